@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.20)
+project(drover VERSION 0.1.0 LANGUAGES C)
+
+option(DROVER_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(DROVER_TESTS "Build the unit tests" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O2 -g -D_FORTIFY_SOURCE=2") # assertions stay on
+
+add_compile_definitions(_GNU_SOURCE DROVER_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Werror -Wshadow -Wformat=2 -Wstrict-prototypes
+    -Wmissing-prototypes -Wvla -fstack-protector-strong)
+# Tables leave their last columns out, and those are zero.
+add_compile_options(-Wno-missing-field-initializers)
+# --as-needed keeps GLib and libevent out of the commands, which start thousands of times.
+add_link_options(LINKER:--as-needed LINKER:-z,relro LINKER:-z,now)
+if(DROVER_SANITIZE)
+    add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
+        -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(event REQUIRED IMPORTED_TARGET libevent_core>=2.1)
+pkg_check_modules(glib REQUIRED IMPORTED_TARGET glib-2.0>=2.68)
+pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.0)
+pkg_check_modules(protobuf REQUIRED IMPORTED_TARGET libprotobuf-c>=1.3)
+pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3>=3.34)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash>=0.8)
+pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
+
+add_subdirectory(src)
+if(DROVER_TESTS)
+    enable_testing()
+    add_subdirectory(tests/unit)
+endif()

@@ -1,0 +1,28 @@
+#include "base/clock.h"
+
+#include <errno.h>
+#include <time.h>
+#include <unistd.h>
+
+static int64_t read_ms(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+int64_t clock_wall_ms(void)
+{
+    return read_ms(CLOCK_REALTIME);
+}
+
+int64_t clock_steady_ms(void)
+{
+    return read_ms(CLOCK_MONOTONIC);
+}
+
+void clock_sleep_ms(int64_t duration_ms)
+{
+    struct timespec left = {duration_ms / 1000, duration_ms % 1000 * 1000000};
+    (void)TEMP_FAILURE_RETRY(nanosleep(&left, &left));
+}

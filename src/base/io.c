@@ -1,0 +1,72 @@
+#include "base/io.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+
+void io_close(int *fd)
+{
+    int saved = errno;
+    if (*fd >= 0)
+        close(io_take(fd));
+    errno = saved;
+}
+
+int io_take(int *fd)
+{
+    int taken = *fd;
+    *fd = -1;
+    return taken;
+}
+
+bool io_write_all(int fd, const void *bytes, size_t length)
+{
+    for (size_t done = 0; done < length;) {
+        ssize_t written = TEMP_FAILURE_RETRY(write(fd, (const char *)bytes + done, length - done));
+        if (written < 0)
+            return false;
+        done += (size_t)written;
+    }
+    return true;
+}
+
+enum err_code io_read_all(int fd, const char *name, size_t limit, struct buf *out, struct err *err)
+{
+    char piece[16384];
+    for (size_t total = 0;;) {
+        ssize_t got = TEMP_FAILURE_RETRY(read(fd, piece, sizeof piece));
+        if (got < 0)
+            return err_sys(err, "cannot read %s", name);
+        if (got == 0)
+            return ERR_NONE;
+        total += (size_t)got;
+        if (total > limit)
+            return err_set(err, ERR_TOO_BIG, "%s is larger than the limit of %zu bytes", name,
+                           limit);
+        buf_add(out, piece, (size_t)got);
+    }
+}
+
+enum err_code io_read_file(const char *path, size_t limit, struct buf *out, struct err *err)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return err_sys(err, "cannot open %s", path);
+    return io_read_all(fd, path, limit, out, err);
+}
+
+enum err_code io_make_folders(const char *path, mode_t mode, struct err *err)
+{
+    AUTO_FREE char *partial = xasprintf("%s/", path);
+    for (char *slash = strchr(partial + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (mkdir(partial, mode) < 0 && errno != EEXIST)
+            return err_sys(err, "cannot create the folder %s", partial);
+        *slash = '/';
+    }
+    return ERR_NONE;
+}

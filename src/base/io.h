@@ -1,0 +1,31 @@
+/* io.h - whole reads and writes on blocking descriptors. */
+#ifndef BASE_IO_H
+#define BASE_IO_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+#include "base/buf.h"
+#include "base/err.h"
+
+/* Closes *fd unless it is negative, and leaves errno alone. */
+void io_close(int *fd);
+#define AUTO_CLOSE __attribute__((cleanup(io_close)))
+
+/* Moves a descriptor out of an AUTO_CLOSE variable. */
+int io_take(int *fd);
+
+/* False, with errno set, if not all of it was written. */
+MUST_USE bool io_write_all(int fd, const void *bytes, size_t length);
+
+/* Both append to `out`, and give ERR_TOO_BIG past `limit` bytes. `name` is for messages. */
+MUST_USE enum err_code io_read_all(int fd, const char *name, size_t limit, struct buf *out,
+                                   struct err *err);
+MUST_USE enum err_code io_read_file(const char *path, size_t limit, struct buf *out,
+                                    struct err *err);
+
+/* Like mkdir -p. On failure the message names the folder that could not be made. */
+MUST_USE enum err_code io_make_folders(const char *path, mode_t mode, struct err *err);
+
+#endif

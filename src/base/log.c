@@ -1,0 +1,61 @@
+#include "base/log.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/buf.h"
+#include "base/clock.h"
+#include "base/io.h"
+#include "base/text.h"
+
+static const char *const level_names[] = {"error", "warning", "info", "debug"};
+static enum log_level most_detailed = LOG_LEVEL_INFO;
+
+enum err_code log_set_level(const char *name, struct err *err)
+{
+    for (size_t level = 0; level < COUNT_OF(level_names); level++) {
+        if (strcmp(name, level_names[level]) == 0) {
+            most_detailed = (enum log_level)level;
+            return ERR_NONE;
+        }
+    }
+    return err_set(err, ERR_INVALID, "'%s' is not a log level: use error, warning, info or debug",
+                   name);
+}
+
+static void add_timestamp(struct buf *line)
+{
+    int64_t now_ms = clock_wall_ms();
+    time_t seconds = now_ms / 1000;
+    struct tm utc;
+    char text[32];
+    strftime(text, sizeof text, "%FT%T", gmtime_r(&seconds, &utc));
+    buf_printf(line, "%s.%03dZ", text, (int)(now_ms % 1000));
+}
+
+void log_job(enum log_level level, uint64_t job_id, const char *format, ...)
+{
+    if (level > most_detailed)
+        return;
+    int saved = errno;
+    AUTO_BUF struct buf message = {0};
+    va_list values;
+    va_start(values, format);
+    buf_vprintf(&message, format, values);
+    va_end(values);
+
+    AUTO_BUF struct buf line = {0};
+    add_timestamp(&line);
+    buf_printf(&line, " %s ", level_names[level]);
+    if (job_id)
+        buf_printf(&line, "job=%" PRIu64 " ", job_id);
+    text_add_printable(&line, buf_text(&message));
+    buf_add_char(&line, '\n');
+
+    /* A full disk loses log lines; it must not stop the daemon. */
+    UNUSED bool written = io_write_all(STDERR_FILENO, line.data, line.len);
+    errno = saved;
+}

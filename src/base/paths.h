@@ -1,0 +1,25 @@
+/* paths.h - where a cluster keeps its files, and where Drover's programs are. */
+#ifndef BASE_PATHS_H
+#define BASE_PATHS_H
+
+/* The folder of the cluster that root starts for everyone. */
+#define PATHS_SYSTEM_FOLDER "/var/lib/drover"
+
+/* Names inside a cluster's folder. */
+#define PATHS_SOCKET "socket"
+#define PATHS_SITE "site.yaml"
+#define PATHS_STORE "store"
+#define PATHS_SPOOL "spool"
+
+#define PATHS_SOCKET_VARIABLE "DROVER_SOCKET"
+
+/* The caller frees each result. */
+
+/* This user's default: the system's for root, else $XDG_STATE_HOME/drover, which is usually
+ * ~/.local/state/drover. NULL if the user has no home. */
+char *paths_own_folder(void);
+
+/* The folder that holds the running program, and so all of Drover's. */
+char *paths_program_folder(void);
+
+#endif

@@ -1,0 +1,28 @@
+/* text.h - showing users' text safely, and guessing what a misspelt word meant. */
+#ifndef BASE_TEXT_H
+#define BASE_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/buf.h"
+
+bool text_starts_with(const char *text, const char *prefix);
+
+/* Appends `text` with each control character, ASCII or UTF-8, replaced by '?', so that it can
+ * neither steer a terminal nor forge a line. */
+void text_add_printable(struct buf *out, const char *text);
+
+/* Finds the nearest of some known words: set `typed`, then offer each. */
+struct spelling {
+    const char *typed;
+    const char *nearest; /* NULL while none has been offered */
+    size_t distance;     /* in edits, ignoring case */
+};
+
+void spelling_offer(struct spelling *spelling, const char *word);
+
+/* Whether the nearest word is near enough to be what was meant. */
+bool spelling_is_close(const struct spelling *spelling);
+
+#endif

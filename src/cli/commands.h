@@ -1,0 +1,15 @@
+/* commands.h - the commands that the one small program answers to. Each is a main(). */
+#ifndef CLI_COMMANDS_H
+#define CLI_COMMANDS_H
+
+typedef int command_fn(int argc, char **argv);
+
+command_fn drover_main;
+command_fn sacct_main;
+command_fn sbatch_main;
+command_fn scancel_main;
+command_fn scontrol_main;
+command_fn sinfo_main;
+command_fn squeue_main;
+
+#endif

@@ -1,0 +1,43 @@
+/* main.c - one program under many names: it runs the command that it was called as. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/commands.h"
+#include "cli/report.h"
+
+#pragma weak drover_main
+#pragma weak sacct_main
+#pragma weak sbatch_main
+#pragma weak scancel_main
+#pragma weak scontrol_main
+#pragma weak sinfo_main
+#pragma weak squeue_main
+
+static const struct {
+    const char *name;
+    command_fn *run;
+} commands[] = {
+    {"sacct", sacct_main},       {"sbatch", sbatch_main}, {"scancel", scancel_main},
+    {"scontrol", scontrol_main}, {"sinfo", sinfo_main},   {"squeue", squeue_main},
+};
+
+static command_fn *find_command(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (strcmp(name, commands[i].name) == 0)
+            return commands[i].run;
+    return drover_main;
+}
+
+int main(int argc, char **argv)
+{
+    argv[0] = program_invocation_short_name;
+    int status = find_command(argv[0])(argc, argv);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        report_error("cannot write to standard output: %s", strerror(errno));
+        return status ? status : EXIT_FAILURE;
+    }
+    return status;
+}

@@ -1,0 +1,41 @@
+#include "cli/report.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "base/buf.h"
+#include "base/text.h"
+
+PRINTF_LIKE(2, 0)
+static void report(const char *label, const char *format, va_list values)
+{
+    AUTO_BUF struct buf message = {0};
+    AUTO_BUF struct buf printable = {0};
+    buf_vprintf(&message, format, values);
+    text_add_printable(&printable, buf_text(&message));
+    fprintf(stderr, "%s: %s%s\n", program_invocation_short_name, label, buf_text(&printable));
+}
+
+void report_error(const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    report("error: ", format, values);
+    va_end(values);
+}
+
+void report_warning(const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    report("warning: ", format, values);
+    va_end(values);
+}
+
+void report_note(const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    report("", format, values);
+    va_end(values);
+}

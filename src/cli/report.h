@@ -1,0 +1,12 @@
+/* report.h - a command's messages on standard error, with control characters made harmless. */
+#ifndef CLI_REPORT_H
+#define CLI_REPORT_H
+
+#include "base/macros.h"
+
+/* "sbatch: error: ...", "sbatch: warning: ..." and "sbatch: ...". */
+void report_error(const char *format, ...) PRINTF_LIKE(1, 2);
+void report_warning(const char *format, ...) PRINTF_LIKE(1, 2);
+void report_note(const char *format, ...) PRINTF_LIKE(1, 2);
+
+#endif

@@ -1,0 +1,102 @@
+#include "model/job.h"
+
+#include "base/alloc.h"
+#include "base/hostlist.h"
+
+enum {
+    STATUS_FOR_SIGNAL = 128
+};
+
+bool job_state_is_final(JobState state)
+{
+    return state >= JOB_STATE__COMPLETED;
+}
+
+bool job_state_is_active(JobState state)
+{
+    return state != JOB_STATE__PENDING && !job_state_is_final(state);
+}
+
+int64_t job_run_ms(const Job *job, int64_t now_ms)
+{
+    if (job->outcome)
+        return job->outcome->run_ms;
+    if (!job->start_ms)
+        return 0;
+    int64_t until_ms = job->end_ms ? job->end_ms : now_ms;
+    if (job->suspend_ms)
+        until_ms = job->suspend_ms;
+    return GREATER(until_ms - job->start_ms - job->suspended_for_ms, 0);
+}
+
+int64_t job_expected_end_ms(const Job *job, int64_t now_ms)
+{
+    if (job->end_ms || !job->start_ms || job->request->time_limit_s == TIME_UNLIMITED)
+        return job->end_ms;
+    int64_t paused_ms = job->suspended_for_ms + (job->suspend_ms ? now_ms - job->suspend_ms : 0);
+    return job->start_ms + paused_ms + job->request->time_limit_s * 1000;
+}
+
+uint32_t job_exit_status(const Job *job)
+{
+    if (job->outcome && job->outcome->signal)
+        return STATUS_FOR_SIGNAL + job->outcome->signal;
+    if (job->outcome && job->outcome->exit_status)
+        return job->outcome->exit_status;
+    return job->state != JOB_STATE__COMPLETED;
+}
+
+static struct job_size chunk_size(const Chunk *chunk)
+{
+    struct job_size size = {.nodes = GREATER(chunk->min_nodes, 1), .tasks = chunk->tasks};
+    uint64_t per_node = chunk->tasks_per_node;
+    if (!size.tasks)
+        size.tasks = size.nodes * GREATER(per_node, 1);
+    else if (per_node)
+        size.nodes = GREATER(size.nodes, (size.tasks + per_node - 1) / per_node);
+    size.cpus = GREATER(size.tasks * GREATER(chunk->cpus_per_task, 1),
+                        size.nodes * chunk->min_cpus_per_node);
+    if (chunk->memory_basis == MEMORY_BASIS__PER_NODE)
+        size.memory_mib = size.nodes * chunk->memory_mib;
+    else if (chunk->memory_basis == MEMORY_BASIS__PER_CPU)
+        size.memory_mib = size.cpus * chunk->memory_mib;
+    return size;
+}
+
+static void add_size(struct job_size *sum, struct job_size part)
+{
+    sum->nodes += part.nodes;
+    sum->tasks += part.tasks;
+    sum->cpus += part.cpus;
+    sum->memory_mib += part.memory_mib;
+}
+
+struct job_size job_requested_size(const Resources *resources)
+{
+    struct job_size size = {0};
+    for (size_t i = 0; i < resources->n_chunks; i++)
+        add_size(&size, chunk_size(resources->chunks[i]));
+    return size;
+}
+
+struct job_size job_size(const Job *job)
+{
+    if (!job->placement)
+        return job_requested_size(job->request->resources);
+    struct job_size size = {0};
+    for (size_t i = 0; i < job->placement->n_shares; i++) {
+        const Share *share = job->placement->shares[i];
+        add_size(&size, (struct job_size){1, share->tasks, share->cpus, share->memory_mib});
+    }
+    return size;
+}
+
+void placement_format_nodes(struct buf *out, const Placement *placement)
+{
+    if (!placement)
+        return;
+    AUTO_FREE char **names = xcalloc(placement->n_shares, sizeof *names);
+    for (size_t i = 0; i < placement->n_shares; i++)
+        names[i] = placement->shares[i]->node;
+    hostlist_format(out, names, placement->n_shares);
+}

@@ -1,0 +1,46 @@
+/* job.h - facts that follow from a job's record.
+ *
+ * A record that came from the controller always has an owner, and a request with resources and
+ * at least one chunk.
+ */
+#ifndef MODEL_JOB_H
+#define MODEL_JOB_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/buf.h"
+#include "model/job.pb-c.h"
+
+#define TIME_UNLIMITED INT64_C(-1)
+
+bool job_state_is_final(JobState state);
+
+/* Whether a job in this state has, or may have, processes. */
+bool job_state_is_active(JobState state);
+
+/* Running time so far, or in all, without time spent suspended. */
+int64_t job_run_ms(const Job *job, int64_t now_ms);
+
+/* When it ended, or will reach its time limit; 0 if neither is known. */
+int64_t job_expected_end_ms(const Job *job, int64_t now_ms);
+
+/* What a shell would say of an ended job: its script's status, 128 + a signal, or 1 for any other
+ * end but success. */
+uint32_t job_exit_status(const Job *job);
+
+/* What it holds or held; or, if it was never placed, the least that it asks for. */
+struct job_size {
+    uint64_t nodes;
+    uint64_t tasks;
+    uint64_t cpus;
+    uint64_t memory_mib; /* 0 if that depends on which nodes it gets */
+};
+
+struct job_size job_size(const Job *job);
+struct job_size job_requested_size(const Resources *resources);
+
+/* The nodes as a host list; nothing if `placement` is NULL. */
+void placement_format_nodes(struct buf *out, const Placement *placement);
+
+#endif

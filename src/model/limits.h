@@ -1,0 +1,23 @@
+/* limits.h - the stated limits and fixed periods. docs/jobs.md lists them for users. */
+#ifndef MODEL_LIMITS_H
+#define MODEL_LIMITS_H
+
+enum {
+    LIMIT_SCRIPT_BYTES = 16 << 20,
+    LIMIT_ENVIRONMENT_BYTES = 4 << 20,
+    LIMIT_ARGUMENT_BYTES = 4 << 20,
+    LIMIT_FRAME_BYTES = 32 << 20,    /* any one message */
+    LIMIT_REQUEST_BYTES = 256 << 10, /* a job's options, all together */
+    LIMIT_NAME_BYTES = 1024,
+    LIMIT_DISPLAYED_COMMAND_BYTES = 4096, /* the rest is cut from the record, not from the job */
+    LIMIT_DEPENDENCIES = 100000,
+    LIMIT_COUNT = 100000000, /* of nodes, tasks or CPUs in a request */
+
+    ENDED_JOBS_LISTED_S = 300,
+    REQUEUE_PAUSE_S = 5,
+    KILL_GRACE_S = 30, /* from SIGTERM to SIGKILL */
+    CALL_PATIENCE_S = 60,
+    ANSWERS_KEPT_S = 600, /* for retries, so well above CALL_PATIENCE_S */
+};
+
+#endif

@@ -1,0 +1,25 @@
+/* wire.h - messages to bytes and back. */
+#ifndef MODEL_WIRE_H
+#define MODEL_WIRE_H
+
+#include <protobuf-c/protobuf-c.h>
+
+#include "base/arena.h"
+#include "base/buf.h"
+
+/* Appends the packed message. */
+void wire_pack(struct buf *out, const void *message);
+
+/* The message lives in the arena. NULL if the bytes are malformed, or would swell out of all
+ * proportion. Its strings are never NULL, but any submessage may be, and an enum may hold any
+ * number. */
+void *wire_unpack(struct arena *arena, const ProtobufCMessageDescriptor *type, const void *bytes,
+                  size_t length);
+
+/* A message with every field at its default, as in wire_new(arena, &job__descriptor). */
+void *wire_new(struct arena *arena, const ProtobufCMessageDescriptor *type);
+
+/* A deep copy. */
+void *wire_copy(struct arena *arena, const void *message);
+
+#endif

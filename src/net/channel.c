@@ -1,0 +1,130 @@
+#include "net/channel.h"
+
+#include <errno.h>
+#include <stdbool.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "net/frame.h"
+
+struct channel {
+    int fd;
+    struct event *readable;
+    struct event *writable;
+    struct frame_reader input;
+    struct buf output;
+    size_t output_sent;
+    const struct channel_handlers *handlers;
+    void *context;
+    bool *freed; /* while handlers run: where to say that one of them freed the channel */
+};
+
+/* How many bytes are done with. A broken connection is noticed by the read side. */
+static size_t send_some(int fd, const char *bytes, size_t length)
+{
+    ssize_t sent = TEMP_FAILURE_RETRY(send(fd, bytes, length, MSG_NOSIGNAL));
+    if (sent >= 0)
+        return (size_t)sent;
+    if (errno == EAGAIN)
+        return 0;
+    shutdown(fd, SHUT_RDWR);
+    return length;
+}
+
+static void on_writable(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
+{
+    struct channel *channel = context;
+    channel->output_sent += send_some(channel->fd, channel->output.data + channel->output_sent,
+                                      channel_queued_bytes(channel));
+    if (channel->output_sent > channel_queued_bytes(channel)) {
+        buf_drop_front(&channel->output, channel->output_sent);
+        channel->output_sent = 0;
+    }
+    if (channel->output.len > 0)
+        return;
+    buf_free(&channel->output);
+    event_del(channel->writable);
+    if (channel->handlers->drained)
+        channel->handlers->drained(channel->context);
+}
+
+static void on_readable(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
+{
+    struct channel *channel = context;
+    ssize_t got = frame_reader_fill(&channel->input, channel->fd);
+    bool ended = got == 0 || (got < 0 && errno != EAGAIN);
+
+    bool freed = false;
+    channel->freed = &freed;
+    const void *body = NULL;
+    size_t length = 0;
+    enum frame_status status = FRAME_PARTIAL;
+    while ((status = frame_reader_next(&channel->input, &body, &length)) == FRAME_READY) {
+        channel->handlers->frame(channel->context, body, length);
+        if (freed)
+            return;
+    }
+    channel->freed = NULL;
+
+    /* Most connections are idle most of the time, and should hold no buffer. */
+    if (channel_partial_bytes(channel) == 0)
+        frame_reader_free(&channel->input);
+    if (ended || status == FRAME_TOO_BIG)
+        channel->handlers->closed(channel->context);
+}
+
+struct channel *channel_new(struct event_base *loop, int fd,
+                            const struct channel_handlers *handlers, void *context)
+{
+    struct channel *channel = xmalloc(sizeof *channel);
+    *channel = (struct channel){
+        .fd = fd,
+        .readable = event_new(loop, fd, EV_READ | EV_PERSIST, on_readable, channel),
+        .writable = event_new(loop, fd, EV_WRITE | EV_PERSIST, on_writable, channel),
+        .handlers = handlers,
+        .context = context,
+    };
+    event_add(channel->readable, NULL);
+    return channel;
+}
+
+void channel_free(struct channel *channel)
+{
+    if (!channel)
+        return;
+    if (channel->freed)
+        *channel->freed = true;
+    event_free(channel->readable);
+    event_free(channel->writable);
+    close(channel->fd);
+    frame_reader_free(&channel->input);
+    buf_free(&channel->output);
+    free(channel);
+}
+
+void channel_send(struct channel *channel, const void *message)
+{
+    AUTO_BUF struct buf frame = {0};
+    frame_pack(&frame, message);
+    channel_send_frames(channel, frame.data, frame.len);
+}
+
+void channel_send_frames(struct channel *channel, const void *frames, size_t length)
+{
+    size_t sent = channel->output.len > 0 ? 0 : send_some(channel->fd, frames, length);
+    if (sent == length)
+        return;
+    buf_add(&channel->output, (const char *)frames + sent, length - sent);
+    event_add(channel->writable, NULL);
+}
+
+size_t channel_queued_bytes(const struct channel *channel)
+{
+    return channel->output.len - channel->output_sent;
+}
+
+size_t channel_partial_bytes(const struct channel *channel)
+{
+    return channel->input.bytes.len - channel->input.taken;
+}

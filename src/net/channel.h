@@ -1,0 +1,40 @@
+/* channel.h - a framed connection on a daemon's event loop.
+ *
+ * Handlers are called only from the loop, never from inside a call below, and may free the
+ * channel.
+ */
+#ifndef NET_CHANNEL_H
+#define NET_CHANNEL_H
+
+#include <event2/event.h>
+#include <stddef.h>
+
+struct channel;
+
+struct channel_handlers {
+    void (*frame)(void *context, const void *body, size_t length);
+    /* The peer hung up or broke the framing, and every whole frame was delivered. The handler
+     * must free the channel. */
+    void (*closed)(void *context);
+    /* Optional: bytes that had to be queued have now all been written. */
+    void (*drained)(void *context);
+};
+
+/* Takes over `fd`, which must be non-blocking. `handlers` must outlive the channel. */
+struct channel *channel_new(struct event_base *loop, int fd,
+                            const struct channel_handlers *handlers, void *context);
+
+/* Closes it, dropping what is still queued. Accepts NULL. */
+void channel_free(struct channel *channel);
+
+/* Writes at once what the socket takes, and queues the rest. If the peer is gone the bytes are
+ * dropped, and `closed` follows. */
+void channel_send(struct channel *channel, const void *message);
+void channel_send_frames(struct channel *channel, const void *frames, size_t length);
+
+size_t channel_queued_bytes(const struct channel *channel);
+
+/* Bytes of a frame that has not all arrived. */
+size_t channel_partial_bytes(const struct channel *channel);
+
+#endif

@@ -1,0 +1,226 @@
+#include "net/client.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/io.h"
+#include "base/paths.h"
+#include "model/limits.h"
+#include "model/wire.h"
+#include "net/frame.h"
+#include "net/unix.h"
+
+enum {
+    KEY_BYTES = 16,
+    RESTART_PATIENCE_MS = 10000, /* for a controller that left its socket behind */
+    PING_PATIENCE_MS = 5000,
+    FIRST_PAUSE_MS = 5,
+    LONGEST_PAUSE_MS = 250,
+    FOREVER = -1,
+};
+
+static const struct {
+    Reply__BodyCase reply;
+    bool changes_state;
+} call_kinds[] = {
+    [CALL__BODY_PING] = {REPLY__BODY_HEALTH, false},
+    [CALL__BODY_SUBMIT] = {REPLY__BODY_SUBMITTED, true},
+    [CALL__BODY_LIST_JOBS] = {REPLY__BODY_JOB_LIST, false},
+    [CALL__BODY_LIST_HISTORY] = {REPLY__BODY_JOB_LIST, false},
+    [CALL__BODY_LIST_CLUSTER] = {REPLY__BODY_CLUSTER, false},
+    [CALL__BODY_ACT_ON_JOBS] = {REPLY__BODY_ACTED, true},
+    [CALL__BODY_ACT_ON_NODES] = {REPLY__BODY__NOT_SET, true},
+    [CALL__BODY_WAIT_FOR_JOBS] = {REPLY__BODY_WAITED, false},
+    [CALL__BODY_READ_SCRIPT] = {REPLY__BODY_SCRIPT, false},
+};
+
+struct exchange {
+    const char *socket_path; /* settled by the first try, so that a retry meets the same cluster */
+    struct buf request;
+    struct arena *arena;
+    int patience_ms;   /* for each piece of the reply */
+    bool sent;         /* some try may have delivered the request */
+    int connect_errno; /* of the last try; 0 if it connected */
+};
+
+static const char *find_socket(struct arena *arena)
+{
+    static const char system_socket[] = PATHS_SYSTEM_FOLDER "/" PATHS_SOCKET;
+    const char *named = getenv(PATHS_SOCKET_VARIABLE);
+    if (named && *named)
+        return named;
+    AUTO_FREE char *own = paths_own_folder();
+    if (!own || access(system_socket, F_OK) == 0)
+        return system_socket;
+    return arena_printf(arena, "%s/" PATHS_SOCKET, own);
+}
+
+static bool await(int fd, short events, int patience_ms)
+{
+    struct pollfd watched = {.fd = fd, .events = events};
+    int ready = (int)TEMP_FAILURE_RETRY(poll(&watched, 1, patience_ms));
+    if (ready == 0)
+        errno = ETIMEDOUT;
+    return ready > 0;
+}
+
+static bool send_request(int fd, const struct exchange *exchange)
+{
+    for (size_t done = 0; done < exchange->request.len;) {
+        ssize_t sent =
+            send(fd, exchange->request.data + done, exchange->request.len - done, MSG_NOSIGNAL);
+        if (sent >= 0)
+            done += (size_t)sent;
+        else if (errno != EAGAIN || !await(fd, POLLOUT, exchange->patience_ms))
+            return false;
+    }
+    return true;
+}
+
+static Reply *receive_piece(int fd, struct frame_reader *reader, const struct exchange *exchange)
+{
+    const void *body = NULL;
+    size_t length = 0;
+    enum frame_status status = FRAME_PARTIAL;
+    while ((status = frame_reader_next(reader, &body, &length)) == FRAME_PARTIAL) {
+        if (!await(fd, POLLIN, exchange->patience_ms))
+            return NULL;
+        errno = ECONNRESET;
+        if (frame_reader_fill(reader, fd) <= 0 && errno != EAGAIN)
+            return NULL;
+    }
+    errno = EPROTO;
+    if (status == FRAME_TOO_BIG)
+        return NULL;
+    return wire_unpack(exchange->arena, &reply__descriptor, body, length);
+}
+
+static Reply *receive_reply(int fd, const struct exchange *exchange)
+{
+    __attribute__((cleanup(frame_reader_free))) struct frame_reader reader = {0};
+    JobList joined = JOB_LIST__INIT;
+    for (;;) {
+        Reply *piece = receive_piece(fd, &reader, exchange);
+        if (!piece || piece->body_case != REPLY__BODY_JOB_LIST)
+            return piece;
+        for (size_t i = 0; i < piece->job_list->n_jobs; i++)
+            ARENA_PUSH(exchange->arena, joined.jobs, joined.n_jobs, piece->job_list->jobs[i]);
+        if (!piece->more) {
+            *piece->job_list = joined;
+            return piece;
+        }
+    }
+}
+
+/* NULL, with errno set, if there was no whole reply. */
+static Reply *try_once(struct exchange *exchange)
+{
+    AUTO_CLOSE int fd = unix_connect(exchange->socket_path);
+    exchange->connect_errno = fd < 0 ? errno : 0;
+    if (fd < 0)
+        return NULL;
+    /* A controller that turns a caller away says why and hangs up, without reading. */
+    if (send_request(fd, exchange))
+        exchange->sent = true;
+    else if (errno != EPIPE)
+        return NULL;
+    return receive_reply(fd, exchange);
+}
+
+static bool worth_retrying(const struct exchange *exchange, int64_t waited_ms)
+{
+    if (exchange->sent || !exchange->connect_errno || exchange->connect_errno == EAGAIN)
+        return exchange->patience_ms == FOREVER || waited_ms < exchange->patience_ms;
+    return exchange->connect_errno == ECONNREFUSED && waited_ms < RESTART_PATIENCE_MS;
+}
+
+static Reply *try_patiently(struct exchange *exchange)
+{
+    int64_t began_ms = clock_steady_ms();
+    for (int pause_ms = FIRST_PAUSE_MS;; pause_ms = LESSER(pause_ms * 2, LONGEST_PAUSE_MS)) {
+        Reply *reply = try_once(exchange);
+        if (reply || errno == EPROTO || !worth_retrying(exchange, clock_steady_ms() - began_ms))
+            return reply;
+        clock_sleep_ms(pause_ms);
+    }
+}
+
+static enum err_code explain_silence(const Call *call, const struct exchange *exchange,
+                                     struct err *err)
+{
+    const char *cause = strerror(errno);
+    if (exchange->sent && call_kinds[call->body_case].changes_state)
+        return err_set(err, ERR_OUTCOME_UNKNOWN,
+                       "the controller at %s did not answer (%s), so it is unknown whether the "
+                       "request took effect; look before you repeat it",
+                       exchange->socket_path, cause);
+    if (exchange->connect_errno == ENOENT || exchange->connect_errno == ECONNREFUSED)
+        return err_set(err, ERR_UNREACHABLE,
+                       "no cluster is running at %s; start one with 'drover up', or source the "
+                       "'env' file of one that is",
+                       exchange->socket_path);
+    return err_set(err, ERR_UNREACHABLE, "cannot reach the controller at %s: %s",
+                   exchange->socket_path, cause);
+}
+
+static enum err_code judge(const Call *call, const struct exchange *exchange, const Reply *reply,
+                           struct err *err)
+{
+    if (!reply)
+        return explain_silence(call, exchange, err);
+    if (reply->body_case == REPLY__BODY_FAILURE) {
+        enum err_code code = reply->failure->code ? reply->failure->code : ERR_SYSTEM;
+        return err_set(err, code, "%s", reply->failure->message);
+    }
+    if (reply->body_case != call_kinds[call->body_case].reply)
+        return err_set(err, ERR_SYSTEM, "the controller's reply does not match the request");
+    return ERR_NONE;
+}
+
+enum err_code client_call(Call *call, struct arena *arena, Reply **reply, struct err *err)
+{
+    if (call_kinds[call->body_case].changes_state) {
+        call->key = (ProtobufCBinaryData){KEY_BYTES, arena_alloc(arena, KEY_BYTES)};
+        if (getrandom(call->key.data, KEY_BYTES, 0) != KEY_BYTES)
+            return err_sys(err, "cannot make a key for the request");
+    }
+    AUTO_BUF struct buf request = {0};
+    frame_pack(&request, call);
+    if (request.len > LIMIT_FRAME_BYTES)
+        return err_set(err, ERR_TOO_BIG, "the request is %zu bytes, and the limit is %d",
+                       request.len, LIMIT_FRAME_BYTES);
+    struct exchange exchange = {
+        .socket_path = find_socket(arena),
+        .request = request,
+        .arena = arena,
+        .patience_ms =
+            call->body_case == CALL__BODY_WAIT_FOR_JOBS ? FOREVER : CALL_PATIENCE_S * 1000,
+    };
+    *reply = try_patiently(&exchange);
+    return judge(call, &exchange, *reply, err);
+}
+
+enum err_code client_ping(const char *socket_path, struct arena *arena, Health **health,
+                          struct err *err)
+{
+    Call call = CALL__INIT;
+    call.body_case = CALL__BODY_PING;
+    call.ping = wire_new(arena, &empty__descriptor);
+    AUTO_BUF struct buf request = {0};
+    frame_pack(&request, &call);
+    struct exchange exchange = {
+        .socket_path = socket_path ? socket_path : find_socket(arena),
+        .request = request,
+        .arena = arena,
+        .patience_ms = PING_PATIENCE_MS,
+    };
+    Reply *reply = try_once(&exchange);
+    TRY(judge(&call, &exchange, reply, err));
+    *health = reply->health;
+    return ERR_NONE;
+}

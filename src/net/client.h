@@ -1,0 +1,21 @@
+/* client.h - a command's calls to its cluster. Blocking, and free of GLib and libevent.
+ *
+ * The cluster is the one at $DROVER_SOCKET, else the system's, else the user's own. A call
+ * outlasts a restart of the controller: it is sent again with the same key, and so acts once.
+ */
+#ifndef NET_CLIENT_H
+#define NET_CLIENT_H
+
+#include "base/arena.h"
+#include "base/err.h"
+#include "model/call.pb-c.h"
+
+/* Gives the call its key, and returns the reply, which lives in the arena and has the body that
+ * the call asks for. The pieces of a job list are joined. A Failure comes back as the error. */
+MUST_USE enum err_code client_call(Call *call, struct arena *arena, Reply **reply, struct err *err);
+
+/* One try, with little patience. `socket_path` may be NULL for the usual cluster. */
+MUST_USE enum err_code client_ping(const char *socket_path, struct arena *arena, Health **health,
+                                   struct err *err);
+
+#endif

@@ -1,0 +1,61 @@
+#include "net/frame.h"
+
+#include <endian.h>
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "model/limits.h"
+#include "model/wire.h"
+
+enum {
+    SMALLEST_READ = 16 << 10,
+    LARGEST_READ = 1 << 20,
+};
+
+void frame_pack(struct buf *out, const void *message)
+{
+    size_t start = out->len;
+    buf_extend(out, FRAME_HEADER_BYTES);
+    wire_pack(out, message);
+    uint32_t header = htobe32((uint32_t)(out->len - start - FRAME_HEADER_BYTES));
+    memcpy(out->data + start, &header, sizeof header);
+}
+
+void frame_reader_free(struct frame_reader *reader)
+{
+    buf_free(&reader->bytes);
+    reader->taken = 0;
+}
+
+ssize_t frame_reader_fill(struct frame_reader *reader, int fd)
+{
+    buf_drop_front(&reader->bytes, reader->taken);
+    reader->taken = 0;
+
+    /* Memory follows what has arrived, not what a header promises. */
+    size_t held = reader->bytes.len;
+    size_t room = LESSER(GREATER(held, SMALLEST_READ), LARGEST_READ);
+    char *space = buf_extend(&reader->bytes, room);
+    ssize_t got = TEMP_FAILURE_RETRY(read(fd, space, room));
+    buf_truncate(&reader->bytes, held + (size_t)GREATER(got, 0));
+    return got;
+}
+
+enum frame_status frame_reader_next(struct frame_reader *reader, const void **body, size_t *length)
+{
+    size_t available = reader->bytes.len - reader->taken;
+    if (available < FRAME_HEADER_BYTES)
+        return FRAME_PARTIAL;
+    const char *start = reader->bytes.data + reader->taken;
+    uint32_t header = 0;
+    memcpy(&header, start, sizeof header);
+    *length = be32toh(header);
+    if (*length > LIMIT_FRAME_BYTES)
+        return FRAME_TOO_BIG;
+    if (available - FRAME_HEADER_BYTES < *length)
+        return FRAME_PARTIAL;
+    *body = start + FRAME_HEADER_BYTES;
+    reader->taken += FRAME_HEADER_BYTES + *length;
+    return FRAME_READY;
+}

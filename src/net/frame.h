@@ -1,0 +1,37 @@
+/* frame.h - messages on a stream: a 32-bit big-endian length, then the packed message. */
+#ifndef NET_FRAME_H
+#define NET_FRAME_H
+
+#include <stddef.h>
+#include <sys/types.h>
+
+#include "base/buf.h"
+
+enum {
+    FRAME_HEADER_BYTES = 4
+};
+
+/* Appends the message as one frame. */
+void frame_pack(struct buf *out, const void *message);
+
+enum frame_status {
+    FRAME_READY,
+    FRAME_PARTIAL,
+    FRAME_TOO_BIG, /* past LIMIT_FRAME_BYTES: the stream cannot go on */
+};
+
+/* Bytes that have arrived, and how many of them were taken. A zeroed one is empty. */
+struct frame_reader {
+    struct buf bytes;
+    size_t taken;
+};
+
+void frame_reader_free(struct frame_reader *reader);
+
+/* One read(), whose result it returns. */
+ssize_t frame_reader_fill(struct frame_reader *reader, int fd);
+
+/* Takes the next frame. Its body is valid until the next fill. */
+enum frame_status frame_reader_next(struct frame_reader *reader, const void **body, size_t *length);
+
+#endif

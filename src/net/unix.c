@@ -1,0 +1,62 @@
+#include "net/unix.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/io.h"
+
+enum {
+    BACKLOG = 4096
+};
+
+/* An address holds 107 bytes, so a longer path is named through a descriptor of its folder. */
+static bool make_address(const char *path, struct sockaddr_un *address, int *folder)
+{
+    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
+    size_t room = sizeof address->sun_path;
+    if ((size_t)snprintf(address->sun_path, room, "%s", path) < room)
+        return true;
+    const char *name = basename(path);
+    AUTO_FREE char *folder_path = xstrndup(path, (size_t)(name - path));
+    *folder = open(folder_path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (*folder < 0)
+        return false;
+    errno = ENAMETOOLONG;
+    return (size_t)snprintf(address->sun_path, room, "/proc/self/fd/%d/%s", *folder, name) < room;
+}
+
+static int open_socket(const char *path, bool listening)
+{
+    AUTO_CLOSE int folder = -1;
+    AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    struct sockaddr_un address;
+    if (fd < 0 || !make_address(path, &address, &folder))
+        return -1;
+    const struct sockaddr *generic = (const struct sockaddr *)&address;
+    if ((listening ? bind(fd, generic, sizeof address) : connect(fd, generic, sizeof address)) < 0)
+        return -1;
+    return io_take(&fd);
+}
+
+int unix_listen(const char *path, mode_t mode)
+{
+    if (unlink(path) < 0 && errno != ENOENT)
+        return -1;
+    /* Nobody can connect before listen(), so the mode is right from the start. */
+    AUTO_CLOSE int fd = open_socket(path, true);
+    if (fd < 0 || chmod(path, mode) < 0 || listen(fd, BACKLOG) < 0)
+        return -1;
+    return io_take(&fd);
+}
+
+int unix_connect(const char *path)
+{
+    return open_socket(path, false);
+}

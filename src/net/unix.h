@@ -1,0 +1,15 @@
+/* unix.h - Unix stream sockets, at paths of any length. Descriptors are close-on-exec. */
+#ifndef NET_UNIX_H
+#define NET_UNIX_H
+
+#include <sys/types.h>
+
+/* Both return a non-blocking descriptor, or -1 with errno set. */
+
+/* Replaces whatever is at `path`, so the caller must hold the lock on its folder. */
+int unix_listen(const char *path, mode_t mode);
+
+/* Fails with EAGAIN if the listener's backlog is full. */
+int unix_connect(const char *path);
+
+#endif

@@ -1,0 +1,16 @@
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+# FOLDER/test_NAME.c is a test program for src/FOLDER; the other files there are its helpers.
+file(GLOB_RECURSE tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.c)
+foreach(test ${tests})
+    get_filename_component(folder ${test} DIRECTORY)
+    get_filename_component(name ${test} NAME_WE)
+    string(REPLACE "/" "_" library ${folder})
+    file(GLOB helpers CONFIGURE_DEPENDS ${folder}/*.c)
+    list(FILTER helpers EXCLUDE REGEX "/test_[^/]*\\.c$")
+    add_executable(${library}_${name} ${test} ${helpers})
+    target_include_directories(${library}_${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+    target_link_libraries(${library}_${name} PRIVATE drover_${library} PkgConfig::cmocka)
+    add_test(NAME ${folder}/${name} COMMAND ${library}_${name})
+endforeach()
