@@ -1,0 +1,24 @@
+/* pattern.h - the names of a job's files, from patterns such as "logs/%x-%4j.out".
+ *
+ * Both calls append to `out`, and serve jobs that are still waiting: until a job has a node, %N
+ * stays as it is.
+ */
+#ifndef DIALECT_SLURM_PATTERN_H
+#define DIALECT_SLURM_PATTERN_H
+
+#include "base/buf.h"
+#include "model/job.pb-c.h"
+
+/* Numbered as their descriptors are. */
+enum job_stream {
+    JOB_STDIN,
+    JOB_STDOUT,
+    JOB_STDERR,
+};
+
+void pattern_expand(struct buf *out, const char *pattern, const Job *job);
+
+/* The file's full path, defaults included. Nothing if the job was listed without its Batch. */
+void pattern_stream_path(struct buf *out, const Job *job, enum job_stream stream);
+
+#endif
