@@ -1,0 +1,92 @@
+"""Fixtures of the system tests, which run the programs in $DROVER_BIN (default build/bin)."""
+
+import contextlib
+import grp
+import os
+import pwd
+import secrets
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness import REPOSITORY, TWO_NODES, Cluster, User
+
+SHOWN_LOG_CHARACTERS = 6000
+
+
+@contextlib.contextmanager
+def public_folder():
+    """Unlike tmp_path, other users can reach it, and it is short enough to hold a socket."""
+    with tempfile.TemporaryDirectory(prefix="drover-test-") as name:
+        os.chmod(name, 0o755)
+        yield Path(name).resolve()
+
+
+@pytest.fixture(scope="session")
+def programs():
+    """A folder with a copy of the built programs, which every user can run."""
+    built = Path(os.environ.get("DROVER_BIN", REPOSITORY / "build/bin"))
+    if not (built / "drover").exists():
+        pytest.fail(f"{built} has no drover: run scripts/build, or set DROVER_BIN", pytrace=False)
+    with public_folder() as folder:
+        shutil.copytree(built, folder, symlinks=True, dirs_exist_ok=True)
+        for path in (folder, *folder.iterdir()):
+            path.chmod(0o755)
+        yield folder
+
+
+@pytest.fixture
+def make_cluster(programs):
+    """make_cluster(site=TWO_NODES, owner=None, start=True); see Cluster for the first two.
+
+    The test fails if a cluster leaves a process behind or a sanitizer reports anything.
+    """
+    problems = []
+
+    def close(cluster):
+        problems.extend(cluster.close())
+        print(cluster.logs()[-SHOWN_LOG_CHARACTERS:])
+
+    def make(site=TWO_NODES, owner=None, start=True):
+        cluster = Cluster(cleanup.enter_context(public_folder()), programs, site, owner)
+        cleanup.callback(close, cluster)
+        if start:
+            cluster.up()
+        return cluster
+
+    with contextlib.ExitStack() as cleanup:
+        yield make
+    if problems:
+        pytest.fail("\n".join(problems), pytrace=False)
+
+
+@pytest.fixture
+def cluster(make_cluster):
+    """A fresh, running cluster on examples/sites/two-nodes.yaml."""
+    return make_cluster()
+
+
+@pytest.fixture(scope="session")
+def users():
+    """Two temporary Users, who share one supplementary group."""
+    if os.geteuid() != 0:
+        pytest.skip("making temporary users needs root")
+
+    def administer(tool, *arguments):
+        subprocess.run([f"/usr/sbin/{tool}", *arguments], check=True)
+
+    def add_user(name):
+        home = homes / name
+        administer("useradd", "-m", "-U", "-l", "-d", home, "-s", "/bin/bash", "-G", group, name)
+        cleanup.callback(administer, "userdel", "--force", name)
+        entry = pwd.getpwnam(name)
+        return User(name, entry.pw_uid, entry.pw_gid, group, grp.getgrnam(group).gr_gid, home)
+
+    group = f"dt{secrets.token_hex(2)}"
+    with public_folder() as homes, contextlib.ExitStack() as cleanup:
+        administer("groupadd", group)
+        cleanup.callback(administer, "groupdel", group)
+        yield [add_user(f"{group}{letter}") for letter in "ab"]
