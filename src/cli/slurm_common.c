@@ -1,0 +1,71 @@
+#include "cli/slurm_common.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/strlist.h"
+#include "cli/report.h"
+#include "dialect/slurm/errors.h"
+#include "dialect/slurm/version.h"
+#include "net/client.h"
+
+static enum err_code check_clusters(const char *list, struct err *err)
+{
+    AUTO_STRLIST struct strlist names = {0};
+    AUTO_ARENA struct arena arena = {0};
+    Reply *reply = NULL;
+    strlist_split(&names, list, ",");
+    for (size_t i = 0; i < names.count; i++) {
+        if (strcasecmp(names.items[i], "all") == 0)
+            continue;
+        Empty nothing = EMPTY__INIT;
+        Call ping = CALL__INIT;
+        ping.body_case = CALL__BODY_PING;
+        ping.ping = &nothing;
+        if (!reply)
+            TRY(client_call(&ping, &arena, &reply, err));
+        if (strcasecmp(names.items[i], reply->health->cluster) != 0)
+            return err_set(err, ERR_INVALID, "No cluster '%.80s' is known; this one is '%s'",
+                           names.items[i], reply->health->cluster);
+    }
+    return ERR_NONE;
+}
+
+bool slurm_common_finishes(const struct slurm_common *common, const struct option_table *table,
+                           const char *synopsis, int *status)
+{
+    *status = EXIT_SUCCESS;
+    if (common->help || common->usage) {
+        printf("Usage: %s %s\n", program_invocation_short_name, synopsis);
+        if (common->help)
+            options_print_help(table, stdout);
+        else
+            printf("'%s --help' lists the options.\n", program_invocation_short_name);
+        return true;
+    }
+    if (common->version) {
+        puts(SLURM_VERSION_LINE);
+        return true;
+    }
+    struct err err;
+    if (common->clusters && check_clusters(common->clusters, &err))
+        *status = slurm_report_failure(NULL, &err);
+    return *status != EXIT_SUCCESS;
+}
+
+int slurm_report_failure(const char *context, const struct err *err)
+{
+    const char *phrase = slurm_error_phrase(err->code);
+    report_error("%s%s%s", context ? context : "", context ? ": " : "",
+                 phrase ? phrase : err->message);
+    if (phrase && *err->message)
+        report_note("%s", err->message);
+    return EXIT_FAILURE;
+}
+
+int slurm_report_usage(const struct err *err)
+{
+    report_error("%s", err->message);
+    fprintf(stderr, "Try \"%s --help\" for more information\n", program_invocation_short_name);
+    return EXIT_FAILURE;
+}
