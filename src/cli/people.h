@@ -1,0 +1,17 @@
+/* people.h - users and groups, between names and numbers. */
+#ifndef CLI_PEOPLE_H
+#define CLI_PEOPLE_H
+
+#include <stdint.h>
+
+#include "base/err.h"
+
+/* A name, or a number. A number need not be known here: its jobs outlast an account. */
+MUST_USE enum err_code people_parse_user(const char *text, uint32_t *uid, struct err *err);
+MUST_USE enum err_code people_parse_group(const char *text, uint32_t *gid, struct err *err);
+
+/* The name, or the number if there is none. Answers are cached, and one is valid until the next
+ * call. A job's record has its owner's names, so listings of jobs need not ask. */
+const char *people_user_name(uint32_t uid);
+
+#endif

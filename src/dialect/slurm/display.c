@@ -1,0 +1,147 @@
+#include "dialect/slurm/display.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "base/clock.h"
+#include "base/duration.h"
+#include "base/number.h"
+#include "base/strlist.h"
+
+enum {
+    LONGEST_INSTANT = 256,
+    SECONDS_PER_DAY = 86400,
+    UNIT_STEP = 1024,
+};
+
+static void format_standard(struct buf *out, const struct tm *when)
+{
+    const int parts[] = {when->tm_mon + 1, when->tm_mday, when->tm_hour, when->tm_min,
+                         when->tm_sec};
+    number_format(out, (uint64_t)when->tm_year + 1900, 4);
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        buf_add_char(out, "--T::"[i]);
+        number_format(out, (uint64_t)parts[i], 2);
+    }
+}
+
+static const char *relative_format(time_t instant, const struct tm *when)
+{
+    time_t now = clock_wall_ms() / 1000;
+    struct tm today = {0};
+    localtime_r(&now, &today);
+    int64_t days_ahead =
+        (instant + when->tm_gmtoff) / SECONDS_PER_DAY - (now + today.tm_gmtoff) / SECONDS_PER_DAY;
+    if (days_ahead == 0)
+        return "%H:%M:%S";
+    if (days_ahead == -1)
+        return "Ystday %H:%M";
+    if (days_ahead == 1)
+        return "Tomorr %H:%M";
+    if (days_ahead > 1 && days_ahead < 7)
+        return "%a %H:%M";
+    return when->tm_year == today.tm_year ? "%-d %b %H:%M" : "%-d %b %Y";
+}
+
+static void format_custom(struct buf *out, const char *format, const struct tm *when)
+{
+    char text[LONGEST_INSTANT];
+/* The format is the user's own, and strftime reads no arguments by it. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+    buf_add(out, text, strftime(text, sizeof text, format, when));
+#pragma GCC diagnostic pop
+}
+
+void slurm_format_instant(struct buf *out, int64_t instant_ms, const char *unset)
+{
+    time_t instant = instant_ms / 1000;
+    struct tm when = {0};
+    if (instant_ms <= 0 || !localtime_r(&instant, &when)) {
+        buf_add_text(out, unset);
+        return;
+    }
+    const char *format = getenv("SLURM_TIME_FORMAT");
+    if (format && strcmp(format, "relative") == 0)
+        format = relative_format(instant, &when);
+    if (format && strchr(format, '%'))
+        format_custom(out, format, &when);
+    else
+        format_standard(out, &when);
+}
+
+void slurm_format_limit_short(struct buf *out, int64_t limit_s)
+{
+    if (limit_s == TIME_UNLIMITED)
+        buf_add_text(out, "UNLIMITED");
+    else
+        duration_format_short(out, limit_s);
+}
+
+void slurm_format_limit_full(struct buf *out, int64_t limit_s)
+{
+    if (limit_s == TIME_UNLIMITED)
+        buf_add_text(out, "UNLIMITED");
+    else
+        duration_format_full(out, limit_s);
+}
+
+void slurm_format_memory(struct buf *out, uint64_t kib, char unit)
+{
+    if (kib == 0) {
+        buf_add_char(out, '0');
+        return;
+    }
+    const char *letter = "KMGTP";
+    uint64_t scale = 1;
+    for (; letter[1] && *letter != unit; letter++, scale *= UNIT_STEP) {
+        uint64_t next = scale * UNIT_STEP;
+        if (unit == SLURM_BEST_UNIT && (kib < next || kib % (next / 2) != 0))
+            break;
+    }
+    if (kib % scale == 0)
+        number_format(out, kib / scale, 0);
+    else
+        buf_printf(out, "%.2f", (double)kib / (double)scale);
+    buf_add_char(out, *letter);
+}
+
+static void add_count(struct buf *out, const char *label, uint64_t count)
+{
+    buf_add_text(out, label);
+    number_format(out, count, 0);
+}
+
+void slurm_format_tres(struct buf *out, struct job_size size, enum slurm_tres_style style,
+                       char unit)
+{
+    if (style == SLURM_TRES_ACCOUNTING) {
+        add_count(out, "billing=", size.cpus);
+        buf_add_char(out, ',');
+    }
+    add_count(out, "cpu=", size.cpus);
+    if (size.memory_mib) {
+        buf_add_text(out, ",mem=");
+        slurm_format_memory(out, size.memory_mib * UNIT_STEP, unit);
+    }
+    add_count(out, ",node=", size.nodes);
+    if (style == SLURM_TRES_QUEUE)
+        add_count(out, ",billing=", size.cpus);
+}
+
+void slurm_format_partitions(struct buf *out, const Job *job)
+{
+    const Resources *resources = job->request->resources;
+    if (job->placement)
+        buf_add_text(out, job->placement->partition);
+    else
+        strings_join(out, resources->partitions, resources->n_partitions, ",");
+}
+
+void slurm_format_exit_code(struct buf *out, const Job *job)
+{
+    number_format(out, job->outcome ? job->outcome->exit_status : job->state == JOB_STATE__FAILED,
+                  0);
+    add_count(out, ":", job->outcome ? job->outcome->signal : 0);
+}

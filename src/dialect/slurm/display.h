@@ -1,0 +1,41 @@
+/* display.h - instants, limits and amounts, as Slurm's commands print them. */
+#ifndef DIALECT_SLURM_DISPLAY_H
+#define DIALECT_SLURM_DISPLAY_H
+
+#include <stdint.h>
+
+#include "base/buf.h"
+#include "model/job.h"
+
+/* A unit is one of the letters KMGTP, or this: the largest in which the amount is a whole number
+ * or a half, as in "100M", "1.50G" and "2G". */
+#define SLURM_BEST_UNIT '\0'
+
+/* In local time, as $SLURM_TIME_FORMAT says: "standard", "relative" or a strftime format. An
+ * instant of 0 is shown as `unset`. */
+void slurm_format_instant(struct buf *out, int64_t instant_ms, const char *unset);
+
+/* "10:00" as in squeue, and "00:10:00" as in scontrol and sacct; or "UNLIMITED". */
+void slurm_format_limit_short(struct buf *out, int64_t limit_s);
+void slurm_format_limit_full(struct buf *out, int64_t limit_s);
+
+void slurm_format_memory(struct buf *out, uint64_t kib, char unit);
+
+enum slurm_tres_style {
+    SLURM_TRES_QUEUE,      /* cpu=2,mem=1G,node=1,billing=2 */
+    SLURM_TRES_ACCOUNTING, /* billing=2,cpu=2,mem=1G,node=1 */
+    SLURM_TRES_STEP,       /* cpu=2,mem=1G,node=1 */
+};
+
+/* Memory is left out where it is not known. */
+void slurm_format_tres(struct buf *out, struct job_size size, enum slurm_tres_style style,
+                       char unit);
+
+/* The partition that the job was placed in, or else all that it may use. */
+void slurm_format_partitions(struct buf *out, const Job *job);
+
+/* "3:0" or "0:9": the script's status and the signal that ended it. A job that failed before its
+ * script could run shows "1:0". */
+void slurm_format_exit_code(struct buf *out, const Job *job);
+
+#endif

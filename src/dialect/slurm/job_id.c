@@ -1,0 +1,152 @@
+#include "dialect/slurm/job_id.h"
+
+#include <string.h>
+
+#include "base/indexset.h"
+#include "base/number.h"
+
+#define DIGITS "0123456789"
+
+enum {
+    DEFAULT_TASK_LIST_BYTES = 64
+};
+
+static bool is_number(const char *text)
+{
+    return *text && !text[strspn(text, DIGITS)];
+}
+
+static bool is_step(const char *text)
+{
+    return is_number(text) || strcmp(text, SLURM_BATCH_STEP) == 0 || strcmp(text, "extern") == 0 ||
+           strcmp(text, "interactive") == 0;
+}
+
+static enum err_code parse_tasks(char *text, struct arena *arena, JobRef *ref, struct err *err)
+{
+    if (strcmp(text, "*") == 0)
+        return ERR_NONE;
+    size_t length = strlen(text);
+    if (text[0] == '[' && text[length - 1] == ']') {
+        text[length - 1] = '\0';
+        text++;
+        char *throttle = strchr(text, '%');
+        if (throttle && is_number(throttle + 1))
+            *throttle = '\0';
+    }
+    AUTO_INDEXSET struct indexset tasks = {0};
+    TRY(indexset_parse(&tasks, text, err));
+    AUTO_BUF struct buf tidy = {0};
+    indexset_format(&tidy, &tasks);
+    ref->tasks = arena_strdup(arena, buf_text(&tidy));
+    return ERR_NONE;
+}
+
+enum err_code slurm_parse_job_id(const char *text, struct arena *arena, struct slurm_job_id *id,
+                                 struct err *err)
+{
+    JobRef *ref = arena_alloc(arena, sizeof *ref);
+    job_ref__init(ref);
+    *id = (struct slurm_job_id){.ref = ref, .text = arena_strdup(arena, text)};
+
+    char *job = arena_strdup(arena, text);
+    char *dot = strchr(job, '.');
+    if (dot) {
+        *dot = '\0';
+        id->step = dot + 1;
+    }
+    const char *rest = job;
+    if (!number_scan(&rest, &ref->id) || ref->id == 0 || ref->id > INT64_MAX ||
+        (*rest && *rest != '_') || (id->step && !is_step(id->step)))
+        return err_set(err, ERR_INVALID, "Invalid job id: %.80s", text);
+    if (*rest && parse_tasks(job + (rest - job) + 1, arena, ref, err))
+        return err_prefix(err, "Invalid job id: %.80s", text);
+    return ERR_NONE;
+}
+
+static size_t id_length(const char *text)
+{
+    size_t length = 0;
+    for (bool in_brackets = false; text[length]; length++) {
+        if (text[length] == '[' || text[length] == ']')
+            in_brackets = text[length] == '[';
+        else if (!in_brackets && strchr(", \t\r\n", text[length]))
+            break;
+    }
+    return length;
+}
+
+enum err_code slurm_parse_job_ids(const char *text, struct arena *arena, struct slurm_job_ids *ids,
+                                  struct err *err)
+{
+    while (*text) {
+        size_t length = id_length(text);
+        if (length > 0) {
+            struct slurm_job_id id = {0};
+            TRY(slurm_parse_job_id(arena_strndup(arena, text, length), arena, &id, err));
+            ARENA_PUSH(arena, ids->items, ids->count, id);
+        }
+        text += GREATER(length, 1);
+    }
+    return ERR_NONE;
+}
+
+bool slurm_is_folded(const Job *job)
+{
+    return job->array && !is_number(job->array->tasks);
+}
+
+uint32_t slurm_first_task(const Job *job)
+{
+    const char *cursor = job->array ? job->array->tasks : "";
+    uint64_t task = 0;
+    return number_scan(&cursor, &task) ? (uint32_t)task : 0;
+}
+
+static size_t task_list_limit(void)
+{
+    const char *cursor = getenv("SLURM_BITSTR_LEN");
+    uint64_t limit = 0;
+    if (!cursor || !number_scan(&cursor, &limit))
+        return DEFAULT_TASK_LIST_BYTES;
+    return limit ? GREATER(limit, sizeof "...") : SIZE_MAX;
+}
+
+void slurm_format_tasks(struct buf *out, const Job *job)
+{
+    const char *tasks = job->array->tasks;
+    if (!slurm_is_folded(job)) {
+        buf_add_text(out, tasks);
+        return;
+    }
+    size_t limit = task_list_limit();
+    if (strlen(tasks) < limit) {
+        buf_add_text(out, tasks);
+    } else {
+        buf_add(out, tasks, limit - sizeof "...");
+        buf_add_text(out, "...");
+    }
+    if (job->array->throttle) {
+        buf_add_char(out, '%');
+        number_format(out, job->array->throttle, 0);
+    }
+}
+
+void slurm_format_job_id(struct buf *out, const Job *job)
+{
+    number_format(out, job->array ? job->array->id : job->id, 0);
+    if (!job->array)
+        return;
+    bool folded = slurm_is_folded(job);
+    buf_add_text(out, folded ? "_[" : "_");
+    slurm_format_tasks(out, job);
+    if (folded)
+        buf_add_char(out, ']');
+}
+
+void slurm_format_job_ref(struct buf *out, const JobRef *ref)
+{
+    number_format(out, ref->id, 0);
+    if (*ref->tasks)
+        buf_printf(out, is_number(ref->tasks) ? "_%s" : "_[%s]", ref->tasks);
+}

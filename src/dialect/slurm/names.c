@@ -1,0 +1,120 @@
+#include "dialect/slurm/names.h"
+
+#include <strings.h>
+
+#include "base/strlist.h"
+
+struct state_names {
+    const char *name;
+    const char *short_name;
+    int rank;
+};
+
+static const struct state_names known_states[] = {
+    [JOB_STATE__PENDING] = {"PENDING", "PD", 0},
+    [JOB_STATE__RUNNING] = {"RUNNING", "R", 1},
+    [JOB_STATE__SUSPENDED] = {"SUSPENDED", "S", 2},
+    [JOB_STATE__COMPLETED] = {"COMPLETED", "CD", 3},
+    [JOB_STATE__CANCELLED] = {"CANCELLED", "CA", 4},
+    [JOB_STATE__FAILED] = {"FAILED", "F", 5},
+    [JOB_STATE__TIMEOUT] = {"TIMEOUT", "TO", 6},
+    [JOB_STATE__NODE_FAIL] = {"NODE_FAIL", "NF", 7},
+    [JOB_STATE__DEADLINE] = {"DEADLINE", "DL", 8},
+    [JOB_STATE__REQUEUED] = {"REQUEUED", "RQ", 9},
+    [JOB_STATE__COMPLETING] = {"COMPLETING", "CG", 10},
+};
+
+static const struct state_names foreign_states[] = {
+    {"BOOT_FAIL", "BF"},     {"CONFIGURING", "CF"}, {"OUT_OF_MEMORY", "OOM"}, {"PREEMPTED", "PR"},
+    {"RESV_DEL_HOLD", "RD"}, {"REQUEUE_FED", "RF"}, {"REQUEUE_HOLD", "RH"},   {"RESIZING", "RS"},
+    {"REVOKED", "RV"},       {"SIGNALING", "SI"},   {"SPECIAL_EXIT", "SE"},   {"STAGE_OUT", "SO"},
+    {"STOPPED", "ST"},
+};
+
+static const char *const reasons[] = {
+    [REASON__NO_REASON] = "None",
+    [REASON__PRIORITY] = "Priority",
+    [REASON__RESOURCES] = "Resources",
+    [REASON__DEPENDENCY] = "Dependency",
+    [REASON__DEPENDENCY_FAILED] = "DependencyNeverSatisfied",
+    [REASON__HELD_BY_USER] = "JobHeldUser",
+    [REASON__HELD_BY_ADMINISTRATOR] = "JobHeldAdmin",
+    [REASON__BEGIN_TIME] = "BeginTime",
+    [REASON__ARRAY_THROTTLE] = "JobArrayTaskLimit",
+    [REASON__NODES_UNAVAILABLE] = "ReqNodeNotAvail",
+    [REASON__NO_LONGER_FITS] = "PartitionConfig",
+    [REASON__STORE_FULL] = "SystemFailure",
+    [REASON__NONZERO_EXIT] = "NonZeroExitCode",
+    [REASON__KILLED_BY_SIGNAL] = "RaisedSignal",
+    [REASON__TIME_LIMIT] = "TimeLimit",
+    [REASON__LAUNCH_FAILED] = "JobLaunchFailure",
+    [REASON__NODE_LOST] = "NodeDown",
+    [REASON__DEADLINE_MISSED] = "DeadLine",
+};
+
+/* A newer controller may send a number that this program has no name for. */
+static const struct state_names *names_of(JobState state)
+{
+    static const struct state_names unknown = {"UNKNOWN", "?", COUNT_OF(known_states)};
+    return (size_t)state < COUNT_OF(known_states) ? &known_states[state] : &unknown;
+}
+
+const char *slurm_state_name(JobState state)
+{
+    return names_of(state)->name;
+}
+
+const char *slurm_state_short_name(JobState state)
+{
+    return names_of(state)->short_name;
+}
+
+int slurm_state_rank(JobState state)
+{
+    return names_of(state)->rank;
+}
+
+const char *slurm_reason_name(Reason reason)
+{
+    return (size_t)reason < COUNT_OF(reasons) ? reasons[reason] : "Unknown";
+}
+
+static bool is_called(const struct state_names *state, const char *word)
+{
+    return strcasecmp(word, state->name) == 0 || strcasecmp(word, state->short_name) == 0;
+}
+
+static bool add_state(const char *word, uint32_t *states)
+{
+    bool is_all = strcasecmp(word, "all") == 0;
+    bool found = false;
+    for (size_t state = 0; state < COUNT_OF(known_states); state++) {
+        if (is_all || is_called(&known_states[state], word)) {
+            *states |= SLURM_STATE_BIT(state);
+            found = true;
+        }
+    }
+    for (size_t i = 0; i < COUNT_OF(foreign_states); i++)
+        found |= is_called(&foreign_states[i], word);
+    return found;
+}
+
+static enum err_code refuse_state(const char *word, struct err *err)
+{
+    AUTO_BUF struct buf names = {0};
+    for (size_t state = 0; state < COUNT_OF(known_states); state++)
+        buf_printf(&names, "%s, ", known_states[state].name);
+    return err_set(err, ERR_INVALID, "Invalid job state specified: %.80s (use %sor all)", word,
+                   names.data);
+}
+
+enum err_code slurm_parse_states(const char *text, uint32_t *states, struct err *err)
+{
+    AUTO_STRLIST struct strlist words = {0};
+    strlist_split(&words, text, ", ");
+    *states = 0;
+    for (size_t i = 0; i < words.count; i++)
+        if (!add_state(words.items[i], states))
+            return refuse_state(words.items[i], err);
+    return ERR_NONE;
+}

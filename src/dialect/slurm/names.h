@@ -1,0 +1,23 @@
+/* names.h - Slurm's words for the states of jobs and for their reasons. The strings are static. */
+#ifndef DIALECT_SLURM_NAMES_H
+#define DIALECT_SLURM_NAMES_H
+
+#include <stdint.h>
+
+#include "base/err.h"
+#include "model/job.pb-c.h"
+
+/* A set of states is a mask of these bits. */
+#define SLURM_STATE_BIT(state) (UINT32_C(1) << (state))
+
+const char *slurm_state_name(JobState state);       /* "PENDING" */
+const char *slurm_state_short_name(JobState state); /* "PD" */
+const char *slurm_reason_name(Reason reason);       /* "JobHeldUser"; "None" for no reason */
+
+/* Where the state comes when Slurm sorts by its number. */
+int slurm_state_rank(JobState state);
+
+/* Reads "pd,Running" or "all". A Slurm state that no job here can have adds nothing to the set. */
+MUST_USE enum err_code slurm_parse_states(const char *text, uint32_t *states, struct err *err);
+
+#endif
