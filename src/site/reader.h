@@ -1,0 +1,66 @@
+/* reader.h - fills structures from the maps of a site file, through tables of keys.
+ *
+ * Private to src/site. What a key function stores lives in the site's own arena.
+ */
+#ifndef SITE_READER_H
+#define SITE_READER_H
+
+#include <glib.h>
+
+#include "base/strlist.h"
+#include "site/document.h"
+#include "site/site.h"
+
+struct site_storage {
+    struct arena arena;
+    GHashTable *nodes; /* names, to a struct declaration each */
+    GHashTable *partitions;
+};
+
+struct declaration {
+    size_t position;
+    size_t line;
+};
+
+struct reader {
+    struct site *site;
+    struct arena *arena;
+    size_t listed_nodes; /* in all host lists so far */
+    size_t fault_line;   /* 0 until a failure has been placed */
+};
+
+/* err_set, for a fault on a given line. A key function that uses plain err_set has its failure
+ * placed at the key. */
+#define reader_fail(reader, line, err, ...) \
+    ((reader)->fault_line = (line), err_set(err, __VA_ARGS__))
+
+typedef enum err_code key_fn(struct reader *reader, const struct value *value, void *field,
+                             struct err *err);
+
+struct key {
+    const char *name;
+    key_fn *read; /* NULL for a key that this version does not support */
+    size_t field; /* an offset into the target */
+    bool required;
+};
+
+struct key_table {
+    const char *subject; /* for messages, as in "a partition" */
+    const struct key *keys;
+    size_t count;
+    const char *ignored_prefix; /* optional: keys that start so are the site's own */
+};
+
+/* Keys are read in the order of the table, whatever their order in the file. */
+MUST_USE enum err_code reader_read_map(struct reader *reader, const struct key_table *table,
+                                       const struct value *map, void *target, struct err *err);
+
+/* Calls `read` on each entry of a list, with the same `field`. No value is an empty list. */
+MUST_USE enum err_code reader_read_list(struct reader *reader, const struct value *list,
+                                        key_fn *read, void *field, struct err *err);
+
+/* Enters a name, which must outlive the table, at the next position. `kind` is for messages. */
+MUST_USE enum err_code reader_declare(struct reader *reader, GHashTable *table, const char *kind,
+                                      const char *name, size_t line, struct err *err);
+
+#endif

@@ -1,0 +1,157 @@
+#include "site/values.h"
+
+#include <string.h>
+
+#include "base/duration.h"
+#include "base/hostlist.h"
+#include "base/size.h"
+#include "model/job.h"
+#include "site/limits.h"
+
+enum err_code value_check_text(const struct value *value, struct err *err)
+{
+    if (value->kind == VALUE_NOTHING)
+        return err_set(err, ERR_INVALID, "a value is missing");
+    if (value->kind != VALUE_TEXT)
+        return err_set(err, ERR_INVALID, "a single value belongs here, not a %s",
+                       value->kind == VALUE_LIST ? "list" : "map");
+    return ERR_NONE;
+}
+
+enum err_code value_read_each(struct reader *reader, const struct value *value, key_fn *read,
+                              void *field, struct err *err)
+{
+    bool listed = value->kind == VALUE_LIST;
+    for (size_t i = 0; i < (listed ? value->count : 1); i++) {
+        const struct value *item = listed ? value->members[i].value : value;
+        if (value_check_text(item, err) || read(reader, item, field, err)) {
+            if (listed)
+                reader->fault_line = item->line;
+            return err->code;
+        }
+    }
+    return ERR_NONE;
+}
+
+enum err_code value_check_name(const char *name, const char *punctuation, struct err *err)
+{
+    if (strlen(name) > SITE_LONGEST_NAME)
+        return err_set(err, ERR_TOO_BIG, "'%.40s...' is longer than the limit of %d characters",
+                       name, SITE_LONGEST_NAME);
+    bool sound = g_ascii_isalnum(*name);
+    for (const char *at = name; sound && *at; at++)
+        sound = g_ascii_isalnum(*at) || strchr(punctuation, *at);
+    if (!sound)
+        return err_set(err, ERR_INVALID,
+                       "'%s' is not a name: start with a letter or digit, and go on with ASCII "
+                       "letters, digits or any of '%s'",
+                       name, punctuation);
+    return ERR_NONE;
+}
+
+enum err_code value_read_name(struct reader *reader, const struct value *value, void *field,
+                              struct err *err)
+{
+    TRY(value_check_text(value, err));
+    TRY(value_check_name(value->text, NAME_PUNCTUATION, err));
+    *(const char **)field = arena_strdup(reader->arena, value->text);
+    return ERR_NONE;
+}
+
+enum err_code value_read_flag(UNUSED struct reader *reader, const struct value *value, void *field,
+                              struct err *err)
+{
+    static const struct {
+        const char *word;
+        bool meaning;
+    } words[] = {{"true", true},   {"yes", true}, {"on", true},
+                 {"false", false}, {"no", false}, {"off", false}};
+    TRY(value_check_text(value, err));
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        if (strcasecmp(value->text, words[i].word) == 0) {
+            *(bool *)field = words[i].meaning;
+            return ERR_NONE;
+        }
+    }
+    return err_set(err, ERR_INVALID, "'%.60s' is neither true nor false", value->text);
+}
+
+enum err_code value_read_size(UNUSED struct reader *reader, const struct value *value, void *field,
+                              struct err *err)
+{
+    uint64_t *mib = field;
+    TRY(value_check_text(value, err));
+    TRY(size_parse(value->text, 0, mib, err));
+    return *mib ? ERR_NONE : err_set(err, ERR_INVALID, "the size must be above 0");
+}
+
+enum err_code value_read_time(UNUSED struct reader *reader, const struct value *value, void *field,
+                              struct err *err)
+{
+    int64_t *seconds = field;
+    TRY(value_check_text(value, err));
+    TRY(duration_parse(value->text, seconds, err));
+    return *seconds ? ERR_NONE : err_set(err, ERR_INVALID, "the time must be at least 1s");
+}
+
+enum err_code value_read_time_limit(struct reader *reader, const struct value *value, void *field,
+                                    struct err *err)
+{
+    if (strcasecmp(value->text, "unlimited") != 0 && strcasecmp(value->text, "infinite") != 0)
+        return value_read_time(reader, value, field, err);
+    *(int64_t *)field = TIME_UNLIMITED;
+    return ERR_NONE;
+}
+
+static enum err_code add_hosts(struct reader *reader, const struct value *value, void *field,
+                               struct err *err)
+{
+    struct strlist *names = field;
+    size_t before = names->count;
+    TRY(hostlist_expand(value->text, names, err));
+    reader->listed_nodes += names->count - before;
+    if (reader->listed_nodes > SITE_MOST_LISTED_NODES)
+        return err_set(err, ERR_TOO_BIG, "the file's host lists pass the limit of %d names in all",
+                       SITE_MOST_LISTED_NODES);
+    return ERR_NONE;
+}
+
+enum err_code value_read_hosts(struct reader *reader, const struct value *value, void *field,
+                               struct err *err)
+{
+    const struct strlist *names = field;
+    TRY(value_read_each(reader, value, add_hosts, field, err));
+    return names->count ? ERR_NONE : err_set(err, ERR_INVALID, "at least one node is needed");
+}
+
+static enum err_code add_to_node_set(struct reader *reader, const struct value *value, void *set,
+                                     struct err *err)
+{
+    if (strcasecmp(value->text, ALL_NODES) == 0) {
+        if (bitmap_count(set) < reader->site->node_count)
+            for (size_t node = 0; node < reader->site->node_count; node++)
+                bitmap_set(set, node, true);
+        return ERR_NONE;
+    }
+    AUTO_STRLIST struct strlist names = {0};
+    TRY(add_hosts(reader, value, &names, err));
+    for (size_t i = 0; i < names.count; i++) {
+        size_t node = site_find_node(reader->site, names.items[i]);
+        if (node == SITE_NOT_FOUND)
+            return err_set(err, ERR_INVALID,
+                           "unknown node '%s': no entry under 'nodes' declares it", names.items[i]);
+        bitmap_set(set, node, true);
+    }
+    return ERR_NONE;
+}
+
+enum err_code value_read_node_set(struct reader *reader, const struct value *value, void *field,
+                                  struct err *err)
+{
+    struct bitmap *set = bitmap_new(reader->site->node_count);
+    *(struct bitmap **)field = set;
+    TRY(value_read_each(reader, value, add_to_node_set, set, err));
+    if (bitmap_is_empty(set))
+        return err_set(err, ERR_INVALID, "at least one node is needed");
+    return ERR_NONE;
+}

@@ -1,0 +1,29 @@
+/* values.h - the kinds of value that keys of any section take. Private to src/site. */
+#ifndef SITE_VALUES_H
+#define SITE_VALUES_H
+
+#include "site/reader.h"
+
+#define ALL_NODES "all"
+
+/* Each fills the type of field named beside it. */
+key_fn value_read_name;       /* const char * */
+key_fn value_read_flag;       /* bool */
+key_fn value_read_size;       /* uint64_t, MiB above 0 */
+key_fn value_read_time;       /* int64_t, seconds above 0 */
+key_fn value_read_time_limit; /* the same, or TIME_UNLIMITED */
+key_fn value_read_hosts;      /* struct strlist, which the caller frees */
+key_fn value_read_node_set;   /* struct bitmap * of declared nodes, which the caller frees */
+
+/* Fails unless the value is a single piece of text. */
+MUST_USE enum err_code value_check_text(const struct value *value, struct err *err);
+
+/* Calls `read` on a single piece of text, or on each in a list. */
+MUST_USE enum err_code value_read_each(struct reader *reader, const struct value *value,
+                                       key_fn *read, void *field, struct err *err);
+
+/* A name is letters, digits and `punctuation`, and starts with a letter or digit. */
+#define NAME_PUNCTUATION "._-"
+MUST_USE enum err_code value_check_name(const char *name, const char *punctuation, struct err *err);
+
+#endif
