@@ -1,0 +1,25 @@
+# shellcheck shell=bash
+# Sourced by compare and crash: a scratch folder, and clusters in it that end with the script.
+# shellcheck source=scripts/common.sh
+source "$(dirname "$(realpath "${BASH_SOURCE[0]}")")/../scripts/common.sh"
+
+bin=$PWD/build/bin
+# Not /tmp, which is often in memory, where a sync costs nothing.
+scratch=$(mktemp -d "${TMPDIR:-/var/tmp}/drover-bench.XXXXXX")
+chmod 755 "$scratch"
+drover_folder=$scratch/drover
+slurm_folder=$scratch/slurm
+drover_up=("$bin/drover" up --dir "$drover_folder" --site "$PWD/examples/sites/two-nodes.yaml")
+unset "${!SLURM_@}" "${!SBATCH_@}" "${!SQUEUE_@}" "${!SINFO_@}" "${!SCANCEL_@}" "${!SCONTROL_@}"
+
+start_drover() { "${drover_up[@]}" >/dev/null; }
+
+on_drover() { PATH=$bin:$PATH DROVER_SOCKET=$drover_folder/socket "$@"; }
+
+stop_clusters() {
+  [[ ! -d $drover_folder ]] || "$bin/drover" down --dir "$drover_folder" --cancel-jobs >/dev/null
+  [[ ! -d $slurm_folder ]] || bench/slurm-peer down "$slurm_folder"
+  rm -rf "$drover_folder" "$slurm_folder"
+}
+
+trap 'stop_clusters; rm -rf "$scratch"' EXIT

@@ -1,0 +1,73 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: enters the checkout, and offers set_up and build_in.
+set -euo pipefail
+cd "$(dirname "$(realpath "${BASH_SOURCE[0]}")")/.."
+
+# Debian's own Python is the one that sees Debian's pytest, flake8 and mypy.
+export PYTHON=/usr/bin/python3
+
+declare -A packages=(
+  [build]="gcc libc6-dev cmake ninja-build pkg-config protobuf-c-compiler libevent-dev
+    libglib2.0-dev libhwloc-dev libprotobuf-c-dev libsqlite3-dev libxxhash-dev libyaml-dev"
+  [lint]="binutils clang-format clang-tidy flake8 libcmocka-dev mypy python3 shellcheck"
+  [test]="libcmocka-dev mount passwd procps python3 python3-pytest python3-pytest-xdist strace"
+  [bench]="python3"
+  [slurm]="mariadb-server munge slurm-wlm slurmdbd"
+)
+
+say() { printf '==> %s\n' "$*" >&2; }
+
+die() {
+  printf '%s: %s\n' "${0##*/}" "$*" >&2
+  exit 1
+}
+
+is_installed() { dpkg-query --show --showformat='${db:Status-Status}\n' "$1" | grep -qx installed; }
+
+install_packages() {
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+  local install=(install --yes --no-install-recommends -o Dpkg::Use-Pty=0 "$@")
+  if ((EUID != 0)); then
+    # Without a terminal, sudo cannot ask for a password.
+    if ! { sudo -n true 2>/dev/null || { [[ -t 0 ]] && command -v sudo >/dev/null && sudo -v; }; }; then
+      die "packages are missing. Have an administrator run this, then try again:
+  apt-get update && apt-get install $*"
+    fi
+    apt=(sudo "${apt[@]}")
+  fi
+  say "Installing $*"
+  # The download fails when the package lists are absent or out of date.
+  if ! "${apt[@]}" "${install[@]}" --download-only &>/dev/null; then
+    "${apt[@]}" update || say "Some package lists could not be updated"
+  fi
+  "${apt[@]}" "${install[@]}" >/dev/null || die "apt-get could not install $*"
+}
+
+# set_up GROUP...: installs what is missing from those groups of packages.
+set_up() {
+  local group package wanted=() missing=()
+  for group; do
+    for package in ${packages[$group]}; do
+      [[ " ${wanted[*]} " == *" $package "* ]] || wanted+=("$package")
+    done
+  done
+  if ! command -v dpkg-query >/dev/null; then
+    say "This system has no apt. It needs its own equivalents of: ${wanted[*]}"
+    return
+  fi
+  for package in "${wanted[@]}"; do
+    is_installed "$package" 2>/dev/null || missing+=("$package")
+  done
+  ((${#missing[@]} == 0)) || install_packages "${missing[@]}"
+}
+
+# build_in FOLDER [CMAKE_OPTION...]
+build_in() {
+  say "Building in $1"
+  cmake -S . -B "$1" -G Ninja --log-level=WARNING "${@:2}" >/dev/null
+  ninja -C "$1" --quiet
+}
+
+build_release() { build_in build -DCMAKE_BUILD_TYPE=RelWithDebInfo -DDROVER_SANITIZE=OFF; }
+
+build_sanitized() { build_in build-asan -DDROVER_SANITIZE=ON -DDROVER_TESTS=ON; }
