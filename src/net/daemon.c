@@ -10,10 +10,16 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/io.h"
 #include "base/log.h"
 #include "base/number.h"
 #include "base/options.h"
+
+enum {
+    LOCK_TRIES = 100,
+    LOCK_PAUSE_MS = 5,
+};
 
 struct settings {
     const char *folder;
@@ -52,14 +58,26 @@ static enum err_code read_settings(int argc, char **argv, struct daemon *daemon,
     return ERR_NONE;
 }
 
+/* Whoever tests whether a daemon is alive holds its lock for an instant. */
+static bool lock_patiently(int fd)
+{
+    for (int tries = 1; flock(fd, LOCK_EX | LOCK_NB) < 0; tries++) {
+        if (errno != EWOULDBLOCK || tries == LOCK_TRIES)
+            return false;
+        clock_sleep_ms(LOCK_PAUSE_MS);
+    }
+    return true;
+}
+
 /* The descriptor stays open, and so locked, until the process is gone. */
 static enum err_code claim_pid_file(const char *name, const char *folder, struct err *err)
 {
     AUTO_FREE char *path = xasprintf("%s/%s.pid", folder, name);
-    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0644);
+    /* Private, since anyone who could open it could lock it and so keep the daemon out. */
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
     if (fd < 0)
         return err_sys(err, "cannot open %s", path);
-    if (flock(fd, LOCK_EX | LOCK_NB) < 0)
+    if (!lock_patiently(fd))
         return err_sys(err, "another %s holds %s", name, path);
 
     /* Written over the old one, not after truncating, so that a full disk cannot stop a restart. */
