@@ -12,4 +12,7 @@ command_fn scontrol_main;
 command_fn sinfo_main;
 command_fn squeue_main;
 
+/* Subcommands of `drover`; argv[0] is their own name. */
+command_fn drover_wait_main;
+
 #endif

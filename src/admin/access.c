@@ -1,0 +1,67 @@
+#include "admin/access.h"
+
+#include <glib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "admin/say.h"
+#include "base/paths.h"
+
+#define ENV_FILE "env"
+
+/* Quoted only if a shell needs it. The result lasts as long as the cluster. */
+static const char *shell_word(struct cluster *cluster, const char *text)
+{
+    if (!text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "/._-")])
+        return arena_strdup(&cluster->folder.arena, text);
+    g_autofree char *quoted = g_shell_quote(text);
+    return arena_strdup(&cluster->folder.arena, quoted);
+}
+
+enum err_code access_write_env(struct cluster *cluster, struct err *err)
+{
+    AUTO_FREE char *programs = paths_program_folder();
+    AUTO_BUF struct buf text = {0};
+    buf_add_text(&text, "# Source this file to use the cluster from a shell.\n");
+    buf_printf(&text, "export " PATHS_SOCKET_VARIABLE "=%s\n",
+               shell_word(cluster, cluster->socket_path));
+    if (strchr(programs, ':'))
+        say_warning("%s has a colon in it, and so cannot be put on PATH", programs);
+    else
+        buf_printf(&text, "export PATH=%s\"${PATH:+:$PATH}\"\n", shell_word(cluster, programs));
+    if (folder_file_holds(&cluster->folder, ENV_FILE, &text))
+        return ERR_NONE;
+    TRY(folder_stage(&cluster->folder, ENV_FILE, &text, err));
+    return folder_commit(&cluster->folder, ENV_FILE, err);
+}
+
+static void warn_if_closed(const char *path, const char *what)
+{
+    AUTO_FREE char *partial = xasprintf("%s/", path);
+    for (char *slash = strchr(partial + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        struct stat status;
+        *slash = '\0';
+        if (stat(partial, &status) == 0 && !(status.st_mode & S_IXOTH)) {
+            say_warning("other users cannot reach %s, because %s has mode %04o", what, partial,
+                        status.st_mode & ALLPERMS);
+            return;
+        }
+        *slash = '/';
+    }
+}
+
+void access_warn_if_private(const struct cluster *cluster)
+{
+    AUTO_FREE char *programs = paths_program_folder();
+    AUTO_FREE char *command = xasprintf("%s/drover", programs);
+    warn_if_closed(cluster->folder.path, "the cluster");
+    warn_if_closed(command, "the programs");
+}
+
+void access_say_next_steps(struct cluster *cluster)
+{
+    say("Next:");
+    say("  . %s", shell_word(cluster, folder_file(&cluster->folder, ENV_FILE)));
+    say("  sbatch --wrap 'echo hello'    # then squeue, sacct or sinfo");
+    say("  drover down                   # stops the cluster");
+}

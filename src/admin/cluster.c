@@ -1,0 +1,56 @@
+#include "admin/cluster.h"
+
+#include "admin/say.h"
+#include "base/clock.h"
+#include "base/paths.h"
+#include "net/client.h"
+
+enum {
+    READY_PATIENCE_MS = 30000,
+    LONGEST_PAUSE_MS = 20,
+};
+
+void cluster_close(struct cluster *cluster)
+{
+    folder_close(&cluster->folder);
+}
+
+enum err_code cluster_open(struct cluster *cluster, const char *path, struct err *err)
+{
+    TRY(folder_open(&cluster->folder, path, err));
+    cluster->socket_path = folder_file(&cluster->folder, PATHS_SOCKET);
+    cluster->controller = service_in(&cluster->folder, "controller");
+    cluster->agent = service_in(&cluster->folder, "agent");
+    TRY(service_probe(&cluster->controller, err));
+    return service_probe(&cluster->agent, err);
+}
+
+static enum err_code check_ready(struct cluster *cluster, Health **health, struct err *err)
+{
+    if (client_ping(cluster->socket_path, &cluster->folder.arena, health, err))
+        return err_prefix(err, "the controller does not answer (see %s)",
+                          cluster->controller.log_path);
+    uint32_t silent = (*health)->silent_nodes;
+    if (silent > 0)
+        return err_set(err, ERR_TRY_LATER, "the agent has not reported for %u node%s; see %s",
+                       silent, PLURAL(silent), cluster->agent.log_path);
+    return ERR_NONE;
+}
+
+enum err_code cluster_start(struct cluster *cluster, const char *log_level, Health **health,
+                            struct err *err)
+{
+    int64_t deadline_ms = 0;
+
+    /* Both are looked at in each round, since one that seemed alive may have been stopping. */
+    for (int pause_ms = 1;; pause_ms = LESSER(pause_ms * 2, LONGEST_PAUSE_MS)) {
+        TRY(service_ensure(&cluster->controller, log_level, err));
+        TRY(service_ensure(&cluster->agent, log_level, err));
+        if (!deadline_ms)
+            deadline_ms = clock_steady_ms() + READY_PATIENCE_MS;
+        enum err_code code = check_ready(cluster, health, err);
+        if (!code || clock_steady_ms() > deadline_ms)
+            return code;
+        clock_sleep_ms(pause_ms);
+    }
+}

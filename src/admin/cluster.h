@@ -1,0 +1,29 @@
+/* cluster.h - the folder and the two daemons of a cluster on this machine. */
+#ifndef ADMIN_CLUSTER_H
+#define ADMIN_CLUSTER_H
+
+#include "admin/service.h"
+#include "model/call.pb-c.h"
+
+/* Start from CLUSTER_INIT. An open one refers to itself, so it must not be moved. */
+struct cluster {
+    struct folder folder;
+    struct service controller;
+    struct service agent;
+    const char *socket_path;
+};
+
+#define CLUSTER_INIT ((struct cluster){.folder.lock = -1})
+
+void cluster_close(struct cluster *cluster);
+#define AUTO_CLUSTER __attribute__((cleanup(cluster_close)))
+
+/* Takes the folder, as folder_open does, and probes both daemons. */
+MUST_USE enum err_code cluster_open(struct cluster *cluster, const char *path, struct err *err);
+
+/* Starts whatever is not running, and waits until every node answers. *health lasts as long as
+ * the cluster. `log_level` may be NULL. */
+MUST_USE enum err_code cluster_start(struct cluster *cluster, const char *log_level,
+                                     Health **health, struct err *err);
+
+#endif

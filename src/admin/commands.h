@@ -1,0 +1,24 @@
+/* commands.h - the subcommands that `drover` hands to drover-admin, and what they share. */
+#ifndef ADMIN_COMMANDS_H
+#define ADMIN_COMMANDS_H
+
+#include <stdbool.h>
+
+#include "base/err.h"
+
+/* What the command line gave; each subcommand has some of these. */
+struct arguments {
+    const char *folder;
+    const char *site;
+    const char *log_level;
+    bool cancel_jobs;
+    bool help;
+};
+
+typedef enum err_code subcommand_fn(const struct arguments *arguments, struct err *err);
+
+subcommand_fn check_run;
+subcommand_fn down_run;
+subcommand_fn up_run;
+
+#endif

@@ -1,0 +1,122 @@
+#include <errno.h>
+#include <libgen.h>
+#include <unistd.h>
+
+#include "admin/cluster.h"
+#include "admin/commands.h"
+#include "admin/process.h"
+#include "admin/say.h"
+#include "base/clock.h"
+#include "base/paths.h"
+#include "model/limits.h"
+#include "model/wire.h"
+#include "net/client.h"
+
+enum {
+    CANCEL_PATIENCE_S = KILL_GRACE_S + 30,
+    LONGEST_PAUSE_MS = 200,
+    SHEPHERD_PATIENCE_MS = 2000,
+};
+
+static enum err_code choose_folder(const char *given, char **path, struct err *err)
+{
+    const char *socket_path = getenv(PATHS_SOCKET_VARIABLE);
+    if (given || !socket_path || !*socket_path)
+        return folder_choose(given, path, err);
+    AUTO_FREE char *copy = xstrdup(socket_path);
+    return folder_choose(dirname(copy), path, err);
+}
+
+/* So that `down` on any other folder leaves nothing in it. */
+static bool was_ever_started(const char *folder)
+{
+    AUTO_FREE char *path = xasprintf("%s/controller.pid", folder);
+    return access(path, F_OK) == 0 || (errno != ENOENT && errno != ENOTDIR);
+}
+
+static enum err_code cancel_all(struct err *err)
+{
+    AUTO_ARENA struct arena arena = {0};
+    Call call = CALL__INIT;
+    call.body_case = CALL__BODY_ACT_ON_JOBS;
+    call.act_on_jobs = wire_new(&arena, &act_on_jobs__descriptor);
+    call.act_on_jobs->filter = wire_new(&arena, &job_filter__descriptor);
+    call.act_on_jobs->action = JOB_ACTION__CANCEL;
+    Reply *reply = NULL;
+    if (client_call(&call, &arena, &reply, err))
+        return err_prefix(err, "cannot cancel the jobs, so the cluster is left running");
+    if (reply->acted->job_count > 0)
+        say("Cancelled %u job%s.", reply->acted->job_count, PLURAL(reply->acted->job_count));
+    return ERR_NONE;
+}
+
+/* Jobs may have outlived the daemons, which are started for this if need be. The agent comes after
+ * the cancelling, so that no waiting job starts. */
+static enum err_code end_all_jobs(struct cluster *cluster, struct err *err)
+{
+    TRY(service_ensure(&cluster->controller, NULL, err));
+    if (setenv(PATHS_SOCKET_VARIABLE, cluster->socket_path, true) < 0)
+        return err_sys(err, "cannot set " PATHS_SOCKET_VARIABLE);
+    TRY(cancel_all(err));
+    int64_t deadline_ms = clock_steady_ms() + CANCEL_PATIENCE_S * 1000;
+    for (int pause_ms = 2;; pause_ms = LESSER(pause_ms * 2, LONGEST_PAUSE_MS)) {
+        Health *health = NULL;
+        TRY(cluster_start(cluster, NULL, &health, err));
+        if (health->active_jobs == 0)
+            return ERR_NONE;
+        if (clock_steady_ms() > deadline_ms)
+            return err_set(err, ERR_TRY_LATER,
+                           "%u job%s outlasted %d seconds of cancelling, so the cluster is left "
+                           "running; see squeue",
+                           health->active_jobs, PLURAL(health->active_jobs), CANCEL_PATIENCE_S);
+        clock_sleep_ms(pause_ms);
+    }
+}
+
+static void say_jobs_left(size_t count)
+{
+    say("%zu job%s still running, and will be recorded at the next 'drover up'.", count,
+        count == 1 ? " is" : "s are");
+    say("To end %s instead, run 'drover down' again with --cancel-jobs.",
+        count == 1 ? "it" : "them");
+}
+
+/* The agent goes first, so that no job starts after they have been counted. */
+static enum err_code stop(struct cluster *cluster, struct err *err)
+{
+    bool was_running = cluster->controller.pid || cluster->agent.pid;
+    TRY(service_stop(&cluster->agent, err));
+    Health *health = NULL;
+    struct err unanswered;
+    bool counted = cluster->controller.pid &&
+                   !client_ping(cluster->socket_path, &cluster->folder.arena, &health, &unanswered);
+    TRY(service_stop(&cluster->controller, err));
+
+    /* A socket that is left behind tells commands to wait for a restart. */
+    unlink(cluster->socket_path);
+
+    say(was_running ? "Stopped the cluster in %s." : "No cluster is running in %s.",
+        cluster->folder.path);
+    size_t left = counted ? health->active_jobs : 0;
+    if (left == 0)
+        left = process_await_all("drover-shepherd", cluster->folder.path,
+                                 was_running ? SHEPHERD_PATIENCE_MS : 0);
+    if (left > 0)
+        say_jobs_left(left);
+    return ERR_NONE;
+}
+
+enum err_code down_run(const struct arguments *arguments, struct err *err)
+{
+    AUTO_FREE char *path = NULL;
+    TRY(choose_folder(arguments->folder, &path, err));
+    if (!was_ever_started(path)) {
+        say("No cluster is running in %s.", path);
+        return ERR_NONE;
+    }
+    AUTO_CLUSTER struct cluster cluster = CLUSTER_INIT;
+    TRY(cluster_open(&cluster, path, err));
+    if (arguments->cancel_jobs)
+        TRY(end_all_jobs(&cluster, err));
+    return stop(&cluster, err);
+}

@@ -1,0 +1,103 @@
+#include "admin/folder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/io.h"
+#include "base/paths.h"
+
+void folder_close(struct folder *folder)
+{
+    io_close(&folder->lock);
+    arena_free(&folder->arena);
+}
+
+enum err_code folder_choose(const char *given, char **path, struct err *err)
+{
+    *path = given ? xstrdup(given) : paths_own_folder();
+    if (!*path)
+        return err_set(err, ERR_INVALID, "$HOME is not set, so name a folder with --dir");
+    return ERR_NONE;
+}
+
+/* Whoever can change the folder can run jobs as its owner. */
+static enum err_code check_trust(const char *path, struct err *err)
+{
+    struct stat status;
+    if (stat(path, &status) < 0)
+        return err_sys(err, "cannot examine %s", path);
+    if (!S_ISDIR(status.st_mode))
+        return err_set(err, ERR_INVALID, "%s is not a folder", path);
+    if (status.st_uid != geteuid())
+        return err_set(err, ERR_DENIED,
+                       "%s belongs to another user (uid %u); a cluster is started and stopped by "
+                       "the owner of its folder",
+                       path, status.st_uid);
+    if (status.st_mode & (S_IWGRP | S_IWOTH))
+        return err_set(err, ERR_DENIED,
+                       "others can write to %s (mode %04o); choose another folder, or make this "
+                       "one safe with 'chmod go-w'",
+                       path, status.st_mode & ALLPERMS);
+    return ERR_NONE;
+}
+
+enum err_code folder_open(struct folder *folder, const char *path, struct err *err)
+{
+    TRY(io_make_folders(path, geteuid() == 0 ? 0755 : 0700, err));
+    AUTO_FREE char *real = realpath(path, NULL);
+    if (!real)
+        return err_sys(err, "cannot find %s", path);
+    folder->path = arena_strdup(&folder->arena, real);
+    TRY(check_trust(real, err));
+
+    /* A private file, and not the folder itself, which any user of a shared cluster could lock. */
+    const char *lock_path = folder_file(folder, "lock");
+    folder->lock = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+    if (folder->lock < 0 || TEMP_FAILURE_RETRY(flock(folder->lock, LOCK_EX)) < 0)
+        return err_sys(err, "cannot lock %s", lock_path);
+    return ERR_NONE;
+}
+
+const char *folder_file(struct folder *folder, const char *name)
+{
+    return arena_printf(&folder->arena, "%s/%s", folder->path, name);
+}
+
+bool folder_file_holds(struct folder *folder, const char *name, const struct buf *text)
+{
+    AUTO_BUF struct buf held = {0};
+    struct err ignored;
+    return io_read_file(folder_file(folder, name), text->len, &held, &ignored) == ERR_NONE &&
+           held.len == text->len && memcmp(buf_text(&held), buf_text(text), held.len) == 0;
+}
+
+static const char *staged_path(struct folder *folder, const char *name)
+{
+    return arena_printf(&folder->arena, "%s/%s.new", folder->path, name);
+}
+
+enum err_code folder_stage(struct folder *folder, const char *name, const struct buf *text,
+                           struct err *err)
+{
+    const char *path = staged_path(folder, name);
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0644);
+    if (fd >= 0 && io_write_all(fd, text->data, text->len) && fsync(fd) == 0)
+        return ERR_NONE;
+    enum err_code code = err_sys(err, "cannot write %s", path);
+    unlink(path);
+    return code;
+}
+
+enum err_code folder_commit(struct folder *folder, const char *name, struct err *err)
+{
+    const char *path = folder_file(folder, name);
+    AUTO_CLOSE int fd = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0 || rename(staged_path(folder, name), path) < 0 || fsync(fd) < 0)
+        return err_sys(err, "cannot replace %s", path);
+    return ERR_NONE;
+}

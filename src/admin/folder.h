@@ -1,0 +1,36 @@
+/* folder.h - a cluster's folder, held by one `up` or `down` at a time. */
+#ifndef ADMIN_FOLDER_H
+#define ADMIN_FOLDER_H
+
+#include <stdbool.h>
+
+#include "base/arena.h"
+#include "base/buf.h"
+#include "base/err.h"
+
+struct folder {
+    const char *path; /* absolute, and free of links */
+    int lock;         /* -1 until it is open */
+    struct arena arena;
+};
+
+void folder_close(struct folder *folder);
+
+/* `given`, or this user's default if that is NULL. The caller frees *path. */
+MUST_USE enum err_code folder_choose(const char *given, char **path, struct err *err);
+
+/* Creates it if need be, checks that only this user can change it, and waits for its lock. */
+MUST_USE enum err_code folder_open(struct folder *folder, const char *path, struct err *err);
+
+/* The path of a file in it, which lasts until the folder is closed. */
+const char *folder_file(struct folder *folder, const char *name);
+
+/* Whether the file exists and holds exactly `text`. */
+bool folder_file_holds(struct folder *folder, const char *name, const struct buf *text);
+
+/* A file is replaced in two steps, so that a crash leaves it whole. Only the first needs space. */
+MUST_USE enum err_code folder_stage(struct folder *folder, const char *name, const struct buf *text,
+                                    struct err *err);
+MUST_USE enum err_code folder_commit(struct folder *folder, const char *name, struct err *err);
+
+#endif

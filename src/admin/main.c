@@ -1,0 +1,113 @@
+/* main.c - drover-admin: the subcommands of `drover` that need the site file or hwloc. */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "admin/commands.h"
+#include "admin/say.h"
+#include "base/options.h"
+
+#define FIELD(name) offsetof(struct arguments, name)
+/* clang-format off */
+#define HELP_OPTION {"help", 'h', NULL, option_set_flag, FIELD(help), "show this help"}
+/* clang-format on */
+
+static const struct option_spec up_options[] = {
+    {"dir", 0, "DIR", option_set_text, FIELD(folder), "the cluster's folder; by default your own"},
+    {"site", 0, "FILE", option_set_text, FIELD(site),
+     "the site file; by default the last one, or this machine"},
+    {"log-level", 0, "LEVEL", option_set_text, FIELD(log_level),
+     "error, warning, info (the default) or debug"},
+    HELP_OPTION,
+};
+
+static const struct option_spec down_options[] = {
+    {"dir", 0, "DIR", option_set_text, FIELD(folder),
+     "by default that of $DROVER_SOCKET, else your own"},
+    {"cancel-jobs", 0, NULL, option_set_flag, FIELD(cancel_jobs),
+     "first cancel all jobs, and wait for them to end"},
+    HELP_OPTION,
+};
+
+static const struct option_spec check_options[] = {HELP_OPTION};
+
+static const struct subcommand {
+    const char *name;
+    subcommand_fn *run;
+    struct option_table options;
+    const char *purpose;
+    bool takes_site; /* as its one operand */
+} subcommands[] = {
+    {"up",
+     up_run,
+     {up_options, COUNT_OF(up_options)},
+     "Starts a cluster in the background, or restarts whatever of it has died."},
+    {"down",
+     down_run,
+     {down_options, COUNT_OF(down_options)},
+     "Stops a cluster. Running jobs go on, and are recorded when it is next started."},
+    {"check",
+     check_run,
+     {check_options, COUNT_OF(check_options)},
+     "Checks a site file, and sums up what it declares.",
+     .takes_site = true},
+};
+
+static enum err_code read_arguments(const struct subcommand *command, int argc, char **argv,
+                                    struct arguments *arguments, struct err *err)
+{
+    int next = 0;
+    TRY(options_parse(&command->options, argc, argv, arguments, &next, err));
+    if (command->takes_site && !arguments->help) {
+        if (next == argc)
+            return err_set(err, ERR_INVALID, "name the site file");
+        arguments->site = argv[next++];
+    }
+    if (next < argc)
+        return err_set(err, ERR_INVALID, "unexpected argument '%.80s'", argv[next]);
+    if (arguments->folder && !*arguments->folder)
+        return err_set(err, ERR_INVALID, "--dir is empty");
+    return ERR_NONE;
+}
+
+static int run(const struct subcommand *command, int argc, char **argv)
+{
+    struct arguments arguments = {0};
+    struct err err;
+    if (read_arguments(command, argc, argv, &arguments, &err)) {
+        say_error("%s; see 'drover %s --help'", err.message, command->name);
+        return EXIT_FAILURE;
+    }
+    if (arguments.help) {
+        printf("Usage: drover %s [OPTION]...%s\n%s\n\n", command->name,
+               command->takes_site ? " FILE" : "", command->purpose);
+        options_print_help(&command->options, stdout);
+    } else if (command->run(&arguments, &err)) {
+        say_error("%s", err.message);
+        return EXIT_FAILURE;
+    }
+    return EXIT_SUCCESS;
+}
+
+/* Else a file that we open could take the place of one, and be written to as if it were. */
+static void fill_standard_descriptors(void)
+{
+    int fd = 0;
+    while (fd >= 0 && fd <= STDERR_FILENO)
+        fd = open("/dev/null", O_RDWR);
+    if (fd >= 0)
+        close(fd);
+}
+
+int main(int argc, char **argv)
+{
+    fill_standard_descriptors();
+    umask(022);
+    for (size_t i = 0; argc > 1 && i < COUNT_OF(subcommands); i++)
+        if (strcmp(argv[1], subcommands[i].name) == 0)
+            return run(&subcommands[i], argc - 1, argv + 1);
+    say_error("this program is run by 'drover'; see 'drover --help'");
+    return EXIT_FAILURE;
+}

@@ -1,0 +1,36 @@
+/* service.h - one of a cluster's daemons, as seen by whoever holds the cluster's folder. */
+#ifndef ADMIN_SERVICE_H
+#define ADMIN_SERVICE_H
+
+#include <sys/types.h>
+
+#include "admin/folder.h"
+
+struct service {
+    struct folder *folder;
+    const char *name;
+    const char *program;
+    const char *pid_path;
+    const char *log_path;
+    pid_t pid;    /* as last seen; 0 if it was not running */
+    bool started; /* by this command */
+};
+
+/* `name` is "controller" or "agent". The result lasts as long as the folder. */
+struct service service_in(struct folder *folder, const char *name);
+
+/* Updates `pid`. A daemon that is just starting or dying is waited for. */
+MUST_USE enum err_code service_probe(struct service *service, struct err *err);
+
+/* Starts it unless it is running, and waits until it is ready. It is an error if it has died since
+ * this command started it. `log_level` may be NULL. */
+MUST_USE enum err_code service_ensure(struct service *service, const char *log_level,
+                                      struct err *err);
+
+/* Of a daemon that is running. */
+bool service_logs_at(const struct service *service, const char *log_level);
+
+/* Returns once it is gone; at once if it was not running. */
+MUST_USE enum err_code service_stop(struct service *service, struct err *err);
+
+#endif

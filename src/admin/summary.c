@@ -1,0 +1,23 @@
+#include "admin/summary.h"
+
+#include <inttypes.h>
+
+#include "admin/say.h"
+#include "base/size.h"
+
+void summary_add_size(struct buf *out, const struct site *site, const struct bitmap *nodes)
+{
+    size_t count = 0;
+    uint64_t cpus = 0;
+    uint64_t memory_mib = 0;
+    for (size_t i = 0; i < site->node_count; i++) {
+        if (nodes && !bitmap_has(nodes, i))
+            continue;
+        count++;
+        cpus += site->nodes[i].cpus;
+        memory_mib += site->nodes[i].memory_mib;
+    }
+    buf_printf(out, "%zu node%s, %" PRIu64 " CPU%s, ", count, PLURAL(count), cpus, PLURAL(cpus));
+    size_format(out, memory_mib);
+    buf_add_text(out, " of memory");
+}

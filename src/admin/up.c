@@ -1,0 +1,131 @@
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "admin/access.h"
+#include "admin/commands.h"
+#include "admin/detect.h"
+#include "admin/say.h"
+#include "admin/summary.h"
+#include "base/io.h"
+#include "base/log.h"
+#include "base/paths.h"
+#include "site/limits.h"
+
+/* The site that the controller is to run. */
+struct choice {
+    struct buf text;
+    struct site *site;
+};
+
+static void choice_free(struct choice *choice)
+{
+    buf_free(&choice->text);
+    site_free(choice->site);
+}
+
+static enum err_code parse_choice(const char *name, struct choice *choice, struct err *err)
+{
+    return site_parse(name, choice->text.data, choice->text.len, &choice->site, err);
+}
+
+static enum err_code choose_given(const char *path, struct choice *choice, struct err *err)
+{
+    TRY(io_read_file(path, SITE_MOST_BYTES, &choice->text, err));
+    TRY(parse_choice(path, choice, err));
+
+    /* A site that is given is kept, even if it is a copy of a detected one. */
+    buf_drop_front(&choice->text, detect_mark_length(&choice->text));
+    return ERR_NONE;
+}
+
+static enum err_code choose_stored(struct cluster *cluster, struct choice *choice, struct err *err)
+{
+    const char *path = folder_file(&cluster->folder, PATHS_SITE);
+    bool stored = access(path, F_OK) == 0 || errno != ENOENT;
+    if (stored)
+        TRY(io_read_file(path, SITE_MOST_BYTES, &choice->text, err));
+    if (stored && (cluster->controller.pid || !detect_mark_length(&choice->text)))
+        return parse_choice(path, choice, err);
+    buf_truncate(&choice->text, 0);
+    TRY(detect_site(&choice->text, err));
+    return parse_choice("the detected site", choice, err);
+}
+
+/* The controller writes its pid file just before it reads the site. */
+static bool site_was_edited(struct cluster *cluster)
+{
+    struct stat site;
+    struct stat start;
+    if (stat(folder_file(&cluster->folder, PATHS_SITE), &site) < 0 ||
+        stat(cluster->controller.pid_path, &start) < 0)
+        return false;
+    if (site.st_ctim.tv_sec != start.st_mtim.tv_sec)
+        return site.st_ctim.tv_sec > start.st_mtim.tv_sec;
+    return site.st_ctim.tv_nsec > start.st_mtim.tv_nsec;
+}
+
+/* Leaves no controller running on any other site. The order is such that a full disk changes
+ * nothing, and an interruption leaves no controller out of step with the file. */
+static enum err_code install_site(struct cluster *cluster, const struct buf *text, struct err *err)
+{
+    if (folder_file_holds(&cluster->folder, PATHS_SITE, text))
+        return site_was_edited(cluster) ? service_stop(&cluster->controller, err) : ERR_NONE;
+    TRY(folder_stage(&cluster->folder, PATHS_SITE, text, err));
+    TRY(service_stop(&cluster->controller, err));
+    return folder_commit(&cluster->folder, PATHS_SITE, err);
+}
+
+static enum err_code stop_if_level_differs(struct service *service, const char *log_level,
+                                           struct err *err)
+{
+    if (!log_level || !service->pid || service_logs_at(service, log_level))
+        return ERR_NONE;
+    return service_stop(service, err);
+}
+
+static void say_service(const struct service *service)
+{
+    say("  %-10s  %s, process %d", service->name, service->started ? "started" : "was running",
+        (int)service->pid);
+}
+
+static void say_result(struct cluster *cluster, const struct site *site, const Health *health)
+{
+    AUTO_BUF struct buf size = {0};
+    summary_add_size(&size, site, NULL);
+    say("Cluster %s is up: %s", site->cluster, buf_text(&size));
+    say("  folder      %s", cluster->folder.path);
+    say_service(&cluster->controller);
+    say_service(&cluster->agent);
+    access_say_next_steps(cluster);
+    if (*health->alarm)
+        say_warning("new work is being refused: %s", health->alarm);
+    if (geteuid() == 0)
+        access_warn_if_private(cluster);
+}
+
+enum err_code up_run(const struct arguments *arguments, struct err *err)
+{
+    __attribute__((cleanup(choice_free))) struct choice choice = {0};
+    if (arguments->log_level)
+        TRY(log_set_level(arguments->log_level, err));
+    if (arguments->site)
+        TRY(choose_given(arguments->site, &choice, err));
+
+    AUTO_FREE char *path = NULL;
+    AUTO_CLUSTER struct cluster cluster = CLUSTER_INIT;
+    TRY(folder_choose(arguments->folder, &path, err));
+    TRY(cluster_open(&cluster, path, err));
+    if (!arguments->site)
+        TRY(choose_stored(&cluster, &choice, err));
+
+    TRY(access_write_env(&cluster, err));
+    TRY(install_site(&cluster, &choice.text, err));
+    TRY(stop_if_level_differs(&cluster.controller, arguments->log_level, err));
+    TRY(stop_if_level_differs(&cluster.agent, arguments->log_level, err));
+    Health *health = NULL;
+    TRY(cluster_start(&cluster, arguments->log_level, &health, err));
+    say_result(&cluster, choice.site, health);
+    return ERR_NONE;
+}

@@ -1,0 +1,84 @@
+/* drover.c - the `drover` command: it finds the subcommand, which is built in or drover-admin's. */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/paths.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/report.h"
+
+/* These need libraries that would slow the start of every other command. */
+static int run_in_admin(int argc, char **argv)
+{
+    AUTO_FREE char *folder = paths_program_folder();
+    AUTO_FREE char *program = xasprintf("%s/drover-admin", folder);
+    AUTO_FREE char **words = xcalloc((size_t)argc + 2, sizeof *words);
+    words[0] = program;
+    memcpy(words + 1, argv, (size_t)argc * sizeof *words);
+    execv(program, words);
+    report_error("cannot run %s: %s", program, strerror(errno));
+    return EXIT_FAILURE;
+}
+
+static const struct subcommand {
+    const char *name;
+    command_fn *run;
+    const char *help;
+} subcommands[] = {
+    {"up", run_in_admin, "start a cluster, or restart whatever of it has died"},
+    {"down", run_in_admin, "stop a cluster"},
+    {"check", run_in_admin, "check a site file"},
+    {"wait", drover_wait_main, "wait for jobs to end, and exit with their status"},
+};
+
+static void print_help(FILE *out)
+{
+    fputs("Usage: drover COMMAND [ARGUMENT]...\n\n", out);
+    for (size_t i = 0; i < COUNT_OF(subcommands); i++)
+        fprintf(out, "  %-8s %s\n", subcommands[i].name, subcommands[i].help);
+    fputs("\n'drover COMMAND --help' tells more, and 'drover --version' gives the version.\n"
+          "Jobs are run and watched with sbatch, squeue, sinfo, scancel, scontrol and sacct.\n",
+          out);
+}
+
+static int run_subcommand(int argc, char **argv)
+{
+    struct spelling spelling = {.typed = argv[0]};
+    for (size_t i = 0; i < COUNT_OF(subcommands); i++) {
+        if (strcmp(argv[0], subcommands[i].name) == 0)
+            return subcommands[i].run(argc, argv);
+        spelling_offer(&spelling, subcommands[i].name);
+    }
+    if (spelling_is_close(&spelling))
+        report_error("unknown command '%.80s'; did you mean '%s'?", argv[0], spelling.nearest);
+    else
+        report_error("unknown command '%.80s'; see 'drover --help'", argv[0]);
+    return EXIT_FAILURE;
+}
+
+static bool is_form_of(const char *word, const char *name, const char *letter)
+{
+    return strcmp(word + (text_starts_with(word, "--") ? 2 : 0), name) == 0 ||
+           strcmp(word, letter) == 0;
+}
+
+int drover_main(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_help(stderr);
+        return EXIT_FAILURE;
+    }
+    if (is_form_of(argv[1], "version", "-V")) {
+        puts("drover " DROVER_VERSION);
+        return EXIT_SUCCESS;
+    }
+    if (!is_form_of(argv[1], "help", "-h"))
+        return run_subcommand(argc - 1, argv + 1);
+    if (argc > 2)
+        return run_subcommand(2, (char *[]){argv[2], "--help", NULL});
+    print_help(stdout);
+    return EXIT_SUCCESS;
+}
