@@ -237,3 +237,14 @@ def test_sbatch_wait_survives(cluster, daemons):
     cluster.open_gate()
     assert sbatch.wait(PATIENCE_S) == 5
     assert start_count(cluster) == 1
+
+
+@each_outage
+def test_a_double_forked_process_ends_with_a_surviving_job(cluster, daemons):
+    job = cluster.submit(wrap=f"setsid -f sh -c 'echo $$ >stray; exec sleep 300'; {cluster.gate()}")
+    stray = int(cluster.wait_for_file("stray"))
+    cluster.crash_and_restart(*daemons)
+    assert is_alive(stray)
+    cluster.open_gate()
+    cluster.wait_for_state(job, "COMPLETED")
+    assert not is_alive(stray)
