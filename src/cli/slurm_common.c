@@ -9,24 +9,33 @@
 #include "dialect/slurm/version.h"
 #include "net/client.h"
 
+enum err_code slurm_cluster_name(struct arena *arena, const char **name, struct err *err)
+{
+    /* Unlike client_ping, a call waits out a restart of the controller. */
+    Empty nothing = EMPTY__INIT;
+    Call ping = CALL__INIT;
+    ping.body_case = CALL__BODY_PING;
+    ping.ping = &nothing;
+    Reply *reply = NULL;
+    TRY(client_call(&ping, arena, &reply, err));
+    *name = reply->health->cluster;
+    return ERR_NONE;
+}
+
 static enum err_code check_clusters(const char *list, struct err *err)
 {
     AUTO_STRLIST struct strlist names = {0};
     AUTO_ARENA struct arena arena = {0};
-    Reply *reply = NULL;
+    const char *own = NULL;
     strlist_split(&names, list, ",");
     for (size_t i = 0; i < names.count; i++) {
         if (strcasecmp(names.items[i], "all") == 0)
             continue;
-        Empty nothing = EMPTY__INIT;
-        Call ping = CALL__INIT;
-        ping.body_case = CALL__BODY_PING;
-        ping.ping = &nothing;
-        if (!reply)
-            TRY(client_call(&ping, &arena, &reply, err));
-        if (strcasecmp(names.items[i], reply->health->cluster) != 0)
+        if (!own)
+            TRY(slurm_cluster_name(&arena, &own, err));
+        if (strcasecmp(names.items[i], own) != 0)
             return err_set(err, ERR_INVALID, "No cluster '%.80s' is known; this one is '%s'",
-                           names.items[i], reply->health->cluster);
+                           names.items[i], own);
     }
     return ERR_NONE;
 }

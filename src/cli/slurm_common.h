@@ -14,6 +14,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/arena.h"
 #include "base/options.h"
 
 struct slurm_common {
@@ -38,6 +39,9 @@ struct slurm_common {
  * shown, or another cluster was named. `synopsis` follows the command's name in the help. */
 bool slurm_common_finishes(const struct slurm_common *common, const struct option_table *table,
                            const char *synopsis, int *status);
+
+/* Asks the controller. The name lives in the arena. */
+MUST_USE enum err_code slurm_cluster_name(struct arena *arena, const char **name, struct err *err);
 
 /* Reports "sbatch: error: CONTEXT: SLURM'S PHRASE", and then the cause on a line of its own. Where
  * Slurm has no phrase, the cause takes its place. `context` may be NULL. Returns EXIT_FAILURE. */
