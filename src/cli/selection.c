@@ -24,8 +24,10 @@ enum err_code selection_add_jobs(struct selection *selection, const char *text, 
     JobFilter *filter = &selection->filter;
     selection->given |= SELECTION_JOBS;
     TRY(slurm_parse_job_ids(text, &selection->arena, &selection->ids, err));
-    for (size_t i = filter->n_jobs; i < selection->ids.count; i++)
+    for (size_t i = filter->n_jobs; i < selection->ids.count; i++) {
         ARENA_PUSH(&selection->arena, filter->jobs, filter->n_jobs, selection->ids.items[i].ref);
+        selection->names_steps |= selection->ids.items[i].step != NULL;
+    }
     return ERR_NONE;
 }
 
@@ -125,6 +127,14 @@ enum err_code selection_option_wckeys(void *settings, const struct option_spec *
     return add_words(selection, SELECTION_WCKEYS, &filter->wckeys, &filter->n_wckeys, value);
 }
 
+enum err_code selection_option_absent(void *settings, const struct option_spec *option,
+                                      UNUSED const char *value, UNUSED struct err *err)
+{
+    selection_in(settings, option)->given |= SELECTION_ABSENT;
+    report_warning("--%s %s", option->name, option->help);
+    return ERR_NONE;
+}
+
 void selection_set_states(struct selection *selection, uint32_t states)
 {
     JobFilter *filter = &selection->filter;
@@ -177,5 +187,5 @@ bool selection_matches_nothing(const struct selection *selection)
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         if (selection->given & lists[i].list && lists[i].is_empty)
             return true;
-    return false;
+    return selection->given & SELECTION_ABSENT;
 }

@@ -11,6 +11,7 @@
 struct selection {
     JobFilter filter;
     struct slurm_job_ids ids; /* filter.jobs, with their steps */
+    bool names_steps;         /* whether any of them has one */
     uint32_t states;          /* filter.states, as SLURM_STATE_BITs */
     unsigned given;           /* the selection_lists that an option has named */
     struct arena arena;
@@ -34,6 +35,7 @@ enum selection_list {
     SELECTION_ACCOUNTS = 1 << 5,
     SELECTION_NODES = 1 << 6,
     SELECTION_WCKEYS = 1 << 7,
+    SELECTION_ABSENT = 1 << 8,
 };
 
 void selection_free(struct selection *selection);
@@ -48,6 +50,9 @@ option_fn selection_option_states;
 option_fn selection_option_accounts;
 option_fn selection_option_nodes;
 option_fn selection_option_wckeys;
+
+/* For something that no job can have. It selects nothing, and warns with the option's help. */
+option_fn selection_option_absent;
 
 /* These add to what is there, for operands and defaults. */
 MUST_USE enum err_code selection_add_jobs(struct selection *selection, const char *text,

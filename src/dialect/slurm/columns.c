@@ -120,7 +120,7 @@ void slurm_layout_add_row(struct buf *out, struct slurm_layout *layout, const vo
         const struct slurm_column *column = &layout->columns[i];
         const struct slurm_field *field = column->field;
         size_t start = out->len;
-        if (field) {
+        if (field && !(layout->is_blank && layout->is_blank(field, row))) {
             buf_truncate(&layout->cell, 0);
             slurm_field_print(&layout->cell, field, row);
             text_add_printable(out, buf_text(&layout->cell));

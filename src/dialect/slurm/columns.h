@@ -41,6 +41,8 @@ struct slurm_field {
 struct slurm_fields {
     const struct slurm_field *items;
     size_t count;
+    /* Optional: whether a field is left empty in this row. Only sacct's formats heed it. */
+    bool (*is_blank)(const struct slurm_field *field, const void *row);
 };
 
 struct slurm_column {
@@ -56,6 +58,7 @@ struct slurm_layout {
     size_t count;
     bool marks_cuts;    /* with a '+', as sacct does */
     struct buf unknown; /* what named no field, with commas between: for the caller to report */
+    bool (*is_blank)(const struct slurm_field *field, const void *row);
     struct arena arena;
     struct buf cell;
 };

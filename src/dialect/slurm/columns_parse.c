@@ -162,6 +162,7 @@ enum err_code slurm_layout_parse_accounting(struct slurm_layout *layout,
                                             struct err *err)
 {
     layout->marks_cuts = true;
+    layout->is_blank = fields->is_blank;
     AUTO_STRLIST struct strlist pieces = {0};
     strlist_split(&pieces, format, ", \t\r\n");
     for (size_t i = 0; i < pieces.count; i++) {

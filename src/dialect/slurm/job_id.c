@@ -59,8 +59,10 @@ enum err_code slurm_parse_job_id(const char *text, struct arena *arena, struct s
     if (!number_scan(&rest, &ref->id) || ref->id == 0 || ref->id > INT64_MAX ||
         (*rest && *rest != '_') || (id->step && !is_step(id->step)))
         return err_set(err, ERR_INVALID, "Invalid job id: %.80s", text);
-    if (*rest && parse_tasks(job + (rest - job) + 1, arena, ref, err))
+    if (*rest && parse_tasks(job + (rest - job) + 1, arena, ref, err)) {
+        err->code = ERR_INVALID;
         return err_prefix(err, "Invalid job id: %.80s", text);
+    }
     return ERR_NONE;
 }
 
@@ -89,6 +91,30 @@ enum err_code slurm_parse_job_ids(const char *text, struct arena *arena, struct 
         text += GREATER(length, 1);
     }
     return ERR_NONE;
+}
+
+static bool names_job(const JobRef *ref, const Job *job)
+{
+    if (!job->array || ref->id != job->array->id)
+        return ref->id == job->id && !*ref->tasks;
+    if (!*ref->tasks)
+        return true;
+    AUTO_INDEXSET struct indexset wanted = {0};
+    AUTO_INDEXSET struct indexset present = {0};
+    struct err err;
+    return indexset_parse(&wanted, ref->tasks, &err) == ERR_NONE &&
+           indexset_parse(&present, job->array->tasks, &err) == ERR_NONE &&
+           indexset_overlaps(&wanted, &present);
+}
+
+bool slurm_job_ids_name(const struct slurm_job_ids *ids, const Job *job, const char *step)
+{
+    for (size_t i = 0; i < ids->count; i++) {
+        const struct slurm_job_id *id = &ids->items[i];
+        if ((!id->step || (step && strcmp(id->step, step) == 0)) && names_job(id->ref, job))
+            return true;
+    }
+    return false;
 }
 
 bool slurm_is_folded(const Job *job)

@@ -32,6 +32,10 @@ MUST_USE enum err_code slurm_parse_job_id(const char *text, struct arena *arena,
 MUST_USE enum err_code slurm_parse_job_ids(const char *text, struct arena *arena,
                                            struct slurm_job_ids *ids, struct err *err);
 
+/* Whether any of the ids names this step of the job; or, if `step` is NULL, the job itself. An id
+ * without a step names the job and all its steps. */
+bool slurm_job_ids_name(const struct slurm_job_ids *ids, const Job *job, const char *step);
+
 /* Whether the record stands for more than one task of an array. */
 bool slurm_is_folded(const Job *job);
 

@@ -7,21 +7,15 @@
 struct state_names {
     const char *name;
     const char *short_name;
-    int rank;
 };
 
 static const struct state_names known_states[] = {
-    [JOB_STATE__PENDING] = {"PENDING", "PD", 0},
-    [JOB_STATE__RUNNING] = {"RUNNING", "R", 1},
-    [JOB_STATE__SUSPENDED] = {"SUSPENDED", "S", 2},
-    [JOB_STATE__COMPLETED] = {"COMPLETED", "CD", 3},
-    [JOB_STATE__CANCELLED] = {"CANCELLED", "CA", 4},
-    [JOB_STATE__FAILED] = {"FAILED", "F", 5},
-    [JOB_STATE__TIMEOUT] = {"TIMEOUT", "TO", 6},
-    [JOB_STATE__NODE_FAIL] = {"NODE_FAIL", "NF", 7},
-    [JOB_STATE__DEADLINE] = {"DEADLINE", "DL", 8},
-    [JOB_STATE__REQUEUED] = {"REQUEUED", "RQ", 9},
-    [JOB_STATE__COMPLETING] = {"COMPLETING", "CG", 10},
+    [JOB_STATE__PENDING] = {"PENDING", "PD"},       [JOB_STATE__RUNNING] = {"RUNNING", "R"},
+    [JOB_STATE__SUSPENDED] = {"SUSPENDED", "S"},    [JOB_STATE__COMPLETED] = {"COMPLETED", "CD"},
+    [JOB_STATE__CANCELLED] = {"CANCELLED", "CA"},   [JOB_STATE__FAILED] = {"FAILED", "F"},
+    [JOB_STATE__TIMEOUT] = {"TIMEOUT", "TO"},       [JOB_STATE__NODE_FAIL] = {"NODE_FAIL", "NF"},
+    [JOB_STATE__DEADLINE] = {"DEADLINE", "DL"},     [JOB_STATE__REQUEUED] = {"REQUEUED", "RQ"},
+    [JOB_STATE__COMPLETING] = {"COMPLETING", "CG"},
 };
 
 static const struct state_names foreign_states[] = {
@@ -55,7 +49,7 @@ static const char *const reasons[] = {
 /* A newer controller may send a number that this program has no name for. */
 static const struct state_names *names_of(JobState state)
 {
-    static const struct state_names unknown = {"UNKNOWN", "?", COUNT_OF(known_states)};
+    static const struct state_names unknown = {"UNKNOWN", "?"};
     return (size_t)state < COUNT_OF(known_states) ? &known_states[state] : &unknown;
 }
 
@@ -67,11 +61,6 @@ const char *slurm_state_name(JobState state)
 const char *slurm_state_short_name(JobState state)
 {
     return names_of(state)->short_name;
-}
-
-int slurm_state_rank(JobState state)
-{
-    return names_of(state)->rank;
 }
 
 const char *slurm_reason_name(Reason reason)

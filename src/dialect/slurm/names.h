@@ -14,9 +14,6 @@ const char *slurm_state_name(JobState state);       /* "PENDING" */
 const char *slurm_state_short_name(JobState state); /* "PD" */
 const char *slurm_reason_name(Reason reason);       /* "JobHeldUser"; "None" for no reason */
 
-/* Where the state comes when Slurm sorts by its number. */
-int slurm_state_rank(JobState state);
-
 /* Reads "pd,Running" or "all". A Slurm state that no job here can have adds nothing to the set. */
 MUST_USE enum err_code slurm_parse_states(const char *text, uint32_t *states, struct err *err);
 

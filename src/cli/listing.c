@@ -1,0 +1,71 @@
+#include "cli/listing.h"
+
+#include "base/clock.h"
+#include "net/client.h"
+
+enum {
+    WRITE_BYTES = 1 << 20
+};
+
+void listing_free(struct listing *listing)
+{
+    free(listing->rows);
+    arena_free(&listing->arena);
+}
+
+enum err_code listing_fetch(struct listing *listing, const struct selection *selection, Call *call,
+                            JobList *jobs, struct err *err)
+{
+    job_list__init(jobs);
+    if (!selection_matches_nothing(selection)) {
+        Reply *reply = NULL;
+        TRY(client_call(call, &listing->arena, &reply, err));
+        *jobs = *reply->job_list;
+    }
+    listing->view.now_ms = clock_wall_ms();
+    return ERR_NONE;
+}
+
+void listing_add(struct listing *listing, struct slurm_row row)
+{
+    row.view = &listing->view;
+    listing->rows = xgrow(listing->rows, listing->count, sizeof row);
+    listing->rows[listing->count++] = row;
+}
+
+/* The controller has matched the jobs already, so only ids with steps can narrow things. */
+static bool is_named(const struct selection *selection, const Job *job, const char *step)
+{
+    return !selection->names_steps || slurm_job_ids_name(&selection->ids, job, step);
+}
+
+void listing_add_job(struct listing *listing, const struct selection *selection, const Job *job)
+{
+    if (is_named(selection, job, NULL))
+        listing_add(listing, (struct slurm_row){.job = job});
+}
+
+void listing_add_steps(struct listing *listing, const struct selection *selection, const Job *job)
+{
+    const struct slurm_step *step = slurm_batch_step(job, listing->view.now_ms, &listing->arena);
+    if (step && is_named(selection, job, step->id))
+        listing_add(listing, (struct slurm_row){.job = job, .step = step});
+}
+
+static void write_out(struct buf *out)
+{
+    fwrite(buf_text(out), 1, out->len, stdout);
+    buf_truncate(out, 0);
+}
+
+void listing_print(struct listing *listing, const struct slurm_order *order,
+                   struct slurm_layout *layout, struct buf *out)
+{
+    slurm_order_sort(order, listing->rows, listing->count, sizeof *listing->rows);
+    for (size_t i = 0; i < listing->count; i++) {
+        slurm_layout_add_row(out, layout, &listing->rows[i]);
+        if (out->len >= WRITE_BYTES)
+            write_out(out);
+    }
+    write_out(out);
+}

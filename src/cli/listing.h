@@ -1,0 +1,35 @@
+/* listing.h - the rows that squeue or sacct has gathered, and their way to standard output. */
+#ifndef CLI_LISTING_H
+#define CLI_LISTING_H
+
+#include "cli/selection.h"
+#include "dialect/slurm/order.h"
+#include "dialect/slurm/row.h"
+
+/* A zeroed listing is empty. Replies and steps go in its arena. */
+struct listing {
+    struct slurm_view view;
+    struct slurm_row *rows;
+    size_t count;
+    struct arena arena;
+};
+
+void listing_free(struct listing *listing);
+#define AUTO_LISTING __attribute__((cleanup(listing_free)))
+
+/* Makes a call that lists jobs, and sets the view's time. The call is not made, and there are no
+ * jobs, if the selection can match none. */
+MUST_USE enum err_code listing_fetch(struct listing *listing, const struct selection *selection,
+                                     Call *call, JobList *jobs, struct err *err);
+
+void listing_add(struct listing *listing, struct slurm_row row);
+
+/* These two leave out what the selection's ids, such as "12.batch", do not name. */
+void listing_add_job(struct listing *listing, const struct selection *selection, const Job *job);
+void listing_add_steps(struct listing *listing, const struct selection *selection, const Job *job);
+
+/* Sorts the rows, and writes what is in `out` and then them. */
+void listing_print(struct listing *listing, const struct slurm_order *order,
+                   struct slurm_layout *layout, struct buf *out);
+
+#endif

@@ -1,0 +1,180 @@
+/* squeue.c - lists the jobs that wait, run or ended lately. */
+#include <time.h>
+
+#include "base/clock.h"
+#include "base/indexset.h"
+#include "base/strlist.h"
+#include "cli/commands.h"
+#include "cli/listing.h"
+#include "cli/report.h"
+#include "cli/squeue_options.h"
+#include "dialect/slurm/queue_fields.h"
+
+/* How the options have the listing look. */
+struct look {
+    struct slurm_layout layout;
+    struct slurm_order order;
+};
+
+static const char *letter_format(const struct squeue_options *options)
+{
+    if (options->format)
+        return options->format;
+    if (options->steps)
+        return "%.15i %.8j %.9P %.8u %.9M %N";
+    if (options->start)
+        return "%.18i %.9P %.8j %.8u %.2t %.19S %.6D %20Y %R";
+    if (options->long_form)
+        return "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %R";
+    return "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R";
+}
+
+static const char *sort_keys(const struct squeue_options *options)
+{
+    if (options->sort)
+        return options->sort;
+    if (options->steps)
+        return "P";
+    return options->start ? "S,-p" : "P,t,-p";
+}
+
+static enum err_code choose_look(const struct squeue_options *options, struct look *look,
+                                 struct err *err)
+{
+    const struct slurm_fields *fields =
+        options->steps ? &slurm_queue_step_fields : &slurm_queue_job_fields;
+    if (options->named_format)
+        TRY(slurm_layout_parse_names(&look->layout, fields, options->named_format, err));
+    else
+        TRY(slurm_layout_parse_letters(&look->layout, fields, letter_format(options), err));
+    /* Slurm goes on after this too, and scripts written for its other versions rely on that. */
+    if (look->layout.unknown.len > 0)
+        report_error("Invalid job%s format specification: %s", options->steps ? " step" : "",
+                     look->layout.unknown.data);
+    TRY(slurm_order_parse(&look->order, fields, sort_keys(options), err));
+    return slurm_order_parse(&look->order, fields, "i", err);
+}
+
+static bool needs(const struct look *look, unsigned flag)
+{
+    return slurm_layout_has_flag(&look->layout, flag) || slurm_order_has_flag(&look->order, flag);
+}
+
+static void add_for_partitions(struct listing *listing, const struct squeue_options *options,
+                               struct slurm_row row)
+{
+    if (!options->each_partition || row.job->state != JOB_STATE__PENDING) {
+        listing_add(listing, row);
+        return;
+    }
+    const JobFilter *filter = &options->selection.filter;
+    const Resources *resources = row.job->request->resources;
+    for (size_t i = 0; i < resources->n_partitions; i++) {
+        row.partition = resources->partitions[i];
+        if (!filter->n_partitions ||
+            strings_contain(filter->partitions, filter->n_partitions, row.partition))
+            listing_add(listing, row);
+    }
+}
+
+static enum err_code add_job(struct listing *listing, const struct squeue_options *options,
+                             const Job *job, struct err *err)
+{
+    struct slurm_row row = {.job = job, .one_task = options->each_task && slurm_is_folded(job)};
+    if (!row.one_task) {
+        add_for_partitions(listing, options, row);
+        return ERR_NONE;
+    }
+    AUTO_INDEXSET struct indexset tasks = {0};
+    TRY(indexset_parse(&tasks, job->array->tasks, err));
+    for (size_t i = 0; i < tasks.run_count; i++) {
+        struct index_run run = tasks.runs[i];
+        for (uint64_t task = run.first; task <= run.last; task += GREATER(run.step, 1)) {
+            row.task = (uint32_t)task;
+            add_for_partitions(listing, options, row);
+        }
+    }
+    return ERR_NONE;
+}
+
+static enum err_code gather(struct listing *listing, struct squeue_options *options,
+                            const struct look *look, struct err *err)
+{
+    ListJobs list = LIST_JOBS__INIT;
+    list.filter = &options->selection.filter;
+    list.brief = !needs(look, SLURM_NEEDS_BATCH);
+    Call call = CALL__INIT;
+    call.body_case = CALL__BODY_LIST_JOBS;
+    call.list_jobs = &list;
+    JobList jobs;
+    enum err_code code = listing_fetch(listing, &options->selection, &call, &jobs, err);
+    /* Pollers that name several jobs expect an empty listing once all of them are gone. */
+    if (code != ERR_NONE && (code != ERR_NO_SUCH_JOB || list.filter->n_jobs == 1))
+        return code;
+
+    for (size_t i = 0; i < jobs.n_jobs; i++) {
+        if (options->steps)
+            listing_add_steps(listing, &options->selection, jobs.jobs[i]);
+        else
+            TRY(add_job(listing, options, jobs.jobs[i], err));
+    }
+    if (needs(look, SLURM_NEEDS_CLUSTER) || (options->common.clusters && !options->no_header))
+        return slurm_cluster_name(&listing->arena, &listing->view.cluster, err);
+    return ERR_NONE;
+}
+
+static void add_date(struct buf *out)
+{
+    char text[64];
+    time_t now = time(NULL);
+    struct tm when = {0};
+    localtime_r(&now, &when);
+    buf_add(out, text, strftime(text, sizeof text, "%a %b %d %T %Y\n", &when));
+}
+
+static enum err_code list_once(struct squeue_options *options, struct look *look, struct err *err)
+{
+    AUTO_LISTING struct listing listing = {.view.unconverted = options->unconverted};
+    TRY(gather(&listing, options, look, err));
+    AUTO_BUF struct buf out = {0};
+    if (!options->no_header) {
+        if (options->long_form || options->interval_s)
+            add_date(&out);
+        if (options->common.clusters)
+            buf_printf(&out, "CLUSTER: %s\n", listing.view.cluster);
+        slurm_layout_add_header(&out, &look->layout);
+    }
+    listing_print(&listing, &look->order, &look->layout, &out);
+    return ERR_NONE;
+}
+
+static int run(struct squeue_options *options, struct look *look, int argc, char **argv)
+{
+    struct err err;
+    int status = EXIT_SUCCESS;
+    if (squeue_read_options(options, argc, argv, &err))
+        return slurm_report_usage(&err);
+    if (slurm_common_finishes(&options->common, &squeue_option_table, "[OPTION]...", &status))
+        return status;
+    if (choose_look(options, look, &err))
+        return slurm_report_usage(&err);
+    for (;;) {
+        if (list_once(options, look, &err))
+            return slurm_report_failure(NULL, &err);
+        if (!options->interval_s)
+            return EXIT_SUCCESS;
+        if (putchar('\n') == EOF || fflush(stdout) != 0)
+            return EXIT_FAILURE;
+        clock_sleep_ms(options->interval_s * 1000);
+    }
+}
+
+int squeue_main(int argc, char **argv)
+{
+    struct squeue_options options;
+    struct look look = {0};
+    int status = run(&options, &look, argc, argv);
+    selection_free(&options.selection);
+    slurm_layout_free(&look.layout);
+    return status;
+}

@@ -1,0 +1,527 @@
+#include "dialect/slurm/queue_fields.h"
+
+#include "base/duration.h"
+#include "base/number.h"
+#include "dialect/slurm/dependency.h"
+#include "dialect/slurm/display.h"
+#include "dialect/slurm/job_id.h"
+#include "dialect/slurm/names.h"
+#include "dialect/slurm/pattern.h"
+
+/* Slurm has two words for an absent value, and tools expect the right one for each field. */
+#define NIL "(null)"
+#define NOT_APPLICABLE "N/A"
+
+/* Where "never" and "no limit" sort. */
+#define LAST INT64_MAX
+
+static const Chunk *chunk_of(const void *row)
+{
+    return job_of(row)->request->resources->chunks[0];
+}
+
+static const Batch *batch_of(const void *row)
+{
+    static const Batch none = BATCH__INIT;
+    const Batch *batch = job_of(row)->request->batch;
+    return batch ? batch : &none;
+}
+
+static void add_or_nil(struct buf *out, const char *text)
+{
+    buf_add_text(out, *text ? text : NIL);
+}
+
+static void add_instant(struct buf *out, int64_t instant_ms)
+{
+    slurm_format_instant(out, instant_ms == LAST ? 0 : instant_ms, NOT_APPLICABLE);
+}
+
+static int64_t job_id(const void *row)
+{
+    return (int64_t)job_of(row)->id;
+}
+
+static int64_t array_id(const void *row)
+{
+    return job_of(row)->array ? (int64_t)job_of(row)->array->id : job_id(row);
+}
+
+static int64_t task_number(const void *row)
+{
+    return as_row(row)->one_task ? as_row(row)->task : slurm_first_task(job_of(row));
+}
+
+static void print_tasks(struct buf *out, const void *row)
+{
+    if (as_row(row)->one_task)
+        number_format(out, as_row(row)->task, 0);
+    else if (job_of(row)->array)
+        slurm_format_tasks(out, job_of(row));
+    else
+        buf_add_text(out, NOT_APPLICABLE);
+}
+
+static void print_account(struct buf *out, const void *row)
+{
+    add_or_nil(out, job_of(row)->request->account);
+}
+
+static void print_comment(struct buf *out, const void *row)
+{
+    add_or_nil(out, job_of(row)->request->comment);
+}
+
+static void print_wckey(struct buf *out, const void *row)
+{
+    add_or_nil(out, job_of(row)->request->wckey);
+}
+
+static void print_state(struct buf *out, const void *row)
+{
+    const struct slurm_step *step = as_row(row)->step;
+    buf_add_text(out, slurm_state_name(step ? step->state : job_of(row)->state));
+}
+
+static void print_short_state(struct buf *out, const void *row)
+{
+    buf_add_text(out, slurm_state_short_name(job_of(row)->state));
+}
+
+static void print_reason(struct buf *out, const void *row)
+{
+    buf_add_text(out, slurm_reason_name(job_of(row)->reason));
+}
+
+static void print_nodes_or_reason(struct buf *out, const void *row)
+{
+    JobState state = job_of(row)->state;
+    if (state != JOB_STATE__PENDING && state != JOB_STATE__FAILED && state != JOB_STATE__TIMEOUT &&
+        state != JOB_STATE__DEADLINE) {
+        slurm_print_nodes(out, row);
+        return;
+    }
+    buf_add_char(out, '(');
+    print_reason(out, row);
+    buf_add_char(out, ')');
+}
+
+static void print_dependencies(struct buf *out, const void *row)
+{
+    size_t before = out->len;
+    slurm_format_unmet_dependencies(out, job_of(row)->dependencies);
+    if (out->len == before)
+        buf_add_text(out, NIL);
+}
+
+static void print_priority_fraction(struct buf *out, const void *row)
+{
+    buf_printf(out, "%.14f", job_of(row)->priority / (double)UINT32_MAX);
+}
+
+static int64_t niceness(const void *row)
+{
+    return job_of(row)->request->nice;
+}
+
+static int64_t may_requeue(const void *row)
+{
+    return !job_of(row)->request->no_requeue;
+}
+
+static int64_t restarts(const void *row)
+{
+    return job_of(row)->attempt;
+}
+
+/* In the form that wait(2) gives. */
+static int64_t wait_status(const void *row)
+{
+    const Outcome *outcome = job_of(row)->outcome;
+    if (!outcome)
+        return (int64_t)(job_of(row)->state == JOB_STATE__FAILED) << 8;
+    return outcome->signal ? outcome->signal : (int64_t)outcome->exit_status << 8;
+}
+
+static int64_t submit_ms(const void *row)
+{
+    return job_of(row)->submit_ms;
+}
+
+static void print_submit(struct buf *out, const void *row)
+{
+    add_instant(out, submit_ms(row));
+}
+
+static int64_t eligible_ms(const void *row)
+{
+    return slurm_eligible_ms(job_of(row));
+}
+
+static void print_eligible(struct buf *out, const void *row)
+{
+    add_instant(out, eligible_ms(row));
+}
+
+static int64_t deadline_ms(const void *row)
+{
+    return job_of(row)->request->deadline_ms;
+}
+
+static void print_deadline(struct buf *out, const void *row)
+{
+    add_instant(out, deadline_ms(row));
+}
+
+static int64_t start_ms(const void *row)
+{
+    const Job *job = job_of(row);
+    if (as_row(row)->step)
+        return as_row(row)->step->start_ms;
+    if (job->state != JOB_STATE__PENDING)
+        return job->start_ms ? job->start_ms : job->end_ms;
+    int64_t begin_ms = GREATER(job->request->begin_ms, job->not_before_ms);
+    return begin_ms > as_row(row)->view->now_ms ? begin_ms : LAST;
+}
+
+static void print_start(struct buf *out, const void *row)
+{
+    add_instant(out, start_ms(row));
+}
+
+static int64_t limit_s(const void *row)
+{
+    int64_t limit = job_of(row)->request->time_limit_s;
+    return limit == TIME_UNLIMITED ? LAST : limit;
+}
+
+static void print_limit(struct buf *out, const void *row)
+{
+    slurm_format_limit_short(out, job_of(row)->request->time_limit_s);
+}
+
+static int64_t end_ms(const void *row)
+{
+    int64_t expected_ms = job_expected_end_ms(job_of(row), as_row(row)->view->now_ms);
+    if (expected_ms)
+        return expected_ms;
+    return start_ms(row) == LAST || limit_s(row) == LAST ? LAST
+                                                         : start_ms(row) + limit_s(row) * 1000;
+}
+
+static void print_end(struct buf *out, const void *row)
+{
+    if (end_ms(row) == LAST && start_ms(row) != LAST)
+        buf_add_text(out, "NONE");
+    else
+        add_instant(out, end_ms(row));
+}
+
+static int64_t used_s(const void *row)
+{
+    return slurm_row_run_s(row);
+}
+
+static void print_used(struct buf *out, const void *row)
+{
+    duration_format_short(out, used_s(row));
+}
+
+static int64_t left_s(const void *row)
+{
+    return limit_s(row) == LAST ? LAST : GREATER(limit_s(row) - used_s(row), 0);
+}
+
+static void print_left(struct buf *out, const void *row)
+{
+    slurm_format_limit_short(out, left_s(row) == LAST ? TIME_UNLIMITED : left_s(row));
+}
+
+static int64_t waited_s(const void *row)
+{
+    int64_t until_ms = LESSER(start_ms(row), as_row(row)->view->now_ms);
+    return GREATER(until_ms - submit_ms(row), 0) / 1000;
+}
+
+static int64_t cpus_per_task(const void *row)
+{
+    return GREATER(chunk_of(row)->cpus_per_task, 1);
+}
+
+static int64_t tasks_per_node(const void *row)
+{
+    return chunk_of(row)->tasks_per_node;
+}
+
+static int64_t least_cpus_per_node(const void *row)
+{
+    int64_t for_tasks = cpus_per_task(row) * GREATER(tasks_per_node(row), 1);
+    return GREATER(for_tasks, chunk_of(row)->min_cpus_per_node);
+}
+
+static int64_t most_nodes(const void *row)
+{
+    int64_t requested = job_of(row)->placement ? 0 : chunk_of(row)->max_nodes;
+    return GREATER(slurm_node_count(row), requested);
+}
+
+/* For each node or each CPU, as it was asked for. The default is an amount for each CPU. */
+static int64_t memory_mib(const void *row)
+{
+    if (chunk_of(row)->memory_basis != MEMORY_BASIS__MEMORY_BASIS_DEFAULT)
+        return (int64_t)chunk_of(row)->memory_mib;
+    struct job_size size = job_size(job_of(row));
+    return (int64_t)(size.memory_mib / GREATER(size.cpus, 1));
+}
+
+static void print_memory(struct buf *out, const void *row)
+{
+    slurm_format_memory(out, (uint64_t)memory_mib(row) * 1024, slurm_row_unit(row));
+}
+
+static void print_tres(struct buf *out, const void *row)
+{
+    slurm_format_tres(out, slurm_row_size(row), SLURM_TRES_QUEUE, SLURM_BEST_UNIT);
+}
+
+static void print_gres(struct buf *out, const void *row)
+{
+    const Chunk *chunk = chunk_of(row);
+    if (chunk->n_gres == 0)
+        buf_add_text(out, NOT_APPLICABLE);
+    for (size_t i = 0; i < chunk->n_gres; i++) {
+        const Gres *gres = chunk->gres[i];
+        buf_printf(out, "%sgres:%s%s%s:", i ? "," : "", gres->name, *gres->type ? ":" : "",
+                   gres->type);
+        number_format(out, gres->count, 0);
+    }
+}
+
+static void print_features(struct buf *out, const void *row)
+{
+    add_or_nil(out, chunk_of(row)->constraint);
+}
+
+static void print_sharing(struct buf *out, const void *row)
+{
+    buf_add_text(out, job_of(row)->request->resources->exclusive ? "NO" : "OK");
+}
+
+static void print_required_nodes(struct buf *out, const void *row)
+{
+    buf_add_text(out, job_of(row)->request->resources->required_nodes);
+}
+
+static void print_excluded_nodes(struct buf *out, const void *row)
+{
+    buf_add_text(out, job_of(row)->request->resources->excluded_nodes);
+}
+
+static void print_batch_host(struct buf *out, const void *row)
+{
+    const Placement *placement = job_of(row)->placement;
+    buf_add_text(out, placement && placement->n_shares ? placement->shares[0]->node : "n/a");
+}
+
+static void print_command(struct buf *out, const void *row)
+{
+    add_or_nil(out, batch_of(row)->command);
+}
+
+static void print_work_folder(struct buf *out, const void *row)
+{
+    add_or_nil(out, batch_of(row)->work_folder);
+}
+
+static void print_submit_host(struct buf *out, const void *row)
+{
+    add_or_nil(out, batch_of(row)->submit_host);
+}
+
+static void add_stream(struct buf *out, const struct slurm_row *row, enum job_stream stream)
+{
+    if (!row->one_task) {
+        pattern_stream_path(out, row->job, stream);
+        return;
+    }
+    AUTO_BUF struct buf task = {0};
+    number_format(&task, row->task, 0);
+    ArrayPart array = *row->job->array;
+    array.tasks = task.data;
+    Job job = *row->job;
+    job.array = &array;
+    pattern_stream_path(out, &job, stream);
+}
+
+static void print_stdin(struct buf *out, const void *row)
+{
+    add_stream(out, row, JOB_STDIN);
+}
+
+static void print_stdout(struct buf *out, const void *row)
+{
+    add_stream(out, row, JOB_STDOUT);
+}
+
+static void print_stderr(struct buf *out, const void *row)
+{
+    add_stream(out, row, JOB_STDERR);
+}
+
+/* Fields with a letter come first, in the order of "%all". */
+static const struct slurm_field job_fields[] = {
+    {"Account", 'a', "ACCOUNT", print_account},
+    {"tres-per-node", 'b', "TRES_PER_NODE", print_gres},
+    {"MinCpus", 'c', "MIN_CPUS", .number = least_cpus_per_node},
+    {"MinTmpDisk", 'd', "MIN_TMP_DISK", .constant = "0"},
+    {"EndTime", 'e', "END_TIME", print_end, end_ms},
+    {"Feature", 'f', "FEATURES", print_features},
+    {"GroupName", 'g', "GROUP", slurm_print_group},
+    {"OverSubscribe", 'h', "OVER_SUBSCRIBE", print_sharing},
+    {"JobArrayID", 'i', "JOBID", slurm_print_id, slurm_id_rank},
+    {"Name", 'j', "NAME", slurm_print_name},
+    {"Comment", 'k', "COMMENT", print_comment},
+    {"TimeLimit", 'l', "TIME_LIMIT", print_limit, limit_s},
+    {"MinMemory", 'm', "MIN_MEMORY", print_memory, memory_mib},
+    {"ReqNodes", 'n', "REQ_NODES", print_required_nodes},
+    {"Command", 'o', "COMMAND", print_command, .flags = SLURM_NEEDS_BATCH},
+    {"Priority", 'p', "PRIORITY", print_priority_fraction, slurm_priority},
+    {"QOS", 'q', "QOS", .constant = NIL},
+    {"Reason", 'r', "REASON", print_reason},
+    {"SelectJobInfo", 's', ""},
+    {"StateCompact", 't', "ST", print_short_state},
+    {"UserName", 'u', "USER", slurm_print_user},
+    {"Reservation", 'v', "RESERVATION", .constant = NIL},
+    {"WCKey", 'w', "WCKEY", print_wckey},
+    {"ExcNodes", 'x', "EXC_NODES", print_excluded_nodes},
+    {"Nice", 'y', "NICE", .number = niceness},
+    {"SCT", 'z', "S:C:T", .constant = "*:*:*"},
+    {"JobID", 'A', "JOBID", .number = job_id},
+    {"BatchHost", 'B', "EXEC_HOST", print_batch_host, .flags = SLURM_FIELD_HOSTS},
+    {"NumCPUs", 'C', "CPUS", .number = slurm_cpu_count},
+    {"NumNodes", 'D', "NODES", .number = slurm_node_count},
+    {"Dependency", 'E', "DEPENDENCY", print_dependencies},
+    {"ArrayJobID", 'F', "ARRAY_JOB_ID", .number = array_id},
+    {"GroupID", 'G', "GROUP", .number = slurm_gid},
+    {"Sockets", 'H', "SOCKETS_PER_NODE", .constant = "*"},
+    {"Cores", 'I', "CORES_PER_SOCKET", .constant = "*"},
+    {"Threads", 'J', "THREADS_PER_CORE", .constant = "*"},
+    {"ArrayTaskID", 'K', "ARRAY_TASK_ID", print_tasks, task_number},
+    {"TimeLeft", 'L', "TIME_LEFT", print_left, left_s},
+    {"TimeUsed", 'M', "TIME", print_used, used_s},
+    {"NodeList", 'N', "NODELIST", slurm_print_nodes, .flags = SLURM_FIELD_HOSTS},
+    {"Contiguous", 'O', "CONTIGUOUS", .constant = "0"},
+    {"Partition", 'P', "PARTITION", slurm_print_partition},
+    {"PriorityLong", 'Q', "PRIORITY", .number = slurm_priority},
+    {"ReasonList", 'R', "NODELIST(REASON)", print_nodes_or_reason},
+    {"StartTime", 'S', "START_TIME", print_start, start_ms},
+    {"State", 'T', "STATE", print_state},
+    {"UserID", 'U', "UID", .number = slurm_uid},
+    {"SubmitTime", 'V', "SUBMIT_TIME", print_submit, submit_ms},
+    {"Licenses", 'W', "LICENSES", .constant = NIL},
+    {"CoreSpec", 'X', "CORE_SPEC", .constant = NOT_APPLICABLE},
+    {"SchedNodes", 'Y', "SCHEDNODES", .constant = NIL},
+    {"WorkDir", 'Z', "WORK_DIR", print_work_folder, .flags = SLURM_NEEDS_BATCH},
+
+    {"AccrueTime", 0, "ACCRUE_TIME", print_eligible, eligible_ms},
+    {"AllocNodes", 0, "ALLOC_NODES", print_submit_host, .flags = SLURM_NEEDS_BATCH},
+    {"Cluster", 0, "CLUSTER", slurm_print_cluster, .flags = SLURM_NEEDS_CLUSTER},
+    {"cpus-per-task", 0, "CPUS_PER_TASK", .number = cpus_per_task},
+    {"Deadline", 0, "DEADLINE", print_deadline, deadline_ms},
+    {"EligibleTime", 0, "ELIGIBLE_TIME", print_eligible, eligible_ms},
+    {"exit_code", 0, "EXIT_CODE", .number = wait_status},
+    {"Gres", 0, "TRES_PER_NODE", print_gres},
+    {"MaxCPUs", 0, "MAX_CPUS", .number = slurm_cpu_count},
+    {"MaxNodes", 0, "MAX_NODES", .number = most_nodes},
+    {"NTPerNode", 0, "NTASKS_PER_NODE", .number = tasks_per_node},
+    {"NumTasks", 0, "TASKS", .number = slurm_task_count},
+    {"PendingTime", 0, "PENDING_TIME", .number = waited_s},
+    {"Requeue", 0, "REQUEUE", .number = may_requeue},
+    {"RestartCnt", 0, "RESTART_COUNT", .number = restarts},
+    {"StdErr", 0, "STDERR", print_stderr, .flags = SLURM_NEEDS_BATCH},
+    {"StdIn", 0, "STDIN", print_stdin, .flags = SLURM_NEEDS_BATCH},
+    {"StdOut", 0, "STDOUT", print_stdout, .flags = SLURM_NEEDS_BATCH},
+    {"tres", 0, "TRES_ALLOC", print_tres},
+    {"tres-alloc", 0, "TRES_ALLOC", print_tres},
+
+    /* What Slurm shows for a batch job that does without these features. */
+    {"admin_comment", 0, "ADMIN_COMMENT", .constant = NIL},
+    {"AllocSID", 0, "ALLOC_SID", .constant = "0"},
+    {"AssocID", 0, "ASSOC_ID", .constant = "0"},
+    {"BatchFlag", 0, "BATCH_FLAG", .constant = "1"},
+    {"BoardsPerNode", 0, "BOARDS_PER_NODE", .constant = "0"},
+    {"BurstBuffer", 0, "BURST_BUFFER", .constant = NIL},
+    {"BurstBufferState", 0, "BURST_BUFFER_STATE", .constant = NIL},
+    {"ClusterFeature", 0, "CLUSTER_FEATURES", .constant = NIL},
+    {"Container", 0, "CONTAINER", .constant = NIL},
+    {"cpus-per-tres", 0, "CPUS_PER_TRES", .constant = NOT_APPLICABLE},
+    {"DelayBoot", 0, "DELAY_BOOT", .constant = "0:00"},
+    {"DerivedEC", 0, "DERIVED_EC", .constant = "0"},
+    {"HetJobID", 0, "HET_JOB_ID", .constant = NOT_APPLICABLE},
+    {"HetJobIDSet", 0, "HET_JOB_ID_SET", .constant = NOT_APPLICABLE},
+    {"HetJobOffset", 0, "HET_JOB_OFFSET", .constant = NOT_APPLICABLE},
+    {"LastSchedEval", 0, "LAST_SCHED_EVAL", .constant = NOT_APPLICABLE},
+    {"MCSLabel", 0, "MCSLABEL", .constant = NIL},
+    {"mem-per-tres", 0, "MEM_PER_TRES", .constant = NOT_APPLICABLE},
+    {"MinTime", 0, "TIME_MIN", .constant = "0:00"},
+    {"Network", 0, "NETWORK", .constant = NIL},
+    {"NTPerBoard", 0, "NTASKS_PER_BOARD", .constant = "0"},
+    {"NTPerCore", 0, "NTASKS_PER_CORE", .constant = NOT_APPLICABLE},
+    {"NTPerSocket", 0, "NTASKS_PER_SOCKET", .constant = NOT_APPLICABLE},
+    {"Origin", 0, "ORIGIN", .constant = "NA"},
+    {"OriginRaw", 0, "ORIGIN_RAW", .constant = "NA"},
+    {"PreemptTime", 0, "PREEMPT_TIME", .constant = NOT_APPLICABLE},
+    {"Prefer", 0, "PREFER", .constant = NIL},
+    {"Profile", 0, "PROFILE", .constant = "NotSet"},
+    {"Reboot", 0, "REBOOT", .constant = "0"},
+    {"ReqSwitch", 0, "REQ_SWITCH", .constant = "0"},
+    {"ResizeTime", 0, "RESIZE_TIME", .constant = NOT_APPLICABLE},
+    {"SiblingsActive", 0, "ACTIVE_SIBLINGS", .constant = "NA"},
+    {"SiblingsActiveRaw", 0, "ACTIVE_SIBLINGS_RAW", .constant = "NA"},
+    {"SiblingsViable", 0, "VIABLE_SIBLINGS", .constant = "NA"},
+    {"SiblingsViableRaw", 0, "VIABLE_SIBLINGS_RAW", .constant = "NA"},
+    {"SPerBoard", 0, "SOCKETS_PER_BOARD", .constant = "0"},
+    {"system_comment", 0, "SYSTEM_COMMENT", .constant = NIL},
+    {"tres-bind", 0, "TRES_BIND", .constant = NOT_APPLICABLE},
+    {"tres-freq", 0, "TRES_FREQ", .constant = NOT_APPLICABLE},
+    {"tres-per-job", 0, "TRES_PER_JOB", .constant = NOT_APPLICABLE},
+    {"tres-per-socket", 0, "TRES_PER_SOCKET", .constant = NOT_APPLICABLE},
+    {"tres-per-task", 0, "TRES_PER_TASK", .constant = NOT_APPLICABLE},
+    {"Wait4Switch", 0, "WAIT4SWITCH", .constant = "0:00"},
+};
+
+static const struct slurm_field step_fields[] = {
+    {"tres-per-node", 'b', "TRES_PER_NODE", .constant = NIL},
+    {"StepID", 'i', "STEPID", slurm_print_id, slurm_id_rank},
+    {"StepName", 'j', "NAME", slurm_print_name},
+    {"TimeLimit", 'l', "TIME_LIMIT", .constant = "UNLIMITED"},
+    {"UserName", 'u', "USER", slurm_print_user},
+    {"NumTasks", 'A', "TASKS", .number = slurm_task_count},
+    {"TimeUsed", 'M', "TIME", print_used, used_s},
+    {"Nodes", 'N', "NODELIST", slurm_print_nodes, .flags = SLURM_FIELD_HOSTS},
+    {"Partition", 'P', "PARTITION", slurm_print_partition},
+    {"StartTime", 'S', "START_TIME", print_start, start_ms},
+    {"UserID", 'U', "UID", .number = slurm_uid},
+    {"ArrayJobID", 0, "ARRAY_JOB_ID", .number = array_id},
+    {"ArrayTaskID", 0, "ARRAY_TASK_ID", print_tasks, task_number},
+    {"Cluster", 0, "CLUSTER", slurm_print_cluster, .flags = SLURM_NEEDS_CLUSTER},
+    {"JobID", 0, "JOB_ID", .number = job_id},
+    {"Name", 0, "NAME", slurm_print_name},
+    {"NumCPUs", 0, "NUM_CPUS", .number = slurm_cpu_count},
+    {"StepState", 0, "STATE", print_state},
+    {"Container", 0, "CONTAINER", .constant = NIL},
+    {"CPUFreq", 0, "CPU_FREQ", .constant = "0-0:0"},
+    {"cpus-per-tres", 0, "CPUS_PER_TRES", .constant = NIL},
+    {"mem-per-tres", 0, "MEM_PER_TRES", .constant = NIL},
+    {"Network", 0, "NETWORK", .constant = NIL},
+    {"ResvPort", 0, "RESERVED_PORTS", .constant = NIL},
+    {"tres-bind", 0, "TRES_BIND", .constant = NIL},
+    {"tres-freq", 0, "TRES_FREQ", .constant = NIL},
+    {"tres-per-job", 0, "TRES_PER_JOB", .constant = NIL},
+    {"tres-per-socket", 0, "TRES_PER_SOCKET", .constant = NIL},
+    {"tres-per-step", 0, "TRES_PER_STEP", .constant = NIL},
+    {"tres-per-task", 0, "TRES_PER_TASK", .constant = NIL},
+};
+
+const struct slurm_fields slurm_queue_job_fields = {job_fields, COUNT_OF(job_fields)};
+const struct slurm_fields slurm_queue_step_fields = {step_fields, COUNT_OF(step_fields)};

@@ -1,0 +1,180 @@
+#include "dialect/slurm/row.h"
+
+#include "base/indexset.h"
+#include "base/number.h"
+#include "dialect/slurm/display.h"
+#include "dialect/slurm/job_id.h"
+
+enum {
+    FOLDED_TASKS_RANK = INDEXSET_LARGEST + 1 /* after the tasks that have started */
+};
+
+static JobState batch_state(const Job *job)
+{
+    if (job->state == JOB_STATE__COMPLETING)
+        return JOB_STATE__RUNNING;
+    if (job->state == JOB_STATE__FAILED)
+        return job->outcome && job->outcome->signal ? JOB_STATE__CANCELLED : JOB_STATE__FAILED;
+    if (job->state == JOB_STATE__COMPLETED || !job_state_is_final(job->state))
+        return job->state;
+    return JOB_STATE__CANCELLED;
+}
+
+const struct slurm_step *slurm_batch_step(const Job *job, int64_t now_ms, struct arena *arena)
+{
+    if (!job->placement || job->placement->n_shares == 0 ||
+        (!job->outcome && !job_state_is_active(job->state)))
+        return NULL;
+    const Share *share = job->placement->shares[0];
+    struct slurm_step step = {
+        .id = SLURM_BATCH_STEP,
+        .name = SLURM_BATCH_STEP,
+        .state = batch_state(job),
+        .nodes = share->node,
+        .size = {.nodes = 1, .tasks = 1, .cpus = share->cpus, .memory_mib = share->memory_mib},
+        .start_ms = job->start_ms,
+        .end_ms = job->end_ms,
+        .run_ms = job_run_ms(job, now_ms),
+        .outcome = job->outcome,
+    };
+    return arena_copy(arena, &step, sizeof step);
+}
+
+int64_t slurm_eligible_ms(const Job *job)
+{
+    if (job->eligible_ms || job->hold != HOLD__NOT_HELD)
+        return job->eligible_ms;
+    int64_t begin_ms = GREATER(job->request->begin_ms, job->not_before_ms);
+    return job->state == JOB_STATE__PENDING ? begin_ms : job->start_ms;
+}
+
+struct job_size slurm_row_size(const struct slurm_row *row)
+{
+    return row->step ? row->step->size : job_size(row->job);
+}
+
+int64_t slurm_row_run_s(const struct slurm_row *row)
+{
+    return (row->step ? row->step->run_ms : job_run_ms(row->job, row->view->now_ms)) / 1000;
+}
+
+char slurm_row_unit(const struct slurm_row *row)
+{
+    if (row->view->unit == SLURM_BEST_UNIT && row->view->unconverted)
+        return 'M';
+    return row->view->unit;
+}
+
+static void add_step_id(struct buf *out, const struct slurm_step *step)
+{
+    if (!step)
+        return;
+    buf_add_char(out, '.');
+    buf_add_text(out, step->id);
+}
+
+void slurm_print_id(struct buf *out, const void *row)
+{
+    const struct slurm_row *self = row;
+    if (self->one_task) {
+        number_format(out, self->job->array->id, 0);
+        buf_add_char(out, '_');
+        number_format(out, self->task, 0);
+    } else {
+        slurm_format_job_id(out, self->job);
+    }
+    add_step_id(out, self->step);
+}
+
+void slurm_print_raw_id(struct buf *out, const void *row)
+{
+    number_format(out, job_of(row)->id, 0);
+    add_step_id(out, as_row(row)->step);
+}
+
+void slurm_print_name(struct buf *out, const void *row)
+{
+    buf_add_text(out, as_row(row)->step ? as_row(row)->step->name : job_of(row)->request->name);
+}
+
+static void add_name_or_number(struct buf *out, const char *name, uint32_t id)
+{
+    if (*name)
+        buf_add_text(out, name);
+    else
+        number_format(out, id, 0);
+}
+
+void slurm_print_user(struct buf *out, const void *row)
+{
+    add_name_or_number(out, job_of(row)->owner->user_name, job_of(row)->owner->uid);
+}
+
+void slurm_print_group(struct buf *out, const void *row)
+{
+    add_name_or_number(out, job_of(row)->owner->group_name, job_of(row)->owner->gid);
+}
+
+void slurm_print_partition(struct buf *out, const void *row)
+{
+    if (as_row(row)->partition)
+        buf_add_text(out, as_row(row)->partition);
+    else
+        slurm_format_partitions(out, job_of(row));
+}
+
+void slurm_print_nodes(struct buf *out, const void *row)
+{
+    const Placement *placement = job_of(row)->placement;
+    if (as_row(row)->step)
+        buf_add_text(out, as_row(row)->step->nodes);
+    else if (placement && placement->n_shares == 1) /* by far the commonest, and needs no folding */
+        buf_add_text(out, placement->shares[0]->node);
+    else
+        placement_format_nodes(out, placement);
+}
+
+void slurm_print_cluster(struct buf *out, const void *row)
+{
+    buf_add_text(out, as_row(row)->view->cluster);
+}
+
+int64_t slurm_id_rank(const void *row)
+{
+    const Job *job = job_of(row);
+    uint64_t task = slurm_is_folded(job) ? FOLDED_TASKS_RANK : slurm_first_task(job);
+    if (as_row(row)->one_task)
+        task = as_row(row)->task;
+    uint64_t id = job->array ? job->array->id : job->id;
+    return (int64_t)(id * (FOLDED_TASKS_RANK + 1) + task);
+}
+
+int64_t slurm_uid(const void *row)
+{
+    return job_of(row)->owner->uid;
+}
+
+int64_t slurm_gid(const void *row)
+{
+    return job_of(row)->owner->gid;
+}
+
+int64_t slurm_priority(const void *row)
+{
+    return job_of(row)->priority;
+}
+
+int64_t slurm_cpu_count(const void *row)
+{
+    return (int64_t)slurm_row_size(row).cpus;
+}
+
+int64_t slurm_node_count(const void *row)
+{
+    return (int64_t)slurm_row_size(row).nodes;
+}
+
+int64_t slurm_task_count(const void *row)
+{
+    return (int64_t)slurm_row_size(row).tasks;
+}
