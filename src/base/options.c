@@ -122,6 +122,12 @@ enum err_code options_parse(const struct option_table *table, int argc, char **a
     return ERR_NONE;
 }
 
+static bool means_off(const char *value)
+{
+    return strcmp(value, "0") == 0 || strcasecmp(value, "no") == 0 ||
+           strcasecmp(value, "false") == 0;
+}
+
 enum err_code options_read_environment(const struct option_table *table, const char *program,
                                        void *settings, struct err *err)
 {
@@ -131,6 +137,8 @@ enum err_code options_read_environment(const struct option_table *table, const c
         if (!value)
             continue;
         const struct option_spec *option = principal(table, row);
+        if (value_rule(option) != required_argument && means_off(value))
+            continue;
         bool bare = value_rule(option) == no_argument || !*value;
         if (bare && value_rule(option) == required_argument)
             continue;

@@ -49,7 +49,8 @@ option_fn option_set_text; /* a const char * */
 MUST_USE enum err_code options_parse(const struct option_table *table, int argc, char **argv,
                                      void *settings, int *first_operand, struct err *err);
 
-/* Applies the options whose variables are set. Notices start with `program`. */
+/* Applies the options whose variables are set, but not a switch set to 0, no or false. Notices
+ * start with `program`. */
 MUST_USE enum err_code options_read_environment(const struct option_table *table,
                                                 const char *program, void *settings,
                                                 struct err *err);
