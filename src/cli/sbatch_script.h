@@ -1,0 +1,22 @@
+/* sbatch_script.h - the script that sbatch submits: from a file, standard input or --wrap. */
+#ifndef CLI_SBATCH_SCRIPT_H
+#define CLI_SBATCH_SCRIPT_H
+
+#include "base/buf.h"
+#include "dialect/slurm/job_options.h"
+
+/* The caller frees `text`, even after a failure. The rest is borrowed, or in the options' arena. */
+struct sbatch_script {
+    struct buf text;
+    size_t start;         /* of the #! line */
+    const char *path;     /* NULL unless it came from a file */
+    const char *label;    /* for messages */
+    const char *job_name; /* unless an option gives one */
+};
+
+/* Fills a zeroed script. `operand` is the file's name, or NULL if none was given. */
+MUST_USE enum err_code sbatch_script_load(struct sbatch_script *script,
+                                          struct slurm_job_options *options, const char *operand,
+                                          struct err *err);
+
+#endif

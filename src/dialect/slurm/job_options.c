@@ -1,0 +1,219 @@
+#include "dialect/slurm/job_options.h"
+
+#include <string.h>
+
+#include "base/buf.h"
+
+static enum err_code record(void *settings, const struct option_spec *option, const char *value,
+                            UNUSED struct err *err)
+{
+    struct slurm_job_options *options = settings;
+    struct slurm_setting *setting = &options->settings[option->field];
+    bool from_variable = options->layer == SLURM_FROM_ENVIRONMENT;
+    if (options->layer >= setting->layer)
+        *setting = (struct slurm_setting){options->layer, option, value,
+                                          from_variable ? option->environment : options->line};
+    return ERR_NONE;
+}
+
+/* clang-format off */
+#define IGNORED(name, letter, value, why, variable) \
+    {name, letter, value, NULL, 0, why, variable, OPTION_IGNORED}
+#define REFUSED(name, letter, value, why, variable) \
+    {name, letter, value, NULL, 0, why, variable, OPTION_REFUSED}
+/* clang-format on */
+
+static const char no_binding[] = "jobs get a number of CPUs, in no set layout";
+static const char no_burst_buffer[] = "there is no burst buffer";
+static const char no_gpus[] = "GPUs are not managed";
+static const char no_mail[] = "no mail is sent";
+static const char no_power[] = "power and clock speeds are left as they are";
+static const char no_preferences[] = "the job takes any nodes that fit";
+static const char no_profiles[] = "usage is measured once, when the job ends";
+static const char no_reboots[] = "nodes are never rebooted for a job";
+static const char no_switching[] = "a job runs as the user who submits it";
+
+static const struct option_spec job_rows[] = {
+    {"account", 'A', "NAME", record, SLURM_OPT_ACCOUNT, "account to record", "SBATCH_ACCOUNT"},
+    {"begin", 'b', "TIME", record, SLURM_OPT_BEGIN, "start no sooner: 16:00, now+1hour, ..."},
+    {"chdir", 'D', "FOLDER", record, SLURM_OPT_CHDIR, "working directory"},
+    {"comment", 0, "TEXT", record, SLURM_OPT_COMMENT, "comment to record"},
+    {"constraint", 'C', "FEATURES", record, SLURM_OPT_CONSTRAINT, "node features, as in a&(b|c)",
+     "SBATCH_CONSTRAINT"},
+    {"cpus-per-gpu", 0, "N", record, SLURM_OPT_CPUS_PER_GPU, "CPUs for each GPU",
+     "SBATCH_CPUS_PER_GPU"},
+    {"cpus-per-task", 'c', "N", record, SLURM_OPT_CPUS_PER_TASK, "CPUs for each task"},
+    {"deadline", 0, "TIME", record, SLURM_OPT_DEADLINE, "give up if it cannot end by then"},
+    {"dependency", 'd', "LIST", record, SLURM_OPT_DEPENDENCY, "wait for jobs, as in afterok:12:13"},
+    {"error", 'e', "PATTERN", record, SLURM_OPT_ERROR, "file for standard error", "SBATCH_ERROR"},
+    {"exclude", 'x', "NODES", record, SLURM_OPT_EXCLUDE, "nodes to avoid"},
+    {"exclusive", 0, "[user|mcs]", record, SLURM_OPT_EXCLUSIVE, "take whole nodes",
+     "SBATCH_EXCLUSIVE"},
+    {"export", 0, "LIST", record, SLURM_OPT_EXPORT, "variables to pass: ALL, NONE, A,B=1",
+     "SBATCH_EXPORT"},
+    {"gpus", 'G', "N", record, SLURM_OPT_GPUS, "GPUs in all", "SBATCH_GPUS"},
+    {"gpus-per-node", 0, "N", record, SLURM_OPT_GPUS_PER_NODE, "GPUs on each node",
+     "SBATCH_GPUS_PER_NODE"},
+    {"gpus-per-socket", 0, "N", record, SLURM_OPT_GPUS_PER_SOCKET, "GPUs on each socket"},
+    {"gpus-per-task", 0, "N", record, SLURM_OPT_GPUS_PER_TASK, "GPUs for each task",
+     "SBATCH_GPUS_PER_TASK"},
+    {"gres", 0, "LIST", record, SLURM_OPT_GRES, "things on each node, as NAME[:TYPE][:N]",
+     "SBATCH_GRES"},
+    {"hold", 'H', NULL, record, SLURM_OPT_HOLD, "wait until released"},
+    {"input", 'i', "PATTERN", record, SLURM_OPT_INPUT, "file for standard input", "SBATCH_INPUT"},
+    {"job-name", 'J', "NAME", record, SLURM_OPT_JOB_NAME, "the job's name", "SBATCH_JOB_NAME"},
+    {"mem", 0, "SIZE", record, SLURM_OPT_MEM, "memory on each node; 0 for all of it",
+     "SBATCH_MEM_PER_NODE"},
+    {"mem-per-cpu", 0, "SIZE", record, SLURM_OPT_MEM_PER_CPU, "memory for each CPU",
+     "SBATCH_MEM_PER_CPU"},
+    {"mem-per-gpu", 0, "SIZE", record, SLURM_OPT_MEM_PER_GPU, "memory for each GPU",
+     "SBATCH_MEM_PER_GPU"},
+    {"mincpus", 0, "N", record, SLURM_OPT_MINCPUS, "the fewest CPUs on each node"},
+    {"nice", 0, "[N]", record, SLURM_OPT_NICE, "lower the priority by N, or by 100"},
+    {"nodefile", 'F', "FILE", record, SLURM_OPT_NODELIST, "like --nodelist, from a file"},
+    {"nodelist", 'w', "NODES", record, SLURM_OPT_NODELIST, "nodes that it must have"},
+    {"nodes", 'N', "MIN[-MAX]", record, SLURM_OPT_NODES, "number of nodes"},
+    {"ntasks", 'n', "N", record, SLURM_OPT_NTASKS, "number of tasks"},
+    {"ntasks-per-gpu", 0, "N", record, SLURM_OPT_NTASKS_PER_GPU, "tasks for each GPU"},
+    {"ntasks-per-node", 0, "N", record, SLURM_OPT_NTASKS_PER_NODE, "tasks on each node"},
+    {"tasks-per-node"},
+    {"open-mode", 0, "MODE", record, SLURM_OPT_OPEN_MODE, "append to the output, or truncate it",
+     "SBATCH_OPEN_MODE"},
+    {"output", 'o', "PATTERN", record, SLURM_OPT_OUTPUT, "file for standard output",
+     "SBATCH_OUTPUT"},
+    {"partition", 'p', "NAMES", record, SLURM_OPT_PARTITION, "partitions that it may run in",
+     "SBATCH_PARTITION"},
+    {"priority", 0, "N", record, SLURM_OPT_PRIORITY, "fix the priority, or TOP (administrators)"},
+    {"quiet", 'Q', NULL, record, SLURM_OPT_QUIET, "print only warnings and errors"},
+    {"signal", 0, "SIGNAL[@SECONDS]", record, SLURM_OPT_SIGNAL,
+     "warn before the time limit; B:SIGNAL warns the script", "SBATCH_SIGNAL"},
+    {"test-only", 0, NULL, record, SLURM_OPT_TEST_ONLY, "say when it would start; submit nothing"},
+    {"time", 't', "TIME", record, SLURM_OPT_TIME, "time limit: minutes, H:M:S or D-H:M:S",
+     "SBATCH_TIMELIMIT"},
+    {"verbose", 'v', NULL, record, SLURM_OPT_VERBOSE, "list the options in force, and their source",
+     "SBATCH_DEBUG"},
+    {"wckey", 0, "KEY", record, SLURM_OPT_WCKEY, "workload key to record", "SBATCH_WCKEY"},
+
+    /* Its value is still checked, or "-mem=4G" would pass for a distribution. */
+    {"distribution", 'm', "LAYOUT", record, SLURM_OPT_DISTRIBUTION, no_binding,
+     "SBATCH_DISTRIBUTION", OPTION_IGNORED},
+    IGNORED("acctg-freq", 0, "LIST", no_profiles, "SBATCH_ACCTG_FREQ"),
+    IGNORED("cluster-constraint", 0, "LIST", "there is only one cluster", NULL),
+    IGNORED("contiguous", 0, NULL, no_preferences, NULL),
+    IGNORED("core-spec", 'S', "N", no_binding, "SBATCH_CORE_SPEC"),
+    IGNORED("cores-per-socket", 0, "N", no_binding, NULL),
+    IGNORED("cpu-freq", 0, "RANGE", no_power, NULL),
+    IGNORED("delay-boot", 0, "TIME", no_reboots, "SBATCH_DELAY_BOOT"),
+    IGNORED("extra-node-info", 'B', "LAYOUT", no_binding, NULL),
+    IGNORED("gpu-bind", 0, "TYPE", no_gpus, "SBATCH_GPU_BIND"),
+    IGNORED("gpu-freq", 0, "LIST", no_gpus, "SBATCH_GPU_FREQ"),
+    IGNORED("gres-flags", 0, "TYPE", no_gpus, "SBATCH_GRES_FLAGS"),
+    IGNORED("hint", 0, "TYPE", no_binding, "SBATCH_HINT"),
+    {"hint", .environment = "SLURM_HINT"},
+    IGNORED("mail-type", 0, "EVENTS", no_mail, NULL),
+    IGNORED("mail-user", 0, "ADDRESS", no_mail, NULL),
+    IGNORED("mcs-label", 0, "LABEL", "there are no security categories", NULL),
+    IGNORED("mem-bind", 0, "TYPE", no_binding, "SBATCH_MEM_BIND"),
+    IGNORED("network", 0, "TYPE", "networks are not managed", "SBATCH_NETWORK"),
+    IGNORED("no-kill", 'k', "[off]", "a job stops if it loses a node", "SBATCH_NO_KILL"),
+    IGNORED("ntasks-per-core", 0, "N", no_binding, NULL),
+    IGNORED("ntasks-per-socket", 0, "N", no_binding, NULL),
+    IGNORED("overcommit", 'O', NULL, "each task gets CPUs of its own", "SBATCH_OVERCOMMIT"),
+    IGNORED("oversubscribe", 's', NULL, "jobs never share a CPU", NULL),
+    IGNORED("power", 0, "FLAGS", no_power, "SBATCH_POWER"),
+    IGNORED("prefer", 0, "FEATURES", no_preferences, NULL),
+    IGNORED("profile", 0, "LIST", no_profiles, "SBATCH_PROFILE"),
+    IGNORED("propagate", 0, "[LIMITS]", "a job has its node's resource limits", NULL),
+    IGNORED("qos", 'q', "NAME", "there are no qualities of service", "SBATCH_QOS"),
+    IGNORED("sockets-per-node", 0, "N", no_binding, NULL),
+    IGNORED("spread-job", 0, NULL, no_preferences, "SBATCH_SPREAD_JOB"),
+    IGNORED("switches", 0, "N", no_preferences, "SBATCH_REQ_SWITCH"),
+    {"switches", .environment = "SBATCH_WAIT4SWITCH"},
+    IGNORED("thread-spec", 0, "N", no_binding, "SBATCH_THREAD_SPEC"),
+    IGNORED("threads-per-core", 0, "N", no_binding, "SBATCH_THREADS_PER_CORE"),
+    IGNORED("time-min", 0, "TIME", "a job always gets its whole time limit", NULL),
+    IGNORED("tmp", 0, "SIZE", "temporary disk space is not counted", NULL),
+    IGNORED("use-min-nodes", 0, NULL, "the job may get any number of nodes in its range",
+            "SBATCH_USE_MIN_NODES"),
+
+    REFUSED("bb", 0, "SPEC", no_burst_buffer, "SBATCH_BURST_BUFFER"),
+    REFUSED("bbf", 0, "FILE", no_burst_buffer, NULL),
+    REFUSED("container", 0, "PATH", "start the container from the script", "SBATCH_CONTAINER"),
+    REFUSED("gid", 0, "GROUP", no_switching, NULL),
+    REFUSED("licenses", 'L', "LIST", "licenses are not counted", NULL),
+    REFUSED("reboot", 0, NULL, no_reboots, NULL),
+    REFUSED("reservation", 0, "NAME", "there are no reservations", "SBATCH_RESERVATION"),
+    REFUSED("uid", 0, "USER", no_switching, NULL),
+};
+
+static const struct option_spec batch_rows[] = {
+    {"array", 'a', "TASKS", record, SLURM_OPT_ARRAY, "a job array, as in 1-99:2%10",
+     "SBATCH_ARRAY_INX"},
+    {"export-file", 0, "FILE|FD", record, SLURM_OPT_EXPORT_FILE,
+     "the environment, as NAME=value ended by NULs"},
+    {"ignore-pbs", 0, NULL, record, SLURM_OPT_IGNORE_PBS,
+     "say nothing of other schedulers' directives", "SBATCH_IGNORE_PBS"},
+    {"kill-on-invalid-dep", 0, "yes|no", record, SLURM_OPT_KILL_ON_INVALID_DEP,
+     "cancel it if a dependency fails"},
+    {"requeue", 0, NULL, record, SLURM_OPT_REQUEUE, "it may be restarted (the default)",
+     "SBATCH_REQUEUE"},
+    {"no-requeue", 0, NULL, record, SLURM_OPT_REQUEUE, "never restart it", "SBATCH_NO_REQUEUE"},
+    {"parsable", 0, NULL, record, SLURM_OPT_PARSABLE, "print only the job id"},
+    {"wait", 'W', NULL, record, SLURM_OPT_WAIT, "return when it ends, with its status",
+     "SBATCH_WAIT"},
+    {"wait-all-nodes", 0, "0|1", NULL, 0, "either way, it starts only when all its nodes are up",
+     "SBATCH_WAIT_ALL_NODES"},
+    {"wrap", 0, "COMMAND", record, SLURM_OPT_WRAP, "run a shell command, in place of a script"},
+
+    IGNORED("get-user-env", 0, "[MODE]", "start the script with '#!/bin/bash -l' to log in",
+            "SBATCH_GET_USER_ENV"),
+    REFUSED("batch", 0, "FEATURES", "the script runs on the job's first node", "SBATCH_BATCH"),
+};
+
+const struct option_table slurm_job_rows = {job_rows, COUNT_OF(job_rows)};
+const struct option_table slurm_batch_rows = {batch_rows, COUNT_OF(batch_rows)};
+
+const char *slurm_option_value(const struct slurm_job_options *options, enum slurm_option option)
+{
+    return options->settings[option].value;
+}
+
+bool slurm_option_given(const struct slurm_job_options *options, enum slurm_option option)
+{
+    return options->settings[option].layer != SLURM_NOT_GIVEN;
+}
+
+void slurm_add_notice(struct slurm_job_options *options, const char *format, ...)
+{
+    AUTO_BUF struct buf text = {0};
+    va_list values;
+    va_start(values, format);
+    buf_vprintf(&text, format, values);
+    va_end(values);
+    ARENA_PUSH(options->arena, options->notices, options->notice_count,
+               arena_strdup(options->arena, buf_text(&text)));
+}
+
+static bool lacks_a_dash(const struct option_table *table, const char *word)
+{
+    if (word[0] != '-' || word[1] == '-')
+        return false;
+    size_t length = strcspn(word + 1, "=");
+    for (size_t row = 0; length > 2 && row < table->count; row++) {
+        const char *name = table->options[row].name;
+        if (strncmp(name, word + 1, length) == 0 && !name[length])
+            return true;
+    }
+    return false;
+}
+
+void slurm_notice_single_dashes(struct slurm_job_options *options, const struct option_table *table,
+                                char *const *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (lacks_a_dash(table, words[i]))
+            slurm_add_notice(options,
+                             "%s%s'%.60s' is read as the option -%c; did you mean '-%.60s'?",
+                             options->line ? options->line : "", options->line ? ": " : "",
+                             words[i], words[i][1], words[i]);
+}

@@ -1,0 +1,105 @@
+/* job_options.h - the options that describe a job, gathered from all the places that give them.
+ *
+ * Reading only records each option's text and where it came from, so the places may be read in
+ * any order. request.h gives the values their meaning. All text is borrowed, or in the arena.
+ */
+#ifndef DIALECT_SLURM_JOB_OPTIONS_H
+#define DIALECT_SLURM_JOB_OPTIONS_H
+
+#include "base/arena.h"
+#include "base/options.h"
+
+/* A later layer overrides an earlier one. Within a layer, the last mention counts. */
+enum slurm_layer {
+    SLURM_NOT_GIVEN,
+    SLURM_FROM_SCRIPT,
+    SLURM_FROM_ENVIRONMENT,
+    SLURM_FROM_COMMAND_LINE,
+};
+
+enum slurm_option {
+    SLURM_OPT_ACCOUNT,
+    SLURM_OPT_ARRAY,
+    SLURM_OPT_BEGIN,
+    SLURM_OPT_CHDIR,
+    SLURM_OPT_COMMENT,
+    SLURM_OPT_CONSTRAINT,
+    SLURM_OPT_CPUS_PER_GPU,
+    SLURM_OPT_CPUS_PER_TASK,
+    SLURM_OPT_DEADLINE,
+    SLURM_OPT_DEPENDENCY,
+    SLURM_OPT_DISTRIBUTION,
+    SLURM_OPT_ERROR,
+    SLURM_OPT_EXCLUDE,
+    SLURM_OPT_EXCLUSIVE,
+    SLURM_OPT_EXPORT,
+    SLURM_OPT_EXPORT_FILE,
+    SLURM_OPT_GPUS,
+    SLURM_OPT_GPUS_PER_NODE,
+    SLURM_OPT_GPUS_PER_SOCKET,
+    SLURM_OPT_GPUS_PER_TASK,
+    SLURM_OPT_GRES,
+    SLURM_OPT_HOLD,
+    SLURM_OPT_IGNORE_PBS,
+    SLURM_OPT_INPUT,
+    SLURM_OPT_JOB_NAME,
+    SLURM_OPT_KILL_ON_INVALID_DEP,
+    SLURM_OPT_MEM,
+    SLURM_OPT_MEM_PER_CPU,
+    SLURM_OPT_MEM_PER_GPU,
+    SLURM_OPT_MINCPUS,
+    SLURM_OPT_NICE,
+    SLURM_OPT_NODELIST, /* or --nodefile */
+    SLURM_OPT_NODES,
+    SLURM_OPT_NTASKS,
+    SLURM_OPT_NTASKS_PER_GPU,
+    SLURM_OPT_NTASKS_PER_NODE,
+    SLURM_OPT_OPEN_MODE,
+    SLURM_OPT_OUTPUT,
+    SLURM_OPT_PARSABLE,
+    SLURM_OPT_PARTITION,
+    SLURM_OPT_PRIORITY,
+    SLURM_OPT_QUIET,
+    SLURM_OPT_REQUEUE, /* or --no-requeue */
+    SLURM_OPT_SIGNAL,
+    SLURM_OPT_TEST_ONLY,
+    SLURM_OPT_TIME,
+    SLURM_OPT_VERBOSE,
+    SLURM_OPT_WAIT,
+    SLURM_OPT_WCKEY,
+    SLURM_OPT_WRAP,
+    SLURM_OPT_COUNT,
+};
+
+struct slurm_setting {
+    enum slurm_layer layer;
+    const struct option_spec *option;
+    const char *value;  /* NULL if it was given without one */
+    const char *origin; /* "job.sh:3" or a variable's name; NULL on the command line */
+};
+
+/* A command's settings must start with this, since the rows below take them for it. */
+struct slurm_job_options {
+    struct arena *arena;
+    enum slurm_layer layer; /* the one being read */
+    const char *line;       /* "job.sh:3", while a script is being read */
+    struct slurm_setting settings[SLURM_OPT_COUNT];
+    char **notices; /* for the command to show */
+    size_t notice_count;
+};
+
+/* The options of every command that asks for resources, and those of sbatch alone. */
+extern const struct option_table slurm_job_rows;
+extern const struct option_table slurm_batch_rows;
+
+/* The value, or NULL if there is none. */
+const char *slurm_option_value(const struct slurm_job_options *options, enum slurm_option option);
+bool slurm_option_given(const struct slurm_job_options *options, enum slurm_option option);
+
+void slurm_add_notice(struct slurm_job_options *options, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Adds a notice for each word such as "-mem=4G", which is read as -m with the value "em=4G". */
+void slurm_notice_single_dashes(struct slurm_job_options *options, const struct option_table *table,
+                                char *const *words, size_t count);
+
+#endif

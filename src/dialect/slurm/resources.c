@@ -1,0 +1,232 @@
+/* resources.c - the options that say where a job fits: nodes, tasks, CPUs and memory. */
+#include <string.h>
+
+#include "base/hostlist.h"
+#include "base/io.h"
+#include "base/script.h"
+#include "base/strlist.h"
+#include "dialect/slurm/translate.h"
+#include "dialect/slurm/values.h"
+#include "model/limits.h"
+#include "model/wire.h"
+
+static Resources *resources_of(const struct slurm_request *request)
+{
+    return request->submit->request->resources;
+}
+
+static enum err_code set_count(struct slurm_request *request, const struct slurm_setting *setting,
+                               struct err *err)
+{
+    Chunk *chunk = slurm_request_chunk(request);
+    uint32_t *const fields[] = {
+        [SLURM_OPT_CPUS_PER_TASK] = &chunk->cpus_per_task,
+        [SLURM_OPT_MINCPUS] = &chunk->min_cpus_per_node,
+        [SLURM_OPT_NTASKS] = &chunk->tasks,
+        [SLURM_OPT_NTASKS_PER_NODE] = &chunk->tasks_per_node,
+    };
+    return slurm_translate_count(request, setting, fields[setting->option->field], err);
+}
+
+static void notice_too_few_tasks(struct slurm_request *request, size_t nodes)
+{
+    uint32_t tasks = slurm_request_chunk(request)->tasks;
+    slurm_add_notice(request->options, "can't run %u processes on %zu nodes, setting nnodes to %u",
+                     tasks, nodes, tasks);
+}
+
+static enum err_code set_nodes(struct slurm_request *request, const struct slurm_setting *setting,
+                               struct err *err)
+{
+    Chunk *chunk = slurm_request_chunk(request);
+    TRY(slurm_parse_node_range(setting->value, &chunk->min_nodes, &chunk->max_nodes, err));
+    chunk->min_nodes = GREATER(chunk->min_nodes, 1);
+    if (!chunk->tasks)
+        return ERR_NONE;
+    if (chunk->min_nodes > chunk->tasks)
+        notice_too_few_tasks(request, chunk->min_nodes);
+    chunk->min_nodes = LESSER(chunk->min_nodes, chunk->tasks);
+    chunk->max_nodes = LESSER(chunk->max_nodes, chunk->tasks);
+    return ERR_NONE;
+}
+
+static enum err_code read_node_file(const char *path, struct strlist *names, struct err *err)
+{
+    AUTO_BUF struct buf text = {0};
+    AUTO_STRLIST struct strlist lines = {0};
+    AUTO_BUF struct buf list = {0};
+    TRY(io_read_file(path, LIMIT_SCRIPT_BYTES, &text, err));
+    TRY(script_clean(&text, err));
+    strlist_split(&lines, buf_text(&text), "\r\n");
+    for (size_t i = 0; i < lines.count; i++)
+        buf_printf(&list, "%.*s ", (int)strcspn(lines.items[i], "#"), lines.items[i]);
+    TRY(hostlist_expand(buf_text(&list), names, err));
+    return names->count ? ERR_NONE : err_set(err, ERR_INVALID, "%s names no node", path);
+}
+
+/* Gives each name once, in order. A value with a slash is a file of names. */
+static enum err_code read_nodes(const struct slurm_setting *setting, struct strlist *names,
+                                struct err *err)
+{
+    AUTO_STRLIST struct strlist listed = {0};
+    if (setting->option->letter == 'F' || strchr(setting->value, '/')) {
+        TRY(read_node_file(setting->value, &listed, err));
+    } else if (hostlist_expand(setting->value, &listed, err)) {
+        err->code = ERR_NO_SUCH_NODE;
+        return err->code;
+    }
+    if (listed.count > 1)
+        hostlist_sort(listed.items, listed.count);
+    for (size_t i = 0; i < listed.count; i++)
+        if (i == 0 || strcmp(listed.items[i], listed.items[i - 1]) != 0)
+            strlist_add(names, listed.items[i]);
+    return ERR_NONE;
+}
+
+static char *fold_nodes(struct slurm_request *request, char *const *names, size_t count)
+{
+    AUTO_BUF struct buf list = {0};
+    hostlist_format(&list, names, count);
+    return arena_strdup(request->options->arena, buf_text(&list));
+}
+
+static enum err_code set_required_nodes(struct slurm_request *request,
+                                        const struct slurm_setting *setting, struct err *err)
+{
+    AUTO_STRLIST struct strlist names = {0};
+    TRY(read_nodes(setting, &names, err));
+    Chunk *chunk = slurm_request_chunk(request);
+    size_t count = names.count;
+    if (!chunk->max_nodes && chunk->tasks && count > chunk->tasks) {
+        notice_too_few_tasks(request, count);
+        count = chunk->tasks;
+    }
+    resources_of(request)->required_nodes = fold_nodes(request, names.items, count);
+    return ERR_NONE;
+}
+
+static enum err_code set_excluded_nodes(struct slurm_request *request,
+                                        const struct slurm_setting *setting, struct err *err)
+{
+    AUTO_STRLIST struct strlist names = {0};
+    TRY(read_nodes(setting, &names, err));
+    resources_of(request)->excluded_nodes = fold_nodes(request, names.items, names.count);
+    return ERR_NONE;
+}
+
+static enum err_code set_partitions(struct slurm_request *request,
+                                    const struct slurm_setting *setting, UNUSED struct err *err)
+{
+    struct arena *arena = request->options->arena;
+    Resources *resources = resources_of(request);
+    AUTO_STRLIST struct strlist names = {0};
+    strlist_split(&names, setting->value, ", ");
+    for (size_t i = 0; i < names.count; i++)
+        ARENA_PUSH(arena, resources->partitions, resources->n_partitions,
+                   arena_strdup(arena, names.items[i]));
+    return ERR_NONE;
+}
+
+static enum err_code set_constraint(struct slurm_request *request,
+                                    const struct slurm_setting *setting, UNUSED struct err *err)
+{
+    char *constraint = arena_strdup(request->options->arena, setting->value);
+    for (char *comma = constraint; (comma = strchr(comma, ','));)
+        *comma = '&';
+    slurm_request_chunk(request)->constraint = constraint;
+    return ERR_NONE;
+}
+
+static enum err_code set_exclusive(struct slurm_request *request,
+                                   const struct slurm_setting *setting, struct err *err)
+{
+    const char *kind = setting->value ? setting->value : "exclusive";
+    if (strcasecmp(kind, "oversubscribe") == 0)
+        return ERR_NONE;
+    if (strcasecmp(kind, "user") == 0 || strcasecmp(kind, "mcs") == 0)
+        slurm_add_notice(request->options,
+                         "--exclusive=%s is taken as --exclusive: no other job shares its nodes",
+                         kind);
+    else if (strcasecmp(kind, "exclusive") != 0 && strcmp(kind, "1") != 0)
+        return err_set(err, ERR_INVALID, "'%.60s' is neither user nor mcs", kind);
+    resources_of(request)->exclusive = true;
+    return ERR_NONE;
+}
+
+static enum err_code check_distribution(UNUSED struct slurm_request *request,
+                                        const struct slurm_setting *setting, struct err *err)
+{
+    static const char *const methods[] = {"*",         "block", "cyclic", "fcyclic",
+                                          "arbitrary", "plane", "pack",   "nopack"};
+    size_t length = strcspn(setting->value, ":,=");
+    for (size_t i = 0; i < COUNT_OF(methods); i++)
+        if (strncasecmp(setting->value, methods[i], length) == 0)
+            return ERR_NONE;
+    return err_set(err, ERR_INVALID, "'%.60s' is not block, cyclic, arbitrary or plane=N",
+                   setting->value);
+}
+
+static enum err_code set_memory(struct slurm_request *request, const struct slurm_setting *setting,
+                                struct err *err)
+{
+    Chunk *chunk = slurm_request_chunk(request);
+    TRY(slurm_parse_memory(setting->value, &chunk->memory_mib, err));
+    if (chunk->memory_mib == 0)
+        chunk->memory_basis = MEMORY_BASIS__WHOLE_NODE;
+    else if (setting->option->field == SLURM_OPT_MEM_PER_CPU)
+        chunk->memory_basis = MEMORY_BASIS__PER_CPU;
+    else
+        chunk->memory_basis = MEMORY_BASIS__PER_NODE;
+    return ERR_NONE;
+}
+
+/* Of the ways to ask for memory, forgets all but the one from the highest layer. */
+static enum err_code choose_memory_option(struct slurm_request *request, struct err *err)
+{
+    static const enum slurm_option ways[] = {SLURM_OPT_MEM, SLURM_OPT_MEM_PER_CPU,
+                                             SLURM_OPT_MEM_PER_GPU};
+    struct slurm_setting *settings = request->options->settings;
+    enum slurm_layer highest = SLURM_NOT_GIVEN;
+    for (size_t i = 0; i < COUNT_OF(ways); i++)
+        highest = GREATER(highest, settings[ways[i]].layer);
+    size_t left = 0;
+    for (size_t i = 0; highest && i < COUNT_OF(ways); i++) {
+        struct slurm_setting *setting = &settings[ways[i]];
+        if (setting->layer < highest || !*setting->value) {
+            *setting = (struct slurm_setting){0};
+        } else if (++left > 1) {
+            request->exit_status = EXIT_FAILURE;
+            err_fill(err, ERR_INVALID,
+                     "--mem, --mem-per-cpu, and --mem-per-gpu are mutually exclusive.");
+            return setting->origin ? err_prefix(err, "%s", setting->origin) : err->code;
+        }
+    }
+    return ERR_NONE;
+}
+
+/* Nodes come after tasks, which may cut their number. */
+static const struct slurm_translation translations[] = {
+    {SLURM_OPT_NTASKS, set_count},
+    {SLURM_OPT_NTASKS_PER_NODE, set_count},
+    {SLURM_OPT_CPUS_PER_TASK, set_count},
+    {SLURM_OPT_MINCPUS, set_count},
+    {SLURM_OPT_NODES, set_nodes},
+    {SLURM_OPT_NODELIST, set_required_nodes},
+    {SLURM_OPT_EXCLUDE, set_excluded_nodes},
+    {SLURM_OPT_PARTITION, set_partitions},
+    {SLURM_OPT_CONSTRAINT, set_constraint},
+    {SLURM_OPT_EXCLUSIVE, set_exclusive},
+    {SLURM_OPT_DISTRIBUTION, check_distribution},
+    {SLURM_OPT_MEM, set_memory},
+    {SLURM_OPT_MEM_PER_CPU, set_memory},
+};
+
+enum err_code slurm_translate_resources(struct slurm_request *request, struct err *err)
+{
+    struct arena *arena = request->options->arena;
+    Resources *resources = wire_new(arena, &resources__descriptor);
+    ARENA_PUSH(arena, resources->chunks, resources->n_chunks, wire_new(arena, &chunk__descriptor));
+    request->submit->request->resources = resources;
+    TRY(choose_memory_option(request, err));
+    return slurm_translate(request, translations, COUNT_OF(translations), err);
+}
