@@ -70,3 +70,11 @@ enum err_code io_make_folders(const char *path, mode_t mode, struct err *err)
     }
     return ERR_NONE;
 }
+
+struct rlimit io_raise_open_file_limit(void)
+{
+    struct rlimit before = {0};
+    if (getrlimit(RLIMIT_NOFILE, &before) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){before.rlim_max, before.rlim_max});
+    return before;
+}

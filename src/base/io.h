@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 
 #include "base/buf.h"
@@ -27,5 +28,8 @@ MUST_USE enum err_code io_read_file(const char *path, size_t limit, struct buf *
 
 /* Like mkdir -p. On failure the message names the folder that could not be made. */
 MUST_USE enum err_code io_make_folders(const char *path, mode_t mode, struct err *err);
+
+/* Lets the process open as many files as it may. Returns the limit as it was. */
+struct rlimit io_raise_open_file_limit(void);
 
 #endif

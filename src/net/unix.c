@@ -60,3 +60,48 @@ int unix_connect(const char *path)
 {
     return open_socket(path, false);
 }
+
+struct parcel {
+    struct msghdr message;
+    struct iovec data;
+    char byte;
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+};
+
+static void prepare_parcel(struct parcel *parcel)
+{
+    *parcel = (struct parcel){
+        .message = {.msg_iov = &parcel->data,
+                    .msg_iovlen = 1,
+                    .msg_control = parcel->control,
+                    .msg_controllen = sizeof parcel->control},
+        .data = {&parcel->byte, 1},
+    };
+}
+
+bool unix_send_descriptor(int socket, int fd)
+{
+    struct parcel parcel;
+    prepare_parcel(&parcel);
+    struct cmsghdr header = {
+        .cmsg_len = CMSG_LEN(sizeof fd), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    memcpy(parcel.control, &header, sizeof header);
+    memcpy(parcel.control + CMSG_LEN(0), &fd, sizeof fd);
+    return TEMP_FAILURE_RETRY(sendmsg(socket, &parcel.message, MSG_NOSIGNAL)) == 1;
+}
+
+int unix_receive_descriptor(int socket)
+{
+    struct parcel parcel;
+    prepare_parcel(&parcel);
+    ssize_t got = TEMP_FAILURE_RETRY(recvmsg(socket, &parcel.message, MSG_CMSG_CLOEXEC));
+    if (got < 0)
+        return -1;
+    const struct cmsghdr *header = CMSG_FIRSTHDR(&parcel.message);
+    int fd = -1;
+    if (header && header->cmsg_level == SOL_SOCKET && header->cmsg_type == SCM_RIGHTS)
+        memcpy(&fd, CMSG_DATA(header), sizeof fd);
+    else
+        errno = got == 0 ? EPIPE : EMFILE;
+    return fd;
+}

@@ -2,6 +2,7 @@
 #ifndef NET_UNIX_H
 #define NET_UNIX_H
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 /* Both return a non-blocking descriptor, or -1 with errno set. */
@@ -11,5 +12,11 @@ int unix_listen(const char *path, mode_t mode);
 
 /* Fails with EAGAIN if the listener's backlog is full. */
 int unix_connect(const char *path);
+
+/* Passes a copy of `fd`, with one byte. False, with errno set, if it was not sent. */
+bool unix_send_descriptor(int socket, int fd);
+
+/* -1 with errno set: EPIPE if the peer has hung up, EMFILE if the descriptor was dropped. */
+int unix_receive_descriptor(int socket);
 
 #endif
