@@ -1,0 +1,120 @@
+/* drover-agent: starts a node's jobs for the controller, and reports their ends. This file joins
+ * the decisions of attempts.h to the controller on one side and the shepherds on the other. */
+#include <inttypes.h>
+
+#include "agent/attempts.h"
+#include "agent/inventory.h"
+#include "agent/shepherds.h"
+#include "agent/uplink.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "model/call.pb-c.h"
+#include "net/daemon.h"
+
+struct agent {
+    char *incarnation;
+    struct attempts *attempts;
+    struct shepherds *shepherds;
+    struct uplink *uplink;
+};
+
+static enum err_code start(void *context, const AttemptId *id, const ToAgent *launch,
+                           struct err *err)
+{
+    struct agent *agent = context;
+    log_job(LOG_LEVEL_DEBUG, id->job_id, "launching attempt %" PRIu32, id->attempt);
+    enum err_code code = shepherds_start(agent->shepherds, id, launch, err);
+    if (code != ERR_NONE)
+        log_job(LOG_LEVEL_ERROR, id->job_id, "not started: %s", err->message);
+    return code;
+}
+
+static void tell_shepherd(void *context, const AttemptId *id, const ToAgent *message)
+{
+    shepherds_tell(((struct agent *)context)->shepherds, id, message);
+}
+
+static void erase(void *context, const AttemptId *id)
+{
+    shepherds_erase(((struct agent *)context)->shepherds, id);
+}
+
+static void greet(void *context, AttemptId **ids, size_t count)
+{
+    struct agent *agent = context;
+    Hello hello = HELLO__INIT;
+    hello.incarnation = agent->incarnation;
+    hello.attempts = ids;
+    hello.n_attempts = count;
+    Call call = CALL__INIT;
+    call.body_case = CALL__BODY_HELLO;
+    call.hello = &hello;
+    uplink_send(agent->uplink, &call);
+}
+
+static void report(void *context, const Ended *ended)
+{
+    FromAgent message = FROM_AGENT__INIT;
+    message.body_case = FROM_AGENT__BODY_ENDED;
+    message.ended = (Ended *)ended;
+    uplink_send(((struct agent *)context)->uplink, &message);
+}
+
+static void on_connected(void *context)
+{
+    attempts_connected(((struct agent *)context)->attempts);
+}
+
+static void on_disconnected(void *context)
+{
+    attempts_disconnected(((struct agent *)context)->attempts);
+}
+
+static void on_message(void *context, const ToAgent *message)
+{
+    attempts_told(((struct agent *)context)->attempts, message, clock_wall_ms());
+}
+
+static void on_ended(void *context, const Ended *ended)
+{
+    uint64_t job_id = ended->id->job_id;
+    if (ended->cause == END_CAUSE__NEVER_STARTED)
+        log_job(LOG_LEVEL_WARNING, job_id, "not started: %s", ended->explanation);
+    else if (ended->cause == END_CAUSE__LOST)
+        log_job(LOG_LEVEL_WARNING, job_id, "lost: %s", ended->explanation);
+    else if (ended->cause == END_CAUSE__UNLAUNCHABLE)
+        log_job(LOG_LEVEL_INFO, job_id, "cannot be launched: %s", ended->explanation);
+    else
+        log_job(LOG_LEVEL_DEBUG, job_id, "attempt %" PRIu32 " ended", ended->id->attempt);
+    attempts_ended(((struct agent *)context)->attempts, ended);
+}
+
+static enum err_code serve(struct daemon *daemon, struct err *err)
+{
+    static const struct attempt_effects effects = {start, tell_shepherd, erase, greet, report};
+    static const struct uplink_handlers handlers = {on_connected, on_disconnected, on_message};
+    AUTO_ARENA struct arena arena = {0};
+    struct inventory inventory;
+    TRY(inventory_take(&inventory, &arena, err));
+
+    struct agent agent = {.incarnation = inventory.incarnation};
+    agent.attempts = attempts_new(&effects, &agent);
+    agent.shepherds = shepherds_new(daemon, on_ended, &agent);
+    agent.uplink = uplink_new(daemon->loop, &handlers, &agent);
+    for (size_t i = 0; i < inventory.id_count; i++) {
+        attempts_found(agent.attempts, &inventory.ids[i]);
+        shepherds_adopt(agent.shepherds, &inventory.ids[i]);
+    }
+    enum err_code code = shepherds_prepare(agent.shepherds, err);
+    if (code == ERR_NONE)
+        daemon_run(daemon);
+    uplink_free(agent.uplink);
+    shepherds_free(agent.shepherds);
+    attempts_free(agent.attempts);
+    return code;
+}
+
+int main(int argc, char **argv)
+{
+    return daemon_main("agent", argc, argv, serve);
+}

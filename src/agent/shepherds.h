@@ -1,0 +1,35 @@
+/* shepherds.h - the agent's connections to its shepherds, one for each attempt in the spool. */
+#ifndef AGENT_SHEPHERDS_H
+#define AGENT_SHEPHERDS_H
+
+#include "base/err.h"
+#include "model/agent.pb-c.h"
+#include "net/daemon.h"
+
+struct shepherds;
+
+/* Called from the loop, once for each attempt. It must not call back into this module. */
+typedef void shepherds_ended_fn(void *context, const Ended *ended);
+
+struct shepherds *shepherds_new(const struct daemon *daemon, shepherds_ended_fn *ended,
+                                void *context);
+
+/* Their jobs go on. */
+void shepherds_free(struct shepherds *shepherds);
+
+/* Starts the spawner ahead of the first launch. */
+MUST_USE enum err_code shepherds_prepare(struct shepherds *shepherds, struct err *err);
+
+MUST_USE enum err_code shepherds_start(struct shepherds *shepherds, const AttemptId *id,
+                                       const ToAgent *launch, struct err *err);
+
+/* Looks for the shepherd that an earlier agent started, or else for the record that it left. */
+void shepherds_adopt(struct shepherds *shepherds, const AttemptId *id);
+
+/* For an attempt that has not ended. */
+void shepherds_tell(struct shepherds *shepherds, const AttemptId *id, const ToAgent *message);
+
+/* Removes an ended attempt's files, and lets its shepherd go. */
+void shepherds_erase(struct shepherds *shepherds, const AttemptId *id);
+
+#endif

@@ -1,0 +1,159 @@
+#include "net/spool.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Inlined, so that a shepherd has one library fewer to copy at each fork. */
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "base/io.h"
+#include "base/number.h"
+#include "base/paths.h"
+#include "model/wire.h"
+
+enum {
+    PART_BYTES = 1536 /* three sectors, and room for any err's message */
+};
+
+/* A packed Ended. */
+struct part {
+    uint64_t checksum; /* of all that follows */
+    uint64_t length;
+    uint8_t bytes[PART_BYTES - 2 * sizeof(uint64_t)];
+};
+
+struct record {
+    struct part beginning;
+    struct part end;
+};
+
+static const char *const suffixes[] = {
+    [SPOOL_SCRIPT] = "script", [SPOOL_SOCKET] = "socket", [SPOOL_RECORD] = "record"};
+
+struct spool_path spool_path(const AttemptId *id, enum spool_file file)
+{
+    struct spool_path path;
+    snprintf(path.text, sizeof path.text, PATHS_SPOOL "/%" PRIu64 ".%" PRIu32 ".%s", id->job_id,
+             id->attempt, suffixes[file]);
+    return path;
+}
+
+bool spool_parse_name(const char *name, AttemptId *id)
+{
+    uint64_t attempt = 0;
+    attempt_id__init(id);
+    if (!number_scan(&name, &id->job_id) || *name++ != '.' || !number_scan(&name, &attempt) ||
+        attempt > UINT32_MAX || *name++ != '.')
+        return false;
+    id->attempt = (uint32_t)attempt;
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++)
+        if (strcmp(name, suffixes[i]) == 0)
+            return true;
+    return false;
+}
+
+void spool_remove(const AttemptId *id)
+{
+    for (size_t file = 0; file < COUNT_OF(suffixes); file++)
+        unlink(spool_path(id, (enum spool_file)file).text);
+}
+
+static uint64_t checksum(const struct part *part)
+{
+    size_t skipped = offsetof(struct part, length);
+    return XXH64((const char *)part + skipped, sizeof *part - skipped, 0);
+}
+
+static bool fill_part(struct part *part, const Ended *ended)
+{
+    errno = EMSGSIZE;
+    if (ended__get_packed_size(ended) > sizeof part->bytes)
+        return false;
+    part->length = ended__pack(ended, part->bytes);
+    part->checksum = checksum(part);
+    return true;
+}
+
+static Ended *read_part(const struct part *part, struct arena *arena)
+{
+    if (part->checksum != checksum(part) || part->length > sizeof part->bytes)
+        return NULL;
+    return wire_unpack(arena, &ended__descriptor, part->bytes, part->length);
+}
+
+enum err_code spool_begin_record(const AttemptId *id, int64_t start_ms, int *record,
+                                 struct err *err)
+{
+    struct spool_path path = spool_path(id, SPOOL_RECORD);
+    AUTO_CLOSE int fd = open(path.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return err_sys(err, "cannot create %s", path.text);
+    Ended beginning = ENDED__INIT;
+    beginning.start_ms = start_ms;
+    struct record contents = {0};
+    if (!fill_part(&contents.beginning, &beginning) ||
+        !io_write_all(fd, &contents, sizeof contents)) {
+        err_fill_errno(err, "cannot write %s", path.text);
+        unlink(path.text);
+        return ERR_SYSTEM;
+    }
+    *record = io_take(&fd);
+    return ERR_NONE;
+}
+
+enum err_code spool_end_record(int record, const Ended *ended, struct err *err)
+{
+    struct part end = {0};
+    if (!fill_part(&end, ended) ||
+        pwrite(record, &end, sizeof end, offsetof(struct record, end)) != (ssize_t)sizeof end)
+        return err_sys(err, "cannot record the job's end");
+    return ERR_NONE;
+}
+
+enum err_code spool_sync_record(int record, struct err *err)
+{
+    AUTO_CLOSE int folder = open(PATHS_SPOOL, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0 || fdatasync(record) < 0 || fsync(folder) < 0)
+        return err_sys(err, "cannot sync the record of the job's end");
+    return ERR_NONE;
+}
+
+static Ended *read_record(int fd, int64_t now_ms, struct arena *arena)
+{
+    /* Whatever cannot be read stays zero, and so fails its checksum. */
+    struct record contents = {0};
+    UNUSED ssize_t got = fd < 0 ? 0 : read(fd, &contents, sizeof contents);
+    Ended *ended = read_part(&contents.end, arena);
+    if (ended)
+        return ended;
+    ended = read_part(&contents.beginning, arena);
+    if (!ended)
+        ended = wire_new(arena, &ended__descriptor);
+    ended->cause = END_CAUSE__LOST;
+    ended->explanation = "its shepherd was killed, or the node restarted, before the job ended";
+    ended->end_ms = now_ms;
+    return ended;
+}
+
+Ended *spool_read_end(const AttemptId *id, int64_t now_ms, struct arena *arena)
+{
+    AUTO_CLOSE int fd = open(spool_path(id, SPOOL_RECORD).text, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+    if (fd < 0 && (errno == EMFILE || errno == ENFILE || errno == ENOMEM))
+        return NULL;
+    Ended *ended = NULL;
+    if (fd < 0 && errno == ENOENT) {
+        ended = wire_new(arena, &ended__descriptor);
+        ended->cause = END_CAUSE__NEVER_STARTED;
+        ended->explanation = "the launch was interrupted on the node before the script could run";
+        ended->end_ms = now_ms;
+    } else {
+        ended = read_record(fd, now_ms, arena);
+    }
+    ended->id = arena_copy(arena, id, sizeof *id);
+    return ended;
+}

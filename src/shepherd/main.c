@@ -1,0 +1,175 @@
+/* drover-shepherd: the spawner, which forks a shepherd for each listening socket that the agent
+ * passes to its standard input. It never sees a job, so no shepherd inherits another's data.
+ *
+ * It stays until the agent and all its shepherds are gone. If a shepherd is killed, the job's
+ * processes fall to the spawner, which kills them and only then closes that shepherd's socket.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/io.h"
+#include "base/log.h"
+#include "base/paths.h"
+#include "net/unix.h"
+#include "shepherd/family.h"
+#include "shepherd/shepherd.h"
+
+enum {
+    CHILD_SIGNALS_FD = STDERR_FILENO + 1,
+    LISTENER_FD,
+};
+
+enum {
+    SWEEP_PAUSE_MS = 100
+};
+
+struct spawner {
+    struct node node;
+    int agent; /* -1 once it is gone */
+    /* In step: each shepherd and its socket. The pid of one that was killed is 0. */
+    pid_t *pids;
+    int *listeners;
+    size_t count;
+    size_t capacity;
+    bool has_strays;
+};
+
+static void remove_shepherd(struct spawner *spawner, size_t index)
+{
+    close(spawner->listeners[index]);
+    spawner->count--;
+    spawner->pids[index] = spawner->pids[spawner->count];
+    spawner->listeners[index] = spawner->listeners[spawner->count];
+}
+
+static void add_shepherd(struct spawner *spawner, pid_t pid, int listener)
+{
+    if (spawner->count == spawner->capacity) {
+        spawner->capacity = spawner->capacity * 2 + 64;
+        spawner->pids = xrealloc(spawner->pids, spawner->capacity, sizeof(pid_t));
+        spawner->listeners = xrealloc(spawner->listeners, spawner->capacity, sizeof(int));
+    }
+    spawner->pids[spawner->count] = pid;
+    spawner->listeners[spawner->count++] = listener;
+}
+
+static void serve_request(struct spawner *spawner)
+{
+    int listener = unix_receive_descriptor(spawner->agent);
+    if (listener < 0) {
+        if (errno == EMFILE)
+            log_error("cannot start a shepherd: %s", strerror(errno));
+        else if (errno != EAGAIN)
+            io_close(&spawner->agent);
+        return;
+    }
+    pid_t pid = fork();
+    if (pid == 0) {
+        if (dup2(listener, LISTENER_FD) < 0)
+            _exit(EXIT_FAILURE);
+        closefrom(LISTENER_FD + 1);
+        shepherd_main(LISTENER_FD, CHILD_SIGNALS_FD, &spawner->node);
+    }
+    if (pid > 0) {
+        add_shepherd(spawner, pid, listener);
+        return;
+    }
+    log_error("cannot fork a shepherd: %s", strerror(errno));
+    close(listener);
+}
+
+static void child_ended(struct spawner *spawner, pid_t pid, int status)
+{
+    size_t index = 0;
+    while (index < spawner->count && spawner->pids[index] != pid)
+        index++;
+    if (index == spawner->count)
+        return;
+    if (status == 0) {
+        remove_shepherd(spawner, index);
+        return;
+    }
+    log_warning("the shepherd with pid %d died; killing its job's processes", (int)pid);
+    spawner->pids[index] = 0;
+    spawner->has_strays = true;
+}
+
+static void reap(struct spawner *spawner)
+{
+    struct signalfd_siginfo taken;
+    UNUSED ssize_t got = read(CHILD_SIGNALS_FD, &taken, sizeof taken);
+    int status = 0;
+    for (pid_t pid = 0; (pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0;)
+        child_ended(spawner, pid, status);
+}
+
+static void sweep(struct spawner *spawner)
+{
+    if (family_kill(spawner->pids, spawner->count) > 0)
+        return;
+    spawner->has_strays = false;
+    for (size_t i = spawner->count; i > 0; i--)
+        if (!spawner->pids[i - 1])
+            remove_shepherd(spawner, i - 1);
+}
+
+static void serve(struct spawner *spawner)
+{
+    while (spawner->agent >= 0 || spawner->count > 0) {
+        struct pollfd ready[] = {{spawner->agent, POLLIN}, {CHILD_SIGNALS_FD, POLLIN}};
+        int ready_count = poll(ready, COUNT_OF(ready), spawner->has_strays ? SWEEP_PAUSE_MS : -1);
+        if (ready[0].revents)
+            serve_request(spawner);
+        if (ready[1].revents)
+            reap(spawner);
+        if (spawner->has_strays && (ready[1].revents || ready_count == 0))
+            sweep(spawner);
+    }
+}
+
+/* Leaves standard input as /dev/null, which is what a script gets unless it asks for a file. */
+static enum err_code set_up(struct spawner *spawner, int argc, char **argv, struct err *err)
+{
+    if (argc != 3)
+        return err_set(err, ERR_INVALID, "this program is started by drover-agent");
+    spawner->node.folder = argv[1];
+    TRY(log_set_level(argv[2], err));
+    umask(077);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    sigset_t child_ends;
+    sigemptyset(&child_ends);
+    sigaddset(&child_ends, SIGCHLD);
+    sigprocmask(SIG_SETMASK, &child_ends, NULL);
+    if (signalfd(-1, &child_ends, SFD_CLOEXEC | SFD_NONBLOCK) != CHILD_SIGNALS_FD)
+        return err_sys(err, "the spawner cannot watch for its children's ends");
+    spawner->agent = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, LISTENER_FD);
+    if (spawner->agent < 0 || dup2(STDOUT_FILENO, STDIN_FILENO) < 0)
+        return err_sys(err, "the spawner cannot take its socket");
+    spawner->node.open_files = io_raise_open_file_limit();
+    family_found();
+    return ERR_NONE;
+}
+
+int main(int argc, char **argv)
+{
+    AUTO_FREE char *program_folder = paths_program_folder();
+    struct spawner spawner = {.node.program_folder = program_folder};
+    struct err err;
+    if (set_up(&spawner, argc, argv, &err) != ERR_NONE) {
+        log_error("%s", err.message);
+        return EXIT_FAILURE;
+    }
+    serve(&spawner);
+    free(spawner.pids);
+    free(spawner.listeners);
+    return EXIT_SUCCESS;
+}

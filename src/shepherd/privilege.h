@@ -1,0 +1,13 @@
+/* privilege.h - the one place where a process becomes a job's owner. */
+#ifndef SHEPHERD_PRIVILEGE_H
+#define SHEPHERD_PRIVILEGE_H
+
+#include "base/err.h"
+#include "model/job.pb-c.h"
+
+/* Takes on the owner's user and groups for good, and checks that it has. Without root, only the
+ * caller's own user will do, and it keeps its groups. After a failure the process is in no known
+ * state, and must exit without touching anything. */
+MUST_USE enum err_code privilege_drop(const Owner *owner, struct err *err);
+
+#endif

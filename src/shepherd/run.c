@@ -1,0 +1,255 @@
+#include "shepherd/run.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "model/limits.h"
+#include "shepherd/family.h"
+#include "shepherd/script.h"
+#include "shepherd/timetable.h"
+
+enum {
+    NOTE_PATIENCE_MS = 500,
+    LEFTOVER_PATIENCE_MS = 500, /* for a `tee` to finish writing */
+    LEFTOVER_GRACE_MS = 2000,
+    FIRST_KILL_PAUSE_MS = 50,
+    LONGEST_KILL_PAUSE_MS = 6400,
+};
+
+enum phase {
+    UNSTARTED, /* launched while suspended */
+    WORKING,
+    ENDING, /* told to stop, or its script has exited */
+    OVER,
+};
+
+struct run {
+    const Launch *launch;
+    const struct node *node;
+    enum phase phase;
+    struct script script; /* its pid is 0 once it is reaped */
+    pid_t note_writer;
+    struct timetable timetable;
+    int64_t terminate_at_ms;
+    int64_t kill_at_ms;
+    int64_t kill_pause_ms;
+    Ended ended;
+    Outcome outcome;
+    struct err failure;
+};
+
+static uint64_t job_id(const struct run *run)
+{
+    return run->launch->job->id;
+}
+
+static int64_t microseconds(struct timeval time)
+{
+    return time.tv_sec * 1000000 + time.tv_usec;
+}
+
+static void finish(struct run *run)
+{
+    struct rusage usage = {0};
+    getrusage(RUSAGE_CHILDREN, &usage);
+    run->outcome.user_cpu_us = microseconds(usage.ru_utime);
+    run->outcome.system_cpu_us = microseconds(usage.ru_stime);
+    run->outcome.peak_memory_kib = (uint64_t)usage.ru_maxrss;
+    run->outcome.run_ms = timetable_run_ms(&run->timetable, clock_steady_ms());
+    run->ended.end_ms = clock_wall_ms();
+    run->phase = OVER;
+}
+
+static void blame_failure(struct run *run, EndCause cause)
+{
+    run->ended.cause = cause;
+    run->ended.explanation = run->failure.message;
+}
+
+static void start(struct run *run)
+{
+    if (script_start(&run->script, run->launch, run->ended.id, run->node, &run->failure)) {
+        blame_failure(run, END_CAUSE__NEVER_STARTED);
+        finish(run);
+        return;
+    }
+    run->phase = WORKING;
+    run->ended.outcome = &run->outcome;
+    log_job(LOG_LEVEL_DEBUG, job_id(run), "the script is pid %d", (int)run->script.pid);
+}
+
+static void set_suspended(struct run *run, bool suspended)
+{
+    if (run->timetable.running != suspended)
+        return;
+    timetable_set_running(&run->timetable, !suspended, clock_steady_ms());
+    if (suspended)
+        family_suspend();
+    else if (run->phase == UNSTARTED)
+        start(run);
+    else
+        family_resume();
+}
+
+/* SIGTERM after `patience_ms`, and SIGKILL `grace_ms` after that, unless either is due sooner. */
+static void wind_down(struct run *run, int64_t patience_ms, int64_t grace_ms)
+{
+    int64_t terminate_at_ms = clock_steady_ms() + patience_ms;
+    run->terminate_at_ms = LESSER(run->terminate_at_ms, terminate_at_ms);
+    run->kill_at_ms = LESSER(run->kill_at_ms, terminate_at_ms + grace_ms);
+    run->phase = ENDING;
+}
+
+static void stop(struct run *run, EndCause cause, const char *why)
+{
+    run->ended.cause = cause;
+    if (run->phase == UNSTARTED) {
+        finish(run);
+        return;
+    }
+    log_job(LOG_LEVEL_DEBUG, job_id(run), "stopping%s", why);
+    /* The note goes first, so that it comes before whatever the job says in reply. */
+    run->note_writer = script_leave_note(run->launch->job, why);
+    wind_down(run, run->note_writer > 0 ? NOTE_PATIENCE_MS : 0, (int64_t)KILL_GRACE_S * 1000);
+}
+
+static const char *words_for(StopCause cause)
+{
+    if (cause == STOP_CAUSE__FOR_REQUEUE)
+        return " DUE TO JOB REQUEUE";
+    return cause == STOP_CAUSE__FOR_NODE_FAILURE ? " DUE TO NODE FAILURE" : "";
+}
+
+void run_obey(struct run *run, const Orders *orders)
+{
+    if (run->phase != UNSTARTED && run->phase != WORKING)
+        return;
+    if (orders->stop != STOP_CAUSE__KEEP_RUNNING) {
+        stop(run, END_CAUSE__STOPPED, words_for(orders->stop));
+        return;
+    }
+    timetable_set_limit(&run->timetable, orders->time_limit_s, clock_steady_ms());
+    set_suspended(run, orders->suspended);
+}
+
+struct run *run_begin(const Launch *launch, AttemptId *id, const struct node *node,
+                      int64_t start_ms)
+{
+    const Job *job = launch->job;
+    const WarningSignal *warning = job->request->batch->warning;
+    struct run *run = xmalloc(sizeof *run);
+    *run = (struct run){
+        .launch = launch,
+        .node = node,
+        .timetable.has_warning = warning && warning->signal,
+        .timetable.warning_lead_ms = warning ? (int64_t)warning->seconds_before * 1000 : 0,
+        .terminate_at_ms = TIMETABLE_NEVER,
+        .kill_at_ms = TIMETABLE_NEVER,
+        .kill_pause_ms = FIRST_KILL_PAUSE_MS,
+        .ended = ENDED__INIT,
+        .outcome = OUTCOME__INIT,
+    };
+    run->ended.id = id;
+    run->ended.start_ms = start_ms;
+
+    Orders orders = ORDERS__INIT;
+    orders.time_limit_s = job->request->time_limit_s;
+    orders.suspended = job->state == JOB_STATE__SUSPENDED;
+    if (job->state == JOB_STATE__COMPLETING)
+        orders.stop = STOP_CAUSE__FOR_CANCEL;
+    run_obey(run, &orders);
+    return run;
+}
+
+/* A job has no steps, so a signal for them reaches nothing. */
+void run_signal(const struct run *run, uint32_t number, SignalTarget target)
+{
+    if (target == SIGNAL_TARGET__SCRIPT && run->script.pid)
+        kill(run->script.pid, (int)number);
+    else if (target == SIGNAL_TARGET__EVERY_PROCESS)
+        family_signal((int)number);
+}
+
+static void script_ended(struct run *run, int status)
+{
+    run->script.pid = 0;
+    if (script_failed_to_start(&run->script, &run->failure)) {
+        run->ended.outcome = NULL;
+        if (run->phase == WORKING)
+            blame_failure(run, END_CAUSE__UNLAUNCHABLE);
+    } else if (WIFSIGNALED(status)) {
+        run->outcome.signal = (uint32_t)WTERMSIG(status);
+    } else {
+        run->outcome.exit_status = (uint32_t)WEXITSTATUS(status);
+    }
+    wind_down(run, LEFTOVER_PATIENCE_MS, LEFTOVER_GRACE_MS);
+}
+
+void run_reap(struct run *run)
+{
+    int status = 0;
+    pid_t pid = 0;
+    while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
+        if (pid == run->script.pid) {
+            script_ended(run, status);
+        } else if (pid == run->note_writer) {
+            run->note_writer = 0;
+            if (run->terminate_at_ms != TIMETABLE_NEVER)
+                run->terminate_at_ms = 0;
+        }
+    }
+    if (pid < 0 && errno == ECHILD && run->phase == ENDING)
+        finish(run);
+}
+
+static int64_t keep_time_working(struct run *run, int64_t now_ms)
+{
+    if (now_ms >= timetable_warning_due_ms(&run->timetable)) {
+        const WarningSignal *warning = run->launch->job->request->batch->warning;
+        run->timetable.warned = true;
+        run_signal(run, warning->signal,
+                   warning->to_script ? SIGNAL_TARGET__SCRIPT : SIGNAL_TARGET__STEPS);
+    }
+    if (now_ms >= timetable_limit_due_ms(&run->timetable))
+        stop(run, END_CAUSE__TIMED_OUT, " DUE TO TIME LIMIT");
+    return LESSER(timetable_warning_due_ms(&run->timetable),
+                  timetable_limit_due_ms(&run->timetable));
+}
+
+static int64_t keep_time_ending(struct run *run, int64_t now_ms)
+{
+    if (now_ms >= run->terminate_at_ms) {
+        run->terminate_at_ms = TIMETABLE_NEVER;
+        family_terminate();
+    }
+    if (now_ms >= run->kill_at_ms) {
+        size_t count = family_kill(NULL, 0);
+        run->kill_at_ms = now_ms + run->kill_pause_ms;
+        if (run->kill_pause_ms == LONGEST_KILL_PAUSE_MS / 2)
+            log_job(LOG_LEVEL_WARNING, job_id(run), "%zu processes survive SIGKILL", count);
+        run->kill_pause_ms = LESSER(run->kill_pause_ms * 2, LONGEST_KILL_PAUSE_MS);
+    }
+    return LESSER(run->terminate_at_ms, run->kill_at_ms);
+}
+
+int run_keep_time(struct run *run)
+{
+    int64_t now_ms = clock_steady_ms();
+    int64_t next_ms = TIMETABLE_NEVER;
+    if (run->phase == WORKING)
+        next_ms = keep_time_working(run, now_ms);
+    if (run->phase == ENDING)
+        next_ms = keep_time_ending(run, now_ms);
+    return next_ms == TIMETABLE_NEVER ? -1 : (int)LESSER(next_ms - now_ms, INT_MAX);
+}
+
+Ended *run_end(struct run *run)
+{
+    return run->phase == OVER ? &run->ended : NULL;
+}

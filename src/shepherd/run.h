@@ -1,0 +1,32 @@
+/* run.h - one attempt's life on its node, from its launch until its last process is gone.
+ *
+ * Nothing here waits for the job. A process holds one run, and all its children belong to it.
+ */
+#ifndef SHEPHERD_RUN_H
+#define SHEPHERD_RUN_H
+
+#include <stdint.h>
+
+#include "model/agent.pb-c.h"
+#include "shepherd/node.h"
+
+struct run;
+
+/* Starts the script, unless the job is suspended or already stopping. The arguments must outlive
+ * the run, which itself lasts as long as the process. */
+struct run *run_begin(const Launch *launch, AttemptId *id, const struct node *node,
+                      int64_t start_ms);
+
+void run_obey(struct run *run, const Orders *orders);
+void run_signal(const struct run *run, uint32_t number, SignalTarget target);
+
+/* Call when a child has ended. */
+void run_reap(struct run *run);
+
+/* Does what is due, and returns how long until more is, as a timeout for poll. */
+int run_keep_time(struct run *run);
+
+/* NULL while it has not ended. */
+Ended *run_end(struct run *run);
+
+#endif

@@ -1,0 +1,231 @@
+#include "shepherd/script.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/io.h"
+#include "base/text.h"
+#include "dialect/slurm/pattern.h"
+#include "net/spool.h"
+#include "shepherd/privilege.h"
+#include "shepherd/variables.h"
+
+enum {
+    COMPLAINTS_FD = STDERR_FILENO + 1,
+    LONGEST_INTERPRETER_LINE = 256, /* what the kernel reads */
+    OUTPUT_MODE = 0666,
+    FOLDER_MODE = 0777,
+};
+
+enum err_code script_save(const Launch *launch, const AttemptId *id, struct err *err)
+{
+    struct spool_path path = spool_path(id, SPOOL_SCRIPT);
+    const Owner *owner = launch->job->owner;
+    AUTO_CLOSE int fd = open(path.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0500);
+    if (fd < 0 || !io_write_all(fd, launch->payload->script.data, launch->payload->script.len))
+        return err_sys(err, "cannot write %s", path.text);
+    if (geteuid() == 0 && owner->uid != 0 && fchown(fd, owner->uid, owner->gid) < 0)
+        return err_sys(err, "cannot give %s to uid %u", path.text, owner->uid);
+    return ERR_NONE;
+}
+
+/* Comes before any path of the owner's is opened, since /dev/stderr and /proc/self/fd lead to
+ * open files. Standard input and output are /dev/null already. */
+static void shed_descriptors(int first_to_close)
+{
+    if (dup2(STDOUT_FILENO, STDERR_FILENO) < 0)
+        _exit(EXIT_FAILURE);
+    closefrom(first_to_close);
+}
+
+static void restore_signals(void)
+{
+    signal(SIGPIPE, SIG_DFL);
+    signal(SIGXFSZ, SIG_DFL);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+static char *stream_path(const Job *job, enum job_stream stream)
+{
+    struct buf path = {0};
+    pattern_stream_path(&path, job, stream);
+    return buf_take(&path);
+}
+
+/* Always for appending, so that a note or a second writer overwrites nothing. */
+static int output_flags(const Job *job)
+{
+    OpenMode mode = job->request->batch->open_mode;
+    bool empties = mode == OPEN_MODE__TRUNCATE || (mode != OPEN_MODE__APPEND && job->attempt == 0);
+    return O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | (empties ? O_TRUNC : 0);
+}
+
+static enum err_code open_output(const Job *job, const char *path, enum job_stream stream,
+                                 bool makes_folders, struct err *err)
+{
+    AUTO_CLOSE int fd = open(path, output_flags(job), OUTPUT_MODE);
+    if (fd < 0 && errno == ENOENT && makes_folders) {
+        AUTO_FREE char *copy = xstrdup(path);
+        if (io_make_folders(dirname(copy), FOLDER_MODE, err) != ERR_NONE)
+            return err_prefix(err, "cannot open the output file %s", path);
+        fd = open(path, output_flags(job), OUTPUT_MODE);
+    }
+    if (fd < 0 || dup2(fd, (int)stream) < 0)
+        return err_sys(err, "cannot open the output file %s", path);
+    return ERR_NONE;
+}
+
+static enum err_code open_input(const Job *job, struct err *err)
+{
+    AUTO_FREE char *path = stream_path(job, JOB_STDIN);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_NOCTTY);
+    struct stat status;
+    if (fd >= 0 && fstat(fd, &status) == 0 && S_ISDIR(status.st_mode)) {
+        io_close(&fd);
+        errno = EISDIR;
+    }
+    if (fd < 0 || dup2(fd, STDIN_FILENO) < 0)
+        return err_sys(err, "cannot open the input file %s", path);
+    return ERR_NONE;
+}
+
+static enum err_code enter_folder(const char *folder, struct err *err)
+{
+    if (*folder != '/')
+        return err_set(err, ERR_INVALID, "the working directory '%s' is not a full path", folder);
+    if (chdir(folder) < 0)
+        return err_sys(err, "cannot enter the working directory %s", folder);
+    return ERR_NONE;
+}
+
+/* The error file comes first, so that it can tell of any other failure. */
+static enum err_code enter_folder_and_open_files(const Job *job, struct err *err)
+{
+    AUTO_FREE char *output = stream_path(job, JOB_STDOUT);
+    AUTO_FREE char *error = stream_path(job, JOB_STDERR);
+    if (enter_folder(job->request->batch->work_folder, err) != ERR_NONE) {
+        /* Making the file's folders could make the missing working directory. */
+        struct err unreported;
+        if (*error == '/')
+            open_output(job, error, JOB_STDERR, false, &unreported);
+        return err->code;
+    }
+    TRY(open_output(job, error, JOB_STDERR, true, err));
+    if (strcmp(output, error) != 0)
+        TRY(open_output(job, output, JOB_STDOUT, true, err));
+    else if (dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+        return err_sys(err, "cannot open the output file %s", output);
+    return *job->request->batch->input ? open_input(job, err) : ERR_NONE;
+}
+
+/* The kernel gives the same errors for a script and for its interpreter. */
+static enum err_code explain_exec_failure(const char *path, ProtobufCBinaryData script,
+                                          struct err *err)
+{
+    int cause = errno;
+    AUTO_FREE char *line = xstrndup(script.len ? (const char *)script.data : "",
+                                    LESSER(script.len, LONGEST_INTERPRETER_LINE));
+    bool blames_interpreter = text_starts_with(line, "#!") && access(path, X_OK) == 0;
+    errno = cause;
+    if (cause == E2BIG)
+        return err_sys(err, "the script's arguments and environment are more than the node allows");
+    if (!blames_interpreter)
+        return err_sys(err, "cannot run the script %s", path);
+    const char *interpreter = line + 2 + strspn(line + 2, " \t");
+    return err_sys(err, "cannot run the script's interpreter '%.*s'",
+                   (int)strcspn(interpreter, " \t\n"), interpreter);
+}
+
+/* Returns only if it fails. */
+static enum err_code become_script(const Launch *launch, const AttemptId *id,
+                                   const struct node *node, pid_t shepherd, struct err *err)
+{
+    const Job *job = launch->job;
+    if (setsid() < 0 || setrlimit(RLIMIT_NOFILE, &node->open_files) < 0)
+        return err_sys(err, "cannot set up the job's process");
+    TRY(privilege_drop(job->owner, err));
+    /* A change of user clears this, so it comes after. */
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != shepherd)
+        return err_set(err, ERR_SYSTEM, "the job's shepherd is gone");
+    restore_signals();
+    umask(job->request->batch->umask);
+    TRY(enter_folder_and_open_files(job, err));
+
+    AUTO_ARENA struct arena arena = {0};
+    char *path = arena_printf(&arena, "%s/%s", node->folder, spool_path(id, SPOOL_SCRIPT).text);
+    execve(path, variables_arguments(launch, path, &arena),
+           variables_environment(launch, node, &arena));
+    return explain_exec_failure(path, launch->payload->script, err);
+}
+
+static _Noreturn void complain(const Job *job, const struct err *err)
+{
+    UNUSED bool told = io_write_all(COMPLAINTS_FD, err->message, strlen(err->message));
+    struct buf cause = {0};
+    text_add_printable(&cause, err->message);
+    dprintf(STDERR_FILENO, "drover: job %" PRIu64 " did not start: %s\n", job->id, cause.data);
+    _exit(EXIT_FAILURE);
+}
+
+enum err_code script_start(struct script *script, const Launch *launch, const AttemptId *id,
+                           const struct node *node, struct err *err)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0)
+        return err_sys(err, "cannot make a pipe");
+    AUTO_CLOSE int reader = ends[0];
+    AUTO_CLOSE int writer = ends[1];
+    pid_t shepherd = getpid();
+    pid_t pid = fork();
+    if (pid < 0)
+        return err_sys(err, "cannot fork");
+    if (pid == 0) {
+        if (dup3(writer, COMPLAINTS_FD, O_CLOEXEC) < 0)
+            _exit(EXIT_FAILURE);
+        shed_descriptors(COMPLAINTS_FD + 1);
+        become_script(launch, id, node, shepherd, err);
+        complain(launch->job, err);
+    }
+    *script = (struct script){pid, io_take(&reader)};
+    return ERR_NONE;
+}
+
+bool script_failed_to_start(const struct script *script, struct err *err)
+{
+    ssize_t got = read(script->complaints, err->message, sizeof err->message - 1);
+    err->message[GREATER(got, 0)] = '\0';
+    return got > 0;
+}
+
+pid_t script_leave_note(const Job *job, const char *why)
+{
+    pid_t pid = fork();
+    if (pid != 0)
+        return pid;
+    shed_descriptors(STDERR_FILENO + 1);
+    struct err err;
+    if (privilege_drop(job->owner, &err) != ERR_NONE)
+        _exit(EXIT_FAILURE);
+
+    time_t now = time(NULL);
+    struct tm local;
+    char when[32];
+    strftime(when, sizeof when, "%FT%T", localtime_r(&now, &local));
+    AUTO_FREE char *path = stream_path(job, JOB_STDERR);
+    int fd = *path == '/' ? open(path, O_WRONLY | O_APPEND | O_NOCTTY | O_NONBLOCK) : -1;
+    if (fd >= 0)
+        dprintf(fd, "*** JOB %" PRIu64 " ON %s CANCELLED AT %s%s ***\n", job->id,
+                job->placement->shares[0]->node, when, why);
+    _exit(EXIT_SUCCESS);
+}

@@ -1,0 +1,34 @@
+/* script.h - a job's script: its file, and the children that act as the job's owner.
+ *
+ * Only those children touch the owner's paths, so a hung mount or a FIFO holds up no shepherd.
+ * The caller reaps them.
+ */
+#ifndef SHEPHERD_SCRIPT_H
+#define SHEPHERD_SCRIPT_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "base/err.h"
+#include "model/agent.pb-c.h"
+#include "shepherd/node.h"
+
+struct script {
+    pid_t pid;
+    int complaints; /* a pipe that holds the cause, if the child could not become the script */
+};
+
+/* Into the spool, where only the owner can read it. */
+MUST_USE enum err_code script_save(const Launch *launch, const AttemptId *id, struct err *err);
+
+MUST_USE enum err_code script_start(struct script *script, const Launch *launch,
+                                    const AttemptId *id, const struct node *node, struct err *err);
+
+/* Once the child is reaped: whether it failed before the script could run, and if so why. */
+bool script_failed_to_start(const struct script *script, struct err *err);
+
+/* Starts a child that notes in the job's error file that it is being stopped. `why` is empty, or
+ * like " DUE TO TIME LIMIT". Returns the child's pid, or -1. */
+pid_t script_leave_note(const Job *job, const char *why);
+
+#endif

@@ -1,0 +1,201 @@
+#include "shepherd/shepherd.h"
+
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/io.h"
+#include "base/log.h"
+#include "model/wire.h"
+#include "net/frame.h"
+#include "net/spool.h"
+#include "shepherd/family.h"
+#include "shepherd/run.h"
+#include "shepherd/script.h"
+
+enum {
+    SYNC_AFTER_MS = 1000 /* by when the controller has usually stored the end itself */
+};
+
+struct shepherd {
+    int listener;
+    int child_signals;
+    int agent; /* blocking; -1 while there is none */
+    struct frame_reader input;
+    struct arena arena;
+    AttemptId id;
+    int record;
+};
+
+static void hang_up(struct shepherd *shepherd)
+{
+    io_close(&shepherd->agent);
+    frame_reader_free(&shepherd->input);
+}
+
+static void accept_agent(struct shepherd *shepherd)
+{
+    int fd = accept4(shepherd->listener, NULL, NULL, SOCK_CLOEXEC);
+    if (fd < 0)
+        return;
+    hang_up(shepherd);
+    shepherd->agent = fd;
+}
+
+static void receive(struct shepherd *shepherd)
+{
+    if (frame_reader_fill(&shepherd->input, shepherd->agent) <= 0)
+        hang_up(shepherd);
+}
+
+/* NULL if no whole message has arrived. */
+static ToAgent *next_message(struct shepherd *shepherd, struct arena *arena)
+{
+    const void *body = NULL;
+    size_t length = 0;
+    enum frame_status status = frame_reader_next(&shepherd->input, &body, &length);
+    if (status == FRAME_PARTIAL)
+        return NULL;
+    ToAgent *message =
+        status == FRAME_READY ? wire_unpack(arena, &to_agent__descriptor, body, length) : NULL;
+    if (!message)
+        hang_up(shepherd);
+    return message;
+}
+
+static const Launch *await_launch(struct shepherd *shepherd)
+{
+    accept_agent(shepherd);
+    const ToAgent *message = NULL;
+    while (!message && shepherd->agent >= 0) {
+        receive(shepherd);
+        message = next_message(shepherd, &shepherd->arena);
+    }
+    bool is_launch = message && message->body_case == TO_AGENT__BODY_LAUNCH;
+    return is_launch && message->launch->job ? message->launch : NULL;
+}
+
+static bool is_whole(const Launch *launch)
+{
+    const Job *job = launch->job;
+    const JobRequest *request = job->request;
+    return launch->payload && job->owner && job->placement && job->placement->n_shares && request &&
+           request->batch && request->resources && request->resources->n_chunks;
+}
+
+static enum err_code prepare(struct shepherd *shepherd, const Launch *launch, int64_t start_ms,
+                             struct err *err)
+{
+    if (!is_whole(launch))
+        return err_set(err, ERR_INVALID, "the launch lacks a part of the job");
+    TRY(script_save(launch, &shepherd->id, err));
+    return spool_begin_record(&shepherd->id, start_ms, &shepherd->record, err);
+}
+
+static void report(struct shepherd *shepherd, Ended *ended)
+{
+    FromAgent message = FROM_AGENT__INIT;
+    message.body_case = FROM_AGENT__BODY_ENDED;
+    message.ended = ended;
+    AUTO_BUF struct buf frame = {0};
+    frame_pack(&frame, &message);
+    if (shepherd->agent >= 0 && !io_write_all(shepherd->agent, frame.data, frame.len))
+        hang_up(shepherd);
+}
+
+static void obey_messages(struct shepherd *shepherd, struct run *run)
+{
+    AUTO_ARENA struct arena arena = {0};
+    for (const ToAgent *message = NULL; (message = next_message(shepherd, &arena));) {
+        if (message->body_case == TO_AGENT__BODY_ORDERS)
+            run_obey(run, message->orders);
+        else if (message->body_case == TO_AGENT__BODY_SIGNAL)
+            run_signal(run, message->signal->signal, message->signal->target);
+    }
+}
+
+static Ended *tend(struct shepherd *shepherd, struct run *run)
+{
+    for (obey_messages(shepherd, run); !run_end(run); obey_messages(shepherd, run)) {
+        struct pollfd ready[] = {{shepherd->child_signals, POLLIN},
+                                 {shepherd->agent, POLLIN},
+                                 {shepherd->listener, POLLIN}};
+        poll(ready, COUNT_OF(ready), run_keep_time(run));
+        if (ready[0].revents) {
+            struct signalfd_siginfo taken;
+            UNUSED ssize_t got = read(shepherd->child_signals, &taken, sizeof taken);
+            run_reap(run);
+        }
+        if (ready[1].revents)
+            receive(shepherd);
+        else if (ready[2].revents)
+            accept_agent(shepherd);
+    }
+    return run_end(run);
+}
+
+/* The agent hangs up once it has removed the files, or when it dies. */
+static void await_hang_up(struct shepherd *shepherd)
+{
+    struct pollfd hung_up = {shepherd->agent, POLLRDHUP};
+    if (shepherd->agent >= 0 && poll(&hung_up, 1, SYNC_AFTER_MS) > 0)
+        hang_up(shepherd);
+}
+
+static bool is_forgotten(const struct shepherd *shepherd)
+{
+    struct stat status;
+    return fstat(shepherd->record, &status) == 0 && status.st_nlink == 0;
+}
+
+/* Stays until the end is safe: in the controller's store, or else synced here. */
+static void hand_over(struct shepherd *shepherd, Ended *ended)
+{
+    for (bool first_try = true;; first_try = false) {
+        struct err err;
+        bool recorded = spool_end_record(shepherd->record, ended, &err) == ERR_NONE;
+        report(shepherd, ended);
+        await_hang_up(shepherd);
+        if (is_forgotten(shepherd))
+            return;
+        if (recorded && spool_sync_record(shepherd->record, &err) == ERR_NONE)
+            return;
+        if (first_try)
+            log_job(LOG_LEVEL_ERROR, shepherd->id.job_id, "%s", err.message);
+        clock_sleep_ms(SYNC_AFTER_MS);
+        accept_agent(shepherd);
+    }
+}
+
+static void report_never_started(struct shepherd *shepherd, struct err *err)
+{
+    Ended ended = ENDED__INIT;
+    ended.id = &shepherd->id;
+    ended.cause = END_CAUSE__NEVER_STARTED;
+    ended.explanation = err->message;
+    ended.end_ms = clock_wall_ms();
+    report(shepherd, &ended);
+}
+
+void shepherd_main(int listener, int child_signals, const struct node *node)
+{
+    setsid();
+    family_found();
+    struct shepherd shepherd = {listener, child_signals, .agent = -1, .id = ATTEMPT_ID__INIT};
+    const Launch *launch = await_launch(&shepherd);
+    if (!launch)
+        _exit(EXIT_SUCCESS);
+    shepherd.id.job_id = launch->job->id;
+    shepherd.id.attempt = launch->job->attempt;
+
+    int64_t start_ms = clock_wall_ms();
+    struct err err;
+    if (prepare(&shepherd, launch, start_ms, &err) == ERR_NONE)
+        hand_over(&shepherd, tend(&shepherd, run_begin(launch, &shepherd.id, node, start_ms)));
+    else
+        report_never_started(&shepherd, &err);
+    _exit(EXIT_SUCCESS);
+}

@@ -1,0 +1,14 @@
+/* shepherd.h - the process that looks after one attempt, whether or not an agent is there.
+ *
+ * Its first connection brings the launch. Each later one is a new agent's, and replaces the last.
+ */
+#ifndef SHEPHERD_SHEPHERD_H
+#define SHEPHERD_SHEPHERD_H
+
+#include "shepherd/node.h"
+
+/* For a child of the spawner, with SIGCHLD blocked and `child_signals` a signalfd for it. It exits
+ * with status 0 only when it leaves no process behind. */
+_Noreturn void shepherd_main(int listener, int child_signals, const struct node *node);
+
+#endif

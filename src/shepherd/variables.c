@@ -1,0 +1,134 @@
+#include "shepherd/variables.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/io.h"
+#include "base/paths.h"
+#include "base/text.h"
+#include "dialect/slurm/environment.h"
+
+#define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin"
+#define DEFAULT_TMPDIR "/tmp"
+
+struct vector {
+    struct arena *arena;
+    char **items;
+    size_t count;
+};
+
+static void push(struct vector *vector, char *item)
+{
+    ARENA_PUSH(vector->arena, vector->items, vector->count, item);
+}
+
+/* Adds the NUL-ended strings that `unwanted`, if there is one, does not pick out. */
+static void push_strings(struct vector *vector, char *bytes, size_t length,
+                         bool (*unwanted)(const char *))
+{
+    for (const char *end = NULL; length > 0 && (end = memchr(bytes, '\0', length));) {
+        if (!unwanted || !unwanted(bytes))
+            push(vector, bytes);
+        size_t taken = (size_t)(end - bytes) + 1;
+        bytes += taken;
+        length -= taken;
+    }
+}
+
+/* `name` ends with its equals sign. */
+static char **find(const struct vector *vector, const char *name)
+{
+    for (size_t i = 0; i < vector->count; i++)
+        if (text_starts_with(vector->items[i], name))
+            return &vector->items[i];
+    return NULL;
+}
+
+static void push_default(struct vector *vector, const char *name, const char *value)
+{
+    if (*value && !find(vector, name))
+        push(vector, arena_printf(vector->arena, "%s%s", name, value));
+}
+
+static bool is_replaced(const char *entry)
+{
+    return environment_describes_job(entry) || text_starts_with(entry, "PWD=") ||
+           text_starts_with(entry, PATHS_SOCKET_VARIABLE "=");
+}
+
+static void push_login_defaults(struct vector *vector, const Owner *owner, const struct node *node)
+{
+    push_default(vector, "HOME=", owner->home);
+    push_default(vector, "USER=", owner->user_name);
+    push_default(vector, "LOGNAME=", owner->user_name);
+    push_default(vector, "SHELL=", *owner->shell ? owner->shell : "/bin/sh");
+    push_default(vector,
+                 "PATH=", arena_printf(vector->arena, "%s:" DEFAULT_PATH, node->program_folder));
+}
+
+/* The path as it was given keeps its symbolic links, but $PWD may hold no "." or "..". */
+static void push_working_folder(struct vector *vector, const char *folder)
+{
+    const char *ended = arena_printf(vector->arena, "%s/", folder);
+    bool plain = !strstr(ended, "/./") && !strstr(ended, "/../") && !strstr(ended, "//");
+    AUTO_FREE char *resolved = plain ? NULL : getcwd(NULL, 0);
+    push(vector, arena_printf(vector->arena, "PWD=%s", resolved ? resolved : folder));
+}
+
+static enum err_code make_usable(const char *folder, struct arena *arena, struct err *err)
+{
+    const char *inside = arena_printf(arena, "%s/.", folder);
+    if (access(inside, W_OK | X_OK) == 0)
+        return ERR_NONE;
+    TRY(io_make_folders(folder, 0700, err));
+    return access(inside, W_OK | X_OK) == 0 ? ERR_NONE : err_sys(err, "cannot write in %s", folder);
+}
+
+/* The submitter's may name a folder that exists only where the job was submitted. */
+static void settle_tmpdir(struct vector *vector)
+{
+    char **entry = find(vector, "TMPDIR=");
+    if (!entry) {
+        push(vector, "TMPDIR=" DEFAULT_TMPDIR);
+        return;
+    }
+    const char *folder = *entry + strlen("TMPDIR=");
+    if (*folder) {
+        struct err err;
+        if (make_usable(folder, vector->arena, &err) == ERR_NONE)
+            return;
+        dprintf(STDERR_FILENO, "drover: setting TMPDIR to " DEFAULT_TMPDIR ": %s\n", err.message);
+    }
+    *entry = "TMPDIR=" DEFAULT_TMPDIR;
+}
+
+char **variables_environment(const Launch *launch, const struct node *node, struct arena *arena)
+{
+    const Batch *batch = launch->job->request->batch;
+    ProtobufCBinaryData inherited = launch->payload->environment;
+    struct vector vector = {arena};
+    push_strings(&vector, (char *)inherited.data, inherited.len, is_replaced);
+    if (batch->fresh_environment)
+        push_login_defaults(&vector, launch->job->owner, node);
+    settle_tmpdir(&vector);
+    push_working_folder(&vector, batch->work_folder);
+    push(&vector, arena_printf(arena, PATHS_SOCKET_VARIABLE "=%s/" PATHS_SOCKET, node->folder));
+
+    AUTO_BUF struct buf own = {0};
+    environment_add_job_variables(
+        &own, &(struct environment_facts){launch->job, launch->cluster, getpid()});
+    push_strings(&vector, arena_copy(arena, own.data, own.len), own.len, NULL);
+    push(&vector, NULL);
+    return vector.items;
+}
+
+char **variables_arguments(const Launch *launch, char *script_path, struct arena *arena)
+{
+    ProtobufCBinaryData arguments = launch->payload->arguments;
+    struct vector vector = {arena};
+    push(&vector, script_path);
+    push_strings(&vector, (char *)arguments.data, arguments.len, NULL);
+    push(&vector, NULL);
+    return vector.items;
+}

@@ -1,0 +1,18 @@
+/* variables.h - the environment and arguments that a script starts with.
+ *
+ * Vectors end with NULL, live in the arena, and point into the launch.
+ */
+#ifndef SHEPHERD_VARIABLES_H
+#define SHEPHERD_VARIABLES_H
+
+#include "base/arena.h"
+#include "model/agent.pb-c.h"
+#include "shepherd/node.h"
+
+/* For the script's own process, once it is the job's owner and in the job's folder: this may
+ * create $TMPDIR, and says on standard error if it cannot. */
+char **variables_environment(const Launch *launch, const struct node *node, struct arena *arena);
+
+char **variables_arguments(const Launch *launch, char *script_path, struct arena *arena);
+
+#endif
