@@ -1,5 +1,6 @@
 #include "dialect/slurm/columns.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
@@ -92,6 +93,12 @@ static void pad_and_end(struct buf *out, size_t start, const struct slurm_column
     buf_add_text(out, column->suffix);
 }
 
+static bool overflows(const struct slurm_field *field, const char *cell)
+{
+    return (field->flags & SLURM_FIELD_NEVER_CUT && isdigit((unsigned char)*cell)) ||
+           (field->flags & SLURM_FIELD_WHOLE_NODES && *cell != '(');
+}
+
 void slurm_layout_add_header(struct buf *out, const struct slurm_layout *layout)
 {
     for (size_t i = 0; i < layout->count; i++) {
@@ -99,7 +106,8 @@ void slurm_layout_add_header(struct buf *out, const struct slurm_layout *layout)
         size_t start = out->len;
         if (column->field)
             buf_add_text(out, column->field->header ? column->field->header : column->field->name);
-        cut(out, start, column->width, false);
+        if (column->field && !(column->field->flags & SLURM_FIELD_WHOLE_NODES))
+            cut(out, start, column->width, false);
         pad_and_end(out, start, column);
     }
     buf_add_char(out, '\n');
@@ -124,7 +132,7 @@ void slurm_layout_add_row(struct buf *out, struct slurm_layout *layout, const vo
             buf_truncate(&layout->cell, 0);
             slurm_field_print(&layout->cell, field, row);
             text_add_printable(out, buf_text(&layout->cell));
-            if (!(field->flags & SLURM_FIELD_NEVER_CUT))
+            if (!overflows(field, buf_text(&layout->cell)))
                 cut(out, start, column->width,
                     layout->marks_cuts && !(field->flags & SLURM_FIELD_CUT_UNMARKED));
         }

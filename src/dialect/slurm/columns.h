@@ -20,8 +20,9 @@ enum {
 
 enum slurm_field_flag {
     SLURM_FIELD_HOSTS = 1 << 0,        /* sorts as node names do: n2 before n10 */
-    SLURM_FIELD_NEVER_CUT = 1 << 1,    /* overflows its column instead */
+    SLURM_FIELD_NEVER_CUT = 1 << 1,    /* if it starts with a digit, it overflows instead */
     SLURM_FIELD_CUT_UNMARKED = 1 << 2, /* gets no '+' when it is cut */
+    SLURM_FIELD_WHOLE_NODES = 1 << 3,  /* overflows, as does its header, unless in parentheses */
     SLURM_FIELD_OWN_FLAG = 1 << 8,     /* this bit and those above are for the table's owner */
 };
 

@@ -369,7 +369,7 @@ static const struct slurm_field fields[] = {
     {"Container", .width = 19},
     {"CPUTime", .width = 10, .print = print_cpu_time, .flags = WHOLE},
     {"CPUTimeRAW", .width = 10, .number = cpu_time_s, .flags = WHOLE},
-    {"DBIndex", .width = 10},
+    {"DBIndex", .width = -10},
     {"DerivedExitCode", .width = 15, .constant = "0:0", .flags = JOBS},
     {"Elapsed", .width = 10, .print = print_elapsed, .flags = WHOLE},
     {"ElapsedRaw", .width = 10, .number = elapsed_s, .flags = WHOLE},

@@ -107,6 +107,18 @@ TEST(the_signal_of_a_cancel_shows_on_the_step)
                   "7.batch||CANCELLED|0:15|1|01:02.345|1236K||\n");
 }
 
+TEST(durations_and_nodes_overflow_but_words_are_cut)
+{
+    AUTO_ARENA struct arena arena = {0};
+    Job *job = waiting_job(&arena);
+    job->request->time_limit_s = 93600;
+    check_queue(job, "%.9l %2L %2M", "1-02:00:00 1-02:00:00 0:00\n");
+    job->request->time_limit_s = TIME_UNLIMITED;
+    check_queue(job, "%.5l", "UNLIM\n");
+    check_queue(job, "%3R", "(No\n");
+    check_queue(ended_job(&arena, JOB_STATE__COMPLETED), "%1N %1R", "n1 n1\n");
+}
+
 TEST(a_failed_launch_is_explained)
 {
     AUTO_ARENA struct arena arena = {0};
@@ -182,6 +194,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_held_array_is_one_line),
         cmocka_unit_test(the_signal_of_a_cancel_shows_on_the_step),
+        cmocka_unit_test(durations_and_nodes_overflow_but_words_are_cut),
         cmocka_unit_test(a_failed_launch_is_explained),
         cmocka_unit_test(states_count_only_within_the_window),
         cmocka_unit_test(job_ids_are_read),
