@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/report.h"
 #include "dialect/slurm/job_id.h"
+#include "dialect/slurm/names.h"
 #include "model/wire.h"
 #include "net/client.h"
 
@@ -47,9 +48,7 @@ static void report_end(const Job *job)
 {
     AUTO_BUF struct buf text = {0};
     slurm_format_job_id(&text, job);
-    const ProtobufCEnumValue *state =
-        protobuf_c_enum_descriptor_get_value(&job_state__descriptor, (int)job->state);
-    buf_printf(&text, " ended as %s", state ? state->name : "UNKNOWN");
+    buf_printf(&text, " ended as %s", slurm_state_name(job->state));
     const Outcome *outcome = job->outcome;
     if (outcome && outcome->signal)
         buf_printf(&text, ", by signal %u (%s)", outcome->signal, strsignal((int)outcome->signal));
