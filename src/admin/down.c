@@ -97,12 +97,11 @@ static enum err_code stop(struct cluster *cluster, struct err *err)
 
     say(was_running ? "Stopped the cluster in %s." : "No cluster is running in %s.",
         cluster->folder.path);
-    size_t left = counted ? health->active_jobs : 0;
-    if (left == 0)
-        left = process_await_all("drover-shepherd", cluster->folder.path,
-                                 was_running ? SHEPHERD_PATIENCE_MS : 0);
-    if (left > 0)
-        say_jobs_left(left);
+    int patience_ms = was_running ? SHEPHERD_PATIENCE_MS : 0;
+    if (counted && health->active_jobs > 0)
+        say_jobs_left(health->active_jobs);
+    else if (process_await_all("drover-shepherd", cluster->folder.path, patience_ms) > 0)
+        say("Some jobs are still running; 'drover up' records them, and --cancel-jobs ends them.");
     return ERR_NONE;
 }
 
