@@ -86,3 +86,11 @@ size_t bitmap_next(const struct bitmap *map, size_t from)
     }
     return BITMAP_END;
 }
+
+bool bitmap_overlaps(const struct bitmap *a, const struct bitmap *b)
+{
+    for (size_t w = 0; w < a->word_count; w++)
+        if (a->words[w] & b->words[w])
+            return true;
+    return false;
+}

@@ -20,6 +20,7 @@ void bitmap_set(struct bitmap *map, size_t bit, bool value);
 bool bitmap_has(const struct bitmap *map, size_t bit);
 size_t bitmap_count(const struct bitmap *map);
 bool bitmap_is_empty(const struct bitmap *map);
+bool bitmap_overlaps(const struct bitmap *a, const struct bitmap *b);
 
 void bitmap_assign(struct bitmap *map, const struct bitmap *other);
 void bitmap_add(struct bitmap *map, const struct bitmap *other);

@@ -28,6 +28,12 @@ static void push_run(struct indexset *set, struct index_run run)
     set->runs[set->run_count++] = run;
 }
 
+void indexset_copy(struct indexset *copy, const struct indexset *set)
+{
+    for (size_t r = 0; r < set->run_count; r++)
+        push_run(copy, set->runs[r]);
+}
+
 void indexset_append(struct indexset *set, uint32_t index)
 {
     struct index_run *end = set->run_count ? &set->runs[set->run_count - 1] : NULL;
@@ -85,10 +91,8 @@ static enum err_code merge_runs(struct indexset *set, const struct indexset *lis
     for (size_t r = 0; r < listed->run_count; r++)
         largest = GREATER(largest, listed->runs[r].last);
     AUTO_FREE struct bitmap *members = bitmap_new((size_t)largest + 1);
-    for (size_t r = 0; r < listed->run_count; r++)
-        for (uint32_t i = listed->runs[r].first; i <= listed->runs[r].last;
-             i += listed->runs[r].step)
-            bitmap_set(members, i, true);
+    INDEXSET_FOR_EACH (i, listed)
+        bitmap_set(members, i, true);
     BITMAP_FOR_EACH (index, members)
         indexset_append(set, (uint32_t)index);
     return ERR_NONE;
@@ -154,6 +158,14 @@ bool indexset_contains(const struct indexset *set, uint32_t index)
     return run_holding(set, index) != NULL;
 }
 
+bool indexset_contains_all(const struct indexset *set, const struct indexset *part)
+{
+    INDEXSET_FOR_EACH (index, part)
+        if (!indexset_contains(set, index))
+            return false;
+    return true;
+}
+
 /* Replaces the run by its parts on either side of `index`. */
 static void cut_run(struct indexset *set, size_t position, uint32_t index)
 {
@@ -185,9 +197,8 @@ void indexset_take(struct indexset *set, const struct indexset *wanted, struct i
         return;
     }
     struct indexset kept = {0};
-    for (size_t r = 0; r < set->run_count; r++)
-        for (uint32_t i = set->runs[r].first; i <= set->runs[r].last; i += set->runs[r].step)
-            indexset_append(indexset_contains(wanted, i) ? taken : &kept, i);
+    INDEXSET_FOR_EACH (i, set)
+        indexset_append(indexset_contains(wanted, i) ? taken : &kept, i);
     indexset_free(set);
     *set = kept;
 }
@@ -196,9 +207,8 @@ bool indexset_overlaps(const struct indexset *a, const struct indexset *b)
 {
     const struct indexset *small = indexset_count(a) <= indexset_count(b) ? a : b;
     const struct indexset *large = small == a ? b : a;
-    for (size_t r = 0; r < small->run_count; r++)
-        for (uint32_t i = small->runs[r].first; i <= small->runs[r].last; i += small->runs[r].step)
-            if (indexset_contains(large, i))
-                return true;
+    INDEXSET_FOR_EACH (i, small)
+        if (indexset_contains(large, i))
+            return true;
     return false;
 }

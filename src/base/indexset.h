@@ -34,6 +34,16 @@ void indexset_format(struct buf *out, const struct indexset *set);
 
 size_t indexset_count(const struct indexset *set);
 bool indexset_contains(const struct indexset *set, uint32_t index);
+bool indexset_contains_all(const struct indexset *set, const struct indexset *part);
+
+/* `break` does not leave this loop; `return` does. */
+#define INDEXSET_FOR_EACH(index, set) \
+    for (size_t run_ = 0; run_ < (set)->run_count; run_++) \
+        for (uint32_t index = (set)->runs[run_].first; (index) <= (set)->runs[run_].last; \
+             (index) += (set)->runs[run_].step)
+
+/* Fills an empty set. */
+void indexset_copy(struct indexset *copy, const struct indexset *set);
 
 /* `index` must be above every member. */
 void indexset_append(struct indexset *set, uint32_t index);

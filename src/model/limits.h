@@ -7,11 +7,15 @@ enum {
     LIMIT_ENVIRONMENT_BYTES = 4 << 20,
     LIMIT_ARGUMENT_BYTES = 4 << 20,
     LIMIT_FRAME_BYTES = 32 << 20,    /* any one message */
+    LIMIT_PIECE_BYTES = 128 << 10,   /* a piece of a listing ends with the job that passes this */
     LIMIT_REQUEST_BYTES = 256 << 10, /* a job's options, all together */
     LIMIT_NAME_BYTES = 1024,
     LIMIT_DISPLAYED_COMMAND_BYTES = 4096, /* the rest is cut from the record, not from the job */
-    LIMIT_DEPENDENCIES = 100000,
-    LIMIT_COUNT = 100000000, /* of nodes, tasks or CPUs in a request */
+    LIMIT_DEPENDENCIES = 20000,
+    LIMIT_PARTITIONS_LISTED = 256,
+    LIMIT_RESTARTS = 1000000,
+    LIMIT_WAITED_FOR = 100000, /* jobs, and array tasks that are named one by one */
+    LIMIT_COUNT = 100000000,   /* of nodes, tasks or CPUs in a request */
 
     ENDED_JOBS_LISTED_S = 300,
     REQUEUE_PAUSE_S = 5,

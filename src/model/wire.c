@@ -24,13 +24,6 @@ static void leave_to_arena(UNUSED void *context, UNUSED void *memory)
 {
 }
 
-static void *unpack(struct budget budget, const ProtobufCMessageDescriptor *type, const void *bytes,
-                    size_t length)
-{
-    ProtobufCAllocator allocator = {allocate, leave_to_arena, &budget};
-    return protobuf_c_message_unpack(type, &allocator, length, bytes);
-}
-
 void wire_pack(struct buf *out, const void *message)
 {
     size_t length = protobuf_c_message_get_packed_size(message);
@@ -41,7 +34,8 @@ void *wire_unpack(struct arena *arena, const ProtobufCMessageDescriptor *type, c
                   size_t length)
 {
     struct budget budget = {arena, length * MOST_SWELLING + SWELLING_ALLOWANCE};
-    return unpack(budget, type, bytes, length);
+    ProtobufCAllocator allocator = {allocate, leave_to_arena, &budget};
+    return protobuf_c_message_unpack(type, &allocator, length, bytes);
 }
 
 void *wire_new(struct arena *arena, const ProtobufCMessageDescriptor *type)
@@ -49,12 +43,4 @@ void *wire_new(struct arena *arena, const ProtobufCMessageDescriptor *type)
     void *message = arena_alloc(arena, type->sizeof_message);
     protobuf_c_message_init(type, message);
     return message;
-}
-
-void *wire_copy(struct arena *arena, const void *message)
-{
-    AUTO_BUF struct buf packed = {0};
-    wire_pack(&packed, message);
-    const ProtobufCMessage *base = message;
-    return unpack((struct budget){arena, SIZE_MAX}, base->descriptor, packed.data, packed.len);
 }

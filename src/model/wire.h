@@ -19,7 +19,9 @@ void *wire_unpack(struct arena *arena, const ProtobufCMessageDescriptor *type, c
 /* A message with every field at its default, as in wire_new(arena, &job__descriptor). */
 void *wire_new(struct arena *arena, const ProtobufCMessageDescriptor *type);
 
-/* A deep copy. */
+/* Deep copies, without the fields that this build does not know. A clone is one tight block, for
+ * long keeping; free it with free(). Both give NULL for NULL. */
 void *wire_copy(struct arena *arena, const void *message);
+void *wire_clone(const void *message);
 
 #endif

@@ -1,0 +1,167 @@
+#include "controller/conversation.h"
+
+#include "controller/recall.h"
+#include "controller/workers.h"
+#include "core/listing.h"
+#include "model/wire.h"
+
+static void reply(const struct connection *connection, const Reply *message)
+{
+    engine_reply(connection->server->engine, connection->peer, message);
+}
+
+static void refuse(struct connection *connection, const struct err *err)
+{
+    reply(connection, core_refusal(&connection->arena, err));
+}
+
+static void answer(struct connection *connection, const JobList *recalled)
+{
+    struct server *server = connection->server;
+    struct err err;
+    if (connection->needs.durable && engine_check_writable(server->engine, &err)) {
+        refuse(connection, &err);
+        return;
+    }
+    AUTO_ARENA struct arena arena = {0};
+    Reply *message = core_answer(engine_core(server->engine), &connection->caller, connection->call,
+                                 recalled, &arena);
+    if (message && message->body_case == REPLY__BODY_HEALTH)
+        message->health->host = server->host;
+    if (message)
+        reply(connection, message);
+}
+
+static void read_piece(void *task)
+{
+    struct connection *connection = task;
+    connection->piece = recall_next(connection->recall);
+}
+
+static void use_piece(void *task)
+{
+    struct connection *connection = task;
+    connection->on_worker = false;
+    if (!connection->channel) {
+        connection_close(connection);
+        return;
+    }
+    const Reply *piece = connection->piece;
+    if (connection->needs.history.n_jobs > 0 && piece->body_case == REPLY__BODY_JOB_LIST)
+        answer(connection, piece->job_list);
+    else
+        reply(connection, piece);
+    if (!piece->more)
+        recall_free(g_steal_pointer(&connection->recall));
+}
+
+void conversation_go_on(struct connection *connection)
+{
+    if (connection->listing) {
+        AUTO_ARENA struct arena arena = {0};
+        const Reply *piece =
+            listing_next(connection->listing, engine_core(connection->server->engine), &arena);
+        reply(connection, piece);
+        if (!piece->more)
+            listing_free(g_steal_pointer(&connection->listing));
+    } else if (connection->recall && !connection->on_worker) {
+        connection->on_worker = true;
+        workers_run(connection->server->readers, read_piece, use_piece, connection);
+    }
+}
+
+/* It starts when the empty reply comes round, so it sees all that was listed before it. */
+static void recall_after_commit(struct connection *connection, struct recall *recall)
+{
+    connection->recall = recall;
+    reply(connection, NULL);
+}
+
+static enum err_code serve(struct connection *connection, struct err *err)
+{
+    struct server *server = connection->server;
+    const Call *call = connection->call;
+    struct core *core = engine_core(server->engine);
+    TRY(core_vet_call(core, &connection->caller, call, &connection->arena, &connection->needs,
+                      err));
+    if (connection->needs.names && !directory_fill(server->directory, &connection->identity,
+                                                   &connection->arena, connection->peer))
+        return ERR_NONE;
+
+    if (call->body_case == CALL__BODY_HELLO) {
+        TRY(engine_check_writable(server->engine, err));
+        TRY(core_agent_joined(core, connection->peer, call->hello, err));
+        connection->is_agent = true;
+    } else if (call->body_case == CALL__BODY_LIST_JOBS) {
+        TRY(listing_new(core, call->list_jobs, &connection->listing, err));
+        conversation_go_on(connection);
+    } else if (call->body_case == CALL__BODY_LIST_HISTORY) {
+        recall_after_commit(connection,
+                            recall_for_listing(server->store_folder, call->list_history));
+    } else if (connection->needs.history.n_jobs > 0) {
+        recall_after_commit(connection,
+                            recall_for_core(server->store_folder, &connection->needs.history));
+    } else {
+        answer(connection, NULL);
+    }
+    return ERR_NONE;
+}
+
+void conversation_names_found(void *server, peer_id asker, const struct err *err)
+{
+    struct connection *connection = server_find(server, asker);
+    struct err failure;
+    if (connection && (err || serve(connection, &failure)))
+        refuse(connection, err ? err : &failure);
+}
+
+static enum err_code hear_agent(struct connection *connection, const void *body, size_t length,
+                                struct err *err)
+{
+    TRY(engine_check_writable(connection->server->engine, err));
+    AUTO_ARENA struct arena arena = {0};
+    const FromAgent *message = wire_unpack(&arena, &from_agent__descriptor, body, length);
+    if (!message)
+        return err_set(err, ERR_INVALID, "the message is malformed");
+    core_agent_said(engine_core(connection->server->engine), connection->peer, message);
+    return ERR_NONE;
+}
+
+static enum err_code hear_call(struct connection *connection, const void *body, size_t length,
+                               struct err *err)
+{
+    if (connection->call)
+        return err_set(err, ERR_INVALID, "a connection carries only one call");
+    connection->call = wire_unpack(&connection->arena, &call__descriptor, body, length);
+    if (!connection->call)
+        return err_set(err, ERR_INVALID, "the message is malformed");
+    if (!serve(connection, err))
+        return ERR_NONE;
+    if (connection->call->body_case == CALL__BODY_HELLO)
+        return err->code;
+    refuse(connection, err);
+    return ERR_NONE;
+}
+
+void conversation_heard(struct connection *connection, const void *body, size_t length)
+{
+    struct err err;
+    if (!(connection->is_agent ? hear_agent : hear_call)(connection, body, length, &err))
+        return;
+    log_debug("hung up on uid %u: %s", connection->identity.uid, err.message);
+    connection_close(connection);
+}
+
+void conversation_hung_up(struct connection *connection)
+{
+    if (connection->is_agent)
+        core_agent_left(engine_core(connection->server->engine), connection->peer);
+    else if (connection->call && connection->call->body_case == CALL__BODY_WAIT_FOR_JOBS)
+        core_waiter_left(engine_core(connection->server->engine), connection->peer);
+}
+
+void conversation_free(struct connection *connection)
+{
+    listing_free(connection->listing);
+    recall_free(connection->recall);
+}

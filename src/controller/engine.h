@@ -1,0 +1,41 @@
+/* engine.h - drives the core: gives it the time, commits its changes in groups on the store's
+ * thread, and lets its messages go once they are true.
+ *
+ * When a commit fails, whatever was waiting is dropped, the core is loaded afresh, and every
+ * connection is cut. Commands then send their calls again, and agents say Hello again.
+ */
+#ifndef CONTROLLER_ENGINE_H
+#define CONTROLLER_ENGINE_H
+
+#include <event2/event.h>
+
+#include "core/core.h"
+
+struct engine;
+
+struct engine_hooks {
+    /* `frame` is empty for a reply that was NULL. */
+    void (*deliver)(void *context, peer_id peer, const struct buf *frame);
+    /* The old core is about to go. */
+    void (*cut_all)(void *context);
+    void *context;
+};
+
+/* Opens and loads the store. The caller owns the result. */
+MUST_USE enum err_code engine_new(struct event_base *loop, const struct site *site,
+                                  const char *store_folder, struct engine_hooks hooks,
+                                  struct engine **engine, struct err *err);
+
+/* Finishes the commit in hand. Fails if the engine had stopped the loop, for want of a store. */
+MUST_USE enum err_code engine_close(struct engine *engine, struct err *err);
+
+/* The core, told the time, for one event. What follows from it is seen to afterwards. */
+struct core *engine_core(struct engine *engine);
+
+/* Sent once all that has happened so far is durable. */
+void engine_reply(struct engine *engine, peer_id peer, const Reply *reply);
+
+/* Fails while nothing at all can be stored. */
+MUST_USE enum err_code engine_check_writable(const struct engine *engine, struct err *err);
+
+#endif

@@ -1,0 +1,72 @@
+#include "controller/outbox.h"
+
+#include "model/wire.h"
+#include "net/frame.h"
+
+void outbox_free(struct outbox *outbox)
+{
+    for (size_t i = 0; i < outbox->count; i++) {
+        buf_free(&outbox->letters[i].frame);
+        free(outbox->letters[i].launch);
+        free(outbox->letters[i].script);
+    }
+    free(outbox->letters);
+    *outbox = (struct outbox){0};
+}
+
+static struct letter *add_letter(struct outbox *outbox, peer_id peer)
+{
+    outbox->letters = xgrow(outbox->letters, outbox->count, sizeof *outbox->letters);
+    struct letter *letter = &outbox->letters[outbox->count++];
+    *letter = (struct letter){.peer = peer};
+    return letter;
+}
+
+void outbox_add_reply(struct outbox *outbox, peer_id peer, const Reply *reply)
+{
+    struct letter *letter = add_letter(outbox, peer);
+    if (reply && reply->body_case == REPLY__BODY_SCRIPT) {
+        letter->script = wire_clone(reply);
+        outbox->lacks_payloads = true;
+    } else if (reply) {
+        frame_pack(&letter->frame, reply);
+    }
+}
+
+void outbox_add_order(struct outbox *outbox, peer_id peer, const ToAgent *order)
+{
+    struct letter *letter = add_letter(outbox, peer);
+    if (order->body_case == TO_AGENT__BODY_LAUNCH) {
+        letter->launch = wire_clone(order);
+        outbox->lacks_payloads = true;
+    } else {
+        frame_pack(&letter->frame, order);
+    }
+}
+
+static enum err_code complete(struct letter *letter, struct store *store, struct err *err)
+{
+    AUTO_ARENA struct arena arena = {0};
+    Payload payload = PAYLOAD__INIT;
+    if (letter->launch) {
+        Launch *launch = letter->launch->launch;
+        TRY(store_read_payload(store, launch->job->payload_hashes, &payload, &arena, err));
+        launch->job->payload_hashes = NULL;
+        launch->payload = &payload;
+        frame_pack(&letter->frame, letter->launch);
+        launch->payload = NULL;
+    } else if (letter->script) {
+        Reply reply = *letter->script;
+        reply.script = &payload;
+        bool found = !store_read_payload(store, letter->script->script, &payload, &arena, err);
+        frame_pack(&letter->frame, found ? &reply : core_refusal(&arena, err));
+    }
+    return ERR_NONE;
+}
+
+enum err_code outbox_fetch_payloads(struct outbox *outbox, struct store *store, struct err *err)
+{
+    for (size_t i = 0; outbox->lacks_payloads && i < outbox->count; i++)
+        TRY(complete(&outbox->letters[i], store, err));
+    return ERR_NONE;
+}

@@ -1,0 +1,34 @@
+/* outbox.h - messages that wait, in order, for the commit that makes them true. */
+#ifndef CONTROLLER_OUTBOX_H
+#define CONTROLLER_OUTBOX_H
+
+#include "core/core.h"
+#include "store/store.h"
+
+struct letter {
+    peer_id peer;
+    struct buf frame; /* may be empty, to tell the peer's owner that its turn has come */
+
+    /* A clone of a message that still lacks its payload. */
+    ToAgent *launch;
+    Reply *script;
+};
+
+/* A zeroed one is empty. */
+struct outbox {
+    struct letter *letters;
+    size_t count;
+    bool lacks_payloads;
+};
+
+void outbox_free(struct outbox *outbox);
+
+/* `reply` may be NULL. */
+void outbox_add_reply(struct outbox *outbox, peer_id peer, const Reply *reply);
+void outbox_add_order(struct outbox *outbox, peer_id peer, const ToAgent *order);
+
+/* On the store's thread. */
+MUST_USE enum err_code outbox_fetch_payloads(struct outbox *outbox, struct store *store,
+                                             struct err *err);
+
+#endif

@@ -1,0 +1,102 @@
+#include "controller/recall.h"
+
+#include "core/filter.h"
+#include "core/listing.h"
+#include "model/job.h"
+#include "model/limits.h"
+#include "model/wire.h"
+#include "store/history.h"
+
+/* So that a search that finds little still lets other searches have the threads. */
+enum {
+    MOST_READ_A_PIECE = 20000
+};
+
+struct recall {
+    const char *store_folder;
+    ListHistory query;
+    bool for_core;
+    struct filter *filter;
+    struct history *history;
+    struct arena piece;
+};
+
+struct recall *recall_for_listing(const char *store_folder, const ListHistory *query)
+{
+    struct recall *recall = xmalloc(sizeof *recall);
+    *recall = (struct recall){store_folder, *query};
+    return recall;
+}
+
+struct recall *recall_for_core(const char *store_folder, const JobFilter *forgotten)
+{
+    ListHistory query = LIST_HISTORY__INIT;
+    query.filter = (JobFilter *)forgotten;
+    struct recall *recall = recall_for_listing(store_folder, &query);
+    recall->for_core = true;
+    return recall;
+}
+
+void recall_free(struct recall *recall)
+{
+    if (!recall)
+        return;
+    filter_free(recall->filter);
+    history_close(recall->history);
+    arena_free(&recall->piece);
+    free(recall);
+}
+
+static bool core_wants(const JobFilter *forgotten, const Job *job)
+{
+    if (!job_state_is_final(job->state))
+        return false;
+    if (!job->array || core_needs_recalled(job))
+        return true;
+    for (size_t i = 0; i < forgotten->n_jobs; i++)
+        if (forgotten->jobs[i]->id == job->id)
+            return true;
+    return false;
+}
+
+static const Job *choose(const struct recall *recall, const Job *job, struct arena *arena)
+{
+    if (recall->for_core)
+        return core_wants(recall->query.filter, job) ? job : NULL;
+    AUTO_BUF struct buf tasks = {0};
+    if (!filter_admits(recall->filter, job) || !filter_names(recall->filter, job, &tasks))
+        return NULL;
+    return listing_view(job, buf_text(&tasks), false, arena);
+}
+
+static enum err_code fill(struct recall *recall, Reply *reply, struct err *err)
+{
+    if (!recall->history) {
+        TRY(filter_new(recall->query.filter, &recall->filter, err));
+        TRY(history_open(recall->store_folder, &recall->query, &recall->history, err));
+    }
+    JobList *list = reply->job_list;
+    for (size_t read = 0; !reply->more; read++) {
+        AUTO_ARENA struct arena arena = {0};
+        Job *job = NULL;
+        TRY(history_next(recall->history, &arena, &job, err));
+        if (!job)
+            break;
+        const Job *chosen = choose(recall, job, &arena);
+        if (chosen)
+            ARENA_PUSH(&recall->piece, list->jobs, list->n_jobs, wire_copy(&recall->piece, chosen));
+        reply->more = !recall->for_core &&
+                      (read >= MOST_READ_A_PIECE || recall->piece.used > 4UL * LIMIT_PIECE_BYTES);
+    }
+    return ERR_NONE;
+}
+
+Reply *recall_next(struct recall *recall)
+{
+    arena_free(&recall->piece);
+    Reply *reply = wire_new(&recall->piece, &reply__descriptor);
+    reply->body_case = REPLY__BODY_JOB_LIST;
+    reply->job_list = wire_new(&recall->piece, &job_list__descriptor);
+    struct err err;
+    return fill(recall, reply, &err) ? core_refusal(&recall->piece, &err) : reply;
+}

@@ -1,0 +1,83 @@
+#include "controller/workers.h"
+
+#include <glib.h>
+#include <stdbool.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+
+struct item {
+    worker_fn *work;
+    worker_fn *done;
+    void *task;
+};
+
+struct workers {
+    GThreadPool *pool;
+    GAsyncQueue *finished;
+    int bell;
+    struct event *rung;
+    size_t unfinished;
+};
+
+static void work_on(void *data, void *context)
+{
+    struct item *item = data;
+    struct workers *workers = context;
+    item->work(item->task);
+    g_async_queue_push(workers->finished, item);
+    eventfd_write(workers->bell, 1);
+}
+
+static void hand_back(struct workers *workers)
+{
+    for (struct item *item = NULL; (item = g_async_queue_try_pop(workers->finished));) {
+        workers->unfinished--;
+        item->done(item->task);
+        free(item);
+    }
+}
+
+static void on_bell(evutil_socket_t fd, UNUSED short what, void *workers)
+{
+    eventfd_t count = 0;
+    eventfd_read(fd, &count);
+    hand_back(workers);
+}
+
+struct workers *workers_new(struct event_base *loop, int most_threads)
+{
+    struct workers *workers = xcalloc(1, sizeof *workers);
+    workers->pool = g_thread_pool_new(work_on, workers, most_threads, true, NULL);
+    workers->finished = g_async_queue_new();
+    workers->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    workers->rung = event_new(loop, workers->bell, EV_READ | EV_PERSIST, on_bell, workers);
+    event_add(workers->rung, NULL);
+    return workers;
+}
+
+void workers_free(struct workers *workers)
+{
+    if (!workers)
+        return;
+    g_thread_pool_free(workers->pool, false, true);
+    hand_back(workers);
+    event_free(workers->rung);
+    close(workers->bell);
+    g_async_queue_unref(workers->finished);
+    free(workers);
+}
+
+void workers_run(struct workers *workers, worker_fn *work, worker_fn *done, void *task)
+{
+    struct item *item = xmalloc(sizeof *item);
+    *item = (struct item){work, done, task};
+    workers->unfinished++;
+    g_thread_pool_push(workers->pool, item, NULL);
+}
+
+size_t workers_unfinished(const struct workers *workers)
+{
+    return workers->unfinished;
+}

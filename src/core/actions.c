@@ -1,0 +1,227 @@
+#include "core/actions.h"
+
+#include <inttypes.h>
+#include <signal.h>
+
+#include "core/edits.h"
+#include "core/filter.h"
+#include "core/jobs.h"
+#include "core/lifecycle.h"
+#include "core/lookup.h"
+#include "core/orders.h"
+#include "core/permission.h"
+#include "model/job.h"
+#include "model/wire.h"
+
+enum {
+    MOST_FAILURES_LISTED = 100 /* of jobs that were not named */
+};
+
+struct job *deed_target(const struct deed *deed)
+{
+    return deed->tasks->run_count ? job_split(deed->core, deed->job, deed->tasks) : deed->job;
+}
+
+enum err_code deed_wrong_state(const struct deed *deed, enum err_code code, struct err *err)
+{
+    JobState state = deed->job->record.state;
+    bool ended = job_state_is_final(state);
+    return err_set(err, ended ? ERR_JOB_ENDED : code, "job %" PRIu64 " %s %s", deed->job->record.id,
+                   ended ? "has already ended as" : "is",
+                   protobuf_c_enum_descriptor_get_value(&job_state__descriptor, state)->name);
+}
+
+Hold deed_hold(const struct deed *deed)
+{
+    bool is_own = deed->job->record.owner->uid == deed->caller->identity->uid;
+    if (deed->act->action == JOB_ACTION__USER_HOLD && deed->caller->is_administrator)
+        return HOLD__BY_USER;
+    return GREATER(deed->job->record.hold, is_own ? HOLD__BY_USER : HOLD__BY_ADMINISTRATOR);
+}
+
+static enum err_code cancel(const struct deed *deed, UNUSED struct err *err)
+{
+    struct job *job = deed_target(deed);
+    if (!job->record.cancelled_by_user) {
+        job->record.cancelled_by_user = true;
+        job->record.cancelled_by_uid = deed->caller->identity->uid;
+    }
+    if (job->record.state == JOB_STATE__PENDING)
+        lifecycle_end(deed->core, job, JOB_STATE__CANCELLED, REASON__NO_REASON);
+    else
+        lifecycle_stop(deed->core, job, JOB_STATE__CANCELLED);
+    return ERR_NONE;
+}
+
+static enum err_code send_signal(const struct deed *deed, struct err *err)
+{
+    if (!job_state_is_active(deed->job->record.state))
+        return deed_wrong_state(deed, ERR_JOB_NOT_RUNNING, err);
+    if (deed->act->signal >= NSIG)
+        return err_set(err, ERR_INVALID, "there is no signal %u", deed->act->signal);
+    return orders_signal(deed->core, deed->job, deed->act->signal, deed->act->signal_target, err);
+}
+
+static enum err_code hold(const struct deed *deed, UNUSED struct err *err)
+{
+    struct job *job = deed_target(deed);
+    job->record.hold = deed_hold(deed);
+    job_touch(deed->core, job);
+    return ERR_NONE;
+}
+
+static enum err_code release(const struct deed *deed, struct err *err)
+{
+    if (deed->job->record.hold == HOLD__NOT_HELD)
+        return ERR_NONE;
+    if (deed->job->record.hold == HOLD__BY_ADMINISTRATOR)
+        TRY(permission_check(deed->caller, OPERATION_LIFT_ADMINISTRATORS_HOLD, NULL, err));
+    struct job *job = deed_target(deed);
+    job->record.hold = HOLD__NOT_HELD;
+    job_touch(deed->core, job);
+    return ERR_NONE;
+}
+
+static enum err_code requeue(const struct deed *deed, struct err *err)
+{
+    const Job *record = &deed->job->record;
+    if (!lifecycle_may_run_again(deed->job))
+        return err_set(err, ERR_NOT_REQUEUEABLE, "job %" PRIu64 " %s", record->id,
+                       record->request->no_requeue ? "was submitted with --no-requeue"
+                                                   : "has been restarted too often");
+    if (record->state == JOB_STATE__PENDING ||
+        (record->state == JOB_STATE__COMPLETING && record->stopping_as == JOB_STATE__CANCELLED))
+        return deed_wrong_state(deed, ERR_JOB_NOT_RUNNING, err);
+    struct job *job = deed_target(deed);
+    if (deed->act->action == JOB_ACTION__REQUEUE_HOLD)
+        job->record.hold = deed_hold(deed);
+    if (job_state_is_final(job->record.state))
+        lifecycle_run_again(deed->core, job);
+    else
+        lifecycle_stop(deed->core, job, JOB_STATE__REQUEUED);
+    return ERR_NONE;
+}
+
+static enum err_code suspend(const struct deed *deed, struct err *err)
+{
+    if (deed->job->record.state != JOB_STATE__RUNNING && !deed->job->record.resuming)
+        return deed_wrong_state(deed, ERR_JOB_NOT_RUNNING, err);
+    lifecycle_suspend(deed->core, deed->job);
+    return ERR_NONE;
+}
+
+static enum err_code resume(const struct deed *deed, struct err *err)
+{
+    if (deed->job->record.state != JOB_STATE__SUSPENDED)
+        return deed_wrong_state(deed, ERR_JOB_NOT_SUSPENDED, err);
+    lifecycle_set_resuming(deed->core, deed->job);
+    return ERR_NONE;
+}
+
+static const struct action {
+    enum err_code (*apply)(const struct deed *deed, struct err *err);
+    enum operation operation;
+    bool reaches_ended_jobs;
+} actions[] = {
+    [JOB_ACTION__CANCEL] = {cancel, OPERATION_CHANGE_JOB},
+    [JOB_ACTION__SIGNAL] = {send_signal, OPERATION_CHANGE_JOB},
+    [JOB_ACTION__HOLD] = {hold, OPERATION_CHANGE_JOB},
+    [JOB_ACTION__USER_HOLD] = {hold, OPERATION_CHANGE_JOB},
+    [JOB_ACTION__RELEASE] = {release, OPERATION_CHANGE_JOB},
+    [JOB_ACTION__REQUEUE] = {requeue, OPERATION_CHANGE_JOB, true},
+    [JOB_ACTION__REQUEUE_HOLD] = {requeue, OPERATION_CHANGE_JOB, true},
+    [JOB_ACTION__SUSPEND] = {suspend, OPERATION_SUSPEND_JOB},
+    [JOB_ACTION__RESUME] = {resume, OPERATION_SUSPEND_JOB},
+    [JOB_ACTION__UPDATE] = {edits_apply, OPERATION_CHANGE_JOB},
+};
+
+struct sweep {
+    struct deed deed;
+    const struct filter *filter;
+    struct arena *arena;
+    Acted *acted;
+};
+
+static bool is_about_state(enum err_code code)
+{
+    return code == ERR_JOB_ENDED || code == ERR_JOB_NOT_PENDING || code == ERR_JOB_NOT_RUNNING ||
+           code == ERR_JOB_NOT_SUSPENDED;
+}
+
+static enum err_code apply_to(struct sweep *sweep, struct job *job, struct err *err)
+{
+    const struct action *action = &actions[sweep->deed.act->action];
+    sweep->deed.job = job;
+    TRY(permission_check(sweep->deed.caller, action->operation, &job->record, err));
+    if (job_state_is_final(job->record.state) && !action->reaches_ended_jobs)
+        return deed_wrong_state(&sweep->deed, ERR_JOB_ENDED, err);
+    TRY(action->apply(&sweep->deed, err));
+    sweep->acted->job_count++;
+    return ERR_NONE;
+}
+
+static void add_failure(struct sweep *sweep, const JobRef *ref, const struct err *err)
+{
+    Failure *failure = wire_new(sweep->arena, &failure__descriptor);
+    failure->code = err->code;
+    failure->message = arena_strdup(sweep->arena, err->message);
+    failure->job = wire_copy(sweep->arena, ref);
+    ARENA_PUSH(sweep->arena, sweep->acted->failures, sweep->acted->n_failures, failure);
+}
+
+/* Tasks in the wrong state are passed over, so long as the action reached some of the array. */
+static enum err_code apply_to_named(struct sweep *sweep, const JobRef *ref, struct err *err)
+{
+    g_autoptr(GPtrArray) jobs = g_ptr_array_new();
+    AUTO_INDEXSET struct indexset tasks = {0};
+    TRY(lookup_jobs(sweep->deed.core, ref, jobs, &tasks, err));
+    struct sweep narrowed = *sweep;
+    narrowed.deed.tasks = &tasks;
+    uint32_t count_before = sweep->acted->job_count;
+    err->code = ERR_NONE;
+    for (guint i = 0; i < jobs->len; i++) {
+        struct job *job = jobs->pdata[i];
+        struct err refusal;
+        if (filter_admits(sweep->filter, &job->record) && apply_to(&narrowed, job, &refusal) &&
+            (!err->code || (is_about_state(err->code) && refusal.code != ERR_JOB_ENDED)))
+            *err = refusal;
+    }
+    bool reached_some = sweep->acted->job_count > count_before;
+    return reached_some && is_about_state(err->code) ? ERR_NONE : err->code;
+}
+
+static void apply_to_matching(struct sweep *sweep)
+{
+    enum operation operation = actions[sweep->deed.act->action].operation;
+    GTreeNode *node = g_tree_node_first(sweep->deed.core->jobs);
+    for (; node; node = g_tree_node_next(node)) {
+        struct job *job = g_tree_node_value(node);
+        struct err err;
+        if (job_state_is_final(job->record.state) || !filter_admits(sweep->filter, &job->record) ||
+            permission_check(sweep->deed.caller, operation, &job->record, &err))
+            continue;
+        if (apply_to(sweep, job, &err) && !is_about_state(err.code) &&
+            sweep->acted->n_failures < MOST_FAILURES_LISTED) {
+            JobRef ref = JOB_REF__INIT;
+            ref.id = job->record.id;
+            add_failure(sweep, &ref, &err);
+        }
+    }
+}
+
+enum err_code actions_apply(struct core *core, const struct caller *caller, const ActOnJobs *act,
+                            struct arena *arena, Acted *acted, struct err *err)
+{
+    if ((unsigned)act->action >= COUNT_OF(actions) || !act->filter)
+        return err_set(err, ERR_UNSUPPORTED, "the controller does not know this action on jobs");
+    AUTO_FILTER struct filter *filter = NULL;
+    TRY(filter_new(act->filter, &filter, err));
+    static const struct indexset all_tasks = {0};
+    struct sweep sweep = {{core, caller, act, NULL, &all_tasks}, filter, arena, acted};
+    if (act->filter->n_jobs == 0)
+        apply_to_matching(&sweep);
+    for (size_t i = 0; i < act->filter->n_jobs; i++)
+        if (apply_to_named(&sweep, act->filter->jobs[i], err))
+            add_failure(&sweep, act->filter->jobs[i], err);
+    return ERR_NONE;
+}

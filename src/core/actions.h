@@ -1,0 +1,30 @@
+/* actions.h - what callers do to existing jobs: cancel, signal, hold, requeue, suspend, update. */
+#ifndef CORE_ACTIONS_H
+#define CORE_ACTIONS_H
+
+#include "core/state.h"
+
+/* Fails only if the request as a whole is malformed. What `acted` points to lives in the arena. */
+MUST_USE enum err_code actions_apply(struct core *core, const struct caller *caller,
+                                     const ActOnJobs *act, struct arena *arena, Acted *acted,
+                                     struct err *err);
+
+/* One action on one record. Each first checks everything, and only then calls deed_target. */
+struct deed {
+    struct core *core;
+    const struct caller *caller;
+    const ActOnJobs *act;
+    struct job *job;
+    const struct indexset *tasks; /* empty for all of the record's */
+};
+
+/* The record to change, split off if only some tasks are meant. */
+struct job *deed_target(const struct deed *deed);
+
+/* Always fails, with a message that says what state the job is in. */
+enum err_code deed_wrong_state(const struct deed *deed, enum err_code code, struct err *err);
+
+/* The hold that the caller would put on the job. */
+Hold deed_hold(const struct deed *deed);
+
+#endif

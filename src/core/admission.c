@@ -1,0 +1,87 @@
+#include "core/admission.h"
+
+#include <signal.h>
+#include <string.h>
+
+#include "base/duration.h"
+#include "model/job.h"
+#include "model/limits.h"
+
+/* The end of the year 9999. */
+#define LATEST_INSTANT_MS INT64_C(253402300799000)
+
+static enum err_code check_texts(const JobRequest *request, struct err *err)
+{
+    const struct {
+        const char *what;
+        const char *text;
+    } texts[] = {{"name", request->name}, {"account", request->account}, {"wckey", request->wckey}};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        if (strlen(texts[i].text) > LIMIT_NAME_BYTES)
+            return err_set(err, ERR_TOO_BIG, "the job's %s has %zu bytes, and the limit is %d",
+                           texts[i].what, strlen(texts[i].text), LIMIT_NAME_BYTES);
+    size_t size = job_request__get_packed_size(request);
+    if (size > LIMIT_REQUEST_BYTES)
+        return err_set(err, ERR_TOO_BIG, "the job's options have %zu bytes, and the limit is %d",
+                       size, LIMIT_REQUEST_BYTES);
+    return ERR_NONE;
+}
+
+enum err_code admission_check(const JobRequest *request, struct err *err)
+{
+    if (!request || !request->resources || !request->batch)
+        return err_set(err, ERR_INVALID, "the request is incomplete");
+    if (request->batch->work_folder[0] != '/')
+        return err_set(err, ERR_INVALID, "the working directory '%.200s' is not an absolute path",
+                       request->batch->work_folder);
+    if (request->time_limit_s < TIME_UNLIMITED || request->time_limit_s > DURATION_LONGEST_S)
+        return err_set(err, ERR_TIME_LIMIT, "the time limit is out of range");
+    if (request->begin_ms < 0 || request->begin_ms > LATEST_INSTANT_MS ||
+        request->deadline_ms < 0 || request->deadline_ms > LATEST_INSTANT_MS)
+        return err_set(err, ERR_INVALID, "a begin time or deadline must lie between 1970 and 9999");
+    if (request->batch->warning && request->batch->warning->signal >= NSIG)
+        return err_set(err, ERR_INVALID, "there is no signal %u", request->batch->warning->signal);
+    return check_texts(request, err);
+}
+
+static enum err_code fill_defaults(const struct site *site, JobRequest *request,
+                                   struct arena *arena, struct err *err)
+{
+    Resources *resources = request->resources;
+    if (resources->n_partitions == 0) {
+        if (site->default_partition == SITE_NOT_FOUND)
+            return err_set(err, ERR_NO_SUCH_PARTITION,
+                           "this cluster has no default partition, so the job must name one");
+        ARENA_PUSH(arena, resources->partitions, resources->n_partitions,
+                   (char *)site->partitions[site->default_partition].name);
+    }
+    const struct site_partition *first = NULL;
+    TRY(demand_find_partition(site, resources->partitions[0], &first, err));
+    if (!request->time_limit_s)
+        request->time_limit_s = first->default_time_s ? first->default_time_s : first->max_time_s;
+    return ERR_NONE;
+}
+
+static enum err_code check_deadline(const JobRequest *request, int64_t now_ms, struct err *err)
+{
+    int64_t room_s = (request->deadline_ms - GREATER(request->begin_ms, now_ms)) / 1000;
+    if (!request->deadline_ms || room_s >= GREATER(request->time_limit_s, 1))
+        return ERR_NONE;
+    if (room_s < 1)
+        return err_set(err, ERR_TIME_LIMIT, "its deadline comes before it could start");
+    AUTO_BUF struct buf limit = {0};
+    AUTO_BUF struct buf room = {0};
+    duration_format_full(&limit, request->time_limit_s);
+    duration_format_full(&room, room_s);
+    return err_set(err, ERR_TIME_LIMIT, "its time limit is %s, and its deadline leaves only %s",
+                   limit.data, room.data);
+}
+
+enum err_code admission_admit(struct core *core, JobRequest *request, struct arena *arena,
+                              struct shape **shape, struct err *err)
+{
+    TRY(admission_check(request, err));
+    TRY(fill_defaults(core->site, request, arena, err));
+    TRY(check_deadline(request, core->now_ms, err));
+    return queue_get_shape(core->queue, request->resources, request->time_limit_s, shape, err);
+}

@@ -1,0 +1,15 @@
+/* admission.h - checking a request, new or edited, and filling in the site's defaults. */
+#ifndef CORE_ADMISSION_H
+#define CORE_ADMISSION_H
+
+#include "core/state.h"
+
+/* What any job's request must satisfy, running or not. */
+MUST_USE enum err_code admission_check(const JobRequest *request, struct err *err);
+
+/* The same for one that is to wait. `request` must be the caller's own copy in the arena. It gives
+ * a reference to the shape. */
+MUST_USE enum err_code admission_admit(struct core *core, JobRequest *request, struct arena *arena,
+                                       struct shape **shape, struct err *err);
+
+#endif

@@ -1,0 +1,104 @@
+#include "core/blobs.h"
+
+#include <string.h>
+
+#include "core/digest.h"
+#include "model/wire.h"
+
+struct blob {
+    struct digest digest;
+    size_t holders;
+};
+
+struct blobs {
+    GHashTable *by_digest;
+};
+
+struct blobs *blobs_new(void)
+{
+    struct blobs *blobs = xmalloc(sizeof *blobs);
+    blobs->by_digest = digest_table_new();
+    return blobs;
+}
+
+void blobs_free(struct blobs *blobs)
+{
+    g_hash_table_destroy(blobs->by_digest);
+    free(blobs);
+}
+
+size_t blobs_count(const struct blobs *blobs)
+{
+    return g_hash_table_size(blobs->by_digest);
+}
+
+static void add(struct blobs *blobs, const void *digest)
+{
+    struct blob *blob = xcalloc(1, sizeof *blob);
+    memcpy(&blob->digest, digest, sizeof blob->digest);
+    g_hash_table_add(blobs->by_digest, blob);
+}
+
+static struct blob *find(const struct blobs *blobs, const ProtobufCBinaryData *hash)
+{
+    if (hash->len != sizeof(struct digest))
+        return NULL;
+    return g_hash_table_lookup(blobs->by_digest, hash->data);
+}
+
+enum err_code blobs_load(struct blobs *blobs, struct bytes name, struct err *err)
+{
+    if (name.length != sizeof(struct digest))
+        return err_set(err, ERR_DAMAGED, "a stored script or environment has a malformed name");
+    add(blobs, name.data);
+    return ERR_NONE;
+}
+
+Payload *blobs_put(struct blobs *blobs, Payload *payload, struct changes *changes,
+                   struct arena *arena)
+{
+    Payload *hashes = wire_new(arena, &payload__descriptor);
+    for (size_t part = 0; part < PAYLOAD_PARTS; part++) {
+        const ProtobufCBinaryData *bytes = payload_part(payload, part);
+        if (bytes->len == 0)
+            continue;
+        struct digest digest = digest_of(bytes->data, bytes->len);
+        ProtobufCBinaryData *hash = payload_part(hashes, part);
+        *hash = (ProtobufCBinaryData){sizeof digest, arena_copy(arena, &digest, sizeof digest)};
+        if (find(blobs, hash))
+            continue;
+        add(blobs, &digest);
+        changes_put_bytes(changes, RECORD_BLOB, (struct bytes){&digest, sizeof digest},
+                          (struct bytes){bytes->data, bytes->len});
+    }
+    return hashes;
+}
+
+bool blobs_have(const struct blobs *blobs, Payload *hashes)
+{
+    for (size_t part = 0; part < PAYLOAD_PARTS; part++)
+        if (payload_part(hashes, part)->len > 0 && !find(blobs, payload_part(hashes, part)))
+            return false;
+    return true;
+}
+
+void blobs_hold(struct blobs *blobs, Payload *hashes)
+{
+    for (size_t part = 0; part < PAYLOAD_PARTS; part++) {
+        struct blob *blob = find(blobs, payload_part(hashes, part));
+        if (blob)
+            blob->holders++;
+    }
+}
+
+void blobs_release(struct blobs *blobs, Payload *hashes, struct changes *changes)
+{
+    for (size_t part = 0; part < PAYLOAD_PARTS; part++) {
+        struct blob *blob = find(blobs, payload_part(hashes, part));
+        if (!blob || --blob->holders > 0)
+            continue;
+        changes_drop_record(changes, RECORD_BLOB,
+                            (struct bytes){&blob->digest, sizeof blob->digest});
+        g_hash_table_remove(blobs->by_digest, blob);
+    }
+}

@@ -1,0 +1,204 @@
+/* calls.c - the table of calls: who may make each, what it needs first, and what answers it. */
+#include "core/actions.h"
+#include "core/answers.h"
+#include "core/arrays.h"
+#include "core/jobs.h"
+#include "core/lookup.h"
+#include "core/nodes.h"
+#include "core/permission.h"
+#include "core/submit.h"
+#include "core/waiters.h"
+#include "core/watch.h"
+#include "model/wire.h"
+
+enum {
+    LONGEST_KEY = 64
+};
+
+struct asking {
+    struct core *core;
+    const struct caller *caller;
+    const Call *call;
+    struct arena *arena;
+    Reply *reply;
+};
+
+static enum err_code answer_ping(const struct asking *asking, UNUSED struct err *err)
+{
+    const struct core *core = asking->core;
+    Health *health = wire_new(asking->arena, &health__descriptor);
+    health->cluster = (char *)core->site->cluster;
+    health->version = DROVER_VERSION;
+    health->active_jobs = (uint32_t)core->active_jobs;
+    health->alarm = arena_strdup(asking->arena, core->alarm.message);
+    for (size_t n = 0; n < core->site->node_count; n++)
+        health->silent_nodes += !core->nodes[n].agent;
+    asking->reply->health = health;
+    return ERR_NONE;
+}
+
+static enum err_code answer_submit(const struct asking *asking, struct err *err)
+{
+    asking->reply->submitted = wire_new(asking->arena, &submitted__descriptor);
+    return submit_job(asking->core, asking->caller, asking->call->submit, asking->arena,
+                      asking->reply->submitted, err);
+}
+
+static enum err_code answer_list_cluster(const struct asking *asking, UNUSED struct err *err)
+{
+    asking->reply->cluster = nodes_describe(asking->core, asking->arena);
+    return ERR_NONE;
+}
+
+static enum err_code answer_act_on_jobs(const struct asking *asking, struct err *err)
+{
+    asking->reply->acted = wire_new(asking->arena, &acted__descriptor);
+    return actions_apply(asking->core, asking->caller, asking->call->act_on_jobs, asking->arena,
+                         asking->reply->acted, err);
+}
+
+static enum err_code answer_act_on_nodes(const struct asking *asking, struct err *err)
+{
+    return nodes_act(asking->core, asking->caller, asking->call->act_on_nodes, err);
+}
+
+static enum err_code answer_wait(const struct asking *asking, struct err *err)
+{
+    return waiters_add(asking->core, asking->caller->peer, asking->call->wait_for_jobs, err);
+}
+
+static enum err_code answer_read_script(const struct asking *asking, struct err *err)
+{
+    if (!asking->call->read_script->job)
+        return err_set(err, ERR_INVALID, "no job was named");
+    g_autoptr(GPtrArray) jobs = g_ptr_array_new();
+    AUTO_INDEXSET struct indexset tasks = {0};
+    TRY(lookup_jobs(asking->core, asking->call->read_script->job, jobs, &tasks, err));
+    const struct job *job = jobs->pdata[0];
+    TRY(permission_check(asking->caller, OPERATION_READ_SCRIPT, &job->record, err));
+    asking->reply->script = wire_new(asking->arena, &payload__descriptor);
+    asking->reply->script->script = job->record.payload_hashes->script;
+    return ERR_NONE;
+}
+
+/* A call on jobs is checked again for each job. */
+static const struct call_kind {
+    enum operation operation;
+    enum err_code (*answer)(const struct asking *asking, struct err *err);
+    Reply__BodyCase reply;
+    bool durable;
+} kinds[] = {
+    [CALL__BODY_PING] = {OPERATION_LOOK, answer_ping, REPLY__BODY_HEALTH},
+    [CALL__BODY_SUBMIT] = {OPERATION_SUBMIT, answer_submit, REPLY__BODY_SUBMITTED, true},
+    [CALL__BODY_LIST_JOBS] = {OPERATION_LOOK},
+    [CALL__BODY_LIST_HISTORY] = {OPERATION_LOOK},
+    [CALL__BODY_LIST_CLUSTER] = {OPERATION_LOOK, answer_list_cluster, REPLY__BODY_CLUSTER},
+    [CALL__BODY_ACT_ON_JOBS] = {OPERATION_LOOK, answer_act_on_jobs, REPLY__BODY_ACTED, true},
+    [CALL__BODY_ACT_ON_NODES] = {OPERATION_CHANGE_NODE, answer_act_on_nodes, .durable = true},
+    [CALL__BODY_WAIT_FOR_JOBS] = {OPERATION_LOOK, answer_wait, REPLY__BODY_WAITED},
+    [CALL__BODY_READ_SCRIPT] = {OPERATION_LOOK, answer_read_script, REPLY__BODY_SCRIPT},
+    [CALL__BODY_HELLO] = {OPERATION_SPEAK_FOR_NODE, .durable = true},
+};
+
+static void need_if_forgotten(const struct core *core, uint64_t id, struct arena *arena,
+                              JobFilter *history)
+{
+    if (id == 0 || id >= core->next_job_id || job_find(core, id))
+        return;
+    JobRef *ref = wire_new(arena, &job_ref__descriptor);
+    ref->id = id;
+    ARENA_PUSH(arena, history->jobs, history->n_jobs, ref);
+}
+
+static void need_targets(const struct core *core, const Dependencies *dependencies,
+                         struct arena *arena, JobFilter *history)
+{
+    for (size_t i = 0; dependencies && i < dependencies->n_terms; i++)
+        need_if_forgotten(core, dependencies->terms[i]->job_id, arena, history);
+}
+
+enum err_code core_vet_call(const struct core *core, const struct caller *caller, const Call *call,
+                            struct arena *arena, struct call_needs *needs, struct err *err)
+{
+    const struct call_kind *kind = &kinds[call->body_case < COUNT_OF(kinds) ? call->body_case : 0];
+    TRY(permission_check(caller, kind->operation, NULL, err));
+    if (call->key.len > LONGEST_KEY)
+        return err_set(err, ERR_TOO_BIG, "a request's key may have at most %d bytes", LONGEST_KEY);
+    *needs =
+        (struct call_needs){call->body_case == CALL__BODY_SUBMIT, kind->durable, JOB_FILTER__INIT};
+    if (call->body_case == CALL__BODY_SUBMIT)
+        need_targets(core, call->submit->dependencies, arena, &needs->history);
+    if (call->body_case == CALL__BODY_ACT_ON_JOBS)
+        for (size_t i = 0; i < call->act_on_jobs->n_edits; i++)
+            need_targets(core, call->act_on_jobs->edits[i]->dependencies, arena, &needs->history);
+    if (call->body_case == CALL__BODY_WAIT_FOR_JOBS)
+        for (size_t i = 0; i < call->wait_for_jobs->n_jobs; i++)
+            need_if_forgotten(core, call->wait_for_jobs->jobs[i]->id, arena, &needs->history);
+    return ERR_NONE;
+}
+
+bool core_needs_recalled(const Job *record)
+{
+    return array_keeps(record);
+}
+
+/* Forgotten jobs are put back for the length of one call, which then needs no case for them. */
+static void lend_recalled(struct core *core, const JobList *recalled, GArray *lent)
+{
+    for (size_t i = 0; recalled && i < recalled->n_jobs; i++) {
+        Job record = *recalled->jobs[i];
+        Payload nothing = PAYLOAD__INIT;
+        record.payload_hashes = &nothing;
+        struct err err;
+        if (!job_find(core, record.id) && !core_load_job(core, &record, &err))
+            g_array_append_val(lent, record.id);
+    }
+}
+
+static bool changed_something(const Call *call, const Reply *reply)
+{
+    if (call->body_case == CALL__BODY_SUBMIT)
+        return !call->submit->test_only;
+    return call->body_case != CALL__BODY_ACT_ON_JOBS || reply->acted->job_count > 0;
+}
+
+Reply *core_refusal(struct arena *arena, const struct err *err)
+{
+    Reply *reply = wire_new(arena, &reply__descriptor);
+    reply->body_case = REPLY__BODY_FAILURE;
+    reply->failure = wire_new(arena, &failure__descriptor);
+    reply->failure->code = err->code;
+    reply->failure->message = arena_strdup(arena, err->message);
+    return reply;
+}
+
+Reply *core_answer(struct core *core, const struct caller *caller, const Call *call,
+                   const JobList *recalled, struct arena *arena)
+{
+    const struct call_kind *kind = &kinds[call->body_case];
+    uint32_t uid = caller->identity->uid;
+    Reply *reply = kind->durable ? answers_find(core->answers, uid, call, arena) : NULL;
+    if (reply)
+        return reply;
+
+    g_autoptr(GArray) lent = g_array_new(false, false, sizeof(uint64_t));
+    lend_recalled(core, recalled, lent);
+    reply = wire_new(arena, &reply__descriptor);
+    reply->body_case = kind->reply;
+    struct err err;
+    enum err_code code = kind->answer(&(struct asking){core, caller, call, arena, reply}, &err);
+    watches_settle(core->watches, core);
+    for (guint i = 0; i < lent->len; i++)
+        job_remove(core, job_find(core, g_array_index(lent, uint64_t, i)));
+
+    if (code)
+        return core_refusal(arena, &err);
+    if (kind->durable && changed_something(call, reply))
+        answers_keep(core->answers, uid, call, reply, core->now_ms, &core->changes);
+    return call->body_case == CALL__BODY_WAIT_FOR_JOBS ? NULL : reply;
+}
+
+void core_waiter_left(struct core *core, peer_id waiter)
+{
+    waiters_remove(core, waiter);
+}

@@ -1,0 +1,197 @@
+#include "core/core.h"
+
+#include <inttypes.h>
+
+#include "core/answers.h"
+#include "core/blobs.h"
+#include "core/dispatch.h"
+#include "core/interner.h"
+#include "core/jobs.h"
+#include "core/lifecycle.h"
+#include "core/nodes.h"
+#include "core/review.h"
+#include "core/waiters.h"
+#include "core/watch.h"
+#include "model/job.h"
+
+enum {
+    MOST_STARTS_A_SLICE = 256,
+    MOST_CHORES_A_SLICE = 2000,
+};
+
+static int compare_ids(const void *a, const void *b)
+{
+    return COMPARE(GPOINTER_TO_SIZE(a), GPOINTER_TO_SIZE(b));
+}
+
+struct core *core_new(const struct site *site, struct core_sink sink)
+{
+    struct core *core = xmalloc(sizeof *core);
+    *core = (struct core){
+        .site = site,
+        .sink = sink,
+        .next_job_id = 1,
+        .jobs = g_tree_new(compare_ids),
+        .arrays = g_hash_table_new(g_int64_hash, g_int64_equal),
+        .by_name = g_sequence_new(NULL),
+        .timers = g_sequence_new(NULL),
+        .interner = interner_new(),
+        .blobs = blobs_new(),
+        .pool = pool_new(site),
+        .resuming = g_ptr_array_new(),
+        .watches = watches_new(),
+        .waiters = g_hash_table_new(g_int64_hash, g_int64_equal),
+        .answers = answers_new(),
+    };
+    core->queue = queue_new(core->pool);
+    nodes_init(core);
+    return core;
+}
+
+void core_free(struct core *core)
+{
+    if (!core)
+        return;
+    waiters_remove_all(core);
+    for (GTreeNode *last = NULL; (last = g_tree_node_last(core->jobs));)
+        job_remove(core, g_tree_node_value(last));
+    nodes_free(core);
+    queue_free(core->queue);
+    g_tree_destroy(core->jobs);
+    g_hash_table_destroy(core->arrays);
+    g_sequence_free(core->by_name);
+    g_sequence_free(core->timers);
+    interner_free(core->interner);
+    blobs_free(core->blobs);
+    pool_free(core->pool);
+    g_ptr_array_free(core->resuming, true);
+    watches_free(core->watches);
+    g_hash_table_destroy(core->waiters);
+    answers_free(core->answers);
+    changes_free(&core->changes);
+    free(core);
+}
+
+void core_set_time(struct core *core, int64_t now_ms)
+{
+    core->now_ms = now_ms;
+}
+
+void core_set_alarm(struct core *core, const struct err *alarm)
+{
+    core->alarm = alarm->code ? *alarm : (struct err){0};
+}
+
+void core_log(const struct core *core, enum log_level level, uint64_t job_id, const char *format,
+              ...)
+{
+    AUTO_BUF struct buf text = {0};
+    va_list values;
+    va_start(values, format);
+    buf_vprintf(&text, format, values);
+    va_end(values);
+    core->sink.log(core->sink.context, level, job_id, buf_text(&text));
+}
+
+enum err_code core_load_record(struct core *core, enum record_kind kind, struct bytes name,
+                               struct bytes body, struct err *err)
+{
+    switch (kind) {
+    case RECORD_BLOB:
+        return blobs_load(core->blobs, name, err);
+    case RECORD_NODE:
+        return nodes_load(core, body, err);
+    case RECORD_ANSWER:
+        return answers_load(core->answers, name, body, err);
+    default:
+        return err_set(err, ERR_DAMAGED, "the store has a record of the unknown kind %d", kind);
+    }
+}
+
+enum err_code core_load_job(struct core *core, const Job *record, struct err *err)
+{
+    bool placed = record->placement && record->placement->n_shares > 0;
+    AUTO_INDEXSET struct indexset tasks = {0};
+    if (!record->payload_hashes || job_find(core, record->id) ||
+        (job_state_is_active(record->state) && !placed) ||
+        (record->array && indexset_parse(&tasks, record->array->tasks, err)))
+        return err_set(err, ERR_DAMAGED, "the record of job %" PRIu64 " is malformed", record->id);
+    if (!blobs_have(core->blobs, record->payload_hashes))
+        return err_set(err, ERR_DAMAGED, "the script or environment of job %" PRIu64 " is missing",
+                       record->id);
+    struct job *job = job_add(core, record, &tasks);
+    if (record->reason == REASON__NO_LONGER_FITS)
+        job_explain(job, "");
+    job_index_as_stored(core, job);
+    return ERR_NONE;
+}
+
+void core_finish_loading(struct core *core, uint64_t next_job_id)
+{
+    core->next_job_id = GREATER(next_job_id, 1);
+    for (GTreeNode *node = g_tree_node_first(core->jobs); node; node = g_tree_node_next(node)) {
+        struct job *job = g_tree_node_value(node);
+        if (job_state_is_active(job->record.state) && !job_script_node(core, job))
+            lifecycle_give_up(core, job, END_CAUSE__LOST, "its node is no longer in the site file");
+        else if (job->member)
+            review(core, job); /* now that the whole of its array is known */
+    }
+    watches_settle(core->watches, core);
+}
+
+static struct job *first_timer(const struct core *core)
+{
+    GSequenceIter *first = g_sequence_get_begin_iter(core->timers);
+    return g_sequence_iter_is_end(first) ? NULL : g_sequence_get(first);
+}
+
+static int64_t answers_due_ms(const struct core *core)
+{
+    return review_chore_time_ms(answers_next_expiry_ms(core->answers));
+}
+
+static bool do_one_chore(struct core *core)
+{
+    struct job *job = first_timer(core);
+    if (job && job->wake_ms <= core->now_ms) {
+        review_wake(core, job);
+        watches_settle(core->watches, core);
+        return true;
+    }
+    if (answers_due_ms(core) && answers_due_ms(core) <= core->now_ms) {
+        answers_drop_oldest(core->answers, &core->changes);
+        return true;
+    }
+    return false;
+}
+
+bool core_work(struct core *core)
+{
+    /* Timers come first, so that nothing starts past its deadline or ahead of its turn. */
+    for (size_t done = 0; do_one_chore(core); done++)
+        if (done >= MOST_CHORES_A_SLICE)
+            return true;
+    bool more = dispatch(core, MOST_STARTS_A_SLICE);
+    watches_settle(core->watches, core);
+    return more;
+}
+
+int64_t core_next_wake_ms(const struct core *core)
+{
+    const struct job *job = first_timer(core);
+    int64_t answers_ms = answers_due_ms(core);
+    return job && (!answers_ms || job->wake_ms < answers_ms) ? job->wake_ms : answers_ms;
+}
+
+void core_take_changes(struct core *core, struct changes *changes)
+{
+    while (!g_queue_is_empty(&core->changed_jobs))
+        job_store(core, g_queue_peek_head(&core->changed_jobs));
+    *changes = core->changes;
+    core->changes = (struct changes){0};
+    changes->totals = (struct totals){
+        .next_job_id = core->next_job_id,
+        .live_jobs = (uint64_t)g_tree_nnodes(core->jobs),
+        .records = blobs_count(core->blobs) + core->node_records + answers_count(core->answers),
+    };
+}

@@ -1,0 +1,93 @@
+/* core.h - the cluster as a state machine.
+ *
+ * Events and the time go in; changes to store and messages to send come out. It opens nothing,
+ * reads no clock and looks up no user. Whoever drives it must let no reply or message leave until
+ * the changes taken after it are durable, and if they cannot be made so, must drop them all and
+ * build a new core from the store. Not thread-safe.
+ */
+#ifndef CORE_CORE_H
+#define CORE_CORE_H
+
+#include "base/buf.h"
+#include "base/log.h"
+#include "model/call.pb-c.h"
+#include "model/changes.h"
+#include "site/site.h"
+
+struct core;
+
+/* The driver's name for a connection. Never 0. */
+typedef uint64_t peer_id;
+
+/* Arguments are lent for the call only. None of these may call the core. */
+struct core_sink {
+    /* A Launch has the job's payload_hashes but no payload, which the driver takes from the store.
+     */
+    void (*to_agent)(void *context, peer_id agent, const ToAgent *message);
+    void (*to_waiter)(void *context, peer_id waiter, const Reply *reply);
+    void (*log)(void *context, enum log_level level, uint64_t job_id, const char *text);
+    void *context;
+};
+
+struct caller {
+    peer_id peer;
+    bool is_administrator;
+    const Owner *identity; /* the names matter only to a submission */
+};
+
+/* `site` must outlive the core. The caller owns the result. core_free accepts NULL. */
+struct core *core_new(const struct site *site, struct core_sink sink);
+void core_free(struct core *core);
+
+/* Every event happens at the time last given. */
+void core_set_time(struct core *core, int64_t now_ms);
+
+/* Loading: all the records, then all the live jobs, and then the end. */
+MUST_USE enum err_code core_load_record(struct core *core, enum record_kind kind, struct bytes name,
+                                        struct bytes body, struct err *err);
+MUST_USE enum err_code core_load_job(struct core *core, const Job *record, struct err *err);
+void core_finish_loading(struct core *core, uint64_t next_job_id);
+
+/* What the driver must find out before the call can be answered. */
+struct call_needs {
+    bool names;        /* of the caller */
+    bool durable;      /* it may change what is stored */
+    JobFilter history; /* jobs that it refers to, and that only the store remembers */
+};
+
+/* Refuses what the caller may not ask. The result lives in the arena. */
+MUST_USE enum err_code core_vet_call(const struct core *core, const struct caller *caller,
+                                     const Call *call, struct arena *arena,
+                                     struct call_needs *needs, struct err *err);
+
+/* Whether the core needs this ended job to judge the array that it is part of. */
+bool core_needs_recalled(const Job *record);
+
+/* Answers a vetted call, other than a listing of jobs or a Hello. `recalled` holds the jobs of
+ * needs.history. The reply lives in the arena, and a script in it is only its hash. NULL means that
+ * it will come through to_waiter. */
+Reply *core_answer(struct core *core, const struct caller *caller, const Call *call,
+                   const JobList *recalled, struct arena *arena);
+
+/* A Reply that holds the failure. */
+Reply *core_refusal(struct arena *arena, const struct err *err);
+
+MUST_USE enum err_code core_agent_joined(struct core *core, peer_id agent, const Hello *hello,
+                                         struct err *err);
+void core_agent_said(struct core *core, peer_id agent, const FromAgent *message);
+void core_agent_left(struct core *core, peer_id agent);
+void core_waiter_left(struct core *core, peer_id waiter);
+
+/* While `alarm` has a code, submissions are refused with it and no job starts. */
+void core_set_alarm(struct core *core, const struct err *alarm);
+
+/* Does a bounded slice of what is due: timers, and starting jobs. True if there is more. */
+bool core_work(struct core *core);
+
+/* When core_work next has something to do, if nothing else happens; 0 for never. */
+int64_t core_next_wake_ms(const struct core *core);
+
+/* Moves out all that has changed since the last time. */
+void core_take_changes(struct core *core, struct changes *changes);
+
+#endif

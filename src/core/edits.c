@@ -1,0 +1,311 @@
+#include "core/edits.h"
+
+#include "base/duration.h"
+#include "base/strlist.h"
+#include "core/admission.h"
+#include "core/dependencies.h"
+#include "core/jobs.h"
+#include "core/orders.h"
+#include "core/permission.h"
+#include "core/review.h"
+#include "model/job.h"
+#include "model/limits.h"
+#include "model/wire.h"
+
+/* The job as it would be. */
+struct draft {
+    const struct deed *deed;
+    struct arena *arena;
+    JobRequest *request;
+    Dependencies *dependencies;
+    Hold hold;
+    int64_t not_before_ms;
+    uint32_t throttle;
+};
+
+enum part {
+    IN_REQUEST,
+    IN_RESOURCES,
+    IN_CHUNK,
+    IN_BATCH,
+};
+
+struct field;
+typedef enum err_code edit_fn(struct draft *draft, const struct field *field, const JobEdit *edit,
+                              struct err *err);
+
+struct field {
+    edit_fn *apply;
+    enum part part;
+    size_t offset;
+    bool while_running;
+};
+
+static void *slot_of(const struct draft *draft, const struct field *field)
+{
+    void *parts[] = {
+        [IN_REQUEST] = draft->request,
+        [IN_RESOURCES] = draft->request->resources,
+        [IN_CHUNK] = draft->request->resources->chunks[0],
+        [IN_BATCH] = draft->request->batch,
+    };
+    return (char *)parts[field->part] + field->offset;
+}
+
+static enum err_code check_range(const JobEdit *edit, int64_t least, int64_t most, struct err *err)
+{
+    if (edit->number >= least && edit->number <= most)
+        return ERR_NONE;
+    return err_set(err, ERR_INVALID, "%lld is not between %lld and %lld", (long long)edit->number,
+                   (long long)least, (long long)most);
+}
+
+static enum err_code set_text(struct draft *draft, const struct field *field, const JobEdit *edit,
+                              UNUSED struct err *err)
+{
+    *(char **)slot_of(draft, field) = edit->text;
+    return ERR_NONE;
+}
+
+static enum err_code set_flag(struct draft *draft, const struct field *field, const JobEdit *edit,
+                              UNUSED struct err *err)
+{
+    *(protobuf_c_boolean *)slot_of(draft, field) = edit->number != 0;
+    return ERR_NONE;
+}
+
+static enum err_code set_count(struct draft *draft, const struct field *field, const JobEdit *edit,
+                               struct err *err)
+{
+    TRY(check_range(edit, 0, LIMIT_COUNT, err));
+    *(uint32_t *)slot_of(draft, field) = (uint32_t)edit->number;
+    return ERR_NONE;
+}
+
+static enum err_code set_time(struct draft *draft, const struct field *field, const JobEdit *edit,
+                              UNUSED struct err *err)
+{
+    *(int64_t *)slot_of(draft, field) = edit->number;
+    if (edit->field == JOB_FIELD__BEGIN_MS)
+        draft->not_before_ms = 0;
+    return ERR_NONE;
+}
+
+static enum err_code set_time_limit(struct draft *draft, UNUSED const struct field *field,
+                                    const JobEdit *edit, struct err *err)
+{
+    const Job *record = &draft->deed->job->record;
+    int64_t now_ms = draft->deed->core->now_ms;
+    int64_t *limit_s = &draft->request->time_limit_s;
+    if (edit->field == JOB_FIELD__TIME_LIMIT_S) {
+        *limit_s = edit->number ? edit->number : TIME_UNLIMITED;
+    } else if (edit->field == JOB_FIELD__TIME_LIMIT_ADD_S) {
+        TRY(check_range(edit, -DURATION_LONGEST_S, DURATION_LONGEST_S, err));
+        if (*limit_s == TIME_UNLIMITED || *limit_s + edit->number < 1)
+            return err_set(err, ERR_TIME_LIMIT, "the job has %s",
+                           *limit_s == TIME_UNLIMITED ? "no time limit to add to or take from"
+                                                      : "less time than that to take away");
+        *limit_s += edit->number;
+    } else {
+        if (record->state == JOB_STATE__PENDING)
+            return deed_wrong_state(draft->deed, ERR_JOB_NOT_RUNNING, err);
+        if (edit->number < now_ms - 1000 || edit->number - now_ms > DURATION_LONGEST_S * 1000)
+            return err_set(err, ERR_TIME_LIMIT, "the end time is in the past, or too far off");
+        *limit_s = GREATER((job_run_ms(record, now_ms) + edit->number - now_ms + 999) / 1000, 1);
+    }
+    return ERR_NONE;
+}
+
+static enum err_code set_nice(struct draft *draft, UNUSED const struct field *field,
+                              const JobEdit *edit, struct err *err)
+{
+    TRY(check_range(edit, INT32_MIN, INT32_MAX, err));
+    draft->request->nice = (int32_t)edit->number;
+    draft->request->priority = 0;
+    return ERR_NONE;
+}
+
+static enum err_code set_priority(struct draft *draft, UNUSED const struct field *field,
+                                  const JobEdit *edit, struct err *err)
+{
+    TRY(check_range(edit, 0, UINT32_MAX, err));
+    if (edit->number == 0) {
+        draft->hold = deed_hold(draft->deed);
+        return ERR_NONE;
+    }
+    if (draft->hold == HOLD__BY_ADMINISTRATOR)
+        TRY(permission_check(draft->deed->caller, OPERATION_LIFT_ADMINISTRATORS_HOLD, NULL, err));
+    draft->hold = HOLD__NOT_HELD;
+    draft->request->priority = (uint32_t)edit->number;
+    return ERR_NONE;
+}
+
+static enum err_code set_throttle(struct draft *draft, UNUSED const struct field *field,
+                                  const JobEdit *edit, struct err *err)
+{
+    if (!draft->deed->job->member)
+        return err_set(err, ERR_BAD_ARRAY, "only a job array has a throttle");
+    TRY(check_range(edit, 0, UINT32_MAX, err));
+    draft->throttle = (uint32_t)edit->number;
+    return ERR_NONE;
+}
+
+static enum err_code set_dependencies(struct draft *draft, UNUSED const struct field *field,
+                                      const JobEdit *edit, struct err *err)
+{
+    return dependencies_admit(draft->deed->core, edit->dependencies, draft->deed->job, draft->arena,
+                              &draft->dependencies, err);
+}
+
+static enum err_code set_partitions(struct draft *draft, UNUSED const struct field *field,
+                                    const JobEdit *edit, UNUSED struct err *err)
+{
+    Resources *resources = draft->request->resources;
+    AUTO_STRLIST struct strlist names = {0};
+    strlist_split(&names, edit->text, ",");
+    resources->n_partitions = 0;
+    for (size_t i = 0; i < names.count; i++)
+        ARENA_PUSH(draft->arena, resources->partitions, resources->n_partitions,
+                   arena_strdup(draft->arena, names.items[i]));
+    return ERR_NONE;
+}
+
+static enum err_code set_memory(struct draft *draft, UNUSED const struct field *field,
+                                const JobEdit *edit, struct err *err)
+{
+    TRY(check_range(edit, 0, INT32_MAX, err));
+    Chunk *chunk = draft->request->resources->chunks[0];
+    chunk->memory_mib = (uint64_t)edit->number;
+    chunk->memory_basis = edit->field == JOB_FIELD__MEMORY_PER_CPU_MIB ? MEMORY_BASIS__PER_CPU
+                                                                       : MEMORY_BASIS__PER_NODE;
+    if (edit->number == 0)
+        chunk->memory_basis = MEMORY_BASIS__WHOLE_NODE;
+    return ERR_NONE;
+}
+
+#define REQUEST(member) IN_REQUEST, offsetof(JobRequest, member)
+#define RESOURCES(member) IN_RESOURCES, offsetof(Resources, member)
+#define CHUNK(member) IN_CHUNK, offsetof(Chunk, member)
+#define BATCH(member) IN_BATCH, offsetof(Batch, member)
+
+static const struct field fields[] = {
+    [JOB_FIELD__NAME] = {set_text, REQUEST(name), .while_running = true},
+    [JOB_FIELD__COMMENT] = {set_text, REQUEST(comment), .while_running = true},
+    [JOB_FIELD__ACCOUNT] = {set_text, REQUEST(account)},
+    [JOB_FIELD__WCKEY] = {set_text, REQUEST(wckey)},
+    [JOB_FIELD__TIME_LIMIT_S] = {set_time_limit, .while_running = true},
+    [JOB_FIELD__TIME_LIMIT_ADD_S] = {set_time_limit, .while_running = true},
+    [JOB_FIELD__END_MS] = {set_time_limit, .while_running = true},
+    [JOB_FIELD__BEGIN_MS] = {set_time, REQUEST(begin_ms)},
+    [JOB_FIELD__DEADLINE_MS] = {set_time, REQUEST(deadline_ms)},
+    [JOB_FIELD__NICE] = {set_nice, .while_running = true},
+    [JOB_FIELD__FIXED_PRIORITY] = {set_priority, .while_running = true},
+    [JOB_FIELD__NO_REQUEUE] = {set_flag, REQUEST(no_requeue), .while_running = true},
+    [JOB_FIELD__THROTTLE] = {set_throttle, .while_running = true},
+    [JOB_FIELD__DEPENDENCIES] = {set_dependencies},
+    [JOB_FIELD__PARTITIONS] = {set_partitions},
+    [JOB_FIELD__REQUIRED_NODES] = {set_text, RESOURCES(required_nodes)},
+    [JOB_FIELD__EXCLUDED_NODES] = {set_text, RESOURCES(excluded_nodes)},
+    [JOB_FIELD__CONSTRAINT] = {set_text, CHUNK(constraint)},
+    [JOB_FIELD__EXCLUSIVE] = {set_flag, RESOURCES(exclusive)},
+    [JOB_FIELD__MIN_NODES] = {set_count, CHUNK(min_nodes)},
+    [JOB_FIELD__MAX_NODES] = {set_count, CHUNK(max_nodes)},
+    [JOB_FIELD__TASKS] = {set_count, CHUNK(tasks)},
+    [JOB_FIELD__TASKS_PER_NODE] = {set_count, CHUNK(tasks_per_node)},
+    [JOB_FIELD__CPUS_PER_TASK] = {set_count, CHUNK(cpus_per_task)},
+    [JOB_FIELD__MIN_CPUS_PER_NODE] = {set_count, CHUNK(min_cpus_per_node)},
+    [JOB_FIELD__MEMORY_PER_NODE_MIB] = {set_memory},
+    [JOB_FIELD__MEMORY_PER_CPU_MIB] = {set_memory},
+    [JOB_FIELD__WORK_FOLDER] = {set_text, BATCH(work_folder)},
+    [JOB_FIELD__INPUT] = {set_text, BATCH(input)},
+    [JOB_FIELD__OUTPUT] = {set_text, BATCH(output)},
+    [JOB_FIELD__ERROR] = {set_text, BATCH(error)},
+};
+
+static enum err_code apply_edit(struct draft *draft, const JobEdit *edit, struct err *err)
+{
+    if ((unsigned)edit->field >= COUNT_OF(fields))
+        return err_set(err, ERR_UNSUPPORTED, "the controller does not know this field of a job");
+    const struct field *field = &fields[edit->field];
+    if (!field->while_running && draft->deed->job->record.state != JOB_STATE__PENDING)
+        return deed_wrong_state(draft->deed, ERR_JOB_NOT_PENDING, err);
+    return field->apply(draft, field, edit, err);
+}
+
+static bool is_longer(int64_t limit_s, int64_t other_s)
+{
+    return other_s != TIME_UNLIMITED && (limit_s == TIME_UNLIMITED || limit_s > other_s);
+}
+
+static enum err_code check_draft(const struct draft *draft, struct err *err)
+{
+    const struct deed *deed = draft->deed;
+    const JobRequest *old = deed->job->record.request;
+
+    /* An owner may undo their own niceness, but not an administrator's demotion. */
+    uint32_t priority = review_priority(draft->request);
+    if (priority > review_priority(old) &&
+        (old->priority || draft->request->priority || draft->request->nice < 0))
+        TRY(permission_check(deed->caller, OPERATION_RAISE_PRIORITY, NULL, err));
+
+    if (deed->job->record.state != JOB_STATE__PENDING) {
+        if (is_longer(draft->request->time_limit_s, old->time_limit_s))
+            TRY(permission_check(deed->caller, OPERATION_EXTEND_RUNNING_JOB, NULL, err));
+        return admission_check(draft->request, err);
+    }
+    struct shape *shape = NULL;
+    TRY(admission_admit(deed->core, draft->request, draft->arena, &shape, err));
+    queue_release_shape(deed->core->queue, shape);
+    return ERR_NONE;
+}
+
+static void set_array_throttle(struct core *core, const struct array *array, uint32_t throttle)
+{
+    for (GList *link = array->members.head; link; link = link->next)
+        ((struct job *)link->data)->member->part.throttle = throttle;
+    for (GList *link = array->members.head; link; link = link->next)
+        job_touch(core, link->data);
+}
+
+static void adopt_draft(const struct draft *draft)
+{
+    struct core *core = draft->deed->core;
+    bool new_dependencies = draft->dependencies != draft->deed->job->record.dependencies;
+    struct job *job = deed_target(draft->deed);
+    job_unindex(core, job);
+    job_set_request(core, job, draft->request);
+    if (new_dependencies) {
+        dependencies_unwatch(core, job);
+        free(job->record.dependencies);
+        job->record.dependencies = wire_clone(draft->dependencies);
+    }
+    if (job->record.reason == REASON__NO_LONGER_FITS)
+        job_explain(job, "");
+    job->record.hold = draft->hold;
+    job->record.not_before_ms = draft->not_before_ms;
+    job_index(core, job);
+    if (job->member && job->member->part.throttle != draft->throttle)
+        set_array_throttle(core, job->member->array, draft->throttle);
+    if (job_state_is_active(job->record.state))
+        orders_send(core, job);
+}
+
+enum err_code edits_apply(const struct deed *deed, struct err *err)
+{
+    AUTO_ARENA struct arena arena = {0};
+    const Job *record = &deed->job->record;
+    struct draft draft = {
+        .deed = deed,
+        .arena = &arena,
+        .request = wire_copy(&arena, record->request),
+        .dependencies = record->dependencies,
+        .hold = record->hold,
+        .not_before_ms = record->not_before_ms,
+        .throttle = record->array ? record->array->throttle : 0,
+    };
+    for (size_t i = 0; i < deed->act->n_edits; i++)
+        TRY(apply_edit(&draft, deed->act->edits[i], err));
+    TRY(check_draft(&draft, err));
+    adopt_draft(&draft);
+    return ERR_NONE;
+}

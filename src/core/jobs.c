@@ -1,0 +1,201 @@
+#include "core/jobs.h"
+
+#include <string.h>
+
+#include "core/arrays.h"
+#include "core/blobs.h"
+#include "core/interner.h"
+#include "core/namesakes.h"
+#include "core/review.h"
+#include "model/job.h"
+#include "model/wire.h"
+
+struct job *job_find(const struct core *core, uint64_t id)
+{
+    return g_tree_lookup(core->jobs, GSIZE_TO_POINTER(id));
+}
+
+uint64_t job_serial(const struct job *job)
+{
+    return job->member ? job->member->part.id : job->record.id;
+}
+
+const Job *job_record(struct job *job)
+{
+    if (job->member && !job->member->part.tasks) {
+        struct buf text = {0};
+        indexset_format(&text, &job->member->tasks);
+        job->member->part.tasks = buf_take(&text);
+    }
+    return &job->record;
+}
+
+void job_explain(struct job *job, const char *sentence)
+{
+    if (job->record.explanation != protobuf_c_empty_string)
+        free(job->record.explanation);
+    job->record.explanation = *sentence ? xstrdup(sentence) : (char *)protobuf_c_empty_string;
+}
+
+struct job *job_add(struct core *core, const Job *record, struct indexset *tasks)
+{
+    struct job *job = xcalloc(1, sizeof *job);
+    job->record = *record;
+    job->record.base = (ProtobufCMessage)PROTOBUF_C_MESSAGE_INIT(&job__descriptor);
+    job->record.explanation = (char *)protobuf_c_empty_string;
+    job_explain(job, record->explanation);
+    job->record.owner = intern(core->interner, record->owner);
+    job->record.request = intern(core->interner, record->request);
+    job->record.payload_hashes = intern(core->interner, record->payload_hashes);
+    job->record.dependencies = wire_clone(record->dependencies);
+    job->record.placement = wire_clone(record->placement);
+    job->record.outcome = wire_clone(record->outcome);
+    blobs_hold(core->blobs, record->payload_hashes);
+    if (record->array)
+        array_join(core, job, record->array, tasks);
+    g_tree_insert(core->jobs, GSIZE_TO_POINTER(record->id), job);
+    return job;
+}
+
+static void drop_shape(struct core *core, struct job *job)
+{
+    if (job->entry.shape)
+        queue_release_shape(core->queue, g_steal_pointer(&job->entry.shape));
+}
+
+void job_remove(struct core *core, struct job *job)
+{
+    job_unindex(core, job);
+    review_forget(core, job);
+    drop_shape(core, job);
+    if (job->changed_link.data)
+        g_queue_unlink(&core->changed_jobs, &job->changed_link);
+    g_tree_remove(core->jobs, GSIZE_TO_POINTER(job->record.id));
+    if (job->member)
+        array_leave(core, job);
+    blobs_release(core->blobs, job->record.payload_hashes, &core->changes);
+    intern_release(core->interner, job->record.owner);
+    intern_release(core->interner, job->record.request);
+    intern_release(core->interner, job->record.payload_hashes);
+    job_explain(job, "");
+    free(job->record.dependencies);
+    free(job->record.placement);
+    free(job->record.outcome);
+    free(job);
+}
+
+void job_set_request(struct core *core, struct job *job, const JobRequest *request)
+{
+    JobRequest *old = job->record.request;
+    job->record.request = intern(core->interner, request);
+    intern_release(core->interner, old);
+    drop_shape(core, job);
+}
+
+struct amount job_held(const struct job *job, const Share *share)
+{
+    return (struct amount){job->record.suspend_ms ? 0 : share->cpus, (int64_t)share->memory_mib};
+}
+
+struct node *job_script_node(const struct core *core, const struct job *job)
+{
+    if (!job->record.placement)
+        return NULL;
+    size_t node = site_find_node(core->site, job->record.placement->shares[0]->node);
+    return node == SITE_NOT_FOUND ? NULL : &core->nodes[node];
+}
+
+static void book(struct core *core, struct job *job, bool holding)
+{
+    if (!job_state_is_active(job->record.state))
+        return;
+    core->active_jobs += holding ? 1 : -1;
+    for (size_t i = 0; i < job->record.placement->n_shares; i++) {
+        const Share *share = job->record.placement->shares[i];
+        size_t node = site_find_node(core->site, share->node);
+        if (node == SITE_NOT_FOUND)
+            continue;
+        if (holding) {
+            pool_take(core->pool, node, job_held(job, share));
+            g_ptr_array_add(core->nodes[node].jobs, job);
+        } else {
+            pool_give_back(core->pool, node, job_held(job, share));
+            g_ptr_array_remove(core->nodes[node].jobs, job);
+        }
+    }
+    if (job->record.resuming && holding)
+        g_ptr_array_add(core->resuming, job);
+    else if (job->record.resuming)
+        g_ptr_array_remove(core->resuming, job);
+    queue_judge_afresh(core->queue);
+}
+
+void job_unindex(struct core *core, struct job *job)
+{
+    review_withdraw(core, job);
+    book(core, job, false);
+    namesakes_remove(core, job);
+    if (job->member)
+        array_uncount(job);
+}
+
+void job_index_as_stored(struct core *core, struct job *job)
+{
+    book(core, job, true);
+    if (job->member)
+        array_count(job);
+    namesakes_add(core, job);
+    if (job->record.state != JOB_STATE__PENDING)
+        drop_shape(core, job);
+    review(core, job);
+}
+
+static void mark_changed(struct core *core, struct job *job)
+{
+    if (job->changed_link.data)
+        return;
+    job->changed_link.data = job;
+    g_queue_push_tail_link(&core->changed_jobs, &job->changed_link);
+}
+
+void job_index(struct core *core, struct job *job)
+{
+    mark_changed(core, job);
+    job_index_as_stored(core, job);
+}
+
+void job_touch(struct core *core, struct job *job)
+{
+    mark_changed(core, job);
+    review(core, job);
+}
+
+void job_store(struct core *core, struct job *job)
+{
+    if (!job->changed_link.data)
+        return;
+    g_queue_unlink(&core->changed_jobs, &job->changed_link);
+    job->changed_link.data = NULL;
+    changes_put_job(&core->changes, job_record(job));
+}
+
+struct job *job_split(struct core *core, struct job *job, const struct indexset *wanted)
+{
+    if (!indexset_overlaps(&job->member->tasks, wanted))
+        return NULL;
+    if (indexset_contains_all(wanted, &job->member->tasks))
+        return job;
+
+    job_unindex(core, job);
+    struct indexset taken = {0};
+    indexset_take(&job->member->tasks, wanted, &taken);
+    free(g_steal_pointer(&job->member->part.tasks));
+    Job record = job->record;
+    record.id = core->next_job_id++;
+    struct job *part = job_add(core, &record, &taken);
+    if (job->entry.shape)
+        part->entry.shape = shape_share(job->entry.shape);
+    job_index(core, part);
+    job_index(core, job);
+    return part;
+}

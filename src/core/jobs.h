@@ -1,0 +1,51 @@
+/* jobs.h - the table of jobs, and what is derived from it: bookings, counts and indexes.
+ *
+ * To change a job's state, placement, request or tasks, call job_unindex, change it, and call
+ * job_index. To change anything else, change it and call job_touch. Either way the job is then put
+ * where it belongs, and will be stored.
+ */
+#ifndef CORE_JOBS_H
+#define CORE_JOBS_H
+
+#include "core/state.h"
+
+struct job *job_find(const struct core *core, uint64_t id);
+
+/* The id that orders it among other jobs: its array's, if it has one. */
+uint64_t job_serial(const struct job *job);
+
+/* The record, brought up to date for packing. */
+const Job *job_record(struct job *job);
+
+/* Adds a copy of the record, unindexed. `tasks`, for a part of an array, is taken over. */
+struct job *job_add(struct core *core, const Job *record, struct indexset *tasks);
+
+/* Removes an indexed job from memory, and leaves the store alone. */
+void job_remove(struct core *core, struct job *job);
+
+void job_unindex(struct core *core, struct job *job);
+void job_index(struct core *core, struct job *job);
+void job_touch(struct core *core, struct job *job);
+
+/* job_index for a job that the store already has. */
+void job_index_as_stored(struct core *core, struct job *job);
+
+/* Writes the job to the changes now, if the store is behind. */
+void job_store(struct core *core, struct job *job);
+
+/* Gives those of the job's tasks that are in `wanted` a record of their own, which it returns: the
+ * job itself if that is all of them, and NULL if none. */
+struct job *job_split(struct core *core, struct job *job, const struct indexset *wanted);
+
+/* Only for an unindexed job. */
+void job_set_request(struct core *core, struct job *job, const JobRequest *request);
+
+void job_explain(struct job *job, const char *sentence);
+
+/* What it holds of one share at present. */
+struct amount job_held(const struct job *job, const Share *share);
+
+/* The node that runs its script; NULL if it has none, or the site has lost it. */
+struct node *job_script_node(const struct core *core, const struct job *job);
+
+#endif

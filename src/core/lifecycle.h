@@ -1,0 +1,39 @@
+/* lifecycle.h - every change of a job's state, and what its node is told about it.
+ *
+ *     PENDING -> RUNNING <-> SUSPENDED -> COMPLETING -> final, or PENDING as a new attempt
+ *
+ * An active job gives up its nodes only when its node says that its processes are gone, or when
+ * the node is lost.
+ */
+#ifndef CORE_LIFECYCLE_H
+#define CORE_LIFECYCLE_H
+
+#include "core/state.h"
+
+/* For a waiting record with one task at most. */
+void lifecycle_start(struct core *core, struct job *job, const struct seating *seating);
+
+/* For a waiting job. */
+void lifecycle_end(struct core *core, struct job *job, JobState state, Reason reason);
+
+/* For an active job: tells it to stop, to end as CANCELLED, REQUEUED or NODE_FAIL. */
+void lifecycle_stop(struct core *core, struct job *job, JobState as);
+
+/* For an ended job. */
+void lifecycle_run_again(struct core *core, struct job *job);
+bool lifecycle_may_run_again(const struct job *job);
+
+void lifecycle_suspend(struct core *core, struct job *job);
+void lifecycle_set_resuming(struct core *core, struct job *job);
+void lifecycle_resume(struct core *core, struct job *job);
+
+/* For an active job. */
+void lifecycle_attempt_ended(struct core *core, struct job *job, const Ended *ended);
+
+/* The same where no report will come; `cause` is NEVER_STARTED or LOST. */
+void lifecycle_give_up(struct core *core, struct job *job, EndCause cause, const char *why);
+
+Placement *lifecycle_placement(const struct core *core, const struct seating *seating,
+                               struct arena *arena);
+
+#endif

@@ -1,0 +1,17 @@
+/* namesakes.h - unfinished jobs in order of owner and name, for the singleton dependency.
+ *
+ * Among namesakes the active ones come first, and then the rest by age. So a job has its turn
+ * exactly when the one before it is no namesake.
+ */
+#ifndef CORE_NAMESAKES_H
+#define CORE_NAMESAKES_H
+
+#include "core/state.h"
+
+/* Both review the job behind, whose turn may have come or gone. */
+void namesakes_add(struct core *core, struct job *job);
+void namesakes_remove(struct core *core, struct job *job);
+
+bool namesakes_is_first(const struct job *job);
+
+#endif

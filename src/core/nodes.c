@@ -1,0 +1,181 @@
+#include "core/nodes.h"
+
+#include <string.h>
+
+#include "core/jobs.h"
+#include "core/lifecycle.h"
+#include "model/limits.h"
+#include "model/wire.h"
+
+void nodes_init(struct core *core)
+{
+    core->nodes = xcalloc(core->site->node_count, sizeof *core->nodes);
+    for (size_t n = 0; n < core->site->node_count; n++) {
+        NodeStatus status = NODE_STATUS__INIT;
+        status.name = (char *)core->site->nodes[n].name;
+        core->nodes[n] = (struct node){.status = wire_clone(&status), .jobs = g_ptr_array_new()};
+    }
+}
+
+void nodes_free(struct core *core)
+{
+    for (size_t n = 0; n < core->site->node_count; n++) {
+        free(core->nodes[n].status);
+        g_ptr_array_free(core->nodes[n].jobs, true);
+    }
+    free(core->nodes);
+}
+
+static void update_usable(struct core *core, const struct node *node)
+{
+    queue_set_usable(core->queue, (size_t)(node - core->nodes),
+                     node->agent && !node->status->drained && !node->status->down);
+}
+
+static void replace_status(struct node *node, const NodeStatus *status)
+{
+    AUTO_FREE NodeStatus *old = node->status;
+    node->status = wire_clone(status);
+    node->stored = true;
+}
+
+enum err_code nodes_load(struct core *core, struct bytes body, struct err *err)
+{
+    AUTO_ARENA struct arena arena = {0};
+    const NodeStatus *status =
+        wire_unpack(&arena, &node_status__descriptor, body.data, body.length);
+    if (!status)
+        return err_set(err, ERR_DAMAGED, "a stored node is malformed");
+
+    /* The record of a node that the site no longer has stays, in case the node comes back. */
+    core->node_records++;
+    size_t position = site_find_node(core->site, status->name);
+    if (position != SITE_NOT_FOUND)
+        replace_status(&core->nodes[position], status);
+    return ERR_NONE;
+}
+
+void node_set_status(struct core *core, struct node *node, const NodeStatus *status)
+{
+    changes_put_message(&core->changes, RECORD_NODE,
+                        (struct bytes){status->name, strlen(status->name)}, status);
+    core->node_records += !node->stored;
+    replace_status(node, status);
+    update_usable(core, node);
+}
+
+void node_set_agent(struct core *core, struct node *node, peer_id agent)
+{
+    node->agent = agent;
+    update_usable(core, node);
+}
+
+static void stop_jobs(struct core *core, const struct node *node)
+{
+    AUTO_FREE char *why =
+        xasprintf("node %s was set down: %s", node->status->name, node->status->reason);
+    g_autoptr(GPtrArray) jobs = g_ptr_array_copy(node->jobs, NULL, NULL);
+    for (guint i = 0; i < jobs->len; i++) {
+        struct job *job = jobs->pdata[i];
+        const struct node *script_node = job_script_node(core, job);
+        job_explain(job, why);
+        if (script_node && script_node->agent)
+            lifecycle_stop(core, job, JOB_STATE__NODE_FAIL);
+        else
+            lifecycle_give_up(core, job, END_CAUSE__LOST, why);
+    }
+}
+
+static void act_on_node(struct core *core, struct node *node, const struct caller *caller,
+                        const ActOnNodes *act)
+{
+    NodeStatus status = *node->status;
+    if (act->action == NODE_ACTION__DRAIN)
+        status.drained = true;
+    if (act->action == NODE_ACTION__SET_DOWN)
+        status.down = true;
+    if (act->action == NODE_ACTION__UNDRAIN || act->action == NODE_ACTION__RETURN_TO_SERVICE)
+        status.drained = false;
+    if (act->action == NODE_ACTION__RETURN_TO_SERVICE)
+        status.down = false;
+
+    if (*act->reason || (!status.drained && !status.down)) {
+        status.reason = act->reason;
+        status.reason_uid = *act->reason ? caller->identity->uid : 0;
+        status.reason_ms = *act->reason ? core->now_ms : 0;
+    }
+    node_set_status(core, node, &status);
+    if (act->action == NODE_ACTION__SET_DOWN)
+        stop_jobs(core, node);
+}
+
+enum err_code nodes_act(struct core *core, const struct caller *caller, const ActOnNodes *act,
+                        struct err *err)
+{
+    const ProtobufCEnumValue *action =
+        protobuf_c_enum_descriptor_get_value(&node_action__descriptor, act->action);
+    if (!action)
+        return err_set(err, ERR_UNSUPPORTED, "the controller does not know this action on nodes");
+    if (!*act->reason &&
+        (act->action == NODE_ACTION__DRAIN || act->action == NODE_ACTION__SET_DOWN))
+        return err_set(err, ERR_INVALID, "a node is drained or set down only with a reason");
+    if (strlen(act->reason) > LIMIT_NAME_BYTES)
+        return err_set(err, ERR_TOO_BIG, "a reason may have at most %d bytes", LIMIT_NAME_BYTES);
+    AUTO_FREE struct bitmap *nodes = bitmap_new(core->site->node_count);
+    TRY(demand_find_nodes(core->site, act->nodes, nodes, err));
+    if (bitmap_is_empty(nodes))
+        return err_set(err, ERR_NO_SUCH_NODE, "no node was named");
+    BITMAP_FOR_EACH (node, nodes)
+        act_on_node(core, &core->nodes[node], caller, act);
+    core_log(core, LOG_LEVEL_INFO, 0, "nodes %s: %s by uid %u: %s", act->nodes, action->name,
+             caller->identity->uid, act->reason);
+    return ERR_NONE;
+}
+
+static NodeInfo *describe_node(const struct core *core, size_t position, struct arena *arena)
+{
+    const struct site_node *declared = &core->site->nodes[position];
+    const struct node *node = &core->nodes[position];
+    NodeInfo *info = wire_new(arena, &node_info__descriptor);
+    info->status = arena_copy(arena, node->status, sizeof *node->status);
+    info->status->incarnation = "";
+    info->responding = node->agent != 0;
+    info->cpus = declared->cpus;
+    info->sockets = declared->sockets;
+    info->cores_per_socket = declared->cores_per_socket;
+    info->threads_per_core = declared->threads_per_core;
+    info->memory_mib = declared->memory_mib;
+    info->features = declared->features;
+    info->n_features = declared->feature_count;
+    info->used_cpus = (uint32_t)(declared->cpus - core->pool->free[position].cpus);
+    info->used_memory_mib = declared->memory_mib - (uint64_t)core->pool->free[position].memory_mib;
+    info->job_count = node->jobs->len;
+    return info;
+}
+
+static PartitionInfo *describe_partition(const struct site *site, size_t position,
+                                         struct arena *arena)
+{
+    const struct site_partition *partition = &site->partitions[position];
+    PartitionInfo *info = wire_new(arena, &partition_info__descriptor);
+    info->name = (char *)partition->name;
+    info->is_default = position == site->default_partition;
+    info->default_time_s = partition->default_time_s;
+    info->max_time_s = partition->max_time_s;
+    info->default_memory_per_cpu_mib = partition->default_memory_per_cpu_mib;
+    BITMAP_FOR_EACH (node, partition->nodes)
+        ARENA_PUSH(arena, info->nodes, info->n_nodes, (uint32_t)node);
+    return info;
+}
+
+ClusterInfo *nodes_describe(const struct core *core, struct arena *arena)
+{
+    ClusterInfo *cluster = wire_new(arena, &cluster_info__descriptor);
+    cluster->name = (char *)core->site->cluster;
+    for (size_t n = 0; n < core->site->node_count; n++)
+        ARENA_PUSH(arena, cluster->nodes, cluster->n_nodes, describe_node(core, n, arena));
+    for (size_t p = 0; p < core->site->partition_count; p++)
+        ARENA_PUSH(arena, cluster->partitions, cluster->n_partitions,
+                   describe_partition(core->site, p, arena));
+    return cluster;
+}

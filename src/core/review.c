@@ -1,0 +1,220 @@
+#include "core/review.h"
+
+#include "core/arrays.h"
+#include "core/dependencies.h"
+#include "core/jobs.h"
+#include "core/lifecycle.h"
+#include "model/job.h"
+#include "model/limits.h"
+
+enum {
+    USUAL_PRIORITY = 1000000,
+    CHORE_PERIOD_MS = 5000,
+};
+
+int64_t review_chore_time_ms(int64_t due_ms)
+{
+    return (due_ms + CHORE_PERIOD_MS - 1) / CHORE_PERIOD_MS * CHORE_PERIOD_MS;
+}
+
+uint32_t review_priority(const JobRequest *request)
+{
+    if (request->priority)
+        return request->priority;
+    return (uint32_t)GREATER((int64_t)USUAL_PRIORITY - request->nice, 1);
+}
+
+static int compare_timers(const void *left, const void *right, UNUSED void *context)
+{
+    const struct job *a = left;
+    const struct job *b = right;
+    /* An array's own record has its lowest id, and so is forgotten after its tasks. */
+    return a->wake_ms != b->wake_ms ? COMPARE(a->wake_ms, b->wake_ms)
+                                    : COMPARE(b->record.id, a->record.id);
+}
+
+static void set_timer(struct core *core, struct job *job, int64_t wake_ms)
+{
+    if (job->wake_ms == wake_ms)
+        return;
+    if (job->timer)
+        g_sequence_remove(g_steal_pointer(&job->timer));
+    job->wake_ms = wake_ms;
+    if (wake_ms)
+        job->timer = g_sequence_insert_sorted(core->timers, job, compare_timers, NULL);
+}
+
+static int64_t sooner(int64_t a_ms, int64_t b_ms)
+{
+    return a_ms && b_ms ? LESSER(a_ms, b_ms) : a_ms + b_ms;
+}
+
+static bool throttle_allows(const struct membership *member)
+{
+    const struct array *array = member->array;
+    return !member->part.throttle || array->active + array->queued < member->part.throttle;
+}
+
+static void enqueue(struct core *core, struct job *job)
+{
+    struct membership *member = job->member;
+    if (member && !throttle_allows(member)) {
+        job->record.reason = REASON__ARRAY_THROTTLE;
+        member->throttled_link.data = job;
+        g_queue_push_tail_link(&member->array->throttled, &member->throttled_link);
+        return;
+    }
+    job->record.reason = REASON__NO_REASON;
+    job->entry.priority = job->record.priority;
+    job->entry.serial = job_serial(job);
+    job->entry.task = member ? member->tasks.runs->first : 0;
+    queue_add(core->queue, &job->entry);
+    if (member)
+        member->array->queued++;
+}
+
+void review_withdraw(struct core *core, struct job *job)
+{
+    struct membership *member = job->member;
+    if (job->entry.position) {
+        queue_remove(core->queue, &job->entry);
+        if (member)
+            member->array->queued--;
+    } else if (member && member->throttled_link.data) {
+        g_queue_unlink(&member->array->throttled, &member->throttled_link);
+        member->throttled_link.data = NULL;
+    }
+}
+
+static void open_throttle(struct core *core, struct array *array)
+{
+    struct job *next = NULL;
+    while ((next = g_queue_peek_head(&array->throttled)) && throttle_allows(next->member)) {
+        review_withdraw(core, next);
+        enqueue(core, next);
+    }
+}
+
+/* The last moment at which it can start; 0 if it has no deadline. */
+static int64_t latest_start_ms(const JobRequest *request)
+{
+    if (!request->deadline_ms)
+        return 0;
+    return GREATER(request->deadline_ms - GREATER(request->time_limit_s, 1) * 1000, 1);
+}
+
+static bool is_doomed(const struct job *job)
+{
+    return job->record.reason == REASON__DEPENDENCY_FAILED &&
+           job->record.request->cancel_if_dependency_fails;
+}
+
+static bool has_shape(struct core *core, struct job *job)
+{
+    struct err err;
+    const JobRequest *request = job->record.request;
+    if (job->entry.shape || !queue_get_shape(core->queue, request->resources, request->time_limit_s,
+                                             &job->entry.shape, &err))
+        return true;
+    job_explain(job, err.message);
+    return false;
+}
+
+/* What keeps it out of the queue, and until when, if time alone will mend that. */
+static Reason find_obstacle(struct core *core, struct job *job, int64_t *until_ms)
+{
+    bool fits = has_shape(core, job);
+    int64_t ready_ms = 0;
+    Verdict verdict = dependencies_verdict(job, &ready_ms);
+    if (verdict == VERDICT__NEVER && job->record.request->cancel_if_dependency_fails)
+        return REASON__DEPENDENCY_FAILED;
+    if (job->record.hold != HOLD__NOT_HELD)
+        return job->record.hold == HOLD__BY_USER ? REASON__HELD_BY_USER
+                                                 : REASON__HELD_BY_ADMINISTRATOR;
+    if (verdict != VERDICT__MET)
+        return verdict == VERDICT__NEVER ? REASON__DEPENDENCY_FAILED : REASON__DEPENDENCY;
+    if (ready_ms > core->now_ms) {
+        *until_ms = ready_ms;
+        return REASON__DEPENDENCY;
+    }
+    int64_t begin_ms = GREATER(job->record.request->begin_ms, job->record.not_before_ms);
+    if (begin_ms > core->now_ms) {
+        *until_ms = begin_ms;
+        return REASON__BEGIN_TIME;
+    }
+    return fits ? REASON__NO_REASON : REASON__NO_LONGER_FITS;
+}
+
+static int64_t review_waiting(struct core *core, struct job *job)
+{
+    int64_t until_ms = 0;
+    dependencies_watch(core, job);
+    job->record.reason = find_obstacle(core, job, &until_ms);
+    if (is_doomed(job))
+        return core->now_ms;
+    if (job->record.reason == REASON__NO_REASON) {
+        if (!job->record.eligible_ms)
+            job->record.eligible_ms = core->now_ms;
+        enqueue(core, job);
+    }
+    return sooner(until_ms, latest_start_ms(job->record.request));
+}
+
+/* When an ended job may be forgotten; 0 while its array needs it. */
+static int64_t forgetting_time_ms(const struct job *job)
+{
+    int64_t end_ms = job->record.end_ms;
+    if (array_keeps(&job->record)) {
+        if (job->member->array->unfinished > 0)
+            return 0;
+        end_ms = job->member->array->last_end_ms;
+    }
+    return review_chore_time_ms(end_ms + ENDED_JOBS_LISTED_S * INT64_C(1000));
+}
+
+void review(struct core *core, struct job *job)
+{
+    review_withdraw(core, job);
+    job->record.priority = job->record.hold ? 0 : review_priority(job->record.request);
+    int64_t wake_ms = 0;
+    if (job->record.state == JOB_STATE__PENDING)
+        wake_ms = review_waiting(core, job);
+    else
+        dependencies_unwatch(core, job);
+    if (job_state_is_final(job->record.state))
+        wake_ms = forgetting_time_ms(job);
+    set_timer(core, job, wake_ms);
+    if (job->member)
+        open_throttle(core, job->member->array);
+}
+
+void review_forget(struct core *core, struct job *job)
+{
+    set_timer(core, job, 0);
+    dependencies_unwatch(core, job);
+}
+
+static void wake_ended(struct core *core, struct job *job)
+{
+    int64_t due_ms = forgetting_time_ms(job);
+    if (!due_ms || due_ms > core->now_ms) {
+        set_timer(core, job, due_ms);
+        return;
+    }
+    job_store(core, job);
+    changes_retire_job(&core->changes, &job->record);
+    job_remove(core, job);
+}
+
+void review_wake(struct core *core, struct job *job)
+{
+    int64_t latest_ms = latest_start_ms(job->record.request);
+    if (job_state_is_final(job->record.state))
+        wake_ended(core, job);
+    else if (is_doomed(job))
+        lifecycle_end(core, job, JOB_STATE__CANCELLED, REASON__DEPENDENCY_FAILED);
+    else if (latest_ms && latest_ms <= core->now_ms)
+        lifecycle_end(core, job, JOB_STATE__DEADLINE, REASON__DEADLINE_MISSED);
+    else
+        job_touch(core, job);
+}

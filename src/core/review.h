@@ -1,0 +1,25 @@
+/* review.h - putting a job where its record says that it belongs: in the queue, behind its
+ * array's throttle, or on a timer, with the reason. A review never changes a job's state.
+ */
+#ifndef CORE_REVIEW_H
+#define CORE_REVIEW_H
+
+#include "core/state.h"
+
+void review(struct core *core, struct job *job);
+
+/* Takes it out of the queue. */
+void review_withdraw(struct core *core, struct job *job);
+
+/* Stops its timer and its watches. */
+void review_forget(struct core *core, struct job *job);
+
+/* For a job whose timer is due. This may end it, or remove it from memory. */
+void review_wake(struct core *core, struct job *job);
+
+/* Rounds up the time of a chore that need not be prompt, so that many are done in one commit. */
+int64_t review_chore_time_ms(int64_t due_ms);
+
+uint32_t review_priority(const JobRequest *request);
+
+#endif

@@ -1,0 +1,86 @@
+/* state.h - the core's data, shared by its own files and by nothing else. */
+#ifndef CORE_STATE_H
+#define CORE_STATE_H
+
+#include <glib.h>
+
+#include "base/indexset.h"
+#include "core/core.h"
+#include "sched/queue.h"
+
+/* The records of one job array. Every count is of records, and follows from them. */
+struct array {
+    uint64_t id;
+    GQueue members;
+    GHashTable *by_task; /* the members that have one task */
+    GPtrArray *groups;   /* those that have several */
+    size_t unstarted;
+    size_t unfinished;
+    size_t failed;
+    size_t active;
+    size_t queued;
+    GQueue throttled; /* free to start but for the throttle */
+    int64_t last_start_ms;
+    int64_t last_end_ms;
+};
+
+struct membership {
+    struct array *array;
+    ArrayPart part; /* its `tasks` text is made when it is needed; see job_record */
+    struct indexset tasks;
+    GList member_link;
+    GList throttled_link; /* its data is NULL while it is in no list */
+};
+
+struct job {
+    /* The owner, request and payload hashes are interned; the other parts are its own clones. */
+    Job record;
+    struct membership *member; /* NULL unless it is part of an array */
+    struct queue_entry entry;  /* its shape is NULL unless the job waits and could fit */
+    struct watch *watches;     /* one for each dependency, while it waits */
+    GSequenceIter *by_name;
+    GSequenceIter *timer;
+    int64_t wake_ms;
+    GList changed_link; /* its data is NULL unless the store is behind */
+};
+
+struct node {
+    NodeStatus *status; /* a clone */
+    bool stored;
+    peer_id agent;   /* 0 while none is connected */
+    GPtrArray *jobs; /* those with a share of it */
+};
+
+struct core {
+    const struct site *site;
+    struct core_sink sink;
+    int64_t now_ms;
+    struct err alarm;
+
+    uint64_t next_job_id;
+    GTree *jobs;        /* by id */
+    GHashTable *arrays; /* by id */
+    GSequence *by_name; /* unfinished jobs; see namesakes.h */
+    GSequence *timers;  /* jobs, by wake_ms */
+    size_t active_jobs;
+    struct interner *interner;
+    struct blobs *blobs;
+
+    struct node *nodes; /* as in the site */
+    size_t node_records;
+    struct pool *pool;
+    struct queue *queue;
+    GPtrArray *resuming; /* suspended jobs that want their CPUs back, oldest first */
+
+    struct watches *watches;
+    GHashTable *waiters; /* by peer */
+    struct answers *answers;
+
+    GQueue changed_jobs;
+    struct changes changes;
+};
+
+void core_log(const struct core *core, enum log_level level, uint64_t job_id, const char *format,
+              ...) PRINTF_LIKE(4, 5);
+
+#endif

@@ -1,0 +1,86 @@
+#include "core/submit.h"
+
+#include "core/admission.h"
+#include "core/blobs.h"
+#include "core/dependencies.h"
+#include "core/dispatch.h"
+#include "core/jobs.h"
+#include "core/permission.h"
+#include "model/limits.h"
+#include "model/wire.h"
+
+static enum err_code check_payload(Payload *payload, struct err *err)
+{
+    static const struct {
+        const char *what;
+        size_t limit;
+        bool is_list;
+    } parts[PAYLOAD_PARTS] = {{"script", LIMIT_SCRIPT_BYTES, false},
+                              {"environment", LIMIT_ENVIRONMENT_BYTES, true},
+                              {"argument list", LIMIT_ARGUMENT_BYTES, true}};
+    if (!payload || payload->script.len == 0)
+        return err_set(err, ERR_INVALID, "the job has no script");
+    for (size_t i = 0; i < PAYLOAD_PARTS; i++) {
+        const ProtobufCBinaryData *part = payload_part(payload, i);
+        if (part->len > parts[i].limit)
+            return err_set(err, ERR_TOO_BIG, "the job's %s has %zu bytes, and the limit is %zu",
+                           parts[i].what, part->len, parts[i].limit);
+        if (parts[i].is_list && part->len > 0 && part->data[part->len - 1] != '\0')
+            return err_set(err, ERR_INVALID, "the job's %s is malformed", parts[i].what);
+    }
+    return ERR_NONE;
+}
+
+static ArrayPart *describe_array(uint64_t id, const struct indexset *tasks, uint32_t throttle,
+                                 struct arena *arena)
+{
+    ArrayPart *part = wire_new(arena, &array_part__descriptor);
+    part->id = id;
+    part->throttle = throttle;
+    part->first = tasks->runs[0].first;
+    part->last = tasks->runs[tasks->run_count - 1].last;
+    part->step = tasks->run_count == 1 ? tasks->runs[0].step : 1;
+    part->count = (uint32_t)indexset_count(tasks);
+    return part;
+}
+
+enum err_code submit_job(struct core *core, const struct caller *caller, const Submit *submit,
+                         struct arena *arena, Submitted *submitted, struct err *err)
+{
+    if (core->alarm.code && !submit->test_only) {
+        *err = core->alarm;
+        return err->code;
+    }
+    TRY(admission_check(submit->request, err));
+    TRY(check_payload(submit->payload, err));
+    if (submit->request->nice < 0 || submit->request->priority)
+        TRY(permission_check(caller, OPERATION_RAISE_PRIORITY, NULL, err));
+    AUTO_INDEXSET struct indexset tasks = {0};
+    if (*submit->array_tasks)
+        TRY(indexset_parse(&tasks, submit->array_tasks, err));
+
+    Job record = JOB__INIT;
+    record.request = wire_copy(arena, submit->request);
+    struct shape *shape = NULL;
+    TRY(dependencies_admit(core, submit->dependencies, NULL, arena, &record.dependencies, err));
+    TRY(admission_admit(core, record.request, arena, &shape, err));
+    submitted->job_id = core->next_job_id;
+    if (submit->test_only) {
+        enum err_code code = dispatch_forecast(core, record.request, shape, arena, submitted, err);
+        queue_release_shape(core->queue, shape);
+        return code;
+    }
+
+    record.id = core->next_job_id++;
+    record.owner = (Owner *)caller->identity;
+    record.hold = submit->hold ? HOLD__BY_USER : HOLD__NOT_HELD;
+    record.submit_ms = core->now_ms;
+    record.payload_hashes = blobs_put(core->blobs, submit->payload, &core->changes, arena);
+    if (tasks.run_count > 0)
+        record.array = describe_array(record.id, &tasks, submit->array_throttle, arena);
+    struct job *job = job_add(core, &record, &tasks);
+    job->entry.shape = shape;
+    job_index(core, job);
+    core_log(core, LOG_LEVEL_INFO, record.id, "submitted by %s", record.owner->user_name);
+    return ERR_NONE;
+}

@@ -1,0 +1,84 @@
+#include "model/changes.h"
+
+void changes_free(struct changes *changes)
+{
+    free(changes->items);
+    arena_free(&changes->arena);
+    *changes = (struct changes){0};
+}
+
+static struct change *add(struct changes *changes, enum change_kind kind)
+{
+    changes->items = xgrow(changes->items, changes->count, sizeof *changes->items);
+    struct change *change = &changes->items[changes->count++];
+    *change = (struct change){.kind = kind};
+    return change;
+}
+
+static struct bytes keep(struct changes *changes, struct bytes bytes)
+{
+    return (struct bytes){arena_copy(&changes->arena, bytes.data, bytes.length), bytes.length};
+}
+
+static struct bytes pack(struct changes *changes, const void *message)
+{
+    uint8_t *packed = arena_alloc(&changes->arena, protobuf_c_message_get_packed_size(message));
+    return (struct bytes){packed, protobuf_c_message_pack(message, packed)};
+}
+
+static struct change *add_job(struct changes *changes, enum change_kind kind, const Job *job)
+{
+    struct change *change = add(changes, kind);
+    change->job = (struct job_key){
+        .id = job->id,
+        .attempt = job->attempt,
+        .uid = job->owner->uid,
+        .array_id = job->array ? job->array->id : 0,
+        .submit_ms = job->submit_ms,
+        .end_ms = job->end_ms,
+    };
+    return change;
+}
+
+static struct change *add_record(struct changes *changes, enum change_kind kind,
+                                 enum record_kind record_kind, struct bytes name)
+{
+    struct change *change = add(changes, kind);
+    change->record_kind = record_kind;
+    change->name = keep(changes, name);
+    return change;
+}
+
+void changes_put_job(struct changes *changes, const Job *job)
+{
+    add_job(changes, CHANGE_PUT_JOB, job)->body = pack(changes, job);
+}
+
+void changes_retire_job(struct changes *changes, const Job *job)
+{
+    add_job(changes, CHANGE_RETIRE_JOB, job);
+}
+
+void changes_put_bytes(struct changes *changes, enum record_kind kind, struct bytes name,
+                       struct bytes body)
+{
+    add_record(changes, CHANGE_PUT_RECORD, kind, name)->body = keep(changes, body);
+}
+
+void changes_put_message(struct changes *changes, enum record_kind kind, struct bytes name,
+                         const void *message)
+{
+    add_record(changes, CHANGE_PUT_RECORD, kind, name)->body = pack(changes, message);
+}
+
+void changes_drop_record(struct changes *changes, enum record_kind kind, struct bytes name)
+{
+    add_record(changes, CHANGE_DROP_RECORD, kind, name);
+}
+
+ProtobufCBinaryData *payload_part(Payload *payload, size_t part)
+{
+    ProtobufCBinaryData *parts[PAYLOAD_PARTS] = {&payload->script, &payload->environment,
+                                                 &payload->arguments};
+    return parts[part];
+}

@@ -1,0 +1,82 @@
+/* changes.h - what the core hands to the store: changes that are committed together, in order. */
+#ifndef MODEL_CHANGES_H
+#define MODEL_CHANGES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/arena.h"
+#include "model/job.pb-c.h"
+
+/* Everything but jobs is a record: bytes under a kind and a name. The numbers are stored, and
+ * records load in this order. */
+enum record_kind {
+    RECORD_LEDGER = 0, /* the store's own */
+    RECORD_BLOB = 1,   /* a part of a payload, named by its digest */
+    RECORD_NODE = 2,   /* a NodeStatus, named by its node */
+    RECORD_ANSWER = 3, /* an Answer, named by a big-endian serial number */
+};
+
+struct bytes {
+    const void *data;
+    size_t length;
+};
+
+enum change_kind {
+    CHANGE_PUT_JOB,
+    CHANGE_RETIRE_JOB, /* the attempt stays as history, but is not loaded again */
+    CHANGE_PUT_RECORD,
+    CHANGE_DROP_RECORD,
+};
+
+/* What a job's attempt is looked up by. */
+struct job_key {
+    uint64_t id;
+    uint32_t attempt;
+    uint32_t uid;
+    uint64_t array_id;
+    int64_t submit_ms;
+    int64_t end_ms; /* 0 until it ends */
+};
+
+struct change {
+    enum change_kind kind;
+    enum record_kind record_kind;
+    struct bytes name;
+    struct bytes body;
+    struct job_key job;
+};
+
+/* The state of affairs once the changes are made. */
+struct totals {
+    uint64_t next_job_id;
+    uint64_t live_jobs;
+    uint64_t records; /* without the ledger */
+};
+
+/* A zeroed one is empty. It keeps its own copy of all that it is given. */
+struct changes {
+    struct change *items;
+    size_t count;
+    struct totals totals;
+    struct arena arena;
+};
+
+void changes_free(struct changes *changes);
+
+void changes_put_job(struct changes *changes, const Job *job);
+void changes_retire_job(struct changes *changes, const Job *job);
+void changes_put_bytes(struct changes *changes, enum record_kind kind, struct bytes name,
+                       struct bytes body);
+void changes_put_message(struct changes *changes, enum record_kind kind, struct bytes name,
+                         const void *message);
+void changes_drop_record(struct changes *changes, enum record_kind kind, struct bytes name);
+
+enum {
+    PAYLOAD_PARTS = 3
+};
+
+/* The script, the environment or the arguments, for code that treats them alike. */
+ProtobufCBinaryData *payload_part(Payload *payload, size_t part);
+
+#endif

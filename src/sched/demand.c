@@ -1,0 +1,208 @@
+#include "sched/demand.h"
+
+#include <inttypes.h>
+
+#include "base/alloc.h"
+#include "base/duration.h"
+#include "base/hostlist.h"
+#include "base/text.h"
+#include "model/job.h"
+#include "model/limits.h"
+#include "sched/constraint.h"
+#include "sched/misfit.h"
+#include "sched/place.h"
+
+enum err_code demand_find_partition(const struct site *site, const char *name,
+                                    const struct site_partition **partition, struct err *err)
+{
+    size_t position = site_find_partition(site, name);
+    if (position != SITE_NOT_FOUND) {
+        *partition = &site->partitions[position];
+        return ERR_NONE;
+    }
+    struct spelling spelling = {.typed = name};
+    for (size_t p = 0; p < site->partition_count; p++)
+        spelling_offer(&spelling, site->partitions[p].name);
+    return err_set(err, ERR_NO_SUCH_PARTITION, "there is no partition '%.100s'; %s '%s'", name,
+                   site->partition_count > 1 ? "the nearest name is" : "the only one is",
+                   spelling.nearest);
+}
+
+enum err_code demand_find_nodes(const struct site *site, const char *host_list,
+                                struct bitmap *nodes, struct err *err)
+{
+    AUTO_STRLIST struct strlist names = {0};
+    if (hostlist_expand(host_list, &names, err))
+        return err->code = ERR_NO_SUCH_NODE;
+    for (size_t i = 0; i < names.count; i++) {
+        size_t node = site_find_node(site, names.items[i]);
+        if (node == SITE_NOT_FOUND)
+            return err_set(err, ERR_NO_SUCH_NODE, "there is no node '%s'", names.items[i]);
+        bitmap_set(nodes, node, true);
+    }
+    return ERR_NONE;
+}
+
+static enum err_code check_chunk(const Chunk *chunk, struct err *err)
+{
+    uint32_t counts[] = {chunk->min_nodes,      chunk->max_nodes,     chunk->tasks,
+                         chunk->tasks_per_node, chunk->cpus_per_task, chunk->min_cpus_per_node};
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        if (counts[i] > LIMIT_COUNT)
+            return err_set(err, ERR_CANNOT_FIT, "%u nodes, tasks or CPUs is past the limit of %d",
+                           counts[i], LIMIT_COUNT);
+    if ((unsigned)chunk->memory_basis > MEMORY_BASIS__WHOLE_NODE || chunk->memory_mib > INT32_MAX)
+        return err_set(err, ERR_INVALID, "the memory request is out of range");
+    if (chunk->max_nodes && chunk->max_nodes < chunk->min_nodes)
+        return err_set(err, ERR_INVALID, "it asks for at least %u nodes and at most %u",
+                       chunk->min_nodes, chunk->max_nodes);
+    if (chunk->tasks && chunk->tasks < chunk->min_nodes)
+        return err_set(err, ERR_CANNOT_FIT, "%u tasks cannot use %u nodes", chunk->tasks,
+                       chunk->min_nodes);
+    if (chunk->n_gres > 0)
+        return err_set(err, ERR_NO_SUCH_GRES, "no node has the resource '%.100s'",
+                       chunk->gres[0]->name);
+    return ERR_NONE;
+}
+
+static void read_numbers(struct demand *demand, const Chunk *chunk)
+{
+    int64_t unbounded = LIMIT_COUNT;
+    demand->tasks = chunk->tasks;
+    demand->tasks_per_node = chunk->tasks_per_node;
+    if (!demand->tasks_per_node)
+        demand->tasks_per_node = chunk->tasks ? unbounded : 1;
+    demand->min_nodes = GREATER(chunk->min_nodes, 1);
+    demand->max_nodes = LESSER(chunk->max_nodes ? chunk->max_nodes : unbounded,
+                               chunk->tasks ? chunk->tasks : unbounded);
+    demand->wanted_nodes = chunk->max_nodes ? demand->max_nodes : demand->min_nodes;
+    demand->cpus_per_task = GREATER(chunk->cpus_per_task, 1);
+    demand->min_cpus_per_node = chunk->min_cpus_per_node;
+    demand->memory_mib = (int64_t)chunk->memory_mib;
+    demand->memory_basis = chunk->memory_basis;
+    if (chunk->memory_basis != MEMORY_BASIS__MEMORY_BASIS_DEFAULT && !chunk->memory_mib)
+        demand->memory_basis = MEMORY_BASIS__WHOLE_NODE;
+}
+
+/* A list that is longer than the job is wide names the nodes to choose from. */
+static enum err_code read_node_lists(struct demand *demand, const struct site *site,
+                                     const Resources *resources, struct bitmap *allowed,
+                                     struct err *err)
+{
+    AUTO_FREE struct bitmap *excluded = bitmap_new(site->node_count);
+    TRY(demand_find_nodes(site, resources->excluded_nodes, excluded, err));
+    TRY(demand_find_nodes(site, resources->required_nodes, demand->required, err));
+    bitmap_remove(allowed, excluded);
+    int64_t listed = (int64_t)bitmap_count(demand->required);
+    if (listed > demand->max_nodes) {
+        bitmap_keep(allowed, demand->required);
+        bitmap_remove(demand->required, demand->required);
+        return ERR_NONE;
+    }
+    demand->min_nodes = GREATER(demand->min_nodes, listed);
+    demand->wanted_nodes = GREATER(demand->wanted_nodes, listed);
+    return ERR_NONE;
+}
+
+static enum err_code check_time(int64_t limit_s, const struct site_partition *partition,
+                                struct err *err)
+{
+    if (partition->max_time_s == TIME_UNLIMITED ||
+        (limit_s != TIME_UNLIMITED && limit_s <= partition->max_time_s))
+        return ERR_NONE;
+    AUTO_BUF struct buf asked = {0};
+    AUTO_BUF struct buf most = {0};
+    if (limit_s == TIME_UNLIMITED)
+        buf_add_text(&asked, "unlimited time");
+    else
+        duration_format_full(&asked, limit_s);
+    duration_format_full(&most, partition->max_time_s);
+    return err_set(err, ERR_TIME_LIMIT, "it asks for %s, and partition %s allows at most %s",
+                   asked.data, partition->name, most.data);
+}
+
+static enum err_code add_choice(struct demand *demand, const struct pool *empty,
+                                const struct site_partition *partition,
+                                const struct bitmap *allowed, struct err *err)
+{
+    TRY(check_time(demand->time_limit_s, partition, err));
+    AUTO_FREE struct bitmap *nodes = bitmap_copy(partition->nodes);
+    bitmap_keep(nodes, allowed);
+    struct demand_choice choice = {partition, bitmap_new(empty->site->node_count)};
+    BITMAP_FOR_EACH (node, nodes)
+        bitmap_set(choice.nodes, node, place_capacity(demand, partition, empty, node) > 0);
+    if (!place_in_partition(demand, &choice, empty, nodes, NULL)) {
+        free(choice.nodes);
+        return misfit_explain(demand, partition, empty, nodes, err);
+    }
+    if ((int64_t)bitmap_count(demand->required) >= demand->max_nodes)
+        bitmap_keep(choice.nodes, demand->required);
+    bitmap_add(demand->reach, choice.nodes);
+    demand->choices[demand->choice_count++] = choice;
+    return ERR_NONE;
+}
+
+static enum err_code add_choices(struct demand *demand, const struct pool *empty,
+                                 const Resources *resources, const struct bitmap *allowed,
+                                 struct err *err)
+{
+    struct err first_refusal = {0};
+    demand->choices = xcalloc(resources->n_partitions, sizeof *demand->choices);
+    for (size_t i = 0; i < resources->n_partitions; i++) {
+        const struct site_partition *partition = NULL;
+        TRY(demand_find_partition(empty->site, resources->partitions[i], &partition, err));
+        if (add_choice(demand, empty, partition, allowed, err) && !first_refusal.code)
+            first_refusal = *err;
+    }
+    if (demand->choice_count > 0)
+        return ERR_NONE;
+    *err = first_refusal;
+    return err->code;
+}
+
+static enum err_code resolve(struct demand *demand, const struct pool *empty,
+                             const Resources *resources, struct err *err)
+{
+    if (resources->n_chunks != 1 || resources->n_partitions == 0)
+        return err_set(err, ERR_UNSUPPORTED, "a job needs a partition, and exactly one chunk");
+    if (resources->n_partitions > LIMIT_PARTITIONS_LISTED)
+        return err_set(err, ERR_TOO_BIG, "a job may list at most %d partitions",
+                       LIMIT_PARTITIONS_LISTED);
+    const Chunk *chunk = resources->chunks[0];
+    TRY(check_chunk(chunk, err));
+    read_numbers(demand, chunk);
+    AUTO_FREE struct bitmap *allowed = bitmap_copy(empty->roomy);
+    TRY(read_node_lists(demand, empty->site, resources, allowed, err));
+    TRY(constraint_apply(empty->site, chunk->constraint, allowed, err));
+    return add_choices(demand, empty, resources, allowed, err);
+}
+
+enum err_code demand_new(const struct site *site, const Resources *resources, int64_t time_limit_s,
+                         struct demand **demand, struct err *err)
+{
+    struct demand *made = xmalloc(sizeof *made);
+    *made = (struct demand){
+        .exclusive = resources->exclusive,
+        .time_limit_s = time_limit_s,
+        .required = bitmap_new(site->node_count),
+        .reach = bitmap_new(site->node_count),
+    };
+    struct pool *empty = pool_new(site);
+    enum err_code code = resolve(made, empty, resources, err);
+    pool_free(empty);
+    if (code)
+        demand_free(made);
+    else
+        *demand = made;
+    return code;
+}
+
+void demand_free(struct demand *demand)
+{
+    for (size_t i = 0; i < demand->choice_count; i++)
+        free(demand->choices[i].nodes);
+    free(demand->choices);
+    free(demand->required);
+    free(demand->reach);
+    free(demand);
+}

@@ -1,0 +1,47 @@
+/* demand.h - a job's resources, resolved against the site: numbers with their defaults filled in,
+ * and the nodes that it could use in each of its partitions.
+ */
+#ifndef SCHED_DEMAND_H
+#define SCHED_DEMAND_H
+
+#include "model/job.pb-c.h"
+#include "site/site.h"
+
+struct demand_choice {
+    const struct site_partition *partition;
+    struct bitmap *nodes;
+};
+
+struct demand {
+    int64_t min_nodes;
+    int64_t wanted_nodes; /* it takes this many, if they are there */
+    int64_t max_nodes;
+    int64_t tasks;          /* 0 if they follow from the nodes */
+    int64_t tasks_per_node; /* exact if `tasks` is 0; else the most */
+    int64_t cpus_per_task;
+    int64_t min_cpus_per_node;
+    MemoryBasis memory_basis;
+    int64_t memory_mib;
+    bool exclusive;
+    int64_t time_limit_s;
+
+    struct bitmap *required;
+    struct demand_choice *choices; /* in the order that the job prefers; at least one */
+    size_t choice_count;
+    struct bitmap *reach; /* the nodes of all choices */
+};
+
+/* Refuses, with the limit and the numbers, what the site could never run. Partitions that could
+ * never run it are left out, if another could. The caller owns the result. */
+MUST_USE enum err_code demand_new(const struct site *site, const Resources *resources,
+                                  int64_t time_limit_s, struct demand **demand, struct err *err);
+void demand_free(struct demand *demand);
+
+/* Both name what is unknown, and what was probably meant. */
+MUST_USE enum err_code demand_find_partition(const struct site *site, const char *name,
+                                             const struct site_partition **partition,
+                                             struct err *err);
+MUST_USE enum err_code demand_find_nodes(const struct site *site, const char *host_list,
+                                         struct bitmap *nodes, struct err *err);
+
+#endif

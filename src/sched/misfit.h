@@ -1,0 +1,12 @@
+/* misfit.h - why a job could never run in a partition, in a sentence with the numbers. */
+#ifndef SCHED_MISFIT_H
+#define SCHED_MISFIT_H
+
+#include "sched/demand.h"
+#include "sched/pool.h"
+
+/* `nodes` are those of the partition that its lists and constraint allow. Always fails. */
+enum err_code misfit_explain(const struct demand *demand, const struct site_partition *partition,
+                             const struct pool *empty, const struct bitmap *nodes, struct err *err);
+
+#endif

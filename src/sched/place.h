@@ -1,0 +1,38 @@
+/* place.h - choosing a job's nodes, and what it takes on each. Nothing here changes the pool. */
+#ifndef SCHED_PLACE_H
+#define SCHED_PLACE_H
+
+#include "sched/demand.h"
+#include "sched/pool.h"
+
+struct seat {
+    size_t node;
+    int64_t tasks;
+    struct amount amount;
+};
+
+/* A zeroed one is empty, and one that is filled again reuses its memory. */
+struct seating {
+    const struct site_partition *partition;
+    struct seat *seats; /* in the order of the site's nodes */
+    size_t count;
+};
+
+void seating_free(struct seating *seating);
+#define AUTO_SEATING __attribute__((cleanup(seating_free)))
+
+/* How many of the job's tasks the node could take now; 0 if it could have no part in the job. */
+int64_t place_capacity(const struct demand *demand, const struct site_partition *partition,
+                       const struct pool *pool, size_t node);
+
+/* Whether the job fits on the `allowed` nodes; if so, and `seating` is not NULL, where. A job
+ * takes as few nodes as it may, and the fullest that will do, to leave whole ones free. */
+bool place_in_partition(const struct demand *demand, const struct demand_choice *choice,
+                        const struct pool *pool, const struct bitmap *allowed,
+                        struct seating *seating);
+
+/* The same, in the first of its partitions where it fits. */
+bool place(const struct demand *demand, const struct pool *pool, const struct bitmap *allowed,
+           struct seating *seating);
+
+#endif

@@ -1,0 +1,22 @@
+/* history.h - reading all the jobs that there have been, beside the store's own thread. */
+#ifndef STORE_HISTORY_H
+#define STORE_HISTORY_H
+
+#include "base/arena.h"
+#include "base/err.h"
+#include "model/call.pb-c.h"
+
+struct history;
+
+/* Finds the attempts that match the query's ids, users and times; the caller applies the rest of
+ * its filter. The caller owns the result. history_close accepts NULL. */
+MUST_USE enum err_code history_open(const char *folder, const ListHistory *query,
+                                    struct history **history, struct err *err);
+void history_close(struct history *history);
+
+/* The next, by id and attempt, or NULL at the end. It lives in the arena. No transaction is open
+ * between calls, so a slow reader holds up nothing. */
+MUST_USE enum err_code history_next(struct history *history, struct arena *arena, Job **job,
+                                    struct err *err);
+
+#endif

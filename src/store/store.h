@@ -1,0 +1,45 @@
+/* store.h - the controller's durable state and the history of all jobs.
+ *
+ * A store is used by one thread at a time. Any number of histories may be read beside it.
+ */
+#ifndef STORE_STORE_H
+#define STORE_STORE_H
+
+#include "base/err.h"
+#include "model/changes.h"
+
+struct store;
+
+/* Creates the folder and an empty store if there is none, and migrates an older one. One that is
+ * newer, or damaged, is refused and left as it was. store_close accepts NULL. */
+MUST_USE enum err_code store_open(const char *folder, struct store **store, struct err *err);
+void store_close(struct store *store);
+
+/* What they are given is lent for the call. */
+struct store_loader {
+    enum err_code (*record)(void *context, enum record_kind kind, struct bytes name,
+                            struct bytes body, struct err *err);
+    enum err_code (*job)(void *context, const Job *job, struct err *err);
+    void *context;
+};
+
+/* Gives every record, and then every live job. ERR_DAMAGED if any is altered or missing. */
+MUST_USE enum err_code store_load(struct store *store, const struct store_loader *loader,
+                                  struct totals *totals, struct err *err);
+
+/* All or nothing, and synced before it returns. On a full disk it gives ERR_DISK_FULL, and frees
+ * the space that was kept aside, so that a few more commits can be made. */
+MUST_USE enum err_code store_commit(struct store *store, const struct changes *changes,
+                                    struct err *err);
+
+/* Whether a commit can be made. */
+MUST_USE enum err_code store_probe(struct store *store, struct err *err);
+
+/* Puts space aside, if that is not done and there is room to spare. */
+MUST_USE enum err_code store_keep_space(struct store *store, struct err *err);
+
+/* Fills in the parts that the hashes name. They live in the arena. */
+MUST_USE enum err_code store_read_payload(struct store *store, Payload *hashes, Payload *payload,
+                                          struct arena *arena, struct err *err);
+
+#endif
