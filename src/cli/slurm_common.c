@@ -4,21 +4,16 @@
 #include <string.h>
 
 #include "base/strlist.h"
+#include "cli/calls.h"
 #include "cli/report.h"
 #include "dialect/slurm/errors.h"
 #include "dialect/slurm/version.h"
-#include "net/client.h"
 
 enum err_code slurm_cluster_name(struct arena *arena, const char **name, struct err *err)
 {
-    /* Unlike client_ping, a call waits out a restart of the controller. */
-    Empty nothing = EMPTY__INIT;
-    Call ping = CALL__INIT;
-    ping.body_case = CALL__BODY_PING;
-    ping.ping = &nothing;
-    Reply *reply = NULL;
-    TRY(client_call(&ping, arena, &reply, err));
-    *name = reply->health->cluster;
+    Health *health = NULL;
+    TRY(call_ping(arena, &health, err));
+    *name = health->cluster;
     return ERR_NONE;
 }
 

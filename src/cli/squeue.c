@@ -1,5 +1,4 @@
 /* squeue.c - lists the jobs that wait, run or ended lately. */
-#include <time.h>
 
 #include "base/clock.h"
 #include "base/indexset.h"
@@ -8,6 +7,7 @@
 #include "cli/listing.h"
 #include "cli/report.h"
 #include "cli/squeue_options.h"
+#include "dialect/slurm/display.h"
 #include "dialect/slurm/queue_fields.h"
 
 /* How the options have the listing look. */
@@ -123,15 +123,6 @@ static enum err_code gather(struct listing *listing, struct squeue_options *opti
     return ERR_NONE;
 }
 
-static void add_date(struct buf *out)
-{
-    char text[64];
-    time_t now = time(NULL);
-    struct tm when = {0};
-    localtime_r(&now, &when);
-    buf_add(out, text, strftime(text, sizeof text, "%a %b %d %T %Y\n", &when));
-}
-
 static enum err_code list_once(struct squeue_options *options, struct look *look, struct err *err)
 {
     AUTO_LISTING struct listing listing = {.view.unconverted = options->unconverted};
@@ -139,7 +130,7 @@ static enum err_code list_once(struct squeue_options *options, struct look *look
     AUTO_BUF struct buf out = {0};
     if (!options->no_header) {
         if (options->long_form || options->interval_s)
-            add_date(&out);
+            slurm_add_date_line(&out);
         if (options->common.clusters)
             buf_printf(&out, "CLUSTER: %s\n", listing.view.cluster);
         slurm_layout_add_header(&out, &look->layout);

@@ -71,6 +71,14 @@ void slurm_format_instant(struct buf *out, int64_t instant_ms, const char *unset
         format_standard(out, &when);
 }
 
+void slurm_add_date_line(struct buf *out)
+{
+    time_t now = clock_wall_ms() / 1000;
+    struct tm when = {0};
+    localtime_r(&now, &when);
+    format_custom(out, "%a %b %d %T %Y\n", &when);
+}
+
 void slurm_format_limit_short(struct buf *out, int64_t limit_s)
 {
     if (limit_s == TIME_UNLIMITED)

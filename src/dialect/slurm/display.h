@@ -15,6 +15,9 @@
  * instant of 0 is shown as `unset`. */
 void slurm_format_instant(struct buf *out, int64_t instant_ms, const char *unset);
 
+/* The present time, as it heads a long or repeated listing. */
+void slurm_add_date_line(struct buf *out);
+
 /* "10:00" as in squeue, and "00:10:00" as in scontrol and sacct; or "UNLIMITED". */
 void slurm_format_limit_short(struct buf *out, int64_t limit_s);
 void slurm_format_limit_full(struct buf *out, int64_t limit_s);

@@ -1,0 +1,257 @@
+/* scontrol.c - scontrol's options and commands, from the command line or from standard input. */
+#include "cli/scontrol.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/script.h"
+#include "base/strlist.h"
+#include "cli/commands.h"
+#include "cli/report.h"
+#include "dialect/slurm/keywords.h"
+#include "dialect/slurm/version.h"
+#include "net/client.h"
+
+#define SYNOPSIS "[OPTION]... [COMMAND]"
+#define ANY_NUMBER SIZE_MAX
+#define SETTING(member) offsetof(struct scontrol, member)
+
+static const struct option_spec options[] = {
+    {"all", 'a', .help = "show every partition, as is always done", "SCONTROL_ALL"},
+    {"details", 'd', NULL, option_set_flag, SETTING(style.details), "show what is on each node"},
+    {"federation", .help = "show every cluster, which is this one", "SCONTROL_FEDERATION"},
+    {"future", 'F', .help = "show future nodes, of which there are none", "SCONTROL_FUTURE"},
+    {"hide", .help = "leave out hidden partitions, of which there are none"},
+    {"json", .help = "use --oneliner", .support = OPTION_REFUSED},
+    {"local", .help = "show only this cluster", "SCONTROL_LOCAL"},
+    {"oneliner", 'o', NULL, option_set_flag, SETTING(style.one_line), "a line for each record"},
+    {"quiet", 'Q', NULL, option_set_flag, SETTING(quiet), "say nothing of jobs that are gone"},
+    {"sibling", .help = "there is no federation", "SCONTROL_SIBLING", OPTION_IGNORED},
+    {"uid", 'u', "USER", .help = "run the command as that user", .support = OPTION_REFUSED},
+    {"verbose", 'v', .help = "there is nothing more to tell", .support = OPTION_IGNORED},
+    {"yaml", .help = "use --oneliner", .support = OPTION_REFUSED},
+    SLURM_COMMON_OPTIONS(struct scontrol, 'h'),
+};
+
+static const struct option_table table = {options, COUNT_OF(options)};
+
+static enum err_code ping(struct scontrol_request *request, struct err *err)
+{
+    Health *health = NULL;
+    if (client_ping(NULL, request->arena, &health, err)) {
+        char host[256] = "";
+        gethostname(host, sizeof host - 1);
+        printf("Slurmctld(primary) at %s is DOWN\n", host);
+        return err->code;
+    }
+    printf("Slurmctld(primary) at %s is UP\n", health->host);
+    if (*health->alarm)
+        printf("Alarm: %s\n", health->alarm);
+    return ERR_NONE;
+}
+
+static enum err_code version(UNUSED struct scontrol_request *request, UNUSED struct err *err)
+{
+    puts(SLURM_VERSION_LINE);
+    return ERR_NONE;
+}
+
+static enum err_code turn_on(struct scontrol_request *request, UNUSED struct err *err)
+{
+    *(bool *)((char *)request->scontrol + request->variant) = true;
+    return ERR_NONE;
+}
+
+static enum err_code already_so(UNUSED struct scontrol_request *request, UNUSED struct err *err)
+{
+    return ERR_NONE;
+}
+
+static scontrol_fn help;
+
+#define ON_JOBS(action) scontrol_act, JOB_ACTION__##action, 1, ANY_NUMBER
+#define NO_LOG_LEVEL "a daemon's log level is set when it starts"
+#define NO_REBOOT "drain the node, reboot it, and resume it"
+
+static const struct command {
+    struct slurm_keyword keyword;
+    const char *help; /* or why it is refused; NULL to leave it out of the help */
+    scontrol_fn *run; /* NULL if it is refused */
+    size_t variant;
+    size_t fewest_words;
+    size_t most_words;
+} commands[] = {
+    {{"show", 3}, "job, node, partition, config, hostnames, hostlist", scontrol_show, 0, 1, 2},
+    {{"update", 1},
+     "JobId=JOBS or NodeName=NODES, and KEY=VALUE...",
+     scontrol_update,
+     0,
+     1,
+     ANY_NUMBER},
+    {{"hold", 4}, "JOBS: keep them from starting", ON_JOBS(HOLD)},
+    {{"uhold", 2}, "JOBS: the same, but their owners may release them", ON_JOBS(USER_HOLD)},
+    {{"holdu", 5}, NULL, ON_JOBS(USER_HOLD)},
+    {{"release", 3}, "JOBS: let them start", ON_JOBS(RELEASE)},
+    {{"requeue", 3}, "JOBS: run them again", ON_JOBS(REQUEUE)},
+    {{"requeuehold", 8}, "JOBS: requeue and hold them", ON_JOBS(REQUEUE_HOLD)},
+    {{"suspend", 2}, "JOBS: stop their processes", ON_JOBS(SUSPEND)},
+    {{"resume", 3}, "JOBS: let their processes go on", ON_JOBS(RESUME)},
+    {{"write", 2}, "batch_script JOB [FILE or -]", scontrol_write, 0, 1, 3},
+    {{"completing", 2}, "list the jobs that are being stopped", scontrol_completing},
+    {{"ping", 3}, "tell whether the controller answers", ping},
+    {{"version", 4}, "show the version", version},
+    {{"help", 2}, "list the commands", help},
+    {{"all", 3}, NULL, already_so},
+    {{"hide", 2}, NULL, already_so},
+    {{"verbose", 4}, NULL, already_so},
+    {{"details", 3}, NULL, turn_on, SETTING(style.details)},
+    {{"oneliner", 1}, NULL, turn_on, SETTING(style.one_line)},
+    {{"quiet", 4}, NULL, turn_on, SETTING(quiet)},
+    {{"exit", 2}, NULL, turn_on, SETTING(finished)},
+    {{"quit", 4}, NULL, turn_on, SETTING(finished)},
+
+    {{"abort", 5}, "stop the cluster with 'drover down'"},
+    {{"cancel_reboot", 3}, NO_REBOOT},
+    {{"cluster", 2}, "a cluster is chosen by DROVER_SOCKET"},
+    {{"create", 2}, "there are no reservations, and " SCONTROL_SITE_FILE_ONLY},
+    {{"delete", 3}, "there are no reservations, and " SCONTROL_SITE_FILE_ONLY},
+    {{"errnumstr", 2}, "errors are told in words, and have no numbers"},
+    {{"fsdampeningfactor", 2}, "there is no fair share"},
+    {{"listpids", 1}, "the controller does not know a job's processes"},
+    {{"notify", 1}, "only a job writes to its output; signal it with scancel"},
+    {{"pidinfo", 3}, "the controller does not know a job's processes"},
+    {{"reboot", 3}, NO_REBOOT},
+    {{"reconfigure", 3}, "the controller reads the site file when it starts"},
+    {{"schedloglevel", 2}, NO_LOG_LEVEL},
+    {{"setdebug", 2}, NO_LOG_LEVEL},
+    {{"setdebugflags", 9}, NO_LOG_LEVEL},
+    {{"shutdown", 3}, "stop the cluster with 'drover down'"},
+    {{"takeover", 2}, "there is no standby controller"},
+    {{"token", 3}, "callers are known by their Unix socket, and need no token"},
+    {{"top", 3}, "put other jobs back with 'scontrol update JobId=JOBS Nice=100'"},
+    {{"wait_job", 2}, "nodes are ready when a job starts; 'drover wait' waits for its end"},
+};
+
+static void print_commands(void)
+{
+    puts("Commands:");
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (commands[i].run && commands[i].help)
+            printf("  %-12s %s\n", commands[i].keyword.name, commands[i].help);
+}
+
+static enum err_code help(UNUSED struct scontrol_request *request, UNUSED struct err *err)
+{
+    print_commands();
+    return ERR_NONE;
+}
+
+static enum err_code dispatch(const char *name, struct scontrol_request *request, struct err *err)
+{
+    const struct command *command = SLURM_KEYWORD_FIND(commands, name);
+    if (!command || slurm_keyword_value(name))
+        return err_set(err, ERR_INVALID, "invalid keyword: %.80s; 'scontrol help' lists them",
+                       name);
+    if (!command->run)
+        return err_set(err, ERR_INVALID, "%s is not supported: %s", command->keyword.name,
+                       command->help);
+    if (request->count < command->fewest_words || request->count > command->most_words)
+        return err_set(err, ERR_INVALID, "too %s arguments for keyword:%s",
+                       request->count < command->fewest_words ? "few" : "many",
+                       command->keyword.name);
+    request->variant = command->variant;
+    return command->run(request, err);
+}
+
+static int run_command(struct scontrol *scontrol, char **words, size_t count)
+{
+    AUTO_ARENA struct arena arena = {0};
+    struct scontrol_request request = {scontrol, words + 1, count - 1, .arena = &arena};
+    struct err err;
+    if (dispatch(words[0], &request, &err) == ERR_NONE)
+        return request.failed ? EXIT_FAILURE : EXIT_SUCCESS;
+    if (scontrol->quiet && err.code == ERR_NO_SUCH_JOB)
+        return EXIT_FAILURE;
+    return slurm_report_failure(NULL, &err);
+}
+
+/* Blanks separate words, except between quotes. False if a quote is left open. */
+static bool split_line(const char *line, struct strlist *words)
+{
+    AUTO_BUF struct buf word = {0};
+    char quote = 0;
+    for (const char *at = line;; at++) {
+        if (!*at || (!quote && isspace((unsigned char)*at))) {
+            if (word.len > 0)
+                strlist_adopt(words, buf_take(&word));
+            if (!*at)
+                return !quote;
+        } else if (*at == quote) {
+            quote = 0;
+        } else if (!quote && (*at == '"' || *at == '\'')) {
+            quote = *at;
+        } else {
+            buf_add_char(&word, *at);
+        }
+    }
+}
+
+static int run_line(struct scontrol *scontrol, const char *line, struct strlist *last)
+{
+    if (line[strspn(line, " \t")] == '#')
+        return EXIT_SUCCESS;
+    AUTO_STRLIST struct strlist words = {0};
+    if (!split_line(line, &words)) {
+        report_error("a quote is not closed: %.*s", (int)strcspn(line, "\r\n"), line);
+        return EXIT_FAILURE;
+    }
+    if (words.count == 0)
+        return EXIT_SUCCESS;
+    if (strcmp(words.items[0], "!!") != 0 || last->count == 0) {
+        strlist_free(last);
+        *last = words;
+        words = (struct strlist){0};
+    }
+    return run_command(scontrol, last->items, last->count);
+}
+
+static int run_input(struct scontrol *scontrol)
+{
+    AUTO_STRLIST struct strlist last = {0};
+    AUTO_FREE char *line = NULL;
+    size_t capacity = 0;
+    int status = EXIT_SUCCESS;
+    while (!scontrol->finished) {
+        if (isatty(STDIN_FILENO))
+            fputs("scontrol: ", stdout);
+        if (fflush(stdout) != 0 || getline(&line, &capacity, stdin) < 0)
+            break;
+        AUTO_BUF struct buf clean = {0};
+        struct err err;
+        buf_add_text(&clean, line);
+        if (script_clean(&clean, &err))
+            return slurm_report_failure("standard input", &err);
+        status |= run_line(scontrol, buf_text(&clean), &last);
+    }
+    return status;
+}
+
+int scontrol_main(int argc, char **argv)
+{
+    struct scontrol scontrol = {0};
+    struct err err;
+    int first = 0;
+    int status = 0;
+    if (options_read_environment(&table, argv[0], &scontrol, &err) ||
+        options_parse(&table, argc, argv, &scontrol, &first, &err))
+        return slurm_report_usage(&err);
+    if (slurm_common_finishes(&scontrol.common, &table, SYNOPSIS, &status)) {
+        if (scontrol.common.help)
+            print_commands();
+        return status;
+    }
+    if (first == argc)
+        return run_input(&scontrol);
+    return run_command(&scontrol, argv + first, (size_t)(argc - first));
+}

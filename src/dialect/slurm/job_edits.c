@@ -1,0 +1,233 @@
+#include "dialect/slurm/job_edits.h"
+
+#include <string.h>
+
+#include "base/duration.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "dialect/slurm/dependency.h"
+#include "dialect/slurm/instants.h"
+#include "dialect/slurm/keywords.h"
+#include "dialect/slurm/values.h"
+#include "model/limits.h"
+#include "model/wire.h"
+
+enum {
+    DEFAULT_NICE = 100,
+    LARGEST_NICE = 2147483645,
+};
+
+struct assignment {
+    const char *value;
+    char sign; /* of "+=" or "-="; else 0 */
+    int64_t now_ms;
+    struct arena *arena;
+    ActOnJobs *act;
+    JobEdit *edit; /* already in `act`, with its field */
+};
+
+typedef enum err_code value_fn(const struct assignment *given, struct err *err);
+
+static JobEdit *add_edit(struct arena *arena, ActOnJobs *act, JobField field)
+{
+    JobEdit *edit = wire_new(arena, &job_edit__descriptor);
+    edit->field = field;
+    ARENA_PUSH(arena, act->edits, act->n_edits, edit);
+    return edit;
+}
+
+static enum err_code read_text(const struct assignment *given, UNUSED struct err *err)
+{
+    given->edit->text = arena_strdup(given->arena, given->value);
+    return ERR_NONE;
+}
+
+static enum err_code read_count(const struct assignment *given, struct err *err)
+{
+    return number_parse(given->value, 1, LIMIT_COUNT, &given->edit->number, err);
+}
+
+static enum err_code read_unsigned(const struct assignment *given, struct err *err)
+{
+    return number_parse(given->value, 0, UINT32_MAX, &given->edit->number, err);
+}
+
+static enum err_code read_nice(const struct assignment *given, struct err *err)
+{
+    given->edit->number = DEFAULT_NICE;
+    if (!given->value)
+        return ERR_NONE;
+    return number_parse(given->value, -LARGEST_NICE, LARGEST_NICE, &given->edit->number, err);
+}
+
+/* For fields that say the opposite of their key. */
+static enum err_code read_negated(const struct assignment *given, struct err *err)
+{
+    static const struct answer {
+        struct slurm_keyword keyword;
+        bool yes;
+    } answers[] = {{{"yes", 1}, true},
+                   {{"ok", 2}, true},
+                   {{"1", 1}, true},
+                   {{"no", 1}, false},
+                   {{"0", 1}, false}};
+    const struct answer *answer = SLURM_KEYWORD_FIND(answers, given->value);
+    if (!answer)
+        return err_set(err, ERR_INVALID, "'%.80s' is none of yes, no, 1 and 0", given->value);
+    given->edit->number = !answer->yes;
+    return ERR_NONE;
+}
+
+static enum err_code read_time_limit(const struct assignment *given, struct err *err)
+{
+    const char *amount = given->value;
+    char sign = given->sign;
+    if (!sign && (*amount == '+' || *amount == '-'))
+        sign = *amount++;
+    if (!sign)
+        return slurm_parse_time_limit(amount, &given->edit->number, err);
+    int64_t seconds = 0;
+    TRY(duration_parse_clock(amount, &seconds, err));
+    if (seconds > 0)
+        TRY(slurm_parse_time_limit(amount, &seconds, err));
+    given->edit->field = JOB_FIELD__TIME_LIMIT_ADD_S;
+    given->edit->number = sign == '-' ? -seconds : seconds;
+    return ERR_NONE;
+}
+
+static enum err_code read_instant(const struct assignment *given, struct err *err)
+{
+    return slurm_parse_instant(given->value, given->now_ms, SLURM_NEXT, &given->edit->number, err);
+}
+
+static enum err_code read_memory(const struct assignment *given, struct err *err)
+{
+    uint64_t mib = 0;
+    TRY(slurm_parse_memory(given->value, &mib, err));
+    given->edit->number = (int64_t)mib;
+    return ERR_NONE;
+}
+
+static enum err_code read_node_range(const struct assignment *given, struct err *err)
+{
+    uint32_t least = 0;
+    uint32_t most = 0;
+    TRY(slurm_parse_node_range(given->value, &least, &most, err));
+    given->edit->number = least;
+    add_edit(given->arena, given->act, JOB_FIELD__MAX_NODES)->number = most;
+    return ERR_NONE;
+}
+
+static enum err_code read_dependencies(const struct assignment *given, struct err *err)
+{
+    return slurm_parse_dependencies(given->value, given->arena, &given->edit->dependencies, err);
+}
+
+#define BY_CPU "jobs are placed by CPU; set NumTasks, CPUsPerTask or MinCPUsNode"
+#define NO_SWITCHES "switches play no part in placing jobs"
+
+static const struct job_key {
+    struct slurm_keyword keyword;
+    value_fn *read; /* NULL if the key is refused */
+    JobField field;
+    const char *refusal;
+} keys[] = {
+    {{"Account", 1}, read_text, JOB_FIELD__ACCOUNT},
+    {{"ArrayTaskThrottle", 10}, read_unsigned, JOB_FIELD__THROTTLE},
+    {{"Comment", 3}, read_text, JOB_FIELD__COMMENT},
+    {{"CPUsPerTask", 6}, read_count, JOB_FIELD__CPUS_PER_TASK},
+    {{"Dependency", 1}, read_dependencies, JOB_FIELD__DEPENDENCIES},
+    {{"Deadline", 3}, read_instant, JOB_FIELD__DEADLINE_MS},
+    {{"EligibleTime", 2}, read_instant, JOB_FIELD__BEGIN_MS},
+    {{"EndTime", 2}, read_instant, JOB_FIELD__END_MS},
+    {{"ExcNodeList", 3}, read_text, JOB_FIELD__EXCLUDED_NODES},
+    {{"Features", 1}, read_text, JOB_FIELD__CONSTRAINT},
+    {{"JobName", 4}, read_text, JOB_FIELD__NAME},
+    {{"MinCPUsNode", 4}, read_count, JOB_FIELD__MIN_CPUS_PER_NODE},
+    {{"MinMemoryCPU", 10}, read_memory, JOB_FIELD__MEMORY_PER_CPU_MIB},
+    {{"MinMemoryNode", 10}, read_memory, JOB_FIELD__MEMORY_PER_NODE_MIB},
+    {{"Name", 2}, read_text, JOB_FIELD__NAME},
+    {{"Nice", 2}, read_nice, JOB_FIELD__NICE},
+    {{"NumNodes", 4}, read_node_range, JOB_FIELD__MIN_NODES},
+    {{"NumTasks", 4}, read_count, JOB_FIELD__TASKS},
+    {{"OverSubscribe", 2}, read_negated, JOB_FIELD__EXCLUSIVE},
+    {{"Partition", 2}, read_text, JOB_FIELD__PARTITIONS},
+    {{"Priority", 2}, read_unsigned, JOB_FIELD__FIXED_PRIORITY},
+    {{"ReqNodeList", 8}, read_text, JOB_FIELD__REQUIRED_NODES},
+    {{"ReqNodes", 8}, read_node_range, JOB_FIELD__MIN_NODES},
+    {{"ReqProcs", 4}, read_count, JOB_FIELD__TASKS},
+    {{"Requeue", 4}, read_negated, JOB_FIELD__NO_REQUEUE},
+    {{"Shared", 2}, read_negated, JOB_FIELD__EXCLUSIVE},
+    {{"StartTime", 2}, read_instant, JOB_FIELD__BEGIN_MS},
+    {{"StdErr", 4}, read_text, JOB_FIELD__ERROR},
+    {{"StdIn", 4}, read_text, JOB_FIELD__INPUT},
+    {{"StdOut", 4}, read_text, JOB_FIELD__OUTPUT},
+    {{"TasksPerNode", 2}, read_count, JOB_FIELD__TASKS_PER_NODE},
+    {{"TimeLimit", 4}, read_time_limit, JOB_FIELD__TIME_LIMIT_S},
+    {{"WCKey", 1}, read_text, JOB_FIELD__WCKEY},
+    {{"WorkDir", 2}, read_text, JOB_FIELD__WORK_FOLDER},
+
+    {{"AdminComment", 2}, .refusal = "a job has one comment; set Comment"},
+    {{"BurstBuffer", 1}, .refusal = "there are no burst buffers"},
+    {{"Clusters", 8}, .refusal = "there is no federation"},
+    {{"ClusterFeatures", 8}, .refusal = "there is no federation"},
+    {{"Contiguous", 3}, .refusal = "nodes are not chosen by their order"},
+    {{"CoreSpec", 4}, .refusal = "no cores are set aside for the system"},
+    {{"DelayBoot", 3}, .refusal = "nodes are not rebooted for jobs"},
+    {{"Gres", 2}, .refusal = "no node has generic resources"},
+    {{"Licenses", 1}, .refusal = "licences are not counted"},
+    {{"MailType", 5}, .refusal = "no mail is sent"},
+    {{"MailUser", 5}, .refusal = "no mail is sent"},
+    {{"MinTmpDiskNode", 4}, .refusal = "temporary disk space is not counted"},
+    {{"NodeList", 2}, .refusal = "a running job keeps its nodes; set ReqNodeList on a waiting one"},
+    {{"NumCPUs", 4}, .refusal = BY_CPU},
+    {{"Prefer", 3}, .refusal = "features can only be required; set Features"},
+    {{"QOS", 1}, .refusal = "there are no qualities of service"},
+    {{"Reboot", 3}, .refusal = "nodes are not rebooted for jobs"},
+    {{"ReqCores", 4}, .refusal = BY_CPU},
+    {{"ReqSockets", 4}, .refusal = BY_CPU},
+    {{"ReqThreads", 4}, .refusal = BY_CPU},
+    {{"ReservationName", 3}, .refusal = "there are no reservations"},
+    {{"ResetAccrueTime", 5}, .refusal = "priority does not grow with waiting"},
+    {{"SiteFactor", 2}, .refusal = "priority has no factors; set Nice or Priority"},
+    {{"Switches", 2}, .refusal = NO_SWITCHES},
+    {{"ThreadSpec", 2}, .refusal = "no threads are set aside for the system"},
+    {{"TimeMin", 5}, .refusal = "a time limit is never shortened to start a job sooner"},
+    {{"wait-for-switch", 2}, .refusal = NO_SWITCHES},
+};
+
+static enum err_code refuse(const char *word, const struct job_key *key, struct err *err)
+{
+    AUTO_FREE char *typed = xstrndup(word, strcspn(word, "="));
+    struct spelling spelling = {.typed = typed};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        spelling_offer(&spelling, keys[i].keyword.name);
+    if (key)
+        err_fill(err, ERR_INVALID, "%s", key->refusal);
+    else if (spelling_is_close(&spelling))
+        err_fill(err, ERR_INVALID, "did you mean %s?", spelling.nearest);
+    else
+        err_fill(err, ERR_INVALID, "a job has no such key");
+    return err_prefix(err, "Update of this parameter is not supported: %.80s", word);
+}
+
+enum err_code slurm_parse_job_edit(const char *word, int64_t now_ms, struct arena *arena,
+                                   ActOnJobs *act, struct err *err)
+{
+    const struct job_key *key = SLURM_KEYWORD_FIND(keys, word);
+    if (!key || !key->read)
+        return refuse(word, key, err);
+    struct assignment given = {slurm_keyword_value(word), 0, now_ms, arena, act};
+    if (!given.value && key->read != read_nice)
+        return err_set(err, ERR_INVALID, "Invalid input: %.80s; write %s=VALUE", word,
+                       key->keyword.name);
+    if (given.value && strchr("+-", given.value[-2]))
+        given.sign = given.value[-2];
+    if (given.sign && key->read != read_time_limit)
+        return err_set(err, ERR_INVALID,
+                       "Invalid input: %.80s; only TimeLimit takes += and -=", word);
+    given.edit = add_edit(arena, act, key->field);
+    if (key->read(&given, err) == ERR_NONE)
+        return ERR_NONE;
+    return err_prefix(err, "Invalid %s value", key->keyword.name);
+}

@@ -1,0 +1,277 @@
+/* node_fields.c - the fields that sinfo can show. */
+#include <inttypes.h>
+
+#include "base/duration.h"
+#include "base/number.h"
+#include "base/strlist.h"
+#include "dialect/slurm/display.h"
+#include "dialect/slurm/node_rows.h"
+#include "dialect/slurm/node_state.h"
+
+static const struct slurm_node_row *as_row(const void *row)
+{
+    return row;
+}
+
+static int64_t partition_position(const void *row)
+{
+    return (int64_t)as_row(row)->partition_position;
+}
+
+static void print_partition_name(struct buf *out, const void *row)
+{
+    buf_add_text(out, as_row(row)->partition->name);
+}
+
+static void print_partition(struct buf *out, const void *row)
+{
+    print_partition_name(out, row);
+    if (as_row(row)->partition->is_default)
+        buf_add_char(out, '*');
+}
+
+static void add_limit(struct buf *out, int64_t limit_s)
+{
+    if (limit_s > 0)
+        duration_format_short(out, limit_s);
+    else
+        buf_add_text(out, limit_s == TIME_UNLIMITED ? "infinite" : "n/a");
+}
+
+static int64_t limit_rank(int64_t limit_s)
+{
+    return limit_s > 0 ? limit_s : INT64_MAX;
+}
+
+static int64_t max_time(const void *row)
+{
+    return limit_rank(as_row(row)->partition->max_time_s);
+}
+
+static void print_max_time(struct buf *out, const void *row)
+{
+    add_limit(out, as_row(row)->partition->max_time_s);
+}
+
+static int64_t default_time(const void *row)
+{
+    return limit_rank(as_row(row)->partition->default_time_s);
+}
+
+static void print_default_time(struct buf *out, const void *row)
+{
+    add_limit(out, as_row(row)->partition->default_time_s);
+}
+
+static void add_range(struct buf *out, struct slurm_range range)
+{
+    number_format(out, range.least, 0);
+    if (range.most > range.least)
+        buf_add_char(out, '+');
+}
+
+/* Defines least_MEMBER and print_MEMBER. */
+#define RANGE_FIELD(member) \
+    static int64_t least_##member(const void *row) \
+    { \
+        return (int64_t)as_row(row)->member.least; \
+    } \
+    static void print_##member(struct buf *out, const void *row) \
+    { \
+        add_range(out, as_row(row)->member); \
+    }
+
+RANGE_FIELD(cpus)
+RANGE_FIELD(sockets)
+RANGE_FIELD(cores)
+RANGE_FIELD(threads)
+RANGE_FIELD(memory_mib)
+
+static void print_topology(struct buf *out, const void *row)
+{
+    print_sockets(out, row);
+    buf_add_char(out, ':');
+    print_cores(out, row);
+    buf_add_char(out, ':');
+    print_threads(out, row);
+}
+
+static int64_t topology_rank(const void *row)
+{
+    return (least_sockets(row) << 40) + (least_cores(row) << 20) + least_threads(row);
+}
+
+static uint64_t total(struct slurm_use use)
+{
+    return use.allocated + use.idle + use.other;
+}
+
+static void add_use(struct buf *out, struct slurm_use use, bool in_full)
+{
+    buf_printf(out, "%" PRIu64 "/%" PRIu64, use.allocated, use.idle);
+    if (in_full)
+        buf_printf(out, "/%" PRIu64 "/%" PRIu64, use.other, total(use));
+}
+
+static void print_node_use_briefly(struct buf *out, const void *row)
+{
+    add_use(out, as_row(row)->node_use, false);
+}
+
+static void print_node_use(struct buf *out, const void *row)
+{
+    add_use(out, as_row(row)->node_use, true);
+}
+
+static void print_cpu_use(struct buf *out, const void *row)
+{
+    add_use(out, as_row(row)->cpu_use, true);
+}
+
+static int64_t allocated_nodes(const void *row)
+{
+    return (int64_t)as_row(row)->node_use.allocated;
+}
+
+static int64_t allocated_cpus(const void *row)
+{
+    return (int64_t)as_row(row)->cpu_use.allocated;
+}
+
+static int64_t node_count(const void *row)
+{
+    return (int64_t)total(as_row(row)->node_use);
+}
+
+static int64_t allocated_memory(const void *row)
+{
+    return as_row(row)->node ? (int64_t)as_row(row)->node->used_memory_mib : 0;
+}
+
+static void print_nodes(struct buf *out, const void *row)
+{
+    buf_add_text(out, as_row(row)->node_list);
+}
+
+static void print_features(struct buf *out, const void *row)
+{
+    const NodeInfo *node = as_row(row)->node;
+    if (node && node->n_features > 0)
+        strings_join(out, node->features, node->n_features, ",");
+    else
+        buf_add_text(out, "(null)");
+}
+
+static int64_t state(const void *row)
+{
+    return as_row(row)->node ? slurm_node_state(as_row(row)->node) : 0;
+}
+
+static void print_state_compact(struct buf *out, const void *row)
+{
+    slurm_format_node_state(out, (unsigned)state(row), SLURM_STATE_COMPACT);
+}
+
+static void print_state_long(struct buf *out, const void *row)
+{
+    slurm_format_node_state(out, (unsigned)state(row), SLURM_STATE_LONG);
+}
+
+static void print_state_complete(struct buf *out, const void *row)
+{
+    slurm_format_node_state(out, (unsigned)state(row), SLURM_STATE_COMPLETE);
+}
+
+static void print_reason(struct buf *out, const void *row)
+{
+    const NodeInfo *node = as_row(row)->node;
+    if (as_row(row)->reason_user)
+        buf_add_text(out, node->status->reason);
+    else
+        buf_add_text(out, node && !node->responding ? "Not responding" : "none");
+}
+
+static int64_t reason_time(const void *row)
+{
+    return as_row(row)->reason_user ? as_row(row)->node->status->reason_ms : 0;
+}
+
+static void print_reason_time(struct buf *out, const void *row)
+{
+    slurm_format_instant(out, reason_time(row), "Unknown");
+}
+
+static void print_user(struct buf *out, const void *row)
+{
+    buf_add_text(out, as_row(row)->reason_user ? as_row(row)->reason_user : "Unknown");
+}
+
+static void print_user_long(struct buf *out, const void *row)
+{
+    print_user(out, row);
+    if (as_row(row)->reason_user)
+        buf_printf(out, "(%" PRIu32 ")", as_row(row)->node->status->reason_uid);
+}
+
+enum {
+    DIVIDES = SLURM_FIELD_DIVIDES,
+    EXACT = SLURM_FIELD_DIVIDES_EXACT,
+    HOST = SLURM_FIELD_DIVIDES | SLURM_FIELD_HOSTS,
+    PARTITION = SLURM_FIELD_DIVIDES | SLURM_FIELD_NAMES_PARTITION,
+};
+
+/* In the order of "%all". */
+static const struct slurm_field fields[] = {
+    {"Available", 'a', "AVAIL", .constant = "up"},
+    {"features_act", 'b', "ACTIVE_FEATURES", print_features, .flags = DIVIDES},
+    {"CPUs", 'c', "CPUS", print_cpus, least_cpus, .flags = EXACT},
+    {"Disk", 'd', "TMP_DISK", .constant = "0"},
+    {"FreeMem", 'e', "FREE_MEM", .constant = "N/A"},
+    {"Features", 'f', "AVAIL_FEATURES", print_features, .flags = DIVIDES},
+    {"Groups", 'g', "GROUPS", .constant = "all"},
+    {"OverSubscribe", 'h', "OVERSUBSCRIBE", .constant = "NO"},
+    {"Time", 'l', "TIMELIMIT", print_max_time, max_time, .flags = DIVIDES},
+    {"Memory", 'm', "MEMORY", print_memory_mib, least_memory_mib, .flags = EXACT},
+    {"NodeHost", 'n', "HOSTNAMES", print_nodes, .flags = HOST},
+    {"NodeAddr", 'o', "NODE_ADDR", print_nodes, .flags = HOST},
+    {"PriorityTier", 'p', "PRIO_TIER", .constant = "1"},
+    {"Root", 'r', "ROOT", .constant = "no"},
+    {"Size", 's', "JOB_SIZE", .constant = "1-infinite"},
+    {"StateCompact", 't', "STATE", print_state_compact, state, .flags = DIVIDES},
+    {"User", 'u', "USER", print_user, .flags = DIVIDES},
+    {"Version", 'v', "VERSION", .constant = "N/A"},
+    {"Weight", 'w', "WEIGHT", .constant = "1"},
+    {"SocketCoreThread", 'z', "S:C:T", print_topology, topology_rank, .flags = EXACT},
+    {"NodeAI", 'A', "NODES(A/I)", print_node_use_briefly, allocated_nodes},
+    {"MaxCPUsPerNode", 'B', "MAX_CPUS_PER_NODE", .constant = "UNLIMITED"},
+    {"CPUsState", 'C', "CPUS(A/I/O/T)", print_cpu_use, allocated_cpus},
+    {"Nodes", 'D', "NODES", .number = node_count},
+    {"Reason", 'E', "REASON", print_reason, .flags = DIVIDES},
+    {"NodeAIOT", 'F', "NODES(A/I/O/T)", print_node_use, allocated_nodes},
+    {"Gres", 'G', "GRES", .constant = "(null)"},
+    {"TimeStamp", 'H', "TIMESTAMP", print_reason_time, reason_time, .flags = DIVIDES},
+    {"PriorityJobFactor", 'I', "PRIO_JOB_FACTOR", .constant = "1"},
+    {"DefaultTime", 'L', "DEFAULTTIME", print_default_time, default_time, .flags = DIVIDES},
+    {"PreemptMode", 'M', "PREEMPT_MODE", .constant = "OFF"},
+    {"NodeList", 'N', "NODELIST", print_nodes, .flags = SLURM_FIELD_HOSTS},
+    {"CPUsLoad", 'O', "CPU_LOAD", .constant = "N/A"},
+    {"Partition", 'P', "PARTITION", print_partition, .flags = PARTITION},
+    {"PartitionName", 'R', "PARTITION", print_partition_name, .flags = PARTITION},
+    {"AllocNodes", 'S', "ALLOCNODES", .constant = "all"},
+    {"StateLong", 'T', "STATE", print_state_long, state, .flags = DIVIDES},
+    {"UserLong", 'U', "USER", print_user_long, .flags = DIVIDES},
+    {"Cluster", 'V', "CLUSTER", .constant = "N/A"},
+    {"Sockets", 'X', "SOCKETS", print_sockets, least_sockets, .flags = EXACT},
+    {"Cores", 'Y', "CORES", print_cores, least_cores, .flags = EXACT},
+    {"Threads", 'Z', "THREADS", print_threads, least_threads, .flags = EXACT},
+    {"AllocMem", 0, "ALLOCMEM", .number = allocated_memory, .flags = DIVIDES},
+    {"Comment", 0, "COMMENT", .constant = "(null)"},
+    {"Extra", 0, "EXTRA", .constant = "(null)"},
+    {"GresUsed", 0, "GRES_USED", .constant = "(null)"},
+    {"Port", 0, "PORT", .constant = "N/A"},
+    {"Priority", 0, "PRIO_TIER", .constant = "1"},
+    {"StateComplete", 0, "STATECOMPLETE", print_state_complete, state, .flags = DIVIDES},
+    {"#P", .number = partition_position},
+};
+
+const struct slurm_fields slurm_node_fields = {fields, COUNT_OF(fields)};

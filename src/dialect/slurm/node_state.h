@@ -1,0 +1,39 @@
+/* node_state.h - a node's state in Slurm's words, and sinfo's way to choose nodes by it. */
+#ifndef DIALECT_SLURM_NODE_STATE_H
+#define DIALECT_SLURM_NODE_STATE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/buf.h"
+#include "base/err.h"
+#include "model/cluster.pb-c.h"
+
+/* A state is one of the first four, with any of the last two. Larger ones are listed first. */
+enum slurm_node_state {
+    SLURM_NODE_DOWN = 1 << 0,
+    SLURM_NODE_IDLE = 1 << 1,
+    SLURM_NODE_ALLOCATED = 1 << 2,
+    SLURM_NODE_MIXED = 1 << 3,
+    SLURM_NODE_DRAIN = 1 << 4,
+    SLURM_NODE_SILENT = 1 << 5,
+
+    SLURM_NODE_BUSY = SLURM_NODE_ALLOCATED | SLURM_NODE_MIXED,
+    SLURM_NODE_UNAVAILABLE = SLURM_NODE_DOWN | SLURM_NODE_DRAIN | SLURM_NODE_SILENT,
+};
+
+enum slurm_state_style {
+    SLURM_STATE_COMPACT,  /* drng* */
+    SLURM_STATE_LONG,     /* draining* */
+    SLURM_STATE_COMPLETE, /* mixed+drain+not_responding */
+};
+
+unsigned slurm_node_state(const NodeInfo *node);
+void slurm_format_node_state(struct buf *out, unsigned state, enum slurm_state_style style);
+
+/* Reads "idle,mix" (either) or "idle&drain" (both) into a set of states. A Slurm state that no
+ * node here can have matches nothing. */
+MUST_USE enum err_code slurm_parse_node_states(const char *text, uint64_t *set, struct err *err);
+bool slurm_node_states_contain(uint64_t set, unsigned state);
+
+#endif

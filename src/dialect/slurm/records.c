@@ -1,0 +1,156 @@
+#include "dialect/slurm/records.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "base/hostlist.h"
+#include "base/strlist.h"
+#include "base/text.h"
+#include "dialect/slurm/display.h"
+#include "dialect/slurm/node_state.h"
+
+void slurm_draft_line(struct buf *draft, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    buf_vprintf(draft, format, values);
+    va_end(values);
+    buf_add_char(draft, '\0');
+}
+
+void slurm_add_record(struct buf *out, const struct buf *draft, struct slurm_record_style style)
+{
+    for (size_t at = 0; at < draft->len; at += strlen(draft->data + at) + 1) {
+        if (at > 0)
+            buf_add_text(out, style.one_line ? " " : "\n   ");
+        text_add_printable(out, draft->data + at);
+    }
+    buf_add_text(out, style.one_line ? "\n" : "\n\n");
+}
+
+static void add_features(struct buf *draft, const char *key, const NodeInfo *node)
+{
+    buf_add_text(draft, key);
+    strings_join(draft, node->features, node->n_features, ",");
+    slurm_draft_line(draft, "%s", node->n_features ? "" : "(null)");
+}
+
+static void add_state(struct buf *draft, const NodeInfo *node)
+{
+    buf_add_text(draft, "State=");
+    size_t start = draft->len;
+    slurm_format_node_state(draft, slurm_node_state(node), SLURM_STATE_COMPLETE);
+    for (size_t at = start; at < draft->len; at++)
+        draft->data[at] = (char)toupper((unsigned char)draft->data[at]);
+    slurm_draft_line(draft,
+                     " ThreadsPerCore=%" PRIu32 " TmpDisk=0 Weight=1 Owner=N/A MCS_label=N/A",
+                     node->threads_per_core);
+}
+
+static void add_node_tres(struct buf *draft, const NodeInfo *node)
+{
+    buf_printf(draft, "CfgTRES=cpu=%" PRIu32 ",mem=", node->cpus);
+    slurm_format_memory(draft, node->memory_mib << 10, SLURM_BEST_UNIT);
+    slurm_draft_line(draft, ",billing=%" PRIu32, node->cpus);
+    buf_add_text(draft, "AllocTRES=");
+    if (node->used_cpus)
+        buf_printf(draft, "cpu=%" PRIu32, node->used_cpus);
+    if (node->used_memory_mib) {
+        buf_add_text(draft, node->used_cpus ? ",mem=" : "mem=");
+        slurm_format_memory(draft, node->used_memory_mib << 10, SLURM_BEST_UNIT);
+    }
+    buf_add_char(draft, '\0');
+}
+
+void slurm_add_node_record(struct buf *out, const NodeInfo *node, const char *partitions,
+                           const char *reason_user, struct slurm_record_style style)
+{
+    AUTO_BUF struct buf draft = {0};
+    const NodeStatus *status = node->status;
+    slurm_draft_line(&draft, "NodeName=%s CoresPerSocket=%" PRIu32 " ", status->name,
+                     node->cores_per_socket);
+    slurm_draft_line(&draft,
+                     "CPUAlloc=%" PRIu32 " CPUEfctv=%" PRIu32 " CPUTot=%" PRIu32 " CPULoad=N/A",
+                     node->used_cpus, node->cpus, node->cpus);
+    add_features(&draft, "AvailableFeatures=", node);
+    add_features(&draft, "ActiveFeatures=", node);
+    slurm_draft_line(&draft, "Gres=(null)");
+    slurm_draft_line(&draft, "NodeAddr=%s NodeHostName=%s ", status->name, status->name);
+    slurm_draft_line(&draft,
+                     "RealMemory=%" PRIu64 " AllocMem=%" PRIu64 " FreeMem=N/A Sockets=%" PRIu32
+                     " Boards=1",
+                     node->memory_mib, node->used_memory_mib, node->sockets);
+    add_state(&draft, node);
+    if (*partitions)
+        slurm_draft_line(&draft, "Partitions=%s ", partitions);
+    slurm_draft_line(&draft, "BootTime=None SlurmdStartTime=None");
+    slurm_draft_line(&draft, "LastBusyTime=Unknown");
+    add_node_tres(&draft, node);
+    slurm_draft_line(&draft, "CapWatts=n/a");
+    slurm_draft_line(&draft, "CurrentWatts=n/s AveWatts=n/s");
+    slurm_draft_line(&draft, "ExtSensorsJoules=n/s ExtSensorsWatts=n/s ExtSensorsTemp=n/s");
+    if (*status->reason) {
+        buf_printf(&draft, "Reason=%s [%s@", status->reason, reason_user);
+        slurm_format_instant(&draft, status->reason_ms, "Unknown");
+        slurm_draft_line(&draft, "]");
+    } else if (!node->responding) {
+        slurm_draft_line(&draft, "Reason=Not responding");
+    }
+    slurm_add_record(out, &draft, style);
+}
+
+/* Adds the line that lists them, and returns their sum. */
+static struct job_size add_nodes(struct buf *draft, const ClusterInfo *cluster,
+                                 const PartitionInfo *partition)
+{
+    struct job_size size = {.nodes = partition->n_nodes};
+    AUTO_FREE char **names = xcalloc(partition->n_nodes, sizeof *names);
+    for (size_t i = 0; i < partition->n_nodes; i++) {
+        const NodeInfo *node = cluster->nodes[partition->nodes[i]];
+        names[i] = node->status->name;
+        size.cpus += node->cpus;
+        size.memory_mib += node->memory_mib;
+    }
+    hostlist_sort(names, partition->n_nodes);
+    buf_add_text(draft, "Nodes=");
+    hostlist_format(draft, names, partition->n_nodes);
+    buf_add_char(draft, '\0');
+    return size;
+}
+
+void slurm_add_partition_record(struct buf *out, const ClusterInfo *cluster,
+                                const PartitionInfo *partition, struct slurm_record_style style)
+{
+    AUTO_BUF struct buf draft = {0};
+    slurm_draft_line(&draft, "PartitionName=%s", partition->name);
+    slurm_draft_line(&draft, "AllowGroups=ALL AllowAccounts=ALL AllowQos=ALL");
+    slurm_draft_line(&draft, "AllocNodes=ALL Default=%s QoS=N/A",
+                     partition->is_default ? "YES" : "NO");
+    buf_add_text(&draft, "DefaultTime=");
+    if (partition->default_time_s)
+        slurm_format_limit_full(&draft, partition->default_time_s);
+    else
+        buf_add_text(&draft, "NONE");
+    slurm_draft_line(&draft, " DisableRootJobs=NO ExclusiveUser=NO GraceTime=0 Hidden=NO");
+    buf_add_text(&draft, "MaxNodes=UNLIMITED MaxTime=");
+    slurm_format_limit_full(&draft, partition->max_time_s);
+    slurm_draft_line(&draft, " MinNodes=0 LLN=NO MaxCPUsPerNode=UNLIMITED");
+    struct job_size size = add_nodes(&draft, cluster, partition);
+    slurm_draft_line(&draft,
+                     "PriorityJobFactor=1 PriorityTier=1 RootOnly=NO ReqResv=NO OverSubscribe=NO");
+    slurm_draft_line(&draft, "OverTimeLimit=NONE PreemptMode=OFF");
+    slurm_draft_line(
+        &draft, "State=UP TotalCPUs=%" PRIu64 " TotalNodes=%" PRIu64 " SelectTypeParameters=NONE",
+        size.cpus, size.nodes);
+    slurm_draft_line(&draft, "JobDefaults=(null)");
+    if (partition->default_memory_per_cpu_mib)
+        buf_printf(&draft, "DefMemPerCPU=%" PRIu64, partition->default_memory_per_cpu_mib);
+    else
+        buf_add_text(&draft, "DefMemPerNode=UNLIMITED");
+    slurm_draft_line(&draft, " MaxMemPerNode=UNLIMITED");
+    buf_add_text(&draft, "TRES=");
+    slurm_format_tres(&draft, size, SLURM_TRES_QUEUE, SLURM_BEST_UNIT);
+    slurm_add_record(out, &draft, style);
+}

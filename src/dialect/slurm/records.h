@@ -1,0 +1,35 @@
+/* records.h - jobs, nodes and partitions as the "Key=value" records of scontrol show.
+ *
+ * Each call appends a whole record, with the control characters of users' text made harmless.
+ */
+#ifndef DIALECT_SLURM_RECORDS_H
+#define DIALECT_SLURM_RECORDS_H
+
+#include <stdbool.h>
+
+#include "base/buf.h"
+#include "model/cluster.pb-c.h"
+#include "model/job.pb-c.h"
+
+struct slurm_record_style {
+    bool one_line;
+    bool details;
+};
+
+void slurm_add_job_record(struct buf *out, const Job *job, int64_t now_ms,
+                          struct slurm_record_style style);
+
+/* `partitions` names those that the node is in, and `reason_user` whoever gave its reason. */
+void slurm_add_node_record(struct buf *out, const NodeInfo *node, const char *partitions,
+                           const char *reason_user, struct slurm_record_style style);
+
+void slurm_add_partition_record(struct buf *out, const ClusterInfo *cluster,
+                                const PartitionInfo *partition, struct slurm_record_style style);
+
+/* Turns a draft, in which a NUL ends each line, into a record. */
+void slurm_add_record(struct buf *out, const struct buf *draft, struct slurm_record_style style);
+
+/* Adds to a draft, and ends the line. */
+void slurm_draft_line(struct buf *draft, const char *format, ...) PRINTF_LIKE(2, 3);
+
+#endif

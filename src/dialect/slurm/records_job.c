@@ -1,0 +1,183 @@
+/* records_job.c - the record of scontrol show job. */
+#include <inttypes.h>
+
+#include "base/duration.h"
+#include "dialect/slurm/dependency.h"
+#include "dialect/slurm/display.h"
+#include "dialect/slurm/job_id.h"
+#include "dialect/slurm/names.h"
+#include "dialect/slurm/pattern.h"
+#include "dialect/slurm/records.h"
+
+static const char *or_null(const char *text)
+{
+    return *text ? text : "(null)";
+}
+
+static void add_instant(struct buf *draft, const char *key, int64_t instant_ms, const char *unset)
+{
+    buf_add_text(draft, key);
+    slurm_format_instant(draft, instant_ms, unset);
+}
+
+static void add_identity(struct buf *draft, const Job *job)
+{
+    const Owner *owner = job->owner;
+    buf_printf(draft, "JobId=%" PRIu64, job->id);
+    if (job->array) {
+        buf_printf(draft, " ArrayJobId=%" PRIu64 " ArrayTaskId=", job->array->id);
+        slurm_format_tasks(draft, job);
+        if (job->array->throttle)
+            buf_printf(draft, " ArrayTaskThrottle=%" PRIu32, job->array->throttle);
+    }
+    slurm_draft_line(draft, " JobName=%s", job->request->name);
+    slurm_draft_line(draft, "UserId=%s(%" PRIu32 ") GroupId=%s(%" PRIu32 ") MCS_label=N/A",
+                     owner->user_name, owner->uid, owner->group_name, owner->gid);
+    buf_printf(draft, "Priority=%" PRIu32 " Nice=%" PRId32 " Account=%s QOS=(null)", job->priority,
+               job->request->nice, or_null(job->request->account));
+    slurm_draft_line(draft, "%s%s", *job->request->wckey ? " WCKey=" : "", job->request->wckey);
+}
+
+static void add_state(struct buf *draft, const Job *job, bool details)
+{
+    AUTO_BUF struct buf unmet = {0};
+    slurm_format_unmet_dependencies(&unmet, job->dependencies);
+    slurm_draft_line(draft, "JobState=%s Reason=%s Dependency=%s", slurm_state_name(job->state),
+                     slurm_reason_name(job->reason), or_null(buf_text(&unmet)));
+    if (*job->explanation)
+        slurm_draft_line(draft, "Explanation=%s", job->explanation);
+    buf_printf(draft, "Requeue=%d Restarts=%" PRIu32 " BatchFlag=1 Reboot=0 ExitCode=",
+               !job->request->no_requeue, job->attempt);
+    slurm_format_exit_code(draft, job);
+    buf_add_char(draft, '\0');
+    if (details)
+        slurm_draft_line(draft, "DerivedExitCode=0:0");
+}
+
+static void add_times(struct buf *draft, const Job *job, int64_t now_ms)
+{
+    int64_t run_s = job_run_ms(job, now_ms) / 1000;
+    buf_add_text(draft, "RunTime=");
+    duration_format_full(draft, run_s);
+    buf_add_text(draft, " TimeLimit=");
+    slurm_format_limit_full(draft, job->request->time_limit_s);
+    slurm_draft_line(draft, " TimeMin=N/A");
+
+    bool waits = job->state == JOB_STATE__PENDING;
+    int64_t begin_ms = GREATER(job->request->begin_ms, job->not_before_ms);
+    int64_t deferred_ms = waits && begin_ms > now_ms ? begin_ms : 0;
+    int64_t eligible_ms = deferred_ms ? deferred_ms : job->eligible_ms;
+    add_instant(draft, "SubmitTime=", job->submit_ms, "Unknown");
+    add_instant(draft, " EligibleTime=", eligible_ms, "Unknown");
+    buf_add_char(draft, '\0');
+    add_instant(draft, "AccrueTime=", eligible_ms, "Unknown");
+    buf_add_char(draft, '\0');
+    add_instant(draft, "StartTime=", waits ? deferred_ms : job->start_ms, "Unknown");
+    add_instant(draft, " EndTime=", job_expected_end_ms(job, now_ms), "Unknown");
+    add_instant(draft, " Deadline=", job->request->deadline_ms, "N/A");
+    buf_add_char(draft, '\0');
+    add_instant(draft, "SuspendTime=", job->suspend_ms, "None");
+    slurm_draft_line(draft, " SecsPreSuspend=%" PRId64 " LastSchedEval=Unknown Scheduler=Main",
+                     job->state == JOB_STATE__SUSPENDED ? run_s : 0);
+}
+
+static void add_place(struct buf *draft, const Job *job)
+{
+    const Resources *resources = job->request->resources;
+    const Batch *batch = job->request->batch;
+    buf_add_text(draft, "Partition=");
+    slurm_format_partitions(draft, job);
+    slurm_draft_line(draft, " AllocNode:Sid=%s:N/A", or_null(batch ? batch->submit_host : ""));
+    slurm_draft_line(draft, "ReqNodeList=%s ExcNodeList=%s", or_null(resources->required_nodes),
+                     or_null(resources->excluded_nodes));
+    buf_add_text(draft, "NodeList=");
+    placement_format_nodes(draft, job->placement);
+    buf_add_char(draft, '\0');
+    if (job->placement && job->placement->n_shares > 0)
+        slurm_draft_line(draft, "BatchHost=%s", job->placement->shares[0]->node);
+}
+
+static void add_size(struct buf *draft, const Job *job, const Chunk *chunk)
+{
+    struct job_size size = job_size(job);
+    buf_printf(draft, "NumNodes=%" PRIu64, size.nodes);
+    if (!job->placement && chunk->max_nodes)
+        buf_printf(draft, "-%" PRIu32, chunk->max_nodes);
+    slurm_draft_line(
+        draft, " NumCPUs=%" PRIu64 " NumTasks=%" PRIu64 " CPUs/Task=%" PRIu32 " ReqB:S:C:T=0:0:*:*",
+        size.cpus, size.tasks, GREATER(chunk->cpus_per_task, 1));
+    buf_add_text(draft, "TRES=");
+    slurm_format_tres(draft, size, SLURM_TRES_QUEUE, SLURM_BEST_UNIT);
+    buf_add_char(draft, '\0');
+    slurm_draft_line(draft, "Socks/Node=* NtasksPerN:B:S:C=%" PRIu32 ":0:*:* CoreSpec=*",
+                     chunk->tasks_per_node);
+}
+
+static void add_shares(struct buf *draft, const Placement *placement)
+{
+    slurm_draft_line(draft, "JOB_GRES=(null)");
+    for (size_t i = 0; i < placement->n_shares; i++)
+        slurm_draft_line(draft,
+                         "  Nodes=%s CPU_IDs=N/A Mem=%" PRIu64 " GRES=", placement->shares[i]->node,
+                         placement->shares[i]->memory_mib);
+}
+
+/* A job that asked for no memory shows what it was given, once that is known. */
+static void add_memory(struct buf *draft, const Job *job, const Chunk *chunk)
+{
+    struct job_size size = job_size(job);
+    bool by_default = chunk->memory_basis == MEMORY_BASIS__MEMORY_BASIS_DEFAULT;
+    bool per_cpu = by_default || chunk->memory_basis == MEMORY_BASIS__PER_CPU;
+    uint64_t mib = by_default ? size.memory_mib / GREATER(size.cpus, 1) : chunk->memory_mib;
+    buf_add_text(draft, per_cpu ? " MinMemoryCPU=" : " MinMemoryNode=");
+    slurm_format_memory(draft, mib << 10, SLURM_BEST_UNIT);
+}
+
+static void add_needs(struct buf *draft, const Job *job, const Chunk *chunk)
+{
+    uint64_t cpus = (uint64_t)GREATER(chunk->cpus_per_task, 1) * GREATER(chunk->tasks_per_node, 1);
+    buf_printf(draft, "MinCPUsNode=%" PRIu64, GREATER(cpus, chunk->min_cpus_per_node));
+    add_memory(draft, job, chunk);
+    slurm_draft_line(draft, " MinTmpDiskNode=0");
+    slurm_draft_line(draft, "Features=%s DelayBoot=00:00:00", or_null(chunk->constraint));
+    slurm_draft_line(draft, "OverSubscribe=%s Contiguous=0 Licenses=(null) Network=(null)",
+                     job->request->resources->exclusive ? "NO" : "OK");
+}
+
+static void add_path(struct buf *draft, const char *key, const Job *job, enum job_stream stream)
+{
+    buf_add_text(draft, key);
+    pattern_stream_path(draft, job, stream);
+    buf_add_char(draft, '\0');
+}
+
+static void add_script(struct buf *draft, const Job *job)
+{
+    const Batch *batch = job->request->batch;
+    slurm_draft_line(draft, "Command=%s", or_null(batch ? batch->command : ""));
+    slurm_draft_line(draft, "WorkDir=%s", or_null(batch ? batch->work_folder : ""));
+    if (*job->request->comment)
+        slurm_draft_line(draft, "Comment=%s ", job->request->comment);
+    add_path(draft, "StdErr=", job, JOB_STDERR);
+    add_path(draft, "StdIn=", job, JOB_STDIN);
+    add_path(draft, "StdOut=", job, JOB_STDOUT);
+}
+
+void slurm_add_job_record(struct buf *out, const Job *job, int64_t now_ms,
+                          struct slurm_record_style style)
+{
+    AUTO_BUF struct buf draft = {0};
+    const Chunk *chunk = job->request->resources->chunks[0];
+    add_identity(&draft, job);
+    add_state(&draft, job, style.details);
+    add_times(&draft, job, now_ms);
+    add_place(&draft, job);
+    add_size(&draft, job, chunk);
+    if (style.details && job->placement)
+        add_shares(&draft, job->placement);
+    add_needs(&draft, job, chunk);
+    add_script(&draft, job);
+    slurm_draft_line(&draft, "Power=");
+    buf_add_char(&draft, '\0'); /* Slurm's record ends with an empty line */
+    slurm_add_record(out, &draft, style);
+}
