@@ -118,7 +118,7 @@ static struct slurm_node_row fold(const struct grouper *grouper, const struct me
                                   size_t count)
 {
     struct slurm_node_row row = row_of_one(grouper, members[0]);
-    if (count == 1)
+    if (count == 1 || !row.node)
         return row;
     AUTO_FREE char **names = xcalloc(count, sizeof *names);
     size_t name_count = 0;
@@ -167,6 +167,7 @@ struct slurm_node_row *slurm_group_nodes(const ClusterInfo *cluster,
         ARENA_PUSH(arena, rows, *count, fold(&grouper, &members[first], end - first));
     }
     buf_free(&grouper.keys);
-    qsort(rows, *count, sizeof *rows, compare_rows);
+    if (*count > 1)
+        qsort(rows, *count, sizeof *rows, compare_rows);
     return rows;
 }
