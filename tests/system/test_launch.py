@@ -195,3 +195,8 @@ def test_nothing_runs_unless_privilege_is_dropped(cluster, users, call, fault):
     assert not os.listdir(cluster.work)
     cluster.kill("agent", how=signal.SIGTERM)
     tracer.wait()
+
+
+def test_an_agent_without_root_runs_its_own_users_jobs(make_cluster, users):
+    cluster = make_cluster(owner=users[0])
+    assert cluster.output(cluster.submit(wrap="id -u")) == f"{users[0].uid}\n"

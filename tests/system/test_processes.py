@@ -161,7 +161,7 @@ def test_a_job_outlives_its_agent_and_spawner(cluster, state):
         cluster.run("scontrol", "resume", running.job)
     cluster.open_gate()
     assert cluster.wait_for_end(running.job) == ("CANCELLED" if state == "stopping" else "FAILED")
-    assert cluster.sacct(running.job, "ExitCode") == "5:0"
+    assert cluster.out("sacct", "-nP", "-j", running.job, "-o", "ExitCode").split()[-1] == "5:0"
     assert cluster.wait_for_file("script") == f"{running.script}\n"
 
 
@@ -225,3 +225,17 @@ def test_an_idle_agent_takes_its_spawner_with_it(cluster):
     cluster.wait_for_end(running.job)
     cluster.kill("agent", how=signal.SIGTERM)
     assert not is_alive(running.spawner) and not is_alive(running.shepherd)
+
+
+@pytest.mark.parametrize("away", ["agent", "controller"])
+def test_an_end_that_nobody_takes_is_synced(cluster, away):
+    running = Running(cluster)
+    trace = cluster.work / "trace"
+    tracer = cluster.start("strace", "-y", "-e", "fdatasync", "-o", trace, "-p", running.shepherd)
+    if "attached" not in (greeting := tracer.stderr.readline()):
+        pytest.skip(f"tracing a shepherd is not allowed here: {greeting}")
+    cluster.kill(away)
+    cluster.open_gate()
+    tracer.wait()
+    assert f"{running.job}.0.record>) = 0" in trace.read_text()
+    cluster.up()
