@@ -252,8 +252,8 @@ def restart_verdict(cluster, jobs, known):
         cluster.kill("controller")
         if found != known:
             return f"it started with {len(found[0].splitlines())} of {len(jobs)} jobs, or altered"
-    elif done.returncode < 0 or "drover.db" not in done.stderr:
-        return f"it exited {done.returncode} without naming the file: {done.stderr}"
+    elif done.returncode < 0 or str(cluster.dir / "store") not in done.stderr:
+        return f"it exited {done.returncode} without naming the store: {done.stderr}"
     elif not before.items() <= store_files(cluster).items():
         return f"it refused, but changed the files: {done.stderr}"
     return None
