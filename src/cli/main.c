@@ -7,14 +7,6 @@
 #include "cli/commands.h"
 #include "cli/report.h"
 
-#pragma weak drover_main
-#pragma weak sacct_main
-#pragma weak sbatch_main
-#pragma weak scancel_main
-#pragma weak scontrol_main
-#pragma weak sinfo_main
-#pragma weak squeue_main
-
 static const struct {
     const char *name;
     command_fn *run;
