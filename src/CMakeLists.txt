@@ -48,6 +48,8 @@ drover_program(drover-agent agent)
 drover_program(drover-shepherd shepherd)
 drover_program(drover-admin admin)
 drover_program(drover cli)
+# Relocating its tables would be a tenth of a command's time. It has no privilege to protect.
+target_link_options(drover PRIVATE -no-pie)
 
 foreach(command sacct sbatch scancel scontrol sinfo squeue)
     add_custom_command(TARGET drover POST_BUILD
