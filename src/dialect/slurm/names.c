@@ -10,19 +10,24 @@ struct state_names {
 };
 
 static const struct state_names known_states[] = {
-    [JOB_STATE__PENDING] = {"PENDING", "PD"},       [JOB_STATE__RUNNING] = {"RUNNING", "R"},
-    [JOB_STATE__SUSPENDED] = {"SUSPENDED", "S"},    [JOB_STATE__COMPLETED] = {"COMPLETED", "CD"},
-    [JOB_STATE__CANCELLED] = {"CANCELLED", "CA"},   [JOB_STATE__FAILED] = {"FAILED", "F"},
-    [JOB_STATE__TIMEOUT] = {"TIMEOUT", "TO"},       [JOB_STATE__NODE_FAIL] = {"NODE_FAIL", "NF"},
-    [JOB_STATE__DEADLINE] = {"DEADLINE", "DL"},     [JOB_STATE__REQUEUED] = {"REQUEUED", "RQ"},
+    [JOB_STATE__PENDING] = {"PENDING", "PD"},
+    [JOB_STATE__RUNNING] = {"RUNNING", "R"},
+    [JOB_STATE__SUSPENDED] = {"SUSPENDED", "S"},
+    [JOB_STATE__COMPLETED] = {"COMPLETED", "CD"},
+    [JOB_STATE__CANCELLED] = {"CANCELLED", "CA"},
+    [JOB_STATE__FAILED] = {"FAILED", "F"},
+    [JOB_STATE__TIMEOUT] = {"TIMEOUT", "TO"},
+    [JOB_STATE__NODE_FAIL] = {"NODE_FAIL", "NF"},
+    [JOB_STATE__DEADLINE] = {"DEADLINE", "DL"},
+    [JOB_STATE__REQUEUED] = {"REQUEUED", "RQ"},
+    [JOB_STATE__OUT_OF_MEMORY] = {"OUT_OF_MEMORY", "OOM"},
     [JOB_STATE__COMPLETING] = {"COMPLETING", "CG"},
 };
 
 static const struct state_names foreign_states[] = {
-    {"BOOT_FAIL", "BF"},     {"CONFIGURING", "CF"}, {"OUT_OF_MEMORY", "OOM"}, {"PREEMPTED", "PR"},
-    {"RESV_DEL_HOLD", "RD"}, {"REQUEUE_FED", "RF"}, {"REQUEUE_HOLD", "RH"},   {"RESIZING", "RS"},
-    {"REVOKED", "RV"},       {"SIGNALING", "SI"},   {"SPECIAL_EXIT", "SE"},   {"STAGE_OUT", "SO"},
-    {"STOPPED", "ST"},
+    {"BOOT_FAIL", "BF"},   {"CONFIGURING", "CF"},  {"PREEMPTED", "PR"}, {"RESV_DEL_HOLD", "RD"},
+    {"REQUEUE_FED", "RF"}, {"REQUEUE_HOLD", "RH"}, {"RESIZING", "RS"},  {"REVOKED", "RV"},
+    {"SIGNALING", "SI"},   {"SPECIAL_EXIT", "SE"}, {"STAGE_OUT", "SO"}, {"STOPPED", "ST"},
 };
 
 static const char *const reasons[] = {
@@ -44,6 +49,7 @@ static const char *const reasons[] = {
     [REASON__LAUNCH_FAILED] = "JobLaunchFailure",
     [REASON__NODE_LOST] = "NodeDown",
     [REASON__DEADLINE_MISSED] = "DeadLine",
+    [REASON__MEMORY_LIMIT] = "OutOfMemory",
 };
 
 /* A newer controller may send a number that this program has no name for. */

@@ -1,0 +1,92 @@
+/* containment.h - what holds a job's processes on its node: cgroups, mounts and ulimits, or, where
+ * those cannot be had, the shepherd's place as their subreaper.
+ *
+ * A job has parts: its script, each of its steps, and the guests that logged in to it. The caller
+ * is the shepherd, which stays outside them all and reaps its own children. Nothing here waits for
+ * the job or for a user's file system.
+ */
+#ifndef SHEPHERD_CONTAINMENT_H
+#define SHEPHERD_CONTAINMENT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/resource.h>
+#include <sys/types.h>
+
+#include "base/buf.h"
+#include "base/err.h"
+#include "model/agent.pb-c.h"
+#include "shepherd/node.h"
+
+/* A `part` is a step's id, or one of these. */
+enum {
+    PART_SCRIPT = -1,
+    PART_GUESTS = -2,
+    PART_WHOLE_JOB = -3, /* only where a call says so */
+};
+
+struct containment;
+
+/* After the prolog. The arguments must outlive the result. A failure leaves nothing behind, and
+ * is the node's fault. This may start a short-lived child. */
+MUST_USE enum err_code containment_create(const Launch *launch, const AttemptId *id,
+                                          const struct node *node, struct containment **made,
+                                          struct err *err);
+
+/* Once the whole job is empty: removes its cgroups and private space. Accepts NULL. */
+void containment_destroy(struct containment *containment);
+
+/* A step with no CPUs or memory in its share is bounded by the job's alone. It may use only the
+ * GPUs of its share; with no share at all, it has what the job has. */
+MUST_USE enum err_code containment_open_step(struct containment *containment, uint32_t step,
+                                             const StepShare *share, struct err *err);
+
+/* Once it is empty and measured. */
+void containment_close_step(struct containment *containment, uint32_t step);
+
+/* Like fork, for the first process of the script or of an open step: its leader. */
+MUST_USE enum err_code containment_fork(struct containment *containment, int64_t part, pid_t *pid,
+                                        struct err *err);
+
+/* The leader's first call, before it closes descriptors or drops privilege. It is then in the
+ * part's cgroups and the job's mounts, with the job's ulimits, and its working directory is
+ * unspecified. A failure is the node's fault, and the child must exit. */
+MUST_USE enum err_code containment_enter(struct containment *containment, int64_t part,
+                                         struct err *err);
+
+/* Makes a guest of a process that is not the shepherd's. `mounts` is for it to pass to setns, and
+ * for the caller to close; -1 if the job has the host's. */
+MUST_USE enum err_code containment_adopt(struct containment *containment, pid_t pid, int *mounts,
+                                         struct err *err);
+
+/* After containment_enter or containment_adopt: TMPDIR and SLURM_TMPDIR, as NAME=value strings
+ * that each end with a NUL. They replace any of the same name. */
+void containment_add_variables(const struct containment *containment, struct buf *out);
+
+/* Tell it of every child that wait4 gives. */
+void containment_reaped(struct containment *containment, pid_t pid, const struct rusage *usage);
+
+/* These take PART_WHOLE_JOB too. A step's leader carries its tasks' last words, so it is spared
+ * by the first two. */
+void containment_signal(struct containment *containment, int64_t part, int number);
+void containment_terminate(struct containment *containment, int64_t part); /* wakes it too */
+void containment_freeze(struct containment *containment, int64_t part, bool frozen);
+
+/* SIGKILL, frozen or not. Returns how many it found; repeat it until the part is empty. */
+size_t containment_kill(struct containment *containment, int64_t part);
+
+/* False until the leader is reaped. The last process need not be the shepherd's child, so ask
+ * again after a pause. Takes PART_WHOLE_JOB too. */
+bool containment_is_empty(struct containment *containment, int64_t part);
+
+/* Sets the CPU times, the peak memory and out_of_memory, so far or in all. */
+void containment_measure(struct containment *containment, int64_t part, Outcome *outcome);
+
+/* A sentence with the peak and the limit, for a part that ran out of memory. */
+void containment_explain_memory(struct containment *containment, int64_t part, struct buf *out);
+
+/* Moves a suspended job to other CPUs. */
+MUST_USE enum err_code containment_move(struct containment *containment,
+                                        const Confinement *confinement, struct err *err);
+
+#endif
