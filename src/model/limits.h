@@ -16,6 +16,7 @@ enum {
     LIMIT_RESTARTS = 1000000,
     LIMIT_WAITED_FOR = 100000, /* jobs, and array tasks that are named one by one */
     LIMIT_COUNT = 100000000,   /* of nodes, tasks or CPUs in a request */
+    LIMIT_NODE_GPUS = 64,
 
     ENDED_JOBS_LISTED_S = 300,
     REQUEUE_PAUSE_S = 5,

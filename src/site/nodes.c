@@ -1,6 +1,8 @@
+#include <arpa/inet.h>
 #include <string.h>
 
 #include "base/number.h"
+#include "model/wire.h"
 #include "site/limits.h"
 #include "site/sections.h"
 #include "site/values.h"
@@ -10,7 +12,9 @@
 /* Nodes that differ only in name. */
 struct node_entry {
     struct strlist names;
+    struct strlist addresses;
     struct site_node node;
+    Hardware hardware;
 };
 
 static enum err_code read_count(UNUSED struct reader *reader, const struct value *value,
@@ -28,9 +32,10 @@ static enum err_code read_names(struct reader *reader, const struct value *value
 {
     const struct strlist *names = field;
     TRY(value_read_hosts(reader, value, field, err));
-    if (reader->site->node_count + names->count > SITE_MOST_NODES)
-        return err_set(err, ERR_TOO_BIG, "this makes %zu nodes, and the limit is %d",
-                       reader->site->node_count + names->count, SITE_MOST_NODES);
+    size_t count = reader->site->node_count + reader->site->login_count + names->count;
+    if (count > SITE_MOST_NODES)
+        return err_set(err, ERR_TOO_BIG, "this makes %zu nodes, and the limit is %d", count,
+                       SITE_MOST_NODES);
     for (size_t i = 0; i < names->count; i++) {
         TRY(value_check_name(names->items[i], NAME_PUNCTUATION, err));
         if (strcasecmp(names->items[i], ALL_NODES) == 0)
@@ -67,6 +72,46 @@ static enum err_code read_features(struct reader *reader, const struct value *va
     return value_read_each(reader, value, add_features, node, err);
 }
 
+static enum err_code read_role(UNUSED struct reader *reader, const struct value *value, void *field,
+                               struct err *err)
+{
+    TRY(value_check_text(value, err));
+    bool login = strcasecmp(value->text, "login") == 0;
+    if (!login && strcasecmp(value->text, "compute") != 0)
+        return err_set(err, ERR_INVALID, "'%.60s' is neither compute nor login", value->text);
+    *(enum site_role *)field = login ? SITE_ROLE_LOGIN : SITE_ROLE_COMPUTE;
+    return ERR_NONE;
+}
+
+static bool is_address(const char *text)
+{
+    struct in6_addr address;
+    if (strchr(text, ':'))
+        return inet_pton(AF_INET6, text, &address) == 1;
+    if (!text[strspn(text, "0123456789.")])
+        return inet_pton(AF_INET, text, &address) == 1;
+    return g_ascii_isalnum(*text) &&
+           !text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS NAME_PUNCTUATION)];
+}
+
+static enum err_code read_addresses(struct reader *reader, const struct value *value, void *field,
+                                    struct err *err)
+{
+    struct node_entry *entry = field;
+    const struct strlist *addresses = &entry->addresses;
+    TRY(value_read_hosts(reader, value, &entry->addresses, err));
+    if (addresses->count != 1 && addresses->count != entry->names.count)
+        return err_set(err, ERR_INVALID,
+                       "there are %zu for %zu names; give one for each, or one for all",
+                       addresses->count, entry->names.count);
+    for (size_t i = 0; i < addresses->count; i++)
+        if (!is_address(addresses->items[i]))
+            return err_set(err, ERR_INVALID,
+                           "'%.60s' is neither a host name nor an IP address (give no port)",
+                           addresses->items[i]);
+    return ERR_NONE;
+}
+
 #define FIELD(name) offsetof(struct node_entry, name)
 
 static const struct key node_keys[] = {
@@ -75,11 +120,13 @@ static const struct key node_keys[] = {
     {"sockets", read_count, FIELD(node.sockets)},
     {"cores_per_socket", read_count, FIELD(node.cores_per_socket)},
     {"threads_per_core", read_count, FIELD(node.threads_per_core)},
-    {"memory", value_read_size, FIELD(node.memory_mib), .required = true},
+    {"memory", value_read_size, FIELD(node.memory_mib)},
     {"features", read_features, FIELD(node)},
-    {"address"},
-    {"gpus"},
-    {"role"},
+    {"address", read_addresses},
+    {"role", read_role, FIELD(node.role)},
+    {"tmp", value_read_size, FIELD(hardware.tmp_mib)},
+    {"gpus", section_read_gpus, FIELD(hardware)},
+    {"gpu_devices", section_read_gpu_devices, FIELD(hardware)},
     {"switch"},
     {"warranty_ends"},
 };
@@ -112,8 +159,49 @@ static enum err_code settle_layout(struct site_node *node, struct err *err)
     return ERR_NONE;
 }
 
+/* A login node may be merged from the same anchor as the rest, but nothing is scheduled on it. */
+static enum err_code settle_hardware(struct arena *arena, struct node_entry *entry, struct err *err)
+{
+    struct site_node *node = &entry->node;
+    if (node->role == SITE_ROLE_LOGIN) {
+        *node = (struct site_node){.role = SITE_ROLE_LOGIN,
+                                   .hardware = wire_new(arena, &hardware__descriptor)};
+        return ERR_NONE;
+    }
+    if (!node->memory_mib)
+        return err_set(err, ERR_INVALID, "an entry of 'nodes' needs 'memory'");
+    TRY(settle_layout(node, err));
+    Hardware *hardware = arena_copy(arena, &entry->hardware, sizeof *hardware);
+    hardware->cpus = node->cpus;
+    hardware->sockets = node->sockets;
+    hardware->cores_per_socket = node->cores_per_socket;
+    hardware->threads_per_core = node->threads_per_core;
+    hardware->memory_mib = node->memory_mib;
+    hardware->features = node->features;
+    hardware->n_features = node->feature_count;
+    node->hardware = hardware;
+    return ERR_NONE;
+}
+
+static enum err_code add_node(struct reader *reader, const struct site_node *node, size_t line,
+                              struct err *err)
+{
+    struct site *site = reader->site;
+    bool login = node->role == SITE_ROLE_LOGIN;
+    GHashTable *alike = login ? site->storage->logins : site->storage->nodes;
+    GHashTable *others = login ? site->storage->nodes : site->storage->logins;
+    TRY(reader_check_new(reader, others, "node", node->name, line, err));
+    TRY(reader_declare(reader, alike, "node", node->name, line, err));
+    struct site_node **nodes = login ? &site->logins : &site->nodes;
+    size_t *count = login ? &site->login_count : &site->node_count;
+    *nodes = xgrow(*nodes, *count, sizeof **nodes);
+    (*nodes)[(*count)++] = *node;
+    return ERR_NONE;
+}
+
 static void free_entry(struct node_entry *entry)
 {
+    strlist_free(&entry->addresses);
     strlist_free(&entry->names);
 }
 
@@ -121,18 +209,19 @@ static enum err_code read_entry(struct reader *reader, const struct value *map, 
                                 struct err *err)
 {
     static const struct key_table table = {"an entry of 'nodes'", node_keys, COUNT_OF(node_keys)};
-    __attribute__((cleanup(free_entry))) struct node_entry entry = {0};
+    __attribute__((cleanup(free_entry))) struct node_entry entry = {.hardware = HARDWARE__INIT};
     TRY(reader_read_map(reader, &table, map, &entry, err));
-    if (settle_layout(&entry.node, err)) {
+    if (settle_hardware(reader->arena, &entry, err)) {
         reader->fault_line = map->line;
         return err->code;
     }
-    struct site *site = reader->site;
     for (size_t i = 0; i < entry.names.count; i++) {
         entry.node.name = arena_strdup(reader->arena, entry.names.items[i]);
-        TRY(reader_declare(reader, site->storage->nodes, "node", entry.node.name, map->line, err));
-        site->nodes = xgrow(site->nodes, site->node_count, sizeof *site->nodes);
-        site->nodes[site->node_count++] = entry.node;
+        if (entry.addresses.count == 0)
+            entry.node.address = entry.node.name;
+        else if (i < entry.addresses.count)
+            entry.node.address = arena_strdup(reader->arena, entry.addresses.items[i]);
+        TRY(add_node(reader, &entry.node, map->line, err));
     }
     return ERR_NONE;
 }
@@ -142,6 +231,6 @@ enum err_code section_read_nodes(struct reader *reader, const struct value *valu
 {
     TRY(reader_read_list(reader, value, read_entry, field, err));
     if (reader->site->node_count == 0)
-        return err_set(err, ERR_INVALID, "at least one node is needed");
+        return err_set(err, ERR_INVALID, "at least one compute node is needed");
     return ERR_NONE;
 }

@@ -68,7 +68,7 @@ static enum err_code read_member(struct reader *reader, const struct key *key,
 enum err_code reader_read_map(struct reader *reader, const struct key_table *table,
                               const struct value *map, void *target, struct err *err)
 {
-    if (map->kind != VALUE_MAP)
+    if (map->kind != VALUE_MAP && map->kind != VALUE_NOTHING)
         return reader_fail(reader, map->line, err, ERR_INVALID,
                            "%s must be made of keys with values, such as '%s: ...'", table->subject,
                            table->keys[0].name);
@@ -95,14 +95,21 @@ enum err_code reader_read_list(struct reader *reader, const struct value *list, 
     return ERR_NONE;
 }
 
-enum err_code reader_declare(struct reader *reader, GHashTable *table, const char *kind,
-                             const char *name, size_t line, struct err *err)
+enum err_code reader_check_new(struct reader *reader, GHashTable *table, const char *kind,
+                               const char *name, size_t line, struct err *err)
 {
     const struct declaration *earlier = g_hash_table_lookup(table, name);
     if (earlier)
         return reader_fail(reader, line, err, ERR_INVALID,
                            "the %s '%s' is declared twice; it is also on line %zu", kind, name,
                            earlier->line);
+    return ERR_NONE;
+}
+
+enum err_code reader_declare(struct reader *reader, GHashTable *table, const char *kind,
+                             const char *name, size_t line, struct err *err)
+{
+    TRY(reader_check_new(reader, table, kind, name, line, err));
     struct declaration declaration = {g_hash_table_size(table), line};
     g_hash_table_insert(table, (char *)name,
                         arena_copy(reader->arena, &declaration, sizeof declaration));

@@ -14,7 +14,9 @@
 struct site_storage {
     struct arena arena;
     GHashTable *nodes; /* names, to a struct declaration each */
+    GHashTable *logins;
     GHashTable *partitions;
+    GHashTable *licences;
 };
 
 struct declaration {
@@ -51,13 +53,18 @@ struct key_table {
     const char *ignored_prefix; /* optional: keys that start so are the site's own */
 };
 
-/* Keys are read in the order of the table, whatever their order in the file. */
+/* Keys are read in the order of the table, whatever their order in the file. No value is an
+ * empty map. */
 MUST_USE enum err_code reader_read_map(struct reader *reader, const struct key_table *table,
                                        const struct value *map, void *target, struct err *err);
 
 /* Calls `read` on each entry of a list, with the same `field`. No value is an empty list. */
 MUST_USE enum err_code reader_read_list(struct reader *reader, const struct value *list,
                                         key_fn *read, void *field, struct err *err);
+
+/* Fails if the table has the name. */
+MUST_USE enum err_code reader_check_new(struct reader *reader, GHashTable *table, const char *kind,
+                                        const char *name, size_t line, struct err *err);
 
 /* Enters a name, which must outlive the table, at the next position. `kind` is for messages. */
 MUST_USE enum err_code reader_declare(struct reader *reader, GHashTable *table, const char *kind,

@@ -1,4 +1,4 @@
-/* sections.h - the lists at the top of a site file. Each adds to the reader's site.
+/* sections.h - the parts at the top of a site file. Each adds to the reader's site.
  *
  * Private to src/site.
  */
@@ -9,6 +9,16 @@
 
 key_fn section_read_nodes;
 key_fn section_read_partitions;
+key_fn section_read_licences;
+key_fn section_read_hooks;
+key_fn section_read_limits;
+key_fn section_read_software;
+key_fn section_read_people; /* into a struct site_people */
+key_fn section_read_mail;   /* into a struct site_mail */
+
+/* Keys of a node, into its Hardware. The devices come after the GPUs. */
+key_fn section_read_gpus;
+key_fn section_read_gpu_devices;
 
 /* For a site that declares none. */
 MUST_USE enum err_code section_add_main_partition(struct reader *reader, struct err *err);

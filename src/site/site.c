@@ -3,17 +3,41 @@
 #include <string.h>
 
 #include "base/io.h"
+#include "model/wire.h"
 #include "site/limits.h"
 #include "site/sections.h"
 #include "site/values.h"
 
-/* Both choices mean a subreaper, so there is nothing to store. */
-static enum err_code read_containment(UNUSED struct reader *reader, const struct value *value,
+static enum err_code read_containment(struct reader *reader, const struct value *value,
                                       UNUSED void *field, struct err *err)
 {
     TRY(value_check_text(value, err));
-    if (strcasecmp(value->text, "auto") != 0 && strcasecmp(value->text, "process") != 0)
+    if (strcasecmp(value->text, "process") == 0)
+        reader->site->settings->containment = CONTAINMENT__PROCESS;
+    else if (strcasecmp(value->text, "auto") != 0)
         return err_set(err, ERR_INVALID, "'%.60s' is neither auto nor process", value->text);
+    return ERR_NONE;
+}
+
+static enum err_code read_tmp_folder(struct reader *reader, const struct value *value,
+                                     UNUSED void *field, struct err *err)
+{
+    return value_read_path(reader, value, &reader->site->settings->tmp_folder, err);
+}
+
+static enum err_code read_max_processes(struct reader *reader, const struct value *value,
+                                        UNUSED void *field, struct err *err)
+{
+    return value_read_number(reader, value, &reader->site->settings->max_processes, err);
+}
+
+static enum err_code read_node_timeout(struct reader *reader, const struct value *value,
+                                       void *field, struct err *err)
+{
+    TRY(value_read_time(reader, value, field, err));
+    if (*(int64_t *)field < SITE_LEAST_NODE_TIMEOUT_S)
+        return err_set(err, ERR_INVALID, "the time must be at least %ds",
+                       SITE_LEAST_NODE_TIMEOUT_S);
     return ERR_NONE;
 }
 
@@ -23,11 +47,39 @@ static const struct key site_keys[] = {
     {"containment", read_containment},
     {"nodes", section_read_nodes, .required = true},
     {"partitions", section_read_partitions},
+    {"administrators", section_read_people, offsetof(struct site, administrators)},
+    {"operators", section_read_people, offsetof(struct site, operators)},
+    {"licences", section_read_licences},
+    {"node_timeout", read_node_timeout, offsetof(struct site, node_timeout_s)},
+    {"tmp_folder", read_tmp_folder},
+    {"max_processes", read_max_processes},
+    {"limits", section_read_limits},
+    {"hooks", section_read_hooks},
+    {"mail", section_read_mail, offsetof(struct site, mail)},
+    {"software", section_read_software},
     {"condos"},
     {"filesystems"},
     {"parallel_environments"},
     {"switches"},
 };
+
+static JobSettings *default_settings(struct arena *arena)
+{
+    JobSettings *settings = wire_new(arena, &job_settings__descriptor);
+    settings->tmp_folder = "/var/tmp";
+    settings->max_processes = 16384;
+    settings->hooks = wire_new(arena, &node_hooks__descriptor);
+    settings->hooks->health_check_period_s = 5 * 60;
+    settings->hooks->timeout_s = 5 * 60;
+    settings->software = wire_new(arena, &software__descriptor);
+
+    /* RDMA pins its buffers, and a login shell's small limit would break it. */
+    ResourceLimit *memlock = wire_new(arena, &resource_limit__descriptor);
+    memlock->resource = RLIMIT_MEMLOCK;
+    memlock->soft = RLIM_INFINITY;
+    ARENA_PUSH(arena, settings->limits, settings->n_limits, memlock);
+    return settings;
+}
 
 static struct site *site_new(void)
 {
@@ -37,6 +89,12 @@ static struct site *site_new(void)
     site->storage = xcalloc(1, sizeof *site->storage);
     site->storage->nodes = g_hash_table_new(g_str_hash, g_str_equal);
     site->storage->partitions = g_hash_table_new(g_str_hash, g_str_equal);
+    site->storage->logins = g_hash_table_new(g_str_hash, g_str_equal);
+    site->storage->licences = g_hash_table_new(g_str_hash, g_str_equal);
+    site->node_timeout_s = INT64_C(5) * 60;
+    site->settings = default_settings(&site->storage->arena);
+    site->submit_hook.timeout_s = 10;
+    site->mail.program = "/usr/sbin/sendmail";
     return site;
 }
 
@@ -47,7 +105,10 @@ void site_free(struct site *site)
     for (size_t i = 0; i < site->partition_count; i++)
         free(site->partitions[i].nodes);
     free(site->nodes);
+    free(site->logins);
     g_hash_table_destroy(site->storage->nodes);
+    g_hash_table_destroy(site->storage->logins);
+    g_hash_table_destroy(site->storage->licences);
     g_hash_table_destroy(site->storage->partitions);
     arena_free(&site->storage->arena);
     free(site->storage);
@@ -106,4 +167,18 @@ size_t site_find_node(const struct site *site, const char *name)
 size_t site_find_partition(const struct site *site, const char *name)
 {
     return find_position(site->storage->partitions, name);
+}
+
+size_t site_find_licence(const struct site *site, const char *name)
+{
+    return find_position(site->storage->licences, name);
+}
+
+const struct site_node *site_find_host(const struct site *site, const char *name)
+{
+    size_t position = site_find_node(site, name);
+    if (position != SITE_NOT_FOUND)
+        return &site->nodes[position];
+    position = find_position(site->storage->logins, name);
+    return position == SITE_NOT_FOUND ? NULL : &site->logins[position];
 }

@@ -8,11 +8,20 @@
 
 #include "base/bitmap.h"
 #include "base/err.h"
+#include "model/node.pb-c.h"
 
 #define SITE_NOT_FOUND SIZE_MAX
 
+enum site_role {
+    SITE_ROLE_COMPUTE,
+    SITE_ROLE_LOGIN,
+};
+
+/* A login node has no hardware: its numbers are 0. */
 struct site_node {
     const char *name;
+    const char *address; /* a host name or an IP address; the name, if none is given */
+    enum site_role role;
     uint32_t cpus; /* sockets x cores_per_socket x threads_per_core */
     uint32_t sockets;
     uint32_t cores_per_socket;
@@ -20,6 +29,8 @@ struct site_node {
     uint64_t memory_mib;
     char **features;
     size_t feature_count;
+    Hardware
+        *hardware; /* all of the above, its GPUs and its tmp; never NULL; alike nodes share it */
 };
 
 struct site_partition {
@@ -30,14 +41,48 @@ struct site_partition {
     uint64_t default_memory_per_cpu_mib; /* 0 for the node's share */
 };
 
-/* There is at least one node and one partition. */
+/* Names only: the site looks up no user. */
+struct site_people {
+    char **users;
+    size_t user_count;
+    char **groups;
+    size_t group_count;
+};
+
+struct site_licence {
+    const char *name;
+    uint32_t count;
+};
+
+struct site_submit_hook {
+    const char *program; /* NULL for none */
+    int64_t timeout_s;
+};
+
+struct site_mail {
+    const char *program;
+    const char *from;   /* NULL to leave it to the program */
+    const char *domain; /* for addresses that have none; NULL to leave them as they are */
+};
+
+/* There is at least one compute node and one partition. */
 struct site {
     const char *cluster;
-    struct site_node *nodes; /* in the order of the file */
+    struct site_node *nodes; /* the compute nodes, in the order of the file */
     size_t node_count;
+    struct site_node *logins; /* they run no job, and are in no partition */
+    size_t login_count;
     struct site_partition *partitions;
     size_t partition_count;
     size_t default_partition; /* SITE_NOT_FOUND if jobs must name one */
+    struct site_people administrators;
+    struct site_people operators;
+    struct site_licence *licences;
+    size_t licence_count;
+    int64_t node_timeout_s;
+    JobSettings *settings; /* never NULL, nor are its hooks and software */
+    struct site_submit_hook submit_hook;
+    struct site_mail mail;
     struct site_storage *storage;
 };
 
@@ -47,8 +92,12 @@ MUST_USE enum err_code site_parse(const char *name, const char *text, size_t len
 MUST_USE enum err_code site_load(const char *path, struct site **site, struct err *err);
 void site_free(struct site *site);
 
-/* A position, or SITE_NOT_FOUND. Both take constant time. */
+/* A position, or SITE_NOT_FOUND. Each takes constant time. Only compute nodes have a position. */
 size_t site_find_node(const struct site *site, const char *name);
 size_t site_find_partition(const struct site *site, const char *name);
+size_t site_find_licence(const struct site *site, const char *name);
+
+/* A node of any role, or NULL. */
+const struct site_node *site_find_host(const struct site *site, const char *name);
 
 #endif

@@ -1,11 +1,15 @@
 #include "site/values.h"
 
+#include <limits.h>
 #include <string.h>
 
 #include "base/duration.h"
 #include "base/hostlist.h"
+#include "base/number.h"
 #include "base/size.h"
+#include "base/text.h"
 #include "model/job.h"
+#include "model/limits.h"
 #include "site/limits.h"
 
 enum err_code value_check_text(const struct value *value, struct err *err)
@@ -58,6 +62,67 @@ enum err_code value_read_name(struct reader *reader, const struct value *value, 
     return ERR_NONE;
 }
 
+enum err_code value_check_printable(const char *word, struct err *err)
+{
+    if (strlen(word) >= PATH_MAX)
+        return err_set(err, ERR_TOO_BIG, "'%.40s...' is longer than the limit of %d bytes", word,
+                       PATH_MAX - 1);
+    AUTO_BUF struct buf shown = {0};
+    text_add_printable(&shown, word);
+    if (strcmp(buf_text(&shown), word) != 0)
+        return err_set(err, ERR_INVALID, "'%.60s' holds a control character", buf_text(&shown));
+    return *word ? ERR_NONE : err_set(err, ERR_INVALID, "a value is missing");
+}
+
+enum err_code value_check_path(const char *word, struct err *err)
+{
+    TRY(value_check_printable(word, err));
+    if (*word != '/')
+        return err_set(err, ERR_INVALID, "'%.60s' must be a full path, starting with /", word);
+    return ERR_NONE;
+}
+
+enum err_code value_read_path(struct reader *reader, const struct value *value, void *field,
+                              struct err *err)
+{
+    TRY(value_check_text(value, err));
+    TRY(value_check_path(value->text, err));
+    *(char **)field = arena_strdup(reader->arena, value->text);
+    return ERR_NONE;
+}
+
+static enum err_code add_words(struct reader *reader, const struct value *value, void *field,
+                               struct err *err)
+{
+    const struct word_list *list = field;
+    AUTO_STRLIST struct strlist words = {0};
+    strlist_split(&words, value->text, list->separators ? list->separators : "");
+    for (size_t i = 0; i < words.count; i++) {
+        TRY(list->check(words.items[i], err));
+        char *word = arena_strdup(reader->arena, words.items[i]);
+        ARENA_PUSH(reader->arena, *list->items, *list->count, word);
+    }
+    return ERR_NONE;
+}
+
+enum err_code value_read_words(struct reader *reader, const struct value *value,
+                               struct word_list list, struct err *err)
+{
+    if (value->kind == VALUE_NOTHING)
+        return ERR_NONE;
+    return value_read_each(reader, value, add_words, &list, err);
+}
+
+enum err_code value_read_number(UNUSED struct reader *reader, const struct value *value,
+                                void *field, struct err *err)
+{
+    int64_t number = 0;
+    TRY(value_check_text(value, err));
+    TRY(number_parse(value->text, 1, LIMIT_COUNT, &number, err));
+    *(uint32_t *)field = (uint32_t)number;
+    return ERR_NONE;
+}
+
 enum err_code value_read_flag(UNUSED struct reader *reader, const struct value *value, void *field,
                               struct err *err)
 {
@@ -94,10 +159,25 @@ enum err_code value_read_time(UNUSED struct reader *reader, const struct value *
     return *seconds ? ERR_NONE : err_set(err, ERR_INVALID, "the time must be at least 1s");
 }
 
+enum err_code value_read_period(struct reader *reader, const struct value *value, void *field,
+                                struct err *err)
+{
+    _Static_assert(DURATION_LONGEST_S <= UINT32_MAX, "any duration fits");
+    int64_t seconds = 0;
+    TRY(value_read_time(reader, value, &seconds, err));
+    *(uint32_t *)field = (uint32_t)seconds;
+    return ERR_NONE;
+}
+
+bool value_is_unlimited(const struct value *value)
+{
+    return strcasecmp(value->text, "unlimited") == 0 || strcasecmp(value->text, "infinite") == 0;
+}
+
 enum err_code value_read_time_limit(struct reader *reader, const struct value *value, void *field,
                                     struct err *err)
 {
-    if (strcasecmp(value->text, "unlimited") != 0 && strcasecmp(value->text, "infinite") != 0)
+    if (!value_is_unlimited(value))
         return value_read_time(reader, value, field, err);
     *(int64_t *)field = TIME_UNLIMITED;
     return ERR_NONE;
@@ -137,6 +217,9 @@ static enum err_code add_to_node_set(struct reader *reader, const struct value *
     TRY(add_hosts(reader, value, &names, err));
     for (size_t i = 0; i < names.count; i++) {
         size_t node = site_find_node(reader->site, names.items[i]);
+        if (node == SITE_NOT_FOUND && site_find_host(reader->site, names.items[i]))
+            return err_set(err, ERR_INVALID, "'%s' is a login node, so it runs no job",
+                           names.items[i]);
         if (node == SITE_NOT_FOUND)
             return err_set(err, ERR_INVALID,
                            "unknown node '%s': no entry under 'nodes' declares it", names.items[i]);

@@ -8,6 +8,9 @@
 
 /* Each fills the type of field named beside it. */
 key_fn value_read_name;       /* const char * */
+key_fn value_read_path;       /* char *, absolute */
+key_fn value_read_number;     /* uint32_t, above 0 */
+key_fn value_read_period;     /* uint32_t, seconds above 0 */
 key_fn value_read_flag;       /* bool */
 key_fn value_read_size;       /* uint64_t, MiB above 0 */
 key_fn value_read_time;       /* int64_t, seconds above 0 */
@@ -21,6 +24,23 @@ MUST_USE enum err_code value_check_text(const struct value *value, struct err *e
 /* Calls `read` on a single piece of text, or on each in a list. */
 MUST_USE enum err_code value_read_each(struct reader *reader, const struct value *value,
                                        key_fn *read, void *field, struct err *err);
+
+/* Reads one piece of text or a list of them, or none, into an array in the site's arena. With
+ * `separators`, a piece may hold several words. */
+typedef enum err_code word_check_fn(const char *word, struct err *err);
+struct word_list {
+    char ***items;
+    size_t *count;
+    word_check_fn *check;
+    const char *separators;
+};
+MUST_USE enum err_code value_read_words(struct reader *reader, const struct value *value,
+                                        struct word_list list, struct err *err);
+
+word_check_fn value_check_path;
+word_check_fn value_check_printable;
+
+bool value_is_unlimited(const struct value *value);
 
 /* A name is letters, digits and `punctuation`, and starts with a letter or digit. */
 #define NAME_PUNCTUATION "._-"

@@ -1,5 +1,7 @@
 #include "unit.h"
 
+#include <sys/resource.h>
+
 #include "base/buf.h"
 #include "model/job.h"
 #include "site/site.h"
@@ -51,6 +53,60 @@ TEST(own_keys_win_over_merged_ones)
     site_free(site);
 }
 
+TEST(settings_have_safe_defaults)
+{
+    struct site *site = parse(NODES "hooks:\nmail:\nlicences:\n");
+    assert_string_equal(site->nodes[1].address, "n2");
+    assert_int_equal(site->nodes[1].hardware->cpus, 4);
+    assert_int_equal(site->settings->containment, CONTAINMENT__AUTO);
+    assert_int_equal(site->settings->limits[0]->resource, RLIMIT_MEMLOCK);
+    assert_int_equal(site->settings->limits[0]->soft, RLIM_INFINITY);
+    assert_string_equal(site->settings->hooks->prolog, "");
+    assert_null(site->submit_hook.program);
+    assert_int_equal(site->administrators.user_count + site->operators.group_count, 0);
+    site_free(site);
+}
+
+TEST(login_nodes_are_found_but_not_scheduled)
+{
+    struct site *site = parse("nodes:\n"
+                              "- {names: 'l[1-2]', role: login, address: 'fd00::1'}\n"
+                              "- {names: 'g[1-2]', address: '10.0.1.[8-9]', cpus: 2, memory: 1G,\n"
+                              "   tmp: 2G, gpus: {v100: 2, t4: 1}, gpu_devices: '/dev/g[1-3]'}\n");
+    assert_int_equal(site->node_count, 2);
+    assert_int_equal(site_find_node(site, "l1"), SITE_NOT_FOUND);
+    assert_int_equal(site_find_host(site, "l2")->role, SITE_ROLE_LOGIN);
+    assert_string_equal(site_find_host(site, "l2")->address, "fd00::1");
+    assert_string_equal(site_find_host(site, "g2")->address, "10.0.1.9");
+    assert_null(site_find_host(site, "g3"));
+    const Hardware *hardware = site->nodes[0].hardware;
+    assert_int_equal(hardware->tmp_mib, 2048);
+    assert_int_equal(hardware->n_gpus, 3);
+    assert_string_equal(hardware->gpus[2]->type, "t4");
+    assert_string_equal(hardware->gpus[2]->device_files[0], "/dev/g3");
+    site_free(site);
+}
+
+TEST(settings_are_read)
+{
+    struct site *site =
+        parse(NODES "operators: {users: 'a, b', groups: [domain users]}\n"
+                    "licences: {matlab: 10, ansys@db: 0}\n"
+                    "limits: {nofile: 100, memlock: 2M, core: 0}\n"
+                    "hooks: {epilog: /e, timeout: 1m, submit: /s}\n"
+                    "software: {stacks: [{name: 2027, module_path: '/a:/b', load: gcc/13}]}\n");
+    assert_string_equal(site->operators.users[1], "b");
+    assert_string_equal(site->operators.groups[0], "domain users");
+    assert_int_equal(site->licences[site_find_licence(site, "matlab")].count, 10);
+    assert_int_equal(site->settings->n_limits, 3);
+    assert_int_equal(site->settings->limits[0]->soft, 2 << 20);
+    assert_int_equal(site->settings->limits[1]->resource, RLIMIT_NOFILE);
+    assert_int_equal(site->settings->hooks->timeout_s, 60);
+    assert_string_equal(site->submit_hook.program, "/s");
+    assert_string_equal(site->settings->software->stacks[0]->module_path[1], "/b");
+    site_free(site);
+}
+
 TEST(faults_have_a_line_and_a_cause)
 {
     static const char *const cases[][2] = {
@@ -68,6 +124,17 @@ TEST(faults_have_a_line_and_a_cause)
         {"nodes:\n- {names: 'a,a', cpus: 1, memory: 1G}", "f:2: the node 'a' is declared twice"},
         {"nodes:\n- {names: a, cpus: 1, memory: 64}", "f:2: memory: '64' needs a unit"},
         {"nodes:\n- {names: a, cpus: 3, sockets: 2, memory: 1G}", "f:2: cpus is 3"},
+        {"nodes: [{names: a, role: login}]", "f:1: nodes: at least one compute node"},
+        {"nodes:\n- {names: a, role: login}\n- {names: a, cpus: 1, memory: 1G}",
+         "f:3: the node 'a' is declared twice"},
+        {"nodes: [{names: 'a[1-3]', address: 'b,c'}]", "address: there are 2 for 3 names"},
+        {"nodes: [{names: a, address: 'b:7811'}]", "neither a host name nor an IP address"},
+        {"nodes: [{names: a, address: 10.0.0.256}]", "neither a host name nor an IP address"},
+        {"nodes: [{names: a, gpus: 2, gpu_devices: /dev/a}]", "there are 1 for the 2"},
+        {"nodes: [{names: a, gpus: 'v100:2'}]", "gpus: this must be names with counts"},
+        {NODES "hooks: {prolog: p.sh}", "f:2: prolog: 'p.sh' must be a full path"},
+        {NODES "licences:\n  a: many", "f:3: a: "},
+        {NODES "limits: {stack: 8192}", "f:2: stack: '8192' needs a unit"},
         {"nodes: &a [*a]", "f:1: *a needs"},
         {NODES "partitions: [{name: p, nodes: n3}]", "f:2: nodes: unknown node 'n3'"},
         {NODES "partitions:\n- &p {name: p, nodes: all, default: yes}\n- {<<: *p, name: q}",
@@ -100,6 +167,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nodes_alone_get_a_main_partition),
         cmocka_unit_test(own_keys_win_over_merged_ones),
+        cmocka_unit_test(settings_have_safe_defaults),
+        cmocka_unit_test(login_nodes_are_found_but_not_scheduled),
+        cmocka_unit_test(settings_are_read),
         cmocka_unit_test(faults_have_a_line_and_a_cause),
         cmocka_unit_test(limits_are_enforced),
     };
