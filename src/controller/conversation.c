@@ -32,6 +32,29 @@ static void answer(struct connection *connection, const JobList *recalled)
         reply(connection, message);
 }
 
+/* It starts when the empty reply comes round, so it sees all that was listed before it. */
+static void recall_after_commit(struct connection *connection, struct recall *recall)
+{
+    connection->recall = recall;
+    reply(connection, NULL);
+}
+
+/* Another job that the call refers to may have been forgotten while history was being read. */
+static void answer_or_recall_again(struct connection *connection, const JobList *recalled)
+{
+    struct server *server = connection->server;
+    JobFilter *forgotten = &connection->needs.history;
+    size_t asked_for = forgotten->n_jobs;
+    struct err err;
+    if (core_vet_call(engine_core(server->engine), &connection->caller, connection->call,
+                      &connection->arena, &connection->needs, &err))
+        refuse(connection, &err);
+    else if (forgotten->n_jobs > asked_for)
+        recall_after_commit(connection, recall_for_core(server->store_folder, forgotten));
+    else
+        answer(connection, recalled);
+}
+
 static void read_piece(void *task)
 {
     struct connection *connection = task;
@@ -47,12 +70,12 @@ static void use_piece(void *task)
         return;
     }
     const Reply *piece = connection->piece;
+    struct recall *finished = piece->more ? NULL : g_steal_pointer(&connection->recall);
     if (connection->needs.history.n_jobs > 0 && piece->body_case == REPLY__BODY_JOB_LIST)
-        answer(connection, piece->job_list);
+        answer_or_recall_again(connection, piece->job_list);
     else
         reply(connection, piece);
-    if (!piece->more)
-        recall_free(g_steal_pointer(&connection->recall));
+    recall_free(finished);
 }
 
 void conversation_go_on(struct connection *connection)
@@ -68,13 +91,6 @@ void conversation_go_on(struct connection *connection)
         connection->on_worker = true;
         workers_run(connection->server->readers, read_piece, use_piece, connection);
     }
-}
-
-/* It starts when the empty reply comes round, so it sees all that was listed before it. */
-static void recall_after_commit(struct connection *connection, struct recall *recall)
-{
-    connection->recall = recall;
-    reply(connection, NULL);
 }
 
 static enum err_code serve(struct connection *connection, struct err *err)

@@ -1,5 +1,6 @@
 #include "controller/engine.h"
 
+#include <errno.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
@@ -195,14 +196,14 @@ static void send_group(struct engine *engine)
     workers_run(engine->store_thread, commit, committed, engine);
 }
 
-/* On the wall clock, so that a begin time is kept when the clock is stepped. */
+/* On the wall clock, so that a begin time is kept when the clock is stepped. A step rings it. */
 static void set_timer(struct engine *engine, int64_t wake_ms)
 {
     if (wake_ms == engine->timer_ms)
         return;
     engine->timer_ms = wake_ms;
     struct itimerspec when = {.it_value = {wake_ms / 1000, wake_ms % 1000 * 1000000}};
-    timerfd_settime(engine->timer_fd, TFD_TIMER_ABSTIME, &when, NULL);
+    timerfd_settime(engine->timer_fd, TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET, &when, NULL);
 }
 
 static void take_turn(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
@@ -224,8 +225,8 @@ static void on_timer(evutil_socket_t fd, UNUSED short what, void *context)
 {
     struct engine *engine = context;
     uint64_t expirations = 0;
-    if (read(fd, &expirations, sizeof expirations) > 0)
-        engine->timer_ms = 0;
+    if (read(fd, &expirations, sizeof expirations) > 0 || errno == ECANCELED)
+        engine->timer_ms = -1;
     ask_for_turn(engine);
 }
 

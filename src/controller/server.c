@@ -2,10 +2,10 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/io.h"
 #include "base/paths.h"
 #include "controller/conversation.h"
 #include "controller/directory.h"
@@ -158,15 +158,6 @@ static void cut_all(void *context)
         connection_close(link->data);
 }
 
-static size_t raise_descriptor_limit(void)
-{
-    struct rlimit limit;
-    getrlimit(RLIMIT_NOFILE, &limit);
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
-    return limit.rlim_max;
-}
-
 enum err_code server_open(struct server *server, struct event_base *loop, const struct site *site,
                           const char *folder, struct err *err)
 {
@@ -179,7 +170,7 @@ enum err_code server_open(struct server *server, struct event_base *loop, const 
         .listen_again = evtimer_new(loop, on_listen_again, server),
         .connections = g_hash_table_new(g_int64_hash, g_int64_equal),
         .loads = g_hash_table_new(NULL, NULL),
-        .most_per_user = raise_descriptor_limit() / 4,
+        .most_per_user = io_raise_open_file_limit().rlim_max / 4,
     };
     gethostname(server->host, sizeof server->host - 1);
     TRY(engine_new(loop, site, server->store_folder,

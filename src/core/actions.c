@@ -14,7 +14,9 @@
 #include "model/wire.h"
 
 enum {
-    MOST_FAILURES_LISTED = 100 /* of jobs that were not named */
+    MOST_FAILURES_LISTED = 100, /* of jobs that were not named */
+    MOST_JOBS_NAMED = 200000,   /* so that a failure for each still fits in one reply */
+    MOST_EDITS = 256,
 };
 
 struct job *deed_target(const struct deed *deed)
@@ -59,6 +61,9 @@ static enum err_code send_signal(const struct deed *deed, struct err *err)
         return deed_wrong_state(deed, ERR_JOB_NOT_RUNNING, err);
     if (deed->act->signal >= NSIG)
         return err_set(err, ERR_INVALID, "there is no signal %u", deed->act->signal);
+    if ((unsigned)deed->act->signal_target > SIGNAL_TARGET__EVERY_PROCESS)
+        return err_set(err, ERR_UNSUPPORTED,
+                       "the controller does not know this target of a signal");
     return orders_signal(deed->core, deed->job, deed->act->signal, deed->act->signal_target, err);
 }
 
@@ -214,6 +219,9 @@ enum err_code actions_apply(struct core *core, const struct caller *caller, cons
 {
     if ((unsigned)act->action >= COUNT_OF(actions) || !act->filter)
         return err_set(err, ERR_UNSUPPORTED, "the controller does not know this action on jobs");
+    if (act->filter->n_jobs > MOST_JOBS_NAMED || act->n_edits > MOST_EDITS)
+        return err_set(err, ERR_TOO_BIG, "one request may name at most %d jobs and %d changes",
+                       MOST_JOBS_NAMED, MOST_EDITS);
     AUTO_FILTER struct filter *filter = NULL;
     TRY(filter_new(act->filter, &filter, err));
     static const struct indexset all_tasks = {0};

@@ -39,6 +39,8 @@ static void recover_unlisted(struct core *core, struct job *job, bool same_incar
         lifecycle_give_up(core, job, END_CAUSE__NEVER_STARTED, "");
     } else {
         orders_launch(core, job);
+        if (job->record.state == JOB_STATE__SUSPENDED)
+            orders_send(core, job);
     }
 }
 
@@ -87,6 +89,14 @@ enum err_code core_agent_joined(struct core *core, peer_id agent, const Hello *h
     return ERR_NONE;
 }
 
+static bool stands_for_a_node(const struct core *core, peer_id agent)
+{
+    for (size_t n = 0; n < core->site->node_count; n++)
+        if (core->nodes[n].agent == agent)
+            return true;
+    return false;
+}
+
 void core_agent_said(struct core *core, peer_id agent, const FromAgent *message)
 {
     if (message->body_case != FROM_AGENT__BODY_ENDED || !message->ended->id)
@@ -94,7 +104,10 @@ void core_agent_said(struct core *core, peer_id agent, const FromAgent *message)
     struct job *job = job_of_attempt(core, agent, message->ended->id);
     if (job)
         lifecycle_attempt_ended(core, job, message->ended);
-    orders_forget(core, agent, message->ended->id);
+
+    /* What comes on a connection that was replaced is not stored, so it must not be forgotten. */
+    if (job || stands_for_a_node(core, agent))
+        orders_forget(core, agent, message->ended->id);
     watches_settle(core->watches, core);
 }
 

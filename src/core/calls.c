@@ -128,7 +128,9 @@ enum err_code core_vet_call(const struct core *core, const struct caller *caller
         (struct call_needs){call->body_case == CALL__BODY_SUBMIT, kind->durable, JOB_FILTER__INIT};
     if (call->body_case == CALL__BODY_SUBMIT)
         need_targets(core, call->submit->dependencies, arena, &needs->history);
-    if (call->body_case == CALL__BODY_ACT_ON_JOBS)
+    /* Only an update, which passes over ended jobs: a recalled one must never be requeued. */
+    if (call->body_case == CALL__BODY_ACT_ON_JOBS &&
+        call->act_on_jobs->action == JOB_ACTION__UPDATE)
         for (size_t i = 0; i < call->act_on_jobs->n_edits; i++)
             need_targets(core, call->act_on_jobs->edits[i]->dependencies, arena, &needs->history);
     if (call->body_case == CALL__BODY_WAIT_FOR_JOBS)

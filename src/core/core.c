@@ -13,6 +13,7 @@
 #include "core/waiters.h"
 #include "core/watch.h"
 #include "model/job.h"
+#include "model/limits.h"
 
 enum {
     MOST_STARTS_A_SLICE = 256,
@@ -30,6 +31,7 @@ struct core *core_new(const struct site *site, struct core_sink sink)
     *core = (struct core){
         .site = site,
         .sink = sink,
+        .worked_ms = INT64_MAX, /* the clock may have gone back since the store was written */
         .next_job_id = 1,
         .jobs = g_tree_new(compare_ids),
         .arrays = g_hash_table_new(g_int64_hash, g_int64_equal),
@@ -165,8 +167,29 @@ static bool do_one_chore(struct core *core)
     return false;
 }
 
+/* A pause is a duration, and must not grow by the step. A begin time is an instant, and holds. */
+static void follow_clock_back(struct core *core)
+{
+    int64_t latest_ms = core->now_ms + REQUEUE_PAUSE_S * INT64_C(1000);
+    for (GTreeNode *node = g_tree_node_first(core->jobs); node; node = g_tree_node_next(node)) {
+        struct job *job = g_tree_node_value(node);
+        if (job->record.state != JOB_STATE__PENDING)
+            continue;
+        if (job->record.not_before_ms > latest_ms) {
+            job->record.not_before_ms = latest_ms;
+            job_touch(core, job);
+        } else if (job->record.request->begin_ms > core->now_ms) {
+            review(core, job);
+        }
+    }
+}
+
 bool core_work(struct core *core)
 {
+    if (core->now_ms < core->worked_ms)
+        follow_clock_back(core);
+    core->worked_ms = core->now_ms;
+
     /* Timers come first, so that nothing starts past its deadline or ahead of its turn. */
     for (size_t done = 0; do_one_chore(core); done++)
         if (done >= MOST_CHORES_A_SLICE)

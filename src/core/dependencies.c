@@ -5,6 +5,7 @@
 #include "core/jobs.h"
 #include "core/namesakes.h"
 #include "core/progress.h"
+#include "core/review.h"
 #include "model/limits.h"
 #include "model/wire.h"
 
@@ -18,36 +19,58 @@ static bool is_open(const Dependency *term)
     return term->kind != DEPENDENCY_KIND__SINGLETON && term->verdict == VERDICT__UNDECIDED;
 }
 
-/* Adds the records that the open terms wait for, and that have not been seen. */
-static void follow(const struct core *core, const Dependencies *dependencies, GHashTable *seen,
-                   GPtrArray *to_visit)
+/* A search along open terms, for a way back to some tasks of a record. */
+struct search {
+    const struct core *core;
+    const struct job *job;
+    const struct indexset *tasks;
+    GHashTable *seen;
+    GPtrArray *to_visit;
+};
+
+static bool is_sought(const struct search *search, const Dependency *term, struct progress progress)
 {
-    for (size_t i = 0; dependencies && i < dependencies->n_terms; i++) {
-        if (!is_open(dependencies->terms[i]))
-            continue;
-        struct progress progress = progress_of(core, target_of(dependencies->terms[i]));
-        if (progress.job && g_hash_table_add(seen, progress.job))
-            g_ptr_array_add(to_visit, progress.job);
-        if (progress.array && g_hash_table_add(seen, progress.array))
-            for (GList *link = progress.array->members.head; link; link = link->next)
-                g_ptr_array_add(to_visit, link->data);
-    }
+    if (progress.array)
+        return search->job->member && search->job->member->array == progress.array;
+    return progress.job == search->job && (!term->one_task || search->tasks->run_count == 0 ||
+                                           indexset_contains(search->tasks, term->task));
 }
 
-static bool leads_back(const struct core *core, const Dependencies *dependencies,
-                       const struct job *job)
+/* Whether a term waits for what is sought. Notes the records that the others wait for. */
+static bool follow(const struct search *search, const Dependencies *dependencies)
+{
+    for (size_t i = 0; dependencies && i < dependencies->n_terms; i++) {
+        const Dependency *term = dependencies->terms[i];
+        if (!is_open(term))
+            continue;
+        struct progress progress = progress_of(search->core, target_of(term));
+        if (is_sought(search, term, progress))
+            return true;
+        if (progress.job && g_hash_table_add(search->seen, progress.job))
+            g_ptr_array_add(search->to_visit, progress.job);
+        if (progress.array && g_hash_table_add(search->seen, progress.array))
+            for (GList *link = progress.array->members.head; link; link = link->next)
+                g_ptr_array_add(search->to_visit, link->data);
+    }
+    return false;
+}
+
+enum err_code dependencies_check_no_cycle(const struct core *core, const Dependencies *dependencies,
+                                          const struct job *job, const struct indexset *tasks,
+                                          struct err *err)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) to_visit = g_ptr_array_new();
-    follow(core, dependencies, seen, to_visit);
-    for (guint i = 0; i < to_visit->len; i++) {
-        const struct job *ahead = to_visit->pdata[i];
-        if (ahead == job)
-            return true;
-        if (ahead->record.state == JOB_STATE__PENDING)
-            follow(core, ahead->record.dependencies, seen, to_visit);
+    struct search search = {core, job, tasks, seen, to_visit};
+    bool found = follow(&search, dependencies);
+    for (guint i = 0; !found && i < to_visit->len; i++) {
+        const Job *ahead = &((const struct job *)to_visit->pdata[i])->record;
+        found = ahead->state == JOB_STATE__PENDING && follow(&search, ahead->dependencies);
     }
-    return false;
+    if (!found)
+        return ERR_NONE;
+    return err_set(err, ERR_BAD_DEPENDENCY, "job %" PRIu64 " would wait for itself",
+                   job->record.id);
 }
 
 static enum err_code check_term(const struct core *core, const Dependency *term, struct err *err)
@@ -64,8 +87,7 @@ static enum err_code check_term(const struct core *core, const Dependency *term,
 }
 
 enum err_code dependencies_admit(const struct core *core, const Dependencies *asked,
-                                 const struct job *job, struct arena *arena,
-                                 Dependencies **admitted, struct err *err)
+                                 struct arena *arena, Dependencies **admitted, struct err *err)
 {
     *admitted = NULL;
     if (!asked || asked->n_terms == 0)
@@ -79,9 +101,6 @@ enum err_code dependencies_admit(const struct core *core, const Dependencies *as
         copy->terms[i]->verdict = VERDICT__UNDECIDED;
         copy->terms[i]->met_ms = 0;
     }
-    if (job && leads_back(core, copy, job))
-        return err_set(err, ERR_BAD_DEPENDENCY, "job %" PRIu64 " would wait for itself",
-                       job->record.id);
     *admitted = copy;
     return ERR_NONE;
 }
@@ -103,7 +122,8 @@ static Verdict judge(DependencyKind kind, struct progress progress)
 static void decide(struct core *core, struct job *job, size_t position, Verdict verdict)
 {
     job->record.dependencies->terms[position]->verdict = verdict;
-    job_touch(core, job);
+    job_mark_changed(core, job);
+    dependencies_reconsider(core, job);
 }
 
 /* A task with no counterpart waits for the whole of the other array. */
@@ -156,12 +176,25 @@ static void look(struct core *core, struct watch *watch, const struct indexset *
         watch_set(core->watches, watch, target);
 }
 
+static void look_at_whole(struct core *core, struct watch *watch,
+                          UNUSED const struct indexset *tasks)
+{
+    review(core, watch->owner);
+}
+
+void dependencies_reconsider(struct core *core, struct job *job)
+{
+    if (job->watches)
+        watch_last(core->watches, &job->watches[job->record.dependencies->n_terms]);
+}
+
 void dependencies_watch(struct core *core, struct job *job)
 {
     const Dependencies *dependencies = job->record.dependencies;
     if (!dependencies || job->watches)
         return;
-    job->watches = xcalloc(dependencies->n_terms, sizeof *job->watches);
+    job->watches = xcalloc(dependencies->n_terms + 1, sizeof *job->watches);
+    job->watches[dependencies->n_terms] = (struct watch){look_at_whole, job};
     for (size_t i = 0; i < dependencies->n_terms; i++) {
         job->watches[i] = (struct watch){look, job};
         if (is_open(dependencies->terms[i]))
@@ -173,7 +206,7 @@ void dependencies_unwatch(struct core *core, struct job *job)
 {
     if (!job->watches)
         return;
-    for (size_t i = 0; i < job->record.dependencies->n_terms; i++)
+    for (size_t i = 0; i <= job->record.dependencies->n_terms; i++)
         watch_cancel(core->watches, &job->watches[i]);
     free(g_steal_pointer(&job->watches));
 }

@@ -153,8 +153,11 @@ static enum err_code set_throttle(struct draft *draft, UNUSED const struct field
 static enum err_code set_dependencies(struct draft *draft, UNUSED const struct field *field,
                                       const JobEdit *edit, struct err *err)
 {
-    return dependencies_admit(draft->deed->core, edit->dependencies, draft->deed->job, draft->arena,
-                              &draft->dependencies, err);
+    const struct deed *deed = draft->deed;
+    TRY(dependencies_admit(deed->core, edit->dependencies, draft->arena, &draft->dependencies,
+                           err));
+    return dependencies_check_no_cycle(deed->core, draft->dependencies, deed->job, deed->tasks,
+                                       err);
 }
 
 static enum err_code set_partitions(struct draft *draft, UNUSED const struct field *field,

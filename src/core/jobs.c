@@ -150,7 +150,7 @@ void job_index_as_stored(struct core *core, struct job *job)
     review(core, job);
 }
 
-static void mark_changed(struct core *core, struct job *job)
+void job_mark_changed(struct core *core, struct job *job)
 {
     if (job->changed_link.data)
         return;
@@ -160,13 +160,13 @@ static void mark_changed(struct core *core, struct job *job)
 
 void job_index(struct core *core, struct job *job)
 {
-    mark_changed(core, job);
+    job_mark_changed(core, job);
     job_index_as_stored(core, job);
 }
 
 void job_touch(struct core *core, struct job *job)
 {
-    mark_changed(core, job);
+    job_mark_changed(core, job);
     review(core, job);
 }
 

@@ -27,6 +27,9 @@ void job_unindex(struct core *core, struct job *job);
 void job_index(struct core *core, struct job *job);
 void job_touch(struct core *core, struct job *job);
 
+/* Has it stored, and leaves it where it is. */
+void job_mark_changed(struct core *core, struct job *job);
+
 /* job_index for a job that the store already has. */
 void job_index_as_stored(struct core *core, struct job *job);
 

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "core/dependencies.h"
 #include "core/jobs.h"
-#include "core/review.h"
 #include "model/job.h"
 
 static int compare_names(const struct job *a, const struct job *b)
@@ -32,9 +32,8 @@ static void review_behind(struct core *core, const struct job *job, GSequenceIte
     if (g_sequence_iter_is_end(next))
         return;
     struct job *behind = g_sequence_get(next);
-    if (behind->record.dependencies && behind->record.state == JOB_STATE__PENDING &&
-        compare_names(job, behind) == 0)
-        review(core, behind);
+    if (compare_names(job, behind) == 0)
+        dependencies_reconsider(core, behind);
 }
 
 void namesakes_add(struct core *core, struct job *job)

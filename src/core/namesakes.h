@@ -8,7 +8,7 @@
 
 #include "core/state.h"
 
-/* Both review the job behind, whose turn may have come or gone. */
+/* Both have the job behind reconsidered, whose turn may have come or gone. */
 void namesakes_add(struct core *core, struct job *job);
 void namesakes_remove(struct core *core, struct job *job);
 

@@ -28,7 +28,7 @@ static int compare_timers(const void *left, const void *right, UNUSED void *cont
 {
     const struct job *a = left;
     const struct job *b = right;
-    /* An array's own record has its lowest id, and so is forgotten after its tasks. */
+    /* An array's own record has its lowest id, so its tasks go first, and in slices. */
     return a->wake_ms != b->wake_ms ? COMPARE(a->wake_ms, b->wake_ms)
                                     : COMPARE(b->record.id, a->record.id);
 }
@@ -194,16 +194,26 @@ void review_forget(struct core *core, struct job *job)
     dependencies_unwatch(core, job);
 }
 
+static void retire(struct core *core, struct job *job)
+{
+    job_store(core, job);
+    changes_retire_job(&core->changes, &job->record);
+    job_remove(core, job);
+}
+
 static void wake_ended(struct core *core, struct job *job)
 {
     int64_t due_ms = forgetting_time_ms(job);
     if (!due_ms || due_ms > core->now_ms) {
         set_timer(core, job, due_ms);
-        return;
+    } else if (array_keeps(&job->record)) {
+        /* All at once, or what was left would pass for an array in which the rest succeeded. */
+        GQueue *members = &job->member->array->members;
+        for (guint left = members->length; left > 0; left--)
+            retire(core, g_queue_peek_head(members));
+    } else {
+        retire(core, job);
     }
-    job_store(core, job);
-    changes_retire_job(&core->changes, &job->record);
-    job_remove(core, job);
 }
 
 void review_wake(struct core *core, struct job *job)

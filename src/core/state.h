@@ -37,7 +37,7 @@ struct job {
     Job record;
     struct membership *member; /* NULL unless it is part of an array */
     struct queue_entry entry;  /* its shape is NULL unless the job waits and could fit */
-    struct watch *watches;     /* one for each dependency, while it waits */
+    struct watch *watches;     /* while it waits: one for each dependency, and one for all */
     GSequenceIter *by_name;
     GSequenceIter *timer;
     int64_t wake_ms;
@@ -55,6 +55,7 @@ struct core {
     const struct site *site;
     struct core_sink sink;
     int64_t now_ms;
+    int64_t worked_ms; /* the time of the last core_work */
     struct err alarm;
 
     uint64_t next_job_id;

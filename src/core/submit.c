@@ -1,5 +1,7 @@
 #include "core/submit.h"
 
+#include <string.h>
+
 #include "core/admission.h"
 #include "core/blobs.h"
 #include "core/dependencies.h"
@@ -56,13 +58,16 @@ enum err_code submit_job(struct core *core, const struct caller *caller, const S
     if (submit->request->nice < 0 || submit->request->priority)
         TRY(permission_check(caller, OPERATION_RAISE_PRIORITY, NULL, err));
     AUTO_INDEXSET struct indexset tasks = {0};
+    if (strlen(submit->array_tasks) > LIMIT_REQUEST_BYTES)
+        return err_set(err, ERR_TOO_BIG, "the list of tasks has %zu bytes, and the limit is %d",
+                       strlen(submit->array_tasks), LIMIT_REQUEST_BYTES);
     if (*submit->array_tasks)
         TRY(indexset_parse(&tasks, submit->array_tasks, err));
 
     Job record = JOB__INIT;
     record.request = wire_copy(arena, submit->request);
     struct shape *shape = NULL;
-    TRY(dependencies_admit(core, submit->dependencies, NULL, arena, &record.dependencies, err));
+    TRY(dependencies_admit(core, submit->dependencies, arena, &record.dependencies, err));
     TRY(admission_admit(core, record.request, arena, &shape, err));
     submitted->job_id = core->next_job_id;
     if (submit->test_only) {

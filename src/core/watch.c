@@ -22,6 +22,7 @@ struct watches {
     GHashTable *lists; /* by key */
     struct watch_list fresh;
     struct watch_list due;
+    struct watch_list last;
     GQueue news;
 };
 
@@ -79,6 +80,12 @@ void watch_soon(struct watches *watches, struct watch *watch)
     append(&watches->fresh, watch);
 }
 
+void watch_last(struct watches *watches, struct watch *watch)
+{
+    if (!watch->list)
+        append(&watches->last, watch);
+}
+
 void watch_set(struct watches *watches, struct watch *watch, struct target target)
 {
     uint64_t key = key_of(target);
@@ -134,8 +141,12 @@ void watches_settle(struct watches *watches, struct core *core)
     for (;;) {
         look_at_all(&watches->fresh, core, NULL);
         struct news *news = g_queue_pop_head(&watches->news);
-        if (!news)
+        if (!news && g_queue_is_empty(&watches->last.watches))
             return;
+        if (!news) {
+            look_at_all(&watches->last, core, NULL);
+            continue;
+        }
         make_due(watches, (struct target){news->job_id});
         if (news->array_id)
             make_due(watches, (struct target){news->array_id});

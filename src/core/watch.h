@@ -37,6 +37,10 @@ void watches_free(struct watches *watches);
 
 /* Has it looked at in the next settling. */
 void watch_soon(struct watches *watches, struct watch *watch);
+
+/* Has it looked at once in the next settling, when there is no more news. */
+void watch_last(struct watches *watches, struct watch *watch);
+
 void watch_set(struct watches *watches, struct watch *watch, struct target target);
 void watch_cancel(struct watches *watches, struct watch *watch);
 
