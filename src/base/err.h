@@ -32,6 +32,10 @@ enum err_code {
     ERR_JOB_NOT_SUSPENDED,
     ERR_NOT_REQUEUEABLE,
     ERR_NODE_STATE,
+    ERR_STEP_CPUS, /* a step wants more than its job has */
+    ERR_STEP_MEMORY,
+    ERR_STEP_NODES,
+    ERR_STEP_LIMIT,
 };
 
 enum {

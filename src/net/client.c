@@ -1,6 +1,7 @@
 #include "net/client.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/random.h>
@@ -22,6 +23,7 @@ enum {
     FIRST_PAUSE_MS = 5,
     LONGEST_PAUSE_MS = 250,
     FOREVER = -1,
+    TICK_MS = 1000,
 };
 
 static const struct {
@@ -37,6 +39,9 @@ static const struct {
     [CALL__BODY_ACT_ON_NODES] = {REPLY__BODY__NOT_SET, true},
     [CALL__BODY_WAIT_FOR_JOBS] = {REPLY__BODY_WAITED, false},
     [CALL__BODY_READ_SCRIPT] = {REPLY__BODY_SCRIPT, false},
+    [CALL__BODY_CREATE_STEP] = {REPLY__BODY_STEP_GRANTED, true},
+    [CALL__BODY_JOIN_STEP] = {REPLY__BODY_STEP_GRANTED, false},
+    [CALL__BODY_FINISH] = {REPLY__BODY__NOT_SET, true},
 };
 
 struct exchange {
@@ -46,9 +51,13 @@ struct exchange {
     int patience_ms;   /* for each piece of the reply */
     bool sent;         /* some try may have delivered the request */
     int connect_errno; /* of the last try; 0 if it connected */
+    const struct client_ticker *ticker;
+    int64_t began_ms;
+    int64_t ticks;
+    bool given_up;
 };
 
-static const char *find_socket(struct arena *arena)
+const char *client_socket_path(struct arena *arena)
 {
     static const char system_socket[] = PATHS_SYSTEM_FOLDER "/" PATHS_SOCKET;
     const char *named = getenv(PATHS_SOCKET_VARIABLE);
@@ -60,35 +69,50 @@ static const char *find_socket(struct arena *arena)
     return arena_printf(arena, "%s/" PATHS_SOCKET, own);
 }
 
-static bool await(int fd, short events, int patience_ms)
+/* Tells the ticker of each whole second that has passed. False once it has had enough. */
+static bool tick(struct exchange *exchange)
+{
+    const struct client_ticker *ticker = exchange->ticker;
+    while (ticker && !exchange->given_up &&
+           exchange->ticks < (clock_steady_ms() - exchange->began_ms) / TICK_MS)
+        exchange->given_up = !ticker->go_on(ticker->context, ++exchange->ticks);
+    return !exchange->given_up;
+}
+
+static bool await(int fd, short events, struct exchange *exchange)
 {
     struct pollfd watched = {.fd = fd, .events = events};
-    int ready = (int)TEMP_FAILURE_RETRY(poll(&watched, 1, patience_ms));
+    bool ticking = exchange->ticker && exchange->patience_ms == FOREVER;
+    int ready = 0;
+    do
+        ready =
+            (int)TEMP_FAILURE_RETRY(poll(&watched, 1, ticking ? TICK_MS : exchange->patience_ms));
+    while (ready == 0 && ticking && tick(exchange));
     if (ready == 0)
         errno = ETIMEDOUT;
     return ready > 0;
 }
 
-static bool send_request(int fd, const struct exchange *exchange)
+static bool send_request(int fd, struct exchange *exchange)
 {
     for (size_t done = 0; done < exchange->request.len;) {
         ssize_t sent =
             send(fd, exchange->request.data + done, exchange->request.len - done, MSG_NOSIGNAL);
         if (sent >= 0)
             done += (size_t)sent;
-        else if (errno != EAGAIN || !await(fd, POLLOUT, exchange->patience_ms))
+        else if (errno != EAGAIN || !await(fd, POLLOUT, exchange))
             return false;
     }
     return true;
 }
 
-static Reply *receive_piece(int fd, struct frame_reader *reader, const struct exchange *exchange)
+static Reply *receive_piece(int fd, struct frame_reader *reader, struct exchange *exchange)
 {
     const void *body = NULL;
     size_t length = 0;
     enum frame_status status = FRAME_PARTIAL;
     while ((status = frame_reader_next(reader, &body, &length)) == FRAME_PARTIAL) {
-        if (!await(fd, POLLIN, exchange->patience_ms))
+        if (!await(fd, POLLIN, exchange))
             return NULL;
         errno = ECONNRESET;
         if (frame_reader_fill(reader, fd) <= 0 && errno != EAGAIN)
@@ -100,7 +124,7 @@ static Reply *receive_piece(int fd, struct frame_reader *reader, const struct ex
     return wire_unpack(exchange->arena, &reply__descriptor, body, length);
 }
 
-static Reply *receive_reply(int fd, const struct exchange *exchange)
+static Reply *receive_reply(int fd, struct exchange *exchange)
 {
     __attribute__((cleanup(frame_reader_free))) struct frame_reader reader = {0};
     JobList joined = JOB_LIST__INIT;
@@ -110,6 +134,8 @@ static Reply *receive_reply(int fd, const struct exchange *exchange)
             return piece;
         for (size_t i = 0; i < piece->job_list->n_jobs; i++)
             ARENA_PUSH(exchange->arena, joined.jobs, joined.n_jobs, piece->job_list->jobs[i]);
+        for (size_t i = 0; i < piece->job_list->n_steps; i++)
+            ARENA_PUSH(exchange->arena, joined.steps, joined.n_steps, piece->job_list->steps[i]);
         if (!piece->more) {
             *piece->job_list = joined;
             return piece;
@@ -141,10 +167,11 @@ static bool worth_retrying(const struct exchange *exchange, int64_t waited_ms)
 
 static Reply *try_patiently(struct exchange *exchange)
 {
-    int64_t began_ms = clock_steady_ms();
+    exchange->began_ms = clock_steady_ms();
     for (int pause_ms = FIRST_PAUSE_MS;; pause_ms = LESSER(pause_ms * 2, LONGEST_PAUSE_MS)) {
         Reply *reply = try_once(exchange);
-        if (reply || errno == EPROTO || !worth_retrying(exchange, clock_steady_ms() - began_ms))
+        if (reply || errno == EPROTO || !tick(exchange) ||
+            !worth_retrying(exchange, clock_steady_ms() - exchange->began_ms))
             return reply;
         clock_sleep_ms(pause_ms);
     }
@@ -171,6 +198,8 @@ static enum err_code explain_silence(const Call *call, const struct exchange *ex
 static enum err_code judge(const Call *call, const struct exchange *exchange, const Reply *reply,
                            struct err *err)
 {
+    if (exchange->given_up)
+        return err_set(err, ERR_TRY_LATER, "gave up after %" PRId64 " s", exchange->ticks);
     if (!reply)
         return explain_silence(call, exchange, err);
     if (reply->body_case == REPLY__BODY_FAILURE) {
@@ -182,7 +211,19 @@ static enum err_code judge(const Call *call, const struct exchange *exchange, co
     return ERR_NONE;
 }
 
+static bool may_wait_for_ever(const Call *call)
+{
+    return call->body_case == CALL__BODY_WAIT_FOR_JOBS ||
+           (call->body_case == CALL__BODY_CREATE_STEP && !call->create_step->immediate);
+}
+
 enum err_code client_call(Call *call, struct arena *arena, Reply **reply, struct err *err)
+{
+    return client_call_ticking(call, NULL, arena, reply, err);
+}
+
+enum err_code client_call_ticking(Call *call, const struct client_ticker *ticker,
+                                  struct arena *arena, Reply **reply, struct err *err)
 {
     if (call_kinds[call->body_case].changes_state) {
         call->key = (ProtobufCBinaryData){KEY_BYTES, arena_alloc(arena, KEY_BYTES)};
@@ -195,11 +236,11 @@ enum err_code client_call(Call *call, struct arena *arena, Reply **reply, struct
         return err_set(err, ERR_TOO_BIG, "the request is %zu bytes, and the limit is %d",
                        request.len, LIMIT_FRAME_BYTES);
     struct exchange exchange = {
-        .socket_path = find_socket(arena),
+        .socket_path = client_socket_path(arena),
         .request = request,
         .arena = arena,
-        .patience_ms =
-            call->body_case == CALL__BODY_WAIT_FOR_JOBS ? FOREVER : CALL_PATIENCE_S * 1000,
+        .patience_ms = may_wait_for_ever(call) ? FOREVER : CALL_PATIENCE_S * 1000,
+        .ticker = ticker,
     };
     *reply = try_patiently(&exchange);
     return judge(call, &exchange, *reply, err);
@@ -214,7 +255,7 @@ enum err_code client_ping(const char *socket_path, struct arena *arena, Health *
     AUTO_BUF struct buf request = {0};
     frame_pack(&request, &call);
     struct exchange exchange = {
-        .socket_path = socket_path ? socket_path : find_socket(arena),
+        .socket_path = socket_path ? socket_path : client_socket_path(arena),
         .request = request,
         .arena = arena,
         .patience_ms = PING_PATIENCE_MS,

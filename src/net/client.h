@@ -6,6 +6,8 @@
 #ifndef NET_CLIENT_H
 #define NET_CLIENT_H
 
+#include <stdbool.h>
+
 #include "base/arena.h"
 #include "base/err.h"
 #include "model/call.pb-c.h"
@@ -13,6 +15,19 @@
 /* Gives the call its key, and returns the reply, which lives in the arena and has the body that
  * the call asks for. The pieces of a job list are joined. A Failure comes back as the error. */
 MUST_USE enum err_code client_call(Call *call, struct arena *arena, Reply **reply, struct err *err);
+
+/* For a call that may wait for ever, as CreateStep does. `go_on` is called after each second of
+ * waiting; if it says no, the call is withdrawn with ERR_TRY_LATER. */
+struct client_ticker {
+    bool (*go_on)(void *context, int64_t waited_s);
+    void *context;
+};
+
+MUST_USE enum err_code client_call_ticking(Call *call, const struct client_ticker *ticker,
+                                           struct arena *arena, Reply **reply, struct err *err);
+
+/* Where calls go. It lives at least as long as the arena. */
+const char *client_socket_path(struct arena *arena);
 
 /* One try, with little patience. `socket_path` may be NULL for the usual cluster. */
 MUST_USE enum err_code client_ping(const char *socket_path, struct arena *arena, Health **health,

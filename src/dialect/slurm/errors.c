@@ -24,6 +24,10 @@ static const char *const phrases[] = {
     [ERR_JOB_NOT_SUSPENDED] = "Job is not suspended",
     [ERR_NOT_REQUEUEABLE] = "Requested operation is presently disabled",
     [ERR_NODE_STATE] = "Invalid node state specified",
+    [ERR_STEP_CPUS] = "More processors requested than permitted",
+    [ERR_STEP_MEMORY] = "Memory required by task is not available",
+    [ERR_STEP_NODES] = "Node count specification invalid",
+    [ERR_STEP_LIMIT] = "Step limit reached for this job",
 };
 
 const char *slurm_error_phrase(enum err_code code)
