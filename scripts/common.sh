@@ -8,9 +8,11 @@ export PYTHON=/usr/bin/python3
 
 declare -A packages=(
   [build]="gcc libc6-dev cmake ninja-build pkg-config protobuf-c-compiler libevent-dev
-    libglib2.0-dev libhwloc-dev libprotobuf-c-dev libsqlite3-dev libxxhash-dev libyaml-dev"
+    libglib2.0-dev libhwloc-dev libprotobuf-c-dev libsqlite3-dev libssl-dev libxxhash-dev
+    libyaml-dev"
   [lint]="binutils clang-format clang-tidy flake8 libcmocka-dev mypy python3 shellcheck"
-  [test]="libcmocka-dev mount passwd procps python3 python3-pytest python3-pytest-xdist strace"
+  [test]="iproute2 libcmocka-dev mount passwd procps python3 python3-pytest python3-pytest-xdist
+    strace util-linux"
   [bench]="python3"
   [slurm]="mariadb-server munge slurm-wlm slurmdbd"
 )

@@ -10,9 +10,11 @@
 #include "base/log.h"
 #include "model/call.pb-c.h"
 #include "net/daemon.h"
+#include "tls/credentials.h"
 
 struct agent {
     char *incarnation;
+    struct credentials *credentials; /* NULL under `drover up` */
     struct attempts *attempts;
     struct shepherds *shepherds;
     struct uplink *uplink;
@@ -98,6 +100,7 @@ static enum err_code serve(struct daemon *daemon, struct err *err)
     TRY(inventory_take(&inventory, &arena, err));
 
     struct agent agent = {.incarnation = inventory.incarnation};
+    TRY(credentials_load(daemon->folder, &agent.credentials, err));
     agent.attempts = attempts_new(&effects, &agent);
     agent.shepherds = shepherds_new(daemon, on_ended, &agent);
     agent.uplink = uplink_new(daemon->loop, &handlers, &agent);
@@ -111,6 +114,7 @@ static enum err_code serve(struct daemon *daemon, struct err *err)
     uplink_free(agent.uplink);
     shepherds_free(agent.shepherds);
     attempts_free(agent.attempts);
+    credentials_free(agent.credentials);
     return code;
 }
 

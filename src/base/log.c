@@ -11,6 +11,11 @@
 #include "base/io.h"
 #include "base/text.h"
 
+enum {
+    GATE_PERIOD_S = 10,
+    GATE_LINES = 100,
+};
+
 static const char *const level_names[] = {"error", "warning", "info", "debug"};
 static enum log_level most_detailed = LOG_LEVEL_INFO;
 
@@ -34,6 +39,17 @@ static void add_timestamp(struct buf *line)
     char text[32];
     strftime(text, sizeof text, "%FT%T", gmtime_r(&seconds, &utc));
     buf_printf(line, "%s.%03dZ", text, (int)(now_ms % 1000));
+}
+
+bool log_gate_admits(struct log_gate *gate, const char *subject)
+{
+    int64_t now_ms = clock_steady_ms();
+    if (gate->lines == 0 || now_ms - gate->since_ms >= GATE_PERIOD_S * 1000)
+        *gate = (struct log_gate){now_ms};
+    if (gate->lines == GATE_LINES)
+        log_warning("too many lines about %s; the rest of these %d seconds' are left out", subject,
+                    GATE_PERIOD_S);
+    return gate->lines++ < GATE_LINES;
 }
 
 void log_job(enum log_level level, uint64_t job_id, const char *format, ...)

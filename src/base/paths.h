@@ -10,6 +10,8 @@
 #define PATHS_SITE "site.yaml"
 #define PATHS_STORE "store"
 #define PATHS_SPOOL "spool"
+#define PATHS_AUTHORITY "authority"     /* made by `drover init` */
+#define PATHS_CREDENTIALS "credentials" /* made by `drover join` */
 
 #define PATHS_SOCKET_VARIABLE "DROVER_SOCKET"
 

@@ -10,6 +10,8 @@
 
 struct channel {
     int fd;
+    const struct channel_transport *transport; /* NULL for a plain socket */
+    void *stream;
     struct event *readable;
     struct event *writable;
     struct frame_reader input;
@@ -21,21 +23,23 @@ struct channel {
 };
 
 /* How many bytes are done with. A broken connection is noticed by the read side. */
-static size_t send_some(int fd, const char *bytes, size_t length)
+static size_t send_some(const struct channel *channel, const char *bytes, size_t length)
 {
-    ssize_t sent = TEMP_FAILURE_RETRY(send(fd, bytes, length, MSG_NOSIGNAL));
+    ssize_t sent = channel->transport
+                       ? channel->transport->write(channel->stream, bytes, length)
+                       : TEMP_FAILURE_RETRY(send(channel->fd, bytes, length, MSG_NOSIGNAL));
     if (sent >= 0)
         return (size_t)sent;
     if (errno == EAGAIN)
         return 0;
-    shutdown(fd, SHUT_RDWR);
+    shutdown(channel->fd, SHUT_RDWR);
     return length;
 }
 
 static void on_writable(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
 {
     struct channel *channel = context;
-    channel->output_sent += send_some(channel->fd, channel->output.data + channel->output_sent,
+    channel->output_sent += send_some(channel, channel->output.data + channel->output_sent,
                                       channel_queued_bytes(channel));
     if (channel->output_sent > channel_queued_bytes(channel)) {
         buf_drop_front(&channel->output, channel->output_sent);
@@ -52,7 +56,10 @@ static void on_writable(UNUSED evutil_socket_t fd, UNUSED short what, void *cont
 static void on_readable(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
 {
     struct channel *channel = context;
-    ssize_t got = frame_reader_fill(&channel->input, channel->fd);
+    ssize_t got =
+        channel->transport
+            ? frame_reader_fill_from(&channel->input, channel->transport->read, channel->stream)
+            : frame_reader_fill(&channel->input, channel->fd);
     bool ended = got == 0 || (got < 0 && errno != EAGAIN);
 
     bool freed = false;
@@ -72,6 +79,8 @@ static void on_readable(UNUSED evutil_socket_t fd, UNUSED short what, void *cont
         frame_reader_free(&channel->input);
     if (ended || status == FRAME_TOO_BIG)
         channel->handlers->closed(channel->context);
+    else if (channel->handlers->partial && channel_partial_bytes(channel) > 0)
+        channel->handlers->partial(channel->context);
 }
 
 struct channel *channel_new(struct event_base *loop, int fd,
@@ -89,6 +98,24 @@ struct channel *channel_new(struct event_base *loop, int fd,
     return channel;
 }
 
+struct channel *channel_new_over(struct event_base *loop, int fd,
+                                 const struct channel_transport *transport, void *stream,
+                                 const struct channel_handlers *handlers, void *context)
+{
+    struct channel *channel = channel_new(loop, fd, handlers, context);
+    channel->transport = transport;
+    channel->stream = stream;
+    return channel;
+}
+
+void channel_pause(struct channel *channel, bool paused)
+{
+    if (paused)
+        event_del(channel->readable);
+    else
+        event_add(channel->readable, NULL);
+}
+
 void channel_free(struct channel *channel)
 {
     if (!channel)
@@ -97,7 +124,10 @@ void channel_free(struct channel *channel)
         *channel->freed = true;
     event_free(channel->readable);
     event_free(channel->writable);
-    close(channel->fd);
+    if (channel->transport)
+        channel->transport->close(channel->stream);
+    else
+        close(channel->fd);
     frame_reader_free(&channel->input);
     buf_free(&channel->output);
     free(channel);
@@ -112,7 +142,7 @@ void channel_send(struct channel *channel, const void *message)
 
 void channel_send_frames(struct channel *channel, const void *frames, size_t length)
 {
-    size_t sent = channel->output.len > 0 ? 0 : send_some(channel->fd, frames, length);
+    size_t sent = channel->output.len > 0 ? 0 : send_some(channel, frames, length);
     if (sent == length)
         return;
     buf_add(&channel->output, (const char *)frames + sent, length - sent);

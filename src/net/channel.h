@@ -7,7 +7,9 @@
 #define NET_CHANNEL_H
 
 #include <event2/event.h>
+#include <stdbool.h>
 #include <stddef.h>
+#include <sys/types.h>
 
 struct channel;
 
@@ -18,11 +20,28 @@ struct channel_handlers {
     void (*closed)(void *context);
     /* Optional: bytes that had to be queued have now all been written. */
     void (*drained)(void *context);
+    /* Optional: more of a frame has arrived, but not all of it. */
+    void (*partial)(void *context);
+};
+
+/* What stands between a channel and its descriptor. The first two act like read and write. */
+struct channel_transport {
+    ssize_t (*read)(void *stream, void *bytes, size_t room);
+    ssize_t (*write)(void *stream, const void *bytes, size_t length);
+    void (*close)(void *stream);
 };
 
 /* Takes over `fd`, which must be non-blocking. `handlers` must outlive the channel. */
 struct channel *channel_new(struct event_base *loop, int fd,
                             const struct channel_handlers *handlers, void *context);
+
+/* Takes over `stream`, whose readiness is that of `fd`. */
+struct channel *channel_new_over(struct event_base *loop, int fd,
+                                 const struct channel_transport *transport, void *stream,
+                                 const struct channel_handlers *handlers, void *context);
+
+/* While it is paused nothing more is read, though frames already in hand are still delivered. */
+void channel_pause(struct channel *channel, bool paused);
 
 /* Closes it, dropping what is still queued. Accepts NULL. */
 void channel_free(struct channel *channel);

@@ -28,7 +28,17 @@ void frame_reader_free(struct frame_reader *reader)
     reader->taken = 0;
 }
 
+static ssize_t read_descriptor(void *fd, void *bytes, size_t room)
+{
+    return TEMP_FAILURE_RETRY(read(*(int *)fd, bytes, room));
+}
+
 ssize_t frame_reader_fill(struct frame_reader *reader, int fd)
+{
+    return frame_reader_fill_from(reader, read_descriptor, &fd);
+}
+
+ssize_t frame_reader_fill_from(struct frame_reader *reader, frame_read_fn *read_some, void *stream)
 {
     buf_drop_front(&reader->bytes, reader->taken);
     reader->taken = 0;
@@ -37,7 +47,7 @@ ssize_t frame_reader_fill(struct frame_reader *reader, int fd)
     size_t held = reader->bytes.len;
     size_t room = LESSER(GREATER(held, SMALLEST_READ), LARGEST_READ);
     char *space = buf_extend(&reader->bytes, room);
-    ssize_t got = TEMP_FAILURE_RETRY(read(fd, space, room));
+    ssize_t got = read_some(stream, space, room);
     buf_truncate(&reader->bytes, held + (size_t)GREATER(got, 0));
     return got;
 }

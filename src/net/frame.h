@@ -31,6 +31,10 @@ void frame_reader_free(struct frame_reader *reader);
 /* One read(), whose result it returns. */
 ssize_t frame_reader_fill(struct frame_reader *reader, int fd);
 
+/* The same, from a stream that is no descriptor. It is offered at least 16 KiB of room. */
+typedef ssize_t frame_read_fn(void *stream, void *bytes, size_t room);
+ssize_t frame_reader_fill_from(struct frame_reader *reader, frame_read_fn *read_some, void *stream);
+
 /* Takes the next frame. Its body is valid until the next fill. */
 enum frame_status frame_reader_next(struct frame_reader *reader, const void **body, size_t *length);
 

@@ -1,0 +1,18 @@
+/* acceptor.h - a listening socket on a daemon's event loop, which outlasts a lack of descriptors.
+ */
+#ifndef NET_ACCEPTOR_H
+#define NET_ACCEPTOR_H
+
+#include <event2/event.h>
+
+struct acceptor;
+
+/* Takes over `fd`, which is non-blocking and close-on-exec. */
+typedef void acceptor_fn(void *context, int fd);
+
+/* Takes over `fd`, which must be listening. acceptor_free accepts NULL. */
+struct acceptor *acceptor_new(struct event_base *loop, int fd, acceptor_fn *accepted,
+                              void *context);
+void acceptor_free(struct acceptor *acceptor);
+
+#endif

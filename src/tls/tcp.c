@@ -1,0 +1,70 @@
+#include "tls/tcp.h"
+
+#include <errno.h>
+#include <netdb.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+
+#include "base/alloc.h"
+#include "base/io.h"
+
+enum {
+    BACKLOG = 4096,
+    PROBES = 4,
+    PROBE_PERIOD_S = 5,
+};
+
+static void set_option(int fd, int level, int name, int value)
+{
+    setsockopt(fd, level, name, &value, sizeof value);
+}
+
+void tcp_tune(int fd)
+{
+    set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
+    set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1);
+    set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, TCP_DEAD_AFTER_S - PROBES * PROBE_PERIOD_S);
+    set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, PROBE_PERIOD_S);
+    set_option(fd, IPPROTO_TCP, TCP_KEEPCNT, PROBES);
+}
+
+void tcp_limit_waiting(int fd)
+{
+    set_option(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, TCP_DEAD_AFTER_S * 1000);
+}
+
+static int listen_at(const struct addrinfo *place)
+{
+    AUTO_CLOSE int fd = socket(place->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (fd < 0)
+        return -1;
+    set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1);
+    if (place->ai_family == AF_INET6)
+        set_option(fd, IPPROTO_IPV6, IPV6_V6ONLY, 0);
+    if (bind(fd, place->ai_addr, place->ai_addrlen) < 0 || listen(fd, BACKLOG) < 0)
+        return -1;
+    return io_take(&fd);
+}
+
+enum err_code tcp_listen(const char *address, uint16_t port, int *listener, struct err *err)
+{
+    if (!address) {
+        AUTO_CLOSE int probe = socket(AF_INET6, SOCK_STREAM | SOCK_CLOEXEC, 0);
+        address = probe >= 0 ? "::" : "0.0.0.0";
+    }
+    AUTO_FREE char *service = xasprintf("%u", port);
+    struct addrinfo *places = NULL;
+    int failure =
+        getaddrinfo(address, service, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &places);
+    if (failure)
+        return err_set(err, ERR_INVALID, "cannot find the address %s: %s", address,
+                       gai_strerror(failure));
+    *listener = -1;
+    for (const struct addrinfo *place = places; place && *listener < 0; place = place->ai_next)
+        *listener = listen_at(place);
+    enum err_code code =
+        *listener < 0 ? err_sys(err, "cannot listen at %s, port %u", address, port) : ERR_NONE;
+    freeaddrinfo(places);
+    return code;
+}

@@ -1,0 +1,27 @@
+/* tcp.h - the fixed ports, and TCP sockets as Drover wants them. */
+#ifndef TLS_TCP_H
+#define TLS_TCP_H
+
+#include <stdint.h>
+
+#include "base/err.h"
+
+enum {
+    CONTROLLER_PORT = 7810,
+    AGENT_PORT = 7811,
+    TCP_DEAD_AFTER_S = 30,
+};
+
+/* Sends without delay, and fails when an idle peer has been unreachable for TCP_DEAD_AFTER_S. */
+void tcp_tune(int fd);
+
+/* Fails too when what was sent has waited that long. Not for a peer that may rightly stop
+ * reading. */
+void tcp_limit_waiting(int fd);
+
+/* On an address or a name, which is looked up at once; or on all addresses if that is NULL. The
+ * descriptor is non-blocking and close-on-exec. */
+MUST_USE enum err_code tcp_listen(const char *address, uint16_t port, int *listener,
+                                  struct err *err);
+
+#endif
