@@ -1,0 +1,119 @@
+#include "fake_agent.h"
+
+#include "unit.h"
+
+void fake_agent_init(struct fake_agent *agent)
+{
+    *agent = (struct fake_agent){0, "a", g_ptr_array_new_with_free_func(free),
+                                 g_hash_table_new(NULL, NULL)};
+}
+
+void fake_agent_free(struct fake_agent *agent)
+{
+    g_ptr_array_unref(agent->attempts);
+    g_hash_table_destroy(agent->ran);
+}
+
+static void *key_of(uint64_t job_id, uint32_t attempt)
+{
+    return GSIZE_TO_POINTER(job_id << 32 | attempt);
+}
+
+struct fake_attempt *fake_agent_find(const struct fake_agent *agent, uint64_t job_id,
+                                     uint32_t attempt)
+{
+    for (guint i = 0; i < agent->attempts->len; i++) {
+        struct fake_attempt *held = agent->attempts->pdata[i];
+        if (held->id.job_id == job_id && held->id.attempt == attempt)
+            return held;
+    }
+    return NULL;
+}
+
+void fake_agent_report(const struct fake_agent *agent, struct core *core,
+                       struct fake_attempt *attempt)
+{
+    if (!agent->peer || !attempt->ended)
+        return;
+    Ended ended = ENDED__INIT;
+    ended.id = &attempt->id;
+    ended.cause = attempt->cause;
+    ended.end_ms = attempt->end_ms;
+    if (attempt->cause < END_CAUSE__UNLAUNCHABLE)
+        ended.outcome = &attempt->outcome;
+    FromAgent message = FROM_AGENT__INIT;
+    message.body_case = FROM_AGENT__BODY_ENDED;
+    message.ended = &ended;
+    core_agent_said(core, agent->peer, &message);
+}
+
+void fake_agent_end(struct fake_agent *agent, struct core *core, struct fake_attempt *attempt,
+                    EndCause cause, uint32_t exit_status, int64_t now_ms)
+{
+    attempt->ended = true;
+    attempt->cause = cause;
+    attempt->outcome.exit_status = exit_status;
+    attempt->end_ms = now_ms;
+    if (cause == END_CAUSE__NEVER_STARTED)
+        g_hash_table_remove(agent->ran, key_of(attempt->id.job_id, attempt->id.attempt));
+    fake_agent_report(agent, core, attempt);
+}
+
+void fake_agent_connect(struct fake_agent *agent, struct core *core, peer_id peer)
+{
+    Hello hello = HELLO__INIT;
+    hello.incarnation = agent->incarnation;
+    hello.attempts = (AttemptId **)agent->attempts->pdata; /* each begins with its id */
+    hello.n_attempts = agent->attempts->len;
+    agent->peer = peer;
+    assert_succeeds(core_agent_joined(core, peer, &hello, &err));
+    for (guint i = 0; i < agent->attempts->len; i++)
+        fake_agent_report(agent, core, agent->attempts->pdata[i]);
+}
+
+void fake_agent_reboot(struct fake_agent *agent)
+{
+    g_ptr_array_set_size(agent->attempts, 0);
+    agent->incarnation[0]++;
+}
+
+static void launch(struct fake_agent *agent, const Job *job)
+{
+    if (fake_agent_find(agent, job->id, job->attempt))
+        return;
+    if (!g_hash_table_add(agent->ran, key_of(job->id, job->attempt)))
+        fail_msg("attempt %u of job %u ran twice", job->attempt, (unsigned)job->id);
+    struct fake_attempt *attempt = xmalloc(sizeof *attempt);
+    *attempt = (struct fake_attempt){ATTEMPT_ID__INIT, ORDERS__INIT, .outcome = OUTCOME__INIT};
+    attempt->id.job_id = job->id;
+    attempt->id.attempt = job->attempt;
+    attempt->orders.time_limit_s = job->request->time_limit_s;
+    g_ptr_array_add(agent->attempts, attempt);
+}
+
+static const AttemptId *subject_of(const ToAgent *message)
+{
+    if (message->body_case == TO_AGENT__BODY_ORDERS)
+        return message->orders->id;
+    return message->body_case == TO_AGENT__BODY_SIGNAL ? message->signal->id : message->forget;
+}
+
+void fake_agent_hear(struct fake_agent *agent, const ToAgent *message)
+{
+    if (message->body_case == TO_AGENT__BODY_LAUNCH) {
+        launch(agent, message->launch->job);
+        return;
+    }
+    const AttemptId *id = subject_of(message);
+    struct fake_attempt *attempt = fake_agent_find(agent, id->job_id, id->attempt);
+    if (!attempt)
+        return;
+    if (message->body_case == TO_AGENT__BODY_ORDERS) {
+        attempt->orders = *message->orders;
+        attempt->orders.id = NULL;
+    } else if (message->body_case == TO_AGENT__BODY_SIGNAL) {
+        attempt->signal = message->signal->signal;
+    } else if (attempt->ended) {
+        g_ptr_array_remove(agent->attempts, attempt);
+    }
+}

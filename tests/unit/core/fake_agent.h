@@ -1,0 +1,47 @@
+/* fake_agent.h - an agent for every node, whose attempts end when the test says so. It fails the
+ * test if an attempt is made to run twice.
+ */
+#ifndef TESTS_CORE_FAKE_AGENT_H
+#define TESTS_CORE_FAKE_AGENT_H
+
+#include <glib.h>
+
+#include "core/core.h"
+
+struct fake_attempt {
+    AttemptId id;
+    Orders orders; /* the latest, without an id */
+    uint32_t signal;
+    bool ended;
+    EndCause cause;
+    Outcome outcome;
+    int64_t end_ms;
+};
+
+struct fake_agent {
+    peer_id peer; /* 0 while it is not connected */
+    char incarnation[2];
+    GPtrArray *attempts; /* those that it has not forgotten */
+    GHashTable *ran;     /* every attempt that ever did */
+};
+
+void fake_agent_init(struct fake_agent *agent);
+void fake_agent_free(struct fake_agent *agent);
+
+/* Says Hello, and reports what has ended. */
+void fake_agent_connect(struct fake_agent *agent, struct core *core, peer_id peer);
+
+/* Forgets every attempt, and takes a new incarnation. */
+void fake_agent_reboot(struct fake_agent *agent);
+
+void fake_agent_hear(struct fake_agent *agent, const ToAgent *message);
+struct fake_attempt *fake_agent_find(const struct fake_agent *agent, uint64_t job_id,
+                                     uint32_t attempt);
+
+/* Both report it, if the agent is connected. */
+void fake_agent_end(struct fake_agent *agent, struct core *core, struct fake_attempt *attempt,
+                    EndCause cause, uint32_t exit_status, int64_t now_ms);
+void fake_agent_report(const struct fake_agent *agent, struct core *core,
+                       struct fake_attempt *attempt);
+
+#endif

@@ -1,0 +1,85 @@
+/* rig.h - a core with a clock, a store and an agent that the test controls.
+ *
+ * Jobs are named as users name them: "7", "7_3", "7_1-4". Unless the rig is `manual`, every event
+ * is followed by rig_settle. Whatever a call returns lasts as long as the rig.
+ */
+#ifndef TESTS_CORE_RIG_H
+#define TESTS_CORE_RIG_H
+
+#include "fake_agent.h"
+#include "memory_store.h"
+#include "unit.h"
+
+#define RIG_START_MS INT64_C(1800000000000)
+#define RIG_SITE "cluster: rig\nnodes: [{names: 'n[1-2]', cpus: 4, memory: 4G}]\n"
+
+/* Also their uids. */
+enum who {
+    ALICE,
+    BOB,
+    ADMIN,
+};
+
+struct rig {
+    struct site *site;
+    struct core *core;
+    int64_t now_ms;
+    struct memory_store store;
+    struct fake_agent agent;
+    bool manual;
+    GPtrArray *letters; /* for the agent, once the changes are committed */
+    peer_id last_peer;
+    const Reply *waited; /* the last reply to a waiter */
+    struct arena arena;
+};
+
+struct rig *rig_new(void);
+void rig_free(struct rig *rig);
+
+#define RIG_TEST(name) \
+    static void name##_on(struct rig *rig); \
+    TEST(name) \
+    { \
+        struct rig *rig = rig_new(); \
+        name##_on(rig); \
+        rig_free(rig); \
+    } \
+    static void name##_on(struct rig *rig)
+
+/* The driver's steps. rig_settle does the other three. */
+void rig_work(struct rig *rig);
+void rig_commit(struct rig *rig);
+void rig_deliver(struct rig *rig);
+void rig_settle(struct rig *rig);
+
+void rig_pass_ms(struct rig *rig, int64_t duration_ms);
+void rig_connect(struct rig *rig);
+void rig_disconnect(struct rig *rig);
+
+/* Drops all that is not committed or not delivered, and leaves the agent unconnected. A
+ * `site_text` that is not NULL replaces the site. */
+void rig_crash(struct rig *rig, const char *site_text);
+
+/* Another core, built from the store, which sends nothing. The caller frees it. */
+struct core *rig_twin(const struct rig *rig);
+
+/* NULL for a wait; see `waited`. */
+const Reply *rig_call(struct rig *rig, enum who who, Call call);
+
+/* `job` is NULL for all of them. */
+JobList *rig_list(struct core *core, const char *job, struct arena *arena);
+JobRef *rig_ref(const char *job, struct arena *arena);
+
+/* Ends the job's present attempt. */
+void rig_end(struct rig *rig, const char *job, EndCause cause, uint32_t exit_status);
+#define rig_exit(rig, job, status) rig_end(rig, job, END_CAUSE__EXITED, status)
+
+/* These two fail the test if there is none. */
+const Job *rig_job(struct rig *rig, const char *job);
+struct fake_attempt *rig_attempt(struct rig *rig, const char *job);
+
+/* Its reason if it waits, and else its state, by their names; "GONE" if it is not listed. */
+const char *rig_status(struct rig *rig, const char *job);
+#define assert_job(job, status) assert_string_equal(rig_status(rig, job), status)
+
+#endif

@@ -1,0 +1,273 @@
+/* A seeded mix of calls, ends, crashes and reconnections. DROVER_TEST_SEED gives the first seed,
+ * and DROVER_TEST_RUNS how many are tried. */
+#include <stdio.h>
+
+#include "asks.h"
+#include "base/indexset.h"
+#include "model/job.h"
+
+enum {
+    EVENTS = 250,
+    MOST_IDS = 4096,
+    NODES = 2,
+};
+
+struct run {
+    struct rig *rig;
+    GRand *random;
+    uint64_t last_id;
+    size_t tasks[MOST_IDS]; /* of each submission, by its id */
+};
+
+static int pick(struct run *run, int count)
+{
+    return g_rand_int_range(run->random, 0, count);
+}
+
+static size_t count_tasks(const char *tasks)
+{
+    AUTO_INDEXSET struct indexset set = {0};
+    assert_succeeds(indexset_parse(&set, tasks ? tasks : "0", &err));
+    return indexset_count(&set);
+}
+
+static const char *pick_job(struct run *run, bool ranges)
+{
+    struct arena *arena = &run->rig->arena;
+    int id = GREATER((int)run->last_id + 2 - pick(run, 20), 1);
+    if (pick(run, 4))
+        return arena_printf(arena, "%d", id);
+    return arena_printf(arena, "%d_%d%s", id, pick(run, 4), ranges && pick(run, 2) ? "-4" : "");
+}
+
+static const char *pick_dependencies(struct run *run)
+{
+    static const char *const kinds[] = {"any", "start", "ok", "notok", "corr", "corr"};
+    static const char *const rests[] = {"", "", "", "+3", ",singleton", "?singleton"};
+    if (pick(run, 5) == 0)
+        return "singleton";
+    const char *kind = kinds[pick(run, COUNT_OF(kinds))];
+    const char *job = pick_job(run, false);
+    return arena_printf(&run->rig->arena, "%s:%s%s", kind, job, rests[pick(run, COUNT_OF(rests))]);
+}
+
+static void submit(struct run *run)
+{
+    static const char *const arrays[] = {NULL, NULL, "0-4", "1,2,4", "0-8:2"};
+    struct submission job = {.cancel_if_dependency_fails = pick(run, 2)};
+    job.name = pick(run, 2) ? "a" : "b";
+    job.array = arrays[pick(run, COUNT_OF(arrays))];
+    job.throttle = (uint32_t)pick(run, 3);
+    job.after = pick(run, 2) ? pick_dependencies(run) : NULL;
+    job.hold = pick(run, 8) == 0;
+    job.no_requeue = pick(run, 8) == 0;
+    job.nodes = pick(run, 6) ? 1 : NODES;
+    job.cpus = 1 + (uint32_t)pick(run, 3);
+    job.memory_mib = 700 * (uint64_t)pick(run, 4);
+    job.deadline_ms = pick(run, 10) ? 0 : run->rig->now_ms + 20000;
+    job.key = arena_printf(&run->rig->arena, "%u", g_rand_int(run->random));
+    const Reply *reply = ask_submit(run->rig, job);
+    if (reply_code(reply))
+        return;
+    run->last_id = reply->submitted->job_id;
+    assert_true(run->last_id < MOST_IDS);
+    assert_int_equal(run->tasks[run->last_id], 0);
+    run->tasks[run->last_id] = count_tasks(job.array);
+}
+
+static void act(struct run *run)
+{
+    JobAction action = (JobAction)pick(run, JOB_ACTION__UPDATE);
+    ask_act(run->rig, ADMIN, action, pick_job(run, true), NULL);
+}
+
+static void update(struct run *run)
+{
+    static const JobField fields[] = {JOB_FIELD__NAME, JOB_FIELD__NICE, JOB_FIELD__DEPENDENCIES,
+                                      JOB_FIELD__CPUS_PER_TASK};
+    JobField field = fields[pick(run, COUNT_OF(fields))];
+    const char *text = field == JOB_FIELD__DEPENDENCIES ? pick_dependencies(run) : "a";
+    JobEdit *edit = new_edit(run->rig, field, pick(run, 4), text);
+    ask_act(run->rig, ADMIN, JOB_ACTION__UPDATE, pick_job(run, true), edit);
+}
+
+static void act_on_node(struct run *run)
+{
+    NodeAction action = pick(run, 3) ? NODE_ACTION__RETURN_TO_SERVICE : NODE_ACTION__SET_DOWN;
+    ask_act_on_nodes(run->rig, ADMIN, action, pick(run, 2) ? "n1" : "n2");
+}
+
+static void end_one(struct run *run)
+{
+    struct fake_agent *agent = &run->rig->agent;
+    if (agent->attempts->len == 0)
+        return;
+    struct fake_attempt *attempt = agent->attempts->pdata[pick(run, (int)agent->attempts->len)];
+    EndCause cause = pick(run, 3) ? END_CAUSE__EXITED : (EndCause)pick(run, END_CAUSE__LOST + 1);
+    if (!attempt->ended)
+        fake_agent_end(agent, run->rig->core, attempt, cause, pick(run, 4) == 0, run->rig->now_ms);
+}
+
+static void pass_time(struct run *run)
+{
+    rig_pass_ms(run->rig, pick(run, 4) ? pick(run, 6000) : 400000);
+}
+
+static void crash(struct run *run)
+{
+    rig_crash(run->rig, NULL);
+    for (uint64_t id = run->rig->store.totals.next_job_id; id < MOST_IDS; id++)
+        run->tasks[id] = 0; /* never acknowledged */
+    if (pick(run, 2))
+        rig_connect(run->rig);
+}
+
+static void reconnect(struct run *run)
+{
+    if (pick(run, 2))
+        rig_disconnect(run->rig);
+    if (pick(run, 8) == 0)
+        fake_agent_reboot(&run->rig->agent);
+    rig_connect(run->rig);
+}
+
+static void check_allocations(struct run *run, const JobList *jobs)
+{
+    uint64_t cpus[NODES] = {0};
+    uint64_t memory_mib[NODES] = {0};
+    uint32_t active[MOST_IDS] = {0};
+    for (size_t i = 0; i < jobs->n_jobs; i++) {
+        const Job *job = jobs->jobs[i];
+        if (!job_state_is_active(job->state))
+            continue;
+        if (job->array && job->array->throttle)
+            assert_true(++active[job->array->id] <= job->array->throttle);
+        for (size_t s = 0; s < job->placement->n_shares; s++) {
+            const Share *share = job->placement->shares[s];
+            size_t node = site_find_node(run->rig->site, share->node);
+            cpus[node] += job->suspend_ms ? 0 : share->cpus;
+            memory_mib[node] += share->memory_mib;
+        }
+    }
+    const Reply *reply = rig_call(run->rig, ALICE, (Call){.body_case = CALL__BODY_LIST_CLUSTER});
+    for (size_t n = 0; n < NODES; n++) {
+        const NodeInfo *node = reply->cluster->nodes[n];
+        assert_int_equal(node->used_cpus, cpus[n]);
+        assert_int_equal(node->used_memory_mib, memory_mib[n]);
+        assert_true(cpus[n] <= node->cpus && memory_mib[n] <= node->memory_mib);
+    }
+}
+
+static void check_nothing_lost(const struct run *run, struct arena *arena)
+{
+    size_t tasks[MOST_IDS] = {0};
+    const JobList *history = memory_store_history(&run->rig->store, arena);
+    for (size_t i = 0; i < history->n_jobs; i++) {
+        const ArrayPart *part = history->jobs[i]->array;
+        tasks[part ? part->id : history->jobs[i]->id] += count_tasks(part ? part->tasks : NULL);
+    }
+    assert_memory_equal(tasks, run->tasks, (run->last_id + 1) * sizeof *tasks);
+}
+
+static bool waits_for_room(const Job *job)
+{
+    return job->reason == REASON__PRIORITY || job->reason == REASON__RESOURCES ||
+           job->reason == REASON__NODES_UNAVAILABLE || job->reason == REASON__ARRAY_THROTTLE;
+}
+
+static void check_twin(const struct run *run, const JobList *jobs, struct arena *arena)
+{
+    struct core *twin = rig_twin(run->rig);
+    const JobList *again = rig_list(twin, NULL, arena);
+    core_free(twin);
+    assert_int_equal(again->n_jobs, jobs->n_jobs);
+    for (size_t i = 0; i < jobs->n_jobs; i++) {
+        const Job *job = jobs->jobs[i];
+        const Job *copy = again->jobs[i];
+        assert_int_equal(copy->id, job->id);
+        assert_int_equal(copy->attempt, job->attempt);
+        assert_int_equal(copy->state, job->state);
+        assert_int_equal(copy->priority, job->priority);
+        assert_int_equal(copy->end_ms, job->end_ms);
+        assert_string_equal(copy->request->name, job->request->name);
+        if (job->array)
+            assert_int_equal(count_tasks(copy->array->tasks), count_tasks(job->array->tasks));
+        if (!waits_for_room(job) || !waits_for_room(copy))
+            assert_int_equal(copy->reason, job->reason);
+    }
+}
+
+static void step(struct run *run)
+{
+    static void (*const events[])(struct run *) = {
+        submit,  submit,  submit,  act,     act,       act,       update, act_on_node, end_one,
+        end_one, end_one, end_one, end_one, pass_time, pass_time, crash,  reconnect};
+    events[pick(run, COUNT_OF(events))](run);
+    rig_work(run->rig);
+    AUTO_ARENA struct arena arena = {0};
+    const JobList *jobs = rig_list(run->rig->core, NULL, &arena);
+    check_allocations(run, jobs);
+    if (pick(run, 3) == 0)
+        return;
+    rig_commit(run->rig);
+    check_nothing_lost(run, &arena);
+    check_twin(run, jobs, &arena);
+    if (pick(run, 4))
+        rig_deliver(run->rig);
+}
+
+/* With the faults over, until nothing has run for a while. */
+static void drain(struct rig *rig)
+{
+    rig->manual = false;
+    rig_connect(rig);
+    ask_act_on_nodes(rig, ADMIN, NODE_ACTION__RETURN_TO_SERVICE, "n[1-2]");
+    ask_act(rig, ADMIN, JOB_ACTION__RELEASE, NULL, NULL);
+    for (int idle = 0; idle < 3; idle = rig->agent.attempts->len ? 0 : idle + 1) {
+        for (guint i = 0; i < rig->agent.attempts->len; i++)
+            fake_agent_end(&rig->agent, rig->core, rig->agent.attempts->pdata[i], END_CAUSE__EXITED,
+                           0, rig->now_ms);
+        rig_pass_ms(rig, 6000);
+    }
+    const JobList *jobs = rig_list(rig->core, NULL, &rig->arena);
+    for (size_t i = 0; i < jobs->n_jobs; i++) {
+        const Job *job = jobs->jobs[i];
+        if (!job_state_is_final(job->state) && job->reason != REASON__DEPENDENCY &&
+            job->reason != REASON__DEPENDENCY_FAILED)
+            fail_msg("job %u is stuck, in state %d for reason %d", (unsigned)job->id, job->state,
+                     job->reason);
+    }
+    ACT(ADMIN, CANCEL, NULL);
+    rig_pass_ms(rig, 3600000);
+    assert_int_equal(rig->store.totals.live_jobs, 0);
+    assert_int_equal(rig->store.totals.records, NODES);
+}
+
+static uint32_t setting(const char *name, uint32_t usual)
+{
+    const char *text = getenv(name);
+    return text ? (uint32_t)strtoul(text, NULL, 10) : usual;
+}
+
+TEST(no_mix_of_events_breaks_an_invariant)
+{
+    uint32_t seed = setting("DROVER_TEST_SEED", 1);
+    for (uint32_t left = setting("DROVER_TEST_RUNS", 20); left > 0; left--, seed++) {
+        print_message("seed %u\n", seed);
+        struct run run = {rig_new(), g_rand_new_with_seed(seed)};
+        run.rig->manual = true;
+        for (int event = 0; event < EVENTS; event++)
+            step(&run);
+        drain(run.rig);
+        g_rand_free(run.random);
+        rig_free(run.rig);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(no_mix_of_events_breaks_an_invariant),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

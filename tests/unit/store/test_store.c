@@ -1,0 +1,328 @@
+#include <glib/gstdio.h>
+#include <sqlite3.h>
+
+#include "model/wire.h"
+#include "store/history.h"
+#include "store/store.h"
+#include "unit.h"
+
+enum {
+    COMMITS = 4,
+    OFFSETS = 48,
+};
+
+static const char *const files[] = {"drover.db", "drover.db-wal", "last-commit", "drover.db-shm",
+                                    "accept-loss"};
+enum {
+    DATABASE,
+    LOG,
+    WITNESS,
+    KEPT_FILES,
+    ACCEPT_LOSS = 4
+};
+
+static char *folder;
+
+static void empty_folder(void)
+{
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        g_autofree char *path = g_build_filename(folder, files[i], NULL);
+        g_remove(path);
+    }
+}
+
+static GBytes *read_file(size_t file)
+{
+    g_autofree char *path = g_build_filename(folder, files[file], NULL);
+    char *data = NULL;
+    gsize length = 0;
+    g_file_get_contents(path, &data, &length, NULL);
+    return g_bytes_new_take(data, length);
+}
+
+static void write_file(size_t file, const void *data, size_t length)
+{
+    g_autofree char *path = g_build_filename(folder, files[file], NULL);
+    g_remove(path);
+    assert_true(
+        g_file_set_contents_full(path, data, (gssize)length, G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+}
+
+static Job *new_job(uint64_t id, struct arena *arena)
+{
+    Job *job = wire_new(arena, &job__descriptor);
+    job->id = id;
+    job->owner = wire_new(arena, &owner__descriptor);
+    job->request = wire_new(arena, &job_request__descriptor);
+    job->request->name = "it's \"x\";\n--";
+    Resources *resources = job->request->resources = wire_new(arena, &resources__descriptor);
+    ARENA_PUSH(arena, resources->chunks, resources->n_chunks, wire_new(arena, &chunk__descriptor));
+    return job;
+}
+
+/* Commit N adds job N and a record. */
+static enum err_code commit(struct store *store, uint64_t id, struct err *err)
+{
+    struct changes changes = {.totals = {id + 1, id, id}};
+    changes_put_job(&changes, new_job(id, &changes.arena));
+    changes_put_bytes(&changes, RECORD_BLOB, (struct bytes){&id, sizeof id},
+                      (struct bytes){"body", 4});
+    enum err_code code = store_commit(store, &changes, err);
+    changes_free(&changes);
+    return code;
+}
+
+static enum err_code check_record(UNUSED void *context, enum record_kind kind,
+                                  UNUSED struct bytes name, struct bytes body,
+                                  UNUSED struct err *err)
+{
+    assert_int_equal(kind, RECORD_BLOB);
+    assert_int_equal(body.length, 4);
+    assert_memory_equal(body.data, "body", 4);
+    return ERR_NONE;
+}
+
+static enum err_code check_job(void *count, const Job *job, UNUSED struct err *err)
+{
+    AUTO_ARENA struct arena arena = {0};
+    assert_int_equal(job->id, ++*(uint64_t *)count);
+    assert_string_equal(job->request->name, new_job(0, &arena)->request->name);
+    return ERR_NONE;
+}
+
+static enum err_code load(uint64_t *jobs, struct totals *totals, struct err *err)
+{
+    struct store *store = NULL;
+    *jobs = 0;
+    TRY(store_open(folder, &store, err));
+    enum err_code code =
+        store_load(store, &(struct store_loader){check_record, check_job, jobs}, totals, err);
+    store_close(store);
+    return code;
+}
+
+static uint64_t count_jobs(void)
+{
+    uint64_t jobs = 0;
+    struct totals totals = {0};
+    assert_succeeds(load(&jobs, &totals, &err));
+    assert_int_equal(totals.live_jobs, jobs);
+    return jobs;
+}
+
+/* Since it was never loaded, closing it leaves the commits in the log, as a crash does. */
+static struct store *new_store(uint64_t commits)
+{
+    empty_folder();
+    struct store *store = NULL;
+    assert_succeeds(store_open(folder, &store, &err));
+    for (uint64_t id = 1; id <= commits; id++)
+        assert_succeeds(commit(store, id, &err));
+    return store;
+}
+
+TEST(a_retired_job_is_history_and_is_not_loaded)
+{
+    struct store *store = new_store(COMMITS);
+    struct changes changes = {.totals = {COMMITS + 1, COMMITS - 1, COMMITS}};
+    changes_retire_job(&changes, new_job(COMMITS, &changes.arena));
+    assert_succeeds(store_commit(store, &changes, &err));
+    store_close(store);
+    assert_int_equal(count_jobs(), COMMITS - 1);
+
+    struct history *history = NULL;
+    assert_succeeds(history_open(folder, &(ListHistory)LIST_HISTORY__INIT, &history, &err));
+    for (uint64_t id = 1; id <= COMMITS + 1; id++) {
+        Job *job = NULL;
+        assert_succeeds(history_next(history, &changes.arena, &job, &err));
+        assert_int_equal(job ? job->id : COMMITS + 1, id);
+    }
+    history_close(history);
+    changes_free(&changes);
+}
+
+static void run_sql(const char *sql)
+{
+    g_autofree char *path = g_build_filename(folder, files[DATABASE], NULL);
+    sqlite3 *db = NULL;
+    assert_int_equal(sqlite3_open(path, &db), SQLITE_OK);
+    assert_int_equal(sqlite3_exec(db, sql, NULL, NULL, NULL), SQLITE_OK);
+    sqlite3_close(db);
+}
+
+TEST(a_newer_foreign_or_edited_store_is_refused_untouched)
+{
+    static const struct {
+        const char *sql;
+        enum err_code code;
+        const char *words;
+    } rows[] = {
+        {"PRAGMA user_version = 999", ERR_UNSUPPORTED, "format version 999"},
+        {"PRAGMA application_id = 1", ERR_DAMAGED, "is not Drover's"},
+        {"DELETE FROM jobs WHERE key = (SELECT max(key) FROM jobs)", ERR_DAMAGED, "should hold 4"},
+        {"UPDATE jobs SET body = x'00'", ERR_DAMAGED, "job 1 was altered"},
+        {"DELETE FROM records WHERE kind = 0", ERR_DAMAGED, "but 4 were made"},
+    };
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        store_close(new_store(COMMITS));
+        run_sql(rows[i].sql);
+        g_autoptr(GBytes) before = read_file(DATABASE);
+        assert_fails(load(&(uint64_t){0}, &(struct totals){0}, &err), rows[i].code, rows[i].words);
+        g_autoptr(GBytes) after = read_file(DATABASE);
+        assert_true(g_bytes_equal(before, after));
+    }
+}
+
+TEST(a_database_of_version_zero_is_migrated)
+{
+    empty_folder();
+    run_sql("VACUUM");
+    assert_int_equal(count_jobs(), 0);
+    run_sql("SELECT key FROM jobs");
+}
+
+/* Gives how many of the damaged copies were refused. */
+static size_t damage_all_over(size_t file, bool cut)
+{
+    GBytes *whole[KEPT_FILES];
+    for (size_t i = 0; i < KEPT_FILES; i++)
+        whole[i] = read_file(i);
+    size_t size = g_bytes_get_size(whole[file]);
+    size_t refused = 0;
+    for (size_t step = 0; step < OFFSETS; step++) {
+        /* SQLite fills a page from its end. */
+        size_t offset = size - 1 - size * step / OFFSETS / 2048 * 2048 - step;
+        empty_folder();
+        for (size_t i = 0; i < KEPT_FILES; i++) {
+            gsize length = g_bytes_get_size(whole[i]);
+            g_autofree uint8_t *data = g_memdup2(g_bytes_get_data(whole[i], NULL), length);
+            if (i == file)
+                data[offset] ^= 0x5a;
+            write_file(i, data, i == file && cut ? offset : length);
+        }
+        uint64_t jobs = 0;
+        struct err err;
+        if (load(&jobs, &(struct totals){0}, &err))
+            refused++;
+        else
+            assert_int_equal(jobs, COMMITS);
+    }
+    for (size_t i = 0; i < KEPT_FILES; i++)
+        g_bytes_unref(whole[i]);
+    return refused;
+}
+
+TEST(damaged_files_load_whole_or_not_at_all)
+{
+    for (size_t file = DATABASE; file <= LOG; file++) {
+        for (int cut = 0; cut <= 1; cut++) {
+            store_close(new_store(COMMITS));
+            if (file == DATABASE)
+                count_jobs(); /* which folds the log in */
+            assert_true(damage_all_over(file, cut) > 0);
+        }
+    }
+}
+
+TEST(an_accepted_loss_reuses_no_id)
+{
+    store_close(new_store(COMMITS));
+    g_autoptr(GBytes) log = read_file(LOG);
+    write_file(LOG, g_bytes_get_data(log, NULL), g_bytes_get_size(log) - 1);
+    uint64_t jobs = 0;
+    struct totals totals = {0};
+    assert_fails(load(&jobs, &totals, &err), ERR_DAMAGED, "accept-loss");
+    write_file(ACCEPT_LOSS, "", 0);
+    assert_succeeds(load(&jobs, &totals, &err));
+    assert_int_equal(jobs, COMMITS - 1);
+    assert_int_equal(totals.next_job_id, COMMITS + 1);
+}
+
+/* SQLite's own file system, but with one write or sync of the log made to fail. */
+static struct {
+    sqlite3_vfs vfs;
+    sqlite3_vfs *real;
+    sqlite3_io_methods methods;
+    const sqlite3_io_methods *real_methods;
+    int countdown;
+} faulty;
+
+static int faulty_write(sqlite3_file *file, const void *bytes, int length, sqlite3_int64 offset)
+{
+    if (--faulty.countdown == 0)
+        return SQLITE_FULL;
+    return faulty.real_methods->xWrite(file, bytes, length, offset);
+}
+
+static int faulty_sync(sqlite3_file *file, int flags)
+{
+    return --faulty.countdown == 0 ? SQLITE_IOERR_FSYNC : faulty.real_methods->xSync(file, flags);
+}
+
+static int faulty_open(UNUSED sqlite3_vfs *vfs, const char *name, sqlite3_file *file, int flags,
+                       int *given)
+{
+    int result = faulty.real->xOpen(faulty.real, name, file, flags, given);
+    if (result == SQLITE_OK && flags & SQLITE_OPEN_WAL) {
+        faulty.real_methods = file->pMethods;
+        faulty.methods = *file->pMethods;
+        faulty.methods.xWrite = faulty_write;
+        faulty.methods.xSync = faulty_sync;
+        file->pMethods = &faulty.methods;
+    }
+    return result;
+}
+
+TEST(each_failed_write_or_sync_refuses_the_commit_and_spoils_nothing)
+{
+    faulty.real = sqlite3_vfs_find(NULL);
+    faulty.vfs = *faulty.real;
+    faulty.vfs.zName = "faulty";
+    faulty.vfs.xOpen = faulty_open;
+    sqlite3_vfs_register(&faulty.vfs, true);
+    enum err_code last_failure = ERR_NONE;
+    for (int nth = 1;; nth++) {
+        struct store *store = new_store(1);
+        faulty.countdown = nth;
+        struct err failure;
+        enum err_code code = commit(store, 2, &failure);
+        assert_int_equal(code != ERR_NONE, faulty.countdown <= 0);
+        faulty.countdown = 0;
+        assert_succeeds(store_probe(store, &err));
+        store_close(store);
+        assert_int_equal(count_jobs(), code ? 1 : 2);
+        if (!code)
+            break;
+        assert_true(nth > 1 || code == ERR_DISK_FULL);
+        last_failure = code;
+    }
+    assert_int_equal(last_failure, ERR_SYSTEM); /* a commit ends with its sync */
+    sqlite3_vfs_unregister(&faulty.vfs);
+}
+
+static int make_folder(UNUSED void **state)
+{
+    folder = g_dir_make_tmp("drover-store-XXXXXX", NULL);
+    return folder ? 0 : -1;
+}
+
+static int remove_folder(UNUSED void **state)
+{
+    empty_folder();
+    int result = g_rmdir(folder);
+    g_free(folder);
+    return result;
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_retired_job_is_history_and_is_not_loaded),
+        cmocka_unit_test(a_newer_foreign_or_edited_store_is_refused_untouched),
+        cmocka_unit_test(a_database_of_version_zero_is_migrated),
+        cmocka_unit_test(damaged_files_load_whole_or_not_at_all),
+        cmocka_unit_test(an_accepted_loss_reuses_no_id),
+        cmocka_unit_test(each_failed_write_or_sync_refuses_the_commit_and_spoils_nothing),
+    };
+    return cmocka_run_group_tests(tests, make_folder, remove_folder);
+}
