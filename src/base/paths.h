@@ -7,6 +7,8 @@
 
 /* Names inside a cluster's folder. */
 #define PATHS_SOCKET "socket"
+#define PATHS_NODE_SOCKET "node-socket"
+#define PATHS_GRANT_KEY "grant.key"
 #define PATHS_SITE "site.yaml"
 #define PATHS_STORE "store"
 #define PATHS_SPOOL "spool"

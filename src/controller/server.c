@@ -12,6 +12,7 @@
 #include "controller/workers.h"
 #include "net/frame.h"
 #include "net/unix.h"
+#include "tls/grant.h"
 
 enum {
     READER_THREADS = 2,
@@ -175,6 +176,7 @@ enum err_code server_open(struct server *server, struct event_base *loop, const 
     gethostname(server->host, sizeof server->host - 1);
     TRY(engine_new(loop, site, server->store_folder,
                    (struct engine_hooks){deliver, cut_all, server}, &server->engine, err));
+    TRY(grant_key_open(PATHS_GRANT_KEY, &server->grant_key, err));
     int fd = unix_listen(server->socket_path, geteuid() == 0 ? 0666 : 0600);
     if (fd < 0)
         return err_sys(err, "cannot listen at %s", server->socket_path);
@@ -197,6 +199,7 @@ enum err_code server_close(struct server *server, struct err *err)
     event_free(server->listen_again);
     g_hash_table_destroy(server->connections);
     g_hash_table_destroy(server->loads);
+    grant_key_free(server->grant_key);
     free(server->store_folder);
     free(server->socket_path);
     return code;

@@ -14,6 +14,7 @@ struct server {
     char *socket_path;
     char host[256];
     struct engine *engine;
+    struct grant_key *grant_key;
     struct directory *directory;
     struct workers *readers;
 

@@ -69,6 +69,12 @@ const char *client_socket_path(struct arena *arena)
     return arena_printf(arena, "%s/" PATHS_SOCKET, own);
 }
 
+const char *client_node_socket(struct arena *arena)
+{
+    const char *path = client_socket_path(arena);
+    return arena_printf(arena, "%.*s" PATHS_NODE_SOCKET, (int)(basename(path) - path), path);
+}
+
 /* Tells the ticker of each whole second that has passed. False once it has had enough. */
 static bool tick(struct exchange *exchange)
 {

@@ -33,4 +33,7 @@ const char *client_socket_path(struct arena *arena);
 MUST_USE enum err_code client_ping(const char *socket_path, struct arena *arena, Health **health,
                                    struct err *err);
 
+/* The local agent's socket of that cluster, for net/dial.h. */
+const char *client_node_socket(struct arena *arena);
+
 #endif

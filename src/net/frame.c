@@ -52,15 +52,39 @@ ssize_t frame_reader_fill_from(struct frame_reader *reader, frame_read_fn *read_
     return got;
 }
 
+static size_t length_at(const char *start)
+{
+    uint32_t header = 0;
+    memcpy(&header, start, sizeof header);
+    return be32toh(header);
+}
+
+struct bounded_read {
+    int fd;
+    size_t most;
+};
+
+static ssize_t read_bounded(void *context, void *bytes, size_t room)
+{
+    struct bounded_read *bound = context;
+    return read_descriptor(&bound->fd, bytes, LESSER(room, bound->most));
+}
+
+ssize_t frame_reader_fill_one(struct frame_reader *reader, int fd)
+{
+    size_t held = reader->bytes.len;
+    size_t body = held < FRAME_HEADER_BYTES ? 0 : length_at(reader->bytes.data);
+    struct bounded_read bound = {fd, FRAME_HEADER_BYTES + body - held};
+    return frame_reader_fill_from(reader, read_bounded, &bound);
+}
+
 enum frame_status frame_reader_next(struct frame_reader *reader, const void **body, size_t *length)
 {
     size_t available = reader->bytes.len - reader->taken;
     if (available < FRAME_HEADER_BYTES)
         return FRAME_PARTIAL;
     const char *start = reader->bytes.data + reader->taken;
-    uint32_t header = 0;
-    memcpy(&header, start, sizeof header);
-    *length = be32toh(header);
+    *length = length_at(start);
     if (*length > LIMIT_FRAME_BYTES)
         return FRAME_TOO_BIG;
     if (available - FRAME_HEADER_BYTES < *length)

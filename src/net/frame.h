@@ -35,6 +35,9 @@ ssize_t frame_reader_fill(struct frame_reader *reader, int fd);
 typedef ssize_t frame_read_fn(void *stream, void *bytes, size_t room);
 ssize_t frame_reader_fill_from(struct frame_reader *reader, frame_read_fn *read_some, void *stream);
 
+/* The same for a stream whose first frame is followed by something else: it reads no further. */
+ssize_t frame_reader_fill_one(struct frame_reader *reader, int fd);
+
 /* Takes the next frame. Its body is valid until the next fill. */
 enum frame_status frame_reader_next(struct frame_reader *reader, const void **body, size_t *length);
 

@@ -64,44 +64,67 @@ int unix_connect(const char *path)
 struct parcel {
     struct msghdr message;
     struct iovec data;
-    char byte;
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
 };
 
-static void prepare_parcel(struct parcel *parcel)
+/* The length leaves no room for a second descriptor. */
+static void prepare_parcel(struct parcel *parcel, const void *bytes, size_t length)
 {
     *parcel = (struct parcel){
         .message = {.msg_iov = &parcel->data,
                     .msg_iovlen = 1,
                     .msg_control = parcel->control,
-                    .msg_controllen = sizeof parcel->control},
-        .data = {&parcel->byte, 1},
+                    .msg_controllen = CMSG_LEN(sizeof(int))},
+        .data = {(void *)bytes, length},
     };
 }
 
-bool unix_send_descriptor(int socket, int fd)
+static ssize_t send_parcel(int socket, const void *bytes, size_t length, int fd, int flags)
 {
     struct parcel parcel;
-    prepare_parcel(&parcel);
+    prepare_parcel(&parcel, bytes, length);
     struct cmsghdr header = {
         .cmsg_len = CMSG_LEN(sizeof fd), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
     memcpy(parcel.control, &header, sizeof header);
     memcpy(parcel.control + CMSG_LEN(0), &fd, sizeof fd);
-    return TEMP_FAILURE_RETRY(sendmsg(socket, &parcel.message, MSG_NOSIGNAL)) == 1;
+    if (fd < 0)
+        parcel.message.msg_controllen = 0;
+    return TEMP_FAILURE_RETRY(sendmsg(socket, &parcel.message, MSG_NOSIGNAL | flags));
+}
+
+static ssize_t receive_parcel(int socket, void *bytes, size_t length, int *fd, int flags)
+{
+    struct parcel parcel;
+    prepare_parcel(&parcel, bytes, length);
+    ssize_t got = TEMP_FAILURE_RETRY(recvmsg(socket, &parcel.message, MSG_CMSG_CLOEXEC | flags));
+    const struct cmsghdr *header = got < 0 ? NULL : CMSG_FIRSTHDR(&parcel.message);
+    *fd = -1;
+    if (header && header->cmsg_level == SOL_SOCKET && header->cmsg_type == SCM_RIGHTS)
+        memcpy(fd, CMSG_DATA(header), sizeof *fd);
+    return got;
+}
+
+ssize_t unix_send(int socket, const void *bytes, size_t length, int fd)
+{
+    return send_parcel(socket, bytes, length, fd, MSG_DONTWAIT);
+}
+
+ssize_t unix_receive(int socket, void *bytes, size_t length, int *fd)
+{
+    return receive_parcel(socket, bytes, length, fd, MSG_DONTWAIT);
+}
+
+bool unix_send_descriptor(int socket, int fd)
+{
+    return send_parcel(socket, "", 1, fd, 0) == 1;
 }
 
 int unix_receive_descriptor(int socket)
 {
-    struct parcel parcel;
-    prepare_parcel(&parcel);
-    ssize_t got = TEMP_FAILURE_RETRY(recvmsg(socket, &parcel.message, MSG_CMSG_CLOEXEC));
-    if (got < 0)
-        return -1;
-    const struct cmsghdr *header = CMSG_FIRSTHDR(&parcel.message);
+    char byte = 0;
     int fd = -1;
-    if (header && header->cmsg_level == SOL_SOCKET && header->cmsg_type == SCM_RIGHTS)
-        memcpy(&fd, CMSG_DATA(header), sizeof fd);
-    else
+    ssize_t got = receive_parcel(socket, &byte, 1, &fd, 0);
+    if (got >= 0 && fd < 0)
         errno = got == 0 ? EPIPE : EMFILE;
     return fd;
 }

@@ -13,6 +13,11 @@ int unix_listen(const char *path, mode_t mode);
 /* Fails with EAGAIN if the listener's backlog is full. */
 int unix_connect(const char *path);
 
+/* One send or receive that never waits, with a copy of a descriptor unless that is -1. One that
+ * cannot be received is dropped. */
+ssize_t unix_send(int socket, const void *bytes, size_t length, int fd);
+ssize_t unix_receive(int socket, void *bytes, size_t length, int *fd);
+
 /* Passes a copy of `fd`, with one byte. False, with errno set, if it was not sent. */
 bool unix_send_descriptor(int socket, int fd);
 
