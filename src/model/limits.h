@@ -17,6 +17,8 @@ enum {
     LIMIT_WAITED_FOR = 100000, /* jobs, and array tasks that are named one by one */
     LIMIT_COUNT = 100000000,   /* of nodes, tasks or CPUs in a request */
     LIMIT_NODE_GPUS = 64,
+    LIMIT_GPU_TYPES = 8, /* in a request */
+    LIMIT_LICENCES = 64, /* likewise */
     LIMIT_STEPS = 10000000,   /* in one attempt of a job */
     LIMIT_OPEN_STEPS = 20000, /* of those, at once; more wait */
     LIMIT_STEP_TASKS = 1000000,

@@ -37,6 +37,7 @@ static enum err_code add_gpus(struct arena *arena, const char *type, uint32_t co
     for (uint32_t i = 0; i < count; i++) {
         Gpu *gpu = wire_new(arena, &gpu__descriptor);
         gpu->type = arena_strdup(arena, type);
+        gpu->number = (uint32_t)hardware->n_gpus;
         ARENA_PUSH(arena, hardware->gpus, hardware->n_gpus, gpu);
     }
     return ERR_NONE;
