@@ -32,6 +32,7 @@ pkg_check_modules(event REQUIRED IMPORTED_TARGET libevent_core>=2.1)
 pkg_check_modules(glib REQUIRED IMPORTED_TARGET glib-2.0>=2.68)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.0)
 pkg_check_modules(openssl REQUIRED IMPORTED_TARGET openssl>=3.0)
+pkg_check_modules(pmix IMPORTED_TARGET pmix>=4.1)
 pkg_check_modules(protobuf REQUIRED IMPORTED_TARGET libprotobuf-c>=1.3)
 # One library fewer to load makes every command, and every shepherd's fork, measurably quicker.
 find_library(PROTOBUF_LIBRARY NAMES libprotobuf-c.a protobuf-c HINTS ${protobuf_LIBRARY_DIRS} REQUIRED)
