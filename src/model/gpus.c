@@ -209,7 +209,7 @@ struct gpu_need gpus_need(const Chunk *chunk)
     for (int any_type = 0; any_type <= 1; any_type++)
         for (size_t i = 0; i < chunk->n_gres; i++)
             if (chunk->gres[i]->basis == need.basis && chunk->gres[i]->count &&
-                !*chunk->gres[i]->type == any_type)
+                (*chunk->gres[i]->type == 0) == any_type)
                 add_kind(&need, chunk->gres[i]);
     for (size_t i = 0; need.basis == GRES_BASIS__IN_ALL && i < need.kind_count; i++)
         need.lots = common_divisor(need.lots, need.kinds[i].count);

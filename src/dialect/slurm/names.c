@@ -50,6 +50,7 @@ static const char *const reasons[] = {
     [REASON__NODE_LOST] = "NodeDown",
     [REASON__DEADLINE_MISSED] = "DeadLine",
     [REASON__MEMORY_LIMIT] = "OutOfMemory",
+    [REASON__LICENCES] = "Licenses",
 };
 
 /* A newer controller may send a number that this program has no name for. */
