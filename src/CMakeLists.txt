@@ -39,10 +39,11 @@ drover_folder(store drover_model PkgConfig::glib PkgConfig::sqlite PkgConfig::xx
 drover_folder(net drover_model PkgConfig::event)
 drover_folder(tls drover_net PkgConfig::glib PkgConfig::openssl Threads::Threads)
 drover_folder(mpi drover_net)
+drover_folder(tree drover_net drover_dialect_slurm)
 drover_folder(controller drover_core drover_store drover_tls Threads::Threads)
 drover_folder(agent drover_tls PkgConfig::glib)
 drover_folder(shepherd drover_net drover_dialect_slurm)
-drover_folder(cli drover_net drover_dialect_slurm)
+drover_folder(cli drover_tree)
 drover_folder(admin drover_tls drover_site PkgConfig::hwloc)
 
 drover_program(drover-controller controller)

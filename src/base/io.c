@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -69,6 +70,31 @@ enum err_code io_make_folders(const char *path, mode_t mode, struct err *err)
         *slash = '/';
     }
     return ERR_NONE;
+}
+
+enum err_code io_open_input(const char *path, int *fd, struct err *err)
+{
+    *fd = open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
+    struct stat status;
+    if (*fd >= 0 && fstat(*fd, &status) == 0 && S_ISDIR(status.st_mode)) {
+        io_close(fd);
+        errno = EISDIR;
+    }
+    return *fd < 0 ? err_sys(err, "cannot open the input file %s", path) : ERR_NONE;
+}
+
+enum err_code io_open_output(const char *path, bool empties, bool makes_folders, int *fd,
+                             struct err *err)
+{
+    int flags = O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | O_CLOEXEC | (empties ? O_TRUNC : 0);
+    *fd = open(path, flags, DEFFILEMODE);
+    if (*fd < 0 && errno == ENOENT && makes_folders) {
+        AUTO_FREE char *copy = xstrdup(path);
+        if (io_make_folders(dirname(copy), ACCESSPERMS, err) != ERR_NONE)
+            return err_prefix(err, "cannot open the output file %s", path);
+        *fd = open(path, flags, DEFFILEMODE);
+    }
+    return *fd < 0 ? err_sys(err, "cannot open the output file %s", path) : ERR_NONE;
 }
 
 struct rlimit io_raise_open_file_limit(void)

@@ -29,6 +29,12 @@ MUST_USE enum err_code io_read_file(const char *path, size_t limit, struct buf *
 /* Like mkdir -p. On failure the message names the folder that could not be made. */
 MUST_USE enum err_code io_make_folders(const char *path, mode_t mode, struct err *err);
 
+/* A job's or task's files, close-on-exec. Output is always appended, so that a second writer
+ * overwrites nothing. */
+MUST_USE enum err_code io_open_input(const char *path, int *fd, struct err *err);
+MUST_USE enum err_code io_open_output(const char *path, bool empties, bool makes_folders, int *fd,
+                                      struct err *err);
+
 /* Lets the process open as many files as it may. Returns the limit as it was. */
 struct rlimit io_raise_open_file_limit(void);
 

@@ -100,3 +100,17 @@ void placement_format_nodes(struct buf *out, const Placement *placement)
         names[i] = placement->shares[i]->node;
     hostlist_format(out, names, placement->n_shares);
 }
+
+void outcome_keep_worse(Outcome *outcome, uint32_t exit_status, uint32_t signal)
+{
+    if (signal > outcome->signal ||
+        (signal == outcome->signal && exit_status > outcome->exit_status)) {
+        outcome->exit_status = exit_status;
+        outcome->signal = signal;
+    }
+}
+
+bool job_empties_output(const Job *job, OpenMode mode)
+{
+    return mode == OPEN_MODE__TRUNCATE || (mode != OPEN_MODE__APPEND && job->attempt == 0);
+}

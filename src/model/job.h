@@ -29,6 +29,12 @@ int64_t job_expected_end_ms(const Job *job, int64_t now_ms);
  * end but success. */
 uint32_t job_exit_status(const Job *job);
 
+/* Keeps the worse of two ends: a signal is worse than any status, and a higher number is worse. */
+void outcome_keep_worse(Outcome *outcome, uint32_t exit_status, uint32_t signal);
+
+/* Whether an output file that is opened in this mode loses what it held. */
+bool job_empties_output(const Job *job, OpenMode mode);
+
 /* What it holds or held; or, if it was never placed, the least that it asks for. */
 struct job_size {
     uint64_t nodes;

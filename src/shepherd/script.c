@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <libgen.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -15,6 +14,7 @@
 #include "base/io.h"
 #include "base/text.h"
 #include "dialect/slurm/pattern.h"
+#include "model/job.h"
 #include "net/spool.h"
 #include "shepherd/privilege.h"
 #include "shepherd/variables.h"
@@ -22,8 +22,6 @@
 enum {
     COMPLAINTS_FD = STDERR_FILENO + 1,
     LONGEST_INTERPRETER_LINE = 256, /* what the kernel reads */
-    OUTPUT_MODE = 0666,
-    FOLDER_MODE = 0777,
 };
 
 enum err_code script_save(const Launch *launch, const AttemptId *id, struct err *err)
@@ -63,25 +61,13 @@ static char *stream_path(const Job *job, enum job_stream stream)
     return buf_take(&path);
 }
 
-/* Always for appending, so that a note or a second writer overwrites nothing. */
-static int output_flags(const Job *job)
-{
-    OpenMode mode = job->request->batch->open_mode;
-    bool empties = mode == OPEN_MODE__TRUNCATE || (mode != OPEN_MODE__APPEND && job->attempt == 0);
-    return O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | (empties ? O_TRUNC : 0);
-}
-
 static enum err_code open_output(const Job *job, const char *path, enum job_stream stream,
                                  bool makes_folders, struct err *err)
 {
-    AUTO_CLOSE int fd = open(path, output_flags(job), OUTPUT_MODE);
-    if (fd < 0 && errno == ENOENT && makes_folders) {
-        AUTO_FREE char *copy = xstrdup(path);
-        if (io_make_folders(dirname(copy), FOLDER_MODE, err) != ERR_NONE)
-            return err_prefix(err, "cannot open the output file %s", path);
-        fd = open(path, output_flags(job), OUTPUT_MODE);
-    }
-    if (fd < 0 || dup2(fd, (int)stream) < 0)
+    bool empties = job_empties_output(job, job->request->batch->open_mode);
+    AUTO_CLOSE int fd = -1;
+    TRY(io_open_output(path, empties, makes_folders, &fd, err));
+    if (dup2(fd, (int)stream) < 0)
         return err_sys(err, "cannot open the output file %s", path);
     return ERR_NONE;
 }
@@ -89,13 +75,9 @@ static enum err_code open_output(const Job *job, const char *path, enum job_stre
 static enum err_code open_input(const Job *job, struct err *err)
 {
     AUTO_FREE char *path = stream_path(job, JOB_STDIN);
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_NOCTTY);
-    struct stat status;
-    if (fd >= 0 && fstat(fd, &status) == 0 && S_ISDIR(status.st_mode)) {
-        io_close(&fd);
-        errno = EISDIR;
-    }
-    if (fd < 0 || dup2(fd, STDIN_FILENO) < 0)
+    AUTO_CLOSE int fd = -1;
+    TRY(io_open_input(path, &fd, err));
+    if (dup2(fd, STDIN_FILENO) < 0)
         return err_sys(err, "cannot open the input file %s", path);
     return ERR_NONE;
 }

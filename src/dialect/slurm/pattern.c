@@ -18,25 +18,28 @@ static uint64_t task_number(const Job *job)
     return number_scan(&cursor, &task) && !*cursor ? task : no_task;
 }
 
-static const char *text_for(char letter, const Job *job)
+static const char *text_for(char letter, const Job *job, const struct pattern_task *task)
 {
     switch (letter) {
     case '%':
         return "%";
     case 's':
-        return "batch";
+        return task ? NULL : "batch";
     case 'u':
         return job->owner->user_name;
     case 'x':
         return job->request->name;
     case 'N':
+        if (task)
+            return task->node_name;
         return job->placement && job->placement->n_shares ? job->placement->shares[0]->node : NULL;
     default:
         return NULL;
     }
 }
 
-static bool number_for(char letter, const Job *job, uint64_t *number)
+static bool number_for(char letter, const Job *job, const struct pattern_task *task,
+                       uint64_t *number)
 {
     switch (letter) {
     case 'j':
@@ -50,8 +53,13 @@ static bool number_for(char letter, const Job *job, uint64_t *number)
         *number = task_number(job);
         return true;
     case 'n':
+        *number = task ? task->node : 0;
+        return true;
     case 't':
-        *number = 0;
+        *number = task ? task->rank : 0;
+        return true;
+    case 's':
+        *number = task ? task->step : 0;
         return true;
     default:
         return false;
@@ -59,18 +67,21 @@ static bool number_for(char letter, const Job *job, uint64_t *number)
 }
 
 /* `symbol` points at a percent sign. Returns where the pattern goes on. */
-static const char *expand_symbol(struct buf *out, const char *symbol, const Job *job)
+static const char *expand_symbol(struct buf *out, const char *symbol, const Job *job,
+                                 const struct pattern_task *task)
 {
     const char *letter = symbol + 1;
     uint64_t width = 0;
     if (!number_scan(&letter, &width))
         width = 0;
     uint64_t number = 0;
-    const char *text = text_for(*letter, job);
+    const char *text = text_for(*letter, job, task);
     if (text) {
         buf_add_text(out, text);
-    } else if (number_for(*letter, job, &number)) {
+    } else if (number_for(*letter, job, task, &number)) {
         number_format(out, number, (unsigned)LESSER(width, WIDEST_PADDING));
+        if (task && *letter == 'J')
+            buf_printf(out, ".%u", task->step);
     } else {
         buf_add_char(out, '%');
         return symbol + 1;
@@ -87,7 +98,25 @@ static void add_unescaped(struct buf *out, const char *pattern)
     }
 }
 
+bool pattern_has_symbol(const char *pattern, const char *letters)
+{
+    if (strchr(pattern, '\\'))
+        return false;
+    for (const char *at = strchr(pattern, '%'); at; at = strchr(at + 1, '%')) {
+        at += 1 + strspn(at + 1, "0123456789");
+        if (!*at || strchr(letters, *at))
+            return *at;
+    }
+    return false;
+}
+
 void pattern_expand(struct buf *out, const char *pattern, const Job *job)
+{
+    pattern_expand_for_task(out, pattern, job, NULL);
+}
+
+void pattern_expand_for_task(struct buf *out, const char *pattern, const Job *job,
+                             const struct pattern_task *task)
 {
     /* One backslash anywhere turns every symbol off. */
     if (strchr(pattern, '\\')) {
@@ -97,7 +126,7 @@ void pattern_expand(struct buf *out, const char *pattern, const Job *job)
     for (const char *at = pattern; *at;) {
         size_t plain = strcspn(at, "%");
         buf_add(out, at, plain);
-        at = at[plain] ? expand_symbol(out, at + plain, job) : at + plain;
+        at = at[plain] ? expand_symbol(out, at + plain, job, task) : at + plain;
     }
 }
 
