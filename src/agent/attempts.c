@@ -26,19 +26,6 @@ struct attempts {
     void *context;
 };
 
-guint attempt_id_hash(gconstpointer id)
-{
-    const AttemptId *attempt = id;
-    return (guint)attempt->job_id * 31 + attempt->attempt;
-}
-
-gboolean attempt_id_equal(gconstpointer a, gconstpointer b)
-{
-    const AttemptId *first = a;
-    const AttemptId *second = b;
-    return first->job_id == second->job_id && first->attempt == second->attempt;
-}
-
 static void free_attempt(void *pointer)
 {
     struct attempt *attempt = pointer;
@@ -112,12 +99,9 @@ void attempts_ended(struct attempts *attempts, const Ended *ended)
 
 static void launch(struct attempts *attempts, const ToAgent *message, int64_t now_ms)
 {
-    const Job *job = message->launch->job;
-    if (!job)
+    if (!message->launch->job)
         return;
-    AttemptId id = ATTEMPT_ID__INIT;
-    id.job_id = job->id;
-    id.attempt = job->attempt;
+    AttemptId id = attempt_id_of_launch(message->launch);
     if (find(attempts, &id) || g_hash_table_contains(attempts->forgotten, &id))
         return;
     attempts_found(attempts, &id);

@@ -9,7 +9,7 @@
 #include <glib.h>
 
 #include "base/err.h"
-#include "model/agent.pb-c.h"
+#include "model/attempt.h"
 
 struct attempts;
 
@@ -34,9 +34,5 @@ void attempts_connected(struct attempts *attempts);
 void attempts_disconnected(struct attempts *attempts);
 void attempts_told(struct attempts *attempts, const ToAgent *message, int64_t now_ms);
 void attempts_ended(struct attempts *attempts, const Ended *ended);
-
-/* For tables whose keys are AttemptIds. */
-guint attempt_id_hash(gconstpointer id);
-gboolean attempt_id_equal(gconstpointer a, gconstpointer b);
 
 #endif

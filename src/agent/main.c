@@ -6,6 +6,7 @@
 #include "agent/inventory.h"
 #include "agent/shepherds.h"
 #include "agent/uplink.h"
+#include "agent/welcome.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "model/call.pb-c.h"
@@ -15,6 +16,7 @@
 struct agent {
     char *incarnation;
     struct credentials *credentials; /* NULL under `drover up` */
+    Welcome *welcome; /* never NULL */
     struct attempts *attempts;
     struct shepherds *shepherds;
     struct uplink *uplink;
@@ -25,7 +27,11 @@ static enum err_code start(void *context, const AttemptId *id, const ToAgent *la
 {
     struct agent *agent = context;
     log_job(LOG_LEVEL_DEBUG, id->job_id, "launching attempt %" PRIu32, id->attempt);
-    enum err_code code = shepherds_start(agent->shepherds, id, launch, err);
+    Launch filled = *launch->launch;
+    filled.settings = agent->welcome->settings;
+    ToAgent message = *launch;
+    message.launch = &filled;
+    enum err_code code = shepherds_start(agent->shepherds, id, &message, err);
     if (code != ERR_NONE)
         log_job(LOG_LEVEL_ERROR, id->job_id, "not started: %s", err->message);
     return code;
@@ -74,7 +80,11 @@ static void on_disconnected(void *context)
 
 static void on_message(void *context, const ToAgent *message)
 {
-    attempts_told(((struct agent *)context)->attempts, message, clock_wall_ms());
+    struct agent *agent = context;
+    if (message->body_case == TO_AGENT__BODY_WELCOME)
+        welcome_keep(&agent->welcome, message->welcome);
+    else
+        attempts_told(agent->attempts, message, clock_wall_ms());
 }
 
 static void on_ended(void *context, const Ended *ended)
@@ -101,6 +111,7 @@ static enum err_code serve(struct daemon *daemon, struct err *err)
 
     struct agent agent = {.incarnation = inventory.incarnation};
     TRY(credentials_load(daemon->folder, &agent.credentials, err));
+    agent.welcome = welcome_load();
     agent.attempts = attempts_new(&effects, &agent);
     agent.shepherds = shepherds_new(daemon, on_ended, &agent);
     agent.uplink = uplink_new(daemon->loop, &handlers, &agent);
@@ -115,6 +126,7 @@ static enum err_code serve(struct daemon *daemon, struct err *err)
     shepherds_free(agent.shepherds);
     attempts_free(agent.attempts);
     credentials_free(agent.credentials);
+    free(agent.welcome);
     return code;
 }
 

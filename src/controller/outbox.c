@@ -36,7 +36,7 @@ void outbox_add_reply(struct outbox *outbox, peer_id peer, const Reply *reply)
 void outbox_add_order(struct outbox *outbox, peer_id peer, const ToAgent *order)
 {
     struct letter *letter = add_letter(outbox, peer);
-    if (order->body_case == TO_AGENT__BODY_LAUNCH) {
+    if (order->body_case == TO_AGENT__BODY_LAUNCH && order->launch->job->payload_hashes) {
         letter->launch = wire_clone(order);
         outbox->lacks_payloads = true;
     } else {

@@ -7,16 +7,17 @@
 #include "core/nodes.h"
 #include "core/orders.h"
 #include "core/watch.h"
+#include "model/attempt.h"
 #include "model/job.h"
 
-/* The job, if this is its present attempt and this agent runs it. */
+/* The job, if this is its present attempt and this agent has yet to end that share of it. */
 static struct job *job_of_attempt(const struct core *core, peer_id agent, const AttemptId *id)
 {
     struct job *job = job_find(core, id->job_id);
     if (!job || job->record.attempt != id->attempt || !job_state_is_active(job->record.state))
         return NULL;
-    const struct node *node = job_script_node(core, job);
-    return node && node->agent == agent ? job : NULL;
+    bool placed = id->position < job->record.placement->n_shares;
+    return placed && orders_agent_at(core, job, id->position) == agent ? job : NULL;
 }
 
 static enum err_code find_nodes(const struct core *core, const Hello *hello, struct bitmap *nodes,
@@ -29,18 +30,19 @@ static enum err_code find_nodes(const struct core *core, const Hello *hello, str
     return ERR_NONE;
 }
 
-static void recover_unlisted(struct core *core, struct job *job, bool same_incarnation)
+static void recover_unlisted(struct core *core, struct job *job, uint32_t position,
+                             bool same_incarnation)
 {
     if (!same_incarnation) {
         AUTO_FREE char *why =
-            xasprintf("node %s was restarted", job->record.placement->shares[0]->node);
-        lifecycle_give_up(core, job, END_CAUSE__LOST, why);
+            xasprintf("node %s was restarted", job->record.placement->shares[position]->node);
+        lifecycle_give_up(core, job, position, END_CAUSE__LOST, why);
     } else if (job->record.state == JOB_STATE__COMPLETING) {
-        lifecycle_give_up(core, job, END_CAUSE__NEVER_STARTED, "");
+        lifecycle_give_up(core, job, position, END_CAUSE__NEVER_STARTED, "");
     } else {
-        orders_launch(core, job);
+        orders_launch(core, job, position);
         if (job->record.state == JOB_STATE__SUSPENDED)
-            orders_send(core, job);
+            orders_send_to(core, job, position);
     }
 }
 
@@ -51,8 +53,9 @@ static void reconcile_node(struct core *core, struct node *node, const Hello *he
     g_autoptr(GPtrArray) jobs = g_ptr_array_copy(node->jobs, NULL, NULL);
     for (guint i = 0; i < jobs->len; i++) {
         struct job *job = jobs->pdata[i];
-        if (job_script_node(core, job) == node && !g_hash_table_contains(listed, job))
-            recover_unlisted(core, job, same_incarnation);
+        AttemptId id = orders_attempt_id(job, job_position_on(job, node));
+        if (!g_hash_table_contains(listed, &id))
+            recover_unlisted(core, job, id.position, same_incarnation);
     }
     if (!same_incarnation) {
         NodeStatus status = *node->status;
@@ -68,15 +71,16 @@ enum err_code core_agent_joined(struct core *core, peer_id agent, const Hello *h
         return err_set(err, ERR_INVALID, "the agent gave no incarnation");
     AUTO_FREE struct bitmap *nodes = bitmap_new(core->site->node_count);
     TRY(find_nodes(core, hello, nodes, err));
+    orders_welcome(core, agent, nodes);
     BITMAP_FOR_EACH (node, nodes)
         node_set_agent(core, &core->nodes[node], agent);
 
-    g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) listed = g_hash_table_new(attempt_id_hash, attempt_id_equal);
     for (size_t i = 0; i < hello->n_attempts; i++) {
         struct job *job = job_of_attempt(core, agent, hello->attempts[i]);
         if (job) {
-            g_hash_table_add(listed, job);
-            orders_send(core, job);
+            g_hash_table_add(listed, hello->attempts[i]);
+            orders_send_to(core, job, hello->attempts[i]->position);
         } else {
             orders_disown(core, agent, hello->attempts[i]);
         }
@@ -103,7 +107,7 @@ void core_agent_said(struct core *core, peer_id agent, const FromAgent *message)
         return;
     struct job *job = job_of_attempt(core, agent, message->ended->id);
     if (job)
-        lifecycle_attempt_ended(core, job, message->ended);
+        lifecycle_share_ended(core, job, message->ended);
 
     /* What comes on a connection that was replaced is not stored, so it must not be forgotten. */
     if (job || stands_for_a_node(core, agent))

@@ -128,14 +128,22 @@ enum err_code core_load_job(struct core *core, const Job *record, struct err *er
     return ERR_NONE;
 }
 
+static void give_up_vanished_nodes(struct core *core, struct job *job)
+{
+    const Job *record = &job->record;
+    for (uint32_t i = 0; job_state_is_active(record->state) && i < record->placement->n_shares; i++)
+        if (!record->placement->shares[i]->ended && !job_node(core, job, i))
+            lifecycle_give_up(core, job, i, END_CAUSE__LOST,
+                              "its node is no longer in the site file");
+}
+
 void core_finish_loading(struct core *core, uint64_t next_job_id)
 {
     core->next_job_id = GREATER(next_job_id, 1);
     for (GTreeNode *node = g_tree_node_first(core->jobs); node; node = g_tree_node_next(node)) {
         struct job *job = g_tree_node_value(node);
-        if (job_state_is_active(job->record.state) && !job_script_node(core, job))
-            lifecycle_give_up(core, job, END_CAUSE__LOST, "its node is no longer in the site file");
-        else if (job->member)
+        give_up_vanished_nodes(core, job);
+        if (job->member)
             review(core, job); /* now that the whole of its array is known */
     }
     watches_settle(core->watches, core);

@@ -21,8 +21,7 @@ typedef uint64_t peer_id;
 
 /* Arguments are lent for the call only. None of these may call the core. */
 struct core_sink {
-    /* A Launch has the job's payload_hashes but no payload, which the driver takes from the store.
-     */
+    /* A Launch never has a payload. If its job has payload_hashes, the driver adds it. */
     void (*to_agent)(void *context, peer_id agent, const ToAgent *message);
     void (*to_waiter)(void *context, peer_id waiter, const Reply *reply);
     void (*log)(void *context, enum log_level level, uint64_t job_id, const char *text);

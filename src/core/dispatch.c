@@ -74,15 +74,10 @@ static void foresee_releases(const struct core *core, struct forecast *forecast)
     for (size_t node = 0; node < core->site->node_count; node++) {
         for (guint i = 0; i < core->nodes[node].jobs->len; i++) {
             const struct job *job = core->nodes[node].jobs->pdata[i];
-            if (job_script_node(core, job) != &core->nodes[node])
-                continue;
-            for (size_t s = 0; s < job->record.placement->n_shares; s++) {
-                const Share *share = job->record.placement->shares[s];
-                size_t held = site_find_node(core->site, share->node);
-                if (held != SITE_NOT_FOUND)
-                    forecast_release(forecast, held, job_held(job, share),
-                                     job_expected_end_ms(&job->record, core->now_ms));
-            }
+            const Share *share =
+                job->record.placement->shares[job_position_on(job, &core->nodes[node])];
+            forecast_release(forecast, node, job_held(job, share),
+                             job_expected_end_ms(&job->record, core->now_ms));
         }
     }
 }

@@ -97,12 +97,18 @@ struct amount job_held(const struct job *job, const Share *share)
     return (struct amount){job->record.suspend_ms ? 0 : share->cpus, (int64_t)share->memory_mib};
 }
 
-struct node *job_script_node(const struct core *core, const struct job *job)
+struct node *job_node(const struct core *core, const struct job *job, uint32_t position)
 {
-    if (!job->record.placement)
-        return NULL;
-    size_t node = site_find_node(core->site, job->record.placement->shares[0]->node);
+    size_t node = site_find_node(core->site, job->record.placement->shares[position]->node);
     return node == SITE_NOT_FOUND ? NULL : &core->nodes[node];
+}
+
+uint32_t job_position_on(const struct job *job, const struct node *node)
+{
+    uint32_t position = 0;
+    while (strcmp(job->record.placement->shares[position]->node, node->status->name) != 0)
+        position++;
+    return position;
 }
 
 static void book(struct core *core, struct job *job, bool holding)
@@ -113,7 +119,7 @@ static void book(struct core *core, struct job *job, bool holding)
     for (size_t i = 0; i < job->record.placement->n_shares; i++) {
         const Share *share = job->record.placement->shares[i];
         size_t node = site_find_node(core->site, share->node);
-        if (node == SITE_NOT_FOUND)
+        if (node == SITE_NOT_FOUND || share->ended)
             continue;
         if (holding) {
             pool_take(core->pool, node, job_held(job, share));

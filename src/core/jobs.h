@@ -48,7 +48,10 @@ void job_explain(struct job *job, const char *sentence);
 /* What it holds of one share at present. */
 struct amount job_held(const struct job *job, const Share *share);
 
-/* The node that runs its script; NULL if it has none, or the site has lost it. */
-struct node *job_script_node(const struct core *core, const struct job *job);
+/* The node of one of a placed job's shares; NULL if the site has lost it. */
+struct node *job_node(const struct core *core, const struct job *job, uint32_t position);
+
+/* For a job among the node's `jobs`. */
+uint32_t job_position_on(const struct job *job, const struct node *node);
 
 #endif

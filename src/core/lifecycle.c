@@ -1,5 +1,6 @@
 #include "core/lifecycle.h"
 
+#include "core/ending.h"
 #include "core/jobs.h"
 #include "core/orders.h"
 #include "core/review.h"
@@ -58,7 +59,8 @@ void lifecycle_start(struct core *core, struct job *job, const struct seating *s
     job->record.reason = REASON__NO_REASON;
     job_explain(job, "");
     enter(core, job, JOB_STATE__RUNNING);
-    orders_launch(core, job);
+    for (uint32_t position = 0; position < seating->count; position++)
+        orders_launch(core, job, position);
 
     AUTO_BUF struct buf nodes = {0};
     placement_format_nodes(&nodes, job->record.placement);
@@ -98,6 +100,18 @@ void lifecycle_stop(struct core *core, struct job *job, JobState as)
     orders_send(core, job);
 }
 
+void lifecycle_finish(struct core *core, struct job *job, const Outcome *outcome)
+{
+    if (job->record.state == JOB_STATE__COMPLETING)
+        return;
+    Outcome status = OUTCOME__INIT;
+    status.exit_status = outcome ? outcome->exit_status : 0;
+    status.signal = outcome ? outcome->signal : 0;
+    status.run_ms = job_run_ms(&job->record, core->now_ms);
+    job->record.outcome = wire_clone(&status);
+    lifecycle_stop(core, job, ending_of_outcome(&status));
+}
+
 static void clear_attempt(struct job *job)
 {
     Job *record = &job->record;
@@ -131,7 +145,8 @@ static void begin_next_attempt(struct core *core, struct job *job, JobState past
 
 bool lifecycle_may_run_again(const struct job *job)
 {
-    return !job->record.request->no_requeue && job->record.attempt < LIMIT_RESTARTS;
+    const JobRequest *request = job->record.request;
+    return !request->no_requeue && !request->interactive && job->record.attempt < LIMIT_RESTARTS;
 }
 
 void lifecycle_run_again(struct core *core, struct job *job)
@@ -175,29 +190,6 @@ void lifecycle_resume(struct core *core, struct job *job)
     orders_send(core, job);
 }
 
-struct ending {
-    JobState state;
-    Reason reason;
-};
-
-static struct ending judge_ending(const Job *record, EndCause cause)
-{
-    /* An acknowledged cancel or requeue holds, even if the script got to its end first. */
-    if (record->stopping_as == JOB_STATE__CANCELLED || record->stopping_as == JOB_STATE__REQUEUED)
-        return (struct ending){record->stopping_as, REASON__NO_REASON};
-    if (cause == END_CAUSE__TIMED_OUT)
-        return (struct ending){JOB_STATE__TIMEOUT, REASON__TIME_LIMIT};
-    if (cause == END_CAUSE__UNLAUNCHABLE)
-        return (struct ending){JOB_STATE__FAILED, REASON__LAUNCH_FAILED};
-    if (cause != END_CAUSE__EXITED || !record->outcome)
-        return (struct ending){JOB_STATE__NODE_FAIL, REASON__NODE_LOST};
-    if (record->outcome->signal)
-        return (struct ending){JOB_STATE__FAILED, REASON__KILLED_BY_SIGNAL};
-    if (record->outcome->exit_status)
-        return (struct ending){JOB_STATE__FAILED, REASON__NONZERO_EXIT};
-    return (struct ending){JOB_STATE__COMPLETED, REASON__NO_REASON};
-}
-
 static void launch_again_later(struct core *core, struct job *job)
 {
     clear_attempt(job);
@@ -207,35 +199,56 @@ static void launch_again_later(struct core *core, struct job *job)
              job->record.explanation);
 }
 
-void lifecycle_attempt_ended(struct core *core, struct job *job, const Ended *ended)
+static void conclude(struct core *core, struct job *job)
 {
     Job *record = &job->record;
+    JobState state = record->stopping_as;
+    end_suspension(record, record->end_ms);
+    record->reason = ending_reason(record);
+    if (state == JOB_STATE__REQUEUED ||
+        (state == JOB_STATE__NODE_FAIL && lifecycle_may_run_again(job)))
+        begin_next_attempt(core, job, state);
+    else
+        finish(core, job, state, record->reason);
+}
+
+static bool all_shares_ended(const Placement *placement)
+{
+    for (size_t i = 0; i < placement->n_shares; i++)
+        if (!placement->shares[i]->ended)
+            return false;
+    return true;
+}
+
+void lifecycle_share_ended(struct core *core, struct job *job, const Ended *ended)
+{
+    Job *record = &job->record;
+    bool was_stopping = record->state == JOB_STATE__COMPLETING;
     job_unindex(core, job);
-    if (*ended->explanation)
+    if (*ended->explanation && ending_turns_on(record, ended->id->position))
         job_explain(job, ended->explanation);
-    if (ended->cause == END_CAUSE__NEVER_STARTED && record->stopping_as != JOB_STATE__CANCELLED) {
+    if (ending_left_no_trace(record, ended)) {
         launch_again_later(core, job);
         return;
     }
-    if (ended->start_ms)
-        record->start_ms = ended->start_ms;
-    record->end_ms = GREATER(ended->end_ms ? ended->end_ms : core->now_ms, record->start_ms);
-    record->outcome = wire_clone(ended->outcome);
-    end_suspension(record, record->end_ms);
-
-    struct ending ending = judge_ending(record, ended->cause);
-    record->reason = ending.reason;
-    if (ending.state == JOB_STATE__REQUEUED ||
-        (ending.state == JOB_STATE__NODE_FAIL && lifecycle_may_run_again(job)))
-        begin_next_attempt(core, job, ending.state);
-    else
-        finish(core, job, ending.state, ending.reason);
+    ending_note(record, ended, core->now_ms);
+    if (all_shares_ended(record->placement)) {
+        conclude(core, job);
+        return;
+    }
+    record->resuming = false;
+    enter(core, job, JOB_STATE__COMPLETING);
+    if (!was_stopping)
+        orders_send(core, job);
 }
 
-void lifecycle_give_up(struct core *core, struct job *job, EndCause cause, const char *why)
+void lifecycle_give_up(struct core *core, struct job *job, uint32_t position, EndCause cause,
+                       const char *why)
 {
+    AttemptId id = orders_attempt_id(job, position);
     Ended ended = ENDED__INIT;
+    ended.id = &id;
     ended.cause = cause;
     ended.explanation = (char *)why;
-    lifecycle_attempt_ended(core, job, &ended);
+    lifecycle_share_ended(core, job, &ended);
 }

@@ -77,12 +77,12 @@ static void stop_jobs(struct core *core, const struct node *node)
     g_autoptr(GPtrArray) jobs = g_ptr_array_copy(node->jobs, NULL, NULL);
     for (guint i = 0; i < jobs->len; i++) {
         struct job *job = jobs->pdata[i];
-        const struct node *script_node = job_script_node(core, job);
-        job_explain(job, why);
-        if (script_node && script_node->agent)
+        if (!node->agent) {
+            lifecycle_give_up(core, job, job_position_on(job, node), END_CAUSE__LOST, why);
+        } else if (job->record.state != JOB_STATE__COMPLETING) {
+            job_explain(job, why);
             lifecycle_stop(core, job, JOB_STATE__NODE_FAIL);
-        else
-            lifecycle_give_up(core, job, END_CAUSE__LOST, why);
+        }
     }
 }
 

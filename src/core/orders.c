@@ -2,11 +2,12 @@
 
 #include "core/jobs.h"
 #include "model/job.h"
+#include "model/wire.h"
 
-static peer_id agent_of(const struct core *core, const struct job *job)
+peer_id orders_agent_at(const struct core *core, const struct job *job, uint32_t position)
 {
-    const struct node *node = job_script_node(core, job);
-    return node ? node->agent : 0;
+    const struct node *node = job_node(core, job, position);
+    return node && !job->record.placement->shares[position]->ended ? node->agent : 0;
 }
 
 static void send_to(const struct core *core, peer_id agent, ToAgent message)
@@ -16,62 +17,97 @@ static void send_to(const struct core *core, peer_id agent, ToAgent message)
         core->sink.to_agent(core->sink.context, agent, &message);
 }
 
-static AttemptId attempt_of(const struct job *job)
+AttemptId orders_attempt_id(const struct job *job, uint32_t position)
 {
     AttemptId id = ATTEMPT_ID__INIT;
     id.job_id = job->record.id;
     id.attempt = job->record.attempt;
+    id.position = position;
     return id;
 }
 
-void orders_launch(struct core *core, struct job *job)
+void orders_welcome(struct core *core, peer_id agent, const struct bitmap *nodes)
 {
+    AUTO_ARENA struct arena arena = {0};
+    Welcome welcome = WELCOME__INIT;
+    welcome.cluster = (char *)core->site->cluster;
+    welcome.settings = core->site->settings;
+    BITMAP_FOR_EACH (node, nodes) {
+        DeclaredNode *declared = wire_new(&arena, &declared_node__descriptor);
+        declared->name = (char *)core->site->nodes[node].name;
+        declared->hardware = core->site->nodes[node].hardware;
+        ARENA_PUSH(&arena, welcome.nodes, welcome.n_nodes, declared);
+    }
+    send_to(core, agent, (ToAgent){.body_case = TO_AGENT__BODY_WELCOME, .welcome = &welcome});
+}
+
+void orders_launch(struct core *core, struct job *job, uint32_t position)
+{
+    Job record = *job_record(job);
+    if (!job_has_script_at(&record, position))
+        record.payload_hashes = NULL;
     Launch launch = LAUNCH__INIT;
-    launch.job = (Job *)job_record(job);
+    launch.job = &record;
     launch.cluster = (char *)core->site->cluster;
-    send_to(core, agent_of(core, job),
+    launch.position = position;
+    send_to(core, orders_agent_at(core, job, position),
             (ToAgent){.body_case = TO_AGENT__BODY_LAUNCH, .launch = &launch});
 }
 
 static StopCause stop_cause(JobState stopping_as)
 {
     switch (stopping_as) {
+    case JOB_STATE__PENDING:
+        return STOP_CAUSE__KEEP_RUNNING;
     case JOB_STATE__CANCELLED:
         return STOP_CAUSE__FOR_CANCEL;
     case JOB_STATE__REQUEUED:
         return STOP_CAUSE__FOR_REQUEUE;
     case JOB_STATE__NODE_FAIL:
         return STOP_CAUSE__FOR_NODE_FAILURE;
+    case JOB_STATE__TIMEOUT:
+        return STOP_CAUSE__FOR_TIME_LIMIT;
     default:
-        return STOP_CAUSE__KEEP_RUNNING;
+        return STOP_CAUSE__FOR_END;
     }
 }
 
-void orders_send(struct core *core, const struct job *job)
+void orders_send_to(struct core *core, const struct job *job, uint32_t position)
 {
-    AttemptId id = attempt_of(job);
+    AttemptId id = orders_attempt_id(job, position);
     Orders orders = ORDERS__INIT;
     orders.id = &id;
     orders.time_limit_s = job->record.request->time_limit_s;
     orders.suspended = job->record.state == JOB_STATE__SUSPENDED;
     orders.stop = stop_cause(job->record.stopping_as);
-    send_to(core, agent_of(core, job),
+    send_to(core, orders_agent_at(core, job, position),
             (ToAgent){.body_case = TO_AGENT__BODY_ORDERS, .orders = &orders});
+}
+
+void orders_send(struct core *core, const struct job *job)
+{
+    for (uint32_t position = 0; position < job->record.placement->n_shares; position++)
+        orders_send_to(core, job, position);
 }
 
 enum err_code orders_signal(struct core *core, const struct job *job, uint32_t signal,
                             SignalTarget target, struct err *err)
 {
-    if (!agent_of(core, job))
-        return err_set(err, ERR_TRY_LATER, "node %s is not responding, so no signal was sent",
-                       job->record.placement->shares[0]->node);
-    AttemptId id = attempt_of(job);
-    SendSignal order = SEND_SIGNAL__INIT;
-    order.id = &id;
-    order.signal = signal;
-    order.target = target;
-    send_to(core, agent_of(core, job),
-            (ToAgent){.body_case = TO_AGENT__BODY_SIGNAL, .signal = &order});
+    Share *const *shares = job->record.placement->shares;
+    size_t count = target == SIGNAL_TARGET__SCRIPT ? 1 : job->record.placement->n_shares;
+    for (uint32_t position = 0; position < count; position++)
+        if (!shares[position]->ended && !orders_agent_at(core, job, position))
+            return err_set(err, ERR_TRY_LATER, "node %s is not responding, so no signal was sent",
+                           shares[position]->node);
+    for (uint32_t position = 0; position < count; position++) {
+        AttemptId id = orders_attempt_id(job, position);
+        SendSignal order = SEND_SIGNAL__INIT;
+        order.id = &id;
+        order.signal = signal;
+        order.target = target;
+        send_to(core, orders_agent_at(core, job, position),
+                (ToAgent){.body_case = TO_AGENT__BODY_SIGNAL, .signal = &order});
+    }
     return ERR_NONE;
 }
 
@@ -81,6 +117,7 @@ void orders_disown(struct core *core, peer_id agent, AttemptId *id)
     orders.id = id;
     orders.time_limit_s = TIME_UNLIMITED;
     orders.stop = STOP_CAUSE__FOR_NODE_FAILURE;
+    orders.superseded = true;
     send_to(core, agent, (ToAgent){.body_case = TO_AGENT__BODY_ORDERS, .orders = &orders});
 }
 

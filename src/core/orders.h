@@ -1,18 +1,28 @@
 /* orders.h - the messages that go to agents.
  *
- * Those about a job are dropped if its node has no agent; the agent's next Hello makes up for it.
+ * Those about a job go to each of its shares that has not ended. One is dropped if the node has no
+ * agent; the agent's next Hello makes up for it.
  */
 #ifndef CORE_ORDERS_H
 #define CORE_ORDERS_H
 
 #include "core/state.h"
 
-void orders_launch(struct core *core, struct job *job);
+AttemptId orders_attempt_id(const struct job *job, uint32_t position);
 
-/* The state that the job should be in. */
+/* The agent that answers for a share; 0 if there is none, or the share has ended. */
+peer_id orders_agent_at(const struct core *core, const struct job *job, uint32_t position);
+
+/* `nodes` are those that the agent stands for. */
+void orders_welcome(struct core *core, peer_id agent, const struct bitmap *nodes);
+
+void orders_launch(struct core *core, struct job *job, uint32_t position);
+
+/* The state that the job should be in: on all its nodes, or on one. */
 void orders_send(struct core *core, const struct job *job);
+void orders_send_to(struct core *core, const struct job *job, uint32_t position);
 
-/* A signal cannot be made up for later, so this fails if there is no agent. */
+/* A signal cannot be made up for later, so this fails, sending none, if an agent is missing. */
 MUST_USE enum err_code orders_signal(struct core *core, const struct job *job, uint32_t signal,
                                      SignalTarget target, struct err *err);
 

@@ -48,7 +48,7 @@ struct node {
     NodeStatus *status; /* a clone */
     bool stored;
     peer_id agent;   /* 0 while none is connected */
-    GPtrArray *jobs; /* those with a share of it */
+    GPtrArray *jobs; /* those with a share of it that has not ended */
 };
 
 struct core {

@@ -17,6 +17,11 @@ bool job_state_is_active(JobState state)
     return state != JOB_STATE__PENDING && !job_state_is_final(state);
 }
 
+bool job_has_script_at(const Job *job, uint32_t position)
+{
+    return position == 0 && !job->request->interactive;
+}
+
 int64_t job_run_ms(const Job *job, int64_t now_ms)
 {
     if (job->outcome)

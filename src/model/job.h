@@ -19,6 +19,9 @@ bool job_state_is_final(JobState state);
 /* Whether a job in this state has, or may have, processes. */
 bool job_state_is_active(JobState state);
 
+/* Whether the script runs on the node with this position among the job's shares. */
+bool job_has_script_at(const Job *job, uint32_t position);
+
 /* Running time so far, or in all, without time spent suspended. */
 int64_t job_run_ms(const Job *job, int64_t now_ms);
 

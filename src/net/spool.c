@@ -1,5 +1,6 @@
 #include "net/spool.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -37,20 +38,30 @@ static const char *const suffixes[] = {
 
 struct spool_path spool_path(const AttemptId *id, enum spool_file file)
 {
+    char position[16] = "";
+    if (id->position > 0)
+        snprintf(position, sizeof position, ".%" PRIu32, id->position);
     struct spool_path path;
-    snprintf(path.text, sizeof path.text, PATHS_SPOOL "/%" PRIu64 ".%" PRIu32 ".%s", id->job_id,
-             id->attempt, suffixes[file]);
+    snprintf(path.text, sizeof path.text, PATHS_SPOOL "/%" PRIu64 ".%" PRIu32 "%s.%s", id->job_id,
+             id->attempt, position, suffixes[file]);
     return path;
+}
+
+static bool scan_part(const char **name, uint32_t *part)
+{
+    uint64_t number = 0;
+    if (!number_scan(name, &number) || number > UINT32_MAX || *(*name)++ != '.')
+        return false;
+    *part = (uint32_t)number;
+    return true;
 }
 
 bool spool_parse_name(const char *name, AttemptId *id)
 {
-    uint64_t attempt = 0;
     attempt_id__init(id);
-    if (!number_scan(&name, &id->job_id) || *name++ != '.' || !number_scan(&name, &attempt) ||
-        attempt > UINT32_MAX || *name++ != '.')
+    if (!number_scan(&name, &id->job_id) || *name++ != '.' || !scan_part(&name, &id->attempt) ||
+        (isdigit((unsigned char)*name) && !scan_part(&name, &id->position)))
         return false;
-    id->attempt = (uint32_t)attempt;
     for (size_t i = 0; i < COUNT_OF(suffixes); i++)
         if (strcmp(name, suffixes[i]) == 0)
             return true;

@@ -1,5 +1,6 @@
 /* spool.h - the files that an agent and its shepherds share, three for each attempt.
  *
+ * A name is JOB.ATTEMPT.KIND, with .POSITION before the kind on any node but the job's first.
  * Paths are relative to the cluster's folder, which is the working directory of both programs.
  * The record says how an attempt ended. It exists before the script can run, at its full size so
  * that a full disk cannot lose the end, and each of its two parts has a checksum.
@@ -21,7 +22,7 @@ enum spool_file {
 };
 
 struct spool_path {
-    char text[64];
+    char text[80];
 };
 
 struct spool_path spool_path(const AttemptId *id, enum spool_file file);

@@ -8,7 +8,9 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/duration.h"
 #include "base/log.h"
+#include "model/job.h"
 #include "model/limits.h"
 #include "shepherd/family.h"
 #include "shepherd/script.h"
@@ -18,6 +20,7 @@ enum {
     NOTE_PATIENCE_MS = 500,
     LEFTOVER_PATIENCE_MS = 500, /* for a `tee` to finish writing */
     LEFTOVER_GRACE_MS = 2000,
+    FOLLOWER_SLACK_S = 2, /* so that a job's first node is the first to reach the time limit */
     FIRST_KILL_PAUSE_MS = 50,
     LONGEST_KILL_PAUSE_MS = 6400,
 };
@@ -49,6 +52,11 @@ static uint64_t job_id(const struct run *run)
     return run->launch->job->id;
 }
 
+static bool has_script(const struct run *run)
+{
+    return job_has_script_at(run->launch->job, run->launch->position);
+}
+
 static int64_t microseconds(struct timeval time)
 {
     return time.tv_sec * 1000000 + time.tv_usec;
@@ -74,14 +82,16 @@ static void blame_failure(struct run *run, EndCause cause)
 
 static void start(struct run *run)
 {
-    if (script_start(&run->script, run->launch, run->ended.id, run->node, &run->failure)) {
+    if (has_script(run) &&
+        script_start(&run->script, run->launch, run->ended.id, run->node, &run->failure)) {
         blame_failure(run, END_CAUSE__NEVER_STARTED);
         finish(run);
         return;
     }
     run->phase = WORKING;
     run->ended.outcome = &run->outcome;
-    log_job(LOG_LEVEL_DEBUG, job_id(run), "the script is pid %d", (int)run->script.pid);
+    if (has_script(run))
+        log_job(LOG_LEVEL_DEBUG, job_id(run), "the script is pid %d", (int)run->script.pid);
 }
 
 static void set_suspended(struct run *run, bool suspended)
@@ -115,26 +125,44 @@ static void stop(struct run *run, EndCause cause, const char *why)
     }
     log_job(LOG_LEVEL_DEBUG, job_id(run), "stopping%s", why);
     /* The note goes first, so that it comes before whatever the job says in reply. */
-    run->note_writer = script_leave_note(run->launch->job, why);
+    if (has_script(run))
+        run->note_writer = script_leave_note(run->launch->job, why);
     wind_down(run, run->note_writer > 0 ? NOTE_PATIENCE_MS : 0, (int64_t)KILL_GRACE_S * 1000);
+}
+
+/* Without a note, since the output may be another attempt's by now. */
+static void kill_superseded(struct run *run)
+{
+    if (run->phase == UNSTARTED || run->phase == WORKING)
+        run->ended.cause = END_CAUSE__STOPPED;
+    wind_down(run, 0, 0);
 }
 
 static const char *words_for(StopCause cause)
 {
     if (cause == STOP_CAUSE__FOR_REQUEUE)
         return " DUE TO JOB REQUEUE";
+    if (cause == STOP_CAUSE__FOR_TIME_LIMIT)
+        return " DUE TO TIME LIMIT";
     return cause == STOP_CAUSE__FOR_NODE_FAILURE ? " DUE TO NODE FAILURE" : "";
 }
 
 void run_obey(struct run *run, const Orders *orders)
 {
+    if (orders->superseded && run->phase != OVER)
+        kill_superseded(run);
     if (run->phase != UNSTARTED && run->phase != WORKING)
         return;
     if (orders->stop != STOP_CAUSE__KEEP_RUNNING) {
         stop(run, END_CAUSE__STOPPED, words_for(orders->stop));
+        if (orders->stop == STOP_CAUSE__FOR_END && run->phase == ENDING)
+            wind_down(run, 0, LEFTOVER_GRACE_MS);
         return;
     }
-    timetable_set_limit(&run->timetable, orders->time_limit_s, clock_steady_ms());
+    int64_t limit_s = orders->time_limit_s;
+    if (limit_s >= 0 && run->launch->position > 0)
+        limit_s = LESSER(limit_s, DURATION_LONGEST_S) + FOLLOWER_SLACK_S;
+    timetable_set_limit(&run->timetable, limit_s, clock_steady_ms());
     set_suspended(run, orders->suspended);
 }
 
@@ -244,6 +272,8 @@ int run_keep_time(struct run *run)
     int64_t next_ms = TIMETABLE_NEVER;
     if (run->phase == WORKING)
         next_ms = keep_time_working(run, now_ms);
+    if (run->phase == ENDING && !run->script.pid)
+        run_reap(run); /* there may be no child to announce the end */
     if (run->phase == ENDING)
         next_ms = keep_time_ending(run, now_ms);
     return next_ms == TIMETABLE_NEVER ? -1 : (int)LESSER(next_ms - now_ms, INT_MAX);

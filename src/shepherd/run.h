@@ -12,8 +12,8 @@
 
 struct run;
 
-/* Starts the script, unless the job is suspended or already stopping. The arguments must outlive
- * the run, which itself lasts as long as the process. */
+/* Starts the script, if it runs on this node, unless the job is suspended or already stopping. The
+ * arguments must outlive the run, which itself lasts as long as the process. */
 struct run *run_begin(const Launch *launch, AttemptId *id, const struct node *node,
                       int64_t start_ms);
 
@@ -23,7 +23,8 @@ void run_signal(const struct run *run, uint32_t number, SignalTarget target);
 /* Call when a child has ended. */
 void run_reap(struct run *run);
 
-/* Does what is due, and returns how long until more is, as a timeout for poll. */
+/* Does what is due, which may end the run, and returns how long until more is, as a timeout for
+ * poll. */
 int run_keep_time(struct run *run);
 
 /* NULL while it has not ended. */

@@ -9,6 +9,8 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/log.h"
+#include "model/attempt.h"
+#include "model/job.h"
 #include "model/wire.h"
 #include "net/frame.h"
 #include "net/spool.h"
@@ -82,8 +84,9 @@ static bool is_whole(const Launch *launch)
 {
     const Job *job = launch->job;
     const JobRequest *request = job->request;
-    return launch->payload && job->owner && job->placement && job->placement->n_shares && request &&
-           request->batch && request->resources && request->resources->n_chunks;
+    return job->owner && job->placement && launch->position < job->placement->n_shares && request &&
+           request->batch && request->resources && request->resources->n_chunks &&
+           (launch->payload || !job_has_script_at(job, launch->position));
 }
 
 static enum err_code prepare(struct shepherd *shepherd, const Launch *launch, int64_t start_ms,
@@ -91,7 +94,8 @@ static enum err_code prepare(struct shepherd *shepherd, const Launch *launch, in
 {
     if (!is_whole(launch))
         return err_set(err, ERR_INVALID, "the launch lacks a part of the job");
-    TRY(script_save(launch, &shepherd->id, err));
+    if (job_has_script_at(launch->job, launch->position))
+        TRY(script_save(launch, &shepherd->id, err));
     return spool_begin_record(&shepherd->id, start_ms, &shepherd->record, err);
 }
 
@@ -123,7 +127,10 @@ static Ended *tend(struct shepherd *shepherd, struct run *run)
         struct pollfd ready[] = {{shepherd->child_signals, POLLIN},
                                  {shepherd->agent, POLLIN},
                                  {shepherd->listener, POLLIN}};
-        poll(ready, COUNT_OF(ready), run_keep_time(run));
+        int timeout_ms = run_keep_time(run);
+        if (run_end(run))
+            break;
+        poll(ready, COUNT_OF(ready), timeout_ms);
         if (ready[0].revents) {
             struct signalfd_siginfo taken;
             UNUSED ssize_t got = read(shepherd->child_signals, &taken, sizeof taken);
@@ -188,8 +195,7 @@ void shepherd_main(int listener, int child_signals, const struct node *node)
     const Launch *launch = await_launch(&shepherd);
     if (!launch)
         _exit(EXIT_SUCCESS);
-    shepherd.id.job_id = launch->job->id;
-    shepherd.id.attempt = launch->job->attempt;
+    shepherd.id = attempt_id_of_launch(launch);
 
     int64_t start_ms = clock_wall_ms();
     struct err err;

@@ -87,7 +87,7 @@ def test_only_its_owner_reads_the_script_and_it_is_removed(cluster, users):
     assert "Permission denied" in cluster.refused("ls", Path(path).parent, user=users[1])
     cluster.open_gate()
     cluster.wait_for_end(job)
-    cluster.wait_until(lambda: os.listdir(cluster.dir / "spool") == ["incarnation"])
+    cluster.wait_until(lambda: not list((cluster.dir / "spool").glob("[0-9]*")))
 
 
 def test_files_are_opened_as_the_user(cluster, users):

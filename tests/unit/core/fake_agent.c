@@ -1,5 +1,6 @@
 #include "fake_agent.h"
 
+#include "model/attempt.h"
 #include "unit.h"
 
 void fake_agent_init(struct fake_agent *agent)
@@ -14,17 +15,18 @@ void fake_agent_free(struct fake_agent *agent)
     g_hash_table_destroy(agent->ran);
 }
 
-static void *key_of(uint64_t job_id, uint32_t attempt)
+static void *key_of(const AttemptId *id)
 {
-    return GSIZE_TO_POINTER(job_id << 32 | attempt);
+    return GSIZE_TO_POINTER(id->job_id << 32 | id->attempt << 8 | id->position);
 }
 
 struct fake_attempt *fake_agent_find(const struct fake_agent *agent, uint64_t job_id,
-                                     uint32_t attempt)
+                                     uint32_t attempt, uint32_t position)
 {
     for (guint i = 0; i < agent->attempts->len; i++) {
         struct fake_attempt *held = agent->attempts->pdata[i];
-        if (held->id.job_id == job_id && held->id.attempt == attempt)
+        if (held->id.job_id == job_id && held->id.attempt == attempt &&
+            held->id.position == position)
             return held;
     }
     return NULL;
@@ -55,7 +57,7 @@ void fake_agent_end(struct fake_agent *agent, struct core *core, struct fake_att
     attempt->outcome.exit_status = exit_status;
     attempt->end_ms = now_ms;
     if (cause == END_CAUSE__NEVER_STARTED)
-        g_hash_table_remove(agent->ran, key_of(attempt->id.job_id, attempt->id.attempt));
+        g_hash_table_remove(agent->ran, key_of(&attempt->id));
     fake_agent_report(agent, core, attempt);
 }
 
@@ -77,16 +79,16 @@ void fake_agent_reboot(struct fake_agent *agent)
     agent->incarnation[0]++;
 }
 
-static void launch(struct fake_agent *agent, const Job *job)
+static void launch(struct fake_agent *agent, const Launch *order)
 {
-    if (fake_agent_find(agent, job->id, job->attempt))
+    const Job *job = order->job;
+    AttemptId id = attempt_id_of_launch(order);
+    if (fake_agent_find(agent, job->id, job->attempt, id.position))
         return;
-    if (!g_hash_table_add(agent->ran, key_of(job->id, job->attempt)))
+    if (!g_hash_table_add(agent->ran, key_of(&id)))
         fail_msg("attempt %u of job %u ran twice", job->attempt, (unsigned)job->id);
     struct fake_attempt *attempt = xmalloc(sizeof *attempt);
-    *attempt = (struct fake_attempt){ATTEMPT_ID__INIT, ORDERS__INIT, .outcome = OUTCOME__INIT};
-    attempt->id.job_id = job->id;
-    attempt->id.attempt = job->attempt;
+    *attempt = (struct fake_attempt){id, ORDERS__INIT, .outcome = OUTCOME__INIT};
     attempt->orders.time_limit_s = job->request->time_limit_s;
     g_ptr_array_add(agent->attempts, attempt);
 }
@@ -100,12 +102,14 @@ static const AttemptId *subject_of(const ToAgent *message)
 
 void fake_agent_hear(struct fake_agent *agent, const ToAgent *message)
 {
+    if (message->body_case == TO_AGENT__BODY_WELCOME)
+        return;
     if (message->body_case == TO_AGENT__BODY_LAUNCH) {
-        launch(agent, message->launch->job);
+        launch(agent, message->launch);
         return;
     }
     const AttemptId *id = subject_of(message);
-    struct fake_attempt *attempt = fake_agent_find(agent, id->job_id, id->attempt);
+    struct fake_attempt *attempt = fake_agent_find(agent, id->job_id, id->attempt, id->position);
     if (!attempt)
         return;
     if (message->body_case == TO_AGENT__BODY_ORDERS) {

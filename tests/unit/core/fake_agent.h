@@ -36,7 +36,7 @@ void fake_agent_reboot(struct fake_agent *agent);
 
 void fake_agent_hear(struct fake_agent *agent, const ToAgent *message);
 struct fake_attempt *fake_agent_find(const struct fake_agent *agent, uint64_t job_id,
-                                     uint32_t attempt);
+                                     uint32_t attempt, uint32_t position);
 
 /* Both report it, if the agent is connected. */
 void fake_agent_end(struct fake_agent *agent, struct core *core, struct fake_attempt *attempt,

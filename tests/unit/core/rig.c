@@ -90,7 +90,8 @@ void rig_deliver(struct rig *rig)
 {
     for (guint i = 0; i < rig->letters->len; i++) {
         const ToAgent *letter = rig->letters->pdata[i];
-        if (letter->body_case == TO_AGENT__BODY_LAUNCH)
+        if (letter->body_case == TO_AGENT__BODY_LAUNCH &&
+            job_has_script_at(letter->launch->job, letter->launch->position))
             assert_true(memory_store_has_payload(&rig->store, letter->launch->job->payload_hashes));
         fake_agent_hear(&rig->agent, letter);
     }
@@ -204,17 +205,30 @@ const Job *rig_job(struct rig *rig, const char *job)
     return list->jobs[0];
 }
 
-struct fake_attempt *rig_attempt(struct rig *rig, const char *job)
+struct fake_attempt *rig_attempt_at(struct rig *rig, const char *job, uint32_t position)
 {
     const Job *record = rig_job(rig, job);
-    struct fake_attempt *attempt = fake_agent_find(&rig->agent, record->id, record->attempt);
+    struct fake_attempt *attempt =
+        fake_agent_find(&rig->agent, record->id, record->attempt, position);
     assert_non_null(attempt);
     return attempt;
 }
 
+void rig_end_at(struct rig *rig, const char *job, uint32_t position, EndCause cause)
+{
+    fake_agent_end(&rig->agent, rig->core, rig_attempt_at(rig, job, position), cause, 0,
+                   rig->now_ms);
+    end_event(rig);
+}
+
 void rig_end(struct rig *rig, const char *job, EndCause cause, uint32_t exit_status)
 {
+    const Job *record = rig_job(rig, job);
     fake_agent_end(&rig->agent, rig->core, rig_attempt(rig, job), cause, exit_status, rig->now_ms);
+    for (uint32_t position = 1; position < record->placement->n_shares; position++)
+        if (!record->placement->shares[position]->ended)
+            fake_agent_end(&rig->agent, rig->core, rig_attempt_at(rig, job, position),
+                           END_CAUSE__STOPPED, 0, rig->now_ms);
     end_event(rig);
 }
 

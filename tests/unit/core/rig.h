@@ -70,13 +70,15 @@ const Reply *rig_call(struct rig *rig, enum who who, Call call);
 JobList *rig_list(struct core *core, const char *job, struct arena *arena);
 JobRef *rig_ref(const char *job, struct arena *arena);
 
-/* Ends the job's present attempt. */
+/* Both end the job's present attempt: on one of its nodes, or on the first and then on the rest. */
+void rig_end_at(struct rig *rig, const char *job, uint32_t position, EndCause cause);
 void rig_end(struct rig *rig, const char *job, EndCause cause, uint32_t exit_status);
 #define rig_exit(rig, job, status) rig_end(rig, job, END_CAUSE__EXITED, status)
 
 /* These two fail the test if there is none. */
 const Job *rig_job(struct rig *rig, const char *job);
-struct fake_attempt *rig_attempt(struct rig *rig, const char *job);
+struct fake_attempt *rig_attempt_at(struct rig *rig, const char *job, uint32_t position);
+#define rig_attempt(rig, job) rig_attempt_at(rig, job, 0)
 
 /* Its reason if it waits, and else its state, by their names; "GONE" if it is not listed. */
 const char *rig_status(struct rig *rig, const char *job);

@@ -145,6 +145,8 @@ static void check_allocations(struct run *run, const JobList *jobs)
         for (size_t s = 0; s < job->placement->n_shares; s++) {
             const Share *share = job->placement->shares[s];
             size_t node = site_find_node(run->rig->site, share->node);
+            if (share->ended)
+                continue;
             cpus[node] += job->suspend_ms ? 0 : share->cpus;
             memory_mib[node] += share->memory_mib;
         }

@@ -98,7 +98,7 @@ RIG_TEST(an_attempt_that_was_given_up_is_stopped_and_its_end_ignored)
     rig_disconnect(rig);
     assert_int_equal(ask_act_on_nodes(rig, ADMIN, NODE_ACTION__SET_DOWN, "n1"), ERR_NONE);
     rig_connect(rig);
-    struct fake_attempt *stray = fake_agent_find(&rig->agent, 1, 0);
+    struct fake_attempt *stray = fake_agent_find(&rig->agent, 1, 0, 0);
     assert_int_equal(stray->orders.stop, STOP_CAUSE__FOR_NODE_FAILURE);
     fake_agent_end(&rig->agent, rig->core, stray, END_CAUSE__EXITED, 0, rig->now_ms);
     rig_pass_ms(rig, 5000);
