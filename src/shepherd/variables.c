@@ -8,6 +8,7 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "dialect/slurm/environment.h"
+#include "dialect/slurm/launchers.h"
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin"
 #define DEFAULT_TMPDIR "/tmp"
@@ -114,6 +115,7 @@ char **variables_environment(const Launch *launch, const struct node *node, stru
     settle_tmpdir(&vector);
     push_working_folder(&vector, batch->work_folder);
     push(&vector, arena_printf(arena, PATHS_SOCKET_VARIABLE "=%s/" PATHS_SOCKET, node->folder));
+    launchers_point_at(node->program_folder, &vector.items, &vector.count, arena);
 
     AUTO_BUF struct buf own = {0};
     environment_add_job_variables(
