@@ -167,6 +167,8 @@ static void look(struct core *core, struct watch *watch, const struct indexset *
                         tasks && !progress.ended ? tasks : &job->member->tasks);
         if (indexset_count(&job->member->tasks) == 1)
             target = counterpart(core, term, job->member->tasks.runs->first);
+        else
+            target.every_move = true;
     } else if (judge(term->kind, progress) != VERDICT__UNDECIDED) {
         if (term->kind == DEPENDENCY_KIND__AFTER_START && term->delay_s)
             term->met_ms = progress.started_ms + term->delay_s * INT64_C(1000);

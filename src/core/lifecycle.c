@@ -22,10 +22,16 @@ static const char *state_name(JobState state)
 /* Ends a change that began with job_unindex. */
 static void enter(struct core *core, struct job *job, JobState state)
 {
+    bool was_waiting = job->record.state == JOB_STATE__PENDING;
     job->record.state = state;
     job_index(core, job);
-    watches_announce(core->watches, job->record.id, job->member ? job->member->part.id : 0,
-                     job->member ? &job->member->tasks : NULL);
+    if (!job->member) {
+        watches_announce(core->watches, job->record.id, 0, NULL, false);
+        return;
+    }
+    const struct array *array = job->member->array;
+    watches_announce(core->watches, job->record.id, array->id, &job->member->tasks,
+                     array->unfinished == 0 || (was_waiting && array->unstarted == 0));
 }
 
 Placement *lifecycle_placement(const struct core *core, const struct seating *seating,

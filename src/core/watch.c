@@ -3,9 +3,10 @@
 #include "base/alloc.h"
 
 enum {
-    TASK_BITS = 23
+    TASK_BITS = 23,
+    EVERY_MOVE = INDEXSET_LARGEST + 2, /* in a key, in place of a task */
 };
-_Static_assert(INDEXSET_LARGEST + 1 < 1 << TASK_BITS, "a key holds a task number");
+_Static_assert(EVERY_MOVE < 1 << TASK_BITS, "a key holds a task number");
 
 struct watch_list {
     uint64_t key;
@@ -16,6 +17,7 @@ struct news {
     uint64_t job_id;
     uint64_t array_id;
     struct indexset tasks;
+    bool whole_moved;
 };
 
 struct watches {
@@ -28,6 +30,8 @@ struct watches {
 
 static uint64_t key_of(struct target target)
 {
+    if (target.every_move)
+        return target.id << TASK_BITS | EVERY_MOVE;
     return target.id << TASK_BITS | (target.one_task ? target.task + 1 : 0);
 }
 
@@ -109,11 +113,12 @@ void watch_cancel(struct watches *watches, struct watch *watch)
 }
 
 void watches_announce(struct watches *watches, uint64_t job_id, uint64_t array_id,
-                      const struct indexset *tasks)
+                      const struct indexset *tasks, bool whole_moved)
 {
     struct news *news = xcalloc(1, sizeof *news);
     news->job_id = job_id;
     news->array_id = array_id;
+    news->whole_moved = whole_moved;
     if (tasks)
         indexset_copy(&news->tasks, tasks);
     g_queue_push_tail(&watches->news, news);
@@ -149,6 +154,8 @@ void watches_settle(struct watches *watches, struct core *core)
         }
         make_due(watches, (struct target){news->job_id});
         if (news->array_id)
+            make_due(watches, (struct target){news->array_id, .every_move = true});
+        if (news->whole_moved)
             make_due(watches, (struct target){news->array_id});
         INDEXSET_FOR_EACH (task, &news->tasks)
             make_due(watches, (struct target){news->array_id, true, task});

@@ -18,6 +18,7 @@ struct target {
     uint64_t id;
     bool one_task;
     uint32_t task;
+    bool every_move; /* of a whole array's tasks; else only its last start and its last end */
 };
 
 /* `tasks` are those of the array that moved on, or NULL when the watch is first looked at. The
@@ -44,9 +45,10 @@ void watch_last(struct watches *watches, struct watch *watch);
 void watch_set(struct watches *watches, struct watch *watch, struct target target);
 void watch_cancel(struct watches *watches, struct watch *watch);
 
-/* `tasks` is NULL, and array_id 0, for a job that is not part of an array. */
+/* `tasks` is NULL, and array_id 0, for a job that is not part of an array. `whole_moved` says that
+ * the array's last task has now started or ended. */
 void watches_announce(struct watches *watches, uint64_t job_id, uint64_t array_id,
-                      const struct indexset *tasks);
+                      const struct indexset *tasks, bool whole_moved);
 
 /* Tells all the news, and any that follows from it. */
 void watches_settle(struct watches *watches, struct core *core);

@@ -17,7 +17,7 @@ void fake_agent_free(struct fake_agent *agent)
 
 static void *key_of(const AttemptId *id)
 {
-    return GSIZE_TO_POINTER(id->job_id << 32 | id->attempt << 8 | id->position);
+    return GSIZE_TO_POINTER(id->job_id << 20 | id->attempt << 8 | id->position);
 }
 
 struct fake_attempt *fake_agent_find(const struct fake_agent *agent, uint64_t job_id,

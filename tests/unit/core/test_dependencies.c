@@ -92,6 +92,17 @@ RIG_TEST(a_delay_runs_from_the_start)
     assert_job("3", "RUNNING");
 }
 
+RIG_TEST(an_array_has_started_when_its_last_task_has)
+{
+    SUBMIT(.array = "1-2", .hold = true);
+    SUBMIT(.after = "start:1");
+    ACT(ALICE, HOLD, "1_1");
+    ACT(ALICE, RELEASE, "1_2");
+    assert_job("2", "DEPENDENCY");
+    ACT(ALICE, RELEASE, "1_1");
+    assert_job("2", "RUNNING");
+}
+
 RIG_TEST(unknown_targets_are_refused)
 {
     SUBMIT(.array = "1-5:2", .hold = true);
@@ -250,6 +261,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_kind_gives_one_verdict_whenever_it_is_asked),
         cmocka_unit_test(a_delay_runs_from_the_start),
+        cmocka_unit_test(an_array_has_started_when_its_last_task_has),
         cmocka_unit_test(unknown_targets_are_refused),
         cmocka_unit_test(a_failed_dependency_can_be_mended_or_cancels_down_the_chain),
         cmocka_unit_test(a_requeued_target_has_not_ended),
