@@ -81,6 +81,17 @@ static void act(struct run *run)
     ask_act(run->rig, ADMIN, action, pick_job(run, true), NULL);
 }
 
+static void suspend_or_resume(struct run *run)
+{
+    const GPtrArray *attempts = run->rig->agent.attempts;
+    if (attempts->len == 0)
+        return;
+    const struct fake_attempt *attempt = attempts->pdata[pick(run, (int)attempts->len)];
+    JobAction action = attempt->orders.suspended ? JOB_ACTION__RESUME : JOB_ACTION__SUSPEND;
+    ask_act(run->rig, ADMIN, action,
+            arena_printf(&run->rig->arena, "%u", (unsigned)attempt->id.job_id), NULL);
+}
+
 static void update(struct run *run)
 {
     static const JobField fields[] = {JOB_FIELD__NAME, JOB_FIELD__NICE, JOB_FIELD__DEPENDENCIES,
@@ -202,8 +213,10 @@ static void check_twin(const struct run *run, const JobList *jobs, struct arena 
 static void step(struct run *run)
 {
     static void (*const events[])(struct run *) = {
-        submit,  submit,  submit,  act,     act,       act,       update, act_on_node, end_one,
-        end_one, end_one, end_one, end_one, pass_time, pass_time, crash,  reconnect};
+        submit,           submit,      submit,    act,     act,       act,
+        update,           act_on_node, end_one,   end_one, end_one,   end_one,
+        end_one,          pass_time,   pass_time, crash,   reconnect, suspend_or_resume,
+        suspend_or_resume};
     events[pick(run, COUNT_OF(events))](run);
     rig_work(run->rig);
     AUTO_ARENA struct arena arena = {0};
