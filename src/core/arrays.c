@@ -12,8 +12,10 @@ void array_join(struct core *core, struct job *job, const ArrayPart *part, struc
     struct array *array = array_find(core, part->id);
     if (!array) {
         array = xmalloc(sizeof *array);
-        *array = (struct array){
-            .id = part->id, .by_task = g_hash_table_new(NULL, NULL), .groups = g_ptr_array_new()};
+        *array = (struct array){.id = part->id,
+                                .by_task = g_hash_table_new(NULL, NULL),
+                                .groups = g_ptr_array_new(),
+                                .throttled = g_sequence_new(NULL)};
         g_hash_table_add(core->arrays, array);
     }
     struct membership *member = xmalloc(sizeof *member);
@@ -39,6 +41,7 @@ void array_leave(struct core *core, struct job *job)
     g_hash_table_remove(core->arrays, array);
     g_hash_table_destroy(array->by_task);
     g_ptr_array_free(array->groups, true);
+    g_sequence_free(array->throttled);
     free(array);
 }
 

@@ -55,13 +55,20 @@ static bool throttle_allows(const struct membership *member)
     return !member->part.throttle || array->active + array->queued < member->part.throttle;
 }
 
+static int compare_tasks(const void *left, const void *right, UNUSED void *context)
+{
+    const struct job *a = left;
+    const struct job *b = right;
+    return COMPARE(a->member->tasks.runs->first, b->member->tasks.runs->first);
+}
+
 static void enqueue(struct core *core, struct job *job)
 {
     struct membership *member = job->member;
     if (member && !throttle_allows(member)) {
         job->record.reason = REASON__ARRAY_THROTTLE;
-        member->throttled_link.data = job;
-        g_queue_push_tail_link(&member->array->throttled, &member->throttled_link);
+        member->throttled =
+            g_sequence_insert_sorted(member->array->throttled, job, compare_tasks, NULL);
         return;
     }
     job->record.reason = REASON__NO_REASON;
@@ -80,16 +87,17 @@ void review_withdraw(struct core *core, struct job *job)
         queue_remove(core->queue, &job->entry);
         if (member)
             member->array->queued--;
-    } else if (member && member->throttled_link.data) {
-        g_queue_unlink(&member->array->throttled, &member->throttled_link);
-        member->throttled_link.data = NULL;
+    } else if (member && member->throttled) {
+        g_sequence_remove(g_steal_pointer(&member->throttled));
     }
 }
 
 static void open_throttle(struct core *core, struct array *array)
 {
-    struct job *next = NULL;
-    while ((next = g_queue_peek_head(&array->throttled)) && throttle_allows(next->member)) {
+    while (!g_sequence_is_empty(array->throttled)) {
+        struct job *next = g_sequence_get(g_sequence_get_begin_iter(array->throttled));
+        if (!throttle_allows(next->member))
+            return;
         review_withdraw(core, next);
         enqueue(core, next);
     }

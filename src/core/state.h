@@ -19,7 +19,7 @@ struct array {
     size_t failed;
     size_t active;
     size_t queued;
-    GQueue throttled; /* free to start but for the throttle */
+    GSequence *throttled; /* free to start but for the throttle, by task */
     int64_t last_start_ms;
     int64_t last_end_ms;
 };
@@ -29,7 +29,7 @@ struct membership {
     ArrayPart part; /* its `tasks` text is made when it is needed; see job_record */
     struct indexset tasks;
     GList member_link;
-    GList throttled_link; /* its data is NULL while it is in no list */
+    GSequenceIter *throttled; /* NULL unless it is */
 };
 
 struct job {

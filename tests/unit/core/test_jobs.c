@@ -65,6 +65,16 @@ RIG_TEST(a_throttle_can_be_raised_and_lowered)
     assert_int_equal(rig_job(rig, "1_18")->id, 1);
 }
 
+RIG_TEST(throttled_tasks_start_in_order)
+{
+    SUBMIT(.array = "1-4", .throttle = 1);
+    UPDATE(ALICE, "1_2", COMMENT, 0, "x");
+    UPDATE(ALICE, "1_3", COMMENT, 0, "x");
+    UPDATE(ALICE, "1_2", COMMENT, 0, "y");
+    rig_exit(rig, "1_1", 0);
+    assert_job("1_2", "RUNNING");
+}
+
 RIG_TEST(some_tasks_can_be_singled_out)
 {
     SUBMIT(.array = "1-6", .hold = true);
@@ -287,6 +297,7 @@ int main(void)
         cmocka_unit_test(each_ending_has_its_state_and_reason),
         cmocka_unit_test(a_cancelled_job_keeps_its_nodes_until_its_processes_are_gone),
         cmocka_unit_test(a_throttle_can_be_raised_and_lowered),
+        cmocka_unit_test(throttled_tasks_start_in_order),
         cmocka_unit_test(some_tasks_can_be_singled_out),
         cmocka_unit_test(a_requeued_job_pauses_five_seconds),
         cmocka_unit_test(a_clock_stepped_back_lengthens_no_pause_and_keeps_begin_times),
