@@ -26,6 +26,8 @@ bool ending_left_no_trace(const Job *record, const Ended *ended)
 
 JobState ending_of_outcome(const Outcome *outcome)
 {
+    if (outcome->out_of_memory)
+        return JOB_STATE__OUT_OF_MEMORY;
     return outcome->signal || outcome->exit_status ? JOB_STATE__FAILED : JOB_STATE__COMPLETED;
 }
 
@@ -83,6 +85,8 @@ Reason ending_reason(const Job *record)
         return REASON__TIME_LIMIT;
     case JOB_STATE__NODE_FAIL:
         return REASON__NODE_LOST;
+    case JOB_STATE__OUT_OF_MEMORY:
+        return REASON__MEMORY_LIMIT;
     case JOB_STATE__FAILED:
         if (!record->outcome)
             return REASON__LAUNCH_FAILED;

@@ -54,8 +54,12 @@ MUST_USE enum err_code containment_fork(struct containment *containment, int64_t
 MUST_USE enum err_code containment_enter(struct containment *containment, int64_t part,
                                          struct err *err);
 
+/* Ask after reaping: true, once, if the child that containment_create started has failed. */
+bool containment_has_failed(struct containment *containment, struct err *err);
+
 /* Makes a guest of a process that is not the shepherd's. `mounts` is for it to pass to setns, and
- * for the caller to close; -1 if the job has the host's. */
+ * for the caller to close; -1 if the job has the host's. ERR_UNSUPPORTED without cgroups, and
+ * ERR_TRY_LATER while the job's mounts are being made. */
 MUST_USE enum err_code containment_adopt(struct containment *containment, pid_t pid, int *mounts,
                                          struct err *err);
 
@@ -81,6 +85,9 @@ bool containment_is_empty(struct containment *containment, int64_t part);
 
 /* Sets the CPU times, the peak memory and out_of_memory, so far or in all. */
 void containment_measure(struct containment *containment, int64_t part, Outcome *outcome);
+
+/* Among the steps that have been measured. */
+bool containment_step_ran_out_of_memory(const struct containment *containment);
 
 /* A sentence with the peak and the limit, for a part that ran out of memory. */
 void containment_explain_memory(struct containment *containment, int64_t part, struct buf *out);

@@ -1,27 +1,42 @@
-/* family.h - finding and signalling a job's processes: all the descendants of the caller.
+/* family.h - finding and signalling the descendants of a process.
  *
- * The caller is a subreaper, so no double fork or new session takes a process out of its family.
+ * That process is a subreaper, so no double fork or new session takes one out of its family.
  */
 #ifndef SHEPHERD_FAMILY_H
 #define SHEPHERD_FAMILY_H
 
+#include <sched.h>
 #include <stddef.h>
 #include <sys/types.h>
+
+#include "shepherd/census.h"
+
+/* The head is not a member. A zeroed one is all the caller's descendants. */
+struct family {
+    pid_t head;
+    const pid_t *spared; /* left out, and usually their descendants too */
+    size_t spared_count;
+    bool keeps_their_descendants;
+};
 
 /* Makes the caller a subreaper. */
 void family_found(void);
 
-void family_signal(int number);
+struct processes family_list(struct family family);
+
+void family_signal(struct family family, int number);
 
 /* SIGTERM, and SIGCONT so that stopped processes get it too. */
-void family_terminate(void);
+void family_terminate(struct family family);
 
 /* Stops them all, even those that are forking. */
-void family_suspend(void);
-void family_resume(void);
+void family_suspend(struct family family);
+void family_resume(struct family family);
 
-/* SIGKILL for all but the `spared` children and their descendants. Returns how many it found,
- * zombies included; call it until that is none. */
-size_t family_kill(const pid_t *spared, size_t spared_count);
+/* Returns how many it found, zombies included; call it until that is none. */
+size_t family_kill(struct family family);
+
+/* Sets the affinity of every thread. */
+void family_bind(struct family family, const cpu_set_t *cpus, size_t size);
 
 #endif

@@ -15,12 +15,15 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/io.h"
 #include "base/log.h"
 #include "base/paths.h"
 #include "net/unix.h"
 #include "shepherd/family.h"
+#include "shepherd/leftovers.h"
 #include "shepherd/shepherd.h"
+#include "shepherd/space.h"
 
 enum {
     CHILD_SIGNALS_FD = STDERR_FILENO + 1,
@@ -28,7 +31,9 @@ enum {
 };
 
 enum {
-    SWEEP_PAUSE_MS = 100
+    SWEEP_PAUSE_MS = 100,
+    ELDERS_PAUSE_MS = 2000,
+    LAST_SWEEP_PATIENCE_MS = 2000,
 };
 
 struct spawner {
@@ -40,6 +45,7 @@ struct spawner {
     size_t count;
     size_t capacity;
     bool has_strays;
+    int64_t sweep_at_ms; /* INT64_MAX if there is no need */
 };
 
 static void remove_shepherd(struct spawner *spawner, size_t index)
@@ -100,6 +106,7 @@ static void child_ended(struct spawner *spawner, pid_t pid, int status)
     log_warning("the shepherd with pid %d died; killing its job's processes", (int)pid);
     spawner->pids[index] = 0;
     spawner->has_strays = true;
+    spawner->sweep_at_ms = 0;
 }
 
 static void reap(struct spawner *spawner)
@@ -113,26 +120,58 @@ static void reap(struct spawner *spawner)
 
 static void sweep(struct spawner *spawner)
 {
-    if (family_kill(spawner->pids, spawner->count) > 0)
+    bool is_killing =
+        spawner->has_strays && family_kill((struct family){0, spawner->pids, spawner->count}) > 0;
+    struct leftovers left =
+        leftovers_sweep(&spawner->node.cgroups, spawner->pids, spawner->count, is_killing ? -1 : 0);
+    if (is_killing || left.dying) {
+        spawner->sweep_at_ms = clock_steady_ms() + SWEEP_PAUSE_MS;
         return;
+    }
+    spawner->sweep_at_ms = left.elders ? clock_steady_ms() + ELDERS_PAUSE_MS : INT64_MAX;
     spawner->has_strays = false;
     for (size_t i = spawner->count; i > 0; i--)
         if (!spawner->pids[i - 1])
             remove_shepherd(spawner, i - 1);
 }
 
+static int wait_ms(const struct spawner *spawner)
+{
+    if (spawner->sweep_at_ms == INT64_MAX)
+        return -1;
+    int64_t left_ms = spawner->sweep_at_ms - clock_steady_ms();
+    return (int)GREATER(left_ms, 0);
+}
+
 static void serve(struct spawner *spawner)
 {
     while (spawner->agent >= 0 || spawner->count > 0) {
+        if (wait_ms(spawner) == 0) {
+            sweep(spawner);
+            continue;
+        }
         struct pollfd ready[] = {{spawner->agent, POLLIN}, {CHILD_SIGNALS_FD, POLLIN}};
-        int ready_count = poll(ready, COUNT_OF(ready), spawner->has_strays ? SWEEP_PAUSE_MS : -1);
+        poll(ready, COUNT_OF(ready), wait_ms(spawner));
         if (ready[0].revents)
             serve_request(spawner);
         if (ready[1].revents)
             reap(spawner);
-        if (spawner->has_strays && (ready[1].revents || ready_count == 0))
-            sweep(spawner);
     }
+    leftovers_sweep(&spawner->node.cgroups, NULL, 0, LAST_SWEEP_PATIENCE_MS);
+}
+
+static void choose_containment(struct node *node)
+{
+    cgroup_tree_open(&node->cgroups, node->program_folder);
+    node->can_mount = space_can_mount();
+    AUTO_BUF struct buf score = {0};
+    cgroup_file_read("/proc/self", "oom_score_adj", &score);
+    node->is_shielded = *buf_text(&score) == '-';
+    AUTO_BUF struct buf means = {0};
+    bool is_whole = cgroup_tree_describe(&node->cgroups, &means) && node->can_mount;
+    log_job(is_whole || geteuid() != 0 ? LOG_LEVEL_INFO : LOG_LEVEL_WARNING, 0,
+            "'containment: auto' here means %s; /tmp is %s", means.data,
+            node->can_mount ? "private" : "shared");
 }
 
 /* Leaves standard input as /dev/null, which is what a script gets unless it asks for a file. */
@@ -156,6 +195,8 @@ static enum err_code set_up(struct spawner *spawner, int argc, char **argv, stru
         return err_sys(err, "the spawner cannot take its socket");
     spawner->node.open_files = io_raise_open_file_limit();
     family_found();
+    census_share();
+    choose_containment(&spawner->node);
     return ERR_NONE;
 }
 
@@ -169,6 +210,7 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     }
     serve(&spawner);
+    cgroup_tree_close(&spawner.node.cgroups);
     free(spawner.pids);
     free(spawner.listeners);
     return EXIT_SUCCESS;

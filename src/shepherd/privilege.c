@@ -3,6 +3,7 @@
 #include <grp.h>
 #include <stdbool.h>
 #include <string.h>
+#include <sys/fsuid.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -36,6 +37,31 @@ static bool all_ids_are(int (*get)(id_t *, id_t *, id_t *), id_t wanted)
            saved == wanted;
 }
 
+/* Root in a user namespace may not set its groups, even to what they are. */
+static enum err_code take_groups(const Owner *owner, struct err *err)
+{
+    if (!has_groups(owner) && setgroups(owner->n_groups, owner->groups) < 0)
+        return err_sys(err, "cannot become uid %u: setgroups", owner->uid);
+    return ERR_NONE;
+}
+
+enum err_code privilege_borrow_access(const Owner *owner, struct err *err)
+{
+    TRY(take_groups(owner, err));
+    /* Each returns the id as it was, and reports no failure. */
+    setfsgid(owner->gid);
+    setfsuid(owner->uid);
+    if ((gid_t)setfsgid(owner->gid) != owner->gid || (uid_t)setfsuid(owner->uid) != owner->uid)
+        return err_set(err, ERR_DENIED, "cannot reach files as uid %u", owner->uid);
+    return ERR_NONE;
+}
+
+void privilege_return_access(void)
+{
+    setfsuid(geteuid());
+    setfsgid(getegid());
+}
+
 enum err_code privilege_drop(const Owner *owner, struct err *err)
 {
     uid_t uid = owner->uid;
@@ -47,9 +73,7 @@ enum err_code privilege_drop(const Owner *owner, struct err *err)
                        uid, geteuid());
     }
 
-    /* Root in a user namespace may not set its groups, even to what they are. */
-    if (!has_groups(owner) && setgroups(owner->n_groups, owner->groups) < 0)
-        return err_sys(err, "cannot become uid %u: setgroups", uid);
+    TRY(take_groups(owner, err));
     if (setresgid(gid, gid, gid) < 0)
         return err_sys(err, "cannot become uid %u: setresgid to %u", uid, gid);
     if (setresuid(uid, uid, uid) < 0)

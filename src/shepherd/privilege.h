@@ -10,4 +10,9 @@
  * state, and must exit without touching anything. */
 MUST_USE enum err_code privilege_drop(const Owner *owner, struct err *err);
 
+/* For root: until it is returned, files are reached with the owner's access and no more. The
+ * process keeps the owner's groups afterwards, so it must go on to drop privilege, or exit. */
+MUST_USE enum err_code privilege_borrow_access(const Owner *owner, struct err *err);
+void privilege_return_access(void);
+
 #endif

@@ -1,6 +1,5 @@
 #include "shepherd/run.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <signal.h>
 #include <sys/resource.h>
@@ -12,7 +11,8 @@
 #include "base/log.h"
 #include "model/job.h"
 #include "model/limits.h"
-#include "shepherd/family.h"
+#include "model/wire.h"
+#include "shepherd/containment.h"
 #include "shepherd/script.h"
 #include "shepherd/timetable.h"
 
@@ -21,6 +21,7 @@ enum {
     LEFTOVER_PATIENCE_MS = 500, /* for a `tee` to finish writing */
     LEFTOVER_GRACE_MS = 2000,
     FOLLOWER_SLACK_S = 2, /* so that a job's first node is the first to reach the time limit */
+    GUEST_CHECK_MS = 20,
     FIRST_KILL_PAUSE_MS = 50,
     LONGEST_KILL_PAUSE_MS = 6400,
 };
@@ -34,9 +35,11 @@ enum phase {
 
 struct run {
     const Launch *launch;
+    Launch moved;
     const struct node *node;
     enum phase phase;
-    struct script script; /* its pid is 0 once it is reaped */
+    struct containment *containment; /* NULL unless it is WORKING or ENDING */
+    struct script script;            /* its pid is 0 once it is reaped */
     pid_t note_writer;
     struct timetable timetable;
     int64_t terminate_at_ms;
@@ -45,6 +48,9 @@ struct run {
     Ended ended;
     Outcome outcome;
     struct err failure;
+    bool is_superseded;
+    bool is_childless;
+    bool is_measured;
 };
 
 static uint64_t job_id(const struct run *run)
@@ -57,20 +63,12 @@ static bool has_script(const struct run *run)
     return job_has_script_at(run->launch->job, run->launch->position);
 }
 
-static int64_t microseconds(struct timeval time)
-{
-    return time.tv_sec * 1000000 + time.tv_usec;
-}
-
 static void finish(struct run *run)
 {
-    struct rusage usage = {0};
-    getrusage(RUSAGE_CHILDREN, &usage);
-    run->outcome.user_cpu_us = microseconds(usage.ru_utime);
-    run->outcome.system_cpu_us = microseconds(usage.ru_stime);
-    run->outcome.peak_memory_kib = (uint64_t)usage.ru_maxrss;
     run->outcome.run_ms = timetable_run_ms(&run->timetable, clock_steady_ms());
     run->ended.end_ms = clock_wall_ms();
+    containment_destroy(run->containment);
+    run->containment = NULL;
     run->phase = OVER;
 }
 
@@ -82,8 +80,10 @@ static void blame_failure(struct run *run, EndCause cause)
 
 static void start(struct run *run)
 {
-    if (has_script(run) &&
-        script_start(&run->script, run->launch, run->ended.id, run->node, &run->failure)) {
+    if (containment_create(run->launch, run->ended.id, run->node, &run->containment,
+                           &run->failure) ||
+        (has_script(run) && script_start(&run->script, run->launch, run->ended.id, run->node,
+                                         run->containment, &run->failure))) {
         blame_failure(run, END_CAUSE__NEVER_STARTED);
         finish(run);
         return;
@@ -99,12 +99,10 @@ static void set_suspended(struct run *run, bool suspended)
     if (run->timetable.running != suspended)
         return;
     timetable_set_running(&run->timetable, !suspended, clock_steady_ms());
-    if (suspended)
-        family_suspend();
-    else if (run->phase == UNSTARTED)
+    if (run->phase == UNSTARTED)
         start(run);
     else
-        family_resume();
+        containment_freeze(run->containment, PART_WHOLE_JOB, suspended);
 }
 
 /* SIGTERM after `patience_ms`, and SIGKILL `grace_ms` after that, unless either is due sooner. */
@@ -135,7 +133,11 @@ static void kill_superseded(struct run *run)
 {
     if (run->phase == UNSTARTED || run->phase == WORKING)
         run->ended.cause = END_CAUSE__STOPPED;
-    wind_down(run, 0, 0);
+    run->is_superseded = true;
+    if (run->phase == UNSTARTED)
+        finish(run);
+    else
+        wind_down(run, 0, 0);
 }
 
 static const char *words_for(StopCause cause)
@@ -145,6 +147,18 @@ static const char *words_for(StopCause cause)
     if (cause == STOP_CAUSE__FOR_TIME_LIMIT)
         return " DUE TO TIME LIMIT";
     return cause == STOP_CAUSE__FOR_NODE_FAILURE ? " DUE TO NODE FAILURE" : "";
+}
+
+/* Before its start a job is given its CPUs as if they had come with its launch. */
+static void move(struct run *run, const Confinement *confinement)
+{
+    if (run->phase == UNSTARTED) {
+        run->moved = *run->launch;
+        run->moved.confinement = wire_clone(confinement);
+        run->launch = &run->moved;
+    } else if (containment_move(run->containment, confinement, &run->failure)) {
+        log_job(LOG_LEVEL_ERROR, job_id(run), "%s", run->failure.message);
+    }
 }
 
 void run_obey(struct run *run, const Orders *orders)
@@ -163,6 +177,8 @@ void run_obey(struct run *run, const Orders *orders)
     if (limit_s >= 0 && run->launch->position > 0)
         limit_s = LESSER(limit_s, DURATION_LONGEST_S) + FOLLOWER_SLACK_S;
     timetable_set_limit(&run->timetable, limit_s, clock_steady_ms());
+    if (orders->confinement)
+        move(run, orders->confinement);
     set_suspended(run, orders->suspended);
 }
 
@@ -200,17 +216,18 @@ void run_signal(const struct run *run, uint32_t number, SignalTarget target)
 {
     if (target == SIGNAL_TARGET__SCRIPT && run->script.pid)
         kill(run->script.pid, (int)number);
-    else if (target == SIGNAL_TARGET__EVERY_PROCESS)
-        family_signal((int)number);
+    else if (target == SIGNAL_TARGET__EVERY_PROCESS && run->containment)
+        containment_signal(run->containment, PART_WHOLE_JOB, (int)number);
 }
 
 static void script_ended(struct run *run, int status)
 {
     run->script.pid = 0;
-    if (script_failed_to_start(&run->script, &run->failure)) {
+    EndCause cause = END_CAUSE__EXITED;
+    if (script_failed_to_start(&run->script, &cause, &run->failure)) {
         run->ended.outcome = NULL;
         if (run->phase == WORKING)
-            blame_failure(run, END_CAUSE__UNLAUNCHABLE);
+            blame_failure(run, cause);
     } else if (WIFSIGNALED(status)) {
         run->outcome.signal = (uint32_t)WTERMSIG(status);
     } else {
@@ -219,11 +236,34 @@ static void script_ended(struct run *run, int status)
     wind_down(run, LEFTOVER_PATIENCE_MS, LEFTOVER_GRACE_MS);
 }
 
+/* Returns whether a child has been started to tell the job's owner that memory ran out. */
+static bool measure(struct run *run)
+{
+    Outcome *outcome = &run->outcome;
+    run->is_measured = true;
+    containment_measure(run->containment, PART_SCRIPT, outcome);
+    if (outcome->exit_status || outcome->signal)
+        outcome->out_of_memory |= containment_step_ran_out_of_memory(run->containment);
+    if (!outcome->out_of_memory || !run->ended.outcome || run->is_superseded)
+        return false;
+    struct buf words = {0};
+    containment_explain_memory(run->containment, PART_SCRIPT, &words);
+    run->ended.explanation = buf_take(&words);
+    run->note_writer = script_note_out_of_memory(run->launch->job, run->ended.explanation);
+    run->terminate_at_ms = TIMETABLE_NEVER;
+    run->kill_at_ms = clock_steady_ms() + LEFTOVER_GRACE_MS;
+    return run->note_writer > 0;
+}
+
 void run_reap(struct run *run)
 {
+    if (!run->containment)
+        return;
+    struct rusage usage;
     int status = 0;
     pid_t pid = 0;
-    while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
+    while ((pid = wait4(-1, &status, WNOHANG | __WALL, &usage)) > 0) {
+        containment_reaped(run->containment, pid, &usage);
         if (pid == run->script.pid) {
             script_ended(run, status);
         } else if (pid == run->note_writer) {
@@ -232,7 +272,15 @@ void run_reap(struct run *run)
                 run->terminate_at_ms = 0;
         }
     }
-    if (pid < 0 && errno == ECHILD && run->phase == ENDING)
+    if (run->phase == WORKING && containment_has_failed(run->containment, &run->failure)) {
+        run->ended.outcome = NULL;
+        blame_failure(run, END_CAUSE__NEVER_STARTED);
+        wind_down(run, 0, 0);
+    }
+    run->is_childless = pid < 0;
+    if (run->phase == ENDING && run->is_childless &&
+        containment_is_empty(run->containment, PART_WHOLE_JOB) &&
+        (run->is_measured || !measure(run)))
         finish(run);
 }
 
@@ -254,16 +302,18 @@ static int64_t keep_time_ending(struct run *run, int64_t now_ms)
 {
     if (now_ms >= run->terminate_at_ms) {
         run->terminate_at_ms = TIMETABLE_NEVER;
-        family_terminate();
+        containment_terminate(run->containment, PART_WHOLE_JOB);
     }
     if (now_ms >= run->kill_at_ms) {
-        size_t count = family_kill(NULL, 0);
+        size_t count = containment_kill(run->containment, PART_WHOLE_JOB);
         run->kill_at_ms = now_ms + run->kill_pause_ms;
         if (run->kill_pause_ms == LONGEST_KILL_PAUSE_MS / 2)
             log_job(LOG_LEVEL_WARNING, job_id(run), "%zu processes survive SIGKILL", count);
         run->kill_pause_ms = LESSER(run->kill_pause_ms * 2, LONGEST_KILL_PAUSE_MS);
     }
-    return LESSER(run->terminate_at_ms, run->kill_at_ms);
+    int64_t next_ms = LESSER(run->terminate_at_ms, run->kill_at_ms);
+    /* No signal tells of a guest's end. */
+    return run->is_childless ? LESSER(next_ms, now_ms + GUEST_CHECK_MS) : next_ms;
 }
 
 int run_keep_time(struct run *run)

@@ -131,10 +131,11 @@ static enum err_code explain_exec_failure(const char *path, ProtobufCBinaryData 
 
 /* Returns only if it fails. */
 static enum err_code become_script(const Launch *launch, const AttemptId *id,
-                                   const struct node *node, pid_t shepherd, struct err *err)
+                                   const struct node *node, const struct containment *containment,
+                                   pid_t shepherd, struct err *err)
 {
     const Job *job = launch->job;
-    if (setsid() < 0 || setrlimit(RLIMIT_NOFILE, &node->open_files) < 0)
+    if (setsid() < 0)
         return err_sys(err, "cannot set up the job's process");
     TRY(privilege_drop(job->owner, err));
     /* A change of user clears this, so it comes after. */
@@ -147,13 +148,19 @@ static enum err_code become_script(const Launch *launch, const AttemptId *id,
     AUTO_ARENA struct arena arena = {0};
     char *path = arena_printf(&arena, "%s/%s", node->folder, spool_path(id, SPOOL_SCRIPT).text);
     execve(path, variables_arguments(launch, path, &arena),
-           variables_environment(launch, node, &arena));
+           variables_environment(launch, node, containment, &arena));
     return explain_exec_failure(path, launch->payload->script, err);
+}
+
+/* The cause's number, and then the words. */
+static void tell_shepherd(int complaints, EndCause cause, const struct err *err)
+{
+    dprintf(complaints, "%c%s", (char)cause, err->message);
 }
 
 static _Noreturn void complain(const Job *job, const struct err *err)
 {
-    UNUSED bool told = io_write_all(COMPLAINTS_FD, err->message, strlen(err->message));
+    tell_shepherd(COMPLAINTS_FD, END_CAUSE__UNLAUNCHABLE, err);
     struct buf cause = {0};
     text_add_printable(&cause, err->message);
     dprintf(STDERR_FILENO, "drover: job %" PRIu64 " did not start: %s\n", job->id, cause.data);
@@ -161,7 +168,8 @@ static _Noreturn void complain(const Job *job, const struct err *err)
 }
 
 enum err_code script_start(struct script *script, const Launch *launch, const AttemptId *id,
-                           const struct node *node, struct err *err)
+                           const struct node *node, struct containment *containment,
+                           struct err *err)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0)
@@ -169,28 +177,35 @@ enum err_code script_start(struct script *script, const Launch *launch, const At
     AUTO_CLOSE int reader = ends[0];
     AUTO_CLOSE int writer = ends[1];
     pid_t shepherd = getpid();
-    pid_t pid = fork();
-    if (pid < 0)
-        return err_sys(err, "cannot fork");
+    pid_t pid = 0;
+    TRY(containment_fork(containment, PART_SCRIPT, &pid, err));
     if (pid == 0) {
+        if (containment_enter(containment, PART_SCRIPT, err) != ERR_NONE) {
+            tell_shepherd(writer, END_CAUSE__NEVER_STARTED, err);
+            _exit(EXIT_FAILURE);
+        }
         if (dup3(writer, COMPLAINTS_FD, O_CLOEXEC) < 0)
             _exit(EXIT_FAILURE);
         shed_descriptors(COMPLAINTS_FD + 1);
-        become_script(launch, id, node, shepherd, err);
+        become_script(launch, id, node, containment, shepherd, err);
         complain(launch->job, err);
     }
     *script = (struct script){pid, io_take(&reader)};
     return ERR_NONE;
 }
 
-bool script_failed_to_start(const struct script *script, struct err *err)
+bool script_failed_to_start(const struct script *script, EndCause *cause, struct err *err)
 {
+    char number = 0;
+    if (read(script->complaints, &number, 1) <= 0)
+        return false;
+    *cause = (EndCause)number;
     ssize_t got = read(script->complaints, err->message, sizeof err->message - 1);
     err->message[GREATER(got, 0)] = '\0';
-    return got > 0;
+    return true;
 }
 
-pid_t script_leave_note(const Job *job, const char *why)
+static pid_t leave_note(const Job *job, const char *event, const char *why)
 {
     pid_t pid = fork();
     if (pid != 0)
@@ -207,7 +222,18 @@ pid_t script_leave_note(const Job *job, const char *why)
     AUTO_FREE char *path = stream_path(job, JOB_STDERR);
     int fd = *path == '/' ? open(path, O_WRONLY | O_APPEND | O_NOCTTY | O_NONBLOCK) : -1;
     if (fd >= 0)
-        dprintf(fd, "*** JOB %" PRIu64 " ON %s CANCELLED AT %s%s ***\n", job->id,
-                job->placement->shares[0]->node, when, why);
+        dprintf(fd, "*** JOB %" PRIu64 " ON %s %s AT %s%s ***\n", job->id,
+                job->placement->shares[0]->node, event, when, why);
     _exit(EXIT_SUCCESS);
+}
+
+pid_t script_leave_note(const Job *job, const char *why)
+{
+    return leave_note(job, "CANCELLED", why);
+}
+
+pid_t script_note_out_of_memory(const Job *job, const char *explanation)
+{
+    AUTO_FREE char *why = xasprintf(": %s", explanation);
+    return leave_note(job, "RAN OUT OF MEMORY", why);
 }

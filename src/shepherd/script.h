@@ -11,6 +11,7 @@
 
 #include "base/err.h"
 #include "model/agent.pb-c.h"
+#include "shepherd/containment.h"
 #include "shepherd/node.h"
 
 struct script {
@@ -22,13 +23,15 @@ struct script {
 MUST_USE enum err_code script_save(const Launch *launch, const AttemptId *id, struct err *err);
 
 MUST_USE enum err_code script_start(struct script *script, const Launch *launch,
-                                    const AttemptId *id, const struct node *node, struct err *err);
+                                    const AttemptId *id, const struct node *node,
+                                    struct containment *containment, struct err *err);
 
 /* Once the child is reaped: whether it failed before the script could run, and if so why. */
-bool script_failed_to_start(const struct script *script, struct err *err);
+bool script_failed_to_start(const struct script *script, EndCause *cause, struct err *err);
 
 /* Starts a child that notes in the job's error file that it is being stopped. `why` is empty, or
  * like " DUE TO TIME LIMIT". Returns the child's pid, or -1. */
 pid_t script_leave_note(const Job *job, const char *why);
+pid_t script_note_out_of_memory(const Job *job, const char *explanation);
 
 #endif

@@ -1,17 +1,14 @@
 #include "shepherd/variables.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/io.h"
 #include "base/paths.h"
 #include "base/text.h"
 #include "dialect/slurm/environment.h"
 #include "dialect/slurm/launchers.h"
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin"
-#define DEFAULT_TMPDIR "/tmp"
 
 struct vector {
     struct arena *arena;
@@ -55,6 +52,7 @@ static void push_default(struct vector *vector, const char *name, const char *va
 static bool is_replaced(const char *entry)
 {
     return environment_describes_job(entry) || text_starts_with(entry, "PWD=") ||
+           text_starts_with(entry, "TMPDIR=") || text_starts_with(entry, "SLURM_TMPDIR=") ||
            text_starts_with(entry, PATHS_SOCKET_VARIABLE "=");
 }
 
@@ -77,34 +75,8 @@ static void push_working_folder(struct vector *vector, const char *folder)
     push(vector, arena_printf(vector->arena, "PWD=%s", resolved ? resolved : folder));
 }
 
-static enum err_code make_usable(const char *folder, struct arena *arena, struct err *err)
-{
-    const char *inside = arena_printf(arena, "%s/.", folder);
-    if (access(inside, W_OK | X_OK) == 0)
-        return ERR_NONE;
-    TRY(io_make_folders(folder, 0700, err));
-    return access(inside, W_OK | X_OK) == 0 ? ERR_NONE : err_sys(err, "cannot write in %s", folder);
-}
-
-/* The submitter's may name a folder that exists only where the job was submitted. */
-static void settle_tmpdir(struct vector *vector)
-{
-    char **entry = find(vector, "TMPDIR=");
-    if (!entry) {
-        push(vector, "TMPDIR=" DEFAULT_TMPDIR);
-        return;
-    }
-    const char *folder = *entry + strlen("TMPDIR=");
-    if (*folder) {
-        struct err err;
-        if (make_usable(folder, vector->arena, &err) == ERR_NONE)
-            return;
-        dprintf(STDERR_FILENO, "drover: setting TMPDIR to " DEFAULT_TMPDIR ": %s\n", err.message);
-    }
-    *entry = "TMPDIR=" DEFAULT_TMPDIR;
-}
-
-char **variables_environment(const Launch *launch, const struct node *node, struct arena *arena)
+char **variables_environment(const Launch *launch, const struct node *node,
+                             const struct containment *containment, struct arena *arena)
 {
     const Batch *batch = launch->job->request->batch;
     ProtobufCBinaryData inherited = launch->payload->environment;
@@ -112,12 +84,12 @@ char **variables_environment(const Launch *launch, const struct node *node, stru
     push_strings(&vector, (char *)inherited.data, inherited.len, is_replaced);
     if (batch->fresh_environment)
         push_login_defaults(&vector, launch->job->owner, node);
-    settle_tmpdir(&vector);
     push_working_folder(&vector, batch->work_folder);
     push(&vector, arena_printf(arena, PATHS_SOCKET_VARIABLE "=%s/" PATHS_SOCKET, node->folder));
     launchers_point_at(node->program_folder, &vector.items, &vector.count, arena);
 
     AUTO_BUF struct buf own = {0};
+    containment_add_variables(containment, &own);
     environment_add_job_variables(
         &own, &(struct environment_facts){launch->job, launch->cluster, getpid()});
     push_strings(&vector, arena_copy(arena, own.data, own.len), own.len, NULL);

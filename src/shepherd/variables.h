@@ -7,11 +7,12 @@
 
 #include "base/arena.h"
 #include "model/agent.pb-c.h"
+#include "shepherd/containment.h"
 #include "shepherd/node.h"
 
-/* For the script's own process, once it is the job's owner and in the job's folder: this may
- * create $TMPDIR, and says on standard error if it cannot. */
-char **variables_environment(const Launch *launch, const struct node *node, struct arena *arena);
+/* For the script's own process, once it is the job's owner and in the job's folder. */
+char **variables_environment(const Launch *launch, const struct node *node,
+                             const struct containment *containment, struct arena *arena);
 
 char **variables_arguments(const Launch *launch, char *script_path, struct arena *arena);
 

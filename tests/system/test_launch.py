@@ -59,15 +59,6 @@ def test_a_fresh_environment_has_the_users_basics(cluster, users):
     assert not found.keys() & {"MINE", "TEST_CLUSTER"}
 
 
-def test_tmpdir_is_always_usable(cluster):
-    assert variables_of(cluster, env={"TMPDIR": None})["TMPDIR"] == "/tmp"
-    wanted = cluster.work / "a/b"
-    assert variables_of(cluster, env={"TMPDIR": wanted})["TMPDIR"] == str(wanted)
-    assert wanted.is_dir()
-    output = cluster.output(cluster.submit(wrap="echo $TMPDIR", env={"TMPDIR": "/dev/null/x"}))
-    assert "/dev/null/x" in output and output.endswith("\n/tmp\n")
-
-
 def test_a_job_runs_as_its_submitter(cluster, users):
     user = users[0]
     job = cluster.submit("-o", "new/deep/out", wrap="id -u; id -g; id -G", user=user)

@@ -97,7 +97,7 @@ static void print_nodes_or_reason(struct buf *out, const void *row)
 {
     JobState state = job_of(row)->state;
     if (state != JOB_STATE__PENDING && state != JOB_STATE__FAILED && state != JOB_STATE__TIMEOUT &&
-        state != JOB_STATE__DEADLINE) {
+        state != JOB_STATE__DEADLINE && state != JOB_STATE__OUT_OF_MEMORY) {
         slurm_print_nodes(out, row);
         return;
     }

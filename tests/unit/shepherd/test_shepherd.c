@@ -69,6 +69,7 @@ static int tear_down(void **state)
     struct world *world = *state;
     spool_remove(&world->id);
     unlink("out");
+    unlink("claims");
     int result = rmdir(PATHS_SPOOL) | rmdir(world->folder);
     arena_free(&world->arena);
     free(world);

@@ -1,0 +1,44 @@
+/* part.h - the insides of a containment, for the files that implement containment.h. */
+#ifndef SHEPHERD_PART_H
+#define SHEPHERD_PART_H
+
+#include "shepherd/cgroup.h"
+#include "shepherd/claim.h"
+#include "shepherd/containment.h"
+#include "shepherd/family.h"
+
+struct part {
+    int64_t id;
+    struct cgroup *cgroup; /* NULL if the job has none */
+    pid_t leader;          /* 0 unless it is alive, or waiting to be reaped */
+    StepShare *share;      /* NULL if it has all that the job has */
+    Outcome reaped;        /* what wait4 has told of it */
+    struct part *next;
+};
+
+struct containment {
+    const Launch *launch;
+    const struct node *node;
+    const JobSettings *settings;
+    const Share *share;
+    Confinement *confinement;
+    struct claims claims;
+    struct cgroup *cgroup;
+    struct space *space;
+    struct part *parts; /* the script's is always there, even on a node that runs none */
+    pid_t *step_leaders;
+    size_t step_leader_count;
+    pid_t builder; /* of the mounts, if that is no leader */
+    bool builder_has_ended;
+    bool step_ran_out_of_memory;
+};
+
+struct part *part_find(const struct containment *containment, int64_t id);
+
+/* NULL if the job has no cgroups. Takes PART_WHOLE_JOB too. */
+const struct cgroup *part_cgroup(const struct containment *containment, int64_t id);
+
+/* For a job without cgroups. Steps' leaders are left out. False if it has no processes. */
+bool part_family(const struct containment *containment, int64_t id, struct family *family);
+
+#endif

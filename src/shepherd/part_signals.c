@@ -1,0 +1,135 @@
+/* The calls of containment.h that signal a part's processes, or look for them. */
+#include <signal.h>
+#include <sys/wait.h>
+
+#include "shepherd/part.h"
+
+const struct cgroup *part_cgroup(const struct containment *containment, int64_t id)
+{
+    const struct part *part = part_find(containment, id);
+    if (id == PART_WHOLE_JOB)
+        return containment->cgroup;
+    return part ? part->cgroup : NULL;
+}
+
+/* What a step's leader leaves behind falls to the shepherd, and counts as the script's. */
+bool part_family(const struct containment *containment, int64_t id, struct family *family)
+{
+    const struct part *part = part_find(containment, id);
+    if (id == PART_SCRIPT || id == PART_WHOLE_JOB) {
+        *family = (struct family){0, containment->step_leaders, containment->step_leader_count,
+                                  .keeps_their_descendants = id == PART_WHOLE_JOB};
+        return true;
+    }
+    *family = (struct family){part ? part->leader : 0};
+    return family->head != 0;
+}
+
+/* The script goes first, so that it does not see a child die and run its next line. */
+static void signal_members(const struct containment *containment, const struct cgroup *cgroup,
+                           int number)
+{
+    AUTO_PIDS struct pids members = cgroup_members(cgroup);
+    pid_t script = part_find(containment, PART_SCRIPT)->leader;
+    if (pids_contain(members.items, members.count, script))
+        kill(script, number);
+    for (size_t i = 0; i < members.count; i++)
+        if (members.items[i] != script &&
+            !pids_contain(containment->step_leaders, containment->step_leader_count,
+                          members.items[i]))
+            kill(members.items[i], number);
+}
+
+static void signal_step_leaders(const struct containment *containment, int64_t id, int number)
+{
+    for (const struct part *part = containment->parts; part; part = part->next)
+        if (part->id >= 0 && part->leader && (id == PART_WHOLE_JOB || id == part->id))
+            kill(part->leader, number);
+}
+
+void containment_signal(struct containment *containment, int64_t id, int number)
+{
+    const struct cgroup *cgroup = part_cgroup(containment, id);
+    struct family family;
+    if (cgroup)
+        signal_members(containment, cgroup, number);
+    else if (part_family(containment, id, &family))
+        family_signal(family, number);
+}
+
+void containment_terminate(struct containment *containment, int64_t id)
+{
+    const struct cgroup *cgroup = part_cgroup(containment, id);
+    struct family family;
+    if (cgroup) {
+        signal_members(containment, cgroup, SIGTERM);
+        signal_members(containment, cgroup, SIGCONT);
+        cgroup_freeze(cgroup, false);
+    } else if (part_family(containment, id, &family)) {
+        family_terminate(family);
+    }
+    signal_step_leaders(containment, id, SIGCONT);
+}
+
+void containment_freeze(struct containment *containment, int64_t id, bool frozen)
+{
+    const struct cgroup *cgroup = part_cgroup(containment, id);
+    struct family family;
+    if ((cgroup && cgroup_freeze(cgroup, frozen)) || !part_family(containment, id, &family))
+        return;
+    if (frozen) {
+        signal_step_leaders(containment, id, SIGSTOP);
+        family_suspend(family);
+    } else {
+        family_resume(family);
+        signal_step_leaders(containment, id, SIGCONT);
+    }
+}
+
+/* The leader is all that tells the step's processes from the others, so it goes last. */
+static size_t kill_step_family(struct containment *containment, int64_t id, struct family family)
+{
+    containment_freeze(containment, id, true);
+    size_t count = family_kill(family);
+    kill(family.head, SIGKILL);
+    return count + 1;
+}
+
+size_t containment_kill(struct containment *containment, int64_t id)
+{
+    const struct cgroup *cgroup = part_cgroup(containment, id);
+    size_t count = cgroup ? cgroup_kill(cgroup) : 0;
+    /* Some of the shepherd's children are in no part, and root can leave one. */
+    if (id == PART_WHOLE_JOB)
+        return count ? count : family_kill((struct family){0});
+    struct family family;
+    if (!cgroup && part_family(containment, id, &family))
+        return id >= 0 ? kill_step_family(containment, id, family) : family_kill(family);
+    /* It may not have reached its cgroup yet. */
+    signal_step_leaders(containment, id, SIGKILL);
+    return count;
+}
+
+static bool has_members(const struct containment *containment, int64_t id)
+{
+    const struct cgroup *cgroup = part_cgroup(containment, id);
+    struct family family;
+    if (cgroup) {
+        AUTO_PIDS struct pids members = cgroup_members(cgroup);
+        return members.count > 0;
+    }
+    if (!part_family(containment, id, &family))
+        return false;
+    AUTO_PROCESSES struct processes members = family_list(family);
+    return members.count > 0;
+}
+
+bool containment_is_empty(struct containment *containment, int64_t id)
+{
+    siginfo_t child;
+    if (id == PART_WHOLE_JOB)
+        return waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL) < 0 &&
+               !has_members(containment, PART_GUESTS);
+    const struct part *part = part_find(containment, id);
+    return !part || (!part->leader && !has_members(containment, id));
+}
