@@ -32,7 +32,7 @@ static void advance_dial(void *context)
     branch->is_dialling = false;
 }
 
-static void start_dial(struct branch *branch)
+void branch_dial(struct branch *branch)
 {
     dial_start(&branch->dial, branch->route.node_socket, branch->route.grant, branch->route.node);
     branch->is_dialling = true;
@@ -118,7 +118,7 @@ static void mend(struct branch *branch, struct loop *loop)
     if (branch->stops_mending)
         cut(branch);
     else if (!branch->is_dialling && now_ms >= branch->redial_ms)
-        start_dial(branch);
+        branch_dial(branch);
 
     if (branch->is_dialling) {
         struct pollfd wanted = dial_pollfd(&branch->dial);

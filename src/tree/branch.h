@@ -29,9 +29,12 @@ struct branch {
     struct err why_cut;
 };
 
-/* What the route points to must outlive the branch. It first dials in branch_watch. */
+/* What the route points to must outlive the branch. */
 void branch_init(struct branch *branch, struct branch_route route);
 void branch_free(struct branch *branch);
+
+/* Makes the first try now, rather than in branch_watch. */
+void branch_dial(struct branch *branch);
 
 /* Once the branch is done, messages are dropped and there is always room. */
 void branch_send(struct branch *branch, const Down *down);

@@ -14,8 +14,8 @@
 #include "model/wire.h"
 #include "net/client.h"
 #include "tree/display.h"
+#include "tree/feeder.h"
 #include "tree/layout.h"
-#include "tree/source.h"
 #include "tree/terminal.h"
 
 enum {
@@ -37,7 +37,7 @@ struct session {
     struct loop loop;
     struct errand *errands;
     struct branch root;
-    struct source source;
+    struct feeder feeder;
     struct display *display;
     int window_changes;
     bool told_closed[STDERR_FILENO + 1];
@@ -120,7 +120,7 @@ enum err_code session_new(const struct session_setup *setup, struct session **se
     outcome__init(&made->outcome);
     branch_init(&made->root, (struct branch_route){client_node_socket(&made->arena),
                                                    setup->granted->grant, 0, setup->guest});
-    if (source_open(&made->source, setup->plan, setup->granted, &made->root, err) != ERR_NONE ||
+    if (feeder_open(&made->feeder, setup->plan, setup->granted, &made->root, err) != ERR_NONE ||
         display_new(setup->plan, setup->granted, &made->display, err) != ERR_NONE) {
         session_free(made);
         return err->code;
@@ -142,7 +142,7 @@ void session_free(struct session *session)
         free(errand);
     }
     branch_free(&session->root);
-    source_close(&session->source);
+    feeder_close(&session->feeder);
     display_free(session->display);
     io_close(&session->window_changes);
     loop_free(&session->loop);
@@ -208,7 +208,7 @@ static void take(struct session *session, const Up *up)
     if (up->body_case == UP__BODY_OUTPUT)
         display_show(session->display, up->output);
     else if (up->body_case == UP__BODY_INPUT_TAKEN)
-        session->source.taken = up->input_taken;
+        session->feeder.taken = up->input_taken;
     else if (up->body_case == UP__BODY_EXIT && up->exit->node < nodes)
         on_exit_of_task(session, up->exit);
     else if (up->body_case == UP__BODY_LOST)
@@ -247,9 +247,9 @@ static void heed_failed_streams(struct session *session)
         else
             branch_send(&session->root, DOWN(CLOSE_STREAM, .close_stream = (uint32_t)stream));
     }
-    if (session->source.failure && !session->failure.code)
+    if (session->feeder.failure && !session->failure.code)
         err_fill(&session->failure, ERR_SYSTEM, "cannot read the tasks' input: %s",
-                 strerror(session->source.failure));
+                 strerror(session->feeder.failure));
 }
 
 static void send_window(void *context)
@@ -309,7 +309,7 @@ enum err_code session_run(struct session *session, struct err *err)
         if (session->setup.plan->pty)
             terminal_make_raw();
         branch_watch(&session->root, &session->loop);
-        source_watch(&session->source, &session->loop);
+        feeder_watch(&session->feeder, &session->loop);
         display_watch(session->display, &session->loop);
         loop_watch(&session->loop, session->window_changes, POLLIN, send_window, session);
         watch_errands(session);

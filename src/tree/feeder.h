@@ -1,17 +1,17 @@
-/* source.h - reads the command's input, or its file, and sends it down the tree. It stays only a
+/* feeder.h - reads the command's input, or its file, and sends it down the tree. It stays only a
  * little ahead of the task that has read most. */
-#ifndef TREE_SOURCE_H
-#define TREE_SOURCE_H
+#ifndef TREE_FEEDER_H
+#define TREE_FEEDER_H
 
 #include "model/call.pb-c.h"
 #include "tree/borrowed.h"
 #include "tree/branch.h"
 
 enum {
-    SOURCE_LEAD_BYTES = 2 << 20
+    FEEDER_LEAD_BYTES = 2 << 20
 };
 
-struct source {
+struct feeder {
     struct branch *branch;
     const Redirect *redirect;
     int file;
@@ -25,11 +25,11 @@ struct source {
 };
 
 /* Close it even if this fails. */
-MUST_USE enum err_code source_open(struct source *source, const Plan *plan,
+MUST_USE enum err_code feeder_open(struct feeder *feeder, const Plan *plan,
                                    const StepGranted *granted, struct branch *branch,
                                    struct err *err);
-void source_close(struct source *source);
+void feeder_close(struct feeder *feeder);
 
-void source_watch(struct source *source, struct loop *loop);
+void feeder_watch(struct feeder *feeder, struct loop *loop);
 
 #endif

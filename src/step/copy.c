@@ -1,0 +1,79 @@
+#include "step/copy.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/io.h"
+
+enum {
+    PIECE_BYTES = 64 << 10,
+    NS_PER_S = 1000000000,
+};
+
+static struct timespec instant_of(int64_t ns)
+{
+    int64_t rest = (ns % NS_PER_S + NS_PER_S) % NS_PER_S;
+    return (struct timespec){(ns - rest) / NS_PER_S, rest};
+}
+
+static enum err_code fill(const FileCopy *copy, int input, int file, struct err *err)
+{
+    char piece[PIECE_BYTES];
+    uint64_t total = 0;
+    for (ssize_t got = 0; (got = read(input, piece, sizeof piece)) > 0; total += (uint64_t)got)
+        if (!io_write_all(file, piece, (size_t)got))
+            return err_sys(err, "cannot write %s", copy->path);
+    if (total != copy->size)
+        return err_set(err, ERR_INVALID,
+                       "%s is left as it was: %" PRIu64 " bytes came, and not %" PRIu64, copy->path,
+                       total, copy->size);
+    mode_t mask = umask(0);
+    umask(mask);
+    mode_t mode = copy->preserve ? copy->mode & ALLPERMS : copy->mode & ACCESSPERMS & ~mask;
+    struct timespec times[] = {instant_of(copy->access_ns), instant_of(copy->modify_ns)};
+    if (fchmod(file, mode) < 0 || (copy->preserve && futimens(file, times) < 0) || fsync(file) < 0)
+        return err_sys(err, "cannot write %s", copy->path);
+    return ERR_NONE;
+}
+
+static enum err_code refuse_to_replace(const FileCopy *copy, struct err *err)
+{
+    return err_set(err, ERR_INVALID, "%s: File exists; --force would replace it", copy->path);
+}
+
+static enum err_code put_in_place(const FileCopy *copy, const char *draft, struct err *err)
+{
+    /* Network file systems lack RENAME_NOREPLACE, but have links. */
+    if ((copy->replace ? rename(draft, copy->path) : link(draft, copy->path)) == 0)
+        return ERR_NONE;
+    return errno == EEXIST && !copy->replace ? refuse_to_replace(copy, err)
+                                             : err_sys(err, "cannot create %s", copy->path);
+}
+
+enum err_code copy_store(const FileCopy *copy, int input, struct err *err)
+{
+    struct stat present;
+    if (stat(copy->path, &present) == 0) {
+        if (!S_ISREG(present.st_mode))
+            return err_set(err, ERR_INVALID, "%s is there, and is not a plain file", copy->path);
+        if (!copy->replace)
+            return refuse_to_replace(copy, err);
+    }
+    AUTO_FREE char *path = xstrdup(copy->path);
+    AUTO_FREE char *draft = xasprintf("%s/.drover-copy.XXXXXX", dirname(path));
+    AUTO_CLOSE int file = mkostemp(draft, O_CLOEXEC);
+    if (file < 0)
+        return err_sys(err, "cannot create %s", copy->path);
+    enum err_code code = fill(copy, input, file, err);
+    io_close(&file);
+    if (code == ERR_NONE)
+        code = put_in_place(copy, draft, err);
+    unlink(draft);
+    return code;
+}
