@@ -47,6 +47,7 @@ drover_folder(step drover_tree drover_mpi)
 drover_folder(cli drover_tree)
 drover_folder(admin drover_tls drover_site PkgConfig::hwloc)
 
+configure_file(model/drover-modules.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/drover-modules.sh COPYONLY)
 drover_program(drover-controller controller)
 drover_program(drover-agent agent)
 drover_program(drover-shepherd shepherd)

@@ -1,9 +1,15 @@
 #include "dialect/slurm/environment.h"
 
+#include <string.h>
+#include <unistd.h>
+
+#include "base/hostlist.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "dialect/slurm/dependency.h"
 #include "model/job.h"
+
+#define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin"
 
 /* The kernel refuses to start a program with a longer one, as a huge dependency list would be. */
 enum {
@@ -40,23 +46,33 @@ static const Share *first_share(const Job *job)
     return job->placement->shares[0];
 }
 
-static uint32_t share_tasks(const Share *share)
+static const StepShare *step_share(const struct environment_facts *facts)
 {
-    return share->tasks;
+    return facts->step->shares[facts->share];
 }
 
-static uint32_t share_cpus(const Share *share)
+static size_t job_tasks_on(const struct environment_facts *facts, size_t node)
 {
-    return share->cpus;
+    return facts->job->placement->shares[node]->tasks;
+}
+
+static size_t job_cpus_on(const struct environment_facts *facts, size_t node)
+{
+    return facts->job->placement->shares[node]->cpus;
+}
+
+static size_t step_tasks_on(const struct environment_facts *facts, size_t node)
+{
+    return facts->step->shares[node]->n_ranks;
 }
 
 /* "2(x3),1" */
-static bool counts_by_node(struct buf *out, const Placement *placement,
-                           uint32_t (*count_of)(const Share *))
+static bool counts_by_node(struct buf *out, const struct environment_facts *facts, size_t nodes,
+                           size_t (*count_on)(const struct environment_facts *, size_t))
 {
-    for (size_t first = 0, next = 0; first < placement->n_shares; first = next) {
-        uint32_t count = count_of(placement->shares[first]);
-        while (next < placement->n_shares && count_of(placement->shares[next]) == count)
+    for (size_t first = 0, next = 0; first < nodes; first = next) {
+        size_t count = count_on(facts, first);
+        while (next < nodes && count_on(facts, next) == count)
             next++;
         if (first > 0)
             buf_add_char(out, ',');
@@ -65,6 +81,39 @@ static bool counts_by_node(struct buf *out, const Placement *placement,
             buf_printf(out, "(x%zu)", next - first);
     }
     return true;
+}
+
+static bool step_node_list(struct buf *out, const Step *step)
+{
+    AUTO_FREE char **names = xcalloc(step->n_shares, sizeof *names);
+    for (size_t i = 0; i < step->n_shares; i++)
+        names[i] = step->shares[i]->node;
+    hostlist_format(out, names, step->n_shares);
+    return true;
+}
+
+static bool step_task_count(struct buf *out, const Step *step)
+{
+    size_t tasks = 0;
+    for (size_t i = 0; i < step->n_shares; i++)
+        tasks += step->shares[i]->n_ranks;
+    return number(out, tasks);
+}
+
+static bool rank_list(struct buf *out, const StepShare *share)
+{
+    for (size_t i = 0; i < share->n_ranks; i++) {
+        if (i > 0)
+            buf_add_char(out, ',');
+        number(out, share->ranks[i]);
+    }
+    return true;
+}
+
+static bool step_cpus_per_task(struct buf *out, const struct environment_facts *facts)
+{
+    uint32_t cpus = facts->step->request->chunk->cpus_per_task;
+    return (cpus > 1 || first_chunk(facts->job)->cpus_per_task) && number_if_given(out, cpus);
 }
 
 static bool node_list(struct buf *out, const Job *job)
@@ -115,7 +164,7 @@ static bool dependencies(struct buf *out, const Dependencies *list)
 VALUE(batch, text_if_given(out, "BATCH"))
 VALUE(zero, number(out, 0))
 VALUE(cluster, text_if_given(out, facts->cluster))
-VALUE(script_pid, number(out, (uint64_t)facts->script_pid))
+VALUE(pid, number(out, (uint64_t)facts->pid))
 VALUE(id, number(out, job->id))
 VALUE(job_name, text_if_given(out, job->request->name))
 VALUE(account, text_if_given(out, job->request->account))
@@ -133,8 +182,8 @@ VALUE(node, text_if_given(out, first_share(job)->node))
 VALUE(nodes, node_list(out, job))
 VALUE(node_count, number(out, job->placement->n_shares))
 VALUE(cpus_here, number(out, first_share(job)->cpus))
-VALUE(cpus_by_node, counts_by_node(out, job->placement, share_cpus))
-VALUE(tasks_by_node, counts_by_node(out, job->placement, share_tasks))
+VALUE(cpus_by_node, counts_by_node(out, facts, job->placement->n_shares, job_cpus_on))
+VALUE(tasks_by_node, counts_by_node(out, facts, job->placement->n_shares, job_tasks_on))
 VALUE(tasks, task_count(out, job))
 VALUE(tasks_per_node, number_if_given(out, first_chunk(job)->tasks_per_node))
 VALUE(cpus_per_task, number_if_given(out, first_chunk(job)->cpus_per_task))
@@ -146,53 +195,91 @@ VALUE(array_first, (job->array && number(out, job->array->first)))
 VALUE(array_last, (job->array && number(out, job->array->last)))
 VALUE(array_step, (job->array && number(out, GREATER(job->array->step, 1))))
 VALUE(array_count, (job->array && number(out, job->array->count)))
+VALUE(step_id, number(out, facts->step->id))
+VALUE(step_node, text_if_given(out, step_share(facts)->node))
+VALUE(step_node_id, number(out, facts->share))
+VALUE(step_nodes, step_node_list(out, facts->step))
+VALUE(step_node_count, number(out, facts->step->n_shares))
+VALUE(step_cpus_here, number_if_given(out, step_share(facts)->n_cpus))
+VALUE(step_tasks, step_task_count(out, facts->step))
+VALUE(step_tasks_by_node, counts_by_node(out, facts, facts->step->n_shares, step_tasks_on))
+VALUE(ranks_here, rank_list(out, step_share(facts)))
+VALUE(rank, number(out, step_share(facts)->ranks[facts->local]))
+VALUE(local_rank, number(out, facts->local))
 
+enum {
+    SCRIPT = 1 << FOR_SCRIPT,
+    ALLOCATION = 1 << FOR_ALLOCATION,
+    TASK = 1 << FOR_TASK,
+    JOB = SCRIPT | ALLOCATION,
+    ALL = JOB | TASK,
+};
+
+/* A step id goes to tasks alone: Open MPI takes it to mean that wire-up is on offer. */
 static const struct variable {
     const char *name; /* with its equals sign */
     value_fn *value;
-} variables[] = {
-    {"ENVIRONMENT=", batch},
-    {"HOSTNAME=", node},
-    {"SLURMD_NODENAME=", node},
-    {"SLURM_ARRAY_JOB_ID=", array_id},
-    {"SLURM_ARRAY_TASK_COUNT=", array_count},
-    {"SLURM_ARRAY_TASK_ID=", array_task},
-    {"SLURM_ARRAY_TASK_MAX=", array_last},
-    {"SLURM_ARRAY_TASK_MIN=", array_first},
-    {"SLURM_ARRAY_TASK_STEP=", array_step},
-    {"SLURM_CLUSTER_NAME=", cluster},
-    {"SLURM_CPUS_ON_NODE=", cpus_here},
-    {"SLURM_CPUS_PER_TASK=", cpus_per_task},
-    {"SLURM_GTIDS=", zero},
-    {"SLURM_JOBID=", id},
-    {"SLURM_JOB_ACCOUNT=", account},
-    {"SLURM_JOB_CPUS_PER_NODE=", cpus_by_node},
-    {"SLURM_JOB_DEPENDENCY=", dependency},
-    {"SLURM_JOB_END_TIME=", end_time},
-    {"SLURM_JOB_GID=", gid},
-    {"SLURM_JOB_ID=", id},
-    {"SLURM_JOB_NAME=", job_name},
-    {"SLURM_JOB_NODELIST=", nodes},
-    {"SLURM_JOB_NUM_NODES=", node_count},
-    {"SLURM_JOB_PARTITION=", partition},
-    {"SLURM_JOB_START_TIME=", start_time},
-    {"SLURM_JOB_UID=", uid},
-    {"SLURM_JOB_USER=", user},
-    {"SLURM_LOCALID=", zero},
-    {"SLURM_MEM_PER_CPU=", cpu_memory},
-    {"SLURM_MEM_PER_NODE=", node_memory},
-    {"SLURM_NNODES=", node_count},
-    {"SLURM_NODEID=", zero},
-    {"SLURM_NODELIST=", nodes},
-    {"SLURM_NPROCS=", tasks},
-    {"SLURM_NTASKS=", tasks},
-    {"SLURM_NTASKS_PER_NODE=", tasks_per_node},
-    {"SLURM_PROCID=", zero},
-    {"SLURM_RESTART_COUNT=", restarts},
-    {"SLURM_SUBMIT_DIR=", submit_folder},
-    {"SLURM_SUBMIT_HOST=", submit_host},
-    {"SLURM_TASKS_PER_NODE=", tasks_by_node},
-    {"SLURM_TASK_PID=", script_pid},
+    unsigned audiences;
+} table[] = {
+    {"ENVIRONMENT=", batch, SCRIPT},
+    {"HOSTNAME=", node, SCRIPT},
+    {"SLURMD_NODENAME=", node, SCRIPT},
+    {"SLURM_ARRAY_JOB_ID=", array_id, ALL},
+    {"SLURM_ARRAY_TASK_COUNT=", array_count, ALL},
+    {"SLURM_ARRAY_TASK_ID=", array_task, ALL},
+    {"SLURM_ARRAY_TASK_MAX=", array_last, ALL},
+    {"SLURM_ARRAY_TASK_MIN=", array_first, ALL},
+    {"SLURM_ARRAY_TASK_STEP=", array_step, ALL},
+    {"SLURM_CLUSTER_NAME=", cluster, ALL},
+    {"SLURM_CPUS_ON_NODE=", cpus_here, SCRIPT},
+    {"SLURM_CPUS_PER_TASK=", cpus_per_task, JOB},
+    {"SLURM_GTIDS=", zero, SCRIPT},
+    {"SLURM_JOBID=", id, ALL},
+    {"SLURM_JOB_ACCOUNT=", account, ALL},
+    {"SLURM_JOB_CPUS_PER_NODE=", cpus_by_node, ALL},
+    {"SLURM_JOB_DEPENDENCY=", dependency, ALL},
+    {"SLURM_JOB_END_TIME=", end_time, ALL},
+    {"SLURM_JOB_GID=", gid, ALL},
+    {"SLURM_JOB_ID=", id, ALL},
+    {"SLURM_JOB_NAME=", job_name, ALL},
+    {"SLURM_JOB_NODELIST=", nodes, ALL},
+    {"SLURM_JOB_NUM_NODES=", node_count, ALL},
+    {"SLURM_JOB_PARTITION=", partition, ALL},
+    {"SLURM_JOB_START_TIME=", start_time, ALL},
+    {"SLURM_JOB_UID=", uid, ALL},
+    {"SLURM_JOB_USER=", user, ALL},
+    {"SLURM_LOCALID=", zero, SCRIPT},
+    {"SLURM_MEM_PER_CPU=", cpu_memory, JOB},
+    {"SLURM_MEM_PER_NODE=", node_memory, JOB},
+    {"SLURM_NNODES=", node_count, JOB},
+    {"SLURM_NODEID=", zero, SCRIPT},
+    {"SLURM_NODELIST=", nodes, ALL},
+    {"SLURM_NPROCS=", tasks, JOB},
+    {"SLURM_NTASKS=", tasks, JOB},
+    {"SLURM_NTASKS_PER_NODE=", tasks_per_node, JOB},
+    {"SLURM_PROCID=", zero, SCRIPT},
+    {"SLURM_RESTART_COUNT=", restarts, ALL},
+    {"SLURM_SUBMIT_DIR=", submit_folder, ALL},
+    {"SLURM_SUBMIT_HOST=", submit_host, ALL},
+    {"SLURM_TASKS_PER_NODE=", tasks_by_node, JOB},
+    {"SLURM_TASK_PID=", pid, SCRIPT | TASK},
+    {"SLURMD_NODENAME=", step_node, TASK},
+    {"SLURM_CPUS_ON_NODE=", step_cpus_here, TASK},
+    {"SLURM_CPUS_PER_TASK=", step_cpus_per_task, TASK},
+    {"SLURM_GTIDS=", ranks_here, TASK},
+    {"SLURM_LOCALID=", local_rank, TASK},
+    {"SLURM_NODEID=", step_node_id, TASK},
+    {"SLURM_PROCID=", rank, TASK},
+    {"SLURM_NNODES=", step_node_count, TASK},
+    {"SLURM_NPROCS=", step_tasks, TASK},
+    {"SLURM_NTASKS=", step_tasks, TASK},
+    {"SLURM_TASKS_PER_NODE=", step_tasks_by_node, TASK},
+    {"SLURM_STEPID=", step_id, TASK},
+    {"SLURM_STEP_ID=", step_id, TASK},
+    {"SLURM_STEP_NODELIST=", step_nodes, TASK},
+    {"SLURM_STEP_NUM_NODES=", step_node_count, TASK},
+    {"SLURM_STEP_NUM_TASKS=", step_tasks, TASK},
+    {"SLURM_STEP_TASKS_PER_NODE=", step_tasks_by_node, TASK},
 };
 
 /* How the names start that a job or step under Slurm itself may have besides. */
@@ -205,10 +292,12 @@ static const char *const other_job_variables[] = {
 
 void environment_add_job_variables(struct buf *out, const struct environment_facts *facts)
 {
-    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+    for (size_t i = 0; i < COUNT_OF(table); i++) {
+        if (!(table[i].audiences & 1U << facts->audience))
+            continue;
         size_t start = out->len;
-        buf_add_text(out, variables[i].name);
-        if (variables[i].value(out, facts) && out->len - start < LONGEST_VARIABLE)
+        buf_add_text(out, table[i].name);
+        if (table[i].value(out, facts) && out->len - start < LONGEST_VARIABLE)
             buf_add_char(out, '\0');
         else
             buf_truncate(out, start);
@@ -217,11 +306,36 @@ void environment_add_job_variables(struct buf *out, const struct environment_fac
 
 bool environment_describes_job(const char *entry)
 {
-    for (size_t i = 0; i < COUNT_OF(variables); i++)
-        if (*entry == *variables[i].name && text_starts_with(entry, variables[i].name))
+    for (size_t i = 0; i < COUNT_OF(table); i++)
+        if (*entry == *table[i].name && text_starts_with(entry, table[i].name))
             return true;
     for (size_t i = 0; *entry == 'S' && i < COUNT_OF(other_job_variables); i++)
         if (text_starts_with(entry, other_job_variables[i]))
             return true;
     return false;
+}
+
+bool environment_describes_step(const char *entry)
+{
+    return text_starts_with(entry, "SLURM_STEP") || text_starts_with(entry, "SLURM_CPU_BIND_");
+}
+
+void environment_add_login_defaults(struct variables *variables, const Owner *owner,
+                                    const char *program_folder)
+{
+    variables_default(variables, "HOME", owner->home);
+    variables_default(variables, "USER", owner->user_name);
+    variables_default(variables, "LOGNAME", owner->user_name);
+    variables_default(variables, "SHELL", *owner->shell ? owner->shell : "/bin/sh");
+    variables_default(variables, "PATH",
+                      arena_printf(variables->arena, "%s:" DEFAULT_PATH, program_folder));
+}
+
+/* The path as it was given keeps its symbolic links, but $PWD may hold no "." or "..". */
+void environment_set_working_folder(struct variables *variables, const char *folder)
+{
+    const char *ended = arena_printf(variables->arena, "%s/", folder);
+    bool plain = !strstr(ended, "/./") && !strstr(ended, "/../") && !strstr(ended, "//");
+    AUTO_FREE char *resolved = plain ? NULL : getcwd(NULL, 0);
+    variables_set(variables, "PWD", resolved ? resolved : folder);
 }

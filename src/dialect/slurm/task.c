@@ -1,0 +1,62 @@
+#include "dialect/slurm/task.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/paths.h"
+#include "dialect/slurm/environment.h"
+#include "dialect/slurm/launchers.h"
+#include "model/software.h"
+
+static bool came_from_job(const struct variables *variables, const Job *job)
+{
+    const char *id = variables_get(variables, "SLURM_JOB_ID");
+    return id && strcmp(id, arena_printf(variables->arena, "%" PRIu64, job->id)) == 0;
+}
+
+void task_fill_variables(const struct task_facts *facts, struct variables *variables)
+{
+    const StepSetup *setup = facts->setup;
+    const Plan *plan = facts->plan;
+    variables_append_strings(variables, (char *)plan->environment.data, plan->environment.len);
+    variables_drop(variables, came_from_job(variables, setup->job) ? environment_describes_step
+                                                                   : environment_describes_job);
+    AUTO_FREE char *program_folder = paths_program_folder();
+    if (plan->fresh_environment)
+        environment_add_login_defaults(variables, setup->job->owner, program_folder);
+    environment_set_working_folder(variables, plan->work_folder);
+    launchers_point_at(program_folder, &variables->items, &variables->count, variables->arena);
+
+    struct environment_facts own = {
+        .audience = FOR_TASK,
+        .job = setup->job,
+        .cluster = setup->cluster,
+        .pid = getpid(),
+        .step = setup->step,
+        .share = setup->share,
+        .local = facts->local,
+    };
+    AUTO_BUF struct buf entries = {0};
+    environment_add_job_variables(&entries, &own);
+    variables_put_strings(variables, entries.data, entries.len);
+    for (size_t i = 0; i < setup->n_variables; i++)
+        variables_put(variables, setup->variables[i]);
+}
+
+enum err_code task_wrap_command(const struct task_facts *facts, char ***arguments,
+                                struct variables *variables, struct err *err)
+{
+    const StepSetup *setup = facts->setup;
+    const Batch *batch = setup->job->request->batch;
+    const char *stack = facts->plan->software_stack;
+    AUTO_FREE char *program_folder = paths_program_folder();
+    struct software_wish wish = {
+        .software = setup->software,
+        .stack = *stack ? stack : batch->software_stack,
+        .image = facts->plan->container_image,
+        .has_gpus = setup->step->shares[setup->share]->n_gpus > 0,
+        .program_folder = program_folder,
+    };
+    return software_wrap(&wish, arguments, variables, err);
+}
