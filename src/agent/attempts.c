@@ -144,6 +144,19 @@ static void forget(struct attempts *attempts, const AttemptId *id)
     g_hash_table_remove(attempts->by_id, id);
 }
 
+bool attempts_are_connected(const struct attempts *attempts)
+{
+    return attempts->connected;
+}
+
+bool attempts_is_over(const struct attempts *attempts, const AttemptId *id)
+{
+    const struct attempt *attempt = find(attempts, id);
+    if (attempt)
+        return attempt->ended && attempt->ended->cause != END_CAUSE__NEVER_STARTED;
+    return g_hash_table_contains(attempts->forgotten, id);
+}
+
 void attempts_told(struct attempts *attempts, const ToAgent *message, int64_t now_ms)
 {
     switch (message->body_case) {

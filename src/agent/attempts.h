@@ -7,6 +7,7 @@
 #define AGENT_ATTEMPTS_H
 
 #include <glib.h>
+#include <stdbool.h>
 
 #include "base/err.h"
 #include "model/attempt.h"
@@ -34,5 +35,10 @@ void attempts_connected(struct attempts *attempts);
 void attempts_disconnected(struct attempts *attempts);
 void attempts_told(struct attempts *attempts, const ToAgent *message, int64_t now_ms);
 void attempts_ended(struct attempts *attempts, const Ended *ended);
+
+bool attempts_are_connected(const struct attempts *attempts);
+
+/* Whether it is known to have run and ended here. One that was forgotten long ago is not. */
+bool attempts_is_over(const struct attempts *attempts, const AttemptId *id);
 
 #endif

@@ -5,6 +5,7 @@
 #include "agent/attempts.h"
 #include "agent/inventory.h"
 #include "agent/shepherds.h"
+#include "agent/switchboard.h"
 #include "agent/uplink.h"
 #include "agent/welcome.h"
 #include "base/clock.h"
@@ -16,7 +17,7 @@
 struct agent {
     char *incarnation;
     struct credentials *credentials; /* NULL under `drover up` */
-    Welcome *welcome; /* never NULL */
+    Welcome *welcome;                /* never NULL */
     struct attempts *attempts;
     struct shepherds *shepherds;
     struct uplink *uplink;
@@ -101,6 +102,35 @@ static void on_ended(void *context, const Ended *ended)
     attempts_ended(((struct agent *)context)->attempts, ended);
 }
 
+/* One that is dropped is asked for again, through Orders.open_steps. */
+static void on_step_ended(void *context, const FromAgent *report)
+{
+    struct agent *agent = context;
+    if (attempts_are_connected(agent->attempts))
+        uplink_send(agent->uplink, report);
+}
+
+static ProtobufCBinaryData grant_key(void *context)
+{
+    return ((struct agent *)context)->welcome->grant_key;
+}
+
+static enum err_code hand_over(void *context, const AttemptId *id, const ToAgent *message,
+                               int connection, struct err *err)
+{
+    struct agent *agent = context;
+    if (attempts_is_over(agent->attempts, id))
+        return err_set(err, ERR_JOB_ENDED, "job %" PRIu64 " has ended on the node", id->job_id);
+    if (!shepherds_hand_over(agent->shepherds, id, message, connection))
+        return err_set(err, ERR_TRY_LATER, "job %" PRIu64 " is not ready on the node", id->job_id);
+    return ERR_NONE;
+}
+
+static void list_attempts(void *context, struct arena *arena, NodeReply *reply)
+{
+    shepherds_list(((struct agent *)context)->shepherds, arena, reply);
+}
+
 static enum err_code serve(struct daemon *daemon, struct err *err)
 {
     static const struct attempt_effects effects = {start, tell_shepherd, erase, greet, report};
@@ -113,15 +143,22 @@ static enum err_code serve(struct daemon *daemon, struct err *err)
     TRY(credentials_load(daemon->folder, &agent.credentials, err));
     agent.welcome = welcome_load();
     agent.attempts = attempts_new(&effects, &agent);
-    agent.shepherds = shepherds_new(daemon, on_ended, &agent);
+    agent.shepherds = shepherds_new(daemon, on_ended, on_step_ended, &agent);
     agent.uplink = uplink_new(daemon->loop, &handlers, &agent);
     for (size_t i = 0; i < inventory.id_count; i++) {
         attempts_found(agent.attempts, &inventory.ids[i]);
         shepherds_adopt(agent.shepherds, &inventory.ids[i]);
     }
     enum err_code code = shepherds_prepare(agent.shepherds, err);
+    struct switchboard *switchboard = NULL;
+    if (code == ERR_NONE)
+        code =
+            switchboard_new(daemon->loop, agent.credentials,
+                            (struct switchboard_hooks){grant_key, hand_over, list_attempts, &agent},
+                            &switchboard, err);
     if (code == ERR_NONE)
         daemon_run(daemon);
+    switchboard_free(switchboard);
     uplink_free(agent.uplink);
     shepherds_free(agent.shepherds);
     attempts_free(agent.attempts);

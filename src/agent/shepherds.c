@@ -24,6 +24,7 @@ struct shepherds {
     GHashTable *links;
     size_t running;
     shepherds_ended_fn *ended;
+    shepherds_step_ended_fn *step_ended;
     void *context;
 };
 
@@ -103,10 +104,15 @@ static void search(struct link *link)
 
 static void on_frame(void *context, const void *body, size_t length)
 {
+    struct link *link = context;
     AUTO_ARENA struct arena arena = {0};
     FromAgent *message = wire_unpack(&arena, &from_agent__descriptor, body, length);
     if (message && message->body_case == FROM_AGENT__BODY_ENDED)
-        finish(context, message->ended);
+        finish(link, message->ended);
+    if (message && message->body_case == FROM_AGENT__BODY_STEP) {
+        message->step->id = &link->id;
+        link->shepherds->step_ended(link->shepherds->context, message);
+    }
 }
 
 static void on_closed(void *context)
@@ -119,7 +125,7 @@ static void on_closed(void *context)
 }
 
 struct shepherds *shepherds_new(const struct daemon *daemon, shepherds_ended_fn *ended,
-                                void *context)
+                                shepherds_step_ended_fn *step_ended, void *context)
 {
     struct shepherds *shepherds = xmalloc(sizeof *shepherds);
     *shepherds = (struct shepherds){
@@ -127,6 +133,7 @@ struct shepherds *shepherds_new(const struct daemon *daemon, shepherds_ended_fn 
         .spawner = spawner_new(daemon),
         .links = g_hash_table_new_full(attempt_id_hash, attempt_id_equal, NULL, free_link),
         .ended = ended,
+        .step_ended = step_ended,
         .context = context,
     };
     return shepherds;
@@ -175,6 +182,25 @@ void shepherds_tell(struct shepherds *shepherds, const AttemptId *id, const ToAg
         channel_send(link->channel, message);
     else
         frame_pack(&link->unsent, message);
+}
+
+bool shepherds_hand_over(struct shepherds *shepherds, const AttemptId *id, const ToAgent *message,
+                         int connection)
+{
+    const struct link *link = g_hash_table_lookup(shepherds->links, id);
+    return link && !link->ended && link->channel &&
+           channel_send_passing(link->channel, message, connection);
+}
+
+void shepherds_list(const struct shepherds *shepherds, struct arena *arena, NodeReply *reply)
+{
+    GHashTableIter links;
+    g_hash_table_iter_init(&links, shepherds->links);
+    for (gpointer value = NULL; g_hash_table_iter_next(&links, NULL, &value);) {
+        struct link *link = value;
+        if (!link->ended)
+            ARENA_PUSH(arena, reply->attempts, reply->n_attempts, &link->id);
+    }
 }
 
 void shepherds_erase(struct shepherds *shepherds, const AttemptId *id)

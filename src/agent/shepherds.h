@@ -2,8 +2,11 @@
 #ifndef AGENT_SHEPHERDS_H
 #define AGENT_SHEPHERDS_H
 
+#include <stdbool.h>
+
+#include "base/arena.h"
 #include "base/err.h"
-#include "model/agent.pb-c.h"
+#include "model/dial.pb-c.h"
 #include "net/daemon.h"
 
 struct shepherds;
@@ -11,8 +14,11 @@ struct shepherds;
 /* Called from the loop, once for each attempt. It must not call back into this module. */
 typedef void shepherds_ended_fn(void *context, const Ended *ended);
 
+/* Likewise, for each StepReport. */
+typedef void shepherds_step_ended_fn(void *context, const FromAgent *report);
+
 struct shepherds *shepherds_new(const struct daemon *daemon, shepherds_ended_fn *ended,
-                                void *context);
+                                shepherds_step_ended_fn *step_ended, void *context);
 
 /* Their jobs go on. */
 void shepherds_free(struct shepherds *shepherds);
@@ -28,6 +34,13 @@ void shepherds_adopt(struct shepherds *shepherds, const AttemptId *id);
 
 /* For an attempt that has not ended. */
 void shepherds_tell(struct shepherds *shepherds, const AttemptId *id, const ToAgent *message);
+
+/* Sends the message with a copy of `connection`. False if that cannot be done now. */
+bool shepherds_hand_over(struct shepherds *shepherds, const AttemptId *id, const ToAgent *message,
+                         int connection);
+
+/* Adds the attempts that have not ended. */
+void shepherds_list(const struct shepherds *shepherds, struct arena *arena, NodeReply *reply);
 
 /* Removes an ended attempt's files, and lets its shepherd go. */
 void shepherds_erase(struct shepherds *shepherds, const AttemptId *id);

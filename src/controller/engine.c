@@ -64,7 +64,10 @@ static void ask_for_turn(struct engine *engine)
 
 static void to_agent(void *context, peer_id agent, const ToAgent *message)
 {
-    outbox_add_order(&((struct engine *)context)->outbox, agent, message);
+    struct engine *engine = context;
+    if (message->body_case == TO_AGENT__BODY_WELCOME)
+        message->welcome->grant_key = grant_key_public(engine->hooks.grant_key);
+    outbox_add_order(&engine->outbox, agent, message);
 }
 
 static void to_waiter(void *engine, peer_id waiter, const Reply *reply)

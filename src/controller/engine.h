@@ -10,6 +10,7 @@
 #include <event2/event.h>
 
 #include "core/core.h"
+#include "tls/grant.h"
 
 struct engine;
 
@@ -19,6 +20,7 @@ struct engine_hooks {
     /* The old core is about to go. */
     void (*cut_all)(void *context);
     void *context;
+    const struct grant_key *grant_key;
 };
 
 /* Opens and loads the store. The caller owns the result. */

@@ -174,9 +174,10 @@ enum err_code server_open(struct server *server, struct event_base *loop, const 
         .most_per_user = io_raise_open_file_limit().rlim_max / 4,
     };
     gethostname(server->host, sizeof server->host - 1);
-    TRY(engine_new(loop, site, server->store_folder,
-                   (struct engine_hooks){deliver, cut_all, server}, &server->engine, err));
     TRY(grant_key_open(PATHS_GRANT_KEY, &server->grant_key, err));
+    TRY(engine_new(loop, site, server->store_folder,
+                   (struct engine_hooks){deliver, cut_all, server, server->grant_key},
+                   &server->engine, err));
     int fd = unix_listen(server->socket_path, geteuid() == 0 ? 0666 : 0600);
     if (fd < 0)
         return err_sys(err, "cannot listen at %s", server->socket_path);

@@ -7,6 +7,7 @@
 
 #include "base/alloc.h"
 #include "net/frame.h"
+#include "net/unix.h"
 
 struct channel {
     int fd;
@@ -147,6 +148,16 @@ void channel_send_frames(struct channel *channel, const void *frames, size_t len
         return;
     buf_add(&channel->output, (const char *)frames + sent, length - sent);
     event_add(channel->writable, NULL);
+}
+
+bool channel_send_passing(struct channel *channel, const void *message, int fd)
+{
+    AUTO_BUF struct buf frame = {0};
+    frame_pack(&frame, message);
+    ssize_t sent = channel->output.len > 0 ? -1 : unix_send(channel->fd, frame.data, frame.len, fd);
+    if (sent >= 0 && (size_t)sent < frame.len)
+        channel_send_frames(channel, frame.data + sent, frame.len - (size_t)sent);
+    return sent >= 0;
 }
 
 size_t channel_queued_bytes(const struct channel *channel)

@@ -51,6 +51,9 @@ void channel_free(struct channel *channel);
 void channel_send(struct channel *channel, const void *message);
 void channel_send_frames(struct channel *channel, const void *frames, size_t length);
 
+/* On a Unix socket, with a copy of `fd`. False, with nothing sent, if it would have to wait. */
+bool channel_send_passing(struct channel *channel, const void *message, int fd);
+
 size_t channel_queued_bytes(const struct channel *channel);
 
 /* Bytes of a frame that has not all arrived. */

@@ -78,7 +78,7 @@ enum dial_state dial_advance(struct dial *dial, struct err *err)
     const void *body = NULL;
     size_t length = 0;
     while (frame_reader_next(&dial->input, &body, &length) == FRAME_PARTIAL) {
-        ssize_t got = frame_reader_fill_one(&dial->input, dial->fd);
+        ssize_t got = frame_reader_fill_one(&dial->input, dial->fd, NULL);
         if (got < 0 && errno == EAGAIN)
             return DIAL_WAITING;
         if (got <= 0) {
@@ -96,6 +96,7 @@ struct pollfd dial_pollfd(const struct dial *dial)
 
 int dial_take(struct dial *dial)
 {
+    unix_widen(dial->fd);
     return io_take(&dial->fd);
 }
 

@@ -7,6 +7,7 @@
 
 #include "model/limits.h"
 #include "model/wire.h"
+#include "net/unix.h"
 
 enum {
     SMALLEST_READ = 16 << 10,
@@ -62,19 +63,23 @@ static size_t length_at(const char *start)
 struct bounded_read {
     int fd;
     size_t most;
+    int *passed;
 };
 
 static ssize_t read_bounded(void *context, void *bytes, size_t room)
 {
     struct bounded_read *bound = context;
-    return read_descriptor(&bound->fd, bytes, LESSER(room, bound->most));
+    size_t length = LESSER(room, bound->most);
+    return bound->passed ? unix_receive(bound->fd, bytes, length, bound->passed)
+                         : read_descriptor(&bound->fd, bytes, length);
 }
 
-ssize_t frame_reader_fill_one(struct frame_reader *reader, int fd)
+ssize_t frame_reader_fill_one(struct frame_reader *reader, int fd, int *passed)
 {
-    size_t held = reader->bytes.len;
-    size_t body = held < FRAME_HEADER_BYTES ? 0 : length_at(reader->bytes.data);
+    size_t held = reader->bytes.len - reader->taken;
+    size_t body = held < FRAME_HEADER_BYTES ? 0 : length_at(reader->bytes.data + reader->taken);
     struct bounded_read bound = {fd, FRAME_HEADER_BYTES + body - held};
+    bound.passed = passed;
     return frame_reader_fill_from(reader, read_bounded, &bound);
 }
 

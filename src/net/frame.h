@@ -35,8 +35,9 @@ ssize_t frame_reader_fill(struct frame_reader *reader, int fd);
 typedef ssize_t frame_read_fn(void *stream, void *bytes, size_t room);
 ssize_t frame_reader_fill_from(struct frame_reader *reader, frame_read_fn *read_some, void *stream);
 
-/* The same for a stream whose first frame is followed by something else: it reads no further. */
-ssize_t frame_reader_fill_one(struct frame_reader *reader, int fd);
+/* The same, but no further than the end of the frame that is still partial. With `passed` it never
+ * waits, and gives the descriptor that came with those bytes, or -1. */
+ssize_t frame_reader_fill_one(struct frame_reader *reader, int fd, int *passed);
 
 /* Takes the next frame. Its body is valid until the next fill. */
 enum frame_status frame_reader_next(struct frame_reader *reader, const void **body, size_t *length);

@@ -119,8 +119,11 @@ enum err_code spool_begin_record(const AttemptId *id, int64_t start_ms, int *rec
 
 enum err_code spool_end_record(int record, const Ended *ended, struct err *err)
 {
+    Ended shortened = *ended;
     struct part end = {0};
-    if (!fill_part(&end, ended) ||
+    while (shortened.n_steps > 0 && ended__get_packed_size(&shortened) > sizeof end.bytes)
+        shortened.n_steps -= shortened.n_steps / 8 + 1;
+    if (!fill_part(&end, &shortened) ||
         pwrite(record, &end, sizeof end, offsetof(struct record, end)) != (ssize_t)sizeof end)
         return err_sys(err, "cannot record the job's end");
     return ERR_NONE;

@@ -35,6 +35,8 @@ void spool_remove(const AttemptId *id);
 /* Gives an open record, which the caller closes. A failure leaves no file. */
 MUST_USE enum err_code spool_begin_record(const AttemptId *id, int64_t start_ms, int *record,
                                           struct err *err);
+
+/* It keeps as many of the first of Ended.steps as there is room for. */
 MUST_USE enum err_code spool_end_record(int record, const Ended *ended, struct err *err);
 
 /* Makes the record survive a power cut. It waits for the disk. */

@@ -13,7 +13,8 @@
 #include "base/io.h"
 
 enum {
-    BACKLOG = 4096
+    BACKLOG = 4096,
+    WIDE_BYTES = 1 << 20,
 };
 
 /* An address holds 107 bytes, so a longer path is named through a descriptor of its folder. */
@@ -59,6 +60,11 @@ int unix_listen(const char *path, mode_t mode)
 int unix_connect(const char *path)
 {
     return open_socket(path, false);
+}
+
+void unix_widen(int socket)
+{
+    setsockopt(socket, SOL_SOCKET, SO_SNDBUF, &(int){WIDE_BYTES}, sizeof(int));
 }
 
 struct parcel {

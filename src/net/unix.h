@@ -13,6 +13,9 @@ int unix_listen(const char *path, mode_t mode);
 /* Fails with EAGAIN if the listener's backlog is full. */
 int unix_connect(const char *path);
 
+/* Lets it hold as much unread output as the kernel allows, for a stream of bulk data. */
+void unix_widen(int socket);
+
 /* One send or receive that never waits, with a copy of a descriptor unless that is -1. One that
  * cannot be received is dropped. */
 ssize_t unix_send(int socket, const void *bytes, size_t length, int fd);

@@ -63,7 +63,7 @@ bool containment_has_failed(struct containment *containment, struct err *err);
 MUST_USE enum err_code containment_adopt(struct containment *containment, pid_t pid, int *mounts,
                                          struct err *err);
 
-/* After containment_enter or containment_adopt: TMPDIR and SLURM_TMPDIR, as NAME=value strings
+/* For processes inside it: TMPDIR and SLURM_TMPDIR, as NAME=value strings
  * that each end with a NUL. They replace any of the same name. */
 void containment_add_variables(const struct containment *containment, struct buf *out);
 

@@ -12,6 +12,7 @@
 #include "model/job.h"
 #include "model/limits.h"
 #include "model/wire.h"
+#include "shepherd/callers.h"
 #include "shepherd/containment.h"
 #include "shepherd/script.h"
 #include "shepherd/timetable.h"
@@ -42,6 +43,8 @@ struct run {
     struct script script;            /* its pid is 0 once it is reaped */
     pid_t note_writer;
     struct timetable timetable;
+    struct steps steps;
+    StepEndCause steps_end_for;
     int64_t terminate_at_ms;
     int64_t kill_at_ms;
     int64_t kill_pause_ms;
@@ -69,6 +72,8 @@ static void finish(struct run *run)
     run->ended.end_ms = clock_wall_ms();
     containment_destroy(run->containment);
     run->containment = NULL;
+    run->steps.containment = NULL;
+    step_ends_attach(&run->steps.ends, &run->ended);
     run->phase = OVER;
 }
 
@@ -89,6 +94,7 @@ static void start(struct run *run)
         return;
     }
     run->phase = WORKING;
+    run->steps.containment = run->containment;
     run->ended.outcome = &run->outcome;
     if (has_script(run))
         log_job(LOG_LEVEL_DEBUG, job_id(run), "the script is pid %d", (int)run->script.pid);
@@ -112,6 +118,7 @@ static void wind_down(struct run *run, int64_t patience_ms, int64_t grace_ms)
     run->terminate_at_ms = LESSER(run->terminate_at_ms, terminate_at_ms);
     run->kill_at_ms = LESSER(run->kill_at_ms, terminate_at_ms + grace_ms);
     run->phase = ENDING;
+    steps_stop(&run->steps, run->steps_end_for, run->kill_at_ms);
 }
 
 static void stop(struct run *run, EndCause cause, const char *why)
@@ -163,6 +170,9 @@ static void move(struct run *run, const Confinement *confinement)
 
 void run_obey(struct run *run, const Orders *orders)
 {
+    steps_obey(&run->steps, orders);
+    if (run->phase == WORKING && (orders->stop || orders->superseded))
+        run->steps_end_for = steps_end_cause(orders->stop);
     if (orders->superseded && run->phase != OVER)
         kill_superseded(run);
     if (run->phase != UNSTARTED && run->phase != WORKING)
@@ -193,6 +203,8 @@ struct run *run_begin(const Launch *launch, AttemptId *id, const struct node *no
         .node = node,
         .timetable.has_warning = warning && warning->signal,
         .timetable.warning_lead_ms = warning ? (int64_t)warning->seconds_before * 1000 : 0,
+        .steps = {launch, node, &run->timetable},
+        .steps_end_for = STEP_END_CAUSE__JOB_OVER,
         .terminate_at_ms = TIMETABLE_NEVER,
         .kill_at_ms = TIMETABLE_NEVER,
         .kill_pause_ms = FIRST_KILL_PAUSE_MS,
@@ -211,13 +223,24 @@ struct run *run_begin(const Launch *launch, AttemptId *id, const struct node *no
     return run;
 }
 
-/* A job has no steps, so a signal for them reaches nothing. */
-void run_signal(const struct run *run, uint32_t number, SignalTarget target)
+void run_signal(const struct run *run, uint32_t number, SignalTarget target, uint32_t step)
 {
     if (target == SIGNAL_TARGET__SCRIPT && run->script.pid)
         kill(run->script.pid, (int)number);
     else if (target == SIGNAL_TARGET__EVERY_PROCESS && run->containment)
         containment_signal(run->containment, PART_WHOLE_JOB, (int)number);
+    else if (target == SIGNAL_TARGET__STEPS || target == SIGNAL_TARGET__ONE_STEP)
+        steps_signal(&run->steps, number, target == SIGNAL_TARGET__ONE_STEP ? &step : NULL);
+}
+
+void run_answer(struct run *run, ProtobufCBinaryData call, int connection)
+{
+    callers_answer(&run->steps, run->script.pid != 0, call, connection);
+}
+
+struct step_ends *run_step_ends(struct run *run)
+{
+    return &run->steps.ends;
 }
 
 static void script_ended(struct run *run, int status)
@@ -233,7 +256,9 @@ static void script_ended(struct run *run, int status)
     } else {
         run->outcome.exit_status = (uint32_t)WEXITSTATUS(status);
     }
-    wind_down(run, LEFTOVER_PATIENCE_MS, LEFTOVER_GRACE_MS);
+    /* The steps of a job that was stopped keep their whole grace, to save their work in. */
+    if (run->phase == WORKING || !run->steps.running)
+        wind_down(run, LEFTOVER_PATIENCE_MS, LEFTOVER_GRACE_MS);
 }
 
 /* Returns whether a child has been started to tell the job's owner that memory ran out. */
@@ -264,6 +289,7 @@ void run_reap(struct run *run)
     pid_t pid = 0;
     while ((pid = wait4(-1, &status, WNOHANG | __WALL, &usage)) > 0) {
         containment_reaped(run->containment, pid, &usage);
+        steps_reaped(&run->steps, pid, status);
         if (pid == run->script.pid) {
             script_ended(run, status);
         } else if (pid == run->note_writer) {
@@ -278,7 +304,7 @@ void run_reap(struct run *run)
         wind_down(run, 0, 0);
     }
     run->is_childless = pid < 0;
-    if (run->phase == ENDING && run->is_childless &&
+    if (run->phase == ENDING && run->is_childless && !run->steps.running &&
         containment_is_empty(run->containment, PART_WHOLE_JOB) &&
         (run->is_measured || !measure(run)))
         finish(run);
@@ -290,10 +316,12 @@ static int64_t keep_time_working(struct run *run, int64_t now_ms)
         const WarningSignal *warning = run->launch->job->request->batch->warning;
         run->timetable.warned = true;
         run_signal(run, warning->signal,
-                   warning->to_script ? SIGNAL_TARGET__SCRIPT : SIGNAL_TARGET__STEPS);
+                   warning->to_script ? SIGNAL_TARGET__SCRIPT : SIGNAL_TARGET__STEPS, 0);
     }
-    if (now_ms >= timetable_limit_due_ms(&run->timetable))
+    if (now_ms >= timetable_limit_due_ms(&run->timetable)) {
+        run->steps_end_for = STEP_END_CAUSE__STEP_TIMED_OUT;
         stop(run, END_CAUSE__TIMED_OUT, " DUE TO TIME LIMIT");
+    }
     return LESSER(timetable_warning_due_ms(&run->timetable),
                   timetable_limit_due_ms(&run->timetable));
 }
@@ -316,16 +344,27 @@ static int64_t keep_time_ending(struct run *run, int64_t now_ms)
     return run->is_childless ? LESSER(next_ms, now_ms + GUEST_CHECK_MS) : next_ms;
 }
 
+static int64_t keep_steps_time(struct run *run, int64_t now_ms)
+{
+    bool had_steps = run->steps.running;
+    int64_t next_ms = steps_keep_time(&run->steps, now_ms);
+    if (had_steps && !run->steps.running && run->phase == ENDING && !run->script.pid)
+        wind_down(run, LEFTOVER_PATIENCE_MS, LEFTOVER_GRACE_MS);
+    return next_ms;
+}
+
 int run_keep_time(struct run *run)
 {
     int64_t now_ms = clock_steady_ms();
     int64_t next_ms = TIMETABLE_NEVER;
     if (run->phase == WORKING)
         next_ms = keep_time_working(run, now_ms);
+    int64_t steps_next_ms = keep_steps_time(run, now_ms);
     if (run->phase == ENDING && !run->script.pid)
         run_reap(run); /* there may be no child to announce the end */
     if (run->phase == ENDING)
         next_ms = keep_time_ending(run, now_ms);
+    next_ms = LESSER(next_ms, steps_next_ms);
     return next_ms == TIMETABLE_NEVER ? -1 : (int)LESSER(next_ms - now_ms, INT_MAX);
 }
 

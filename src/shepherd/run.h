@@ -9,6 +9,7 @@
 
 #include "model/agent.pb-c.h"
 #include "shepherd/node.h"
+#include "shepherd/step_ends.h"
 
 struct run;
 
@@ -18,7 +19,13 @@ struct run *run_begin(const Launch *launch, AttemptId *id, const struct node *no
                       int64_t start_ms);
 
 void run_obey(struct run *run, const Orders *orders);
-void run_signal(const struct run *run, uint32_t number, SignalTarget target);
+void run_signal(const struct run *run, uint32_t number, SignalTarget target, uint32_t step);
+
+/* For ToAgent.node_call. */
+void run_answer(struct run *run, ProtobufCBinaryData call, int connection);
+
+/* For the caller to send. */
+struct step_ends *run_step_ends(struct run *run);
 
 /* Call when a child has ended. */
 void run_reap(struct run *run);

@@ -1,5 +1,6 @@
 #include "shepherd/shepherd.h"
 
+#include <errno.h>
 #include <poll.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -27,6 +28,7 @@ struct shepherd {
     int child_signals;
     int agent; /* blocking; -1 while there is none */
     struct frame_reader input;
+    int passed; /* the descriptor that came with the frame in hand, or -1 */
     struct arena arena;
     AttemptId id;
     int record;
@@ -35,6 +37,7 @@ struct shepherd {
 static void hang_up(struct shepherd *shepherd)
 {
     io_close(&shepherd->agent);
+    io_close(&shepherd->passed);
     frame_reader_free(&shepherd->input);
 }
 
@@ -47,10 +50,18 @@ static void accept_agent(struct shepherd *shepherd)
     shepherd->agent = fd;
 }
 
-static void receive(struct shepherd *shepherd)
+/* One frame at a time, so that a descriptor is never taken for another frame's. */
+static void receive(struct shepherd *shepherd, bool may_wait)
 {
-    if (frame_reader_fill(&shepherd->input, shepherd->agent) <= 0)
+    int passed = -1;
+    ssize_t got =
+        frame_reader_fill_one(&shepherd->input, shepherd->agent, may_wait ? NULL : &passed);
+    if (got == 0 || (got < 0 && errno != EAGAIN))
         hang_up(shepherd);
+    if (passed >= 0) {
+        io_close(&shepherd->passed);
+        shepherd->passed = passed;
+    }
 }
 
 /* NULL if no whole message has arrived. */
@@ -73,7 +84,7 @@ static const Launch *await_launch(struct shepherd *shepherd)
     accept_agent(shepherd);
     const ToAgent *message = NULL;
     while (!message && shepherd->agent >= 0) {
-        receive(shepherd);
+        receive(shepherd, true);
         message = next_message(shepherd, &shepherd->arena);
     }
     bool is_launch = message && message->body_case == TO_AGENT__BODY_LAUNCH;
@@ -99,15 +110,34 @@ static enum err_code prepare(struct shepherd *shepherd, const Launch *launch, in
     return spool_begin_record(&shepherd->id, start_ms, &shepherd->record, err);
 }
 
+static void tell_agent(struct shepherd *shepherd, const FromAgent *message)
+{
+    AUTO_BUF struct buf frame = {0};
+    frame_pack(&frame, message);
+    if (shepherd->agent >= 0 && !io_write_all(shepherd->agent, frame.data, frame.len))
+        hang_up(shepherd);
+}
+
 static void report(struct shepherd *shepherd, Ended *ended)
 {
     FromAgent message = FROM_AGENT__INIT;
     message.body_case = FROM_AGENT__BODY_ENDED;
     message.ended = ended;
-    AUTO_BUF struct buf frame = {0};
-    frame_pack(&frame, &message);
-    if (shepherd->agent >= 0 && !io_write_all(shepherd->agent, frame.data, frame.len))
-        hang_up(shepherd);
+    tell_agent(shepherd, &message);
+}
+
+/* Only while the socket has room, so that a stalled agent holds up no time limit. */
+static void report_steps(struct shepherd *shepherd, struct step_ends *ends)
+{
+    while (ends->first_unsent && poll(&(struct pollfd){shepherd->agent, POLLOUT}, 1, 0) > 0) {
+        StepReport step = STEP_REPORT__INIT;
+        step.id = &shepherd->id;
+        step.ended = step_ends_take_unsent(ends);
+        FromAgent message = FROM_AGENT__INIT;
+        message.body_case = FROM_AGENT__BODY_STEP;
+        message.step = &step;
+        tell_agent(shepherd, &message);
+    }
 }
 
 static void obey_messages(struct shepherd *shepherd, struct run *run)
@@ -117,19 +147,25 @@ static void obey_messages(struct shepherd *shepherd, struct run *run)
         if (message->body_case == TO_AGENT__BODY_ORDERS)
             run_obey(run, message->orders);
         else if (message->body_case == TO_AGENT__BODY_SIGNAL)
-            run_signal(run, message->signal->signal, message->signal->target);
+            run_signal(run, message->signal->signal, message->signal->target,
+                       message->signal->step);
+        else if (message->body_case == TO_AGENT__BODY_NODE_CALL && shepherd->passed >= 0)
+            run_answer(run, message->node_call, shepherd->passed);
+        io_close(&shepherd->passed);
     }
 }
 
 static Ended *tend(struct shepherd *shepherd, struct run *run)
 {
     for (obey_messages(shepherd, run); !run_end(run); obey_messages(shepherd, run)) {
-        struct pollfd ready[] = {{shepherd->child_signals, POLLIN},
-                                 {shepherd->agent, POLLIN},
-                                 {shepherd->listener, POLLIN}};
         int timeout_ms = run_keep_time(run);
+        struct step_ends *ends = run_step_ends(run);
+        report_steps(shepherd, ends);
         if (run_end(run))
             break;
+        struct pollfd ready[] = {{shepherd->child_signals, POLLIN},
+                                 {shepherd->agent, ends->first_unsent ? POLLIN | POLLOUT : POLLIN},
+                                 {shepherd->listener, POLLIN}};
         poll(ready, COUNT_OF(ready), timeout_ms);
         if (ready[0].revents) {
             struct signalfd_siginfo taken;
@@ -137,7 +173,7 @@ static Ended *tend(struct shepherd *shepherd, struct run *run)
             run_reap(run);
         }
         if (ready[1].revents)
-            receive(shepherd);
+            receive(shepherd, false);
         else if (ready[2].revents)
             accept_agent(shepherd);
     }
@@ -191,7 +227,8 @@ void shepherd_main(int listener, int child_signals, const struct node *node)
 {
     setsid();
     family_found();
-    struct shepherd shepherd = {listener, child_signals, .agent = -1, .id = ATTEMPT_ID__INIT};
+    struct shepherd shepherd = {listener, child_signals, .agent = -1, .passed = -1,
+                                .id = ATTEMPT_ID__INIT};
     const Launch *launch = await_launch(&shepherd);
     if (!launch)
         _exit(EXIT_SUCCESS);

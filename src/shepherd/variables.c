@@ -97,6 +97,22 @@ char **variables_environment(const Launch *launch, const struct node *node,
     return vector.items;
 }
 
+char **variables_of_node(const struct containment *containment, const struct node *node,
+                         const Launch *launch, struct arena *arena, size_t *count)
+{
+    AUTO_BUF struct buf own = {0};
+    buf_printf(&own, PATHS_SOCKET_VARIABLE "=%s/" PATHS_SOCKET "%c", node->folder, '\0');
+    containment_add_variables(containment, &own);
+    if (launch)
+        environment_add_job_variables(&own,
+                                      &(struct environment_facts){launch->job, launch->cluster});
+    struct vector vector = {arena};
+    push_strings(&vector, arena_copy(arena, own.data, own.len), own.len, NULL);
+    *count = vector.count;
+    push(&vector, NULL);
+    return vector.items;
+}
+
 char **variables_arguments(const Launch *launch, char *script_path, struct arena *arena)
 {
     ProtobufCBinaryData arguments = launch->payload->arguments;

@@ -14,6 +14,10 @@
 char **variables_environment(const Launch *launch, const struct node *node,
                              const struct containment *containment, struct arena *arena);
 
+/* What a step's tasks or a login get from the node, with the job's own unless `launch` is NULL. */
+char **variables_of_node(const struct containment *containment, const struct node *node,
+                         const Launch *launch, struct arena *arena, size_t *count);
+
 char **variables_arguments(const Launch *launch, char *script_path, struct arena *arena);
 
 #endif

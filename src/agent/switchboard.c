@@ -1,0 +1,335 @@
+#include "agent/switchboard.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "agent/route.h"
+#include "agent/splice.h"
+#include "base/io.h"
+#include "base/log.h"
+#include "base/paths.h"
+#include "model/limits.h"
+#include "model/wire.h"
+#include "net/acceptor.h"
+#include "net/dial.h"
+#include "net/unix.h"
+#include "tls/dial.h"
+#include "tls/listener.h"
+
+enum {
+    MOST_HELD_BYTES = 2 * LIMIT_FRAME_BYTES, /* of one party's calls that are not yet through */
+    /* Of the limit on open files, for one party's connections. Each takes two descriptors. */
+    USER_FRACTION = 16,
+    PEER_FRACTION = 8,
+};
+
+static const struct timeval call_patience = {30, 0};
+
+struct switchboard {
+    struct event_base *loop;
+    struct credentials *credentials;
+    struct switchboard_hooks hooks;
+    struct acceptor *acceptor;
+    struct tls_listener *listener;
+    GHashTable *lines;
+    GHashTable *parties; /* by name */
+    size_t open_files;
+};
+
+/* A user of this host, or another node. They last as long as the board. */
+struct party {
+    char *name;
+    size_t lines;
+    size_t held_bytes;
+    struct log_gate gate;
+};
+
+struct line {
+    struct switchboard *board;
+    struct party *party;
+    struct tls_holder peer;
+    struct route_caller caller;
+    int fd; /* the call comes from here; -1 once it is handed over or spliced */
+    struct event *readable;
+    struct event *deadline;
+    struct frame_reader call;
+    size_t held_bytes;
+    struct tls_dial *dial;
+    char *target;
+    struct splice *splice;
+};
+
+static void hold(struct line *line, size_t bytes)
+{
+    line->party->held_bytes = line->party->held_bytes - line->held_bytes + bytes;
+    line->held_bytes = bytes;
+}
+
+static void forget_call(struct line *line)
+{
+    event_del(line->readable);
+    event_del(line->deadline);
+    frame_reader_free(&line->call);
+    hold(line, 0);
+    io_close(&line->fd);
+}
+
+static void free_line(void *pointer)
+{
+    struct line *line = pointer;
+    forget_call(line);
+    event_free(line->readable);
+    event_free(line->deadline);
+    tls_dial_cancel(line->dial);
+    splice_free(line->splice);
+    line->party->lines--;
+    free(line->target);
+    free(line);
+}
+
+/* A line from another agent lasts as long as its splice. */
+static void finish_call(struct line *line)
+{
+    forget_call(line);
+    if (!line->splice)
+        g_hash_table_remove(line->board->lines, line);
+}
+
+static void refuse(struct line *line, const struct err *err)
+{
+    if (err->code == ERR_DENIED && log_gate_admits(&line->party->gate, line->party->name))
+        log_warning("refused a call from %s: %s", line->party->name, err->message);
+    dial_refuse(line->fd, err);
+    finish_call(line);
+}
+
+static void on_splice_ended(void *context, const char *trouble)
+{
+    struct line *line = context;
+    if (*trouble && log_gate_admits(&line->party->gate, line->party->name))
+        log_warning("lost a stream with node %s: %s", line->target ? line->target : line->peer.name,
+                    trouble);
+    g_hash_table_remove(line->board->lines, line);
+}
+
+static void on_dialled(void *context, struct tls_session *session, const struct err *failure)
+{
+    struct line *line = context;
+    line->dial = NULL;
+    if (session) {
+        line->splice = splice_new(line->board->loop, io_take(&line->fd), session, &line->call.bytes,
+                                  on_splice_ended, line);
+        finish_call(line);
+        return;
+    }
+    struct err err;
+    err_fill(&err, failure->code == ERR_DENIED ? ERR_DENIED : ERR_UNREACHABLE,
+             "cannot reach node %s: %s", line->target, failure->message);
+    refuse(line, &err);
+}
+
+static void dial_peer(struct line *line, const StepShare *share)
+{
+    event_del(line->readable);
+    event_del(line->deadline);
+    line->target = xstrdup(share->node);
+    struct tls_target target = {share->address, AGENT_PORT, TLS_ROLE_COMPUTE, share->node};
+    line->dial = tls_dial(line->board->loop, line->board->credentials, target, on_dialled, line);
+}
+
+static enum err_code hand_over(const struct line *line, const AttemptId *id,
+                               ProtobufCBinaryData call, struct err *err)
+{
+    ToAgent message = TO_AGENT__INIT;
+    message.body_case = TO_AGENT__BODY_NODE_CALL;
+    message.node_call = call;
+    unix_widen(line->fd);
+    const struct switchboard_hooks *hooks = &line->board->hooks;
+    return hooks->hand_over(hooks->context, id, &message, line->fd, err);
+}
+
+static enum err_code put_through(struct line *line, ProtobufCBinaryData packed, struct err *err)
+{
+    const struct switchboard *board = line->board;
+    AUTO_ARENA struct arena arena = {0};
+    const NodeCall *call = wire_unpack(&arena, &node_call__descriptor, packed.data, packed.len);
+    if (!call)
+        return err_set(err, ERR_INVALID, "the call is malformed");
+    if (call->body_case == NODE_CALL__BODY_DIAL) {
+        const char *name = board->credentials ? credentials_holder(board->credentials)->name : NULL;
+        struct route route;
+        TRY(route_dial(call->dial, line->caller, board->hooks.grant_key(board->hooks.context), name,
+                       &arena, &route, err));
+        if (!route.elsewhere)
+            return hand_over(line, &route.id, packed, err);
+        dial_peer(line, route.elsewhere);
+        return ERR_NONE;
+    }
+    if (line->caller.peer || line->caller.uid != 0)
+        return err_set(err, ERR_DENIED, "only root on this host may ask that");
+    if (call->body_case == NODE_CALL__BODY_LOGIN && call->login->id)
+        return hand_over(line, call->login->id, packed, err);
+    if (call->body_case != NODE_CALL__BODY_LIST_ATTEMPTS)
+        return err_set(err, ERR_UNSUPPORTED, "this agent does not know the call");
+    NodeReply reply = NODE_REPLY__INIT;
+    board->hooks.list(board->hooks.context, &arena, &reply);
+    dial_answer(line->fd, &reply);
+    return ERR_NONE;
+}
+
+static enum err_code check_load(const struct line *line, struct err *err)
+{
+    const struct party *party = line->party;
+    size_t most = line->board->open_files / (line->caller.peer ? PEER_FRACTION : USER_FRACTION);
+    if (party->lines > most)
+        return err_set(err, ERR_TRY_LATER,
+                       "%s has %zu connections to this agent, which is the most", party->name,
+                       most);
+    if (party->held_bytes > MOST_HELD_BYTES)
+        return err_set(err, ERR_TRY_LATER, "%s has over %d bytes of calls waiting at this agent",
+                       party->name, MOST_HELD_BYTES);
+    return ERR_NONE;
+}
+
+/* Leaves *body NULL if more is to come. */
+static enum err_code read_call(struct line *line, const void **body, size_t *length,
+                               struct err *err)
+{
+    for (;;) {
+        TRY(check_load(line, err));
+        enum frame_status status = frame_reader_next(&line->call, body, length);
+        if (status == FRAME_TOO_BIG)
+            return err_set(err, ERR_TOO_BIG, "a call may have %d bytes", LIMIT_FRAME_BYTES);
+        if (status == FRAME_READY)
+            return ERR_NONE;
+        ssize_t got = frame_reader_fill_one(&line->call, line->fd, NULL);
+        if (got < 0 && errno == EAGAIN)
+            return ERR_NONE;
+        if (got <= 0)
+            return err_set(err, ERR_INVALID, "the call was cut short");
+        hold(line, line->call.bytes.len);
+    }
+}
+
+static void on_readable(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
+{
+    struct line *line = context;
+    const void *body = NULL;
+    size_t length = 0;
+    struct err err;
+    if (read_call(line, &body, &length, &err) ||
+        (body && put_through(line, (ProtobufCBinaryData){length, (uint8_t *)body}, &err)))
+        refuse(line, &err);
+    else if (body && !line->dial)
+        finish_call(line);
+}
+
+static void on_deadline(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
+{
+    struct err err;
+    err_fill(&err, ERR_TRY_LATER, "the call took over %d seconds", (int)call_patience.tv_sec);
+    refuse(context, &err);
+}
+
+static void free_party(void *pointer)
+{
+    struct party *party = pointer;
+    free(party->name);
+    free(party);
+}
+
+static struct line *add_line(struct switchboard *board, int fd, const char *party_name)
+{
+    struct party *party = g_hash_table_lookup(board->parties, party_name);
+    if (!party) {
+        party = xcalloc(1, sizeof *party);
+        party->name = xstrdup(party_name);
+        g_hash_table_insert(board->parties, party->name, party);
+    }
+    party->lines++;
+    struct line *line = xmalloc(sizeof *line);
+    *line = (struct line){
+        .board = board,
+        .party = party,
+        .fd = fd,
+        .readable = event_new(board->loop, fd, EV_READ | EV_PERSIST, on_readable, line),
+        .deadline = evtimer_new(board->loop, on_deadline, line),
+    };
+    event_add(line->readable, NULL);
+    evtimer_add(line->deadline, &call_patience);
+    g_hash_table_add(board->lines, line);
+    return line;
+}
+
+static void on_local_caller(void *board, int fd)
+{
+    struct ucred caller;
+    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &caller, &(socklen_t){sizeof caller}) < 0) {
+        close(fd);
+        return;
+    }
+    AUTO_FREE char *name = xasprintf("uid %u", caller.uid);
+    struct line *line = add_line(board, fd, name);
+    line->caller.uid = caller.uid;
+    on_readable(fd, EV_READ, line);
+}
+
+static void on_peer(void *context, struct tls_session *session)
+{
+    struct switchboard *board = context;
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) < 0) {
+        tls_free(session);
+        return;
+    }
+    AUTO_FREE char *name = xasprintf("node %s", tls_peer(session)->name);
+    struct line *line = add_line(board, ends[0], name);
+    line->peer = *tls_peer(session);
+    line->caller = (struct route_caller){&line->peer, (uid_t)-1};
+    line->splice = splice_new(board->loop, ends[1], session, NULL, on_splice_ended, line);
+    struct err err;
+    if (check_load(line, &err) != ERR_NONE)
+        on_splice_ended(line, err.message);
+}
+
+enum err_code switchboard_new(struct event_base *loop, struct credentials *credentials,
+                              struct switchboard_hooks hooks, struct switchboard **made,
+                              struct err *err)
+{
+    static const struct tls_listener_handlers handlers = {on_peer};
+    AUTO_CLOSE int port = -1;
+    if (credentials && credentials_holder(credentials)->role == TLS_ROLE_COMPUTE)
+        TRY(tcp_listen(NULL, AGENT_PORT, &port, err));
+    int fd = unix_listen(PATHS_NODE_SOCKET, geteuid() == 0 ? 0666 : 0600);
+    if (fd < 0)
+        return err_sys(err, "cannot listen at " PATHS_NODE_SOCKET);
+    struct rlimit open_files = {0};
+    getrlimit(RLIMIT_NOFILE, &open_files);
+
+    struct switchboard *board = xmalloc(sizeof *board);
+    *board = (struct switchboard){
+        .loop = loop,
+        .credentials = credentials,
+        .hooks = hooks,
+        .acceptor = acceptor_new(loop, fd, on_local_caller, board),
+        .lines = g_hash_table_new_full(NULL, NULL, free_line, NULL),
+        .parties = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_party),
+        .open_files = open_files.rlim_max,
+    };
+    if (port >= 0)
+        board->listener = tls_listener_new(loop, io_take(&port), credentials, &handlers, board);
+    *made = board;
+    return ERR_NONE;
+}
+
+void switchboard_free(struct switchboard *board)
+{
+    if (!board)
+        return;
+    tls_listener_free(board->listener);
+    acceptor_free(board->acceptor);
+    g_hash_table_destroy(board->lines);
+    g_hash_table_destroy(board->parties);
+    free(board);
+}
