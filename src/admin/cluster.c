@@ -1,5 +1,7 @@
 #include "admin/cluster.h"
 
+#include <unistd.h>
+
 #include "admin/say.h"
 #include "base/clock.h"
 #include "base/paths.h"
@@ -21,17 +23,30 @@ enum err_code cluster_open(struct cluster *cluster, const char *path, struct err
     cluster->socket_path = folder_file(&cluster->folder, PATHS_SOCKET);
     cluster->controller = service_in(&cluster->folder, "controller");
     cluster->agent = service_in(&cluster->folder, "agent");
+    cluster->is_head = access(folder_file(&cluster->folder, PATHS_AUTHORITY), F_OK) == 0;
+    cluster->is_joined = access(folder_file(&cluster->folder, PATHS_CREDENTIALS), F_OK) == 0;
     TRY(service_probe(&cluster->controller, err));
     return service_probe(&cluster->agent, err);
+}
+
+bool cluster_has_controller(const struct cluster *cluster)
+{
+    return cluster->is_head || !cluster->is_joined;
+}
+
+bool cluster_has_agent(const struct cluster *cluster)
+{
+    return cluster->is_joined || !cluster->is_head;
 }
 
 static enum err_code check_ready(struct cluster *cluster, Health **health, struct err *err)
 {
     if (client_ping(cluster->socket_path, &cluster->folder.arena, health, err))
         return err_prefix(err, "the controller does not answer (see %s)",
-                          cluster->controller.log_path);
+                          cluster_has_controller(cluster) ? cluster->controller.log_path
+                                                          : cluster->agent.log_path);
     uint32_t silent = (*health)->silent_nodes;
-    if (silent > 0)
+    if (silent > 0 && !cluster->is_head && !cluster->is_joined)
         return err_set(err, ERR_TRY_LATER, "the agent has not reported for %u node%s; see %s",
                        silent, PLURAL(silent), cluster->agent.log_path);
     return ERR_NONE;
@@ -44,8 +59,10 @@ enum err_code cluster_start(struct cluster *cluster, const char *log_level, Heal
 
     /* Both are looked at in each round, since one that seemed alive may have been stopping. */
     for (int pause_ms = 1;; pause_ms = LESSER(pause_ms * 2, LONGEST_PAUSE_MS)) {
-        TRY(service_ensure(&cluster->controller, log_level, err));
-        TRY(service_ensure(&cluster->agent, log_level, err));
+        if (cluster_has_controller(cluster))
+            TRY(service_ensure(&cluster->controller, log_level, err));
+        if (cluster_has_agent(cluster))
+            TRY(service_ensure(&cluster->agent, log_level, err));
         if (!deadline_ms)
             deadline_ms = clock_steady_ms() + READY_PATIENCE_MS;
         enum err_code code = check_ready(cluster, health, err);

@@ -11,6 +11,9 @@ struct cluster {
     struct service controller;
     struct service agent;
     const char *socket_path;
+    /* With neither, both daemons belong here, and the cluster is this machine alone. */
+    bool is_head;   /* `drover init` has given it a controller */
+    bool is_joined; /* `drover join` has given it an agent */
 };
 
 #define CLUSTER_INIT ((struct cluster){.folder.lock = -1})
@@ -21,8 +24,12 @@ void cluster_close(struct cluster *cluster);
 /* Takes the folder, as folder_open does, and probes both daemons. */
 MUST_USE enum err_code cluster_open(struct cluster *cluster, const char *path, struct err *err);
 
-/* Starts whatever is not running, and waits until every node answers. *health lasts as long as
- * the cluster. `log_level` may be NULL. */
+bool cluster_has_controller(const struct cluster *cluster);
+bool cluster_has_agent(const struct cluster *cluster);
+
+/* Starts whatever belongs here and is not running. It waits until the controller answers, and
+ * where the cluster is this machine alone, every node too. *health lasts as long as the
+ * cluster. `log_level` may be NULL. */
 MUST_USE enum err_code cluster_start(struct cluster *cluster, const char *log_level,
                                      Health **health, struct err *err);
 

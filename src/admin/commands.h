@@ -11,6 +11,12 @@ struct arguments {
     const char *folder;
     const char *site;
     const char *log_level;
+    const char *listen;
+    const char *user;
+    const char *certificate_life;
+    const char *node;
+    const char *valid;
+    const char *token_file;
     bool cancel_jobs;
     bool help;
 };
@@ -19,6 +25,10 @@ typedef enum err_code subcommand_fn(const struct arguments *arguments, struct er
 
 subcommand_fn check_run;
 subcommand_fn down_run;
+subcommand_fn init_run;
+subcommand_fn join_run;
+subcommand_fn revoke_run;
+subcommand_fn token_run;
 subcommand_fn up_run;
 
 #endif

@@ -31,7 +31,9 @@ static enum err_code choose_folder(const char *given, char **path, struct err *e
 static bool was_ever_started(const char *folder)
 {
     AUTO_FREE char *path = xasprintf("%s/controller.pid", folder);
-    return access(path, F_OK) == 0 || (errno != ENOENT && errno != ENOTDIR);
+    AUTO_FREE char *of_node = xasprintf("%s/" PATHS_CREDENTIALS, folder);
+    return access(of_node, F_OK) == 0 || access(path, F_OK) == 0 ||
+           (errno != ENOENT && errno != ENOTDIR);
 }
 
 static enum err_code cancel_all(struct err *err)
@@ -54,6 +56,10 @@ static enum err_code cancel_all(struct err *err)
  * the cancelling, so that no waiting job starts. */
 static enum err_code end_all_jobs(struct cluster *cluster, struct err *err)
 {
+    if (!cluster_has_controller(cluster))
+        return err_set(err, ERR_INVALID,
+                       "--cancel-jobs cancels the whole cluster's jobs, and is for the head; for "
+                       "this node's, use 'scancel --nodelist' there");
     TRY(service_ensure(&cluster->controller, NULL, err));
     if (setenv(PATHS_SOCKET_VARIABLE, cluster->socket_path, true) < 0)
         return err_sys(err, "cannot set " PATHS_SOCKET_VARIABLE);
@@ -95,8 +101,8 @@ static enum err_code stop(struct cluster *cluster, struct err *err)
     /* A socket that is left behind tells commands to wait for a restart. */
     unlink(cluster->socket_path);
 
-    say(was_running ? "Stopped the cluster in %s." : "No cluster is running in %s.",
-        cluster->folder.path);
+    say(was_running ? "Stopped the %s in %s." : "No %s is running in %s.",
+        cluster_has_controller(cluster) ? "cluster" : "node", cluster->folder.path);
     int patience_ms = was_running ? SHEPHERD_PATIENCE_MS : 0;
     if (counted && health->active_jobs > 0)
         say_jobs_left(health->active_jobs);

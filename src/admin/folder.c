@@ -1,5 +1,6 @@
 #include "admin/folder.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -99,5 +100,38 @@ enum err_code folder_commit(struct folder *folder, const char *name, struct err 
     AUTO_CLOSE int fd = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (fd < 0 || rename(staged_path(folder, name), path) < 0 || fsync(fd) < 0)
         return err_sys(err, "cannot replace %s", path);
+    return ERR_NONE;
+}
+
+void folder_discard_private(struct folder *folder, const char *name)
+{
+    const char *path = staged_path(folder, name);
+    DIR *files = opendir(path);
+    if (!files)
+        return;
+    for (const struct dirent *entry = NULL; (entry = readdir(files));)
+        unlinkat(dirfd(files), entry->d_name, 0);
+    closedir(files);
+    rmdir(path);
+}
+
+enum err_code folder_stage_private(struct folder *folder, const char *name, const char **staged,
+                                   struct err *err)
+{
+    folder_discard_private(folder, name);
+    *staged = staged_path(folder, name);
+    return mkdir(*staged, 0700) < 0 ? err_sys(err, "cannot create %s", *staged) : ERR_NONE;
+}
+
+/* A folder cannot be renamed over one that has files, so that is first moved aside. */
+enum err_code folder_commit_private(struct folder *folder, const char *name, struct err *err)
+{
+    const char *path = folder_file(folder, name);
+    const char *old = arena_printf(&folder->arena, "%s.old", name);
+    folder_discard_private(folder, old);
+    if (rename(path, staged_path(folder, old)) < 0 && errno != ENOENT)
+        return err_sys(err, "cannot replace %s", path);
+    TRY(folder_commit(folder, name, err));
+    folder_discard_private(folder, old);
     return ERR_NONE;
 }

@@ -33,4 +33,11 @@ MUST_USE enum err_code folder_stage(struct folder *folder, const char *name, con
                                     struct err *err);
 MUST_USE enum err_code folder_commit(struct folder *folder, const char *name, struct err *err);
 
+/* The same for a private folder of files. *staged is the path of an empty one, to fill. */
+MUST_USE enum err_code folder_stage_private(struct folder *folder, const char *name,
+                                            const char **staged, struct err *err);
+MUST_USE enum err_code folder_commit_private(struct folder *folder, const char *name,
+                                             struct err *err);
+void folder_discard_private(struct folder *folder, const char *name);
+
 #endif

@@ -1,4 +1,4 @@
-/* main.c - drover-admin: the subcommands of `drover` that need the site file or hwloc. */
+/* main.c - drover-admin: the subcommands of `drover` that need the site file, hwloc or TLS. */
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,12 +33,42 @@ static const struct option_spec down_options[] = {
 
 static const struct option_spec check_options[] = {HELP_OPTION};
 
+static const struct option_spec init_options[] = {
+    {"site", 0, "FILE", option_set_text, FIELD(site), "the site file"},
+    {"dir", 0, "DIR", option_set_text, FIELD(folder), "the cluster's folder; by default your own"},
+    {"listen", 0, "ADDRESS", option_set_text, FIELD(listen),
+     "where nodes reach it; by default its host name, on every address"},
+    {"user", 0, "NAME", option_set_text, FIELD(user), "who runs the controller; by default drover"},
+    {"certificate-life", 0, "TIME", option_set_text, FIELD(certificate_life),
+     "how long a certificate lasts; by default 365d"},
+    HELP_OPTION,
+};
+
+static const struct option_spec token_options[] = {
+    {"valid", 0, "TIME", option_set_text, FIELD(valid), "how long it lasts; by default 15m"},
+    {"dir", 0, "DIR", option_set_text, FIELD(folder), "by default that of the usual cluster"},
+    HELP_OPTION,
+};
+
+static const struct option_spec join_options[] = {
+    {"dir", 0, "DIR", option_set_text, FIELD(folder), "the node's folder; by default your own"},
+    {"token-file", 0, "FILE", option_set_text, FIELD(token_file), "in place of standard input"},
+    HELP_OPTION,
+};
+
+static const struct option_spec revoke_options[] = {
+    {"dir", 0, "DIR", option_set_text, FIELD(folder), "by default that of the usual cluster"},
+    HELP_OPTION,
+};
+
 static const struct subcommand {
     const char *name;
     subcommand_fn *run;
     struct option_table options;
     const char *purpose;
-    bool takes_site; /* as its one operand */
+    const char *operand; /* its one operand, as in the help; NULL if it takes none */
+    const char *operand_meaning;
+    size_t operand_field;
 } subcommands[] = {
     {"up",
      up_run,
@@ -52,7 +82,31 @@ static const struct subcommand {
      check_run,
      {check_options, COUNT_OF(check_options)},
      "Checks a site file, and sums up what it declares.",
-     .takes_site = true},
+     " FILE",
+     "the site file",
+     FIELD(site)},
+    {"init",
+     init_run,
+     {init_options, COUNT_OF(init_options)},
+     "Makes this machine the head of a cluster that others can join, and starts its controller."},
+    {"token",
+     token_run,
+     {token_options, COUNT_OF(token_options)},
+     "Prints a secret token with which the node can join, once.",
+     " NODE",
+     "the node",
+     FIELD(node)},
+    {"join",
+     join_run,
+     {join_options, COUNT_OF(join_options)},
+     "Reads a token, makes this machine the node that it is for, and starts its agent."},
+    {"revoke",
+     revoke_run,
+     {revoke_options, COUNT_OF(revoke_options)},
+     "Cuts a node off, until it joins again with a new token.",
+     " NODE",
+     "the node",
+     FIELD(node)},
 };
 
 static enum err_code read_arguments(const struct subcommand *command, int argc, char **argv,
@@ -60,11 +114,15 @@ static enum err_code read_arguments(const struct subcommand *command, int argc, 
 {
     int next = 0;
     TRY(options_parse(&command->options, argc, argv, arguments, &next, err));
-    if (command->takes_site && !arguments->help) {
+    if (command->operand && !arguments->help) {
         if (next == argc)
-            return err_set(err, ERR_INVALID, "name the site file");
-        arguments->site = argv[next++];
+            return err_set(err, ERR_INVALID, "name %s", command->operand_meaning);
+        *(const char **)((char *)arguments + command->operand_field) = argv[next++];
     }
+    if (next < argc && command->run == join_run)
+        return err_set(
+            err, ERR_INVALID,
+            "a token is read from standard input or a file, since anyone can see a command line");
     if (next < argc)
         return err_set(err, ERR_INVALID, "unexpected argument '%.80s'", argv[next]);
     if (arguments->folder && !*arguments->folder)
@@ -82,7 +140,7 @@ static int run(const struct subcommand *command, int argc, char **argv)
     }
     if (arguments.help) {
         printf("Usage: drover %s [OPTION]...%s\n%s\n\n", command->name,
-               command->takes_site ? " FILE" : "", command->purpose);
+               command->operand ? command->operand : "", command->purpose);
         options_print_help(&command->options, stdout);
     } else if (command->run(&arguments, &err)) {
         say_error("%s", err.message);

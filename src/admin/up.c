@@ -97,12 +97,31 @@ static void say_result(struct cluster *cluster, const struct site *site, const H
     say("Cluster %s is up: %s", site->cluster, buf_text(&size));
     say("  folder      %s", cluster->folder.path);
     say_service(&cluster->controller);
-    say_service(&cluster->agent);
+    if (cluster_has_agent(cluster))
+        say_service(&cluster->agent);
     access_say_next_steps(cluster);
     if (*health->alarm)
         say_warning("new work is being refused: %s", health->alarm);
     if (geteuid() == 0)
         access_warn_if_private(cluster);
+}
+
+/* It does not wait for the controller, since a cluster's machines come up in any order. */
+static enum err_code start_node(struct cluster *cluster, const struct arguments *arguments,
+                                struct err *err)
+{
+    if (arguments->site)
+        return err_set(err, ERR_INVALID,
+                       "%s is a node's folder, and the site file lives on the head",
+                       cluster->folder.path);
+    TRY(access_write_env(cluster, err));
+    TRY(stop_if_level_differs(&cluster->agent, arguments->log_level, err));
+    TRY(service_ensure(&cluster->agent, arguments->log_level, err));
+    TRY(service_ensure(&cluster->agent, arguments->log_level, err)); /* it may have died since */
+    say("This node is up; 'scontrol ping' tells whether it reaches the controller.");
+    say("  folder      %s", cluster->folder.path);
+    say_service(&cluster->agent);
+    return ERR_NONE;
 }
 
 enum err_code up_run(const struct arguments *arguments, struct err *err)
@@ -117,6 +136,8 @@ enum err_code up_run(const struct arguments *arguments, struct err *err)
     AUTO_CLUSTER struct cluster cluster = CLUSTER_INIT;
     TRY(folder_choose(arguments->folder, &path, err));
     TRY(cluster_open(&cluster, path, err));
+    if (!cluster_has_controller(&cluster))
+        return start_node(&cluster, arguments, err);
     if (!arguments->site)
         TRY(choose_stored(&cluster, &choice, err));
 

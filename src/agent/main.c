@@ -55,6 +55,9 @@ static void greet(void *context, AttemptId **ids, size_t count)
     hello.incarnation = agent->incarnation;
     hello.attempts = ids;
     hello.n_attempts = count;
+    char *node = agent->credentials ? (char *)credentials_holder(agent->credentials)->name : NULL;
+    hello.nodes = &node;
+    hello.n_nodes = node != NULL;
     Call call = CALL__INIT;
     call.body_case = CALL__BODY_HELLO;
     call.hello = &hello;
@@ -144,7 +147,7 @@ static enum err_code serve(struct daemon *daemon, struct err *err)
     agent.welcome = welcome_load();
     agent.attempts = attempts_new(&effects, &agent);
     agent.shepherds = shepherds_new(daemon, on_ended, on_step_ended, &agent);
-    agent.uplink = uplink_new(daemon->loop, &handlers, &agent);
+    agent.uplink = uplink_new(daemon->loop, agent.credentials, &handlers, &agent);
     for (size_t i = 0; i < inventory.id_count; i++) {
         attempts_found(agent.attempts, &inventory.ids[i]);
         shepherds_adopt(agent.shepherds, &inventory.ids[i]);
@@ -156,6 +159,8 @@ static enum err_code serve(struct daemon *daemon, struct err *err)
             switchboard_new(daemon->loop, agent.credentials,
                             (struct switchboard_hooks){grant_key, hand_over, list_attempts, &agent},
                             &switchboard, err);
+    if (code == ERR_NONE)
+        code = uplink_serve_commands(agent.uplink, err);
     if (code == ERR_NONE)
         daemon_run(daemon);
     switchboard_free(switchboard);

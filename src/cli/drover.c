@@ -31,6 +31,10 @@ static const struct subcommand {
     {"up", run_in_admin, "start a cluster, or restart whatever of it has died"},
     {"down", run_in_admin, "stop a cluster"},
     {"check", run_in_admin, "check a site file"},
+    {"init", run_in_admin, "make this machine the head of a cluster that others can join"},
+    {"token", run_in_admin, "make a token with which a node can join"},
+    {"join", run_in_admin, "make this machine a node, with a token"},
+    {"revoke", run_in_admin, "cut a node off"},
     {"wait", drover_wait_main, "wait for jobs to end, and exit with their status"},
 };
 

@@ -152,9 +152,11 @@ static void describe_submitter(struct sbatch *sbatch, const struct slurm_request
     Batch *batch = job->batch;
     if (!*job->name)
         job->name = arena_strdup(arena, sbatch->script.job_name);
-    if (sbatch->script.path)
-        batch->command = display_line(arena, slurm_request_path(request, sbatch->script.path),
-                                      sbatch->operands + 1, sbatch->operand_count - 1);
+    if (sbatch->script.path) {
+        const char *path = slurm_request_path(request, sbatch->script.path);
+        batch->command = display_line(arena, path, sbatch->operands + 1, sbatch->operand_count - 1);
+        batch->path_length = (uint32_t)strlen(path);
+    }
     batch->submit_line =
         display_line(arena, sbatch->words[0], sbatch->words + 1, sbatch->word_count - 1);
     char host[HOST_NAME_MAX + 1];

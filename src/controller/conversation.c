@@ -1,6 +1,9 @@
 #include "controller/conversation.h"
 
+#include "controller/head.h"
 #include "controller/recall.h"
+#include "controller/searches.h"
+#include "controller/staff.h"
 #include "controller/workers.h"
 #include "core/listing.h"
 #include "model/wire.h"
@@ -24,12 +27,19 @@ static void answer(struct connection *connection, const JobList *recalled)
         return;
     }
     AUTO_ARENA struct arena arena = {0};
+    engine_gate_log(server->engine, load_log_gate(&connection->load));
     Reply *message = core_answer(engine_core(server->engine), &connection->caller, connection->call,
                                  recalled, &arena);
+    engine_gate_log(server->engine, NULL);
+    if (message && message->body_case == REPLY__BODY_INVITATION)
+        head_fill_invitation(server->head, message->invitation, &arena);
     if (message && message->body_case == REPLY__BODY_HEALTH)
         message->health->host = server->host;
     if (message)
         reply(connection, message);
+    if (connection->call->body_case == CALL__BODY_REVOKE_NODE &&
+        message->body_case != REPLY__BODY_FAILURE)
+        head_revoked(server->head, arena_strdup(&arena, connection->call->revoke_node->node));
 }
 
 /* It starts when the empty reply comes round, so it sees all that was listed before it. */
@@ -65,7 +75,7 @@ static void use_piece(void *task)
 {
     struct connection *connection = task;
     connection->on_worker = false;
-    if (!connection->channel) {
+    if (!connection->carriage) {
         connection_close(connection);
         return;
     }
@@ -75,6 +85,8 @@ static void use_piece(void *task)
         answer_or_recall_again(connection, piece->job_list);
     else
         reply(connection, piece);
+    if (finished)
+        searches_end(connection);
     recall_free(finished);
 }
 
@@ -87,16 +99,36 @@ void conversation_go_on(struct connection *connection)
         reply(connection, piece);
         if (!piece->more)
             listing_free(g_steal_pointer(&connection->listing));
-    } else if (connection->recall && !connection->on_worker) {
+    } else if (connection->recall && !connection->on_worker && searches_begin(connection)) {
         connection->on_worker = true;
         workers_run(connection->server->readers, read_piece, use_piece, connection);
     }
+}
+
+bool conversation_has_more(const struct connection *connection)
+{
+    return connection->listing || connection->recall;
+}
+
+static enum err_code check_head(const struct connection *connection, struct err *err)
+{
+    Call__BodyCase kind = connection->call->body_case;
+    if (connection->server->head ||
+        (kind != CALL__BODY_ADD_TOKEN && kind != CALL__BODY_REVOKE_NODE))
+        return ERR_NONE;
+    return err_set(err, ERR_UNSUPPORTED,
+                   "this cluster was made by 'drover up', and no other machine can join it; see "
+                   "'drover init'");
 }
 
 static enum err_code serve(struct connection *connection, struct err *err)
 {
     struct server *server = connection->server;
     const Call *call = connection->call;
+    if (!connection->caller.is_administrator && connection->caller.route != ROUTE_AGENT &&
+        !staff_is_ready(server->staff, connection->peer))
+        return ERR_NONE;
+    TRY(check_head(connection, err));
     struct core *core = engine_core(server->engine);
     TRY(core_vet_call(core, &connection->caller, call, &connection->arena, &connection->needs,
                       err));
@@ -151,9 +183,9 @@ static enum err_code hear_call(struct connection *connection, const void *body, 
     connection->call = wire_unpack(&connection->arena, &call__descriptor, body, length);
     if (!connection->call)
         return err_set(err, ERR_INVALID, "the message is malformed");
-    if (!serve(connection, err))
+    if (!load_hold(&connection->load, connection->arena.used, err) && !serve(connection, err))
         return ERR_NONE;
-    if (connection->call->body_case == CALL__BODY_HELLO)
+    if (connection->caller.route == ROUTE_AGENT || connection->call->body_case == CALL__BODY_HELLO)
         return err->code;
     refuse(connection, err);
     return ERR_NONE;
@@ -165,7 +197,7 @@ void conversation_heard(struct connection *connection, const void *body, size_t 
     if (!(connection->is_agent ? hear_agent : hear_call)(connection, body, length, &err))
         return;
     log_debug("hung up on uid %u: %s", connection->identity.uid, err.message);
-    connection_close(connection);
+    connection_drop(connection, err.message);
 }
 
 void conversation_hung_up(struct connection *connection)
@@ -178,6 +210,7 @@ void conversation_hung_up(struct connection *connection)
 
 void conversation_free(struct connection *connection)
 {
+    searches_end(connection);
     listing_free(connection->listing);
     recall_free(connection->recall);
 }

@@ -34,6 +34,7 @@ struct engine {
     struct store *store;
     struct core *core;
     struct workers *store_thread;
+    struct log_gate *gate;
 
     struct outbox outbox; /* for the next group */
     struct group group;
@@ -75,9 +76,11 @@ static void to_waiter(void *engine, peer_id waiter, const Reply *reply)
     engine_reply(engine, waiter, reply);
 }
 
-static void to_log(UNUSED void *context, enum log_level level, uint64_t job_id, const char *text)
+static void to_log(void *context, enum log_level level, uint64_t job_id, const char *text)
 {
-    log_job(level, job_id, "%s", text);
+    struct engine *engine = context;
+    if (!engine->gate || log_gate_admits(engine->gate, "one user's requests"))
+        log_job(level, job_id, "%s", text);
 }
 
 static enum err_code load_record(void *core, enum record_kind kind, struct bytes name,
@@ -298,8 +301,16 @@ struct core *engine_core(struct engine *engine)
     return engine->core;
 }
 
+void engine_gate_log(struct engine *engine, struct log_gate *gate)
+{
+    engine->gate = gate;
+}
+
 void engine_reply(struct engine *engine, peer_id peer, const Reply *reply)
 {
+    AUTO_ARENA struct arena arena = {0};
+    if (reply)
+        reply = engine->hooks.prepare(engine->hooks.context, peer, reply, &arena);
     outbox_add_reply(&engine->outbox, peer, reply);
     ask_for_turn(engine);
 }

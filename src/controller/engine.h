@@ -17,6 +17,8 @@ struct engine;
 struct engine_hooks {
     /* `frame` is empty for a reply that was NULL. */
     void (*deliver)(void *context, peer_id peer, const struct buf *frame);
+    /* What the peer is to get in place of a reply, in the arena; NULL if it has gone. */
+    const Reply *(*prepare)(void *context, peer_id peer, const Reply *reply, struct arena *arena);
     /* The old core is about to go. */
     void (*cut_all)(void *context);
     void *context;
@@ -33,6 +35,9 @@ MUST_USE enum err_code engine_close(struct engine *engine, struct err *err);
 
 /* The core, told the time, for one event. What follows from it is seen to afterwards. */
 struct core *engine_core(struct engine *engine);
+
+/* Until it is called with NULL, the core's lines are logged only as far as the gate admits. */
+void engine_gate_log(struct engine *engine, struct log_gate *gate);
 
 /* Sent once all that has happened so far is durable. */
 void engine_reply(struct engine *engine, peer_id peer, const Reply *reply);

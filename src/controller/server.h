@@ -1,12 +1,13 @@
-/* server.h - the controller's socket and its connections. Each carries one call, or an agent. */
+/* server.h - the controller's connections. Each carries one call, or an agent, and arrives on its
+ * own socket (locals.h) or on a node's link (links.h).
+ */
 #ifndef CONTROLLER_SERVER_H
 #define CONTROLLER_SERVER_H
 
-#include <event2/listener.h>
 #include <glib.h>
 
 #include "controller/engine.h"
-#include "net/channel.h"
+#include "net/loads.h"
 
 struct server {
     struct event_base *loop;
@@ -16,22 +17,38 @@ struct server {
     struct engine *engine;
     struct grant_key *grant_key;
     struct directory *directory;
+    struct staff *staff;
     struct workers *readers;
+    GHashTable *searches;
 
-    struct evconnlistener *listener;
-    struct event *listen_again;
+    struct acceptor *acceptor;
+    struct loads *local_loads;
+    bool serves_everyone;
+    struct head *head;       /* NULL under `drover up` */
     GHashTable *connections; /* by peer */
-    GHashTable *loads;       /* the number of connections, by uid */
-    size_t most_per_user;
     peer_id last_peer;
+};
+
+struct connection;
+
+/* How a connection's frames travel. */
+struct carriage {
+    /* `frame` may be empty. True if there is room for more, in which case the connection is still
+     * open. If not, conversation_go_on is called when there is. */
+    bool (*send)(struct connection *connection, const struct buf *frame);
+    /* Frees the carrier. `why` may be NULL. */
+    void (*close)(struct connection *connection, const char *why);
 };
 
 struct connection {
     peer_id peer;
     struct server *server;
-    struct channel *channel; /* NULL once it is closed */
+    const struct carriage *carriage; /* NULL once it is closed */
+    void *carrier;
+    bool hung_up; /* the command itself has gone, and not just the way to it */
     Owner identity;
     struct caller caller;
+    struct load load;
     struct arena arena; /* the call, and all else that lasts as long as the connection */
     bool is_agent;
 
@@ -39,6 +56,8 @@ struct connection {
     struct call_needs needs;
     struct listing *listing;
     struct recall *recall;
+    GList search_link; /* see searches.h */
+    bool may_search;
     const Reply *piece; /* the recall's latest */
     bool on_worker;     /* then it is freed when the worker is done, not when it is closed */
 };
@@ -49,6 +68,16 @@ MUST_USE enum err_code server_open(struct server *server, struct event_base *loo
 MUST_USE enum err_code server_close(struct server *server, struct err *err);
 
 struct connection *server_find(const struct server *server, peer_id peer);
+
+/* Root, or the controller's own user. */
+bool server_is_owned_by(uint32_t uid);
+
+/* Its caller is nobody until that is filled in. */
+struct connection *connection_new(struct server *server, const struct carriage *carriage,
+                                  void *carrier);
+
+/* Either may close other connections too. The second tells the peer why, where that can be done. */
 void connection_close(struct connection *connection);
+void connection_drop(struct connection *connection, const char *why);
 
 #endif

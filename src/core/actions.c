@@ -36,9 +36,11 @@ enum err_code deed_wrong_state(const struct deed *deed, enum err_code code, stru
 Hold deed_hold(const struct deed *deed)
 {
     bool is_own = deed->job->record.owner->uid == deed->caller->identity->uid;
-    if (deed->act->action == JOB_ACTION__USER_HOLD && deed->caller->is_administrator)
+    bool is_staff = permission_allows(deed->caller, OPERATION_LIFT_ADMINISTRATORS_HOLD, NULL);
+    if (deed->act->action == JOB_ACTION__USER_HOLD && is_staff)
         return HOLD__BY_USER;
-    return GREATER(deed->job->record.hold, is_own ? HOLD__BY_USER : HOLD__BY_ADMINISTRATOR);
+    return GREATER(deed->job->record.hold,
+                   is_staff && !is_own ? HOLD__BY_ADMINISTRATOR : HOLD__BY_USER);
 }
 
 static enum err_code cancel(const struct deed *deed, UNUSED struct err *err)
@@ -128,13 +130,13 @@ static const struct action {
     enum operation operation;
     bool reaches_ended_jobs;
 } actions[] = {
-    [JOB_ACTION__CANCEL] = {cancel, OPERATION_CHANGE_JOB},
+    [JOB_ACTION__CANCEL] = {cancel, OPERATION_CONTROL_JOB},
     [JOB_ACTION__SIGNAL] = {send_signal, OPERATION_CHANGE_JOB},
-    [JOB_ACTION__HOLD] = {hold, OPERATION_CHANGE_JOB},
-    [JOB_ACTION__USER_HOLD] = {hold, OPERATION_CHANGE_JOB},
-    [JOB_ACTION__RELEASE] = {release, OPERATION_CHANGE_JOB},
-    [JOB_ACTION__REQUEUE] = {requeue, OPERATION_CHANGE_JOB, true},
-    [JOB_ACTION__REQUEUE_HOLD] = {requeue, OPERATION_CHANGE_JOB, true},
+    [JOB_ACTION__HOLD] = {hold, OPERATION_CONTROL_JOB},
+    [JOB_ACTION__USER_HOLD] = {hold, OPERATION_CONTROL_JOB},
+    [JOB_ACTION__RELEASE] = {release, OPERATION_CONTROL_JOB},
+    [JOB_ACTION__REQUEUE] = {requeue, OPERATION_CONTROL_JOB, true},
+    [JOB_ACTION__REQUEUE_HOLD] = {requeue, OPERATION_CONTROL_JOB, true},
     [JOB_ACTION__SUSPEND] = {suspend, OPERATION_SUSPEND_JOB},
     [JOB_ACTION__RESUME] = {resume, OPERATION_SUSPEND_JOB},
     [JOB_ACTION__UPDATE] = {edits_apply, OPERATION_CHANGE_JOB},

@@ -25,8 +25,12 @@ static enum err_code find_nodes(const struct core *core, const Hello *hello, str
 {
     for (size_t n = 0; hello->n_nodes == 0 && n < core->site->node_count; n++)
         bitmap_set(nodes, n, true);
-    for (size_t i = 0; i < hello->n_nodes; i++)
-        TRY(demand_find_nodes(core->site, hello->nodes[i], nodes, err));
+    for (size_t i = 0; i < hello->n_nodes; i++) {
+        /* A login node's agent is welcomed, and stands for nothing. */
+        const struct site_node *host = site_find_host(core->site, hello->nodes[i]);
+        if (!host || host->role != SITE_ROLE_LOGIN)
+            TRY(demand_find_nodes(core->site, hello->nodes[i], nodes, err));
+    }
     return ERR_NONE;
 }
 

@@ -7,6 +7,7 @@
 #include "core/nodes.h"
 #include "core/permission.h"
 #include "core/submit.h"
+#include "core/trust.h"
 #include "core/waiters.h"
 #include "core/watch.h"
 #include "model/wire.h"
@@ -59,6 +60,7 @@ static enum err_code answer_act_on_jobs(const struct asking *asking, struct err 
 
 static enum err_code answer_act_on_nodes(const struct asking *asking, struct err *err)
 {
+    TRY(permission_check_node_action(asking->caller, asking->call->act_on_nodes, err));
     return nodes_act(asking->core, asking->caller, asking->call->act_on_nodes, err);
 }
 
@@ -81,7 +83,18 @@ static enum err_code answer_read_script(const struct asking *asking, struct err 
     return ERR_NONE;
 }
 
-/* A call on jobs is checked again for each job. */
+static enum err_code answer_add_token(const struct asking *asking, struct err *err)
+{
+    asking->reply->invitation = wire_new(asking->arena, &invitation__descriptor);
+    return trust_add_token(asking->core, asking->caller, asking->call->add_token, err);
+}
+
+static enum err_code answer_revoke_node(const struct asking *asking, struct err *err)
+{
+    return trust_revoke(asking->core, asking->caller, asking->call->revoke_node->node, err);
+}
+
+/* A call on jobs is checked again for each job, and one on nodes for what it does to them. */
 static const struct call_kind {
     enum operation operation;
     enum err_code (*answer)(const struct asking *asking, struct err *err);
@@ -94,9 +107,12 @@ static const struct call_kind {
     [CALL__BODY_LIST_HISTORY] = {OPERATION_LOOK},
     [CALL__BODY_LIST_CLUSTER] = {OPERATION_LOOK, answer_list_cluster, REPLY__BODY_CLUSTER},
     [CALL__BODY_ACT_ON_JOBS] = {OPERATION_LOOK, answer_act_on_jobs, REPLY__BODY_ACTED, true},
-    [CALL__BODY_ACT_ON_NODES] = {OPERATION_CHANGE_NODE, answer_act_on_nodes, .durable = true},
+    [CALL__BODY_ACT_ON_NODES] = {OPERATION_LOOK, answer_act_on_nodes, .durable = true},
     [CALL__BODY_WAIT_FOR_JOBS] = {OPERATION_LOOK, answer_wait, REPLY__BODY_WAITED},
     [CALL__BODY_READ_SCRIPT] = {OPERATION_LOOK, answer_read_script, REPLY__BODY_SCRIPT},
+    [CALL__BODY_ADD_TOKEN] = {OPERATION_CHANGE_TRUST, answer_add_token, REPLY__BODY_INVITATION,
+                              true},
+    [CALL__BODY_REVOKE_NODE] = {OPERATION_CHANGE_TRUST, answer_revoke_node, .durable = true},
     [CALL__BODY_HELLO] = {OPERATION_SPEAK_FOR_NODE, .durable = true},
 };
 
@@ -122,6 +138,8 @@ enum err_code core_vet_call(const struct core *core, const struct caller *caller
 {
     const struct call_kind *kind = &kinds[call->body_case < COUNT_OF(kinds) ? call->body_case : 0];
     TRY(permission_check(caller, kind->operation, NULL, err));
+    if (call->body_case == CALL__BODY_HELLO)
+        TRY(permission_check_hello(caller, call->hello, err));
     if (call->key.len > LONGEST_KEY)
         return err_set(err, ERR_TOO_BIG, "a request's key may have at most %d bytes", LONGEST_KEY);
     *needs =

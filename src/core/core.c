@@ -10,6 +10,7 @@
 #include "core/lifecycle.h"
 #include "core/nodes.h"
 #include "core/review.h"
+#include "core/trust.h"
 #include "core/waiters.h"
 #include "core/watch.h"
 #include "model/job.h"
@@ -44,6 +45,7 @@ struct core *core_new(const struct site *site, struct core_sink sink)
         .watches = watches_new(),
         .waiters = g_hash_table_new(g_int64_hash, g_int64_equal),
         .answers = answers_new(),
+        .trust = trust_new(),
     };
     core->queue = queue_new(core->pool);
     nodes_init(core);
@@ -70,6 +72,7 @@ void core_free(struct core *core)
     watches_free(core->watches);
     g_hash_table_destroy(core->waiters);
     answers_free(core->answers);
+    trust_free(core->trust);
     changes_free(&core->changes);
     free(core);
 }
@@ -103,6 +106,8 @@ enum err_code core_load_record(struct core *core, enum record_kind kind, struct 
         return blobs_load(core->blobs, name, err);
     case RECORD_NODE:
         return nodes_load(core, body, err);
+    case RECORD_ENROLMENT:
+        return trust_load(core->trust, body, err);
     case RECORD_ANSWER:
         return answers_load(core->answers, name, body, err);
     default:
@@ -223,6 +228,7 @@ void core_take_changes(struct core *core, struct changes *changes)
     changes->totals = (struct totals){
         .next_job_id = core->next_job_id,
         .live_jobs = (uint64_t)g_tree_nnodes(core->jobs),
-        .records = blobs_count(core->blobs) + core->node_records + answers_count(core->answers),
+        .records = blobs_count(core->blobs) + core->node_records + answers_count(core->answers) +
+                   trust_count(core->trust),
     };
 }

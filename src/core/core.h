@@ -28,10 +28,21 @@ struct core_sink {
     void *context;
 };
 
+/* Whose word it is that says who is calling. */
+enum route {
+    ROUTE_LOCAL, /* the kernel of the controller's machine */
+    ROUTE_LOGIN_NODE,
+    ROUTE_COMPUTE_NODE, /* which trust_vouch has passed */
+    ROUTE_AGENT,        /* no user, but the node's agent itself */
+};
+
 struct caller {
     peer_id peer;
-    bool is_administrator;
+    bool is_administrator; /* root or the controller's user; the roster may name others */
     const Owner *identity; /* the names matter only to a submission */
+    enum route route;
+    const char *node;            /* as its certificate names it; NULL if the route is local */
+    const struct roster *roster; /* may be NULL */
 };
 
 /* `site` must outlive the core. The caller owns the result. core_free accepts NULL. */

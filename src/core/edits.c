@@ -232,6 +232,9 @@ static enum err_code apply_edit(struct draft *draft, const JobEdit *edit, struct
     const struct field *field = &fields[edit->field];
     if (!field->while_running && draft->deed->job->record.state != JOB_STATE__PENDING)
         return deed_wrong_state(draft->deed, ERR_JOB_NOT_PENDING, err);
+    if (field->part == IN_BATCH)
+        TRY(permission_check(draft->deed->caller, OPERATION_REDIRECT_JOB, &draft->deed->job->record,
+                             err));
     return field->apply(draft, field, edit, err);
 }
 

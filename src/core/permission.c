@@ -1,45 +1,131 @@
 #include "core/permission.h"
 
 #include <inttypes.h>
+#include <string.h>
 
-enum role {
-    ANY_USER = 1 << 0,
-    JOB_OWNER = 1 << 1,
-    ADMINISTRATOR = 1 << 2,
+#include "core/roster.h"
+
+enum {
+    STAFF = ROLE_OPERATOR | ROLE_ADMINISTRATOR
 };
 
 static const struct {
     unsigned roles;
     const char *deed;
 } rules[OPERATION_COUNT] = {
-    [OPERATION_LOOK] = {ANY_USER, "look at the cluster"},
-    [OPERATION_SUBMIT] = {ANY_USER, "submit jobs"},
-    [OPERATION_READ_SCRIPT] = {JOB_OWNER | ADMINISTRATOR, "read its script"},
-    [OPERATION_CHANGE_JOB] = {JOB_OWNER | ADMINISTRATOR, "change it"},
-    [OPERATION_SUSPEND_JOB] = {ADMINISTRATOR, "suspend or resume a job"},
-    [OPERATION_RAISE_PRIORITY] = {ADMINISTRATOR, "raise a job's priority"},
-    [OPERATION_EXTEND_RUNNING_JOB] = {ADMINISTRATOR, "give a running job more time"},
-    [OPERATION_LIFT_ADMINISTRATORS_HOLD] = {ADMINISTRATOR, "lift an administrator's hold"},
-    [OPERATION_CHANGE_NODE] = {ADMINISTRATOR, "change a node"},
-    [OPERATION_SPEAK_FOR_NODE] = {ADMINISTRATOR, "run a node's agent"},
+    [OPERATION_LOOK] = {ROLE_USER | ROLE_NODE_ROOT, "look at the cluster"},
+    [OPERATION_SUBMIT] = {ROLE_USER, "submit jobs"},
+    [OPERATION_READ_SCRIPT] = {ROLE_JOB_OWNER, "read its script"},
+    [OPERATION_CONTROL_JOB] = {ROLE_JOB_OWNER | ROLE_COORDINATOR | ROLE_CONDO_OWNER | STAFF,
+                               "hold, release, cancel or requeue it"},
+    [OPERATION_CHANGE_JOB] = {ROLE_JOB_OWNER | STAFF, "change it"},
+    [OPERATION_REDIRECT_JOB] = {ROLE_JOB_OWNER | ROLE_ADMINISTRATOR, "change its folder or files"},
+    [OPERATION_SUSPEND_JOB] = {STAFF, "suspend or resume a job"},
+    [OPERATION_RAISE_PRIORITY] = {STAFF, "raise a job's priority"},
+    [OPERATION_EXTEND_RUNNING_JOB] = {STAFF, "give a running job more time"},
+    [OPERATION_LIFT_ADMINISTRATORS_HOLD] = {STAFF, "lift an administrator's hold"},
+    [OPERATION_DRAIN_NODE] = {ROLE_NODE_ROOT | ROLE_CONDO_OWNER | STAFF, "drain a node"},
+    [OPERATION_CHANGE_NODE] = {STAFF, "change a node"},
+    [OPERATION_CHANGE_TRUST] = {ROLE_ADMINISTRATOR, "let a node join, or revoke one"},
+    [OPERATION_SPEAK_FOR_NODE] = {ROLE_AGENT, "speak as a node's agent"},
 };
+
+unsigned permission_roles_for(enum operation operation)
+{
+    return rules[operation].roles;
+}
+
+static bool runs_on(const Job *job, const char *node)
+{
+    for (size_t i = 0; job->placement && i < job->placement->n_shares; i++)
+        if (strcmp(job->placement->shares[i]->node, node) == 0)
+            return true;
+    return false;
+}
+
+static unsigned staff_roles(const struct caller *caller)
+{
+    unsigned roles = 0;
+    if (caller->is_administrator)
+        roles |= ROLE_ADMINISTRATOR | (caller->route == ROUTE_LOCAL ? ROLE_AGENT : 0);
+    if (caller->roster && roster_is_administrator(caller->roster, caller->identity))
+        roles |= ROLE_ADMINISTRATOR;
+    if (caller->roster && roster_is_operator(caller->roster, caller->identity))
+        roles |= ROLE_OPERATOR;
+    return roles;
+}
+
+/* Only as far as they matter to `wanted`, since a listing asks about every job. */
+static unsigned roles_of(const struct caller *caller, const Job *job, unsigned wanted)
+{
+    if (caller->route == ROUTE_AGENT)
+        return ROLE_AGENT;
+    bool owns = job && job->owner->uid == caller->identity->uid;
+    if (caller->route == ROUTE_COMPUTE_NODE && caller->identity->uid == 0)
+        return ROLE_NODE_ROOT | (owns && runs_on(job, caller->node) ? ROLE_JOB_OWNER : 0);
+    unsigned roles = ROLE_USER | (owns ? ROLE_JOB_OWNER : 0);
+    if (wanted & ROLE_COORDINATOR && job && caller->roster &&
+        roster_is_coordinator(caller->roster, caller->identity, job->request->account))
+        roles |= ROLE_COORDINATOR;
+    if (wanted & (STAFF | ROLE_AGENT) && caller->route != ROUTE_COMPUTE_NODE)
+        roles |= staff_roles(caller);
+    return roles;
+}
+
+bool permission_allows(const struct caller *caller, enum operation operation, const Job *job)
+{
+    return rules[operation].roles & roles_of(caller, job, rules[operation].roles);
+}
+
+static const char *who_else(unsigned roles)
+{
+    if (roles & ROLE_COORDINATOR)
+        return "their account's coordinator, an operator or an administrator";
+    if (roles & ROLE_OPERATOR)
+        return "an administrator or operator";
+    return roles & ROLE_ADMINISTRATOR ? "an administrator" : NULL;
+}
 
 enum err_code permission_check(const struct caller *caller, enum operation operation,
                                const Job *job, struct err *err)
 {
-    unsigned roles = ANY_USER;
-    if (job && job->owner->uid == caller->identity->uid)
-        roles |= JOB_OWNER;
-    if (caller->is_administrator)
-        roles |= ADMINISTRATOR;
-    if (rules[operation].roles & roles)
+    if (permission_allows(caller, operation, job))
         return ERR_NONE;
-    if (!rules[operation].deed)
+    unsigned roles = rules[operation].roles;
+    const char *deed = rules[operation].deed;
+    const char *others = who_else(roles);
+    if (!deed)
         return err_set(err, ERR_UNSUPPORTED,
                        "the controller does not know this request; it may be an older version");
-    if (job && rules[operation].roles & JOB_OWNER)
+    if (caller->route == ROUTE_COMPUTE_NODE && caller->identity->uid == 0)
         return err_set(err, ERR_DENIED,
-                       "job %" PRIu64 " belongs to %s, and only they or an administrator may %s",
-                       job->id, job->owner->user_name, rules[operation].deed);
-    return err_set(err, ERR_DENIED, "only an administrator may %s", rules[operation].deed);
+                       "root on a compute node may only look, and drain that node; use the head or "
+                       "a login node");
+    if (job && roles & ROLE_JOB_OWNER)
+        return err_set(err, ERR_DENIED, "job %" PRIu64 " belongs to %s, and only they%s%s may %s",
+                       job->id, job->owner->user_name, others ? " or " : "", others ? others : "",
+                       deed);
+    if (!others)
+        return err_set(err, ERR_DENIED, "this connection may not %s", deed);
+    return err_set(err, ERR_DENIED, "only %s may %s%s", others, deed,
+                   caller->route == ROUTE_COMPUTE_NODE ? ", and never from a compute node" : "");
+}
+
+enum err_code permission_check_node_action(const struct caller *caller, const ActOnNodes *act,
+                                           struct err *err)
+{
+    bool drains = act->action == NODE_ACTION__DRAIN &&
+                  (caller->route != ROUTE_COMPUTE_NODE || strcmp(act->nodes, caller->node) == 0);
+    return permission_check(caller, drains ? OPERATION_DRAIN_NODE : OPERATION_CHANGE_NODE, NULL,
+                            err);
+}
+
+enum err_code permission_check_hello(const struct caller *caller, const Hello *hello,
+                                     struct err *err)
+{
+    TRY(permission_check(caller, OPERATION_SPEAK_FOR_NODE, NULL, err));
+    if (caller->node && (hello->n_nodes != 1 || strcmp(hello->nodes[0], caller->node) != 0))
+        return err_set(err, ERR_DENIED, "the agent of %s may speak only for that node",
+                       caller->node);
+    return ERR_NONE;
 }

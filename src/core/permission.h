@@ -9,18 +9,44 @@ enum operation {
     OPERATION_LOOK,
     OPERATION_SUBMIT,
     OPERATION_READ_SCRIPT,
+    OPERATION_CONTROL_JOB, /* hold, release, cancel or requeue */
     OPERATION_CHANGE_JOB,
+    OPERATION_REDIRECT_JOB, /* to other files, which are opened with its owner's rights */
     OPERATION_SUSPEND_JOB,
     OPERATION_RAISE_PRIORITY,
     OPERATION_EXTEND_RUNNING_JOB,
     OPERATION_LIFT_ADMINISTRATORS_HOLD,
+    OPERATION_DRAIN_NODE,
     OPERATION_CHANGE_NODE,
+    OPERATION_CHANGE_TRUST,
     OPERATION_SPEAK_FOR_NODE,
     OPERATION_COUNT,
 };
 
+/* A caller has a set of these, which depends on the job or node in question. */
+enum role {
+    ROLE_USER = 1 << 0,
+    ROLE_JOB_OWNER = 1 << 1,
+    ROLE_COORDINATOR = 1 << 2, /* of the job's account */
+    ROLE_CONDO_OWNER = 1 << 3, /* of the job's or the node's condo */
+    ROLE_OPERATOR = 1 << 4,
+    ROLE_ADMINISTRATOR = 1 << 5,
+    ROLE_NODE_ROOT = 1 << 6, /* root on a compute node */
+    ROLE_AGENT = 1 << 7,
+};
+
+/* The table itself: the roles that may do it. */
+unsigned permission_roles_for(enum operation operation);
+
 /* `job` is the one that it is done to, if any. */
+bool permission_allows(const struct caller *caller, enum operation operation, const Job *job);
 MUST_USE enum err_code permission_check(const struct caller *caller, enum operation operation,
                                         const Job *job, struct err *err);
+
+/* These also keep a node's root and its agent to that node. */
+MUST_USE enum err_code permission_check_node_action(const struct caller *caller,
+                                                    const ActOnNodes *act, struct err *err);
+MUST_USE enum err_code permission_check_hello(const struct caller *caller, const Hello *hello,
+                                              struct err *err);
 
 #endif

@@ -76,6 +76,7 @@ struct core {
     struct watches *watches;
     GHashTable *waiters; /* by peer */
     struct answers *answers;
+    struct trust *trust;
 
     GQueue changed_jobs;
     struct changes changes;

@@ -17,12 +17,18 @@ enum {
     LIMIT_WAITED_FOR = 100000, /* jobs, and array tasks that are named one by one */
     LIMIT_COUNT = 100000000,   /* of nodes, tasks or CPUs in a request */
     LIMIT_NODE_GPUS = 64,
-    LIMIT_GPU_TYPES = 8, /* in a request */
-    LIMIT_LICENCES = 64, /* likewise */
+    LIMIT_GPU_TYPES = 8,      /* in a request */
+    LIMIT_LICENCES = 64,      /* likewise */
     LIMIT_STEPS = 10000000,   /* in one attempt of a job */
     LIMIT_OPEN_STEPS = 20000, /* of those, at once; more wait */
     LIMIT_STEP_TASKS = 1000000,
     LIMIT_OVERCOMMITTED_TASKS = 4096, /* of a step on one node */
+    LIMIT_TOKEN_DAYS = 7,
+
+    /* For each user, at the controller and again at each node's relay. */
+    LIMIT_USER_BYTES = 256 << 20, /* of calls, whole or not, and of replies not yet taken */
+    LIMIT_USER_RELAYED_CALLS = 65536,
+    LIMIT_USER_SEARCHES = 4, /* of history, at once; more wait their turn */
 
     ENDED_JOBS_LISTED_S = 300,
     REQUEUE_PAUSE_S = 5,

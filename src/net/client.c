@@ -41,6 +41,8 @@ static const struct {
     [CALL__BODY_READ_SCRIPT] = {REPLY__BODY_SCRIPT, false},
     [CALL__BODY_CREATE_STEP] = {REPLY__BODY_STEP_GRANTED, true},
     [CALL__BODY_JOIN_STEP] = {REPLY__BODY_STEP_GRANTED, false},
+    [CALL__BODY_ADD_TOKEN] = {REPLY__BODY_INVITATION, true},
+    [CALL__BODY_REVOKE_NODE] = {REPLY__BODY__NOT_SET, true},
     [CALL__BODY_FINISH] = {REPLY__BODY__NOT_SET, true},
 };
 
@@ -48,9 +50,11 @@ struct exchange {
     const char *socket_path; /* settled by the first try, so that a retry meets the same cluster */
     struct buf request;
     struct arena *arena;
-    int patience_ms;   /* for each piece of the reply */
-    bool sent;         /* some try may have delivered the request */
-    int connect_errno; /* of the last try; 0 if it connected */
+    int patience_ms;           /* for each piece of the reply */
+    bool sent;                 /* some try may have delivered the request */
+    int connect_errno;         /* of the last try; 0 if it connected */
+    const char *relay_trouble; /* why the last try got no further than this node's agent */
+    bool is_query;             /* so it need not outwait a controller that is away */
     const struct client_ticker *ticker;
     int64_t began_ms;
     int64_t ticks;
@@ -154,18 +158,28 @@ static Reply *try_once(struct exchange *exchange)
 {
     AUTO_CLOSE int fd = unix_connect(exchange->socket_path);
     exchange->connect_errno = fd < 0 ? errno : 0;
+    exchange->relay_trouble = NULL;
     if (fd < 0)
         return NULL;
     /* A controller that turns a caller away says why and hangs up, without reading. */
-    if (send_request(fd, exchange))
-        exchange->sent = true;
-    else if (errno != EPIPE)
+    bool sent = send_request(fd, exchange);
+    if (!sent && errno != EPIPE)
         return NULL;
-    return receive_reply(fd, exchange);
+    Reply *reply = receive_reply(fd, exchange);
+    if (reply && reply->body_case == REPLY__BODY_FAILURE &&
+        reply->failure->code == ERR_UNREACHABLE) {
+        exchange->relay_trouble = reply->failure->message;
+        errno = EHOSTUNREACH;
+        return NULL;
+    }
+    exchange->sent |= sent;
+    return reply;
 }
 
 static bool worth_retrying(const struct exchange *exchange, int64_t waited_ms)
 {
+    if (exchange->relay_trouble && exchange->is_query && !exchange->sent)
+        return waited_ms < RESTART_PATIENCE_MS;
     if (exchange->sent || !exchange->connect_errno || exchange->connect_errno == EAGAIN)
         return exchange->patience_ms == FOREVER || waited_ms < exchange->patience_ms;
     return exchange->connect_errno == ECONNREFUSED && waited_ms < RESTART_PATIENCE_MS;
@@ -186,12 +200,14 @@ static Reply *try_patiently(struct exchange *exchange)
 static enum err_code explain_silence(const Call *call, const struct exchange *exchange,
                                      struct err *err)
 {
-    const char *cause = strerror(errno);
+    const char *cause = exchange->relay_trouble ? exchange->relay_trouble : strerror(errno);
     if (exchange->sent && call_kinds[call->body_case].changes_state)
         return err_set(err, ERR_OUTCOME_UNKNOWN,
                        "the controller at %s did not answer (%s), so it is unknown whether the "
                        "request took effect; look before you repeat it",
                        exchange->socket_path, cause);
+    if (exchange->relay_trouble)
+        return err_set(err, ERR_UNREACHABLE, "%s", cause);
     if (exchange->connect_errno == ENOENT || exchange->connect_errno == ECONNREFUSED)
         return err_set(err, ERR_UNREACHABLE,
                        "no cluster is running at %s; start one with 'drover up', or source the "
@@ -246,6 +262,7 @@ enum err_code client_call_ticking(Call *call, const struct client_ticker *ticker
         .request = request,
         .arena = arena,
         .patience_ms = may_wait_for_ever(call) ? FOREVER : CALL_PATIENCE_S * 1000,
+        .is_query = !call_kinds[call->body_case].changes_state && !may_wait_for_ever(call),
         .ticker = ticker,
     };
     *reply = try_patiently(&exchange);

@@ -15,6 +15,7 @@
 enum {
     BACKLOG = 4096,
     WIDE_BYTES = 1 << 20,
+    USUAL_GROUPS = 64,
 };
 
 /* An address holds 107 bytes, so a longer path is named through a descriptor of its folder. */
@@ -55,6 +56,27 @@ int unix_listen(const char *path, mode_t mode)
     if (fd < 0 || chmod(path, mode) < 0 || listen(fd, BACKLOG) < 0)
         return -1;
     return io_take(&fd);
+}
+
+enum err_code unix_identify(int fd, Owner *identity, struct arena *arena, struct err *err)
+{
+    struct ucred peer;
+    socklen_t length = sizeof peer;
+    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &length) < 0)
+        return err_sys(err, "cannot tell who is calling");
+    identity->uid = peer.uid;
+    identity->gid = peer.gid;
+
+    /* If there are more, the kernel says how much room they need. */
+    length = USUAL_GROUPS * sizeof(gid_t);
+    do {
+        identity->groups = arena_alloc(arena, length);
+        if (getsockopt(fd, SOL_SOCKET, SO_PEERGROUPS, identity->groups, &length) == 0) {
+            identity->n_groups = length / sizeof(gid_t);
+            return ERR_NONE;
+        }
+    } while (errno == ERANGE);
+    return err_sys(err, "cannot tell the caller's groups");
 }
 
 int unix_connect(const char *path)

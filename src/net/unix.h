@@ -5,6 +5,10 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "base/arena.h"
+#include "base/err.h"
+#include "model/job.pb-c.h"
+
 /* Both return a non-blocking descriptor, or -1 with errno set. */
 
 /* Replaces whatever is at `path`, so the caller must hold the lock on its folder. */
@@ -15,6 +19,9 @@ int unix_connect(const char *path);
 
 /* Lets it hold as much unread output as the kernel allows, for a stream of bulk data. */
 void unix_widen(int socket);
+
+/* The kernel's word for the peer's user and groups, which live in the arena. */
+MUST_USE enum err_code unix_identify(int fd, Owner *identity, struct arena *arena, struct err *err);
 
 /* One send or receive that never waits, with a copy of a descriptor unless that is -1. One that
  * cannot be received is dropped. */

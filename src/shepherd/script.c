@@ -15,8 +15,8 @@
 #include "base/text.h"
 #include "dialect/slurm/pattern.h"
 #include "model/job.h"
+#include "net/privilege.h"
 #include "net/spool.h"
-#include "shepherd/privilege.h"
 #include "shepherd/variables.h"
 
 enum {

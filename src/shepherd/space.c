@@ -15,7 +15,7 @@
 #include "base/io.h"
 #include "base/log.h"
 #include "shepherd/erase.h"
-#include "shepherd/privilege.h"
+#include "net/privilege.h"
 #include "shepherd/visible.h"
 
 enum {

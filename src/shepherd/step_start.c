@@ -9,7 +9,7 @@
 #include "model/step.h"
 #include "model/wire.h"
 #include "net/tether.h"
-#include "shepherd/privilege.h"
+#include "net/privilege.h"
 #include "shepherd/variables.h"
 
 static StepSetup *describe(const struct step_start *order, struct arena *arena)

@@ -9,6 +9,7 @@
 
 key_fn section_read_nodes;
 key_fn section_read_partitions;
+key_fn section_read_accounts;
 key_fn section_read_licences;
 key_fn section_read_hooks;
 key_fn section_read_limits;

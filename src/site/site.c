@@ -49,6 +49,7 @@ static const struct key site_keys[] = {
     {"partitions", section_read_partitions},
     {"administrators", section_read_people, offsetof(struct site, administrators)},
     {"operators", section_read_people, offsetof(struct site, operators)},
+    {"accounts", section_read_accounts},
     {"licences", section_read_licences},
     {"node_timeout", read_node_timeout, offsetof(struct site, node_timeout_s)},
     {"tmp_folder", read_tmp_folder},

@@ -49,6 +49,11 @@ struct site_people {
     size_t group_count;
 };
 
+struct site_account {
+    const char *name;
+    struct site_people coordinators;
+};
+
 struct site_licence {
     const char *name;
     uint32_t count;
@@ -77,6 +82,8 @@ struct site {
     size_t default_partition; /* SITE_NOT_FOUND if jobs must name one */
     struct site_people administrators;
     struct site_people operators;
+    struct site_account *accounts;
+    size_t account_count;
     struct site_licence *licences;
     size_t licence_count;
     int64_t node_timeout_s;

@@ -10,6 +10,7 @@ static enum err_code check_record(const struct store *store, sqlite3_stmt *row, 
         [RECORD_LEDGER] = "its ledger",
         [RECORD_BLOB] = "a job's script or environment",
         [RECORD_NODE] = "the state of a node",
+        [RECORD_ENROLMENT] = "a node's enrolment",
         [RECORD_ANSWER] = "the answer to a request",
     };
     int64_t kind = sqlite3_column_int64(row, 0);

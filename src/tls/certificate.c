@@ -6,10 +6,14 @@
 #include <time.h>
 
 #include "base/alloc.h"
+#include "base/duration.h"
 #include "base/number.h"
 
 enum {
-    SERIAL_BITS = 127
+    SERIAL_BITS = 127,
+    LONGEST_CHECK_PERIOD_MS = 60000,
+    CHECKS_IN_A_LIFE = 10,
+    NOTABLE_SKEW_S = 30,
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BIGNUM, BN_free)
@@ -136,6 +140,23 @@ int64_t certificate_renewal_s(const X509 *certificate)
 int64_t certificate_expiry_s(const X509 *certificate)
 {
     return seconds_of(X509_get0_notAfter(certificate));
+}
+
+int64_t certificate_check_period_ms(const X509 *certificate)
+{
+    int64_t life_s = certificate_expiry_s(certificate) - certificate_issued_s(certificate);
+    return LESSER(GREATER(life_s, 1) * 1000 / CHECKS_IN_A_LIFE, LONGEST_CHECK_PERIOD_MS);
+}
+
+char *certificate_describe_skew(int64_t controller_s)
+{
+    int64_t ahead_s = time(NULL) - controller_s;
+    if (llabs(ahead_s) < NOTABLE_SKEW_S)
+        return NULL;
+    AUTO_BUF struct buf gap = {0};
+    duration_format_short(&gap, llabs(ahead_s));
+    return xasprintf("clock skew: this machine's clock is %s %s the controller's", gap.data,
+                     ahead_s > 0 ? "ahead of" : "behind");
 }
 
 void certificate_fingerprint(const X509 *certificate, uint8_t print[TLS_FINGERPRINT_BYTES])

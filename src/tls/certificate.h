@@ -49,6 +49,14 @@ int64_t certificate_issued_s(const X509 *certificate);
 int64_t certificate_renewal_s(const X509 *certificate);
 int64_t certificate_expiry_s(const X509 *certificate);
 
+/* How often to see whether it is due. A check, unlike one long wait, follows a step of the clock.
+ */
+int64_t certificate_check_period_ms(const X509 *certificate);
+
+/* A sentence, which the caller frees, if this machine's clock is far from the controller's, which
+ * has just read `controller_s`. Else NULL. */
+char *certificate_describe_skew(int64_t controller_s);
+
 void certificate_fingerprint(const X509 *certificate, uint8_t print[TLS_FINGERPRINT_BYTES]);
 
 #endif

@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from harness import REPOSITORY, TWO_NODES, Cluster, User
+from network import COMPUTES, LOGINS, SITE, Network, namespaces_work
 
 SHOWN_LOG_CHARACTERS = 6000
 
@@ -70,15 +71,21 @@ def cluster(make_cluster):
 
 
 @pytest.fixture(scope="session")
-def users():
+def users(three_users):
     """Two temporary Users, who share one supplementary group."""
+    return three_users[:2]
+
+
+@pytest.fixture(scope="session")
+def three_users():
+    """Those two, and a stranger to them."""
     if os.geteuid() != 0:
         pytest.skip("making temporary users needs root")
 
     def administer(tool, *arguments):
         subprocess.run([f"/usr/sbin/{tool}", *arguments], check=True)
 
-    def add_user(name):
+    def add_user(name, group):
         home = homes / name
         administer("useradd", "-m", "-U", "-l", "-d", home, "-s", "/bin/bash", "-G", group, name)
         cleanup.callback(administer, "userdel", "--force", name)
@@ -87,6 +94,43 @@ def users():
 
     group = f"dt{secrets.token_hex(2)}"
     with public_folder() as homes, contextlib.ExitStack() as cleanup:
-        administer("groupadd", group)
-        cleanup.callback(administer, "groupdel", group)
-        yield [add_user(f"{group}{letter}") for letter in "ab"]
+        other = f"{group}x"
+        for name in (group, other):
+            administer("groupadd", name)
+            cleanup.callback(administer, "groupdel", name)
+        yield [add_user(f"{group}a", group), add_user(f"{group}b", group),
+               add_user(f"{group}c", other)]
+
+
+@contextlib.contextmanager
+def open_network(programs, users, site):
+    if not namespaces_work():
+        pytest.skip("this machine cannot make network, host-name and mount namespaces")
+    with public_folder() as root:
+        network = Network(root, programs, users, site)
+        try:
+            network.plug_in()
+            yield network
+        finally:
+            problems = network.close()
+            print(network.logs(SHOWN_LOG_CHARACTERS // 3))
+    if problems:
+        pytest.fail("\n".join(problems), pytrace=False)
+
+
+@pytest.fixture(scope="module")
+def network(request, programs, three_users):
+    """A running Network, which a module's tests share. Its site is the module's NETWORK_SITE."""
+    site = getattr(request.module, "NETWORK_SITE", SITE)
+    with open_network(programs, three_users, site) as made:
+        made.init()
+        made.join(*LOGINS, *COMPUTES)
+        yield made
+
+
+@pytest.fixture
+def bare_network(request, programs, three_users):
+    """The same machines for one test, before Drover is set up on them."""
+    site = getattr(request.module, "NETWORK_SITE", SITE)
+    with open_network(programs, three_users, site) as made:
+        yield made

@@ -1,6 +1,6 @@
-/* privilege.h - the one place where a process becomes a job's owner. */
-#ifndef SHEPHERD_PRIVILEGE_H
-#define SHEPHERD_PRIVILEGE_H
+/* privilege.h - the one place where a process becomes another user. */
+#ifndef NET_PRIVILEGE_H
+#define NET_PRIVILEGE_H
 
 #include "base/err.h"
 #include "model/job.pb-c.h"

@@ -1,4 +1,4 @@
-#include "shepherd/privilege.h"
+#include "net/privilege.h"
 
 #include <grp.h>
 #include <stdbool.h>

@@ -1,0 +1,36 @@
+/* relay.h - the node's socket for commands. Each connection's one call goes up the link, unread,
+ * with the kernel's word on who made it, and its replies come back.
+ *
+ * The relay keeps nothing that must survive: when the link or the agent goes, commands are cut
+ * off, and send their calls again with the same key.
+ */
+#ifndef AGENT_RELAY_H
+#define AGENT_RELAY_H
+
+#include <event2/event.h>
+#include <stdbool.h>
+
+#include "base/err.h"
+#include "model/link.pb-c.h"
+
+struct relay;
+
+/* Called only while the link is up. */
+typedef void relay_send_fn(void *context, const LinkUp *message);
+
+/* Listens in the working directory, with the link down. relay_free accepts NULL. */
+MUST_USE enum err_code relay_new(struct event_base *loop, relay_send_fn *send_up, void *context,
+                                 struct relay **relay, struct err *err);
+void relay_free(struct relay *relay);
+
+void relay_link_up(struct relay *relay);
+
+/* Commands are told `why` until it is up again. */
+void relay_link_down(struct relay *relay, const char *why);
+
+/* While the link is congested, no further call is read. */
+void relay_set_congested(struct relay *relay, bool congested);
+
+void relay_hear(struct relay *relay, const RelayedReply *reply);
+
+#endif

@@ -1,0 +1,233 @@
+#include "controller/head.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/paths.h"
+#include "controller/links.h"
+#include "core/trust.h"
+#include "model/limits.h"
+#include "model/wire.h"
+#include "net/privilege.h"
+#include "tls/token.h"
+
+/* A node that has used its token, and waits for that to be durable. */
+struct joiner {
+    struct channel *channel;
+    struct tls_holder holder;
+    EVP_PKEY *key;
+};
+
+bool head_is_in(const char *folder)
+{
+    AUTO_FREE char *path = xasprintf("%s/" PATHS_AUTHORITY, folder);
+    return access(path, F_OK) == 0 || errno != ENOENT;
+}
+
+enum err_code head_give_up_root(const char *folder, struct err *err)
+{
+    AUTO_FREE char *path = xasprintf("%s/" PATHS_AUTHORITY, folder);
+    struct stat status;
+    if (stat(path, &status) < 0)
+        return err_sys(err, "cannot examine %s", path);
+    if (geteuid() != 0 || status.st_uid == 0)
+        return ERR_NONE;
+    Owner user = OWNER__INIT;
+    user.uid = status.st_uid;
+    user.gid = status.st_gid;
+    user.groups = &user.gid;
+    user.n_groups = 1;
+    return privilege_drop(&user, err);
+}
+
+void head_send_certificate(struct head *head, struct channel *channel,
+                           const struct tls_holder *holder, EVP_PKEY *key)
+{
+    g_autoptr(X509) certificate = NULL;
+    struct err err;
+    if (authority_certify(&head->authority, holder, key, &certificate, &err)) {
+        links_send_refusal(channel, err.message);
+        return;
+    }
+    AUTO_BUF struct buf text = {0};
+    pem_format_certificate(&text, certificate);
+    LinkDown message = LINK_DOWN__INIT;
+    message.body_case = LINK_DOWN__BODY_CERTIFICATE;
+    message.certificate = text.data;
+    channel_send(channel, &message);
+}
+
+static bool answer_joiner(struct connection *connection, UNUSED const struct buf *frame)
+{
+    struct joiner *joiner = connection->carrier;
+    head_send_certificate(connection->server->head, joiner->channel, &joiner->holder, joiner->key);
+    connection_close(connection);
+    return false;
+}
+
+static void close_joiner(struct connection *connection, const char *why)
+{
+    struct joiner *joiner = connection->carrier;
+    if (why)
+        links_send_refusal(joiner->channel, why);
+    channel_free(joiner->channel);
+    EVP_PKEY_free(joiner->key);
+    free(joiner);
+}
+
+static void on_joiner_closed(void *connection)
+{
+    connection_close(connection);
+}
+
+static void on_joiner_frame(void *connection, UNUSED const void *body, UNUSED size_t length)
+{
+    connection_close(connection);
+}
+
+/* Nothing is decoded until the secret has proved right. */
+static enum err_code redeem(struct head *head, const uint8_t *bytes, size_t length,
+                            struct joiner *joiner, struct err *err)
+{
+    struct engine *engine = head->server->engine;
+    if (length <= TOKEN_SECRET_BYTES)
+        return err_set(err, ERR_INVALID, "a peer without a certificate may only join");
+    TRY(engine_check_writable(engine, err));
+    struct member_node node;
+    TRY(trust_redeem(engine_core(engine), (struct bytes){bytes, TOKEN_SECRET_BYTES}, &node, err));
+    joiner->holder = tls_holder_named(
+        node.name, node.role == SITE_ROLE_LOGIN ? TLS_ROLE_LOGIN : TLS_ROLE_COMPUTE,
+        node.generation);
+    head_revoked(head, joiner->holder.name);
+    bytes += TOKEN_SECRET_BYTES;
+    joiner->key = d2i_PUBKEY(NULL, &bytes, (long)(length - TOKEN_SECRET_BYTES));
+    if (!joiner->key)
+        return err_set(err, ERR_INVALID, "the node's key is malformed: %s", pem_last_error());
+    return ERR_NONE;
+}
+
+static void on_petition(void *context, struct tls_session *session, const void *bytes,
+                        size_t length)
+{
+    static const struct carriage carriage = {answer_joiner, close_joiner};
+    static const struct channel_handlers handlers = {on_joiner_frame, on_joiner_closed};
+    struct head *head = context;
+    struct joiner *joiner = xcalloc(1, sizeof *joiner);
+    struct connection *connection = connection_new(head->server, &carriage, joiner);
+    joiner->channel = tls_channel(head->server->loop, session, &handlers, connection);
+    channel_pause(joiner->channel, true);
+    struct err err;
+    if (redeem(head, bytes, length, joiner, &err) == ERR_NONE) {
+        engine_reply(head->server->engine, connection->peer, NULL);
+        return;
+    }
+    if (log_gate_admits(&head->gate, "refused nodes"))
+        log_warning("refused to let a node join: %s", err.message);
+    connection_drop(connection, err.message);
+}
+
+static bool announce(struct connection *connection, UNUSED const struct buf *frame)
+{
+    LinkDown message = LINK_DOWN__INIT;
+    message.body_case = LINK_DOWN__BODY_REVOCATION;
+    message.revocation = connection->carrier;
+    links_broadcast(connection->server->head, &message);
+    connection_close(connection);
+    return false;
+}
+
+static void forget_announcement(struct connection *connection, UNUSED const char *why)
+{
+    free(connection->carrier);
+}
+
+void head_revoked(struct head *head, const char *node)
+{
+    static const struct carriage carriage = {announce, forget_announcement};
+    struct engine *engine = head->server->engine;
+    links_review(head, node);
+    AUTO_ARENA struct arena arena = {0};
+    const Revocations *list = trust_revocations(engine_core(engine), node, &arena);
+    if (list->n_nodes > 0)
+        engine_reply(engine,
+                     connection_new(head->server, &carriage, wire_clone(list->nodes[0]))->peer,
+                     NULL);
+}
+
+void head_fill_invitation(const struct head *head, Invitation *invitation, struct arena *arena)
+{
+    invitation->address = head->authority.address;
+    invitation->fingerprint =
+        (ProtobufCBinaryData){TLS_FINGERPRINT_BYTES, arena_alloc(arena, TLS_FINGERPRINT_BYTES)};
+    certificate_fingerprint(head->authority.issuer.certificate, invitation->fingerprint.data);
+}
+
+static enum err_code certify_self(struct head *head, struct err *err)
+{
+    X509 *authority = head->authority.issuer.certificate;
+    struct tls_holder holder;
+    if (!certificate_holder(authority, &holder))
+        return err_set(err, ERR_DAMAGED, "the authority's certificate names no cluster");
+    holder.role = TLS_ROLE_CONTROLLER;
+    g_autoptr(X509) certificate = NULL;
+    TRY(authority_certify(&head->authority, &holder, head->key, &certificate, err));
+    if (head->credentials)
+        return credentials_renew(head->credentials, certificate, err);
+    return credentials_new(authority, head->key, certificate, &head->credentials, err);
+}
+
+static void on_renewal_check(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
+{
+    struct head *head = context;
+    const X509 *certificate = credentials_certificate(head->credentials);
+    int64_t now_s = time(NULL);
+    struct err err;
+    if ((now_s >= certificate_renewal_s(certificate) ||
+         now_s < certificate_issued_s(certificate)) &&
+        certify_self(head, &err))
+        log_error("cannot renew the controller's certificate: %s", err.message);
+}
+
+static void on_accepted(void *head, struct tls_session *session)
+{
+    links_add(head, session);
+}
+
+enum err_code head_new(struct server *server, const char *folder, struct head **made,
+                       struct err *err)
+{
+    static const struct tls_listener_handlers handlers = {on_accepted, on_petition};
+    struct head *head = *made = xmalloc(sizeof *head);
+    *head = (struct head){
+        .server = server,
+        .renewal = event_new(server->loop, -1, EV_PERSIST, on_renewal_check, head),
+        .links = g_hash_table_new(g_str_hash, g_str_equal),
+        .loads = loads_new(LIMIT_USER_RELAYED_CALLS),
+    };
+    AUTO_FREE char *path = xasprintf("%s/" PATHS_AUTHORITY, folder);
+    TRY(authority_load(&head->authority, path, err));
+    TRY(pem_make_key(&head->key, err));
+    TRY(certify_self(head, err));
+    int64_t period_ms = certificate_check_period_ms(credentials_certificate(head->credentials));
+    event_add(head->renewal, &(struct timeval){period_ms / 1000, period_ms % 1000 * 1000});
+    int fd = -1;
+    TRY(tcp_listen(head->authority.listen, CONTROLLER_PORT, &fd, err));
+    head->listener = tls_listener_new(server->loop, fd, head->credentials, &handlers, head);
+    return ERR_NONE;
+}
+
+void head_free(struct head *head)
+{
+    if (!head)
+        return;
+    tls_listener_free(head->listener);
+    credentials_free(head->credentials);
+    EVP_PKEY_free(head->key);
+    authority_free(&head->authority);
+    event_free(head->renewal);
+    g_hash_table_destroy(head->links);
+    loads_free(head->loads);
+    free(head);
+}

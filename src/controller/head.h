@@ -1,0 +1,43 @@
+/* head.h - what the controller does only in a folder made by `drover init`: it gives up root,
+ * keeps the certificate authority, and listens for nodes, which join there and then link to it.
+ */
+#ifndef CONTROLLER_HEAD_H
+#define CONTROLLER_HEAD_H
+
+#include "controller/server.h"
+#include "tls/authority.h"
+#include "tls/listener.h"
+
+struct head {
+    struct server *server;
+    struct authority authority;
+    EVP_PKEY *key; /* the controller's own, which is never stored */
+    struct credentials *credentials;
+    struct event *renewal;
+    struct tls_listener *listener;
+    GHashTable *links; /* by node */
+    struct loads *loads;
+    struct log_gate gate;
+};
+
+bool head_is_in(const char *folder);
+
+/* Becomes the user that the authority belongs to, for good. */
+MUST_USE enum err_code head_give_up_root(const char *folder, struct err *err);
+
+/* head_free must follow, even on failure, and accepts NULL. */
+MUST_USE enum err_code head_new(struct server *server, const char *folder, struct head **head,
+                                struct err *err);
+void head_free(struct head *head);
+
+/* Adds what the core cannot know to the reply to an AddToken. */
+void head_fill_invitation(const struct head *head, Invitation *invitation, struct arena *arena);
+
+/* Cuts the node's link at once, and tells the other nodes once its revocation is durable. */
+void head_revoked(struct head *head, const char *node);
+
+/* Sends a certificate for `key`, or the reason why there is none. */
+void head_send_certificate(struct head *head, struct channel *channel,
+                           const struct tls_holder *holder, EVP_PKEY *key);
+
+#endif

@@ -1,0 +1,17 @@
+/* searches.h - turns at the history. Each user has only a few searches under way, and the rest of
+ * theirs wait, so that another's never queues behind them all.
+ */
+#ifndef CONTROLLER_SEARCHES_H
+#define CONTROLLER_SEARCHES_H
+
+#include "controller/server.h"
+
+GHashTable *searches_new(void);
+
+/* Whether the connection has a turn. If not, conversation_go_on is called when it has. */
+bool searches_begin(struct connection *connection);
+
+/* Gives up its turn, or its place in the queue, if it has one. */
+void searches_end(struct connection *connection);
+
+#endif

@@ -1,0 +1,25 @@
+/* staff.h - keeps the roster resolved: the site's names are looked up off the event loop, at the
+ * start and again every minute.
+ */
+#ifndef CONTROLLER_STAFF_H
+#define CONTROLLER_STAFF_H
+
+#include "controller/directory.h"
+#include "core/roster.h"
+
+struct staff;
+
+struct staff *staff_new(struct event_base *loop, directory_fn *answered, void *context);
+void staff_free(struct staff *staff);
+
+/* Nobody has a role from the old site from here on. The site is not kept. */
+void staff_appoint(struct staff *staff, const struct site *site);
+
+/* It lasts as long as the staff, and changes in place. */
+const struct roster *staff_roster(const struct staff *staff);
+
+/* False while the site's names are first being looked up. `answered` is then called for the asker
+ * when that is over, or has taken too long; never with an error. */
+bool staff_is_ready(struct staff *staff, peer_id asker);
+
+#endif

@@ -1,0 +1,70 @@
+#include "core/privacy.h"
+
+#include <string.h>
+
+#include "core/permission.h"
+
+#define COPY(arena, message) arena_copy(arena, message, sizeof *(message))
+
+static Job *veil_job(const struct caller *caller, Job *job, struct arena *arena)
+{
+    if (!job || !job->request || !job->request->batch ||
+        permission_allows(caller, OPERATION_READ_SCRIPT, job))
+        return job;
+    job = COPY(arena, job);
+    job->request = COPY(arena, job->request);
+    Batch *batch = job->request->batch = COPY(arena, job->request->batch);
+    batch->submit_line = "";
+    batch->command =
+        arena_strndup(arena, batch->command, strnlen(batch->command, batch->path_length));
+    return job;
+}
+
+/* A step does not say where its job runs, so a compute node's root owns none. */
+static Step *veil_step(const struct caller *caller, Step *step, struct arena *arena)
+{
+    if (!step || !step->request)
+        return step;
+    Owner owner = OWNER__INIT;
+    owner.uid = step->uid;
+    Job job = JOB__INIT;
+    job.owner = &owner;
+    if (permission_allows(caller, OPERATION_READ_SCRIPT, &job))
+        return step;
+    step = COPY(arena, step);
+    step->request = COPY(arena, step->request);
+    step->request->submit_line = "";
+    return step;
+}
+
+static JobList *veil_list(const struct caller *caller, const JobList *list, struct arena *arena)
+{
+    JobList *view = COPY(arena, list);
+    view->jobs = arena_alloc(arena, list->n_jobs * sizeof *list->jobs);
+    for (size_t i = 0; i < list->n_jobs; i++)
+        view->jobs[i] = veil_job(caller, list->jobs[i], arena);
+    view->steps = arena_alloc(arena, list->n_steps * sizeof *list->steps);
+    for (size_t i = 0; i < list->n_steps; i++)
+        view->steps[i] = veil_step(caller, list->steps[i], arena);
+    return view;
+}
+
+const Reply *privacy_veil(const struct caller *caller, const Reply *reply, struct arena *arena)
+{
+    Reply *view = COPY(arena, reply);
+    if (reply->body_case == REPLY__BODY_JOB_LIST) {
+        view->job_list = veil_list(caller, reply->job_list, arena);
+    } else if (reply->body_case == REPLY__BODY_WAITED) {
+        view->waited = COPY(arena, reply->waited);
+        view->waited->worst = veil_job(caller, reply->waited->worst, arena);
+    } else if (reply->body_case == REPLY__BODY_NEWS) {
+        view->news = COPY(arena, reply->news);
+        view->news->job = veil_job(caller, reply->news->job, arena);
+        view->news->step = veil_step(caller, reply->news->step, arena);
+    } else if (reply->body_case == REPLY__BODY_STEP_GRANTED) {
+        view->step_granted = COPY(arena, reply->step_granted);
+        view->step_granted->job = veil_job(caller, reply->step_granted->job, arena);
+        view->step_granted->step = veil_step(caller, reply->step_granted->step, arena);
+    }
+    return view;
+}

@@ -1,0 +1,39 @@
+/* roster.h - the people to whom the site file gives a role, by number.
+ *
+ * The core looks up no user, so its driver does, through roster_resolve. A roster does not refer
+ * to the site once it is made.
+ */
+#ifndef CORE_ROSTER_H
+#define CORE_ROSTER_H
+
+#include "model/job.pb-c.h"
+#include "site/site.h"
+
+struct roster;
+
+enum roster_finding {
+    ROSTER_FOUND,
+    ROSTER_NO_SUCH_NAME,
+    ROSTER_NO_ANSWER,
+};
+
+typedef enum roster_finding roster_lookup_fn(const char *name, bool is_group, uint32_t *id);
+
+/* Nobody has a role in it until it is resolved. roster_free accepts NULL. */
+struct roster *roster_new(const struct site *site);
+struct roster *roster_copy(const struct roster *roster);
+void roster_free(struct roster *roster);
+
+/* Exchanges their contents. */
+void roster_swap(struct roster *a, struct roster *b);
+
+bool roster_is_empty(const struct roster *roster);
+
+/* Looks up each name once. One that gets no answer keeps the number that it had. */
+void roster_resolve(struct roster *roster, roster_lookup_fn *look_up);
+
+bool roster_is_administrator(const struct roster *roster, const Owner *person);
+bool roster_is_operator(const struct roster *roster, const Owner *person);
+bool roster_is_coordinator(const struct roster *roster, const Owner *person, const char *account);
+
+#endif
