@@ -6,7 +6,9 @@ typedef int command_fn(int argc, char **argv);
 
 command_fn drover_main;
 command_fn sacct_main;
+command_fn sattach_main;
 command_fn sbatch_main;
+command_fn sbcast_main;
 command_fn scancel_main;
 command_fn scontrol_main;
 command_fn sinfo_main;

@@ -72,7 +72,8 @@ static enum err_code make_plan(const struct settings *settings, const Step *step
         if (!settings->filters[stream])
             continue;
         if (settings->pty)
-            return err_set(err, ERR_INVALID, "--pty cannot go with --%s", option_specs[stream].name);
+            return err_set(err, ERR_INVALID, "--pty cannot go with --%s",
+                           option_specs[stream].name);
         if (number_parse(settings->filters[stream], 0, layout_task_count(step) - 1, &rank, err))
             return err_prefix(err, "--%s", option_specs[stream].name);
         redirect->kind = REDIRECT_KIND__REDIRECT_ONE_TASK;
@@ -107,7 +108,8 @@ static int attach(struct settings *settings, const StepGranted *granted, struct 
         granted, &plan, true, {.task_ended = tell_of_end, .warning = tell_warning}, settings};
     struct session *session = NULL;
     struct err err;
-    if (make_plan(settings, granted->step, arena, &plan, &err) || session_new(&setup, &session, &err))
+    if (make_plan(settings, granted->step, arena, &plan, &err) ||
+        session_new(&setup, &session, &err))
         return slurm_report_failure(NULL, &err);
     if (settings->verbose)
         report_note("attaching to %u tasks through %s", layout_task_count(granted->step),

@@ -36,8 +36,9 @@ static enum err_code set_count(void *settings, const struct option_spec *option,
     return number_parse(value, 1, INT32_MAX, (int64_t *)((char *)settings + option->field), err);
 }
 
-static enum err_code refuse_libraries(UNUSED void *settings, UNUSED const struct option_spec *option,
-                                      const char *value, struct err *err)
+static enum err_code refuse_libraries(UNUSED void *settings,
+                                      UNUSED const struct option_spec *option, const char *value,
+                                      struct err *err)
 {
     if (value && (strcasecmp(value, "no") == 0 || strcasecmp(value, "n") == 0))
         return ERR_NONE;
@@ -47,12 +48,13 @@ static enum err_code refuse_libraries(UNUSED void *settings, UNUSED const struct
 #define AT(member) offsetof(struct settings, member)
 
 static const struct option_spec option_specs[] = {
-    {"force", 'f', NULL, option_set_flag, AT(force), "replace a file that is there", "SBCAST_FORCE"},
+    {"force", 'f', NULL, option_set_flag, AT(force), "replace a file that is there",
+     "SBCAST_FORCE"},
     {"preserve", 'p', NULL, option_set_flag, AT(preserve), "keep the file's times and exact mode",
      "SBCAST_PRESERVE"},
     {"jobid", 'j', "JOB[.STEP]", option_set_text, AT(job), "copy to the nodes of this job or step"},
-    {"fanout", 'F', "COUNT", set_count, AT(fan_out), "the most nodes that each node passes it on to",
-     "SBCAST_FANOUT"},
+    {"fanout", 'F', "COUNT", set_count, AT(fan_out),
+     "the most nodes that each node passes it on to", "SBCAST_FANOUT"},
     {"treewidth"},
     {"timeout", 't', "SECONDS", set_count, AT(timeout_s),
      "give up when the first node has been out of reach for so long", "SBCAST_TIMEOUT"},

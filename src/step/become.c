@@ -12,11 +12,13 @@
 
 #include "base/io.h"
 #include "base/text.h"
+#include "dialect/slurm/gpu_variables.h"
+#include "dialect/slurm/task.h"
 #include "model/limits.h"
 #include "model/ulimits.h"
+#include "mpi/mpi.h"
 #include "step/binding.h"
 #include "step/copy.h"
-#include "step/variables.h"
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
 
@@ -82,6 +84,24 @@ static enum err_code choose_devices(const struct place *place, size_t local, str
     return binding_choose_gpus(&facts, place->plan->gpu_binding, local, gpus, err);
 }
 
+static void fill_variables(const struct place *place, size_t local, gpu_set gpus,
+                           struct variables *variables)
+{
+    const StepSetup *setup = place->setup;
+    task_fill_variables(&(struct task_facts){setup, place->plan, local}, variables);
+    variables_drop(variables, mpi_is_stale_variable);
+
+    Confinement node = CONFINEMENT__INIT;
+    node.node_gpus = setup->node_gpus;
+    node.n_node_gpus = setup->n_node_gpus;
+    gpu_set held = gpu_set_of(place->share->gpus, place->share->n_gpus);
+    AUTO_BUF struct buf entries = {0};
+    gpu_variables_add(&entries, &(struct gpu_view){&node, held, gpus, setup->denies_gpus, true});
+    if (entries.len)
+        variables_drop(variables, gpu_variables_include);
+    variables_put_strings(variables, entries.data, entries.len);
+}
+
 static void restore_signals(void)
 {
     for (int number = 1; number < NSIG; number++)
@@ -110,10 +130,9 @@ static char *find_program(const char *name)
 }
 
 /* Returns the errno, which is also the task's status. */
-static int execute(char *const *arguments, const struct strlist *variables, struct err *err)
+static int execute(char *const *arguments, const struct variables *variables, struct err *err)
 {
-    static char *none[] = {NULL};
-    environ = variables->count ? variables->items : none;
+    environ = variables_vector(variables);
     AUTO_FREE char *path = find_program(arguments[0]);
     execvp(path, arguments);
     int cause = errno;
@@ -124,7 +143,7 @@ static int execute(char *const *arguments, const struct strlist *variables, stru
     return cause;
 }
 
-static void obey_prolog(char *said, struct strlist *variables)
+static void obey_prolog(char *said, struct variables *variables)
 {
     for (char *line = NULL; (line = strsep(&said, "\n"));) {
         line[strcspn(line, "\r")] = '\0';
@@ -132,12 +151,14 @@ static void obey_prolog(char *said, struct strlist *variables)
         rest += strspn(rest, " \t");
         if (text_starts_with(line, "print "))
             dprintf(STDOUT_FILENO, "%s\n", rest);
-        else if (text_starts_with(line, strchr(rest, '=') ? "export " : "unset "))
-            variables_set(variables, rest);
+        else if (text_starts_with(line, "export ") && strchr(rest, '='))
+            variables_put(variables, arena_strdup(variables->arena, rest));
+        else if (text_starts_with(line, "unset "))
+            variables_unset(variables, rest);
     }
 }
 
-static enum err_code run_prolog(char *program, struct strlist *variables, struct err *err)
+static enum err_code run_prolog(char *program, struct variables *variables, struct err *err)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) < 0)
@@ -165,40 +186,42 @@ static enum err_code run_prolog(char *program, struct strlist *variables, struct
     return ERR_NONE;
 }
 
-static enum err_code list_arguments(const Plan *plan, uint32_t rank, struct strlist *arguments,
-                                    struct err *err)
+static enum err_code list_arguments(const Plan *plan, uint32_t rank, struct arena *arena,
+                                    char ***arguments, struct err *err)
 {
-    for (size_t i = 0; i < plan->n_programs && !arguments->count; i++) {
+    for (size_t i = 0; i < plan->n_programs; i++) {
         const Program *program = plan->programs[i];
-        if (rank < program->first_rank || rank > program->last_rank)
+        if (rank < program->first_rank || rank > program->last_rank || !program->n_arguments)
             continue;
+        *arguments = arena_alloc(arena, (program->n_arguments + 1) * sizeof(char *));
         for (size_t n = 0; n < program->n_arguments; n++) {
             ProtobufCBinaryData word = program->arguments[n];
-            strlist_adopt(arguments, xstrndup(word.len ? (const char *)word.data : "", word.len));
+            (*arguments)[n] = arena_strndup(arena, word.len ? (char *)word.data : "", word.len);
         }
+        return ERR_NONE;
     }
-    if (!arguments->count)
-        return err_set(err, ERR_INVALID, "No executable program specified for this task");
-    return ERR_NONE;
+    return err_set(err, ERR_INVALID, "No executable program specified for this task");
 }
 
 static enum err_code prepare(const struct place *place, size_t local, const struct strlist *wire_up,
-                             struct strlist *arguments, struct strlist *variables, struct err *err)
+                             char ***arguments, struct variables *variables, struct err *err)
 {
     const Plan *plan = place->plan;
     AUTO_FREE struct bitmap *cpus = bitmap_new(BINDING_MOST_CPUS);
     gpu_set gpus = 0;
-    TRY(list_arguments(plan, place->share->ranks[local], arguments, err));
+    TRY(list_arguments(plan, place->share->ranks[local], variables->arena, arguments, err));
     TRY(choose_devices(place, local, cpus, &gpus, err));
     TRY(bind_to_cpus(place, local, cpus, err));
     if (plan->gpu_binding && plan->gpu_binding->verbose)
         dprintf(STDERR_FILENO, "gpu-bind: %s, task %u: usable_gres=0x%llX\n", place->share->node,
                 place->share->ranks[local], (unsigned long long)gpus);
-    variables_for_task(variables, place, local, getpid(), gpus);
+    fill_variables(place, local, gpus, variables);
     for (size_t i = 0; i < wire_up->count; i++)
-        variables_set(variables, wire_up->items[i]);
+        variables_put(variables, wire_up->items[i]);
     if (*plan->task_prolog)
         TRY(run_prolog(plan->task_prolog, variables, err));
+    TRY(task_wrap_command(&(struct task_facts){place->setup, plan, local}, arguments, variables,
+                          err));
     setrlimit(RLIMIT_NOFILE, &place->open_files);
     ulimits_apply(plan->limits, plan->n_limits);
     return ERR_NONE;
@@ -211,11 +234,12 @@ int become_task(const struct place *place, size_t local, const struct strlist *w
     if (place->plan->copy)
         return copy_store(place->plan->copy, STDIN_FILENO, err) ? EXIT_FAILURE : EXIT_SUCCESS;
     restore_signals();
-    AUTO_STRLIST struct strlist arguments = {0};
-    AUTO_STRLIST struct strlist variables = {0};
+    AUTO_ARENA struct arena arena = {0};
+    struct variables variables = {&arena};
+    char **arguments = NULL;
     if (prepare(place, local, wire_up, &arguments, &variables, err) != ERR_NONE)
         return EXIT_FAILURE;
-    return execute(arguments.items, &variables, err);
+    return execute(arguments, &variables, err);
 }
 
 int become_epilog(const struct place *place, size_t local, pid_t task, struct err *err)
@@ -225,8 +249,10 @@ int become_epilog(const struct place *place, size_t local, pid_t task, struct er
     gpu_set gpus = 0;
     if (choose_devices(place, local, cpus, &gpus, err) != ERR_NONE)
         return EXIT_FAILURE;
-    AUTO_STRLIST struct strlist variables = {0};
-    variables_for_task(&variables, place, local, task, gpus);
+    AUTO_ARENA struct arena arena = {0};
+    struct variables variables = {&arena};
+    fill_variables(place, local, gpus, &variables);
+    variables_set(&variables, "SLURM_TASK_PID", arena_printf(&arena, "%d", task));
     setrlimit(RLIMIT_NOFILE, &place->open_files);
     return execute((char *[]){place->plan->task_epilog, NULL}, &variables, err);
 }

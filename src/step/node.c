@@ -257,6 +257,14 @@ static bool is_over(struct node *node)
                                               has_run_out(node, node->done_ms)));
 }
 
+static void heed_order_to_end(struct node *node)
+{
+    node->ordered_to_end_ms = clock_steady_ms();
+    /* A copy is deaf to the shepherd's SIGTERM, and ends with its input. */
+    if (node->tasks && node->place.plan->copy)
+        tasks_obey(node->tasks, DOWN(DISMISS, .dismiss = true));
+}
+
 static void hear_shepherd(void *context)
 {
     struct node *node = context;
@@ -266,7 +274,7 @@ static void hear_shepherd(void *context)
     else if (event.news == TETHER_SIGNAL && node->tasks)
         tasks_obey(node->tasks, DOWN(SIGNAL, .signal = (uint32_t)event.signal));
     else if (event.news == TETHER_END && !node->ordered_to_end_ms)
-        node->ordered_to_end_ms = clock_steady_ms();
+        heed_order_to_end(node);
     else if (event.news == TETHER_BROKEN)
         node->has_lost_shepherd = true;
 }

@@ -339,6 +339,11 @@ void session_stop_mending(struct session *session)
     branch_stop_mending(&session->root);
 }
 
+bool session_is_connected(const struct session *session)
+{
+    return session->root.hop.fd >= 0;
+}
+
 static void add_errand(struct session *session, struct errand errand)
 {
     errand.next = session->errands;

@@ -68,6 +68,9 @@ void session_give_up(struct session *session);
  * arrived, or still can, is written first. */
 void session_stop_mending(struct session *session);
 
+/* Whether the link to the first node has a connection just now. */
+bool session_is_connected(const struct session *session);
+
 typedef void session_fn(void *context);
 
 /* Calls `ready` whenever `fd` is readable or hung up, until session_unwatch. */
