@@ -59,6 +59,14 @@ void changes_retire_job(struct changes *changes, const Job *job)
     add_job(changes, CHANGE_RETIRE_JOB, job);
 }
 
+void changes_put_step(struct changes *changes, const Step *step)
+{
+    struct change *change = add(changes, CHANGE_PUT_STEP);
+    change->job = (struct job_key){step->job_id, step->attempt, .end_ms = step->end_ms};
+    change->step = step->id;
+    change->body = pack(changes, step);
+}
+
 void changes_put_bytes(struct changes *changes, enum record_kind kind, struct bytes name,
                        struct bytes body)
 {

@@ -6,10 +6,10 @@
 #include <stdint.h>
 
 #include "base/arena.h"
-#include "model/job.pb-c.h"
+#include "model/step.pb-c.h"
 
-/* Everything but jobs is a record: bytes under a kind and a name. The numbers are stored, and
- * records load in this order. */
+/* Everything but jobs and steps is a record: bytes under a kind and a name. The numbers are stored,
+ * and records load in this order. */
 enum record_kind {
     RECORD_LEDGER = 0,    /* the store's own */
     RECORD_BLOB = 1,      /* a part of a payload, named by its digest */
@@ -28,6 +28,7 @@ enum change_kind {
     CHANGE_RETIRE_JOB, /* the attempt stays as history, but is not loaded again */
     CHANGE_PUT_RECORD,
     CHANGE_DROP_RECORD,
+    CHANGE_PUT_STEP, /* once it has ended, it is history and is not loaded again */
 };
 
 /* What a job's attempt is looked up by. */
@@ -45,7 +46,8 @@ struct change {
     enum record_kind record_kind;
     struct bytes name;
     struct bytes body;
-    struct job_key job;
+    struct job_key job; /* for a step: the id, the attempt, and the step's own end */
+    uint32_t step;
 };
 
 /* The state of affairs once the changes are made. */
@@ -53,6 +55,7 @@ struct totals {
     uint64_t next_job_id;
     uint64_t live_jobs;
     uint64_t records; /* without the ledger */
+    uint64_t open_steps;
 };
 
 /* A zeroed one is empty. It keeps its own copy of all that it is given. */
@@ -67,6 +70,7 @@ void changes_free(struct changes *changes);
 
 void changes_put_job(struct changes *changes, const Job *job);
 void changes_retire_job(struct changes *changes, const Job *job);
+void changes_put_step(struct changes *changes, const Step *step);
 void changes_put_bytes(struct changes *changes, enum record_kind kind, struct bytes name,
                        struct bytes body);
 void changes_put_message(struct changes *changes, enum record_kind kind, struct bytes name,

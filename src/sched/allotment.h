@@ -3,12 +3,13 @@
 #define SCHED_ALLOTMENT_H
 
 #include "base/bitmap.h"
+#include "model/gpus.h"
 #include "model/step.pb-c.h"
 
-/* Of one share. The sets are NULL until a step has taken something there. */
+/* Of one share. */
 struct allotment_part {
-    struct bitmap *cpus;
-    struct bitmap *gpus; /* positions in Share.gpus */
+    struct bitmap *cpus; /* NULL until a step has taken any */
+    gpu_set gpus;
     uint32_t cpu_count;
     uint64_t memory_mib;
 };

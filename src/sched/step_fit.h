@@ -5,11 +5,17 @@
 #include "sched/allotment.h"
 #include "sched/step_wish.h"
 
-/* Fills in the tasks on each of the job's shares, and returns how many nodes have any; 0 if it does
- * not fit. `taken` may be NULL, for a job with no other step. */
-uint32_t step_fit(const struct step_wish *wish, const struct allotment *taken, uint32_t *tasks_on);
+struct step_seat {
+    uint32_t tasks;
+    uint32_t gpu_lots;
+};
 
-/* Whether this one of the share's GPUs is of the type that the step wants. */
-bool step_gpu_suits(const struct step_wish *wish, const Share *share, size_t gpu);
+/* Fills in a seat for each of the job's shares, and returns how many have tasks; 0 if the step does
+ * not fit. `taken` may be NULL, for a job with no other step. */
+uint32_t step_fit(const struct step_wish *wish, const struct allotment *taken,
+                  struct step_seat *seats);
+
+/* That of the share's node, which is empty if the site has lost it. */
+const Hardware *step_hardware(const struct step_wish *wish, const Share *share);
 
 #endif

@@ -1,7 +1,6 @@
 #include "sched/step_wish.h"
 
 #include <glib.h>
-#include <string.h>
 
 #include "base/hostlist.h"
 #include "model/job.h"
@@ -23,7 +22,7 @@ static void spell_out(StepRequest *request, struct arena *arena)
         request->overcommit = true;
         request->exact = false;
     }
-    if (request->chunk->cpus_per_task)
+    if (request->chunk->cpus_per_task || request->chunk->cpus_per_gpu)
         request->exact = true;
 }
 
@@ -118,6 +117,8 @@ static enum err_code count_nodes_wanted(struct step_wish *wish, struct err *err)
         return err_set(err, ERR_STEP_NODES, "the step needs %u of the job's nodes, and %s %u",
                        GREATER(asked, 1),
                        usable < wish->placement->n_shares ? "may use only" : "the job has", usable);
+    if (wish->gpus.lots && useful > wish->gpus.lots && asked <= wish->gpus.lots)
+        useful = (uint32_t)wish->gpus.lots;
     uint32_t most = GREATER(chunk->min_nodes, chunk->max_nodes);
     wish->wanted_nodes = wish->max_nodes = most ? LESSER(most, useful) : useful;
     wish->min_nodes = asked ? asked : chunk->tasks ? 1 : wish->max_nodes;
@@ -146,33 +147,39 @@ static void count_tasks(struct step_wish *wish, struct arena *arena)
         wish->wanted_nodes = (chunk->tasks - 1) / chunk->tasks_per_node + 1;
 }
 
-static enum err_code read_gpus(struct step_wish *wish, struct err *err)
+static enum err_code read_gpus(struct step_wish *wish, const Chunk *of_job, struct arena *arena,
+                               struct err *err)
 {
-    const Chunk *chunk = wish->request->chunk;
-    for (size_t i = 0; i < chunk->n_gres; i++) {
-        const Gres *gres = chunk->gres[i];
-        if (gres->count > 0 && (strcmp(gres->name, "gpu") != 0 || wish->gpus_per_node))
-            return err_set(err, ERR_NO_SUCH_GRES,
-                           "a step can ask only for GPUs, of one type, and not also for '%.80s'",
-                           gres->name);
-        wish->names_gpus = true;
-        if (gres->count > 0) {
-            wish->gpus_per_node = gres->count;
-            wish->gpu_type = gres->type;
-        }
+    Chunk *chunk = wish->request->chunk;
+    TRY(gpus_settle(chunk, arena, err));
+    bool open = !chunk->n_gres && !chunk->no_gres && !wish->request->launcher;
+    Gres **inherited = NULL;
+    size_t count = 0;
+    for (size_t i = 0; open && i < of_job->n_gres; i++)
+        if (of_job->gres[i]->basis == GRES_BASIS__FOR_EACH_TASK)
+            ARENA_PUSH(arena, inherited, count, of_job->gres[i]);
+    wish->inherits_gpus = count > 0;
+    if (wish->inherits_gpus) {
+        chunk->gres = inherited;
+        chunk->n_gres = count;
     }
+    wish->names_gpus = chunk->n_gres || chunk->no_gres;
+    wish->gpus = gpus_need(chunk);
     return ERR_NONE;
 }
 
 static void read_amounts(struct step_wish *wish, const Chunk *of_job)
 {
     const Chunk *chunk = wish->request->chunk;
-    uint32_t inherited = wish->request->launcher ? 1 : GREATER(of_job->cpus_per_task, 1);
+    uint32_t inherited =
+        wish->request->launcher || chunk->cpus_per_gpu ? 1 : GREATER(of_job->cpus_per_task, 1);
     wish->cpus_per_task = chunk->cpus_per_task ? chunk->cpus_per_task : inherited;
     if (chunk->memory_basis == MEMORY_BASIS__PER_NODE)
         wish->memory_per_node_mib = chunk->memory_mib;
     if (chunk->memory_basis == MEMORY_BASIS__PER_CPU)
         wish->memory_per_cpu_mib = chunk->memory_mib;
+    if (chunk->memory_basis == MEMORY_BASIS__PER_GPU && wish->gpus.lot_size)
+        wish->memory_per_gpu_mib = chunk->memory_mib;
 }
 
 enum err_code step_wish_make(const struct site *site, const Job *job, const StepRequest *request,
@@ -184,15 +191,14 @@ enum err_code step_wish_make(const struct site *site, const Job *job, const Step
         .request = wire_copy(arena, request),
         .welcome = arena_alloc(arena, job->placement->n_shares * sizeof *wish->welcome),
         .most_per_node = UINT32_MAX,
-        .gpu_type = "",
     };
     spell_out(wish->request, arena);
     if ((unsigned)request->distribution > DISTRIBUTION__ARBITRARY)
         return err_set(err, ERR_UNSUPPORTED, "the controller does not know this distribution");
     if (request->distribution == DISTRIBUTION__PLANE && !request->plane_size)
         return err_set(err, ERR_INVALID, "a plane distribution needs the size of its blocks");
+    TRY(read_gpus(wish, job->request->resources->chunks[0], arena, err));
     read_amounts(wish, job->request->resources->chunks[0]);
-    TRY(read_gpus(wish, err));
 
     g_autoptr(GArray) required = g_array_new(false, false, sizeof(uint32_t));
     TRY(find_positions(job->placement, request->required_nodes, true, required, err));
@@ -202,4 +208,16 @@ enum err_code step_wish_make(const struct site *site, const Job *job, const Step
     TRY(count_nodes_wanted(wish, err));
     count_tasks(wish, arena);
     return ERR_NONE;
+}
+
+void step_wish_disinherit(struct step_wish *wish)
+{
+    Chunk *chunk = wish->request->chunk;
+    wish->cpus_per_task = GREATER(chunk->cpus_per_task, 1);
+    if (!wish->inherits_gpus)
+        return;
+    chunk->n_gres = 0;
+    wish->gpus = gpus_need(chunk);
+    wish->names_gpus = wish->inherits_gpus = false;
+    wish->memory_per_gpu_mib = 0;
 }

@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/err.h"
+#include "model/gpus.h"
 #include "model/step.pb-c.h"
 #include "site/site.h"
 
@@ -29,18 +30,21 @@ struct step_wish {
     uint32_t *node_of_task; /* for ARBITRARY */
     uint32_t most_per_node;
     uint32_t cpus_per_task;
-    uint64_t memory_per_node_mib; /* at most one of these two is set */
+    uint64_t memory_per_node_mib; /* at most one of these three is set */
     uint64_t memory_per_cpu_mib;
+    uint64_t memory_per_gpu_mib;
 
     bool names_gpus; /* else it sees all the job's, and keeps them from no other step */
-    const char *gpu_type;
-    uint64_t gpus_per_node;
-    uint64_t gpus_per_task;
+    bool inherits_gpus;
+    struct gpu_need gpus;
 };
 
 /* `job` must be placed. Refuses what is wrong whatever the nodes hold. */
 MUST_USE enum err_code step_wish_make(const struct site *site, const Job *job,
                                       const StepRequest *request, struct arena *arena,
                                       struct step_wish *wish, struct err *err);
+
+/* Gives up the CPUs and GPUs for each task that it took from the job as defaults. */
+void step_wish_disinherit(struct step_wish *wish);
 
 #endif

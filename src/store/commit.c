@@ -25,6 +25,16 @@ static void bind_job(sqlite3_stmt *statement, const struct change *change)
     database_bind_bytes(statement, 7, change->body);
 }
 
+static void bind_step(sqlite3_stmt *statement, const struct change *change)
+{
+    int64_t key = database_job_key(change->job.id, change->job.attempt);
+    sqlite3_bind_int64(statement, 1, key);
+    sqlite3_bind_int64(statement, 2, change->step);
+    sqlite3_bind_int(statement, 3, change->job.end_ms == 0);
+    sqlite3_bind_int64(statement, 4, database_checksum(key, (struct bytes){0}, change->body));
+    database_bind_bytes(statement, 5, change->body);
+}
+
 static void bind_record(sqlite3_stmt *statement, const struct change *change)
 {
     sqlite3_bind_int(statement, 1, change->record_kind);
@@ -46,6 +56,7 @@ static enum err_code write_change(struct store *store, const struct change *chan
         [CHANGE_RETIRE_JOB] = {RETIRE_JOB, bind_job},
         [CHANGE_PUT_RECORD] = {PUT_RECORD, bind_record},
         [CHANGE_DROP_RECORD] = {DROP_RECORD, bind_record},
+        [CHANGE_PUT_STEP] = {PUT_STEP, bind_step},
     };
     kinds[change->kind].bind(store->statements[kinds[change->kind].statement], change);
     return run(store, kinds[change->kind].statement, err);
@@ -71,6 +82,7 @@ enum err_code store_commit(struct store *store, const struct changes *changes, s
     ledger.next_job_id = changes->totals.next_job_id;
     ledger.live_jobs = changes->totals.live_jobs;
     ledger.records = changes->totals.records;
+    ledger.open_steps = changes->totals.open_steps;
     enum err_code code = write_all(store, changes, &ledger, err);
     if (!code) {
         store->ledger = ledger;
@@ -90,7 +102,8 @@ enum err_code store_commit(struct store *store, const struct changes *changes, s
 enum err_code store_probe(struct store *store, struct err *err)
 {
     const Ledger *ledger = &store->ledger;
-    struct changes nothing = {.totals = {ledger->next_job_id, ledger->live_jobs, ledger->records}};
+    struct changes nothing = {
+        .totals = {ledger->next_job_id, ledger->live_jobs, ledger->records, ledger->open_steps}};
     return store_commit(store, &nothing, err);
 }
 

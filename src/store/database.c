@@ -1,7 +1,6 @@
 #include "store/database.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <string.h>
 #include <xxhash.h>
 
@@ -81,16 +80,38 @@ int64_t database_checksum(int64_t key, struct bytes name, struct bytes body)
     return (int64_t)XXH3_64bits_withSeed(body.data, body.length, seed);
 }
 
+/* From a row that begins with key, body and checksum. NULL if it was altered. */
+static void *read_message(sqlite3_stmt *row, const ProtobufCMessageDescriptor *type,
+                          struct arena *arena)
+{
+    struct bytes body = database_column_bytes(row, 1);
+    if (database_checksum(sqlite3_column_int64(row, 0), (struct bytes){0}, body) !=
+        sqlite3_column_int64(row, 2))
+        return NULL;
+    return wire_unpack(arena, type, body.data, body.length);
+}
+
+static enum err_code altered(sqlite3_stmt *row, const char *what, struct err *err)
+{
+    return err_set(err, ERR_DAMAGED, "%s is damaged: %s of job %lld was altered",
+                   sqlite3_db_filename(sqlite3_db_handle(row), "main"), what,
+                   sqlite3_column_int64(row, 0) >> ATTEMPT_BITS);
+}
+
+enum err_code database_read_step(sqlite3_stmt *row, struct arena *arena, Step **step,
+                                 struct err *err)
+{
+    *step = read_message(row, &step__descriptor, arena);
+    if (*step && (*step)->request && (*step)->id == sqlite3_column_int64(row, 3))
+        return ERR_NONE;
+    return altered(row, "a step", err);
+}
+
 enum err_code database_read_job(sqlite3_stmt *row, struct arena *arena, Job **job, struct err *err)
 {
-    int64_t key = sqlite3_column_int64(row, 0);
-    struct bytes body = database_column_bytes(row, 1);
-    *job = NULL;
-    if (database_checksum(key, (struct bytes){0}, body) == sqlite3_column_int64(row, 2))
-        *job = wire_unpack(arena, &job__descriptor, body.data, body.length);
+    *job = read_message(row, &job__descriptor, arena);
     if (*job && (*job)->owner && (*job)->request && (*job)->request->resources &&
         (*job)->request->resources->n_chunks > 0)
         return ERR_NONE;
-    return err_set(err, ERR_DAMAGED, "%s is damaged: the record of job %" PRId64 " was altered",
-                   sqlite3_db_filename(sqlite3_db_handle(row), "main"), key >> ATTEMPT_BITS);
+    return altered(row, "the record", err);
 }

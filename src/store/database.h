@@ -38,6 +38,10 @@ int64_t database_checksum(int64_t key, struct bytes name, struct bytes body);
 MUST_USE enum err_code database_read_job(sqlite3_stmt *row, struct arena *arena, Job **job,
                                          struct err *err);
 
+/* From a row of the job's key, body, checksum and id. */
+MUST_USE enum err_code database_read_step(sqlite3_stmt *row, struct arena *arena, Step **step,
+                                          struct err *err);
+
 static inline void database_reset(sqlite3_stmt **statement)
 {
     sqlite3_reset(*statement);

@@ -16,7 +16,11 @@ static const char *const steps[] = {
     "  checksum INTEGER NOT NULL, body BLOB NOT NULL);"
     "CREATE INDEX live_jobs ON jobs (live) WHERE live = 1;"
     "CREATE INDEX jobs_by_array ON jobs (array_id) WHERE array_id IS NOT NULL;"
-    "CREATE INDEX jobs_by_user ON jobs (uid, end_ms, submit_ms);",
+    "CREATE INDEX jobs_by_user ON jobs (uid, end_ms, submit_ms);"
+    "CREATE TABLE steps ("
+    "  job INTEGER NOT NULL, id INTEGER NOT NULL, live INTEGER NOT NULL,"
+    "  checksum INTEGER NOT NULL, body BLOB NOT NULL, PRIMARY KEY (job, id)) WITHOUT ROWID;"
+    "CREATE INDEX live_steps ON steps (live) WHERE live = 1;",
 };
 
 static enum err_code read_number(sqlite3 *db, const char *sql, int *number, struct err *err)

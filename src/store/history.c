@@ -12,6 +12,8 @@ struct history {
     bool every_attempt;
     GArray *keys; /* ascending */
     guint next;
+    sqlite3_stmt *get_step;
+    int64_t next_step;
 };
 
 struct search {
@@ -87,6 +89,10 @@ static enum err_code find(struct history *history, const char *folder, const Lis
     TRY(database_open(folder, SQLITE_OPEN_READONLY, &history->db, err));
     TRY(database_prepare(history->db, "SELECT key, body, checksum FROM jobs WHERE key = ?1",
                          &history->get, err));
+    TRY(database_prepare(history->db,
+                         "SELECT job, body, checksum, id FROM steps WHERE job = ?1 AND id >= ?2"
+                         " ORDER BY id LIMIT 1",
+                         &history->get_step, err));
     struct search search = {history, query};
     enum err_code code = query->filter && query->filter->n_jobs > 0
                              ? find_by_id(&search, query->filter, err)
@@ -115,6 +121,7 @@ void history_close(struct history *history)
     if (!history)
         return;
     sqlite3_finalize(history->get);
+    sqlite3_finalize(history->get_step);
     sqlite3_close(history->db);
     g_array_unref(history->keys);
     free(history);
@@ -139,6 +146,22 @@ enum err_code history_next(struct history *history, struct arena *arena, Job **j
     AUTO_RESET sqlite3_stmt *row = history->get;
     sqlite3_bind_int64(row, 1, g_array_index(history->keys, int64_t, history->next));
     history->next++;
+    history->next_step = 0;
     TRY(database_step(row, NULL, err));
     return database_read_job(row, arena, job, err);
+}
+
+enum err_code history_next_step(struct history *history, struct arena *arena, Step **step,
+                                struct err *err)
+{
+    *step = NULL;
+    AUTO_RESET sqlite3_stmt *row = history->get_step;
+    sqlite3_bind_int64(row, 1, g_array_index(history->keys, int64_t, history->next - 1));
+    sqlite3_bind_int64(row, 2, history->next_step);
+    bool found = false;
+    TRY(database_step(row, &found, err));
+    if (!found)
+        return ERR_NONE;
+    history->next_step = sqlite3_column_int64(row, 3) + 1;
+    return database_read_step(row, arena, step, err);
 }

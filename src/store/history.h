@@ -19,4 +19,8 @@ void history_close(struct history *history);
 MUST_USE enum err_code history_next(struct history *history, struct arena *arena, Job **job,
                                     struct err *err);
 
+/* Likewise the next step, by id, of the job that was last given. */
+MUST_USE enum err_code history_next_step(struct history *history, struct arena *arena, Step **step,
+                                         struct err *err);
+
 #endif

@@ -72,6 +72,15 @@ static enum err_code load_job(UNUSED struct store *store, sqlite3_stmt *row,
     return loader->job(loader->context, job, err);
 }
 
+static enum err_code load_step(UNUSED struct store *store, sqlite3_stmt *row,
+                               const struct store_loader *loader, struct err *err)
+{
+    AUTO_ARENA struct arena arena = {0};
+    Step *step = NULL;
+    TRY(database_read_step(row, &arena, &step, err));
+    return loader->step(loader->context, step, err);
+}
+
 struct table {
     const char *what;
     const char *query;
@@ -110,10 +119,13 @@ enum err_code store_load(struct store *store, const struct store_loader *loader,
          load_record, ledger->records},
         {"current jobs", "SELECT key, body, checksum FROM jobs WHERE live = 1", load_job,
          ledger->live_jobs},
+        {"running steps", "SELECT job, body, checksum, id FROM steps WHERE live = 1", load_step,
+         ledger->open_steps},
     };
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         TRY(load_table(store, tables[i], loader, err));
-    *totals = (struct totals){ledger->next_job_id, ledger->live_jobs, ledger->records};
+    *totals = (struct totals){ledger->next_job_id, ledger->live_jobs, ledger->records,
+                              ledger->open_steps};
 
     /* It is whole, so closing it may now fold the log into the database. */
     sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);

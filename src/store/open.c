@@ -21,6 +21,8 @@ static const char *const statement_texts[STATEMENT_COUNT] = {
     [PUT_JOB] = ("INSERT INTO jobs VALUES (?1, 1, ?2, nullif(?3, 0), ?4, ?5, ?6, ?7)"
                  " ON CONFLICT (key) DO UPDATE SET end_ms = ?5, checksum = ?6, body = ?7"),
     [RETIRE_JOB] = "UPDATE jobs SET live = 0 WHERE key = ?1",
+    [PUT_STEP] = ("INSERT INTO steps VALUES (?1, ?2, ?3, ?4, ?5)"
+                  " ON CONFLICT (job, id) DO UPDATE SET live = ?3, checksum = ?4, body = ?5"),
     [PUT_RECORD] = ("INSERT INTO records VALUES (?1, ?2, ?3, ?4)"
                     " ON CONFLICT (kind, name) DO UPDATE SET checksum = ?3, body = ?4"),
     [DROP_RECORD] = "DELETE FROM records WHERE kind = ?1 AND name = ?2",

@@ -11,6 +11,7 @@ enum statement {
     COMMIT,
     PUT_JOB,
     RETIRE_JOB,
+    PUT_STEP,
     PUT_RECORD,
     DROP_RECORD,
     GET_RECORD,

@@ -21,9 +21,11 @@ struct store_loader {
                             struct bytes body, struct err *err);
     enum err_code (*job)(void *context, const Job *job, struct err *err);
     void *context;
+    enum err_code (*step)(void *context, const Step *step, struct err *err);
 };
 
-/* Gives every record, and then every live job. ERR_DAMAGED if any is altered or missing. */
+/* Gives every record, every live job, and then every open step. ERR_DAMAGED if any is altered or
+ * missing. */
 MUST_USE enum err_code store_load(struct store *store, const struct store_loader *loader,
                                   struct totals *totals, struct err *err);
 
