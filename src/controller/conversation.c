@@ -1,5 +1,6 @@
 #include "controller/conversation.h"
 
+#include "controller/grants.h"
 #include "controller/head.h"
 #include "controller/recall.h"
 #include "controller/searches.h"
@@ -11,6 +12,20 @@
 static void reply(const struct connection *connection, const Reply *message)
 {
     engine_reply(connection->server->engine, connection->peer, message);
+}
+
+void conversation_answer_waiter(void *context, peer_id peer, const Reply *message)
+{
+    const struct server *server = context;
+    const struct connection *connection = server_find(server, peer);
+    AUTO_ARENA struct arena arena = {0};
+    if (!connection)
+        return;
+    if (message->body_case == REPLY__BODY_STEP_GRANTED)
+        message->step_granted->grant =
+            grants_issue(server->grant_key, server->site, connection->caller.node,
+                         message->step_granted, &arena);
+    reply(connection, message);
 }
 
 static void refuse(struct connection *connection, const struct err *err)
@@ -204,8 +219,9 @@ void conversation_hung_up(struct connection *connection)
 {
     if (connection->is_agent)
         core_agent_left(engine_core(connection->server->engine), connection->peer);
-    else if (connection->call && connection->call->body_case == CALL__BODY_WAIT_FOR_JOBS)
-        core_waiter_left(engine_core(connection->server->engine), connection->peer);
+    else if (connection->call)
+        core_waiter_left(engine_core(connection->server->engine), connection->peer,
+                         connection->hung_up);
 }
 
 void conversation_free(struct connection *connection)

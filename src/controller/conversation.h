@@ -22,4 +22,7 @@ void conversation_free(struct connection *connection);
 /* Its context is the server. */
 directory_fn conversation_names_found;
 
+/* For engine_hooks. */
+void conversation_answer_waiter(void *server, peer_id peer, const Reply *message);
+
 #endif

@@ -71,9 +71,10 @@ static void to_agent(void *context, peer_id agent, const ToAgent *message)
     outbox_add_order(&engine->outbox, agent, message);
 }
 
-static void to_waiter(void *engine, peer_id waiter, const Reply *reply)
+static void to_waiter(void *context, peer_id waiter, const Reply *reply)
 {
-    engine_reply(engine, waiter, reply);
+    struct engine *engine = context;
+    engine->hooks.answer_waiter(engine->hooks.context, waiter, reply);
 }
 
 static void to_log(void *context, enum log_level level, uint64_t job_id, const char *text)
@@ -94,14 +95,20 @@ static enum err_code load_job(void *core, const Job *job, struct err *err)
     return core_load_job(core, job, err);
 }
 
+static enum err_code load_step(void *core, const Step *step, struct err *err)
+{
+    return core_load_step(core, step, err);
+}
+
 static enum err_code load(struct engine *engine, struct err *err)
 {
     core_free(engine->core);
     engine->core = core_new(engine->site, (struct core_sink){to_agent, to_waiter, to_log, engine});
     core_set_alarm(engine_core(engine), &engine->alarm);
     struct totals totals = {0};
-    TRY(store_load(engine->store, &(struct store_loader){load_record, load_job, engine->core},
-                   &totals, err));
+    TRY(store_load(engine->store,
+                   &(struct store_loader){load_record, load_job, engine->core, load_step}, &totals,
+                   err));
     core_finish_loading(engine->core, totals.next_job_id);
     log_info("loaded %llu jobs", (unsigned long long)totals.live_jobs);
     return ERR_NONE;

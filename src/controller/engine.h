@@ -23,6 +23,8 @@ struct engine_hooks {
     void (*cut_all)(void *context);
     void *context;
     const struct grant_key *grant_key;
+    /* Completes a reply that the core gave by itself, and passes it to engine_reply. */
+    void (*answer_waiter)(void *context, peer_id peer, const Reply *reply);
 };
 
 /* Opens and loads the store. The caller owns the result. */

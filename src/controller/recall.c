@@ -18,6 +18,7 @@ struct recall {
     bool for_core;
     struct filter *filter;
     struct history *history;
+    bool among_steps; /* of the job that was last listed */
     struct arena piece;
 };
 
@@ -69,22 +70,42 @@ static const Job *choose(const struct recall *recall, const Job *job, struct are
     return listing_view(job, buf_text(&tasks), false, arena);
 }
 
+static enum err_code read_job(struct recall *recall, JobList *list, bool *found, struct err *err)
+{
+    AUTO_ARENA struct arena arena = {0};
+    Job *job = NULL;
+    TRY(history_next(recall->history, &arena, &job, err));
+    *found = job != NULL;
+    const Job *chosen = job ? choose(recall, job, &arena) : NULL;
+    if (chosen)
+        ARENA_PUSH(&recall->piece, list->jobs, list->n_jobs, wire_copy(&recall->piece, chosen));
+    recall->among_steps = chosen && recall->query.with_steps && job->step_count > 0;
+    return ERR_NONE;
+}
+
+static enum err_code read_step(struct recall *recall, JobList *list, struct err *err)
+{
+    Step *step = NULL;
+    TRY(history_next_step(recall->history, &recall->piece, &step, err));
+    if (step)
+        ARENA_PUSH(&recall->piece, list->steps, list->n_steps,
+                   listing_step_view(step, &recall->piece));
+    recall->among_steps = step != NULL;
+    return ERR_NONE;
+}
+
 static enum err_code fill(struct recall *recall, Reply *reply, struct err *err)
 {
     if (!recall->history) {
         TRY(filter_new(recall->query.filter, &recall->filter, err));
         TRY(history_open(recall->store_folder, &recall->query, &recall->history, err));
     }
-    JobList *list = reply->job_list;
     for (size_t read = 0; !reply->more; read++) {
-        AUTO_ARENA struct arena arena = {0};
-        Job *job = NULL;
-        TRY(history_next(recall->history, &arena, &job, err));
-        if (!job)
+        bool found = true;
+        TRY(recall->among_steps ? read_step(recall, reply->job_list, err)
+                                : read_job(recall, reply->job_list, &found, err));
+        if (!found)
             break;
-        const Job *chosen = choose(recall, job, &arena);
-        if (chosen)
-            ARENA_PUSH(&recall->piece, list->jobs, list->n_jobs, wire_copy(&recall->piece, chosen));
         reply->more = !recall->for_core &&
                       (read >= MOST_READ_A_PIECE || recall->piece.used > 4UL * LIMIT_PIECE_BYTES);
     }

@@ -105,6 +105,7 @@ enum err_code server_open(struct server *server, struct event_base *loop, const 
     bool is_head = head_is_in(folder);
     *server = (struct server){
         .loop = loop,
+        .site = site,
         .store_folder = xasprintf("%s/" PATHS_STORE, folder),
         .socket_path = xasprintf("%s/" PATHS_SOCKET, folder),
         .directory = directory_new(loop, conversation_names_found, server),
@@ -125,7 +126,9 @@ enum err_code server_open(struct server *server, struct event_base *loop, const 
 
     staff_appoint(server->staff, site);
     TRY(engine_new(loop, site, server->store_folder,
-                   (struct engine_hooks){deliver, prepare, cut_all, server, server->grant_key}, &server->engine, err));
+                   (struct engine_hooks){deliver, prepare, cut_all, server, server->grant_key,
+                                         conversation_answer_waiter},
+                   &server->engine, err));
     return is_head ? head_new(server, folder, &server->head, err) : ERR_NONE;
 }
 

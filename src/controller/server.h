@@ -11,6 +11,7 @@
 
 struct server {
     struct event_base *loop;
+    const struct site *site;
     char *store_folder;
     char *socket_path;
     char host[256];

@@ -10,6 +10,7 @@
 #include "core/lookup.h"
 #include "core/orders.h"
 #include "core/permission.h"
+#include "core/steps.h"
 #include "model/job.h"
 #include "model/wire.h"
 
@@ -43,8 +44,23 @@ Hold deed_hold(const struct deed *deed)
                    is_staff && !is_own ? HOLD__BY_ADMINISTRATOR : HOLD__BY_USER);
 }
 
-static enum err_code cancel(const struct deed *deed, UNUSED struct err *err)
+static enum err_code cancel_step(const struct deed *deed, struct err *err)
 {
+    struct step *step = NULL;
+    TRY(step_look_up(deed->job, deed->ref->step, &step, err));
+    step_cancel(deed->core, deed->job, step, deed->caller->identity, "");
+    return ERR_NONE;
+}
+
+static bool names_step(const struct deed *deed)
+{
+    return deed->ref && deed->ref->has_step;
+}
+
+static enum err_code cancel(const struct deed *deed, struct err *err)
+{
+    if (names_step(deed))
+        return cancel_step(deed, err);
     struct job *job = deed_target(deed);
     if (!job->record.cancelled_by_user) {
         job->record.cancelled_by_user = true;
@@ -66,7 +82,14 @@ static enum err_code send_signal(const struct deed *deed, struct err *err)
     if ((unsigned)deed->act->signal_target > SIGNAL_TARGET__EVERY_PROCESS)
         return err_set(err, ERR_UNSUPPORTED,
                        "the controller does not know this target of a signal");
-    return orders_signal(deed->core, deed->job, deed->act->signal, deed->act->signal_target, err);
+    struct step *step = NULL;
+    if (names_step(deed))
+        TRY(step_look_up(deed->job, deed->ref->step, &step, err));
+    else if (deed->act->signal_target == SIGNAL_TARGET__ONE_STEP)
+        return err_set(err, ERR_INVALID, "no step was named");
+    return orders_signal(deed->core, deed->job, deed->act->signal,
+                         step ? SIGNAL_TARGET__ONE_STEP : deed->act->signal_target,
+                         step ? step->record : NULL, err);
 }
 
 static enum err_code hold(const struct deed *deed, UNUSED struct err *err)
@@ -92,6 +115,9 @@ static enum err_code release(const struct deed *deed, struct err *err)
 static enum err_code requeue(const struct deed *deed, struct err *err)
 {
     const Job *record = &deed->job->record;
+    if (record->request->interactive)
+        return err_set(err, ERR_NOT_REQUEUEABLE, "job %" PRIu64 " has no script to run again",
+                       record->id);
     if (!lifecycle_may_run_again(deed->job))
         return err_set(err, ERR_NOT_REQUEUEABLE, "job %" PRIu64 " %s", record->id,
                        record->request->no_requeue ? "was submitted with --no-requeue"
@@ -181,9 +207,13 @@ static enum err_code apply_to_named(struct sweep *sweep, const JobRef *ref, stru
 {
     g_autoptr(GPtrArray) jobs = g_ptr_array_new();
     AUTO_INDEXSET struct indexset tasks = {0};
+    JobAction action = sweep->deed.act->action;
+    if (ref->has_step && action != JOB_ACTION__CANCEL && action != JOB_ACTION__SIGNAL)
+        return err_set(err, ERR_INVALID, "a step can only be cancelled or signalled");
     TRY(lookup_jobs(sweep->deed.core, ref, jobs, &tasks, err));
     struct sweep narrowed = *sweep;
     narrowed.deed.tasks = &tasks;
+    narrowed.deed.ref = ref;
     uint32_t count_before = sweep->acted->job_count;
     err->code = ERR_NONE;
     for (guint i = 0; i < jobs->len; i++) {

@@ -16,6 +16,7 @@ struct deed {
     const ActOnJobs *act;
     struct job *job;
     const struct indexset *tasks; /* empty for all of the record's */
+    const JobRef *ref;            /* NULL if the job was not named */
 };
 
 /* The record to change, split off if only some tasks are meant. */

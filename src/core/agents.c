@@ -6,6 +6,7 @@
 #include "core/lifecycle.h"
 #include "core/nodes.h"
 #include "core/orders.h"
+#include "core/steps.h"
 #include "core/watch.h"
 #include "model/attempt.h"
 #include "model/job.h"
@@ -47,6 +48,7 @@ static void recover_unlisted(struct core *core, struct job *job, uint32_t positi
         orders_launch(core, job, position);
         if (job->record.state == JOB_STATE__SUSPENDED)
             orders_send_to(core, job, position);
+        steps_remind(core, job, position);
     }
 }
 
@@ -85,6 +87,7 @@ enum err_code core_agent_joined(struct core *core, peer_id agent, const Hello *h
         if (job) {
             g_hash_table_add(listed, hello->attempts[i]);
             orders_send_to(core, job, hello->attempts[i]->position);
+            steps_remind(core, job, hello->attempts[i]->position);
         } else {
             orders_disown(core, agent, hello->attempts[i]);
         }
@@ -105,8 +108,17 @@ static bool stands_for_a_node(const struct core *core, peer_id agent)
     return false;
 }
 
+static void hear_of_step(struct core *core, peer_id agent, const StepReport *report)
+{
+    struct job *job = report->id && report->ended ? job_of_attempt(core, agent, report->id) : NULL;
+    if (job)
+        steps_reported(core, job, report->id->position, report->ended);
+}
+
 void core_agent_said(struct core *core, peer_id agent, const FromAgent *message)
 {
+    if (message->body_case == FROM_AGENT__BODY_STEP)
+        hear_of_step(core, agent, message->step);
     if (message->body_case != FROM_AGENT__BODY_ENDED || !message->ended->id)
         return;
     struct job *job = job_of_attempt(core, agent, message->ended->id);

@@ -6,7 +6,10 @@
 #include "core/lookup.h"
 #include "core/nodes.h"
 #include "core/permission.h"
+#include "core/step_calls.h"
+#include "core/step_queue.h"
 #include "core/submit.h"
+#include "core/ties.h"
 #include "core/trust.h"
 #include "core/waiters.h"
 #include "core/watch.h"
@@ -78,6 +81,8 @@ static enum err_code answer_read_script(const struct asking *asking, struct err 
     TRY(lookup_jobs(asking->core, asking->call->read_script->job, jobs, &tasks, err));
     const struct job *job = jobs->pdata[0];
     TRY(permission_check(asking->caller, OPERATION_READ_SCRIPT, &job->record, err));
+    if (job->record.request->interactive)
+        return err_set(err, ERR_INVALID, "an interactive job has no script");
     asking->reply->script = wire_new(asking->arena, &payload__descriptor);
     asking->reply->script->script = job->record.payload_hashes->script;
     return ERR_NONE;
@@ -94,12 +99,19 @@ static enum err_code answer_revoke_node(const struct asking *asking, struct err 
     return trust_revoke(asking->core, asking->caller, asking->call->revoke_node->node, err);
 }
 
+static enum err_code answer_on_steps(const struct asking *asking, struct err *err)
+{
+    return step_calls_answer(asking->core, asking->caller, asking->call, err);
+}
+
 /* A call on jobs is checked again for each job, and one on nodes for what it does to them. */
 static const struct call_kind {
     enum operation operation;
     enum err_code (*answer)(const struct asking *asking, struct err *err);
     Reply__BodyCase reply;
     bool durable;
+    bool sees_to_retries; /* by itself, so no answer is stored */
+    bool through_sink;
 } kinds[] = {
     [CALL__BODY_PING] = {OPERATION_LOOK, answer_ping, REPLY__BODY_HEALTH},
     [CALL__BODY_SUBMIT] = {OPERATION_SUBMIT, answer_submit, REPLY__BODY_SUBMITTED, true},
@@ -108,11 +120,17 @@ static const struct call_kind {
     [CALL__BODY_LIST_CLUSTER] = {OPERATION_LOOK, answer_list_cluster, REPLY__BODY_CLUSTER},
     [CALL__BODY_ACT_ON_JOBS] = {OPERATION_LOOK, answer_act_on_jobs, REPLY__BODY_ACTED, true},
     [CALL__BODY_ACT_ON_NODES] = {OPERATION_LOOK, answer_act_on_nodes, .durable = true},
-    [CALL__BODY_WAIT_FOR_JOBS] = {OPERATION_LOOK, answer_wait, REPLY__BODY_WAITED},
+    [CALL__BODY_WAIT_FOR_JOBS] = {OPERATION_LOOK, answer_wait, .through_sink = true},
     [CALL__BODY_READ_SCRIPT] = {OPERATION_LOOK, answer_read_script, REPLY__BODY_SCRIPT},
     [CALL__BODY_ADD_TOKEN] = {OPERATION_CHANGE_TRUST, answer_add_token, REPLY__BODY_INVITATION,
                               true},
     [CALL__BODY_REVOKE_NODE] = {OPERATION_CHANGE_TRUST, answer_revoke_node, .durable = true},
+    [CALL__BODY_CREATE_STEP] = {OPERATION_LOOK, answer_on_steps, .durable = true,
+                                .sees_to_retries = true, .through_sink = true},
+    [CALL__BODY_JOIN_STEP] = {OPERATION_LOOK, answer_on_steps, .through_sink = true},
+    [CALL__BODY_ATTEND] = {OPERATION_LOOK, answer_on_steps, .through_sink = true},
+    [CALL__BODY_FINISH] = {OPERATION_LOOK, answer_on_steps, .durable = true,
+                           .sees_to_retries = true},
     [CALL__BODY_HELLO] = {OPERATION_SPEAK_FOR_NODE, .durable = true},
 };
 
@@ -197,7 +215,8 @@ Reply *core_answer(struct core *core, const struct caller *caller, const Call *c
 {
     const struct call_kind *kind = &kinds[call->body_case];
     uint32_t uid = caller->identity->uid;
-    Reply *reply = kind->durable ? answers_find(core->answers, uid, call, arena) : NULL;
+    bool remembered = kind->durable && !kind->sees_to_retries;
+    Reply *reply = remembered ? answers_find(core->answers, uid, call, arena) : NULL;
     if (reply)
         return reply;
 
@@ -213,12 +232,14 @@ Reply *core_answer(struct core *core, const struct caller *caller, const Call *c
 
     if (code)
         return core_refusal(arena, &err);
-    if (kind->durable && changed_something(call, reply))
+    if (remembered && changed_something(call, reply))
         answers_keep(core->answers, uid, call, reply, core->now_ms, &core->changes);
-    return call->body_case == CALL__BODY_WAIT_FOR_JOBS ? NULL : reply;
+    return kind->through_sink ? NULL : reply;
 }
 
-void core_waiter_left(struct core *core, peer_id waiter)
+void core_waiter_left(struct core *core, peer_id waiter, bool hung_up)
 {
     waiters_remove(core, waiter);
+    step_queue_remove(core, waiter);
+    ties_leave(core, waiter, hung_up);
 }

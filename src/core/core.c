@@ -10,6 +10,9 @@
 #include "core/lifecycle.h"
 #include "core/nodes.h"
 #include "core/review.h"
+#include "core/step_queue.h"
+#include "core/steps.h"
+#include "core/ties.h"
 #include "core/trust.h"
 #include "core/waiters.h"
 #include "core/watch.h"
@@ -45,6 +48,8 @@ struct core *core_new(const struct site *site, struct core_sink sink)
         .watches = watches_new(),
         .waiters = g_hash_table_new(g_int64_hash, g_int64_equal),
         .answers = answers_new(),
+        .step_queue = step_queue_new(),
+        .ties = ties_new(),
         .trust = trust_new(),
     };
     core->queue = queue_new(core->pool);
@@ -57,6 +62,8 @@ void core_free(struct core *core)
     if (!core)
         return;
     waiters_remove_all(core);
+    step_queue_free(core);
+    ties_free(core->ties);
     for (GTreeNode *last = NULL; (last = g_tree_node_last(core->jobs));)
         job_remove(core, g_tree_node_value(last));
     nodes_free(core);
@@ -130,6 +137,7 @@ enum err_code core_load_job(struct core *core, const Job *record, struct err *er
     if (record->reason == REASON__NO_LONGER_FITS)
         job_explain(job, "");
     job_index_as_stored(core, job);
+    ties_expect(core, job, TIE_WHOLE_JOB, TIE_RETURN);
     return ERR_NONE;
 }
 
@@ -173,6 +181,10 @@ static bool do_one_chore(struct core *core)
         watches_settle(core->watches, core);
         return true;
     }
+    if (ties_work(core) || step_queue_work(core)) {
+        watches_settle(core->watches, core);
+        return true;
+    }
     if (answers_due_ms(core) && answers_due_ms(core) <= core->now_ms) {
         answers_drop_oldest(core->answers, &core->changes);
         return true;
@@ -209,25 +221,27 @@ bool core_work(struct core *core)
             return true;
     bool more = dispatch(core, MOST_STARTS_A_SLICE);
     watches_settle(core->watches, core);
-    return more;
+    return step_queue_work(core) || more;
 }
 
 int64_t core_next_wake_ms(const struct core *core)
 {
     const struct job *job = first_timer(core);
-    int64_t answers_ms = answers_due_ms(core);
-    return job && (!answers_ms || job->wake_ms < answers_ms) ? job->wake_ms : answers_ms;
+    int64_t wake_ms = review_sooner_ms(answers_due_ms(core), ties_next_due_ms(core->ties));
+    return review_sooner_ms(wake_ms, job ? job->wake_ms : 0);
 }
 
 void core_take_changes(struct core *core, struct changes *changes)
 {
     while (!g_queue_is_empty(&core->changed_jobs))
         job_store(core, g_queue_peek_head(&core->changed_jobs));
+    steps_store(core);
     *changes = core->changes;
     core->changes = (struct changes){0};
     changes->totals = (struct totals){
         .next_job_id = core->next_job_id,
         .live_jobs = (uint64_t)g_tree_nnodes(core->jobs),
+        .open_steps = core->open_steps,
         .records = blobs_count(core->blobs) + core->node_records + answers_count(core->answers) +
                    trust_count(core->trust),
     };

@@ -23,6 +23,7 @@ typedef uint64_t peer_id;
 struct core_sink {
     /* A Launch never has a payload. If its job has payload_hashes, the driver adds it. */
     void (*to_agent)(void *context, peer_id agent, const ToAgent *message);
+    /* A StepGranted lacks its grant, which the driver signs. */
     void (*to_waiter)(void *context, peer_id waiter, const Reply *reply);
     void (*log)(void *context, enum log_level level, uint64_t job_id, const char *text);
     void *context;
@@ -52,10 +53,11 @@ void core_free(struct core *core);
 /* Every event happens at the time last given. */
 void core_set_time(struct core *core, int64_t now_ms);
 
-/* Loading: all the records, then all the live jobs, and then the end. */
+/* Loading: all the records, all the live jobs, all the open steps, and then the end. */
 MUST_USE enum err_code core_load_record(struct core *core, enum record_kind kind, struct bytes name,
                                         struct bytes body, struct err *err);
 MUST_USE enum err_code core_load_job(struct core *core, const Job *record, struct err *err);
+MUST_USE enum err_code core_load_step(struct core *core, const Step *record, struct err *err);
 void core_finish_loading(struct core *core, uint64_t next_job_id);
 
 /* What the driver must find out before the call can be answered. */
@@ -86,7 +88,9 @@ MUST_USE enum err_code core_agent_joined(struct core *core, peer_id agent, const
                                          struct err *err);
 void core_agent_said(struct core *core, peer_id agent, const FromAgent *message);
 void core_agent_left(struct core *core, peer_id agent);
-void core_waiter_left(struct core *core, peer_id waiter);
+
+/* `hung_up` says that the command itself went away, and not just the link to it. */
+void core_waiter_left(struct core *core, peer_id waiter, bool hung_up);
 
 /* While `alarm` has a code, submissions are refused with it and no job starts. */
 void core_set_alarm(struct core *core, const struct err *alarm);

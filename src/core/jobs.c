@@ -7,6 +7,7 @@
 #include "core/interner.h"
 #include "core/namesakes.h"
 #include "core/review.h"
+#include "core/steps.h"
 #include "model/job.h"
 #include "model/wire.h"
 
@@ -67,6 +68,7 @@ void job_remove(struct core *core, struct job *job)
 {
     job_unindex(core, job);
     review_forget(core, job);
+    steps_drop(core, job);
     drop_shape(core, job);
     if (job->changed_link.data)
         g_queue_unlink(&core->changed_jobs, &job->changed_link);

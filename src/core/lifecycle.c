@@ -4,6 +4,7 @@
 #include "core/jobs.h"
 #include "core/orders.h"
 #include "core/review.h"
+#include "core/steps.h"
 #include "core/watch.h"
 #include "model/job.h"
 #include "model/limits.h"
@@ -25,6 +26,7 @@ static void enter(struct core *core, struct job *job, JobState state)
     bool was_waiting = job->record.state == JOB_STATE__PENDING;
     job->record.state = state;
     job_index(core, job);
+    steps_follow_job(core, job);
     if (!job->member) {
         watches_announce(core->watches, job->record.id, 0, NULL, false);
         return;
@@ -142,6 +144,7 @@ static void begin_next_attempt(struct core *core, struct job *job, JobState past
     changes_retire_job(&core->changes, &past);
     clear_attempt(job);
     job->record.attempt++;
+    steps_begin_attempt(&job->record);
     job->record.eligible_ms = 0;
     job->record.not_before_ms = core->now_ms + REQUEUE_PAUSE_S * INT64_C(1000);
     enter(core, job, JOB_STATE__PENDING);
@@ -230,6 +233,7 @@ void lifecycle_share_ended(struct core *core, struct job *job, const Ended *ende
 {
     Job *record = &job->record;
     bool was_stopping = record->state == JOB_STATE__COMPLETING;
+    steps_node_ended(core, job, ended);
     job_unindex(core, job);
     if (*ended->explanation && ending_turns_on(record, ended->id->position))
         job_explain(job, ended->explanation);

@@ -3,6 +3,8 @@
 #include "core/filter.h"
 #include "core/jobs.h"
 #include "core/lookup.h"
+#include "core/steps.h"
+#include "model/job.h"
 #include "model/limits.h"
 #include "model/wire.h"
 
@@ -16,6 +18,10 @@ struct listing {
     bool brief;
     GArray *ids;   /* ascending; NULL if no job was named */
     uint64_t next; /* a position in `ids`, or else an id */
+    bool with_steps;
+    uint64_t steps_of; /* the job whose steps are being listed; 0 for none */
+    uint32_t attempt;
+    uint32_t next_step;
 };
 
 static int compare_ids(const void *a, const void *b)
@@ -51,7 +57,8 @@ enum err_code listing_new(const struct core *core, const ListJobs *asked, struct
         TRY(find_named(core, asked->filter, ids, err));
     }
     *listing = xmalloc(sizeof **listing);
-    **listing = (struct listing){g_steal_pointer(&filter), asked->brief, g_steal_pointer(&ids)};
+    **listing = (struct listing){g_steal_pointer(&filter), asked->brief, g_steal_pointer(&ids),
+                                 .with_steps = asked->with_steps};
     return ERR_NONE;
 }
 
@@ -84,6 +91,20 @@ Job *listing_view(const Job *record, const char *tasks, bool brief, struct arena
     return view;
 }
 
+Step *listing_step_view(const Step *record, struct arena *arena)
+{
+    Step *view = arena_copy(arena, record, sizeof *record);
+    view->key = (ProtobufCBinaryData){0};
+    if (!job_state_is_final(record->state))
+        view->end_ms = 0;
+    view->shares = arena_alloc(arena, record->n_shares * sizeof(StepShare *));
+    for (size_t i = 0; i < record->n_shares; i++) {
+        view->shares[i] = arena_copy(arena, record->shares[i], sizeof(StepShare));
+        view->shares[i]->n_ranks = view->shares[i]->n_cpus = 0;
+    }
+    return view;
+}
+
 struct slice {
     struct listing *listing;
     struct core *core;
@@ -99,6 +120,23 @@ static bool has_room(const struct slice *slice)
            slice->bytes < LIMIT_PIECE_BYTES;
 }
 
+/* It leaves the slice with no room, unless it gets to the end of them. */
+static void list_steps(struct slice *slice)
+{
+    struct listing *listing = slice->listing;
+    const struct job *job = job_find(slice->core, listing->steps_of);
+    for (const struct step *step = NULL; job && job->record.attempt == listing->attempt &&
+                                         (step = step_next(job, listing->next_step));) {
+        if (!has_room(slice))
+            return;
+        Step *view = listing_step_view(step->record, slice->arena);
+        slice->bytes += step__get_packed_size(view);
+        ARENA_PUSH(slice->arena, slice->list->steps, slice->list->n_steps, view);
+        listing->next_step = view->id + 1;
+    }
+    listing->steps_of = 0;
+}
+
 static void consider(struct slice *slice, struct job *job)
 {
     slice->looked_at++;
@@ -112,6 +150,12 @@ static void consider(struct slice *slice, struct job *job)
                                                : queue_reason(slice->core->queue, &job->entry);
     slice->bytes += job__get_packed_size(view);
     ARENA_PUSH(slice->arena, slice->list->jobs, slice->list->n_jobs, view);
+    if (slice->listing->with_steps && job->steps) {
+        slice->listing->steps_of = view->id;
+        slice->listing->attempt = view->attempt;
+        slice->listing->next_step = 0;
+        list_steps(slice);
+    }
 }
 
 static bool list_named(struct slice *slice)
@@ -128,8 +172,7 @@ static bool list_all(struct slice *slice)
     GTreeNode *node = g_tree_lower_bound(slice->core->jobs, GSIZE_TO_POINTER(slice->listing->next));
     for (; node && has_room(slice); node = g_tree_node_next(node))
         consider(slice, g_tree_node_value(node));
-    if (node)
-        slice->listing->next = GPOINTER_TO_SIZE(g_tree_node_key(node));
+    slice->listing->next = node ? GPOINTER_TO_SIZE(g_tree_node_key(node)) : UINT64_MAX;
     return node != NULL;
 }
 
@@ -139,6 +182,8 @@ Reply *listing_next(struct listing *listing, struct core *core, struct arena *ar
     reply->body_case = REPLY__BODY_JOB_LIST;
     reply->job_list = wire_new(arena, &job_list__descriptor);
     struct slice slice = {listing, core, arena, reply->job_list};
-    reply->more = listing->ids ? list_named(&slice) : list_all(&slice);
+    list_steps(&slice);
+    bool more_jobs = listing->ids ? list_named(&slice) : list_all(&slice);
+    reply->more = more_jobs || listing->steps_of;
     return reply;
 }

@@ -18,4 +18,7 @@ Reply *listing_next(struct listing *listing, struct core *core, struct arena *ar
  * points into the record. */
 Job *listing_view(const Job *record, const char *tasks, bool brief, struct arena *arena);
 
+/* Likewise of a step, without its ranks and CPUs. */
+Step *listing_step_view(const Step *record, struct arena *arena);
+
 #endif

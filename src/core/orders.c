@@ -72,7 +72,8 @@ static StopCause stop_cause(JobState stopping_as)
     }
 }
 
-void orders_send_to(struct core *core, const struct job *job, uint32_t position)
+void orders_send_steps(struct core *core, const struct job *job, uint32_t position,
+                       struct step_lists steps)
 {
     AttemptId id = orders_attempt_id(job, position);
     Orders orders = ORDERS__INIT;
@@ -80,8 +81,17 @@ void orders_send_to(struct core *core, const struct job *job, uint32_t position)
     orders.time_limit_s = job->record.request->time_limit_s;
     orders.suspended = job->record.state == JOB_STATE__SUSPENDED;
     orders.stop = stop_cause(job->record.stopping_as);
+    orders.open_steps = steps.open;
+    orders.n_open_steps = steps.open_count;
+    orders.closing_steps = steps.closing;
+    orders.n_closing_steps = steps.closing_count;
     send_to(core, orders_agent_at(core, job, position),
             (ToAgent){.body_case = TO_AGENT__BODY_ORDERS, .orders = &orders});
+}
+
+void orders_send_to(struct core *core, const struct job *job, uint32_t position)
+{
+    orders_send_steps(core, job, position, (struct step_lists){0});
 }
 
 void orders_send(struct core *core, const struct job *job)
@@ -91,21 +101,26 @@ void orders_send(struct core *core, const struct job *job)
 }
 
 enum err_code orders_signal(struct core *core, const struct job *job, uint32_t signal,
-                            SignalTarget target, struct err *err)
+                            SignalTarget target, const Step *step, struct err *err)
 {
     Share *const *shares = job->record.placement->shares;
     size_t count = target == SIGNAL_TARGET__SCRIPT ? 1 : job->record.placement->n_shares;
-    for (uint32_t position = 0; position < count; position++)
-        if (!shares[position]->ended && !orders_agent_at(core, job, position))
+    AUTO_FREE struct bitmap *positions = bitmap_new(count);
+    for (size_t i = 0; i < (step ? step->n_shares : count); i++)
+        bitmap_set(positions, step ? step->shares[i]->position : i,
+                   !(step ? step->shares[i]->ended : shares[i]->ended));
+    BITMAP_FOR_EACH (position, positions)
+        if (!orders_agent_at(core, job, (uint32_t)position))
             return err_set(err, ERR_TRY_LATER, "node %s is not responding, so no signal was sent",
                            shares[position]->node);
-    for (uint32_t position = 0; position < count; position++) {
-        AttemptId id = orders_attempt_id(job, position);
+    BITMAP_FOR_EACH (position, positions) {
+        AttemptId id = orders_attempt_id(job, (uint32_t)position);
         SendSignal order = SEND_SIGNAL__INIT;
         order.id = &id;
         order.signal = signal;
         order.target = target;
-        send_to(core, orders_agent_at(core, job, position),
+        order.step = step ? step->id : 0;
+        send_to(core, orders_agent_at(core, job, id.position),
                 (ToAgent){.body_case = TO_AGENT__BODY_SIGNAL, .signal = &order});
     }
     return ERR_NONE;

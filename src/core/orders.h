@@ -22,9 +22,21 @@ void orders_launch(struct core *core, struct job *job, uint32_t position);
 void orders_send(struct core *core, const struct job *job);
 void orders_send_to(struct core *core, const struct job *job, uint32_t position);
 
-/* A signal cannot be made up for later, so this fails, sending none, if an agent is missing. */
+struct step_lists {
+    uint32_t *open;
+    size_t open_count;
+    uint32_t *closing;
+    size_t closing_count;
+};
+
+/* orders_send_to, with some of the steps there. */
+void orders_send_steps(struct core *core, const struct job *job, uint32_t position,
+                       struct step_lists steps);
+
+/* A signal cannot be made up for later, so this fails, sending none, if an agent is missing.
+ * `step` is NULL but for ONE_STEP. */
 MUST_USE enum err_code orders_signal(struct core *core, const struct job *job, uint32_t signal,
-                                     SignalTarget target, struct err *err);
+                                     SignalTarget target, const Step *step, struct err *err);
 
 /* For an attempt that no job answers to any more. */
 void orders_disown(struct core *core, peer_id agent, AttemptId *id);

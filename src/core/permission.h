@@ -12,6 +12,9 @@ enum operation {
     OPERATION_CONTROL_JOB, /* hold, release, cancel or requeue */
     OPERATION_CHANGE_JOB,
     OPERATION_REDIRECT_JOB, /* to other files, which are opened with its owner's rights */
+    OPERATION_START_STEP,
+    OPERATION_JOIN_STEP,
+    OPERATION_DRIVE_JOB,
     OPERATION_SUSPEND_JOB,
     OPERATION_RAISE_PRIORITY,
     OPERATION_EXTEND_RUNNING_JOB,

@@ -44,7 +44,7 @@ static void set_timer(struct core *core, struct job *job, int64_t wake_ms)
         job->timer = g_sequence_insert_sorted(core->timers, job, compare_timers, NULL);
 }
 
-static int64_t sooner(int64_t a_ms, int64_t b_ms)
+int64_t review_sooner_ms(int64_t a_ms, int64_t b_ms)
 {
     return a_ms && b_ms ? LESSER(a_ms, b_ms) : a_ms + b_ms;
 }
@@ -165,7 +165,7 @@ static int64_t review_waiting(struct core *core, struct job *job)
             job->record.eligible_ms = core->now_ms;
         enqueue(core, job);
     }
-    return sooner(until_ms, latest_start_ms(job->record.request));
+    return review_sooner_ms(until_ms, latest_start_ms(job->record.request));
 }
 
 /* When an ended job may be forgotten; 0 while its array needs it. */

@@ -38,6 +38,7 @@ struct job {
     struct membership *member; /* NULL unless it is part of an array */
     struct queue_entry entry;  /* its shape is NULL unless the job waits and could fit */
     struct watch *watches;     /* while it waits: one for each dependency, and one for all */
+    struct open_steps *steps;  /* NULL while it has none; see steps.h */
     GSequenceIter *by_name;
     GSequenceIter *timer;
     int64_t wake_ms;
@@ -78,7 +79,12 @@ struct core {
     struct answers *answers;
     struct trust *trust;
 
+    struct step_queue *step_queue;
+    struct ties *ties;
+    size_t open_steps;
+
     GQueue changed_jobs;
+    GQueue changed_steps;
     struct changes changes;
 };
 

@@ -8,6 +8,7 @@
 #include "core/dispatch.h"
 #include "core/jobs.h"
 #include "core/permission.h"
+#include "core/ties.h"
 #include "model/limits.h"
 #include "model/wire.h"
 
@@ -33,6 +34,15 @@ static enum err_code check_payload(Payload *payload, struct err *err)
     return ERR_NONE;
 }
 
+static enum err_code check_interactive(const Submit *submit, struct err *err)
+{
+    if (submit->payload && payload__get_packed_size(submit->payload) > 0)
+        return err_set(err, ERR_INVALID, "an interactive job cannot have a script");
+    if (*submit->array_tasks)
+        return err_set(err, ERR_BAD_ARRAY, "an interactive job cannot be an array");
+    return ERR_NONE;
+}
+
 static ArrayPart *describe_array(uint64_t id, const struct indexset *tasks, uint32_t throttle,
                                  struct arena *arena)
 {
@@ -54,7 +64,8 @@ enum err_code submit_job(struct core *core, const struct caller *caller, const S
         return err->code;
     }
     TRY(admission_check(submit->request, err));
-    TRY(check_payload(submit->payload, err));
+    bool interactive = submit->request->interactive;
+    TRY(interactive ? check_interactive(submit, err) : check_payload(submit->payload, err));
     if (submit->request->nice < 0 || submit->request->priority)
         TRY(permission_check(caller, OPERATION_RAISE_PRIORITY, NULL, err));
     AUTO_INDEXSET struct indexset tasks = {0};
@@ -80,12 +91,15 @@ enum err_code submit_job(struct core *core, const struct caller *caller, const S
     record.owner = (Owner *)caller->identity;
     record.hold = submit->hold ? HOLD__BY_USER : HOLD__NOT_HELD;
     record.submit_ms = core->now_ms;
-    record.payload_hashes = blobs_put(core->blobs, submit->payload, &core->changes, arena);
+    record.payload_hashes = interactive
+                                ? wire_new(arena, &payload__descriptor)
+                                : blobs_put(core->blobs, submit->payload, &core->changes, arena);
     if (tasks.run_count > 0)
         record.array = describe_array(record.id, &tasks, submit->array_throttle, arena);
     struct job *job = job_add(core, &record, &tasks);
     job->entry.shape = shape;
     job_index(core, job);
+    ties_expect(core, job, TIE_WHOLE_JOB, TIE_FIRST_CALL);
     core_log(core, LOG_LEVEL_INFO, record.id, "submitted by %s", record.owner->user_name);
     return ERR_NONE;
 }

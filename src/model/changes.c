@@ -1,5 +1,7 @@
 #include "model/changes.h"
 
+#include "model/job.h"
+
 void changes_free(struct changes *changes)
 {
     free(changes->items);
@@ -62,7 +64,11 @@ void changes_retire_job(struct changes *changes, const Job *job)
 void changes_put_step(struct changes *changes, const Step *step)
 {
     struct change *change = add(changes, CHANGE_PUT_STEP);
-    change->job = (struct job_key){step->job_id, step->attempt, .end_ms = step->end_ms};
+    change->job = (struct job_key){
+        step->job_id,
+        step->attempt,
+    };
+    change->job.end_ms = job_state_is_final(step->state) ? step->end_ms : 0;
     change->step = step->id;
     change->body = pack(changes, step);
 }

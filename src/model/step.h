@@ -1,4 +1,4 @@
-/* step.h - the ids of steps that are not counted from 0. */
+/* step.h - the ids of steps that are not counted from 0, and the order of their statuses. */
 #ifndef MODEL_STEP_H
 #define MODEL_STEP_H
 
@@ -8,5 +8,11 @@
 
 /* The job's script, where a step is named. */
 #define BATCH_STEP UINT32_MAX
+
+/* In the form that wait(2) gives. Of two statuses, the one with the greater number is the worse. */
+static inline uint64_t step_wait_status(uint32_t exit_status, uint32_t signal)
+{
+    return signal ? signal : (uint64_t)exit_status << 8;
+}
 
 #endif

@@ -1,0 +1,108 @@
+#include "core/step_calls.h"
+
+#include <inttypes.h>
+
+#include "core/filter.h"
+#include "core/jobs.h"
+#include "core/lifecycle.h"
+#include "core/permission.h"
+#include "core/step_queue.h"
+#include "core/steps.h"
+#include "core/ties.h"
+#include "model/job.h"
+#include "model/step.h"
+
+static enum err_code find_own(const struct core *core, const struct caller *caller, uint64_t id,
+                              enum operation operation, struct job **job, struct err *err)
+{
+    *job = job_find(core, id);
+    if (*job)
+        return permission_check(caller, operation, &(*job)->record, err);
+    JobRef ref = JOB_REF__INIT;
+    ref.id = id;
+    filter_no_such_job(&ref, err);
+    return ERR_NO_SUCH_JOB;
+}
+
+static enum err_code join_script(struct core *core, peer_id peer, struct job *job, struct err *err)
+{
+    const Job *record = &job->record;
+    if (record->request->interactive)
+        return err_set(err, ERR_NO_SUCH_JOB, "job %" PRIu64 " has no script", record->id);
+    if (!job_state_is_active(record->state))
+        return err_set(err, job_state_is_final(record->state) ? ERR_JOB_ENDED : ERR_JOB_NOT_RUNNING,
+                       "the script of job %" PRIu64 " is not running", record->id);
+    StepShare share = STEP_SHARE__INIT;
+    share.node = record->placement->shares[0]->node;
+    share.ranks = &(uint32_t){0};
+    share.n_ranks = 1;
+    Chunk chunk = CHUNK__INIT;
+    StepRequest request = STEP_REQUEST__INIT;
+    request.chunk = &chunk;
+    Step step = STEP__INIT;
+    step.job_id = record->id;
+    step.attempt = record->attempt;
+    step.id = BATCH_STEP;
+    step.uid = record->owner->uid;
+    step.request = &request;
+    step.shares = &(StepShare *){&share};
+    step.n_shares = 1;
+    step.state = JOB_STATE__RUNNING;
+    step.start_ms = record->start_ms;
+    step.task_count = 1;
+    step.cpu_count = record->placement->shares[0]->cpus;
+    step_queue_grant(core, peer, job, &step);
+    return ERR_NONE;
+}
+
+static enum err_code join(struct core *core, peer_id peer, struct job *job, uint32_t id,
+                          struct err *err)
+{
+    if (id == BATCH_STEP)
+        return join_script(core, peer, job, err);
+    struct step *step = NULL;
+    TRY(step_look_up(job, id, &step, err));
+    step_queue_grant(core, peer, job, step->record);
+    return ERR_NONE;
+}
+
+/* What has ended already is left as it is, so a retry needs no stored answer. */
+static enum err_code finish(struct core *core, struct job *job, const Finish *asked,
+                            struct err *err)
+{
+    Job *record = &job->record;
+    bool whole = !asked->has_step || asked->job_too;
+    if (whole && !record->request->interactive)
+        return err_set(err, ERR_INVALID, "job %" PRIu64 " ends with its script", record->id);
+    struct step *step = asked->has_step ? step_find(job, asked->step) : NULL;
+    if (step)
+        step_finish(core, job, step, asked->outcome);
+    if (whole && record->state == JOB_STATE__PENDING) {
+        record->cancelled_by_user = true;
+        record->cancelled_by_uid = record->owner->uid;
+        lifecycle_end(core, job, JOB_STATE__CANCELLED, REASON__NO_REASON);
+    } else if (whole && job_state_is_active(record->state)) {
+        lifecycle_finish(core, job, asked->outcome);
+    }
+    return ERR_NONE;
+}
+
+enum err_code step_calls_answer(struct core *core, const struct caller *caller, const Call *call,
+                                struct err *err)
+{
+    struct job *job = NULL;
+    switch (call->body_case) {
+    case CALL__BODY_CREATE_STEP:
+        TRY(find_own(core, caller, call->create_step->job_id, OPERATION_START_STEP, &job, err));
+        return step_queue_add(core, caller->peer, job, call, err);
+    case CALL__BODY_JOIN_STEP:
+        TRY(find_own(core, caller, call->join_step->job_id, OPERATION_JOIN_STEP, &job, err));
+        return join(core, caller->peer, job, call->join_step->step, err);
+    case CALL__BODY_ATTEND:
+        TRY(find_own(core, caller, call->attend->job_id, OPERATION_DRIVE_JOB, &job, err));
+        return ties_attend(core, caller->peer, job, call->attend, err);
+    default:
+        TRY(find_own(core, caller, call->finish->job_id, OPERATION_DRIVE_JOB, &job, err));
+        return finish(core, job, call->finish, err);
+    }
+}
