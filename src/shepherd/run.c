@@ -14,6 +14,7 @@
 #include "model/wire.h"
 #include "shepherd/callers.h"
 #include "shepherd/containment.h"
+#include "shepherd/job_hooks.h"
 #include "shepherd/script.h"
 #include "shepherd/timetable.h"
 
@@ -32,6 +33,7 @@ enum phase {
     WORKING,
     ENDING, /* told to stop, or its script has exited */
     OVER,
+    PREPARING, /* before all of those, while the prolog runs */
 };
 
 struct run {
@@ -42,6 +44,9 @@ struct run {
     struct containment *containment; /* NULL unless it is WORKING or ENDING */
     struct script script;            /* its pid is 0 once it is reaped */
     pid_t note_writer;
+    struct prolog prolog;
+    Orders first_orders; /* to be obeyed when the prolog is over */
+    int64_t began_ms;
     struct timetable timetable;
     struct steps steps;
     StepEndCause steps_end_for;
@@ -159,7 +164,7 @@ static const char *words_for(StopCause cause)
 /* Before its start a job is given its CPUs as if they had come with its launch. */
 static void move(struct run *run, const Confinement *confinement)
 {
-    if (run->phase == UNSTARTED) {
+    if (!run->containment) {
         run->moved = *run->launch;
         run->moved.confinement = wire_clone(confinement);
         run->launch = &run->moved;
@@ -168,11 +173,25 @@ static void move(struct run *run, const Confinement *confinement)
     }
 }
 
+static void put_off(struct run *run, const Orders *orders)
+{
+    run->first_orders.time_limit_s = orders->time_limit_s;
+    run->first_orders.suspended = orders->suspended;
+    if (orders->stop != STOP_CAUSE__KEEP_RUNNING)
+        run->first_orders.stop = orders->stop;
+    if (orders->confinement)
+        move(run, orders->confinement);
+}
+
 void run_obey(struct run *run, const Orders *orders)
 {
     steps_obey(&run->steps, orders);
     if (run->phase == WORKING && (orders->stop || orders->superseded))
         run->steps_end_for = steps_end_cause(orders->stop);
+    if (run->phase == PREPARING) {
+        put_off(run, orders);
+        return;
+    }
     if (orders->superseded && run->phase != OVER)
         kill_superseded(run);
     if (run->phase != UNSTARTED && run->phase != WORKING)
@@ -190,6 +209,36 @@ void run_obey(struct run *run, const Orders *orders)
     if (orders->confinement)
         move(run, orders->confinement);
     set_suspended(run, orders->suspended);
+}
+
+static void blame_prolog(struct run *run)
+{
+    blame_failure(run, END_CAUSE__NEVER_STARTED);
+    run->ended.node_fault = run->failure.message;
+    finish(run);
+}
+
+static void start_prolog(struct run *run)
+{
+    run->phase = PREPARING;
+    run->began_ms = clock_steady_ms();
+    if (prolog_start(&run->prolog, run->launch, run->node, &run->failure))
+        blame_prolog(run);
+}
+
+static void reap_prolog(struct run *run)
+{
+    int status = 0;
+    if (waitpid(run->prolog.pid, &status, WNOHANG) <= 0)
+        return;
+    if (prolog_finish(&run->prolog, status, &run->failure)) {
+        blame_prolog(run);
+        return;
+    }
+    /* Its time counts, so that the limit falls at the same moment on all the job's nodes. */
+    run->timetable.before_ms = clock_steady_ms() - run->began_ms;
+    run->phase = UNSTARTED;
+    run_obey(run, &run->first_orders);
 }
 
 struct run *run_begin(const Launch *launch, AttemptId *id, const struct node *node,
@@ -213,6 +262,8 @@ struct run *run_begin(const Launch *launch, AttemptId *id, const struct node *no
     };
     run->ended.id = id;
     run->ended.start_ms = start_ms;
+    if (prolog_is_set(launch))
+        start_prolog(run);
 
     Orders orders = ORDERS__INIT;
     orders.time_limit_s = job->request->time_limit_s;
@@ -282,6 +333,8 @@ static bool measure(struct run *run)
 
 void run_reap(struct run *run)
 {
+    if (run->phase == PREPARING)
+        reap_prolog(run);
     if (!run->containment)
         return;
     struct rusage usage;

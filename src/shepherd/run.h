@@ -13,8 +13,9 @@
 
 struct run;
 
-/* Starts the script, if it runs on this node, unless the job is suspended or already stopping. The
- * arguments must outlive the run, which itself lasts as long as the process. */
+/* Starts the prolog, and after it the script, if that runs on this node, unless the job is
+ * suspended or already stopping. The arguments must outlive the run, which itself lasts as long as
+ * the process. */
 struct run *run_begin(const Launch *launch, AttemptId *id, const struct node *node,
                       int64_t start_ms);
 

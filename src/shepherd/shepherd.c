@@ -16,6 +16,7 @@
 #include "net/frame.h"
 #include "net/spool.h"
 #include "shepherd/family.h"
+#include "shepherd/job_hooks.h"
 #include "shepherd/run.h"
 #include "shepherd/script.h"
 
@@ -213,6 +214,20 @@ static void hand_over(struct shepherd *shepherd, Ended *ended)
     }
 }
 
+/* The end is made safe first, since an epilog may reboot its node. */
+static Ended *clean_up(const struct shepherd *shepherd, const Launch *launch,
+                       const struct node *node, Ended *ended, struct err *fault)
+{
+    if (!epilog_is_set(launch))
+        return ended;
+    if (spool_end_record(shepherd->record, ended, fault) ||
+        spool_sync_record(shepherd->record, fault))
+        log_job(LOG_LEVEL_WARNING, shepherd->id.job_id, "%s", fault->message);
+    if (epilog_run(launch, ended->outcome, node, fault) && !*ended->node_fault)
+        ended->node_fault = fault->message;
+    return ended;
+}
+
 static void report_never_started(struct shepherd *shepherd, struct err *err)
 {
     Ended ended = ENDED__INIT;
@@ -236,9 +251,11 @@ void shepherd_main(int listener, int child_signals, const struct node *node)
 
     int64_t start_ms = clock_wall_ms();
     struct err err;
-    if (prepare(&shepherd, launch, start_ms, &err) == ERR_NONE)
-        hand_over(&shepherd, tend(&shepherd, run_begin(launch, &shepherd.id, node, start_ms)));
-    else
+    if (prepare(&shepherd, launch, start_ms, &err) == ERR_NONE) {
+        Ended *ended = tend(&shepherd, run_begin(launch, &shepherd.id, node, start_ms));
+        hand_over(&shepherd, clean_up(&shepherd, launch, node, ended, &err));
+    } else {
         report_never_started(&shepherd, &err);
+    }
     _exit(EXIT_SUCCESS);
 }
