@@ -21,6 +21,8 @@ enum err_code listing_fetch(struct listing *listing, const struct selection *sel
         Reply *reply = NULL;
         TRY(client_call(call, &listing->arena, &reply, err));
         *jobs = *reply->job_list;
+        listing->steps = jobs->steps;
+        listing->step_count = jobs->n_steps;
     }
     listing->view.now_ms = clock_wall_ms();
     return ERR_NONE;
@@ -45,11 +47,38 @@ void listing_add_job(struct listing *listing, const struct selection *selection,
         listing_add(listing, (struct slurm_row){.job = job});
 }
 
-void listing_add_steps(struct listing *listing, const struct selection *selection, const Job *job)
+static void add_step(struct listing *listing, const struct selection *selection, const Job *job,
+                     const struct slurm_step *step)
 {
-    const struct slurm_step *step = slurm_batch_step(job, listing->view.now_ms, &listing->arena);
     if (step && is_named(selection, job, step->id))
         listing_add(listing, (struct slurm_row){.job = job, .step = step});
+}
+
+void listing_add_script(struct listing *listing, const struct selection *selection, const Job *job)
+{
+    add_step(listing, selection, job, slurm_batch_step(job, listing->view.now_ms, &listing->arena));
+}
+
+static int compare_to_job(const Step *step, const Job *job)
+{
+    return step->job_id != job->id ? COMPARE(step->job_id, job->id)
+                                   : COMPARE(step->attempt, job->attempt);
+}
+
+void listing_add_steps(struct listing *listing, const struct selection *selection, const Job *job)
+{
+    size_t at = 0;
+    for (size_t end = listing->step_count; at < end;) {
+        size_t middle = at + (end - at) / 2;
+        if (compare_to_job(listing->steps[middle], job) < 0)
+            at = middle + 1;
+        else
+            end = middle;
+    }
+    for (; at < listing->step_count && compare_to_job(listing->steps[at], job) == 0; at++)
+        add_step(
+            listing, selection, job,
+            slurm_numbered_step(job, listing->steps[at], listing->view.now_ms, &listing->arena));
 }
 
 static void write_out(struct buf *out)

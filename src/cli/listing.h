@@ -11,6 +11,8 @@ struct listing {
     struct slurm_view view;
     struct slurm_row *rows;
     size_t count;
+    Step **steps; /* as fetched */
+    size_t step_count;
     struct arena arena;
 };
 
@@ -24,8 +26,9 @@ MUST_USE enum err_code listing_fetch(struct listing *listing, const struct selec
 
 void listing_add(struct listing *listing, struct slurm_row row);
 
-/* These two leave out what the selection's ids, such as "12.batch", do not name. */
+/* These three leave out what the selection's ids, such as "12.batch", do not name. */
 void listing_add_job(struct listing *listing, const struct selection *selection, const Job *job);
+void listing_add_script(struct listing *listing, const struct selection *selection, const Job *job);
 void listing_add_steps(struct listing *listing, const struct selection *selection, const Job *job);
 
 /* Sorts the rows, and writes what is in `out` and then them. */

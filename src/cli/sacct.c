@@ -44,6 +44,7 @@ static enum err_code gather(struct listing *listing, const struct sacct_options 
     list.filter = &filter;
     list.since_ms = history->since_ms;
     list.until_ms = history->until_ms;
+    list.with_steps = !options->no_steps && !options->prints_scripts;
     list.every_attempt = options->every_attempt;
     Call call = CALL__INIT;
     call.body_case = CALL__BODY_LIST_HISTORY;
@@ -55,9 +56,13 @@ static enum err_code gather(struct listing *listing, const struct sacct_options 
         const Job *job = jobs.jobs[i];
         if (!slurm_history_shows(history, job, listing->view.now_ms))
             continue;
+        if (options->no_steps) {
+            listing_add(listing, (struct slurm_row){.job = job});
+            continue;
+        }
         listing_add_job(listing, &options->selection, job);
-        if (!options->no_steps)
-            listing_add_steps(listing, &options->selection, job);
+        listing_add_script(listing, &options->selection, job);
+        listing_add_steps(listing, &options->selection, job);
     }
     return ERR_NONE;
 }
@@ -93,7 +98,7 @@ static enum err_code print_scripts(const struct sacct_options *options, struct e
     AUTO_LISTING struct listing listing = {0};
     TRY(gather(&listing, options, err));
     for (size_t i = 0; i < listing.count; i++)
-        if (!listing.rows[i].step)
+        if (!listing.rows[i].step && !listing.rows[i].job->request->interactive)
             TRY(print_script(listing.rows[i].job, err));
     return ERR_NONE;
 }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/io.h"
+#include "base/number.h"
 #include "base/script.h"
 #include "base/text.h"
 #include "cli/calls.h"
@@ -83,11 +84,14 @@ static const struct option_spec options[] = {
 static const struct option_table table = {options, COUNT_OF(options)};
 
 /* 'y', 'n', or EOF if no answer will come. */
-static int ask(const ActOnJobs *act, const Job *job)
+static int ask(const ActOnJobs *act, const Job *job, const JobRef *step)
 {
     AUTO_BUF struct buf question = {0};
-    buf_printf(&question, "%s job_id=", act->action == JOB_ACTION__CANCEL ? "Cancel" : "Signal");
+    buf_printf(&question, "%s %s_id=", act->action == JOB_ACTION__CANCEL ? "Cancel" : "Signal",
+               step ? "step" : "job");
     slurm_format_job_id(&question, job);
+    if (step)
+        buf_printf(&question, ".%u", step->step);
     buf_add_text(&question, " name=");
     text_add_printable(&question, job->request->name);
     buf_add_text(&question, " partition=");
@@ -108,6 +112,7 @@ static enum err_code confirm(const ActOnJobs *act, struct arena *arena, struct e
 {
     JobFilter *filter = act->filter;
     bool only_own = filter->n_jobs == 0 && getuid() != 0;
+    const JobRef *step = filter->n_jobs && filter->jobs[0]->has_step ? filter->jobs[0] : NULL;
     JobList *list = NULL;
     TRY(call_list_jobs(filter, true, arena, &list, err));
     filter->jobs = NULL;
@@ -115,10 +120,12 @@ static enum err_code confirm(const ActOnJobs *act, struct arena *arena, struct e
     for (size_t i = 0; i < list->n_jobs && !feof(stdin); i++) {
         const Job *job = list->jobs[i];
         if (job_state_is_final(job->state) || (only_own && job->owner->uid != getuid()) ||
-            ask(act, job) != 'y')
+            ask(act, job, step) != 'y')
             continue;
         JobRef *ref = wire_new(arena, &job_ref__descriptor);
         ref->id = job->array ? job->array->id : job->id;
+        ref->has_step = step != NULL;
+        ref->step = step ? step->step : 0;
         if (job->array)
             ref->tasks = job->array->tasks;
         ARENA_PUSH(arena, filter->jobs, filter->n_jobs, ref);
@@ -132,12 +139,17 @@ static int judge(const struct settings *settings, const ActOnJobs *act, const Jo
 {
     bool gone = err->code == ERR_NO_SUCH_JOB || err->code == ERR_JOB_ENDED;
     bool harmless = gone && (act->action == JOB_ACTION__CANCEL || settings->quiet);
+    bool is_step = job && job->has_step;
+    if (is_step && err->code == ERR_NO_SUCH_JOB)
+        harmless = settings->quiet;
     if (harmless && !settings->verbose)
         return EXIT_SUCCESS;
     AUTO_BUF struct buf context = {0};
-    buf_add_text(&context, job ? "Kill job error on job id " : "Kill job error");
-    if (job)
+    buf_add_text(&context, "Kill job error");
+    if (job) {
+        buf_add_text(&context, is_step ? " on job step id " : " on job id ");
         slurm_format_job_ref(&context, job);
+    }
     slurm_report_failure(buf_text(&context), err);
     return harmless ? EXIT_SUCCESS : EXIT_FAILURE;
 }
@@ -196,6 +208,25 @@ static int act_on(const struct settings *settings, JobFilter filter, bool to_scr
     return status;
 }
 
+static int act_on_step(struct settings *settings, const struct slurm_job_id *id)
+{
+    struct err err;
+    int64_t step = 0;
+    if (number_parse(id->step, 0, INT32_MAX, &step, &err)) {
+        err_fill(&err, ERR_NO_SUCH_JOB, "a step is '" SLURM_BATCH_STEP "', or has a number");
+        const char *context =
+            arena_printf(&settings->selection.arena, "Kill job error on job step id %s", id->text);
+        return settings->quiet ? EXIT_SUCCESS : slurm_report_failure(context, &err);
+    }
+    JobRef *ref = id->ref;
+    ref->has_step = true;
+    ref->step = (uint32_t)step;
+    JobFilter filter = settings->selection.filter;
+    filter.jobs = &ref;
+    filter.n_jobs = 1;
+    return act_on(settings, filter, false);
+}
+
 static int act_on_selection(struct settings *settings)
 {
     struct selection *selection = &settings->selection;
@@ -212,12 +243,8 @@ static int act_on_selection(struct settings *settings)
         if (!id->step || strcmp(id->step, SLURM_BATCH_STEP) == 0) {
             JobFilter *filter = id->step ? &scripts : &jobs;
             ARENA_PUSH(&selection->arena, filter->jobs, filter->n_jobs, id->ref);
-        } else if (!settings->quiet) {
-            struct err err;
-            err_fill(&err, ERR_NO_SUCH_JOB, "a job's only step is '" SLURM_BATCH_STEP "'");
-            status = slurm_report_failure(
-                arena_printf(&selection->arena, "Kill job error on job step id %s", id->text),
-                &err);
+        } else {
+            status |= act_on_step(settings, id);
         }
     }
     if (jobs.n_jobs > 0)
@@ -235,7 +262,8 @@ static int run(struct settings *settings, int argc, char **argv)
     if (options_read_environment(&table, argv[0], settings, &err) ||
         options_parse(&table, argc, argv, settings, &first, &err))
         return slurm_report_usage(&err);
-    if (slurm_common_finishes(&settings->common, &table, "[OPTION]... [JOB[_TASKS]]...", &status))
+    if (slurm_common_finishes(&settings->common, &table, "[OPTION]... [JOB[_TASKS][.STEP]]...",
+                              &status))
         return status;
     for (int i = first; i < argc; i++)
         if (selection_add_jobs(&settings->selection, argv[i], &err))

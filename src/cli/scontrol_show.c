@@ -9,6 +9,7 @@
 #include "base/io.h"
 #include "base/script.h"
 #include "cli/calls.h"
+#include "cli/listing.h"
 #include "cli/people.h"
 #include "cli/scontrol.h"
 #include "dialect/slurm/display.h"
@@ -60,6 +61,44 @@ static enum err_code show_jobs(struct scontrol_request *request, const char *nam
     int64_t now_ms = clock_wall_ms();
     for (size_t i = 0; i < list->n_jobs; i++) {
         slurm_add_job_record(&out, list->jobs[i], now_ms, request->scontrol->style);
+        print_and_clear(&out);
+    }
+    return ERR_NONE;
+}
+
+static enum err_code gather_steps(struct listing *listing, struct selection *selection,
+                                  const char *name, struct err *err)
+{
+    if (name && selection_add_jobs(selection, name, err))
+        return err->code = ERR_NO_SUCH_JOB;
+    ListJobs list = LIST_JOBS__INIT;
+    list.filter = &selection->filter;
+    list.brief = list.with_steps = true;
+    Call call = CALL__INIT;
+    call.body_case = CALL__BODY_LIST_JOBS;
+    call.list_jobs = &list;
+    JobList jobs;
+    TRY(listing_fetch(listing, selection, &call, &jobs, err));
+    for (size_t i = 0; i < jobs.n_jobs; i++) {
+        if (job_state_is_active(jobs.jobs[i]->state))
+            listing_add_script(listing, selection, jobs.jobs[i]);
+        listing_add_steps(listing, selection, jobs.jobs[i]);
+    }
+    return ERR_NONE;
+}
+
+static enum err_code show_steps(struct scontrol_request *request, const char *name, struct err *err)
+{
+    __attribute__((cleanup(selection_free))) struct selection selection = SELECTION_INIT;
+    AUTO_LISTING struct listing listing = {0};
+    TRY(gather_steps(&listing, &selection, name, err));
+    if (listing.count == 0 && name)
+        say_not_found(request, "Job step", name);
+    else if (listing.count == 0)
+        say(request, "No job steps in the system");
+    AUTO_BUF struct buf out = {0};
+    for (size_t i = 0; i < listing.count; i++) {
+        slurm_add_step_record(&out, &listing.rows[i], request->scontrol->style);
         print_and_clear(&out);
     }
     return ERR_NONE;
@@ -242,7 +281,7 @@ static const struct entity {
     {{"licenses", 1}, .none = "No licenses configured in Slurm."},
     {{"reservations", 1}, .none = "No reservations in the system"},
     {{"reservationname", 1}, .none = "No reservations in the system"},
-    {{"steps", 1}, .none = "No job steps in the system"},
+    {{"steps", 1}, show_steps},
     {{"aliases", 1}, .refusal = "a node has only one name"},
     {{"assoc_mgr", 2}, .refusal = "there are no associations"},
     {{"bbstat", 2}, .refusal = "there are no burst buffers"},

@@ -102,6 +102,7 @@ static enum err_code gather(struct listing *listing, struct squeue_options *opti
 {
     ListJobs list = LIST_JOBS__INIT;
     list.filter = &options->selection.filter;
+    list.with_steps = options->steps;
     list.brief = !needs(look, SLURM_NEEDS_BATCH);
     Call call = CALL__INIT;
     call.body_case = CALL__BODY_LIST_JOBS;
@@ -113,10 +114,12 @@ static enum err_code gather(struct listing *listing, struct squeue_options *opti
         return code;
 
     for (size_t i = 0; i < jobs.n_jobs; i++) {
-        if (options->steps)
+        if (options->steps) {
             listing_add_steps(listing, &options->selection, jobs.jobs[i]);
-        else
+            listing_add_script(listing, &options->selection, jobs.jobs[i]);
+        } else {
             TRY(add_job(listing, options, jobs.jobs[i], err));
+        }
     }
     if (needs(look, SLURM_NEEDS_CLUSTER) || (options->common.clusters && !options->no_header))
         return slurm_cluster_name(&listing->arena, &listing->view.cluster, err);

@@ -260,18 +260,6 @@ static void end_share(struct core *core, struct job *job, struct step *step, Ste
         mark_changed(core, step);
 }
 
-static void count_cpu_time(struct core *core, struct job *job, uint32_t position,
-                           const Outcome *used)
-{
-    job->record.steps_user_cpu_us += used->user_cpu_us;
-    job->record.steps_system_cpu_us += used->system_cpu_us;
-    if (position == 0) {
-        job->record.first_node_steps_user_cpu_us += used->user_cpu_us;
-        job->record.first_node_steps_system_cpu_us += used->system_cpu_us;
-    }
-    job_mark_changed(core, job);
-}
-
 void steps_reported(struct core *core, struct job *job, uint32_t position, const StepEnded *ended)
 {
     struct step *step = step_find(job, ended->step);
@@ -280,7 +268,9 @@ void steps_reported(struct core *core, struct job *job, uint32_t position, const
         return;
     if (ended->outcome) {
         add_outcome(step, ended->outcome);
-        count_cpu_time(core, job, position, ended->outcome);
+        job->record.steps_user_cpu_us += ended->outcome->user_cpu_us;
+        job->record.steps_system_cpu_us += ended->outcome->system_cpu_us;
+        job_mark_changed(core, job);
     } else {
         doom(step->record, JOB_STATE__FAILED);
     }
@@ -315,7 +305,6 @@ void steps_begin_attempt(Job *record)
     record->step_count = record->errand_count = 0;
     record->worst_step_status = record->worst_step_signal = 0;
     record->steps_user_cpu_us = record->steps_system_cpu_us = 0;
-    record->first_node_steps_user_cpu_us = record->first_node_steps_system_cpu_us = 0;
 }
 
 void steps_follow_job(struct core *core, struct job *job)

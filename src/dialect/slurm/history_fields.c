@@ -41,7 +41,10 @@ static void print_work_folder(struct buf *out, const void *row)
 
 static void print_submit_line(struct buf *out, const void *row)
 {
-    if (job_of(row)->request->batch)
+    const struct slurm_step *step = as_row(row)->step;
+    if (step && step->record)
+        buf_add_text(out, step->record->request->submit_line);
+    else if (!step && job_of(row)->request->batch)
         buf_add_text(out, job_of(row)->request->batch->submit_line);
 }
 
@@ -64,10 +67,22 @@ static void print_state(struct buf *out, const void *row)
     JobState state = as_row(row)->step ? as_row(row)->step->state : job->state;
     buf_add_text(out,
                  slurm_state_name(state == JOB_STATE__COMPLETING ? JOB_STATE__RUNNING : state));
-    if (state == JOB_STATE__CANCELLED && job->cancelled_by_user && !as_row(row)->step) {
+    const Step *step = as_row(row)->step ? as_row(row)->step->record : NULL;
+    bool by_user = as_row(row)->step ? step && step->cancelled_by_user : job->cancelled_by_user;
+    if (state == JOB_STATE__CANCELLED && by_user) {
         buf_add_text(out, " by ");
-        number_format(out, job->cancelled_by_uid, 0);
+        number_format(out, step ? step->cancelled_by_uid : job->cancelled_by_uid, 0);
     }
+}
+
+static void print_derived_exit_code(struct buf *out, const void *row)
+{
+    buf_printf(out, "%u:%u", job_of(row)->worst_step_status, job_of(row)->worst_step_signal);
+}
+
+static void print_layout(struct buf *out, const void *row)
+{
+    buf_add_text(out, slurm_step_distribution(as_row(row)->step));
 }
 
 /* The signal that stopped a job shows only on its steps. */
@@ -105,6 +120,11 @@ Reason slurm_history_reason(const Job *job)
 
 static void print_reason(struct buf *out, const void *row)
 {
+    const struct slurm_step *step = as_row(row)->step;
+    if (step) {
+        buf_add_text(out, step->record ? step->record->explanation : "");
+        return;
+    }
     const Job *job = job_of(row);
     Reason reason = slurm_history_reason(job);
     bool explained =
@@ -284,9 +304,20 @@ static void add_measured_time(struct buf *out, int64_t time_us)
     number_format(out, (uint64_t)time_us % MICROSECONDS / 1000, 3);
 }
 
+static int64_t user_cpu_us(const void *row)
+{
+    return outcome_of(row)->user_cpu_us + (as_row(row)->step ? 0 : job_of(row)->steps_user_cpu_us);
+}
+
+static int64_t system_cpu_us(const void *row)
+{
+    return outcome_of(row)->system_cpu_us +
+           (as_row(row)->step ? 0 : job_of(row)->steps_system_cpu_us);
+}
+
 static int64_t total_cpu_us(const void *row)
 {
-    return outcome_of(row)->user_cpu_us + outcome_of(row)->system_cpu_us;
+    return user_cpu_us(row) + system_cpu_us(row);
 }
 
 static void print_total_cpu(struct buf *out, const void *row)
@@ -296,18 +327,17 @@ static void print_total_cpu(struct buf *out, const void *row)
 
 static void print_user_cpu(struct buf *out, const void *row)
 {
-    add_measured_time(out, outcome_of(row)->user_cpu_us);
+    add_measured_time(out, user_cpu_us(row));
 }
 
 static void print_system_cpu(struct buf *out, const void *row)
 {
-    add_measured_time(out, outcome_of(row)->system_cpu_us);
+    add_measured_time(out, system_cpu_us(row));
 }
 
-/* The script is its step's only task, so the least, mean and most over the tasks are all one. */
 static void print_task_cpu(struct buf *out, const void *row)
 {
-    duration_format_full(out, total_cpu_us(row) / MICROSECONDS);
+    duration_format_full(out, total_cpu_us(row) / GREATER(slurm_task_count(row), 1) / MICROSECONDS);
 }
 
 static void print_task_memory(struct buf *out, const void *row)
@@ -323,7 +353,7 @@ static void print_task_memory(struct buf *out, const void *row)
 static void print_task_usage(struct buf *out, const void *row)
 {
     buf_add_text(out, "cpu=");
-    print_task_cpu(out, row);
+    duration_format_full(out, total_cpu_us(row) / MICROSECONDS);
     buf_add_text(out, ",mem=");
     print_task_memory(out, row);
 }
@@ -332,6 +362,9 @@ enum {
     JOBS = SLURM_FIELD_OWN_FLAG << 8, /* blank in a step's row */
     STEPS = JOBS << 1,                /* blank in a job's row */
     MEASURED = JOBS << 2,             /* blank but for a step that has ended */
+    /* Tasks are not measured one by one, so the least and the mean are known only of a lone one. */
+    ONE_TASK = JOBS << 3,
+    ONE_NODE = JOBS << 4,
     WHOLE = SLURM_FIELD_NEVER_CUT,
     INSTANT = SLURM_FIELD_CUT_UNMARKED,
 };
@@ -340,7 +373,8 @@ static bool is_blank(const struct slurm_field *field, const void *row)
 {
     const struct slurm_step *step = as_row(row)->step;
     if (field->flags & MEASURED)
-        return !step || !step->outcome;
+        return !step || !step->outcome || (field->flags & ONE_TASK && step->size.tasks > 1) ||
+               (field->flags & ONE_NODE && step->size.nodes > 1);
     return field->flags & (step ? JOBS : STEPS);
 }
 
@@ -358,7 +392,7 @@ static const struct slurm_field fields[] = {
     {"AveDiskRead", .width = 14},
     {"AveDiskWrite", .width = 14},
     {"AvePages", .width = 10},
-    {"AveRSS", .width = 10, .print = print_task_memory, .flags = MEASURED},
+    {"AveRSS", .width = 10, .print = print_task_memory, .flags = MEASURED | ONE_TASK},
     {"AveVMSize", .width = 10},
     {"BlockID", .width = 16},
     {"Cluster", .width = 10, .print = slurm_print_cluster, .flags = SLURM_NEEDS_CLUSTER},
@@ -370,7 +404,7 @@ static const struct slurm_field fields[] = {
     {"CPUTime", .width = 10, .print = print_cpu_time, .flags = WHOLE},
     {"CPUTimeRAW", .width = 10, .number = cpu_time_s, .flags = WHOLE},
     {"DBIndex", .width = -10},
-    {"DerivedExitCode", .width = 15, .constant = "0:0", .flags = JOBS},
+    {"DerivedExitCode", .width = 15, .print = print_derived_exit_code, .flags = JOBS},
     {"Elapsed", .width = 10, .print = print_elapsed, .flags = WHOLE},
     {"ElapsedRaw", .width = 10, .number = elapsed_s, .flags = WHOLE},
     {"Eligible", .width = 19, .print = print_eligible, .flags = INSTANT},
@@ -382,7 +416,7 @@ static const struct slurm_field fields[] = {
     {"JobID", .width = -12, .print = slurm_print_id, .number = slurm_id_rank},
     {"JobIDRaw", .width = -12, .print = slurm_print_raw_id},
     {"JobName", .width = 10, .print = slurm_print_name},
-    {"Layout", .width = 9, .constant = "Unknown", .flags = STEPS},
+    {"Layout", .width = 9, .print = print_layout, .flags = STEPS},
     {"MaxDiskRead", .width = 12},
     {"MaxDiskReadNode", .width = 15},
     {"MaxDiskReadTask", .width = 15},
@@ -393,15 +427,15 @@ static const struct slurm_field fields[] = {
     {"MaxPagesNode", .width = 12},
     {"MaxPagesTask", .width = 14},
     {"MaxRSS", .width = 10, .print = print_task_memory, .flags = MEASURED},
-    {"MaxRSSNode", .width = 10, .print = print_nodes, .flags = MEASURED},
-    {"MaxRSSTask", .width = 10, .constant = "0", .flags = MEASURED},
+    {"MaxRSSNode", .width = 10, .print = print_nodes, .flags = MEASURED | ONE_NODE},
+    {"MaxRSSTask", .width = 10, .constant = "0", .flags = MEASURED | ONE_TASK},
     {"MaxVMSize", .width = 10},
     {"MaxVMSizeNode", .width = 14},
     {"MaxVMSizeTask", .width = 14},
     {"McsLabel", .width = 12},
-    {"MinCPU", .width = 10, .print = print_task_cpu, .flags = MEASURED},
-    {"MinCPUNode", .width = 10, .print = print_nodes, .flags = MEASURED},
-    {"MinCPUTask", .width = 10, .constant = "0", .flags = MEASURED},
+    {"MinCPU", .width = 10, .print = print_task_cpu, .flags = MEASURED | ONE_TASK},
+    {"MinCPUNode", .width = 10, .print = print_nodes, .flags = MEASURED | ONE_NODE},
+    {"MinCPUTask", .width = 10, .constant = "0", .flags = MEASURED | ONE_TASK},
     {"NCPUS", .width = 10, .number = slurm_cpu_count, .flags = WHOLE},
     {"NNodes", .width = 8, .number = slurm_node_count},
     {"NodeList", .width = 15, .print = print_nodes},
@@ -410,7 +444,7 @@ static const struct slurm_field fields[] = {
     {"Priority", .width = 10, .number = slurm_priority, .flags = JOBS | WHOLE},
     {"QOS", .width = 10},
     {"QOSRAW", .width = 6},
-    {"Reason", .width = 22, .print = print_reason, .flags = JOBS},
+    {"Reason", .width = 22, .print = print_reason},
     {"ReqCPUFreq", .width = 10},
     {"ReqCPUFreqGov", .width = 13},
     {"ReqCPUFreqMax", .width = 13},
@@ -427,21 +461,21 @@ static const struct slurm_field fields[] = {
     {"Start", .width = 19, .print = print_start, .flags = INSTANT},
     {"State", .width = 10, .print = print_state},
     {"Submit", .width = 19, .print = print_submit, .flags = INSTANT},
-    {"SubmitLine", .width = 20, .print = print_submit_line, .flags = JOBS},
+    {"SubmitLine", .width = 20, .print = print_submit_line},
     {"Suspended", .width = 10, .print = print_suspended, .flags = WHOLE},
     {"SystemComment", .width = 15},
     {"SystemCPU", .width = 10, .print = print_system_cpu},
     {"Timelimit", .width = 10, .print = print_limit, .flags = JOBS},
     {"TimelimitRaw", .width = 10, .print = print_limit_minutes, .flags = JOBS},
     {"TotalCPU", .width = 10, .print = print_total_cpu},
-    {"TRESUsageInAve", .width = 14, .print = print_task_usage, .flags = MEASURED},
-    {"TRESUsageInMax", .width = 14, .print = print_task_usage, .flags = MEASURED},
+    {"TRESUsageInAve", .width = 14, .print = print_task_usage, .flags = MEASURED | ONE_TASK},
+    {"TRESUsageInMax", .width = 14, .print = print_task_usage, .flags = MEASURED | ONE_TASK},
     {"TRESUsageInMaxNode", .width = 18},
     {"TRESUsageInMaxTask", .width = 18},
-    {"TRESUsageInMin", .width = 14, .print = print_task_usage, .flags = MEASURED},
+    {"TRESUsageInMin", .width = 14, .print = print_task_usage, .flags = MEASURED | ONE_TASK},
     {"TRESUsageInMinNode", .width = 18},
     {"TRESUsageInMinTask", .width = 18},
-    {"TRESUsageInTot", .width = 14, .print = print_task_usage, .flags = MEASURED},
+    {"TRESUsageInTot", .width = 14, .print = print_task_usage, .flags = MEASURED | ONE_NODE},
     {"TRESUsageOutAve", .width = 15},
     {"TRESUsageOutMax", .width = 15},
     {"TRESUsageOutMaxNode", .width = 19},

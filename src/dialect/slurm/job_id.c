@@ -175,4 +175,6 @@ void slurm_format_job_ref(struct buf *out, const JobRef *ref)
     number_format(out, ref->id, 0);
     if (*ref->tasks)
         buf_printf(out, is_number(ref->tasks) ? "_%s" : "_[%s]", ref->tasks);
+    if (ref->has_step)
+        buf_printf(out, ".%u", ref->step);
 }

@@ -49,7 +49,7 @@ void slurm_format_job_id(struct buf *out, const Job *job);
  * set; 0 for no limit) ends in "...". */
 void slurm_format_tasks(struct buf *out, const Job *job);
 
-/* "12", "12_3" or "12_[4-5]". */
+/* "12", "12_3", "12_[4-5]" or "12.0". */
 void slurm_format_job_ref(struct buf *out, const JobRef *ref);
 
 #endif

@@ -7,6 +7,7 @@
 #include "dialect/slurm/job_id.h"
 #include "dialect/slurm/names.h"
 #include "dialect/slurm/pattern.h"
+#include "model/step.h"
 
 /* Slurm has two words for an absent value, and tools expect the right one for each field. */
 #define NIL "(null)"
@@ -126,7 +127,23 @@ static int64_t niceness(const void *row)
 
 static int64_t may_requeue(const void *row)
 {
-    return !job_of(row)->request->no_requeue;
+    return !job_of(row)->request->no_requeue && !job_of(row)->request->interactive;
+}
+
+static int64_t has_script(const void *row)
+{
+    return !job_of(row)->request->interactive;
+}
+
+static int64_t worst_step_status(const void *row)
+{
+    return (int64_t)step_wait_status(job_of(row)->worst_step_status,
+                                     job_of(row)->worst_step_signal);
+}
+
+static void print_step_limit(struct buf *out, const void *row)
+{
+    slurm_format_limit_short(out, slurm_step_limit_s(as_row(row)->step));
 }
 
 static int64_t restarts(const void *row)
@@ -140,7 +157,7 @@ static int64_t wait_status(const void *row)
     const Outcome *outcome = job_of(row)->outcome;
     if (!outcome)
         return (int64_t)(job_of(row)->state == JOB_STATE__FAILED) << 8;
-    return outcome->signal ? outcome->signal : (int64_t)outcome->exit_status << 8;
+    return (int64_t)step_wait_status(outcome->exit_status, outcome->signal);
 }
 
 static int64_t submit_ms(const void *row)
@@ -427,9 +444,11 @@ static const struct slurm_field job_fields[] = {
 
     {"AccrueTime", 0, "ACCRUE_TIME", print_eligible, eligible_ms},
     {"AllocNodes", 0, "ALLOC_NODES", print_submit_host, .flags = SLURM_NEEDS_BATCH},
+    {"BatchFlag", 0, "BATCH_FLAG", .number = has_script},
     {"Cluster", 0, "CLUSTER", slurm_print_cluster, .flags = SLURM_NEEDS_CLUSTER},
     {"cpus-per-task", 0, "CPUS_PER_TASK", .number = cpus_per_task},
     {"Deadline", 0, "DEADLINE", print_deadline, deadline_ms},
+    {"DerivedEC", 0, "DERIVED_EC", .number = worst_step_status},
     {"EligibleTime", 0, "ELIGIBLE_TIME", print_eligible, eligible_ms},
     {"exit_code", 0, "EXIT_CODE", .number = wait_status},
     {"Gres", 0, "TRES_PER_NODE", print_gres},
@@ -450,7 +469,6 @@ static const struct slurm_field job_fields[] = {
     {"admin_comment", 0, "ADMIN_COMMENT", .constant = NIL},
     {"AllocSID", 0, "ALLOC_SID", .constant = "0"},
     {"AssocID", 0, "ASSOC_ID", .constant = "0"},
-    {"BatchFlag", 0, "BATCH_FLAG", .constant = "1"},
     {"BoardsPerNode", 0, "BOARDS_PER_NODE", .constant = "0"},
     {"BurstBuffer", 0, "BURST_BUFFER", .constant = NIL},
     {"BurstBufferState", 0, "BURST_BUFFER_STATE", .constant = NIL},
@@ -458,7 +476,6 @@ static const struct slurm_field job_fields[] = {
     {"Container", 0, "CONTAINER", .constant = NIL},
     {"cpus-per-tres", 0, "CPUS_PER_TRES", .constant = NOT_APPLICABLE},
     {"DelayBoot", 0, "DELAY_BOOT", .constant = "0:00"},
-    {"DerivedEC", 0, "DERIVED_EC", .constant = "0"},
     {"HetJobID", 0, "HET_JOB_ID", .constant = NOT_APPLICABLE},
     {"HetJobIDSet", 0, "HET_JOB_ID_SET", .constant = NOT_APPLICABLE},
     {"HetJobOffset", 0, "HET_JOB_OFFSET", .constant = NOT_APPLICABLE},
@@ -496,7 +513,7 @@ static const struct slurm_field step_fields[] = {
     {"tres-per-node", 'b', "TRES_PER_NODE", .constant = NIL},
     {"StepID", 'i', "STEPID", slurm_print_id, slurm_id_rank},
     {"StepName", 'j', "NAME", slurm_print_name},
-    {"TimeLimit", 'l', "TIME_LIMIT", .constant = "UNLIMITED"},
+    {"TimeLimit", 'l', "TIME_LIMIT", print_step_limit, .flags = SLURM_FIELD_NEVER_CUT},
     {"UserName", 'u', "USER", slurm_print_user},
     {"NumTasks", 'A', "TASKS", .number = slurm_task_count},
     {"TimeUsed", 'M', "TIME", print_used, used_s, .flags = SLURM_FIELD_NEVER_CUT},

@@ -1,4 +1,4 @@
-/* records.h - jobs, nodes and partitions as the "Key=value" records of scontrol show.
+/* records.h - jobs, steps, nodes and partitions as the "Key=value" records of scontrol show.
  *
  * Each call appends a whole record, with the control characters of users' text made harmless.
  */
@@ -18,6 +18,10 @@ struct slurm_record_style {
 
 void slurm_add_job_record(struct buf *out, const Job *job, int64_t now_ms,
                           struct slurm_record_style style);
+
+struct slurm_row;
+void slurm_add_step_record(struct buf *out, const struct slurm_row *row,
+                           struct slurm_record_style style);
 
 /* `partitions` names those that the node is in, and `reason_user` whoever gave its reason. */
 void slurm_add_node_record(struct buf *out, const NodeInfo *node, const char *partitions,

@@ -46,12 +46,14 @@ static void add_state(struct buf *draft, const Job *job, bool details)
                      slurm_reason_name(job->reason), or_null(buf_text(&unmet)));
     if (*job->explanation)
         slurm_draft_line(draft, "Explanation=%s", job->explanation);
-    buf_printf(draft, "Requeue=%d Restarts=%" PRIu32 " BatchFlag=1 Reboot=0 ExitCode=",
-               !job->request->no_requeue, job->attempt);
+    buf_printf(draft, "Requeue=%d Restarts=%" PRIu32 " BatchFlag=%d Reboot=0 ExitCode=",
+               !job->request->no_requeue && !job->request->interactive, job->attempt,
+               !job->request->interactive);
     slurm_format_exit_code(draft, job);
     buf_add_char(draft, '\0');
     if (details)
-        slurm_draft_line(draft, "DerivedExitCode=0:0");
+        slurm_draft_line(draft, "DerivedExitCode=%u:%u", job->worst_step_status,
+                         job->worst_step_signal);
 }
 
 static void add_times(struct buf *draft, const Job *job, int64_t now_ms)
@@ -158,6 +160,8 @@ static void add_script(struct buf *draft, const Job *job)
     slurm_draft_line(draft, "WorkDir=%s", or_null(batch ? batch->work_folder : ""));
     if (*job->request->comment)
         slurm_draft_line(draft, "Comment=%s ", job->request->comment);
+    if (job->request->interactive)
+        return;
     add_path(draft, "StdErr=", job, JOB_STDERR);
     add_path(draft, "StdIn=", job, JOB_STDIN);
     add_path(draft, "StdOut=", job, JOB_STDOUT);

@@ -1,5 +1,6 @@
 #include "dialect/slurm/row.h"
 
+#include "base/hostlist.h"
 #include "base/indexset.h"
 #include "base/number.h"
 #include "dialect/slurm/display.h"
@@ -22,7 +23,7 @@ static JobState batch_state(const Job *job)
 
 const struct slurm_step *slurm_batch_step(const Job *job, int64_t now_ms, struct arena *arena)
 {
-    if (!job->placement || job->placement->n_shares == 0 ||
+    if (job->request->interactive || !job->placement || job->placement->n_shares == 0 ||
         (!job->outcome && !job_state_is_active(job->state)))
         return NULL;
     const Share *share = job->placement->shares[0];
@@ -38,6 +39,62 @@ const struct slurm_step *slurm_batch_step(const Job *job, int64_t now_ms, struct
         .outcome = job->outcome,
     };
     return arena_copy(arena, &step, sizeof step);
+}
+
+static void add_shares(struct slurm_step *step, const Placement *placement, struct arena *arena)
+{
+    const Step *record = step->record;
+    AUTO_FREE char **names = xcalloc(record->n_shares, sizeof *names);
+    for (size_t i = 0; i < record->n_shares; i++) {
+        const StepShare *share = record->shares[i];
+        names[i] = share->node;
+        step->size.memory_mib += share->memory_mib;
+        if (!share->memory_mib && placement && share->position < placement->n_shares)
+            step->size.memory_mib += placement->shares[share->position]->memory_mib;
+    }
+    AUTO_BUF struct buf nodes = {0};
+    hostlist_format(&nodes, names, record->n_shares);
+    step->nodes = arena_strdup(arena, buf_text(&nodes));
+}
+
+const struct slurm_step *slurm_numbered_step(const Job *job, const Step *record, int64_t now_ms,
+                                             struct arena *arena)
+{
+    bool ended = job_state_is_final(record->state);
+    int64_t until_ms = ended ? record->end_ms : job->suspend_ms ? job->suspend_ms : now_ms;
+    struct slurm_step step = {
+        .id = arena_printf(arena, "%u", record->id),
+        .name = record->request->name,
+        .state = record->state,
+        .size = {.nodes = record->n_shares, .tasks = record->task_count, .cpus = record->cpu_count},
+        .start_ms = record->start_ms,
+        .end_ms = record->end_ms,
+        .run_ms = GREATER(until_ms - record->start_ms, 0),
+        .outcome = ended ? record->outcome : NULL,
+        .record = record,
+    };
+    if (!ended)
+        step.state = job->state == JOB_STATE__SUSPENDED ? job->state : JOB_STATE__RUNNING;
+    if (step.outcome && step.outcome->run_ms)
+        step.run_ms = step.outcome->run_ms;
+    add_shares(&step, job->placement, arena);
+    return arena_copy(arena, &step, sizeof step);
+}
+
+int64_t slurm_step_limit_s(const struct slurm_step *step)
+{
+    int64_t limit_s = step->record ? step->record->request->time_limit_s : 0;
+    return limit_s > 0 ? limit_s : TIME_UNLIMITED;
+}
+
+const char *slurm_step_distribution(const struct slurm_step *step)
+{
+    static const char *const names[] = {[DISTRIBUTION__BLOCK] = "Block",
+                                        [DISTRIBUTION__CYCLIC] = "Cyclic",
+                                        [DISTRIBUTION__PLANE] = "Plane",
+                                        [DISTRIBUTION__ARBITRARY] = "Arbitrary"};
+    size_t index = step->record ? (size_t)step->record->request->distribution : SIZE_MAX;
+    return index < COUNT_OF(names) ? names[index] : "Unknown";
 }
 
 int64_t slurm_eligible_ms(const Job *job)

@@ -7,6 +7,7 @@
 
 #include "dialect/slurm/columns.h"
 #include "model/job.h"
+#include "model/step.pb-c.h"
 
 enum {
     SLURM_NEEDS_BATCH = SLURM_FIELD_OWN_FLAG,        /* a brief listing of jobs will not do */
@@ -34,6 +35,7 @@ struct slurm_step {
     int64_t end_ms;
     int64_t run_ms;
     const Outcome *outcome; /* NULL until it has ended */
+    const Step *record;     /* NULL for the script */
 };
 
 struct slurm_row {
@@ -47,6 +49,16 @@ struct slurm_row {
 
 /* The step that is the job's script, in the arena. NULL if the script was never launched. */
 const struct slurm_step *slurm_batch_step(const Job *job, int64_t now_ms, struct arena *arena);
+
+/* One that srun started, in the arena. */
+const struct slurm_step *slurm_numbered_step(const Job *job, const Step *record, int64_t now_ms,
+                                             struct arena *arena);
+
+/* TIME_UNLIMITED if it has none but the job's. */
+int64_t slurm_step_limit_s(const struct slurm_step *step);
+
+/* "Block", "Cyclic" and so on; "Unknown" for the script. */
+const char *slurm_step_distribution(const struct slurm_step *step);
 
 /* When the job was first free to start, or will be; 0 if that is not known. */
 int64_t slurm_eligible_ms(const Job *job);
