@@ -36,6 +36,8 @@ enum err_code {
     ERR_STEP_MEMORY,
     ERR_STEP_NODES,
     ERR_STEP_LIMIT,
+    ERR_NO_SUCH_LICENCE,
+    ERR_REFUSED_BY_SITE, /* by its submission hook */
 };
 
 enum {

@@ -39,3 +39,9 @@ void report_note(const char *format, ...)
     report("", format, values);
     va_end(values);
 }
+
+void report_notices(char *const *notices, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        report_warning("%s", notices[i]);
+}

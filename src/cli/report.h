@@ -2,11 +2,16 @@
 #ifndef CLI_REPORT_H
 #define CLI_REPORT_H
 
+#include <stddef.h>
+
 #include "base/macros.h"
 
 /* "sbatch: error: ...", "sbatch: warning: ..." and "sbatch: ...". */
 void report_error(const char *format, ...) PRINTF_LIKE(1, 2);
 void report_warning(const char *format, ...) PRINTF_LIKE(1, 2);
 void report_note(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* What the controller has to tell the user, as warnings. */
+void report_notices(char *const *notices, size_t count);
 
 #endif

@@ -280,6 +280,7 @@ static int submit(struct sbatch *sbatch)
     Reply *reply = NULL;
     if (client_call(&call, &sbatch->arena, &reply, &err))
         return slurm_report_failure(context, &err);
+    report_notices(reply->submitted->notices, reply->submitted->n_notices);
     if (test_only) {
         show_forecast(reply->submitted);
         return EXIT_SUCCESS;

@@ -62,6 +62,7 @@ static enum err_code act_and_report(struct scontrol_request *request, ActOnJobs 
 {
     Acted *acted = NULL;
     TRY(call_act_on_jobs(act, request->arena, &acted, err));
+    report_notices(acted->notices, acted->n_notices);
     for (size_t i = 0; i < acted->n_failures; i++)
         report_job_failure(request->scontrol, acted->failures[i]);
     request->failed |= acted->n_failures > 0;

@@ -184,6 +184,28 @@ static enum err_code show_partitions(struct scontrol_request *request, const cha
     return ERR_NONE;
 }
 
+static enum err_code show_licences(struct scontrol_request *request, const char *name,
+                                   struct err *err)
+{
+    ClusterInfo *cluster = NULL;
+    TRY(call_list_cluster(request->arena, &cluster, err));
+    size_t shown = 0;
+    for (size_t i = 0; i < cluster->n_licences; i++) {
+        const LicenceInfo *licence = cluster->licences[i];
+        if (name && strcmp(name, licence->name) != 0)
+            continue;
+        shown++;
+        printf("LicenseName=%s%sTotal=%u Used=%u Free=%u Reserved=0 Remote=no\n", licence->name,
+               request->scontrol->style.one_line ? " " : "\n    ", licence->total, licence->used,
+               licence->total - LESSER(licence->used, licence->total));
+    }
+    if (cluster->n_licences == 0)
+        say(request, "No licenses configured in Slurm.");
+    else if (shown == 0)
+        say_not_found(request, "License", name);
+    return ERR_NONE;
+}
+
 static enum err_code show_config(struct scontrol_request *request, const char *name,
                                  struct err *err)
 {
@@ -278,7 +300,7 @@ static const struct entity {
     {{"hostnames", 4}, show_hostnames},
     {{"hostlist", 5}, show_hostlist},
     {{"hostlistsorted", 9}, show_sorted_hostlist},
-    {{"licenses", 1}, .none = "No licenses configured in Slurm."},
+    {{"licenses", 1}, show_licences},
     {{"reservations", 1}, .none = "No reservations in the system"},
     {{"reservationname", 1}, .none = "No reservations in the system"},
     {{"steps", 1}, show_steps},

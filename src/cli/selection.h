@@ -36,6 +36,7 @@ enum selection_list {
     SELECTION_NODES = 1 << 6,
     SELECTION_WCKEYS = 1 << 7,
     SELECTION_ABSENT = 1 << 8,
+    SELECTION_LICENCES = 1 << 9,
 };
 
 void selection_free(struct selection *selection);
@@ -50,6 +51,7 @@ option_fn selection_option_states;
 option_fn selection_option_accounts;
 option_fn selection_option_nodes;
 option_fn selection_option_wckeys;
+option_fn selection_option_licences;
 
 /* For something that no job can have. It selects nothing, and warns with the option's help. */
 option_fn selection_option_absent;

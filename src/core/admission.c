@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/duration.h"
+#include "model/gpus.h"
 #include "model/job.h"
 #include "model/limits.h"
 
@@ -15,7 +16,10 @@ static enum err_code check_texts(const JobRequest *request, struct err *err)
     const struct {
         const char *what;
         const char *text;
-    } texts[] = {{"name", request->name}, {"account", request->account}, {"wckey", request->wckey}};
+    } texts[] = {{"name", request->name},
+                 {"account", request->account},
+                 {"wckey", request->wckey},
+                 {"mail address", request->mail_to}};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         if (strlen(texts[i].text) > LIMIT_NAME_BYTES)
             return err_set(err, ERR_TOO_BIG, "the job's %s has %zu bytes, and the limit is %d",
@@ -82,6 +86,8 @@ enum err_code admission_admit(struct core *core, JobRequest *request, struct are
 {
     TRY(admission_check(request, err));
     TRY(fill_defaults(core->site, request, arena, err));
+    for (size_t i = 0; i < request->resources->n_chunks; i++)
+        TRY(gpus_settle(request->resources->chunks[i], arena, err));
     TRY(check_deadline(request, core->now_ms, err));
     return queue_get_shape(core->queue, request->resources, request->time_limit_s, shape, err);
 }

@@ -69,8 +69,20 @@ bool dispatch(struct core *core, size_t most)
     return true;
 }
 
+static void foresee_licences(const struct core *core, const Job *record, struct forecast *forecast)
+{
+    const Resources *resources = record->request->resources;
+    for (size_t i = 0; i < resources->n_licences; i++) {
+        struct demand_licence held = {site_find_licence(core->site, resources->licences[i]->name),
+                                      resources->licences[i]->count};
+        if (held.position != SITE_NOT_FOUND)
+            forecast_release_licence(forecast, held, job_expected_end_ms(record, core->now_ms));
+    }
+}
+
 static void foresee_releases(const struct core *core, struct forecast *forecast)
 {
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (size_t node = 0; node < core->site->node_count; node++) {
         for (guint i = 0; i < core->nodes[node].jobs->len; i++) {
             const struct job *job = core->nodes[node].jobs->pdata[i];
@@ -78,6 +90,8 @@ static void foresee_releases(const struct core *core, struct forecast *forecast)
                 job->record.placement->shares[job_position_on(job, &core->nodes[node])];
             forecast_release(forecast, node, job_held(job, share),
                              job_expected_end_ms(&job->record, core->now_ms));
+            if (job->record.request->resources->n_licences && g_hash_table_add(seen, (void *)job))
+                foresee_licences(core, &job->record, forecast);
         }
     }
 }
@@ -99,7 +113,8 @@ static void foresee_rivals(const struct core *core, struct forecast *forecast,
         const struct demand *demand = shape_demand(rival->entry.shape);
         if (queue_entry_compare(&rival->entry, own) > 0)
             return;
-        if (!bitmap_overlaps(demand->reach, shape_demand(own->shape)->reach))
+        if (!bitmap_overlaps(demand->reach, shape_demand(own->shape)->reach) &&
+            !(demand->licence_count && shape_demand(own->shape)->licence_count))
             continue;
         size_t copies = rival->member ? indexset_count(&rival->member->tasks) : 1;
         if (rival->member && rival->member->part.throttle)

@@ -179,10 +179,46 @@ static enum err_code set_memory(struct draft *draft, UNUSED const struct field *
     TRY(check_range(edit, 0, INT32_MAX, err));
     Chunk *chunk = draft->request->resources->chunks[0];
     chunk->memory_mib = (uint64_t)edit->number;
-    chunk->memory_basis = edit->field == JOB_FIELD__MEMORY_PER_CPU_MIB ? MEMORY_BASIS__PER_CPU
-                                                                       : MEMORY_BASIS__PER_NODE;
-    if (edit->number == 0)
+    if (edit->field == JOB_FIELD__MEMORY_PER_GPU_MIB)
+        chunk->memory_basis =
+            edit->number ? MEMORY_BASIS__PER_GPU : MEMORY_BASIS__MEMORY_BASIS_DEFAULT;
+    else if (edit->number == 0)
         chunk->memory_basis = MEMORY_BASIS__WHOLE_NODE;
+    else if (edit->field == JOB_FIELD__MEMORY_PER_CPU_MIB)
+        chunk->memory_basis = MEMORY_BASIS__PER_CPU;
+    else
+        chunk->memory_basis = MEMORY_BASIS__PER_NODE;
+    return ERR_NONE;
+}
+
+static enum err_code set_tmp(struct draft *draft, UNUSED const struct field *field,
+                             const JobEdit *edit, struct err *err)
+{
+    TRY(check_range(edit, 0, INT32_MAX, err));
+    draft->request->resources->chunks[0]->tmp_mib = (uint64_t)edit->number;
+    return ERR_NONE;
+}
+
+static enum err_code set_gres(struct draft *draft, UNUSED const struct field *field,
+                              const JobEdit *edit, UNUSED struct err *err)
+{
+    Chunk *chunk = draft->request->resources->chunks[0];
+    Chunk old = *chunk;
+    chunk->n_gres = 0;
+    for (size_t i = 0; i < old.n_gres; i++)
+        if (old.gres[i]->basis != edit->number)
+            ARENA_PUSH(draft->arena, chunk->gres, chunk->n_gres, old.gres[i]);
+    for (size_t i = 0; i < edit->n_gres; i++)
+        ARENA_PUSH(draft->arena, chunk->gres, chunk->n_gres,
+                   wire_copy(draft->arena, edit->gres[i]));
+    return ERR_NONE;
+}
+
+static enum err_code set_licences(struct draft *draft, UNUSED const struct field *field,
+                                  const JobEdit *edit, UNUSED struct err *err)
+{
+    draft->request->resources->licences = edit->licences;
+    draft->request->resources->n_licences = edit->n_licences;
     return ERR_NONE;
 }
 
@@ -223,6 +259,13 @@ static const struct field fields[] = {
     [JOB_FIELD__INPUT] = {set_text, BATCH(input)},
     [JOB_FIELD__OUTPUT] = {set_text, BATCH(output)},
     [JOB_FIELD__ERROR] = {set_text, BATCH(error)},
+    [JOB_FIELD__GRES] = {set_gres},
+    [JOB_FIELD__CPUS_PER_GPU] = {set_count, CHUNK(cpus_per_gpu)},
+    [JOB_FIELD__MEMORY_PER_GPU_MIB] = {set_memory},
+    [JOB_FIELD__TMP_MIB] = {set_tmp},
+    [JOB_FIELD__LICENCE_LIST] = {set_licences},
+    [JOB_FIELD__MAIL_EVENTS] = {set_count, REQUEST(mail_events), .while_running = true},
+    [JOB_FIELD__MAIL_TO] = {set_text, REQUEST(mail_to), .while_running = true},
 };
 
 static enum err_code apply_edit(struct draft *draft, const JobEdit *edit, struct err *err)

@@ -110,6 +110,14 @@ static bool lists_partition(const JobFilter *asked, const Job *record)
     return false;
 }
 
+static bool lists_licence(const JobFilter *asked, const Resources *resources)
+{
+    for (size_t i = 0; i < resources->n_licences; i++)
+        if (lists_text(asked->licences, asked->n_licences, resources->licences[i]->name))
+            return true;
+    return false;
+}
+
 static bool lists_node(const struct filter *filter, const Placement *placement)
 {
     for (size_t i = 0; placement && i < placement->n_shares; i++)
@@ -128,6 +136,7 @@ bool filter_admits(const struct filter *filter, const Job *record)
            lists_text(asked->accounts, asked->n_accounts, request->account) &&
            lists_text(asked->wckeys, asked->n_wckeys, request->wckey) &&
            (asked->n_partitions == 0 || lists_partition(asked, record)) &&
+           (asked->n_licences == 0 || lists_licence(asked, request->resources)) &&
            (filter->node_names.count == 0 || lists_node(filter, record->placement));
 }
 

@@ -96,7 +96,8 @@ void job_set_request(struct core *core, struct job *job, const JobRequest *reque
 
 struct amount job_held(const struct job *job, const Share *share)
 {
-    return (struct amount){job->record.suspend_ms ? 0 : share->cpus, (int64_t)share->memory_mib};
+    return (struct amount){job->record.suspend_ms ? 0 : share->cpus, (int64_t)share->memory_mib,
+                           (int64_t)share->tmp_mib, gpu_set_of(share->gpus, share->n_gpus)};
 }
 
 struct node *job_node(const struct core *core, const struct job *job, uint32_t position)
@@ -113,11 +114,22 @@ uint32_t job_position_on(const struct job *job, const struct node *node)
     return position;
 }
 
+static void book_licences(struct core *core, const Resources *resources, bool holding)
+{
+    for (size_t i = 0; i < resources->n_licences; i++) {
+        size_t licence = site_find_licence(core->site, resources->licences[i]->name);
+        int64_t count = resources->licences[i]->count;
+        if (licence != SITE_NOT_FOUND)
+            pool_add_licences(core->pool, licence, holding ? -count : count);
+    }
+}
+
 static void book(struct core *core, struct job *job, bool holding)
 {
     if (!job_state_is_active(job->record.state))
         return;
     core->active_jobs += holding ? 1 : -1;
+    book_licences(core, job->record.request->resources, holding);
     for (size_t i = 0; i < job->record.placement->n_shares; i++) {
         const Share *share = job->record.placement->shares[i];
         size_t node = site_find_node(core->site, share->node);

@@ -48,6 +48,11 @@ Placement *lifecycle_placement(const struct core *core, const struct seating *se
         share->tasks = (uint32_t)seat->tasks;
         share->cpus = (uint32_t)seat->amount.cpus;
         share->memory_mib = (uint64_t)seat->amount.memory_mib;
+        share->tmp_mib = (uint64_t)seat->amount.tmp_mib;
+        gpu_set_list(seat->amount.gpus, arena, &share->gpus, &share->n_gpus);
+        for (size_t g = 0; g < share->n_gpus; g++)
+            ARENA_PUSH(arena, share->gpu_types, share->n_gpu_types,
+                       core->site->nodes[seat->node].hardware->gpus[share->gpus[g]]->type);
         ARENA_PUSH(arena, placement->shares, placement->n_shares, share);
     }
     return placement;

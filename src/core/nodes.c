@@ -149,6 +149,10 @@ static NodeInfo *describe_node(const struct core *core, size_t position, struct 
     info->n_features = declared->feature_count;
     info->used_cpus = (uint32_t)(declared->cpus - core->pool->free[position].cpus);
     info->used_memory_mib = declared->memory_mib - (uint64_t)core->pool->free[position].memory_mib;
+    info->tmp_mib = declared->hardware->tmp_mib;
+    for (size_t i = 0; i < declared->hardware->n_gpus; i++)
+        ARENA_PUSH(arena, info->gpu_types, info->n_gpu_types, declared->hardware->gpus[i]->type);
+    info->used_gpus = gpu_set_all(info->n_gpu_types) & ~core->pool->free[position].gpus;
     info->job_count = node->jobs->len;
     return info;
 }
@@ -168,6 +172,15 @@ static PartitionInfo *describe_partition(const struct site *site, size_t positio
     return info;
 }
 
+static LicenceInfo *describe_licence(const struct core *core, size_t position, struct arena *arena)
+{
+    LicenceInfo *info = wire_new(arena, &licence_info__descriptor);
+    info->name = (char *)core->site->licences[position].name;
+    info->total = core->site->licences[position].count;
+    info->used = (uint32_t)(info->total - core->pool->licences[position]);
+    return info;
+}
+
 ClusterInfo *nodes_describe(const struct core *core, struct arena *arena)
 {
     ClusterInfo *cluster = wire_new(arena, &cluster_info__descriptor);
@@ -177,5 +190,7 @@ ClusterInfo *nodes_describe(const struct core *core, struct arena *arena)
     for (size_t p = 0; p < core->site->partition_count; p++)
         ARENA_PUSH(arena, cluster->partitions, cluster->n_partitions,
                    describe_partition(core->site, p, arena));
+    for (size_t i = 0; i < core->site->licence_count; i++)
+        ARENA_PUSH(arena, cluster->licences, cluster->n_licences, describe_licence(core, i, arena));
     return cluster;
 }

@@ -158,8 +158,12 @@ static enum err_code settle_tasks_per_gpu(Chunk *chunk, struct arena *arena, str
     if (count_on(chunk, GRES_BASIS__FOR_EACH_TASK))
         return err_set(err, ERR_NO_SUCH_GRES,
                        "it gives both tasks for each GPU and GPUs for each task");
-    if (per_node)
-        return fix_count(&chunk->tasks_per_node, per_node * each, "tasks on a node", err);
+    if (per_node) {
+        int64_t nodes = 0;
+        TRY(fix_count(&chunk->tasks_per_node, per_node * each, "tasks on a node", err));
+        TRY(divide(chunk->tasks, "tasks", per_node * each, "on each node", &nodes, err));
+        return nodes ? fix_nodes(chunk, nodes, err) : ERR_NONE;
+    }
     if (total)
         return fix_count(&chunk->tasks, total * each, "tasks", err);
     if (!chunk->tasks)
@@ -218,6 +222,11 @@ struct gpu_need gpus_need(const Chunk *chunk)
         need.lot_size += need.kinds[i].count;
     }
     return need;
+}
+
+uint64_t gpus_memory_mib(const Chunk *chunk)
+{
+    return chunk->memory_basis == MEMORY_BASIS__PER_GPU ? chunk->memory_mib : 0;
 }
 
 int64_t gpus_lots_on_node(const struct gpu_need *need, int64_t tasks, size_t position,

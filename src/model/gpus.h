@@ -45,6 +45,9 @@ MUST_USE enum err_code gpus_settle(Chunk *chunk, struct arena *arena, struct err
 /* Of a settled chunk. */
 struct gpu_need gpus_need(const Chunk *chunk);
 
+/* What it asks for each GPU; 0 if its memory is counted otherwise. */
+uint64_t gpus_memory_mib(const Chunk *chunk);
+
 /* The lots of the node at `position`, with `tasks` tasks, if a total is spread evenly. */
 int64_t gpus_lots_on_node(const struct gpu_need *need, int64_t tasks, size_t position,
                           size_t node_count);

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/hostlist.h"
+#include "model/gpus.h"
 
 enum {
     STATUS_FOR_SIGNAL = 128
@@ -51,6 +52,13 @@ uint32_t job_exit_status(const Job *job)
     return job->state != JOB_STATE__COMPLETED;
 }
 
+static uint64_t count_gpus(const Chunk *chunk, struct job_size size)
+{
+    struct gpu_need need = gpus_need(chunk);
+    uint64_t lots = need.basis == GRES_BASIS__FOR_EACH_TASK ? size.tasks : size.nodes;
+    return (need.lots ? (uint64_t)need.lots : lots) * (uint64_t)need.lot_size;
+}
+
 static struct job_size chunk_size(const Chunk *chunk)
 {
     struct job_size size = {.nodes = GREATER(chunk->min_nodes, 1), .tasks = chunk->tasks};
@@ -61,7 +69,11 @@ static struct job_size chunk_size(const Chunk *chunk)
         size.nodes = GREATER(size.nodes, (size.tasks + per_node - 1) / per_node);
     size.cpus = GREATER(size.tasks * GREATER(chunk->cpus_per_task, 1),
                         size.nodes * chunk->min_cpus_per_node);
-    if (chunk->memory_basis == MEMORY_BASIS__PER_NODE)
+    size.gpus = chunk->n_gres ? count_gpus(chunk, size) : 0;
+    size.cpus = GREATER(size.cpus, size.gpus * chunk->cpus_per_gpu);
+    if (chunk->memory_basis == MEMORY_BASIS__PER_GPU)
+        size.memory_mib = size.gpus * chunk->memory_mib;
+    else if (chunk->memory_basis == MEMORY_BASIS__PER_NODE)
         size.memory_mib = size.nodes * chunk->memory_mib;
     else if (chunk->memory_basis == MEMORY_BASIS__PER_CPU)
         size.memory_mib = size.cpus * chunk->memory_mib;
@@ -74,6 +86,7 @@ static void add_size(struct job_size *sum, struct job_size part)
     sum->tasks += part.tasks;
     sum->cpus += part.cpus;
     sum->memory_mib += part.memory_mib;
+    sum->gpus += part.gpus;
 }
 
 struct job_size job_requested_size(const Resources *resources)
@@ -91,7 +104,8 @@ struct job_size job_size(const Job *job)
     struct job_size size = {0};
     for (size_t i = 0; i < job->placement->n_shares; i++) {
         const Share *share = job->placement->shares[i];
-        add_size(&size, (struct job_size){1, share->tasks, share->cpus, share->memory_mib});
+        add_size(&size,
+                 (struct job_size){1, share->tasks, share->cpus, share->memory_mib, share->n_gpus});
     }
     return size;
 }

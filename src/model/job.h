@@ -44,6 +44,7 @@ struct job_size {
     uint64_t tasks;
     uint64_t cpus;
     uint64_t memory_mib; /* 0 if that depends on which nodes it gets */
+    uint64_t gpus;
 };
 
 struct job_size job_size(const Job *job);

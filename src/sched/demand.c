@@ -9,6 +9,7 @@
 #include "model/job.h"
 #include "model/limits.h"
 #include "sched/constraint.h"
+#include "sched/counted.h"
 #include "sched/misfit.h"
 #include "sched/place.h"
 
@@ -46,12 +47,13 @@ enum err_code demand_find_nodes(const struct site *site, const char *host_list,
 static enum err_code check_chunk(const Chunk *chunk, struct err *err)
 {
     uint32_t counts[] = {chunk->min_nodes,      chunk->max_nodes,     chunk->tasks,
-                         chunk->tasks_per_node, chunk->cpus_per_task, chunk->min_cpus_per_node};
+                         chunk->tasks_per_node, chunk->cpus_per_task, chunk->min_cpus_per_node,
+                         chunk->cpus_per_gpu,   chunk->tasks_per_gpu};
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         if (counts[i] > LIMIT_COUNT)
             return err_set(err, ERR_CANNOT_FIT, "%u nodes, tasks or CPUs is past the limit of %d",
                            counts[i], LIMIT_COUNT);
-    if ((unsigned)chunk->memory_basis > MEMORY_BASIS__WHOLE_NODE || chunk->memory_mib > INT32_MAX)
+    if ((unsigned)chunk->memory_basis > MEMORY_BASIS__PER_GPU || chunk->memory_mib > INT32_MAX)
         return err_set(err, ERR_INVALID, "the memory request is out of range");
     if (chunk->max_nodes && chunk->max_nodes < chunk->min_nodes)
         return err_set(err, ERR_INVALID, "it asks for at least %u nodes and at most %u",
@@ -59,9 +61,8 @@ static enum err_code check_chunk(const Chunk *chunk, struct err *err)
     if (chunk->tasks && chunk->tasks < chunk->min_nodes)
         return err_set(err, ERR_CANNOT_FIT, "%u tasks cannot use %u nodes", chunk->tasks,
                        chunk->min_nodes);
-    if (chunk->n_gres > 0)
-        return err_set(err, ERR_NO_SUCH_GRES, "no node has the resource '%.100s'",
-                       chunk->gres[0]->name);
+    if (chunk->tmp_mib > INT32_MAX)
+        return err_set(err, ERR_INVALID, "the request for temporary space is out of range");
     return ERR_NONE;
 }
 
@@ -79,6 +80,8 @@ static void read_numbers(struct demand *demand, const Chunk *chunk)
     demand->cpus_per_task = GREATER(chunk->cpus_per_task, 1);
     demand->min_cpus_per_node = chunk->min_cpus_per_node;
     demand->memory_mib = (int64_t)chunk->memory_mib;
+    demand->tmp_mib = (int64_t)chunk->tmp_mib;
+    demand->whole_cores = chunk->one_thread_per_core;
     demand->memory_basis = chunk->memory_basis;
     if (chunk->memory_basis != MEMORY_BASIS__MEMORY_BASIS_DEFAULT && !chunk->memory_mib)
         demand->memory_basis = MEMORY_BASIS__WHOLE_NODE;
@@ -171,6 +174,8 @@ static enum err_code resolve(struct demand *demand, const struct pool *empty,
     const Chunk *chunk = resources->chunks[0];
     TRY(check_chunk(chunk, err));
     read_numbers(demand, chunk);
+    TRY(counted_read_gpus(demand, empty->site, chunk, err));
+    TRY(counted_read_licences(demand, empty->site, resources, err));
     AUTO_FREE struct bitmap *allowed = bitmap_copy(empty->roomy);
     TRY(read_node_lists(demand, empty->site, resources, allowed, err));
     TRY(constraint_apply(empty->site, chunk->constraint, allowed, err));
@@ -202,6 +207,7 @@ void demand_free(struct demand *demand)
     for (size_t i = 0; i < demand->choice_count; i++)
         free(demand->choices[i].nodes);
     free(demand->choices);
+    free(demand->licences);
     free(demand->required);
     free(demand->reach);
     free(demand);

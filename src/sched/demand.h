@@ -4,12 +4,17 @@
 #ifndef SCHED_DEMAND_H
 #define SCHED_DEMAND_H
 
-#include "model/job.pb-c.h"
+#include "model/gpus.h"
 #include "site/site.h"
 
 struct demand_choice {
     const struct site_partition *partition;
     struct bitmap *nodes;
+};
+
+struct demand_licence {
+    size_t position; /* in the site */
+    int64_t count;
 };
 
 struct demand {
@@ -22,7 +27,14 @@ struct demand {
     int64_t min_cpus_per_node;
     MemoryBasis memory_basis;
     int64_t memory_mib;
+    int64_t tmp_mib;
     bool exclusive;
+    bool whole_cores;     /* each of its CPUs takes a core */
+    struct gpu_need gpus; /* its types are the site's own strings */
+    int64_t cpus_per_gpu;
+    int64_t tasks_per_lot; /* if its tasks follow a total of GPUs; then `tasks` is 0 */
+    struct demand_licence *licences;
+    size_t licence_count;
     int64_t time_limit_s;
 
     struct bitmap *required;

@@ -12,6 +12,8 @@ void forecast_free(struct forecast *forecast);
 
 /* Says when a running job gives something back. An end_ms of 0, for no limit, means in a year. */
 void forecast_release(struct forecast *forecast, size_t node, struct amount amount, int64_t end_ms);
+void forecast_release_licence(struct forecast *forecast, struct demand_licence licence,
+                              int64_t end_ms);
 
 /* Books the job no earlier than the one before it, and gives its start; 0 if it never fits. */
 int64_t forecast_start(struct forecast *forecast, const struct demand *demand, int64_t earliest_ms,

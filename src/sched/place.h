@@ -26,7 +26,8 @@ int64_t place_capacity(const struct demand *demand, const struct site_partition 
                        const struct pool *pool, size_t node);
 
 /* Whether the job fits on the `allowed` nodes; if so, and `seating` is not NULL, where. A job
- * takes as few nodes as it may, and the fullest that will do, to leave whole ones free. */
+ * takes as few nodes as it may, and the fullest that will do, to leave whole ones, and GPUs,
+ * free. Licences are not looked at. */
 bool place_in_partition(const struct demand *demand, const struct demand_choice *choice,
                         const struct pool *pool, const struct bitmap *allowed,
                         struct seating *seating);
@@ -34,5 +35,8 @@ bool place_in_partition(const struct demand *demand, const struct demand_choice 
 /* The same, in the first of its partitions where it fits. */
 bool place(const struct demand *demand, const struct pool *pool, const struct bitmap *allowed,
            struct seating *seating);
+
+/* Whether its licences are free, besides those `reserved`: counts by licence, or NULL. */
+bool place_licences(const struct demand *demand, const struct pool *pool, const int64_t *reserved);
 
 #endif

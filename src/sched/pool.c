@@ -4,14 +4,22 @@
 
 #include "base/alloc.h"
 
+struct amount amount_of_node(const struct site_node *node)
+{
+    return (struct amount){node->cpus, (int64_t)node->memory_mib, (int64_t)node->hardware->tmp_mib,
+                           gpu_set_all(node->hardware->n_gpus)};
+}
+
 struct pool *pool_new(const struct site *site)
 {
     struct pool *pool = xmalloc(sizeof *pool);
     *pool = (struct pool){site, xcalloc(site->node_count, sizeof *pool->free),
-                          bitmap_new(site->node_count)};
+                          bitmap_new(site->node_count),
+                          xcalloc(site->licence_count, sizeof *pool->licences)};
     for (size_t n = 0; n < site->node_count; n++)
-        pool_give_back(pool, n,
-                       (struct amount){site->nodes[n].cpus, (int64_t)site->nodes[n].memory_mib});
+        pool_give_back(pool, n, amount_of_node(&site->nodes[n]));
+    for (size_t i = 0; i < site->licence_count; i++)
+        pool->licences[i] = site->licences[i].count;
     return pool;
 }
 
@@ -20,6 +28,7 @@ struct pool *pool_copy(const struct pool *pool)
     struct pool *copy = pool_new(pool->site);
     memcpy(copy->free, pool->free, pool->site->node_count * sizeof *pool->free);
     bitmap_assign(copy->roomy, pool->roomy);
+    memcpy(copy->licences, pool->licences, pool->site->licence_count * sizeof *pool->licences);
     return copy;
 }
 
@@ -27,17 +36,27 @@ void pool_free(struct pool *pool)
 {
     free(pool->free);
     free(pool->roomy);
+    free(pool->licences);
     free(pool);
 }
 
 void pool_take(struct pool *pool, size_t node, struct amount amount)
 {
-    pool_give_back(pool, node, (struct amount){-amount.cpus, -amount.memory_mib});
+    pool_give_back(pool, node, (struct amount){-amount.cpus, -amount.memory_mib, -amount.tmp_mib});
+    pool->free[node].gpus &= ~amount.gpus;
 }
 
 void pool_give_back(struct pool *pool, size_t node, struct amount amount)
 {
     pool->free[node].cpus += amount.cpus;
     pool->free[node].memory_mib += amount.memory_mib;
+    pool->free[node].tmp_mib += amount.tmp_mib;
+    if (amount.gpus)
+        pool->free[node].gpus |= amount.gpus & amount_of_node(&pool->site->nodes[node]).gpus;
     bitmap_set(pool->roomy, node, pool->free[node].cpus > 0);
+}
+
+void pool_add_licences(struct pool *pool, size_t licence, int64_t count)
+{
+    pool->licences[licence] += count;
 }

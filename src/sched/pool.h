@@ -1,13 +1,16 @@
-/* pool.h - what is free on each node at one moment. */
+/* pool.h - what is free on each node, and of each licence, at one moment. */
 #ifndef SCHED_POOL_H
 #define SCHED_POOL_H
 
+#include "model/gpus.h"
 #include "site/site.h"
 
 /* Signed, since a node may be declared smaller while jobs run on it. */
 struct amount {
     int64_t cpus;
     int64_t memory_mib;
+    int64_t tmp_mib;
+    gpu_set gpus;
 };
 
 /* Read it freely; change it through the calls below. */
@@ -15,6 +18,7 @@ struct pool {
     const struct site *site;
     struct amount *free;  /* by node */
     struct bitmap *roomy; /* nodes with a free CPU */
+    int64_t *licences;    /* by position in the site */
 };
 
 /* With every node empty. The caller owns the result, which must not outlive the site. */
@@ -24,5 +28,11 @@ void pool_free(struct pool *pool);
 
 void pool_take(struct pool *pool, size_t node, struct amount amount);
 void pool_give_back(struct pool *pool, size_t node, struct amount amount);
+
+/* `count` is negative to take some. */
+void pool_add_licences(struct pool *pool, size_t licence, int64_t count);
+
+/* All that the node has. */
+struct amount amount_of_node(const struct site_node *node);
 
 #endif

@@ -1,6 +1,7 @@
 #include "sched/queue.h"
 
 #include <assert.h>
+#include <string.h>
 
 #include "base/alloc.h"
 #include "model/wire.h"
@@ -16,6 +17,7 @@ struct shape {
     bool possible; /* on the usable nodes, were they empty */
     uint64_t possible_as_of;
     bool overtaken; /* a job ahead of its first could use its nodes */
+    bool lacks_licences;
 };
 
 struct queue {
@@ -28,6 +30,7 @@ struct queue {
 
     struct shape *last_blocked; /* all up to this one are known not to fit */
     struct bitmap *claimed;     /* the nodes that those could use */
+    int64_t *reserved;          /* the licences that those need */
     bool reasons_are_current;
 };
 
@@ -42,6 +45,7 @@ struct queue *queue_new(const struct pool *pool)
         .usable = bitmap_new(pool->site->node_count),
         .usable_version = 1,
         .claimed = bitmap_new(pool->site->node_count),
+        .reserved = xcalloc(pool->site->licence_count, sizeof *queue->reserved),
     };
     return queue;
 }
@@ -54,6 +58,7 @@ void queue_free(struct queue *queue)
     g_sequence_free(queue->order);
     free(queue->usable);
     free(queue->claimed);
+    free(queue->reserved);
     free(queue);
 }
 
@@ -121,8 +126,13 @@ static int compare_shapes(const void *a, const void *b, UNUSED void *context)
 
 void queue_judge_afresh(struct queue *queue)
 {
-    if (queue->last_blocked)
+    size_t licence_count = queue->pool->site->licence_count;
+    if (queue->last_blocked) {
         bitmap_remove(queue->claimed, queue->claimed);
+        memset(queue->reserved, 0, licence_count * sizeof *queue->reserved);
+    }
+    if (licence_count > 0)
+        queue->reasons_are_current = false;
     queue->last_blocked = NULL;
 }
 
@@ -190,6 +200,12 @@ static bool is_possible(const struct queue *queue, struct shape *shape)
     return shape->possible;
 }
 
+static void reserve_licences(const struct demand *demand, int64_t *reserved)
+{
+    for (size_t i = 0; i < demand->licence_count; i++)
+        reserved[demand->licences[i].position] += demand->licences[i].count;
+}
+
 struct queue_entry *queue_next(struct queue *queue, const struct bitmap *kept_back,
                                struct seating *seating)
 {
@@ -203,10 +219,14 @@ struct queue_entry *queue_next(struct queue *queue, const struct bitmap *kept_ba
         if (bitmap_is_empty(open))
             break;
         struct shape *shape = g_sequence_get(at);
-        if (place(shape->demand, queue->pool, open, seating))
+        bool licensed = place_licences(shape->demand, queue->pool, queue->reserved);
+        if (licensed && place(shape->demand, queue->pool, open, seating))
             return shape->first;
-        if (is_possible(queue, shape))
-            bitmap_add(queue->claimed, shape->demand->reach);
+        if (is_possible(queue, shape)) {
+            reserve_licences(shape->demand, queue->reserved);
+            if (licensed)
+                bitmap_add(queue->claimed, shape->demand->reach);
+        }
         queue->last_blocked = shape;
     }
     return NULL;
@@ -215,12 +235,17 @@ struct queue_entry *queue_next(struct queue *queue, const struct bitmap *kept_ba
 static void work_out_reasons(struct queue *queue)
 {
     AUTO_FREE struct bitmap *unclaimed = bitmap_copy(queue->usable);
+    AUTO_FREE int64_t *reserved = xcalloc(queue->pool->site->licence_count, sizeof *reserved);
     GSequenceIter *at = g_sequence_get_begin_iter(queue->order);
     for (; !g_sequence_iter_is_end(at); at = g_sequence_iter_next(at)) {
         struct shape *shape = g_sequence_get(at);
         shape->overtaken =
             bitmap_is_empty(unclaimed) || !place(shape->demand, queue->empty, unclaimed, NULL);
-        if (is_possible(queue, shape))
+        shape->lacks_licences = !place_licences(shape->demand, queue->pool, reserved);
+        if (!is_possible(queue, shape))
+            continue;
+        reserve_licences(shape->demand, reserved);
+        if (!shape->lacks_licences)
             bitmap_remove(unclaimed, shape->demand->reach);
     }
     queue->reasons_are_current = true;
@@ -230,11 +255,14 @@ Reason queue_reason(struct queue *queue, const struct queue_entry *entry)
 {
     if (!is_possible(queue, entry->shape))
         return REASON__NODES_UNAVAILABLE;
-    if (entry != entry->shape->first)
+    bool is_first = entry == entry->shape->first;
+    if (!is_first && entry->shape->demand->licence_count == 0)
         return REASON__PRIORITY;
     if (!queue->reasons_are_current)
         work_out_reasons(queue);
-    return entry->shape->overtaken ? REASON__PRIORITY : REASON__RESOURCES;
+    if (entry->shape->lacks_licences)
+        return REASON__LICENCES;
+    return is_first && !entry->shape->overtaken ? REASON__RESOURCES : REASON__PRIORITY;
 }
 
 static void collect_entry(void *entry, void *entries)

@@ -1,6 +1,7 @@
 /* queue.h - the jobs that are free to start, in strict priority order.
  *
- * No job takes a node that a blocked job ahead of it could use. Jobs of one shape (equal resources
+ * No job takes a node that a blocked job ahead of it could use, or licences that it needs. A
+ * job that waits for a licence keeps no node from others. Jobs of one shape (equal resources
  * and time limit) are judged once, through the first of them, and a judgement stands until
  * something ahead of it changes. So the cost of an event follows what it changed.
  */

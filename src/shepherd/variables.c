@@ -6,6 +6,7 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "dialect/slurm/environment.h"
+#include "dialect/slurm/gpu_variables.h"
 #include "dialect/slurm/launchers.h"
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin"
@@ -92,6 +93,9 @@ char **variables_environment(const Launch *launch, const struct node *node,
     containment_add_variables(containment, &own);
     environment_add_job_variables(
         &own, &(struct environment_facts){launch->job, launch->cluster, getpid()});
+    const Share *share = launch->job->placement->shares[0];
+    gpu_set gpus = gpu_set_of(share->gpus, share->n_gpus);
+    gpu_variables_add(&own, &(struct gpu_view){launch->confinement, gpus, gpus});
     push_strings(&vector, arena_copy(arena, own.data, own.len), own.len, NULL);
     push(&vector, NULL);
     return vector.items;

@@ -24,7 +24,6 @@ BAD_OPTIONS = [
     (["-d", "afterok:"], 1, ["submission failed: Job dependency problem", "job id"]),
     (["-J", "x" * 1025], 255, ["1025 bytes", "1024"]),
     (["--export-file=absent"], 1, ["absent", "No such file"]),
-    (["--mem-per-gpu=1G"], 1, ["Invalid generic resource (gres)", "asks for no GPU"]),
     (["--reservation=r"], 1, ["--reservation is not supported"]),
     (["extra"], 1, ["Script arguments not permitted with --wrap"]),
 ]
@@ -113,12 +112,12 @@ def test_a_binary_payload_arrives_whole(cluster):
 
 def test_lines_that_are_not_obeyed_get_a_notice(cluster):
     cluster.script(
-        "s", "#SBATCH -J kept --mail-type=END", " #SBATCH -J a", "#sbatch -J b", "#PBS -N c",
+        "s", "#SBATCH -J kept --power=level", " #SBATCH -J a", "#sbatch -J b", "#PBS -N c",
         "#$ -N d", "##SBATCH -J e", "true", "#SBATCH -J f",
     )
     done = cluster.run("sbatch", "--parsable", "-H", "s")
     assert cluster.squeue(done.stdout.strip(), "%j") == "kept"
-    notices = [("s:2", "--mail-type"), ("s:9", "first command"), ("s:3", "indented"),
+    notices = [("s:2", "--power"), ("s:9", "first command"), ("s:3", "indented"),
                ("s:4", "upper case"), ("s:5", "#PBS")]
     for line, (place, words) in zip(done.stderr.splitlines(), notices, strict=True):
         assert place in line and words in line

@@ -8,6 +8,7 @@
 #include "base/duration.h"
 #include "base/number.h"
 #include "base/strlist.h"
+#include "dialect/slurm/gres.h"
 
 enum {
     LONGEST_INSTANT = 256,
@@ -121,21 +122,46 @@ static void add_count(struct buf *out, const char *label, uint64_t count)
     number_format(out, count, 0);
 }
 
-void slurm_format_tres(struct buf *out, struct job_size size, enum slurm_tres_style style,
-                       char unit)
+/* Accounting sorts the names as text, which puts the types of GPU before their sum. */
+static void add_counted(struct buf *out, struct job_size size, const Resources *resources,
+                        const Placement *placement, bool sorted)
+{
+    if (size.gpus && !sorted)
+        add_count(out, ",gres/" GRES_GPU "=", size.gpus);
+    if (size.gpus && resources)
+        slurm_add_typed_tres(out, resources, placement);
+    if (size.gpus && sorted)
+        add_count(out, ",gres/" GRES_GPU "=", size.gpus);
+    for (size_t i = 0; resources && i < resources->n_licences; i++)
+        buf_printf(out, ",license/%s=%u", resources->licences[i]->name,
+                   resources->licences[i]->count);
+}
+
+void slurm_format_job_tres(struct buf *out, struct job_size size, const Resources *resources,
+                           const Placement *placement, enum slurm_tres_style style, char unit)
 {
     if (style == SLURM_TRES_ACCOUNTING) {
         add_count(out, "billing=", size.cpus);
         buf_add_char(out, ',');
     }
     add_count(out, "cpu=", size.cpus);
+    if (style != SLURM_TRES_QUEUE)
+        add_counted(out, size, resources, placement, true);
     if (size.memory_mib) {
         buf_add_text(out, ",mem=");
         slurm_format_memory(out, size.memory_mib * UNIT_STEP, unit);
     }
     add_count(out, ",node=", size.nodes);
-    if (style == SLURM_TRES_QUEUE)
+    if (style == SLURM_TRES_QUEUE) {
         add_count(out, ",billing=", size.cpus);
+        add_counted(out, size, resources, placement, false);
+    }
+}
+
+void slurm_format_tres(struct buf *out, struct job_size size, enum slurm_tres_style style,
+                       char unit)
+{
+    slurm_format_job_tres(out, size, NULL, NULL, style, unit);
 }
 
 void slurm_format_partitions(struct buf *out, const Job *job)

@@ -34,6 +34,11 @@ enum slurm_tres_style {
 void slurm_format_tres(struct buf *out, struct job_size size, enum slurm_tres_style style,
                        char unit);
 
+/* The same, with the job's licences and the types of its GPUs: those of `placement`, or if that is
+ * NULL those that it asks for. */
+void slurm_format_job_tres(struct buf *out, struct job_size size, const Resources *resources,
+                           const Placement *placement, enum slurm_tres_style style, char unit);
+
 /* The partition that the job was placed in, or else all that it may use. */
 void slurm_format_partitions(struct buf *out, const Job *job);
 

@@ -7,6 +7,8 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "dialect/slurm/dependency.h"
+#include "dialect/slurm/gpu_variables.h"
+#include "dialect/slurm/gres.h"
 #include "model/job.h"
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin"
@@ -189,6 +191,13 @@ VALUE(tasks_per_node, number_if_given(out, first_chunk(job)->tasks_per_node))
 VALUE(cpus_per_task, number_if_given(out, first_chunk(job)->cpus_per_task))
 VALUE(node_memory, memory_per_node(out, job))
 VALUE(cpu_memory, memory_per_cpu(out, job))
+VALUE(gpus, slurm_format_gpus_option(out, first_chunk(job), GRES_BASIS__IN_ALL))
+VALUE(node_gpus, slurm_format_gpus_option(out, first_chunk(job), GRES_BASIS__ON_EACH_NODE))
+VALUE(task_gpus, slurm_format_gpus_option(out, first_chunk(job), GRES_BASIS__FOR_EACH_TASK))
+VALUE(gpu_cpus, number_if_given(out, first_chunk(job)->cpus_per_gpu))
+VALUE(gpu_tasks, number_if_given(out, first_chunk(job)->tasks_per_gpu))
+VALUE(gpu_memory, number_if_given(out, gpus_memory_mib(first_chunk(job))))
+VALUE(licences, slurm_format_licences(out, job->request->resources))
 VALUE(array_id, (job->array && number(out, job->array->id)))
 VALUE(array_task, (job->array && text_if_given(out, job->array->tasks)))
 VALUE(array_first, (job->array && number(out, job->array->first)))
@@ -232,7 +241,11 @@ static const struct variable {
     {"SLURM_ARRAY_TASK_STEP=", array_step, ALL},
     {"SLURM_CLUSTER_NAME=", cluster, ALL},
     {"SLURM_CPUS_ON_NODE=", cpus_here, SCRIPT},
+    {"SLURM_CPUS_PER_GPU=", gpu_cpus, JOB},
     {"SLURM_CPUS_PER_TASK=", cpus_per_task, JOB},
+    {"SLURM_GPUS=", gpus, JOB},
+    {"SLURM_GPUS_PER_NODE=", node_gpus, JOB},
+    {"SLURM_GPUS_PER_TASK=", task_gpus, JOB},
     {"SLURM_GTIDS=", zero, SCRIPT},
     {"SLURM_JOBID=", id, ALL},
     {"SLURM_JOB_ACCOUNT=", account, ALL},
@@ -241,6 +254,7 @@ static const struct variable {
     {"SLURM_JOB_END_TIME=", end_time, ALL},
     {"SLURM_JOB_GID=", gid, ALL},
     {"SLURM_JOB_ID=", id, ALL},
+    {"SLURM_JOB_LICENSES=", licences, ALL},
     {"SLURM_JOB_NAME=", job_name, ALL},
     {"SLURM_JOB_NODELIST=", nodes, ALL},
     {"SLURM_JOB_NUM_NODES=", node_count, ALL},
@@ -250,12 +264,14 @@ static const struct variable {
     {"SLURM_JOB_USER=", user, ALL},
     {"SLURM_LOCALID=", zero, SCRIPT},
     {"SLURM_MEM_PER_CPU=", cpu_memory, JOB},
+    {"SLURM_MEM_PER_GPU=", gpu_memory, JOB},
     {"SLURM_MEM_PER_NODE=", node_memory, JOB},
     {"SLURM_NNODES=", node_count, JOB},
     {"SLURM_NODEID=", zero, SCRIPT},
     {"SLURM_NODELIST=", nodes, ALL},
     {"SLURM_NPROCS=", tasks, JOB},
     {"SLURM_NTASKS=", tasks, JOB},
+    {"SLURM_NTASKS_PER_GPU=", gpu_tasks, JOB},
     {"SLURM_NTASKS_PER_NODE=", tasks_per_node, JOB},
     {"SLURM_PROCID=", zero, SCRIPT},
     {"SLURM_RESTART_COUNT=", restarts, ALL},
@@ -312,7 +328,7 @@ bool environment_describes_job(const char *entry)
     for (size_t i = 0; *entry == 'S' && i < COUNT_OF(other_job_variables); i++)
         if (text_starts_with(entry, other_job_variables[i]))
             return true;
-    return false;
+    return gpu_variables_include(entry);
 }
 
 bool environment_describes_step(const char *entry)

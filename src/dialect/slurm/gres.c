@@ -1,22 +1,15 @@
-/* gres.c - --gres and the GPU options, which all become amounts on each node. */
+#include "dialect/slurm/gres.h"
+
 #include <ctype.h>
+#include <inttypes.h>
 #include <string.h>
 
+#include "base/indexset.h"
 #include "base/number.h"
 #include "base/strlist.h"
-#include "dialect/slurm/translate.h"
-#include "dialect/slurm/values.h"
+#include "base/text.h"
 #include "model/job.h"
-#include "model/limits.h"
 #include "model/wire.h"
-
-#define GPU "gpu"
-
-static uint64_t saturating_product(uint64_t a, uint64_t b)
-{
-    uint64_t product = 0;
-    return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
-}
 
 /* A count may end in k, m, g or t, which are powers of 1024. */
 static bool parse_count(const char *text, uint64_t *count)
@@ -28,15 +21,18 @@ static bool parse_count(const char *text, uint64_t *count)
     const char *unit = strchr(units, tolower((unsigned char)*text));
     if (!unit || (*text && text[1]))
         return false;
-    *count = *text ? saturating_product(number, UINT64_C(1) << 10 * (unit - units + 1)) : number;
+    if (__builtin_mul_overflow(number, *text ? UINT64_C(1) << 10 * (unit - units + 1) : 1, count))
+        *count = UINT64_MAX;
     return true;
 }
 
 /* NAME[:TYPE][:COUNT] */
-static enum err_code parse_gres(const char *text, struct arena *arena, Gres *gres, struct err *err)
+static enum err_code parse_entry(const char *text, struct arena *arena, Gres *gres, struct err *err)
 {
+    if (text_starts_with(text, "gres:") || text_starts_with(text, "gres/"))
+        text += strlen("gres:");
     AUTO_STRLIST struct strlist parts = {0};
-    strlist_split(&parts, text, ":");
+    strlist_split(&parts, text, ":=");
     size_t words = parts.count;
     gres->count = 1;
     if (words > 1 && parse_count(parts.items[words - 1], &gres->count))
@@ -44,87 +40,205 @@ static enum err_code parse_gres(const char *text, struct arena *arena, Gres *gre
     if (words < 1 || words > 2)
         return err_set(err, ERR_NO_SUCH_GRES, "'%.60s' is not of the form NAME[:TYPE][:COUNT]",
                        text);
-    gres->name = arena_strdup(arena, parts.items[0]);
+    bool is_gpu = strcasecmp(parts.items[0], GRES_GPU) == 0;
+    gres->name = is_gpu ? GRES_GPU : arena_strdup(arena, parts.items[0]);
     gres->type = arena_strdup(arena, words == 2 ? parts.items[1] : "");
     return ERR_NONE;
 }
 
-/* Spreads an amount over the fewest nodes that the job may have. */
-static uint64_t amount_per_node(const struct slurm_request *request, size_t option, uint64_t count)
+enum err_code slurm_parse_gres(const char *text, GresBasis basis, bool generic, struct arena *arena,
+                               Gres ***list, size_t *count, struct err *err)
 {
-    struct job_size size = job_requested_size(request->submit->request->resources);
-    if (option == SLURM_OPT_GPUS_PER_TASK)
-        count = saturating_product(count, size.tasks);
-    else if (option != SLURM_OPT_GPUS)
-        return count;
-    return count / size.nodes + (count % size.nodes > 0);
-}
-
-static enum err_code add_gres(struct slurm_request *request, const struct slurm_setting *setting,
-                              struct err *err)
-{
-    struct arena *arena = request->options->arena;
-    Chunk *chunk = slurm_request_chunk(request);
     AUTO_STRLIST struct strlist entries = {0};
-    strlist_split(&entries, setting->value, ",");
+    strlist_split(&entries, text, ", ");
     for (size_t i = 0; i < entries.count; i++) {
         const char *entry = entries.items[i];
         if (strcasecmp(entry, "none") == 0)
             continue;
-        if (setting->option->field != SLURM_OPT_GRES)
-            entry = arena_printf(arena, GPU ":%s", entry);
         Gres *gres = wire_new(arena, &gres__descriptor);
-        TRY(parse_gres(entry, arena, gres, err));
-        gres->count = amount_per_node(request, setting->option->field, gres->count);
+        gres->basis = basis;
+        gres->generic = generic;
+        TRY(parse_entry(generic ? entry : arena_printf(arena, GRES_GPU ":%s", entry), arena, gres,
+                        err));
         if (gres->count > 0)
-            ARENA_PUSH(arena, chunk->gres, chunk->n_gres, gres);
+            ARENA_PUSH(arena, *list, *count, gres);
     }
     return ERR_NONE;
 }
 
-static uint64_t gpus_per_node(const Chunk *chunk)
+enum err_code slurm_parse_licences(const char *text, struct arena *arena, Licence ***list,
+                                   size_t *count, struct err *err)
 {
-    uint64_t gpus = 0;
-    for (size_t i = 0; i < chunk->n_gres; i++)
-        if (strcmp(chunk->gres[i]->name, GPU) == 0)
-            gpus += LESSER(chunk->gres[i]->count, (uint64_t)LIMIT_COUNT);
-    return gpus;
-}
-
-static enum err_code scale_by_gpus(struct slurm_request *request,
-                                   const struct slurm_setting *setting, struct err *err)
-{
-    Chunk *chunk = slurm_request_chunk(request);
-    uint64_t gpus = gpus_per_node(chunk);
-    if (gpus == 0)
-        return err_set(err, ERR_NO_SUCH_GRES, "--%s is given, but the job asks for no GPU",
-                       setting->option->name);
-    if (setting->option->field == SLURM_OPT_MEM_PER_GPU) {
-        uint64_t mib = 0;
-        TRY(slurm_parse_memory(setting->value, &mib, err));
-        chunk->memory_basis = mib ? MEMORY_BASIS__PER_NODE : MEMORY_BASIS__WHOLE_NODE;
-        chunk->memory_mib = saturating_product(mib, gpus);
-        return ERR_NONE;
+    AUTO_STRLIST struct strlist entries = {0};
+    strlist_split(&entries, text, ",; ");
+    for (size_t i = 0; i < entries.count; i++) {
+        const char *entry = entries.items[i];
+        size_t length = strcspn(entry, ":*=");
+        int64_t amount = 1;
+        if (entry[length] && number_parse(entry + length + 1, 0, LIMIT_COUNT, &amount, err))
+            return err_set(err, ERR_NO_SUCH_LICENCE, "'%.60s' is not of the form NAME[:COUNT]",
+                           entry);
+        Licence *licence = wire_new(arena, &licence__descriptor);
+        licence->name = arena_strndup(arena, entry, length);
+        licence->count = (uint32_t)amount;
+        if (amount > 0)
+            ARENA_PUSH(arena, *list, *count, licence);
     }
-    uint32_t each = 0;
-    TRY(slurm_translate_count(request, setting, &each, err));
-    uint32_t *field = setting->option->field == SLURM_OPT_CPUS_PER_GPU ? &chunk->min_cpus_per_node
-                                                                       : &chunk->tasks_per_node;
-    *field = (uint32_t)LESSER(saturating_product(each, gpus), (uint64_t)UINT32_MAX);
     return ERR_NONE;
 }
 
-enum err_code slurm_translate_gres(struct slurm_request *request, struct err *err)
+static bool format_entries(struct buf *out, const Chunk *chunk, GresBasis basis, bool as_option)
 {
-    static const struct slurm_translation translations[] = {
-        {SLURM_OPT_GRES, add_gres},
-        {SLURM_OPT_GPUS, add_gres},
-        {SLURM_OPT_GPUS_PER_NODE, add_gres},
-        {SLURM_OPT_GPUS_PER_SOCKET, add_gres},
-        {SLURM_OPT_GPUS_PER_TASK, add_gres},
-        {SLURM_OPT_CPUS_PER_GPU, scale_by_gpus},
-        {SLURM_OPT_MEM_PER_GPU, scale_by_gpus},
-        {SLURM_OPT_NTASKS_PER_GPU, scale_by_gpus},
-    };
-    return slurm_translate(request, translations, COUNT_OF(translations), err);
+    size_t start = out->len;
+    for (size_t i = 0; i < chunk->n_gres; i++) {
+        const Gres *gres = chunk->gres[i];
+        if (gres->basis != basis || (as_option && gres->generic))
+            continue;
+        buf_printf(out, "%s%s%s%s%" PRIu64, out->len > start ? "," : "",
+                   as_option ? "" : "gres:" GRES_GPU ":", gres->type, *gres->type ? ":" : "",
+                   gres->count);
+    }
+    return out->len > start;
+}
+
+bool slurm_format_gres(struct buf *out, const Chunk *chunk, GresBasis basis)
+{
+    return format_entries(out, chunk, basis, false);
+}
+
+bool slurm_format_gpus_option(struct buf *out, const Chunk *chunk, GresBasis basis)
+{
+    return format_entries(out, chunk, basis, true);
+}
+
+bool slurm_format_per_gpu(struct buf *out, uint64_t amount)
+{
+    if (amount)
+        buf_printf(out, "gres:" GRES_GPU ":%" PRIu64, amount);
+    return amount;
+}
+
+bool slurm_format_licences(struct buf *out, const Resources *resources)
+{
+    for (size_t i = 0; i < resources->n_licences; i++)
+        buf_printf(out, "%s%s:%" PRIu32, i ? "," : "", resources->licences[i]->name,
+                   resources->licences[i]->count);
+    return resources->n_licences;
+}
+
+/* Some GPUs of a node. With no `positions` they are all of them, in order. */
+struct typed_gpus {
+    char *const *types;
+    const uint32_t *positions;
+    size_t count;
+};
+
+/* The positions of those like the one at `first`; 0 if an earlier one is of its type. */
+static gpu_set alike(struct typed_gpus gpus, size_t first)
+{
+    if (strings_contain(gpus.types, first, gpus.types[first]))
+        return 0;
+    gpu_set set = 0;
+    for (size_t i = first; i < gpus.count; i++) {
+        uint32_t position = gpus.positions ? gpus.positions[i] : (uint32_t)i;
+        if (strcmp(gpus.types[i], gpus.types[first]) == 0)
+            set |= gpu_set_of(&position, 1);
+    }
+    return set;
+}
+
+static void add_indexes(struct buf *out, gpu_set set)
+{
+    buf_add_text(out, set ? "(IDX:" : "(IDX:N/A");
+    for (gpu_set left = set; left;) {
+        gpu_set run = left & ~(left + (left & -left));
+        int first = __builtin_ctzll(run);
+        buf_printf(out, "%s%d", left == set ? "" : ",", first);
+        if (gpu_set_count(run) > 1)
+            buf_printf(out, "-%zu", (size_t)first + gpu_set_count(run) - 1);
+        left &= ~run;
+    }
+    buf_add_char(out, ')');
+}
+
+static bool format_by_type(struct buf *out, struct typed_gpus gpus, gpu_set shown, bool indexed)
+{
+    for (size_t i = 0; i < gpus.count; i++) {
+        gpu_set set = alike(gpus, i);
+        if (!set)
+            continue;
+        buf_printf(out, "%s" GRES_GPU ":%s%s%zu", i ? "," : "", gpus.types[i],
+                   *gpus.types[i] ? ":" : "", gpu_set_count(set & shown));
+        if (indexed)
+            add_indexes(out, set & shown);
+    }
+    return gpus.count;
+}
+
+static struct typed_gpus gpus_of_node(const NodeInfo *node)
+{
+    return (struct typed_gpus){node->gpu_types, NULL, node->n_gpu_types};
+}
+
+bool slurm_format_node_gres(struct buf *out, const NodeInfo *node)
+{
+    return format_by_type(out, gpus_of_node(node), ~(gpu_set)0, false);
+}
+
+bool slurm_format_used_gres(struct buf *out, const NodeInfo *node)
+{
+    return format_by_type(out, gpus_of_node(node), node->used_gpus, true);
+}
+
+bool slurm_format_share_gres(struct buf *out, const Share *share)
+{
+    struct typed_gpus gpus = {share->gpu_types, share->gpus,
+                              LESSER(share->n_gpus, share->n_gpu_types)};
+    return format_by_type(out, gpus, ~(gpu_set)0, true);
+}
+
+static void add_tres(struct buf *out, const char *type, uint64_t count)
+{
+    if (*type && count)
+        buf_printf(out, ",gres/" GRES_GPU ":%s=%" PRIu64, type, count);
+}
+
+static uint64_t count_placed(const Placement *placement, const char *type)
+{
+    uint64_t count = 0;
+    for (size_t s = 0; s < placement->n_shares; s++)
+        for (size_t i = 0; i < placement->shares[s]->n_gpu_types; i++)
+            count += strcmp(placement->shares[s]->gpu_types[i], type) == 0;
+    return count;
+}
+
+void slurm_add_typed_tres(struct buf *out, const Resources *resources, const Placement *placement)
+{
+    if (!placement) {
+        struct gpu_need need = gpus_need(resources->chunks[0]);
+        for (size_t i = 0; i < need.kind_count; i++) {
+            uint64_t lots = job_requested_size(resources).gpus / (uint64_t)need.lot_size;
+            add_tres(out, need.kinds[i].type, lots * (uint64_t)need.kinds[i].count);
+        }
+        return;
+    }
+    AUTO_STRLIST struct strlist seen = {0};
+    for (size_t s = 0; s < placement->n_shares; s++) {
+        for (size_t i = 0; i < placement->shares[s]->n_gpu_types; i++) {
+            const char *type = placement->shares[s]->gpu_types[i];
+            if (strings_contain(seen.items, seen.count, type))
+                continue;
+            strlist_add(&seen, type);
+            add_tres(out, type, count_placed(placement, type));
+        }
+    }
+}
+
+void slurm_add_node_gpu_tres(struct buf *out, const NodeInfo *node, gpu_set set)
+{
+    set &= gpu_set_all(node->n_gpu_types);
+    if (set)
+        buf_printf(out, ",gres/" GRES_GPU "=%zu", gpu_set_count(set));
+    for (size_t i = 0; i < node->n_gpu_types; i++)
+        add_tres(out, node->gpu_types[i], gpu_set_count(alike(gpus_of_node(node), i) & set));
 }

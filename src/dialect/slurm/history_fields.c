@@ -278,15 +278,18 @@ static void print_requested_memory(struct buf *out, const void *row)
 
 static void print_requested_tres(struct buf *out, const void *row)
 {
-    slurm_format_tres(out, requested_size(row), SLURM_TRES_ACCOUNTING, slurm_row_unit(row));
+    slurm_format_job_tres(out, requested_size(row), job_of(row)->request->resources, NULL,
+                          SLURM_TRES_ACCOUNTING, slurm_row_unit(row));
 }
 
 static void print_allocated_tres(struct buf *out, const void *row)
 {
-    if (job_of(row)->placement)
-        slurm_format_tres(out, slurm_row_size(row),
-                          as_row(row)->step ? SLURM_TRES_STEP : SLURM_TRES_ACCOUNTING,
-                          slurm_row_unit(row));
+    const Job *job = job_of(row);
+    if (as_row(row)->step)
+        slurm_format_tres(out, slurm_row_size(row), SLURM_TRES_STEP, slurm_row_unit(row));
+    else if (job->placement)
+        slurm_format_job_tres(out, job_size(job), job->request->resources, job->placement,
+                              SLURM_TRES_ACCOUNTING, slurm_row_unit(row));
 }
 
 /* Under an hour, milliseconds take the place of the hours: "01:02.345". */

@@ -6,8 +6,10 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "dialect/slurm/dependency.h"
+#include "dialect/slurm/gres.h"
 #include "dialect/slurm/instants.h"
 #include "dialect/slurm/keywords.h"
+#include "dialect/slurm/mail.h"
 #include "dialect/slurm/values.h"
 #include "model/limits.h"
 #include "model/wire.h"
@@ -123,6 +125,55 @@ static enum err_code read_dependencies(const struct assignment *given, struct er
     return slurm_parse_dependencies(given->value, given->arena, &given->edit->dependencies, err);
 }
 
+static enum err_code read_gres_on(GresBasis basis, const struct assignment *given, struct err *err)
+{
+    JobEdit *edit = given->edit;
+    edit->number = basis;
+    return slurm_parse_gres(strcmp(given->value, "0") == 0 ? "" : given->value, basis, true,
+                            given->arena, &edit->gres, &edit->n_gres, err);
+}
+
+static enum err_code read_node_gres(const struct assignment *given, struct err *err)
+{
+    return read_gres_on(GRES_BASIS__ON_EACH_NODE, given, err);
+}
+
+static enum err_code read_task_gres(const struct assignment *given, struct err *err)
+{
+    return read_gres_on(GRES_BASIS__FOR_EACH_TASK, given, err);
+}
+
+static enum err_code read_job_gres(const struct assignment *given, struct err *err)
+{
+    return read_gres_on(GRES_BASIS__IN_ALL, given, err);
+}
+
+/* "gres:gpu:4" or "gpu:4"; nothing is 0. */
+static enum err_code read_per_gpu(const struct assignment *given, struct err *err)
+{
+    const char *amount = strstr(given->value, GRES_GPU ":");
+    struct assignment bare = *given;
+    bare.value = amount ? amount + strlen(GRES_GPU ":") : given->value;
+    if (!*bare.value)
+        return ERR_NONE;
+    return (given->edit->field == JOB_FIELD__CPUS_PER_GPU ? read_unsigned : read_memory)(&bare,
+                                                                                         err);
+}
+
+static enum err_code read_licences(const struct assignment *given, struct err *err)
+{
+    return slurm_parse_licences(given->value, given->arena, &given->edit->licences,
+                                &given->edit->n_licences, err);
+}
+
+static enum err_code read_mail_events(const struct assignment *given, struct err *err)
+{
+    uint32_t events = 0;
+    TRY(slurm_parse_mail_events(given->value, &events, NULL, err));
+    given->edit->number = events;
+    return ERR_NONE;
+}
+
 #define BY_CPU "jobs are placed by CPU; set NumTasks, CPUsPerTask or MinCPUsNode"
 #define NO_SWITCHES "switches play no part in placing jobs"
 
@@ -136,16 +187,23 @@ static const struct job_key {
     {{"ArrayTaskThrottle", 10}, read_unsigned, JOB_FIELD__THROTTLE},
     {{"Comment", 3}, read_text, JOB_FIELD__COMMENT},
     {{"CPUsPerTask", 6}, read_count, JOB_FIELD__CPUS_PER_TASK},
+    {{"CpusPerTres", 9}, read_per_gpu, JOB_FIELD__CPUS_PER_GPU},
     {{"Dependency", 1}, read_dependencies, JOB_FIELD__DEPENDENCIES},
     {{"Deadline", 3}, read_instant, JOB_FIELD__DEADLINE_MS},
     {{"EligibleTime", 2}, read_instant, JOB_FIELD__BEGIN_MS},
     {{"EndTime", 2}, read_instant, JOB_FIELD__END_MS},
     {{"ExcNodeList", 3}, read_text, JOB_FIELD__EXCLUDED_NODES},
     {{"Features", 1}, read_text, JOB_FIELD__CONSTRAINT},
+    {{"Gres", 2}, read_node_gres, JOB_FIELD__GRES},
     {{"JobName", 4}, read_text, JOB_FIELD__NAME},
+    {{"Licenses", 1}, read_licences, JOB_FIELD__LICENCE_LIST},
+    {{"MailType", 5}, read_mail_events, JOB_FIELD__MAIL_EVENTS},
+    {{"MailUser", 5}, read_text, JOB_FIELD__MAIL_TO},
+    {{"MemPerTres", 5}, read_per_gpu, JOB_FIELD__MEMORY_PER_GPU_MIB},
     {{"MinCPUsNode", 4}, read_count, JOB_FIELD__MIN_CPUS_PER_NODE},
     {{"MinMemoryCPU", 10}, read_memory, JOB_FIELD__MEMORY_PER_CPU_MIB},
     {{"MinMemoryNode", 10}, read_memory, JOB_FIELD__MEMORY_PER_NODE_MIB},
+    {{"MinTmpDiskNode", 4}, read_memory, JOB_FIELD__TMP_MIB},
     {{"Name", 2}, read_text, JOB_FIELD__NAME},
     {{"Nice", 2}, read_nice, JOB_FIELD__NICE},
     {{"NumNodes", 4}, read_node_range, JOB_FIELD__MIN_NODES},
@@ -164,6 +222,9 @@ static const struct job_key {
     {{"StdOut", 4}, read_text, JOB_FIELD__OUTPUT},
     {{"TasksPerNode", 2}, read_count, JOB_FIELD__TASKS_PER_NODE},
     {{"TimeLimit", 4}, read_time_limit, JOB_FIELD__TIME_LIMIT_S},
+    {{"TresPerJob", 8}, read_job_gres, JOB_FIELD__GRES},
+    {{"TresPerNode", 8}, read_node_gres, JOB_FIELD__GRES},
+    {{"TresPerTask", 8}, read_task_gres, JOB_FIELD__GRES},
     {{"WCKey", 1}, read_text, JOB_FIELD__WCKEY},
     {{"WorkDir", 2}, read_text, JOB_FIELD__WORK_FOLDER},
 
@@ -174,11 +235,6 @@ static const struct job_key {
     {{"Contiguous", 3}, .refusal = "nodes are not chosen by their order"},
     {{"CoreSpec", 4}, .refusal = "no cores are set aside for the system"},
     {{"DelayBoot", 3}, .refusal = "nodes are not rebooted for jobs"},
-    {{"Gres", 2}, .refusal = "no node has generic resources"},
-    {{"Licenses", 1}, .refusal = "licences are not counted"},
-    {{"MailType", 5}, .refusal = "no mail is sent"},
-    {{"MailUser", 5}, .refusal = "no mail is sent"},
-    {{"MinTmpDiskNode", 4}, .refusal = "temporary disk space is not counted"},
     {{"NodeList", 2}, .refusal = "a running job keeps its nodes; set ReqNodeList on a waiting one"},
     {{"NumCPUs", 4}, .refusal = BY_CPU},
     {{"Prefer", 3}, .refusal = "features can only be required; set Features"},

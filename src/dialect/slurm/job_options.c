@@ -16,6 +16,21 @@ static enum err_code record(void *settings, const struct option_spec *option, co
     return ERR_NONE;
 }
 
+/* For a list that every mention adds to, in the order of the layers. */
+static enum err_code record_more(void *settings, const struct option_spec *option,
+                                 const char *value, struct err *err)
+{
+    struct slurm_job_options *options = settings;
+    struct slurm_setting *setting = &options->settings[option->field];
+    if (setting->layer > options->layer) {
+        setting->value = arena_printf(options->arena, "%s,%s", value, setting->value);
+        return ERR_NONE;
+    }
+    if (setting->layer)
+        value = arena_printf(options->arena, "%s,%s", setting->value, value);
+    return record(settings, option, value, err);
+}
+
 /* clang-format off */
 #define IGNORED(name, letter, value, why, variable) \
     {name, letter, value, NULL, 0, why, variable, OPTION_IGNORED}
@@ -25,8 +40,6 @@ static enum err_code record(void *settings, const struct option_spec *option, co
 
 static const char no_binding[] = "jobs get a number of CPUs, in no set layout";
 static const char no_burst_buffer[] = "there is no burst buffer";
-static const char no_gpus[] = "GPUs are not managed";
-static const char no_mail[] = "no mail is sent";
 static const char no_power[] = "power and clock speeds are left as they are";
 static const char no_preferences[] = "the job takes any nodes that fit";
 static const char no_profiles[] = "usage is measured once, when the job ends";
@@ -54,7 +67,6 @@ static const struct option_spec job_rows[] = {
     {"gpus", 'G', "N", record, SLURM_OPT_GPUS, "GPUs in all", "SBATCH_GPUS"},
     {"gpus-per-node", 0, "N", record, SLURM_OPT_GPUS_PER_NODE, "GPUs on each node",
      "SBATCH_GPUS_PER_NODE"},
-    {"gpus-per-socket", 0, "N", record, SLURM_OPT_GPUS_PER_SOCKET, "GPUs on each socket"},
     {"gpus-per-task", 0, "N", record, SLURM_OPT_GPUS_PER_TASK, "GPUs for each task",
      "SBATCH_GPUS_PER_TASK"},
     {"gres", 0, "LIST", record, SLURM_OPT_GRES, "things on each node, as NAME[:TYPE][:N]",
@@ -62,6 +74,10 @@ static const struct option_spec job_rows[] = {
     {"hold", 'H', NULL, record, SLURM_OPT_HOLD, "wait until released"},
     {"input", 'i', "PATTERN", record, SLURM_OPT_INPUT, "file for standard input", "SBATCH_INPUT"},
     {"job-name", 'J', "NAME", record, SLURM_OPT_JOB_NAME, "the job's name", "SBATCH_JOB_NAME"},
+    {"licenses", 'L', "LIST", record, SLURM_OPT_LICENSES, "licences to hold, as NAME[:N]"},
+    {"mail-type", 0, "EVENTS", record_more, SLURM_OPT_MAIL_TYPE,
+     "send mail on BEGIN, END, FAIL, ALL, ..."},
+    {"mail-user", 0, "ADDRESS", record, SLURM_OPT_MAIL_USER, "who gets that mail, if not you"},
     {"mem", 0, "SIZE", record, SLURM_OPT_MEM, "memory on each node; 0 for all of it",
      "SBATCH_MEM_PER_NODE"},
     {"mem-per-cpu", 0, "SIZE", record, SLURM_OPT_MEM_PER_CPU, "memory for each CPU",
@@ -90,6 +106,7 @@ static const struct option_spec job_rows[] = {
     {"test-only", 0, NULL, record, SLURM_OPT_TEST_ONLY, "say when it would start; submit nothing"},
     {"time", 't', "TIME", record, SLURM_OPT_TIME, "time limit: minutes, H:M:S or D-H:M:S",
      "SBATCH_TIMELIMIT"},
+    {"tmp", 0, "SIZE", record, SLURM_OPT_TMP, "temporary disk space on each node"},
     {"verbose", 'v', NULL, record, SLURM_OPT_VERBOSE, "list the options in force, and their source",
      "SBATCH_DEBUG"},
     {"wckey", 0, "KEY", record, SLURM_OPT_WCKEY, "workload key to record", "SBATCH_WCKEY"},
@@ -105,13 +122,13 @@ static const struct option_spec job_rows[] = {
     IGNORED("cpu-freq", 0, "RANGE", no_power, NULL),
     IGNORED("delay-boot", 0, "TIME", no_reboots, "SBATCH_DELAY_BOOT"),
     IGNORED("extra-node-info", 'B', "LAYOUT", no_binding, NULL),
-    IGNORED("gpu-bind", 0, "TYPE", no_gpus, "SBATCH_GPU_BIND"),
-    IGNORED("gpu-freq", 0, "LIST", no_gpus, "SBATCH_GPU_FREQ"),
-    IGNORED("gres-flags", 0, "TYPE", no_gpus, "SBATCH_GRES_FLAGS"),
+    IGNORED("gpu-bind", 0, "TYPE", "only --gpus-per-task and --ntasks-per-gpu bind tasks to GPUs",
+            "SBATCH_GPU_BIND"),
+    IGNORED("gpu-freq", 0, "LIST", no_power, "SBATCH_GPU_FREQ"),
+    IGNORED("gres-flags", 0, "TYPE", "a job gets cores near its GPUs whenever they are free",
+            "SBATCH_GRES_FLAGS"),
     IGNORED("hint", 0, "TYPE", no_binding, "SBATCH_HINT"),
     {"hint", .environment = "SLURM_HINT"},
-    IGNORED("mail-type", 0, "EVENTS", no_mail, NULL),
-    IGNORED("mail-user", 0, "ADDRESS", no_mail, NULL),
     IGNORED("mcs-label", 0, "LABEL", "there are no security categories", NULL),
     IGNORED("mem-bind", 0, "TYPE", no_binding, "SBATCH_MEM_BIND"),
     IGNORED("network", 0, "TYPE", "networks are not managed", "SBATCH_NETWORK"),
@@ -132,7 +149,6 @@ static const struct option_spec job_rows[] = {
     IGNORED("thread-spec", 0, "N", no_binding, "SBATCH_THREAD_SPEC"),
     IGNORED("threads-per-core", 0, "N", no_binding, "SBATCH_THREADS_PER_CORE"),
     IGNORED("time-min", 0, "TIME", "a job always gets its whole time limit", NULL),
-    IGNORED("tmp", 0, "SIZE", "temporary disk space is not counted", NULL),
     IGNORED("use-min-nodes", 0, NULL, "the job may get any number of nodes in its range",
             "SBATCH_USE_MIN_NODES"),
 
@@ -140,7 +156,7 @@ static const struct option_spec job_rows[] = {
     REFUSED("bbf", 0, "FILE", no_burst_buffer, NULL),
     REFUSED("container", 0, "PATH", "start the container from the script", "SBATCH_CONTAINER"),
     REFUSED("gid", 0, "GROUP", no_switching, NULL),
-    REFUSED("licenses", 'L', "LIST", "licenses are not counted", NULL),
+    REFUSED("gpus-per-socket", 0, "N", "jobs are not placed by socket; use --gpus-per-node", NULL),
     REFUSED("reboot", 0, NULL, no_reboots, NULL),
     REFUSED("reservation", 0, "NAME", "there are no reservations", "SBATCH_RESERVATION"),
     REFUSED("uid", 0, "USER", no_switching, NULL),

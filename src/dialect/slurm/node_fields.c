@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "base/strlist.h"
 #include "dialect/slurm/display.h"
+#include "dialect/slurm/gres.h"
 #include "dialect/slurm/node_rows.h"
 #include "dialect/slurm/node_state.h"
 
@@ -86,6 +87,19 @@ RANGE_FIELD(sockets)
 RANGE_FIELD(cores)
 RANGE_FIELD(threads)
 RANGE_FIELD(memory_mib)
+RANGE_FIELD(tmp_mib)
+
+static void print_gres(struct buf *out, const void *row)
+{
+    if (!as_row(row)->node || !slurm_format_node_gres(out, as_row(row)->node))
+        buf_add_text(out, "(null)");
+}
+
+static void print_used_gres(struct buf *out, const void *row)
+{
+    if (!as_row(row)->node || !slurm_format_used_gres(out, as_row(row)->node))
+        buf_add_text(out, "(null)");
+}
 
 static void print_topology(struct buf *out, const void *row)
 {
@@ -225,7 +239,7 @@ static const struct slurm_field fields[] = {
     {"Available", 'a', "AVAIL", .constant = "up"},
     {"features_act", 'b', "ACTIVE_FEATURES", print_features, .flags = DIVIDES},
     {"CPUs", 'c', "CPUS", print_cpus, least_cpus, .flags = EXACT},
-    {"Disk", 'd', "TMP_DISK", .constant = "0"},
+    {"Disk", 'd', "TMP_DISK", print_tmp_mib, least_tmp_mib, .flags = EXACT},
     {"FreeMem", 'e', "FREE_MEM", .constant = "N/A"},
     {"Features", 'f', "AVAIL_FEATURES", print_features, .flags = DIVIDES},
     {"Groups", 'g', "GROUPS", .constant = "all"},
@@ -248,7 +262,7 @@ static const struct slurm_field fields[] = {
     {"Nodes", 'D', "NODES", .number = node_count},
     {"Reason", 'E', "REASON", print_reason, .flags = DIVIDES},
     {"NodeAIOT", 'F', "NODES(A/I/O/T)", print_node_use, allocated_nodes},
-    {"Gres", 'G', "GRES", .constant = "(null)"},
+    {"Gres", 'G', "GRES", print_gres, .flags = DIVIDES},
     {"TimeStamp", 'H', "TIMESTAMP", print_reason_time, reason_time, .flags = DIVIDES},
     {"PriorityJobFactor", 'I', "PRIO_JOB_FACTOR", .constant = "1"},
     {"DefaultTime", 'L', "DEFAULTTIME", print_default_time, default_time, .flags = DIVIDES},
@@ -267,7 +281,7 @@ static const struct slurm_field fields[] = {
     {"AllocMem", 0, "ALLOCMEM", .number = allocated_memory, .flags = DIVIDES},
     {"Comment", 0, "COMMENT", .constant = "(null)"},
     {"Extra", 0, "EXTRA", .constant = "(null)"},
-    {"GresUsed", 0, "GRES_USED", .constant = "(null)"},
+    {"GresUsed", 0, "GRES_USED", print_used_gres, .flags = DIVIDES},
     {"Port", 0, "PORT", .constant = "N/A"},
     {"Priority", 0, "PRIO_TIER", .constant = "1"},
     {"StateComplete", 0, "STATECOMPLETE", print_state_complete, state, .flags = DIVIDES},

@@ -36,6 +36,7 @@ static void count_node(struct slurm_node_row *row, const NodeInfo *node)
     widen(&row->cores, node->cores_per_socket);
     widen(&row->threads, node->threads_per_core);
     widen(&row->memory_mib, node->memory_mib);
+    widen(&row->tmp_mib, node->tmp_mib);
 
     unsigned state = slurm_node_state(node);
     bool available = !(state & SLURM_NODE_UNAVAILABLE);

@@ -30,7 +30,7 @@ struct slurm_node_row {
     size_t node_position;
     const char *node_list;
     const char *reason_user; /* NULL if no reason is set */
-    struct slurm_range cpus, sockets, cores, threads, memory_mib;
+    struct slurm_range cpus, sockets, cores, threads, memory_mib, tmp_mib;
     struct slurm_use node_use, cpu_use;
 };
 

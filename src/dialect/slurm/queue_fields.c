@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "dialect/slurm/dependency.h"
 #include "dialect/slurm/display.h"
+#include "dialect/slurm/gres.h"
 #include "dialect/slurm/job_id.h"
 #include "dialect/slurm/names.h"
 #include "dialect/slurm/pattern.h"
@@ -285,6 +286,8 @@ static int64_t most_nodes(const void *row)
 /* For each node or each CPU, as it was asked for. The default is an amount for each CPU. */
 static int64_t memory_mib(const void *row)
 {
+    if (gpus_memory_mib(chunk_of(row)))
+        return 0;
     if (chunk_of(row)->memory_basis != MEMORY_BASIS__MEMORY_BASIS_DEFAULT)
         return (int64_t)chunk_of(row)->memory_mib;
     struct job_size size = job_size(job_of(row));
@@ -298,20 +301,36 @@ static void print_memory(struct buf *out, const void *row)
 
 static void print_tres(struct buf *out, const void *row)
 {
-    slurm_format_tres(out, slurm_row_size(row), SLURM_TRES_QUEUE, SLURM_BEST_UNIT);
+    const Job *job = job_of(row);
+    slurm_format_job_tres(out, job_size(job), job->request->resources, job->placement,
+                          SLURM_TRES_QUEUE, SLURM_BEST_UNIT);
 }
 
-static void print_gres(struct buf *out, const void *row)
-{
-    const Chunk *chunk = chunk_of(row);
-    if (chunk->n_gres == 0)
-        buf_add_text(out, NOT_APPLICABLE);
-    for (size_t i = 0; i < chunk->n_gres; i++) {
-        const Gres *gres = chunk->gres[i];
-        buf_printf(out, "%sgres:%s%s%s:", i ? "," : "", gres->name, *gres->type ? ":" : "",
-                   gres->type);
-        number_format(out, gres->count, 0);
+#define PRINT_OR(name, format, otherwise) \
+    static void name(struct buf *out, const void *row) \
+    { \
+        if (!(format)) \
+            buf_add_text(out, otherwise); \
     }
+
+PRINT_OR(print_gres, slurm_format_gres(out, chunk_of(row), GRES_BASIS__ON_EACH_NODE),
+         NOT_APPLICABLE)
+PRINT_OR(print_task_gres, slurm_format_gres(out, chunk_of(row), GRES_BASIS__FOR_EACH_TASK),
+         NOT_APPLICABLE)
+PRINT_OR(print_job_gres, slurm_format_gres(out, chunk_of(row), GRES_BASIS__IN_ALL), NOT_APPLICABLE)
+PRINT_OR(print_gpu_cpus, slurm_format_per_gpu(out, chunk_of(row)->cpus_per_gpu), NOT_APPLICABLE)
+PRINT_OR(print_gpu_memory, slurm_format_per_gpu(out, gpus_memory_mib(chunk_of(row))),
+         NOT_APPLICABLE)
+PRINT_OR(print_licences, slurm_format_licences(out, job_of(row)->request->resources), NIL)
+
+static int64_t tmp_mib(const void *row)
+{
+    return (int64_t)chunk_of(row)->tmp_mib;
+}
+
+static void print_tmp(struct buf *out, const void *row)
+{
+    slurm_format_memory(out, chunk_of(row)->tmp_mib * 1024, slurm_row_unit(row));
 }
 
 static void print_features(struct buf *out, const void *row)
@@ -390,7 +409,7 @@ static const struct slurm_field job_fields[] = {
     {"Account", 'a', "ACCOUNT", print_account},
     {"tres-per-node", 'b', "TRES_PER_NODE", print_gres},
     {"MinCpus", 'c', "MIN_CPUS", .number = least_cpus_per_node},
-    {"MinTmpDisk", 'd', "MIN_TMP_DISK", .constant = "0"},
+    {"MinTmpDisk", 'd', "MIN_TMP_DISK", print_tmp, tmp_mib},
     {"EndTime", 'e', "END_TIME", print_end, end_ms},
     {"Feature", 'f', "FEATURES", print_features},
     {"GroupName", 'g', "GROUP", slurm_print_group},
@@ -437,7 +456,7 @@ static const struct slurm_field job_fields[] = {
     {"State", 'T', "STATE", print_state},
     {"UserID", 'U', "UID", .number = slurm_uid},
     {"SubmitTime", 'V', "SUBMIT_TIME", print_submit, submit_ms},
-    {"Licenses", 'W', "LICENSES", .constant = NIL},
+    {"Licenses", 'W', "LICENSES", print_licences},
     {"CoreSpec", 'X', "CORE_SPEC", .constant = NOT_APPLICABLE},
     {"SchedNodes", 'Y', "SCHEDNODES", .constant = NIL, .flags = SLURM_FIELD_WHOLE_NODES},
     {"WorkDir", 'Z', "WORK_DIR", print_work_folder, .flags = SLURM_NEEDS_BATCH},
@@ -474,14 +493,14 @@ static const struct slurm_field job_fields[] = {
     {"BurstBufferState", 0, "BURST_BUFFER_STATE", .constant = NIL},
     {"ClusterFeature", 0, "CLUSTER_FEATURES", .constant = NIL},
     {"Container", 0, "CONTAINER", .constant = NIL},
-    {"cpus-per-tres", 0, "CPUS_PER_TRES", .constant = NOT_APPLICABLE},
+    {"cpus-per-tres", 0, "CPUS_PER_TRES", print_gpu_cpus},
     {"DelayBoot", 0, "DELAY_BOOT", .constant = "0:00"},
     {"HetJobID", 0, "HET_JOB_ID", .constant = NOT_APPLICABLE},
     {"HetJobIDSet", 0, "HET_JOB_ID_SET", .constant = NOT_APPLICABLE},
     {"HetJobOffset", 0, "HET_JOB_OFFSET", .constant = NOT_APPLICABLE},
     {"LastSchedEval", 0, "LAST_SCHED_EVAL", .constant = NOT_APPLICABLE},
     {"MCSLabel", 0, "MCSLABEL", .constant = NIL},
-    {"mem-per-tres", 0, "MEM_PER_TRES", .constant = NOT_APPLICABLE},
+    {"mem-per-tres", 0, "MEM_PER_TRES", print_gpu_memory},
     {"MinTime", 0, "TIME_MIN", .constant = "0:00"},
     {"Network", 0, "NETWORK", .constant = NIL},
     {"NTPerBoard", 0, "NTASKS_PER_BOARD", .constant = "0"},
@@ -503,9 +522,9 @@ static const struct slurm_field job_fields[] = {
     {"system_comment", 0, "SYSTEM_COMMENT", .constant = NIL},
     {"tres-bind", 0, "TRES_BIND", .constant = NOT_APPLICABLE},
     {"tres-freq", 0, "TRES_FREQ", .constant = NOT_APPLICABLE},
-    {"tres-per-job", 0, "TRES_PER_JOB", .constant = NOT_APPLICABLE},
+    {"tres-per-job", 0, "TRES_PER_JOB", print_job_gres},
     {"tres-per-socket", 0, "TRES_PER_SOCKET", .constant = NOT_APPLICABLE},
-    {"tres-per-task", 0, "TRES_PER_TASK", .constant = NOT_APPLICABLE},
+    {"tres-per-task", 0, "TRES_PER_TASK", print_task_gres},
     {"Wait4Switch", 0, "WAIT4SWITCH", .constant = "0:00"},
 };
 

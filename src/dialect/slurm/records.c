@@ -9,6 +9,7 @@
 #include "base/strlist.h"
 #include "base/text.h"
 #include "dialect/slurm/display.h"
+#include "dialect/slurm/gres.h"
 #include "dialect/slurm/node_state.h"
 
 void slurm_draft_line(struct buf *draft, const char *format, ...)
@@ -44,16 +45,18 @@ static void add_state(struct buf *draft, const NodeInfo *node)
     slurm_format_node_state(draft, slurm_node_state(node), SLURM_STATE_COMPLETE);
     for (size_t at = start; at < draft->len; at++)
         draft->data[at] = (char)toupper((unsigned char)draft->data[at]);
-    slurm_draft_line(draft,
-                     " ThreadsPerCore=%" PRIu32 " TmpDisk=0 Weight=1 Owner=N/A MCS_label=N/A",
-                     node->threads_per_core);
+    slurm_draft_line(
+        draft, " ThreadsPerCore=%" PRIu32 " TmpDisk=%" PRIu64 " Weight=1 Owner=N/A MCS_label=N/A",
+        node->threads_per_core, node->tmp_mib);
 }
 
 static void add_node_tres(struct buf *draft, const NodeInfo *node)
 {
     buf_printf(draft, "CfgTRES=cpu=%" PRIu32 ",mem=", node->cpus);
     slurm_format_memory(draft, node->memory_mib << 10, SLURM_BEST_UNIT);
-    slurm_draft_line(draft, ",billing=%" PRIu32, node->cpus);
+    buf_printf(draft, ",billing=%" PRIu32, node->cpus);
+    slurm_add_node_gpu_tres(draft, node, ~(gpu_set)0);
+    buf_add_char(draft, '\0');
     buf_add_text(draft, "AllocTRES=");
     if (node->used_cpus)
         buf_printf(draft, "cpu=%" PRIu32, node->used_cpus);
@@ -61,6 +64,19 @@ static void add_node_tres(struct buf *draft, const NodeInfo *node)
         buf_add_text(draft, node->used_cpus ? ",mem=" : "mem=");
         slurm_format_memory(draft, node->used_memory_mib << 10, SLURM_BEST_UNIT);
     }
+    slurm_add_node_gpu_tres(draft, node, node->used_gpus);
+    buf_add_char(draft, '\0');
+}
+
+static void add_gres(struct buf *draft, const NodeInfo *node, bool details)
+{
+    buf_add_text(draft, "Gres=");
+    slurm_draft_line(draft, "%s", slurm_format_node_gres(draft, node) ? "" : "(null)");
+    if (!details || node->n_gpu_types == 0)
+        return;
+    slurm_draft_line(draft, "GresDrain=N/A");
+    buf_add_text(draft, "GresUsed=");
+    slurm_format_used_gres(draft, node);
     buf_add_char(draft, '\0');
 }
 
@@ -76,7 +92,7 @@ void slurm_add_node_record(struct buf *out, const NodeInfo *node, const char *pa
                      node->used_cpus, node->cpus, node->cpus);
     add_features(&draft, "AvailableFeatures=", node);
     add_features(&draft, "ActiveFeatures=", node);
-    slurm_draft_line(&draft, "Gres=(null)");
+    add_gres(&draft, node, style.details);
     slurm_draft_line(&draft, "NodeAddr=%s NodeHostName=%s ", status->name, status->name);
     slurm_draft_line(&draft,
                      "RealMemory=%" PRIu64 " AllocMem=%" PRIu64 " FreeMem=N/A Sockets=%" PRIu32
@@ -112,6 +128,7 @@ static struct job_size add_nodes(struct buf *draft, const ClusterInfo *cluster,
         names[i] = node->status->name;
         size.cpus += node->cpus;
         size.memory_mib += node->memory_mib;
+        size.gpus += node->n_gpu_types;
     }
     hostlist_sort(names, partition->n_nodes);
     buf_add_text(draft, "Nodes=");

@@ -4,7 +4,9 @@
 #include "base/duration.h"
 #include "dialect/slurm/dependency.h"
 #include "dialect/slurm/display.h"
+#include "dialect/slurm/gres.h"
 #include "dialect/slurm/job_id.h"
+#include "dialect/slurm/mail.h"
 #include "dialect/slurm/names.h"
 #include "dialect/slurm/pattern.h"
 #include "dialect/slurm/records.h"
@@ -109,19 +111,28 @@ static void add_size(struct buf *draft, const Job *job, const Chunk *chunk)
         draft, " NumCPUs=%" PRIu64 " NumTasks=%" PRIu64 " CPUs/Task=%" PRIu32 " ReqB:S:C:T=0:0:*:*",
         size.cpus, size.tasks, GREATER(chunk->cpus_per_task, 1));
     buf_add_text(draft, "TRES=");
-    slurm_format_tres(draft, size, SLURM_TRES_QUEUE, SLURM_BEST_UNIT);
+    slurm_format_job_tres(draft, size, job->request->resources, job->placement, SLURM_TRES_QUEUE,
+                          SLURM_BEST_UNIT);
     buf_add_char(draft, '\0');
     slurm_draft_line(draft, "Socks/Node=* NtasksPerN:B:S:C=%" PRIu32 ":0:*:* CoreSpec=*",
                      chunk->tasks_per_node);
 }
 
-static void add_shares(struct buf *draft, const Placement *placement)
+static void add_shares(struct buf *draft, const Job *job)
 {
-    slurm_draft_line(draft, "JOB_GRES=(null)");
-    for (size_t i = 0; i < placement->n_shares; i++)
-        slurm_draft_line(draft,
-                         "  Nodes=%s CPU_IDs=N/A Mem=%" PRIu64 " GRES=", placement->shares[i]->node,
-                         placement->shares[i]->memory_mib);
+    const Placement *placement = job->placement;
+    uint64_t gpus = job_size(job).gpus;
+    if (gpus)
+        slurm_draft_line(draft, "JOB_GRES=" GRES_GPU ":%" PRIu64, gpus);
+    else
+        slurm_draft_line(draft, "JOB_GRES=(null)");
+    for (size_t i = 0; i < placement->n_shares; i++) {
+        const Share *share = placement->shares[i];
+        buf_printf(draft, "  Nodes=%s CPU_IDs=N/A Mem=%" PRIu64 " GRES=", share->node,
+                   share->memory_mib);
+        slurm_format_share_gres(draft, share);
+        buf_add_char(draft, '\0');
+    }
 }
 
 /* A job that asked for no memory shows what it was given, once that is known. */
@@ -132,7 +143,7 @@ static void add_memory(struct buf *draft, const Job *job, const Chunk *chunk)
     bool per_cpu = by_default || chunk->memory_basis == MEMORY_BASIS__PER_CPU;
     uint64_t mib = by_default ? size.memory_mib / GREATER(size.cpus, 1) : chunk->memory_mib;
     buf_add_text(draft, per_cpu ? " MinMemoryCPU=" : " MinMemoryNode=");
-    slurm_format_memory(draft, mib << 10, SLURM_BEST_UNIT);
+    slurm_format_memory(draft, gpus_memory_mib(chunk) ? 0 : mib << 10, SLURM_BEST_UNIT);
 }
 
 static void add_needs(struct buf *draft, const Job *job, const Chunk *chunk)
@@ -140,10 +151,45 @@ static void add_needs(struct buf *draft, const Job *job, const Chunk *chunk)
     uint64_t cpus = (uint64_t)GREATER(chunk->cpus_per_task, 1) * GREATER(chunk->tasks_per_node, 1);
     buf_printf(draft, "MinCPUsNode=%" PRIu64, GREATER(cpus, chunk->min_cpus_per_node));
     add_memory(draft, job, chunk);
-    slurm_draft_line(draft, " MinTmpDiskNode=0");
+    buf_add_text(draft, " MinTmpDiskNode=");
+    slurm_format_memory(draft, chunk->tmp_mib << 10, SLURM_BEST_UNIT);
+    buf_add_char(draft, '\0');
     slurm_draft_line(draft, "Features=%s DelayBoot=00:00:00", or_null(chunk->constraint));
-    slurm_draft_line(draft, "OverSubscribe=%s Contiguous=0 Licenses=(null) Network=(null)",
-                     job->request->resources->exclusive ? "NO" : "OK");
+    const Resources *resources = job->request->resources;
+    buf_printf(draft,
+               "OverSubscribe=%s Contiguous=0 Licenses=", resources->exclusive ? "NO" : "OK");
+    slurm_draft_line(draft, "%s Network=(null)",
+                     slurm_format_licences(draft, resources) ? "" : "(null)");
+}
+
+static void add_gpus(struct buf *draft, const Chunk *chunk)
+{
+    static const struct {
+        const char *key;
+        GresBasis basis;
+    } lines[] = {{"TresPerJob", GRES_BASIS__IN_ALL},
+                 {"TresPerNode", GRES_BASIS__ON_EACH_NODE},
+                 {"TresPerTask", GRES_BASIS__FOR_EACH_TASK}};
+    if (chunk->cpus_per_gpu)
+        slurm_draft_line(draft, "CpusPerTres=gres:" GRES_GPU ":%" PRIu32, chunk->cpus_per_gpu);
+    if (gpus_memory_mib(chunk))
+        slurm_draft_line(draft, "MemPerTres=gres:" GRES_GPU ":%" PRIu64, chunk->memory_mib);
+    for (size_t i = 0; i < COUNT_OF(lines); i++) {
+        AUTO_BUF struct buf value = {0};
+        if (slurm_format_gres(&value, chunk, lines[i].basis))
+            slurm_draft_line(draft, "%s=%s", lines[i].key, value.data);
+    }
+}
+
+static void add_mail(struct buf *draft, const Job *job)
+{
+    const JobRequest *request = job->request;
+    if (!request->mail_events)
+        return;
+    buf_printf(draft, "MailUser=%s MailType=",
+               *request->mail_to ? request->mail_to : job->owner->user_name);
+    slurm_format_mail_events(draft, request->mail_events);
+    buf_add_char(draft, '\0');
 }
 
 static void add_path(struct buf *draft, const char *key, const Job *job, enum job_stream stream)
@@ -178,10 +224,12 @@ void slurm_add_job_record(struct buf *out, const Job *job, int64_t now_ms,
     add_place(&draft, job);
     add_size(&draft, job, chunk);
     if (style.details && job->placement)
-        add_shares(&draft, job->placement);
+        add_shares(&draft, job);
     add_needs(&draft, job, chunk);
     add_script(&draft, job);
     slurm_draft_line(&draft, "Power=");
+    add_gpus(&draft, chunk);
+    add_mail(&draft, job);
     buf_add_char(&draft, '\0'); /* Slurm's record ends with an empty line */
     slurm_add_record(out, &draft, style);
 }

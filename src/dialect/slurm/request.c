@@ -6,6 +6,7 @@
 #include "base/number.h"
 #include "dialect/slurm/dependency.h"
 #include "dialect/slurm/instants.h"
+#include "dialect/slurm/mail.h"
 #include "dialect/slurm/translate.h"
 #include "dialect/slurm/values.h"
 #include "model/limits.h"
@@ -189,6 +190,25 @@ static enum err_code set_array(struct slurm_request *request, const struct slurm
     return ERR_NONE;
 }
 
+static enum err_code set_mail_events(struct slurm_request *request,
+                                     const struct slurm_setting *setting, struct err *err)
+{
+    AUTO_BUF struct buf unknown = {0};
+    TRY(slurm_parse_mail_events(setting->value, &request->submit->request->mail_events, &unknown,
+                                err));
+    if (unknown.len)
+        slurm_add_notice(request->options, "--mail-type=%.60s is ignored: there is no such event",
+                         unknown.data);
+    return ERR_NONE;
+}
+
+static enum err_code set_mail_user(struct slurm_request *request,
+                                   const struct slurm_setting *setting, UNUSED struct err *err)
+{
+    request->submit->request->mail_to = arena_strdup(request->options->arena, setting->value);
+    return ERR_NONE;
+}
+
 static const struct slurm_translation translations[] = {
     {SLURM_OPT_ACCOUNT, set_label},
     {SLURM_OPT_ARRAY, set_array},
@@ -201,6 +221,8 @@ static const struct slurm_translation translations[] = {
     {SLURM_OPT_INPUT, set_file},
     {SLURM_OPT_JOB_NAME, set_label},
     {SLURM_OPT_KILL_ON_INVALID_DEP, set_dependency_failure},
+    {SLURM_OPT_MAIL_TYPE, set_mail_events},
+    {SLURM_OPT_MAIL_USER, set_mail_user},
     {SLURM_OPT_NICE, set_nice},
     {SLURM_OPT_OPEN_MODE, set_open_mode},
     {SLURM_OPT_OUTPUT, set_file},

@@ -22,7 +22,7 @@ MUST_USE enum err_code slurm_translate(struct slurm_request *request,
 /* Fills in the request's Resources. */
 MUST_USE enum err_code slurm_translate_resources(struct slurm_request *request, struct err *err);
 
-/* Adds generic resources, and what is counted per GPU, to a chunk whose shape is settled. */
+/* Adds GPUs, licences and temporary space to a chunk whose shape is settled. */
 MUST_USE enum err_code slurm_translate_gres(struct slurm_request *request, struct err *err);
 
 /* For a translation: a count of at least 1. */

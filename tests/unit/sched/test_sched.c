@@ -81,6 +81,7 @@ static Chunk *new_chunk(struct ask ask, struct arena *arena)
     if (ask.gres) {
         ARENA_PUSH(arena, chunk->gres, chunk->n_gres, wire_new(arena, &gres__descriptor));
         chunk->gres[0]->name = ask.gres;
+        chunk->gres[0]->count = 1;
     }
     return chunk;
 }

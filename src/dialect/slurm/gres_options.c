@@ -1,0 +1,83 @@
+/* gres_options.c - the options for GPUs, licences and temporary space. */
+#include "dialect/slurm/gres.h"
+#include "dialect/slurm/translate.h"
+#include "dialect/slurm/values.h"
+
+static enum err_code add_gres(struct slurm_request *request, const struct slurm_setting *setting,
+                              struct err *err)
+{
+    static const GresBasis bases[] = {
+        [SLURM_OPT_GRES] = GRES_BASIS__ON_EACH_NODE,
+        [SLURM_OPT_GPUS_PER_NODE] = GRES_BASIS__ON_EACH_NODE,
+        [SLURM_OPT_GPUS_PER_TASK] = GRES_BASIS__FOR_EACH_TASK,
+        [SLURM_OPT_GPUS] = GRES_BASIS__IN_ALL,
+    };
+    size_t option = setting->option->field;
+    Chunk *chunk = slurm_request_chunk(request);
+    TRY(slurm_parse_gres(setting->value, bases[option], option == SLURM_OPT_GRES,
+                         request->options->arena, &chunk->gres, &chunk->n_gres, err));
+    chunk->no_gres = chunk->n_gres == 0;
+    return ERR_NONE;
+}
+
+static enum err_code set_per_gpu(struct slurm_request *request, const struct slurm_setting *setting,
+                                 struct err *err)
+{
+    Chunk *chunk = slurm_request_chunk(request);
+    bool cpus = setting->option->field == SLURM_OPT_CPUS_PER_GPU;
+    return slurm_translate_count(request, setting,
+                                 cpus ? &chunk->cpus_per_gpu : &chunk->tasks_per_gpu, err);
+}
+
+static enum err_code set_memory(struct slurm_request *request, const struct slurm_setting *setting,
+                                struct err *err)
+{
+    Chunk *chunk = slurm_request_chunk(request);
+    TRY(slurm_parse_memory(setting->value, &chunk->memory_mib, err));
+    chunk->memory_basis = chunk->memory_mib ? MEMORY_BASIS__PER_GPU : MEMORY_BASIS__WHOLE_NODE;
+    return ERR_NONE;
+}
+
+static enum err_code set_tmp(struct slurm_request *request, const struct slurm_setting *setting,
+                             struct err *err)
+{
+    return slurm_parse_memory(setting->value, &slurm_request_chunk(request)->tmp_mib, err);
+}
+
+static enum err_code set_licences(struct slurm_request *request,
+                                  const struct slurm_setting *setting, struct err *err)
+{
+    Resources *resources = request->submit->request->resources;
+    return slurm_parse_licences(setting->value, request->options->arena, &resources->licences,
+                                &resources->n_licences, err);
+}
+
+/* Two ways to say one thing must not add up, so the one from the lower layer is forgotten. */
+static void choose_node_option(struct slurm_job_options *options)
+{
+    struct slurm_setting *generic = &options->settings[SLURM_OPT_GRES];
+    struct slurm_setting *gpus = &options->settings[SLURM_OPT_GPUS_PER_NODE];
+    if (!generic->layer || !gpus->layer || !*generic->value || !*gpus->value)
+        return;
+    if (generic->layer == gpus->layer)
+        slurm_add_notice(options, "--gres is ignored: --gpus-per-node gives the GPUs on each node");
+    *(generic->layer > gpus->layer ? gpus : generic) = (struct slurm_setting){0};
+}
+
+enum err_code slurm_translate_gres(struct slurm_request *request, struct err *err)
+{
+    static const struct slurm_translation translations[] = {
+        {SLURM_OPT_GRES, add_gres},
+        {SLURM_OPT_GPUS, add_gres},
+        {SLURM_OPT_GPUS_PER_NODE, add_gres},
+        {SLURM_OPT_GPUS_PER_TASK, add_gres},
+        {SLURM_OPT_CPUS_PER_GPU, set_per_gpu},
+        {SLURM_OPT_NTASKS_PER_GPU, set_per_gpu},
+        {SLURM_OPT_MEM_PER_GPU, set_memory},
+        {SLURM_OPT_TMP, set_tmp},
+        {SLURM_OPT_LICENSES, set_licences},
+    };
+    choose_node_option(request->options);
+    TRY(slurm_translate(request, translations, COUNT_OF(translations), err));
+    return gpus_settle(slurm_request_chunk(request), request->options->arena, err);
+}
