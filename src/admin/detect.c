@@ -1,14 +1,15 @@
 #include "admin/detect.h"
 
 #include <glib.h>
-#include <hwloc.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/strlist.h"
 #include "base/text.h"
+#include "machine/survey.h"
 
 /* The caller frees it. */
 static char *mark_for(const char *body)
@@ -38,50 +39,31 @@ static void add_node_name(struct buf *body)
     buf_printf(body, "  - names: \"%s\"\n", usable ? host : "localhost");
 }
 
-static void add_processors(struct buf *body, hwloc_topology_t topology)
+static void add_hardware(struct buf *body, const Hardware *found)
 {
-    int cpus = hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU);
-    int cores = hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_CORE);
-    int sockets = hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PACKAGE);
-    buf_printf(body, "    cpus: %d\n", cpus);
-
-    /* Mixed cores, or a share of a machine, may have no regular layout. */
-    if (cores > 0 && sockets > 0 && cpus % cores == 0 && cores % sockets == 0)
-        buf_printf(body, "    sockets: %d\n    cores_per_socket: %d\n    threads_per_core: %d\n",
-                   sockets, cores / sockets, cpus / cores);
-}
-
-static bool load_usable_part(hwloc_topology_t topology)
-{
-    hwloc_bitmap_t usable = hwloc_bitmap_alloc();
-    bool loaded = usable && hwloc_topology_load(topology) == 0 &&
-                  hwloc_get_cpubind(topology, usable, HWLOC_CPUBIND_THREAD) == 0 &&
-                  hwloc_topology_restrict(topology, usable, 0) == 0;
-    hwloc_bitmap_free(usable);
-    return loaded;
-}
-
-static enum err_code describe(hwloc_topology_t topology, struct buf *text, struct err *err)
-{
-    if (!load_usable_part(topology))
-        return err_sys(err, "cannot detect this machine; describe it with --site");
-    AUTO_BUF struct buf body = {0};
-    buf_add_text(&body, "nodes:\n");
-    add_node_name(&body);
-    add_processors(&body, topology);
-    buf_printf(&body, "    memory: %" PRIu64 "M\n",
-               hwloc_get_root_obj(topology)->total_memory >> 20);
-    AUTO_FREE char *mark = mark_for(body.data);
-    buf_printf(text, "%s%s", mark, body.data);
-    return ERR_NONE;
+    buf_printf(body, "    cpus: %u\n", found->cpus);
+    if (found->sockets > 0)
+        buf_printf(body, "    sockets: %u\n    cores_per_socket: %u\n    threads_per_core: %u\n",
+                   found->sockets, found->cores_per_socket, found->threads_per_core);
+    buf_printf(body, "    memory: %" PRIu64 "M\n", found->memory_mib);
+    if (found->n_features > 0) {
+        buf_add_text(body, "    features: [");
+        strings_join(body, found->features, found->n_features, ", ");
+        buf_add_text(body, "]\n");
+    }
 }
 
 enum err_code detect_site(struct buf *text, struct err *err)
 {
-    hwloc_topology_t topology = NULL;
-    if (hwloc_topology_init(&topology) < 0)
-        return err_sys(err, "cannot start hwloc");
-    enum err_code code = describe(topology, text, err);
-    hwloc_topology_destroy(topology);
-    return code;
+    AUTO_ARENA struct arena arena = {0};
+    Hardware *found = NULL;
+    if (survey_machine(&arena, &found, err))
+        return err_prefix(err, "describe the site with --site");
+    AUTO_BUF struct buf body = {0};
+    buf_add_text(&body, "nodes:\n");
+    add_node_name(&body);
+    add_hardware(&body, found);
+    AUTO_FREE char *mark = mark_for(body.data);
+    buf_printf(text, "%s%s", mark, body.data);
+    return ERR_NONE;
 }

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 #include "agent/attempts.h"
+#include "agent/checkup.h"
+#include "agent/heart.h"
 #include "agent/inventory.h"
 #include "agent/shepherds.h"
 #include "agent/switchboard.h"
@@ -21,6 +23,8 @@ struct agent {
     struct attempts *attempts;
     struct shepherds *shepherds;
     struct uplink *uplink;
+    struct heart *heart;
+    struct checkup *checkup;
 };
 
 static enum err_code start(void *context, const AttemptId *id, const ToAgent *launch,
@@ -58,6 +62,7 @@ static void greet(void *context, AttemptId **ids, size_t count)
     char *node = agent->credentials ? (char *)credentials_holder(agent->credentials)->name : NULL;
     hello.nodes = &node;
     hello.n_nodes = node != NULL;
+    checkup_fill_hello(agent->checkup, &hello);
     Call call = CALL__INIT;
     call.body_case = CALL__BODY_HELLO;
     call.hello = &hello;
@@ -74,19 +79,43 @@ static void report(void *context, const Ended *ended)
 
 static void on_connected(void *context)
 {
-    attempts_connected(((struct agent *)context)->attempts);
+    struct agent *agent = context;
+    heart_start(agent->heart, agent->welcome->heartbeat_ms);
+    attempts_connected(agent->attempts);
 }
 
 static void on_disconnected(void *context)
 {
-    attempts_disconnected(((struct agent *)context)->attempts);
+    struct agent *agent = context;
+    heart_stop(agent->heart);
+    attempts_disconnected(agent->attempts);
+}
+
+/* One that is dropped goes with the next Hello. */
+static void on_checked(void *context, const NodeReport *findings)
+{
+    struct agent *agent = context;
+    FromAgent message = FROM_AGENT__INIT;
+    message.body_case = FROM_AGENT__BODY_REPORT;
+    message.report = (NodeReport *)findings;
+    if (attempts_are_connected(agent->attempts))
+        uplink_send(agent->uplink, &message);
+}
+
+static void on_welcome(struct agent *agent, const Welcome *welcome)
+{
+    if (welcome->heartbeat_ms != agent->welcome->heartbeat_ms)
+        heart_start(agent->heart, welcome->heartbeat_ms);
+    welcome_keep(&agent->welcome, welcome);
+    checkup_begin(agent->checkup, welcome);
 }
 
 static void on_message(void *context, const ToAgent *message)
 {
     struct agent *agent = context;
+    heart_heard(agent->heart);
     if (message->body_case == TO_AGENT__BODY_WELCOME)
-        welcome_keep(&agent->welcome, message->welcome);
+        on_welcome(agent, message->welcome);
     else
         attempts_told(agent->attempts, message, clock_wall_ms());
 }
@@ -148,6 +177,7 @@ static enum err_code serve(struct daemon *daemon, struct err *err)
     agent.attempts = attempts_new(&effects, &agent);
     agent.shepherds = shepherds_new(daemon, on_ended, on_step_ended, &agent);
     agent.uplink = uplink_new(daemon->loop, agent.credentials, &handlers, &agent);
+    agent.heart = heart_new(daemon->loop, agent.uplink);
     for (size_t i = 0; i < inventory.id_count; i++) {
         attempts_found(agent.attempts, &inventory.ids[i]);
         shepherds_adopt(agent.shepherds, &inventory.ids[i]);
@@ -162,8 +192,13 @@ static enum err_code serve(struct daemon *daemon, struct err *err)
     if (code == ERR_NONE)
         code = uplink_serve_commands(agent.uplink, err);
     if (code == ERR_NONE)
+        code =
+            checkup_new(daemon, agent.credentials != NULL, on_checked, &agent, &agent.checkup, err);
+    if (code == ERR_NONE)
         daemon_run(daemon);
     switchboard_free(switchboard);
+    checkup_free(agent.checkup);
+    heart_free(agent.heart);
     uplink_free(agent.uplink);
     shepherds_free(agent.shepherds);
     attempts_free(agent.attempts);

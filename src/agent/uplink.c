@@ -62,7 +62,7 @@ static void complain(struct uplink *uplink, const char *why)
     uplink->complained_ms = clock_steady_ms();
 }
 
-static void hang_up(struct uplink *uplink, const char *why)
+void uplink_hang_up(struct uplink *uplink, const char *why)
 {
     complain(uplink, why);
     if (uplink->relay)
@@ -93,7 +93,7 @@ static void on_closed(void *context)
 {
     struct uplink *uplink = context;
     const char *trouble = uplink->session ? tls_trouble(uplink->session) : "";
-    hang_up(uplink, *trouble ? trouble : "it hung up");
+    uplink_hang_up(uplink, *trouble ? trouble : "it hung up");
 }
 
 static void on_order(void *context, const void *body, size_t length)
@@ -104,7 +104,7 @@ static void on_order(void *context, const void *body, size_t length)
     if (message)
         uplink->handlers->message(uplink->context, message);
     else
-        hang_up(uplink, "its message is malformed");
+        uplink_hang_up(uplink, "its message is malformed");
 }
 
 static void send_up(void *context, const LinkUp *message)
@@ -148,9 +148,9 @@ static void on_link_frame(void *context, const void *body, size_t length)
     AUTO_ARENA struct arena arena = {0};
     const LinkDown *message = wire_unpack(&arena, &link_down__descriptor, body, length);
     if (!message)
-        hang_up(uplink, "its message is malformed");
+        uplink_hang_up(uplink, "its message is malformed");
     else if (message->body_case == LINK_DOWN__BODY_REFUSAL)
-        hang_up(uplink, message->refusal);
+        uplink_hang_up(uplink, message->refusal);
     else if (message->body_case == LINK_DOWN__BODY_GREETING && !uplink->connected_ms)
         hear_greeting(uplink, message->greeting);
     else if (message->body_case == LINK_DOWN__BODY_REVOCATION)
@@ -171,7 +171,7 @@ static void on_dialled(void *context, struct tls_session *session, const struct 
     struct uplink *uplink = context;
     uplink->dial = NULL;
     if (!session) {
-        hang_up(uplink, err->message);
+        uplink_hang_up(uplink, err->message);
         return;
     }
     tcp_limit_waiting(tls_fd(session));

@@ -31,4 +31,7 @@ MUST_USE enum err_code uplink_serve_commands(struct uplink *uplink, struct err *
 /* Only while it is connected. */
 void uplink_send(struct uplink *uplink, const void *message);
 
+/* Gives up the connection, and tries for another. Not from within a handler. */
+void uplink_hang_up(struct uplink *uplink, const char *why);
+
 #endif

@@ -7,6 +7,7 @@
 #include "controller/conversation.h"
 #include "controller/head.h"
 #include "controller/locals.h"
+#include "controller/pulse.h"
 #include "controller/searches.h"
 #include "controller/staff.h"
 #include "controller/workers.h"
@@ -129,6 +130,7 @@ enum err_code server_open(struct server *server, struct event_base *loop, const 
                    (struct engine_hooks){deliver, prepare, cut_all, server, server->grant_key,
                                          conversation_answer_waiter},
                    &server->engine, err));
+    pulse_start(server);
     return is_head ? head_new(server, folder, &server->head, err) : ERR_NONE;
 }
 
@@ -138,6 +140,7 @@ enum err_code server_close(struct server *server, struct err *err)
         acceptor_free(server->acceptor);
         unlink(server->socket_path);
     }
+    pulse_stop(server);
     cut_all(server);
     workers_free(server->readers);
     directory_free(server->directory);

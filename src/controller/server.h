@@ -22,6 +22,7 @@ struct server {
     struct workers *readers;
     GHashTable *searches;
 
+    struct event *pulse;
     struct acceptor *acceptor;
     struct loads *local_loads;
     bool serves_everyone;

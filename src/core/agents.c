@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "core/fitness.h"
 #include "core/jobs.h"
 #include "core/lifecycle.h"
 #include "core/nodes.h"
@@ -10,6 +11,7 @@
 #include "core/watch.h"
 #include "model/attempt.h"
 #include "model/job.h"
+#include "model/wire.h"
 
 /* The job, if this is its present attempt and this agent has yet to end that share of it. */
 static struct job *job_of_attempt(const struct core *core, peer_id agent, const AttemptId *id)
@@ -63,11 +65,26 @@ static void reconcile_node(struct core *core, struct node *node, const Hello *he
         if (!g_hash_table_contains(listed, &id))
             recover_unlisted(core, job, id.position, same_incarnation);
     }
-    if (!same_incarnation) {
+    if (node->status->lost_ms)
+        core_log(core, LOG_LEVEL_INFO, 0, "node %s is back", node->status->name);
+    if (!same_incarnation || node->status->lost_ms) {
         NodeStatus status = *node->status;
+        status.lost_ms = 0;
         status.incarnation = hello->incarnation;
         node_set_status(core, node, &status);
     }
+    fitness_greeted(core, node, hello);
+}
+
+static struct agent *add_agent(struct core *core, peer_id peer)
+{
+    struct agent *agent = xmalloc(sizeof *agent);
+    *agent = (struct agent){
+        .peer = peer,
+        .superseded = g_hash_table_new_full(attempt_id_hash, attempt_id_equal, free, NULL),
+    };
+    g_hash_table_add(core->agents, agent);
+    return agent;
 }
 
 enum err_code core_agent_joined(struct core *core, peer_id agent, const Hello *hello,
@@ -78,6 +95,7 @@ enum err_code core_agent_joined(struct core *core, peer_id agent, const Hello *h
     AUTO_FREE struct bitmap *nodes = bitmap_new(core->site->node_count);
     TRY(find_nodes(core, hello, nodes, err));
     orders_welcome(core, agent, nodes);
+    GHashTable *superseded = add_agent(core, agent)->superseded;
     BITMAP_FOR_EACH (node, nodes)
         node_set_agent(core, &core->nodes[node], agent);
 
@@ -89,6 +107,7 @@ enum err_code core_agent_joined(struct core *core, peer_id agent, const Hello *h
             orders_send_to(core, job, hello->attempts[i]->position);
             steps_remind(core, job, hello->attempts[i]->position);
         } else {
+            g_hash_table_add(superseded, wire_clone(hello->attempts[i]));
             orders_disown(core, agent, hello->attempts[i]);
         }
     }
@@ -115,31 +134,71 @@ static void hear_of_step(struct core *core, peer_id agent, const StepReport *rep
         steps_reported(core, job, report->id->position, report->ended);
 }
 
-void core_agent_said(struct core *core, peer_id agent, const FromAgent *message)
+/* Its nodes get work again when the last is gone. */
+static void superseded_ended(struct core *core, const struct agent *agent, const Ended *ended)
 {
-    if (message->body_case == FROM_AGENT__BODY_STEP)
-        hear_of_step(core, agent, message->step);
-    if (message->body_case != FROM_AGENT__BODY_ENDED || !message->ended->id)
+    if (!g_hash_table_remove(agent->superseded, ended->id))
         return;
-    struct job *job = job_of_attempt(core, agent, message->ended->id);
+    AUTO_FREE struct bitmap *nodes = nodes_of_agent(core, agent->peer);
+    BITMAP_FOR_EACH (node, nodes) {
+        if (*ended->node_fault && bitmap_count(nodes) == 1)
+            node_drain_for_fault(core, &core->nodes[node], ended->id->job_id, ended->node_fault);
+        node_update_usable(core, &core->nodes[node]);
+    }
+}
+
+static void hear_end(struct core *core, const struct agent *agent, const Ended *ended)
+{
+    struct job *job = job_of_attempt(core, agent->peer, ended->id);
+    if (job && *ended->node_fault)
+        node_drain_for_fault(core, job_node(core, job, ended->id->position), ended->id->job_id,
+                             ended->node_fault);
     if (job)
-        lifecycle_share_ended(core, job, message->ended);
+        lifecycle_share_ended(core, job, ended);
+    else
+        superseded_ended(core, agent, ended);
 
     /* What comes on a connection that was replaced is not stored, so it must not be forgotten. */
-    if (job || stands_for_a_node(core, agent))
-        orders_forget(core, agent, message->ended->id);
+    if (job || stands_for_a_node(core, agent->peer))
+        orders_forget(core, agent->peer, ended->id);
+}
+
+static void hear_report(struct core *core, peer_id agent, const NodeReport *report)
+{
+    AUTO_FREE struct bitmap *nodes = nodes_of_agent(core, agent);
+    BITMAP_FOR_EACH (node, nodes)
+        fitness_reported(core, &core->nodes[node], report);
+}
+
+void core_agent_said(struct core *core, peer_id agent, const FromAgent *message)
+{
+    struct agent *speaker = g_hash_table_lookup(core->agents, &agent);
+    if (!speaker)
+        return;
+    speaker->silent_beats = 0;
+    if (message->body_case == FROM_AGENT__BODY_ENDED && message->ended->id)
+        hear_end(core, speaker, message->ended);
+    else if (message->body_case == FROM_AGENT__BODY_STEP)
+        hear_of_step(core, agent, message->step);
+    else if (message->body_case == FROM_AGENT__BODY_REPORT)
+        hear_report(core, agent, message->report);
+    else if (message->body_case == FROM_AGENT__BODY_HEARTBEAT)
+        orders_answer_heartbeat(core, agent);
     watches_settle(core->watches, core);
 }
 
 void core_agent_left(struct core *core, peer_id agent)
 {
-    size_t silent = 0;
-    for (size_t n = 0; n < core->site->node_count; n++) {
-        if (core->nodes[n].agent == agent) {
-            node_set_agent(core, &core->nodes[n], 0);
-            silent++;
-        }
+    const struct agent *leaver = g_hash_table_lookup(core->agents, &agent);
+    if (!leaver)
+        return;
+    AUTO_FREE struct bitmap *nodes = nodes_of_agent(core, agent);
+    BITMAP_FOR_EACH (node, nodes) {
+        core->nodes[node].silent_beats = leaver->silent_beats;
+        node_set_agent(core, &core->nodes[node], 0);
     }
-    if (silent > 0)
-        core_log(core, LOG_LEVEL_WARNING, 0, "the agent for %zu nodes has gone", silent);
+    g_hash_table_remove(core->agents, &agent);
+    if (!bitmap_is_empty(nodes))
+        core_log(core, LOG_LEVEL_WARNING, 0, "the agent for %zu nodes has gone",
+                 bitmap_count(nodes));
 }

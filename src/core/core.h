@@ -92,6 +92,17 @@ void core_agent_left(struct core *core, peer_id agent);
 /* `hung_up` says that the command itself went away, and not just the link to it. */
 void core_waiter_left(struct core *core, peer_id waiter, bool hung_up);
 
+/* The only measure of silence. Call it once in each core_beat_period_ms of a steady clock, and only
+ * while agents can be heard; beats that were missed are not made up for. So neither an outage of
+ * the controller nor a step of the clock loses a node. It gives the agents that are to be hung up
+ * on, which have left already. They live in the arena. */
+size_t core_beat(struct core *core, struct arena *arena, peer_id **silent);
+int64_t core_beat_period_ms(const struct core *core);
+
+/* Whether a core on `site` could carry on with this one's jobs. */
+MUST_USE enum err_code core_check_site(const struct core *core, const struct site *site,
+                                       struct err *err);
+
 /* While `alarm` has a code, submissions are refused with it and no job starts. */
 void core_set_alarm(struct core *core, const struct err *alarm);
 

@@ -1,15 +1,26 @@
 #include "core/nodes.h"
 
+#include <inttypes.h>
 #include <string.h>
 
+#include "base/text.h"
+#include "core/fitness.h"
 #include "core/jobs.h"
 #include "core/lifecycle.h"
 #include "model/limits.h"
 #include "model/wire.h"
 
+static void free_agent(void *pointer)
+{
+    struct agent *agent = pointer;
+    g_hash_table_destroy(agent->superseded);
+    free(agent);
+}
+
 void nodes_init(struct core *core)
 {
     core->nodes = xcalloc(core->site->node_count, sizeof *core->nodes);
+    core->agents = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_agent);
     for (size_t n = 0; n < core->site->node_count; n++) {
         NodeStatus status = NODE_STATUS__INIT;
         status.name = (char *)core->site->nodes[n].name;
@@ -20,16 +31,19 @@ void nodes_init(struct core *core)
 void nodes_free(struct core *core)
 {
     for (size_t n = 0; n < core->site->node_count; n++) {
+        fitness_free(&core->nodes[n]);
         free(core->nodes[n].status);
         g_ptr_array_free(core->nodes[n].jobs, true);
     }
     free(core->nodes);
+    g_hash_table_destroy(core->agents);
 }
 
-static void update_usable(struct core *core, const struct node *node)
+void node_update_usable(struct core *core, const struct node *node)
 {
     queue_set_usable(core->queue, (size_t)(node - core->nodes),
-                     node->agent && !node->status->drained && !node->status->down);
+                     node->agent && !node->status->drained && !node->status->down &&
+                         fitness_allows_work(core, node));
 }
 
 static void replace_status(struct node *node, const NodeStatus *status)
@@ -61,19 +75,62 @@ void node_set_status(struct core *core, struct node *node, const NodeStatus *sta
                         (struct bytes){status->name, strlen(status->name)}, status);
     core->node_records += !node->stored;
     replace_status(node, status);
-    update_usable(core, node);
+    node_update_usable(core, node);
 }
 
 void node_set_agent(struct core *core, struct node *node, peer_id agent)
 {
     node->agent = agent;
-    update_usable(core, node);
+    node_update_usable(core, node);
 }
 
-static void stop_jobs(struct core *core, const struct node *node)
+struct bitmap *nodes_of_agent(const struct core *core, peer_id agent)
 {
-    AUTO_FREE char *why =
-        xasprintf("node %s was set down: %s", node->status->name, node->status->reason);
+    struct bitmap *nodes = bitmap_new(core->site->node_count);
+    for (size_t n = 0; n < core->site->node_count; n++)
+        bitmap_set(nodes, n, core->nodes[n].agent == agent);
+    return nodes;
+}
+
+char *node_tame_text(const char *text, struct arena *arena)
+{
+    AUTO_BUF struct buf printable = {0};
+    text_add_printable(&printable, arena_printf(arena, "%.*s", LIMIT_NAME_BYTES, text));
+    return arena_strdup(arena, buf_text(&printable));
+}
+
+void node_drain_for_fault(struct core *core, struct node *node, uint64_t job_id, const char *fault)
+{
+    AUTO_ARENA struct arena arena = {0};
+    char *reason =
+        arena_printf(&arena, "%s (job %" PRIu64 ")", node_tame_text(fault, &arena), job_id);
+    core_log(core, LOG_LEVEL_WARNING, job_id, "node %s is drained: %s", node->status->name, reason);
+    NodeStatus status = *node->status;
+    if (!status.drained && !status.down) {
+        status.reason = reason;
+        status.reason_uid = 0;
+        status.reason_ms = core->now_ms;
+    }
+    status.drained = true;
+    node_set_status(core, node, &status);
+}
+
+enum err_code core_check_site(const struct core *core, const struct site *site, struct err *err)
+{
+    for (size_t n = 0; n < core->site->node_count; n++) {
+        const struct node *node = &core->nodes[n];
+        if (node->jobs->len > 0 && site_find_node(site, node->status->name) == SITE_NOT_FOUND)
+            return err_set(err, ERR_NODE_STATE,
+                           "it has no compute node %s, where job %" PRIu64
+                           " is running; drain the node and wait, or set it down",
+                           node->status->name,
+                           ((const struct job *)node->jobs->pdata[0])->record.id);
+    }
+    return ERR_NONE;
+}
+
+void node_stop_jobs(struct core *core, const struct node *node, const char *why)
+{
     g_autoptr(GPtrArray) jobs = g_ptr_array_copy(node->jobs, NULL, NULL);
     for (guint i = 0; i < jobs->len; i++) {
         struct job *job = jobs->pdata[i];
@@ -105,8 +162,11 @@ static void act_on_node(struct core *core, struct node *node, const struct calle
         status.reason_ms = *act->reason ? core->now_ms : 0;
     }
     node_set_status(core, node, &status);
-    if (act->action == NODE_ACTION__SET_DOWN)
-        stop_jobs(core, node);
+    if (act->action == NODE_ACTION__SET_DOWN) {
+        AUTO_FREE char *why =
+            xasprintf("node %s was set down: %s", node->status->name, node->status->reason);
+        node_stop_jobs(core, node, why);
+    }
 }
 
 enum err_code nodes_act(struct core *core, const struct caller *caller, const ActOnNodes *act,
@@ -127,6 +187,8 @@ enum err_code nodes_act(struct core *core, const struct caller *caller, const Ac
         return err_set(err, ERR_NO_SUCH_NODE, "no node was named");
     BITMAP_FOR_EACH (node, nodes)
         act_on_node(core, &core->nodes[node], caller, act);
+    if (act->action == NODE_ACTION__UNDRAIN || act->action == NODE_ACTION__RETURN_TO_SERVICE)
+        fitness_check_again(core, nodes);
     core_log(core, LOG_LEVEL_INFO, 0, "nodes %s: %s by uid %u: %s", act->nodes, action->name,
              caller->identity->uid, act->reason);
     return ERR_NONE;
@@ -139,6 +201,8 @@ static NodeInfo *describe_node(const struct core *core, size_t position, struct 
     NodeInfo *info = wire_new(arena, &node_info__descriptor);
     info->status = arena_copy(arena, node->status, sizeof *node->status);
     info->status->incarnation = "";
+    fitness_describe(core, node, info->status, arena);
+    info->found = node->found;
     info->responding = node->agent != 0;
     info->cpus = declared->cpus;
     info->sockets = declared->sockets;

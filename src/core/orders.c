@@ -31,6 +31,7 @@ void orders_welcome(struct core *core, peer_id agent, const struct bitmap *nodes
     AUTO_ARENA struct arena arena = {0};
     Welcome welcome = WELCOME__INIT;
     welcome.cluster = (char *)core->site->cluster;
+    welcome.heartbeat_ms = (uint32_t)core_beat_period_ms(core);
     welcome.settings = core->site->settings;
     BITMAP_FOR_EACH (node, nodes) {
         DeclaredNode *declared = wire_new(&arena, &declared_node__descriptor);
@@ -39,6 +40,12 @@ void orders_welcome(struct core *core, peer_id agent, const struct bitmap *nodes
         ARENA_PUSH(&arena, welcome.nodes, welcome.n_nodes, declared);
     }
     send_to(core, agent, (ToAgent){.body_case = TO_AGENT__BODY_WELCOME, .welcome = &welcome});
+}
+
+void orders_answer_heartbeat(struct core *core, peer_id agent)
+{
+    Heartbeat heartbeat = HEARTBEAT__INIT;
+    send_to(core, agent, (ToAgent){.body_case = TO_AGENT__BODY_HEARTBEAT, .heartbeat = &heartbeat});
 }
 
 void orders_launch(struct core *core, struct job *job, uint32_t position)

@@ -16,6 +16,8 @@ peer_id orders_agent_at(const struct core *core, const struct job *job, uint32_t
 /* `nodes` are those that the agent stands for. */
 void orders_welcome(struct core *core, peer_id agent, const struct bitmap *nodes);
 
+void orders_answer_heartbeat(struct core *core, peer_id agent);
+
 void orders_launch(struct core *core, struct job *job, uint32_t position);
 
 /* The state that the job should be in: on all its nodes, or on one. */

@@ -45,11 +45,29 @@ struct job {
     GList changed_link; /* its data is NULL unless the store is behind */
 };
 
+/* A connection that has said Hello. */
+struct agent {
+    peer_id peer;
+    unsigned silent_beats;
+    GHashTable *superseded; /* its attempts that no job answers to, and that have yet to end */
+};
+
+/* Something that a node's agent found wrong. It is not stored: each Hello tells it again. */
+struct trouble {
+    char *reason; /* NULL if there is none */
+    int64_t since_ms;
+};
+
 struct node {
     NodeStatus *status; /* a clone */
     bool stored;
     peer_id agent;   /* 0 while none is connected */
     GPtrArray *jobs; /* those with a share of it that has not ended */
+    unsigned silent_beats;
+    bool unchecked;  /* its agent's first report is awaited */
+    Hardware *found; /* a clone, or NULL */
+    struct trouble shortfall;
+    struct trouble sickness;
 };
 
 struct core {
@@ -70,6 +88,7 @@ struct core {
 
     struct node *nodes; /* as in the site */
     size_t node_records;
+    GHashTable *agents; /* by peer */
     struct pool *pool;
     struct queue *queue;
     GPtrArray *resuming; /* suspended jobs that want their CPUs back, oldest first */

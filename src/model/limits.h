@@ -32,7 +32,9 @@ enum {
 
     ENDED_JOBS_LISTED_S = 300,
     REQUEUE_PAUSE_S = 5,
-    KILL_GRACE_S = 30, /* from SIGTERM to SIGKILL */
+    KILL_GRACE_S = 30,         /* from SIGTERM to SIGKILL */
+    HEARTBEATS_A_TIMEOUT = 10, /* in the site's node_timeout */
+    HEARTBEATS_MISSED = 4,     /* after which either end gives up a connection */
     CALL_PATIENCE_S = 60,
     ANSWERS_KEPT_S = 600, /* for retries, so well above CALL_PATIENCE_S */
 };

@@ -80,6 +80,18 @@ static void add_gres(struct buf *draft, const NodeInfo *node, bool details)
     buf_add_char(draft, '\0');
 }
 
+static void add_found(struct buf *draft, const Hardware *found)
+{
+    slurm_draft_line(draft,
+                     "FoundCPUs=%" PRIu32 " FoundS:C:T=%" PRIu32 ":%" PRIu32 ":%" PRIu32
+                     " FoundMemory=%" PRIu64 " FoundTmp=%" PRIu64 " FoundGPUs=%zu",
+                     found->cpus, found->sockets, found->cores_per_socket, found->threads_per_core,
+                     found->memory_mib, found->tmp_mib, found->n_gpus);
+    buf_add_text(draft, "FoundFeatures=");
+    strings_join(draft, found->features, found->n_features, ",");
+    slurm_draft_line(draft, "%s", found->n_features ? "" : "(null)");
+}
+
 void slurm_add_node_record(struct buf *out, const NodeInfo *node, const char *partitions,
                            const char *reason_user, struct slurm_record_style style)
 {
@@ -107,6 +119,8 @@ void slurm_add_node_record(struct buf *out, const NodeInfo *node, const char *pa
     slurm_draft_line(&draft, "CapWatts=n/a");
     slurm_draft_line(&draft, "CurrentWatts=n/s AveWatts=n/s");
     slurm_draft_line(&draft, "ExtSensorsJoules=n/s ExtSensorsWatts=n/s ExtSensorsTemp=n/s");
+    if (node->found)
+        add_found(&draft, node->found);
     if (*status->reason) {
         buf_printf(&draft, "Reason=%s [%s@", status->reason, reason_user);
         slurm_format_instant(&draft, status->reason_ms, "Unknown");

@@ -102,7 +102,8 @@ static const AttemptId *subject_of(const ToAgent *message)
 
 void fake_agent_hear(struct fake_agent *agent, const ToAgent *message)
 {
-    if (message->body_case == TO_AGENT__BODY_WELCOME)
+    if (message->body_case == TO_AGENT__BODY_WELCOME ||
+        message->body_case == TO_AGENT__BODY_HEARTBEAT)
         return;
     if (message->body_case == TO_AGENT__BODY_LAUNCH) {
         launch(agent, message->launch);

@@ -232,6 +232,16 @@ void rig_end(struct rig *rig, const char *job, EndCause cause, uint32_t exit_sta
     end_event(rig);
 }
 
+void rig_end_superseded(struct rig *rig)
+{
+    for (guint i = 0; i < rig->agent.attempts->len; i++) {
+        struct fake_attempt *attempt = rig->agent.attempts->pdata[i];
+        if (attempt->orders.superseded && !attempt->ended)
+            fake_agent_end(&rig->agent, rig->core, attempt, END_CAUSE__STOPPED, 0, rig->now_ms);
+    }
+    end_event(rig);
+}
+
 const char *rig_status(struct rig *rig, const char *job)
 {
     if (rig_list(rig->core, job, &rig->arena)->n_jobs == 0)

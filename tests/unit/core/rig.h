@@ -75,6 +75,9 @@ void rig_end_at(struct rig *rig, const char *job, uint32_t position, EndCause ca
 void rig_end(struct rig *rig, const char *job, EndCause cause, uint32_t exit_status);
 #define rig_exit(rig, job, status) rig_end(rig, job, END_CAUSE__EXITED, status)
 
+/* Ends each attempt that the agent was told to kill because no job answers to it. */
+void rig_end_superseded(struct rig *rig);
+
 /* These two fail the test if there is none. */
 const Job *rig_job(struct rig *rig, const char *job);
 struct fake_attempt *rig_attempt_at(struct rig *rig, const char *job, uint32_t position);

@@ -119,6 +119,7 @@ RIG_TEST(a_changed_site_loses_no_job)
     assert_job("2", "NODE_FAIL");
     assert_job("3", "NO_LONGER_FITS");
     assert_contains(rig_job(rig, "3")->explanation, "needs 4 CPUs");
+    rig_end_superseded(rig);
     assert_job("4", "RESOURCES");
     rig_crash(rig, RIG_SITE);
     rig_connect(rig);

@@ -1,0 +1,16 @@
+/* survey.h - what this machine has, as far as this process may use it. */
+#ifndef MACHINE_SURVEY_H
+#define MACHINE_SURVEY_H
+
+#include "base/arena.h"
+#include "base/err.h"
+#include "model/node.pb-c.h"
+
+/* Its CPUs, their features and its memory, in the arena. Sockets, cores and threads are 0 if they
+ * have no regular layout. */
+MUST_USE enum err_code survey_machine(struct arena *arena, Hardware **found, struct err *err);
+
+/* The size of the file system that holds `folder`, or would if it were made. It can block. */
+uint64_t survey_space_mib(const char *folder);
+
+#endif
