@@ -4,6 +4,7 @@
 
 #include "agent/attempts.h"
 #include "agent/checkup.h"
+#include "agent/confiner.h"
 #include "agent/heart.h"
 #include "agent/inventory.h"
 #include "agent/shepherds.h"
@@ -21,6 +22,7 @@ struct agent {
     struct credentials *credentials; /* NULL under `drover up` */
     Welcome *welcome;                /* never NULL */
     struct attempts *attempts;
+    struct confiner *confiner;
     struct shepherds *shepherds;
     struct uplink *uplink;
     struct heart *heart;
@@ -36,15 +38,26 @@ static enum err_code start(void *context, const AttemptId *id, const ToAgent *la
     filled.settings = agent->welcome->settings;
     ToAgent message = *launch;
     message.launch = &filled;
-    enum err_code code = shepherds_start(agent->shepherds, id, &message, err);
-    if (code != ERR_NONE)
+    AUTO_ARENA struct arena arena = {0};
+    if (confiner_fill_launch(agent->confiner, agent->welcome, &filled, &arena, err) ||
+        shepherds_start(agent->shepherds, id, &message, err)) {
+        confiner_release(agent->confiner, id);
         log_job(LOG_LEVEL_ERROR, id->job_id, "not started: %s", err->message);
-    return code;
+        return err->code;
+    }
+    return ERR_NONE;
 }
 
 static void tell_shepherd(void *context, const AttemptId *id, const ToAgent *message)
 {
-    shepherds_tell(((struct agent *)context)->shepherds, id, message);
+    struct agent *agent = context;
+    AUTO_ARENA struct arena arena = {0};
+    ToAgent filled = *message;
+    if (message->body_case == TO_AGENT__BODY_ORDERS) {
+        filled.orders = arena_copy(&arena, message->orders, sizeof(Orders));
+        confiner_fill_orders(agent->confiner, agent->welcome, filled.orders, &arena);
+    }
+    shepherds_tell(agent->shepherds, id, &filled);
 }
 
 static void erase(void *context, const AttemptId *id)
@@ -131,6 +144,7 @@ static void on_ended(void *context, const Ended *ended)
         log_job(LOG_LEVEL_INFO, job_id, "cannot be launched: %s", ended->explanation);
     else
         log_job(LOG_LEVEL_DEBUG, job_id, "attempt %" PRIu32 " ended", ended->id->attempt);
+    confiner_release(((struct agent *)context)->confiner, ended->id);
     attempts_ended(((struct agent *)context)->attempts, ended);
 }
 
@@ -175,6 +189,7 @@ static enum err_code serve(struct daemon *daemon, struct err *err)
     TRY(credentials_load(daemon->folder, &agent.credentials, err));
     agent.welcome = welcome_load();
     agent.attempts = attempts_new(&effects, &agent);
+    agent.confiner = confiner_new(&inventory);
     agent.shepherds = shepherds_new(daemon, on_ended, on_step_ended, &agent);
     agent.uplink = uplink_new(daemon->loop, agent.credentials, &handlers, &agent);
     agent.heart = heart_new(daemon->loop, agent.uplink);
@@ -201,6 +216,7 @@ static enum err_code serve(struct daemon *daemon, struct err *err)
     heart_free(agent.heart);
     uplink_free(agent.uplink);
     shepherds_free(agent.shepherds);
+    confiner_free(agent.confiner);
     attempts_free(agent.attempts);
     credentials_free(agent.credentials);
     free(agent.welcome);

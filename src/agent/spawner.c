@@ -81,7 +81,9 @@ static void on_child_ended(UNUSED evutil_socket_t number, UNUSED short what, voi
                 WIFSIGNALED(status) ? "signal" : "status",
                 WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
     disconnect(spawner);
-    if (g_queue_is_empty(&spawner->listeners))
+    /* The next one also sweeps up after this one's shepherds, should they be killed too. */
+    bool was_killed = WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
+    if (!was_killed && g_queue_is_empty(&spawner->listeners))
         return;
     struct err err;
     if (spawner_start(spawner, &err) != ERR_NONE) {

@@ -1,7 +1,7 @@
 /* spawner.h - the agent's end of drover-shepherd, the small process that forks the shepherds.
  *
- * All that the spawner is ever sent is listening sockets. If it dies, the next launch starts
- * another.
+ * All that the spawner is ever sent is listening sockets. If it dies, another is started:
+ * at once if it was killed, or else at the next launch.
  */
 #ifndef AGENT_SPAWNER_H
 #define AGENT_SPAWNER_H

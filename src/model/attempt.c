@@ -1,5 +1,7 @@
 #include "model/attempt.h"
 
+#include "model/job.h"
+
 AttemptId attempt_id_of_launch(const Launch *launch)
 {
     AttemptId id = ATTEMPT_ID__INIT;
@@ -7,6 +9,15 @@ AttemptId attempt_id_of_launch(const Launch *launch)
     id.attempt = launch->job->attempt;
     id.position = launch->position;
     return id;
+}
+
+bool attempt_launch_is_whole(const Launch *launch)
+{
+    const Job *job = launch->job;
+    const JobRequest *request = job->request;
+    return job->owner && job->placement && launch->position < job->placement->n_shares && request &&
+           request->batch && request->resources && request->resources->n_chunks &&
+           (launch->payload || !job_has_script_at(job, launch->position));
 }
 
 unsigned attempt_id_hash(const void *id)

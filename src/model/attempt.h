@@ -2,10 +2,13 @@
 #ifndef MODEL_ATTEMPT_H
 #define MODEL_ATTEMPT_H
 
+#include <stdbool.h>
+
 #include "model/agent.pb-c.h"
 
-/* For a launch that has a job. */
+/* Both are for a launch that has a job. */
 AttemptId attempt_id_of_launch(const Launch *launch);
+bool attempt_launch_is_whole(const Launch *launch);
 
 /* For GLib's hash tables, when their keys are AttemptIds. */
 unsigned attempt_id_hash(const void *id);

@@ -92,19 +92,10 @@ static const Launch *await_launch(struct shepherd *shepherd)
     return is_launch && message->launch->job ? message->launch : NULL;
 }
 
-static bool is_whole(const Launch *launch)
-{
-    const Job *job = launch->job;
-    const JobRequest *request = job->request;
-    return job->owner && job->placement && launch->position < job->placement->n_shares && request &&
-           request->batch && request->resources && request->resources->n_chunks &&
-           (launch->payload || !job_has_script_at(job, launch->position));
-}
-
 static enum err_code prepare(struct shepherd *shepherd, const Launch *launch, int64_t start_ms,
                              struct err *err)
 {
-    if (!is_whole(launch))
+    if (!attempt_launch_is_whole(launch))
         return err_set(err, ERR_INVALID, "the launch lacks a part of the job");
     if (job_has_script_at(launch->job, launch->position))
         TRY(script_save(launch, &shepherd->id, err));

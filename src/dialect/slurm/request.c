@@ -258,5 +258,6 @@ enum err_code slurm_build_request(struct slurm_request *request, struct err *err
     request->submit->test_only = slurm_option_given(request->options, SLURM_OPT_TEST_ONLY);
     TRY(slurm_translate(request, translations, COUNT_OF(translations), err));
     TRY(slurm_translate_resources(request, err));
+    TRY(slurm_translate_confinement(request, err));
     return slurm_translate_gres(request, err);
 }

@@ -25,6 +25,9 @@ MUST_USE enum err_code slurm_translate_resources(struct slurm_request *request, 
 /* Adds GPUs, licences and temporary space to a chunk whose shape is settled. */
 MUST_USE enum err_code slurm_translate_gres(struct slurm_request *request, struct err *err);
 
+/* Adds the use of hardware threads to the chunk, and this process's ulimits to the batch. */
+MUST_USE enum err_code slurm_translate_confinement(struct slurm_request *request, struct err *err);
+
 /* For a translation: a count of at least 1. */
 MUST_USE enum err_code slurm_translate_count(struct slurm_request *request,
                                              const struct slurm_setting *setting, uint32_t *count,

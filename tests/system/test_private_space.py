@@ -1,0 +1,158 @@
+"""A job's own /tmp and /dev/shm, what stays visible of the host's, and their removal."""
+
+import os
+import secrets
+import shutil
+from pathlib import Path
+
+import pytest
+
+from contained import held_job, site, start
+
+
+@pytest.fixture
+def cluster(make_cluster):
+    return start(make_cluster, site(), needs=["mounts"])
+
+
+@pytest.fixture
+def in_tmp():
+    """Gives new names at the top of the host's /tmp, or of another folder, and removes them."""
+    paths = []
+
+    def name(folder="/tmp"):
+        paths.append(Path(folder, f"drover-test-{secrets.token_hex(4)}"))
+        return paths[-1]
+
+    yield name
+    for path in paths:
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
+
+
+def test_tmp_and_shm_are_the_jobs_own(cluster, users, in_tmp):
+    hosts, own, own_shm = in_tmp(), in_tmp(), in_tmp("/dev/shm")
+    hosts.touch()
+    job, _ = held_job(cluster, "go", user=users[0], env={"TMPDIR": "/elsewhere"},
+                      first=f"echo $TMPDIR $SLURM_TMPDIR; ls {hosts} 2>&-; touch {own} {own_shm}")
+    [space] = cluster.spaces.iterdir()
+    assert (space / own.name).exists() and not own.exists() and not own_shm.exists()
+    assert "denied" in cluster.refused("ls", space, user=users[1])
+    neighbour = cluster.submit(wrap=f"ls {own} {own_shm} 2>&-", user=users[0])
+    assert cluster.output(neighbour) == ""
+    cluster.open_gate()
+    assert cluster.output(job) == "/tmp /tmp\n"
+    assert not space.exists()
+
+
+def test_files_under_the_hosts_tmp_are_not_lost(cluster, users, in_tmp):
+    given, output, new_folder = in_tmp(), in_tmp(), in_tmp("/dev/shm")
+    given.write_text("input\n")
+    given.chmod(0o644)
+    job = cluster.submit("-i", given, "-o", output, "-e", new_folder / "deep/err", user=users[0],
+                         wrap=f"cat; echo more >> {output}; squeue -h -o %T >&2")
+    assert cluster.wait_for_end(job) == "COMPLETED"
+    assert output.read_text() == "input\nmore\n"
+    assert (new_folder / "deep/err").read_text() == "RUNNING\n"
+    assert output.owner() == new_folder.owner() == users[0].name
+    assert output.stat().st_mode & 0o777 == 0o644
+
+
+def test_links_into_and_within_tmp_are_followed(cluster, in_tmp):
+    outside, link, real, submitted = in_tmp("/var/tmp"), in_tmp(), in_tmp(), in_tmp()
+    real.mkdir()
+    submitted.mkdir()
+    link.symlink_to(real.name)
+    outside.symlink_to(f"/var/../{link}")
+    job = cluster.submit("-D", outside, cwd=submitted, wrap="touch a $SLURM_SUBMIT_DIR/b")
+    assert cluster.wait_for_end(job) == "COMPLETED"
+    assert (real / "a").exists() and (submitted / "b").exists()
+
+
+def test_a_job_that_works_in_tmp_itself_keeps_the_hosts(cluster, in_tmp):
+    result = in_tmp()
+    job = cluster.submit("-D", "/tmp", "-o", "/dev/null",
+                         wrap=f"touch $TMPDIR/x && echo $SLURM_TMPDIR > {result.name}")
+    assert cluster.wait_for_end(job) == "COMPLETED"
+    space = Path(result.read_text().strip())
+    assert space.parent == cluster.spaces and not space.exists()
+
+
+def test_a_missing_working_directory_is_not_made(cluster, in_tmp):
+    missing = in_tmp()
+    assert cluster.wait_for_end(cluster.submit("-D", missing, wrap="true")) == "FAILED"
+    assert not missing.exists()
+
+
+def test_keeping_a_path_visible_gives_no_access(cluster, users, in_tmp):
+    closed, taken = in_tmp(), in_tmp()
+    closed.mkdir(0o700)
+    (closed / "open").mkdir()
+    (closed / "open").chmod(0o777)
+    taken.write_text("root's")
+    for option, path in (("-D", closed / "open"), ("-o", taken)):
+        job = cluster.submit(option, path, wrap="true", user=users[0])
+        assert cluster.wait_for_end(job) == "FAILED"
+        assert "Permission denied" in cluster.out("scontrol", "show", "job", job)
+    assert taken.read_text() == "root's"
+
+
+NEST = """/usr/bin/python3 -c '
+import os
+for _ in range(3000):
+    os.mkdir("deep")
+    os.chdir("deep")
+'"""
+
+
+@pytest.mark.parametrize("as_root", [True, False])
+def test_any_tree_is_removed_and_nothing_outside_it(make_cluster, users, as_root):
+    cluster = make_cluster(site(), owner=None if as_root else users[0])
+    precious = cluster.work / "precious"
+    cluster.run("sh", "-c", "mkdir precious; touch precious/file", user=users[0])
+    job, pid = held_job(
+        cluster, "go", user=users[0],
+        first=f"(cd $TMPDIR; ln -s {precious} link; mkdir -p shut/in; ln -s {precious} shut/in/link"
+              f"; chmod 0 shut/in shut; {NEST}; ls -id . > {cluster.work}/inode)")
+    inode = int(cluster.wait_for_file("inode").split()[0])
+    [space] = [p for p in Path("/var/tmp").glob("drover-*-job1-*") if p.stat().st_ino == inode]
+    assert (space / "deep/deep").is_dir()
+    cluster.open_gate()
+    assert cluster.wait_for_end(job) == "COMPLETED"
+    assert not space.exists() and (precious / "file").exists()
+
+
+def in_agents_mounts(cluster, code):
+    return cluster.out("nsenter", "-m", "-t", cluster.pid("agent"), "sh", "-ec", code)
+
+
+def test_removal_crosses_no_mount(make_cluster):
+    cluster = start(make_cluster, site(), needs=["mounts"], before="true")
+    job, _ = held_job(cluster, "go", first="mkdir /tmp/point kept; touch kept/file /tmp/other")
+    [space] = cluster.spaces.iterdir()
+    in_agents_mounts(cluster, f"mount --bind {cluster.work}/kept {space}/point")
+    cluster.open_gate()
+    assert cluster.wait_for_end(job) == "COMPLETED"
+    assert os.listdir(cluster.work / "kept") == ["file"] and os.listdir(space) == ["point"]
+
+
+def test_later_mounts_reach_the_job_and_its_own_reach_nobody(make_cluster):
+    cluster = start(make_cluster, site(), needs=["mounts"], before="mount --make-rshared /")
+    late = cluster.work / "late"
+    late.mkdir()
+    job = cluster.submit(wrap=f"echo > started; {cluster.gate()}; cat late/file")
+    cluster.wait_for_file("started")
+    assert cluster.spaces.name not in in_agents_mounts(cluster, "cat /proc/self/mountinfo")
+    in_agents_mounts(cluster, f"mount -t tmpfs none {late}; echo seen > {late}/file")
+    cluster.open_gate()
+    assert cluster.output(job) == "seen\n"
+
+
+def test_without_mounts_tmpdir_is_still_private(make_cluster):
+    cluster = make_cluster(site("containment: process"))
+    job = cluster.submit(wrap="touch $TMPDIR/x; echo $TMPDIR $SLURM_TMPDIR; stat -c %a $TMPDIR")
+    first, second, mode = cluster.output(job).split()
+    assert first == second and mode == "700"
+    assert first.startswith("/var/tmp/") and not os.path.exists(first)
