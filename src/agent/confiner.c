@@ -9,6 +9,7 @@
 #include "base/io.h"
 #include "base/log.h"
 #include "base/paths.h"
+#include "machine/survey.h"
 #include "model/attempt.h"
 #include "model/wire.h"
 #include "net/frame.h"
@@ -16,30 +17,18 @@
 #define BOOKINGS_PATH PATHS_SPOOL "/cpus"
 
 struct confiner {
-    hwloc_topology_t topology; /* NULL until a node of its own needs it */
-    struct bookings *bookings; /* likewise, and if the host cannot be described */
+    hwloc_topology_t topology;
+    struct bookings *bookings; /* NULL, with no topology, until a node of its own needs them */
     int file;
 };
 
-static bool load_usable_part(hwloc_topology_t topology)
+static enum err_code learn_host(struct confiner *confiner, struct err *err)
 {
-    hwloc_bitmap_t usable = hwloc_bitmap_alloc();
-    bool loaded = usable && hwloc_topology_load(topology) == 0 &&
-                  hwloc_get_cpubind(topology, usable, HWLOC_CPUBIND_THREAD) == 0 &&
-                  hwloc_topology_restrict(topology, usable, 0) == 0;
-    hwloc_bitmap_free(usable);
-    return loaded;
-}
-
-static bool has_bookings(struct confiner *confiner)
-{
-    if (confiner->topology)
-        return confiner->bookings;
-    if (hwloc_topology_init(&confiner->topology) == 0 && load_usable_part(confiner->topology))
-        confiner->bookings = bookings_new(confiner->topology);
-    else
-        log_error("jobs are not bound to CPUs: hwloc cannot describe this host");
-    return confiner->bookings;
+    if (confiner->bookings)
+        return ERR_NONE;
+    TRY(survey_topology(&confiner->topology, err));
+    confiner->bookings = bookings_new(confiner->topology);
+    return ERR_NONE;
 }
 
 static bool is_listed(const struct inventory *inventory, const AttemptId *id)
@@ -72,7 +61,8 @@ struct confiner *confiner_new(const struct inventory *inventory)
     const CpuBookings *list = confiner->file < 0 ? NULL : read_bookings(confiner->file, &arena);
     for (size_t i = 0; list && i < list->n_bookings; i++) {
         const CpuBooking *booking = list->bookings[i];
-        if (booking->share && is_listed(inventory, booking->id) && has_bookings(confiner))
+        struct err err; /* a launch will meet it again */
+        if (booking->share && is_listed(inventory, booking->id) && !learn_host(confiner, &err))
             bookings_restore(confiner->bookings, booking);
     }
     return confiner;
@@ -80,9 +70,9 @@ struct confiner *confiner_new(const struct inventory *inventory)
 
 void confiner_free(struct confiner *confiner)
 {
-    bookings_free(confiner->bookings);
-    if (confiner->topology)
+    if (confiner->bookings)
         hwloc_topology_destroy(confiner->topology);
+    bookings_free(confiner->bookings);
     io_close(&confiner->file);
     free(confiner);
 }
@@ -117,13 +107,6 @@ static Confinement *with_gpus(const Hardware *hardware, struct arena *arena)
     return confinement;
 }
 
-static bool is_this_host(struct confiner *confiner, const Welcome *welcome,
-                         const Hardware *hardware)
-{
-    return welcome->n_nodes == 1 && hardware && has_bookings(confiner) &&
-           (int)hardware->cpus <= hwloc_get_nbobjs_by_type(confiner->topology, HWLOC_OBJ_PU);
-}
-
 enum err_code confiner_fill_launch(struct confiner *confiner, const Welcome *welcome,
                                    Launch *launch, struct arena *arena, struct err *err)
 {
@@ -132,7 +115,10 @@ enum err_code confiner_fill_launch(struct confiner *confiner, const Welcome *wel
     const Share *share = launch->job->placement->shares[launch->position];
     const Hardware *hardware = find_hardware(welcome, share->node);
     launch->confinement = with_gpus(hardware, arena);
-    if (!is_this_host(confiner, welcome, hardware))
+    if (welcome->n_nodes != 1 || !hardware)
+        return ERR_NONE;
+    TRY(learn_host(confiner, err));
+    if ((int)hardware->cpus > hwloc_get_nbobjs_by_type(confiner->topology, HWLOC_OBJ_PU))
         return ERR_NONE;
     TRY(bookings_add(confiner->bookings, launch, launch->confinement, arena, err));
     save(confiner);

@@ -1,7 +1,6 @@
 #include "machine/survey.h"
 
 #include <errno.h>
-#include <hwloc.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/statvfs.h>
@@ -12,14 +11,20 @@
 #include "model/hardware.h"
 #include "model/wire.h"
 
-static bool load_usable_part(hwloc_topology_t topology)
+enum err_code survey_topology(hwloc_topology_t *topology, struct err *err)
 {
+    if (hwloc_topology_init(topology) < 0)
+        return err_sys(err, "cannot start hwloc");
     hwloc_bitmap_t usable = hwloc_bitmap_alloc();
-    bool loaded = usable && hwloc_topology_load(topology) == 0 &&
-                  hwloc_get_cpubind(topology, usable, HWLOC_CPUBIND_THREAD) == 0 &&
-                  hwloc_topology_restrict(topology, usable, 0) == 0;
+    enum err_code code = ERR_NONE;
+    if (!usable || hwloc_topology_load(*topology) < 0 ||
+        hwloc_get_cpubind(*topology, usable, HWLOC_CPUBIND_THREAD) < 0 ||
+        hwloc_topology_restrict(*topology, usable, 0) < 0) {
+        code = err_sys(err, "cannot detect this machine");
+        hwloc_topology_destroy(*topology);
+    }
     hwloc_bitmap_free(usable);
-    return loaded;
+    return code;
 }
 
 static void count_parts(hwloc_topology_t topology, Hardware *found)
@@ -67,15 +72,10 @@ enum err_code survey_machine(struct arena *arena, Hardware **found, struct err *
 {
     *found = wire_new(arena, &hardware__descriptor);
     hwloc_topology_t topology = NULL;
-    if (hwloc_topology_init(&topology) < 0)
-        return err_sys(err, "cannot start hwloc");
-    enum err_code code = ERR_NONE;
-    if (load_usable_part(topology))
-        count_parts(topology, *found);
-    else
-        code = err_sys(err, "cannot detect this machine");
+    TRY(survey_topology(&topology, err));
+    count_parts(topology, *found);
     hwloc_topology_destroy(topology);
-    return code ? code : find_features(arena, *found, err);
+    return find_features(arena, *found, err);
 }
 
 uint64_t survey_space_mib(const char *folder)

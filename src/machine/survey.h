@@ -2,9 +2,14 @@
 #ifndef MACHINE_SURVEY_H
 #define MACHINE_SURVEY_H
 
+#include <hwloc.h>
+
 #include "base/arena.h"
 #include "base/err.h"
 #include "model/node.pb-c.h"
+
+/* The caller destroys it. */
+MUST_USE enum err_code survey_topology(hwloc_topology_t *topology, struct err *err);
 
 /* Its CPUs, their features and its memory, in the arena. Sockets, cores and threads are 0 if they
  * have no regular layout. */

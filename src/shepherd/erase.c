@@ -52,8 +52,7 @@ static bool is_numbered(const struct erasure *erasure, const char *name)
 /* Root needs no permission, and must not use a call that follows links. */
 static void permit(int parent, const char *name)
 {
-    if (geteuid() != 0)
-        fchmodat(parent, name, S_IRWXU, AT_SYMLINK_NOFOLLOW);
+    UNUSED int result = geteuid() == 0 ? 0 : fchmodat(parent, name, S_IRWXU, AT_SYMLINK_NOFOLLOW);
 }
 
 static int open_folder(int parent, const char *name)
