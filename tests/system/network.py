@@ -6,13 +6,17 @@ in a namespace too, so the host's network is never touched.
 """
 
 import contextlib
+import ctypes
 import os
 import signal
+import socket
 import string
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
-from harness import Cluster, is_locked, wait_until
+from harness import PATIENCE_S, Cluster, is_locked, wait_until
 
+CLONE_NEWNET = 0x40000000
 SERVICE_USER = "nobody"
 LOGINS = ("login1", "login2")
 COMPUTES = ("c1", "c2", "c3")
@@ -44,6 +48,16 @@ class Namespaces:
     def shell(self, code):
         env = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin"}
         subprocess.run([*self.enter, "sh", "-ec", code], check=True, env=env)
+
+    def socket(self):
+        """A socket stays in the network that it was made in, so a thread goes there to make it."""
+        def make():
+            with open(f"/proc/{self.pid}/ns/net") as namespace:
+                assert ctypes.CDLL(None).setns(namespace.fileno(), CLONE_NEWNET) == 0
+            return socket.socket()
+
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(make).result()
 
     def close(self):
         self._holder.communicate()
@@ -85,6 +99,13 @@ class Machine(Cluster):
                       f"--regid={arguments.pop('group')}", f"--groups={groups}"]
         move = ["env", f"--chdir={arguments['cwd']}"]
         return arguments | {"args": [*self.namespaces.enter, *become, *move, *arguments["args"]]}
+
+    def connect(self, other, port):
+        """A TCP connection from this machine to another."""
+        connection = self.namespaces.socket()
+        connection.settimeout(PATIENCE_S)
+        connection.connect((other.address, port))
+        return connection
 
     def cut(self):
         """Lose all its packets from now on, without a word to either end."""
