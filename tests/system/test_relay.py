@@ -45,7 +45,7 @@ def test_a_long_listing_waits_for_its_reader(network):
                          wrap="z" * 4000, user=user) for _ in range(60)]
     listed = login.out("squeue", "-h", "-o", "%i %Z", user=user)
     assert sorted(line.split()[0] for line in listed.splitlines()) == sorted(jobs)
-    recalled = login.out("sacct", "-nPX", "-o", "JobID,SubmitLine", user=user)
+    recalled = login.out("sacct", "-nPX", "-o", "JobID,SubmitLine", "-j", ",".join(jobs), user=user)
     assert set(jobs) <= {line.partition("|")[0] for line in recalled.splitlines()}
 
     with wire.MockNode(network, "login2") as node:
@@ -72,10 +72,10 @@ def test_a_wait_and_its_job_outlast_a_restart(network, victim):
 
 def test_a_call_whose_reply_dies_with_the_agent_acts_once(network):
     login, user = network["login1"], network.users[0]
-    login.wait_for_link()
+    login.run("sbatch", "--test-only", "--wrap=true", user=user)
     with network.head.stalled("controller"):
         submitting = login.start("sbatch", "-H", "-J", "once", "--wrap=true", user=user)
-        wait_until(lambda: any(line.split()[0] != "0" for line in network.head.out(
+        wait_until(lambda: any(int(line.split()[0]) > 300 for line in network.head.out(
             "ss", "-Htn", "state", "established", "dst", login.address).splitlines()),
             "the call to reach the controller's machine")
         login.kill_agent()
