@@ -66,6 +66,15 @@ static enum err_code enrol(struct folder *folder, const struct token *token,
                                  certificate, err);
 }
 
+/* Commands here speak to the controller directly, and it cannot read the credentials. */
+static enum err_code tell_head_its_node(struct folder *folder, const char *name, struct err *err)
+{
+    AUTO_BUF struct buf text = {0};
+    buf_printf(&text, "%s\n", name);
+    TRY(folder_stage(folder, PATHS_HEAD_NODE, &text, err));
+    return folder_commit(folder, PATHS_HEAD_NODE, err);
+}
+
 enum err_code join_run(const struct arguments *arguments, struct err *err)
 {
     AUTO_TOKEN struct token token = {0};
@@ -86,6 +95,8 @@ enum err_code join_run(const struct arguments *arguments, struct err *err)
     TRY(service_stop(&cluster.agent, err));
     TRY(folder_commit_private(&cluster.folder, PATHS_CREDENTIALS, err));
     cluster.is_joined = true;
+    if (cluster.is_head)
+        TRY(tell_head_its_node(&cluster.folder, holder.name, err));
     TRY(access_write_env(&cluster, err));
     Health *health = NULL;
     TRY(cluster_start(&cluster, NULL, &health, err));

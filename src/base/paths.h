@@ -13,6 +13,7 @@
 #define PATHS_STORE "store"
 #define PATHS_SPOOL "spool"
 #define PATHS_AUTHORITY "authority"     /* made by `drover init` */
+#define PATHS_HEAD_NODE "node" /* the name that the head has joined under, if it has */
 #define PATHS_CREDENTIALS "credentials" /* made by `drover join` */
 
 #define PATHS_SOCKET_VARIABLE "DROVER_SOCKET"

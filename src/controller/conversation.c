@@ -23,7 +23,7 @@ void conversation_answer_waiter(void *context, peer_id peer, const Reply *messag
         return;
     if (message->body_case == REPLY__BODY_STEP_GRANTED)
         message->step_granted->grant =
-            grants_issue(server->grant_key, server->site, connection->caller.node,
+            grants_issue(server->grant_key, server->site, head_node_of(connection, &arena),
                          message->step_granted, &arena);
     reply(connection, message);
 }

@@ -5,6 +5,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/io.h"
 #include "base/paths.h"
 #include "controller/links.h"
 #include "core/trust.h"
@@ -154,6 +155,17 @@ void head_revoked(struct head *head, const char *node)
         engine_reply(engine,
                      connection_new(head->server, &carriage, wire_clone(list->nodes[0]))->peer,
                      NULL);
+}
+
+const char *head_node_of(const struct connection *connection, struct arena *arena)
+{
+    if (connection->caller.node || !connection->server->head)
+        return connection->caller.node;
+    AUTO_BUF struct buf text = {0};
+    struct err absent;
+    if (io_read_file(PATHS_HEAD_NODE, TLS_LONGEST_NAME + 1, &text, &absent))
+        return NULL;
+    return arena_strndup(arena, buf_text(&text), strcspn(buf_text(&text), "\n"));
 }
 
 void head_fill_invitation(const struct head *head, Invitation *invitation, struct arena *arena)

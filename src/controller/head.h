@@ -30,6 +30,9 @@ MUST_USE enum err_code head_new(struct server *server, const char *folder, struc
                                 struct err *err);
 void head_free(struct head *head);
 
+/* The node that the caller is on, in the arena; NULL if that machine is no node. */
+const char *head_node_of(const struct connection *connection, struct arena *arena);
+
 /* Adds what the core cannot know to the reply to an AddToken. */
 void head_fill_invitation(const struct head *head, Invitation *invitation, struct arena *arena);
 

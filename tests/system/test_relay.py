@@ -110,3 +110,26 @@ def test_commands_are_told_why_the_controller_is_away_and_wait_for_it(network):
                              stdout=subprocess.DEVNULL)
     network.head.up()
     assert submitting.wait(60) == 0
+
+
+def test_a_lost_link_is_not_taken_for_a_command_that_hung_up(network):
+    login, user = network["login1"], network.users[0]
+
+    def ask(call):
+        connection = wire.connect_as(login, user)
+        connection.sendall(wire.frame(call))
+        return connection, wire.receive(connection)
+
+    login.wait_for_link()
+    connection, reply = ask({wire.CALL_SUBMIT: {1: {1: "tied", 2: {1: {1: 1}}, 3: {3: "/"}, 14: 1}}})
+    connection.close()
+    job = wire.unpack(reply[wire.REPLY_SUBMITTED])[1]
+    for how in (signal.SIGKILL, signal.SIGTERM):
+        connection, reply = ask({wire.CALL_ATTEND: {1: job}})
+        with connection:
+            assert wire.REPLY_MORE in reply
+            login.wait_for_state(job, "RUNNING")
+            login.restart_agent(how)
+        assert login.squeue(job) == "RUNNING"
+    ask({wire.CALL_ATTEND: {1: job}})[0].close()
+    assert login.wait_for_end(job) == "CANCELLED"
