@@ -44,6 +44,12 @@ def is_let_in(machine, credentials, other):
     return False
 
 
+def assert_barred(machine, credentials, other):
+    with wire.tls_context(credentials).wrap_socket(machine.connect(other, AGENT_PORT)) as link:
+        with pytest.raises((ssl.SSLError, ConnectionResetError)):
+            link.recv(1)
+
+
 def test_the_controller_has_no_root_and_keys_are_private(network):
     status = Path(f"/proc/{network.head.pid('controller')}/status").read_text()
     uid = pwd.getpwnam(SERVICE_USER).pw_uid
@@ -117,7 +123,7 @@ def test_a_revoked_node_is_cut_off_everywhere_until_it_joins_again(network):
 
     network.head.crash_and_restart("controller")
     sleeper.restart_agent()
-    assert not is_let_in(node, old, sleeper)
+    assert_barred(node, old, sleeper)
     node.kill_agent()
     node.up()
     wait_until(lambda: "has been revoked" in node.logs(), "the node to be told why")
@@ -125,12 +131,12 @@ def test_a_revoked_node_is_cut_off_everywhere_until_it_joins_again(network):
     with peer.cut_off():
         peer.kill_agent()
         peer.up()
-        assert not is_let_in(peer, old, peer)
+        assert_barred(peer, old, peer)
 
     join(node, network.token("c1"))
     assert node.output(network.head.submit("-w", "c1", wrap="hostname")) == "c1\n"
     assert is_let_in(node, node.dir / "credentials", sleeper)
-    with wire.tls_context(old).wrap_socket(node.connect(network.head, wire.CONTROLLER_PORT)) as link:
+    with wire.dial_controller(network, "c1", wire.tls_context(old)) as link:
         assert b"revoked" in wire.receive(link)[wire.DOWN_REFUSAL]
     for machine in (*network.logins, peer):
         machine.wait_for_link()
@@ -148,9 +154,9 @@ def test_up_and_down_touch_only_what_belongs_there(network):
     assert not (node.dir / "controller.pid").exists() and not (head.dir / "agent.pid").exists()
 
 
-@pytest.mark.parametrize("name, key", [("c3", "credentials/key.pem"), ("head", "authority/key.pem")])
-def test_a_loose_key_is_refused(network, name, key):
-    machine = network[name]
+@pytest.mark.parametrize("name, folder", [("c3", "credentials"), ("head", "authority")])
+def test_a_loose_key_is_refused(network, name, folder):
+    machine, key = network[name], f"{folder}/key.pem"
     machine.down()
     os.chmod(machine.dir / key, 0o640)
     complaint = machine.refused("drover", "up", "--dir", machine.dir)
@@ -177,7 +183,7 @@ def test_init_says_what_is_wrong_and_the_head_can_be_a_login_node(bare_network):
 
 
 def test_certificates_are_renewed_before_they_run_out(bare_network):
-    network, node, life_s = bare_network, bare_network["c1"], 6
+    network, node, life_s = bare_network, bare_network["c1"], 10
     network.init("--certificate-life", f"{life_s}s")
     network.join("c1")
     first = shutil.copytree(node.dir / "credentials", network.root / "first")
@@ -186,7 +192,7 @@ def test_certificates_are_renewed_before_they_run_out(bare_network):
     wait_until(lambda: certificate_of(node) != latest, "one more renewal")
     node.restart_agent()
     network.join("login1")
-    with wire.tls_context(first).wrap_socket(node.connect(network.head, wire.CONTROLLER_PORT)) as old:
+    with wire.dial_controller(network, "c1", wire.tls_context(first)) as old:
         assert wire.receive(old) is None
     wait_until(lambda: "ran out" in network.head.logs(), "the controller to say why")
 

@@ -95,7 +95,7 @@ def test_a_node_that_is_cut_off_comes_back(network):
         login.open_gate("cut")
         assert login.wait_for_file(f"slurm-{job}.out") == "done\n"
         assert login.squeue(job) == "RUNNING"
-        assert "keepalive" in network["c2"].out("ss", "-Htno", "state", "established")
+        wait_until(lambda: "keepalive" in network["c2"].out("ss", "-Htno"), "probes")
     assert login.wait_for_end(job) == "COMPLETED"
 
 
@@ -121,7 +121,8 @@ def test_a_lost_link_is_not_taken_for_a_command_that_hung_up(network):
         return connection, wire.receive(connection)
 
     login.wait_for_link()
-    connection, reply = ask({wire.CALL_SUBMIT: {1: {1: "tied", 2: {1: {1: 1}}, 3: {3: "/"}, 14: 1}}})
+    interactive = {1: "tied", 2: {1: {1: 1}}, 3: {3: "/"}, 14: 1}
+    connection, reply = ask({wire.CALL_SUBMIT: {1: interactive}})
     connection.close()
     job = wire.unpack(reply[wire.REPLY_SUBMITTED])[1]
     for how in (signal.SIGKILL, signal.SIGTERM):

@@ -21,7 +21,8 @@ class RecordLink:
     def __init__(self, network, name):
         self.plain = network[name].connect(network.head, wire.CONTROLLER_PORT)
         self._in, self._out = ssl.MemoryBIO(), ssl.MemoryBIO()
-        self._tls = wire.tls_context(network[name].dir / "credentials").wrap_bio(self._in, self._out)
+        context = wire.tls_context(network[name].dir / "credentials")
+        self._tls = context.wrap_bio(self._in, self._out)
         self._drive(self._tls.do_handshake)
         assert wire.DOWN_GREETING in wire.receive(self)
 
@@ -52,8 +53,9 @@ def test_identity_comes_from_the_kernel_whatever_a_message_says(network, place):
         assert wire.REPLY_FAILURE in wire.receive(connection)
     with wire.connect_as(here, user) as connection:
         connection.sendall(wire.frame({wire.CALL_HELLO: {1: "mock"}}))
-        assert wire.REPLY_FAILURE in (wire.receive(connection) or [wire.REPLY_FAILURE])
-    assert here.output(here.submit(wrap="id -u", user=user, env={"USER": "root"})) == f"{user.uid}\n"
+        assert wire.receive(connection) is None
+    job = here.submit(wrap="id -u", user=user, env={"USER": "root"})
+    assert here.output(job) == f"{user.uid}\n"
     assert here.refused("sbatch", "--uid=0", "--wrap=true", user=user)
 
 
@@ -85,7 +87,7 @@ def test_altered_repeated_and_misdirected_records_are_refused(network):
 
 def test_a_peer_without_this_clusters_certificate_gets_nowhere(network, bare_network):
     def connect(context):
-        return context.wrap_socket(network["c1"].connect(network.head, wire.CONTROLLER_PORT))
+        return wire.dial_controller(network, "c1", context)
 
     bare_network.init()
     bare_network.join("login1")

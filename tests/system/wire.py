@@ -115,6 +115,10 @@ def tls_context(credentials=None):
     return context
 
 
+def dial_controller(network, name, context):
+    return context.wrap_socket(network[name].connect(network.head, CONTROLLER_PORT))
+
+
 class MockNode:
     """Takes the place of a machine's agent, with its credentials, for a `with` block."""
 
@@ -132,8 +136,8 @@ class MockNode:
         self.machine.restart_agent()
 
     def connect(self):
-        plain = self.machine.connect(self.network.head, CONTROLLER_PORT)
-        self.link = tls_context(self.machine.dir / "credentials").wrap_socket(plain)
+        context = tls_context(self.machine.dir / "credentials")
+        self.link = dial_controller(self.network, self.machine.name, context)
         assert DOWN_GREETING in receive(self.link)
 
     def send(self, message):
