@@ -6,6 +6,7 @@ typedef int command_fn(int argc, char **argv);
 
 command_fn drover_main;
 command_fn sacct_main;
+command_fn salloc_main;
 command_fn sattach_main;
 command_fn sbatch_main;
 command_fn sbcast_main;
@@ -13,6 +14,7 @@ command_fn scancel_main;
 command_fn scontrol_main;
 command_fn sinfo_main;
 command_fn squeue_main;
+command_fn srun_main;
 
 /* Subcommands of `drover`; argv[0] is their own name. */
 command_fn drover_wait_main;

@@ -11,9 +11,10 @@ static const struct {
     const char *name;
     command_fn *run;
 } commands[] = {
-    {"sacct", sacct_main},   {"sattach", sattach_main}, {"sbatch", sbatch_main},
-    {"sbcast", sbcast_main}, {"scancel", scancel_main}, {"scontrol", scontrol_main},
-    {"sinfo", sinfo_main},   {"squeue", squeue_main},
+    {"sacct", sacct_main},       {"salloc", salloc_main}, {"sattach", sattach_main},
+    {"sbatch", sbatch_main},     {"sbcast", sbcast_main}, {"scancel", scancel_main},
+    {"scontrol", scontrol_main}, {"sinfo", sinfo_main},   {"squeue", squeue_main},
+    {"srun", srun_main},
 };
 
 static command_fn *find_command(const char *name)

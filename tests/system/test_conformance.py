@@ -9,7 +9,7 @@ import pytest
 from harness import REPOSITORY
 
 RUNNER = REPOSITORY / "tests/conformance/slurm-cases"
-LACKING = re.compile(r"\bsrun\b|\bsalloc\b|#PBS")
+LACKING = re.compile("#PBS")
 
 
 def parameters():

@@ -3,18 +3,7 @@
 #include <string.h>
 
 #include "base/buf.h"
-
-static enum err_code record(void *settings, const struct option_spec *option, const char *value,
-                            UNUSED struct err *err)
-{
-    struct slurm_job_options *options = settings;
-    struct slurm_setting *setting = &options->settings[option->field];
-    bool from_variable = options->layer == SLURM_FROM_ENVIRONMENT;
-    if (options->layer >= setting->layer)
-        *setting = (struct slurm_setting){options->layer, option, value,
-                                          from_variable ? option->environment : options->line};
-    return ERR_NONE;
-}
+#include "dialect/slurm/rows.h"
 
 /* For a list that every mention adds to, in the order of the layers. */
 static enum err_code record_more(void *settings, const struct option_spec *option,
@@ -31,13 +20,6 @@ static enum err_code record_more(void *settings, const struct option_spec *optio
     return record(settings, option, value, err);
 }
 
-/* clang-format off */
-#define IGNORED(name, letter, value, why, variable) \
-    {name, letter, value, NULL, 0, why, variable, OPTION_IGNORED}
-#define REFUSED(name, letter, value, why, variable) \
-    {name, letter, value, NULL, 0, why, variable, OPTION_REFUSED}
-/* clang-format on */
-
 static const char no_binding[] = "jobs get a number of CPUs, in no set layout";
 static const char no_burst_buffer[] = "there is no burst buffer";
 static const char no_power[] = "power and clock speeds are left as they are";
@@ -53,17 +35,23 @@ static const struct option_spec job_rows[] = {
     {"comment", 0, "TEXT", record, SLURM_OPT_COMMENT, "comment to record"},
     {"constraint", 'C', "FEATURES", record, SLURM_OPT_CONSTRAINT, "node features, as in a&(b|c)",
      "SBATCH_CONSTRAINT"},
+    {"container", 0, "IMAGE", record, SLURM_OPT_CONTAINER, "run the script in Apptainer",
+     "SBATCH_CONTAINER"},
     {"cpus-per-gpu", 0, "N", record, SLURM_OPT_CPUS_PER_GPU, "CPUs for each GPU",
      "SBATCH_CPUS_PER_GPU"},
     {"cpus-per-task", 'c', "N", record, SLURM_OPT_CPUS_PER_TASK, "CPUs for each task"},
     {"deadline", 0, "TIME", record, SLURM_OPT_DEADLINE, "give up if it cannot end by then"},
     {"dependency", 'd', "LIST", record, SLURM_OPT_DEPENDENCY, "wait for jobs, as in afterok:12:13"},
+    {"distribution", 'm', "LAYOUT", record, SLURM_OPT_DISTRIBUTION,
+     "srun's tasks on nodes: block, cyclic, plane=N, arbitrary", "SBATCH_DISTRIBUTION"},
     {"error", 'e', "PATTERN", record, SLURM_OPT_ERROR, "file for standard error", "SBATCH_ERROR"},
     {"exclude", 'x', "NODES", record, SLURM_OPT_EXCLUDE, "nodes to avoid"},
     {"exclusive", 0, "[user|mcs]", record, SLURM_OPT_EXCLUSIVE, "take whole nodes",
      "SBATCH_EXCLUSIVE"},
     {"export", 0, "LIST", record, SLURM_OPT_EXPORT, "variables to pass: ALL, NONE, A,B=1",
      "SBATCH_EXPORT"},
+    {"gpu-bind", 0, "TYPE", record, SLURM_OPT_GPU_BIND,
+     "GPUs of srun's tasks: closest, single:N, map_gpu:LIST, ...", "SBATCH_GPU_BIND"},
     {"gpus", 'G', "N", record, SLURM_OPT_GPUS, "GPUs in all", "SBATCH_GPUS"},
     {"gpus-per-node", 0, "N", record, SLURM_OPT_GPUS_PER_NODE, "GPUs on each node",
      "SBATCH_GPUS_PER_NODE"},
@@ -108,6 +96,8 @@ static const struct option_spec job_rows[] = {
     {"quiet", 'Q', NULL, record, SLURM_OPT_QUIET, "print only warnings and errors"},
     {"signal", 0, "SIGNAL[@SECONDS]", record, SLURM_OPT_SIGNAL,
      "warn before the time limit; B:SIGNAL warns the script", "SBATCH_SIGNAL"},
+    {"stack", 0, "NAME", record, SLURM_OPT_STACK, "one of the site's software stacks",
+     "SBATCH_STACK"},
     {"test-only", 0, NULL, record, SLURM_OPT_TEST_ONLY, "say when it would start; submit nothing"},
     {"threads-per-core", 0, "N", record, SLURM_OPT_THREADS_PER_CORE,
      "1: use one thread of each core", "SBATCH_THREADS_PER_CORE"},
@@ -118,9 +108,6 @@ static const struct option_spec job_rows[] = {
      "SBATCH_DEBUG"},
     {"wckey", 0, "KEY", record, SLURM_OPT_WCKEY, "workload key to record", "SBATCH_WCKEY"},
 
-    /* Its value is still checked, or "-mem=4G" would pass for a distribution. */
-    {"distribution", 'm', "LAYOUT", record, SLURM_OPT_DISTRIBUTION, no_binding,
-     "SBATCH_DISTRIBUTION", OPTION_IGNORED},
     IGNORED("acctg-freq", 0, "LIST", no_profiles, "SBATCH_ACCTG_FREQ"),
     IGNORED("cluster-constraint", 0, "LIST", "there is only one cluster", NULL),
     IGNORED("contiguous", 0, NULL, no_preferences, NULL),
@@ -129,8 +116,6 @@ static const struct option_spec job_rows[] = {
     IGNORED("cpu-freq", 0, "RANGE", no_power, NULL),
     IGNORED("delay-boot", 0, "TIME", no_reboots, "SBATCH_DELAY_BOOT"),
     IGNORED("extra-node-info", 'B', "LAYOUT", no_binding, NULL),
-    IGNORED("gpu-bind", 0, "TYPE", "only --gpus-per-task and --ntasks-per-gpu bind tasks to GPUs",
-            "SBATCH_GPU_BIND"),
     IGNORED("gpu-freq", 0, "LIST", no_power, "SBATCH_GPU_FREQ"),
     IGNORED("gres-flags", 0, "TYPE", "a job gets cores near its GPUs whenever they are free",
             "SBATCH_GRES_FLAGS"),
@@ -157,7 +142,6 @@ static const struct option_spec job_rows[] = {
 
     REFUSED("bb", 0, "SPEC", no_burst_buffer, "SBATCH_BURST_BUFFER"),
     REFUSED("bbf", 0, "FILE", no_burst_buffer, NULL),
-    REFUSED("container", 0, "PATH", "start the container from the script", "SBATCH_CONTAINER"),
     REFUSED("gid", 0, "GROUP", no_switching, NULL),
     REFUSED("gpus-per-socket", 0, "N", "jobs are not placed by socket; use --gpus-per-node", NULL),
     REFUSED("reboot", 0, NULL, no_reboots, NULL),

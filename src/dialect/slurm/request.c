@@ -9,6 +9,7 @@
 #include "dialect/slurm/mail.h"
 #include "dialect/slurm/translate.h"
 #include "dialect/slurm/values.h"
+#include "model/container.h"
 #include "model/limits.h"
 #include "model/wire.h"
 
@@ -67,6 +68,20 @@ static enum err_code set_work_folder(struct slurm_request *request,
                                      const struct slurm_setting *setting, UNUSED struct err *err)
 {
     request->submit->request->batch->work_folder = slurm_request_path(request, setting->value);
+    notice_unexpanded(request, setting);
+    return ERR_NONE;
+}
+
+static enum err_code set_software(struct slurm_request *request,
+                                  const struct slurm_setting *setting, UNUSED struct err *err)
+{
+    Batch *batch = request->submit->request->batch;
+    char *value = arena_strdup(request->options->arena, setting->value);
+    if (setting->option->field == SLURM_OPT_STACK)
+        batch->software_stack = value;
+    else
+        batch->container_image =
+            container_is_remote(value) ? value : slurm_request_path(request, value);
     notice_unexpanded(request, setting);
     return ERR_NONE;
 }
@@ -215,6 +230,7 @@ static const struct slurm_translation translations[] = {
     {SLURM_OPT_BEGIN, set_instant},
     {SLURM_OPT_CHDIR, set_work_folder},
     {SLURM_OPT_COMMENT, set_label},
+    {SLURM_OPT_CONTAINER, set_software},
     {SLURM_OPT_DEADLINE, set_instant},
     {SLURM_OPT_DEPENDENCY, set_dependencies},
     {SLURM_OPT_ERROR, set_file},
@@ -229,6 +245,7 @@ static const struct slurm_translation translations[] = {
     {SLURM_OPT_PRIORITY, set_priority},
     {SLURM_OPT_REQUEUE, set_requeue},
     {SLURM_OPT_SIGNAL, set_warning},
+    {SLURM_OPT_STACK, set_software},
     {SLURM_OPT_TIME, set_time_limit},
     {SLURM_OPT_WCKEY, set_label},
 };

@@ -5,6 +5,7 @@
 #include "base/io.h"
 #include "base/script.h"
 #include "base/strlist.h"
+#include "dialect/slurm/placing.h"
 #include "dialect/slurm/translate.h"
 #include "dialect/slurm/values.h"
 #include "model/limits.h"
@@ -43,7 +44,7 @@ static enum err_code set_nodes(struct slurm_request *request, const struct slurm
     chunk->min_nodes = GREATER(chunk->min_nodes, 1);
     if (!chunk->tasks)
         return ERR_NONE;
-    if (chunk->min_nodes > chunk->tasks)
+    if (chunk->min_nodes > chunk->tasks && setting->layer != SLURM_FROM_ENVIRONMENT)
         notice_too_few_tasks(request, chunk->min_nodes);
     chunk->min_nodes = LESSER(chunk->min_nodes, chunk->tasks);
     chunk->max_nodes = LESSER(chunk->max_nodes, chunk->tasks);
@@ -64,17 +65,23 @@ static enum err_code read_node_file(const char *path, struct strlist *names, str
     return names->count ? ERR_NONE : err_set(err, ERR_INVALID, "%s names no node", path);
 }
 
-/* Gives each name once, in order. A value with a slash is a file of names. */
+enum err_code slurm_read_node_names(const struct slurm_setting *setting, struct strlist *names,
+                                    struct err *err)
+{
+    if (setting->option->letter == 'F' || strchr(setting->value, '/'))
+        return read_node_file(setting->value, names, err);
+    if (hostlist_expand(setting->value, names, err) == ERR_NONE)
+        return ERR_NONE;
+    err->code = ERR_NO_SUCH_NODE;
+    return err->code;
+}
+
+/* Gives each name once, in order. */
 static enum err_code read_nodes(const struct slurm_setting *setting, struct strlist *names,
                                 struct err *err)
 {
     AUTO_STRLIST struct strlist listed = {0};
-    if (setting->option->letter == 'F' || strchr(setting->value, '/')) {
-        TRY(read_node_file(setting->value, &listed, err));
-    } else if (hostlist_expand(setting->value, &listed, err)) {
-        err->code = ERR_NO_SUCH_NODE;
-        return err->code;
-    }
+    TRY(slurm_read_node_names(setting, &listed, err));
     if (listed.count > 1)
         hostlist_sort(listed.items, listed.count);
     for (size_t i = 0; i < listed.count; i++)
@@ -153,17 +160,25 @@ static enum err_code set_exclusive(struct slurm_request *request,
     return ERR_NONE;
 }
 
-static enum err_code check_distribution(UNUSED struct slurm_request *request,
+/* Steps act on these two. A job only checks them, and passes them on. */
+static enum err_code check_distribution(struct slurm_request *request,
                                         const struct slurm_setting *setting, struct err *err)
 {
-    static const char *const methods[] = {"*",         "block", "cyclic", "fcyclic",
-                                          "arbitrary", "plane", "pack",   "nopack"};
-    size_t length = strcspn(setting->value, ":,=");
-    for (size_t i = 0; i < COUNT_OF(methods); i++)
-        if (strncasecmp(setting->value, methods[i], length) == 0)
-            return ERR_NONE;
-    return err_set(err, ERR_INVALID, "'%.60s' is not block, cyclic, arbitrary or plane=N",
-                   setting->value);
+    struct slurm_distribution distribution;
+    TRY(slurm_parse_distribution(setting->value, &distribution, err));
+    if (distribution.has_finer_parts && setting->layer != SLURM_FROM_ENVIRONMENT)
+        slurm_add_notice(request->options,
+                         "--distribution=%.60s is ignored after its first part: tasks are spread "
+                         "evenly over nodes, and take neighbouring CPUs",
+                         setting->value);
+    return ERR_NONE;
+}
+
+static enum err_code check_gpu_binding(struct slurm_request *request,
+                                       const struct slurm_setting *setting, struct err *err)
+{
+    GpuBinding *binding = NULL;
+    return slurm_parse_gpu_binding(setting->value, request->options->arena, &binding, err);
 }
 
 static enum err_code set_memory(struct slurm_request *request, const struct slurm_setting *setting,
@@ -217,6 +232,7 @@ static const struct slurm_translation translations[] = {
     {SLURM_OPT_CONSTRAINT, set_constraint},
     {SLURM_OPT_EXCLUSIVE, set_exclusive},
     {SLURM_OPT_DISTRIBUTION, check_distribution},
+    {SLURM_OPT_GPU_BIND, check_gpu_binding},
     {SLURM_OPT_MEM, set_memory},
     {SLURM_OPT_MEM_PER_CPU, set_memory},
 };

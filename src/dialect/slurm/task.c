@@ -40,6 +40,8 @@ void task_fill_variables(const struct task_facts *facts, struct variables *varia
     AUTO_BUF struct buf entries = {0};
     environment_add_job_variables(&entries, &own);
     variables_put_strings(variables, entries.data, entries.len);
+    for (size_t i = 0; i < plan->n_variables; i++)
+        variables_put(variables, plan->variables[i]);
     for (size_t i = 0; i < setup->n_variables; i++)
         variables_put(variables, setup->variables[i]);
 }

@@ -2,6 +2,7 @@
 #ifndef DIALECT_SLURM_TRANSLATE_H
 #define DIALECT_SLURM_TRANSLATE_H
 
+#include "base/strlist.h"
 #include "dialect/slurm/request.h"
 
 /* `setting` was given, and its value is not empty, though it is NULL if the option needs none. */
@@ -27,6 +28,10 @@ MUST_USE enum err_code slurm_translate_gres(struct slurm_request *request, struc
 
 /* Adds the use of hardware threads to the chunk, and this process's ulimits to the batch. */
 MUST_USE enum err_code slurm_translate_confinement(struct slurm_request *request, struct err *err);
+
+/* The names of --nodelist or --exclude, as they are written. A value with a slash is a file. */
+MUST_USE enum err_code slurm_read_node_names(const struct slurm_setting *setting,
+                                             struct strlist *names, struct err *err);
 
 /* For a translation: a count of at least 1. */
 MUST_USE enum err_code slurm_translate_count(struct slurm_request *request,

@@ -1,0 +1,48 @@
+/* allocation.h - an interactive job, for srun and salloc: asking, waiting, and giving it back. */
+#ifndef CLI_ALLOCATION_H
+#define CLI_ALLOCATION_H
+
+#include "base/buf.h"
+#include "base/variables.h"
+#include "cli/job_command.h"
+#include "net/attendance.h"
+
+/* Set the first two fields; the rest are zero. */
+struct allocation {
+    struct job_command *command;
+    bool announces_pending; /* as salloc does */
+    uint64_t job_id;
+    const Job *job; /* as it was when it started */
+    struct attendance *attendance;
+    int64_t waited_ms;
+    int exit_status; /* after a failure */
+};
+
+/* The seconds of --immediate: 0 if it has none, and -1 if it is not given. */
+MUST_USE enum err_code allocation_read_patience(const struct slurm_job_options *options,
+                                                int64_t *seconds, struct err *err);
+
+/* Returns true once the job runs. Otherwise it has said why, after `context`, and left no job. */
+bool allocation_obtain(struct allocation *allocation, Submit *submit, const char *context);
+
+/* Tells the controller that a job or step is over, and reports a failure to. */
+void allocation_finish(Finish *finish);
+
+/* Hangs up, which cancels a job that is neither finished nor untied. */
+void allocation_leave(struct allocation *allocation);
+
+/* Appends why a job is ending, as "was cancelled by uid 7". False if it is not, or not against its
+ * will. */
+bool allocation_explain_end(struct buf *out, const Job *job);
+
+/* Fills an empty set with this process's environment, and the job's variables in place of any other
+ * job's. */
+void allocation_fill_variables(const Job *job, const char *cluster, struct variables *variables);
+
+/* The status for a failure of the command's own: $SLURM_EXIT_ERROR, or else `usual`. */
+int allocation_error_status(int usual);
+
+/* The same for running out of patience, by $SLURM_EXIT_IMMEDIATE. */
+int allocation_busy_status(void);
+
+#endif

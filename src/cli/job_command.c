@@ -1,0 +1,179 @@
+#include "cli/job_command.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "cli/report.h"
+#include "dialect/slurm/display.h"
+#include "dialect/slurm/errors.h"
+#include "model/job.h"
+#include "model/limits.h"
+#include "net/client.h"
+
+/* A lone colon after the command starts another part only if an option follows it. */
+static bool has_several_parts(const struct job_command *command, enum slurm_command which)
+{
+    for (size_t i = 0; i < command->operand_count; i++) {
+        const char *next = command->operands[i + 1];
+        if (strcmp(command->operands[i], ":") == 0 &&
+            (i == 0 || (which == SLURM_SRUN && next && *next == '-')))
+            return true;
+    }
+    return false;
+}
+
+enum err_code job_command_begin(struct job_command *command, enum slurm_command which, int argc,
+                                char **argv, struct err *err)
+{
+    static const struct option_spec rows[] = {
+        SLURM_COMMON_OPTIONS(struct job_command, 'h'),
+        {"clusters", .environment = "SBATCH_CLUSTERS"},
+    };
+    command->options.arena = &command->arena;
+    command->options.layer = SLURM_FROM_COMMAND_LINE;
+    command->words = argv;
+    command->word_count = (size_t)argc;
+    command->table =
+        slurm_command_table(which, &(struct option_table){rows, COUNT_OF(rows)}, &command->arena);
+    int first = 0;
+    TRY(options_parse(&command->table, argc, argv, command, &first, err));
+    slurm_notice_single_dashes(&command->options, &command->table, argv, (size_t)first);
+    command->operands = argv + first;
+    command->operand_count = (size_t)(argc - first);
+    if (has_several_parts(command, which))
+        return err_set(err, ERR_UNSUPPORTED, "heterogeneous jobs are not supported");
+    return ERR_NONE;
+}
+
+/* The common options know no layers, so a variable is kept from changing the cluster here. */
+enum err_code job_command_read_variables(struct job_command *command, struct err *err)
+{
+    const char *clusters = command->common.clusters;
+    command->options.layer = SLURM_FROM_ENVIRONMENT;
+    TRY(options_read_environment(&command->table, command->words[0], command, err));
+    if (clusters)
+        command->common.clusters = clusters;
+    return ERR_NONE;
+}
+
+static void show_notices(struct slurm_job_options *options)
+{
+    for (size_t i = 0; i < options->notice_count; i++)
+        report_warning("%s", options->notices[i]);
+}
+
+int job_command_refuse(struct job_command *command, const struct err *err)
+{
+    show_notices(&command->options);
+    if (err->code == ERR_UNSUPPORTED) {
+        report_error("%s", err->message);
+        return EXIT_FAILURE;
+    }
+    slurm_report_usage(err);
+    return SLURM_EXIT_BAD_OPTION;
+}
+
+enum err_code job_command_open_request(struct job_command *command, struct slurm_request *request,
+                                       struct err *err)
+{
+    request->options = &command->options;
+    request->now_ms = clock_wall_ms();
+    AUTO_FREE char *folder = getcwd(NULL, 0);
+    if (!folder)
+        return err_sys(err, "cannot find the current directory");
+    request->folder = arena_strdup(&command->arena, folder);
+    return ERR_NONE;
+}
+
+char *job_command_line(struct arena *arena, const char *first, char *const *rest, size_t count)
+{
+    AUTO_BUF struct buf line = {0};
+    buf_add_text(&line, first);
+    for (size_t i = 0; i < count && line.len < LIMIT_DISPLAYED_COMMAND_BYTES; i++) {
+        buf_add_char(&line, ' ');
+        buf_add_text(&line, rest[i]);
+    }
+    buf_truncate(&line, LIMIT_DISPLAYED_COMMAND_BYTES);
+    return arena_strdup(arena, buf_text(&line));
+}
+
+void job_command_describe(struct job_command *command, JobRequest *job, const char *name)
+{
+    struct arena *arena = &command->arena;
+    Batch *batch = job->batch;
+    if (!*job->name)
+        job->name = arena_strndup(arena, name, LIMIT_NAME_BYTES);
+    batch->submit_line =
+        job_command_line(arena, command->words[0], command->words + 1, command->word_count - 1);
+    char host[HOST_NAME_MAX + 1];
+    if (gethostname(host, sizeof host) == 0)
+        batch->submit_host = arena_strdup(arena, host);
+    batch->umask = umask(0);
+    umask(batch->umask);
+}
+
+void job_command_leave_for_steps(const struct job_command *command)
+{
+    const char *distribution = slurm_option_value(&command->options, SLURM_OPT_DISTRIBUTION);
+    const char *gpu_binding = slurm_option_value(&command->options, SLURM_OPT_GPU_BIND);
+    if (distribution)
+        setenv("SLURM_DISTRIBUTION", distribution, true);
+    if (gpu_binding)
+        setenv("SLURM_GPU_BIND", gpu_binding, true);
+}
+
+void job_command_show_options(struct job_command *command)
+{
+    show_notices(&command->options);
+    if (!slurm_option_given(&command->options, SLURM_OPT_VERBOSE))
+        return;
+    for (size_t i = 0; i < SLURM_OPT_COUNT; i++) {
+        const struct slurm_setting *setting = &command->options.settings[i];
+        if (setting->layer)
+            report_note("--%s%s%s (%s)", setting->option->name, setting->value ? "=" : "",
+                        setting->value ? setting->value : "",
+                        setting->origin ? setting->origin : "command line");
+    }
+}
+
+int job_command_reject(const struct slurm_request *request, const char *context,
+                       const struct err *err)
+{
+    slurm_report_failure(slurm_error_phrase(err->code) ? context : NULL, err);
+    return request->exit_status ? request->exit_status : EXIT_FAILURE;
+}
+
+static void show_forecast(const Submitted *forecast)
+{
+    const Placement *placement = forecast->placement;
+    AUTO_BUF struct buf when = {0};
+    slurm_format_instant(&when, forecast->start_ms, "Unknown");
+    uint64_t cpus = 0;
+    for (size_t i = 0; placement && i < placement->n_shares; i++)
+        cpus += placement->shares[i]->cpus;
+    AUTO_BUF struct buf nodes = {0};
+    placement_format_nodes(&nodes, placement);
+    report_note("Job %" PRIu64 " to start at %s using %" PRIu64
+                " processors on nodes %s in partition %s",
+                forecast->job_id, buf_text(&when), cpus, buf_text(&nodes),
+                placement ? placement->partition : "");
+}
+
+enum err_code job_command_submit(struct job_command *command, Submit *submit, uint64_t *job_id,
+                                 struct err *err)
+{
+    Call call = CALL__INIT;
+    call.body_case = CALL__BODY_SUBMIT;
+    call.submit = submit;
+    Reply *reply = NULL;
+    TRY(client_call(&call, &command->arena, &reply, err));
+    report_notices(reply->submitted->notices, reply->submitted->n_notices);
+    if (submit->test_only)
+        show_forecast(reply->submitted);
+    *job_id = reply->submitted->job_id;
+    return ERR_NONE;
+}

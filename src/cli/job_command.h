@@ -1,0 +1,55 @@
+/* job_command.h - what sbatch, srun and salloc share: reading their options, and describing a job.
+ */
+#ifndef CLI_JOB_COMMAND_H
+#define CLI_JOB_COMMAND_H
+
+#include "cli/slurm_common.h"
+#include "dialect/slurm/command_options.h"
+#include "dialect/slurm/request.h"
+
+/* All that the calls below make lives in its arena. It must not move. */
+struct job_command {
+    struct slurm_job_options options; /* first: see job_options.h */
+    struct slurm_common common;
+    struct option_table table;
+    struct arena arena;
+    char **words; /* the whole command line */
+    size_t word_count;
+    char **operands; /* NULL-ended */
+    size_t operand_count;
+};
+
+/* Reads the command line into a zeroed command, whose arena the caller frees. */
+MUST_USE enum err_code job_command_begin(struct job_command *command, enum slurm_command which,
+                                         int argc, char **argv, struct err *err);
+
+MUST_USE enum err_code job_command_read_variables(struct job_command *command, struct err *err);
+
+/* Reports a failure of either, and gives the status to exit with. */
+int job_command_refuse(struct job_command *command, const struct err *err);
+
+/* Fills in what a request is built from. */
+MUST_USE enum err_code job_command_open_request(struct job_command *command,
+                                                struct slurm_request *request, struct err *err);
+
+/* Adds the facts about the submitter, and the name unless the job has one. */
+void job_command_describe(struct job_command *command, JobRequest *job, const char *name);
+
+/* Puts the options that only steps act on into this process's environment, for srun to find. */
+void job_command_leave_for_steps(const struct job_command *command);
+
+/* Shows the notices, and with --verbose the options in force. */
+void job_command_show_options(struct job_command *command);
+
+/* Reports a request that could not be built, and gives the status to exit with. */
+int job_command_reject(const struct slurm_request *request, const char *context,
+                       const struct err *err);
+
+/* Submits, and shows the controller's notices, and the forecast of --test-only. */
+MUST_USE enum err_code job_command_submit(struct job_command *command, Submit *submit,
+                                          uint64_t *job_id, struct err *err);
+
+/* The words with blanks between. For the record only, so a long line is cut. */
+char *job_command_line(struct arena *arena, const char *first, char *const *rest, size_t count);
+
+#endif
