@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <libgen.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -47,24 +48,42 @@ static enum err_code refuse_to_replace(const FileCopy *copy, struct err *err)
     return err_set(err, ERR_INVALID, "%s: File exists; --force would replace it", copy->path);
 }
 
+static bool hold_the_same(const char *first_path, const char *second_path)
+{
+    AUTO_CLOSE int first = open(first_path, O_RDONLY | O_CLOEXEC);
+    AUTO_CLOSE int second = open(second_path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    char pieces[2][PIECE_BYTES];
+    for (ssize_t got = 1; got > 0;) {
+        got = read(first, pieces[0], PIECE_BYTES);
+        if (got < 0 || read(second, pieces[1], PIECE_BYTES) != got ||
+            memcmp(pieces[0], pieces[1], (size_t)got) != 0)
+            return false;
+    }
+    return true;
+}
+
 static enum err_code put_in_place(const FileCopy *copy, const char *draft, struct err *err)
 {
     /* Network file systems lack RENAME_NOREPLACE, but have links. */
     if ((copy->replace ? rename(draft, copy->path) : link(draft, copy->path)) == 0)
         return ERR_NONE;
-    return errno == EEXIST && !copy->replace ? refuse_to_replace(copy, err)
-                                             : err_sys(err, "cannot create %s", copy->path);
+    if (errno != EEXIST || copy->replace)
+        return err_sys(err, "cannot create %s", copy->path);
+    return hold_the_same(draft, copy->path) ? ERR_NONE : refuse_to_replace(copy, err);
+}
+
+enum err_code copy_check(const FileCopy *copy, struct err *err)
+{
+    struct stat present;
+    if (stat(copy->path, &present) < 0)
+        return ERR_NONE;
+    if (!S_ISREG(present.st_mode))
+        return err_set(err, ERR_INVALID, "%s is there, and is not a plain file", copy->path);
+    return copy->replace ? ERR_NONE : refuse_to_replace(copy, err);
 }
 
 enum err_code copy_store(const FileCopy *copy, int input, struct err *err)
 {
-    struct stat present;
-    if (stat(copy->path, &present) == 0) {
-        if (!S_ISREG(present.st_mode))
-            return err_set(err, ERR_INVALID, "%s is there, and is not a plain file", copy->path);
-        if (!copy->replace)
-            return refuse_to_replace(copy, err);
-    }
     AUTO_FREE char *path = xstrdup(copy->path);
     AUTO_FREE char *draft = xasprintf("%s/.drover-copy.XXXXXX", dirname(path));
     AUTO_CLOSE int file = mkostemp(draft, O_CLOEXEC);

@@ -17,6 +17,7 @@
 #include "net/tether.h"
 #include "step/become.h"
 #include "step/child.h"
+#include "step/copy.h"
 #include "step/inlets.h"
 #include "step/outlets.h"
 #include "step/pty.h"
@@ -163,7 +164,7 @@ static enum err_code prepare_node(struct tasks *tasks, struct mpi_host host, str
     if (chdir(place->plan->work_folder) < 0)
         return err_sys(err, "cannot enter the working directory %s", place->plan->work_folder);
     if (place->plan->copy)
-        return ERR_NONE;
+        return copy_check(place->plan->copy, err);
     struct mpi_setup setup = {
         place->setup->step,   place->setup->share,     offer_named(place->plan->mpi),
         place->start->secret, place_tmp_folder(place), host};

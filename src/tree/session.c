@@ -41,6 +41,7 @@ struct session {
     struct display *display;
     int window_changes;
     bool told_closed[STDERR_FILENO + 1];
+    size_t nodes_started;
     bool has_given_up;
     bool is_killing;
     Outcome outcome;
@@ -166,6 +167,12 @@ static bool kill_tasks(struct session *session)
     return true;
 }
 
+static void on_start(struct session *session, const NodeStarted *started)
+{
+    session->nodes_started++;
+    TELL(session, node_started, started->node);
+}
+
 static void on_exit_of_task(struct session *session, const TaskExit *exit)
 {
     /* The others may well fail for the loss of the first, before the signal reaches them. */
@@ -216,7 +223,7 @@ static void take(struct session *session, const Up *up)
     else if (up->body_case == UP__BODY_ABORT)
         on_abort(session, up->abort);
     else if (up->body_case == UP__BODY_STARTED && up->started->node < nodes)
-        TELL(session, node_started, up->started->node);
+        on_start(session, up->started);
     else if (up->body_case == UP__BODY_WARNING)
         TELL(session, warning, up->warning);
 }
@@ -297,6 +304,13 @@ static void watch_errands(struct session *session)
     }
 }
 
+/* No node may finish a copy before every node has looked whether the file was there. */
+static bool holds_input_back(const struct session *session)
+{
+    return session->setup.plan->copy &&
+           session->nodes_started < session->setup.granted->step->n_shares;
+}
+
 static bool is_over(struct session *session)
 {
     return session->has_given_up || (session->root.is_done && display_finish(session->display) &&
@@ -309,7 +323,8 @@ enum err_code session_run(struct session *session, struct err *err)
         if (session->setup.plan->pty)
             terminal_make_raw();
         branch_watch(&session->root, &session->loop);
-        feeder_watch(&session->feeder, &session->loop);
+        if (!holds_input_back(session))
+            feeder_watch(&session->feeder, &session->loop);
         display_watch(session->display, &session->loop);
         loop_watch(&session->loop, session->window_changes, POLLIN, send_window, session);
         watch_errands(session);

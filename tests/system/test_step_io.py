@@ -354,7 +354,7 @@ def test_sbcast(cluster):
     source.write_bytes(os.urandom(5 * MIB))
     source.chmod(0o775)
     os.utime(source, ns=(10**18, 10**18 + 5))
-    job = cluster.submit(wrap=cluster.gate())
+    job = cluster.submit("-N2", wrap=cluster.gate())
     cluster.wait_for_state(job, "RUNNING")
     cluster.run("sbcast", "-j", job, "-p", "source", copy)
     assert (copy.stat().st_mode & 0o777, copy.stat().st_mtime_ns) == (0o775, 10**18 + 5)
