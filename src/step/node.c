@@ -13,8 +13,10 @@
 #include "tree/redirect.h"
 
 enum {
-    /* Once the step is to end, how long a broken link is still waited for. */
-    LAST_PATIENCE_MS = 3000,
+    /* How long a broken link is still waited for, once the step is to end. Only a time limit can
+     * bring that order while the agent is away. */
+    LAST_PATIENCE_MS = 1500,
+    PATIENCE_AT_TIME_LIMIT_MS = 10000,
     INPUT_REPORT_BYTES = 256 << 10,
 };
 
@@ -39,6 +41,7 @@ struct node {
     uint64_t input_reported;
 
     bool has_lost_shepherd;
+    int64_t patience_ms;
     int64_t ordered_to_end_ms; /* these are 0 until it happens */
     int64_t done_ms;
 };
@@ -234,9 +237,9 @@ static bool has_run_out(struct node *node, int64_t since_ms)
 {
     if (!since_ms)
         return false;
-    if (clock_steady_ms() >= since_ms + LAST_PATIENCE_MS)
+    if (clock_steady_ms() >= since_ms + node->patience_ms)
         return true;
-    loop_wake_at(&node->loop, since_ms + LAST_PATIENCE_MS);
+    loop_wake_at(&node->loop, since_ms + node->patience_ms);
     return false;
 }
 
@@ -257,8 +260,10 @@ static bool is_over(struct node *node)
                                               has_run_out(node, node->done_ms)));
 }
 
-static void heed_order_to_end(struct node *node)
+static void heed_order_to_end(struct node *node, StepEndCause cause)
 {
+    if (cause == STEP_END_CAUSE__STEP_TIMED_OUT)
+        node->patience_ms = PATIENCE_AT_TIME_LIMIT_MS;
     node->ordered_to_end_ms = clock_steady_ms();
     /* A copy is deaf to the shepherd's SIGTERM, and ends with its input. */
     if (node->tasks && node->place.plan->copy)
@@ -274,7 +279,7 @@ static void hear_shepherd(void *context)
     else if (event.news == TETHER_SIGNAL && node->tasks)
         tasks_obey(node->tasks, DOWN(SIGNAL, .signal = (uint32_t)event.signal));
     else if (event.news == TETHER_END && !node->ordered_to_end_ms)
-        heed_order_to_end(node);
+        heed_order_to_end(node, event.cause);
     else if (event.news == TETHER_BROKEN)
         node->has_lost_shepherd = true;
 }
@@ -299,6 +304,7 @@ void node_run(const StepSetup *setup)
         .place = {setup, setup->step->shares[setup->share],
                   .open_files = io_raise_open_file_limit()},
         .callers = callers_new(),
+        .patience_ms = LAST_PATIENCE_MS,
         .children = xcalloc(0, sizeof(struct child)),
     };
     for (;;) {

@@ -200,7 +200,7 @@ def test_the_loss_of_a_nodes_drover_step_is_reported(cluster):
 def test_three_levels_with_few_connections_from_each(make_cluster):
     cluster = make_cluster(FORTY_NODES)
     code = 'sockets=$(ls -l /proc/$PPID/fd | grep -c socket); read -r word; echo $word $sockets'
-    shown = cluster.out("srun", "-l", "-N40", "sh", "-c", code, input="hello\n")
+    shown = cluster.run("srun", "-l", "-N40", "sh", "-c", code, input="hello\n").stdout
     rows = [line.split() for line in lines(shown)]
     assert [row[:2] for row in rows] == [[f"{rank}:", "hello"] for rank in range(40)]
     assert max(int(row[2]) for row in rows) < 24
