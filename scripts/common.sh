@@ -8,13 +8,13 @@ export PYTHON=/usr/bin/python3
 
 declare -A packages=(
   [build]="gcc libc6-dev cmake ninja-build pkg-config protobuf-c-compiler libevent-dev
-    libglib2.0-dev libhwloc-dev libpmix-dev
+    libglib2.0-dev libhwloc-dev libpam0g-dev libpmix-dev
     libprotobuf-c-dev libsqlite3-dev libssl-dev libxxhash-dev
     libyaml-dev"
   [lint]="binutils clang-format clang-tidy flake8 libcmocka-dev mypy python3 shellcheck"
   [test]="libmpich-dev libopenmpi-dev libpmi2-0-dev mpich openmpi-bin
     iproute2 libcmocka-dev mount passwd procps python3 python3-pytest python3-pytest-xdist
-    strace util-linux"
+    openssh-client openssh-server strace util-linux"
   [bench]="python3"
   [slurm]="mariadb-server munge slurm-wlm slurmdbd"
 )

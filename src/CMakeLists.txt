@@ -64,7 +64,24 @@ drover_program(drover cli)
 # Relocating its tables would be a tenth of a command's time. It has no privilege to protect.
 target_link_options(drover PRIVATE -no-pie)
 
-foreach(command sacct salloc sattach sbatch sbcast scancel scontrol sinfo squeue srun)
+foreach(command sacct salloc sattach sbatch sbcast scancel scontrol sinfo squeue srun sstat)
     add_custom_command(TARGET drover POST_BUILD
         COMMAND ${CMAKE_COMMAND} -E create_symlink drover $<TARGET_FILE_DIR:drover>/${command})
 endforeach()
+
+# sshd loads this, so it has position-independent copies of what it uses, and no sanitizer.
+find_path(PAM_HEADERS security/pam_modules.h)
+if(PAM_HEADERS)
+    file(GLOB pam_sources CONFIGURE_DEPENDS pam/*.c base/*.c)
+    add_library(pam_drover MODULE ${pam_sources} ${schema_code}
+        model/wire.c net/dial.c net/frame.c net/unix.c)
+    add_dependencies(pam_drover drover_schema)
+    set_target_properties(pam_drover PROPERTIES PREFIX "" C_VISIBILITY_PRESET hidden
+        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+    target_include_directories(pam_drover PRIVATE . ${generated} ${protobuf_INCLUDE_DIRS})
+    target_compile_options(pam_drover PRIVATE -fno-sanitize=all -ffunction-sections -fdata-sections)
+    target_link_options(pam_drover PRIVATE -fno-sanitize=all LINKER:-z,defs LINKER:--gc-sections)
+    target_link_libraries(pam_drover PRIVATE pam ${protobuf_LINK_LIBRARIES})
+else()
+    message(WARNING "PAM's headers were not found, so pam_drover is not built.")
+endif()

@@ -172,9 +172,9 @@ static enum err_code hand_over(void *context, const AttemptId *id, const ToAgent
     return ERR_NONE;
 }
 
-static void list_attempts(void *context, struct arena *arena, NodeReply *reply)
+static void list_attempts(void *context, uint32_t uid, struct arena *arena, NodeReply *reply)
 {
-    shepherds_list(((struct agent *)context)->shepherds, arena, reply);
+    shepherds_list(((struct agent *)context)->shepherds, uid, arena, reply);
 }
 
 static enum err_code serve(struct daemon *daemon, struct err *err)

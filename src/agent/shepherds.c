@@ -35,6 +35,8 @@ struct link {
     struct event *search;    /* a timer, made when first needed */
     struct buf unsent;       /* frames that came while there was no connection */
     bool ended;
+    bool owner_is_known;
+    uint32_t owner;
 };
 
 static void on_frame(void *context, const void *body, size_t length);
@@ -164,6 +166,9 @@ enum err_code shepherds_start(struct shepherds *shepherds, const AttemptId *id,
         return err_sys(err, "cannot create %s", path.text);
     struct link *link = add_link(shepherds, id);
     link->channel = channel_new(shepherds->loop, fd, &handlers, link);
+    const Owner *owner = launch->launch->job->owner;
+    link->owner_is_known = owner != NULL;
+    link->owner = owner ? owner->uid : 0;
     channel_send(link->channel, launch);
     spawner_request(shepherds->spawner, io_take(&listener));
     return ERR_NONE;
@@ -192,13 +197,14 @@ bool shepherds_hand_over(struct shepherds *shepherds, const AttemptId *id, const
            channel_send_passing(link->channel, message, connection);
 }
 
-void shepherds_list(const struct shepherds *shepherds, struct arena *arena, NodeReply *reply)
+void shepherds_list(const struct shepherds *shepherds, uint32_t uid, struct arena *arena,
+                    NodeReply *reply)
 {
     GHashTableIter links;
     g_hash_table_iter_init(&links, shepherds->links);
     for (gpointer value = NULL; g_hash_table_iter_next(&links, NULL, &value);) {
         struct link *link = value;
-        if (!link->ended)
+        if (!link->ended && (!link->owner_is_known || link->owner == uid))
             ARENA_PUSH(arena, reply->attempts, reply->n_attempts, &link->id);
     }
 }

@@ -39,8 +39,9 @@ void shepherds_tell(struct shepherds *shepherds, const AttemptId *id, const ToAg
 bool shepherds_hand_over(struct shepherds *shepherds, const AttemptId *id, const ToAgent *message,
                          int connection);
 
-/* Adds the attempts that have not ended. */
-void shepherds_list(const struct shepherds *shepherds, struct arena *arena, NodeReply *reply);
+/* Adds the attempts that have not ended, unless they are known to be another user's. */
+void shepherds_list(const struct shepherds *shepherds, uint32_t uid, struct arena *arena,
+                    NodeReply *reply);
 
 /* Removes an ended attempt's files, and lets its shepherd go. */
 void shepherds_erase(struct shepherds *shepherds, const AttemptId *id);

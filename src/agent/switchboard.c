@@ -13,13 +13,14 @@
 #include "model/wire.h"
 #include "net/acceptor.h"
 #include "net/dial.h"
+#include "net/loads.h"
 #include "net/unix.h"
 #include "tls/dial.h"
 #include "tls/listener.h"
 
 enum {
-    MOST_HELD_BYTES = 2 * LIMIT_FRAME_BYTES, /* of one party's calls that are not yet through */
-    /* Of the limit on open files, for one party's connections. Each takes two descriptors. */
+    /* Of the limit on open files, for one user's or node's connections. Each takes two descriptors.
+     */
     USER_FRACTION = 16,
     PEER_FRACTION = 8,
 };
@@ -33,45 +34,33 @@ struct switchboard {
     struct acceptor *acceptor;
     struct tls_listener *listener;
     GHashTable *lines;
-    GHashTable *parties; /* by name */
-    size_t open_files;
-};
-
-/* A user of this host, or another node. They last as long as the board. */
-struct party {
-    char *name;
-    size_t lines;
-    size_t held_bytes;
-    struct log_gate gate;
+    struct loads *users;
+    struct loads *peers; /* by the quarks of their names */
+    struct log_gate crowding;
 };
 
 struct line {
     struct switchboard *board;
-    struct party *party;
+    char *who;
+    struct load load;
     struct tls_holder peer;
     struct route_caller caller;
     int fd; /* the call comes from here; -1 once it is handed over or spliced */
     struct event *readable;
     struct event *deadline;
     struct frame_reader call;
-    size_t held_bytes;
     struct tls_dial *dial;
     char *target;
     struct splice *splice;
 };
-
-static void hold(struct line *line, size_t bytes)
-{
-    line->party->held_bytes = line->party->held_bytes - line->held_bytes + bytes;
-    line->held_bytes = bytes;
-}
 
 static void forget_call(struct line *line)
 {
     event_del(line->readable);
     event_del(line->deadline);
     frame_reader_free(&line->call);
-    hold(line, 0);
+    struct err unused;
+    UNUSED enum err_code shrinking = load_hold(&line->load, 0, &unused);
     io_close(&line->fd);
 }
 
@@ -83,7 +72,8 @@ static void free_line(void *pointer)
     event_free(line->deadline);
     tls_dial_cancel(line->dial);
     splice_free(line->splice);
-    line->party->lines--;
+    load_end(&line->load);
+    free(line->who);
     free(line->target);
     free(line);
 }
@@ -98,8 +88,8 @@ static void finish_call(struct line *line)
 
 static void refuse(struct line *line, const struct err *err)
 {
-    if (err->code == ERR_DENIED && log_gate_admits(&line->party->gate, line->party->name))
-        log_warning("refused a call from %s: %s", line->party->name, err->message);
+    if (err->code == ERR_DENIED && log_gate_admits(load_log_gate(&line->load), line->who))
+        log_warning("refused a call from %s: %s", line->who, err->message);
     dial_refuse(line->fd, err);
     finish_call(line);
 }
@@ -107,7 +97,7 @@ static void refuse(struct line *line, const struct err *err)
 static void on_splice_ended(void *context, const char *trouble)
 {
     struct line *line = context;
-    if (*trouble && log_gate_admits(&line->party->gate, line->party->name))
+    if (*trouble && log_gate_admits(load_log_gate(&line->load), line->who))
         log_warning("lost a stream with node %s: %s", line->target ? line->target : line->peer.name,
                     trouble);
     g_hash_table_remove(line->board->lines, line);
@@ -173,22 +163,8 @@ static enum err_code put_through(struct line *line, ProtobufCBinaryData packed, 
     if (call->body_case != NODE_CALL__BODY_LIST_ATTEMPTS)
         return err_set(err, ERR_UNSUPPORTED, "this agent does not know the call");
     NodeReply reply = NODE_REPLY__INIT;
-    board->hooks.list(board->hooks.context, &arena, &reply);
+    board->hooks.list(board->hooks.context, call->list_attempts, &arena, &reply);
     dial_answer(line->fd, &reply);
-    return ERR_NONE;
-}
-
-static enum err_code check_load(const struct line *line, struct err *err)
-{
-    const struct party *party = line->party;
-    size_t most = line->board->open_files / (line->caller.peer ? PEER_FRACTION : USER_FRACTION);
-    if (party->lines > most)
-        return err_set(err, ERR_TRY_LATER,
-                       "%s has %zu connections to this agent, which is the most", party->name,
-                       most);
-    if (party->held_bytes > MOST_HELD_BYTES)
-        return err_set(err, ERR_TRY_LATER, "%s has over %d bytes of calls waiting at this agent",
-                       party->name, MOST_HELD_BYTES);
     return ERR_NONE;
 }
 
@@ -197,7 +173,6 @@ static enum err_code read_call(struct line *line, const void **body, size_t *len
                                struct err *err)
 {
     for (;;) {
-        TRY(check_load(line, err));
         enum frame_status status = frame_reader_next(&line->call, body, length);
         if (status == FRAME_TOO_BIG)
             return err_set(err, ERR_TOO_BIG, "a call may have %d bytes", LIMIT_FRAME_BYTES);
@@ -208,7 +183,7 @@ static enum err_code read_call(struct line *line, const void **body, size_t *len
             return ERR_NONE;
         if (got <= 0)
             return err_set(err, ERR_INVALID, "the call was cut short");
-        hold(line, line->call.bytes.len);
+        TRY(load_hold(&line->load, line->call.bytes.len, err));
     }
 }
 
@@ -232,45 +207,37 @@ static void on_deadline(UNUSED evutil_socket_t fd, UNUSED short what, void *cont
     refuse(context, &err);
 }
 
-static void free_party(void *pointer)
+/* Takes over `who` and the load. */
+static struct line *add_line(struct switchboard *board, int fd, char *who, struct load load)
 {
-    struct party *party = pointer;
-    free(party->name);
-    free(party);
-}
-
-static struct line *add_line(struct switchboard *board, int fd, const char *party_name)
-{
-    struct party *party = g_hash_table_lookup(board->parties, party_name);
-    if (!party) {
-        party = xcalloc(1, sizeof *party);
-        party->name = xstrdup(party_name);
-        g_hash_table_insert(board->parties, party->name, party);
-    }
-    party->lines++;
     struct line *line = xmalloc(sizeof *line);
     *line = (struct line){
         .board = board,
-        .party = party,
+        .load = load,
         .fd = fd,
         .readable = event_new(board->loop, fd, EV_READ | EV_PERSIST, on_readable, line),
         .deadline = evtimer_new(board->loop, on_deadline, line),
     };
+    line->who = who;
     event_add(line->readable, NULL);
     evtimer_add(line->deadline, &call_patience);
     g_hash_table_add(board->lines, line);
     return line;
 }
 
-static void on_local_caller(void *board, int fd)
+static void on_local_caller(void *context, int fd)
 {
-    struct ucred caller;
-    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &caller, &(socklen_t){sizeof caller}) < 0) {
+    struct switchboard *board = context;
+    struct ucred caller = {.uid = (uid_t)-1};
+    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &caller, &(socklen_t){sizeof caller});
+    struct load load;
+    struct err err;
+    if (load_begin(&load, board->users, caller.uid, &err) != ERR_NONE) {
+        dial_refuse(fd, &err);
         close(fd);
         return;
     }
-    AUTO_FREE char *name = xasprintf("uid %u", caller.uid);
-    struct line *line = add_line(board, fd, name);
+    struct line *line = add_line(board, fd, xasprintf("uid %u", caller.uid), load);
     line->caller.uid = caller.uid;
     on_readable(fd, EV_READ, line);
 }
@@ -278,19 +245,22 @@ static void on_local_caller(void *board, int fd)
 static void on_peer(void *context, struct tls_session *session)
 {
     struct switchboard *board = context;
+    const struct tls_holder *peer = tls_peer(session);
+    struct load load = {0};
+    struct err err;
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) < 0) {
+    if (load_begin(&load, board->peers, g_quark_from_string(peer->name), &err) != ERR_NONE ||
+        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) < 0) {
+        if (log_gate_admits(&board->crowding, "other agents' connections"))
+            log_warning("node %s has too many connections, or this agent has", peer->name);
+        load_end(&load);
         tls_free(session);
         return;
     }
-    AUTO_FREE char *name = xasprintf("node %s", tls_peer(session)->name);
-    struct line *line = add_line(board, ends[0], name);
-    line->peer = *tls_peer(session);
+    struct line *line = add_line(board, ends[0], xasprintf("node %s", peer->name), load);
+    line->peer = *peer;
     line->caller = (struct route_caller){&line->peer, (uid_t)-1};
     line->splice = splice_new(board->loop, ends[1], session, NULL, on_splice_ended, line);
-    struct err err;
-    if (check_load(line, &err) != ERR_NONE)
-        on_splice_ended(line, err.message);
 }
 
 enum err_code switchboard_new(struct event_base *loop, struct credentials *credentials,
@@ -314,8 +284,8 @@ enum err_code switchboard_new(struct event_base *loop, struct credentials *crede
         .hooks = hooks,
         .acceptor = acceptor_new(loop, fd, on_local_caller, board),
         .lines = g_hash_table_new_full(NULL, NULL, free_line, NULL),
-        .parties = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_party),
-        .open_files = open_files.rlim_max,
+        .users = loads_new(open_files.rlim_max / USER_FRACTION),
+        .peers = loads_new(open_files.rlim_max / PEER_FRACTION),
     };
     if (port >= 0)
         board->listener = tls_listener_new(loop, io_take(&port), credentials, &handlers, board);
@@ -330,6 +300,7 @@ void switchboard_free(struct switchboard *board)
     tls_listener_free(board->listener);
     acceptor_free(board->acceptor);
     g_hash_table_destroy(board->lines);
-    g_hash_table_destroy(board->parties);
+    loads_free(board->users);
+    loads_free(board->peers);
     free(board);
 }

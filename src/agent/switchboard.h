@@ -19,8 +19,8 @@ struct switchboard_hooks {
     /* Sends the message, with a copy of `connection`, to the attempt's shepherd. */
     enum err_code (*hand_over)(void *context, const AttemptId *id, const ToAgent *message,
                                int connection, struct err *err);
-    /* Adds the attempts that have not ended. */
-    void (*list)(void *context, struct arena *arena, NodeReply *reply);
+    /* Adds the attempts that have not ended, unless they are known to be another user's. */
+    void (*list)(void *context, uint32_t uid, struct arena *arena, NodeReply *reply);
     void *context;
 };
 

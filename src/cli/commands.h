@@ -15,6 +15,7 @@ command_fn scontrol_main;
 command_fn sinfo_main;
 command_fn squeue_main;
 command_fn srun_main;
+command_fn sstat_main;
 
 /* Subcommands of `drover`; argv[0] is their own name. */
 command_fn drover_wait_main;

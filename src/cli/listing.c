@@ -98,3 +98,13 @@ void listing_print(struct listing *listing, const struct slurm_order *order,
     }
     write_out(out);
 }
+
+void listing_print_field_names(const struct slurm_fields *fields)
+{
+    const size_t on_a_line = 4;
+    size_t count = fields->count;
+    for (size_t i = 0; i < count; i++) {
+        bool ends_line = (i + 1) % on_a_line == 0 || i + 1 == count;
+        printf("%-19s%c", fields->items[i].name, ends_line ? '\n' : ' ');
+    }
+}

@@ -35,4 +35,7 @@ void listing_add_steps(struct listing *listing, const struct selection *selectio
 void listing_print(struct listing *listing, const struct slurm_order *order,
                    struct slurm_layout *layout, struct buf *out);
 
+/* For --helpformat. */
+void listing_print_field_names(const struct slurm_fields *fields);
+
 #endif

@@ -14,7 +14,7 @@ static const struct {
     {"sacct", sacct_main},       {"salloc", salloc_main}, {"sattach", sattach_main},
     {"sbatch", sbatch_main},     {"sbcast", sbcast_main}, {"scancel", scancel_main},
     {"scontrol", scontrol_main}, {"sinfo", sinfo_main},   {"squeue", squeue_main},
-    {"srun", srun_main},
+    {"srun", srun_main},         {"sstat", sstat_main},
 };
 
 static command_fn *find_command(const char *name)

@@ -9,18 +9,8 @@
 #include "net/client.h"
 
 enum {
-    FIELDS_ON_A_LINE = 4,
-    SCRIPT_RULE_WIDTH = 80,
+    SCRIPT_RULE_WIDTH = 80
 };
-
-static void list_fields(void)
-{
-    size_t count = slurm_history_fields.count;
-    for (size_t i = 0; i < count; i++) {
-        bool ends_line = (i + 1) % FIELDS_ON_A_LINE == 0 || i + 1 == count;
-        printf("%-19s%c", slurm_history_fields.items[i].name, ends_line ? '\n' : ' ');
-    }
-}
 
 static void tell_window(const struct slurm_history_filter *history)
 {
@@ -144,7 +134,7 @@ int sacct_main(int argc, char **argv)
     if (slurm_common_finishes(&options.common, &sacct_option_table, "[OPTION]...", &status))
         return status;
     if (options.lists_fields) {
-        list_fields();
+        listing_print_field_names(&slurm_history_fields);
         return EXIT_SUCCESS;
     }
     if (options.verbose)

@@ -22,6 +22,7 @@ static const struct {
     [OPERATION_REDIRECT_JOB] = {ROLE_JOB_OWNER | ROLE_ADMINISTRATOR, "change its folder or files"},
     [OPERATION_START_STEP] = {ROLE_JOB_OWNER, "start a step in it"},
     [OPERATION_JOIN_STEP] = {ROLE_JOB_OWNER, "reach its steps"},
+    [OPERATION_MEASURE_JOB] = {ROLE_JOB_OWNER | STAFF, "see what it is using"},
     [OPERATION_DRIVE_JOB] = {ROLE_JOB_OWNER, "attend or finish it"},
     [OPERATION_SUSPEND_JOB] = {STAFF, "suspend or resume a job"},
     [OPERATION_RAISE_PRIORITY] = {STAFF, "raise a job's priority"},

@@ -14,6 +14,7 @@ enum operation {
     OPERATION_REDIRECT_JOB, /* to other files, which are opened with its owner's rights */
     OPERATION_START_STEP,
     OPERATION_JOIN_STEP,
+    OPERATION_MEASURE_JOB,
     OPERATION_DRIVE_JOB,
     OPERATION_SUSPEND_JOB,
     OPERATION_RAISE_PRIORITY,

@@ -11,6 +11,7 @@
 #include "core/ties.h"
 #include "model/job.h"
 #include "model/step.h"
+#include "model/wire.h"
 
 static enum err_code find_own(const struct core *core, const struct caller *caller, uint64_t id,
                               enum operation operation, struct job **job, struct err *err)
@@ -24,42 +25,40 @@ static enum err_code find_own(const struct core *core, const struct caller *call
     return ERR_NO_SUCH_JOB;
 }
 
-static enum err_code join_script(struct core *core, peer_id peer, struct job *job, struct err *err)
+static void add_share(Step *step, const Job *job, uint32_t position, struct arena *arena)
+{
+    StepShare *share = wire_new(arena, &step_share__descriptor);
+    share->node = job->placement->shares[position]->node;
+    share->position = position;
+    ARENA_PUSH(arena, step->shares, step->n_shares, share);
+}
+
+static enum err_code grant_measuring(struct core *core, const struct caller *caller,
+                                     struct job *job, const JoinStep *asked, struct err *err)
 {
     const Job *record = &job->record;
-    if (record->request->interactive)
-        return err_set(err, ERR_NO_SUCH_JOB, "job %" PRIu64 " has no script", record->id);
     if (!job_state_is_active(record->state))
         return err_set(err, job_state_is_final(record->state) ? ERR_JOB_ENDED : ERR_JOB_NOT_RUNNING,
-                       "the script of job %" PRIu64 " is not running", record->id);
-    StepShare share = STEP_SHARE__INIT;
-    share.node = record->placement->shares[0]->node;
-    share.ranks = &(uint32_t){0};
-    share.n_ranks = 1;
-    Chunk chunk = CHUNK__INIT;
-    StepRequest request = STEP_REQUEST__INIT;
-    request.chunk = &chunk;
+                       "job %" PRIu64 " is not running", record->id);
+    struct step *one = NULL;
+    if (!asked->whole_job && asked->step != BATCH_STEP)
+        TRY(step_look_up(job, asked->step, &one, err));
+    AUTO_ARENA struct arena arena = {0};
     Step step = STEP__INIT;
     step.job_id = record->id;
     step.attempt = record->attempt;
     step.id = BATCH_STEP;
-    step.uid = record->owner->uid;
-    step.request = &request;
-    step.shares = &(StepShare *){&share};
-    step.n_shares = 1;
-    step.state = JOB_STATE__RUNNING;
-    step.start_ms = record->start_ms;
-    step.task_count = 1;
-    step.cpu_count = record->placement->shares[0]->cpus;
-    step_queue_grant(core, peer, job, &step);
+    step.uid = caller->identity->uid;
+    size_t count = asked->whole_job ? record->placement->n_shares : 1;
+    for (uint32_t i = 0; i < (one ? one->record->n_shares : count); i++)
+        add_share(&step, record, one ? one->record->shares[i]->position : i, &arena);
+    step_queue_grant(core, caller->peer, job, &step);
     return ERR_NONE;
 }
 
 static enum err_code join(struct core *core, peer_id peer, struct job *job, uint32_t id,
                           struct err *err)
 {
-    if (id == BATCH_STEP)
-        return join_script(core, peer, job, err);
     struct step *step = NULL;
     TRY(step_look_up(job, id, &step, err));
     step_queue_grant(core, peer, job, step->record);
@@ -96,6 +95,10 @@ enum err_code step_calls_answer(struct core *core, const struct caller *caller, 
         TRY(find_own(core, caller, call->create_step->job_id, OPERATION_START_STEP, &job, err));
         return step_queue_add(core, caller->peer, job, call, err);
     case CALL__BODY_JOIN_STEP:
+        if (call->join_step->measure) {
+            TRY(find_own(core, caller, call->join_step->job_id, OPERATION_MEASURE_JOB, &job, err));
+            return grant_measuring(core, caller, job, call->join_step, err);
+        }
         TRY(find_own(core, caller, call->join_step->job_id, OPERATION_JOIN_STEP, &job, err));
         return join(core, caller->peer, job, call->join_step->step, err);
     case CALL__BODY_ATTEND:

@@ -51,6 +51,7 @@ struct dial {
 void dial_start(struct dial *dial, const char *node_socket, const Grant *grant, uint32_t share);
 void dial_start_call(struct dial *dial, const char *node_socket, const NodeCall *call);
 void dial_free(struct dial *dial);
+#define AUTO_DIAL __attribute__((cleanup(dial_free)))
 
 /* Call at once, and then whenever the descriptor is ready. A refusal fills `err`. */
 enum dial_state dial_advance(struct dial *dial, struct err *err);

@@ -6,6 +6,7 @@
 
 #include "base/io.h"
 #include "base/log.h"
+#include "model/step.h"
 #include "model/wire.h"
 #include "net/dial.h"
 #include "net/unix.h"
@@ -16,7 +17,7 @@ static bool is_for(const Launch *launch, const Step *step, uint32_t share)
 {
     const Job *job = launch->job;
     return step && step->job_id == job->id && step->attempt == job->attempt &&
-           step->uid == job->owner->uid && share < step->n_shares &&
+           (step->uid == job->owner->uid || step->id == BATCH_STEP) && share < step->n_shares &&
            strcmp(step->shares[share]->node, job->placement->shares[launch->position]->node) == 0;
 }
 
@@ -28,11 +29,13 @@ static enum err_code answer_dial(struct steps *steps, bool script_is_running, co
         wire_unpack(&arena, &step__descriptor, dial->grant->step.data, dial->grant->step.len);
     if (!is_for(steps->launch, step, dial->share))
         return err_set(err, ERR_DENIED, "the grant is not for this job, user and node");
+    if (!dial->measure && step->id == BATCH_STEP)
+        return err_set(err, ERR_DENIED, "the grant is only for measuring");
     if (!dial->measure)
         return steps_connect(steps, dial->grant, step, dial->share, connection, err);
     NodeReply reply = NODE_REPLY__INIT;
     if (script_is_running)
-        usage_add(&reply, steps->containment, PART_SCRIPT, 1, 0, &arena);
+        usage_add(&reply, steps->containment, PART_SCRIPT, 1, &arena);
     steps_measure(steps, &arena, &reply);
     dial_answer(connection, &reply);
     return ERR_NONE;
@@ -44,8 +47,11 @@ static enum err_code take_in(const struct steps *steps, int connection, struct e
     if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &guest, &(socklen_t){sizeof guest}) < 0)
         return err_sys(err, "cannot tell who is logging in");
     AUTO_CLOSE int mounts = -1;
-    TRY(containment_adopt(steps->containment, guest.pid, &mounts, err));
-    log_job(LOG_LEVEL_INFO, steps->launch->job->id, "its owner logged in, as pid %d", guest.pid);
+    enum err_code adopting = containment_adopt(steps->containment, guest.pid, &mounts, err);
+    if (adopting != ERR_NONE && adopting != ERR_UNSUPPORTED)
+        return adopting;
+    log_job(LOG_LEVEL_INFO, steps->launch->job->id, "its owner logged in, as pid %d%s", guest.pid,
+            adopting ? ", and stays outside it for want of cgroups" : "");
 
     AUTO_ARENA struct arena arena = {0};
     NodeReply reply = NODE_REPLY__INIT;

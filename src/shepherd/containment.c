@@ -9,6 +9,7 @@
 #include "model/job.h"
 #include "model/ulimits.h"
 #include "model/wire.h"
+#include "shepherd/keeper.h"
 #include "shepherd/part.h"
 #include "shepherd/space.h"
 
@@ -212,7 +213,7 @@ enum err_code containment_fork(struct containment *containment, int64_t id, pid_
     struct part *part = part_find(containment, id);
     if (part->cgroup)
         TRY(cgroup_fork(part->cgroup, pid, err));
-    else if ((*pid = fork()) < 0)
+    else if ((*pid = id >= 0 ? keeper_fork() : fork()) < 0)
         return err_sys(err, "cannot fork");
     if (*pid == 0)
         return ERR_NONE;

@@ -16,6 +16,7 @@
 #include "base/buf.h"
 #include "base/err.h"
 #include "model/agent.pb-c.h"
+#include "shepherd/census.h"
 #include "shepherd/node.h"
 
 /* A `part` is a step's id, or one of these. */
@@ -44,7 +45,8 @@ MUST_USE enum err_code containment_open_step(struct containment *containment, ui
 /* Once it is empty and measured. */
 void containment_close_step(struct containment *containment, uint32_t step);
 
-/* Like fork, for the first process of the script or of an open step: its leader. */
+/* Like fork, for the first process of the script or of an open step: its leader. For a step
+ * without a cgroup, the caller is given the pid of the leader's keeper, which ends as it does. */
 MUST_USE enum err_code containment_fork(struct containment *containment, int64_t part, pid_t *pid,
                                         struct err *err);
 
@@ -82,6 +84,9 @@ size_t containment_kill(struct containment *containment, int64_t part);
 /* False until the leader is reaped. The last process need not be the shepherd's child, so ask
  * again after a pause. Takes PART_WHOLE_JOB too. */
 bool containment_is_empty(struct containment *containment, int64_t part);
+
+/* Its processes, without steps' leaders. The caller frees them. */
+struct processes containment_list(struct containment *containment, int64_t part);
 
 /* Sets the CPU times, the peak memory and out_of_memory, so far or in all. */
 void containment_measure(struct containment *containment, int64_t part, Outcome *outcome);

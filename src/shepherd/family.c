@@ -58,7 +58,9 @@ struct processes family_list(struct family family)
     struct processes members = census_descendants(head, NULL, 0);
     size_t kept = 0;
     for (size_t i = 0; i < members.count; i++)
-        if (!pids_contain(family.spared, family.spared_count, members.items[i].pid))
+        if (!pids_contain(family.spared, family.spared_count, members.items[i].pid) &&
+            !(family.but_not_their_children &&
+              pids_contain(family.spared, family.spared_count, members.items[i].parent)))
             members.items[kept++] = members.items[i];
     members.count = kept;
     return members;

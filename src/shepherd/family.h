@@ -17,6 +17,7 @@ struct family {
     const pid_t *spared; /* left out, and usually their descendants too */
     size_t spared_count;
     bool keeps_their_descendants;
+    bool but_not_their_children;
 };
 
 /* Makes the caller a subreaper. */

@@ -1,4 +1,5 @@
 /* The calls of containment.h that signal a part's processes, or look for them. */
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/wait.h>
 
@@ -12,7 +13,6 @@ const struct cgroup *part_cgroup(const struct containment *containment, int64_t 
     return part ? part->cgroup : NULL;
 }
 
-/* What a step's leader leaves behind falls to the shepherd, and counts as the script's. */
 bool part_family(const struct containment *containment, int64_t id, struct family *family)
 {
     const struct part *part = part_find(containment, id);
@@ -23,6 +23,35 @@ bool part_family(const struct containment *containment, int64_t id, struct famil
     }
     *family = (struct family){part ? part->leader : 0};
     return family->head != 0;
+}
+
+/* For a job without cgroups, where each step's leader is the child of a keeper. */
+static struct family without_leaders(const struct containment *containment, int64_t id,
+                                     struct family family)
+{
+    if (id == PART_SCRIPT)
+        return family;
+    return (struct family){family.head, containment->step_leaders, containment->step_leader_count,
+                           .keeps_their_descendants = true, .but_not_their_children = true};
+}
+
+struct processes containment_list(struct containment *containment, int64_t id)
+{
+    const struct cgroup *cgroup = part_cgroup(containment, id);
+    struct family family;
+    if (!cgroup)
+        return part_family(containment, id, &family)
+                   ? family_list(without_leaders(containment, id, family))
+                   : (struct processes){0};
+    AUTO_PIDS struct pids members = cgroup_members(cgroup);
+    struct processes list = {xcalloc(members.count + 1, sizeof *list.items)};
+    for (size_t i = 0; i < members.count; i++) {
+        AUTO_FREE char *path = xasprintf("/proc/%d/stat", (int)members.items[i]);
+        if (!pids_contain(containment->step_leaders, containment->step_leader_count,
+                          members.items[i]))
+            list.count += census_read(AT_FDCWD, path, &list.items[list.count]);
+    }
+    return list;
 }
 
 /* The script goes first, so that it does not see a child die and run its next line. */
@@ -54,7 +83,7 @@ void containment_signal(struct containment *containment, int64_t id, int number)
     if (cgroup)
         signal_members(containment, cgroup, number);
     else if (part_family(containment, id, &family))
-        family_signal(family, number);
+        family_signal(without_leaders(containment, id, family), number);
 }
 
 void containment_terminate(struct containment *containment, int64_t id)
@@ -66,7 +95,9 @@ void containment_terminate(struct containment *containment, int64_t id)
         signal_members(containment, cgroup, SIGCONT);
         cgroup_freeze(cgroup, false);
     } else if (part_family(containment, id, &family)) {
-        family_terminate(family);
+        family_terminate(without_leaders(containment, id, family));
+        if (containment->step_leader_count > 0)
+            family_resume(family);
     }
     signal_step_leaders(containment, id, SIGCONT);
 }
@@ -86,12 +117,12 @@ void containment_freeze(struct containment *containment, int64_t id, bool frozen
     }
 }
 
-/* The leader is all that tells the step's processes from the others, so it goes last. */
+/* The keeper is all that tells the step's processes from the others, so it ends by itself. */
 static size_t kill_step_family(struct containment *containment, int64_t id, struct family family)
 {
     containment_freeze(containment, id, true);
     size_t count = family_kill(family);
-    kill(family.head, SIGKILL);
+    kill(family.head, SIGCONT);
     return count + 1;
 }
 

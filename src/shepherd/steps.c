@@ -130,7 +130,7 @@ void steps_measure(const struct steps *steps, struct arena *arena, NodeReply *re
 {
     for (const struct hosted_step *step = steps->running; step; step = step->next)
         if (step->id < FIRST_UNLISTED_STEP)
-            usage_add(reply, steps->containment, step->id, step->tasks, step->leader, arena);
+            usage_add(reply, steps->containment, step->id, step->tasks, arena);
 }
 
 static void wind_down(struct hosted_step *step, StepEndCause cause, int64_t kill_tasks_at_ms,

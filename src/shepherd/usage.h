@@ -6,8 +6,8 @@
 #include "model/dial.pb-c.h"
 #include "shepherd/containment.h"
 
-/* For a step, or PART_SCRIPT. The process `unlisted` is Drover's own, or 0. */
+/* For a step, or PART_SCRIPT. */
 void usage_add(NodeReply *reply, struct containment *containment, int64_t part, uint32_t tasks,
-               pid_t unlisted, struct arena *arena);
+               struct arena *arena);
 
 #endif
