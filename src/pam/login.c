@@ -1,5 +1,6 @@
 #include "pam/login.h"
 
+#include <errno.h>
 #include <sched.h>
 #include <unistd.h>
 

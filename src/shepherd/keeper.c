@@ -1,5 +1,6 @@
 #include "shepherd/keeper.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
