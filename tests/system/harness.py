@@ -43,6 +43,10 @@ def wait_until(condition, what="a condition", timeout=PATIENCE_S):
     return result
 
 
+def two_nodes_with(containment):
+    return re.sub(r"(?m)^containment:.*", f"containment: {containment}", TWO_NODES.read_text())
+
+
 def process_state(pid):
     """The kernel's letter for it, such as T for stopped; None once it has exited."""
     try:

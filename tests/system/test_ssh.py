@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from harness import TWO_NODES, is_alive, wait_until
+from harness import is_alive, two_nodes_with, wait_until
 from network import Namespaces, namespaces_work
 
 SSHD = "/usr/sbin/sshd"
@@ -57,8 +57,8 @@ def make_sshd(make_cluster, programs, users):
         pytest.skip("needs network and mount namespaces")
     made = []
 
-    def make(site=TWO_NODES):
-        made.append(Sshd(make_cluster(site)))
+    def make(containment="auto"):
+        made.append(Sshd(make_cluster(two_nodes_with(containment))))
         return made[-1].cluster, made[-1]
 
     yield make
@@ -126,7 +126,7 @@ def test_a_session_is_inside_the_newest_job_and_dies_with_it(make_sshd, users):
 
 
 def test_without_cgroups_a_session_gets_the_variables_alone(make_sshd, users):
-    cluster, sshd = make_sshd(TWO_NODES.read_text() + "containment: process\n")
+    cluster, sshd = make_sshd("process")
     job = start_job(cluster, users[0])
     assert sshd.out(users[0].name, "echo $SLURM_JOB_ID") == job
     assert "stays outside it for want of cgroups" in cluster.logs()

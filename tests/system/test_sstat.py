@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import TWO_NODES, is_alive
+from harness import is_alive, two_nodes_with
 
 WORK = """#!/usr/bin/python3
 import os, time
@@ -23,7 +23,7 @@ def table(cluster, fields, *arguments, **options):
 
 @pytest.mark.parametrize("containment", ["auto", "process"])
 def test_running_steps_are_measured_on_all_their_nodes(make_cluster, containment):
-    cluster = make_cluster(TWO_NODES.read_text() + f"containment: {containment}\n")
+    cluster = make_cluster(two_nodes_with(containment))
     cluster.script("work").write_text(WORK)
     job = cluster.submit("-N2", "--mem=400", wrap="srun true; srun ./work & "
                          "until [ -e pid0 ]; do sleep 0.05; done; "

@@ -8,13 +8,9 @@ from pathlib import Path
 import pytest
 
 from dialling import ERR_JOB_ENDED, ERR_TRY_LATER, create_step, dial
-from harness import TWO_NODES, is_alive, wait_until
+from harness import TWO_NODES, is_alive, two_nodes_with, wait_until
 
 both_containments = pytest.mark.parametrize("containment", ["auto", "process"])
-
-
-def site(containment):
-    return TWO_NODES.read_text() + f"containment: {containment}\n"
 
 
 def step_of(cluster, job, fields="State,ExitCode", step=0):
@@ -38,7 +34,7 @@ def stubborn_step(cluster):
 @both_containments
 def test_a_step_is_over_only_with_all_its_processes_if_its_leader_is_killed(make_cluster,
                                                                             containment):
-    cluster = make_cluster(site(containment))
+    cluster = make_cluster(two_nodes_with(containment))
     job, leader, processes = stubborn_step(cluster)
     os.kill(leader, signal.SIGKILL)
     wait_for_step_end(cluster, job)
@@ -49,7 +45,7 @@ def test_a_step_is_over_only_with_all_its_processes_if_its_leader_is_killed(make
 
 @both_containments
 def test_a_step_can_be_cancelled_while_its_leader_is_stopped(make_cluster, containment):
-    cluster = make_cluster(site(containment))
+    cluster = make_cluster(two_nodes_with(containment))
     job, leader, processes = stubborn_step(cluster)
     os.kill(leader, signal.SIGSTOP)
     cluster.run("scancel", f"{job}.0")
@@ -61,7 +57,7 @@ def test_a_step_can_be_cancelled_while_its_leader_is_stopped(make_cluster, conta
 
 @both_containments
 def test_what_a_step_leaves_behind_is_killed_but_not_the_scripts(make_cluster, containment):
-    cluster = make_cluster(site(containment))
+    cluster = make_cluster(two_nodes_with(containment))
     cluster.script("task", "setsid sleep 600 >/dev/null 2>&1 &", "echo $! >left")
     cluster.submit(wrap="(setsid sleep 600 & echo $! >own); srun ./task; srun echo >done; "
                         + cluster.gate())
@@ -72,7 +68,7 @@ def test_what_a_step_leaves_behind_is_killed_but_not_the_scripts(make_cluster, c
 
 @both_containments
 def test_tasks_of_a_cancelled_job_get_their_grace_and_are_heard(make_cluster, containment):
-    cluster = make_cluster(site(containment))
+    cluster = make_cluster(two_nodes_with(containment))
     cluster.script("task", "trap 'sleep 3; echo saved; exit' TERM", "echo >up$SLURM_PROCID",
                    "while :; do sleep 0.1; done")
     job = cluster.submit("-N2", wrap=f"echo >began; {cluster.gate()}")
