@@ -15,6 +15,7 @@ declare -A packages=(
   [test]="libmpich-dev libopenmpi-dev libpmi2-0-dev mpich openmpi-bin
     iproute2 libcmocka-dev mount passwd procps python3 python3-pytest python3-pytest-xdist
     openssh-client openssh-server strace util-linux"
+  [guest]="busybox-static cpio qemu-system-x86"
   [bench]="python3"
   [slurm]="mariadb-server munge slurm-wlm slurmdbd"
 )

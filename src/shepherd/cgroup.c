@@ -124,9 +124,9 @@ static bool is_needed(const struct cgroup *cgroup, const struct cgroup_limits *l
                       enum cgroup_role role)
 {
     const bool needs[CGROUP_ROLE_COUNT] = {
-        [CGROUP_FREEZER] = !cgroup->job || limits->freezes_alone,
+        [CGROUP_FREEZER] = !cgroup->job || limits->stands_alone,
         [CGROUP_MEMORY] = true,
-        [CGROUP_CPU_TIME] = true,
+        [CGROUP_CPU_TIME] = limits->stands_alone,
         [CGROUP_PIDS] = limits->processes > 0,
         [CGROUP_CPUSET] = limits->cpus.count > 0,
         [CGROUP_DEVICES] = limits->withheld.count > 0,
@@ -296,7 +296,8 @@ enum err_code cgroup_adopt(const struct cgroup *part, pid_t pid, struct err *err
 
 struct pids cgroup_members(const struct cgroup *cgroup)
 {
-    AUTO_STRLIST struct strlist folders = list_subtree(own_folder(cgroup, CGROUP_CPU_TIME));
+    AUTO_STRLIST struct strlist folders =
+        list_subtree(cgroup->folders[is_v2(cgroup) ? UNIFIED : CGROUP_MEMORY]);
     struct pids pids = {0};
     for (size_t i = 0; i < folders.count; i++)
         cgroup_file_add_pids(folders.items[i], &pids);
@@ -345,7 +346,7 @@ static void measure_time(const struct cgroup *cgroup, Outcome *outcome)
 {
     const char *folder = own_folder(cgroup, CGROUP_CPU_TIME);
     AUTO_BUF struct buf text = {0};
-    if (!cgroup_file_read(folder, is_v2(cgroup) ? "cpu.stat" : "cpuacct.stat", &text))
+    if (!folder || !cgroup_file_read(folder, is_v2(cgroup) ? "cpu.stat" : "cpuacct.stat", &text))
         return;
     if (is_v2(cgroup)) {
         outcome->user_cpu_us = (int64_t)number_in(&text, "user_usec ");
@@ -358,6 +359,11 @@ static void measure_time(const struct cgroup *cgroup, Outcome *outcome)
     int64_t total_us = (int64_t)(read_number(folder, "cpuacct.usage", "") / 1000);
     outcome->system_cpu_us = (int64_t)((double)total_us * system_ticks / GREATER(all_ticks, 1));
     outcome->user_cpu_us = total_us - outcome->system_cpu_us;
+}
+
+bool cgroup_counts_time(const struct cgroup *cgroup)
+{
+    return own_folder(cgroup, CGROUP_CPU_TIME) != NULL;
 }
 
 void cgroup_measure(const struct cgroup *cgroup, Outcome *outcome)

@@ -26,7 +26,7 @@ struct cgroup_limits {
     uint64_t memory_mib;
     uint32_t processes;
     struct devices withheld;
-    bool freezes_alone; /* a part, without the rest of its job */
+    bool stands_alone; /* a part that must be frozen and timed by itself, which costs time on v1 */
 };
 
 struct cgroup;
@@ -61,6 +61,7 @@ size_t cgroup_kill(const struct cgroup *cgroup);
 
 /* Sets what the kernel has counted, and leaves the rest. */
 void cgroup_measure(const struct cgroup *cgroup, Outcome *outcome);
+bool cgroup_counts_time(const struct cgroup *cgroup);
 
 /* Does nothing unless it was created with CPUs. On v1 a job's must include those of its parts. */
 MUST_USE enum err_code cgroup_bind(const struct cgroup *cgroup, struct numbers cpus,

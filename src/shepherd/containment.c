@@ -73,7 +73,7 @@ static enum err_code add_part(struct containment *containment, int64_t id, const
     struct cgroup_limits limits = {
         .cpus = own_cpus(containment, share, &arena),
         .memory_mib = share ? share->memory_mib : 0,
-        .freezes_alone = id >= 0,
+        .stands_alone = id >= 0,
     };
     if (share && share->n_gpus < containment->share->n_gpus)
         limits.withheld =

@@ -71,10 +71,10 @@ void containment_measure(struct containment *containment, int64_t id, Outcome *o
     outcome->user_cpu_us = part->reaped.user_cpu_us;
     outcome->system_cpu_us = part->reaped.system_cpu_us;
     outcome->peak_memory_kib = part->reaped.peak_memory_kib;
+    if (!part->cgroup || !cgroup_counts_time(part->cgroup))
+        measure_living(containment, part, outcome);
     if (part->cgroup)
         cgroup_measure(part->cgroup, outcome);
-    else
-        measure_living(containment, part, outcome);
     containment->step_ran_out_of_memory |= id >= 0 && outcome->out_of_memory;
 }
 
