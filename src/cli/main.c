@@ -1,8 +1,11 @@
 /* main.c - one program under many names: it runs the command that it was called as. */
 #include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/commands.h"
 #include "cli/report.h"
@@ -25,8 +28,19 @@ static command_fn *find_command(const char *name)
     return drover_main;
 }
 
+/* Otherwise a socket could take the place of one that is closed. Output still fails. */
+static void fill_closed_streams(void)
+{
+    struct pollfd streams[] = {{STDIN_FILENO}, {STDOUT_FILENO}, {STDERR_FILENO}};
+    poll(streams, COUNT_OF(streams), 0);
+    for (size_t i = 0; i < COUNT_OF(streams); i++)
+        if (streams[i].revents & POLLNVAL)
+            open("/dev/null", streams[i].fd == STDOUT_FILENO ? O_RDONLY : O_RDWR);
+}
+
 int main(int argc, char **argv)
 {
+    fill_closed_streams();
     argv[0] = program_invocation_short_name;
     int status = find_command(argv[0])(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {

@@ -177,6 +177,11 @@ def test_a_closed_reader_ends_the_tasks_as_in_a_shell(cluster, options):
     assert (done.stdout, done.stderr) == ("y\n141\n", "")
 
 
+def test_streams_that_are_closed_from_the_start(cluster):
+    assert cluster.out("sh", "-c", "srun sh -c 'cat; echo a >&2; echo b' <&- 2>&-") == "b"
+    assert "Bad file descriptor" in cluster.refused("sh", "-c", "srun echo a >&-")
+
+
 def test_what_a_task_leaves_running_neither_holds_the_step_nor_outlives_it(cluster):
     shown = cluster.out("srun", "sh", "-c", "setsid sleep 600 & echo $!")
     wait_until(lambda: not is_alive(int(shown)), "the stray to be killed")
