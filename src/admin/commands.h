@@ -27,6 +27,7 @@ subcommand_fn check_run;
 subcommand_fn down_run;
 subcommand_fn init_run;
 subcommand_fn join_run;
+subcommand_fn reload_run;
 subcommand_fn revoke_run;
 subcommand_fn token_run;
 subcommand_fn up_run;

@@ -56,7 +56,7 @@ static const struct option_spec join_options[] = {
     HELP_OPTION,
 };
 
-static const struct option_spec revoke_options[] = {
+static const struct option_spec folder_options[] = {
     {"dir", 0, "DIR", option_set_text, FIELD(folder), "by default that of the usual cluster"},
     HELP_OPTION,
 };
@@ -69,6 +69,7 @@ static const struct subcommand {
     const char *operand; /* its one operand, as in the help; NULL if it takes none */
     const char *operand_meaning;
     size_t operand_field;
+    bool operand_is_optional;
 } subcommands[] = {
     {"up",
      up_run,
@@ -85,6 +86,14 @@ static const struct subcommand {
      " FILE",
      "the site file",
      FIELD(site)},
+    {"reload",
+     reload_run,
+     {folder_options, COUNT_OF(folder_options)},
+     "Puts the cluster's site file in force, or installs FILE as that. No job is disturbed.",
+     " [FILE]",
+     "the site file",
+     FIELD(site),
+     .operand_is_optional = true},
     {"init",
      init_run,
      {init_options, COUNT_OF(init_options)},
@@ -102,7 +111,7 @@ static const struct subcommand {
      "Reads a token, makes this machine the node that it is for, and starts its agent."},
     {"revoke",
      revoke_run,
-     {revoke_options, COUNT_OF(revoke_options)},
+     {folder_options, COUNT_OF(folder_options)},
      "Cuts a node off, until it joins again with a new token.",
      " NODE",
      "the node",
@@ -114,7 +123,7 @@ static enum err_code read_arguments(const struct subcommand *command, int argc, 
 {
     int next = 0;
     TRY(options_parse(&command->options, argc, argv, arguments, &next, err));
-    if (command->operand && !arguments->help) {
+    if (command->operand && !arguments->help && (next < argc || !command->operand_is_optional)) {
         if (next == argc)
             return err_set(err, ERR_INVALID, "name %s", command->operand_meaning);
         *(const char **)((char *)arguments + command->operand_field) = argv[next++];

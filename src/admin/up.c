@@ -1,5 +1,4 @@
 #include <errno.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "admin/access.h"
@@ -39,6 +38,15 @@ static enum err_code choose_given(const char *path, struct choice *choice, struc
     return ERR_NONE;
 }
 
+/* A bad one leaves the choice without a site, if the controller has an earlier one to go on with.
+ */
+static enum err_code parse_stored(struct cluster *cluster, const char *path, struct choice *choice,
+                                  struct err *err)
+{
+    enum err_code code = parse_choice(path, choice, err);
+    return access(folder_file(&cluster->folder, PATHS_SITE_IN_FORCE), F_OK) == 0 ? ERR_NONE : code;
+}
+
 static enum err_code choose_stored(struct cluster *cluster, struct choice *choice, struct err *err)
 {
     const char *path = folder_file(&cluster->folder, PATHS_SITE);
@@ -46,23 +54,10 @@ static enum err_code choose_stored(struct cluster *cluster, struct choice *choic
     if (stored)
         TRY(io_read_file(path, SITE_MOST_BYTES, &choice->text, err));
     if (stored && (cluster->controller.pid || !detect_mark_length(&choice->text)))
-        return parse_choice(path, choice, err);
+        return parse_stored(cluster, path, choice, err);
     buf_truncate(&choice->text, 0);
     TRY(detect_site(&choice->text, err));
     return parse_choice("the detected site", choice, err);
-}
-
-/* The controller writes its pid file just before it reads the site. */
-static bool site_was_edited(struct cluster *cluster)
-{
-    struct stat site;
-    struct stat start;
-    if (stat(folder_file(&cluster->folder, PATHS_SITE), &site) < 0 ||
-        stat(cluster->controller.pid_path, &start) < 0)
-        return false;
-    if (site.st_ctim.tv_sec != start.st_mtim.tv_sec)
-        return site.st_ctim.tv_sec > start.st_mtim.tv_sec;
-    return site.st_ctim.tv_nsec > start.st_mtim.tv_nsec;
 }
 
 /* Leaves no controller running on any other site. The order is such that a full disk changes
@@ -70,7 +65,9 @@ static bool site_was_edited(struct cluster *cluster)
 static enum err_code install_site(struct cluster *cluster, const struct buf *text, struct err *err)
 {
     if (folder_file_holds(&cluster->folder, PATHS_SITE, text))
-        return site_was_edited(cluster) ? service_stop(&cluster->controller, err) : ERR_NONE;
+        return folder_file_holds(&cluster->folder, PATHS_SITE_IN_FORCE, text)
+                   ? ERR_NONE
+                   : service_stop(&cluster->controller, err);
     TRY(folder_stage(&cluster->folder, PATHS_SITE, text, err));
     TRY(service_stop(&cluster->controller, err));
     return folder_commit(&cluster->folder, PATHS_SITE, err);
@@ -93,8 +90,11 @@ static void say_service(const struct service *service)
 static void say_result(struct cluster *cluster, const struct site *site, const Health *health)
 {
     AUTO_BUF struct buf size = {0};
-    summary_add_size(&size, site, NULL);
-    say("Cluster %s is up: %s", site->cluster, buf_text(&size));
+    if (site && !*health->site_problem)
+        summary_add_size(&size, site, NULL);
+    else
+        buf_add_text(&size, "on an earlier site file");
+    say("Cluster %s is up: %s", health->cluster, buf_text(&size));
     say("  folder      %s", cluster->folder.path);
     say_service(&cluster->controller);
     if (cluster_has_agent(cluster))
@@ -148,5 +148,9 @@ enum err_code up_run(const struct arguments *arguments, struct err *err)
     Health *health = NULL;
     TRY(cluster_start(&cluster, arguments->log_level, &health, err));
     say_result(&cluster, choice.site, health);
+    if (*health->site_problem && arguments->site)
+        return err_set(err, ERR_INVALID, "the site file was refused: %s", health->site_problem);
+    if (*health->site_problem)
+        say_warning("the site file was refused: %s", health->site_problem);
     return ERR_NONE;
 }

@@ -30,6 +30,7 @@ static const struct subcommand {
 } subcommands[] = {
     {"up", run_in_admin, "start a cluster, or restart whatever of it has died"},
     {"down", run_in_admin, "stop a cluster"},
+    {"reload", run_in_admin, "put a changed site file in force"},
     {"check", run_in_admin, "check a site file"},
     {"init", run_in_admin, "make this machine the head of a cluster that others can join"},
     {"token", run_in_admin, "make a token with which a node can join"},

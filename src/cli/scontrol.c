@@ -11,7 +11,7 @@
 #include "cli/report.h"
 #include "dialect/slurm/keywords.h"
 #include "dialect/slurm/version.h"
-#include "net/client.h"
+#include "net/reload.h"
 
 #define SYNOPSIS "[OPTION]... [COMMAND]"
 #define ANY_NUMBER SIZE_MAX
@@ -48,7 +48,15 @@ static enum err_code ping(struct scontrol_request *request, struct err *err)
     printf("Slurmctld(primary) at %s is UP\n", health->host);
     if (*health->alarm)
         printf("Alarm: %s\n", health->alarm);
+    if (*health->site_problem)
+        printf("An earlier site file is in force: %s\n", health->site_problem);
     return ERR_NONE;
+}
+
+static enum err_code reconfigure(struct scontrol_request *request, struct err *err)
+{
+    Health *health = NULL;
+    return reload_site(request->arena, &health, err);
 }
 
 static enum err_code version(UNUSED struct scontrol_request *request, UNUSED struct err *err)
@@ -100,6 +108,7 @@ static const struct command {
     {{"write", 2}, "batch_script JOB [FILE or -]", scontrol_write, 0, 1, 3},
     {{"completing", 2}, "list the jobs that are being stopped", scontrol_completing},
     {{"ping", 3}, "tell whether the controller answers", ping},
+    {{"reconfigure", 3}, "have the controller read the site file again", reconfigure},
     {{"version", 4}, "show the version", version},
     {{"help", 2}, "list the commands", help},
     {{"all", 3}, NULL, already_so},
@@ -122,7 +131,6 @@ static const struct command {
     {{"notify", 1}, "only a job writes to its output; signal it with scancel"},
     {{"pidinfo", 3}, "the controller does not know a job's processes"},
     {{"reboot", 3}, NO_REBOOT},
-    {{"reconfigure", 3}, "the controller reads the site file when it starts"},
     {{"schedloglevel", 2}, NO_LOG_LEVEL},
     {{"setdebug", 2}, NO_LOG_LEVEL},
     {{"setdebugflags", 9}, NO_LOG_LEVEL},

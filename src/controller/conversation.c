@@ -4,6 +4,7 @@
 #include "controller/head.h"
 #include "controller/recall.h"
 #include "controller/searches.h"
+#include "controller/site_file.h"
 #include "controller/staff.h"
 #include "controller/workers.h"
 #include "core/listing.h"
@@ -48,8 +49,10 @@ static void answer(struct connection *connection, const JobList *recalled)
     engine_gate_log(server->engine, NULL);
     if (message && message->body_case == REPLY__BODY_INVITATION)
         head_fill_invitation(server->head, message->invitation, &arena);
-    if (message && message->body_case == REPLY__BODY_HEALTH)
+    if (message && message->body_case == REPLY__BODY_HEALTH) {
         message->health->host = server->host;
+        message->health->site_problem = (char *)site_file_problem(server->site_file);
+    }
     if (message)
         reply(connection, message);
     if (connection->call->body_case == CALL__BODY_REVOKE_NODE &&
@@ -155,6 +158,8 @@ static enum err_code serve(struct connection *connection, struct err *err)
         TRY(engine_check_writable(server->engine, err));
         TRY(core_agent_joined(core, connection->peer, call->hello, err));
         connection->is_agent = true;
+    } else if (call->body_case == CALL__BODY_RELOAD) {
+        site_file_reload(server->site_file, connection->peer);
     } else if (call->body_case == CALL__BODY_LIST_JOBS) {
         TRY(listing_new(core, call->list_jobs, &connection->listing, err));
         conversation_go_on(connection);

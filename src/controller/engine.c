@@ -301,6 +301,23 @@ enum err_code engine_close(struct engine *engine, struct err *err)
     return err->code;
 }
 
+void engine_flush(struct engine *engine)
+{
+    workers_finish(engine->store_thread);
+    if (engine->probe_due) {
+        send_group(engine);
+        workers_finish(engine->store_thread);
+    }
+    send_group(engine);
+    workers_finish(engine->store_thread);
+}
+
+void engine_change_site(struct engine *engine, const struct site *site)
+{
+    engine->site = site;
+    start_over(engine);
+}
+
 struct core *engine_core(struct engine *engine)
 {
     core_set_time(engine->core, clock_wall_ms());

@@ -35,6 +35,12 @@ MUST_USE enum err_code engine_new(struct event_base *loop, const struct site *si
 /* Finishes the commit in hand. Fails if the engine had stopped the loop, for want of a store. */
 MUST_USE enum err_code engine_close(struct engine *engine, struct err *err);
 
+/* Blocks until all that has changed is stored, or has been dropped for a failed commit. */
+void engine_flush(struct engine *engine);
+
+/* Straight after a flush: cuts every connection, and loads a new core on `site`. */
+void engine_change_site(struct engine *engine, const struct site *site);
+
 /* The core, told the time, for one event. What follows from it is seen to afterwards. */
 struct core *engine_core(struct engine *engine);
 

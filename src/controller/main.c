@@ -1,20 +1,15 @@
 /* main.c - drover-controller: the one process that owns a cluster's state. */
-#include "base/paths.h"
 #include "controller/server.h"
 #include "net/daemon.h"
 
 static enum err_code serve(struct daemon *daemon, struct err *err)
 {
-    AUTO_FREE char *site_path = xasprintf("%s/" PATHS_SITE, daemon->folder);
-    struct site *site = NULL;
-    TRY(site_load(site_path, &site, err));
     struct server server;
-    enum err_code opening = server_open(&server, daemon->loop, site, daemon->folder, err);
+    enum err_code opening = server_open(&server, daemon->loop, daemon->folder, err);
     if (!opening)
         daemon_run(daemon);
     struct err closing_err;
     enum err_code closing = server_close(&server, &closing_err);
-    site_free(site);
     if (closing && !opening)
         *err = closing_err;
     return opening ? opening : closing;

@@ -9,6 +9,7 @@
 #include "controller/locals.h"
 #include "controller/pulse.h"
 #include "controller/searches.h"
+#include "controller/site_file.h"
 #include "controller/staff.h"
 #include "controller/workers.h"
 #include "core/privacy.h"
@@ -100,13 +101,12 @@ static enum err_code listen_locally(struct server *server, struct err *err)
     return ERR_NONE;
 }
 
-enum err_code server_open(struct server *server, struct event_base *loop, const struct site *site,
-                          const char *folder, struct err *err)
+enum err_code server_open(struct server *server, struct event_base *loop, const char *folder,
+                          struct err *err)
 {
     bool is_head = head_is_in(folder);
     *server = (struct server){
         .loop = loop,
-        .site = site,
         .store_folder = xasprintf("%s/" PATHS_STORE, folder),
         .socket_path = xasprintf("%s/" PATHS_SOCKET, folder),
         .directory = directory_new(loop, conversation_names_found, server),
@@ -117,6 +117,7 @@ enum err_code server_open(struct server *server, struct event_base *loop, const 
         .serves_everyone = is_head || geteuid() == 0,
         .connections = g_hash_table_new(g_int64_hash, g_int64_equal),
     };
+    server->site_file = site_file_new(server, folder);
     gethostname(server->host, sizeof server->host - 1);
 
     /* These two write to the folder itself, which a head's controller cannot do afterwards. */
@@ -125,12 +126,14 @@ enum err_code server_open(struct server *server, struct event_base *loop, const 
     if (is_head)
         TRY(head_give_up_root(folder, err));
 
-    staff_appoint(server->staff, site);
-    TRY(engine_new(loop, site, server->store_folder,
+    TRY(site_file_choose_first(server->site_file, err));
+    staff_appoint(server->staff, server->site);
+    TRY(engine_new(loop, server->site, server->store_folder,
                    (struct engine_hooks){deliver, prepare, cut_all, server, server->grant_key,
                                          conversation_answer_waiter},
                    &server->engine, err));
     pulse_start(server);
+    site_file_catch_up(server->site_file);
     return is_head ? head_new(server, folder, &server->head, err) : ERR_NONE;
 }
 
@@ -147,6 +150,7 @@ enum err_code server_close(struct server *server, struct err *err)
     enum err_code code = server->engine ? engine_close(server->engine, err) : ERR_NONE;
     head_free(server->head);
     staff_free(server->staff);
+    site_file_free(server->site_file);
     g_hash_table_destroy(server->connections);
     g_hash_table_destroy(server->searches);
     loads_free(server->local_loads);

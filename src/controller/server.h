@@ -11,7 +11,8 @@
 
 struct server {
     struct event_base *loop;
-    const struct site *site;
+    struct site_file *site_file;
+    const struct site *site; /* in force; a reload frees it, so keep no pointer into it */
     char *store_folder;
     char *socket_path;
     char host[256];
@@ -66,7 +67,7 @@ struct connection {
 
 /* Loads the store in `folder`, and listens there. server_close must follow, even on failure. */
 MUST_USE enum err_code server_open(struct server *server, struct event_base *loop,
-                                   const struct site *site, const char *folder, struct err *err);
+                                   const char *folder, struct err *err);
 MUST_USE enum err_code server_close(struct server *server, struct err *err);
 
 struct connection *server_find(const struct server *server, peer_id peer);

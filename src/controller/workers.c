@@ -77,6 +77,14 @@ void workers_run(struct workers *workers, worker_fn *work, worker_fn *done, void
     g_thread_pool_push(workers->pool, item, NULL);
 }
 
+void workers_finish(struct workers *workers)
+{
+    while (workers->unfinished > 0) {
+        g_async_queue_push_front(workers->finished, g_async_queue_pop(workers->finished));
+        hand_back(workers);
+    }
+}
+
 size_t workers_unfinished(const struct workers *workers)
 {
     return workers->unfinished;

@@ -16,6 +16,9 @@ void workers_free(struct workers *workers);
 /* Calls `work` on a thread, and then `done` on the loop. */
 void workers_run(struct workers *workers, worker_fn *work, worker_fn *done, void *task);
 
+/* Blocks until all the work is done, and calls its `done` functions. */
+void workers_finish(struct workers *workers);
+
 /* Work that has been handed in, and whose `done` has not been called. */
 size_t workers_unfinished(const struct workers *workers);
 

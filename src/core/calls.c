@@ -33,6 +33,7 @@ static enum err_code answer_ping(const struct asking *asking, UNUSED struct err 
     Health *health = wire_new(asking->arena, &health__descriptor);
     health->cluster = (char *)core->site->cluster;
     health->version = DROVER_VERSION;
+    health->nodes = (uint32_t)core->site->node_count;
     health->active_jobs = (uint32_t)core->active_jobs;
     health->alarm = arena_strdup(asking->arena, core->alarm.message);
     for (size_t n = 0; n < core->site->node_count; n++)
@@ -131,6 +132,7 @@ static const struct call_kind {
     [CALL__BODY_ATTEND] = {OPERATION_LOOK, answer_on_steps, .through_sink = true},
     [CALL__BODY_FINISH] = {OPERATION_LOOK, answer_on_steps, .durable = true,
                            .sees_to_retries = true},
+    [CALL__BODY_RELOAD] = {OPERATION_RELOAD_SITE},
     [CALL__BODY_HELLO] = {OPERATION_SPEAK_FOR_NODE, .durable = true},
 };
 

@@ -75,9 +75,9 @@ MUST_USE enum err_code core_vet_call(const struct core *core, const struct calle
 /* Whether the core needs this ended job to judge the array that it is part of. */
 bool core_needs_recalled(const Job *record);
 
-/* Answers a vetted call, other than a listing of jobs or a Hello. `recalled` holds the jobs of
- * needs.history. The reply lives in the arena, and a script in it is only its hash. NULL means that
- * it will come through to_waiter. */
+/* Answers a vetted call, other than a listing of jobs, a reload or a Hello. `recalled` holds the
+ * jobs of needs.history. The reply lives in the arena, and a script in it is only its hash. NULL
+ * means that it will come through to_waiter. */
 Reply *core_answer(struct core *core, const struct caller *caller, const Call *call,
                    const JobList *recalled, struct arena *arena);
 

@@ -60,6 +60,7 @@ static const struct {
     [OPERATION_DRAIN_NODE] = {"oahlR", true},
     [OPERATION_CHANGE_NODE] = {"oahl"},
     [OPERATION_CHANGE_TRUST] = {"ahl"},
+    [OPERATION_RELOAD_SITE] = {"ahl"},
     [OPERATION_SPEAK_FOR_NODE] = {"hg"},
 };
 

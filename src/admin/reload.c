@@ -1,0 +1,83 @@
+/* reload.c - `drover reload`. A new file is installed here, with the rights of the folder's owner,
+ * since it names programs that nodes run as root. The controller only reads it. */
+#include "net/reload.h"
+
+#include <libgen.h>
+
+#include "admin/cluster.h"
+#include "admin/commands.h"
+#include "admin/detect.h"
+#include "admin/say.h"
+#include "base/io.h"
+#include "base/paths.h"
+#include "site/limits.h"
+#include "site/site.h"
+
+static enum err_code reload(struct arena *arena, struct err *err)
+{
+    Health *health = NULL;
+    TRY(reload_site(arena, &health, err));
+    say("The site file is in force: cluster %s has %u compute node%s.", health->cluster,
+        health->nodes, PLURAL(health->nodes));
+    if (health->silent_nodes > 0)
+        say("%u of them %s not responding; 'sinfo -d' tells which.", health->silent_nodes,
+            health->silent_nodes == 1 ? "is" : "are");
+    return ERR_NONE;
+}
+
+static enum err_code read_sound_site(const char *path, struct buf *text, struct err *err)
+{
+    struct site *site = NULL;
+    TRY(io_read_file(path, SITE_MOST_BYTES, text, err));
+    TRY(site_parse(path, buf_text(text), text->len, &site, err));
+    site_free(site);
+    buf_drop_front(text, detect_mark_length(text));
+    return ERR_NONE;
+}
+
+static enum err_code install(struct folder *folder, const struct buf *text, struct err *err)
+{
+    TRY(folder_stage(folder, PATHS_SITE, text, err));
+    return folder_commit(folder, PATHS_SITE, err);
+}
+
+static enum err_code install_and_reload(struct cluster *cluster, const struct buf *text,
+                                        struct err *err)
+{
+    struct folder *folder = &cluster->folder;
+    AUTO_BUF struct buf earlier = {0};
+    struct err other;
+    bool had_one =
+        !io_read_file(folder_file(folder, PATHS_SITE), SITE_MOST_BYTES, &earlier, &other);
+    TRY(install(folder, text, err));
+    enum err_code code = reload(&folder->arena, err);
+    if (!code || code == ERR_OUTCOME_UNKNOWN || !had_one)
+        return code;
+
+    /* The second reload clears the controller's complaint about the file that has gone again. */
+    Health *health = NULL;
+    if (install(folder, &earlier, &other) || reload_site(&folder->arena, &health, &other))
+        say_warning("putting back the earlier file: %s", other.message);
+    return err_prefix(err, "the file was not installed");
+}
+
+enum err_code reload_run(const struct arguments *arguments, struct err *err)
+{
+    AUTO_ARENA struct arena arena = {0};
+    if (arguments->folder &&
+        setenv(PATHS_SOCKET_VARIABLE, arena_printf(&arena, "%s/" PATHS_SOCKET, arguments->folder),
+               true) < 0)
+        return err_sys(err, "cannot set " PATHS_SOCKET_VARIABLE);
+    if (!arguments->site)
+        return reload(&arena, err);
+
+    AUTO_BUF struct buf text = {0};
+    TRY(read_sound_site(arguments->site, &text, err));
+    Health *health = NULL;
+    TRY(client_ping(NULL, &arena, &health, err));
+    AUTO_CLUSTER struct cluster cluster = CLUSTER_INIT;
+    TRY(cluster_open(&cluster, dirname(arena_strdup(&arena, client_socket_path(&arena))), err));
+    if (!cluster_has_controller(&cluster))
+        return err_set(err, ERR_INVALID, "a site file is installed on the head, where it lives");
+    return install_and_reload(&cluster, &text, err);
+}
