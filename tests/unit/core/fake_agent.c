@@ -12,7 +12,7 @@ void fake_agent_init(struct fake_agent *agent)
 void fake_agent_free(struct fake_agent *agent)
 {
     g_ptr_array_unref(agent->attempts);
-    g_hash_table_destroy(agent->ran);
+    g_hash_table_unref(agent->ran);
 }
 
 static void *key_of(const AttemptId *id)
@@ -41,6 +41,8 @@ void fake_agent_report(const struct fake_agent *agent, struct core *core,
     ended.id = &attempt->id;
     ended.cause = attempt->cause;
     ended.end_ms = attempt->end_ms;
+    if (attempt->node_fault)
+        ended.node_fault = attempt->node_fault;
     if (attempt->cause < END_CAUSE__UNLAUNCHABLE)
         ended.outcome = &attempt->outcome;
     FromAgent message = FROM_AGENT__INIT;
@@ -67,10 +69,35 @@ void fake_agent_connect(struct fake_agent *agent, struct core *core, peer_id pee
     hello.incarnation = agent->incarnation;
     hello.attempts = (AttemptId **)agent->attempts->pdata; /* each begins with its id */
     hello.n_attempts = agent->attempts->len;
+    hello.nodes = &agent->node;
+    hello.n_nodes = agent->node != NULL;
+    hello.hardware = agent->hardware;
     agent->peer = peer;
+    agent->is_cut_off = false;
     assert_succeeds(core_agent_joined(core, peer, &hello, &err));
     for (guint i = 0; i < agent->attempts->len; i++)
         fake_agent_report(agent, core, agent->attempts->pdata[i]);
+}
+
+void fake_agent_beat(const struct fake_agent *agent, struct core *core)
+{
+    Heartbeat heartbeat = HEARTBEAT__INIT;
+    FromAgent message = FROM_AGENT__INIT;
+    message.body_case = FROM_AGENT__BODY_HEARTBEAT;
+    message.heartbeat = &heartbeat;
+    if (agent->peer && !agent->is_cut_off)
+        core_agent_said(core, agent->peer, &message);
+}
+
+void fake_agent_check(const struct fake_agent *agent, struct core *core, const char *sickness)
+{
+    NodeReport report = NODE_REPORT__INIT;
+    report.hardware = agent->hardware;
+    report.sickness = (char *)sickness;
+    FromAgent message = FROM_AGENT__INIT;
+    message.body_case = FROM_AGENT__BODY_REPORT;
+    message.report = &report;
+    core_agent_said(core, agent->peer, &message);
 }
 
 void fake_agent_reboot(struct fake_agent *agent)
@@ -79,12 +106,24 @@ void fake_agent_reboot(struct fake_agent *agent)
     agent->incarnation[0]++;
 }
 
+static void check_launch_is_for_a_clean_node(const struct fake_agent *agent, const Launch *order)
+{
+    assert_string_equal(order->job->placement->shares[order->position]->node, agent->node);
+    for (guint i = 0; i < agent->attempts->len; i++) {
+        const struct fake_attempt *held = agent->attempts->pdata[i];
+        if (held->orders.superseded && !held->ended)
+            fail_msg("job %u was launched beside a superseded attempt", (unsigned)order->job->id);
+    }
+}
+
 static void launch(struct fake_agent *agent, const Launch *order)
 {
     const Job *job = order->job;
     AttemptId id = attempt_id_of_launch(order);
     if (fake_agent_find(agent, job->id, job->attempt, id.position))
         return;
+    if (agent->node)
+        check_launch_is_for_a_clean_node(agent, order);
     if (!g_hash_table_add(agent->ran, key_of(&id)))
         fail_msg("attempt %u of job %u ran twice", job->attempt, (unsigned)job->id);
     struct fake_attempt *attempt = xmalloc(sizeof *attempt);
@@ -102,6 +141,8 @@ static const AttemptId *subject_of(const ToAgent *message)
 
 void fake_agent_hear(struct fake_agent *agent, const ToAgent *message)
 {
+    agent->welcomes += message->body_case == TO_AGENT__BODY_WELCOME;
+    agent->heartbeats += message->body_case == TO_AGENT__BODY_HEARTBEAT;
     if (message->body_case == TO_AGENT__BODY_WELCOME ||
         message->body_case == TO_AGENT__BODY_HEARTBEAT)
         return;

@@ -1,5 +1,5 @@
-/* fake_agent.h - an agent for every node, whose attempts end when the test says so. It fails the
- * test if an attempt is made to run twice.
+/* fake_agent.h - an agent for one node or all, whose attempts end when the test says so. It fails
+ * the test if an attempt is made to run twice.
  */
 #ifndef TESTS_CORE_FAKE_AGENT_H
 #define TESTS_CORE_FAKE_AGENT_H
@@ -16,6 +16,7 @@ struct fake_attempt {
     EndCause cause;
     Outcome outcome;
     int64_t end_ms;
+    char *node_fault; /* NULL for none */
 };
 
 struct fake_agent {
@@ -23,6 +24,11 @@ struct fake_agent {
     char incarnation[2];
     GPtrArray *attempts; /* those that it has not forgotten */
     GHashTable *ran;     /* every attempt that ever did */
+    char *node;          /* NULL if it stands for all */
+    Hardware *hardware;  /* what it says in Hello */
+    bool is_cut_off;     /* it sends no heartbeat */
+    unsigned welcomes;
+    unsigned heartbeats; /* that were answered */
 };
 
 void fake_agent_init(struct fake_agent *agent);
@@ -30,6 +36,9 @@ void fake_agent_free(struct fake_agent *agent);
 
 /* Says Hello, and reports what has ended. */
 void fake_agent_connect(struct fake_agent *agent, struct core *core, peer_id peer);
+
+void fake_agent_beat(const struct fake_agent *agent, struct core *core);
+void fake_agent_check(const struct fake_agent *agent, struct core *core, const char *sickness);
 
 /* Forgets every attempt, and takes a new incarnation. */
 void fake_agent_reboot(struct fake_agent *agent);

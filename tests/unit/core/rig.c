@@ -9,6 +9,8 @@ static void to_agent(void *context, peer_id agent, const ToAgent *message)
     struct rig *rig = context;
     if (rig && agent == rig->agent.peer)
         g_ptr_array_add(rig->letters, wire_clone(message));
+    else if (rig && agent == rig->second.peer)
+        g_ptr_array_add(rig->second_letters, wire_clone(message));
 }
 
 static void to_waiter(void *context, UNUSED peer_id waiter, const Reply *reply)
@@ -36,11 +38,22 @@ struct core *rig_twin(const struct rig *rig)
     return load(rig, NULL);
 }
 
+static GPtrArray *letters_of(const struct rig *rig, const struct fake_agent *agent)
+{
+    return agent == &rig->agent ? rig->letters : rig->second_letters;
+}
+
+static void hang_up(const struct rig *rig, struct fake_agent *agent)
+{
+    agent->peer = 0;
+    g_ptr_array_set_size(letters_of(rig, agent), 0);
+}
+
 void rig_crash(struct rig *rig, const char *site_text)
 {
     core_free(rig->core);
-    g_ptr_array_set_size(rig->letters, 0);
-    rig->agent.peer = 0;
+    hang_up(rig, &rig->agent);
+    hang_up(rig, &rig->second);
     if (site_text) {
         site_free(rig->site);
         assert_succeeds(site_parse("site", site_text, strlen(site_text), &rig->site, &err));
@@ -54,6 +67,10 @@ struct rig *rig_new(void)
     *rig = (struct rig){.now_ms = RIG_START_MS, .letters = g_ptr_array_new_with_free_func(free)};
     memory_store_init(&rig->store);
     fake_agent_init(&rig->agent);
+    fake_agent_init(&rig->second);
+    g_hash_table_unref(rig->second.ran);
+    rig->second.ran = g_hash_table_ref(rig->agent.ran);
+    rig->second_letters = g_ptr_array_new_with_free_func(free);
     rig_crash(rig, RIG_SITE);
     rig_connect(rig);
     return rig;
@@ -65,6 +82,8 @@ void rig_free(struct rig *rig)
     site_free(rig->site);
     memory_store_free(&rig->store);
     fake_agent_free(&rig->agent);
+    fake_agent_free(&rig->second);
+    g_ptr_array_unref(rig->second_letters);
     g_ptr_array_unref(rig->letters);
     arena_free(&rig->arena);
     free(rig);
@@ -86,16 +105,23 @@ void rig_commit(struct rig *rig)
     changes_free(&changes);
 }
 
-void rig_deliver(struct rig *rig)
+static void deliver_to(struct rig *rig, struct fake_agent *agent)
 {
-    for (guint i = 0; i < rig->letters->len; i++) {
-        const ToAgent *letter = rig->letters->pdata[i];
+    GPtrArray *letters = letters_of(rig, agent);
+    for (guint i = 0; i < letters->len; i++) {
+        const ToAgent *letter = letters->pdata[i];
         if (letter->body_case == TO_AGENT__BODY_LAUNCH &&
             job_has_script_at(letter->launch->job, letter->launch->position))
             assert_true(memory_store_has_payload(&rig->store, letter->launch->job->payload_hashes));
-        fake_agent_hear(&rig->agent, letter);
+        fake_agent_hear(agent, letter);
     }
-    g_ptr_array_set_size(rig->letters, 0);
+    g_ptr_array_set_size(letters, 0);
+}
+
+void rig_deliver(struct rig *rig)
+{
+    deliver_to(rig, &rig->agent);
+    deliver_to(rig, &rig->second);
 }
 
 void rig_settle(struct rig *rig)
@@ -118,20 +144,44 @@ void rig_pass_ms(struct rig *rig, int64_t duration_ms)
     end_event(rig);
 }
 
-void rig_connect(struct rig *rig)
+void rig_connect_agent(struct rig *rig, struct fake_agent *agent)
 {
-    g_ptr_array_set_size(rig->letters, 0);
-    fake_agent_connect(&rig->agent, rig->core, ++rig->last_peer);
+    hang_up(rig, agent);
+    fake_agent_connect(agent, rig->core, ++rig->last_peer);
     end_event(rig);
 }
 
-void rig_disconnect(struct rig *rig)
+void rig_disconnect_agent(struct rig *rig, struct fake_agent *agent)
 {
-    if (rig->agent.peer)
-        core_agent_left(rig->core, rig->agent.peer);
-    rig->agent.peer = 0;
-    g_ptr_array_set_size(rig->letters, 0);
+    if (agent->peer)
+        core_agent_left(rig->core, agent->peer);
+    hang_up(rig, agent);
     end_event(rig);
+}
+
+void rig_split(struct rig *rig)
+{
+    rig_disconnect(rig);
+    rig->agent.node = "n1";
+    rig->second.node = "n2";
+    rig_connect(rig);
+    rig_connect_agent(rig, &rig->second);
+}
+
+void rig_beat(struct rig *rig, int count)
+{
+    for (; count > 0; count--) {
+        fake_agent_beat(&rig->agent, rig->core);
+        fake_agent_beat(&rig->second, rig->core);
+        peer_id *silent = NULL;
+        for (size_t i = core_beat(rig->core, &rig->arena, &silent); i > 0; i--) {
+            if (silent[i - 1] == rig->agent.peer)
+                hang_up(rig, &rig->agent);
+            if (silent[i - 1] == rig->second.peer)
+                hang_up(rig, &rig->second);
+        }
+        end_event(rig);
+    }
 }
 
 static JobList *recall(const struct rig *rig, const JobFilter *forgotten, struct arena *arena)
@@ -205,40 +255,58 @@ const Job *rig_job(struct rig *rig, const char *job)
     return list->jobs[0];
 }
 
+static struct fake_agent *agent_at(struct rig *rig, const Job *record, uint32_t position)
+{
+    assert_non_null(record->placement);
+    bool is_seconds = g_strcmp0(record->placement->shares[position]->node, rig->second.node) == 0;
+    return is_seconds ? &rig->second : &rig->agent;
+}
+
 struct fake_attempt *rig_attempt_at(struct rig *rig, const char *job, uint32_t position)
 {
     const Job *record = rig_job(rig, job);
     struct fake_attempt *attempt =
-        fake_agent_find(&rig->agent, record->id, record->attempt, position);
+        fake_agent_find(agent_at(rig, record, position), record->id, record->attempt, position);
     assert_non_null(attempt);
     return attempt;
 }
 
+static void end_share(struct rig *rig, const char *job, uint32_t position, EndCause cause,
+                      uint32_t exit_status)
+{
+    fake_agent_end(agent_at(rig, rig_job(rig, job), position), rig->core,
+                   rig_attempt_at(rig, job, position), cause, exit_status, rig->now_ms);
+}
+
 void rig_end_at(struct rig *rig, const char *job, uint32_t position, EndCause cause)
 {
-    fake_agent_end(&rig->agent, rig->core, rig_attempt_at(rig, job, position), cause, 0,
-                   rig->now_ms);
+    end_share(rig, job, position, cause, 0);
     end_event(rig);
 }
 
 void rig_end(struct rig *rig, const char *job, EndCause cause, uint32_t exit_status)
 {
-    const Job *record = rig_job(rig, job);
-    fake_agent_end(&rig->agent, rig->core, rig_attempt(rig, job), cause, exit_status, rig->now_ms);
-    for (uint32_t position = 1; position < record->placement->n_shares; position++)
-        if (!record->placement->shares[position]->ended)
-            fake_agent_end(&rig->agent, rig->core, rig_attempt_at(rig, job, position),
-                           END_CAUSE__STOPPED, 0, rig->now_ms);
+    const Placement *placement = rig_job(rig, job)->placement;
+    end_share(rig, job, 0, cause, exit_status);
+    for (uint32_t position = 1; position < placement->n_shares; position++)
+        if (!placement->shares[position]->ended)
+            end_share(rig, job, position, END_CAUSE__STOPPED, 0);
     end_event(rig);
+}
+
+static void end_superseded(struct rig *rig, struct fake_agent *agent)
+{
+    for (guint i = 0; i < agent->attempts->len; i++) {
+        struct fake_attempt *attempt = agent->attempts->pdata[i];
+        if (attempt->orders.superseded && !attempt->ended)
+            fake_agent_end(agent, rig->core, attempt, END_CAUSE__STOPPED, 0, rig->now_ms);
+    }
 }
 
 void rig_end_superseded(struct rig *rig)
 {
-    for (guint i = 0; i < rig->agent.attempts->len; i++) {
-        struct fake_attempt *attempt = rig->agent.attempts->pdata[i];
-        if (attempt->orders.superseded && !attempt->ended)
-            fake_agent_end(&rig->agent, rig->core, attempt, END_CAUSE__STOPPED, 0, rig->now_ms);
-    }
+    end_superseded(rig, &rig->agent);
+    end_superseded(rig, &rig->second);
     end_event(rig);
 }
 

@@ -26,6 +26,8 @@ struct rig {
     int64_t now_ms;
     struct memory_store store;
     struct fake_agent agent;
+    struct fake_agent second; /* see rig_split */
+    GPtrArray *second_letters;
     bool manual;
     GPtrArray *letters; /* for the agent, once the changes are committed */
     peer_id last_peer;
@@ -53,10 +55,18 @@ void rig_deliver(struct rig *rig);
 void rig_settle(struct rig *rig);
 
 void rig_pass_ms(struct rig *rig, int64_t duration_ms);
-void rig_connect(struct rig *rig);
-void rig_disconnect(struct rig *rig);
+void rig_connect_agent(struct rig *rig, struct fake_agent *agent);
+void rig_disconnect_agent(struct rig *rig, struct fake_agent *agent);
+#define rig_connect(rig) rig_connect_agent(rig, &(rig)->agent)
+#define rig_disconnect(rig) rig_disconnect_agent(rig, &(rig)->agent)
 
-/* Drops all that is not committed or not delivered, and leaves the agent unconnected. A
+/* Before any job: from here on `agent` stands for n1, and `second` for n2. */
+void rig_split(struct rig *rig);
+
+/* So many times: the agents send their heartbeats, and the core is given a beat. */
+void rig_beat(struct rig *rig, int count);
+
+/* Drops all that is not committed or not delivered, and leaves the agents unconnected. A
  * `site_text` that is not NULL replaces the site. */
 void rig_crash(struct rig *rig, const char *site_text);
 
