@@ -55,7 +55,7 @@ static void answer(struct connection *connection, const JobList *recalled)
     }
     if (message)
         reply(connection, message);
-    if (connection->call->body_case == CALL__BODY_REVOKE_NODE &&
+    if (message && connection->call->body_case == CALL__BODY_REVOKE_NODE &&
         message->body_case != REPLY__BODY_FAILURE)
         head_revoked(server->head, arena_strdup(&arena, connection->call->revoke_node->node));
 }

@@ -23,6 +23,6 @@ void conversation_free(struct connection *connection);
 directory_fn conversation_names_found;
 
 /* For engine_hooks. */
-void conversation_answer_waiter(void *server, peer_id peer, const Reply *message);
+void conversation_answer_waiter(void *context, peer_id peer, const Reply *message);
 
 #endif

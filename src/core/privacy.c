@@ -40,10 +40,10 @@ static Step *veil_step(const struct caller *caller, Step *step, struct arena *ar
 static JobList *veil_list(const struct caller *caller, const JobList *list, struct arena *arena)
 {
     JobList *view = COPY(arena, list);
-    view->jobs = arena_alloc(arena, list->n_jobs * sizeof *list->jobs);
+    view->jobs = arena_alloc(arena, list->n_jobs * sizeof(Job *));
     for (size_t i = 0; i < list->n_jobs; i++)
         view->jobs[i] = veil_job(caller, list->jobs[i], arena);
-    view->steps = arena_alloc(arena, list->n_steps * sizeof *list->steps);
+    view->steps = arena_alloc(arena, list->n_steps * sizeof(Step *));
     for (size_t i = 0; i < list->n_steps; i++)
         view->steps[i] = veil_step(caller, list->steps[i], arena);
     return view;

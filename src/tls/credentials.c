@@ -61,12 +61,12 @@ enum err_code credentials_new(X509 *authority, EVP_PKEY *key, X509 *certificate,
     made->context = credentials_bare_context();
     made->revocations = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free);
     made->watched = g_hash_table_new(NULL, NULL);
-    if (fill_context(made, authority, key, certificate, err)) {
+    enum err_code code = fill_context(made, authority, key, certificate, err);
+    if (code)
         credentials_free(made);
-        return err->code;
-    }
-    *credentials = made;
-    return ERR_NONE;
+    else
+        *credentials = made;
+    return code;
 }
 
 void credentials_free(struct credentials *credentials)
