@@ -82,6 +82,7 @@ static enum err_code build(struct srun *srun, struct err *err)
         job_command_line(&srun->command.arena, srun->command.operands[0], NULL, 0);
     job->batch->input = job->batch->output = job->batch->error = "";
     request->step->name = job->name;
+    job->batch->path_length = (uint32_t)strlen(job->batch->command);
     request->step->submit_line = job->batch->submit_line;
     request->plan->umask = job->batch->umask;
     request->plan->pty &= isatty(STDIN_FILENO);

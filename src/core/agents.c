@@ -114,8 +114,8 @@ enum err_code core_agent_joined(struct core *core, peer_id agent, const Hello *h
     BITMAP_FOR_EACH (node, nodes)
         reconcile_node(core, &core->nodes[node], hello, listed);
     watches_settle(core->watches, core);
-    core_log(core, LOG_LEVEL_INFO, 0, "an agent joined for %zu nodes, with %zu attempts",
-             bitmap_count(nodes), hello->n_attempts);
+    core_log(core, LOG_LEVEL_INFO, 0, "the agent of %s connected, with %zu attempts",
+             hello->n_nodes == 1 ? hello->nodes[0] : "the rehearsed nodes", hello->n_attempts);
     return ERR_NONE;
 }
 

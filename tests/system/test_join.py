@@ -180,6 +180,7 @@ def test_init_says_what_is_wrong_and_the_head_can_be_a_login_node(bare_network):
     head.crash_and_restart("controller", "agent")
     user = network.users[0]
     assert head.output(head.submit("-w", "c1", wrap="id -un", user=user)) == f"{user.name}\n"
+    assert head.out("srun", "-w", "c1", "hostname", user=user) == "c1"
 
 
 def test_certificates_are_renewed_before_they_run_out(bare_network):

@@ -156,6 +156,30 @@ def test_nobody_else_sees_a_script_its_arguments_or_its_environment(network):
     assert not any("planted" in machine.logs() for machine in network.machines.values())
 
 
+def test_nobody_else_sees_or_reaches_a_step(network):
+    login, (administrator, _, owner) = network["login1"], network.users
+    running = login.start("srun", "-w", "c2", "--export=ALL,KEY=planted-value", "sh", "-c",
+                          f"echo $SLURM_JOB_ID; {login.gate('step')} # planted-line", user=owner)
+    job = running.stdout.readline().strip()
+
+    def raw(call):
+        with wire.connect_as(login, administrator) as connection:
+            connection.sendall(wire.frame(call))
+            return wire.receive(connection)
+
+    assert login.out("sacct", "-nP", "-o", "SubmitLine", "-j", f"{job}.0", user=owner).endswith(
+        "planted-line")
+    for call in ({wire.CALL_LIST_JOBS: {3: 1}}, {wire.CALL_LIST_HISTORY: {5: 1}},
+                 {wire.CALL_JOIN_STEP: {1: int(job), 3: 1}}):
+        reply = raw(call)
+        assert wire.REPLY_FAILURE not in reply and "planted" not in repr(reply)
+    for call in (wire.CALL_JOIN_STEP, wire.CALL_ATTEND):
+        assert "only they may" in wire.failure_in(raw({call: {1: int(job)}}))
+    login.refused("srun", "--jobid", job, "true", user=administrator)
+    login.open_gate("step")
+    assert running.wait(60) == 0
+
+
 def test_roles_hold_from_the_first_call_after_a_restart(network):
     network.head.kill("controller")
     asking = network.head.start("drover", "token", "c1", user=network.users[0])

@@ -52,6 +52,7 @@ static const struct {
     [OPERATION_REDIRECT_JOB] = {"jJahl"},
     [OPERATION_START_STEP] = {"jJ"},
     [OPERATION_JOIN_STEP] = {"jJ"},
+    [OPERATION_MEASURE_JOB] = {"jJoahl"},
     [OPERATION_DRIVE_JOB] = {"jJ"},
     [OPERATION_SUSPEND_JOB] = {"oahl"},
     [OPERATION_RAISE_PRIORITY] = {"oahl"},
@@ -110,8 +111,12 @@ static bool may(const struct person *person, const struct roster *roster, enum o
     identity.uid = identity.gid = person->uid;
     identity.groups = (uint32_t[]){person->group};
     identity.n_groups = person->group != 0;
-    struct caller caller = {1, person->owns_controller, &identity, person->route,
-                            person->route == ROUTE_LOCAL ? NULL : "n1", roster};
+    struct caller caller = {1,
+                            person->owns_controller,
+                            &identity,
+                            person->route,
+                            person->route == ROUTE_LOCAL ? NULL : "n1",
+                            roster};
     struct err err;
     return permission_check(&caller, operation, job, &err) == ERR_NONE;
 }

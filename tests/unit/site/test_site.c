@@ -147,6 +147,15 @@ TEST(faults_have_a_line_and_a_cause)
     assert_refused(NODES "condos: []", ERR_UNSUPPORTED, "f:2: 'condos' is not supported");
 }
 
+TEST(accounts_name_their_coordinators)
+{
+    struct site *site = parse(NODES "accounts: [{name: a}, {name: b, coordinators: {groups: g}}]");
+    assert_int_equal(site->account_count, 2);
+    assert_string_equal(site->accounts[1].coordinators.groups[0], "g");
+    site_free(site);
+    assert_refused(NODES "accounts: [{name: a}, {name: a}]", ERR_INVALID, "account 'a'");
+}
+
 TEST(limits_are_enforced)
 {
     AUTO_BUF struct buf text = {0};
@@ -171,6 +180,7 @@ int main(void)
         cmocka_unit_test(login_nodes_are_found_but_not_scheduled),
         cmocka_unit_test(settings_are_read),
         cmocka_unit_test(faults_have_a_line_and_a_cause),
+        cmocka_unit_test(accounts_name_their_coordinators),
         cmocka_unit_test(limits_are_enforced),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
