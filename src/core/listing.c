@@ -145,7 +145,7 @@ static void consider(struct slice *slice, struct job *job)
         !filter_names(slice->listing->filter, job_record(job), &tasks))
         return;
     Job *view = listing_view(&job->record, buf_text(&tasks), slice->listing->brief, slice->arena);
-    if (job->entry.position)
+    if (queue_has(&job->entry))
         view->reason = slice->core->alarm.code ? REASON__STORE_FULL
                                                : queue_reason(slice->core->queue, &job->entry);
     slice->bytes += job__get_packed_size(view);

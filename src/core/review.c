@@ -83,7 +83,7 @@ static void enqueue(struct core *core, struct job *job)
 void review_withdraw(struct core *core, struct job *job)
 {
     struct membership *member = job->member;
-    if (job->entry.position) {
+    if (queue_has(&job->entry)) {
         queue_remove(core->queue, &job->entry);
         if (member)
             member->array->queued--;

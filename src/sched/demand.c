@@ -207,6 +207,7 @@ void demand_free(struct demand *demand)
     for (size_t i = 0; i < demand->choice_count; i++)
         free(demand->choices[i].nodes);
     free(demand->choices);
+    free(demand->window);
     free(demand->licences);
     free(demand->required);
     free(demand->reach);

@@ -36,6 +36,11 @@ struct demand {
     struct demand_licence *licences;
     size_t licence_count;
     int64_t time_limit_s;
+    char *window; /* the reservation that it names, which it owns; NULL for none */
+    /* If it holds out for an island: once it has waited patience_ms, the scheduler places
+     * `relaxed` instead, which it owns, and which fits wherever it does. Else NULL. */
+    struct demand *relaxed;
+    int64_t patience_ms;
 
     struct bitmap *required;
     struct demand_choice *choices; /* in the order that the job prefers; at least one */

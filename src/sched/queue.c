@@ -34,7 +34,7 @@ struct queue {
     bool reasons_are_current;
 };
 
-struct queue *queue_new(const struct pool *pool)
+struct queue *queue_new(struct pool *pool)
 {
     struct queue *queue = xmalloc(sizeof *queue);
     *queue = (struct queue){

@@ -1,34 +1,54 @@
-/* queue.h - the jobs that are free to start, in strict priority order.
+/* queue.h - the scheduler: what runs and until when, what is free to start, and which starts next.
  *
- * No job takes a node that a blocked job ahead of it could use, or licences that it needs. A
- * job that waits for a licence keeps no node from others. Jobs of one shape (equal resources
- * and time limit) are judged once, through the first of them, and a judgement stands until
- * something ahead of it changes. So the cost of an event follows what it changed.
+ * It knows nothing of accounts or job records. Limits come to it as counters (counter.h), fair
+ * share as standings (terms.h), and advance reservations as windows (windows.h). causes.h says why
+ * an entry waits, and snapshot.h when it will start. Not thread-safe.
+ *
+ * Jobs of one shape, terms and priority form a lane, and only its head is judged. A judgement
+ * stands until something changes that could undo it. docs/scheduling.md has the rules.
  */
 #ifndef SCHED_QUEUE_H
 #define SCHED_QUEUE_H
 
 #include <glib.h>
 
-#include "sched/place.h"
+#include "sched/holding.h"
 
 struct queue;
 struct shape;
+struct windows;
+
+enum {
+    QUEUE_USUAL_PRIORITY = 1000000
+};
 
 /* Embedded in the caller's job. Change its fields only while it is not queued. */
 struct queue_entry {
     struct shape *shape;
-    uint32_t priority;       /* higher first */
-    uint32_t task;           /* lower first, after `serial` */
-    uint64_t serial;         /* lower first */
-    GSequenceIter *position; /* NULL while it is not queued */
+    struct terms *terms;
+    uint64_t id;
+    uint64_t serial;   /* lower first */
+    uint32_t task;     /* lower first, after `serial` */
+    uint32_t priority; /* higher first */
+    int64_t since_ms;  /* when it was first free to start */
+
+    GSequenceIter *position; /* the queue's own */
 };
 
-/* The pool is the caller's, and must outlive the queue. At first no node is usable. */
-struct queue *queue_new(const struct pool *pool);
+static inline bool queue_has(const struct queue_entry *entry)
+{
+    return entry->position != NULL;
+}
 
-/* Every shape must have been released. */
+/* The pool is the caller's, and must outlive the queue; only holdings change it. The policy is its
+ * site's. At first no node is usable. */
+struct queue *queue_new(struct pool *pool);
+
+/* Every shape and holding must have been released. */
 void queue_free(struct queue *queue);
+
+/* Everything happens at the time last given. */
+void queue_set_time(struct queue *queue, int64_t now_ms);
 
 /* A counted reference to the shape of such jobs; fails as demand_new does. */
 MUST_USE enum err_code queue_get_shape(struct queue *queue, const Resources *resources,
@@ -39,24 +59,66 @@ const struct demand *shape_demand(const struct shape *shape);
 
 void queue_add(struct queue *queue, struct queue_entry *entry);
 void queue_remove(struct queue *queue, struct queue_entry *entry);
-int queue_entry_compare(const struct queue_entry *a, const struct queue_entry *b);
+
+/* Takes it from the pool and charges its counters. Gives the queue's copy, for queue_let_go. */
+struct holding *queue_hold(struct queue *queue, const struct holding *holding);
+void queue_let_go(struct queue *queue, struct holding *holding);
+
+/* Tells it how long a job of the claimant's really ran. */
+void queue_learn(struct queue *queue, struct claimant *claimant, int64_t limit_s, int64_t run_s);
 
 /* Whether a node is in service. */
 void queue_set_usable(struct queue *queue, size_t node, bool usable);
 const struct bitmap *queue_usable_nodes(const struct queue *queue);
 
-/* Call it when the pool gains anything, or the nodes to be kept back change. */
+/* It takes a reference of its own. NULL means that there are none. */
+void queue_set_windows(struct queue *queue, struct windows *windows);
+
+/* Call it when a counter's cap or spending changes. */
 void queue_judge_afresh(struct queue *queue);
 
-/* The next job that may start, and where; NULL if there is none. It stays queued, and the pool is
- * unchanged. `kept_back` are nodes that no job may take. */
+/* The claimants that have entries, in no set order. Good until the next queue_add or
+ * queue_remove. */
+struct claimant *const *queue_contenders(const struct queue *queue, size_t *count);
+
+/* Whether fresh standings could change what queue_next does: the policy uses them, and it is
+ * about to judge something. Ask before it, and if so give every contender its own. */
+bool queue_wants_standings(const struct queue *queue);
+
+/* Costs nothing unless the order changes. */
+void queue_set_standing(struct queue *queue, struct claimant *claimant, struct standing standing);
+
+/* The next job that may start, and where; NULL if there is none. The caller must then remove it
+ * and hold its seating. `kept_back` are nodes that no job may take. */
 struct queue_entry *queue_next(struct queue *queue, const struct bitmap *kept_back,
                                struct seating *seating);
 
-/* Why a queued job has not started. */
-Reason queue_reason(struct queue *queue, const struct queue_entry *entry);
+/* When time alone could next let a job start; 0 for never. Good once queue_next has given NULL. */
+int64_t queue_next_wake_ms(const struct queue *queue);
 
-/* All that is queued, in no set order. The caller frees the array. */
+/* A queued entry's priority as it is listed: never more than that of one ahead of it. */
+uint32_t queue_listed_priority(struct queue *queue, const struct queue_entry *entry);
+
+/* Since the queue was made. */
+struct queue_counts {
+    uint64_t passes;
+    uint64_t started;
+    uint64_t backfilled; /* of those, the ones that went ahead of a reservation */
+    uint64_t depth_sum;  /* lanes looked at */
+    uint64_t last_depth;
+    uint64_t most_depth;
+    uint64_t plans; /* reservations worked out */
+    int64_t last_pass_ms;
+    int64_t last_backfill_ms;
+    size_t entries; /* now */
+    size_t lanes;
+    size_t reservations;
+};
+
+struct queue_counts queue_counts(const struct queue *queue);
+
+int queue_entry_compare(const struct queue_entry *a, const struct queue_entry *b);
+Reason queue_reason(struct queue *queue, const struct queue_entry *entry);
 GPtrArray *queue_entries(const struct queue *queue);
 
 #endif

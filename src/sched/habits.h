@@ -1,0 +1,26 @@
+/* habits.h - how long someone's last few jobs ran, and so how long the next is likely to. */
+#ifndef SCHED_HABITS_H
+#define SCHED_HABITS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    HABITS_KEPT = 8
+};
+
+/* A zeroed one knows nothing. */
+struct habits {
+    struct past_run {
+        int64_t limit_s;
+        int64_t run_s;
+    } runs[HABITS_KEPT]; /* the latest first */
+    size_t count;
+};
+
+void habits_learn(struct habits *habits, int64_t limit_s, int64_t run_s);
+
+/* In seconds; never more than the limit. */
+int64_t habits_predict(const struct habits *habits, int64_t limit_s);
+
+#endif

@@ -1,0 +1,46 @@
+/* windows.h - nodes, or CPUs of nodes, that are closed for a time to all but the jobs that name
+ * the window. These are the questions that the scheduler asks.
+ *
+ * A set of windows never changes once it is made, and its references are counted atomically, so a
+ * forecast may use it on another thread. Spans are half-open.
+ */
+#ifndef SCHED_WINDOWS_H
+#define SCHED_WINDOWS_H
+
+#include "sched/holding.h"
+
+struct windows;
+
+struct windows *windows_share(struct windows *windows);
+void windows_release(struct windows *windows);
+
+/* A job that might run. */
+struct window_query {
+    const char *window; /* the one that it names; NULL for none */
+    int64_t from_ms;
+    int64_t until_ms; /* FOREVER_MS or more if it has no limit */
+    /* The jobs that named a window. Those that are due to end by from_ms may still be there. */
+    struct holding *const *insiders;
+    size_t insider_count;
+};
+
+/* Takes out of `allowed` the nodes, and out of `pool` the CPUs, that the job may not have for all
+ * of its span. `pool` is a scratch copy of what is free at from_ms. */
+void windows_narrow(const struct windows *windows, const struct window_query *query,
+                    struct bitmap *allowed, struct pool *pool);
+
+/* The first instant later than `after_ms` at which any window opens or closes; 0 for none. */
+int64_t windows_next_change_ms(const struct windows *windows, int64_t after_ms);
+
+struct window_span {
+    const char *name; /* lives as long as the windows */
+    int64_t from_ms;
+    int64_t until_ms;
+};
+
+/* For a job that names a window, its present or next span; for any other, the first span that
+ * keeps it off some of `nodes`. False if there is none. */
+bool windows_find_obstacle(const struct windows *windows, const struct window_query *query,
+                           const struct bitmap *nodes, struct window_span *span);
+
+#endif
