@@ -18,6 +18,7 @@
 #include "model/wire.h"
 #include "net/client.h"
 #include "tree/layout.h"
+#include "tree/redirect.h"
 #include "tree/session.h"
 
 #define SYNOPSIS "[OPTION]... COMMAND [ARGUMENT]..."
@@ -72,6 +73,14 @@ static enum err_code read_programs(struct srun *srun, struct err *err)
     return ERR_NONE;
 }
 
+/* A job that srun makes for itself must not hide these behind its private /tmp. */
+static char *file_on_nodes(struct srun *srun, enum slurm_option option)
+{
+    const Redirect *redirect =
+        session_parse_redirect(value_of(srun, option), UINT32_MAX, &srun->command.arena);
+    return redirect && redirect_is_on_nodes(redirect) ? redirect->pattern : "";
+}
+
 static enum err_code build(struct srun *srun, struct err *err)
 {
     struct slurm_step_request *request = &srun->request;
@@ -80,7 +89,9 @@ static enum err_code build(struct srun *srun, struct err *err)
     job_command_describe(&srun->command, job, basename(srun->command.operands[0]));
     job->batch->command =
         job_command_line(&srun->command.arena, srun->command.operands[0], NULL, 0);
-    job->batch->input = job->batch->output = job->batch->error = "";
+    job->batch->input = file_on_nodes(srun, SLURM_OPT_INPUT);
+    job->batch->output = file_on_nodes(srun, SLURM_OPT_OUTPUT);
+    job->batch->error = file_on_nodes(srun, SLURM_OPT_ERROR);
     request->step->name = job->name;
     job->batch->path_length = (uint32_t)strlen(job->batch->command);
     request->step->submit_line = job->batch->submit_line;

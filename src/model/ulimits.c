@@ -78,27 +78,27 @@ static void set_both(uint32_t resource, rlim_t value)
         set_soft(resource, value);
 }
 
-void ulimits_apply(ResourceLimit *const *limits, size_t count)
+static bool names(ResourceLimit *const *limits, size_t count, uint32_t resource)
 {
     for (size_t i = 0; i < count; i++)
-        set_soft(limits[i]->resource, limits[i]->soft);
-}
-
-static bool site_sets(const JobSettings *site, uint32_t resource)
-{
-    for (size_t i = 0; i < site->n_limits; i++)
-        if (site->limits[i]->resource == resource)
+        if (limits[i]->resource == resource)
             return true;
     return false;
 }
 
+void ulimits_apply(ResourceLimit *const *limits, size_t count, ResourceLimit *const *of_site,
+                   size_t site_count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (limits[i]->asked_for || !names(of_site, site_count, limits[i]->resource))
+            set_soft(limits[i]->resource, limits[i]->soft);
+}
+
 void ulimits_establish(const JobSettings *site, ResourceLimit *const *submitted, size_t count)
 {
-    if (!site_sets(site, RLIMIT_MEMLOCK))
+    if (!names(site->limits, site->n_limits, RLIMIT_MEMLOCK))
         set_both(RLIMIT_MEMLOCK, RLIM_INFINITY);
     for (size_t i = 0; i < site->n_limits; i++)
         set_both(site->limits[i]->resource, site->limits[i]->soft);
-    for (size_t i = 0; i < count; i++)
-        if (submitted[i]->asked_for || !site_sets(site, submitted[i]->resource))
-            set_soft(submitted[i]->resource, submitted[i]->soft);
+    ulimits_apply(submitted, count, site->limits, site->n_limits);
 }

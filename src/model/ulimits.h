@@ -16,8 +16,10 @@
 MUST_USE enum err_code ulimits_gather(const char *choice, struct arena *arena,
                                       ResourceLimit ***limits, size_t *count, struct err *err);
 
-/* Sets this process's soft limits, each as near as its hard limit allows. It needs no privilege. */
-void ulimits_apply(ResourceLimit *const *limits, size_t count);
+/* Sets this process's soft limits, each as near as its hard limit allows, but not those of the
+ * site's that nobody asked for. It needs no privilege. */
+void ulimits_apply(ResourceLimit *const *limits, size_t count, ResourceLimit *const *of_site,
+                   size_t site_count);
 
 /* For a job's first process, while it has the node's privilege: unlimited locked memory and then
  * the site's limits, soft and hard, as far as they can be raised; then the submitter's. */

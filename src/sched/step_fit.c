@@ -17,6 +17,13 @@ const Hardware *step_hardware(const struct step_wish *wish, const Share *share)
     return node ? node->hardware : &none;
 }
 
+uint32_t step_usable_cpus(const struct step_wish *wish, const Share *share)
+{
+    uint32_t threads =
+        wish->job_has_one_thread_per_core ? step_hardware(wish, share)->threads_per_core : 1;
+    return GREATER(share->cpus / GREATER(threads, 1), 1);
+}
+
 static uint64_t room_for_lots(const struct step_wish *wish, const Share *share, gpu_set taken,
                               uint64_t cpus, uint64_t memory_mib)
 {
@@ -33,7 +40,8 @@ static uint64_t room_for_lots(const struct step_wish *wish, const Share *share, 
 static struct step_seat room_on(const struct step_wish *wish, const Share *share,
                                 const struct allotment_part *taken)
 {
-    uint64_t cpus = share->cpus - taken->cpu_count;
+    uint64_t usable = step_usable_cpus(wish, share);
+    uint64_t cpus = usable - LESSER(usable, taken->cpu_count);
     uint64_t memory_mib = share->memory_mib - taken->memory_mib;
     if ((!wish->request->exact && taken->cpu_count > 0) || memory_mib < wish->memory_per_node_mib)
         return (struct step_seat){0};

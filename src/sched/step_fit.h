@@ -18,4 +18,7 @@ uint32_t step_fit(const struct step_wish *wish, const struct allotment *taken,
 /* That of the share's node, which is empty if the site has lost it. */
 const Hardware *step_hardware(const struct step_wish *wish, const Share *share);
 
+/* Of those that the job holds there, the ones that it runs on. */
+uint32_t step_usable_cpus(const struct step_wish *wish, const Share *share);
+
 #endif

@@ -28,8 +28,8 @@ static struct holdings survey(const struct step_wish *wish)
         if (wish->tasks_on && held.nodes < wish->min_nodes)
             held.tasks += wish->tasks_on[i];
         held.nodes++;
-        held.cpus += share->cpus;
-        held.most_cpus = GREATER(held.most_cpus, share->cpus);
+        held.cpus += step_usable_cpus(wish, share);
+        held.most_cpus = GREATER(held.most_cpus, step_usable_cpus(wish, share));
         held.most_gpus = GREATER(held.most_gpus, share->n_gpus);
         held.gpus += share->n_gpus;
         held.most_memory_mib = GREATER(held.most_memory_mib, share->memory_mib);
@@ -112,12 +112,12 @@ static enum err_code fit(struct step_wish *wish, const struct allotment *taken,
 }
 
 /* Free ones first; an overlapping step may not find enough of them. */
-static void give_cpus(const Share *held, const struct bitmap *taken, uint64_t count,
-                      StepShare *share, struct arena *arena)
+static void give_cpus(uint32_t usable, const struct bitmap *taken, uint64_t count, StepShare *share,
+                      struct arena *arena)
 {
-    AUTO_FREE struct bitmap *picked = bitmap_new(held->cpus);
+    AUTO_FREE struct bitmap *picked = bitmap_new(usable);
     for (int even_if_taken = 0; even_if_taken <= 1; even_if_taken++) {
-        for (uint32_t cpu = 0; cpu < held->cpus && count > 0; cpu++) {
+        for (uint32_t cpu = 0; cpu < usable && count > 0; cpu++) {
             if ((taken && bitmap_has(taken, cpu)) == even_if_taken) {
                 bitmap_set(picked, cpu, true);
                 count--;
@@ -152,10 +152,11 @@ static StepShare *make_share(const struct step_wish *wish, const struct allotmen
 
     const StepRequest *request = wish->request;
     uint64_t own_gpus = wish->names_gpus ? share->n_gpus : 0;
-    uint64_t spare_cpus = held->cpus - (request->overlap ? 0 : part->cpu_count);
+    uint32_t usable = step_usable_cpus(wish, held);
+    uint64_t spare_cpus = usable - (request->overlap ? 0 : part->cpu_count);
     uint64_t cpus = GREATER((uint64_t)seat.tasks * wish->cpus_per_task,
                             own_gpus * request->chunk->cpus_per_gpu);
-    give_cpus(held, part->cpus, request->exact ? LESSER(cpus, spare_cpus) : spare_cpus, share,
+    give_cpus(usable, part->cpus, request->exact ? LESSER(cpus, spare_cpus) : spare_cpus, share,
               arena);
 
     uint64_t spare_mib = held->memory_mib - (request->overlap ? 0 : part->memory_mib);

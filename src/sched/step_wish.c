@@ -173,6 +173,7 @@ static void read_amounts(struct step_wish *wish, const Chunk *of_job)
     const Chunk *chunk = wish->request->chunk;
     uint32_t inherited =
         wish->request->launcher || chunk->cpus_per_gpu ? 1 : GREATER(of_job->cpus_per_task, 1);
+    wish->job_has_one_thread_per_core = of_job->one_thread_per_core;
     wish->cpus_per_task = chunk->cpus_per_task ? chunk->cpus_per_task : inherited;
     if (chunk->memory_basis == MEMORY_BASIS__PER_NODE)
         wish->memory_per_node_mib = chunk->memory_mib;

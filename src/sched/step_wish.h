@@ -30,6 +30,7 @@ struct step_wish {
     uint32_t *node_of_task; /* for ARBITRARY */
     uint32_t most_per_node;
     uint32_t cpus_per_task;
+    bool job_has_one_thread_per_core;
     uint64_t memory_per_node_mib; /* at most one of these three is set */
     uint64_t memory_per_cpu_mib;
     uint64_t memory_per_gpu_mib;

@@ -41,7 +41,7 @@ static struct numbers own_cpus(const struct containment *containment, const Step
                                struct arena *arena)
 {
     struct numbers all = job_cpus(containment->confinement);
-    if (!share || all.count == 0 || share->n_cpus >= containment->share->cpus)
+    if (!share || all.count == 0 || share->n_cpus >= all.count)
         return (struct numbers){0};
     uint32_t *cpus = arena_alloc(arena, (share->n_cpus + 1) * sizeof *cpus);
     for (size_t i = 0; i < share->n_cpus; i++)
@@ -286,6 +286,11 @@ void containment_add_variables(const struct containment *containment, struct buf
 {
     const char *path = space_path(containment->space);
     buf_printf(out, "TMPDIR=%s%cSLURM_TMPDIR=%s%c", path, '\0', path, '\0');
+}
+
+bool containment_denies_gpus(const struct containment *containment)
+{
+    return containment->cgroup && containment->node->cgroups.homes[CGROUP_DEVICES];
 }
 
 static enum err_code move_part(const struct containment *containment, const struct part *part,

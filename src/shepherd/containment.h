@@ -69,6 +69,9 @@ MUST_USE enum err_code containment_adopt(struct containment *containment, pid_t 
  * that each end with a NUL. They replace any of the same name. */
 void containment_add_variables(const struct containment *containment, struct buf *out);
 
+/* Whether the kernel keeps each part from the GPUs that it was not given. */
+bool containment_denies_gpus(const struct containment *containment);
+
 /* Tell it of every child that wait4 gives. */
 void containment_reaped(struct containment *containment, pid_t pid, const struct rusage *usage);
 

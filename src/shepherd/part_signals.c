@@ -54,13 +54,13 @@ struct processes containment_list(struct containment *containment, int64_t id)
     return list;
 }
 
-/* The script goes first, so that it does not see a child die and run its next line. */
-static void signal_members(const struct containment *containment, const struct cgroup *cgroup,
-                           int number)
+/* The script goes first, so that it does not see a child die and run its next line. It may not
+ * have reached its cgroup yet. */
+static void signal_members(const struct containment *containment, int64_t id, int number)
 {
-    AUTO_PIDS struct pids members = cgroup_members(cgroup);
+    AUTO_PIDS struct pids members = cgroup_members(part_cgroup(containment, id));
     pid_t script = part_find(containment, PART_SCRIPT)->leader;
-    if (pids_contain(members.items, members.count, script))
+    if (script && (id == PART_SCRIPT || id == PART_WHOLE_JOB))
         kill(script, number);
     for (size_t i = 0; i < members.count; i++)
         if (members.items[i] != script &&
@@ -78,10 +78,9 @@ static void signal_step_leaders(const struct containment *containment, int64_t i
 
 void containment_signal(struct containment *containment, int64_t id, int number)
 {
-    const struct cgroup *cgroup = part_cgroup(containment, id);
     struct family family;
-    if (cgroup)
-        signal_members(containment, cgroup, number);
+    if (part_cgroup(containment, id))
+        signal_members(containment, id, number);
     else if (part_family(containment, id, &family))
         family_signal(without_leaders(containment, id, family), number);
 }
@@ -91,8 +90,8 @@ void containment_terminate(struct containment *containment, int64_t id)
     const struct cgroup *cgroup = part_cgroup(containment, id);
     struct family family;
     if (cgroup) {
-        signal_members(containment, cgroup, SIGTERM);
-        signal_members(containment, cgroup, SIGCONT);
+        signal_members(containment, id, SIGTERM);
+        signal_members(containment, id, SIGCONT);
         cgroup_freeze(cgroup, false);
     } else if (part_family(containment, id, &family)) {
         family_terminate(without_leaders(containment, id, family));

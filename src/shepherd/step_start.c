@@ -8,8 +8,8 @@
 #include "base/paths.h"
 #include "model/step.h"
 #include "model/wire.h"
-#include "net/tether.h"
 #include "net/privilege.h"
+#include "net/tether.h"
 #include "shepherd/variables.h"
 
 static StepSetup *describe(const struct step_start *order, struct arena *arena)
@@ -22,13 +22,16 @@ static StepSetup *describe(const struct step_start *order, struct arena *arena)
     setup->share = order->share;
     setup->cluster = launch->cluster;
     setup->software = launch->settings ? launch->settings->software : NULL;
+    if (launch->settings) {
+        setup->site_limits = launch->settings->limits;
+        setup->n_site_limits = launch->settings->n_limits;
+    }
     setup->node_socket = arena_printf(arena, "%s/" PATHS_NODE_SOCKET, order->node->folder);
-    setup->variables =
-        variables_of_node(order->containment, order->node, NULL, arena, &setup->n_variables);
 
     const Confinement *confinement = order->confinement;
     if (!confinement)
         return setup;
+    setup->denies_gpus = containment_denies_gpus(order->containment);
     setup->node_gpus = confinement->node_gpus;
     setup->n_node_gpus = confinement->n_node_gpus;
     const StepShare *share = order->step->shares[order->share];
@@ -59,7 +62,11 @@ static enum err_code become_step(const struct step_start *order, int tether, str
     signal(SIGPIPE, SIG_DFL);
     signal(SIGXFSZ, SIG_DFL);
     AUTO_FREE char *path = xasprintf("%s/" TETHER_PROGRAM, order->node->program_folder);
-    execve(path, (char *[]){path, NULL}, (char *[]){NULL});
+    /* Only now is it known where the job sees its private folder. */
+    AUTO_ARENA struct arena arena = {0};
+    size_t count = 0;
+    execve(path, (char *[]){path, NULL},
+           variables_of_node(order->containment, order->node, NULL, &arena, &count));
     return err_sys(err, "cannot run %s", path);
 }
 

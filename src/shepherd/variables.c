@@ -95,7 +95,8 @@ char **variables_environment(const Launch *launch, const struct node *node,
         &own, &(struct environment_facts){launch->job, launch->cluster, getpid()});
     const Share *share = launch->job->placement->shares[0];
     gpu_set gpus = gpu_set_of(share->gpus, share->n_gpus);
-    gpu_variables_add(&own, &(struct gpu_view){launch->confinement, gpus, gpus});
+    gpu_variables_add(&own, &(struct gpu_view){launch->confinement, gpus, gpus,
+                                               containment_denies_gpus(containment)});
     push_strings(&vector, arena_copy(arena, own.data, own.len), own.len, NULL);
     push(&vector, NULL);
     return vector.items;

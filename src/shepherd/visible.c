@@ -21,8 +21,8 @@ enum {
 enum purpose {
     TO_READ,
     TO_WORK_IN,
-    TO_WRITE,      /* a file that the script is about to create */
-    TO_WRITE_LATER /* a pattern of files, that tasks will create */
+    TO_WRITE,     /* a file that the script is about to create */
+    FOR_EACH_TASK /* one of many files with like names */
 };
 
 /* A path being resolved one name at a time, as the kernel would. */
@@ -60,14 +60,14 @@ static bool make_reachable(const struct walk *walk, const char *path)
     bool exists = stat(path, &status) == 0;
     if (!exists && errno != ENOENT)
         return false;
-    if (walk->purpose == TO_WRITE_LATER)
-        return exists;
+    if (walk->purpose == FOR_EACH_TASK)
+        return exists && walk->rest.len;
     if (walk->purpose != TO_WRITE)
         return true;
     if (walk->rest.len)
         return exists || mkdir(path, FOLDER_MODE) == 0 || errno == EEXIST;
-    if (exists && !S_ISREG(status.st_mode))
-        return S_ISDIR(status.st_mode) || status.st_uid == 0 || !S_ISFIFO(status.st_mode);
+    if (exists && !S_ISREG(status.st_mode)) /* opening a FIFO would disturb its reader */
+        return !S_ISFIFO(status.st_mode);
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_NONBLOCK | O_CLOEXEC, OUTPUT_MODE);
     return fd >= 0;
 }
@@ -75,8 +75,7 @@ static bool make_reachable(const struct walk *walk, const char *path)
 /* What cannot be kept is left for the job to meet on the host, and to fail on if it must. */
 static void keep(const struct walk *walk, struct place *place, const char *name)
 {
-    if (strings_contain(place->kept.items, place->kept.count, name) &&
-        (walk->rest.len || walk->purpose != TO_WRITE))
+    if (strings_contain(place->kept.items, place->kept.count, name) && walk->rest.len)
         return;
     if (!make_reachable(walk, buf_text(&walk->resolved)))
         place->stays_shared = true;
@@ -154,18 +153,15 @@ static void follow_streams(struct places *places, const Launch *launch, bool can
 {
     const Job *job = launch->job;
     enum purpose output = can_start && launch->position == 0 ? TO_WRITE : TO_READ;
-    AUTO_BUF struct buf previous = {0};
     for (enum job_stream stream = JOB_STDIN; stream <= JOB_STDERR; stream++) {
+        if (stream == JOB_STDERR && !*job->request->batch->error)
+            break;
         AUTO_BUF struct buf path = {0};
         pattern_stream_path(&path, job, stream);
-        if (strcmp(buf_text(&path), buf_text(&previous)) == 0)
-            continue;
-        if (stream == JOB_STDIN) {
-            follow(places, buf_text(&path), TO_READ);
-            continue;
-        }
-        follow(places, buf_text(&path), job->request->interactive ? TO_WRITE_LATER : output);
-        buf_add_text(&previous, buf_text(&path));
+        if (job->request->interactive)
+            follow(places, buf_text(&path), FOR_EACH_TASK);
+        else
+            follow(places, buf_text(&path), stream == JOB_STDIN ? TO_READ : output);
     }
 }
 
@@ -195,6 +191,8 @@ void visible_find(struct places *places, const Launch *launch, const struct node
     follow(places, node->program_folder, TO_WORK_IN);
     follow_if_plainly_inside(places, launch->job->owner->home);
     follow_if_plainly_inside(places, batch->container_image);
+    AUTO_FREE char *program = xstrndup(batch->command, strcspn(batch->command, " "));
+    follow_if_plainly_inside(places, program);
     if (launch->settings && launch->settings->software)
         follow_software(places, launch->settings->software);
     if (places->of[PLACE_TMP].stays_shared)

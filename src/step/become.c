@@ -223,7 +223,8 @@ static enum err_code prepare(const struct place *place, size_t local, const stru
     TRY(task_wrap_command(&(struct task_facts){place->setup, plan, local}, arguments, variables,
                           err));
     setrlimit(RLIMIT_NOFILE, &place->open_files);
-    ulimits_apply(plan->limits, plan->n_limits);
+    ulimits_apply(plan->limits, plan->n_limits, place->setup->site_limits,
+                  place->setup->n_site_limits);
     return ERR_NONE;
 }
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 #include "net/tether.h"
 #include "step/node.h"
@@ -16,6 +17,8 @@ int main(void)
         fprintf(stderr, TETHER_PROGRAM ": %s\n", err.message);
         return EXIT_FAILURE;
     }
+    for (char **entry = environ; *entry; entry++)
+        ARENA_PUSH(&arena, setup->variables, setup->n_variables, *entry);
     signal(SIGCHLD, SIG_DFL);
     /* Where there are no cgroups, this is what keeps a task's orphans part of the step. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);

@@ -40,6 +40,28 @@ def test_a_job_past_its_memory_says_so_and_its_neighbour_is_unharmed(make_cluste
     assert cpu.strip("0:.")
 
 
+def test_each_step_is_limited_and_measured(make_cluster):
+    cluster = start(make_cluster, site(), needs=["memory"])
+    spin = "sh -c 'ulimit -t 1; while :; do :; done'"
+    job = cluster.submit("--mem=300M", wrap=f"srun --mem=40M {HOG.format(100, 0)}; "
+                                            f"srun {HOG.format(100, 0)}; srun {spin}; true")
+    assert "the step's peak was 40M and its limit is 40M" in cluster.output(job)
+    rows = cluster.out("sacct", "-nP", "-j", job, "-o", "State,MaxRSS,TotalCPU", "--units=M")
+    whole, script, greedy, modest, busy = (row.split("|") for row in rows.splitlines())
+    assert (whole[0], greedy[0], modest[0]) == ("COMPLETED", "OUT_OF_MEMORY", "COMPLETED")
+    assert float(script[1][:-1]) < 100 <= float(modest[1][:-1])
+    assert float(script[2][3:]) < 0.9 <= float(busy[2][3:])
+
+
+def test_a_script_that_fails_for_its_steps_memory_says_so(make_cluster):
+    cluster = start(make_cluster, site(), needs=["memory"])
+    job = cluster.submit("--mem=80M", "-N2", wrap=f"srun -N1 -n1 -w n2 {HOG.format(200, 0)}")
+    cluster.wait_for_end(job)
+    assert "on n2, where the job's peak was 80M" in cluster.output(job)
+    job = cluster.submit("--mem=80M", wrap=f"srun {HOG.format(200, 0)}")
+    assert cluster.wait_for_end(job) == "OUT_OF_MEMORY"
+
+
 def test_shared_memory_counts_against_the_job(make_cluster):
     cluster = start(make_cluster, site(), needs=["memory", "mounts"])
     job = cluster.submit("--mem=20M", wrap="head -c 100M /dev/zero > /dev/shm/big")
@@ -72,8 +94,14 @@ def test_only_other_jobs_gpus_are_denied(make_cluster, before, tmp_path):
 
     assert usable() == ["uverbs0"]
     assert usable("--gpus=2") == ["gpu0", "gpu1", "uverbs0"]
+    step = cluster.submit("-i", tmp_path / "uverbs0", "--gpus=2",
+                          wrap=f"srun --gpus=1 sh -c '{probe}' 2>&-")
+    assert cluster.output(step).split() == ["gpu0", "uverbs0"]
     held_job(cluster, "first", "--gpus=1")
     assert usable("--gpus=1") == ["gpu1", "uverbs0"]
+    # CUDA numbers the devices that it can open.
+    job = cluster.submit("--gpus=1", wrap="env | grep ^CUDA_V; srun env | grep ^CUDA_V")
+    assert cluster.output(job).split() == ["CUDA_VISIBLE_DEVICES=0"] * 2
 
 
 def test_a_frozen_job_cannot_be_woken_but_can_be_cancelled(make_cluster, before):
@@ -175,6 +203,18 @@ def test_a_job_cannot_leave_its_cpus(make_cluster):
     assert cluster.output(cluster.submit(wrap="taskset -c 0-1023 nproc")) == "1\n"
 
 
+@pytest.mark.parametrize("containment", ["auto", "process"])
+def test_concurrent_steps_have_cpus_of_their_own(make_cluster, containment):
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("this needs two CPUs")
+    text = site(f"containment: {containment}", node="cpus: 2, memory: 1G", names="n1")
+    cluster = start(make_cluster, text)
+    step = "srun --exact -n1 --mem=200M --cpu-bind=none sh -c 'echo $$ > {}; exec sleep 100'"
+    cluster.submit("-n2", wrap=f"{step.format('a')} & {step.format('b')}")
+    first, second = (os.sched_getaffinity(int(cluster.wait_for_file(name))) for name in "ab")
+    assert len(first) == len(second) == 1 and first != second
+
+
 def test_a_rehearsed_node_binds_nothing(make_cluster):
     cluster = start(make_cluster, site(node="cpus: 4000, memory: 40G", names="n1"))
     _, pid = held_job(cluster, "go")
@@ -189,6 +229,8 @@ def test_one_thread_of_each_core_takes_whole_cores(make_cluster):
         job = cluster.submit("-c3", option, wrap="true")
         cluster.wait_for_end(job)
         assert cluster.sacct(job, "AllocCPUS") == cpus
+    job = cluster.submit("-n2", "--hint=nomultithread", wrap="srun -n2 echo; srun -n3 true")
+    assert cluster.output(job).startswith("\n\nsrun: error") and cluster.squeue(job) == "FAILED"
     assert "nomultithread" in cluster.refused("sbatch", "--hint=fast", "--wrap=true")
 
 
@@ -209,4 +251,6 @@ def test_ulimits_come_from_the_site_and_the_submitter(make_cluster):
     assert limits(lowered, "--propagate=nofile,MEMLOCK")[::2] == ["500", "16"]
     if resource.getrlimit(resource.RLIMIT_NOFILE)[1] >= 1000:
         assert limits("ulimit -Sn 1000", "--propagate=NOFILE")[0] == "900"
+    in_step = cluster.out("sh", "-c", f"{lowered}; srun sh -c 'ulimit -Sn; ulimit -Ss'")
+    assert in_step.split() == ["900", "3000"]
     assert "STACK" in cluster.refused("sbatch", "--propagate=stak", "--wrap=true")

@@ -60,6 +60,22 @@ def test_files_under_the_hosts_tmp_are_not_lost(cluster, users, in_tmp):
     assert output.stat().st_mode & 0o777 == 0o644
 
 
+def test_steps_share_the_space_of_their_own_node(cluster, users):
+    job = cluster.submit("-N2", user=users[0], wrap="""
+        echo script > /tmp/x
+        srun sh -c 'echo $SLURMD_NODENAME $TMPDIR | tee -a /tmp/x > /dev/shm/x'
+        srun -l sh -c 'echo $(cat /tmp/x /dev/shm/x)' | sort""")
+    assert cluster.output(job) == "0: script n1 /tmp n1 /tmp\n1: n2 /tmp n2 /tmp\n"
+    assert not list(cluster.spaces.iterdir())
+
+
+def test_the_files_of_sruns_tasks_are_not_lost(cluster, in_tmp):
+    folder, program = in_tmp(), in_tmp()
+    shutil.copy("/bin/echo", program)
+    cluster.run("srun", "-N2", "-o", folder / "%t.out", program, "hello")
+    assert [(folder / f"{rank}.out").read_text() for rank in (0, 1)] == ["hello\n"] * 2
+
+
 def test_links_into_and_within_tmp_are_followed(cluster, in_tmp):
     outside, link, real, submitted = in_tmp("/var/tmp"), in_tmp(), in_tmp(), in_tmp()
     real.mkdir()
