@@ -41,7 +41,8 @@ drover_folder(tls drover_net PkgConfig::glib PkgConfig::openssl Threads::Threads
 drover_folder(machine drover_model PkgConfig::hwloc)
 drover_folder(mpi drover_net)
 drover_folder(tree drover_net drover_dialect_slurm)
-drover_folder(controller drover_core drover_store drover_tls Threads::Threads)
+drover_folder(controller drover_core drover_store drover_tls drover_dialect_slurm
+    PkgConfig::jansson Threads::Threads)
 drover_folder(agent drover_tls drover_machine PkgConfig::glib)
 drover_folder(shepherd drover_net drover_dialect_slurm)
 drover_folder(step drover_tree drover_mpi)

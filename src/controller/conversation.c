@@ -2,10 +2,12 @@
 
 #include "controller/grants.h"
 #include "controller/head.h"
+#include "controller/post.h"
 #include "controller/recall.h"
 #include "controller/searches.h"
 #include "controller/site_file.h"
 #include "controller/staff.h"
+#include "controller/submit_hook.h"
 #include "controller/workers.h"
 #include "core/listing.h"
 #include "model/wire.h"
@@ -47,6 +49,15 @@ static void answer(struct connection *connection, const JobList *recalled)
     Reply *message = core_answer(engine_core(server->engine), &connection->caller, connection->call,
                                  recalled, &arena);
     engine_gate_log(server->engine, NULL);
+    if (screenings_are_awaited(&connection->screenings)) {
+        if (submit_hook_begin(connection, &err))
+            refuse(connection, &err);
+        return;
+    }
+    if (message && message->body_case == REPLY__BODY_SUBMITTED &&
+        connection->call->body_case == CALL__BODY_SUBMIT && connection->call->submit->request)
+        post_add_notice(server->site, connection->call->submit->request, message->submitted,
+                        &arena);
     if (message && message->body_case == REPLY__BODY_INVITATION)
         head_fill_invitation(server->head, message->invitation, &arena);
     if (message && message->body_case == REPLY__BODY_HEALTH) {
@@ -234,4 +245,5 @@ void conversation_free(struct connection *connection)
     searches_end(connection);
     listing_free(connection->listing);
     recall_free(connection->recall);
+    arena_free(&connection->screenings.arena);
 }

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "controller/outbox.h"
+#include "controller/post.h"
 #include "controller/workers.h"
 
 enum {
@@ -77,6 +78,12 @@ static void to_waiter(void *context, peer_id waiter, const Reply *reply)
     engine->hooks.answer_waiter(engine->hooks.context, waiter, reply);
 }
 
+static void to_mail(void *context, const struct mail *mail)
+{
+    struct engine *engine = context;
+    post_wrap(outbox_add_frame(&engine->outbox, POST_PEER), engine->site, mail);
+}
+
 static void to_log(void *context, enum log_level level, uint64_t job_id, const char *text)
 {
     struct engine *engine = context;
@@ -103,7 +110,8 @@ static enum err_code load_step(void *core, const Step *step, struct err *err)
 static enum err_code load(struct engine *engine, struct err *err)
 {
     core_free(engine->core);
-    engine->core = core_new(engine->site, (struct core_sink){to_agent, to_waiter, to_log, engine});
+    engine->core =
+        core_new(engine->site, (struct core_sink){to_agent, to_waiter, to_log, engine, to_mail});
     core_set_alarm(engine_core(engine), &engine->alarm);
     struct totals totals = {0};
     TRY(store_load(engine->store,

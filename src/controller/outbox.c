@@ -33,6 +33,11 @@ void outbox_add_reply(struct outbox *outbox, peer_id peer, const Reply *reply)
     }
 }
 
+struct buf *outbox_add_frame(struct outbox *outbox, peer_id peer)
+{
+    return &add_letter(outbox, peer)->frame;
+}
+
 void outbox_add_order(struct outbox *outbox, peer_id peer, const ToAgent *order)
 {
     struct letter *letter = add_letter(outbox, peer);

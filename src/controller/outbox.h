@@ -27,6 +27,9 @@ void outbox_free(struct outbox *outbox);
 void outbox_add_reply(struct outbox *outbox, peer_id peer, const Reply *reply);
 void outbox_add_order(struct outbox *outbox, peer_id peer, const ToAgent *order);
 
+/* An empty one, to be filled at once. */
+struct buf *outbox_add_frame(struct outbox *outbox, peer_id peer);
+
 /* On the store's thread. */
 MUST_USE enum err_code outbox_fetch_payloads(struct outbox *outbox, struct store *store,
                                              struct err *err);

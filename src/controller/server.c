@@ -7,10 +7,12 @@
 #include "controller/conversation.h"
 #include "controller/head.h"
 #include "controller/locals.h"
+#include "controller/post.h"
 #include "controller/pulse.h"
 #include "controller/searches.h"
 #include "controller/site_file.h"
 #include "controller/staff.h"
+#include "controller/submit_hook.h"
 #include "controller/workers.h"
 #include "core/privacy.h"
 #include "net/unix.h"
@@ -39,7 +41,8 @@ struct connection *connection_new(struct server *server, const struct carriage *
                                       .identity = OWNER__INIT};
     connection->identity.uid = connection->identity.gid = UINT32_MAX;
     connection->caller = (struct caller){connection->peer, .identity = &connection->identity,
-                                         .roster = staff_roster(server->staff)};
+                                         .roster = staff_roster(server->staff),
+                                         .screenings = &connection->screenings};
     g_hash_table_add(server->connections, connection);
     return connection;
 }
@@ -64,8 +67,11 @@ void connection_close(struct connection *connection)
     connection_drop(connection, NULL);
 }
 
-static void deliver(void *server, peer_id peer, const struct buf *frame)
+static void deliver(void *context, peer_id peer, const struct buf *frame)
 {
+    struct server *server = context;
+    if (peer == POST_PEER)
+        post_send(server->mails, server->site, frame);
     struct connection *connection = server_find(server, peer);
     if (connection && connection->carriage->send(connection, frame))
         conversation_go_on(connection);
@@ -112,6 +118,8 @@ enum err_code server_open(struct server *server, struct event_base *loop, const 
         .directory = directory_new(loop, conversation_names_found, server),
         .staff = staff_new(loop, conversation_names_found, server),
         .readers = workers_new(loop, READER_THREADS),
+        .submit_hooks = errands_new(loop, SUBMIT_HOOKS_AT_ONCE),
+        .mails = errands_new(loop, MAILS_AT_ONCE),
         .searches = searches_new(),
         .local_loads = loads_new(io_raise_open_file_limit().rlim_max / DESCRIPTOR_SHARES),
         .serves_everyone = is_head || geteuid() == 0,
@@ -146,8 +154,10 @@ enum err_code server_close(struct server *server, struct err *err)
     pulse_stop(server);
     cut_all(server);
     workers_free(server->readers);
+    errands_free(server->submit_hooks);
     directory_free(server->directory);
     enum err_code code = server->engine ? engine_close(server->engine, err) : ERR_NONE;
+    errands_free(server->mails);
     head_free(server->head);
     staff_free(server->staff);
     site_file_free(server->site_file);

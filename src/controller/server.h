@@ -7,6 +7,7 @@
 #include <glib.h>
 
 #include "controller/engine.h"
+#include "core/screening.h"
 #include "net/loads.h"
 
 struct server {
@@ -21,6 +22,8 @@ struct server {
     struct directory *directory;
     struct staff *staff;
     struct workers *readers;
+    struct errands *submit_hooks;
+    struct errands *mails;
     GHashTable *searches;
 
     struct event *pulse;
@@ -57,6 +60,8 @@ struct connection {
 
     Call *call;
     struct call_needs needs;
+    struct screenings screenings;
+    int64_t screened_since_ms;
     struct listing *listing;
     struct recall *recall;
     GList search_link; /* see searches.h */

@@ -10,6 +10,7 @@
 #include "core/lookup.h"
 #include "core/orders.h"
 #include "core/permission.h"
+#include "core/screening.h"
 #include "core/steps.h"
 #include "model/job.h"
 #include "model/wire.h"
@@ -246,6 +247,17 @@ static void apply_to_matching(struct sweep *sweep)
     }
 }
 
+static void apply_to_all(struct sweep *sweep)
+{
+    const JobFilter *asked = sweep->deed.act->filter;
+    struct err err;
+    if (asked->n_jobs == 0)
+        apply_to_matching(sweep);
+    for (size_t i = 0; i < asked->n_jobs; i++)
+        if (apply_to_named(sweep, asked->jobs[i], &err))
+            add_failure(sweep, asked->jobs[i], &err);
+}
+
 enum err_code actions_apply(struct core *core, const struct caller *caller, const ActOnJobs *act,
                             struct arena *arena, Acted *acted, struct err *err)
 {
@@ -258,10 +270,15 @@ enum err_code actions_apply(struct core *core, const struct caller *caller, cons
     TRY(filter_new(act->filter, &filter, err));
     static const struct indexset all_tasks = {0};
     struct sweep sweep = {{core, caller, act, NULL, &all_tasks}, filter, arena, acted};
-    if (act->filter->n_jobs == 0)
-        apply_to_matching(&sweep);
-    for (size_t i = 0; i < act->filter->n_jobs; i++)
-        if (apply_to_named(&sweep, act->filter->jobs[i], err))
-            add_failure(&sweep, act->filter->jobs[i], err);
+    if (act->action == JOB_ACTION__UPDATE && core->site->submit_hook.program) {
+        Acted unused = ACTED__INIT;
+        struct sweep trial = {sweep.deed, filter, arena, &unused};
+        trial.deed.only_screens = true;
+        apply_to_all(&trial);
+        if (screenings_are_awaited(caller->screenings))
+            return err_set(err, ERR_TRY_LATER, "the site has yet to judge the change");
+        screenings_list_notices(caller->screenings, arena, &acted->notices, &acted->n_notices);
+    }
+    apply_to_all(&sweep);
     return ERR_NONE;
 }

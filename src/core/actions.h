@@ -17,6 +17,7 @@ struct deed {
     struct job *job;
     const struct indexset *tasks; /* empty for all of the record's */
     const JobRef *ref;            /* NULL if the job was not named */
+    bool only_screens;            /* to find what the site must judge, with nothing changed */
 };
 
 /* The record to change, split off if only some tasks are meant. */

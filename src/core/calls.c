@@ -6,6 +6,7 @@
 #include "core/lookup.h"
 #include "core/nodes.h"
 #include "core/permission.h"
+#include "core/screening.h"
 #include "core/step_calls.h"
 #include "core/step_queue.h"
 #include "core/submit.h"
@@ -232,11 +233,14 @@ Reply *core_answer(struct core *core, const struct caller *caller, const Call *c
     for (guint i = 0; i < lent->len; i++)
         job_remove(core, job_find(core, g_array_index(lent, uint64_t, i)));
 
+    /* The site's refusal is final too, or a copy of the call that is still about could succeed. */
     if (code)
-        return core_refusal(arena, &err);
-    if (remembered && changed_something(call, reply))
+        reply = core_refusal(arena, &err);
+    bool refused =
+        screenings_have_refusal(caller->screenings) && !screenings_are_awaited(caller->screenings);
+    if (remembered && (refused || (!code && changed_something(call, reply))))
         answers_keep(core->answers, uid, call, reply, core->now_ms, &core->changes);
-    return kind->through_sink ? NULL : reply;
+    return kind->through_sink && !code ? NULL : reply;
 }
 
 void core_waiter_left(struct core *core, peer_id waiter, bool hung_up)

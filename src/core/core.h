@@ -19,6 +19,16 @@ struct core;
 /* The driver's name for a connection. Never 0. */
 typedef uint64_t peer_id;
 
+/* Something that a job's owner has asked to be told. */
+struct mail {
+    MailEvent event;
+    const Job *job;
+    int64_t now_ms;
+    bool sums_up_array; /* at its end; then `job` is its last task */
+    size_t failed_tasks;
+    size_t cancelled_tasks;
+};
+
 /* Arguments are lent for the call only. None of these may call the core. */
 struct core_sink {
     /* A Launch never has a payload. If its job has payload_hashes, the driver adds it. */
@@ -27,6 +37,7 @@ struct core_sink {
     void (*to_waiter)(void *context, peer_id waiter, const Reply *reply);
     void (*log)(void *context, enum log_level level, uint64_t job_id, const char *text);
     void *context;
+    void (*mail)(void *context, const struct mail *mail); /* may be NULL */
 };
 
 /* Whose word it is that says who is calling. */
@@ -42,8 +53,9 @@ struct caller {
     bool is_administrator; /* root or the controller's user; the roster may name others */
     const Owner *identity; /* the names matter only to a submission */
     enum route route;
-    const char *node;            /* as its certificate names it; NULL if the route is local */
-    const struct roster *roster; /* may be NULL */
+    const char *node;              /* as its certificate names it; NULL if the route is local */
+    const struct roster *roster;   /* may be NULL */
+    struct screenings *screenings; /* likewise; see screening.h */
 };
 
 /* `site` must outlive the core. The caller owns the result. core_free accepts NULL. */

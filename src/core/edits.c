@@ -1,5 +1,7 @@
 #include "core/edits.h"
 
+#include <string.h>
+
 #include "base/duration.h"
 #include "base/strlist.h"
 #include "core/admission.h"
@@ -8,6 +10,7 @@
 #include "core/orders.h"
 #include "core/permission.h"
 #include "core/review.h"
+#include "core/screening.h"
 #include "model/job.h"
 #include "model/limits.h"
 #include "model/wire.h"
@@ -286,6 +289,23 @@ static bool is_longer(int64_t limit_s, int64_t other_s)
     return other_s != TIME_UNLIMITED && (limit_s == TIME_UNLIMITED || limit_s > other_s);
 }
 
+/* What a job that has started may change gives it nothing more to use. */
+static enum err_code screen_draft(struct draft *draft, struct err *err)
+{
+    const struct deed *deed = draft->deed;
+    const Job *record = &deed->job->record;
+    if (!deed->core->site->submit_hook.program || record->state != JOB_STATE__PENDING)
+        return ERR_NONE;
+    AUTO_BUF struct buf old = {0};
+    AUTO_BUF struct buf edited = {0};
+    wire_pack(&old, record->request);
+    wire_pack(&edited, draft->request);
+    if (old.len == edited.len && memcmp(old.data, edited.data, old.len) == 0)
+        return ERR_NONE;
+    return screening_pass(deed->core->site, deed->caller, record->id, record->owner,
+                          &draft->request, draft->arena, err);
+}
+
 static enum err_code check_draft(const struct draft *draft, struct err *err)
 {
     const struct deed *deed = draft->deed;
@@ -354,6 +374,9 @@ enum err_code edits_apply(const struct deed *deed, struct err *err)
     };
     for (size_t i = 0; i < deed->act->n_edits; i++)
         TRY(apply_edit(&draft, deed->act->edits[i], err));
+    TRY(screen_draft(&draft, err));
+    if (deed->only_screens)
+        return ERR_NONE;
     TRY(check_draft(&draft, err));
     adopt_draft(&draft);
     return ERR_NONE;

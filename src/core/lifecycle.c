@@ -2,6 +2,7 @@
 
 #include "core/ending.h"
 #include "core/jobs.h"
+#include "core/mail.h"
 #include "core/orders.h"
 #include "core/review.h"
 #include "core/steps.h"
@@ -74,6 +75,7 @@ void lifecycle_start(struct core *core, struct job *job, const struct seating *s
     enter(core, job, JOB_STATE__RUNNING);
     for (uint32_t position = 0; position < seating->count; position++)
         orders_launch(core, job, position);
+    mail_started(core, job);
 
     AUTO_BUF struct buf nodes = {0};
     placement_format_nodes(&nodes, job->record.placement);
@@ -85,6 +87,7 @@ static void finish(struct core *core, struct job *job, JobState state, Reason re
 {
     job->record.reason = reason;
     enter(core, job, state);
+    mail_ended(core, job);
     core_log(core, LOG_LEVEL_INFO, job->record.id, "ended as %s%s%s", state_name(state),
              *job->record.explanation ? ": " : "", job->record.explanation);
 
@@ -147,12 +150,15 @@ static void begin_next_attempt(struct core *core, struct job *job, JobState past
     past.state = past_state;
     changes_put_job(&core->changes, &past);
     changes_retire_job(&core->changes, &past);
+    AUTO_FREE Job *told = job->record.request->mail_events ? wire_clone(&past) : NULL;
     clear_attempt(job);
     job->record.attempt++;
     steps_begin_attempt(&job->record);
     job->record.eligible_ms = 0;
     job->record.not_before_ms = core->now_ms + REQUEUE_PAUSE_S * INT64_C(1000);
     enter(core, job, JOB_STATE__PENDING);
+    if (told)
+        mail_requeued(core, job, told);
     core_log(core, LOG_LEVEL_INFO, job->record.id, "requeued%s%s",
              *job->record.explanation ? ": " : "", job->record.explanation);
 }

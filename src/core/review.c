@@ -4,6 +4,7 @@
 #include "core/dependencies.h"
 #include "core/jobs.h"
 #include "core/lifecycle.h"
+#include "core/mail.h"
 #include "model/job.h"
 #include "model/limits.h"
 
@@ -191,7 +192,7 @@ void review(struct core *core, struct job *job)
         dependencies_unwatch(core, job);
     if (job_state_is_final(job->record.state))
         wake_ms = forgetting_time_ms(job);
-    set_timer(core, job, wake_ms);
+    set_timer(core, job, review_sooner_ms(wake_ms, mail_due_ms(core, job)));
     if (job->member)
         open_throttle(core, job->member->array);
 }
@@ -229,6 +230,8 @@ void review_wake(struct core *core, struct job *job)
     int64_t latest_ms = latest_start_ms(job->record.request);
     if (job_state_is_final(job->record.state))
         wake_ended(core, job);
+    else if (mail_send_due(core, job) || job_state_is_active(job->record.state))
+        review(core, job);
     else if (is_doomed(job))
         lifecycle_end(core, job, JOB_STATE__CANCELLED, REASON__DEPENDENCY_FAILED);
     else if (latest_ms && latest_ms <= core->now_ms)

@@ -8,6 +8,7 @@
 #include "core/dispatch.h"
 #include "core/jobs.h"
 #include "core/permission.h"
+#include "core/screening.h"
 #include "core/ties.h"
 #include "model/limits.h"
 #include "model/wire.h"
@@ -66,8 +67,6 @@ enum err_code submit_job(struct core *core, const struct caller *caller, const S
     TRY(admission_check(submit->request, err));
     bool interactive = submit->request->interactive;
     TRY(interactive ? check_interactive(submit, err) : check_payload(submit->payload, err));
-    if (submit->request->nice < 0 || submit->request->priority)
-        TRY(permission_check(caller, OPERATION_RAISE_PRIORITY, NULL, err));
     AUTO_INDEXSET struct indexset tasks = {0};
     if (strlen(submit->array_tasks) > LIMIT_REQUEST_BYTES)
         return err_set(err, ERR_TOO_BIG, "the list of tasks has %zu bytes, and the limit is %d",
@@ -77,6 +76,10 @@ enum err_code submit_job(struct core *core, const struct caller *caller, const S
 
     Job record = JOB__INIT;
     record.request = wire_copy(arena, submit->request);
+    TRY(screening_pass(core->site, caller, 0, caller->identity, &record.request, arena, err));
+    screenings_list_notices(caller->screenings, arena, &submitted->notices, &submitted->n_notices);
+    if (record.request->nice < 0 || record.request->priority)
+        TRY(permission_check(caller, OPERATION_RAISE_PRIORITY, NULL, err));
     struct shape *shape = NULL;
     TRY(dependencies_admit(core, submit->dependencies, arena, &record.dependencies, err));
     TRY(admission_admit(core, record.request, arena, &shape, err));

@@ -77,7 +77,8 @@ static enum err_code check_path(const char *path, struct err *err)
 }
 
 /* The checks are the child's, so that a hung mount counts against the hook's time. */
-static enum err_code become_hook(const struct hook *hook, char **environment, struct err *err)
+static enum err_code become_hook(const struct hook *hook, char **arguments, char **environment,
+                                 struct err *err)
 {
     sigset_t none;
     sigemptyset(&none);
@@ -85,8 +86,9 @@ static enum err_code become_hook(const struct hook *hook, char **environment, st
     for (int number = 1; number < NSIG; number++)
         signal(number, SIG_DFL);
     umask(022);
-    int nothing = open("/dev/null", O_RDONLY);
-    if (nothing < 0 || dup2(nothing, STDIN_FILENO) < 0 || chdir("/") < 0 ||
+    int input = hook->input ? hook->input : open("/dev/null", O_RDONLY);
+    if (input < 0 || dup2(input, STDIN_FILENO) < 0 ||
+        (hook->output && dup2(hook->output, STDOUT_FILENO) < 0) || chdir("/") < 0 ||
         prctl(PR_SET_PDEATHSIG, SIGKILL) < 0)
         return err_sys(err, "cannot set up its process");
     closefrom(STDERR_FILENO + 1);
@@ -96,7 +98,7 @@ static enum err_code become_hook(const struct hook *hook, char **environment, st
         return err_sys(err, "cannot find %s", hook->path);
     TRY(check_path(hook->path, err));
     TRY(check_path(real, err));
-    execve(real, (char *[]){(char *)hook->path, NULL}, environment);
+    execve(real, arguments, environment);
     return err_sys(err, "cannot run %s", hook->path);
 }
 
@@ -105,6 +107,10 @@ static enum err_code start(const struct hook *hook, struct child *child, struct 
     AUTO_FREE char **environment = xcalloc(hook->variable_count + 1, sizeof *environment);
     for (size_t i = 0; i < hook->variable_count; i++)
         environment[i] = hook->variables[i];
+    AUTO_FREE char **arguments = xcalloc(hook->argument_count + 2, sizeof *arguments);
+    arguments[0] = (char *)hook->path;
+    for (size_t i = 0; i < hook->argument_count; i++)
+        arguments[i + 1] = hook->arguments[i];
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) < 0)
         return err_sys(err, "cannot make a pipe for %s", hook->name);
@@ -115,7 +121,7 @@ static enum err_code start(const struct hook *hook, struct child *child, struct 
         return err_sys(err, "cannot fork for %s", hook->name);
     if (child->pid == 0) {
         if (setsid() > 0 && dup2(writer, STDOUT_FILENO) >= 0 && dup2(writer, STDERR_FILENO) >= 0) {
-            become_hook(hook, environment, err);
+            become_hook(hook, arguments, environment, err);
             UNUSED bool told = io_write_all(STDERR_FILENO, err->message, strlen(err->message));
         }
         _exit(CANNOT_RUN_STATUS);
@@ -180,7 +186,8 @@ enum err_code hook_run(const struct hook *hook, int abandon, struct err *err)
     TRY(start(hook, &child, err));
     bool in_time = await_exit(&child, (int64_t)hook->timeout_s * 1000, abandon);
     kill(child.pid, SIGKILL);
-    kill(-child.pid, SIGKILL);
+    if (!in_time || !hook->may_leave_children)
+        kill(-child.pid, SIGKILL);
     if (!in_time)
         await_exit(&child, KILL_PATIENCE_MS, -1); /* one that is stuck in the kernel is left */
     int status = -1;

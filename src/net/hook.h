@@ -1,7 +1,8 @@
-/* hook.h - running one of the site's programs on a node, with the caller's privilege. */
+/* hook.h - running one of the site's programs with the caller's privilege. */
 #ifndef NET_HOOK_H
 #define NET_HOOK_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/arena.h"
@@ -13,6 +14,11 @@ struct hook {
     uint32_t timeout_s;
     char **variables; /* its whole environment */
     size_t variable_count;
+    char **arguments; /* after its own name */
+    size_t argument_count;
+    int input;               /* a descriptor to read; 0 for none */
+    int output;              /* one to write to; 0 to treat its output like its errors */
+    bool may_leave_children; /* if it exits in time */
 };
 
 /* What tells a hook where it is: the variables that every one gets. They live in the arena. */

@@ -1,0 +1,129 @@
+#include "controller/post.h"
+
+#include <glib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/strlist.h"
+#include "controller/mail_text.h"
+
+enum {
+    MOST_RECIPIENTS = 10,
+    LONGEST_ADDRESS = 254,
+    SENDMAIL_TIMEOUT_S = 60,
+};
+
+/* A parcel is this, the recipients with commas, a NUL, and the message. */
+struct label {
+    uint64_t job_id;
+    uint64_t uid;
+};
+
+/* Nothing that sendmail could take for an option, a file, a command or a route. */
+static bool is_plain_address(const char *text)
+{
+    const char *at_sign = strchr(text, '@');
+    return (g_ascii_isalnum(*text) || *text == '_') && strlen(text) <= LONGEST_ADDRESS &&
+           !text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._+='-@")] &&
+           (!at_sign || (at_sign[1] && at_sign == strrchr(text, '@')));
+}
+
+/* False, and nothing is added, unless they are all plain. */
+static bool add_addresses(struct buf *out, const char *list, const char *domain)
+{
+    AUTO_STRLIST struct strlist addresses = {0};
+    strlist_split(&addresses, list, ",;");
+    if (addresses.count == 0 || addresses.count > MOST_RECIPIENTS)
+        return false;
+    for (size_t i = 0; i < addresses.count; i++)
+        if (!is_plain_address(g_strstrip(addresses.items[i])))
+            return false;
+    for (size_t i = 0; i < addresses.count; i++) {
+        buf_printf(out, "%s%s", i ? "," : "", addresses.items[i]);
+        if (domain && !strchr(addresses.items[i], '@'))
+            buf_printf(out, "@%s", domain);
+    }
+    return true;
+}
+
+void post_wrap(struct buf *parcel, const struct site *site, const struct mail *mail)
+{
+    const Job *job = mail->job;
+    AUTO_BUF struct buf recipients = {0};
+    if (!add_addresses(&recipients, job->request->mail_to, site->mail.domain))
+        add_addresses(&recipients, job->owner->user_name, site->mail.domain);
+    struct label label = {job->id, job->owner->uid};
+    buf_add(parcel, &label, sizeof label);
+    buf_add(parcel, buf_text(&recipients), recipients.len + 1);
+    mail_text_write(parcel, site, buf_text(&recipients), mail);
+}
+
+static void note_failure(struct errand *errand)
+{
+    if (errand->err.code)
+        log_job(LOG_LEVEL_WARNING, errand->tag, "a mail was not sent: %s", errand->err.message);
+}
+
+static void add_argument(struct errand *errand, const char *word)
+{
+    ARENA_PUSH(&errand->arena, errand->hook.arguments, errand->hook.argument_count,
+               arena_strdup(&errand->arena, word));
+}
+
+static bool has_sendmail(const struct site *site)
+{
+    return access(site->mail.program, X_OK) == 0;
+}
+
+void post_send(struct errands *mails, const struct site *site, const struct buf *parcel)
+{
+    struct label label;
+    memcpy(&label, parcel->data, sizeof label);
+    const char *list = parcel->data + sizeof label;
+    AUTO_STRLIST struct strlist recipients = {0};
+    strlist_split(&recipients, list, ",");
+    if (recipients.count == 0 || !has_sendmail(site))
+        return;
+    struct errand errand = {
+        .uid = (uint32_t)label.uid,
+        .hook = {"sendmail", .timeout_s = SENDMAIL_TIMEOUT_S, .may_leave_children = true},
+        .done = note_failure,
+        .tag = label.job_id,
+    };
+    errand.hook.path = arena_strdup(&errand.arena, site->mail.program);
+    hook_add_variable(&errand.hook, "PATH=/usr/sbin:/usr/bin:/sbin:/bin", &errand.arena);
+    add_argument(&errand, "-i");
+    if (site->mail.from && is_plain_address(site->mail.from)) {
+        add_argument(&errand, "-f");
+        add_argument(&errand, site->mail.from);
+    }
+    for (size_t i = 0; i < recipients.count; i++)
+        add_argument(&errand, recipients.items[i]);
+    buf_add_text(&errand.input, list + strlen(list) + 1);
+    if (errands_add(mails, &errand, &errand.err))
+        note_failure(&errand);
+}
+
+void post_add_notice(const struct site *site, const JobRequest *request, Submitted *submitted,
+                     struct arena *arena)
+{
+    if (!request->mail_events)
+        return;
+    AUTO_BUF struct buf unused = {0};
+    char *notice = NULL;
+    if (!has_sendmail(site))
+        notice = arena_printf(arena, "--mail-type is ignored: the controller's machine has no %s",
+                              site->mail.program);
+    else if (*request->mail_to && !add_addresses(&unused, request->mail_to, NULL))
+        notice = arena_printf(arena,
+                              "--mail-user is ignored, and mail goes to your account: '%.100s' is "
+                              "not a list of at most %d plain addresses",
+                              request->mail_to, MOST_RECIPIENTS);
+    if (!notice)
+        return;
+    char **notices = arena_alloc(arena, (submitted->n_notices + 1) * sizeof *notices);
+    for (size_t i = 0; i < submitted->n_notices; i++)
+        notices[i] = submitted->notices[i];
+    notices[submitted->n_notices++] = notice;
+    submitted->notices = notices;
+}
