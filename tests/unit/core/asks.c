@@ -57,6 +57,8 @@ static JobRequest *new_request(const struct submission *submission, struct arena
     request->name = or_empty(submission->name);
     request->cancel_if_dependency_fails = submission->cancel_if_dependency_fails;
     request->no_requeue = submission->no_requeue;
+    request->interactive = submission->interactive;
+    request->untied = submission->untied;
     request->nice = submission->nice;
     request->time_limit_s = submission->time_limit_s;
     request->begin_ms = submission->begin_ms;
@@ -72,7 +74,7 @@ const Reply *ask_submit(struct rig *rig, struct submission submission)
         bytes_of(arena_printf(&arena, "#!/bin/sh\necho %s", or_empty(submission.name)));
     Submit submit = SUBMIT__INIT;
     submit.request = new_request(&submission, &arena);
-    submit.payload = &payload;
+    submit.payload = submission.interactive ? NULL : &payload;
     submit.dependencies = read_dependencies(or_empty(submission.after), &arena);
     submit.array_tasks = or_empty(submission.array);
     submit.array_throttle = submission.throttle;

@@ -23,6 +23,8 @@ struct submission {
     int64_t begin_ms;
     int64_t deadline_ms;
     bool test_only;
+    bool interactive;
+    bool untied;
     const char *key;
 };
 

@@ -1,5 +1,7 @@
 #include "fake_agent.h"
 
+#include <signal.h>
+
 #include "model/attempt.h"
 #include "unit.h"
 
@@ -61,6 +63,56 @@ void fake_agent_end(struct fake_agent *agent, struct core *core, struct fake_att
     if (cause == END_CAUSE__NEVER_STARTED)
         g_hash_table_remove(agent->ran, key_of(&attempt->id));
     fake_agent_report(agent, core, attempt);
+}
+
+void fake_agent_end_step(struct fake_attempt *attempt, uint32_t step, uint32_t exit_status)
+{
+    assert_true(step < FAKE_STEPS);
+    if (!attempt->steps[step].ended)
+        attempt->steps[step] = (struct fake_step){true, true, true, exit_status};
+}
+
+static void report_step(const struct fake_agent *agent, struct core *core,
+                        struct fake_attempt *attempt, uint32_t id)
+{
+    Outcome outcome = OUTCOME__INIT;
+    outcome.exit_status = attempt->steps[id].exit_status;
+    outcome.signal = attempt->steps[id].signal;
+    outcome.user_cpu_us = 1000000;
+    StepEnded ended = STEP_ENDED__INIT;
+    ended.step = id;
+    ended.outcome = attempt->steps[id].ran ? &outcome : NULL;
+    StepReport report = STEP_REPORT__INIT;
+    report.id = &attempt->id;
+    report.ended = &ended;
+    FromAgent message = FROM_AGENT__INIT;
+    message.body_case = FROM_AGENT__BODY_STEP;
+    message.step = &report;
+    core_agent_said(core, agent->peer, &message);
+}
+
+void fake_agent_report_steps(const struct fake_agent *agent, struct core *core)
+{
+    for (guint i = 0; i < agent->attempts->len; i++) {
+        struct fake_attempt *attempt = agent->attempts->pdata[i];
+        for (uint32_t id = 0; id < FAKE_STEPS; id++) {
+            if (attempt->steps[id].unsent && agent->peer)
+                report_step(agent, core, attempt, id);
+            attempt->steps[id].unsent = false;
+        }
+    }
+}
+
+static void obey_on_steps(struct fake_attempt *attempt, const Orders *orders)
+{
+    for (size_t i = 0; i < orders->n_open_steps; i++)
+        attempt->steps[orders->open_steps[i]].unsent = attempt->steps[orders->open_steps[i]].ended;
+    for (size_t i = 0; i < orders->n_closing_steps; i++) {
+        struct fake_step *step = &attempt->steps[orders->closing_steps[i]];
+        if (!step->ended)
+            step->signal = SIGKILL;
+        step->ended = step->unsent = true;
+    }
 }
 
 void fake_agent_connect(struct fake_agent *agent, struct core *core, peer_id peer)
@@ -157,8 +209,11 @@ void fake_agent_hear(struct fake_agent *agent, const ToAgent *message)
     if (message->body_case == TO_AGENT__BODY_ORDERS) {
         attempt->orders = *message->orders;
         attempt->orders.id = NULL;
+        attempt->orders.n_open_steps = attempt->orders.n_closing_steps = 0;
+        obey_on_steps(attempt, message->orders);
     } else if (message->body_case == TO_AGENT__BODY_SIGNAL) {
         attempt->signal = message->signal->signal;
+        attempt->signalled_step = message->signal->step;
     } else if (attempt->ended) {
         g_ptr_array_remove(agent->attempts, attempt);
     }

@@ -8,6 +8,18 @@
 
 #include "core/core.h"
 
+enum {
+    FAKE_STEPS = 64 /* for each attempt */
+};
+
+struct fake_step {
+    bool ran;
+    bool ended;
+    bool unsent;
+    uint32_t exit_status;
+    uint32_t signal;
+};
+
 struct fake_attempt {
     AttemptId id;
     Orders orders; /* the latest, without an id */
@@ -17,6 +29,8 @@ struct fake_attempt {
     Outcome outcome;
     int64_t end_ms;
     char *node_fault; /* NULL for none */
+    uint32_t signalled_step;
+    struct fake_step steps[FAKE_STEPS];
 };
 
 struct fake_agent {
@@ -52,5 +66,11 @@ void fake_agent_end(struct fake_agent *agent, struct core *core, struct fake_att
                     EndCause cause, uint32_t exit_status, int64_t now_ms);
 void fake_agent_report(const struct fake_agent *agent, struct core *core,
                        struct fake_attempt *attempt);
+
+/* It ran, used a second of CPU time, and ended. The report waits for the next call. */
+void fake_agent_end_step(struct fake_attempt *attempt, uint32_t step, uint32_t exit_status);
+
+/* Sends the reports of steps that are due. They are lost if the agent is not connected. */
+void fake_agent_report_steps(const struct fake_agent *agent, struct core *core);
 
 #endif

@@ -1,5 +1,6 @@
 #include "memory_store.h"
 
+#include "model/job.h"
 #include "model/wire.h"
 #include "unit.h"
 
@@ -28,13 +29,15 @@ void memory_store_init(struct memory_store *store)
 {
     GDestroyNotify unref = (GDestroyNotify)g_bytes_unref;
     *store = (struct memory_store){g_tree_new_full(compare_rows, NULL, NULL, free_row),
-                                   g_tree_new_full(compare_records, NULL, unref, unref)};
+                                   g_tree_new_full(compare_records, NULL, unref, unref),
+                                   g_tree_new_full(compare_rows, NULL, NULL, free)};
 }
 
 void memory_store_free(struct memory_store *store)
 {
     g_tree_destroy(store->rows);
     g_tree_destroy(store->records);
+    g_tree_destroy(store->steps);
 }
 
 static GBytes *record_key(enum record_kind kind, struct bytes name)
@@ -63,6 +66,29 @@ static void change_job(struct memory_store *store, const struct change *change)
         wire_clone(wire_unpack(&arena, &job__descriptor, change->body.data, change->body.length));
 }
 
+static void *step_key(uint64_t job_id, uint32_t attempt, uint32_t id)
+{
+    return GSIZE_TO_POINTER(job_id << 44 | (uint64_t)attempt << 32 | id);
+}
+
+const Step *memory_store_step(const struct memory_store *store, uint64_t job_id, uint32_t attempt,
+                              uint32_t id)
+{
+    return g_tree_lookup(store->steps, step_key(job_id, attempt, id));
+}
+
+static void change_step(struct memory_store *store, const struct change *change)
+{
+    const Step *before =
+        memory_store_step(store, change->job.id, change->job.attempt, change->step);
+    assert_false(before && job_state_is_final(before->state));
+    AUTO_ARENA struct arena arena = {0};
+    const Step *step =
+        wire_unpack(&arena, &step__descriptor, change->body.data, change->body.length);
+    assert_int_equal(change->job.end_ms != 0, job_state_is_final(step->state));
+    g_tree_insert(store->steps, step_key(step->job_id, step->attempt, step->id), wire_clone(step));
+}
+
 static void change_record(struct memory_store *store, const struct change *change)
 {
     g_autoptr(GBytes) key = record_key(change->record_kind, change->name);
@@ -84,6 +110,8 @@ void memory_store_apply(struct memory_store *store, const struct changes *change
         const struct change *change = &changes->items[i];
         if (change->kind == CHANGE_PUT_JOB || change->kind == CHANGE_RETIRE_JOB)
             change_job(store, change);
+        else if (change->kind == CHANGE_PUT_STEP)
+            change_step(store, change);
         else
             change_record(store, change);
     }
@@ -94,6 +122,12 @@ void memory_store_apply(struct memory_store *store, const struct changes *change
         assert_true(row->job->id < changes->totals.next_job_id);
         live += row->live;
     }
+    uint64_t open_steps = 0;
+    TREE_FOR_EACH(node, store->steps)
+    {
+        open_steps += !job_state_is_final(((const Step *)g_tree_node_value(node))->state);
+    }
+    assert_int_equal(changes->totals.open_steps, open_steps);
     assert_int_equal(changes->totals.live_jobs, live);
     assert_int_equal(changes->totals.records, g_tree_nnodes(store->records));
     assert_true(changes->totals.next_job_id >= store->totals.next_job_id);
@@ -116,6 +150,12 @@ void memory_store_load(const struct memory_store *store, struct core *core)
         const struct row *row = g_tree_node_value(node);
         if (row->live)
             assert_succeeds(core_load_job(core, row->job, &err));
+    }
+    TREE_FOR_EACH(node, store->steps)
+    {
+        const Step *step = g_tree_node_value(node);
+        if (!job_state_is_final(step->state))
+            assert_succeeds(core_load_step(core, step, &err));
     }
     core_finish_loading(core, store->totals.next_job_id);
 }

@@ -13,10 +13,11 @@ static void to_agent(void *context, peer_id agent, const ToAgent *message)
         g_ptr_array_add(rig->second_letters, wire_clone(message));
 }
 
-static void to_waiter(void *context, UNUSED peer_id waiter, const Reply *reply)
+static void to_waiter(void *context, peer_id waiter, const Reply *reply)
 {
     struct rig *rig = context;
     rig->waited = wire_copy(&rig->arena, reply);
+    g_hash_table_insert(rig->heard, GSIZE_TO_POINTER(waiter), (void *)rig->waited);
 }
 
 static void to_log(UNUSED void *context, UNUSED enum log_level level, UNUSED uint64_t job_id,
@@ -65,6 +66,7 @@ struct rig *rig_new(void)
 {
     struct rig *rig = xmalloc(sizeof *rig);
     *rig = (struct rig){.now_ms = RIG_START_MS, .letters = g_ptr_array_new_with_free_func(free)};
+    rig->heard = g_hash_table_new(NULL, NULL);
     memory_store_init(&rig->store);
     fake_agent_init(&rig->agent);
     fake_agent_init(&rig->second);
@@ -85,6 +87,7 @@ void rig_free(struct rig *rig)
     fake_agent_free(&rig->second);
     g_ptr_array_unref(rig->second_letters);
     g_ptr_array_unref(rig->letters);
+    g_hash_table_destroy(rig->heard);
     arena_free(&rig->arena);
     free(rig);
 }
@@ -225,6 +228,8 @@ JobRef *rig_ref(const char *job, struct arena *arena)
     char *rest = NULL;
     ref->id = strtoull(job, &rest, 10);
     ref->tasks = arena_strdup(arena, *rest == '_' ? rest + 1 : "");
+    ref->has_step = *rest == '.';
+    ref->step = ref->has_step ? (uint32_t)strtoul(rest + 1, NULL, 10) : 0;
     return ref;
 }
 
@@ -235,6 +240,7 @@ JobList *rig_list(struct core *core, const char *job, struct arena *arena)
         ARENA_PUSH(arena, filter.jobs, filter.n_jobs, rig_ref(job, arena));
     ListJobs asked = LIST_JOBS__INIT;
     asked.filter = &filter;
+    asked.with_steps = true;
     JobList *all = wire_new(arena, &job_list__descriptor);
     struct listing *listing = NULL;
     struct err err;
@@ -242,6 +248,9 @@ JobList *rig_list(struct core *core, const char *job, struct arena *arena)
         const Reply *piece = listing_next(listing, core, arena);
         for (size_t i = 0; i < piece->job_list->n_jobs; i++)
             ARENA_PUSH(arena, all->jobs, all->n_jobs, wire_copy(arena, piece->job_list->jobs[i]));
+        for (size_t i = 0; i < piece->job_list->n_steps; i++)
+            ARENA_PUSH(arena, all->steps, all->n_steps,
+                       wire_copy(arena, piece->job_list->steps[i]));
         more = piece->more;
     }
     listing_free(listing);

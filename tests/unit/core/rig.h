@@ -1,7 +1,7 @@
 /* rig.h - a core with a clock, a store and an agent that the test controls.
  *
- * Jobs are named as users name them: "7", "7_3", "7_1-4". Unless the rig is `manual`, every event
- * is followed by rig_settle. Whatever a call returns lasts as long as the rig.
+ * Jobs are named as users name them: "7", "7_3", "7_1-4", "7.0". Unless the rig is `manual`, every
+ * event is followed by rig_settle. Whatever a call returns lasts as long as the rig.
  */
 #ifndef TESTS_CORE_RIG_H
 #define TESTS_CORE_RIG_H
@@ -32,6 +32,7 @@ struct rig {
     GPtrArray *letters; /* for the agent, once the changes are committed */
     peer_id last_peer;
     const Reply *waited; /* the last reply to a waiter */
+    GHashTable *heard;   /* the last reply to each, by peer */
     struct arena arena;
 };
 

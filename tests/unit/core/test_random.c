@@ -5,6 +5,7 @@
 #include "asks.h"
 #include "base/indexset.h"
 #include "model/job.h"
+#include "step_asks.h"
 
 enum {
     EVENTS = 250,
@@ -16,6 +17,7 @@ struct run {
     struct rig *rig;
     GRand *random;
     uint64_t last_id;
+    int steps_asked;
     size_t tasks[MOST_IDS]; /* of each submission, by its id */
 };
 
@@ -61,6 +63,7 @@ static void submit(struct run *run)
     job.after = pick(run, 2) ? pick_dependencies(run) : NULL;
     job.hold = pick(run, 8) == 0;
     job.no_requeue = pick(run, 8) == 0;
+    job.interactive = !job.array && pick(run, 3) == 0;
     job.nodes = pick(run, 6) ? 1 : NODES;
     job.cpus = 1 + (uint32_t)pick(run, 3);
     job.memory_mib = 700 * (uint64_t)pick(run, 4);
@@ -119,6 +122,47 @@ static void end_one(struct run *run)
         fake_agent_end(agent, run->rig->core, attempt, cause, pick(run, 4) == 0, run->rig->now_ms);
 }
 
+/* One of a job that the agent has, or NULL. */
+static struct fake_attempt *pick_attempt(struct run *run)
+{
+    const GPtrArray *attempts = run->rig->agent.attempts;
+    return attempts->len ? attempts->pdata[pick(run, (int)attempts->len)] : NULL;
+}
+
+static void start_step(struct run *run)
+{
+    const struct fake_attempt *attempt = pick_attempt(run);
+    if (!attempt || run->steps_asked++ >= FAKE_STEPS)
+        return;
+    struct step_ask step = {attempt->id.job_id, .tasks = (uint32_t)pick(run, 3)};
+    step.exact = pick(run, 2);
+    step.overlap = pick(run, 4) == 0;
+    step.immediate = pick(run, 4) == 0;
+    ask_step(run->rig, step);
+}
+
+static void drive_step(struct run *run)
+{
+    struct fake_attempt *attempt = pick_attempt(run);
+    if (!attempt)
+        return;
+    struct rig *rig = run->rig;
+    uint64_t job = attempt->id.job_id;
+    int step = pick(run, 4) - 1;
+    int deed = pick(run, 5);
+    if (deed == 0)
+        ask_attend(rig, ALICE, job, step);
+    else if (deed == 1)
+        ask_finish(rig, ALICE, job, step, (uint32_t)pick(run, 2));
+    else if (deed == 2)
+        core_waiter_left(rig->core, rig->last_peer - (peer_id)pick(run, 20), pick(run, 2));
+    else if (deed == 3)
+        TRY_ACT(ALICE, CANCEL, arena_printf(&rig->arena, "%u.%d", (unsigned)job, step + 1));
+    else if (memory_store_step(&rig->store, job, attempt->id.attempt, (uint32_t)step + 1))
+        fake_agent_end_step(attempt, (uint32_t)step + 1, 0);
+    fake_agent_report_steps(&rig->agent, rig->core);
+}
+
 static void pass_time(struct run *run)
 {
     rig_pass_ms(run->rig, pick(run, 4) ? pick(run, 6000) : 400000);
@@ -171,6 +215,31 @@ static void check_allocations(struct run *run, const JobList *jobs)
     }
 }
 
+/* Each is of an attempt that is active, and those that do not overlap fit within it together. */
+static void check_steps(const struct run *run, const JobList *jobs)
+{
+    assert_int_equal(jobs->n_steps, run->rig->store.totals.open_steps);
+    size_t next = 0;
+    for (size_t i = 0; i < jobs->n_jobs; i++) {
+        const Job *job = jobs->jobs[i];
+        uint64_t taken[NODES] = {0};
+        for (; next < jobs->n_steps && jobs->steps[next]->job_id == job->id; next++) {
+            const Step *step =
+                memory_store_step(&run->rig->store, job->id, job->attempt, jobs->steps[next]->id);
+            assert_true(step && step->id < job->step_count && job_state_is_active(job->state));
+            assert_int_equal(step->state, jobs->steps[next]->state);
+            for (size_t s = 0; !step->request->overlap && s < step->n_shares; s++) {
+                const StepShare *share = step->shares[s];
+                for (size_t c = 0; !share->ended && c < share->n_cpus; c++) {
+                    assert_true(share->cpus[c] < job->placement->shares[share->position]->cpus);
+                    assert_false(taken[share->position] >> share->cpus[c] & 1);
+                    taken[share->position] |= 1U << share->cpus[c];
+                }
+            }
+        }
+    }
+}
+
 static void check_nothing_lost(const struct run *run, struct arena *arena)
 {
     size_t tasks[MOST_IDS] = {0};
@@ -212,11 +281,31 @@ static void check_twin(const struct run *run, const JobList *jobs, struct arena 
 
 static void step(struct run *run)
 {
-    static void (*const events[])(struct run *) = {
-        submit,           submit,      submit,    act,     act,       act,
-        update,           act_on_node, end_one,   end_one, end_one,   end_one,
-        end_one,          pass_time,   pass_time, crash,   reconnect, suspend_or_resume,
-        suspend_or_resume};
+    static void (*const events[])(struct run *) = {submit,
+                                                   submit,
+                                                   submit,
+                                                   act,
+                                                   act,
+                                                   act,
+                                                   update,
+                                                   act_on_node,
+                                                   end_one,
+                                                   end_one,
+                                                   end_one,
+                                                   end_one,
+                                                   end_one,
+                                                   pass_time,
+                                                   pass_time,
+                                                   crash,
+                                                   reconnect,
+                                                   suspend_or_resume,
+                                                   suspend_or_resume,
+                                                   start_step,
+                                                   start_step,
+                                                   start_step,
+                                                   drive_step,
+                                                   drive_step,
+                                                   drive_step};
     events[pick(run, COUNT_OF(events))](run);
     rig_work(run->rig);
     AUTO_ARENA struct arena arena = {0};
@@ -226,6 +315,7 @@ static void step(struct run *run)
         return;
     rig_commit(run->rig);
     check_nothing_lost(run, &arena);
+    check_steps(run, jobs);
     check_twin(run, jobs, &arena);
     if (pick(run, 4))
         rig_deliver(run->rig);
@@ -255,6 +345,7 @@ static void drain(struct rig *rig)
     ACT(ADMIN, CANCEL, NULL);
     rig_pass_ms(rig, 3600000);
     assert_int_equal(rig->store.totals.live_jobs, 0);
+    assert_int_equal(rig->store.totals.open_steps, 0);
     assert_int_equal(rig->store.totals.records, NODES);
 }
 

@@ -90,13 +90,19 @@ static enum err_code check_job(void *count, const Job *job, UNUSED struct err *e
     return ERR_NONE;
 }
 
+static enum err_code check_step(UNUSED void *context, const Step *step, UNUSED struct err *err)
+{
+    assert_int_equal(step->state, JOB_STATE__RUNNING);
+    return ERR_NONE;
+}
+
 static enum err_code load(uint64_t *jobs, struct totals *totals, struct err *err)
 {
     struct store *store = NULL;
     *jobs = 0;
     TRY(store_open(folder, &store, err));
-    enum err_code code =
-        store_load(store, &(struct store_loader){check_record, check_job, jobs}, totals, err);
+    enum err_code code = store_load(
+        store, &(struct store_loader){check_record, check_job, jobs, check_step}, totals, err);
     store_close(store);
     return code;
 }
@@ -148,6 +154,63 @@ static void run_sql(const char *sql)
     assert_int_equal(sqlite3_open(path, &db), SQLITE_OK);
     assert_int_equal(sqlite3_exec(db, sql, NULL, NULL, NULL), SQLITE_OK);
     sqlite3_close(db);
+}
+
+/* Job 2 has three steps, and the one in the middle still runs. */
+static void store_steps(void)
+{
+    struct store *store = new_store(COMMITS);
+    struct changes changes = {.totals = {COMMITS + 1, COMMITS, COMMITS, 1}};
+    for (uint32_t i = 0; i < 6; i++) {
+        Step *step = wire_new(&changes.arena, &step__descriptor);
+        step->request = wire_new(&changes.arena, &step_request__descriptor);
+        step->job_id = 2;
+        step->id = i % 3;
+        step->state = i < 3 || step->id == 1 ? JOB_STATE__RUNNING : JOB_STATE__COMPLETED;
+        step->end_ms = 5;
+        changes_put_step(&changes, step);
+    }
+    assert_succeeds(store_commit(store, &changes, &err));
+    store_close(store);
+    changes_free(&changes);
+}
+
+TEST(open_steps_are_loaded_and_all_are_history)
+{
+    store_steps();
+    struct totals totals = {0};
+    assert_succeeds(load(&(uint64_t){0}, &totals, &err));
+    assert_int_equal(totals.open_steps, 1);
+
+    AUTO_ARENA struct arena arena = {0};
+    struct history *history = NULL;
+    assert_succeeds(history_open(folder, &(ListHistory)LIST_HISTORY__INIT, &history, &err));
+    for (uint64_t id = 1; id <= COMMITS; id++) {
+        assert_succeeds(history_next(history, &arena, &(Job *){NULL}, &err));
+        uint32_t count = 0;
+        for (Step *step = NULL;; count++) {
+            assert_succeeds(history_next_step(history, &arena, &step, &err));
+            if (!step)
+                break;
+            assert_int_equal(step->id, count);
+        }
+        assert_int_equal(count, id == 2 ? 3 : 0);
+    }
+    history_close(history);
+}
+
+TEST(an_altered_or_missing_step_is_noticed)
+{
+    static const char *const rows[][2] = {
+        {"DELETE FROM steps WHERE live = 1", "should hold 1 running steps"},
+        {"UPDATE steps SET body = x'00'", "a step of job 2 was altered"},
+        {"UPDATE steps SET id = 7 WHERE live = 1", "a step of job 2 was altered"},
+    };
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        store_steps();
+        run_sql(rows[i][0]);
+        assert_fails(load(&(uint64_t){0}, &(struct totals){0}, &err), ERR_DAMAGED, rows[i][1]);
+    }
 }
 
 TEST(a_newer_foreign_or_edited_store_is_refused_untouched)
@@ -318,6 +381,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_retired_job_is_history_and_is_not_loaded),
+        cmocka_unit_test(open_steps_are_loaded_and_all_are_history),
+        cmocka_unit_test(an_altered_or_missing_step_is_noticed),
         cmocka_unit_test(a_newer_foreign_or_edited_store_is_refused_untouched),
         cmocka_unit_test(a_database_of_version_zero_is_migrated),
         cmocka_unit_test(damaged_files_load_whole_or_not_at_all),
