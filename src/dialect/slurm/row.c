@@ -52,6 +52,7 @@ static void add_shares(struct slurm_step *step, const Placement *placement, stru
     for (size_t i = 0; i < record->n_shares; i++) {
         const StepShare *share = record->shares[i];
         names[i] = share->node;
+        step->size.gpus += share->n_gpus;
         step->size.memory_mib += share->memory_mib;
         if (!share->memory_mib && placement && share->position < placement->n_shares)
             step->size.memory_mib += placement->shares[share->position]->memory_mib;
