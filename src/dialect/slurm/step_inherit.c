@@ -134,6 +134,11 @@ enum err_code slurm_find_step_job(struct slurm_step_request *request, struct err
     if (!request->job_id)
         return ERR_NONE;
     forget_inherited(options, SLURM_OPT_JOB_NAME);
+    /* Steps that share a node would each claim all the job's memory there, and so take turns. */
+    if (slurm_option_given(options, SLURM_OPT_EXACT) ||
+        slurm_option_given(options, SLURM_OPT_EXCLUSIVE) ||
+        slurm_option_given(options, SLURM_OPT_CPUS_PER_TASK))
+        forget_inherited(options, SLURM_OPT_MEM);
     notice_job_options(options, request->job_id);
     return ERR_NONE;
 }
