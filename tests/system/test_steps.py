@@ -1,6 +1,7 @@
 """Steps and interactive jobs, as the controller keeps, lists and ends them."""
 
 import pytest
+from harness import is_alive, process_state
 
 
 def steps(cluster, job, fields="JobID,State"):
@@ -10,8 +11,8 @@ def steps(cluster, job, fields="JobID,State"):
 
 
 def gated_step(cluster, name, *options):
-    """A line of a script: a step that says when it is up, and lasts until its gate opens."""
-    task = cluster.script(f"{name}.sh", f"echo up >{name}", cluster.gate(f"{name}.go"))
+    """A line of a script: a step that writes its pid to a file, and lasts until its gate opens."""
+    task = cluster.script(f"{name}.sh", f"echo $$ >{name}", cluster.gate(f"{name}.go"))
     return " ".join(["srun", "-J", name, *options, str(task)])
 
 
@@ -40,9 +41,8 @@ def test_history_has_a_row_for_each_step(cluster):
 def test_running_steps_are_listed_signalled_and_cancelled(cluster):
     trap = cluster.script("trap", "trap 'echo hit >got' USR1", "echo up >a", cluster.gate())
     lines = [f"srun -J a -n1 --exact -t5 {trap} &", "until [ -e a ]; do sleep 0.05; done"]
-    job = cluster.submit(
-        "-N1", "-n2", cluster.script("s", *lines, gated_step(cluster, "b", "-n1", "--exact"), "wait")
-    )
+    lines += [gated_step(cluster, "b", "-n1", "--exact"), "wait"]
+    job = cluster.submit("-N1", "-n2", cluster.script("s", *lines))
     cluster.wait_for_file("b")
     assert cluster.out("squeue", "-hs", "-o", "%i %j %l %N").splitlines() == [
         f"{job}.0 a 5:00 n1",
@@ -92,13 +92,15 @@ def test_many_steps_share_a_few_cpus(cluster):
 @pytest.mark.parametrize("ends_meanwhile", [False, True])
 def test_running_and_waiting_steps_outlast_a_crash(cluster, ends_meanwhile):
     lines = [gated_step(cluster, "a") + " &", "until [ -e a ]; do sleep 0.05; done"]
-    job = cluster.submit("-N2", "-e", "err", cluster.script("s", *lines, "srun true", "wait"))
-    cluster.wait_for_file("err")  # the second says that it waits
+    lines += ["srun true &", "echo $! >second", "wait"]
+    job = cluster.submit("-N2", cluster.script("s", *lines))
+    second = int(cluster.wait_for_file("second"))
+    task = int(cluster.wait_for_file("a"))
+    cluster.wait_until(lambda: process_state(second) == "S")
     cluster.kill("controller")
     if ends_meanwhile:
         cluster.open_gate("a.go")
-        cluster.wait_until(lambda: not cluster.run("pgrep", "-f", f"^/bin/bash {cluster.work}/a.sh",
-                                                   check=False).stdout)
+        cluster.wait_until(lambda: not is_alive(task))
     cluster.up()
     if not ends_meanwhile:
         assert steps(cluster, job) == ["0|RUNNING"]
@@ -118,6 +120,16 @@ def test_an_interactive_job_has_no_script_and_goes_with_its_command(cluster):
     srun.terminate()
     cluster.wait_for_end(job)
     assert cluster.out("sacct", "-nP", "-j", job, "-o", "JobID").split() == [job, f"{job}.0"]
+
+
+def test_a_waiting_allocation_hears_of_its_start_after_a_crash(cluster):
+    salloc = cluster.start("salloc", "--hold", "sh", "-c", "exit 6")
+    job = cluster.wait_until(lambda: cluster.out("squeue", "-h", "-o", "%i"))
+    cluster.crash_and_restart("controller")
+    cluster.run("scontrol", "release", job)
+    assert cluster.wait_for_end(job) == "FAILED"
+    assert salloc.wait() == 6
+    assert cluster.sacct(job, "ExitCode") == "6:0"
 
 
 def test_a_killed_command_gives_back_what_it_held(cluster):

@@ -1,6 +1,7 @@
 #include "step_asks.h"
 
 #include "asks.h"
+#include "model/step.h"
 
 const Reply *heard_by(const struct rig *rig, peer_id peer)
 {
@@ -40,6 +41,7 @@ peer_id ask_join(struct rig *rig, enum who who, uint64_t job, uint32_t step)
     JoinStep join = JOIN_STEP__INIT;
     join.job_id = job;
     join.step = step;
+    join.measure = step == BATCH_STEP;
     return ask_and_listen(rig, who, (Call){.body_case = CALL__BODY_JOIN_STEP, .join_step = &join});
 }
 

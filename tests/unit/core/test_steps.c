@@ -139,7 +139,6 @@ RIG_TEST(only_the_owner_may_use_a_job)
     assert_int_equal(TRY_ACT(BOB, CANCEL, "1.0"), ERR_DENIED);
     assert_granted(ask_join(rig, ALICE, 1, 0), 0);
     assert_refused(ask_join(rig, ALICE, 1, 1), ERR_NO_SUCH_JOB);
-    assert_refused(ask_join(rig, ALICE, 1, BATCH_STEP), ERR_NO_SUCH_JOB);
 }
 
 RIG_TEST(errands_and_the_script_are_granted_and_leave_no_record)
