@@ -10,7 +10,8 @@ chmod 755 "$scratch"
 drover_folder=$scratch/drover
 slurm_folder=$scratch/slurm
 drover_up=("$bin/drover" up --dir "$drover_folder" --site "$PWD/examples/sites/two-nodes.yaml")
-unset "${!SLURM_@}" "${!SBATCH_@}" "${!SQUEUE_@}" "${!SINFO_@}" "${!SCANCEL_@}" "${!SCONTROL_@}"
+unset "${!SLURM_@}" "${!SBATCH_@}" "${!SRUN_@}" "${!SQUEUE_@}" "${!SINFO_@}"
+unset "${!SCANCEL_@}" "${!SCONTROL_@}"
 
 start_drover() { "${drover_up[@]}" >/dev/null; }
 

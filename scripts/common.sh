@@ -12,7 +12,8 @@ declare -A packages=(
     libprotobuf-c-dev libsqlite3-dev libssl-dev libxxhash-dev
     libyaml-dev"
   [lint]="binutils clang-format clang-tidy flake8 libcmocka-dev mypy python3 shellcheck"
-  [test]="libmpich-dev libopenmpi-dev libpmi2-0-dev mpich openmpi-bin
+  [test]="busybox-static lmod
+    libmpich-dev libopenmpi-dev libpmi2-0-dev mpich openmpi-bin
     iproute2 libcmocka-dev mount passwd procps python3 python3-pytest python3-pytest-xdist
     openssh-client openssh-server strace util-linux"
   [guest]="busybox-static cpio qemu-system-x86"
@@ -64,6 +65,18 @@ set_up() {
     is_installed "$package" 2>/dev/null || missing+=("$package")
   done
   ((${#missing[@]} == 0)) || install_packages "${missing[@]}"
+}
+
+# Debian has no Apptainer, so the tests' comes from conda-forge, if micromamba is there to fetch it.
+set_up_apptainer() {
+  local folder=$PWD/.cache/apptainer
+  command -v apptainer >/dev/null && return
+  if [[ ! -x $folder/bin/apptainer ]] && command -v micromamba >/dev/null; then
+    say "Installing Apptainer in $folder"
+    micromamba create --quiet --yes --prefix "$folder" --channel conda-forge apptainer >/dev/null ||
+      say "Apptainer could not be installed, so its tests will be skipped"
+  fi
+  [[ ! -x $folder/bin/apptainer ]] || PATH=$PATH:$folder/bin
 }
 
 # build_in FOLDER [CMAKE_OPTION...]
