@@ -17,8 +17,7 @@
 #include "model/job.h"
 
 enum {
-    /* A job that has been given no reason to wait is only being looked at, for this long. */
-    SETTLING_MS = 1000,
+    FIRST_NEWS_MS = 5000, /* is waited for, however little patience there is */
     HIGHEST_STATUS = 255,
 };
 
@@ -137,9 +136,9 @@ static void report_early_end(const struct wait *wait)
 /* How long to wait for more news: -1 for ever, and 0 if patience has run out. */
 static int look_at_clock(struct wait *wait)
 {
-    int64_t waited_ms = wait->allocation->waited_ms = clock_steady_ms() - wait->since_ms;
-    if (waited_ms < SETTLING_MS && !(wait->job && wait->job->reason))
-        return (int)(SETTLING_MS - waited_ms);
+    int64_t waited_ms = clock_steady_ms() - wait->since_ms;
+    if (!wait->job && waited_ms < FIRST_NEWS_MS)
+        return (int)(FIRST_NEWS_MS - waited_ms);
     int64_t left_ms = wait->patience_s * 1000 - waited_ms;
     if (wait->patience_s >= 0 && left_ms <= 0)
         return 0;
@@ -217,6 +216,7 @@ bool allocation_obtain(struct allocation *allocation, Submit *submit, const char
     if (verdict == GRANTED && wait.announced)
         report_note("job %" PRIu64 " has been allocated resources", allocation->job_id);
     allocation->job = wait.job;
+    allocation->waited_ms = clock_steady_ms() - wait.since_ms;
     return verdict == GRANTED;
 }
 

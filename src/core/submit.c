@@ -11,6 +11,7 @@
 #include "core/screening.h"
 #include "core/ties.h"
 #include "model/limits.h"
+#include "model/software.h"
 #include "model/wire.h"
 
 static enum err_code check_payload(Payload *payload, struct err *err)
@@ -67,6 +68,11 @@ enum err_code submit_job(struct core *core, const struct caller *caller, const S
     TRY(admission_check(submit->request, err));
     bool interactive = submit->request->interactive;
     TRY(interactive ? check_interactive(submit, err) : check_payload(submit->payload, err));
+    if (submit->request->nice < 0 || submit->request->priority)
+        TRY(permission_check(caller, OPERATION_RAISE_PRIORITY, NULL, err));
+    const SoftwareStack *stack = NULL;
+    TRY(software_find_stack(core->site->settings->software, submit->request->batch->software_stack,
+                            &stack, err));
     AUTO_INDEXSET struct indexset tasks = {0};
     if (strlen(submit->array_tasks) > LIMIT_REQUEST_BYTES)
         return err_set(err, ERR_TOO_BIG, "the list of tasks has %zu bytes, and the limit is %d",

@@ -5,6 +5,10 @@
 # Lmod's start-up file is not written for `set -eu`.
 drover_start_lmod() {
     drover_init=$DROVER_LMOD/${BASH_VERSION:+ba}${ZSH_VERSION:+z}sh
+    # Lmod's profile also sets the module path that a login would have.
+    if [ -z "${MODULEPATH-}" ] && [ -r "$DROVER_LMOD/profile" ]; then
+        drover_init=$DROVER_LMOD/profile
+    fi
     if [ ! -r "$drover_init" ]; then
         echo "drover: there is no module command, since $drover_init cannot be read" >&2
         return 1

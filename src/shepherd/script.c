@@ -16,6 +16,7 @@
 #include "dialect/slurm/pattern.h"
 #include "model/job.h"
 #include "net/privilege.h"
+#include "model/software.h"
 #include "net/spool.h"
 #include "shepherd/variables.h"
 
@@ -129,6 +130,21 @@ static enum err_code explain_exec_failure(const char *path, ProtobufCBinaryData 
                    (int)strcspn(interpreter, " \t\n"), interpreter);
 }
 
+static enum err_code add_software(const Launch *launch, const struct node *node, char ***arguments,
+                                  struct variables *variables, struct err *err)
+{
+    const Batch *batch = launch->job->request->batch;
+    struct software_wish wish = {
+        .software = launch->settings ? launch->settings->software : NULL,
+        .stack = batch->software_stack,
+        .image = batch->container_image,
+        .has_gpus = launch->job->placement->shares[0]->n_gpus > 0,
+        .program_folder = node->program_folder,
+        .script = &launch->payload->script,
+    };
+    return software_wrap(&wish, arguments, variables, err);
+}
+
 /* Returns only if it fails. */
 static enum err_code become_script(const Launch *launch, const AttemptId *id,
                                    const struct node *node, const struct containment *containment,
@@ -147,8 +163,11 @@ static enum err_code become_script(const Launch *launch, const AttemptId *id,
 
     AUTO_ARENA struct arena arena = {0};
     char *path = arena_printf(&arena, "%s/%s", node->folder, spool_path(id, SPOOL_SCRIPT).text);
-    execve(path, variables_arguments(launch, path, &arena),
-           variables_environment(launch, node, containment, &arena));
+    char **arguments = variables_arguments(launch, path, &arena);
+    struct variables variables = {&arena};
+    variables_of_script(launch, node, containment, &variables);
+    TRY(add_software(launch, node, &arguments, &variables, err));
+    execve(arguments[0], arguments, variables_vector(&variables));
     return explain_exec_failure(path, launch->payload->script, err);
 }
 

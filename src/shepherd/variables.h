@@ -5,14 +5,14 @@
 #ifndef SHEPHERD_VARIABLES_H
 #define SHEPHERD_VARIABLES_H
 
-#include "base/arena.h"
+#include "base/variables.h"
 #include "model/agent.pb-c.h"
 #include "shepherd/containment.h"
 #include "shepherd/node.h"
 
-/* For the script's own process, once it is the job's owner and in the job's folder. */
-char **variables_environment(const Launch *launch, const struct node *node,
-                             const struct containment *containment, struct arena *arena);
+/* Fills an empty set, in the script's own process, once that is in the job's folder. */
+void variables_of_script(const Launch *launch, const struct node *node,
+                         const struct containment *containment, struct variables *variables);
 
 /* What a step's tasks or a login get from the node, with the job's own unless `launch` is NULL. */
 char **variables_of_node(const struct containment *containment, const struct node *node,
