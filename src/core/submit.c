@@ -68,11 +68,6 @@ enum err_code submit_job(struct core *core, const struct caller *caller, const S
     TRY(admission_check(submit->request, err));
     bool interactive = submit->request->interactive;
     TRY(interactive ? check_interactive(submit, err) : check_payload(submit->payload, err));
-    if (submit->request->nice < 0 || submit->request->priority)
-        TRY(permission_check(caller, OPERATION_RAISE_PRIORITY, NULL, err));
-    const SoftwareStack *stack = NULL;
-    TRY(software_find_stack(core->site->settings->software, submit->request->batch->software_stack,
-                            &stack, err));
     AUTO_INDEXSET struct indexset tasks = {0};
     if (strlen(submit->array_tasks) > LIMIT_REQUEST_BYTES)
         return err_set(err, ERR_TOO_BIG, "the list of tasks has %zu bytes, and the limit is %d",
@@ -86,6 +81,9 @@ enum err_code submit_job(struct core *core, const struct caller *caller, const S
     screenings_list_notices(caller->screenings, arena, &submitted->notices, &submitted->n_notices);
     if (record.request->nice < 0 || record.request->priority)
         TRY(permission_check(caller, OPERATION_RAISE_PRIORITY, NULL, err));
+    const SoftwareStack *stack = NULL;
+    TRY(software_find_stack(core->site->settings->software, record.request->batch->software_stack,
+                            &stack, err));
     struct shape *shape = NULL;
     TRY(dependencies_admit(core, submit->dependencies, arena, &record.dependencies, err));
     TRY(admission_admit(core, record.request, arena, &shape, err));
