@@ -115,20 +115,6 @@ void node_drain_for_fault(struct core *core, struct node *node, uint64_t job_id,
     node_set_status(core, node, &status);
 }
 
-enum err_code core_check_site(const struct core *core, const struct site *site, struct err *err)
-{
-    for (size_t n = 0; n < core->site->node_count; n++) {
-        const struct node *node = &core->nodes[n];
-        if (node->jobs->len > 0 && site_find_node(site, node->status->name) == SITE_NOT_FOUND)
-            return err_set(err, ERR_NODE_STATE,
-                           "it has no compute node %s, where job %" PRIu64
-                           " is running; drain the node and wait, or set it down",
-                           node->status->name,
-                           ((const struct job *)node->jobs->pdata[0])->record.id);
-    }
-    return ERR_NONE;
-}
-
 void node_stop_jobs(struct core *core, const struct node *node, const char *why)
 {
     g_autoptr(GPtrArray) jobs = g_ptr_array_copy(node->jobs, NULL, NULL);

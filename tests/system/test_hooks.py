@@ -79,6 +79,21 @@ def test_a_job_that_is_cancelled_during_its_prolog_never_runs(hooked):
     assert node(cluster) == "idle|none"
 
 
+def test_a_step_waits_for_its_nodes_prolog(hooked):
+    cluster = hooked(prolog="[ $SLURMD_NODENAME = n1 ] || { GATE; }; echo ready >$SLURMD_NODENAME")
+    job = cluster.submit("-N2", wrap="srun -N1 -n1 -w n2 cat n2")
+    cluster.wait_until(lambda: f"{job}.0" in cluster.out("squeue", "-hs"), "the step")
+    cluster.open_gate("prolog-go")
+    assert cluster.output(job) == "ready\n"
+
+
+def test_an_interactive_job_is_told_of_a_failed_prolog(hooked):
+    cluster = hooked(prolog="echo no scratch; exit 1")
+    assert "no scratch" in cluster.refused("srun", "touch", "ran")
+    assert cluster.wait_for_end("1") == "NODE_FAIL"
+    assert not (cluster.work / "ran").exists()
+
+
 def test_a_node_is_held_until_its_epilog_ends_and_drained_if_that_fails(hooked):
     cluster = hooked(epilog='[ $SLURMD_NODENAME = n1 ] || { GATE; exit 3; }')
     job = cluster.submit("-N2", wrap="true")

@@ -68,6 +68,28 @@ def test_a_node_with_a_running_job_cannot_be_removed(make_cluster):
     assert nodes(cluster) == "n1"
 
 
+def test_a_gpu_that_a_job_holds_cannot_be_renumbered(make_cluster):
+    site = "nodes: [{names: n1, cpus: 2, memory: 1G, gpus: {%s}}]\n"
+    cluster = make_cluster(site % "a: 1, b: 1")
+    job = cluster.submit("--gres=gpu:b:1", wrap=cluster.gate())
+    for gpus in ("a: 1", "a: 2, b: 1"):
+        cluster.site.write_text(site % gpus)
+        assert f"that job {job} holds" in cluster.refused("drover", "reload", cluster.site)
+    cluster.site.write_text(site % "a: 1, b: 2")
+    cluster.run("drover", "reload", cluster.site)
+
+
+def test_a_step_and_an_allocation_carry_on_through_a_reload(make_cluster):
+    cluster = make_cluster(SITE)
+    srun = cluster.start("srun", "-N2", "sh", "-c", f"echo >began; {cluster.gate()}; echo done")
+    cluster.wait_for_file("began")
+    cluster.site.write_text(SITE.replace("1-2", "0-3"))
+    cluster.run("drover", "reload", cluster.site)
+    cluster.open_gate()
+    assert srun.communicate(timeout=60)[0] == "done\ndone\n"
+    assert cluster.wait_for_end("1") == "COMPLETED"
+
+
 def test_only_an_administrator_may_reload(make_cluster, users):
     admin, other = users
     cluster = make_cluster(SITE + f"administrators: {{users: [{admin.name}]}}\n"

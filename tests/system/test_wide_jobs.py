@@ -1,5 +1,11 @@
 """A job has a shepherd on each of its nodes."""
 
+import os
+import signal
+from pathlib import Path
+
+from harness import is_alive
+
 
 def spool(cluster, job):
     return sorted(path.name for path in (cluster.dir / "spool").glob(f"{job}.*"))
@@ -32,3 +38,30 @@ def test_every_shepherd_is_found_again_after_a_crash(cluster):
     assert cluster.wait_for_end(job) == "CANCELLED"
     assert (cluster.work / "runs").read_text() == "ran\n"
     assert cluster.output(job).count("CANCELLED AT") == 1
+
+
+def start_task_on_second_node(cluster, *options):
+    code = "trap 'echo >signalled' USR1; echo $$ >task; while :; do sleep 0.05 & wait; done"
+    task = cluster.script("task.sh", code)
+    job = cluster.submit("-N2", *options, wrap=f"srun -N1 -n1 -w n2 {task}; {cluster.gate()}")
+    return job, int(cluster.wait_for_file("task"))
+
+
+def test_signals_and_the_time_limit_reach_the_other_nodes(cluster):
+    job, task = start_task_on_second_node(cluster)
+    cluster.run("scancel", "--signal=USR1", job)
+    cluster.wait_for_file("signalled")
+    cluster.run("scontrol", "update", f"JobId={job}", "EndTime=now+2")
+    assert cluster.wait_for_end(job) == "TIMEOUT"
+    assert not is_alive(task)
+
+
+def test_the_death_of_another_nodes_shepherd_fails_the_job(cluster):
+    job, task = start_task_on_second_node(cluster, "--no-requeue")
+    shepherd = task
+    while Path(f"/proc/{shepherd}/exe").readlink().name != "drover-shepherd":
+        shepherd = int(Path(f"/proc/{shepherd}/stat").read_text().rpartition(")")[2].split()[1])
+    os.kill(shepherd, signal.SIGKILL)
+    assert cluster.wait_for_end(job) == "NODE_FAIL"
+    assert "DUE TO NODE FAILURE" in cluster.output(job)
+    assert not is_alive(task)
