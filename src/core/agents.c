@@ -147,14 +147,23 @@ static void superseded_ended(struct core *core, const struct agent *agent, const
     }
 }
 
+static void share_ended(struct core *core, struct job *job, const Ended *ended)
+{
+    struct node *node = job_node(core, job, ended->id->position);
+    if (*ended->node_fault)
+        node_drain_for_fault(core, node, job->record.id, ended->node_fault);
+    AUTO_ARENA struct arena arena = {0};
+    Ended told = *ended;
+    if (*told.explanation && job->record.placement->n_shares > 1)
+        told.explanation = arena_printf(&arena, "on %s: %s", node->status->name, told.explanation);
+    lifecycle_share_ended(core, job, &told);
+}
+
 static void hear_end(struct core *core, const struct agent *agent, const Ended *ended)
 {
     struct job *job = job_of_attempt(core, agent->peer, ended->id);
-    if (job && *ended->node_fault)
-        node_drain_for_fault(core, job_node(core, job, ended->id->position), ended->id->job_id,
-                             ended->node_fault);
     if (job)
-        lifecycle_share_ended(core, job, ended);
+        share_ended(core, job, ended);
     else
         superseded_ended(core, agent, ended);
 

@@ -292,10 +292,10 @@ void steps_node_ended(struct core *core, struct job *job, const Ended *ended)
         StepShare *share = open_share(step, position);
         if (!share)
             continue;
-        bool lost = ended->cause == END_CAUSE__LOST;
+        bool lost = ended->cause == END_CAUSE__LOST || ended->cause == END_CAUSE__NEVER_STARTED;
         doom(step->record, lost ? JOB_STATE__NODE_FAIL : JOB_STATE__CANCELLED);
         if (!step->record->finished)
-            explain(step, lost ? ended->explanation : "its job ended first");
+            explain(step, lost && *ended->explanation ? ended->explanation : "its job ended first");
         end_share(core, job, step, share, ended->end_ms);
     }
 }

@@ -58,10 +58,13 @@ def test_signals_and_the_time_limit_reach_the_other_nodes(cluster):
 
 def test_the_death_of_another_nodes_shepherd_fails_the_job(cluster):
     job, task = start_task_on_second_node(cluster, "--no-requeue")
-    shepherd = task
-    while Path(f"/proc/{shepherd}/exe").readlink().name != "drover-shepherd":
-        shepherd = int(Path(f"/proc/{shepherd}/stat").read_text().rpartition(")")[2].split()[1])
+    ancestors = [task]
+    while ancestors[-1] != cluster.pid("agent"):
+        status = Path(f"/proc/{ancestors[-1]}/stat").read_text()
+        ancestors.append(int(status.rpartition(")")[2].split()[1]))
+    *_, shepherd, _spawner, _agent = ancestors
     os.kill(shepherd, signal.SIGKILL)
     assert cluster.wait_for_end(job) == "NODE_FAIL"
+    assert "on n2: its shepherd was killed" in cluster.out("scontrol", "show", "job", job)
     assert "DUE TO NODE FAILURE" in cluster.output(job)
     assert not is_alive(task)

@@ -1,10 +1,12 @@
-/* A seeded mix of calls, ends, crashes and reconnections. DROVER_TEST_SEED gives the first seed,
- * and DROVER_TEST_RUNS how many are tried. */
+/* A seeded mix of calls, ends, crashes, reconnections and lost nodes; with an even seed, each node
+ * has its own agent. DROVER_TEST_SEED gives the first seed, and DROVER_TEST_RUNS how many are
+ * tried. */
 #include <stdio.h>
 
 #include "asks.h"
 #include "base/indexset.h"
 #include "model/job.h"
+#include "model/limits.h"
 #include "step_asks.h"
 
 enum {
@@ -24,6 +26,11 @@ struct run {
 static int pick(struct run *run, int count)
 {
     return g_rand_int_range(run->random, 0, count);
+}
+
+static struct fake_agent *pick_agent(struct run *run)
+{
+    return run->rig->second.node && pick(run, 2) ? &run->rig->second : &run->rig->agent;
 }
 
 static size_t count_tasks(const char *tasks)
@@ -64,7 +71,7 @@ static void submit(struct run *run)
     job.hold = pick(run, 8) == 0;
     job.no_requeue = pick(run, 8) == 0;
     job.interactive = !job.array && pick(run, 3) == 0;
-    job.nodes = pick(run, 6) ? 1 : NODES;
+    job.nodes = pick(run, 3) ? 1 : NODES;
     job.cpus = 1 + (uint32_t)pick(run, 3);
     job.memory_mib = 700 * (uint64_t)pick(run, 4);
     job.deadline_ms = pick(run, 10) ? 0 : run->rig->now_ms + 20000;
@@ -86,7 +93,7 @@ static void act(struct run *run)
 
 static void suspend_or_resume(struct run *run)
 {
-    const GPtrArray *attempts = run->rig->agent.attempts;
+    const GPtrArray *attempts = pick_agent(run)->attempts;
     if (attempts->len == 0)
         return;
     const struct fake_attempt *attempt = attempts->pdata[pick(run, (int)attempts->len)];
@@ -113,11 +120,13 @@ static void act_on_node(struct run *run)
 
 static void end_one(struct run *run)
 {
-    struct fake_agent *agent = &run->rig->agent;
+    struct fake_agent *agent = pick_agent(run);
     if (agent->attempts->len == 0)
         return;
     struct fake_attempt *attempt = agent->attempts->pdata[pick(run, (int)agent->attempts->len)];
     EndCause cause = pick(run, 3) ? END_CAUSE__EXITED : (EndCause)pick(run, END_CAUSE__LOST + 1);
+    if (!attempt->ended && pick(run, 30) == 0)
+        attempt->node_fault = "a hook failed";
     if (!attempt->ended)
         fake_agent_end(agent, run->rig->core, attempt, cause, pick(run, 4) == 0, run->rig->now_ms);
 }
@@ -125,7 +134,7 @@ static void end_one(struct run *run)
 /* One of a job that the agent has, or NULL. */
 static struct fake_attempt *pick_attempt(struct run *run)
 {
-    const GPtrArray *attempts = run->rig->agent.attempts;
+    const GPtrArray *attempts = pick_agent(run)->attempts;
     return attempts->len ? attempts->pdata[pick(run, (int)attempts->len)] : NULL;
 }
 
@@ -161,6 +170,7 @@ static void drive_step(struct run *run)
     else if (memory_store_step(&rig->store, job, attempt->id.attempt, (uint32_t)step + 1))
         fake_agent_end_step(attempt, (uint32_t)step + 1, 0);
     fake_agent_report_steps(&rig->agent, rig->core);
+    fake_agent_report_steps(&rig->second, rig->core);
 }
 
 static void pass_time(struct run *run)
@@ -173,17 +183,25 @@ static void crash(struct run *run)
     rig_crash(run->rig, NULL);
     for (uint64_t id = run->rig->store.totals.next_job_id; id < MOST_IDS; id++)
         run->tasks[id] = 0; /* never acknowledged */
-    if (pick(run, 2))
-        rig_connect(run->rig);
+    for (int tries = pick(run, 4); tries > 0; tries--)
+        rig_connect_agent(run->rig, pick_agent(run));
 }
 
 static void reconnect(struct run *run)
 {
+    struct fake_agent *agent = pick_agent(run);
     if (pick(run, 2))
-        rig_disconnect(run->rig);
+        rig_disconnect_agent(run->rig, agent);
     if (pick(run, 8) == 0)
-        fake_agent_reboot(&run->rig->agent);
-    rig_connect(run->rig);
+        fake_agent_reboot(agent);
+    rig_connect_agent(run->rig, agent);
+}
+
+static void beat(struct run *run)
+{
+    if (pick(run, 3) == 0)
+        pick_agent(run)->is_cut_off = true;
+    rig_beat(run->rig, pick(run, 2 * HEARTBEATS_A_TIMEOUT));
 }
 
 static void check_allocations(struct run *run, const JobList *jobs)
@@ -211,6 +229,7 @@ static void check_allocations(struct run *run, const JobList *jobs)
         const NodeInfo *node = reply->cluster->nodes[n];
         assert_int_equal(node->used_cpus, cpus[n]);
         assert_int_equal(node->used_memory_mib, memory_mib[n]);
+        assert_true(!node->status->lost_ms || (node->job_count == 0 && !node->responding));
         assert_true(cpus[n] <= node->cpus && memory_mib[n] <= node->memory_mib);
     }
 }
@@ -297,6 +316,8 @@ static void step(struct run *run)
                                                    pass_time,
                                                    pass_time,
                                                    crash,
+                                                   beat,
+                                                   reconnect,
                                                    reconnect,
                                                    suspend_or_resume,
                                                    suspend_or_resume,
@@ -321,17 +342,27 @@ static void step(struct run *run)
         rig_deliver(run->rig);
 }
 
+/* Whether it had any. */
+static bool end_all(struct rig *rig, struct fake_agent *agent)
+{
+    for (guint i = 0; i < agent->attempts->len; i++)
+        fake_agent_end(agent, rig->core, agent->attempts->pdata[i], END_CAUSE__EXITED, 0,
+                       rig->now_ms);
+    return agent->attempts->len > 0;
+}
+
 /* With the faults over, until nothing has run for a while. */
 static void drain(struct rig *rig)
 {
     rig->manual = false;
     rig_connect(rig);
+    if (rig->second.node)
+        rig_connect_agent(rig, &rig->second);
     ask_act_on_nodes(rig, ADMIN, NODE_ACTION__RETURN_TO_SERVICE, "n[1-2]");
     ask_act(rig, ADMIN, JOB_ACTION__RELEASE, NULL, NULL);
-    for (int idle = 0; idle < 3; idle = rig->agent.attempts->len ? 0 : idle + 1) {
-        for (guint i = 0; i < rig->agent.attempts->len; i++)
-            fake_agent_end(&rig->agent, rig->core, rig->agent.attempts->pdata[i], END_CAUSE__EXITED,
-                           0, rig->now_ms);
+    for (int idle = 0; idle < 3; idle++) {
+        if (end_all(rig, &rig->agent) + end_all(rig, &rig->second) > 0)
+            idle = 0;
         rig_pass_ms(rig, 6000);
     }
     const JobList *jobs = rig_list(rig->core, NULL, &rig->arena);
@@ -361,6 +392,8 @@ TEST(no_mix_of_events_breaks_an_invariant)
     for (uint32_t left = setting("DROVER_TEST_RUNS", 20); left > 0; left--, seed++) {
         print_message("seed %u\n", seed);
         struct run run = {rig_new(), g_rand_new_with_seed(seed)};
+        if (seed % 2 == 0)
+            rig_split(run.rig);
         run.rig->manual = true;
         for (int event = 0; event < EVENTS; event++)
             step(&run);
