@@ -270,7 +270,8 @@ RIG_TEST(every_role_against_the_other_calls)
         assert_int_equal(ask_act_on_nodes(rig, who, NODE_ACTION__DRAIN, "n2"),
                          unless_administrator);
         Call read = {.body_case = CALL__BODY_READ_SCRIPT, .read_script = &script};
-        assert_int_equal(reply_code(rig_call(rig, who, read)), who == BOB ? ERR_DENIED : ERR_NONE);
+        assert_int_equal(reply_code(rig_call(rig, who, read)),
+                         who == ALICE ? ERR_NONE : ERR_DENIED);
         if (who != ADMIN)
             assert_int_equal(reply_code(rig_call(rig, who, (Call){.body_case = CALL__BODY_HELLO})),
                              ERR_DENIED);
