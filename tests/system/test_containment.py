@@ -50,7 +50,7 @@ def test_each_step_is_limited_and_measured(make_cluster):
     whole, script, greedy, modest, busy = (row.split("|") for row in rows.splitlines())
     assert (whole[0], greedy[0], modest[0]) == ("COMPLETED", "OUT_OF_MEMORY", "COMPLETED")
     assert float(script[1][:-1]) < 100 <= float(modest[1][:-1])
-    assert float(script[2][3:]) < 0.9 <= float(busy[2][3:])
+    assert float(script[2][3:]) < 0.5 <= float(busy[2][3:])
 
 
 def test_a_script_that_fails_for_its_steps_memory_says_so(make_cluster):
