@@ -24,6 +24,7 @@ enum {
 struct cgroup {
     const struct cgroup_tree *tree;
     const struct cgroup *job;
+    char *name;
     char *folders[CGROUP_ROLE_COUNT]; /* its own */
     bool is_bound;
     bool child_is_inside;
@@ -135,29 +136,29 @@ static bool is_needed(const struct cgroup *cgroup, const struct cgroup_limits *l
 }
 
 /* In a hierarchy that its job does not need, a part is named after the job. */
-static enum err_code make_folder(struct cgroup *cgroup, enum cgroup_role role, const char *name,
-                                 struct err *err)
+static enum err_code make_folder(struct cgroup *cgroup, enum cgroup_role role, struct err *err)
 {
-    const char *above = cgroup->job ? cgroup->job->folders[role] : NULL;
-    if (above || !cgroup->job)
-        cgroup->folders[role] = xasprintf("%s/%s", above ? above : cgroup->tree->homes[role], name);
+    const struct cgroup *job = cgroup->job;
+    const char *home = cgroup->tree->homes[role];
+    if (job)
+        cgroup->folders[role] =
+            xasprintf("%s/%s%c%s", home, job->name, job->folders[role] ? '/' : '.', cgroup->name);
     else
-        cgroup->folders[role] = xasprintf("%s%s.%s", cgroup->tree->homes[role],
-                                          strrchr(cgroup->job->folders[UNIFIED], '/'), name);
+        cgroup->folders[role] = xasprintf("%s/%s", home, cgroup->name);
     /* Two controllers may share a hierarchy. */
     if (mkdir(cgroup->folders[role], FOLDER_MODE) < 0 && errno != EEXIST)
         return err_sys(err, "cannot make the cgroup %s", cgroup->folders[role]);
     return ERR_NONE;
 }
 
-static enum err_code make_folders(struct cgroup *cgroup, const char *name,
-                                  const struct cgroup_limits *limits, struct err *err)
+static enum err_code make_folders(struct cgroup *cgroup, const struct cgroup_limits *limits,
+                                  struct err *err)
 {
     mode_t usual_mask = umask(0);
     enum err_code code = ERR_NONE;
     for (enum cgroup_role role = 0; role < CGROUP_ROLE_COUNT && !code; role++)
         if (is_v2(cgroup) ? (int)role == UNIFIED : is_needed(cgroup, limits, role))
-            code = make_folder(cgroup, role, name, err);
+            code = make_folder(cgroup, role, err);
     umask(usual_mask);
     return code;
 }
@@ -195,8 +196,8 @@ enum err_code cgroup_create(const struct cgroup_tree *tree, const struct cgroup 
                             struct cgroup **made, struct err *err)
 {
     struct cgroup *cgroup = xmalloc(sizeof *cgroup);
-    *cgroup = (struct cgroup){tree, job};
-    if (make_folders(cgroup, name, limits, err) || apply_limits(cgroup, limits, err) ||
+    *cgroup = (struct cgroup){tree, job, xstrdup(name)};
+    if (make_folders(cgroup, limits, err) || apply_limits(cgroup, limits, err) ||
         (!job && hand_down_controllers(cgroup, err))) {
         cgroup_remove(cgroup);
         return err->code;
@@ -251,6 +252,8 @@ bool cgroup_remove(struct cgroup *cgroup)
             is_gone &= remove_subtree(cgroup->folders[role]);
         free(cgroup->folders[role]);
     }
+    if (cgroup)
+        free(cgroup->name);
     free(cgroup);
     return is_gone;
 }

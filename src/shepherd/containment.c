@@ -154,9 +154,8 @@ static enum err_code set_up(struct containment *containment, struct err *err)
     return ERR_NONE;
 }
 
-enum err_code containment_create(const Launch *launch, UNUSED const AttemptId *id,
-                                 const struct node *node, struct containment **made,
-                                 struct err *err)
+enum err_code containment_create(const Launch *launch, const struct node *node,
+                                 struct containment **made, struct err *err)
 {
     static const JobSettings no_settings = JOB_SETTINGS__INIT;
     static const Confinement unconfined = CONFINEMENT__INIT;

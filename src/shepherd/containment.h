@@ -19,7 +19,7 @@
 #include "shepherd/census.h"
 #include "shepherd/node.h"
 
-/* A `part` is a step's id, or one of these. */
+/* A part's `id` is a step's, or one of these. */
 enum {
     PART_SCRIPT = -1,
     PART_GUESTS = -2,
@@ -30,9 +30,8 @@ struct containment;
 
 /* After the prolog. The arguments must outlive the result. A failure leaves nothing behind, and
  * is the node's fault. This may start a short-lived child. */
-MUST_USE enum err_code containment_create(const Launch *launch, const AttemptId *id,
-                                          const struct node *node, struct containment **made,
-                                          struct err *err);
+MUST_USE enum err_code containment_create(const Launch *launch, const struct node *node,
+                                          struct containment **made, struct err *err);
 
 /* Once the whole job is empty: removes its cgroups and private space. Accepts NULL. */
 void containment_destroy(struct containment *containment);
@@ -47,13 +46,13 @@ void containment_close_step(struct containment *containment, uint32_t step);
 
 /* Like fork, for the first process of the script or of an open step: its leader. For a step
  * without a cgroup, the caller is given the pid of the leader's keeper, which ends as it does. */
-MUST_USE enum err_code containment_fork(struct containment *containment, int64_t part, pid_t *pid,
+MUST_USE enum err_code containment_fork(struct containment *containment, int64_t id, pid_t *pid,
                                         struct err *err);
 
 /* The leader's first call, before it closes descriptors or drops privilege. It is then in the
  * part's cgroups and the job's mounts, with the job's ulimits, and its working directory is
  * unspecified. A failure is the node's fault, and the child must exit. */
-MUST_USE enum err_code containment_enter(struct containment *containment, int64_t part,
+MUST_USE enum err_code containment_enter(struct containment *containment, int64_t id,
                                          struct err *err);
 
 /* Ask after reaping: true, once, if the child that containment_create started has failed. */
@@ -77,28 +76,28 @@ void containment_reaped(struct containment *containment, pid_t pid, const struct
 
 /* These take PART_WHOLE_JOB too. A step's leader carries its tasks' last words, so it is spared
  * by the first two. */
-void containment_signal(struct containment *containment, int64_t part, int number);
-void containment_terminate(struct containment *containment, int64_t part); /* wakes it too */
-void containment_freeze(struct containment *containment, int64_t part, bool frozen);
+void containment_signal(struct containment *containment, int64_t id, int number);
+void containment_terminate(struct containment *containment, int64_t id); /* wakes it too */
+void containment_freeze(struct containment *containment, int64_t id, bool frozen);
 
 /* SIGKILL, frozen or not. Returns how many it found; repeat it until the part is empty. */
-size_t containment_kill(struct containment *containment, int64_t part);
+size_t containment_kill(struct containment *containment, int64_t id);
 
 /* False until the leader is reaped. The last process need not be the shepherd's child, so ask
  * again after a pause. Takes PART_WHOLE_JOB too. */
-bool containment_is_empty(struct containment *containment, int64_t part);
+bool containment_is_empty(struct containment *containment, int64_t id);
 
 /* Its processes, without steps' leaders. The caller frees them. */
-struct processes containment_list(struct containment *containment, int64_t part);
+struct processes containment_list(struct containment *containment, int64_t id);
 
 /* Sets the CPU times, the peak memory and out_of_memory, so far or in all. */
-void containment_measure(struct containment *containment, int64_t part, Outcome *outcome);
+void containment_measure(struct containment *containment, int64_t id, Outcome *outcome);
 
 /* Among the steps that have been measured. */
 bool containment_step_ran_out_of_memory(const struct containment *containment);
 
 /* A sentence with the peak and the limit, for a part that ran out of memory. */
-void containment_explain_memory(struct containment *containment, int64_t part, struct buf *out);
+void containment_explain_memory(struct containment *containment, int64_t id, struct buf *out);
 
 /* Moves a suspended job to other CPUs. */
 MUST_USE enum err_code containment_move(struct containment *containment,

@@ -90,8 +90,7 @@ static void blame_failure(struct run *run, EndCause cause)
 
 static void start(struct run *run)
 {
-    if (containment_create(run->launch, run->ended.id, run->node, &run->containment,
-                           &run->failure) ||
+    if (containment_create(run->launch, run->node, &run->containment, &run->failure) ||
         (has_script(run) && script_start(&run->script, run->launch, run->ended.id, run->node,
                                          run->containment, &run->failure))) {
         blame_failure(run, END_CAUSE__NEVER_STARTED);

@@ -14,8 +14,8 @@
 #include "base/alloc.h"
 #include "base/io.h"
 #include "base/log.h"
-#include "shepherd/erase.h"
 #include "net/privilege.h"
+#include "shepherd/erase.h"
 #include "shepherd/visible.h"
 
 enum {
