@@ -124,8 +124,9 @@ static enum err_code check_job(const struct job *job, const CreateStep *create, 
     if (record->state != JOB_STATE__RUNNING)
         return err_set(err, ERR_TRY_LATER, "job %" PRIu64 " is not running", record->id);
     if (!create->unlisted && job->steps && g_tree_nnodes(job->steps->by_id) >= LIMIT_OPEN_STEPS)
-        return err_set(err, ERR_TRY_LATER, "job %" PRIu64 " has %d steps running, which is the limit",
-                       record->id, LIMIT_OPEN_STEPS);
+        return err_set(err, ERR_TRY_LATER,
+                       "job %" PRIu64 " has %d steps running, which is the limit", record->id,
+                       LIMIT_OPEN_STEPS);
     return ERR_NONE;
 }
 
@@ -148,13 +149,14 @@ static enum err_code lay_out(const struct core *core, const struct job *job,
                              struct err *err)
 {
     StepRequest request = *create->request;
-    request.submit_line = arena_strndup(arena, request.submit_line,
-                                        strnlen(request.submit_line, LIMIT_DISPLAYED_COMMAND_BYTES));
+    request.submit_line = arena_strndup(
+        arena, request.submit_line, strnlen(request.submit_line, LIMIT_DISPLAYED_COMMAND_BYTES));
     if (create->unlisted)
         TRY(make_errand(&request, arena, err));
     struct allotment *empty = job->steps ? NULL : allotment_new(job->record.placement);
-    enum err_code code = step_lay_out(core->site, &job->record, empty ? empty : job->steps->taken,
-                                      &request, arena, step, err);
+    enum err_code code =
+        step_lay_out(core->site, &job->record, job->steps ? job->steps->taken : empty, &request,
+                     arena, step, err);
     allotment_free(empty);
     return code;
 }
