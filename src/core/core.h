@@ -38,6 +38,7 @@ struct core_sink {
     void (*log)(void *context, enum log_level level, uint64_t job_id, const char *text);
     void *context;
     void (*mail)(void *context, const struct mail *mail); /* may be NULL */
+    struct outlook *outlook;     /* may be NULL; see outlook.h */
 };
 
 /* Whose word it is that says who is calling. */
