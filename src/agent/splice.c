@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "net/haste.h"
 #include "net/unix.h"
 #include "tls/tcp.h"
 
@@ -85,12 +86,18 @@ static void on_writable(UNUSED evutil_socket_t fd, UNUSED short what, void *cont
     event_add(flow->readable, NULL);
 }
 
+static ssize_t read_local(const struct splice *splice, char *chunk, size_t room)
+{
+    IN_HASTE;
+    return read(splice->local, chunk, room);
+}
+
 static void on_readable(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
 {
     struct flow *flow = context;
     struct splice *splice = flow->splice;
     char chunk[CHUNK_BYTES];
-    ssize_t got = flow->outward ? read(splice->local, chunk, sizeof chunk)
+    ssize_t got = flow->outward ? read_local(splice, chunk, sizeof chunk)
                                 : tls_read(splice->peer, chunk, sizeof chunk);
     if (got > 0) {
         pass_on(flow, chunk, (size_t)got);
@@ -158,7 +165,7 @@ void splice_free(struct splice *splice)
     stop_flow(&splice->out);
     stop_flow(&splice->in);
     event_free(splice->watch);
-    close(splice->local);
+    haste_close(&splice->local);
     tls_free(splice->peer);
     free(splice);
 }

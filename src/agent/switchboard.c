@@ -1,6 +1,7 @@
 #include "agent/switchboard.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -13,6 +14,7 @@
 #include "model/wire.h"
 #include "net/acceptor.h"
 #include "net/dial.h"
+#include "net/haste.h"
 #include "net/loads.h"
 #include "net/unix.h"
 #include "tls/dial.h"
@@ -61,7 +63,7 @@ static void forget_call(struct line *line)
     frame_reader_free(&line->call);
     struct err unused;
     UNUSED enum err_code shrinking = load_hold(&line->load, 0, &unused);
-    io_close(&line->fd);
+    haste_close(&line->fd);
 }
 
 static void free_line(void *pointer)
@@ -172,6 +174,7 @@ static enum err_code put_through(struct line *line, ProtobufCBinaryData packed, 
 static enum err_code read_call(struct line *line, const void **body, size_t *length,
                                struct err *err)
 {
+    IN_HASTE;
     for (;;) {
         enum frame_status status = frame_reader_next(&line->call, body, length);
         if (status == FRAME_TOO_BIG)
@@ -234,7 +237,7 @@ static void on_local_caller(void *context, int fd)
     struct err err;
     if (load_begin(&load, board->users, caller.uid, &err) != ERR_NONE) {
         dial_refuse(fd, &err);
-        close(fd);
+        haste_close(&fd);
         return;
     }
     struct line *line = add_line(board, fd, xasprintf("uid %u", caller.uid), load);
@@ -271,8 +274,9 @@ enum err_code switchboard_new(struct event_base *loop, struct credentials *crede
     AUTO_CLOSE int port = -1;
     if (credentials && credentials_holder(credentials)->role == TLS_ROLE_COMPUTE)
         TRY(tcp_listen(NULL, AGENT_PORT, &port, err));
-    int fd = unix_listen(PATHS_NODE_SOCKET, geteuid() == 0 ? 0666 : 0600);
-    if (fd < 0)
+    /* Once a host has had an agent the name is always there, which tells callers to try again. */
+    AUTO_CLOSE int fd = unix_listen(PATHS_NODE_SOCKET ".new", geteuid() == 0 ? 0666 : 0600);
+    if (fd < 0 || rename(PATHS_NODE_SOCKET ".new", PATHS_NODE_SOCKET) < 0)
         return err_sys(err, "cannot listen at " PATHS_NODE_SOCKET);
     struct rlimit open_files = {0};
     getrlimit(RLIMIT_NOFILE, &open_files);
@@ -282,7 +286,7 @@ enum err_code switchboard_new(struct event_base *loop, struct credentials *crede
         .loop = loop,
         .credentials = credentials,
         .hooks = hooks,
-        .acceptor = acceptor_new(loop, fd, on_local_caller, board),
+        .acceptor = acceptor_new(loop, io_take(&fd), on_local_caller, board),
         .lines = g_hash_table_new_full(NULL, NULL, free_line, NULL),
         .users = loads_new(open_files.rlim_max / USER_FRACTION),
         .peers = loads_new(open_files.rlim_max / PEER_FRACTION),

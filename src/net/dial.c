@@ -68,6 +68,13 @@ static enum dial_state judge(struct dial *dial, const void *body, size_t length,
 
 enum dial_state dial_advance(struct dial *dial, struct err *err)
 {
+    if (dial->fd < 0 && dial->connect_errno == ENOENT) {
+        err_fill(err, ERR_UNSUPPORTED,
+                 "this machine has no agent at %s to reach steps through: use a login node, or "
+                 "have this one join the cluster as such",
+                 dial->node_socket);
+        return DIAL_NEVER;
+    }
     if (dial->fd < 0) {
         err_fill(err, ERR_UNREACHABLE, "cannot reach this host's agent at %s: %s",
                  dial->node_socket, strerror(dial->connect_errno));

@@ -10,6 +10,7 @@
 #include "model/limits.h"
 #include "model/wire.h"
 #include "net/dial.h"
+#include "net/haste.h"
 #include "net/unix.h"
 
 enum {
@@ -118,6 +119,7 @@ void tether_report(uint32_t exit_status, uint32_t signal, const char *explanatio
 
 FromStep *tether_read_report(int tether, struct arena *arena)
 {
+    IN_HASTE;
     char packet[LARGEST_PACKET];
     size_t length = 0;
     for (int i = 0; i < MOST_REPORTS_READ; i++) {

@@ -75,7 +75,7 @@ bool containment_denies_gpus(const struct containment *containment);
 void containment_reaped(struct containment *containment, pid_t pid, const struct rusage *usage);
 
 /* These take PART_WHOLE_JOB too. A step's leader carries its tasks' last words, so it is spared
- * by the first two. */
+ * by the first, and must have SIGTERM blocked. */
 void containment_signal(struct containment *containment, int64_t id, int number);
 void containment_terminate(struct containment *containment, int64_t id); /* wakes it too */
 void containment_freeze(struct containment *containment, int64_t id, bool frozen);

@@ -90,13 +90,12 @@ void containment_terminate(struct containment *containment, int64_t id)
     const struct cgroup *cgroup = part_cgroup(containment, id);
     struct family family;
     if (cgroup) {
+        signal_step_leaders(containment, id, SIGTERM);
         signal_members(containment, id, SIGTERM);
         signal_members(containment, id, SIGCONT);
         cgroup_freeze(cgroup, false);
     } else if (part_family(containment, id, &family)) {
-        family_terminate(without_leaders(containment, id, family));
-        if (containment->step_leader_count > 0)
-            family_resume(family);
+        family_terminate(family);
     }
     signal_step_leaders(containment, id, SIGCONT);
 }

@@ -293,6 +293,13 @@ struct step_ends *run_step_ends(struct run *run)
     return &run->steps.ends;
 }
 
+/* The steps of a job that was stopped have their whole grace to save their work in, and so has
+ * the srun that carries their output. */
+static bool may_have_steps(const struct run *run)
+{
+    return run->steps.running || run->launch->job->placement->n_shares > 1;
+}
+
 static void script_ended(struct run *run, int status)
 {
     run->script.pid = 0;
@@ -306,8 +313,7 @@ static void script_ended(struct run *run, int status)
     } else {
         run->outcome.exit_status = (uint32_t)WEXITSTATUS(status);
     }
-    /* The steps of a job that was stopped keep their whole grace, to save their work in. */
-    if (run->phase == WORKING || !run->steps.running)
+    if (run->phase == WORKING || !may_have_steps(run))
         wind_down(run, LEFTOVER_PATIENCE_MS, LEFTOVER_GRACE_MS);
 }
 
@@ -400,7 +406,7 @@ static int64_t keep_steps_time(struct run *run, int64_t now_ms)
 {
     bool had_steps = run->steps.running;
     int64_t next_ms = steps_keep_time(&run->steps, now_ms);
-    if (had_steps && !run->steps.running && run->phase == ENDING && !run->script.pid)
+    if (had_steps && !may_have_steps(run) && run->phase == ENDING && !run->script.pid)
         wind_down(run, LEFTOVER_PATIENCE_MS, LEFTOVER_GRACE_MS);
     return next_ms;
 }

@@ -14,6 +14,7 @@
 #include "model/job.h"
 #include "model/wire.h"
 #include "net/frame.h"
+#include "net/haste.h"
 #include "net/spool.h"
 #include "shepherd/family.h"
 #include "shepherd/job_hooks.h"
@@ -38,7 +39,7 @@ struct shepherd {
 static void hang_up(struct shepherd *shepherd)
 {
     io_close(&shepherd->agent);
-    io_close(&shepherd->passed);
+    haste_close(&shepherd->passed);
     frame_reader_free(&shepherd->input);
 }
 
@@ -60,7 +61,7 @@ static void receive(struct shepherd *shepherd, bool may_wait)
     if (got == 0 || (got < 0 && errno != EAGAIN))
         hang_up(shepherd);
     if (passed >= 0) {
-        io_close(&shepherd->passed);
+        haste_close(&shepherd->passed);
         shepherd->passed = passed;
     }
 }
@@ -143,7 +144,7 @@ static void obey_messages(struct shepherd *shepherd, struct run *run)
                        message->signal->step);
         else if (message->body_case == TO_AGENT__BODY_NODE_CALL && shepherd->passed >= 0)
             run_answer(run, message->node_call, shepherd->passed);
-        io_close(&shepherd->passed);
+        haste_close(&shepherd->passed);
     }
 }
 

@@ -6,11 +6,11 @@
 
 #include "base/clock.h"
 #include "base/duration.h"
-#include "base/io.h"
 #include "base/text.h"
 #include "model/limits.h"
 #include "model/step.h"
 #include "model/wire.h"
+#include "net/haste.h"
 #include "net/tether.h"
 #include "shepherd/step_start.h"
 #include "shepherd/usage.h"
@@ -247,7 +247,7 @@ static void finish(struct steps *steps, struct hosted_step *step, int64_t now_ms
     ended.timed_out = step->timed_out;
     ended.explanation = (char *)buf_text(&explanation);
     step_ends_add(&steps->ends, &ended);
-    io_close(&step->tether);
+    haste_close(&step->tether);
     free(step);
 }
 

@@ -21,6 +21,14 @@ static void add_node_variables(struct buf *out, const struct containment *contai
     containment_add_variables(containment, out);
 }
 
+static void add_gpus(struct buf *out, const Launch *launch, const struct containment *containment)
+{
+    const Share *share = launch->job->placement->shares[launch->position];
+    gpu_set gpus = gpu_set_of(share->gpus, share->n_gpus);
+    gpu_variables_add(out, &(struct gpu_view){launch->confinement, gpus, gpus,
+                                              containment_denies_gpus(containment)});
+}
+
 void variables_of_script(const Launch *launch, const struct node *node,
                          const struct containment *containment, struct variables *variables)
 {
@@ -38,10 +46,7 @@ void variables_of_script(const Launch *launch, const struct node *node,
     add_node_variables(&own, containment, node);
     environment_add_job_variables(
         &own, &(struct environment_facts){launch->job, launch->cluster, getpid()});
-    const Share *share = launch->job->placement->shares[0];
-    gpu_set gpus = gpu_set_of(share->gpus, share->n_gpus);
-    gpu_variables_add(&own, &(struct gpu_view){launch->confinement, gpus, gpus,
-                                               containment_denies_gpus(containment)});
+    add_gpus(&own, launch, containment);
     variables_put_strings(variables, own.data, own.len);
 }
 
@@ -50,9 +55,11 @@ char **variables_of_node(const struct containment *containment, const struct nod
 {
     AUTO_BUF struct buf own = {0};
     add_node_variables(&own, containment, node);
-    if (launch)
-        environment_add_job_variables(&own,
-                                      &(struct environment_facts){launch->job, launch->cluster});
+    if (launch) {
+        environment_add_job_variables(
+            &own, &(struct environment_facts){launch->job, launch->cluster, 0, FOR_ALLOCATION});
+        add_gpus(&own, launch, containment);
+    }
     struct variables variables = {arena};
     variables_put_strings(&variables, own.data, own.len);
     *count = variables.count;

@@ -94,6 +94,12 @@ def test_an_absent_agent_is_worth_another_try(network, held):
     assert dial(network["login1"], held[1]).code == 0
 
 
+def test_a_machine_without_an_agent_is_told_so(network, held):
+    owner = network.users[0]
+    assert "use a login node" in network.head.refused(
+        "srun", f"--jobid={held[0]}", "--overlap", "true", user=owner)
+
+
 def test_strangers_and_users_cannot_ask_what_is_roots(network, held):
     job, grant = held
     owner = network.users[0]

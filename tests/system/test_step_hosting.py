@@ -81,6 +81,15 @@ def test_tasks_of_a_cancelled_job_get_their_grace_and_are_heard(make_cluster, co
     assert cluster.wait_for_end(job) == "CANCELLED"
 
 
+def test_a_cancelled_scripts_srun_stays_to_hear_tasks_on_other_nodes(cluster):
+    cluster.script("task", "trap 'trap \"\" TERM; sleep 3; echo saved; exit' TERM", "echo >up",
+                   "while :; do sleep 0.1; done")
+    job = cluster.submit("-N2", wrap="srun -N1 -n1 -w n2 ./task; echo unreached")
+    cluster.wait_for_file("up")
+    cluster.run("scancel", job)
+    assert "saved" in cluster.output(job)
+
+
 def test_steps_end_with_the_script(cluster):
     cluster.script("task", "echo $$ >pid$SLURM_PROCID", "exec sleep 600")
     job = cluster.submit("-N2", wrap=f"srun ./task & {cluster.gate()}")
@@ -154,7 +163,7 @@ def test_a_step_starts_once_and_a_garbled_report_is_survived(with_stand_in):
 
 def test_a_leader_that_never_reads_cannot_hold_up_its_shepherd(with_stand_in):
     cluster, job = with_stand_in("while True: tether.send(b'x' * 1000)")
-    with create_step(cluster, job, time_limit_s=1) as grant:
+    with create_step(cluster, job) as grant:
         for _ in range(600):
             dial(cluster, grant, wait=False)
         assert dial(cluster, grant).code == ERR_TRY_LATER
@@ -163,11 +172,30 @@ def test_a_leader_that_never_reads_cannot_hold_up_its_shepherd(with_stand_in):
     assert cluster.wait_for_end(job) == "COMPLETED"
 
 
-def test_a_step_has_its_own_time_limit(cluster):
-    job = cluster.submit(wrap=f"echo >up; {cluster.gate()}")
-    cluster.wait_for_file("up")
+LINGERING = """
+listener = socket.create_server(("127.0.0.1", 0))
+stuck = socket.create_connection(listener.getsockname())
+stuck.setblocking(False)
+while select.select([], [stuck], [], 0.1)[1]:
+    stuck.send(bytes(1 << 20))
+stuck.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 100))
+socket.send_fds(tether, [b"x"], [stuck.fileno()])
+socket.send_fds(tether, [b"x"], [listener.fileno()])
+"""
+
+
+def test_a_descriptor_that_is_slow_to_close_cannot_hold_up_the_shepherd(with_stand_in):
+    cluster, job = with_stand_in(f"import select, struct{LINGERING}raise SystemExit(7)")
+    with create_step(cluster, job) as grant:
+        dial(cluster, grant)
+        wait_for_step_end(cluster, job)
+    assert step_of(cluster, job) == "FAILED|7:0"
+
+
+def test_a_step_has_its_own_time_limit(with_stand_in):
+    cluster, job = with_stand_in("import signal; signal.sigwait([signal.SIGTERM])")
     with create_step(cluster, job, time_limit_s=1) as grant:
-        assert dial(cluster, grant).code == 0
+        dial(cluster, grant)
         wait_for_step_end(cluster, job)
     assert step_of(cluster, job, "State") == "TIMEOUT"
     assert cluster.squeue(job) == "RUNNING"
