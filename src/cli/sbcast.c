@@ -42,7 +42,8 @@ static enum err_code refuse_libraries(UNUSED void *settings,
 {
     if (value && (strcasecmp(value, "no") == 0 || strcasecmp(value, "n") == 0))
         return ERR_NONE;
-    return err_set(err, ERR_UNSUPPORTED, "--send-libs is not supported; send each library by itself");
+    return err_set(err, ERR_UNSUPPORTED,
+                   "--send-libs is not supported; send each library by itself");
 }
 
 #define AT(member) offsetof(struct settings, member)

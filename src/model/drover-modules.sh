@@ -31,6 +31,11 @@ drover_load_and_run() {
         exit 1
     fi
     shift
+    # As without a stack: the working directory comes last, and a missing program gives 2.
+    if ! command -v -- "$1" >/dev/null; then
+        [ ! -f "./$1" ] || { drover_program=./$1 && shift && exec "$drover_program" "$@"; }
+        [ -e "$1" ] || { echo "drover: execve(): $1: No such file or directory" >&2 && exit 2; }
+    fi
     exec "$@"
 }
 

@@ -77,7 +77,7 @@ static void add_around(const struct binding_facts *facts, CpuBindingKind kind, u
 static void deal(const struct binding_facts *facts, CpuBindingKind kind, size_t first, size_t count,
                  struct bitmap *chosen)
 {
-    for (size_t i = 0; i < LESSER(count, facts->cpu_count); i++)
+    for (size_t i = 0; i < count && i < facts->cpu_count; i++)
         add_around(facts, kind, facts->cpus[(first + i) % facts->cpu_count], chosen);
 }
 

@@ -48,7 +48,7 @@ struct callers {
 };
 
 #define FOR_EACH_GUEST(guest, callers) \
-    for (__auto_type guest = &(callers)->guests[0]; (guest) < (callers)->guests + MOST_GUESTS; \
+    for (__auto_type(guest) = &(callers)->guests[0]; (guest) < (callers)->guests + MOST_GUESTS; \
          (guest)++) \
         if ((guest)->hop.link)
 

@@ -47,8 +47,8 @@ struct node {
 };
 
 #define FOR_EACH_CHILD(child, node) \
-    for (struct child *child = (node)->children; (child) < (node)->children + (node)->child_count; \
-         (child)++)
+    for (struct child * (child) = (node)->children; \
+         (child) < (node)->children + (node)->child_count; (child)++)
 
 static void give_own_part(void *context, const void *bytes, size_t length)
 {

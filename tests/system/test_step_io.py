@@ -115,7 +115,8 @@ def test_a_task_that_cannot_start_says_why(cluster):
 
 
 def test_task_prolog_and_epilog(cluster):
-    before = cluster.script("before", "echo export A=$SLURM_PROCID b", "echo unset B", "echo print hi")
+    before = cluster.script("before", "echo export A=$SLURM_PROCID b", "echo unset B",
+                            "echo print hi")
     after = cluster.script("after", "echo $SLURM_TASK_PID >after.$SLURM_PROCID")
     shown = cluster.out("srun", "-n2", f"--task-prolog={before}", f"--task-epilog={after}",
                         "sh", "-c", "echo $A,$B; echo $$ >task.$SLURM_PROCID", env={"B": "set"})
@@ -212,6 +213,33 @@ def test_three_levels_with_few_connections_from_each(make_cluster):
     assert cluster.out("srun", "-l", "-N40", "-i39", "cat", input="last\n") == "39: last"
 
 
+def test_wire_up_gathers_through_three_levels_and_notices_a_node_that_never_comes(make_cluster):
+    cluster = make_cluster(FORTY_NODES)
+    program = cluster.script(
+        "program", '[ "$PMI_RANK" != "$1" ] || exit 0',
+        'ask() { echo "cmd=$*" >&$PMI_FD; read -r -u $PMI_FD reply; }',
+        "ask init pmi_version=1 pmi_subversion=1", "ask get_my_kvsname",
+        "space=${reply##*kvsname=}", "space=${space%% *}",
+        "ask put kvsname=$space key=k$PMI_RANK value=v$PMI_RANK",
+        "ask barrier_in", "ask barrier_in", "ask get kvsname=$space key=k$((39 - PMI_RANK))",
+        "value=${reply##*value=}", "ask finalize", "echo $PMI_RANK ${value%% *}")
+    shown = cluster.out("srun", "-N40", program)
+    assert lines(shown) == sorted(f"{rank} v{39 - rank}" for rank in range(40))
+    for rank in (0, 1, 39):
+        assert f"tasks on n{rank + 1} have ended" in cluster.refused("srun", "-N40", program, rank)
+
+
+def test_gpus_for_each_task(make_cluster):
+    cluster = make_cluster(FORTY_NODES.replace("cpus: 1,", "cpus: 4, gpus: {v100: 4},"))
+    show = ["printenv", "CUDA_VISIBLE_DEVICES"]
+    for options, expected in [
+        (["--gpus-per-task=2"], ["0: 0,1", "1: 2,3"]),
+        (["--gpus=2"], ["0: 0,1", "1: 0,1"]),
+        (["--gpus=4", "--gpu-bind=map_gpu:3,1"], ["0: 3", "1: 1"]),
+    ]:
+        assert lines(cluster.out("srun", "-l", "-wn1", "-N1", "-n2", *options, *show)) == expected
+
+
 class Terminal:
     def __init__(self):
         self.master, self.slave = pty.openpty()
@@ -279,7 +307,7 @@ def test_pty_restores_the_terminal_when_srun_is_signalled(cluster, terminal, num
     assert terminal.modes() == before
 
 
-def test_in_the_background_srun_leaves_the_terminal_alone_until_it_is_brought_back(cluster, terminal):
+def test_in_the_background_srun_leaves_the_terminal_alone(cluster, terminal):
     program = cluster.script("program", "echo >up", "read -r word", "echo \"<task $word>\"")
     shell = terminal.start(cluster, "bash", "-mc", f"""
         srun {program} &
