@@ -13,7 +13,7 @@
  * After an order to end, the shepherd itself signals the step's other processes: with SIGTERM, or
  * with SIGKILL if only the step was cancelled. So drover-step starts no more tasks, passes on
  * their last output and their ends, reports, and exits. A task that it forked while the order was
- * on its way may have been missed; it can tell by SIGTERM being pending for itself after the fork.
+ * on its way may have been missed; the order is then on the tether by the time the fork returns.
  * It is killed if it lingers. Whenever it exits, all that is left of the step is killed.
  */
 #ifndef NET_TETHER_H

@@ -40,6 +40,7 @@ struct node {
     bool has_aborted;
     uint64_t input_reported;
 
+    sigset_t early_signals; /* those that came before the tasks */
     bool has_lost_shepherd;
     int64_t patience_ms;
     int64_t ordered_to_end_ms; /* these are 0 until it happens */
@@ -93,6 +94,40 @@ static void open_children(struct node *node, const Down *start)
     }
 }
 
+static void heed_order_to_end(struct node *node, StepEndCause cause)
+{
+    if (cause == STEP_END_CAUSE__STEP_TIMED_OUT)
+        node->patience_ms = PATIENCE_AT_TIME_LIMIT_MS;
+    node->ordered_to_end_ms = clock_steady_ms();
+    /* A copy is deaf to the shepherd's SIGTERM, and ends with its input. */
+    if (node->tasks && node->place.plan->copy)
+        tasks_obey(node->tasks, DOWN(DISMISS, .dismiss = true));
+}
+
+static void hear_shepherd(void *context)
+{
+    struct node *node = context;
+    for (struct tether_event event; !node->has_lost_shepherd && (event = tether_receive()).news;) {
+        if (event.news == TETHER_CONNECTION)
+            callers_accept(node->callers, event.connection);
+        else if (event.news == TETHER_SIGNAL && node->tasks)
+            tasks_obey(node->tasks, DOWN(SIGNAL, .signal = (uint32_t)event.signal));
+        else if (event.news == TETHER_SIGNAL)
+            sigaddset(&node->early_signals, event.signal);
+        else if (event.news == TETHER_END && !node->ordered_to_end_ms)
+            heed_order_to_end(node, event.cause);
+        else if (event.news == TETHER_BROKEN)
+            node->has_lost_shepherd = true;
+    }
+}
+
+static bool has_begun_to_end(void *context)
+{
+    struct node *node = context;
+    hear_shepherd(node);
+    return node->ordered_to_end_ms || node->has_lost_shepherd;
+}
+
 static void start(struct node *node, const Down *down)
 {
     if (node->tasks || !down->start->plan)
@@ -100,9 +135,12 @@ static void start(struct node *node, const Down *down)
     node->place.start = wire_copy(&node->arena, down->start);
     node->place.plan = node->place.start->plan;
     open_children(node, down);
-    node->tasks = tasks_start(&node->place, node->callers,
-                              (struct mpi_host){give_own_part, abort_step, warn, node},
-                              node->ordered_to_end_ms != 0);
+    node->tasks =
+        tasks_start(&node->place, node->callers,
+                    (struct mpi_host){give_own_part, abort_step, warn, node}, has_begun_to_end);
+    for (int number = 1; number < NSIG; number++)
+        if (sigismember(&node->early_signals, number) > 0)
+            tasks_obey(node->tasks, DOWN(SIGNAL, .signal = (uint32_t)number));
 }
 
 static void pass_down(struct node *node, const Down *down)
@@ -260,30 +298,6 @@ static bool is_over(struct node *node)
                                               has_run_out(node, node->done_ms)));
 }
 
-static void heed_order_to_end(struct node *node, StepEndCause cause)
-{
-    if (cause == STEP_END_CAUSE__STEP_TIMED_OUT)
-        node->patience_ms = PATIENCE_AT_TIME_LIMIT_MS;
-    node->ordered_to_end_ms = clock_steady_ms();
-    /* A copy is deaf to the shepherd's SIGTERM, and ends with its input. */
-    if (node->tasks && node->place.plan->copy)
-        tasks_obey(node->tasks, DOWN(DISMISS, .dismiss = true));
-}
-
-static void hear_shepherd(void *context)
-{
-    struct node *node = context;
-    struct tether_event event = tether_receive();
-    if (event.news == TETHER_CONNECTION)
-        callers_accept(node->callers, event.connection);
-    else if (event.news == TETHER_SIGNAL && node->tasks)
-        tasks_obey(node->tasks, DOWN(SIGNAL, .signal = (uint32_t)event.signal));
-    else if (event.news == TETHER_END && !node->ordered_to_end_ms)
-        heed_order_to_end(node, event.cause);
-    else if (event.news == TETHER_BROKEN)
-        node->has_lost_shepherd = true;
-}
-
 static void watch(struct node *node, bool has_room)
 {
     if (node->tasks)
@@ -307,6 +321,7 @@ void node_run(const StepSetup *setup)
         .patience_ms = LAST_PATIENCE_MS,
         .children = xcalloc(0, sizeof(struct child)),
     };
+    sigemptyset(&node.early_signals);
     for (;;) {
         watch(&node, advance(&node));
         callers_watch(node.callers, &node.loop);

@@ -135,9 +135,6 @@ static enum err_code start_task(struct tasks *tasks, size_t local, struct err *e
         run_task(tasks, local, &wire_up);
     tasks->items[local].pid = pid;
     outlets_set_writer(tasks->outlets, local, pid);
-    sigset_t pending;
-    if (sigpending(&pending) == 0 && sigismember(&pending, SIGTERM))
-        signal_task(pid, SIGTERM);
     return ERR_NONE;
 }
 
@@ -172,7 +169,7 @@ static enum err_code prepare_node(struct tasks *tasks, struct mpi_host host, str
 }
 
 struct tasks *tasks_start(const struct place *place, struct callers *callers, struct mpi_host host,
-                          bool is_ending)
+                          tasks_ending_fn *has_begun_to_end)
 {
     struct tasks *tasks = xcalloc(1, sizeof *tasks);
     *tasks = (struct tasks){place,
@@ -187,10 +184,17 @@ struct tasks *tasks_start(const struct place *place, struct callers *callers, st
     tasks->items = xcalloc(tasks->count, sizeof *tasks->items);
 
     struct err err;
+    bool is_ending = has_begun_to_end(host.context);
     bool is_prepared = !is_ending && prepare_node(tasks, host, &err) == ERR_NONE;
-    for (size_t local = 0; local < tasks->count && !is_ending; local++)
+    for (size_t local = 0; local < tasks->count && !is_ending; local++) {
+        struct task *task = &tasks->items[local];
         if (!is_prepared || start_task(tasks, local, &err) != ERR_NONE)
-            tasks->items[local].failure = xstrdup(err.message);
+            task->failure = xstrdup(err.message);
+        is_ending = has_begun_to_end(host.context);
+        /* The shepherd may have looked for the step's processes before this one was born. */
+        if (is_ending && task->pid)
+            signal_task(task->pid, SIGKILL);
+    }
     NodeStarted started = NODE_STARTED__INIT;
     started.node = place->setup->share;
     callers_send(callers, UP(STARTED, .started = &started));

@@ -9,10 +9,13 @@
 
 struct tasks;
 
-/* Enters the working directory and starts them, unless the step `is_ending` already. One that
+/* Whether the order to end has come, by this very moment. It gets the host's context. */
+typedef bool tasks_ending_fn(void *context);
+
+/* Enters the working directory and starts them, for as long as the step is not ending. One that
  * cannot be started is reported as having failed. tasks_free accepts NULL. */
 struct tasks *tasks_start(const struct place *place, struct callers *callers, struct mpi_host host,
-                          bool is_ending);
+                          tasks_ending_fn *has_begun_to_end);
 void tasks_free(struct tasks *tasks);
 
 /* Acts on anything that comes down but the start. */

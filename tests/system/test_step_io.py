@@ -196,6 +196,16 @@ def test_a_step_ends_when_its_srun_is_killed(cluster):
     wait_until(lambda: not any(map(is_alive, tasks + leaders)), "the step to end", timeout=25)
 
 
+def test_a_job_that_is_cancelled_while_its_tasks_start_misses_none(cluster):
+    # A task that was missed would live through the grace before SIGKILL, and write its file.
+    code = "[ $SLURM_PROCID = 0 ] && scancel $SLURM_JOB_ID; read -t 20 || touch missed"
+    for _ in range(5):
+        srun = cluster.start("srun", "-N2", "-O", "-n100", "bash", "-c", code,
+                             stdin=subprocess.PIPE)
+        assert srun.wait(timeout=60) > 0
+    assert not (cluster.work / "missed").exists()
+
+
 def test_the_loss_of_a_nodes_drover_step_is_reported(cluster):
     srun = cluster.start("srun", "-N2", "sh", "-c", "echo $$ >pid.$SLURM_PROCID; exec sleep 600")
     os.kill(parent_of(int(cluster.wait_for_file("pid.1"))), signal.SIGKILL)
