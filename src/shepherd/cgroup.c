@@ -14,9 +14,11 @@
 #include "base/io.h"
 #include "base/strlist.h"
 #include "base/text.h"
+#include "shepherd/spares.h"
 
 enum {
-    FOLDER_MODE = 0755, /* runtimes read their own limits */
+    FOLDER_MODE = 0755,                 /* runtimes read their own limits */
+    MOST_LEFT_IN_SPARE_BYTES = 1 << 20, /* which adds to the next job's peak */
     /* v2 has one folder, which is kept under this role. */
     UNIFIED = CGROUP_FREEZER,
 };
@@ -27,6 +29,7 @@ struct cgroup {
     char *name;
     char *folders[CGROUP_ROLE_COUNT]; /* its own */
     bool is_bound;
+    bool has_used_memory_folder;
     bool child_is_inside;
 };
 
@@ -136,7 +139,8 @@ static bool is_needed(const struct cgroup *cgroup, const struct cgroup_limits *l
 }
 
 /* In a hierarchy that its job does not need, a part is named after the job. */
-static enum err_code make_folder(struct cgroup *cgroup, enum cgroup_role role, struct err *err)
+static enum err_code make_folder(struct cgroup *cgroup, enum cgroup_role role, bool may_be_spare,
+                                 struct err *err)
 {
     const struct cgroup *job = cgroup->job;
     const char *home = cgroup->tree->homes[role];
@@ -145,7 +149,11 @@ static enum err_code make_folder(struct cgroup *cgroup, enum cgroup_role role, s
             xasprintf("%s/%s%c%s", home, job->name, job->folders[role] ? '/' : '.', cgroup->name);
     else
         cgroup->folders[role] = xasprintf("%s/%s", home, cgroup->name);
-    /* Two controllers may share a hierarchy. */
+    if (may_be_spare && spares_take(cgroup->folders[role])) {
+        cgroup->has_used_memory_folder |= role == CGROUP_MEMORY;
+        return ERR_NONE;
+    }
+    /* A spare comes with its part, and two controllers may share a hierarchy. */
     if (mkdir(cgroup->folders[role], FOLDER_MODE) < 0 && errno != EEXIST)
         return err_sys(err, "cannot make the cgroup %s", cgroup->folders[role]);
     return ERR_NONE;
@@ -154,18 +162,32 @@ static enum err_code make_folder(struct cgroup *cgroup, enum cgroup_role role, s
 static enum err_code make_folders(struct cgroup *cgroup, const struct cgroup_limits *limits,
                                   struct err *err)
 {
+    /* A spare keeps its memory limit until that is replaced. */
+    bool takes_spares = !cgroup->job && !is_v2(cgroup) && limits->memory_mib;
     mode_t usual_mask = umask(0);
     enum err_code code = ERR_NONE;
     for (enum cgroup_role role = 0; role < CGROUP_ROLE_COUNT && !code; role++)
         if (is_v2(cgroup) ? (int)role == UNIFIED : is_needed(cgroup, limits, role))
-            code = make_folder(cgroup, role, err);
+            code = make_folder(cgroup, role, takes_spares && role != CGROUP_DEVICES, err);
     umask(usual_mask);
     return code;
+}
+
+static enum err_code renew_memory_folder(const struct cgroup *cgroup, struct err *err)
+{
+    const char *folder = cgroup->folders[CGROUP_MEMORY];
+    if (!(cgroup->job ? cgroup->job : cgroup)->has_used_memory_folder)
+        return ERR_NONE;
+    /* The limit on memory alone may never pass this one. */
+    if (!cgroup->job)
+        cgroup_file_write(folder, "memory.memsw.limit_in_bytes", "-1");
+    return set(folder, "memory.max_usage_in_bytes", "0", err);
 }
 
 static enum err_code apply_limits(struct cgroup *cgroup, const struct cgroup_limits *limits,
                                   struct err *err)
 {
+    TRY(renew_memory_folder(cgroup, err));
     if (limits->memory_mib && is_needed(cgroup, limits, CGROUP_MEMORY))
         TRY(limit_memory(cgroup, limits->memory_mib, err));
     if (is_needed(cgroup, limits, CGROUP_PIDS))
@@ -318,6 +340,38 @@ bool cgroup_freeze(const struct cgroup *cgroup, bool frozen)
 {
     const char *folder = own_folder(cgroup, CGROUP_FREEZER);
     return folder && freeze_folder(cgroup, folder, frozen);
+}
+
+static bool has_children(const char *folder, nlink_t count)
+{
+    struct stat status;
+    return stat(folder, &status) == 0 && status.st_nlink == 2 + count;
+}
+
+static bool make_as_new(const struct cgroup *job, const struct cgroup *part, enum cgroup_role role)
+{
+    const char *folder = job->folders[role];
+    if (role == CGROUP_DEVICES || !has_children(folder, part->folders[role] != NULL))
+        return false;
+    if (role == CGROUP_FREEZER)
+        return cgroup_freeze(job, false);
+    return role != CGROUP_MEMORY ||
+           (has_children(part->folders[role], 0) &&
+            read_number(folder, "memory.usage_in_bytes", "") <= MOST_LEFT_IN_SPARE_BYTES &&
+            read_number(part->folders[role], "memory.oom_control", "oom_kill ") == 0);
+}
+
+bool cgroup_recycle(struct cgroup *job, struct cgroup *part)
+{
+    for (enum cgroup_role role = 0; !is_v2(job) && role < CGROUP_ROLE_COUNT; role++) {
+        if (job->folders[role] && make_as_new(job, part, role) && spares_give(job->folders[role])) {
+            free(job->folders[role]);
+            free(part->folders[role]);
+            job->folders[role] = part->folders[role] = NULL;
+        }
+    }
+    bool is_part_gone = cgroup_remove(part);
+    return cgroup_remove(job) && is_part_gone;
 }
 
 size_t cgroup_kill(const struct cgroup *cgroup)

@@ -43,6 +43,10 @@ struct cgroup *cgroup_find(const struct cgroup_tree *tree, const char *name);
  * NULL. */
 bool cgroup_remove(struct cgroup *cgroup);
 
+/* The same for an empty job that has only ever had one part, but what is as good as new is kept
+ * for a later job, until the spawner next sweeps. */
+bool cgroup_recycle(struct cgroup *job, struct cgroup *part);
+
 /* Like fork; the child then calls cgroup_join. Between them they avoid the kernel's lock on all
  * thread groups, which can take 15 ms. */
 MUST_USE enum err_code cgroup_fork(struct cgroup *part, pid_t *pid, struct err *err);

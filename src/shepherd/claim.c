@@ -14,7 +14,9 @@
 #include "base/text.h"
 
 #define FILE_NAME "claims"
-#define NAME_START "drover-%012" PRIx64 "-job"
+#define NAME_START "drover-%012" PRIx64
+#define JOB "-job"
+#define SPARE "-spare"
 
 enum {
     LARGEST_FILE = 1 << 20,
@@ -76,14 +78,14 @@ enum err_code claims_stake(struct claims *claims, uint64_t job_id, const char *t
     if (!strings_contain(claims->tmp_folders.items, claims->tmp_folders.count, tmp_folder) &&
         !io_write_all(claims->file, tmp_folder, strlen(tmp_folder) + 1))
         return err_sys(err, "cannot write the agent's file '" FILE_NAME "'");
-    *name = xasprintf(NAME_START "%" PRIu64 "-%d", claims->token, job_id, (int)self);
+    *name = xasprintf(NAME_START JOB "%" PRIu64 "-%d", claims->token, job_id, (int)self);
     return ERR_NONE;
 }
 
 pid_t claims_owner(const struct claims *claims, const char *name)
 {
     char start[64];
-    snprintf(start, sizeof start, NAME_START, claims->token);
+    snprintf(start, sizeof start, NAME_START JOB, claims->token);
     const char *dash = text_starts_with(name, start) ? strchr(name + strlen(start), '-') : NULL;
     const char *digits = dash ? dash + 1 : "";
     uint64_t pid = 0;
@@ -94,4 +96,15 @@ bool claims_is_held(const struct claims *claims, pid_t owner)
 {
     struct flock lock = byte_lock(F_WRLCK, owner);
     return fcntl(claims->file, F_GETLK, &lock) < 0 || lock.l_type != F_UNLCK;
+}
+
+char *claims_spare_name(const char *name, unsigned number)
+{
+    return xasprintf("%.*s" SPARE "%u", (int)(strstr(name, JOB) - name), name, number);
+}
+
+bool claims_is_spare(const struct claims *claims, const char *name)
+{
+    AUTO_FREE char *start = xasprintf(NAME_START SPARE, claims->token);
+    return text_starts_with(name, start);
 }

@@ -40,4 +40,8 @@ MUST_USE enum err_code claims_stake(struct claims *claims, uint64_t job_id, cons
 pid_t claims_owner(const struct claims *claims, const char *name);
 bool claims_is_held(const struct claims *claims, pid_t owner);
 
+/* A name of the same agent as `name`, that belongs to no shepherd. The caller frees it. */
+char *claims_spare_name(const char *name, unsigned number);
+bool claims_is_spare(const struct claims *claims, const char *name);
+
 #endif

@@ -78,6 +78,7 @@ static enum err_code add_part(struct containment *containment, int64_t id, const
     if (share && share->n_gpus < containment->share->n_gpus)
         limits.withheld =
             devices_withheld(containment->confinement, share->gpus, share->n_gpus, &arena);
+    containment->has_had_other_parts |= id != PART_SCRIPT;
     struct cgroup *cgroup = NULL;
     if (containment->cgroup)
         TRY(cgroup_create(&containment->node->cgroups, containment->cgroup, name, &limits, &cgroup,
@@ -176,11 +177,24 @@ enum err_code containment_create(const Launch *launch, const struct node *node,
     return ERR_NONE;
 }
 
+/* Without its spawner, nobody might be left to remove the spares. */
+static void recycle_cgroups(struct containment *containment)
+{
+    struct part *script = containment->parts;
+    if (!script || !script->cgroup || containment->has_had_other_parts ||
+        getppid() != containment->node->spawner)
+        return;
+    if (!cgroup_recycle(containment->cgroup, script->cgroup))
+        log_job(LOG_LEVEL_WARNING, containment->launch->job->id, "cannot remove its cgroups");
+    containment->cgroup = script->cgroup = NULL;
+}
+
 void containment_destroy(struct containment *containment)
 {
     if (!containment)
         return;
     space_destroy(containment->space);
+    recycle_cgroups(containment);
     while (containment->parts)
         remove_part(containment, &containment->parts);
     remove_cgroup(containment, containment->cgroup);

@@ -34,7 +34,7 @@ static struct strlist list_abandoned(struct sweep *sweep, const char *folder)
     if (!listing)
         return names;
     for (const struct dirent *entry = NULL; (entry = readdir(listing));)
-        if (is_abandoned(sweep, entry->d_name))
+        if (claims_is_spare(sweep->claims, entry->d_name) || is_abandoned(sweep, entry->d_name))
             strlist_add(&names, entry->d_name);
     closedir(listing);
     return names;
@@ -45,7 +45,8 @@ static void sweep_cgroups(struct sweep *sweep, const struct cgroup_tree *tree, c
     AUTO_STRLIST struct strlist names = list_abandoned(sweep, home);
     for (size_t i = 0; i < names.count; i++) {
         struct cgroup *cgroup = cgroup_find(tree, names.items[i]);
-        cgroup_kill(cgroup);
+        if (!claims_is_spare(sweep->claims, names.items[i]))
+            cgroup_kill(cgroup);
         sweep->found.dying |= !cgroup_remove(cgroup);
     }
 }

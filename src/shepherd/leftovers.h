@@ -13,9 +13,9 @@ struct leftovers {
     bool elders; /* an earlier spawner's shepherds are alive, and nobody will see them die */
 };
 
-/* Removes what no living shepherd of this agent's folder claims. Folders are left for a sweep
- * that finds nothing dying, and each is waited for as erase_tree does; with a negative patience
- * they are all left. `own` are the caller's living shepherds. */
+/* Removes what no living shepherd of this agent's folder claims, spares too. Folders are left for a
+ * sweep that finds nothing dying, and each is waited for as erase_tree does; with a negative
+ * patience they are all left. `own` are the caller's living shepherds. */
 struct leftovers leftovers_sweep(const struct cgroup_tree *tree, const pid_t *own, size_t own_count,
                                  int patience_ms);
 

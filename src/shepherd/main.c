@@ -163,6 +163,7 @@ static void serve(struct spawner *spawner)
 static void choose_containment(struct node *node)
 {
     cgroup_tree_open(&node->cgroups, node->program_folder);
+    node->spawner = getpid();
     node->can_mount = space_can_mount();
     AUTO_BUF struct buf score = {0};
     cgroup_file_read("/proc/self", "oom_score_adj", &score);

@@ -12,6 +12,7 @@ struct node {
     const char *program_folder;
     struct rlimit open_files; /* as it was before the spawner raised it */
     struct cgroup_tree cgroups;
+    pid_t spawner;
     bool can_mount;
     bool is_shielded; /* from the kernel's killing when memory runs out, as a service may be */
 };

@@ -30,6 +30,7 @@ struct containment {
     size_t step_leader_count;
     pid_t builder; /* of the mounts, if that is no leader */
     bool builder_has_ended;
+    bool has_had_other_parts;
     bool step_ran_out_of_memory;
 };
 

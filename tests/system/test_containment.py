@@ -40,6 +40,22 @@ def test_a_job_past_its_memory_says_so_and_its_neighbour_is_unharmed(make_cluste
     assert cpu.strip("0:.")
 
 
+def test_a_job_inherits_nothing_from_the_one_before(make_cluster):
+    cluster = start(make_cluster, site(), needs=["memory"])
+
+    def run(limit, mib):
+        job = cluster.submit(f"--mem={limit}", wrap=HOG.format(mib, 0) if mib else "true")
+        state = cluster.wait_for_end(job)
+        peak = cluster.out("sacct", "-nP", "-j", f"{job}.batch", "-o", "MaxRSS", "--units=M")
+        return state, float(peak[:-1]) > 30
+
+    assert run("20M", 0) == ("COMPLETED", False)
+    assert run("200M", 60) == ("COMPLETED", True)
+    assert run("200M", 0) == ("COMPLETED", False)
+    assert run("20M", 60) == ("OUT_OF_MEMORY", False)
+    assert run("20M", 0) == ("COMPLETED", False)
+
+
 def test_each_step_is_limited_and_measured(make_cluster):
     cluster = start(make_cluster, site(), needs=["memory"])
     spin = "sh -c 'ulimit -t 1; while :; do :; done'"
@@ -161,7 +177,9 @@ def test_two_clusters_keep_apart(make_cluster):
     folders = cgroups_of(twin_pid)
     assert job == twin and not set(folders) & set(cgroups_of(pid))
     second.down("--cancel-jobs")
-    assert not any(folder.exists() for folder in folders) and not list(second.spaces.iterdir())
+    token = folders[0].name.partition("-job")[0]
+    assert not any(list(folder.parent.glob(f"{token}*")) for folder in folders)
+    assert not list(second.spaces.iterdir())
     first.open_gate()
     assert first.wait_for_end(job) == "COMPLETED"
 
