@@ -38,6 +38,10 @@ enum err_code {
     ERR_STEP_LIMIT,
     ERR_NO_SUCH_LICENCE,
     ERR_REFUSED_BY_SITE, /* by its submission hook */
+    ERR_BAD_ACCOUNT,
+    ERR_BAD_QOS,
+    ERR_OVER_LIMIT, /* of an account, user, partition or QOS */
+    ERR_EXISTS,
 };
 
 enum {

@@ -15,6 +15,10 @@ static const char *const phrases[] = {
     [ERR_NO_SUCH_FEATURE] = "Invalid feature specification",
     [ERR_NO_SUCH_LICENCE] = "Invalid license specification",
     [ERR_REFUSED_BY_SITE] = "Access/permission denied",
+    [ERR_BAD_ACCOUNT] = "Invalid account or account/partition combination specified",
+    [ERR_BAD_QOS] = "Invalid qos specification",
+    [ERR_OVER_LIMIT] =
+        "Job violates accounting/QOS policy (job submit limit, user's size and/or time limits)",
     [ERR_NO_SUCH_GRES] = "Invalid generic resource (gres) specification",
     [ERR_CANNOT_FIT] = "Requested node configuration is not available",
     [ERR_TIME_LIMIT] = "Requested time limit is invalid (missing or exceeds some limit)",
