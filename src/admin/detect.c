@@ -10,6 +10,8 @@
 #include "base/strlist.h"
 #include "base/text.h"
 #include "machine/survey.h"
+#include "model/gpus.h"
+#include "site/site.h"
 
 /* The caller frees it. */
 static char *mark_for(const char *body)
@@ -39,6 +41,17 @@ static void add_node_name(struct buf *body)
     buf_printf(body, "  - names: \"%s\"\n", usable ? host : "localhost");
 }
 
+static void add_gpus(struct buf *body, const Hardware *found)
+{
+    gpu_set left = gpu_set_all(found->n_gpus);
+    for (const char *before = "    gpus: {"; left; before = ", ") {
+        const char *type = found->gpus[__builtin_ctzll(left)]->type;
+        gpu_set alike = gpus_of_type(found, type);
+        left &= ~alike;
+        buf_printf(body, "%s\"%s\": %zu%s", before, type, gpu_set_count(alike), left ? "" : "}\n");
+    }
+}
+
 static void add_hardware(struct buf *body, const Hardware *found)
 {
     buf_printf(body, "    cpus: %u\n", found->cpus);
@@ -46,6 +59,10 @@ static void add_hardware(struct buf *body, const Hardware *found)
         buf_printf(body, "    sockets: %u\n    cores_per_socket: %u\n    threads_per_core: %u\n",
                    found->sockets, found->cores_per_socket, found->threads_per_core);
     buf_printf(body, "    memory: %" PRIu64 "M\n", found->memory_mib);
+    uint64_t tmp_mib = survey_space_mib(SITE_DEFAULT_TMP_FOLDER);
+    if (tmp_mib > 0)
+        buf_printf(body, "    tmp: %" PRIu64 "M\n", tmp_mib);
+    add_gpus(body, found);
     if (found->n_features > 0) {
         buf_add_text(body, "    features: [");
         strings_join(body, found->features, found->n_features, ", ");

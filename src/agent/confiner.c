@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "agent/bookings.h"
+#include "agent/node_gpus.h"
 #include "base/io.h"
 #include "base/log.h"
 #include "base/paths.h"
@@ -20,6 +21,7 @@ struct confiner {
     hwloc_topology_t topology;
     struct bookings *bookings; /* NULL, with no topology, until a node of its own needs them */
     int file;
+    Hardware *found_gpus; /* see node_gpus.h */
 };
 
 static enum err_code learn_host(struct confiner *confiner, struct err *err)
@@ -74,6 +76,7 @@ void confiner_free(struct confiner *confiner)
         hwloc_topology_destroy(confiner->topology);
     bookings_free(confiner->bookings);
     io_close(&confiner->file);
+    free(confiner->found_gpus);
     free(confiner);
 }
 
@@ -97,10 +100,13 @@ static const Hardware *find_hardware(const Welcome *welcome, const char *name)
     return NULL;
 }
 
-static Confinement *with_gpus(const Hardware *hardware, struct arena *arena)
+static Confinement *with_gpus(struct confiner *confiner, const Welcome *welcome,
+                              const Hardware *hardware, struct arena *arena)
 {
     Confinement *confinement = wire_new(arena, &confinement__descriptor);
-    if (hardware) {
+    if (hardware && welcome->n_nodes == 1) {
+        node_gpus_fill(hardware, &confiner->found_gpus, confinement, arena);
+    } else if (hardware) {
         confinement->node_gpus = hardware->gpus;
         confinement->n_node_gpus = hardware->n_gpus;
     }
@@ -114,7 +120,7 @@ enum err_code confiner_fill_launch(struct confiner *confiner, const Welcome *wel
         return err_set(err, ERR_INVALID, "the launch lacks a part of the job");
     const Share *share = launch->job->placement->shares[launch->position];
     const Hardware *hardware = find_hardware(welcome, share->node);
-    launch->confinement = with_gpus(hardware, arena);
+    launch->confinement = with_gpus(confiner, welcome, hardware, arena);
     if (welcome->n_nodes != 1 || !hardware)
         return ERR_NONE;
     TRY(learn_host(confiner, err));
@@ -130,8 +136,8 @@ void confiner_fill_orders(struct confiner *confiner, const Welcome *welcome, Ord
 {
     if (!confiner->bookings)
         return;
-    Confinement *confinement =
-        with_gpus(welcome->n_nodes == 1 ? welcome->nodes[0]->hardware : NULL, arena);
+    Confinement *confinement = with_gpus(
+        confiner, welcome, welcome->n_nodes == 1 ? welcome->nodes[0]->hardware : NULL, arena);
     if (bookings_obey(confiner->bookings, orders, confinement, arena))
         save(confiner);
     orders->confinement = confinement->n_cpus ? confinement : NULL;

@@ -8,6 +8,7 @@
 #include "base/alloc.h"
 #include "base/strlist.h"
 #include "base/text.h"
+#include "gpu/nvml.h"
 #include "model/hardware.h"
 #include "model/wire.h"
 
@@ -71,6 +72,7 @@ static enum err_code find_features(struct arena *arena, Hardware *found, struct 
 enum err_code survey_machine(struct arena *arena, Hardware **found, struct err *err)
 {
     *found = wire_new(arena, &hardware__descriptor);
+    nvml_find_gpus(NVML_MIG_MINORS, arena, *found);
     hwloc_topology_t topology = NULL;
     TRY(survey_topology(&topology, err));
     count_parts(topology, *found);

@@ -4,10 +4,15 @@
 
 #include "base/macros.h"
 #include "base/strlist.h"
+#include "model/gpu_types.h"
 
 /* The kernel and a file system each keep a few percent of what was bought. */
 enum {
     TOLERANCE_PERCENT = 5
+};
+
+enum {
+    MOST_FOUND_GPUS = 256
 };
 
 const struct cpu_feature cpu_features[] = {
@@ -45,12 +50,41 @@ static void compare_sizes(struct buf *out, const char *what, uint64_t declared_m
                    found_mib, declared_mib);
 }
 
+/* One with a device file is taken on the site's word, since it need not be NVIDIA's. */
+static void compare_gpus(struct buf *out, const Hardware *declared, const Hardware *found)
+{
+    if (found->n_gpus > MOST_FOUND_GPUS) {
+        buf_printf(out, "%sGPUs: found more than the limit of %d", separator(out), MOST_FOUND_GPUS);
+        return;
+    }
+    AUTO_ARENA struct arena arena = {0};
+    const Gpu **matches = gpu_types_match(declared, found, &arena);
+    const Gpu *missing = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < declared->n_gpus; i++) {
+        if (matches[i] || declared->gpus[i]->n_device_files)
+            count++;
+        else
+            missing = declared->gpus[i];
+    }
+    compare_counts(out, "GPUs", declared->n_gpus, count);
+    if (!missing || count == found->n_gpus)
+        return;
+    AUTO_STRLIST struct strlist types = {0};
+    for (size_t i = 0; i < found->n_gpus; i++)
+        if (!strings_contain(types.items, types.count, found->gpus[i]->type))
+            strlist_add(&types, found->gpus[i]->type);
+    buf_printf(out, " (one %s is missing; the node has ", missing->type);
+    strings_join(out, types.items, types.count, ", ");
+    buf_add_char(out, ')');
+}
+
 void hardware_add_shortfalls(struct buf *out, const Hardware *declared, const Hardware *found)
 {
     compare_counts(out, "CPUs", declared->cpus, found->cpus);
     compare_sizes(out, "memory", declared->memory_mib, found->memory_mib);
     compare_sizes(out, "tmp", declared->tmp_mib, found->tmp_mib);
-    compare_counts(out, "GPUs", declared->n_gpus, found->n_gpus);
+    compare_gpus(out, declared, found);
     for (size_t i = 0; i < cpu_feature_count; i++) {
         const char *name = cpu_features[i].name;
         if (strings_contain(declared->features, declared->n_features, name) &&

@@ -8,8 +8,10 @@
 #include <unistd.h>
 
 #include "base/io.h"
+#include "dialect/slurm/gpu_variables.h"
 #include "model/job.h"
 #include "net/hook.h"
+#include "shepherd/idle_gpus.h"
 
 #define ADD(...) hook_add_variable(hook, arena_printf(arena, __VA_ARGS__), arena)
 
@@ -21,22 +23,11 @@ static const NodeHooks *hooks_of(const Launch *launch)
 static void add_gpus(struct hook *hook, const Launch *launch, struct arena *arena)
 {
     const Share *share = launch->job->placement->shares[launch->position];
-    const Confinement *confinement = launch->confinement;
-    AUTO_BUF struct buf numbers = {0};
-    AUTO_BUF struct buf visible = {0};
-    for (size_t i = 0; i < share->n_gpus; i++) {
-        uint32_t gpu = share->gpus[i];
-        buf_printf(&numbers, ",%" PRIu32, gpu);
-        if (confinement && gpu < confinement->n_node_gpus &&
-            *confinement->node_gpus[gpu]->visible_name)
-            buf_printf(&visible, ",%s", confinement->node_gpus[gpu]->visible_name);
-        else
-            buf_printf(&visible, ",%" PRIu32, gpu);
-    }
-    if (share->n_gpus > 0) {
-        ADD("SLURM_JOB_GPUS=%s", numbers.data + 1);
-        ADD("CUDA_VISIBLE_DEVICES=%s", visible.data + 1);
-    }
+    gpu_set gpus = gpu_set_of(share->gpus, share->n_gpus);
+    AUTO_BUF struct buf entries = {0};
+    gpu_variables_add(&entries, &(struct gpu_view){launch->confinement, gpus, gpus});
+    for (size_t at = 0; gpus && at < entries.len; at += strlen(entries.data + at) + 1)
+        ADD("%s", entries.data + at);
 }
 
 static void add_job(struct hook *hook, const Job *job, struct arena *arena)
@@ -73,9 +64,26 @@ static void describe(struct hook *hook, const Launch *launch, const struct node 
     add_gpus(hook, launch, arena);
 }
 
-bool prolog_is_set(const Launch *launch)
+static bool has_prolog(const Launch *launch)
 {
     return hooks_of(launch) && *hooks_of(launch)->prolog;
+}
+
+bool prolog_is_needed(const Launch *launch)
+{
+    return has_prolog(launch) || idle_gpus_are_checked(launch);
+}
+
+static enum err_code prepare(const Launch *launch, const struct node *node, struct err *err)
+{
+    if (has_prolog(launch)) {
+        AUTO_ARENA struct arena arena = {0};
+        struct hook hook = {"the prolog", hooks_of(launch)->prolog};
+        describe(&hook, launch, node, &arena);
+        hook_add_variable(&hook, "SLURM_SCRIPT_CONTEXT=prolog_slurmd", &arena);
+        TRY(hook_run(&hook, -1, err));
+    }
+    return idle_gpus_await(launch, err);
 }
 
 static _Noreturn void run_prolog(const Launch *launch, const struct node *node, int complaints)
@@ -84,12 +92,8 @@ static _Noreturn void run_prolog(const Launch *launch, const struct node *node, 
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || dup2(complaints, STDOUT_FILENO) < 0)
         _exit(EXIT_FAILURE);
     closefrom(STDERR_FILENO + 1);
-    struct arena arena = {0};
-    struct hook hook = {"the prolog", hooks_of(launch)->prolog};
-    describe(&hook, launch, node, &arena);
-    hook_add_variable(&hook, "SLURM_SCRIPT_CONTEXT=prolog_slurmd", &arena);
     struct err err;
-    if (hook_run(&hook, -1, &err) == ERR_NONE)
+    if (prepare(launch, node, &err) == ERR_NONE)
         _exit(EXIT_SUCCESS);
     UNUSED bool told = io_write_all(STDOUT_FILENO, err.message, strlen(err.message));
     _exit(EXIT_FAILURE);

@@ -17,7 +17,8 @@ struct prolog {
     int complaints; /* a pipe that holds the cause, if it failed */
 };
 
-bool prolog_is_set(const Launch *launch);
+/* The site's own, if it has one, is followed by the check of idle_gpus.h. */
+bool prolog_is_needed(const Launch *launch);
 MUST_USE enum err_code prolog_start(struct prolog *prolog, const Launch *launch,
                                     const struct node *node, struct err *err);
 

@@ -261,7 +261,7 @@ struct run *run_begin(const Launch *launch, AttemptId *id, const struct node *no
     };
     run->ended.id = id;
     run->ended.start_ms = start_ms;
-    if (prolog_is_set(launch))
+    if (prolog_is_needed(launch))
         start_prolog(run);
 
     Orders orders = ORDERS__INIT;

@@ -67,7 +67,7 @@ static const struct key site_keys[] = {
 static JobSettings *default_settings(struct arena *arena)
 {
     JobSettings *settings = wire_new(arena, &job_settings__descriptor);
-    settings->tmp_folder = "/var/tmp";
+    settings->tmp_folder = SITE_DEFAULT_TMP_FOLDER;
     settings->max_processes = 16384;
     settings->hooks = wire_new(arena, &node_hooks__descriptor);
     settings->hooks->health_check_period_s = 5 * 60;

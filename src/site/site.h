@@ -11,6 +11,7 @@
 #include "model/node.pb-c.h"
 
 #define SITE_NOT_FOUND SIZE_MAX
+#define SITE_DEFAULT_TMP_FOLDER "/var/tmp"
 
 enum site_role {
     SITE_ROLE_COMPUTE,

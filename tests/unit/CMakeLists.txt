@@ -14,3 +14,7 @@ foreach(test ${tests})
     target_link_libraries(${library}_${name} PRIVATE drover_${library} PkgConfig::cmocka)
     add_test(NAME ${folder}/${name} COMMAND ${library}_${name})
 endforeach()
+
+add_library(nvml_stand_in SHARED ../stand_ins/nvml.c)
+set_target_properties(nvml_stand_in PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1)
+target_link_libraries(gpu_test_nvml PRIVATE -Wl,--no-as-needed nvml_stand_in)

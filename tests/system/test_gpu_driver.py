@@ -1,0 +1,62 @@
+"""GPUs that are found through NVML, here a stand-in with two V100s."""
+
+import os
+import subprocess
+
+import pytest
+
+from harness import REPOSITORY
+
+
+@pytest.fixture(scope="module")
+def driver(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("driver")
+    source = REPOSITORY / "tests/stand_ins/nvml.c"
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", folder / "libnvidia-ml.so.1", source], check=True)
+    return folder
+
+
+def start(make_cluster, driver, gpus=None):
+    site = gpus and f"nodes: [{{names: g1, cpus: 64, memory: 4G, {gpus}}}]"
+    cluster = make_cluster(site, start=False)
+    cluster.up(env={"LD_LIBRARY_PATH": driver, "STAND_IN_GPUS": cluster.work})
+    return cluster
+
+
+def visible(cluster, *options):
+    return cluster.output(cluster.submit(*options, wrap="echo $CUDA_VISIBLE_DEVICES")).strip()
+
+
+def test_this_machines_gpus_are_detected(make_cluster, driver):
+    cluster = start(make_cluster, driver)
+    assert cluster.out("sinfo", "-h", "-o", "%G") == "gpu:v100:2"
+    assert visible(cluster, "--gres=gpu:v100:2", "--tmp=1") == "GPU-aaaa,GPU-bbbb"
+
+
+def test_declared_device_files_win(make_cluster, driver):
+    cluster = start(make_cluster, driver, "gpus: {volta: 1}, gpu_devices: /dev/nvidia0")
+    assert visible(cluster, "--gpus=volta:1") == "GPU-bbbb"
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root's cluster has its GPUs to itself")
+def test_a_busy_gpu_is_not_handed_over(make_cluster, driver):
+    cluster = start(make_cluster, driver, "gpus: {v100: 2}")
+    (cluster.work / "GPU-aaaa").touch()
+    job = cluster.submit("-G1", wrap="echo $CUDA_VISIBLE_DEVICES")
+    cluster.wait_until(lambda: "GPU-aaaa is still in use" in cluster.out("sinfo", "-h", "-o", "%E"))
+    cluster.wait_for_state(job, "PENDING")
+    (cluster.work / "GPU-aaaa").unlink()
+    cluster.run("scontrol", "update", "node=g1", "state=resume")
+    assert cluster.output(job) == "GPU-aaaa\n"
+
+
+@pytest.mark.parametrize("containment", ["auto", "process"])
+def test_numbers_count_only_the_devices_that_can_be_opened(make_cluster, containment):
+    cluster = make_cluster(
+        f"containment: {containment}\n"
+        "nodes: [{names: g1, cpus: 64, memory: 4G, gpus: 2, gpu_devices: '/dev/full,/dev/zero'}]"
+    )
+    cluster.wait_for_state(cluster.submit("-G1", wrap=cluster.gate()), "RUNNING")
+    probe = "(: </dev/full) 2>&- && echo -n 'both '; echo $CUDA_VISIBLE_DEVICES $SLURM_JOB_GPUS"
+    seen = cluster.output(cluster.submit("-G1", wrap=probe))
+    assert seen == "both 1 1\n" or (seen == "0 1\n" and containment == "auto")
