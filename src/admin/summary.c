@@ -10,14 +10,20 @@ void summary_add_size(struct buf *out, const struct site *site, const struct bit
     size_t count = 0;
     uint64_t cpus = 0;
     uint64_t memory_mib = 0;
+    size_t gpus = 0;
     for (size_t i = 0; i < site->node_count; i++) {
         if (nodes && !bitmap_has(nodes, i))
             continue;
         count++;
         cpus += site->nodes[i].cpus;
         memory_mib += site->nodes[i].memory_mib;
+        gpus += site->nodes[i].hardware->n_gpus;
     }
     buf_printf(out, "%zu node%s, %" PRIu64 " CPU%s, ", count, PLURAL(count), cpus, PLURAL(cpus));
     size_format(out, memory_mib);
     buf_add_text(out, " of memory");
+    if (gpus > 0)
+        buf_printf(out, ", %zu GPU%s", gpus, PLURAL(gpus));
+    if (!nodes && site->login_count > 0)
+        buf_printf(out, "; %zu login node%s", site->login_count, PLURAL(site->login_count));
 }

@@ -12,7 +12,8 @@ from harness import REPOSITORY
 def driver(tmp_path_factory):
     folder = tmp_path_factory.mktemp("driver")
     source = REPOSITORY / "tests/stand_ins/nvml.c"
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", folder / "libnvidia-ml.so.1", source], check=True)
+    library = folder / "libnvidia-ml.so.1"
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source], check=True)
     return folder
 
 

@@ -2,6 +2,8 @@
 
 import pytest
 
+from harness import REPOSITORY
+
 SITE = """
 nodes:
   - {names: login1, role: login}
@@ -85,7 +87,8 @@ def test_a_gpu_keeps_its_owner_through_suspension_and_a_restart(cluster):
     assert cluster.squeue(second, "%T %r %b") == "PENDING Resources gres:gpu:v100:2"
     cluster.run("scontrol", "update", f"job={second}", "Gres=gpu:2")
     assert cluster.output(second) == "2,3\n"
-    assert "no longer pending" in cluster.refused("scontrol", "update", f"job={first}", "Gres=gpu:1")
+    refusal = cluster.refused("scontrol", "update", f"job={first}", "Gres=gpu:1")
+    assert "no longer pending" in refusal
     assert cluster.sacct(second, "AllocTRES") == (
         "billing=1,cpu=1,gres/gpu:v100=1,gres/gpu:t4=1,gres/gpu=2,mem=1G,node=1"
     )
@@ -117,7 +120,7 @@ def test_a_job_that_waits_for_a_licence_blocks_only_that_licence(cluster):
     wide = cluster.submit("-N3", "-L", "matlab:2", wrap="true")
     later = cluster.submit("-L", "matlab:1", wrap="true")
     assert cluster.wait_for_end(cluster.submit("-N3", "-L", "ansys", wrap="true")) == "COMPLETED"
-    assert cluster.out("squeue", "-h", "-L", "matlab", "-S", "i", "-o", "%i %r %W").splitlines() == [
+    assert cluster.out("squeue", "-h", "-L", "matlab", "-Si", "-o", "%i %r %W").splitlines() == [
         f"{holder} None matlab:1",
         f"{wide} Licenses matlab:2",
         f"{later} Licenses matlab:1",
@@ -127,3 +130,20 @@ def test_a_job_that_waits_for_a_licence_blocks_only_that_licence(cluster):
     )
     cluster.open_gate()
     assert cluster.wait_for_end(later) == cluster.wait_for_end(wide) == "COMPLETED"
+
+
+def test_steps_divide_the_jobs_gpus(cluster):
+    show = "sh -c 'echo $SLURM_PROCID:$CUDA_VISIBLE_DEVICES' | sort | xargs"
+    for options, expected in [
+        (["-n4", "--gpus-per-task=1"], "0:0 1:1 2:2 3:3"),
+        (["--gpus=2", "--ntasks-per-gpu=2"], "0:0 1:0 2:1 3:1"),
+        (["--gres=gpu:2", "--cpus-per-gpu=2", "--mem-per-gpu=1G"], "0:0,1"),
+        (["--gpus=t4:2"], "0:3 1:3"),
+        (["--gpus-per-node=2", "--ntasks-per-node=2", "--gpus-per-task=1"], "0:0 1:1"),
+    ]:
+        assert cluster.output(cluster.submit(*options, wrap=f"srun {show}")) == f"{expected}\n"
+
+
+def test_the_example_site_is_sound(cluster):
+    summary = cluster.out("drover", "check", REPOSITORY / "examples/sites/gpu-cluster.yaml")
+    assert "6 nodes, 192 CPUs, 886G of memory, 8 GPUs; 2 login nodes" in summary

@@ -33,19 +33,21 @@ def mails(cluster):
         files = [path.read_bytes() for path in cluster.work.glob("*.mail")]
         return [email.message_from_bytes(text, policy=email.policy.default) for text in files]
 
+    running = cluster.processes
     cluster.submit("-Jlast", "--mail-type=END", wrap="true")
     cluster.wait_until(lambda: any("=last " in mail["Subject"] for mail in read()), "the last mail")
-    cluster.wait_until(lambda: not any("sendmail" in words for words in cluster.processes().values()))
+    cluster.wait_until(lambda: not any("sendmail" in line for line in running().values()))
     return [mail for mail in read() if "=last " not in mail["Subject"]]
 
 
 def events(cluster):
     """Each mail's job name and event."""
-    return sorted(mail["Subject"].partition("Name=")[2].partition(",")[0] for mail in mails(cluster))
+    subjects = [mail["Subject"] for mail in mails(cluster)]
+    return sorted(subject.partition("Name=")[2].partition(",")[0] for subject in subjects)
 
 
 def test_each_event_is_sent_once_if_it_is_asked_for(cluster):
-    script = cluster.script("s", "#SBATCH --mail-type=begin", "#SBATCH --mail-type=end,fail", "true")
+    script = cluster.script("s", "#SBATCH --mail-type=begin", "#SBATCH --mail-type=end,fail", ":")
     good = cluster.submit("-Jgood", script)
     jobs = [
         good,
@@ -87,7 +89,9 @@ def test_an_array_is_one_job_unless_its_tasks_are_asked_for(cluster):
     cluster.wait_for_end(each)
     assert events(cluster) == ["each Ended", "each Failed", "whole Began", "whole Failed"]
     [summary] = [mail for mail in mails(cluster) if "whole Failed" in mail["Subject"]]
-    assert summary["Subject"] == f"Slurm Array Summary Job_id={whole}_* ({whole}) Name=whole Failed, Mixed"
+    assert summary["Subject"] == (
+        f"Slurm Array Summary Job_id={whole}_* ({whole}) Name=whole Failed, Mixed"
+    )
     assert "5 completed, 1 failed, 0 cancelled" in summary.get_content()
 
 

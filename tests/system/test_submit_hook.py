@@ -40,7 +40,8 @@ def questions(cluster):
 
 
 def answer(cluster, verdict):
-    (cluster.work / "verdict").write_text(verdict if isinstance(verdict, str) else json.dumps(verdict))
+    text = verdict if isinstance(verdict, str) else json.dumps(verdict)
+    (cluster.work / "verdict").write_text(text)
 
 
 def test_it_sees_the_job_but_nothing_private(hooked):
@@ -78,7 +79,7 @@ def test_it_amends_notifies_and_refuses(hooked):
     ]:
         answer(cluster, verdict)
         assert words in cluster.refused("sbatch", "--wrap=true")
-    assert "an answer that cannot be used" in cluster.refused("sbatch", "--test-only", "--wrap=true")
+    assert "cannot be used" in cluster.refused("sbatch", "--test-only", "--wrap=true")
     assert questions(cluster)[-1]["action"] == "test"
     assert len(cluster.out("squeue", "-h", "-tall").splitlines()) == 2
 
@@ -87,7 +88,8 @@ def test_an_update_cannot_get_past_it(hooked):
     cluster = hooked("""[[ $job != *'"gpus":2'* ]] || echo '{"refuse": "one GPU each"}'""")
     job = cluster.submit("-H", "-pgpu", "-G1", wrap="true")
     assert "one GPU each" in cluster.refused("scontrol", "update", f"job={job}", "TresPerJob=gpu:2")
-    assert (questions(cluster)[-1]["action"], questions(cluster)[-1]["job_id"]) == ("update", int(job))
+    question = questions(cluster)[-1]
+    assert (question["action"], question["job_id"]) == ("update", int(job))
     cluster.run("scontrol", "update", f"job={job}", "TimeLimit=5")
     assert cluster.squeue(job, "%l") == "5:00"
 

@@ -29,7 +29,8 @@ struct rig {
     struct fake_agent second; /* see rig_split */
     GPtrArray *second_letters;
     bool manual;
-    GPtrArray *letters; /* for the agent, once the changes are committed */
+    struct screenings *screenings; /* for each call; the test owns them */
+    GPtrArray *letters;            /* for the agent, once the changes are committed */
     peer_id last_peer;
     const Reply *waited; /* the last reply to a waiter */
     GHashTable *heard;   /* the last reply to each, by peer */
