@@ -51,8 +51,10 @@ static enum err_code find_job(const char *node_socket, Login *login, struct dial
     call.body_case = NODE_CALL__BODY_LIST_ATTEMPTS;
     call.list_attempts = login->uid;
     AUTO_DIAL struct dial listing;
-    if (ask(&listing, node_socket, &call, err) != ERR_NONE)
-        return err_prefix(err, "cannot tell whether you have a job on this node");
+    if (ask(&listing, node_socket, &call, err) != ERR_NONE) {
+        err_prefix(err, "cannot tell whether you have a job on this node");
+        return ERR_UNREACHABLE;
+    }
     const NodeReply *list = listing.reply;
     if (list->n_attempts > 0)
         qsort(list->attempts, list->n_attempts, sizeof(AttemptId *), newest_first);

@@ -15,7 +15,9 @@ TWO_NODES = REPOSITORY / "examples/sites/two-nodes.yaml"
 PATIENCE_S = 60
 POLL_S = 0.02
 
-COMMANDS = re.compile(r"drover.*|s(acct|alloc|attach|batch|bcast|cancel|control|info|queue|run|stat)")
+COMMANDS = re.compile(
+    r"drover.*|s(acct|alloc|attach|batch|bcast|cancel|control|info|queue|run|stat)"
+)
 STEERS_COMMANDS = re.compile(
     r"(DROVER|SLURMD?|SBATCH|SRUN|SALLOC|SQUEUE|SINFO|SACCT|SCANCEL|SCONTROL|PBS|SGE|XDG)_"
 )

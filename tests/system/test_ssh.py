@@ -26,8 +26,8 @@ class Sshd:
         settings = ["ListenAddress=127.0.0.1", "UsePAM=yes", "StrictModes=no", "PidFile=none",
                     f"AuthorizedKeysFile={self.key}.pub"]
         log = self.folder / "log"
-        self.server = cluster.start(*self.namespaces.enter, SSHD, "-D", "-E", log, "-f", "/dev/null",
-                                    "-h", self.key, *(f"-o{setting}" for setting in settings))
+        self.server = cluster.start(*self.namespaces.enter, SSHD, "-D", "-E", log, "-h", self.key,
+                                    "-f", "/dev/null", *(f"-o{setting}" for setting in settings))
         wait_until(lambda: log.exists() and "listening" in log.read_text(), "sshd to listen")
 
     def configure(self, arguments=""):
@@ -115,6 +115,8 @@ def test_a_session_is_inside_the_newest_job_and_dies_with_it(make_sshd, users):
     if "/script" not in (cluster.work / "cgroup").read_text():
         pytest.skip("jobs get no cgroups here")
     assert sshd.out(owner.name, "echo $SLURM_JOB_ID; cat /tmp/mark").split() == [job, "mine"]
+    step = f"{cluster.bin}/srun --chdir=/ printenv SLURM_JOB_ID SLURM_STEP_ID"
+    assert sshd.out(owner.name, step).split() == [job, "0"]
 
     code = "trap '' TERM HUP; echo $$; exec sleep 600"
     session = cluster.start(*sshd.command(owner.name, code), stderr=subprocess.DEVNULL)
