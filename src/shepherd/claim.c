@@ -21,7 +21,7 @@
 enum {
     LARGEST_FILE = 1 << 20,
     TOKEN_BITS = 48,
-    CREATION_BYTE = 0, /* which is nobody's pid */
+    TURN_BYTE = 0, /* which is nobody's pid */
 };
 
 static struct flock byte_lock(short type, off_t offset)
@@ -38,11 +38,11 @@ static bool set_lock(int file, short type, off_t offset)
 static bool write_seed(int file)
 {
     uint64_t seed = 0;
-    bool is_written = set_lock(file, F_WRLCK, CREATION_BYTE) &&
+    bool is_written = set_lock(file, F_WRLCK, TURN_BYTE) &&
                       (pread(file, &seed, sizeof seed, 0) == sizeof seed ||
                        (getrandom(&seed, sizeof seed, 0) == sizeof seed &&
                         ftruncate(file, 0) == 0 && io_write_all(file, &seed, sizeof seed)));
-    return set_lock(file, F_UNLCK, CREATION_BYTE) && is_written && lseek(file, 0, SEEK_SET) == 0;
+    return set_lock(file, F_UNLCK, TURN_BYTE) && is_written && lseek(file, 0, SEEK_SET) == 0;
 }
 
 enum err_code claims_open(struct claims *claims, struct err *err)
@@ -80,6 +80,16 @@ enum err_code claims_stake(struct claims *claims, uint64_t job_id, const char *t
         return err_sys(err, "cannot write the agent's file '" FILE_NAME "'");
     *name = xasprintf(NAME_START JOB "%" PRIu64 "-%d", claims->token, job_id, (int)self);
     return ERR_NONE;
+}
+
+void claims_take_turn(const struct claims *claims)
+{
+    set_lock(claims->file, F_WRLCK, TURN_BYTE);
+}
+
+void claims_end_turn(const struct claims *claims)
+{
+    set_lock(claims->file, F_UNLCK, TURN_BYTE);
 }
 
 pid_t claims_owner(const struct claims *claims, const char *name)

@@ -36,6 +36,11 @@ void claims_close(struct claims *claims);
 MUST_USE enum err_code claims_stake(struct claims *claims, uint64_t job_id, const char *tmp_folder,
                                     char **name, struct err *err);
 
+/* A lock for changing the folder that holds all jobs' private folders. Without it a crowd of
+ * shepherds spins on the kernel's, for up to a fifth of all their time; on this one they sleep. */
+void claims_take_turn(const struct claims *claims);
+void claims_end_turn(const struct claims *claims);
+
 /* The pid of the shepherd that a name belongs to; 0 if the name is not one of this agent's. */
 pid_t claims_owner(const struct claims *claims, const char *name);
 bool claims_is_held(const struct claims *claims, pid_t owner);

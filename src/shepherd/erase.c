@@ -124,7 +124,7 @@ static bool is_being_erased(const char *path)
 
 bool erase_tree(const char *path, int patience_ms)
 {
-    if (rmdir(path) == 0 || errno == ENOENT || erase_path(path, ENTRIES_WITHOUT_A_CHILD))
+    if (erase_path(path, ENTRIES_WITHOUT_A_CHILD))
         return true;
     pid_t pid = fork();
     if (pid == 0) {

@@ -25,6 +25,7 @@ enum {
 struct space {
     const Launch *launch;
     const struct node *node;
+    const struct claims *claims;
     char *folder;
     bool is_tmp;
     int reader; /* -1 if the job has no mounts of its own */
@@ -78,14 +79,20 @@ static enum err_code make_notice_socket(struct space *space, struct err *err)
     return ERR_NONE;
 }
 
-enum err_code space_create(const Launch *launch, const struct node *node, const char *tmp_folder,
-                           const char *name, bool has_mounts, struct space **made, struct err *err)
+enum err_code space_create(const Launch *launch, const struct node *node,
+                           const struct claims *claims, const char *tmp_folder, const char *name,
+                           bool has_mounts, struct space **made, struct err *err)
 {
     AUTO_FREE char *folder = xasprintf("%s/%s.XXXXXX", tmp_folder, name);
-    if (!mkdtemp(folder))
+    claims_take_turn(claims);
+    bool is_made = mkdtemp(folder);
+    int cause = errno;
+    claims_end_turn(claims);
+    errno = cause;
+    if (!is_made)
         return err_sys(err, "cannot make the job's private folder in %s", tmp_folder);
     struct space *space = xmalloc(sizeof *space);
-    *space = (struct space){launch, node, xstrdup(folder), .reader = -1, .writer = -1};
+    *space = (struct space){launch, node, claims, xstrdup(folder), .reader = -1, .writer = -1};
     if (has_mounts ? make_notice_socket(space, err) : give_to_owner(space, AT_FDCWD, err)) {
         space_destroy(space);
         return err->code;
@@ -100,7 +107,10 @@ void space_destroy(struct space *space)
         return;
     io_close(&space->reader);
     io_close(&space->writer);
-    if (!erase_tree(space->folder, ERASE_PATIENCE_MS))
+    claims_take_turn(space->claims);
+    bool was_empty = rmdir(space->folder) == 0;
+    claims_end_turn(space->claims);
+    if (!was_empty && !erase_tree(space->folder, ERASE_PATIENCE_MS))
         log_job(LOG_LEVEL_WARNING, space->launch->job->id, "%s is still there", space->folder);
     free(space->folder);
     free(space);

@@ -12,6 +12,7 @@
 
 #include "base/err.h"
 #include "model/agent.pb-c.h"
+#include "shepherd/claim.h"
 #include "shepherd/node.h"
 
 struct space;
@@ -21,8 +22,9 @@ bool space_can_mount(void);
 
 /* The folder's name starts with `name`. The arguments must outlive the result. */
 MUST_USE enum err_code space_create(const Launch *launch, const struct node *node,
-                                    const char *tmp_folder, const char *name, bool has_mounts,
-                                    struct space **made, struct err *err);
+                                    const struct claims *claims, const char *tmp_folder,
+                                    const char *name, bool has_mounts, struct space **made,
+                                    struct err *err);
 
 /* Removes the folder; a huge one is left to a child. Accepts NULL. */
 void space_destroy(struct space *space);
