@@ -7,6 +7,15 @@ import pytest
 
 from harness import REPOSITORY
 
+NETWORK_SITE = """
+nodes:
+  - {names: login1, role: login}
+  - {names: c1, cpus: $cpus, memory: 512M, gpus: {v100: 2}}
+  - {names: c2, cpus: $cpus, memory: 512M, gpus: {t4: 1}}
+hooks: {submit: $root/hook}
+mail: {program: $root/sendmail}
+"""
+
 
 @pytest.fixture(scope="module")
 def driver(tmp_path_factory):
@@ -61,3 +70,21 @@ def test_numbers_count_only_the_devices_that_can_be_opened(make_cluster, contain
     probe = "(: </dev/full) 2>&- && echo -n 'both '; echo $CUDA_VISIBLE_DEVICES $SLURM_JOB_GPUS"
     seen = cluster.output(cluster.submit("-G1", wrap=probe))
     assert seen == "both 1 1\n" or (seen == "0 1\n" and containment == "auto")
+
+
+def test_joined_nodes_are_held_to_their_declared_gpus(bare_network, driver):
+    network, user = bare_network, bare_network.users[0]
+    for name, code in [("hook", """echo '{"notice": "judged"}'"""), ("sendmail", "cat >mail")]:
+        (network.root / name).write_text(f"#!/bin/sh\ncd {network.work}\n{code}\n")
+        (network.root / name).chmod(0o755)
+    for name in ("c1", "c2"):
+        network[name].env |= {"LD_LIBRARY_PATH": str(driver)}
+    network.init()
+    network.join("login1", "c1", "c2")
+    head, login = network.head, network["login1"]
+    head.wait_until(lambda: "t4 is missing; the node has v100" in head.out("sinfo", "-h", "-o%E"))
+    done = login.run("sbatch", "-W", "-G2", "-oout", "--mail-type=END",
+                     "--wrap=echo $SLURMD_NODENAME $CUDA_VISIBLE_DEVICES", user=user)
+    assert done.stderr == "sbatch: warning: judged\n"
+    assert login.wait_for_file("out") == "c1 GPU-aaaa,GPU-bbbb\n"
+    assert f"To: {user.name}\n" in login.wait_for_file("mail")
