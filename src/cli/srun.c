@@ -178,9 +178,8 @@ static int refuse_step(struct srun *srun, const struct err *err)
         return allocation_busy_status();
     }
     slurm_report_failure(context, err);
-    const char *variable = srun->command.options.settings[SLURM_OPT_JOB_ID].origin;
-    if (is_gone && variable)
-        report_note("%s names that job; unset it to get a new one", variable);
+    if (is_gone && srun->command.options.settings[SLURM_OPT_JOB_ID].origin)
+        report_note("unset SLURM_JOB_ID and SLURM_JOBID to get a new job");
     return allocation_error_status(EXIT_FAILURE);
 }
 

@@ -8,11 +8,11 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/io.h"
 #include "base/text.h"
+#include "dialect/slurm/display.h"
 #include "dialect/slurm/pattern.h"
 #include "model/job.h"
 #include "net/privilege.h"
@@ -234,15 +234,13 @@ static pid_t leave_note(const Job *job, const char *event, const char *why)
     if (privilege_drop(job->owner, &err) != ERR_NONE)
         _exit(EXIT_FAILURE);
 
-    time_t now = time(NULL);
-    struct tm local;
-    char when[32];
-    strftime(when, sizeof when, "%FT%T", localtime_r(&now, &local));
+    AUTO_FREE char *subject = xasprintf("JOB %" PRIu64, job->id);
+    AUTO_BUF struct buf note = {0};
+    slurm_format_end_note(&note, subject, job->placement->shares[0]->node, event, why);
     AUTO_FREE char *path = stream_path(job, JOB_STDERR);
     int fd = *path == '/' ? open(path, O_WRONLY | O_APPEND | O_NOCTTY | O_NONBLOCK) : -1;
     if (fd >= 0)
-        dprintf(fd, "*** JOB %" PRIu64 " ON %s %s AT %s%s ***\n", job->id,
-                job->placement->shares[0]->node, event, when, why);
+        dprintf(fd, "%s\n", note.data);
     _exit(EXIT_SUCCESS);
 }
 

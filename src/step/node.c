@@ -1,10 +1,12 @@
 #include "step/node.h"
 
+#include <inttypes.h>
 #include <signal.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/io.h"
+#include "dialect/slurm/display.h"
 #include "model/wire.h"
 #include "net/tether.h"
 #include "step/tasks.h"
@@ -94,8 +96,29 @@ static void open_children(struct node *node, const Down *start)
     }
 }
 
+/* A node enforces limits by itself, so it knows of this end before the controller does. */
+static void announce_end(const struct node *node, StepEndCause cause)
+{
+    static const char *const causes[] = {
+        [STEP_END_CAUSE__STEP_CANCELLED] = "",
+        [STEP_END_CAUSE__STEP_TIMED_OUT] = " DUE TO TIME LIMIT",
+        [STEP_END_CAUSE__JOB_OVER] = " DUE TO JOB END",
+        [STEP_END_CAUSE__JOB_REQUEUED] = " DUE TO JOB REQUEUE",
+        [STEP_END_CAUSE__JOB_LOST_NODE] = " DUE TO NODE FAILURE",
+    };
+    const Step *step = node->place.setup->step;
+    AUTO_FREE char *subject = xasprintf("STEP %" PRIu64 ".%u", step->job_id, step->id);
+    AUTO_BUF struct buf note = {0};
+    slurm_format_end_note(&note, subject, node->place.share->node, "CANCELLED",
+                          (size_t)cause < COUNT_OF(causes) ? causes[cause] : "");
+    callers_warn(node->callers, "%s", note.data);
+}
+
 static void heed_order_to_end(struct node *node, StepEndCause cause)
 {
+    const struct place *place = &node->place;
+    if (place->setup->share == 0 && place->plan && !place->plan->copy && !node->done_ms)
+        announce_end(node, cause);
     if (cause == STEP_END_CAUSE__STEP_TIMED_OUT)
         node->patience_ms = PATIENCE_AT_TIME_LIMIT_MS;
     node->ordered_to_end_ms = clock_steady_ms();

@@ -14,6 +14,7 @@ import pytest
 
 from harness import REPOSITORY, TWO_NODES, Cluster, User
 from network import COMPUTES, LOGINS, SITE, Network, namespaces_work
+from terminal import Terminal
 
 SHOWN_LOG_CHARACTERS = 6000
 
@@ -68,6 +69,12 @@ def make_cluster(programs):
 def cluster(make_cluster):
     """A fresh, running cluster on examples/sites/two-nodes.yaml."""
     return make_cluster()
+
+
+@pytest.fixture
+def terminal():
+    with contextlib.closing(Terminal()) as made:
+        yield made
 
 
 @pytest.fixture(scope="session")

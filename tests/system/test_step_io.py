@@ -1,14 +1,8 @@
 """A step's input and output, its tasks' start and end, and the tree that carries them."""
 
-import contextlib
-import fcntl
 import os
-import pty
-import select
 import signal
-import struct
 import subprocess
-import termios
 from pathlib import Path
 
 import pytest
@@ -248,45 +242,6 @@ def test_gpus_for_each_task(make_cluster):
         (["--gpus=4", "--gpu-bind=map_gpu:3,1"], ["0: 3", "1: 1"]),
     ]:
         assert lines(cluster.out("srun", "-l", "-wn1", "-N1", "-n2", *options, *show)) == expected
-
-
-class Terminal:
-    def __init__(self):
-        self.master, self.slave = pty.openpty()
-        self.seen = ""
-        self.resize(30, 100)
-
-    def resize(self, rows, columns):
-        fcntl.ioctl(self.master, termios.TIOCSWINSZ, struct.pack("4H", rows, columns, 0, 0))
-
-    def start(self, cluster, *argv):
-        ends = dict.fromkeys(("stdin", "stdout", "stderr"), self.slave)
-        return cluster.start(*argv, **ends, start_new_session=True,
-                             preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
-
-    def type(self, text):
-        os.write(self.master, text.encode())
-
-    def expect(self, text):
-        def has_come():
-            while select.select([self.master], [], [], 0)[0]:
-                self.seen += os.read(self.master, 4096).decode()
-            return text in self.seen
-
-        wait_until(has_come, lambda: f"{text!r} in {self.seen!r}")
-        self.seen = self.seen.partition(text)[2]
-
-    def modes(self):
-        return termios.tcgetattr(self.slave)
-
-
-@pytest.fixture
-def terminal():
-    made = Terminal()
-    with contextlib.ExitStack() as cleanup:
-        cleanup.callback(os.close, made.master)
-        cleanup.callback(os.close, made.slave)
-        yield made
 
 
 def test_pty_carries_keys_size_and_signals_and_restores_the_terminal(cluster, terminal):

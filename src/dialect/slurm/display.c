@@ -72,6 +72,16 @@ void slurm_format_instant(struct buf *out, int64_t instant_ms, const char *unset
         format_standard(out, &when);
 }
 
+void slurm_format_end_note(struct buf *out, const char *subject, const char *node, const char *event,
+                           const char *why)
+{
+    time_t now = time(NULL);
+    struct tm local;
+    char when[32];
+    strftime(when, sizeof when, "%FT%T", localtime_r(&now, &local));
+    buf_printf(out, "*** %s ON %s %s AT %s%s ***", subject, node, event, when, why);
+}
+
 void slurm_add_date_line(struct buf *out)
 {
     time_t now = clock_wall_ms() / 1000;
