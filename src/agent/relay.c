@@ -168,7 +168,7 @@ static void on_accept(void *context, int fd)
         free_command(command);
         return;
     }
-    command->channel = channel_new(relay->loop, fd, &handlers, command);
+    command->channel = channel_new_to_user(relay->loop, fd, &handlers, command);
     if (relay->congested)
         channel_pause(command->channel, true);
     g_hash_table_add(relay->commands, command);

@@ -84,5 +84,5 @@ void locals_accept(void *context, int fd)
         connection_close(connection);
         return;
     }
-    connection->carrier = channel_new(server->loop, fd, &handlers, connection);
+    connection->carrier = channel_new_to_user(server->loop, fd, &handlers, connection);
 }

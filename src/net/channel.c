@@ -7,12 +7,14 @@
 
 #include "base/alloc.h"
 #include "net/frame.h"
+#include "net/haste.h"
 #include "net/unix.h"
 
 struct channel {
     int fd;
     const struct channel_transport *transport; /* NULL for a plain socket */
     void *stream;
+    bool hasty;
     struct event *readable;
     struct event *writable;
     struct frame_reader input;
@@ -54,13 +56,20 @@ static void on_writable(UNUSED evutil_socket_t fd, UNUSED short what, void *cont
         channel->handlers->drained(channel->context);
 }
 
+static ssize_t read_some(struct channel *channel)
+{
+    if (channel->transport)
+        return frame_reader_fill_from(&channel->input, channel->transport->read, channel->stream);
+    if (!channel->hasty)
+        return frame_reader_fill(&channel->input, channel->fd);
+    IN_HASTE;
+    return frame_reader_fill(&channel->input, channel->fd);
+}
+
 static void on_readable(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
 {
     struct channel *channel = context;
-    ssize_t got =
-        channel->transport
-            ? frame_reader_fill_from(&channel->input, channel->transport->read, channel->stream)
-            : frame_reader_fill(&channel->input, channel->fd);
+    ssize_t got = read_some(channel);
     bool ended = got == 0 || (got < 0 && errno != EAGAIN);
 
     bool freed = false;
@@ -109,6 +118,14 @@ struct channel *channel_new_over(struct event_base *loop, int fd,
     return channel;
 }
 
+struct channel *channel_new_to_user(struct event_base *loop, int fd,
+                                    const struct channel_handlers *handlers, void *context)
+{
+    struct channel *channel = channel_new(loop, fd, handlers, context);
+    channel->hasty = true;
+    return channel;
+}
+
 void channel_pause(struct channel *channel, bool paused)
 {
     if (paused)
@@ -127,6 +144,8 @@ void channel_free(struct channel *channel)
     event_free(channel->writable);
     if (channel->transport)
         channel->transport->close(channel->stream);
+    else if (channel->hasty)
+        haste_close(&channel->fd);
     else
         close(channel->fd);
     frame_reader_free(&channel->input);

@@ -43,6 +43,10 @@ struct channel *channel_new_over(struct event_base *loop, int fd,
 /* While it is paused nothing more is read, though frames already in hand are still delivered. */
 void channel_pause(struct channel *channel, bool paused);
 
+/* The same for a Unix socket that any user may have connected; see haste.h. */
+struct channel *channel_new_to_user(struct event_base *loop, int fd,
+                                    const struct channel_handlers *handlers, void *context);
+
 /* Closes it, dropping what is still queued. Accepts NULL. */
 void channel_free(struct channel *channel);
 

@@ -5,6 +5,7 @@
 
 #include "model/call.pb-c.h"
 #include "net/frame.h"
+#include "net/haste.h"
 
 void refusal_pack(struct buf *out, const struct err *err)
 {
@@ -22,5 +23,5 @@ void refusal_turn_away(int fd, const struct err *err)
     AUTO_BUF struct buf frame = {0};
     refusal_pack(&frame, err);
     send(fd, frame.data, frame.len, MSG_NOSIGNAL);
-    close(fd);
+    haste_close(&fd);
 }

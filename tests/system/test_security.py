@@ -3,6 +3,8 @@
 import contextlib
 import os
 import resource
+import select
+import socket
 import ssl
 import struct
 
@@ -209,3 +211,21 @@ def test_one_user_cannot_flood_the_log(network):
     login.run("scancel", "-u", busy.name, user=busy)
     log = network.head.logs()
     assert f"job={job} submitted" in log and log.count(f"submitted by {busy.name}") < 400
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_a_descriptor_that_is_slow_to_close_holds_up_nobody(network, place):
+    here = network[place]
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        with socket.create_connection(listener.getsockname()) as stuck:
+            stuck.setblocking(False)
+            while select.select([], [stuck], [], 0.1)[1]:
+                stuck.send(bytes(1 << 20))
+            stuck.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 100))
+            # Stalled, so that the daemon is the last to let go of it.
+            with here.stalled("controller" if place == "head" else "agent"):
+                connection = wire.connect_as(here, network.users[0])
+                socket.send_fds(connection, [b"\0"], [stuck.fileno()])
+                stuck.close()
+        with connection:
+            assert " is UP" in here.out("scontrol", "ping")
