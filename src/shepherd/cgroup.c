@@ -345,7 +345,7 @@ bool cgroup_freeze(const struct cgroup *cgroup, bool frozen)
 static bool has_children(const char *folder, nlink_t count)
 {
     struct stat status;
-    return stat(folder, &status) == 0 && status.st_nlink == 2 + count;
+    return folder && stat(folder, &status) == 0 && status.st_nlink == 2 + count;
 }
 
 static bool make_as_new(const struct cgroup *job, const struct cgroup *part, enum cgroup_role role)
