@@ -41,6 +41,7 @@ set_target_properties(PkgConfig::protobuf PROPERTIES INTERFACE_LINK_LIBRARIES ${
 pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3>=3.34)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash>=0.8)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
+pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
 
 add_subdirectory(src)
 if(DROVER_TESTS)

@@ -1,4 +1,4 @@
-/* drover.c - the `drover` command: it finds the subcommand, which is built in or drover-admin's. */
+/* drover.c - the `drover` command: it finds the subcommand, which is built in or a program. */
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -11,16 +11,26 @@
 #include "cli/report.h"
 
 /* These need libraries that would slow the start of every other command. */
-static int run_in_admin(int argc, char **argv)
+static int run_in(const char *name, int argc, char **argv)
 {
     AUTO_FREE char *folder = paths_program_folder();
-    AUTO_FREE char *program = xasprintf("%s/drover-admin", folder);
+    AUTO_FREE char *program = xasprintf("%s/%s", folder, name);
     AUTO_FREE char **words = xcalloc((size_t)argc + 2, sizeof *words);
     words[0] = program;
     memcpy(words + 1, argv, (size_t)argc * sizeof *words);
     execv(program, words);
     report_error("cannot run %s: %s", program, strerror(errno));
     return EXIT_FAILURE;
+}
+
+static int run_in_admin(int argc, char **argv)
+{
+    return run_in("drover-admin", argc, argv);
+}
+
+static int run_in_sim(int argc, char **argv)
+{
+    return run_in("drover-sim", argc, argv);
 }
 
 static const struct subcommand {
@@ -36,6 +46,7 @@ static const struct subcommand {
     {"token", run_in_admin, "make a token with which a node can join"},
     {"join", run_in_admin, "make this machine a node, with a token"},
     {"revoke", run_in_admin, "cut a node off"},
+    {"sim", run_in_sim, "replay a log of jobs, to try a policy or a machine"},
     {"wait", drover_wait_main, "wait for jobs to end, and exit with their status"},
 };
 

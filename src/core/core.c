@@ -97,6 +97,8 @@ void core_set_alarm(struct core *core, const struct err *alarm)
 void core_log(const struct core *core, enum log_level level, uint64_t job_id, const char *format,
               ...)
 {
+    if (!core->sink.log)
+        return;
     AUTO_BUF struct buf text = {0};
     va_list values;
     va_start(values, format);

@@ -35,6 +35,7 @@ struct core_sink {
     void (*to_agent)(void *context, peer_id agent, const ToAgent *message);
     /* A StepGranted lacks its grant, which the driver signs. */
     void (*to_waiter)(void *context, peer_id waiter, const Reply *reply);
+    /* May be NULL, and then no line is made. */
     void (*log)(void *context, enum log_level level, uint64_t job_id, const char *text);
     void *context;
     void (*mail)(void *context, const struct mail *mail); /* may be NULL */

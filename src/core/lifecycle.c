@@ -76,6 +76,8 @@ void lifecycle_start(struct core *core, struct job *job, const struct seating *s
     for (uint32_t position = 0; position < seating->count; position++)
         orders_launch(core, job, position);
     mail_started(core, job);
+    if (!core->sink.log)
+        return;
 
     AUTO_BUF struct buf nodes = {0};
     placement_format_nodes(&nodes, job->record.placement);

@@ -1,0 +1,25 @@
+/* output.h - the forms in which results are given. The caller checks `out` for errors. */
+#ifndef SIM_OUTPUT_H
+#define SIM_OUTPUT_H
+
+#include <stdio.h>
+
+#include "sim/figures.h"
+
+enum {
+    MOST_SIDES = 2
+};
+
+/* One replay, or two of the same trace, which are called A and B. */
+struct results {
+    const char *trace_name;
+    struct figures sides[MOST_SIDES];
+    size_t count;
+};
+
+void output_json(FILE *out, const struct results *results);
+
+/* Of the first side, as CSV. */
+void output_schedule(FILE *out, const struct results *results);
+
+#endif
