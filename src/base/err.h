@@ -42,6 +42,11 @@ enum err_code {
     ERR_BAD_QOS,
     ERR_OVER_LIMIT, /* of an account, user, partition or QOS */
     ERR_EXISTS,
+    ERR_NO_SUCH_RESERVATION,
+    ERR_RESERVATION_DENIED,
+    ERR_RESERVATION_OVERLAP,
+    ERR_RESERVATION_IN_USE,
+    ERR_NODES_BUSY,
 };
 
 enum {

@@ -11,11 +11,12 @@
 /* Everything but jobs and steps is a record: bytes under a kind and a name. The numbers are stored,
  * and records load in this order. */
 enum record_kind {
-    RECORD_LEDGER = 0,    /* the store's own */
-    RECORD_BLOB = 1,      /* a part of a payload, named by its digest */
-    RECORD_NODE = 2,      /* a NodeStatus, named by its node */
-    RECORD_ANSWER = 3,    /* an Answer, named by a big-endian serial number */
-    RECORD_ENROLMENT = 4, /* an Enrolment, named by its node */
+    RECORD_LEDGER = 0,       /* the store's own */
+    RECORD_BLOB = 1,         /* a part of a payload, named by its digest */
+    RECORD_NODE = 2,         /* a NodeStatus, named by its node */
+    RECORD_ANSWER = 3,       /* an Answer, named by a big-endian serial number */
+    RECORD_ENROLMENT = 4,    /* an Enrolment, named by its node */
+    RECORD_RESERVATION = 10, /* a Reservation, by its name */
 };
 
 struct bytes {

@@ -24,6 +24,8 @@ enum {
     LIMIT_STEP_TASKS = 1000000,
     LIMIT_OVERCOMMITTED_TASKS = 4096, /* of a step on one node */
     LIMIT_TOKEN_DAYS = 7,
+    LIMIT_RESERVATIONS = 1000, /* in the site file, and again by command */
+    LIMIT_GUESTS = 10000,      /* in one list of a reservation */
 
     /* For each user, at the controller and again at each node's relay. */
     LIMIT_USER_BYTES = 256 << 20, /* of calls, whole or not, and of replies not yet taken */

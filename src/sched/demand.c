@@ -189,6 +189,7 @@ enum err_code demand_new(const struct site *site, const Resources *resources, in
     *made = (struct demand){
         .exclusive = resources->exclusive,
         .time_limit_s = time_limit_s,
+        .window = *resources->reservation ? xstrdup(resources->reservation) : NULL,
         .required = bitmap_new(site->node_count),
         .reach = bitmap_new(site->node_count),
     };

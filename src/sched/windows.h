@@ -8,9 +8,12 @@
 #define SCHED_WINDOWS_H
 
 #include "sched/holding.h"
+#include "site/window.h"
 
 struct windows;
 
+/* It copies them. The caller owns a reference. Every call takes NULL for no windows. */
+struct windows *windows_new(const struct window *const *items, size_t count);
 struct windows *windows_share(struct windows *windows);
 void windows_release(struct windows *windows);
 
@@ -36,11 +39,20 @@ struct window_span {
     const char *name; /* lives as long as the windows */
     int64_t from_ms;
     int64_t until_ms;
+    Reason reason; /* as listings show it */
 };
 
-/* For a job that names a window, its present or next span; for any other, the first span that
- * keeps it off some of `nodes`. False if there is none. */
+/* The present or next span of the job's own window, if that is not open for all of the job's time;
+ * else the first span that keeps it off some of `nodes`. False if there is none. */
 bool windows_find_obstacle(const struct windows *windows, const struct window_query *query,
                            const struct bitmap *nodes, struct window_span *span);
+
+/* Whether `window` keeps out a job that names `own`, which may be NULL. Where two overlap their
+ * jobs share the nodes, unless only one is for maintenance. */
+bool window_binds(const struct window *window, const struct window *own);
+
+/* As windows_narrow, to what the job's own window has room for while it is open. */
+void window_keep_in(const struct window *own, const struct window_query *query,
+                    struct bitmap *allowed, struct pool *pool);
 
 #endif

@@ -14,8 +14,10 @@ key_fn section_read_licences;
 key_fn section_read_hooks;
 key_fn section_read_limits;
 key_fn section_read_software;
-key_fn section_read_people; /* into a struct site_people */
-key_fn section_read_mail;   /* into a struct site_mail */
+key_fn section_read_reservations;
+key_fn section_read_time_zone; /* into a char *, its name */
+key_fn section_read_people;    /* into a struct site_people */
+key_fn section_read_mail;      /* into a struct site_mail */
 
 /* Keys of a node, into its Hardware. The devices come after the GPUs. */
 key_fn section_read_gpus;

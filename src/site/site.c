@@ -7,6 +7,7 @@
 #include "site/limits.h"
 #include "site/sections.h"
 #include "site/values.h"
+#include "site/window.h"
 
 static enum err_code read_containment(struct reader *reader, const struct value *value,
                                       UNUSED void *field, struct err *err)
@@ -58,6 +59,8 @@ static const struct key site_keys[] = {
     {"hooks", section_read_hooks},
     {"mail", section_read_mail, offsetof(struct site, mail)},
     {"software", section_read_software},
+    {"time_zone", section_read_time_zone, offsetof(struct site, time_zone)},
+    {"reservations", section_read_reservations},
     {"condos"},
     {"filesystems"},
     {"parallel_environments"},
@@ -105,6 +108,8 @@ void site_free(struct site *site)
         return;
     for (size_t i = 0; i < site->partition_count; i++)
         free(site->partitions[i].nodes);
+    for (size_t i = 0; i < site->window_count; i++)
+        window_clear(&site->windows[i]);
     free(site->nodes);
     free(site->logins);
     g_hash_table_destroy(site->storage->nodes);

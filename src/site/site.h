@@ -88,6 +88,9 @@ struct site {
     struct site_licence *licences;
     size_t licence_count;
     int64_t node_timeout_s;
+    const char *time_zone;  /* NULL if it names none */
+    struct window *windows; /* its reservations; see window.h */
+    size_t window_count;
     JobSettings *settings; /* never NULL, nor are its hooks and software */
     struct site_submit_hook submit_hook;
     struct site_mail mail;

@@ -34,6 +34,11 @@ static const char *const phrases[] = {
     [ERR_STEP_MEMORY] = "Memory required by task is not available",
     [ERR_STEP_NODES] = "Node count specification invalid",
     [ERR_STEP_LIMIT] = "Step limit reached for this job",
+    [ERR_NO_SUCH_RESERVATION] = "Requested reservation is invalid",
+    [ERR_RESERVATION_DENIED] = "Access denied to requested reservation",
+    [ERR_RESERVATION_OVERLAP] = "Requested reservation overlaps with another reservation",
+    [ERR_RESERVATION_IN_USE] = "Requested reservation is in use",
+    [ERR_NODES_BUSY] = "Requested nodes are busy",
 };
 
 const char *slurm_error_phrase(enum err_code code)
