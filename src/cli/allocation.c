@@ -210,7 +210,7 @@ bool allocation_obtain(struct allocation *allocation, Submit *submit, const char
         slurm_report_failure(context, &err);
     else
         verdict = await_start(&wait, signals.fd);
-    signals_release(&signals);
+    signals_release(&signals, verdict != GRANTED);
     if (verdict == ABANDONED && allocation->job_id)
         withdraw(allocation);
     if (verdict == GRANTED && wait.announced)

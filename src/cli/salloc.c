@@ -166,7 +166,7 @@ static int run_command(struct salloc *salloc)
     else
         status = await_command(salloc, signals.fd);
     relinquish(salloc, status);
-    signals_release(&signals);
+    signals_release(&signals, true);
     return exit_status_of(status);
 }
 

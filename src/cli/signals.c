@@ -23,11 +23,11 @@ enum err_code signals_catch(struct signals *signals, const int *numbers, struct 
     return ERR_NONE;
 }
 
-void signals_release(struct signals *signals)
+void signals_release(struct signals *signals, bool forgets)
 {
     if (signals->fd < 0)
         return;
-    while (signals_next(signals->fd))
+    while (forgets && signals_next(signals->fd))
         continue;
     io_close(&signals->fd);
     sigprocmask(SIG_SETMASK, &signals->before, NULL);

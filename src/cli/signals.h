@@ -3,6 +3,7 @@
 #define CLI_SIGNALS_H
 
 #include <signal.h>
+#include <stdbool.h>
 
 #include "base/err.h"
 
@@ -15,8 +16,8 @@ struct signals {
 /* `numbers` ends with 0. A SIGHUP that is ignored, as under nohup, stays so. */
 MUST_USE enum err_code signals_catch(struct signals *signals, const int *numbers, struct err *err);
 
-/* Puts the mask back, and forgets those that were not read. */
-void signals_release(struct signals *signals);
+/* Puts the mask back. Those that were not read then take their course, unless it `forgets` them. */
+void signals_release(struct signals *signals, bool forgets);
 
 /* The next one that has come, or 0. */
 int signals_next(int fd);

@@ -234,12 +234,28 @@ static enum err_code run_hook(struct srun *srun, enum slurm_option option, struc
                    WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
 }
 
+static void notice_other_threads(const struct srun *srun)
+{
+    const struct slurm_setting *settings = srun->command.options.settings;
+    const struct slurm_setting *typed = &settings[SLURM_OPT_THREADS_PER_CORE];
+    if (typed->layer != SLURM_FROM_COMMAND_LINE)
+        typed = &settings[SLURM_OPT_HINT];
+    const Job *job = srun->granted->job;
+    if (typed->layer == SLURM_FROM_COMMAND_LINE &&
+        srun->request.step->chunk->one_thread_per_core !=
+            job->request->resources->chunks[0]->one_thread_per_core)
+        report_warning("--%s is ignored: a step uses the threads that its job has, so give it when "
+                       "asking for the job",
+                       typed->option->name);
+}
+
 static int run_step(struct srun *srun)
 {
     bool owns_job = srun->allocation.job_id != 0;
     struct err err;
     if (create_step(srun, &err))
         return refuse_step(srun, &err);
+    notice_other_threads(srun);
     if (complete_plan(srun, &err) || run_hook(srun, SLURM_OPT_PROLOG, &err)) {
         report_error("%s", err.message);
         srun_abandon(srun->granted, owns_job);

@@ -281,7 +281,7 @@ static int run(struct drive *drive, bool job_too)
     bool unfinished = code || drive->was_cut_short;
     if (unfinished && !outcome.signal && !outcome.exit_status)
         outcome.exit_status = EXIT_FAILURE;
-    signals_release(&drive->signals);
+    signals_release(&drive->signals, true);
     bool is_killed = outcome.signal || outcome.exit_status > SIGNAL_STATUS;
     if ((is_killed || unfinished) && !drive->is_ending)
         await_cause(drive);

@@ -15,8 +15,8 @@
 #include "dialect/slurm/display.h"
 #include "dialect/slurm/pattern.h"
 #include "model/job.h"
-#include "net/privilege.h"
 #include "model/software.h"
+#include "net/privilege.h"
 #include "net/spool.h"
 #include "shepherd/variables.h"
 

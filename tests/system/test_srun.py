@@ -57,7 +57,9 @@ def test_options_are_refused_or_ignored_by_name(cluster):
     assert "\tpmix\n" in cluster.run("srun", "--mpi=list").stdout
     assert " using 2 processors " in cluster.run("srun", "--test-only", "-n2", "false").stderr
     job = allocate(cluster)
-    assert "--time-min" not in cluster.out("srun", "--help")
+    hinted = ("--hint=nomultithread", "true")
+    assert cluster.run("srun", *hinted).stderr == ""
+    assert "--hint is ignored" in cluster.run("srun", f"--jobid={job}", *hinted).stderr
     warned = cluster.run("srun", f"--jobid={job}", "-p", "nowhere", "true").stderr
     assert f"--partition is ignored: it describes a job, and this is a step of job {job}" in warned
 

@@ -72,8 +72,8 @@ void slurm_format_instant(struct buf *out, int64_t instant_ms, const char *unset
         format_standard(out, &when);
 }
 
-void slurm_format_end_note(struct buf *out, const char *subject, const char *node, const char *event,
-                           const char *why)
+void slurm_format_end_note(struct buf *out, const char *subject, const char *node,
+                           const char *event, const char *why)
 {
     time_t now = time(NULL);
     struct tm local;

@@ -17,8 +17,8 @@ void slurm_format_instant(struct buf *out, int64_t instant_ms, const char *unset
 
 /* "*** JOB 12 ON n1 CANCELLED AT 2027-01-02T09:30:00 DUE TO TIME LIMIT ***", at the present time.
  * `why` is empty, or has its own leading blank or colon. */
-void slurm_format_end_note(struct buf *out, const char *subject, const char *node, const char *event,
-                           const char *why);
+void slurm_format_end_note(struct buf *out, const char *subject, const char *node,
+                           const char *event, const char *why);
 
 /* The present time, as it heads a long or repeated listing. */
 void slurm_add_date_line(struct buf *out);
