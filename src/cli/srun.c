@@ -1,6 +1,7 @@
 /* srun.c - runs tasks as a step of a job, which it first asks for if it is not inside one. Scripts
  * run it in loops, so the usual path looks up no name and never sleeps. */
 #include <inttypes.h>
+#include <signal.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -207,6 +208,20 @@ static enum err_code complete_plan(struct srun *srun, struct err *err)
     return ERR_NONE;
 }
 
+/* Returns an errno. The signals that the session has blocked are not blocked in the child. */
+static int spawn(char **words, char **variables, pid_t *pid)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    int cause = posix_spawnp(pid, words[0], NULL, &attributes, words, variables);
+    posix_spawnattr_destroy(&attributes);
+    return cause;
+}
+
 /* It runs on this host, with the step's command as its arguments. */
 static enum err_code run_hook(struct srun *srun, enum slurm_option option, struct err *err)
 {
@@ -221,7 +236,7 @@ static enum err_code run_hook(struct srun *srun, enum slurm_option option, struc
     struct variables variables = {&command->arena};
     allocation_fill_variables(srun->granted->job, cluster, &variables);
     pid_t pid = 0;
-    int status = posix_spawnp(&pid, program, NULL, NULL, words, variables_vector(&variables));
+    int status = spawn(words, variables_vector(&variables), &pid);
     if (status != 0)
         return err_set(err, ERR_SYSTEM, "cannot run the %s %s: %s", kind, program,
                        strerror(status));

@@ -78,7 +78,8 @@ def test_stacks(stacked, modules):
     assert "software stack broken: fft" in stacked.output(job)
     assert stacked.squeue(job) == "FAILED"
 
-    submit = f". {LMOD}/bash; module load mine; sbatch --parsable --wrap 'ml fft; echo $mine,$fft,$cc'"
+    text = "ml fft; echo $mine,$fft,$cc"
+    submit = f". {LMOD}/bash; module load mine; sbatch --parsable --wrap '{text}'"
     job = stacked.out("bash", "-c", submit, env={"MODULEPATH": modules / "own"})
     assert stacked.output(job) == "own,new,\n"
 

@@ -29,8 +29,8 @@ def finish(process):
 def test_a_job_of_its_own_ends_as_the_tasks_did(cluster):
     done = cluster.run("srun", "-N2", "-n4", "sh", "-c", "exit 3", check=False)
     assert done.returncode == 3
-    named = re.findall(r"srun: error: (n\d): tasks? ([\d,-]+): Exited with exit code 3", done.stderr)
-    assert {node for node, _ in named} == {"n1", "n2"}
+    named = re.findall(r"srun: error: (n\d): tasks? [\d,-]+: Exited with exit code 3", done.stderr)
+    assert set(named) == {"n1", "n2"}
     assert cluster.wait_for_end("1") == "FAILED"
     assert cluster.sacct("1", "JobName,ExitCode") == "sh|3:0"
     assert cluster.run("srun", "true").stderr == ""

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness import is_alive, wait_until
+from terminal import Terminal
 
 MIB = 1 << 20
 FORTY_NODES = """\

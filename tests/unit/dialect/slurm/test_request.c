@@ -38,15 +38,16 @@ TEST(shapes)
                      MEMORY_BASIS__PER_CPU);
 }
 
-TEST(gpus_become_amounts_on_each_node)
+TEST(gpus_keep_their_basis)
 {
     AUTO_ARENA struct arena arena = {0};
     Chunk *chunk = build_chunk(&arena, "-N2 --gpus=v100:5 --cpus-per-gpu=2 --mem-per-gpu=10");
     assert_int_equal(chunk->n_gres, 1);
     assert_string_equal(chunk->gres[0]->name, "gpu");
     assert_string_equal(chunk->gres[0]->type, "v100");
-    assert_true(chunk->gres[0]->count == 3 && chunk->min_cpus_per_node == 6);
-    assert_int_equal(chunk->memory_mib, 30);
+    assert_true(chunk->gres[0]->count == 5 && chunk->gres[0]->basis == GRES_BASIS__IN_ALL);
+    assert_int_equal(chunk->cpus_per_gpu, 2);
+    assert_true(chunk->memory_mib == 10 && chunk->memory_basis == MEMORY_BASIS__PER_GPU);
     assert_int_equal(build_chunk(&arena, "--gres=disk:2k")->gres[0]->count, 2048);
     assert_int_equal(build_chunk(&arena, "--gres=none -G0 --gpus-per-node=a:0")->n_gres, 0);
 }
@@ -102,7 +103,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(shapes),
-        cmocka_unit_test(gpus_become_amounts_on_each_node),
+        cmocka_unit_test(gpus_keep_their_basis),
         cmocka_unit_test(the_rest_of_a_request),
         cmocka_unit_test(export_lists),
     };
