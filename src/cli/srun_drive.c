@@ -36,6 +36,7 @@ struct drive {
     bool has_said_why;
     bool is_over; /* the controller has no more to say */
     bool was_cut_short;
+    bool ran_out_of_memory;
 };
 
 static bool is_given(const struct drive *drive, enum slurm_option option)
@@ -208,6 +209,8 @@ static bool read_news(struct drive *drive)
     if (!news)
         return false;
     say_why(drive, news);
+    drive->ran_out_of_memory |=
+        news->step && news->step->outcome && news->step->outcome->out_of_memory;
     drive->is_over = !news->step || job_state_is_final(news->step->state);
     return drive->is_over &&
            (news->step ? news->step->state : news->job->state) == JOB_STATE__NODE_FAIL;
@@ -282,9 +285,9 @@ static int run(struct drive *drive, bool job_too)
     if (unfinished && !outcome.signal && !outcome.exit_status)
         outcome.exit_status = EXIT_FAILURE;
     signals_release(&drive->signals, true);
-    bool is_killed = outcome.signal || outcome.exit_status > SIGNAL_STATUS;
-    if ((is_killed || unfinished) && !drive->is_ending)
+    if ((outcome.signal || outcome.exit_status) && !drive->was_cut_short)
         await_cause(drive);
+    outcome.out_of_memory = drive->ran_out_of_memory;
     finish(drive->step, outcome, job_too);
     return (int)(outcome.signal ? SIGNAL_STATUS + outcome.signal : outcome.exit_status);
 }

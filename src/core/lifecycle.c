@@ -123,6 +123,7 @@ void lifecycle_finish(struct core *core, struct job *job, const Outcome *outcome
     Outcome status = OUTCOME__INIT;
     status.exit_status = outcome ? outcome->exit_status : 0;
     status.signal = outcome ? outcome->signal : 0;
+    status.out_of_memory = outcome && outcome->out_of_memory;
     status.run_ms = job_run_ms(&job->record, core->now_ms);
     job->record.outcome = wire_clone(&status);
     lifecycle_stop(core, job, ending_of_outcome(&status));

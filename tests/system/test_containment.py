@@ -78,6 +78,13 @@ def test_a_script_that_fails_for_its_steps_memory_says_so(make_cluster):
     assert cluster.wait_for_end(job) == "OUT_OF_MEMORY"
 
 
+def test_srun_says_that_its_own_job_ran_out_of_memory(make_cluster):
+    cluster = start(make_cluster, site(), needs=["memory"])
+    errors = cluster.refused("srun", "--mem=80M", "sh", "-c", f"{HOG.format(200, 0)}; exit 1")
+    assert "Out Of Memory" in errors and "limit is 80M" in errors
+    assert cluster.wait_for_end("1") == "OUT_OF_MEMORY"
+
+
 def test_shared_memory_counts_against_the_job(make_cluster):
     cluster = start(make_cluster, site(), needs=["memory", "mounts"])
     job = cluster.submit("--mem=20M", wrap="head -c 100M /dev/zero > /dev/shm/big")

@@ -48,7 +48,7 @@ TEST(gpus_keep_their_basis)
     assert_true(chunk->gres[0]->count == 5 && chunk->gres[0]->basis == GRES_BASIS__IN_ALL);
     assert_int_equal(chunk->cpus_per_gpu, 2);
     assert_true(chunk->memory_mib == 10 && chunk->memory_basis == MEMORY_BASIS__PER_GPU);
-    assert_int_equal(build_chunk(&arena, "--gres=disk:2k")->gres[0]->count, 2048);
+    assert_int_equal(build_chunk(&arena, "--gres=gpu:2k")->gres[0]->count, 2048);
     assert_int_equal(build_chunk(&arena, "--gres=none -G0 --gpus-per-node=a:0")->n_gres, 0);
 }
 
