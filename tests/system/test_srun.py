@@ -29,8 +29,8 @@ def finish(process):
 def test_a_job_of_its_own_ends_as_the_tasks_did(cluster):
     done = cluster.run("srun", "-N2", "-n4", "sh", "-c", "exit 3", check=False)
     assert done.returncode == 3
-    named = re.findall(r"srun: error: (n\d): tasks? ([\d,-]+): Exited with exit code 3", done.stderr)
-    assert {node for node, _ in named} == {"n1", "n2"}
+    named = re.findall(r"srun: error: (n\d): tasks? [\d,-]+: Exited with exit code 3", done.stderr)
+    assert set(named) == {"n1", "n2"}
     assert cluster.wait_for_end("1") == "FAILED"
     assert cluster.sacct("1", "JobName,ExitCode") == "sh|3:0"
     assert cluster.run("srun", "true").stderr == ""
@@ -57,7 +57,9 @@ def test_options_are_refused_or_ignored_by_name(cluster):
     assert "\tpmix\n" in cluster.run("srun", "--mpi=list").stdout
     assert " using 2 processors " in cluster.run("srun", "--test-only", "-n2", "false").stderr
     job = allocate(cluster)
-    assert "--time-min" not in cluster.out("srun", "--help")
+    hinted = ("--hint=nomultithread", "true")
+    assert cluster.run("srun", *hinted).stderr == ""
+    assert "--hint is ignored" in cluster.run("srun", f"--jobid={job}", *hinted).stderr
     warned = cluster.run("srun", f"--jobid={job}", "-p", "nowhere", "true").stderr
     assert f"--partition is ignored: it describes a job, and this is a step of job {job}" in warned
 
