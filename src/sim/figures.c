@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "base/text.h"
+#include "sim/printable.h"
 
 enum {
     SHORTEST_RUN_S = 10, /* the bound of the bounded slowdown */
@@ -24,7 +24,7 @@ const struct measure_spec measure_specs[MEASURES] = {
 };
 
 const struct grouping_spec grouping_specs[GROUPINGS] = {
-    [BY_SIZE] = {"by_size", "cpus", "By job size", "CPUs"},
+    [BY_SIZE] = {"by_size", "cpus", "By job size, in CPUs", "CPUs"},
     [BY_ACCOUNT] = {"by_account", "account", "By account", "Account"},
 };
 
@@ -97,10 +97,8 @@ static int compare_use(const void *left, const void *right)
 
 static const char *printable(struct arena *arena, const char *name)
 {
-    g_autofree char *valid = g_utf8_make_valid(*name ? name : "unknown", -1);
-    AUTO_BUF struct buf text = {0};
-    text_add_printable(&text, valid);
-    return arena_strdup(arena, buf_text(&text));
+    AUTO_FREE char *text = printable_copy(*name ? name : "unknown");
+    return arena_strdup(arena, text);
 }
 
 /* A job with no account counts under its user. */

@@ -13,4 +13,16 @@ bool swf_begins_with(const char *first);
 MUST_USE enum err_code swf_read(struct trace *trace, struct lines *lines, char *first,
                                 struct err *err);
 
+bool sacct_begins_with(const char *first);
+MUST_USE enum err_code sacct_read(struct trace *trace, struct lines *lines, const char *first,
+                                  struct err *err);
+
+/* Whether it is a folder, or a store's database. */
+bool own_history_is_at(const char *path);
+MUST_USE enum err_code own_history_read(struct trace *trace, const char *path, struct err *err);
+
+/* Causes that more than one format has. */
+#define SKIP_UNFINISHED "not finished"
+#define SKIP_NEVER_STARTED "ended without starting"
+
 #endif

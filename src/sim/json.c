@@ -2,10 +2,11 @@
 #include <jansson.h>
 
 #include "sim/output.h"
+#include "sim/printable.h"
 
 static json_t *text(const char *bytes)
 {
-    g_autofree char *valid = g_utf8_make_valid(bytes, -1);
+    AUTO_FREE char *valid = printable_copy(bytes);
     return json_string(valid);
 }
 

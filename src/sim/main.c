@@ -1,12 +1,13 @@
 /* main.c - drover-sim, which `drover sim` runs: it replays a log through the real core. */
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/number.h"
 #include "base/options.h"
-#include "base/text.h"
 #include "model/limits.h"
 #include "sim/output.h"
+#include "sim/printable.h"
 
 struct arguments {
     const char *trace;
@@ -131,10 +132,29 @@ static enum err_code write_file(const char *path, output_fn *output, const struc
     return fclose(out) != 0 || failed ? err_sys(err, "cannot write %s", path) : ERR_NONE;
 }
 
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat left;
+    struct stat right;
+    return a && b && stat(a, &left) == 0 && stat(b, &right) == 0 && S_ISREG(left.st_mode) &&
+           left.st_dev == right.st_dev && left.st_ino == right.st_ino;
+}
+
+static enum err_code check_outputs(const struct arguments *arguments, struct err *err)
+{
+    const char *inputs[] = {arguments->trace, arguments->sites[0], arguments->sites[1]};
+    for (size_t i = 0; i < COUNT_OF(inputs); i++)
+        if (is_same_file(inputs[i], arguments->schedule) ||
+            is_same_file(inputs[i], arguments->html))
+            return err_set(err, ERR_INVALID, "%s is an input, and would be overwritten", inputs[i]);
+    return ERR_NONE;
+}
+
 static enum err_code run(const struct arguments *arguments, struct study *study, struct err *err)
 {
     struct results *results = &study->results;
     *results = (struct results){arguments->trace, .count = arguments->compare ? MOST_SIDES : 1};
+    TRY(check_outputs(arguments, err));
     TRY(trace_load(arguments->trace, &study->trace, err));
     for (size_t side = 0; side < results->count; side++)
         TRY(make_machine(arguments, study->trace, side, &study->machines[side], err));
@@ -144,7 +164,8 @@ static enum err_code run(const struct arguments *arguments, struct study *study,
         TRY(check_some_ran(&results->sides[side], err));
     }
     TRY(write_file(arguments->schedule, output_schedule, results, err));
-    output_json(stdout, results);
+    TRY(write_file(arguments->html, output_html, results, err));
+    (arguments->json ? output_json : output_text)(stdout, results);
     if (fflush(stdout) != 0 || ferror(stdout))
         return err_sys(err, "cannot write to standard output");
     return ERR_NONE;
@@ -152,9 +173,8 @@ static enum err_code run(const struct arguments *arguments, struct study *study,
 
 static int fail(const struct err *err, const char *advice)
 {
-    AUTO_BUF struct buf text = {0};
-    text_add_printable(&text, err->message);
-    fprintf(stderr, "drover: error: %s%s\n", buf_text(&text), advice);
+    AUTO_FREE char *text = printable_copy(err->message);
+    fprintf(stderr, "drover: error: %s%s\n", text, advice);
     return EXIT_FAILURE;
 }
 

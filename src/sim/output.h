@@ -17,6 +17,8 @@ struct results {
     size_t count;
 };
 
+void output_text(FILE *out, const struct results *results);
+void output_html(FILE *out, const struct results *results);
 void output_json(FILE *out, const struct results *results);
 
 /* Of the first side, as CSV. */

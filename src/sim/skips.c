@@ -1,10 +1,10 @@
 #include "sim/skips.h"
 
-#include <glib.h>
 #include <string.h>
 
 #include "base/alloc.h"
-#include "base/text.h"
+#include "base/buf.h"
+#include "sim/printable.h"
 
 void skips_free(struct skips *skips)
 {
@@ -16,11 +16,8 @@ void skips_free(struct skips *skips)
 
 static void append(struct skips *skips, const char *cause, size_t count, const char *first)
 {
-    g_autofree char *valid = g_utf8_make_valid(first, -1);
-    struct buf printable = {0};
-    text_add_printable(&printable, valid);
     skips->items = xgrow(skips->items, skips->count, sizeof *skips->items);
-    skips->items[skips->count++] = (struct skip){cause, count, buf_take(&printable)};
+    skips->items[skips->count++] = (struct skip){cause, count, printable_copy(first)};
 }
 
 void skips_add(struct skips *skips, const char *cause, const char *format, ...)

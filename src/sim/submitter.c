@@ -96,9 +96,9 @@ static Chunk *describe_needs(const struct trace_job *job, bool cpus_only, struct
 {
     Chunk *chunk = wire_new(arena, &chunk__descriptor);
     chunk->tasks = job->cpus;
-    if (job->memory_per_cpu_mib && !cpus_only) {
+    if (job->memory_mib && !cpus_only) {
         chunk->memory_basis = MEMORY_BASIS__PER_CPU;
-        chunk->memory_mib = job->memory_per_cpu_mib;
+        chunk->memory_mib = GREATER(job->memory_mib / job->cpus, 1);
     }
     if (job->gpus && !cpus_only) {
         Gres *gpus = wire_new(arena, &gres__descriptor);

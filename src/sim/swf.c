@@ -132,7 +132,7 @@ static enum err_code read_record(struct trace *trace, const char *line, size_t n
         .id = name_number(names[3], "", fields[JOB]),
         .origin = &origin,
         .submit_s = fields[SUBMIT],
-        .run_s = LESSER(fields[RUN], fields[LIMIT]),
+        .run_s = fields[RUN],
         .limit_s = fields[LIMIT],
         .cpus = (uint32_t)LESSER(width_of(fields), UINT32_MAX),
     };

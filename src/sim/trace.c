@@ -62,15 +62,19 @@ enum err_code trace_add(struct trace *trace, struct trace_job job, struct err *e
     TRY(check_names(&job, err));
     if (trace->count == TRACE_MOST_JOBS)
         return err_set(err, ERR_TOO_BIG, "a trace may have at most %d jobs", TRACE_MOST_JOBS);
-    if (GREATER(job.submit_s, GREATER(job.run_s, job.limit_s)) > DURATION_LONGEST_S) {
+    if (GREATER(job.submit_s, job.limit_s > 0 ? job.limit_s : job.run_s) > DURATION_LONGEST_S) {
         skips_add(&trace->skips, "a time of over a century", "job %s", job.id);
         return ERR_NONE;
     }
+    if (job.limit_s > 0)
+        job.run_s = LESSER(job.run_s, job.limit_s);
+    job.run_s = GREATER(job.run_s, 1);
     job.id = g_string_chunk_insert(trace->names, job.id);
     job.origin = keep_origin(trace, job.origin);
     job.position = (uint32_t)trace->count;
     trace->jobs = xgrow(trace->jobs, trace->count, sizeof *trace->jobs);
     trace->jobs[trace->count++] = job;
+    progress_update(&trace->reading, trace->count, 0);
     return ERR_NONE;
 }
 
@@ -80,6 +84,8 @@ static enum err_code read_lines(struct trace *trace, struct lines *lines, struct
     TRY(lines_next(lines, &first, err));
     if (!first)
         return err_set(err, ERR_INVALID, "the file is empty");
+    if (sacct_begins_with(first))
+        return sacct_read(trace, lines, first, err);
     if (swf_begins_with(first))
         return swf_read(trace, lines, first, err);
     return err_set(
@@ -109,9 +115,12 @@ static int compare_arrivals(const void *left, const void *right)
 enum err_code trace_load(const char *path, struct trace **trace, struct err *err)
 {
     struct trace *made = xcalloc(1, sizeof *made);
+    made->reading = progress_begin("Reading");
     made->names = g_string_chunk_new(64 << 10);
     made->origins = g_hash_table_new_full(hash_origin, origins_are_equal, free, NULL);
-    enum err_code code = read_text(made, path, err);
+    enum err_code code =
+        own_history_is_at(path) ? own_history_read(made, path, err) : read_text(made, path, err);
+    progress_end(&made->reading);
     if (code) {
         trace_free(made);
         return code;

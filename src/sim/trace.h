@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "base/err.h"
+#include "sim/progress.h"
 #include "sim/skips.h"
 
 enum {
@@ -28,7 +29,7 @@ struct trace_job {
     int64_t run_s;   /* at least 1 */
     int64_t limit_s; /* TIME_UNLIMITED for none; 0 for the partition's default */
     uint32_t cpus;
-    uint32_t memory_per_cpu_mib; /* 0 for the default */
+    uint64_t memory_mib; /* in all; 0 for the default */
     uint32_t gpus;
     uint32_t position; /* in the log, among those kept */
 };
@@ -40,6 +41,7 @@ struct trace {
     int64_t max_procs; /* 0 if it does not say */
     char *site_path;   /* of the cluster whose history it is; else NULL */
     struct skips skips;
+    struct progress reading;
     GStringChunk *names;
     GHashTable *origins;
 };
@@ -48,8 +50,8 @@ struct trace {
 MUST_USE enum err_code trace_load(const char *path, struct trace **trace, struct err *err);
 void trace_free(struct trace *trace);
 
-/* For the readers of the formats. It copies what the job points to, and skips one that is out of
- * range. */
+/* For the readers of the formats. It copies what the job points to, brings its run time within
+ * a second and its limit, and skips one whose times are out of range. */
 MUST_USE enum err_code trace_add(struct trace *trace, struct trace_job job, struct err *err);
 
 #endif

@@ -1,0 +1,104 @@
+#include "sim/tables.h"
+
+#include <inttypes.h>
+
+#include "sim/printable.h"
+
+static const char *const side_letters[MOST_SIDES] = {"A", "B"};
+
+static void add(struct table *table, struct arena *arena, const char *cell)
+{
+    ARENA_PUSH(arena, table->cells, table->cell_count, cell);
+}
+
+static void add_value(struct table *table, struct arena *arena, const struct group *group,
+                      enum measure measure)
+{
+    AUTO_BUF struct buf text = {0};
+    if (group->values[MEASURE_JOBS] == 0 && measure != MEASURE_JOBS)
+        buf_add_char(&text, '-');
+    else
+        figures_format(&text, measure_specs[measure].unit, group->values[measure]);
+    add(table, arena, arena_strdup(arena, buf_text(&text)));
+}
+
+struct table table_of_whole(const struct results *results, struct arena *arena)
+{
+    bool compares = results->count > 1;
+    struct table table = {"Overall"};
+    add(&table, arena, "Measure");
+    for (size_t side = 0; side < results->count; side++)
+        add(&table, arena, compares ? side_letters[side] : "Value");
+    if (compares)
+        add(&table, arena, "Change");
+    table.columns = table.cell_count;
+
+    for (enum measure measure = 0; measure < MEASURES; measure++) {
+        add(&table, arena, measure_specs[measure].title);
+        for (size_t side = 0; side < results->count; side++)
+            add_value(&table, arena, &results->sides[side].whole, measure);
+        if (!compares)
+            continue;
+        AUTO_BUF struct buf change = {0};
+        figures_format_change(&change, results->sides[0].whole.values[measure],
+                              results->sides[1].whole.values[measure]);
+        add(&table, arena, arena_strdup(arena, buf_text(&change)));
+    }
+    return table;
+}
+
+struct table table_of_groups(const struct results *results, enum grouping grouping,
+                             size_t most_rows, struct arena *arena)
+{
+    struct table table = {grouping_specs[grouping].title};
+    add(&table, arena, grouping_specs[grouping].heading);
+    for (enum measure measure = 0; measure < GROUP_MEASURES; measure++) {
+        const char *heading = measure_specs[measure].heading;
+        add(&table, arena, results->count > 1 ? arena_printf(arena, "%s A", heading) : heading);
+        if (results->count > 1)
+            add(&table, arena, "B");
+    }
+    table.columns = table.cell_count;
+
+    size_t rows = results->sides[0].group_counts[grouping];
+    for (size_t row = 0; row < LESSER(rows, most_rows); row++) {
+        add(&table, arena, results->sides[0].groups[grouping][row].name);
+        for (enum measure measure = 0; measure < GROUP_MEASURES; measure++)
+            for (size_t side = 0; side < results->count; side++)
+                add_value(&table, arena, &results->sides[side].groups[grouping][row], measure);
+    }
+    if (rows > most_rows)
+        table.note = arena_printf(arena, "These are the busiest %zu of %zu; --json gives them all.",
+                                  most_rows, rows);
+    return table;
+}
+
+struct table table_of_skips(const struct results *results, size_t side, struct arena *arena)
+{
+    const struct skips *skips = &results->sides[side].replay->skips;
+    struct table table = {
+        results->count > 1 ? arena_printf(arena, "Skipped in %s", side_letters[side]) : "Skipped",
+        .columns = 3,
+        .prose_column = 2,
+    };
+    if (skips->total == 0)
+        return table;
+    add(&table, arena, "Cause");
+    add(&table, arena, "Records");
+    add(&table, arena, "The first");
+    for (size_t i = 0; i < skips->count; i++) {
+        add(&table, arena, skips->items[i].cause);
+        add(&table, arena, arena_printf(arena, "%zu", skips->items[i].count));
+        add(&table, arena, skips->items[i].first);
+    }
+    return table;
+}
+
+const char *table_describe_side(const struct results *results, size_t side, struct arena *arena)
+{
+    const struct machine *machine = results->sides[side].replay->machine;
+    AUTO_FREE char *name = printable_copy(machine->name);
+    return arena_printf(arena, "%s: %s, %" PRId64 " CPUs, policy %s",
+                        results->count > 1 ? side_letters[side] : "Machine", name, machine->cpus,
+                        machine_policy(machine));
+}
