@@ -10,13 +10,24 @@ struct blob {
     size_t holders;
 };
 
+/* Jobs come in runs with one script or environment, and comparing is far quicker than hashing. */
+struct latest {
+    struct buf bytes;
+    struct digest digest;
+};
+
+enum {
+    LARGEST_LATEST = 256 << 10
+};
+
 struct blobs {
     GHashTable *by_digest;
+    struct latest latest[PAYLOAD_PARTS];
 };
 
 struct blobs *blobs_new(void)
 {
-    struct blobs *blobs = xmalloc(sizeof *blobs);
+    struct blobs *blobs = xcalloc(1, sizeof *blobs);
     blobs->by_digest = digest_table_new();
     return blobs;
 }
@@ -24,6 +35,8 @@ struct blobs *blobs_new(void)
 void blobs_free(struct blobs *blobs)
 {
     g_hash_table_destroy(blobs->by_digest);
+    for (size_t part = 0; part < PAYLOAD_PARTS; part++)
+        buf_free(&blobs->latest[part].bytes);
     free(blobs);
 }
 
@@ -54,6 +67,19 @@ enum err_code blobs_load(struct blobs *blobs, struct bytes name, struct err *err
     return ERR_NONE;
 }
 
+static struct digest digest_like_latest(struct latest *latest, const ProtobufCBinaryData *bytes)
+{
+    if (bytes->len > LARGEST_LATEST)
+        return digest_of(bytes->data, bytes->len);
+    if (bytes->len != latest->bytes.len ||
+        memcmp(bytes->data, buf_text(&latest->bytes), bytes->len) != 0) {
+        buf_truncate(&latest->bytes, 0);
+        buf_add(&latest->bytes, bytes->data, bytes->len);
+        latest->digest = digest_of(bytes->data, bytes->len);
+    }
+    return latest->digest;
+}
+
 Payload *blobs_put(struct blobs *blobs, Payload *payload, struct changes *changes,
                    struct arena *arena)
 {
@@ -62,7 +88,7 @@ Payload *blobs_put(struct blobs *blobs, Payload *payload, struct changes *change
         const ProtobufCBinaryData *bytes = payload_part(payload, part);
         if (bytes->len == 0)
             continue;
-        struct digest digest = digest_of(bytes->data, bytes->len);
+        struct digest digest = digest_like_latest(&blobs->latest[part], bytes);
         ProtobufCBinaryData *hash = payload_part(hashes, part);
         *hash = (ProtobufCBinaryData){sizeof digest, arena_copy(arena, &digest, sizeof digest)};
         if (find(blobs, hash))

@@ -8,6 +8,7 @@
 #include "core/interner.h"
 #include "core/jobs.h"
 #include "core/lifecycle.h"
+#include "core/namesakes.h"
 #include "core/nodes.h"
 #include "core/review.h"
 #include "core/step_queue.h"
@@ -39,8 +40,8 @@ struct core *core_new(const struct site *site, struct core_sink sink)
         .next_job_id = 1,
         .jobs = g_tree_new(compare_ids),
         .arrays = g_hash_table_new(g_int64_hash, g_int64_equal),
-        .by_name = g_sequence_new(NULL),
-        .timers = g_sequence_new(NULL),
+        .by_name = namesakes_new(),
+        .timers = g_tree_new(review_compare_timers),
         .interner = interner_new(),
         .blobs = blobs_new(),
         .pool = pool_new(site),
@@ -70,8 +71,8 @@ void core_free(struct core *core)
     queue_free(core->queue);
     g_tree_destroy(core->jobs);
     g_hash_table_destroy(core->arrays);
-    g_sequence_free(core->by_name);
-    g_sequence_free(core->timers);
+    g_tree_destroy(core->by_name);
+    g_tree_destroy(core->timers);
     interner_free(core->interner);
     blobs_free(core->blobs);
     pool_free(core->pool);
@@ -166,8 +167,8 @@ void core_finish_loading(struct core *core, uint64_t next_job_id)
 
 static struct job *first_timer(const struct core *core)
 {
-    GSequenceIter *first = g_sequence_get_begin_iter(core->timers);
-    return g_sequence_iter_is_end(first) ? NULL : g_sequence_get(first);
+    GTreeNode *first = g_tree_node_first(core->timers);
+    return first ? g_tree_node_key(first) : NULL;
 }
 
 static int64_t answers_due_ms(const struct core *core)

@@ -39,7 +39,8 @@ struct core_sink {
     void (*log)(void *context, enum log_level level, uint64_t job_id, const char *text);
     void *context;
     void (*mail)(void *context, const struct mail *mail); /* may be NULL */
-    struct outlook *outlook;     /* may be NULL; see outlook.h */
+    struct outlook *outlook;                              /* may be NULL; see outlook.h */
+    bool stores_no_jobs; /* so their records are left out of the changes */
 };
 
 /* Whose word it is that says who is calling. */

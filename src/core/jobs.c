@@ -172,7 +172,7 @@ void job_index_as_stored(struct core *core, struct job *job)
 
 void job_mark_changed(struct core *core, struct job *job)
 {
-    if (job->changed_link.data)
+    if (job->changed_link.data || core->sink.stores_no_jobs)
         return;
     job->changed_link.data = job;
     g_queue_push_tail_link(&core->changed_jobs, &job->changed_link);

@@ -1,5 +1,6 @@
 #include "core/namesakes.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "core/dependencies.h"
@@ -13,7 +14,7 @@ static int compare_names(const struct job *a, const struct job *b)
     return strcmp(a->record.request->name, b->record.request->name);
 }
 
-static int compare(const void *left, const void *right, UNUSED void *context)
+static int compare(const void *left, const void *right)
 {
     const struct job *a = left;
     const struct job *b = right;
@@ -24,14 +25,19 @@ static int compare(const void *left, const void *right, UNUSED void *context)
         order = COMPARE(job_serial(a), job_serial(b));
     if (order == 0 && a->member)
         order = COMPARE(a->member->tasks.runs->first, b->member->tasks.runs->first);
-    return order;
+    return order ? order : COMPARE(a->record.id, b->record.id);
 }
 
-static void review_behind(struct core *core, const struct job *job, GSequenceIter *next)
+GTree *namesakes_new(void)
 {
-    if (g_sequence_iter_is_end(next))
+    return g_tree_new(compare);
+}
+
+static void review_behind(struct core *core, const struct job *job, GTreeNode *next)
+{
+    if (!next)
         return;
-    struct job *behind = g_sequence_get(next);
+    struct job *behind = g_tree_node_key(next);
     if (compare_names(job, behind) == 0)
         dependencies_reconsider(core, behind);
 }
@@ -40,21 +46,23 @@ void namesakes_add(struct core *core, struct job *job)
 {
     if (job_state_is_final(job->record.state))
         return;
-    job->by_name = g_sequence_insert_sorted(core->by_name, job, compare, NULL);
-    review_behind(core, job, g_sequence_iter_next(job->by_name));
+    job->by_name = g_tree_insert_node(core->by_name, job, NULL);
+    review_behind(core, job, g_tree_node_next(job->by_name));
 }
 
 void namesakes_remove(struct core *core, struct job *job)
 {
     if (!job->by_name)
         return;
-    GSequenceIter *next = g_sequence_iter_next(job->by_name);
-    g_sequence_remove(g_steal_pointer(&job->by_name));
+    GTreeNode *next = g_tree_node_next(job->by_name);
+    bool was_in_order = g_tree_remove(core->by_name, job);
+    assert(was_in_order);
+    job->by_name = NULL;
     review_behind(core, job, next);
 }
 
 bool namesakes_is_first(const struct job *job)
 {
-    return g_sequence_iter_is_begin(job->by_name) ||
-           compare_names(job, g_sequence_get(g_sequence_iter_prev(job->by_name))) != 0;
+    GTreeNode *ahead = g_tree_node_previous(job->by_name);
+    return !ahead || compare_names(job, g_tree_node_key(ahead)) != 0;
 }

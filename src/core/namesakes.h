@@ -8,7 +8,10 @@
 
 #include "core/state.h"
 
-/* Both have the job behind reconsidered, whose turn may have come or gone. */
+GTree *namesakes_new(void);
+
+/* A job's name, state and tasks must not change between the two. Both have the job behind
+ * reconsidered, whose turn may have come or gone. */
 void namesakes_add(struct core *core, struct job *job);
 void namesakes_remove(struct core *core, struct job *job);
 

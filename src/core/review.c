@@ -25,7 +25,7 @@ uint32_t review_priority(const JobRequest *request)
     return (uint32_t)GREATER((int64_t)USUAL_PRIORITY - request->nice, 1);
 }
 
-static int compare_timers(const void *left, const void *right, UNUSED void *context)
+int review_compare_timers(const void *left, const void *right)
 {
     const struct job *a = left;
     const struct job *b = right;
@@ -38,11 +38,11 @@ static void set_timer(struct core *core, struct job *job, int64_t wake_ms)
 {
     if (job->wake_ms == wake_ms)
         return;
-    if (job->timer)
-        g_sequence_remove(g_steal_pointer(&job->timer));
+    if (job->wake_ms)
+        g_tree_remove(core->timers, job);
     job->wake_ms = wake_ms;
     if (wake_ms)
-        job->timer = g_sequence_insert_sorted(core->timers, job, compare_timers, NULL);
+        g_tree_insert(core->timers, job, NULL);
 }
 
 int64_t review_sooner_ms(int64_t a_ms, int64_t b_ms)

@@ -25,4 +25,7 @@ int64_t review_sooner_ms(int64_t a_ms, int64_t b_ms);
 
 uint32_t review_priority(const JobRequest *request);
 
+/* The order of jobs in core.timers. */
+int review_compare_timers(const void *left, const void *right);
+
 #endif

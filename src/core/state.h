@@ -39,9 +39,8 @@ struct job {
     struct queue_entry entry;  /* its shape is NULL unless the job waits and could fit */
     struct watch *watches;     /* while it waits: one for each dependency, and one for all */
     struct open_steps *steps;  /* NULL while it has none; see steps.h */
-    GSequenceIter *by_name;
-    GSequenceIter *timer;
-    int64_t wake_ms;
+    GTreeNode *by_name;
+    int64_t wake_ms;    /* 0 unless it is among the timers */
     GList changed_link; /* its data is NULL unless the store is behind */
 };
 
@@ -80,8 +79,8 @@ struct core {
     uint64_t next_job_id;
     GTree *jobs;        /* by id */
     GHashTable *arrays; /* by id */
-    GSequence *by_name; /* unfinished jobs; see namesakes.h */
-    GSequence *timers;  /* jobs, by wake_ms */
+    GTree *by_name;     /* unfinished jobs; see namesakes.h */
+    GTree *timers;      /* jobs, by wake_ms */
     size_t active_jobs;
     struct interner *interner;
     struct blobs *blobs;

@@ -24,4 +24,12 @@ void *wire_new(struct arena *arena, const ProtobufCMessageDescriptor *type);
 void *wire_copy(struct arena *arena, const void *message);
 void *wire_clone(const void *message);
 
+/* An arbitrary total order, in which a message equals its copy, and a hash that agrees with it but
+ * is easily made to collide. Both accept NULL. */
+int wire_compare(const void *left, const void *right);
+uint64_t wire_hash(const void *message);
+
+/* Of a value in memory. */
+size_t wire_element_size(ProtobufCType type);
+
 #endif

@@ -23,7 +23,7 @@ static void repoint(const struct walk *walk, void *slot, const void *target)
         memcpy(slot, &target, sizeof target);
 }
 
-static size_t element_size(ProtobufCType type)
+size_t wire_element_size(ProtobufCType type)
 {
     switch (type) {
     case PROTOBUF_C_TYPE_BYTES:
@@ -71,7 +71,7 @@ static void put_field(struct walk *walk, const ProtobufCFieldDescriptor *field, 
         return;
     }
     size_t count = *(const size_t *)quantifier;
-    size_t size = element_size(field->type);
+    size_t size = wire_element_size(field->type);
     char *elements = count ? put(walk, *(void **)slot, count * size) : NULL;
     repoint(walk, slot, elements);
     for (size_t i = 0; i < count; i++)

@@ -6,8 +6,7 @@
 #include "sim/submitter.h"
 
 enum {
-    /* Changes are thrown away, so they are taken seldom: then most jobs are packed only once. */
-    INSTANTS_BETWEEN_COMMITS = 4096,
+    INSTANTS_BETWEEN_COMMITS = 256,
     /* A repeating reservation wakes the core for ever, even if what waits can never start. */
     LONGEST_STANDSTILL_S = 800 * 24 * 3600,
 };
@@ -169,7 +168,9 @@ enum err_code replay_run(struct replay *replay, const struct trace *trace,
         .submitter = submitter_new(machine->site, machine->is_pool),
         .by_id = g_array_new(false, true, sizeof(uint32_t)),
     };
-    run.core = core_new(machine->site, (struct core_sink){.to_agent = to_agent, .context = &run});
+    run.core =
+        core_new(machine->site,
+                 (struct core_sink){.to_agent = to_agent, .context = &run, .stores_no_jobs = true});
     enum err_code code = play(&run, err);
     count_stranded(&run);
     core_free(run.core);

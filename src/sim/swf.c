@@ -5,7 +5,6 @@
 
 #include "base/duration.h"
 #include "base/number.h"
-#include "base/words.h"
 #include "model/limits.h"
 #include "sim/formats.h"
 
@@ -21,6 +20,8 @@ enum field {
     PARTITION = 15,
     FIELDS = 18,
 };
+
+#define BLANKS " \t"
 
 /* For a log without UnixStartTime: the start of the year 2000. */
 #define USUAL_EPOCH_S 946684800
@@ -38,10 +39,10 @@ static enum err_code read_setting(const char *comment, const char *name, int64_t
     if (*value || g_ascii_strncasecmp(comment, name, strlen(name)) != 0)
         return ERR_NONE;
     const char *rest = comment + strlen(name);
-    rest += words_blank_length(rest);
+    rest += strspn(rest, BLANKS);
     if (*rest != ':')
         return ERR_NONE;
-    rest += 1 + words_blank_length(rest + 1);
+    rest += 1 + strspn(rest + 1, BLANKS);
     g_autofree char *word = g_strndup(rest, strcspn(rest, " \t("));
     if (*word && number_parse(word, -1, most, value, err))
         return err_prefix(err, "%s", name);
@@ -63,13 +64,13 @@ static bool scan_field(const char **cursor, int64_t *value)
         *cursor += digits;
     }
     *value = negative ? -(int64_t)whole : (int64_t)whole;
-    return !**cursor || **cursor == ';' || words_blank_length(*cursor) > 0;
+    return !**cursor || **cursor == ';' || strchr(BLANKS, **cursor);
 }
 
 static enum err_code split(const char *line, int64_t fields[FIELDS], struct err *err)
 {
     int count = 0;
-    for (; *line && *line != ';'; line += words_blank_length(line), count++) {
+    for (; *line && *line != ';'; line += strspn(line, BLANKS), count++) {
         const char *start = line;
         int64_t value = 0;
         if (!scan_field(&line, &value))
