@@ -1,6 +1,6 @@
 #include "sim/lines.h"
 
-#include <glib.h>
+#include <stdbool.h>
 #include <string.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -95,8 +95,8 @@ enum err_code lines_next(struct lines *lines, char **line, struct err *err)
         start[length] = '\0';
         if (text_starts_with(start, BYTE_ORDER_MARK))
             start += strlen(BYTE_ORDER_MARK);
-        *line = g_strchomp(start + strspn(start, " \t"));
-    } while (!**line);
+        *line = start;
+    } while (!(*line)[strspn(*line, " \t")]);
     return ERR_NONE;
 }
 

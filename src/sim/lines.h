@@ -12,7 +12,7 @@ struct lines;
 MUST_USE enum err_code lines_open(const char *path, struct lines **lines, struct err *err);
 void lines_close(struct lines *lines);
 
-/* The next that is not blank, without blanks at either end; NULL after the last. The caller may
+/* The next that is not blank, without its ending; NULL after the last. The caller may
  * change it, and it lasts until the next call. */
 MUST_USE enum err_code lines_next(struct lines *lines, char **line, struct err *err);
 

@@ -30,7 +30,7 @@ struct times {
 
 bool sacct_begins_with(const char *first)
 {
-    return g_ascii_isalpha(*first) && strchr(first, '|');
+    return sacct_find_delimiter(first) != 0;
 }
 
 static const char *cell(const struct reading *reading, enum sacct_column column)

@@ -66,12 +66,48 @@ static enum err_code check_needs(const size_t *has, struct err *err)
     return ERR_NONE;
 }
 
+char sacct_find_delimiter(const char *line)
+{
+    line += strspn(line, " \"");
+    if (!g_ascii_isalpha(*line))
+        return 0;
+    line += strcspn(line, "|\t;,");
+    return *line;
+}
+
+/* Where the field that begins here ends. A spreadsheet quotes what holds the delimiter. */
+static char *end_of_field(const char *field, char delimiter)
+{
+    if (*field == '"') {
+        const char *last = strchr(field + 1, '"');
+        while (last && last[1] == '"')
+            last = strchr(last + 2, '"');
+        if (last && (last[1] == delimiter || !last[1]))
+            return (char *)last + 1;
+    }
+    return strchrnul(field, delimiter);
+}
+
+/* Like strsep, but without blanks and quotes around the field. */
+static char *cut_field(char **rest, char delimiter)
+{
+    char *field = *rest;
+    char *end = end_of_field(field, delimiter);
+    *rest = *end ? end + 1 : NULL;
+    *end = '\0';
+    if (*field == '"' && end - field > 1 && end[-1] == '"') {
+        end[-1] = '\0';
+        field++;
+    }
+    return g_strchomp(field + strspn(field, " "));
+}
+
 enum err_code sacct_header_read(struct sacct_header *header, const char *line, struct err *err)
 {
-    *header = (struct sacct_header){0};
+    *header = (struct sacct_header){sacct_find_delimiter(line)};
     g_autofree char *copy = g_strdup(line);
     for (char *rest = copy; rest;) {
-        const char *name = g_strchomp(g_strchug(strsep(&rest, "|")));
+        const char *name = cut_field(&rest, header->delimiter);
         header->count++;
         for (size_t i = 0; i < SACCT_COLUMNS; i++)
             if (g_ascii_strcasecmp(name, sacct_column_names[i]) == 0)
@@ -85,7 +121,8 @@ enum err_code sacct_header_read(struct sacct_header *header, const char *line, s
     return check_needs(header->positions, err);
 }
 
-/* sacct does not quote, so a value with a '|' in it shifts the columns after it. */
+/* sacct does not quote, so a value with the delimiter in it shifts the columns after it. Too many
+ * columns hold commas to tell which one did. */
 static bool shift_positions(const struct sacct_header *header, size_t extra, size_t *positions)
 {
     for (size_t i = 0; i < SACCT_COLUMNS; i++) {
@@ -95,7 +132,7 @@ static bool shift_positions(const struct sacct_header *header, size_t extra, siz
         else if (extra && positions[i] > header->first_free_text)
             return false;
     }
-    return !extra || header->first_free_text;
+    return !extra || (header->first_free_text && header->delimiter != ',');
 }
 
 const char *sacct_row_split(const struct sacct_header *header, char *line,
@@ -103,7 +140,7 @@ const char *sacct_row_split(const struct sacct_header *header, char *line,
 {
     memset(cells, 0, SACCT_COLUMNS * sizeof *cells);
     size_t count = 1;
-    for (const char *bar = line; (bar = strchr(bar, '|')); bar++)
+    for (const char *end = line; *(end = end_of_field(end, header->delimiter)); end++)
         count++;
     if (count < header->count)
         return "fewer fields than the header has";
@@ -112,10 +149,10 @@ const char *sacct_row_split(const struct sacct_header *header, char *line,
         return "more fields than the header has";
 
     for (size_t position = 1; line; position++) {
-        char *cell = strsep(&line, "|");
+        char *cell = cut_field(&line, header->delimiter);
         for (size_t i = 0; i < SACCT_COLUMNS; i++)
             if (positions[i] == position)
-                cells[i] = g_strstrip(cell);
+                cells[i] = cell;
     }
     return NULL;
 }

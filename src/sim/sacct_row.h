@@ -37,11 +37,16 @@ extern const char *const sacct_column_names[SACCT_COLUMNS];
 
 /* Positions count from 1, and 0 means that there is no such column. */
 struct sacct_header {
+    char delimiter;
     size_t count;
     size_t positions[SACCT_COLUMNS];
-    size_t first_free_text; /* those whose values may hold a '|' */
+    size_t first_free_text; /* those whose values may hold the delimiter */
     size_t last_free_text;
 };
+
+/* What follows the first name of a header: '|', or by --delimiter or a spreadsheet a tab, a
+ * semicolon or a comma. 0 if the line is no header. */
+char sacct_find_delimiter(const char *line);
 
 /* Refuses a header that lacks a column which is needed. */
 MUST_USE enum err_code sacct_header_read(struct sacct_header *header, const char *line,

@@ -28,6 +28,7 @@ enum field {
 
 bool swf_begins_with(const char *first)
 {
+    first += strspn(first, BLANKS);
     return *first == ';' || (g_ascii_isdigit(*first) && !strchr(first, '|'));
 }
 
@@ -143,6 +144,7 @@ static enum err_code read_record(struct trace *trace, const char *line, size_t n
 enum err_code swf_read(struct trace *trace, struct lines *lines, char *first, struct err *err)
 {
     for (char *line = first; line;) {
+        line += strspn(line, BLANKS);
         if (*line == ';') {
             TRY(read_setting(line, "MaxProcs", LIMIT_COUNT, &trace->max_procs, err));
             TRY(read_setting(line, "UnixStartTime", DURATION_LONGEST_S, &trace->epoch_s, err));
