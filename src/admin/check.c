@@ -14,6 +14,10 @@ static void describe_partition(const struct site *site, size_t position)
         buf_add_text(&text, "; default_time ");
         duration_format_full(&text, partition->default_time_s);
     }
+    if (partition->min_time_s) {
+        buf_add_text(&text, "; min_time ");
+        duration_format_full(&text, partition->min_time_s);
+    }
     if (partition->max_time_s != TIME_UNLIMITED) {
         buf_add_text(&text, "; max_time ");
         duration_format_full(&text, partition->max_time_s);
@@ -22,8 +26,35 @@ static void describe_partition(const struct site *site, size_t position)
         buf_add_text(&text, "; default_memory_per_cpu ");
         size_format(&text, partition->default_memory_per_cpu_mib);
     }
-    say("  partition %s%s: %s", partition->name,
-        position == site->default_partition ? " (default)" : "", buf_text(&text));
+    if (partition->min_nodes)
+        buf_printf(&text, "; min_nodes %u", partition->min_nodes);
+    if (partition->max_nodes)
+        buf_printf(&text, "; max_nodes %u", partition->max_nodes);
+    if (partition->priority != 1)
+        buf_printf(&text, "; priority %u", partition->priority);
+    if (partition->whole_nodes)
+        buf_add_text(&text, "; whole_nodes");
+    say("  partition %s%s: %s", partition->name, partition->is_default ? " (default)" : "",
+        buf_text(&text));
+}
+
+static void describe_switches(const struct site *site)
+{
+    size_t islands = 0;
+    size_t fabrics = 0;
+    size_t loose = 0;
+    for (size_t i = 0; i < site->switch_count; i++) {
+        islands += site->switches[i].level == 0;
+        fabrics += site->switches[i].parent == SITE_NOT_FOUND;
+    }
+    for (size_t n = 0; n < site->node_count; n++)
+        loose += site->nodes[n].island == SITE_NOT_FOUND;
+    AUTO_BUF struct buf wait = {0};
+    duration_format_full(&wait, site->island_wait_s);
+    say("  islands: %zu; fabrics, which no job spans: %zu; island_wait %s", islands, fabrics,
+        wait.data);
+    if (loose)
+        say("  nodes on no switch, which run only one-node jobs: %zu", loose);
 }
 
 enum err_code check_run(const struct arguments *arguments, struct err *err)
@@ -35,6 +66,8 @@ enum err_code check_run(const struct arguments *arguments, struct err *err)
     say("Cluster %s is sound: %s", site->cluster, buf_text(&size));
     for (size_t i = 0; i < site->partition_count; i++)
         describe_partition(site, i);
+    if (site->switch_count)
+        describe_switches(site);
     if (site->default_partition == SITE_NOT_FOUND)
         say("  No partition is the default, so each job must name one.");
     site_free(site);

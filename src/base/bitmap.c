@@ -94,3 +94,21 @@ bool bitmap_overlaps(const struct bitmap *a, const struct bitmap *b)
             return true;
     return false;
 }
+
+size_t bitmap_count_common(const struct bitmap *a, const struct bitmap *b, const struct bitmap *c)
+{
+    size_t count = 0;
+    for (size_t w = 0; w < a->word_count; w++)
+        count += (size_t)__builtin_popcountll(a->words[w] & b->words[w] & c->words[w]);
+    return count;
+}
+
+size_t bitmap_list_common(const struct bitmap *a, const struct bitmap *b, const struct bitmap *c,
+                          uint32_t *members)
+{
+    size_t count = 0;
+    for (size_t w = 0; w < a->word_count; w++)
+        for (uint64_t word = a->words[w] & b->words[w] & c->words[w]; word; word &= word - 1)
+            members[count++] = (uint32_t)(w * WORD_BITS) + (uint32_t)__builtin_ctzll(word);
+    return count;
+}

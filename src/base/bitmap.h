@@ -30,6 +30,13 @@ void bitmap_remove(struct bitmap *map, const struct bitmap *other);
 /* The first member at or after `from`, or BITMAP_END. */
 size_t bitmap_next(const struct bitmap *map, size_t from);
 
+/* Of the members of all three. */
+size_t bitmap_count_common(const struct bitmap *a, const struct bitmap *b, const struct bitmap *c);
+
+/* Lists them in order, and gives their number. `members` must have room. */
+size_t bitmap_list_common(const struct bitmap *a, const struct bitmap *b, const struct bitmap *c,
+                          uint32_t *members);
+
 #define BITMAP_FOR_EACH(bit, map) \
     for (size_t bit = bitmap_next(map, 0); (bit) != BITMAP_END; (bit) = bitmap_next(map, (bit) + 1))
 

@@ -15,6 +15,7 @@
 #include "dialect/slurm/display.h"
 #include "dialect/slurm/job_id.h"
 #include "dialect/slurm/keywords.h"
+#include "dialect/slurm/topology.h"
 #include "dialect/slurm/version.h"
 #include "model/limits.h"
 
@@ -206,6 +207,17 @@ static enum err_code show_licences(struct scontrol_request *request, const char 
     return ERR_NONE;
 }
 
+static enum err_code show_topology(struct scontrol_request *request, const char *name,
+                                   struct err *err)
+{
+    ClusterInfo *cluster = NULL;
+    AUTO_BUF struct buf out = {0};
+    TRY(call_list_cluster(request->arena, &cluster, err));
+    TRY(slurm_add_topology(&out, cluster, name, err));
+    printf("%s", buf_text(&out));
+    return ERR_NONE;
+}
+
 static enum err_code show_config(struct scontrol_request *request, const char *name,
                                  struct err *err)
 {
@@ -313,7 +325,7 @@ static const struct entity {
     {{"federation", 1}, .refusal = "there is no federation"},
     {{"frontend", 2}, .refusal = "there are no front ends"},
     {{"slurmd", 2}, .refusal = "use 'scontrol show node'"},
-    {{"topology", 1}, .refusal = "switches play no part in placing jobs"},
+    {{"topology", 1}, show_topology},
 };
 
 enum err_code scontrol_show(struct scontrol_request *request, struct err *err)

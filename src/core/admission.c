@@ -56,8 +56,10 @@ static enum err_code fill_defaults(const struct site *site, JobRequest *request,
         if (site->default_partition == SITE_NOT_FOUND)
             return err_set(err, ERR_NO_SUCH_PARTITION,
                            "this cluster has no default partition, so the job must name one");
-        ARENA_PUSH(arena, resources->partitions, resources->n_partitions,
-                   (char *)site->partitions[site->default_partition].name);
+        for (size_t p = site->default_partition; p < site->partition_count; p++)
+            if (site->partitions[p].is_default)
+                ARENA_PUSH(arena, resources->partitions, resources->n_partitions,
+                           (char *)site->partitions[p].name);
     }
     const struct site_partition *first = NULL;
     TRY(demand_find_partition(site, resources->partitions[0], &first, err));

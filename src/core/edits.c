@@ -202,6 +202,13 @@ static enum err_code set_tmp(struct draft *draft, UNUSED const struct field *fie
     return ERR_NONE;
 }
 
+static enum err_code set_island_wait(struct draft *draft, UNUSED const struct field *field,
+                                     const JobEdit *edit, UNUSED struct err *err)
+{
+    draft->request->resources->island_wait_s = edit->number;
+    return ERR_NONE;
+}
+
 static enum err_code set_gres(struct draft *draft, UNUSED const struct field *field,
                               const JobEdit *edit, UNUSED struct err *err)
 {
@@ -250,6 +257,10 @@ static const struct field fields[] = {
     [JOB_FIELD__EXCLUDED_NODES] = {set_text, RESOURCES(excluded_nodes)},
     [JOB_FIELD__CONSTRAINT] = {set_text, CHUNK(constraint)},
     [JOB_FIELD__EXCLUSIVE] = {set_flag, RESOURCES(exclusive)},
+    [JOB_FIELD__PREFER] = {set_text, CHUNK(prefer)},
+    [JOB_FIELD__CONTIGUOUS] = {set_flag, RESOURCES(contiguous)},
+    [JOB_FIELD__MOST_ISLANDS] = {set_count, RESOURCES(most_islands)},
+    [JOB_FIELD__ISLAND_WAIT_S] = {set_island_wait},
     [JOB_FIELD__MIN_NODES] = {set_count, CHUNK(min_nodes)},
     [JOB_FIELD__MAX_NODES] = {set_count, CHUNK(max_nodes)},
     [JOB_FIELD__TASKS] = {set_count, CHUNK(tasks)},

@@ -213,7 +213,12 @@ static PartitionInfo *describe_partition(const struct site *site, size_t positio
     const struct site_partition *partition = &site->partitions[position];
     PartitionInfo *info = wire_new(arena, &partition_info__descriptor);
     info->name = (char *)partition->name;
-    info->is_default = position == site->default_partition;
+    info->is_default = partition->is_default;
+    info->min_time_s = partition->min_time_s;
+    info->min_nodes = partition->min_nodes;
+    info->max_nodes = partition->max_nodes;
+    info->priority = partition->priority;
+    info->whole_nodes = partition->whole_nodes;
     info->default_time_s = partition->default_time_s;
     info->max_time_s = partition->max_time_s;
     info->default_memory_per_cpu_mib = partition->default_memory_per_cpu_mib;
@@ -231,6 +236,26 @@ static LicenceInfo *describe_licence(const struct core *core, size_t position, s
     return info;
 }
 
+static void describe_switches(const struct site *site, ClusterInfo *cluster, struct arena *arena)
+{
+    for (size_t i = 0; i < site->switch_count; i++) {
+        const struct site_switch *declared = &site->switches[i];
+        SwitchInfo *info = wire_new(arena, &switch_info__descriptor);
+        info->name = (char *)declared->name;
+        info->level = (uint32_t)declared->level;
+        if (declared->parent != SITE_NOT_FOUND)
+            info->parent = (char *)site->switches[declared->parent].name;
+        ARENA_PUSH(arena, cluster->switches, cluster->n_switches, info);
+    }
+    for (size_t n = 0; n < site->node_count; n++) {
+        for (size_t at = site->nodes[n].island; at != SITE_NOT_FOUND;
+             at = site->switches[at].parent) {
+            SwitchInfo *info = cluster->switches[at];
+            ARENA_PUSH(arena, info->nodes, info->n_nodes, (uint32_t)n);
+        }
+    }
+}
+
 ClusterInfo *nodes_describe(const struct core *core, struct arena *arena)
 {
     ClusterInfo *cluster = wire_new(arena, &cluster_info__descriptor);
@@ -242,5 +267,6 @@ ClusterInfo *nodes_describe(const struct core *core, struct arena *arena)
                    describe_partition(core->site, p, arena));
     for (size_t i = 0; i < core->site->licence_count; i++)
         ARENA_PUSH(arena, cluster->licences, cluster->n_licences, describe_licence(core, i, arena));
+    describe_switches(core->site, cluster, arena);
     return cluster;
 }

@@ -1,17 +1,13 @@
 #include "sched/demand.h"
 
-#include <inttypes.h>
-
 #include "base/alloc.h"
-#include "base/duration.h"
 #include "base/hostlist.h"
 #include "base/text.h"
 #include "model/job.h"
 #include "model/limits.h"
+#include "sched/choices.h"
 #include "sched/constraint.h"
 #include "sched/counted.h"
-#include "sched/misfit.h"
-#include "sched/place.h"
 
 enum err_code demand_find_partition(const struct site *site, const char *name,
                                     const struct site_partition **partition, struct err *err)
@@ -92,6 +88,8 @@ static enum err_code read_node_lists(struct demand *demand, const struct site *s
                                      const Resources *resources, struct bitmap *allowed,
                                      struct err *err)
 {
+    if (!*resources->excluded_nodes && !*resources->required_nodes)
+        return ERR_NONE;
     AUTO_FREE struct bitmap *excluded = bitmap_new(site->node_count);
     TRY(demand_find_nodes(site, resources->excluded_nodes, excluded, err));
     TRY(demand_find_nodes(site, resources->required_nodes, demand->required, err));
@@ -102,65 +100,35 @@ static enum err_code read_node_lists(struct demand *demand, const struct site *s
         bitmap_remove(demand->required, demand->required);
         return ERR_NONE;
     }
+    demand->required_count = (size_t)listed;
     demand->min_nodes = GREATER(demand->min_nodes, listed);
     demand->wanted_nodes = GREATER(demand->wanted_nodes, listed);
     return ERR_NONE;
 }
 
-static enum err_code check_time(int64_t limit_s, const struct site_partition *partition,
-                                struct err *err)
+static void read_width(struct demand *demand, const Resources *resources)
 {
-    if (partition->max_time_s == TIME_UNLIMITED ||
-        (limit_s != TIME_UNLIMITED && limit_s <= partition->max_time_s))
-        return ERR_NONE;
-    AUTO_BUF struct buf asked = {0};
-    AUTO_BUF struct buf most = {0};
-    if (limit_s == TIME_UNLIMITED)
-        buf_add_text(&asked, "unlimited time");
-    else
-        duration_format_full(&asked, limit_s);
-    duration_format_full(&most, partition->max_time_s);
-    return err_set(err, ERR_TIME_LIMIT, "it asks for %s, and partition %s allows at most %s",
-                   asked.data, partition->name, most.data);
+    if (resources->fewest_nodes)
+        demand->wanted_nodes = demand->min_nodes;
+    else if (resources->spread && (demand->tasks || demand->gpus.lots))
+        demand->wanted_nodes = demand->max_nodes;
 }
 
-static enum err_code add_choice(struct demand *demand, const struct pool *empty,
-                                const struct site_partition *partition,
-                                const struct bitmap *allowed, struct err *err)
+/* Comes last, since the relaxed demand is a copy. */
+static void hold_out(struct demand *demand, const struct site *site, const Resources *resources)
 {
-    TRY(check_time(demand->time_limit_s, partition, err));
-    AUTO_FREE struct bitmap *nodes = bitmap_copy(partition->nodes);
-    bitmap_keep(nodes, allowed);
-    struct demand_choice choice = {partition, bitmap_new(empty->site->node_count)};
-    BITMAP_FOR_EACH (node, nodes)
-        bitmap_set(choice.nodes, node, place_capacity(demand, partition, empty, node) > 0);
-    if (!place_in_partition(demand, &choice, empty, nodes, NULL)) {
-        free(choice.nodes);
-        return misfit_explain(demand, partition, empty, nodes, err);
-    }
-    if ((int64_t)bitmap_count(demand->required) >= demand->max_nodes)
-        bitmap_keep(choice.nodes, demand->required);
-    bitmap_add(demand->reach, choice.nodes);
-    demand->choices[demand->choice_count++] = choice;
-    return ERR_NONE;
-}
-
-static enum err_code add_choices(struct demand *demand, const struct pool *empty,
-                                 const Resources *resources, const struct bitmap *allowed,
-                                 struct err *err)
-{
-    struct err first_refusal = {0};
-    demand->choices = xcalloc(resources->n_partitions, sizeof *demand->choices);
-    for (size_t i = 0; i < resources->n_partitions; i++) {
-        const struct site_partition *partition = NULL;
-        TRY(demand_find_partition(empty->site, resources->partitions[i], &partition, err));
-        if (add_choice(demand, empty, partition, allowed, err) && !first_refusal.code)
-            first_refusal = *err;
-    }
-    if (demand->choice_count > 0)
-        return ERR_NONE;
-    *err = first_refusal;
-    return err->code;
+    int64_t wait_s = resources->island_wait_s ? resources->island_wait_s : site->island_wait_s;
+    wait_s = LESSER(wait_s, site->island_wait_s);
+    bool has_total = demand->tasks || demand->gpus.lots;
+    bool one_node = !demand->preference && demand->constraint->quota_nodes <= 1 &&
+                    (has_total ? demand->max_nodes : demand->wanted_nodes) == 1;
+    if (site->top_switch_level == 0 || wait_s <= 0 || one_node ||
+        (resources->spread && !resources->most_islands))
+        return;
+    struct demand *relaxed = xmalloc(sizeof *relaxed);
+    *relaxed = *demand;
+    demand->relaxed = relaxed;
+    demand->patience_ms = wait_s * 1000;
 }
 
 static enum err_code resolve(struct demand *demand, const struct pool *empty,
@@ -178,8 +146,11 @@ static enum err_code resolve(struct demand *demand, const struct pool *empty,
     TRY(counted_read_licences(demand, empty->site, resources, err));
     AUTO_FREE struct bitmap *allowed = bitmap_copy(empty->roomy);
     TRY(read_node_lists(demand, empty->site, resources, allowed, err));
-    TRY(constraint_apply(empty->site, chunk->constraint, allowed, err));
-    return add_choices(demand, empty, resources, allowed, err);
+    read_width(demand, resources);
+    TRY(constraint_new(empty->site, chunk->constraint, &demand->constraint, err));
+    if (*chunk->prefer)
+        TRY(constraint_new(empty->site, chunk->prefer, &demand->preference, err));
+    return choices_find(demand, empty, resources, allowed, err);
 }
 
 enum err_code demand_new(const struct site *site, const Resources *resources, int64_t time_limit_s,
@@ -196,17 +167,22 @@ enum err_code demand_new(const struct site *site, const Resources *resources, in
     struct pool *empty = pool_new(site);
     enum err_code code = resolve(made, empty, resources, err);
     pool_free(empty);
-    if (code)
+    if (code) {
         demand_free(made);
-    else
-        *demand = made;
-    return code;
+        return code;
+    }
+    hold_out(made, site, resources);
+    *demand = made;
+    return ERR_NONE;
 }
 
 void demand_free(struct demand *demand)
 {
     for (size_t i = 0; i < demand->choice_count; i++)
-        free(demand->choices[i].nodes);
+        choice_free(&demand->choices[i]);
+    constraint_free(demand->constraint);
+    constraint_free(demand->preference);
+    free(demand->relaxed);
     free(demand->choices);
     free(demand->window);
     free(demand->licences);

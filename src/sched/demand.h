@@ -7,9 +7,30 @@
 #include "model/gpus.h"
 #include "site/site.h"
 
+struct constraint;
+
+/* One way to run in a partition: by the job's preference, or by its constraint. */
+struct demand_way {
+    const struct constraint *constraint;
+    struct bitmap *nodes;
+    int64_t min_nodes; /* the job's, within the partition's */
+    int64_t wanted_nodes;
+    int64_t max_nodes;
+    int lowest_grade; /* of its nodes */
+    bool within_fabric;
+    bool contiguous;
+
+    /* What it holds out for. */
+    size_t most_islands;
+    size_t highest_level; /* of the switch that joins its nodes */
+    bool off_gpu_nodes;
+};
+
 struct demand_choice {
     const struct site_partition *partition;
-    struct bitmap *nodes;
+    struct bitmap *nodes; /* of all its ways */
+    struct demand_way ways[2];
+    size_t way_count;
 };
 
 struct demand_licence {
@@ -38,12 +59,16 @@ struct demand {
     int64_t time_limit_s;
     char *window; /* the reservation that it names, which it owns; NULL for none */
     /* If it holds out for an island: once it has waited patience_ms, the scheduler places
-     * `relaxed` instead, which it owns, and which fits wherever it does. Else NULL. */
+     * `relaxed` instead, which it owns, and which fits wherever it does. Else NULL. The two share
+     * all that they point to. */
     struct demand *relaxed;
     int64_t patience_ms;
 
+    struct constraint *constraint;
+    struct constraint *preference; /* NULL for none */
     struct bitmap *required;
-    struct demand_choice *choices; /* in the order that the job prefers; at least one */
+    size_t required_count;
+    struct demand_choice *choices; /* by priority, then as the job lists them; at least one */
     size_t choice_count;
     struct bitmap *reach; /* the nodes of all choices */
 };

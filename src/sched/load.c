@@ -44,7 +44,7 @@ struct amount load_cost(const struct demand *demand, const struct site_partition
     struct amount whole = amount_of_node(node);
     int64_t threads = threads_per_cpu(demand, node);
     struct amount cost = {whole.cpus, whole.memory_mib, demand->tmp_mib, whole.gpus};
-    if (!demand->exclusive) {
+    if (!demand->exclusive && !partition->whole_nodes && !node->whole_node_jobs_only) {
         cost.cpus = load_cpus(demand, load) * threads;
         cost.gpus = load.lots ? gpus_pick(&demand->gpus, load.lots, node->hardware, free_gpus) : 0;
     }

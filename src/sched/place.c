@@ -1,16 +1,17 @@
 #include "sched/place.h"
 
 #include "base/alloc.h"
-#include "sched/load.h"
+#include "sched/groups.h"
+#include "sched/seats.h"
 
-struct candidate {
-    size_t node;
-    bool required;
-    int64_t merit;
-    int64_t free_gpus;
-    int64_t free_cpus;
-    struct load capacity;
-    struct load given;
+enum {
+    FEW_NODES = 128 /* are worked on without allocating */
+};
+
+/* The positions of the nodes that are open to an attempt. */
+struct open_nodes {
+    const uint32_t *items;
+    size_t count;
 };
 
 void seating_free(struct seating *seating)
@@ -25,139 +26,231 @@ int64_t place_capacity(const struct demand *demand, const struct site_partition 
     return load_most(demand, partition, &pool->site->nodes[node], pool->free[node]).tasks;
 }
 
-/* How far the node goes towards the job's tasks or its total of GPUs, whichever is less far. */
-static int64_t merit_of(const struct demand *demand, struct load capacity)
+static struct goal goal_of(const struct attempt *attempt)
 {
-    if (!demand->gpus.lots)
-        return capacity.tasks;
-    if (!demand->tasks)
-        return capacity.lots;
-    return LESSER(capacity.tasks * demand->gpus.lots, capacity.lots * demand->tasks);
+    const struct demand *demand = attempt->demand;
+    const struct demand_way *way = attempt->way;
+    return (struct goal){
+        {way->min_nodes, demand->tasks, demand->gpus.lots, (int64_t)demand->required_count},
+        way->max_nodes,
+        way->constraint,
+        way->contiguous,
+    };
 }
 
-static int compare_merit(const void *left, const void *right)
+/* The cheapest of tests, which is all that most jobs that must wait ever get. */
+static bool has_cpus(const struct attempt *attempt, struct open_nodes open)
 {
-    const struct candidate *a = left;
-    const struct candidate *b = right;
-    if (a->required != b->required)
-        return COMPARE(b->required, a->required);
-    if (a->merit != b->merit)
-        return COMPARE(b->merit, a->merit);
-    if (a->free_gpus != b->free_gpus)
-        return COMPARE(a->free_gpus, b->free_gpus);
-    if (a->free_cpus != b->free_cpus)
-        return COMPARE(a->free_cpus, b->free_cpus);
-    return COMPARE(a->node, b->node);
-}
-
-static int compare_position(const void *left, const void *right)
-{
-    return COMPARE(((const struct candidate *)left)->node, ((const struct candidate *)right)->node);
-}
-
-static bool is_enough(const struct demand *demand, struct load room)
-{
-    return room.tasks >= demand->tasks && room.lots >= demand->gpus.lots;
-}
-
-/* How many of the candidates, best first, the job takes; 0 if they are not enough. */
-static size_t count_taken(const struct demand *demand, const struct candidate *candidates,
-                          size_t count)
-{
-    int64_t taken = 0;
-    struct load room = {0};
-    while ((size_t)taken < count && taken < demand->max_nodes &&
-           (taken < demand->wanted_nodes || !is_enough(demand, room))) {
-        room.tasks += candidates[taken].capacity.tasks;
-        room.lots += candidates[taken++].capacity.lots;
-    }
-    return taken >= demand->min_nodes && is_enough(demand, room) ? (size_t)taken : 0;
-}
-
-static int64_t *part_of(struct load *load, bool lots)
-{
-    return lots ? &load->lots : &load->tasks;
-}
-
-/* Tasks or lots, as evenly as the nodes' room allows, with the odd ones on the first nodes. */
-static void spread(int64_t left, bool lots, struct candidate *chosen, size_t count)
-{
-    while (left > 0) {
-        int64_t round = GREATER(left / (int64_t)count, 1);
-        for (size_t i = 0; i < count; i++) {
-            int64_t *given = part_of(&chosen[i].given, lots);
-            int64_t room = *part_of(&chosen[i].capacity, lots) - *given;
-            int64_t more = LESSER(LESSER(round, left), room);
-            *given += more;
-            left -= more;
+    const struct demand *demand = attempt->demand;
+    int64_t each =
+        load_cpus(demand, load_complete(demand, (struct load){1, demand->gpus.lots > 0}));
+    int64_t nodes = attempt->way->min_nodes;
+    int64_t cpus = demand->tasks * demand->cpus_per_task;
+    for (size_t i = 0; i < open.count && (nodes > 0 || cpus > 0); i++) {
+        int64_t free_cpus = attempt->pool->free[open.items[i]].cpus;
+        if (free_cpus >= each) {
+            nodes--;
+            cpus -= free_cpus;
         }
     }
+    return nodes <= 0 && cpus <= 0;
 }
 
-static void fill_seating(const struct demand *demand, const struct demand_choice *choice,
-                         const struct pool *pool, struct candidate *chosen, size_t count,
-                         struct seating *seating)
+/* The best node that holds the whole job, or with `any` the first. */
+static bool find_lone_node(struct attempt *attempt, struct open_nodes open, bool any,
+                           struct candidate *best)
 {
-    qsort(chosen, count, sizeof *chosen, compare_position);
-    spread(demand->tasks, false, chosen, count);
-    spread(demand->gpus.lots, true, chosen, count);
-    seating->partition = choice->partition;
-    seating->seats = xrealloc(seating->seats, count, sizeof *seating->seats);
-    seating->count = count;
-    for (size_t i = 0; i < count; i++) {
-        size_t node = chosen[i].node;
-        struct load load = load_complete(demand, chosen[i].given);
-        seating->seats[i] =
-            (struct seat){node, load.tasks,
-                          load_cost(demand, choice->partition, &pool->site->nodes[node], load,
-                                    pool->free[node].gpus)};
+    struct tally least = goal_of(attempt).least;
+    bool found = false;
+    for (size_t i = 0; i < open.count && !(found && any); i++) {
+        int64_t free_cpus = attempt->pool->free[open.items[i]].cpus;
+        if (free_cpus < least.tasks)
+            continue;
+        if (found && best->grade == attempt->way->lowest_grade && best->grade < SITE_GPU_GRADE &&
+            free_cpus > best->free_cpus)
+            continue;
+        const struct candidate *candidate = candidate_judge(attempt, open.items[i]);
+        if (candidate && tally_reaches(tally_of(candidate), least) &&
+            (!found || candidate_compare(candidate, best) < 0)) {
+            *best = *candidate;
+            found = true;
+        }
     }
+    return found;
+}
+
+/* Plainer nodes might hold it between them, and an idle node is best taken from a full island. */
+static bool is_surely_best(const struct attempt *attempt, const struct candidate *lone)
+{
+    const struct demand_way *way = attempt->way;
+    if (way->wanted_nodes > 1 || (way->max_nodes > 1 && lone->grade > way->lowest_grade))
+        return false;
+    return !way->within_fabric || lone->strands || lone->spared ||
+           lone->free_cpus < attempt->pool->site->nodes[lone->node].cpus;
+}
+
+/* Leaves out those that are too small even beside the largest. Gives what the rest come to. */
+static struct tally gather(struct attempt *attempt, struct open_nodes open,
+                           struct candidate *storage, struct lineup *lineup)
+{
+    bool off_gpu_nodes = attempt->demand->relaxed && attempt->way->off_gpu_nodes;
+    struct load largest = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < open.count; i++) {
+        const struct candidate *candidate = candidate_judge(attempt, open.items[i]);
+        if (!candidate || (off_gpu_nodes && candidate->spared))
+            continue;
+        storage[count++] = *candidate;
+        largest.tasks = GREATER(largest.tasks, candidate->capacity.tasks);
+        largest.lots = GREATER(largest.lots, candidate->capacity.lots);
+    }
+    int64_t others = attempt->way->max_nodes - 1;
+    struct tally tally = {0};
+    for (const struct candidate *candidate = storage; candidate < storage + count; candidate++) {
+        if (candidate->capacity.tasks + others * largest.tasks < attempt->demand->tasks ||
+            candidate->capacity.lots + others * largest.lots < attempt->demand->gpus.lots)
+            continue;
+        lineup->items[lineup->count++] = candidate;
+        tally = tally_add(tally, tally_of(candidate), 1);
+    }
+    return tally;
+}
+
+/* Whether the first few will do, for a job with no rule about which nodes go together. */
+static bool plainly_fits(const struct goal *goal, const struct demand_way *way, struct lineup all)
+{
+    if (way->within_fabric || way->contiguous || way->constraint->set_count ||
+        way->constraint->quota_count)
+        return false;
+    struct tally tally = {0};
+    for (size_t i = 0; i < all.count && tally.nodes < goal->max_nodes; i++)
+        tally = tally_add(tally, tally_of(all.items[i]), 1);
+    return tally_reaches(tally, goal->least);
+}
+
+static bool fits_on(struct search *search, struct lineup from, int64_t nodes)
+{
+    search->any = true;
+    search->best.count = 0;
+    search->goal.least.nodes = nodes;
+    return groups_search(search, from);
+}
+
+/* Of its range. It is known to fit on the least. */
+static int64_t most_nodes(struct search *search, struct lineup from)
+{
+    int64_t low = search->way->min_nodes;
+    int64_t high = LESSER(search->way->wanted_nodes, (int64_t)from.count);
+    for (int64_t tried = high; low < high; tried = (low + high + 1) / 2) {
+        if (fits_on(search, from, tried))
+            low = tried;
+        else
+            high = tried - 1;
+    }
+    return low;
+}
+
+/* Lets in one grade after another, for as long as that could save an island. */
+static bool choose(struct search *search, struct lineup all)
+{
+    struct lineup plain = all;
+    while (plain.count > 0 && plain.items[plain.count - 1]->spared &&
+           !plain.items[plain.count - 1]->required)
+        plain.count--;
+    if (plain.count < all.count && fits_on(search, plain, search->way->min_nodes))
+        all = plain;
+    search->goal.least.nodes = most_nodes(search, all);
+    search->any = false;
+    search->best.count = 0;
+    for (size_t end = 1; end <= all.count; end++) {
+        bool ends_grade =
+            end == all.count ||
+            (!all.items[end]->required &&
+             (all.items[end - 1]->required || all.items[end]->grade != all.items[end - 1]->grade));
+        if (ends_grade && groups_search(search, (struct lineup){all.items, end}) &&
+            search->score.spans[0] == 1)
+            break;
+    }
+    return search->best.count > 0;
+}
+
+static bool place_on_several(struct attempt *attempt, struct open_nodes open,
+                             struct seating *seating)
+{
+    struct candidate few[FEW_NODES];
+    const struct candidate *few_slots[3 * FEW_NODES];
+    bool is_few = open.count <= FEW_NODES;
+    AUTO_FREE struct candidate *many = is_few ? NULL : xrealloc(NULL, open.count, sizeof *many);
+    AUTO_LINEUP struct lineup many_slots = is_few ? (struct lineup){0} : lineup_new(3 * open.count);
+    const struct candidate **slots = is_few ? few_slots : many_slots.items;
+    struct lineup all = {slots};
+    struct search search = {
+        .site = attempt->pool->site,
+        .way = attempt->way,
+        .goal = goal_of(attempt),
+        .holds_out = attempt->demand->relaxed != NULL,
+        .best = {slots + open.count},
+        .trial = {slots + 2 * open.count},
+    };
+    if (!tally_reaches(gather(attempt, open, is_few ? few : many, &all), search.goal.least))
+        return false;
+    if (!seating && plainly_fits(&search.goal, attempt->way, all))
+        return true;
+    lineup_sort(all);
+    if (!seating)
+        return fits_on(&search, all, attempt->way->min_nodes);
+    if (!choose(&search, all))
+        return false;
+    seats_fill(attempt, search.best, seating);
+    return true;
+}
+
+static bool place_on(struct attempt *attempt, struct open_nodes open, struct seating *seating)
+{
+    const struct demand_way *way = attempt->way;
+    if (!has_cpus(attempt, open))
+        return false;
+    if (way->min_nodes > 1 || way->constraint->quota_count)
+        return place_on_several(attempt, open, seating);
+    struct candidate lone = {0};
+    if (!find_lone_node(attempt, open, !seating, &lone))
+        return way->max_nodes > 1 && place_on_several(attempt, open, seating);
+    if (!seating || (open.count > 1 && !is_surely_best(attempt, &lone) &&
+                     place_on_several(attempt, open, seating)))
+        return true;
+    const struct candidate *chosen = &lone;
+    seats_fill(attempt, (struct lineup){&chosen, 1}, seating);
+    return true;
+}
+
+bool place_by_way(const struct demand *demand, const struct site_partition *partition,
+                  const struct demand_way *way, const struct pool *pool,
+                  const struct bitmap *allowed, struct seating *seating)
+{
+    uint32_t few[FEW_NODES];
+    AUTO_FREE uint32_t *many = NULL;
+    if (pool->site->node_count > FEW_NODES) {
+        size_t count = bitmap_count_common(way->nodes, allowed, pool->roomy);
+        if ((int64_t)count < way->min_nodes)
+            return false;
+        many = count > FEW_NODES ? xrealloc(NULL, count, sizeof *many) : NULL;
+    }
+    uint32_t *nodes = many ? many : few;
+    struct open_nodes open = {nodes, bitmap_list_common(way->nodes, allowed, pool->roomy, nodes)};
+    if ((int64_t)open.count < way->min_nodes)
+        return false;
+    struct attempt attempt = {demand, partition, way, pool};
+    return place_on(&attempt, open, seating);
 }
 
 bool place_in_partition(const struct demand *demand, const struct demand_choice *choice,
                         const struct pool *pool, const struct bitmap *allowed,
                         struct seating *seating)
 {
-    AUTO_FREE struct bitmap *nodes = bitmap_copy(choice->nodes);
-    bitmap_keep(nodes, allowed);
-    bitmap_keep(nodes, pool->roomy);
-    AUTO_FREE struct candidate *candidates =
-        xrealloc(NULL, bitmap_count(nodes), sizeof *candidates);
-    size_t count = 0;
-    size_t required = 0;
-    size_t best = 0;
-    BITMAP_FOR_EACH (node, nodes) {
-        struct amount room = pool->free[node];
-        struct load capacity = load_most(demand, choice->partition, &pool->site->nodes[node], room);
-        if (capacity.tasks == 0)
-            continue;
-        candidates[count] = (struct candidate){
-            .node = node,
-            .required = bitmap_has(demand->required, node),
-            .merit = merit_of(demand, capacity),
-            .free_gpus = room.gpus ? (int64_t)gpu_set_count(room.gpus) : 0,
-            .free_cpus = room.cpus,
-            .capacity = capacity,
-        };
-        required += candidates[count].required;
-        if (compare_merit(&candidates[count], &candidates[best]) < 0)
-            best = count;
-        count++;
-    }
-    if (count == 0 || required < bitmap_count(demand->required))
-        return false;
-
-    /* Most jobs want one node, and need no sorting. */
-    struct candidate *chosen = &candidates[best];
-    size_t taken = demand->wanted_nodes == 1 ? count_taken(demand, chosen, 1) : 0;
-    if (taken == 0) {
-        chosen = candidates;
-        qsort(candidates, count, sizeof *candidates, compare_merit);
-        taken = count_taken(demand, candidates, count);
-    }
-    if (taken > 0 && seating)
-        fill_seating(demand, choice, pool, chosen, taken, seating);
-    return taken > 0;
+    for (size_t i = 0; i < choice->way_count; i++)
+        if (place_by_way(demand, choice->partition, &choice->ways[i], pool, allowed, seating))
+            return true;
+    return false;
 }
 
 bool place(const struct demand *demand, const struct pool *pool, const struct bitmap *allowed,

@@ -26,11 +26,17 @@ int64_t place_capacity(const struct demand *demand, const struct site_partition 
                        const struct pool *pool, size_t node);
 
 /* Whether the job fits on the `allowed` nodes; if so, and `seating` is not NULL, where. A job
- * takes as few nodes as it may, and the fullest that will do, to leave whole ones, and GPUs,
- * free. Licences are not looked at. */
+ * takes the fewest islands, the plainest nodes, as few as it may, and the fullest that will do.
+ * A demand that has a relaxed one fits only as it holds out to. Asking only whether it fits is much
+ * cheaper. Licences are not looked at. */
 bool place_in_partition(const struct demand *demand, const struct demand_choice *choice,
                         const struct pool *pool, const struct bitmap *allowed,
                         struct seating *seating);
+
+/* The same, by just one way. */
+bool place_by_way(const struct demand *demand, const struct site_partition *partition,
+                  const struct demand_way *way, const struct pool *pool,
+                  const struct bitmap *allowed, struct seating *seating);
 
 /* The same, in the first of its partitions where it fits. */
 bool place(const struct demand *demand, const struct pool *pool, const struct bitmap *allowed,

@@ -8,6 +8,7 @@ enum {
     SITE_BYTES_PER_VALUE = 16,           /* what a value adds to that, besides its text */
     SITE_MOST_NESTING = 32,
     SITE_MOST_NODES = 100000,
+    SITE_MOST_SWITCHES = 10000,
     SITE_MOST_PARTITIONS = 1000,
     SITE_MOST_LISTED_NODES = 2000000, /* in all the host lists together */
     SITE_MOST_CPUS = 65536,           /* of one node */

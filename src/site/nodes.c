@@ -127,7 +127,8 @@ static const struct key node_keys[] = {
     {"tmp", value_read_size, FIELD(hardware.tmp_mib)},
     {"gpus", section_read_gpus, FIELD(hardware)},
     {"gpu_devices", section_read_gpu_devices, FIELD(hardware)},
-    {"switch"},
+    {"switch", section_read_node_switch, FIELD(node.island)},
+    {"whole_node_jobs_only", value_read_flag, FIELD(node.whole_node_jobs_only)},
     {"warranty_ends"},
 };
 
@@ -165,6 +166,7 @@ static enum err_code settle_hardware(struct arena *arena, struct node_entry *ent
     struct site_node *node = &entry->node;
     if (node->role == SITE_ROLE_LOGIN) {
         *node = (struct site_node){.role = SITE_ROLE_LOGIN,
+                                   .island = SITE_NOT_FOUND,
                                    .hardware = wire_new(arena, &hardware__descriptor)};
         return ERR_NONE;
     }
@@ -209,7 +211,8 @@ static enum err_code read_entry(struct reader *reader, const struct value *map, 
                                 struct err *err)
 {
     static const struct key_table table = {"an entry of 'nodes'", node_keys, COUNT_OF(node_keys)};
-    __attribute__((cleanup(free_entry))) struct node_entry entry = {.hardware = HARDWARE__INIT};
+    __attribute__((cleanup(free_entry))) struct node_entry entry = {.node.island = SITE_NOT_FOUND,
+                                                                    .hardware = HARDWARE__INIT};
     TRY(reader_read_map(reader, &table, map, &entry, err));
     if (settle_hardware(reader->arena, &entry, err)) {
         reader->fault_line = map->line;
@@ -232,5 +235,6 @@ enum err_code section_read_nodes(struct reader *reader, const struct value *valu
     TRY(reader_read_list(reader, value, read_entry, field, err));
     if (reader->site->node_count == 0)
         return err_set(err, ERR_INVALID, "at least one compute node is needed");
+    section_grade_nodes(reader->site);
     return ERR_NONE;
 }

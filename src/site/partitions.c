@@ -1,35 +1,76 @@
+#include "base/number.h"
 #include "model/job.h"
+#include "model/limits.h"
 #include "site/limits.h"
 #include "site/sections.h"
 #include "site/values.h"
 
 struct partition_entry {
     struct site_partition partition;
-    bool is_default;
 };
 
 #define FIELD(name) offsetof(struct partition_entry, name)
 
+static enum err_code read_priority(UNUSED struct reader *reader, const struct value *value,
+                                   void *field, struct err *err)
+{
+    int64_t priority = 0;
+    TRY(value_check_text(value, err));
+    TRY(number_parse(value->text, 0, UINT16_MAX, &priority, err));
+    *(uint32_t *)field = (uint32_t)priority;
+    return ERR_NONE;
+}
+
 static const struct key partition_keys[] = {
     {"name", value_read_name, FIELD(partition.name), .required = true},
     {"nodes", value_read_node_set, FIELD(partition.nodes), .required = true},
-    {"default", value_read_flag, FIELD(is_default)},
+    {"default", value_read_flag, FIELD(partition.is_default)},
     {"default_time", value_read_time, FIELD(partition.default_time_s)},
+    {"min_time", value_read_time, FIELD(partition.min_time_s)},
     {"max_time", value_read_time_limit, FIELD(partition.max_time_s)},
     {"default_memory_per_cpu", value_read_size, FIELD(partition.default_memory_per_cpu_mib)},
+    {"min_nodes", value_read_number, FIELD(partition.min_nodes)},
+    {"max_nodes", value_read_number, FIELD(partition.max_nodes)},
+    {"priority", read_priority, FIELD(partition.priority)},
+    {"whole_nodes", value_read_flag, FIELD(partition.whole_nodes)},
     {"guest"},
 };
 
-static enum err_code check_times(struct reader *reader, const struct site_partition *partition,
-                                 const struct value *map, struct err *err)
+static enum err_code check_bounds(struct reader *reader, const struct site_partition *partition,
+                                  const struct value *map, struct err *err)
 {
-    if (partition->max_time_s == TIME_UNLIMITED ||
-        partition->default_time_s <= partition->max_time_s)
-        return ERR_NONE;
-    const struct member *usual = value_find(map, "default_time");
-    return reader_fail(reader, usual->key->line, err, ERR_INVALID,
-                       "default_time (%.40s) is over max_time (%.40s)", usual->value->text,
-                       value_find(map, "max_time")->value->text);
+    const struct {
+        const char *lower_key;
+        int64_t lower;
+        const char *upper_key;
+        int64_t upper; /* not above 0 if there is none */
+    } pairs[] = {
+        {"default_time", partition->default_time_s, "max_time", partition->max_time_s},
+        {"min_time", partition->min_time_s, "max_time", partition->max_time_s},
+        {"min_time", partition->min_time_s, "default_time", partition->default_time_s},
+        {"min_nodes", partition->min_nodes, "max_nodes", partition->max_nodes},
+    };
+    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+        if (pairs[i].upper <= 0 || pairs[i].lower <= pairs[i].upper)
+            continue;
+        const struct member *lower = value_find(map, pairs[i].lower_key);
+        return reader_fail(reader, lower->key->line, err, ERR_INVALID,
+                           "%s (%.40s) is over %s (%.40s)", pairs[i].lower_key, lower->value->text,
+                           pairs[i].upper_key, value_find(map, pairs[i].upper_key)->value->text);
+    }
+    if (partition->min_nodes > bitmap_count(partition->nodes))
+        return reader_fail(reader, value_find(map, "min_nodes")->key->line, err, ERR_INVALID,
+                           "min_nodes is %u, and the partition has only %zu", partition->min_nodes,
+                           bitmap_count(partition->nodes));
+    return ERR_NONE;
+}
+
+static size_t count_defaults(const struct site *site)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < site->partition_count; i++)
+        count += site->partitions[i].is_default;
+    return count;
 }
 
 /* On success the site owns the entry's nodes. */
@@ -39,11 +80,10 @@ static enum err_code add_partition(struct reader *reader, struct partition_entry
     struct site *site = reader->site;
     const char *name = entry->partition.name;
     TRY(reader_declare(reader, site->storage->partitions, "partition", name, line, err));
-    if (entry->is_default && site->default_partition != SITE_NOT_FOUND)
-        return reader_fail(reader, line, err, ERR_INVALID,
-                           "only one partition can be the default, and both '%s' and '%s' are",
-                           site->partitions[site->default_partition].name, name);
-    if (entry->is_default)
+    if (entry->partition.is_default && count_defaults(site) == LIMIT_PARTITIONS_LISTED)
+        return reader_fail(reader, line, err, ERR_TOO_BIG, "at most %d partitions can be defaults",
+                           LIMIT_PARTITIONS_LISTED);
+    if (entry->partition.is_default && site->default_partition == SITE_NOT_FOUND)
         site->default_partition = site->partition_count;
     ARENA_PUSH(reader->arena, site->partitions, site->partition_count, entry->partition);
     entry->partition.nodes = NULL;
@@ -61,10 +101,11 @@ static enum err_code read_entry(struct reader *reader, const struct value *map, 
     static const struct key_table table = {"a partition", partition_keys, COUNT_OF(partition_keys)};
     __attribute__((cleanup(free_entry))) struct partition_entry entry = {
         .partition.max_time_s = TIME_UNLIMITED,
-        .is_default = *(bool *)lone,
+        .partition.priority = 1,
+        .partition.is_default = *(bool *)lone,
     };
     TRY(reader_read_map(reader, &table, map, &entry, err));
-    TRY(check_times(reader, &entry.partition, map, err));
+    TRY(check_bounds(reader, &entry.partition, map, err));
     return add_partition(reader, &entry, map->line, err);
 }
 
@@ -82,8 +123,10 @@ enum err_code section_add_main_partition(struct reader *reader, struct err *err)
 {
     static const struct value all = {.kind = VALUE_TEXT, .text = ALL_NODES};
     __attribute__((cleanup(free_entry))) struct partition_entry entry = {
-        .partition = {.name = "main", .max_time_s = TIME_UNLIMITED},
-        .is_default = true,
+        .partition = {.name = "main",
+                      .max_time_s = TIME_UNLIMITED,
+                      .priority = 1,
+                      .is_default = true},
     };
     TRY(value_read_node_set(reader, &all, &entry.partition.nodes, err));
     return add_partition(reader, &entry, 1, err);

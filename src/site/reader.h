@@ -16,6 +16,7 @@ struct site_storage {
     GHashTable *nodes; /* names, to a struct declaration each */
     GHashTable *logins;
     GHashTable *partitions;
+    GHashTable *switches;
     GHashTable *licences;
 };
 

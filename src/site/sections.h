@@ -9,6 +9,8 @@
 
 key_fn section_read_nodes;
 key_fn section_read_partitions;
+key_fn section_read_switches;
+key_fn section_read_island_wait; /* into an int64_t */
 key_fn section_read_accounts;
 key_fn section_read_licences;
 key_fn section_read_hooks;
@@ -22,6 +24,11 @@ key_fn section_read_mail;      /* into a struct site_mail */
 /* Keys of a node, into its Hardware. The devices come after the GPUs. */
 key_fn section_read_gpus;
 key_fn section_read_gpu_devices;
+
+key_fn section_read_node_switch; /* into the size_t of its island */
+
+/* Once all nodes are read. */
+void section_grade_nodes(struct site *site);
 
 /* For a site that declares none. */
 MUST_USE enum err_code section_add_main_partition(struct reader *reader, struct err *err);

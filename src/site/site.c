@@ -46,6 +46,8 @@ static enum err_code read_node_timeout(struct reader *reader, const struct value
 static const struct key site_keys[] = {
     {"cluster", value_read_name, offsetof(struct site, cluster)},
     {"containment", read_containment},
+    {"switches", section_read_switches},
+    {"island_wait", section_read_island_wait, offsetof(struct site, island_wait_s)},
     {"nodes", section_read_nodes, .required = true},
     {"partitions", section_read_partitions},
     {"administrators", section_read_people, offsetof(struct site, administrators)},
@@ -64,7 +66,6 @@ static const struct key site_keys[] = {
     {"condos"},
     {"filesystems"},
     {"parallel_environments"},
-    {"switches"},
 };
 
 static JobSettings *default_settings(struct arena *arena)
@@ -90,9 +91,11 @@ static struct site *site_new(void)
     struct site *site = xcalloc(1, sizeof *site);
     site->cluster = "drover";
     site->default_partition = SITE_NOT_FOUND;
+    site->island_wait_s = INT64_C(10) * 60;
     site->storage = xcalloc(1, sizeof *site->storage);
     site->storage->nodes = g_hash_table_new(g_str_hash, g_str_equal);
     site->storage->partitions = g_hash_table_new(g_str_hash, g_str_equal);
+    site->storage->switches = g_hash_table_new(g_str_hash, g_str_equal);
     site->storage->logins = g_hash_table_new(g_str_hash, g_str_equal);
     site->storage->licences = g_hash_table_new(g_str_hash, g_str_equal);
     site->node_timeout_s = INT64_C(5) * 60;
@@ -114,6 +117,7 @@ void site_free(struct site *site)
     free(site->logins);
     g_hash_table_destroy(site->storage->nodes);
     g_hash_table_destroy(site->storage->logins);
+    g_hash_table_destroy(site->storage->switches);
     g_hash_table_destroy(site->storage->licences);
     g_hash_table_destroy(site->storage->partitions);
     arena_free(&site->storage->arena);

@@ -13,6 +13,11 @@
 #define SITE_NOT_FOUND SIZE_MAX
 #define SITE_DEFAULT_TMP_FOLDER "/var/tmp"
 
+enum {
+    SITE_MOST_SWITCH_LEVELS = 8,
+    SITE_GPU_GRADE = 12, /* nodes with GPUs, and no others, have this grade or more */
+};
+
 enum site_role {
     SITE_ROLE_COMPUTE,
     SITE_ROLE_LOGIN,
@@ -32,6 +37,15 @@ struct site_node {
     size_t feature_count;
     Hardware
         *hardware; /* all of the above, its GPUs and its tmp; never NULL; alike nodes share it */
+    size_t island; /* the position of its switch, or SITE_NOT_FOUND */
+    bool whole_node_jobs_only;
+    int grade; /* jobs take nodes of lower grades first */
+};
+
+struct site_switch {
+    const char *name;
+    size_t parent; /* a position, or SITE_NOT_FOUND */
+    size_t level;  /* 0 for an island, the only kind with nodes; else above its highest child */
 };
 
 struct site_partition {
@@ -40,6 +54,12 @@ struct site_partition {
     int64_t default_time_s;              /* 0 if not given */
     int64_t max_time_s;                  /* TIME_UNLIMITED if not given */
     uint64_t default_memory_per_cpu_mib; /* 0 for the node's share */
+    int64_t min_time_s;                  /* 0 if not given */
+    uint32_t min_nodes;                  /* of a job; 0 if not given */
+    uint32_t max_nodes;                  /* likewise */
+    uint32_t priority;                   /* of those that a job lists, the higher is tried first */
+    bool whole_nodes;                    /* every job is given its nodes whole */
+    bool is_default;
 };
 
 /* Names only: the site looks up no user. */
@@ -80,7 +100,11 @@ struct site {
     size_t login_count;
     struct site_partition *partitions;
     size_t partition_count;
-    size_t default_partition; /* SITE_NOT_FOUND if jobs must name one */
+    size_t default_partition; /* the first such; SITE_NOT_FOUND if jobs must name one */
+    struct site_switch *switches;
+    size_t switch_count;
+    size_t top_switch_level;
+    int64_t island_wait_s; /* the longest that a job holds out for fewer islands */
     struct site_people administrators;
     struct site_people operators;
     struct site_account *accounts;
@@ -107,6 +131,9 @@ void site_free(struct site *site);
 size_t site_find_node(const struct site *site, const char *name);
 size_t site_find_partition(const struct site *site, const char *name);
 size_t site_find_licence(const struct site *site, const char *name);
+
+/* The highest switch over an island, up to `level`. SITE_NOT_FOUND gives itself. */
+size_t site_switch_at(const struct site *site, size_t island, size_t level);
 
 /* A node of any role, or NULL. */
 const struct site_node *site_find_host(const struct site *site, const char *name);

@@ -62,8 +62,7 @@ static enum err_code read_nice(const struct assignment *given, struct err *err)
     return number_parse(given->value, -LARGEST_NICE, LARGEST_NICE, &given->edit->number, err);
 }
 
-/* For fields that say the opposite of their key. */
-static enum err_code read_negated(const struct assignment *given, struct err *err)
+static enum err_code read_flag(const struct assignment *given, struct err *err)
 {
     static const struct answer {
         struct slurm_keyword keyword;
@@ -76,7 +75,35 @@ static enum err_code read_negated(const struct assignment *given, struct err *er
     const struct answer *answer = SLURM_KEYWORD_FIND(answers, given->value);
     if (!answer)
         return err_set(err, ERR_INVALID, "'%.80s' is none of yes, no, 1 and 0", given->value);
-    given->edit->number = !answer->yes;
+    given->edit->number = answer->yes;
+    return ERR_NONE;
+}
+
+/* For fields that say the opposite of their key. */
+static enum err_code read_negated(const struct assignment *given, struct err *err)
+{
+    TRY(read_flag(given, err));
+    given->edit->number = !given->edit->number;
+    return ERR_NONE;
+}
+
+static enum err_code read_switches(const struct assignment *given, struct err *err)
+{
+    uint32_t count = 0;
+    int64_t wait_s = 0;
+    TRY(slurm_parse_switches(given->value, &count, &wait_s, err));
+    given->edit->number = count;
+    if (wait_s)
+        add_edit(given->arena, given->act, JOB_FIELD__ISLAND_WAIT_S)->number = wait_s;
+    return ERR_NONE;
+}
+
+/* Here a bare number is seconds. */
+static enum err_code read_island_wait(const struct assignment *given, struct err *err)
+{
+    TRY(read_unsigned(given, err));
+    if (given->edit->number == 0)
+        given->edit->number = -1;
     return ERR_NONE;
 }
 
@@ -175,7 +202,6 @@ static enum err_code read_mail_events(const struct assignment *given, struct err
 }
 
 #define BY_CPU "jobs are placed by CPU; set NumTasks, CPUsPerTask or MinCPUsNode"
-#define NO_SWITCHES "switches play no part in placing jobs"
 
 static const struct job_key {
     struct slurm_keyword keyword;
@@ -186,6 +212,7 @@ static const struct job_key {
     {{"Account", 1}, read_text, JOB_FIELD__ACCOUNT},
     {{"ArrayTaskThrottle", 10}, read_unsigned, JOB_FIELD__THROTTLE},
     {{"Comment", 3}, read_text, JOB_FIELD__COMMENT},
+    {{"Contiguous", 3}, read_flag, JOB_FIELD__CONTIGUOUS},
     {{"CPUsPerTask", 6}, read_count, JOB_FIELD__CPUS_PER_TASK},
     {{"CpusPerTres", 9}, read_per_gpu, JOB_FIELD__CPUS_PER_GPU},
     {{"Dependency", 1}, read_dependencies, JOB_FIELD__DEPENDENCIES},
@@ -210,6 +237,7 @@ static const struct job_key {
     {{"NumTasks", 4}, read_count, JOB_FIELD__TASKS},
     {{"OverSubscribe", 2}, read_negated, JOB_FIELD__EXCLUSIVE},
     {{"Partition", 2}, read_text, JOB_FIELD__PARTITIONS},
+    {{"Prefer", 3}, read_text, JOB_FIELD__PREFER},
     {{"Priority", 2}, read_unsigned, JOB_FIELD__FIXED_PRIORITY},
     {{"ReqNodeList", 8}, read_text, JOB_FIELD__REQUIRED_NODES},
     {{"ReqNodes", 8}, read_node_range, JOB_FIELD__MIN_NODES},
@@ -220,24 +248,24 @@ static const struct job_key {
     {{"StdErr", 4}, read_text, JOB_FIELD__ERROR},
     {{"StdIn", 4}, read_text, JOB_FIELD__INPUT},
     {{"StdOut", 4}, read_text, JOB_FIELD__OUTPUT},
+    {{"Switches", 2}, read_switches, JOB_FIELD__MOST_ISLANDS},
     {{"TasksPerNode", 2}, read_count, JOB_FIELD__TASKS_PER_NODE},
     {{"TimeLimit", 4}, read_time_limit, JOB_FIELD__TIME_LIMIT_S},
     {{"TresPerJob", 8}, read_job_gres, JOB_FIELD__GRES},
     {{"TresPerNode", 8}, read_node_gres, JOB_FIELD__GRES},
     {{"TresPerTask", 8}, read_task_gres, JOB_FIELD__GRES},
     {{"WCKey", 1}, read_text, JOB_FIELD__WCKEY},
+    {{"wait-for-switch", 2}, read_island_wait, JOB_FIELD__ISLAND_WAIT_S},
     {{"WorkDir", 2}, read_text, JOB_FIELD__WORK_FOLDER},
 
     {{"AdminComment", 2}, .refusal = "a job has one comment; set Comment"},
     {{"BurstBuffer", 1}, .refusal = "there are no burst buffers"},
     {{"Clusters", 8}, .refusal = "there is no federation"},
     {{"ClusterFeatures", 8}, .refusal = "there is no federation"},
-    {{"Contiguous", 3}, .refusal = "nodes are not chosen by their order"},
     {{"CoreSpec", 4}, .refusal = "no cores are set aside for the system"},
     {{"DelayBoot", 3}, .refusal = "nodes are not rebooted for jobs"},
     {{"NodeList", 2}, .refusal = "a running job keeps its nodes; set ReqNodeList on a waiting one"},
     {{"NumCPUs", 4}, .refusal = BY_CPU},
-    {{"Prefer", 3}, .refusal = "features can only be required; set Features"},
     {{"QOS", 1}, .refusal = "there are no qualities of service"},
     {{"Reboot", 3}, .refusal = "nodes are not rebooted for jobs"},
     {{"ReqCores", 4}, .refusal = BY_CPU},
@@ -246,10 +274,8 @@ static const struct job_key {
     {{"ReservationName", 3}, .refusal = "there are no reservations"},
     {{"ResetAccrueTime", 5}, .refusal = "priority does not grow with waiting"},
     {{"SiteFactor", 2}, .refusal = "priority has no factors; set Nice or Priority"},
-    {{"Switches", 2}, .refusal = NO_SWITCHES},
     {{"ThreadSpec", 2}, .refusal = "no threads are set aside for the system"},
     {{"TimeMin", 5}, .refusal = "a time limit is never shortened to start a job sooner"},
-    {{"wait-for-switch", 2}, .refusal = NO_SWITCHES},
 };
 
 static enum err_code refuse(const char *word, const struct job_key *key, struct err *err)

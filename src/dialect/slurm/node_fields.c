@@ -31,6 +31,32 @@ static void print_partition(struct buf *out, const void *row)
         buf_add_char(out, '*');
 }
 
+static void print_sharing(struct buf *out, const void *row)
+{
+    buf_add_text(out, as_row(row)->partition->whole_nodes ? "EXCLUSIVE" : "NO");
+}
+
+static int64_t priority(const void *row)
+{
+    return as_row(row)->partition->priority;
+}
+
+static void print_priority(struct buf *out, const void *row)
+{
+    buf_printf(out, "%" PRId64, priority(row));
+}
+
+static void print_job_size(struct buf *out, const void *row)
+{
+    const PartitionInfo *partition = as_row(row)->partition;
+    uint32_t least = GREATER(partition->min_nodes, 1);
+    buf_printf(out, "%u", least);
+    if (!partition->max_nodes)
+        buf_add_text(out, "-infinite");
+    else if (partition->max_nodes > least)
+        buf_printf(out, "-%u", partition->max_nodes);
+}
+
 static void add_limit(struct buf *out, int64_t limit_s)
 {
     if (limit_s > 0)
@@ -243,14 +269,14 @@ static const struct slurm_field fields[] = {
     {"FreeMem", 'e', "FREE_MEM", .constant = "N/A"},
     {"Features", 'f', "AVAIL_FEATURES", print_features, .flags = DIVIDES},
     {"Groups", 'g', "GROUPS", .constant = "all"},
-    {"OverSubscribe", 'h', "OVERSUBSCRIBE", .constant = "NO"},
+    {"OverSubscribe", 'h', "OVERSUBSCRIBE", print_sharing, .flags = DIVIDES},
     {"Time", 'l', "TIMELIMIT", print_max_time, max_time, .flags = DIVIDES},
     {"Memory", 'm', "MEMORY", print_memory_mib, least_memory_mib, .flags = EXACT},
     {"NodeHost", 'n', "HOSTNAMES", print_nodes, .flags = HOST},
     {"NodeAddr", 'o', "NODE_ADDR", print_nodes, .flags = HOST},
-    {"PriorityTier", 'p', "PRIO_TIER", .constant = "1"},
+    {"PriorityTier", 'p', "PRIO_TIER", print_priority, priority, .flags = DIVIDES},
     {"Root", 'r', "ROOT", .constant = "no"},
-    {"Size", 's', "JOB_SIZE", .constant = "1-infinite"},
+    {"Size", 's', "JOB_SIZE", print_job_size, .flags = DIVIDES},
     {"StateCompact", 't', "STATE", print_state_compact, state, .flags = DIVIDES},
     {"User", 'u', "USER", print_user, .flags = DIVIDES},
     {"Version", 'v', "VERSION", .constant = "N/A"},
@@ -283,7 +309,7 @@ static const struct slurm_field fields[] = {
     {"Extra", 0, "EXTRA", .constant = "(null)"},
     {"GresUsed", 0, "GRES_USED", print_used_gres, .flags = DIVIDES},
     {"Port", 0, "PORT", .constant = "N/A"},
-    {"Priority", 0, "PRIO_TIER", .constant = "1"},
+    {"Priority", 0, "PRIO_TIER", print_priority, priority, .flags = DIVIDES},
     {"StateComplete", 0, "STATECOMPLETE", print_state_complete, state, .flags = DIVIDES},
     {"#P", .number = partition_position},
 };

@@ -338,6 +338,26 @@ static void print_features(struct buf *out, const void *row)
     add_or_nil(out, chunk_of(row)->constraint);
 }
 
+static void print_prefer(struct buf *out, const void *row)
+{
+    add_or_nil(out, chunk_of(row)->prefer);
+}
+
+static void print_contiguous(struct buf *out, const void *row)
+{
+    buf_add_char(out, job_of(row)->request->resources->contiguous ? '1' : '0');
+}
+
+static void print_most_islands(struct buf *out, const void *row)
+{
+    buf_printf(out, "%u", job_of(row)->request->resources->most_islands);
+}
+
+static void print_island_wait(struct buf *out, const void *row)
+{
+    duration_format_short(out, GREATER(job_of(row)->request->resources->island_wait_s, 0));
+}
+
 static void print_sharing(struct buf *out, const void *row)
 {
     buf_add_text(out, job_of(row)->request->resources->exclusive ? "NO" : "OK");
@@ -447,7 +467,7 @@ static const struct slurm_field job_fields[] = {
     {"TimeUsed", 'M', "TIME", print_used, used_s, .flags = SLURM_FIELD_NEVER_CUT},
     {"NodeList", 'N', "NODELIST", slurm_print_nodes,
      .flags = SLURM_FIELD_HOSTS | SLURM_FIELD_WHOLE_NODES},
-    {"Contiguous", 'O', "CONTIGUOUS", .constant = "0"},
+    {"Contiguous", 'O', "CONTIGUOUS", print_contiguous},
     {"Partition", 'P', "PARTITION", slurm_print_partition},
     {"PriorityLong", 'Q', "PRIORITY", .number = slurm_priority},
     {"ReasonList", 'R', "NODELIST(REASON)", print_nodes_or_reason,
@@ -509,10 +529,10 @@ static const struct slurm_field job_fields[] = {
     {"Origin", 0, "ORIGIN", .constant = "NA"},
     {"OriginRaw", 0, "ORIGIN_RAW", .constant = "NA"},
     {"PreemptTime", 0, "PREEMPT_TIME", .constant = NOT_APPLICABLE},
-    {"Prefer", 0, "PREFER", .constant = NIL},
+    {"Prefer", 0, "PREFER", print_prefer},
     {"Profile", 0, "PROFILE", .constant = "NotSet"},
     {"Reboot", 0, "REBOOT", .constant = "0"},
-    {"ReqSwitch", 0, "REQ_SWITCH", .constant = "0"},
+    {"ReqSwitch", 0, "REQ_SWITCH", print_most_islands},
     {"ResizeTime", 0, "RESIZE_TIME", .constant = NOT_APPLICABLE},
     {"SiblingsActive", 0, "ACTIVE_SIBLINGS", .constant = "NA"},
     {"SiblingsActiveRaw", 0, "ACTIVE_SIBLINGS_RAW", .constant = "NA"},
@@ -525,7 +545,7 @@ static const struct slurm_field job_fields[] = {
     {"tres-per-job", 0, "TRES_PER_JOB", print_job_gres},
     {"tres-per-socket", 0, "TRES_PER_SOCKET", .constant = NOT_APPLICABLE},
     {"tres-per-task", 0, "TRES_PER_TASK", print_task_gres},
-    {"Wait4Switch", 0, "WAIT4SWITCH", .constant = "0:00"},
+    {"Wait4Switch", 0, "WAIT4SWITCH", print_island_wait},
 };
 
 static const struct slurm_field step_fields[] = {

@@ -165,12 +165,21 @@ void slurm_add_partition_record(struct buf *out, const ClusterInfo *cluster,
     else
         buf_add_text(&draft, "NONE");
     slurm_draft_line(&draft, " DisableRootJobs=NO ExclusiveUser=NO GraceTime=0 Hidden=NO");
-    buf_add_text(&draft, "MaxNodes=UNLIMITED MaxTime=");
+    if (partition->max_nodes)
+        buf_printf(&draft, "MaxNodes=%u MaxTime=", partition->max_nodes);
+    else
+        buf_add_text(&draft, "MaxNodes=UNLIMITED MaxTime=");
     slurm_format_limit_full(&draft, partition->max_time_s);
-    slurm_draft_line(&draft, " MinNodes=0 LLN=NO MaxCPUsPerNode=UNLIMITED");
+    slurm_draft_line(&draft, " MinNodes=%u LLN=NO MaxCPUsPerNode=UNLIMITED", partition->min_nodes);
+    if (partition->min_time_s) {
+        buf_add_text(&draft, "MinTime=");
+        slurm_format_limit_full(&draft, partition->min_time_s);
+        buf_add_char(&draft, '\0');
+    }
     struct job_size size = add_nodes(&draft, cluster, partition);
     slurm_draft_line(&draft,
-                     "PriorityJobFactor=1 PriorityTier=1 RootOnly=NO ReqResv=NO OverSubscribe=NO");
+                     "PriorityJobFactor=1 PriorityTier=%u RootOnly=NO ReqResv=NO OverSubscribe=%s",
+                     partition->priority, partition->whole_nodes ? "EXCLUSIVE" : "NO");
     slurm_draft_line(&draft, "OverTimeLimit=NONE PreemptMode=OFF");
     slurm_draft_line(
         &draft, "State=UP TotalCPUs=%" PRIu64 " TotalNodes=%" PRIu64 " SelectTypeParameters=NONE",

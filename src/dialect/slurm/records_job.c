@@ -155,11 +155,23 @@ static void add_needs(struct buf *draft, const Job *job, const Chunk *chunk)
     slurm_format_memory(draft, chunk->tmp_mib << 10, SLURM_BEST_UNIT);
     buf_add_char(draft, '\0');
     slurm_draft_line(draft, "Features=%s DelayBoot=00:00:00", or_null(chunk->constraint));
+    if (*chunk->prefer)
+        slurm_draft_line(draft, "Prefer=%s", chunk->prefer);
     const Resources *resources = job->request->resources;
     buf_printf(draft,
-               "OverSubscribe=%s Contiguous=0 Licenses=", resources->exclusive ? "NO" : "OK");
+               "OverSubscribe=%s Contiguous=%d Licenses=", resources->exclusive ? "NO" : "OK",
+               resources->contiguous);
     slurm_draft_line(draft, "%s Network=(null)",
                      slurm_format_licences(draft, resources) ? "" : "(null)");
+}
+
+static void add_switches(struct buf *draft, const Resources *resources)
+{
+    if (!resources->most_islands)
+        return;
+    buf_printf(draft, "Switches=%u@", resources->most_islands);
+    duration_format_full(draft, GREATER(resources->island_wait_s, 0));
+    buf_add_char(draft, '\0');
 }
 
 static void add_gpus(struct buf *draft, const Chunk *chunk)
@@ -227,6 +239,7 @@ void slurm_add_job_record(struct buf *out, const Job *job, int64_t now_ms,
         add_shares(&draft, job);
     add_needs(&draft, job, chunk);
     add_script(&draft, job);
+    add_switches(&draft, job->request->resources);
     slurm_draft_line(&draft, "Power=");
     add_gpus(&draft, chunk);
     add_mail(&draft, job);

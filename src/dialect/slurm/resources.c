@@ -140,8 +140,36 @@ static enum err_code set_constraint(struct slurm_request *request,
     char *constraint = arena_strdup(request->options->arena, setting->value);
     for (char *comma = constraint; (comma = strchr(comma, ','));)
         *comma = '&';
-    slurm_request_chunk(request)->constraint = constraint;
+    Chunk *chunk = slurm_request_chunk(request);
+    *(setting->option->field == SLURM_OPT_PREFER ? &chunk->prefer : &chunk->constraint) =
+        constraint;
     return ERR_NONE;
+}
+
+static enum err_code set_layout(struct slurm_request *request, const struct slurm_setting *setting,
+                                struct err *err)
+{
+    Resources *resources = resources_of(request);
+    resources->contiguous |= setting->option->field == SLURM_OPT_CONTIGUOUS;
+    resources->spread |= setting->option->field == SLURM_OPT_SPREAD_JOB;
+    resources->fewest_nodes |= setting->option->field == SLURM_OPT_USE_MIN_NODES;
+    if (resources->spread && resources->fewest_nodes)
+        return err_set(err, ERR_INVALID, "--spread-job asks for the opposite");
+    return ERR_NONE;
+}
+
+static enum err_code set_island_wait(struct slurm_request *request,
+                                     const struct slurm_setting *setting, struct err *err)
+{
+    return slurm_parse_island_wait(setting->value, &resources_of(request)->island_wait_s, err);
+}
+
+static enum err_code set_switches(struct slurm_request *request,
+                                  const struct slurm_setting *setting, struct err *err)
+{
+    Resources *resources = resources_of(request);
+    return slurm_parse_switches(setting->value, &resources->most_islands, &resources->island_wait_s,
+                                err);
 }
 
 static enum err_code set_exclusive(struct slurm_request *request,
@@ -230,6 +258,12 @@ static const struct slurm_translation translations[] = {
     {SLURM_OPT_EXCLUDE, set_excluded_nodes},
     {SLURM_OPT_PARTITION, set_partitions},
     {SLURM_OPT_CONSTRAINT, set_constraint},
+    {SLURM_OPT_PREFER, set_constraint},
+    {SLURM_OPT_CONTIGUOUS, set_layout},
+    {SLURM_OPT_SPREAD_JOB, set_layout},
+    {SLURM_OPT_USE_MIN_NODES, set_layout},
+    {SLURM_OPT_WAIT4SWITCH, set_island_wait},
+    {SLURM_OPT_SWITCHES, set_switches},
     {SLURM_OPT_EXCLUSIVE, set_exclusive},
     {SLURM_OPT_DISTRIBUTION, check_distribution},
     {SLURM_OPT_GPU_BIND, check_gpu_binding},

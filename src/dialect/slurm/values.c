@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <string.h>
 
+#include "base/alloc.h"
 #include "base/duration.h"
 #include "base/number.h"
 #include "base/size.h"
@@ -53,6 +54,27 @@ enum err_code slurm_parse_node_range(const char *text, uint32_t *least, uint32_t
                        (unsigned)high, (unsigned)low);
     *least = (uint32_t)low;
     *most = (uint32_t)high;
+    return ERR_NONE;
+}
+
+enum err_code slurm_parse_island_wait(const char *text, int64_t *wait_s, struct err *err)
+{
+    int64_t seconds = 0;
+    TRY(duration_parse_clock(text, &seconds, err));
+    *wait_s = seconds ? seconds : -1;
+    return ERR_NONE;
+}
+
+enum err_code slurm_parse_switches(const char *text, uint32_t *count, int64_t *wait_s,
+                                   struct err *err)
+{
+    const char *time = strchr(text, '@');
+    AUTO_FREE char *digits = xstrndup(text, strcspn(text, "@"));
+    int64_t number = 0;
+    TRY(number_parse(digits, 0, LIMIT_COUNT, &number, err));
+    if (time)
+        TRY(slurm_parse_island_wait(time + 1, wait_s, err));
+    *count = (uint32_t)number;
     return ERR_NONE;
 }
 

@@ -14,6 +14,13 @@ MUST_USE enum err_code slurm_parse_time_limit(const char *text, int64_t *seconds
 MUST_USE enum err_code slurm_parse_node_range(const char *text, uint32_t *least, uint32_t *most,
                                               struct err *err);
 
+/* The clock forms, as Resources.island_wait_s has it. */
+MUST_USE enum err_code slurm_parse_island_wait(const char *text, int64_t *wait_s, struct err *err);
+
+/* "2" or "2@1:00:00". Without a time, `wait_s` is left as it is. */
+MUST_USE enum err_code slurm_parse_switches(const char *text, uint32_t *count, int64_t *wait_s,
+                                            struct err *err);
+
 /* A bare number is MiB. */
 MUST_USE enum err_code slurm_parse_memory(const char *text, uint64_t *mib, struct err *err);
 

@@ -132,7 +132,7 @@ TEST(placements_on_an_empty_site)
     } rows[] = {
         {{0}, "n1:1:1:1024"},
         {{.cpus = 5}, "b1:1:5:10240"},
-        {{.tasks = 6}, "b1:6:6:12288"},
+        {{.tasks = 6}, "n1:3:3:3072 n2:3:3:3072"},
         {{.tasks = 10}, "n1:4:4:4096 b1:6:6:12288"},
         {{.nodes = 2, .tasks = 3}, "n1:2:2:2048 n2:1:1:1024"},
         {{.nodes = 2, .per_node = 3, .memory_mib = 10}, "n1:3:3:10 n2:3:3:10"},
@@ -183,7 +183,7 @@ TEST(refusals_give_the_limit_and_the_numbers)
         {{.constraint = "fasst"}, ERR_NO_SUCH_FEATURE, "did you mean 'fast'"},
         {{.constraint = "fast&big"}, ERR_CANNOT_FIT, "no node satisfies"},
         {{.constraint = "(fast|"}, ERR_NO_SUCH_FEATURE, "is not features joined"},
-        {{.constraint = "fast*2"}, ERR_UNSUPPORTED, "brackets or counts"},
+        {{.constraint = "fast*3"}, ERR_CANNOT_FIT, "counts 3 nodes of one kind"},
         {{.constraint = "((((((((((((((((((fast"}, ERR_TOO_BIG, "16 parentheses deep"},
     };
     struct bench *bench = bench_new();

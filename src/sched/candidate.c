@@ -1,0 +1,144 @@
+#include "sched/candidate.h"
+
+#include <string.h>
+
+#include "base/alloc.h"
+
+/* Towards the job's tasks or its total of GPUs, whichever is less far. */
+static int64_t merit_of(const struct demand *demand, struct load capacity)
+{
+    if (!demand->gpus.lots)
+        return capacity.tasks;
+    if (!demand->tasks)
+        return capacity.lots;
+    return LESSER(capacity.tasks * demand->gpus.lots, capacity.lots * demand->tasks);
+}
+
+static struct candidate judge_room(const struct attempt *attempt, const struct site_node *node,
+                                   struct amount room)
+{
+    const struct demand *demand = attempt->demand;
+    struct load capacity = load_most(demand, attempt->partition, node, room);
+    struct candidate made = {
+        .capacity = capacity,
+        .merit = merit_of(demand, capacity),
+        .free_cpus = room.cpus,
+        .free_memory_mib = room.memory_mib,
+        .free_gpus = room.gpus ? (int)gpu_set_count(room.gpus) : 0,
+        .grade = node->grade,
+        .spared = node->grade >= SITE_GPU_GRADE && !demand->gpus.lot_size,
+    };
+    if (made.spared && made.free_gpus && capacity.tasks) {
+        struct amount cost =
+            load_cost(demand, attempt->partition, node, load_complete(demand, capacity), 0);
+        made.strands = cost.cpus >= room.cpus || cost.memory_mib >= room.memory_mib;
+    }
+    return made;
+}
+
+const struct candidate *candidate_judge(struct attempt *attempt, size_t node)
+{
+    const struct site_node *declared = &attempt->pool->site->nodes[node];
+    const struct amount *room = &attempt->pool->free[node];
+    if (!attempt->last_node || attempt->last_node->hardware != declared->hardware ||
+        memcmp(room, &attempt->last_room, sizeof *room) != 0) {
+        attempt->last = judge_room(attempt, declared, *room);
+        attempt->last_node = declared;
+        attempt->last_room = *room;
+    }
+    if (attempt->last.capacity.tasks == 0)
+        return NULL;
+    attempt->last.node = node;
+    attempt->last.island = declared->island;
+    attempt->last.required =
+        attempt->demand->required_count && bitmap_has(attempt->demand->required, node);
+    return &attempt->last;
+}
+
+int candidate_compare(const struct candidate *a, const struct candidate *b)
+{
+    if (a->required != b->required)
+        return COMPARE(b->required, a->required);
+    if (a->grade != b->grade)
+        return COMPARE(a->grade, b->grade);
+    if (a->merit != b->merit)
+        return COMPARE(b->merit, a->merit);
+    if (a->strands != b->strands)
+        return COMPARE(a->strands, b->strands);
+    if (a->free_gpus != b->free_gpus)
+        return COMPARE(a->free_gpus, b->free_gpus);
+    if (a->free_cpus != b->free_cpus)
+        return COMPARE(a->free_cpus, b->free_cpus);
+    if (a->free_memory_mib != b->free_memory_mib)
+        return COMPARE(a->free_memory_mib, b->free_memory_mib);
+    return COMPARE(a->node, b->node);
+}
+
+static const struct candidate *item(const void *slot)
+{
+    return *(const struct candidate *const *)slot;
+}
+
+static int compare_order(const void *left, const void *right)
+{
+    return candidate_compare(item(left), item(right));
+}
+
+static int compare_merit(const void *left, const void *right)
+{
+    const struct candidate *a = item(left);
+    const struct candidate *b = item(right);
+    if (a->required != b->required)
+        return COMPARE(b->required, a->required);
+    if (a->merit != b->merit)
+        return COMPARE(b->merit, a->merit);
+    if (a->capacity.tasks != b->capacity.tasks)
+        return COMPARE(b->capacity.tasks, a->capacity.tasks);
+    return candidate_compare(a, b);
+}
+
+static int compare_position(const void *left, const void *right)
+{
+    return COMPARE(item(left)->node, item(right)->node);
+}
+
+/* Idle nodes that are alike come in order already. */
+static void sort(struct lineup lineup, int (*compare)(const void *, const void *))
+{
+    size_t sorted = 1;
+    while (sorted < lineup.count && compare(&lineup.items[sorted - 1], &lineup.items[sorted]) < 0)
+        sorted++;
+    if (sorted < lineup.count)
+        qsort(lineup.items, lineup.count, sizeof(struct candidate *), compare);
+}
+
+void lineup_sort(struct lineup lineup)
+{
+    sort(lineup, compare_order);
+}
+
+void lineup_sort_by_merit(struct lineup lineup)
+{
+    sort(lineup, compare_merit);
+}
+
+void lineup_sort_by_position(struct lineup lineup)
+{
+    sort(lineup, compare_position);
+}
+
+struct lineup lineup_new(size_t most)
+{
+    return (struct lineup){xrealloc(NULL, most, sizeof(struct candidate *)), 0};
+}
+
+void lineup_free(struct lineup *lineup)
+{
+    free(lineup->items);
+}
+
+void lineup_assign(struct lineup *lineup, struct lineup other)
+{
+    memcpy(lineup->items, other.items, other.count * sizeof(struct candidate *));
+    lineup->count = other.count;
+}

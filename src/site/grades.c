@@ -1,0 +1,41 @@
+/* How precious each node is, so that jobs can leave the best for those that need them. */
+#include "site/sections.h"
+
+static int compare_sizes(const void *left, const void *right)
+{
+    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+static uint64_t memory_per_cpu(const struct site_node *node)
+{
+    return GREATER(node->memory_mib / node->cpus, 1);
+}
+
+static uint64_t usual_memory_per_cpu(const struct site *site)
+{
+    AUTO_FREE uint64_t *sizes = xcalloc(site->node_count, sizeof *sizes);
+    size_t count = 0;
+    for (size_t n = 0; n < site->node_count; n++)
+        if (site->nodes[n].hardware->n_gpus == 0)
+            sizes[count++] = memory_per_cpu(&site->nodes[n]);
+    qsort(sizes, count, sizeof *sizes, compare_sizes);
+    return count ? sizes[(count - 1) / 2] : 1;
+}
+
+/* Grades come in pairs, since a job that may use a node for whole-node jobs had best do so. Memory
+ * counts in doublings, so that nodes that differ only a little are filled alike. */
+static int grade_of(const struct site_node *node, uint64_t usual_mib)
+{
+    int grade = node->hardware->n_gpus ? SITE_GPU_GRADE : 0;
+    for (uint64_t step = usual_mib * 3;
+         grade + 2 < SITE_GPU_GRADE && memory_per_cpu(node) * 2 >= step; step *= 2)
+        grade += 2;
+    return grade + !node->whole_node_jobs_only;
+}
+
+void section_grade_nodes(struct site *site)
+{
+    uint64_t usual_mib = usual_memory_per_cpu(site);
+    for (size_t n = 0; n < site->node_count; n++)
+        site->nodes[n].grade = grade_of(&site->nodes[n], usual_mib);
+}
