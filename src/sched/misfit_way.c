@@ -73,6 +73,9 @@ static enum err_code refuse(const struct demand *demand, const struct demand_way
                             const char *rule, const struct site_partition *partition,
                             struct size most, struct err *err)
 {
+    if (demand->required_count)
+        return err_set(err, ERR_CANNOT_FIT, "its nodes, with those that it names, must be %s",
+                       rule);
     const struct {
         const char *unit;
         int64_t needed;
@@ -89,10 +92,9 @@ static enum err_code refuse(const struct demand *demand, const struct demand_way
                            " such",
                            rows[i].needed, rows[i].unit, rule, partition->name, rows[i].most);
     return err_set(err, ERR_CANNOT_FIT,
-                   "its nodes%s must be %s, and no such nodes in partition %s (at most %" PRId64
+                   "its nodes must be %s, and no such nodes in partition %s (at most %" PRId64
                    ", with %" PRId64 " CPUs) meet all that it asks",
-                   demand->required_count ? ", with those that it names," : "", rule,
-                   partition->name, most.nodes, most.cpus);
+                   rule, partition->name, most.nodes, most.cpus);
 }
 
 static enum err_code refuse_counts(const struct site *site, const struct site_partition *partition,
