@@ -127,7 +127,8 @@ static void foresee_rivals(const struct core *core, struct forecast *forecast,
 enum err_code dispatch_forecast(struct core *core, const JobRequest *request, struct shape *shape,
                                 struct arena *arena, Submitted *forecast, struct err *err)
 {
-    struct queue_entry own = {shape, review_priority(request), .serial = core->next_job_id};
+    struct queue_entry own = {shape, .priority = review_priority(request),
+                              .serial = core->next_job_id};
     struct forecast *future =
         forecast_new(core->pool, queue_usable_nodes(core->queue), core->now_ms);
     foresee_releases(core, future);

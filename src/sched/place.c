@@ -237,9 +237,13 @@ bool place_by_way(const struct demand *demand, const struct site_partition *part
     }
     uint32_t *nodes = many ? many : few;
     struct open_nodes open = {nodes, bitmap_list_common(way->nodes, allowed, pool->roomy, nodes)};
-    if ((int64_t)open.count < way->min_nodes)
+    if ((int64_t)open.count < way->min_nodes || demand->max_nodes < way->min_nodes)
         return false;
-    struct attempt attempt = {demand, partition, way, pool};
+    struct demand_way narrowed = *way;
+    narrowed.max_nodes = LESSER(way->max_nodes, demand->max_nodes);
+    narrowed.wanted_nodes =
+        GREATER(LESSER(way->wanted_nodes, demand->wanted_nodes), way->min_nodes);
+    struct attempt attempt = {demand, partition, &narrowed, pool};
     return place_on(&attempt, open, seating);
 }
 

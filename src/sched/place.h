@@ -28,7 +28,8 @@ int64_t place_capacity(const struct demand *demand, const struct site_partition 
 /* Whether the job fits on the `allowed` nodes; if so, and `seating` is not NULL, where. A job
  * takes the fewest islands, the plainest nodes, as few as it may, and the fullest that will do.
  * A demand that has a relaxed one fits only as it holds out to. Asking only whether it fits is much
- * cheaper. Licences are not looked at. */
+ * cheaper. A copy of a demand may have its wanted_nodes and max_nodes lowered. Licences are not
+ * looked at. */
 bool place_in_partition(const struct demand *demand, const struct demand_choice *choice,
                         const struct pool *pool, const struct bitmap *allowed,
                         struct seating *seating);

@@ -179,6 +179,24 @@ TEST(ranges_runs_and_spreading)
     check_rows(tiers_site, rows, COUNT_OF(rows));
 }
 
+TEST(a_copy_of_a_demand_can_be_narrowed)
+{
+    struct site *site = parse(tiers_site);
+    struct pool *pool = pool_new(site);
+    struct demand *demand = NULL;
+    assert_succeeds(ask_demand(site, (struct ask){1, 6, .tasks = 8}, &demand, &err));
+    struct demand copy = *demand;
+    AUTO_SEATING struct seating seating = {0};
+    copy.wanted_nodes = 3;
+    assert_true(place(&copy, pool, pool->roomy, &seating));
+    assert_int_equal(seating.count, 3);
+    copy.wanted_nodes = copy.max_nodes = 1;
+    assert_false(place(&copy, pool, pool->roomy, &seating));
+    demand_free(demand);
+    pool_free(pool);
+    site_free(site);
+}
+
 TEST(partitions_and_whole_nodes)
 {
     static const struct row rows[] = {
@@ -223,6 +241,7 @@ int main(void)
         cmocka_unit_test(the_site_caps_the_wait_for_an_island),
         cmocka_unit_test(constraints_and_preferences),
         cmocka_unit_test(ranges_runs_and_spreading),
+        cmocka_unit_test(a_copy_of_a_demand_can_be_narrowed),
         cmocka_unit_test(partitions_and_whole_nodes),
         cmocka_unit_test(small_jobs_leave_whole_big_and_gpu_nodes_free),
     };
