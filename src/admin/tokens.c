@@ -13,9 +13,9 @@
 static enum err_code ask(const struct arguments *arguments, Call *call, struct arena *arena,
                          Reply **reply, struct err *err)
 {
-    if (arguments->folder && setenv(PATHS_SOCKET_VARIABLE,
-                                    arena_printf(arena, "%s/" PATHS_SOCKET, arguments->folder),
-                                    true) < 0)
+    if (arguments->folder &&
+        setenv(PATHS_SOCKET_VARIABLE, arena_printf(arena, "%s/" PATHS_SOCKET, arguments->folder),
+               true) < 0)
         return err_sys(err, "cannot set " PATHS_SOCKET_VARIABLE);
     return client_call(call, arena, reply, err);
 }

@@ -3,8 +3,8 @@
 #define CONTROLLER_GRANTS_H
 
 #include "model/call.pb-c.h"
-#include "tls/grant.h"
 #include "site/site.h"
+#include "tls/grant.h"
 
 /* For `granted->grant`, in the arena, from its job and step. `asking_node` is the node whose agent
  * relayed the call, or NULL. */

@@ -20,7 +20,8 @@ struct ties *ties_new(void);
 void ties_free(struct ties *ties);
 
 /* Starts the wait for a command. It does nothing for a job that is tied to none. */
-void ties_expect(struct core *core, const struct job *job, int64_t step, enum tie_patience patience);
+void ties_expect(struct core *core, const struct job *job, int64_t step,
+                 enum tie_patience patience);
 
 /* The news goes to the sink, beginning now. */
 MUST_USE enum err_code ties_attend(struct core *core, peer_id peer, struct job *job,
