@@ -11,7 +11,8 @@ declare -A packages=(
     libglib2.0-dev libhwloc-dev libjansson-dev libpam0g-dev libpmix-dev
     libprotobuf-c-dev libsqlite3-dev libssl-dev libxxhash-dev
     libyaml-dev"
-  [lint]="binutils clang-format clang-tidy flake8 libcmocka-dev mypy python3 shellcheck"
+  [lint]="libmpich-dev libpmi2-0-dev
+    binutils clang-format clang-tidy flake8 libcmocka-dev mypy python3 shellcheck"
   [test]="busybox-static lmod
     libmpich-dev libopenmpi-dev libpmi2-0-dev mpich openmpi-bin
     iproute2 libcmocka-dev mount passwd procps python3 python3-pytest python3-pytest-xdist

@@ -123,7 +123,7 @@ static void heed_order_to_end(struct node *node, StepEndCause cause)
         node->patience_ms = PATIENCE_AT_TIME_LIMIT_MS;
     node->ordered_to_end_ms = clock_steady_ms();
     /* A copy is deaf to the shepherd's SIGTERM, and ends with its input. */
-    if (node->tasks && node->place.plan->copy)
+    if (node->tasks && place->plan && place->plan->copy)
         tasks_obey(node->tasks, DOWN(DISMISS, .dismiss = true));
 }
 

@@ -28,7 +28,7 @@ def check(top, changes=(), link=()):
             library = build / f"src/libdrover_{path.parent.name}.a"
             subprocess.run(["gcc", "-I", source, "-c", path, "-o", f"{path}.o"], check=True)
             subprocess.run(["ar", "rc", library, f"{path}.o"], check=True)
-    for program in ("drover", "drover-shepherd"):
+    for program in ("drover", "drover-shepherd", "drover-step"):
         subprocess.run(
             ["gcc", "-xc", "-", "-o", build / "bin" / program, "-Wl,--no-as-needed", *link],
             input=b"int main(void) { return 0; }", check=True,

@@ -169,7 +169,7 @@ RIG_TEST(a_return_leaves_down_what_an_administrator_set_down)
 
 RIG_TEST(hardware_is_held_against_the_site)
 {
-    rig_crash(rig, "nodes: [{names: n1, cpus: 4, memory: 1000M, tmp: 1000M, gpus: {a: 1}, "
+    rig_crash(rig, "nodes: [{names: n1, cpus: 4, memory: 1000M, tmp: 1000M, gpus: {a100: 1}, "
                    "features: [avx2, fastio]}]\n");
     Hardware found = HARDWARE__INIT;
     found.cpus = 3;
@@ -185,6 +185,7 @@ RIG_TEST(hardware_is_held_against_the_site)
     assert_job("1", "NODES_UNAVAILABLE");
 
     Gpu gpu = GPU__INIT;
+    gpu.model = "NVIDIA A100-SXM4-40GB";
     found.cpus = 8;
     found.memory_mib = found.tmp_mib = 950;
     found.gpus = &(Gpu *){&gpu};
