@@ -112,3 +112,18 @@ size_t bitmap_list_common(const struct bitmap *a, const struct bitmap *b, const 
             members[count++] = (uint32_t)(w * WORD_BITS) + (uint32_t)__builtin_ctzll(word);
     return count;
 }
+
+bool bitmap_equals(const struct bitmap *a, const struct bitmap *b)
+{
+    return memcmp(a->words, b->words, a->word_count * sizeof(uint64_t)) == 0;
+}
+
+uint64_t bitmap_hash(const struct bitmap *map)
+{
+    uint64_t hash = 0;
+    for (size_t w = 0; w < map->word_count; w++) {
+        hash = (hash + map->words[w] + 1) * UINT64_C(0x9e3779b97f4a7c15);
+        hash ^= hash >> 32;
+    }
+    return hash;
+}

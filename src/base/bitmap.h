@@ -21,6 +21,8 @@ bool bitmap_has(const struct bitmap *map, size_t bit);
 size_t bitmap_count(const struct bitmap *map);
 bool bitmap_is_empty(const struct bitmap *map);
 bool bitmap_overlaps(const struct bitmap *a, const struct bitmap *b);
+bool bitmap_equals(const struct bitmap *a, const struct bitmap *b);
+uint64_t bitmap_hash(const struct bitmap *map);
 
 void bitmap_assign(struct bitmap *map, const struct bitmap *other);
 void bitmap_add(struct bitmap *map, const struct bitmap *other);

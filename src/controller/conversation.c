@@ -10,6 +10,7 @@
 #include "controller/submit_hook.h"
 #include "controller/workers.h"
 #include "core/listing.h"
+#include "core/outlook.h"
 #include "model/wire.h"
 
 static void reply(const struct connection *connection, const Reply *message)
@@ -52,6 +53,10 @@ static void answer(struct connection *connection, const JobList *recalled)
     if (screenings_are_awaited(&connection->screenings)) {
         if (submit_hook_begin(connection, &err))
             refuse(connection, &err);
+        return;
+    }
+    if (outlook_is_due(connection->caller.outlook)) {
+        reply(connection, NULL); /* which comes round to conversation_go_on */
         return;
     }
     if (message && message->body_case == REPLY__BODY_SUBMITTED &&
@@ -119,16 +124,44 @@ static void use_piece(void *task)
     recall_free(finished);
 }
 
+static void run_forecasts(void *task)
+{
+    struct connection *connection = task;
+    if (!atomic_load(&connection->abandoned))
+        outlook_run(connection->caller.outlook);
+}
+
+static void use_forecasts(void *task)
+{
+    struct connection *connection = task;
+    connection->on_worker = false;
+    if (!connection->carriage) {
+        connection_close(connection);
+        return;
+    }
+    searches_end(connection);
+    if (connection->listing)
+        conversation_go_on(connection);
+    else
+        conversation_names_found(connection->server, connection->peer, NULL);
+}
+
 void conversation_go_on(struct connection *connection)
 {
-    if (connection->listing) {
+    if (connection->on_worker)
+        return;
+    if (outlook_is_due(connection->caller.outlook)) {
+        connection->on_worker = searches_begin(connection);
+        if (connection->on_worker)
+            workers_run(connection->server->forecaster, run_forecasts, use_forecasts, connection);
+    } else if (connection->listing) {
         AUTO_ARENA struct arena arena = {0};
         const Reply *piece =
             listing_next(connection->listing, engine_core(connection->server->engine), &arena);
         reply(connection, piece);
         if (!piece->more)
             listing_free(g_steal_pointer(&connection->listing));
-    } else if (connection->recall && !connection->on_worker && searches_begin(connection)) {
+    } else if (connection->recall && searches_begin(connection)) {
         connection->on_worker = true;
         workers_run(connection->server->readers, read_piece, use_piece, connection);
     }
@@ -136,7 +169,8 @@ void conversation_go_on(struct connection *connection)
 
 bool conversation_has_more(const struct connection *connection)
 {
-    return connection->listing || connection->recall;
+    return connection->on_worker || connection->listing || connection->recall ||
+           outlook_is_due(connection->caller.outlook);
 }
 
 static enum err_code check_head(const struct connection *connection, struct err *err)
@@ -173,6 +207,8 @@ static enum err_code serve(struct connection *connection, struct err *err)
         site_file_reload(server->site_file, connection->peer);
     } else if (call->body_case == CALL__BODY_LIST_JOBS) {
         TRY(listing_new(core, call->list_jobs, &connection->listing, err));
+        if (call->list_jobs->with_estimates)
+            listing_estimate(connection->listing, core, connection->caller.outlook);
         conversation_go_on(connection);
     } else if (call->body_case == CALL__BODY_LIST_HISTORY) {
         recall_after_commit(connection,
@@ -244,6 +280,7 @@ void conversation_free(struct connection *connection)
 {
     searches_end(connection);
     listing_free(connection->listing);
+    outlook_free(connection->caller.outlook);
     recall_free(connection->recall);
     arena_free(&connection->screenings.arena);
 }

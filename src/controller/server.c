@@ -14,6 +14,7 @@
 #include "controller/staff.h"
 #include "controller/submit_hook.h"
 #include "controller/workers.h"
+#include "core/outlook.h"
 #include "core/privacy.h"
 #include "net/unix.h"
 #include "tls/grant.h"
@@ -40,9 +41,9 @@ struct connection *connection_new(struct server *server, const struct carriage *
     *connection = (struct connection){++server->last_peer, server, carriage, carrier,
                                       .identity = OWNER__INIT};
     connection->identity.uid = connection->identity.gid = UINT32_MAX;
-    connection->caller = (struct caller){connection->peer, .identity = &connection->identity,
-                                         .roster = staff_roster(server->staff),
-                                         .screenings = &connection->screenings};
+    connection->caller = (struct caller){
+        connection->peer, .identity = &connection->identity, .roster = staff_roster(server->staff),
+        .screenings = &connection->screenings, .outlook = outlook_new()};
     g_hash_table_add(server->connections, connection);
     return connection;
 }
@@ -52,6 +53,7 @@ void connection_drop(struct connection *connection, const char *why)
     if (connection->carriage) {
         g_hash_table_remove(connection->server->connections, connection);
         g_steal_pointer(&connection->carriage)->close(connection, why);
+        atomic_store(&connection->abandoned, true);
         conversation_hung_up(connection);
     }
     if (connection->on_worker)
@@ -118,6 +120,7 @@ enum err_code server_open(struct server *server, struct event_base *loop, const 
         .directory = directory_new(loop, conversation_names_found, server),
         .staff = staff_new(loop, conversation_names_found, server),
         .readers = workers_new(loop, READER_THREADS),
+        .forecaster = workers_new(loop, 1),
         .submit_hooks = errands_new(loop, SUBMIT_HOOKS_AT_ONCE),
         .mails = errands_new(loop, MAILS_AT_ONCE),
         .searches = searches_new(),
@@ -154,6 +157,7 @@ enum err_code server_close(struct server *server, struct err *err)
     pulse_stop(server);
     cut_all(server);
     workers_free(server->readers);
+    workers_free(server->forecaster);
     errands_free(server->submit_hooks);
     directory_free(server->directory);
     enum err_code code = server->engine ? engine_close(server->engine, err) : ERR_NONE;

@@ -5,6 +5,7 @@
 #define CONTROLLER_SERVER_H
 
 #include <glib.h>
+#include <stdatomic.h>
 
 #include "controller/engine.h"
 #include "core/screening.h"
@@ -22,6 +23,7 @@ struct server {
     struct directory *directory;
     struct staff *staff;
     struct workers *readers;
+    struct workers *forecaster; /* its work uses the site */
     struct errands *submit_hooks;
     struct errands *mails;
     GHashTable *searches;
@@ -66,8 +68,9 @@ struct connection {
     struct recall *recall;
     GList search_link; /* see searches.h */
     bool may_search;
-    const Reply *piece; /* the recall's latest */
-    bool on_worker;     /* then it is freed when the worker is done, not when it is closed */
+    const Reply *piece;    /* the recall's latest */
+    bool on_worker;        /* then it is freed when the worker is done, not when it is closed */
+    atomic_bool abandoned; /* tells a worker that it is closed */
 };
 
 /* Loads the store in `folder`, and listens there. server_close must follow, even on failure. */

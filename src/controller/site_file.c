@@ -6,6 +6,7 @@
 #include "base/paths.h"
 #include "controller/pulse.h"
 #include "controller/staff.h"
+#include "controller/workers.h"
 #include "model/wire.h"
 #include "site/limits.h"
 
@@ -84,6 +85,7 @@ static enum err_code put_in_force(struct site_file *file, struct err *err)
     engine_change_site(server->engine, site);
     staff_appoint(server->staff, site);
     pulse_start(server);
+    workers_finish(server->forecaster);
     site_free(file->site);
     file->site = site;
     take_text(file);

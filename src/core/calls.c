@@ -5,6 +5,7 @@
 #include "core/jobs.h"
 #include "core/lookup.h"
 #include "core/nodes.h"
+#include "core/outlook.h"
 #include "core/permission.h"
 #include "core/screening.h"
 #include "core/step_calls.h"
@@ -213,8 +214,8 @@ Reply *core_refusal(struct arena *arena, const struct err *err)
     return reply;
 }
 
-Reply *core_answer(struct core *core, const struct caller *caller, const Call *call,
-                   const JobList *recalled, struct arena *arena)
+static Reply *answer_once(struct core *core, const struct caller *caller, const Call *call,
+                          const JobList *recalled, struct arena *arena)
 {
     const struct call_kind *kind = &kinds[call->body_case];
     uint32_t uid = caller->identity->uid;
@@ -241,6 +242,22 @@ Reply *core_answer(struct core *core, const struct caller *caller, const Call *c
     if (remembered && (refused || (!code && changed_something(call, reply))))
         answers_keep(core->answers, uid, call, reply, core->now_ms, &core->changes);
     return kind->through_sink && !code ? NULL : reply;
+}
+
+Reply *core_answer(struct core *core, const struct caller *caller, const Call *call,
+                   const JobList *recalled, struct arena *arena)
+{
+    if (caller->outlook)
+        return answer_once(core, caller, call, recalled, arena);
+    struct caller patient = *caller;
+    patient.outlook = outlook_new();
+    Reply *reply = answer_once(core, &patient, call, recalled, arena);
+    if (outlook_is_due(patient.outlook)) {
+        outlook_run(patient.outlook);
+        reply = answer_once(core, &patient, call, recalled, arena);
+    }
+    outlook_free(patient.outlook);
+    return reply;
 }
 
 void core_waiter_left(struct core *core, peer_id waiter, bool hung_up)

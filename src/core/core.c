@@ -5,14 +5,17 @@
 #include "core/answers.h"
 #include "core/blobs.h"
 #include "core/dispatch.h"
+#include "core/holdings.h"
 #include "core/interner.h"
 #include "core/jobs.h"
 #include "core/lifecycle.h"
 #include "core/namesakes.h"
 #include "core/nodes.h"
+#include "core/outlook.h"
 #include "core/review.h"
 #include "core/step_queue.h"
 #include "core/steps.h"
+#include "core/terms.h"
 #include "core/ties.h"
 #include "core/trust.h"
 #include "core/waiters.h"
@@ -68,7 +71,9 @@ void core_free(struct core *core)
     for (GTreeNode *last = NULL; (last = g_tree_node_last(core->jobs));)
         job_remove(core, g_tree_node_value(last));
     nodes_free(core);
+    outlook_drop_stale(core, true);
     queue_free(core->queue);
+    terms_free(core);
     g_tree_destroy(core->jobs);
     g_hash_table_destroy(core->arrays);
     g_tree_destroy(core->by_name);
@@ -88,6 +93,7 @@ void core_free(struct core *core)
 void core_set_time(struct core *core, int64_t now_ms)
 {
     core->now_ms = now_ms;
+    queue_set_time(core->queue, now_ms);
 }
 
 void core_set_alarm(struct core *core, const struct err *alarm)
@@ -158,6 +164,7 @@ void core_finish_loading(struct core *core, uint64_t next_job_id)
     core->next_job_id = GREATER(next_job_id, 1);
     for (GTreeNode *node = g_tree_node_first(core->jobs); node; node = g_tree_node_next(node)) {
         struct job *job = g_tree_node_value(node);
+        holdings_learn(core, &job->record);
         give_up_vanished_nodes(core, job);
         if (job->member)
             review(core, job); /* now that the whole of its array is known */
@@ -224,6 +231,7 @@ bool core_work(struct core *core)
             return true;
     bool more = dispatch(core, MOST_STARTS_A_SLICE);
     watches_settle(core->watches, core);
+    outlook_drop_stale(core, false);
     return step_queue_work(core) || more;
 }
 
@@ -231,6 +239,8 @@ int64_t core_next_wake_ms(const struct core *core)
 {
     const struct job *job = first_timer(core);
     int64_t wake_ms = review_sooner_ms(answers_due_ms(core), ties_next_due_ms(core->ties));
+    if (!core->alarm.code)
+        wake_ms = review_sooner_ms(wake_ms, queue_next_wake_ms(core->queue));
     return review_sooner_ms(wake_ms, job ? job->wake_ms : 0);
 }
 

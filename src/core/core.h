@@ -39,7 +39,6 @@ struct core_sink {
     void (*log)(void *context, enum log_level level, uint64_t job_id, const char *text);
     void *context;
     void (*mail)(void *context, const struct mail *mail); /* may be NULL */
-    struct outlook *outlook;                              /* may be NULL; see outlook.h */
     bool stores_no_jobs; /* so their records are left out of the changes */
 };
 
@@ -59,6 +58,7 @@ struct caller {
     const char *node;              /* as its certificate names it; NULL if the route is local */
     const struct roster *roster;   /* may be NULL */
     struct screenings *screenings; /* likewise; see screening.h */
+    struct outlook *outlook;       /* may be NULL; see outlook.h */
 };
 
 /* `site` must outlive the core. The caller owns the result. core_free accepts NULL. */

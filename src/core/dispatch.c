@@ -2,15 +2,10 @@
 
 #include "core/jobs.h"
 #include "core/lifecycle.h"
-#include "core/review.h"
+#include "core/outlook.h"
+#include "core/prospects.h"
+#include "core/terms.h"
 #include "core/watch.h"
-#include "model/job.h"
-#include "sched/forecast.h"
-
-/* A forecast holds up the event loop, so it looks only this far: starts, times nodes. */
-enum {
-    MOST_FORECAST_WORK = 200000
-};
 
 static struct job *job_of_entry(struct queue_entry *entry)
 {
@@ -59,6 +54,8 @@ bool dispatch(struct core *core, size_t most)
     }
     if (core->alarm.code)
         return false;
+    if (queue_wants_standings(core->queue))
+        terms_refresh_standings(core);
     AUTO_SEATING struct seating seating = {0};
     for (size_t started = 0; started < most; started++) {
         struct queue_entry *entry = queue_next(core->queue, kept_back, &seating);
@@ -69,76 +66,40 @@ bool dispatch(struct core *core, size_t most)
     return true;
 }
 
-static void foresee_licences(const struct core *core, const Job *record, struct forecast *forecast)
+void dispatch_refresh_order(struct core *core)
 {
-    const Resources *resources = record->request->resources;
-    for (size_t i = 0; i < resources->n_licences; i++) {
-        struct demand_licence held = {site_find_licence(core->site, resources->licences[i]->name),
-                                      resources->licences[i]->count};
-        if (held.position != SITE_NOT_FOUND)
-            forecast_release_licence(forecast, held, job_expected_end_ms(record, core->now_ms));
+    size_t contenders = 0;
+    queue_contenders(core->queue, &contenders);
+    if (core->site->policy == SITE_POLICY_DEFAULT && contenders > 0)
+        terms_refresh_standings(core);
+}
+
+static enum err_code read_forecast(struct core *core, const struct outlook *outlook,
+                                   struct shape *shape, struct arena *arena, Submitted *forecast,
+                                   struct err *err)
+{
+    const struct estimate *estimate = outlook_what_if(outlook, 0);
+    if (estimate) {
+        forecast->start_ms = GREATER(estimate->start_ms, core->now_ms);
+        forecast->placement = lifecycle_placement(core, &estimate->seating, arena);
+        return ERR_NONE;
     }
-}
-
-static void foresee_releases(const struct core *core, struct forecast *forecast)
-{
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    for (size_t node = 0; node < core->site->node_count; node++) {
-        for (guint i = 0; i < core->nodes[node].jobs->len; i++) {
-            const struct job *job = core->nodes[node].jobs->pdata[i];
-            const Share *share =
-                job->record.placement->shares[job_position_on(job, &core->nodes[node])];
-            forecast_release(forecast, node, job_held(job, share),
-                             job_expected_end_ms(&job->record, core->now_ms));
-            if (job->record.request->resources->n_licences && g_hash_table_add(seen, (void *)job))
-                foresee_licences(core, &job->record, forecast);
-        }
-    }
-}
-
-static int compare_entries(const void *a, const void *b)
-{
-    return queue_entry_compare(*(struct queue_entry *const *)a, *(struct queue_entry *const *)b);
-}
-
-static void foresee_rivals(const struct core *core, struct forecast *forecast,
-                           const struct queue_entry *own)
-{
     AUTO_SEATING struct seating seating = {0};
-    size_t starts_left = MOST_FORECAST_WORK / core->site->node_count + 1;
-    g_autoptr(GPtrArray) entries = queue_entries(core->queue);
-    g_ptr_array_sort(entries, compare_entries);
-    for (guint i = 0; i < entries->len && starts_left > 0; i++) {
-        const struct job *rival = job_of_entry(entries->pdata[i]);
-        const struct demand *demand = shape_demand(rival->entry.shape);
-        if (queue_entry_compare(&rival->entry, own) > 0)
-            return;
-        if (!bitmap_overlaps(demand->reach, shape_demand(own->shape)->reach) &&
-            !(demand->licence_count && shape_demand(own->shape)->licence_count))
-            continue;
-        size_t copies = rival->member ? indexset_count(&rival->member->tasks) : 1;
-        if (rival->member && rival->member->part.throttle)
-            copies = LESSER(copies, rival->member->part.throttle);
-        for (; copies > 0 && starts_left > 0; copies--, starts_left--)
-            forecast_start(forecast, demand, 0, &seating);
-    }
-}
-
-enum err_code dispatch_forecast(struct core *core, const JobRequest *request, struct shape *shape,
-                                struct arena *arena, Submitted *forecast, struct err *err)
-{
-    struct queue_entry own = {shape, .priority = review_priority(request),
-                              .serial = core->next_job_id};
-    struct forecast *future =
-        forecast_new(core->pool, queue_usable_nodes(core->queue), core->now_ms);
-    foresee_releases(core, future);
-    foresee_rivals(core, future, &own);
-    AUTO_SEATING struct seating seating = {0};
-    forecast->start_ms = forecast_start(future, shape_demand(shape), request->begin_ms, &seating);
-    forecast_free(future);
-    if (!forecast->start_ms)
+    if (!queue_sketch(core->queue, shape, &seating))
         return err_set(err, ERR_NODE_STATE,
                        "it would wait for nodes that are drained, down or not responding");
+    forecast->start_ms = outlook_what_if_horizon_ms(outlook, 0);
     forecast->placement = lifecycle_placement(core, &seating, arena);
+    return ERR_NONE;
+}
+
+enum err_code dispatch_forecast(struct core *core, struct outlook *outlook, const Job *record,
+                                struct shape *shape, struct arena *arena, Submitted *forecast,
+                                struct err *err)
+{
+    struct prospect prospect;
+    if (outlook_has_run(outlook) || !prospects_describe_new(core, record, shape, arena, &prospect))
+        return read_forecast(core, outlook, shape, arena, forecast, err);
+    outlook_ask_what_if(outlook, core, &prospect);
     return ERR_NONE;
 }

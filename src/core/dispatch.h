@@ -7,9 +7,13 @@
 /* Resumes what can be resumed, and starts up to `most` jobs. True if it got that far. */
 bool dispatch(struct core *core, size_t most);
 
-/* Fills in when and where a new job would start, behind the jobs now queued. */
-MUST_USE enum err_code dispatch_forecast(struct core *core, const JobRequest *request,
-                                         struct shape *shape, struct arena *arena,
-                                         Submitted *forecast, struct err *err);
+/* Brings fair share up to date, for whoever is about to show the order of the queue. */
+void dispatch_refresh_order(struct core *core);
+
+/* Asks the outlook when and where an admitted job would start, or, once that has run, fills it in.
+ * The start is 0 if none can be foreseen. */
+MUST_USE enum err_code dispatch_forecast(struct core *core, struct outlook *outlook,
+                                         const Job *record, struct shape *shape,
+                                         struct arena *arena, Submitted *forecast, struct err *err);
 
 #endif

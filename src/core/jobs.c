@@ -4,6 +4,7 @@
 
 #include "core/arrays.h"
 #include "core/blobs.h"
+#include "core/holdings.h"
 #include "core/interner.h"
 #include "core/namesakes.h"
 #include "core/review.h"
@@ -114,40 +115,16 @@ uint32_t job_position_on(const struct job *job, const struct node *node)
     return position;
 }
 
-static void book_licences(struct core *core, const Resources *resources, bool holding)
-{
-    for (size_t i = 0; i < resources->n_licences; i++) {
-        size_t licence = site_find_licence(core->site, resources->licences[i]->name);
-        int64_t count = resources->licences[i]->count;
-        if (licence != SITE_NOT_FOUND)
-            pool_add_licences(core->pool, licence, holding ? -count : count);
-    }
-}
-
 static void book(struct core *core, struct job *job, bool holding)
 {
     if (!job_state_is_active(job->record.state))
         return;
     core->active_jobs += holding ? 1 : -1;
-    book_licences(core, job->record.request->resources, holding);
-    for (size_t i = 0; i < job->record.placement->n_shares; i++) {
-        const Share *share = job->record.placement->shares[i];
-        size_t node = site_find_node(core->site, share->node);
-        if (node == SITE_NOT_FOUND || share->ended)
-            continue;
-        if (holding) {
-            pool_take(core->pool, node, job_held(job, share));
-            g_ptr_array_add(core->nodes[node].jobs, job);
-        } else {
-            pool_give_back(core->pool, node, job_held(job, share));
-            g_ptr_array_remove(core->nodes[node].jobs, job);
-        }
-    }
+    (holding ? holdings_take : holdings_give_back)(core, job);
     if (job->record.resuming && holding)
         g_ptr_array_add(core->resuming, job);
     else if (job->record.resuming)
         g_ptr_array_remove(core->resuming, job);
-    queue_judge_afresh(core->queue);
 }
 
 void job_unindex(struct core *core, struct job *job)
@@ -172,6 +149,7 @@ void job_index_as_stored(struct core *core, struct job *job)
 
 void job_mark_changed(struct core *core, struct job *job)
 {
+    core->job_changes++;
     if (job->changed_link.data || core->sink.stores_no_jobs)
         return;
     job->changed_link.data = job;

@@ -1,6 +1,7 @@
 #include "core/lifecycle.h"
 
 #include "core/ending.h"
+#include "core/holdings.h"
 #include "core/jobs.h"
 #include "core/mail.h"
 #include "core/orders.h"
@@ -89,6 +90,7 @@ static void finish(struct core *core, struct job *job, JobState state, Reason re
 {
     job->record.reason = reason;
     enter(core, job, state);
+    holdings_learn(core, &job->record);
     mail_ended(core, job);
     core_log(core, LOG_LEVEL_INFO, job->record.id, "ended as %s%s%s", state_name(state),
              *job->record.explanation ? ": " : "", job->record.explanation);

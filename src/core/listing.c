@@ -1,12 +1,16 @@
 #include "core/listing.h"
 
+#include "core/dispatch.h"
 #include "core/filter.h"
 #include "core/jobs.h"
+#include "core/lifecycle.h"
 #include "core/lookup.h"
+#include "core/outlook.h"
 #include "core/steps.h"
 #include "model/job.h"
 #include "model/limits.h"
 #include "model/wire.h"
+#include "sched/causes.h"
 
 enum {
     MOST_LOOKED_AT = 8000,
@@ -19,6 +23,8 @@ struct listing {
     GArray *ids;   /* ascending; NULL if no job was named */
     uint64_t next; /* a position in `ids`, or else an id */
     bool with_steps;
+    const struct outlook *outlook; /* NULL unless estimates are wanted */
+    bool has_begun;
     uint64_t steps_of; /* the job whose steps are being listed; 0 for none */
     uint32_t attempt;
     uint32_t next_step;
@@ -60,6 +66,17 @@ enum err_code listing_new(const struct core *core, const ListJobs *asked, struct
     **listing = (struct listing){g_steal_pointer(&filter), asked->brief, g_steal_pointer(&ids),
                                  .with_steps = asked->with_steps};
     return ERR_NONE;
+}
+
+void listing_estimate(struct listing *listing, struct core *core, struct outlook *outlook)
+{
+    bool any_waits = !listing->ids;
+    for (guint i = 0; !any_waits && i < listing->ids->len; i++)
+        any_waits = job_find(core, g_array_index(listing->ids, uint64_t, i))->record.state ==
+                    JOB_STATE__PENDING;
+    if (any_waits)
+        outlook_ask(outlook, core);
+    listing->outlook = outlook;
 }
 
 void listing_free(struct listing *listing)
@@ -137,6 +154,26 @@ static void list_steps(struct slice *slice)
     listing->steps_of = 0;
 }
 
+static void add_prospects(const struct slice *slice, const struct job *job, Job *view)
+{
+    struct core *core = slice->core;
+    struct listing *listing = slice->listing;
+    if (queue_has(&job->entry)) {
+        if (!listing->has_begun)
+            dispatch_refresh_order(core);
+        listing->has_begun = true;
+        view->priority = queue_listed_priority(core->queue, &job->entry);
+        view->reason =
+            core->alarm.code ? REASON__STORE_FULL : queue_reason(core->queue, &job->entry);
+    }
+    const struct estimate *estimate =
+        listing->outlook && !view->hold ? outlook_estimate(listing->outlook, view->id) : NULL;
+    if (estimate) {
+        view->expected_start_ms = GREATER(estimate->start_ms, core->now_ms);
+        view->expected_placement = lifecycle_placement(core, &estimate->seating, slice->arena);
+    }
+}
+
 static void consider(struct slice *slice, struct job *job)
 {
     slice->looked_at++;
@@ -145,9 +182,8 @@ static void consider(struct slice *slice, struct job *job)
         !filter_names(slice->listing->filter, job_record(job), &tasks))
         return;
     Job *view = listing_view(&job->record, buf_text(&tasks), slice->listing->brief, slice->arena);
-    if (queue_has(&job->entry))
-        view->reason = slice->core->alarm.code ? REASON__STORE_FULL
-                                               : queue_reason(slice->core->queue, &job->entry);
+    if (view->state == JOB_STATE__PENDING)
+        add_prospects(slice, job, view);
     slice->bytes += job__get_packed_size(view);
     ARENA_PUSH(slice->arena, slice->list->jobs, slice->list->n_jobs, view);
     if (slice->listing->with_steps && job->steps) {

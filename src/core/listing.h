@@ -11,6 +11,10 @@ MUST_USE enum err_code listing_new(const struct core *core, const ListJobs *aske
                                    struct listing **listing, struct err *err);
 void listing_free(struct listing *listing);
 
+/* Straight after listing_new, if it is to have estimates. The outlook must outlive the listing, and
+ * be run, if it is due, before the first piece. */
+void listing_estimate(struct listing *listing, struct core *core, struct outlook *outlook);
+
 /* The next piece. It lives in the arena, and points into the core until the next event. */
 Reply *listing_next(struct listing *listing, struct core *core, struct arena *arena);
 

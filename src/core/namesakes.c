@@ -61,8 +61,23 @@ void namesakes_remove(struct core *core, struct job *job)
     review_behind(core, job, next);
 }
 
+/* `ahead` may be NULL. */
+static const struct job *if_namesake(const struct job *job, GTreeNode *ahead)
+{
+    return ahead && compare_names(job, g_tree_node_key(ahead)) == 0 ? g_tree_node_key(ahead) : NULL;
+}
+
 bool namesakes_is_first(const struct job *job)
 {
-    GTreeNode *ahead = g_tree_node_previous(job->by_name);
-    return !ahead || compare_names(job, g_tree_node_key(ahead)) != 0;
+    return !if_namesake(job, g_tree_node_previous(job->by_name));
+}
+
+const struct job *namesakes_ahead(const struct core *core, const Job *record, const struct job *job)
+{
+    if (job)
+        return if_namesake(job, g_tree_node_previous(job->by_name));
+    struct job newcomer = {.record = *record};
+    GTreeNode *behind = g_tree_upper_bound(core->by_name, &newcomer);
+    return if_namesake(&newcomer,
+                       behind ? g_tree_node_previous(behind) : g_tree_node_last(core->by_name));
 }

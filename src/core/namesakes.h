@@ -17,4 +17,9 @@ void namesakes_remove(struct core *core, struct job *job);
 
 bool namesakes_is_first(const struct job *job);
 
+/* The namesake just before the job; NULL if there is none. For a record that is not one of the
+ * core's, `job` is NULL, and it is the last of them all. */
+const struct job *namesakes_ahead(const struct core *core, const Job *record,
+                                  const struct job *job);
+
 #endif

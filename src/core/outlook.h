@@ -41,4 +41,10 @@ bool outlook_has_run(const struct outlook *outlook);
 const struct estimate *outlook_estimate(const struct outlook *outlook, uint64_t job_id);
 const struct estimate *outlook_what_if(const struct outlook *outlook, size_t number);
 
+/* As forecast_horizon_ms: a what-if with no start could not have one before this. */
+int64_t outlook_what_if_horizon_ms(const struct outlook *outlook, size_t number);
+
+/* Lets go of the forecast that the core keeps for the next asker, if it no longer serves. */
+void outlook_drop_stale(struct core *core, bool whatever_its_age);
+
 #endif

@@ -5,11 +5,11 @@
 #include "core/jobs.h"
 #include "core/lifecycle.h"
 #include "core/mail.h"
+#include "core/terms.h"
 #include "model/job.h"
 #include "model/limits.h"
 
 enum {
-    USUAL_PRIORITY = 1000000,
     CHORE_PERIOD_MS = 5000,
 };
 
@@ -22,7 +22,7 @@ uint32_t review_priority(const JobRequest *request)
 {
     if (request->priority)
         return request->priority;
-    return (uint32_t)GREATER((int64_t)USUAL_PRIORITY - request->nice, 1);
+    return (uint32_t)GREATER((int64_t)QUEUE_USUAL_PRIORITY - request->nice, 1);
 }
 
 int review_compare_timers(const void *left, const void *right)
@@ -73,6 +73,9 @@ static void enqueue(struct core *core, struct job *job)
         return;
     }
     job->record.reason = REASON__NO_REASON;
+    job->entry.id = job->record.id;
+    job->entry.terms = terms_of_job(core, &job->record);
+    job->entry.since_ms = job->record.eligible_ms;
     job->entry.priority = job->record.priority;
     job->entry.serial = job_serial(job);
     job->entry.task = member ? member->tasks.runs->first : 0;
@@ -104,8 +107,7 @@ static void open_throttle(struct core *core, struct array *array)
     }
 }
 
-/* The last moment at which it can start; 0 if it has no deadline. */
-static int64_t latest_start_ms(const JobRequest *request)
+int64_t review_latest_start_ms(const JobRequest *request)
 {
     if (!request->deadline_ms)
         return 0;
@@ -166,7 +168,7 @@ static int64_t review_waiting(struct core *core, struct job *job)
             job->record.eligible_ms = core->now_ms;
         enqueue(core, job);
     }
-    return review_sooner_ms(until_ms, latest_start_ms(job->record.request));
+    return review_sooner_ms(until_ms, review_latest_start_ms(job->record.request));
 }
 
 /* When an ended job may be forgotten; 0 while its array needs it. */
@@ -227,7 +229,7 @@ static void wake_ended(struct core *core, struct job *job)
 
 void review_wake(struct core *core, struct job *job)
 {
-    int64_t latest_ms = latest_start_ms(job->record.request);
+    int64_t latest_ms = review_latest_start_ms(job->record.request);
     if (job_state_is_final(job->record.state))
         wake_ended(core, job);
     else if (mail_send_due(core, job) || job_state_is_active(job->record.state))

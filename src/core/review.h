@@ -28,4 +28,7 @@ uint32_t review_priority(const JobRequest *request);
 /* The order of jobs in core.timers. */
 int review_compare_timers(const void *left, const void *right);
 
+/* The last moment at which it can start; 0 if it has no deadline. */
+int64_t review_latest_start_ms(const JobRequest *request);
+
 #endif

@@ -37,6 +37,7 @@ struct job {
     Job record;
     struct membership *member; /* NULL unless it is part of an array */
     struct queue_entry entry;  /* its shape is NULL unless the job waits and could fit */
+    struct holding *holding;   /* the queue's; NULL unless the job is active */
     struct watch *watches;     /* while it waits: one for each dependency, and one for all */
     struct open_steps *steps;  /* NULL while it has none; see steps.h */
     GTreeNode *by_name;
@@ -90,6 +91,9 @@ struct core {
     GHashTable *agents; /* by peer */
     struct pool *pool;
     struct queue *queue;
+    GHashTable *terms;           /* by uid */
+    struct prognosis *prognosis; /* the latest; see outlook.h */
+    uint64_t job_changes;
     GPtrArray *resuming; /* suspended jobs that want their CPUs back, oldest first */
 
     struct watches *watches;

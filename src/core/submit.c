@@ -87,15 +87,16 @@ enum err_code submit_job(struct core *core, const struct caller *caller, const S
     struct shape *shape = NULL;
     TRY(dependencies_admit(core, submit->dependencies, arena, &record.dependencies, err));
     TRY(admission_admit(core, record.request, arena, &shape, err));
-    submitted->job_id = core->next_job_id;
+    submitted->job_id = record.id = core->next_job_id;
+    record.owner = (Owner *)caller->identity;
     if (submit->test_only) {
-        enum err_code code = dispatch_forecast(core, record.request, shape, arena, submitted, err);
+        enum err_code code =
+            dispatch_forecast(core, caller->outlook, &record, shape, arena, submitted, err);
         queue_release_shape(core->queue, shape);
         return code;
     }
 
-    record.id = core->next_job_id++;
-    record.owner = (Owner *)caller->identity;
+    core->next_job_id++;
     record.hold = submit->hold ? HOLD__BY_USER : HOLD__NOT_HELD;
     record.submit_ms = core->now_ms;
     record.payload_hashes = interactive

@@ -48,6 +48,11 @@ struct counter {
 
     int64_t held;    /* kept by counter_book */
     int64_t seconds; /* likewise: amounts times their ends, or times their limits */
+
+    /* The queue's: room that blocked jobs keep from those behind them, and in which pass. */
+    int64_t claimed;
+    uint64_t claimed_in;
+    uint64_t awaited_in;
 };
 
 /* A job's time, as a counter sees it. A job with no limit counts as a year. */

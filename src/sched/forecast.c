@@ -1,109 +1,226 @@
-#include "sched/forecast.h"
-
-#include <glib.h>
-
 #include "base/alloc.h"
 #include "model/job.h"
+#include "sched/cast.h"
+#include "sched/charges.h"
 
 #define YEAR_MS (INT64_C(365) * 24 * 3600 * 1000)
 
-struct release {
-    int64_t at_ms;
-    size_t node;
-    struct amount amount;
-    struct demand_licence licence; /* in place of those two, if it has a count */
+/* In lanes and nodes looked at, roughly. It comes to a few seconds. */
+#define MOST_WORK INT64_C(100000000)
+
+enum {
+    WORK_OF_A_STEP = 100,
+    /* Windows may repeat for ever, with a job that fits between none of them. */
+    MOST_IDLE_WAKES = 2000,
 };
 
 struct forecast {
-    struct pool *pool;
-    struct pool *empty;
-    const struct bitmap *usable;
-    int64_t at_ms;
-    GSequence *releases; /* soonest first */
+    struct arena arena;
+    GHashTable *actors; /* by id */
+    int64_t horizon_ms;
 };
 
-struct forecast *forecast_new(const struct pool *pool, const struct bitmap *usable, int64_t now_ms)
+struct run {
+    struct forecast *forecast;
+    const struct snapshot *snapshot;
+    struct queue *queue;
+    struct cast cast;
+    struct mirror mirror;
+    GHashTable *shapes;         /* by mould */
+    const struct actor *sought; /* in a what-if */
+    size_t unknown;             /* how many starts are yet to be found */
+    size_t idle_wakes;
+    int64_t work;
+};
+
+static void hold(struct run *run, struct actor *actor, const struct holding *holding)
 {
-    struct forecast *forecast = xmalloc(sizeof *forecast);
-    *forecast = (struct forecast){pool_copy(pool), pool_new(pool->site), usable, now_ms,
-                                  g_sequence_new(free)};
+    int64_t now_ms = run->cast.now_ms;
+    int64_t end_ms = holding->end_ms;
+    if (end_ms >= FOREVER_MS)
+        end_ms = GREATER(end_ms - FOREVER_MS, run->snapshot->now_ms) + YEAR_MS;
+    cast_cue(&run->cast, (struct cue){GREATER(end_ms, now_ms), CUE_END, actor,
+                                      queue_hold(run->queue, holding)});
+}
+
+static void add_holding(struct run *run, struct holding holding)
+{
+    void *group = g_hash_table_lookup(run->snapshot->holding_groups, GSIZE_TO_POINTER(holding.id));
+    holding.terms = mirror_terms(&run->mirror, holding.terms);
+    hold(run, cast_add(&run->cast, holding.id, GPOINTER_TO_SIZE(group), 0, 1), &holding);
+}
+
+static struct actor *add_prospect(struct run *run, const struct frozen_prospect *frozen)
+{
+    const struct prospect *prospect = &frozen->prospect;
+    struct shape *shape = g_hash_table_lookup(run->shapes, frozen->mould);
+    if (!shape) {
+        shape = shape_new(run->queue, mould_share(frozen->mould));
+        g_hash_table_insert(run->shapes, frozen->mould, shape);
+    }
+    struct actor *actor =
+        cast_add(&run->cast, prospect->entry.id, prospect->group, prospect->copies, 0);
+    actor->prospect = prospect;
+    actor->entry = prospect->entry;
+    actor->entry.shape = shape;
+    actor->entry.terms = mirror_terms(&run->mirror, prospect->entry.terms);
+    run->unknown++;
+    return actor;
+}
+
+/* `supposed` may be NULL. */
+static void set_stage(struct run *run, const struct frozen_prospect *supposed)
+{
+    const struct snapshot *snapshot = run->snapshot;
+    queue_set_time(run->queue, snapshot->now_ms);
+    queue_set_windows(run->queue, snapshot->windows);
+    BITMAP_FOR_EACH (node, snapshot->usable)
+        queue_set_usable(run->queue, node, true);
+    for (guint i = 0; i < snapshot->holdings->len; i++)
+        add_holding(run, *(const struct holding *)snapshot->holdings->pdata[i]);
+
+    g_autoptr(GPtrArray) actors = g_ptr_array_new();
+    for (guint i = 0; i < snapshot->prospects->len; i++) {
+        const struct frozen_prospect *frozen =
+            &g_array_index(snapshot->prospects, struct frozen_prospect, i);
+        if (!supposed || frozen->prospect.entry.id != supposed->prospect.entry.id)
+            g_ptr_array_add(actors, add_prospect(run, frozen));
+    }
+    if (supposed) {
+        run->sought = add_prospect(run, supposed);
+        g_ptr_array_add(actors, (void *)run->sought);
+    }
+    for (guint i = 0; i < actors->len; i++)
+        cast_prepare(&run->cast, actors->pdata[i]);
+    for (guint i = 0; i < run->mirror.budgets->len; i++) {
+        struct counter *budget = run->mirror.budgets->pdata[i];
+        cast_cue(&run->cast, (struct cue){budget->renews_ms, CUE_RENEWAL, .budget = budget});
+    }
+}
+
+static void start(struct run *run, struct actor *actor, const struct seating *seating)
+{
+    int64_t now_ms = run->cast.now_ms;
+    if (!actor->estimate.start_ms) {
+        actor->estimate = (struct estimate){now_ms, *seating};
+        actor->estimate.seating.seats = arena_copy(&run->forecast->arena, seating->seats,
+                                                   seating->count * sizeof *seating->seats);
+        run->unknown = actor == run->sought ? 0 : run->unknown - 1;
+    }
+    cast_started(&run->cast, actor);
+    struct holding holding = queue_entry_holding(&actor->entry, seating, now_ms);
+    hold(run, actor, &holding);
+    run->idle_wakes = 0;
+}
+
+static void end(struct run *run, struct actor *actor, struct holding *holding)
+{
+    const struct terms *terms = holding->terms;
+    for (size_t i = 0; i < terms->charge_count; i++) {
+        struct counter *counter = terms->charges[i].counter;
+        if (counter->basis == COUNTER_BUDGET &&
+            charge_applies(&terms->charges[i], holding->seating.partition))
+            counter->spent += counter_cost(counter, &holding->extent, holding->time.limit_s);
+    }
+    int64_t limit_s = holding->end_ms >= FOREVER_MS ? TIME_UNLIMITED : holding->time.limit_s;
+    queue_learn(run->queue, terms->claimant, limit_s, holding->time.limit_s);
+    queue_let_go(run->queue, holding);
+    cast_ended(&run->cast, actor);
+}
+
+static void follow_cue(struct run *run, struct cue cue)
+{
+    if (cue.kind == CUE_END) {
+        end(run, cue.actor, cue.holding);
+    } else if (cue.kind == CUE_READY) {
+        cast_ready(&run->cast, cue.actor);
+    } else if (cue.kind == CUE_DEADLINE) {
+        cast_drop(&run->cast, cue.actor);
+    } else {
+        cue.budget->spent = 0;
+        queue_judge_afresh(run->queue);
+    }
+}
+
+static bool has_work_left(struct run *run)
+{
+    const struct queue *queue = run->queue;
+    run->work += WORK_OF_A_STEP + (int64_t)(queue->site->node_count + queue->lineup.count);
+    if (run->work + (int64_t)queue->counts.depth_sum > MOST_WORK)
+        run->forecast->horizon_ms = run->cast.now_ms;
+    return run->unknown > 0 && !run->forecast->horizon_ms;
+}
+
+static void play(struct run *run)
+{
+    struct cast *cast = &run->cast;
+    AUTO_FREE struct bitmap *no_nodes = bitmap_new(run->snapshot->site->node_count);
+    AUTO_SEATING struct seating seating = {0};
+    while (has_work_left(run)) {
+        while (cast_next_cue_ms(cast) && cast_next_cue_ms(cast) <= cast->now_ms)
+            follow_cue(run, cast_take_cue(cast));
+        struct queue_entry *entry = queue_next(run->queue, no_nodes, &seating);
+        if (entry) {
+            start(run, (struct actor *)entry, &seating);
+            continue;
+        }
+        run->idle_wakes += !cast_next_cue_ms(cast);
+        cast->now_ms = sooner_ms(cast_next_cue_ms(cast), queue_next_wake_ms(run->queue));
+        if (!cast->now_ms || run->idle_wakes > MOST_IDLE_WAKES)
+            return;
+        queue_set_time(run->queue, cast->now_ms);
+    }
+}
+
+static void release_shape(UNUSED void *mould, void *shape, void *queue)
+{
+    queue_release_shape(queue, shape);
+}
+
+static void clear_stage(struct run *run)
+{
+    cast_free(&run->cast);
+    while (run->queue->holding_count > 0)
+        queue_let_go(run->queue, run->queue->holdings[run->queue->holding_count - 1]);
+    g_hash_table_foreach(run->shapes, release_shape, run->queue);
+    g_hash_table_destroy(run->shapes);
+    queue_free(run->queue);
+    mirror_free(&run->mirror);
+}
+
+struct forecast *forecast_run(const struct snapshot *snapshot)
+{
+    const struct snapshot *base = snapshot->base ? snapshot->base : snapshot;
+    struct forecast *forecast = xcalloc(1, sizeof *forecast);
+    struct pool *pool = pool_new(base->site);
+    struct run run = {forecast, base, queue_new(pool), .shapes = g_hash_table_new(NULL, NULL)};
+    mirror_init(&run.mirror, NULL);
+    cast_init(&run.cast, run.queue, &forecast->arena, base->now_ms);
+    forecast->actors = run.cast.actors;
+    set_stage(&run, snapshot->base ? &g_array_index(snapshot->prospects, struct frozen_prospect, 0)
+                                   : NULL);
+    play(&run);
+    clear_stage(&run);
+    pool_free(pool);
     return forecast;
 }
 
 void forecast_free(struct forecast *forecast)
 {
-    pool_free(forecast->pool);
-    pool_free(forecast->empty);
-    g_sequence_free(forecast->releases);
+    if (!forecast)
+        return;
+    g_hash_table_destroy(forecast->actors);
+    arena_free(&forecast->arena);
     free(forecast);
 }
 
-static int compare_releases(const void *a, const void *b, UNUSED void *context)
+const struct estimate *forecast_find(const struct forecast *forecast, uint64_t id)
 {
-    return COMPARE(((const struct release *)a)->at_ms, ((const struct release *)b)->at_ms);
+    const struct actor *actor = g_hash_table_lookup(forecast->actors, GSIZE_TO_POINTER(id));
+    return actor && actor->estimate.start_ms ? &actor->estimate : NULL;
 }
 
-static void add_release(struct forecast *forecast, struct release release, int64_t end_ms)
+int64_t forecast_horizon_ms(const struct forecast *forecast)
 {
-    struct release *kept = xmalloc(sizeof *kept);
-    *kept = release;
-    kept->at_ms = end_ms ? end_ms : forecast->at_ms + YEAR_MS;
-    g_sequence_insert_sorted(forecast->releases, kept, compare_releases, NULL);
-}
-
-void forecast_release(struct forecast *forecast, size_t node, struct amount amount, int64_t end_ms)
-{
-    add_release(forecast, (struct release){.node = node, .amount = amount}, end_ms);
-}
-
-void forecast_release_licence(struct forecast *forecast, struct demand_licence licence,
-                              int64_t end_ms)
-{
-    add_release(forecast, (struct release){.licence = licence}, end_ms);
-}
-
-static const struct release *next_release(const struct forecast *forecast)
-{
-    GSequenceIter *first = g_sequence_get_begin_iter(forecast->releases);
-    return g_sequence_iter_is_end(first) ? NULL : g_sequence_get(first);
-}
-
-static void advance(struct forecast *forecast, int64_t to_ms)
-{
-    forecast->at_ms = GREATER(forecast->at_ms, to_ms);
-    const struct release *release = NULL;
-    while ((release = next_release(forecast)) && release->at_ms <= forecast->at_ms) {
-        if (release->licence.count)
-            pool_add_licences(forecast->pool, release->licence.position, release->licence.count);
-        else
-            pool_give_back(forecast->pool, release->node, release->amount);
-        g_sequence_remove(g_sequence_get_begin_iter(forecast->releases));
-    }
-}
-
-int64_t forecast_start(struct forecast *forecast, const struct demand *demand, int64_t earliest_ms,
-                       struct seating *seating)
-{
-    if (!place(demand, forecast->empty, forecast->usable, NULL))
-        return 0;
-    advance(forecast, earliest_ms);
-    while (!place_licences(demand, forecast->pool, NULL) ||
-           !place(demand, forecast->pool, forecast->usable, seating)) {
-        const struct release *release = next_release(forecast);
-        if (!release)
-            return 0;
-        advance(forecast, release->at_ms);
-    }
-    bool limited = demand->time_limit_s != TIME_UNLIMITED;
-    int64_t end_ms = limited ? forecast->at_ms + demand->time_limit_s * 1000 : 0;
-    for (size_t i = 0; i < seating->count; i++) {
-        const struct seat *seat = &seating->seats[i];
-        pool_take(forecast->pool, seat->node, seat->amount);
-        forecast_release(forecast, seat->node, seat->amount, end_ms);
-    }
-    for (size_t i = 0; i < demand->licence_count; i++) {
-        pool_add_licences(forecast->pool, demand->licences[i].position, -demand->licences[i].count);
-        forecast_release_licence(forecast, demand->licences[i], end_ms);
-    }
-    return forecast->at_ms;
+    return forecast->horizon_ms;
 }

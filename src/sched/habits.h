@@ -2,6 +2,7 @@
 #ifndef SCHED_HABITS_H
 #define SCHED_HABITS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -18,9 +19,13 @@ struct habits {
     size_t count;
 };
 
-void habits_learn(struct habits *habits, int64_t limit_s, int64_t run_s);
+/* False if that changes no prediction, nor will any later. */
+bool habits_learn(struct habits *habits, int64_t limit_s, int64_t run_s);
 
 /* In seconds; never more than the limit. */
 int64_t habits_predict(const struct habits *habits, int64_t limit_s);
+
+/* The limit, or what stands for it if there is none. */
+int64_t habits_bound(int64_t limit_s);
 
 #endif

@@ -10,6 +10,25 @@ struct amount amount_of_node(const struct site_node *node)
                            gpu_set_all(node->hardware->n_gpus)};
 }
 
+struct amount amount_less(struct amount amount, struct amount taken)
+{
+    return (struct amount){amount.cpus - taken.cpus, amount.memory_mib - taken.memory_mib,
+                           amount.tmp_mib - taken.tmp_mib, amount.gpus & ~taken.gpus};
+}
+
+struct amount amount_lesser(struct amount a, struct amount b)
+{
+    return (struct amount){LESSER(a.cpus, b.cpus), LESSER(a.memory_mib, b.memory_mib),
+                           LESSER(a.tmp_mib, b.tmp_mib), a.gpus & b.gpus};
+}
+
+bool amount_covers(struct amount amount, struct amount wanted)
+{
+    struct amount left = amount_less(amount, wanted);
+    return left.cpus >= 0 && left.memory_mib >= 0 && (left.tmp_mib >= 0 || !wanted.tmp_mib) &&
+           !(wanted.gpus & ~amount.gpus);
+}
+
 struct pool *pool_new(const struct site *site)
 {
     struct pool *pool = xmalloc(sizeof *pool);
@@ -23,12 +42,17 @@ struct pool *pool_new(const struct site *site)
     return pool;
 }
 
+void pool_assign(struct pool *pool, const struct pool *other)
+{
+    memcpy(pool->free, other->free, pool->site->node_count * sizeof *pool->free);
+    bitmap_assign(pool->roomy, other->roomy);
+    memcpy(pool->licences, other->licences, pool->site->licence_count * sizeof *pool->licences);
+}
+
 struct pool *pool_copy(const struct pool *pool)
 {
     struct pool *copy = pool_new(pool->site);
-    memcpy(copy->free, pool->free, pool->site->node_count * sizeof *pool->free);
-    bitmap_assign(copy->roomy, pool->roomy);
-    memcpy(copy->licences, pool->licences, pool->site->licence_count * sizeof *pool->licences);
+    pool_assign(copy, pool);
     return copy;
 }
 

@@ -25,6 +25,7 @@ struct pool {
 struct pool *pool_new(const struct site *site);
 struct pool *pool_copy(const struct pool *pool);
 void pool_free(struct pool *pool);
+void pool_assign(struct pool *pool, const struct pool *other);
 
 void pool_take(struct pool *pool, size_t node, struct amount amount);
 void pool_give_back(struct pool *pool, size_t node, struct amount amount);
@@ -34,5 +35,9 @@ void pool_add_licences(struct pool *pool, size_t licence, int64_t count);
 
 /* All that the node has. */
 struct amount amount_of_node(const struct site_node *node);
+
+struct amount amount_less(struct amount amount, struct amount taken);
+struct amount amount_lesser(struct amount a, struct amount b);
+bool amount_covers(struct amount amount, struct amount wanted);
 
 #endif

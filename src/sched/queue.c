@@ -4,175 +4,151 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "model/wire.h"
-
-struct shape {
-    GBytes *key;
-    size_t references;
-    struct demand *demand;
-    GSequence *entries;
-    struct queue_entry *first; /* NULL, like `position`, while nothing of this shape is queued */
-    GSequenceIter *position;
-
-    bool possible; /* on the usable nodes, were they empty */
-    uint64_t possible_as_of;
-    bool overtaken; /* a job ahead of its first could use its nodes */
-    bool lacks_licences;
-};
-
-struct queue {
-    const struct pool *pool;
-    struct pool *empty;
-    GHashTable *shapes; /* by key */
-    GSequence *order;   /* shapes, by their first entries */
-    struct bitmap *usable;
-    uint64_t usable_version;
-
-    struct shape *last_blocked; /* all up to this one are known not to fit */
-    struct bitmap *claimed;     /* the nodes that those could use */
-    int64_t *reserved;          /* the licences that those need */
-    bool reasons_are_current;
-};
+#include "sched/charges.h"
+#include "sched/pass.h"
+#include "sched/plan.h"
 
 struct queue *queue_new(struct pool *pool)
 {
+    const struct site *site = pool->site;
     struct queue *queue = xmalloc(sizeof *queue);
     *queue = (struct queue){
+        .site = site,
+        .policy = site->policy,
+        .now_ms = 1,
         .pool = pool,
-        .empty = pool_new(pool->site),
-        .shapes = g_hash_table_new(g_bytes_hash, g_bytes_equal),
-        .order = g_sequence_new(NULL),
-        .usable = bitmap_new(pool->site->node_count),
+        .empty = pool_new(site),
+        .usable = bitmap_new(site->node_count),
         .usable_version = 1,
-        .claimed = bitmap_new(pool->site->node_count),
-        .reserved = xcalloc(pool->site->licence_count, sizeof *queue->reserved),
+        .insiders = g_ptr_array_new(),
+        .shapes = g_hash_table_new(g_bytes_hash, g_bytes_equal),
+        .turfs = turfs_new(),
+        .lanes = lanes_new(),
+        .contenders = g_ptr_array_new(),
+        .pass = {.number = 1,
+                 .covered = bitmap_new(site->node_count),
+                 .closed = bitmap_new(site->node_count),
+                 .closed_licences = xcalloc(site->licence_count, sizeof(int64_t))},
+        .room_version = 1,
+        .kept_back = bitmap_new(site->node_count),
+        .openings = xcalloc(site->node_count, sizeof *queue->openings),
+        .opening_of = xcalloc(site->node_count, sizeof *queue->opening_of),
+        .version = 1,
+        .future = pool_new(site),
+        .view = pool_new(site),
+        .allowed = bitmap_new(site->node_count),
     };
+    for (size_t n = 0; n < site->node_count; n++)
+        queue->all_cpus += site->nodes[n].cpus;
     return queue;
 }
 
 void queue_free(struct queue *queue)
 {
-    assert(g_hash_table_size(queue->shapes) == 0);
+    assert(g_hash_table_size(queue->turfs) == 0 && queue->holding_count == 0);
+    queue_set_windows(queue, NULL);
+    plan_free(queue);
     pool_free(queue->empty);
+    pool_free(queue->future);
+    pool_free(queue->view);
+    g_ptr_array_unref(queue->insiders);
+    g_ptr_array_unref(queue->contenders);
     g_hash_table_destroy(queue->shapes);
-    g_sequence_free(queue->order);
+    g_hash_table_destroy(queue->turfs);
+    g_hash_table_destroy(queue->lanes);
+    seating_free(&queue->trial);
     free(queue->usable);
-    free(queue->claimed);
-    free(queue->reserved);
+    free(queue->holdings);
+    free(queue->pass.covered);
+    free(queue->pass.closed);
+    free(queue->pass.closed_licences);
+    free(queue->kept_back);
+    free(queue->openings);
+    free(queue->opening_of);
+    free(queue->allowed);
     free(queue);
 }
 
-enum err_code queue_get_shape(struct queue *queue, const Resources *resources, int64_t time_limit_s,
-                              struct shape **shape, struct err *err)
+void queue_set_time(struct queue *queue, int64_t now_ms)
 {
-    AUTO_BUF struct buf packed = {0};
-    buf_add(&packed, &time_limit_s, sizeof time_limit_s);
-    wire_pack(&packed, resources);
-    g_autoptr(GBytes) key = g_bytes_new(packed.data, packed.len);
-    struct shape *found = g_hash_table_lookup(queue->shapes, key);
-    if (!found) {
-        struct demand *demand = NULL;
-        TRY(demand_new(queue->pool->site, resources, time_limit_s, &demand, err));
-        found = xmalloc(sizeof *found);
-        *found = (struct shape){
-            .key = g_bytes_ref(key), .demand = demand, .entries = g_sequence_new(NULL)};
-        g_hash_table_insert(queue->shapes, key, found);
-    }
-    *shape = shape_share(found);
-    return ERR_NONE;
-}
-
-struct shape *shape_share(struct shape *shape)
-{
-    shape->references++;
-    return shape;
-}
-
-void queue_release_shape(struct queue *queue, struct shape *shape)
-{
-    if (--shape->references > 0)
-        return;
-    assert(!shape->first);
-    g_hash_table_remove(queue->shapes, shape->key);
-    g_bytes_unref(shape->key);
-    g_sequence_free(shape->entries);
-    demand_free(shape->demand);
-    free(shape);
-}
-
-const struct demand *shape_demand(const struct shape *shape)
-{
-    return shape->demand;
-}
-
-int queue_entry_compare(const struct queue_entry *a, const struct queue_entry *b)
-{
-    if (a->priority != b->priority)
-        return COMPARE(b->priority, a->priority);
-    if (a->serial != b->serial)
-        return COMPARE(a->serial, b->serial);
-    return COMPARE(a->task, b->task);
-}
-
-static int compare_entries(const void *a, const void *b, UNUSED void *context)
-{
-    return queue_entry_compare(a, b);
-}
-
-static int compare_shapes(const void *a, const void *b, UNUSED void *context)
-{
-    return queue_entry_compare(((const struct shape *)a)->first, ((const struct shape *)b)->first);
+    now_ms = GREATER(now_ms, 1);
+    if (now_ms < queue->now_ms)
+        queue_judge_afresh(queue);
+    queue->now_ms = now_ms;
 }
 
 void queue_judge_afresh(struct queue *queue)
 {
-    size_t licence_count = queue->pool->site->licence_count;
-    if (queue->last_blocked) {
-        bitmap_remove(queue->claimed, queue->claimed);
-        memset(queue->reserved, 0, licence_count * sizeof *queue->reserved);
+    plan_forget(queue, 0);
+    pass_restart(queue);
+    queue->version++;
+}
+
+/* Where it is, or belongs: before those that end no later. */
+static size_t seek_holding(const struct queue *queue, const struct holding *holding)
+{
+    size_t at = 0;
+    for (size_t end = queue->holding_count; at < end;) {
+        size_t middle = (at + end) / 2;
+        const struct holding *other = queue->holdings[middle];
+        if (other->end_ms > holding->end_ms ||
+            (other->end_ms == holding->end_ms && other->id > holding->id))
+            at = middle + 1;
+        else
+            end = middle;
     }
-    if (licence_count > 0)
-        queue->reasons_are_current = false;
-    queue->last_blocked = NULL;
+    return at;
 }
 
-static void disturb(struct queue *queue, const struct shape *shape)
+static void book(struct queue *queue, const struct holding *holding, bool holds)
 {
-    if (queue->last_blocked && compare_shapes(shape, queue->last_blocked, NULL) <= 0)
-        queue_judge_afresh(queue);
-    queue->reasons_are_current = false;
-}
-
-/* Moves the shape to where its first entry now puts it. */
-static void reposition(struct queue *queue, struct shape *shape)
-{
-    GSequenceIter *head = g_sequence_get_begin_iter(shape->entries);
-    struct queue_entry *first = g_sequence_iter_is_end(head) ? NULL : g_sequence_get(head);
-    if (first == shape->first)
-        return;
-    if (shape->first) {
-        disturb(queue, shape);
-        g_sequence_remove(shape->position);
+    for (size_t i = 0; i < holding->seating.count; i++) {
+        const struct seat *seat = &holding->seating.seats[i];
+        (holds ? pool_take : pool_give_back)(queue->pool, seat->node, seat->amount);
     }
-    shape->first = first;
-    shape->position = NULL;
-    if (first) {
-        shape->position = g_sequence_insert_sorted(queue->order, shape, compare_shapes, NULL);
-        disturb(queue, shape);
+    for (size_t i = 0; i < holding->licence_count; i++) {
+        int64_t count = holding->licences[i].count;
+        pool_add_licences(queue->pool, holding->licences[i].position, holds ? -count : count);
     }
+    charges_book(holding, holds);
+    queue->room_version++;
+    queue->version++;
 }
 
-void queue_add(struct queue *queue, struct queue_entry *entry)
+struct holding *queue_hold(struct queue *queue, const struct holding *holding)
 {
-    entry->position = g_sequence_insert_sorted(entry->shape->entries, entry, compare_entries, NULL);
-    reposition(queue, entry->shape);
+    struct holding *kept = holding_copy(holding);
+    if (queue->holding_count == queue->holding_room)
+        queue->holdings = xgrow(queue->holdings, queue->holding_room++, sizeof(struct holding *));
+    size_t at = seek_holding(queue, kept);
+    memmove(queue->holdings + at + 1, queue->holdings + at,
+            (queue->holding_count++ - at) * sizeof(struct holding *));
+    queue->holdings[at] = kept;
+    if (kept->window)
+        g_ptr_array_add(queue->insiders, kept);
+    book(queue, kept, true);
+
+    size_t standing = plan_note_holding(queue, kept);
+    if (standing < LESSER(queue->planned, queue->pass.honoured))
+        pass_restart(queue);
+    plan_forget(queue, standing);
+    return kept;
 }
 
-void queue_remove(struct queue *queue, struct queue_entry *entry)
+void queue_let_go(struct queue *queue, struct holding *holding)
 {
-    g_sequence_remove(entry->position);
-    entry->position = NULL;
-    reposition(queue, entry->shape);
+    size_t at = seek_holding(queue, holding);
+    while (queue->holdings[at] != holding)
+        at++;
+    memmove(queue->holdings + at, queue->holdings + at + 1,
+            (--queue->holding_count - at) * sizeof(struct holding *));
+    if (holding->window)
+        g_ptr_array_remove_fast(queue->insiders, holding);
+    book(queue, holding, false);
+    if (holding->end_ms > queue->now_ms)
+        plan_forget(queue, 0);
+    pass_restart(queue);
+    free(holding);
 }
 
 void queue_set_usable(struct queue *queue, size_t node, bool usable)
@@ -181,7 +157,6 @@ void queue_set_usable(struct queue *queue, size_t node, bool usable)
         return;
     bitmap_set(queue->usable, node, usable);
     queue->usable_version++;
-    queue->reasons_are_current = false;
     queue_judge_afresh(queue);
 }
 
@@ -190,94 +165,24 @@ const struct bitmap *queue_usable_nodes(const struct queue *queue)
     return queue->usable;
 }
 
-/* A job that waits for a node to be mended should not keep the sound ones idle meanwhile. */
-static bool is_possible(const struct queue *queue, struct shape *shape)
+void queue_set_windows(struct queue *queue, struct windows *windows)
 {
-    if (shape->possible_as_of != queue->usable_version) {
-        shape->possible = place(shape->demand, queue->empty, queue->usable, NULL);
-        shape->possible_as_of = queue->usable_version;
-    }
-    return shape->possible;
+    struct windows *old = queue->windows;
+    queue->windows = windows ? windows_share(windows) : NULL;
+    if (old)
+        windows_release(old);
+    queue_judge_afresh(queue);
 }
 
-static void reserve_licences(const struct demand *demand, int64_t *reserved)
+uint64_t queue_version(const struct queue *queue)
 {
-    for (size_t i = 0; i < demand->licence_count; i++)
-        reserved[demand->licences[i].position] += demand->licences[i].count;
+    return queue->version;
 }
 
-struct queue_entry *queue_next(struct queue *queue, const struct bitmap *kept_back,
-                               struct seating *seating)
+struct queue_counts queue_counts(const struct queue *queue)
 {
-    GSequenceIter *at = queue->last_blocked ? g_sequence_iter_next(queue->last_blocked->position)
-                                            : g_sequence_get_begin_iter(queue->order);
-    AUTO_FREE struct bitmap *open = bitmap_copy(queue->usable);
-    bitmap_keep(open, queue->pool->roomy);
-    bitmap_remove(open, kept_back);
-    for (; !g_sequence_iter_is_end(at); at = g_sequence_iter_next(at)) {
-        bitmap_remove(open, queue->claimed);
-        if (bitmap_is_empty(open))
-            break;
-        struct shape *shape = g_sequence_get(at);
-        bool licensed = place_licences(shape->demand, queue->pool, queue->reserved);
-        if (licensed && place(shape->demand, queue->pool, open, seating))
-            return shape->first;
-        if (is_possible(queue, shape)) {
-            reserve_licences(shape->demand, queue->reserved);
-            if (licensed)
-                bitmap_add(queue->claimed, shape->demand->reach);
-        }
-        queue->last_blocked = shape;
-    }
-    return NULL;
-}
-
-static void work_out_reasons(struct queue *queue)
-{
-    AUTO_FREE struct bitmap *unclaimed = bitmap_copy(queue->usable);
-    AUTO_FREE int64_t *reserved = xcalloc(queue->pool->site->licence_count, sizeof *reserved);
-    GSequenceIter *at = g_sequence_get_begin_iter(queue->order);
-    for (; !g_sequence_iter_is_end(at); at = g_sequence_iter_next(at)) {
-        struct shape *shape = g_sequence_get(at);
-        shape->overtaken =
-            bitmap_is_empty(unclaimed) || !place(shape->demand, queue->empty, unclaimed, NULL);
-        shape->lacks_licences = !place_licences(shape->demand, queue->pool, reserved);
-        if (!is_possible(queue, shape))
-            continue;
-        reserve_licences(shape->demand, reserved);
-        if (!shape->lacks_licences)
-            bitmap_remove(unclaimed, shape->demand->reach);
-    }
-    queue->reasons_are_current = true;
-}
-
-Reason queue_reason(struct queue *queue, const struct queue_entry *entry)
-{
-    if (!is_possible(queue, entry->shape))
-        return REASON__NODES_UNAVAILABLE;
-    bool is_first = entry == entry->shape->first;
-    if (!is_first && entry->shape->demand->licence_count == 0)
-        return REASON__PRIORITY;
-    if (!queue->reasons_are_current)
-        work_out_reasons(queue);
-    if (entry->shape->lacks_licences)
-        return REASON__LICENCES;
-    return is_first && !entry->shape->overtaken ? REASON__RESOURCES : REASON__PRIORITY;
-}
-
-static void collect_entry(void *entry, void *entries)
-{
-    g_ptr_array_add(entries, entry);
-}
-
-static void collect_shape(void *shape, void *entries)
-{
-    g_sequence_foreach(((struct shape *)shape)->entries, collect_entry, entries);
-}
-
-GPtrArray *queue_entries(const struct queue *queue)
-{
-    GPtrArray *entries = g_ptr_array_new();
-    g_sequence_foreach(queue->order, collect_shape, entries);
-    return entries;
+    struct queue_counts counts = queue->counts;
+    counts.lanes = g_hash_table_size(queue->lanes);
+    counts.reservations = queue->pass.honoured;
+    return counts;
 }

@@ -14,6 +14,7 @@
 
 #include "sched/holding.h"
 
+struct lane;
 struct queue;
 struct shape;
 struct windows;
@@ -32,12 +33,16 @@ struct queue_entry {
     uint32_t priority; /* higher first */
     int64_t since_ms;  /* when it was first free to start */
 
-    GSequenceIter *position; /* the queue's own */
+    /* The queue's own. */
+    struct lane *lane;
+    struct queue_entry *child;
+    struct queue_entry *sibling;
+    struct queue_entry *above; /* its parent, or the sibling before it */
 };
 
 static inline bool queue_has(const struct queue_entry *entry)
 {
-    return entry->position != NULL;
+    return entry->lane != NULL;
 }
 
 /* The pool is the caller's, and must outlive the queue; only holdings change it. The policy is its
@@ -56,6 +61,9 @@ MUST_USE enum err_code queue_get_shape(struct queue *queue, const Resources *res
 struct shape *shape_share(struct shape *shape);
 void queue_release_shape(struct queue *queue, struct shape *shape);
 const struct demand *shape_demand(const struct shape *shape);
+
+/* Where such a job would go if the usable nodes were empty; false if nowhere. */
+bool queue_sketch(const struct queue *queue, const struct shape *shape, struct seating *seating);
 
 void queue_add(struct queue *queue, struct queue_entry *entry);
 void queue_remove(struct queue *queue, struct queue_entry *entry);
@@ -117,8 +125,11 @@ struct queue_counts {
 
 struct queue_counts queue_counts(const struct queue *queue);
 
-int queue_entry_compare(const struct queue_entry *a, const struct queue_entry *b);
-Reason queue_reason(struct queue *queue, const struct queue_entry *entry);
-GPtrArray *queue_entries(const struct queue *queue);
+/* Changes whenever a forecast might. */
+uint64_t queue_version(const struct queue *queue);
+
+/* What the entry holds if it starts now. It points into the entry's shape and the seating. */
+struct holding queue_entry_holding(const struct queue_entry *entry, const struct seating *seating,
+                                   int64_t now_ms);
 
 #endif

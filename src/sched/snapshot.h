@@ -34,7 +34,7 @@ struct prospect {
 };
 
 /* It has the holdings, and as yet no waiting job. References are counted atomically. */
-struct snapshot *snapshot_new(const struct queue *queue);
+struct snapshot *snapshot_new(struct queue *queue);
 struct snapshot *snapshot_share(struct snapshot *snapshot);
 void snapshot_release(struct snapshot *snapshot);
 

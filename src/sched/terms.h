@@ -26,6 +26,7 @@ struct claimant {
     size_t waiting;           /* entries in the queue */
 
     struct habits habits;
+    size_t lessons;    /* learnt since its lanes were last reordered */
     double debt_cpu_s; /* what its overdue jobs have drawn on its allowance, as of debt_ms */
     int64_t debt_ms;
     bool overdrawn;

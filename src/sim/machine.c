@@ -39,12 +39,10 @@ void machine_free(struct machine *machine)
 
 enum err_code machine_set_policy(struct machine *machine, const char *name, struct err *err)
 {
-    if (strcmp(name, machine_policy(machine)) != 0)
-        return err_set(err, ERR_UNSUPPORTED, "there is no policy '%.40s'", name);
-    return ERR_NONE;
+    return site_find_policy(name, &machine->site->policy, err);
 }
 
-const char *machine_policy(UNUSED const struct machine *machine)
+const char *machine_policy(const struct machine *machine)
 {
-    return "default";
+    return site_policy_name(machine->site->policy);
 }

@@ -15,6 +15,7 @@ key_fn section_read_accounts;
 key_fn section_read_licences;
 key_fn section_read_hooks;
 key_fn section_read_limits;
+key_fn section_read_scheduling;
 key_fn section_read_software;
 key_fn section_read_reservations;
 key_fn section_read_time_zone; /* into a char *, its name */

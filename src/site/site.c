@@ -55,6 +55,7 @@ static const struct key site_keys[] = {
     {"accounts", section_read_accounts},
     {"licences", section_read_licences},
     {"node_timeout", read_node_timeout, offsetof(struct site, node_timeout_s)},
+    {"scheduling", section_read_scheduling},
     {"tmp_folder", read_tmp_folder},
     {"max_processes", read_max_processes},
     {"limits", section_read_limits},

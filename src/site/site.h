@@ -91,6 +91,12 @@ struct site_mail {
     const char *domain; /* for addresses that have none; NULL to leave them as they are */
 };
 
+enum site_policy {
+    SITE_POLICY_DEFAULT,
+    SITE_POLICY_EASY,
+    SITE_POLICY_FCFS,
+};
+
 /* There is at least one compute node and one partition. */
 struct site {
     const char *cluster;
@@ -112,6 +118,7 @@ struct site {
     struct site_licence *licences;
     size_t licence_count;
     int64_t node_timeout_s;
+    enum site_policy policy;
     const char *time_zone;  /* NULL if it names none */
     struct window *windows; /* its reservations; see window.h */
     size_t window_count;
@@ -137,5 +144,9 @@ size_t site_switch_at(const struct site *site, size_t island, size_t level);
 
 /* A node of any role, or NULL. */
 const struct site_node *site_find_host(const struct site *site, const char *name);
+
+const char *site_policy_name(enum site_policy policy);
+MUST_USE enum err_code site_find_policy(const char *name, enum site_policy *policy,
+                                        struct err *err);
 
 #endif

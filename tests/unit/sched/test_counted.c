@@ -1,8 +1,8 @@
 #include <inttypes.h>
 
 #include "model/wire.h"
-#include "sched/forecast.h"
-#include "sched/queue.h"
+#include "sched/causes.h"
+#include "sched/snapshot.h"
 #include "unit.h"
 
 static const char site_text[] =
@@ -20,6 +20,7 @@ enum {
 struct job {
     struct queue_entry entry;
     struct seating seating; /* empty unless it runs */
+    struct holding *holding;
 };
 
 struct bench {
@@ -27,6 +28,8 @@ struct bench {
     struct pool *pool;
     struct queue *queue;
     struct bitmap *kept_back;
+    struct claimant claimant;
+    struct terms terms;
     struct job jobs[MOST_JOBS];
     size_t count;
     struct arena arena;
@@ -66,8 +69,10 @@ static struct bench *bench_new(void)
 static void bench_free(struct bench *bench)
 {
     for (struct job *job = bench->jobs; job < bench->jobs + bench->count; job++) {
-        if (job->entry.position)
+        if (queue_has(&job->entry))
             queue_remove(bench->queue, &job->entry);
+        if (job->holding)
+            queue_let_go(bench->queue, job->holding);
         queue_release_shape(bench->queue, job->entry.shape);
         seating_free(&job->seating);
     }
@@ -115,7 +120,9 @@ static enum err_code enqueue(struct bench *bench, struct ask ask, struct err *er
     TRY(gpus_settle(resources.chunks[0], arena, err));
     struct queue_entry *entry = &bench->jobs[bench->count].entry;
     TRY(queue_get_shape(bench->queue, &resources, 60, &entry->shape, err));
-    entry->serial = bench->count++;
+    entry->id = entry->serial = ++bench->count;
+    bench->terms.claimant = &bench->claimant;
+    entry->terms = &bench->terms;
     queue_add(bench->queue, entry);
     return ERR_NONE;
 }
@@ -136,20 +143,16 @@ static struct job *start_next(struct bench *bench)
         return NULL;
     queue_remove(bench->queue, &job->entry);
     job->seating = seating;
-    for (size_t i = 0; i < seating.count; i++)
-        pool_take(bench->pool, seating.seats[i].node, seating.seats[i].amount);
-    pool_add_licences(bench->pool, 0, -licences_of(job));
-    queue_judge_afresh(bench->queue);
+    struct holding holding = queue_entry_holding(&job->entry, &seating, 1);
+    job->holding = queue_hold(bench->queue, &holding);
     return job;
 }
 
 static void end(struct bench *bench, struct job *job)
 {
-    for (size_t i = 0; i < job->seating.count; i++)
-        pool_give_back(bench->pool, job->seating.seats[i].node, job->seating.seats[i].amount);
-    pool_add_licences(bench->pool, 0, job->seating.count ? licences_of(job) : 0);
+    if (job->holding)
+        queue_let_go(bench->queue, g_steal_pointer(&job->holding));
     seating_free(&job->seating);
-    queue_judge_afresh(bench->queue);
 }
 
 TEST(placements_on_an_empty_site)
@@ -215,20 +218,22 @@ TEST(a_job_that_waits_for_licences_keeps_them_but_no_node)
 {
     struct bench *bench = bench_new();
     ENQUEUE(.licences = 1);
+    assert_ptr_equal(start_next(bench), &bench->jobs[0]);
+    queue_set_time(bench->queue, 1000);
     ENQUEUE(.licences = 3, .nodes = 4);
     ENQUEUE(.licences = 2);
     ENQUEUE(.nodes = 4);
-    assert_ptr_equal(start_next(bench), &bench->jobs[0]);
     assert_ptr_equal(start_next(bench), &bench->jobs[3]);
     assert_null(start_next(bench));
     assert_int_equal(queue_reason(bench->queue, &bench->jobs[2].entry), REASON__LICENCES);
 
-    struct forecast *forecast = forecast_new(bench->pool, queue_usable_nodes(bench->queue), 1000);
-    const struct demand *wide = shape_demand(bench->jobs[1].entry.shape);
-    forecast_release_licence(forecast, (struct demand_licence){0, 1}, 5000);
-    AUTO_SEATING struct seating seating = {0};
-    assert_int_equal(forecast_start(forecast, wide, 0, &seating), 5000);
-    assert_int_equal(forecast_start(forecast, wide, 0, &seating), 65000);
+    struct snapshot *snapshot = snapshot_new(bench->queue);
+    snapshot_add(snapshot, &(struct prospect){bench->jobs[1].entry, 1});
+    snapshot_add(snapshot, &(struct prospect){bench->jobs[2].entry, 1});
+    struct forecast *forecast = forecast_run(snapshot);
+    assert_int_equal(forecast_find(forecast, bench->jobs[1].entry.id)->start_ms, 60001);
+    assert_int_equal(forecast_find(forecast, bench->jobs[2].entry.id)->start_ms, 120001);
+    snapshot_release(snapshot);
     forecast_free(forecast);
 
     end(bench, &bench->jobs[0]);

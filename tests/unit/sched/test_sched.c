@@ -2,8 +2,7 @@
 
 #include "model/job.h"
 #include "model/wire.h"
-#include "sched/forecast.h"
-#include "sched/queue.h"
+#include "sched/causes.h"
 #include "unit.h"
 
 static const char site_text[] = "cluster: bench\n"
@@ -22,6 +21,8 @@ struct bench {
     size_t entry_count;
     struct bitmap *kept_back;
     struct arena arena;
+    struct claimant claimant;
+    struct terms terms;
 };
 
 struct ask {
@@ -44,6 +45,7 @@ static struct bench *bench_new(void)
 {
     struct bench *bench = xcalloc(1, sizeof *bench);
     assert_succeeds(site_parse("site", site_text, strlen(site_text), &bench->site, &err));
+    bench->site->policy = SITE_POLICY_FCFS;
     bench->pool = pool_new(bench->site);
     bench->queue = queue_new(bench->pool);
     bench->kept_back = bitmap_new(bench->site->node_count);
@@ -55,7 +57,7 @@ static struct bench *bench_new(void)
 static void bench_free(struct bench *bench)
 {
     for (size_t i = 0; i < bench->entry_count; i++) {
-        if (bench->entries[i].position)
+        if (queue_has(&bench->entries[i]))
             queue_remove(bench->queue, &bench->entries[i]);
         queue_release_shape(bench->queue, bench->entries[i].shape);
     }
@@ -99,6 +101,8 @@ static enum err_code enqueue(struct bench *bench, struct ask ask, struct err *er
     TRY(queue_get_shape(bench->queue, &resources, ask.time_s ? ask.time_s : 60, &entry->shape,
                         err));
     entry->serial = bench->entry_count++;
+    bench->terms.claimant = &bench->claimant;
+    entry->terms = &bench->terms;
     queue_add(bench->queue, entry);
     return ERR_NONE;
 }
@@ -220,24 +224,6 @@ TEST(a_job_that_needs_a_broken_node_blocks_nobody)
     bench_free(bench);
 }
 
-TEST(a_forecast_follows_releases_and_earlier_bookings)
-{
-    struct bench *bench = bench_new();
-    ENQUEUE(.nodes = 3, .exclusive = true);
-    const struct demand *demand = shape_demand(bench->entries[0].shape);
-    pool_take(bench->pool, 0, (struct amount){1, 1});
-    struct forecast *forecast = forecast_new(bench->pool, queue_usable_nodes(bench->queue), 1000);
-    forecast_release(forecast, 0, (struct amount){1, 1}, 5000);
-    AUTO_SEATING struct seating seating = {0};
-    assert_int_equal(forecast_start(forecast, demand, 0, &seating), 5000);
-    assert_int_equal(forecast_start(forecast, demand, 0, &seating), 65000);
-    assert_int_equal(forecast_start(forecast, demand, 900000, &seating), 900000);
-    queue_set_usable(bench->queue, 0, false);
-    assert_int_equal(forecast_start(forecast, demand, 0, &seating), 0);
-    forecast_free(forecast);
-    bench_free(bench);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -245,7 +231,6 @@ int main(void)
         cmocka_unit_test(refusals_give_the_limit_and_the_numbers),
         cmocka_unit_test(a_blocked_job_keeps_back_only_the_nodes_that_it_could_use),
         cmocka_unit_test(a_job_that_needs_a_broken_node_blocks_nobody),
-        cmocka_unit_test(a_forecast_follows_releases_and_earlier_bookings),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

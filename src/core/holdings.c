@@ -1,0 +1,90 @@
+#include "core/holdings.h"
+
+#include "core/jobs.h"
+#include "core/terms.h"
+#include "model/job.h"
+
+static void add_seats(struct core *core, struct job *job, struct seating *seating)
+{
+    const Placement *placement = job->record.placement;
+    size_t partition = site_find_partition(core->site, placement->partition);
+    if (partition != SITE_NOT_FOUND)
+        seating->partition = &core->site->partitions[partition];
+    seating->seats = xcalloc(placement->n_shares, sizeof *seating->seats);
+    for (size_t i = 0; i < placement->n_shares; i++) {
+        const Share *share = placement->shares[i];
+        size_t node = site_find_node(core->site, share->node);
+        if (node == SITE_NOT_FOUND || share->ended)
+            continue;
+        seating->seats[seating->count++] = (struct seat){node, share->tasks, job_held(job, share)};
+        g_ptr_array_add(core->nodes[node].jobs, job);
+    }
+}
+
+static size_t list_licences(const struct site *site, const Resources *resources,
+                            struct demand_licence *licences)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < resources->n_licences; i++) {
+        size_t position = site_find_licence(site, resources->licences[i]->name);
+        if (position != SITE_NOT_FOUND)
+            licences[count++] = (struct demand_licence){position, resources->licences[i]->count};
+    }
+    return count;
+}
+
+/* Nobody knows when a suspended job will go on, and one that is stopping may end at any moment. */
+static int64_t end_of(const struct core *core, const Job *record)
+{
+    if (record->state == JOB_STATE__COMPLETING)
+        return core->now_ms;
+    if (record->suspend_ms || record->request->time_limit_s == TIME_UNLIMITED)
+        return holding_end_ms(record->start_ms, TIME_UNLIMITED);
+    return job_expected_end_ms(record, core->now_ms);
+}
+
+void holdings_take(struct core *core, struct job *job)
+{
+    const Job *record = &job->record;
+    const Resources *resources = record->request->resources;
+    struct job_size size = job_size(record);
+    AUTO_FREE struct demand_licence *licences =
+        resources->n_licences ? xcalloc(resources->n_licences, sizeof *licences) : NULL;
+    struct holding holding = {
+        .id = record->id,
+        .terms = terms_of_job(core, record),
+        .window = *resources->reservation ? resources->reservation : NULL,
+        .licences = licences,
+        .licence_count = licences ? list_licences(core->site, resources, licences) : 0,
+        .end_ms = end_of(core, record),
+        .extent = {{
+            [MEASURE_JOBS] = 1,
+            [MEASURE_CPUS] = (int64_t)size.cpus,
+            [MEASURE_NODES] = (int64_t)size.nodes,
+            [MEASURE_MEMORY_MIB] = (int64_t)size.memory_mib,
+            [MEASURE_GPUS] = (int64_t)size.gpus,
+        }},
+        .time = counted_time_from(record->start_ms + record->suspended_for_ms,
+                                  record->request->time_limit_s),
+    };
+    add_seats(core, job, &holding.seating);
+    job->holding = queue_hold(core->queue, &holding);
+    seating_free(&holding.seating);
+}
+
+void holdings_give_back(struct core *core, struct job *job)
+{
+    const struct seating *seating = &job->holding->seating;
+    for (size_t i = 0; i < seating->count; i++)
+        g_ptr_array_remove(core->nodes[seating->seats[i].node].jobs, job);
+    queue_let_go(core->queue, g_steal_pointer(&job->holding));
+}
+
+void holdings_learn(struct core *core, const Job *record)
+{
+    if (!job_state_is_final(record->state) || !record->start_ms ||
+        record->state == JOB_STATE__NODE_FAIL)
+        return;
+    queue_learn(core->queue, terms_of_job(core, record)->claimant, record->request->time_limit_s,
+                job_run_ms(record, core->now_ms) / 1000);
+}

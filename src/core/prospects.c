@@ -1,0 +1,145 @@
+#include "core/prospects.h"
+
+#include "core/jobs.h"
+#include "core/namesakes.h"
+#include "core/outlook.h"
+#include "core/progress.h"
+#include "core/review.h"
+#include "core/terms.h"
+#include "model/job.h"
+
+/* A snapshot is taken on the event loop, so it has only the oldest of a longer queue. */
+enum {
+    MOST_PROSPECTS = 200000
+};
+
+/* What will become of one term, if every job succeeds. */
+struct omen {
+    Verdict verdict;
+    int64_t met_ms;                   /* if it is met */
+    struct prerequisite prerequisite; /* if it is undecided */
+};
+
+static struct omen foresee_namesake(const struct job *ahead)
+{
+    if (!ahead)
+        return (struct omen){VERDICT__MET};
+    return (struct omen){.prerequisite = {ahead->record.id}};
+}
+
+/* A task that follows its counterpart is taken to follow the whole array. */
+static struct omen foresee_term(const struct core *core, const Dependency *term)
+{
+    if (term->verdict != VERDICT__UNDECIDED)
+        return (struct omen){term->verdict, term->met_ms};
+    struct progress progress =
+        progress_of(core, (struct target){term->job_id, term->one_task, term->task});
+    bool start = term->kind == DEPENDENCY_KIND__AFTER_START;
+    bool any_end = start || term->kind == DEPENDENCY_KIND__AFTER_END;
+    int64_t delay_ms = start ? term->delay_s * INT64_C(1000) : 0;
+    if (!progress.known ||
+        (!any_end && progress.failed != (term->kind == DEPENDENCY_KIND__AFTER_FAILURE)))
+        return (struct omen){VERDICT__NEVER};
+    if (start ? progress.started : progress.ended)
+        return (struct omen){VERDICT__MET, progress.started_ms + delay_ms};
+    return (struct omen){.prerequisite = {progress.job ? progress.job->record.id : term->job_id,
+                                          !progress.job, start, delay_ms}};
+}
+
+static bool foresee_dependencies(const struct core *core, const Job *record, const struct job *job,
+                                 struct arena *arena, struct prospect *prospect)
+{
+    const Dependencies *dependencies = record->dependencies;
+    struct prerequisite *open = arena_alloc(arena, dependencies->n_terms * sizeof *open);
+    size_t open_count = 0;
+    size_t met_count = 0;
+    int64_t met_ms = 0;
+    for (size_t i = 0; i < dependencies->n_terms; i++) {
+        const Dependency *term = dependencies->terms[i];
+        struct omen omen = term->kind == DEPENDENCY_KIND__SINGLETON
+                               ? foresee_namesake(namesakes_ahead(core, record, job))
+                               : foresee_term(core, term);
+        if (omen.verdict == VERDICT__UNDECIDED)
+            open[open_count++] = omen.prerequisite;
+        else if (omen.verdict == VERDICT__MET &&
+                 (met_count++ == 0 || dependencies->any == (omen.met_ms < met_ms)))
+            met_ms = omen.met_ms;
+    }
+    prospect->not_before_ms = GREATER(prospect->not_before_ms, met_ms);
+    prospect->any = dependencies->any;
+    prospect->prerequisites = open;
+    prospect->prerequisite_count = dependencies->any && met_count > 0 ? 0 : open_count;
+    return open_count + met_count >= (dependencies->any ? 1 : dependencies->n_terms);
+}
+
+/* `job` is NULL if the record is not one of the core's. */
+static bool describe(struct core *core, const Job *record, const struct job *job,
+                     struct arena *arena, struct prospect *prospect)
+{
+    const JobRequest *request = record->request;
+    prospect->entry.terms = terms_of_job(core, record);
+    prospect->entry.id = record->id;
+    prospect->entry.priority = review_priority(request);
+    prospect->entry.since_ms = record->eligible_ms;
+    prospect->not_before_ms = GREATER(request->begin_ms, record->not_before_ms);
+    prospect->not_after_ms = review_latest_start_ms(request);
+    return record->hold == HOLD__NOT_HELD &&
+           (!record->dependencies || foresee_dependencies(core, record, job, arena, prospect));
+}
+
+bool prospects_describe_new(struct core *core, const Job *record, struct shape *shape,
+                            struct arena *arena, struct prospect *prospect)
+{
+    *prospect = (struct prospect){.entry = {.shape = shape, .serial = record->id}, .copies = 1};
+    return describe(core, record, NULL, arena, prospect);
+}
+
+static bool time_will_free(const struct job *job)
+{
+    Reason reason = job->record.reason;
+    return queue_has(&job->entry) || reason == REASON__DEPENDENCY || reason == REASON__BEGIN_TIME ||
+           reason == REASON__ARRAY_THROTTLE;
+}
+
+bool outlook_describe(struct core *core, struct job *job, struct arena *arena,
+                      struct prospect *prospect)
+{
+    const struct membership *member = job->member;
+    *prospect = (struct prospect){.entry = {.shape = job->entry.shape, .serial = job_serial(job)},
+                                  .copies = 1};
+    if (job->record.state != JOB_STATE__PENDING || !job->entry.shape)
+        return false;
+    if (member) {
+        prospect->entry.task = member->tasks.runs->first;
+        prospect->copies = (uint32_t)indexset_count(&member->tasks);
+        prospect->group = member->array->id;
+        prospect->throttle = member->part.throttle;
+    }
+    return describe(core, &job->record, job, arena, prospect) && time_will_free(job);
+}
+
+/* A task that cannot start still keeps its array from ending. */
+static bool add_job(struct core *core, struct job *job, struct snapshot *snapshot)
+{
+    if (job->member && job->holding)
+        snapshot_group_holding(snapshot, job->record.id, job->member->array->id);
+    AUTO_ARENA struct arena arena = {0};
+    struct prospect prospect;
+    if (!outlook_describe(core, job, &arena, &prospect)) {
+        if (!prospect.group)
+            return false;
+        prospect.not_before_ms = FOREVER_MS;
+    }
+    snapshot_add(snapshot, &prospect);
+    return true;
+}
+
+struct snapshot *prospects_snapshot(struct core *core, size_t *count)
+{
+    struct snapshot *snapshot = snapshot_new(core->queue);
+    *count = 0;
+    for (GTreeNode *node = g_tree_node_first(core->jobs); node && *count < MOST_PROSPECTS;
+         node = g_tree_node_next(node))
+        *count += add_job(core, g_tree_node_value(node), snapshot);
+    return snapshot;
+}

@@ -1,0 +1,221 @@
+#include "sched/causes.h"
+
+#include "base/alloc.h"
+#include "sched/charges.h"
+#include "sched/pass.h"
+#include "sched/plan.h"
+
+struct inquiry {
+    struct queue *queue;
+    const struct queue_entry *entry;
+    struct lane *lane;
+    const struct demand *demand;
+    struct bitmap *nodes; /* those in service that it could use */
+    struct causes found;
+};
+
+static void add(struct inquiry *inquiry, struct cause cause)
+{
+    struct causes *found = &inquiry->found;
+    found->items = xgrow(found->items, found->count, sizeof *found->items);
+    found->items[found->count++] = cause;
+}
+
+static void find_counters(struct inquiry *inquiry, size_t choice)
+{
+    struct queue *queue = inquiry->queue;
+    const struct terms *terms = inquiry->lane->terms;
+    const struct extent *extent = &charges_sketches(queue, inquiry->lane)[choice].extent;
+    for (size_t i = 0; i < terms->charge_count; i++) {
+        const struct counter *counter = terms->charges[i].counter;
+        int64_t cost = counter_cost(counter, extent, inquiry->demand->time_limit_s);
+        int64_t room_ms = counter_room_ms(counter, cost, queue->now_ms);
+        if (room_ms != queue->now_ms &&
+            charge_applies(&terms->charges[i], inquiry->demand->choices[choice].partition))
+            add(inquiry, (struct cause){CAUSE_COUNTER, .counter = counter,
+                                        .partition = terms->charges[i].partition, .needed = cost,
+                                        .used = counter_use(counter, queue->now_ms),
+                                        .total = counter->cap, .until_ms = room_ms});
+    }
+}
+
+static void find_licences(struct inquiry *inquiry)
+{
+    const struct queue *queue = inquiry->queue;
+    for (size_t i = 0; i < inquiry->demand->licence_count; i++) {
+        const struct demand_licence *wanted = &inquiry->demand->licences[i];
+        int64_t free = GREATER(queue->pool->licences[wanted->position], 0);
+        if (free < wanted->count)
+            add(inquiry,
+                (struct cause){CAUSE_LICENCE, .licence = wanted->position, .needed = wanted->count,
+                               .free = free, .total = queue->empty->licences[wanted->position]});
+    }
+}
+
+static void sum_up(const struct inquiry *inquiry, const struct pool *pool, int64_t *sums)
+{
+    const struct demand *demand = inquiry->demand;
+    BITMAP_FOR_EACH (node, inquiry->nodes) {
+        const struct amount *room = &pool->free[node];
+        sums[SHORT_OF_CPUS] += GREATER(room->cpus, 0);
+        sums[SHORT_OF_MEMORY_MIB] += GREATER(room->memory_mib, 0);
+        sums[SHORT_OF_GPUS] += (int64_t)gpu_set_count(room->gpus);
+        sums[SHORT_OF_TMP_MIB] += GREATER(room->tmp_mib, 0);
+        bool has_room = false;
+        for (size_t i = 0; i < demand->choice_count && !has_room; i++)
+            has_room = bitmap_has(demand->choices[i].nodes, node) &&
+                       place_capacity(demand, demand->choices[i].partition, pool, node) > 0;
+        sums[SHORT_OF_NODES] += has_room;
+    }
+}
+
+/* If there is enough of everything in all, it is too scattered, which is a shortage of nodes. */
+static void find_shortages(struct inquiry *inquiry)
+{
+    const struct need *need = &inquiry->lane->shape->mould->need;
+    const int64_t needed[] = {
+        [SHORT_OF_CPUS] = need->of[NEED_CPUS],
+        [SHORT_OF_MEMORY_MIB] = need->of[NEED_MEMORY_MIB],
+        [SHORT_OF_GPUS] = need->of[NEED_GPUS],
+        [SHORT_OF_TMP_MIB] = inquiry->demand->tmp_mib * inquiry->demand->min_nodes,
+        [SHORT_OF_NODES] = need->of[NEED_NODES],
+    };
+    int64_t free[COUNT_OF(needed)] = {0};
+    int64_t total[COUNT_OF(needed)] = {0};
+    sum_up(inquiry, inquiry->queue->pool, free);
+    sum_up(inquiry, inquiry->queue->empty, total);
+    size_t count_before = inquiry->found.count;
+    for (enum shortage i = 0; i < COUNT_OF(needed); i++)
+        if (i == SHORT_OF_NODES ? inquiry->found.count == count_before : free[i] < needed[i])
+            add(inquiry, (struct cause){CAUSE_SHORTAGE, i, .needed = needed[i], .free = free[i],
+                                        .total = total[i]});
+}
+
+/* On the nodes in service, within the windows and the first `count` reservations. */
+static bool fits(const struct inquiry *inquiry, const struct demand *demand, size_t count)
+{
+    struct queue *queue = inquiry->queue;
+    bitmap_assign(queue->allowed, queue->usable);
+    const struct pool *view = plan_view(queue, queue->pool, demand, queue->now_ms, count);
+    return place_licences(demand, view, NULL) && place(demand, view, queue->allowed, NULL);
+}
+
+static void find_window(struct inquiry *inquiry)
+{
+    struct queue *queue = inquiry->queue;
+    struct window_query query = plan_window_query(queue, inquiry->demand, queue->now_ms);
+    struct cause cause = {CAUSE_WINDOW, .window.name = inquiry->demand->window};
+    if (queue->windows)
+        windows_find_obstacle(queue->windows, &query, inquiry->nodes, &cause.window);
+    if (cause.window.name)
+        add(inquiry, cause);
+}
+
+static void find_what_is_kept(struct inquiry *inquiry)
+{
+    struct queue *queue = inquiry->queue;
+    for (size_t i = 0; i < queue->pass.honoured; i++) {
+        const struct reservation *reservation = &queue->reservations[i];
+        if (fits(inquiry, inquiry->demand, i + 1))
+            continue;
+        add(inquiry, (struct cause){CAUSE_RESERVED, .job = reservation->lane->head->id,
+                                    .until_ms = reservation->start_ms});
+        return;
+    }
+    bitmap_assign(queue->allowed, queue->usable);
+    bitmap_remove(queue->allowed, queue->kept_back);
+    if (!place(inquiry->demand, queue->pool, queue->allowed, NULL))
+        add(inquiry, (struct cause){CAUSE_RESUMING});
+}
+
+static void find_lack_of_room(struct inquiry *inquiry)
+{
+    struct queue *queue = inquiry->queue;
+    const struct demand *demand = inquiry->demand;
+    bool has_room = place(demand, queue->pool, queue->usable, NULL);
+    bool licensed = place_licences(demand, queue->pool, NULL);
+    bool fits_windows = has_room && fits(inquiry, demand, 0);
+    if (plan_is_shut_out(queue, inquiry->lane) || (has_room && licensed && !fits_windows))
+        find_window(inquiry);
+    if (fits_windows)
+        find_what_is_kept(inquiry);
+    else if (!has_room && demand->relaxed &&
+             place(demand->relaxed, queue->pool, queue->usable, NULL))
+        add(inquiry, (struct cause){CAUSE_ISLAND, .until_ms = lane_patience_ms(inquiry->lane)});
+    else if (!has_room)
+        find_shortages(inquiry);
+}
+
+/* Those behind a lane's head are as well placed as it is, but for their age. */
+static size_t count_ahead_in(const struct inquiry *inquiry, const struct lane *lane)
+{
+    struct key key = lane->key;
+    key.of[KEY_SERIAL] = key.of[KEY_TASK] = INT64_MAX;
+    struct queue_entry last = {.serial = UINT64_MAX};
+    return lane_count_before(lane,
+                             key_compare(&key, &inquiry->lane->key) < 0 ? &last : inquiry->entry);
+}
+
+static void find_rivals(struct inquiry *inquiry)
+{
+    const struct lane *own = inquiry->lane;
+    struct cause ahead = {CAUSE_AHEAD};
+    bool demoted = false;
+    struct spot spot = {0};
+    for (const struct lane *lane = NULL;
+         (lane = lineup_next(&inquiry->queue->lineup, &spot)) != own;) {
+        if (!bitmap_overlaps(shape_demand(lane->shape)->reach, inquiry->demand->reach))
+            continue;
+        ahead.job = ahead.job ? ahead.job : lane->head->id;
+        ahead.needed += (int64_t)count_ahead_in(inquiry, lane);
+        demoted |= lane->key.of[KEY_STANDING] < own->key.of[KEY_STANDING];
+    }
+    if (ahead.needed > 0)
+        add(inquiry, ahead);
+    if (inquiry->entry != own->head)
+        add(inquiry, (struct cause){CAUSE_OWN_JOBS, .job = own->head->id,
+                                    .needed = (int64_t)lane_count_before(own, inquiry->entry)});
+    if (demoted)
+        add(inquiry, (struct cause){CAUSE_OVER_SHARE});
+}
+
+static int64_t find_own_reservation(const struct inquiry *inquiry)
+{
+    struct queue *queue = inquiry->queue;
+    size_t position = queue->pass.honoured;
+    pass_block(queue, inquiry->lane);
+    plan_work_out(queue);
+    bool reserved = queue->pass.honoured > position && inquiry->entry == inquiry->lane->head;
+    return reserved ? queue->reservations[position].start_ms : 0;
+}
+
+struct causes causes_find(struct queue *queue, const struct queue_entry *entry)
+{
+    struct lane *lane = entry->lane;
+    pass_rehearse(queue, lane);
+    AUTO_FREE struct bitmap *nodes = bitmap_copy(queue->usable);
+    struct inquiry inquiry = {queue, entry, lane, lane_demand(queue, lane), nodes};
+    bitmap_keep(nodes, inquiry.demand->reach);
+
+    struct clearance clearance = charges_clear(queue, lane, false);
+    bool only_spread = !clearance.possible && inquiry.demand->relaxed &&
+                       place(inquiry.demand->relaxed, queue->empty, nodes, NULL);
+    if (!clearance.possible && !only_spread)
+        add(&inquiry, (struct cause){CAUSE_NODES_UNAVAILABLE, .free = (int64_t)bitmap_count(nodes),
+                                     .total = (int64_t)bitmap_count(inquiry.demand->reach)});
+    if (clearance.obstacle || !clearance.possible)
+        find_counters(&inquiry, clearance.choice);
+    find_licences(&inquiry);
+    if (clearance.possible || only_spread)
+        find_lack_of_room(&inquiry);
+    find_rivals(&inquiry);
+
+    inquiry.found.reserved_ms = find_own_reservation(&inquiry);
+    if (queue->policy == SITE_POLICY_DEFAULT) {
+        inquiry.found.overdue_ms = lane->overdue_ms + entry->since_ms - lane->head->since_ms;
+        inquiry.found.predicted_s =
+            habits_predict(&lane->terms->claimant->habits, inquiry.demand->time_limit_s);
+    }
+    pass_restart(queue);
+    return inquiry.found;
+}

@@ -1,0 +1,155 @@
+#include "sched/charges.h"
+
+#include "base/macros.h"
+
+bool charge_applies(const struct charge *charge, const struct site_partition *partition)
+{
+    return !charge->partition || charge->partition == partition;
+}
+
+static int64_t claimed(const struct queue *queue, const struct counter *counter)
+{
+    return counter->claimed_in == queue->pass.number ? counter->claimed : 0;
+}
+
+/* The first counter that has no room. The pass is woken when time alone will have made some. */
+static struct counter *find_full(struct queue *queue, const struct lane *lane, size_t choice,
+                                 const struct extent *extent, bool heed_claims)
+{
+    const struct demand *demand = shape_demand(lane->shape);
+    for (size_t i = 0; i < lane->terms->charge_count; i++) {
+        const struct charge *charge = &lane->terms->charges[i];
+        int64_t cost = counter_cost(charge->counter, extent, demand->time_limit_s);
+        if (cost == 0 || !charge_applies(charge, demand->choices[choice].partition))
+            continue;
+        cost += heed_claims ? claimed(queue, charge->counter) : 0;
+        int64_t room_ms = counter_room_ms(charge->counter, cost, queue->now_ms);
+        if (room_ms != queue->now_ms) {
+            queue->pass.wake_ms = sooner_ms(queue->pass.wake_ms, room_ms);
+            return charge->counter;
+        }
+    }
+    return NULL;
+}
+
+bool charges_might_pass(struct queue *queue, const struct lane *lane)
+{
+    const struct mould *mould = lane->shape->mould;
+    for (size_t i = 0; i < mould->demand->choice_count; i++)
+        if (!find_full(queue, lane, i, &mould->least, true))
+            return true;
+    return false;
+}
+
+/* Lowers the demand's most nodes to what the counters of nodes leave. */
+static void bound_nodes(const struct queue *queue, const struct terms *terms, size_t choice,
+                        struct demand *demand)
+{
+    for (size_t i = 0; i < terms->charge_count; i++) {
+        const struct counter *counter = terms->charges[i].counter;
+        if (counter->measure == MEASURE_NODES && counter->basis == COUNTER_HELD &&
+            charge_applies(&terms->charges[i], demand->choices[choice].partition))
+            demand->max_nodes =
+                LESSER(demand->max_nodes, counter->cap - counter->held - claimed(queue, counter));
+    }
+    demand->wanted_nodes = LESSER(demand->wanted_nodes, demand->max_nodes);
+}
+
+/* A job with a range of nodes takes fewer, rather than wait for a limit. */
+static bool place_in_choice(struct queue *queue, const struct lane *lane, size_t choice,
+                            const struct pool *pool, const struct bitmap *allowed,
+                            struct seating *seating)
+{
+    if (find_full(queue, lane, choice, &lane->shape->mould->least, true))
+        return false;
+    struct demand demand = *lane_demand(queue, lane);
+    bound_nodes(queue, lane->terms, choice, &demand);
+    while (place_in_partition(&demand, &demand.choices[choice], pool, allowed, seating)) {
+        struct extent extent = extent_of_seating(seating);
+        if (!find_full(queue, lane, choice, &extent, true))
+            return true;
+        demand.wanted_nodes = LESSER(demand.wanted_nodes, (int64_t)seating->count) - 1;
+        if (demand.wanted_nodes < demand.min_nodes)
+            break;
+    }
+    return false;
+}
+
+bool charges_place(struct queue *queue, const struct lane *lane, const struct pool *pool,
+                   const struct bitmap *allowed, struct seating *seating)
+{
+    const struct demand *demand = lane_demand(queue, lane);
+    if (lane->terms->charge_count == 0)
+        return place(demand, pool, allowed, seating);
+    for (size_t i = 0; i < demand->choice_count; i++)
+        if (place_in_choice(queue, lane, i, pool, allowed, seating))
+            return true;
+    return false;
+}
+
+const struct sketch *charges_sketches(struct queue *queue, const struct lane *lane)
+{
+    struct shape *shape = lane->shape;
+    const struct demand *demand = lane_demand(queue, lane);
+    if (shape->sketched == demand && shape->sketched_as_of == queue->usable_version)
+        return shape->sketches;
+    struct demand narrowest = *demand;
+    narrowest.wanted_nodes = narrowest.min_nodes;
+    for (size_t i = 0; i < demand->choice_count; i++) {
+        struct sketch *sketch = &shape->sketches[i];
+        sketch->possible = place_in_partition(&narrowest, &demand->choices[i], queue->empty,
+                                              queue->usable, &queue->trial);
+        sketch->extent = sketch->possible ? extent_of_seating(&queue->trial) : shape->mould->least;
+    }
+    shape->sketched = demand;
+    shape->sketched_as_of = queue->usable_version;
+    return shape->sketches;
+}
+
+struct clearance charges_clear(struct queue *queue, const struct lane *lane, bool heed_claims)
+{
+    const struct sketch *sketches = charges_sketches(queue, lane);
+    struct clearance clearance = {0};
+    for (size_t i = 0; i < shape_demand(lane->shape)->choice_count; i++) {
+        if (!sketches[i].possible)
+            continue;
+        struct counter *full = find_full(queue, lane, i, &sketches[i].extent, heed_claims);
+        if (!full || !clearance.possible)
+            clearance = (struct clearance){true, i, full};
+        if (!full)
+            break;
+    }
+    return clearance;
+}
+
+static void claim(const struct queue *queue, struct counter *counter, int64_t cost)
+{
+    counter->claimed = claimed(queue, counter) + cost;
+    counter->claimed_in = queue->pass.number;
+}
+
+void charges_await(const struct queue *queue, struct counter *counter, int64_t cost)
+{
+    claim(queue, counter, cost);
+    counter->awaited_in = queue->pass.number;
+}
+
+void charges_claim(struct queue *queue, const struct lane *lane, size_t choice)
+{
+    const struct demand *demand = shape_demand(lane->shape);
+    const struct extent *extent = &charges_sketches(queue, lane)[choice].extent;
+    for (size_t i = 0; i < lane->terms->charge_count; i++) {
+        struct counter *counter = lane->terms->charges[i].counter;
+        if (!charge_applies(&lane->terms->charges[i], demand->choices[choice].partition))
+            continue;
+        claim(queue, counter, counter_cost(counter, extent, demand->time_limit_s));
+    }
+}
+
+void charges_book(const struct holding *holding, bool holds)
+{
+    for (size_t i = 0; i < holding->terms->charge_count; i++)
+        if (charge_applies(&holding->terms->charges[i], holding->seating.partition))
+            counter_book(holding->terms->charges[i].counter, &holding->extent, holding->time,
+                         holds);
+}

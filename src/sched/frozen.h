@@ -1,0 +1,27 @@
+/* frozen.h - what a snapshot holds. Private to src/sched. */
+#ifndef SCHED_FROZEN_H
+#define SCHED_FROZEN_H
+
+#include "sched/mirror.h"
+#include "sched/need.h"
+#include "sched/snapshot.h"
+
+struct frozen_prospect {
+    struct prospect prospect; /* its entry has no shape */
+    struct mould *mould;
+};
+
+struct snapshot {
+    struct snapshot *base; /* of a what-if, which has only a mirror and one prospect of its own */
+    struct mirror mirror;
+    GArray *prospects;
+
+    const struct site *site;
+    int64_t now_ms;
+    struct bitmap *usable;
+    struct windows *windows;
+    GPtrArray *holdings;
+    GHashTable *holding_groups; /* by id */
+};
+
+#endif

@@ -1,0 +1,134 @@
+#include "sched/lineup.h"
+
+#include <assert.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "sched/state.h"
+
+int key_compare(const struct key *a, const struct key *b)
+{
+    for (int i = 0; i < KEY_PARTS; i++)
+        if (a->of[i] != b->of[i])
+            return a->of[i] < b->of[i] ? -1 : 1;
+    return 0;
+}
+
+static bool is_before(const struct slot *slot, const struct key *key)
+{
+    return key_compare(&slot->lane->key, key) < 0;
+}
+
+struct spot lineup_seek(const struct lineup *lineup, const struct key *key)
+{
+    struct spot spot = {0};
+    for (size_t end = lineup->count; spot.block < end;) {
+        size_t middle = (spot.block + end) / 2;
+        const struct block *block = lineup->blocks[middle];
+        if (is_before(&block->slots[block->count - 1], key))
+            spot.block = middle + 1;
+        else
+            end = middle;
+    }
+    if (spot.block == lineup->count)
+        return spot;
+    const struct block *block = lineup->blocks[spot.block];
+    for (size_t end = block->count - 1; spot.slot < end;) {
+        size_t middle = (spot.slot + end) / 2;
+        if (is_before(&block->slots[middle], key))
+            spot.slot = middle + 1;
+        else
+            end = middle;
+    }
+    return spot;
+}
+
+struct lane *lineup_next(const struct lineup *lineup, struct spot *spot)
+{
+    if (spot->block >= lineup->count)
+        return NULL;
+    const struct block *block = lineup->blocks[spot->block];
+    struct lane *lane = block->slots[spot->slot].lane;
+    if (++spot->slot == block->count)
+        *spot = (struct spot){spot->block + 1, 0};
+    return lane;
+}
+
+static struct block *add_block(struct lineup *lineup, size_t at)
+{
+    lineup->blocks = xrealloc(lineup->blocks, lineup->count + 1, sizeof(struct block *));
+    memmove(lineup->blocks + at + 1, lineup->blocks + at,
+            (lineup->count++ - at) * sizeof(struct block *));
+    struct block *block = lineup->blocks[at] = xmalloc(sizeof *block);
+    block->count = 0;
+    block->least_is_known = false;
+    return block;
+}
+
+static void drop_block(struct lineup *lineup, size_t at)
+{
+    free(lineup->blocks[at]);
+    memmove(lineup->blocks + at, lineup->blocks + at + 1,
+            (--lineup->count - at) * sizeof(struct block *));
+    if (lineup->count == 0)
+        free(g_steal_pointer(&lineup->blocks));
+}
+
+/* Moves the last `count` slots of one block to the end of another. */
+static void move_slots(struct block *to, struct block *from, size_t count)
+{
+    from->count -= count;
+    memcpy(to->slots + to->count, from->slots + from->count, count * sizeof *from->slots);
+    to->count += count;
+    to->least_is_known = from->least_is_known = false;
+}
+
+void lineup_insert(struct lineup *lineup, struct lane *lane)
+{
+    struct spot spot = lineup_seek(lineup, &lane->key);
+    if (lineup->count == 0)
+        add_block(lineup, 0);
+    else if (spot.block == lineup->count)
+        spot = (struct spot){spot.block - 1, lineup->blocks[spot.block - 1]->count};
+    struct block *block = lineup->blocks[spot.block];
+    if (block->count == BLOCK_SLOTS) {
+        struct block *upper = add_block(lineup, spot.block + 1);
+        move_slots(upper, block, BLOCK_SLOTS / 2);
+        if (spot.slot > block->count) {
+            spot.slot -= block->count;
+            block = upper;
+        }
+    }
+    struct slot *slot = &block->slots[spot.slot];
+    memmove(slot + 1, slot, (block->count++ - spot.slot) * sizeof *slot);
+    *slot = (struct slot){lane->shape->mould->need, lane->shape->turf, lane};
+    if (block->least_is_known)
+        need_lower(&block->least, &slot->need);
+}
+
+void lineup_remove(struct lineup *lineup, const struct lane *lane)
+{
+    struct spot spot = lineup_seek(lineup, &lane->key);
+    for (struct spot next = spot; lineup_next(lineup, &next) != lane; spot = next)
+        assert(next.block < lineup->count);
+    struct block *block = lineup->blocks[spot.block];
+    struct slot *slot = &block->slots[spot.slot];
+    memmove(slot, slot + 1, (--block->count - spot.slot) * sizeof *slot);
+    block->least_is_known = false;
+    if (spot.block > 0 && lineup->blocks[spot.block - 1]->count + block->count <= BLOCK_SLOTS / 2)
+        move_slots(lineup->blocks[spot.block - 1], block, block->count);
+    if (block->count == 0)
+        drop_block(lineup, spot.block);
+}
+
+const struct need *block_least(struct block *block)
+{
+    if (!block->least_is_known) {
+        struct need least = block->slots[0].need;
+        for (size_t i = 1; i < block->count; i++)
+            need_lower(&least, &block->slots[i].need);
+        block->least = least;
+        block->least_is_known = true;
+    }
+    return &block->least;
+}

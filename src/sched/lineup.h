@@ -1,0 +1,79 @@
+/* lineup.h - the lanes in the order in which they are judged. Private to src/sched.
+ *
+ * They lie in short arrays, each beside what it needs, so that a pass runs through memory and can
+ * skip a whole block, while moving one lane shifts only its own block.
+ */
+#ifndef SCHED_LINEUP_H
+#define SCHED_LINEUP_H
+
+#include "sched/need.h"
+
+struct lane;
+struct turf;
+
+enum {
+    BLOCK_SLOTS = 32
+};
+
+/* Lower goes first, part by part. */
+enum key_part {
+    KEY_TIER,
+    KEY_RAISED,   /* by an administrator, above the usual priority */
+    KEY_PUNCTUAL, /* 0 once it is overdue */
+    KEY_LOWERED,
+    KEY_STANDING,
+    KEY_WEIGHT,
+    KEY_SERIAL,
+    KEY_TASK,
+    KEY_PARTS,
+};
+
+struct key {
+    int64_t of[KEY_PARTS];
+};
+
+struct slot {
+    struct need need;
+    struct turf *turf;
+    struct lane *lane;
+};
+
+struct block {
+    size_t count; /* never 0 */
+    bool least_is_known;
+    struct need least;
+    struct slot slots[BLOCK_SLOTS];
+};
+
+/* A zeroed one is empty, and an empty one needs no freeing. */
+struct lineup {
+    struct block **blocks;
+    size_t count;
+};
+
+/* Good until the lineup changes. */
+struct spot {
+    size_t block;
+    size_t slot;
+};
+
+int key_compare(const struct key *a, const struct key *b);
+
+/* A lane's key must not change while it is in. */
+void lineup_insert(struct lineup *lineup, struct lane *lane);
+void lineup_remove(struct lineup *lineup, const struct lane *lane);
+
+/* Where the first lane is whose key is not less; past the last block if there is none. */
+struct spot lineup_seek(const struct lineup *lineup, const struct key *key);
+
+/* The lane at the spot, which moves on; NULL at the end. */
+struct lane *lineup_next(const struct lineup *lineup, struct spot *spot);
+
+#define LINEUP_FOR_EACH(lane_, lineup) \
+    for (struct spot spot_ = {0}; spot_.block != SIZE_MAX; spot_.block = SIZE_MAX) \
+        for (struct lane * (lane_); ((lane_) = lineup_next(lineup, &spot_));)
+
+/* No lane of the block needs less, in any part. */
+const struct need *block_least(struct block *block);
+
+#endif

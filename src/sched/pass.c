@@ -1,0 +1,317 @@
+#include "sched/pass.h"
+
+#include <string.h>
+
+#include "base/macros.h"
+#include "sched/charges.h"
+#include "sched/openings.h"
+#include "sched/plan.h"
+#include "sched/policy.h"
+
+/* Past this many, a reservation goes only to a lane with nodes that no earlier one wants. */
+enum {
+    MOST_SHARED_RESERVATIONS = 16
+};
+
+void pass_restart(struct queue *queue)
+{
+    queue->pass.begun = queue->pass.finished = false;
+    queue->pass.honoured = 0;
+    queue->pass.number++;
+    queue->room_version++;
+}
+
+static void begin(struct queue *queue)
+{
+    struct pass *pass = &queue->pass;
+    pass->begun = true;
+    pass->cursor = (struct key){{INT64_MIN}};
+    pass->has_claim = false;
+    pass->settled_turfs = 0;
+    pass->wake_ms = queue->windows ? windows_next_change_ms(queue->windows, queue->now_ms) : 0;
+    bitmap_remove(pass->covered, pass->covered);
+    bitmap_remove(pass->closed, pass->closed);
+    memset(pass->closed_licences, 0, queue->site->licence_count * sizeof *pass->closed_licences);
+}
+
+void pass_note_arrival(struct queue *queue, const struct lane *lane)
+{
+    struct pass *pass = &queue->pass;
+    if (!pass->begun)
+        return;
+    if (pass->has_claim && key_compare(&lane->key, &pass->last_claim) <= 0) {
+        pass_restart(queue);
+    } else if (pass->finished || key_compare(&lane->key, &pass->cursor) < 0) {
+        pass->finished = false;
+        pass->cursor = lane->key;
+    }
+}
+
+void pass_note_departure(struct queue *queue, const struct lane *lane)
+{
+    for (size_t i = 0; i < queue->planned; i++)
+        if (queue->reservations[i].lane == lane)
+            plan_forget(queue, i);
+    if (lane->claimed_in == queue->pass.number)
+        pass_restart(queue);
+}
+
+static void note_claim(struct queue *queue, struct lane *lane)
+{
+    lane->claimed_in = queue->pass.number;
+    queue->pass.last_claim = lane->key;
+    queue->pass.has_claim = true;
+}
+
+static bool has_licences(struct queue *queue, const struct demand *demand)
+{
+    if (demand->licence_count == 0)
+        return true;
+    plan_work_out(queue);
+    const struct pool *view =
+        plan_view(queue, queue->pool, demand, queue->now_ms, queue->pass.honoured);
+    return place_licences(demand, view, queue->pass.closed_licences);
+}
+
+static void close_to_others(struct queue *queue, const struct demand *demand, bool licensed)
+{
+    for (size_t i = 0; i < demand->licence_count; i++)
+        queue->pass.closed_licences[demand->licences[i].position] += demand->licences[i].count;
+    if (licensed)
+        bitmap_add(queue->pass.closed, demand->reach);
+    queue->room_version++;
+}
+
+static bool may_reserve(struct queue *queue, const struct demand *demand)
+{
+    if (queue->pass.honoured < MOST_SHARED_RESERVATIONS)
+        return true;
+    bitmap_assign(queue->allowed, demand->reach);
+    bitmap_remove(queue->allowed, queue->pass.covered);
+    return !bitmap_is_empty(queue->allowed);
+}
+
+/* One that has waited too long for a limit is next in line for it, if it could ever be met. */
+static void wait_for_counter(struct queue *queue, struct lane *lane, struct clearance clearance)
+{
+    const struct counter *counter = clearance.obstacle;
+    const struct extent *extent = &charges_sketches(queue, lane)[clearance.choice].extent;
+    if (counter->basis == COUNTER_BUDGET || policy_overdue_ms(queue, lane) > queue->now_ms ||
+        counter->awaited_in == queue->pass.number)
+        return;
+    int64_t cost = counter_cost(counter, extent, shape_demand(lane->shape)->time_limit_s);
+    if (cost > counter->cap)
+        return;
+    charges_await(queue, clearance.obstacle, cost);
+    note_claim(queue, lane);
+}
+
+/* Its start is bound to the window's end, so the turf's own reservation is left for another. */
+static void wait_for_window(struct queue *queue, struct lane *lane)
+{
+    struct turf *turf = lane->shape->turf;
+    if (queue->policy == SITE_POLICY_FCFS || turf->passed_window_in == queue->pass.number ||
+        queue->pass.honoured >= MOST_SHARED_RESERVATIONS)
+        return;
+    turf->passed_window_in = queue->pass.number;
+    note_claim(queue, lane);
+    plan_honour(queue, lane, false);
+}
+
+static void settle_turf(struct queue *queue, struct lane *lane, size_t choice)
+{
+    const struct demand *demand = lane_demand(queue, lane);
+    bool licensed = has_licences(queue, demand);
+    lane->shape->turf->settled_in = queue->pass.number;
+    queue->pass.settled_turfs++;
+    note_claim(queue, lane);
+    if (queue->policy == SITE_POLICY_FCFS)
+        close_to_others(queue, demand, licensed);
+    else if (may_reserve(queue, demand))
+        plan_honour(queue, lane, !licensed);
+    else
+        return;
+    bitmap_add(queue->pass.covered, demand->reach);
+    if (lane->terms->charge_count > 0) {
+        plan_work_out(queue); /* before its own claim stands in its way */
+        charges_claim(queue, lane, choice);
+    }
+}
+
+void pass_block(struct queue *queue, struct lane *lane)
+{
+    if (lane->shape->turf->settled_in == queue->pass.number ||
+        lane->claimed_in == queue->pass.number)
+        return;
+    /* A job that waits for a node to be mended should not keep the sound ones idle meanwhile. */
+    struct clearance clearance = charges_clear(queue, lane, true);
+    if (!clearance.possible)
+        return;
+    if (clearance.obstacle)
+        wait_for_counter(queue, lane, clearance);
+    else if (plan_is_shut_out(queue, lane))
+        wait_for_window(queue, lane);
+    else
+        settle_turf(queue, lane, clearance.choice);
+}
+
+static bool might_fit(struct queue *queue, const struct slot *slot)
+{
+    if (slot->turf->offer.as_of != queue->room_version)
+        openings_survey(queue, slot->turf);
+    return offer_might_meet(&slot->turf->offer, &slot->need);
+}
+
+/* The tests that are cheap, with the reservations worked out only if they could matter. */
+static bool passes_screen(struct queue *queue, const struct slot *slot)
+{
+    struct shape *shape = slot->lane->shape;
+    do {
+        if (!might_fit(queue, slot) || shape->failed_as_of == queue->room_version)
+            return false;
+        if (!openings_might_seat(queue, shape->mould)) {
+            shape->failed_as_of = queue->room_version;
+            return false;
+        }
+    } while (plan_work_out(queue));
+    return true;
+}
+
+static bool fits_now(struct queue *queue, const struct slot *slot, struct seating *seating)
+{
+    struct lane *lane = slot->lane;
+    if (lane->terms->charge_count > 0 && !charges_might_pass(queue, lane))
+        return false;
+    /* With nothing blocked ahead the job is likely to fit, and a survey would be wasted. */
+    if (queue->pass.has_claim && !passes_screen(queue, slot))
+        return false;
+    const struct demand *demand = lane_demand(queue, lane);
+    openings_allow(queue);
+    const struct pool *view =
+        plan_view(queue, queue->pool, demand, queue->now_ms, queue->pass.honoured);
+    if (place_licences(demand, view, queue->pass.closed_licences) &&
+        charges_place(queue, lane, view, queue->allowed, seating))
+        return true;
+    if (demand->relaxed)
+        queue->pass.wake_ms = sooner_ms(queue->pass.wake_ms, lane_patience_ms(lane));
+    else if (lane->terms->charge_count == 0)
+        lane->shape->failed_as_of = queue->room_version;
+    return false;
+}
+
+static bool is_hopeless(struct queue *queue, struct block *block)
+{
+    if (queue->pass.settled_turfs < queue->waiting_turfs)
+        return false;
+    openings_survey(queue, NULL);
+    return !offer_might_meet(&queue->offer, block_least(block));
+}
+
+static struct lane *search_block(struct queue *queue, const struct block *block, size_t from,
+                                 struct seating *seating)
+{
+    for (const struct slot *slot = block->slots + from; slot < block->slots + block->count;
+         slot++) {
+        if (slot->turf->settled_in == queue->pass.number && !might_fit(queue, slot))
+            continue;
+        /* One that has its claim already comes up again after an arrival just behind it. */
+        if (slot->lane->claimed_in == queue->pass.number)
+            continue;
+        queue->pass.depth++;
+        if (fits_now(queue, slot, seating))
+            return slot->lane;
+        pass_block(queue, slot->lane);
+    }
+    return NULL;
+}
+
+static bool has_opening(struct queue *queue)
+{
+    openings_allow(queue);
+    return !bitmap_is_empty(queue->allowed);
+}
+
+static struct lane *search(struct queue *queue, struct seating *seating)
+{
+    struct spot spot = lineup_seek(&queue->lineup, &queue->pass.cursor);
+    for (uint64_t open_as_of = 0; spot.block < queue->lineup.count; spot.block++, spot.slot = 0) {
+        if (open_as_of != queue->room_version && !has_opening(queue))
+            return NULL;
+        open_as_of = queue->room_version;
+        struct block *block = queue->lineup.blocks[spot.block];
+        struct lane *lane =
+            is_hopeless(queue, block) ? NULL : search_block(queue, block, spot.slot, seating);
+        if (lane)
+            return lane;
+    }
+    return NULL;
+}
+
+static void finish(struct queue *queue)
+{
+    struct queue_counts *counts = &queue->counts;
+    queue->pass.finished = true;
+    counts->passes++;
+    counts->depth_sum += queue->pass.depth;
+    counts->last_depth = queue->pass.depth;
+    counts->most_depth = GREATER(counts->most_depth, queue->pass.depth);
+    counts->last_pass_ms = queue->now_ms;
+    queue->pass.depth = 0;
+}
+
+static bool is_woken(const struct queue *queue)
+{
+    return queue->pass.begun && queue->pass.wake_ms && queue->pass.wake_ms <= queue->now_ms;
+}
+
+struct queue_entry *queue_next(struct queue *queue, const struct bitmap *kept_back,
+                               struct seating *seating)
+{
+    policy_follow_time(queue);
+    if (is_woken(queue) || !bitmap_equals(kept_back, queue->kept_back)) {
+        bitmap_assign(queue->kept_back, kept_back);
+        pass_restart(queue);
+    }
+    if (queue->pass.finished)
+        return NULL;
+    if (!queue->pass.begun)
+        begin(queue);
+    struct lane *lane = search(queue, seating);
+    if (!lane) {
+        finish(queue);
+        return NULL;
+    }
+    queue->pass.cursor = lane->key;
+    queue->counts.started++;
+    if (queue->pass.honoured > 0) {
+        queue->counts.backfilled++;
+        queue->counts.last_backfill_ms = queue->now_ms;
+    }
+    policy_note_start(queue, lane, seating);
+    return lane->head;
+}
+
+void pass_rehearse(struct queue *queue, const struct lane *lane)
+{
+    policy_follow_time(queue);
+    pass_restart(queue);
+    begin(queue);
+    struct spot spot = {0};
+    for (struct lane *ahead = NULL; (ahead = lineup_next(&queue->lineup, &spot)) != lane;)
+        pass_block(queue, ahead);
+    plan_work_out(queue);
+}
+
+bool queue_wants_standings(const struct queue *queue)
+{
+    return queue->policy == SITE_POLICY_DEFAULT && queue->contenders->len > 0 &&
+           (!queue->pass.finished || is_woken(queue)) &&
+           bitmap_overlaps(queue->usable, queue->pool->roomy);
+}
+
+int64_t queue_next_wake_ms(const struct queue *queue)
+{
+    if (queue->contenders->len == 0)
+        return 0;
+    return sooner_ms(queue->reorder_ms, queue->pass.wake_ms);
+}

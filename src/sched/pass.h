@@ -1,0 +1,21 @@
+/* pass.h - the walk down the lineup that finds the next job to start. Private to src/sched. */
+#ifndef SCHED_PASS_H
+#define SCHED_PASS_H
+
+#include "sched/state.h"
+
+/* The next call begins again at the first lane. */
+void pass_restart(struct queue *queue);
+
+/* A lane has just come into the lineup, or is about to leave it. */
+void pass_note_arrival(struct queue *queue, const struct lane *lane);
+void pass_note_departure(struct queue *queue, const struct lane *lane);
+
+/* Begins a pass in which nothing starts, takes it as far as `lane`, and works out the reservations
+ * so far. The caller restarts the pass when it has had its look. */
+void pass_rehearse(struct queue *queue, const struct lane *lane);
+
+/* Gives a lane that cannot start whatever it is entitled to keep from those behind it. */
+void pass_block(struct queue *queue, struct lane *lane);
+
+#endif

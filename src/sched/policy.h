@@ -1,0 +1,19 @@
+/* policy.h - the order of the lanes. Private to src/sched; docs/scheduling.md gives the reasons. */
+#ifndef SCHED_POLICY_H
+#define SCHED_POLICY_H
+
+#include "sched/state.h"
+
+/* The lane's key as of now. It notes in the lane and the queue when time will change it. */
+struct key policy_key(struct queue *queue, struct lane *lane);
+
+/* Reorders whatever time has changed. */
+void policy_follow_time(struct queue *queue);
+
+/* From when the lane's head counts as having waited too long, whatever the policy. */
+int64_t policy_overdue_ms(const struct queue *queue, const struct lane *lane);
+
+/* Its head is about to start. This may reorder lanes. */
+void policy_note_start(struct queue *queue, const struct lane *lane, const struct seating *seating);
+
+#endif

@@ -1,0 +1,113 @@
+#include <assert.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "model/wire.h"
+#include "sched/state.h"
+
+static guint hash_turf(const void *key)
+{
+    return (guint)bitmap_hash(((const struct mould *)key)->demand->reach);
+}
+
+static gboolean is_same_turf(const void *left, const void *right)
+{
+    const struct demand *a = ((const struct mould *)left)->demand;
+    const struct demand *b = ((const struct mould *)right)->demand;
+    bool same = a->licence_count == b->licence_count && g_strcmp0(a->window, b->window) == 0;
+    for (size_t i = 0; same && i < a->licence_count; i++)
+        same = a->licences[i].position == b->licences[i].position;
+    return same && bitmap_equals(a->reach, b->reach);
+}
+
+GHashTable *turfs_new(void)
+{
+    return g_hash_table_new(hash_turf, is_same_turf);
+}
+
+struct shape *shape_new(struct queue *queue, struct mould *mould)
+{
+    struct turf *turf = g_hash_table_lookup(queue->turfs, mould);
+    if (!turf) {
+        turf = xcalloc(1, sizeof *turf);
+        turf->mould = mould_share(mould);
+        g_hash_table_insert(queue->turfs, mould, turf);
+    }
+    turf->shape_count++;
+    struct shape *shape =
+        xmalloc(sizeof *shape + mould->demand->choice_count * sizeof *shape->sketches);
+    *shape = (struct shape){.mould = mould, .turf = turf, .references = 1};
+    return shape;
+}
+
+enum err_code queue_get_shape(struct queue *queue, const Resources *resources, int64_t time_limit_s,
+                              struct shape **shape, struct err *err)
+{
+    AUTO_BUF struct buf packed = {0};
+    buf_add(&packed, &time_limit_s, sizeof time_limit_s);
+    wire_pack(&packed, resources);
+    g_autoptr(GBytes) key = g_bytes_new(packed.data, packed.len);
+    struct shape *found = g_hash_table_lookup(queue->shapes, key);
+    if (found) {
+        *shape = shape_share(found);
+        return ERR_NONE;
+    }
+    struct demand *demand = NULL;
+    TRY(demand_new(queue->site, resources, time_limit_s, &demand, err));
+    *shape = shape_new(queue, mould_new(queue->site, demand));
+    (*shape)->key = g_bytes_ref(key);
+    g_hash_table_insert(queue->shapes, key, *shape);
+    return ERR_NONE;
+}
+
+struct shape *shape_share(struct shape *shape)
+{
+    shape->references++;
+    return shape;
+}
+
+void queue_release_shape(struct queue *queue, struct shape *shape)
+{
+    if (--shape->references > 0)
+        return;
+    if (shape->key) {
+        g_hash_table_remove(queue->shapes, shape->key);
+        g_bytes_unref(shape->key);
+    }
+    if (--shape->turf->shape_count == 0) {
+        assert(shape->turf->lane_count == 0);
+        g_hash_table_remove(queue->turfs, shape->turf->mould);
+        mould_release(shape->turf->mould);
+        free(shape->turf);
+    }
+    mould_release(shape->mould);
+    free(shape);
+}
+
+const struct demand *shape_demand(const struct shape *shape)
+{
+    return shape->mould->demand;
+}
+
+struct holding queue_entry_holding(const struct queue_entry *entry, const struct seating *seating,
+                                   int64_t now_ms)
+{
+    const struct demand *demand = shape_demand(entry->shape);
+    return (struct holding){
+        .id = entry->id,
+        .terms = entry->terms,
+        .window = demand->window,
+        .seating = *seating,
+        .licences = demand->licences,
+        .licence_count = demand->licence_count,
+        .end_ms = holding_end_ms(now_ms, demand->time_limit_s),
+        .extent = extent_of_seating(seating),
+        .time = counted_time_from(now_ms, demand->time_limit_s),
+    };
+}
+
+bool queue_sketch(const struct queue *queue, const struct shape *shape, struct seating *seating)
+{
+    const struct demand *demand = shape_demand(shape);
+    return place(demand->relaxed ? demand->relaxed : demand, queue->empty, queue->usable, seating);
+}

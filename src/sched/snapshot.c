@@ -1,0 +1,87 @@
+#include "sched/snapshot.h"
+
+#include "sched/frozen.h"
+#include "sched/state.h"
+#include "sched/windows.h"
+
+static struct snapshot *new_empty(struct snapshot *base)
+{
+    struct snapshot *snapshot = g_atomic_rc_box_new0(struct snapshot);
+    snapshot->base = base ? snapshot_share(base) : NULL;
+    snapshot->prospects = g_array_new(false, false, sizeof(struct frozen_prospect));
+    mirror_init(&snapshot->mirror, base ? &base->mirror : NULL);
+    return snapshot;
+}
+
+struct snapshot *snapshot_new(struct queue *queue)
+{
+    /* A forecast works its reservations out anew, and equally good ones can differ. */
+    queue_judge_afresh(queue);
+
+    struct snapshot *snapshot = new_empty(NULL);
+    snapshot->site = queue->site;
+    snapshot->now_ms = queue->now_ms;
+    snapshot->usable = bitmap_copy(queue->usable);
+    snapshot->windows = queue->windows ? windows_share(queue->windows) : NULL;
+    snapshot->holdings = g_ptr_array_new_with_free_func(free);
+    snapshot->holding_groups = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < queue->holding_count; i++) {
+        struct holding *copy = holding_copy(queue->holdings[i]);
+        copy->terms = mirror_terms(&snapshot->mirror, copy->terms);
+        g_ptr_array_add(snapshot->holdings, copy);
+    }
+    return snapshot;
+}
+
+struct snapshot *snapshot_share(struct snapshot *snapshot)
+{
+    return g_atomic_rc_box_acquire(snapshot);
+}
+
+static void clear(void *data)
+{
+    struct snapshot *snapshot = data;
+    for (guint i = 0; i < snapshot->prospects->len; i++)
+        mould_release(g_array_index(snapshot->prospects, struct frozen_prospect, i).mould);
+    g_array_unref(snapshot->prospects);
+    mirror_free(&snapshot->mirror);
+    if (snapshot->base) {
+        g_atomic_rc_box_release_full(snapshot->base, clear);
+        return;
+    }
+    free(snapshot->usable);
+    if (snapshot->windows)
+        windows_release(snapshot->windows);
+    g_ptr_array_unref(snapshot->holdings);
+    g_hash_table_destroy(snapshot->holding_groups);
+}
+
+void snapshot_release(struct snapshot *snapshot)
+{
+    g_atomic_rc_box_release_full(snapshot, clear);
+}
+
+void snapshot_add(struct snapshot *snapshot, const struct prospect *prospect)
+{
+    struct frozen_prospect frozen = {*prospect, mould_share(prospect->entry.shape->mould)};
+    frozen.prospect.entry.shape = NULL;
+    frozen.prospect.entry.lane = NULL;
+    frozen.prospect.entry.terms = mirror_terms(&snapshot->mirror, prospect->entry.terms);
+    if (prospect->prerequisite_count > 0)
+        frozen.prospect.prerequisites =
+            arena_copy(&snapshot->mirror.arena, prospect->prerequisites,
+                       prospect->prerequisite_count * sizeof *prospect->prerequisites);
+    g_array_append_val(snapshot->prospects, frozen);
+}
+
+void snapshot_group_holding(struct snapshot *snapshot, uint64_t id, uint64_t group)
+{
+    g_hash_table_insert(snapshot->holding_groups, GSIZE_TO_POINTER(id), GSIZE_TO_POINTER(group));
+}
+
+struct snapshot *snapshot_suppose(struct snapshot *base, const struct prospect *prospect)
+{
+    struct snapshot *snapshot = new_empty(base);
+    snapshot_add(snapshot, prospect);
+    return snapshot;
+}

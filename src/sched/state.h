@@ -1,0 +1,165 @@
+/* state.h - the scheduler's data, shared by its own files and by nothing else. */
+#ifndef SCHED_STATE_H
+#define SCHED_STATE_H
+
+#include "sched/lineup.h"
+#include "sched/queue.h"
+
+/* The most that some nodes could give a job now. */
+struct offer {
+    struct need brief;   /* to one that ends before the reservations on them begin */
+    struct need lasting; /* to any other */
+    uint64_t as_of;      /* a queue.room_version */
+};
+
+/* What the shapes that compete for the very same nodes, licences and window have in common. The
+ * first of its lanes that is blocked gets a reservation. */
+struct turf {
+    uint64_t settled_in; /* the pass in which that happened */
+    struct offer offer;
+    uint64_t passed_window_in; /* likewise, for a lane that must first wait out a window */
+    struct mould *mould;       /* of any of them */
+    size_t shape_count;
+    size_t lane_count;
+};
+
+/* How a shape would be seated in one of its partitions, were the usable nodes empty. */
+struct sketch {
+    bool possible;
+    struct extent extent;
+};
+
+struct shape {
+    struct mould *mould;
+    struct turf *turf;
+    uint64_t failed_as_of; /* a queue.room_version at which it could not be placed */
+    GBytes *key;           /* NULL in a forecast */
+    size_t references;
+
+    const struct demand *sketched; /* its own, or the relaxed one */
+    uint64_t sketched_as_of;       /* a queue.usable_version */
+    struct sketch sketches[];      /* by choice */
+};
+
+struct lane {
+    struct key key;
+    struct shape *shape;
+    struct terms *terms;
+    uint32_t priority;
+    struct queue_entry *head; /* the root of a pairing heap */
+    GList claimant_link;
+    int64_t overdue_ms;  /* 0 if the policy has no such rule */
+    uint64_t claimed_in; /* a pass in which it kept something from those behind it */
+
+    Reason reason; /* these two as of queue.listed_as_of */
+    uint32_t listed_priority;
+};
+
+/* Room that is kept for a blocked lane's head. */
+struct reservation {
+    struct lane *lane;
+    const struct demand *demand;
+    bool licences_only; /* a job that waits for a licence keeps no node from others */
+    int64_t start_ms;   /* 0 if no time could be found */
+    int64_t end_ms;
+    struct seating seating;
+    struct amount *spare;    /* by seat: what others may still have of that node meanwhile */
+    int64_t *spare_licences; /* by position in the site */
+};
+
+/* A node that has a free CPU. */
+struct opening {
+    size_t node;
+    struct amount now;
+    struct amount spare; /* for a job that lasts past reserved_ms */
+    int64_t reserved_ms; /* 0 if nothing is reserved on it */
+};
+
+/* One walk down the lineup. It goes on from call to call, until something undoes a judgement. */
+struct pass {
+    uint64_t number;
+    bool begun;
+    bool finished;
+    struct key cursor;     /* the lanes before it have been judged */
+    struct key last_claim; /* of the last lane that keeps something from those behind it */
+    bool has_claim;
+    size_t honoured; /* reservations that the lanes from the cursor on must not delay */
+    size_t settled_turfs;
+    struct bitmap *covered; /* the nodes of those turfs */
+    struct bitmap *closed;  /* under fcfs, the nodes that blocked lanes could use */
+    int64_t *closed_licences;
+    int64_t wake_ms;
+    uint64_t depth;
+};
+
+struct queue {
+    const struct site *site;
+    enum site_policy policy;
+    int64_t now_ms;
+    struct pool *pool;
+    struct pool *empty;
+    struct bitmap *usable;
+    uint64_t usable_version;
+    struct windows *windows;
+
+    struct holding **holdings; /* the latest to end first */
+    size_t holding_count;
+    size_t holding_room;
+    GPtrArray *insiders; /* those that named a window */
+
+    GHashTable *shapes; /* by key */
+    GHashTable *turfs;  /* by mould */
+    GHashTable *lanes;  /* a set */
+    size_t waiting_turfs;
+    struct lineup lineup;
+    GPtrArray *contenders;
+    int64_t reorder_ms; /* time alone changes no key before this; 0 for never */
+    int64_t all_cpus;
+
+    struct pass pass;
+    struct reservation *reservations; /* the first `planned` are worked out, and outlast a pass */
+    size_t planned;
+    size_t reservation_room;
+
+    uint64_t room_version; /* changes with whatever decides if a job fits now */
+    struct bitmap *kept_back;
+    struct opening *openings;
+    size_t opening_count;
+    size_t *opening_of; /* by node */
+    struct offer offer; /* of all the openings, and as of the same version */
+
+    uint64_t version; /* changes with anything at all */
+    uint64_t listed_as_of;
+    int64_t listed_ms;
+    struct queue_counts counts;
+
+    /* Scratch. */
+    struct pool *future;
+    struct pool *view;
+    struct bitmap *allowed;
+    struct seating trial;
+};
+
+/* With one reference. It takes over the caller's reference to the mould. */
+struct shape *shape_new(struct queue *queue, struct mould *mould);
+GHashTable *turfs_new(void);
+GHashTable *lanes_new(void);
+
+/* Gives the lane the key that it should now have. */
+void lane_reorder(struct queue *queue, struct lane *lane);
+
+/* The demand that is placed for the lane's head: the relaxed one, once it has held out for long
+ * enough. lane_patience_ms is when that is; 0 if it does not hold out. */
+const struct demand *lane_demand(const struct queue *queue, const struct lane *lane);
+int64_t lane_patience_ms(const struct lane *lane);
+
+/* How many of the lane's entries come before this one. */
+size_t lane_count_before(const struct lane *lane, const struct queue_entry *entry);
+
+/* Of two times, either of which may be 0 for never. */
+static inline int64_t sooner_ms(int64_t a_ms, int64_t b_ms)
+{
+    return a_ms && b_ms ? MIN(a_ms, b_ms) : a_ms + b_ms;
+}
+
+#endif
