@@ -4,6 +4,7 @@
 #include "base/duration.h"
 #include "base/size.h"
 #include "model/job.h"
+#include "site/window.h"
 
 static void describe_partition(const struct site *site, size_t position)
 {
@@ -57,6 +58,16 @@ static void describe_switches(const struct site *site)
         say("  nodes on no switch, which run only one-node jobs: %zu", loose);
 }
 
+static void describe_reservation(const struct window *window)
+{
+    struct span first = {0};
+    window_span_at(window, 0, &first);
+    say("  reservation %s%s: %s, %sfrom %s until %s", window->record->name,
+        window_has_flag(window, RESERVATION_FLAG__MAINT) ? " (maintenance)" : "",
+        window->record->nodes, calendar_period_s(window->record) ? "repeating, first " : "",
+        zone_show(window->zone, first.from_ms).text, zone_show(window->zone, first.until_ms).text);
+}
+
 enum err_code check_run(const struct arguments *arguments, struct err *err)
 {
     struct site *site = NULL;
@@ -70,6 +81,8 @@ enum err_code check_run(const struct arguments *arguments, struct err *err)
         describe_switches(site);
     if (site->default_partition == SITE_NOT_FOUND)
         say("  No partition is the default, so each job must name one.");
+    for (size_t i = 0; i < site->window_count; i++)
+        describe_reservation(&site->windows[i]);
     site_free(site);
     return fflush(stdout) == 0 ? ERR_NONE : err_sys(err, "cannot write to standard output");
 }

@@ -127,6 +127,8 @@ static const struct option_spec rows[] = {
      "only these partitions' jobs"},
     {"nodelist", 'N', "NODES", selection_option_nodes, AT(selection),
      "only jobs that ran on any of these nodes"},
+    {"reservation", 0, "NAMES", selection_option_reservations, AT(selection),
+     "only jobs of these reservations"},
     {"wckeys", 'W', "KEYS", selection_option_wckeys, AT(selection), "only jobs with these keys"},
     {"constraints", 'C', "FEATURES", add_words, AT(history.features),
      "only jobs that asked for all of these"},

@@ -79,6 +79,8 @@ static enum err_code already_so(UNUSED struct scontrol_request *request, UNUSED 
 static scontrol_fn help;
 
 #define ON_JOBS(action) scontrol_act, JOB_ACTION__##action, 1, ANY_NUMBER
+#define ON_RESERVATION(verb) \
+    scontrol_change_reservation, CHANGE_RESERVATION__VERB__##verb, 1, ANY_NUMBER
 #define NO_LOG_LEVEL "a daemon's log level is set when it starts"
 #define NO_REBOOT "drain the node, reboot it, and resume it"
 
@@ -90,13 +92,20 @@ static const struct command {
     size_t fewest_words;
     size_t most_words;
 } commands[] = {
-    {{"show", 3}, "job, node, partition, config, hostnames, hostlist", scontrol_show, 0, 1, 2},
+    {{"show", 3},
+     "job, node, partition, reservation, config, hostnames, hostlist",
+     scontrol_show,
+     0,
+     1,
+     2},
     {{"update", 1},
-     "JobId=JOBS or NodeName=NODES, and KEY=VALUE...",
+     "JobId=JOBS, NodeName=NODES or ReservationName=NAME, and KEY=VALUE...",
      scontrol_update,
      0,
      1,
      ANY_NUMBER},
+    {{"create", 2}, "reservation KEY=VALUE...", ON_RESERVATION(CREATE)},
+    {{"delete", 3}, "ReservationName=NAME", ON_RESERVATION(DELETE)},
     {{"hold", 4}, "JOBS: keep them from starting", ON_JOBS(HOLD)},
     {{"uhold", 2}, "JOBS: the same, but their owners may release them", ON_JOBS(USER_HOLD)},
     {{"holdu", 5}, NULL, ON_JOBS(USER_HOLD)},
@@ -123,8 +132,6 @@ static const struct command {
     {{"abort", 5}, "stop the cluster with 'drover down'"},
     {{"cancel_reboot", 3}, NO_REBOOT},
     {{"cluster", 2}, "a cluster is chosen by DROVER_SOCKET"},
-    {{"create", 2}, "there are no reservations, and " SCONTROL_SITE_FILE_ONLY},
-    {{"delete", 3}, "there are no reservations, and " SCONTROL_SITE_FILE_ONLY},
     {{"errnumstr", 2}, "errors are told in words, and have no numbers"},
     {{"fsdampeningfactor", 2}, "there is no fair share"},
     {{"listpids", 1}, "the controller does not know a job's processes"},

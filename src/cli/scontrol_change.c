@@ -249,8 +249,8 @@ static const struct target {
     {{"JobId", 3}, update_jobs, true},
     {{"JobName", 4}, update_jobs, false},
     {{"Name", 2}, update_jobs, false},
+    {{"ReservationName", 3}, scontrol_change_reservation, CHANGE_RESERVATION__VERB__UPDATE},
     {{"NodeName", 3}, update_nodes},
-    {{"ReservationName", 3}, .refusal = "there are no reservations"},
     {{"PartitionName", 3}, .refusal = SCONTROL_SITE_FILE_ONLY},
     {{"StepId", 4}, .refusal = "a job's only step is its script; update the job"},
     {{"FrontendName", 2}, .refusal = "there are no front ends"},
@@ -270,6 +270,7 @@ enum err_code scontrol_update(struct scontrol_request *request, struct err *err)
             return target->update(request, err);
         }
     }
-    return err_set(err, ERR_INVALID,
-                   "No valid entity in update command: give JobId=, JobName= or NodeName=");
+    return err_set(
+        err, ERR_INVALID,
+        "No valid entity in update command: give JobId=, JobName=, NodeName= or ReservationName=");
 }

@@ -15,6 +15,7 @@
 #include "dialect/slurm/display.h"
 #include "dialect/slurm/job_id.h"
 #include "dialect/slurm/keywords.h"
+#include "dialect/slurm/reservations.h"
 #include "dialect/slurm/topology.h"
 #include "dialect/slurm/version.h"
 #include "model/limits.h"
@@ -185,6 +186,24 @@ static enum err_code show_partitions(struct scontrol_request *request, const cha
     return ERR_NONE;
 }
 
+static enum err_code show_reservations(struct scontrol_request *request, const char *name,
+                                       struct err *err)
+{
+    ClusterInfo *cluster = NULL;
+    TRY(call_list_cluster(request->arena, &cluster, err));
+    AUTO_BUF struct buf out = {0};
+    for (size_t i = 0; i < cluster->n_reservations; i++)
+        if (!name || strcmp(name, cluster->reservations[i]->name) == 0)
+            slurm_add_reservation_record(&out, cluster->reservations[i], request->scontrol->style);
+    if (cluster->n_reservations == 0)
+        say(request, "No reservations in the system");
+    else if (out.len == 0)
+        say_not_found(request, "Reservation", name);
+    request->failed = name && out.len == 0;
+    print_and_clear(&out);
+    return ERR_NONE;
+}
+
 static enum err_code show_licences(struct scontrol_request *request, const char *name,
                                    struct err *err)
 {
@@ -295,11 +314,10 @@ static enum err_code show_sorted_hostlist(UNUSED struct scontrol_request *reques
     return print_hostlist(list, true, err);
 }
 
-/* A row has one of `show`, `none` and `refusal`. */
+/* A row has either `show` or `refusal`. */
 static const struct entity {
     struct slurm_keyword keyword;
     show_fn *show;
-    const char *none; /* for a kind of thing of which the cluster has none */
     const char *refusal;
 } entities[] = {
     {{"jobs", 1}, show_jobs},
@@ -313,8 +331,8 @@ static const struct entity {
     {{"hostlist", 5}, show_hostlist},
     {{"hostlistsorted", 9}, show_sorted_hostlist},
     {{"licenses", 1}, show_licences},
-    {{"reservations", 1}, .none = "No reservations in the system"},
-    {{"reservationname", 1}, .none = "No reservations in the system"},
+    {{"reservations", 1}, show_reservations},
+    {{"reservationname", 1}, show_reservations},
     {{"steps", 1}, show_steps},
     {{"aliases", 1}, .refusal = "a node has only one name"},
     {{"assoc_mgr", 2}, .refusal = "there are no associations"},
@@ -341,12 +359,8 @@ enum err_code scontrol_show(struct scontrol_request *request, struct err *err)
         name = request->words[1];
     if (entity->show)
         return entity->show(request, name, err);
-    if (entity->refusal)
-        return err_set(err, ERR_INVALID, "show %s is not supported: %s", entity->keyword.name,
-                       entity->refusal);
-    say(request, entity->none);
-    request->failed = name != NULL;
-    return ERR_NONE;
+    return err_set(err, ERR_INVALID, "show %s is not supported: %s", entity->keyword.name,
+                   entity->refusal);
 }
 
 enum err_code scontrol_completing(struct scontrol_request *request, struct err *err)

@@ -127,6 +127,15 @@ enum err_code selection_option_wckeys(void *settings, const struct option_spec *
     return add_words(selection, SELECTION_WCKEYS, &filter->wckeys, &filter->n_wckeys, value);
 }
 
+enum err_code selection_option_reservations(void *settings, const struct option_spec *option,
+                                            const char *value, UNUSED struct err *err)
+{
+    struct selection *selection = selection_in(settings, option);
+    JobFilter *filter = &selection->filter;
+    return add_words(selection, SELECTION_RESERVATIONS, &filter->reservations,
+                     &filter->n_reservations, value);
+}
+
 enum err_code selection_option_licences(void *settings, const struct option_spec *option,
                                         const char *value, UNUSED struct err *err)
 {
@@ -187,11 +196,16 @@ bool selection_matches_nothing(const struct selection *selection)
         enum selection_list list;
         bool is_empty;
     } lists[] = {
-        {SELECTION_JOBS, !filter->n_jobs},         {SELECTION_USERS, !filter->n_uids},
-        {SELECTION_NAMES, !filter->n_names},       {SELECTION_PARTITIONS, !filter->n_partitions},
-        {SELECTION_STATES, !filter->n_states},     {SELECTION_ACCOUNTS, !filter->n_accounts},
-        {SELECTION_NODES, !*filter->nodes},        {SELECTION_WCKEYS, !filter->n_wckeys},
+        {SELECTION_JOBS, !filter->n_jobs},
+        {SELECTION_USERS, !filter->n_uids},
+        {SELECTION_NAMES, !filter->n_names},
+        {SELECTION_PARTITIONS, !filter->n_partitions},
+        {SELECTION_STATES, !filter->n_states},
+        {SELECTION_ACCOUNTS, !filter->n_accounts},
+        {SELECTION_NODES, !*filter->nodes},
+        {SELECTION_WCKEYS, !filter->n_wckeys},
         {SELECTION_LICENCES, !filter->n_licences},
+        {SELECTION_RESERVATIONS, !filter->n_reservations},
     };
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         if (selection->given & lists[i].list && lists[i].is_empty)

@@ -37,6 +37,7 @@ enum selection_list {
     SELECTION_WCKEYS = 1 << 7,
     SELECTION_ABSENT = 1 << 8,
     SELECTION_LICENCES = 1 << 9,
+    SELECTION_RESERVATIONS = 1 << 12,
 };
 
 void selection_free(struct selection *selection);
@@ -52,6 +53,7 @@ option_fn selection_option_accounts;
 option_fn selection_option_nodes;
 option_fn selection_option_wckeys;
 option_fn selection_option_licences;
+option_fn selection_option_reservations;
 
 /* For something that no job can have. It selects nothing, and warns with the option's help. */
 option_fn selection_option_absent;

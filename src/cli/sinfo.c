@@ -14,6 +14,7 @@
 #include "dialect/slurm/node_rows.h"
 #include "dialect/slurm/node_state.h"
 #include "dialect/slurm/order.h"
+#include "dialect/slurm/reservations.h"
 
 enum {
     NARROWEST_FITTED_COLUMN = 9
@@ -210,16 +211,16 @@ static enum err_code list(const struct settings *settings, struct view *view, st
     AUTO_ARENA struct arena arena = {0};
     ClusterInfo *cluster = NULL;
     TRY(call_list_cluster(&arena, &cluster, err));
+    AUTO_BUF struct buf out = {0};
     if (settings->reservations) {
-        if (!settings->no_header)
-            puts("No reservations in the system");
+        slurm_add_reservation_table(&out, cluster, !settings->no_header);
+        fputs(buf_text(&out), stdout);
         return ERR_NONE;
     }
     size_t count = 0;
     const struct slurm_node_row *rows = make_rows(settings, view, cluster, &arena, &count);
     if (!settings->format)
         fit_names(&view->layout, rows, count);
-    AUTO_BUF struct buf out = {0};
     if (!settings->no_header && (settings->in_full || settings->iterate_s))
         slurm_add_date_line(&out);
     if (!settings->no_header && settings->common.clusters)

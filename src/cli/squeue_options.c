@@ -68,8 +68,8 @@ static const struct option_spec rows[] = {
      "only jobs that ask for any of these licences", "SQUEUE_LICENSES"},
     {"qos", 'q', "NAMES", selection_option_absent, AT(selection),
      "selects nothing: no job has a QOS", "SQUEUE_QOS"},
-    {"reservation", 'R', "NAME", selection_option_absent, AT(selection),
-     "selects nothing: no job has a reservation"},
+    {"reservation", 'R', "NAMES", selection_option_reservations, AT(selection),
+     "only jobs of these reservations"},
 
     {"array", 'r', NULL, option_set_flag, AT(each_task), "a line for each task of an array",
      "SQUEUE_ARRAY"},

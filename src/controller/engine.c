@@ -110,8 +110,8 @@ static enum err_code load_step(void *core, const Step *step, struct err *err)
 static enum err_code load(struct engine *engine, struct err *err)
 {
     core_free(engine->core);
-    engine->core =
-        core_new(engine->site, (struct core_sink){to_agent, to_waiter, to_log, engine, to_mail});
+    engine->core = core_new(engine->site, (struct core_sink){to_agent, to_waiter, to_log, engine,
+                                                             to_mail, .load_zone = zone_load});
     core_set_alarm(engine_core(engine), &engine->alarm);
     struct totals totals = {0};
     TRY(store_load(engine->store,

@@ -238,6 +238,7 @@ static const struct key {
     {"licences", &licences, IN_RESOURCES},
     RESOURCES(required_nodes, text),
     RESOURCES(excluded_nodes, text),
+    RESOURCES(reservation, text),
     RESOURCES(exclusive, flag),
     CHUNK(constraint, text),
     CHUNK(min_nodes, count),

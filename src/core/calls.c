@@ -7,6 +7,8 @@
 #include "core/nodes.h"
 #include "core/outlook.h"
 #include "core/permission.h"
+#include "core/reservation_edits.h"
+#include "core/reservations.h"
 #include "core/screening.h"
 #include "core/step_calls.h"
 #include "core/step_queue.h"
@@ -54,6 +56,7 @@ static enum err_code answer_submit(const struct asking *asking, struct err *err)
 static enum err_code answer_list_cluster(const struct asking *asking, UNUSED struct err *err)
 {
     asking->reply->cluster = nodes_describe(asking->core, asking->arena);
+    reservations_describe(asking->core, asking->reply->cluster, asking->arena);
     return ERR_NONE;
 }
 
@@ -68,6 +71,13 @@ static enum err_code answer_act_on_nodes(const struct asking *asking, struct err
 {
     TRY(permission_check_node_action(asking->caller, asking->call->act_on_nodes, err));
     return nodes_act(asking->core, asking->caller, asking->call->act_on_nodes, err);
+}
+
+static enum err_code answer_change_reservation(const struct asking *asking, struct err *err)
+{
+    asking->reply->reservation = wire_new(asking->arena, &reservation__descriptor);
+    return reservation_change(asking->core, asking->caller, asking->call->change_reservation,
+                              asking->arena, &asking->reply->reservation->name, err);
 }
 
 static enum err_code answer_wait(const struct asking *asking, struct err *err)
@@ -134,6 +144,8 @@ static const struct call_kind {
     [CALL__BODY_ATTEND] = {OPERATION_LOOK, answer_on_steps, .through_sink = true},
     [CALL__BODY_FINISH] = {OPERATION_LOOK, answer_on_steps, .durable = true,
                            .sees_to_retries = true},
+    [CALL__BODY_CHANGE_RESERVATION] = {OPERATION_RESERVE, answer_change_reservation,
+                                       REPLY__BODY_RESERVATION, true},
     [CALL__BODY_RELOAD] = {OPERATION_RELOAD_SITE},
     [CALL__BODY_HELLO] = {OPERATION_SPEAK_FOR_NODE, .durable = true},
 };

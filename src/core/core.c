@@ -12,6 +12,7 @@
 #include "core/namesakes.h"
 #include "core/nodes.h"
 #include "core/outlook.h"
+#include "core/reservations.h"
 #include "core/review.h"
 #include "core/step_queue.h"
 #include "core/steps.h"
@@ -58,6 +59,7 @@ struct core *core_new(const struct site *site, struct core_sink sink)
     };
     core->queue = queue_new(core->pool);
     nodes_init(core);
+    reservations_init(core);
     return core;
 }
 
@@ -74,6 +76,7 @@ void core_free(struct core *core)
     outlook_drop_stale(core, true);
     queue_free(core->queue);
     terms_free(core);
+    reservations_free(core);
     g_tree_destroy(core->jobs);
     g_hash_table_destroy(core->arrays);
     g_tree_destroy(core->by_name);
@@ -124,6 +127,8 @@ enum err_code core_load_record(struct core *core, enum record_kind kind, struct 
         return nodes_load(core, body, err);
     case RECORD_ENROLMENT:
         return trust_load(core->trust, body, err);
+    case RECORD_RESERVATION:
+        return reservations_load(core, body, err);
     case RECORD_ANSWER:
         return answers_load(core->answers, name, body, err);
     default:
@@ -224,6 +229,7 @@ bool core_work(struct core *core)
     if (core->now_ms < core->worked_ms)
         follow_clock_back(core);
     core->worked_ms = core->now_ms;
+    reservations_work(core);
 
     /* Timers come first, so that nothing starts past its deadline or ahead of its turn. */
     for (size_t done = 0; do_one_chore(core); done++)
@@ -241,6 +247,7 @@ int64_t core_next_wake_ms(const struct core *core)
     int64_t wake_ms = review_sooner_ms(answers_due_ms(core), ties_next_due_ms(core->ties));
     if (!core->alarm.code)
         wake_ms = review_sooner_ms(wake_ms, queue_next_wake_ms(core->queue));
+    wake_ms = review_sooner_ms(wake_ms, core->reservations->next_ms);
     return review_sooner_ms(wake_ms, job ? job->wake_ms : 0);
 }
 
@@ -256,6 +263,6 @@ void core_take_changes(struct core *core, struct changes *changes)
         .live_jobs = (uint64_t)g_tree_nnodes(core->jobs),
         .open_steps = core->open_steps,
         .records = blobs_count(core->blobs) + core->node_records + answers_count(core->answers) +
-                   trust_count(core->trust),
+                   trust_count(core->trust) + core->reservations->stored,
     };
 }

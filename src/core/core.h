@@ -12,6 +12,7 @@
 #include "base/log.h"
 #include "model/call.pb-c.h"
 #include "model/changes.h"
+#include "site/calendar.h"
 #include "site/site.h"
 
 struct core;
@@ -39,7 +40,8 @@ struct core_sink {
     void (*log)(void *context, enum log_level level, uint64_t job_id, const char *text);
     void *context;
     void (*mail)(void *context, const struct mail *mail); /* may be NULL */
-    bool stores_no_jobs; /* so their records are left out of the changes */
+    bool stores_no_jobs;     /* so their records are left out of the changes */
+    zone_load_fn *load_zone; /* may be NULL, and then commands can name only UTC */
 };
 
 /* Whose word it is that says who is calling. */

@@ -9,6 +9,7 @@
 #include "core/jobs.h"
 #include "core/orders.h"
 #include "core/permission.h"
+#include "core/reserved_jobs.h"
 #include "core/review.h"
 #include "core/screening.h"
 #include "model/job.h"
@@ -278,6 +279,7 @@ static const struct field fields[] = {
     [JOB_FIELD__MEMORY_PER_GPU_MIB] = {set_memory},
     [JOB_FIELD__TMP_MIB] = {set_tmp},
     [JOB_FIELD__LICENCE_LIST] = {set_licences},
+    [JOB_FIELD__RESERVATION_NAME] = {set_text, RESOURCES(reservation)},
     [JOB_FIELD__MAIL_EVENTS] = {set_count, REQUEST(mail_events), .while_running = true},
     [JOB_FIELD__MAIL_TO] = {set_text, REQUEST(mail_to), .while_running = true},
 };
@@ -331,12 +333,16 @@ static enum err_code check_draft(const struct draft *draft, struct err *err)
     if (deed->job->record.state != JOB_STATE__PENDING) {
         if (is_longer(draft->request->time_limit_s, old->time_limit_s))
             TRY(permission_check(deed->caller, OPERATION_EXTEND_RUNNING_JOB, NULL, err));
-        return admission_check(draft->request, err);
+        TRY(admission_check(draft->request, err));
+        return reserved_job_check_limit(deed->core, &deed->job->record,
+                                        draft->request->time_limit_s, err);
     }
     struct shape *shape = NULL;
     TRY(admission_admit(deed->core, draft->request, draft->arena, &shape, err));
+    enum err_code code = reserved_job_admit(deed->core, deed->caller, deed->job->record.owner,
+                                            draft->request, shape_demand(shape), err);
     queue_release_shape(deed->core->queue, shape);
-    return ERR_NONE;
+    return code;
 }
 
 static void set_array_throttle(struct core *core, const struct array *array, uint32_t throttle)

@@ -135,6 +135,8 @@ bool filter_admits(const struct filter *filter, const Job *record)
            lists_text(asked->names, asked->n_names, request->name) &&
            lists_text(asked->accounts, asked->n_accounts, request->account) &&
            lists_text(asked->wckeys, asked->n_wckeys, request->wckey) &&
+           lists_text(asked->reservations, asked->n_reservations,
+                      request->resources->reservation) &&
            (asked->n_partitions == 0 || lists_partition(asked, record)) &&
            (asked->n_licences == 0 || lists_licence(asked, request->resources)) &&
            (filter->node_names.count == 0 || lists_node(filter, record->placement));

@@ -30,6 +30,7 @@ static const struct {
     [OPERATION_LIFT_ADMINISTRATORS_HOLD] = {STAFF, "lift an administrator's hold"},
     [OPERATION_DRAIN_NODE] = {ROLE_NODE_ROOT | ROLE_CONDO_OWNER | STAFF, "drain a node"},
     [OPERATION_CHANGE_NODE] = {STAFF, "change a node"},
+    [OPERATION_RESERVE] = {STAFF, "create, change or delete a reservation"},
     [OPERATION_CHANGE_TRUST] = {ROLE_ADMINISTRATOR, "let a node join, or revoke one"},
     [OPERATION_RELOAD_SITE] = {ROLE_ADMINISTRATOR, "reload the site file"},
     [OPERATION_SPEAK_FOR_NODE] = {ROLE_AGENT, "speak as a node's agent"},

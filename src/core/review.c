@@ -5,6 +5,7 @@
 #include "core/jobs.h"
 #include "core/lifecycle.h"
 #include "core/mail.h"
+#include "core/reserved_jobs.h"
 #include "core/terms.h"
 #include "model/job.h"
 #include "model/limits.h"
@@ -153,7 +154,7 @@ static Reason find_obstacle(struct core *core, struct job *job, int64_t *until_m
         *until_ms = begin_ms;
         return REASON__BEGIN_TIME;
     }
-    return fits ? REASON__NO_REASON : REASON__NO_LONGER_FITS;
+    return fits ? reserved_job_obstacle(core, job, until_ms) : REASON__NO_LONGER_FITS;
 }
 
 static int64_t review_waiting(struct core *core, struct job *job)

@@ -3,10 +3,12 @@
 #include <glib.h>
 
 #include "base/alloc.h"
+#include "site/window.h"
 
 /* No account can have these names. */
 #define ADMINISTRATORS " administrators"
 #define OPERATORS " operators"
+#define RESERVATION " reservation %s"
 
 struct name {
     char *text;
@@ -45,6 +47,15 @@ static void add_post(struct roster *roster, GHashTable *positions, const char *p
     g_hash_table_insert(roster->posts, xstrdup(post), holders);
 }
 
+static void add_reservation(struct roster *roster, GHashTable *positions, const Reservation *record)
+{
+    AUTO_FREE char *post = xasprintf(RESERVATION, record->name);
+    GArray *holders = g_array_new(false, false, sizeof(guint));
+    for (size_t i = 0; i < record->n_groups; i++)
+        appoint(roster, positions, holders, record->groups[i]->name, true);
+    g_hash_table_insert(roster->posts, g_steal_pointer(&post), holders);
+}
+
 static void free_holders(void *holders)
 {
     g_array_unref(holders);
@@ -58,6 +69,8 @@ struct roster *roster_new(const struct site *site)
     g_autoptr(GHashTable) positions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     add_post(roster, positions, ADMINISTRATORS, &site->administrators);
     add_post(roster, positions, OPERATORS, &site->operators);
+    for (size_t i = 0; i < site->window_count; i++)
+        add_reservation(roster, positions, site->windows[i].record);
     for (size_t i = 0; i < site->account_count; i++)
         add_post(roster, positions, site->accounts[i].name, &site->accounts[i].coordinators);
     return roster;
@@ -144,4 +157,10 @@ bool roster_is_operator(const struct roster *roster, const Owner *person)
 bool roster_is_coordinator(const struct roster *roster, const Owner *person, const char *account)
 {
     return *account != ' ' && holds(roster, person, account);
+}
+
+bool roster_is_in_reservation(const struct roster *roster, const Owner *person, const char *name)
+{
+    AUTO_FREE char *post = xasprintf(RESERVATION, name);
+    return holds(roster, person, post);
 }

@@ -36,4 +36,7 @@ bool roster_is_administrator(const struct roster *roster, const Owner *person);
 bool roster_is_operator(const struct roster *roster, const Owner *person);
 bool roster_is_coordinator(const struct roster *roster, const Owner *person, const char *account);
 
+/* Whether they are in one of the groups of a reservation that the site file declares. */
+bool roster_is_in_reservation(const struct roster *roster, const Owner *person, const char *name);
+
 #endif

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/jobs.h"
+#include "core/reserved_jobs.h"
 
 static const char *first_device(const Gpu *gpu)
 {
@@ -51,5 +52,5 @@ enum err_code core_check_site(const struct core *core, const struct site *site, 
 {
     for (size_t n = 0; n < core->site->node_count; n++)
         TRY(check_node(core, n, site, err));
-    return ERR_NONE;
+    return reserved_jobs_check_site(core, site, err);
 }

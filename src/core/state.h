@@ -100,6 +100,7 @@ struct core {
     GHashTable *waiters; /* by peer */
     struct answers *answers;
     struct trust *trust;
+    struct reservations *reservations;
 
     struct step_queue *step_queue;
     struct ties *ties;

@@ -8,6 +8,7 @@
 #include "core/dispatch.h"
 #include "core/jobs.h"
 #include "core/permission.h"
+#include "core/reserved_jobs.h"
 #include "core/screening.h"
 #include "core/ties.h"
 #include "model/limits.h"
@@ -58,6 +59,21 @@ static ArrayPart *describe_array(uint64_t id, const struct indexset *tasks, uint
     return part;
 }
 
+/* It releases the shape if it fails. */
+static enum err_code pass_reservations(struct core *core, const struct caller *caller,
+                                       const JobRequest *request, struct shape *shape,
+                                       struct arena *arena, Submitted *submitted, struct err *err)
+{
+    if (reserved_job_admit(core, caller, caller->identity, request, shape_demand(shape), err)) {
+        queue_release_shape(core->queue, shape);
+        return err->code;
+    }
+    char *notice = reserved_job_notice(core, request, shape_demand(shape), arena);
+    if (notice)
+        ARENA_PUSH(arena, submitted->notices, submitted->n_notices, notice);
+    return ERR_NONE;
+}
+
 enum err_code submit_job(struct core *core, const struct caller *caller, const Submit *submit,
                          struct arena *arena, Submitted *submitted, struct err *err)
 {
@@ -87,6 +103,7 @@ enum err_code submit_job(struct core *core, const struct caller *caller, const S
     struct shape *shape = NULL;
     TRY(dependencies_admit(core, submit->dependencies, arena, &record.dependencies, err));
     TRY(admission_admit(core, record.request, arena, &shape, err));
+    TRY(pass_reservations(core, caller, record.request, shape, arena, submitted, err));
     submitted->job_id = record.id = core->next_job_id;
     record.owner = (Owner *)caller->identity;
     if (submit->test_only) {

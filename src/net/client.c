@@ -44,6 +44,7 @@ static const struct {
     [CALL__BODY_ADD_TOKEN] = {REPLY__BODY_INVITATION, true},
     [CALL__BODY_REVOKE_NODE] = {REPLY__BODY__NOT_SET, true},
     [CALL__BODY_RELOAD] = {REPLY__BODY__NOT_SET, true},
+    [CALL__BODY_CHANGE_RESERVATION] = {REPLY__BODY_RESERVATION, true},
     [CALL__BODY_FINISH] = {REPLY__BODY__NOT_SET, true},
 };
 

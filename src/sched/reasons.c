@@ -15,6 +15,15 @@ struct ahead {
     int64_t *licences;
 };
 
+static Reason window_reason(const struct queue *queue, const struct demand *demand)
+{
+    struct window_query query = plan_window_query(queue, demand, queue->now_ms);
+    struct window_span span;
+    if (windows_find_obstacle(queue->windows, &query, demand->reach, &span))
+        return span.reason;
+    return demand->window ? REASON__RESERVATION : REASON__NODES_RESERVED;
+}
+
 static Reason find_reason(struct queue *queue, const struct lane *lane, struct ahead *ahead)
 {
     const struct demand *demand = lane_demand(queue, lane);
@@ -24,7 +33,7 @@ static Reason find_reason(struct queue *queue, const struct lane *lane, struct a
     if (clearance.obstacle)
         return clearance.obstacle->name.reason;
     if (plan_is_shut_out(queue, lane))
-        return demand->window ? REASON__RESERVATION : REASON__NODES_RESERVED;
+        return window_reason(queue, demand);
     bool licensed = place_licences(demand, queue->pool, ahead->licences);
     for (size_t i = 0; i < demand->licence_count; i++)
         ahead->licences[demand->licences[i].position] += demand->licences[i].count;

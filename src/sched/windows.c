@@ -4,8 +4,6 @@
 
 #include "base/alloc.h"
 
-_Static_assert(CALENDAR_NEVER_MS == FOREVER_MS, "a window with no end lasts for ever");
-
 struct windows {
     gatomicrefcount references;
     size_t count;

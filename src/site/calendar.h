@@ -12,7 +12,7 @@
 #include "base/err.h"
 #include "model/reservation.pb-c.h"
 
-/* The end of a span that has none. */
+/* The end of a span that has none; the scheduler's FOREVER_MS. */
 #define CALENDAR_NEVER_MS (INT64_C(1) << 60)
 
 /* Takes only names of the time zone database, such as Europe/Oslo. The caller owns a reference. */

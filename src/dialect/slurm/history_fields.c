@@ -28,6 +28,11 @@ static void print_comment(struct buf *out, const void *row)
     buf_add_text(out, job_of(row)->request->comment);
 }
 
+static void print_reservation(struct buf *out, const void *row)
+{
+    buf_add_text(out, job_of(row)->request->resources->reservation);
+}
+
 static void print_wckey(struct buf *out, const void *row)
 {
     buf_add_text(out, job_of(row)->request->wckey);
@@ -456,7 +461,7 @@ static const struct slurm_field fields[] = {
     {"ReqMem", .width = 10, .print = print_requested_memory, .flags = JOBS},
     {"ReqNodes", .width = 8, .number = requested_nodes},
     {"ReqTRES", .width = 10, .print = print_requested_tres, .flags = JOBS},
-    {"Reservation", .width = 20},
+    {"Reservation", .width = 20, .print = print_reservation, .flags = JOBS},
     {"ReservationId", .width = 8},
     {"Reserved", .width = 10, .print = print_waited, .flags = JOBS | WHOLE},
     {"ResvCPU", .width = 10, .print = print_waited_cpu, .flags = JOBS | WHOLE},

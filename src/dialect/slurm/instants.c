@@ -176,7 +176,7 @@ static void choose_year(struct tm *when, const struct tm *today, int direction)
 }
 
 static enum err_code parse_calendar(const char *text, time_t now, enum slurm_tense tense,
-                                    int64_t *instant_ms, struct err *err)
+                                    int64_t *instant_ms, int64_t *wall_s, struct err *err)
 {
     struct tm today;
     tzset();
@@ -198,8 +198,10 @@ static enum err_code parse_calendar(const char *text, time_t now, enum slurm_ten
                        reading.when.tm_mday, reading.when.tm_mon + 1);
     time_t seconds = local_seconds(reading.when, reading.days_later);
     if (!reading.has_day && COMPARE(seconds, now) == -direction)
-        seconds = local_seconds(reading.when, direction);
-    *instant_ms = (int64_t)seconds * 1000;
+        reading.days_later = direction;
+    *instant_ms = (int64_t)local_seconds(reading.when, reading.days_later) * 1000;
+    reading.when.tm_mday += reading.days_later;
+    *wall_s = timegm(&reading.when);
     return ERR_NONE;
 }
 
@@ -221,8 +223,8 @@ static enum err_code parse_offset(const char *text, int64_t *seconds, struct err
     return ERR_NONE;
 }
 
-enum err_code slurm_parse_instant(const char *text, int64_t now_ms, enum slurm_tense tense,
-                                  int64_t *instant_ms, struct err *err)
+static enum err_code parse(const char *text, int64_t now_ms, enum slurm_tense tense,
+                           int64_t *instant_ms, int64_t *wall_s, struct err *err)
 {
     const char *at = text + strspn(text, " ");
     int64_t found_ms = now_ms;
@@ -230,7 +232,21 @@ enum err_code slurm_parse_instant(const char *text, int64_t now_ms, enum slurm_t
     if (skip_word(&at, "now"))
         TRY(parse_offset(at, &offset_s, err));
     else
-        TRY(parse_calendar(at, now_ms / 1000, tense, &found_ms, err));
+        TRY(parse_calendar(at, now_ms / 1000, tense, &found_ms, wall_s, err));
     *instant_ms = GREATER(found_ms + offset_s * 1000, 1);
     return ERR_NONE;
+}
+
+enum err_code slurm_parse_instant(const char *text, int64_t now_ms, enum slurm_tense tense,
+                                  int64_t *instant_ms, struct err *err)
+{
+    int64_t wall_s = 0;
+    return parse(text, now_ms, tense, instant_ms, &wall_s, err);
+}
+
+enum err_code slurm_parse_wall_time(const char *text, int64_t now_ms, int64_t *instant_ms,
+                                    int64_t *wall_s, struct err *err)
+{
+    *wall_s = 0;
+    return parse(text, now_ms, SLURM_NEXT, instant_ms, wall_s, err);
 }

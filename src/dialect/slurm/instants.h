@@ -23,4 +23,9 @@ enum slurm_tense {
 MUST_USE enum err_code slurm_parse_instant(const char *text, int64_t now_ms, enum slurm_tense tense,
                                            int64_t *instant_ms, struct err *err);
 
+/* The next such instant. *wall_s is the date and time as typed, counted as if in UTC, or 0 if it
+ * was given from now. */
+MUST_USE enum err_code slurm_parse_wall_time(const char *text, int64_t now_ms, int64_t *instant_ms,
+                                             int64_t *wall_s, struct err *err);
+
 #endif

@@ -115,6 +115,8 @@ static const struct option_spec job_rows[] = {
      "SBATCH_USE_MIN_NODES"},
     {"verbose", 'v', NULL, record, SLURM_OPT_VERBOSE, "list the options in force, and their source",
      "SBATCH_DEBUG"},
+    {"reservation", 0, "NAME", record, SLURM_OPT_RESERVATION, "run in this reservation",
+     "SBATCH_RESERVATION"},
     {"wckey", 0, "KEY", record, SLURM_OPT_WCKEY, "workload key to record", "SBATCH_WCKEY"},
 
     IGNORED("acctg-freq", 0, "LIST", no_profiles, "SBATCH_ACCTG_FREQ"),
@@ -147,7 +149,6 @@ static const struct option_spec job_rows[] = {
     REFUSED("gid", 0, "GROUP", no_switching, NULL),
     REFUSED("gpus-per-socket", 0, "N", "jobs are not placed by socket; use --gpus-per-node", NULL),
     REFUSED("reboot", 0, NULL, no_reboots, NULL),
-    REFUSED("reservation", 0, "NAME", "there are no reservations", "SBATCH_RESERVATION"),
     REFUSED("uid", 0, "USER", no_switching, NULL),
 };
 

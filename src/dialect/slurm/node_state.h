@@ -9,7 +9,7 @@
 #include "base/err.h"
 #include "model/cluster.pb-c.h"
 
-/* A state is one of the first four, with any of the last two. Larger ones are listed first. */
+/* A state is one of the first four, with any of the others. Larger ones are listed first. */
 enum slurm_node_state {
     SLURM_NODE_DOWN = 1 << 0,
     SLURM_NODE_IDLE = 1 << 1,
@@ -17,6 +17,8 @@ enum slurm_node_state {
     SLURM_NODE_MIXED = 1 << 3,
     SLURM_NODE_DRAIN = 1 << 4,
     SLURM_NODE_SILENT = 1 << 5,
+    SLURM_NODE_RESERVED = 1 << 6,
+    SLURM_NODE_MAINTENANCE = 1 << 7,
 
     SLURM_NODE_BUSY = SLURM_NODE_ALLOCATED | SLURM_NODE_MIXED,
     SLURM_NODE_UNAVAILABLE = SLURM_NODE_DOWN | SLURM_NODE_DRAIN | SLURM_NODE_SILENT,

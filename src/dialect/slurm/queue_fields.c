@@ -74,6 +74,11 @@ static void print_comment(struct buf *out, const void *row)
     add_or_nil(out, job_of(row)->request->comment);
 }
 
+static void print_reservation(struct buf *out, const void *row)
+{
+    add_or_nil(out, job_of(row)->request->resources->reservation);
+}
+
 static void print_wckey(struct buf *out, const void *row)
 {
     add_or_nil(out, job_of(row)->request->wckey);
@@ -447,7 +452,7 @@ static const struct slurm_field job_fields[] = {
     {"SelectJobInfo", 's', ""},
     {"StateCompact", 't', "ST", print_short_state},
     {"UserName", 'u', "USER", slurm_print_user},
-    {"Reservation", 'v', "RESERVATION", .constant = NIL},
+    {"Reservation", 'v', "RESERVATION", print_reservation},
     {"WCKey", 'w', "WCKEY", print_wckey},
     {"ExcNodes", 'x', "EXC_NODES", print_excluded_nodes},
     {"Nice", 'y', "NICE", .number = niceness},

@@ -158,6 +158,8 @@ static void add_needs(struct buf *draft, const Job *job, const Chunk *chunk)
     if (*chunk->prefer)
         slurm_draft_line(draft, "Prefer=%s", chunk->prefer);
     const Resources *resources = job->request->resources;
+    if (*resources->reservation)
+        slurm_draft_line(draft, "Reservation=%s", resources->reservation);
     buf_printf(draft,
                "OverSubscribe=%s Contiguous=%d Licenses=", resources->exclusive ? "NO" : "OK",
                resources->contiguous);

@@ -27,9 +27,8 @@ static enum err_code set_label(struct slurm_request *request, const struct slurm
 {
     JobRequest *job = request->submit->request;
     char **const fields[] = {
-        [SLURM_OPT_ACCOUNT] = &job->account,
-        [SLURM_OPT_COMMENT] = &job->comment,
-        [SLURM_OPT_JOB_NAME] = &job->name,
+        [SLURM_OPT_ACCOUNT] = &job->account, [SLURM_OPT_COMMENT] = &job->comment,
+        [SLURM_OPT_JOB_NAME] = &job->name,   [SLURM_OPT_RESERVATION] = &job->resources->reservation,
         [SLURM_OPT_WCKEY] = &job->wckey,
     };
     size_t length = strlen(setting->value);
@@ -156,7 +155,7 @@ static enum err_code set_dependency_failure(struct slurm_request *request,
     return ERR_NONE;
 }
 
-/* [R][B]:SIGNAL[@SECONDS]. R is about reservations, of which there are none. */
+/* [R][B]:SIGNAL[@SECONDS]. R lets a job overlap a reservation, which none may. */
 static enum err_code set_warning(struct slurm_request *request, const struct slurm_setting *setting,
                                  struct err *err)
 {
@@ -247,6 +246,7 @@ static const struct slurm_translation translations[] = {
     {SLURM_OPT_SIGNAL, set_warning},
     {SLURM_OPT_STACK, set_software},
     {SLURM_OPT_TIME, set_time_limit},
+    {SLURM_OPT_RESERVATION, set_label},
     {SLURM_OPT_WCKEY, set_label},
 };
 

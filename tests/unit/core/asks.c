@@ -52,6 +52,7 @@ static JobRequest *new_request(const struct submission *submission, struct arena
     request->resources = wire_new(arena, &resources__descriptor);
     ARENA_PUSH(arena, request->resources->chunks, request->resources->n_chunks, chunk);
     request->resources->required_nodes = or_empty(submission->on);
+    request->resources->reservation = or_empty(submission->reservation);
     request->batch = wire_new(arena, &batch__descriptor);
     request->batch->work_folder = "/";
     request->name = or_empty(submission->name);

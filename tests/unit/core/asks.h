@@ -18,6 +18,7 @@ struct submission {
     uint32_t cpus;       /* on each node */
     uint64_t memory_mib; /* on each node; 1 if not given */
     const char *on;
+    const char *reservation;
     int32_t nice;
     int64_t time_limit_s;
     int64_t begin_ms;

@@ -27,8 +27,8 @@ static void to_log(UNUSED void *context, UNUSED enum log_level level, UNUSED uin
 
 static struct core *load(const struct rig *rig, struct rig *listener)
 {
-    struct core *core =
-        core_new(rig->site, (struct core_sink){to_agent, to_waiter, to_log, listener});
+    struct core *core = core_new(rig->site, (struct core_sink){to_agent, to_waiter, to_log,
+                                                               listener, .load_zone = zone_load});
     core_set_time(core, rig->now_ms);
     memory_store_load(&rig->store, core);
     return core;

@@ -60,6 +60,7 @@ static const struct {
     [OPERATION_LIFT_ADMINISTRATORS_HOLD] = {"oahl"},
     [OPERATION_DRAIN_NODE] = {"oahlR", true},
     [OPERATION_CHANGE_NODE] = {"oahl"},
+    [OPERATION_RESERVE] = {"oahl"},
     [OPERATION_CHANGE_TRUST] = {"ahl"},
     [OPERATION_RELOAD_SITE] = {"ahl"},
     [OPERATION_SPEAK_FOR_NODE] = {"hg"},

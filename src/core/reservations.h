@@ -1,0 +1,47 @@
+/* reservations.h - the table of advance reservations: the site's, and those made by command.
+ *
+ * One that is over stays for a while, unlisted, so that a clock that was stepped forward by mistake
+ * loses none. docs/reservations.md has the rules.
+ */
+#ifndef CORE_RESERVATIONS_H
+#define CORE_RESERVATIONS_H
+
+#include "core/state.h"
+#include "sched/windows.h"
+
+struct reservations {
+    GPtrArray *all;          /* of struct window */
+    struct windows *windows; /* the scheduler's copy; NULL if there are none */
+    size_t stored;
+    bool changed;        /* since the jobs were last looked over */
+    int64_t followed_ms; /* when that was */
+    int64_t next_ms;     /* the first opening or closing after it; 0 for none */
+};
+
+void reservations_init(struct core *core);
+void reservations_free(struct core *core);
+MUST_USE enum err_code reservations_load(struct core *core, struct bytes body, struct err *err);
+
+/* NULL if there is none. It may be over. Good until the table next changes. */
+const struct window *reservations_find(const struct core *core, const char *name);
+
+/* The same for one that is not over, or else an error that says what became of it. */
+MUST_USE enum err_code reservations_find_live(const struct core *core, const char *name,
+                                              const struct window **window, struct err *err);
+
+/* Stores a copy, in place of any of its name. */
+void reservations_put(struct core *core, const struct window *draft);
+void reservations_drop(struct core *core, const struct window *window);
+void reservations_drop_stale(struct core *core);
+
+/* The caller owns a reference. */
+MUST_USE enum err_code reservations_zone(const struct core *core, const char *name,
+                                         GTimeZone **zone, struct err *err);
+
+/* Has jobs follow whatever has opened, closed or changed. Call it before any job is started. */
+void reservations_work(struct core *core);
+
+/* Adds them to a listing that has its nodes. */
+void reservations_describe(const struct core *core, ClusterInfo *cluster, struct arena *arena);
+
+#endif
