@@ -27,8 +27,9 @@ static enum err_code set_label(struct slurm_request *request, const struct slurm
 {
     JobRequest *job = request->submit->request;
     char **const fields[] = {
-        [SLURM_OPT_ACCOUNT] = &job->account, [SLURM_OPT_COMMENT] = &job->comment,
-        [SLURM_OPT_JOB_NAME] = &job->name,   [SLURM_OPT_RESERVATION] = &job->resources->reservation,
+        [SLURM_OPT_ACCOUNT] = &job->account,
+        [SLURM_OPT_COMMENT] = &job->comment,
+        [SLURM_OPT_JOB_NAME] = &job->name,
         [SLURM_OPT_WCKEY] = &job->wckey,
     };
     size_t length = strlen(setting->value);
@@ -246,7 +247,6 @@ static const struct slurm_translation translations[] = {
     {SLURM_OPT_SIGNAL, set_warning},
     {SLURM_OPT_STACK, set_software},
     {SLURM_OPT_TIME, set_time_limit},
-    {SLURM_OPT_RESERVATION, set_label},
     {SLURM_OPT_WCKEY, set_label},
 };
 

@@ -172,6 +172,13 @@ static enum err_code set_switches(struct slurm_request *request,
                                 err);
 }
 
+static enum err_code set_reservation(struct slurm_request *request,
+                                     const struct slurm_setting *setting, UNUSED struct err *err)
+{
+    resources_of(request)->reservation = arena_strdup(request->options->arena, setting->value);
+    return ERR_NONE;
+}
+
 static enum err_code set_exclusive(struct slurm_request *request,
                                    const struct slurm_setting *setting, struct err *err)
 {
@@ -257,6 +264,7 @@ static const struct slurm_translation translations[] = {
     {SLURM_OPT_NODELIST, set_required_nodes},
     {SLURM_OPT_EXCLUDE, set_excluded_nodes},
     {SLURM_OPT_PARTITION, set_partitions},
+    {SLURM_OPT_RESERVATION, set_reservation},
     {SLURM_OPT_CONSTRAINT, set_constraint},
     {SLURM_OPT_PREFER, set_constraint},
     {SLURM_OPT_CONTIGUOUS, set_layout},
