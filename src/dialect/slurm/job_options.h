@@ -69,6 +69,7 @@ enum slurm_option {
     SLURM_OPT_PROPAGATE,
     SLURM_OPT_QUIET,
     SLURM_OPT_REQUEUE, /* or --no-requeue */
+    SLURM_OPT_RESERVATION,
     SLURM_OPT_SIGNAL,
     SLURM_OPT_SPREAD_JOB,
     SLURM_OPT_STACK,
