@@ -69,7 +69,8 @@ drover_program(drover cli)
 # Relocating its tables would be a tenth of a command's time. It has no privilege to protect.
 target_link_options(drover PRIVATE -no-pie)
 
-foreach(command sacct salloc sattach sbatch sbcast scancel scontrol sinfo squeue srun sstat)
+foreach(command sacct sacctmgr salloc sattach sbatch sbcast scancel scontrol sdiag seff sinfo
+        sprio squeue sreport srun sshare sstat)
     add_custom_command(TARGET drover POST_BUILD
         COMMAND ${CMAKE_COMMAND} -E create_symlink drover $<TARGET_FILE_DIR:drover>/${command})
 endforeach()

@@ -9,6 +9,7 @@ int64_t clock_wall_ms(void);
 
 /* Milliseconds since some moment of this boot, for durations. */
 int64_t clock_steady_ms(void);
+int64_t clock_steady_us(void);
 
 void clock_sleep_ms(int64_t duration_ms);
 

@@ -41,6 +41,14 @@ bool strings_contain(char *const *items, size_t count, const char *text)
     return false;
 }
 
+bool strings_contain_any_case(char *const *items, size_t count, const char *text)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcasecmp(items[i], text) == 0)
+            return true;
+    return false;
+}
+
 void strings_join(struct buf *out, char *const *items, size_t count, const char *separator)
 {
     for (size_t i = 0; i < count; i++) {

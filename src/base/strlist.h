@@ -28,6 +28,7 @@ void strlist_split(struct strlist *list, const char *text, const char *separator
 
 /* These take a bare array, so that they serve the repeated fields of messages too. */
 bool strings_contain(char *const *items, size_t count, const char *text);
+bool strings_contain_any_case(char *const *items, size_t count, const char *text);
 void strings_join(struct buf *out, char *const *items, size_t count, const char *separator);
 
 #endif

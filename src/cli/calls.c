@@ -56,3 +56,42 @@ enum err_code call_act_on_jobs(ActOnJobs *act, struct arena *arena, Acted **acte
     *acted = reply->acted;
     return ERR_NONE;
 }
+
+enum err_code call_list_accounts(bool with_shares, struct arena *arena, AccountList **accounts,
+                                 struct err *err)
+{
+    ListAccounts list = LIST_ACCOUNTS__INIT;
+    list.with_shares = with_shares;
+    Call call = CALL__INIT;
+    call.body_case = CALL__BODY_LIST_ACCOUNTS;
+    call.list_accounts = &list;
+    Reply *reply = NULL;
+    TRY(client_call(&call, arena, &reply, err));
+    *accounts = reply->account_list;
+    return ERR_NONE;
+}
+
+static void start_tally_over(void *tally)
+{
+    tally_clear(tally);
+}
+
+static void tally_piece(void *tally, const JobList *piece)
+{
+    for (size_t i = 0; i < piece->n_jobs; i++)
+        tally_add(tally, piece->jobs[i]);
+}
+
+enum err_code call_tally_history(JobFilter *filter, struct tally *tally, struct err *err)
+{
+    ListHistory list = LIST_HISTORY__INIT;
+    list.filter = filter;
+    list.since_ms = tally->since_ms;
+    list.until_ms = tally->until_ms;
+    list.every_attempt = true;
+    Call call = CALL__INIT;
+    call.body_case = CALL__BODY_LIST_HISTORY;
+    call.list_history = &list;
+    return client_call_in_pieces(&call,
+                                 &(struct client_taker){start_tally_over, tally_piece, tally}, err);
+}

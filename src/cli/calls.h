@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "model/tally.h"
 #include "net/client.h"
 
 /* Unlike client_ping, this waits out a restart of the controller. */
@@ -18,5 +19,11 @@ MUST_USE enum err_code call_list_jobs(JobFilter *filter, bool brief, struct aren
 
 MUST_USE enum err_code call_act_on_jobs(ActOnJobs *act, struct arena *arena, Acted **acted,
                                         struct err *err);
+
+MUST_USE enum err_code call_list_accounts(bool with_shares, struct arena *arena,
+                                          AccountList **accounts, struct err *err);
+
+/* Adds up, piece by piece, every attempt in the tally's period that matches the filter. */
+MUST_USE enum err_code call_tally_history(JobFilter *filter, struct tally *tally, struct err *err);
 
 #endif

@@ -6,15 +6,21 @@ typedef int command_fn(int argc, char **argv);
 
 command_fn drover_main;
 command_fn sacct_main;
+command_fn sacctmgr_main;
 command_fn salloc_main;
 command_fn sattach_main;
 command_fn sbatch_main;
 command_fn sbcast_main;
 command_fn scancel_main;
 command_fn scontrol_main;
+command_fn sdiag_main;
+command_fn seff_main;
 command_fn sinfo_main;
+command_fn sprio_main;
 command_fn squeue_main;
+command_fn sreport_main;
 command_fn srun_main;
+command_fn sshare_main;
 command_fn sstat_main;
 
 /* Subcommands of `drover`; argv[0] is their own name. */

@@ -56,3 +56,21 @@ const char *people_user_name(uint32_t uid)
     }
     return slot->name;
 }
+
+void people_groups_of(const char *user, struct strlist *groups)
+{
+    const struct passwd *entry = getpwnam(user);
+    if (!entry)
+        return;
+    gid_t own = entry->pw_gid;
+    AUTO_FREE gid_t *gids = NULL;
+    int count = 1;
+    do
+        gids = xrealloc(gids, (size_t)count, sizeof *gids);
+    while (getgrouplist(user, own, gids, &count) < 0);
+    for (int i = 0; i < count; i++) {
+        const struct group *group = getgrgid(gids[i]);
+        if (group)
+            strlist_add(groups, group->gr_name);
+    }
+}

@@ -1,13 +1,12 @@
 /* scontrol.c - scontrol's options and commands, from the command line or from standard input. */
 #include "cli/scontrol.h"
 
-#include <ctype.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/script.h"
 #include "base/strlist.h"
 #include "cli/commands.h"
+#include "cli/console.h"
 #include "cli/report.h"
 #include "dialect/slurm/keywords.h"
 #include "dialect/slurm/version.h"
@@ -179,8 +178,9 @@ static enum err_code dispatch(const char *name, struct scontrol_request *request
     return command->run(request, err);
 }
 
-static int run_command(struct scontrol *scontrol, char **words, size_t count)
+static int run_command(void *context, char **words, size_t count)
 {
+    struct scontrol *scontrol = context;
     AUTO_ARENA struct arena arena = {0};
     struct scontrol_request request = {scontrol, words + 1, count - 1, .arena = &arena};
     struct err err;
@@ -189,67 +189,6 @@ static int run_command(struct scontrol *scontrol, char **words, size_t count)
     if (scontrol->quiet && err.code == ERR_NO_SUCH_JOB)
         return EXIT_FAILURE;
     return slurm_report_failure(NULL, &err);
-}
-
-/* Blanks separate words, except between quotes. False if a quote is left open. */
-static bool split_line(const char *line, struct strlist *words)
-{
-    AUTO_BUF struct buf word = {0};
-    char quote = 0;
-    for (const char *at = line;; at++) {
-        if (!*at || (!quote && isspace((unsigned char)*at))) {
-            if (word.len > 0)
-                strlist_adopt(words, buf_take(&word));
-            if (!*at)
-                return !quote;
-        } else if (*at == quote) {
-            quote = 0;
-        } else if (!quote && (*at == '"' || *at == '\'')) {
-            quote = *at;
-        } else {
-            buf_add_char(&word, *at);
-        }
-    }
-}
-
-static int run_line(struct scontrol *scontrol, const char *line, struct strlist *last)
-{
-    if (line[strspn(line, " \t")] == '#')
-        return EXIT_SUCCESS;
-    AUTO_STRLIST struct strlist words = {0};
-    if (!split_line(line, &words)) {
-        report_error("a quote is not closed: %.*s", (int)strcspn(line, "\r\n"), line);
-        return EXIT_FAILURE;
-    }
-    if (words.count == 0)
-        return EXIT_SUCCESS;
-    if (strcmp(words.items[0], "!!") != 0 || last->count == 0) {
-        strlist_free(last);
-        *last = words;
-        words = (struct strlist){0};
-    }
-    return run_command(scontrol, last->items, last->count);
-}
-
-static int run_input(struct scontrol *scontrol)
-{
-    AUTO_STRLIST struct strlist last = {0};
-    AUTO_FREE char *line = NULL;
-    size_t capacity = 0;
-    int status = EXIT_SUCCESS;
-    while (!scontrol->finished) {
-        if (isatty(STDIN_FILENO))
-            fputs("scontrol: ", stdout);
-        if (fflush(stdout) != 0 || getline(&line, &capacity, stdin) < 0)
-            break;
-        AUTO_BUF struct buf clean = {0};
-        struct err err;
-        buf_add_text(&clean, line);
-        if (script_clean(&clean, &err))
-            return slurm_report_failure("standard input", &err);
-        status |= run_line(scontrol, buf_text(&clean), &last);
-    }
-    return status;
 }
 
 int scontrol_main(int argc, char **argv)
@@ -267,6 +206,6 @@ int scontrol_main(int argc, char **argv)
         return status;
     }
     if (first == argc)
-        return run_input(&scontrol);
+        return console_run(run_command, &scontrol, &scontrol.finished);
     return run_command(&scontrol, argv + first, (size_t)(argc - first));
 }

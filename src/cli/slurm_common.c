@@ -17,7 +17,13 @@ enum err_code slurm_cluster_name(struct arena *arena, const char **name, struct 
     return ERR_NONE;
 }
 
-static enum err_code check_clusters(const char *list, struct err *err)
+enum err_code slurm_refuse_operands(int argc, char **argv, int first, struct err *err)
+{
+    return first < argc ? err_set(err, ERR_INVALID, "Unrecognized option: %.80s", argv[first])
+                        : ERR_NONE;
+}
+
+enum err_code slurm_check_clusters(const char *list, struct err *err)
 {
     AUTO_STRLIST struct strlist names = {0};
     AUTO_ARENA struct arena arena = {0};
@@ -52,7 +58,7 @@ bool slurm_common_finishes(const struct slurm_common *common, const struct optio
         return true;
     }
     struct err err;
-    if (common->clusters && check_clusters(common->clusters, &err))
+    if (common->clusters && slurm_check_clusters(common->clusters, &err))
         *status = slurm_report_failure(NULL, &err);
     return *status != EXIT_SUCCESS;
 }

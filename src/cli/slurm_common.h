@@ -40,6 +40,12 @@ struct slurm_common {
 bool slurm_common_finishes(const struct slurm_common *common, const struct option_table *table,
                            const char *synopsis, int *status);
 
+/* For a command that takes none: fails if there is one from `first` on. */
+MUST_USE enum err_code slurm_refuse_operands(int argc, char **argv, int first, struct err *err);
+
+/* Fails if the list names any cluster but this one, or "all". */
+MUST_USE enum err_code slurm_check_clusters(const char *list, struct err *err);
+
 /* Asks the controller. The name lives in the arena. */
 MUST_USE enum err_code slurm_cluster_name(struct arena *arena, const char **name, struct err *err);
 

@@ -92,17 +92,8 @@ struct findings {
 static enum err_code measure(struct sstat *sstat, uint64_t job_id, const uint32_t *step,
                              struct findings *findings, struct err *err)
 {
-    JoinStep join = JOIN_STEP__INIT;
-    join.job_id = job_id;
-    join.step = step ? *step : 0;
-    join.measure = true;
-    join.whole_job = !step;
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_JOIN_STEP;
-    call.join_step = &join;
-    Reply *reply = NULL;
-    TRY(client_call(&call, &sstat->arena, &reply, err));
-    const StepGranted *granted = reply->step_granted;
+    StepGranted *granted = NULL;
+    TRY(survey_get_grant(job_id, step, &sstat->arena, &granted, err));
     findings->job = granted->job;
 
     const struct survey_answer *answers = survey_nodes(granted, &sstat->arena);

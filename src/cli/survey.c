@@ -63,6 +63,23 @@ static bool pursue(const struct survey *survey, struct question *question, int64
     return false;
 }
 
+enum err_code survey_get_grant(uint64_t job_id, const uint32_t *step, struct arena *arena,
+                               StepGranted **granted, struct err *err)
+{
+    JoinStep join = JOIN_STEP__INIT;
+    join.job_id = job_id;
+    join.step = step ? *step : 0;
+    join.measure = true;
+    join.whole_job = !step;
+    Call call = CALL__INIT;
+    call.body_case = CALL__BODY_JOIN_STEP;
+    call.join_step = &join;
+    Reply *reply = NULL;
+    TRY(client_call(&call, arena, &reply, err));
+    *granted = reply->step_granted;
+    return ERR_NONE;
+}
+
 struct survey_answer *survey_nodes(const StepGranted *granted, struct arena *arena)
 {
     size_t count = granted->step->n_shares;

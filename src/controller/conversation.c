@@ -1,5 +1,6 @@
 #include "controller/conversation.h"
 
+#include "base/clock.h"
 #include "controller/grants.h"
 #include "controller/head.h"
 #include "controller/post.h"
@@ -65,6 +66,11 @@ static void answer(struct connection *connection, const JobList *recalled)
                         &arena);
     if (message && message->body_case == REPLY__BODY_INVITATION)
         head_fill_invitation(server->head, message->invitation, &arena);
+    if (message && message->body_case == REPLY__BODY_STATISTICS) {
+        gauge_read(engine_gauge(server->engine), message->statistics, &arena);
+        if (connection->call->read_statistics->reset)
+            gauge_reset(engine_gauge(server->engine));
+    }
     if (message && message->body_case == REPLY__BODY_HEALTH) {
         message->health->host = server->host;
         message->health->site_problem = (char *)site_file_problem(server->site_file);
@@ -242,6 +248,18 @@ static enum err_code hear_agent(struct connection *connection, const void *body,
     return ERR_NONE;
 }
 
+/* Serving a call may close its connection. */
+static enum err_code serve_and_count(struct connection *connection, struct err *err)
+{
+    struct gauge *gauge = engine_gauge(connection->server->engine);
+    uint32_t kind = connection->call->body_case;
+    uint32_t uid = connection->identity.uid;
+    int64_t began_us = clock_steady_us();
+    enum err_code code = serve(connection, err);
+    gauge_note_call(gauge, kind, uid, clock_steady_us() - began_us);
+    return code;
+}
+
 static enum err_code hear_call(struct connection *connection, const void *body, size_t length,
                                struct err *err)
 {
@@ -250,7 +268,8 @@ static enum err_code hear_call(struct connection *connection, const void *body, 
     connection->call = wire_unpack(&connection->arena, &call__descriptor, body, length);
     if (!connection->call)
         return err_set(err, ERR_INVALID, "the message is malformed");
-    if (!load_hold(&connection->load, connection->arena.used, err) && !serve(connection, err))
+    if (!load_hold(&connection->load, connection->arena.used, err) &&
+        !serve_and_count(connection, err))
         return ERR_NONE;
     if (connection->caller.route == ROUTE_AGENT || connection->call->body_case == CALL__BODY_HELLO)
         return err->code;

@@ -8,6 +8,7 @@
 #include "controller/outbox.h"
 #include "controller/post.h"
 #include "controller/workers.h"
+#include "core/statistics.h"
 
 enum {
     PROBE_PERIOD_MS = 500
@@ -24,6 +25,7 @@ struct group {
     struct changes changes;
     struct outbox outbox;
     bool probing;
+    int64_t took_us;
     struct err failure;
     struct err shortage; /* why a probe could not put space aside */
 };
@@ -36,6 +38,7 @@ struct engine {
     struct core *core;
     struct workers *store_thread;
     struct log_gate *gate;
+    struct gauge *gauge;
 
     struct outbox outbox; /* for the next group */
     struct group group;
@@ -110,6 +113,7 @@ static enum err_code load_step(void *core, const Step *step, struct err *err)
 static enum err_code load(struct engine *engine, struct err *err)
 {
     core_free(engine->core);
+    gauge_reset(engine->gauge);
     engine->core = core_new(engine->site, (struct core_sink){to_agent, to_waiter, to_log, engine,
                                                              to_mail, .load_zone = zone_load});
     core_set_alarm(engine_core(engine), &engine->alarm);
@@ -165,7 +169,9 @@ static enum err_code write_group(struct store *store, struct group *group)
 static void commit(void *task)
 {
     struct engine *engine = task;
+    int64_t began_us = clock_steady_us();
     write_group(engine->store, &engine->group);
+    engine->group.took_us = clock_steady_us() - began_us;
 }
 
 static void start_over(struct engine *engine)
@@ -185,6 +191,8 @@ static void committed(void *task)
         set_health(engine, group->failure.code ? STUCK : health,
                    group->failure.code ? &group->failure : &group->shortage);
     } else if (!group->failure.code) {
+        if (group->changes.count > 0)
+            gauge_note_commit(engine->gauge, group->changes.count, group->took_us);
         deliver(engine, &group->outbox);
     } else if (!engine->closing) {
         set_health(engine, engine->health == HEALTHY ? STRAINED : STUCK, &group->failure);
@@ -227,13 +235,23 @@ static void set_timer(struct engine *engine, int64_t wake_ms)
     timerfd_settime(engine->timer_fd, TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET, &when, NULL);
 }
 
+static bool work(struct engine *engine)
+{
+    uint64_t passes = statistics_passes(engine->core);
+    int64_t began_us = clock_steady_us();
+    bool more = core_work(engine->core);
+    if (statistics_passes(engine->core) != passes)
+        gauge_note_cycle(engine->gauge, clock_steady_us() - began_us);
+    return more;
+}
+
 static void take_turn(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
 {
     struct engine *engine = context;
     engine->in_turn = true;
     if (engine->health != STUCK) {
         core_set_time(engine->core, clock_wall_ms());
-        if (core_work(engine->core))
+        if (work(engine))
             ask_for_turn(engine);
         set_timer(engine, core_next_wake_ms(engine->core));
     }
@@ -279,6 +297,7 @@ enum err_code engine_new(struct event_base *loop, const struct site *site, const
         .loop = loop,
         .site = site,
         .hooks = hooks,
+        .gauge = gauge_new(),
         .store_thread = workers_new(loop, 1),
         .turn = event_new(loop, -1, 0, take_turn, made),
         .timer_fd = timer_fd,
@@ -300,6 +319,7 @@ enum err_code engine_close(struct engine *engine, struct err *err)
     outbox_free(&engine->outbox);
     core_free(engine->core);
     store_close(engine->store);
+    gauge_free(engine->gauge);
     event_free(engine->turn);
     event_free(engine->timer);
     event_free(engine->probe_timer);
@@ -331,6 +351,11 @@ struct core *engine_core(struct engine *engine)
     core_set_time(engine->core, clock_wall_ms());
     ask_for_turn(engine);
     return engine->core;
+}
+
+struct gauge *engine_gauge(const struct engine *engine)
+{
+    return engine->gauge;
 }
 
 void engine_gate_log(struct engine *engine, struct log_gate *gate)

@@ -9,6 +9,7 @@
 
 #include <event2/event.h>
 
+#include "controller/gauge.h"
 #include "core/core.h"
 #include "tls/grant.h"
 
@@ -43,6 +44,9 @@ void engine_change_site(struct engine *engine, const struct site *site);
 
 /* The core, told the time, for one event. What follows from it is seen to afterwards. */
 struct core *engine_core(struct engine *engine);
+
+/* It starts afresh whenever the core does. */
+struct gauge *engine_gauge(const struct engine *engine);
 
 /* Until it is called with NULL, the core's lines are logged only as far as the gate admits. */
 void engine_gate_log(struct engine *engine, struct log_gate *gate);

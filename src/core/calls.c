@@ -112,6 +112,15 @@ static enum err_code answer_revoke_node(const struct asking *asking, struct err 
     return trust_revoke(asking->core, asking->caller, asking->call->revoke_node->node, err);
 }
 
+static enum err_code answer_statistics(const struct asking *asking, struct err *err)
+{
+    bool reset = asking->call->read_statistics->reset;
+    if (reset)
+        TRY(permission_check(asking->caller, OPERATION_RESET_STATISTICS, NULL, err));
+    asking->reply->statistics = statistics_read(asking->core, reset, asking->arena);
+    return ERR_NONE;
+}
+
 static enum err_code answer_on_steps(const struct asking *asking, struct err *err)
 {
     return step_calls_answer(asking->core, asking->caller, asking->call, err);
@@ -146,6 +155,7 @@ static const struct call_kind {
                            .sees_to_retries = true},
     [CALL__BODY_CHANGE_RESERVATION] = {OPERATION_RESERVE, answer_change_reservation,
                                        REPLY__BODY_RESERVATION, true},
+    [CALL__BODY_READ_STATISTICS] = {OPERATION_LOOK, answer_statistics, REPLY__BODY_STATISTICS},
     [CALL__BODY_RELOAD] = {OPERATION_RELOAD_SITE},
     [CALL__BODY_HELLO] = {OPERATION_SPEAK_FOR_NODE, .durable = true},
 };

@@ -71,6 +71,7 @@ void lifecycle_start(struct core *core, struct job *job, const struct seating *s
     }
     job->record.placement = wire_clone(lifecycle_placement(core, seating, &arena));
     job->record.start_ms = core->now_ms;
+    core->statistics.started++;
     job->record.reason = REASON__NO_REASON;
     job_explain(job, "");
     enter(core, job, JOB_STATE__RUNNING);
@@ -91,6 +92,7 @@ static void finish(struct core *core, struct job *job, JobState state, Reason re
     job->record.reason = reason;
     enter(core, job, state);
     holdings_learn(core, &job->record);
+    statistics_note_end(core, job);
     mail_ended(core, job);
     core_log(core, LOG_LEVEL_INFO, job->record.id, "ended as %s%s%s", state_name(state),
              *job->record.explanation ? ": " : "", job->record.explanation);

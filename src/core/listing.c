@@ -23,6 +23,7 @@ struct listing {
     GArray *ids;   /* ascending; NULL if no job was named */
     uint64_t next; /* a position in `ids`, or else an id */
     bool with_steps;
+    bool with_ranks;
     const struct outlook *outlook; /* NULL unless estimates are wanted */
     bool has_begun;
     uint64_t steps_of; /* the job whose steps are being listed; 0 for none */
@@ -64,7 +65,7 @@ enum err_code listing_new(const struct core *core, const ListJobs *asked, struct
     }
     *listing = xmalloc(sizeof **listing);
     **listing = (struct listing){g_steal_pointer(&filter), asked->brief, g_steal_pointer(&ids),
-                                 .with_steps = asked->with_steps};
+                                 .with_steps = asked->with_steps, .with_ranks = asked->with_ranks};
     return ERR_NONE;
 }
 
@@ -122,6 +123,17 @@ Step *listing_step_view(const Step *record, struct arena *arena)
     return view;
 }
 
+static Rank *rank_of(const struct core *core, const struct job *job, struct arena *arena)
+{
+    struct footing footing = causes_footing(core->queue, &job->entry);
+    Rank *rank = wire_new(arena, &rank__descriptor);
+    rank->tier = footing.tier;
+    rank->over_share = footing.over_share;
+    rank->overdue_ms = footing.overdrawn ? 0 : footing.overdue_ms;
+    rank->predicted_s = footing.predicted_s;
+    return rank;
+}
+
 struct slice {
     struct listing *listing;
     struct core *core;
@@ -163,6 +175,8 @@ static void add_prospects(const struct slice *slice, const struct job *job, Job 
             dispatch_refresh_order(core);
         listing->has_begun = true;
         view->priority = queue_listed_priority(core->queue, &job->entry);
+        if (listing->with_ranks)
+            view->rank = rank_of(core, job, slice->arena);
         view->reason =
             core->alarm.code ? REASON__STORE_FULL : queue_reason(core->queue, &job->entry);
     }

@@ -33,6 +33,7 @@ static const struct {
     [OPERATION_RESERVE] = {STAFF, "create, change or delete a reservation"},
     [OPERATION_CHANGE_TRUST] = {ROLE_ADMINISTRATOR, "let a node join, or revoke one"},
     [OPERATION_RELOAD_SITE] = {ROLE_ADMINISTRATOR, "reload the site file"},
+    [OPERATION_RESET_STATISTICS] = {STAFF, "reset the statistics"},
     [OPERATION_SPEAK_FOR_NODE] = {ROLE_AGENT, "speak as a node's agent"},
 };
 

@@ -6,6 +6,7 @@
 
 #include "base/indexset.h"
 #include "core/core.h"
+#include "core/statistics.h"
 #include "sched/queue.h"
 
 /* The records of one job array. Every count is of records, and follows from them. */
@@ -99,6 +100,7 @@ struct core {
     struct watches *watches;
     GHashTable *waiters; /* by peer */
     struct answers *answers;
+    struct statistics statistics;
     struct trust *trust;
     struct reservations *reservations;
 

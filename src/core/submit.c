@@ -124,6 +124,7 @@ enum err_code submit_job(struct core *core, const struct caller *caller, const S
     struct job *job = job_add(core, &record, &tasks);
     job->entry.shape = shape;
     job_index(core, job);
+    statistics_note_submission(core, job);
     ties_expect(core, job, TIE_WHOLE_JOB, TIE_FIRST_CALL);
     core_log(core, LOG_LEVEL_INFO, record.id, "submitted by %s", record.owner->user_name);
     return ERR_NONE;

@@ -45,6 +45,7 @@ static const struct {
     [CALL__BODY_REVOKE_NODE] = {REPLY__BODY__NOT_SET, true},
     [CALL__BODY_RELOAD] = {REPLY__BODY__NOT_SET, true},
     [CALL__BODY_CHANGE_RESERVATION] = {REPLY__BODY_RESERVATION, true},
+    [CALL__BODY_READ_STATISTICS] = {REPLY__BODY_STATISTICS, false},
     [CALL__BODY_FINISH] = {REPLY__BODY__NOT_SET, true},
 };
 
@@ -58,6 +59,7 @@ struct exchange {
     const char *relay_trouble; /* why the last try got no further than this node's agent */
     bool is_query;             /* so it need not outwait a controller that is away */
     const struct client_ticker *ticker;
+    const struct client_taker *taker;
     int64_t began_ms;
     int64_t ticks;
     bool given_up;
@@ -118,7 +120,8 @@ static bool send_request(int fd, struct exchange *exchange)
     return true;
 }
 
-static Reply *receive_piece(int fd, struct frame_reader *reader, struct exchange *exchange)
+static Reply *receive_piece(int fd, struct frame_reader *reader, struct exchange *exchange,
+                            struct arena *arena)
 {
     const void *body = NULL;
     size_t length = 0;
@@ -133,7 +136,7 @@ static Reply *receive_piece(int fd, struct frame_reader *reader, struct exchange
     errno = EPROTO;
     if (status == FRAME_TOO_BIG)
         return NULL;
-    return wire_unpack(exchange->arena, &reply__descriptor, body, length);
+    return wire_unpack(arena, &reply__descriptor, body, length);
 }
 
 static Reply *receive_reply(int fd, struct exchange *exchange)
@@ -141,7 +144,7 @@ static Reply *receive_reply(int fd, struct exchange *exchange)
     __attribute__((cleanup(frame_reader_free))) struct frame_reader reader = {0};
     JobList joined = JOB_LIST__INIT;
     for (;;) {
-        Reply *piece = receive_piece(fd, &reader, exchange);
+        Reply *piece = receive_piece(fd, &reader, exchange, exchange->arena);
         if (!piece || piece->body_case != REPLY__BODY_JOB_LIST)
             return piece;
         for (size_t i = 0; i < piece->job_list->n_jobs; i++)
@@ -152,6 +155,23 @@ static Reply *receive_reply(int fd, struct exchange *exchange)
             *piece->job_list = joined;
             return piece;
         }
+    }
+}
+
+/* Gives the last piece. */
+static Reply *pass_on_pieces(int fd, struct exchange *exchange)
+{
+    __attribute__((cleanup(frame_reader_free))) struct frame_reader reader = {0};
+    const struct client_taker *taker = exchange->taker;
+    taker->begin(taker->context);
+    for (;;) {
+        AUTO_ARENA struct arena arena = {0};
+        const Reply *piece = receive_piece(fd, &reader, exchange, &arena);
+        bool is_list = piece && piece->body_case == REPLY__BODY_JOB_LIST;
+        if (is_list)
+            taker->take(taker->context, piece->job_list);
+        if (!is_list || !piece->more)
+            return wire_copy(exchange->arena, piece);
     }
 }
 
@@ -167,7 +187,7 @@ static Reply *try_once(struct exchange *exchange)
     bool sent = send_request(fd, exchange);
     if (!sent && errno != EPIPE)
         return NULL;
-    Reply *reply = receive_reply(fd, exchange);
+    Reply *reply = exchange->taker ? pass_on_pieces(fd, exchange) : receive_reply(fd, exchange);
     if (reply && reply->body_case == REPLY__BODY_FAILURE &&
         reply->failure->code == ERR_UNREACHABLE) {
         exchange->relay_trouble = reply->failure->message;
@@ -241,13 +261,9 @@ static bool may_wait_for_ever(const Call *call)
            (call->body_case == CALL__BODY_CREATE_STEP && !call->create_step->immediate);
 }
 
-enum err_code client_call(Call *call, struct arena *arena, Reply **reply, struct err *err)
-{
-    return client_call_ticking(call, NULL, arena, reply, err);
-}
-
-enum err_code client_call_ticking(Call *call, const struct client_ticker *ticker,
-                                  struct arena *arena, Reply **reply, struct err *err)
+static enum err_code make_call(Call *call, const struct client_ticker *ticker,
+                               const struct client_taker *taker, struct arena *arena, Reply **reply,
+                               struct err *err)
 {
     if (call_kinds[call->body_case].changes_state) {
         call->key = (ProtobufCBinaryData){KEY_BYTES, arena_alloc(arena, KEY_BYTES)};
@@ -266,9 +282,28 @@ enum err_code client_call_ticking(Call *call, const struct client_ticker *ticker
         .patience_ms = may_wait_for_ever(call) ? FOREVER : CALL_PATIENCE_S * 1000,
         .is_query = !call_kinds[call->body_case].changes_state && !may_wait_for_ever(call),
         .ticker = ticker,
+        .taker = taker,
     };
     *reply = try_patiently(&exchange);
     return judge(call, &exchange, *reply, err);
+}
+
+enum err_code client_call(Call *call, struct arena *arena, Reply **reply, struct err *err)
+{
+    return make_call(call, NULL, NULL, arena, reply, err);
+}
+
+enum err_code client_call_ticking(Call *call, const struct client_ticker *ticker,
+                                  struct arena *arena, Reply **reply, struct err *err)
+{
+    return make_call(call, ticker, NULL, arena, reply, err);
+}
+
+enum err_code client_call_in_pieces(Call *call, const struct client_taker *taker, struct err *err)
+{
+    AUTO_ARENA struct arena arena = {0};
+    Reply *reply = NULL;
+    return make_call(call, NULL, taker, &arena, &reply, err);
 }
 
 enum err_code client_ping(const char *socket_path, struct arena *arena, Health **health,

@@ -26,6 +26,17 @@ struct client_ticker {
 MUST_USE enum err_code client_call_ticking(Call *call, const struct client_ticker *ticker,
                                            struct arena *arena, Reply **reply, struct err *err);
 
+/* For a list of jobs that is too long to hold: each piece is lent to `take`, and none is kept. If
+ * the call has to be sent again, the list starts over; `begin` comes before each start. */
+struct client_taker {
+    void (*begin)(void *context);
+    void (*take)(void *context, const JobList *piece);
+    void *context;
+};
+
+MUST_USE enum err_code client_call_in_pieces(Call *call, const struct client_taker *taker,
+                                             struct err *err);
+
 /* Where calls go. It lives at least as long as the arena. */
 const char *client_socket_path(struct arena *arena);
 

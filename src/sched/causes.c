@@ -211,11 +211,23 @@ struct causes causes_find(struct queue *queue, const struct queue_entry *entry)
     find_rivals(&inquiry);
 
     inquiry.found.reserved_ms = find_own_reservation(&inquiry);
-    if (queue->policy == SITE_POLICY_DEFAULT) {
-        inquiry.found.overdue_ms = lane->overdue_ms + entry->since_ms - lane->head->since_ms;
-        inquiry.found.predicted_s =
-            habits_predict(&lane->terms->claimant->habits, inquiry.demand->time_limit_s);
-    }
+    struct footing footing = causes_footing(queue, entry);
+    inquiry.found.overdue_ms = footing.overdue_ms;
+    inquiry.found.predicted_s = footing.predicted_s;
     pass_restart(queue);
     return inquiry.found;
+}
+
+struct footing causes_footing(const struct queue *queue, const struct queue_entry *entry)
+{
+    const struct lane *lane = entry->lane;
+    const struct claimant *claimant = lane->terms->claimant;
+    struct footing footing = {(int64_t)lane->terms->tier + claimant->standing.tier,
+                              claimant->standing.over, claimant->overdrawn};
+    if (queue->policy == SITE_POLICY_DEFAULT) {
+        footing.overdue_ms = lane->overdue_ms + entry->since_ms - lane->head->since_ms;
+        footing.predicted_s =
+            habits_predict(&claimant->habits, shape_demand(lane->shape)->time_limit_s);
+    }
+    return footing;
 }

@@ -67,6 +67,17 @@ struct causes {
 /* For an entry that is queued. Its cost grows with the queue, so it is not for listings. */
 struct causes causes_find(struct queue *queue, const struct queue_entry *entry);
 
+/* What the policy sorts a queued entry by. Cheap. */
+struct footing {
+    int64_t tier;
+    bool over_share;
+    bool overdrawn;     /* then it does not go ahead, however long it has waited */
+    int64_t overdue_ms; /* these two as in struct causes */
+    int64_t predicted_s;
+};
+
+struct footing causes_footing(const struct queue *queue, const struct queue_entry *entry);
+
 /* The one that listings show. Cheap. */
 Reason queue_reason(struct queue *queue, const struct queue_entry *entry);
 

@@ -16,10 +16,12 @@ PATIENCE_S = 60
 POLL_S = 0.02
 
 COMMANDS = re.compile(
-    r"drover.*|s(acct|alloc|attach|batch|bcast|cancel|control|info|queue|run|stat)"
+    r"drover.*|s(acct|alloc|attach|batch|bcast|cancel|control|info|queue|run|stat"
+    r"|acctmgr|diag|eff|prio|report|share)"
 )
 STEERS_COMMANDS = re.compile(
-    r"(DROVER|SLURMD?|SBATCH|SRUN|SALLOC|SQUEUE|SINFO|SACCT|SCANCEL|SCONTROL|PBS|SGE|XDG)_"
+    r"(DROVER|SLURMD?|SBATCH|SRUN|SALLOC|SQUEUE|SINFO|SACCT|SCANCEL|SCONTROL|SPRIO|SREPORT"
+    r"|PBS|SGE|XDG)_"
 )
 # Inherited by everything that a cluster starts, which is how strays are found.
 MARKER = "TEST_CLUSTER"

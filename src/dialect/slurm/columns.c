@@ -51,6 +51,8 @@ void slurm_field_print(struct buf *out, const struct slurm_field *field, const v
 {
     if (field->print) {
         field->print(out, row);
+    } else if (field->print_detail) {
+        field->print_detail(out, row, field->detail);
     } else if (field->number) {
         int64_t number = field->number(row);
         if (number < 0)

@@ -37,6 +37,9 @@ struct slurm_field {
     const char *constant;
     int width; /* sacct's default; negative for a field set to the left */
     unsigned flags;
+    /* In place of `print`, where many fields differ only in their `detail`. */
+    void (*print_detail)(struct buf *out, const void *row, const void *detail);
+    const void *detail;
 };
 
 struct slurm_fields {

@@ -63,6 +63,7 @@ static const struct {
     [OPERATION_RESERVE] = {"oahl"},
     [OPERATION_CHANGE_TRUST] = {"ahl"},
     [OPERATION_RELOAD_SITE] = {"ahl"},
+    [OPERATION_RESET_STATISTICS] = {"oahl"},
     [OPERATION_SPEAK_FOR_NODE] = {"hg"},
 };
 

@@ -1,0 +1,20 @@
+#include "cli/table.h"
+
+void table_print(struct table_style style, struct slurm_layout *layout, const void *rows,
+                 size_t count, size_t row_size)
+{
+    bool delimited = style.delimited || style.delimited_and_ended;
+    if (delimited)
+        slurm_layout_delimit(layout, "|", style.delimited_and_ended);
+    AUTO_BUF struct buf out = {0};
+    if (!style.no_header)
+        slurm_layout_add_header(&out, layout);
+    if (!style.no_header && !delimited)
+        slurm_layout_add_rule(&out, layout);
+    fputs(buf_text(&out), stdout);
+    for (size_t i = 0; i < count; i++) {
+        buf_truncate(&out, 0);
+        slurm_layout_add_row(&out, layout, (const char *)rows + i * row_size);
+        fputs(buf_text(&out), stdout);
+    }
+}

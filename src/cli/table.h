@@ -1,0 +1,29 @@
+/* table.h - the ruled or parsable tables of sacctmgr, sshare and sreport. */
+#ifndef CLI_TABLE_H
+#define CLI_TABLE_H
+
+#include "base/options.h"
+#include "dialect/slurm/columns.h"
+
+struct table_style {
+    bool no_header;
+    bool delimited;
+    bool delimited_and_ended;
+};
+
+/* Rows for settings with a member `style`. */
+/* clang-format off */
+#define TABLE_OPTIONS(type) \
+    {"noheader", 'n', NULL, option_set_flag, offsetof(type, style.no_header), \
+     "leave out the header"}, \
+    {"parsable", 'p', NULL, option_set_flag, offsetof(type, style.delimited_and_ended), \
+     "a | after each field"}, \
+    {"parsable2", 'P', NULL, option_set_flag, offsetof(type, style.delimited), \
+     "a | between the fields"}
+/* clang-format on */
+
+/* Writes an array of rows, each of `row_size` bytes, to standard output. */
+void table_print(struct table_style style, struct slurm_layout *layout, const void *rows,
+                 size_t count, size_t row_size);
+
+#endif

@@ -1,0 +1,68 @@
+#include "core/statistics.h"
+
+#include "core/state.h"
+#include "model/job.h"
+#include "model/wire.h"
+
+static uint64_t tasks_of(const struct job *job)
+{
+    return job->member ? indexset_count(&job->member->tasks) : 1;
+}
+
+void statistics_note_submission(struct core *core, const struct job *job)
+{
+    core->statistics.submitted += tasks_of(job);
+}
+
+void statistics_note_end(struct core *core, const struct job *job)
+{
+    const Job *record = &job->record;
+    if (record->state == JOB_STATE__NODE_FAIL || record->reason == REASON__LAUNCH_FAILED)
+        core->statistics.failed += tasks_of(job);
+    else if (record->state == JOB_STATE__CANCELLED || record->state == JOB_STATE__DEADLINE)
+        core->statistics.cancelled += tasks_of(job);
+    else
+        core->statistics.completed += tasks_of(job);
+}
+
+static gboolean count_job(UNUSED void *id, void *value, void *context)
+{
+    const struct job *job = value;
+    Statistics *statistics = context;
+    if (job->record.state == JOB_STATE__PENDING)
+        statistics->jobs_pending += tasks_of(job);
+    statistics->jobs_running += job->record.state == JOB_STATE__RUNNING;
+    return false;
+}
+
+Statistics *statistics_read(struct core *core, bool reset, struct arena *arena)
+{
+    const struct statistics *own = &core->statistics;
+    struct queue_counts counts = queue_counts(core->queue);
+    Statistics *statistics = wire_new(arena, &statistics__descriptor);
+    statistics->jobs_submitted = own->submitted;
+    statistics->jobs_started = own->started;
+    statistics->jobs_completed = own->completed;
+    statistics->jobs_cancelled = own->cancelled;
+    statistics->jobs_failed = own->failed;
+    g_tree_foreach(core->jobs, count_job, statistics);
+
+    statistics->passes = counts.passes - own->at_reset.passes;
+    statistics->depth_sum = counts.depth_sum - own->at_reset.depth_sum;
+    statistics->last_depth = statistics->passes ? counts.last_depth : 0;
+    statistics->queue_length = counts.entries;
+    statistics->lanes = counts.lanes;
+    statistics->backfilled = counts.backfilled - own->at_reset.backfilled;
+    statistics->backfilled_ever = counts.backfilled;
+    statistics->plans = counts.plans - own->at_reset.plans;
+    statistics->reservations = counts.reservations;
+    statistics->last_backfill_ms = counts.last_backfill_ms;
+    if (reset)
+        core->statistics = (struct statistics){.at_reset = counts};
+    return statistics;
+}
+
+uint64_t statistics_passes(const struct core *core)
+{
+    return queue_counts(core->queue).passes;
+}

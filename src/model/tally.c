@@ -1,0 +1,96 @@
+#include "model/tally.h"
+
+#include <string.h>
+
+void tally_clear(struct tally *tally)
+{
+    free(tally->cells);
+    tally->cells = NULL;
+    tally->count = 0;
+    arena_free(&tally->arena);
+}
+
+void tally_sum_add(struct tally_sum *sum, const struct tally_sum *more)
+{
+    for (size_t i = 0; i < TALLY_MEASURES; i++)
+        sum->seconds[i] += more->seconds[i];
+    sum->attempts += more->attempts;
+}
+
+static int compare_cells(const struct tally_cell *a, const struct tally_cell *b)
+{
+    int order = strcmp(a->account, b->account);
+    if (!order)
+        order = strcmp(a->user, b->user);
+    return order ? order : COMPARE(a->cpus, b->cpus);
+}
+
+static struct tally_cell *find_or_add(struct tally *tally, struct tally_cell key)
+{
+    size_t at = 0;
+    for (size_t end = tally->count; at < end;) {
+        size_t middle = at + (end - at) / 2;
+        int order = compare_cells(&tally->cells[middle], &key);
+        if (order == 0)
+            return &tally->cells[middle];
+        if (order < 0)
+            at = middle + 1;
+        else
+            end = middle;
+    }
+    key.account = arena_strdup(&tally->arena, key.account);
+    key.user = arena_strdup(&tally->arena, key.user);
+    tally->cells = xgrow(tally->cells, tally->count, sizeof key);
+    memmove(&tally->cells[at + 1], &tally->cells[at], (tally->count++ - at) * sizeof key);
+    tally->cells[at] = key;
+    return &tally->cells[at];
+}
+
+static bool is_wanted(const struct tally *tally, const Job *job)
+{
+    for (size_t i = 0; i < tally->gid_count; i++)
+        if (tally->gids[i] == job->owner->gid)
+            return true;
+    return tally->gid_count == 0;
+}
+
+/* Negative if it did not run in the period. A record does not say when its past suspensions were,
+ * so they are spread over its life. */
+static double seconds_in_period(const struct tally *tally, const Job *job)
+{
+    int64_t end_ms = job->end_ms ? job->end_ms : tally->now_ms;
+    if (job->suspend_ms)
+        end_ms = job->suspend_ms;
+    if (!job->start_ms || !job->placement || job->start_ms >= tally->until_ms ||
+        (end_ms <= tally->since_ms && job->start_ms < tally->since_ms))
+        return -1;
+    int64_t life_ms = end_ms - job->start_ms;
+    if (life_ms <= job->suspended_for_ms)
+        return 0;
+    int64_t inside_ms = LESSER(end_ms, tally->until_ms) - GREATER(job->start_ms, tally->since_ms);
+    return (double)inside_ms / 1000 * (1 - (double)job->suspended_for_ms / (double)life_ms);
+}
+
+void tally_add(struct tally *tally, const Job *job)
+{
+    if (!is_wanted(tally, job))
+        return;
+    struct job_size size = job_size(job);
+    struct tally_cell *cell =
+        find_or_add(tally, (struct tally_cell){job->request->account,
+                                               tally->by_size ? "" : job->owner->user_name,
+                                               tally->by_size ? size.cpus : 0});
+    double seconds = seconds_in_period(tally, job);
+    if (seconds < 0)
+        return;
+    const double held[TALLY_MEASURES] = {
+        [TALLY_CPUS] = (double)size.cpus,
+        [TALLY_MEMORY_MIB] = (double)size.memory_mib,
+        [TALLY_NODES] = (double)size.nodes,
+        [TALLY_GPUS] = (double)size.gpus,
+        [TALLY_BILLING] = job->billing ? job->billing->rate : (double)size.cpus,
+    };
+    for (size_t i = 0; i < TALLY_MEASURES; i++)
+        cell->sum.seconds[i] += held[i] * seconds;
+    cell->sum.attempts++;
+}
