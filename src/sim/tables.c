@@ -4,7 +4,10 @@
 
 #include "sim/printable.h"
 
-static const char *const side_letters[MOST_SIDES] = {"A", "B"};
+static const char *letter_of(size_t side)
+{
+    return side == 0 ? "A" : "B";
+}
 
 static void add(struct table *table, struct arena *arena, const char *cell)
 {
@@ -28,7 +31,7 @@ struct table table_of_whole(const struct results *results, struct arena *arena)
     struct table table = {"Overall"};
     add(&table, arena, "Measure");
     for (size_t side = 0; side < results->count; side++)
-        add(&table, arena, compares ? side_letters[side] : "Value");
+        add(&table, arena, compares ? letter_of(side) : "Value");
     if (compares)
         add(&table, arena, "Change");
     table.columns = table.cell_count;
@@ -77,7 +80,7 @@ struct table table_of_skips(const struct results *results, size_t side, struct a
 {
     const struct skips *skips = &results->sides[side].replay->skips;
     struct table table = {
-        results->count > 1 ? arena_printf(arena, "Skipped in %s", side_letters[side]) : "Skipped",
+        results->count > 1 ? arena_printf(arena, "Skipped in %s", letter_of(side)) : "Skipped",
         .columns = 3,
         .prose_column = 2,
     };
@@ -99,6 +102,6 @@ const char *table_describe_side(const struct results *results, size_t side, stru
     const struct machine *machine = results->sides[side].replay->machine;
     AUTO_FREE char *name = printable_copy(machine->name);
     return arena_printf(arena, "%s: %s, %" PRId64 " CPUs, policy %s",
-                        results->count > 1 ? side_letters[side] : "Machine", name, machine->cpus,
+                        results->count > 1 ? letter_of(side) : "Machine", name, machine->cpus,
                         machine_policy(machine));
 }
