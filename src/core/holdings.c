@@ -80,6 +80,17 @@ void holdings_give_back(struct core *core, struct job *job)
     queue_let_go(core->queue, g_steal_pointer(&job->holding));
 }
 
+bool holdings_give_back_share(struct core *core, struct job *job, uint32_t position)
+{
+    struct node *node = job_node(core, job, position);
+    if (job->record.state != JOB_STATE__COMPLETING || !node || job->holding->seating.count < 2 ||
+        job->holding->end_ms > core->now_ms)
+        return false;
+    g_ptr_array_remove(node->jobs, job);
+    queue_let_go_of_node(core->queue, job->holding, (size_t)(node - core->nodes));
+    return true;
+}
+
 void holdings_learn(struct core *core, const Job *record)
 {
     if (!job_state_is_final(record->state) || !record->start_ms ||

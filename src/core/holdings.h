@@ -7,6 +7,10 @@
 void holdings_take(struct core *core, struct job *job);
 void holdings_give_back(struct core *core, struct job *job);
 
+/* Gives back the share at this position alone, if the job is stopping and has others. False, with
+ * nothing done, if the job must be indexed afresh instead. */
+bool holdings_give_back_share(struct core *core, struct job *job, uint32_t position);
+
 /* For a record that has ended. It counts only if the job ran for as long as it had to, or could. */
 void holdings_learn(struct core *core, const Job *record);
 

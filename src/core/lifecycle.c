@@ -252,6 +252,14 @@ void lifecycle_share_ended(struct core *core, struct job *job, const Ended *ende
     Job *record = &job->record;
     bool was_stopping = record->state == JOB_STATE__COMPLETING;
     steps_node_ended(core, job, ended);
+
+    /* Indexing a wide job afresh for each of its nodes would take the square of their number. */
+    if (ended->id->position > 0 && holdings_give_back_share(core, job, ended->id->position)) {
+        ending_note(record, ended, core->now_ms);
+        job_mark_changed(core, job);
+        steps_follow_job(core, job);
+        return;
+    }
     job_unindex(core, job);
     if (*ended->explanation && ending_turns_on(record, ended->id->position))
         job_explain(job, ended->explanation);

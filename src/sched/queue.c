@@ -151,6 +151,18 @@ void queue_let_go(struct queue *queue, struct holding *holding)
     free(holding);
 }
 
+void queue_let_go_of_node(struct queue *queue, struct holding *holding, size_t node)
+{
+    struct seat *seat = holding->seating.seats;
+    while (seat->node != node)
+        seat++;
+    pool_give_back(queue->pool, node, seat->amount);
+    *seat = holding->seating.seats[--holding->seating.count];
+    queue->room_version++;
+    queue->version++;
+    pass_restart(queue);
+}
+
 void queue_set_usable(struct queue *queue, size_t node, bool usable)
 {
     if (bitmap_has(queue->usable, node) == usable)

@@ -72,6 +72,9 @@ void queue_remove(struct queue *queue, struct queue_entry *entry);
 struct holding *queue_hold(struct queue *queue, const struct holding *holding);
 void queue_let_go(struct queue *queue, struct holding *holding);
 
+/* Frees its seat on one node. It must have another, and an end that has come. */
+void queue_let_go_of_node(struct queue *queue, struct holding *holding, size_t node);
+
 /* Tells it how long a job of the claimant's really ran. */
 void queue_learn(struct queue *queue, struct claimant *claimant, int64_t limit_s, int64_t run_s);
 
