@@ -22,6 +22,7 @@ partitions:
   - {name: wide, nodes: "n[1-6]", min_time: 1h, min_nodes: 2, max_nodes: 4, priority: 5,
      whole_nodes: true}
 """
+SHOW_NODES = 'echo "$SLURM_JOB_NODELIST"'
 FABRICS = """
 switches: [{name: myri2000}, {name: myri10g}]
 x-node: &node {cpus: 4, memory: 16G}
@@ -38,7 +39,7 @@ def cluster(make_cluster):
 
 
 def nodes_given(cluster, *options):
-    return cluster.output(cluster.submit(*options, wrap="echo $SLURM_JOB_NODELIST")).strip()
+    return cluster.output(cluster.submit(*options, wrap=SHOW_NODES)).strip()
 
 
 def hold(cluster, *options, gate="go"):
@@ -50,7 +51,7 @@ def hold(cluster, *options, gate="go"):
 def test_a_job_holds_out_for_one_island_until_it_is_free(cluster):
     hold(cluster, "-wn1", "--exclusive")
     hold(cluster, "-wn4", "--exclusive", gate="n4")
-    job = cluster.submit("-N3", "-xbig1", wrap="echo $SLURM_JOB_NODELIST")
+    job = cluster.submit("-N3", "-xbig1", wrap=SHOW_NODES)
     assert cluster.squeue(job) == "PENDING"
     cluster.open_gate("n4")
     assert cluster.output(job).strip() == "n[4-6]"
@@ -111,7 +112,7 @@ def test_a_job_never_spans_two_fabrics(make_cluster):
 
     hold(cluster, "-wcl002", "--exclusive")
     hold(cluster, "-wcl[004-005]", "--exclusive", gate="fast")
-    job = cluster.submit("-n8", "--switches=2@0", wrap="echo $SLURM_JOB_NODELIST")
+    job = cluster.submit("-n8", "--switches=2@0", wrap=SHOW_NODES)
     assert cluster.squeue(job) == "PENDING"
     cluster.open_gate("fast")
     assert cluster.output(job).strip() in ("cl[004-005]", "cl[004,006]")
