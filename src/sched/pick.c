@@ -71,7 +71,7 @@ static bool take_largest(const struct goal *goal, struct lineup *lineup)
         left = tally_add(left, tally_of(lineup->items[i]), -1);
     struct lineup rest = {lineup->items + fixed, lineup->count - fixed};
     return pick_mix(rest, goal->max_nodes - (int64_t)fixed,
-                    (struct load){left.tasks, GREATER(left.lots, 0)}) &&
+                    (struct load){left.tasks, left.lots}) &&
            take_in_order(goal, lineup, fixed);
 }
 

@@ -44,7 +44,7 @@ bool pick_mix(struct lineup lineup, int64_t slots, struct load need)
     size_t count = shortlist(lineup, slots, &largest);
     if (largest.tasks * slots < need.tasks || largest.lots * slots < need.lots)
         return false;
-    size_t width = (size_t)need.lots + 1;
+    size_t width = (size_t)GREATER(need.lots, 0) + 1;
     size_t cells = ((size_t)slots + 1) * width;
     if (cells * count > MOST_CELLS)
         return false;

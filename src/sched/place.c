@@ -56,6 +56,16 @@ static bool has_cpus(const struct attempt *attempt, struct open_nodes open)
     return nodes <= 0 && cpus <= 0;
 }
 
+/* A test that spares judging most nodes: is it emptier than the best, or its twin? */
+static bool is_no_better(const struct attempt *attempt, size_t node, const struct candidate *best)
+{
+    const struct amount *room = &attempt->pool->free[node];
+    if (best->grade != attempt->way->lowest_grade || best->grade >= SITE_GPU_GRADE)
+        return false;
+    return room->cpus > best->free_cpus ||
+           (room->cpus == best->free_cpus && room->memory_mib >= best->free_memory_mib);
+}
+
 /* The best node that holds the whole job, or with `any` the first. */
 static bool find_lone_node(struct attempt *attempt, struct open_nodes open, bool any,
                            struct candidate *best)
@@ -63,11 +73,8 @@ static bool find_lone_node(struct attempt *attempt, struct open_nodes open, bool
     struct tally least = goal_of(attempt).least;
     bool found = false;
     for (size_t i = 0; i < open.count && !(found && any); i++) {
-        int64_t free_cpus = attempt->pool->free[open.items[i]].cpus;
-        if (free_cpus < least.tasks)
-            continue;
-        if (found && best->grade == attempt->way->lowest_grade && best->grade < SITE_GPU_GRADE &&
-            free_cpus > best->free_cpus)
+        if (attempt->pool->free[open.items[i]].cpus < least.tasks ||
+            (found && is_no_better(attempt, open.items[i], best)))
             continue;
         const struct candidate *candidate = candidate_judge(attempt, open.items[i]);
         if (candidate && tally_reaches(tally_of(candidate), least) &&

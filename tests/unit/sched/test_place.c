@@ -81,6 +81,15 @@ static struct site *parse(const char *text)
     return site;
 }
 
+static struct demand *demand_of(const struct site *site, struct ask ask)
+{
+    struct demand *demand = NULL;
+    assert_succeeds(ask_demand(site, ask, &demand, &err));
+    if (!demand)
+        abort();
+    return demand;
+}
+
 static void check_rows(const char *text, const struct row *rows, size_t count)
 {
     struct site *site = parse(text);
@@ -128,8 +137,7 @@ TEST(the_site_caps_the_wait_for_an_island)
     };
     struct site *site = parse(islands_site);
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        struct demand *demand = NULL;
-        assert_succeeds(ask_demand(site, rows[i].ask, &demand, &err));
+        struct demand *demand = demand_of(site, rows[i].ask);
         assert_int_equal(demand->relaxed ? demand->patience_ms / 1000 : 0, rows[i].patience_s);
         demand_free(demand);
     }
@@ -183,8 +191,7 @@ TEST(a_copy_of_a_demand_can_be_narrowed)
 {
     struct site *site = parse(tiers_site);
     struct pool *pool = pool_new(site);
-    struct demand *demand = NULL;
-    assert_succeeds(ask_demand(site, (struct ask){1, 6, .tasks = 8}, &demand, &err));
+    struct demand *demand = demand_of(site, (struct ask){1, 6, .tasks = 8});
     struct demand copy = *demand;
     AUTO_SEATING struct seating seating = {0};
     copy.wanted_nodes = 3;

@@ -94,8 +94,8 @@ static void make_pool(struct world *world)
     world->pool = pool_new(world->site);
     world->allowed = bitmap_new(NODES);
     world->now = world->whole;
-    world->now.allowed =
-        below(world, 1U << NODES) | below(world, 1U << NODES) | 1U << below(world, NODES);
+    world->now.allowed = below(world, 1U << NODES);
+    world->now.allowed |= below(world, 1U << NODES);
     for (size_t n = 0; n < NODES; n++) {
         bitmap_set(world->allowed, n, world->now.allowed >> n & 1);
         if (below(world, 2))
@@ -212,8 +212,7 @@ static unsigned check_seating(const struct world *world, const struct seating *s
     return set;
 }
 
-/* With one total to reach, and no other rule, the fewest is promised. Under two switches of the
- * middle level it may take more islands, to stay under one. */
+/* With one total to reach, and no other rule, the fewest is promised. */
 static void check_islands(const struct world *world, unsigned set, struct verdict verdict)
 {
     struct ask ask = world->ask;
