@@ -141,24 +141,38 @@ static enum err_code explain(const struct inquiry *inquiry, const struct demand_
     return misfit_explain_way(demand, partition, way, inquiry->empty, err);
 }
 
-/* What it would get of an empty site is what it holds out for. */
-static void find_best_case(const struct inquiry *inquiry, const struct seating *seating,
+/* Eases what the way holds out for, so that it allows the seating. */
+static void allow_seating(const struct site *site, const struct seating *seating,
+                          struct demand_way *way)
+{
+    if (seating->count == 1)
+        return;
+    size_t first = site->nodes[seating->seats[0].node].island;
+    AUTO_FREE struct bitmap *islands = bitmap_new(site->switch_count);
+    for (size_t i = 0; i < seating->count; i++) {
+        size_t island = site->nodes[seating->seats[i].node].island;
+        bitmap_set(islands, island, true);
+        while (site_switch_at(site, island, way->highest_level) !=
+               site_switch_at(site, first, way->highest_level))
+            way->highest_level++;
+    }
+    way->most_islands = GREATER(way->most_islands, bitmap_count(islands));
+}
+
+/* What it would get of an empty site, at either end of its range, is what it holds out for. */
+static void find_best_case(const struct inquiry *inquiry, struct seating *seating,
                            struct demand_way *way)
 {
     const struct site *site = inquiry->empty->site;
-    size_t first = site->nodes[seating->seats[0].node].island;
-    AUTO_FREE struct bitmap *islands = bitmap_new(site->switch_count);
     way->off_gpu_nodes = seating->count > 1;
-    for (size_t i = 0; seating->count > 1 && i < seating->count; i++) {
-        const struct site_node *node = &site->nodes[seating->seats[i].node];
-        bitmap_set(islands, node->island, true);
-        while (site_switch_at(site, node->island, way->highest_level) !=
-               site_switch_at(site, first, way->highest_level))
-            way->highest_level++;
-        if (node->grade >= SITE_GPU_GRADE)
+    for (size_t i = 0; i < seating->count; i++)
+        if (site->nodes[seating->seats[i].node].grade >= SITE_GPU_GRADE)
             way->off_gpu_nodes = false;
-    }
-    way->most_islands = GREATER(bitmap_count(islands), 1);
+    allow_seating(site, seating, way);
+    struct demand_way narrowest = *way;
+    narrowest.wanted_nodes = way->min_nodes;
+    if (way->wanted_nodes > way->min_nodes && fits(inquiry, &narrowest, way->nodes, seating))
+        allow_seating(site, seating, way);
     if (inquiry->resources->most_islands) {
         way->most_islands = GREATER(way->most_islands, inquiry->resources->most_islands);
         way->highest_level = way->most_islands > 1 ? site->top_switch_level : 0;

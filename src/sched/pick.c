@@ -70,8 +70,7 @@ static bool take_largest(const struct goal *goal, struct lineup *lineup)
     for (size_t i = 0; i < fixed; i++)
         left = tally_add(left, tally_of(lineup->items[i]), -1);
     struct lineup rest = {lineup->items + fixed, lineup->count - fixed};
-    return pick_mix(rest, goal->max_nodes - (int64_t)fixed,
-                    (struct load){left.tasks, left.lots}) &&
+    return pick_mix(rest, goal->max_nodes - (int64_t)fixed, (struct load){left.tasks, left.lots}) &&
            take_in_order(goal, lineup, fixed);
 }
 

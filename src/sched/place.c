@@ -135,12 +135,29 @@ static bool plainly_fits(const struct goal *goal, const struct demand_way *way, 
     return tally_reaches(tally, goal->least);
 }
 
+/* Lets in one grade after another, for as long as that could save an island. */
+static bool search_by_grade(struct search *search, struct lineup all)
+{
+    search->best.count = 0;
+    for (size_t end = 1; end <= all.count; end++) {
+        const struct candidate *last = all.items[end - 1];
+        const struct candidate *next = end < all.count ? all.items[end] : NULL;
+        if (next && (next->required || (!last->required && next->grade == last->grade)))
+            continue;
+        if (groups_search(search, (struct lineup){all.items, end}) &&
+            (search->any || search->score.spans[0] == 1))
+            break;
+    }
+    return search->best.count > 0;
+}
+
+/* The fewest islands are not always found, so one that holds out looks where choose would. */
 static bool fits_on(struct search *search, struct lineup from, int64_t nodes)
 {
     search->any = true;
     search->best.count = 0;
     search->goal.least.nodes = nodes;
-    return groups_search(search, from);
+    return search->holds_out ? search_by_grade(search, from) : groups_search(search, from);
 }
 
 /* Of its range. It is known to fit on the least. */
@@ -157,7 +174,6 @@ static int64_t most_nodes(struct search *search, struct lineup from)
     return low;
 }
 
-/* Lets in one grade after another, for as long as that could save an island. */
 static bool choose(struct search *search, struct lineup all)
 {
     struct lineup plain = all;
@@ -168,17 +184,7 @@ static bool choose(struct search *search, struct lineup all)
         all = plain;
     search->goal.least.nodes = most_nodes(search, all);
     search->any = false;
-    search->best.count = 0;
-    for (size_t end = 1; end <= all.count; end++) {
-        bool ends_grade =
-            end == all.count ||
-            (!all.items[end]->required &&
-             (all.items[end - 1]->required || all.items[end]->grade != all.items[end - 1]->grade));
-        if (ends_grade && groups_search(search, (struct lineup){all.items, end}) &&
-            search->score.spans[0] == 1)
-            break;
-    }
-    return search->best.count > 0;
+    return search_by_grade(search, all);
 }
 
 static bool place_on_several(struct attempt *attempt, struct open_nodes open,

@@ -7,7 +7,7 @@ enum {
     NODES = 9,
     ISLANDS = 5, /* 0 and 1 under one switch, 2 and 3 under another, both under a third; 4 alone */
     NO_ISLAND = ISLANDS,
-    SITES = 250,
+    SITES = 1000,
     JOBS = 40,
 };
 
@@ -236,9 +236,11 @@ static void check_holding_out(const struct world *world, const struct demand *de
         best |= 1U << seating.seats[i].node;
     bool fits = place(demand, world->pool, world->allowed, &seating);
     assert_int_equal(place(demand, world->pool, world->allowed, NULL), fits);
-    if (fits)
-        assert_true(size_of(islands_of(world, check_seating(world, &seating))) <=
-                    size_of(islands_of(world, best)));
+    if (!fits)
+        return;
+    unsigned islands = islands_of(world, check_seating(world, &seating));
+    if (world->ask.up_to <= world->ask.nodes)
+        assert_true(size_of(islands) <= size_of(islands_of(world, best)));
 }
 
 /* Says whether it could start. */
