@@ -35,9 +35,14 @@ enum err_code call_list_jobs(JobFilter *filter, bool brief, struct arena *arena,
     ListJobs list = LIST_JOBS__INIT;
     list.filter = filter;
     list.brief = brief;
+    return call_for_listing(&list, arena, jobs, err);
+}
+
+enum err_code call_for_listing(ListJobs *list, struct arena *arena, JobList **jobs, struct err *err)
+{
     Call call = CALL__INIT;
     call.body_case = CALL__BODY_LIST_JOBS;
-    call.list_jobs = &list;
+    call.list_jobs = list;
     Reply *reply = NULL;
     TRY(client_call(&call, arena, &reply, err));
     *jobs = reply->job_list;

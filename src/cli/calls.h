@@ -16,6 +16,8 @@ MUST_USE enum err_code call_list_cluster(struct arena *arena, ClusterInfo **clus
 /* In order of id. See ListJobs for `brief`. */
 MUST_USE enum err_code call_list_jobs(JobFilter *filter, bool brief, struct arena *arena,
                                       JobList **jobs, struct err *err);
+MUST_USE enum err_code call_for_listing(ListJobs *list, struct arena *arena, JobList **jobs,
+                                        struct err *err);
 
 MUST_USE enum err_code call_act_on_jobs(ActOnJobs *act, struct arena *arena, Acted **acted,
                                         struct err *err);

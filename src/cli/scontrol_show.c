@@ -52,8 +52,11 @@ static enum err_code show_jobs(struct scontrol_request *request, const char *nam
         return err_set(err, ERR_NO_SUCH_JOB, "the job id is empty");
     for (size_t i = 0; i < ids.count; i++)
         ARENA_PUSH(request->arena, filter.jobs, filter.n_jobs, ids.items[i].ref);
+    ListJobs asked = LIST_JOBS__INIT;
+    asked.filter = &filter;
+    asked.with_estimates = true;
     JobList *list = NULL;
-    TRY(call_list_jobs(&filter, false, request->arena, &list, err));
+    TRY(call_for_listing(&asked, request->arena, &list, err));
     if (list->n_jobs == 0 && name)
         say_not_found(request, "Job", name);
     else if (list->n_jobs == 0)

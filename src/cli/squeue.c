@@ -103,6 +103,7 @@ static enum err_code gather(struct listing *listing, struct squeue_options *opti
     ListJobs list = LIST_JOBS__INIT;
     list.filter = &options->selection.filter;
     list.with_steps = options->steps;
+    list.with_estimates = needs(look, SLURM_NEEDS_ESTIMATES);
     list.brief = !needs(look, SLURM_NEEDS_BATCH);
     Call call = CALL__INIT;
     call.body_case = CALL__BODY_LIST_JOBS;

@@ -203,6 +203,8 @@ static int64_t start_ms(const void *row)
         return as_row(row)->step->start_ms;
     if (job->state != JOB_STATE__PENDING)
         return job->start_ms ? job->start_ms : job->end_ms;
+    if (job->expected_start_ms)
+        return job->expected_start_ms;
     int64_t begin_ms = GREATER(job->request->begin_ms, job->not_before_ms);
     return begin_ms > as_row(row)->view->now_ms ? begin_ms : LAST;
 }
@@ -210,6 +212,14 @@ static int64_t start_ms(const void *row)
 static void print_start(struct buf *out, const void *row)
 {
     add_instant(out, start_ms(row));
+}
+
+static void print_expected_nodes(struct buf *out, const void *row)
+{
+    if (job_of(row)->expected_placement)
+        placement_format_nodes(out, job_of(row)->expected_placement);
+    else
+        buf_add_text(out, NIL);
 }
 
 static int64_t limit_s(const void *row)
@@ -435,7 +445,7 @@ static const struct slurm_field job_fields[] = {
     {"tres-per-node", 'b', "TRES_PER_NODE", print_gres},
     {"MinCpus", 'c', "MIN_CPUS", .number = least_cpus_per_node},
     {"MinTmpDisk", 'd', "MIN_TMP_DISK", print_tmp, tmp_mib},
-    {"EndTime", 'e', "END_TIME", print_end, end_ms},
+    {"EndTime", 'e', "END_TIME", print_end, end_ms, .flags = SLURM_NEEDS_ESTIMATES},
     {"Feature", 'f', "FEATURES", print_features},
     {"GroupName", 'g', "GROUP", slurm_print_group},
     {"OverSubscribe", 'h', "OVER_SUBSCRIBE", print_sharing},
@@ -477,13 +487,14 @@ static const struct slurm_field job_fields[] = {
     {"PriorityLong", 'Q', "PRIORITY", .number = slurm_priority},
     {"ReasonList", 'R', "NODELIST(REASON)", print_nodes_or_reason,
      .flags = SLURM_FIELD_WHOLE_NODES},
-    {"StartTime", 'S', "START_TIME", print_start, start_ms},
+    {"StartTime", 'S', "START_TIME", print_start, start_ms, .flags = SLURM_NEEDS_ESTIMATES},
     {"State", 'T', "STATE", print_state},
     {"UserID", 'U', "UID", .number = slurm_uid},
     {"SubmitTime", 'V', "SUBMIT_TIME", print_submit, submit_ms},
     {"Licenses", 'W', "LICENSES", print_licences},
     {"CoreSpec", 'X', "CORE_SPEC", .constant = NOT_APPLICABLE},
-    {"SchedNodes", 'Y', "SCHEDNODES", .constant = NIL, .flags = SLURM_FIELD_WHOLE_NODES},
+    {"SchedNodes", 'Y', "SCHEDNODES", print_expected_nodes,
+     .flags = SLURM_FIELD_WHOLE_NODES | SLURM_NEEDS_ESTIMATES},
     {"WorkDir", 'Z', "WORK_DIR", print_work_folder, .flags = SLURM_NEEDS_BATCH},
 
     {"AccrueTime", 0, "ACCRUE_TIME", print_eligible, eligible_ms},

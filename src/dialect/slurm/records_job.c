@@ -76,8 +76,13 @@ static void add_times(struct buf *draft, const Job *job, int64_t now_ms)
     buf_add_char(draft, '\0');
     add_instant(draft, "AccrueTime=", eligible_ms, "Unknown");
     buf_add_char(draft, '\0');
-    add_instant(draft, "StartTime=", waits ? deferred_ms : job->start_ms, "Unknown");
-    add_instant(draft, " EndTime=", job_expected_end_ms(job, now_ms), "Unknown");
+    int64_t expected_ms = job->expected_start_ms;
+    add_instant(draft, "StartTime=", waits ? GREATER(expected_ms, deferred_ms) : job->start_ms,
+                "Unknown");
+    int64_t limit_s = job->request->time_limit_s;
+    int64_t end_ms = expected_ms && limit_s != TIME_UNLIMITED ? expected_ms + limit_s * 1000
+                                                              : job_expected_end_ms(job, now_ms);
+    add_instant(draft, " EndTime=", end_ms, "Unknown");
     add_instant(draft, " Deadline=", job->request->deadline_ms, "N/A");
     buf_add_char(draft, '\0');
     add_instant(draft, "SuspendTime=", job->suspend_ms, "None");
@@ -96,6 +101,10 @@ static void add_place(struct buf *draft, const Job *job)
                      or_null(resources->excluded_nodes));
     buf_add_text(draft, "NodeList=");
     placement_format_nodes(draft, job->placement);
+    if (job->expected_placement) {
+        buf_add_text(draft, " SchedNodeList=");
+        placement_format_nodes(draft, job->expected_placement);
+    }
     buf_add_char(draft, '\0');
     if (job->placement && job->placement->n_shares > 0)
         slurm_draft_line(draft, "BatchHost=%s", job->placement->shares[0]->node);

@@ -10,8 +10,9 @@
 #include "model/step.pb-c.h"
 
 enum {
-    SLURM_NEEDS_BATCH = SLURM_FIELD_OWN_FLAG,        /* a brief listing of jobs will not do */
-    SLURM_NEEDS_CLUSTER = SLURM_FIELD_OWN_FLAG << 1, /* the view must have the cluster's name */
+    SLURM_NEEDS_BATCH = SLURM_FIELD_OWN_FLAG,          /* a brief listing of jobs will not do */
+    SLURM_NEEDS_CLUSTER = SLURM_FIELD_OWN_FLAG << 1,   /* the view must have the cluster's name */
+    SLURM_NEEDS_ESTIMATES = SLURM_FIELD_OWN_FLAG << 2, /* of waiting jobs' starts */
 };
 
 /* What is the same for every row of a listing. */

@@ -150,6 +150,8 @@ RIG_TEST(deadlines_refuse_end_or_limit_a_job)
 
 RIG_TEST(updates_take_effect_or_change_nothing)
 {
+    rig_crash(rig, RIG_SITE "scheduling: {policy: fcfs}\n");
+    rig_connect(rig);
     SUBMIT(.nodes = 2, .cpus = 3, .time_limit_s = 600);
     SUBMIT(.cpus = 2);
     SUBMIT(.cpus = 1);
