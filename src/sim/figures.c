@@ -10,17 +10,16 @@ enum {
     SIZE_CLASSES = 33,
 };
 
-const struct measure_spec measure_specs[MEASURES] = {
-    [MEASURE_JOBS] = {"jobs", "Jobs", "Jobs", UNIT_COUNT, true},
-    [MEASURE_MEAN_WAIT] = {"mean_wait_s", "Mean wait", "Mean wait", UNIT_SECONDS},
-    [MEASURE_SLOWDOWN] = {"mean_bounded_slowdown", "Mean bounded slowdown", "Slowdown", UNIT_RATIO},
-    [MEASURE_MAX_WAIT] = {"max_wait_s", "Longest wait", "Longest wait", UNIT_SECONDS, true},
-    [MEASURE_UTILISATION] = {"utilisation", "Utilisation", "Utilisation", UNIT_FRACTION},
-    [MEASURE_MEDIAN_WAIT] = {"median_wait_s", "Median wait", NULL, UNIT_SECONDS, true},
-    [MEASURE_95TH_WAIT] = {"p95_wait_s", "95th percentile of waits", NULL, UNIT_SECONDS, true},
-    [MEASURE_WIDEST_WAIT] = {"widest_mean_wait_s", "Mean wait of the widest 1%", NULL,
-                             UNIT_SECONDS},
-    [MEASURE_SPAN] = {"span_s", "First submit to last end", NULL, UNIT_SECONDS, true},
+const struct figure_spec figure_specs[FIGURES] = {
+    [FIGURE_JOBS] = {"jobs", "Jobs", "Jobs", UNIT_COUNT, true},
+    [FIGURE_MEAN_WAIT] = {"mean_wait_s", "Mean wait", "Mean wait", UNIT_SECONDS},
+    [FIGURE_SLOWDOWN] = {"mean_bounded_slowdown", "Mean bounded slowdown", "Slowdown", UNIT_RATIO},
+    [FIGURE_MAX_WAIT] = {"max_wait_s", "Longest wait", "Longest wait", UNIT_SECONDS, true},
+    [FIGURE_UTILISATION] = {"utilisation", "Utilisation", "Utilisation", UNIT_FRACTION},
+    [FIGURE_MEDIAN_WAIT] = {"median_wait_s", "Median wait", NULL, UNIT_SECONDS, true},
+    [FIGURE_95TH_WAIT] = {"p95_wait_s", "95th percentile of waits", NULL, UNIT_SECONDS, true},
+    [FIGURE_WIDEST_WAIT] = {"widest_mean_wait_s", "Mean wait of the widest 1%", NULL, UNIT_SECONDS},
+    [FIGURE_SPAN] = {"span_s", "First submit to last end", NULL, UNIT_SECONDS, true},
 };
 
 const struct grouping_spec grouping_specs[GROUPINGS] = {
@@ -50,19 +49,19 @@ static void count(struct tally *tally, const struct replay *replay, size_t job)
     double wait_s = (double)wait_of(replay, job);
     double run_s = (double)(fate->end_s - fate->start_s);
     double *values = tally->group.values;
-    values[MEASURE_JOBS]++;
-    values[MEASURE_MEAN_WAIT] += wait_s;
-    values[MEASURE_SLOWDOWN] += fmax(1, (wait_s + run_s) / fmax(run_s, SHORTEST_RUN_S));
-    values[MEASURE_MAX_WAIT] = fmax(values[MEASURE_MAX_WAIT], wait_s);
-    values[MEASURE_UTILISATION] += fate->cpus * run_s;
+    values[FIGURE_JOBS]++;
+    values[FIGURE_MEAN_WAIT] += wait_s;
+    values[FIGURE_SLOWDOWN] += fmax(1, (wait_s + run_s) / fmax(run_s, SHORTEST_RUN_S));
+    values[FIGURE_MAX_WAIT] = fmax(values[FIGURE_MAX_WAIT], wait_s);
+    values[FIGURE_UTILISATION] += fate->cpus * run_s;
 }
 
 static struct group finish(const struct tally *tally, double capacity_cpu_s)
 {
     struct group group = tally->group;
-    group.values[MEASURE_MEAN_WAIT] /= fmax(group.values[MEASURE_JOBS], 1);
-    group.values[MEASURE_SLOWDOWN] /= fmax(group.values[MEASURE_JOBS], 1);
-    group.values[MEASURE_UTILISATION] /= fmax(capacity_cpu_s, 1);
+    group.values[FIGURE_MEAN_WAIT] /= fmax(group.values[FIGURE_JOBS], 1);
+    group.values[FIGURE_SLOWDOWN] /= fmax(group.values[FIGURE_JOBS], 1);
+    group.values[FIGURE_UTILISATION] /= fmax(capacity_cpu_s, 1);
     return group;
 }
 
@@ -143,12 +142,12 @@ static double mean_wait_of_widest_s(const struct replay *replay, size_t ran)
     for (size_t i = 0; i < trace->count; i++)
         if (trace->jobs[i].cpus >= least)
             count(&widest, replay, i);
-    return finish(&widest, 1).values[MEASURE_MEAN_WAIT];
+    return finish(&widest, 1).values[FIGURE_MEAN_WAIT];
 }
 
 int64_t figures_wait_quantile_s(const struct figures *figures, double fraction)
 {
-    double jobs = figures->whole.values[MEASURE_JOBS];
+    double jobs = figures->whole.values[FIGURE_JOBS];
     return jobs > 0 ? figures->waits_s[(size_t)fmax(ceil(fraction * jobs - 1e-9), 1) - 1] : 0;
 }
 
@@ -173,10 +172,10 @@ void figures_work_out(struct figures *figures, const struct replay *replay)
     double capacity_cpu_s = span_s * (double)replay->machine->cpus;
     figures->whole = finish(&whole, capacity_cpu_s);
     double *values = figures->whole.values;
-    values[MEASURE_MEDIAN_WAIT] = (double)figures_wait_quantile_s(figures, 0.5);
-    values[MEASURE_95TH_WAIT] = (double)figures_wait_quantile_s(figures, 0.95);
-    values[MEASURE_WIDEST_WAIT] = ran ? mean_wait_of_widest_s(replay, ran) : 0;
-    values[MEASURE_SPAN] = span_s;
+    values[FIGURE_MEDIAN_WAIT] = (double)figures_wait_quantile_s(figures, 0.5);
+    values[FIGURE_95TH_WAIT] = (double)figures_wait_quantile_s(figures, 0.95);
+    values[FIGURE_WIDEST_WAIT] = ran ? mean_wait_of_widest_s(replay, ran) : 0;
+    values[FIGURE_SPAN] = span_s;
     group_by_size(figures, capacity_cpu_s);
     group_by_account(figures, capacity_cpu_s);
 }

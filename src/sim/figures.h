@@ -6,18 +6,18 @@
 #include "base/buf.h"
 #include "sim/replay.h"
 
-enum measure {
-    MEASURE_JOBS,
-    MEASURE_MEAN_WAIT,
-    MEASURE_SLOWDOWN,
-    MEASURE_MAX_WAIT,
-    MEASURE_UTILISATION,
-    GROUP_MEASURES, /* the rest are only of the whole */
-    MEASURE_MEDIAN_WAIT = GROUP_MEASURES,
-    MEASURE_95TH_WAIT,
-    MEASURE_WIDEST_WAIT,
-    MEASURE_SPAN,
-    MEASURES,
+enum figure {
+    FIGURE_JOBS,
+    FIGURE_MEAN_WAIT,
+    FIGURE_SLOWDOWN,
+    FIGURE_MAX_WAIT,
+    FIGURE_UTILISATION,
+    GROUP_FIGURES, /* the rest are only of the whole */
+    FIGURE_MEDIAN_WAIT = GROUP_FIGURES,
+    FIGURE_95TH_WAIT,
+    FIGURE_WIDEST_WAIT,
+    FIGURE_SPAN,
+    FIGURES,
 };
 
 enum unit {
@@ -27,7 +27,7 @@ enum unit {
     UNIT_FRACTION,
 };
 
-struct measure_spec {
+struct figure_spec {
     const char *key;
     const char *title;
     const char *heading; /* shorter, for a column */
@@ -35,11 +35,11 @@ struct measure_spec {
     bool is_whole;
 };
 
-extern const struct measure_spec measure_specs[MEASURES];
+extern const struct figure_spec figure_specs[FIGURES];
 
 struct group {
     const char *name; /* printable UTF-8 */
-    double values[MEASURES];
+    double values[FIGURES];
 };
 
 enum grouping {

@@ -92,7 +92,7 @@ static void plot_over_time(FILE *out, const struct results *results)
     for (size_t side = 0; side < results->count; side++) {
         const struct figures *figures = &results->sides[side];
         extent_s = fmax(extent_s, (double)(figures->first_submit_s - origin_s) +
-                                      figures->whole.values[MEASURE_SPAN]);
+                                      figures->whole.values[FIGURE_SPAN]);
     }
     struct timeline busy[MOST_SIDES];
     struct timeline waiting[MOST_SIDES];
@@ -125,19 +125,19 @@ static void plot_waits(FILE *out, const struct results *results)
 }
 
 static void plot_groups(FILE *out, const struct results *results, enum grouping grouping,
-                        enum measure measure)
+                        enum figure figure)
 {
     double values[MOST_SIDES][MOST_BARS];
     const char *names[MOST_BARS];
-    struct plot plot = {measure_specs[measure].title,
-                        measure_specs[measure].unit,
+    struct plot plot = {figure_specs[figure].title,
+                        figure_specs[figure].unit,
                         {0},
                         results->count,
                         LESSER(results->sides[0].group_counts[grouping], MOST_BARS)};
     for (size_t side = 0; side < results->count; side++) {
         for (size_t row = 0; row < plot.count; row++) {
             names[row] = results->sides[side].groups[grouping][row].name;
-            values[side][row] = results->sides[side].groups[grouping][row].values[measure];
+            values[side][row] = results->sides[side].groups[grouping][row].values[figure];
         }
         plot.series[side] = values[side];
     }
@@ -177,8 +177,8 @@ void output_html(FILE *out, const struct results *results)
     for (enum grouping grouping = 0; grouping < GROUPINGS; grouping++) {
         write_element(out, "h2", "", grouping_specs[grouping].title);
         fputs("\n<div class=\"plots\">", out);
-        plot_groups(out, results, grouping, MEASURE_MEAN_WAIT);
-        plot_groups(out, results, grouping, MEASURE_SLOWDOWN);
+        plot_groups(out, results, grouping, FIGURE_MEAN_WAIT);
+        plot_groups(out, results, grouping, FIGURE_SLOWDOWN);
         fputs("</div>", out);
         write_table(out, table_of_groups(results, grouping, MOST_ROWS, &arena));
     }

@@ -14,9 +14,9 @@ static json_t *add_values(json_t *object, const struct group *group, size_t coun
 {
     for (size_t i = 0; i < count; i++) {
         double value = group->values[i];
-        json_object_set_new(object, measure_specs[i].key,
-                            measure_specs[i].is_whole ? json_integer((json_int_t)value)
-                                                      : json_real(value));
+        json_object_set_new(object, figure_specs[i].key,
+                            figure_specs[i].is_whole ? json_integer((json_int_t)value)
+                                                     : json_real(value));
     }
     return object;
 }
@@ -27,7 +27,7 @@ static json_t *describe_groups(const struct figures *figures, enum grouping grou
     for (size_t i = 0; i < figures->group_counts[grouping]; i++) {
         const struct group *group = &figures->groups[grouping][i];
         json_t *object = json_pack("{ss}", grouping_specs[grouping].member_key, group->name);
-        json_array_append_new(list, add_values(object, group, GROUP_MEASURES));
+        json_array_append_new(list, add_values(object, group, GROUP_FIGURES));
     }
     return list;
 }
@@ -51,7 +51,7 @@ static json_t *describe(const struct results *results, size_t side)
     json_t *object = json_pack("{sososssI}", "trace", text(results->trace_name), "site",
                                machine->is_pool ? json_null() : text(machine->name), "policy",
                                machine_policy(machine), "cpus", (json_int_t)machine->cpus);
-    add_values(object, &figures->whole, MEASURES);
+    add_values(object, &figures->whole, FIGURES);
     json_object_set_new(object, "skipped", json_integer((json_int_t)skips->total));
     json_object_set_new(object, "skipped_by_cause", describe_skips(skips));
     for (enum grouping grouping = 0; grouping < GROUPINGS; grouping++)

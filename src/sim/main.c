@@ -105,7 +105,7 @@ static enum err_code make_machine(const struct arguments *arguments, const struc
 static enum err_code check_some_ran(const struct figures *figures, struct err *err)
 {
     const struct skips *skips = &figures->replay->skips;
-    if (figures->whole.values[MEASURE_JOBS] > 0)
+    if (figures->whole.values[FIGURE_JOBS] > 0)
         return ERR_NONE;
     if (skips->total == 0)
         return err_set(err, ERR_INVALID, "the log has no jobs");

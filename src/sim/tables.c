@@ -15,13 +15,13 @@ static void add(struct table *table, struct arena *arena, const char *cell)
 }
 
 static void add_value(struct table *table, struct arena *arena, const struct group *group,
-                      enum measure measure)
+                      enum figure figure)
 {
     AUTO_BUF struct buf text = {0};
-    if (group->values[MEASURE_JOBS] == 0 && measure != MEASURE_JOBS)
+    if (group->values[FIGURE_JOBS] == 0 && figure != FIGURE_JOBS)
         buf_add_char(&text, '-');
     else
-        figures_format(&text, measure_specs[measure].unit, group->values[measure]);
+        figures_format(&text, figure_specs[figure].unit, group->values[figure]);
     add(table, arena, arena_strdup(arena, buf_text(&text)));
 }
 
@@ -36,15 +36,15 @@ struct table table_of_whole(const struct results *results, struct arena *arena)
         add(&table, arena, "Change");
     table.columns = table.cell_count;
 
-    for (enum measure measure = 0; measure < MEASURES; measure++) {
-        add(&table, arena, measure_specs[measure].title);
+    for (enum figure figure = 0; figure < FIGURES; figure++) {
+        add(&table, arena, figure_specs[figure].title);
         for (size_t side = 0; side < results->count; side++)
-            add_value(&table, arena, &results->sides[side].whole, measure);
+            add_value(&table, arena, &results->sides[side].whole, figure);
         if (!compares)
             continue;
         AUTO_BUF struct buf change = {0};
-        figures_format_change(&change, results->sides[0].whole.values[measure],
-                              results->sides[1].whole.values[measure]);
+        figures_format_change(&change, results->sides[0].whole.values[figure],
+                              results->sides[1].whole.values[figure]);
         add(&table, arena, arena_strdup(arena, buf_text(&change)));
     }
     return table;
@@ -55,8 +55,8 @@ struct table table_of_groups(const struct results *results, enum grouping groupi
 {
     struct table table = {grouping_specs[grouping].title};
     add(&table, arena, grouping_specs[grouping].heading);
-    for (enum measure measure = 0; measure < GROUP_MEASURES; measure++) {
-        const char *heading = measure_specs[measure].heading;
+    for (enum figure figure = 0; figure < GROUP_FIGURES; figure++) {
+        const char *heading = figure_specs[figure].heading;
         add(&table, arena, results->count > 1 ? arena_printf(arena, "%s A", heading) : heading);
         if (results->count > 1)
             add(&table, arena, "B");
@@ -66,9 +66,9 @@ struct table table_of_groups(const struct results *results, enum grouping groupi
     size_t rows = results->sides[0].group_counts[grouping];
     for (size_t row = 0; row < LESSER(rows, most_rows); row++) {
         add(&table, arena, results->sides[0].groups[grouping][row].name);
-        for (enum measure measure = 0; measure < GROUP_MEASURES; measure++)
+        for (enum figure figure = 0; figure < GROUP_FIGURES; figure++)
             for (size_t side = 0; side < results->count; side++)
-                add_value(&table, arena, &results->sides[side].groups[grouping][row], measure);
+                add_value(&table, arena, &results->sides[side].groups[grouping][row], figure);
     }
     if (rows > most_rows)
         table.note = arena_printf(arena, "These are the busiest %zu of %zu; --json gives them all.",

@@ -129,6 +129,24 @@ def test_a_job_goes_to_its_partition_if_the_site_has_it(sim):
     assert sim.starts(swf(jobs), "--site", site) == [0, 10, 0]
 
 
+MAINTAINED = EIGHT_CPUS + ("reservations: [{name: m, nodes: all, start: 2027-01-15 08:01,"
+                           " duration: 10m, repeat: daily, maintenance: true, time_zone: UTC}]")
+
+
+def test_the_core_is_woken_when_a_reservation_ends(sim):
+    jobs = [Job(1, 0, 30, 1, 61), Job(2, 0, 30, 1, 60), Job(3, 0, 30, 1, 2 * 86400)]
+    log = swf(jobs, header="; UnixStartTime: 1800000000\n")
+    site = sim.file("s.yaml", MAINTAINED)
+    assert sim.starts(log, "--site", site) == [660, 0]
+    assert list(sim.skipped(log, "--site", site).values()) == [1]
+
+
+def test_a_job_that_the_core_requeues_runs_again(sim):
+    log = "JobID|Submit|Elapsed|Timelimit|NCPUS|State\n1|1800000000|02:00|UNLIMITED|8|COMPLETED"
+    assert sim.schedule(log, "--site", sim.file("s.yaml", MAINTAINED)) == {
+        "1": (1800000000, 1800000660, 1800000780, 8)}
+
+
 @pytest.fixture
 def rivals(sim):
     return (sim.file("a.yaml", EIGHT_CPUS + "scheduling: {policy: fcfs}"),
