@@ -13,7 +13,6 @@
 
 enum {
     LABEL_MEMORY_MS = 25 * 3600 * 1000, /* all that sacct shows by default, on the longest day */
-    TREE_WIDTH = 20,
 };
 
 static const struct format {
@@ -57,12 +56,8 @@ static enum err_code lay_out(const struct slurm_statement *statement,
                    format->association && where->with_coordinators ? ",Coordinators" : "");
     }
     TRY(slurm_layout_parse_accounting(layout, fields, buf_text(&text), err));
-    for (size_t i = 0; where->as_tree && i < layout->count; i++) {
-        struct slurm_column *column = &layout->columns[i];
-        if (column->field == &slurm_account_fields.items[0] &&
-            column->width == (size_t)column->field->width)
-            *column = (struct slurm_column){column->field, TREE_WIDTH, false, column->suffix};
-    }
+    if (where->as_tree)
+        table_make_room_for_tree(layout, slurm_field_by_name(&slurm_account_fields, "Account"));
     return ERR_NONE;
 }
 

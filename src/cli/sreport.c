@@ -16,7 +16,6 @@
 
 enum {
     RULE_WIDTH = 80,
-    TREE_WIDTH = 20,
 };
 
 struct sreport {
@@ -169,12 +168,8 @@ static enum err_code lay_out(const struct sreport *sreport, const struct report_
                                       type->amounts, by_user && !names_tres ? ",Energy" : "");
     TRY(slurm_layout_parse_accounting(layout, &slurm_report_fields,
                                       report->format ? report->format : usual, err));
-    for (size_t i = 0; report->as_tree && i < layout->count; i++) {
-        struct slurm_column *column = &layout->columns[i];
-        if (column->field == slurm_report_fields.items &&
-            column->width == (size_t)column->field->width)
-            *column = (struct slurm_column){column->field, TREE_WIDTH, false, column->suffix};
-    }
+    if (report->as_tree)
+        table_make_room_for_tree(layout, slurm_field_by_name(&slurm_report_fields, "Accounts"));
     return ERR_NONE;
 }
 

@@ -109,7 +109,7 @@ enum err_code sreport_accounts_by_user(struct usage_report *report, UNUSED struc
     /* With only some users' jobs, an account's total would not be its own. */
     bool with_totals = !(report->selection.given & SELECTION_USERS);
     size_t next = 0;
-    for (size_t b = 0; b < tree->count; b++) {
+    for (size_t b = 0; tree->branches && b < tree->count; b++) {
         const struct slurm_branch *branch = &tree->branches[b];
         const char *name = branch->account->name;
         if (with_totals && totals[b].attempts && is_asked_for(report, branch, name))

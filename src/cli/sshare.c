@@ -10,6 +10,7 @@
 #include "cli/slurm_common.h"
 #include "cli/table.h"
 #include "dialect/slurm/account_fields.h"
+#include "model/wire.h"
 
 struct sshare {
     struct slurm_common common;
@@ -28,7 +29,7 @@ struct row {
     const struct slurm_tree *tree;
     const struct slurm_branch *branch;
     const FairShare *share;
-    bool indented;
+    size_t indent;
     bool unranked; /* a member through a group who has had no job, and so has no place yet */
 };
 
@@ -44,8 +45,7 @@ static bool is_top(const void *row)
 
 static void print_account(struct buf *out, const void *row)
 {
-    if (((const struct row *)row)->indented)
-        buf_add_repeated(out, ' ', share_of(row)->depth);
+    buf_add_repeated(out, ' ', ((const struct row *)row)->indent);
     buf_add_text(out, share_of(row)->account);
 }
 
@@ -197,44 +197,65 @@ struct rows {
     struct arena arena;
 };
 
-/* For a user who may charge the account, but has no row of their own under shares[first]. */
-static void add_newcomer(struct rows *rows, const struct row *account, size_t first, char *user)
+static void add_row(const struct sshare *sshare, struct rows *rows, struct row row)
+{
+    /* A step for each of the accounts above it that are listed. */
+    const struct slurm_branch *above = row.branch;
+    if (above && !*row.share->user)
+        above = above->parent;
+    for (; above && !sshare->only_users; above = above->parent)
+        row.indent += slurm_names_admit(&sshare->accounts, above->account->name);
+    ARENA_PUSH(&rows->arena, rows->items, rows->count, row);
+}
+
+/* A row for a user who may charge the account of shares[first], but has none under it; or NULL. */
+static FairShare *newcomer(const struct row *account, size_t first, char *user,
+                           const struct strlist *groups, struct arena *arena)
 {
     const AccountList *list = account->tree->list;
     for (size_t i = first + 1; i < list->n_shares && *list->shares[i]->user; i++)
         if (strcmp(list->shares[i]->user, user) == 0)
-            return;
-    AUTO_STRLIST struct strlist groups = {0};
-    people_groups_of(user, &groups);
-    const Member *member = slurm_branch_find_group(account->branch, &groups);
-    if (!member && (list->configured || groups.count == 0))
-        return;
-    FairShare *share = arena_alloc(&rows->arena, sizeof *share);
-    fair_share__init(share);
+            return NULL;
+    const Member *member = slurm_branch_find_group(account->branch, groups);
+    if (!member && (list->configured || groups->count == 0))
+        return NULL;
+    FairShare *share = wire_new(arena, &fair_share__descriptor);
     share->account = account->share->account;
     share->user = user;
     share->depth = account->share->depth + 1;
     share->raw_shares = member ? GREATER(member->share, 1) : 1;
-    ARENA_PUSH(&rows->arena, rows->items, rows->count,
-               ((struct row){account->tree, account->branch, share, account->indented, true}));
+    return share;
+}
+
+static bool is_shown(const struct sshare *sshare, const FairShare *share)
+{
+    if (!*share->user)
+        return !sshare->only_users;
+    return sshare->all_users ||
+           strings_contain(sshare->users.items, sshare->users.count, share->user);
 }
 
 static void choose(const struct sshare *sshare, const struct slurm_tree *tree, struct rows *rows)
 {
-    const struct strlist *users = &sshare->users;
+    size_t named = sshare->all_users ? 0 : sshare->users.count;
+    AUTO_FREE struct strlist *groups = xcalloc(named + 1, sizeof *groups);
+    for (size_t u = 0; u < named; u++)
+        people_groups_of(sshare->users.items[u], &groups[u]);
     for (size_t i = 0; i < tree->list->n_shares; i++) {
         const FairShare *share = tree->list->shares[i];
-        struct row row = {tree, slurm_tree_find(tree, share->account), share, !sshare->only_users};
+        struct row row = {tree, slurm_tree_find(tree, share->account), share};
         if (!slurm_names_admit(&sshare->accounts, share->account))
             continue;
-        if (*share->user
-                ? sshare->all_users || strings_contain(users->items, users->count, share->user)
-                : !sshare->only_users)
-            ARENA_PUSH(&rows->arena, rows->items, rows->count, row);
-        for (size_t u = 0; !*share->user && row.branch && !sshare->all_users && u < users->count;
-             u++)
-            add_newcomer(rows, &row, i, users->items[u]);
+        if (is_shown(sshare, share))
+            add_row(sshare, rows, row);
+        for (size_t u = 0; !*share->user && row.branch && u < named; u++) {
+            FairShare *own = newcomer(&row, i, sshare->users.items[u], &groups[u], &rows->arena);
+            if (own)
+                add_row(sshare, rows, (struct row){tree, row.branch, own, .unranked = true});
+        }
     }
+    for (size_t u = 0; u < named; u++)
+        strlist_free(&groups[u]);
 }
 
 static enum err_code show(struct sshare *sshare, struct err *err)

@@ -1,5 +1,18 @@
 #include "cli/table.h"
 
+enum {
+    TREE_WIDTH = 20
+};
+
+void table_make_room_for_tree(struct slurm_layout *layout, const struct slurm_field *field)
+{
+    for (size_t i = 0; i < layout->count; i++) {
+        struct slurm_column *column = &layout->columns[i];
+        if (column->field == field && column->width == (size_t)field->width)
+            *column = (struct slurm_column){field, TREE_WIDTH, false, column->suffix};
+    }
+}
+
 void table_print(struct table_style style, struct slurm_layout *layout, const void *rows,
                  size_t count, size_t row_size)
 {

@@ -22,6 +22,9 @@ struct table_style {
      "a | between the fields"}
 /* clang-format on */
 
+/* Sets the field's columns wide and to the left, for indented names, unless a width was given. */
+void table_make_room_for_tree(struct slurm_layout *layout, const struct slurm_field *field);
+
 /* Writes an array of rows, each of `row_size` bytes, to standard output. */
 void table_print(struct table_style style, struct slurm_layout *layout, const void *rows,
                  size_t count, size_t row_size);

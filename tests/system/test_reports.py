@@ -65,7 +65,8 @@ def test_sreport_adds_up_the_tree(cluster):
     seconds = ("-t", "seconds", *RECENTLY)
     rows = report(cluster, "cluster", "AccountUtilizationByUser", "tree", *seconds)
     assert [row[1:3] for row in rows] == [
-        ["root", ""], [" other", ""], ["  other", ME], [" top", ""], ["  leaf", ""], ["   leaf", ME]]
+        ["root", ""], [" other", ""], ["  other", ME], [" top", ""], ["  leaf", ""],
+        ["   leaf", ME]]
     total, other, _, top, leaf, own = (int(row[4]) for row in rows)
     assert top == leaf == own >= 12 and abs(total - top - other) <= 1
     [[_, allocated, down, _, idle, _, reported]] = report(cluster, "cluster", "util", *seconds)
@@ -109,8 +110,8 @@ def test_sreport_clips_running_jobs_and_counts_past_attempts(cluster):
 
 
 def test_seff_shows_what_a_job_and_its_steps_used(cluster):
-    burn = cluster.script("burn", "exec /usr/bin/python3 -c 'import time\nheld = b\"x\" * 60000000\n"
-                          "while time.process_time() < 0.6: pass'")
+    burn = cluster.script("burn", "exec /usr/bin/python3 -c 'import time",
+                          'held = b"x" * 60000000', "while time.process_time() < 0.6: pass'")
     job = cluster.submit("-n2", "--mem=1G", wrap=f"srun -n1 {burn}; echo > up; {cluster.gate()}")
     cluster.wait_for_file("up")
     assert "WARNING: The job is RUNNING" in cluster.out("seff", job)

@@ -129,7 +129,8 @@ def test_what_tools_find_is_accepted_by_sbatch(cluster, configured):
         manage(cluster, "add account lab")
         manage(cluster, f"add user {ME} account=lab")
     cluster.wait_for_end(cluster.submit("-A", "lab", wrap="true"))
-    snakemake = cluster.out("sacctmgr", "-n", "-s", "list", "user", ME, "format=account%256").split()
+    snakemake = cluster.out("sacctmgr", "-n", "-s", "list", "user", ME,
+                            "format=account%256").split()
     assert cluster.out("sacct", "-nu", ME, "-o", "Account%256").split()[0] in snakemake
     shares = cluster.out("sshare", "-U", "--format", "Account%256", "--noheader").split()
     assert shares

@@ -237,7 +237,7 @@ static void print_limit(struct buf *out, const void *cells, const void *detail)
     if (row->member)
         gather(&limits, row->member->limits, row->member->n_limits, &arena);
     for (const struct slurm_branch *at = row->branch; at; at = at->parent)
-        if (inherits || at->account == own_account(row))
+        if (inherits || (at == row->branch && !row->user))
             gather(&limits, at->account->limits, at->account->n_limits, &arena);
     slurm_limits_format(out, word, limits);
 }
