@@ -1,6 +1,7 @@
 #include "core/holdings.h"
 
 #include "core/jobs.h"
+#include "core/reserved_jobs.h"
 #include "core/terms.h"
 #include "model/job.h"
 
@@ -38,6 +39,11 @@ static int64_t end_of(const struct core *core, const Job *record)
 {
     if (record->state == JOB_STATE__COMPLETING)
         return core->now_ms;
+    int64_t ousting_ms = record->request->time_limit_s == TIME_UNLIMITED
+                             ? reserved_job_ousting_ms(core, record)
+                             : FOREVER_MS;
+    if (ousting_ms < FOREVER_MS)
+        return ousting_ms;
     if (record->suspend_ms || record->request->time_limit_s == TIME_UNLIMITED)
         return holding_end_ms(record->start_ms, TIME_UNLIMITED);
     return job_expected_end_ms(record, core->now_ms);

@@ -103,6 +103,20 @@ enum err_code reserved_job_check_limit(const struct core *core, const Job *recor
     return ERR_NONE;
 }
 
+int64_t reserved_job_ousting_ms(const struct core *core, const Job *record)
+{
+    int64_t at_ms = FOREVER_MS;
+    struct span span;
+    for (guint i = 0; i < core->reservations->all->len; i++) {
+        const struct window *window = core->reservations->all->pdata[i];
+        if (!window->record->cores_per_node && is_kept_out(core, record, window) &&
+            !is_spared(record, window) && window_span_at(window, core->now_ms, &span))
+            at_ms = LESSER(at_ms, span.from_ms);
+    }
+    const struct window *own = confining(core, record);
+    return own && window_span_at(own, core->now_ms, &span) ? LESSER(at_ms, span.until_ms) : at_ms;
+}
+
 /* Whether it was let start with no regard to this instant. A job with a deadline and no time limit
  * is given one only as it starts. */
 static bool overstays(const struct core *core, const Job *record, int64_t instant_ms)
@@ -138,6 +152,9 @@ static void follow_running(struct core *core, struct job *job, const GPtrArray *
     for (guint i = 0; i < open->len && is_going(record); i++)
         if (is_kept_out(core, record, open->pdata[i]) && !is_spared(record, open->pdata[i]))
             make_way(core, job, open->pdata[i], "opened");
+    /* The scheduler is told afresh when it will have to make way. */
+    job_unindex(core, job);
+    job_index_as_stored(core, job);
 }
 
 void reserved_jobs_follow(struct core *core)

@@ -23,6 +23,9 @@ Reason reserved_job_obstacle(const struct core *core, struct job *job, int64_t *
 MUST_USE enum err_code reserved_job_check_limit(const struct core *core, const Job *record,
                                                 int64_t limit_s, struct err *err);
 
+/* When an active job with no time limit will have to make way; FOREVER_MS if it will not. */
+int64_t reserved_job_ousting_ms(const struct core *core, const Job *record);
+
 /* Stops the jobs that must make way now, and reviews those that wait for a reservation. */
 void reserved_jobs_follow(struct core *core);
 

@@ -20,6 +20,7 @@ def test_one_is_made_used_kept_and_deleted(make_cluster):
     inside = f"--reservation={name}"
     job = cluster.submit(inside, "-t5", wrap="echo $SLURM_JOB_RESERVATION $SLURMD_NODENAME")
     assert cluster.squeue(job, "%r %v") == f"Reservation {name}"
+    assert "Requested reservation is invalid" in cluster.refused("srun", "--reservation=x", "true")
     assert "only 01:00:00 left" in cluster.refused("sbatch", inside, "-t61", "--wrap=true")
 
     cluster.crash_and_restart("controller")

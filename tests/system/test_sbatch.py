@@ -24,7 +24,7 @@ BAD_OPTIONS = [
     (["-d", "afterok:"], 1, ["submission failed: Job dependency problem", "job id"]),
     (["-J", "x" * 1025], 255, ["1025 bytes", "1024"]),
     (["--export-file=absent"], 1, ["absent", "No such file"]),
-    (["--reservation=r"], 1, ["Requested reservation is invalid", "no reservation 'r'"]),
+    (["--reboot"], 1, ["--reboot is not supported"]),
     (["extra"], 1, ["Script arguments not permitted with --wrap"]),
 ]
 

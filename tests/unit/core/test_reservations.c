@@ -179,6 +179,32 @@ RIG_TEST(a_job_with_no_limit_makes_way_and_is_told_so)
     assert_int_equal(rig_job(rig, "2")->attempt, 1);
 }
 
+RIG_TEST(forecasts_know_when_a_job_with_no_limit_makes_way)
+{
+    RESERVE(.in_minutes = 10, .minutes = 60, .nodes = "ALL");
+    SUBMIT(.nodes = 2, .cpus = 4);
+    assert_job("1", "RUNNING");
+    struct submission insider = {.reservation = "r", .time_limit_s = MINUTE_S, .test_only = true};
+    assert_int_equal(ask_submit(rig, insider)->submitted->start_ms, rig->now_ms + 10 * MINUTE_MS);
+    RESERVE(DELETE);
+    struct submission outsider = {.time_limit_s = MINUTE_S, .test_only = true};
+    assert_true(ask_submit(rig, outsider)->submitted->start_ms >
+                rig->now_ms + DAY_MINUTES * MINUTE_MS);
+}
+
+RIG_TEST(a_site_file_that_would_cancel_a_job_is_refused)
+{
+    static const char text[] = RIG_SITE "reservations: [{name: r, nodes: n1, time_zone: UTC, "
+                                        "start: 2030-01-01, duration: 1h}]";
+    struct site *site = NULL;
+    assert_succeeds(site_parse("site", text, strlen(text), &site, &err));
+    SUBMIT(.on = "n1");
+    assert_succeeds(core_check_site(rig->core, site, &err));
+    SUBMIT(.on = "n1", .no_requeue = true);
+    assert_fails(core_check_site(rig->core, site, &err), ERR_NODES_BUSY, "would cancel job 2");
+    site_free(site);
+}
+
 RIG_TEST(what_is_in_the_way_is_named_and_passed_over_in_picking)
 {
     SUBMIT(.on = "n1", .time_limit_s = HOUR_S);
@@ -355,6 +381,8 @@ int main(void)
         cmocka_unit_test(a_job_that_names_one_runs_only_inside_it),
         cmocka_unit_test(a_deleted_one_holds_its_jobs_and_frees_its_nodes),
         cmocka_unit_test(a_job_with_no_limit_makes_way_and_is_told_so),
+        cmocka_unit_test(forecasts_know_when_a_job_with_no_limit_makes_way),
+        cmocka_unit_test(a_site_file_that_would_cancel_a_job_is_refused),
         cmocka_unit_test(what_is_in_the_way_is_named_and_passed_over_in_picking),
         cmocka_unit_test(cores_are_kept_for_its_jobs_and_its_jobs_to_them),
         cmocka_unit_test(flexible_jobs_go_anywhere_and_maintenance_stops_all),
