@@ -33,6 +33,11 @@ static int run_in_sim(int argc, char **argv)
     return run_in("drover-sim", argc, argv);
 }
 
+static int run_in_why(int argc, char **argv)
+{
+    return run_in("drover-why", argc, argv);
+}
+
 static const struct subcommand {
     const char *name;
     command_fn *run;
@@ -47,6 +52,7 @@ static const struct subcommand {
     {"join", run_in_admin, "make this machine a node, with a token"},
     {"revoke", run_in_admin, "cut a node off"},
     {"sim", run_in_sim, "replay a log of jobs, to try a policy or a machine"},
+    {"why", run_in_why, "tell why a job waits and what would help, or how it ended"},
     {"wait", drover_wait_main, "wait for jobs to end, and exit with their status"},
 };
 

@@ -156,7 +156,16 @@ void conversation_go_on(struct connection *connection)
 {
     if (connection->on_worker)
         return;
-    if (outlook_is_due(connection->caller.outlook)) {
+    struct outlook *outlook = connection->caller.outlook;
+    if (outlook_is_due(outlook) && outlook_follow_site(outlook, connection->server->site)) {
+        searches_end(connection);
+        if (!connection->listing) {
+            conversation_names_found(connection->server, connection->peer, NULL);
+            return;
+        }
+        listing_estimate(connection->listing, engine_core(connection->server->engine), outlook);
+    }
+    if (outlook_is_due(outlook)) {
         connection->on_worker = searches_begin(connection);
         if (connection->on_worker)
             workers_run(connection->server->forecaster, run_forecasts, use_forecasts, connection);

@@ -45,6 +45,13 @@ Hold deed_hold(const struct deed *deed)
                    is_staff && !is_own ? HOLD__BY_ADMINISTRATOR : HOLD__BY_USER);
 }
 
+void deed_put_hold(const struct deed *deed, struct job *job, Hold hold)
+{
+    if (hold != job->record.hold)
+        job->record.held_by_uid = deed->caller->identity->uid;
+    job->record.hold = hold;
+}
+
 static enum err_code cancel_step(const struct deed *deed, struct err *err)
 {
     struct step *step = NULL;
@@ -96,7 +103,7 @@ static enum err_code send_signal(const struct deed *deed, struct err *err)
 static enum err_code hold(const struct deed *deed, UNUSED struct err *err)
 {
     struct job *job = deed_target(deed);
-    job->record.hold = deed_hold(deed);
+    deed_put_hold(deed, job, deed_hold(deed));
     job_touch(deed->core, job);
     return ERR_NONE;
 }
@@ -128,7 +135,7 @@ static enum err_code requeue(const struct deed *deed, struct err *err)
         return deed_wrong_state(deed, ERR_JOB_NOT_RUNNING, err);
     struct job *job = deed_target(deed);
     if (deed->act->action == JOB_ACTION__REQUEUE_HOLD)
-        job->record.hold = deed_hold(deed);
+        deed_put_hold(deed, job, deed_hold(deed));
     if (job_state_is_final(job->record.state))
         lifecycle_run_again(deed->core, job);
     else

@@ -29,4 +29,7 @@ enum err_code deed_wrong_state(const struct deed *deed, enum err_code code, stru
 /* The hold that the caller would put on the job. */
 Hold deed_hold(const struct deed *deed);
 
+/* Sets the hold, and notes who did. The caller then touches the job. */
+void deed_put_hold(const struct deed *deed, struct job *job, Hold hold);
+
 #endif

@@ -2,6 +2,7 @@
 #include "core/actions.h"
 #include "core/answers.h"
 #include "core/arrays.h"
+#include "core/explain.h"
 #include "core/jobs.h"
 #include "core/lookup.h"
 #include "core/nodes.h"
@@ -101,6 +102,12 @@ static enum err_code answer_read_script(const struct asking *asking, struct err 
     return ERR_NONE;
 }
 
+static enum err_code answer_explain(const struct asking *asking, struct err *err)
+{
+    return explain_job(asking->core, asking->caller, asking->call->explain_job->job, asking->arena,
+                       &asking->reply->explanation, err);
+}
+
 static enum err_code answer_add_token(const struct asking *asking, struct err *err)
 {
     asking->reply->invitation = wire_new(asking->arena, &invitation__descriptor);
@@ -144,6 +151,7 @@ static const struct call_kind {
     [CALL__BODY_ACT_ON_NODES] = {OPERATION_LOOK, answer_act_on_nodes, .durable = true},
     [CALL__BODY_WAIT_FOR_JOBS] = {OPERATION_LOOK, answer_wait, .through_sink = true},
     [CALL__BODY_READ_SCRIPT] = {OPERATION_LOOK, answer_read_script, REPLY__BODY_SCRIPT},
+    [CALL__BODY_EXPLAIN_JOB] = {OPERATION_LOOK, answer_explain, REPLY__BODY_EXPLANATION},
     [CALL__BODY_ADD_TOKEN] = {OPERATION_CHANGE_TRUST, answer_add_token, REPLY__BODY_INVITATION,
                               true},
     [CALL__BODY_REVOKE_NODE] = {OPERATION_CHANGE_TRUST, answer_revoke_node, .durable = true},
@@ -274,7 +282,7 @@ Reply *core_answer(struct core *core, const struct caller *caller, const Call *c
     struct caller patient = *caller;
     patient.outlook = outlook_new();
     Reply *reply = answer_once(core, &patient, call, recalled, arena);
-    if (outlook_is_due(patient.outlook)) {
+    while (outlook_is_due(patient.outlook)) {
         outlook_run(patient.outlook);
         reply = answer_once(core, &patient, call, recalled, arena);
     }

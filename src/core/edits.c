@@ -367,7 +367,7 @@ static void adopt_draft(const struct draft *draft)
     }
     if (job->record.reason == REASON__NO_LONGER_FITS)
         job_explain(job, "");
-    job->record.hold = draft->hold;
+    deed_put_hold(draft->deed, job, draft->hold);
     job->record.not_before_ms = draft->not_before_ms;
     job_index(core, job);
     if (job->member && job->member->part.throttle != draft->throttle)
@@ -376,25 +376,53 @@ static void adopt_draft(const struct draft *draft)
         orders_send(core, job);
 }
 
-enum err_code edits_apply(const struct deed *deed, struct err *err)
+static enum err_code make_draft(const struct deed *deed, struct arena *arena, struct draft *draft,
+                                struct err *err)
 {
-    AUTO_ARENA struct arena arena = {0};
     const Job *record = &deed->job->record;
-    struct draft draft = {
+    *draft = (struct draft){
         .deed = deed,
-        .arena = &arena,
-        .request = wire_copy(&arena, record->request),
+        .arena = arena,
+        .request = wire_copy(arena, record->request),
         .dependencies = record->dependencies,
         .hold = record->hold,
         .not_before_ms = record->not_before_ms,
         .throttle = record->array ? record->array->throttle : 0,
     };
     for (size_t i = 0; i < deed->act->n_edits; i++)
-        TRY(apply_edit(&draft, deed->act->edits[i], err));
+        TRY(apply_edit(draft, deed->act->edits[i], err));
+    return ERR_NONE;
+}
+
+enum err_code edits_apply(const struct deed *deed, struct err *err)
+{
+    AUTO_ARENA struct arena arena = {0};
+    struct draft draft;
+    TRY(make_draft(deed, &arena, &draft, err));
     TRY(screen_draft(&draft, err));
     if (deed->only_screens)
         return ERR_NONE;
     TRY(check_draft(&draft, err));
     adopt_draft(&draft);
+    return ERR_NONE;
+}
+
+enum err_code edits_rehearse(const struct deed *deed, bool screened, struct arena *arena,
+                             Job *record, struct err *err)
+{
+    struct draft draft;
+    TRY(make_draft(deed, arena, &draft, err));
+    if (screened)
+        TRY(screen_draft(&draft, err));
+    TRY(check_draft(&draft, err));
+    *record = deed->job->record;
+    record->request = draft.request;
+    record->dependencies = draft.dependencies;
+    record->hold = draft.hold;
+    record->not_before_ms = draft.not_before_ms;
+    if (record->array) {
+        record->array = arena_copy(arena, record->array, sizeof *record->array);
+        record->array->throttle = draft.throttle;
+    }
     return ERR_NONE;
 }

@@ -6,7 +6,8 @@
 /* The forecast of a long queue is dear, and one change makes little difference to it. So it serves
  * for a while: a second for each so many jobs. */
 enum {
-    JOBS_A_STALE_SECOND = 10000
+    JOBS_A_STALE_SECOND = 10000,
+    MOST_SEARCH_WORK = 8000000,
 };
 
 /* A snapshot, and its forecast once somebody has needed that. */
@@ -23,6 +24,7 @@ struct prognosis {
 struct what_if {
     struct snapshot *snapshot;
     uint64_t id;
+    int64_t until_ms; /* 0 unless it is part of a search */
     struct forecast *forecast;
 };
 
@@ -30,6 +32,11 @@ struct outlook {
     struct prognosis *prognosis; /* NULL unless it was asked for */
     GArray *what_ifs;
     bool has_run;
+    const struct site *site;
+    struct snapshot *searched; /* what the bounded what-ifs start from */
+    int64_t searched_ms;
+    int64_t search_work;
+    struct outlook_notes notes;
 };
 
 static void clear_prognosis(void *data)
@@ -46,13 +53,18 @@ static void release(struct prognosis *prognosis)
         g_atomic_rc_box_release_full(prognosis, clear_prognosis);
 }
 
+static bool is_recent(const struct core *core, const struct prognosis *prognosis)
+{
+    return (uint64_t)(core->now_ms - prognosis->made_ms) <
+           prognosis->job_count / JOBS_A_STALE_SECOND * 1000;
+}
+
 static bool still_serves(const struct core *core, const struct prognosis *prognosis)
 {
     if (prognosis->queue_version == queue_version(core->queue) &&
         prognosis->job_changes == core->job_changes)
         return true;
-    return (uint64_t)(core->now_ms - prognosis->made_ms) <
-           prognosis->job_count / JOBS_A_STALE_SECOND * 1000;
+    return is_recent(core, prognosis);
 }
 
 void outlook_drop_stale(struct core *core, bool whatever_its_age)
@@ -91,10 +103,8 @@ static struct what_if *what_if_at(const struct outlook *outlook, size_t number)
     return &g_array_index(outlook->what_ifs, struct what_if, number);
 }
 
-void outlook_free(struct outlook *outlook)
+static void clear(struct outlook *outlook)
 {
-    if (!outlook)
-        return;
     for (size_t i = 0; i < count_what_ifs(outlook); i++) {
         snapshot_release(what_if_at(outlook, i)->snapshot);
         forecast_free(what_if_at(outlook, i)->forecast);
@@ -102,23 +112,86 @@ void outlook_free(struct outlook *outlook)
     if (outlook->what_ifs)
         g_array_unref(outlook->what_ifs);
     release(outlook->prognosis);
+    if (outlook->searched)
+        snapshot_release(outlook->searched);
+    arena_free(&outlook->notes.arena);
+    *outlook = (struct outlook){0};
+}
+
+void outlook_free(struct outlook *outlook)
+{
+    if (outlook)
+        clear(outlook);
     free(outlook);
+}
+
+bool outlook_follow_site(struct outlook *outlook, const struct site *site)
+{
+    bool is_stale = outlook->site && outlook->site != site;
+    if (is_stale)
+        clear(outlook);
+    return is_stale;
+}
+
+struct outlook_notes *outlook_notes(struct outlook *outlook)
+{
+    return &outlook->notes;
 }
 
 void outlook_ask(struct outlook *outlook, struct core *core)
 {
+    outlook->site = core->site;
     if (!outlook->prognosis)
         outlook->prognosis = g_atomic_rc_box_acquire(current_prognosis(core));
+}
+
+static size_t add_what_if(struct outlook *outlook, const struct core *core, struct snapshot *base,
+                          const struct prospect *prospect, int64_t until_ms)
+{
+    if (!outlook->what_ifs)
+        outlook->what_ifs = g_array_new(false, false, sizeof(struct what_if));
+    struct what_if what_if = {snapshot_suppose(base, prospect), prospect->entry.id, until_ms};
+    outlook->site = core->site;
+    outlook->has_run = false;
+    return g_array_append_val(outlook->what_ifs, what_if)->len - 1;
 }
 
 void outlook_ask_what_if(struct outlook *outlook, struct core *core,
                          const struct prospect *prospect)
 {
-    if (!outlook->what_ifs)
-        outlook->what_ifs = g_array_new(false, false, sizeof(struct what_if));
-    struct what_if what_if = {snapshot_suppose(current_prognosis(core)->snapshot, prospect),
-                              prospect->entry.id};
-    g_array_append_val(outlook->what_ifs, what_if);
+    add_what_if(outlook, core, current_prognosis(core)->snapshot, prospect, 0);
+}
+
+size_t outlook_ask_bounded(struct outlook *outlook, struct core *core,
+                           const struct prospect *prospect, int64_t until_ms)
+{
+    if (!outlook->searched) {
+        /* In an older one, the changed job could take a gap that has since closed. */
+        if (core->prognosis && !is_recent(core, core->prognosis))
+            outlook_drop_stale(core, true);
+        outlook->searched = snapshot_share(current_prognosis(core)->snapshot);
+        outlook->searched_ms = core->now_ms;
+        outlook->search_work = MOST_SEARCH_WORK;
+    }
+    return add_what_if(outlook, core, outlook->searched, prospect, GREATER(until_ms, 1));
+}
+
+bool outlook_has_work_left(const struct outlook *outlook)
+{
+    return !outlook->searched || outlook->search_work > 0;
+}
+
+/* No one of a search's may take all that is left. */
+static void run_what_if(struct outlook *outlook, struct what_if *what_if)
+{
+    if (!what_if->until_ms) {
+        what_if->forecast = forecast_run(what_if->snapshot);
+    } else if (outlook->search_work > 0) {
+        int64_t work = outlook->search_work / (what_if->until_ms == INT64_MAX ? 2 : 4);
+        outlook->search_work -= work;
+        what_if->forecast = forecast_run_within(what_if->snapshot, what_if->until_ms, &work);
+        outlook->search_work += work;
+    }
 }
 
 bool outlook_is_due(const struct outlook *outlook)
@@ -136,7 +209,8 @@ void outlook_run(struct outlook *outlook)
         g_mutex_unlock(&prognosis->running);
     }
     for (size_t i = 0; i < count_what_ifs(outlook); i++)
-        what_if_at(outlook, i)->forecast = forecast_run(what_if_at(outlook, i)->snapshot);
+        if (!what_if_at(outlook, i)->forecast)
+            run_what_if(outlook, what_if_at(outlook, i));
     outlook->has_run = true;
 }
 
@@ -154,7 +228,8 @@ const struct estimate *outlook_estimate(const struct outlook *outlook, uint64_t 
 
 const struct estimate *outlook_what_if(const struct outlook *outlook, size_t number)
 {
-    if (!outlook->has_run || number >= count_what_ifs(outlook))
+    if (!outlook->has_run || number >= count_what_ifs(outlook) ||
+        !what_if_at(outlook, number)->forecast)
         return NULL;
     return forecast_find(what_if_at(outlook, number)->forecast, what_if_at(outlook, number)->id);
 }
@@ -163,5 +238,6 @@ int64_t outlook_what_if_horizon_ms(const struct outlook *outlook, size_t number)
 {
     if (!outlook->has_run || number >= count_what_ifs(outlook))
         return 0;
-    return forecast_horizon_ms(what_if_at(outlook, number)->forecast);
+    const struct forecast *forecast = what_if_at(outlook, number)->forecast;
+    return forecast ? forecast_horizon_ms(forecast) : outlook->searched_ms;
 }

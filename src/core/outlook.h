@@ -4,6 +4,7 @@
  * questions of caller->outlook, and whatever it replies is dropped. The driver then calls
  * outlook_run on any thread, and has the call answered again, when it may read the results; the
  * jobs may have changed meanwhile. If a driver gives no outlook, core_answer does all this itself.
+ * An answer may ask further what-ifs, and then it all goes round again.
  */
 #ifndef CORE_OUTLOOK_H
 #define CORE_OUTLOOK_H
@@ -30,6 +31,23 @@ bool outlook_describe(struct core *core, struct job *job, struct arena *arena,
 void outlook_ask(struct outlook *outlook, struct core *core);
 void outlook_ask_what_if(struct outlook *outlook, struct core *core,
                          const struct prospect *prospect);
+
+/* A what-if for a search, which is not followed past `until_ms`. Those of one outlook are all of
+ * one instant, and share a fraction of a second's work. It gives its number. */
+size_t outlook_ask_bounded(struct outlook *outlook, struct core *core,
+                           const struct prospect *prospect, int64_t until_ms);
+bool outlook_has_work_left(const struct outlook *outlook);
+
+/* What an answer keeps from one round to the next. At first it is zeroed. */
+struct outlook_notes {
+    void *data;
+    struct arena arena;
+};
+
+struct outlook_notes *outlook_notes(struct outlook *outlook);
+
+/* Makes it as new if its questions were about another site, which may be gone, and says so. */
+bool outlook_follow_site(struct outlook *outlook, const struct site *site);
 
 /* Whether something has been asked, and outlook_run must be called. */
 bool outlook_is_due(const struct outlook *outlook);

@@ -101,21 +101,28 @@ static bool time_will_free(const struct job *job)
            reason == REASON__ARRAY_THROTTLE;
 }
 
-bool outlook_describe(struct core *core, struct job *job, struct arena *arena,
-                      struct prospect *prospect)
+bool prospects_describe_changed(struct core *core, const struct job *job, const Job *record,
+                                struct shape *shape, struct arena *arena, struct prospect *prospect)
 {
     const struct membership *member = job->member;
-    *prospect = (struct prospect){.entry = {.shape = job->entry.shape, .serial = job_serial(job)},
-                                  .copies = 1};
-    if (job->record.state != JOB_STATE__PENDING || !job->entry.shape)
+    *prospect =
+        (struct prospect){.entry = {.shape = shape, .serial = job_serial(job)}, .copies = 1};
+    if (record->state != JOB_STATE__PENDING || !shape)
         return false;
     if (member) {
         prospect->entry.task = member->tasks.runs->first;
         prospect->copies = (uint32_t)indexset_count(&member->tasks);
         prospect->group = member->array->id;
-        prospect->throttle = member->part.throttle;
+        prospect->throttle = record->array->throttle;
     }
-    return describe(core, &job->record, job, arena, prospect) && time_will_free(job);
+    return describe(core, record, job, arena, prospect);
+}
+
+bool outlook_describe(struct core *core, struct job *job, struct arena *arena,
+                      struct prospect *prospect)
+{
+    return prospects_describe_changed(core, job, &job->record, job->entry.shape, arena, prospect) &&
+           time_will_free(job);
 }
 
 /* A task that cannot start still keeps its array from ending. */

@@ -12,4 +12,9 @@ struct snapshot *prospects_snapshot(struct core *core, size_t *count);
 bool prospects_describe_new(struct core *core, const Job *record, struct shape *shape,
                             struct arena *arena, struct prospect *prospect);
 
+/* For a waiting job that has been admitted with this record and shape in place of its own. */
+bool prospects_describe_changed(struct core *core, const struct job *job, const Job *record,
+                                struct shape *shape, struct arena *arena,
+                                struct prospect *prospect);
+
 #endif

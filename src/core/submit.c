@@ -115,6 +115,7 @@ enum err_code submit_job(struct core *core, const struct caller *caller, const S
 
     core->next_job_id++;
     record.hold = submit->hold ? HOLD__BY_USER : HOLD__NOT_HELD;
+    record.held_by_uid = submit->hold ? caller->identity->uid : 0;
     record.submit_ms = core->now_ms;
     record.payload_hashes = interactive
                                 ? wire_new(arena, &payload__descriptor)

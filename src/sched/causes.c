@@ -156,6 +156,32 @@ static size_t count_ahead_in(const struct inquiry *inquiry, const struct lane *l
                              key_compare(&key, &inquiry->lane->key) < 0 ? &last : inquiry->entry);
 }
 
+static int64_t predict(const struct lane *lane)
+{
+    return habits_predict(&lane->terms->claimant->habits, shape_demand(lane->shape)->time_limit_s);
+}
+
+static void find_lead(const struct lane *first, const struct lane *own, struct cause *cause)
+{
+    static const enum lead leads[KEY_PARTS] = {
+        [KEY_TIER] = LEAD_BY_TIER,      [KEY_RAISED] = LEAD_BY_PRIORITY,
+        [KEY_PUNCTUAL] = LEAD_BY_WAIT,  [KEY_LOWERED] = LEAD_BY_PRIORITY,
+        [KEY_STANDING] = LEAD_BY_SHARE, [KEY_WEIGHT] = LEAD_BY_SIZE,
+    };
+    int part = 0;
+    while (part + 1 < KEY_PARTS && first->key.of[part] == own->key.of[part])
+        part++;
+    cause->job = first->head->id;
+    cause->lead = part == KEY_WEIGHT && !own->key.of[KEY_PUNCTUAL] ? LEAD_BY_WAIT : leads[part];
+    if (cause->lead == LEAD_BY_PRIORITY) {
+        cause->used = first->priority;
+        cause->total = own->priority;
+    } else if (cause->lead == LEAD_BY_SIZE) {
+        cause->used = predict(first);
+        cause->total = predict(own);
+    }
+}
+
 static void find_rivals(struct inquiry *inquiry)
 {
     const struct lane *own = inquiry->lane;
@@ -166,7 +192,8 @@ static void find_rivals(struct inquiry *inquiry)
          (lane = lineup_next(&inquiry->queue->lineup, &spot)) != own;) {
         if (!bitmap_overlaps(shape_demand(lane->shape)->reach, inquiry->demand->reach))
             continue;
-        ahead.job = ahead.job ? ahead.job : lane->head->id;
+        if (!ahead.job)
+            find_lead(lane, own, &ahead);
         ahead.needed += (int64_t)count_ahead_in(inquiry, lane);
         demoted |= lane->key.of[KEY_STANDING] < own->key.of[KEY_STANDING];
     }

@@ -40,9 +40,21 @@ enum shortage {
     SHORT_OF_NODES,
 };
 
+/* What puts one entry before another. With the two that have numbers, a cause's `used` is the first
+ * one's, and its `total` is the other's. */
+enum lead {
+    LEAD_BY_AGE,
+    LEAD_BY_TIER,
+    LEAD_BY_PRIORITY, /* has numbers */
+    LEAD_BY_WAIT,     /* it is overdue */
+    LEAD_BY_SHARE,
+    LEAD_BY_SIZE, /* has numbers: the seconds that each is predicted to run */
+};
+
 struct cause {
     enum cause_kind kind;
     enum shortage resource;
+    enum lead lead; /* of `job`, with CAUSE_AHEAD */
     const struct counter *counter;
     const struct site_partition *partition;
     size_t licence; /* its position in the site */

@@ -31,6 +31,9 @@ struct run {
     size_t unknown;             /* how many starts are yet to be found */
     size_t idle_wakes;
     int64_t work;
+    int64_t most_work;
+    int64_t until_ms;
+    bool outlived_unlimited;
 };
 
 static void hold(struct run *run, struct actor *actor, const struct holding *holding)
@@ -102,7 +105,7 @@ static void start(struct run *run, struct actor *actor, const struct seating *se
 {
     int64_t now_ms = run->cast.now_ms;
     if (!actor->estimate.start_ms) {
-        actor->estimate = (struct estimate){now_ms, *seating};
+        actor->estimate = (struct estimate){now_ms, *seating, run->outlived_unlimited};
         actor->estimate.seating.seats = arena_copy(&run->forecast->arena, seating->seats,
                                                    seating->count * sizeof *seating->seats);
         run->unknown = actor == run->sought ? 0 : run->unknown - 1;
@@ -123,6 +126,7 @@ static void end(struct run *run, struct actor *actor, struct holding *holding)
             counter->spent += counter_cost(counter, &holding->extent, holding->time.limit_s);
     }
     int64_t limit_s = holding->end_ms >= FOREVER_MS ? TIME_UNLIMITED : holding->time.limit_s;
+    run->outlived_unlimited |= limit_s == TIME_UNLIMITED;
     queue_learn(run->queue, terms->claimant, limit_s, holding->time.limit_s);
     queue_let_go(run->queue, holding);
     cast_ended(&run->cast, actor);
@@ -146,7 +150,8 @@ static bool has_work_left(struct run *run)
 {
     const struct queue *queue = run->queue;
     run->work += WORK_OF_A_STEP + (int64_t)(queue->site->node_count + queue->lineup.count);
-    if (run->work + (int64_t)queue->counts.depth_sum > MOST_WORK)
+    if (run->work + (int64_t)queue->counts.depth_sum > run->most_work ||
+        run->cast.now_ms > run->until_ms)
         run->forecast->horizon_ms = run->cast.now_ms;
     return run->unknown > 0 && !run->forecast->horizon_ms;
 }
@@ -190,16 +195,26 @@ static void clear_stage(struct run *run)
 
 struct forecast *forecast_run(const struct snapshot *snapshot)
 {
+    return forecast_run_within(snapshot, INT64_MAX, &(int64_t){MOST_WORK});
+}
+
+struct forecast *forecast_run_within(const struct snapshot *snapshot, int64_t until_ms,
+                                     int64_t *work)
+{
     const struct snapshot *base = snapshot->base ? snapshot->base : snapshot;
     struct forecast *forecast = xcalloc(1, sizeof *forecast);
     struct pool *pool = pool_new(base->site);
     struct run run = {forecast, base, queue_new(pool), .shapes = g_hash_table_new(NULL, NULL)};
+    run.most_work = *work;
+    run.until_ms = until_ms;
+    run.work = WORK_OF_A_STEP * (int64_t)(base->prospects->len + base->holdings->len) / 4;
     mirror_init(&run.mirror, NULL);
     cast_init(&run.cast, run.queue, &forecast->arena, base->now_ms);
     forecast->actors = run.cast.actors;
     set_stage(&run, snapshot->base ? &g_array_index(snapshot->prospects, struct frozen_prospect, 0)
                                    : NULL);
     play(&run);
+    *work -= run.work + (int64_t)run.queue->counts.depth_sum;
     clear_stage(&run);
     pool_free(pool);
     return forecast;

@@ -50,15 +50,21 @@ struct snapshot *snapshot_suppose(struct snapshot *base, const struct prospect *
 struct forecast *forecast_run(const struct snapshot *snapshot);
 void forecast_free(struct forecast *forecast);
 
+/* The same, but it stops after `until_ms`, or when it has done `*work`, from which it takes what it
+ * did. Work is in lanes and nodes looked at, roughly. */
+struct forecast *forecast_run_within(const struct snapshot *snapshot, int64_t until_ms,
+                                     int64_t *work);
+
 struct estimate {
     int64_t start_ms; /* of an array, that of its next task */
     struct seating seating;
+    bool follows_unlimited; /* it comes after the end of a job that has no time limit */
 };
 
 /* NULL if the job would never start, or not within the work that a forecast may do. */
 const struct estimate *forecast_find(const struct forecast *forecast, uint64_t id);
 
-/* 0 if the forecast ran to its end; else the instant at which it ran out of work. */
+/* 0 if the forecast ran to its end; else the instant at which it stopped. */
 int64_t forecast_horizon_ms(const struct forecast *forecast);
 
 #endif

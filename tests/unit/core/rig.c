@@ -207,6 +207,7 @@ const Reply *rig_call(struct rig *rig, enum who who, Call call)
     call.base = (ProtobufCMessage)PROTOBUF_C_MESSAGE_INIT(&call__descriptor);
     Owner identity = OWNER__INIT;
     identity.uid = who;
+    identity.user_name = (char *[]){"alice", "bob", "admin"}[who];
     struct caller caller = {++rig->last_peer, who == ADMIN, &identity,
                             .screenings = rig->screenings};
     AUTO_ARENA struct arena arena = {0};
