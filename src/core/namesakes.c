@@ -55,7 +55,7 @@ void namesakes_remove(struct core *core, struct job *job)
     if (!job->by_name)
         return;
     GTreeNode *next = g_tree_node_next(job->by_name);
-    bool was_in_order = g_tree_remove(core->by_name, job);
+    UNUSED bool was_in_order = g_tree_remove(core->by_name, job);
     assert(was_in_order);
     job->by_name = NULL;
     review_behind(core, job, next);

@@ -7,7 +7,7 @@
  * for a while: a second for each so many jobs. */
 enum {
     JOBS_A_STALE_SECOND = 10000,
-    MOST_SEARCH_WORK = 8000000,
+    MOST_SEARCH_WORK = 24000000,
 };
 
 /* A snapshot, and its forecast once somebody has needed that. */
@@ -31,6 +31,7 @@ struct what_if {
 struct outlook {
     struct prognosis *prognosis; /* NULL unless it was asked for */
     GArray *what_ifs;
+    size_t what_ifs_run;
     bool has_run;
     const struct site *site;
     struct snapshot *searched; /* what the bounded what-ifs start from */
@@ -181,13 +182,11 @@ bool outlook_has_work_left(const struct outlook *outlook)
     return !outlook->searched || outlook->search_work > 0;
 }
 
-/* No one of a search's may take all that is left. */
-static void run_what_if(struct outlook *outlook, struct what_if *what_if)
+static void run_what_if(struct outlook *outlook, struct what_if *what_if, int64_t work)
 {
     if (!what_if->until_ms) {
         what_if->forecast = forecast_run(what_if->snapshot);
     } else if (outlook->search_work > 0) {
-        int64_t work = outlook->search_work / (what_if->until_ms == INT64_MAX ? 2 : 4);
         outlook->search_work -= work;
         what_if->forecast = forecast_run_within(what_if->snapshot, what_if->until_ms, &work);
         outlook->search_work += work;
@@ -208,9 +207,11 @@ void outlook_run(struct outlook *outlook)
             prognosis->forecast = forecast_run(prognosis->snapshot);
         g_mutex_unlock(&prognosis->running);
     }
-    for (size_t i = 0; i < count_what_ifs(outlook); i++)
-        if (!what_if_at(outlook, i)->forecast)
-            run_what_if(outlook, what_if_at(outlook, i));
+    /* A round of a search takes at most half of what is left, in equal parts. */
+    size_t fresh = count_what_ifs(outlook) - outlook->what_ifs_run;
+    int64_t work = outlook->search_work / 2 / (int64_t)GREATER(fresh, 1);
+    for (; fresh > 0; fresh--)
+        run_what_if(outlook, what_if_at(outlook, outlook->what_ifs_run++), work);
     outlook->has_run = true;
 }
 

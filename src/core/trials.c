@@ -98,10 +98,11 @@ static int64_t earliest_ms(const struct trials *trials, const struct remedy *rem
 static void ask(const struct trials *trials, const struct remedy *remedy, struct prospect *prospect,
                 struct trial *trial)
 {
-    if (earliest_ms(trials, remedy) > trials->explanation->now_ms)
-        prospect->not_before_ms = GREATER(prospect->not_before_ms, earliest_ms(trials, remedy));
-    trial->what_if =
-        outlook_ask_bounded(trials->caller->outlook, trials->core, prospect, trial->until_ms);
+    int64_t from_ms = earliest_ms(trials, remedy);
+    if (from_ms > trials->explanation->now_ms)
+        prospect->not_before_ms = GREATER(prospect->not_before_ms, from_ms);
+    trial->what_if = outlook_ask_bounded(trials->caller->outlook, trials->core, prospect,
+                                         GREATER(trial->until_ms, from_ms));
 }
 
 static void try_setting(const struct trials *trials, struct series *series, int64_t setting,
@@ -221,9 +222,9 @@ static const struct trial *least_change(const struct series *series, int64_t by_
     return best;
 }
 
-/* Tries a setting between the highest that starts by then and the next that does not, if there is
- * one. Wide gaps are halved by ratio. */
-static bool narrow(const struct trials *trials, struct series *series, int64_t by_ms)
+/* One between the highest that starts by then and the next that does not; 0 if there is none. Wide
+ * gaps are halved by ratio. */
+static int64_t next_setting(const struct series *series, int64_t by_ms)
 {
     int64_t good = least_change(series, by_ms)->setting;
     int64_t bad = series->remedy->present;
@@ -231,10 +232,9 @@ static bool narrow(const struct trials *trials, struct series *series, int64_t b
         if (at->setting > good && (at->until_ms >= by_ms || at->start_ms != NEVER_MS))
             bad = LESSER(bad, at->setting);
     if (bad - good < 2)
-        return false;
+        return 0;
     int64_t by_ratio = (int64_t)sqrt((double)good * (double)bad);
-    try_setting(trials, series, by_ratio > 2 * good ? by_ratio : (good + bad) / 2, by_ms);
-    return true;
+    return by_ratio > 2 * good ? by_ratio : (good + bad) / 2;
 }
 
 /* With the largest change that is admitted, since a site may also set a least size or time. */
@@ -254,19 +254,32 @@ static bool helps(const struct trials *trials, const struct series *series)
     return soonest_ms(series) <= latest_useful_ms(trials);
 }
 
-static bool ask_round(const struct trials *trials, bool half)
+static bool open_all(const struct trials *trials)
 {
-    bool asked = false;
-    for (size_t i = 1; i < trials->series_count; i++) {
-        struct series *series = &trials->series[i];
-        if (series->count == 0) {
-            open_series(trials, series);
-            asked = true;
-        } else if (helps(trials, series)) {
-            asked |= narrow(trials, series, aim_ms(trials, series, half));
-        }
-    }
-    return asked;
+    bool opens = trials->series_count > 1 && trials->series[1].count == 0;
+    for (size_t i = 1; opens && i < trials->series_count; i++)
+        open_series(trials, &trials->series[i]);
+    return opens;
+}
+
+/* One at a time, and the one that gains most first: its forecasts are also the shortest. */
+static bool narrow_best(const struct trials *trials, bool half)
+{
+    struct series *best = NULL;
+    for (struct series *at = trials->series + 1; at < trials->series + trials->series_count; at++)
+        if (helps(trials, at) && next_setting(at, aim_ms(trials, at, half)) &&
+            (!best || soonest_ms(at) < soonest_ms(best)))
+            best = at;
+    if (!best)
+        return false;
+    int64_t by_ms = aim_ms(trials, best, half);
+    try_setting(trials, best, next_setting(best, by_ms), by_ms);
+    return true;
+}
+
+static bool ask_round(const struct trials *trials)
+{
+    return open_all(trials) || narrow_best(trials, false) || narrow_best(trials, true);
 }
 
 /* What was forecast is what the site's hook would let through. */
@@ -370,7 +383,7 @@ void trials_go_on(struct trials *trials, struct core *core, const struct caller 
     /* A round in which every trial is refused needs no forecast. */
     while (!outlook_is_due(caller->outlook)) {
         read_results(trials);
-        if (!is_worth_going_on(trials) || (!ask_round(trials, false) && !ask_round(trials, true))) {
+        if (!is_worth_going_on(trials) || !ask_round(trials)) {
             conclude(trials);
             return;
         }

@@ -60,6 +60,8 @@ static const char *cancellation(const struct voice *voice, const Job *job)
 
 static const char *out_of_memory(const struct voice *voice, const Job *job)
 {
+    if (*job->explanation)
+        return "ran out of memory"; /* its node has given the numbers */
     struct efficiency used = efficiency_of(job, NULL, 0, voice->now_ms);
     const char *limit = phrase_size(voice, (int64_t)used.node_memory_mib);
     if (!used.peak_memory_kib)

@@ -95,7 +95,7 @@ static void tell_wait(const struct voice *voice, json_t *story, const Explanatio
     const char *text = expectation(voice, explanation);
     if (explanation->overdue_ms > voice->now_ms &&
         explanation->start->start_ms > explanation->overdue_ms)
-        text = SAY(voice, "%s It goes ahead as overdue from %s.", text,
+        text = SAY(voice, "%s From %s it is overdue, and goes ahead of jobs that are not.", text,
                    phrase_clock(voice, explanation->overdue_ms));
     set_text(start, "text", text);
     json_object_set_new(story, "start", start);
