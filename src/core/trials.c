@@ -251,7 +251,8 @@ static void open_series(const struct trials *trials, struct series *series)
 
 static bool helps(const struct trials *trials, const struct series *series)
 {
-    return soonest_ms(series) <= latest_useful_ms(trials);
+    int64_t shown_ms = GREATER(soonest_ms(series), earliest_ms(trials, series->remedy));
+    return shown_ms <= latest_useful_ms(trials);
 }
 
 static bool open_all(const struct trials *trials)
