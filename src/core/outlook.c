@@ -8,6 +8,8 @@
 enum {
     JOBS_A_STALE_SECOND = 10000,
     MOST_SEARCH_WORK = 24000000,
+    /* Even if nothing changes, a job may have outstayed its limit. */
+    LONGEST_KEPT_MS = 60000,
 };
 
 /* A snapshot, and its forecast once somebody has needed that. */
@@ -62,10 +64,10 @@ static bool is_recent(const struct core *core, const struct prognosis *prognosis
 
 static bool still_serves(const struct core *core, const struct prognosis *prognosis)
 {
-    if (prognosis->queue_version == queue_version(core->queue) &&
-        prognosis->job_changes == core->job_changes)
-        return true;
-    return is_recent(core, prognosis);
+    bool unchanged = prognosis->queue_version == queue_version(core->queue) &&
+                     prognosis->job_changes == core->job_changes;
+    return (unchanged && (uint64_t)(core->now_ms - prognosis->made_ms) < LONGEST_KEPT_MS) ||
+           is_recent(core, prognosis);
 }
 
 void outlook_drop_stale(struct core *core, bool whatever_its_age)
@@ -160,7 +162,10 @@ static size_t add_what_if(struct outlook *outlook, const struct core *core, stru
 void outlook_ask_what_if(struct outlook *outlook, struct core *core,
                          const struct prospect *prospect)
 {
-    add_what_if(outlook, core, current_prognosis(core)->snapshot, prospect, 0);
+    /* The snapshot may be older than the question. */
+    struct prospect from_now = *prospect;
+    from_now.not_before_ms = GREATER(from_now.not_before_ms, core->now_ms);
+    add_what_if(outlook, core, current_prognosis(core)->snapshot, &from_now, 0);
 }
 
 size_t outlook_ask_bounded(struct outlook *outlook, struct core *core,
