@@ -47,6 +47,7 @@ enum err_code {
     ERR_RESERVATION_OVERLAP,
     ERR_RESERVATION_IN_USE,
     ERR_NODES_BUSY,
+    ERR_PARTITION_CLOSED, /* to this user */
 };
 
 enum {

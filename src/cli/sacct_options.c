@@ -139,8 +139,7 @@ static const struct option_spec rows[] = {
      "only jobs with this time limit"},
     {"timelimit-max", 'K', "TIME", set_limit, AT(history.limit_s.most),
      "with -k: or any limit up to this"},
-    {"qos", 'q', "NAMES", selection_option_absent, AT(selection),
-     "selects nothing: no job has a QOS"},
+    {"qos", 'q', "NAMES", selection_option_qos, AT(selection), "only jobs of these QOS"},
 
     {"allocations", 'X', NULL, option_set_flag, AT(no_steps), "leave out the steps"},
     {"duplicates", 'D', NULL, option_set_flag, AT(every_attempt),

@@ -144,12 +144,12 @@ enum err_code selection_option_licences(void *settings, const struct option_spec
     return add_words(selection, SELECTION_LICENCES, &filter->licences, &filter->n_licences, value);
 }
 
-enum err_code selection_option_absent(void *settings, const struct option_spec *option,
-                                      UNUSED const char *value, UNUSED struct err *err)
+enum err_code selection_option_qos(void *settings, const struct option_spec *option,
+                                   const char *value, UNUSED struct err *err)
 {
-    selection_in(settings, option)->given |= SELECTION_ABSENT;
-    report_warning("--%s %s", option->name, option->help);
-    return ERR_NONE;
+    struct selection *selection = selection_in(settings, option);
+    JobFilter *filter = &selection->filter;
+    return add_words(selection, SELECTION_QOS, &filter->qos, &filter->n_qos, value);
 }
 
 void selection_set_states(struct selection *selection, uint32_t states)
@@ -202,6 +202,7 @@ bool selection_matches_nothing(const struct selection *selection)
         {SELECTION_PARTITIONS, !filter->n_partitions},
         {SELECTION_STATES, !filter->n_states},
         {SELECTION_ACCOUNTS, !filter->n_accounts},
+        {SELECTION_QOS, !filter->n_qos},
         {SELECTION_NODES, !*filter->nodes},
         {SELECTION_WCKEYS, !filter->n_wckeys},
         {SELECTION_LICENCES, !filter->n_licences},
@@ -210,5 +211,5 @@ bool selection_matches_nothing(const struct selection *selection)
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         if (selection->given & lists[i].list && lists[i].is_empty)
             return true;
-    return selection->given & SELECTION_ABSENT;
+    return false;
 }

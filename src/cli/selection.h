@@ -35,7 +35,7 @@ enum selection_list {
     SELECTION_ACCOUNTS = 1 << 5,
     SELECTION_NODES = 1 << 6,
     SELECTION_WCKEYS = 1 << 7,
-    SELECTION_ABSENT = 1 << 8,
+    SELECTION_QOS = 1 << 8,
     SELECTION_LICENCES = 1 << 9,
     SELECTION_RESERVATIONS = 1 << 12,
 };
@@ -50,13 +50,11 @@ option_fn selection_option_names;
 option_fn selection_option_partitions;
 option_fn selection_option_states;
 option_fn selection_option_accounts;
+option_fn selection_option_qos;
 option_fn selection_option_nodes;
 option_fn selection_option_wckeys;
 option_fn selection_option_licences;
 option_fn selection_option_reservations;
-
-/* For something that no job can have. It selects nothing, and warns with the option's help. */
-option_fn selection_option_absent;
 
 /* These add to what is there, for operands and defaults. */
 MUST_USE enum err_code selection_add_jobs(struct selection *selection, const char *text,

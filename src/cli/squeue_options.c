@@ -66,8 +66,8 @@ static const struct option_spec rows[] = {
     {"users", 'U'},
     {"licenses", 'L', "NAMES", selection_option_licences, AT(selection),
      "only jobs that ask for any of these licences", "SQUEUE_LICENSES"},
-    {"qos", 'q', "NAMES", selection_option_absent, AT(selection),
-     "selects nothing: no job has a QOS", "SQUEUE_QOS"},
+    {"qos", 'q', "NAMES", selection_option_qos, AT(selection), "only jobs of these QOS",
+     "SQUEUE_QOS"},
     {"reservation", 'R', "NAMES", selection_option_reservations, AT(selection),
      "only jobs of these reservations"},
 

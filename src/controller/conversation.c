@@ -51,6 +51,9 @@ static void answer(struct connection *connection, const JobList *recalled)
     Reply *message = core_answer(engine_core(server->engine), &connection->caller, connection->call,
                                  recalled, &arena);
     engine_gate_log(server->engine, NULL);
+    if (connection->call->body_case == CALL__BODY_CHANGE_ACCOUNTS &&
+        message->body_case != REPLY__BODY_FAILURE)
+        staff_outdate(server->staff);
     if (screenings_are_awaited(&connection->screenings)) {
         if (submit_hook_begin(connection, &err))
             refuse(connection, &err);
@@ -203,11 +206,14 @@ static enum err_code serve(struct connection *connection, struct err *err)
 {
     struct server *server = connection->server;
     const Call *call = connection->call;
-    if (!connection->caller.is_administrator && connection->caller.route != ROUTE_AGENT &&
+    struct core *core = engine_core(server->engine);
+    staff_catch_up(server->staff, core);
+    bool needs_roster =
+        !connection->caller.is_administrator || call->body_case == CALL__BODY_SUBMIT;
+    if (needs_roster && connection->caller.route != ROUTE_AGENT &&
         !staff_is_ready(server->staff, connection->peer))
         return ERR_NONE;
     TRY(check_head(connection, err));
-    struct core *core = engine_core(server->engine);
     TRY(core_vet_call(core, &connection->caller, call, &connection->arena, &connection->needs,
                       err));
     if (connection->needs.names && !directory_fill(server->directory, &connection->identity,

@@ -228,6 +228,7 @@ static const struct key {
 } keys[] = {
     REQUEST(name, text),
     REQUEST(account, text),
+    REQUEST(qos, text),
     REQUEST(comment, text),
     REQUEST(wckey, text),
     REQUEST(mail_to, text),

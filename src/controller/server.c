@@ -88,6 +88,7 @@ static const Reply *prepare(void *server, peer_id peer, const Reply *reply, stru
 static void cut_all(void *context)
 {
     struct server *server = context;
+    staff_outdate(server->staff);
     g_autoptr(GArray) peers = g_array_new(false, false, sizeof(peer_id));
     GHashTableIter each;
     g_hash_table_iter_init(&each, server->connections);
@@ -138,11 +139,11 @@ enum err_code server_open(struct server *server, struct event_base *loop, const 
         TRY(head_give_up_root(folder, err));
 
     TRY(site_file_choose_first(server->site_file, err));
-    staff_appoint(server->staff, server->site);
     TRY(engine_new(loop, server->site, server->store_folder,
                    (struct engine_hooks){deliver, prepare, cut_all, server, server->grant_key,
                                          conversation_answer_waiter},
                    &server->engine, err));
+    staff_appoint(server->staff, engine_core(server->engine));
     pulse_start(server);
     site_file_catch_up(server->site_file);
     return is_head ? head_new(server, folder, &server->head, err) : ERR_NONE;

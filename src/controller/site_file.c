@@ -83,7 +83,7 @@ static enum err_code put_in_force(struct site_file *file, struct err *err)
     }
     server->site = site;
     engine_change_site(server->engine, site);
-    staff_appoint(server->staff, site);
+    staff_appoint(server->staff, engine_core(server->engine));
     pulse_start(server);
     workers_finish(server->forecaster);
     site_free(file->site);

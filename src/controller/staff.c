@@ -21,6 +21,7 @@ struct staff {
     struct inquiry *inquiry; /* in hand, for the present site */
     struct event *timer;
     GArray *askers; /* NULL once it is ready */
+    bool is_outdated;
     directory_fn *answered;
     void *context;
 };
@@ -47,7 +48,7 @@ static enum roster_finding look_up(const char *name, bool is_group, uint32_t *id
         return ROSTER_FOUND;
     }
     bool absent = result == 0 || result == ENOENT || result == ESRCH;
-    log_warning("the site file gives a role to the %s %s, %s", is_group ? "group" : "user", name,
+    log_warning("a role or an account is given to the %s %s, %s", is_group ? "group" : "user", name,
                 absent ? "which does not exist" : "about which the directory gives no answer");
     return absent ? ROSTER_NO_SUCH_NAME : ROSTER_NO_ANSWER;
 }
@@ -97,7 +98,7 @@ static void on_timer(UNUSED evutil_socket_t fd, UNUSED short what, void *context
 struct staff *staff_new(struct event_base *loop, directory_fn *answered, void *context)
 {
     struct staff *staff = xmalloc(sizeof *staff);
-    *staff = (struct staff){workers_new(loop, THREADS), roster_new(&(struct site){0}),
+    *staff = (struct staff){workers_new(loop, THREADS), roster_new(NULL),
                             .timer = evtimer_new(loop, on_timer, staff), .answered = answered,
                             .context = context};
     return staff;
@@ -116,11 +117,15 @@ void staff_free(struct staff *staff)
     free(staff);
 }
 
-void staff_appoint(struct staff *staff, const struct site *site)
+static void appoint(struct staff *staff, struct core *core, bool inheriting)
 {
-    struct roster *roster = roster_new(site);
+    struct roster *roster = roster_new(core);
+    bool knows_all = inheriting && roster_inherit(roster, staff->roster);
     roster_swap(staff->roster, roster);
     roster_free(roster);
+    staff->is_outdated = false;
+    if (knows_all && !staff->inquiry)
+        return;
     if (roster_is_empty(staff->roster) && !staff->inquiry) {
         event_del(staff->timer);
         return;
@@ -129,6 +134,22 @@ void staff_appoint(struct staff *staff, const struct site *site)
         staff->askers = g_array_new(false, false, sizeof(peer_id));
     event_add(staff->timer, &(struct timeval){PATIENCE_S});
     start_inquiry(staff);
+}
+
+void staff_appoint(struct staff *staff, struct core *core)
+{
+    appoint(staff, core, false);
+}
+
+void staff_outdate(struct staff *staff)
+{
+    staff->is_outdated = true;
+}
+
+void staff_catch_up(struct staff *staff, struct core *core)
+{
+    if (staff->is_outdated)
+        appoint(staff, core, true);
 }
 
 const struct roster *staff_roster(const struct staff *staff)

@@ -12,8 +12,13 @@ struct staff;
 struct staff *staff_new(struct event_base *loop, directory_fn *answered, void *context);
 void staff_free(struct staff *staff);
 
-/* Nobody has a role from the old site from here on. The site is not kept. */
-void staff_appoint(struct staff *staff, const struct site *site);
+/* Nobody has a role from the old site from here on. The core is not kept. */
+void staff_appoint(struct staff *staff, struct core *core);
+
+/* The first says that the accounts may have changed. The second follows them if so, and looks up
+ * only if there are names that are new or were not found. */
+void staff_outdate(struct staff *staff);
+void staff_catch_up(struct staff *staff, struct core *core);
 
 /* It lasts as long as the staff, and changes in place. */
 const struct roster *staff_roster(const struct staff *staff);

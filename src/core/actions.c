@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <signal.h>
 
+#include "core/bounds.h"
 #include "core/edits.h"
 #include "core/filter.h"
 #include "core/jobs.h"
@@ -24,6 +25,19 @@ enum {
 struct job *deed_target(const struct deed *deed)
 {
     return deed->tasks->run_count ? job_split(deed->core, deed->job, deed->tasks) : deed->job;
+}
+
+size_t deed_task_count(const struct deed *deed)
+{
+    if (!deed->job->member)
+        return 1;
+    if (!deed->tasks->run_count)
+        return indexset_count(&deed->job->member->tasks);
+    AUTO_INDEXSET struct indexset all = {0};
+    AUTO_INDEXSET struct indexset named = {0};
+    indexset_copy(&all, &deed->job->member->tasks);
+    indexset_take(&all, deed->tasks, &named);
+    return indexset_count(&named);
 }
 
 enum err_code deed_wrong_state(const struct deed *deed, enum err_code code, struct err *err)
@@ -133,6 +147,9 @@ static enum err_code requeue(const struct deed *deed, struct err *err)
     if (record->state == JOB_STATE__PENDING ||
         (record->state == JOB_STATE__COMPLETING && record->stopping_as == JOB_STATE__CANCELLED))
         return deed_wrong_state(deed, ERR_JOB_NOT_RUNNING, err);
+    Job waiting = *record;
+    waiting.state = JOB_STATE__PENDING;
+    TRY(bounds_check_queued(deed->core, &waiting, deed_task_count(deed), deed->job, err));
     struct job *job = deed_target(deed);
     if (deed->act->action == JOB_ACTION__REQUEUE_HOLD)
         deed_put_hold(deed, job, deed_hold(deed));

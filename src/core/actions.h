@@ -23,6 +23,9 @@ struct deed {
 /* The record to change, split off if only some tasks are meant. */
 struct job *deed_target(const struct deed *deed);
 
+/* How many of the job's tasks it reaches. */
+size_t deed_task_count(const struct deed *deed);
+
 /* Always fails, with a message that says what state the job is in. */
 enum err_code deed_wrong_state(const struct deed *deed, enum err_code code, struct err *err);
 

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "base/duration.h"
+#include "core/bounds.h"
+#include "core/entitlement.h"
 #include "model/gpus.h"
 #include "model/job.h"
 #include "model/limits.h"
@@ -18,6 +20,7 @@ static enum err_code check_texts(const JobRequest *request, struct err *err)
         const char *text;
     } texts[] = {{"name", request->name},
                  {"account", request->account},
+                 {"QOS", request->qos},
                  {"wckey", request->wckey},
                  {"mail address", request->mail_to}};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
@@ -48,8 +51,8 @@ enum err_code admission_check(const JobRequest *request, struct err *err)
     return check_texts(request, err);
 }
 
-static enum err_code fill_defaults(const struct site *site, JobRequest *request,
-                                   struct arena *arena, struct err *err)
+static enum err_code fill_partitions(const struct site *site, JobRequest *request,
+                                     struct arena *arena, struct err *err)
 {
     Resources *resources = request->resources;
     if (resources->n_partitions == 0) {
@@ -61,10 +64,22 @@ static enum err_code fill_defaults(const struct site *site, JobRequest *request,
                 ARENA_PUSH(arena, resources->partitions, resources->n_partitions,
                            (char *)site->partitions[p].name);
     }
+    return ERR_NONE;
+}
+
+/* A default is never longer than the job's limits allow. */
+static enum err_code fill_time_limit(struct core *core, const Job *record, struct err *err)
+{
+    JobRequest *request = record->request;
+    if (request->time_limit_s)
+        return ERR_NONE;
     const struct site_partition *first = NULL;
-    TRY(demand_find_partition(site, resources->partitions[0], &first, err));
-    if (!request->time_limit_s)
-        request->time_limit_s = first->default_time_s ? first->default_time_s : first->max_time_s;
+    TRY(demand_find_partition(core->site, request->resources->partitions[0], &first, err));
+    int64_t usual_s = first->default_time_s ? first->default_time_s : first->max_time_s;
+    int64_t longest_s = bounds_longest_s(core, record);
+    bool is_over =
+        longest_s != TIME_UNLIMITED && (usual_s == TIME_UNLIMITED || usual_s > longest_s);
+    request->time_limit_s = is_over ? longest_s : usual_s;
     return ERR_NONE;
 }
 
@@ -83,13 +98,21 @@ static enum err_code check_deadline(const JobRequest *request, int64_t now_ms, s
                    limit.data, room.data);
 }
 
-enum err_code admission_admit(struct core *core, JobRequest *request, struct arena *arena,
-                              struct shape **shape, struct err *err)
+enum err_code admission_admit(struct core *core, const struct applicant *applicant,
+                              JobRequest *request, struct arena *arena, struct shape **shape,
+                              struct err *err)
 {
     TRY(admission_check(request, err));
-    TRY(fill_defaults(core->site, request, arena, err));
+    TRY(fill_partitions(core->site, request, arena, err));
+    TRY(entitlement_settle(core, applicant, request, arena, err));
+    Job record = JOB__INIT;
+    record.owner = (Owner *)applicant->owner;
+    record.request = request;
+    TRY(fill_time_limit(core, &record, err));
     for (size_t i = 0; i < request->resources->n_chunks; i++)
         TRY(gpus_settle(request->resources->chunks[i], arena, err));
     TRY(check_deadline(request, core->now_ms, err));
-    return queue_get_shape(core->queue, request->resources, request->time_limit_s, shape, err);
+    TRY(bounds_check_queued(core, &record, applicant->tasks, applicant->job, err));
+    Reason reason = REASON__NO_REASON;
+    return bounds_get_shape(core, &record, shape, &reason, err);
 }

@@ -1,4 +1,6 @@
 /* calls.c - the table of calls: who may make each, what it needs first, and what answers it. */
+#include "core/account_changes.h"
+#include "core/account_list.h"
 #include "core/actions.h"
 #include "core/answers.h"
 #include "core/arrays.h"
@@ -133,6 +135,19 @@ static enum err_code answer_on_steps(const struct asking *asking, struct err *er
     return step_calls_answer(asking->core, asking->caller, asking->call, err);
 }
 
+static enum err_code answer_list_accounts(const struct asking *asking, UNUSED struct err *err)
+{
+    asking->reply->account_list =
+        account_list(asking->core, asking->call->list_accounts, asking->arena);
+    return ERR_NONE;
+}
+
+static enum err_code answer_change_accounts(const struct asking *asking, struct err *err)
+{
+    asking->reply->acted = wire_new(asking->arena, &acted__descriptor);
+    return account_changes_apply(asking->core, asking->caller, asking->call->change_accounts, err);
+}
+
 /* A call on jobs is checked again for each job, and one on nodes for what it does to them. */
 static const struct call_kind {
     enum operation operation;
@@ -164,6 +179,9 @@ static const struct call_kind {
     [CALL__BODY_CHANGE_RESERVATION] = {OPERATION_RESERVE, answer_change_reservation,
                                        REPLY__BODY_RESERVATION, true},
     [CALL__BODY_READ_STATISTICS] = {OPERATION_LOOK, answer_statistics, REPLY__BODY_STATISTICS},
+    [CALL__BODY_LIST_ACCOUNTS] = {OPERATION_LOOK, answer_list_accounts, REPLY__BODY_ACCOUNT_LIST},
+    [CALL__BODY_CHANGE_ACCOUNTS] = {OPERATION_LOOK, answer_change_accounts, REPLY__BODY_ACTED,
+                                    true},
     [CALL__BODY_RELOAD] = {OPERATION_RELOAD_SITE},
     [CALL__BODY_HELLO] = {OPERATION_SPEAK_FOR_NODE, .durable = true},
 };
@@ -194,8 +212,9 @@ enum err_code core_vet_call(const struct core *core, const struct caller *caller
         TRY(permission_check_hello(caller, call->hello, err));
     if (call->key.len > LONGEST_KEY)
         return err_set(err, ERR_TOO_BIG, "a request's key may have at most %d bytes", LONGEST_KEY);
-    *needs =
-        (struct call_needs){call->body_case == CALL__BODY_SUBMIT, kind->durable, JOB_FILTER__INIT};
+    *needs = (struct call_needs){call->body_case == CALL__BODY_SUBMIT ||
+                                     call->body_case == CALL__BODY_CHANGE_ACCOUNTS,
+                                 kind->durable, JOB_FILTER__INIT};
     if (call->body_case == CALL__BODY_SUBMIT)
         need_targets(core, call->submit->dependencies, arena, &needs->history);
     /* Only an update, which passes over ended jobs: a recalled one must never be requeued. */
@@ -221,6 +240,9 @@ static void lend_recalled(struct core *core, const JobList *recalled, GArray *le
         Job record = *recalled->jobs[i];
         Payload nothing = PAYLOAD__INIT;
         record.payload_hashes = &nothing;
+        Billing billing = record.billing ? *record.billing : (Billing)BILLING__INIT;
+        billing.settled = true;
+        record.billing = &billing;
         struct err err;
         if (!job_find(core, record.id) && !core_load_job(core, &record, &err))
             g_array_append_val(lent, record.id);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "core/accounting.h"
 #include "core/answers.h"
 #include "core/blobs.h"
 #include "core/dispatch.h"
@@ -16,9 +17,9 @@
 #include "core/review.h"
 #include "core/step_queue.h"
 #include "core/steps.h"
-#include "core/terms.h"
 #include "core/ties.h"
 #include "core/trust.h"
+#include "core/usage.h"
 #include "core/waiters.h"
 #include "core/watch.h"
 #include "model/job.h"
@@ -56,6 +57,7 @@ struct core *core_new(const struct site *site, struct core_sink sink)
         .step_queue = step_queue_new(),
         .ties = ties_new(),
         .trust = trust_new(),
+        .accounting = accounting_new(site),
     };
     core->queue = queue_new(core->pool);
     nodes_init(core);
@@ -75,7 +77,7 @@ void core_free(struct core *core)
     nodes_free(core);
     outlook_drop_stale(core, true);
     queue_free(core->queue);
-    terms_free(core);
+    accounting_free(core->accounting);
     reservations_free(core);
     g_tree_destroy(core->jobs);
     g_hash_table_destroy(core->arrays);
@@ -131,6 +133,13 @@ enum err_code core_load_record(struct core *core, enum record_kind kind, struct 
         return reservations_load(core, body, err);
     case RECORD_ANSWER:
         return answers_load(core->answers, name, body, err);
+    case RECORD_ACCOUNT:
+    case RECORD_MEMBER:
+    case RECORD_USER:
+    case RECORD_QOS:
+    case RECORD_USAGE:
+    case RECORD_SPENDING:
+        return accounting_load(core->accounting, kind, body, err);
     default:
         return err_set(err, ERR_DAMAGED, "the store has a record of the unknown kind %d", kind);
     }
@@ -148,7 +157,7 @@ enum err_code core_load_job(struct core *core, const Job *record, struct err *er
         return err_set(err, ERR_DAMAGED, "the script or environment of job %" PRIu64 " is missing",
                        record->id);
     struct job *job = job_add(core, record, &tasks);
-    if (record->reason == REASON__NO_LONGER_FITS)
+    if (review_is_unfit(record->reason))
         job_explain(job, "");
     job_index_as_stored(core, job);
     ties_expect(core, job, TIE_WHOLE_JOB, TIE_RETURN);
@@ -228,6 +237,7 @@ bool core_work(struct core *core)
 {
     if (core->now_ms < core->worked_ms)
         follow_clock_back(core);
+    accounting_work(core, core->now_ms < core->worked_ms && core->worked_ms != INT64_MAX);
     core->worked_ms = core->now_ms;
     reservations_work(core);
 
@@ -245,6 +255,7 @@ int64_t core_next_wake_ms(const struct core *core)
 {
     const struct job *job = first_timer(core);
     int64_t wake_ms = review_sooner_ms(answers_due_ms(core), ties_next_due_ms(core->ties));
+    wake_ms = review_sooner_ms(wake_ms, accounting_next_due_ms(core->accounting));
     if (!core->alarm.code)
         wake_ms = review_sooner_ms(wake_ms, queue_next_wake_ms(core->queue));
     wake_ms = review_sooner_ms(wake_ms, core->reservations->next_ms);
@@ -256,6 +267,7 @@ void core_take_changes(struct core *core, struct changes *changes)
     while (!g_queue_is_empty(&core->changed_jobs))
         job_store(core, g_queue_peek_head(&core->changed_jobs));
     steps_store(core);
+    usage_store(core);
     *changes = core->changes;
     core->changes = (struct changes){0};
     changes->totals = (struct totals){
@@ -263,6 +275,7 @@ void core_take_changes(struct core *core, struct changes *changes)
         .live_jobs = (uint64_t)g_tree_nnodes(core->jobs),
         .open_steps = core->open_steps,
         .records = blobs_count(core->blobs) + core->node_records + answers_count(core->answers) +
-                   trust_count(core->trust) + core->reservations->stored,
+                   trust_count(core->trust) + accounting_record_count(core->accounting) +
+                   core->reservations->stored,
     };
 }

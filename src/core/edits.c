@@ -5,6 +5,7 @@
 #include "base/duration.h"
 #include "base/strlist.h"
 #include "core/admission.h"
+#include "core/bounds.h"
 #include "core/dependencies.h"
 #include "core/jobs.h"
 #include "core/orders.h"
@@ -242,6 +243,7 @@ static const struct field fields[] = {
     [JOB_FIELD__NAME] = {set_text, REQUEST(name), .while_running = true},
     [JOB_FIELD__COMMENT] = {set_text, REQUEST(comment), .while_running = true},
     [JOB_FIELD__ACCOUNT] = {set_text, REQUEST(account)},
+    [JOB_FIELD__QOS] = {set_text, REQUEST(qos)},
     [JOB_FIELD__WCKEY] = {set_text, REQUEST(wckey)},
     [JOB_FIELD__TIME_LIMIT_S] = {set_time_limit, .while_running = true},
     [JOB_FIELD__TIME_LIMIT_ADD_S] = {set_time_limit, .while_running = true},
@@ -286,7 +288,7 @@ static const struct field fields[] = {
 
 static enum err_code apply_edit(struct draft *draft, const JobEdit *edit, struct err *err)
 {
-    if ((unsigned)edit->field >= COUNT_OF(fields))
+    if ((unsigned)edit->field >= COUNT_OF(fields) || !fields[edit->field].apply)
         return err_set(err, ERR_UNSUPPORTED, "the controller does not know this field of a job");
     const struct field *field = &fields[edit->field];
     if (!field->while_running && draft->deed->job->record.state != JOB_STATE__PENDING)
@@ -331,14 +333,18 @@ static enum err_code check_draft(const struct draft *draft, struct err *err)
         TRY(permission_check(deed->caller, OPERATION_RAISE_PRIORITY, NULL, err));
 
     if (deed->job->record.state != JOB_STATE__PENDING) {
-        if (is_longer(draft->request->time_limit_s, old->time_limit_s))
-            TRY(permission_check(deed->caller, OPERATION_EXTEND_RUNNING_JOB, NULL, err));
         TRY(admission_check(draft->request, err));
+        if (is_longer(draft->request->time_limit_s, old->time_limit_s)) {
+            TRY(permission_check(deed->caller, OPERATION_EXTEND_RUNNING_JOB, NULL, err));
+            TRY(bounds_check_extension(deed->core, deed->job, draft->request->time_limit_s, err));
+        }
         return reserved_job_check_limit(deed->core, &deed->job->record,
                                         draft->request->time_limit_s, err);
     }
     struct shape *shape = NULL;
-    TRY(admission_admit(deed->core, draft->request, draft->arena, &shape, err));
+    struct applicant applicant = {deed->job->record.owner, deed->caller->roster,
+                                  deed_task_count(deed), deed->job};
+    TRY(admission_admit(deed->core, &applicant, draft->request, draft->arena, &shape, err));
     enum err_code code = reserved_job_admit(deed->core, deed->caller, deed->job->record.owner,
                                             draft->request, shape_demand(shape), err);
     queue_release_shape(deed->core->queue, shape);
@@ -365,8 +371,6 @@ static void adopt_draft(const struct draft *draft)
         free(job->record.dependencies);
         job->record.dependencies = wire_clone(draft->dependencies);
     }
-    if (job->record.reason == REASON__NO_LONGER_FITS)
-        job_explain(job, "");
     deed_put_hold(draft->deed, job, draft->hold);
     job->record.not_before_ms = draft->not_before_ms;
     job_index(core, job);

@@ -99,6 +99,14 @@ static bool lists_text(char *const *items, size_t count, const char *text)
     return count == 0 || strings_contain(items, count, text);
 }
 
+static bool lists_in_any_case(char *const *items, size_t count, const char *text)
+{
+    for (size_t i = 0; i < count; i++)
+        if (g_ascii_strcasecmp(items[i], text) == 0)
+            return true;
+    return count == 0;
+}
+
 static bool lists_partition(const JobFilter *asked, const Job *record)
 {
     if (record->placement)
@@ -133,7 +141,8 @@ bool filter_admits(const struct filter *filter, const Job *record)
     return lists_number((const uint32_t *)asked->states, asked->n_states, record->state) &&
            lists_number(asked->uids, asked->n_uids, record->owner->uid) &&
            lists_text(asked->names, asked->n_names, request->name) &&
-           lists_text(asked->accounts, asked->n_accounts, request->account) &&
+           lists_in_any_case(asked->accounts, asked->n_accounts, request->account) &&
+           lists_in_any_case(asked->qos, asked->n_qos, request->qos) &&
            lists_text(asked->wckeys, asked->n_wckeys, request->wckey) &&
            lists_text(asked->reservations, asked->n_reservations,
                       request->resources->reservation) &&

@@ -49,6 +49,17 @@ static int64_t end_of(const struct core *core, const Job *record)
     return job_expected_end_ms(record, core->now_ms);
 }
 
+/* A suspended job's time does not run down, or it would take that room back when it resumed. */
+static struct counted_time counted_time_of(const Job *record)
+{
+    struct counted_time time = counted_time_from(record->start_ms + record->suspended_for_ms,
+                                                 record->request->time_limit_s);
+    if (!record->suspend_ms)
+        return time;
+    return (struct counted_time){time.limit_s, GREATER(time.end_s - record->suspend_ms / 1000, 0),
+                                 true};
+}
+
 void holdings_take(struct core *core, struct job *job)
 {
     const Job *record = &job->record;
@@ -58,7 +69,7 @@ void holdings_take(struct core *core, struct job *job)
         resources->n_licences ? xcalloc(resources->n_licences, sizeof *licences) : NULL;
     struct holding holding = {
         .id = record->id,
-        .terms = terms_of_job(core, record),
+        .terms = &job->contract->terms,
         .window = *resources->reservation ? resources->reservation : NULL,
         .licences = licences,
         .licence_count = licences ? list_licences(core->site, resources, licences) : 0,
@@ -70,8 +81,7 @@ void holdings_take(struct core *core, struct job *job)
             [MEASURE_MEMORY_MIB] = (int64_t)size.memory_mib,
             [MEASURE_GPUS] = (int64_t)size.gpus,
         }},
-        .time = counted_time_from(record->start_ms + record->suspended_for_ms,
-                                  record->request->time_limit_s),
+        .time = counted_time_of(record),
     };
     add_seats(core, job, &holding.seating);
     job->holding = queue_hold(core->queue, &holding);

@@ -9,6 +9,7 @@
 #include "core/namesakes.h"
 #include "core/review.h"
 #include "core/steps.h"
+#include "core/usage.h"
 #include "model/job.h"
 #include "model/wire.h"
 
@@ -52,6 +53,7 @@ struct job *job_add(struct core *core, const Job *record, struct indexset *tasks
     job->record.dependencies = wire_clone(record->dependencies);
     job->record.placement = wire_clone(record->placement);
     job->record.outcome = wire_clone(record->outcome);
+    job->record.billing = wire_clone(record->billing);
     blobs_hold(core->blobs, record->payload_hashes);
     if (record->array)
         array_join(core, job, record->array, tasks);
@@ -84,6 +86,7 @@ void job_remove(struct core *core, struct job *job)
     free(job->record.dependencies);
     free(job->record.placement);
     free(job->record.outcome);
+    free(job->record.billing);
     free(job);
 }
 
@@ -117,6 +120,7 @@ uint32_t job_position_on(const struct job *job, const struct node *node)
 
 static void book(struct core *core, struct job *job, bool holding)
 {
+    usage_book(core, job, holding);
     if (!job_state_is_active(job->record.state))
         return;
     core->active_jobs += holding ? 1 : -1;
@@ -145,6 +149,35 @@ void job_index_as_stored(struct core *core, struct job *job)
     if (job->record.state != JOB_STATE__PENDING)
         drop_shape(core, job);
     review(core, job);
+}
+
+void jobs_set_aside(struct core *core)
+{
+    for (GTreeNode *node = g_tree_node_first(core->jobs); node; node = g_tree_node_next(node)) {
+        struct job *job = g_tree_node_value(node);
+        review_withdraw(core, job);
+        usage_book(core, job, false);
+        if (job->holding)
+            holdings_give_back(core, job);
+        drop_shape(core, job);
+    }
+}
+
+void jobs_take_up(struct core *core)
+{
+    core->job_changes++;
+    for (GTreeNode *node = g_tree_node_first(core->jobs); node; node = g_tree_node_next(node)) {
+        struct job *job = g_tree_node_value(node);
+        usage_book(core, job, true);
+        if (job_state_is_active(job->record.state))
+            holdings_take(core, job);
+    }
+    for (GTreeNode *node = g_tree_node_first(core->jobs); node; node = g_tree_node_next(node)) {
+        struct job *job = g_tree_node_value(node);
+        if (job->record.state == JOB_STATE__PENDING)
+            review(core, job);
+    }
+    queue_judge_afresh(core->queue);
 }
 
 void job_mark_changed(struct core *core, struct job *job)

@@ -7,6 +7,7 @@
 #include "core/orders.h"
 #include "core/review.h"
 #include "core/steps.h"
+#include "core/usage.h"
 #include "core/watch.h"
 #include "model/job.h"
 #include "model/limits.h"
@@ -70,6 +71,7 @@ void lifecycle_start(struct core *core, struct job *job, const struct seating *s
         job_set_request(core, job, &request);
     }
     job->record.placement = wire_clone(lifecycle_placement(core, seating, &arena));
+    job->record.billing = usage_billing(core, &job->record);
     job->record.start_ms = core->now_ms;
     core->statistics.started++;
     job->record.reason = REASON__NO_REASON;
@@ -140,6 +142,7 @@ static void clear_attempt(struct job *job)
     Job *record = &job->record;
     free(g_steal_pointer(&record->placement));
     free(g_steal_pointer(&record->outcome));
+    free(g_steal_pointer(&record->billing));
     record->start_ms = 0;
     record->end_ms = 0;
     record->suspend_ms = 0;
@@ -157,6 +160,7 @@ static void begin_next_attempt(struct core *core, struct job *job, JobState past
     past.state = past_state;
     changes_put_job(&core->changes, &past);
     changes_retire_job(&core->changes, &past);
+    usage_keep(core, &past);
     AUTO_FREE Job *told = job->record.request->mail_events ? wire_clone(&past) : NULL;
     clear_attempt(job);
     job->record.attempt++;

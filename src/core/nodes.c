@@ -219,6 +219,10 @@ static PartitionInfo *describe_partition(const struct site *site, size_t positio
     info->max_nodes = partition->max_nodes;
     info->priority = partition->priority;
     info->whole_nodes = partition->whole_nodes;
+    info->allowed_users = partition->submitters.users;
+    info->n_allowed_users = partition->submitters.user_count;
+    info->allowed_groups = partition->submitters.groups;
+    info->n_allowed_groups = partition->submitters.group_count;
     info->default_time_s = partition->default_time_s;
     info->max_time_s = partition->max_time_s;
     info->default_memory_per_cpu_mib = partition->default_memory_per_cpu_mib;

@@ -35,6 +35,11 @@ static const struct {
     [OPERATION_RELOAD_SITE] = {ROLE_ADMINISTRATOR, "reload the site file"},
     [OPERATION_RESET_STATISTICS] = {STAFF, "reset the statistics"},
     [OPERATION_SPEAK_FOR_NODE] = {ROLE_AGENT, "speak as a node's agent"},
+    [OPERATION_CHOOSE_OWN_ACCOUNT] = {ROLE_USER, "choose a default account"},
+    [OPERATION_MANAGE_ACCOUNT] = {ROLE_COORDINATOR | STAFF,
+                                  "change its members or the accounts under it"},
+    [OPERATION_CHANGE_ALLOCATION] =
+        {STAFF, "change a QOS, a user's limits or anyone's usage, or remove a user"},
 };
 
 unsigned permission_roles_for(enum operation operation)
@@ -63,7 +68,8 @@ static unsigned staff_roles(const struct caller *caller)
 }
 
 /* Only as far as they matter to `wanted`, since a listing asks about every job. */
-static unsigned roles_of(const struct caller *caller, const Job *job, unsigned wanted)
+static unsigned roles_of(const struct caller *caller, const Job *job, const char *account,
+                         unsigned wanted)
 {
     if (caller->route == ROUTE_AGENT)
         return ROLE_AGENT;
@@ -71,8 +77,8 @@ static unsigned roles_of(const struct caller *caller, const Job *job, unsigned w
     if (caller->route == ROUTE_COMPUTE_NODE && caller->identity->uid == 0)
         return ROLE_NODE_ROOT | (owns && runs_on(job, caller->node) ? ROLE_JOB_OWNER : 0);
     unsigned roles = ROLE_USER | (owns ? ROLE_JOB_OWNER : 0);
-    if (wanted & ROLE_COORDINATOR && job && caller->roster &&
-        roster_is_coordinator(caller->roster, caller->identity, job->request->account))
+    if (wanted & ROLE_COORDINATOR && account && caller->roster &&
+        roster_is_coordinator(caller->roster, caller->identity, account))
         roles |= ROLE_COORDINATOR;
     if (wanted & (STAFF | ROLE_AGENT) && caller->route != ROUTE_COMPUTE_NODE)
         roles |= staff_roles(caller);
@@ -81,13 +87,22 @@ static unsigned roles_of(const struct caller *caller, const Job *job, unsigned w
 
 bool permission_allows(const struct caller *caller, enum operation operation, const Job *job)
 {
-    return rules[operation].roles & roles_of(caller, job, rules[operation].roles);
+    return rules[operation].roles &
+           roles_of(caller, job, job ? job->request->account : NULL, rules[operation].roles);
+}
+
+bool permission_allows_in_account(const struct caller *caller, enum operation operation,
+                                  const char *account)
+{
+    return rules[operation].roles & roles_of(caller, NULL, account, rules[operation].roles);
 }
 
 static const char *who_else(unsigned roles)
 {
     if (roles & ROLE_COORDINATOR)
-        return "their account's coordinator, an operator or an administrator";
+        return roles & ROLE_JOB_OWNER
+                   ? "their account's coordinator, an operator or an administrator"
+                   : "its coordinator, an operator or an administrator";
     if (roles & ROLE_OPERATOR)
         return "an administrator or operator";
     return roles & ROLE_ADMINISTRATOR ? "an administrator" : NULL;

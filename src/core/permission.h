@@ -27,6 +27,9 @@ enum operation {
     OPERATION_RELOAD_SITE,
     OPERATION_RESET_STATISTICS,
     OPERATION_SPEAK_FOR_NODE,
+    OPERATION_CHOOSE_OWN_ACCOUNT,
+    OPERATION_MANAGE_ACCOUNT, /* its members, and the accounts below it */
+    OPERATION_CHANGE_ALLOCATION,
     OPERATION_COUNT,
 };
 
@@ -34,7 +37,7 @@ enum operation {
 enum role {
     ROLE_USER = 1 << 0,
     ROLE_JOB_OWNER = 1 << 1,
-    ROLE_COORDINATOR = 1 << 2, /* of the job's account */
+    ROLE_COORDINATOR = 1 << 2, /* of the account, or one above it */
     ROLE_CONDO_OWNER = 1 << 3, /* of the job's or the node's condo */
     ROLE_OPERATOR = 1 << 4,
     ROLE_ADMINISTRATOR = 1 << 5,
@@ -49,6 +52,9 @@ unsigned permission_roles_for(enum operation operation);
 bool permission_allows(const struct caller *caller, enum operation operation, const Job *job);
 MUST_USE enum err_code permission_check(const struct caller *caller, enum operation operation,
                                         const Job *job, struct err *err);
+
+bool permission_allows_in_account(const struct caller *caller, enum operation operation,
+                                  const char *account);
 
 /* These also keep a node's root and its agent to that node. */
 MUST_USE enum err_code permission_check_node_action(const struct caller *caller,

@@ -1,12 +1,15 @@
 #include "core/review.h"
 
 #include "core/arrays.h"
+#include "core/bounds.h"
 #include "core/dependencies.h"
+#include "core/entitlement.h"
 #include "core/jobs.h"
 #include "core/lifecycle.h"
 #include "core/mail.h"
 #include "core/reserved_jobs.h"
 #include "core/terms.h"
+#include "core/usage.h"
 #include "model/job.h"
 #include "model/limits.h"
 
@@ -75,7 +78,7 @@ static void enqueue(struct core *core, struct job *job)
     }
     job->record.reason = REASON__NO_REASON;
     job->entry.id = job->record.id;
-    job->entry.terms = terms_of_job(core, &job->record);
+    job->entry.terms = &job->contract->terms;
     job->entry.since_ms = job->record.eligible_ms;
     job->entry.priority = job->record.priority;
     job->entry.serial = job_serial(job);
@@ -121,21 +124,31 @@ static bool is_doomed(const struct job *job)
            job->record.request->cancel_if_dependency_fails;
 }
 
-static bool has_shape(struct core *core, struct job *job)
+bool review_is_unfit(Reason reason)
 {
+    return reason == REASON__NO_LONGER_FITS ||
+           (reason >= REASON__ACCOUNT_INVALID && reason <= REASON__QOS_LEAST_GPUS);
+}
+
+/* Gives it a shape, or else the reason why it could never start as things are. */
+static Reason find_shape(struct core *core, struct job *job)
+{
+    if (job->entry.shape)
+        return REASON__NO_REASON;
     struct err err;
-    const JobRequest *request = job->record.request;
-    if (job->entry.shape || !queue_get_shape(core->queue, request->resources, request->time_limit_s,
-                                             &job->entry.shape, &err))
-        return true;
-    job_explain(job, err.message);
-    return false;
+    Reason reason = REASON__NO_REASON;
+    bool unfit = entitlement_check(core, &job->record, &reason, &err) ||
+                 bounds_get_shape(core, &job->record, &job->entry.shape, &reason, &err);
+    if (unfit || job->is_unfit)
+        job_explain(job, unfit ? err.message : "");
+    job->is_unfit = unfit;
+    return unfit ? reason : REASON__NO_REASON;
 }
 
 /* What keeps it out of the queue, and until when, if time alone will mend that. */
 static Reason find_obstacle(struct core *core, struct job *job, int64_t *until_ms)
 {
-    bool fits = has_shape(core, job);
+    Reason unfit = find_shape(core, job);
     int64_t ready_ms = 0;
     Verdict verdict = dependencies_verdict(job, &ready_ms);
     if (verdict == VERDICT__NEVER && job->record.request->cancel_if_dependency_fails)
@@ -154,7 +167,7 @@ static Reason find_obstacle(struct core *core, struct job *job, int64_t *until_m
         *until_ms = begin_ms;
         return REASON__BEGIN_TIME;
     }
-    return fits ? reserved_job_obstacle(core, job, until_ms) : REASON__NO_LONGER_FITS;
+    return unfit ? unfit : reserved_job_obstacle(core, job, until_ms);
 }
 
 static int64_t review_waiting(struct core *core, struct job *job)
@@ -210,6 +223,7 @@ static void retire(struct core *core, struct job *job)
 {
     job_store(core, job);
     changes_retire_job(&core->changes, &job->record);
+    usage_keep(core, &job->record);
     job_remove(core, job);
 }
 

@@ -23,6 +23,9 @@ int64_t review_chore_time_ms(int64_t due_ms);
 /* Of two times, either of which may be 0 for never. */
 int64_t review_sooner_ms(int64_t a_ms, int64_t b_ms);
 
+/* Whether it is the reason of a job that the site, or its account, would refuse now. */
+bool review_is_unfit(Reason reason);
+
 uint32_t review_priority(const JobRequest *request);
 
 /* The order of jobs in core.timers. */

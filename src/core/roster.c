@@ -2,7 +2,9 @@
 
 #include <glib.h>
 
-#include "base/alloc.h"
+#include "core/account_list.h"
+#include "core/state.h"
+#include "model/account.h"
 #include "site/window.h"
 
 /* No account can have these names. */
@@ -17,74 +19,124 @@ struct name {
     uint32_t id;
 };
 
-struct roster {
-    GArray *names;     /* each user and group once */
-    GHashTable *posts; /* positions in `names`, by account; shared by copies, and never changed */
+/* Who holds a role. Whoever holds the one above holds this too. */
+struct post {
+    GArray *holders; /* positions in `names` */
+    const struct post *above;
 };
 
-static void appoint(struct roster *roster, GHashTable *positions, GArray *holders, const char *text,
-                    bool is_group)
-{
-    char *key = g_strdup_printf("%d%s", is_group, text);
-    void *found = NULL;
-    guint position = g_hash_table_lookup_extended(positions, key, NULL, &found)
-                         ? GPOINTER_TO_UINT(found)
-                         : roster->names->len;
-    if (position == roster->names->len)
-        g_array_append_vals(roster->names, &(struct name){xstrdup(text), is_group}, 1);
-    g_hash_table_insert(positions, key, GUINT_TO_POINTER(position));
-    g_array_append_val(holders, position);
-}
-
-static void add_post(struct roster *roster, GHashTable *positions, const char *post,
-                     const struct site_people *people)
-{
-    GArray *holders = g_array_new(false, false, sizeof(guint));
-    for (size_t i = 0; i < people->user_count; i++)
-        appoint(roster, positions, holders, people->users[i], false);
-    for (size_t i = 0; i < people->group_count; i++)
-        appoint(roster, positions, holders, people->groups[i], true);
-    g_hash_table_insert(roster->posts, xstrdup(post), holders);
-}
-
-static void add_reservation(struct roster *roster, GHashTable *positions, const Reservation *record)
-{
-    AUTO_FREE char *post = xasprintf(RESERVATION, record->name);
-    GArray *holders = g_array_new(false, false, sizeof(guint));
-    for (size_t i = 0; i < record->n_groups; i++)
-        appoint(roster, positions, holders, record->groups[i]->name, true);
-    g_hash_table_insert(roster->posts, g_steal_pointer(&post), holders);
-}
-
-static void free_holders(void *holders)
-{
-    g_array_unref(holders);
-}
-
-struct roster *roster_new(const struct site *site)
-{
-    struct roster *roster = xmalloc(sizeof *roster);
-    *roster = (struct roster){g_array_new(false, false, sizeof(struct name)),
-                              g_hash_table_new_full(g_str_hash, g_str_equal, free, free_holders)};
-    g_autoptr(GHashTable) positions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    add_post(roster, positions, ADMINISTRATORS, &site->administrators);
-    add_post(roster, positions, OPERATORS, &site->operators);
-    for (size_t i = 0; i < site->window_count; i++)
-        add_reservation(roster, positions, site->windows[i].record);
-    for (size_t i = 0; i < site->account_count; i++)
-        add_post(roster, positions, site->accounts[i].name, &site->accounts[i].coordinators);
-    return roster;
-}
+/* The tables are shared by copies, and never changed. */
+struct roster {
+    GArray *names;            /* each user and group once */
+    GHashTable *positions[2]; /* in `names`: of users, and of groups */
+    GHashTable *posts;        /* by account */
+};
 
 static struct name *name_at(const struct roster *roster, guint position)
 {
     return &g_array_index(roster->names, struct name, position);
 }
 
+static bool find_name(const struct roster *roster, const char *text, bool is_group, guint *position)
+{
+    void *found = NULL;
+    bool is_there = g_hash_table_lookup_extended(roster->positions[is_group], text, NULL, &found);
+    *position = is_there ? GPOINTER_TO_UINT(found) : roster->names->len;
+    return is_there;
+}
+
+static guint add_name(struct roster *roster, const char *text, bool is_group)
+{
+    guint position = 0;
+    if (find_name(roster, text, is_group, &position))
+        return position;
+    g_array_append_vals(roster->names, &(struct name){xstrdup(text), is_group}, 1);
+    g_hash_table_insert(roster->positions[is_group], xstrdup(text), GUINT_TO_POINTER(position));
+    return position;
+}
+
+static void add_post(struct roster *roster, const char *name, const struct site_people *people,
+                     const char *above)
+{
+    struct post *post = xmalloc(sizeof *post);
+    *post = (struct post){g_array_new(false, false, sizeof(guint)),
+                          g_hash_table_lookup(roster->posts, above)};
+    for (size_t i = 0; i < people->user_count; i++)
+        g_array_append_vals(post->holders, &(guint){add_name(roster, people->users[i], false)}, 1);
+    for (size_t i = 0; i < people->group_count; i++)
+        g_array_append_vals(post->holders, &(guint){add_name(roster, people->groups[i], true)}, 1);
+    g_hash_table_insert(roster->posts, xstrdup(name), post);
+}
+
+static void free_post(void *post)
+{
+    g_array_unref(((struct post *)post)->holders);
+    free(post);
+}
+
+static void add_groups(struct roster *roster, const struct site_people *people)
+{
+    for (size_t i = 0; i < people->group_count; i++)
+        add_name(roster, people->groups[i], true);
+}
+
+static void add_accounts(struct roster *roster, const AccountList *list)
+{
+    for (size_t i = 0; i < list->n_accounts; i++) {
+        const Account *account = list->accounts[i];
+        struct site_people coordinators = {account->coordinators, account->n_coordinators,
+                                           account->coordinator_groups,
+                                           account->n_coordinator_groups};
+        add_post(roster, account->name, &coordinators,
+                 *account->parent ? account->parent : ROOT_ACCOUNT);
+    }
+    for (size_t i = 0; i < list->n_members; i++)
+        if (list->members[i]->is_group)
+            add_name(roster, list->members[i]->name, true);
+}
+
+struct roster *roster_new(struct core *core)
+{
+    struct roster *roster = xmalloc(sizeof *roster);
+    *roster = (struct roster){g_array_new(false, false, sizeof(struct name)),
+                              {g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL),
+                               g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL)},
+                              g_hash_table_new_full(g_str_hash, g_str_equal, free, free_post)};
+    if (!core)
+        return roster;
+    const struct site *site = core->site;
+    add_post(roster, ADMINISTRATORS, &site->administrators, "");
+    add_post(roster, OPERATORS, &site->operators, "");
+    add_groups(roster, &site->submitters);
+    for (size_t i = 0; i < site->partition_count; i++)
+        add_groups(roster, &site->partitions[i].submitters);
+    AUTO_ARENA struct arena arena = {0};
+    add_accounts(roster, account_list(core, &(ListAccounts)LIST_ACCOUNTS__INIT, &arena));
+    return roster;
+}
+
+bool roster_inherit(struct roster *roster, const struct roster *earlier)
+{
+    bool knows_all = true;
+    for (guint i = 0; i < roster->names->len; i++) {
+        struct name *name = name_at(roster, i);
+        guint position = 0;
+        if (find_name(earlier, name->text, name->is_group, &position)) {
+            name->known = name_at(earlier, position)->known;
+            name->id = name_at(earlier, position)->id;
+        }
+        knows_all = knows_all && name->known;
+    }
+    return knows_all;
+}
+
 struct roster *roster_copy(const struct roster *roster)
 {
     struct roster *copy = xmalloc(sizeof *copy);
-    *copy = (struct roster){g_array_copy(roster->names), g_hash_table_ref(roster->posts)};
+    *copy = (struct roster){
+        g_array_copy(roster->names),
+        {g_hash_table_ref(roster->positions[0]), g_hash_table_ref(roster->positions[1])},
+        g_hash_table_ref(roster->posts)};
     for (guint i = 0; i < copy->names->len; i++)
         name_at(copy, i)->text = xstrdup(name_at(roster, i)->text);
     return copy;
@@ -97,6 +149,8 @@ void roster_free(struct roster *roster)
     for (guint i = 0; i < roster->names->len; i++)
         free(name_at(roster, i)->text);
     g_array_unref(roster->names);
+    g_hash_table_unref(roster->positions[0]);
+    g_hash_table_unref(roster->positions[1]);
     g_hash_table_unref(roster->posts);
     free(roster);
 }
@@ -125,6 +179,8 @@ void roster_resolve(struct roster *roster, roster_lookup_fn *look_up)
 
 static bool covers(const struct name *name, const Owner *person)
 {
+    if (!name->known)
+        return false;
     if (!name->is_group)
         return person->uid == name->id;
     for (size_t i = 0; i < person->n_groups; i++)
@@ -133,15 +189,20 @@ static bool covers(const struct name *name, const Owner *person)
     return person->gid == name->id;
 }
 
-static bool holds(const struct roster *roster, const Owner *person, const char *post)
+static bool holds(const struct roster *roster, const Owner *person, const char *name)
 {
-    const GArray *holders = g_hash_table_lookup(roster->posts, post);
-    for (guint i = 0; holders && i < holders->len; i++) {
-        const struct name *name = name_at(roster, g_array_index(holders, guint, i));
-        if (name->known && covers(name, person))
-            return true;
-    }
+    const struct post *post = g_hash_table_lookup(roster->posts, name);
+    for (; post; post = post->above)
+        for (guint i = 0; i < post->holders->len; i++)
+            if (covers(name_at(roster, g_array_index(post->holders, guint, i)), person))
+                return true;
     return false;
+}
+
+bool roster_is_in_group(const struct roster *roster, const Owner *person, const char *group)
+{
+    guint position = 0;
+    return find_name(roster, group, true, &position) && covers(name_at(roster, position), person);
 }
 
 bool roster_is_administrator(const struct roster *roster, const Owner *person)

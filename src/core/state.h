@@ -6,6 +6,7 @@
 
 #include "base/indexset.h"
 #include "core/core.h"
+#include "core/meter.h"
 #include "core/statistics.h"
 #include "sched/queue.h"
 
@@ -39,6 +40,9 @@ struct job {
     struct membership *member; /* NULL unless it is part of an array */
     struct queue_entry entry;  /* its shape is NULL unless the job waits and could fit */
     struct holding *holding;   /* the queue's; NULL unless the job is active */
+    struct contract *contract; /* NULL unless it is indexed; see terms.h */
+    bool is_unfit;             /* its explanation says why it has no shape */
+    struct stint stint;        /* as its meters have it */
     struct watch *watches;     /* while it waits: one for each dependency, and one for all */
     struct open_steps *steps;  /* NULL while it has none; see steps.h */
     GTreeNode *by_name;
@@ -92,7 +96,7 @@ struct core {
     GHashTable *agents; /* by peer */
     struct pool *pool;
     struct queue *queue;
-    GHashTable *terms;           /* by uid */
+    struct accounting *accounting;
     struct prognosis *prognosis; /* the latest; see outlook.h */
     uint64_t job_changes;
     GPtrArray *resuming; /* suspended jobs that want their CPUs back, oldest first */

@@ -102,7 +102,9 @@ enum err_code submit_job(struct core *core, const struct caller *caller, const S
                             &stack, err));
     struct shape *shape = NULL;
     TRY(dependencies_admit(core, submit->dependencies, arena, &record.dependencies, err));
-    TRY(admission_admit(core, record.request, arena, &shape, err));
+    struct applicant applicant = {caller->identity, caller->roster,
+                                  GREATER(indexset_count(&tasks), 1), NULL, submitted};
+    TRY(admission_admit(core, &applicant, record.request, arena, &shape, err));
     TRY(pass_reservations(core, caller, record.request, shape, arena, submitted, err));
     submitted->job_id = record.id = core->next_job_id;
     record.owner = (Owner *)caller->identity;

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/bounds.h"
 #include "core/edits.h"
 #include "core/jobs.h"
 #include "core/obstacles.h"
@@ -114,10 +115,10 @@ static void try_setting(const struct trials *trials, struct series *series, int6
     struct queue *queue = trials->core->queue;
     Job record;
     struct shape *shape = NULL;
+    Reason reason = REASON__NO_REASON;
     struct err err;
     trial.refused = !rehearse(trials, advice, false, &arena, &record);
-    if (!trial.refused && !queue_get_shape(queue, record.request->resources,
-                                           record.request->time_limit_s, &shape, &err)) {
+    if (!trial.refused && !bounds_get_shape(trials->core, &record, &shape, &reason, &err)) {
         struct prospect prospect;
         if (prospects_describe_changed(trials->core, trials->job, &record, shape, &arena,
                                        &prospect))

@@ -17,6 +17,13 @@ enum record_kind {
     RECORD_ANSWER = 3,       /* an Answer, named by a big-endian serial number */
     RECORD_ENROLMENT = 4,    /* an Enrolment, named by its node */
     RECORD_RESERVATION = 10, /* a Reservation, by its name */
+    /* Those of account.proto, under their names; tabs join the parts of a name. */
+    RECORD_ACCOUNT = 20,
+    RECORD_MEMBER = 21,
+    RECORD_USER = 22,
+    RECORD_QOS = 23,
+    RECORD_USAGE = 24,
+    RECORD_SPENDING = 25,
 };
 
 struct bytes {

@@ -124,7 +124,7 @@ struct clearance charges_clear(struct queue *queue, const struct lane *lane, boo
 
 static void claim(const struct queue *queue, struct counter *counter, int64_t cost)
 {
-    counter->claimed = claimed(queue, counter) + cost;
+    counter->claimed = counter->each_job ? 0 : claimed(queue, counter) + cost;
     counter->claimed_in = queue->pass.number;
 }
 

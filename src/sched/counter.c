@@ -61,7 +61,10 @@ void counter_book(struct counter *counter, const struct extent *extent, struct c
                   bool holding)
 {
     int64_t amount = holding ? extent->of[counter->measure] : -extent->of[counter->measure];
-    counter->held += amount;
+    if (counter->each_job)
+        return;
+    if (!time.paused || counter->basis != COUNTER_TIME_LEFT)
+        counter->held += amount;
     if (counter->basis != COUNTER_HELD)
         counter->seconds = add_product(
             counter->seconds, amount, counter->basis == COUNTER_BUDGET ? time.limit_s : time.end_s);

@@ -42,6 +42,7 @@ struct counter {
     struct counter_name name;
     enum measure measure;
     enum counter_basis basis;
+    bool each_job; /* the cap is on each job alone, so nothing is booked */
     int64_t cap;
     int64_t spent;     /* of a budget, by jobs that have ended */
     int64_t renews_ms; /* for forecasts: when `spent` goes back to nothing; 0 for never */
@@ -58,7 +59,8 @@ struct counter {
 /* A job's time, as a counter sees it. A job with no limit counts as a year. */
 struct counted_time {
     int64_t limit_s;
-    int64_t end_s; /* since 1970 */
+    int64_t end_s; /* since 1970; while it is paused, the seconds that it has left */
+    bool paused;
 };
 
 struct counted_time counted_time_from(int64_t start_ms, int64_t limit_s);

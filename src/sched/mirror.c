@@ -32,6 +32,7 @@ static struct counter *mirror_counter(struct mirror *mirror, const struct counte
         return copy;
     struct counter bare = {.measure = counter->measure,
                            .basis = counter->basis,
+                           .each_job = counter->each_job,
                            .cap = counter->cap,
                            .spent = counter->spent,
                            .renews_ms = counter->renews_ms};

@@ -56,8 +56,8 @@ static uint32_t id_of(GHashTable *ids, const char *name)
 
 static bool site_has_account(const struct site *site, const char *name)
 {
-    for (size_t i = 0; i < site->account_count; i++)
-        if (strcmp(site->accounts[i].name, name) == 0)
+    for (size_t i = 0; i < site->accounting->n_accounts; i++)
+        if (strcasecmp(site->accounting->accounts[i]->name, name) == 0)
             return true;
     return false;
 }

@@ -16,6 +16,7 @@ enum {
     SITE_MOST_LICENCES = 1000,
     SITE_LEAST_NODE_TIMEOUT_S = 2,
     SITE_LONGEST_NAME = 64,
+    SITE_LONGEST_TEXT = 256,
 };
 
 #endif

@@ -33,6 +33,8 @@ static const struct key partition_keys[] = {
     {"max_nodes", value_read_number, FIELD(partition.max_nodes)},
     {"priority", read_priority, FIELD(partition.priority)},
     {"whole_nodes", value_read_flag, FIELD(partition.whole_nodes)},
+    {"submitters", section_read_submitters, FIELD(partition.submitters)},
+    {"limits", section_read_job_limits, FIELD(partition.limits)},
     {"guest"},
 };
 

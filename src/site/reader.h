@@ -18,6 +18,8 @@ struct site_storage {
     GHashTable *partitions;
     GHashTable *switches;
     GHashTable *licences;
+    GHashTable *accounts;
+    GHashTable *qos;
 };
 
 struct declaration {

@@ -12,6 +12,9 @@ key_fn section_read_partitions;
 key_fn section_read_switches;
 key_fn section_read_island_wait; /* into an int64_t */
 key_fn section_read_accounts;
+key_fn section_read_qos;
+key_fn section_read_users;
+key_fn section_read_fair_share;
 key_fn section_read_licences;
 key_fn section_read_hooks;
 key_fn section_read_limits;
@@ -21,6 +24,11 @@ key_fn section_read_reservations;
 key_fn section_read_time_zone; /* into a char *, its name */
 key_fn section_read_people;    /* into a struct site_people */
 key_fn section_read_mail;      /* into a struct site_mail */
+
+key_fn section_read_submitters; /* into a struct site_people */
+key_fn section_read_job_limits; /* into a struct site_limits */
+key_fn section_read_budget;     /* into a Budget * */
+key_fn section_read_factor;     /* into a double */
 
 /* Keys of a node, into its Hardware. The devices come after the GPUs. */
 key_fn section_read_gpus;

@@ -52,7 +52,12 @@ static const struct key site_keys[] = {
     {"partitions", section_read_partitions},
     {"administrators", section_read_people, offsetof(struct site, administrators)},
     {"operators", section_read_people, offsetof(struct site, operators)},
+    {"submitters", section_read_submitters, offsetof(struct site, submitters)},
+    {"require_account", value_read_flag, offsetof(struct site, require_account)},
+    {"fair_share", section_read_fair_share},
+    {"qos", section_read_qos},
     {"accounts", section_read_accounts},
+    {"users", section_read_users},
     {"licences", section_read_licences},
     {"node_timeout", read_node_timeout, offsetof(struct site, node_timeout_s)},
     {"scheduling", section_read_scheduling},
@@ -99,6 +104,11 @@ static struct site *site_new(void)
     site->storage->switches = g_hash_table_new(g_str_hash, g_str_equal);
     site->storage->logins = g_hash_table_new(g_str_hash, g_str_equal);
     site->storage->licences = g_hash_table_new(g_str_hash, g_str_equal);
+    site->storage->accounts = g_hash_table_new(g_str_hash, g_str_equal);
+    site->storage->qos = g_hash_table_new(g_str_hash, g_str_equal);
+    site->accounting = wire_new(&site->storage->arena, &account_list__descriptor);
+    site->accounting->half_life_s = INT64_C(7) * 24 * 3600;
+    site->accounting->cpu_weight = 1;
     site->node_timeout_s = INT64_C(5) * 60;
     site->settings = default_settings(&site->storage->arena);
     site->submit_hook.timeout_s = 10;
@@ -120,6 +130,8 @@ void site_free(struct site *site)
     g_hash_table_destroy(site->storage->logins);
     g_hash_table_destroy(site->storage->switches);
     g_hash_table_destroy(site->storage->licences);
+    g_hash_table_destroy(site->storage->accounts);
+    g_hash_table_destroy(site->storage->qos);
     g_hash_table_destroy(site->storage->partitions);
     arena_free(&site->storage->arena);
     free(site->storage);

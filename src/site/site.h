@@ -8,6 +8,7 @@
 
 #include "base/bitmap.h"
 #include "base/err.h"
+#include "model/account.pb-c.h"
 #include "model/node.pb-c.h"
 
 #define SITE_NOT_FOUND SIZE_MAX
@@ -48,6 +49,19 @@ struct site_switch {
     size_t level;  /* 0 for an island, the only kind with nodes; else above its highest child */
 };
 
+/* Names only: the site looks up no user. */
+struct site_people {
+    char **users;
+    size_t user_count;
+    char **groups;
+    size_t group_count;
+};
+
+struct site_limits {
+    Limit **items;
+    size_t count;
+};
+
 struct site_partition {
     const char *name;
     struct bitmap *nodes;                /* positions in site.nodes; never empty */
@@ -60,19 +74,8 @@ struct site_partition {
     uint32_t priority;                   /* of those that a job lists, the higher is tried first */
     bool whole_nodes;                    /* every job is given its nodes whole */
     bool is_default;
-};
-
-/* Names only: the site looks up no user. */
-struct site_people {
-    char **users;
-    size_t user_count;
-    char **groups;
-    size_t group_count;
-};
-
-struct site_account {
-    const char *name;
-    struct site_people coordinators;
+    struct site_limits limits;
+    struct site_people submitters; /* empty for everyone */
 };
 
 struct site_licence {
@@ -113,8 +116,11 @@ struct site {
     int64_t island_wait_s; /* the longest that a job holds out for fewer islands */
     struct site_people administrators;
     struct site_people operators;
-    struct site_account *accounts;
-    size_t account_count;
+    struct site_people submitters; /* empty for everyone */
+    bool require_account;
+    /* Never NULL. The accounts, members, users and QOS in the order of the file, and the settings
+     * of fair share. */
+    AccountList *accounting;
     struct site_licence *licences;
     size_t licence_count;
     int64_t node_timeout_s;
@@ -133,6 +139,10 @@ MUST_USE enum err_code site_parse(const char *name, const char *text, size_t len
                                   struct site **site, struct err *err);
 MUST_USE enum err_code site_load(const char *path, struct site **site, struct err *err);
 void site_free(struct site *site);
+
+/* The file's rules for a name, and for a short line such as a user's name or a description. */
+MUST_USE enum err_code site_check_name(const char *name, struct err *err);
+MUST_USE enum err_code site_check_text(const char *text, struct err *err);
 
 /* A position, or SITE_NOT_FOUND. Each takes constant time. Only compute nodes have a position. */
 size_t site_find_node(const struct site *site, const char *name);

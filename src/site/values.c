@@ -74,6 +74,20 @@ enum err_code value_check_printable(const char *word, struct err *err)
     return *word ? ERR_NONE : err_set(err, ERR_INVALID, "a value is missing");
 }
 
+enum err_code site_check_name(const char *name, struct err *err)
+{
+    return value_check_name(name, NAME_PUNCTUATION, err);
+}
+
+enum err_code site_check_text(const char *text, struct err *err)
+{
+    TRY(value_check_printable(text, err));
+    if (strlen(text) > SITE_LONGEST_TEXT)
+        return err_set(err, ERR_TOO_BIG, "'%.40s...' is longer than the limit of %d bytes", text,
+                       SITE_LONGEST_TEXT);
+    return ERR_NONE;
+}
+
 enum err_code value_check_path(const char *word, struct err *err)
 {
     TRY(value_check_printable(word, err));

@@ -12,7 +12,9 @@ from network import SITE
 NETWORK_SITE = SITE + """\
 administrators: {users: [$a]}
 operators: {groups: [$group]}
-accounts: [{name: physics, coordinators: {users: [$c]}}]
+accounts:
+  - {name: biology, users: [$b]}
+  - {name: physics, users: [$b], coordinators: {users: [$c]}}
 """
 
 

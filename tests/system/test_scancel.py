@@ -61,7 +61,6 @@ def test_interactive_takes_the_end_of_input_as_no(cluster):
         ("", "No job identification provided"),
         ("banana", "Invalid job id"),
         ("-s FOO 1", "Unknown job signal: FOO"),
-        ("-q high", "--qos is not supported"),
     ],
 )
 def test_refusals(make_cluster, arguments, words):

@@ -108,7 +108,7 @@ def test_write_batch_script(cluster):
         ("update NodeName=n1 State=DRAIN", "must specify a reason"),
         ("update JobId= Comment=x", "Invalid job id specified"),
         ("update JobId=1", "No changes specified"),
-        ("update JobId=1 QOS=high", "not supported: QOS=high"),
+        ("update JobId=1 Reboot=1", "not supported: Reboot=1"),
     ],
 )
 def test_refusals(make_cluster, arguments, words):

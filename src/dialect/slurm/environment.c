@@ -170,6 +170,7 @@ VALUE(pid, number(out, (uint64_t)facts->pid))
 VALUE(id, number(out, job->id))
 VALUE(job_name, text_if_given(out, job->request->name))
 VALUE(account, text_if_given(out, job->request->account))
+VALUE(qos, text_if_given(out, job->request->qos))
 VALUE(reservation, text_if_given(out, job->request->resources->reservation))
 VALUE(partition, text_if_given(out, job->placement->partition))
 VALUE(user, text_if_given(out, job->owner->user_name))
@@ -261,6 +262,7 @@ static const struct variable {
     {"SLURM_JOB_NUM_NODES=", node_count, ALL},
     {"SLURM_JOB_PARTITION=", partition, ALL},
     {"SLURM_JOB_START_TIME=", start_time, ALL},
+    {"SLURM_JOB_QOS=", qos, ALL},
     {"SLURM_JOB_RESERVATION=", reservation, ALL},
     {"SLURM_JOB_UID=", uid, ALL},
     {"SLURM_JOB_USER=", user, ALL},

@@ -16,6 +16,7 @@ static const char *const phrases[] = {
     [ERR_NO_SUCH_LICENCE] = "Invalid license specification",
     [ERR_REFUSED_BY_SITE] = "Access/permission denied",
     [ERR_BAD_ACCOUNT] = "Invalid account or account/partition combination specified",
+    [ERR_PARTITION_CLOSED] = "User's group not permitted to use this partition",
     [ERR_BAD_QOS] = "Invalid qos specification",
     [ERR_OVER_LIMIT] =
         "Job violates accounting/QOS policy (job submit limit, user's size and/or time limits)",

@@ -18,6 +18,11 @@ static const Outcome *outcome_of(const void *row)
     return outcome ? outcome : &none;
 }
 
+static void print_qos(struct buf *out, const void *row)
+{
+    buf_add_text(out, job_of(row)->request->qos);
+}
+
 static void print_account(struct buf *out, const void *row)
 {
     buf_add_text(out, job_of(row)->request->account);
@@ -450,7 +455,7 @@ static const struct slurm_field fields[] = {
     {"NTasks", .width = 8, .number = slurm_task_count, .flags = STEPS | WHOLE},
     {"Partition", .width = 10, .print = slurm_print_partition, .flags = JOBS},
     {"Priority", .width = 10, .number = slurm_priority, .flags = JOBS | WHOLE},
-    {"QOS", .width = 10},
+    {"QOS", .width = 10, .print = print_qos, .flags = JOBS},
     {"QOSRAW", .width = 6},
     {"Reason", .width = 22, .print = print_reason},
     {"ReqCPUFreq", .width = 10},

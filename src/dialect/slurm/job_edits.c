@@ -210,6 +210,7 @@ static const struct job_key {
     const char *refusal;
 } keys[] = {
     {{"Account", 1}, read_text, JOB_FIELD__ACCOUNT},
+    {{"QOS", 1}, read_text, JOB_FIELD__QOS},
     {{"ArrayTaskThrottle", 10}, read_unsigned, JOB_FIELD__THROTTLE},
     {{"Comment", 3}, read_text, JOB_FIELD__COMMENT},
     {{"Contiguous", 3}, read_flag, JOB_FIELD__CONTIGUOUS},
@@ -267,7 +268,6 @@ static const struct job_key {
     {{"DelayBoot", 3}, .refusal = "nodes are not rebooted for jobs"},
     {{"NodeList", 2}, .refusal = "a running job keeps its nodes; set ReqNodeList on a waiting one"},
     {{"NumCPUs", 4}, .refusal = BY_CPU},
-    {{"QOS", 1}, .refusal = "there are no qualities of service"},
     {{"Reboot", 3}, .refusal = "nodes are not rebooted for jobs"},
     {{"ReqCores", 4}, .refusal = BY_CPU},
     {{"ReqSockets", 4}, .refusal = BY_CPU},

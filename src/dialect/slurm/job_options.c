@@ -28,7 +28,8 @@ static const char no_reboots[] = "nodes are never rebooted for a job";
 static const char no_switching[] = "a job runs as the user who submits it";
 
 static const struct option_spec job_rows[] = {
-    {"account", 'A', "NAME", record, SLURM_OPT_ACCOUNT, "account to record", "SBATCH_ACCOUNT"},
+    {"account", 'A', "NAME", record, SLURM_OPT_ACCOUNT, "account to charge", "SBATCH_ACCOUNT"},
+    {"qos", 'q', "NAME", record, SLURM_OPT_QOS, "quality of service", "SBATCH_QOS"},
     {"begin", 'b', "TIME", record, SLURM_OPT_BEGIN, "start no sooner: 16:00, now+1hour, ..."},
     {"chdir", 'D', "FOLDER", record, SLURM_OPT_CHDIR, "working directory"},
     {"comment", 0, "TEXT", record, SLURM_OPT_COMMENT, "comment to record"},
@@ -139,7 +140,6 @@ static const struct option_spec job_rows[] = {
     IGNORED("oversubscribe", 's', NULL, "jobs never share a CPU", NULL),
     IGNORED("power", 0, "FLAGS", no_power, "SBATCH_POWER"),
     IGNORED("profile", 0, "LIST", no_profiles, "SBATCH_PROFILE"),
-    IGNORED("qos", 'q', "NAME", "there are no qualities of service", "SBATCH_QOS"),
     IGNORED("sockets-per-node", 0, "N", no_binding, NULL),
     IGNORED("thread-spec", 0, "N", no_binding, "SBATCH_THREAD_SPEC"),
     IGNORED("time-min", 0, "TIME", "a job always gets its whole time limit", NULL),

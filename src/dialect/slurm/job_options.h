@@ -19,6 +19,7 @@ enum slurm_layer {
 
 enum slurm_option {
     SLURM_OPT_ACCOUNT,
+    SLURM_OPT_QOS,
     SLURM_OPT_ARRAY,
     SLURM_OPT_BEGIN,
     SLURM_OPT_CHDIR,

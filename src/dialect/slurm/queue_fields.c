@@ -64,6 +64,11 @@ static void print_tasks(struct buf *out, const void *row)
         buf_add_text(out, NOT_APPLICABLE);
 }
 
+static void print_qos(struct buf *out, const void *row)
+{
+    add_or_nil(out, job_of(row)->request->qos);
+}
+
 static void print_account(struct buf *out, const void *row)
 {
     add_or_nil(out, job_of(row)->request->account);
@@ -457,7 +462,7 @@ static const struct slurm_field job_fields[] = {
     {"ReqNodes", 'n', "REQ_NODES", print_required_nodes},
     {"Command", 'o', "COMMAND", print_command, .flags = SLURM_NEEDS_BATCH},
     {"Priority", 'p', "PRIORITY", print_priority_fraction, slurm_priority},
-    {"QOS", 'q', "QOS", .constant = NIL},
+    {"QOS", 'q', "QOS", print_qos},
     {"Reason", 'r', "REASON", print_reason},
     {"SelectJobInfo", 's', ""},
     {"StateCompact", 't', "ST", print_short_state},

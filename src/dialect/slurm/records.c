@@ -151,12 +151,24 @@ static struct job_size add_nodes(struct buf *draft, const ClusterInfo *cluster,
     return size;
 }
 
+static void draft_submitters(struct buf *draft, const PartitionInfo *partition)
+{
+    buf_add_text(draft, "AllowGroups=");
+    strings_join(draft, partition->allowed_groups, partition->n_allowed_groups, ",");
+    if (partition->n_allowed_groups == 0)
+        buf_add_text(draft, partition->n_allowed_users ? "(null)" : "ALL");
+    if (partition->n_allowed_users > 0)
+        buf_add_text(draft, " AllowUsers=");
+    strings_join(draft, partition->allowed_users, partition->n_allowed_users, ",");
+    slurm_draft_line(draft, " AllowAccounts=ALL AllowQos=ALL");
+}
+
 void slurm_add_partition_record(struct buf *out, const ClusterInfo *cluster,
                                 const PartitionInfo *partition, struct slurm_record_style style)
 {
     AUTO_BUF struct buf draft = {0};
     slurm_draft_line(&draft, "PartitionName=%s", partition->name);
-    slurm_draft_line(&draft, "AllowGroups=ALL AllowAccounts=ALL AllowQos=ALL");
+    draft_submitters(&draft, partition);
     slurm_draft_line(&draft, "AllocNodes=ALL Default=%s QoS=N/A",
                      partition->is_default ? "YES" : "NO");
     buf_add_text(&draft, "DefaultTime=");

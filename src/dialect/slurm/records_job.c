@@ -35,8 +35,8 @@ static void add_identity(struct buf *draft, const Job *job)
     slurm_draft_line(draft, " JobName=%s", job->request->name);
     slurm_draft_line(draft, "UserId=%s(%" PRIu32 ") GroupId=%s(%" PRIu32 ") MCS_label=N/A",
                      owner->user_name, owner->uid, owner->group_name, owner->gid);
-    buf_printf(draft, "Priority=%" PRIu32 " Nice=%" PRId32 " Account=%s QOS=(null)", job->priority,
-               job->request->nice, or_null(job->request->account));
+    buf_printf(draft, "Priority=%" PRIu32 " Nice=%" PRId32 " Account=%s QOS=%s", job->priority,
+               job->request->nice, or_null(job->request->account), or_null(job->request->qos));
     slurm_draft_line(draft, "%s%s", *job->request->wckey ? " WCKey=" : "", job->request->wckey);
 }
 

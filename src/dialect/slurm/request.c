@@ -27,9 +27,8 @@ static enum err_code set_label(struct slurm_request *request, const struct slurm
 {
     JobRequest *job = request->submit->request;
     char **const fields[] = {
-        [SLURM_OPT_ACCOUNT] = &job->account,
-        [SLURM_OPT_COMMENT] = &job->comment,
-        [SLURM_OPT_JOB_NAME] = &job->name,
+        [SLURM_OPT_ACCOUNT] = &job->account, [SLURM_OPT_COMMENT] = &job->comment,
+        [SLURM_OPT_JOB_NAME] = &job->name,   [SLURM_OPT_QOS] = &job->qos,
         [SLURM_OPT_WCKEY] = &job->wckey,
     };
     size_t length = strlen(setting->value);
@@ -226,6 +225,7 @@ static enum err_code set_mail_user(struct slurm_request *request,
 
 static const struct slurm_translation translations[] = {
     {SLURM_OPT_ACCOUNT, set_label},
+    {SLURM_OPT_QOS, set_label},
     {SLURM_OPT_ARRAY, set_array},
     {SLURM_OPT_BEGIN, set_instant},
     {SLURM_OPT_CHDIR, set_work_folder},

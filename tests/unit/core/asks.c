@@ -52,6 +52,13 @@ static JobRequest *new_request(const struct submission *submission, struct arena
     request->resources = wire_new(arena, &resources__descriptor);
     ARENA_PUSH(arena, request->resources->chunks, request->resources->n_chunks, chunk);
     request->resources->required_nodes = or_empty(submission->on);
+    request->account = or_empty(submission->account);
+    request->qos = or_empty(submission->qos);
+    request->resources->exclusive = submission->exclusive;
+    g_auto(GStrv) partitions = g_strsplit(or_empty(submission->partitions), ",", 0);
+    for (char **name = partitions; *name; name++)
+        ARENA_PUSH(arena, request->resources->partitions, request->resources->n_partitions,
+                   arena_strdup(arena, *name));
     request->resources->reservation = or_empty(submission->reservation);
     request->batch = wire_new(arena, &batch__descriptor);
     request->batch->work_folder = "/";

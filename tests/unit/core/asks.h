@@ -19,6 +19,10 @@ struct submission {
     uint64_t memory_mib; /* on each node; 1 if not given */
     const char *on;
     const char *reservation;
+    const char *account;
+    const char *qos;
+    const char *partitions; /* with commas */
+    bool exclusive;
     int32_t nice;
     int64_t time_limit_s;
     int64_t begin_ms;

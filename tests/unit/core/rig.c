@@ -1,6 +1,7 @@
 #include "rig.h"
 
 #include "core/listing.h"
+#include "core/roster.h"
 #include "model/job.h"
 #include "model/wire.h"
 
@@ -80,6 +81,7 @@ struct rig *rig_new(void)
 
 void rig_free(struct rig *rig)
 {
+    roster_free(rig->roster);
     core_free(rig->core);
     site_free(rig->site);
     memory_store_free(&rig->store);
@@ -202,13 +204,36 @@ static JobList *recall(const struct rig *rig, const JobFilter *forgotten, struct
     return recalled;
 }
 
+const char *rig_name(enum who who)
+{
+    static const char *const names[] = {"alice", "bob", "admin", "carol", "dave", "erin", "frank"};
+    return names[who];
+}
+
+static enum roster_finding look_up(const char *name, bool is_group, uint32_t *id)
+{
+    for (*id = 0; *id <= (is_group ? 1 : FRANK); ++*id)
+        if (strcmp(name, is_group ? (*id ? "odd" : "even") : rig_name(*id)) == 0)
+            return ROSTER_FOUND;
+    return ROSTER_NO_SUCH_NAME;
+}
+
+static void rig_appoint(struct rig *rig)
+{
+    roster_free(rig->roster);
+    rig->roster = roster_new(rig->core);
+    roster_resolve(rig->roster, look_up);
+}
+
 const Reply *rig_call(struct rig *rig, enum who who, Call call)
 {
     call.base = (ProtobufCMessage)PROTOBUF_C_MESSAGE_INIT(&call__descriptor);
     Owner identity = OWNER__INIT;
     identity.uid = who;
-    identity.user_name = (char *[]){"alice", "bob", "admin"}[who];
-    struct caller caller = {++rig->last_peer, who == ADMIN, &identity,
+    identity.gid = who % 2;
+    identity.user_name = (char *)rig_name(who);
+    rig_appoint(rig);
+    struct caller caller = {++rig->last_peer, who == ADMIN, &identity, .roster = rig->roster,
                             .screenings = rig->screenings};
     AUTO_ARENA struct arena arena = {0};
     struct call_needs needs;

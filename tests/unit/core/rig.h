@@ -13,16 +13,23 @@
 #define RIG_START_MS INT64_C(1800000000000)
 #define RIG_SITE "cluster: rig\nnodes: [{names: 'n[1-2]', cpus: 4, memory: 4G}]\n"
 
-/* Also their uids. */
+/* Also their uids, by which each is in the group "even" or "odd". */
 enum who {
     ALICE,
     BOB,
     ADMIN,
+    CAROL,
+    DAVE,
+    ERIN,
+    FRANK,
 };
+
+const char *rig_name(enum who who);
 
 struct rig {
     struct site *site;
     struct core *core;
+    struct roster *roster;
     int64_t now_ms;
     struct memory_store store;
     struct fake_agent agent;

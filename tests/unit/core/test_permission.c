@@ -65,6 +65,9 @@ static const struct {
     [OPERATION_RELOAD_SITE] = {"ahl"},
     [OPERATION_RESET_STATISTICS] = {"oahl"},
     [OPERATION_SPEAK_FOR_NODE] = {"hg"},
+    [OPERATION_CHOOSE_OWN_ACCOUNT] = {"jJucoOaAhl"},
+    [OPERATION_MANAGE_ACCOUNT] = {"coahl"},
+    [OPERATION_CHANGE_ALLOCATION] = {"oahl"},
 };
 
 /* Names such as u5 and g40 stand for their numbers. */
@@ -86,7 +89,9 @@ static struct site *parse_site(void)
 static struct roster *make_roster(void)
 {
     struct site *site = parse_site();
-    struct roster *roster = roster_new(site);
+    struct core *core = core_new(site, (struct core_sink){0});
+    struct roster *roster = roster_new(core);
+    core_free(core);
     site_free(site);
     roster_resolve(roster, look_up);
     return roster;

@@ -377,7 +377,7 @@ static void drain(struct rig *rig)
     rig_pass_ms(rig, 3600000);
     assert_int_equal(rig->store.totals.live_jobs, 0);
     assert_int_equal(rig->store.totals.open_steps, 0);
-    assert_int_equal(rig->store.totals.records, NODES);
+    assert_in_range(rig->store.totals.records, NODES, NODES + ADMIN + 1); /* and users' usage */
 }
 
 static uint32_t setting(const char *name, uint32_t usual)

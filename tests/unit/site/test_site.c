@@ -162,8 +162,8 @@ TEST(faults_have_a_line_and_a_cause)
 TEST(accounts_name_their_coordinators)
 {
     struct site *site = parse(NODES "accounts: [{name: a}, {name: b, coordinators: {groups: g}}]");
-    assert_int_equal(site->account_count, 2);
-    assert_string_equal(site->accounts[1].coordinators.groups[0], "g");
+    assert_int_equal(site->accounting->n_accounts, 2);
+    assert_string_equal(site->accounting->accounts[1]->coordinator_groups[0], "g");
     site_free(site);
     assert_refused(NODES "accounts: [{name: a}, {name: a}]", ERR_INVALID, "account 'a'");
 }

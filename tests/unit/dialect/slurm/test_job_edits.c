@@ -39,14 +39,10 @@ TEST(keys_become_edits)
 TEST(bad_words_are_explained)
 {
     static const char *const cases[][2] = {
-        {"QOS=high", "no qualities of service"},
-        {"TimeLimt=3", "did you mean TimeLimit"},
-        {"TimeLimit=x", "Invalid TimeLimit"},
-        {"Priority+=1", "only TimeLimit"},
-        {"Comment", "Comment=VALUE"},
-        {"=", "not supported"},
-        {"MinMemory=1", "not supported"},
-        {"Requeue=", "yes, no"},
+        {"Reboot=1", "not rebooted"},         {"TimeLimt=3", "did you mean TimeLimit"},
+        {"TimeLimit=x", "Invalid TimeLimit"}, {"Priority+=1", "only TimeLimit"},
+        {"Comment", "Comment=VALUE"},         {"=", "not supported"},
+        {"MinMemory=1", "not supported"},     {"Requeue=", "yes, no"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         AUTO_ARENA struct arena arena = {0};
