@@ -89,7 +89,7 @@ static void arrive(struct run *run)
         uint64_t id = 0;
         struct err err;
         run->stirred_ms = run->now_ms;
-        if (submitter_submit(run->submitter, run->core, job, &id, &err)) {
+        if (submitter_submit(run->submitter, job, &id, &err)) {
             skips_add(&run->replay->skips, describe_refusal(err.code), "job %s: %s", job->id,
                       err.message);
             run->settled++;
@@ -165,16 +165,16 @@ enum err_code replay_run(struct replay *replay, const struct trace *trace,
     struct run run = {
         .replay = replay,
         .agent = pretend_agent_new(),
-        .submitter = submitter_new(machine->site, machine->is_pool),
         .by_id = g_array_new(false, true, sizeof(uint32_t)),
     };
     run.core =
         core_new(machine->site,
                  (struct core_sink){.to_agent = to_agent, .context = &run, .stores_no_jobs = true});
+    run.submitter = submitter_new(run.core, machine);
     enum err_code code = play(&run, err);
     count_stranded(&run);
-    core_free(run.core);
     submitter_free(run.submitter);
+    core_free(run.core);
     pretend_agent_free(run.agent);
     g_array_unref(run.by_id);
     return code;

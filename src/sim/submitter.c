@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/roster.h"
 #include "model/wire.h"
 
 enum {
@@ -13,53 +14,69 @@ enum {
 struct sender {
     Owner owner;
     const char *account;
+    const char *qos;
     char **partitions;
     size_t partition_count;
 };
 
 struct submitter {
+    struct core *core;
     const struct site *site;
     bool cpus_only;
+    struct roster *roster;
     GHashTable *senders; /* by origin */
-    GHashTable *uids;    /* by name */
-    GHashTable *gids;
     struct arena arena;
 };
 
-struct submitter *submitter_new(const struct site *site, bool cpus_only)
+/* Every name has a number of its own, and none is looked up. */
+static uint32_t id_of(const char *name)
+{
+    return FIRST_ID + g_quark_from_string(name);
+}
+
+static enum roster_finding look_up(const char *name, UNUSED bool is_group, uint32_t *id)
+{
+    *id = id_of(name);
+    return ROSTER_FOUND;
+}
+
+struct submitter *submitter_new(struct core *core, const struct machine *machine)
 {
     struct submitter *submitter = xmalloc(sizeof *submitter);
-    *submitter = (struct submitter){site, cpus_only, g_hash_table_new(NULL, NULL),
-                                    g_hash_table_new(g_str_hash, g_str_equal),
-                                    g_hash_table_new(g_str_hash, g_str_equal)};
+    *submitter = (struct submitter){core, machine->site, machine->is_pool, roster_new(core),
+                                    g_hash_table_new(NULL, NULL)};
+    roster_resolve(submitter->roster, look_up);
     return submitter;
 }
 
 void submitter_free(struct submitter *submitter)
 {
+    roster_free(submitter->roster);
     g_hash_table_destroy(submitter->senders);
-    g_hash_table_destroy(submitter->uids);
-    g_hash_table_destroy(submitter->gids);
     arena_free(&submitter->arena);
     free(submitter);
 }
 
-static uint32_t id_of(GHashTable *ids, const char *name)
+/* A log gives only one group of a user's. Having charged the account shows that they had its. */
+static void choose_account(struct submitter *submitter, const char *name, struct sender *sender)
 {
-    uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(ids, name));
-    if (!id) {
-        id = FIRST_ID + g_hash_table_size(ids);
-        g_hash_table_insert(ids, (char *)name, GUINT_TO_POINTER(id));
-    }
-    return id;
+    const AccountList *declared = submitter->site->accounting;
+    sender->account = "";
+    for (size_t i = 0; i < declared->n_accounts; i++)
+        if (strcasecmp(declared->accounts[i]->name, name) == 0)
+            sender->account = declared->accounts[i]->name;
+    for (size_t i = 0; i < declared->n_members; i++)
+        if (declared->members[i]->is_group && strcasecmp(declared->members[i]->account, name) == 0)
+            ARENA_PUSH(&submitter->arena, sender->owner.groups, sender->owner.n_groups,
+                       id_of(declared->members[i]->name));
 }
 
-static bool site_has_account(const struct site *site, const char *name)
+static const char *choose_qos(const AccountList *declared, const char *name)
 {
-    for (size_t i = 0; i < site->accounting->n_accounts; i++)
-        if (strcasecmp(site->accounting->accounts[i]->name, name) == 0)
-            return true;
-    return false;
+    for (size_t i = 0; i < declared->n_qos; i++)
+        if (strcasecmp(declared->qos[i]->name, name) == 0)
+            return declared->qos[i]->name;
+    return "";
 }
 
 /* The one that it names, or else the default, or else any. */
@@ -84,9 +101,10 @@ static const struct sender *sender_of(struct submitter *submitter, const struct 
     owner__init(&sender->owner);
     sender->owner.user_name = (char *)(*origin->user ? origin->user : "unknown");
     sender->owner.group_name = (char *)(*origin->group ? origin->group : "unknown");
-    sender->owner.uid = id_of(submitter->uids, sender->owner.user_name);
-    sender->owner.gid = id_of(submitter->gids, sender->owner.group_name);
-    sender->account = site_has_account(submitter->site, origin->account) ? origin->account : "";
+    sender->owner.uid = id_of(sender->owner.user_name);
+    sender->owner.gid = id_of(sender->owner.group_name);
+    sender->qos = choose_qos(submitter->site->accounting, origin->qos);
+    choose_account(submitter, origin->account, sender);
     choose_partitions(submitter, origin->partition, sender);
     g_hash_table_insert(submitter->senders, (void *)origin, sender);
     return sender;
@@ -110,8 +128,9 @@ static Chunk *describe_needs(const struct trace_job *job, bool cpus_only, struct
     return chunk;
 }
 
-static enum err_code send_request(struct core *core, const Owner *owner, JobRequest *request,
-                                  struct arena *arena, uint64_t *id, struct err *err)
+static enum err_code send_request(const struct submitter *submitter, const Owner *owner,
+                                  JobRequest *request, struct arena *arena, uint64_t *id,
+                                  struct err *err)
 {
     Payload payload = PAYLOAD__INIT;
     payload.script = (ProtobufCBinaryData){1, (uint8_t *)":"};
@@ -122,18 +141,18 @@ static enum err_code send_request(struct core *core, const Owner *owner, JobRequ
     call.body_case = CALL__BODY_SUBMIT;
     call.submit = &submit;
 
-    struct caller caller = {.peer = SUBMITTER_PEER, .identity = owner};
+    struct caller caller = {.peer = SUBMITTER_PEER, .identity = owner, .roster = submitter->roster};
     struct call_needs needs;
-    TRY(core_vet_call(core, &caller, &call, arena, &needs, err));
-    const Reply *reply = core_answer(core, &caller, &call, NULL, arena);
+    TRY(core_vet_call(submitter->core, &caller, &call, arena, &needs, err));
+    const Reply *reply = core_answer(submitter->core, &caller, &call, NULL, arena);
     if (reply->body_case == REPLY__BODY_FAILURE)
         return err_set(err, reply->failure->code, "%s", reply->failure->message);
     *id = reply->submitted->job_id;
     return ERR_NONE;
 }
 
-enum err_code submitter_submit(struct submitter *submitter, struct core *core,
-                               const struct trace_job *job, uint64_t *id, struct err *err)
+enum err_code submitter_submit(struct submitter *submitter, const struct trace_job *job,
+                               uint64_t *id, struct err *err)
 {
     AUTO_ARENA struct arena arena = {0};
     const struct sender *sender = sender_of(submitter, job->origin);
@@ -150,5 +169,6 @@ enum err_code submitter_submit(struct submitter *submitter, struct core *core,
     request.batch = &batch;
     request.time_limit_s = job->limit_s;
     request.account = (char *)sender->account;
-    return send_request(core, &sender->owner, &request, &arena, id, err);
+    request.qos = (char *)sender->qos;
+    return send_request(submitter, &sender->owner, &request, &arena, id, err);
 }

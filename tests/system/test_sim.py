@@ -129,6 +129,23 @@ def test_a_job_goes_to_its_partition_if_the_site_has_it(sim):
     assert sim.starts(swf(jobs), "--site", site) == [0, 10, 0]
 
 
+def test_the_sites_accounts_and_qos_bind_the_logs_people(sim):
+    site = sim.file("s.yaml", EIGHT_CPUS + """
+qos: [{name: single, limits: {total: {cpus: 1}}}]
+accounts:
+  - {name: bio, groups: [biologists], limits: {total: {cpus: 1}}}
+  - {name: geo, users: [bob], groups: [rocks], qos: [normal, single]}
+  - {name: closed, users: [ann]}
+""")
+    people = ["ann||bio|", "cy||bio|", "bob||geo|single", "bob||geo|single", "bob||geo|gone",
+              "di|biologists|gone|", "bob||closed|"]
+    log = "JobID|Submit|Elapsed|Timelimit|NCPUS|State|User|Group|Account|QOS\n" + "".join(
+        f"{n}|1000|00:10|00:10|1|COMPLETED|{who}\n" for n, who in enumerate(people, 1))
+    assert sim.starts(log, "--site", site, "--policy", "easy") == [1000, 1010, 1000, 1010, 1000,
+                                                                   1020]
+    assert sim.skipped(log, "--site", site) == {"refused by the site's accounts or limits": 1}
+
+
 MAINTAINED = EIGHT_CPUS + ("reservations: [{name: m, nodes: all, start: 2027-01-15 08:01,"
                            " duration: 10m, repeat: daily, maintenance: true, time_zone: UTC}]")
 
