@@ -28,6 +28,14 @@ struct branch {
     GArray *rivals;      /* fair_tree.c's own, and empty between its calls */
 };
 
+/* Where in the tree someone is first over their share, and by how much. Both are parts of what the
+ * waiting rivals at that level have. */
+struct excess {
+    const char *account; /* the tree's; NULL if it is the association itself */
+    double usage;
+    double share;
+};
+
 /* One user in one account. It outlasts the tree, since the scheduler learns about claimants. */
 struct association {
     struct stake stake;
@@ -37,6 +45,7 @@ struct association {
     struct claimant claimant;
     struct contract *contracts; /* see terms.h */
     struct standing standing;   /* from the last fair_tree_rank that it took part in */
+    struct excess excess;       /* likewise, if it is over */
     uint64_t ranked_in;         /* the round of standings */
 };
 

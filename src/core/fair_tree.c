@@ -20,7 +20,9 @@ struct level {
     struct standing standing;
     guint next;
     double shares;
+    double usage;
     double most_fair_load;
+    struct excess excess; /* of the branch, if it is over */
 };
 
 /* Whether it is the parent's first. */
@@ -57,14 +59,21 @@ static const struct rival *rival_at(const struct branch *branch, guint position)
 static struct level open_level(struct branch *branch, struct standing standing)
 {
     struct level level = {branch, standing};
-    double usage = 0;
     g_array_sort(branch->rivals, compare_loads);
     for (guint i = 0; i < branch->rivals->len; i++) {
         level.shares += rival_at(branch, i)->share;
-        usage += rival_at(branch, i)->load * rival_at(branch, i)->share;
+        level.usage += rival_at(branch, i)->load * rival_at(branch, i)->share;
     }
-    level.most_fair_load = fmax(usage / level.shares, rival_at(branch, 0)->load * LEEWAY);
+    level.most_fair_load = fmax(level.usage / level.shares, rival_at(branch, 0)->load * LEEWAY);
     return level;
+}
+
+static struct excess find_excess(const struct level *level, const struct rival *rival)
+{
+    if (level->standing.over || rival->load <= level->most_fair_load)
+        return level->excess;
+    return (struct excess){rival->branch ? rival->branch->record->name : NULL,
+                           rival->load * rival->share / level->usage, rival->share / level->shares};
 }
 
 void fair_tree_rank(struct core *core, struct association *const *associations, size_t count,
@@ -93,9 +102,11 @@ void fair_tree_rank(struct core *core, struct association *const *associations, 
                                     level->standing.over || rival->load > level->most_fair_load,
                                     level->standing.share * rival->share / level->shares};
         if (rival->branch) {
-            levels[depth++] = open_level(rival->branch, standing);
+            levels[depth] = open_level(rival->branch, standing);
+            levels[depth++].excess = find_excess(level, rival);
         } else {
             rival->association->standing = standing;
+            rival->association->excess = find_excess(level, rival);
             placed++;
         }
     }

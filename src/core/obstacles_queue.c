@@ -1,5 +1,6 @@
 /* obstacles_queue.c - the scheduler's causes, with the names and jobs that they stand for. */
 #include "base/hostlist.h"
+#include "core/accounting.h"
 #include "core/dispatch.h"
 #include "core/fitness.h"
 #include "core/jobs.h"
@@ -38,6 +39,7 @@ static void tell_counter(UNUSED const struct finding *finding, const struct caus
     if (counter->basis == COUNTER_BUDGET && !obstacle->until_ms)
         obstacle->until_ms = counter->renews_ms;
     obstacle->measure = measures[counter->measure];
+    obstacle->each_job = counter->each_job;
     obstacle->times_seconds = counter->basis != COUNTER_HELD;
     obstacle->user = or_empty(counter->name.user);
     obstacle->account = or_empty(counter->name.account);
@@ -93,8 +95,11 @@ static void tell_precedence(const struct finding *finding, const struct cause *c
 static void tell_share(const struct finding *finding, UNUSED const struct cause *cause,
                        Obstacle *obstacle)
 {
-    obstacle->user = finding->job->record.owner->user_name;
-    obstacle->share = finding->job->entry.terms->claimant->standing.share;
+    const struct association *association = finding->job->entry.terms->claimant->owner;
+    obstacle->account = or_empty(association->excess.account);
+    obstacle->user = association->excess.account ? "" : association->stored.user;
+    obstacle->usage = association->excess.usage;
+    obstacle->share = association->excess.share;
 }
 
 static const struct telling {

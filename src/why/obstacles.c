@@ -135,7 +135,7 @@ static const char *earlier_tasks(const struct voice *voice, UNUSED const Job *jo
 
 static const char *unfit(const struct voice *voice, UNUSED const Job *job, const Obstacle *it)
 {
-    return SAY(voice, "The site has changed since it was submitted, and cannot take it now: %s",
+    return SAY(voice, "Things have changed since it was submitted, and it would now be refused: %s",
                it->detail);
 }
 
@@ -160,6 +160,9 @@ static const char *holder(const struct voice *voice, const Obstacle *it)
 
 static const char *limit(const struct voice *voice, UNUSED const Job *job, const Obstacle *it)
 {
+    if (it->each_job)
+        return SAY(voice, "The limit for %s is %s a job, and it needs %s", holder(voice, it),
+                   amount(voice, it, it->total), amount(voice, it, it->needed));
     return SAY(voice, "The limit for %s is %s, with %s in use, and it needs %s%s",
                holder(voice, it), amount(voice, it, it->total), amount(voice, it, it->used),
                amount(voice, it, it->needed), when(voice, "; there is room at", it->until_ms));
@@ -277,7 +280,7 @@ static const char *over_share(const struct voice *voice, UNUSED const Job *job, 
 {
     return SAY(voice,
                "It goes behind those within their fair share, since %s has had %.0f%% of recent "
-               "use against a share of %.0f%%",
+               "use against a share of %.0f%%, among those who are waiting",
                holder(voice, it), it->usage * 100, it->share * 100);
 }
 
