@@ -79,7 +79,7 @@ static enum err_code add_labels(struct slurm_statement *statement, struct accoun
         TRY(call_tally_history(&filter, &tally, err));
         for (size_t c = 0; c < tally.count; c++) {
             row.label = arena_strdup(&statement->arena, tally.cells[c].account);
-            if (*row.label && strcmp(row.label, SLURM_ROOT_ACCOUNT) != 0)
+            if (*row.label && strcmp(row.label, ROOT_ACCOUNT) != 0)
                 ARENA_PUSH(&statement->arena, rows->items, rows->count, row);
         }
     }

@@ -91,7 +91,7 @@ static void add_accounts(struct account_plan *plan)
 {
     const struct strlist *names = &plan->statement->where.accounts;
     struct slurm_settings *set = &plan->statement->set;
-    bool at_top = !*set->parent || strcmp(set->parent, SLURM_ROOT_ACCOUNT) == 0;
+    bool at_top = !*set->parent || strcmp(set->parent, ROOT_ACCOUNT) == 0;
     AUTO_STRLIST struct strlist added = {0};
     for (size_t i = 0; i < names->count; i++) {
         char *name = lowered(plan, names->items[i]);
@@ -116,7 +116,7 @@ static void add_accounts(struct account_plan *plan)
         tell(plan, "  A = %-10s C = %-10s", added.items[i], plan->tree->list->cluster);
     tell_settings(plan, " Settings", 13);
     if (!slurm_sets(set, ACCOUNT_FIELD__SET_PARENT))
-        tell(plan, "  Parent        = " SLURM_ROOT_ACCOUNT);
+        tell(plan, "  Parent        = " ROOT_ACCOUNT);
 }
 
 /* As in Slurm, the first account that a new user is given is their default. */
@@ -359,7 +359,7 @@ enum err_code sacctmgr_plan(struct account_plan *plan, struct err *err)
     AccountVerb verb =
         statement->verb == SLURM_MODIFY ? ACCOUNT_VERB__MODIFY_RECORD : ACCOUNT_VERB__REMOVE_RECORD;
     if (statement->entity == SLURM_CLUSTER)
-        strlist_add(&statement->where.accounts, SLURM_ROOT_ACCOUNT);
+        strlist_add(&statement->where.accounts, ROOT_ACCOUNT);
     if (statement->entity == SLURM_USER)
         alter_users(plan, verb);
     else if (statement->entity == SLURM_QOS)

@@ -213,8 +213,7 @@ static const FairShare *find_share(const AccountList *list, const Job *job)
 {
     FairShare key = FAIR_SHARE__INIT;
     key.user = job->owner->user_name;
-    key.account =
-        list->configured && *job->request->account ? job->request->account : SLURM_ROOT_ACCOUNT;
+    key.account = list->configured && *job->request->account ? job->request->account : ROOT_ACCOUNT;
     FairShare **found = list->n_shares ? bsearch(&(FairShare *){&key}, list->shares, list->n_shares,
                                                  sizeof(FairShare *), compare_shares)
                                        : NULL;

@@ -183,9 +183,11 @@ static double capacity_of(const ClusterInfo *cluster, const AccountList *weights
         has[TALLY_MEMORY_MIB] += (double)cluster->nodes[i]->memory_mib;
         has[TALLY_GPUS] += (double)cluster->nodes[i]->n_gpu_types;
     }
-    has[TALLY_BILLING] = has[TALLY_CPUS] * weights->cpu_weight +
-                         has[TALLY_MEMORY_MIB] / 1024 * weights->memory_gib_weight +
-                         has[TALLY_GPUS] * weights->gpu_weight;
+    double cpus = has[TALLY_CPUS] * weights->cpu_weight;
+    double memory = has[TALLY_MEMORY_MIB] / 1024 * weights->memory_gib_weight;
+    double gpus = has[TALLY_GPUS] * weights->gpu_weight;
+    /* Where each job pays for its largest part, a full cluster has no one price. */
+    has[TALLY_BILLING] = weights->charge_largest ? 0 : cpus + memory + gpus;
     return has[measure];
 }
 

@@ -51,7 +51,7 @@ static struct uses find_uses(struct usage_report *report)
     struct uses uses = {0};
     for (size_t i = 0; i < report->tally.count; i++) {
         const struct tally_cell *cell = &report->tally.cells[i];
-        const char *account = *cell->account ? cell->account : SLURM_ROOT_ACCOUNT;
+        const char *account = *cell->account ? cell->account : ROOT_ACCOUNT;
         const struct slurm_branch *branch = slurm_tree_find(&report->tree, account);
         if (cell->sum.attempts && is_asked_for(report, branch, account))
             ARENA_PUSH(arena_of(report), uses.items, uses.count,

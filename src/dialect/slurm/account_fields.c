@@ -6,8 +6,6 @@
 #include "base/number.h"
 #include "dialect/slurm/keywords.h"
 
-#define USUAL_QOS "normal"
-
 enum {
     SHORTEST_LIMIT_WORD = 4
 };
@@ -138,7 +136,7 @@ static void print_coordinators(struct buf *out, const void *cells)
 
 size_t slurm_row_qos(const struct slurm_account_row *row, char *const **names)
 {
-    static char *const usual[] = {USUAL_QOS};
+    static char *const usual[] = {NORMAL_QOS};
     if (row->member && row->member->n_qos) {
         *names = row->member->qos;
         return row->member->n_qos;
@@ -149,7 +147,7 @@ size_t slurm_row_qos(const struct slurm_account_row *row, char *const **names)
             return at->account->n_qos;
     }
     *names = usual;
-    return row->branch && slurm_tree_find_qos(row->tree, USUAL_QOS);
+    return row->branch && slurm_tree_find_qos(row->tree, NORMAL_QOS);
 }
 
 const char *slurm_row_default_qos(const struct slurm_account_row *row)

@@ -9,9 +9,6 @@
 #include "dialect/slurm/values.h"
 #include "model/wire.h"
 
-/* Small enough that minutes can be made seconds, and MiB bytes. */
-#define LARGEST_LIMIT (INT64_C(1) << 42)
-
 static const struct tres {
     const char *name;
     enum slurm_limit_form form;
@@ -32,7 +29,7 @@ static enum err_code parse_value(LimitKind kind, const char *text, int64_t *valu
     if (kind == LIMIT_KIND__LIMIT_TIME_S)
         return slurm_parse_time_limit(text, value, err);
     if (kind != LIMIT_KIND__LIMIT_MEMORY_MIB)
-        return number_parse(text, 0, LARGEST_LIMIT, value, err);
+        return number_parse(text, 0, ACCOUNT_MOST_AMOUNT, value, err);
     uint64_t mib = 0;
     TRY(slurm_parse_memory(text, &mib, err));
     *value = (int64_t)mib;

@@ -5,7 +5,7 @@
 #include "base/arena.h"
 #include "base/buf.h"
 #include "base/err.h"
-#include "model/account.pb-c.h"
+#include "model/account.h"
 
 /* The value that clears a limit, and that stands for none. */
 #define SLURM_NO_LIMIT INT64_C(-1)

@@ -13,7 +13,6 @@ enum {
     ASSOCIATED = SLURM_ACCOUNT | SLURM_USER | SLURM_ASSOCIATION,
     HAS_SHARE = ASSOCIATED | SLURM_CLUSTER,
     ANY_ENTITY = 0xff,
-    LARGEST_USAGE_FACTOR = 1000000,
 };
 
 static const struct entity {
@@ -160,9 +159,9 @@ static enum err_code set_factor(struct slurm_statement *statement,
     const char *cursor = value;
     long double factor = 1;
     if (strcmp(value, "-1") != 0 &&
-        (!number_scan_decimal(&cursor, &factor) || *cursor || factor > LARGEST_USAGE_FACTOR))
+        (!number_scan_decimal(&cursor, &factor) || *cursor || factor > ACCOUNT_MOST_FACTOR))
         return err_set(err, ERR_INVALID, "'%.80s' is not a number from 0 to %d", value,
-                       LARGEST_USAGE_FACTOR);
+                       ACCOUNT_MOST_FACTOR);
     statement->set.usage_factor = (double)factor;
     return ERR_NONE;
 }

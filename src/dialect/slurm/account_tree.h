@@ -7,9 +7,7 @@
 
 #include "base/arena.h"
 #include "base/strlist.h"
-#include "model/account.pb-c.h"
-
-#define SLURM_ROOT_ACCOUNT "root"
+#include "model/account.h"
 
 /* Before a name, where a user's is expected, it means everyone in that Unix group. */
 #define SLURM_GROUP_MARK '@'
