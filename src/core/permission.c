@@ -87,8 +87,9 @@ static unsigned roles_of(const struct caller *caller, const Job *job, const char
 
 bool permission_allows(const struct caller *caller, enum operation operation, const Job *job)
 {
-    return rules[operation].roles &
-           roles_of(caller, job, job ? job->request->account : NULL, rules[operation].roles);
+    return rules[operation].roles & roles_of(caller, job,
+                                             job && job->request ? job->request->account : NULL,
+                                             rules[operation].roles);
 }
 
 bool permission_allows_in_account(const struct caller *caller, enum operation operation,
