@@ -331,11 +331,13 @@ static void conclude(const struct trials *trials)
     trials->explanation->start = trials->own.advice->start;
     trials->explanation->advice = NULL;
     trials->explanation->n_advice = 0;
-    for (size_t i = 0; i < trials->series_count; i++) {
+    const struct trial *needed = trials->series_count > 0 ? trials->series->trials : NULL;
+    bool suffices = needed && needed->advice->start->kind != PROGNOSIS__KIND__NOT_FORESEEN;
+    if (suffices)
+        offer(trials, needed);
+    for (size_t i = 1; i < trials->series_count; i++) {
         const struct series *series = &trials->series[i];
-        if (i == 0 && series->count > 0 && !series->trials->refused)
-            offer(trials, series->trials);
-        if (i == 0 || !helps(trials, series) || is_outdone(trials, series))
+        if (!helps(trials, series) || is_outdone(trials, series))
             continue;
         const struct trial *all = least_change(series, aim_ms(trials, series, false));
         const struct trial *half = least_change(series, aim_ms(trials, series, true));
@@ -343,6 +345,8 @@ static void conclude(const struct trials *trials)
         if (half != all)
             offer(trials, half);
     }
+    if (needed && !needed->refused && !suffices && trials->explanation->n_advice == 0)
+        offer(trials, needed);
 }
 
 /* NULL once it has started or been changed; what has been found so far is then given. */

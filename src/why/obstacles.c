@@ -216,6 +216,9 @@ static const char *reservation(const struct voice *voice, UNUSED const Job *job,
 {
     const char *span = SAY(voice, "%s%s", when(voice, " from", it->from_ms),
                            it->until_ms ? when(voice, " to", it->until_ms) : ", with no end");
+    bool is_over = !it->from_ms || (it->until_ms && it->until_ms <= voice->now_ms);
+    if (it->kind == OBSTACLE__KIND__OWN_RESERVATION && is_over)
+        return SAY(voice, "Its reservation %s is over, or was deleted", it->name);
     if (it->kind == OBSTACLE__KIND__OWN_RESERVATION)
         return SAY(voice, "Its reservation %s is open%s, and it must run within that", it->name,
                    span);

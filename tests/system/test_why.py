@@ -129,6 +129,18 @@ def test_the_timeline_and_efficiency_of_a_job_that_was_requeued(make_cluster):
     assert "succeeded" in text and "--mem=256M" in text and "--time=00:05:00" in text
 
 
+def test_the_site_may_be_reloaded_during_the_search(make_cluster):
+    cluster = make_cluster(SITE)
+    first, wide = fill_and_reserve(cluster)
+    job = cluster.submit("-t", "10:00:00", wrap="true")
+    askers = cluster.start("sh", "-c", f"seq 60 | xargs -P6 -I. drover why {job} >/dev/null")
+    for memory in range(9, 19):
+        cluster.site.write_text(SITE.replace("8G", f"{memory}G"))
+        cluster.run("drover", "reload", cluster.site)
+    assert askers.wait(timeout=60) == 0
+    cluster.run("scancel", job, wide, first)
+
+
 def test_bad_input(cluster):
     assert "there is no job 99" in cluster.refused("drover", "why", "99")
     assert "name one job" in cluster.refused("drover", "why")

@@ -556,6 +556,18 @@ RIG_TEST(nobody_is_advised_to_do_what_they_may_not)
     expect(told(rig, ALICE, "3"), "Ask an administrator or operator to release it", true);
 }
 
+RIG_TEST(a_held_job_is_told_that_its_reservation_is_over)
+{
+    rig_crash(rig, WINDOW("users: [alice]"));
+    rig_connect(rig);
+    in_reservation(rig);
+    ACT(ALICE, HOLD, "1");
+    rig_pass_ms(rig, 24 * HOUR_MS);
+    expect(told(rig, ALICE, "1"), "works is over", true);
+    expect(told(rig, ALICE, "1"), "With its hold lifted", false);
+    expect(told(rig, ALICE, "1"), "ReservationName=\n      scontrol release 1\n", true);
+}
+
 RIG_TEST(nothing_is_advised_where_nothing_helps)
 {
     SUBMIT(.who = BOB, .nodes = 2, .cpus = 4, .time_limit_s = HOUR_S);
@@ -626,6 +638,7 @@ int main(void)
         cmocka_unit_test(each_kind_of_reason_has_a_row),
         cmocka_unit_test(every_reason_that_holds_is_told_and_one_piece_of_advice_clears_them),
         cmocka_unit_test(nobody_is_advised_to_do_what_they_may_not),
+        cmocka_unit_test(a_held_job_is_told_that_its_reservation_is_over),
         cmocka_unit_test(nothing_is_advised_where_nothing_helps),
         cmocka_unit_test(a_wait_for_a_job_with_no_limit_is_given_no_date),
         cmocka_unit_test(the_longest_limit_is_found_for_a_job_that_has_none),
