@@ -4,6 +4,7 @@
 #include "sched/charges.h"
 #include "sched/pass.h"
 #include "sched/plan.h"
+#include "sched/policy.h"
 
 struct inquiry {
     struct queue *queue;
@@ -156,29 +157,29 @@ static size_t count_ahead_in(const struct inquiry *inquiry, const struct lane *l
                              key_compare(&key, &inquiry->lane->key) < 0 ? &last : inquiry->entry);
 }
 
-static int64_t predict(const struct lane *lane)
-{
-    return habits_predict(&lane->terms->claimant->habits, shape_demand(lane->shape)->time_limit_s);
-}
-
 static void find_lead(const struct lane *first, const struct lane *own, struct cause *cause)
 {
     static const enum lead leads[KEY_PARTS] = {
-        [KEY_TIER] = LEAD_BY_TIER,      [KEY_RAISED] = LEAD_BY_PRIORITY,
-        [KEY_PUNCTUAL] = LEAD_BY_WAIT,  [KEY_LOWERED] = LEAD_BY_PRIORITY,
-        [KEY_STANDING] = LEAD_BY_SHARE, [KEY_WEIGHT] = LEAD_BY_SIZE,
+        [KEY_TIER] = LEAD_BY_TIER,     [KEY_RAISED] = LEAD_BY_PRIORITY,
+        [KEY_PUNCTUAL] = LEAD_BY_WAIT, [KEY_LOWERED] = LEAD_BY_PRIORITY,
+        [KEY_RUNG] = LEAD_BY_SIZE,     [KEY_WEIGHT] = LEAD_BY_SIZE,
+        [KEY_RANK] = LEAD_BY_SHARE,
     };
     int part = 0;
     while (part + 1 < KEY_PARTS && first->key.of[part] == own->key.of[part])
         part++;
     cause->job = first->head->id;
-    cause->lead = part == KEY_WEIGHT && !own->key.of[KEY_PUNCTUAL] ? LEAD_BY_WAIT : leads[part];
+    cause->lead = leads[part];
+    if (cause->lead == LEAD_BY_SIZE && first->key.of[KEY_RUNG] == RUNG_PROMOTED)
+        cause->lead = LEAD_BY_WAIT;
+    else if (part == KEY_RUNG && own->key.of[KEY_RUNG] == RUNG_OVER_SHARE)
+        cause->lead = LEAD_BY_SHARE;
     if (cause->lead == LEAD_BY_PRIORITY) {
         cause->used = first->priority;
         cause->total = own->priority;
     } else if (cause->lead == LEAD_BY_SIZE) {
-        cause->used = predict(first);
-        cause->total = predict(own);
+        cause->used = policy_predict_s(first);
+        cause->total = policy_predict_s(own);
     }
 }
 
@@ -195,7 +196,9 @@ static void find_rivals(struct inquiry *inquiry)
         if (!ahead.job)
             find_lead(lane, own, &ahead);
         ahead.needed += (int64_t)count_ahead_in(inquiry, lane);
-        demoted |= lane->key.of[KEY_STANDING] < own->key.of[KEY_STANDING];
+        demoted |= own->key.of[KEY_RUNG] == RUNG_OVER_SHARE &&
+                   (lane->key.of[KEY_RUNG] != RUNG_OVER_SHARE ||
+                    lane->key.of[KEY_RANK] < own->key.of[KEY_RANK]);
     }
     if (ahead.needed > 0)
         add(inquiry, ahead);
@@ -252,9 +255,8 @@ struct footing causes_footing(const struct queue *queue, const struct queue_entr
     struct footing footing = {(int64_t)lane->terms->tier + claimant->standing.tier,
                               claimant->standing.over, claimant->overdrawn};
     if (queue->policy == SITE_POLICY_DEFAULT) {
-        footing.overdue_ms = lane->overdue_ms + entry->since_ms - lane->head->since_ms;
-        footing.predicted_s =
-            habits_predict(&claimant->habits, shape_demand(lane->shape)->time_limit_s);
+        footing.overdue_ms = policy_overdue_ms(entry->since_ms);
+        footing.predicted_s = policy_predict_s(lane);
     }
     return footing;
 }

@@ -46,7 +46,7 @@ enum lead {
     LEAD_BY_AGE,
     LEAD_BY_TIER,
     LEAD_BY_PRIORITY, /* has numbers */
-    LEAD_BY_WAIT,     /* it is overdue */
+    LEAD_BY_WAIT,     /* it has waited long */
     LEAD_BY_SHARE,
     LEAD_BY_SIZE, /* has numbers: the seconds that each is predicted to run */
 };

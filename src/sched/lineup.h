@@ -21,8 +21,9 @@ enum key_part {
     KEY_RAISED,   /* by an administrator, above the usual priority */
     KEY_PUNCTUAL, /* 0 once it is overdue */
     KEY_LOWERED,
-    KEY_STANDING,
+    KEY_RUNG,
     KEY_WEIGHT,
+    KEY_RANK, /* in fair share */
     KEY_SERIAL,
     KEY_TASK,
     KEY_PARTS,

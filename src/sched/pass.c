@@ -96,7 +96,8 @@ static void wait_for_counter(struct queue *queue, struct lane *lane, struct clea
 {
     const struct counter *counter = clearance.obstacle;
     const struct extent *extent = &charges_sketches(queue, lane)[clearance.choice].extent;
-    if (counter->basis == COUNTER_BUDGET || policy_overdue_ms(queue, lane) > queue->now_ms ||
+    if (counter->basis == COUNTER_BUDGET ||
+        policy_overdue_ms(lane->head->since_ms) > queue->now_ms ||
         counter->awaited_in == queue->pass.number)
         return;
     int64_t cost = counter_cost(counter, extent, shape_demand(lane->shape)->time_limit_s);

@@ -7,14 +7,17 @@
 #define HOUR_MS 3600e3
 #define DAY_S 86400.0
 
-/* A job is overdue after a time between these, by the part of the machine that it needs. */
-#define NARROWEST_OVERDUE_MS (48 * HOUR_MS)
-#define WIDEST_OVERDUE_MS (36 * HOUR_MS)
+/* A job is overdue after the first of these. It is promoted after a time between the two, by the
+ * part of the machine that it needs. */
+#define OVERDUE_MS (48 * HOUR_MS)
+#define WIDEST_PROMOTED_MS (12 * HOUR_MS)
 
-/* What a claimant's overdue jobs may take beyond its share, in time of the whole machine. */
-#define ALLOWANCE_S (7 * DAY_S)
+/* What a claimant may take for having waited, beyond its share, in time of the whole machine. */
+#define ALLOWANCE_S (4 * DAY_S)
 
 enum {
+    /* A job that is likely to take no longer goes ahead of those that are promoted. */
+    QUICK_S = 45 * 60,
     /* Times of reordering are rounded up to this, so that one look at the lanes serves many. */
     REORDER_PERIOD_MS = 5 * 60 * 1000,
     /* Each job that ends pays for reordering this many of its claimant's lanes. */
@@ -26,16 +29,21 @@ static int64_t round_up(double at_ms)
     return ((int64_t)at_ms + REORDER_PERIOD_MS - 1) / REORDER_PERIOD_MS * REORDER_PERIOD_MS;
 }
 
-static double width_of(const struct lane *lane)
+int64_t policy_overdue_ms(int64_t since_ms)
 {
-    return lane->shape->mould->need.of[NEED_CPUS];
+    return round_up((double)since_ms + OVERDUE_MS);
 }
 
-int64_t policy_overdue_ms(const struct queue *queue, const struct lane *lane)
+static int64_t promotion_ms(const struct queue *queue, const struct lane *lane)
 {
-    double part = LESSER(width_of(lane) / (double)queue->all_cpus, 1);
-    return round_up((double)lane->head->since_ms + NARROWEST_OVERDUE_MS +
-                    part * (WIDEST_OVERDUE_MS - NARROWEST_OVERDUE_MS));
+    double part = LESSER(lane->shape->mould->need.of[NEED_CPUS] / (double)queue->all_cpus, 1);
+    return round_up((double)lane->head->since_ms + OVERDUE_MS +
+                    part * (WIDEST_PROMOTED_MS - OVERDUE_MS));
+}
+
+int64_t policy_predict_s(const struct lane *lane)
+{
+    return habits_predict(&lane->terms->claimant->habits, shape_demand(lane->shape)->time_limit_s);
 }
 
 /* The CPUs that are the claimant's due. */
@@ -75,12 +83,16 @@ static int64_t standing_key(const struct standing *standing)
     return standing->over ? 1 + (int64_t)standing->rank : 0;
 }
 
-/* Halfway, by ratio, between what it is likely to take and what it may. */
-static int64_t weight_of(const struct lane *lane)
+/* The weight is halfway, by ratio, between what it is likely to take and what it may. */
+static void order_by_size(const struct lane *lane, struct key *key)
 {
-    int64_t limit_s = shape_demand(lane->shape)->time_limit_s;
-    double likely_s = (double)habits_predict(&lane->terms->claimant->habits, limit_s);
-    return (int64_t)(100 * sqrt(likely_s * (double)habits_bound(limit_s)));
+    const struct standing *standing = &lane->terms->claimant->standing;
+    int64_t likely_s = policy_predict_s(lane);
+    int64_t most_s = habits_bound(shape_demand(lane->shape)->time_limit_s);
+    enum rung rung = likely_s <= QUICK_S ? RUNG_QUICK : RUNG_WITHIN_SHARE;
+    key->of[KEY_RUNG] = standing->over ? RUNG_OVER_SHARE : rung;
+    key->of[KEY_WEIGHT] = (int64_t)(100 * sqrt((double)likely_s * (double)most_s));
+    key->of[KEY_RANK] = standing_key(standing);
 }
 
 struct key policy_key(struct queue *queue, struct lane *lane)
@@ -96,16 +108,22 @@ struct key policy_key(struct queue *queue, struct lane *lane)
     }};
     if (queue->policy != SITE_POLICY_DEFAULT)
         return key;
-    lane->overdue_ms = policy_overdue_ms(queue, lane);
-    if (lane->overdue_ms > queue->now_ms)
-        queue->reorder_ms = sooner_ms(queue->reorder_ms, lane->overdue_ms);
-    if (lane->overdue_ms > queue->now_ms || claimant->overdrawn) {
-        key.of[KEY_STANDING] = standing_key(&claimant->standing);
-        key.of[KEY_WEIGHT] = weight_of(lane);
-    } else {
+    int64_t promoted_ms = promotion_ms(queue, lane);
+    int64_t overdue_ms = policy_overdue_ms(lane->head->since_ms);
+    int64_t next_ms = promoted_ms > queue->now_ms ? promoted_ms : overdue_ms;
+    lane->reorder_ms = next_ms > queue->now_ms ? next_ms : 0;
+    queue->reorder_ms = sooner_ms(queue->reorder_ms, lane->reorder_ms);
+
+    order_by_size(lane, &key);
+    bool overdue = overdue_ms <= queue->now_ms;
+    if (promoted_ms > queue->now_ms || claimant->overdrawn ||
+        (key.of[KEY_RUNG] == RUNG_QUICK && !overdue))
+        return key;
+    key.of[KEY_RUNG] = RUNG_PROMOTED;
+    key.of[KEY_WEIGHT] = promoted_ms;
+    key.of[KEY_RANK] = 0;
+    if (overdue)
         key.of[KEY_PUNCTUAL] = key.of[KEY_LOWERED] = 0;
-        key.of[KEY_WEIGHT] = lane->overdue_ms;
-    }
     return key;
 }
 
@@ -127,23 +145,21 @@ void policy_follow_time(struct queue *queue)
             reorder_claimant(queue, claimant);
         for (GList *link = claimant->lanes.head; link; link = link->next) {
             struct lane *lane = link->data;
-            if (lane->overdue_ms > queue->now_ms)
-                queue->reorder_ms = sooner_ms(queue->reorder_ms, lane->overdue_ms);
-            else if (lane->key.of[KEY_PUNCTUAL] && !claimant->overdrawn)
+            if (lane->reorder_ms && lane->reorder_ms <= queue->now_ms)
                 lane_reorder(queue, lane);
+            queue->reorder_ms = sooner_ms(queue->reorder_ms, lane->reorder_ms);
         }
     }
 }
 
 void policy_note_start(struct queue *queue, const struct lane *lane, const struct seating *seating)
 {
-    if (lane->key.of[KEY_PUNCTUAL])
+    if (lane->key.of[KEY_RUNG] != RUNG_PROMOTED)
         return;
     struct claimant *claimant = lane->terms->claimant;
     pay_off_debt(queue, claimant);
     claimant->debt_cpu_s +=
-        (double)extent_of_seating(seating).of[MEASURE_CPUS] *
-        (double)habits_predict(&claimant->habits, shape_demand(lane->shape)->time_limit_s);
+        (double)extent_of_seating(seating).of[MEASURE_CPUS] * (double)policy_predict_s(lane);
     if (update_overdrawn(queue, claimant))
         reorder_claimant(queue, claimant);
 }

@@ -4,14 +4,24 @@
 
 #include "sched/state.h"
 
+/* The values of KEY_RUNG. A policy that has none leaves every lane on the first. */
+enum rung {
+    RUNG_QUICK,
+    RUNG_PROMOTED,
+    RUNG_WITHIN_SHARE,
+    RUNG_OVER_SHARE,
+};
+
 /* The lane's key as of now. It notes in the lane and the queue when time will change it. */
 struct key policy_key(struct queue *queue, struct lane *lane);
 
 /* Reorders whatever time has changed. */
 void policy_follow_time(struct queue *queue);
 
-/* From when the lane's head counts as having waited too long, whatever the policy. */
-int64_t policy_overdue_ms(const struct queue *queue, const struct lane *lane);
+/* From when a job counts as having waited too long, whatever the policy. */
+int64_t policy_overdue_ms(int64_t since_ms);
+
+int64_t policy_predict_s(const struct lane *lane);
 
 /* Its head is about to start. This may reorder lanes. */
 void policy_note_start(struct queue *queue, const struct lane *lane, const struct seating *seating);

@@ -48,7 +48,7 @@ struct lane {
     uint32_t priority;
     struct queue_entry *head; /* the root of a pairing heap */
     GList claimant_link;
-    int64_t overdue_ms;  /* 0 if the policy has no such rule */
+    int64_t reorder_ms;  /* when time next changes its key; 0 for never */
     uint64_t claimed_in; /* a pass in which it kept something from those behind it */
 
     Reason reason; /* these two as of queue.listed_as_of */

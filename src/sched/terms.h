@@ -27,7 +27,7 @@ struct claimant {
 
     struct habits habits;
     size_t lessons;    /* learnt since its lanes were last reordered */
-    double debt_cpu_s; /* what its overdue jobs have drawn on its allowance, as of debt_ms */
+    double debt_cpu_s; /* what its promoted jobs have drawn on its allowance, as of debt_ms */
     int64_t debt_ms;
     bool overdrawn;
     GQueue lanes;

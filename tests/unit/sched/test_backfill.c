@@ -152,7 +152,7 @@ TEST(the_default_order_is_by_priority_then_age_then_share_then_likely_length)
     stage_pass_s(stage, 0);
     queue_set_standing(stage->queue, &stage->users[2].claimant, (struct standing){.over = true});
     struct player *order[7];
-    order[1] = WISH(.user = 2, .cpus = 8, .limit_s = DAY_S, .nice = 5);
+    order[1] = WISH(.user = 2, .cpus = 8, .limit_s = DAY_S, .nice = 5, .run_s = 1);
     stage_pass_s(stage, 3 * DAY_S - 1);
     order[6] = WISH(.cpus = 8, .limit_s = 1, .nice = 1);
     order[5] = WISH(.user = 2, .cpus = 8, .limit_s = 1);
@@ -166,6 +166,23 @@ TEST(the_default_order_is_by_priority_then_age_then_share_then_likely_length)
     stage_pass_s(stage, 3 * DAY_S);
     for (size_t i = 1; i < COUNT_OF(order); i++)
         assert_in_range(order[i - 1]->start_ms, 1, order[i]->start_ms - 1);
+    stage_free(stage);
+}
+
+TEST(a_wide_job_is_promoted_over_all_but_quick_ones)
+{
+    struct stage *stage = stage_new(one_node, SITE_POLICY_DEFAULT);
+    WISH(.cpus = 8, .limit_s = 3 * DAY_S);
+    stage_pass_s(stage, 0);
+    struct player *wide = WISH(.cpus = 8, .limit_s = DAY_S);
+    stage_pass_s(stage, 11 * HOUR_S);
+    struct player *usual = WISH(.limit_s = HOUR_S);
+    struct player *quick = WISH(.limit_s = 60);
+    assert_true(listed(stage, usual) > listed(stage, wide));
+    stage_pass_s(stage, 2 * HOUR_S);
+    assert_in_range(listed(stage, wide), listed(stage, usual) + 1, listed(stage, quick) - 1);
+    stage_pass_s(stage, 36 * HOUR_S);
+    assert_true(listed(stage, wide) > listed(stage, quick));
     stage_free(stage);
 }
 
@@ -192,6 +209,7 @@ int main(void)
         cmocka_unit_test(a_wide_job_starts_on_time_under_endless_small_ones),
         cmocka_unit_test(a_job_that_a_counter_blocks_keeps_no_node_and_starts_when_time_makes_room),
         cmocka_unit_test(the_default_order_is_by_priority_then_age_then_share_then_likely_length),
+        cmocka_unit_test(a_wide_job_is_promoted_over_all_but_quick_ones),
         cmocka_unit_test(a_flood_of_overdue_jobs_does_not_defeat_fair_share),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
