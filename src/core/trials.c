@@ -194,7 +194,7 @@ static int64_t gain_on(const struct trial *trial)
 static int64_t latest_useful_ms(const struct trials *trials)
 {
     const struct series *needed = trials->series;
-    return gain_on(needed->count > 0 ? needed->trials : &trials->own);
+    return gain_on(needed->trials ? needed->trials : &trials->own);
 }
 
 static int64_t soonest_ms(const struct series *series)

@@ -469,7 +469,7 @@ static void check_advice(const struct row *row, const json_t *advice, int64_t un
     const json_t *commands = json_object_get(advice, "commands");
     for (size_t i = 0; i < json_array_size(commands); i++)
         run_command(rig, row->asker, json_string_value(json_array_get(commands, i)));
-    if (!advice)
+    if (row->mend && !advice)
         row->mend(rig);
     int64_t start_ms = play_until_start(rig, row->job);
     assert_true(start_ms < unaided_ms);
