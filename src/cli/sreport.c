@@ -63,7 +63,7 @@ static const struct option_spec options[] = {
     {"quiet", 'Q', NULL, NULL, 0, "the default: only errors are told"},
     {"verbose", 'v', .help = "there is no more to tell", .support = OPTION_IGNORED},
     SLURM_COMMON_OPTIONS(struct sreport, 'h'),
-    {.environment = "SREPORT_CLUSTER"},
+    {"cluster", .environment = "SREPORT_CLUSTER"},
 };
 
 static const struct option_table table = {options, COUNT_OF(options)};

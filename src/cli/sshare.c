@@ -182,7 +182,7 @@ static const struct option_spec options[] = {
     {"partition", 'm', NULL, option_set_flag, AT(with_partition),
      "a column of partitions, which is blank: a share holds in all"},
     TABLE_OPTIONS(struct sshare),
-    {NULL, 'h', NULL, option_set_flag, AT(style.no_header), "the same as -n"},
+    {"noheader", 'h'},
     {"verbose", 'v', .help = "there is no more to tell", .support = OPTION_IGNORED},
     {"json", 0, "[VERSION]", .help = "use --parsable2", .support = OPTION_REFUSED},
     {"yaml", 0, "[VERSION]", .help = "use --parsable2", .support = OPTION_REFUSED},

@@ -11,15 +11,15 @@ struct table_style {
     bool delimited_and_ended;
 };
 
-/* Rows for settings with a member `style`. */
+/* Rows for settings with a member `style`. The last is --noheader. */
 /* clang-format off */
 #define TABLE_OPTIONS(type) \
-    {"noheader", 'n', NULL, option_set_flag, offsetof(type, style.no_header), \
-     "leave out the header"}, \
     {"parsable", 'p', NULL, option_set_flag, offsetof(type, style.delimited_and_ended), \
      "a | after each field"}, \
     {"parsable2", 'P', NULL, option_set_flag, offsetof(type, style.delimited), \
-     "a | between the fields"}
+     "a | between the fields"}, \
+    {"noheader", 'n', NULL, option_set_flag, offsetof(type, style.no_header), \
+     "leave out the header"}
 /* clang-format on */
 
 /* Sets the field's columns wide and to the left, for indented names, unless a width was given. */

@@ -138,3 +138,12 @@ def test_seff_takes_arrays_and_jobs_that_have_not_run(cluster):
     assert "not available for jobs in the PENDING state" in cluster.out(
         "seff", cluster.submit("-H", wrap="true"))
     assert "Job not found" in cluster.refused("seff", "999")
+
+
+def test_each_command_takes_the_common_options(cluster):
+    for command in ("sacctmgr", "sshare", "sprio", "sdiag", "sreport", "seff"):
+        assert cluster.out(command, "--help").startswith(f"Usage: {command} ")
+        assert cluster.out(command, "--version").startswith("slurm ")
+        assert "No cluster 'other'" in cluster.refused(command, "--cluster=other")
+    assert "No cluster" in cluster.refused("sreport", env={"SREPORT_CLUSTER": "other"})
+    assert cluster.out("sshare", "-h") == cluster.out("sshare", "--noheader")
