@@ -194,7 +194,7 @@ static int64_t gain_on(const struct trial *trial)
 static int64_t latest_useful_ms(const struct trials *trials)
 {
     const struct series *needed = trials->series;
-    return gain_on(needed->trials ? needed->trials : &trials->own);
+    return gain_on(needed->count > 0 ? needed->trials : &trials->own);
 }
 
 static int64_t soonest_ms(const struct series *series)
@@ -331,8 +331,9 @@ static void conclude(const struct trials *trials)
     trials->explanation->start = trials->own.advice->start;
     trials->explanation->advice = NULL;
     trials->explanation->n_advice = 0;
-    const struct trial *needed = trials->series_count > 0 ? trials->series->trials : NULL;
-    bool suffices = needed && needed->advice->start->kind != PROGNOSIS__KIND__NOT_FORESEEN;
+    bool is_needed = trials->series_count > 0 && trials->series->count > 0;
+    const struct trial *needed = is_needed ? trials->series->trials : NULL;
+    bool suffices = is_needed && needed->advice->start->kind != PROGNOSIS__KIND__NOT_FORESEEN;
     if (suffices)
         offer(trials, needed);
     for (size_t i = 1; i < trials->series_count; i++) {
@@ -345,7 +346,7 @@ static void conclude(const struct trials *trials)
         if (half != all)
             offer(trials, half);
     }
-    if (needed && !needed->refused && !suffices && trials->explanation->n_advice == 0)
+    if (is_needed && !needed->refused && !suffices && trials->explanation->n_advice == 0)
         offer(trials, needed);
 }
 
