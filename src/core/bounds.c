@@ -31,7 +31,7 @@ static const struct extremes *extremes_of(struct core *core, const struct site_p
     struct extremes *found = &tree->extremes[partition - core->site->partitions];
     if (found->most_cpus)
         return found;
-    *found = (struct extremes){INT64_MAX, 0, INT64_MAX, INT64_MAX};
+    *found = (struct extremes){INT64_MAX, 1, INT64_MAX, INT64_MAX};
     BITMAP_FOR_EACH (position, partition->nodes) {
         int64_t cpus = core->site->nodes[position].cpus;
         int64_t memory_mib = (int64_t)core->site->nodes[position].memory_mib;

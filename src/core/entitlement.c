@@ -133,13 +133,15 @@ static enum err_code choose_account(struct core *core, const struct applicant *a
 {
     const struct tree *tree = core->accounting->tree;
     const Account *named = registry_account(core->accounting->registry, asked);
-    *chosen = named ? tree_find(tree, named->name) : NULL;
-    if (*chosen && belongs(core, *chosen, applicant))
+    const struct branch *branch = named ? tree_find(tree, named->name) : NULL;
+    if (branch && belongs(core, branch, applicant)) {
+        *chosen = branch;
         return ERR_NONE;
+    }
     const struct branch *usual = find_default(core, applicant);
     if (!usual && !core->site->require_account)
         usual = tree_root(tree);
-    if (!usual || (*asked && *chosen != usual))
+    if (!usual || (*asked && branch != usual))
         return refuse_account(core, applicant, asked, named, err);
     *chosen = usual;
     return ERR_NONE;
