@@ -57,18 +57,15 @@ void log_job(enum log_level level, uint64_t job_id, const char *format, ...)
     if (level > most_detailed)
         return;
     int saved = errno;
-    AUTO_BUF struct buf message = {0};
-    va_list values;
-    va_start(values, format);
-    buf_vprintf(&message, format, values);
-    va_end(values);
-
     AUTO_BUF struct buf line = {0};
     add_timestamp(&line);
     buf_printf(&line, " %s ", level_names[level]);
     if (job_id)
         buf_printf(&line, "job=%" PRIu64 " ", job_id);
-    text_add_printable(&line, buf_text(&message));
+    va_list values;
+    va_start(values, format);
+    text_vprintf_printable(&line, format, values);
+    va_end(values);
     buf_add_char(&line, '\n');
 
     /* A full disk loses log lines; it must not stop the daemon. */

@@ -36,6 +36,13 @@ void text_add_printable(struct buf *out, const char *text)
     }
 }
 
+void text_vprintf_printable(struct buf *out, const char *format, va_list values)
+{
+    AUTO_BUF struct buf raw = {0};
+    buf_vprintf(&raw, format, values);
+    text_add_printable(out, buf_text(&raw));
+}
+
 static size_t edit_distance(const char *a, const char *b)
 {
     size_t a_length = strnlen(a, LONGEST_COMPARED);

@@ -13,6 +13,9 @@ bool text_starts_with(const char *text, const char *prefix);
  * neither steer a terminal nor forge a line. */
 void text_add_printable(struct buf *out, const char *text);
 
+/* The same for what a format gives. */
+void text_vprintf_printable(struct buf *out, const char *format, va_list values) PRINTF_LIKE(2, 0);
+
 /* Finds the nearest of some known words: set `typed`, then offer each. */
 struct spelling {
     const char *typed;

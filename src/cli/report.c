@@ -9,10 +9,8 @@
 PRINTF_LIKE(2, 0)
 static void report(const char *label, const char *format, va_list values)
 {
-    AUTO_BUF struct buf message = {0};
     AUTO_BUF struct buf printable = {0};
-    buf_vprintf(&message, format, values);
-    text_add_printable(&printable, buf_text(&message));
+    text_vprintf_printable(&printable, format, values);
     fprintf(stderr, "%s: %s%s\n", program_invocation_short_name, label, buf_text(&printable));
 }
 
