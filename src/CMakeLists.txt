@@ -39,7 +39,7 @@ drover_folder(store drover_model PkgConfig::glib PkgConfig::sqlite PkgConfig::xx
 drover_folder(net drover_model PkgConfig::event)
 drover_folder(tls drover_net PkgConfig::glib PkgConfig::openssl Threads::Threads)
 drover_folder(gpu drover_model ${CMAKE_DL_LIBS})
-drover_folder(machine drover_gpu PkgConfig::hwloc)
+drover_folder(machine drover_gpu PkgConfig::hwloc Threads::Threads)
 drover_folder(mpi drover_net)
 drover_folder(tree drover_net drover_dialect_slurm)
 drover_folder(controller drover_core drover_store drover_tls drover_dialect_slurm

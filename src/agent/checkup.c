@@ -8,6 +8,7 @@
 #include "base/io.h"
 #include "base/log.h"
 #include "base/paths.h"
+#include "machine/gpu_inquiry.h"
 #include "machine/survey.h"
 #include "model/wire.h"
 #include "net/hook.h"
@@ -124,7 +125,11 @@ enum err_code checkup_new(const struct daemon *daemon, bool is_real, checkup_don
         return err_sys(err, "cannot prepare to check the node");
     AUTO_ARENA struct arena arena = {0};
     NodeReport first = NODE_REPORT__INIT;
-    first.hardware = is_real ? find_hardware(NULL, &arena) : NULL;
+    /* A rehearsed node's jobs need the driver's first answer too. */
+    if (is_real)
+        first.hardware = find_hardware(NULL, &arena);
+    else
+        gpu_inquiry_await(&arena, &(Hardware)HARDWARE__INIT);
     struct checkup *made = *checkup = xmalloc(sizeof *made);
     *made = (struct checkup){
         .daemon = daemon,

@@ -1,6 +1,6 @@
 #include "agent/node_gpus.h"
 
-#include "gpu/nvml.h"
+#include "machine/gpu_inquiry.h"
 #include "model/gpu_types.h"
 #include "model/wire.h"
 
@@ -18,7 +18,7 @@ static const Gpu **match(const Hardware *declared, Hardware **found, struct aren
     if (matches && count_matched(declared, matches, true) == declared->n_gpus)
         return matches;
     Hardware fresh = HARDWARE__INIT;
-    nvml_find_gpus(NVML_MIG_MINORS, arena, &fresh);
+    gpu_inquiry_recall(arena, &fresh);
     free(*found);
     *found = wire_clone(&fresh);
     return gpu_types_match(declared, *found, arena);

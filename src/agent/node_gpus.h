@@ -9,7 +9,8 @@
  * no job may use them.
  *
  * *found is a clone that the caller keeps and frees, NULL at first. The driver is asked again only
- * while it lacks something, so a GPU that fails never gives its position to another. */
+ * while it lacks something, so a GPU that fails never gives its position to another. Its answer is
+ * not waited for, but serves a later call. */
 void node_gpus_fill(const Hardware *declared, Hardware **found, Confinement *confinement,
                     struct arena *arena);
 

@@ -6,9 +6,10 @@
 #include <sys/statvfs.h>
 
 #include "base/alloc.h"
+#include "base/log.h"
 #include "base/strlist.h"
 #include "base/text.h"
-#include "gpu/nvml.h"
+#include "machine/gpu_inquiry.h"
 #include "model/hardware.h"
 #include "model/wire.h"
 
@@ -72,7 +73,8 @@ static enum err_code find_features(struct arena *arena, Hardware *found, struct 
 enum err_code survey_machine(struct arena *arena, Hardware **found, struct err *err)
 {
     *found = wire_new(arena, &hardware__descriptor);
-    nvml_find_gpus(NVML_MIG_MINORS, arena, *found);
+    if (!gpu_inquiry_await(arena, *found))
+        log_error("the GPU driver does not answer");
     hwloc_topology_t topology = NULL;
     TRY(survey_topology(&topology, err));
     count_parts(topology, *found);

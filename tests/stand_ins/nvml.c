@@ -1,5 +1,6 @@
 /* A stand-in for libnvidia-ml.so.1: two V100s, and an A100 with two slices and a gap between them.
- * A GPU is busy while the folder $STAND_IN_GPUS has a file named by its UUID. */
+ * A GPU is busy while the folder $STAND_IN_GPUS has a file named by its UUID, and the driver hangs
+ * while it has one named "hung". */
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,6 +16,7 @@ enum {
     INSUFFICIENT_SIZE = 7,
     CARDS = 3,
     DEVICES = 5,
+    PAUSE_US = 20000,
 };
 
 static const struct device {
@@ -29,8 +31,18 @@ static const struct device {
     {"NVIDIA A100-SXM4-40GB MIG 1g.5gb", "MIG-eeee", 11},
 };
 
+static int is_flagged(const char *name)
+{
+    const char *folder = getenv("STAND_IN_GPUS");
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", folder ? folder : "", name);
+    return access(path, F_OK) == 0;
+}
+
 int nvmlInit_v2(void)
 {
+    while (is_flagged("hung"))
+        usleep(PAUSE_US);
     return SUCCESS;
 }
 
@@ -118,9 +130,6 @@ int nvmlDeviceGetComputeInstanceId(const struct device *slice, unsigned *id)
 int nvmlDeviceGetComputeRunningProcesses_v2(const struct device *device, unsigned *count,
                                             __attribute__((unused)) void *list)
 {
-    const char *folder = getenv("STAND_IN_GPUS");
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s", folder ? folder : "", device->uuid);
-    *count = access(path, F_OK) == 0;
+    *count = is_flagged(device->uuid);
     return *count ? INSUFFICIENT_SIZE : SUCCESS;
 }
