@@ -26,8 +26,9 @@ def driver(tmp_path_factory):
     return folder
 
 
-def start(make_cluster, driver, gpus=None):
-    site = gpus and f"nodes: [{{names: g1, cpus: 64, memory: 4G, {gpus}}}]"
+def start(make_cluster, driver, gpus=None, containment="auto"):
+    node = f"names: g1, cpus: 64, memory: 4G, {gpus}"
+    site = gpus and f"containment: {containment}\nnodes: [{{{node}}}]"
     cluster = make_cluster(site, start=False)
     cluster.up(env={"LD_LIBRARY_PATH": driver, "STAND_IN_GPUS": cluster.work})
     return cluster
@@ -40,12 +41,20 @@ def visible(cluster, *options):
 def test_this_machines_gpus_are_detected(make_cluster, driver):
     cluster = start(make_cluster, driver)
     assert cluster.out("sinfo", "-h", "-o", "%G") == "gpu:v100:2"
-    assert visible(cluster, "--gres=gpu:v100:2", "--tmp=1") == "GPU-aaaa,GPU-bbbb"
+    assert visible(cluster, "--gres=gpu:v100:2", "--tmp=1") == "0,1"
 
 
 def test_declared_device_files_win(make_cluster, driver):
-    cluster = start(make_cluster, driver, "gpus: {volta: 1}, gpu_devices: /dev/nvidia0")
-    assert visible(cluster, "--gpus=volta:1") == "GPU-bbbb"
+    cluster = start(make_cluster, driver, "gpus: {volta: 1}, gpu_devices: /dev/nvidia0",
+                    containment="process")
+    assert visible(cluster, "--gpus=volta:1") == "1"
+
+
+def test_a_hung_driver_does_not_stall_the_agent(make_cluster, driver):
+    cluster = start(make_cluster, driver, "gpus: {v100: 3}")
+    (cluster.work / "hung").touch()
+    for _ in range(2):
+        assert cluster.out("srun", "echo", "alive") == "alive"
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root's cluster has its GPUs to itself")
@@ -57,7 +66,7 @@ def test_a_busy_gpu_is_not_handed_over(make_cluster, driver):
     cluster.wait_for_state(job, "PENDING")
     (cluster.work / "GPU-aaaa").unlink()
     cluster.run("scontrol", "update", "node=g1", "state=resume")
-    assert cluster.output(job) == "GPU-aaaa\n"
+    assert cluster.output(job) == "0\n"
 
 
 @pytest.mark.parametrize("containment", ["auto", "process"])
@@ -86,5 +95,5 @@ def test_joined_nodes_are_held_to_their_declared_gpus(bare_network, driver):
     done = login.run("sbatch", "-W", "-G2", "-oout", "--mail-type=END",
                      "--wrap=echo $SLURMD_NODENAME $CUDA_VISIBLE_DEVICES", user=user)
     assert done.stderr == "sbatch: warning: judged\n"
-    assert login.wait_for_file("out") == "c1 GPU-aaaa,GPU-bbbb\n"
+    assert login.wait_for_file("out") == "c1 0,1\n"
     assert f"To: {user.name}\n" in login.wait_for_file("mail")

@@ -10,23 +10,58 @@ static const Gpu *gpu_at(const struct gpu_view *view, size_t position)
     return node && position < node->n_node_gpus ? node->node_gpus[position] : NULL;
 }
 
-/* CUDA counts only the devices that it can open. */
-static uint32_t count_denied_before(const struct gpu_view *view, const Gpu *gpu)
+static bool is_denied(const struct gpu_view *view, size_t position)
 {
-    uint32_t denied = 0;
-    const Gpu *other = NULL;
-    for (size_t i = 0; i < LIMIT_NODE_GPUS && (other = gpu_at(view, i)); i++)
-        denied += !(view->held >> i & 1) && other->n_device_files && other->number < gpu->number;
-    return view->others_denied ? denied : 0;
+    return view->others_denied && !(view->held >> position & 1) &&
+           gpu_at(view, position)->n_device_files;
 }
 
-static void add_cuda_name(struct buf *out, const struct gpu_view *view, size_t position)
+/* CUDA counts, in the order of the PCI bus, the cards that it can open. False if that cannot be
+ * foreseen: beside a slice, or behind a card that the agent knows nothing of. */
+static bool find_cuda_number(const struct gpu_view *view, const Gpu *gpu, size_t *number)
+{
+    gpu_set known = 0;
+    gpu_set denied = 0;
+    bool sees_slice = false;
+    const Gpu *other = NULL;
+    for (size_t i = 0; i < LIMIT_NODE_GPUS && (other = gpu_at(view, i)); i++) {
+        sees_slice |= !is_denied(view, i) && text_starts_with(other->visible_name, "MIG-");
+        if (other->number < LESSER(gpu->number, LIMIT_NODE_GPUS)) {
+            known |= (gpu_set)1 << other->number;
+            denied |= (gpu_set)is_denied(view, i) << other->number;
+        }
+    }
+    *number = gpu->number - gpu_set_count(denied);
+    return !sees_slice && gpu_set_count(known) == gpu->number;
+}
+
+static void add_cuda_number(struct buf *out, const struct gpu_view *view, size_t position)
+{
+    size_t number = position;
+    if (gpu_at(view, position))
+        find_cuda_number(view, gpu_at(view, position), &number);
+    number_format(out, number, 0);
+}
+
+static void add_uuid(struct buf *out, const struct gpu_view *view, size_t position)
 {
     const Gpu *gpu = gpu_at(view, position);
     if (gpu && *gpu->visible_name)
         buf_add_text(out, gpu->visible_name);
     else
-        number_format(out, gpu ? gpu->number - count_denied_before(view, gpu) : position, 0);
+        add_cuda_number(out, view, position);
+}
+
+/* Scripts read the list as integers, so UUIDs are the last resort. */
+static bool needs_uuids(const struct gpu_view *view)
+{
+    size_t number = 0;
+    for (gpu_set left = view->usable; left; left &= left - 1) {
+        const Gpu *gpu = gpu_at(view, (size_t)__builtin_ctzll(left));
+        if (gpu && !find_cuda_number(view, gpu, &number))
+            return true;
+    }
+    return false;
 }
 
 static void add_position(struct buf *out, UNUSED const struct gpu_view *view, size_t position)
@@ -50,7 +85,8 @@ void gpu_variables_add(struct buf *out, const struct gpu_view *view)
 {
     if (!view->held && !gpu_at(view, 0))
         return;
-    add_list(out, "CUDA_VISIBLE_DEVICES=", view, view->usable, add_cuda_name);
+    add_list(out, "CUDA_VISIBLE_DEVICES=", view, view->usable,
+             needs_uuids(view) ? add_uuid : add_cuda_number);
     if (!view->held)
         return;
     /* By default CUDA puts the fastest first, and its numbers would not be the node's. */
