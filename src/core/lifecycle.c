@@ -223,6 +223,10 @@ static void launch_again_later(struct core *core, struct job *job)
 static void conclude(struct core *core, struct job *job)
 {
     Job *record = &job->record;
+    if (record->stopping_as == JOB_STATE__FAILED && record->step_ran_out_of_memory) {
+        record->stopping_as = JOB_STATE__OUT_OF_MEMORY;
+        job_explain(job, "a process of one of its steps was killed for want of memory");
+    }
     JobState state = record->stopping_as;
     end_suspension(record, record->end_ms);
     record->reason = ending_reason(record);

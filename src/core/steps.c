@@ -239,6 +239,10 @@ static void end_step(struct core *core, struct job *job, struct step *step)
         job->record.worst_step_signal = step->outcome.signal;
         job_mark_changed(core, job);
     }
+    if (record->state == JOB_STATE__OUT_OF_MEMORY) {
+        job->record.step_ran_out_of_memory = true;
+        job_mark_changed(core, job);
+    }
     AUTO_ARENA struct arena arena = {0};
     changes_put_step(&core->changes, listing_step_view(record, &arena));
     ties_follow_step(core, job, record);
@@ -304,6 +308,7 @@ void steps_begin_attempt(Job *record)
 {
     record->step_count = record->errand_count = 0;
     record->worst_step_status = record->worst_step_signal = 0;
+    record->step_ran_out_of_memory = false;
     record->steps_user_cpu_us = record->steps_system_cpu_us = 0;
 }
 

@@ -72,7 +72,7 @@ def test_each_step_is_limited_and_measured(make_cluster):
 def test_a_script_that_fails_for_its_steps_memory_says_so(make_cluster):
     cluster = start(make_cluster, site(), needs=["memory"])
     job = cluster.submit("--mem=80M", "-N2", wrap=f"srun -N1 -n1 -w n2 {HOG.format(200, 0)}")
-    cluster.wait_for_end(job)
+    assert cluster.wait_for_end(job) == "OUT_OF_MEMORY"
     assert "on n2, where the job's peak was 80M" in cluster.output(job)
     job = cluster.submit("--mem=80M", wrap=f"srun {HOG.format(200, 0)}")
     assert cluster.wait_for_end(job) == "OUT_OF_MEMORY"
@@ -83,6 +83,15 @@ def test_srun_says_that_its_own_job_ran_out_of_memory(make_cluster):
     errors = cluster.refused("srun", "--mem=80M", "sh", "-c", f"{HOG.format(200, 0)}; exit 1")
     assert "Out Of Memory" in errors and "limit is 80M" in errors
     assert cluster.wait_for_end("1") == "OUT_OF_MEMORY"
+
+
+def test_an_allocation_that_fails_for_its_steps_memory_says_so(make_cluster):
+    cluster = start(make_cluster, site(), needs=["memory"])
+    greedy = f"[ $SLURM_PROCID = 0 ] || exec {HOG.format(200, 0)}"
+    errors = cluster.refused("salloc", "-N2", "--mem=40M", "srun", "sh", "-c", greedy)
+    assert "Out Of Memory" in errors
+    assert cluster.wait_for_end("1") == "OUT_OF_MEMORY"
+    assert cluster.out("sacct", "-nP", "-j1", "-o", "State").split() == ["OUT_OF_MEMORY"] * 2
 
 
 def test_shared_memory_counts_against_the_job(make_cluster):
