@@ -18,6 +18,7 @@
 #include "model/software.h"
 #include "model/wire.h"
 #include "net/client.h"
+#include "net/rescue.h"
 #include "tree/layout.h"
 #include "tree/redirect.h"
 #include "tree/session.h"
@@ -82,6 +83,20 @@ static char *file_on_nodes(struct srun *srun, enum slurm_option option)
     return redirect && redirect_is_on_nodes(redirect) ? redirect->pattern : "";
 }
 
+static void list_paths(struct srun *srun, const Batch *batch)
+{
+    StepRequest *step = srun->request.step;
+    char *folder = srun->request.plan->work_folder;
+    char *paths[] = {folder, srun->command.operands[0], batch->input, batch->output, batch->error};
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        if (*paths[i] == '/')
+            ARENA_PUSH(&srun->command.arena, step->paths, step->n_paths, paths[i]);
+    if (is_given(srun, SLURM_OPT_CHDIR) && access(folder, F_OK) < 0)
+        step->unseen_folder = folder;
+    srun->request.plan->works_in_hosts_tmp =
+        strcmp(folder, "/tmp") == 0 && !rescue_tmp_is_private();
+}
+
 static enum err_code build(struct srun *srun, struct err *err)
 {
     struct slurm_step_request *request = &srun->request;
@@ -93,6 +108,7 @@ static enum err_code build(struct srun *srun, struct err *err)
     job->batch->input = file_on_nodes(srun, SLURM_OPT_INPUT);
     job->batch->output = file_on_nodes(srun, SLURM_OPT_OUTPUT);
     job->batch->error = file_on_nodes(srun, SLURM_OPT_ERROR);
+    list_paths(srun, job->batch);
     request->step->name = job->name;
     job->batch->path_length = (uint32_t)strlen(job->batch->command);
     request->step->submit_line = job->batch->submit_line;

@@ -34,6 +34,8 @@ static Step *veil_step(const struct caller *caller, Step *step, struct arena *ar
     step = COPY(arena, step);
     step->request = COPY(arena, step->request);
     step->request->submit_line = "";
+    step->request->n_paths = 0;
+    step->request->unseen_folder = "";
     return step;
 }
 

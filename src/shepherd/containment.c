@@ -128,7 +128,7 @@ static enum err_code start_builder(struct containment *containment, struct err *
     if (pid < 0)
         return err_sys(err, "cannot fork");
     if (pid == 0)
-        _exit(space_enter(containment->space, err) ? EXIT_FAILURE : EXIT_SUCCESS);
+        _exit(space_enter(containment->space, NULL, err) ? EXIT_FAILURE : EXIT_SUCCESS);
     space_forked(containment->space);
     containment->builder = pid;
     return ERR_NONE;
@@ -257,14 +257,15 @@ static enum err_code set_limits(const struct containment *containment, const str
     return ERR_NONE;
 }
 
-enum err_code containment_enter(struct containment *containment, int64_t id, struct err *err)
+enum err_code containment_enter(struct containment *containment, int64_t id,
+                                const StepRequest *step, struct err *err)
 {
     const struct part *part = part_find(containment, id);
     if (part->cgroup)
         TRY(cgroup_join(part->cgroup, err));
     if (id >= 0)
         family_found();
-    TRY(space_enter(containment->space, err));
+    TRY(space_enter(containment->space, step, err));
     return set_limits(containment, part, err);
 }
 

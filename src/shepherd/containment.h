@@ -51,9 +51,9 @@ MUST_USE enum err_code containment_fork(struct containment *containment, int64_t
 
 /* The leader's first call, before it closes descriptors or drops privilege. It is then in the
  * part's cgroups and the job's mounts, with the job's ulimits, and its working directory is
- * unspecified. A failure is the node's fault, and the child must exit. */
+ * unspecified. A failure is the node's fault, and the child must exit. `step` may be NULL. */
 MUST_USE enum err_code containment_enter(struct containment *containment, int64_t id,
-                                         struct err *err);
+                                         const StepRequest *step, struct err *err);
 
 /* Ask after reaping: true, once, if the child that containment_create started has failed. */
 bool containment_has_failed(struct containment *containment, struct err *err);

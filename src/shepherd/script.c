@@ -199,7 +199,7 @@ enum err_code script_start(struct script *script, const Launch *launch, const At
     pid_t pid = 0;
     TRY(containment_fork(containment, PART_SCRIPT, &pid, err));
     if (pid == 0) {
-        if (containment_enter(containment, PART_SCRIPT, err) != ERR_NONE) {
+        if (containment_enter(containment, PART_SCRIPT, NULL, err) != ERR_NONE) {
             tell_shepherd(writer, END_CAUSE__NEVER_STARTED, err);
             _exit(EXIT_FAILURE);
         }

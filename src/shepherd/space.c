@@ -3,11 +3,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <sched.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,11 +18,14 @@
 #include "base/io.h"
 #include "base/log.h"
 #include "net/privilege.h"
+#include "net/rescue.h"
 #include "shepherd/erase.h"
+#include "shepherd/graft.h"
 #include "shepherd/visible.h"
 
 enum {
-    ERASE_PATIENCE_MS = 20000
+    ERASE_PATIENCE_MS = 20000,
+    RESCUE_PATIENCE_MS = 120000,
 };
 
 struct space {
@@ -101,6 +107,25 @@ enum err_code space_create(const Launch *launch, const struct node *node,
     return ERR_NONE;
 }
 
+static void rescue_in_child(const struct space *space)
+{
+    pid_t pid = rescue_is_needed(space->folder) ? fork() : -1;
+    if (pid == 0) {
+        closefrom(STDERR_FILENO + 1);
+        rescue_files(space->folder, space->launch->job);
+        _exit(EXIT_SUCCESS);
+    }
+    AUTO_CLOSE int child = pid < 0 ? -1 : (int)syscall(SYS_pidfd_open, pid, 0);
+    if (child < 0)
+        return;
+    if (poll(&(struct pollfd){child, POLLIN}, 1, RESCUE_PATIENCE_MS) > 0) {
+        waitpid(pid, NULL, 0);
+        return;
+    }
+    log_job(LOG_LEVEL_WARNING, space->launch->job->id, "gave up saving its steps' output in /tmp");
+    kill(pid, SIGKILL);
+}
+
 void space_destroy(struct space *space)
 {
     if (!space)
@@ -110,6 +135,8 @@ void space_destroy(struct space *space)
     claims_take_turn(space->claims);
     bool was_empty = rmdir(space->folder) == 0;
     claims_end_turn(space->claims);
+    if (!was_empty)
+        rescue_in_child(space);
     if (!was_empty && !erase_tree(space->folder, ERASE_PATIENCE_MS))
         log_job(LOG_LEVEL_WARNING, space->launch->job->id, "%s is still there", space->folder);
     free(space->folder);
@@ -236,7 +263,7 @@ static enum err_code read_notice(struct space *space, int flags, int *mounts, st
     return ERR_NONE;
 }
 
-enum err_code space_enter(struct space *space, struct err *err)
+enum err_code space_enter(struct space *space, const StepRequest *step, struct err *err)
 {
     if (space->reader < 0)
         return ERR_NONE;
@@ -244,6 +271,8 @@ enum err_code space_enter(struct space *space, struct err *err)
         return build_and_tell(space, err);
     AUTO_CLOSE int mounts = -1;
     TRY(read_notice(space, 0, &mounts, err));
+    if (visible_step_has_paths(space->launch->job, step))
+        TRY(graft_for_step(space->launch->job, step, mounts, err));
     return setns(mounts, CLONE_NEWNS) < 0 ? err_sys(err, "cannot enter the job's mounts")
                                           : ERR_NONE;
 }

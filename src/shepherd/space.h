@@ -26,15 +26,16 @@ MUST_USE enum err_code space_create(const Launch *launch, const struct node *nod
                                     const char *name, bool has_mounts, struct space **made,
                                     struct err *err);
 
-/* Removes the folder; a huge one is left to a child. Accepts NULL. */
+/* Rescues steps' output and removes the folder; a huge one is left to a child. Accepts NULL. */
 void space_destroy(struct space *space);
 
 /* Whether the next child is the builder. */
 bool space_needs_builder(const struct space *space);
 
-/* After each fork: the shepherd calls the one, and the child, as root, the other. */
+/* After each fork: the shepherd calls the one, and the child, as root, the other. What
+ * `step` names of the host's /tmp becomes visible; it may be NULL. */
 void space_forked(struct space *space);
-MUST_USE enum err_code space_enter(struct space *space, struct err *err);
+MUST_USE enum err_code space_enter(struct space *space, const StepRequest *step, struct err *err);
 
 /* Gives the namespace, which the caller closes, or -1 if the job has none. ERR_TRY_LATER while
  * the builder is at work. */

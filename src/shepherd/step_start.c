@@ -53,7 +53,8 @@ static void keep_only(int tether)
 /* Returns only if it fails. */
 static enum err_code become_step(const struct step_start *order, int tether, struct err *err)
 {
-    enum err_code entering = containment_enter(order->containment, order->step->id, err);
+    enum err_code entering =
+        containment_enter(order->containment, order->step->id, order->step->request, err);
     keep_only(tether);
     TRY(entering);
     if (setsid() < 0 || chdir("/") < 0)

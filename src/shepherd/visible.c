@@ -14,6 +14,7 @@
 
 enum {
     MOST_LINKS = 40, /* as in the kernel */
+    MOST_STEP_PATHS = 8,
     OUTPUT_MODE = 0666,
     FOLDER_MODE = 0777,
 };
@@ -142,10 +143,15 @@ static bool follow(struct places *places, const char *path, enum purpose purpose
     return exists;
 }
 
+static bool is_plainly_inside(const char *path)
+{
+    return text_starts_with(path, "/tmp/") || text_starts_with(path, "/dev/shm/");
+}
+
 /* For paths that the job may never use, so that no file system is woken for them. */
 static void follow_if_plainly_inside(struct places *places, const char *path)
 {
-    if (text_starts_with(path, "/tmp/") || text_starts_with(path, "/dev/shm/"))
+    if (is_plainly_inside(path))
         follow(places, path, TO_READ);
 }
 
@@ -176,11 +182,16 @@ static void follow_software(struct places *places, const Software *software)
             follow_if_plainly_inside(places, software->stacks[i]->module_path[j]);
 }
 
-void visible_find(struct places *places, const Launch *launch, const struct node *node,
-                  const char *space)
+static void locate(struct places *places)
 {
     places->of[PLACE_TMP].path = realpath("/tmp", NULL);
     places->of[PLACE_SHM].path = realpath("/dev/shm", NULL);
+}
+
+void visible_find(struct places *places, const Launch *launch, const struct node *node,
+                  const char *space)
+{
+    locate(places);
     const Batch *batch = launch->job->request->batch;
     /* Making the output's folders could make a missing working directory. */
     bool can_start = follow(places, batch->work_folder, TO_WORK_IN);
@@ -197,4 +208,31 @@ void visible_find(struct places *places, const Launch *launch, const struct node
         follow_software(places, launch->settings->software);
     if (places->of[PLACE_TMP].stays_shared)
         follow(places, space, TO_READ);
+}
+
+static bool may_be_hidden(const Job *job, const char *path)
+{
+    return is_plainly_inside(path) && strcmp(path, job->request->batch->work_folder) != 0;
+}
+
+bool visible_step_has_paths(const Job *job, const StepRequest *step)
+{
+    for (size_t i = 0; step && i < step->n_paths; i++)
+        if (may_be_hidden(job, step->paths[i]))
+            return true;
+    return false;
+}
+
+void visible_find_for_step(struct places *wanted, struct places *needed, const Job *job,
+                           const StepRequest *step)
+{
+    locate(wanted);
+    for (size_t i = 0; i < LESSER(step->n_paths, MOST_STEP_PATHS); i++)
+        if (may_be_hidden(job, step->paths[i]))
+            follow(wanted, step->paths[i], TO_READ);
+    if (may_be_hidden(job, step->unseen_folder) &&
+        faccessat(AT_FDCWD, step->unseen_folder, F_OK, AT_EACCESS) == 0) {
+        locate(needed);
+        follow(needed, step->unseen_folder, TO_READ);
+    }
 }

@@ -36,4 +36,12 @@ void places_free(struct places *places);
 void visible_find(struct places *places, const Launch *launch, const struct node *node,
                   const char *space);
 
+/* The same for what a step names: `wanted` unless the job has its own, and `needed` even then.
+ * It creates nothing. */
+void visible_find_for_step(struct places *wanted, struct places *needed, const Job *job,
+                           const StepRequest *step);
+
+/* False if there is nothing to look for. It touches no file. */
+bool visible_step_has_paths(const Job *job, const StepRequest *step);
+
 #endif

@@ -14,6 +14,7 @@
 #include "base/io.h"
 #include "base/text.h"
 #include "model/job.h"
+#include "net/rescue.h"
 #include "net/tether.h"
 #include "step/become.h"
 #include "step/child.h"
@@ -160,6 +161,9 @@ static enum err_code prepare_node(struct tasks *tasks, struct mpi_host host, str
     umask(place->plan->umask);
     if (chdir(place->plan->work_folder) < 0)
         return err_sys(err, "cannot enter the working directory %s", place->plan->work_folder);
+    if (place->plan->works_in_hosts_tmp && place->setup->share == 0 && rescue_tmp_is_private())
+        callers_warn(tasks->callers, "the working directory is the job's own /tmp, which is "
+                                     "removed with the job; use a folder below /tmp to keep files");
     if (place->plan->copy)
         return copy_check(place->plan->copy, err);
     struct mpi_setup setup = {

@@ -3,7 +3,9 @@
 #include <unistd.h>
 
 #include "base/io.h"
+#include "base/text.h"
 #include "model/job.h"
+#include "net/rescue.h"
 
 const Redirect *redirect_of(const Plan *plan, int stream)
 {
@@ -35,8 +37,15 @@ enum err_code redirect_open(const Plan *plan, int stream, const Job *job,
                             const struct pattern_task *task, int *fd, struct err *err)
 {
     AUTO_BUF struct buf path = {0};
-    pattern_expand_for_task(&path, redirect_of(plan, stream)->pattern, job, task);
+    const char *pattern = redirect_of(plan, stream)->pattern;
+    pattern_expand_for_task(&path, pattern, job, task);
     if (stream == STDIN_FILENO)
         return io_open_input(buf_text(&path), fd, err);
-    return io_open_output(buf_text(&path), job_empties_output(job, plan->open_mode), true, fd, err);
+    bool empties = job_empties_output(job, plan->open_mode);
+    AUTO_CLOSE int opened = -1;
+    TRY(io_open_output(buf_text(&path), empties, true, &opened, err));
+    if (text_starts_with(pattern, "/"))
+        TRY(rescue_note(buf_text(&path), empties, err));
+    *fd = io_take(&opened);
+    return ERR_NONE;
 }

@@ -76,6 +76,53 @@ def test_the_files_of_sruns_tasks_are_not_lost(cluster, in_tmp):
     assert [(folder / f"{rank}.out").read_text() for rank in (0, 1)] == ["hello\n"] * 2
 
 
+def test_a_steps_output_in_the_jobs_tmp_moves_to_the_hosts(cluster, users, in_tmp):
+    each, whole, added, used, taken = (in_tmp() for _ in range(5))
+    cluster.run("sh", "-c", f"echo old | tee {whole} > {added}", user=users[0])
+    taken.write_text("root's")
+    job = cluster.submit("-n2", user=users[0], wrap=f"""
+        srun -o {each}/%t echo each
+        srun -n1 -o {whole} echo whole
+        srun -n1 -o {added} --open-mode=append echo new
+        srun -n1 -o {taken} echo aside
+        srun -n1 -o {used} echo used; cat {used}; rm {used}""")
+    assert cluster.output(job) == "used\n"
+    [aside] = Path("/tmp").glob(f"drover-*-job{job}-*/{taken.name}")
+    assert aside.read_text() == "aside\n"
+    shutil.rmtree(aside.parent)
+    assert [(each / rank).read_text() for rank in "01"] == ["each\n"] * 2
+    assert (whole.read_text(), added.read_text()) == ("whole\n", "old\nnew\n")
+    assert taken.read_text() == "root's" and not used.exists()
+    assert each.owner() == users[0].name and (each / "0").stat().st_mode & 0o777 == 0o600
+
+
+def test_spoilt_notes_of_outputs_do_not_hold_a_job(cluster):
+    for spoil in ("mkfifo", "printf 'w/\\0\\0a/no' >"):
+        assert cluster.output(cluster.submit(wrap=f"{spoil} /tmp/.drover-outputs")) == ""
+
+
+def test_a_step_sees_what_it_names_of_the_hosts_tmp(cluster, users, in_tmp):
+    work, link, programs, both, closed = (in_tmp() for _ in range(5))
+    cluster.run("sh", "-ec", f"mkdir {work} {programs} {both}; cp /bin/echo {programs}; "
+                             f"ln -s {programs} {link}", user=users[0])
+    (closed / "open").mkdir(parents=True)
+    closed.chmod(0o700)
+    job = cluster.submit(user=users[0], wrap=f"""
+        srun -D {work} -o {work}/out sh -c 'echo said; touch made'
+        srun {link}/echo found
+        mkdir {both}; srun -D {both} touch own; ls {both}
+        srun -D {closed}/open true 2>&- || echo refused""")
+    assert cluster.output(job) == "found\nown\nrefused\n"
+    assert (work / "out").read_text() == "said\n" and (work / "made").exists()
+    assert not list(both.iterdir()) and not list(cluster.spaces.iterdir())
+
+
+def test_a_step_that_takes_the_jobs_tmp_for_the_hosts_is_warned(cluster):
+    assert "job's own /tmp" in cluster.run("salloc", "srun", "-D", "/tmp", "true").stderr
+    assert cluster.run("srun", "-D", "/tmp", "true").stderr == ""
+    assert cluster.output(cluster.submit(wrap="cd $TMPDIR; srun true")) == ""
+
+
 def test_links_into_and_within_tmp_are_followed(cluster, in_tmp):
     outside, link, real, submitted = in_tmp("/var/tmp"), in_tmp(), in_tmp(), in_tmp()
     real.mkdir()
