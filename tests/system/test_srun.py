@@ -162,7 +162,8 @@ def test_immediate_gives_up_on_a_busy_job(cluster):
 
 
 def test_one_interrupt_shows_the_tasks_and_two_end_them(cluster):
-    srun = start_waiting(cluster, before="trap 'echo usr1' USR1")
+    # The shell would tell of a child that the signal kills, amid srun's own lines.
+    srun = start_waiting(cluster, before="exec 2>/dev/null; trap 'echo usr1' USR1")
     srun.send_signal(signal.SIGINT)
     assert srun.stderr.readline() == "srun: interrupt (one more within 1 sec to abort)\n"
     assert srun.stderr.readline() == "srun: StepId=1.0 task 0: running\n"
