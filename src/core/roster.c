@@ -95,6 +95,14 @@ static void add_accounts(struct roster *roster, const AccountList *list)
             add_name(roster, list->members[i]->name, true);
 }
 
+static void add_reservation(struct roster *roster, const Reservation *record, struct arena *arena)
+{
+    struct site_people guests = {0};
+    for (size_t i = 0; i < record->n_groups; i++)
+        ARENA_PUSH(arena, guests.groups, guests.group_count, record->groups[i]->name);
+    add_post(roster, arena_printf(arena, RESERVATION, record->name), &guests, "");
+}
+
 struct roster *roster_new(struct core *core)
 {
     struct roster *roster = xmalloc(sizeof *roster);
@@ -111,6 +119,8 @@ struct roster *roster_new(struct core *core)
     for (size_t i = 0; i < site->partition_count; i++)
         add_groups(roster, &site->partitions[i].submitters);
     AUTO_ARENA struct arena arena = {0};
+    for (size_t i = 0; i < site->window_count; i++)
+        add_reservation(roster, site->windows[i].record, &arena);
     add_accounts(roster, account_list(core, &(ListAccounts)LIST_ACCOUNTS__INIT, &arena));
     return roster;
 }
