@@ -2,7 +2,7 @@
 function(drover_folder folder)
     string(REPLACE "/" "_" name ${folder})
     file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
-    list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+    list(FILTER sources EXCLUDE REGEX "[/_]main\\.c$")
     add_library(drover_${name} STATIC ${sources})
     target_link_libraries(drover_${name} PUBLIC ${ARGN})
 endfunction()
@@ -36,8 +36,10 @@ drover_folder(dialect/slurm drover_model)
 drover_folder(sched drover_site m)
 drover_folder(core drover_sched)
 drover_folder(store drover_model PkgConfig::glib PkgConfig::sqlite PkgConfig::xxhash)
-drover_folder(net drover_model PkgConfig::event)
-drover_folder(tls drover_net PkgConfig::glib PkgConfig::openssl Threads::Threads)
+# Only the daemons use net's event loop, so they link libevent themselves.
+drover_folder(net drover_model)
+target_include_directories(drover_net PUBLIC ${event_INCLUDE_DIRS})
+drover_folder(tls drover_net PkgConfig::event PkgConfig::glib PkgConfig::openssl Threads::Threads)
 drover_folder(gpu drover_model ${CMAKE_DL_LIBS})
 drover_folder(machine drover_gpu PkgConfig::hwloc Threads::Threads)
 drover_folder(mpi drover_net)
@@ -62,7 +64,7 @@ drover_program(drover-admin admin)
 drover_program(drover-sim sim)
 drover_program(drover-why why)
 if(pmix_FOUND)
-    drover_folder(pmix drover_net PkgConfig::pmix Threads::Threads)
+    drover_folder(pmix drover_net PkgConfig::event PkgConfig::pmix Threads::Threads)
     drover_program(drover-pmix pmix)
 else()
     message(WARNING "OpenPMIx was not found, so srun cannot start Open MPI programs; mpirun can.")
@@ -71,7 +73,16 @@ drover_program(drover cli)
 # Relocating its tables would be a tenth of a command's time. It has no privilege to protect.
 target_link_options(drover PRIVATE -no-pie)
 
-foreach(command sacct sacctmgr salloc sattach sbatch sbcast scancel scontrol sdiag seff sinfo
+add_executable(sbatch cli/sbatch_main.c)
+target_link_libraries(sbatch PRIVATE drover_cli)
+target_link_options(sbatch PRIVATE -no-pie)
+find_file(STATIC_LIBC libc.a PATHS ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES} NO_DEFAULT_PATH)
+if(STATIC_LIBC AND PROTOBUF_LIBRARY MATCHES "\\.a$" AND NOT DROVER_SANITIZE)
+    # The linker's warnings are of calls that would still need shared libraries.
+    target_link_options(sbatch PRIVATE -static LINKER:--gc-sections LINKER:--fatal-warnings)
+endif()
+
+foreach(command sacct sacctmgr salloc sattach sbcast scancel scontrol sdiag seff sinfo
         sprio squeue sreport srun sshare sstat)
     add_custom_command(TARGET drover POST_BUILD
         COMMAND ${CMAKE_COMMAND} -E create_symlink drover $<TARGET_FILE_DIR:drover>/${command})

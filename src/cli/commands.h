@@ -4,6 +4,9 @@
 
 typedef int command_fn(int argc, char **argv);
 
+/* The whole of main(): it also sees that the standard streams are there, and were written. */
+int command_run(command_fn *command, int argc, char **argv);
+
 command_fn drover_main;
 command_fn sacct_main;
 command_fn sacctmgr_main;

@@ -111,11 +111,3 @@ enum err_code section_read_island_wait(UNUSED struct reader *reader, const struc
     *(int64_t *)field = 0;
     return g_str_equal(value->text, "0") ? ERR_NONE : duration_parse(value->text, field, err);
 }
-
-size_t site_switch_at(const struct site *site, size_t island, size_t level)
-{
-    while (island != SITE_NOT_FOUND && site->switches[island].parent != SITE_NOT_FOUND &&
-           site->switches[site->switches[island].parent].level <= level)
-        island = site->switches[island].parent;
-    return island;
-}
