@@ -17,7 +17,8 @@ struct efficiency {
     uint64_t node_memory_mib; /* the most that it held on one node */
 };
 
-/* From the script and the steps that have ended. Steps of other jobs or attempts are passed over. */
+/* From the script and the steps that have ended. Steps of other jobs or attempts are passed over.
+ */
 struct efficiency efficiency_of(const Job *job, Step *const *steps, size_t step_count,
                                 int64_t now_ms);
 
