@@ -1,5 +1,6 @@
 #include "core/guests.h"
 
+#include <glib.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -33,6 +34,10 @@ static enum err_code edit_list(Guest ***items, size_t *count, const ReservationE
         list.items[list.count] = (*items)[list.count];
     for (size_t i = 0; i < edit->n_guests; i++) {
         Guest *guest = arena_copy(arena, edit->guests[i], sizeof *guest);
+        if (edit->key == RESERVATION_EDIT__KEY__ACCOUNTS) {
+            g_autofree char *lowered = g_ascii_strdown(guest->name, -1);
+            guest->name = arena_strdup(arena, lowered);
+        }
         if (!*guest->name || strlen(guest->name) > LIMIT_NAME_BYTES)
             return err_set(err, ERR_INVALID, "a name must have 1 to %d bytes", LIMIT_NAME_BYTES);
         guest->denied = guest->denied || edit->sign < 0;

@@ -1,4 +1,5 @@
 #include "core/reservation_edits.h"
+#include "core/accounting.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -47,6 +48,18 @@ static enum err_code edit_flags(Reservation *record, const ReservationEdit *edit
     return ERR_NONE;
 }
 
+/* Without accounts, any label will do. One that has been deleted can still be taken off a list. */
+static enum err_code check_accounts(struct core *core, const ReservationEdit *edit, struct err *err)
+{
+    if (edit->sign < 0 || !accounting_tree(core)->has_accounts)
+        return ERR_NONE;
+    for (size_t i = 0; i < edit->n_guests; i++)
+        if (!registry_account(core->accounting->registry, edit->guests[i]->name))
+            return err_set(err, ERR_BAD_ACCOUNT, "there is no account '%.100s'",
+                           edit->guests[i]->name);
+    return ERR_NONE;
+}
+
 /* Those that depend on others are only noted. */
 static enum err_code apply_edit(struct draft *draft, const ReservationEdit *edit, struct err *err)
 {
@@ -55,6 +68,8 @@ static enum err_code apply_edit(struct draft *draft, const ReservationEdit *edit
         return err_set(err, ERR_UNSUPPORTED, "the controller does not know this key");
     if (edit->number < TIME_UNLIMITED || edit->number >= FOREVER_MS)
         return err_set(err, ERR_INVALID, "%" PRId64 " is out of range", edit->number);
+    if (edit->key == KEY(ACCOUNTS))
+        TRY(check_accounts(draft->core, edit, err));
     draft->given[edit->key] = edit;
     if (edit->key == KEY(PARTITION))
         record->partition = edit->text;

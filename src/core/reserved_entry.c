@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/duration.h"
+#include "core/accounting.h"
 #include "core/jobs.h"
 #include "core/reservations.h"
 #include "core/reserved_jobs.h"
@@ -21,6 +22,21 @@ static bool lets_in(Guest *const *guests, size_t count, const char *name, const 
     return count > 0 && guests[0]->denied;
 }
 
+/* A listed account stands for its subtree. The list is not empty, and either allows or denies. */
+static bool lets_account_in(const struct registry *registry, const Reservation *record,
+                            const char *name)
+{
+    const Account *account = registry_account(registry, name);
+    while (name) {
+        for (size_t i = 0; i < record->n_accounts; i++)
+            if (strcasecmp(record->accounts[i]->name, name) == 0)
+                return !record->accounts[i]->denied;
+        account = account ? registry_parent(registry, account) : NULL;
+        name = account ? account->name : NULL;
+    }
+    return record->accounts[0]->denied;
+}
+
 /* The site file's groups are known only to a caller's roster; a job that waits has passed it. */
 static bool is_in_group(const Reservation *record, const struct caller *caller, const Owner *owner)
 {
@@ -37,8 +53,9 @@ static bool is_in_group(const Reservation *record, const struct caller *caller, 
     return false;
 }
 
-static enum err_code check_guest(const Reservation *record, const struct caller *caller,
-                                 const Owner *owner, const char *account, struct err *err)
+static enum err_code check_guest(const struct core *core, const Reservation *record,
+                                 const struct caller *caller, const Owner *owner,
+                                 const char *account, struct err *err)
 {
     bool names_people = record->n_users + record->n_groups > 0 || record->n_accounts == 0;
     if (names_people &&
@@ -49,7 +66,7 @@ static enum err_code check_guest(const Reservation *record, const struct caller 
                        "reservation %s is not for user %s; 'scontrol show reservation %s' says "
                        "whom it is for",
                        record->name, owner->user_name, record->name);
-    if (record->n_accounts > 0 && !lets_in(record->accounts, record->n_accounts, account, NULL))
+    if (record->n_accounts > 0 && !lets_account_in(core->accounting->registry, record, account))
         return err_set(err, ERR_RESERVATION_DENIED,
                        "reservation %s is not for the account '%.100s'; 'scontrol show reservation "
                        "%s' says which it is for",
@@ -115,7 +132,7 @@ static enum err_code check_own(const struct core *core, const struct caller *cal
 {
     const struct window *own = NULL;
     TRY(reservations_find_live(core, request->resources->reservation, &own, err));
-    TRY(check_guest(own->record, caller, owner, request->account, err));
+    TRY(check_guest(core, own->record, caller, owner, request->account, err));
     if (window_has_flag(own, RESERVATION_FLAG__FLEX))
         return ERR_NONE;
     TRY(check_size(core, own, request, demand, err));

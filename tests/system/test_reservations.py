@@ -1,6 +1,7 @@
 """Advance and repeating reservations, through scontrol and the site file."""
 
 import getpass
+import json
 
 SITE = 'nodes: [{names: "n[1-2]", cpus: 2, memory: 1G}]\n'
 ME = getpass.getuser()
@@ -117,3 +118,29 @@ def test_only_staff_make_one_and_only_its_guests_use_it(make_cluster, three_user
     assert [admits("r", user) for user in three_users] == [True, True, False]
     cluster.run("scontrol", "update", "Res=r", f"Users+={stranger.name}")
     assert admits("r", stranger)
+
+
+def test_a_listed_account_stands_for_its_subtree_in_any_case(make_cluster):
+    cluster = make_cluster(SITE + f"""\
+accounts:
+  - {{name: physics, users: [{ME}]}}
+  - {{name: lattice, parent: physics, users: [{ME}]}}
+  - {{name: bio, users: [{ME}]}}
+users: [{{name: {ME}, default_account: lattice}}]
+reservations:
+  - {{name: own, nodes: n1, start: 2200-01-01, duration: 1h, time_zone: UTC, accounts: [Physics]}}
+""")
+
+    def admitted(name):
+        test = ("sbatch", "--hold", f"--reservation={name}", "-t1", "--wrap=true")
+        return [account for account in ("physics", "lattice", "bio", "")
+                if cluster.run(*test, f"--account={account}", check=False).returncode == 0]
+
+    create = ("scontrol", "create", "ReservationName=r", "Start=now", "Duration=60", "Nodes=n2")
+    assert admitted("own") == ["physics", "lattice", ""]
+    assert "there is no account 'fysics'" in cluster.refused(*create, "Accounts=-fysics")
+    cluster.run(*create, "Accounts=-PHYSICS")
+    assert admitted("r") == ["bio"]
+    cluster.run("scontrol", "update", "ReservationName=r", "Accounts=lattice,Bio")
+    cluster.run("scontrol", "update", "ReservationName=r", "Accounts-=BIO")
+    assert admitted("r") == ["lattice", ""]
