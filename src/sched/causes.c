@@ -136,14 +136,17 @@ static void find_lack_of_room(struct inquiry *inquiry)
     bool has_room = place(demand, queue->pool, queue->usable, NULL);
     bool licensed = place_licences(demand, queue->pool, NULL);
     bool fits_windows = has_room && fits(inquiry, demand, 0);
-    if (plan_is_shut_out(queue, inquiry->lane) || (has_room && licensed && !fits_windows))
+    bool has_far_room =
+        !has_room && demand->relaxed && place(demand->relaxed, queue->pool, queue->usable, NULL);
+    bool is_closed =
+        licensed && (has_room ? !fits_windows : has_far_room && !fits(inquiry, demand->relaxed, 0));
+    if (plan_is_shut_out(queue, inquiry->lane) || is_closed)
         find_window(inquiry);
     if (fits_windows)
         find_what_is_kept(inquiry);
-    else if (!has_room && demand->relaxed &&
-             place(demand->relaxed, queue->pool, queue->usable, NULL))
+    else if (has_far_room && !is_closed)
         add(inquiry, (struct cause){CAUSE_ISLAND, .until_ms = lane_patience_ms(inquiry->lane)});
-    else if (!has_room)
+    else if (!has_room && !has_far_room)
         find_shortages(inquiry);
 }
 

@@ -144,3 +144,23 @@ reservations:
     cluster.run("scontrol", "update", "ReservationName=r", "Accounts=lattice,Bio")
     cluster.run("scontrol", "update", "ReservationName=r", "Accounts-=BIO")
     assert admitted("r") == ["lattice", ""]
+
+
+def test_why_blames_the_reservation_that_has_the_far_nodes(make_cluster):
+    cluster = make_cluster("""\
+switches: [{name: a, parent: top}, {name: b, parent: top}, {name: top}]
+nodes:
+  - {names: "n[1-2]", cpus: 1, memory: 1G, switch: a}
+  - {names: "n[3-4]", cpus: 1, memory: 1G, switch: b}
+""")
+    for node in ("n1", "n4"):
+        cluster.wait_for_state(cluster.submit("-w", node, "-t60", wrap=cluster.gate()), "RUNNING")
+    job = cluster.submit("-N2", "-t10", wrap="true")
+
+    def kinds():
+        told = json.loads(cluster.out("drover", "why", "--json", job))
+        return [reason["kind"] for reason in told["reasons"]]
+
+    assert kinds() == ["island"]
+    cluster.run(*CREATE, "Start=now", "Duration=30", "Nodes=n3", f"Users={ME}")
+    assert kinds() == ["reservation"]
