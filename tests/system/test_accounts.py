@@ -76,7 +76,7 @@ def test_a_coordinator_adds_a_group_that_can_submit_at_once(site, three_users):
     job = site.submit("-H", wrap="true", user=stranger)
     assert charge(site, job) == "lab normal"
     site.site.write_text(site.site.read_text() + "fair_share: {half_life: 1d}\n")
-    site.run("scontrol", "reconfigure")
+    site.run("drover", "reload", site.site)
     assert charge(site, site.submit("-H", wrap="true", user=stranger)) == "lab normal"
     site.run("scancel", job, user=first)
     done = site.run("sacctmgr", "-i", "modify", "account", "physics", "set", "share=2", check=False)
