@@ -132,7 +132,7 @@ static const struct command {
     {{"cancel_reboot", 3}, NO_REBOOT},
     {{"cluster", 2}, "a cluster is chosen by DROVER_SOCKET"},
     {{"errnumstr", 2}, "errors are told in words, and have no numbers"},
-    {{"fsdampeningfactor", 2}, "there is no fair share"},
+    {{"fsdampeningfactor", 2}, "Fair Tree has no dampening factor"},
     {{"listpids", 1}, "the controller does not know a job's processes"},
     {{"notify", 1}, "only a job writes to its output; signal it with scancel"},
     {{"pidinfo", 3}, "the controller does not know a job's processes"},
