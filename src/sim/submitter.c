@@ -79,15 +79,15 @@ static const char *choose_qos(const AccountList *declared, const char *name)
     return "";
 }
 
-/* The one that it names, or else the default, or else any. */
+/* The one that it names, or else none, for which the core takes the default ones, or else any. */
 static void choose_partitions(struct submitter *submitter, const char *name, struct sender *sender)
 {
     const struct site *site = submitter->site;
-    size_t chosen = site_find_partition(site, name);
-    if (chosen == SITE_NOT_FOUND)
-        chosen = site->default_partition;
+    size_t named = site_find_partition(site, name);
+    if (named == SITE_NOT_FOUND && site->default_partition != SITE_NOT_FOUND)
+        return;
     for (size_t i = 0; i < site->partition_count; i++)
-        if (i == chosen || chosen == SITE_NOT_FOUND)
+        if (i == named || named == SITE_NOT_FOUND)
             ARENA_PUSH(&submitter->arena, sender->partitions, sender->partition_count,
                        (char *)site->partitions[i].name);
 }

@@ -129,6 +129,14 @@ def test_a_job_goes_to_its_partition_if_the_site_has_it(sim):
     assert sim.starts(swf(jobs), "--site", site) == [0, 10, 0]
 
 
+def test_a_job_may_use_every_default_partition(sim):
+    site = sim.file("s.yaml", "nodes: [{names: 'n[1-2]', cpus: 1, memory: 1G}]\npartitions:\n"
+                              "- {name: short, nodes: all, default: true, max_time: 1h}\n"
+                              "- {name: long, nodes: n2, default: true, max_time: 7d}")
+    jobs = [Job(1, 0, 100, 1, 7200), Job(2, 1, 100, 1, 7200), Job(3, 2, 100, 1, 100)]
+    assert sim.starts(swf(jobs), "--site", site) == [0, 100, 2]
+
+
 def test_the_sites_accounts_and_qos_bind_the_logs_people(sim):
     site = sim.file("s.yaml", EIGHT_CPUS + """
 qos: [{name: single, limits: {total: {cpus: 1}}}]
