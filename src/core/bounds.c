@@ -16,7 +16,6 @@ struct need {
 
 /* The extremes among a partition's nodes. */
 struct extremes {
-    int64_t least_cpus;
     int64_t most_cpus;
     int64_t least_memory_mib;
     int64_t least_memory_per_cpu_mib;
@@ -31,20 +30,50 @@ static const struct extremes *extremes_of(struct core *core, const struct site_p
     struct extremes *found = &tree->extremes[partition - core->site->partitions];
     if (found->most_cpus)
         return found;
-    *found = (struct extremes){INT64_MAX, 1, INT64_MAX, INT64_MAX};
+    *found = (struct extremes){1, INT64_MAX, INT64_MAX};
     BITMAP_FOR_EACH (position, partition->nodes) {
         int64_t cpus = core->site->nodes[position].cpus;
         int64_t memory_mib = (int64_t)core->site->nodes[position].memory_mib;
-        *found = (struct extremes){LESSER(found->least_cpus, cpus), GREATER(found->most_cpus, cpus),
+        *found = (struct extremes){GREATER(found->most_cpus, cpus),
                                    LESSER(found->least_memory_mib, memory_mib),
                                    LESSER(found->least_memory_per_cpu_mib, memory_mib / cpus)};
     }
     return found;
 }
 
-static struct need need_of(struct core *core, const struct demand *demand,
-                           const struct site_partition *partition)
+static int64_t cpus_of(const struct site_node *node)
 {
+    return node->cpus;
+}
+
+static int64_t gpus_of(const struct site_node *node)
+{
+    return (int64_t)node->hardware->n_gpus;
+}
+
+/* The least that `count` whole nodes have, of those that suit the job and with all that it names.
+ */
+static int64_t least_in_whole_nodes(const struct site *site, const struct demand *demand,
+                                    const struct demand_choice *choice, int64_t count,
+                                    int64_t (*amount_of)(const struct site_node *))
+{
+    int64_t named = 0;
+    int64_t least = INT64_MAX;
+    BITMAP_FOR_EACH (position, choice->nodes) {
+        int64_t amount = amount_of(&site->nodes[position]);
+        least = LESSER(least, amount);
+        if (demand->required_count > 0 && bitmap_has(demand->required, position)) {
+            named += amount;
+            count--;
+        }
+    }
+    return named + (least == INT64_MAX ? 0 : GREATER(count, 0) * least);
+}
+
+static struct need need_of(struct core *core, const struct demand *demand,
+                           const struct demand_choice *choice)
+{
+    const struct site_partition *partition = choice->partition;
     const struct extremes *nodes = extremes_of(core, partition);
     struct need need = {partition, extent_of_demand(demand), demand->time_limit_s};
     int64_t *of = need.extent.of;
@@ -59,8 +88,12 @@ static struct need need_of(struct core *core, const struct demand *demand,
         of[MEASURE_MEMORY_MIB] = of[MEASURE_NODES] * nodes->least_memory_mib;
     else if (demand->memory_basis == MEMORY_BASIS__PER_NODE)
         of[MEASURE_MEMORY_MIB] = of[MEASURE_NODES] * demand->memory_mib;
-    if (demand->exclusive)
-        of[MEASURE_CPUS] = GREATER(of[MEASURE_CPUS], of[MEASURE_NODES] * nodes->least_cpus);
+    if (demand->exclusive || partition->whole_nodes) {
+        int64_t cpus = least_in_whole_nodes(core->site, demand, choice, of[MEASURE_NODES], cpus_of);
+        int64_t gpus = least_in_whole_nodes(core->site, demand, choice, of[MEASURE_NODES], gpus_of);
+        of[MEASURE_CPUS] = GREATER(of[MEASURE_CPUS], cpus);
+        of[MEASURE_GPUS] = GREATER(of[MEASURE_GPUS], gpus);
+    }
     return need;
 }
 
@@ -171,7 +204,7 @@ enum err_code bounds_get_shape(struct core *core, const Job *record, struct shap
     narrowed.n_partitions = 0;
     size_t closed = 0;
     for (size_t i = 0; i < demand->choice_count; i++) {
-        struct need need = need_of(core, demand, demand->choices[i].partition);
+        struct need need = need_of(core, demand, &demand->choices[i]);
         struct err later;
         Reason later_reason = REASON__NO_REASON;
         if (check_need(contract, &need, closed ? &later_reason : reason, closed ? &later : err))

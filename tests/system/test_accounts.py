@@ -96,3 +96,20 @@ def test_with_nothing_configured_the_lighter_user_goes_first(make_cluster, users
     cluster.open_gate()
     cluster.wait_for_state(later, "RUNNING")
     assert cluster.squeue(earlier) == "PENDING"
+
+
+def test_whole_nodes_that_could_never_meet_a_limit_are_refused(make_cluster):
+    cluster = make_cluster("""\
+nodes:
+  - {names: n1, cpus: 2, memory: 4G}
+  - {names: big, cpus: 8, memory: 16G, features: [large]}
+  - {names: g1, cpus: 2, memory: 4G, gpus: 4}
+partitions:
+  - {name: main, nodes: all, default: true}
+  - {name: whole, nodes: all, whole_nodes: true}
+accounts: [{name: root, limits: {total: {cpus: 4, gpus: 2}}}]
+""")
+    for whole in ("--exclusive", "-pwhole"):
+        for option, need in (("-G1", "4 GPUs"), ("-wg1", "4 GPUs"), ("-Clarge", "8 CPUs")):
+            assert f"asks for {need}" in cluster.refused("sbatch", whole, option, "--wrap=true")
+        assert cluster.wait_for_end(cluster.submit(whole, wrap="true")) == "COMPLETED"
