@@ -260,7 +260,9 @@ static const char *precedence(const struct voice *voice, const Obstacle *it)
     case OBSTACLE__PRECEDENCE__FAIR_SHARE:
         return "stands better in fair share";
     case OBSTACLE__PRECEDENCE__PREDICTED_SMALLER:
-        return SAY(voice, "is predicted to be smaller, running %s against %s",
+        return SAY(voice, "%s %s against %s",
+                   it->used < it->total ? "is predicted to be smaller, running"
+                                        : "has a shorter time limit, though it is predicted to run",
                    phrase_span(voice, it->used * 1000), phrase_span(voice, it->total * 1000));
     default:
         return "came earlier";

@@ -147,3 +147,14 @@ def test_bad_input(cluster):
     assert "is a step" in cluster.refused("drover", "why", "1.0")
     assert "banana" in cluster.refused("drover", "why", "banana")
     assert "--json" in cluster.out("drover", "help", "why")
+
+
+def test_a_job_that_is_ahead_only_by_its_limit_is_not_called_quicker(make_cluster):
+    cluster = make_cluster(SITE)
+    whole = ("-N2", "--exclusive")
+    cluster.wait_for_end(cluster.submit(*whole, "-t", "30-0", wrap="true"))
+    cluster.wait_for_state(cluster.submit(*whole, "-t", "60", wrap=cluster.gate()), "RUNNING")
+    longer = cluster.submit(*whole, "-t", "10", wrap="true")
+    cluster.submit(*whole, "-t", "5", wrap="true")
+    assert "has a shorter time limit, though it is predicted to run 1s against 1s" in cluster.out(
+        "drover", "why", longer)
