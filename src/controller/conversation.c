@@ -155,6 +155,7 @@ static void use_forecasts(void *task)
         conversation_names_found(connection->server, connection->peer, NULL);
 }
 
+/* NOLINTBEGIN(misc-no-recursion): serve goes on only with a listing, which is served once. */
 void conversation_go_on(struct connection *connection)
 {
     if (connection->on_worker)
@@ -250,6 +251,7 @@ void conversation_names_found(void *server, peer_id asker, const struct err *err
     if (connection && (err || serve(connection, &failure)))
         refuse(connection, err ? err : &failure);
 }
+/* NOLINTEND(misc-no-recursion) */
 
 static enum err_code hear_agent(struct connection *connection, const void *body, size_t length,
                                 struct err *err)

@@ -8,11 +8,13 @@
 void rig_use_site(struct rig *rig, const char *site_text);
 
 /* Records for changes, as in ACCOUNT("physics", .share = 2). */
+/* NOLINTBEGIN(bugprone-macro-parentheses): it is a designator and its value. */
 #define RECORD(Type, type, ...) \
     .type = &(Type) \
     { \
         PROTOBUF_C_MESSAGE_INIT(&type##__descriptor), __VA_ARGS__ \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define ACCOUNT(...) RECORD(Account, account, .name = __VA_ARGS__)
 #define MEMBER(in, ...) RECORD(Member, member, .account = in, .name = __VA_ARGS__)
 #define USER(...) RECORD(User, user, .name = __VA_ARGS__)

@@ -39,7 +39,7 @@ static bool is_under(const Job *job, struct holder holder, const Limit *limit)
                strcmp(holder.account, request->account) == 0 ||
                (strcmp(holder.account, "top") == 0 && strchr("ab", *request->account));
     if (limit->kind != LIMIT_KIND__LIMIT_QUEUED_JOBS)
-        return job->placement && strcmp(job->placement->partition, holder.partition) == 0;
+        return job->placement && g_strcmp0(job->placement->partition, holder.partition) == 0;
     return g_strv_contains(
         (const char *[]){request->resources->partitions[0],
                          request->resources->partitions[request->resources->n_partitions - 1],

@@ -150,7 +150,7 @@ TEST(bad_dependencies_are_refused)
         {"afterok:0", "0 is not"},
         {"afterok:1_", "array task"},
         {"afterok:1x", "at 'x'"},
-        {"afterok:1_[0-200000]", "limit of 100000"},
+        {"afterok:1_[0-200000]", "limit of 20000"},
     };
     AUTO_ARENA struct arena arena = {0};
     Dependencies *parsed = NULL;
