@@ -5,7 +5,7 @@
 #include "model/account.h"
 
 /* Within this ratio of one another, rivals count as even, and other things decide the order. */
-#define LEEWAY 1.25
+#define LEEWAY 1.1
 
 struct rival {
     double load; /* usage for each share */
@@ -99,7 +99,7 @@ void fair_tree_rank(struct core *core, struct association *const *associations, 
         if (level->next > 1 && rival->load != rival[-1].load)
             rank = placed;
         struct standing standing = {rank,
-                                    level->standing.over || rival->load > level->most_fair_load,
+                                    level->standing.over + (rival->load > level->most_fair_load),
                                     level->standing.share * rival->share / level->shares};
         if (rival->branch) {
             levels[depth] = open_level(rival->branch, standing);

@@ -83,6 +83,8 @@ static void enqueue(struct core *core, struct job *job)
     job->entry.priority = job->record.priority;
     job->entry.serial = job_serial(job);
     job->entry.task = member ? member->tasks.runs->first : 0;
+    job->entry.more_tasks =
+        member && !member->part.throttle ? (uint32_t)indexset_count(&member->tasks) - 1 : 0;
     queue_add(core->queue, &job->entry);
     if (member)
         member->array->queued++;

@@ -112,6 +112,8 @@ static void enqueue(struct cast *cast, struct actor *actor)
 {
     if (!actor->entry.since_ms)
         actor->entry.since_ms = cast->now_ms;
+    actor->entry.more_tasks =
+        actor->prospect->throttle ? 0 : (uint32_t)actor->progress.unstarted - 1;
     queue_add(cast->queue, &actor->entry);
     if (actor->troupe)
         actor->troupe->busy++;

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "sched/charges.h"
+#include "sched/headroom.h"
 #include "sched/pass.h"
 #include "sched/plan.h"
 #include "sched/policy.h"
@@ -97,6 +98,7 @@ static bool fits(const struct inquiry *inquiry, const struct demand *demand, siz
 {
     struct queue *queue = inquiry->queue;
     bitmap_assign(queue->allowed, queue->usable);
+    headroom_narrow(queue, inquiry->lane, count);
     const struct pool *view = plan_view(queue, queue->pool, demand, queue->now_ms, count);
     return place_licences(demand, view, NULL) && place(demand, view, queue->allowed, NULL);
 }
@@ -119,7 +121,11 @@ static void find_what_is_kept(struct inquiry *inquiry)
         const struct reservation *reservation = &queue->reservations[i];
         if (fits(inquiry, inquiry->demand, i + 1))
             continue;
+        size_t others = reservation->lane->terms->claimant->waiting - 1;
         add(inquiry, (struct cause){CAUSE_RESERVED, .job = reservation->lane->head->id,
+                                    .needed = headroom_applies(queue, reservation, inquiry->lane)
+                                                  ? (int64_t)others
+                                                  : 0,
                                     .until_ms = reservation->start_ms});
         return;
     }
@@ -166,7 +172,7 @@ static void find_lead(const struct lane *first, const struct lane *own, struct c
         [KEY_TIER] = LEAD_BY_TIER,     [KEY_RAISED] = LEAD_BY_PRIORITY,
         [KEY_PUNCTUAL] = LEAD_BY_WAIT, [KEY_LOWERED] = LEAD_BY_PRIORITY,
         [KEY_RUNG] = LEAD_BY_SIZE,     [KEY_WEIGHT] = LEAD_BY_SIZE,
-        [KEY_RANK] = LEAD_BY_SHARE,
+        [KEY_EXCESS] = LEAD_BY_SHARE,  [KEY_RANK] = LEAD_BY_SHARE,
     };
     int part = 0;
     while (part + 1 < KEY_PARTS && first->key.of[part] == own->key.of[part])

@@ -20,7 +20,8 @@ enum cause_kind {
     CAUSE_WINDOW,
     /* It would fit now if it were spread wider, and holds out until until_ms. */
     CAUSE_ISLAND,
-    /* It fits now, but would delay `job`, for which room is reserved from until_ms. */
+    /* It fits now, but would delay `job`, for which room is reserved from until_ms. If
+     * `needed` is not 0, nodes are also kept for its owner, who has that many more waiting. */
     CAUSE_RESERVED,
     /* It fits now, but a suspended job that is resuming has first call on the nodes. */
     CAUSE_RESUMING,

@@ -172,7 +172,7 @@ void queue_add(struct queue *queue, struct queue_entry *entry)
         lane = open_lane(queue, &wanted);
     entry->lane = lane;
     entry->child = entry->sibling = entry->above = NULL;
-    entry->terms->claimant->waiting++;
+    entry->terms->claimant->waiting += 1 + (size_t)entry->more_tasks;
     queue->counts.entries++;
     queue->version++;
     change_head(queue, lane, meld(lane->head, entry));
@@ -181,7 +181,8 @@ void queue_add(struct queue *queue, struct queue_entry *entry)
 void queue_remove(struct queue *queue, struct queue_entry *entry)
 {
     struct lane *lane = g_steal_pointer(&entry->lane);
-    entry->terms->claimant->waiting--;
+    pass_note_less_due(queue, entry->terms->claimant);
+    entry->terms->claimant->waiting -= 1 + (size_t)entry->more_tasks;
     queue->counts.entries--;
     queue->version++;
     change_head(queue, lane, cut_out(lane->head, entry));

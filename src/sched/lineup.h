@@ -22,6 +22,7 @@ enum key_part {
     KEY_PUNCTUAL, /* 0 once it is overdue */
     KEY_LOWERED,
     KEY_RUNG,
+    KEY_EXCESS, /* on the last rung, standing.over */
     KEY_WEIGHT,
     KEY_RANK, /* in fair share */
     KEY_SERIAL,

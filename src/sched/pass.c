@@ -4,6 +4,7 @@
 
 #include "base/macros.h"
 #include "sched/charges.h"
+#include "sched/headroom.h"
 #include "sched/openings.h"
 #include "sched/plan.h"
 #include "sched/policy.h"
@@ -26,7 +27,7 @@ static void begin(struct queue *queue)
     struct pass *pass = &queue->pass;
     pass->begun = true;
     pass->cursor = (struct key){{INT64_MIN}};
-    pass->has_claim = false;
+    pass->has_claim = pass->kept_headroom = false;
     pass->settled_turfs = 0;
     pass->wake_ms = queue->windows ? windows_next_change_ms(queue->windows, queue->now_ms) : 0;
     bitmap_remove(pass->covered, pass->covered);
@@ -54,6 +55,13 @@ void pass_note_departure(struct queue *queue, const struct lane *lane)
             plan_forget(queue, i);
     if (lane->claimed_in == queue->pass.number)
         pass_restart(queue);
+}
+
+void pass_note_less_due(struct queue *queue, const struct claimant *claimant)
+{
+    for (size_t i = 0; queue->pass.kept_headroom && i < queue->pass.honoured; i++)
+        if (queue->reservations[i].lane->terms->claimant == claimant)
+            pass_restart(queue);
 }
 
 static void note_claim(struct queue *queue, struct lane *lane)
@@ -178,6 +186,16 @@ static bool passes_screen(struct queue *queue, const struct slot *slot)
     return true;
 }
 
+/* On queue->allowed. */
+static bool seat_now(struct queue *queue, const struct lane *lane, struct seating *seating)
+{
+    const struct demand *demand = lane_demand(queue, lane);
+    const struct pool *view =
+        plan_view(queue, queue->pool, demand, queue->now_ms, queue->pass.honoured);
+    return place_licences(demand, view, queue->pass.closed_licences) &&
+           charges_place(queue, lane, view, queue->allowed, seating);
+}
+
 static bool fits_now(struct queue *queue, const struct slot *slot, struct seating *seating)
 {
     struct lane *lane = slot->lane;
@@ -188,14 +206,13 @@ static bool fits_now(struct queue *queue, const struct slot *slot, struct seatin
         return false;
     const struct demand *demand = lane_demand(queue, lane);
     openings_allow(queue);
-    const struct pool *view =
-        plan_view(queue, queue->pool, demand, queue->now_ms, queue->pass.honoured);
-    if (place_licences(demand, view, queue->pass.closed_licences) &&
-        charges_place(queue, lane, view, queue->allowed, seating))
+    bool narrowed = headroom_narrow(queue, lane, queue->pass.honoured);
+    if (bitmap_overlaps(queue->allowed, demand->reach) && seat_now(queue, lane, seating))
         return true;
+    queue->pass.kept_headroom |= narrowed;
     if (demand->relaxed)
         queue->pass.wake_ms = sooner_ms(queue->pass.wake_ms, lane_patience_ms(lane));
-    else if (lane->terms->charge_count == 0)
+    else if (lane->terms->charge_count == 0 && !narrowed)
         lane->shape->failed_as_of = queue->room_version;
     return false;
 }

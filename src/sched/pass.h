@@ -18,4 +18,7 @@ void pass_rehearse(struct queue *queue, const struct lane *lane);
 /* Gives a lane that cannot start whatever it is entitled to keep from those behind it. */
 void pass_block(struct queue *queue, struct lane *lane);
 
+/* The claimant is about to have fewer jobs waiting, or a worse standing. */
+void pass_note_less_due(struct queue *queue, const struct claimant *claimant);
+
 #endif

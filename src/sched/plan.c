@@ -300,6 +300,7 @@ void plan_free(struct queue *queue)
     for (size_t i = 0; i < queue->reservation_room; i++) {
         seating_free(&queue->reservations[i].seating);
         free(queue->reservations[i].spare);
+        free(queue->reservations[i].headroom.nodes);
         free(queue->reservations[i].spare_licences);
     }
     free(queue->reservations);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/macros.h"
+#include "sched/pass.h"
 
 #define HOUR_MS 3600e3
 #define DAY_S 86400.0
@@ -46,8 +47,7 @@ int64_t policy_predict_s(const struct lane *lane)
     return habits_predict(&lane->terms->claimant->habits, shape_demand(lane->shape)->time_limit_s);
 }
 
-/* The CPUs that are the claimant's due. */
-static double income_of(const struct queue *queue, const struct claimant *claimant)
+double policy_due_cpus(const struct queue *queue, const struct claimant *claimant)
 {
     double share = claimant->standing.share;
     return (double)queue->all_cpus * (share > 0 ? share : 1.0 / GREATER(queue->contenders->len, 1));
@@ -58,7 +58,7 @@ static void pay_off_debt(const struct queue *queue, struct claimant *claimant)
     if (claimant->debt_cpu_s > 0) {
         double passed_s = (double)GREATER(queue->now_ms - claimant->debt_ms, 0) / 1000;
         claimant->debt_cpu_s =
-            GREATER(claimant->debt_cpu_s - passed_s * income_of(queue, claimant), 0);
+            GREATER(claimant->debt_cpu_s - passed_s * policy_due_cpus(queue, claimant), 0);
     }
     claimant->debt_ms = queue->now_ms;
 }
@@ -71,7 +71,7 @@ static bool update_overdrawn(struct queue *queue, struct claimant *claimant)
     bool was = claimant->overdrawn;
     claimant->overdrawn = claimant->standing.over && excess > 0;
     if (claimant->overdrawn) {
-        double wait_s = LESSER(excess / income_of(queue, claimant), ALLOWANCE_S);
+        double wait_s = LESSER(excess / policy_due_cpus(queue, claimant), ALLOWANCE_S);
         queue->reorder_ms =
             sooner_ms(queue->reorder_ms, round_up((double)queue->now_ms + 1 + wait_s * 1000));
     }
@@ -91,6 +91,7 @@ static void order_by_size(const struct lane *lane, struct key *key)
     int64_t most_s = habits_bound(shape_demand(lane->shape)->time_limit_s);
     enum rung rung = likely_s <= QUICK_S ? RUNG_QUICK : RUNG_WITHIN_SHARE;
     key->of[KEY_RUNG] = standing->over ? RUNG_OVER_SHARE : rung;
+    key->of[KEY_EXCESS] = standing->over;
     key->of[KEY_WEIGHT] = (int64_t)(100 * sqrt((double)likely_s * (double)most_s));
     key->of[KEY_RANK] = standing_key(standing);
 }
@@ -121,7 +122,7 @@ struct key policy_key(struct queue *queue, struct lane *lane)
         return key;
     key.of[KEY_RUNG] = RUNG_PROMOTED;
     key.of[KEY_WEIGHT] = promoted_ms;
-    key.of[KEY_RANK] = 0;
+    key.of[KEY_EXCESS] = key.of[KEY_RANK] = 0;
     if (overdue)
         key.of[KEY_PUNCTUAL] = key.of[KEY_LOWERED] = 0;
     return key;
@@ -167,8 +168,11 @@ void policy_note_start(struct queue *queue, const struct lane *lane, const struc
 void queue_set_standing(struct queue *queue, struct claimant *claimant, struct standing standing)
 {
     bool moves = standing.tier != claimant->standing.tier ||
+                 standing.over != claimant->standing.over ||
                  standing_key(&standing) != standing_key(&claimant->standing);
     pay_off_debt(queue, claimant);
+    if (standing.over > claimant->standing.over || standing.share < claimant->standing.share)
+        pass_note_less_due(queue, claimant);
     claimant->standing = standing;
     if (update_overdrawn(queue, claimant) || moves)
         reorder_claimant(queue, claimant);

@@ -23,6 +23,9 @@ int64_t policy_overdue_ms(int64_t since_ms);
 
 int64_t policy_predict_s(const struct lane *lane);
 
+/* The claimant's share of the machine, among those who are waiting. */
+double policy_due_cpus(const struct queue *queue, const struct claimant *claimant);
+
 /* Its head is about to start. This may reorder lanes. */
 void policy_note_start(struct queue *queue, const struct lane *lane, const struct seating *seating);
 

@@ -55,6 +55,13 @@ struct lane {
     uint32_t listed_priority;
 };
 
+/* See headroom.h. */
+struct headroom {
+    struct bitmap *nodes; /* NULL until first needed */
+    size_t wanted;
+    uint64_t as_of; /* a queue.room_version */
+};
+
 /* Room that is kept for a blocked lane's head. */
 struct reservation {
     struct lane *lane;
@@ -65,6 +72,7 @@ struct reservation {
     struct seating seating;
     struct amount *spare;    /* by seat: what others may still have of that node meanwhile */
     int64_t *spare_licences; /* by position in the site */
+    struct headroom headroom;
 };
 
 /* A node that has a free CPU. */
@@ -83,7 +91,8 @@ struct pass {
     struct key cursor;     /* the lanes before it have been judged */
     struct key last_claim; /* of the last lane that keeps something from those behind it */
     bool has_claim;
-    size_t honoured; /* reservations that the lanes from the cursor on must not delay */
+    bool kept_headroom; /* from some lane that did not start */
+    size_t honoured;    /* reservations that the lanes from the cursor on must not delay */
     size_t settled_turfs;
     struct bitmap *covered; /* the nodes of those turfs */
     struct bitmap *closed;  /* under fcfs, the nodes that blocked lanes could use */

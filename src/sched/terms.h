@@ -14,7 +14,7 @@
 /* A claimant's place in fair share, among those who are now waiting. */
 struct standing {
     uint32_t rank; /* 0 is the best served next; equals may share one */
-    bool over;     /* it has had clearly more than its share, at a waiting rival's cost */
+    uint32_t over; /* at how many levels of the tree it is over its share, at a rival's cost */
     double share;  /* of the machine, 0 to 1; 0 stands for an equal one */
     int32_t tier;  /* added to that of its terms, as when a spent allocation turns opportunistic */
 };
@@ -23,7 +23,7 @@ struct standing {
 struct claimant {
     void *owner;
     struct standing standing; /* see queue_set_standing */
-    size_t waiting;           /* entries in the queue */
+    size_t waiting;           /* entries in the queue, with their more_tasks */
 
     struct habits habits;
     size_t lessons;    /* learnt since its lanes were last reordered */

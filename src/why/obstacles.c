@@ -235,8 +235,8 @@ static const char *island(const struct voice *voice, UNUSED const Job *job, cons
 
 static const char *backfill(const struct voice *voice, UNUSED const Job *job, const Obstacle *it)
 {
-    return SAY(voice, "It fits now, but would delay %s, for which room is kept%s",
-               other_job(voice, it),
+    return SAY(voice, "It fits now, but would delay %s%s, for which room is kept%s",
+               other_job(voice, it), it->needed ? " or its owner's other jobs" : "",
                it->until_ms ? when(voice, " from", it->until_ms)
                             : " until a job that has no time limit ends");
 }

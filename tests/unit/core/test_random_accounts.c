@@ -1,4 +1,6 @@
 /* Seeded workloads under limits and shares, checked against recounts from the listed jobs. */
+#include <math.h>
+
 #include "account_asks.h"
 #include "base/indexset.h"
 #include "model/job.h"
@@ -217,63 +219,91 @@ struct appetite {
     enum who who;
     const char *account;
     uint32_t most_cpus;
-    int most_ticks;
+    int most_spells; /* in a time limit */
     size_t backlog;
     double share; /* of the machine */
 };
 
-enum {
-    TICK_S = 600,
-    TICKS = 400,
-    WARM_TICKS = 50,
+struct setting {
+    int nodes;
+    int ticks;
+    size_t backlogs;       /* how many times over each user keeps their backlog waiting */
+    int64_t least_percent; /* of its limit that a job takes */
 };
 
-static void feed(struct rig *rig, GRand *random, const JobList *jobs, const struct appetite *user)
+enum {
+    TICK_S = 120,
+    SPELL_S = 600,
+    WARM_TICKS = 60,
+};
+
+#define MOST_ERROR 0.2 /* of a share */
+
+static void feed(struct rig *rig, GRand *random, const JobList *jobs, const struct appetite *user,
+                 size_t backlogs)
 {
     size_t waiting = 0;
     for (size_t i = 0; i < jobs->n_jobs; i++)
         waiting +=
             jobs->jobs[i]->owner->uid == user->who && jobs->jobs[i]->state == JOB_STATE__PENDING;
-    for (; waiting < user->backlog; waiting++) {
+    for (; waiting < user->backlog * backlogs; waiting++) {
         uint32_t cpus = 1 + BELOW(user->most_cpus);
         SUBMIT(user->who, .account = user->account, .cpus = cpus,
-               .time_limit_s = (int64_t)TICK_S * (1 + BELOW(user->most_ticks)));
+               .time_limit_s = (int64_t)SPELL_S * (1 + BELOW(user->most_spells)));
     }
 }
 
-static void assert_converges(const char *accounts, const struct appetite *users, size_t count)
+/* One at a time: the scheduler runs after each. */
+static void end_finished_jobs(struct rig *rig, const JobList *jobs, int64_t least_percent)
+{
+    for (size_t i = 0; i < jobs->n_jobs; i++) {
+        const Job *job = jobs->jobs[i];
+        int64_t percent = least_percent + (int64_t)job->id * 37 % (101 - least_percent);
+        if (job->state == JOB_STATE__RUNNING &&
+            job_run_ms(job, rig->now_ms) * 100 >= job->request->time_limit_s * 1000 * percent)
+            rig_exit(rig, name_of(rig, job), 0);
+    }
+}
+
+static void assert_converges_in(struct setting setting, const char *accounts,
+                                const struct appetite *users, size_t count)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(count);
     struct rig *rig = rig_new();
     rig_use_site(rig, arena_printf(&rig->arena,
-                                   "nodes: [{names: 'n[1-2]', cpus: 24, memory: 16G}]\n"
+                                   "nodes: [{names: 'n[1-%d]', cpus: 24, memory: 16G}]\n"
                                    "fair_share: {half_life: 1d}\n%s",
-                                   accounts));
+                                   setting.nodes, accounts));
     double used[PEOPLE] = {0};
     double total = 0;
-    for (int tick = 0; tick < TICKS; tick++) {
+    for (int tick = 0; tick < WARM_TICKS + setting.ticks; tick++) {
         AUTO_ARENA struct arena arena = {0};
-        for (size_t i = 0; i < count; i++)
-            feed(rig, random, rig_list(rig->core, NULL, &arena), &users[i]);
-        rig_pass_ms(rig, TICK_S * INT64_C(1000));
         const JobList *jobs = rig_list(rig->core, NULL, &arena);
         for (size_t i = 0; tick >= WARM_TICKS && i < jobs->n_jobs; i++) {
             double cpus = (double)amount_of(jobs->jobs[i], LIMIT_KIND__LIMIT_CPUS, rig->now_ms);
             used[jobs->jobs[i]->owner->uid] += cpus;
             total += cpus;
         }
-        rig->manual = true; /* so that the tick's jobs all end before any other starts */
-        end_jobs(rig, jobs, 0);
-        rig->manual = false;
-        rig_settle(rig);
+        for (size_t i = 0; i < count; i++)
+            feed(rig, random, jobs, &users[i], setting.backlogs);
+        rig_pass_ms(rig, TICK_S * INT64_C(1000));
+        end_finished_jobs(rig, jobs, setting.least_percent);
     }
 
-    /* Rivals within a quarter of one another count as even. */
     for (size_t i = 0; i < count; i++)
-        if (used[users[i].who] / total * 1.25 < users[i].share)
-            fail_msg("%s had %.3f of the machine, for a share of %.3f", rig_name(users[i].who),
-                     used[users[i].who] / total, users[i].share);
+        if (fabs(used[users[i].who] / total / users[i].share - 1) > MOST_ERROR)
+            fail_msg("on %d nodes, %s had %.3f of the use, for a share of %.3f", setting.nodes,
+                     rig_name(users[i].who), used[users[i].who] / total, users[i].share);
+    assert_true(total > 0.95 * 24 * setting.nodes * setting.ticks);
     rig_free(rig);
+}
+
+/* Jobs that take their whole limits end in bursts, and a wide job needs several ends on a node. */
+static void assert_converges(const char *accounts, const struct appetite *users, size_t count)
+{
+    static const struct setting settings[] = {{2, 600, 1, 50}, {2, 600, 1, 100}, {8, 240, 2, 100}};
+    for (size_t i = 0; i < COUNT_OF(settings); i++)
+        assert_converges_in(settings[i], accounts, users, count);
 }
 
 TEST(with_no_accounts_users_get_equal_shares_whatever_they_submit)

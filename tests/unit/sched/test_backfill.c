@@ -200,6 +200,62 @@ TEST(a_flood_of_overdue_jobs_does_not_defeat_fair_share)
     stage_free(stage);
 }
 
+/* Half of each of four nodes is free, and the rest will be in an hour. */
+static struct stage *stage_rivals(double share)
+{
+    struct stage *stage = stage_new("nodes: [{names: 'n[1-4]', cpus: 8, memory: 8G}]\n"
+                                    "partitions: [{name: main, nodes: all, default: true}]\n",
+                                    SITE_POLICY_DEFAULT);
+    WISH(.user = 2, .nodes = 4, .tasks = 4, .cpus = 4, .limit_s = HOUR_S);
+    stage_pass_s(stage, 0);
+    queue_set_standing(stage->queue, &stage->users[0].claimant, (struct standing){.over = 1});
+    queue_set_standing(stage->queue, &stage->users[1].claimant, (struct standing){.share = share});
+    return stage;
+}
+
+TEST(nodes_are_kept_from_a_flood_for_as_many_jobs_as_wait_and_the_share_would_run)
+{
+    static const struct {
+        double share;
+        int waiting;
+        int64_t flood_limit_s;
+        int started;
+    } cases[] = {
+        {0.9, 1, DAY_S, 12}, {0.9, 3, DAY_S, 8},   {0.9, 9, DAY_S, 4},
+        {0.2, 9, DAY_S, 12}, {0.9, 9, HOUR_S, 16},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct stage *stage = stage_rivals(cases[i].share);
+        for (int job = 0; job < cases[i].waiting; job++)
+            WISH(.user = 1, .cpus = 8, .limit_s = HOUR_S);
+        for (int job = 0; job < 16; job++)
+            WISH(.limit_s = cases[i].flood_limit_s);
+        stage_pass_s(stage, 0);
+        assert_int_equal(stage->running->len - 1, cases[i].started);
+        stage_free(stage);
+    }
+}
+
+TEST(kept_nodes_are_explained_and_are_given_up_when_their_owner_goes_over_too)
+{
+    struct stage *stage = stage_rivals(0.9);
+    for (int job = 0; job < 4; job++)
+        WISH(.user = 1, .cpus = 8, .limit_s = HOUR_S);
+    WISH(.cpus = 4, .limit_s = DAY_S);
+    struct player *refused = WISH(.cpus = 4, .limit_s = DAY_S);
+    stage_pass_s(stage, 0);
+    struct cause cause;
+    assert_true(stage_cause(stage, refused, CAUSE_RESERVED, &cause));
+    assert_int_equal(cause.needed, 3);
+    stage_pass_s(stage, 1);
+    assert_false(refused->start_ms);
+    queue_set_standing(stage->queue, &stage->users[1].claimant,
+                       (struct standing){.over = 1, .share = 0.9});
+    stage_pass_s(stage, 0);
+    assert_true(refused->start_ms);
+    stage_free(stage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -211,6 +267,9 @@ int main(void)
         cmocka_unit_test(the_default_order_is_by_priority_then_age_then_share_then_likely_length),
         cmocka_unit_test(a_wide_job_is_promoted_over_all_but_quick_ones),
         cmocka_unit_test(a_flood_of_overdue_jobs_does_not_defeat_fair_share),
+        cmocka_unit_test(
+            nodes_are_kept_from_a_flood_for_as_many_jobs_as_wait_and_the_share_would_run),
+        cmocka_unit_test(kept_nodes_are_explained_and_are_given_up_when_their_owner_goes_over_too),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
