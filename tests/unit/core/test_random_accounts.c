@@ -229,6 +229,7 @@ struct setting {
     int ticks;
     size_t backlogs;       /* how many times over each user keeps their backlog waiting */
     int64_t least_percent; /* of its limit that a job takes */
+    bool arrays;           /* each backlog is one array */
 };
 
 enum {
@@ -240,15 +241,16 @@ enum {
 #define MOST_ERROR 0.2 /* of a share */
 
 static void feed(struct rig *rig, GRand *random, const JobList *jobs, const struct appetite *user,
-                 size_t backlogs)
+                 struct setting setting)
 {
+    const char *array = setting.arrays ? arena_printf(&rig->arena, "1-%zu", user->backlog) : "";
     size_t waiting = 0;
     for (size_t i = 0; i < jobs->n_jobs; i++)
         waiting +=
             jobs->jobs[i]->owner->uid == user->who && jobs->jobs[i]->state == JOB_STATE__PENDING;
-    for (; waiting < user->backlog * backlogs; waiting++) {
+    for (; waiting < (setting.arrays ? 1 : user->backlog) * setting.backlogs; waiting++) {
         uint32_t cpus = 1 + BELOW(user->most_cpus);
-        SUBMIT(user->who, .account = user->account, .cpus = cpus,
+        SUBMIT(user->who, .account = user->account, .cpus = cpus, .array = array,
                .time_limit_s = (int64_t)SPELL_S * (1 + BELOW(user->most_spells)));
     }
 }
@@ -285,7 +287,7 @@ static void assert_converges_in(struct setting setting, const char *accounts,
             total += cpus;
         }
         for (size_t i = 0; i < count; i++)
-            feed(rig, random, jobs, &users[i], setting.backlogs);
+            feed(rig, random, jobs, &users[i], setting);
         rig_pass_ms(rig, TICK_S * INT64_C(1000));
         end_finished_jobs(rig, jobs, setting.least_percent);
     }
@@ -301,7 +303,8 @@ static void assert_converges_in(struct setting setting, const char *accounts,
 /* Jobs that take their whole limits end in bursts, and a wide job needs several ends on a node. */
 static void assert_converges(const char *accounts, const struct appetite *users, size_t count)
 {
-    static const struct setting settings[] = {{2, 600, 1, 50}, {2, 600, 1, 100}, {8, 240, 2, 100}};
+    static const struct setting settings[] = {
+        {2, 600, 1, 50}, {2, 600, 1, 100}, {8, 240, 2, 100}, {8, 240, 3, 100, true}};
     for (size_t i = 0; i < COUNT_OF(settings); i++)
         assert_converges_in(settings[i], accounts, users, count);
 }
