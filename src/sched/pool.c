@@ -49,13 +49,6 @@ void pool_assign(struct pool *pool, const struct pool *other)
     memcpy(pool->licences, other->licences, pool->site->licence_count * sizeof *pool->licences);
 }
 
-struct pool *pool_copy(const struct pool *pool)
-{
-    struct pool *copy = pool_new(pool->site);
-    pool_assign(copy, pool);
-    return copy;
-}
-
 void pool_free(struct pool *pool)
 {
     free(pool->free);

@@ -23,7 +23,6 @@ struct pool {
 
 /* With every node empty. The caller owns the result, which must not outlive the site. */
 struct pool *pool_new(const struct site *site);
-struct pool *pool_copy(const struct pool *pool);
 void pool_free(struct pool *pool);
 void pool_assign(struct pool *pool, const struct pool *other);
 
