@@ -1,7 +1,7 @@
 # Each folder is one library of all its files but main.c; a main.c makes it a program too.
 function(drover_folder folder)
     string(REPLACE "/" "_" name ${folder})
-    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.c)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.c)
     list(FILTER sources EXCLUDE REGEX "[/_]main\\.c$")
     add_library(drover_${name} STATIC ${sources})
     target_link_libraries(drover_${name} PUBLIC ${ARGN})
