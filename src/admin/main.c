@@ -1,12 +1,11 @@
 /* main.c - drover-admin: the subcommands of `drover` that need the site file, hwloc or TLS. */
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "admin/commands.h"
 #include "admin/say.h"
+#include "base/io.h"
 #include "base/options.h"
 
 #define FIELD(name) offsetof(struct arguments, name)
@@ -158,19 +157,9 @@ static int run(const struct subcommand *command, int argc, char **argv)
     return EXIT_SUCCESS;
 }
 
-/* Else a file that we open could take the place of one, and be written to as if it were. */
-static void fill_standard_descriptors(void)
-{
-    int fd = 0;
-    while (fd >= 0 && fd <= STDERR_FILENO)
-        fd = open("/dev/null", O_RDWR);
-    if (fd >= 0)
-        close(fd);
-}
-
 int main(int argc, char **argv)
 {
-    fill_standard_descriptors();
+    io_fill_standard_descriptors();
     umask(022);
     for (size_t i = 0; argc > 1 && i < COUNT_OF(subcommands); i++)
         if (strcmp(argv[1], subcommands[i].name) == 0)

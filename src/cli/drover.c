@@ -28,6 +28,11 @@ static int run_in_admin(int argc, char **argv)
     return run_in("drover-admin", argc, argv);
 }
 
+static int run_in_fs(int argc, char **argv)
+{
+    return run_in("drover-fs", argc, argv);
+}
+
 static int run_in_sim(int argc, char **argv)
 {
     return run_in("drover-sim", argc, argv);
@@ -51,6 +56,7 @@ static const struct subcommand {
     {"token", run_in_admin, "make a token with which a node can join"},
     {"join", run_in_admin, "make this machine a node, with a token"},
     {"revoke", run_in_admin, "cut a node off"},
+    {"fs", run_in_fs, "scan and purge the site's file systems, and restore purged files"},
     {"sim", run_in_sim, "replay a log of jobs, to try a policy or a machine"},
     {"why", run_in_why, "tell why a job waits and what would help, or how it ended"},
     {"wait", drover_wait_main, "wait for jobs to end, and exit with their status"},
