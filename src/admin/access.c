@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "admin/say.h"
 #include "base/paths.h"
+#include "base/say.h"
 
 #define ENV_FILE "env"
 

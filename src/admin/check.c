@@ -1,7 +1,7 @@
 #include "admin/commands.h"
-#include "admin/say.h"
 #include "admin/summary.h"
 #include "base/duration.h"
+#include "base/say.h"
 #include "base/size.h"
 #include "model/job.h"
 #include "site/window.h"

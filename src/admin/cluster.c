@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
-#include "admin/say.h"
 #include "base/clock.h"
 #include "base/paths.h"
+#include "base/say.h"
 #include "net/client.h"
 
 enum {

@@ -5,10 +5,10 @@
 
 #include "admin/access.h"
 #include "admin/commands.h"
-#include "admin/say.h"
 #include "base/duration.h"
 #include "base/io.h"
 #include "base/paths.h"
+#include "base/say.h"
 #include "site/limits.h"
 #include "site/site.h"
 #include "tls/authority.h"

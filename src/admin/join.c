@@ -4,9 +4,9 @@
 #include "admin/access.h"
 #include "admin/commands.h"
 #include "admin/petition.h"
-#include "admin/say.h"
 #include "base/io.h"
 #include "base/paths.h"
+#include "base/say.h"
 #include "base/script.h"
 #include "tls/credentials.h"
 

@@ -4,9 +4,9 @@
 #include <sys/stat.h>
 
 #include "admin/commands.h"
-#include "admin/say.h"
 #include "base/io.h"
 #include "base/options.h"
+#include "base/say.h"
 
 #define FIELD(name) offsetof(struct arguments, name)
 /* clang-format off */

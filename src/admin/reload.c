@@ -7,9 +7,9 @@
 #include "admin/cluster.h"
 #include "admin/commands.h"
 #include "admin/detect.h"
-#include "admin/say.h"
 #include "base/io.h"
 #include "base/paths.h"
+#include "base/say.h"
 #include "site/limits.h"
 #include "site/site.h"
 

@@ -11,11 +11,11 @@
 #include <unistd.h>
 
 #include "admin/process.h"
-#include "admin/say.h"
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/number.h"
 #include "base/paths.h"
+#include "base/say.h"
 
 enum {
     READY_FD = 3,

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "admin/say.h"
+#include "base/say.h"
 #include "base/size.h"
 
 void summary_add_size(struct buf *out, const struct site *site, const struct bitmap *nodes)

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "admin/commands.h"
-#include "admin/say.h"
 #include "base/duration.h"
 #include "base/paths.h"
+#include "base/say.h"
 #include "net/client.h"
 #include "tls/token.h"
 

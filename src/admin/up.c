@@ -4,11 +4,11 @@
 #include "admin/access.h"
 #include "admin/commands.h"
 #include "admin/detect.h"
-#include "admin/say.h"
 #include "admin/summary.h"
 #include "base/io.h"
 #include "base/log.h"
 #include "base/paths.h"
+#include "base/say.h"
 #include "site/limits.h"
 
 /* The site that the controller is to run. */

@@ -33,6 +33,11 @@ static int run_in_fs(int argc, char **argv)
     return run_in("drover-fs", argc, argv);
 }
 
+static int run_in_fleet(int argc, char **argv)
+{
+    return run_in("drover-fleet", argc, argv);
+}
+
 static int run_in_sim(int argc, char **argv)
 {
     return run_in("drover-sim", argc, argv);
@@ -57,6 +62,7 @@ static const struct subcommand {
     {"join", run_in_admin, "make this machine a node, with a token"},
     {"revoke", run_in_admin, "cut a node off"},
     {"fs", run_in_fs, "scan and purge the site's file systems, and restore purged files"},
+    {"maintenance", run_in_fleet, "declare, list or end times when nodes take no jobs"},
     {"sim", run_in_sim, "replay a log of jobs, to try a policy or a machine"},
     {"why", run_in_why, "tell why a job waits and what would help, or how it ended"},
     {"wait", drover_wait_main, "wait for jobs to end, and exit with their status"},
@@ -66,7 +72,7 @@ static void print_help(FILE *out)
 {
     fputs("Usage: drover COMMAND [ARGUMENT]...\n\n", out);
     for (size_t i = 0; i < COUNT_OF(subcommands); i++)
-        fprintf(out, "  %-8s %s\n", subcommands[i].name, subcommands[i].help);
+        fprintf(out, "  %-12s %s\n", subcommands[i].name, subcommands[i].help);
     fputs("\n'drover COMMAND --help' tells more, and 'drover --version' gives the version.\n"
           "Jobs are run and watched with sbatch, squeue, sinfo, scancel, scontrol and sacct.\n",
           out);

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/options.h"
-#include "base/text.h"
+#include "base/say.h"
 #include "dialect/slurm/job_id.h"
 #include "model/wire.h"
 #include "net/client.h"
@@ -118,8 +118,6 @@ int main(int argc, char **argv)
     struct err err;
     if (!run(argc - skipped, argv + skipped, &err))
         return EXIT_SUCCESS;
-    AUTO_BUF struct buf message = {0};
-    text_add_printable(&message, err.message);
-    fprintf(stderr, "drover: error: %s\n", buf_text(&message));
+    say_error("%s", err.message);
     return EXIT_FAILURE;
 }

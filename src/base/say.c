@@ -1,4 +1,4 @@
-#include "admin/say.h"
+#include "base/say.h"
 
 #include "base/text.h"
 

@@ -1,6 +1,6 @@
-/* say.h - lines for the administrator, with control characters made harmless. */
-#ifndef ADMIN_SAY_H
-#define ADMIN_SAY_H
+/* say.h - lines from the subcommands of `drover`, with control characters made harmless. */
+#ifndef BASE_SAY_H
+#define BASE_SAY_H
 
 #include <stdio.h>
 

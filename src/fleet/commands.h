@@ -1,0 +1,9 @@
+/* commands.h - the subcommands of drover-fleet, each defined in the file of its name. */
+#ifndef FLEET_COMMANDS_H
+#define FLEET_COMMANDS_H
+
+#include "fleet/command.h"
+
+extern const struct command maintenance_command;
+
+#endif
