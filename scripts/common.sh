@@ -9,7 +9,7 @@ export PYTHON=/usr/bin/python3
 declare -A packages=(
   [build]="gcc libc6-dev cmake ninja-build pkg-config protobuf-c-compiler libevent-dev
     libglib2.0-dev libhwloc-dev libjansson-dev libpam0g-dev libpmix-dev
-    libprotobuf-c-dev libsqlite3-dev libssl-dev libxxhash-dev
+    libprotobuf-c-dev libsqlite3-dev libssl-dev libutf8proc-dev libxxhash-dev
     libyaml-dev tzdata zlib1g-dev"
   [lint]="libmpich-dev libpmi2-0-dev
     binutils clang-format clang-tidy flake8 libcmocka-dev mypy python3 shellcheck"

@@ -1,0 +1,47 @@
+#include "sheet/unicode.h"
+
+#include <utf8proc.h>
+
+static const char REPLACEMENT[] = "\xef\xbf\xbd";
+
+/* The length of the character at `at`, which is negative if it is malformed. */
+static utf8proc_ssize_t decode(const char *at, utf8proc_int32_t *character)
+{
+    return utf8proc_iterate((const utf8proc_uint8_t *)at, -1, character);
+}
+
+void unicode_add_valid(struct buf *out, const char *text)
+{
+    const char *run = text;
+    while (*text) {
+        utf8proc_int32_t character = 0;
+        utf8proc_ssize_t length = decode(text, &character);
+        if (length > 0) {
+            text += length;
+            continue;
+        }
+        buf_add(out, run, (size_t)(text - run));
+        buf_add_text(out, REPLACEMENT);
+        run = ++text;
+    }
+    buf_add(out, run, (size_t)(text - run));
+}
+
+json_t *unicode_json(const char *text)
+{
+    AUTO_BUF struct buf valid = {0};
+    unicode_add_valid(&valid, text);
+    return json_string_nocheck(buf_text(&valid));
+}
+
+size_t unicode_width(const char *text)
+{
+    size_t width = 0;
+    while (*text) {
+        utf8proc_int32_t character = 0;
+        utf8proc_ssize_t length = decode(text, &character);
+        width += length > 1 ? (size_t)utf8proc_charwidth(character) : 1;
+        text += length > 0 ? length : 1;
+    }
+    return width;
+}

@@ -1,0 +1,18 @@
+/* unicode.h - users' text, which may be any bytes, made fit for JSON and for aligned columns. */
+#ifndef SHEET_UNICODE_H
+#define SHEET_UNICODE_H
+
+#include <jansson.h>
+
+#include "base/buf.h"
+
+/* Appends `text`, with U+FFFD for each byte that is not part of a UTF-8 character. */
+void unicode_add_valid(struct buf *out, const char *text);
+
+/* The same, as a new JSON string. */
+json_t *unicode_json(const char *text);
+
+/* How many columns of a terminal it fills. */
+size_t unicode_width(const char *text);
+
+#endif
