@@ -8,6 +8,7 @@
 #include "core/jobs.h"
 #include "core/lookup.h"
 #include "core/nodes.h"
+#include "core/notices.h"
 #include "core/outlook.h"
 #include "core/permission.h"
 #include "core/reservation_edits.h"
@@ -135,6 +136,11 @@ static enum err_code answer_on_steps(const struct asking *asking, struct err *er
     return step_calls_answer(asking->core, asking->caller, asking->call, err);
 }
 
+static enum err_code answer_send_notices(const struct asking *asking, struct err *err)
+{
+    return notices_send_all(asking->core, asking->call->send_notices, err);
+}
+
 static enum err_code answer_list_accounts(const struct asking *asking, UNUSED struct err *err)
 {
     asking->reply->account_list =
@@ -179,6 +185,7 @@ static const struct call_kind {
     [CALL__BODY_CHANGE_RESERVATION] = {OPERATION_RESERVE, answer_change_reservation,
                                        REPLY__BODY_RESERVATION, true},
     [CALL__BODY_READ_STATISTICS] = {OPERATION_LOOK, answer_statistics, REPLY__BODY_STATISTICS},
+    [CALL__BODY_SEND_NOTICES] = {OPERATION_SEND_NOTICES, answer_send_notices, .durable = true},
     [CALL__BODY_LIST_ACCOUNTS] = {OPERATION_LOOK, answer_list_accounts, REPLY__BODY_ACCOUNT_LIST},
     [CALL__BODY_CHANGE_ACCOUNTS] = {OPERATION_LOOK, answer_change_accounts, REPLY__BODY_ACTED,
                                     true},

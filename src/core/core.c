@@ -4,6 +4,8 @@
 
 #include "core/accounting.h"
 #include "core/answers.h"
+#include "core/archive.h"
+#include "core/assets.h"
 #include "core/blobs.h"
 #include "core/dispatch.h"
 #include "core/holdings.h"
@@ -57,10 +59,12 @@ struct core *core_new(const struct site *site, struct core_sink sink)
         .step_queue = step_queue_new(),
         .ties = ties_new(),
         .trust = trust_new(),
+        .archive = ARCHIVE_MARKS__INIT,
         .accounting = accounting_new(site),
     };
     core->queue = queue_new(core->pool);
     nodes_init(core);
+    assets_init(core);
     reservations_init(core);
     return core;
 }
@@ -91,6 +95,7 @@ void core_free(struct core *core)
     g_hash_table_destroy(core->waiters);
     answers_free(core->answers);
     trust_free(core->trust);
+    assets_free(core);
     changes_free(&core->changes);
     free(core);
 }
@@ -131,6 +136,10 @@ enum err_code core_load_record(struct core *core, enum record_kind kind, struct 
         return trust_load(core->trust, body, err);
     case RECORD_RESERVATION:
         return reservations_load(core, body, err);
+    case RECORD_ARCHIVE_MARKS:
+        return archive_load(core, body, err);
+    case RECORD_ASSET:
+        return assets_load(core, body, err);
     case RECORD_ANSWER:
         return answers_load(core->answers, name, body, err);
     case RECORD_ACCOUNT:
@@ -274,7 +283,8 @@ void core_take_changes(struct core *core, struct changes *changes)
         .next_job_id = core->next_job_id,
         .live_jobs = (uint64_t)g_tree_nnodes(core->jobs),
         .open_steps = core->open_steps,
-        .records = blobs_count(core->blobs) + core->node_records + answers_count(core->answers) +
+        .records = archive_record_count(core) + assets_record_count(core) +
+                   blobs_count(core->blobs) + core->node_records + answers_count(core->answers) +
                    trust_count(core->trust) + accounting_record_count(core->accounting) +
                    core->reservations->stored,
     };

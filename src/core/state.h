@@ -106,6 +106,8 @@ struct core {
     struct answers *answers;
     struct statistics statistics;
     struct trust *trust;
+    ArchiveMarks archive;
+    struct assets *assets;
     struct reservations *reservations;
 
     struct step_queue *step_queue;

@@ -1,6 +1,13 @@
 #include "model/changes.h"
 
+#include <endian.h>
+
 #include "model/job.h"
+
+struct archive_name archive_name_of(int64_t at_ms, uint64_t number)
+{
+    return (struct archive_name){htobe64((uint64_t)GREATER(at_ms, 0)), htobe64(number)};
+}
 
 void changes_free(struct changes *changes)
 {

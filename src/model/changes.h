@@ -24,12 +24,28 @@ enum record_kind {
     RECORD_QOS = 23,
     RECORD_USAGE = 24,
     RECORD_SPENDING = 25,
+    RECORD_ARCHIVE_MARKS = 240,
+    RECORD_ASSET = 241, /* an AssetRecord, named by its node, a tab and its component */
+    RECORD_FAULT = 242, /* a Fault, named by its id */
+
+    /* From here on they are neither loaded nor counted in the totals; see store/archive.h. */
+    RECORD_FIRST_ARCHIVED = 1000,
+    RECORD_AUDIT_ENTRY = RECORD_FIRST_ARCHIVED, /* these two are named by an archive_name */
+    RECORD_NOTICE = 1001,
 };
 
 struct bytes {
     const void *data;
     size_t length;
 };
+
+/* Big-endian, so that names sort by time. The time is never earlier than the record's own. */
+struct archive_name {
+    uint64_t time;
+    uint64_t number;
+};
+
+struct archive_name archive_name_of(int64_t at_ms, uint64_t number);
 
 enum change_kind {
     CHANGE_PUT_JOB,

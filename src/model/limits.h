@@ -26,6 +26,8 @@ enum {
     LIMIT_TOKEN_DAYS = 7,
     LIMIT_RESERVATIONS = 1000, /* in the site file, and again by command */
     LIMIT_GUESTS = 10000,      /* in one list of a reservation */
+    LIMIT_NOTICE_BYTES = 256 << 10,
+    LIMIT_REASON_BYTES = 1024,
 
     /* For each user, at the controller and again at each node's relay. */
     LIMIT_USER_BYTES = 256 << 20, /* of calls, whole or not, and of replies not yet taken */

@@ -113,9 +113,12 @@ static enum err_code load_table(struct store *store, struct table table,
 enum err_code store_load(struct store *store, const struct store_loader *loader,
                          struct totals *totals, struct err *err)
 {
+    _Static_assert(RECORD_FIRST_ARCHIVED == 1000, "the first query must stop short of it");
     const Ledger *ledger = &store->ledger;
     const struct table tables[] = {
-        {"records", "SELECT kind, name, checksum, body FROM records WHERE kind > 0 ORDER BY 1, 2",
+        {"records",
+         "SELECT kind, name, checksum, body FROM records WHERE kind BETWEEN 1 AND 999 ORDER BY 1, "
+         "2",
          load_record, ledger->records},
         {"current jobs", "SELECT key, body, checksum FROM jobs WHERE live = 1", load_job,
          ledger->live_jobs},

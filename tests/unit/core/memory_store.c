@@ -91,6 +91,8 @@ static void change_step(struct memory_store *store, const struct change *change)
 
 static void change_record(struct memory_store *store, const struct change *change)
 {
+    if (change->record_kind >= RECORD_FIRST_ARCHIVED)
+        return;
     g_autoptr(GBytes) key = record_key(change->record_kind, change->name);
     if (change->kind == CHANGE_DROP_RECORD)
         assert_true(g_tree_remove(store->records, key));
