@@ -225,12 +225,11 @@ static void on_news(void *context)
         session_stop_mending(drive->session);
 }
 
-/* Only the controller knows that it was the memory limit, say, that killed a task. */
-static void await_cause(struct drive *drive)
+static void await_end(struct drive *drive, bool or_a_cause)
 {
     int64_t until_ms = clock_steady_ms() + LAST_WORDS_MS;
     struct pollfd news = {attendance_fd(drive->attendance), POLLIN};
-    while (!drive->is_over && !drive->has_said_why &&
+    while (!drive->is_over && !(or_a_cause && drive->has_said_why) &&
            poll(&news, 1, (int)GREATER(until_ms - clock_steady_ms(), 0)) > 0)
         read_news(drive);
 }
@@ -285,8 +284,9 @@ static int run(struct drive *drive, bool job_too)
     if (unfinished && !outcome.signal && !outcome.exit_status)
         outcome.exit_status = EXIT_FAILURE;
     signals_release(&drive->signals, true);
+    /* Only the controller knows that it was the memory limit, say, that killed a task. */
     if ((outcome.signal || outcome.exit_status) && !drive->was_cut_short)
-        await_cause(drive);
+        await_end(drive, true);
     outcome.out_of_memory = drive->ran_out_of_memory;
     finish(drive->step, outcome, job_too);
     return (int)(outcome.signal ? SIGNAL_STATUS + outcome.signal : outcome.exit_status);
@@ -308,6 +308,10 @@ int srun_drive(const struct slurm_step_request *request, const StepGranted *gran
         status = run(&drive, job_too);
     }
     session_free(drive.session);
+    /* The job's next step would otherwise be laid out around the nodes that have yet to report. */
+    drive.has_said_why = true;
+    if (!job_too && !drive.was_cut_short)
+        await_end(&drive, false);
     tally_free(drive.tally);
     return status;
 }

@@ -20,6 +20,13 @@ def allocate(cluster, *options):
     return cluster.run("salloc", "--no-shell", *options).stderr.split()[-1]
 
 
+def test_a_step_is_laid_out_as_if_the_one_before_had_never_been(cluster):
+    body = "for i in {1..15}; do srun true; srun -N1 -n1 printenv SLURMD_NODENAME; done"
+    job = cluster.submit("-N2", "-n4", cluster.script("s", body))
+    assert cluster.wait_for_end(job) == "COMPLETED"
+    assert cluster.output(job).split() == ["n1"] * 15
+
+
 def test_history_has_a_row_for_each_step(cluster):
     burn = cluster.script("burn", "for ((i = 0; i < 30000; i++)); do :; done")
     lines = [f"srun {burn}", "srun -N1 -n1 -J bad sh -c 'exit 4'", "srun -n1 sh -c 'kill -9 $$'"]
