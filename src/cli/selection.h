@@ -63,7 +63,7 @@ void selection_add_user(struct selection *selection, uint32_t uid);
 
 void selection_set_states(struct selection *selection, uint32_t states);
 
-/* Whether some list was given but came out empty, as with `-u ''` or `-t PREEMPTED`. To the
+/* Whether some list was given but came out empty, as with `-u ''` or `-t REVOKED`. To the
  * controller an empty list means every job, so such a filter must not be sent. */
 bool selection_matches_nothing(const struct selection *selection);
 

@@ -10,6 +10,7 @@
 /* No account can have these names. */
 #define ADMINISTRATORS " administrators"
 #define OPERATORS " operators"
+#define CONDO " condo %s"
 #define RESERVATION " reservation %s"
 
 struct name {
@@ -119,6 +120,9 @@ struct roster *roster_new(struct core *core)
     for (size_t i = 0; i < site->partition_count; i++)
         add_groups(roster, &site->partitions[i].submitters);
     AUTO_ARENA struct arena arena = {0};
+    for (size_t i = 0; i < site->condo_count; i++)
+        add_post(roster, arena_printf(&arena, CONDO, site->condos[i].name), &site->condos[i].owners,
+                 "");
     for (size_t i = 0; i < site->window_count; i++)
         add_reservation(roster, site->windows[i].record, &arena);
     add_accounts(roster, account_list(core, &(ListAccounts)LIST_ACCOUNTS__INIT, &arena));
@@ -233,5 +237,11 @@ bool roster_is_coordinator(const struct roster *roster, const Owner *person, con
 bool roster_is_in_reservation(const struct roster *roster, const Owner *person, const char *name)
 {
     AUTO_FREE char *post = xasprintf(RESERVATION, name);
+    return holds(roster, person, post);
+}
+
+bool roster_is_condo_owner(const struct roster *roster, const Owner *person, const char *condo)
+{
+    AUTO_FREE char *post = xasprintf(CONDO, condo);
     return holds(roster, person, post);
 }

@@ -39,6 +39,9 @@ bool roster_is_administrator(const struct roster *roster, const Owner *person);
 bool roster_is_operator(const struct roster *roster, const Owner *person);
 bool roster_is_coordinator(const struct roster *roster, const Owner *person, const char *account);
 
+/* One of those that the site file names; a member whom they added is not. */
+bool roster_is_condo_owner(const struct roster *roster, const Owner *person, const char *condo);
+
 /* Whether they are in one of the groups of a reservation that the site file declares. */
 bool roster_is_in_reservation(const struct roster *roster, const Owner *person, const char *name);
 

@@ -7,6 +7,7 @@
 
 struct partition_entry {
     struct site_partition partition;
+    struct site_condo condo; /* if it is a condo's */
 };
 
 #define FIELD(name) offsetof(struct partition_entry, name)
@@ -35,7 +36,7 @@ static const struct key partition_keys[] = {
     {"whole_nodes", value_read_flag, FIELD(partition.whole_nodes)},
     {"submitters", section_read_submitters, FIELD(partition.submitters)},
     {"limits", section_read_job_limits, FIELD(partition.limits)},
-    {"guest"},
+    {"guest", value_read_flag, FIELD(partition.is_guest)},
 };
 
 static enum err_code check_bounds(struct reader *reader, const struct site_partition *partition,
@@ -119,6 +120,42 @@ enum err_code section_read_partitions(struct reader *reader, const struct value 
                        SITE_MOST_PARTITIONS);
     bool lone = value->count == 1;
     return reader_read_list(reader, value, read_entry, &lone, err);
+}
+
+static bool suits_condo(const struct key *key)
+{
+    return !g_str_equal(key->name, "guest") && !g_str_equal(key->name, "submitters");
+}
+
+enum err_code section_read_condo_partition(struct reader *reader, const struct value *map,
+                                           const struct key_table *own, struct site_condo *condo,
+                                           struct err *err)
+{
+    AUTO_FREE struct key *keys = xcalloc(COUNT_OF(partition_keys) + own->count, sizeof *keys);
+    struct key_table table = {own->subject, keys};
+    for (size_t i = 0; i < COUNT_OF(partition_keys); i++)
+        if (suits_condo(&partition_keys[i]))
+            keys[table.count++] = partition_keys[i];
+    for (size_t i = 0; i < own->count; i++) {
+        keys[table.count] = own->keys[i];
+        keys[table.count++].field += FIELD(condo);
+    }
+    __attribute__((cleanup(free_entry))) struct partition_entry entry = {
+        .partition = {.max_time_s = TIME_UNLIMITED, .priority = 1, .condo = condo},
+        .condo = *condo,
+    };
+    TRY(reader_read_map(reader, &table, map, &entry, err));
+    TRY(check_bounds(reader, &entry.partition, map, err));
+    *condo = entry.condo;
+    condo->name = entry.partition.name;
+    condo->nodes = entry.partition.nodes;
+    if (site_find_partition(reader->site, condo->name) != SITE_NOT_FOUND &&
+        !site_find_condo(reader->site, condo->name))
+        return reader_fail(reader, map->line, err, ERR_INVALID,
+                           "a condo gets a partition of its own name, and there is a partition "
+                           "'%s' already",
+                           condo->name);
+    return add_partition(reader, &entry, map->line, err);
 }
 
 enum err_code section_add_main_partition(struct reader *reader, struct err *err)

@@ -13,15 +13,15 @@ static enum err_code read_names(struct reader *reader, const struct value *value
     return ERR_NONE;
 }
 
-static enum err_code read_users(struct reader *reader, const struct value *value, void *field,
-                                struct err *err)
+enum err_code section_read_user_names(struct reader *reader, const struct value *value, void *field,
+                                      struct err *err)
 {
     struct site_people *people = field;
     return read_names(reader, value, &people->users, &people->user_count, err);
 }
 
-static enum err_code read_groups(struct reader *reader, const struct value *value, void *field,
-                                 struct err *err)
+enum err_code section_read_group_names(struct reader *reader, const struct value *value,
+                                       void *field, struct err *err)
 {
     struct site_people *people = field;
     return read_names(reader, value, &people->groups, &people->group_count, err);
@@ -30,7 +30,8 @@ static enum err_code read_groups(struct reader *reader, const struct value *valu
 enum err_code section_read_people(struct reader *reader, const struct value *value, void *people,
                                   struct err *err)
 {
-    static const struct key keys[] = {{"users", read_users}, {"groups", read_groups}};
+    static const struct key keys[] = {{"users", section_read_user_names},
+                                      {"groups", section_read_group_names}};
     static const struct key_table table = {"a list of people", keys, COUNT_OF(keys)};
     return reader_read_map(reader, &table, value, people, err);
 }

@@ -10,7 +10,6 @@
 key_fn section_read_nodes;
 key_fn section_read_partitions;
 key_fn section_read_switches;
-key_fn section_read_island_wait; /* into an int64_t */
 key_fn section_read_accounts;
 key_fn section_read_qos;
 key_fn section_read_users;
@@ -25,10 +24,22 @@ key_fn section_read_time_zone; /* into a char *, its name */
 key_fn section_read_people;    /* into a struct site_people */
 key_fn section_read_mail;      /* into a struct site_mail */
 
-key_fn section_read_submitters; /* into a struct site_people */
-key_fn section_read_job_limits; /* into a struct site_limits */
-key_fn section_read_budget;     /* into a Budget * */
-key_fn section_read_factor;     /* into a double */
+key_fn section_read_condos;
+key_fn section_read_preempt_mode;   /* into a PreemptMode */
+key_fn section_read_warning_signal; /* into a uint32_t */
+
+/* Reads a map that has the keys of a partition besides `own`, which go into the condo. It adds the
+ * partition, and gives the condo its name and nodes. */
+MUST_USE enum err_code section_read_condo_partition(struct reader *reader, const struct value *map,
+                                                    const struct key_table *own,
+                                                    struct site_condo *condo, struct err *err);
+
+key_fn section_read_user_names;  /* into a struct site_people */
+key_fn section_read_group_names; /* likewise */
+key_fn section_read_submitters;  /* into a struct site_people */
+key_fn section_read_job_limits;  /* into a struct site_limits */
+key_fn section_read_budget;      /* into a Budget * */
+key_fn section_read_factor;      /* into a double */
 
 /* Keys of a node, into its Hardware. The devices come after the GPUs. */
 key_fn section_read_gpus;

@@ -47,9 +47,10 @@ static const struct key site_keys[] = {
     {"cluster", value_read_name, offsetof(struct site, cluster)},
     {"containment", read_containment},
     {"switches", section_read_switches},
-    {"island_wait", section_read_island_wait, offsetof(struct site, island_wait_s)},
+    {"island_wait", value_read_pause, offsetof(struct site, island_wait_s)},
     {"nodes", section_read_nodes, .required = true},
     {"partitions", section_read_partitions},
+    {"condos", section_read_condos},
     {"administrators", section_read_people, offsetof(struct site, administrators)},
     {"operators", section_read_people, offsetof(struct site, operators)},
     {"submitters", section_read_submitters, offsetof(struct site, submitters)},
@@ -69,7 +70,6 @@ static const struct key site_keys[] = {
     {"software", section_read_software},
     {"time_zone", section_read_time_zone, offsetof(struct site, time_zone)},
     {"reservations", section_read_reservations},
-    {"condos"},
     {"filesystems"},
     {"parallel_environments"},
 };
@@ -126,6 +126,8 @@ void site_free(struct site *site)
         window_clear(&site->windows[i]);
     free(site->nodes);
     free(site->logins);
+    free(site->condos);
+    free(site->condo_nodes);
     g_hash_table_destroy(site->storage->nodes);
     g_hash_table_destroy(site->storage->logins);
     g_hash_table_destroy(site->storage->switches);

@@ -10,6 +10,7 @@
 #include "base/err.h"
 #include "model/account.pb-c.h"
 #include "model/node.pb-c.h"
+#include "model/preemption.pb-c.h"
 
 #define SITE_NOT_FOUND SIZE_MAX
 #define SITE_DEFAULT_TMP_FOLDER "/var/tmp"
@@ -39,6 +40,7 @@ struct site_node {
     Hardware
         *hardware; /* all of the above, its GPUs and its tmp; never NULL; alike nodes share it */
     size_t island; /* the position of its switch, or SITE_NOT_FOUND */
+    const struct site_condo *condo; /* NULL if the site owns it */
     bool whole_node_jobs_only;
     int grade; /* jobs take nodes of lower grades first */
 };
@@ -74,8 +76,18 @@ struct site_partition {
     uint32_t priority;                   /* of those that a job lists, the higher is tried first */
     bool whole_nodes;                    /* every job is given its nodes whole */
     bool is_default;
+    bool is_guest; /* its jobs may use the idle nodes of condos that are not their own */
+    const struct site_condo *condo; /* whose owners alone may use it; else NULL */
     struct site_limits limits;
     struct site_people submitters; /* empty for everyone */
+};
+
+/* It has a partition of the same name. No node is in two. */
+struct site_condo {
+    const char *name;
+    const struct bitmap *nodes;
+    struct site_people owners; /* never empty; they may add members, who are in the store */
+    PreemptRule rule;          /* for its guests */
 };
 
 struct site_licence {
@@ -110,6 +122,9 @@ struct site {
     struct site_partition *partitions;
     size_t partition_count;
     size_t default_partition; /* the first such; SITE_NOT_FOUND if jobs must name one */
+    struct site_condo *condos;
+    size_t condo_count;
+    struct bitmap *condo_nodes; /* of all of them; NULL if there are none */
     struct site_switch *switches;
     size_t switch_count;
     size_t top_switch_level;
@@ -148,6 +163,9 @@ MUST_USE enum err_code site_check_text(const char *text, struct err *err);
 size_t site_find_node(const struct site *site, const char *name);
 size_t site_find_partition(const struct site *site, const char *name);
 size_t site_find_licence(const struct site *site, const char *name);
+
+/* NULL if there is none. A node names its own. */
+const struct site_condo *site_find_condo(const struct site *site, const char *name);
 
 /* The highest switch over an island, up to `level`. SITE_NOT_FOUND gives itself. */
 size_t site_switch_at(const struct site *site, size_t island, size_t level);

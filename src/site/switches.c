@@ -103,11 +103,3 @@ enum err_code section_read_node_switch(struct reader *reader, const struct value
                        name, name);
     return ERR_NONE;
 }
-
-enum err_code section_read_island_wait(UNUSED struct reader *reader, const struct value *value,
-                                       void *field, struct err *err)
-{
-    TRY(value_check_text(value, err));
-    *(int64_t *)field = 0;
-    return g_str_equal(value->text, "0") ? ERR_NONE : duration_parse(value->text, field, err);
-}

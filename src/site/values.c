@@ -173,6 +173,14 @@ enum err_code value_read_time(UNUSED struct reader *reader, const struct value *
     return *seconds ? ERR_NONE : err_set(err, ERR_INVALID, "the time must be at least 1s");
 }
 
+enum err_code value_read_pause(UNUSED struct reader *reader, const struct value *value, void *field,
+                               struct err *err)
+{
+    TRY(value_check_text(value, err));
+    *(int64_t *)field = 0;
+    return g_str_equal(value->text, "0") ? ERR_NONE : duration_parse(value->text, field, err);
+}
+
 enum err_code value_read_period(struct reader *reader, const struct value *value, void *field,
                                 struct err *err)
 {

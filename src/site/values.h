@@ -14,7 +14,8 @@ key_fn value_read_period;     /* uint32_t, seconds above 0 */
 key_fn value_read_flag;       /* bool */
 key_fn value_read_size;       /* uint64_t, MiB above 0 */
 key_fn value_read_time;       /* int64_t, seconds above 0 */
-key_fn value_read_time_limit; /* the same, or TIME_UNLIMITED */
+key_fn value_read_pause;      /* the same, or 0 */
+key_fn value_read_time_limit; /* as value_read_time, or TIME_UNLIMITED */
 key_fn value_read_hosts;      /* struct strlist, which the caller frees */
 key_fn value_read_node_set;   /* struct bitmap * of declared nodes, which the caller frees */
 

@@ -48,7 +48,7 @@ static uint32_t states_in_window(const struct slurm_history_filter *filter, cons
         states |= SLURM_STATE_BIT(JOB_STATE__RUNNING);
     if (overlaps(filter, job->suspend_ms, job->end_ms))
         states |= SLURM_STATE_BIT(JOB_STATE__SUSPENDED);
-    if (job->state <= JOB_STATE__OUT_OF_MEMORY && overlaps(filter, job->end_ms, job->end_ms))
+    if (job->state <= JOB_STATE__PREEMPTED && overlaps(filter, job->end_ms, job->end_ms))
         states |= SLURM_STATE_BIT(job->state);
     return states;
 }

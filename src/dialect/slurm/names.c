@@ -21,13 +21,14 @@ static const struct state_names known_states[] = {
     [JOB_STATE__DEADLINE] = {"DEADLINE", "DL"},
     [JOB_STATE__REQUEUED] = {"REQUEUED", "RQ"},
     [JOB_STATE__OUT_OF_MEMORY] = {"OUT_OF_MEMORY", "OOM"},
+    [JOB_STATE__PREEMPTED] = {"PREEMPTED", "PR"},
     [JOB_STATE__COMPLETING] = {"COMPLETING", "CG"},
 };
 
 static const struct state_names foreign_states[] = {
-    {"BOOT_FAIL", "BF"},   {"CONFIGURING", "CF"},  {"PREEMPTED", "PR"}, {"RESV_DEL_HOLD", "RD"},
-    {"REQUEUE_FED", "RF"}, {"REQUEUE_HOLD", "RH"}, {"RESIZING", "RS"},  {"REVOKED", "RV"},
-    {"SIGNALING", "SI"},   {"SPECIAL_EXIT", "SE"}, {"STAGE_OUT", "SO"}, {"STOPPED", "ST"},
+    {"BOOT_FAIL", "BF"},    {"CONFIGURING", "CF"}, {"RESV_DEL_HOLD", "RD"}, {"REQUEUE_FED", "RF"},
+    {"REQUEUE_HOLD", "RH"}, {"RESIZING", "RS"},    {"REVOKED", "RV"},       {"SIGNALING", "SI"},
+    {"SPECIAL_EXIT", "SE"}, {"STAGE_OUT", "SO"},   {"STOPPED", "ST"},
 };
 
 static const char *const reasons[] = {

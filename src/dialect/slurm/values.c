@@ -7,6 +7,7 @@
 #include "base/alloc.h"
 #include "base/duration.h"
 #include "base/number.h"
+#include "base/signal_name.h"
 #include "base/size.h"
 #include "model/job.h"
 #include "model/limits.h"
@@ -83,26 +84,7 @@ enum err_code slurm_parse_memory(const char *text, uint64_t *mib, struct err *er
     return size_parse(text, 'M', mib, err);
 }
 
-static int signal_by_name(const char *text)
-{
-    const char *name = strncasecmp(text, "SIG", 3) == 0 ? text + 3 : text;
-    if (strcasecmp(name, "IO") == 0) /* the C library knows it only as POLL */
-        return SIGIO;
-    for (int number = 1; number < NSIG; number++) {
-        const char *known = sigabbrev_np(number);
-        if (known && strcasecmp(name, known) == 0)
-            return number;
-    }
-    return 0;
-}
-
 enum err_code slurm_parse_signal(const char *text, uint32_t *signal, struct err *err)
 {
-    int64_t number = signal_by_name(text);
-    if (!number && number_parse(text, 0, NSIG - 1, &number, err))
-        return err_set(err, ERR_INVALID,
-                       "'%.60s' is not a signal: give a name such as USR1, or a number up to %d",
-                       text, NSIG - 1);
-    *signal = (uint32_t)number;
-    return ERR_NONE;
+    return signal_parse(text, signal, err);
 }

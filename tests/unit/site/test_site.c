@@ -156,7 +156,6 @@ TEST(faults_have_a_line_and_a_cause)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_refused(cases[i][0], ERR_INVALID, cases[i][1]);
-    assert_refused(NODES "condos: []", ERR_UNSUPPORTED, "f:2: 'condos' is not supported");
 }
 
 TEST(accounts_name_their_coordinators)
