@@ -5,6 +5,7 @@
 #include "core/answers.h"
 #include "core/arrays.h"
 #include "core/explain.h"
+#include "core/filesystem_calls.h"
 #include "core/jobs.h"
 #include "core/lookup.h"
 #include "core/nodes.h"
@@ -148,6 +149,18 @@ static enum err_code answer_list_accounts(const struct asking *asking, UNUSED st
     return ERR_NONE;
 }
 
+static enum err_code answer_list_filesystems(const struct asking *asking, UNUSED struct err *err)
+{
+    asking->reply->filesystem_list = filesystems_list(asking->core, asking->caller, asking->arena);
+    return ERR_NONE;
+}
+
+static enum err_code answer_list_paths(const struct asking *asking, struct err *err)
+{
+    return filesystems_list_paths(asking->core, asking->call->list_paths_in_use, asking->arena,
+                                  &asking->reply->paths_in_use, err);
+}
+
 static enum err_code answer_change_accounts(const struct asking *asking, struct err *err)
 {
     asking->reply->acted = wire_new(asking->arena, &acted__descriptor);
@@ -186,6 +199,10 @@ static const struct call_kind {
                                        REPLY__BODY_RESERVATION, true},
     [CALL__BODY_READ_STATISTICS] = {OPERATION_LOOK, answer_statistics, REPLY__BODY_STATISTICS},
     [CALL__BODY_SEND_NOTICES] = {OPERATION_SEND_NOTICES, answer_send_notices, .durable = true},
+    [CALL__BODY_LIST_FILESYSTEMS] = {OPERATION_LOOK, answer_list_filesystems,
+                                     REPLY__BODY_FILESYSTEM_LIST},
+    [CALL__BODY_LIST_PATHS_IN_USE] = {OPERATION_MANAGE_STORAGE, answer_list_paths,
+                                      REPLY__BODY_PATHS_IN_USE},
     [CALL__BODY_LIST_ACCOUNTS] = {OPERATION_LOOK, answer_list_accounts, REPLY__BODY_ACCOUNT_LIST},
     [CALL__BODY_CHANGE_ACCOUNTS] = {OPERATION_LOOK, answer_change_accounts, REPLY__BODY_ACTED,
                                     true},

@@ -32,6 +32,7 @@ static const struct {
     [OPERATION_CHANGE_NODE] = {STAFF, "change a node"},
     [OPERATION_RESERVE] = {STAFF, "create, change or delete a reservation"},
     [OPERATION_CHANGE_TRUST] = {ROLE_ADMINISTRATOR, "let a node join, or revoke one"},
+    [OPERATION_MANAGE_STORAGE] = {ROLE_ADMINISTRATOR, "manage the file systems"},
     [OPERATION_RELOAD_SITE] = {ROLE_ADMINISTRATOR, "reload the site file"},
     [OPERATION_RESET_STATISTICS] = {STAFF, "reset the statistics"},
     [OPERATION_SEND_NOTICES] = {STAFF, "send notices"},

@@ -15,6 +15,7 @@ key_fn section_read_qos;
 key_fn section_read_users;
 key_fn section_read_fair_share;
 key_fn section_read_licences;
+key_fn section_read_filesystems;
 key_fn section_read_hooks;
 key_fn section_read_limits;
 key_fn section_read_scheduling;

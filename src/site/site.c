@@ -70,7 +70,7 @@ static const struct key site_keys[] = {
     {"software", section_read_software},
     {"time_zone", section_read_time_zone, offsetof(struct site, time_zone)},
     {"reservations", section_read_reservations},
-    {"filesystems"},
+    {"filesystems", section_read_filesystems},
     {"parallel_environments"},
 };
 
@@ -124,6 +124,8 @@ void site_free(struct site *site)
         free(site->partitions[i].nodes);
     for (size_t i = 0; i < site->window_count; i++)
         window_clear(&site->windows[i]);
+    for (size_t i = 0; i < site->filesystem_count; i++)
+        free(site->filesystems[i].nodes);
     free(site->nodes);
     free(site->logins);
     free(site->condos);

@@ -9,6 +9,7 @@
 #include "base/bitmap.h"
 #include "base/err.h"
 #include "model/account.pb-c.h"
+#include "model/filesystem.pb-c.h"
 #include "model/node.pb-c.h"
 #include "model/preemption.pb-c.h"
 
@@ -95,6 +96,11 @@ struct site_licence {
     uint32_t count;
 };
 
+struct site_filesystem {
+    FileSystem *record;
+    struct bitmap *nodes; /* the compute nodes that reach it; it may be empty */
+};
+
 struct site_submit_hook {
     const char *program; /* NULL for none */
     int64_t timeout_s;
@@ -138,6 +144,8 @@ struct site {
     AccountList *accounting;
     struct site_licence *licences;
     size_t licence_count;
+    struct site_filesystem *filesystems; /* at most FILESYSTEMS_MOST */
+    size_t filesystem_count;
     int64_t node_timeout_s;
     enum site_policy policy;
     const char *time_zone;  /* NULL if it names none */
@@ -166,6 +174,9 @@ size_t site_find_licence(const struct site *site, const char *name);
 
 /* NULL if there is none. A node names its own. */
 const struct site_condo *site_find_condo(const struct site *site, const char *name);
+
+/* Likewise, by a search through the few that there are. */
+size_t site_find_filesystem(const struct site *site, const char *name);
 
 /* The highest switch over an island, up to `level`. SITE_NOT_FOUND gives itself. */
 size_t site_switch_at(const struct site *site, size_t island, size_t level);

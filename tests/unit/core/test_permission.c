@@ -62,6 +62,7 @@ static const struct {
     [OPERATION_CHANGE_NODE] = {"oahl"},
     [OPERATION_RESERVE] = {"oahl"},
     [OPERATION_CHANGE_TRUST] = {"ahl"},
+    [OPERATION_MANAGE_STORAGE] = {"ahl"},
     [OPERATION_RELOAD_SITE] = {"ahl"},
     [OPERATION_RESET_STATISTICS] = {"oahl"},
     [OPERATION_SEND_NOTICES] = {"oahl"},
