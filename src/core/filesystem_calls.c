@@ -64,7 +64,7 @@ enum err_code filesystems_list_paths(const struct core *core, const ListPathsInU
         return err_set(err, ERR_INVALID, "there is no file system '%.64s'", asked->filesystem);
     *list = wire_new(arena, &paths_in_use__descriptor);
     size_t seen = 0;
-    for (GTreeNode *at = g_tree_lower_bound(core->jobs, &asked->from_job_id); at;
+    for (GTreeNode *at = g_tree_lower_bound(core->jobs, GSIZE_TO_POINTER(asked->from_job_id)); at;
          at = g_tree_node_next(at)) {
         const Job *job = &((struct job *)g_tree_node_value(at))->record;
         if (seen++ == JOBS_A_PIECE || arena->used > BYTES_A_PIECE) {
