@@ -33,7 +33,10 @@ target_include_directories(drover_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 drover_folder(model drover_base drover_schema)
 drover_folder(sheet drover_base PkgConfig::jansson PkgConfig::utf8proc)
 drover_folder(site drover_model PkgConfig::glib PkgConfig::yaml)
-drover_folder(dialect/slurm drover_model)
+drover_folder(dialect drover_model)
+foreach(name slurm pbs sge)
+    add_library(drover_dialect_${name} ALIAS drover_dialect)
+endforeach()
 drover_folder(sched drover_site m)
 drover_folder(core drover_sched)
 drover_folder(store drover_model PkgConfig::glib PkgConfig::sqlite PkgConfig::xxhash)
@@ -78,17 +81,20 @@ drover_program(drover cli)
 # Relocating its tables would be a tenth of a command's time. It has no privilege to protect.
 target_link_options(drover PRIVATE -no-pie)
 
-add_executable(sbatch cli/sbatch_main.c)
-target_link_libraries(sbatch PRIVATE drover_cli)
-target_link_options(sbatch PRIVATE -no-pie)
 find_file(STATIC_LIBC libc.a PATHS ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES} NO_DEFAULT_PATH)
-if(STATIC_LIBC AND protobuf_FILE MATCHES "\\.a$" AND NOT DROVER_SANITIZE)
-    # The linker's warnings are of calls that would still need shared libraries.
-    target_link_options(sbatch PRIVATE -static LINKER:--gc-sections LINKER:--fatal-warnings)
-endif()
+foreach(command sbatch qsub)
+    add_executable(${command} cli/${command}_main.c)
+    target_link_libraries(${command} PRIVATE drover_cli)
+    target_link_options(${command} PRIVATE -no-pie)
+    if(STATIC_LIBC AND PROTOBUF_LIBRARY MATCHES "\\.a$" AND NOT DROVER_SANITIZE)
+        # The linker's warnings are of calls that would still need shared libraries.
+        target_link_options(${command} PRIVATE -static LINKER:--gc-sections LINKER:--fatal-warnings)
+    endif()
+endforeach()
 
 foreach(command sacct sacctmgr salloc sattach sbcast scancel scontrol sdiag seff sinfo
-        sprio squeue sreport srun sshare sstat)
+        sprio squeue sreport srun sshare sstat
+        qalter qdel qhold qrls qstat)
     add_custom_command(TARGET drover POST_BUILD
         COMMAND ${CMAKE_COMMAND} -E create_symlink drover $<TARGET_FILE_DIR:drover>/${command})
 endforeach()

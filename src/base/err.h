@@ -48,6 +48,7 @@ enum err_code {
     ERR_RESERVATION_IN_USE,
     ERR_NODES_BUSY,
     ERR_PARTITION_CLOSED, /* to this user */
+    ERR_NO_SUCH_RESOURCE = 260,
 };
 
 enum {

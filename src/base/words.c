@@ -43,6 +43,11 @@ size_t words_blank_length(const char *text)
     return length;
 }
 
+bool words_starts_with_dash(const char *text)
+{
+    return glyph_at(text).plain == '-';
+}
+
 const char *words_find_look_alike(const char *text)
 {
     for (; *text; text++) {
@@ -82,29 +87,29 @@ static enum err_code scan_quoted(const char **cursor, struct buf *word, struct e
 }
 
 /* A word processor makes one dash of "--", and of "-" too. A long name tells them apart. */
-static void scan_dash(const char **cursor, struct buf *word)
+static void scan_dash(const char **cursor, struct buf *word, bool single)
 {
     *cursor += glyph_at(*cursor).length;
     bool long_name = islower((unsigned char)(*cursor)[0]) && islower((unsigned char)(*cursor)[1]);
-    buf_add_text(word, word->len == 0 && long_name ? "--" : "-");
+    buf_add_text(word, word->len == 0 && long_name && !single ? "--" : "-");
 }
 
-static enum err_code scan_word(const char **cursor, struct buf *word, bool *typographic,
+static enum err_code scan_word(const char **cursor, struct buf *word, struct words *words,
                                struct err *err)
 {
     bool in_name = true; /* nothing so far but what an option's name may hold */
     for (;;) {
         struct glyph glyph = glyph_at(*cursor);
-        if (!glyph.plain || glyph.plain == '#' || is_blank(glyph))
+        if (!glyph.plain || (glyph.plain == '#' && !words->rules.hash_in_words) || is_blank(glyph))
             return ERR_NONE;
         bool curly = glyph.length > 1;
         bool starts_value = word->len == 0 || word->data[word->len - 1] == '=';
         if ((glyph.plain == '"' || glyph.plain == '\'') && (!curly || starts_value)) {
-            *typographic |= curly;
+            words->typographic |= curly;
             TRY(scan_quoted(cursor, word, err));
         } else if (glyph.plain == '-' && curly && in_name) {
-            *typographic = true;
-            scan_dash(cursor, word);
+            words->typographic = true;
+            scan_dash(cursor, word, words->rules.single_dashes);
         } else {
             copy_byte(cursor, word);
         }
@@ -122,7 +127,7 @@ enum err_code words_split(const char *line, struct arena *arena, struct words *w
         if (!*line || *line == '#' || strcmp(line, "\\") == 0)
             return ERR_NONE;
         buf_truncate(&word, 0);
-        TRY(scan_word(&line, &word, &words->typographic, err));
+        TRY(scan_word(&line, &word, words, err));
         ARENA_PUSH(arena, words->items, words->count, arena_strdup(arena, buf_text(&word)));
     }
 }

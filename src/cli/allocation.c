@@ -11,6 +11,7 @@
 #include "cli/calls.h"
 #include "cli/report.h"
 #include "cli/signals.h"
+#include "dialect/dialect.h"
 #include "dialect/slurm/environment.h"
 #include "dialect/slurm/launchers.h"
 #include "dialect/slurm/names.h"
@@ -243,7 +244,7 @@ void allocation_leave(struct allocation *allocation)
 void allocation_fill_variables(const Job *job, const char *cluster, struct variables *variables)
 {
     for (char **entry = environ; *entry; entry++)
-        if (!environment_describes_job(*entry) || text_starts_with(*entry, "HOSTNAME="))
+        if (!dialect_describes_job(*entry) || text_starts_with(*entry, "HOSTNAME="))
             ARENA_PUSH(variables->arena, variables->items, variables->count, *entry);
     AUTO_FREE char *program_folder = paths_program_folder();
     launchers_point_at(program_folder, &variables->items, &variables->count, variables->arena);

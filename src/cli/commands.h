@@ -8,6 +8,11 @@ typedef int command_fn(int argc, char **argv);
 int command_run(command_fn *command, int argc, char **argv);
 
 command_fn drover_main;
+command_fn qalter_main;
+command_fn qdel_main;
+command_fn qhold_main;
+command_fn qrls_main;
+command_fn qstat_main;
 command_fn sacct_main;
 command_fn sacctmgr_main;
 command_fn salloc_main;

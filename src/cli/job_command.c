@@ -101,19 +101,22 @@ char *job_command_line(struct arena *arena, const char *first, char *const *rest
     return arena_strdup(arena, buf_text(&line));
 }
 
-void job_command_describe(struct job_command *command, JobRequest *job, const char *name)
+void job_command_describe_submitter(struct arena *arena, char *const *words, size_t count,
+                                    Batch *batch)
 {
-    struct arena *arena = &command->arena;
-    Batch *batch = job->batch;
-    if (!*job->name)
-        job->name = arena_strndup(arena, name, LIMIT_NAME_BYTES);
-    batch->submit_line =
-        job_command_line(arena, command->words[0], command->words + 1, command->word_count - 1);
+    batch->submit_line = job_command_line(arena, words[0], words + 1, count - 1);
     char host[HOST_NAME_MAX + 1];
     if (gethostname(host, sizeof host) == 0)
         batch->submit_host = arena_strdup(arena, host);
     batch->umask = umask(0);
     umask(batch->umask);
+}
+
+void job_command_describe(struct job_command *command, JobRequest *job, const char *name)
+{
+    if (!*job->name)
+        job->name = arena_strndup(&command->arena, name, LIMIT_NAME_BYTES);
+    job_command_describe_submitter(&command->arena, command->words, command->word_count, job->batch);
 }
 
 void job_command_leave_for_steps(const struct job_command *command)

@@ -35,6 +35,10 @@ MUST_USE enum err_code job_command_open_request(struct job_command *command,
 /* Adds the facts about the submitter, and the name unless the job has one. */
 void job_command_describe(struct job_command *command, JobRequest *job, const char *name);
 
+/* The part of that which qsub needs too: the command line, the host and the umask. */
+void job_command_describe_submitter(struct arena *arena, char *const *words, size_t count,
+                                    Batch *batch);
+
 /* Puts the options that only steps act on into this process's environment, for srun to find. */
 void job_command_leave_for_steps(const struct job_command *command);
 

@@ -41,6 +41,7 @@ static enum err_code answer_ping(const struct asking *asking, UNUSED struct err 
     const struct core *core = asking->core;
     Health *health = wire_new(asking->arena, &health__descriptor);
     health->cluster = (char *)core->site->cluster;
+    health->dialect = core->site->dialect;
     health->version = DROVER_VERSION;
     health->nodes = (uint32_t)core->site->node_count;
     health->active_jobs = (uint32_t)core->active_jobs;

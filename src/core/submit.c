@@ -9,6 +9,7 @@
 #include "core/jobs.h"
 #include "core/permission.h"
 #include "core/reserved_jobs.h"
+#include "core/resource_names.h"
 #include "core/screening.h"
 #include "core/ties.h"
 #include "model/limits.h"
@@ -74,14 +75,37 @@ static enum err_code pass_reservations(struct core *core, const struct caller *c
     return ERR_NONE;
 }
 
+/* Makes a checked copy, with what the command could not know of the site and the user. */
+static enum err_code complete_request(const struct core *core, const struct caller *caller,
+                                      const Submit *submit, struct arena *arena,
+                                      Submitted *submitted, JobRequest **request, struct err *err)
+{
+    *request = wire_copy(arena, submit->request);
+    Batch *batch = *request ? (*request)->batch : NULL;
+    if (batch && batch->dialect != DIALECT__SLURM && !*batch->work_folder)
+        batch->work_folder = *caller->identity->home ? caller->identity->home : "/";
+    TRY(admission_check(*request, err));
+    if (batch && submit->either_pbs && core->site->dialect != DIALECT__GRID_ENGINE)
+        batch->dialect = core->site->dialect;
+    if (batch && (batch->dialect != DIALECT__SLURM || batch->written_in != DIALECT__SLURM))
+        batch->cluster = submitted->cluster;
+    return resource_names_apply(core->site, *request, arena, &submitted->notices,
+                                &submitted->n_notices, err);
+}
+
 enum err_code submit_job(struct core *core, const struct caller *caller, const Submit *submit,
                          struct arena *arena, Submitted *submitted, struct err *err)
 {
+    submitted->cluster = arena_strdup(arena, core->site->cluster);
+    submitted->site_dialect = core->site->dialect;
+    if (submit->unless_grid_engine && core->site->dialect == DIALECT__GRID_ENGINE)
+        return ERR_NONE;
     if (core->alarm.code && !submit->test_only) {
         *err = core->alarm;
         return err->code;
     }
-    TRY(admission_check(submit->request, err));
+    Job record = JOB__INIT;
+    TRY(complete_request(core, caller, submit, arena, submitted, &record.request, err));
     bool interactive = submit->request->interactive;
     TRY(interactive ? check_interactive(submit, err) : check_payload(submit->payload, err));
     AUTO_INDEXSET struct indexset tasks = {0};
@@ -91,8 +115,6 @@ enum err_code submit_job(struct core *core, const struct caller *caller, const S
     if (*submit->array_tasks)
         TRY(indexset_parse(&tasks, submit->array_tasks, err));
 
-    Job record = JOB__INIT;
-    record.request = wire_copy(arena, submit->request);
     TRY(screening_pass(core->site, caller, 0, caller->identity, &record.request, arena, err));
     screenings_list_notices(caller->screenings, arena, &submitted->notices, &submitted->n_notices);
     if (record.request->nice < 0 || record.request->priority)

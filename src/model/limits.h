@@ -12,6 +12,7 @@ enum {
     LIMIT_NAME_BYTES = 1024,
     LIMIT_DISPLAYED_COMMAND_BYTES = 4096, /* the rest is cut from the record, not from the job */
     LIMIT_DEPENDENCIES = 20000,
+    LIMIT_NAMED_RESOURCES = 1000,
     LIMIT_PARTITIONS_LISTED = 256,
     LIMIT_RESTARTS = 1000000,
     LIMIT_WAITED_FOR = 100000, /* jobs, and array tasks that are named one by one */

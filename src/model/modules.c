@@ -7,6 +7,7 @@
 #include "base/strlist.h"
 
 #define SHELL_FILE "drover-modules.sh"
+#define READ_BOTH ". \"$DROVER_MODULES\"; . \"$0\""
 #define STACK_VARIABLE "DROVER_STACK"
 
 enum {
@@ -114,8 +115,16 @@ static void wrap_shell_script(const ProtobufCBinaryData *script, char ***argumen
         if (strcmp(words.items[i], "-") != 0 && strcmp(words.items[i], "--") != 0)
             reader[count++] = arena_strdup(arena, words.items[i]);
     reader[count++] = "-c";
-    reader[count++] = ". \"$DROVER_MODULES\"; . \"$0\"";
+    reader[count++] = READ_BOTH;
     *arguments = software_prepend(arena, reader, count, *arguments);
+}
+
+static void wrap_interpreted_script(const ProtobufCBinaryData *script, char ***arguments,
+                                    struct arena *arena)
+{
+    char *const reader[] = {**arguments, "-c", READ_BOTH};
+    if (is_plain_shell(reader[0]) && may_use_modules(script))
+        *arguments = software_prepend(arena, reader, COUNT_OF(reader), *arguments + 1);
 }
 
 /* The same for `sh -c COMMAND`. */
@@ -152,7 +161,9 @@ enum err_code modules_wrap(const struct software_wish *wish, char ***arguments,
                        stack->name);
     if (lmod) {
         offer_module(lmod, arena_printf(arena, "%s/" SHELL_FILE, wish->program_folder), variables);
-        if (wish->script)
+        if (wish->interpreted)
+            wrap_interpreted_script(wish->script, arguments, arena);
+        else if (wish->script)
             wrap_shell_script(wish->script, arguments, arena);
         else
             wrap_shell_command(*arguments, arena);

@@ -13,6 +13,7 @@ struct software_wish {
     bool has_gpus;
     const char *program_folder;
     const ProtobufCBinaryData *script; /* the text of the program, if it is a job's script */
+    bool interpreted;                  /* the first argument is its interpreter */
 };
 
 /* The empty name gives the default, which is NULL on a site with no stacks. */

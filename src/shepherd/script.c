@@ -12,12 +12,13 @@
 
 #include "base/io.h"
 #include "base/text.h"
+#include "dialect/dialect.h"
 #include "dialect/slurm/display.h"
-#include "dialect/slurm/pattern.h"
 #include "model/job.h"
 #include "model/software.h"
 #include "net/privilege.h"
 #include "net/spool.h"
+#include "shepherd/shell.h"
 #include "shepherd/variables.h"
 
 enum {
@@ -58,7 +59,7 @@ static void restore_signals(void)
 static char *stream_path(const Job *job, enum job_stream stream)
 {
     struct buf path = {0};
-    pattern_stream_path(&path, job, stream);
+    dialect_stream_path(&path, job, stream);
     return buf_take(&path);
 }
 
@@ -141,8 +142,20 @@ static enum err_code add_software(const Launch *launch, const struct node *node,
         .has_gpus = launch->job->placement->shares[0]->n_gpus > 0,
         .program_folder = node->program_folder,
         .script = &launch->payload->script,
+        .interpreted = shell_interpreter(launch) != NULL,
     };
     return software_wrap(&wish, arguments, variables, err);
+}
+
+/* What a login profile must not take off the PATH: Drover's commands, and what the user sent. */
+static const char *kept_path(const Launch *launch, const struct node *node, struct arena *arena)
+{
+    struct variables sent = {arena};
+    ProtobufCBinaryData environment = launch->payload->environment;
+    variables_append_strings(&sent, (char *)environment.data, environment.len);
+    variables_default(&sent, "PATH", node->program_folder);
+    dialect_put_on_path(&sent, node->program_folder);
+    return variables_get(&sent, "PATH");
 }
 
 /* Returns only if it fails. */
@@ -165,9 +178,16 @@ static enum err_code become_script(const Launch *launch, const AttemptId *id,
     char *path = arena_printf(&arena, "%s/%s", node->folder, spool_path(id, SPOOL_SCRIPT).text);
     char **arguments = variables_arguments(launch, path, &arena);
     struct variables variables = {&arena};
-    variables_of_script(launch, node, containment, &variables);
+    TRY(variables_of_script(launch, node, containment, path, &variables, err));
+    char *interpreter = shell_interpreter(launch);
+    if (interpreter)
+        arguments = software_prepend(&arena, &interpreter, 1, arguments);
     TRY(add_software(launch, node, &arguments, &variables, err));
+    if (job->request->batch->login)
+        arguments = shell_wrap_in_login(job, arguments, kept_path(launch, node, &arena), &variables);
     execve(arguments[0], arguments, variables_vector(&variables));
+    if (interpreter && errno != E2BIG)
+        return err_sys(err, "cannot run the script's interpreter '%s'", arguments[0]);
     return explain_exec_failure(path, launch->payload->script, err);
 }
 

@@ -1,16 +1,14 @@
 #include "shepherd/variables.h"
 
-#include <unistd.h>
-
 #include "base/paths.h"
 #include "base/text.h"
+#include "dialect/dialect.h"
 #include "dialect/slurm/environment.h"
 #include "dialect/slurm/gpu_variables.h"
-#include "dialect/slurm/launchers.h"
 
 static bool is_replaced(const char *entry)
 {
-    return environment_describes_job(entry) || text_starts_with(entry, "TMPDIR=") ||
+    return dialect_describes_job(entry) || text_starts_with(entry, "TMPDIR=") ||
            text_starts_with(entry, "SLURM_TMPDIR=");
 }
 
@@ -29,8 +27,31 @@ static void add_gpus(struct buf *out, const Launch *launch, const struct contain
                                               containment_denies_gpus(containment)});
 }
 
-void variables_of_script(const Launch *launch, const struct node *node,
-                         const struct containment *containment, struct variables *variables)
+static bool is_slurms(const char *entry)
+{
+    return text_starts_with(entry, "SLURM_") && is_replaced(entry);
+}
+
+/* Adds what the node and the job give. `script_path` is NULL for a login. */
+static struct dialect_facts add_own(const Launch *launch, const struct node *node,
+                                    const struct containment *containment, const char *script_path,
+                                    struct variables *variables)
+{
+    AUTO_BUF struct buf own = {0};
+    add_node_variables(&own, containment, node);
+    add_gpus(&own, launch, containment);
+    variables_put_strings(variables, own.data, own.len);
+    if (dialect_of(launch->job) != DIALECT__SLURM)
+        variables_drop(variables, is_slurms);
+    struct dialect_facts facts = {launch->job, launch->cluster, node->program_folder,
+                                  launch->position, script_path};
+    dialect_add_variables(&facts, variables);
+    return facts;
+}
+
+enum err_code variables_of_script(const Launch *launch, const struct node *node,
+                                  const struct containment *containment, const char *script_path,
+                                  struct variables *variables, struct err *err)
 {
     const Batch *batch = launch->job->request->batch;
     ProtobufCBinaryData inherited = launch->payload->environment;
@@ -39,29 +60,21 @@ void variables_of_script(const Launch *launch, const struct node *node,
     if (batch->fresh_environment)
         environment_add_login_defaults(variables, launch->job->owner, node->program_folder);
     environment_set_working_folder(variables, batch->work_folder);
-    launchers_point_at(node->program_folder, &variables->items, &variables->count,
-                       variables->arena);
-
-    AUTO_BUF struct buf own = {0};
-    add_node_variables(&own, containment, node);
-    environment_add_job_variables(
-        &own, &(struct environment_facts){launch->job, launch->cluster, getpid()});
-    add_gpus(&own, launch, containment);
-    variables_put_strings(variables, own.data, own.len);
+    struct dialect_facts facts = add_own(launch, node, containment, script_path, variables);
+    return dialect_write_files(&facts, variables, err);
 }
 
 char **variables_of_node(const struct containment *containment, const struct node *node,
                          const Launch *launch, struct arena *arena, size_t *count)
 {
-    AUTO_BUF struct buf own = {0};
-    add_node_variables(&own, containment, node);
-    if (launch) {
-        environment_add_job_variables(
-            &own, &(struct environment_facts){launch->job, launch->cluster, 0, FOR_ALLOCATION});
-        add_gpus(&own, launch, containment);
-    }
     struct variables variables = {arena};
-    variables_put_strings(&variables, own.data, own.len);
+    if (launch) {
+        add_own(launch, node, containment, NULL, &variables);
+    } else {
+        AUTO_BUF struct buf own = {0};
+        add_node_variables(&own, containment, node);
+        variables_put_strings(&variables, own.data, own.len);
+    }
     *count = variables.count;
     return variables_vector(&variables);
 }

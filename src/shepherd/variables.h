@@ -10,9 +10,12 @@
 #include "shepherd/containment.h"
 #include "shepherd/node.h"
 
-/* Fills an empty set, in the script's own process, once that is in the job's folder. */
-void variables_of_script(const Launch *launch, const struct node *node,
-                         const struct containment *containment, struct variables *variables);
+/* Fills an empty set, in the script's own process, once that is in the job's folder, and writes
+ * the files that they name. */
+MUST_USE enum err_code variables_of_script(const Launch *launch, const struct node *node,
+                                           const struct containment *containment,
+                                           const char *script_path, struct variables *variables,
+                                           struct err *err);
 
 /* What a step's tasks or a login get from the node, with the job's own unless `launch` is NULL. */
 char **variables_of_node(const struct containment *containment, const struct node *node,

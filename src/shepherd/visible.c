@@ -10,7 +10,7 @@
 #include "base/alloc.h"
 #include "base/io.h"
 #include "base/text.h"
-#include "dialect/slurm/pattern.h"
+#include "dialect/dialect.h"
 
 enum {
     MOST_LINKS = 40, /* as in the kernel */
@@ -160,10 +160,11 @@ static void follow_streams(struct places *places, const Launch *launch, bool can
     const Job *job = launch->job;
     enum purpose output = can_start && launch->position == 0 ? TO_WRITE : TO_READ;
     for (enum job_stream stream = JOB_STDIN; stream <= JOB_STDERR; stream++) {
-        if (stream == JOB_STDERR && !*job->request->batch->error)
+        if (stream == JOB_STDERR && !*job->request->batch->error &&
+            dialect_of(job) == DIALECT__SLURM)
             break;
         AUTO_BUF struct buf path = {0};
-        pattern_stream_path(&path, job, stream);
+        dialect_stream_path(&path, job, stream);
         if (job->request->interactive)
             follow(places, buf_text(&path), FOR_EACH_TASK);
         else

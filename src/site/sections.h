@@ -16,6 +16,8 @@ key_fn section_read_users;
 key_fn section_read_fair_share;
 key_fn section_read_licences;
 key_fn section_read_filesystems;
+key_fn section_read_dialect; /* into a Dialect */
+key_fn section_read_resource_names;
 key_fn section_read_hooks;
 key_fn section_read_limits;
 key_fn section_read_scheduling;

@@ -60,6 +60,8 @@ static const struct key site_keys[] = {
     {"accounts", section_read_accounts},
     {"users", section_read_users},
     {"licences", section_read_licences},
+    {"dialect", section_read_dialect, offsetof(struct site, dialect)},
+    {"resource_names", section_read_resource_names},
     {"node_timeout", read_node_timeout, offsetof(struct site, node_timeout_s)},
     {"scheduling", section_read_scheduling},
     {"tmp_folder", read_tmp_folder},
@@ -96,6 +98,7 @@ static struct site *site_new(void)
 {
     struct site *site = xcalloc(1, sizeof *site);
     site->cluster = "drover";
+    site->dialect = DIALECT__TORQUE;
     site->default_partition = SITE_NOT_FOUND;
     site->island_wait_s = INT64_C(10) * 60;
     site->storage = xcalloc(1, sizeof *site->storage);

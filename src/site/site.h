@@ -9,6 +9,7 @@
 #include "base/bitmap.h"
 #include "base/err.h"
 #include "model/account.pb-c.h"
+#include "model/dialect.pb-c.h"
 #include "model/filesystem.pb-c.h"
 #include "model/node.pb-c.h"
 #include "model/preemption.pb-c.h"
@@ -154,6 +155,9 @@ struct site {
     JobSettings *settings; /* never NULL, nor are its hooks and software */
     struct site_submit_hook submit_hook;
     struct site_mail mail;
+    Dialect dialect; /* of qsub and qstat, where nothing else tells */
+    ResourceName **resource_names;
+    size_t resource_name_count;
     struct site_storage *storage;
 };
 

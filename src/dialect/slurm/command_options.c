@@ -4,6 +4,7 @@
 
 #include "base/strlist.h"
 #include "base/text.h"
+#include "dialect/dialect.h"
 #include "dialect/slurm/rows.h"
 
 #define BATCH_PREFIX "SBATCH_"
@@ -42,7 +43,8 @@ static const struct option_spec srun_rows[] = {
      "give up if it cannot start by then", "SLURM_IMMEDIATE"},
     {"input", 'i', "WHERE", record, SLURM_OPT_INPUT, "all, none, a task, or a file's pattern",
      "SLURM_STDINMODE"},
-    {"jobid", 0, "JOB", record, SLURM_OPT_JOB_ID, "run as a step of that job", "SLURM_JOBID"},
+    {"jobid", 0, "JOB", record, SLURM_OPT_JOB_ID, "run as a step of that job", DIALECT_JOB_VARIABLE},
+    {"jobid", .environment = "SLURM_JOBID"},
     {"jobid", .environment = "SLURM_JOB_ID"},
     {"kill-on-bad-exit", 'K', "[0|1]", record, SLURM_OPT_KILL_ON_BAD_EXIT,
      "end all tasks if one fails", "SLURM_KILL_BAD_EXIT"},

@@ -1,8 +1,7 @@
 #include "dialect/slurm/launchers.h"
 
-#include <string.h>
-
 #include "base/text.h"
+#include "dialect/dialect.h"
 
 static char **find(char **variables, size_t count, const char *name)
 {
@@ -10,14 +9,6 @@ static char **find(char **variables, size_t count, const char *name)
         if (*variables[i] == *name && text_starts_with(variables[i], name))
             return &variables[i];
     return NULL;
-}
-
-/* Open MPI has no setting for it, and runs the first srun on the PATH. */
-static void put_on_path(const char *folder, char **entry, struct arena *arena)
-{
-    const char *path = *entry + strlen("PATH=");
-    if (!strstr(arena_printf(arena, ":%s:", path), arena_printf(arena, ":%s:", folder)))
-        *entry = arena_printf(arena, "PATH=%s:%s", folder, path);
 }
 
 void launchers_point_at(const char *program_folder, char ***variables, size_t *count,
@@ -35,9 +26,8 @@ void launchers_point_at(const char *program_folder, char ***variables, size_t *c
         {"OMPI_MCA_plm_slurm_args=", "--external-launcher"},
         {"PRTE_MCA_plm_slurm_args=", "--external-launcher"},
     };
-    char **path = find(*variables, *count, "PATH=");
-    if (path)
-        put_on_path(program_folder, path, arena);
+    /* Open MPI has no setting for it, and runs the first srun on the PATH. */
+    dialect_put_on_path(&(struct variables){arena, *variables, *count}, program_folder);
     const char *srun = arena_printf(arena, "%s/srun", program_folder);
     for (size_t i = 0; i < COUNT_OF(defaults); i++) {
         if (find(*variables, *count, defaults[i].name) ||

@@ -9,14 +9,7 @@
 #include <stdbool.h>
 
 #include "base/buf.h"
-#include "model/job.pb-c.h"
-
-/* Numbered as their descriptors are. */
-enum job_stream {
-    JOB_STDIN,
-    JOB_STDOUT,
-    JOB_STDERR,
-};
+#include "dialect/dialect.h"
 
 void pattern_expand(struct buf *out, const char *pattern, const Job *job);
 

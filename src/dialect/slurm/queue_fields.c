@@ -2,12 +2,12 @@
 
 #include "base/duration.h"
 #include "base/number.h"
+#include "dialect/dialect.h"
 #include "dialect/slurm/dependency.h"
 #include "dialect/slurm/display.h"
 #include "dialect/slurm/gres.h"
 #include "dialect/slurm/job_id.h"
 #include "dialect/slurm/names.h"
-#include "dialect/slurm/pattern.h"
 #include "model/step.h"
 
 /* Slurm has two words for an absent value, and tools expect the right one for each field. */
@@ -417,7 +417,7 @@ static void print_submit_host(struct buf *out, const void *row)
 static void add_stream(struct buf *out, const struct slurm_row *row, enum job_stream stream)
 {
     if (!row->one_task) {
-        pattern_stream_path(out, row->job, stream);
+        dialect_stream_path(out, row->job, stream);
         return;
     }
     AUTO_BUF struct buf task = {0};
@@ -426,7 +426,7 @@ static void add_stream(struct buf *out, const struct slurm_row *row, enum job_st
     array.tasks = task.data;
     Job job = *row->job;
     job.array = &array;
-    pattern_stream_path(out, &job, stream);
+    dialect_stream_path(out, &job, stream);
 }
 
 static void print_stdin(struct buf *out, const void *row)

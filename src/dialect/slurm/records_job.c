@@ -2,13 +2,13 @@
 #include <inttypes.h>
 
 #include "base/duration.h"
+#include "dialect/dialect.h"
 #include "dialect/slurm/dependency.h"
 #include "dialect/slurm/display.h"
 #include "dialect/slurm/gres.h"
 #include "dialect/slurm/job_id.h"
 #include "dialect/slurm/mail.h"
 #include "dialect/slurm/names.h"
-#include "dialect/slurm/pattern.h"
 #include "dialect/slurm/records.h"
 
 static const char *or_null(const char *text)
@@ -218,7 +218,7 @@ static void add_mail(struct buf *draft, const Job *job)
 static void add_path(struct buf *draft, const char *key, const Job *job, enum job_stream stream)
 {
     buf_add_text(draft, key);
-    pattern_stream_path(draft, job, stream);
+    dialect_stream_path(draft, job, stream);
     buf_add_char(draft, '\0');
 }
 

@@ -20,8 +20,8 @@ struct task_facts {
  * wire-up, GPUs and CPU binding. */
 void task_fill_variables(const struct task_facts *facts, struct variables *variables);
 
-/* The last thing before execvp: puts the site's modules or the step's container around the
- * NULL-ended *arguments, and may change the variables. */
+/* The last thing before execvp: writes the job's host files, puts the site's modules or the step's
+ * container around the NULL-ended *arguments, and may change the variables. */
 MUST_USE enum err_code task_wrap_command(const struct task_facts *facts, char ***arguments,
                                          struct variables *variables, struct err *err);
 

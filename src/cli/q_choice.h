@@ -1,0 +1,13 @@
+/* q_choice.h - picks the dialect of a call to qsub or its kin, and runs that dialect's command. */
+#ifndef CLI_Q_CHOICE_H
+#define CLI_Q_CHOICE_H
+
+#include "cli/q_command.h"
+
+#define DIALECT_VARIABLE "DROVER_DIALECT"
+
+/* Each is the whole of a main(). `sge` is NULL for a command that only PBS has. */
+int q_choose_and_run(int argc, char **argv, q_fn *pbs, q_fn *sge);
+int q_choose_and_submit(int argc, char **argv, q_fn *pbs, q_fn *sge);
+
+#endif

@@ -1,0 +1,35 @@
+/* Slurm's side of dialect/dialect.h. */
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "dialect/dialect.h"
+#include "dialect/slurm/environment.h"
+#include "dialect/slurm/launchers.h"
+#include "dialect/slurm/pattern.h"
+
+static void add_variables(const struct dialect_facts *facts, struct variables *variables)
+{
+    struct environment_facts own = {facts->job, facts->cluster, getpid(),
+                                    facts->script_path ? FOR_SCRIPT : FOR_ALLOCATION};
+    if (facts->script_path)
+        launchers_point_at(facts->program_folder, &variables->items, &variables->count,
+                           variables->arena);
+    AUTO_BUF struct buf entries = {0};
+    environment_add_job_variables(&entries, &own);
+    variables_put_strings(variables, entries.data, entries.len);
+}
+
+static void format_id(struct buf *out, const Job *job)
+{
+    if (job->array)
+        buf_printf(out, "%" PRIu64 "_%s", job->array->id, job->array->tasks);
+    else
+        buf_printf(out, "%" PRIu64, job->id);
+}
+
+const struct dialect slurm_dialect = {
+    .add_variables = add_variables,
+    .describes_job = environment_describes_job,
+    .stream_path = pattern_stream_path,
+    .format_id = format_id,
+};
