@@ -1,4 +1,4 @@
-"""Each case in tests/conformance/cases, on a cluster of its own."""
+"""Each case in tests/conformance, on a cluster of its own."""
 
 import re
 import runpy
@@ -8,24 +8,24 @@ import pytest
 
 from harness import REPOSITORY
 
-RUNNER = REPOSITORY / "tests/conformance/slurm-cases"
+RUNNER = REPOSITORY / "tests/conformance/run-cases"
 LACKING = re.compile("#PBS")
 
 
 def parameters():
-    load = runpy.run_path(str(RUNNER))["load"]
-    for path in sorted(RUNNER.with_name("cases").glob("*.cases")):
-        for case in load(path):
-            lacking = " and ".join(sorted(set(LACKING.findall(case.body))))
-            reason = f"{case.name} uses {lacking}, which Drover does not have"
-            skip = pytest.mark.skipif(bool(lacking), reason=reason)
-            yield pytest.param(case.name, id=case.name, marks=skip)
+    runner = runpy.run_path(str(RUNNER))
+    for dialect, folder in runner["FOLDERS"].items():
+        for path in sorted(folder.glob("*.cases")):
+            for case in runner["load"](path):
+                lacking = dialect == "slurm" and LACKING.search(case.body)
+                skip = pytest.mark.skipif(bool(lacking), reason="sbatch does not read #PBS lines")
+                yield pytest.param(dialect, case.name, id=f"{dialect}/{case.name}", marks=skip)
 
 
-@pytest.mark.parametrize("name", parameters())
-def test_case(cluster, name):
+@pytest.mark.parametrize(("dialect", "name"), parameters())
+def test_case(cluster, dialect, name):
     done = cluster.run(
-        sys.executable, RUNNER, "-k", f"^{re.escape(name)}( |$)",
+        sys.executable, RUNNER, dialect, "-k", f"^{re.escape(name)}( |$)",
         env={"TMPDIR": cluster.work}, check=False, timeout=180,
     )
     assert done.returncode == 0, done.stdout + done.stderr
