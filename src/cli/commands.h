@@ -32,6 +32,11 @@ command_fn sshare_main;
 command_fn sstat_main;
 
 /* Subcommands of `drover`; argv[0] is their own name. */
+command_fn drover_cancel_main;
+command_fn drover_jobs_main;
+command_fn drover_logs_main;
+command_fn drover_nodes_main;
+command_fn drover_top_main;
 command_fn drover_wait_main;
 
 #endif

@@ -53,6 +53,13 @@ static const struct subcommand {
     command_fn *run;
     const char *help;
 } subcommands[] = {
+    {"jobs", drover_jobs_main, "list your jobs"},
+    {"logs", drover_logs_main, "show a job's output, or follow it"},
+    {"why", run_in_why, "tell why a job waits and what would help, or how it ended"},
+    {"wait", drover_wait_main, "wait for jobs to end, and exit with their status"},
+    {"cancel", drover_cancel_main, "cancel jobs"},
+    {"nodes", drover_nodes_main, "list the nodes, and how much of them is in use"},
+    {"top", drover_top_main, "watch the cluster and its queue"},
     {"up", run_in_admin, "start a cluster, or restart whatever of it has died"},
     {"down", run_in_admin, "stop a cluster"},
     {"reload", run_in_admin, "put a changed site file in force"},
@@ -64,8 +71,6 @@ static const struct subcommand {
     {"fs", run_in_fs, "scan and purge the site's file systems, and restore purged files"},
     {"maintenance", run_in_fleet, "declare, list or end times when nodes take no jobs"},
     {"sim", run_in_sim, "replay a log of jobs, to try a policy or a machine"},
-    {"why", run_in_why, "tell why a job waits and what would help, or how it ended"},
-    {"wait", drover_wait_main, "wait for jobs to end, and exit with their status"},
 };
 
 static void print_help(FILE *out)

@@ -34,14 +34,18 @@ json_t *unicode_json(const char *text)
     return json_string_nocheck(buf_text(&valid));
 }
 
+size_t unicode_next(const char *text, size_t *width)
+{
+    utf8proc_int32_t character = 0;
+    utf8proc_ssize_t length = decode(text, &character);
+    *width = length > 1 ? (size_t)utf8proc_charwidth(character) : 1;
+    return length > 0 ? (size_t)length : 1;
+}
+
 size_t unicode_width(const char *text)
 {
-    size_t width = 0;
-    while (*text) {
-        utf8proc_int32_t character = 0;
-        utf8proc_ssize_t length = decode(text, &character);
-        width += length > 1 ? (size_t)utf8proc_charwidth(character) : 1;
-        text += length > 0 ? length : 1;
-    }
-    return width;
+    size_t total = 0;
+    for (size_t width = 0; *text; total += width)
+        text += unicode_next(text, &width);
+    return total;
 }

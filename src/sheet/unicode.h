@@ -12,6 +12,9 @@ void unicode_add_valid(struct buf *out, const char *text);
 /* The same, as a new JSON string. */
 json_t *unicode_json(const char *text);
 
+/* The length of the first character, and how many columns of a terminal it fills. */
+size_t unicode_next(const char *text, size_t *width);
+
 /* How many columns of a terminal it fills. */
 size_t unicode_width(const char *text);
 

@@ -1,0 +1,24 @@
+/* finding.h - the jobs that a command names, wherever they now are. */
+#ifndef CLI_OWN_FINDING_H
+#define CLI_OWN_FINDING_H
+
+#include "cli/own/usage.h"
+#include "cli/selection.h"
+
+/* Steps are refused. */
+MUST_USE enum err_code finding_read_jobs(struct selection *selection, struct operands operands,
+                                         struct err *err);
+
+/* From history: the last attempt of each that had not ended before `since_ms`. */
+MUST_USE enum err_code finding_recall(JobFilter *filter, int64_t since_ms, struct arena *arena,
+                                      JobList **jobs, struct err *err);
+
+/* From history and, for those that have not ended, the queue, which knows why they wait. In order
+ * of id and task. A job that is named and unknown is an error. */
+MUST_USE enum err_code finding_gather(JobFilter *filter, int64_t since_ms, struct arena *arena,
+                                      JobList *jobs, struct err *err);
+
+/* By the id that users see, and then by task. */
+void finding_sort(JobList *jobs);
+
+#endif

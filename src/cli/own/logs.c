@@ -1,0 +1,135 @@
+#include "cli/own/logs.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/number.h"
+#include "cli/calls.h"
+#include "cli/commands.h"
+#include "cli/own/finding.h"
+#include "cli/own/tail.h"
+#include "cli/report.h"
+#include "dialect/dialect.h"
+#include "model/job.h"
+
+enum {
+    FIRST_PAUSE_MS = 5,
+    LONGEST_PAUSE_MS = 500,
+};
+
+struct settings {
+    bool help;
+    bool follows;
+    const char *lines;
+};
+
+static const struct option_spec options[] = {
+    {"follow", 'f', NULL, option_set_flag, offsetof(struct settings, follows),
+     "go on as it grows, until the job ends"},
+    {"lines", 'n', "COUNT", option_set_text, offsetof(struct settings, lines),
+     "begin with only the last lines"},
+    USAGE_HELP,
+};
+
+static const struct usage usage = {
+    "Usage: drover logs [OPTION]... JOB\n"
+    "Shows a job's output, and on standard error its errors, if they have a file of their own.\n"
+    "A JOB is an id such as 12, or a task such as 12_3.",
+    {options, COUNT_OF(options)},
+};
+
+static enum err_code find(JobRef *ref, struct arena *arena, const Job **job, struct err *err)
+{
+    JobFilter filter = JOB_FILTER__INIT;
+    filter.jobs = &ref;
+    filter.n_jobs = 1;
+    JobList *list = NULL;
+    enum err_code code = call_list_jobs(&filter, false, arena, &list, err);
+    if (code == ERR_NO_SUCH_JOB)
+        code = finding_recall(&filter, 0, arena, &list, err);
+    TRY(code);
+    AUTO_BUF struct buf name = {0};
+    slurm_format_job_ref(&name, ref);
+    if (list->n_jobs == 0)
+        return err_set(err, ERR_NO_SUCH_JOB, "found no job %.80s", name.data);
+    *job = list->jobs[0];
+    if (list->n_jobs > 1 || slurm_is_folded(*job))
+        return err_set(err, ERR_INVALID, "%.80s has many tasks; name one, as in %llu_%u", name.data,
+                       (unsigned long long)ref->id, slurm_first_task(*job));
+    if ((*job)->request->interactive)
+        return err_set(err, ERR_INVALID,
+                       "job %.80s is interactive, so its output went to the "
+                       "command that started it",
+                       name.data);
+    return ERR_NONE;
+}
+
+struct streams {
+    struct tail output;
+    struct tail errors;
+};
+
+static enum err_code copy(struct streams *streams, const Job *job, bool is_last, struct err *err)
+{
+    AUTO_BUF struct buf output = {0};
+    AUTO_BUF struct buf errors = {0};
+    dialect_stream_path(&output, job, JOB_STDOUT);
+    dialect_stream_path(&errors, job, JOB_STDERR);
+    const char *const paths[] = {buf_text(&output), buf_text(&errors)};
+    struct tail *const tails[] = {&streams->output, &streams->errors};
+    for (size_t i = 0; i < (strcmp(paths[0], paths[1]) == 0 ? 1 : 2); i++)
+        if (strcmp(paths[i], "/dev/null") != 0)
+            TRY(tail_copy(tails[i], paths[i], err));
+    if (is_last && !streams->output.was_seen && !streams->errors.was_seen)
+        return err_set(err, ERR_INVALID, "there is no output in %s%s%s", paths[0],
+                       *job->explanation ? ": " : "", job->explanation);
+    return ERR_NONE;
+}
+
+enum err_code logs_show(JobRef *ref, bool follows, int64_t last_lines, struct err *err)
+{
+    struct streams streams = {{STDOUT_FILENO, last_lines}, {STDERR_FILENO, last_lines}};
+    for (int64_t pause_ms = FIRST_PAUSE_MS;; pause_ms = LESSER(2 * pause_ms, LONGEST_PAUSE_MS)) {
+        AUTO_ARENA struct arena arena = {0};
+        const Job *job = NULL;
+        TRY(find(ref, &arena, &job, err));
+        bool is_last = !follows || job_state_is_final(job->state);
+        /* Until a job's first start, a file of that name is some earlier job's. */
+        if (job->placement || job->attempt > 0)
+            TRY(copy(&streams, job, is_last, err));
+        else if (is_last)
+            return err_set(err, ERR_JOB_NOT_RUNNING, "the job %s; see 'drover why'",
+                           job_state_is_final(job->state) ? "never started" : "has not started");
+        else if (pause_ms < LONGEST_PAUSE_MS && 2 * pause_ms >= LONGEST_PAUSE_MS)
+            report_note("waiting for the job to start");
+        if (is_last)
+            return ERR_NONE;
+        streams.output.last_lines = streams.errors.last_lines = -1;
+        clock_sleep_ms(pause_ms);
+    }
+}
+
+static enum err_code show(const struct settings *settings, struct operands operands,
+                          struct selection *selection, struct err *err)
+{
+    int64_t lines = -1;
+    if (settings->lines && number_parse(settings->lines, 0, INT64_MAX, &lines, err))
+        return err_prefix(err, "--lines");
+    TRY(finding_read_jobs(selection, operands, err));
+    if (selection->ids.count != 1)
+        return err_set(err, ERR_INVALID, "name one job; see 'drover logs --help'");
+    return logs_show(selection->filter.jobs[0], settings->follows, lines, err);
+}
+
+int drover_logs_main(int argc, char **argv)
+{
+    struct settings settings = {0};
+    __attribute__((cleanup(selection_free))) struct selection selection = SELECTION_INIT;
+    struct operands operands;
+    struct err err;
+    int status = 0;
+    if (usage_finishes(&usage, argc, argv, &settings, &operands, &status))
+        return status;
+    return usage_status(show(&settings, operands, &selection, &err), &err);
+}
