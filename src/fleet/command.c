@@ -83,3 +83,17 @@ enum err_code command_run(const struct command *command, int argc, char **argv, 
     TRY(count_operands(name, verb, &invocation, err));
     return verb->run(&invocation, err);
 }
+
+void command_print(const struct invocation *invocation, const struct sheet *sheet)
+{
+    enum sheet_format format = invocation->common->json ? SHEET_JSON : SHEET_TABLE;
+    sheet_print(sheet, invocation->common->csv ? SHEET_CSV : format, stdout);
+}
+
+char *command_join_operands(const struct invocation *invocation, size_t first)
+{
+    AUTO_BUF struct buf joined = {0};
+    for (size_t i = first; i < invocation->n_operands; i++)
+        buf_printf(&joined, "%s%s", i > first ? "," : "", invocation->operands[i]);
+    return arena_strdup(invocation->arena, buf_text(&joined));
+}

@@ -7,6 +7,7 @@
 
 #include "base/arena.h"
 #include "base/options.h"
+#include "sheet/sheet.h"
 
 /* The first member of every command's settings. */
 struct common_settings {
@@ -59,5 +60,11 @@ struct command {
 /* argv[0] is the command's name. */
 MUST_USE enum err_code command_run(const struct command *command, int argc, char **argv,
                                    struct err *err);
+
+/* On standard output, in the format that LISTING_OPTIONS chose. */
+void command_print(const struct invocation *invocation, const struct sheet *sheet);
+
+/* The operands from `first` on, with commas between, in the invocation's arena. */
+char *command_join_operands(const struct invocation *invocation, size_t first);
 
 #endif
