@@ -130,6 +130,7 @@ static enum err_code release(const struct deed *deed, struct err *err)
         TRY(permission_check(deed->caller, OPERATION_LIFT_ADMINISTRATORS_HOLD, NULL, err));
     struct job *job = deed_target(deed);
     job->record.hold = HOLD__NOT_HELD;
+    job->record.in_error = false;
     job_touch(deed->core, job);
     return ERR_NONE;
 }

@@ -48,6 +48,9 @@ enum err_code admission_check(const JobRequest *request, struct err *err)
         return err_set(err, ERR_INVALID, "a begin time or deadline must lie between 1970 and 9999");
     if (request->batch->warning && request->batch->warning->signal >= NSIG)
         return err_set(err, ERR_INVALID, "there is no signal %u", request->batch->warning->signal);
+    uint32_t signal = GREATER(request->batch->stop_signal, request->batch->suspend_signal);
+    if (signal >= NSIG)
+        return err_set(err, ERR_INVALID, "there is no signal %u", signal);
     return check_texts(request, err);
 }
 

@@ -105,15 +105,17 @@ enum err_code dependencies_admit(const struct core *core, const Dependencies *as
     return ERR_NONE;
 }
 
-static Verdict judge(DependencyKind kind, struct progress progress)
+static Verdict judge(const Dependency *term, struct progress progress)
 {
+    DependencyKind kind = term->kind;
     if (!progress.known)
         return VERDICT__NEVER;
     if (kind == DEPENDENCY_KIND__AFTER_START)
         return progress.started ? VERDICT__MET : VERDICT__UNDECIDED;
     if (!progress.ended)
         return VERDICT__UNDECIDED;
-    if (kind == DEPENDENCY_KIND__AFTER_END)
+    if (kind == DEPENDENCY_KIND__AFTER_END ||
+        (kind == DEPENDENCY_KIND__AFTER_SAME_TASK && term->loose))
         return VERDICT__MET;
     bool wants_failure = kind == DEPENDENCY_KIND__AFTER_FAILURE;
     return progress.failed == wants_failure ? VERDICT__MET : VERDICT__NEVER;
@@ -143,7 +145,7 @@ static void judge_each_task(struct core *core, struct job *job, size_t position,
     INDEXSET_FOR_EACH (task, scope) {
         if (!indexset_contains(&job->member->tasks, task))
             continue;
-        Verdict verdict = judge(term->kind, progress_of(core, counterpart(core, term, task)));
+        Verdict verdict = judge(term, progress_of(core, counterpart(core, term, task)));
         if (verdict != VERDICT__UNDECIDED)
             indexset_append(verdict == VERDICT__MET ? &met : &never, task);
     }
@@ -169,10 +171,10 @@ static void look(struct core *core, struct watch *watch, const struct indexset *
             target = counterpart(core, term, job->member->tasks.runs->first);
         else
             target.every_move = true;
-    } else if (judge(term->kind, progress) != VERDICT__UNDECIDED) {
+    } else if (judge(term, progress) != VERDICT__UNDECIDED) {
         if (term->kind == DEPENDENCY_KIND__AFTER_START && term->delay_s)
             term->met_ms = progress.started_ms + term->delay_s * INT64_C(1000);
-        decide(core, job, position, judge(term->kind, progress));
+        decide(core, job, position, judge(term, progress));
     }
     if (is_open(term))
         watch_set(core->watches, watch, target);

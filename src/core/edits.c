@@ -10,6 +10,7 @@
 #include "core/jobs.h"
 #include "core/orders.h"
 #include "core/permission.h"
+#include "core/predecessors.h"
 #include "core/reserved_jobs.h"
 #include "core/review.h"
 #include "core/screening.h"
@@ -159,8 +160,12 @@ static enum err_code set_dependencies(struct draft *draft, UNUSED const struct f
                                       const JobEdit *edit, struct err *err)
 {
     const struct deed *deed = draft->deed;
-    TRY(dependencies_admit(deed->core, edit->dependencies, draft->arena, &draft->dependencies,
-                           err));
+    const Job *record = &deed->job->record;
+    struct successor successor = {record->owner, record->array ? record->array->id : record->id,
+                                  record->array ? record->array->step : 0};
+    const Dependencies *asked =
+        predecessors_find(deed->core, edit->dependencies, successor, draft->arena);
+    TRY(dependencies_admit(deed->core, asked, draft->arena, &draft->dependencies, err));
     return dependencies_check_no_cycle(deed->core, draft->dependencies, deed->job, deed->tasks,
                                        err);
 }
@@ -234,6 +239,21 @@ static enum err_code set_licences(struct draft *draft, UNUSED const struct field
     return ERR_NONE;
 }
 
+static enum err_code set_part(struct draft *draft, UNUSED const struct field *field,
+                              const JobEdit *edit, struct err *err)
+{
+    JobRequest *from = wire_copy(draft->arena, edit->request);
+    if (from && edit->field == JOB_FIELD__MANNER_OF_RUNNING && from->batch) {
+        draft->request->batch = from->batch;
+    } else if (from && edit->field == JOB_FIELD__ALL_RESOURCES && from->resources &&
+               from->resources->n_chunks) {
+        draft->request->resources = from->resources;
+    } else {
+        return err_set(err, ERR_INVALID, "the change is incomplete");
+    }
+    return ERR_NONE;
+}
+
 #define REQUEST(member) IN_REQUEST, offsetof(JobRequest, member)
 #define RESOURCES(member) IN_RESOURCES, offsetof(Resources, member)
 #define CHUNK(member) IN_CHUNK, offsetof(Chunk, member)
@@ -283,6 +303,8 @@ static const struct field fields[] = {
     [JOB_FIELD__LICENCE_LIST] = {set_licences},
     [JOB_FIELD__RESERVATION_NAME] = {set_text, RESOURCES(reservation)},
     [JOB_FIELD__MAIL_EVENTS] = {set_count, REQUEST(mail_events), .while_running = true},
+    [JOB_FIELD__ALL_RESOURCES] = {set_part},
+    [JOB_FIELD__MANNER_OF_RUNNING] = {set_part, IN_BATCH},
     [JOB_FIELD__MAIL_TO] = {set_text, REQUEST(mail_to), .while_running = true},
 };
 

@@ -230,6 +230,29 @@ static void launch_again_later(struct core *core, struct job *job)
              job->record.explanation);
 }
 
+/* Whether a script that failed has, by the terms of its request, asked to wait again. */
+static bool heed_exit_status(struct job *job)
+{
+    Job *record = &job->record;
+    const JobRequest *request = record->request;
+    if (record->stopping_as != JOB_STATE__FAILED || request->interactive ||
+        record->attempt >= LIMIT_RESTARTS)
+        return false;
+    uint32_t status = record->outcome ? record->outcome->exit_status : request->error_status;
+    if (!status || (status != request->requeue_status && status != request->error_status))
+        return false;
+    if (record->outcome) {
+        AUTO_FREE char *why = xasprintf("its script exited with status %u", status);
+        job_explain(job, why);
+    }
+    record->in_error = status == request->error_status;
+    if (record->in_error && record->hold == HOLD__NOT_HELD) {
+        record->hold = HOLD__BY_USER;
+        record->held_by_uid = record->owner->uid;
+    }
+    return true;
+}
+
 static void conclude(struct core *core, struct job *job)
 {
     Job *record = &job->record;
@@ -240,7 +263,7 @@ static void conclude(struct core *core, struct job *job)
     JobState state = record->stopping_as;
     end_suspension(record, record->end_ms);
     record->reason = ending_reason(record);
-    if (state == JOB_STATE__REQUEUED ||
+    if (state == JOB_STATE__REQUEUED || heed_exit_status(job) ||
         (state == JOB_STATE__NODE_FAIL && lifecycle_may_run_again(job)))
         begin_next_attempt(core, job, state);
     else

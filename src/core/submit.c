@@ -8,6 +8,7 @@
 #include "core/dispatch.h"
 #include "core/jobs.h"
 #include "core/permission.h"
+#include "core/predecessors.h"
 #include "core/reserved_jobs.h"
 #include "core/resource_names.h"
 #include "core/screening.h"
@@ -123,7 +124,9 @@ enum err_code submit_job(struct core *core, const struct caller *caller, const S
     TRY(software_find_stack(core->site->settings->software, record.request->batch->software_stack,
                             &stack, err));
     struct shape *shape = NULL;
-    TRY(dependencies_admit(core, submit->dependencies, arena, &record.dependencies, err));
+    struct successor successor = {caller->identity, 0, tasks.run_count ? tasks.runs->step : 0};
+    TRY(dependencies_admit(core, predecessors_find(core, submit->dependencies, successor, arena),
+                           arena, &record.dependencies, err));
     struct applicant applicant = {caller->identity, caller->roster,
                                   GREATER(indexset_count(&tasks), 1), NULL, submitted};
     TRY(admission_admit(core, &applicant, record.request, arena, &shape, err));

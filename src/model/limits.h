@@ -38,6 +38,7 @@ enum {
     ENDED_JOBS_LISTED_S = 300,
     REQUEUE_PAUSE_S = 5,
     KILL_GRACE_S = 30,         /* from SIGTERM to SIGKILL */
+    SUSPEND_NOTICE_S = 3,      /* for a job that asks to be warned */
     HEARTBEATS_A_TIMEOUT = 10, /* in the site's node_timeout */
     HEARTBEATS_MISSED = 4,     /* after which either end gives up a connection */
     CALL_PATIENCE_S = 60,

@@ -50,6 +50,8 @@ struct run {
     struct timetable timetable;
     struct steps steps;
     StepEndCause steps_end_for;
+    int64_t freeze_at_ms;
+    uint32_t stop_signal; /* if it is to be sent in place of SIGTERM */
     int64_t terminate_at_ms;
     int64_t kill_at_ms;
     int64_t kill_pause_ms;
@@ -109,10 +111,16 @@ static void set_suspended(struct run *run, bool suspended)
     if (run->timetable.running != suspended)
         return;
     timetable_set_running(&run->timetable, !suspended, clock_steady_ms());
-    if (run->phase == UNSTARTED)
+    uint32_t notice = run->launch->job->request->batch->suspend_signal;
+    run->freeze_at_ms = TIMETABLE_NEVER;
+    if (run->phase == UNSTARTED) {
         start(run);
-    else
+    } else if (suspended && notice) {
+        run_signal(run, notice, SIGNAL_TARGET__EVERY_PROCESS, 0);
+        run->freeze_at_ms = clock_steady_ms() + SUSPEND_NOTICE_S * INT64_C(1000);
+    } else {
         containment_freeze(run->containment, PART_WHOLE_JOB, suspended);
+    }
 }
 
 /* SIGTERM after `patience_ms`, and SIGKILL `grace_ms` after that, unless either is due sooner. */
@@ -136,7 +144,9 @@ static void stop(struct run *run, EndCause cause, const char *why)
     /* The note goes first, so that it comes before whatever the job says in reply. */
     if (has_script(run))
         run->note_writer = script_leave_note(run->launch->job, why);
-    wind_down(run, run->note_writer > 0 ? NOTE_PATIENCE_MS : 0, (int64_t)KILL_GRACE_S * 1000);
+    run->stop_signal = run->launch->job->request->batch->stop_signal;
+    wind_down(run, run->note_writer > 0 ? NOTE_PATIENCE_MS : 0,
+              run->stop_signal == SIGKILL ? 0 : (int64_t)KILL_GRACE_S * 1000);
 }
 
 /* Without a note, since the output may be another attempt's by now. */
@@ -253,6 +263,7 @@ struct run *run_begin(const Launch *launch, AttemptId *id, const struct node *no
         .timetable.warning_lead_ms = warning ? (int64_t)warning->seconds_before * 1000 : 0,
         .steps = {launch, node, &run->timetable},
         .steps_end_for = STEP_END_CAUSE__JOB_OVER,
+        .freeze_at_ms = TIMETABLE_NEVER,
         .terminate_at_ms = TIMETABLE_NEVER,
         .kill_at_ms = TIMETABLE_NEVER,
         .kill_pause_ms = FIRST_KILL_PAUSE_MS,
@@ -373,22 +384,39 @@ static int64_t keep_time_working(struct run *run, int64_t now_ms)
     if (now_ms >= timetable_warning_due_ms(&run->timetable)) {
         const WarningSignal *warning = run->launch->job->request->batch->warning;
         run->timetable.warned = true;
+        SignalTarget target = warning->to_script ? SIGNAL_TARGET__SCRIPT : SIGNAL_TARGET__STEPS;
         run_signal(run, warning->signal,
-                   warning->to_script ? SIGNAL_TARGET__SCRIPT : SIGNAL_TARGET__STEPS, 0);
+                   warning->to_every_process ? SIGNAL_TARGET__EVERY_PROCESS : target, 0);
+    }
+    if (now_ms >= run->freeze_at_ms) {
+        run->freeze_at_ms = TIMETABLE_NEVER;
+        containment_freeze(run->containment, PART_WHOLE_JOB, true);
     }
     if (now_ms >= timetable_limit_due_ms(&run->timetable)) {
         run->steps_end_for = STEP_END_CAUSE__STEP_TIMED_OUT;
         stop(run, END_CAUSE__TIMED_OUT, " DUE TO TIME LIMIT");
     }
-    return LESSER(timetable_warning_due_ms(&run->timetable),
-                  timetable_limit_due_ms(&run->timetable));
+    int64_t next_ms = LESSER(timetable_warning_due_ms(&run->timetable), run->freeze_at_ms);
+    return LESSER(next_ms, timetable_limit_due_ms(&run->timetable));
+}
+
+static void terminate(struct run *run)
+{
+    if (run->stop_signal) {
+        run_signal(run, run->stop_signal, SIGNAL_TARGET__EVERY_PROCESS, 0);
+        if (!run->timetable.running)
+            containment_freeze(run->containment, PART_WHOLE_JOB, false);
+    } else {
+        containment_terminate(run->containment, PART_WHOLE_JOB);
+    }
+    run->stop_signal = 0;
 }
 
 static int64_t keep_time_ending(struct run *run, int64_t now_ms)
 {
     if (now_ms >= run->terminate_at_ms) {
         run->terminate_at_ms = TIMETABLE_NEVER;
-        containment_terminate(run->containment, PART_WHOLE_JOB);
+        terminate(run);
     }
     if (now_ms >= run->kill_at_ms) {
         size_t count = containment_kill(run->containment, PART_WHOLE_JOB);
