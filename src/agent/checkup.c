@@ -2,6 +2,7 @@
 
 #include <glib.h>
 #include <sys/eventfd.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -50,6 +51,20 @@ static Hardware *find_hardware(const Welcome *welcome, struct arena *arena)
     return found;
 }
 
+static Versions *find_versions(struct arena *arena)
+{
+    struct utsname system = {0};
+    uname(&system);
+    g_autofree char *name = g_get_os_info(G_OS_INFO_KEY_ID);
+    g_autofree char *release = g_get_os_info(G_OS_INFO_KEY_VERSION_ID);
+    Versions *found = wire_new(arena, &versions__descriptor);
+    found->kernel = arena_strdup(arena, system.release);
+    found->os = arena_printf(arena, "%s%s%s", name ? name : "linux", release ? " " : "",
+                             release ? release : "");
+    found->agent = DROVER_VERSION;
+    return found;
+}
+
 static char *check_health(const struct checkup *checkup, const Welcome *welcome,
                           struct arena *arena)
 {
@@ -70,6 +85,8 @@ static void *look_over(void *context)
     struct checkup *checkup = context;
     struct round *round = &checkup->round;
     round->report.sickness = check_health(checkup, round->welcome, &round->arena);
+    round->report.check = round->welcome->check;
+    round->report.versions = find_versions(&round->arena);
     if (checkup->is_real)
         round->report.hardware = find_hardware(round->welcome, &round->arena);
     eventfd_write(checkup->finished, 1);
@@ -125,6 +142,7 @@ enum err_code checkup_new(const struct daemon *daemon, bool is_real, checkup_don
         return err_sys(err, "cannot prepare to check the node");
     AUTO_ARENA struct arena arena = {0};
     NodeReport first = NODE_REPORT__INIT;
+    first.versions = find_versions(&arena);
     /* A rehearsed node's jobs need the driver's first answer too. */
     if (is_real)
         first.hardware = find_hardware(NULL, &arena);
@@ -175,5 +193,6 @@ void checkup_fill_hello(const struct checkup *checkup, Hello *hello)
 {
     hello->hardware = checkup->latest->hardware;
     hello->sickness = checkup->latest->sickness;
+    hello->versions = checkup->latest->versions;
     hello->checked = checkup->checked;
 }

@@ -1,5 +1,5 @@
-/* checkup.h - looking the node over: its hardware, and the site's health check. It is done on a
- * thread, after each Welcome and then periodically.
+/* checkup.h - looking the node over: its hardware, its versions, and the site's health check. It is
+ * done on a thread, after each Welcome and then periodically.
  */
 #ifndef AGENT_CHECKUP_H
 #define AGENT_CHECKUP_H

@@ -7,6 +7,7 @@
 #include "agent/confiner.h"
 #include "agent/heart.h"
 #include "agent/inventory.h"
+#include "agent/power.h"
 #include "agent/shepherds.h"
 #include "agent/switchboard.h"
 #include "agent/uplink.h"
@@ -27,6 +28,7 @@ struct agent {
     struct uplink *uplink;
     struct heart *heart;
     struct checkup *checkup;
+    struct power *power;
 };
 
 static enum err_code start(void *context, const AttemptId *id, const ToAgent *launch,
@@ -115,6 +117,17 @@ static void on_checked(void *context, const NodeReport *findings)
         uplink_send(agent->uplink, &message);
 }
 
+/* One that is dropped is asked for again, by a repeat of its order. */
+static void on_power_result(void *context, const PowerResult *result)
+{
+    struct agent *agent = context;
+    FromAgent message = FROM_AGENT__INIT;
+    message.body_case = FROM_AGENT__BODY_POWER;
+    message.power = (PowerResult *)result;
+    if (attempts_are_connected(agent->attempts))
+        uplink_send(agent->uplink, &message);
+}
+
 static void on_welcome(struct agent *agent, const Welcome *welcome)
 {
     if (welcome->heartbeat_ms != agent->welcome->heartbeat_ms)
@@ -129,6 +142,8 @@ static void on_message(void *context, const ToAgent *message)
     heart_heard(agent->heart);
     if (message->body_case == TO_AGENT__BODY_WELCOME)
         on_welcome(agent, message->welcome);
+    else if (message->body_case == TO_AGENT__BODY_POWER)
+        power_obey(agent->power, agent->welcome, message->power);
     else
         attempts_told(agent->attempts, message, clock_wall_ms());
 }
@@ -210,8 +225,12 @@ static enum err_code serve(struct daemon *daemon, struct err *err)
         code =
             checkup_new(daemon, agent.credentials != NULL, on_checked, &agent, &agent.checkup, err);
     if (code == ERR_NONE)
+        code = power_new(daemon, agent.credentials != NULL, on_power_result, &agent, &agent.power,
+                         err);
+    if (code == ERR_NONE)
         daemon_run(daemon);
     switchboard_free(switchboard);
+    power_free(agent.power);
     checkup_free(agent.checkup);
     heart_free(agent.heart);
     uplink_free(agent.uplink);

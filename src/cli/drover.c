@@ -70,6 +70,9 @@ static const struct subcommand {
     {"revoke", run_in_admin, "cut a node off"},
     {"fs", run_in_fs, "scan and purge the site's file systems, and restore purged files"},
     {"maintenance", run_in_fleet, "declare, list or end times when nodes take no jobs"},
+    {"reboot", run_in_fleet, "reboot nodes as they go idle, a few at a time"},
+    {"advisory", run_in_fleet, "record security advisories, and shut nodes down for them"},
+    {"drift", run_in_fleet, "list the nodes that differ from the site's baseline"},
     {"sim", run_in_sim, "replay a log of jobs, to try a policy or a machine"},
 };
 

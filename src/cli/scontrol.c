@@ -81,7 +81,6 @@ static scontrol_fn help;
 #define ON_RESERVATION(verb) \
     scontrol_change_reservation, CHANGE_RESERVATION__VERB__##verb, 1, ANY_NUMBER
 #define NO_LOG_LEVEL "a daemon's log level is set when it starts"
-#define NO_REBOOT "drain the node, reboot it, and resume it"
 
 static const struct command {
     struct slurm_keyword keyword;
@@ -113,6 +112,18 @@ static const struct command {
     {{"requeuehold", 8}, "JOBS: requeue and hold them", ON_JOBS(REQUEUE_HOLD)},
     {{"suspend", 2}, "JOBS: stop their processes", ON_JOBS(SUSPEND)},
     {{"resume", 3}, "JOBS: let their processes go on", ON_JOBS(RESUME)},
+    {{"reboot", 3},
+     "[ASAP] [nextstate=RESUME|DOWN] [reason=WHY] NODES or ALL",
+     scontrol_reboot,
+     0,
+     0,
+     4},
+    {{"cancel_reboot", 3},
+     "NODES: withdraw reboots that have not been issued",
+     scontrol_cancel_reboot,
+     0,
+     1,
+     1},
     {{"write", 2}, "batch_script JOB [FILE or -]", scontrol_write, 0, 1, 3},
     {{"completing", 2}, "list the jobs that are being stopped", scontrol_completing},
     {{"ping", 3}, "tell whether the controller answers", ping},
@@ -129,14 +140,12 @@ static const struct command {
     {{"quit", 4}, NULL, turn_on, SETTING(finished)},
 
     {{"abort", 5}, "stop the cluster with 'drover down'"},
-    {{"cancel_reboot", 3}, NO_REBOOT},
     {{"cluster", 2}, "a cluster is chosen by DROVER_SOCKET"},
     {{"errnumstr", 2}, "errors are told in words, and have no numbers"},
     {{"fsdampeningfactor", 2}, "Fair Tree has no dampening factor"},
     {{"listpids", 1}, "the controller does not know a job's processes"},
     {{"notify", 1}, "only a job writes to its output; signal it with scancel"},
     {{"pidinfo", 3}, "the controller does not know a job's processes"},
-    {{"reboot", 3}, NO_REBOOT},
     {{"schedloglevel", 2}, NO_LOG_LEVEL},
     {{"setdebug", 2}, NO_LOG_LEVEL},
     {{"setdebugflags", 9}, NO_LOG_LEVEL},
@@ -152,7 +161,7 @@ static void print_commands(void)
     puts("Commands:");
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (commands[i].run && commands[i].help)
-            printf("  %-12s %s\n", commands[i].keyword.name, commands[i].help);
+            printf("  %-13s %s\n", commands[i].keyword.name, commands[i].help);
 }
 
 static enum err_code help(UNUSED struct scontrol_request *request, UNUSED struct err *err)

@@ -31,6 +31,8 @@ scontrol_fn scontrol_completing;
 scontrol_fn scontrol_write;
 scontrol_fn scontrol_act; /* the variant is a JobAction */
 scontrol_fn scontrol_update;
+scontrol_fn scontrol_reboot;
+scontrol_fn scontrol_cancel_reboot;
 scontrol_fn scontrol_change_reservation; /* the variant is a ChangeReservation__Verb */
 
 #define SCONTROL_SITE_FILE_ONLY "what the site file declares is changed only there"

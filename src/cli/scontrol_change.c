@@ -11,6 +11,7 @@
 #include "dialect/slurm/job_edits.h"
 #include "dialect/slurm/job_id.h"
 #include "dialect/slurm/keywords.h"
+#include "model/wire.h"
 
 /* The value, if the word is "Key=value" for this key; else NULL. */
 static const char *value_for(const char *word, const char *key, size_t shortest)
@@ -171,7 +172,7 @@ static enum err_code read_node_state(const char *value, ActOnNodes *act, struct 
     if (!state)
         return err_set(err, ERR_NODE_STATE,
                        "State=%.80s is not supported: a node can be set to DRAIN, UNDRAIN, DOWN, "
-                       "RESUME or IDLE",
+                       "RESUME, IDLE or CANCEL_REBOOT",
                        value);
     act->action = state->action;
     return ERR_NONE;
@@ -217,14 +218,81 @@ static enum err_code name_every_node(struct arena *arena, ActOnNodes *act, struc
     return ERR_NONE;
 }
 
+static enum err_code change_reboots(struct scontrol_request *request, char *nodes, Reboot *reboot,
+                                    struct err *err)
+{
+    Call call = CALL__INIT;
+    call.body_case = CALL__BODY_CHANGE_REBOOTS;
+    call.change_reboots = wire_new(request->arena, &change_reboots__descriptor);
+    call.change_reboots->nodes = nodes;
+    call.change_reboots->reboot = reboot;
+    Reply *reply = NULL;
+    TRY(client_call(&call, request->arena, &reply, err));
+    report_notices(reply->acted->notices, reply->acted->n_notices);
+    return ERR_NONE;
+}
+
+static enum err_code read_next_state(const char *value, Reboot *reboot, struct err *err)
+{
+    if (slurm_keyword_matches((struct slurm_keyword){"RESUME", 1}, value))
+        reboot->afterwards = REBOOT__AFTERWARDS__RESUMED;
+    else if (slurm_keyword_matches((struct slurm_keyword){"DOWN", 1}, value))
+        reboot->afterwards = REBOOT__AFTERWARDS__DOWN;
+    else
+        return err_set(err, ERR_INVALID, "Invalid state: %.80s; nextstate is RESUME or DOWN",
+                       value);
+    return ERR_NONE;
+}
+
+enum err_code scontrol_reboot(struct scontrol_request *request, struct err *err)
+{
+    Reboot reboot = REBOOT__INIT;
+    reboot.manner = REBOOT__MANNER__WHEN_IDLE;
+    char *nodes = NULL;
+    for (size_t i = 0; i < request->count; i++) {
+        char *word = request->words[i];
+        const char *reason = value_for(word, "Reason", 6);
+        const char *state = value_for(word, "NextState", 9);
+        if (strcasecmp(word, "ASAP") == 0)
+            reboot.manner = REBOOT__MANNER__ASAP;
+        else if (reason)
+            reboot.reason = without_quotes(reason, request->arena);
+        else if (state)
+            TRY(read_next_state(state, &reboot, err));
+        else if (nodes || strchr(word, '='))
+            return err_set(err, ERR_INVALID, "unexpected argument '%.80s'; see 'scontrol help'",
+                           word);
+        else
+            nodes = word;
+    }
+    if (!nodes)
+        return err_set(err, ERR_INVALID, "Missing node list. Specify ALL or a list of nodes");
+    if (reboot.manner == REBOOT__MANNER__ASAP && !*reboot.reason)
+        reboot.reason = "Reboot ASAP";
+    return change_reboots(request, nodes, &reboot, err);
+}
+
+enum err_code scontrol_cancel_reboot(struct scontrol_request *request, struct err *err)
+{
+    return change_reboots(request, request->words[0], NULL, err);
+}
+
 static enum err_code update_nodes(struct scontrol_request *request, struct err *err)
 {
     ActOnNodes act = ACT_ON_NODES__INIT;
     act.action = NODE_ACTION__SET_REASON;
-    for (size_t i = 0; i < request->count; i++)
-        TRY(read_node_update(request->words[i], request->arena, &act, err));
+    bool cancels_reboot = false;
+    for (size_t i = 0; i < request->count; i++) {
+        const char *state = value_for(request->words[i], "State", 1);
+        if (state && slurm_keyword_matches((struct slurm_keyword){"CANCEL_REBOOT", 3}, state))
+            cancels_reboot = true;
+        else
+            TRY(read_node_update(request->words[i], request->arena, &act, err));
+    }
     if (!*act.nodes)
         return err_set(err, ERR_NO_SUCH_NODE, "NodeName is empty");
+    if (cancels_reboot)
+        return change_reboots(request, act.nodes, NULL, err);
     if (!*act.reason && act.action == NODE_ACTION__SET_REASON)
         return err_set(err, ERR_INVALID, "No changes specified");
     if (!*act.reason && (act.action == NODE_ACTION__DRAIN || act.action == NODE_ACTION__SET_DOWN))

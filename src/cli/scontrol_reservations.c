@@ -1,40 +1,13 @@
 /* scontrol_reservations.c - the commands of scontrol that create, update and delete them. */
-#include <limits.h>
 #include <string.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "base/clock.h"
+#include "base/local_zone.h"
 #include "cli/calls.h"
 #include "cli/people.h"
 #include "cli/scontrol.h"
 #include "dialect/slurm/keywords.h"
 #include "dialect/slurm/reservations.h"
-
-/* The name of the zone in which this command reads times, as far as it can be told. */
-static char *callers_zone(struct arena *arena)
-{
-    char path[PATH_MAX] = "";
-    const char *name = getenv("TZ");
-    if (name)
-        name += *name == ':';
-    else if (readlink("/etc/localtime", path, sizeof path - 1) < 0)
-        return access("/etc/localtime", F_OK) == 0 ? "" : "UTC";
-    if (!name)
-        name = path;
-    const char *folder = strstr(name, "zoneinfo/");
-    return arena_strdup(arena, folder ? folder + strlen("zoneinfo/") : name);
-}
-
-/* NULL stands for the machine's own. */
-static void use_zone(const char *name)
-{
-    if (name)
-        setenv("TZ", name, true);
-    else
-        unsetenv("TZ");
-    tzset();
-}
 
 /* With TimeZone=, wherever it stands, times are read in that zone. */
 static enum err_code read_words(struct scontrol_request *request, ChangeReservation *change,
@@ -44,12 +17,12 @@ static enum err_code read_words(struct scontrol_request *request, ChangeReservat
     own_zone = own_zone ? arena_strdup(request->arena, own_zone) : NULL;
     for (size_t i = 0; i < request->count; i++)
         if (slurm_keyword_matches((struct slurm_keyword){"TimeZone", 5}, request->words[i]))
-            use_zone(slurm_keyword_value(request->words[i]));
+            local_zone_set(slurm_keyword_value(request->words[i]));
     enum err_code code = ERR_NONE;
     int64_t now_ms = clock_wall_ms();
     for (size_t i = 0; i < request->count && !code; i++)
         code = slurm_parse_reservation_edit(request->words[i], now_ms, request->arena, change, err);
-    use_zone(own_zone);
+    local_zone_set(own_zone);
     return code;
 }
 
@@ -83,7 +56,7 @@ static enum err_code ask(struct scontrol_request *request, ChangeReservation *ch
     for (size_t i = 0; i < change->n_edits; i++)
         for (size_t g = 0; g < change->edits[i]->n_guests; g++)
             TRY(look_up(change->edits[i], change->edits[i]->guests[g], request->arena, err));
-    change->callers_zone = callers_zone(request->arena);
+    change->callers_zone = local_zone_name(request->arena);
     Call call = CALL__INIT;
     call.body_case = CALL__BODY_CHANGE_RESERVATION;
     call.change_reservation = change;

@@ -38,7 +38,7 @@ struct view {
     struct slurm_order order;
     struct strlist nodes; /* sorted */
     struct strlist partitions;
-    uint64_t states;
+    struct slurm_node_states states;
 };
 
 /* `field` is whether the format has names. */
@@ -155,7 +155,7 @@ static bool wants_node(const struct settings *settings, const struct view *view,
 {
     if (node->responding ? settings->dead : settings->responding)
         return false;
-    if (!slurm_node_states_contain(view->states, slurm_node_state(node)))
+    if (!view->states.has[slurm_node_state(node)])
         return false;
     const struct strlist *names = &view->nodes;
     return !settings->nodes ||

@@ -8,6 +8,7 @@
 #include "core/nodes.h"
 #include "core/orders.h"
 #include "core/steps.h"
+#include "core/upkeep.h"
 #include "core/watch.h"
 #include "model/attempt.h"
 #include "model/job.h"
@@ -74,6 +75,7 @@ static void reconcile_node(struct core *core, struct node *node, const Hello *he
         node_set_status(core, node, &status);
     }
     fitness_greeted(core, node, hello);
+    upkeep_greeted(core, node, hello);
 }
 
 static struct agent *add_agent(struct core *core, peer_id peer)
@@ -191,6 +193,8 @@ void core_agent_said(struct core *core, peer_id agent, const FromAgent *message)
         hear_of_step(core, agent, message->step);
     else if (message->body_case == FROM_AGENT__BODY_REPORT)
         hear_report(core, agent, message->report);
+    else if (message->body_case == FROM_AGENT__BODY_POWER)
+        upkeep_heard_result(core, agent, message->power);
     else if (message->body_case == FROM_AGENT__BODY_HEARTBEAT)
         orders_answer_heartbeat(core, agent);
     watches_settle(core->watches, core);

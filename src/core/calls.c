@@ -2,8 +2,10 @@
 #include "core/account_changes.h"
 #include "core/account_list.h"
 #include "core/actions.h"
+#include "core/advisories.h"
 #include "core/answers.h"
 #include "core/arrays.h"
+#include "core/drift.h"
 #include "core/explain.h"
 #include "core/filesystem_calls.h"
 #include "core/jobs.h"
@@ -12,6 +14,7 @@
 #include "core/notices.h"
 #include "core/outlook.h"
 #include "core/permission.h"
+#include "core/reboots.h"
 #include "core/reservation_edits.h"
 #include "core/reservations.h"
 #include "core/screening.h"
@@ -84,6 +87,31 @@ static enum err_code answer_change_reservation(const struct asking *asking, stru
     asking->reply->reservation = wire_new(asking->arena, &reservation__descriptor);
     return reservation_change(asking->core, asking->caller, asking->call->change_reservation,
                               asking->arena, &asking->reply->reservation->name, err);
+}
+
+static enum err_code answer_change_reboots(const struct asking *asking, struct err *err)
+{
+    asking->reply->acted = wire_new(asking->arena, &acted__descriptor);
+    return reboots_change(asking->core, asking->caller, asking->call->change_reboots, asking->arena,
+                          asking->reply->acted, err);
+}
+
+static enum err_code answer_change_advisory(const struct asking *asking, struct err *err)
+{
+    return advisories_change(asking->core, asking->call->change_advisory, asking->arena,
+                             &asking->reply->advisories, err);
+}
+
+static enum err_code answer_list_advisories(const struct asking *asking, UNUSED struct err *err)
+{
+    asking->reply->advisories = advisories_list(asking->core, asking->arena);
+    return ERR_NONE;
+}
+
+static enum err_code answer_list_drift(const struct asking *asking, struct err *err)
+{
+    return drift_list(asking->core, asking->call->list_drift, asking->arena, &asking->reply->drift,
+                      err);
 }
 
 static enum err_code answer_wait(const struct asking *asking, struct err *err)
@@ -198,6 +226,13 @@ static const struct call_kind {
                            .sees_to_retries = true},
     [CALL__BODY_CHANGE_RESERVATION] = {OPERATION_RESERVE, answer_change_reservation,
                                        REPLY__BODY_RESERVATION, true},
+    [CALL__BODY_CHANGE_REBOOTS] = {OPERATION_REBOOT_NODE, answer_change_reboots, REPLY__BODY_ACTED,
+                                   true},
+    [CALL__BODY_CHANGE_ADVISORY] = {OPERATION_CHANGE_ADVISORY, answer_change_advisory,
+                                    REPLY__BODY_ADVISORIES, true},
+    [CALL__BODY_LIST_ADVISORIES] = {OPERATION_READ_ADVISORIES, answer_list_advisories,
+                                    REPLY__BODY_ADVISORIES},
+    [CALL__BODY_LIST_DRIFT] = {OPERATION_LOOK, answer_list_drift, REPLY__BODY_DRIFT},
     [CALL__BODY_READ_STATISTICS] = {OPERATION_LOOK, answer_statistics, REPLY__BODY_STATISTICS},
     [CALL__BODY_SEND_NOTICES] = {OPERATION_SEND_NOTICES, answer_send_notices, .durable = true},
     [CALL__BODY_LIST_FILESYSTEMS] = {OPERATION_LOOK, answer_list_filesystems,

@@ -73,7 +73,7 @@ static void add_jobs(const struct core *core, const struct window *draft, struct
                 continue;
             int64_t cpus = job->record.placement->shares[job_position_on(job, node)]->cpus;
             rivalries[position].all_cpus += cpus;
-            if (!window_has_flag(draft, RESERVATION_FLAG__IGNORE_JOBS))
+            if (!window_has_flag(draft, RESERVATION_FLAG__IGNORE_JOBS) && !draft->record->evicts)
                 rivalries[position].cpus += cpus;
         }
     }
@@ -121,10 +121,12 @@ static enum err_code refuse_for_jobs(const struct core *core, const struct windo
     }
     if (jobs->len > MOST_JOBS_NAMED)
         buf_printf(&list, " and %u more", jobs->len - MOST_JOBS_NAMED);
-    return err_set(err, ERR_NODES_BUSY,
-                   "it opens at %s, when its nodes may still have job %s; start it later, or add "
-                   "Flags=IGNORE_JOBS to let them run on",
-                   zone_show(draft->zone, opening_ms(core, draft)).text, buf_text(&list));
+    return err_set(
+        err, ERR_NODES_BUSY,
+        "it opens at %s, when its nodes may still have job %s; start it later, or add %s",
+        zone_show(draft->zone, opening_ms(core, draft)).text, buf_text(&list),
+        *draft->record->purpose ? "--running=finish or --running=requeue"
+                                : "Flags=IGNORE_JOBS to let them run on");
 }
 
 enum err_code clashes_check(const struct core *core, const struct window *draft, struct err *err)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "core/accounting.h"
+#include "core/advisories.h"
 #include "core/answers.h"
 #include "core/archive.h"
 #include "core/assets.h"
@@ -21,6 +22,7 @@
 #include "core/steps.h"
 #include "core/ties.h"
 #include "core/trust.h"
+#include "core/upkeep.h"
 #include "core/usage.h"
 #include "core/waiters.h"
 #include "core/watch.h"
@@ -65,6 +67,7 @@ struct core *core_new(const struct site *site, struct core_sink sink)
     core->queue = queue_new(core->pool);
     nodes_init(core);
     assets_init(core);
+    upkeep_init(core);
     reservations_init(core);
     return core;
 }
@@ -83,6 +86,7 @@ void core_free(struct core *core)
     queue_free(core->queue);
     accounting_free(core->accounting);
     reservations_free(core);
+    upkeep_free(core);
     g_tree_destroy(core->jobs);
     g_hash_table_destroy(core->arrays);
     g_tree_destroy(core->by_name);
@@ -140,6 +144,8 @@ enum err_code core_load_record(struct core *core, enum record_kind kind, struct 
         return archive_load(core, body, err);
     case RECORD_ASSET:
         return assets_load(core, body, err);
+    case RECORD_ADVISORY:
+        return advisories_load(core, body, err);
     case RECORD_ANSWER:
         return answers_load(core->answers, name, body, err);
     case RECORD_ACCOUNT:
@@ -249,6 +255,7 @@ bool core_work(struct core *core)
     accounting_work(core, core->now_ms < core->worked_ms && core->worked_ms != INT64_MAX);
     core->worked_ms = core->now_ms;
     reservations_work(core);
+    upkeep_work(core);
 
     /* Timers come first, so that nothing starts past its deadline or ahead of its turn. */
     for (size_t done = 0; do_one_chore(core); done++)
@@ -268,6 +275,7 @@ int64_t core_next_wake_ms(const struct core *core)
     if (!core->alarm.code)
         wake_ms = review_sooner_ms(wake_ms, queue_next_wake_ms(core->queue));
     wake_ms = review_sooner_ms(wake_ms, core->reservations->next_ms);
+    wake_ms = review_sooner_ms(wake_ms, upkeep_next_wake_ms(core));
     return review_sooner_ms(wake_ms, job ? job->wake_ms : 0);
 }
 
@@ -286,6 +294,6 @@ void core_take_changes(struct core *core, struct changes *changes)
         .records = archive_record_count(core) + assets_record_count(core) +
                    blobs_count(core->blobs) + core->node_records + answers_count(core->answers) +
                    trust_count(core->trust) + accounting_record_count(core->accounting) +
-                   core->reservations->stored,
+                   core->upkeep->advisories->len + core->reservations->stored,
     };
 }

@@ -3,8 +3,10 @@
 #include <string.h>
 
 #include "base/strlist.h"
+#include "core/maintenance.h"
 #include "core/nodes.h"
 #include "core/orders.h"
+#include "core/upkeep.h"
 #include "model/hardware.h"
 #include "model/wire.h"
 
@@ -23,14 +25,19 @@ static bool is_in_trouble(const struct node *node)
     return node->shortfall.reason || node->sickness.reason;
 }
 
-bool fitness_allows_work(const struct core *core, const struct node *node)
+bool fitness_is_sound(const struct core *core, const struct node *node)
 {
     return !node->status->lost_ms && !node->unchecked && !is_in_trouble(node) &&
            count_superseded(core, node) == 0;
 }
 
-static void add_reason(NodeStatus *status, const char *reason, int64_t since_ms,
-                       struct arena *arena)
+bool fitness_allows_work(const struct core *core, const struct node *node)
+{
+    return fitness_is_sound(core, node) && upkeep_allows_work(core, node);
+}
+
+void fitness_add_reason(NodeStatus *status, const char *reason, int64_t since_ms,
+                        struct arena *arena)
 {
     if (!reason)
         return;
@@ -43,16 +50,18 @@ static void add_reason(NodeStatus *status, const char *reason, int64_t since_ms,
 void fitness_describe(const struct core *core, const struct node *node, NodeStatus *status,
                       struct arena *arena)
 {
+    upkeep_describe(core, node, status, arena);
     status->down = status->down || status->lost_ms;
     status->drained = status->drained || is_in_trouble(node);
     if (status->lost_ms)
-        add_reason(status, "Not responding", status->lost_ms, arena);
-    add_reason(status, node->shortfall.reason, node->shortfall.since_ms, arena);
-    add_reason(status, node->sickness.reason, node->sickness.since_ms, arena);
+        fitness_add_reason(status, "Not responding", status->lost_ms, arena);
+    fitness_add_reason(status, node->shortfall.reason, node->shortfall.since_ms, arena);
+    fitness_add_reason(status, node->sickness.reason, node->sickness.since_ms, arena);
     if (node->agent && node->unchecked)
-        add_reason(status, "its first check has not finished", core->now_ms, arena);
+        fitness_add_reason(status, "its first check has not finished", core->now_ms, arena);
     if (count_superseded(core, node) > 0)
-        add_reason(status, "killing what is left of jobs that were given up", core->now_ms, arena);
+        fitness_add_reason(status, "killing what is left of jobs that were given up", core->now_ms,
+                           arena);
 }
 
 static void set_trouble(const struct core *core, const struct node *node, struct trouble *trouble,
@@ -112,6 +121,7 @@ void fitness_reported(struct core *core, struct node *node, const NodeReport *re
     set_trouble(core, node, &node->shortfall, buf_text(&shortfall));
     set_trouble(core, node, &node->sickness,
                 has_health_check(core) ? node_tame_text(report->sickness, &arena) : "");
+    upkeep_reported(core, node, report);
     node->unchecked = false;
     node_update_usable(core, node);
 }
@@ -135,7 +145,8 @@ void fitness_check_again(struct core *core, const struct bitmap *nodes)
     g_autoptr(GHashTable) asked = g_hash_table_new(g_int64_hash, g_int64_equal);
     BITMAP_FOR_EACH (position, nodes) {
         struct node *node = &core->nodes[position];
-        if (!node->agent || !is_in_trouble(node) || !g_hash_table_add(asked, &node->agent))
+        bool is_wanted = is_in_trouble(node) || maintenance_awaits_check(core, node);
+        if (!node->agent || !is_wanted || !g_hash_table_add(asked, &node->agent))
             continue;
         AUTO_FREE struct bitmap *its_nodes = nodes_of_agent(core, node->agent);
         orders_welcome(core, node->agent, its_nodes);

@@ -7,6 +7,8 @@
 #include "core/fitness.h"
 #include "core/jobs.h"
 #include "core/lifecycle.h"
+#include "core/quarantine.h"
+#include "core/reboots.h"
 #include "model/limits.h"
 #include "model/wire.h"
 
@@ -171,9 +173,16 @@ enum err_code nodes_act(struct core *core, const struct caller *caller, const Ac
     TRY(demand_find_nodes(core->site, act->nodes, nodes, err));
     if (bitmap_is_empty(nodes))
         return err_set(err, ERR_NO_SUCH_NODE, "no node was named");
-    BITMAP_FOR_EACH (node, nodes)
+    bool resumes =
+        act->action == NODE_ACTION__UNDRAIN || act->action == NODE_ACTION__RETURN_TO_SERVICE;
+    if (resumes)
+        TRY(quarantine_check_resume(core, nodes, err));
+    BITMAP_FOR_EACH (node, nodes) {
         act_on_node(core, &core->nodes[node], caller, act);
-    if (act->action == NODE_ACTION__UNDRAIN || act->action == NODE_ACTION__RETURN_TO_SERVICE)
+        if (resumes)
+            reboots_forget_failure(core, &core->nodes[node]);
+    }
+    if (resumes)
         fitness_check_again(core, nodes);
     core_log(core, LOG_LEVEL_INFO, 0, "nodes %s: %s by uid %u: %s", act->nodes, action->name,
              caller->identity->uid, act->reason);

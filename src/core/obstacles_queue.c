@@ -5,6 +5,7 @@
 #include "core/fitness.h"
 #include "core/jobs.h"
 #include "core/obstacles.h"
+#include "core/reservations.h"
 #include "core/review.h"
 #include "core/terms.h"
 #include "sched/causes.h"
@@ -75,6 +76,8 @@ static void tell_window(const struct finding *finding, const struct cause *cause
     obstacle->from_ms = cause->window.from_ms;
     obstacle->until_ms = known_ms(cause->window.until_ms);
     obstacle->maintenance = cause->window.reason == REASON__NODES_IN_MAINTENANCE;
+    const struct window *window = reservations_find(finding->core, cause->window.name);
+    obstacle->detail = window ? window->record->purpose : "";
 }
 
 static void tell_precedence(const struct finding *finding, const struct cause *cause,

@@ -1,6 +1,7 @@
 #include "core/orders.h"
 
 #include "core/jobs.h"
+#include "core/upkeep.h"
 #include "model/job.h"
 #include "model/wire.h"
 
@@ -33,6 +34,7 @@ void orders_welcome(struct core *core, peer_id agent, const struct bitmap *nodes
     welcome.cluster = (char *)core->site->cluster;
     welcome.heartbeat_ms = (uint32_t)core_beat_period_ms(core);
     welcome.settings = core->site->settings;
+    welcome.check = core->upkeep->latest_check;
     BITMAP_FOR_EACH (node, nodes) {
         DeclaredNode *declared = wire_new(&arena, &declared_node__descriptor);
         declared->name = (char *)core->site->nodes[node].name;
@@ -46,6 +48,11 @@ void orders_answer_heartbeat(struct core *core, peer_id agent)
 {
     Heartbeat heartbeat = HEARTBEAT__INIT;
     send_to(core, agent, (ToAgent){.body_case = TO_AGENT__BODY_HEARTBEAT, .heartbeat = &heartbeat});
+}
+
+void orders_power(struct core *core, peer_id agent, PowerOrder *order)
+{
+    send_to(core, agent, (ToAgent){.body_case = TO_AGENT__BODY_POWER, .power = order});
 }
 
 void orders_launch(struct core *core, struct job *job, uint32_t position)

@@ -16,7 +16,7 @@
 #define KEY(name) RESERVATION_EDIT__KEY__##name
 
 enum {
-    KEY_COUNT = KEY(ACCOUNTS) + 1,
+    KEY_COUNT = KEY(EVICTS) + 1,
     SETTABLE_FLAGS = (2 * RESERVATION_FLAG__WEEKLY - 1) & ~RESERVATION_FLAG__SPEC_NODES,
 };
 
@@ -70,11 +70,17 @@ static enum err_code apply_edit(struct draft *draft, const ReservationEdit *edit
         return err_set(err, ERR_INVALID, "%" PRId64 " is out of range", edit->number);
     if (edit->key == KEY(ACCOUNTS))
         TRY(check_accounts(draft->core, edit, err));
+    if (edit->key == KEY(PURPOSE))
+        TRY(site_check_text(edit->text, err));
     draft->given[edit->key] = edit;
     if (edit->key == KEY(PARTITION))
         record->partition = edit->text;
     else if (edit->key == KEY(FEATURES))
         record->features = edit->text;
+    else if (edit->key == KEY(PURPOSE))
+        record->purpose = edit->text;
+    else if (edit->key == KEY(EVICTS))
+        record->evicts = edit->number;
     else if (edit->key == KEY(FLAGS))
         return edit_flags(record, edit, err);
     else if (edit->key >= KEY(USERS))
@@ -261,13 +267,13 @@ static enum err_code settle_nodes(struct draft *draft, struct err *err)
     return clashes_check(draft->core, window, err);
 }
 
-/* Whether anything but its guests is changed. */
+/* Whether anything but its guests and its purpose is changed. */
 static bool is_moved(const struct draft *draft)
 {
     for (size_t key = 0; key < KEY(USERS); key++)
         if (draft->given[key])
             return true;
-    return !draft->old;
+    return !draft->old || draft->given[KEY(EVICTS)];
 }
 
 static enum err_code put(struct core *core, const struct window *old, Reservation *record,
@@ -292,15 +298,17 @@ static enum err_code put(struct core *core, const struct window *old, Reservatio
     return ERR_NONE;
 }
 
-/* After its first user, group or account, as in "alice_1". */
+/* After its first user, group or account, as in "alice_1"; or "maintenance_1". */
 static char *make_up_name(const struct core *core, const ChangeReservation *change,
                           struct arena *arena)
 {
     struct err err;
     const char *stem = NULL;
-    for (size_t i = 0; i < change->n_edits && !stem; i++) {
+    for (size_t i = 0; i < change->n_edits; i++) {
         const ReservationEdit *edit = change->edits[i];
-        if (edit->n_guests > 0 && !window_check_name(edit->guests[0]->name, &err))
+        if (edit->key == KEY(PURPOSE))
+            stem = "maintenance";
+        else if (!stem && edit->n_guests > 0 && !window_check_name(edit->guests[0]->name, &err))
             stem = edit->guests[0]->name;
     }
     for (unsigned number = 1;; number++) {

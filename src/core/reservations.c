@@ -4,6 +4,7 @@
 
 #include "base/hostlist.h"
 #include "base/text.h"
+#include "core/maintenance.h"
 #include "core/reserved_jobs.h"
 #include "model/wire.h"
 
@@ -173,6 +174,7 @@ void reservations_work(struct core *core)
     table->changed = false;
     table->next_ms = windows_next_change_ms(table->windows, core->now_ms);
     reserved_jobs_follow(core);
+    maintenance_follow(core);
     queue_judge_afresh(core->queue);
 }
 

@@ -139,6 +139,15 @@ static enum err_code check_own(const struct core *core, const struct caller *cal
     return check_time(core, own, request, until_ms, err);
 }
 
+bool reserved_job_fits_on(const struct core *core, const struct demand *demand,
+                          const struct bitmap *nodes)
+{
+    struct pool *pool = pool_new(core->site);
+    bool fits = place(demand->relaxed ? demand->relaxed : demand, pool, nodes, NULL);
+    pool_free(pool);
+    return fits;
+}
+
 static bool fits_at(const struct core *core, const struct windows *windows,
                     const struct demand *demand, int64_t from_ms)
 {

@@ -133,7 +133,8 @@ static void make_way(struct core *core, struct job *job, const struct window *wi
 {
     bool again = lifecycle_may_run_again(job);
     AUTO_FREE char *sentence =
-        xasprintf("it had no time limit, and was %s when reservation %s %s",
+        xasprintf("it %swas %s when reservation %s %s",
+                  window->record->evicts ? "" : "had no time limit, and ",
                   again ? "requeued" : "cancelled", window->record->name, event);
     job_explain(job, sentence);
     lifecycle_stop(core, job, again ? JOB_STATE__REQUEUED : JOB_STATE__CANCELLED);
@@ -142,7 +143,12 @@ static void make_way(struct core *core, struct job *job, const struct window *wi
 static void follow_running(struct core *core, struct job *job, const GPtrArray *open)
 {
     const Job *record = &job->record;
-    if (!overstays(core, record, core->now_ms))
+    for (guint i = 0; i < open->len && is_going(record); i++) {
+        const struct window *window = open->pdata[i];
+        if (window->record->evicts && is_kept_out(core, record, window))
+            make_way(core, job, window, "opened");
+    }
+    if (!is_going(record) || !overstays(core, record, core->now_ms))
         return;
     const struct window *own = confining(core, record);
     if (own && !window_is_open(own, core->now_ms)) {

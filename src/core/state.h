@@ -109,6 +109,7 @@ struct core {
     ArchiveMarks archive;
     struct assets *assets;
     struct reservations *reservations;
+    struct upkeep *upkeep;
 
     struct step_queue *step_queue;
     struct ties *ties;

@@ -7,6 +7,7 @@
 #include "core/dependencies.h"
 #include "core/dispatch.h"
 #include "core/jobs.h"
+#include "core/maintenance.h"
 #include "core/permission.h"
 #include "core/predecessors.h"
 #include "core/reserved_jobs.h"
@@ -71,6 +72,9 @@ static enum err_code pass_reservations(struct core *core, const struct caller *c
         return err->code;
     }
     char *notice = reserved_job_notice(core, request, shape_demand(shape), arena);
+    if (notice)
+        ARENA_PUSH(arena, submitted->notices, submitted->n_notices, notice);
+    notice = maintenance_notice(core, request, shape_demand(shape), arena);
     if (notice)
         ARENA_PUSH(arena, submitted->notices, submitted->n_notices, notice);
     return ERR_NONE;

@@ -5,5 +5,8 @@
 #include "fleet/command.h"
 
 extern const struct command maintenance_command;
+extern const struct command reboot_command;
+extern const struct command advisory_command;
+extern const struct command drift_command;
 
 #endif

@@ -7,6 +7,9 @@
 
 static const struct command *const commands[] = {
     &maintenance_command,
+    &reboot_command,
+    &advisory_command,
+    &drift_command,
 };
 
 static enum err_code run(int argc, char **argv, struct err *err)

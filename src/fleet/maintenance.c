@@ -1,27 +1,282 @@
-/* maintenance.c - `drover maintenance`. */
-#include "base/say.h"
+/* maintenance.c - `drover maintenance`: reservations with the flag MAINT, in plain words. */
+#include <pwd.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/duration.h"
+#include "base/local_zone.h"
+#include "dialect/slurm/instants.h"
 #include "fleet/ask.h"
+#include "fleet/choice.h"
 #include "fleet/commands.h"
+#include "model/job.h"
 #include "model/wire.h"
 
-static enum err_code list(const struct invocation *invocation, struct err *err)
+#define KEY(name) RESERVATION_EDIT__KEY__##name
+#define VERB(name) CHANGE_RESERVATION__VERB__##name
+#define FLAG(name) RESERVATION_FLAG__##name
+#define ALL_REPEATS (FLAG(HOURLY) | FLAG(DAILY) | FLAG(WEEKDAY) | FLAG(WEEKEND) | FLAG(WEEKLY))
+
+struct settings {
+    struct common_settings common;
+    const char *start;
+    const char *end;
+    const char *duration;
+    const char *nodes;
+    const char *repeat;
+    const char *time_zone;
+    const char *running;
+};
+
+static const struct choice repeats[] = {
+    {"never", 0},
+    {"hourly", FLAG(HOURLY)},
+    {"daily", FLAG(DAILY)},
+    {"weekdays", FLAG(WEEKDAY)},
+    {"weekends", FLAG(WEEKEND)},
+    {"weekly", FLAG(WEEKLY)},
+    {NULL},
+};
+
+enum running {
+    REFUSE,
+    FINISH,
+    REQUEUE,
+};
+
+static const struct choice fates[] = {
+    {"refuse", REFUSE}, {"finish", FINISH}, {"requeue", REQUEUE}, {NULL}};
+
+static enum running fate_of(const Reservation *window)
 {
-    struct arena *arena = invocation->arena;
+    if (window->evicts)
+        return REQUEUE;
+    return window->flags & FLAG(IGNORE_JOBS) ? FINISH : REFUSE;
+}
+
+static bool is_wanted(const Reservation *window, const char *name)
+{
+    return window->flags & FLAG(MAINT) && (!name || strcmp(window->name, name) == 0);
+}
+
+static enum err_code fetch(struct arena *arena, ClusterInfo **cluster, struct err *err)
+{
     Reply *reply = NULL;
     TRY(ask(CALL__BODY_LIST_CLUSTER, wire_new(arena, &empty__descriptor), arena, &reply, err));
-    for (size_t i = 0; i < reply->cluster->n_reservations; i++) {
-        const Reservation *window = reply->cluster->reservations[i];
-        if (window->flags & RESERVATION_FLAG__MAINT)
-            say("%s %s", window->name, window->nodes);
-    }
+    *cluster = reply->cluster;
     return ERR_NONE;
 }
 
-static const struct option_spec list_options[] = {HELP_OPTION};
+/* `name` is NULL for all. */
+static enum err_code show(const struct invocation *invocation, const char *name, struct err *err)
+{
+    static const struct sheet_column columns[] = {
+        {"name", "NAME"},   {"state", "STATE"},   {"start", "START"}, {"end", "END"},
+        {"nodes", "NODES"}, {"repeat", "REPEAT"}, {"running_jobs"},   {"time_zone"},
+        {"in_site_file"},   {"reason", "REASON"},
+    };
+    ClusterInfo *cluster = NULL;
+    TRY(fetch(invocation->arena, &cluster, err));
+    AUTO_SHEET struct sheet sheet = SHEET_OF(columns);
+    sheet.if_empty = "No maintenance is planned.";
+    for (size_t i = 0; i < cluster->n_reservations; i++) {
+        const Reservation *window = cluster->reservations[i];
+        if (!is_wanted(window, name))
+            continue;
+        sheet_text(&sheet, window->name);
+        sheet_text(&sheet, window->active ? "open" : "planned");
+        sheet_tone(&sheet, window->active ? SHEET_WARNING : SHEET_PLAIN);
+        sheet_instant(&sheet, window->start_ms);
+        sheet_instant(&sheet, window->end_ms);
+        sheet_text(&sheet, window->nodes);
+        sheet_text(&sheet, choice_name(repeats, (int)(window->flags & ALL_REPEATS)));
+        sheet_text(&sheet, choice_name(fates, fate_of(window)));
+        sheet_text(&sheet, window->time_zone);
+        sheet_flag(&sheet, window->declared);
+        sheet_text(&sheet, window->purpose);
+    }
+    command_print(invocation, &sheet);
+    return ERR_NONE;
+}
+
+static enum err_code list(const struct invocation *invocation, struct err *err)
+{
+    return show(invocation, NULL, err);
+}
+
+struct draft {
+    ChangeReservation change;
+    struct arena *arena;
+};
+
+static ReservationEdit *add_edit(struct draft *draft, ReservationEdit__Key key)
+{
+    ReservationEdit *edit = wire_new(draft->arena, &reservation_edit__descriptor);
+    edit->key = key;
+    ARENA_PUSH(draft->arena, draft->change.edits, draft->change.n_edits, edit);
+    return edit;
+}
+
+static void add_text(struct draft *draft, ReservationEdit__Key key, const char *text)
+{
+    if (text)
+        add_edit(draft, key)->text = (char *)text;
+}
+
+static void set_flags(struct draft *draft, int among, int flags)
+{
+    ReservationEdit *dropped = add_edit(draft, KEY(FLAGS));
+    dropped->sign = -1;
+    dropped->number = among;
+    add_edit(draft, KEY(FLAGS))->number = flags;
+}
+
+static enum err_code add_instant(struct draft *draft, ReservationEdit__Key key, const char *text,
+                                 struct err *err)
+{
+    if (!text)
+        return ERR_NONE;
+    ReservationEdit *edit = add_edit(draft, key);
+    return slurm_parse_wall_time(text, clock_wall_ms(), &edit->number, &edit->wall_s, err);
+}
+
+static enum err_code add_times(struct draft *draft, const struct settings *settings,
+                               struct err *err)
+{
+    if (settings->end && settings->duration)
+        return err_set(err, ERR_INVALID, "give --end or --duration, but not both");
+    draft->change.callers_zone = local_zone_name(draft->arena);
+    add_text(draft, KEY(TIME_ZONE), settings->time_zone);
+    if (settings->time_zone)
+        local_zone_set(settings->time_zone);
+    if (add_instant(draft, KEY(START), settings->start, err))
+        return err_prefix(err, "--start");
+    if (add_instant(draft, KEY(END), settings->end, err))
+        return err_prefix(err, "--end");
+    if (!settings->duration)
+        return ERR_NONE;
+    ReservationEdit *edit = add_edit(draft, KEY(DURATION));
+    edit->number = TIME_UNLIMITED;
+    if (strcasecmp(settings->duration, "unlimited") != 0 &&
+        duration_parse(settings->duration, &edit->number, err))
+        return err_prefix(err, "--duration");
+    return ERR_NONE;
+}
+
+static enum err_code send_draft(const struct invocation *invocation, struct draft *draft,
+                                struct err *err)
+{
+    const struct settings *settings = invocation->settings;
+    if (settings->nodes && !*settings->nodes)
+        return err_set(err, ERR_INVALID, "--nodes is empty");
+    TRY(add_times(draft, settings, err));
+    add_text(draft, KEY(NODES), settings->nodes);
+    add_text(draft, KEY(PURPOSE), settings->common.reason);
+    int chosen = 0;
+    if (settings->repeat) {
+        TRY(choice_read(repeats, "--repeat", settings->repeat, &chosen, err));
+        set_flags(draft, ALL_REPEATS, chosen);
+    }
+    if (settings->running) {
+        TRY(choice_read(fates, "--running", settings->running, &chosen, err));
+        set_flags(draft, FLAG(IGNORE_JOBS), chosen == FINISH ? FLAG(IGNORE_JOBS) : 0);
+        add_edit(draft, KEY(EVICTS))->number = chosen == REQUEUE;
+    }
+    if (draft->change.n_edits == 0)
+        return err_set(err, ERR_INVALID, "no change was given");
+    Reply *reply = NULL;
+    TRY(ask(CALL__BODY_CHANGE_RESERVATION, &draft->change, draft->arena, &reply, err));
+    return show(invocation, reply->reservation->name, err);
+}
+
+/* Whoever declares it may try the nodes out, with `--reservation`. */
+static void admit_caller(struct draft *draft)
+{
+    const struct passwd *entry = getpwuid(getuid());
+    Guest *guest = wire_new(draft->arena, &guest__descriptor);
+    guest->id = getuid();
+    guest->name = entry ? arena_strdup(draft->arena, entry->pw_name)
+                        : arena_printf(draft->arena, "%u", guest->id);
+    ReservationEdit *edit = add_edit(draft, KEY(USERS));
+    ARENA_PUSH(draft->arena, edit->guests, edit->n_guests, guest);
+}
+
+static enum err_code add(const struct invocation *invocation, struct err *err)
+{
+    struct settings *settings = invocation->settings;
+    if (!settings->start || (!settings->end && !settings->duration))
+        return err_set(err, ERR_INVALID, "give --start, and --duration or --end");
+    if (!settings->common.reason || !*settings->common.reason)
+        return err_set(err, ERR_INVALID, "give --reason, which users will see");
+    settings->nodes = settings->nodes ? settings->nodes : "ALL";
+    struct draft draft = {CHANGE_RESERVATION__INIT, invocation->arena};
+    if (invocation->n_operands > 0)
+        draft.change.name = invocation->operands[0];
+    add_edit(&draft, KEY(FLAGS))->number = FLAG(MAINT);
+    admit_caller(&draft);
+    return send_draft(invocation, &draft, err);
+}
+
+static enum err_code open_draft(const struct invocation *invocation, ChangeReservation__Verb verb,
+                                struct draft *draft, struct err *err)
+{
+    *draft = (struct draft){CHANGE_RESERVATION__INIT, invocation->arena};
+    draft->change.verb = verb;
+    draft->change.name = invocation->operands[0];
+    ClusterInfo *cluster = NULL;
+    TRY(fetch(invocation->arena, &cluster, err));
+    for (size_t i = 0; i < cluster->n_reservations; i++)
+        if (is_wanted(cluster->reservations[i], draft->change.name))
+            return ERR_NONE;
+    return err_set(err, ERR_NO_SUCH_RESERVATION,
+                   "there is no maintenance '%.100s'; 'drover maintenance' lists what there is",
+                   draft->change.name);
+}
+
+static enum err_code change(const struct invocation *invocation, struct err *err)
+{
+    struct draft draft;
+    TRY(open_draft(invocation, VERB(UPDATE), &draft, err));
+    return send_draft(invocation, &draft, err);
+}
+
+static enum err_code end(const struct invocation *invocation, struct err *err)
+{
+    struct draft draft;
+    TRY(open_draft(invocation, VERB(DELETE), &draft, err));
+    return ask(CALL__BODY_CHANGE_RESERVATION, &draft.change, draft.arena, NULL, err);
+}
+
+#define TEXT(value, name) value, option_set_text, offsetof(struct settings, name)
+
+static const struct option_spec list_options[] = {LISTING_OPTIONS, HELP_OPTION};
+static const struct option_spec end_options[] = {REASON_OPTION, HELP_OPTION};
+
+static const struct option_spec window_options[] = {
+    {"start", 0, TEXT("WHEN", start), "as in now, now+2days or 2030-01-31T08:00"},
+    {"duration", 0, TEXT("TIME", duration), "as in 90m, 8h or unlimited"},
+    {"end", 0, TEXT("WHEN", end), "in place of --duration"},
+    {"nodes", 0, TEXT("NODES", nodes), "by default all"},
+    {"repeat", 0, TEXT("HOW", repeat), "never, hourly, daily, weekdays, weekends or weekly"},
+    {"time-zone", 0, TEXT("ZONE", time_zone), "of the times given, and of the repeats"},
+    {"running", 0, TEXT("WHAT", running),
+     "if jobs would run into it: refuse (the default), finish or requeue"},
+    REASON_OPTION,
+    LISTING_OPTIONS,
+    HELP_OPTION,
+};
 
 static const struct verb verbs[] = {
     {"list", list, TABLE_OF(list_options), "Lists the windows that are not over."},
+    {"add", add, TABLE_OF(window_options), "Declares a window in which nodes run no jobs.",
+     "[NAME]", 0, 1},
+    {"change", change, TABLE_OF(window_options), "Changes a window's times, nodes or reason.",
+     "NAME", 1, 1},
+    {"end", end, TABLE_OF(end_options), "Ends a window now, or calls it off, with its repeats.",
+     "NAME", 1, 1},
 };
 
-const struct command maintenance_command = {"maintenance", sizeof(struct common_settings), verbs,
+const struct command maintenance_command = {"maintenance", sizeof(struct settings), verbs,
                                             COUNT_OF(verbs)};

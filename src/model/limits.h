@@ -24,6 +24,7 @@ enum {
     LIMIT_OPEN_STEPS = 20000, /* of those, at once; more wait */
     LIMIT_STEP_TASKS = 1000000,
     LIMIT_OVERCOMMITTED_TASKS = 4096, /* of a step on one node */
+    LIMIT_ADVISORIES = 10000,
     LIMIT_TOKEN_DAYS = 7,
     LIMIT_RESERVATIONS = 1000, /* in the site file, and again by command */
     LIMIT_GUESTS = 10000,      /* in one list of a reservation */
@@ -41,6 +42,8 @@ enum {
     SUSPEND_NOTICE_S = 3,      /* for a job that asks to be warned */
     HEARTBEATS_A_TIMEOUT = 10, /* in the site's node_timeout */
     HEARTBEATS_MISSED = 4,     /* after which either end gives up a connection */
+    POWER_OFF_PATIENCE_S = 90, /* for a node's jobs to stop */
+    DRIFT_NOTICE_PAUSE_S = 600,
     CALL_PATIENCE_S = 60,
     ANSWERS_KEPT_S = 600, /* for retries, so well above CALL_PATIENCE_S */
 };

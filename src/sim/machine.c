@@ -8,6 +8,7 @@
 enum err_code machine_load(struct machine *machine, const char *path, struct err *err)
 {
     TRY(site_load(path, &machine->site, err));
+    machine->site->settings->hooks->health_check = ""; /* no node here would answer for it */
     machine->name = xstrdup(path);
     for (size_t i = 0; i < machine->site->node_count; i++)
         machine->cpus += machine->site->nodes[i].cpus;

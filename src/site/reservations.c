@@ -5,6 +5,7 @@
 #include "model/limits.h"
 #include "model/wire.h"
 #include "site/sections.h"
+#include "site/storage_rules.h"
 #include "site/values.h"
 #include "site/window.h"
 
@@ -127,6 +128,7 @@ static const struct key keys[] = {
     {"time_zone", section_read_time_zone, FIELD(record.time_zone)},
     {"cores_per_node", value_read_number, FIELD(record.cores_per_node)},
     {"maintenance", value_read_flag, FIELD(maintenance)},
+    {"reason", rules_read_text, FIELD(record.purpose)},
     {"flex", value_read_flag, FIELD(flex)},
     {"users", read_users, FIELD(record)},
     {"groups", read_groups, FIELD(record)},

@@ -18,6 +18,8 @@ key_fn section_read_licences;
 key_fn section_read_filesystems;
 key_fn section_read_dialect; /* into a Dialect */
 key_fn section_read_resource_names;
+key_fn section_read_baseline;
+key_fn section_read_reboots; /* into a struct site_reboots */
 key_fn section_read_hooks;
 key_fn section_read_limits;
 key_fn section_read_scheduling;

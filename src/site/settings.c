@@ -78,6 +78,8 @@ enum err_code section_read_hooks(struct reader *reader, const struct value *valu
         {"epilog", value_read_path, FIELD(node.epilog)},
         {"health_check", value_read_path, FIELD(node.health_check)},
         {"health_check_period", value_read_period, FIELD(node.health_check_period_s)},
+        {"reboot", value_read_path, FIELD(node.reboot)},
+        {"power_off", value_read_path, FIELD(node.power_off)},
         {"timeout", value_read_period, FIELD(node.timeout_s)},
         {"submit", value_read_path, FIELD(submit.program)},
         {"submit_timeout", value_read_time, FIELD(submit.timeout_s)},

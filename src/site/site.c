@@ -68,6 +68,8 @@ static const struct key site_keys[] = {
     {"max_processes", read_max_processes},
     {"limits", section_read_limits},
     {"hooks", section_read_hooks},
+    {"reboots", section_read_reboots, offsetof(struct site, reboots)},
+    {"baseline", section_read_baseline},
     {"mail", section_read_mail, offsetof(struct site, mail)},
     {"software", section_read_software},
     {"time_zone", section_read_time_zone, offsetof(struct site, time_zone)},
@@ -115,6 +117,7 @@ static struct site *site_new(void)
     site->node_timeout_s = INT64_C(5) * 60;
     site->settings = default_settings(&site->storage->arena);
     site->submit_hook.timeout_s = 10;
+    site->reboots.timeout_s = INT64_C(30) * 60;
     site->mail.program = "/usr/sbin/sendmail";
     return site;
 }

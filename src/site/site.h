@@ -13,6 +13,7 @@
 #include "model/filesystem.pb-c.h"
 #include "model/node.pb-c.h"
 #include "model/preemption.pb-c.h"
+#include "model/upkeep.pb-c.h"
 
 #define SITE_NOT_FOUND SIZE_MAX
 #define SITE_DEFAULT_TMP_FOLDER "/var/tmp"
@@ -44,7 +45,8 @@ struct site_node {
     size_t island; /* the position of its switch, or SITE_NOT_FOUND */
     const struct site_condo *condo; /* NULL if the site owns it */
     bool whole_node_jobs_only;
-    int grade; /* jobs take nodes of lower grades first */
+    int grade;                /* jobs take nodes of lower grades first */
+    const Baseline *baseline; /* NULL if it has none */
 };
 
 struct site_switch {
@@ -107,6 +109,11 @@ struct site_submit_hook {
     int64_t timeout_s;
 };
 
+struct site_reboots {
+    uint32_t at_once; /* 0 if not given */
+    int64_t timeout_s;
+};
+
 struct site_mail {
     const char *program;
     const char *from;   /* NULL to leave it to the program */
@@ -154,6 +161,7 @@ struct site {
     size_t window_count;
     JobSettings *settings; /* never NULL, nor are its hooks and software */
     struct site_submit_hook submit_hook;
+    struct site_reboots reboots;
     struct site_mail mail;
     Dialect dialect; /* of qsub and qstat, where nothing else tells */
     ResourceName **resource_names;

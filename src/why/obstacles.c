@@ -222,8 +222,9 @@ static const char *reservation(const struct voice *voice, UNUSED const Job *job,
     if (it->kind == OBSTACLE__KIND__OWN_RESERVATION)
         return SAY(voice, "Its reservation %s is open%s, and it must run within that", it->name,
                    span);
-    return SAY(voice, "Reservation %s closes nodes that it needs%s%s%s", it->name,
-               it->maintenance ? " for maintenance" : "", span,
+    return SAY(voice, "Reservation %s closes nodes that it needs%s%s%s%s", it->name,
+               it->maintenance ? " for maintenance" : "",
+               *it->detail ? SAY(voice, " (%s)", it->detail) : "", span,
                it->from_ms > voice->now_ms ? "; it would not have ended by then" : "");
 }
 

@@ -102,7 +102,7 @@ def test_write_batch_script(cluster):
         ("frobnicate", "invalid keyword: frobnicate"),
         ("hold", "too few arguments"),
         ("hold ,", "Invalid job id specified"),
-        ("reboot n1", "reboot is not supported"),
+        ("reboot n1 n2", "unexpected argument 'n2'"),
         ("update PartitionName=main State=DOWN", "site file"),
         ("update NodeName=n1 Weight=2", "site file"),
         ("update NodeName=n1 State=DRAIN", "must specify a reason"),

@@ -3,7 +3,6 @@
 #define DIALECT_SLURM_NODE_STATE_H
 
 #include <stdbool.h>
-#include <stdint.h>
 
 #include "base/buf.h"
 #include "base/err.h"
@@ -19,6 +18,8 @@ enum slurm_node_state {
     SLURM_NODE_SILENT = 1 << 5,
     SLURM_NODE_RESERVED = 1 << 6,
     SLURM_NODE_MAINTENANCE = 1 << 7,
+    SLURM_NODE_REBOOT_REQUESTED = 1 << 8,
+    SLURM_NODE_REBOOT_ISSUED = 1 << 9,
 
     SLURM_NODE_BUSY = SLURM_NODE_ALLOCATED | SLURM_NODE_MIXED,
     SLURM_NODE_UNAVAILABLE = SLURM_NODE_DOWN | SLURM_NODE_DRAIN | SLURM_NODE_SILENT,
@@ -33,9 +34,13 @@ enum slurm_state_style {
 unsigned slurm_node_state(const NodeInfo *node);
 void slurm_format_node_state(struct buf *out, unsigned state, enum slurm_state_style style);
 
+struct slurm_node_states {
+    bool has[SLURM_NODE_REBOOT_ISSUED << 1];
+};
+
 /* Reads "idle,mix" (either) or "idle&drain" (both) into a set of states. A Slurm state that no
  * node here can have matches nothing. */
-MUST_USE enum err_code slurm_parse_node_states(const char *text, uint64_t *set, struct err *err);
-bool slurm_node_states_contain(uint64_t set, unsigned state);
+MUST_USE enum err_code slurm_parse_node_states(const char *text, struct slurm_node_states *set,
+                                               struct err *err);
 
 #endif

@@ -41,12 +41,12 @@ static void expect(const ClusterInfo *cluster, const char *states, const char *f
     AUTO_FREE struct bitmap *nodes = bitmap_new(cluster->n_nodes);
     AUTO_FREE struct bitmap *partitions = bitmap_new(2);
     struct slurm_order order = {0};
-    uint64_t set = 0;
+    struct slurm_node_states set;
     assert_succeeds(slurm_parse_node_states(states, &set, &err));
     assert_succeeds(slurm_layout_parse_letters(&layout, &slurm_node_fields, format, &err));
     assert_succeeds(slurm_order_parse(&order, &slurm_node_fields, "#P,-t", &err));
     for (size_t i = 0; i < cluster->n_nodes; i++)
-        bitmap_set(nodes, i, slurm_node_states_contain(set, slurm_node_state(cluster->nodes[i])));
+        bitmap_set(nodes, i, set.has[slurm_node_state(cluster->nodes[i])]);
     bitmap_set(partitions, 0, true);
     bitmap_set(partitions, 1, true);
     struct slurm_grouping grouping = {&layout, partitions, nodes, exact, false, user_name};
@@ -88,7 +88,7 @@ TEST(states_are_named_ordered_and_chosen)
     expect(cluster, "DRAIN", "%N", false, "n[4-5]\n");
     expect(cluster, "idle&drain", "%N", false, "n5\n");
     expect(cluster, "draining,no_respond,maint", "%N", false, "n[4,7]\n");
-    uint64_t set = 0;
+    struct slurm_node_states set;
     assert_fails(slurm_parse_node_states("sleepy", &set, &err), ERR_INVALID, "Bad state string");
 }
 

@@ -1,0 +1,180 @@
+/* advisory.c - `drover advisory`. */
+#include "fleet/ask.h"
+#include "fleet/choice.h"
+#include "fleet/commands.h"
+#include "model/wire.h"
+
+#define VERB(name) CHANGE_ADVISORY__VERB__##name
+
+struct settings {
+    struct common_settings common;
+    bool all;
+    const char *severity;
+    const char *summary;
+    const char *nodes;
+    const char *model;
+    const char *fix;
+};
+
+static const struct choice severities[] = {
+    {"low", ADVISORY__SEVERITY__LOW},
+    {"medium", ADVISORY__SEVERITY__MEDIUM},
+    {"high", ADVISORY__SEVERITY__HIGH},
+    {"critical", ADVISORY__SEVERITY__CRITICAL},
+    {NULL},
+};
+
+static void add_text(struct sheet *sheet, const char *text)
+{
+    sheet_text(sheet, *text ? text : NULL);
+}
+
+static void show(const struct invocation *invocation, const AdvisoryList *list, bool with_fixed)
+{
+    static const struct sheet_column columns[] = {
+        {"name", "NAME"},
+        {"severity", "SEVERITY"},
+        {"recorded", "RECORDED"},
+        {"model", "MODEL"},
+        {"nodes", "NODES"},
+        {"exempt", "EXEMPT"},
+        {"shut_down", "SHUT DOWN"},
+        {"powered_off", "POWERED OFF"},
+        {"summary", "SUMMARY"},
+        {"fixed"},
+        {"fix", "FIX"},
+    };
+    AUTO_SHEET struct sheet sheet = SHEET_OF(columns);
+    sheet.if_empty = with_fixed ? "There is no advisory." : "No advisory lacks a fix.";
+    for (size_t i = 0; i < list->n_advisories; i++) {
+        const Advisory *advisory = list->advisories[i];
+        if (*advisory->fix && !with_fixed)
+            continue;
+        sheet_text(&sheet, advisory->name);
+        sheet_text(&sheet, choice_name(severities, advisory->severity));
+        sheet_tone(&sheet, *advisory->quarantined ? SHEET_BAD : SHEET_PLAIN);
+        sheet_instant(&sheet, advisory->recorded_ms);
+        add_text(&sheet, advisory->model);
+        add_text(&sheet, advisory->affected);
+        add_text(&sheet, advisory->exempt);
+        add_text(&sheet, advisory->quarantined);
+        add_text(&sheet, advisory->powered_off);
+        add_text(&sheet, advisory->summary);
+        sheet_instant(&sheet, advisory->fixed_ms);
+        add_text(&sheet, advisory->fix);
+    }
+    command_print(invocation, &sheet);
+}
+
+static enum err_code list(const struct invocation *invocation, struct err *err)
+{
+    struct arena *arena = invocation->arena;
+    Reply *reply = NULL;
+    TRY(ask(CALL__BODY_LIST_ADVISORIES, wire_new(arena, &empty__descriptor), arena, &reply, err));
+    show(invocation, reply->advisories, ((const struct settings *)invocation->settings)->all);
+    return ERR_NONE;
+}
+
+/* An empty value would read as none, and an unset shell variable could then close every node. */
+static enum err_code take(char **field, const char *option, const char *value, struct err *err)
+{
+    if (value && !*value)
+        return err_set(err, ERR_INVALID, "%s is empty", option);
+    *field = value ? (char *)value : "";
+    return ERR_NONE;
+}
+
+static enum err_code send_change(const struct invocation *invocation, ChangeAdvisory__Verb verb,
+                                 struct err *err)
+{
+    const struct settings *settings = invocation->settings;
+    Advisory advisory = ADVISORY__INIT;
+    ChangeAdvisory change = CHANGE_ADVISORY__INIT;
+    change.verb = verb;
+    change.advisory = &advisory;
+    advisory.name = invocation->operands[0];
+    if (verb == VERB(EXEMPT))
+        advisory.exempt = command_join_operands(invocation, 1);
+    int severity = 0;
+    if (settings->severity)
+        TRY(choice_read(severities, "--severity", settings->severity, &severity, err));
+    advisory.severity = (Advisory__Severity)severity;
+    TRY(take(&advisory.summary, "--summary", settings->summary, err));
+    TRY(take(&advisory.nodes, "--nodes", settings->nodes, err));
+    TRY(take(&advisory.model, "--model", settings->model, err));
+    TRY(take(&advisory.fix, "the fix", settings->fix, err));
+    TRY(take(&change.reason, "--reason", settings->common.reason, err));
+    Reply *reply = NULL;
+    TRY(ask(CALL__BODY_CHANGE_ADVISORY, &change, invocation->arena, &reply, err));
+    show(invocation, reply->advisories, true);
+    return ERR_NONE;
+}
+
+static enum err_code add(const struct invocation *invocation, struct err *err)
+{
+    return send_change(invocation, VERB(ADD), err);
+}
+
+static enum err_code update(const struct invocation *invocation, struct err *err)
+{
+    return send_change(invocation, VERB(UPDATE), err);
+}
+
+static enum err_code fix(const struct invocation *invocation, struct err *err)
+{
+    ((struct settings *)invocation->settings)->fix = invocation->operands[1];
+    return send_change(invocation, VERB(UPDATE), err);
+}
+
+static enum err_code exempt(const struct invocation *invocation, struct err *err)
+{
+    return send_change(invocation, VERB(EXEMPT), err);
+}
+
+static enum err_code reopen(const struct invocation *invocation, struct err *err)
+{
+    return send_change(invocation, VERB(REOPEN), err);
+}
+
+static enum err_code power_off(const struct invocation *invocation, struct err *err)
+{
+    return send_change(invocation, VERB(POWER_OFF), err);
+}
+
+#define TEXT(value, name) value, option_set_text, offsetof(struct settings, name)
+
+static const struct option_spec list_options[] = {
+    {"all", 'a', NULL, option_set_flag, offsetof(struct settings, all), "those with a fix too"},
+    LISTING_OPTIONS,
+    HELP_OPTION,
+};
+
+static const struct option_spec record_options[] = {
+    {"severity", 0, TEXT("LEVEL", severity), "low, medium, high or critical"},
+    {"nodes", 0, TEXT("NODES", nodes), "the nodes that it is about, or all"},
+    {"model", 0, TEXT("MODEL", model), "of a node or component in the inventory, or a GPU type"},
+    {"summary", 0, TEXT("TEXT", summary), "what is wrong, for the owners"},
+    {"fix", 0, TEXT("TEXT", fix), "the fix, if there is one"},
+    REASON_OPTION,
+    LISTING_OPTIONS,
+    HELP_OPTION,
+};
+
+static const struct option_spec plain_options[] = {REASON_OPTION, LISTING_OPTIONS, HELP_OPTION};
+
+static const struct verb verbs[] = {
+    {"list", list, TABLE_OF(list_options), "Lists the advisories that have no fix."},
+    {"add", add, TABLE_OF(record_options),
+     "Records one. A critical one with no fix shuts its nodes down.", "NAME", 1, 1},
+    {"update", update, TABLE_OF(record_options), "Changes what is given.", "NAME", 1, 1},
+    {"fix", fix, TABLE_OF(plain_options), "Records its fix, and lets its nodes come back.",
+     "NAME FIX", 2, 2},
+    {"exempt", exempt, TABLE_OF(plain_options), "Lets some nodes come back with no fix on record.",
+     "NAME NODES...", 2, ANY_NUMBER},
+    {"reopen", reopen, TABLE_OF(plain_options), "Drops its fix and its exemptions.", "NAME", 1, 1},
+    {"power-off", power_off, TABLE_OF(plain_options),
+     "Runs the power-off hook again on those of its nodes that are on.", "NAME", 1, 1},
+};
+
+const struct command advisory_command = {"advisory", sizeof(struct settings), verbs,
+                                         COUNT_OF(verbs)};

@@ -1,0 +1,125 @@
+/* reboot.c - `drover reboot`. */
+#include "base/number.h"
+#include "base/say.h"
+#include "fleet/ask.h"
+#include "fleet/choice.h"
+#include "fleet/commands.h"
+#include "model/wire.h"
+
+struct settings {
+    struct common_settings common;
+    const char *at_once;
+    const char *drain;
+    const char *then;
+};
+
+static const struct choice manners[] = {
+    {"in-turn", REBOOT__MANNER__ROLLING},
+    {"never", REBOOT__MANNER__WHEN_IDLE},
+    {"now", REBOOT__MANNER__ASAP},
+    {NULL},
+};
+
+static const struct choice sequels[] = {
+    {"as-before", REBOOT__AFTERWARDS__AS_BEFORE},
+    {"resume", REBOOT__AFTERWARDS__RESUMED},
+    {"down", REBOOT__AFTERWARDS__DOWN},
+    {NULL},
+};
+
+static const struct choice stages[] = {
+    {"waiting", REBOOT__STAGE__WAITING},  {"draining", REBOOT__STAGE__DRAINING},
+    {"rebooting", REBOOT__STAGE__ISSUED}, {"checking", REBOOT__STAGE__CHECKING},
+    {"failed", REBOOT__STAGE__FAILED},    {NULL},
+};
+
+static enum err_code list(const struct invocation *invocation, struct err *err)
+{
+    static const struct sheet_column columns[] = {
+        {"node", "NODE"},   {"stage", "STAGE"}, {"since", "SINCE"},   {"jobs", "JOBS"},
+        {"drain", "DRAIN"}, {"then", "THEN"},   {"reason", "REASON"},
+    };
+    struct arena *arena = invocation->arena;
+    Reply *reply = NULL;
+    TRY(ask(CALL__BODY_LIST_CLUSTER, wire_new(arena, &empty__descriptor), arena, &reply, err));
+    AUTO_SHEET struct sheet sheet = SHEET_OF(columns);
+    sheet.if_empty = "No node is waiting for a reboot.";
+    for (size_t i = 0; i < reply->cluster->n_nodes; i++) {
+        const NodeInfo *node = reply->cluster->nodes[i];
+        const Reboot *reboot = node->status->reboot;
+        if (!reboot)
+            continue;
+        sheet_text(&sheet, node->status->name);
+        sheet_text(&sheet, choice_name(stages, reboot->stage));
+        sheet_tone(&sheet, reboot->stage == REBOOT__STAGE__FAILED ? SHEET_BAD : SHEET_PLAIN);
+        sheet_instant(&sheet, reboot->since_ms);
+        sheet_count(&sheet, node->job_count);
+        sheet_text(&sheet, choice_name(manners, reboot->manner));
+        sheet_text(&sheet, choice_name(sequels, reboot->afterwards));
+        sheet_text(&sheet, node->status->reason);
+    }
+    command_print(invocation, &sheet);
+    return ERR_NONE;
+}
+
+/* `reboot` is NULL to cancel. */
+static enum err_code send_change(const struct invocation *invocation, Reboot *reboot,
+                                 struct err *err)
+{
+    ChangeReboots change = CHANGE_REBOOTS__INIT;
+    change.reboot = reboot;
+    change.nodes = command_join_operands(invocation, 0);
+    Reply *reply = NULL;
+    TRY(ask(CALL__BODY_CHANGE_REBOOTS, &change, invocation->arena, &reply, err));
+    for (size_t i = 0; i < reply->acted->n_notices; i++)
+        say_warning("%s", reply->acted->notices[i]);
+    return ERR_NONE;
+}
+
+static enum err_code start(const struct invocation *invocation, struct err *err)
+{
+    const struct settings *settings = invocation->settings;
+    int manner = REBOOT__MANNER__ROLLING;
+    int afterwards = REBOOT__AFTERWARDS__AS_BEFORE;
+    int64_t at_once = 0;
+    if (settings->drain)
+        TRY(choice_read(manners, "--drain", settings->drain, &manner, err));
+    if (settings->then)
+        TRY(choice_read(sequels, "--then", settings->then, &afterwards, err));
+    if (settings->at_once && number_parse(settings->at_once, 1, INT32_MAX, &at_once, err))
+        return err_prefix(err, "--at-once");
+    Reboot reboot = REBOOT__INIT;
+    reboot.manner = (Reboot__Manner)manner;
+    reboot.afterwards = (Reboot__Afterwards)afterwards;
+    reboot.at_once = (uint32_t)at_once;
+    reboot.reason = settings->common.reason ? (char *)settings->common.reason : "";
+    return send_change(invocation, &reboot, err);
+}
+
+static enum err_code cancel(const struct invocation *invocation, struct err *err)
+{
+    return send_change(invocation, NULL, err);
+}
+
+#define TEXT(value, name) value, option_set_text, offsetof(struct settings, name)
+
+static const struct option_spec list_options[] = {LISTING_OPTIONS, HELP_OPTION};
+static const struct option_spec cancel_options[] = {REASON_OPTION, HELP_OPTION};
+
+static const struct option_spec start_options[] = {
+    {"at-once", 0, TEXT("COUNT", at_once), "the most nodes that may be out; by default the site's"},
+    {"drain", 0, TEXT("WHEN", drain), "in-turn (the default), now or never"},
+    {"then", 0, TEXT("STATE", then), "as-before (the default), resume or down"},
+    REASON_OPTION,
+    HELP_OPTION,
+};
+
+static const struct verb verbs[] = {
+    {"list", list, TABLE_OF(list_options), "Lists the reboots that are not finished."},
+    {"start", start, TABLE_OF(start_options),
+     "Reboots the nodes, or all, as they go idle, a few at a time.", "NODES...", 1, ANY_NUMBER},
+    {"cancel", cancel, TABLE_OF(cancel_options),
+     "Withdraws reboots that have not been issued, or have failed.", "NODES...", 1, ANY_NUMBER},
+};
+
+const struct command reboot_command = {"reboot", sizeof(struct settings), verbs, COUNT_OF(verbs)};
