@@ -6,6 +6,7 @@
 #include "base/duration.h"
 #include "core/bounds.h"
 #include "core/entitlement.h"
+#include "core/parts.h"
 #include "model/gpus.h"
 #include "model/job.h"
 #include "model/limits.h"
@@ -46,11 +47,12 @@ enum err_code admission_check(const JobRequest *request, struct err *err)
     if (request->begin_ms < 0 || request->begin_ms > LATEST_INSTANT_MS ||
         request->deadline_ms < 0 || request->deadline_ms > LATEST_INSTANT_MS)
         return err_set(err, ERR_INVALID, "a begin time or deadline must lie between 1970 and 9999");
-    if (request->batch->warning && request->batch->warning->signal >= NSIG)
-        return err_set(err, ERR_INVALID, "there is no signal %u", request->batch->warning->signal);
     uint32_t signal = GREATER(request->batch->stop_signal, request->batch->suspend_signal);
     if (signal >= NSIG)
         return err_set(err, ERR_INVALID, "there is no signal %u", signal);
+    if (request->resources->n_chunks > LIMIT_CHUNKS)
+        return err_set(err, ERR_TOO_BIG, "the job has %zu unlike chunks, and the limit is %d",
+                       request->resources->n_chunks, LIMIT_CHUNKS);
     return check_texts(request, err);
 }
 
@@ -62,6 +64,7 @@ static enum err_code fill_partitions(const struct site *site, JobRequest *reques
         if (site->default_partition == SITE_NOT_FOUND)
             return err_set(err, ERR_NO_SUCH_PARTITION,
                            "this cluster has no default partition, so the job must name one");
+        parts_list_preferred(site, resources, arena);
         for (size_t p = site->default_partition; p < site->partition_count; p++)
             if (site->partitions[p].is_default)
                 ARENA_PUSH(arena, resources->partitions, resources->n_partitions,
@@ -107,6 +110,7 @@ enum err_code admission_admit(struct core *core, const struct applicant *applica
 {
     TRY(admission_check(request, err));
     TRY(fill_partitions(core->site, request, arena, err));
+    TRY(parts_settle(core->site, request->resources, arena, err));
     TRY(entitlement_settle(core, applicant, request, arena, err));
     Job record = JOB__INIT;
     record.owner = (Owner *)applicant->owner;

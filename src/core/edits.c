@@ -9,6 +9,7 @@
 #include "core/dependencies.h"
 #include "core/jobs.h"
 #include "core/orders.h"
+#include "core/parts.h"
 #include "core/permission.h"
 #include "core/predecessors.h"
 #include "core/reserved_jobs.h"
@@ -308,6 +309,12 @@ static const struct field fields[] = {
     [JOB_FIELD__MAIL_TO] = {set_text, REQUEST(mail_to), .while_running = true},
 };
 
+static bool is_of_chunk(const struct field *field)
+{
+    return field->part == IN_CHUNK || field->apply == set_memory || field->apply == set_tmp ||
+           field->apply == set_gres;
+}
+
 static enum err_code apply_edit(struct draft *draft, const JobEdit *edit, struct err *err)
 {
     if ((unsigned)edit->field >= COUNT_OF(fields) || !fields[edit->field].apply)
@@ -315,6 +322,8 @@ static enum err_code apply_edit(struct draft *draft, const JobEdit *edit, struct
     const struct field *field = &fields[edit->field];
     if (!field->while_running && draft->deed->job->record.state != JOB_STATE__PENDING)
         return deed_wrong_state(draft->deed, ERR_JOB_NOT_PENDING, err);
+    if (is_of_chunk(field))
+        TRY(parts_check_edit(draft->request->resources, edit->field, err));
     if (field->part == IN_BATCH)
         TRY(permission_check(draft->deed->caller, OPERATION_REDIRECT_JOB, &draft->deed->job->record,
                              err));

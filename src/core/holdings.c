@@ -3,6 +3,7 @@
 #include "core/jobs.h"
 #include "core/reserved_jobs.h"
 #include "core/terms.h"
+#include "model/chunks.h"
 #include "model/job.h"
 
 static void add_seats(struct core *core, struct job *job, struct seating *seating)
@@ -22,14 +23,15 @@ static void add_seats(struct core *core, struct job *job, struct seating *seatin
     }
 }
 
-static size_t list_licences(const struct site *site, const Resources *resources,
+static size_t list_licences(const struct site *site, const Resources *resources, uint64_t tasks,
                             struct demand_licence *licences)
 {
     size_t count = 0;
     for (size_t i = 0; i < resources->n_licences; i++) {
         size_t position = site_find_licence(site, resources->licences[i]->name);
         if (position != SITE_NOT_FOUND)
-            licences[count++] = (struct demand_licence){position, resources->licences[i]->count};
+            licences[count++] = (struct demand_licence){
+                position, (int64_t)licence_total(resources->licences[i], tasks)};
     }
     return count;
 }
@@ -72,7 +74,7 @@ void holdings_take(struct core *core, struct job *job)
         .terms = &job->contract->terms,
         .window = *resources->reservation ? resources->reservation : NULL,
         .licences = licences,
-        .licence_count = licences ? list_licences(core->site, resources, licences) : 0,
+        .licence_count = licences ? list_licences(core->site, resources, size.tasks, licences) : 0,
         .end_ms = end_of(core, record),
         .extent = {{
             [MEASURE_JOBS] = 1,

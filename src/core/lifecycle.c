@@ -5,6 +5,7 @@
 #include "core/jobs.h"
 #include "core/mail.h"
 #include "core/orders.h"
+#include "core/parts.h"
 #include "core/review.h"
 #include "core/steps.h"
 #include "core/usage.h"
@@ -58,6 +59,7 @@ Placement *lifecycle_placement(const struct core *core, const struct seating *se
                        core->site->nodes[seat->node].hardware->gpus[share->gpus[g]]->type);
         ARENA_PUSH(arena, placement->shares, placement->n_shares, share);
     }
+    parts_record(seating, arena, placement);
     return placement;
 }
 
@@ -70,7 +72,9 @@ void lifecycle_start(struct core *core, struct job *job, const struct seating *s
         request.time_limit_s = GREATER((request.deadline_ms - core->now_ms) / 1000, 1);
         job_set_request(core, job, &request);
     }
-    job->record.placement = wire_clone(lifecycle_placement(core, seating, &arena));
+    Placement *placement = lifecycle_placement(core, seating, &arena);
+    parts_complete(job->record.request->resources, placement);
+    job->record.placement = wire_clone(placement);
     job->record.billing = usage_billing(core, &job->record);
     job->record.start_ms = core->now_ms;
     core->statistics.started++;

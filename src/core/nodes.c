@@ -7,6 +7,7 @@
 #include "core/fitness.h"
 #include "core/jobs.h"
 #include "core/lifecycle.h"
+#include "core/parts.h"
 #include "core/quarantine.h"
 #include "core/reboots.h"
 #include "model/limits.h"
@@ -280,6 +281,7 @@ ClusterInfo *nodes_describe(const struct core *core, struct arena *arena)
                    describe_partition(core->site, p, arena));
     for (size_t i = 0; i < core->site->licence_count; i++)
         ARENA_PUSH(arena, cluster->licences, cluster->n_licences, describe_licence(core, i, arena));
+    parts_describe_environments(core->site, cluster, arena);
     describe_switches(core->site, cluster, arena);
     return cluster;
 }

@@ -150,9 +150,12 @@ static void list_memory(struct list *list, const Chunk *chunk)
 static void list_sizes(struct list *list, const Resources *resources)
 {
     const Chunk *chunk = resources->chunks[0];
+    if (resources->n_chunks > 1)
+        return;
     add(list, (struct remedy){cut_nodes, 1, chunk->min_nodes});
-    add(list, (struct remedy){turn_down, GREATER(chunk->min_nodes, 1), chunk->tasks,
-                              JOB_FIELD__TASKS, 1});
+    if (!resources->parallel)
+        add(list, (struct remedy){turn_down, GREATER(chunk->min_nodes, 1), chunk->tasks,
+                                  JOB_FIELD__TASKS, 1});
     if (!chunk->tasks)
         add(list,
             (struct remedy){turn_down, 1, chunk->tasks_per_node, JOB_FIELD__TASKS_PER_NODE, 1});

@@ -43,7 +43,7 @@ enum err_code screening_pass(const struct site *site, const struct caller *calle
     if (!site->submit_hook.program)
         return ERR_NONE;
     struct screenings *all = caller->screenings;
-    if (!all || (*request)->resources->n_chunks != 1)
+    if (!all || (*request)->resources->n_chunks == 0)
         return err_set(err, ERR_UNSUPPORTED,
                        "the site's submission hook cannot judge this request");
     TRY(gpus_settle((*request)->resources->chunks[0], arena, err));

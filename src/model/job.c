@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/hostlist.h"
+#include "model/chunks.h"
 #include "model/gpus.h"
 
 enum {
@@ -59,7 +60,7 @@ static uint64_t count_gpus(const Chunk *chunk, struct job_size size)
     return (need.lots ? (uint64_t)need.lots : lots) * (uint64_t)need.lot_size;
 }
 
-static struct job_size chunk_size(const Chunk *chunk)
+struct job_size job_chunk_size(const Chunk *chunk)
 {
     struct job_size size = {.nodes = GREATER(chunk->min_nodes, 1), .tasks = chunk->tasks};
     uint64_t per_node = chunk->tasks_per_node;
@@ -92,8 +93,16 @@ static void add_size(struct job_size *sum, struct job_size part)
 struct job_size job_requested_size(const Resources *resources)
 {
     struct job_size size = {0};
-    for (size_t i = 0; i < resources->n_chunks; i++)
-        add_size(&size, chunk_size(resources->chunks[i]));
+    uint64_t apart = 0;
+    for (size_t i = 0; i < resources->n_chunks; i++) {
+        Chunk chunk = resources_chunk(resources, i);
+        struct job_size one = job_chunk_size(&chunk);
+        uint64_t copies = GREATER(chunk.copies, 1);
+        add_size(&size, (struct job_size){0, one.tasks * copies, one.cpus * copies,
+                                          one.memory_mib * copies, one.gpus * copies});
+        apart += resources->arrangement == ARRANGEMENT__ARRANGE_SCATTERED ? chunk.copies : 0;
+        size.nodes = GREATER(GREATER(size.nodes, one.nodes), apart);
+    }
     return size;
 }
 

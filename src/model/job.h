@@ -49,6 +49,7 @@ struct job_size {
 
 struct job_size job_size(const Job *job);
 struct job_size job_requested_size(const Resources *resources);
+struct job_size job_chunk_size(const Chunk *chunk); /* of one copy */
 
 /* The nodes as a host list; nothing if `placement` is NULL. */
 void placement_format_nodes(struct buf *out, const Placement *placement);

@@ -132,6 +132,24 @@ struct lineup lineup_new(size_t most)
     return (struct lineup){xrealloc(NULL, most, sizeof(struct candidate *)), 0};
 }
 
+struct lineup lineup_of_nodes(const struct pool *pool, const struct bitmap *nodes,
+                              const struct bitmap *allowed)
+{
+    size_t count = bitmap_count_common(nodes, allowed, pool->roomy);
+    struct lineup lineup = {
+        xrealloc(NULL, count, sizeof(struct candidate *) + sizeof(struct candidate))};
+    struct candidate *next = (struct candidate *)(lineup.items + count);
+    BITMAP_FOR_EACH (n, nodes) {
+        if (!bitmap_has(allowed, n) || !bitmap_has(pool->roomy, n))
+            continue;
+        const struct site_node *node = &pool->site->nodes[n];
+        *next = (struct candidate){n, node->island, .free_cpus = pool->free[n].cpus,
+                                   .grade = node->grade};
+        lineup.items[lineup.count++] = next++;
+    }
+    return lineup;
+}
+
 void lineup_free(struct lineup *lineup)
 {
     free(lineup->items);

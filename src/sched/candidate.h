@@ -55,6 +55,11 @@ struct lineup lineup_new(size_t most);
 void lineup_free(struct lineup *lineup);
 #define AUTO_LINEUP __attribute__((cleanup(lineup_free)))
 
+/* Those in both sets that have a free CPU, by position and not yet judged for any job. Unlike other
+ * lineups it owns its candidates. */
+struct lineup lineup_of_nodes(const struct pool *pool, const struct bitmap *nodes,
+                              const struct bitmap *allowed);
+
 /* `lineup` must have room. */
 void lineup_assign(struct lineup *lineup, struct lineup other);
 

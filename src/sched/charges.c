@@ -55,6 +55,28 @@ static void bound_nodes(const struct queue *queue, const struct terms *terms, si
     demand->wanted_nodes = LESSER(demand->wanted_nodes, demand->max_nodes);
 }
 
+/* Of a range of slots, the most that the counters allow. */
+static bool place_slots(struct queue *queue, const struct lane *lane, size_t choice,
+                        struct demand *demand, const struct pool *pool,
+                        const struct bitmap *allowed, struct seating *seating)
+{
+    int64_t low = demand->tasks - 1;
+    int64_t high = demand->wanted_tasks;
+    for (int64_t tried = high; low < high; tried = (low + high + 1) / 2) {
+        demand->wanted_tasks = tried;
+        bool fits = place_in_partition(demand, &demand->choices[choice], pool, allowed, seating);
+        struct extent extent = extent_of_seating(seating);
+        if (fits && find_full(queue, lane, choice, &extent, true))
+            high = LESSER(tried, extent.of[MEASURE_CPUS]) - 1;
+        else if (tried == high)
+            return fits;
+        else
+            low = tried;
+    }
+    demand->wanted_tasks = low;
+    return place_in_partition(demand, &demand->choices[choice], pool, allowed, seating);
+}
+
 /* A job with a range of nodes takes fewer, rather than wait for a limit. */
 static bool place_in_choice(struct queue *queue, const struct lane *lane, size_t choice,
                             const struct pool *pool, const struct bitmap *allowed,
@@ -64,6 +86,8 @@ static bool place_in_choice(struct queue *queue, const struct lane *lane, size_t
         return false;
     struct demand demand = *lane_demand(queue, lane);
     bound_nodes(queue, lane->terms, choice, &demand);
+    if (demand.wanted_tasks > demand.tasks)
+        return place_slots(queue, lane, choice, &demand, pool, allowed, seating);
     while (place_in_partition(&demand, &demand.choices[choice], pool, allowed, seating)) {
         struct extent extent = extent_of_seating(seating);
         if (!find_full(queue, lane, choice, &extent, true))
@@ -95,6 +119,7 @@ const struct sketch *charges_sketches(struct queue *queue, const struct lane *la
         return shape->sketches;
     struct demand narrowest = *demand;
     narrowest.wanted_nodes = narrowest.min_nodes;
+    narrowest.wanted_tasks = LESSER(narrowest.wanted_tasks, narrowest.tasks);
     for (size_t i = 0; i < demand->choice_count; i++) {
         struct sketch *sketch = &shape->sketches[i];
         sketch->possible = place_in_partition(&narrowest, &demand->choices[i], queue->empty,

@@ -7,6 +7,7 @@
 #include "base/duration.h"
 #include "model/job.h"
 #include "sched/candidate.h"
+#include "sched/compound.h"
 #include "sched/constraint.h"
 #include "sched/misfit.h"
 #include "sched/place.h"
@@ -213,15 +214,24 @@ static enum err_code add_way(const struct inquiry *inquiry, const struct constra
 }
 
 /* A preference that could never be met is passed over; the constraint must be able to be. */
+static enum err_code add_ways(const struct inquiry *inquiry, struct demand_choice *choice,
+                              struct err *err)
+{
+    const struct demand *demand = inquiry->demand;
+    if (demand->preference && add_way(inquiry, demand->preference, choice, err) == ERR_UNSUPPORTED)
+        return err->code;
+    return add_way(inquiry, demand->constraint, choice, err);
+}
+
 static enum err_code add_choice(struct demand *demand, const struct inquiry *inquiry,
                                 struct err *err)
 {
     TRY(check_time(demand->time_limit_s, inquiry->partition, err));
     struct demand_choice choice = {inquiry->partition,
                                    bitmap_new(inquiry->empty->site->node_count)};
-    if ((demand->preference &&
-         add_way(inquiry, demand->preference, &choice, err) == ERR_UNSUPPORTED) ||
-        add_way(inquiry, demand->constraint, &choice, err)) {
+    if (demand->kind == DEMAND_PLAIN
+            ? add_ways(inquiry, &choice, err)
+            : compound_fill_choice(demand, inquiry->empty, inquiry->allowed, &choice, err)) {
         choice_free(&choice);
         return err->code;
     }

@@ -19,6 +19,7 @@ struct constraint {
     struct bitmap *nodes; /* every node is among these, unless it is NULL */
     struct bitmap **sets; /* all nodes come from one of these, if there are any */
     size_t set_count;
+    bool is_group; /* the sets come from the job's group_by */
     struct quota quotas[CONSTRAINT_MOST_QUOTAS];
     size_t quota_count;
     int64_t quota_nodes; /* the sum of their counts */

@@ -5,6 +5,8 @@
 
 #include "base/strlist.h"
 #include "base/text.h"
+#include "model/chunks.h"
+#include "model/job.h"
 
 enum {
     MOST_TYPES_NAMED = 16
@@ -104,7 +106,9 @@ enum err_code counted_read_licences(struct demand *demand, const struct site *si
         while (licence < demand->licences + demand->licence_count && licence->position != position)
             licence++;
         demand->licence_count += licence->count == 0;
-        *licence = (struct demand_licence){position, licence->count + asked->count};
+        licence->position = position;
+        licence->count += (int64_t)licence_total(asked, job_requested_size(resources).tasks);
+        licence->for_each_task += asked->for_each_task ? asked->count : 0;
         if (licence->count > site->licences[position].count)
             return err_set(err, ERR_NO_SUCH_LICENCE,
                            "it needs %" PRId64 " of the licence %s, and the site has %u",

@@ -3,11 +3,14 @@
 #include "base/alloc.h"
 #include "base/hostlist.h"
 #include "base/text.h"
+#include "model/chunks.h"
 #include "model/job.h"
 #include "model/limits.h"
 #include "sched/choices.h"
+#include "sched/compound.h"
 #include "sched/constraint.h"
 #include "sched/counted.h"
+#include "sched/hosts.h"
 
 enum err_code demand_find_partition(const struct site *site, const char *name,
                                     const struct site_partition **partition, struct err *err)
@@ -44,7 +47,7 @@ static enum err_code check_chunk(const Chunk *chunk, struct err *err)
 {
     uint32_t counts[] = {chunk->min_nodes,      chunk->max_nodes,     chunk->tasks,
                          chunk->tasks_per_node, chunk->cpus_per_task, chunk->min_cpus_per_node,
-                         chunk->cpus_per_gpu,   chunk->tasks_per_gpu};
+                         chunk->cpus_per_gpu,   chunk->tasks_per_gpu, chunk->copies};
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         if (counts[i] > LIMIT_COUNT)
             return err_set(err, ERR_CANNOT_FIT, "%u nodes, tasks or CPUs is past the limit of %d",
@@ -131,31 +134,47 @@ static void hold_out(struct demand *demand, const struct site *site, const Resou
     demand->patience_ms = wait_s * 1000;
 }
 
-static enum err_code resolve(struct demand *demand, const struct pool *empty,
-                             const Resources *resources, struct err *err)
+static enum err_code read_chunk(struct demand *demand, const struct site *site, const Chunk *chunk,
+                                struct err *err)
 {
-    if (resources->n_chunks != 1 || resources->n_partitions == 0)
-        return err_set(err, ERR_UNSUPPORTED, "a job needs a partition, and exactly one chunk");
+    TRY(check_chunk(chunk, err));
+    read_numbers(demand, chunk);
+    TRY(counted_read_gpus(demand, site, chunk, err));
+    TRY(constraint_new(site, chunk->constraint, &demand->constraint, err));
+    if (*chunk->prefer || chunk->n_preferred_hosts)
+        TRY(constraint_new(site, *chunk->prefer ? chunk->prefer : chunk->constraint,
+                           &demand->preference, err));
+    return hosts_narrow(demand, site, chunk, err);
+}
+
+static enum err_code resolve(struct demand *demand, const struct pool *empty,
+                             const Resources *resources, const struct bitmap *within,
+                             struct err *err)
+{
+    if (resources->n_chunks == 0 || resources->n_partitions == 0)
+        return err_set(err, ERR_INVALID, "a job needs a partition and a chunk");
     if (resources->n_partitions > LIMIT_PARTITIONS_LISTED)
         return err_set(err, ERR_TOO_BIG, "a job may list at most %d partitions",
                        LIMIT_PARTITIONS_LISTED);
-    const Chunk *chunk = resources->chunks[0];
-    TRY(check_chunk(chunk, err));
-    read_numbers(demand, chunk);
-    TRY(counted_read_gpus(demand, empty->site, chunk, err));
+    Chunk chunk;
+    TRY(compound_classify(resources, &demand->kind, &chunk, err));
+    TRY(read_chunk(demand, empty->site, &chunk, err));
+    TRY(hosts_group(demand, empty->site, resources->group_by, err));
     TRY(counted_read_licences(demand, empty->site, resources, err));
     AUTO_FREE struct bitmap *allowed = bitmap_copy(empty->roomy);
+    if (within)
+        bitmap_keep(allowed, within);
     TRY(read_node_lists(demand, empty->site, resources, allowed, err));
     read_width(demand, resources);
-    TRY(constraint_new(empty->site, chunk->constraint, &demand->constraint, err));
-    if (*chunk->prefer)
-        TRY(constraint_new(empty->site, chunk->prefer, &demand->preference, err));
+    TRY(compound_read_parts(demand, empty, resources, allowed, err));
     return choices_find(demand, empty, resources, allowed, err);
 }
 
-enum err_code demand_new(const struct site *site, const Resources *resources, int64_t time_limit_s,
-                         struct demand **demand, struct err *err)
+enum err_code demand_new_whole(const struct pool *empty, const Resources *resources,
+                               int64_t time_limit_s, const struct bitmap *within,
+                               struct demand **demand, struct err *err)
 {
+    const struct site *site = empty->site;
     struct demand *made = xmalloc(sizeof *made);
     *made = (struct demand){
         .exclusive = resources->exclusive,
@@ -164,9 +183,7 @@ enum err_code demand_new(const struct site *site, const Resources *resources, in
         .required = bitmap_new(site->node_count),
         .reach = bitmap_new(site->node_count),
     };
-    struct pool *empty = pool_new(site);
-    enum err_code code = resolve(made, empty, resources, err);
-    pool_free(empty);
+    enum err_code code = resolve(made, empty, resources, within, err);
     if (code) {
         demand_free(made);
         return code;
@@ -176,8 +193,34 @@ enum err_code demand_new(const struct site *site, const Resources *resources, in
     return ERR_NONE;
 }
 
+enum err_code demand_new(const struct site *site, const Resources *resources, int64_t time_limit_s,
+                         struct demand **demand, struct err *err)
+{
+    struct pool *empty = pool_new(site);
+    enum err_code code = demand_new_whole(empty, resources, time_limit_s, NULL, demand, err);
+    pool_free(empty);
+    return code;
+}
+
+enum err_code demand_new_bare(const struct site *site, const Chunk *chunk, struct demand **demand,
+                              struct err *err)
+{
+    struct demand *made = xcalloc(1, sizeof *made);
+    made->required = bitmap_new(site->node_count);
+    if (read_chunk(made, site, chunk, err)) {
+        demand_free(made);
+        return err->code;
+    }
+    *demand = made;
+    return ERR_NONE;
+}
+
 void demand_free(struct demand *demand)
 {
+    for (size_t i = 0; i < demand->part_count; i++)
+        demand_free(demand->parts[i].demand);
+    free(demand->parts);
+    free(demand->parallel);
     for (size_t i = 0; i < demand->choice_count; i++)
         choice_free(&demand->choices[i]);
     constraint_free(demand->constraint);

@@ -31,14 +31,33 @@ struct demand_choice {
     struct bitmap *nodes; /* of all its ways */
     struct demand_way ways[2];
     size_t way_count;
+
+    /* For a demand of copies, which has no ways. */
+    size_t highest_level; /* of the switch that it holds out for */
+    bool thrifty;         /* it fits only if its default memory gives way on empty nodes */
 };
 
 struct demand_licence {
     size_t position; /* in the site */
     int64_t count;
+    int64_t for_each_task; /* of the count, which is for the least number of tasks */
+};
+
+/* The other kinds are placed by their parts. Their own numbers are only bounds: see compound.h. */
+enum demand_kind {
+    DEMAND_PLAIN,
+    DEMAND_OF_COPIES,
+    DEMAND_OF_SLOTS,
 };
 
 struct demand {
+    enum demand_kind kind;
+    struct demand_part *parts;
+    size_t part_count;
+    Parallel *parallel;   /* which it owns; NULL unless it is of slots */
+    int64_t wanted_tasks; /* the most slots that it takes; else 0 */
+    bool fills_nodes;     /* in turn, rather than spread its tasks evenly */
+
     int64_t min_nodes;
     int64_t wanted_nodes; /* it takes this many, if they are there */
     int64_t max_nodes;
@@ -78,6 +97,15 @@ struct demand {
 MUST_USE enum err_code demand_new(const struct site *site, const Resources *resources,
                                   int64_t time_limit_s, struct demand **demand, struct err *err);
 void demand_free(struct demand *demand);
+
+/* For the parts of a demand. A whole one is as above, but on the `within` nodes if that is not
+ * NULL. A bare one has the numbers and constraints of a chunk, and no choices. */
+struct pool;
+MUST_USE enum err_code demand_new_whole(const struct pool *empty, const Resources *resources,
+                                        int64_t time_limit_s, const struct bitmap *within,
+                                        struct demand **demand, struct err *err);
+MUST_USE enum err_code demand_new_bare(const struct site *site, const Chunk *chunk,
+                                       struct demand **demand, struct err *err);
 
 /* Both name what is unknown, and what was probably meant. */
 MUST_USE enum err_code demand_find_partition(const struct site *site, const char *name,

@@ -108,6 +108,10 @@ static void start(struct run *run, struct actor *actor, const struct seating *se
         actor->estimate = (struct estimate){now_ms, *seating, run->outlived_unlimited};
         actor->estimate.seating.seats = arena_copy(&run->forecast->arena, seating->seats,
                                                    seating->count * sizeof *seating->seats);
+        actor->estimate.seating.pieces =
+            seating->piece_count ? arena_copy(&run->forecast->arena, seating->pieces,
+                                              seating->piece_count * sizeof *seating->pieces)
+                                 : NULL;
         run->unknown = actor == run->sought ? 0 : run->unknown - 1;
     }
     cast_started(&run->cast, actor);

@@ -27,6 +27,8 @@ struct holding *holding_copy(const struct holding *holding)
     char *end = (char *)(copy + 1);
     *copy = *holding;
     copy->seating.seats = append(&end, holding->seating.seats, seats);
+    copy->seating.pieces = NULL;
+    copy->seating.piece_count = 0;
     copy->licences = append(&end, holding->licences, licences);
     copy->window = append(&end, holding->window, window);
     return copy;

@@ -38,13 +38,20 @@ int64_t load_cpus(const struct demand *demand, struct load load)
     return GREATER(cpus, load_gpus(demand, load) * demand->cpus_per_gpu);
 }
 
-struct amount load_cost(const struct demand *demand, const struct site_partition *partition,
-                        const struct site_node *node, struct load load, gpu_set free_gpus)
+bool load_takes_whole_node(const struct demand *demand, const struct site_partition *partition,
+                           const struct site_node *node)
+{
+    return demand->exclusive || partition->whole_nodes || node->whole_node_jobs_only;
+}
+
+static struct amount cost_of(const struct demand *demand, const struct site_partition *partition,
+                             const struct site_node *node, struct load load, gpu_set free_gpus,
+                             bool takes_whole)
 {
     struct amount whole = amount_of_node(node);
     int64_t threads = threads_per_cpu(demand, node);
     struct amount cost = {whole.cpus, whole.memory_mib, demand->tmp_mib, whole.gpus};
-    if (!demand->exclusive && !partition->whole_nodes && !node->whole_node_jobs_only) {
+    if (!takes_whole) {
         cost.cpus = load_cpus(demand, load) * threads;
         cost.gpus = load.lots ? gpus_pick(&demand->gpus, load.lots, node->hardware, free_gpus) : 0;
     }
@@ -59,6 +66,19 @@ struct amount load_cost(const struct demand *demand, const struct site_partition
         cost.memory_mib = LESSER(wanted, whole.memory_mib);
     }
     return cost;
+}
+
+struct amount load_cost(const struct demand *demand, const struct site_partition *partition,
+                        const struct site_node *node, struct load load, gpu_set free_gpus)
+{
+    return cost_of(demand, partition, node, load, free_gpus,
+                   load_takes_whole_node(demand, partition, node));
+}
+
+struct amount load_own_cost(const struct demand *demand, const struct site_partition *partition,
+                            const struct site_node *node, struct load load, gpu_set free_gpus)
+{
+    return cost_of(demand, partition, node, load, free_gpus, false);
 }
 
 /* How many CPUs the job could use, with the memory that goes with them. */

@@ -26,4 +26,11 @@ int64_t load_gpus(const struct demand *demand, struct load load);
 struct amount load_cost(const struct demand *demand, const struct site_partition *partition,
                         const struct site_node *node, struct load load, gpu_set free_gpus);
 
+/* The same, without what it holds only because it has the node to itself. */
+struct amount load_own_cost(const struct demand *demand, const struct site_partition *partition,
+                            const struct site_node *node, struct load load, gpu_set free_gpus);
+
+bool load_takes_whole_node(const struct demand *demand, const struct site_partition *partition,
+                           const struct site_node *node);
+
 #endif

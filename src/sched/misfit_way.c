@@ -132,8 +132,10 @@ enum err_code misfit_explain_way(const struct demand *demand,
     part.sets = way->constraint->sets;
     part.set_count = way->constraint->set_count;
     if (!place_by_way(demand, partition, &trial, empty, way->nodes, NULL))
-        return refuse(demand, way, "from one alternative of its constraint", partition,
-                      largest_set(site, way), err);
+        return refuse(demand, way,
+                      way->constraint->is_group ? "in one group"
+                                                : "from one alternative of its constraint",
+                      partition, largest_set(site, way), err);
     if (way->contiguous)
         return refuse(demand, way, "in an unbroken run", partition, longest_run(site, way->nodes),
                       err);

@@ -4,6 +4,7 @@
 
 #include "base/macros.h"
 #include "model/job.h"
+#include "sched/compound.h"
 #include "sched/load.h"
 
 int32_t need_clamp(int64_t number)
@@ -45,6 +46,8 @@ static struct amount least_on_any_node(const struct site *site, const struct dem
     struct load load = load_complete(demand, (struct load){1, demand->gpus.lots > 0});
     struct amount least = {INT64_MAX, INT64_MAX, demand->tmp_mib, (gpu_set)load_gpus(demand, load)};
     load.lots = LESSER(load.lots, 1);
+    if (compound_is_sum(demand))
+        return (struct amount){.cpus = demand->min_cpus_per_node};
     for (size_t i = 0; i < demand->choice_count; i++) {
         const struct demand_choice *choice = &demand->choices[i];
         BITMAP_FOR_EACH (n, choice->nodes) {
@@ -110,7 +113,7 @@ void yield_count_node(struct yield *yield, const struct mould *mould, const stru
     if (room->cpus < each->cpus || room->memory_mib < each->memory_mib ||
         (each->tmp_mib && room->tmp_mib < each->tmp_mib))
         return;
-    int64_t gpus = each->gpus ? count_gpus(room->gpus) : 0;
+    int64_t gpus = mould->least.of[MEASURE_GPUS] ? count_gpus(room->gpus) : 0;
     if (gpus < (int64_t)each->gpus)
         return;
     int64_t cpus = room->cpus;

@@ -1,6 +1,7 @@
 #include "sched/place.h"
 
 #include "base/alloc.h"
+#include "sched/compound.h"
 #include "sched/groups.h"
 #include "sched/seats.h"
 
@@ -17,12 +18,15 @@ struct open_nodes {
 void seating_free(struct seating *seating)
 {
     free(seating->seats);
+    free(seating->pieces);
     *seating = (struct seating){0};
 }
 
 int64_t place_capacity(const struct demand *demand, const struct site_partition *partition,
                        const struct pool *pool, size_t node)
 {
+    if (demand->kind != DEMAND_PLAIN)
+        return compound_capacity(demand, partition, pool, node);
     return load_most(demand, partition, &pool->site->nodes[node], pool->free[node]).tasks;
 }
 
@@ -264,6 +268,8 @@ bool place_in_partition(const struct demand *demand, const struct demand_choice 
                         const struct pool *pool, const struct bitmap *allowed,
                         struct seating *seating)
 {
+    if (demand->kind != DEMAND_PLAIN)
+        return compound_place(demand, choice, pool, allowed, seating);
     for (size_t i = 0; i < choice->way_count; i++)
         if (place_by_way(demand, choice->partition, &choice->ways[i], pool, allowed, seating))
             return true;

@@ -11,11 +11,23 @@ struct seat {
     struct amount amount;
 };
 
+/* What one part of a job has on one node. */
+struct piece {
+    size_t part;
+    size_t node;
+    int64_t copies;
+    int64_t tasks;
+    struct amount amount;
+};
+
 /* A zeroed one is empty, and one that is filled again reuses its memory. */
 struct seating {
     const struct site_partition *partition;
     struct seat *seats; /* in the order of the site's nodes */
     size_t count;
+    struct piece *pieces; /* in the order of the parts; none for a plain job */
+    size_t piece_count;
+    const struct site_environment *environment; /* NULL for none */
 };
 
 void seating_free(struct seating *seating);
@@ -28,8 +40,8 @@ int64_t place_capacity(const struct demand *demand, const struct site_partition 
 /* Whether the job fits on the `allowed` nodes; if so, and `seating` is not NULL, where. A job
  * takes the fewest islands, the plainest nodes, as few as it may, and the fullest that will do.
  * A demand that has a relaxed one fits only as it holds out to. Asking only whether it fits is much
- * cheaper. A copy of a demand may have its wanted_nodes and max_nodes lowered. Licences are not
- * looked at. */
+ * cheaper. A copy of a demand may have its wanted_nodes, max_nodes and wanted_tasks lowered.
+ * Licences only bound a range of slots. */
 bool place_in_partition(const struct demand *demand, const struct demand_choice *choice,
                         const struct pool *pool, const struct bitmap *allowed,
                         struct seating *seating);

@@ -31,6 +31,14 @@ static void spread(int64_t left, bool lots, struct share *shares, size_t count)
     }
 }
 
+static void fill_in_turn(int64_t left, struct share *shares, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        shares[i].given.tasks = LESSER(shares[i].room.tasks, left - (int64_t)(count - 1 - i));
+        left -= shares[i].given.tasks;
+    }
+}
+
 /* A job that wants no GPU leaves a CPU for each free one, as far as its other nodes have room. */
 static void measure_room(const struct demand *demand, struct lineup chosen, struct share *shares)
 {
@@ -60,11 +68,16 @@ void seats_fill(const struct attempt *attempt, struct lineup chosen, struct seat
     struct share *shares = many ? many : few;
     lineup_sort_by_position(chosen);
     measure_room(demand, chosen, shares);
-    spread(demand->tasks, false, shares, chosen.count);
+    if (demand->fills_nodes)
+        fill_in_turn(demand->tasks, shares, chosen.count);
+    else
+        spread(demand->tasks, false, shares, chosen.count);
     spread(demand->gpus.lots, true, shares, chosen.count);
     seating->partition = attempt->partition;
     seating->seats = xrealloc(seating->seats, chosen.count, sizeof *seating->seats);
     seating->count = chosen.count;
+    seating->piece_count = 0;
+    seating->environment = NULL;
     for (size_t i = 0; i < chosen.count; i++) {
         size_t node = chosen.items[i]->node;
         struct load load = load_complete(demand, shares[i].given);

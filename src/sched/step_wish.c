@@ -183,6 +183,17 @@ static void read_amounts(struct step_wish *wish, const Chunk *of_job)
         wish->memory_per_gpu_mib = chunk->memory_mib;
 }
 
+/* A step over unlike chunks takes only what the tasks of all of them have. */
+static Chunk chunk_to_inherit(const Resources *resources)
+{
+    Chunk common = *resources->chunks[0];
+    for (size_t i = 1; i < resources->n_chunks; i++) {
+        common.cpus_per_task = LESSER(common.cpus_per_task, resources->chunks[i]->cpus_per_task);
+        common.n_gres = 0;
+    }
+    return common;
+}
+
 enum err_code step_wish_make(const struct site *site, const Job *job, const StepRequest *request,
                              struct arena *arena, struct step_wish *wish, struct err *err)
 {
@@ -198,8 +209,9 @@ enum err_code step_wish_make(const struct site *site, const Job *job, const Step
         return err_set(err, ERR_UNSUPPORTED, "the controller does not know this distribution");
     if (request->distribution == DISTRIBUTION__PLANE && !request->plane_size)
         return err_set(err, ERR_INVALID, "a plane distribution needs the size of its blocks");
-    TRY(read_gpus(wish, job->request->resources->chunks[0], arena, err));
-    read_amounts(wish, job->request->resources->chunks[0]);
+    Chunk of_job = chunk_to_inherit(job->request->resources);
+    TRY(read_gpus(wish, &of_job, arena, err));
+    read_amounts(wish, &of_job);
 
     g_autoptr(GArray) required = g_array_new(false, false, sizeof(uint32_t));
     TRY(find_positions(job->placement, request->required_nodes, true, required, err));

@@ -13,6 +13,7 @@ enum {
     SITE_MOST_LISTED_NODES = 2000000, /* in all the host lists together */
     SITE_MOST_CPUS = 65536,           /* of one node */
     SITE_MOST_FEATURES = 256,
+    SITE_MOST_ENVIRONMENTS = 1000,
     SITE_MOST_LICENCES = 1000,
     SITE_LEAST_NODE_TIMEOUT_S = 2,
     SITE_LONGEST_NAME = 64,

@@ -15,6 +15,7 @@ key_fn section_read_qos;
 key_fn section_read_users;
 key_fn section_read_fair_share;
 key_fn section_read_licences;
+key_fn section_read_environments;
 key_fn section_read_filesystems;
 key_fn section_read_dialect; /* into a Dialect */
 key_fn section_read_resource_names;
@@ -56,6 +57,7 @@ key_fn section_read_node_switch; /* into the size_t of its island */
 void section_grade_nodes(struct site *site);
 
 /* For a site that declares none. */
+MUST_USE enum err_code section_imply_environments(struct reader *reader, struct err *err);
 MUST_USE enum err_code section_add_main_partition(struct reader *reader, struct err *err);
 
 #endif

@@ -75,7 +75,7 @@ static const struct key site_keys[] = {
     {"time_zone", section_read_time_zone, offsetof(struct site, time_zone)},
     {"reservations", section_read_reservations},
     {"filesystems", section_read_filesystems},
-    {"parallel_environments"},
+    {"parallel_environments", section_read_environments},
 };
 
 static JobSettings *default_settings(struct arena *arena)
@@ -128,6 +128,8 @@ void site_free(struct site *site)
         return;
     for (size_t i = 0; i < site->partition_count; i++)
         free(site->partitions[i].nodes);
+    for (size_t i = 0; i < site->environment_count; i++)
+        free(site->environments[i].nodes);
     for (size_t i = 0; i < site->window_count; i++)
         window_clear(&site->windows[i]);
     for (size_t i = 0; i < site->filesystem_count; i++)
@@ -161,6 +163,8 @@ static enum err_code read_site(struct reader *reader, const char *text, size_t l
     if (root->kind == VALUE_NOTHING)
         return err_set(err, ERR_INVALID, "the file is empty; a site needs at least 'nodes'");
     TRY(reader_read_map(reader, &table, root, reader->site, err));
+    if (reader->site->environment_count == 0)
+        TRY(section_imply_environments(reader, err));
     return reader->site->partition_count ? ERR_NONE : section_add_main_partition(reader, err);
 }
 

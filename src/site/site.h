@@ -9,6 +9,7 @@
 #include "base/bitmap.h"
 #include "base/err.h"
 #include "model/account.pb-c.h"
+#include "model/chunks.pb-c.h"
 #include "model/dialect.pb-c.h"
 #include "model/filesystem.pb-c.h"
 #include "model/node.pb-c.h"
@@ -94,6 +95,14 @@ struct site_condo {
     PreemptRule rule;          /* for its guests */
 };
 
+/* A parallel environment. */
+struct site_environment {
+    const char *name;
+    struct bitmap *nodes;
+    AllocationRule rule;
+    uint32_t slots_per_node; /* with FIXED_PER_NODE */
+};
+
 struct site_licence {
     const char *name;
     uint32_t count;
@@ -152,6 +161,9 @@ struct site {
     AccountList *accounting;
     struct site_licence *licences;
     size_t licence_count;
+    struct site_environment *environments;
+    size_t environment_count;
+    bool environments_implied; /* it declares none, so they are smp and then mpi, by any name */
     struct site_filesystem *filesystems; /* at most FILESYSTEMS_MOST */
     size_t filesystem_count;
     int64_t node_timeout_s;

@@ -1,5 +1,6 @@
 #include "dialect/slurm/display.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -9,6 +10,7 @@
 #include "base/number.h"
 #include "base/strlist.h"
 #include "dialect/slurm/gres.h"
+#include "model/chunks.h"
 
 enum {
     LONGEST_INSTANT = 256,
@@ -143,8 +145,8 @@ static void add_counted(struct buf *out, struct job_size size, const Resources *
     if (size.gpus && sorted)
         add_count(out, ",gres/" GRES_GPU "=", size.gpus);
     for (size_t i = 0; resources && i < resources->n_licences; i++)
-        buf_printf(out, ",license/%s=%u", resources->licences[i]->name,
-                   resources->licences[i]->count);
+        buf_printf(out, ",license/%s=%" PRIu64, resources->licences[i]->name,
+                   licence_total(resources->licences[i], size.tasks));
 }
 
 void slurm_format_job_tres(struct buf *out, struct job_size size, const Resources *resources,

@@ -8,6 +8,7 @@
 #include "base/number.h"
 #include "base/strlist.h"
 #include "base/text.h"
+#include "model/chunks.h"
 #include "model/job.h"
 #include "model/wire.h"
 
@@ -121,8 +122,8 @@ bool slurm_format_per_gpu(struct buf *out, uint64_t amount)
 bool slurm_format_licences(struct buf *out, const Resources *resources)
 {
     for (size_t i = 0; i < resources->n_licences; i++)
-        buf_printf(out, "%s%s:%" PRIu32, i ? "," : "", resources->licences[i]->name,
-                   resources->licences[i]->count);
+        buf_printf(out, "%s%s:%" PRIu64, i ? "," : "", resources->licences[i]->name,
+                   licence_total(resources->licences[i], job_requested_size(resources).tasks));
     return resources->n_licences;
 }
 
@@ -212,26 +213,41 @@ static uint64_t count_placed(const Placement *placement, const char *type)
     return count;
 }
 
+static uint64_t count_requested(const Resources *resources, const char *type)
+{
+    uint64_t count = 0;
+    for (size_t c = 0; c < resources->n_chunks; c++) {
+        Chunk chunk = resources_chunk(resources, c);
+        struct gpu_need need = gpus_need(&chunk);
+        uint64_t gpus = job_chunk_size(&chunk).gpus * GREATER(chunk.copies, 1);
+        for (size_t i = 0; i < need.kind_count; i++)
+            if (strcmp(need.kinds[i].type, type) == 0)
+                count += gpus / (uint64_t)need.lot_size * (uint64_t)need.kinds[i].count;
+    }
+    return count;
+}
+
+static void note_type(struct strlist *types, const char *type)
+{
+    if (!strings_contain(types->items, types->count, type))
+        strlist_add(types, type);
+}
+
 void slurm_add_typed_tres(struct buf *out, const Resources *resources, const Placement *placement)
 {
-    if (!placement) {
-        struct gpu_need need = gpus_need(resources->chunks[0]);
-        for (size_t i = 0; i < need.kind_count; i++) {
-            uint64_t lots = job_requested_size(resources).gpus / (uint64_t)need.lot_size;
-            add_tres(out, need.kinds[i].type, lots * (uint64_t)need.kinds[i].count);
-        }
-        return;
+    AUTO_STRLIST struct strlist types = {0};
+    for (size_t s = 0; placement && s < placement->n_shares; s++)
+        for (size_t i = 0; i < placement->shares[s]->n_gpu_types; i++)
+            note_type(&types, placement->shares[s]->gpu_types[i]);
+    for (size_t c = 0; !placement && c < resources->n_chunks; c++) {
+        struct gpu_need need = gpus_need(resources->chunks[c]);
+        for (size_t i = 0; i < need.kind_count; i++)
+            note_type(&types, need.kinds[i].type);
     }
-    AUTO_STRLIST struct strlist seen = {0};
-    for (size_t s = 0; s < placement->n_shares; s++) {
-        for (size_t i = 0; i < placement->shares[s]->n_gpu_types; i++) {
-            const char *type = placement->shares[s]->gpu_types[i];
-            if (strings_contain(seen.items, seen.count, type))
-                continue;
-            strlist_add(&seen, type);
-            add_tres(out, type, count_placed(placement, type));
-        }
-    }
+    for (size_t i = 0; i < types.count; i++)
+        add_tres(out, types.items[i],
+                 placement ? count_placed(placement, types.items[i])
+                           : count_requested(resources, types.items[i]));
 }
 
 void slurm_add_node_gpu_tres(struct buf *out, const NodeInfo *node, gpu_set set)

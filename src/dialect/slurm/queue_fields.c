@@ -8,6 +8,7 @@
 #include "dialect/slurm/gres.h"
 #include "dialect/slurm/job_id.h"
 #include "dialect/slurm/names.h"
+#include "model/chunks.h"
 #include "model/step.h"
 
 /* Slurm has two words for an absent value, and tools expect the right one for each field. */
@@ -308,8 +309,9 @@ static int64_t memory_mib(const void *row)
 {
     if (gpus_memory_mib(chunk_of(row)))
         return 0;
-    if (chunk_of(row)->memory_basis != MEMORY_BASIS__MEMORY_BASIS_DEFAULT)
-        return (int64_t)chunk_of(row)->memory_mib;
+    Chunk first = resources_chunk(job_of(row)->request->resources, 0);
+    if (first.memory_basis != MEMORY_BASIS__MEMORY_BASIS_DEFAULT)
+        return (int64_t)first.memory_mib;
     struct job_size size = job_size(job_of(row));
     return (int64_t)(size.memory_mib / GREATER(size.cpus, 1));
 }

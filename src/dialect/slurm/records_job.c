@@ -10,6 +10,7 @@
 #include "dialect/slurm/mail.h"
 #include "dialect/slurm/names.h"
 #include "dialect/slurm/records.h"
+#include "model/chunks.h"
 
 static const char *or_null(const char *text)
 {
@@ -248,7 +249,8 @@ void slurm_add_job_record(struct buf *out, const Job *job, int64_t now_ms,
     add_size(&draft, job, chunk);
     if (style.details && job->placement)
         add_shares(&draft, job);
-    add_needs(&draft, job, chunk);
+    Chunk first = resources_chunk(job->request->resources, 0);
+    add_needs(&draft, job, &first);
     add_script(&draft, job);
     add_switches(&draft, job->request->resources);
     slurm_draft_line(&draft, "Power=");
