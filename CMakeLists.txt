@@ -37,12 +37,13 @@ pkg_check_modules(pmix IMPORTED_TARGET pmix>=4.1)
 pkg_check_modules(protobuf REQUIRED IMPORTED_TARGET libprotobuf-c>=1.3)
 pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3>=3.34)
 pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc>=2.4)
+pkg_check_modules(xau REQUIRED IMPORTED_TARGET xau)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash>=0.8)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
 
 # Each library fewer to load makes every command, and every shepherd's fork, measurably quicker.
-foreach(module jansson protobuf utf8proc)
+foreach(module jansson protobuf utf8proc xau)
     find_library(${module}_FILE NAMES lib${${module}_LIBRARIES}.a ${${module}_LIBRARIES}
         HINTS ${${module}_LIBRARY_DIRS} REQUIRED)
     set_target_properties(PkgConfig::${module} PROPERTIES INTERFACE_LINK_LIBRARIES ${${module}_FILE})

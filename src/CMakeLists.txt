@@ -47,7 +47,7 @@ drover_folder(tls drover_net PkgConfig::event PkgConfig::glib PkgConfig::openssl
 drover_folder(gpu drover_model ${CMAKE_DL_LIBS})
 drover_folder(machine drover_gpu PkgConfig::hwloc Threads::Threads)
 drover_folder(mpi drover_net)
-drover_folder(tree drover_net drover_dialect_slurm)
+drover_folder(tree PkgConfig::xau drover_net drover_dialect_slurm)
 drover_folder(controller drover_core drover_store drover_tls drover_dialect_slurm
     PkgConfig::jansson Threads::Threads)
 drover_folder(agent drover_tls drover_machine PkgConfig::glib)

@@ -10,9 +10,11 @@
 #include "cli/report.h"
 #include "dialect/slurm/display.h"
 #include "dialect/slurm/errors.h"
+#include "dialect/slurm/step_request.h"
 #include "model/job.h"
 #include "model/limits.h"
 #include "net/client.h"
+#include "tree/x_server.h"
 
 /* A lone colon after the command starts another part only if an option follows it. */
 static bool has_several_parts(const struct job_command *command, enum slurm_command which)
@@ -116,7 +118,8 @@ void job_command_describe(struct job_command *command, JobRequest *job, const ch
 {
     if (!*job->name)
         job->name = arena_strndup(&command->arena, name, LIMIT_NAME_BYTES);
-    job_command_describe_submitter(&command->arena, command->words, command->word_count, job->batch);
+    job_command_describe_submitter(&command->arena, command->words, command->word_count,
+                                   job->batch);
 }
 
 void job_command_leave_for_steps(const struct job_command *command)
@@ -125,8 +128,20 @@ void job_command_leave_for_steps(const struct job_command *command)
     const char *gpu_binding = slurm_option_value(&command->options, SLURM_OPT_GPU_BIND);
     if (distribution)
         setenv("SLURM_DISTRIBUTION", distribution, true);
+    if (slurm_option_given(&command->options, SLURM_OPT_X11)) {
+        const char *nodes = slurm_option_value(&command->options, SLURM_OPT_X11);
+        setenv("SRUN_X11", nodes ? nodes : "all", true);
+    }
     if (gpu_binding)
         setenv("SLURM_GPU_BIND", gpu_binding, true);
+}
+
+enum err_code job_command_read_x11(const struct job_command *command, X11Nodes *nodes,
+                                   struct err *err)
+{
+    struct x_server server;
+    TRY(slurm_read_x11(&command->options, nodes, err));
+    return *nodes ? x_server_find(&server, err) : ERR_NONE;
 }
 
 void job_command_show_options(struct job_command *command)

@@ -6,6 +6,7 @@
 #include "cli/slurm_common.h"
 #include "dialect/slurm/command_options.h"
 #include "dialect/slurm/request.h"
+#include "model/tree.pb-c.h"
 
 /* All that the calls below make lives in its arena. It must not move. */
 struct job_command {
@@ -41,6 +42,10 @@ void job_command_describe_submitter(struct arena *arena, char *const *words, siz
 
 /* Puts the options that only steps act on into this process's environment, for srun to find. */
 void job_command_leave_for_steps(const struct job_command *command);
+
+/* Reads --x11, and fails before anything is queued if there is no display to forward. */
+MUST_USE enum err_code job_command_read_x11(const struct job_command *command, X11Nodes *nodes,
+                                            struct err *err);
 
 /* Shows the notices, and with --verbose the options in force. */
 void job_command_show_options(struct job_command *command);

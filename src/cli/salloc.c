@@ -75,6 +75,7 @@ static enum err_code start_command(struct salloc *salloc, const sigset_t *mask, 
     struct job_command *command = &salloc->command;
     const Job *job = salloc->allocation.job;
     struct variables variables = {&command->arena};
+    TRY(job_command_read_x11(&salloc->command, &(X11Nodes){0}, err));
     job_command_leave_for_steps(command);
     allocation_fill_variables(job, salloc->cluster, &variables);
     if (is_given(salloc, SLURM_OPT_CHDIR))

@@ -128,6 +128,7 @@ static enum err_code prepare(struct srun *srun, struct err *err)
     if (is_given(srun, SLURM_OPT_MULTI_PROG))
         TRY(read_programs(srun, err));
     TRY(build(srun, err));
+    TRY(job_command_read_x11(command, &srun->request.plan->x11, err));
     if (is_given(srun, SLURM_OPT_PTY) && !srun->request.plan->pty)
         slurm_add_notice(&command->options, "--pty is ignored: standard input is not a terminal");
     uint32_t tasks = srun->request.job.submit->request->resources->chunks[0]->tasks;

@@ -90,6 +90,8 @@ static void fill_variables(const struct place *place, size_t local, gpu_set gpus
     const StepSetup *setup = place->setup;
     task_fill_variables(&(struct task_facts){setup, place->plan, local}, variables);
     variables_drop(variables, mpi_is_stale_variable);
+    if (place->display)
+        variables_put(variables, arena_printf(variables->arena, "DISPLAY=:%u", place->display));
 
     Confinement node = CONFINEMENT__INIT;
     node.node_gpus = setup->node_gpus;

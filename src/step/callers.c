@@ -205,7 +205,7 @@ void callers_send(struct callers *callers, const Up *up)
     if (up->body_case == UP__BODY_OUTPUT && up->output->data.len)
         remember(&callers->recent, up->output);
     FOR_EACH_GUEST (guest, callers)
-        if (up->body_case != UP__BODY_INPUT_TAKEN)
+        if (up->body_case != UP__BODY_INPUT_TAKEN && up->body_case != UP__BODY_X11)
             send_to_guest(guest, up);
 }
 

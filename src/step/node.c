@@ -10,6 +10,7 @@
 #include "model/wire.h"
 #include "net/tether.h"
 #include "step/tasks.h"
+#include "step/x_proxy.h"
 #include "tree/branch.h"
 #include "tree/layout.h"
 #include "tree/redirect.h"
@@ -34,6 +35,7 @@ struct node {
     struct loop loop;
     struct callers *callers;
     struct tasks *tasks; /* NULL until the start has come */
+    struct x_proxy x_proxy;
     struct child *children;
     size_t child_count;
 
@@ -158,6 +160,7 @@ static void start(struct node *node, const Down *down)
     node->place.start = wire_copy(&node->arena, down->start);
     node->place.plan = node->place.start->plan;
     open_children(node, down);
+    x_proxy_open(&node->x_proxy, &node->place, node->callers);
     node->tasks =
         tasks_start(&node->place, node->callers,
                     (struct mpi_host){give_own_part, abort_step, warn, node}, has_begun_to_end);
@@ -177,6 +180,18 @@ static void pass_down(struct node *node, const Down *down)
     tasks_obey(node->tasks, down);
 }
 
+static void route_x11(struct node *node, const Down *down)
+{
+    const Step *step = node->place.setup->step;
+    uint32_t target = down->x11->node;
+    tunnels_take(&node->x_proxy.tunnels, down->x11);
+    FOR_EACH_CHILD (child, node)
+        if (target < step->n_shares &&
+            layout_leads_to(step, node->place.plan, child->branch.route.node,
+                            step->shares[target]->ranks[0]))
+            branch_send(&child->branch, down);
+}
+
 static bool has_room_below(const struct node *node)
 {
     FOR_EACH_CHILD (child, node)
@@ -194,6 +209,8 @@ static void take_from_above(struct node *node)
             return;
         if (down->body_case == DOWN__BODY_START)
             start(node, down);
+        else if (down->body_case == DOWN__BODY_X11)
+            route_x11(node, down);
         else if (node->tasks)
             pass_down(node, down);
     }
@@ -325,6 +342,7 @@ static void watch(struct node *node, bool has_room)
 {
     if (node->tasks)
         tasks_watch(node->tasks, &node->loop, has_room);
+    x_proxy_watch(&node->x_proxy, &node->loop);
     bool stops_mending =
         has_run_out(node, node->ordered_to_end_ms) || has_run_out(node, node->done_ms);
     FOR_EACH_CHILD (child, node) {
@@ -341,6 +359,7 @@ void node_run(const StepSetup *setup)
         .place = {setup, setup->step->shares[setup->share],
                   .open_files = io_raise_open_file_limit()},
         .callers = callers_new(),
+        .x_proxy = {-1},
         .patience_ms = LAST_PATIENCE_MS,
         .children = xcalloc(0, sizeof(struct child)),
     };
@@ -356,6 +375,7 @@ void node_run(const StepSetup *setup)
         tasks_report(node.tasks);
     else
         tether_report(EXIT_FAILURE, 0, "its command never said what to run");
+    x_proxy_close(&node.x_proxy);
     callers_free(node.callers);
     tasks_free(node.tasks);
     FOR_EACH_CHILD (child, &node) {

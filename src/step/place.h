@@ -13,6 +13,7 @@ struct place {
     const StepShare *share;
     const Start *start;
     const Plan *plan;
+    unsigned display;         /* its number on this node; 0 unless one is forwarded */
     struct rlimit open_files; /* as it was before drover-step raised its own */
 };
 

@@ -17,6 +17,8 @@
 #include "tree/feeder.h"
 #include "tree/layout.h"
 #include "tree/terminal.h"
+#include "tree/tunnels.h"
+#include "tree/x_server.h"
 
 enum {
     SECRET_BYTES = 16
@@ -39,6 +41,8 @@ struct session {
     struct branch root;
     struct feeder feeder;
     struct display *display;
+    struct x_server x_server;
+    struct tunnels x_clients;
     int window_changes;
     bool told_closed[STDERR_FILENO + 1];
     size_t nodes_started;
@@ -112,6 +116,24 @@ static void queue_start(struct session *session)
     branch_send(&session->root, DOWN(START, .start = &start));
 }
 
+static void send_to_x_client(void *context, const Tunnelled *piece)
+{
+    branch_send(&((struct session *)context)->root, DOWN(X11, .x11 = (Tunnelled *)piece));
+}
+
+static bool authorise_x_client(void *context, struct buf *opening)
+{
+    return x_server_authorise(&((struct session *)context)->x_server, opening);
+}
+
+static void hear_x_client(struct session *session, const Tunnelled *piece)
+{
+    if (piece->opens)
+        tunnels_add(&session->x_clients, piece->node, piece->number,
+                    x_server_connect(&session->x_server));
+    tunnels_take(&session->x_clients, piece);
+}
+
 enum err_code session_new(const struct session_setup *setup, struct session **session,
                           struct err *err)
 {
@@ -121,7 +143,9 @@ enum err_code session_new(const struct session_setup *setup, struct session **se
     outcome__init(&made->outcome);
     branch_init(&made->root, (struct branch_route){client_node_socket(&made->arena),
                                                    setup->granted->grant, 0, setup->guest});
+    made->x_clients = (struct tunnels){send_to_x_client, authorise_x_client, made};
     if (feeder_open(&made->feeder, setup->plan, setup->granted, &made->root, err) != ERR_NONE ||
+        (setup->plan->x11 && x_server_find(&made->x_server, err) != ERR_NONE) ||
         display_new(setup->plan, setup->granted, &made->display, err) != ERR_NONE) {
         session_free(made);
         return err->code;
@@ -142,6 +166,7 @@ void session_free(struct session *session)
         session->errands = errand->next;
         free(errand);
     }
+    tunnels_free(&session->x_clients);
     branch_free(&session->root);
     feeder_close(&session->feeder);
     display_free(session->display);
@@ -224,6 +249,8 @@ static void take(struct session *session, const Up *up)
         on_abort(session, up->abort);
     else if (up->body_case == UP__BODY_STARTED && up->started->node < nodes)
         on_start(session, up->started);
+    else if (up->body_case == UP__BODY_X11 && session->setup.plan->x11)
+        hear_x_client(session, up->x11);
     else if (up->body_case == UP__BODY_WARNING)
         TELL(session, warning, up->warning);
 }
@@ -322,6 +349,7 @@ enum err_code session_run(struct session *session, struct err *err)
     while (!is_over(session)) {
         if (session->setup.plan->pty)
             terminal_make_raw();
+        tunnels_watch(&session->x_clients, &session->loop);
         branch_watch(&session->root, &session->loop);
         if (!holds_input_back(session))
             feeder_watch(&session->feeder, &session->loop);

@@ -39,7 +39,7 @@ def test_a_job_of_its_own_ends_as_the_tasks_did(cluster):
 
 def test_options_are_refused_or_ignored_by_name(cluster):
     for arguments, cause in [
-        (["--x11", "true"], "--x11 is not supported"),
+        (["--x11=some", "true"], "'some' is not all, first or last"),
         (["--het-group=1", "true"], "--het-group is not supported"),
         (["-n1", "true", ":", "-n1", "true"], "heterogeneous jobs"),
         (["--cpu-bind=sideways", "true"], "Invalid --cpu-bind specification: 'sideways'"),

@@ -10,7 +10,6 @@
 #define BATCH_PREFIX "SBATCH_"
 
 static const char no_broadcast[] = "nothing is copied to the nodes, except by sbcast";
-static const char no_x11[] = "X11 is not forwarded; use ssh -X to a node of the job";
 
 /* Each takes the place of a shared row of the same name. */
 static const struct option_spec srun_rows[] = {
@@ -43,7 +42,8 @@ static const struct option_spec srun_rows[] = {
      "give up if it cannot start by then", "SLURM_IMMEDIATE"},
     {"input", 'i', "WHERE", record, SLURM_OPT_INPUT, "all, none, a task, or a file's pattern",
      "SLURM_STDINMODE"},
-    {"jobid", 0, "JOB", record, SLURM_OPT_JOB_ID, "run as a step of that job", DIALECT_JOB_VARIABLE},
+    {"jobid", 0, "JOB", record, SLURM_OPT_JOB_ID, "run as a step of that job",
+     DIALECT_JOB_VARIABLE},
     {"jobid", .environment = "SLURM_JOBID"},
     {"jobid", .environment = "SLURM_JOB_ID"},
     {"kill-on-bad-exit", 'K', "[0|1]", record, SLURM_OPT_KILL_ON_BAD_EXIT,
@@ -87,6 +87,8 @@ static const struct option_spec srun_rows[] = {
      "end all tasks that long after the first exits", "SLURM_WAIT"},
     {"whole", 0, NULL, record, SLURM_OPT_WHOLE, "take all that the job has on the step's nodes",
      "SLURM_WHOLE"},
+    {"x11", 0, "[all|first|last]", record, SLURM_OPT_X11,
+     "forward your display to the step's nodes", "SRUN_X11"},
 
     IGNORED("accel-bind", 0, "TYPE", "--gpu-bind binds tasks to GPUs", NULL),
     IGNORED("bcast-exclude", 0, "PATHS", no_broadcast, NULL),
@@ -101,7 +103,6 @@ static const struct option_spec srun_rows[] = {
     REFUSED("het-group", 0, "GROUPS", "there are no heterogeneous jobs", NULL),
     {"pack-group"},
     REFUSED("no-allocate", 'Z', NULL, "tasks run only inside a job", NULL),
-    REFUSED("x11", 0, "[WHICH]", no_x11, NULL),
 };
 
 static const struct option_spec salloc_rows[] = {
@@ -116,9 +117,10 @@ static const struct option_spec salloc_rows[] = {
     {"no-shell", 0, NULL, record, SLURM_OPT_NO_SHELL, "run nothing, and leave the job to scancel"},
     {"wait-all-nodes", 0, "0|1", NULL, 0, "either way, it starts only when all its nodes are up",
      "SALLOC_WAIT_ALL_NODES"},
+    {"x11", 0, "[all|first|last]", record, SLURM_OPT_X11,
+     "forward your display to the job's steps"},
 
     IGNORED("get-user-env", 0, "[MODE]", "the command has the present environment", NULL),
-    REFUSED("x11", 0, "[WHICH]", no_x11, NULL),
 };
 
 static char *const not_of_salloc[] = {"error",  "export",    "input",    "open-mode",

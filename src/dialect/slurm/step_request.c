@@ -113,6 +113,23 @@ static enum err_code set_pty(struct slurm_request *request,
     return ERR_NONE;
 }
 
+enum err_code slurm_read_x11(const struct slurm_job_options *options, X11Nodes *nodes,
+                             struct err *err)
+{
+    const char *which = slurm_option_value(options, SLURM_OPT_X11);
+    if (!slurm_option_given(options, SLURM_OPT_X11))
+        *nodes = X11_NODES__X11_NOWHERE;
+    else if (!which || strcasecmp(which, "all") == 0)
+        *nodes = X11_NODES__X11_ON_ALL;
+    else if (strcasecmp(which, "first") == 0 || strcasecmp(which, "batch") == 0)
+        *nodes = X11_NODES__X11_ON_FIRST;
+    else if (strcasecmp(which, "last") == 0)
+        *nodes = X11_NODES__X11_ON_LAST;
+    else
+        return err_set(err, ERR_INVALID, "--x11: '%.60s' is not all, first or last", which);
+    return ERR_NONE;
+}
+
 static const struct slurm_translation translations[] = {
     {SLURM_OPT_CPU_BIND, set_cpu_binding},
     {SLURM_OPT_DISTRIBUTION, set_distribution},

@@ -29,4 +29,7 @@ bool slurm_forget_inherited_amounts(struct slurm_job_options *options);
 MUST_USE enum err_code slurm_complete_plan(struct slurm_step_request *request,
                                            const StepGranted *granted, struct err *err);
 
+MUST_USE enum err_code slurm_read_x11(const struct slurm_job_options *options, X11Nodes *nodes,
+                                      struct err *err);
+
 #endif
