@@ -92,7 +92,7 @@ foreach(command sbatch qsub)
     endif()
 endforeach()
 
-foreach(command sacct sacctmgr salloc sattach sbcast scancel scontrol sdiag seff sinfo
+foreach(command sacct sacctmgr salloc sattach sbcast scancel scontrol scrontab sdiag seff sinfo
         sprio squeue sreport srun sshare sstat
         qalter qdel qhold qrls qstat)
     add_custom_command(TARGET drover POST_BUILD

@@ -21,6 +21,7 @@ command_fn sbatch_main;
 command_fn sbcast_main;
 command_fn scancel_main;
 command_fn scontrol_main;
+command_fn scrontab_main;
 command_fn sdiag_main;
 command_fn seff_main;
 command_fn sinfo_main;

@@ -10,26 +10,13 @@ static const struct {
     command_fn *run;
 } commands[] = {
     /* One on each line. */
-    {"qalter", qalter_main},
-    {"qdel", qdel_main},
-    {"qhold", qhold_main},
-    {"qrls", qrls_main},
-    {"qstat", qstat_main},
-    {"sacct", sacct_main},
-    {"sacctmgr", sacctmgr_main},
-    {"salloc", salloc_main},
-    {"sattach", sattach_main},
-    {"sbcast", sbcast_main},
-    {"scancel", scancel_main},
-    {"scontrol", scontrol_main},
-    {"sdiag", sdiag_main},
-    {"seff", seff_main},
-    {"sinfo", sinfo_main},
-    {"sprio", sprio_main},
-    {"squeue", squeue_main},
-    {"sreport", sreport_main},
-    {"srun", srun_main},
-    {"sshare", sshare_main},
+    {"qalter", qalter_main},     {"qdel", qdel_main},       {"qhold", qhold_main},
+    {"qrls", qrls_main},         {"qstat", qstat_main},     {"sacct", sacct_main},
+    {"sacctmgr", sacctmgr_main}, {"salloc", salloc_main},   {"sattach", sattach_main},
+    {"sbcast", sbcast_main},     {"scancel", scancel_main}, {"scontrol", scontrol_main},
+    {"scrontab", scrontab_main}, {"sdiag", sdiag_main},     {"seff", seff_main},
+    {"sinfo", sinfo_main},       {"sprio", sprio_main},     {"squeue", squeue_main},
+    {"sreport", sreport_main},   {"srun", srun_main},       {"sshare", sshare_main},
     {"sstat", sstat_main},
 };
 

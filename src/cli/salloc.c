@@ -45,6 +45,7 @@ static bool is_given(const struct salloc *salloc, enum slurm_option option)
 static enum err_code prepare(struct salloc *salloc, struct err *err)
 {
     struct job_command *command = &salloc->command;
+    TRY(job_command_read_x11(&salloc->command, &(X11Nodes){0}, err));
     TRY(job_command_open_request(command, &salloc->request, err));
     TRY(slurm_build_request(&salloc->request, err));
     const char *signal = slurm_option_value(&command->options, SLURM_OPT_KILL_COMMAND);
@@ -75,7 +76,6 @@ static enum err_code start_command(struct salloc *salloc, const sigset_t *mask, 
     struct job_command *command = &salloc->command;
     const Job *job = salloc->allocation.job;
     struct variables variables = {&command->arena};
-    TRY(job_command_read_x11(&salloc->command, &(X11Nodes){0}, err));
     job_command_leave_for_steps(command);
     allocation_fill_variables(job, salloc->cluster, &variables);
     if (is_given(salloc, SLURM_OPT_CHDIR))

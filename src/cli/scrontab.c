@@ -77,9 +77,9 @@ static enum err_code edit(const char *home, struct err *err)
     if (fd < 0 || !io_write_all(fd, before.data, before.len))
         return err_sys(err, "cannot write %s", path);
     enum err_code code = run_editor(path, err);
-    if (!code && (io_read_file(path, LIMIT_CRONTAB_BYTES, &after, err) ||
-                  (strcmp(before.data, buf_text(&after)) != 0 &&
-                   scrontab_install(&after, home, err)))) {
+    if (!code &&
+        (io_read_file(path, LIMIT_CRONTAB_BYTES, &after, err) ||
+         (strcmp(before.data, buf_text(&after)) != 0 && scrontab_install(&after, home, err)))) {
         report_note("your edits are kept in %s", path);
         return err->code;
     }

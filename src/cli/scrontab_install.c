@@ -33,7 +33,8 @@ static enum err_code check_options(const struct words *options, struct err *err)
     for (size_t i = 0; i < options->count; i++)
         strlist_add(&argv, options->items[i]);
     struct job_command command = {0};
-    enum err_code code = job_command_begin(&command, SLURM_SBATCH, (int)argv.count, argv.items, err);
+    enum err_code code =
+        job_command_begin(&command, SLURM_SBATCH, (int)argv.count, argv.items, err);
     if (!code && command.operand_count > 0)
         code = err_set(err, ERR_INVALID, "'%.60s' is not an option", command.operands[0]);
     for (size_t i = 0; !code && i < COUNT_OF(unsuited); i++)
@@ -49,7 +50,9 @@ static void list_words(struct strlist *argv, const struct slurm_cron_job *job)
     AUTO_FREE char *folder = paths_program_folder();
     strlist_adopt(argv, xasprintf("%s/sbatch", folder));
     strlist_split(argv, "--hold --parsable --export=NONE --open-mode=truncate", " ");
-    strlist_adopt(argv, xasprintf("--job-name=%.*s", (int)LESSER(strcspn(job->command, " \t"), LONGEST_NAME), job->command));
+    strlist_adopt(argv,
+                  xasprintf("--job-name=%.*s",
+                            (int)LESSER(strcspn(job->command, " \t"), LONGEST_NAME), job->command));
     for (size_t i = 0; i < job->options.count; i++)
         strlist_add(argv, job->options.items[i]);
 }
@@ -89,7 +92,8 @@ static char *zone_name(struct arena *arena)
 {
     static const char folder[] = "zoneinfo/";
     char link[PATH_MAX] = "";
-    const char *name = readlink("/etc/localtime", link, sizeof link - 1) > 0 ? strstr(link, folder) : NULL;
+    const char *name =
+        readlink("/etc/localtime", link, sizeof link - 1) > 0 ? strstr(link, folder) : NULL;
     return arena_strdup(arena, name ? name + strlen(folder) : "UTC");
 }
 

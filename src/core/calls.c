@@ -5,6 +5,7 @@
 #include "core/advisories.h"
 #include "core/answers.h"
 #include "core/arrays.h"
+#include "core/crontabs.h"
 #include "core/drift.h"
 #include "core/explain.h"
 #include "core/filesystem_calls.h"
@@ -171,6 +172,17 @@ static enum err_code answer_send_notices(const struct asking *asking, struct err
     return notices_send_all(asking->core, asking->call->send_notices, err);
 }
 
+static enum err_code answer_set_crontab(const struct asking *asking, struct err *err)
+{
+    return crontabs_replace(asking->core, asking->caller, asking->call->set_crontab, err);
+}
+
+static enum err_code answer_read_crontab(const struct asking *asking, UNUSED struct err *err)
+{
+    asking->reply->crontab = crontabs_read(asking->core, asking->caller, asking->arena);
+    return ERR_NONE;
+}
+
 static enum err_code answer_list_accounts(const struct asking *asking, UNUSED struct err *err)
 {
     asking->reply->account_list =
@@ -242,6 +254,8 @@ static const struct call_kind {
     [CALL__BODY_LIST_ACCOUNTS] = {OPERATION_LOOK, answer_list_accounts, REPLY__BODY_ACCOUNT_LIST},
     [CALL__BODY_CHANGE_ACCOUNTS] = {OPERATION_LOOK, answer_change_accounts, REPLY__BODY_ACTED,
                                     true},
+    [CALL__BODY_SET_CRONTAB] = {OPERATION_SUBMIT, answer_set_crontab, .durable = true},
+    [CALL__BODY_READ_CRONTAB] = {OPERATION_SUBMIT, answer_read_crontab, REPLY__BODY_CRONTAB},
     [CALL__BODY_RELOAD] = {OPERATION_RELOAD_SITE},
     [CALL__BODY_HELLO] = {OPERATION_SPEAK_FOR_NODE, .durable = true},
 };

@@ -8,6 +8,7 @@
 #include "core/archive.h"
 #include "core/assets.h"
 #include "core/blobs.h"
+#include "core/crontabs.h"
 #include "core/dispatch.h"
 #include "core/holdings.h"
 #include "core/interner.h"
@@ -61,6 +62,7 @@ struct core *core_new(const struct site *site, struct core_sink sink)
         .step_queue = step_queue_new(),
         .ties = ties_new(),
         .trust = trust_new(),
+        .crontabs = crontabs_new(),
         .archive = ARCHIVE_MARKS__INIT,
         .accounting = accounting_new(site),
     };
@@ -99,6 +101,7 @@ void core_free(struct core *core)
     g_hash_table_destroy(core->waiters);
     answers_free(core->answers);
     trust_free(core->trust);
+    crontabs_free(core->crontabs);
     assets_free(core);
     changes_free(&core->changes);
     free(core);
@@ -146,6 +149,8 @@ enum err_code core_load_record(struct core *core, enum record_kind kind, struct 
         return assets_load(core, body, err);
     case RECORD_ADVISORY:
         return advisories_load(core, body, err);
+    case RECORD_CRONTAB:
+        return crontabs_load(core, body, err);
     case RECORD_ANSWER:
         return answers_load(core->answers, name, body, err);
     case RECORD_ACCOUNT:
@@ -293,7 +298,8 @@ void core_take_changes(struct core *core, struct changes *changes)
         .open_steps = core->open_steps,
         .records = archive_record_count(core) + assets_record_count(core) +
                    blobs_count(core->blobs) + core->node_records + answers_count(core->answers) +
-                   trust_count(core->trust) + accounting_record_count(core->accounting) +
-                   core->upkeep->advisories->len + core->reservations->stored,
+                   trust_count(core->trust) + crontabs_count(core->crontabs) +
+                   accounting_record_count(core->accounting) + core->upkeep->advisories->len +
+                   core->reservations->stored,
     };
 }

@@ -33,6 +33,13 @@ const Job *job_record(struct job *job)
     return &job->record;
 }
 
+void job_set_begin(struct core *core, struct job *job, int64_t begin_ms)
+{
+    JobRequest request = *job->record.request;
+    request.begin_ms = begin_ms;
+    job_set_request(core, job, &request);
+}
+
 void job_explain(struct job *job, const char *sentence)
 {
     if (job->record.explanation != protobuf_c_empty_string)

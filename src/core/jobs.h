@@ -47,6 +47,7 @@ struct job *job_split(struct core *core, struct job *job, const struct indexset 
 
 /* Only for an unindexed job. */
 void job_set_request(struct core *core, struct job *job, const JobRequest *request);
+void job_set_begin(struct core *core, struct job *job, int64_t begin_ms);
 
 void job_explain(struct job *job, const char *sentence);
 

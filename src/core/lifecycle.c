@@ -1,5 +1,6 @@
 #include "core/lifecycle.h"
 
+#include "core/crontabs.h"
 #include "core/ending.h"
 #include "core/holdings.h"
 #include "core/jobs.h"
@@ -157,19 +158,24 @@ static void clear_attempt(struct job *job)
     record->cancelled_by_uid = 0;
 }
 
+static void replace_attempt(struct core *core, struct job *job, const Job *past)
+{
+    changes_put_job(&core->changes, past);
+    changes_retire_job(&core->changes, past);
+    usage_keep(core, past);
+    clear_attempt(job);
+    job->record.attempt++;
+    steps_begin_attempt(&job->record);
+    job->record.eligible_ms = 0;
+}
+
 /* In one step, so that a job that will run again never looks finished. */
 static void begin_next_attempt(struct core *core, struct job *job, JobState past_state)
 {
     Job past = *job_record(job);
     past.state = past_state;
-    changes_put_job(&core->changes, &past);
-    changes_retire_job(&core->changes, &past);
-    usage_keep(core, &past);
     AUTO_FREE Job *told = job->record.request->mail_events ? wire_clone(&past) : NULL;
-    clear_attempt(job);
-    job->record.attempt++;
-    steps_begin_attempt(&job->record);
-    job->record.eligible_ms = 0;
+    replace_attempt(core, job, &past);
     job->record.not_before_ms = core->now_ms + REQUEUE_PAUSE_S * INT64_C(1000);
     enter(core, job, JOB_STATE__PENDING);
     if (told)
@@ -257,6 +263,20 @@ static bool heed_exit_status(struct job *job)
     return true;
 }
 
+static void recur(struct core *core, struct job *job)
+{
+    int64_t next_ms = job->record.state == JOB_STATE__CANCELLED ? 0 : crontabs_next_ms(core, job);
+    if (!next_ms)
+        return;
+    job_unindex(core, job);
+    replace_attempt(core, job, job_record(job));
+    job_set_begin(core, job, next_ms);
+    job->record.mailed = 0;
+    job->record.not_before_ms = 0;
+    job_explain(job, "");
+    enter(core, job, JOB_STATE__PENDING);
+}
+
 static void conclude(struct core *core, struct job *job)
 {
     Job *record = &job->record;
@@ -268,10 +288,12 @@ static void conclude(struct core *core, struct job *job)
     end_suspension(record, record->end_ms);
     record->reason = ending_reason(record);
     if (state == JOB_STATE__REQUEUED || heed_exit_status(job) ||
-        (state == JOB_STATE__NODE_FAIL && lifecycle_may_run_again(job)))
+        (state == JOB_STATE__NODE_FAIL && lifecycle_may_run_again(job))) {
         begin_next_attempt(core, job, state);
-    else
-        finish(core, job, state, record->reason);
+        return;
+    }
+    finish(core, job, state, record->reason);
+    recur(core, job);
 }
 
 static bool all_shares_ended(const Placement *placement)

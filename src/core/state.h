@@ -106,6 +106,7 @@ struct core {
     struct answers *answers;
     struct statistics statistics;
     struct trust *trust;
+    struct crontabs *crontabs;
     ArchiveMarks archive;
     struct assets *assets;
     struct reservations *reservations;

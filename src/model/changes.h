@@ -24,6 +24,7 @@ enum record_kind {
     RECORD_QOS = 23,
     RECORD_USAGE = 24,
     RECORD_SPENDING = 25,
+    RECORD_CRONTAB = 30,   /* a Crontab, named by its uid in digits */
     RECORD_ADVISORY = 220, /* an Advisory, by its name */
     RECORD_ARCHIVE_MARKS = 240,
     RECORD_ASSET = 241, /* an AssetRecord, named by its node, a tab and its component */

@@ -29,6 +29,8 @@ enum {
     LIMIT_OVERCOMMITTED_TASKS = 4096, /* of a step on one node */
     LIMIT_ADVISORIES = 10000,
     LIMIT_TOKEN_DAYS = 7,
+    LIMIT_CRONTAB_BYTES = 64 << 10,
+    LIMIT_CRONTAB_ENTRIES = 200,
     LIMIT_RESERVATIONS = 1000, /* in the site file, and again by command */
     LIMIT_GUESTS = 10000,      /* in one list of a reservation */
     LIMIT_NOTICE_BYTES = 256 << 10,

@@ -3,6 +3,7 @@
 #define TREE_X_SERVER_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/socket.h>
 
 #include "base/buf.h"

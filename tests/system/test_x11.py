@@ -32,7 +32,7 @@ def screen(tmp_path_factory):
 def test_programs_on_every_node_reach_the_display_with_no_cookie_of_their_own(cluster, screen):
     stranger = {**os.environ, **screen, "XAUTHORITY": os.devnull}
     assert subprocess.run(["xdpyinfo"], env=stranger, capture_output=True).returncode != 0
-    look = f"XAUTHORITY={os.devnull} xdpyinfo | grep -o 1024x700"
+    look = f"XAUTHORITY={os.devnull} xdpyinfo | grep -om1 1024x700"
     assert cluster.out("srun", "--x11", "-N2", "sh", "-c", look, env=screen).split() == [
         "1024x700"] * 2
     assert cluster.out("salloc", "--x11", "srun", "sh", "-c", look, env=screen) == "1024x700"

@@ -24,9 +24,9 @@ static const struct field {
 };
 
 static const char *const shorthands[][2] = {
-    {"@yearly", "0 0 1 1 *"},  {"@annually", "0 0 1 1 *"},   {"@monthly", "0 0 1 * *"},
-    {"@weekly", "0 0 * * 0"},  {"@daily", "0 0 * * *"},      {"@midnight", "0 0 * * *"},
-    {"@hourly", "0 * * * *"},  {"@elevenses", "0 11 * * *"}, {"@fika", "0 15 * * *"},
+    {"@yearly", "0 0 1 1 *"},   {"@annually", "0 0 1 1 *"},   {"@monthly", "0 0 1 * *"},
+    {"@weekly", "0 0 * * 0"},   {"@daily", "0 0 * * *"},      {"@midnight", "0 0 * * *"},
+    {"@hourly", "0 * * * *"},   {"@elevenses", "0 11 * * *"}, {"@fika", "0 15 * * *"},
     {"@teatime", "0 16 * * *"},
 };
 
