@@ -5,11 +5,11 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "cli/people.h"
 #include "cli/report.h"
 #include "dialect/slurm/display.h"
 #include "dialect/slurm/instants.h"
 #include "dialect/slurm/values.h"
+#include "net/people.h"
 
 #define AT(member) offsetof(struct sacct_options, member)
 

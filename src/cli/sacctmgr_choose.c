@@ -1,8 +1,8 @@
 /* sacctmgr_choose.c - the records that a statement's conditions choose. */
 #include <string.h>
 
-#include "cli/people.h"
 #include "cli/sacctmgr.h"
+#include "net/people.h"
 
 static void add(struct slurm_statement *statement, struct account_rows *rows,
                 struct slurm_account_row row)

@@ -4,7 +4,6 @@
 #include "base/clock.h"
 #include "base/hostlist.h"
 #include "cli/calls.h"
-#include "cli/people.h"
 #include "cli/report.h"
 #include "cli/scontrol.h"
 #include "dialect/slurm/errors.h"
@@ -12,6 +11,7 @@
 #include "dialect/slurm/job_id.h"
 #include "dialect/slurm/keywords.h"
 #include "model/wire.h"
+#include "net/people.h"
 
 /* The value, if the word is "Key=value" for this key; else NULL. */
 static const char *value_for(const char *word, const char *key, size_t shortest)

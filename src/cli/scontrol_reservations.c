@@ -4,10 +4,10 @@
 #include "base/clock.h"
 #include "base/local_zone.h"
 #include "cli/calls.h"
-#include "cli/people.h"
 #include "cli/scontrol.h"
 #include "dialect/slurm/keywords.h"
 #include "dialect/slurm/reservations.h"
+#include "net/people.h"
 
 /* With TimeZone=, wherever it stands, times are read in that zone. */
 static enum err_code read_words(struct scontrol_request *request, ChangeReservation *change,

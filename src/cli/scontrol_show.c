@@ -10,7 +10,6 @@
 #include "base/script.h"
 #include "cli/calls.h"
 #include "cli/listing.h"
-#include "cli/people.h"
 #include "cli/scontrol.h"
 #include "dialect/slurm/display.h"
 #include "dialect/slurm/job_id.h"
@@ -19,6 +18,7 @@
 #include "dialect/slurm/topology.h"
 #include "dialect/slurm/version.h"
 #include "model/limits.h"
+#include "net/people.h"
 
 /* `name` is NULL if none was given. */
 typedef enum err_code show_fn(struct scontrol_request *request, const char *name, struct err *err);

@@ -6,9 +6,9 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/people.h"
 #include "cli/slurm_common.h"
 #include "net/client.h"
+#include "net/people.h"
 
 #define RULE "*******************************************************"
 

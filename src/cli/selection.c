@@ -5,9 +5,9 @@
 
 #include "base/hostlist.h"
 #include "base/strlist.h"
-#include "cli/people.h"
 #include "cli/report.h"
 #include "dialect/slurm/names.h"
+#include "net/people.h"
 
 void selection_free(struct selection *selection)
 {

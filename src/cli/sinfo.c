@@ -7,7 +7,6 @@
 #include "base/number.h"
 #include "cli/calls.h"
 #include "cli/commands.h"
-#include "cli/people.h"
 #include "cli/report.h"
 #include "cli/slurm_common.h"
 #include "dialect/slurm/display.h"
@@ -15,6 +14,7 @@
 #include "dialect/slurm/node_state.h"
 #include "dialect/slurm/order.h"
 #include "dialect/slurm/reservations.h"
+#include "net/people.h"
 
 enum {
     NARROWEST_FITTED_COLUMN = 9

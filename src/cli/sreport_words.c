@@ -2,10 +2,10 @@
 #include <string.h>
 
 #include "base/number.h"
-#include "cli/people.h"
 #include "cli/slurm_common.h"
 #include "cli/sreport.h"
 #include "dialect/slurm/instants.h"
+#include "net/people.h"
 
 #define AT(member) offsetof(struct usage_report, member)
 

@@ -6,11 +6,11 @@
 #include "cli/calls.h"
 #include "cli/commands.h"
 #include "cli/listing.h"
-#include "cli/people.h"
 #include "cli/slurm_common.h"
 #include "cli/table.h"
 #include "dialect/slurm/account_fields.h"
 #include "model/wire.h"
+#include "net/people.h"
 
 struct sshare {
     struct slurm_common common;

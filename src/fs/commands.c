@@ -1,6 +1,9 @@
 #include "fs/commands.h"
 
+#include "base/number.h"
 #include "base/text.h"
+#include "fs/crew.h"
+#include "fs/show.h"
 
 void command_warn(const char *format, ...)
 {
@@ -10,4 +13,20 @@ void command_warn(const char *format, ...)
     text_vprintf_printable(&message, format, values);
     va_end(values);
     fprintf(stderr, "drover: warning: %s\n", buf_text(&message));
+}
+
+void command_warn_of_path(const char *what, const char *path, const char *why)
+{
+    AUTO_BUF struct buf shown = {0};
+    show_path(&shown, path);
+    command_warn("%s %s: %s", what, buf_text(&shown), why);
+}
+
+enum err_code command_set_threads(void *settings, const struct option_spec *option,
+                                  const char *value, struct err *err)
+{
+    int64_t threads = 0;
+    TRY(number_parse(value, 1, CREW_LIMIT, &threads, err));
+    *(unsigned *)((char *)settings + option->field) = (unsigned)threads;
+    return ERR_NONE;
 }

@@ -20,6 +20,16 @@ struct command_line {
     {"help", 'h', NULL, option_set_flag, offsetof(struct command_line, help), "show this help"}
 /* clang-format on */
 
+/* For settings with `unsigned threads` and `bool progress`. */
+/* clang-format off */
+#define COMMAND_WALK_OPTIONS(type) \
+    {"threads", 0, "N", command_set_threads, offsetof(type, threads), \
+     "use at most N threads; by default up to 64, as the file system is slow"}, \
+    {"progress", 0, NULL, option_set_flag, offsetof(type, progress), \
+     "report progress even if standard error is not a terminal"}
+/* clang-format on */
+option_fn command_set_threads;
+
 struct command {
     const char *name;     /* as typed after `drover`: "fs scan" */
     const char *operands; /* as in the help */
@@ -34,5 +44,18 @@ struct command {
 
 /* On standard error, with control characters made harmless. Safe from any thread. */
 void command_warn(const char *format, ...) PRINTF_LIKE(1, 2);
+void command_warn_of_path(const char *what, const char *path, const char *why);
+
+enum {
+    COMMAND_MOST_WARNINGS = 20 /* about single files */
+};
+
+extern const struct command scan_command;
+extern const struct command init_command;
+extern const struct command purge_command;
+extern const struct command due_command;
+extern const struct command quarantine_command;
+extern const struct command restore_command;
+extern const struct command exemptions_command;
 
 #endif

@@ -9,7 +9,8 @@
 #include "fs/commands.h"
 
 static const struct command *const commands[] = {
-    NULL,
+    &scan_command,       &init_command,    &purge_command,      &due_command,
+    &quarantine_command, &restore_command, &exemptions_command, NULL,
 };
 
 static void print_commands(FILE *out)
@@ -83,6 +84,7 @@ static enum err_code choose_and_run(int argc, char **argv, struct err *err)
 int main(int argc, char **argv)
 {
     io_fill_standard_descriptors();
+    io_raise_open_file_limit();
     umask(022);
     struct err err;
     enum err_code code = choose_and_run(argc - 1, argv + 1, &err);

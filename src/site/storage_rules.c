@@ -149,6 +149,15 @@ static enum err_code read_cap(struct reader *reader, const struct value *value, 
     return read_files(reader, value, &rule->cap_files, err);
 }
 
+static enum err_code read_without_atime(struct reader *reader, const struct value *value,
+                                        void *rule, struct err *err)
+{
+    bool is_set = false;
+    TRY(value_read_flag(reader, value, &is_set, err));
+    ((PurgeRule *)rule)->without_atime = is_set;
+    return ERR_NONE;
+}
+
 enum err_code rules_read_purge(struct reader *reader, const struct value *value, void *field,
                                struct err *err)
 {
@@ -158,6 +167,7 @@ enum err_code rules_read_purge(struct reader *reader, const struct value *value,
         {"notice", read_time_or_zero, FIELD(rule.notice_s)},
         {"quarantine", read_time_or_zero, FIELD(rule.quarantine_s)},
         {"cap", read_cap, FIELD(rule)},
+        {"without_atime", read_without_atime, FIELD(rule)},
         {"exemptions", read_exemptions, FIELD(filesystem)},
         {"schedule", rules_read_schedule, FIELD(rule.schedule)},
     };

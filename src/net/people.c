@@ -1,4 +1,4 @@
-#include "cli/people.h"
+#include "net/people.h"
 
 #include <grp.h>
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 /* people.h - users and groups, between names and numbers. */
-#ifndef CLI_PEOPLE_H
-#define CLI_PEOPLE_H
+#ifndef NET_PEOPLE_H
+#define NET_PEOPLE_H
 
 #include <stdint.h>
 

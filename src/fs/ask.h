@@ -1,0 +1,18 @@
+/* ask.h - what drover-fs asks the controller about the site. Answers live in the arena. */
+#ifndef FS_ASK_H
+#define FS_ASK_H
+
+#include "base/arena.h"
+#include "base/err.h"
+#include "model/filesystem.pb-c.h"
+
+MUST_USE enum err_code ask_cluster_name(struct arena *arena, const char **name, struct err *err);
+MUST_USE enum err_code ask_filesystems(struct arena *arena, FileSystemList **list, struct err *err);
+
+/* An unknown name is an error that gives the nearest. */
+MUST_USE enum err_code ask_filesystem(const char *name, struct arena *arena,
+                                      FileSystem **filesystem, struct err *err);
+MUST_USE enum err_code ask_pick_filesystem(const FileSystemList *list, const char *name,
+                                           FileSystem **filesystem, struct err *err);
+
+#endif

@@ -1,0 +1,213 @@
+/* expire.c - the end of quarantine: the one place where a user's file is deleted. */
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "base/io.h"
+#include "fs/commands.h"
+#include "fs/open_files.h"
+#include "fs/put_back.h"
+#include "fs/stages.h"
+#include "fs/vault.h"
+
+enum verdict {
+    VERDICT_KEPT,
+    VERDICT_GONE,
+    VERDICT_DELETED,
+    VERDICT_USED, /* since its move, so it goes back */
+    VERDICT_FAILED,
+};
+
+struct result {
+    enum verdict verdict;
+    int error;
+};
+
+struct expiry {
+    struct run *run;
+    const struct lot *lot;
+    uint32_t number;
+    PurgeList *list;
+    int slots;
+    GHashTable *open_files;
+    struct cover *covers;
+    struct result *results;
+};
+
+static bool is_open(const struct expiry *expiry, const PurgeFile *file)
+{
+    if (g_hash_table_size(expiry->open_files) == 0)
+        return false;
+    AUTO_FREE char *path =
+        xasprintf("%s/%" PRIu32 "/%" PRIu32, expiry->lot->name, expiry->number, file->slot);
+    return g_hash_table_contains(expiry->open_files, path);
+}
+
+/* The ctime of a file with several names changes as each of the others is moved or deleted. If any
+ * is left outside the quarantine, deleting this one loses nothing. */
+static bool is_untouched(const struct expiry *expiry, const PurgeFile *file,
+                         const struct facts *facts)
+{
+    return !file->is_stranded && purge_file_matches(file, expiry->lot->uid, facts) &&
+           (facts->ctime_ns == file->ctime_ns || file->links > 1) && !is_open(expiry, file);
+}
+
+static struct result delete_file(const struct expiry *expiry, const PurgeFile *file, uint64_t bytes)
+{
+    struct run *run = expiry->run;
+    int error = run_claim(run, &run->deletions, bytes);
+    if (error == EDQUOT)
+        return (struct result){VERDICT_KEPT};
+    if (!error && !run->is_dry && unlinkat(expiry->slots, numeral_of(file->slot).text, 0) < 0)
+        error = errno;
+    if (error)
+        return (struct result){error == ENOENT ? VERDICT_GONE : VERDICT_FAILED, error};
+    return (struct result){VERDICT_DELETED};
+}
+
+static bool is_shielded(const struct expiry *expiry, const PurgeFile *file)
+{
+    const struct run *run = expiry->run;
+    unsigned flags = shields_over_file(run->shields, expiry->covers[file->folder], file->name,
+                                       expiry->lot->uid, file->gid);
+    return run_spares(run, STAGE_DELETE, flags, file->newest_ns);
+}
+
+static struct result expire_file(const struct expiry *expiry, const PurgeFile *file)
+{
+    struct facts facts;
+    if (!facts_read_afresh(expiry->slots, numeral_of(file->slot).text, &facts))
+        return (struct result){errno == ENOENT ? VERDICT_GONE : VERDICT_FAILED, errno};
+    if (!is_untouched(expiry, file, &facts))
+        return (struct result){VERDICT_USED};
+    if (is_shielded(expiry, file))
+        return (struct result){VERDICT_KEPT};
+    return delete_file(expiry, file, file->bytes);
+}
+
+static void expire_stretch(void *context, size_t first, size_t end)
+{
+    const struct expiry *expiry = context;
+    for (size_t i = first; i < end && !expiry->run->deletions.is_spent; i++)
+        expiry->results[i] = expire_file(expiry, expiry->list->files[i]);
+}
+
+static bool has_outlived_every_stage(const struct run *run, const struct facts *facts)
+{
+    const PurgeRule *rule = run->rule;
+    return run->now_ns / NS_PER_S - facts_newest_ns(facts) / NS_PER_S >
+           rule->after_s + rule->notice_s + rule->quarantine_s;
+}
+
+/* One that cannot go back stays, until it has been unused for as long as any purged file. */
+static struct result return_file(const struct expiry *expiry, struct way_back *way,
+                                 const PurgeFile *file, struct err *err)
+{
+    const struct run *run = expiry->run;
+    struct facts facts;
+    if (!facts_read_afresh(expiry->slots, numeral_of(file->slot).text, &facts))
+        return (struct result){errno == ENOENT ? VERDICT_GONE : VERDICT_FAILED, errno};
+    /* The slots are the user's, who must not get root to carry other things into the tree. */
+    bool is_own_file = S_ISREG(facts.mode) && facts.uid == expiry->lot->uid;
+    uint64_t obstacle = 0;
+    if (!is_own_file && !file->is_stranded)
+        err_fill(err, ERR_INVALID, "something else has taken its place");
+    else if (run->is_dry || !put_back(way, file, &obstacle, err))
+        return (struct result){VERDICT_USED};
+    if (is_own_file && has_outlived_every_stage(run, &facts) && !is_open(expiry, file) &&
+        !is_shielded(expiry, file))
+        return delete_file(expiry, file, facts.bytes);
+    AUTO_BUF struct buf path = {0};
+    buf_add_text(&path, run->filesystem->path);
+    purge_list_add_path(&path, expiry->list, file->folder, file->name);
+    command_warn_of_path("used in quarantine, and kept there:", buf_text(&path), err->message);
+    return (struct result){VERDICT_KEPT};
+}
+
+/* Leaves in the list only the files that are still held. */
+static void conclude(const struct expiry *expiry)
+{
+    static const enum action actions[] = {
+        [VERDICT_GONE] = ACTION_GONE,
+        [VERDICT_DELETED] = ACTION_DELETED,
+        [VERDICT_USED] = ACTION_RETURNED,
+        [VERDICT_FAILED] = ACTION_FAILED,
+    };
+    struct run *run = expiry->run;
+    PurgeList *list = expiry->list;
+    AUTO_WAY_BACK struct way_back way = {list, expiry->lot->uid, expiry->slots, run->root->fd};
+    size_t kept = 0;
+    for (size_t i = 0; i < list->n_files; i++) {
+        PurgeFile *file = list->files[i];
+        struct result result = expiry->results[i];
+        struct err err;
+        if (result.verdict == VERDICT_USED)
+            result = return_file(expiry, &way, file, &err);
+        const char *why = result.verdict == VERDICT_FAILED ? run_why_failed(result.error)
+                          : result.verdict == VERDICT_USED ? "used in quarantine"
+                                                           : NULL;
+        if (result.verdict != VERDICT_KEPT)
+            run_record(run, actions[result.verdict], expiry->lot->uid, list, file, why);
+        if (result.verdict == VERDICT_KEPT || result.verdict == VERDICT_FAILED)
+            list->files[kept++] = file;
+    }
+    list->n_files = kept;
+    run_flush_log(run);
+    const struct tally *tally = &run->tallies[ACTION_DELETED];
+    progress_show(&run->progress, "deleting", tally->files, tally->bytes);
+}
+
+static enum err_code expire_list(struct run *run, struct lot *lot, uint32_t number,
+                                 GHashTable *open_files, struct err *err)
+{
+    AUTO_ARENA struct arena arena = {0};
+    PurgeList *list = NULL;
+    TRY(lot_read_list(lot, number, &arena, &list, err));
+    AUTO_CLOSE int slots = lot_open_slots(lot, number);
+    if (slots < 0 && errno != ENOENT)
+        return err_sys(err, "cannot open the quarantine of uid %" PRIu32, lot->uid);
+    if (list && slots >= 0) {
+        size_t count = list->n_files;
+        AUTO_FREE struct cover *covers = shields_cover_list(run->shields, list);
+        AUTO_FREE struct result *results = xcalloc(count + 1, sizeof *results);
+        struct expiry expiry = {run, lot, number, list, slots, open_files, covers, results};
+        run_share_out(run, list, expire_stretch, &expiry);
+        conclude(&expiry);
+        if (list->n_files > 0)
+            return run->is_dry || list->n_files == count ? ERR_NONE
+                                                         : lot_write_list(lot, number, list, err);
+    }
+    if (!run->is_dry && lot_remove_list(lot, number, err))
+        command_warn("%s; no purge deletes what its owner has put there", err->message);
+    return ERR_NONE;
+}
+
+static enum err_code expire_lot(struct run *run, struct lot *lot, void *context, struct err *err)
+{
+    GHashTable **open_files = context;
+    if (!run_is_ripe(lot, run->rule->quarantine_s))
+        return ERR_NONE;
+    if (!*open_files)
+        *open_files = open_files_list();
+    for (unsigned i = 0; i < lot->lists->len && !run->deletions.is_spent; i++) {
+        TRY(run_refresh_shields(run, err));
+        if (expire_list(run, lot, g_array_index(lot->lists, uint32_t, i), *open_files, err))
+            run_record_failure(run, err->message);
+    }
+    if (!run->is_dry)
+        lot_remove_if_empty(lot);
+    return ERR_NONE;
+}
+
+enum err_code expire_held_files(struct run *run, struct err *err)
+{
+    g_autoptr(GArray) owners = NULL;
+    TRY(vault_list_owners(run->root, &owners, err));
+    for (unsigned i = 0; i < owners->len; i++)
+        if (vault_has_strays(run->root, g_array_index(owners, uint32_t, i)))
+            command_warn("%s/" ROOT_OWN_FOLDER "/" ROOT_USERS_FOLDER "/%" PRIu32
+                         " holds things that its owner has put there, which no purge deletes",
+                         run->filesystem->path, g_array_index(owners, uint32_t, i));
+    g_autoptr(GHashTable) open_files = NULL;
+    return run_each_lot(run, LOT_HELD, expire_lot, &open_files, err);
+}

@@ -1,0 +1,218 @@
+#include "fs/shields.h"
+
+#include <glib.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/pathname.h"
+#include "fs/ask.h"
+#include "net/client.h"
+#include "net/people.h"
+
+struct shield {
+    unsigned flags;
+    GHashTable *children; /* by name; NULL if it has none, as is the next */
+    GHashTable *prefixes; /* shields over every name that starts so */
+};
+
+struct shields {
+    struct shield top;
+    GHashTable *users; /* sets of GUINT_TO_POINTER(id) */
+    GHashTable *groups;
+    GPtrArray *tables;
+    struct arena arena;
+};
+
+struct builder {
+    struct shields *shields;
+    const FileSystem *filesystem;
+    const struct root *root;
+};
+
+static struct shield *child_in(struct shields *shields, GHashTable **table, const char *name)
+{
+    if (!*table) {
+        *table = g_hash_table_new(g_str_hash, g_str_equal);
+        g_ptr_array_add(shields->tables, *table);
+    }
+    struct shield *child = g_hash_table_lookup(*table, name);
+    if (!child) {
+        child = arena_alloc(&shields->arena, sizeof *child);
+        g_hash_table_insert(*table, arena_strdup(&shields->arena, name), child);
+    }
+    return child;
+}
+
+/* `below` is as pathname_below gives it. Returns whether this is news. */
+static bool raise_shield(struct shields *shields, const char *below, bool is_prefix, unsigned flag)
+{
+    AUTO_STRLIST struct strlist names = {0};
+    strlist_split(&names, below, "/");
+    struct shield *shield = &shields->top;
+    for (size_t i = 0; i < names.count; i++) {
+        bool is_partial = is_prefix && i + 1 == names.count;
+        shield =
+            child_in(shields, is_partial ? &shield->prefixes : &shield->children, names.items[i]);
+    }
+    bool is_news = !(shield->flags & flag);
+    shield->flags |= flag;
+    return is_news;
+}
+
+static char *resolve(const char *path, bool is_prefix)
+{
+    if (!is_prefix)
+        return realpath(path, NULL);
+    const char *start = basename(path);
+    AUTO_FREE char *folder = xstrndup(path, (size_t)(start - path));
+    AUTO_FREE char *real = realpath(folder, NULL);
+    return real ? xasprintf("%s/%s", real, start) : NULL;
+}
+
+/* Both the path as it is written and where its links lead. */
+static void shield_path(const struct builder *builder, const char *path, bool is_prefix,
+                        unsigned flag)
+{
+    const char *below = pathname_below(path, builder->filesystem->path);
+    if (below && !raise_shield(builder->shields, below, is_prefix, flag))
+        return;
+    AUTO_FREE char *real = resolve(path, is_prefix);
+    if (real && (below = pathname_below(real, builder->root->path)))
+        raise_shield(builder->shields, below, is_prefix, flag);
+}
+
+static enum err_code add_exemption(const struct builder *builder, const PurgeExemption *exemption,
+                                   struct err *err)
+{
+    uint32_t id = 0;
+    if (*exemption->path) {
+        shield_path(builder, exemption->path, false, SHIELD_WHOLE);
+    } else if (*exemption->user) {
+        TRY(people_parse_user(exemption->user, &id, err));
+        g_hash_table_add(builder->shields->users, GUINT_TO_POINTER(id));
+    } else {
+        TRY(people_parse_group(exemption->group, &id, err));
+        g_hash_table_add(builder->shields->groups, GUINT_TO_POINTER(id));
+    }
+    return ERR_NONE;
+}
+
+static enum err_code add_jobs(const struct builder *builder, struct err *err)
+{
+    ListPathsInUse question = LIST_PATHS_IN_USE__INIT;
+    question.filesystem = builder->filesystem->name;
+    do {
+        AUTO_ARENA struct arena arena = {0};
+        Call call = CALL__INIT;
+        call.body_case = CALL__BODY_LIST_PATHS_IN_USE;
+        call.list_paths_in_use = &question;
+        Reply *reply = NULL;
+        TRY(client_call(&call, &arena, &reply, err));
+        for (size_t i = 0; i < reply->paths_in_use->n_paths; i++) {
+            const PathInUse *use = reply->paths_in_use->paths[i];
+            shield_path(builder, use->path, use->is_prefix,
+                        use->state == JOB_STATE__PENDING ? SHIELD_WAITING : SHIELD_WHOLE);
+        }
+        question.from_job_id = reply->paths_in_use->next_job_id;
+    } while (question.from_job_id);
+    return ERR_NONE;
+}
+
+static enum err_code add_all(struct shields *shields, const char *name, const struct root *root,
+                             struct err *err)
+{
+    AUTO_ARENA struct arena arena = {0};
+    FileSystemList *all = NULL;
+    FileSystem *filesystem = NULL;
+    TRY(ask_filesystems(&arena, &all, err));
+    TRY(ask_pick_filesystem(all, name, &filesystem, err));
+    AUTO_FREE char *real = realpath(filesystem->path, NULL);
+    if (!filesystem->purge || !real || strcmp(real, root->path) != 0)
+        return err_set(err, ERR_TRY_LATER, "the site file no longer has %.800s purged", root->path);
+
+    struct builder builder = {shields, filesystem, root};
+    raise_shield(shields, ROOT_OWN_FOLDER, false, SHIELD_WHOLE);
+    AUTO_FREE char *cluster = g_path_get_dirname(client_socket_path(&arena));
+    AUTO_FREE char *here = g_get_current_dir();
+    shield_path(&builder, pathname_tidy(&arena, here, cluster), false, SHIELD_WHOLE);
+    for (size_t i = 0; i < all->n_filesystems; i++)
+        if (all->filesystems[i] != filesystem)
+            shield_path(&builder, all->filesystems[i]->path, false, SHIELD_WHOLE);
+    for (size_t i = 0; i < filesystem->purge->n_exemptions; i++) {
+        const PurgeExemption *exemption = filesystem->purge->exemptions[i];
+        if (exemption->until_ms > clock_wall_ms() && add_exemption(&builder, exemption, err))
+            return err_prefix(err, "an exemption cannot be applied");
+    }
+    return add_jobs(&builder, err);
+}
+
+enum err_code shields_ask(const char *filesystem, const struct root *root, struct shields **shields,
+                          struct err *err)
+{
+    struct shields *made = xcalloc(1, sizeof *made);
+    made->users = g_hash_table_new(NULL, NULL);
+    made->groups = g_hash_table_new(NULL, NULL);
+    made->tables = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
+    if (add_all(made, filesystem, root, err)) {
+        shields_free(made);
+        return err->code;
+    }
+    *shields = made;
+    return ERR_NONE;
+}
+
+void shields_free(struct shields *shields)
+{
+    if (!shields)
+        return;
+    g_hash_table_unref(shields->users);
+    g_hash_table_unref(shields->groups);
+    g_ptr_array_unref(shields->tables);
+    arena_free(&shields->arena);
+    free(shields);
+}
+
+struct cover shields_top(const struct shields *shields)
+{
+    return (struct cover){(struct shield *)&shields->top, shields->top.flags};
+}
+
+static unsigned flags_of_prefixes(GHashTable *prefixes, const char *name)
+{
+    AUTO_FREE char *start = xstrdup(name);
+    unsigned flags = 0;
+    for (size_t length = strlen(start); length > 0; start[--length] = '\0') {
+        const struct shield *shield = g_hash_table_lookup(prefixes, start);
+        flags |= shield ? shield->flags : 0;
+    }
+    return flags;
+}
+
+struct cover shields_step(struct cover folder, const char *name)
+{
+    struct cover cover = {NULL, folder.flags};
+    if (folder.shield && folder.shield->prefixes)
+        cover.flags |= flags_of_prefixes(folder.shield->prefixes, name);
+    if (folder.shield && folder.shield->children)
+        cover.shield = g_hash_table_lookup(folder.shield->children, name);
+    cover.flags |= cover.shield ? cover.shield->flags : 0;
+    return cover;
+}
+
+struct cover *shields_cover_list(const struct shields *shields, const PurgeList *list)
+{
+    struct cover *covers = xcalloc(list->n_folders, sizeof *covers);
+    covers[0] = shields_top(shields);
+    for (size_t i = 1; i < list->n_folders; i++)
+        covers[i] = shields_step(covers[list->folders[i]->parent], list->folders[i]->name);
+    return covers;
+}
+
+unsigned shields_over_file(const struct shields *shields, struct cover folder, const char *name,
+                           uint32_t uid, uint32_t gid)
+{
+    if (g_hash_table_contains(shields->users, GUINT_TO_POINTER(uid)) ||
+        g_hash_table_contains(shields->groups, GUINT_TO_POINTER(gid)))
+        return SHIELD_WHOLE;
+    return shields_step(folder, name).flags;
+}
