@@ -9,13 +9,13 @@
 
 #include "base/io.h"
 #include "cli/commands.h"
-#include "cli/people.h"
 #include "cli/report.h"
 #include "cli/scrontab_install.h"
 #include "cli/slurm_common.h"
 #include "dialect/slurm/crontab.h"
 #include "model/limits.h"
 #include "net/client.h"
+#include "net/people.h"
 
 static const char EXAMPLE[] = "# Options of sbatch for the next entry, and then the entry:\n"
                               "#\n"
