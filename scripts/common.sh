@@ -7,7 +7,7 @@ cd "$(dirname "$(realpath "${BASH_SOURCE[0]}")")/.."
 export PYTHON=/usr/bin/python3
 
 declare -A packages=(
-  [build]="gcc libc6-dev cmake ninja-build pkg-config protobuf-c-compiler libevent-dev
+  [build]="gcc libc6-dev cmake ninja-build pkg-config protobuf-c-compiler libcsv-dev libevent-dev
     libglib2.0-dev libhwloc-dev libjansson-dev libpam0g-dev libpmix-dev
     libprotobuf-c-dev libsqlite3-dev libssl-dev libutf8proc-dev libxau-dev libxxhash-dev
     libyaml-dev tzdata zlib1g-dev"

@@ -57,7 +57,8 @@ drover_folder(cli drover_sheet drover_tree)
 drover_folder(sim drover_core drover_store drover_dialect_slurm PkgConfig::jansson
     PkgConfig::zlib m)
 drover_folder(why drover_net drover_dialect_slurm PkgConfig::glib PkgConfig::jansson)
-drover_folder(fleet drover_net drover_sheet drover_site drover_dialect_slurm PkgConfig::glib)
+drover_folder(fleet drover_net drover_sheet drover_site drover_dialect_slurm PkgConfig::glib
+    ${CSV_LIBRARY})
 drover_folder(fs drover_net drover_sheet PkgConfig::glib PkgConfig::xxhash Threads::Threads)
 drover_folder(admin drover_tls drover_site drover_machine)
 

@@ -7,6 +7,7 @@
 #include "base/io.h"
 #include "base/options.h"
 #include "base/say.h"
+#include "net/client.h"
 
 #define FIELD(name) offsetof(struct arguments, name)
 /* clang-format off */
@@ -46,6 +47,7 @@ static const struct option_spec init_options[] = {
 static const struct option_spec token_options[] = {
     {"valid", 0, "TIME", option_set_text, FIELD(valid), "how long it lasts; by default 15m"},
     {"dir", 0, "DIR", option_set_text, FIELD(folder), "by default that of the usual cluster"},
+    CLIENT_REASON_OPTION,
     HELP_OPTION,
 };
 
@@ -57,6 +59,7 @@ static const struct option_spec join_options[] = {
 
 static const struct option_spec folder_options[] = {
     {"dir", 0, "DIR", option_set_text, FIELD(folder), "by default that of the usual cluster"},
+    CLIENT_REASON_OPTION,
     HELP_OPTION,
 };
 

@@ -73,6 +73,11 @@ static const struct subcommand {
     {"reboot", run_in_fleet, "reboot nodes as they go idle, a few at a time"},
     {"advisory", run_in_fleet, "record security advisories, and shut nodes down for them"},
     {"drift", run_in_fleet, "list the nodes that differ from the site's baseline"},
+    {"inventory", run_in_fleet,
+     "list, set or import the owners, warranties and retirement of nodes"},
+    {"repair", run_in_fleet, "list, open or close faults of the hardware"},
+    {"audit", run_in_fleet, "list administrative actions: who, when, what and why"},
+    {"notices", run_in_fleet, "show the notices to you, or send one"},
     {"sim", run_in_sim, "replay a log of jobs, to try a policy or a machine"},
 };
 

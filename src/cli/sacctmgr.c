@@ -12,6 +12,7 @@
 #include "cli/slurm_common.h"
 #include "dialect/slurm/keywords.h"
 #include "dialect/slurm/version.h"
+#include "net/client.h"
 
 #define SYNOPSIS "[OPTION]... [COMMAND]"
 #define AT(member) offsetof(struct sacctmgr, member)
@@ -38,6 +39,7 @@ static const struct option_spec options[] = {
     {"readonly", 'r', NULL, option_set_flag, AT(read_only), "refuse to change anything"},
     TABLE_OPTIONS(struct sacctmgr),
     {"verbose", 'v', .help = "there is no more to tell", .support = OPTION_IGNORED},
+    CLIENT_REASON_OPTION,
     SLURM_COMMON_OPTIONS(struct sacctmgr, 'h'),
 };
 

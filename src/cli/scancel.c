@@ -18,6 +18,7 @@
 #include "dialect/slurm/values.h"
 #include "model/limits.h"
 #include "model/wire.h"
+#include "net/client.h"
 
 struct settings {
     struct slurm_common common;
@@ -78,6 +79,7 @@ static const struct option_spec options[] = {
     {"verbose", 'v', FLAG(verbose), "tell what is done", "SCANCEL_VERBOSE"},
     {"wckey", 0, SELECT("KEYS", selection_option_wckeys), "only jobs with these keys",
      "SCANCEL_WCKEY"},
+    CLIENT_REASON_OPTION,
     SLURM_COMMON_OPTIONS(struct settings, 0),
 };
 

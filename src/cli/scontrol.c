@@ -10,6 +10,7 @@
 #include "cli/report.h"
 #include "dialect/slurm/keywords.h"
 #include "dialect/slurm/version.h"
+#include "net/client.h"
 #include "net/reload.h"
 
 #define SYNOPSIS "[OPTION]... [COMMAND]"
@@ -30,6 +31,7 @@ static const struct option_spec options[] = {
     {"uid", 'u', "USER", .help = "run the command as that user", .support = OPTION_REFUSED},
     {"verbose", 'v', .help = "there is nothing more to tell", .support = OPTION_IGNORED},
     {"yaml", .help = "use --oneliner", .support = OPTION_REFUSED},
+    CLIENT_REASON_OPTION,
     SLURM_COMMON_OPTIONS(struct scontrol, 'h'),
 };
 

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "controller/grants.h"
 #include "controller/head.h"
+#include "controller/pages.h"
 #include "controller/post.h"
 #include "controller/recall.h"
 #include "controller/searches.h"
@@ -203,22 +204,33 @@ static enum err_code check_head(const struct connection *connection, struct err 
                    "'drover init'");
 }
 
+/* If not, conversation_names_found follows. An administrator must be able to act while the
+ * directory is down, so a name for the audit log is asked for only once. */
+static bool has_names(struct connection *connection)
+{
+    const struct call_needs *needs = &connection->needs;
+    if (!needs->names && (!needs->name_if_known || connection->goes_nameless))
+        return true;
+    return directory_fill(connection->server->directory, &connection->identity, &connection->arena,
+                          connection->peer);
+}
+
 static enum err_code serve(struct connection *connection, struct err *err)
 {
     struct server *server = connection->server;
     const Call *call = connection->call;
     struct core *core = engine_core(server->engine);
     staff_catch_up(server->staff, core);
-    bool needs_roster =
-        !connection->caller.is_administrator || call->body_case == CALL__BODY_SUBMIT;
+    bool needs_roster = !connection->caller.is_administrator ||
+                        call->body_case == CALL__BODY_READ_NOTICES ||
+                        call->body_case == CALL__BODY_SUBMIT;
     if (needs_roster && connection->caller.route != ROUTE_AGENT &&
         !staff_is_ready(server->staff, connection->peer))
         return ERR_NONE;
     TRY(check_head(connection, err));
     TRY(core_vet_call(core, &connection->caller, call, &connection->arena, &connection->needs,
                       err));
-    if (connection->needs.names && !directory_fill(server->directory, &connection->identity,
-                                                   &connection->arena, connection->peer))
+    if (!has_names(connection))
         return ERR_NONE;
 
     if (call->body_case == CALL__BODY_HELLO) {
@@ -235,6 +247,12 @@ static enum err_code serve(struct connection *connection, struct err *err)
     } else if (call->body_case == CALL__BODY_LIST_HISTORY) {
         recall_after_commit(connection,
                             recall_for_listing(server->store_folder, call->list_history));
+    } else if (call->body_case == CALL__BODY_READ_AUDIT ||
+               call->body_case == CALL__BODY_READ_NOTICES) {
+        const struct page_query *query = NULL;
+        TRY(page_query_new(server->site, &connection->caller, call, &connection->arena, &query,
+                           err));
+        recall_after_commit(connection, recall_for_page(server->store_folder, query));
     } else if (connection->needs.history.n_jobs > 0) {
         recall_after_commit(connection,
                             recall_for_core(server->store_folder, &connection->needs.history));
@@ -248,6 +266,11 @@ void conversation_names_found(void *server, peer_id asker, const struct err *err
 {
     struct connection *connection = server_find(server, asker);
     struct err failure;
+    if (connection && err && connection->needs.name_if_known && !connection->needs.names &&
+        !connection->goes_nameless) {
+        connection->goes_nameless = true;
+        err = NULL;
+    }
     if (connection && (err || serve(connection, &failure)))
         refuse(connection, err ? err : &failure);
 }

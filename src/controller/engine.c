@@ -87,6 +87,12 @@ static void to_mail(void *context, const struct mail *mail)
     post_wrap(outbox_add_frame(&engine->outbox, POST_PEER), engine->site, mail);
 }
 
+static void to_notice(void *context, const Notice *notice)
+{
+    struct engine *engine = context;
+    post_wrap_notice(outbox_add_frame(&engine->outbox, POST_PEER), engine->site, notice);
+}
+
 static void to_log(void *context, enum log_level level, uint64_t job_id, const char *text)
 {
     struct engine *engine = context;
@@ -114,8 +120,9 @@ static enum err_code load(struct engine *engine, struct err *err)
 {
     core_free(engine->core);
     gauge_reset(engine->gauge);
-    engine->core = core_new(engine->site, (struct core_sink){to_agent, to_waiter, to_log, engine,
-                                                             to_mail, .load_zone = zone_load});
+    engine->core =
+        core_new(engine->site, (struct core_sink){to_agent, to_waiter, to_log, engine, to_mail,
+                                                  .load_zone = zone_load, .notice = to_notice});
     core_set_alarm(engine_core(engine), &engine->alarm);
     struct totals totals = {0};
     TRY(store_load(engine->store,

@@ -69,7 +69,7 @@ static void work(void *task)
     struct errand *errand = task;
     if (errand->patience_ms && clock_steady_ms() - errand->added_ms > errand->patience_ms)
         err_fill(&errand->err, ERR_TRY_LATER, "%s is too busy", errand->hook.name);
-    else
+    else if (!errand->prepare || errand->prepare(errand))
         run_program(errand, &errand->err);
 }
 

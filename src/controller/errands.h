@@ -18,6 +18,8 @@ struct errand {
     struct buf input;
     int64_t patience_ms; /* how long it may wait for its turn; 0 for ever */
     bool wants_output;
+    /* May be NULL. On the errand's thread, so it may block. If it says no, nothing is run. */
+    bool (*prepare)(struct errand *errand);
     void (*done)(struct errand *errand); /* on the loop; the errand is freed afterwards */
     void *context;
     uint64_t tag;       /* the owner's own */

@@ -127,6 +127,14 @@ static void add_body(struct buf *out, const struct site *site, const struct mail
     add_line(out, "Nodes:", buf_text(&nodes));
 }
 
+static void end_headers(struct buf *out)
+{
+    buf_add_text(out, "Auto-Submitted: auto-generated\n"
+                      "MIME-Version: 1.0\n"
+                      "Content-Type: text/plain; charset=UTF-8\n"
+                      "Content-Transfer-Encoding: 8bit\n\n");
+}
+
 void mail_text_write(struct buf *out, const struct site *site, const char *recipients,
                      const struct mail *mail)
 {
@@ -136,9 +144,35 @@ void mail_text_write(struct buf *out, const struct site *site, const char *recip
     g_autofree char *folded = g_strjoinv(",\n ", addresses);
     buf_printf(out, "To: %s\n", folded);
     add_subject(out, mail);
-    buf_add_text(out, "Auto-Submitted: auto-generated\n"
-                      "MIME-Version: 1.0\n"
-                      "Content-Type: text/plain; charset=UTF-8\n"
-                      "Content-Transfer-Encoding: 8bit\n\n");
+    end_headers(out);
     add_body(out, site, mail);
+}
+
+static void add_notice_subject(struct buf *out, const char *subject)
+{
+    g_autofree char *plain = clean(subject, LONGEST_VALUE);
+    if (g_str_is_ascii(plain) && !strstr(plain, "=?")) {
+        buf_printf(out, "Subject: %s\n", plain);
+        return;
+    }
+    buf_add_text(out, "Subject:");
+    for (const char *rest = plain, *end = NULL; *rest; rest = end) {
+        g_utf8_validate(rest, (gssize)strnlen(rest, LONGEST_ENCODED_NAME), &end);
+        g_autofree char *encoded = g_base64_encode((const guchar *)rest, (size_t)(end - rest));
+        buf_printf(out, " =?UTF-8?B?%s?=\n", encoded);
+    }
+}
+
+void mail_text_write_notice(struct buf *out, const struct site *site, const Notice *notice)
+{
+    if (site->mail.from)
+        buf_printf(out, "From: %s\n", site->mail.from);
+    g_autofree char *subject = g_strdup_printf("[%s] %s", site->cluster, notice->subject);
+    add_notice_subject(out, subject);
+    end_headers(out);
+    g_auto(GStrv) lines = g_strsplit(*notice->text ? notice->text : notice->subject, "\n", -1);
+    for (size_t i = 0; lines[i]; i++) {
+        g_autofree char *shown = clean(lines[i], LONGEST_VALUE);
+        buf_printf(out, "%s\n", shown);
+    }
 }

@@ -1,6 +1,7 @@
 #include "controller/post.h"
 
 #include <glib.h>
+#include <grp.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -11,11 +12,13 @@ enum {
     MOST_RECIPIENTS = 10,
     LONGEST_ADDRESS = 254,
     SENDMAIL_TIMEOUT_S = 60,
+    GROUP_BUFFER_BYTES = 1 << 20,
 };
 
-/* A parcel is this, the recipients with commas, a NUL, and the message. */
+/* A parcel is this, the recipients with commas, a NUL, and the message. A notice's recipients are
+ * users and %groups, which are looked up on the errand's thread; until then it has no To. */
 struct label {
-    uint64_t job_id;
+    uint64_t job_id; /* 0 for a notice */
     uint64_t uid;
 };
 
@@ -58,6 +61,34 @@ void post_wrap(struct buf *parcel, const struct site *site, const struct mail *m
     mail_text_write(parcel, site, buf_text(&recipients), mail);
 }
 
+static void add_people(struct buf *out, const struct site_people *people)
+{
+    for (size_t i = 0; i < people->user_count; i++)
+        buf_printf(out, "%s,", people->users[i]);
+    for (size_t i = 0; i < people->group_count; i++)
+        buf_printf(out, "%%%s,", people->groups[i]);
+}
+
+void post_wrap_notice(struct buf *parcel, const struct site *site, const Notice *notice)
+{
+    buf_add(parcel, &(struct label){0}, sizeof(struct label));
+    for (size_t i = 0; i < notice->n_users; i++)
+        if (is_plain_address(notice->users[i]))
+            buf_printf(parcel, "%s,", notice->users[i]);
+    for (size_t i = 0; i < notice->n_condos; i++) {
+        const struct site_condo *condo = site_find_condo(site, notice->condos[i]);
+        if (condo)
+            add_people(parcel, &condo->owners);
+    }
+    const struct site_people *staff = &site->administrators;
+    if (notice->to_administrators && staff->user_count + staff->group_count == 0)
+        buf_add_text(parcel, "root");
+    else if (notice->to_administrators)
+        add_people(parcel, staff);
+    buf_add_char(parcel, '\0');
+    mail_text_write_notice(parcel, site, notice);
+}
+
 static void note_failure(struct errand *errand)
 {
     if (errand->err.code)
@@ -68,6 +99,59 @@ static void add_argument(struct errand *errand, const char *word)
 {
     ARENA_PUSH(&errand->arena, errand->hook.arguments, errand->hook.argument_count,
                arena_strdup(&errand->arena, word));
+}
+
+/* An errand's context, while it has a notice. */
+struct addressing {
+    const char *people;
+    const char *domain;
+};
+
+static void add_members(struct strlist *users, const char *name)
+{
+    AUTO_FREE char *room = xmalloc(GROUP_BUFFER_BYTES);
+    struct group storage;
+    struct group *group = NULL;
+    getgrnam_r(name, &storage, room, GROUP_BUFFER_BYTES, &group);
+    for (size_t i = 0; group && group->gr_mem[i]; i++)
+        strlist_add(users, group->gr_mem[i]);
+}
+
+static bool address_notice(struct errand *errand)
+{
+    const struct addressing *addressing = errand->context;
+    AUTO_STRLIST struct strlist people = {0};
+    strlist_split(&people, addressing->people, ",");
+    for (size_t i = 0, named = people.count; i < named; i++)
+        if (people.items[i][0] == '%')
+            add_members(&people, people.items[i] + 1);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    AUTO_BUF struct buf message = {0};
+    for (size_t i = 0; i < people.count; i++) {
+        AUTO_BUF struct buf address = {0};
+        if (!g_hash_table_add(seen, people.items[i]) ||
+            !add_addresses(&address, people.items[i], addressing->domain))
+            continue;
+        add_argument(errand, buf_text(&address));
+        buf_printf(&message, "%s%s", message.len ? ",\n " : "To: ", buf_text(&address));
+    }
+    if (message.len == 0) {
+        err_fill(&errand->err, ERR_INVALID, "nobody in '%.200s' has an address",
+                 addressing->people);
+        return false;
+    }
+    buf_printf(&message, "\n%s", buf_text(&errand->input));
+    buf_truncate(&errand->input, 0);
+    buf_add(&errand->input, message.data, message.len);
+    return true;
+}
+
+static void address_later(struct errand *errand, const char *people, const char *domain)
+{
+    struct addressing addressing = {arena_strdup(&errand->arena, people),
+                                    domain ? arena_strdup(&errand->arena, domain) : NULL};
+    errand->context = arena_copy(&errand->arena, &addressing, sizeof addressing);
+    errand->prepare = address_notice;
 }
 
 static bool has_sendmail(const struct site *site)
@@ -97,7 +181,9 @@ void post_send(struct errands *mails, const struct site *site, const struct buf 
         add_argument(&errand, "-f");
         add_argument(&errand, site->mail.from);
     }
-    for (size_t i = 0; i < recipients.count; i++)
+    if (!label.job_id)
+        address_later(&errand, list, site->mail.domain);
+    for (size_t i = 0; label.job_id && i < recipients.count; i++)
         add_argument(&errand, recipients.items[i]);
     buf_add_text(&errand.input, list + strlen(list) + 1);
     if (errands_add(mails, &errand, &errand.err))

@@ -1,4 +1,5 @@
-/* post.h - mail about jobs, sent through the site's sendmail. A mail is sent at most once. */
+/* post.h - notices and mail about jobs, sent through the site's sendmail. A mail is sent at most
+ * once. */
 #ifndef CONTROLLER_POST_H
 #define CONTROLLER_POST_H
 
@@ -12,6 +13,7 @@ enum {
 
 /* Appends a parcel, which holds all that post_send needs, to wait for the commit. */
 void post_wrap(struct buf *parcel, const struct site *site, const struct mail *mail);
+void post_wrap_notice(struct buf *parcel, const struct site *site, const Notice *notice);
 
 /* Failures are logged. */
 void post_send(struct errands *mails, const struct site *site, const struct buf *parcel);

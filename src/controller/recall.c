@@ -16,6 +16,7 @@ struct recall {
     const char *store_folder;
     ListHistory query;
     bool for_core;
+    const struct page_query *page; /* in place of jobs */
     struct filter *filter;
     struct history *history;
     bool among_steps; /* of the job that was last listed */
@@ -35,6 +36,13 @@ struct recall *recall_for_core(const char *store_folder, const JobFilter *forgot
     query.filter = (JobFilter *)forgotten;
     struct recall *recall = recall_for_listing(store_folder, &query);
     recall->for_core = true;
+    return recall;
+}
+
+struct recall *recall_for_page(const char *store_folder, const struct page_query *query)
+{
+    struct recall *recall = xmalloc(sizeof *recall);
+    *recall = (struct recall){store_folder, .page = query};
     return recall;
 }
 
@@ -115,6 +123,8 @@ static enum err_code fill(struct recall *recall, Reply *reply, struct err *err)
 Reply *recall_next(struct recall *recall)
 {
     arena_free(&recall->piece);
+    if (recall->page)
+        return page_read(recall->store_folder, recall->page, &recall->piece);
     Reply *reply = wire_new(&recall->piece, &reply__descriptor);
     reply->body_case = REPLY__BODY_JOB_LIST;
     reply->job_list = wire_new(&recall->piece, &job_list__descriptor);

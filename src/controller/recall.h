@@ -2,19 +2,21 @@
 #ifndef CONTROLLER_RECALL_H
 #define CONTROLLER_RECALL_H
 
+#include "controller/pages.h"
 #include "core/core.h"
 
 struct recall;
 
-/* Neither touches the store. What they are given must outlive the result, which the caller owns. */
+/* None touches the store. What they are given must outlive the result, which the caller owns. */
 struct recall *recall_for_listing(const char *store_folder, const ListHistory *query);
 struct recall *recall_for_core(const char *store_folder, const JobFilter *forgotten);
+struct recall *recall_for_page(const char *store_folder, const struct page_query *query);
 
 /* Accepts NULL. */
 void recall_free(struct recall *recall);
 
-/* This blocks. The piece is a job list or a failure, and lasts until the next call. For the core
- * there is only one piece, with the jobs that it needs. */
+/* This blocks. The piece is a job list, a page or a failure, and lasts until the next call. For the
+ * core there is only one piece, with the jobs that it needs. */
 Reply *recall_next(struct recall *recall);
 
 #endif

@@ -62,6 +62,7 @@ struct connection {
 
     Call *call;
     struct call_needs needs;
+    bool goes_nameless; /* the directory did not answer, and the call can do without */
     struct screenings screenings;
     int64_t screened_since_ms;
     struct listing *listing;

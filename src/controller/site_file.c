@@ -5,6 +5,7 @@
 #include "base/io.h"
 #include "base/paths.h"
 #include "controller/pulse.h"
+#include "controller/site_audit.h"
 #include "controller/staff.h"
 #include "controller/workers.h"
 #include "model/wire.h"
@@ -62,22 +63,26 @@ static bool is_in_force(const struct site_file *file)
 }
 
 /* What is judged must be what the new core will load, so all changes are stored first. */
-static enum err_code admit(struct site_file *file, const struct site *site, struct err *err)
+static enum err_code admit(struct site_file *file, const struct site *site, const GArray *askers,
+                           struct err *err)
 {
     struct engine *engine = file->server->engine;
     engine_flush(engine);
     TRY(engine_check_writable(engine, err));
     if (core_check_site(engine_core(engine), site, err))
         return err_prefix(err, "%s", file->path);
+    /* Stored first, so that a crash may repeat the entry but cannot lose it. */
+    site_audit_record(file->server, askers, buf_text(&file->site_text), buf_text(&file->text));
+    engine_flush(engine);
     return keep_copy(file, err);
 }
 
-static enum err_code put_in_force(struct site_file *file, struct err *err)
+static enum err_code put_in_force(struct site_file *file, const GArray *askers, struct err *err)
 {
     struct server *server = file->server;
     struct site *site = NULL;
     TRY(parse(file->path, &file->text, &site, err));
-    if (admit(file, site, err)) {
+    if (admit(file, site, askers, err)) {
         site_free(site);
         return err->code;
     }
@@ -93,10 +98,10 @@ static enum err_code put_in_force(struct site_file *file, struct err *err)
     return ERR_NONE;
 }
 
-static void follow_text(struct site_file *file)
+static void follow_text(struct site_file *file, const GArray *askers)
 {
     struct err err;
-    if (!file->problem.code && !is_in_force(file) && put_in_force(file, &err))
+    if (!file->problem.code && !is_in_force(file) && put_in_force(file, askers, &err))
         file->problem = err;
     if (file->problem.code)
         log_error("the earlier site stays in force: %s", file->problem.message);
@@ -108,7 +113,7 @@ static void on_reload(UNUSED evutil_socket_t fd, UNUSED short what, void *contex
     g_autoptr(GArray) askers = file->askers;
     file->askers = g_array_new(false, false, sizeof(peer_id));
     read_text(file);
-    follow_text(file);
+    follow_text(file, askers);
     AUTO_ARENA struct arena arena = {0};
     const Reply *reply = file->problem.code ? core_refusal(&arena, &file->problem)
                                             : wire_new(&arena, &reply__descriptor);
@@ -160,7 +165,7 @@ void site_file_catch_up(struct site_file *file)
 {
     struct err err;
     if (file->has_copy)
-        follow_text(file);
+        follow_text(file, file->askers);
     else if (keep_copy(file, &err))
         log_warning("%s", err.message);
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <signal.h>
 
+#include "core/audit_calls.h"
 #include "core/bounds.h"
 #include "core/edits.h"
 #include "core/filter.h"
@@ -214,7 +215,10 @@ static enum err_code apply_to(struct sweep *sweep, struct job *job, struct err *
     TRY(permission_check(sweep->deed.caller, action->operation, &job->record, err));
     if (job_state_is_final(job->record.state) && !action->reaches_ended_jobs)
         return deed_wrong_state(&sweep->deed, ERR_JOB_ENDED, err);
+    AUTO_FREE char *audited = audit_deed_target(&sweep->deed);
     TRY(action->apply(&sweep->deed, err));
+    if (audited)
+        audit_deed(&sweep->deed, audited);
     sweep->acted->job_count++;
     return ERR_NONE;
 }

@@ -1,10 +1,16 @@
 /* calls.c - the table of calls: who may make each, what it needs first, and what answers it. */
+#include <string.h>
+
 #include "core/account_changes.h"
 #include "core/account_list.h"
 #include "core/actions.h"
 #include "core/advisories.h"
 #include "core/answers.h"
 #include "core/arrays.h"
+#include "core/asset_edits.h"
+#include "core/assets.h"
+#include "core/audit.h"
+#include "core/audit_calls.h"
 #include "core/crontabs.h"
 #include "core/drift.h"
 #include "core/explain.h"
@@ -16,6 +22,7 @@
 #include "core/outlook.h"
 #include "core/permission.h"
 #include "core/reboots.h"
+#include "core/repairs.h"
 #include "core/reservation_edits.h"
 #include "core/reservations.h"
 #include "core/screening.h"
@@ -26,6 +33,7 @@
 #include "core/trust.h"
 #include "core/waiters.h"
 #include "core/watch.h"
+#include "model/limits.h"
 #include "model/wire.h"
 
 enum {
@@ -167,6 +175,34 @@ static enum err_code answer_on_steps(const struct asking *asking, struct err *er
     return step_calls_answer(asking->core, asking->caller, asking->call, err);
 }
 
+static enum err_code answer_list_inventory(const struct asking *asking, struct err *err)
+{
+    asking->reply->inventory = wire_new(asking->arena, &inventory__descriptor);
+    return assets_list(asking->core, asking->call->list_inventory, asking->arena,
+                       asking->reply->inventory, err);
+}
+
+static enum err_code answer_change_inventory(const struct asking *asking, struct err *err)
+{
+    asking->reply->inventory_changed = wire_new(asking->arena, &inventory_changed__descriptor);
+    return asset_edits_apply(asking->core, asking->call->change_inventory, asking->arena,
+                             asking->reply->inventory_changed, err);
+}
+
+static enum err_code answer_list_repairs(const struct asking *asking, struct err *err)
+{
+    asking->reply->repairs = wire_new(asking->arena, &repair_list__descriptor);
+    return repairs_list(asking->core, asking->call->list_repairs, asking->arena,
+                        asking->reply->repairs, err);
+}
+
+static enum err_code answer_change_repair(const struct asking *asking, struct err *err)
+{
+    asking->reply->repairs = wire_new(asking->arena, &repair_list__descriptor);
+    return repairs_change(asking->core, asking->caller, asking->call->change_repair, asking->arena,
+                          asking->reply->repairs, err);
+}
+
 static enum err_code answer_send_notices(const struct asking *asking, struct err *err)
 {
     return notices_send_all(asking->core, asking->call->send_notices, err);
@@ -216,46 +252,64 @@ static const struct call_kind {
     bool durable;
     bool sees_to_retries; /* by itself, so no answer is stored */
     bool through_sink;
+    audit_fn *audit; /* without one, a durable call is recorded as it is noted, or else whole */
 } kinds[] = {
     [CALL__BODY_PING] = {OPERATION_LOOK, answer_ping, REPLY__BODY_HEALTH},
-    [CALL__BODY_SUBMIT] = {OPERATION_SUBMIT, answer_submit, REPLY__BODY_SUBMITTED, true},
+    [CALL__BODY_SUBMIT] = {OPERATION_SUBMIT, answer_submit, REPLY__BODY_SUBMITTED, true,
+                           .audit = audit_only_notes},
     [CALL__BODY_LIST_JOBS] = {OPERATION_LOOK},
     [CALL__BODY_LIST_HISTORY] = {OPERATION_LOOK},
     [CALL__BODY_LIST_CLUSTER] = {OPERATION_LOOK, answer_list_cluster, REPLY__BODY_CLUSTER},
-    [CALL__BODY_ACT_ON_JOBS] = {OPERATION_LOOK, answer_act_on_jobs, REPLY__BODY_ACTED, true},
-    [CALL__BODY_ACT_ON_NODES] = {OPERATION_LOOK, answer_act_on_nodes, .durable = true},
+    [CALL__BODY_ACT_ON_JOBS] = {OPERATION_LOOK, answer_act_on_jobs, REPLY__BODY_ACTED, true,
+                                .audit = audit_only_notes},
+    [CALL__BODY_ACT_ON_NODES] = {OPERATION_LOOK, answer_act_on_nodes, .durable = true,
+                                 .audit = audit_nodes},
     [CALL__BODY_WAIT_FOR_JOBS] = {OPERATION_LOOK, answer_wait, .through_sink = true},
     [CALL__BODY_READ_SCRIPT] = {OPERATION_LOOK, answer_read_script, REPLY__BODY_SCRIPT},
     [CALL__BODY_EXPLAIN_JOB] = {OPERATION_LOOK, answer_explain, REPLY__BODY_EXPLANATION},
     [CALL__BODY_ADD_TOKEN] = {OPERATION_CHANGE_TRUST, answer_add_token, REPLY__BODY_INVITATION,
-                              true},
-    [CALL__BODY_REVOKE_NODE] = {OPERATION_CHANGE_TRUST, answer_revoke_node, .durable = true},
+                              true, .audit = audit_token},
+    [CALL__BODY_REVOKE_NODE] = {OPERATION_CHANGE_TRUST, answer_revoke_node, .durable = true,
+                                .audit = audit_revocation},
     [CALL__BODY_CREATE_STEP] = {OPERATION_LOOK, answer_on_steps, .durable = true,
-                                .sees_to_retries = true, .through_sink = true},
+                                .sees_to_retries = true, .through_sink = true,
+                                .audit = audit_only_notes},
     [CALL__BODY_JOIN_STEP] = {OPERATION_LOOK, answer_on_steps, .through_sink = true},
     [CALL__BODY_ATTEND] = {OPERATION_LOOK, answer_on_steps, .through_sink = true},
     [CALL__BODY_FINISH] = {OPERATION_LOOK, answer_on_steps, .durable = true,
-                           .sees_to_retries = true},
+                           .sees_to_retries = true, .audit = audit_only_notes},
     [CALL__BODY_CHANGE_RESERVATION] = {OPERATION_RESERVE, answer_change_reservation,
-                                       REPLY__BODY_RESERVATION, true},
+                                       REPLY__BODY_RESERVATION, true, .audit = audit_reservation},
     [CALL__BODY_CHANGE_REBOOTS] = {OPERATION_REBOOT_NODE, answer_change_reboots, REPLY__BODY_ACTED,
-                                   true},
+                                   true, .audit = audit_reboots},
     [CALL__BODY_CHANGE_ADVISORY] = {OPERATION_CHANGE_ADVISORY, answer_change_advisory,
-                                    REPLY__BODY_ADVISORIES, true},
+                                    REPLY__BODY_ADVISORIES, true, .audit = audit_advisory},
     [CALL__BODY_LIST_ADVISORIES] = {OPERATION_READ_ADVISORIES, answer_list_advisories,
                                     REPLY__BODY_ADVISORIES},
     [CALL__BODY_LIST_DRIFT] = {OPERATION_LOOK, answer_list_drift, REPLY__BODY_DRIFT},
-    [CALL__BODY_READ_STATISTICS] = {OPERATION_LOOK, answer_statistics, REPLY__BODY_STATISTICS},
-    [CALL__BODY_SEND_NOTICES] = {OPERATION_SEND_NOTICES, answer_send_notices, .durable = true},
+    [CALL__BODY_READ_STATISTICS] = {OPERATION_LOOK, answer_statistics, REPLY__BODY_STATISTICS,
+                                    .audit = audit_statistics},
+    [CALL__BODY_LIST_INVENTORY] = {OPERATION_LOOK, answer_list_inventory, REPLY__BODY_INVENTORY},
+    [CALL__BODY_CHANGE_INVENTORY] = {OPERATION_KEEP_INVENTORY, answer_change_inventory,
+                                     REPLY__BODY_INVENTORY_CHANGED, true,
+                                     .audit = audit_only_notes},
+    [CALL__BODY_LIST_REPAIRS] = {OPERATION_LOOK, answer_list_repairs, REPLY__BODY_REPAIRS},
+    [CALL__BODY_CHANGE_REPAIR] = {OPERATION_KEEP_INVENTORY, answer_change_repair,
+                                  REPLY__BODY_REPAIRS, true},
+    [CALL__BODY_READ_NOTICES] = {OPERATION_LOOK},
+    [CALL__BODY_READ_AUDIT] = {OPERATION_READ_AUDIT},
+    [CALL__BODY_SEND_NOTICES] = {OPERATION_SEND_NOTICES, answer_send_notices, .durable = true,
+                                 .audit = audit_notices},
     [CALL__BODY_LIST_FILESYSTEMS] = {OPERATION_LOOK, answer_list_filesystems,
                                      REPLY__BODY_FILESYSTEM_LIST},
     [CALL__BODY_LIST_PATHS_IN_USE] = {OPERATION_MANAGE_STORAGE, answer_list_paths,
                                       REPLY__BODY_PATHS_IN_USE},
     [CALL__BODY_LIST_ACCOUNTS] = {OPERATION_LOOK, answer_list_accounts, REPLY__BODY_ACCOUNT_LIST},
-    [CALL__BODY_CHANGE_ACCOUNTS] = {OPERATION_LOOK, answer_change_accounts, REPLY__BODY_ACTED,
-                                    true},
-    [CALL__BODY_SET_CRONTAB] = {OPERATION_SUBMIT, answer_set_crontab, .durable = true},
+    [CALL__BODY_SET_CRONTAB] = {OPERATION_SUBMIT, answer_set_crontab, .durable = true,
+                                .audit = audit_only_notes},
     [CALL__BODY_READ_CRONTAB] = {OPERATION_SUBMIT, answer_read_crontab, REPLY__BODY_CRONTAB},
+    [CALL__BODY_CHANGE_ACCOUNTS] = {OPERATION_LOOK, answer_change_accounts, REPLY__BODY_ACTED, true,
+                                    .audit = audit_accounts},
     [CALL__BODY_RELOAD] = {OPERATION_RELOAD_SITE},
     [CALL__BODY_HELLO] = {OPERATION_SPEAK_FOR_NODE, .durable = true},
 };
@@ -277,6 +331,17 @@ static void need_targets(const struct core *core, const Dependencies *dependenci
         need_if_forgotten(core, dependencies->terms[i]->job_id, arena, history);
 }
 
+/* So that users' everyday calls wait for no directory. */
+static bool is_likely_audited(const struct call_kind *kind, const struct caller *caller,
+                              const Call *call)
+{
+    if (!kind->answer)
+        return call->body_case == CALL__BODY_RELOAD;
+    if (kind->audit == audit_only_notes)
+        return permission_allows(caller, OPERATION_READ_AUDIT, NULL);
+    return kind->durable || kind->audit;
+}
+
 enum err_code core_vet_call(const struct core *core, const struct caller *caller, const Call *call,
                             struct arena *arena, struct call_needs *needs, struct err *err)
 {
@@ -286,9 +351,12 @@ enum err_code core_vet_call(const struct core *core, const struct caller *caller
         TRY(permission_check_hello(caller, call->hello, err));
     if (call->key.len > LONGEST_KEY)
         return err_set(err, ERR_TOO_BIG, "a request's key may have at most %d bytes", LONGEST_KEY);
-    *needs = (struct call_needs){call->body_case == CALL__BODY_SUBMIT ||
-                                     call->body_case == CALL__BODY_CHANGE_ACCOUNTS,
-                                 kind->durable, JOB_FILTER__INIT};
+    if (strlen(call->reason) > LIMIT_REASON_BYTES || strlen(call->sudo_user) > LIMIT_NAME_BYTES)
+        return err_set(err, ERR_TOO_BIG, "a reason may have at most %d bytes", LIMIT_REASON_BYTES);
+    *needs = (struct call_needs){
+        call->body_case == CALL__BODY_SUBMIT || call->body_case == CALL__BODY_CHANGE_ACCOUNTS ||
+            call->body_case == CALL__BODY_READ_NOTICES,
+        is_likely_audited(kind, caller, call), kind->durable, JOB_FILTER__INIT};
     if (call->body_case == CALL__BODY_SUBMIT)
         need_targets(core, call->submit->dependencies, arena, &needs->history);
     /* Only an update, which passes over ended jobs: a recalled one must never be requeued. */
@@ -327,6 +395,8 @@ static bool changed_something(const Call *call, const Reply *reply)
 {
     if (call->body_case == CALL__BODY_SUBMIT)
         return !call->submit->test_only;
+    if (call->body_case == CALL__BODY_CHANGE_INVENTORY)
+        return !call->change_inventory->dry_run;
     return call->body_case != CALL__BODY_ACT_ON_JOBS || reply->acted->job_count > 0;
 }
 
@@ -338,6 +408,15 @@ Reply *core_refusal(struct arena *arena, const struct err *err)
     reply->failure->code = err->code;
     reply->failure->message = arena_strdup(arena, err->message);
     return reply;
+}
+
+static void audit(const struct call_kind *kind, const struct asking *asking)
+{
+    if (kind->audit)
+        kind->audit(asking->core, asking->caller, asking->call, asking->reply);
+    else if (kind->durable && !audit_has_notes(asking->core))
+        audit_note_call(asking->core, asking->call);
+    audit_record(asking->core, asking->caller, asking->call);
 }
 
 static Reply *answer_once(struct core *core, const struct caller *caller, const Call *call,
@@ -355,7 +434,12 @@ static Reply *answer_once(struct core *core, const struct caller *caller, const 
     reply = wire_new(arena, &reply__descriptor);
     reply->body_case = kind->reply;
     struct err err;
-    enum err_code code = kind->answer(&(struct asking){core, caller, call, arena, reply}, &err);
+    const struct asking asking = {core, caller, call, arena, reply};
+    enum err_code code = kind->answer(&asking, &err);
+    if (code)
+        audit_discard(core);
+    else
+        audit(kind, &asking);
     watches_settle(core->watches, core);
     for (guint i = 0; i < lent->len; i++)
         job_remove(core, job_find(core, g_array_index(lent, uint64_t, i)));

@@ -17,6 +17,7 @@
 #include "core/namesakes.h"
 #include "core/nodes.h"
 #include "core/outlook.h"
+#include "core/repairs.h"
 #include "core/reservations.h"
 #include "core/review.h"
 #include "core/step_queue.h"
@@ -145,6 +146,8 @@ enum err_code core_load_record(struct core *core, enum record_kind kind, struct 
         return reservations_load(core, body, err);
     case RECORD_ARCHIVE_MARKS:
         return archive_load(core, body, err);
+    case RECORD_FAULT:
+        return repairs_load(core, body, err);
     case RECORD_ASSET:
         return assets_load(core, body, err);
     case RECORD_ADVISORY:
@@ -259,6 +262,7 @@ bool core_work(struct core *core)
         follow_clock_back(core);
     accounting_work(core, core->now_ms < core->worked_ms && core->worked_ms != INT64_MAX);
     core->worked_ms = core->now_ms;
+    assets_work(core);
     reservations_work(core);
     upkeep_work(core);
 
@@ -281,6 +285,7 @@ int64_t core_next_wake_ms(const struct core *core)
         wake_ms = review_sooner_ms(wake_ms, queue_next_wake_ms(core->queue));
     wake_ms = review_sooner_ms(wake_ms, core->reservations->next_ms);
     wake_ms = review_sooner_ms(wake_ms, upkeep_next_wake_ms(core));
+    wake_ms = review_sooner_ms(wake_ms, core->assets->next_ms);
     return review_sooner_ms(wake_ms, job ? job->wake_ms : 0);
 }
 

@@ -80,9 +80,10 @@ void core_finish_loading(struct core *core, uint64_t next_job_id);
 
 /* What the driver must find out before the call can be answered. */
 struct call_needs {
-    bool names;        /* of the caller */
-    bool durable;      /* it may change what is stored */
-    JobFilter history; /* jobs that it refers to, and that only the store remembers */
+    bool names;         /* of the caller */
+    bool name_if_known; /* for the audit log; the call goes on without it */
+    bool durable;       /* it may change what is stored */
+    JobFilter history;  /* jobs that it refers to, and that only the store remembers */
 };
 
 /* Refuses what the caller may not ask. The result lives in the arena. */

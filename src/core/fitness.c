@@ -6,6 +6,7 @@
 #include "core/maintenance.h"
 #include "core/nodes.h"
 #include "core/orders.h"
+#include "core/retirement.h"
 #include "core/upkeep.h"
 #include "model/hardware.h"
 #include "model/wire.h"
@@ -33,7 +34,8 @@ bool fitness_is_sound(const struct core *core, const struct node *node)
 
 bool fitness_allows_work(const struct core *core, const struct node *node)
 {
-    return fitness_is_sound(core, node) && upkeep_allows_work(core, node);
+    return fitness_is_sound(core, node) && upkeep_allows_work(core, node) &&
+           !retirement_has_come(core, node);
 }
 
 void fitness_add_reason(NodeStatus *status, const char *reason, int64_t since_ms,
@@ -62,6 +64,7 @@ void fitness_describe(const struct core *core, const struct node *node, NodeStat
     if (count_superseded(core, node) > 0)
         fitness_add_reason(status, "killing what is left of jobs that were given up", core->now_ms,
                            arena);
+    retirement_describe(core, node, status, arena);
 }
 
 static void set_trouble(const struct core *core, const struct node *node, struct trouble *trouble,

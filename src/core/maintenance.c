@@ -170,7 +170,7 @@ char *maintenance_notice(const struct core *core, const JobRequest *request,
             first_span = span;
         }
     }
-    if (!first || (!bitmap_is_empty(left) && reserved_job_fits_on(core, demand, left)))
+    if (!first || (!bitmap_is_empty(left) && queue_could_fit(core->queue, demand, left)))
         return NULL;
     return describe_delay(first, first_span, from_ms, arena);
 }

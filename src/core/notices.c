@@ -13,7 +13,7 @@ void notices_send(struct core *core, const Notice *notice)
         core->sink.notice(core->sink.context, &numbered);
 }
 
-static enum err_code check(const Notice *notice, struct err *err)
+static enum err_code check(const struct site *site, const Notice *notice, struct err *err)
 {
     if (!*notice->subject)
         return err_set(err, ERR_INVALID, "a notice needs a subject");
@@ -23,6 +23,9 @@ static enum err_code check(const Notice *notice, struct err *err)
         return err_set(err, ERR_INVALID, "a notice must be to someone");
     if (notice__get_packed_size(notice) > LIMIT_NOTICE_BYTES)
         return err_set(err, ERR_TOO_BIG, "a notice may have at most %d bytes", LIMIT_NOTICE_BYTES);
+    for (size_t i = 0; i < notice->n_condos; i++)
+        if (!site_find_condo(site, notice->condos[i]))
+            return err_set(err, ERR_INVALID, "there is no condo '%.80s'", notice->condos[i]);
     for (size_t i = 0; i < notice->n_users; i++)
         if (site_check_text(notice->users[i], err))
             return err_prefix(err, "a user's name");
@@ -32,7 +35,7 @@ static enum err_code check(const Notice *notice, struct err *err)
 enum err_code notices_send_all(struct core *core, const SendNotices *call, struct err *err)
 {
     for (size_t i = 0; i < call->n_notices; i++)
-        TRY(check(call->notices[i], err));
+        TRY(check(core->site, call->notices[i], err));
     for (size_t i = 0; i < call->n_notices; i++)
         notices_send(core, call->notices[i]);
     return ERR_NONE;

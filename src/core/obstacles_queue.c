@@ -72,6 +72,8 @@ static void tell_window(const struct finding *finding, const struct cause *cause
 {
     if (g_str_equal(cause->window.name, finding->job->record.request->resources->reservation))
         obstacle->kind = OBSTACLE__KIND__OWN_RESERVATION;
+    if (cause->window.reason == REASON__NODES_RETIRING)
+        obstacle->kind = OBSTACLE__KIND__RETIREMENT;
     obstacle->name = (char *)cause->window.name;
     obstacle->from_ms = cause->window.from_ms;
     obstacle->until_ms = known_ms(cause->window.until_ms);

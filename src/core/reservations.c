@@ -119,7 +119,7 @@ enum err_code reservations_find_live(const struct core *core, const char *name,
     struct spelling spelling = {.typed = name};
     for (guint i = 0; i < core->reservations->all->len; i++) {
         const struct window *other = core->reservations->all->pdata[i];
-        if (window_span_at(other, core->now_ms, &span))
+        if (*other->record->name && window_span_at(other, core->now_ms, &span))
             spelling_offer(&spelling, other->record->name);
     }
     if (spelling.nearest && spelling_is_close(&spelling))
@@ -163,6 +163,17 @@ void reservations_drop_stale(struct core *core)
     }
 }
 
+void reservations_set_retirements(struct core *core, const GPtrArray *windows)
+{
+    GPtrArray *all = core->reservations->all;
+    for (guint i = all->len; i > 0; i--)
+        if (window_has_flag(all->pdata[i - 1], RESERVATION_FLAG__RETIREMENT))
+            g_ptr_array_remove_index(all, i - 1);
+    for (guint i = 0; i < windows->len; i++)
+        add(core->reservations, windows->pdata[i]);
+    publish(core);
+}
+
 void reservations_work(struct core *core)
 {
     struct reservations *table = core->reservations;
@@ -191,7 +202,8 @@ void reservations_describe(const struct core *core, ClusterInfo *cluster, struct
     struct span span;
     for (guint i = 0; i < core->reservations->all->len; i++) {
         const struct window *window = core->reservations->all->pdata[i];
-        if (!window_span_at(window, core->now_ms, &span))
+        if (window_has_flag(window, RESERVATION_FLAG__RETIREMENT) ||
+            !window_span_at(window, core->now_ms, &span))
             continue;
         Reservation *view = arena_copy(arena, window->record, sizeof *view);
         view->start_ms = span.from_ms;

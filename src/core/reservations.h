@@ -34,6 +34,10 @@ void reservations_put(struct core *core, const struct window *draft);
 void reservations_drop(struct core *core, const struct window *window);
 void reservations_drop_stale(struct core *core);
 
+/* Copies these windows in place of all that have the flag RETIREMENT. They have no name to be found
+ * by, and are not listed. */
+void reservations_set_retirements(struct core *core, const GPtrArray *windows);
+
 /* The caller owns a reference. */
 MUST_USE enum err_code reservations_zone(const struct core *core, const char *name,
                                          GTimeZone **zone, struct err *err);

@@ -7,11 +7,15 @@
 #include "core/jobs.h"
 #include "core/reservations.h"
 #include "core/reserved_jobs.h"
+#include "core/retirement.h"
 #include "core/roster.h"
 #include "model/job.h"
 
 /* Long enough for every repeat to come round, from whichever day it is counted. */
 #define ALL_REPEATS_MS (INT64_C(15) * 24 * 60 * 60 * 1000)
+
+/* Nearly every node retires some day, which is no news for a job that starts today. */
+#define RETIREMENT_NEWS_MS (INT64_C(90) * 24 * 60 * 60 * 1000)
 
 /* By `id`, unless that is NULL. An empty list lets nobody in. */
 static bool lets_in(Guest *const *guests, size_t count, const char *name, const uint32_t *id)
@@ -139,15 +143,6 @@ static enum err_code check_own(const struct core *core, const struct caller *cal
     return check_time(core, own, request, until_ms, err);
 }
 
-bool reserved_job_fits_on(const struct core *core, const struct demand *demand,
-                          const struct bitmap *nodes)
-{
-    struct pool *pool = pool_new(core->site);
-    bool fits = place(demand->relaxed ? demand->relaxed : demand, pool, nodes, NULL);
-    pool_free(pool);
-    return fits;
-}
-
 static bool fits_at(const struct core *core, const struct windows *windows,
                     const struct demand *demand, int64_t from_ms)
 {
@@ -200,6 +195,7 @@ enum err_code reserved_job_admit(const struct core *core, const struct caller *c
                                  const struct demand *demand, struct err *err)
 {
     int64_t until_ms = 0;
+    TRY(retirement_admit(core, request, demand, err));
     if (*request->resources->reservation)
         return check_own(core, caller, owner, request, demand, &until_ms, err);
     return check_gaps(core, request, demand, err);
@@ -222,6 +218,9 @@ char *reserved_job_notice(const struct core *core, const JobRequest *request,
         if (!(confined || ousts) || !window_span_at(window, core->now_ms, &span))
             continue;
         int64_t at_ms = confined ? span.until_ms : span.from_ms;
+        if (window_has_flag(window, RESERVATION_FLAG__RETIREMENT) &&
+            at_ms > core->now_ms + RETIREMENT_NEWS_MS)
+            continue;
         if (at_ms > core->now_ms && at_ms < first_ms) {
             first = window;
             first_ms = at_ms;
@@ -229,12 +228,15 @@ char *reserved_job_notice(const struct core *core, const JobRequest *request,
     }
     if (!first)
         return NULL;
+    const char *event = window_has_flag(first, RESERVATION_FLAG__RETIREMENT)
+                            ? "that hardware retires"
+                            : arena_printf(arena, "reservation %s %s", first->record->name,
+                                           first == own ? "closes" : "opens");
     return arena_printf(arena,
                         "the job has no time limit, so it will be %s if it is running on %.200s "
-                        "when reservation %s %s at %s",
+                        "when %s at %s",
                         request->no_requeue || request->interactive ? "cancelled" : "requeued",
-                        first->record->nodes, first->record->name,
-                        first == own ? "closes" : "opens", zone_show(first->zone, first_ms).text);
+                        first->record->nodes, event, zone_show(first->zone, first_ms).text);
 }
 
 Reason reserved_job_obstacle(const struct core *core, struct job *job, int64_t *until_ms)

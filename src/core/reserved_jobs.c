@@ -75,6 +75,16 @@ static bool leaves_room(const struct core *core, const Job *record, const struct
     return true;
 }
 
+static enum err_code refuse_for(const struct window *window, int64_t from_ms, struct err *err)
+{
+    if (window_has_flag(window, RESERVATION_FLAG__RETIREMENT))
+        return err_set(err, ERR_TIME_LIMIT, "it would run past the retirement of %.200s at %s",
+                       window->record->nodes, zone_show(window->zone, from_ms).text);
+    return err_set(err, ERR_TIME_LIMIT,
+                   "it would run into reservation %s, which has its nodes from %s",
+                   window->record->name, zone_show(window->zone, from_ms).text);
+}
+
 enum err_code reserved_job_check_limit(const struct core *core, const Job *record, int64_t limit_s,
                                        struct err *err)
 {
@@ -96,9 +106,7 @@ enum err_code reserved_job_check_limit(const struct core *core, const Job *recor
         if (is_kept_out(core, record, window) && !(yielded && is_spared(record, window)) &&
             window_span_at(window, yielded ? core->now_ms : old_ms, &span) &&
             span.from_ms < new_ms && !leaves_room(core, record, window, span.from_ms))
-            return err_set(err, ERR_TIME_LIMIT,
-                           "it would run into reservation %s, which has its nodes from %s",
-                           window->record->name, zone_show(window->zone, span.from_ms).text);
+            return refuse_for(window, span.from_ms, err);
     }
     return ERR_NONE;
 }
@@ -168,7 +176,8 @@ void reserved_jobs_follow(struct core *core)
     g_autoptr(GPtrArray) open = g_ptr_array_new();
     for (guint i = 0; i < core->reservations->all->len; i++) {
         struct window *window = core->reservations->all->pdata[i];
-        if (!window->record->cores_per_node && window_is_open(window, core->now_ms))
+        if (!window->record->cores_per_node && window_is_open(window, core->now_ms) &&
+            !window_has_flag(window, RESERVATION_FLAG__RETIREMENT))
             g_ptr_array_add(open, window);
     }
     for (GTreeNode *node = g_tree_node_first(core->jobs); node; node = g_tree_node_next(node)) {

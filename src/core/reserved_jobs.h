@@ -11,10 +11,6 @@ MUST_USE enum err_code reserved_job_admit(const struct core *core, const struct 
                                           const Owner *owner, const JobRequest *request,
                                           const struct demand *demand, struct err *err);
 
-/* Whether it would fit on those nodes, if they were idle. */
-bool reserved_job_fits_on(const struct core *core, const struct demand *demand,
-                          const struct bitmap *nodes);
-
 /* What the owner of a new job should know, in the arena; NULL if nothing. */
 char *reserved_job_notice(const struct core *core, const JobRequest *request,
                           const struct demand *demand, struct arena *arena);

@@ -4,6 +4,7 @@
 
 #include "core/jobs.h"
 #include "core/reserved_jobs.h"
+#include "core/retirement.h"
 
 static const char *first_device(const Gpu *gpu)
 {
@@ -52,5 +53,6 @@ enum err_code core_check_site(const struct core *core, const struct site *site, 
 {
     for (size_t n = 0; n < core->site->node_count; n++)
         TRY(check_node(core, n, site, err));
+    TRY(retirement_check_site(core, site, err));
     return reserved_jobs_check_site(core, site, err);
 }

@@ -108,6 +108,7 @@ struct core {
     struct trust *trust;
     struct crontabs *crontabs;
     ArchiveMarks archive;
+    struct audit_notes *audit_notes; /* NULL but while a call is answered */
     struct assets *assets;
     struct reservations *reservations;
     struct upkeep *upkeep;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "net/client.h"
 
 /* As it is typed after `drover`. */
 static char *full_name(const struct command *command, const struct verb *verb, struct arena *arena)
@@ -79,6 +80,8 @@ enum err_code command_run(const struct command *command, int argc, char **argv, 
     }
     if (common->json && common->csv)
         return err_set(err, ERR_INVALID, "choose one of --json and --csv");
+    if (common->reason)
+        TRY(client_set_reason(NULL, NULL, common->reason, err));
     struct invocation invocation = {common, common, argv + first, (size_t)(argc - first), &arena};
     TRY(count_operands(name, verb, &invocation, err));
     return verb->run(&invocation, err);

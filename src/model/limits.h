@@ -35,6 +35,7 @@ enum {
     LIMIT_GUESTS = 10000,      /* in one list of a reservation */
     LIMIT_NOTICE_BYTES = 256 << 10,
     LIMIT_REASON_BYTES = 1024,
+    LIMIT_ASSETS = 100000, /* nodes and components in the inventory */
 
     /* For each user, at the controller and again at each node's relay. */
     LIMIT_USER_BYTES = 256 << 20, /* of calls, whole or not, and of replies not yet taken */

@@ -67,6 +67,8 @@ static const struct {
     [CALL__BODY_FINISH] = {REPLY__BODY__NOT_SET, true},
 };
 
+#define REASON_VARIABLE "DROVER_REASON"
+
 struct exchange {
     const char *socket_path; /* settled by the first try, so that a retry meets the same cluster */
     struct buf request;
@@ -279,6 +281,23 @@ static bool may_wait_for_ever(const Call *call)
            (call->body_case == CALL__BODY_CREATE_STEP && !call->create_step->immediate);
 }
 
+enum err_code client_set_reason(UNUSED void *settings, UNUSED const struct option_spec *option,
+                                const char *value, struct err *err)
+{
+    return setenv(REASON_VARIABLE, value, true) < 0 ? err_sys(err, "cannot keep the reason")
+                                                    : ERR_NONE;
+}
+
+static void add_for_audit(Call *call)
+{
+    char *reason = getenv(REASON_VARIABLE);
+    char *sudo_user = getenv("SUDO_USER");
+    if (reason && !*call->reason)
+        call->reason = reason;
+    if (sudo_user)
+        call->sudo_user = sudo_user;
+}
+
 static enum err_code make_call(Call *call, const struct client_ticker *ticker,
                                const struct client_taker *taker, struct arena *arena, Reply **reply,
                                struct err *err)
@@ -288,6 +307,7 @@ static enum err_code make_call(Call *call, const struct client_ticker *ticker,
         if (getrandom(call->key.data, KEY_BYTES, 0) != KEY_BYTES)
             return err_sys(err, "cannot make a key for the request");
     }
+    add_for_audit(call);
     AUTO_BUF struct buf request = {0};
     frame_pack(&request, call);
     if (request.len > LIMIT_FRAME_BYTES)

@@ -10,6 +10,7 @@
 
 #include "base/arena.h"
 #include "base/err.h"
+#include "base/options.h"
 #include "model/call.pb-c.h"
 
 /* Gives the call its key, and returns the reply, which lives in the arena and has the body that
@@ -36,6 +37,13 @@ struct client_taker {
 
 MUST_USE enum err_code client_call_in_pieces(Call *call, const struct client_taker *taker,
                                              struct err *err);
+
+/* Each call carries $DROVER_REASON, for the audit log. This sets it. */
+option_fn client_set_reason;
+
+/* clang-format off */
+#define CLIENT_REASON_OPTION {"reason", 0, "TEXT", client_set_reason, 0, "why, for the audit log"}
+/* clang-format on */
 
 /* Where calls go. It lives at least as long as the arena. */
 const char *client_socket_path(struct arena *arena);

@@ -75,8 +75,10 @@ const struct pool *plan_view(struct queue *queue, const struct pool *pool,
 {
     if (queue->windows) {
         struct window_query query = plan_window_query(queue, demand, from_ms);
-        pool_assign(queue->view, pool);
-        pool = queue->view;
+        if (windows_take_cpus(queue->windows)) {
+            pool_assign(queue->view, pool);
+            pool = queue->view;
+        }
         windows_narrow(queue->windows, &query, queue->allowed, queue->view);
     } else if (demand->window) {
         bitmap_remove(queue->allowed, queue->allowed);

@@ -198,3 +198,9 @@ struct queue_counts queue_counts(const struct queue *queue)
     counts.reservations = queue->pass.honoured;
     return counts;
 }
+
+bool queue_could_fit(const struct queue *queue, const struct demand *demand,
+                     const struct bitmap *nodes)
+{
+    return place(demand->relaxed ? demand->relaxed : demand, queue->empty, nodes, NULL);
+}

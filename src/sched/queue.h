@@ -63,6 +63,10 @@ struct shape *shape_share(struct shape *shape);
 void queue_release_shape(struct queue *queue, struct shape *shape);
 const struct demand *shape_demand(const struct shape *shape);
 
+/* Whether it would fit on these nodes, were they empty and in service. */
+bool queue_could_fit(const struct queue *queue, const struct demand *demand,
+                     const struct bitmap *nodes);
+
 /* Where such a job would go if the usable nodes were empty; false if nowhere. */
 bool queue_sketch(const struct queue *queue, const struct shape *shape, struct seating *seating);
 

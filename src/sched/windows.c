@@ -59,8 +59,9 @@ bool window_binds(const struct window *window, const struct window *own)
 {
     if (window == own)
         return false;
-    return !confines(own) || (window_has_flag(window, RESERVATION_FLAG__MAINT) &&
-                              !window_has_flag(own, RESERVATION_FLAG__MAINT));
+    return !confines(own) || window_has_flag(window, RESERVATION_FLAG__RETIREMENT) ||
+           (window_has_flag(window, RESERVATION_FLAG__MAINT) &&
+            !window_has_flag(own, RESERVATION_FLAG__MAINT));
 }
 
 static bool is_in_way(const struct window *window, const struct window *own,
@@ -145,6 +146,14 @@ void windows_narrow(const struct windows *windows, const struct window_query *qu
             keep_out(&windows->items[i], query, allowed, pool);
 }
 
+bool windows_take_cpus(const struct windows *windows)
+{
+    for (size_t i = 0; i < count_of(windows); i++)
+        if (windows->items[i].record->cores_per_node)
+            return true;
+    return false;
+}
+
 int64_t windows_next_change_ms(const struct windows *windows, int64_t after_ms)
 {
     int64_t next_ms = FOREVER_MS;
@@ -157,6 +166,9 @@ int64_t windows_next_change_ms(const struct windows *windows, int64_t after_ms)
 
 static struct window_span describe(const struct window *window, struct span span, bool is_own)
 {
+    if (window_has_flag(window, RESERVATION_FLAG__RETIREMENT))
+        return (struct window_span){window->record->nodes, span.from_ms, span.until_ms,
+                                    REASON__NODES_RETIRING};
     Reason reason = window_has_flag(window, RESERVATION_FLAG__MAINT) ? REASON__NODES_IN_MAINTENANCE
                                                                      : REASON__NODES_RESERVED;
     return (struct window_span){window->record->name, span.from_ms, span.until_ms,
@@ -176,7 +188,10 @@ bool windows_find_obstacle(const struct windows *windows, const struct window_qu
     bool found = false;
     for (size_t i = 0; i < count_of(windows); i++) {
         const struct window *window = &windows->items[i];
-        if (bitmap_overlaps(window->nodes, nodes) &&
+        /* Nodes that have retired are out of service, which is another obstacle. */
+        bool is_past = window_has_flag(window, RESERVATION_FLAG__RETIREMENT) &&
+                       window->record->start_ms <= query->from_ms;
+        if (!is_past && bitmap_overlaps(window->nodes, nodes) &&
             (!confines(own) || bitmap_overlaps(window->nodes, own->nodes)) &&
             is_in_way(window, own, query, &next) && (!found || next.from_ms < span->from_ms)) {
             *span = describe(window, next, false);

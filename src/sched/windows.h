@@ -32,11 +32,14 @@ struct window_query {
 void windows_narrow(const struct windows *windows, const struct window_query *query,
                     struct bitmap *allowed, struct pool *pool);
 
+/* Whether any has only some CPUs of its nodes. If not, windows_narrow leaves the pool alone. */
+bool windows_take_cpus(const struct windows *windows);
+
 /* The first instant later than `after_ms` at which any window opens or closes; 0 for none. */
 int64_t windows_next_change_ms(const struct windows *windows, int64_t after_ms);
 
 struct window_span {
-    const char *name; /* lives as long as the windows */
+    const char *name; /* of a retirement, its nodes; lives as long as the windows */
     int64_t from_ms;
     int64_t until_ms;
     Reason reason; /* as listings show it */

@@ -3,6 +3,7 @@
 
 #include "base/number.h"
 #include "model/wire.h"
+#include "site/date.h"
 #include "site/limits.h"
 #include "site/sections.h"
 #include "site/values.h"
@@ -15,6 +16,7 @@ struct node_entry {
     struct strlist addresses;
     struct site_node node;
     Hardware hardware;
+    Asset asset;
 };
 
 static enum err_code read_count(UNUSED struct reader *reader, const struct value *value,
@@ -129,7 +131,12 @@ static const struct key node_keys[] = {
     {"gpu_devices", section_read_gpu_devices, FIELD(hardware)},
     {"switch", section_read_node_switch, FIELD(node.island)},
     {"whole_node_jobs_only", value_read_flag, FIELD(node.whole_node_jobs_only)},
-    {"warranty_ends"},
+    {"model", section_read_label, FIELD(asset.model)},
+    {"vendor", section_read_label, FIELD(asset.vendor)},
+    {"owner", section_read_label, FIELD(asset.owner)},
+    {"purchased", section_read_day, FIELD(asset.purchased)},
+    {"warranty_ends", section_read_day, FIELD(asset.warranty_ends)},
+    {"retires", section_read_day_or_time, FIELD(asset.retires)},
 };
 
 /* The first factor that was left out takes up what the others leave of `cpus`; the rest are 1. */
@@ -211,13 +218,15 @@ static enum err_code read_entry(struct reader *reader, const struct value *map, 
                                 struct err *err)
 {
     static const struct key_table table = {"an entry of 'nodes'", node_keys, COUNT_OF(node_keys)};
-    __attribute__((cleanup(free_entry))) struct node_entry entry = {.node.island = SITE_NOT_FOUND,
-                                                                    .hardware = HARDWARE__INIT};
+    __attribute__((cleanup(free_entry))) struct node_entry entry = {
+        .node.island = SITE_NOT_FOUND, .hardware = HARDWARE__INIT, .asset = ASSET__INIT};
     TRY(reader_read_map(reader, &table, map, &entry, err));
-    if (settle_hardware(reader->arena, &entry, err)) {
+    if (settle_hardware(reader->arena, &entry, err) || date_check_order(&entry.asset, err)) {
         reader->fault_line = map->line;
         return err->code;
     }
+    if (asset__get_packed_size(&entry.asset) > 0)
+        entry.node.asset = arena_copy(reader->arena, &entry.asset, sizeof entry.asset);
     for (size_t i = 0; i < entry.names.count; i++) {
         entry.node.name = arena_strdup(reader->arena, entry.names.items[i]);
         if (entry.addresses.count == 0)

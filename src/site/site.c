@@ -71,6 +71,7 @@ static const struct key site_keys[] = {
     {"reboots", section_read_reboots, offsetof(struct site, reboots)},
     {"baseline", section_read_baseline},
     {"mail", section_read_mail, offsetof(struct site, mail)},
+    {"inventory", section_read_inventory, offsetof(struct site, inventory)},
     {"software", section_read_software},
     {"time_zone", section_read_time_zone, offsetof(struct site, time_zone)},
     {"reservations", section_read_reservations},
@@ -119,6 +120,7 @@ static struct site *site_new(void)
     site->submit_hook.timeout_s = 10;
     site->reboots.timeout_s = INT64_C(30) * 60;
     site->mail.program = "/usr/sbin/sendmail";
+    section_default_inventory(site);
     return site;
 }
 

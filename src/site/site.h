@@ -12,6 +12,7 @@
 #include "model/chunks.pb-c.h"
 #include "model/dialect.pb-c.h"
 #include "model/filesystem.pb-c.h"
+#include "model/inventory.pb-c.h"
 #include "model/node.pb-c.h"
 #include "model/preemption.pb-c.h"
 #include "model/upkeep.pb-c.h"
@@ -48,6 +49,7 @@ struct site_node {
     bool whole_node_jobs_only;
     int grade;                /* jobs take nodes of lower grades first */
     const Baseline *baseline; /* NULL if it has none */
+    const Asset *asset;       /* what the file says of its life, with no name; NULL if nothing */
 };
 
 struct site_switch {
@@ -129,6 +131,12 @@ struct site_mail {
     const char *domain; /* for addresses that have none; NULL to leave them as they are */
 };
 
+struct site_inventory {
+    uint32_t min_warranty_months; /* 0 for no minimum */
+    int64_t *notice_s;            /* how long before a warranty ends or a node retires */
+    size_t notice_count;
+};
+
 enum site_policy {
     SITE_POLICY_DEFAULT,
     SITE_POLICY_EASY,
@@ -175,6 +183,7 @@ struct site {
     struct site_submit_hook submit_hook;
     struct site_reboots reboots;
     struct site_mail mail;
+    struct site_inventory inventory;
     Dialect dialect; /* of qsub and qstat, where nothing else tells */
     ResourceName **resource_names;
     size_t resource_name_count;

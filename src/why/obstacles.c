@@ -228,6 +228,12 @@ static const char *reservation(const struct voice *voice, UNUSED const Job *job,
                it->from_ms > voice->now_ms ? "; it would not have ended by then" : "");
 }
 
+static const char *retirement(const struct voice *voice, UNUSED const Job *job, const Obstacle *it)
+{
+    return SAY(voice, "Nodes that it needs (%s) retire%s, and its time limit would cross that",
+               it->name, when(voice, " at", it->from_ms));
+}
+
 static const char *island(const struct voice *voice, UNUSED const Job *job, const Obstacle *it)
 {
     return SAY(voice, "It would fit now across more switches, but holds out for closer nodes%s",
@@ -315,6 +321,7 @@ static const struct wording {
     [OBSTACLE__KIND__NODES_UNAVAILABLE] = {nodes_unavailable, ASK_ABOUT_NODES},
     [OBSTACLE__KIND__NODES_OUT] = {nodes_out, ASK_ABOUT_NODES},
     [OBSTACLE__KIND__RESERVATION] = {reservation},
+    [OBSTACLE__KIND__RETIREMENT] = {retirement},
     [OBSTACLE__KIND__OWN_RESERVATION] = {reservation},
     [OBSTACLE__KIND__ISLAND] = {island},
     [OBSTACLE__KIND__BACKFILL] = {backfill},

@@ -61,6 +61,7 @@ static const char *const waits[] = {
     [REASON__LICENCES] = "for a licence",
     [REASON__RESERVATION] = "for its reservation",
     [REASON__NODES_RESERVED] = "its nodes are reserved",
+    [REASON__NODES_RETIRING] = "its nodes retire before it could end",
     [REASON__NODES_IN_MAINTENANCE] = "for maintenance",
 };
 

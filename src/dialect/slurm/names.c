@@ -57,6 +57,7 @@ static const char *const reasons[] = {
     [REASON__RESERVATION_UNFIT] = "ReservationInvalid",
     [REASON__NODES_RESERVED] = "ReqNodeNotAvail, May be reserved for other job",
     [REASON__NODES_IN_MAINTENANCE] = "ReqNodeNotAvail, Reserved for maintenance",
+    [REASON__NODES_RETIRING] = "ReqNodeNotAvail, Retiring before the job could end",
     [REASON__ACCOUNT_INVALID] = "InvalidAccount",
     [REASON__QOS_INVALID] = "InvalidQOS",
     [REASON__ACCOUNT_BUDGET] = "AssocGrpCPUMinutesLimit",

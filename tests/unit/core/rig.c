@@ -228,6 +228,7 @@ static void rig_appoint(struct rig *rig)
 const Reply *rig_call(struct rig *rig, enum who who, Call call)
 {
     call.base = (ProtobufCMessage)PROTOBUF_C_MESSAGE_INIT(&call__descriptor);
+    call.reason = call.sudo_user = "";
     Owner identity = OWNER__INIT;
     identity.uid = who;
     identity.gid = who % 2;

@@ -262,6 +262,12 @@ static void one_long_job(struct rig *rig)
     SUBMIT(.time_limit_s = 6 * HOUR_S);
 }
 
+static void lasting_node_taken(struct rig *rig)
+{
+    SUBMIT(.cpus = 4, .time_limit_s = 6 * HOUR_S);
+    SUBMIT(.time_limit_s = 6 * HOUR_S);
+}
+
 static void in_reservation(struct rig *rig)
 {
     enter(rig, ALICE, 1, "ReservationName=works");
@@ -384,6 +390,9 @@ static const struct row {
     {OBSTACLE__KIND__NODES_OUT, named_node_down, "1", "n2, which is down (repair)", "ReqNodeList="},
     {OBSTACLE__KIND__RESERVATION, one_long_job, "1", "works closes nodes that it needs for maint",
      "TimeLimit=01:59:00", WINDOW("maintenance: true")},
+    {OBSTACLE__KIND__RETIREMENT, lasting_node_taken, "2", "(n1) retire at", "TimeLimit=01:59:00",
+     "cluster: rig\nnodes: [{names: n1, cpus: 4, memory: 4G, retires: '2027-01-15 10:00'},\n"
+     "  {names: n2, cpus: 4, memory: 4G}]\n"},
     {OBSTACLE__KIND__OWN_RESERVATION, in_reservation, "1", "works is open from",
      "ReservationName=\n", WINDOW("users: [alice]")},
     {OBSTACLE__KIND__ISLAND, islands_half_full, "2", "(in 10m)", "wait-for-switch=0",

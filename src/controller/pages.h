@@ -1,0 +1,18 @@
+/* pages.h - a page of the audit log or of notices, read from the store on a worker thread. */
+#ifndef CONTROLLER_PAGES_H
+#define CONTROLLER_PAGES_H
+
+#include "core/core.h"
+
+struct page_query;
+
+/* For a vetted call of read_audit or read_notices. It works out what the caller may see, and does
+ * not touch the store. The result lives in the arena, and points into the call and the caller. */
+MUST_USE enum err_code page_query_new(const struct site *site, const struct caller *caller,
+                                      const Call *call, struct arena *arena,
+                                      const struct page_query **query, struct err *err);
+
+/* This blocks. The page, or a failure, lives in the arena. */
+Reply *page_read(const char *store_folder, const struct page_query *query, struct arena *arena);
+
+#endif

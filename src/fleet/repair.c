@@ -1,0 +1,182 @@
+/* repair.c - `drover repair`. */
+#include <inttypes.h>
+
+#include "base/number.h"
+#include "base/say.h"
+#include "fleet/ask.h"
+#include "fleet/commands.h"
+#include "fleet/inventory_sheets.h"
+
+struct settings {
+    struct common_settings common;
+    const char *component;
+    const char *problem;
+    const char *ticket;
+    bool all;
+    bool drain;
+    bool resume;
+};
+
+static const struct sheet_column columns[] = {
+    {"id", "ID"},
+    {"node", "NODE"},
+    {"component", "COMPONENT"},
+    {"status", "STATUS"},
+    {"covered_until", "COVERED UNTIL"},
+    {"opened", "OPENED"},
+    {"opened_by"},
+    {"closed", "CLOSED"},
+    {"ticket", "TICKET"},
+    {"problem", "PROBLEM"},
+    {"resolution", "RESOLUTION"},
+};
+
+static void add_row(struct sheet *sheet, const Fault *fault)
+{
+    sheet_count(sheet, (int64_t)fault->id);
+    sheet_text(sheet, fault->node);
+    inventory_add_text(sheet, fault->component);
+    inventory_add_cover(sheet, fault->cover);
+    inventory_add_text(sheet, fault->covered_until);
+    sheet_instant(sheet, fault->opened_ms);
+    inventory_add_text(sheet, fault->opened_by);
+    sheet_instant(sheet, fault->closed_ms);
+    inventory_add_text(sheet, fault->ticket);
+    sheet_text(sheet, fault->problem);
+    inventory_add_text(sheet, fault->resolution);
+}
+
+static enum err_code list(const struct invocation *invocation, struct err *err)
+{
+    const struct settings *settings = invocation->settings;
+    ListRepairs query = LIST_REPAIRS__INIT;
+    query.nodes = command_join_operands(invocation, 0);
+    query.with_closed = settings->all;
+    Reply *reply = NULL;
+    TRY(ask(CALL__BODY_LIST_REPAIRS, &query, invocation->arena, &reply, err));
+    AUTO_SHEET struct sheet sheet = SHEET_OF(columns);
+    sheet.if_empty = "Nothing waits for repair.";
+    for (size_t i = 0; i < reply->repairs->n_faults; i++)
+        add_row(&sheet, reply->repairs->faults[i]);
+    command_print(invocation, &sheet);
+    return ERR_NONE;
+}
+
+static char *or_empty(const char *text)
+{
+    return text ? (char *)text : "";
+}
+
+static char *words_after_first(const struct invocation *invocation)
+{
+    AUTO_BUF struct buf words = {0};
+    for (size_t i = 1; i < invocation->n_operands; i++)
+        buf_printf(&words, "%s%s", i > 1 ? " " : "", invocation->operands[i]);
+    return arena_strdup(invocation->arena, buf_text(&words));
+}
+
+/* *fault becomes what is now on the list. */
+static enum err_code change(const struct invocation *invocation, RepairAction action, Fault *fault,
+                            struct err *err)
+{
+    const struct settings *settings = invocation->settings;
+    int64_t id = 0;
+    if (action != REPAIR_ACTION__REPAIR_OPEN &&
+        number_parse(invocation->operands[0], 1, INT64_MAX, &id, err))
+        return err_prefix(err, "the repair's id");
+    fault->id = (uint64_t)id;
+    fault->ticket = or_empty(settings->ticket);
+    ChangeRepair call = CHANGE_REPAIR__INIT;
+    call.action = action;
+    call.fault = fault;
+    call.drain = settings->drain;
+    call.resume = settings->resume;
+    Reply *reply = NULL;
+    TRY(ask(CALL__BODY_CHANGE_REPAIR, &call, invocation->arena, &reply, err));
+    *fault = *reply->repairs->faults[0];
+    return ERR_NONE;
+}
+
+static enum err_code open_repair(const struct invocation *invocation, struct err *err)
+{
+    const struct settings *settings = invocation->settings;
+    Fault fault = FAULT__INIT;
+    fault.node = invocation->operands[0];
+    fault.component = or_empty(settings->component);
+    fault.problem = words_after_first(invocation);
+    TRY(change(invocation, REPAIR_ACTION__REPAIR_OPEN, &fault, err));
+    if (fault.cover == COVER__COVER_WARRANTY)
+        say("Repair %" PRIu64 " is open, under warranty until %s.", fault.id, fault.covered_until);
+    else
+        say("Repair %" PRIu64 " is open, %s.", fault.id,
+            fault.cover == COVER__COVER_UNKNOWN ? "with no warranty on record" : "as best effort");
+    return ERR_NONE;
+}
+
+static enum err_code update(const struct invocation *invocation, struct err *err)
+{
+    const struct settings *settings = invocation->settings;
+    if (!settings->problem && !settings->ticket)
+        return err_set(err, ERR_INVALID, "give --problem or --ticket");
+    Fault fault = FAULT__INIT;
+    fault.problem = or_empty(settings->problem);
+    return change(invocation, REPAIR_ACTION__REPAIR_UPDATE, &fault, err);
+}
+
+static enum err_code close_repair(const struct invocation *invocation, struct err *err)
+{
+    const struct settings *settings = invocation->settings;
+    Fault fault = FAULT__INIT;
+    fault.resolution = words_after_first(invocation);
+    TRY(change(invocation, REPAIR_ACTION__REPAIR_CLOSE, &fault, err));
+    say("Repair %" PRIu64 " is closed.", fault.id);
+    if (fault.drained && !settings->resume)
+        say("%s was drained for it; 'scontrol update NodeName=%s State=RESUME' resumes it.",
+            fault.node, fault.node);
+    return ERR_NONE;
+}
+
+/* clang-format off */
+#define TEXT(member) option_set_text, offsetof(struct settings, member)
+#define FLAG(member) NULL, option_set_flag, offsetof(struct settings, member)
+#define TICKET_OPTION {"ticket", 0, "TEXT", TEXT(ticket), "the vendor's case number"}
+/* clang-format on */
+
+static const struct option_spec list_options[] = {
+    {"all", 'a', FLAG(all), "closed ones too"},
+    LISTING_OPTIONS,
+    HELP_OPTION,
+};
+
+static const struct option_spec open_options[] = {
+    {"component", 'c', "NAME", TEXT(component), "the component, whose own warranty then counts"},
+    {"drain", 0, FLAG(drain), "drain the node too"},
+    TICKET_OPTION,
+    REASON_OPTION,
+    HELP_OPTION,
+};
+
+static const struct option_spec update_options[] = {
+    {"problem", 0, "TEXT", TEXT(problem), "what is now known to be wrong"},
+    TICKET_OPTION,
+    REASON_OPTION,
+    HELP_OPTION,
+};
+
+static const struct option_spec close_options[] = {
+    {"resume", 0, FLAG(resume), "return the node to service too"},
+    REASON_OPTION,
+    HELP_OPTION,
+};
+
+static const struct verb verbs[] = {
+    {"list", list, TABLE_OF(list_options), "Lists faults, those under warranty first.",
+     "[NODES]...", 0, ANY_NUMBER},
+    {"open", open_repair, TABLE_OF(open_options), "Puts a fault on the list.", "NODE PROBLEM...", 2,
+     ANY_NUMBER},
+    {"update", update, TABLE_OF(update_options), "Changes an open repair.", "ID", 1, 1},
+    {"close", close_repair, TABLE_OF(close_options), "Takes a fault off the list.",
+     "ID [RESOLUTION]...", 1, ANY_NUMBER},
+};
+
+const struct command repair_command = {"repair", sizeof(struct settings), verbs, COUNT_OF(verbs)};
