@@ -80,7 +80,7 @@ static enum err_code apply_edit(struct draft *draft, const ReservationEdit *edit
     else if (edit->key == KEY(PURPOSE))
         record->purpose = edit->text;
     else if (edit->key == KEY(EVICTS))
-        record->evicts = edit->number;
+        record->evicts = edit->number != 0;
     else if (edit->key == KEY(FLAGS))
         return edit_flags(record, edit, err);
     else if (edit->key >= KEY(USERS))
