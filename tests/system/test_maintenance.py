@@ -232,6 +232,7 @@ def test_drift_is_listed_and_keeps_no_node_from_work(make_cluster):
     assert [(row["node"], row["part"], row["baseline"]) for row in rows] == [
         ("n2", "kernel", "2.6.32"), ("g1", "os", "plan9"), ("g1", "agent", "0.0.*")]
     assert rows[0]["found"] == kernel
+    assert rows[2]["found"] == cluster.out("sinfo", "-h", "-o", "%v")
     assert rows[1]["found"] == f"{release['ID']} {release.get('VERSION_ID', '')}".strip()
     assert "differ from the baseline" in cluster.refused("drover", "drift", "--check")
     assert len(listed(cluster, "drift", "--all", "--check", "n1")) == 3

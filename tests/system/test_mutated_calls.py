@@ -22,6 +22,9 @@ COMMANDS = [
     "scontrol create reservation StartTime=now+1hour Duration=9 Nodes=n1 Users=root Flags=DAILY",
     "sacctmgr -i add account physics GrpTRES=cpu=4",
     "drover why 2",
+    "drover advisory add A --severity=critical --nodes=n2 --summary=x",
+    "drover reboot cancel n1",
+    "drover drift --all n1",
     "drover wait 1 2_3",
 ]
 MUTANTS = 150

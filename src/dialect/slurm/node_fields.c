@@ -222,6 +222,12 @@ static void print_state_complete(struct buf *out, const void *row)
     slurm_format_node_state(out, (unsigned)state(row), SLURM_STATE_COMPLETE);
 }
 
+static void print_version(struct buf *out, const void *row)
+{
+    const NodeInfo *node = as_row(row)->node;
+    buf_add_text(out, node && node->status->versions ? node->status->versions->agent : "N/A");
+}
+
 static void print_reason(struct buf *out, const void *row)
 {
     const NodeInfo *node = as_row(row)->node;
@@ -279,7 +285,7 @@ static const struct slurm_field fields[] = {
     {"Size", 's', "JOB_SIZE", print_job_size, .flags = DIVIDES},
     {"StateCompact", 't', "STATE", print_state_compact, state, .flags = DIVIDES},
     {"User", 'u', "USER", print_user, .flags = DIVIDES},
-    {"Version", 'v', "VERSION", .constant = "N/A"},
+    {"Version", 'v', "VERSION", print_version, .flags = DIVIDES},
     {"Weight", 'w', "WEIGHT", .constant = "1"},
     {"SocketCoreThread", 'z', "S:C:T", print_topology, topology_rank, .flags = EXACT},
     {"NodeAI", 'A', "NODES(A/I)", print_node_use_briefly, allocated_nodes},

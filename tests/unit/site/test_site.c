@@ -37,6 +37,21 @@ TEST(nodes_alone_get_a_main_partition)
     site_free(site);
 }
 
+TEST(a_later_baseline_replaces_only_the_keys_that_it_gives)
+{
+    struct site *site = parse(NODES "baseline: [{kernel: [6.10, '5.*'], os: rocky 9.4}, "
+                                    "{nodes: n2, os: debian 12}]\n");
+    assert_string_equal(site->nodes[0].baseline->os[0], "rocky 9.4");
+    assert_string_equal(site->nodes[1].baseline->os[0], "debian 12");
+    assert_string_equal(site->nodes[1].baseline->kernel[0], "6.10");
+    assert_int_equal(site->nodes[1].baseline->n_kernel, 2);
+    assert_string_equal(site->settings->hooks->reboot, "");
+    assert_string_equal(site->settings->hooks->power_off, "");
+    site_free(site);
+    assert_refused(NODES "baseline: {nodes: n1, kernal: x}\n", ERR_INVALID, "kernal");
+    assert_refused(NODES "reboots: {at_once: 0}\n", ERR_INVALID, "at_once");
+}
+
 TEST(own_keys_win_over_merged_ones)
 {
     struct site *site =
@@ -186,6 +201,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nodes_alone_get_a_main_partition),
+        cmocka_unit_test(a_later_baseline_replaces_only_the_keys_that_it_gives),
         cmocka_unit_test(own_keys_win_over_merged_ones),
         cmocka_unit_test(settings_have_safe_defaults),
         cmocka_unit_test(login_nodes_are_found_but_not_scheduled),
