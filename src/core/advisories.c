@@ -85,7 +85,7 @@ static enum err_code check_texts(const ChangeAdvisory *change, struct err *err)
     if (change_advisory__get_packed_size(change) > LIMIT_REQUEST_BYTES)
         return err_set(err, ERR_TOO_BIG, "an advisory may have at most %d bytes",
                        LIMIT_REQUEST_BYTES);
-    const char *texts[] = {given->summary, given->model, given->fix, change->reason};
+    const char *texts[] = {given->summary, given->model, given->fix};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         if (strlen(texts[i]) > LIMIT_NAME_BYTES)
             return err_set(err, ERR_TOO_BIG, "a text may have at most %d bytes", LIMIT_NAME_BYTES);
@@ -123,8 +123,6 @@ static enum err_code update(const struct core *core, Advisory *draft, const Advi
 static enum err_code exempt(const struct core *core, Advisory *draft, const ChangeAdvisory *change,
                             struct arena *arena, struct err *err)
 {
-    if (!*change->reason)
-        return err_set(err, ERR_INVALID, "a node is exempted only with a reason");
     AUTO_FREE struct bitmap *nodes = bitmap_new(core->site->node_count);
     TRY(upkeep_find_nodes(core, change->advisory->exempt, nodes, err));
     AUTO_FREE struct bitmap *affected = find_affected(core, draft);
@@ -214,9 +212,12 @@ static Advisory *describe(const struct core *core, const Advisory *advisory, str
     return view;
 }
 
-enum err_code advisories_change(struct core *core, const ChangeAdvisory *change,
-                                struct arena *arena, AdvisoryList **list, struct err *err)
+enum err_code advisories_change(struct core *core, const Call *call, struct arena *arena,
+                                AdvisoryList **list, struct err *err)
 {
+    const ChangeAdvisory *change = call->change_advisory;
+    if (change->verb == VERB(EXEMPT) && !*call->reason)
+        return err_set(err, ERR_INVALID, "a node is exempted only with a reason");
     TRY(check_texts(change, err));
     Advisory *draft = NULL;
     TRY(find_draft(core, change, arena, &draft, err));

@@ -7,8 +7,8 @@
 MUST_USE enum err_code advisories_load(struct core *core, struct bytes body, struct err *err);
 
 /* The list has the advisory as it then is. */
-MUST_USE enum err_code advisories_change(struct core *core, const ChangeAdvisory *change,
-                                         struct arena *arena, AdvisoryList **list, struct err *err);
+MUST_USE enum err_code advisories_change(struct core *core, const Call *call, struct arena *arena,
+                                         AdvisoryList **list, struct err *err);
 
 /* It lives in the arena, and points into the core until the next event. */
 AdvisoryList *advisories_list(struct core *core, struct arena *arena);

@@ -107,8 +107,8 @@ static enum err_code answer_change_reboots(const struct asking *asking, struct e
 
 static enum err_code answer_change_advisory(const struct asking *asking, struct err *err)
 {
-    return advisories_change(asking->core, asking->call->change_advisory, asking->arena,
-                             &asking->reply->advisories, err);
+    return advisories_change(asking->core, asking->call, asking->arena, &asking->reply->advisories,
+                             err);
 }
 
 static enum err_code answer_list_advisories(const struct asking *asking, UNUSED struct err *err)

@@ -103,7 +103,6 @@ static enum err_code send_change(const struct invocation *invocation, ChangeAdvi
     TRY(take(&advisory.nodes, "--nodes", settings->nodes, err));
     TRY(take(&advisory.model, "--model", settings->model, err));
     TRY(take(&advisory.fix, "the fix", settings->fix, err));
-    TRY(take(&change.reason, "--reason", settings->common.reason, err));
     Reply *reply = NULL;
     TRY(ask(CALL__BODY_CHANGE_ADVISORY, &change, invocation->arena, &reply, err));
     show(invocation, reply->advisories, true);

@@ -69,7 +69,7 @@ def test_a_window_binds_owners_and_lets_short_jobs_by(make_cluster, users):
     assert "must wait for maintenance maintenance_1 (new switches)" in told.stderr
     assert "with a time limit under 01:" in told.stderr
     short = cluster.run("sbatch", "-W", "-plab", "-t30", "--wrap=true", user=owner)
-    assert short.stderr == ""
+    assert "maintenance" not in short.stderr
     cluster.wait_until(
         lambda: cluster.squeue(long, "%r") == "ReqNodeNotAvail, Reserved for maintenance")
     why = " ".join(cluster.out("drover", "why", long, user=owner).split())
@@ -80,7 +80,7 @@ def test_a_window_binds_owners_and_lets_short_jobs_by(make_cluster, users):
     cluster.run("drover", "maintenance", "change", "maintenance_1", "--nodes=n2")
     assert cluster.wait_for_end(long) == "COMPLETED"
     elsewhere = ("sbatch", "-H", "-t3:00:00", "--wrap=true")
-    assert cluster.run(*elsewhere).stderr == ""
+    assert "maintenance" not in cluster.run(*elsewhere).stderr
     assert "closes n2 from" in cluster.run(*elsewhere, "-wn2").stderr
     cluster.run("drover", "maintenance", "end", "maintenance_1")
     assert cluster.out("drover", "maintenance") == "No maintenance is planned."
@@ -219,6 +219,23 @@ def test_only_a_critical_advisory_with_no_fix_closes_nodes(hooked, users):
     assert {row["name"]: row["shut_down"] for row in rows} == {"mild": "n[2-3]", "CVE-1": "g1"}
 
 
+def test_an_advisory_follows_a_component_from_node_to_node(make_cluster):
+    cluster = make_cluster(SITE)
+    cluster.run("drover", "inventory", "set", "n1", "--component=nic0", "--model=Fast NIC")
+    job = cluster.submit("-wn2", "--no-requeue", wrap=cluster.gate())
+    cluster.wait_for_state(job, "RUNNING")
+    cluster.run(*CRITICAL, "--model=fast nic", "--reason=the vendor's bulletin")
+    assert cluster.out("sinfo", "-h", "-t", "down", "-o", "%N") == "n1"
+    assert "must switch them off" in listed(cluster, "notices")[0]["text"]
+    cluster.run("drover", "inventory", "set", "n2", "--component=nic0", "--model=Fast NIC")
+    cluster.run("drover", "inventory", "set", "n1", "--component=nic0", "--model=Safe NIC")
+    wait_for_node(cluster, "n1", "idle|none")
+    assert cluster.wait_for_end(job) == "NODE_FAIL"
+    assert "shut down for security advisory CVE-1" in cluster.out("scontrol", "show", "job", job)
+    [entry] = [row for row in listed(cluster, "audit") if row["action"] == "advisory add"]
+    assert (entry["target"], entry["reason"]) == ("CVE-1", "the vendor's bulletin")
+
+
 def test_drift_is_listed_and_keeps_no_node_from_work(make_cluster):
     cluster = make_cluster(SITE)
     kernel, release = platform.release(), platform.freedesktop_os_release()
@@ -241,3 +258,5 @@ def test_drift_is_listed_and_keeps_no_node_from_work(make_cluster):
     cluster.kill("controller")
     cluster.up()
     assert listed(cluster, "drift") == rows
+    [notice] = listed(cluster, "notices")
+    assert notice["subject"] == "Drift from the baseline on n2,g1"

@@ -76,6 +76,7 @@ def test_a_node_that_does_not_come_back_sound_holds_up_the_rest(network, head):
     wait_for_node(head, "c2", "drained|reboot failed: the reboot hook failed: stuck")
     (head.work / "broken.c2").unlink()
     assert [row["stage"] for row in listed(head, "reboot")] == ["failed", "waiting"]
+    assert "The reboot of c2 failed" in head.out("drover", "notices")
     head.run("drover", "reboot", "cancel", "c2")
     head.wait_until(lambda: calls(head) == ["reboot c1", "reboot c2", "reboot c3"])
     boot(network["c3"])
@@ -96,6 +97,11 @@ def test_a_critical_advisory_shuts_a_node_down_until_its_fix(network, head):
     assert "security advisory CVE-7" in " ".join(head.out("drover", "why", job).split())
     wait_for_node(head, "c2", "down|security advisory CVE-7; the power-off hook failed: stuck")
     head.wait_until(lambda: listed(head, "advisory")[0]["powered_off"] == "c1")
+    [told] = listed(head, "notices", user=owner)
+    assert told["subject"] == "Nodes are shut down for security advisory CVE-7"
+    assert "a hole in the BMC" in told["text"]
+    assert listed(head, "notices", user=network.users[2]) == []
+    assert "Node c2 was not powered off" in head.out("drover", "notices")
 
     head.crash_and_restart("controller")
     boot(network["c1"])
@@ -112,3 +118,4 @@ def test_a_critical_advisory_shuts_a_node_down_until_its_fix(network, head):
     head.run("drover", "advisory", "fix", "CVE-7", "firmware 2.1")
     assert head.wait_for_end(job) == "COMPLETED"
     wait_for_node(head, "c2", "idle|none")
+    assert "CVE-7 has a fix" in head.out("drover", "notices", user=owner)
