@@ -26,7 +26,8 @@ enum err_code command_set_threads(void *settings, const struct option_spec *opti
                                   const char *value, struct err *err)
 {
     int64_t threads = 0;
-    TRY(number_parse(value, 1, CREW_LIMIT, &threads, err));
+    if (number_parse(value, 1, CREW_LIMIT, &threads, err))
+        return err_prefix(err, "--%s", option->name);
     *(unsigned *)((char *)settings + option->field) = (unsigned)threads;
     return ERR_NONE;
 }

@@ -7,6 +7,7 @@
 
 #include "base/alloc.h"
 #include "base/io.h"
+#include "fs/commands.h"
 #include "fs/shift.h"
 
 void way_back_close(struct way_back *way)
@@ -32,8 +33,8 @@ static mode_t unlock(int folder)
 static void relock(int folder, mode_t mode)
 {
     int error = errno;
-    if (mode)
-        fchmodat(folder, ".", mode & ALLPERMS, 0);
+    if (mode && fchmodat(folder, ".", mode & ALLPERMS, 0) < 0)
+        command_warn("a folder was left writable by its owner: %s", strerror(errno));
     errno = error;
 }
 
