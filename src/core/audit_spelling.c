@@ -53,8 +53,12 @@ static bool is_set(const ProtobufCFieldDescriptor *field, const void *value)
     static const uint64_t zero = 0;
     if (field->type == PROTOBUF_C_TYPE_STRING)
         return **(const char *const *)value != '\0';
-    return field->type == PROTOBUF_C_TYPE_ENUM ||
-           memcmp(value, &zero, wire_element_size(field->type)) != 0;
+    /* The first value of an enum means something, unless it is UNRATED or the like. */
+    if (field->type == PROTOBUF_C_TYPE_ENUM && *(const int *)value == 0) {
+        const char *name = protobuf_c_enum_descriptor_get_value(field->descriptor, 0)->name;
+        return !g_str_has_prefix(name, "UN") && !g_str_has_suffix(name, "UNKNOWN");
+    }
+    return memcmp(value, &zero, wire_element_size(field->type)) != 0;
 }
 
 /* How many values of it are worth telling, and where they are. */

@@ -7,7 +7,8 @@
 #include "model/asset.h"
 
 enum {
-    MOST_TITLE_ROWS = 50
+    MOST_TITLE_ROWS = 50,
+    LONGEST_HEADING = 100,
 };
 
 /* Headings are in the form that `simplify` gives, between blanks. A vague one counts only if there
@@ -114,7 +115,8 @@ static enum fit fit_of(const char *heading, enum column column,
         if (choices->headings[chosen] &&
             g_ascii_strcasecmp(choices->headings[chosen], heading) == 0)
             return chosen == column ? FITS_PLAINLY : FITS_NOT;
-    if (choices->headings[column] || !*heading)
+    if (choices->headings[column] || !*heading ||
+        strnlen(heading, LONGEST_HEADING) == LONGEST_HEADING)
         return FITS_NOT;
     AUTO_FREE char *simple = simplify(heading);
     if (strstr(columns[column].plain, simple))

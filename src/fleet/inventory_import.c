@@ -21,6 +21,7 @@ struct import {
     GHashTable *said;       /* by node, component and field: the edit that gave it a value */
     const char *last_nodes; /* for rows under a merged cell */
     struct strlist unknown;
+    size_t passed_over; /* names, in rows that say nothing */
 };
 
 static const enum column date_columns[] = {COLUMN_PURCHASED, COLUMN_WARRANTY_ENDS,
@@ -228,6 +229,7 @@ static void pass_over(struct import *import, const struct spreadsheet_row *row)
         names.count == 0)
         say_warning("%s:%u: the row is ignored, since it says nothing of a node", import->name,
                     row->line);
+    import->passed_over += names.count + unknown.count;
 }
 
 static enum err_code read_row(struct import *import, const struct spreadsheet_row *row,
@@ -238,7 +240,9 @@ static enum err_code read_row(struct import *import, const struct spreadsheet_ro
     if (!has_data(import, row) || (row->count == 1 && !*cell(import, row, COLUMN_NODE) &&
                                    !*cell(import, row, COLUMN_COMPONENT))) {
         pass_over(import, row);
-        return ERR_NONE;
+        return import->passed_over > HOSTLIST_MOST_NAMES
+                   ? err_set(err, ERR_TOO_BIG, "it names more than %d nodes", HOSTLIST_MOST_NAMES)
+                   : ERR_NONE;
     }
     if (row->count > import->header->count)
         return err_set(err, ERR_INVALID,

@@ -48,6 +48,12 @@ enum err_code spreadsheet_read(const char *path, const char *encoding, struct ar
     return ERR_NONE;
 }
 
+/* Joiners are part of the spelling in some scripts. */
+static bool is_stray_mark(gunichar c)
+{
+    return g_unichar_type(c) == G_UNICODE_FORMAT && c != 0x200c && c != 0x200d;
+}
+
 /* Any run of blanks, line ends too, becomes one space, and invisible marks go. */
 static void add_tidied(struct buf *out, const char *text)
 {
@@ -57,7 +63,7 @@ static void add_tidied(struct buf *out, const char *text)
         next = g_utf8_next_char(text);
         if (g_unichar_isspace(c) || g_unichar_iscntrl(c)) {
             owes_space = out->len > 0;
-        } else if (g_unichar_type(c) != G_UNICODE_FORMAT) {
+        } else if (!is_stray_mark(c)) {
             buf_add_repeated(out, ' ', owes_space);
             buf_add(out, text, (size_t)(next - text));
             owes_space = false;

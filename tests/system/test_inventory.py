@@ -89,6 +89,18 @@ def test_what_the_site_file_declares_is_only_extended_by_command(cluster):
         "warranty", "2023-06-30", True)
 
 
+def test_the_site_files_dates_and_terms_are_checked(make_cluster):
+    cluster = make_cluster(SITE, start=False)
+    for right, wrong, message in [
+        ("2023-06-30", "06/07/2023", ":6: warranty_ends: '06/07/2023' is not a date such as"),
+        ("2023-06-30", "2019-06-30", "before the purchase on 2020-07-01"),
+        ("5y", "5", "'5' is not a term such as 5y"),
+        ("30d", "36h", "not a whole number of days"),
+    ]:
+        cluster.site.write_text(SITE.replace(right, wrong))
+        assert message in cluster.refused("drover", "check", cluster.site)
+
+
 def test_a_warranty_a_day_under_the_minimum_is_flagged(cluster):
     bought = ("set", "--purchased=2024-03-01")
     assert not inventory(cluster, *bought, "n1", "--warranty-ends=2029-02-28").stderr
