@@ -49,6 +49,9 @@ static enum err_code check_ready(struct cluster *cluster, Health **health, struc
     if (silent > 0 && !cluster->is_head && !cluster->is_joined)
         return err_set(err, ERR_TRY_LATER, "the agent has not reported for %u node%s; see %s",
                        silent, PLURAL(silent), cluster->agent.log_path);
+    if ((*health)->unchecked_mounts > 0 && !cluster->is_head && !cluster->is_joined)
+        return err_set(err, ERR_TRY_LATER, "the agent has not checked every file system; see %s",
+                       cluster->agent.log_path);
     return ERR_NONE;
 }
 

@@ -8,6 +8,7 @@
 #include "agent/heart.h"
 #include "agent/inventory.h"
 #include "agent/power.h"
+#include "agent/mounts.h"
 #include "agent/shepherds.h"
 #include "agent/switchboard.h"
 #include "agent/uplink.h"
@@ -28,6 +29,7 @@ struct agent {
     struct uplink *uplink;
     struct heart *heart;
     struct checkup *checkup;
+    struct mounts *mounts;
     struct power *power;
 };
 
@@ -77,6 +79,7 @@ static void greet(void *context, AttemptId **ids, size_t count)
     char *node = agent->credentials ? (char *)credentials_holder(agent->credentials)->name : NULL;
     hello.nodes = &node;
     hello.n_nodes = node != NULL;
+    hello.checks_mounts = true;
     checkup_fill_hello(agent->checkup, &hello);
     Call call = CALL__INIT;
     call.body_case = CALL__BODY_HELLO;
@@ -128,12 +131,24 @@ static void on_power_result(void *context, const PowerResult *result)
         uplink_send(agent->uplink, &message);
 }
 
+/* One that is dropped is told again after the next Welcome. */
+static void on_mount_checked(void *context, const MountReport *findings)
+{
+    struct agent *agent = context;
+    FromAgent message = FROM_AGENT__INIT;
+    message.body_case = FROM_AGENT__BODY_MOUNT;
+    message.mount = (MountReport *)findings;
+    if (attempts_are_connected(agent->attempts))
+        uplink_send(agent->uplink, &message);
+}
+
 static void on_welcome(struct agent *agent, const Welcome *welcome)
 {
     if (welcome->heartbeat_ms != agent->welcome->heartbeat_ms)
         heart_start(agent->heart, welcome->heartbeat_ms);
     welcome_keep(&agent->welcome, welcome);
     checkup_begin(agent->checkup, welcome);
+    mounts_follow(agent->mounts, welcome);
 }
 
 static void on_message(void *context, const ToAgent *message)
@@ -159,6 +174,8 @@ static void on_ended(void *context, const Ended *ended)
         log_job(LOG_LEVEL_INFO, job_id, "cannot be launched: %s", ended->explanation);
     else
         log_job(LOG_LEVEL_DEBUG, job_id, "attempt %" PRIu32 " ended", ended->id->attempt);
+    if (ended->cause == END_CAUSE__NEVER_STARTED)
+        mounts_check_now(((struct agent *)context)->mounts);
     confiner_release(((struct agent *)context)->confiner, ended->id);
     attempts_ended(((struct agent *)context)->attempts, ended);
 }
@@ -208,6 +225,7 @@ static enum err_code serve(struct daemon *daemon, struct err *err)
     agent.shepherds = shepherds_new(daemon, on_ended, on_step_ended, &agent);
     agent.uplink = uplink_new(daemon->loop, agent.credentials, &handlers, &agent);
     agent.heart = heart_new(daemon->loop, agent.uplink);
+    agent.mounts = mounts_new(daemon, agent.credentials != NULL, on_mount_checked, &agent);
     for (size_t i = 0; i < inventory.id_count; i++) {
         attempts_found(agent.attempts, &inventory.ids[i]);
         shepherds_adopt(agent.shepherds, &inventory.ids[i]);
@@ -232,6 +250,7 @@ static enum err_code serve(struct daemon *daemon, struct err *err)
     switchboard_free(switchboard);
     power_free(agent.power);
     checkup_free(agent.checkup);
+    mounts_free(agent.mounts);
     heart_free(agent.heart);
     uplink_free(agent.uplink);
     shepherds_free(agent.shepherds);

@@ -13,6 +13,7 @@
 #define PATHS_STORE "store"
 #define PATHS_SITE_IN_FORCE PATHS_STORE "/site-in-force.yaml"
 #define PATHS_SPOOL "spool"
+#define PATHS_STAND_INS "filesystems"
 #define PATHS_AUTHORITY "authority"     /* made by `drover init` */
 #define PATHS_HEAD_NODE "node"          /* the name that the head has joined under, if it has */
 #define PATHS_CREDENTIALS "credentials" /* made by `drover join` */

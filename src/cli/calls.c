@@ -1,5 +1,10 @@
 #include "cli/calls.h"
 
+#include <string.h>
+
+#include "cli/tracing.h"
+#include "model/footprint.h"
+
 enum err_code call_ping(struct arena *arena, Health **health, struct err *err)
 {
     Empty nothing = EMPTY__INIT;
@@ -21,6 +26,25 @@ enum err_code call_list_cluster(struct arena *arena, ClusterInfo **cluster, stru
     Reply *reply = NULL;
     TRY(client_call(&call, arena, &reply, err));
     *cluster = reply->cluster;
+    return ERR_NONE;
+}
+
+enum err_code call_submit(Submit *submit, struct arena *arena, Submitted **submitted,
+                          struct err *err)
+{
+    submit->footprint = tracing_of_submission(submit, arena);
+    Call call = CALL__INIT;
+    call.body_case = CALL__BODY_SUBMIT;
+    call.submit = submit;
+    Reply *reply = NULL;
+    TRY(client_call(&call, arena, &reply, err));
+    *submitted = reply->submitted;
+    for (size_t i = 0; i < reply->submitted->n_variables; i++) {
+        const char *entry = reply->submitted->variables[i];
+        size_t length = strcspn(entry, "=");
+        if (entry[length])
+            setenv(arena_strndup(arena, entry, length), entry + length + 1, true);
+    }
     return ERR_NONE;
 }
 
@@ -53,6 +77,11 @@ enum err_code call_for_listing(ListJobs *list, struct arena *arena, JobList **jo
 
 enum err_code call_act_on_jobs(ActOnJobs *act, struct arena *arena, Acted **acted, struct err *err)
 {
+    JobList *jobs = NULL;
+    /* If they cannot be listed, the change itself will fail, and say why. */
+    if (act->action == JOB_ACTION__UPDATE && footprint_apply_edits(&(Batch)BATCH__INIT, act) &&
+        call_list_jobs(act->filter, false, arena, &jobs, err) == ERR_NONE)
+        tracing_of_update(act, jobs, arena);
     Call call = CALL__INIT;
     call.body_case = CALL__BODY_ACT_ON_JOBS;
     call.act_on_jobs = act;

@@ -13,6 +13,11 @@ MUST_USE enum err_code call_ping(struct arena *arena, Health **health, struct er
 MUST_USE enum err_code call_list_cluster(struct arena *arena, ClusterInfo **cluster,
                                          struct err *err);
 
+/* This and call_act_on_jobs add what tracing.h finds. For an interactive job it puts the variables
+ * of the site's file systems in this process's environment. */
+MUST_USE enum err_code call_submit(Submit *submit, struct arena *arena, Submitted **submitted,
+                                   struct err *err);
+
 /* In order of id. See ListJobs for `brief`. */
 MUST_USE enum err_code call_list_jobs(JobFilter *filter, bool brief, struct arena *arena,
                                       JobList **jobs, struct err *err);

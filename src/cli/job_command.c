@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "cli/calls.h"
 #include "cli/report.h"
 #include "dialect/slurm/display.h"
 #include "dialect/slurm/errors.h"
@@ -184,14 +185,11 @@ static void show_forecast(const Submitted *forecast)
 enum err_code job_command_submit(struct job_command *command, Submit *submit, uint64_t *job_id,
                                  struct err *err)
 {
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_SUBMIT;
-    call.submit = submit;
-    Reply *reply = NULL;
-    TRY(client_call(&call, &command->arena, &reply, err));
-    report_notices(reply->submitted->notices, reply->submitted->n_notices);
+    Submitted *answer = NULL;
+    TRY(call_submit(submit, &command->arena, &answer, err));
+    report_notices(answer->notices, answer->n_notices);
     if (submit->test_only)
-        show_forecast(reply->submitted);
-    *job_id = reply->submitted->job_id;
+        show_forecast(answer);
+    *job_id = answer->job_id;
     return ERR_NONE;
 }

@@ -60,15 +60,12 @@ enum err_code q_submit(struct q_command *command, Submit *submit, Submitted **su
 {
     submit->either_pbs = command->may_be_other_pbs;
     submit->unless_grid_engine = command->may_be_grid_engine;
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_SUBMIT;
-    call.submit = submit;
-    Reply *reply = NULL;
-    TRY(client_call(&call, &command->arena, &reply, err));
-    *submitted = reply->submitted;
-    command->cluster = reply->submitted->cluster;
-    follow_site(command, reply->submitted->site_dialect);
-    report_notices(reply->submitted->notices, reply->submitted->n_notices);
+    Submitted *answer = NULL;
+    TRY(call_submit(submit, &command->arena, &answer, err));
+    *submitted = answer;
+    command->cluster = answer->cluster;
+    follow_site(command, answer->site_dialect);
+    report_notices(answer->notices, answer->n_notices);
     return ERR_NONE;
 }
 

@@ -155,7 +155,8 @@ static bool wants_node(const struct settings *settings, const struct view *view,
 {
     if (node->responding ? settings->dead : settings->responding)
         return false;
-    if (!view->states.has[slurm_node_state(node)])
+    bool has_mount_to_tell = settings->reasons && !settings->states && node->lacks_mount;
+    if (!view->states.has[slurm_node_state(node)] && !has_mount_to_tell)
         return false;
     const struct strlist *names = &view->nodes;
     return !settings->nodes ||

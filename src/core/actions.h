@@ -18,6 +18,8 @@ struct deed {
     const struct indexset *tasks; /* empty for all of the record's */
     const JobRef *ref;            /* NULL if the job was not named */
     bool only_screens;            /* to find what the site must judge, with nothing changed */
+    Acted *acted;                 /* for notices, which go in the arena; may be NULL */
+    struct arena *arena;
 };
 
 /* The record to change, split off if only some tasks are meant. */

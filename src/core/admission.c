@@ -6,6 +6,7 @@
 #include "base/duration.h"
 #include "core/bounds.h"
 #include "core/entitlement.h"
+#include "core/needs.h"
 #include "core/parts.h"
 #include "model/gpus.h"
 #include "model/job.h"
@@ -120,6 +121,5 @@ enum err_code admission_admit(struct core *core, const struct applicant *applica
         TRY(gpus_settle(request->resources->chunks[i], arena, err));
     TRY(check_deadline(request, core->now_ms, err));
     TRY(bounds_check_queued(core, &record, applicant->tasks, applicant->job, err));
-    Reason reason = REASON__NO_REASON;
-    return bounds_get_shape(core, &record, shape, &reason, err);
+    return needs_get_shape(core, applicant, &record, arena, shape, err);
 }

@@ -5,6 +5,7 @@
 #include "core/fitness.h"
 #include "core/jobs.h"
 #include "core/lifecycle.h"
+#include "core/mounts.h"
 #include "core/nodes.h"
 #include "core/orders.h"
 #include "core/steps.h"
@@ -97,6 +98,7 @@ enum err_code core_agent_joined(struct core *core, peer_id agent, const Hello *h
     AUTO_FREE struct bitmap *nodes = bitmap_new(core->site->node_count);
     TRY(find_nodes(core, hello, nodes, err));
     orders_welcome(core, agent, nodes);
+    mounts_greeted(core, nodes, hello);
     GHashTable *superseded = add_agent(core, agent)->superseded;
     BITMAP_FOR_EACH (node, nodes)
         node_set_agent(core, &core->nodes[node], agent);
@@ -193,6 +195,8 @@ void core_agent_said(struct core *core, peer_id agent, const FromAgent *message)
         hear_of_step(core, agent, message->step);
     else if (message->body_case == FROM_AGENT__BODY_REPORT)
         hear_report(core, agent, message->report);
+    else if (message->body_case == FROM_AGENT__BODY_MOUNT)
+        mounts_reported(core, agent, message->mount);
     else if (message->body_case == FROM_AGENT__BODY_POWER)
         upkeep_heard_result(core, agent, message->power);
     else if (message->body_case == FROM_AGENT__BODY_HEARTBEAT)

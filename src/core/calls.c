@@ -17,6 +17,7 @@
 #include "core/filesystem_calls.h"
 #include "core/jobs.h"
 #include "core/lookup.h"
+#include "core/mounts.h"
 #include "core/nodes.h"
 #include "core/notices.h"
 #include "core/outlook.h"
@@ -60,6 +61,7 @@ static enum err_code answer_ping(const struct asking *asking, UNUSED struct err 
     health->alarm = arena_strdup(asking->arena, core->alarm.message);
     for (size_t n = 0; n < core->site->node_count; n++)
         health->silent_nodes += !core->nodes[n].agent;
+    health->unchecked_mounts = mounts_count_unchecked(core);
     asking->reply->health = health;
     return ERR_NONE;
 }

@@ -7,6 +7,7 @@
 #include "core/admission.h"
 #include "core/bounds.h"
 #include "core/dependencies.h"
+#include "core/job_paths.h"
 #include "core/jobs.h"
 #include "core/orders.h"
 #include "core/parts.h"
@@ -18,6 +19,10 @@
 #include "model/job.h"
 #include "model/limits.h"
 #include "model/wire.h"
+
+enum {
+    MOST_NOTICES = 20
+};
 
 /* The job as it would be. */
 struct draft {
@@ -255,6 +260,15 @@ static enum err_code set_part(struct draft *draft, UNUSED const struct field *fi
     return ERR_NONE;
 }
 
+static enum err_code set_filesystems(struct draft *draft, UNUSED const struct field *field,
+                                     const JobEdit *edit, UNUSED struct err *err)
+{
+    draft->request->resources->filesystems = NULL;
+    draft->request->resources->n_filesystems = 0;
+    filesystems_ask_for(draft->request->resources, edit->text, draft->arena);
+    return ERR_NONE;
+}
+
 #define REQUEST(member) IN_REQUEST, offsetof(JobRequest, member)
 #define RESOURCES(member) IN_RESOURCES, offsetof(Resources, member)
 #define CHUNK(member) IN_CHUNK, offsetof(Chunk, member)
@@ -302,6 +316,7 @@ static const struct field fields[] = {
     [JOB_FIELD__MEMORY_PER_GPU_MIB] = {set_memory},
     [JOB_FIELD__TMP_MIB] = {set_tmp},
     [JOB_FIELD__LICENCE_LIST] = {set_licences},
+    [JOB_FIELD__FILESYSTEM_LIST] = {set_filesystems},
     [JOB_FIELD__RESERVATION_NAME] = {set_text, RESOURCES(reservation)},
     [JOB_FIELD__MAIL_EVENTS] = {set_count, REQUEST(mail_events), .while_running = true},
     [JOB_FIELD__ALL_RESOURCES] = {set_part},
@@ -352,6 +367,15 @@ static enum err_code screen_draft(struct draft *draft, struct err *err)
                           &draft->request, draft->arena, err);
 }
 
+static void pass_on_notices(const struct deed *deed, const Submitted *remarks)
+{
+    Acted *acted = deed->acted;
+    for (size_t i = 0; acted && i < remarks->n_notices && acted->n_notices < MOST_NOTICES; i++)
+        if (!strings_contain(acted->notices, acted->n_notices, remarks->notices[i]))
+            ARENA_PUSH(deed->arena, acted->notices, acted->n_notices,
+                       arena_strdup(deed->arena, remarks->notices[i]));
+}
+
 static enum err_code check_draft(const struct draft *draft, struct err *err)
 {
     const struct deed *deed = draft->deed;
@@ -373,12 +397,16 @@ static enum err_code check_draft(const struct draft *draft, struct err *err)
                                         draft->request->time_limit_s, err);
     }
     struct shape *shape = NULL;
+    Submitted remarks = SUBMITTED__INIT;
     struct applicant applicant = {deed->job->record.owner, deed->caller->roster,
-                                  deed_task_count(deed), deed->job};
+                                  deed_task_count(deed), deed->job, &remarks};
+    job_paths_follow_edits(deed->core, deed->act, &deed->job->record, draft->request->batch, draft->arena);
     TRY(admission_admit(deed->core, &applicant, draft->request, draft->arena, &shape, err));
     enum err_code code = reserved_job_admit(deed->core, deed->caller, deed->job->record.owner,
                                             draft->request, shape_demand(shape), err);
     queue_release_shape(deed->core->queue, shape);
+    if (!code)
+        pass_on_notices(deed, &remarks);
     return code;
 }
 

@@ -1,6 +1,11 @@
 #include "core/filesystem_calls.h"
 
+#include <string.h>
+
 #include "base/pathname.h"
+#include "base/strlist.h"
+#include "core/job_paths.h"
+#include "core/mounts.h"
 #include "core/permission.h"
 #include "model/job.h"
 #include "model/wire.h"
@@ -22,6 +27,21 @@ static void hide_secrets(FileSystem *view, struct arena *arena)
     }
 }
 
+static void add_findings(const struct core *core, size_t position, FileSystem *view,
+                         struct arena *arena)
+{
+    const struct site_filesystem *declared = &core->site->filesystems[position];
+    view->n_troubles = mounts_list_troubles(core, position, declared->nodes, arena, &view->troubles);
+    const char *real_path = mounts_real_path(core, position);
+    if (!real_path || strings_contain(view->other_paths, view->n_other_paths, real_path))
+        return;
+    view->other_paths = NULL;
+    view->n_other_paths = 0;
+    for (size_t i = 0; i < declared->record->n_other_paths; i++)
+        ARENA_PUSH(arena, view->other_paths, view->n_other_paths, declared->record->other_paths[i]);
+    ARENA_PUSH(arena, view->other_paths, view->n_other_paths, (char *)real_path);
+}
+
 FileSystemList *filesystems_list(const struct core *core, const struct caller *caller,
                                  struct arena *arena)
 {
@@ -30,30 +50,51 @@ FileSystemList *filesystems_list(const struct core *core, const struct caller *c
         FileSystem *view = arena_copy(arena, core->site->filesystems[i].record, sizeof *view);
         if (!permission_allows(caller, OPERATION_MANAGE_STORAGE, NULL))
             hide_secrets(view, arena);
+        add_findings(core, i, view, arena);
         ARENA_PUSH(arena, list->filesystems, list->n_filesystems, view);
     }
     return list;
 }
 
-static void add_path(PathsInUse *list, const Job *job, char *path, bool is_prefix,
-                     struct arena *arena)
+struct survey {
+    const struct core *core;
+    const FileSystem *filesystem;
+    PathsInUse *list;
+    struct arena *arena;
+};
+
+/* What is on a file system within this one is under its path too. */
+static void add_path(const struct survey *survey, const Job *job, struct whereabouts found)
 {
-    PathInUse *use = wire_new(arena, &path_in_use__descriptor);
-    use->path = path;
-    use->is_prefix = is_prefix;
+    PathsInUse *list = survey->list;
+    if (found.filesystem == SITE_NOT_FOUND || !pathname_below(found.path, survey->filesystem->path))
+        return;
+    PathInUse *use = wire_new(survey->arena, &path_in_use__descriptor);
+    use->path = arena_strdup(survey->arena, found.path);
+    use->is_prefix = found.is_prefix && strcmp(found.path, survey->filesystem->path) != 0;
     use->job_id = job->id;
     use->state = job->state;
     use->submit_ms = job->submit_ms;
     use->uid = job->owner->uid;
-    ARENA_PUSH(arena, list->paths, list->n_paths, use);
+    ARENA_PUSH(survey->arena, list->paths, list->n_paths, use);
 }
 
-static void add_paths_of(PathsInUse *list, const Job *job, const FileSystem *filesystem,
-                         struct arena *arena)
+static void add_paths_of(const struct survey *survey, const Job *job)
 {
-    char *folder = pathname_tidy(arena, "/", job->request->batch->work_folder);
-    if (pathname_below(folder, filesystem->path))
-        add_path(list, job, folder, false, arena);
+    AUTO_ARENA struct arena arena = {0};
+    const Batch *batch = job->request->batch;
+    for (OwnPath__Use use = 0; use <= OWN_PATH__USE__ERROR; use++) {
+        struct own_path own = job_paths_locate_own(survey->core, batch, use, &arena);
+        add_path(survey, job, own.real);
+        if (strcmp(own.real.path, own.written.path) != 0)
+            add_path(survey, job, own.written);
+    }
+    for (size_t i = 0; batch->footprint && i < batch->footprint->n_named; i++) {
+        const NamedPath *named = batch->footprint->named[i];
+        struct whereabouts found = job_paths_locate(survey->core, named->path, &arena);
+        found.is_prefix = named->is_prefix;
+        add_path(survey, job, found);
+    }
 }
 
 enum err_code filesystems_list_paths(const struct core *core, const ListPathsInUse *asked,
@@ -63,6 +104,7 @@ enum err_code filesystems_list_paths(const struct core *core, const ListPathsInU
     if (position == SITE_NOT_FOUND)
         return err_set(err, ERR_INVALID, "there is no file system '%.64s'", asked->filesystem);
     *list = wire_new(arena, &paths_in_use__descriptor);
+    struct survey survey = {core, core->site->filesystems[position].record, *list, arena};
     size_t seen = 0;
     for (GTreeNode *at = g_tree_lower_bound(core->jobs, GSIZE_TO_POINTER(asked->from_job_id)); at;
          at = g_tree_node_next(at)) {
@@ -72,7 +114,7 @@ enum err_code filesystems_list_paths(const struct core *core, const ListPathsInU
             break;
         }
         if (!job_state_is_final(job->state))
-            add_paths_of(*list, job, core->site->filesystems[position].record, arena);
+            add_paths_of(&survey, job);
     }
     return ERR_NONE;
 }

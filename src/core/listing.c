@@ -98,6 +98,11 @@ Job *listing_view(const Job *record, const char *tasks, bool brief, struct arena
         view->array = arena_copy(arena, record->array, sizeof *record->array);
         view->array->tasks = arena_strdup(arena, tasks);
     }
+    if (!brief && record->request->batch && record->request->batch->footprint) {
+        view->request = arena_copy(arena, record->request, sizeof *record->request);
+        view->request->batch = arena_copy(arena, record->request->batch, sizeof(Batch));
+        view->request->batch->footprint = NULL;
+    }
     if (brief) {
         view->request = arena_copy(arena, record->request, sizeof *record->request);
         view->request->batch = NULL;

@@ -10,6 +10,7 @@
 #include "core/parts.h"
 #include "core/quarantine.h"
 #include "core/reboots.h"
+#include "core/mounts.h"
 #include "model/limits.h"
 #include "model/wire.h"
 
@@ -23,6 +24,7 @@ static void free_agent(void *pointer)
 void nodes_init(struct core *core)
 {
     core->nodes = xcalloc(core->site->node_count, sizeof *core->nodes);
+    core->mounts = mounts_new(core->site);
     core->agents = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_agent);
     for (size_t n = 0; n < core->site->node_count; n++) {
         NodeStatus status = NODE_STATUS__INIT;
@@ -39,6 +41,7 @@ void nodes_free(struct core *core)
         g_ptr_array_free(core->nodes[n].jobs, true);
     }
     free(core->nodes);
+    mounts_free(core->mounts);
     g_hash_table_destroy(core->agents);
 }
 
@@ -198,6 +201,7 @@ static NodeInfo *describe_node(const struct core *core, size_t position, struct 
     info->status = arena_copy(arena, node->status, sizeof *node->status);
     info->status->incarnation = "";
     fitness_describe(core, node, info->status, arena);
+    mounts_describe_node(core, position, info, arena);
     info->found = node->found;
     info->responding = node->agent != 0;
     info->cpus = declared->cpus;

@@ -13,7 +13,7 @@ void obstacles_find(struct core *core, struct job *job, const struct indexset *t
 /* The first of that kind, or NULL. */
 const Obstacle *obstacles_look_up(const Explanation *explanation, Obstacle__Kind kind);
 
-/* For its two files. */
+/* For its own files. */
 struct finding {
     struct core *core;
     struct job *job;
@@ -25,6 +25,9 @@ Obstacle *finding_add(const struct finding *finding, Obstacle__Kind kind);
 
 /* NULL for NULL. */
 OtherJob *finding_describe(const struct finding *finding, const struct job *other);
+
+/* The file systems that narrow its nodes, and those that are not mounted on them. */
+void finding_tell_storage(const struct finding *finding);
 
 /* What the scheduler has against a job that has a shape. */
 void finding_ask_scheduler(const struct finding *finding);

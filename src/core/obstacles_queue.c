@@ -224,8 +224,10 @@ void finding_ask_scheduler(const struct finding *finding)
             tell(finding, cause);
         lacks_room |= cause->kind == CAUSE_NODES_UNAVAILABLE || cause->kind == CAUSE_SHORTAGE;
     }
-    if (lacks_room)
+    if (lacks_room) {
+        finding_tell_storage(finding);
         tell_outages(finding);
+    }
     if (in_line) {
         finding->explanation->reserved_ms = known_ms(causes.reserved_ms);
         finding->explanation->overdue_ms = causes.overdue_ms;

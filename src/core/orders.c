@@ -1,6 +1,7 @@
 #include "core/orders.h"
 
 #include "core/jobs.h"
+#include "core/mounts.h"
 #include "core/upkeep.h"
 #include "model/job.h"
 #include "model/wire.h"
@@ -34,6 +35,7 @@ void orders_welcome(struct core *core, peer_id agent, const struct bitmap *nodes
     welcome.cluster = (char *)core->site->cluster;
     welcome.heartbeat_ms = (uint32_t)core_beat_period_ms(core);
     welcome.settings = core->site->settings;
+    mounts_fill_welcome(core, nodes, &welcome, &arena);
     welcome.check = core->upkeep->latest_check;
     BITMAP_FOR_EACH (node, nodes) {
         DeclaredNode *declared = wire_new(&arena, &declared_node__descriptor);
@@ -64,6 +66,8 @@ void orders_launch(struct core *core, struct job *job, uint32_t position)
     launch.job = &record;
     launch.cluster = (char *)core->site->cluster;
     launch.position = position;
+    AUTO_ARENA struct arena arena = {0};
+    mounts_fill_launch(core, &launch, &arena);
     send_to(core, orders_agent_at(core, job, position),
             (ToAgent){.body_case = TO_AGENT__BODY_LAUNCH, .launch = &launch});
 }

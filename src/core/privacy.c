@@ -15,6 +15,7 @@ static Job *veil_job(const struct caller *caller, Job *job, struct arena *arena)
     job->request = COPY(arena, job->request);
     Batch *batch = job->request->batch = COPY(arena, job->request->batch);
     batch->submit_line = "";
+    batch->footprint = NULL;
     batch->command =
         arena_strndup(arena, batch->command, strnlen(batch->command, batch->path_length));
     return job;

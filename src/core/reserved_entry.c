@@ -101,6 +101,17 @@ static enum err_code check_size(const struct core *core, const struct window *ow
                    bitmap_count(allowed), cpus, demand->choices[0].partition->name);
 }
 
+enum err_code reserved_job_check_room(const struct core *core, const JobRequest *request,
+                                      const struct demand *demand, struct err *err)
+{
+    const struct window *own = NULL;
+    const char *name = request->resources->reservation;
+    if (!*name || reservations_find_live(core, name, &own, err) ||
+        window_has_flag(own, RESERVATION_FLAG__FLEX))
+        return ERR_NONE;
+    return check_size(core, own, request, demand, err);
+}
+
 /* *too_late_ms is when it will no longer have the time, if that is to come. */
 static enum err_code check_time(const struct core *core, const struct window *own,
                                 const JobRequest *request, int64_t *too_late_ms, struct err *err)

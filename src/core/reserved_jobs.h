@@ -11,6 +11,10 @@ MUST_USE enum err_code reserved_job_admit(const struct core *core, const struct 
                                           const Owner *owner, const JobRequest *request,
                                           const struct demand *demand, struct err *err);
 
+/* Fails if the request names a reservation that has too few of the demand's nodes. */
+MUST_USE enum err_code reserved_job_check_room(const struct core *core, const JobRequest *request,
+                                               const struct demand *demand, struct err *err);
+
 /* What the owner of a new job should know, in the arena; NULL if nothing. */
 char *reserved_job_notice(const struct core *core, const JobRequest *request,
                           const struct demand *demand, struct arena *arena);

@@ -107,6 +107,7 @@ struct core {
     struct statistics statistics;
     struct trust *trust;
     struct crontabs *crontabs;
+    struct mounts *mounts;
     ArchiveMarks archive;
     struct audit_notes *audit_notes; /* NULL but while a call is answered */
     struct assets *assets;

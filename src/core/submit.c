@@ -6,7 +6,9 @@
 #include "core/blobs.h"
 #include "core/dependencies.h"
 #include "core/dispatch.h"
+#include "core/job_paths.h"
 #include "core/jobs.h"
+#include "core/mounts.h"
 #include "core/maintenance.h"
 #include "core/permission.h"
 #include "core/predecessors.h"
@@ -98,6 +100,20 @@ static enum err_code complete_request(const struct core *core, const struct call
                                 &submitted->n_notices, err);
 }
 
+static enum err_code pass_storage(const struct core *core, const struct caller *caller,
+                                  const Submit *submit, JobRequest *request, struct arena *arena,
+                                  Submitted *submitted, struct err *err)
+{
+    const Footprint *sent = submit->footprint;
+    if (sent && *sent->unanswered && core->site->filesystem_count > 0)
+        ARENA_PUSH(arena, submitted->notices, submitted->n_notices,
+                   arena_printf(arena, "%.200s does not answer here, so its links were not followed",
+                                sent->unanswered));
+    if (request->interactive)
+        mounts_list_variables(core, caller->identity, submitted, arena);
+    return job_paths_keep(core, sent, caller->identity, request->batch, arena, err);
+}
+
 enum err_code submit_job(struct core *core, const struct caller *caller, const Submit *submit,
                          struct arena *arena, Submitted *submitted, struct err *err)
 {
@@ -122,6 +138,7 @@ enum err_code submit_job(struct core *core, const struct caller *caller, const S
 
     TRY(screening_pass(core->site, caller, 0, caller->identity, &record.request, arena, err));
     screenings_list_notices(caller->screenings, arena, &submitted->notices, &submitted->n_notices);
+    TRY(pass_storage(core, caller, submit, record.request, arena, submitted, err));
     if (record.request->nice < 0 || record.request->priority)
         TRY(permission_check(caller, OPERATION_RAISE_PRIORITY, NULL, err));
     const SoftwareStack *stack = NULL;

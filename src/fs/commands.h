@@ -42,6 +42,8 @@ struct command {
     enum err_code (*run)(const void *settings, struct err *err);
 };
 
+extern const struct command list_command;
+
 /* On standard error, with control characters made harmless. Safe from any thread. */
 void command_warn(const char *format, ...) PRINTF_LIKE(1, 2);
 void command_warn_of_path(const char *what, const char *path, const char *why);

@@ -9,9 +9,9 @@
 
 #include "base/err.h"
 #include "fs/facts.h"
-#include "model/filesystem.pb-c.h"
+#include "model/filesystem.h"
 
-#define ROOT_OWN_FOLDER ".drover"
+#define ROOT_OWN_FOLDER FILESYSTEM_MARK
 #define ROOT_USERS_FOLDER "users" /* in that */
 
 struct root {

@@ -235,6 +235,7 @@ struct causes causes_find(struct queue *queue, const struct queue_entry *entry)
     AUTO_FREE struct bitmap *nodes = bitmap_copy(queue->usable);
     struct inquiry inquiry = {queue, entry, lane, lane_demand(queue, lane), nodes};
     bitmap_keep(nodes, inquiry.demand->reach);
+    pool_keep_mounted(queue->pool, inquiry.demand->filesystems, nodes);
 
     struct clearance clearance = charges_clear(queue, lane, false);
     bool only_spread = !clearance.possible && inquiry.demand->relaxed &&

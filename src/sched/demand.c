@@ -11,6 +11,7 @@
 #include "sched/constraint.h"
 #include "sched/counted.h"
 #include "sched/hosts.h"
+#include "sched/reach.h"
 
 enum err_code demand_find_partition(const struct site *site, const char *name,
                                     const struct site_partition **partition, struct err *err)
@@ -165,6 +166,8 @@ static enum err_code resolve(struct demand *demand, const struct pool *empty,
     if (within)
         bitmap_keep(allowed, within);
     TRY(read_node_lists(demand, empty->site, resources, allowed, err));
+    TRY(reach_find_needed(empty->site, resources, &demand->filesystems, err));
+    reach_narrow(empty->site, demand->filesystems, allowed);
     read_width(demand, resources);
     TRY(compound_read_parts(demand, empty, resources, allowed, err));
     return choices_find(demand, empty, resources, allowed, err);

@@ -4,6 +4,7 @@
 #ifndef SCHED_DEMAND_H
 #define SCHED_DEMAND_H
 
+#include "model/filesystem.h"
 #include "model/gpus.h"
 #include "site/site.h"
 
@@ -75,6 +76,7 @@ struct demand {
     int64_t tasks_per_lot; /* if its tasks follow a total of GPUs; then `tasks` is 0 */
     struct demand_licence *licences;
     size_t licence_count;
+    filesystem_set filesystems;
     int64_t time_limit_s;
     char *window; /* the reservation that it names, which it owns; NULL for none */
     /* If it holds out for an island: once it has waited patience_ms, the scheduler places

@@ -79,6 +79,10 @@ static void set_stage(struct run *run, const struct frozen_prospect *supposed)
     queue_set_windows(run->queue, snapshot->windows);
     BITMAP_FOR_EACH (node, snapshot->usable)
         queue_set_usable(run->queue, node, true);
+    if (snapshot->mounts) {
+        pool_assign_mounts(run->queue->pool, snapshot->mounts);
+        pool_assign_mounts(run->queue->empty, snapshot->mounts);
+    }
     for (guint i = 0; i < snapshot->holdings->len; i++)
         add_holding(run, *(const struct holding *)snapshot->holdings->pdata[i]);
 

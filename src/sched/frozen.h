@@ -19,6 +19,7 @@ struct snapshot {
     const struct site *site;
     int64_t now_ms;
     struct bitmap *usable;
+    struct pool *mounts; /* only for those; NULL if all are there */
     struct windows *windows;
     GPtrArray *holdings;
     GHashTable *holding_groups; /* by id */

@@ -268,6 +268,11 @@ bool place_in_partition(const struct demand *demand, const struct demand_choice 
                         const struct pool *pool, const struct bitmap *allowed,
                         struct seating *seating)
 {
+    AUTO_FREE struct bitmap *mounted = NULL;
+    if (demand->filesystems & pool->troubled) {
+        allowed = mounted = bitmap_copy(allowed);
+        pool_keep_mounted(pool, demand->filesystems, mounted);
+    }
     if (demand->kind != DEMAND_PLAIN)
         return compound_place(demand, choice, pool, allowed, seating);
     for (size_t i = 0; i < choice->way_count; i++)

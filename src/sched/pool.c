@@ -46,6 +46,7 @@ void pool_assign(struct pool *pool, const struct pool *other)
 {
     memcpy(pool->free, other->free, pool->site->node_count * sizeof *pool->free);
     bitmap_assign(pool->roomy, other->roomy);
+    pool_assign_mounts(pool, other);
     memcpy(pool->licences, other->licences, pool->site->licence_count * sizeof *pool->licences);
 }
 
@@ -54,6 +55,9 @@ void pool_free(struct pool *pool)
     free(pool->free);
     free(pool->roomy);
     free(pool->licences);
+    for (size_t i = 0; pool->unmounted && i < pool->site->filesystem_count; i++)
+        free(pool->unmounted[i]);
+    free(pool->unmounted);
     free(pool);
 }
 
@@ -76,4 +80,44 @@ void pool_give_back(struct pool *pool, size_t node, struct amount amount)
 void pool_add_licences(struct pool *pool, size_t licence, int64_t count)
 {
     pool->licences[licence] += count;
+}
+
+static struct bitmap *unmounted_of(struct pool *pool, size_t filesystem)
+{
+    if (!pool->unmounted)
+        pool->unmounted = xcalloc(pool->site->filesystem_count, sizeof(struct bitmap *));
+    if (!pool->unmounted[filesystem])
+        pool->unmounted[filesystem] = bitmap_new(pool->site->node_count);
+    return pool->unmounted[filesystem];
+}
+
+bool pool_set_mounted(struct pool *pool, size_t node, size_t filesystem, bool mounted)
+{
+    struct bitmap *unmounted = unmounted_of(pool, filesystem);
+    if (bitmap_has(unmounted, node) != mounted)
+        return false;
+    bitmap_set(unmounted, node, !mounted);
+    pool->troubled |= FILESYSTEM_BIT(filesystem);
+    if (mounted && bitmap_is_empty(unmounted))
+        pool->troubled &= ~FILESYSTEM_BIT(filesystem);
+    return true;
+}
+
+void pool_assign_mounts(struct pool *pool, const struct pool *other)
+{
+    filesystem_set either = pool->troubled | other->troubled;
+    for (size_t i = 0; either && i < pool->site->filesystem_count; i++) {
+        if (other->troubled & FILESYSTEM_BIT(i))
+            bitmap_assign(unmounted_of(pool, i), other->unmounted[i]);
+        else if (either & FILESYSTEM_BIT(i))
+            bitmap_remove(pool->unmounted[i], pool->unmounted[i]);
+    }
+    pool->troubled = other->troubled;
+}
+
+void pool_keep_mounted(const struct pool *pool, filesystem_set needed, struct bitmap *nodes)
+{
+    for (size_t i = 0; i < pool->site->filesystem_count; i++)
+        if (needed & pool->troubled & FILESYSTEM_BIT(i))
+            bitmap_remove(nodes, pool->unmounted[i]);
 }

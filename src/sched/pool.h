@@ -2,6 +2,7 @@
 #ifndef SCHED_POOL_H
 #define SCHED_POOL_H
 
+#include "model/filesystem.h"
 #include "model/gpus.h"
 #include "site/site.h"
 
@@ -19,6 +20,8 @@ struct pool {
     struct amount *free;  /* by node */
     struct bitmap *roomy; /* nodes with a free CPU */
     int64_t *licences;    /* by position in the site */
+    filesystem_set troubled;   /* those that some node should have, and lacks */
+    struct bitmap **unmounted; /* those nodes, by file system; NULL if there never were any */
 };
 
 /* With every node empty. The caller owns the result, which must not outlive the site. */
@@ -31,6 +34,13 @@ void pool_give_back(struct pool *pool, size_t node, struct amount amount);
 
 /* `count` is negative to take some. */
 void pool_add_licences(struct pool *pool, size_t licence, int64_t count);
+
+/* At first all are mounted. False if nothing changed. */
+bool pool_set_mounted(struct pool *pool, size_t node, size_t filesystem, bool mounted);
+void pool_assign_mounts(struct pool *pool, const struct pool *other);
+
+/* Takes out the nodes that lack any of those that are needed. */
+void pool_keep_mounted(const struct pool *pool, filesystem_set needed, struct bitmap *nodes);
 
 /* All that the node has. */
 struct amount amount_of_node(const struct site_node *node);

@@ -172,6 +172,15 @@ void queue_set_usable(struct queue *queue, size_t node, bool usable)
     queue_judge_afresh(queue);
 }
 
+void queue_set_mounted(struct queue *queue, size_t node, size_t filesystem, bool mounted)
+{
+    if (!pool_set_mounted(queue->pool, node, filesystem, mounted))
+        return;
+    pool_set_mounted(queue->empty, node, filesystem, mounted);
+    queue->usable_version++;
+    queue_judge_afresh(queue);
+}
+
 const struct bitmap *queue_usable_nodes(const struct queue *queue)
 {
     return queue->usable;

@@ -87,6 +87,9 @@ void queue_learn(struct queue *queue, struct claimant *claimant, int64_t limit_s
 void queue_set_usable(struct queue *queue, size_t node, bool usable);
 const struct bitmap *queue_usable_nodes(const struct queue *queue);
 
+/* Whether a node has a file system that it should. At first all do. */
+void queue_set_mounted(struct queue *queue, size_t node, size_t filesystem, bool mounted);
+
 /* It takes a reference of its own. NULL means that there are none. */
 void queue_set_windows(struct queue *queue, struct windows *windows);
 

@@ -24,12 +24,20 @@ static Reason window_reason(const struct queue *queue, const struct demand *dema
     return demand->window ? REASON__RESERVATION : REASON__NODES_RESERVED;
 }
 
+static bool lacks_only_mounts(const struct queue *queue, const struct demand *demand)
+{
+    struct pool mended = *queue->empty;
+    mended.troubled = 0;
+    return demand->filesystems & queue->empty->troubled && place(demand, &mended, queue->usable, NULL);
+}
+
 static Reason find_reason(struct queue *queue, const struct lane *lane, struct ahead *ahead)
 {
     const struct demand *demand = lane_demand(queue, lane);
     struct clearance clearance = charges_clear(queue, lane, false);
     if (!clearance.possible)
-        return REASON__NODES_UNAVAILABLE;
+        return lacks_only_mounts(queue, demand) ? REASON__MOUNT_UNAVAILABLE
+                                                : REASON__NODES_UNAVAILABLE;
     if (clearance.obstacle)
         return clearance.obstacle->name.reason;
     if (plan_is_shut_out(queue, lane))

@@ -14,7 +14,8 @@ static gboolean is_same_turf(const void *left, const void *right)
 {
     const struct demand *a = ((const struct mould *)left)->demand;
     const struct demand *b = ((const struct mould *)right)->demand;
-    bool same = a->licence_count == b->licence_count && g_strcmp0(a->window, b->window) == 0;
+    bool same = a->licence_count == b->licence_count && g_strcmp0(a->window, b->window) == 0 &&
+                a->filesystems == b->filesystems;
     for (size_t i = 0; same && i < a->licence_count; i++)
         same = a->licences[i].position == b->licences[i].position;
     return same && bitmap_equals(a->reach, b->reach);

@@ -22,6 +22,10 @@ struct snapshot *snapshot_new(struct queue *queue)
     snapshot->site = queue->site;
     snapshot->now_ms = queue->now_ms;
     snapshot->usable = bitmap_copy(queue->usable);
+    if (queue->pool->troubled) {
+        snapshot->mounts = pool_new(queue->site);
+        pool_assign_mounts(snapshot->mounts, queue->pool);
+    }
     snapshot->windows = queue->windows ? windows_share(queue->windows) : NULL;
     snapshot->holdings = g_ptr_array_new_with_free_func(free);
     snapshot->holding_groups = g_hash_table_new(NULL, NULL);
@@ -50,6 +54,8 @@ static void clear(void *data)
         return;
     }
     free(snapshot->usable);
+    if (snapshot->mounts)
+        pool_free(snapshot->mounts);
     if (snapshot->windows)
         windows_release(snapshot->windows);
     g_ptr_array_unref(snapshot->holdings);

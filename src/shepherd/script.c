@@ -19,6 +19,7 @@
 #include "net/privilege.h"
 #include "net/spool.h"
 #include "shepherd/shell.h"
+#include "shepherd/storage.h"
 #include "shepherd/variables.h"
 
 enum {
@@ -206,6 +207,17 @@ static _Noreturn void complain(const Job *job, const struct err *err)
     _exit(EXIT_FAILURE);
 }
 
+/* Returns only if it succeeds. */
+static void prepare_storage(const Launch *launch)
+{
+    struct err err;
+    if (storage_prepare(launch, &err) == ERR_NONE)
+        return;
+    tell_shepherd(COMPLAINTS_FD,
+                  err.code == ERR_DENIED ? END_CAUSE__UNLAUNCHABLE : END_CAUSE__NEVER_STARTED, &err);
+    _exit(EXIT_FAILURE);
+}
+
 enum err_code script_start(struct script *script, const Launch *launch, const AttemptId *id,
                            const struct node *node, struct containment *containment,
                            struct err *err)
@@ -225,6 +237,8 @@ enum err_code script_start(struct script *script, const Launch *launch, const At
         }
         if (dup3(writer, COMPLAINTS_FD, O_CLOEXEC) < 0)
             _exit(EXIT_FAILURE);
+        closefrom(COMPLAINTS_FD + 1);
+        prepare_storage(launch);
         shed_descriptors(COMPLAINTS_FD + 1);
         become_script(launch, id, node, containment, shepherd, err);
         complain(launch->job, err);

@@ -10,6 +10,7 @@
 #include "model/wire.h"
 #include "net/privilege.h"
 #include "net/tether.h"
+#include "shepherd/storage.h"
 #include "shepherd/variables.h"
 
 static StepSetup *describe(const struct step_start *order, struct arena *arena)
@@ -57,6 +58,7 @@ static enum err_code become_step(const struct step_start *order, int tether, str
         containment_enter(order->containment, order->step->id, order->step->request, err);
     keep_only(tether);
     TRY(entering);
+    TRY(storage_prepare(order->launch, err));
     if (setsid() < 0 || chdir("/") < 0)
         return err_sys(err, "cannot set up the step's process");
     TRY(privilege_drop(order->launch->job->owner, err));

@@ -5,6 +5,7 @@
 #include "dialect/dialect.h"
 #include "dialect/slurm/environment.h"
 #include "dialect/slurm/gpu_variables.h"
+#include "shepherd/storage.h"
 
 static bool is_replaced(const char *entry)
 {
@@ -40,6 +41,7 @@ static struct dialect_facts add_own(const Launch *launch, const struct node *nod
     AUTO_BUF struct buf own = {0};
     add_node_variables(&own, containment, node);
     add_gpus(&own, launch, containment);
+    storage_add_variables(&own, launch);
     variables_put_strings(variables, own.data, own.len);
     if (dialect_of(launch->job) != DIALECT__SLURM)
         variables_drop(variables, is_slurms);

@@ -203,6 +203,9 @@ void visible_find(struct places *places, const Launch *launch, const struct node
     follow(places, node->program_folder, TO_WORK_IN);
     follow_if_plainly_inside(places, launch->job->owner->home);
     follow_if_plainly_inside(places, batch->container_image);
+    for (size_t i = 0; i < launch->n_storage; i++)
+        if (launch->storage[i]->is_mounted)
+            follow_if_plainly_inside(places, launch->storage[i]->check->path);
     AUTO_FREE char *program = xstrndup(batch->command, strcspn(batch->command, " "));
     follow_if_plainly_inside(places, program);
     if (launch->settings && launch->settings->software)

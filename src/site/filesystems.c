@@ -9,6 +9,12 @@
 #include "site/storage_rules.h"
 #include "site/values.h"
 
+enum {
+    MOST_OTHER_PATHS = 8,
+    USUAL_CHECK_PERIOD_S = 30,
+    USUAL_CHECK_TIMEOUT_S = 10,
+};
+
 struct entry {
     FileSystem record;
     struct bitmap *nodes;
@@ -40,6 +46,23 @@ static enum err_code read_path(struct reader *reader, const struct value *value,
                        value->text);
     if (strlen(record->path) <= 1)
         return err_set(err, ERR_INVALID, "it must be a folder below /");
+    return ERR_NONE;
+}
+
+static enum err_code read_other_paths(struct reader *reader, const struct value *value, void *field,
+                                      struct err *err)
+{
+    FileSystem *record = field;
+    struct word_list list = {&record->other_paths, &record->n_other_paths, value_check_path};
+    TRY(value_read_words(reader, value, list, err));
+    if (record->n_other_paths > MOST_OTHER_PATHS)
+        return err_set(err, ERR_TOO_BIG, "there are %zu, and the limit is %d",
+                       record->n_other_paths, MOST_OTHER_PATHS);
+    for (size_t i = 0; i < record->n_other_paths; i++) {
+        record->other_paths[i] = pathname_tidy(reader->arena, "/", record->other_paths[i]);
+        if (!record->other_paths[i][1])
+            return err_set(err, ERR_INVALID, "it must be a folder below /");
+    }
     return ERR_NONE;
 }
 
@@ -155,13 +178,10 @@ static enum err_code read_transfer_nodes(struct reader *reader, const struct val
 static enum err_code read_parallel_writes(UNUSED struct reader *reader, const struct value *value,
                                           void *field, struct err *err)
 {
-    static const char *const words[] = {[FILE_SYSTEM__PARALLEL_WRITES__ALLOW] = "allow",
-                                        [FILE_SYSTEM__PARALLEL_WRITES__WARN] = "warn",
-                                        [FILE_SYSTEM__PARALLEL_WRITES__REFUSE] = "refuse"};
     TRY(value_check_text(value, err));
-    for (size_t i = 0; i < COUNT_OF(words); i++) {
-        if (strcasecmp(value->text, words[i]) == 0) {
-            *(FileSystem__ParallelWrites *)field = (FileSystem__ParallelWrites)i;
+    for (FileSystem__ParallelWrites rule = 0; *filesystem_parallel_writes_name(rule); rule++) {
+        if (strcasecmp(value->text, filesystem_parallel_writes_name(rule)) == 0) {
+            *(FileSystem__ParallelWrites *)field = rule;
             return ERR_NONE;
         }
     }
@@ -191,6 +211,10 @@ static const struct key keys[] = {
     {"name", value_read_name, FIELD(record.name), .required = true},
     {"path", read_path, FIELD(record), .required = true},
     {"type", read_type, FIELD(record.type)},
+    {"other_paths", read_other_paths, FIELD(record)},
+    {"mount_point", value_read_path, FIELD(record.mount_point)},
+    {"check_period", value_read_period, FIELD(record.check_period_s)},
+    {"check_timeout", value_read_period, FIELD(record.check_timeout_s)},
     {"size", rules_read_bytes, FIELD(record.size_bytes)},
     {"description", rules_read_text, FIELD(record.description)},
     {"nodes", read_nodes},
@@ -247,6 +271,8 @@ static enum err_code read_entry(struct reader *reader, const struct value *map, 
     __attribute__((cleanup(free_entry))) struct entry entry = {
         FILE_SYSTEM__INIT, all_of(site->node_count), all_of(site->login_count)};
     FileSystem *record = &entry.record;
+    record->check_period_s = USUAL_CHECK_PERIOD_S;
+    record->check_timeout_s = USUAL_CHECK_TIMEOUT_S;
     TRY(reader_read_map(reader, &table, map, &entry, err));
     TRY(reader_declare(reader, names, "file system", record->name, map->line, err));
     TRY(check_distinct(reader, record, map->line, err));

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "dialect/slurm/names.h"
+#include "model/filesystem.h"
 
 typedef const char *sentence_fn(const struct voice *voice, const Job *job, const Obstacle *it);
 
@@ -212,6 +213,17 @@ static const char *nodes_out(const struct voice *voice, UNUSED const Job *job, c
                it->detail);
 }
 
+static const char *reach(const struct voice *voice, UNUSED const Job *job, const Obstacle *it)
+{
+    return SAY(voice, "It needs file system %s, which is reached only from %s", it->name, it->nodes);
+}
+
+static const char *mount(const struct voice *voice, UNUSED const Job *job, const Obstacle *it)
+{
+    return SAY(voice, "It needs file system %s, which is %s on %s%s%s", it->name,
+               mount_state_name(it->mount_state), it->nodes, *it->detail ? ": " : "", it->detail);
+}
+
 static const char *reservation(const struct voice *voice, UNUSED const Job *job, const Obstacle *it)
 {
     const char *span = SAY(voice, "%s%s", when(voice, " from", it->from_ms),
@@ -330,11 +342,13 @@ static const struct wording {
     [OBSTACLE__KIND__AHEAD] = {ahead},
     [OBSTACLE__KIND__OWN_JOBS] = {own_jobs},
     [OBSTACLE__KIND__OVER_SHARE] = {over_share},
+    [OBSTACLE__KIND__REACH] = {reach},
+    [OBSTACLE__KIND__MOUNT] = {mount, "Ask an administrator when the file system will be back."},
 };
 
 static bool is_known(const Obstacle *obstacle)
 {
-    return (size_t)obstacle->kind < COUNT_OF(wordings);
+    return (size_t)obstacle->kind < COUNT_OF(wordings) && wordings[obstacle->kind].say;
 }
 
 const char *obstacle_sentence(const struct voice *voice, const Job *job, const Obstacle *obstacle)

@@ -1,7 +1,8 @@
-/* gres_options.c - the options for GPUs, licences and temporary space. */
+/* gres_options.c - the options for GPUs, licences, file systems and temporary space. */
 #include "dialect/slurm/gres.h"
 #include "dialect/slurm/translate.h"
 #include "dialect/slurm/values.h"
+#include "model/filesystem.h"
 
 static enum err_code add_gres(struct slurm_request *request, const struct slurm_setting *setting,
                               struct err *err)
@@ -52,6 +53,14 @@ static enum err_code set_licences(struct slurm_request *request,
                                 &resources->n_licences, err);
 }
 
+static enum err_code set_filesystems(struct slurm_request *request,
+                                     const struct slurm_setting *setting, UNUSED struct err *err)
+{
+    filesystems_ask_for(request->submit->request->resources, setting->value,
+                        request->options->arena);
+    return ERR_NONE;
+}
+
 /* Two ways to say one thing must not add up, so the one from the lower layer is forgotten. */
 static void choose_node_option(struct slurm_job_options *options)
 {
@@ -76,6 +85,7 @@ enum err_code slurm_translate_gres(struct slurm_request *request, struct err *er
         {SLURM_OPT_MEM_PER_GPU, set_memory},
         {SLURM_OPT_TMP, set_tmp},
         {SLURM_OPT_LICENSES, set_licences},
+        {SLURM_OPT_FILESYSTEM, set_filesystems},
     };
     choose_node_option(request->options);
     TRY(slurm_translate(request, translations, COUNT_OF(translations), err));

@@ -225,6 +225,7 @@ static const struct job_key {
     {{"Gres", 2}, read_node_gres, JOB_FIELD__GRES},
     {{"JobName", 4}, read_text, JOB_FIELD__NAME},
     {{"Licenses", 1}, read_licences, JOB_FIELD__LICENCE_LIST},
+    {{"Filesystems", 5}, read_text, JOB_FIELD__FILESYSTEM_LIST},
     {{"MailType", 5}, read_mail_events, JOB_FIELD__MAIL_EVENTS},
     {{"MailUser", 5}, read_text, JOB_FIELD__MAIL_TO},
     {{"MemPerTres", 5}, read_per_gpu, JOB_FIELD__MEMORY_PER_GPU_MIB},

@@ -66,6 +66,8 @@ static const struct option_spec job_rows[] = {
     {"hold", 'H', NULL, record, SLURM_OPT_HOLD, "wait until released"},
     {"input", 'i', "PATTERN", record, SLURM_OPT_INPUT, "file for standard input", "SBATCH_INPUT"},
     {"job-name", 'J', "NAME", record, SLURM_OPT_JOB_NAME, "the job's name", "SBATCH_JOB_NAME"},
+    {"filesystem", 0, "LIST", record, SLURM_OPT_FILESYSTEM, "file systems that its nodes must reach",
+     "SBATCH_FILESYSTEM"},
     {"licenses", 'L', "LIST", record, SLURM_OPT_LICENSES, "licences to hold, as NAME[:N]"},
     {"mail-type", 0, "EVENTS", record_more, SLURM_OPT_MAIL_TYPE,
      "send mail on BEGIN, END, FAIL, ALL, ..."},

@@ -52,6 +52,7 @@ static const char *const reasons[] = {
     [REASON__DEADLINE_MISSED] = "DeadLine",
     [REASON__MEMORY_LIMIT] = "OutOfMemory",
     [REASON__LICENCES] = "Licenses",
+    [REASON__MOUNT_UNAVAILABLE] = "FileSystemUnavailable",
     [REASON__RESERVATION] = "Reservation",
     [REASON__RESERVATION_GONE] = "ReservationDeleted",
     [REASON__RESERVATION_UNFIT] = "ReservationInvalid",

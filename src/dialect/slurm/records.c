@@ -119,6 +119,11 @@ void slurm_add_node_record(struct buf *out, const NodeInfo *node, const char *pa
     slurm_draft_line(&draft, "CapWatts=n/a");
     slurm_draft_line(&draft, "CurrentWatts=n/s AveWatts=n/s");
     slurm_draft_line(&draft, "ExtSensorsJoules=n/s ExtSensorsWatts=n/s ExtSensorsTemp=n/s");
+    if (node->n_filesystems > 0) {
+        buf_add_text(&draft, "Filesystems=");
+        strings_join(&draft, node->filesystems, node->n_filesystems, ",");
+        buf_add_char(&draft, '\0');
+    }
     if (node->found)
         add_found(&draft, node->found);
     if (*status->reason) {

@@ -3,6 +3,7 @@
 
 #include "base/duration.h"
 #include "dialect/dialect.h"
+#include "base/strlist.h"
 #include "dialect/slurm/dependency.h"
 #include "dialect/slurm/display.h"
 #include "dialect/slurm/gres.h"
@@ -168,6 +169,11 @@ static void add_needs(struct buf *draft, const Job *job, const Chunk *chunk)
     if (*chunk->prefer)
         slurm_draft_line(draft, "Prefer=%s", chunk->prefer);
     const Resources *resources = job->request->resources;
+    if (resources->n_used_filesystems > 0) {
+        buf_add_text(draft, "Filesystems=");
+        strings_join(draft, resources->used_filesystems, resources->n_used_filesystems, ",");
+        buf_add_char(draft, '\0');
+    }
     if (*resources->reservation)
         slurm_draft_line(draft, "Reservation=%s", resources->reservation);
     buf_printf(draft,

@@ -96,6 +96,7 @@ static void notice_job_options(struct slurm_job_options *options, uint64_t job_i
         "mincpus",    "nice",        "partition",     "priority",    "signal",
         "tmp",        "wckey",       "contiguous",    "prefer",      "spread-job",
         "switches",   "island-wait", "use-min-nodes", "reservation", "qos",
+        "filesystem",
     };
     for (size_t i = 0; i < SLURM_OPT_COUNT; i++) {
         struct slurm_setting *setting = &options->settings[i];

@@ -18,6 +18,7 @@
 #define WINDOW(rest) \
     RIG_SITE "reservations: [{name: works, nodes: 'n[1-2]', start: '2027-01-15 10:00', " \
              "duration: 8h, time_zone: UTC, " rest "}]\n"
+#define SAN RIG_SITE "filesystems: [{name: san, path: /san, nodes: n1}]\n"
 #define PARTITIONS \
     RIG_SITE "partitions: [{name: one, nodes: n1, default: true}, " \
              "{name: two, nodes: n2, max_time: 2h}]\n"
@@ -251,6 +252,29 @@ static void node_drained(struct rig *rig)
     SUBMIT(.nodes = 2, .time_limit_s = HOUR_S);
 }
 
+static void san_is_busy(struct rig *rig)
+{
+    SUBMIT(.who = BOB, .on = "n1", .cpus = 4, .time_limit_s = HOUR_S);
+    enter(rig, ALICE, 2, "Filesystems=san");
+}
+
+static void san_is_hung(struct rig *rig)
+{
+    MountReport report = MOUNT_REPORT__INIT;
+    report.name = "san";
+    report.path = "/san";
+    report.state = MOUNT_STATE__MOUNT_HUNG;
+    report.detail = "no answer";
+    core_agent_said(rig->core, rig->agent.peer,
+                    &(FromAgent){.body_case = FROM_AGENT__BODY_MOUNT, .mount = &report});
+    san_is_busy(rig);
+}
+
+static void do_without_san(struct rig *rig)
+{
+    run_command(rig, ALICE, "scontrol update JobId=2 Filesystems=");
+}
+
 static void named_node_down(struct rig *rig)
 {
     assert_int_equal(ask_act_on_nodes(rig, ADMIN, NODE_ACTION__SET_DOWN, "n2"), ERR_NONE);
@@ -388,6 +412,10 @@ static const struct row {
      "Partition=two TimeLimit=02:00:00", PARTITIONS},
     {OBSTACLE__KIND__NODES_UNAVAILABLE, node_drained, "1", "1 of the 2 nodes", "NumNodes=1"},
     {OBSTACLE__KIND__NODES_OUT, named_node_down, "1", "n2, which is down (repair)", "ReqNodeList="},
+    {OBSTACLE__KIND__REACH, san_is_busy, "2", "san, which is reached only from n1", "", SAN,
+     .mend = do_without_san},
+    {OBSTACLE__KIND__MOUNT, san_is_hung, "2", "san, which is hung on n1: no answer",
+     "when the file system will be back", SAN, .mend = do_without_san},
     {OBSTACLE__KIND__RESERVATION, one_long_job, "1", "works closes nodes that it needs for maint",
      "TimeLimit=01:59:00", WINDOW("maintenance: true")},
     {OBSTACLE__KIND__RETIREMENT, lasting_node_taken, "2", "(n1) retire at", "TimeLimit=01:59:00",

@@ -1,0 +1,13 @@
+/* needs.h - which file systems a job must reach, and whether it may write where it does. */
+#ifndef CORE_NEEDS_H
+#define CORE_NEEDS_H
+
+#include "core/admission.h"
+
+/* Sets the request's used_filesystems, and gives a reference to its shape, as bounds_get_shape
+ * does. A conflict fails with its reason; one that is only in the script becomes a notice. */
+MUST_USE enum err_code needs_get_shape(struct core *core, const struct applicant *applicant,
+                                       const Job *record, struct arena *arena, struct shape **shape,
+                                       struct err *err);
+
+#endif

@@ -1,0 +1,110 @@
+"""Real mounts that are missing or hung on some machines of a cluster."""
+
+import contextlib
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from harness import wait_until
+
+NETWORK_SITE = """\
+cluster: net
+nodes:
+  - {names: "login[1-2]", role: login}
+  - {names: "c[1-3]", cpus: $cpus, memory: 512M}
+filesystems:
+  - name: scratch
+    path: $root/scratch/$USER
+    type: lustre
+    variable: SCRATCH
+    check_period: 1s
+    check_timeout: 2s
+  - {name: slow, path: $root/slow/data, mount_point: $root/slow, nodes: c1, check_period: 1h}
+"""
+
+# A FUSE mount whose server never answers. It is undone when standard input ends.
+HANG = """\
+import ctypes, os, sys
+libc, path = ctypes.CDLL(None), sys.argv[1].encode()
+fd = os.open("/dev/fuse", os.O_RDWR)
+options = f"fd={fd},rootmode=40000,user_id=0,group_id=0,allow_other".encode()
+print(libc.mount(b"hung", path, b"fuse", 0, options), flush=True)
+sys.stdin.read()
+libc.umount2(path, 2)
+"""
+
+
+@contextlib.contextmanager
+def hung(machine, path):
+    if not os.path.exists("/dev/fuse"):
+        pytest.skip("this kernel has no FUSE")
+    command = [*machine.namespaces.enter, sys.executable, "-c", HANG, path]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        if server.stdout.readline() != b"0\n":
+            pytest.skip("this machine cannot mount FUSE")
+        yield
+
+
+def await_state(network, name, wanted):
+    def state():
+        return json.loads(network.head.out("drover", "fs", "list", "--json", name))[0]["state"]
+
+    wait_until(lambda: state() == wanted, lambda: f"{name} to be {wanted}; it is {state()}")
+
+
+@pytest.fixture(scope="module")
+def scratch(network):
+    """Mounted on c2 alone. The other machines have only the empty folder."""
+    path = network.root / "scratch"
+    path.mkdir()
+    network["c2"].namespaces.shell(f"mount -t tmpfs -o mode=755 scratch {path}")
+    await_state(network, "scratch", "missing on c[1,3]")
+    return path
+
+
+def test_an_empty_mount_point_is_a_missing_mount(network, scratch):
+    login, user = network.logins[0], network.users[0]
+    job = login.submit(wrap="touch $SCRATCH/made", user=user)
+    assert login.wait_for_end(job) == "COMPLETED" and login.squeue(job, "%N") == "c2"
+    network["c2"].run("test", "-O", scratch / user.name / "made", user=user)
+    assert os.listdir(scratch) == []
+
+
+def test_a_hung_mount_holds_up_nothing_else(network, scratch):
+    login, user, node = network.logins[0], network.users[0], network["c2"]
+    with hung(node, scratch):
+        await_state(network, "scratch", "missing on c[1,3]; hung on c2")
+        job = login.submit(wrap="ls $SCRATCH", user=user)
+        assert login.squeue(job, "%T %r") == "PENDING FileSystemUnavailable"
+        assert "is hung on c2" in " ".join(login.out("drover", "why", job).split())
+        assert login.out("srun", "-w", "c2", "hostname", user=user) == "c2"
+        node.restart_agent()
+        other = login.submit("-w", "c2", wrap="true", user=user)
+        assert login.wait_for_end(other) == "COMPLETED"
+        assert login.squeue(job) == "PENDING"
+    assert login.wait_for_end(job) == "COMPLETED"
+
+
+def test_a_mount_that_is_hung_on_the_login_node_does_not_hang_sbatch(network, scratch):
+    login = network.logins[1]
+    with hung(login, scratch):
+        done = login.run("sbatch", "--parsable", f"--wrap=ls {scratch}/data || true",
+                         user=network.users[0])
+    assert f"{scratch}/data does not answer" in done.stderr
+    assert login.wait_for_end(done.stdout.strip()) == "COMPLETED"
+    assert login.squeue(done.stdout.strip(), "%N") == "c2"
+
+
+def test_a_mount_that_went_since_its_check_starts_no_job(network):
+    login, node, path = network.logins[0], network["c1"], network.root / "slow"
+    (path / "data").mkdir(parents=True)
+    node.namespaces.shell(f"mount -t tmpfs slow {path}; mkdir {path}/data")
+    await_state(network, "slow", "ok")
+    node.namespaces.shell(f"umount {path}")
+    job = login.submit(wrap=f"touch {path}/data/lost")
+    await_state(network, "slow", "missing on c1")
+    login.wait_for_state(job, "PENDING")
+    assert os.listdir(path / "data") == []
