@@ -19,6 +19,7 @@ declare -A packages=(
     openssh-client openssh-server strace util-linux x11-apps x11-utils xauth xvfb"
   [guest]="busybox-static cpio qemu-system-x86"
   [bench]="python3"
+  [sge]="gridengine-client gridengine-exec gridengine-master iproute2"
   [slurm]="mariadb-server munge slurm-wlm slurmdbd"
 )
 

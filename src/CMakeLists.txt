@@ -100,6 +100,18 @@ foreach(command sacct sacctmgr salloc sattach sbcast scancel scontrol scrontab s
         COMMAND ${CMAKE_COMMAND} -E create_symlink drover $<TARGET_FILE_DIR:drover>/${command})
 endforeach()
 
+# MPI launchers look for $SGE_ROOT/bin/$ARC/qrsh, and a job's SGE_ROOT is the folder sge.
+set(sge_bin $<TARGET_FILE_DIR:drover>/sge/bin/lx-$<IF:$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},aarch64>,arm64,amd64>)
+add_custom_command(TARGET drover POST_BUILD COMMAND ${CMAKE_COMMAND} -E make_directory ${sge_bin})
+foreach(command qacct qconf qhost qlogin qmod qrsh)
+    add_custom_command(TARGET drover POST_BUILD
+        COMMAND ${CMAKE_COMMAND} -E create_symlink drover $<TARGET_FILE_DIR:drover>/${command})
+endforeach()
+foreach(command qacct qalter qconf qdel qhold qhost qlogin qmod qrls qrsh qstat qsub)
+    add_custom_command(TARGET drover POST_BUILD
+        COMMAND ${CMAKE_COMMAND} -E create_symlink ../../../${command} ${sge_bin}/${command})
+endforeach()
+
 # sshd loads this, so it has position-independent copies of what it uses, and no sanitizer.
 find_path(PAM_HEADERS security/pam_modules.h)
 if(PAM_HEADERS)

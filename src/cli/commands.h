@@ -8,10 +8,16 @@ typedef int command_fn(int argc, char **argv);
 int command_run(command_fn *command, int argc, char **argv);
 
 command_fn drover_main;
+command_fn qacct_main;
 command_fn qalter_main;
+command_fn qconf_main;
 command_fn qdel_main;
 command_fn qhold_main;
+command_fn qhost_main;
+command_fn qlogin_main;
+command_fn qmod_main;
 command_fn qrls_main;
+command_fn qrsh_main;
 command_fn qstat_main;
 command_fn sacct_main;
 command_fn sacctmgr_main;

@@ -17,7 +17,9 @@ static const struct {
     {"scrontab", scrontab_main}, {"sdiag", sdiag_main},     {"seff", seff_main},
     {"sinfo", sinfo_main},       {"sprio", sprio_main},     {"squeue", squeue_main},
     {"sreport", sreport_main},   {"srun", srun_main},       {"sshare", sshare_main},
-    {"sstat", sstat_main},
+    {"sstat", sstat_main},       {"qacct", qacct_main},     {"qconf", qconf_main},
+    {"qhost", qhost_main},       {"qlogin", qlogin_main},   {"qmod", qmod_main},
+    {"qrsh", qrsh_main},
 };
 
 static command_fn *find_command(const char *name)

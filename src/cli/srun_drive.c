@@ -97,7 +97,8 @@ static void on_node_started(void *context, uint32_t node)
 static void on_task_ended(void *context, const TaskExit *exit, bool expected)
 {
     struct drive *drive = context;
-    tally_task_ended(drive->tally, exit, expected);
+    tally_task_ended(drive->tally, exit,
+                     expected || (drive->request->hides_statuses && !*exit->failure));
     if (!drive->report_is_due)
         session_after(drive->session, GATHERING_MS, report_ends, drive);
     if (!drive->has_seen_an_end && drive->request->wait_s)

@@ -65,6 +65,7 @@ void deed_put_hold(const struct deed *deed, struct job *job, Hold hold)
     if (hold != job->record.hold)
         job->record.held_by_uid = deed->caller->identity->uid;
     job->record.hold = hold;
+    job->record.in_error &= hold != HOLD__NOT_HELD;
 }
 
 static enum err_code cancel_step(const struct deed *deed, struct err *err)

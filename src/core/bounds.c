@@ -271,8 +271,10 @@ enum err_code bounds_check_queued(struct core *core, const Job *record, size_t t
         const struct bound *bound = &contract->bounds[i];
         int64_t total = bound->counter->held + (int64_t)tasks;
         if (counts_as_queued(bound, record) && total > bound->counter->cap &&
-            !is_counted_in(old, bound->counter))
-            return refuse(bound, "this would make", total, 0, err);
+            !is_counted_in(old, bound->counter)) {
+            refuse(bound, "this would make", total, 0, err);
+            return err->code = ERR_TOO_MANY_JOBS;
+        }
     }
     return ERR_NONE;
 }

@@ -14,6 +14,7 @@
 #include "core/permission.h"
 #include "core/predecessors.h"
 #include "core/reserved_jobs.h"
+#include "core/resource_names.h"
 #include "core/review.h"
 #include "core/screening.h"
 #include "model/job.h"
@@ -253,7 +254,13 @@ static enum err_code set_part(struct draft *draft, UNUSED const struct field *fi
         draft->request->batch = from->batch;
     } else if (from && edit->field == JOB_FIELD__ALL_RESOURCES && from->resources &&
                from->resources->n_chunks) {
+        char **notices = NULL;
+        size_t notice_count = 0;
         draft->request->resources = from->resources;
+        draft->request->named_resources = from->named_resources;
+        draft->request->n_named_resources = from->n_named_resources;
+        return resource_names_apply(draft->deed->core->site, draft->request, draft->arena, &notices,
+                                    &notice_count, err);
     } else {
         return err_set(err, ERR_INVALID, "the change is incomplete");
     }

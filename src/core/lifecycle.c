@@ -287,7 +287,9 @@ static void conclude(struct core *core, struct job *job)
     JobState state = record->stopping_as;
     end_suspension(record, record->end_ms);
     record->reason = ending_reason(record);
-    if (state == JOB_STATE__REQUEUED || heed_exit_status(job) ||
+    if (heed_exit_status(job))
+        state = JOB_STATE__REQUEUED;
+    if (state == JOB_STATE__REQUEUED ||
         (state == JOB_STATE__NODE_FAIL && lifecycle_may_run_again(job))) {
         begin_next_attempt(core, job, state);
         return;

@@ -3,12 +3,14 @@
 import re
 import runpy
 import sys
+from pathlib import Path
 
 import pytest
 
-from harness import REPOSITORY
+from harness import REPOSITORY, TWO_NODES
 
 RUNNER = REPOSITORY / "tests/conformance/run-cases"
+SITES = {"sge": RUNNER.parent / "sge/site.yaml"}
 LACKING = re.compile("#PBS")
 
 
@@ -23,7 +25,11 @@ def parameters():
 
 
 @pytest.mark.parametrize(("dialect", "name"), parameters())
-def test_case(cluster, dialect, name):
+def test_case(make_cluster, dialect, name):
+    cluster = make_cluster(SITES.get(dialect, TWO_NODES))
+    # A real Slurm or Grid Engine may be installed too.
+    found = cluster.out("sh", "-c", "for name in sbatch qsub qstat qrsh; do command -v $name; done")
+    assert {Path(line).parent for line in found.splitlines()} == {cluster.bin}
     done = cluster.run(
         sys.executable, RUNNER, dialect, "-k", f"^{re.escape(name)}( |$)",
         env={"TMPDIR": cluster.work}, check=False, timeout=180,

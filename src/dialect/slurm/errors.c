@@ -44,5 +44,7 @@ static const char *const phrases[] = {
 
 const char *slurm_error_phrase(enum err_code code)
 {
+    if (code == ERR_TOO_MANY_JOBS)
+        code = ERR_OVER_LIMIT;
     return (size_t)code < COUNT_OF(phrases) ? phrases[code] : NULL;
 }

@@ -227,10 +227,10 @@ RIG_TEST(what_could_never_start_is_refused_with_the_numbers)
     assert_job("1_4", "ACCOUNT_CPUS");
     assert_int_equal(TRY_UPDATE(ALICE, "1_5", CPUS_PER_TASK, 4, ""), ERR_OVER_LIMIT);
     assert_int_equal(TRY_UPDATE(ADMIN, "1_1", TIME_LIMIT_ADD_S, 1, ""), ERR_OVER_LIMIT);
-    assert_int_equal(TRY_SUBMIT(), ERR_OVER_LIMIT);
+    assert_int_equal(TRY_SUBMIT(), ERR_TOO_MANY_JOBS);
     rig_exit(rig, "1_1", 1);
     SUBMIT();
-    assert_int_equal(TRY_ACT(ALICE, REQUEUE, "1_1"), ERR_OVER_LIMIT);
+    assert_int_equal(TRY_ACT(ALICE, REQUEUE, "1_1"), ERR_TOO_MANY_JOBS);
     ACT(ALICE, REQUEUE, "1_2");
 }
 

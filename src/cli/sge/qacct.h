@@ -1,0 +1,19 @@
+/* qacct.h - attempts that have ended, as qacct shows them: one by one, or added up. */
+#ifndef CLI_SGE_QACCT_H
+#define CLI_SGE_QACCT_H
+
+#include "base/buf.h"
+#include "model/job.pb-c.h"
+
+/* In seconds. */
+struct qacct_times {
+    double wall;
+    double user;
+    double system;
+};
+
+struct qacct_times qacct_times_of(const Job *job);
+
+void qacct_add_record(struct buf *out, const Job *job);
+
+#endif

@@ -1,0 +1,229 @@
+/* qhost.c - the nodes. Their load and used memory are what jobs hold, not measurements. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "cli/calls.h"
+#include "cli/commands.h"
+#include "cli/sge/qstat.h"
+#include "cli/xml.h"
+#include "dialect/sge/record.h"
+#include "dialect/sge/resources.h"
+
+struct qhost {
+    struct sge_common common;
+    struct sge_list hosts;
+    struct sge_choice choice;
+    bool with_resources;
+    bool with_jobs;
+    bool with_queues;
+    bool without_cores;
+    bool as_xml;
+
+    ClusterInfo *cluster;
+    struct sge_list *queues; /* of each node */
+    struct sge_seats seats;
+    struct buf out;
+    struct xml xml;
+};
+
+#define AT(member) offsetof(struct qhost, member)
+
+static const struct option_spec rows[] = {
+    {"F", 0, "[NAMES]", option_set_flag, AT(with_resources), "add each host's resources"},
+    {"h", 0, "HOSTS", sge_option_add, AT(hosts), "only these hosts"},
+    SGE_HELP_OPTION,
+    {"j", 0, NULL, option_set_flag, AT(with_jobs), "add each host's jobs"},
+    {"l", 0, "NAME=VALUE,...", .help = "choose hosts with -h", .support = OPTION_REFUSED},
+    {"ncb", 0, NULL, option_set_flag, AT(without_cores), "leave out sockets, cores and threads"},
+    {"q", 0, NULL, option_set_flag, AT(with_queues), "add each host's queues"},
+    {"u", 0, "USERS", sge_option_add, AT(choice.users), "add these users' jobs"},
+    {"xml", 0, NULL, option_set_flag, AT(as_xml), "print XML"},
+};
+
+static const struct {
+    const char *title;
+    const char *element;
+    int width;
+    bool is_of_cores;
+} columns[] = {
+    {"ARCH", "arch_string", -12}, {"NCPU", "num_proc", 4},       {"NSOC", "m_socket", 4, true},
+    {"NCOR", "m_core", 4, true},  {"NTHR", "m_thread", 4, true}, {"LOAD", "load_avg", 5},
+    {"MEMTOT", "mem_total", 7},   {"MEMUSE", "mem_used", 7},     {"SWAPTO", "swap_total", 7},
+    {"SWAPUS", "swap_used", 7},
+};
+
+static void open_named(struct xml *xml, const char *element, const char *name)
+{
+    AUTO_BUF struct buf attribute = {0};
+    buf_add_text(&attribute, " name='");
+    xml_escape(&attribute, name);
+    buf_add_char(&attribute, '\'');
+    xml_open(xml, element, attribute.data);
+}
+
+/* NULL `values` gives the titles, and a NULL among them a dash. */
+static void add_cells(struct qhost *qhost, const char *name, const char *const *values)
+{
+    if (qhost->as_xml)
+        open_named(&qhost->xml, "host", name);
+    else
+        buf_printf(&qhost->out, "%-23s", name);
+    for (size_t i = 0; i < COUNT_OF(columns); i++) {
+        const char *value = !values ? columns[i].title : values[i] ? values[i] : "-";
+        if (columns[i].is_of_cores && qhost->without_cores)
+            continue;
+        if (qhost->as_xml)
+            xml_named(&qhost->xml, "hostvalue", columns[i].element, value);
+        else
+            buf_printf(&qhost->out, " %*s", columns[i].width, value);
+    }
+    buf_add_text(&qhost->out, qhost->as_xml ? "" : "\n");
+}
+
+static void add_queue(struct qhost *qhost, const char *name, const NodeInfo *node,
+                      struct arena *arena)
+{
+    if (!qhost->as_xml) {
+        sge_add_line(&qhost->out, "   %-20s BIP   %-13s %s", name,
+                     arena_printf(arena, "0/%u/%u", node->used_cpus, node->cpus),
+                     sge_node_states(node));
+        return;
+    }
+    const char *const values[][2] = {
+        {"qtype_string", "BIP"},
+        {"slots_used", arena_printf(arena, "%u", node->used_cpus)},
+        {"slots", arena_printf(arena, "%u", node->cpus)},
+        {"slots_resv", "0"},
+        {"state_string", sge_node_states(node)},
+    };
+    open_named(&qhost->xml, "queue", name);
+    for (size_t i = 0; i < COUNT_OF(values); i++)
+        xml_named(&qhost->xml, "queuevalue", values[i][0], values[i][1]);
+    xml_close(&qhost->xml);
+}
+
+static void add_job(struct qhost *qhost, struct sge_seat seat, struct arena *arena)
+{
+    const Job *job = seat.job;
+    const char *number = arena_printf(arena, "%" PRIu64, sge_job_number(job));
+    const char *role = seat.position ? "SLAVE" : "MASTER";
+    const char *task = job->array ? job->array->tasks : "";
+    const char *queue = arena_printf(arena, "%s@%s", job->placement->partition,
+                                     job->placement->shares[seat.position]->node);
+    struct sge_state state = sge_state(job);
+    if (!qhost->as_xml) {
+        sge_add_line(&qhost->out, "%10s %.5f %-10s %-12s %-5s %s %-10s %-6s %s", number,
+                     sge_priority(job), job->request->name, job->owner->user_name, state.text,
+                     sge_date(job->start_ms, SGE_LISTED_DATE).text, queue, role, task);
+        return;
+    }
+    const char *const values[][2] = {
+        {"priority", arena_printf(arena, "%f", sge_priority(job))},
+        {"qinstance_name", queue},
+        {"job_name", job->request->name},
+        {"job_owner", job->owner->user_name},
+        {"job_state", state.text},
+        {"start_time", arena_printf(arena, "%" PRId64, job->start_ms / 1000)},
+        {"pe_master", role},
+        {"taskid", task},
+    };
+    open_named(&qhost->xml, "job", number);
+    for (size_t i = 0; i < COUNT_OF(values); i++)
+        if (*values[i][1])
+            xml_named(&qhost->xml, "jobvalue", values[i][0], values[i][1]);
+    xml_close(&qhost->xml);
+}
+
+static void add_host(struct qhost *qhost, size_t position)
+{
+    AUTO_ARENA struct arena arena = {0};
+    const NodeInfo *node = qhost->cluster->nodes[position];
+    const char *values[COUNT_OF(columns)] = {
+        SGE_ARCHITECTURE,
+        arena_printf(&arena, "%u", node->cpus),
+        arena_printf(&arena, "%u", node->sockets),
+        arena_printf(&arena, "%u", node->sockets * node->cores_per_socket),
+        arena_printf(&arena, "%u", node->cpus),
+        node->responding ? arena_printf(&arena, "%u.00", node->used_cpus) : NULL,
+        sge_memory_text(node->memory_mib, &arena),
+        node->responding ? sge_memory_text(node->used_memory_mib, &arena) : NULL,
+    };
+    add_cells(qhost, node->status->name, values);
+    if (qhost->with_resources)
+        sge_add_node_resources(&qhost->out, qhost->as_xml ? &qhost->xml : NULL, "resourcevalue",
+                               node);
+    for (size_t i = 0; qhost->with_queues && i < qhost->queues[position].count; i++)
+        add_queue(qhost, qhost->queues[position].items[i], node, &arena);
+    struct sge_seats seats = sge_seats_on(qhost->seats, node->status->name);
+    for (size_t i = 0; i < seats.count; i++)
+        add_job(qhost, seats.items[i], &arena);
+    if (qhost->as_xml)
+        xml_close(&qhost->xml);
+}
+
+static enum err_code gather(struct qhost *qhost, struct arena *arena, struct err *err)
+{
+    TRY(call_list_cluster(arena, &qhost->cluster, err));
+    const ClusterInfo *cluster = qhost->cluster;
+    for (size_t i = 0; i < qhost->hosts.count; i++) {
+        struct sge_list one = {qhost->hosts.items + i, 1};
+        size_t n = 0;
+        while (n < cluster->n_nodes && !sge_list_matches(&one, cluster->nodes[n]->status->name))
+            n++;
+        if (n == cluster->n_nodes)
+            return err_set(err, ERR_NO_SUCH_NODE, "can't resolve hostname \"%.200s\"", *one.items);
+    }
+    qhost->queues = arena_alloc(arena, (cluster->n_nodes + 1) * sizeof *qhost->queues);
+    for (size_t q = 0; q < cluster->n_partitions; q++) {
+        for (size_t n = 0; n < cluster->partitions[q]->n_nodes; n++) {
+            struct sge_list *own = &qhost->queues[cluster->partitions[q]->nodes[n]];
+            ARENA_PUSH(arena, own->items, own->count, cluster->partitions[q]->name);
+        }
+    }
+    if (qhost->with_jobs && qhost->choice.users.count == 0)
+        ARENA_PUSH(arena, qhost->choice.users.items, qhost->choice.users.count, "*");
+    if (qhost->choice.users.count == 0)
+        return ERR_NONE;
+    JobList *list = NULL;
+    TRY(sge_list_jobs(&qhost->choice, arena, &list, err));
+    qhost->seats = sge_list_seats(list->jobs, list->n_jobs, arena);
+    return ERR_NONE;
+}
+
+static void add_head(struct qhost *qhost)
+{
+    if (qhost->as_xml) {
+        buf_add_text(&qhost->out, QSTAT_XML_HEAD);
+        xml_open(&qhost->xml, "qhost", "");
+    } else {
+        add_cells(qhost, "HOSTNAME", NULL);
+        buf_add_repeated(&qhost->out, '-', qhost->out.len - 1);
+        buf_add_char(&qhost->out, '\n');
+    }
+    add_cells(qhost, "global", (const char * [COUNT_OF(columns)]){0});
+    if (qhost->as_xml)
+        xml_close(&qhost->xml);
+}
+
+int qhost_main(UNUSED int argc, char **argv)
+{
+    AUTO_ARENA struct arena arena = {0};
+    struct qhost qhost = {{{&arena}}, .xml = {&qhost.out}};
+    int status = EXIT_SUCCESS;
+    if (sge_line_finishes(&qhost.common, &(struct option_table){rows, COUNT_OF(rows)}, NULL, argv,
+                          &status))
+        return status;
+    struct err err;
+    if (gather(&qhost, &arena, &err))
+        return sge_fail(&err);
+    add_head(&qhost);
+    for (size_t i = 0; i < qhost.cluster->n_nodes; i++)
+        if (!qhost.hosts.count ||
+            sge_list_matches(&qhost.hosts, qhost.cluster->nodes[i]->status->name))
+            add_host(&qhost, i);
+    if (qhost.as_xml)
+        xml_close(&qhost.xml);
+    sge_write(&qhost.out);
+    buf_free(&qhost.out);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,162 @@
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "cli/sge/qstat.h"
+#include "dialect/sge/record.h"
+#include "dialect/sge/resources.h"
+#include "model/job.h"
+
+enum {
+    QUEUE_RULE_WIDTH = 81,
+    BANNER_WIDTH = 76,
+    NAME_WIDTH = 10,
+    USER_WIDTH = 12,
+};
+
+static void add_rule(struct buf *out, char character, size_t width)
+{
+    buf_add_repeated(out, character, width);
+    buf_add_char(out, '\n');
+}
+
+static void begin(struct buf *out, const struct qstat *qstat)
+{
+    if (qstat->by_queue) {
+        buf_add_text(out, "queuename                      qtype resv/used/tot. load_avg arch      "
+                          "    states\n");
+        return;
+    }
+    if (qstat->jobs->n_jobs == 0)
+        return;
+    buf_add_text(out, qstat->extended
+                          ? "job-ID  prior   ntckts  name       user         project          "
+                            "department state cpu        mem     io      tckts ovrts otckt ftckt "
+                            "stckt share "
+                          : "job-ID  prior   name       user         state submit/start at     ");
+    buf_printf(out, "%-30s %s ja-task-ID \n", "queue", qstat->each_slot ? "master" : "slots");
+    add_rule(out, '-', out->len - strlen(" \n"));
+}
+
+static void begin_queue(struct buf *out, const struct qstat *qstat,
+                        const struct sge_instance *instance)
+{
+    const NodeInfo *node = instance->node;
+    AUTO_ARENA struct arena arena = {0};
+    add_rule(out, '-', QUEUE_RULE_WIDTH);
+    sge_add_line(out, "%-30s BIP   %-14s %-8s %-13s %s", instance->name,
+                 arena_printf(&arena, "0/%u/%u", node->used_cpus, node->cpus),
+                 node->responding ? arena_printf(&arena, "%u.00", node->used_cpus) : "-NA-",
+                 SGE_ARCHITECTURE, sge_node_states(node));
+    if (qstat->explains && *node->status->reason)
+        sge_add_line(out, "        %s", node->status->reason);
+    if (qstat->with_resources)
+        sge_add_node_resources(out, NULL, NULL, node);
+}
+
+/* Padded or cut to that many characters. A blank would shift the columns that tools count. */
+static void add_word(struct buf *out, const char *text, size_t width, bool may_cut)
+{
+    size_t start = out->len;
+    text_add_printable(out, *text ? text : "-");
+    size_t shown = 0;
+    for (size_t at = start; at < out->len; at++) {
+        bool starts_character = (out->data[at] & 0xc0) != 0x80;
+        if (starts_character && shown == width && may_cut)
+            buf_truncate(out, at);
+        else if (out->data[at] == ' ')
+            out->data[at] = '_';
+        shown += starts_character && at < out->len;
+    }
+    buf_add_repeated(out, ' ', shown < width ? width - shown + 1 : 1);
+}
+
+static void add_request(struct buf *out, const char *label, const char *value)
+{
+    sge_add_line(out, "       %-17s %s", label, value);
+}
+
+static void add_requests(struct buf *out, const Job *job)
+{
+    AUTO_ARENA struct arena arena = {0};
+    const Parallel *parallel = job->request->resources->parallel;
+    add_request(out, "Full jobname:", job->request->name);
+    if (job->placement)
+        add_request(out, "Master Queue:",
+                    arena_printf(&arena, "%s@%s", job->placement->partition,
+                                 job->placement->shares[0]->node));
+    if (parallel) {
+        AUTO_BUF struct buf wish = {0};
+        buf_printf(&wish, "%s ", parallel->environment);
+        sge_format_slots(&wish, parallel);
+        add_request(out, "Requested PE:", wish.data);
+    }
+    if (parallel && job->placement)
+        add_request(
+            out, "Granted PE:",
+            arena_printf(&arena, "%s %" PRIu64, job->placement->environment, sge_slots(job)));
+    struct sge_list hard = sge_hard_requests(job, &arena);
+    for (size_t i = 0; i < GREATER(hard.count, 1); i++)
+        add_request(out, i ? "" : "Hard Resources:",
+                    hard.count ? arena_printf(&arena, "%s (0.000000)", hard.items[i]) : "");
+    add_request(out, "Soft Resources:", sge_attribute(job->request, SGE_SOFT_RESOURCES));
+    if (*sge_attribute(job->request, SGE_HARD_QUEUES))
+        add_request(out, "Hard requested queues:", sge_attribute(job->request, SGE_HARD_QUEUES));
+    struct sge_list predecessors = sge_predecessors(job, &arena);
+    if (predecessors.count)
+        add_request(out, "Predecessor Jobs:", sge_list_text(&predecessors, &arena));
+}
+
+static void add_job(struct buf *out, const struct qstat *qstat, const Job *job)
+{
+    buf_printf(out, "%7" PRIu64 " %.5f %s", sge_job_number(job), sge_priority(job),
+               qstat->extended ? "0.00000 " : "");
+    add_word(out, job->request->name, NAME_WIDTH, true);
+    add_word(out, job->owner->user_name, USER_WIDTH, false);
+    if (qstat->extended)
+        buf_printf(out,
+                   "%-16s defaultdep %-5s NA         NA      NA          0     0     0     0     0 "
+                   "0.00  ",
+                   *job->request->account ? job->request->account : "NA", sge_state(job).text);
+    else
+        buf_printf(out, "%-5s %s ", sge_state(job).text,
+                   sge_date(job_state_is_active(job->state) ? job->start_ms : job->submit_ms,
+                            SGE_LISTED_DATE)
+                       .text);
+}
+
+static void add_row(struct buf *out, const struct qstat *qstat, const struct qstat_row *row)
+{
+    const Job *job = row->job;
+    size_t start = out->len;
+    add_job(out, qstat, job);
+    if (row->continues)
+        memset(out->data + start, ' ', out->len - start);
+    if (row->queue)
+        buf_printf(out, "%-30s ", row->queue);
+    if (row->role)
+        buf_printf(out, "%-6s ", row->role);
+    else
+        buf_printf(out, "%5" PRIu64 " ", row->slots);
+    buf_printf(out, "%s\n", *row->tasks ? row->tasks : "       ");
+    if (qstat->with_requests && !(row->role && *row->role == 'S'))
+        add_requests(out, job);
+}
+
+static void begin_waiting(struct buf *out, const struct qstat *qstat, bool any)
+{
+    if (!any || !qstat->by_queue)
+        return;
+    buf_add_char(out, '\n');
+    add_rule(out, '#', BANNER_WIDTH);
+    buf_add_text(out,
+                 " - PENDING JOBS - PENDING JOBS - PENDING JOBS - PENDING JOBS - PENDING JOBS\n");
+    add_rule(out, '#', BANNER_WIDTH);
+}
+
+const struct qstat_printer qstat_text = {
+    .begin = begin,
+    .begin_queue = begin_queue,
+    .row = add_row,
+    .begin_waiting = begin_waiting,
+};

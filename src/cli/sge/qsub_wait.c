@@ -1,0 +1,157 @@
+#include "cli/sge/qsub_wait.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "cli/calls.h"
+#include "cli/report.h"
+#include "cli/sge/common.h"
+#include "cli/signals.h"
+#include "dialect/sge/record.h"
+#include "model/job.h"
+
+enum {
+    LOOK_PERIOD_MS = 50,
+    START_PATIENCE_MS = 1000, /* for a job that has been given a reason to wait */
+};
+
+struct wait {
+    const struct sge_options *options;
+    struct arena *arena;
+    JobFilter filter;
+    struct signals signals;
+    bool was_interrupted;
+};
+
+static bool is_undisturbed(void *context, UNUSED int64_t waited_s)
+{
+    struct wait *wait = context;
+    wait->was_interrupted |= signals_next(wait->signals.fd) != 0;
+    return !wait->was_interrupted;
+}
+
+static int give_up(struct wait *wait, const char *why)
+{
+    sge_say(stderr, "%s", why);
+    ActOnJobs act = ACT_ON_JOBS__INIT;
+    act.filter = &wait->filter;
+    act.action = JOB_ACTION__CANCEL;
+    Acted *acted = NULL;
+    struct err err;
+    return call_act_on_jobs(&act, wait->arena, &acted, &err) ? sge_fail(&err) : EXIT_FAILURE;
+}
+
+static int await_start(struct wait *wait)
+{
+    for (int64_t since_ms = clock_steady_ms(); is_undisturbed(wait, 0);) {
+        AUTO_ARENA struct arena arena = {0};
+        JobList *list = NULL;
+        struct err err;
+        if (call_list_jobs(&wait->filter, true, &arena, &list, &err))
+            return sge_fail(&err);
+        const Job *waiting = NULL;
+        for (size_t i = 0; i < list->n_jobs; i++)
+            if (list->jobs[i]->state == JOB_STATE__PENDING && list->jobs[i]->attempt == 0)
+                waiting = list->jobs[i];
+        if (!waiting) {
+            sge_say(stderr, "Your immediate job %" PRIu64 " has been successfully scheduled.",
+                    wait->filter.jobs[0]->id);
+            return EXIT_SUCCESS;
+        }
+        if (waiting->reason && clock_steady_ms() - since_ms > START_PATIENCE_MS)
+            break;
+        clock_sleep_ms(LOOK_PERIOD_MS);
+    }
+    return give_up(wait, "Your qsub request could not be scheduled, try again later.");
+}
+
+/* `job` is NULL for a single one that succeeded. */
+static int tell_end(const struct wait *wait, const Job *job)
+{
+    const char *id =
+        arena_printf(wait->arena, "%" PRIu64 "%s%s", wait->filter.jobs[0]->id,
+                     job && job->array ? "." : "", job && job->array ? job->array->tasks : "");
+    const Outcome *outcome = job ? job->outcome : NULL;
+    bool exited = !job || job->state == JOB_STATE__COMPLETED ||
+                  (job->state == JOB_STATE__FAILED && outcome && !outcome->signal);
+    int status = !exited ? EXIT_FAILURE : outcome ? (int)outcome->exit_status : EXIT_SUCCESS;
+    const char *signal = outcome && outcome->signal ? sigabbrev_np((int)outcome->signal) : NULL;
+    if (exited && (status || !wait->options->terse))
+        sge_say(status ? stderr : stdout, "Job %s exited with exit code %d.", id, status);
+    else if (!exited && signal)
+        sge_say(stderr, "Job %s exited because of signal SIG%s", id, signal);
+    else if (!exited)
+        sge_say(stderr, "Unable to run job %s", id);
+    if (job && !exited && *job->explanation)
+        report_note("job %s: %s", id, job->explanation);
+    else if (job && job->state == JOB_STATE__TIMEOUT)
+        report_note("job %s reached its time limit", id);
+    return status;
+}
+
+static int compare_tasks(const void *left, const void *right)
+{
+    return COMPARE(sge_first_task(*(Job *const *)left), sge_first_task(*(Job *const *)right));
+}
+
+/* The status is that of the first task to have failed. */
+static int tell_tasks(struct wait *wait)
+{
+    ListHistory history = LIST_HISTORY__INIT;
+    history.filter = &wait->filter;
+    Call call = CALL__INIT;
+    call.body_case = CALL__BODY_LIST_HISTORY;
+    call.list_history = &history;
+    Reply *reply = NULL;
+    struct err err;
+    if (client_call(&call, wait->arena, &reply, &err))
+        return sge_fail(&err);
+    JobList *list = reply->job_list;
+    if (list->n_jobs > 1)
+        qsort(list->jobs, list->n_jobs, sizeof(Job *), compare_tasks);
+    int status = EXIT_SUCCESS;
+    for (size_t i = 0; i < list->n_jobs; i++) {
+        int own = tell_end(wait, list->jobs[i]);
+        status = status ? status : own;
+    }
+    return status;
+}
+
+static int await_end(struct wait *wait)
+{
+    WaitForJobs jobs = WAIT_FOR_JOBS__INIT;
+    jobs.jobs = wait->filter.jobs;
+    jobs.n_jobs = 1;
+    Call call = CALL__INIT;
+    call.body_case = CALL__BODY_WAIT_FOR_JOBS;
+    call.wait_for_jobs = &jobs;
+    Reply *reply = NULL;
+    struct err err;
+    enum err_code code = client_call_ticking(&call, &(struct client_ticker){is_undisturbed, wait},
+                                             wait->arena, &reply, &err);
+    if (code)
+        return wait->was_interrupted ? give_up(wait, "Interrupted!") : sge_fail(&err);
+    return wait->options->range.tasks ? tell_tasks(wait) : tell_end(wait, reply->waited->worst);
+}
+
+int qsub_wait(const struct sge_options *options, uint64_t job_id, struct arena *arena)
+{
+    if (options->now != SGE_YES && options->sync != SGE_YES)
+        return EXIT_SUCCESS;
+    JobRef job = JOB_REF__INIT;
+    job.id = job_id;
+    struct wait wait = {options, arena, JOB_FILTER__INIT, {-1}};
+    wait.filter.jobs = &(JobRef *){&job};
+    wait.filter.n_jobs = 1;
+    struct err err;
+    if (signals_catch(&wait.signals, (int[]){SIGINT, SIGTERM, 0}, &err))
+        return sge_fail(&err);
+    /* Whoever reads the id may want it now. A failure stays on the stream, for main() to report. */
+    fflush(stdout);
+    int status = options->now == SGE_YES ? await_start(&wait) : EXIT_SUCCESS;
+    if (!status && options->sync == SGE_YES)
+        status = await_end(&wait);
+    signals_release(&wait.signals, true);
+    return status;
+}
