@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "cli/calls.h"
 #include "cli/report.h"
+#include "dialect/slurm/components.h"
 #include "dialect/slurm/display.h"
 #include "dialect/slurm/errors.h"
 #include "dialect/slurm/step_request.h"
@@ -17,16 +18,72 @@
 #include "net/client.h"
 #include "tree/x_server.h"
 
-/* A lone colon after the command starts another part only if an option follows it. */
-static bool has_several_parts(const struct job_command *command, enum slurm_command which)
+static bool is_colon(const char *word)
 {
-    for (size_t i = 0; i < command->operand_count; i++) {
-        const char *next = command->operands[i + 1];
-        if (strcmp(command->operands[i], ":") == 0 &&
-            (i == 0 || (which == SLURM_SRUN && next && *next == '-')))
-            return true;
+    return word && strcmp(word, ":") == 0;
+}
+
+/* Of srun, each component may have a command. Of the others, it comes after the last. */
+static size_t count_operands(enum slurm_command which, char **words)
+{
+    size_t count = 0;
+    while (words[count] &&
+           !(is_colon(words[count]) && (count == 0 || (which == SLURM_SRUN && words[count + 1]))))
+        count++;
+    return count;
+}
+
+/* `words` ends with NULL, and its first is the program's name. Gives the colon after the component,
+ * or NULL. */
+static enum err_code read_component(struct job_command *command, enum slurm_command which,
+                                    char **words, size_t count, char ***colon, struct err *err)
+{
+    int first = 0;
+    TRY(options_parse(&command->table, (int)count, words, command, &first, err));
+    slurm_notice_single_dashes(&command->options, &command->table, words, (size_t)first);
+    size_t operand_count = count_operands(which, words + first);
+    char **end = words + first + operand_count;
+    *colon = *end ? end : NULL;
+    char **operands = words + first;
+    if (*colon) {
+        operands = arena_copy(&command->arena, operands, (operand_count + 1) * sizeof *operands);
+        operands[operand_count] = NULL;
     }
-    return false;
+    ARENA_PUSH(&command->arena, command->commands, command->command_count, operands);
+    if (command->operand_count == 0) {
+        command->operands = operands;
+        command->operand_count = operand_count;
+    }
+    return ERR_NONE;
+}
+
+static enum err_code read_command_line(struct job_command *command, enum slurm_command which,
+                                       struct err *err)
+{
+    char **colon = NULL;
+    TRY(read_component(command, which, command->words, command->word_count, &colon, err));
+    while (colon) {
+        size_t count = command->word_count - (size_t)(colon - command->words);
+        char *separator = *colon;
+        char **words = colon;
+        TRY(slurm_turn_to_component(&command->options, command->command_count, err));
+        *words = command->words[0];
+        enum err_code code = read_component(command, which, words, count, &colon, err);
+        *words = separator;
+        TRY(code);
+    }
+    slurm_turn_to_first(&command->options);
+    return ERR_NONE;
+}
+
+char **job_command_of(const struct job_command *command, size_t component)
+{
+    for (size_t i = component; i < command->command_count; i++)
+        if (*command->commands[i])
+            return command->commands[i];
+    while (component > 0 && !*command->commands[component])
+        component--;
+    return command->commands[component];
 }
 
 enum err_code job_command_begin(struct job_command *command, enum slurm_command which, int argc,
@@ -42,14 +99,8 @@ enum err_code job_command_begin(struct job_command *command, enum slurm_command 
     command->word_count = (size_t)argc;
     command->table =
         slurm_command_table(which, &(struct option_table){rows, COUNT_OF(rows)}, &command->arena);
-    int first = 0;
-    TRY(options_parse(&command->table, argc, argv, command, &first, err));
-    slurm_notice_single_dashes(&command->options, &command->table, argv, (size_t)first);
-    command->operands = argv + first;
-    command->operand_count = (size_t)(argc - first);
-    if (has_several_parts(command, which))
-        return err_set(err, ERR_UNSUPPORTED, "heterogeneous jobs are not supported");
-    return ERR_NONE;
+    TRY(read_command_line(command, which, err));
+    return slurm_share_options(&command->options, err);
 }
 
 /* The common options know no layers, so a variable is kept from changing the cluster here. */
@@ -57,7 +108,11 @@ enum err_code job_command_read_variables(struct job_command *command, struct err
 {
     const char *clusters = command->common.clusters;
     command->options.layer = SLURM_FROM_ENVIRONMENT;
-    TRY(options_read_environment(&command->table, command->words[0], command, err));
+    for (size_t i = 0; i < slurm_component_count(&command->options); i++) {
+        TRY(slurm_turn_to_component(&command->options, i, err));
+        TRY(options_read_environment(&command->table, command->words[0], command, err));
+    }
+    slurm_turn_to_first(&command->options);
     if (clusters)
         command->common.clusters = clusters;
     return ERR_NONE;

@@ -18,11 +18,17 @@ struct job_command {
     size_t word_count;
     char **operands; /* NULL-ended */
     size_t operand_count;
+    char ***commands; /* the operands of each component; `operands` are the first that has any */
+    size_t command_count;
 };
 
 /* Reads the command line into a zeroed command, whose arena the caller frees. */
 MUST_USE enum err_code job_command_begin(struct job_command *command, enum slurm_command which,
                                          int argc, char **argv, struct err *err);
+
+/* NULL-ended. A component with no command has that of the next, or else of the last that has one.
+ */
+char **job_command_of(const struct job_command *command, size_t component);
 
 MUST_USE enum err_code job_command_read_variables(struct job_command *command, struct err *err);
 

@@ -1,6 +1,7 @@
 #include "cli/listing.h"
 
 #include "base/clock.h"
+#include "model/components.h"
 #include "net/client.h"
 
 enum {
@@ -21,6 +22,7 @@ enum err_code listing_fetch(struct listing *listing, const struct selection *sel
         Reply *reply = NULL;
         TRY(client_call(call, &listing->arena, &reply, err));
         *jobs = *reply->job_list;
+        slurm_split_components(jobs, &selection->ids, &selection->filter, &listing->arena);
         listing->steps = jobs->steps;
         listing->step_count = jobs->n_steps;
     }
@@ -61,8 +63,8 @@ void listing_add_script(struct listing *listing, const struct selection *selecti
 
 static int compare_to_job(const Step *step, const Job *job)
 {
-    return step->job_id != job->id ? COMPARE(step->job_id, job->id)
-                                   : COMPARE(step->attempt, job->attempt);
+    uint64_t id = component_record_id(job);
+    return step->job_id != id ? COMPARE(step->job_id, id) : COMPARE(step->attempt, job->attempt);
 }
 
 void listing_add_steps(struct listing *listing, const struct selection *selection, const Job *job)
@@ -75,10 +77,14 @@ void listing_add_steps(struct listing *listing, const struct selection *selectio
         else
             end = middle;
     }
-    for (; at < listing->step_count && compare_to_job(listing->steps[at], job) == 0; at++)
-        add_step(
-            listing, selection, job,
-            slurm_numbered_step(job, listing->steps[at], listing->view.now_ms, &listing->arena));
+    for (; at < listing->step_count && compare_to_job(listing->steps[at], job) == 0; at++) {
+        const Step *step = listing->steps[at];
+        if (job->component)
+            step = component_step_view(step, job, &listing->arena);
+        if (step)
+            add_step(listing, selection, job,
+                     slurm_numbered_step(job, step, listing->view.now_ms, &listing->arena));
+    }
 }
 
 static void write_out(struct buf *out)

@@ -6,6 +6,7 @@
 #include "dialect/slurm/display.h"
 #include "dialect/slurm/history_fields.h"
 #include "dialect/slurm/names.h"
+#include "model/components.h"
 #include "net/client.h"
 
 enum {
@@ -88,7 +89,8 @@ static enum err_code print_scripts(const struct sacct_options *options, struct e
     AUTO_LISTING struct listing listing = {0};
     TRY(gather(&listing, options, err));
     for (size_t i = 0; i < listing.count; i++)
-        if (!listing.rows[i].step && !listing.rows[i].job->request->interactive)
+        if (!listing.rows[i].step && !listing.rows[i].job->request->interactive &&
+            component_record_id(listing.rows[i].job) == listing.rows[i].job->id)
             TRY(print_script(listing.rows[i].job, err));
     return ERR_NONE;
 }

@@ -10,6 +10,7 @@
 #include "cli/report.h"
 #include "cli/salloc_child.h"
 #include "cli/signals.h"
+#include "dialect/slurm/components.h"
 #include "dialect/slurm/environment.h"
 #include "dialect/slurm/values.h"
 #include "model/job.h"
@@ -47,7 +48,7 @@ static enum err_code prepare(struct salloc *salloc, struct err *err)
     struct job_command *command = &salloc->command;
     TRY(job_command_read_x11(&salloc->command, &(X11Nodes){0}, err));
     TRY(job_command_open_request(command, &salloc->request, err));
-    TRY(slurm_build_request(&salloc->request, err));
+    TRY(slurm_build_components(&salloc->request, err));
     const char *signal = slurm_option_value(&command->options, SLURM_OPT_KILL_COMMAND);
     if (signal && slurm_parse_signal(signal, &salloc->kill_signal, err))
         return err_prefix(err, "Invalid --kill-command specification");

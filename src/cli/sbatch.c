@@ -8,6 +8,7 @@
 #include "cli/job_command.h"
 #include "cli/report.h"
 #include "cli/sbatch_script.h"
+#include "dialect/slurm/components.h"
 #include "dialect/slurm/directives.h"
 #include "dialect/slurm/export.h"
 #include "model/limits.h"
@@ -45,7 +46,9 @@ static enum err_code read_directives(struct sbatch *sbatch, struct err *err)
     const struct slurm_setting *wrap = &command->options.settings[SLURM_OPT_WRAP];
     if (wrap->layer == SLURM_FROM_SCRIPT)
         return err_set(err, ERR_INVALID, "%s: --wrap cannot be a directive", wrap->origin);
-    return ERR_NONE;
+    if (slurm_component_count(&command->options) > command->command_count)
+        TRY(job_command_read_variables(command, err));
+    return slurm_share_options(&command->options, err);
 }
 
 static void describe_script(struct sbatch *sbatch, const struct slurm_request *request)
@@ -91,7 +94,7 @@ static enum err_code add_payload(struct sbatch *sbatch, Submit *submit, struct e
 static enum err_code prepare(struct sbatch *sbatch, struct slurm_request *request, struct err *err)
 {
     TRY(job_command_open_request(&sbatch->command, request, err));
-    TRY(slurm_build_request(request, err));
+    TRY(slurm_build_components(request, err));
     job_command_describe(&sbatch->command, request->submit->request, sbatch->script.job_name);
     if (sbatch->script.path)
         describe_script(sbatch, request);

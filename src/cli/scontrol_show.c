@@ -57,6 +57,7 @@ static enum err_code show_jobs(struct scontrol_request *request, const char *nam
     asked.with_estimates = true;
     JobList *list = NULL;
     TRY(call_for_listing(&asked, request->arena, &list, err));
+    slurm_split_components(list, &ids, &filter, request->arena);
     if (list->n_jobs == 0 && name)
         say_not_found(request, "Job", name);
     else if (list->n_jobs == 0)

@@ -13,7 +13,9 @@
 #include "cli/report.h"
 #include "cli/srun_address.h"
 #include "cli/srun_drive.h"
+#include "dialect/slurm/components.h"
 #include "dialect/slurm/multi_prog.h"
+#include "model/components.h"
 #include "model/limits.h"
 #include "model/software.h"
 #include "model/wire.h"
@@ -91,6 +93,10 @@ static void list_paths(struct srun *srun, const Batch *batch)
     for (size_t i = 0; i < COUNT_OF(paths); i++)
         if (*paths[i] == '/')
             ARENA_PUSH(&srun->command.arena, step->paths, step->n_paths, paths[i]);
+    for (size_t i = 1; i < srun->command.command_count; i++)
+        if (**job_command_of(&srun->command, i) == '/')
+            ARENA_PUSH(&srun->command.arena, step->paths, step->n_paths,
+                       *job_command_of(&srun->command, i));
     if (is_given(srun, SLURM_OPT_CHDIR) && access(folder, F_OK) < 0)
         step->unseen_folder = folder;
     srun->request.plan->works_in_hosts_tmp =
@@ -100,7 +106,7 @@ static void list_paths(struct srun *srun, const Batch *batch)
 static enum err_code build(struct srun *srun, struct err *err)
 {
     struct slurm_step_request *request = &srun->request;
-    TRY(slurm_build_step(request, err));
+    TRY(slurm_build_step_parts(request, err));
     JobRequest *job = request->job.submit->request;
     job_command_describe(&srun->command, job, basename(srun->command.operands[0]));
     job->batch->command =
@@ -201,6 +207,22 @@ static int refuse_step(struct srun *srun, const struct err *err)
     return allocation_error_status(EXIT_FAILURE);
 }
 
+static void add_programs(struct srun *srun, uint32_t tasks)
+{
+    struct arena *arena = &srun->command.arena;
+    Plan *plan = srun->request.plan;
+    for (uint32_t rank = 0; rank < tasks;) {
+        const StepPart *part = step_part_of_rank(srun->granted->step, rank);
+        Program *program = wire_new(arena, &program__descriptor);
+        program->first_rank = rank;
+        rank = part ? rank + part->task_count : tasks;
+        program->last_rank = rank - 1;
+        multi_prog_add_words(program, job_command_of(&srun->command, part ? part->command : 0),
+                             arena);
+        ARENA_PUSH(arena, plan->programs, plan->n_programs, program);
+    }
+}
+
 static enum err_code complete_plan(struct srun *srun, struct err *err)
 {
     struct arena *arena = &srun->command.arena;
@@ -218,10 +240,7 @@ static enum err_code complete_plan(struct srun *srun, struct err *err)
     plan->error = session_parse_redirect(value_of(srun, SLURM_OPT_ERROR), tasks, arena);
     if (srun->programs)
         return multi_prog_expand(srun->programs, tasks, operands + 1, arena, plan, err);
-    Program *program = wire_new(arena, &program__descriptor);
-    program->last_rank = tasks - 1;
-    multi_prog_add_words(program, operands, arena);
-    ARENA_PUSH(arena, plan->programs, plan->n_programs, program);
+    add_programs(srun, tasks);
     return ERR_NONE;
 }
 

@@ -11,6 +11,7 @@
 #include "core/lifecycle.h"
 #include "core/lookup.h"
 #include "core/orders.h"
+#include "core/parts.h"
 #include "core/permission.h"
 #include "core/screening.h"
 #include "core/steps.h"
@@ -216,6 +217,7 @@ static enum err_code apply_to(struct sweep *sweep, struct job *job, struct err *
     TRY(permission_check(sweep->deed.caller, action->operation, &job->record, err));
     if (job_state_is_final(job->record.state) && !action->reaches_ended_jobs)
         return deed_wrong_state(&sweep->deed, ERR_JOB_ENDED, err);
+    TRY(parts_check_action(&job->record, sweep->deed.ref, sweep->deed.act->action, err));
     AUTO_FREE char *audited = audit_deed_target(&sweep->deed);
     TRY(action->apply(&sweep->deed, err));
     if (audited)

@@ -8,6 +8,7 @@
 #include "core/entitlement.h"
 #include "core/needs.h"
 #include "core/parts.h"
+#include "model/components.h"
 #include "model/gpus.h"
 #include "model/job.h"
 #include "model/limits.h"
@@ -51,16 +52,13 @@ enum err_code admission_check(const JobRequest *request, struct err *err)
     uint32_t signal = GREATER(request->batch->stop_signal, request->batch->suspend_signal);
     if (signal >= NSIG)
         return err_set(err, ERR_INVALID, "there is no signal %u", signal);
-    if (request->resources->n_chunks > LIMIT_CHUNKS)
-        return err_set(err, ERR_TOO_BIG, "the job has %zu unlike chunks, and the limit is %d",
-                       request->resources->n_chunks, LIMIT_CHUNKS);
+    TRY(parts_check(request->resources, err));
     return check_texts(request, err);
 }
 
-static enum err_code fill_partitions(const struct site *site, JobRequest *request,
+static enum err_code fill_partitions(const struct site *site, Resources *resources,
                                      struct arena *arena, struct err *err)
 {
-    Resources *resources = request->resources;
     if (resources->n_partitions == 0) {
         if (site->default_partition == SITE_NOT_FOUND)
             return err_set(err, ERR_NO_SUCH_PARTITION,
@@ -74,6 +72,24 @@ static enum err_code fill_partitions(const struct site *site, JobRequest *reques
     return ERR_NONE;
 }
 
+/* Each later component has its partitions settled as a job would. */
+static enum err_code settle_components(struct core *core, const struct applicant *applicant,
+                                       const JobRequest *request, struct arena *arena,
+                                       struct err *err)
+{
+    for (size_t i = 1; i < components_count(request->resources); i++) {
+        Resources own = component_resources(request->resources, i);
+        JobRequest alone = *request;
+        alone.resources = &own;
+        if (fill_partitions(core->site, &own, arena, err) ||
+            entitlement_settle(core, applicant, &alone, arena, err))
+            return err_prefix(err, "component %zu", i);
+        request->resources->components[i - 1]->partitions = own.partitions;
+        request->resources->components[i - 1]->n_partitions = own.n_partitions;
+    }
+    return ERR_NONE;
+}
+
 /* A default is never longer than the job's limits allow. */
 static enum err_code fill_time_limit(struct core *core, const Job *record, struct err *err)
 {
@@ -83,7 +99,8 @@ static enum err_code fill_time_limit(struct core *core, const Job *record, struc
     const struct site_partition *first = NULL;
     TRY(demand_find_partition(core->site, request->resources->partitions[0], &first, err));
     int64_t usual_s = first->default_time_s ? first->default_time_s : first->max_time_s;
-    int64_t longest_s = bounds_longest_s(core, record);
+    int64_t longest_s =
+        parts_longest_s(core->site, request->resources, bounds_longest_s(core, record));
     bool is_over =
         longest_s != TIME_UNLIMITED && (usual_s == TIME_UNLIMITED || usual_s > longest_s);
     request->time_limit_s = is_over ? longest_s : usual_s;
@@ -110,9 +127,10 @@ enum err_code admission_admit(struct core *core, const struct applicant *applica
                               struct err *err)
 {
     TRY(admission_check(request, err));
-    TRY(fill_partitions(core->site, request, arena, err));
+    TRY(fill_partitions(core->site, request->resources, arena, err));
     TRY(parts_settle(core->site, request->resources, arena, err));
     TRY(entitlement_settle(core, applicant, request, arena, err));
+    TRY(settle_components(core, applicant, request, arena, err));
     Job record = JOB__INIT;
     record.owner = (Owner *)applicant->owner;
     record.request = request;

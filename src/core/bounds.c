@@ -76,6 +76,8 @@ static struct need need_of(struct core *core, const struct demand *demand,
     const struct site_partition *partition = choice->partition;
     const struct extremes *nodes = extremes_of(core, partition);
     struct need need = {partition, extent_of_demand(demand), demand->time_limit_s};
+    if (demand->kind == DEMAND_OF_COMPONENTS)
+        return need;
     int64_t *of = need.extent.of;
     of[MEASURE_NODES] =
         GREATER(of[MEASURE_NODES], (of[MEASURE_CPUS] + nodes->most_cpus - 1) / nodes->most_cpus);

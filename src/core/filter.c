@@ -5,6 +5,8 @@
 
 #include "base/alloc.h"
 #include "base/hostlist.h"
+#include "model/components.h"
+#include "model/job.h"
 
 /* All that was asked under one id. */
 struct named {
@@ -109,11 +111,8 @@ static bool lists_in_any_case(char *const *items, size_t count, const char *text
 
 static bool lists_partition(const JobFilter *asked, const Job *record)
 {
-    if (record->placement)
-        return lists_text(asked->partitions, asked->n_partitions, record->placement->partition);
-    const Resources *resources = record->request->resources;
-    for (size_t i = 0; i < resources->n_partitions; i++)
-        if (lists_text(asked->partitions, asked->n_partitions, resources->partitions[i]))
+    for (size_t i = 0; i < asked->n_partitions; i++)
+        if (job_is_in_partition(record, asked->partitions[i]))
             return true;
     return false;
 }
@@ -158,6 +157,9 @@ bool filter_names(const struct filter *filter, const Job *record, struct buf *na
     const struct named *own = g_hash_table_lookup(filter->named, &record->id);
     if (own && (own->whole || own->record))
         return true;
+    for (size_t i = 1; i < components_count(record->request->resources); i++)
+        if (g_hash_table_contains(filter->named, &(uint64_t){record->id + i}))
+            return true;
     const struct named *array =
         record->array ? g_hash_table_lookup(filter->named, &record->array->id) : NULL;
     if (!array || array->whole)
@@ -175,6 +177,9 @@ bool filter_names(const struct filter *filter, const Job *record, struct buf *na
 
 enum err_code filter_no_such_job(const JobRef *ref, struct err *err)
 {
+    if (ref->component)
+        return err_set(err, ERR_NO_SUCH_JOB, "there is no job %" PRIu64 "+%u", ref->id,
+                       ref->component - 1);
     return err_set(err, ERR_NO_SUCH_JOB, "there is no job %" PRIu64 "%s%.100s", ref->id,
                    *ref->tasks ? "_" : "", ref->tasks);
 }

@@ -3,6 +3,8 @@
 #include "core/arrays.h"
 #include "core/filter.h"
 #include "core/jobs.h"
+#include "model/components.h"
+#include "model/limits.h"
 
 static void add_if_found(GPtrArray *jobs, struct job *job)
 {
@@ -23,6 +25,19 @@ static void add_members(const struct array *array, const struct indexset *tasks,
     }
 }
 
+/* A heterogeneous job has the ids that follow its own, and no record has those. */
+static struct job *find_with_components(const struct core *core, const JobRef *ref)
+{
+    struct job *job = job_find(core, ref->id);
+    for (uint64_t back = 1; !job && !ref->component && back < LESSER(ref->id, LIMIT_COMPONENTS);
+         back++)
+        job = job_find(core, ref->id - back);
+    if (!job || (job->record.id == ref->id && !ref->component))
+        return job;
+    uint64_t position = ref->component ? ref->component - 1 : ref->id - job->record.id;
+    return position < components_count(job->record.request->resources) ? job : NULL;
+}
+
 enum err_code lookup_jobs(const struct core *core, const JobRef *ref, GPtrArray *jobs,
                           struct indexset *tasks, struct err *err)
 {
@@ -33,6 +48,6 @@ enum err_code lookup_jobs(const struct core *core, const JobRef *ref, GPtrArray 
     if (array && (*ref->tasks || !ref->record_only))
         add_members(array, tasks, jobs);
     else if (!*ref->tasks)
-        add_if_found(jobs, job_find(core, ref->id));
+        add_if_found(jobs, find_with_components(core, ref));
     return jobs->len > before ? ERR_NONE : filter_no_such_job(ref, err);
 }

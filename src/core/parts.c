@@ -1,10 +1,13 @@
 #include "core/parts.h"
 
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/strlist.h"
 #include "model/chunks.h"
+#include "model/components.h"
+#include "model/job.h"
 #include "model/wire.h"
 #include "sched/hosts.h"
 
@@ -12,6 +15,33 @@ struct names {
     char **items;
     size_t count;
 };
+
+enum err_code parts_check(const Resources *resources, struct err *err)
+{
+    if (resources->n_chunks > LIMIT_CHUNKS)
+        return err_set(err, ERR_TOO_BIG, "the job has %zu unlike chunks, and the limit is %d",
+                       resources->n_chunks, LIMIT_CHUNKS);
+    if (resources->n_components >= LIMIT_COMPONENTS)
+        return err_set(err, ERR_TOO_BIG, "a heterogeneous job may have at most %d components",
+                       LIMIT_COMPONENTS);
+    if (resources->n_components &&
+        (!components_count(resources) || resources->total_memory_mib || *resources->group_by))
+        return err_set(err, ERR_INVALID,
+                       "a heterogeneous job has a chunk for each component, and neither a group "
+                       "nor a total of memory");
+    return ERR_NONE;
+}
+
+int64_t parts_longest_s(const struct site *site, const Resources *resources, int64_t longest_s)
+{
+    for (size_t i = 0; i < resources->n_components; i++) {
+        size_t position = site_find_partition(site, resources->components[i]->partitions[0]);
+        int64_t most_s = site->partitions[position].max_time_s;
+        if (most_s != TIME_UNLIMITED && (longest_s == TIME_UNLIMITED || most_s < longest_s))
+            longest_s = most_s;
+    }
+    return longest_s;
+}
 
 static void add_once(struct names *names, const char *name, struct arena *arena)
 {
@@ -120,6 +150,22 @@ enum err_code parts_check_edit(const Resources *resources, JobField field, struc
     return ERR_NONE;
 }
 
+/* To cancel or signal the first is to do so to the script, and the job ends with that. */
+enum err_code parts_check_action(const Job *record, const JobRef *ref, JobAction action,
+                                 struct err *err)
+{
+    if (!ref || ref->has_step || !components_count(record->request->resources))
+        return ERR_NONE;
+    uint64_t position = ref->component ? ref->component - 1 : ref->id - record->id;
+    bool ends = action == JOB_ACTION__CANCEL || action == JOB_ACTION__SIGNAL;
+    if (position == 0 && (ends || !ref->component))
+        return ERR_NONE;
+    return err_set(err, ERR_UNSUPPORTED,
+                   "acting on component %" PRIu64 "+%" PRIu64
+                   " alone is not supported: name the whole job, %" PRIu64 ", or a step",
+                   record->id, position, record->id);
+}
+
 static int compare_with_seat(const void *node, const void *seat)
 {
     return COMPARE(*(const size_t *)node, ((const struct seat *)seat)->node);
@@ -153,6 +199,7 @@ void parts_record(const struct seating *seating, struct arena *arena, Placement 
         piece->cpus = (uint32_t)from->amount.cpus;
         piece->memory_mib = (uint64_t)from->amount.memory_mib;
         piece->gpus = from->amount.gpus;
+        piece->partition = from->partition ? (char *)from->partition->name : "";
         ARENA_PUSH(arena, placement->pieces, placement->n_pieces, piece);
     }
 }

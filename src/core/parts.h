@@ -6,6 +6,12 @@
 #include "model/call.pb-c.h"
 #include "sched/place.h"
 
+/* What can be told of their number without the site. */
+MUST_USE enum err_code parts_check(const Resources *resources, struct err *err);
+
+/* Lowers a time limit to what the first partition of each later component allows. */
+int64_t parts_longest_s(const struct site *site, const Resources *resources, int64_t longest_s);
+
 /* For a request that lists no partitions: lists those that it prefers. */
 void parts_list_preferred(const struct site *site, Resources *resources, struct arena *arena);
 
@@ -17,6 +23,10 @@ MUST_USE enum err_code parts_settle(const struct site *site, Resources *resource
 /* Refuses the edit of a chunk's field if it is not clear what that would mean for this job. */
 MUST_USE enum err_code parts_check_edit(const Resources *resources, JobField field,
                                         struct err *err);
+
+/* Refuses to act on one component of a job, which starts and ends as a whole. */
+MUST_USE enum err_code parts_check_action(const Job *record, const JobRef *ref, JobAction action,
+                                          struct err *err);
 
 /* Adds the pieces and the environment to a placement that has a share for each seat, and puts the
  * shares in the order in which the pieces first use them. */

@@ -13,7 +13,7 @@
 #include "model/limits.h"
 #include "model/step.h"
 #include "model/wire.h"
-#include "sched/step_layout.h"
+#include "sched/step_parts.h"
 
 struct line {
     uint64_t job_id;
@@ -141,6 +141,7 @@ static enum err_code make_errand(StepRequest *request, struct arena *arena, stru
     chunk->tasks_per_node = 1;
     request->chunk = chunk;
     request->launcher = true;
+    request->n_parts = 0;
     return ERR_NONE;
 }
 
@@ -155,8 +156,8 @@ static enum err_code lay_out(const struct core *core, const struct job *job,
         TRY(make_errand(&request, arena, err));
     struct allotment *empty = job->steps ? NULL : allotment_new(job->record.placement);
     enum err_code code =
-        step_lay_out(core->site, &job->record, job->steps ? job->steps->taken : empty, &request,
-                     arena, step, err);
+        step_parts_lay_out(core->site, &job->record, job->steps ? job->steps->taken : empty,
+                           &request, arena, step, err);
     allotment_free(empty);
     return code;
 }

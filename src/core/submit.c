@@ -16,6 +16,7 @@
 #include "core/resource_names.h"
 #include "core/screening.h"
 #include "core/ties.h"
+#include "model/components.h"
 #include "model/limits.h"
 #include "model/software.h"
 #include "model/wire.h"
@@ -133,6 +134,8 @@ enum err_code submit_job(struct core *core, const struct caller *caller, const S
     if (strlen(submit->array_tasks) > LIMIT_REQUEST_BYTES)
         return err_set(err, ERR_TOO_BIG, "the list of tasks has %zu bytes, and the limit is %d",
                        strlen(submit->array_tasks), LIMIT_REQUEST_BYTES);
+    if (*submit->array_tasks && record.request->resources->n_components)
+        return err_set(err, ERR_BAD_ARRAY, "a heterogeneous job cannot be an array");
     if (*submit->array_tasks)
         TRY(indexset_parse(&tasks, submit->array_tasks, err));
 
@@ -161,7 +164,7 @@ enum err_code submit_job(struct core *core, const struct caller *caller, const S
         return code;
     }
 
-    core->next_job_id++;
+    core->next_job_id += GREATER(components_count(record.request->resources), 1);
     record.hold = submit->hold ? HOLD__BY_USER : HOLD__NOT_HELD;
     record.held_by_uid = submit->hold ? caller->identity->uid : 0;
     record.submit_ms = core->now_ms;

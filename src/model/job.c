@@ -1,7 +1,10 @@
 #include "model/job.h"
 
+#include <string.h>
+
 #include "base/alloc.h"
 #include "base/hostlist.h"
+#include "base/strlist.h"
 #include "model/chunks.h"
 #include "model/gpus.h"
 
@@ -22,6 +25,22 @@ bool job_state_is_active(JobState state)
 bool job_has_script_at(const Job *job, uint32_t position)
 {
     return position == 0 && !job->request->interactive;
+}
+
+bool job_is_in_partition(const Job *job, const char *name)
+{
+    const Resources *resources = job->request->resources;
+    const Placement *placement = job->placement;
+    for (size_t i = 0; placement && resources->n_components && i < placement->n_pieces; i++)
+        if (strcmp(placement->pieces[i]->partition, name) == 0)
+            return true;
+    if (placement)
+        return strcmp(placement->partition, name) == 0;
+    for (size_t i = 0; i < resources->n_components; i++)
+        if (strings_contain(resources->components[i]->partitions,
+                            resources->components[i]->n_partitions, name))
+            return true;
+    return strings_contain(resources->partitions, resources->n_partitions, name);
 }
 
 int64_t job_run_ms(const Job *job, int64_t now_ms)

@@ -22,6 +22,9 @@ bool job_state_is_active(JobState state);
 /* Whether the script runs on the node with this position among the job's shares. */
 bool job_has_script_at(const Job *job, uint32_t position);
 
+/* Whether it, or a component, is in the partition; or, until it is placed, could be. */
+bool job_is_in_partition(const Job *job, const char *name);
+
 /* Running time so far, or in all, without time spent suspended. */
 int64_t job_run_ms(const Job *job, int64_t now_ms);
 

@@ -18,6 +18,7 @@ enum {
     LIMIT_WAITED_FOR = 100000, /* jobs, and array tasks that are named one by one */
     LIMIT_COUNT = 100000000,   /* of nodes, tasks or CPUs in a request */
     LIMIT_CHUNKS = 256,        /* in a request */
+    LIMIT_COMPONENTS = 128,
     LIMIT_SLOT_RANGES = 256,
     LIMIT_HOST_PATTERNS = 1024, /* likewise, not counting plain names */
     LIMIT_NODE_GPUS = 64,

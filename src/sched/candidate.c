@@ -150,6 +150,14 @@ struct lineup lineup_of_nodes(const struct pool *pool, const struct bitmap *node
     return lineup;
 }
 
+int64_t lineup_free_cpus(struct lineup nodes)
+{
+    int64_t cpus = 0;
+    for (size_t i = 0; i < nodes.count; i++)
+        cpus += nodes.items[i]->free_cpus;
+    return cpus;
+}
+
 void lineup_free(struct lineup *lineup)
 {
     free(lineup->items);

@@ -60,6 +60,8 @@ void lineup_free(struct lineup *lineup);
 struct lineup lineup_of_nodes(const struct pool *pool, const struct bitmap *nodes,
                               const struct bitmap *allowed);
 
+int64_t lineup_free_cpus(struct lineup nodes);
+
 /* `lineup` must have room. */
 void lineup_assign(struct lineup *lineup, struct lineup other);
 

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "model/chunks.h"
+#include "model/components.h"
 #include "model/job.h"
 
 static const struct {
@@ -11,6 +12,7 @@ static const struct {
 } kinds[] = {
     [DEMAND_OF_COPIES] = {copies_read, copies_fill_choice, copies_place},
     [DEMAND_OF_SLOTS] = {slots_read, slots_fill_choice, slots_place},
+    [DEMAND_OF_COMPONENTS] = {components_read, components_fill_choice, components_place},
 };
 
 static enum err_code check_slots(const Resources *resources, struct err *err)
@@ -42,7 +44,7 @@ enum err_code compound_classify(const Resources *resources, enum demand_kind *ki
     if (resources->parallel)
         TRY(check_slots(resources, err));
     if (!is_plain(resources)) {
-        *kind = DEMAND_OF_COPIES;
+        *kind = components_count(resources) ? DEMAND_OF_COMPONENTS : DEMAND_OF_COPIES;
         chunk__init(own);
         own->tasks = (uint32_t)LESSER(job_requested_size(resources).tasks, LIMIT_COUNT + 1);
         return ERR_NONE;
@@ -97,6 +99,13 @@ const struct demand_choice *compound_choice_in(const struct demand *part,
     return NULL;
 }
 
+static int compare_pieces(const void *left, const void *right)
+{
+    const struct piece *a = left;
+    const struct piece *b = right;
+    return a->part != b->part ? COMPARE(a->part, b->part) : COMPARE(a->node, b->node);
+}
+
 static int compare_seats(const void *a, const void *b)
 {
     return COMPARE(((const struct seat *)a)->node, ((const struct seat *)b)->node);
@@ -104,6 +113,7 @@ static int compare_seats(const void *a, const void *b)
 
 void compound_sum_pieces(struct seating *seating)
 {
+    qsort(seating->pieces, seating->piece_count, sizeof *seating->pieces, compare_pieces);
     struct seat *seats = xrealloc(seating->seats, seating->piece_count, sizeof *seats);
     for (size_t i = 0; i < seating->piece_count; i++) {
         const struct piece *piece = &seating->pieces[i];

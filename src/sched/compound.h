@@ -2,6 +2,7 @@
  *
  * Of copies (copies.c): each part is a bare demand for one copy of a chunk, and the job needs all.
  * Of slots (slots.c): each part is a whole demand in one parallel environment, and it needs one.
+ * Of components (components.c): each part is a whole demand, and it needs all.
  * The compound's own numbers, and the nodes of its choices, are bounds that any placement keeps.
  */
 #ifndef SCHED_COMPOUND_H
@@ -41,9 +42,10 @@ typedef bool compound_place_fn(const struct demand *demand, const struct demand_
                                const struct pool *pool, const struct bitmap *allowed,
                                struct seating *seating);
 
-compound_read_fn compound_read_parts, copies_read, slots_read;
-compound_choice_fn compound_fill_choice, copies_fill_choice, slots_fill_choice;
-compound_place_fn compound_place, copies_place, slots_place;
+compound_read_fn compound_read_parts, copies_read, slots_read, components_read;
+compound_choice_fn compound_fill_choice, copies_fill_choice, slots_fill_choice,
+    components_fill_choice;
+compound_place_fn compound_place, copies_place, slots_place, components_place;
 
 /* As place_capacity, for the part that the node suits best. */
 int64_t compound_capacity(const struct demand *demand, const struct site_partition *partition,
@@ -53,7 +55,7 @@ int64_t compound_capacity(const struct demand *demand, const struct site_partiti
 const struct demand_choice *compound_choice_in(const struct demand *part,
                                                const struct site_partition *partition);
 
-/* Makes the seats of a seating that has its pieces: one for each node, with their sums. */
+/* Puts the pieces in order, and makes the seats: one for each node, with their sums. */
 void compound_sum_pieces(struct seating *seating);
 
 #endif

@@ -79,14 +79,6 @@ enum err_code copies_read(struct demand *demand, const struct pool *empty,
     return ERR_NONE;
 }
 
-static int64_t free_cpus_of(struct lineup nodes)
-{
-    int64_t cpus = 0;
-    for (size_t i = 0; i < nodes.count; i++)
-        cpus += nodes.items[i]->free_cpus;
-    return cpus;
-}
-
 /* The sets that might hold the job, of which the best that does is taken. */
 struct offer {
     struct lineup nodes;
@@ -104,7 +96,7 @@ struct hunt {
 
 static void add_offer(struct hunt *hunt, struct lineup nodes)
 {
-    struct offer offer = {nodes, INT32_MAX, free_cpus_of(nodes)};
+    struct offer offer = {nodes, INT32_MAX, lineup_free_cpus(nodes)};
     if (offer.free_cpus < hunt->cpus || (int64_t)nodes.count < hunt->task.demand->min_nodes)
         return;
     for (size_t i = 0; i < nodes.count; i++)

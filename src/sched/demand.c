@@ -127,7 +127,7 @@ static void hold_out(struct demand *demand, const struct site *site, const Resou
     bool one_node = !demand->preference && demand->constraint->quota_nodes <= 1 &&
                     (has_total ? demand->max_nodes : demand->wanted_nodes) == 1;
     if (site->top_switch_level == 0 || wait_s <= 0 || one_node ||
-        (resources->spread && !resources->most_islands))
+        demand->kind == DEMAND_OF_COMPONENTS || (resources->spread && !resources->most_islands))
         return;
     struct demand *relaxed = xmalloc(sizeof *relaxed);
     *relaxed = *demand;
@@ -165,7 +165,8 @@ static enum err_code resolve(struct demand *demand, const struct pool *empty,
     AUTO_FREE struct bitmap *allowed = bitmap_copy(empty->roomy);
     if (within)
         bitmap_keep(allowed, within);
-    TRY(read_node_lists(demand, empty->site, resources, allowed, err));
+    if (demand->kind != DEMAND_OF_COMPONENTS)
+        TRY(read_node_lists(demand, empty->site, resources, allowed, err));
     TRY(reach_find_needed(empty->site, resources, &demand->filesystems, err));
     reach_narrow(empty->site, demand->filesystems, allowed);
     read_width(demand, resources);

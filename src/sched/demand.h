@@ -49,6 +49,7 @@ enum demand_kind {
     DEMAND_PLAIN,
     DEMAND_OF_COPIES,
     DEMAND_OF_SLOTS,
+    DEMAND_OF_COMPONENTS,
 };
 
 struct demand {

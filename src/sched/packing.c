@@ -260,13 +260,6 @@ static bool solve_by(struct packing *packing, enum method method)
     return solve(packing, packing->turns);
 }
 
-static int compare_pieces(const void *left, const void *right)
-{
-    const struct piece *a = left;
-    const struct piece *b = right;
-    return a->part != b->part ? COMPARE(a->part, b->part) : COMPARE(a->node, b->node);
-}
-
 static void fill_seating(const struct packing *packing, struct seating *seating)
 {
     seating->partition = packing->task->choice->partition;
@@ -280,7 +273,6 @@ static void fill_seating(const struct packing *packing, struct seating *seating)
                 seating->pieces[seating->piece_count++] =
                     bin_piece(packing->task, &spot->before, spot->bin, turn->part, spot->given);
     }
-    qsort(seating->pieces, seating->piece_count, sizeof *seating->pieces, compare_pieces);
     compound_sum_pieces(seating);
     bins_round_up(packing->task, seating);
 }

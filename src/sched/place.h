@@ -18,6 +18,7 @@ struct piece {
     int64_t copies;
     int64_t tasks;
     struct amount amount;
+    const struct site_partition *partition; /* of a component; else NULL */
 };
 
 /* A zeroed one is empty, and one that is filled again reuses its memory. */

@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "dialect/slurm/gpu_variables.h"
 #include "dialect/slurm/task.h"
+#include "model/components.h"
 #include "model/limits.h"
 #include "model/ulimits.h"
 #include "mpi/mpi.h"
@@ -41,10 +42,11 @@ static enum err_code choose_cpus(const struct place *place, size_t local, struct
 {
     const StepSetup *setup = place->setup;
     const CpuBinding *binding = place->plan->cpu_binding;
-    const Chunk *chunk = setup->step->request ? setup->step->request->chunk : NULL;
+    uint32_t each = step_cpus_of_rank(setup->step, place->share->ranks[0]);
+    if (step_cpus_of_rank(setup->step, place->share->ranks[place->share->n_ranks - 1]) != each)
+        each = 1;
     struct binding_facts facts = {"/sys/devices/system", setup->cpus, setup->n_cpus,
-                                  place->share->n_ranks,
-                                  chunk && chunk->cpus_per_task ? chunk->cpus_per_task : 1};
+                                  place->share->n_ranks, each};
     if (setup->n_cpus)
         return binding_choose_cpus(&facts, binding, local, chosen, err);
     if (!binding)

@@ -66,6 +66,11 @@ def test_ranks_on_one_node_find_each_other(as_user, allreduce, distribution):
     assert done.stdout == "size=4 sum=10 nodes=2\n"
 
 
+def test_components_are_one_world_even_where_they_share_a_node(as_user, allreduce):
+    done = as_user("srun", "-N3", "-n3", allreduce, 4, ":", "-n1", allreduce, 4)
+    assert done.stdout == "size=4 sum=10 nodes=3\n"
+
+
 def test_srun_in_a_script_through_a_wrapper_and_twice(network, as_user, allreduce):
     step = f"srun sh -c '{allreduce} 3'"
     assert run_job(network, as_user, f"{step} && {step}") == "size=3 sum=6 nodes=3\n" * 2

@@ -37,7 +37,7 @@ BAD_SCRIPTS = {
     "stray-word": (b"#!/bin/sh\n#SBATCH --mem=4 G\n", 255, "s:2: Invalid directive found"),
     "open-quote": (b"#!/bin/sh\n#SBATCH -J 'a\n", 255, "s:2: Unmatched"),
     "nul": (b"#!/bin/sh\n#SBATCH -J a\0b\n", 255, "s:2: the line has a NUL"),
-    "heterogeneous": (b"#!/bin/sh\n#SBATCH hetjob\n", 1, "heterogeneous jobs are not supported"),
+    "too-many-components": (b"#!/bin/sh\n" + b"#SBATCH hetjob\n" * 128, 255, "at most 128"),
     "too-long": (b"#!/bin/sh\n" + b"#" * 2**24, 1, "limit of 16777216 bytes"),
     "too-many-words": (b"#!/bin/sh\n" + b"#SBATCH -H -H -H\n" * 30000, 255, "100000 words"),
 }

@@ -40,8 +40,8 @@ def test_a_job_of_its_own_ends_as_the_tasks_did(cluster):
 def test_options_are_refused_or_ignored_by_name(cluster):
     for arguments, cause in [
         (["--x11=some", "true"], "'some' is not all, first or last"),
-        (["--het-group=1", "true"], "--het-group is not supported"),
-        (["-n1", "true", ":", "-n1", "true"], "heterogeneous jobs"),
+        (["--het-group=1", "true"], "--het-group is for a step inside"),
+        (["-n1", "true", ":", "-D/", "true"], "--chdir is not supported for component 1"),
         (["--cpu-bind=sideways", "true"], "Invalid --cpu-bind specification: 'sideways'"),
         (["--mpi=cray", "true"], "Invalid MPI type 'cray'"),
         (["--pty", "-o", "x", "true"], "cannot go with --input"),

@@ -38,6 +38,9 @@ static const struct option_spec srun_rows[] = {
     {"export", .environment = "SRUN_EXPORT_ENV"},
     {"external-launcher", 0, NULL, record, SLURM_OPT_EXTERNAL_LAUNCHER,
      "start an MPI launcher's daemons, beside any other step", "SLURM_EXTERNAL_LAUNCHER"},
+    {"het-group", 0, "LIST", record, SLURM_OPT_HET_GROUP,
+     "run in these components of a heterogeneous job, as in 0,2-3"},
+    {"pack-group"},
     {"immediate", 'I', "[SECONDS]", record, SLURM_OPT_IMMEDIATE,
      "give up if it cannot start by then", "SLURM_IMMEDIATE"},
     {"input", 'i', "WHERE", record, SLURM_OPT_INPUT, "all, none, a task, or a file's pattern",
@@ -100,8 +103,6 @@ static const struct option_spec srun_rows[] = {
     IGNORED("threads", 'T', "N", "tasks are started through a tree, with no threads", NULL),
 
     REFUSED("bcast", 0, "[PATH]", "copy the program with sbcast first", "SLURM_BCAST"),
-    REFUSED("het-group", 0, "GROUPS", "there are no heterogeneous jobs", NULL),
-    {"pack-group"},
     REFUSED("no-allocate", 'Z', NULL, "tasks run only inside a job", NULL),
 };
 

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "dialect/directives.h"
+#include "dialect/slurm/components.h"
 
 struct reader {
     const struct option_table *table;
@@ -27,10 +28,13 @@ enum err_code slurm_check_script(const struct buf *script, const char *name, siz
     return ERR_NONE;
 }
 
+static bool starts_component(const char *word)
+{
+    return strcasecmp(word, "hetjob") == 0 || strcasecmp(word, "packjob") == 0;
+}
+
 static enum err_code refuse_operand(const char *word, struct err *err)
 {
-    if (strcasecmp(word, "hetjob") == 0 || strcasecmp(word, "packjob") == 0)
-        return err_set(err, ERR_UNSUPPORTED, "heterogeneous jobs are not supported");
     return err_set(err, ERR_INVALID,
                    "Invalid directive found in batch script: %.80s (a value with blanks needs "
                    "quotes, '=' takes no blanks, and a comment starts with #)",
@@ -43,6 +47,8 @@ static enum err_code obey(void *context, const char *where, char **words, size_t
     struct reader *reader = context;
     reader->options->line = where;
     slurm_notice_single_dashes(reader->options, reader->table, words, count);
+    if (count == 2 && starts_component(words[1]))
+        return slurm_turn_to_component(reader->options, reader->options->component + 1, err);
     int operand = 0;
     TRY(options_parse(reader->table, (int)count, words, reader->options, &operand, err));
     return (size_t)operand < count ? refuse_operand(words[operand], err) : ERR_NONE;
@@ -62,6 +68,7 @@ enum err_code slurm_read_directives(const struct buf *script, const char *name,
     TRY(directives_read(script, name, &rules, obey, &(struct reader){table, options}, &notices,
                         err));
     options->line = NULL;
+    slurm_turn_to_first(options);
     for (size_t i = 0; i < notices.count; i++)
         slurm_add_notice(options, "%s", notices.items[i]);
     return ERR_NONE;

@@ -9,6 +9,7 @@
 #include "dialect/slurm/dependency.h"
 #include "dialect/slurm/gpu_variables.h"
 #include "dialect/slurm/gres.h"
+#include "model/components.h"
 #include "model/job.h"
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin"
@@ -114,8 +115,8 @@ static bool rank_list(struct buf *out, const StepShare *share)
 
 static bool step_cpus_per_task(struct buf *out, const struct environment_facts *facts)
 {
-    uint32_t cpus = facts->step->request->chunk->cpus_per_task;
-    return (cpus > 1 || first_chunk(facts->job)->cpus_per_task) && number_if_given(out, cpus);
+    uint32_t cpus = step_cpus_of_rank(facts->step, step_share(facts)->ranks[facts->local]);
+    return (cpus > 1 || first_chunk(facts->job)->cpus_per_task) && number(out, cpus);
 }
 
 static bool node_list(struct buf *out, const Job *job)
@@ -224,6 +225,7 @@ enum {
     TASK = 1 << FOR_TASK,
     JOB = SCRIPT | ALLOCATION,
     ALL = JOB | TASK,
+    EACH = TASK << 1, /* a heterogeneous job has it for each component too */
 };
 
 /* A step id goes to tasks alone: Open MPI takes it to mean that wire-up is on offer. */
@@ -243,45 +245,45 @@ static const struct variable {
     {"SLURM_ARRAY_TASK_STEP=", array_step, ALL},
     {"SLURM_CLUSTER_NAME=", cluster, ALL},
     {"SLURM_CPUS_ON_NODE=", cpus_here, SCRIPT},
-    {"SLURM_CPUS_PER_GPU=", gpu_cpus, JOB},
-    {"SLURM_CPUS_PER_TASK=", cpus_per_task, JOB},
-    {"SLURM_GPUS=", gpus, JOB},
-    {"SLURM_GPUS_PER_NODE=", node_gpus, JOB},
-    {"SLURM_GPUS_PER_TASK=", task_gpus, JOB},
+    {"SLURM_CPUS_PER_GPU=", gpu_cpus, JOB | EACH},
+    {"SLURM_CPUS_PER_TASK=", cpus_per_task, JOB | EACH},
+    {"SLURM_GPUS=", gpus, JOB | EACH},
+    {"SLURM_GPUS_PER_NODE=", node_gpus, JOB | EACH},
+    {"SLURM_GPUS_PER_TASK=", task_gpus, JOB | EACH},
     {"SLURM_GTIDS=", zero, SCRIPT},
     {"SLURM_JOBID=", id, ALL},
-    {"SLURM_JOB_ACCOUNT=", account, ALL},
-    {"SLURM_JOB_CPUS_PER_NODE=", cpus_by_node, ALL},
+    {"SLURM_JOB_ACCOUNT=", account, ALL | EACH},
+    {"SLURM_JOB_CPUS_PER_NODE=", cpus_by_node, ALL | EACH},
     {"SLURM_JOB_DEPENDENCY=", dependency, ALL},
     {"SLURM_JOB_END_TIME=", end_time, ALL},
     {"SLURM_JOB_GID=", gid, ALL},
-    {"SLURM_JOB_ID=", id, ALL},
+    {"SLURM_JOB_ID=", id, ALL | EACH},
     {"SLURM_JOB_LICENSES=", licences, ALL},
-    {"SLURM_JOB_NAME=", job_name, ALL},
-    {"SLURM_JOB_NODELIST=", nodes, ALL},
-    {"SLURM_JOB_NUM_NODES=", node_count, ALL},
-    {"SLURM_JOB_PARTITION=", partition, ALL},
+    {"SLURM_JOB_NAME=", job_name, ALL | EACH},
+    {"SLURM_JOB_NODELIST=", nodes, ALL | EACH},
+    {"SLURM_JOB_NUM_NODES=", node_count, ALL | EACH},
+    {"SLURM_JOB_PARTITION=", partition, ALL | EACH},
     {"SLURM_JOB_START_TIME=", start_time, ALL},
-    {"SLURM_JOB_QOS=", qos, ALL},
-    {"SLURM_JOB_RESERVATION=", reservation, ALL},
+    {"SLURM_JOB_QOS=", qos, ALL | EACH},
+    {"SLURM_JOB_RESERVATION=", reservation, ALL | EACH},
     {"SLURM_JOB_UID=", uid, ALL},
     {"SLURM_JOB_USER=", user, ALL},
     {"SLURM_LOCALID=", zero, SCRIPT},
-    {"SLURM_MEM_PER_CPU=", cpu_memory, JOB},
-    {"SLURM_MEM_PER_GPU=", gpu_memory, JOB},
-    {"SLURM_MEM_PER_NODE=", node_memory, JOB},
+    {"SLURM_MEM_PER_CPU=", cpu_memory, JOB | EACH},
+    {"SLURM_MEM_PER_GPU=", gpu_memory, JOB | EACH},
+    {"SLURM_MEM_PER_NODE=", node_memory, JOB | EACH},
     {"SLURM_NNODES=", node_count, JOB},
     {"SLURM_NODEID=", zero, SCRIPT},
     {"SLURM_NODELIST=", nodes, ALL},
-    {"SLURM_NPROCS=", tasks, JOB},
-    {"SLURM_NTASKS=", tasks, JOB},
-    {"SLURM_NTASKS_PER_GPU=", gpu_tasks, JOB},
-    {"SLURM_NTASKS_PER_NODE=", tasks_per_node, JOB},
+    {"SLURM_NPROCS=", tasks, JOB | EACH},
+    {"SLURM_NTASKS=", tasks, JOB | EACH},
+    {"SLURM_NTASKS_PER_GPU=", gpu_tasks, JOB | EACH},
+    {"SLURM_NTASKS_PER_NODE=", tasks_per_node, JOB | EACH},
     {"SLURM_PROCID=", zero, SCRIPT},
     {"SLURM_RESTART_COUNT=", restarts, ALL},
     {"SLURM_SUBMIT_DIR=", submit_folder, ALL},
     {"SLURM_SUBMIT_HOST=", submit_host, ALL},
-    {"SLURM_TASKS_PER_NODE=", tasks_by_node, JOB},
+    {"SLURM_TASKS_PER_NODE=", tasks_by_node, JOB | EACH},
     {"SLURM_TASK_PID=", pid, SCRIPT | TASK},
     {"SLURMD_NODENAME=", step_node, TASK},
     {"SLURM_CPUS_ON_NODE=", step_cpus_here, TASK},
@@ -310,18 +312,60 @@ static const char *const other_job_variables[] = {
     "SLURM_STEP",      "SLURM_TOPOLOGY_",   "SLURM_TRES_PER_",   "SLURM_WORKING_CLUSTER=",
 };
 
-void environment_add_job_variables(struct buf *out, const struct environment_facts *facts)
+/* `suffix` goes after each name. */
+static void add_variables(struct buf *out, const struct environment_facts *facts, unsigned audience,
+                          const char *suffix)
 {
     for (size_t i = 0; i < COUNT_OF(table); i++) {
-        if (!(table[i].audiences & 1U << facts->audience))
+        if (!(table[i].audiences & audience))
             continue;
         size_t start = out->len;
-        buf_add_text(out, table[i].name);
+        buf_add(out, table[i].name, strlen(table[i].name) - 1);
+        buf_add_text(out, suffix);
+        buf_add_char(out, '=');
         if (table[i].value(out, facts) && out->len - start < LONGEST_VARIABLE)
             buf_add_char(out, '\0');
         else
             buf_truncate(out, start);
     }
+}
+
+/* The plain names describe the first component, or all that a task's step is in. */
+static void add_components(struct buf *out, const struct environment_facts *facts, size_t count)
+{
+    static const char *const words[] = {"HET", "PACK"};
+    AUTO_ARENA struct arena arena = {0};
+    struct environment_facts own = *facts;
+    for (size_t i = 0; i < count; i++) {
+        own.job = component_view(facts->job, i, &arena);
+        for (size_t w = 0; w < COUNT_OF(words); w++)
+            add_variables(out, &own, EACH, arena_printf(&arena, "_%s_GROUP_%zu", words[w], i));
+    }
+    for (size_t w = 0; w < COUNT_OF(words); w++) {
+        buf_printf(out, "SLURM_%s_SIZE=%zu", words[w], count);
+        buf_add_char(out, '\0');
+    }
+    const StepRequest *step = facts->audience == FOR_TASK ? facts->step->request : NULL;
+    bool spans = step && step->n_parts != 1;
+    Job *view = component_view(facts->job, step && !spans ? step->parts[0]->component : 0, &arena);
+    view->id = facts->job->id;
+    own.job = spans ? facts->job : view;
+    add_variables(out, &own, 1U << facts->audience, "");
+}
+
+void environment_add_job_variables(struct buf *out, const struct environment_facts *facts)
+{
+    size_t count = components_count(facts->job->request->resources);
+    if (count)
+        add_components(out, facts, count);
+    else
+        add_variables(out, facts, 1U << facts->audience, "");
+}
+
+static bool is_of_component(const char *entry, const char *suffix)
+{
+    return text_starts_with(entry, "SLURM_") &&
+           memmem(entry, strcspn(entry, "="), suffix, strlen(suffix));
 }
 
 bool environment_describes_job(const char *entry)
@@ -332,7 +376,8 @@ bool environment_describes_job(const char *entry)
     for (size_t i = 0; *entry == 'S' && i < COUNT_OF(other_job_variables); i++)
         if (text_starts_with(entry, other_job_variables[i]))
             return true;
-    return gpu_variables_include(entry);
+    return gpu_variables_include(entry) || is_of_component(entry, "_HET_GROUP_") ||
+           is_of_component(entry, "_PACK_");
 }
 
 bool environment_describes_step(const char *entry)

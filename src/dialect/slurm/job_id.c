@@ -1,9 +1,13 @@
 #include "dialect/slurm/job_id.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/indexset.h"
 #include "base/number.h"
+#include "model/components.h"
+#include "model/job.h"
+#include "model/limits.h"
 
 #define DIGITS "0123456789"
 
@@ -42,6 +46,18 @@ static enum err_code parse_tasks(char *text, struct arena *arena, JobRef *ref, s
     return ERR_NONE;
 }
 
+/* True also if there is none. */
+static bool scan_component(const char **rest, JobRef *ref)
+{
+    if (**rest != '+')
+        return true;
+    uint64_t position = 0;
+    ++*rest;
+    bool is_sound = number_scan(rest, &position) && position < LIMIT_COMPONENTS && !**rest;
+    ref->component = (uint32_t)position + 1;
+    return is_sound;
+}
+
 enum err_code slurm_parse_job_id(const char *text, struct arena *arena, struct slurm_job_id *id,
                                  struct err *err)
 {
@@ -56,8 +72,8 @@ enum err_code slurm_parse_job_id(const char *text, struct arena *arena, struct s
         id->step = dot + 1;
     }
     const char *rest = job;
-    if (!number_scan(&rest, &ref->id) || ref->id == 0 || ref->id > INT64_MAX ||
-        (*rest && *rest != '_') || (id->step && !is_step(id->step)))
+    if (!number_scan(&rest, &ref->id) || !scan_component(&rest, ref) || ref->id == 0 ||
+        ref->id > INT64_MAX || (*rest && *rest != '_') || (id->step && !is_step(id->step)))
         return err_set(err, ERR_INVALID, "Invalid job id: %.80s", text);
     if (*rest && parse_tasks(job + (rest - job) + 1, arena, ref, err)) {
         err->code = ERR_INVALID;
@@ -95,6 +111,11 @@ enum err_code slurm_parse_job_ids(const char *text, struct arena *arena, struct 
 
 static bool names_job(const JobRef *ref, const Job *job)
 {
+    if (ref->component)
+        return job->component && ref->id == component_record_id(job) &&
+               ref->component == job->component->position + 1;
+    if (job->component && ref->id == component_record_id(job))
+        return !*ref->tasks;
     if (!job->array || ref->id != job->array->id)
         return ref->id == job->id && !*ref->tasks;
     if (!*ref->tasks)
@@ -115,6 +136,40 @@ bool slurm_job_ids_name(const struct slurm_job_ids *ids, const Job *job, const c
             return true;
     }
     return false;
+}
+
+static bool is_wanted(const Job *job, const struct slurm_job_ids *ids, const JobFilter *filter)
+{
+    bool named = ids->count == 0;
+    for (size_t i = 0; !named && i < ids->count; i++)
+        named = names_job(ids->items[i].ref, job);
+    bool is_in_partition = filter->n_partitions == 0;
+    for (size_t i = 0; !is_in_partition && i < filter->n_partitions; i++)
+        is_in_partition = job_is_in_partition(job, filter->partitions[i]);
+    return named && is_in_partition;
+}
+
+void slurm_split_components(JobList *list, const struct slurm_job_ids *ids, const JobFilter *filter,
+                            struct arena *arena)
+{
+    bool splits = false;
+    for (size_t i = 0; i < ids->count; i++)
+        splits |= ids->items[i].ref->component > 0;
+    for (size_t i = 0; !splits && i < list->n_jobs; i++)
+        splits = list->jobs[i]->request->resources->n_components > 0;
+    if (!splits)
+        return;
+    JobList whole = *list;
+    list->jobs = NULL;
+    list->n_jobs = 0;
+    for (size_t i = 0; i < whole.n_jobs; i++) {
+        size_t count = components_count(whole.jobs[i]->request->resources);
+        for (size_t position = 0; position < GREATER(count, 1); position++) {
+            Job *job = count ? component_view(whole.jobs[i], position, arena) : whole.jobs[i];
+            if (is_wanted(job, ids, filter))
+                ARENA_PUSH(arena, list->jobs, list->n_jobs, job);
+        }
+    }
 }
 
 bool slurm_is_folded(const Job *job)
@@ -160,7 +215,9 @@ void slurm_format_tasks(struct buf *out, const Job *job)
 
 void slurm_format_job_id(struct buf *out, const Job *job)
 {
-    number_format(out, job->array ? job->array->id : job->id, 0);
+    number_format(out, job->array ? job->array->id : component_record_id(job), 0);
+    if (job->component)
+        buf_printf(out, "+%u", job->component->position);
     if (!job->array)
         return;
     bool folded = slurm_is_folded(job);
@@ -170,9 +227,32 @@ void slurm_format_job_id(struct buf *out, const Job *job)
         buf_add_char(out, ']');
 }
 
+bool slurm_format_leader(struct buf *out, const Job *job)
+{
+    if (job->component)
+        number_format(out, component_record_id(job), 0);
+    return job->component;
+}
+
+bool slurm_format_component_ids(struct buf *out, const Job *job)
+{
+    if (slurm_format_leader(out, job))
+        buf_printf(out, "-%" PRIu64, component_record_id(job) + job->component->count - 1);
+    return job->component;
+}
+
+bool slurm_format_component(struct buf *out, const Job *job)
+{
+    if (job->component)
+        number_format(out, job->component->position, 0);
+    return job->component;
+}
+
 void slurm_format_job_ref(struct buf *out, const JobRef *ref)
 {
     number_format(out, ref->id, 0);
+    if (ref->component)
+        buf_printf(out, "+%u", ref->component - 1);
     if (*ref->tasks)
         buf_printf(out, is_number(ref->tasks) ? "_%s" : "_[%s]", ref->tasks);
     if (ref->has_step)

@@ -23,7 +23,7 @@ struct slurm_job_ids {
     size_t count;
 };
 
-/* One of "12", "12_3", "12_[4-5,9]", "12_*", "12.0" and "12_3.batch". A throttle, as in the
+/* One of "12", "12_3", "12_[4-5,9]", "12_*", "12+1", "12.0" and "12_3.batch". A throttle, as in the
  * "12_[4-5%2]" of a listing, is passed over. */
 MUST_USE enum err_code slurm_parse_job_id(const char *text, struct arena *arena,
                                           struct slurm_job_id *id, struct err *err);
@@ -35,6 +35,11 @@ MUST_USE enum err_code slurm_parse_job_ids(const char *text, struct arena *arena
 /* Whether any of the ids names this step of the job; or, if `step` is NULL, the job itself. An id
  * without a step names the job and all its steps. */
 bool slurm_job_ids_name(const struct slurm_job_ids *ids, const Job *job, const char *step);
+
+/* Puts in place of each heterogeneous job a view of each of its components that the ids and the
+ * filter's partitions leave. */
+void slurm_split_components(JobList *list, const struct slurm_job_ids *ids, const JobFilter *filter,
+                            struct arena *arena);
 
 /* Whether the record stands for more than one task of an array. */
 bool slurm_is_folded(const Job *job);
@@ -48,6 +53,11 @@ void slurm_format_job_id(struct buf *out, const Job *job);
 /* "3" or "1-3,8%2", for a record in an array. A list longer than $SLURM_BITSTR_LEN (64 unless
  * set; 0 for no limit) ends in "...". */
 void slurm_format_tasks(struct buf *out, const Job *job);
+
+/* "12", "12-14" and "1", of the component 12+1. False, with nothing written, for any other job. */
+bool slurm_format_leader(struct buf *out, const Job *job);
+bool slurm_format_component_ids(struct buf *out, const Job *job);
+bool slurm_format_component(struct buf *out, const Job *job);
 
 /* "12", "12_3", "12_[4-5]" or "12.0". */
 void slurm_format_job_ref(struct buf *out, const JobRef *ref);

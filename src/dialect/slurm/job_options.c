@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/buf.h"
+#include "base/strlist.h"
 #include "dialect/slurm/rows.h"
 
 /* For a list that every mention adds to, in the order of the layers. */
@@ -198,6 +199,10 @@ void slurm_add_notice(struct slurm_job_options *options, const char *format, ...
     va_start(values, format);
     buf_vprintf(&text, format, values);
     va_end(values);
+    /* Each component would give it again. */
+    if (options->component > 0 &&
+        strings_contain(options->notices, options->notice_count, buf_text(&text)))
+        return;
     ARENA_PUSH(options->arena, options->notices, options->notice_count,
                arena_strdup(options->arena, buf_text(&text)));
 }

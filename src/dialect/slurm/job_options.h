@@ -94,6 +94,7 @@ enum slurm_option {
     SLURM_OPT_EPILOG,
     SLURM_OPT_EXACT,
     SLURM_OPT_EXTERNAL_LAUNCHER,
+    SLURM_OPT_HET_GROUP,
     SLURM_OPT_IMMEDIATE,
     SLURM_OPT_JOB_ID,
     SLURM_OPT_KILL_COMMAND,
@@ -133,6 +134,11 @@ struct slurm_job_options {
     struct slurm_setting settings[SLURM_OPT_COUNT];
     char **notices; /* for the command to show */
     size_t notice_count;
+
+    /* Of a heterogeneous job; see components.h. */
+    struct slurm_setting **components;
+    size_t component_count;
+    size_t component; /* the one that `settings` are of */
 };
 
 /* The options of every command that asks for resources, and those of sbatch alone. */

@@ -335,6 +335,9 @@ static void print_tres(struct buf *out, const void *row)
             buf_add_text(out, otherwise); \
     }
 
+PRINT_OR(print_leader, slurm_format_leader(out, job_of(row)), NOT_APPLICABLE)
+PRINT_OR(print_component_ids, slurm_format_component_ids(out, job_of(row)), NOT_APPLICABLE)
+PRINT_OR(print_component, slurm_format_component(out, job_of(row)), NOT_APPLICABLE)
 PRINT_OR(print_gres, slurm_format_gres(out, chunk_of(row), GRES_BASIS__ON_EACH_NODE),
          NOT_APPLICABLE)
 PRINT_OR(print_task_gres, slurm_format_gres(out, chunk_of(row), GRES_BASIS__FOR_EACH_TASK),
@@ -538,9 +541,9 @@ static const struct slurm_field job_fields[] = {
     {"Container", 0, "CONTAINER", .constant = NIL},
     {"cpus-per-tres", 0, "CPUS_PER_TRES", print_gpu_cpus},
     {"DelayBoot", 0, "DELAY_BOOT", .constant = "0:00"},
-    {"HetJobID", 0, "HET_JOB_ID", .constant = NOT_APPLICABLE},
-    {"HetJobIDSet", 0, "HET_JOB_ID_SET", .constant = NOT_APPLICABLE},
-    {"HetJobOffset", 0, "HET_JOB_OFFSET", .constant = NOT_APPLICABLE},
+    {"HetJobID", 0, "HET_JOB_ID", print_leader},
+    {"HetJobIDSet", 0, "HET_JOB_ID_SET", print_component_ids},
+    {"HetJobOffset", 0, "HET_JOB_OFFSET", print_component},
     {"LastSchedEval", 0, "LAST_SCHED_EVAL", .constant = NOT_APPLICABLE},
     {"MCSLabel", 0, "MCSLABEL", .constant = NIL},
     {"mem-per-tres", 0, "MEM_PER_TRES", print_gpu_memory},

@@ -12,6 +12,7 @@
 #include "dialect/slurm/names.h"
 #include "dialect/slurm/records.h"
 #include "model/chunks.h"
+#include "model/components.h"
 
 static const char *or_null(const char *text)
 {
@@ -28,6 +29,9 @@ static void add_identity(struct buf *draft, const Job *job)
 {
     const Owner *owner = job->owner;
     buf_printf(draft, "JobId=%" PRIu64, job->id);
+    if (job->component)
+        buf_printf(draft, " HetJobId=%" PRIu64 " HetJobOffset=%u", component_record_id(job),
+                   job->component->position);
     if (job->array) {
         buf_printf(draft, " ArrayJobId=%" PRIu64 " ArrayTaskId=", job->array->id);
         slurm_format_tasks(draft, job);
@@ -35,6 +39,11 @@ static void add_identity(struct buf *draft, const Job *job)
             buf_printf(draft, " ArrayTaskThrottle=%" PRIu32, job->array->throttle);
     }
     slurm_draft_line(draft, " JobName=%s", job->request->name);
+    if (job->component) {
+        buf_add_text(draft, "HetJobIdSet=");
+        slurm_format_component_ids(draft, job);
+        slurm_draft_line(draft, "%s", "");
+    }
     slurm_draft_line(draft, "UserId=%s(%" PRIu32 ") GroupId=%s(%" PRIu32 ") MCS_label=N/A",
                      owner->user_name, owner->uid, owner->group_name, owner->gid);
     buf_printf(draft, "Priority=%" PRIu32 " Nice=%" PRId32 " Account=%s QOS=%s", job->priority,

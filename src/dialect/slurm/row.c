@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "dialect/slurm/display.h"
 #include "dialect/slurm/job_id.h"
+#include "model/components.h"
 
 enum {
     FOLDED_TASKS_RANK = INDEXSET_LARGEST + 1 /* after the tasks that have started */
@@ -23,8 +24,8 @@ static JobState batch_state(const Job *job)
 
 const struct slurm_step *slurm_batch_step(const Job *job, int64_t now_ms, struct arena *arena)
 {
-    if (job->request->interactive || !job->placement || job->placement->n_shares == 0 ||
-        (!job->outcome && !job_state_is_active(job->state)))
+    if (job->request->interactive || component_record_id(job) != job->id || !job->placement ||
+        job->placement->n_shares == 0 || (!job->outcome && !job_state_is_active(job->state)))
         return NULL;
     const Share *share = job->placement->shares[0];
     struct slurm_step step = {

@@ -42,7 +42,7 @@ bool slurm_forget_inherited_amounts(struct slurm_job_options *options)
     return forget_each(options, for_each_gpu, COUNT_OF(for_each_gpu)) || any;
 }
 
-static void forget_other_job(struct slurm_job_options *options)
+void slurm_forget_job_variables(struct slurm_job_options *options)
 {
     for (size_t i = 0; i < SLURM_OPT_COUNT; i++) {
         const char *variable = options->settings[i].origin;
@@ -132,7 +132,7 @@ enum err_code slurm_find_step_job(struct slurm_step_request *request, struct err
     const char *around = getenv("SLURM_JOB_ID");
     if (around && is_typed(options, SLURM_OPT_JOB_ID) &&
         strcmp(around, slurm_option_value(options, SLURM_OPT_JOB_ID)) != 0)
-        forget_other_job(options);
+        slurm_forget_job_variables(options);
     forget_overridden(options);
     if (!request->job_id)
         return ERR_NONE;

@@ -28,7 +28,7 @@ static void add_variables(const struct slurm_step_request *request)
     const struct slurm_job_options *options = request->job.options;
     struct arena *arena = options->arena;
     Plan *plan = request->plan;
-    for (size_t i = 0; i < COUNT_OF(echoes); i++)
+    for (size_t i = 0; i < COUNT_OF(echoes) && request->step->n_parts <= 1; i++)
         add_variable(plan, arena, echoes[i].name, slurm_option_value(options, echoes[i].option));
     if (request->step->distribution != DISTRIBUTION__ARBITRARY)
         add_variable(plan, arena, "SLURM_DISTRIBUTION",

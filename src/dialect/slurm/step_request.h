@@ -26,6 +26,9 @@ MUST_USE enum err_code slurm_build_step(struct slurm_step_request *request, stru
  * job asked for. False if there were none. */
 bool slurm_forget_inherited_amounts(struct slurm_job_options *options);
 
+/* Forgets all that came from the variables of a job. */
+void slurm_forget_job_variables(struct slurm_job_options *options);
+
 /* Adds to the plan what follows from the granted step and from srun's own environment. */
 MUST_USE enum err_code slurm_complete_plan(struct slurm_step_request *request,
                                            const StepGranted *granted, struct err *err);
