@@ -32,7 +32,7 @@ TEST(words_are_read_as_a_shell_would_split_them)
         {"prog --in=/a,/b >/c 2>/dev/null -I/e;cat</f", "/a /b /c /e /f"},
         {"x=${#list}; ls /a", "/a"},
         {"ls /s/$USER/x /s/${USER}", "/s/ada/x /s/ada"},
-        {"ls /s/run-$RUN/x /s/*.dat /s/a{1,2}", "/s/run-* /s/ /s/a*"},
+        {"ls /s/run-$RUN/x /s/*.dat /s/a{1,2}", "/s/run-* /s/ /s/a* $RUN/x"},
         {"ls \"$S\"/x ${S}/y ${S:-/tmp}", "$S/x $S/y $S"},
         {"ls $DATA/x $PATH ~/y $1/z", "/d/x /home/ada/y $DATA/x $PATH $HOME/y"},
         {"ls \"/s/my run\" /s/my\\ other", "/s/my*"},
