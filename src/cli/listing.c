@@ -105,6 +105,44 @@ void listing_print(struct listing *listing, const struct slurm_order *order,
     write_out(out);
 }
 
+/* Gives the position of the row after them. */
+static size_t add_json_steps(struct buf *out, struct slurm_json_writer *writer,
+                             const struct listing *listing, const Job *job, size_t first)
+{
+    size_t at = first;
+    buf_add_text(out, ", \"steps\": [");
+    for (; at < listing->count && listing->rows[at].job == job && listing->rows[at].step; at++) {
+        buf_add_text(out, at > first ? ", " : "");
+        slurm_json_open_row(out, writer, &listing->rows[at]);
+        buf_add_char(out, '}');
+    }
+    buf_add_char(out, ']');
+    return at;
+}
+
+void listing_print_json(const struct listing *listing, const struct slurm_json_shape *job_shape,
+                        const struct slurm_json_shape *step_shape)
+{
+    AUTO_SLURM_JSON struct slurm_json_writer jobs = {job_shape};
+    AUTO_SLURM_JSON struct slurm_json_writer steps = {step_shape};
+    AUTO_BUF struct buf out = {0};
+    slurm_json_begin(&out, "jobs");
+    for (size_t at = 0; at < listing->count;) {
+        struct slurm_row row = listing->rows[at];
+        slurm_json_separate(&out, at);
+        at += !row.step;
+        row.step = NULL;
+        slurm_json_open_row(&out, &jobs, &row);
+        if (step_shape)
+            at = add_json_steps(&out, &steps, listing, row.job, at);
+        buf_add_char(&out, '}');
+        if (out.len >= WRITE_BYTES)
+            write_out(&out);
+    }
+    slurm_json_end(&out);
+    write_out(&out);
+}
+
 void listing_print_field_names(const struct slurm_fields *fields)
 {
     const size_t on_a_line = 4;

@@ -3,6 +3,7 @@
 #define CLI_LISTING_H
 
 #include "cli/selection.h"
+#include "dialect/slurm/json.h"
 #include "dialect/slurm/order.h"
 #include "dialect/slurm/row.h"
 
@@ -34,6 +35,11 @@ void listing_add_steps(struct listing *listing, const struct selection *selectio
 /* Sorts the rows, and writes what is in `out` and then them. */
 void listing_print(struct listing *listing, const struct slurm_order *order,
                    struct slurm_layout *layout, struct buf *out);
+
+/* The rows as they stand, as a list of jobs. With `step_shape`, each job lists the steps that
+ * follow it. */
+void listing_print_json(const struct listing *listing, const struct slurm_json_shape *job_shape,
+                        const struct slurm_json_shape *step_shape);
 
 /* For --helpformat. */
 void listing_print_field_names(const struct slurm_fields *fields);

@@ -107,15 +107,19 @@ static enum err_code print_table(const struct sacct_options *options, struct err
 
     AUTO_LISTING struct listing listing = {0};
     listing.view = (struct slurm_view){
-        .unit = options->unit,
+        .unit = options->json ? 'M' : options->unit,
         .unconverted = options->unconverted,
         .clips_times = options->clips_times,
         .since_ms = options->history.since_ms,
         .until_ms = options->history.until_ms,
     };
     TRY(gather(&listing, options, err));
-    if (slurm_layout_has_flag(&layout, SLURM_NEEDS_CLUSTER))
+    if (options->json || slurm_layout_has_flag(&layout, SLURM_NEEDS_CLUSTER))
         TRY(slurm_cluster_name(&listing.arena, &listing.view.cluster, err));
+    if (options->json) {
+        listing_print_json(&listing, &slurm_history_json, &slurm_history_step_json);
+        return ERR_NONE;
+    }
 
     AUTO_BUF struct buf out = {0};
     if (!options->no_header)

@@ -176,8 +176,7 @@ static const struct option_spec rows[] = {
      .support = OPTION_REFUSED},
     {"flags", 'F', "FLAGS", .help = "one scheduler starts every job", .support = OPTION_REFUSED},
     {"env-vars", .help = "a job's environment is never shown", .support = OPTION_REFUSED},
-    {"json", 0, "[VERSION]", .help = "use --parsable2", .support = OPTION_REFUSED},
-    {"yaml", 0, "[VERSION]", .help = "use --parsable2", .support = OPTION_REFUSED},
+    SLURM_JSON_OPTIONS(offsetof(struct sacct_options, json)),
     SLURM_COMMON_OPTIONS(struct sacct_options, 'h'),
 };
 

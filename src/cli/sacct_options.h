@@ -21,6 +21,7 @@ struct sacct_options {
     const char *delimiter;
     enum sacct_style style;
     char unit;
+    bool json;
     bool all_users;
     bool no_steps;
     bool every_attempt;

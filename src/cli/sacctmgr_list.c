@@ -210,6 +210,8 @@ enum err_code sacctmgr_list(struct slurm_statement *statement, const struct slur
     if (statement->entity == SLURM_TRES_TYPES)
         return list_tres(statement, style, err);
     if (statement->entity == SLURM_CONFIGURATION) {
+        if (style.json)
+            return err_set(err, ERR_UNSUPPORTED, "the configuration has no --json");
         list_configuration(tree->list);
         return ERR_NONE;
     }

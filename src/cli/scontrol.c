@@ -23,15 +23,14 @@ static const struct option_spec options[] = {
     {"federation", .help = "show every cluster, which is this one", "SCONTROL_FEDERATION"},
     {"future", 'F', .help = "show future nodes, of which there are none", "SCONTROL_FUTURE"},
     {"hide", .help = "leave out hidden partitions, of which there are none"},
-    {"json", .help = "use --oneliner", .support = OPTION_REFUSED},
     {"local", .help = "show only this cluster", "SCONTROL_LOCAL"},
     {"oneliner", 'o', NULL, option_set_flag, SETTING(style.one_line), "a line for each record"},
     {"quiet", 'Q', NULL, option_set_flag, SETTING(quiet), "say nothing of jobs that are gone"},
     {"sibling", .help = "there is no federation", "SCONTROL_SIBLING", OPTION_IGNORED},
     {"uid", 'u', "USER", .help = "run the command as that user", .support = OPTION_REFUSED},
     {"verbose", 'v', .help = "there is nothing more to tell", .support = OPTION_IGNORED},
-    {"yaml", .help = "use --oneliner", .support = OPTION_REFUSED},
     CLIENT_REASON_OPTION,
+    SLURM_JSON_OPTIONS(SETTING(json)),
     SLURM_COMMON_OPTIONS(struct scontrol, 'h'),
 };
 

@@ -11,6 +11,7 @@
 struct scontrol {
     struct slurm_common common;
     struct slurm_record_style style;
+    bool json;
     bool quiet;
     bool finished;
 };

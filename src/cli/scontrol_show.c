@@ -10,6 +10,7 @@
 #include "base/script.h"
 #include "cli/calls.h"
 #include "cli/listing.h"
+#include "cli/node_listing.h"
 #include "cli/scontrol.h"
 #include "dialect/slurm/display.h"
 #include "dialect/slurm/job_id.h"
@@ -32,7 +33,7 @@ static void print_and_clear(struct buf *out)
 static void say(const struct scontrol_request *request, const char *line)
 {
     if (!request->scontrol->quiet)
-        puts(line);
+        fprintf(request->scontrol->json ? stderr : stdout, "%s\n", line);
 }
 
 /* On standard output, as in Slurm. */
@@ -40,6 +41,16 @@ static void say_not_found(struct scontrol_request *request, const char *kind, co
 {
     say(request, arena_printf(request->arena, "%s %s not found", kind, name));
     request->failed = true;
+}
+
+static enum err_code print_jobs_as_json(const JobList *list, struct err *err)
+{
+    AUTO_LISTING struct listing listing = {.view.now_ms = clock_wall_ms()};
+    TRY(slurm_cluster_name(&listing.arena, &listing.view.cluster, err));
+    for (size_t i = 0; i < list->n_jobs; i++)
+        listing_add(&listing, (struct slurm_row){.job = list->jobs[i]});
+    listing_print_json(&listing, &slurm_queue_json, NULL);
+    return ERR_NONE;
 }
 
 static enum err_code show_jobs(struct scontrol_request *request, const char *name, struct err *err)
@@ -63,6 +74,8 @@ static enum err_code show_jobs(struct scontrol_request *request, const char *nam
     else if (list->n_jobs == 0)
         say(request, "No jobs in the system");
 
+    if (request->scontrol->json)
+        return print_jobs_as_json(list, err);
     AUTO_BUF struct buf out = {0};
     int64_t now_ms = clock_wall_ms();
     for (size_t i = 0; i < list->n_jobs; i++) {
@@ -110,68 +123,75 @@ static enum err_code show_steps(struct scontrol_request *request, const char *na
     return ERR_NONE;
 }
 
-struct listed_node {
-    const NodeInfo *info;
-    const char *partitions;
-};
-
-static struct listed_node *list_nodes(const ClusterInfo *cluster, struct arena *arena)
-{
-    struct listed_node *nodes = arena_alloc(arena, cluster->n_nodes * sizeof *nodes);
-    for (size_t i = 0; i < cluster->n_nodes; i++)
-        nodes[i] = (struct listed_node){cluster->nodes[i], ""};
-    for (size_t i = 0; i < cluster->n_partitions; i++) {
-        const PartitionInfo *partition = cluster->partitions[i];
-        for (size_t member = 0; member < partition->n_nodes; member++) {
-            const char **names = &nodes[partition->nodes[member]].partitions;
-            *names = arena_printf(arena, "%s%s%s", *names, **names ? "," : "", partition->name);
-        }
-    }
-    return nodes;
-}
-
 static int compare_to_node(const void *name, const void *node)
 {
-    return strcmp(name, ((const struct listed_node *)node)->info->status->name);
+    return strcmp(name, ((const struct slurm_listed_node *)node)->info->status->name);
 }
 
 static int compare_nodes(const void *left, const void *right)
 {
-    return compare_to_node(((const struct listed_node *)left)->info->status->name, right);
+    return compare_to_node(((const struct slurm_listed_node *)left)->info->status->name, right);
 }
 
-static void print_node(const struct scontrol_request *request, const struct listed_node *node)
+static enum err_code choose_nodes(struct scontrol_request *request, const char *name,
+                                  struct slurm_listed_node **nodes, size_t *count, struct err *err)
 {
-    AUTO_BUF struct buf out = {0};
-    const NodeStatus *status = node->info->status;
-    slurm_add_node_record(&out, node->info, node->partitions,
-                          *status->reason ? people_user_name(status->reason_uid) : "",
-                          request->scontrol->style);
-    print_and_clear(&out);
+    AUTO_STRLIST struct strlist names = {0};
+    TRY(hostlist_expand(name, &names, err));
+    struct slurm_listed_node *chosen = arena_alloc(request->arena, names.count * sizeof *chosen);
+    size_t found = 0;
+    qsort(*nodes, *count, sizeof *chosen, compare_nodes);
+    for (size_t i = 0; i < names.count; i++) {
+        const struct slurm_listed_node *node =
+            bsearch(names.items[i], *nodes, *count, sizeof *chosen, compare_to_node);
+        if (node)
+            chosen[found++] = *node;
+        else
+            say_not_found(request, "Node", names.items[i]);
+    }
+    *nodes = chosen;
+    *count = found;
+    return ERR_NONE;
 }
 
 static enum err_code show_nodes(struct scontrol_request *request, const char *name, struct err *err)
 {
     ClusterInfo *cluster = NULL;
     TRY(call_list_cluster(request->arena, &cluster, err));
-    struct listed_node *nodes = list_nodes(cluster, request->arena);
-    if (!name) {
-        for (size_t i = 0; i < cluster->n_nodes; i++)
-            print_node(request, &nodes[i]);
+    struct slurm_listed_node *nodes = node_listing_new(cluster, request->arena);
+    size_t count = cluster->n_nodes;
+    if (name)
+        TRY(choose_nodes(request, name, &nodes, &count, err));
+    if (request->scontrol->json) {
+        node_listing_print_json(nodes, count);
         return ERR_NONE;
     }
-    AUTO_STRLIST struct strlist names = {0};
-    TRY(hostlist_expand(name, &names, err));
-    qsort(nodes, cluster->n_nodes, sizeof *nodes, compare_nodes);
-    for (size_t i = 0; i < names.count; i++) {
-        const struct listed_node *node =
-            bsearch(names.items[i], nodes, cluster->n_nodes, sizeof *nodes, compare_to_node);
-        if (node)
-            print_node(request, node);
-        else
-            say_not_found(request, "Node", names.items[i]);
+    AUTO_BUF struct buf out = {0};
+    for (size_t i = 0; i < count; i++) {
+        slurm_add_node_record(&out, &nodes[i], request->scontrol->style);
+        print_and_clear(&out);
     }
     return ERR_NONE;
+}
+
+/* For records in which no value has a blank. `list` is their key in JSON. */
+static void print_records(const struct scontrol_request *request, const char *list,
+                          struct buf *records)
+{
+    if (!request->scontrol->json) {
+        print_and_clear(records);
+        return;
+    }
+    AUTO_STRLIST struct strlist lines = {0};
+    strlist_split(&lines, buf_text(records), "\n");
+    AUTO_BUF struct buf out = {0};
+    slurm_json_begin(&out, list);
+    for (size_t i = 0; i < lines.count; i++) {
+        slurm_json_separate(&out, i);
+        slurm_json_add_words(&out, lines.items[i]);
+    }
+    slurm_json_end(&out);
+    print_and_clear(&out);
 }
 
 static enum err_code show_partitions(struct scontrol_request *request, const char *name,
@@ -186,7 +206,7 @@ static enum err_code show_partitions(struct scontrol_request *request, const cha
                                        request->scontrol->style);
     if (name && out.len == 0)
         say_not_found(request, "Partition", name);
-    print_and_clear(&out);
+    print_records(request, "partitions", &out);
     return ERR_NONE;
 }
 
@@ -204,7 +224,7 @@ static enum err_code show_reservations(struct scontrol_request *request, const c
     else if (out.len == 0)
         say_not_found(request, "Reservation", name);
     request->failed = name && out.len == 0;
-    print_and_clear(&out);
+    print_records(request, "reservations", &out);
     return ERR_NONE;
 }
 
@@ -213,20 +233,21 @@ static enum err_code show_licences(struct scontrol_request *request, const char 
 {
     ClusterInfo *cluster = NULL;
     TRY(call_list_cluster(request->arena, &cluster, err));
-    size_t shown = 0;
+    AUTO_BUF struct buf out = {0};
     for (size_t i = 0; i < cluster->n_licences; i++) {
         const LicenceInfo *licence = cluster->licences[i];
         if (name && strcmp(name, licence->name) != 0)
             continue;
-        shown++;
-        printf("LicenseName=%s%sTotal=%u Used=%u Free=%u Reserved=0 Remote=no\n", licence->name,
-               request->scontrol->style.one_line ? " " : "\n    ", licence->total, licence->used,
-               licence->total - LESSER(licence->used, licence->total));
+        buf_printf(&out, "LicenseName=%s%sTotal=%u Used=%u Free=%u Reserved=0 Remote=no\n",
+                   licence->name, request->scontrol->style.one_line ? " " : "\n    ",
+                   licence->total, licence->used,
+                   licence->total - LESSER(licence->used, licence->total));
     }
     if (cluster->n_licences == 0)
         say(request, "No licenses configured in Slurm.");
-    else if (shown == 0)
+    else if (out.len == 0)
         say_not_found(request, "License", name);
+    print_records(request, "licenses", &out);
     return ERR_NONE;
 }
 
@@ -323,23 +344,24 @@ static const struct entity {
     struct slurm_keyword keyword;
     show_fn *show;
     const char *refusal;
+    bool has_json;
 } entities[] = {
-    {{"jobs", 1}, show_jobs},
-    {{"jobid", 1}, show_jobs},
-    {{"nodes", 1}, show_nodes},
-    {{"nodename", 1}, show_nodes},
-    {{"partitions", 1}, show_partitions},
-    {{"partitionname", 1}, show_partitions},
+    {{"jobs", 1}, show_jobs, .has_json = true},
+    {{"jobid", 1}, show_jobs, .has_json = true},
+    {{"nodes", 1}, show_nodes, .has_json = true},
+    {{"nodename", 1}, show_nodes, .has_json = true},
+    {{"partitions", 1}, show_partitions, .has_json = true},
+    {{"partitionname", 1}, show_partitions, .has_json = true},
     {{"configuration", 1}, show_config},
     {{"hostnames", 4}, show_hostnames},
     {{"hostlist", 5}, show_hostlist},
     {{"hostlistsorted", 9}, show_sorted_hostlist},
-    {{"licenses", 1}, show_licences},
-    {{"reservations", 1}, show_reservations},
-    {{"reservationname", 1}, show_reservations},
+    {{"licenses", 1}, show_licences, .has_json = true},
+    {{"reservations", 1}, show_reservations, .has_json = true},
+    {{"reservationname", 1}, show_reservations, .has_json = true},
     {{"steps", 1}, show_steps},
     {{"aliases", 1}, .refusal = "a node has only one name"},
-    {{"assoc_mgr", 2}, .refusal = "there are no associations"},
+    {{"assoc_mgr", 2}, .refusal = "use sacctmgr and sshare"},
     {{"bbstat", 2}, .refusal = "there are no burst buffers"},
     {{"burstbuffer", 2}, .refusal = "there are no burst buffers"},
     {{"daemons", 1}, .refusal = "use 'scontrol ping' and 'sinfo --dead'"},
@@ -361,6 +383,9 @@ enum err_code scontrol_show(struct scontrol_request *request, struct err *err)
         return err_set(err, ERR_INVALID, "too many arguments for keyword:show");
     if (request->count > 1)
         name = request->words[1];
+    if (entity->show && request->scontrol->json && !entity->has_json)
+        return err_set(err, ERR_UNSUPPORTED, "show %s has no --json", entity->keyword.name);
+    request->scontrol->style.one_line |= request->scontrol->json;
     if (entity->show)
         return entity->show(request, name, err);
     return err_set(err, ERR_INVALID, "show %s is not supported: %s", entity->keyword.name,

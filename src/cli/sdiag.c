@@ -22,6 +22,7 @@ enum call_order {
 struct sdiag {
     struct slurm_common common;
     bool reset;
+    bool json;
     enum call_order order;
 };
 
@@ -45,8 +46,7 @@ static const struct option_spec options[] = {
     {"sort-by-id", 'i', NULL, set_order, BY_ID, "sort calls by their number, and users by uid"},
     {"sort-by-time", 't', NULL, set_order, BY_TOTAL_TIME, "sort them by their total time"},
     {"sort-by-time2", 'T', NULL, set_order, BY_MEAN_TIME, "sort them by their mean time"},
-    {"json", 0, "[VERSION]", .help = "read the plain text", .support = OPTION_REFUSED},
-    {"yaml", 0, "[VERSION]", .help = "read the plain text", .support = OPTION_REFUSED},
+    SLURM_JSON_OPTIONS(offsetof(struct sdiag, json)),
     SLURM_COMMON_OPTIONS(struct sdiag, 'h'),
 };
 
@@ -180,6 +180,39 @@ static void print(const Statistics *statistics, enum call_order order)
     print_calls("user", statistics->calls_by_user, statistics->n_calls_by_user, order, print_user);
 }
 
+static void print_json(const Statistics *statistics)
+{
+    const struct {
+        const char *key;
+        uint64_t value;
+    } figures[] = {
+        {"req_time", (uint64_t)clock_wall_ms() / 1000},
+        {"req_time_start", (uint64_t)statistics->since_ms / 1000},
+        {"jobs_submitted", statistics->jobs_submitted},
+        {"jobs_started", statistics->jobs_started},
+        {"jobs_completed", statistics->jobs_completed},
+        {"jobs_canceled", statistics->jobs_cancelled},
+        {"jobs_failed", statistics->jobs_failed},
+        {"jobs_pending", statistics->jobs_pending},
+        {"jobs_running", statistics->jobs_running},
+        {"schedule_cycle_last", statistics->cycles->last_us},
+        {"schedule_cycle_max", statistics->cycles->most_us},
+        {"schedule_cycle_total", statistics->cycles->count},
+        {"schedule_cycle_mean", mean_us(statistics->cycles)},
+        {"schedule_queue_length", statistics->queue_length},
+        {"bf_backfilled_jobs", statistics->backfilled_ever},
+        {"bf_last_backfilled_jobs", statistics->backfilled},
+        {"commit_last", statistics->commits->last_us},
+        {"commit_max", statistics->commits->most_us},
+        {"commit_total", statistics->commits->count},
+        {"commit_mean", mean_us(statistics->commits)},
+    };
+    fputs("{\"errors\": [], \"statistics\": {", stdout);
+    for (size_t i = 0; i < COUNT_OF(figures); i++)
+        printf("%s\n  \"%s\": %" PRIu64, i ? "," : "", figures[i].key, figures[i].value);
+    puts("\n}}");
+}
+
 int sdiag_main(int argc, char **argv)
 {
     struct sdiag sdiag = {0};
@@ -203,6 +236,8 @@ int sdiag_main(int argc, char **argv)
         return slurm_report_failure(NULL, &err);
     if (sdiag.reset)
         puts("Reset scheduling statistics");
+    else if (sdiag.json)
+        print_json(reply->statistics);
     else
         print(reply->statistics, sdiag.order);
     return EXIT_SUCCESS;

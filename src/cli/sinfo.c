@@ -7,6 +7,7 @@
 #include "base/number.h"
 #include "cli/calls.h"
 #include "cli/commands.h"
+#include "cli/node_listing.h"
 #include "cli/report.h"
 #include "cli/slurm_common.h"
 #include "dialect/slurm/display.h"
@@ -22,6 +23,7 @@ enum {
 
 struct settings {
     struct slurm_common common;
+    bool json;
     const char *format;
     bool format_has_names; /* else letters */
     const char *sort;
@@ -71,7 +73,6 @@ static const struct option_spec options[] = {
     {"Format", 'O', "FIELDS", set_format, true, "columns by name: 'Partition,Nodes:.6'"},
     {"hide", .help = "leave out hidden partitions, of which there are none"},
     {"iterate", 'i', "SECONDS", set_iterate, 0, "list again and again"},
-    {"json", .help = "use --Format with a separator", .support = OPTION_REFUSED},
     {"list-reasons", 'R', FLAG(reasons), "show why nodes are out of service"},
     {"local", .help = "show only this cluster", "SINFO_LOCAL"},
     {"long", 'l', FLAG(in_full), "show more columns"},
@@ -86,7 +87,7 @@ static const struct option_spec options[] = {
     {"states", 't', TEXT("STATES", states), "only nodes in these states: 'idle,mix'"},
     {"summarize", 's', FLAG(summarize), "a line for each partition"},
     {"verbose", 'v', .help = "there is nothing more to tell", .support = OPTION_IGNORED},
-    {"yaml", .help = "use --Format with a separator", .support = OPTION_REFUSED},
+    SLURM_JSON_OPTIONS(offsetof(struct settings, json)),
     SLURM_COMMON_OPTIONS(struct settings, 0),
 };
 
@@ -207,11 +208,39 @@ static void fit_names(struct slurm_layout *layout, const struct slurm_node_row *
     }
 }
 
+static bool wants_any(const struct view *view, const char *partitions)
+{
+    AUTO_STRLIST struct strlist names = {0};
+    strlist_split(&names, partitions, ",");
+    for (size_t i = 0; i < names.count; i++)
+        if (strings_contain(view->partitions.items, view->partitions.count, names.items[i]))
+            return true;
+    return false;
+}
+
+static void print_json(const struct settings *settings, const struct view *view,
+                       const ClusterInfo *cluster, struct arena *arena)
+{
+    struct slurm_listed_node *nodes = node_listing_new(cluster, arena);
+    size_t count = 0;
+    for (size_t i = 0; i < cluster->n_nodes; i++)
+        if (wants_node(settings, view, nodes[i].info) &&
+            (!settings->partitions || wants_any(view, nodes[i].partitions)))
+            nodes[count++] = nodes[i];
+    node_listing_print_json(nodes, count);
+}
+
 static enum err_code list(const struct settings *settings, struct view *view, struct err *err)
 {
     AUTO_ARENA struct arena arena = {0};
     ClusterInfo *cluster = NULL;
     TRY(call_list_cluster(&arena, &cluster, err));
+    if (settings->json && settings->reservations)
+        return err_set(err, ERR_UNSUPPORTED, "use 'scontrol --json show reservations'");
+    if (settings->json) {
+        print_json(settings, view, cluster, &arena);
+        return ERR_NONE;
+    }
     AUTO_BUF struct buf out = {0};
     if (settings->reservations) {
         slurm_add_reservation_table(&out, cluster, !settings->no_header);

@@ -16,6 +16,7 @@
 
 #include "base/arena.h"
 #include "base/options.h"
+#include "dialect/slurm/json.h"
 
 struct slurm_common {
     bool help;

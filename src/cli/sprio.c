@@ -9,6 +9,7 @@
 #include "cli/listing.h"
 #include "cli/report.h"
 #include "cli/slurm_common.h"
+#include "cli/table.h"
 #include "dialect/slurm/account_tree.h"
 #include "dialect/slurm/names.h"
 
@@ -16,6 +17,7 @@
 
 struct sprio {
     struct slurm_common common;
+    bool json;
     struct selection selection;
     const char *format;
     const char *sort;
@@ -173,6 +175,7 @@ static const struct option_spec options[] = {
     {"federation", 0, NULL, NULL, 0, "the same, since a cluster stands alone"},
     {"sibling"},
     {"verbose", 'v', .help = "'drover why JOB' tells more", .support = OPTION_IGNORED},
+    SLURM_JSON_OPTIONS(AT(json)),
     SLURM_COMMON_OPTIONS(struct sprio, 0),
 };
 
@@ -273,6 +276,10 @@ static enum err_code show(struct sprio *sprio, struct err *err)
                        "Unable to find jobs matching user/id(s) specified; only a job that is "
                        "free to start has a place in the order");
     slurm_order_sort(&order, rows, count, sizeof *rows);
+    if (sprio->json) {
+        table_print_json(&layout, rows, count, sizeof *rows);
+        return ERR_NONE;
+    }
     AUTO_BUF struct buf out = {0};
     if (!sprio->no_header)
         slurm_layout_add_header(&out, &layout);

@@ -7,6 +7,7 @@
 #include "cli/listing.h"
 #include "cli/report.h"
 #include "cli/squeue_options.h"
+#include "cli/table.h"
 #include "dialect/slurm/display.h"
 #include "dialect/slurm/queue_fields.h"
 
@@ -14,6 +15,7 @@
 struct look {
     struct slurm_layout layout;
     struct slurm_order order;
+    bool shows_everything;
 };
 
 static const char *letter_format(const struct squeue_options *options)
@@ -43,6 +45,7 @@ static enum err_code choose_look(const struct squeue_options *options, struct lo
 {
     const struct slurm_fields *fields =
         options->steps ? &slurm_queue_step_fields : &slurm_queue_job_fields;
+    look->shows_everything = options->json && !options->steps;
     if (options->named_format)
         TRY(slurm_layout_parse_names(&look->layout, fields, options->named_format, err));
     else
@@ -57,7 +60,8 @@ static enum err_code choose_look(const struct squeue_options *options, struct lo
 
 static bool needs(const struct look *look, unsigned flag)
 {
-    return slurm_layout_has_flag(&look->layout, flag) || slurm_order_has_flag(&look->order, flag);
+    return look->shows_everything || slurm_layout_has_flag(&look->layout, flag) ||
+           slurm_order_has_flag(&look->order, flag);
 }
 
 static void add_for_partitions(struct listing *listing, const struct squeue_options *options,
@@ -131,6 +135,14 @@ static enum err_code list_once(struct squeue_options *options, struct look *look
 {
     AUTO_LISTING struct listing listing = {.view.unconverted = options->unconverted};
     TRY(gather(&listing, options, look, err));
+    if (options->json) {
+        slurm_order_sort(&look->order, listing.rows, listing.count, sizeof *listing.rows);
+        if (options->steps)
+            table_print_json(&look->layout, listing.rows, listing.count, sizeof *listing.rows);
+        else
+            listing_print_json(&listing, &slurm_queue_json, NULL);
+        return ERR_NONE;
+    }
     AUTO_BUF struct buf out = {0};
     if (!options->no_header) {
         if (options->long_form || options->interval_s)

@@ -94,8 +94,7 @@ static const struct option_spec rows[] = {
     {"federation", 0, NULL, NULL, 0, "the same, since a cluster stands alone"},
     {"sibling"},
     {"verbose", 'v', .help = "squeue has no more to tell", .support = OPTION_IGNORED},
-    {"json", 0, "[VERSION]", .help = "choose fields with --Format", .support = OPTION_REFUSED},
-    {"yaml", 0, "[VERSION]", .help = "choose fields with --Format", .support = OPTION_REFUSED},
+    SLURM_JSON_OPTIONS(offsetof(struct squeue_options, json)),
     SLURM_COMMON_OPTIONS(struct squeue_options, 0),
 };
 

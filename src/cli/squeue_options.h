@@ -14,6 +14,7 @@ struct squeue_options {
     const char *sort;
     int64_t interval_s;
     bool takes_ids; /* as operands, after -j or -s */
+    bool json;
     bool steps;
     bool start;
     bool long_form;

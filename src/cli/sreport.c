@@ -249,7 +249,7 @@ static enum err_code run_report(const struct sreport *sreport, const struct repo
     if (!selection_matches_nothing(&report.selection))
         TRY(call_tally_history(&report.selection.filter, &report.tally, err));
     TRY(type->make(&report, err));
-    if (!sreport->style.no_header)
+    if (!sreport->style.no_header && !sreport->style.json)
         print_heading(sreport, type, &report);
     print_rows(sreport, &report, cluster, &layout);
     return ERR_NONE;
@@ -280,8 +280,8 @@ static enum err_code dispatch(struct sreport *sreport, char **words, size_t coun
     else if (is(word, "version", 4))
         puts(SLURM_VERSION_LINE);
     else if (is(word, "parsable2", 1) || is(word, "nonparsable", 4))
-        sreport->style = (struct table_style){sreport->style.no_header, is(word, "parsable2", 9),
-                                              is(word, "parsable", 1)};
+        sreport->style = (struct table_style){sreport->style.json, sreport->style.no_header,
+                                              is(word, "parsable2", 9), is(word, "parsable", 1)};
     else if (is(word, "verbose", 4))
         report_warning("'verbose' is ignored: there is no more to tell");
     else if (!is(word, "quiet", 4) && !is(word, "local", 3) && !is(word, "federation", 3))

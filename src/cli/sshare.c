@@ -184,8 +184,6 @@ static const struct option_spec options[] = {
     TABLE_OPTIONS(struct sshare),
     {"noheader", 'h'},
     {"verbose", 'v', .help = "there is no more to tell", .support = OPTION_IGNORED},
-    {"json", 0, "[VERSION]", .help = "use --parsable2", .support = OPTION_REFUSED},
-    {"yaml", 0, "[VERSION]", .help = "use --parsable2", .support = OPTION_REFUSED},
     SLURM_COMMON_OPTIONS(struct sshare, 0),
 };
 

@@ -10,21 +10,22 @@
 #include "cli/report.h"
 #include "cli/slurm_common.h"
 #include "cli/survey.h"
+#include "cli/table.h"
 #include "dialect/slurm/job_id.h"
 #include "dialect/slurm/usage_fields.h"
 #include "model/step.h"
 
 struct sstat {
     struct slurm_common common;
+    struct table_style style;
+    struct slurm_usage_row *rows;
+    size_t row_count;
     struct slurm_job_ids ids;
     struct buf format;
     bool all_steps;
     bool lists_fields;
     bool by_node;
-    bool no_header;
     bool unconverted;
-    bool delimited;
-    bool delimited_and_ended;
     struct slurm_layout layout;
     struct arena arena;
 };
@@ -64,10 +65,8 @@ static const struct option_spec rows[] = {
     {"fields"},
     {"pidformat", 'i', NULL, option_set_flag, AT(by_node), "a line for each node, with its pids"},
     {"helpformat", 'e', NULL, option_set_flag, AT(lists_fields), "list the names of the fields"},
-    {"noheader", 'n', NULL, option_set_flag, AT(no_header), "leave out the header"},
     {"noconvert", 0, NULL, option_set_flag, AT(unconverted), "show memory in bytes"},
-    {"parsable", 'p', NULL, option_set_flag, AT(delimited_and_ended), "a | after each field"},
-    {"parsable2", 'P', NULL, option_set_flag, AT(delimited), "a | between the fields"},
+    TABLE_OPTIONS(struct sstat),
     {"verbose", 'v', .help = "there is no more to tell", .support = OPTION_IGNORED},
     SLURM_COMMON_OPTIONS(struct sstat, 'h'),
 };
@@ -124,19 +123,17 @@ static void keep_lowest_numbered(struct findings *findings)
         findings->count--;
 }
 
-static void print_rows(struct sstat *sstat, const struct findings *findings)
+static void add_rows(struct sstat *sstat, const struct findings *findings)
 {
-    AUTO_BUF struct buf out = {0};
     for (size_t first = 0; first < findings->count;) {
         struct slurm_usage_row row = {findings->job, &findings->items[first], 1,
                                       sstat->unconverted};
         while (!sstat->by_node && first + row.node_count < findings->count &&
                row.nodes[row.node_count].usage->step == row.nodes[0].usage->step)
             row.node_count++;
-        slurm_layout_add_row(&out, &sstat->layout, &row);
+        ARENA_PUSH(&sstat->arena, sstat->rows, sstat->row_count, row);
         first += row.node_count;
     }
-    fputs(buf_text(&out), stdout);
 }
 
 static enum err_code show_job(struct sstat *sstat, const Job *job, const char *step_name,
@@ -154,7 +151,7 @@ static enum err_code show_job(struct sstat *sstat, const Job *job, const char *s
     bool has_any = findings.count > 0;
     if (!step_name && !sstat->all_steps)
         keep_lowest_numbered(&findings);
-    print_rows(sstat, &findings);
+    add_rows(sstat, &findings);
     if (findings.count == 0 && step_name)
         report_error("StepId=%" PRIu64 ".%s not found running.", job->id, step_name);
     else if (findings.count == 0)
@@ -183,22 +180,12 @@ static enum err_code show(struct sstat *sstat, const struct slurm_job_id *id, st
     return ERR_NONE;
 }
 
-static enum err_code print_header(struct sstat *sstat, struct err *err)
+static enum err_code lay_out(struct sstat *sstat, struct err *err)
 {
     if (sstat->by_node)
         buf_add_text(&sstat->format, "JobID,Nodelist,Pids");
     const char *format = sstat->format.len > 0 ? sstat->format.data : default_format;
-    TRY(slurm_layout_parse_accounting(&sstat->layout, &slurm_usage_fields, format, err));
-    bool delimited = sstat->delimited || sstat->delimited_and_ended;
-    if (delimited)
-        slurm_layout_delimit(&sstat->layout, "|", sstat->delimited_and_ended);
-    AUTO_BUF struct buf out = {0};
-    if (!sstat->no_header)
-        slurm_layout_add_header(&out, &sstat->layout);
-    if (!sstat->no_header && !delimited)
-        slurm_layout_add_rule(&out, &sstat->layout);
-    fputs(buf_text(&out), stdout);
-    return ERR_NONE;
+    return slurm_layout_parse_accounting(&sstat->layout, &slurm_usage_fields, format, err);
 }
 
 static enum err_code read_arguments(struct sstat *sstat, int argc, char **argv, struct err *err)
@@ -234,10 +221,11 @@ int sstat_main(int argc, char **argv)
         err_fill(&err, ERR_INVALID, "You didn't give me any jobs to stat.");
         return slurm_report_usage(&err);
     }
-    if (print_header(&sstat, &err))
+    if (lay_out(&sstat, &err))
         return slurm_report_failure(NULL, &err);
     for (size_t i = 0; i < sstat.ids.count; i++)
         if (show(&sstat, &sstat.ids.items[i], &err))
             status = slurm_report_failure(sstat.ids.items[i].text, &err);
+    table_print(sstat.style, &sstat.layout, sstat.rows, sstat.row_count, sizeof *sstat.rows);
     return status;
 }

@@ -13,9 +13,25 @@ void table_make_room_for_tree(struct slurm_layout *layout, const struct slurm_fi
     }
 }
 
+void table_print_json(struct slurm_layout *layout, const void *rows, size_t count, size_t row_size)
+{
+    AUTO_BUF struct buf out = {0};
+    slurm_json_begin(&out, "rows");
+    for (size_t i = 0; i < count; i++) {
+        slurm_json_separate(&out, i);
+        slurm_json_add_columns(&out, layout, (const char *)rows + i * row_size);
+    }
+    slurm_json_end(&out);
+    fputs(out.data, stdout);
+}
+
 void table_print(struct table_style style, struct slurm_layout *layout, const void *rows,
                  size_t count, size_t row_size)
 {
+    if (style.json) {
+        table_print_json(layout, rows, count, row_size);
+        return;
+    }
     bool delimited = style.delimited || style.delimited_and_ended;
     if (delimited)
         slurm_layout_delimit(layout, "|", style.delimited_and_ended);

@@ -6,10 +6,6 @@
 #include "sheet/forms.h"
 #include "sheet/unicode.h"
 
-enum {
-    DIGITS = 12
-};
-
 static json_t *instant_json(int64_t instant_ms)
 {
     time_t seconds = instant_ms / 1000;
@@ -54,26 +50,13 @@ json_t *sheet_to_json(const struct sheet *sheet)
     return rows;
 }
 
-static int add_dumped(const char *bytes, size_t length, void *out)
-{
-    buf_add(out, bytes, length);
-    return 0;
-}
-
-/* ASCII, so that the control characters beyond it are escaped too. */
-static void dump(struct buf *out, const json_t *value)
-{
-    json_dump_callback(value, add_dumped, out,
-                       JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(DIGITS));
-}
-
 void sheet_add_json(struct buf *out, const struct sheet *sheet)
 {
     buf_add_char(out, '[');
     for (size_t first = 0; first < sheet->cell_count; first += sheet->column_count) {
         json_auto_t *row = row_json(sheet, first);
         buf_add_text(out, first ? ",\n  " : "\n  ");
-        dump(out, row);
+        unicode_dump_json(out, row);
     }
     buf_add_text(out, sheet->cell_count ? "\n]\n" : "]\n");
 }
@@ -104,7 +87,7 @@ void sheet_add_csv(struct buf *out, const struct sheet *sheet)
         if (json_is_string(value))
             add_csv_text(out, json_string_value(value));
         else if (!json_is_null(value))
-            dump(out, value);
+            unicode_dump_json(out, value);
         buf_add_char(out, (i + 1) % sheet->column_count ? ',' : '\n');
     }
 }

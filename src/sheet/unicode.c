@@ -2,6 +2,10 @@
 
 #include <utf8proc.h>
 
+enum {
+    DIGITS = 12
+};
+
 static const char REPLACEMENT[] = "\xef\xbf\xbd";
 
 /* The length of the character at `at`, which is negative if it is malformed. */
@@ -32,6 +36,33 @@ json_t *unicode_json(const char *text)
     AUTO_BUF struct buf valid = {0};
     unicode_add_valid(&valid, text);
     return json_string_nocheck(buf_text(&valid));
+}
+
+static int add_dumped(const char *bytes, size_t length, void *out)
+{
+    buf_add(out, bytes, length);
+    return 0;
+}
+
+void unicode_dump_json(struct buf *out, const json_t *value)
+{
+    json_dump_callback(value, add_dumped, out,
+                       JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(DIGITS));
+}
+
+void unicode_add_json(struct buf *out, const char *text)
+{
+    size_t plain = 0;
+    while (text[plain] >= ' ' && text[plain] <= '~' && text[plain] != '"' && text[plain] != '\\')
+        plain++;
+    if (text[plain]) {
+        json_auto_t *string = unicode_json(text);
+        unicode_dump_json(out, string);
+        return;
+    }
+    buf_add_char(out, '"');
+    buf_add(out, text, plain);
+    buf_add_char(out, '"');
 }
 
 size_t unicode_next(const char *text, size_t *width)

@@ -12,6 +12,12 @@ void unicode_add_valid(struct buf *out, const char *text);
 /* The same, as a new JSON string. */
 json_t *unicode_json(const char *text);
 
+/* Appends that string as JSON, in ASCII. */
+void unicode_add_json(struct buf *out, const char *text);
+
+/* Appends any value, in ASCII, so that the control characters beyond it are escaped too. */
+void unicode_dump_json(struct buf *out, const json_t *value);
+
 /* The length of the first character, and how many columns of a terminal it fills. */
 size_t unicode_next(const char *text, size_t *width);
 

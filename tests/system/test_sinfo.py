@@ -54,7 +54,7 @@ def test_silent_nodes_are_starred(cluster):
 
 @pytest.mark.parametrize(
     "option, words",
-    [("--json", "--json is not supported"), ("-tsleepy", "Bad state"), ("-i0", "--iterate")],
+    [("--yaml", "--yaml is not supported"), ("-tsleepy", "Bad state"), ("-i0", "--iterate")],
 )
 def test_refusals(make_cluster, option, words):
     assert words in make_cluster(start=False).refused("sinfo", option)

@@ -41,7 +41,7 @@ def test_unknown_jobs_and_bad_options(cluster):
     assert ids(cluster, "-j", "998,999") == []
     assert "Invalid job id: x" in cluster.refused("squeue", "-j", "x")
     assert "Invalid job state specified: x" in cluster.refused("squeue", "-t", "x")
-    assert "--json is not supported" in cluster.refused("squeue", "--json")
+    assert "--yaml is not supported" in cluster.refused("squeue", "--yaml")
     done = cluster.run("squeue", "-O", "JobID:|,Nonsense:|")
     assert done.stdout == "JOBID||\n" and "Nonsense" in done.stderr
 

@@ -215,16 +215,26 @@ static int64_t allocated_nodes(const void *row)
     return job_of(row)->placement ? slurm_node_count(row) : 0;
 }
 
-static void print_submit(struct buf *out, const void *row)
+static int64_t submit_ms(const void *row)
 {
     const struct slurm_step *step = as_row(row)->step;
-    slurm_format_instant(out, step ? step->start_ms : job_of(row)->submit_ms, "Unknown");
+    return step ? step->start_ms : job_of(row)->submit_ms;
+}
+
+static void print_submit(struct buf *out, const void *row)
+{
+    slurm_format_instant(out, submit_ms(row), "Unknown");
+}
+
+static int64_t eligible_ms(const void *row)
+{
+    const struct slurm_step *step = as_row(row)->step;
+    return step ? step->start_ms : slurm_eligible_ms(job_of(row));
 }
 
 static void print_eligible(struct buf *out, const void *row)
 {
-    const struct slurm_step *step = as_row(row)->step;
-    slurm_format_instant(out, step ? step->start_ms : slurm_eligible_ms(job_of(row)), "Unknown");
+    slurm_format_instant(out, eligible_ms(row), "Unknown");
 }
 
 static void print_start(struct buf *out, const void *row)
@@ -420,8 +430,8 @@ static const struct slurm_field fields[] = {
     {"DerivedExitCode", .width = 15, .print = print_derived_exit_code, .flags = JOBS},
     {"Elapsed", .width = 10, .print = print_elapsed, .flags = WHOLE},
     {"ElapsedRaw", .width = 10, .number = elapsed_s, .flags = WHOLE},
-    {"Eligible", .width = 19, .print = print_eligible, .flags = INSTANT},
-    {"End", .width = 19, .print = print_end, .flags = INSTANT},
+    {"Eligible", .width = 19, .print = print_eligible, .number = eligible_ms, .flags = INSTANT},
+    {"End", .width = 19, .print = print_end, .number = end_ms, .flags = INSTANT},
     {"ExitCode", .width = 8, .print = print_exit_code},
     {"Flags", .width = 19},
     {"GID", .width = 6, .number = slurm_gid, .flags = JOBS | WHOLE},
@@ -471,16 +481,16 @@ static const struct slurm_field fields[] = {
     {"Reserved", .width = 10, .print = print_waited, .flags = JOBS | WHOLE},
     {"ResvCPU", .width = 10, .print = print_waited_cpu, .flags = JOBS | WHOLE},
     {"ResvCPURAW", .width = 10, .number = waited_cpu_s, .flags = JOBS | WHOLE},
-    {"Start", .width = 19, .print = print_start, .flags = INSTANT},
+    {"Start", .width = 19, .print = print_start, .number = start_ms, .flags = INSTANT},
     {"State", .width = 10, .print = print_state},
-    {"Submit", .width = 19, .print = print_submit, .flags = INSTANT},
+    {"Submit", .width = 19, .print = print_submit, .number = submit_ms, .flags = INSTANT},
     {"SubmitLine", .width = 20, .print = print_submit_line},
     {"Suspended", .width = 10, .print = print_suspended, .flags = WHOLE},
     {"SystemComment", .width = 15},
-    {"SystemCPU", .width = 10, .print = print_system_cpu},
+    {"SystemCPU", .width = 10, .print = print_system_cpu, .number = system_cpu_us},
     {"Timelimit", .width = 10, .print = print_limit, .flags = JOBS},
     {"TimelimitRaw", .width = 10, .print = print_limit_minutes, .flags = JOBS},
-    {"TotalCPU", .width = 10, .print = print_total_cpu},
+    {"TotalCPU", .width = 10, .print = print_total_cpu, .number = total_cpu_us},
     {"TRESUsageInAve", .width = 14, .print = print_task_usage, .flags = MEASURED | ONE_TASK},
     {"TRESUsageInMax", .width = 14, .print = print_task_usage, .flags = MEASURED | ONE_TASK},
     {"TRESUsageInMaxNode", .width = 18},
@@ -499,7 +509,7 @@ static const struct slurm_field fields[] = {
     {"TRESUsageOutTot", .width = 15},
     {"UID", .width = 6, .number = slurm_uid, .flags = JOBS | WHOLE},
     {"User", .width = 9, .print = slurm_print_user, .flags = JOBS},
-    {"UserCPU", .width = 10, .print = print_user_cpu},
+    {"UserCPU", .width = 10, .print = print_user_cpu, .number = user_cpu_us},
     {"WCKey", .width = 10, .print = print_wckey, .flags = JOBS},
     {"WCKeyID", .width = 10},
     {"WorkDir", .width = 20, .print = print_work_folder, .flags = JOBS},

@@ -50,21 +50,32 @@ static void add_state(struct buf *draft, const NodeInfo *node)
         node->threads_per_core, node->tmp_mib);
 }
 
+void slurm_format_node_tres(struct buf *out, const NodeInfo *node)
+{
+    buf_printf(out, "cpu=%" PRIu32 ",mem=", node->cpus);
+    slurm_format_memory(out, node->memory_mib << 10, SLURM_BEST_UNIT);
+    buf_printf(out, ",billing=%" PRIu32, node->cpus);
+    slurm_add_node_gpu_tres(out, node, ~(gpu_set)0);
+}
+
+void slurm_format_used_node_tres(struct buf *out, const NodeInfo *node)
+{
+    if (node->used_cpus)
+        buf_printf(out, "cpu=%" PRIu32, node->used_cpus);
+    if (node->used_memory_mib) {
+        buf_add_text(out, node->used_cpus ? ",mem=" : "mem=");
+        slurm_format_memory(out, node->used_memory_mib << 10, SLURM_BEST_UNIT);
+    }
+    slurm_add_node_gpu_tres(out, node, node->used_gpus);
+}
+
 static void add_node_tres(struct buf *draft, const NodeInfo *node)
 {
-    buf_printf(draft, "CfgTRES=cpu=%" PRIu32 ",mem=", node->cpus);
-    slurm_format_memory(draft, node->memory_mib << 10, SLURM_BEST_UNIT);
-    buf_printf(draft, ",billing=%" PRIu32, node->cpus);
-    slurm_add_node_gpu_tres(draft, node, ~(gpu_set)0);
+    buf_add_text(draft, "CfgTRES=");
+    slurm_format_node_tres(draft, node);
     buf_add_char(draft, '\0');
     buf_add_text(draft, "AllocTRES=");
-    if (node->used_cpus)
-        buf_printf(draft, "cpu=%" PRIu32, node->used_cpus);
-    if (node->used_memory_mib) {
-        buf_add_text(draft, node->used_cpus ? ",mem=" : "mem=");
-        slurm_format_memory(draft, node->used_memory_mib << 10, SLURM_BEST_UNIT);
-    }
-    slurm_add_node_gpu_tres(draft, node, node->used_gpus);
+    slurm_format_used_node_tres(draft, node);
     buf_add_char(draft, '\0');
 }
 
@@ -92,9 +103,10 @@ static void add_found(struct buf *draft, const Hardware *found)
     slurm_draft_line(draft, "%s", found->n_features ? "" : "(null)");
 }
 
-void slurm_add_node_record(struct buf *out, const NodeInfo *node, const char *partitions,
-                           const char *reason_user, struct slurm_record_style style)
+void slurm_add_node_record(struct buf *out, const struct slurm_listed_node *listed,
+                           struct slurm_record_style style)
 {
+    const NodeInfo *node = listed->info;
     AUTO_BUF struct buf draft = {0};
     const NodeStatus *status = node->status;
     slurm_draft_line(&draft, "NodeName=%s CoresPerSocket=%" PRIu32 " ", status->name,
@@ -111,8 +123,8 @@ void slurm_add_node_record(struct buf *out, const NodeInfo *node, const char *pa
                      " Boards=1",
                      node->memory_mib, node->used_memory_mib, node->sockets);
     add_state(&draft, node);
-    if (*partitions)
-        slurm_draft_line(&draft, "Partitions=%s ", partitions);
+    if (*listed->partitions)
+        slurm_draft_line(&draft, "Partitions=%s ", listed->partitions);
     slurm_draft_line(&draft, "BootTime=None SlurmdStartTime=None");
     slurm_draft_line(&draft, "LastBusyTime=Unknown");
     add_node_tres(&draft, node);
@@ -127,7 +139,7 @@ void slurm_add_node_record(struct buf *out, const NodeInfo *node, const char *pa
     if (node->found)
         add_found(&draft, node->found);
     if (*status->reason) {
-        buf_printf(&draft, "Reason=%s [%s@", status->reason, reason_user);
+        buf_printf(&draft, "Reason=%s [%s@", status->reason, listed->reason_user);
         slurm_format_instant(&draft, status->reason_ms, "Unknown");
         slurm_draft_line(&draft, "]");
     } else if (!node->responding) {

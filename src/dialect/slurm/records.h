@@ -23,9 +23,18 @@ struct slurm_row;
 void slurm_add_step_record(struct buf *out, const struct slurm_row *row,
                            struct slurm_record_style style);
 
-/* `partitions` names those that the node is in, and `reason_user` whoever gave its reason. */
-void slurm_add_node_record(struct buf *out, const NodeInfo *node, const char *partitions,
-                           const char *reason_user, struct slurm_record_style style);
+struct slurm_listed_node {
+    const NodeInfo *info;
+    const char *partitions;  /* those that it is in */
+    const char *reason_user; /* whoever gave its reason */
+};
+
+void slurm_add_node_record(struct buf *out, const struct slurm_listed_node *listed,
+                           struct slurm_record_style style);
+
+/* "cpu=2,mem=1G", of all that the node has, and of what is in use. */
+void slurm_format_node_tres(struct buf *out, const NodeInfo *node);
+void slurm_format_used_node_tres(struct buf *out, const NodeInfo *node);
 
 void slurm_add_partition_record(struct buf *out, const ClusterInfo *cluster,
                                 const PartitionInfo *partition, struct slurm_record_style style);
