@@ -121,7 +121,8 @@ def test_options_name_columns_encodings_and_rows_to_skip(cluster):
 
 def test_an_export_is_imported_as_it_was(cluster, make_cluster):
     load(cluster, CLEAN)
-    for arguments in (["extend", "n01", "--by=1y"], ["extend", "n01", "--by=6m", "--reference=PO;2"],
+    for arguments in (["extend", "n01", "--by=1y"],
+                      ["extend", "n01", "--by=6m", "--reference=PO;2"],
                       ["set", "n02", '--note==1+1, "or so"', "--retires=2090-01-01 17:00"]):
         cluster.run("drover", "inventory", *arguments)
     text = cluster.out("drover", "inventory", "export")
