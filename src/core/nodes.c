@@ -7,10 +7,10 @@
 #include "core/fitness.h"
 #include "core/jobs.h"
 #include "core/lifecycle.h"
+#include "core/mounts.h"
 #include "core/parts.h"
 #include "core/quarantine.h"
 #include "core/reboots.h"
-#include "core/mounts.h"
 #include "model/limits.h"
 #include "model/wire.h"
 

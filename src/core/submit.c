@@ -8,8 +8,8 @@
 #include "core/dispatch.h"
 #include "core/job_paths.h"
 #include "core/jobs.h"
-#include "core/mounts.h"
 #include "core/maintenance.h"
+#include "core/mounts.h"
 #include "core/permission.h"
 #include "core/predecessors.h"
 #include "core/reserved_jobs.h"
@@ -108,7 +108,8 @@ static enum err_code pass_storage(const struct core *core, const struct caller *
     const Footprint *sent = submit->footprint;
     if (sent && *sent->unanswered && core->site->filesystem_count > 0)
         ARENA_PUSH(arena, submitted->notices, submitted->n_notices,
-                   arena_printf(arena, "%.200s does not answer here, so its links were not followed",
+                   arena_printf(arena,
+                                "%.200s does not answer here, so its links were not followed",
                                 sent->unanswered));
     if (request->interactive)
         mounts_list_variables(core, caller->identity, submitted, arena);

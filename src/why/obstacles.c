@@ -215,7 +215,8 @@ static const char *nodes_out(const struct voice *voice, UNUSED const Job *job, c
 
 static const char *reach(const struct voice *voice, UNUSED const Job *job, const Obstacle *it)
 {
-    return SAY(voice, "It needs file system %s, which is reached only from %s", it->name, it->nodes);
+    return SAY(voice, "It needs file system %s, which is reached only from %s", it->name,
+               it->nodes);
 }
 
 static const char *mount(const struct voice *voice, UNUSED const Job *job, const Obstacle *it)
