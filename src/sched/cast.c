@@ -83,6 +83,15 @@ struct cue cast_take_cue(struct cast *cast)
     return first;
 }
 
+struct actor *cast_cancel_end(struct cast *cast, const struct holding *holding)
+{
+    struct cue *cue = cue_at(cast, 0);
+    while (cue->holding != holding)
+        cue++;
+    cue->holding = NULL;
+    return cue->actor;
+}
+
 struct actor *cast_add(struct cast *cast, uint64_t id, uint64_t group, size_t waiting,
                        size_t running)
 {
@@ -114,6 +123,9 @@ static void enqueue(struct cast *cast, struct actor *actor)
         actor->entry.since_ms = cast->now_ms;
     actor->entry.more_tasks =
         actor->prospect->throttle ? 0 : (uint32_t)actor->progress.unstarted - 1;
+    if (actor->prospect->throttle && actor->troupe)
+        actor->entry.throttled_tasks = (uint32_t)LESSER(
+            actor->progress.unstarted - 1, actor->prospect->throttle - actor->troupe->busy - 1);
     queue_add(cast->queue, &actor->entry);
     if (actor->troupe)
         actor->troupe->busy++;

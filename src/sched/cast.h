@@ -40,7 +40,7 @@ struct cue {
         CUE_DEADLINE
     } kind;
     struct actor *actor;
-    struct holding *holding; /* with CUE_END */
+    struct holding *holding; /* with CUE_END; NULL if that was cancelled */
     int64_t start_ms;
     struct counter *budget; /* with CUE_RENEWAL */
 };
@@ -69,6 +69,9 @@ void cast_prepare(struct cast *cast, struct actor *actor);
 void cast_cue(struct cast *cast, struct cue cue);
 int64_t cast_next_cue_ms(const struct cast *cast);
 struct cue cast_take_cue(struct cast *cast);
+
+/* Makes the end of a holding come to nothing, and gives its actor. */
+struct actor *cast_cancel_end(struct cast *cast, const struct holding *holding);
 
 /* What cues and starts lead to. */
 void cast_ready(struct cast *cast, struct actor *actor);

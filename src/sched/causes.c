@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "sched/charges.h"
+#include "sched/estates.h"
 #include "sched/headroom.h"
 #include "sched/pass.h"
 #include "sched/plan.h"
@@ -135,11 +136,36 @@ static void find_what_is_kept(struct inquiry *inquiry)
         add(inquiry, (struct cause){CAUSE_RESUMING});
 }
 
+/* For a job that has room on some nodes. */
+static bool find_claim(struct inquiry *inquiry)
+{
+    struct queue *queue = inquiry->queue;
+    if (!estates_keep_something(queue, inquiry->demand))
+        return false;
+    pool_assign(queue->view, queue->pool);
+    estates_narrow(queue, inquiry->demand, queue->now_ms, queue->view);
+    if (place(inquiry->demand, queue->view, queue->usable, NULL))
+        return false;
+    BITMAP_FOR_EACH (node, inquiry->nodes) {
+        const struct lien *lien = &queue->estates->liens[node];
+        if (amount_covers(queue->view->free[node], queue->pool->free[node]) ||
+            !(lien->claimed_id || lien->booked_for))
+            continue;
+        add(inquiry, (struct cause){CAUSE_CLAIMED,
+                                    .job = lien->claimed_id ? lien->claimed_id : lien->booked_id,
+                                    .until_ms = lien->claimed_id ? 0 : lien->booked_ms});
+        return true;
+    }
+    return false;
+}
+
 static void find_lack_of_room(struct inquiry *inquiry)
 {
     struct queue *queue = inquiry->queue;
     const struct demand *demand = inquiry->demand;
     bool has_room = place(demand, queue->pool, queue->usable, NULL);
+    if (has_room && find_claim(inquiry))
+        return;
     bool licensed = place_licences(demand, queue->pool, NULL);
     bool fits_windows = has_room && fits(inquiry, demand, 0);
     bool has_far_room =
@@ -200,7 +226,9 @@ static void find_rivals(struct inquiry *inquiry)
     struct spot spot = {0};
     for (const struct lane *lane = NULL;
          (lane = lineup_next(&inquiry->queue->lineup, &spot)) != own;) {
-        if (!bitmap_overlaps(shape_demand(lane->shape)->reach, inquiry->demand->reach))
+        const struct demand *other = shape_demand(lane->shape);
+        const struct bitmap *wanted = lane_stays_home(own) ? other->home : other->reach;
+        if (!wanted || !bitmap_overlaps(wanted, inquiry->demand->reach))
             continue;
         if (!ahead.job)
             find_lead(lane, own, &ahead);
@@ -231,6 +259,13 @@ static int64_t find_own_reservation(const struct inquiry *inquiry)
 struct causes causes_find(struct queue *queue, const struct queue_entry *entry)
 {
     struct lane *lane = entry->lane;
+    if (lane->claim.start_ms && (entry == lane->head || !lane->is_outrun)) {
+        struct inquiry claimant = {0};
+        add(&claimant, (struct cause){CAUSE_EVICTING, .job = lane->claim.last_id,
+                                      .needed = (int64_t)lane->claim.victims,
+                                      .until_ms = lane->claim.start_ms});
+        return claimant.found;
+    }
     pass_rehearse(queue, lane);
     AUTO_FREE struct bitmap *nodes = bitmap_copy(queue->usable);
     struct inquiry inquiry = {queue, entry, lane, lane_demand(queue, lane), nodes};

@@ -31,6 +31,11 @@ enum cause_kind {
     CAUSE_OWN_JOBS,
     /* Its claimant is over its share, which puts it behind those who are not. */
     CAUSE_OVER_SHARE,
+    /* It has claimed room, which `needed` jobs leave by until_ms; `job` is the last. */
+    CAUSE_EVICTING,
+    /* It fits now, but the room is kept for `job`, which may preempt: from until_ms, or else as
+     * soon as those in its way have gone. */
+    CAUSE_CLAIMED,
 };
 
 enum shortage {

@@ -1,5 +1,6 @@
 #include "sched/choices.h"
 
+#include <glib.h>
 #include <inttypes.h>
 #include <limits.h>
 
@@ -250,21 +251,64 @@ static int64_t miss_of(int64_t limit_s, const struct site_partition *partition)
                    partition->min_time_s - time_rank(limit_s));
 }
 
+/* NULL if the site has no condos. */
+static struct bitmap *own_nodes(const struct site *site, const Resources *resources)
+{
+    struct bitmap *nodes = site->condo_count ? bitmap_new(site->node_count) : NULL;
+    for (size_t i = 0; nodes && i < resources->n_own_condos; i++) {
+        const struct site_condo *condo = site_find_condo(site, resources->own_condos[i]);
+        if (condo)
+            bitmap_add(nodes, condo->nodes);
+    }
+    return nodes;
+}
+
+/* Only a guest partition reaches the nodes of other people's condos. */
+static enum err_code add_open_choice(struct demand *demand, struct inquiry inquiry,
+                                     const struct bitmap *own, struct err *err)
+{
+    const struct site *site = inquiry.empty->site;
+    const struct site_partition *partition = inquiry.partition;
+    if (!own || partition->is_guest)
+        return add_choice(demand, &inquiry, err);
+    AUTO_FREE struct bitmap *closed = bitmap_copy(site->condo_nodes);
+    bitmap_remove(closed, own);
+    bitmap_keep(closed, partition->nodes);
+    AUTO_FREE struct bitmap *allowed = bitmap_copy(inquiry.allowed);
+    bitmap_remove(allowed, closed);
+    inquiry.allowed = allowed;
+    if (!add_choice(demand, &inquiry, err))
+        return ERR_NONE;
+    if (bitmap_is_empty(closed) || err->code == ERR_TIME_LIMIT)
+        return err->code;
+    struct err cause = *err;
+    return err_set(err, cause.code,
+                   "%.600s; %zu nodes of partition %s belong to condos such as %s, and are open to "
+                   "others only through a guest partition",
+                   cause.message, bitmap_count(closed), partition->name,
+                   site->nodes[bitmap_next(closed, 0)].condo->name);
+}
+
 enum err_code choices_find(struct demand *demand, const struct pool *empty,
                            const Resources *resources, const struct bitmap *allowed,
                            struct err *err)
 {
     struct inquiry inquiry = {demand, resources, empty, allowed};
+    AUTO_FREE struct bitmap *own = own_nodes(empty->site, resources);
     struct err nearest;
     int64_t least_miss = -1;
     demand->choices = xcalloc(resources->n_partitions, sizeof *demand->choices);
     for (size_t i = 0; i < resources->n_partitions; i++) {
         TRY(demand_find_partition(empty->site, resources->partitions[i], &inquiry.partition, err));
         int64_t miss = miss_of(demand->time_limit_s, inquiry.partition);
-        if (add_choice(demand, &inquiry, err) && (least_miss < 0 || miss < least_miss)) {
+        if (add_open_choice(demand, inquiry, own, err) && (least_miss < 0 || miss < least_miss)) {
             nearest = *err;
             least_miss = miss;
         }
+    }
+    if (own && bitmap_overlaps(own, demand->reach)) {
+        bitmap_keep(own, demand->reach);
+        demand->home = g_steal_pointer(&own);
     }
     if (demand->choice_count > 0 || least_miss < 0)
         return ERR_NONE;

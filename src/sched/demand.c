@@ -235,5 +235,6 @@ void demand_free(struct demand *demand)
     free(demand->licences);
     free(demand->required);
     free(demand->reach);
+    free(demand->home);
     free(demand);
 }

@@ -93,6 +93,7 @@ struct demand {
     struct demand_choice *choices; /* by priority, then as the job lists them; at least one */
     size_t choice_count;
     struct bitmap *reach; /* the nodes of all choices */
+    struct bitmap *home;  /* those of them that are in its user's own condos; NULL if none is */
 };
 
 /* Refuses, with the limit and the numbers, what the site could never run. Partitions that could

@@ -2,6 +2,8 @@
 #include "model/job.h"
 #include "sched/cast.h"
 #include "sched/charges.h"
+#include "sched/claims.h"
+#include "sched/steering.h"
 
 #define YEAR_MS (INT64_C(365) * 24 * 3600 * 1000)
 
@@ -20,6 +22,14 @@ struct forecast {
     int64_t horizon_ms;
 };
 
+/* A job that was preempted, and is taken to go on, or begin again, where it was. */
+struct exile {
+    struct actor *actor;
+    struct holding *holding; /* a copy, as it was */
+    struct holding *paused;  /* the queue's, while it is suspended; else NULL */
+    int64_t left_ms;
+};
+
 struct run {
     struct forecast *forecast;
     const struct snapshot *snapshot;
@@ -27,6 +37,7 @@ struct run {
     struct cast cast;
     struct mirror mirror;
     GHashTable *shapes;         /* by mould */
+    GArray *exiles;
     const struct actor *sought; /* in a what-if */
     size_t unknown;             /* how many starts are yet to be found */
     size_t idle_wakes;
@@ -77,6 +88,9 @@ static void set_stage(struct run *run, const struct frozen_prospect *supposed)
     const struct snapshot *snapshot = run->snapshot;
     queue_set_time(run->queue, snapshot->now_ms);
     queue_set_windows(run->queue, snapshot->windows);
+    for (size_t i = 0; i < snapshot->site->condo_count; i++)
+        run->queue->traffic[i] =
+            (struct traffic){snapshot->traffic[i].started_cpus, snapshot->traffic[i].at_ms};
     BITMAP_FOR_EACH (node, snapshot->usable)
         queue_set_usable(run->queue, node, true);
     if (snapshot->mounts) {
@@ -143,7 +157,8 @@ static void end(struct run *run, struct actor *actor, struct holding *holding)
 static void follow_cue(struct run *run, struct cue cue)
 {
     if (cue.kind == CUE_END) {
-        end(run, cue.actor, cue.holding);
+        if (cue.holding)
+            end(run, cue.actor, cue.holding);
     } else if (cue.kind == CUE_READY) {
         cast_ready(&run->cast, cue.actor);
     } else if (cue.kind == CUE_DEADLINE) {
@@ -152,6 +167,107 @@ static void follow_cue(struct run *run, struct cue cue)
         cue.budget->spent = 0;
         queue_judge_afresh(run->queue);
     }
+}
+
+static struct holding *hold_paused(struct run *run, const struct holding *holding)
+{
+    AUTO_FREE struct holding *paused = holding_copy(holding);
+    for (size_t i = 0; i < paused->seating.count; i++)
+        paused->seating.seats[i].amount.cpus = 0;
+    paused->end_ms = holding_end_ms(holding->tenure.start_ms, TIME_UNLIMITED);
+    paused->tenure = (struct tenure){holding->tenure.start_ms, holding->tenure.clock_ms,
+                                     run->cast.now_ms, .runs_once = holding->tenure.runs_once};
+    return queue_hold(run->queue, paused);
+}
+
+/* Takes a holding that is about to go off the exiles, or else off the cues. */
+static struct exile recall(struct run *run, const struct holding *holding)
+{
+    for (guint i = 0; i < run->exiles->len; i++) {
+        struct exile exile = g_array_index(run->exiles, struct exile, i);
+        if (exile.paused == holding) {
+            g_array_remove_index(run->exiles, i);
+            return exile;
+        }
+    }
+    return (struct exile){cast_cancel_end(&run->cast, holding), holding_copy(holding)};
+}
+
+static void oust(struct run *run, const struct move *move)
+{
+    struct exile exile = recall(run, move->holding);
+    const struct holding *was = exile.holding;
+    bool is_over = move->runs_out || was->tenure.notice == NOTICE_STOPPING;
+    queue_let_go(run->queue, move->holding);
+    run->work += run->cast.cues->len / 16;
+    if (is_over || (!move->pauses &&
+                    (was->tenure.runs_once || move->rule->mode == PREEMPT_MODE__PREEMPT_CANCEL))) {
+        cast_ended(&run->cast, exile.actor);
+        free(exile.holding);
+        return;
+    }
+    exile.paused = move->pauses ? hold_paused(run, was) : NULL;
+    exile.left_ms = was->end_ms >= FOREVER_MS ? FOREVER_MS
+                    : move->pauses            ? was->end_ms - run->cast.now_ms
+                                              : was->time.limit_s * 1000;
+    g_array_append_val(run->exiles, exile);
+}
+
+static void make_move(struct run *run, const struct move *move)
+{
+    if (move->kind == MOVE_OUST)
+        oust(run, move);
+    else if (move->kind == MOVE_WARN)
+        queue_warn(run->queue, move->holding, move->pauses ? NOTICE_TO_PAUSE : NOTICE_TO_LEAVE,
+                   move->due_ms);
+    else if (move->kind == MOVE_REPRIEVE)
+        queue_warn(run->queue, move->holding, NOTICE_NONE, 0);
+    else if (queue_has(move->entry))
+        start(run, (struct actor *)move->entry, &move->seating);
+}
+
+static bool has_room_again(const struct run *run, const struct exile *exile)
+{
+    for (size_t i = 0; i < exile->holding->seating.count; i++) {
+        const struct seat *seat = &exile->holding->seating.seats[i];
+        struct amount room = queue_unclaimed(run->queue, seat->node);
+        if (exile->paused ? room.cpus < seat->amount.cpus : !amount_covers(room, seat->amount))
+            return false;
+    }
+    return true;
+}
+
+static void bring_back_exiles(struct run *run)
+{
+    int64_t now_ms = run->cast.now_ms;
+    run->work += run->exiles->len;
+    for (guint i = 0; i < run->exiles->len;) {
+        struct exile exile = g_array_index(run->exiles, struct exile, i);
+        if (!has_room_again(run, &exile)) {
+            i++;
+            continue;
+        }
+        g_array_remove_index(run->exiles, i);
+        struct holding *holding = exile.holding;
+        struct tenure was = exile.paused ? exile.paused->tenure : (struct tenure){now_ms, 0};
+        if (exile.paused)
+            queue_let_go(run->queue, exile.paused);
+        holding->end_ms = now_ms + exile.left_ms;
+        holding->tenure = (struct tenure){was.start_ms, now_ms - (was.paused_ms - was.clock_ms),
+                                          .limit_ms = holding->end_ms, .runs_once = was.runs_once};
+        hold(run, exile.actor, holding);
+        free(holding);
+    }
+}
+
+/* Whether there was any. */
+static bool make_moves(struct run *run)
+{
+    const struct move *move = queue_next_move(run->queue);
+    bool any = move != NULL;
+    for (; move; move = queue_has_moves_in_hand(run->queue) ? queue_next_move(run->queue) : NULL)
+        make_move(run, move);
+    return any;
 }
 
 static bool has_work_left(struct run *run)
@@ -172,11 +288,16 @@ static void play(struct run *run)
     while (has_work_left(run)) {
         while (cast_next_cue_ms(cast) && cast_next_cue_ms(cast) <= cast->now_ms)
             follow_cue(run, cast_take_cue(cast));
+        if (make_moves(run))
+            continue;
+        bring_back_exiles(run);
         struct queue_entry *entry = queue_next(run->queue, no_nodes, &seating);
         if (entry) {
             start(run, (struct actor *)entry, &seating);
             continue;
         }
+        if (make_moves(run) || !queue_is_settled(run->queue))
+            continue;
         run->idle_wakes += !cast_next_cue_ms(cast);
         cast->now_ms = sooner_ms(cast_next_cue_ms(cast), queue_next_wake_ms(run->queue));
         if (!cast->now_ms || run->idle_wakes > MOST_IDLE_WAKES)
@@ -193,6 +314,9 @@ static void release_shape(UNUSED void *mould, void *shape, void *queue)
 static void clear_stage(struct run *run)
 {
     cast_free(&run->cast);
+    for (guint i = 0; i < run->exiles->len; i++)
+        free(g_array_index(run->exiles, struct exile, i).holding);
+    g_array_unref(run->exiles);
     while (run->queue->holding_count > 0)
         queue_let_go(run->queue, run->queue->holdings[run->queue->holding_count - 1]);
     g_hash_table_foreach(run->shapes, release_shape, run->queue);
@@ -213,6 +337,7 @@ struct forecast *forecast_run_within(const struct snapshot *snapshot, int64_t un
     struct forecast *forecast = xcalloc(1, sizeof *forecast);
     struct pool *pool = pool_new(base->site);
     struct run run = {forecast, base, queue_new(pool), .shapes = g_hash_table_new(NULL, NULL)};
+    run.exiles = g_array_new(false, false, sizeof(struct exile));
     run.most_work = *work;
     run.until_ms = until_ms;
     run.work = WORK_OF_A_STEP * (int64_t)(base->prospects->len + base->holdings->len) / 4;

@@ -21,6 +21,7 @@ struct snapshot {
     struct bitmap *usable;
     struct pool *mounts; /* only for those; NULL if all are there */
     struct windows *windows;
+    struct traffic *traffic; /* NULL if there are no condos */
     GPtrArray *holdings;
     GHashTable *holding_groups; /* by id */
 };

@@ -10,6 +10,14 @@ int64_t holding_end_ms(int64_t start_ms, int64_t limit_s)
     return start_ms + (limit_s == TIME_UNLIMITED ? FOREVER_MS : limit_s * 1000);
 }
 
+const struct seat *holding_seat_on(const struct holding *holding, size_t node)
+{
+    const struct seat *seat = holding->seating.seats;
+    while (seat->node != node)
+        seat++;
+    return seat;
+}
+
 static void *append(char **end, const void *part, size_t size)
 {
     if (size == 0)

@@ -1,4 +1,5 @@
 #include "base/alloc.h"
+#include "sched/estates.h"
 #include "sched/pass.h"
 #include "sched/policy.h"
 
@@ -79,6 +80,23 @@ static struct queue_entry *cut_out(struct queue_entry *root, struct queue_entry 
     return meld(root, rest);
 }
 
+struct queue_entry *lane_walk_next(struct lane_walk *walk)
+{
+    struct queue_entry *last = walk->at;
+    if (!last)
+        return walk->at = walk->passed ? NULL : walk->lane->head;
+    walk->at = meld_siblings(g_steal_pointer(&last->child));
+    last->sibling = walk->passed;
+    walk->passed = last;
+    return walk->at;
+}
+
+void lane_walk_end(struct lane_walk *walk)
+{
+    while (walk->passed)
+        walk->at = meld(pop_sibling(&walk->passed), walk->at);
+}
+
 size_t lane_count_before(const struct lane *lane, const struct queue_entry *entry)
 {
     size_t count = 0;
@@ -130,11 +148,13 @@ static void step_in(struct queue *queue, struct lane *lane, const struct key *ke
     lane->key = *key;
     lineup_insert(&queue->lineup, lane);
     pass_note_arrival(queue, lane);
+    estates_note_arrival(queue, lane);
 }
 
-static void step_out(struct queue *queue, const struct lane *lane)
+static void step_out(struct queue *queue, struct lane *lane)
 {
     pass_note_departure(queue, lane);
+    estates_note_departure(queue, lane);
     lineup_remove(&queue->lineup, lane);
 }
 
@@ -176,11 +196,13 @@ void queue_add(struct queue *queue, struct queue_entry *entry)
     queue->counts.entries++;
     queue->version++;
     change_head(queue, lane, meld(lane->head, entry));
+    estates_note_entry(queue, entry, lane, true);
 }
 
 void queue_remove(struct queue *queue, struct queue_entry *entry)
 {
     struct lane *lane = g_steal_pointer(&entry->lane);
+    estates_note_entry(queue, entry, lane, false);
     pass_note_less_due(queue, entry->terms->claimant);
     entry->terms->claimant->waiting -= 1 + (size_t)entry->more_tasks;
     queue->counts.entries--;

@@ -60,6 +60,10 @@ struct terms *mirror_terms(struct mirror *mirror, const struct terms *terms)
     if (copy)
         return copy;
     copy = keep(mirror, terms, terms, sizeof *terms);
+    copy->qos = terms->qos ? arena_strdup(&mirror->arena, terms->qos) : NULL;
+    copy->outranked = arena_alloc(&mirror->arena, terms->outranked_count * sizeof(char *));
+    for (size_t i = 0; i < terms->outranked_count; i++)
+        copy->outranked[i] = arena_strdup(&mirror->arena, terms->outranked[i]);
     copy->claimant = mirror_claimant(mirror, terms->claimant);
     copy->charges = arena_alloc(&mirror->arena, terms->charge_count * sizeof *copy->charges);
     for (size_t i = 0; i < terms->charge_count; i++)

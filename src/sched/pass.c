@@ -4,10 +4,12 @@
 
 #include "base/macros.h"
 #include "sched/charges.h"
+#include "sched/estates.h"
 #include "sched/headroom.h"
 #include "sched/openings.h"
 #include "sched/plan.h"
 #include "sched/policy.h"
+#include "sched/steering.h"
 
 /* Past this many, a reservation goes only to a lane with nodes that no earlier one wants. */
 enum {
@@ -133,6 +135,8 @@ static void settle_turf(struct queue *queue, struct lane *lane, size_t choice)
     bool licensed = has_licences(queue, demand);
     lane->shape->turf->settled_in = queue->pass.number;
     queue->pass.settled_turfs++;
+    if (licensed && lane_stays_home(lane))
+        return; /* its estate books room for it, as if there were no guests */
     note_claim(queue, lane);
     if (queue->policy == SITE_POLICY_FCFS)
         close_to_others(queue, demand, licensed);
@@ -150,7 +154,7 @@ static void settle_turf(struct queue *queue, struct lane *lane, size_t choice)
 void pass_block(struct queue *queue, struct lane *lane)
 {
     if (lane->shape->turf->settled_in == queue->pass.number ||
-        lane->claimed_in == queue->pass.number)
+        lane->claimed_in == queue->pass.number || estates_bind(queue, lane))
         return;
     /* A job that waits for a node to be mended should not keep the sound ones idle meanwhile. */
     struct clearance clearance = charges_clear(queue, lane, true);
@@ -192,14 +196,18 @@ static bool seat_now(struct queue *queue, const struct lane *lane, struct seatin
     const struct demand *demand = lane_demand(queue, lane);
     const struct pool *view =
         plan_view(queue, queue->pool, demand, queue->now_ms, queue->pass.honoured);
-    return place_licences(demand, view, queue->pass.closed_licences) &&
-           charges_place(queue, lane, view, queue->allowed, seating);
+    if (!place_licences(demand, view, queue->pass.closed_licences) ||
+        !charges_place(queue, lane, view, queue->allowed, seating))
+        return false;
+    steering_improve(queue, lane, view, queue->allowed, seating);
+    return true;
 }
 
 static bool fits_now(struct queue *queue, const struct slot *slot, struct seating *seating)
 {
     struct lane *lane = slot->lane;
-    if (lane->terms->charge_count > 0 && !charges_might_pass(queue, lane))
+    if (estates_bind(queue, lane) ||
+        (lane->terms->charge_count > 0 && !charges_might_pass(queue, lane)))
         return false;
     /* With nothing blocked ahead the job is likely to fit, and a survey would be wasted. */
     if (queue->pass.has_claim && !passes_screen(queue, slot))
@@ -306,6 +314,7 @@ struct queue_entry *queue_next(struct queue *queue, const struct bitmap *kept_ba
         queue->counts.last_backfill_ms = queue->now_ms;
     }
     policy_note_start(queue, lane, seating);
+    steering_note_start(queue, lane, seating);
     return lane->head;
 }
 
@@ -324,12 +333,13 @@ bool queue_wants_standings(const struct queue *queue)
 {
     return queue->policy == SITE_POLICY_DEFAULT && queue->contenders->len > 0 &&
            (!queue->pass.finished || is_woken(queue)) &&
-           bitmap_overlaps(queue->usable, queue->pool->roomy);
+           (bitmap_overlaps(queue->usable, queue->pool->roomy) ||
+            (queue->estates && queue->estates->stirred.length > 0));
 }
 
 int64_t queue_next_wake_ms(const struct queue *queue)
 {
     if (queue->contenders->len == 0)
-        return 0;
-    return sooner_ms(queue->reorder_ms, queue->pass.wake_ms);
+        return estates_next_wake_ms(queue);
+    return sooner_ms(sooner_ms(queue->reorder_ms, queue->pass.wake_ms), estates_next_wake_ms(queue));
 }

@@ -9,6 +9,7 @@ struct seat {
     size_t node;
     int64_t tasks;
     struct amount amount;
+    bool as_guest; /* of the node's condo; set when the job starts */
 };
 
 /* What one part of a job has on one node. */

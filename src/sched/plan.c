@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "sched/charges.h"
+#include "sched/estates.h"
 
 /* Windows may repeat for ever, and a job may fit between none of them. */
 enum {
@@ -82,6 +83,12 @@ const struct pool *plan_view(struct queue *queue, const struct pool *pool,
         windows_narrow(queue->windows, &query, queue->allowed, queue->view);
     } else if (demand->window) {
         bitmap_remove(queue->allowed, queue->allowed);
+    }
+    if (estates_keep_something(queue, demand)) {
+        if (pool != queue->view)
+            pool_assign(queue->view, pool);
+        pool = queue->view;
+        estates_narrow(queue, demand, from_ms, queue->view);
     }
     int64_t until_ms = holding_end_ms(from_ms, demand->time_limit_s);
     for (size_t i = 0; i < count; i++) {

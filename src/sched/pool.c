@@ -10,6 +10,12 @@ struct amount amount_of_node(const struct site_node *node)
                            gpu_set_all(node->hardware->n_gpus)};
 }
 
+struct amount amount_plus(struct amount a, struct amount b)
+{
+    return (struct amount){a.cpus + b.cpus, a.memory_mib + b.memory_mib, a.tmp_mib + b.tmp_mib,
+                           a.gpus | b.gpus};
+}
+
 struct amount amount_less(struct amount amount, struct amount taken)
 {
     return (struct amount){amount.cpus - taken.cpus, amount.memory_mib - taken.memory_mib,
@@ -75,6 +81,12 @@ void pool_give_back(struct pool *pool, size_t node, struct amount amount)
     if (amount.gpus)
         pool->free[node].gpus |= amount.gpus & amount_of_node(&pool->site->nodes[node]).gpus;
     bitmap_set(pool->roomy, node, pool->free[node].cpus > 0);
+}
+
+void pool_set(struct pool *pool, size_t node, struct amount free)
+{
+    pool->free[node] = free;
+    bitmap_set(pool->roomy, node, free.cpus > 0);
 }
 
 void pool_add_licences(struct pool *pool, size_t licence, int64_t count)

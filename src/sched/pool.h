@@ -32,6 +32,8 @@ void pool_assign(struct pool *pool, const struct pool *other);
 void pool_take(struct pool *pool, size_t node, struct amount amount);
 void pool_give_back(struct pool *pool, size_t node, struct amount amount);
 
+void pool_set(struct pool *pool, size_t node, struct amount free);
+
 /* `count` is negative to take some. */
 void pool_add_licences(struct pool *pool, size_t licence, int64_t count);
 
@@ -45,6 +47,7 @@ void pool_keep_mounted(const struct pool *pool, filesystem_set needed, struct bi
 /* All that the node has. */
 struct amount amount_of_node(const struct site_node *node);
 
+struct amount amount_plus(struct amount a, struct amount b);
 struct amount amount_less(struct amount amount, struct amount taken);
 struct amount amount_lesser(struct amount a, struct amount b);
 bool amount_covers(struct amount amount, struct amount wanted);

@@ -5,8 +5,10 @@
 
 #include "base/alloc.h"
 #include "sched/charges.h"
+#include "sched/estates.h"
 #include "sched/pass.h"
 #include "sched/plan.h"
+#include "sched/steering.h"
 
 struct queue *queue_new(struct pool *pool)
 {
@@ -25,6 +27,7 @@ struct queue *queue_new(struct pool *pool)
         .turfs = turfs_new(),
         .lanes = lanes_new(),
         .contenders = g_ptr_array_new(),
+        .traffic = site->condo_count ? xcalloc(site->condo_count, sizeof(struct traffic)) : NULL,
         .pass = {.number = 1,
                  .covered = bitmap_new(site->node_count),
                  .closed = bitmap_new(site->node_count),
@@ -48,6 +51,8 @@ void queue_free(struct queue *queue)
     assert(g_hash_table_size(queue->turfs) == 0 && queue->holding_count == 0);
     queue_set_windows(queue, NULL);
     plan_free(queue);
+    estates_free(queue);
+    free(queue->traffic);
     pool_free(queue->empty);
     pool_free(queue->future);
     pool_free(queue->view);
@@ -81,6 +86,7 @@ void queue_judge_afresh(struct queue *queue)
 {
     plan_forget(queue, 0);
     pass_restart(queue);
+    estates_stir_all(queue);
     queue->version++;
 }
 
@@ -100,17 +106,19 @@ static size_t seek_holding(const struct queue *queue, const struct holding *hold
     return at;
 }
 
-static void book(struct queue *queue, const struct holding *holding, bool holds)
+static void book(struct queue *queue, struct holding *holding, bool holds)
 {
     for (size_t i = 0; i < holding->seating.count; i++) {
         const struct seat *seat = &holding->seating.seats[i];
         (holds ? pool_take : pool_give_back)(queue->pool, seat->node, seat->amount);
+        steering_note_seat(queue, seat, holds);
     }
     for (size_t i = 0; i < holding->licence_count; i++) {
         int64_t count = holding->licences[i].count;
         pool_add_licences(queue->pool, holding->licences[i].position, holds ? -count : count);
     }
     charges_book(holding, holds);
+    estates_note_holding(queue, holding, holds);
     queue->room_version++;
     queue->version++;
 }
@@ -157,6 +165,8 @@ void queue_let_go_of_node(struct queue *queue, struct holding *holding, size_t n
     while (seat->node != node)
         seat++;
     pool_give_back(queue->pool, node, seat->amount);
+    steering_note_seat(queue, seat, false);
+    estates_note_vacated(queue, holding, node);
     *seat = holding->seating.seats[--holding->seating.count];
     queue->room_version++;
     queue->version++;

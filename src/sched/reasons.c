@@ -47,6 +47,8 @@ static Reason find_reason(struct queue *queue, const struct lane *lane, struct a
         ahead->licences[demand->licences[i].position] += demand->licences[i].count;
     if (!licensed)
         return REASON__LICENCES;
+    if (lane->claim.start_ms)
+        return REASON__RESOURCES;
     bool overtaken = !bitmap_overlaps(ahead->unclaimed, demand->reach) ||
                      !place(demand, queue->empty, ahead->unclaimed, NULL);
     bitmap_remove(ahead->unclaimed, demand->reach);

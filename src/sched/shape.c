@@ -18,6 +18,7 @@ static gboolean is_same_turf(const void *left, const void *right)
                 a->filesystems == b->filesystems;
     for (size_t i = 0; same && i < a->licence_count; i++)
         same = a->licences[i].position == b->licences[i].position;
+    same = same && (a->home && b->home ? bitmap_equals(a->home, b->home) : a->home == b->home);
     return same && bitmap_equals(a->reach, b->reach);
 }
 
@@ -103,6 +104,7 @@ struct holding queue_entry_holding(const struct queue_entry *entry, const struct
         .licence_count = demand->licence_count,
         .end_ms = holding_end_ms(now_ms, demand->time_limit_s),
         .extent = extent_of_seating(seating),
+        .tenure = {now_ms, now_ms, .limit_ms = holding_end_ms(now_ms, demand->time_limit_s)},
         .time = counted_time_from(now_ms, demand->time_limit_s),
     };
 }

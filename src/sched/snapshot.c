@@ -2,6 +2,7 @@
 
 #include "sched/frozen.h"
 #include "sched/state.h"
+#include "sched/steering.h"
 #include "sched/windows.h"
 
 static struct snapshot *new_empty(struct snapshot *base)
@@ -27,6 +28,7 @@ struct snapshot *snapshot_new(struct queue *queue)
         pool_assign_mounts(snapshot->mounts, queue->pool);
     }
     snapshot->windows = queue->windows ? windows_share(queue->windows) : NULL;
+    snapshot->traffic = g_memdup2(queue->traffic, queue->site->condo_count * sizeof(struct traffic));
     snapshot->holdings = g_ptr_array_new_with_free_func(free);
     snapshot->holding_groups = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < queue->holding_count; i++) {
@@ -56,6 +58,7 @@ static void clear(void *data)
     free(snapshot->usable);
     if (snapshot->mounts)
         pool_free(snapshot->mounts);
+    g_free(snapshot->traffic);
     if (snapshot->windows)
         windows_release(snapshot->windows);
     g_ptr_array_unref(snapshot->holdings);

@@ -41,6 +41,13 @@ struct shape {
     struct sketch sketches[];      /* by choice */
 };
 
+/* Of a job that has claimed room which others are yet to leave. */
+struct prospective_start {
+    int64_t start_ms; /* 0 if it has no claim */
+    size_t victims;
+    uint64_t last_id; /* of them, to go */
+};
+
 struct lane {
     struct key key;
     struct shape *shape;
@@ -50,6 +57,10 @@ struct lane {
     GList claimant_link;
     int64_t reorder_ms;  /* when time next changes its key; 0 for never */
     uint64_t claimed_in; /* a pass in which it kept something from those behind it */
+
+    struct estate *estate; /* NULL unless its jobs have rights; see estates.h */
+    struct prospective_start claim; /* the first */
+    bool is_outrun;        /* one of its jobs could claim nothing, so no later one could */
 
     Reason reason; /* these two as of queue.listed_as_of */
     uint32_t listed_priority;
@@ -125,6 +136,9 @@ struct queue {
     int64_t reorder_ms; /* time alone changes no key before this; 0 for never */
     int64_t all_cpus;
 
+    struct estates *estates; /* NULL until they are needed */
+    struct traffic *traffic; /* by condo; NULL if there are none */
+
     struct pass pass;
     struct reservation *reservations; /* the first `planned` are worked out, and outlast a pass */
     size_t planned;
@@ -161,6 +175,17 @@ void lane_reorder(struct queue *queue, struct lane *lane);
  * enough. lane_patience_ms is when that is; 0 if it does not hold out. */
 const struct demand *lane_demand(const struct queue *queue, const struct lane *lane);
 int64_t lane_patience_ms(const struct lane *lane);
+
+/* Goes through a lane's entries in order, while the lane is left alone. Start with only the lane,
+ * and always end it. */
+struct lane_walk {
+    struct lane *lane;
+    struct queue_entry *at;
+    struct queue_entry *passed;
+};
+
+struct queue_entry *lane_walk_next(struct lane_walk *walk);
+void lane_walk_end(struct lane_walk *walk);
 
 /* How many of the lane's entries come before this one. */
 size_t lane_count_before(const struct lane *lane, const struct queue_entry *entry);

@@ -45,6 +45,11 @@ struct terms {
     int32_t tier;              /* higher first, whatever else holds */
     struct charge *charges;
     size_t charge_count;
+
+    const char *qos;  /* NULL for none */
+    char **outranked; /* the QOS whose jobs these may preempt */
+    size_t outranked_count;
+    PreemptRule rule; /* by which these give way to another QOS */
 };
 
 #endif

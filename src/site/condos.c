@@ -34,7 +34,7 @@ enum err_code section_read_warning_signal(UNUSED struct reader *reader, const st
     return signal_check_warning(*(uint32_t *)field, err);
 }
 
-static enum err_code claim_nodes(struct reader *reader, const struct site_condo *condo,
+static enum err_code claim_nodes(struct reader *reader, struct site_condo *condo,
                                  const struct value *map, struct err *err)
 {
     struct site *site = reader->site;
@@ -44,6 +44,7 @@ static enum err_code claim_nodes(struct reader *reader, const struct site_condo 
                                "the node '%s' is in two condos, '%s' and '%s'",
                                site->nodes[node].name, site->nodes[node].condo->name, condo->name);
         site->nodes[node].condo = condo;
+        condo->cpus += site->nodes[node].cpus;
         bitmap_set(site->condo_nodes, node, true);
     }
     return ERR_NONE;

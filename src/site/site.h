@@ -93,6 +93,7 @@ struct site_partition {
 struct site_condo {
     const char *name;
     const struct bitmap *nodes;
+    int64_t cpus;
     struct site_people owners; /* never empty; they may add members, who are in the store */
     PreemptRule rule;          /* for its guests */
 };
@@ -176,6 +177,8 @@ struct site {
     size_t filesystem_count;
     int64_t node_timeout_s;
     enum site_policy policy;
+    /* No key sets it. It is the simulator's baseline: victims and guests' nodes in plain order. */
+    bool evicts_in_node_order;
     const char *time_zone;  /* NULL if it names none */
     struct window *windows; /* its reservations; see window.h */
     size_t window_count;
