@@ -16,6 +16,7 @@
 #include "dialect/slurm/launchers.h"
 #include "dialect/slurm/names.h"
 #include "model/job.h"
+#include "model/preemption.h"
 
 enum {
     FIRST_NEWS_MS = 5000, /* is waited for, however little patience there is */
@@ -72,14 +73,20 @@ bool allocation_explain_end(struct buf *out, const Job *job)
         buf_add_text(out, "has lost a node");
     else if (end == JOB_STATE__DEADLINE)
         buf_add_text(out, "cannot end by its deadline");
+    else if (end == JOB_STATE__PREEMPTED)
+        buf_add_text(out, "has been preempted");
     else if (end == JOB_STATE__REQUEUED)
         buf_add_text(out, "is being requeued");
     else if (end == JOB_STATE__FAILED && *job->explanation)
         buf_add_text(out, "has failed");
     else
         return false;
-    if (*job->explanation)
+    if (*job->explanation) {
         buf_printf(out, ": %s", job->explanation);
+    } else if (job->preemption && end == JOB_STATE__PREEMPTED) {
+        buf_add_text(out, ": ");
+        preemption_add_cause(out, job->preemption);
+    }
     return true;
 }
 

@@ -69,6 +69,7 @@ static const struct subcommand {
     {"join", run_in_admin, "make this machine a node, with a token"},
     {"revoke", run_in_admin, "cut a node off"},
     {"fs", run_in_fs, "scan and purge the site's file systems, and restore purged files"},
+    {"condo", run_in_fleet, "list the condos, and manage their members"},
     {"maintenance", run_in_fleet, "declare, list or end times when nodes take no jobs"},
     {"reboot", run_in_fleet, "reboot nodes as they go idle, a few at a time"},
     {"advisory", run_in_fleet, "record security advisories, and shut nodes down for them"},

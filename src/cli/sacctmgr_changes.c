@@ -104,5 +104,12 @@ void plan_qos(struct account_plan *plan, AccountVerb verb, char *name)
     qos->priority = (uint32_t)set->priority;
     qos->has_usage_factor = slurm_sets(set, ACCOUNT_FIELD__SET_USAGE_FACTOR);
     qos->usage_factor = set->usage_factor;
+    if (verb != ACCOUNT_VERB__ADD_RECORD || !slurm_sets(set, ACCOUNT_FIELD__DROP_PREEMPTS)) {
+        qos->preempts = set->qos.items;
+        qos->n_preempts = set->qos.count;
+    }
+    qos->preempt_mode = set->preempt_mode;
+    qos->min_run_s = set->min_run_s;
+    qos->grace_s = set->grace_s;
     qos->n_limits = limits_for(plan, verb, &qos->limits);
 }

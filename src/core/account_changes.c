@@ -10,6 +10,7 @@
 #include "core/usage.h"
 #include "model/account.h"
 #include "model/job.h"
+#include "model/preemption.h"
 #include "model/wire.h"
 
 enum {
@@ -391,6 +392,13 @@ static enum err_code remove_qos(struct editor *editor, const Qos *qos, struct er
                        err));
         registry_put(editor->registry, RECORD_MEMBER, member);
     }
+    g_autoptr(GPtrArray) all = registry_list(editor->registry, RECORD_QOS);
+    for (guint i = 0; i < all->len; i++) {
+        const Qos *other = all->pdata[i];
+        if (other != qos && strings_contain(other->preempts, other->n_preempts, qos->name))
+            return err_set(err, ERR_BAD_QOS, "the QOS %s preempts %s; change that first",
+                           other->name, qos->name);
+    }
     registry_drop(editor->registry, RECORD_QOS, qos);
     return ERR_NONE;
 }
@@ -413,7 +421,10 @@ static enum err_code change_qos(struct editor *editor, const Qos *given, struct 
     }
     TRY(fill(editor, RECORD_QOS, qos, given, (struct qos_choice){0}, err));
     registry_put(editor->registry, RECORD_QOS, qos);
-    return ERR_NONE;
+    if (given->n_preempts == 0)
+        return ERR_NONE;
+    g_autoptr(GPtrArray) all = registry_list(editor->registry, RECORD_QOS);
+    return preemption_check_order((Qos *const *)all->pdata, all->len, err);
 }
 
 static enum err_code make_change(struct editor *editor, const AccountChange *change,

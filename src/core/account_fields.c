@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/duration.h"
 #include "base/strlist.h"
 #include "model/account.h"
 #include "model/wire.h"
@@ -200,6 +201,44 @@ static enum err_code take_people(struct record_draft *draft, const struct field 
     return ERR_NONE;
 }
 
+static enum err_code take_preempts(struct record_draft *draft, const struct field *field,
+                                   struct err *err)
+{
+    struct names given = {0};
+    struct names changed = {0};
+    TRY(given_names(draft, field, &given, err));
+    for (size_t i = 0; i < given.count; i++) {
+        const Qos *qos = NULL;
+        TRY(account_fields_find_qos(draft->registry, given.items[i], &qos, err));
+        add_name(draft->arena, &changed, qos->name);
+    }
+    const Qos *record = draft->record;
+    struct names old = {record->preempts,
+                        field->name == ACCOUNT_FIELD__SET_PREEMPTS ? 0 : record->n_preempts};
+    put_names(draft, field, old, changed, field->name == ACCOUNT_FIELD__DROP_PREEMPTS);
+    return ERR_NONE;
+}
+
+static enum err_code take_mode(struct record_draft *draft, const struct field *field,
+                               struct err *err)
+{
+    PreemptMode mode = GIVEN(PreemptMode, draft, field->offset);
+    if (!protobuf_c_enum_descriptor_get_value(&preempt_mode__descriptor, mode))
+        return err_set(err, ERR_UNSUPPORTED, "the controller does not know this way to preempt");
+    SLOT(PreemptMode, draft, field->offset) = mode;
+    return ERR_NONE;
+}
+
+static enum err_code take_pause(struct record_draft *draft, const struct field *field,
+                                struct err *err)
+{
+    int64_t seconds = GIVEN(int64_t, draft, field->offset);
+    if (seconds < 0 || seconds > DURATION_LONGEST_S)
+        return err_set(err, ERR_INVALID, "the time is out of range");
+    SLOT(int64_t, draft, field->offset) = seconds;
+    return ERR_NONE;
+}
+
 #define ACCOUNT(name, take, member) \
     ACCOUNT_FIELD__##name, RECORD_ACCOUNT, take, offsetof(Account, member)
 #define MEMBER(name, take, member) \
@@ -233,6 +272,12 @@ static const struct field fields[] = {
     {QOS(SET_DESCRIPTION, take_text, description)},
     {QOS(SET_PRIORITY, take_number, priority)},
     {QOS(SET_USAGE_FACTOR, take_factor, usage_factor)},
+    {QOS(SET_PREEMPTS, take_preempts, preempts), offsetof(Qos, n_preempts)},
+    {QOS(ADD_PREEMPTS, take_preempts, preempts), offsetof(Qos, n_preempts)},
+    {QOS(DROP_PREEMPTS, take_preempts, preempts), offsetof(Qos, n_preempts)},
+    {QOS(SET_PREEMPT_MODE, take_mode, preempt_mode)},
+    {QOS(SET_MIN_RUN, take_pause, min_run_s)},
+    {QOS(SET_GRACE, take_pause, grace_s)},
 };
 
 enum err_code account_fields_take(struct record_draft *draft, AccountField field, struct err *err)
@@ -252,7 +297,7 @@ enum err_code account_fields_take_all(struct record_draft *draft, struct err *er
 {
     for (const struct field *field = fields; field < fields + COUNT_OF(fields); field++)
         if (field->kind == draft->kind && field->name != ACCOUNT_FIELD__ADD_QOS &&
-            field->name != ACCOUNT_FIELD__DROP_QOS &&
+            field->name != ACCOUNT_FIELD__DROP_QOS && field->name != ACCOUNT_FIELD__DROP_PREEMPTS &&
             field->name != ACCOUNT_FIELD__DROP_COORDINATORS)
             TRY(field->take(draft, field, err));
     return ERR_NONE;

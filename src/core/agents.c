@@ -50,7 +50,7 @@ static void recover_unlisted(struct core *core, struct job *job, uint32_t positi
         lifecycle_give_up(core, job, position, END_CAUSE__NEVER_STARTED, "");
     } else {
         orders_launch(core, job, position);
-        if (job->record.state == JOB_STATE__SUSPENDED)
+        if (job->record.state == JOB_STATE__SUSPENDED || job->record.preemption)
             orders_send_to(core, job, position);
         steps_remind(core, job, position);
     }

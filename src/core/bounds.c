@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/strlist.h"
+#include "core/condos.h"
 #include "core/terms.h"
 #include "model/account.h"
 #include "model/job.h"
@@ -195,13 +196,16 @@ enum err_code bounds_get_shape(struct core *core, const Job *record, struct shap
     const JobRequest *request = record->request;
     const struct contract *contract = terms_contract(core, record);
     *reason = REASON__NO_LONGER_FITS;
-    TRY(queue_get_shape(core->queue, request->resources, request->time_limit_s, shape, err));
+    AUTO_ARENA struct arena arena = {0};
+    Resources resources;
+    TRY(condos_resolve(core, record, &arena, &resources, err));
+    TRY(queue_get_shape(core->queue, &resources, request->time_limit_s, shape, err));
     if (contract->bound_count + contract->terms.charge_count == 0)
         return ERR_NONE;
 
     const struct demand *demand = shape_demand(*shape);
     AUTO_FREE char **open = xcalloc(demand->choice_count, sizeof *open);
-    Resources narrowed = *request->resources;
+    Resources narrowed = resources;
     narrowed.partitions = open;
     narrowed.n_partitions = 0;
     size_t closed = 0;

@@ -11,6 +11,7 @@
 #include "core/assets.h"
 #include "core/audit.h"
 #include "core/audit_calls.h"
+#include "core/condos.h"
 #include "core/crontabs.h"
 #include "core/drift.h"
 #include "core/explain.h"
@@ -89,7 +90,10 @@ static enum err_code answer_act_on_jobs(const struct asking *asking, struct err 
 
 static enum err_code answer_act_on_nodes(const struct asking *asking, struct err *err)
 {
-    TRY(permission_check_node_action(asking->caller, asking->call->act_on_nodes, err));
+    const ActOnNodes *act = asking->call->act_on_nodes;
+    if (act->action != NODE_ACTION__DRAIN ||
+        !condos_let_drain(asking->core, asking->caller, act->nodes))
+        TRY(permission_check_node_action(asking->caller, act, err));
     return nodes_act(asking->core, asking->caller, asking->call->act_on_nodes, err);
 }
 
@@ -221,6 +225,18 @@ static enum err_code answer_read_crontab(const struct asking *asking, UNUSED str
     return ERR_NONE;
 }
 
+static enum err_code answer_list_condos(const struct asking *asking, UNUSED struct err *err)
+{
+    asking->reply->condo_list = condos_describe(asking->core, asking->arena);
+    return ERR_NONE;
+}
+
+static enum err_code answer_change_members(const struct asking *asking, struct err *err)
+{
+    return condos_change_members(asking->core, asking->caller, asking->call->change_condo_members,
+                                 err);
+}
+
 static enum err_code answer_list_accounts(const struct asking *asking, UNUSED struct err *err)
 {
     asking->reply->account_list =
@@ -306,6 +322,8 @@ static const struct call_kind {
                                      REPLY__BODY_FILESYSTEM_LIST},
     [CALL__BODY_LIST_PATHS_IN_USE] = {OPERATION_MANAGE_STORAGE, answer_list_paths,
                                       REPLY__BODY_PATHS_IN_USE},
+    [CALL__BODY_LIST_CONDOS] = {OPERATION_LOOK, answer_list_condos, REPLY__BODY_CONDO_LIST},
+    [CALL__BODY_CHANGE_CONDO_MEMBERS] = {OPERATION_LOOK, answer_change_members, .durable = true},
     [CALL__BODY_LIST_ACCOUNTS] = {OPERATION_LOOK, answer_list_accounts, REPLY__BODY_ACCOUNT_LIST},
     [CALL__BODY_SET_CRONTAB] = {OPERATION_SUBMIT, answer_set_crontab, .durable = true,
                                 .audit = audit_only_notes},
@@ -357,7 +375,8 @@ enum err_code core_vet_call(const struct core *core, const struct caller *caller
         return err_set(err, ERR_TOO_BIG, "a reason may have at most %d bytes", LIMIT_REASON_BYTES);
     *needs = (struct call_needs){
         call->body_case == CALL__BODY_SUBMIT || call->body_case == CALL__BODY_CHANGE_ACCOUNTS ||
-            call->body_case == CALL__BODY_READ_NOTICES,
+            call->body_case == CALL__BODY_READ_NOTICES ||
+            call->body_case == CALL__BODY_CHANGE_CONDO_MEMBERS,
         is_likely_audited(kind, caller, call), kind->durable, JOB_FILTER__INIT};
     if (call->body_case == CALL__BODY_SUBMIT)
         need_targets(core, call->submit->dependencies, arena, &needs->history);

@@ -8,6 +8,7 @@
 #include "core/archive.h"
 #include "core/assets.h"
 #include "core/blobs.h"
+#include "core/condos.h"
 #include "core/crontabs.h"
 #include "core/dispatch.h"
 #include "core/holdings.h"
@@ -64,6 +65,7 @@ struct core *core_new(const struct site *site, struct core_sink sink)
         .ties = ties_new(),
         .trust = trust_new(),
         .crontabs = crontabs_new(),
+        .condos = condos_new(site),
         .archive = ARCHIVE_MARKS__INIT,
         .accounting = accounting_new(site),
     };
@@ -103,6 +105,7 @@ void core_free(struct core *core)
     answers_free(core->answers);
     trust_free(core->trust);
     crontabs_free(core->crontabs);
+    condos_free(core->condos);
     assets_free(core);
     changes_free(&core->changes);
     free(core);
@@ -142,6 +145,8 @@ enum err_code core_load_record(struct core *core, enum record_kind kind, struct 
         return nodes_load(core, body, err);
     case RECORD_ENROLMENT:
         return trust_load(core->trust, body, err);
+    case RECORD_CONDO_MEMBER:
+        return condos_load(core->condos, body, err);
     case RECORD_RESERVATION:
         return reservations_load(core, body, err);
     case RECORD_ARCHIVE_MARKS:
@@ -305,6 +310,6 @@ void core_take_changes(struct core *core, struct changes *changes)
                    blobs_count(core->blobs) + core->node_records + answers_count(core->answers) +
                    trust_count(core->trust) + crontabs_count(core->crontabs) +
                    accounting_record_count(core->accounting) + core->upkeep->advisories->len +
-                   core->reservations->stored,
+                   core->reservations->stored + condos_record_count(core->condos),
     };
 }

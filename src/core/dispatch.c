@@ -1,5 +1,6 @@
 #include "core/dispatch.h"
 
+#include "core/eviction.h"
 #include "core/jobs.h"
 #include "core/lifecycle.h"
 #include "core/outlook.h"
@@ -24,7 +25,7 @@ static bool claim_cpus(const struct core *core, const Placement *placement,
             continue;
         bitmap_set(nodes, node, true);
         int64_t wanted = LESSER(placement->shares[i]->cpus, core->site->nodes[node].cpus);
-        all_free = all_free && core->pool->free[node].cpus >= wanted;
+        all_free = all_free && queue_unclaimed(core->queue, node).cpus >= wanted;
     }
     if (!all_free)
         bitmap_add(kept_back, nodes);
@@ -42,9 +43,26 @@ static void start_first_task(struct core *core, struct job *job, const struct se
     watches_settle(core->watches, core);
 }
 
-bool dispatch(struct core *core, size_t most)
+/* Gives how many it made. Those that were worked out together are made together. */
+static size_t make_moves(struct core *core)
 {
-    AUTO_FREE struct bitmap *kept_back = bitmap_new(core->site->node_count);
+    size_t made = 0;
+    const struct move *move = queue_next_move(core->queue);
+    for (; move; made++) {
+        if (move->kind != MOVE_START)
+            eviction_make_move(core, move, move->entry ? job_of_entry(move->entry) : NULL);
+        else if (queue_has(move->entry))
+            start_first_task(core, job_of_entry(move->entry), &move->seating);
+        move = queue_has_moves_in_hand(core->queue) ? queue_next_move(core->queue) : NULL;
+    }
+    return made;
+}
+
+/* Whether any was resumed. */
+static bool resume_jobs(struct core *core, struct bitmap *kept_back)
+{
+    guint before = core->resuming->len;
+    bitmap_remove(kept_back, kept_back);
     for (guint i = 0; i < core->resuming->len;) {
         struct job *job = core->resuming->pdata[i];
         if (claim_cpus(core, job->record.placement, kept_back))
@@ -52,16 +70,37 @@ bool dispatch(struct core *core, size_t most)
         else
             i++;
     }
-    if (core->alarm.code)
+    return core->resuming->len < before;
+}
+
+/* Those who may preempt come first, then suspended jobs, and then the rest of the queue. */
+bool dispatch(struct core *core, size_t most)
+{
+    AUTO_FREE struct bitmap *kept_back = bitmap_new(core->site->node_count);
+    if (core->alarm.code) {
+        resume_jobs(core, kept_back);
         return false;
+    }
     if (queue_wants_standings(core->queue))
         terms_refresh_standings(core);
     AUTO_SEATING struct seating seating = {0};
-    for (size_t started = 0; started < most; started++) {
-        struct queue_entry *entry = queue_next(core->queue, kept_back, &seating);
-        if (!entry)
+    bool may_resume = true;
+    bool found_none = false;
+    for (size_t done = 0; done < most;) {
+        size_t moves = make_moves(core);
+        done += moves;
+        may_resume |= moves > 0;
+        if (moves > 0 || (may_resume && resume_jobs(core, kept_back)))
+            continue;
+        if (found_none && !may_resume && queue_is_settled(core->queue))
             return false;
-        start_first_task(core, job_of_entry(entry), &seating);
+        may_resume = false;
+        struct queue_entry *entry = queue_next(core->queue, kept_back, &seating);
+        found_none = !entry;
+        if (entry) {
+            start_first_task(core, job_of_entry(entry), &seating);
+            done++;
+        }
     }
     return true;
 }

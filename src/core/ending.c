@@ -5,6 +5,7 @@
 #include "base/macros.h"
 #include "model/job.h"
 #include "model/limits.h"
+#include "model/preemption.h"
 #include "model/wire.h"
 
 bool ending_turns_on(const Job *record, uint32_t position)
@@ -31,12 +32,33 @@ JobState ending_of_outcome(const Outcome *outcome)
     return outcome->signal || outcome->exit_status ? JOB_STATE__FAILED : JOB_STATE__COMPLETED;
 }
 
+JobState ending_of_preemption(const Preemption *preemption)
+{
+    return preemption->mode == PREEMPT_MODE__PREEMPT_REQUEUE ? JOB_STATE__REQUEUED
+                                                             : JOB_STATE__PREEMPTED;
+}
+
+/* It got to its end before the order to stop reached it, and had been sent no warning. */
+static bool outran_preemption(const Job *record, const Ended *ended)
+{
+    const Preemption *preemption = record->preemption;
+    return preemption_loses_work(preemption) && record->placement->n_shares == 1 &&
+           record->stopping_as == ending_of_preemption(preemption) &&
+           (ended->cause == END_CAUSE__TIMED_OUT ||
+            (ended->cause == END_CAUSE__EXITED && !preemption->signal));
+}
+
 static JobState judge(const Job *record, const Ended *ended)
 {
     /* An acknowledged cancel or requeue holds, even if the script got to its end first. */
-    JobState decided = record->stopping_as;
-    if (decided == JOB_STATE__CANCELLED || decided == JOB_STATE__REQUEUED)
+    JobState decided = outran_preemption(record, ended) ? JOB_STATE__PENDING : record->stopping_as;
+    if (decided == JOB_STATE__CANCELLED || decided == JOB_STATE__REQUEUED ||
+        decided == JOB_STATE__PREEMPTED)
         return decided;
+    /* Nothing tells a script that has saved its work for later from one that has finished it. */
+    if (decided == JOB_STATE__PENDING && ended->cause == END_CAUSE__EXITED &&
+        preemption_is_impending(record->preemption))
+        return ending_of_preemption(record->preemption);
     if (script_never_started(record, ended) && record->attempt < LIMIT_RESTARTS)
         return JOB_STATE__REQUEUED;
 

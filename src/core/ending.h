@@ -19,6 +19,7 @@ bool ending_left_no_trace(const Job *record, const Ended *ended);
 void ending_note(Job *record, const Ended *ended, int64_t now_ms);
 
 JobState ending_of_outcome(const Outcome *outcome);
+JobState ending_of_preemption(const Preemption *preemption);
 
 /* The reason that goes with stopping_as. */
 Reason ending_reason(const Job *record);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/strlist.h"
+#include "core/condos.h"
 #include "core/roster.h"
 #include "core/terms.h"
 #include "model/account.h"
@@ -48,21 +49,26 @@ static void tell(const struct applicant *applicant, struct arena *arena, char *n
         ARENA_PUSH(arena, told->notices, told->n_notices, notice);
 }
 
-static enum err_code keep_open_partitions(const struct site *site,
-                                          const struct applicant *applicant, Resources *resources,
+static enum err_code keep_open_partitions(const struct core *core,
+                                          const struct applicant *applicant, JobRequest *request,
                                           struct arena *arena, struct err *err)
 {
+    const struct site *site = core->site;
+    Resources *resources = request->resources;
     size_t kept = 0;
     for (size_t i = 0; i < resources->n_partitions; i++) {
         const struct site_partition *partition = NULL;
         TRY(demand_find_partition(site, resources->partitions[i], &partition, err));
-        if (admits(&partition->submitters, applicant)) {
+        if (partition->condo
+                ? !condo_check_member(core, partition->condo, applicant->owner, request, err)
+                : admits(&partition->submitters, applicant)) {
             resources->partitions[kept++] = resources->partitions[i];
             continue;
         }
-        refuse_outsider(&partition->submitters, applicant->owner,
-                        arena_printf(arena, "the partition %s", partition->name),
-                        ERR_PARTITION_CLOSED, err);
+        if (!partition->condo)
+            refuse_outsider(&partition->submitters, applicant->owner,
+                            arena_printf(arena, "the partition %s", partition->name),
+                            ERR_PARTITION_CLOSED, err);
         tell(applicant, arena, arena_printf(arena, "%s; it is left out", err->message));
     }
     resources->n_partitions = kept;
@@ -187,7 +193,8 @@ enum err_code entitlement_settle(struct core *core, const struct applicant *appl
     if (!admits(&core->site->submitters, applicant))
         return refuse_outsider(&core->site->submitters, applicant->owner, "this cluster",
                                ERR_DENIED, err);
-    TRY(keep_open_partitions(core->site, applicant, request->resources, arena, err));
+    condos_note_groups(core, applicant->roster, applicant->owner, request, arena);
+    TRY(keep_open_partitions(core, applicant, request, arena, err));
     request->member_group = "";
     if (!tree->has_qos) {
         if (*request->qos)

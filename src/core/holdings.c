@@ -1,5 +1,7 @@
 #include "core/holdings.h"
 
+#include "core/condos.h"
+#include "core/eviction.h"
 #include "core/jobs.h"
 #include "core/reserved_jobs.h"
 #include "core/terms.h"
@@ -18,7 +20,10 @@ static void add_seats(struct core *core, struct job *job, struct seating *seatin
         size_t node = site_find_node(core->site, share->node);
         if (node == SITE_NOT_FOUND || share->ended)
             continue;
-        seating->seats[seating->count++] = (struct seat){node, share->tasks, job_held(job, share)};
+        const struct site_condo *condo = core->site->nodes[node].condo;
+        bool as_guest = condo && !condo_has(core, condo, job->record.owner, job->record.request);
+        seating->seats[seating->count++] =
+            (struct seat){node, share->tasks, job_held(job, share), as_guest};
         g_ptr_array_add(core->nodes[node].jobs, job);
     }
 }
@@ -84,6 +89,7 @@ void holdings_take(struct core *core, struct job *job)
             [MEASURE_GPUS] = (int64_t)size.gpus,
         }},
         .time = counted_time_of(record),
+        .tenure = eviction_tenure(core, job),
     };
     add_seats(core, job, &holding.seating);
     job->holding = queue_hold(core->queue, &holding);
@@ -112,7 +118,7 @@ bool holdings_give_back_share(struct core *core, struct job *job, uint32_t posit
 void holdings_learn(struct core *core, const Job *record)
 {
     if (!job_state_is_final(record->state) || !record->start_ms ||
-        record->state == JOB_STATE__NODE_FAIL)
+        record->state == JOB_STATE__NODE_FAIL || record->state == JOB_STATE__PREEMPTED)
         return;
     queue_learn(core->queue, terms_of_job(core, record)->claimant, record->request->time_limit_s,
                 job_run_ms(record, core->now_ms) / 1000);

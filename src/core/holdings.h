@@ -11,7 +11,7 @@ void holdings_give_back(struct core *core, struct job *job);
  * nothing done, if the job must be indexed afresh instead. */
 bool holdings_give_back_share(struct core *core, struct job *job, uint32_t position);
 
-/* It does nothing unless the job ran and has ended, and not through the fault of a node. */
+/* It does nothing unless the job ran and has ended, and not by preemption or a node's fault. */
 void holdings_learn(struct core *core, const Job *record);
 
 #endif

@@ -61,6 +61,8 @@ struct job *job_add(struct core *core, const Job *record, struct indexset *tasks
     job->record.placement = wire_clone(record->placement);
     job->record.outcome = wire_clone(record->outcome);
     job->record.billing = wire_clone(record->billing);
+    job->record.preemption = wire_clone(record->preemption);
+    job->record.last_preemption = wire_clone(record->last_preemption);
     blobs_hold(core->blobs, record->payload_hashes);
     if (record->array)
         array_join(core, job, record->array, tasks);
@@ -94,6 +96,8 @@ void job_remove(struct core *core, struct job *job)
     free(job->record.placement);
     free(job->record.outcome);
     free(job->record.billing);
+    free(job->record.preemption);
+    free(job->record.last_preemption);
     free(job);
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/crontabs.h"
 #include "core/ending.h"
+#include "core/eviction.h"
 #include "core/holdings.h"
 #include "core/jobs.h"
 #include "core/mail.h"
@@ -13,6 +14,7 @@
 #include "core/watch.h"
 #include "model/job.h"
 #include "model/limits.h"
+#include "model/preemption.h"
 #include "model/wire.h"
 
 /* After a node could not even begin a job, so that a full spool is not tried in a tight loop. */
@@ -50,6 +52,9 @@ Placement *lifecycle_placement(const struct core *core, const struct seating *se
         const struct seat *seat = &seating->seats[i];
         Share *share = wire_new(arena, &share__descriptor);
         share->node = (char *)core->site->nodes[seat->node].name;
+        if (core->site->nodes[seat->node].condo)
+            share->condo = (char *)core->site->nodes[seat->node].condo->name;
+        share->as_guest = seat->as_guest;
         share->tasks = (uint32_t)seat->tasks;
         share->cpus = (uint32_t)seat->amount.cpus;
         share->memory_mib = (uint64_t)seat->amount.memory_mib;
@@ -139,7 +144,10 @@ void lifecycle_finish(struct core *core, struct job *job, const Outcome *outcome
     status.out_of_memory = outcome && outcome->out_of_memory;
     status.run_ms = job_run_ms(&job->record, core->now_ms);
     job->record.outcome = wire_clone(&status);
-    lifecycle_stop(core, job, ending_of_outcome(&status));
+    JobState as = ending_of_outcome(&status);
+    if (as != JOB_STATE__COMPLETED && preemption_is_impending(job->record.preemption))
+        as = JOB_STATE__PREEMPTED;
+    lifecycle_stop(core, job, as);
 }
 
 static void clear_attempt(struct job *job)
@@ -148,6 +156,9 @@ static void clear_attempt(struct job *job)
     free(g_steal_pointer(&record->placement));
     free(g_steal_pointer(&record->outcome));
     free(g_steal_pointer(&record->billing));
+    eviction_put_behind(record);
+    job->is_hurried = false;
+    job->stopping_ms = 0;
     record->start_ms = 0;
     record->end_ms = 0;
     record->suspend_ms = 0;
@@ -176,7 +187,10 @@ static void begin_next_attempt(struct core *core, struct job *job, JobState past
     past.state = past_state;
     AUTO_FREE Job *told = job->record.request->mail_events ? wire_clone(&past) : NULL;
     replace_attempt(core, job, &past);
-    job->record.not_before_ms = core->now_ms + REQUEUE_PAUSE_S * INT64_C(1000);
+    if (past_state == JOB_STATE__PREEMPTED) /* which was no fault of its own */
+        job->record.eligible_ms = past.eligible_ms;
+    else
+        job->record.not_before_ms = core->now_ms + REQUEUE_PAUSE_S * INT64_C(1000);
     enter(core, job, JOB_STATE__PENDING);
     if (told)
         mail_requeued(core, job, told);
@@ -227,6 +241,8 @@ void lifecycle_resume(struct core *core, struct job *job)
 {
     job_unindex(core, job);
     end_suspension(&job->record, core->now_ms);
+    if (job->record.preemption && job->record.preemption->carried_out)
+        eviction_put_behind(&job->record);
     enter(core, job, JOB_STATE__RUNNING);
     orders_send(core, job);
 }
@@ -287,11 +303,12 @@ static void conclude(struct core *core, struct job *job)
     JobState state = record->stopping_as;
     end_suspension(record, record->end_ms);
     record->reason = ending_reason(record);
+    bool was_preempted = eviction_conclude(job);
     if (heed_exit_status(job))
         state = JOB_STATE__REQUEUED;
     if (state == JOB_STATE__REQUEUED ||
         (state == JOB_STATE__NODE_FAIL && lifecycle_may_run_again(job))) {
-        begin_next_attempt(core, job, state);
+        begin_next_attempt(core, job, was_preempted ? JOB_STATE__PREEMPTED : state);
         return;
     }
     finish(core, job, state, record->reason);

@@ -221,6 +221,19 @@ static NodeInfo *describe_node(const struct core *core, size_t position, struct 
     return info;
 }
 
+static void note_guests_rule(const PreemptRule *rule, PartitionInfo *info, struct arena *arena)
+{
+    static const int harshness[] = {
+        [PREEMPT_MODE__PREEMPT_REQUEUE] = 1, [PREEMPT_MODE__PREEMPT_CANCEL] = 2};
+    if (!info->guests_rule)
+        info->guests_rule = wire_copy(arena, rule);
+    PreemptRule *worst = info->guests_rule;
+    if (harshness[rule->mode] > harshness[worst->mode])
+        worst->mode = rule->mode;
+    worst->grace_s = LESSER(worst->grace_s, rule->grace_s);
+    worst->min_run_s = LESSER(worst->min_run_s, rule->min_run_s);
+}
+
 static PartitionInfo *describe_partition(const struct site *site, size_t position,
                                          struct arena *arena)
 {
@@ -233,10 +246,15 @@ static PartitionInfo *describe_partition(const struct site *site, size_t positio
     info->max_nodes = partition->max_nodes;
     info->priority = partition->priority;
     info->whole_nodes = partition->whole_nodes;
-    info->allowed_users = partition->submitters.users;
-    info->n_allowed_users = partition->submitters.user_count;
-    info->allowed_groups = partition->submitters.groups;
-    info->n_allowed_groups = partition->submitters.group_count;
+    const struct site_people *people =
+        partition->condo ? &partition->condo->owners : &partition->submitters;
+    info->allowed_users = people->users;
+    info->n_allowed_users = people->user_count;
+    info->allowed_groups = people->groups;
+    info->n_allowed_groups = people->group_count;
+    for (size_t i = 0; partition->is_guest && i < site->condo_count; i++)
+        if (bitmap_overlaps(site->condos[i].nodes, partition->nodes))
+            note_guests_rule(&site->condos[i].rule, info, arena);
     info->default_time_s = partition->default_time_s;
     info->max_time_s = partition->max_time_s;
     info->default_memory_per_cpu_mib = partition->default_memory_per_cpu_mib;

@@ -4,6 +4,7 @@
 #include "core/mounts.h"
 #include "core/upkeep.h"
 #include "model/job.h"
+#include "model/preemption.h"
 #include "model/wire.h"
 
 peer_id orders_agent_at(const struct core *core, const struct job *job, uint32_t position)
@@ -83,6 +84,8 @@ static StopCause stop_cause(JobState stopping_as)
         return STOP_CAUSE__FOR_REQUEUE;
     case JOB_STATE__NODE_FAIL:
         return STOP_CAUSE__FOR_NODE_FAILURE;
+    case JOB_STATE__PREEMPTED:
+        return STOP_CAUSE__FOR_PREEMPTION;
     case JOB_STATE__TIMEOUT:
         return STOP_CAUSE__FOR_TIME_LIMIT;
     default:
@@ -99,6 +102,10 @@ void orders_send_steps(struct core *core, const struct job *job, uint32_t positi
     orders.time_limit_s = job->record.request->time_limit_s;
     orders.suspended = job->record.state == JOB_STATE__SUSPENDED;
     orders.stop = stop_cause(job->record.stopping_as);
+    orders.preemption = job->record.preemption;
+    orders.at_once = job->is_hurried || preemption_loses_work(orders.preemption);
+    if (orders.stop == STOP_CAUSE__FOR_REQUEUE && preemption_loses_work(orders.preemption))
+        orders.stop = STOP_CAUSE__FOR_PREEMPTION;
     orders.open_steps = steps.open;
     orders.n_open_steps = steps.open_count;
     orders.closing_steps = steps.closing;

@@ -42,6 +42,7 @@ static const struct {
     [OPERATION_READ_AUDIT] = {STAFF, "read the audit log, or notices to others"},
     [OPERATION_KEEP_INVENTORY] = {STAFF, "change the inventory or the repair list"},
     [OPERATION_SPEAK_FOR_NODE] = {ROLE_AGENT, "speak as a node's agent"},
+    [OPERATION_MANAGE_CONDO] = {ROLE_CONDO_OWNER | STAFF, "change a condo's members"},
     [OPERATION_CHOOSE_OWN_ACCOUNT] = {ROLE_USER, "choose a default account"},
     [OPERATION_MANAGE_ACCOUNT] = {ROLE_COORDINATOR | STAFF,
                                   "change its members or the accounts under it"},
@@ -74,6 +75,28 @@ static unsigned staff_roles(const struct caller *caller)
     return roles;
 }
 
+bool permission_manages_condo(const struct caller *caller, const char *condo)
+{
+    bool is_user = caller->route != ROUTE_AGENT &&
+                   (caller->route != ROUTE_COMPUTE_NODE || caller->identity->uid != 0);
+    return is_user && caller->roster &&
+           roster_is_condo_manager(caller->roster, caller->identity, condo);
+}
+
+/* The one that a member's job runs wholly in, or waits only for. A guest's job is in none. */
+static const char *condo_of(const Job *job)
+{
+    if (!job->placement) {
+        const Resources *resources = job->request->resources;
+        return resources && resources->n_partitions == 1 ? resources->partitions[0] : NULL;
+    }
+    Share *const *shares = job->placement->shares;
+    for (size_t i = 0; i < job->placement->n_shares; i++)
+        if (shares[i]->as_guest || strcmp(shares[i]->condo, shares[0]->condo) != 0)
+            return NULL;
+    return job->placement->n_shares > 0 && *shares[0]->condo ? shares[0]->condo : NULL;
+}
+
 /* Only as far as they matter to `wanted`, since a listing asks about every job. */
 static unsigned roles_of(const struct caller *caller, const Job *job, const char *account,
                          unsigned wanted)
@@ -87,6 +110,9 @@ static unsigned roles_of(const struct caller *caller, const Job *job, const char
     if (wanted & ROLE_COORDINATOR && account && caller->roster &&
         roster_is_coordinator(caller->roster, caller->identity, account))
         roles |= ROLE_COORDINATOR;
+    const char *condo = wanted & ROLE_CONDO_OWNER && job && !owns ? condo_of(job) : NULL;
+    if (condo && permission_manages_condo(caller, condo))
+        roles |= ROLE_CONDO_OWNER;
     if (wanted & (STAFF | ROLE_AGENT) && caller->route != ROUTE_COMPUTE_NODE)
         roles |= staff_roles(caller);
     return roles;
@@ -103,6 +129,13 @@ bool permission_allows_in_account(const struct caller *caller, enum operation op
                                   const char *account)
 {
     return rules[operation].roles & roles_of(caller, NULL, account, rules[operation].roles);
+}
+
+bool permission_allows_in_condo(const struct caller *caller, enum operation operation,
+                                const char *condo)
+{
+    return permission_allows(caller, operation, NULL) ||
+           (rules[operation].roles & ROLE_CONDO_OWNER && permission_manages_condo(caller, condo));
 }
 
 static const char *who_else(unsigned roles)

@@ -37,6 +37,7 @@ enum operation {
     OPERATION_CHOOSE_OWN_ACCOUNT,
     OPERATION_MANAGE_ACCOUNT, /* its members, and the accounts below it */
     OPERATION_CHANGE_ALLOCATION,
+    OPERATION_MANAGE_CONDO, /* its members */
     OPERATION_COUNT,
 };
 
@@ -45,7 +46,7 @@ enum role {
     ROLE_USER = 1 << 0,
     ROLE_JOB_OWNER = 1 << 1,
     ROLE_COORDINATOR = 1 << 2, /* of the account, or one above it */
-    ROLE_CONDO_OWNER = 1 << 3, /* of the job's or the node's condo */
+    ROLE_CONDO_OWNER = 1 << 3, /* who manages the node's condo, or that whose member's job it is */
     ROLE_OPERATOR = 1 << 4,
     ROLE_ADMINISTRATOR = 1 << 5,
     ROLE_NODE_ROOT = 1 << 6, /* root on a compute node */
@@ -62,6 +63,10 @@ MUST_USE enum err_code permission_check(const struct caller *caller, enum operat
 
 bool permission_allows_in_account(const struct caller *caller, enum operation operation,
                                   const char *account);
+
+bool permission_manages_condo(const struct caller *caller, const char *condo);
+bool permission_allows_in_condo(const struct caller *caller, enum operation operation,
+                                const char *condo);
 
 /* These also keep a node's root and its agent to that node. */
 MUST_USE enum err_code permission_check_node_action(const struct caller *caller,

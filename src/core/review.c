@@ -67,6 +67,13 @@ static int compare_tasks(const void *left, const void *right, UNUSED void *conte
     return COMPARE(a->member->tasks.runs->first, b->member->tasks.runs->first);
 }
 
+/* Besides the next. */
+static uint32_t tasks_let_through(const struct membership *member)
+{
+    size_t room = member->part.throttle - member->array->active - member->array->queued;
+    return (uint32_t)LESSER(room, indexset_count(&member->tasks)) - 1;
+}
+
 static void enqueue(struct core *core, struct job *job)
 {
     struct membership *member = job->member;
@@ -85,6 +92,7 @@ static void enqueue(struct core *core, struct job *job)
     job->entry.task = member ? member->tasks.runs->first : 0;
     job->entry.more_tasks =
         member && !member->part.throttle ? (uint32_t)indexset_count(&member->tasks) - 1 : 0;
+    job->entry.throttled_tasks = member && member->part.throttle ? tasks_let_through(member) : 0;
     queue_add(core->queue, &job->entry);
     if (member)
         member->array->queued++;

@@ -11,6 +11,7 @@
 #define ADMINISTRATORS " administrators"
 #define OPERATORS " operators"
 #define CONDO " condo %s"
+#define CONDO_MANAGERS " managers %s"
 #define RESERVATION " reservation %s"
 
 struct name {
@@ -104,6 +105,14 @@ static void add_reservation(struct roster *roster, const Reservation *record, st
     add_post(roster, arena_printf(arena, RESERVATION, record->name), &guests, "");
 }
 
+static void add_condo(struct roster *roster, const struct site_condo *condo, struct arena *arena)
+{
+    bool has_managers = condo->managers.user_count + condo->managers.group_count > 0;
+    add_post(roster, arena_printf(arena, CONDO, condo->name), &condo->owners, "");
+    add_post(roster, arena_printf(arena, CONDO_MANAGERS, condo->name),
+             has_managers ? &condo->managers : &condo->owners, "");
+}
+
 struct roster *roster_new(struct core *core)
 {
     struct roster *roster = xmalloc(sizeof *roster);
@@ -121,8 +130,7 @@ struct roster *roster_new(struct core *core)
         add_groups(roster, &site->partitions[i].submitters);
     AUTO_ARENA struct arena arena = {0};
     for (size_t i = 0; i < site->condo_count; i++)
-        add_post(roster, arena_printf(&arena, CONDO, site->condos[i].name), &site->condos[i].owners,
-                 "");
+        add_condo(roster, &site->condos[i], &arena);
     for (size_t i = 0; i < site->window_count; i++)
         add_reservation(roster, site->windows[i].record, &arena);
     add_accounts(roster, account_list(core, &(ListAccounts)LIST_ACCOUNTS__INIT, &arena));
@@ -243,5 +251,11 @@ bool roster_is_in_reservation(const struct roster *roster, const Owner *person, 
 bool roster_is_condo_owner(const struct roster *roster, const Owner *person, const char *condo)
 {
     AUTO_FREE char *post = xasprintf(CONDO, condo);
+    return holds(roster, person, post);
+}
+
+bool roster_is_condo_manager(const struct roster *roster, const Owner *person, const char *condo)
+{
+    AUTO_FREE char *post = xasprintf(CONDO_MANAGERS, condo);
     return holds(roster, person, post);
 }

@@ -41,6 +41,7 @@ bool roster_is_coordinator(const struct roster *roster, const Owner *person, con
 
 /* One of those that the site file names; a member whom they added is not. */
 bool roster_is_condo_owner(const struct roster *roster, const Owner *person, const char *condo);
+bool roster_is_condo_manager(const struct roster *roster, const Owner *person, const char *condo);
 
 /* Whether they are in one of the groups of a reservation that the site file declares. */
 bool roster_is_in_reservation(const struct roster *roster, const Owner *person, const char *name);

@@ -42,9 +42,11 @@ struct job {
     struct holding *holding;   /* the queue's; NULL unless the job is active */
     struct contract *contract; /* NULL unless it is indexed; see terms.h */
     bool is_unfit;             /* its explanation says why it has no shape */
-    struct stint stint;        /* as its meters have it */
-    struct watch *watches;     /* while it waits: one for each dependency, and one for all */
-    struct open_steps *steps;  /* NULL while it has none; see steps.h */
+    bool is_hurried;     /* it is stopping, and a job that may preempt it cannot wait any longer */
+    int64_t stopping_ms; /* since when it has been; 0 if it is not */
+    struct stint stint;  /* as its meters have it */
+    struct watch *watches;    /* while it waits: one for each dependency, and one for all */
+    struct open_steps *steps; /* NULL while it has none; see steps.h */
     GTreeNode *by_name;
     int64_t wake_ms;    /* 0 unless it is among the timers */
     GList changed_link; /* its data is NULL unless the store is behind */
@@ -108,6 +110,7 @@ struct core {
     struct trust *trust;
     struct crontabs *crontabs;
     struct mounts *mounts;
+    struct condos *condos;
     ArchiveMarks archive;
     struct audit_notes *audit_notes; /* NULL but while a call is answered */
     struct assets *assets;

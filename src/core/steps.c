@@ -316,7 +316,8 @@ void steps_follow_job(struct core *core, struct job *job)
 {
     JobState as = job->record.stopping_as;
     bool cut_short = as == JOB_STATE__CANCELLED || as == JOB_STATE__REQUEUED ||
-                     as == JOB_STATE__TIMEOUT || as == JOB_STATE__NODE_FAIL;
+                     as == JOB_STATE__TIMEOUT || as == JOB_STATE__NODE_FAIL ||
+                     as == JOB_STATE__PREEMPTED;
     for (struct step *step = cut_short ? step_next(job, 0) : NULL; step;
          step = step_next(job, step->record->id + 1)) {
         JobState before = step->record->stopping_as;

@@ -4,6 +4,7 @@
 
 #include "core/admission.h"
 #include "core/blobs.h"
+#include "core/condos.h"
 #include "core/dependencies.h"
 #include "core/dispatch.h"
 #include "core/job_paths.h"
@@ -127,6 +128,7 @@ enum err_code submit_job(struct core *core, const struct caller *caller, const S
         *err = core->alarm;
         return err->code;
     }
+    condos_catch_up(core, caller->roster);
     Job record = JOB__INIT;
     TRY(complete_request(core, caller, submit, arena, submitted, &record.request, err));
     bool interactive = submit->request->interactive;

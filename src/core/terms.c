@@ -5,6 +5,7 @@
 
 #include "core/fair_tree.h"
 #include "model/account.h"
+#include "model/preemption.h"
 
 /* Below any priority of a QOS. */
 #define OPPORTUNISTIC_TIER (-ACCOUNT_MOST_PRIORITY - 1)
@@ -168,6 +169,25 @@ static void add_shared_bounds(struct core *core, struct contract *contract)
     }
 }
 
+/* A new site file may close a circle with what commands have stored. The file then wins. */
+static bool may_preempt(const struct core *core, const Qos *qos)
+{
+    if (qos->declared || qos->n_preempts == 0)
+        return true;
+    g_autoptr(GPtrArray) all = registry_list(core->accounting->registry, RECORD_QOS);
+    struct err err;
+    return !preemption_check_order((Qos *const *)all->pdata, all->len, &err);
+}
+
+static void add_preemption(const struct core *core, const Qos *qos, struct terms *terms)
+{
+    terms->qos = qos->name;
+    terms->outranked = qos->preempts;
+    terms->outranked_count = may_preempt(core, qos) ? qos->n_preempts : 0;
+    terms->rule = (PreemptRule){PROTOBUF_C_MESSAGE_INIT(&preempt_rule__descriptor),
+                                qos->preempt_mode, qos->min_run_s, qos->grace_s, qos->signal};
+}
+
 static struct contract *draw_up(struct core *core, struct association *association, const Qos *qos)
 {
     struct tree *tree = core->accounting->tree;
@@ -178,6 +198,8 @@ static struct contract *draw_up(struct core *core, struct association *associati
                                   qos,
                                   .next = association->contracts};
     association->contracts = contract;
+    if (qos)
+        add_preemption(core, qos, &contract->terms);
     add_personal_bounds(core, contract);
     for (struct branch *branch = association->stake.parent; branch; branch = branch->stake.parent)
         add_account_bounds(tree, contract, branch);

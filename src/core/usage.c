@@ -7,6 +7,7 @@
 #include "core/jobs.h"
 #include "core/terms.h"
 #include "model/job.h"
+#include "model/preemption.h"
 #include "model/wire.h"
 
 struct spending {
@@ -218,7 +219,8 @@ Billing *usage_billing(struct core *core, const Job *record)
 static struct stint stint_of(const Job *record, int64_t now_ms)
 {
     const Billing *billing = record->billing;
-    if (!record->start_ms || !record->placement || (billing && billing->settled))
+    if (!record->start_ms || !record->placement || (billing && billing->settled) ||
+        preemption_loses_work(record->preemption))
         return (struct stint){0};
     int64_t cpus = (int64_t)job_size(record).cpus;
     int64_t end_ms = LESSER(record->suspend_ms ? record->suspend_ms : record->end_ms, now_ms);

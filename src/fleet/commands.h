@@ -8,6 +8,7 @@ extern const struct command audit_command;
 extern const struct command inventory_command;
 extern const struct command notices_command;
 extern const struct command repair_command;
+extern const struct command condo_command;
 extern const struct command maintenance_command;
 extern const struct command reboot_command;
 extern const struct command advisory_command;

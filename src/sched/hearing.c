@@ -277,6 +277,7 @@ static void open_hearing(struct hearing *hearing)
     struct estate *estate = hearing->estate;
     estate->wake_ms = 0;
     estate->is_limited = estate->is_deferred = false;
+    pool_assign_mounts(estates->trial, queue->pool);
     bitmap_remove(estates->encumbered, estate->nodes);
     BITMAP_FOR_EACH (node, estate->nodes) {
         estates->liens[node] = (struct lien){0};

@@ -17,6 +17,7 @@
 #include "shepherd/job_hooks.h"
 #include "shepherd/script.h"
 #include "shepherd/timetable.h"
+#include "shepherd/warning.h"
 
 enum {
     NOTE_PATIENCE_MS = 500,
@@ -48,6 +49,7 @@ struct run {
     Orders first_orders; /* to be obeyed when the prolog is over */
     int64_t began_ms;
     struct timetable timetable;
+    struct warnings warnings;
     struct steps steps;
     StepEndCause steps_end_for;
     int64_t freeze_at_ms;
@@ -59,6 +61,7 @@ struct run {
     Outcome outcome;
     struct err failure;
     bool is_superseded;
+    bool is_hurried; /* it is killed as soon as its note is written */
     bool is_childless;
     bool is_measured;
 };
@@ -133,8 +136,11 @@ static void wind_down(struct run *run, int64_t patience_ms, int64_t grace_ms)
     steps_stop(&run->steps, run->steps_end_for, run->kill_at_ms);
 }
 
-static void stop(struct run *run, EndCause cause, const char *why)
+static void stop(struct run *run, EndCause cause, const char *why, const Preemption *preemption)
 {
+    AUTO_BUF struct buf farewell = {0};
+    if (preemption)
+        warnings_add_farewell(&farewell, preemption);
     run->ended.cause = cause;
     if (run->phase == UNSTARTED) {
         finish(run);
@@ -143,7 +149,7 @@ static void stop(struct run *run, EndCause cause, const char *why)
     log_job(LOG_LEVEL_DEBUG, job_id(run), "stopping%s", why);
     /* The note goes first, so that it comes before whatever the job says in reply. */
     if (has_script(run))
-        run->note_writer = script_leave_note(run->launch->job, why);
+        run->note_writer = script_leave_note(run->launch->job, "CANCELLED", why, farewell.data);
     run->stop_signal = run->launch->job->request->batch->stop_signal;
     wind_down(run, run->note_writer > 0 ? NOTE_PATIENCE_MS : 0,
               run->stop_signal == SIGKILL ? 0 : (int64_t)KILL_GRACE_S * 1000);
@@ -165,6 +171,8 @@ static const char *words_for(StopCause cause)
 {
     if (cause == STOP_CAUSE__FOR_REQUEUE)
         return " DUE TO JOB REQUEUE";
+    if (cause == STOP_CAUSE__FOR_PREEMPTION)
+        return PREEMPTION_WORDS;
     if (cause == STOP_CAUSE__FOR_TIME_LIMIT)
         return " DUE TO TIME LIMIT";
     return cause == STOP_CAUSE__FOR_NODE_FAILURE ? " DUE TO NODE FAILURE" : "";
@@ -192,6 +200,28 @@ static void put_off(struct run *run, const Orders *orders)
         move(run, orders->confinement);
 }
 
+static void hurry(struct run *run)
+{
+    if (run->phase != ENDING)
+        return;
+    run->is_hurried = true;
+    wind_down(run, run->note_writer > 0 ? NOTE_PATIENCE_MS : 0, 0);
+}
+
+/* The notes come after the signals, which would reach their writers too. */
+static void tell_of_preemption(struct run *run, const Orders *orders)
+{
+    const Job *job = run->launch->job;
+    SignalTarget target = SIGNAL_TARGET__EVERY_PROCESS;
+    bool is_warning = warnings_take(&run->warnings, job, orders, &target);
+    if (is_warning && orders->preemption->signal)
+        run_signal(run, orders->preemption->signal, target, 0);
+    if (is_warning && has_script(run))
+        warnings_note_warning(job, orders->preemption);
+    if (has_script(run))
+        warnings_note_suspension(&run->warnings, job, orders);
+}
+
 void run_obey(struct run *run, const Orders *orders)
 {
     steps_obey(&run->steps, orders);
@@ -203,10 +233,15 @@ void run_obey(struct run *run, const Orders *orders)
     }
     if (orders->superseded && run->phase != OVER)
         kill_superseded(run);
+    if (orders->at_once)
+        hurry(run);
     if (run->phase != UNSTARTED && run->phase != WORKING)
         return;
     if (orders->stop != STOP_CAUSE__KEEP_RUNNING) {
-        stop(run, END_CAUSE__STOPPED, words_for(orders->stop));
+        stop(run, END_CAUSE__STOPPED, words_for(orders->stop),
+             orders->stop == STOP_CAUSE__FOR_PREEMPTION ? orders->preemption : NULL);
+        if (orders->at_once)
+            hurry(run);
         if (orders->stop == STOP_CAUSE__FOR_END && run->phase == ENDING)
             wind_down(run, 0, LEFTOVER_GRACE_MS);
         return;
@@ -218,6 +253,8 @@ void run_obey(struct run *run, const Orders *orders)
     if (orders->confinement)
         move(run, orders->confinement);
     set_suspended(run, orders->suspended);
+    if (run->phase == WORKING)
+        tell_of_preemption(run, orders);
 }
 
 static void blame_prolog(struct run *run)
@@ -324,8 +361,10 @@ static void script_ended(struct run *run, int status)
     } else {
         run->outcome.exit_status = (uint32_t)WEXITSTATUS(status);
     }
+    /* A script that a warning has killed leaves behind the programs that are saving their work. */
+    int64_t grace_left_ms = run->warnings.grace_end_ms - clock_steady_ms();
     if (run->phase == WORKING || !may_have_steps(run))
-        wind_down(run, LEFTOVER_PATIENCE_MS, LEFTOVER_GRACE_MS);
+        wind_down(run, GREATER(LEFTOVER_PATIENCE_MS, grace_left_ms), LEFTOVER_GRACE_MS);
 }
 
 /* Returns whether a child has been started to tell the job's owner that memory ran out. */
@@ -365,6 +404,8 @@ void run_reap(struct run *run)
             run->note_writer = 0;
             if (run->terminate_at_ms != TIMETABLE_NEVER)
                 run->terminate_at_ms = 0;
+            if (run->is_hurried)
+                run->kill_at_ms = 0;
         }
     }
     if (run->phase == WORKING && containment_has_failed(run->containment, &run->failure)) {
@@ -394,7 +435,7 @@ static int64_t keep_time_working(struct run *run, int64_t now_ms)
     }
     if (now_ms >= timetable_limit_due_ms(&run->timetable)) {
         run->steps_end_for = STEP_END_CAUSE__STEP_TIMED_OUT;
-        stop(run, END_CAUSE__TIMED_OUT, " DUE TO TIME LIMIT");
+        stop(run, END_CAUSE__TIMED_OUT, " DUE TO TIME LIMIT", NULL);
     }
     int64_t next_ms = LESSER(timetable_warning_due_ms(&run->timetable), run->freeze_at_ms);
     return LESSER(next_ms, timetable_limit_due_ms(&run->timetable));

@@ -185,7 +185,8 @@ static enum err_code become_script(const Launch *launch, const AttemptId *id,
         arguments = software_prepend(&arena, &interpreter, 1, arguments);
     TRY(add_software(launch, node, &arguments, &variables, err));
     if (job->request->batch->login)
-        arguments = shell_wrap_in_login(job, arguments, kept_path(launch, node, &arena), &variables);
+        arguments =
+            shell_wrap_in_login(job, arguments, kept_path(launch, node, &arena), &variables);
     execve(arguments[0], arguments, variables_vector(&variables));
     if (interpreter && errno != E2BIG)
         return err_sys(err, "cannot run the script's interpreter '%s'", arguments[0]);
@@ -258,7 +259,7 @@ bool script_failed_to_start(const struct script *script, EndCause *cause, struct
     return true;
 }
 
-static pid_t leave_note(const Job *job, const char *event, const char *why)
+pid_t script_leave_note(const Job *job, const char *event, const char *why, const char *line)
 {
     pid_t pid = fork();
     if (pid != 0)
@@ -271,6 +272,10 @@ static pid_t leave_note(const Job *job, const char *event, const char *why)
     AUTO_FREE char *subject = xasprintf("JOB %" PRIu64, job->id);
     AUTO_BUF struct buf note = {0};
     slurm_format_end_note(&note, subject, job->placement->shares[0]->node, event, why);
+    if (line) {
+        buf_add_char(&note, '\n');
+        text_add_printable(&note, line);
+    }
     AUTO_FREE char *path = stream_path(job, JOB_STDERR);
     int fd = *path == '/' ? open(path, O_WRONLY | O_APPEND | O_NOCTTY | O_NONBLOCK) : -1;
     if (fd >= 0)
@@ -278,13 +283,8 @@ static pid_t leave_note(const Job *job, const char *event, const char *why)
     _exit(EXIT_SUCCESS);
 }
 
-pid_t script_leave_note(const Job *job, const char *why)
-{
-    return leave_note(job, "CANCELLED", why);
-}
-
 pid_t script_note_out_of_memory(const Job *job, const char *explanation)
 {
     AUTO_FREE char *why = xasprintf(": %s", explanation);
-    return leave_note(job, "RAN OUT OF MEMORY", why);
+    return script_leave_note(job, "RAN OUT OF MEMORY", why, NULL);
 }

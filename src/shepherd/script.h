@@ -31,7 +31,8 @@ bool script_failed_to_start(const struct script *script, EndCause *cause, struct
 
 /* Starts a child that notes in the job's error file that it is being stopped. `why` is empty, or
  * like " DUE TO TIME LIMIT". Returns the child's pid, or -1. */
-pid_t script_leave_note(const Job *job, const char *why);
+/* `event` is a word such as CANCELLED; `line` follows the note, unless it is NULL. */
+pid_t script_leave_note(const Job *job, const char *event, const char *why, const char *line);
 pid_t script_note_out_of_memory(const Job *job, const char *explanation);
 
 #endif

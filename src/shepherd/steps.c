@@ -180,6 +180,8 @@ StepEndCause steps_end_cause(StopCause stop)
     switch (stop) {
     case STOP_CAUSE__FOR_CANCEL:
         return STEP_END_CAUSE__STEP_CANCELLED;
+    case STOP_CAUSE__FOR_PREEMPTION:
+        return STEP_END_CAUSE__JOB_PREEMPTED;
     case STOP_CAUSE__FOR_REQUEUE:
         return STEP_END_CAUSE__JOB_REQUEUED;
     case STOP_CAUSE__FOR_TIME_LIMIT:

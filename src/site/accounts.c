@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "base/strlist.h"
 #include "model/account.h"
+#include "model/preemption.h"
 #include "model/wire.h"
 #include "site/sections.h"
 #include "site/values.h"
@@ -29,6 +30,8 @@ struct entry {
     char *default_qos;
     char *default_account;
     struct site_people coordinators;
+    struct names preempts;
+    PreemptRule rule;
 };
 
 #define FIELD(name) offsetof(struct entry, name)
@@ -36,12 +39,17 @@ struct entry {
 static const struct entry blank_entry = {"", "", "", "", .default_qos = "", .default_account = ""};
 
 /* Commands take the names of accounts and QOS in any case. */
+static void fold(char *name)
+{
+    for (char *at = name; *at; at++)
+        *at = g_ascii_tolower(*at);
+}
+
 static enum err_code read_folded_name(struct reader *reader, const struct value *value, void *field,
                                       struct err *err)
 {
     TRY(value_read_name(reader, value, field, err));
-    for (char *at = *(char **)field; *at; at++)
-        *at = g_ascii_tolower(*at);
+    fold(*(char **)field);
     return ERR_NONE;
 }
 
@@ -126,6 +134,19 @@ static enum err_code read_qos_names(struct reader *reader, const struct value *v
     return value_read_each(reader, value, add_qos_names, field, err);
 }
 
+/* They may be declared further down. */
+static enum err_code read_preempts(struct reader *reader, const struct value *value, void *field,
+                                   struct err *err)
+{
+    struct names *names = field;
+    TRY(value_read_words(reader, value,
+                         (struct word_list){&names->items, &names->count, site_check_name, ", "},
+                         err));
+    for (size_t i = 0; i < names->count; i++)
+        fold(names->items[i]);
+    return ERR_NONE;
+}
+
 static enum err_code read_one_qos(struct reader *reader, const struct value *map,
                                   UNUSED void *field, struct err *err)
 {
@@ -134,6 +155,11 @@ static enum err_code read_one_qos(struct reader *reader, const struct value *map
         {"description", read_line, FIELD(description)},
         {"priority", read_priority, FIELD(priority)},
         {"usage_factor", section_read_factor, FIELD(usage_factor)},
+        {"preempts", read_preempts, FIELD(preempts)},
+        {"preempt", section_read_preempt_mode, FIELD(rule.mode)},
+        {"min_run", value_read_pause, FIELD(rule.min_run_s)},
+        {"grace", value_read_pause, FIELD(rule.grace_s)},
+        {"signal", section_read_warning_signal, FIELD(rule.signal)},
         {"limits", section_read_job_limits, FIELD(limits)},
     };
     static const struct key_table table = {"a QOS", keys, COUNT_OF(keys)};
@@ -148,6 +174,12 @@ static enum err_code read_one_qos(struct reader *reader, const struct value *map
     qos->usage_factor = entry.usage_factor;
     qos->limits = entry.limits.items;
     qos->n_limits = entry.limits.count;
+    qos->preempts = entry.preempts.items;
+    qos->n_preempts = entry.preempts.count;
+    qos->preempt_mode = entry.rule.mode;
+    qos->min_run_s = entry.rule.min_run_s;
+    qos->grace_s = entry.rule.grace_s;
+    qos->signal = entry.rule.signal;
     qos->declared = true;
     ARENA_PUSH(reader->arena, reader->site->accounting->qos, reader->site->accounting->n_qos, qos);
     return ERR_NONE;
@@ -156,7 +188,19 @@ static enum err_code read_one_qos(struct reader *reader, const struct value *map
 enum err_code section_read_qos(struct reader *reader, const struct value *value, void *field,
                                struct err *err)
 {
-    return reader_read_list(reader, value, read_one_qos, field, err);
+    const AccountList *all = reader->site->accounting;
+    TRY(reader_read_list(reader, value, read_one_qos, field, err));
+    for (size_t i = 0; i < all->n_qos; i++) {
+        for (size_t p = 0; p < all->qos[i]->n_preempts; p++) {
+            const char *name = all->qos[i]->preempts[p];
+            if (strcmp(name, NORMAL_QOS) != 0 &&
+                check_declared(reader->site->storage->qos, "QOS", "qos", name, err)) {
+                reader->fault_line = value_find(value->members[i].value, "preempts")->key->line;
+                return err->code;
+            }
+        }
+    }
+    return preemption_check_order(all->qos, all->n_qos, err);
 }
 
 struct roll {

@@ -1,29 +1,15 @@
 /* Condos: nodes that a group owns, and the terms on which others may use them. */
-#include <strings.h>
-
 #include "base/signal_name.h"
+#include "model/preemption.h"
 #include "site/limits.h"
 #include "site/sections.h"
 #include "site/values.h"
-
-static const char *const mode_names[] = {
-    [PREEMPT_MODE__PREEMPT_REQUEUE] = "requeue",
-    [PREEMPT_MODE__PREEMPT_SUSPEND] = "suspend",
-    [PREEMPT_MODE__PREEMPT_CANCEL] = "cancel",
-};
 
 enum err_code section_read_preempt_mode(UNUSED struct reader *reader, const struct value *value,
                                         void *field, struct err *err)
 {
     TRY(value_check_text(value, err));
-    for (size_t i = 0; i < COUNT_OF(mode_names); i++) {
-        if (strcasecmp(value->text, mode_names[i]) == 0) {
-            *(PreemptMode *)field = (PreemptMode)i;
-            return ERR_NONE;
-        }
-    }
-    return err_set(err, ERR_INVALID, "'%.60s' is not one of requeue, suspend and cancel",
-                   value->text);
+    return preempt_mode_parse(value->text, field, err);
 }
 
 enum err_code section_read_warning_signal(UNUSED struct reader *reader, const struct value *value,
@@ -56,6 +42,7 @@ static enum err_code read_condo(struct reader *reader, const struct value *map, 
     static const struct key keys[] = {
         {"users", section_read_user_names, offsetof(struct site_condo, owners)},
         {"groups", section_read_group_names, offsetof(struct site_condo, owners)},
+        {"managers", section_read_people, offsetof(struct site_condo, managers)},
         {"preempt", section_read_preempt_mode, offsetof(struct site_condo, rule.mode)},
         {"min_run", value_read_pause, offsetof(struct site_condo, rule.min_run_s)},
         {"grace", value_read_pause, offsetof(struct site_condo, rule.grace_s)},

@@ -94,8 +94,9 @@ struct site_condo {
     const char *name;
     const struct bitmap *nodes;
     int64_t cpus;
-    struct site_people owners; /* never empty; they may add members, who are in the store */
-    PreemptRule rule;          /* for its guests */
+    struct site_people owners;   /* never empty; they may add members, who are in the store */
+    struct site_people managers; /* who alone may do that; if it is empty, the owners */
+    PreemptRule rule;            /* for its guests */
 };
 
 /* A parallel environment. */

@@ -105,6 +105,7 @@ static void announce_end(const struct node *node, StepEndCause cause)
         [STEP_END_CAUSE__STEP_CANCELLED] = "",
         [STEP_END_CAUSE__STEP_TIMED_OUT] = " DUE TO TIME LIMIT",
         [STEP_END_CAUSE__JOB_OVER] = " DUE TO JOB END",
+        [STEP_END_CAUSE__JOB_PREEMPTED] = " DUE TO PREEMPTION",
         [STEP_END_CAUSE__JOB_REQUEUED] = " DUE TO JOB REQUEUE",
         [STEP_END_CAUSE__JOB_LOST_NODE] = " DUE TO NODE FAILURE",
     };

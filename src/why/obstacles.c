@@ -267,6 +267,22 @@ static const char *resuming(UNUSED const struct voice *voice, UNUSED const Job *
     return "It fits now, but a suspended job that is being resumed has first call on the nodes";
 }
 
+static const char *evicting(const struct voice *voice, UNUSED const Job *job, const Obstacle *it)
+{
+    if (!it->needed)
+        return "Room is held for it, and jobs that were preempted are leaving that room";
+    return SAY(voice, "Room is held for it, and %s in its way must leave%s; the last is %s",
+               phrase_count(voice, it->needed, "job"),
+               it->until_ms > voice->now_ms ? when(voice, " by", it->until_ms) : " now",
+               other_job(voice, it));
+}
+
+static const char *claimed(const struct voice *voice, UNUSED const Job *job, const Obstacle *it)
+{
+    return SAY(voice, "It fits now, but the room is kept%s for %s, which has first call on it",
+               it->until_ms ? when(voice, " from", it->until_ms) : "", other_job(voice, it));
+}
+
 static const char *precedence(const struct voice *voice, const Obstacle *it)
 {
     switch (it->precedence) {
@@ -340,6 +356,8 @@ static const struct wording {
     [OBSTACLE__KIND__BACKFILL] = {backfill},
     [OBSTACLE__KIND__RESUMING] = {resuming,
                                   "An administrator or operator can keep that job suspended."},
+    [OBSTACLE__KIND__EVICTING] = {evicting},
+    [OBSTACLE__KIND__CLAIMED] = {claimed},
     [OBSTACLE__KIND__AHEAD] = {ahead},
     [OBSTACLE__KIND__OWN_JOBS] = {own_jobs},
     [OBSTACLE__KIND__OVER_SHARE] = {over_share},

@@ -7,6 +7,7 @@
 #include "base/size.h"
 #include "model/efficiency.h"
 #include "model/job.h"
+#include "model/preemption.h"
 
 enum {
     SHELL_SIGNAL_BASE = 128,
@@ -89,6 +90,8 @@ static const char *bare_cause(const struct voice *voice, const Job *job)
                    phrase_clock(voice, job->request->deadline_ms));
     case JOB_STATE__REQUEUED:
         return *job->explanation ? "was stopped" : "was stopped by a command to requeue it";
+    case JOB_STATE__PREEMPTED:
+        return "was preempted, and not charged for the work that it lost";
     case JOB_STATE__OUT_OF_MEMORY:
         return out_of_memory(voice, job);
     default:
@@ -104,6 +107,13 @@ const char *past_cause(const struct voice *voice, const Job *attempt)
     if (!*attempt->explanation || is_stale || attempt->state == JOB_STATE__DEADLINE)
         return cause;
     return SAY(voice, "%s: %s", cause, attempt->explanation);
+}
+
+const char *past_preemption(const struct voice *voice, const Preemption *preemption)
+{
+    AUTO_BUF struct buf cause = {0};
+    preemption_add_cause(&cause, preemption);
+    return arena_strdup(voice->arena, cause.data);
 }
 
 static void add_event(json_t *timeline, const Job *job, int64_t at_ms, const char *event,
@@ -125,6 +135,13 @@ static void add_attempt(const struct voice *voice, json_t *timeline, const Job *
                   SAY(voice, "started on %s, after waiting %s", buf_text(&nodes),
                       phrase_span(voice, job->eligible_ms ? job->start_ms - job->eligible_ms : 0)));
     }
+    const Preemption *last = job->last_preemption;
+    if (last && last->mode == PREEMPT_MODE__PREEMPT_SUSPEND && job->start_ms &&
+        last->due_ms >= job->start_ms)
+        add_event(timeline, job, last->due_ms, "preempted",
+                  SAY(voice, "suspended for a time: %s", past_preemption(voice, last)));
+    if (job->preemption && job->preemption->due_ms > job->preemption->notice_ms)
+        add_event(timeline, job, job->preemption->notice_ms, "warned", "warned of its preemption");
     add_event(timeline, job, job->suspend_ms, "suspended", "suspended");
     if (!job_state_is_final(job->state))
         return;

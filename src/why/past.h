@@ -14,4 +14,7 @@ json_t *past_timeline(const struct voice *voice, const JobList *history, const J
 /* For an ended job; NULL if nothing was measured. Likewise. */
 json_t *past_efficiency(const struct voice *voice, const JobList *history, const Job *job);
 
+/* For whom it had to give way. */
+const char *past_preemption(const struct voice *voice, const Preemption *preemption);
+
 #endif

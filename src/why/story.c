@@ -7,6 +7,7 @@
 #include "dialect/slurm/job_id.h"
 #include "dialect/slurm/names.h"
 #include "model/job.h"
+#include "model/preemption.h"
 #include "why/advice.h"
 #include "why/obstacles.h"
 #include "why/past.h"
@@ -147,6 +148,36 @@ static const char *active(const struct voice *voice, const Job *job)
                              : "only an administrator or operator can resume it");
 }
 
+static const char *guest_of(const Job *job)
+{
+    for (size_t i = 0; job->placement && i < job->placement->n_shares; i++)
+        if (job->placement->shares[i]->as_guest)
+            return job->placement->shares[i]->condo;
+    return NULL;
+}
+
+/* A further sentence about a job that has not ended, or nothing. */
+static const char *standing(const struct voice *voice, const Job *job)
+{
+    const Preemption *preemption = job->preemption;
+    if (job_state_is_final(job->state))
+        return "";
+    if (preemption && preemption->carried_out)
+        return SAY(voice, " It was preempted: %s.", past_preemption(voice, preemption));
+    if (preemption)
+        return SAY(voice, " It is to be preempted (%s) at %s: %s.",
+                   preempt_mode_name(preemption->mode), phrase_instant(voice, preemption->due_ms),
+                   past_preemption(voice, preemption));
+    if (job->state == JOB_STATE__PENDING && job->last_preemption)
+        return SAY(voice, " It has been preempted %s, and keeps its age; the last time, %s.",
+                   phrase_count(voice, job->preemptions, "time"),
+                   past_preemption(voice, job->last_preemption));
+    if (guest_of(job))
+        return SAY(voice, " It is a guest of the condo %s, whose owners may preempt it.",
+                   guest_of(job));
+    return "";
+}
+
 static const char *summary(const struct voice *voice, const Job *job)
 {
     const char *rest = NULL;
@@ -155,8 +186,8 @@ static const char *summary(const struct voice *voice, const Job *job)
     else
         rest = job_state_is_final(job->state) ? past_cause(voice, job) : active(voice, job);
     const char *name = job->request->name;
-    return SAY(voice, "Job %s%s %s.", phrase_job_id(voice, job),
-               *name ? SAY(voice, " (%s)", name) : "", rest);
+    return SAY(voice, "Job %s%s %s.%s", phrase_job_id(voice, job),
+               *name ? SAY(voice, " (%s)", name) : "", rest, standing(voice, job));
 }
 
 static json_t *headline(const struct voice *voice, const Job *job)

@@ -3,8 +3,11 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/duration.h"
 #include "base/number.h"
+#include "base/strlist.h"
 #include "dialect/slurm/keywords.h"
+#include "model/preemption.h"
 
 enum {
     SHORTEST_LIMIT_WORD = 4
@@ -180,6 +183,30 @@ static void print_priority(struct buf *out, const void *row)
         number_format(out, row_of(row)->qos->priority, 0);
 }
 
+static void print_grace(struct buf *out, const void *row)
+{
+    if (row_of(row)->qos)
+        duration_format_full(out, row_of(row)->qos->grace_s);
+}
+
+static void print_preempts(struct buf *out, const void *row)
+{
+    if (row_of(row)->qos)
+        strings_join(out, row_of(row)->qos->preempts, row_of(row)->qos->n_preempts, ",");
+}
+
+static void print_min_run(struct buf *out, const void *row)
+{
+    if (row_of(row)->qos && row_of(row)->qos->min_run_s)
+        duration_format_full(out, row_of(row)->qos->min_run_s);
+}
+
+static void print_preempt_mode(struct buf *out, const void *row)
+{
+    if (row_of(row)->qos)
+        buf_add_text(out, preempt_mode_name(row_of(row)->qos->preempt_mode));
+}
+
 static void print_usage_factor(struct buf *out, const void *row)
 {
     const Qos *qos = row_of(row)->qos;
@@ -275,7 +302,7 @@ static const struct slurm_field fields[] = {
     {"FedState", .width = 12},
     {"FedStateRaw", .width = 11},
     {"Flags", .width = 40},
-    {"GraceTime", .width = 10},
+    {"GraceTime", .width = 10, .print = print_grace},
     PLAIN("GrpCPUs", NULL, 8, IN_TOTAL, CPUS),
     {"GrpCPUMins", .width = 11, .print = print_budget_minutes},
     PLAIN("GrpCPURunMins", NULL, 13, IN_TOTAL, CPU_MINUTES),
@@ -339,9 +366,9 @@ static const struct slurm_field fields[] = {
     {"ParentID", .width = 8},
     {"Partition", .width = 10},
     {"PluginIDSelect", .width = 14},
-    {"Preempt", .width = 10},
-    {"PreemptExemptTime", .width = 19},
-    {"PreemptMode", .width = 11},
+    {"Preempt", .width = 10, .print = print_preempts},
+    {"PreemptExemptTime", .width = 19, .print = print_min_run},
+    {"PreemptMode", .width = 11, .print = print_preempt_mode},
     {"Priority", .width = 10, .print = print_priority},
     {"QOS", .width = 20, .print = print_qos},
     {"QOSLevel", 0, "QOS", .width = 20, .print = print_qos},

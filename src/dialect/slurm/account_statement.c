@@ -2,9 +2,11 @@
 
 #include <string.h>
 
+#include "base/duration.h"
 #include "base/number.h"
 #include "dialect/slurm/account_fields.h"
 #include "dialect/slurm/keywords.h"
+#include "model/preemption.h"
 
 #define WHERE(member) offsetof(struct slurm_conditions, member)
 #define SET(member) offsetof(struct slurm_settings, member)
@@ -89,7 +91,7 @@ static const struct refusal {
     {{"Federation", 3}, "a cluster stands alone"},
     {{"FedState", 4}, "a cluster stands alone"},
     {{"Flags", 2}, "a QOS has no flags; a job that can never fit a limit is always refused"},
-    {{"GraceTime", 3}, "a QOS does not preempt"},
+    {{"GraceTime", 3}, "only a QOS has one"},
     {{"GrpJobsAccrue", 8}, "waiting is not rationed; limit GrpSubmitJobs"},
     {{"GrpTRESMins", 8}, "only an account has a budget"},
     {{"GrpCPUMins", 7}, "only an account has a budget"},
@@ -104,9 +106,9 @@ static const struct refusal {
     {{"MinPrioThreshold", 4}, "the first job that is blocked has room reserved"},
     {{"NewName", 3}, "add the new name, and delete the old"},
     {{"Partitions", 4}, "an association holds in every partition"},
-    {{"Preempt", 3}, "a QOS does not preempt"},
-    {{"PreemptExemptTime", 8}, "a QOS does not preempt"},
-    {{"PreemptMode", 8}, "a QOS does not preempt"},
+    {{"Preempt", 3}, "only a QOS preempts"},
+    {{"PreemptExemptTime", 8}, "only a QOS has one"},
+    {{"PreemptMode", 8}, "only a QOS has one"},
     {{"Priority", 3}, "only a QOS has one"},
     {{"RawUsage", 4}, "only accounts and users have usage"},
     {{"RPC", 3}, "a cluster has no such number"},
@@ -204,6 +206,25 @@ static enum err_code set_qos(struct slurm_statement *statement,
     return ERR_NONE;
 }
 
+static enum err_code set_mode(struct slurm_statement *statement,
+                              UNUSED const struct setting *setting, char *value, struct err *err)
+{
+    bool is_usual = strcmp(value, "-1") == 0 || strcasecmp(value, "cluster") == 0;
+    return preempt_mode_parse(is_usual ? "requeue" : value, &statement->set.preempt_mode, err);
+}
+
+/* A bare number is seconds of grace, but minutes of exemption. */
+static enum err_code set_pause(struct slurm_statement *statement, const struct setting *setting,
+                               char *value, struct err *err)
+{
+    int64_t *seconds = member_of(statement, setting);
+    if (strcmp(value, "-1") == 0)
+        value = "0";
+    if (setting->field == ACCOUNT_FIELD__SET_GRACE && !strpbrk(value, ":-"))
+        return number_parse(value, 0, DURATION_LONGEST_S, seconds, err);
+    return duration_parse_clock(value, seconds, err);
+}
+
 static const struct setting settings[] = {
     {{"DefaultAccount", 8},
      ACCOUNT_FIELD__SET_DEFAULT_ACCOUNT,
@@ -231,6 +252,10 @@ static const struct setting settings[] = {
      SET(organization)},
     {{"Opportunistic", 2}, ACCOUNT_FIELD__SET_OPPORTUNISTIC, SLURM_ACCOUNT, set_opportunistic},
     {{"Parent", 1}, ACCOUNT_FIELD__SET_PARENT, SLURM_ACCOUNT, set_text, SET(parent)},
+    {{"GraceTime", 3}, ACCOUNT_FIELD__SET_GRACE, SLURM_QOS, set_pause, SET(grace_s)},
+    {{"Preempt", 7}, ACCOUNT_FIELD__SET_PREEMPTS, SLURM_QOS, set_qos},
+    {{"PreemptExemptTime", 8}, ACCOUNT_FIELD__SET_MIN_RUN, SLURM_QOS, set_pause, SET(min_run_s)},
+    {{"PreemptMode", 8}, ACCOUNT_FIELD__SET_PREEMPT_MODE, SLURM_QOS, set_mode},
     {{"Priority", 3}, ACCOUNT_FIELD__SET_PRIORITY, SLURM_QOS, set_number, SET(priority)},
     {{"QosLevel", 1}, ACCOUNT_FIELD__SET_QOS, HAS_SHARE, set_qos},
     {{"RawUsage", 4}, ACCOUNT_FIELD__RESET_USAGE, ASSOCIATED, set_usage},
@@ -300,16 +325,19 @@ static enum err_code read_setting(struct slurm_statement *statement, const char 
     char *value = unquoted(&statement->arena, slurm_keyword_value(word));
     char sign = operator_of(word);
     bool is_qos = setting && setting->field == ACCOUNT_FIELD__SET_QOS;
-    if (sign && !is_qos)
-        return err_set(err, ERR_INVALID, "%.200s: only QOS takes += and -=", word);
+    bool is_list = setting && setting->set == set_qos;
+    if (sign && !is_list)
+        return err_set(err, ERR_INVALID, "%.200s: only QOS and Preempt take += and -=", word);
     if (!setting)
         return read_limit(statement, limit, value, err);
 
-    if (is_qos && !sign && (*value == '+' || *value == '-') && strcmp(value, "-1") != 0)
+    if (is_list && !sign && (*value == '+' || *value == '-') && strcmp(value, "-1") != 0)
         sign = *value++;
     if (setting->set(statement, setting, value, err))
         return err_prefix(err, "%s", setting->keyword.name);
     AccountField relative = sign == '+' ? ACCOUNT_FIELD__ADD_QOS : ACCOUNT_FIELD__DROP_QOS;
+    if (!is_qos)
+        relative = sign == '+' ? ACCOUNT_FIELD__ADD_PREEMPTS : ACCOUNT_FIELD__DROP_PREEMPTS;
     statement->set.fields |= UINT32_C(1) << (sign ? relative : setting->field);
     echo(statement, is_qos ? "QOS" : setting->keyword.name, value);
     return ERR_NONE;

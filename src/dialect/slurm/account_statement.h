@@ -59,6 +59,9 @@ struct slurm_settings {
     int64_t share;
     int64_t priority;
     double usage_factor;
+    PreemptMode preempt_mode; /* for a QOS, `qos` is those that it preempts */
+    int64_t min_run_s;
+    int64_t grace_s;
     bool opportunistic;
     int64_t budget_minutes; /* SLURM_NO_LIMIT removes it */
     struct slurm_limits limits;

@@ -84,6 +84,15 @@ void slurm_format_end_note(struct buf *out, const char *subject, const char *nod
     buf_printf(out, "*** %s ON %s %s AT %s%s ***", subject, node, event, when, why);
 }
 
+const char *slurm_preempt_mode(const PreemptRule *rule)
+{
+    if (!rule)
+        return "OFF";
+    if (rule->mode == PREEMPT_MODE__PREEMPT_SUSPEND)
+        return "SUSPEND";
+    return rule->mode == PREEMPT_MODE__PREEMPT_CANCEL ? "CANCEL" : "REQUEUE";
+}
+
 void slurm_add_date_line(struct buf *out)
 {
     time_t now = clock_wall_ms() / 1000;

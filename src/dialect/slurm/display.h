@@ -20,6 +20,9 @@ void slurm_format_instant(struct buf *out, int64_t instant_ms, const char *unset
 void slurm_format_end_note(struct buf *out, const char *subject, const char *node,
                            const char *event, const char *why);
 
+/* "REQUEUE" and the like, or "OFF" for NULL. */
+const char *slurm_preempt_mode(const PreemptRule *rule);
+
 /* The present time, as it heads a long or repeated listing. */
 void slurm_add_date_line(struct buf *out);
 

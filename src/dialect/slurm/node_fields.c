@@ -36,6 +36,11 @@ static void print_sharing(struct buf *out, const void *row)
     buf_add_text(out, as_row(row)->partition->whole_nodes ? "EXCLUSIVE" : "NO");
 }
 
+static void print_preempt_mode(struct buf *out, const void *row)
+{
+    buf_add_text(out, slurm_preempt_mode(as_row(row)->partition->guests_rule));
+}
+
 static int64_t priority(const void *row)
 {
     return as_row(row)->partition->priority;
@@ -298,7 +303,7 @@ static const struct slurm_field fields[] = {
     {"TimeStamp", 'H', "TIMESTAMP", print_reason_time, reason_time, .flags = DIVIDES},
     {"PriorityJobFactor", 'I', "PRIO_JOB_FACTOR", .constant = "1"},
     {"DefaultTime", 'L', "DEFAULTTIME", print_default_time, default_time, .flags = DIVIDES},
-    {"PreemptMode", 'M', "PREEMPT_MODE", .constant = "OFF"},
+    {"PreemptMode", 'M', "PREEMPT_MODE", .print = print_preempt_mode},
     {"NodeList", 'N', "NODELIST", print_nodes, .flags = SLURM_FIELD_HOSTS},
     {"CPUsLoad", 'O', "CPU_LOAD", .constant = "N/A"},
     {"Partition", 'P', "PARTITION", print_partition, .flags = PARTITION},

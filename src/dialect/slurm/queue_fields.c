@@ -101,6 +101,11 @@ static void print_short_state(struct buf *out, const void *row)
     buf_add_text(out, slurm_state_short_name(job_of(row)->state));
 }
 
+static void print_preempt_time(struct buf *out, const void *row)
+{
+    add_instant(out, job_of(row)->preemption ? job_of(row)->preemption->notice_ms : 0);
+}
+
 static void print_reason(struct buf *out, const void *row)
 {
     buf_add_text(out, slurm_reason_name(job_of(row)->reason));
@@ -554,7 +559,7 @@ static const struct slurm_field job_fields[] = {
     {"NTPerSocket", 0, "NTASKS_PER_SOCKET", .constant = NOT_APPLICABLE},
     {"Origin", 0, "ORIGIN", .constant = "NA"},
     {"OriginRaw", 0, "ORIGIN_RAW", .constant = "NA"},
-    {"PreemptTime", 0, "PREEMPT_TIME", .constant = NOT_APPLICABLE},
+    {"PreemptTime", 0, "PREEMPT_TIME", .print = print_preempt_time},
     {"Prefer", 0, "PREFER", print_prefer},
     {"Profile", 0, "PROFILE", .constant = "NotSet"},
     {"Reboot", 0, "REBOOT", .constant = "0"},

@@ -193,7 +193,8 @@ void slurm_add_partition_record(struct buf *out, const ClusterInfo *cluster,
         slurm_format_limit_full(&draft, partition->default_time_s);
     else
         buf_add_text(&draft, "NONE");
-    slurm_draft_line(&draft, " DisableRootJobs=NO ExclusiveUser=NO GraceTime=0 Hidden=NO");
+    slurm_draft_line(&draft, " DisableRootJobs=NO ExclusiveUser=NO GraceTime=%" PRId64 " Hidden=NO",
+                     partition->guests_rule ? partition->guests_rule->grace_s : 0);
     if (partition->max_nodes)
         buf_printf(&draft, "MaxNodes=%u MaxTime=", partition->max_nodes);
     else
@@ -209,7 +210,8 @@ void slurm_add_partition_record(struct buf *out, const ClusterInfo *cluster,
     slurm_draft_line(&draft,
                      "PriorityJobFactor=1 PriorityTier=%u RootOnly=NO ReqResv=NO OverSubscribe=%s",
                      partition->priority, partition->whole_nodes ? "EXCLUSIVE" : "NO");
-    slurm_draft_line(&draft, "OverTimeLimit=NONE PreemptMode=OFF");
+    slurm_draft_line(&draft, "OverTimeLimit=NONE PreemptMode=%s",
+                     slurm_preempt_mode(partition->guests_rule));
     slurm_draft_line(
         &draft, "State=UP TotalCPUs=%" PRIu64 " TotalNodes=%" PRIu64 " SelectTypeParameters=NONE",
         size.cpus, size.nodes);

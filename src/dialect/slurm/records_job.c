@@ -99,6 +99,12 @@ static void add_times(struct buf *draft, const Job *job, int64_t now_ms)
     add_instant(draft, "SuspendTime=", job->suspend_ms, "None");
     slurm_draft_line(draft, " SecsPreSuspend=%" PRId64 " LastSchedEval=Unknown Scheduler=Main",
                      job->state == JOB_STATE__SUSPENDED ? run_s : 0);
+    const Preemption *preemption = job->preemption ? job->preemption : job->last_preemption;
+    if (!preemption)
+        return;
+    add_instant(draft, "PreemptTime=", preemption->notice_ms, "None");
+    slurm_draft_line(draft, " PreemptedBy=%" PRIu64 " Preemptions=%u", preemption->for_job,
+                     job->preemptions + (job->preemption && job->preemption->carried_out));
 }
 
 static void add_place(struct buf *draft, const Job *job)

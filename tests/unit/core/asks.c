@@ -60,6 +60,12 @@ static JobRequest *new_request(const struct submission *submission, struct arena
         ARENA_PUSH(arena, request->resources->partitions, request->resources->n_partitions,
                    arena_strdup(arena, *name));
     request->resources->reservation = or_empty(submission->reservation);
+    if (submission->licence) {
+        Licence *licence = wire_new(arena, &licence__descriptor);
+        licence->name = (char *)submission->licence;
+        licence->count = 1;
+        ARENA_PUSH(arena, request->resources->licences, request->resources->n_licences, licence);
+    }
     request->batch = wire_new(arena, &batch__descriptor);
     request->batch->work_folder = "/";
     request->name = or_empty(submission->name);

@@ -31,6 +31,7 @@ struct submission {
     bool interactive;
     bool untied;
     const char *key;
+    const char *licence; /* one of it */
 };
 
 const Reply *ask_submit(struct rig *rig, struct submission submission);

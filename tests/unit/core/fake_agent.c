@@ -209,6 +209,7 @@ void fake_agent_hear(struct fake_agent *agent, const ToAgent *message)
     if (message->body_case == TO_AGENT__BODY_ORDERS) {
         attempt->orders = *message->orders;
         attempt->orders.id = NULL;
+        attempt->orders.preemption = NULL;
         attempt->orders.n_open_steps = attempt->orders.n_closing_steps = 0;
         obey_on_steps(attempt, message->orders);
     } else if (message->body_case == TO_AGENT__BODY_SIGNAL) {

@@ -362,6 +362,19 @@ static void suspend_again(struct rig *rig)
     ACT(ADMIN, SUSPEND, "1");
 }
 
+#define CONDO \
+    "nodes: [{names: 'n[1-3]', cpus: 4, memory: 4G}]\n" \
+    "partitions: [{name: idle, nodes: 'n[1-2]', guest: true, default: true}, " \
+    "{name: main, nodes: n3}]\n" \
+    "condos: [{name: lab, nodes: 'n[1-2]', users: alice, min_run: 2h}]\n"
+
+static void guest_in_the_way(struct rig *rig)
+{
+    SUBMIT(.who = BOB, .nodes = 2, .cpus = 2, .time_limit_s = 9 * HOUR_S);
+    SUBMIT(.nodes = 2, .cpus = 4, .time_limit_s = HOUR_S);
+    SUBMIT(.who = BOB, .time_limit_s = 9 * HOUR_S);
+}
+
 static const struct row {
     Obstacle__Kind kind;
     void (*arrange)(struct rig *rig);
@@ -429,6 +442,10 @@ static const struct row {
      "switches: [{name: a, parent: top}, {name: b, parent: top}, {name: top}]\n"},
     {OBSTACLE__KIND__BACKFILL, room_is_kept, "3", "would delay job 2 of bob", "TimeLimit=02:59:00",
      RIG_SITE "scheduling: {policy: easy}\n"},
+    {OBSTACLE__KIND__EVICTING, guest_in_the_way, "2", "1 job in its way must leave",
+     "CPUsPerTask=2", CONDO},
+    {OBSTACLE__KIND__CLAIMED, guest_in_the_way, "3", "kept for job 2 of alice", "Partition=main",
+     CONDO, .asker = BOB},
     {OBSTACLE__KIND__RESUMING, job_resuming, "3", "first call", "keep that job suspended",
      .mend = suspend_again},
     {OBSTACLE__KIND__AHEAD, own_smaller_job, "3", "predicted to be smaller", "TimeLimit=02:59:00"},

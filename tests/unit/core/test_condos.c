@@ -1,0 +1,331 @@
+#include "asks.h"
+#include "core/state.h"
+#include "model/job.h"
+#include "model/wire.h"
+
+#define NODES "nodes: [{names: 'n[1-4]', cpus: 4, memory: 4G}]\nscheduling: {policy: easy}\n"
+#define PARTITIONS \
+    "partitions: [{name: main, nodes: all, default: true}, {name: idle, nodes: 'n[1-3]', guest: " \
+    "true}, {name: any, nodes: all, guest: true}]\n"
+#define SITE(terms) \
+    NODES PARTITIONS "condos: [{name: a, nodes: 'n[1-2]', users: [alice, carol], " terms "}, " \
+                     "{name: b, nodes: n3, users: bob}]\n"
+
+#define GUEST(...) SUBMIT(DAVE, .partitions = "idle", __VA_ARGS__)
+#define OWNER(...) SUBMIT(ALICE, .partitions = "a", __VA_ARGS__)
+#define STOPPED(job) rig_end(rig, job, END_CAUSE__STOPPED, 0)
+#define assert_on(job, name) \
+    assert_string_equal(rig_job(rig, job)->placement->shares[0]->node, name)
+
+static void restart(struct rig *rig, const char *site)
+{
+    rig_crash(rig, site);
+    rig_connect(rig);
+}
+
+static int64_t tried_s(struct rig *rig, struct submission submission)
+{
+    submission.test_only = true;
+    const Reply *reply = ask_submit(rig, submission);
+    assert_int_equal(reply_code(reply), ERR_NONE);
+    return (reply->submitted->start_ms - rig->now_ms) / 1000;
+}
+
+#define TRIED_S(...) tried_s(rig, (struct submission){__VA_ARGS__})
+
+static enum err_code change_member(struct rig *rig, enum who who, const char *user, bool remove)
+{
+    ChangeCondoMembers change = CHANGE_CONDO_MEMBERS__INIT;
+    change.condo = "a";
+    change.users = (char *[]){(char *)user};
+    change.n_users = 1;
+    change.remove = remove;
+    return reply_code(rig_call(
+        rig, who,
+        (Call){.body_case = CALL__BODY_CHANGE_CONDO_MEMBERS, .change_condo_members = &change}));
+}
+
+RIG_TEST(only_a_guest_partition_reaches_other_peoples_nodes)
+{
+    restart(rig, SITE(""));
+    assert_int_equal(TRY_SUBMIT(DAVE, .partitions = "a"), ERR_PARTITION_CLOSED);
+    assert_int_not_equal(TRY_SUBMIT(DAVE, .on = "n1"), ERR_NONE);
+    SUBMIT(DAVE, .cpus = 4);
+    SUBMIT(DAVE);
+    SUBMIT(ALICE);
+    assert_on("1", "n4");
+    assert_job("2", "RESOURCES");
+    assert_false(rig_job(rig, "3")->placement->shares[0]->as_guest);
+    assert_string_equal(rig_job(rig, "3")->placement->shares[0]->condo, "a");
+}
+
+RIG_TEST(a_requeued_guest_keeps_its_age_and_starts_elsewhere_at_once)
+{
+    restart(rig, SITE(""));
+    SUBMIT(BOB, .partitions = "b", .cpus = 4);
+    OWNER(.cpus = 4);
+    GUEST(.cpus = 4);
+    rig_pass_ms(rig, 7000);
+    rig_exit(rig, "1", 0);
+    OWNER(.cpus = 4);
+    assert_job("3", "COMPLETING");
+    assert_true(rig_attempt(rig, "3")->orders.at_once);
+    STOPPED("3");
+    assert_job("4", "RUNNING");
+    assert_on("3", "n3");
+    const Job *guest = rig_job(rig, "3");
+    assert_int_equal(guest->eligible_ms, RIG_START_MS);
+    assert_int_equal(guest->preemptions, 1);
+    assert_int_equal(guest->last_preemption->for_job, 4);
+    assert_int_equal(guest->last_preemption->lost_ms, 7000);
+    assert_string_equal(guest->last_preemption->condo, "a");
+}
+
+RIG_TEST(idle_nodes_anywhere_come_before_a_guests_job)
+{
+    restart(rig, SITE(""));
+    GUEST(.nodes = 2, .cpus = 4, .on = "n[1-2]");
+    SUBMIT(ALICE, .partitions = "idle", .cpus = 4);
+    assert_on("2", "n3");
+    assert_job("1", "RUNNING");
+    SUBMIT(ALICE, .partitions = "idle", .cpus = 4);
+    STOPPED("1");
+    assert_job("3", "RUNNING");
+    SUBMIT(CAROL, .partitions = "a", .nodes = 2, .cpus = 4);
+    assert_job("3", "RUNNING");
+    SUBMIT(BOB, .partitions = "b");
+    assert_job("2", "COMPLETING");
+}
+
+RIG_TEST(room_is_held_through_min_run_and_grace_and_the_forecast_knows)
+{
+    restart(rig, SITE("min_run: 100s, grace: 30s"));
+    GUEST(.cpus = 2, .on = "n1", .time_limit_s = 9000);
+    rig_pass_ms(rig, 10000);
+    assert_int_equal(TRIED_S(ALICE, .partitions = "a", .nodes = 2, .cpus = 4), 120);
+    OWNER(.nodes = 2, .cpus = 4, .time_limit_s = 500);
+    GUEST(.on = "n2", .time_limit_s = 9000);
+    assert_job("3", "PRIORITY");
+    assert_int_equal(TRIED_S(CAROL, .partitions = "a", .cpus = 4), 620);
+    assert_int_equal(core_next_wake_ms(rig->core), RIG_START_MS + 100000);
+    rig_pass_ms(rig, 90000);
+    assert_int_equal(rig_job(rig, "1")->preemption->due_ms, RIG_START_MS + 130000);
+    rig_pass_ms(rig, 20000);
+    restart(rig, NULL);
+    rig_pass_ms(rig, 9999);
+    assert_job("1", "RUNNING");
+    assert_job("3", "PRIORITY");
+    rig_pass_ms(rig, 1);
+    restart(rig, NULL);
+    STOPPED("1");
+    assert_job("2", "RUNNING");
+}
+
+RIG_TEST(a_grace_that_ends_in_an_outage_is_not_given_again)
+{
+    restart(rig, SITE("grace: 30s"));
+    GUEST(.cpus = 4, .on = "n1");
+    OWNER(.on = "n1");
+    rig_crash(rig, NULL);
+    rig_pass_ms(rig, 60000);
+    rig_connect(rig);
+    assert_job("1", "COMPLETING");
+}
+
+RIG_TEST(a_warned_guest_is_spared_if_the_owner_gives_up)
+{
+    restart(rig, SITE("grace: 30s"));
+    GUEST(.cpus = 4, .on = "n1");
+    OWNER(.on = "n1");
+    ACT(ALICE, CANCEL, "2");
+    rig_pass_ms(rig, 30000);
+    assert_job("1", "RUNNING");
+    assert_null(rig_job(rig, "1")->preemption);
+}
+
+RIG_TEST(a_guest_that_exits_in_its_grace_runs_again_and_one_that_outran_the_order_does_not)
+{
+    restart(rig, SITE("grace: 30s"));
+    GUEST(.cpus = 4, .on = "n1");
+    GUEST(.cpus = 4, .on = "n3");
+    OWNER(.on = "n1");
+    rig_exit(rig, "1", 0);
+    assert_job("1", "RESOURCES");
+    assert_job("3", "RUNNING");
+    SUBMIT(BOB, .partitions = "b");
+    rig_exit(rig, "2", 0);
+    assert_job("2", "COMPLETED");
+    assert_null(rig_job(rig, "2")->preemption);
+}
+
+RIG_TEST(every_task_of_an_array_claims_at_once)
+{
+    restart(rig, SITE("grace: 30s"));
+    GUEST(.array = "1-12");
+    OWNER(.array = "1-9", .throttle = 5);
+    SUBMIT(CAROL, .partitions = "a", .array = "1-2");
+    size_t warned = 0;
+    const JobList *all = rig_list(rig->core, "1", &rig->arena);
+    for (size_t i = 0; i < all->n_jobs; i++)
+        warned += all->jobs[i]->preemption != NULL;
+    assert_int_equal(warned, 7);
+}
+
+RIG_TEST(nobody_is_evicted_for_a_job_that_a_limit_would_stop)
+{
+    restart(rig, SITE("limits: {running_jobs: 1}"));
+    GUEST(.cpus = 4, .on = "n1");
+    GUEST(.cpus = 4, .on = "n2");
+    OWNER(.cpus = 4, .array = "1-2");
+    assert_job("1", "COMPLETING");
+    assert_job("2", "RUNNING");
+}
+
+RIG_TEST(suspension_frees_cpus_and_falls_back_for_memory)
+{
+    restart(rig, SITE("preempt: suspend"));
+    GUEST(.cpus = 4, .on = "n1", .memory_mib = 3000, .time_limit_s = 100);
+    rig_pass_ms(rig, 10000);
+    OWNER(.cpus = 4, .on = "n1", .time_limit_s = 50);
+    assert_job("1", "SUSPENDED");
+    assert_job("2", "RUNNING");
+    rig_pass_ms(rig, 40000);
+    restart(rig, NULL);
+    rig_exit(rig, "2", 0);
+    assert_job("1", "RUNNING");
+    assert_int_equal(job_run_ms(rig_job(rig, "1"), rig->now_ms), 10000);
+    OWNER(.on = "n1");
+    OWNER(.on = "n1", .memory_mib = 2000);
+    assert_true(rig_job(rig, "1")->preemption->instead_of_suspending);
+    STOPPED("1");
+    assert_job("4", "RUNNING");
+}
+
+RIG_TEST(small_owners_jobs_do_not_starve_a_wide_one_and_a_guests_reservation_delays_none)
+{
+    restart(rig, SITE(""));
+    OWNER(.cpus = 2, .on = "n1", .time_limit_s = 100);
+    GUEST(.cpus = 4, .on = "n2", .time_limit_s = 9000);
+    GUEST(.nodes = 3, .cpus = 4, .time_limit_s = 9000);
+    OWNER(.nodes = 2, .cpus = 4, .time_limit_s = 100);
+    OWNER(.time_limit_s = 101);
+    assert_job("2", "RUNNING");
+    assert_job("5", "PRIORITY");
+    OWNER(.time_limit_s = 100);
+    assert_job("6", "RUNNING");
+    SUBMIT(BOB, .partitions = "b", .time_limit_s = 90000);
+    assert_job("7", "RUNNING");
+    rig_exit(rig, "1", 0);
+    rig_exit(rig, "6", 0);
+    STOPPED("2");
+    assert_job("4", "RUNNING");
+}
+
+RIG_TEST(a_cancelled_guest_that_lingers_is_hurried)
+{
+    restart(rig, SITE(""));
+    GUEST(.cpus = 4, .on = "n1");
+    ACT(DAVE, CANCEL, "1");
+    assert_false(rig_attempt(rig, "1")->orders.at_once);
+    OWNER(.on = "n1");
+    assert_true(rig_attempt(rig, "1")->orders.at_once);
+    STOPPED("1");
+    assert_job("1", "CANCELLED");
+}
+
+RIG_TEST(a_guests_licence_counts)
+{
+    restart(rig, SITE("") "licences: [{name: solver, count: 1}]\n");
+    GUEST(.on = "n1", .licence = "solver");
+    OWNER(.licence = "solver");
+    STOPPED("1");
+    assert_job("2", "RUNNING");
+    assert_job("1", "LICENCES");
+}
+
+RIG_TEST(guests_go_to_the_sites_nodes_and_then_where_owners_are_seldom_seen)
+{
+    restart(rig, SITE(""));
+    OWNER(.nodes = 2, .cpus = 4);
+    rig_exit(rig, "1", 0);
+    SUBMIT(DAVE, .partitions = "any", .cpus = 4);
+    SUBMIT(DAVE, .partitions = "any", .cpus = 4);
+    assert_on("2", "n4");
+    assert_on("3", "n3");
+}
+
+RIG_TEST(the_baseline_goes_by_the_order_of_the_nodes)
+{
+    restart(rig, SITE(""));
+    rig->site->evicts_in_node_order = true;
+    SUBMIT(DAVE, .partitions = "any", .cpus = 4);
+    assert_on("1", "n1");
+    rig_pass_ms(rig, 90000);
+    GUEST(.cpus = 4);
+    OWNER(.cpus = 4);
+    assert_job("1", "COMPLETING");
+}
+
+RIG_TEST(members_come_and_go_and_their_jobs_follow)
+{
+    restart(rig, SITE(""));
+    GUEST(.cpus = 4, .on = "n1");
+    assert_int_equal(change_member(rig, BOB, "dave", false), ERR_DENIED);
+    assert_int_equal(change_member(rig, ALICE, "dave", false), ERR_NONE);
+    assert_int_equal(change_member(rig, DAVE, "erin", false), ERR_DENIED);
+    assert_int_equal(change_member(rig, ALICE, "carol", true), ERR_INVALID);
+    restart(rig, NULL);
+    SUBMIT(DAVE, .partitions = "a", .on = "n1");
+    OWNER(.on = "n1");
+    assert_job("1", "RUNNING");
+    assert_int_equal(change_member(rig, ALICE, "dave", true), ERR_NONE);
+    assert_job("1", "COMPLETING");
+    assert_job("2", "NO_LONGER_FITS");
+}
+
+RIG_TEST(owners_control_their_members_jobs_and_drain_their_own_nodes)
+{
+    restart(rig, SITE(""));
+    SUBMIT(CAROL, .partitions = "a");
+    GUEST(.on = "n1");
+    assert_int_equal(TRY_ACT(BOB, CANCEL, "1"), ERR_DENIED);
+    assert_int_equal(TRY_ACT(ALICE, CANCEL, "2"), ERR_DENIED);
+    ACT(ALICE, CANCEL, "1");
+    assert_int_equal(ask_act_on_nodes(rig, ALICE, NODE_ACTION__DRAIN, "n[2-3]"), ERR_DENIED);
+    assert_int_equal(ask_act_on_nodes(rig, ALICE, NODE_ACTION__DRAIN, "n2"), ERR_NONE);
+    restart(rig, SITE("managers: {users: carol}"));
+    assert_int_equal(change_member(rig, ALICE, "dave", false), ERR_DENIED);
+    assert_int_equal(change_member(rig, CAROL, "dave", false), ERR_NONE);
+}
+
+RIG_TEST(a_job_that_came_before_its_groups_condo_is_an_owners)
+{
+    restart(rig, NODES);
+    SUBMIT(ERIN, .cpus = 4, .on = "n1");
+    restart(rig, NODES "condos: [{name: a, nodes: n1, groups: odd}]\n");
+    SUBMIT(BOB, .partitions = "a");
+    assert_job("1", "RUNNING");
+}
+
+#define QOS \
+    "qos: [{name: urgent, preempts: normal}, {name: normal, preempt: cancel}]\n" \
+    "accounts: [{name: root, qos: [normal, urgent]}]\n"
+
+RIG_TEST(a_qos_preempts_another_but_never_an_owner_at_home)
+{
+    restart(rig, SITE("") QOS);
+    OWNER(.nodes = 2, .cpus = 4);
+    SUBMIT(DAVE, .cpus = 4);
+    SUBMIT(DAVE, .cpus = 4);
+    SUBMIT(ERIN, .partitions = "any", .qos = "urgent", .cpus = 4);
+    assert_on("4", "n3");
+    assert_job("2", "RUNNING");
+    SUBMIT(ERIN, .partitions = "any", .qos = "urgent", .cpus = 4, .array = "1-2");
+    STOPPED("2");
+    assert_job("2", "PREEMPTED");
+    assert_string_equal(rig_job(rig, "2")->preemption->qos, "urgent");
+    assert_on("5_1", "n4");
+    assert_job("1", "RUNNING");
+    SUBMIT(BOB, .partitions = "b");
+    assert_job("4", "COMPLETING");
+}
