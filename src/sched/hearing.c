@@ -8,7 +8,7 @@
 #include "sched/windows.h"
 
 enum {
-    /* In one hearing. The moves that follow bring on another. */
+    /* In one hearing. Another follows if it got anywhere. */
     MOST_NEW_CLAIMS = 64,
     /* Lanes past these are left to the ordinary pass, which gives them only what is idle. */
     MOST_REFUSALS = 256,
@@ -342,10 +342,13 @@ void hearing_hold(struct queue *queue, struct estate *estate, bool insist)
     AUTO_FREE struct bitmap *settled = bitmap_new(queue->site->node_count);
     struct hearing hearing = {queue,  queue->estates, estate,         insist,
                               claims, granted,        .nodes = nodes, .settled = settled};
+    guint pledges_before = estate->pledges->len;
     open_hearing(&hearing);
     honour_pledges(&hearing);
     hear_lanes(&hearing, true);
     hear_lanes(&hearing, false);
     close_hearing(&hearing);
+    if (hearing.new_claims >= MOST_NEW_CLAIMS && estate->pledges->len > pledges_before)
+        estate_stir(queue, estate);
     seating_free(&hearing.seating);
 }

@@ -126,6 +126,8 @@ static void book(struct queue *queue, struct holding *holding, bool holds)
 struct holding *queue_hold(struct queue *queue, const struct holding *holding)
 {
     struct holding *kept = holding_copy(holding);
+    kept->promised = FATE_STAYS;
+    kept->listed_in = 0; /* it may be a copy from another queue */
     if (queue->holding_count == queue->holding_room)
         queue->holdings = xgrow(queue->holdings, queue->holding_room++, sizeof(struct holding *));
     size_t at = seek_holding(queue, kept);

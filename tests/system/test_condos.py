@@ -98,7 +98,8 @@ def test_a_guest_that_is_not_requeued_ends_as_preempted(make_condo, terms, optio
     cluster.wait_for_state(condo.claim(), "RUNNING")
     assert cluster.wait_for_end(guest) == "PREEMPTED"
     assert cluster.squeue(guest, "%t") == "PR"
-    assert cluster.out("sacct", "-nPX", "-a", "-S", "now-1hour", "-s", "PR", "-o", "JobID") == guest
+    lately = ("-S", "now-1hour", "-E", "now+1hour")
+    assert cluster.out("sacct", "-nPX", "-a", *lately, "-s", "PR", "-o", "JobID") == guest
     assert "will not run again" in cluster.output(guest)
     assert "was preempted" in condo.why(guest)
 

@@ -70,6 +70,7 @@ RIG_TEST(a_requeued_guest_keeps_its_age_and_starts_elsewhere_at_once)
     OWNER(.cpus = 4);
     assert_job("3", "COMPLETING");
     assert_true(rig_attempt(rig, "3")->orders.at_once);
+    rig_attempt(rig, "3")->outcome.run_ms = 7000;
     STOPPED("3");
     assert_job("4", "RUNNING");
     assert_on("3", "n3");
@@ -105,7 +106,7 @@ RIG_TEST(room_is_held_through_min_run_and_grace_and_the_forecast_knows)
     assert_int_equal(TRIED_S(ALICE, .partitions = "a", .nodes = 2, .cpus = 4), 120);
     OWNER(.nodes = 2, .cpus = 4, .time_limit_s = 500);
     GUEST(.on = "n2", .time_limit_s = 9000);
-    assert_job("3", "PRIORITY");
+    assert_job("3", "RESOURCES");
     assert_int_equal(TRIED_S(CAROL, .partitions = "a", .cpus = 4), 620);
     assert_int_equal(core_next_wake_ms(rig->core), RIG_START_MS + 100000);
     rig_pass_ms(rig, 90000);
@@ -114,7 +115,7 @@ RIG_TEST(room_is_held_through_min_run_and_grace_and_the_forecast_knows)
     restart(rig, NULL);
     rig_pass_ms(rig, 9999);
     assert_job("1", "RUNNING");
-    assert_job("3", "PRIORITY");
+    assert_job("3", "RESOURCES");
     rig_pass_ms(rig, 1);
     restart(rig, NULL);
     STOPPED("1");
@@ -173,7 +174,7 @@ RIG_TEST(every_task_of_an_array_claims_at_once)
 
 RIG_TEST(nobody_is_evicted_for_a_job_that_a_limit_would_stop)
 {
-    restart(rig, SITE("limits: {running_jobs: 1}"));
+    restart(rig, SITE("limits: {total: {running_jobs: 1}}"));
     GUEST(.cpus = 4, .on = "n1");
     GUEST(.cpus = 4, .on = "n2");
     OWNER(.cpus = 4, .array = "1-2");
@@ -235,7 +236,7 @@ RIG_TEST(a_cancelled_guest_that_lingers_is_hurried)
 
 RIG_TEST(a_guests_licence_counts)
 {
-    restart(rig, SITE("") "licences: [{name: solver, count: 1}]\n");
+    restart(rig, SITE("") "licences: {solver: 1}\n");
     GUEST(.on = "n1", .licence = "solver");
     OWNER(.licence = "solver");
     STOPPED("1");
@@ -328,4 +329,30 @@ RIG_TEST(a_qos_preempts_another_but_never_an_owner_at_home)
     assert_job("1", "RUNNING");
     SUBMIT(BOB, .partitions = "b");
     assert_job("4", "COMPLETING");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_a_guest_partition_reaches_other_peoples_nodes),
+        cmocka_unit_test(a_requeued_guest_keeps_its_age_and_starts_elsewhere_at_once),
+        cmocka_unit_test(idle_nodes_anywhere_come_before_a_guests_job),
+        cmocka_unit_test(room_is_held_through_min_run_and_grace_and_the_forecast_knows),
+        cmocka_unit_test(a_grace_that_ends_in_an_outage_is_not_given_again),
+        cmocka_unit_test(a_warned_guest_is_spared_if_the_owner_gives_up),
+        cmocka_unit_test(a_guest_that_exits_in_its_grace_runs_again_and_one_that_outran_the_order_does_not),
+        cmocka_unit_test(every_task_of_an_array_claims_at_once),
+        cmocka_unit_test(nobody_is_evicted_for_a_job_that_a_limit_would_stop),
+        cmocka_unit_test(suspension_frees_cpus_and_falls_back_for_memory),
+        cmocka_unit_test(small_owners_jobs_do_not_starve_a_wide_one_and_a_guests_reservation_delays_none),
+        cmocka_unit_test(a_cancelled_guest_that_lingers_is_hurried),
+        cmocka_unit_test(a_guests_licence_counts),
+        cmocka_unit_test(guests_go_to_the_sites_nodes_and_then_where_owners_are_seldom_seen),
+        cmocka_unit_test(the_baseline_goes_by_the_order_of_the_nodes),
+        cmocka_unit_test(members_come_and_go_and_their_jobs_follow),
+        cmocka_unit_test(owners_control_their_members_jobs_and_drain_their_own_nodes),
+        cmocka_unit_test(a_job_that_came_before_its_groups_condo_is_an_owners),
+        cmocka_unit_test(a_qos_preempts_another_but_never_an_owner_at_home),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

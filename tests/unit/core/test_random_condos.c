@@ -327,3 +327,12 @@ TEST(no_owner_waits_on_a_guest_beyond_min_run_and_grace)
     }
     assert_true(waits > 200);
 }
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_victim_is_needed_and_no_other_choice_loses_less),
+        cmocka_unit_test(no_owner_waits_on_a_guest_beyond_min_run_and_grace),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -97,6 +97,10 @@ static int64_t end_due_job(struct rig *rig)
     const JobList *all = rig_list(rig->core, NULL, &arena);
     for (size_t i = 0; i < all->n_jobs; i++) {
         int64_t end_ms = job_expected_end_ms(all->jobs[i], rig->now_ms);
+        if (all->jobs[i]->state == JOB_STATE__COMPLETING && all->jobs[i]->preemption) {
+            rig_end(rig, arena_printf(&arena, "%d", (int)all->jobs[i]->id), END_CAUSE__STOPPED, 0);
+            return rig->now_ms;
+        }
         if (all->jobs[i]->state != JOB_STATE__RUNNING || !end_ms)
             continue;
         if (end_ms <= rig->now_ms) {
