@@ -4,7 +4,16 @@
 #include "base/say.h"
 #include "base/size.h"
 #include "model/job.h"
+#include "model/preemption.h"
 #include "site/window.h"
+
+static void describe_rule(struct buf *text, const PreemptRule *rule)
+{
+    buf_printf(text, "; a condo: preempt %s, min_run ", preempt_mode_name(rule->mode));
+    duration_format_full(text, rule->min_run_s);
+    buf_add_text(text, ", grace ");
+    duration_format_full(text, rule->grace_s);
+}
 
 static void describe_partition(const struct site *site, size_t position)
 {
@@ -35,6 +44,10 @@ static void describe_partition(const struct site *site, size_t position)
         buf_printf(&text, "; priority %u", partition->priority);
     if (partition->whole_nodes)
         buf_add_text(&text, "; whole_nodes");
+    if (partition->is_guest)
+        buf_add_text(&text, "; guest");
+    if (partition->condo)
+        describe_rule(&text, &partition->condo->rule);
     say("  partition %s%s: %s", partition->name, partition->is_default ? " (default)" : "",
         buf_text(&text));
 }

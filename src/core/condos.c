@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/audit.h"
 #include "core/jobs.h"
 #include "core/permission.h"
 #include "core/roster.h"
@@ -266,6 +267,7 @@ static void change_member(struct core *core, const struct site_condo *condo,
         keep_member(core->condos, member);
         changes_put_message(&core->changes, RECORD_CONDO_MEMBER, key, member);
     }
+    audit_note(core, remove ? "condo remove" : "condo add", condo->name, member->user);
     core_log(core, LOG_LEVEL_INFO, 0, "%s %s %s %s the condo %s", member->added_by,
              remove ? "removed" : "added", member->user, remove ? "from" : "to", condo->name);
 }

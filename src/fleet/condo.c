@@ -138,12 +138,14 @@ static enum err_code members(const struct invocation *invocation, struct err *er
 }
 
 static const struct option_spec options[] = {LISTING_OPTIONS, HELP_OPTION};
+static const struct option_spec member_options[] = {REASON_OPTION, LISTING_OPTIONS, HELP_OPTION};
 
 static const struct verb verbs[] = {
     {"list", list, TABLE_OF(options),
      "Lists the condos, their terms for guests, and their use now.", "[CONDO]...", 0, ANY_NUMBER},
-    {"members", members, TABLE_OF(options), "Lists a condo's people, or adds or removes members.",
-     "CONDO [add|remove USER...]", 1, ANY_NUMBER},
+    {"members", members, TABLE_OF(member_options),
+     "Lists a condo's people, or adds or removes members.", "CONDO [add|remove USER...]", 1,
+     ANY_NUMBER},
 };
 
 const struct command condo_command = {"condo", sizeof(struct common_settings), verbs,

@@ -166,6 +166,18 @@ TEST(faults_have_a_line_and_a_cause)
         {"switches: [{name: a, parent: b}, {name: b}]\n"
          "nodes: [{names: n, cpus: 1, memory: 1G, switch: b}]",
          "f:2: switch: 'b' has switches under it"},
+        {NODES "condos: [{name: a, nodes: all}]", "f:2: the condo 'a' has no owners"},
+        {NODES "condos: [{name: main, nodes: all, users: u}]", "f:2: a condo gets a partition"},
+        {NODES "condos: [{name: a, nodes: all, users: u},\n{name: b, nodes: all, users: u}]",
+         "f:3: the node"},
+        {NODES "condos: [{name: a, nodes: all, users: u, preempt: kill}]",
+         "f:2: preempt: 'kill' is not one of"},
+        {NODES "condos: [{name: a, nodes: all, users: u, signal: KILL}]",
+         "f:2: signal: a job cannot catch"},
+        {NODES "condos: [{name: a, nodes: all, users: u, guest: true}]",
+         "f:2: unknown key 'guest'"},
+        {NODES "qos: [{name: a, preempts: b}]", "f:2: unknown QOS 'b'"},
+        {NODES "qos: [{name: a, preempts: b}, {name: b, preempts: A}]", "f:2: qos: what the QOS"},
         {NODES "partitions: [{name: p, nodes: all, default_time: 2h, max_time: 1h}]",
          "f:2: default_time (2h) is over max_time (1h)"},
     };
