@@ -19,10 +19,10 @@ enum {
 
 struct watch {
     struct mounts *mounts;
-    MountCheck *check;   /* a clone */
-    MountReport *latest; /* a clone; NULL until the first */
-    bool was_real;       /* so if it goes, it is missing, and gets no stand-in */
-    struct event *timer; /* for the next probe, or the deadline of this one */
+    MountCheck *check;      /* a clone */
+    MountReport *latest;    /* a clone; NULL until the first */
+    bool was_real;          /* so if it goes, it is missing, and gets no stand-in */
+    struct event *timer;    /* for the next probe, or the deadline of this one */
     struct event *answered; /* NULL between probes */
     pid_t probe;
     bool is_overdue;

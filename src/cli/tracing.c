@@ -68,7 +68,8 @@ static void find_stream(OwnPath *own, const Job *job, enum job_stream stream, st
     const char *folder = job->request->batch->work_folder;
     size_t known = text_starts_with(path, folder) ? strlen(folder) : 0;
     /* A "%" that is left is a symbol for each task of a step. */
-    while (path[known] && path[known] != '%' && known < other.len && path[known] == other.data[known])
+    while (path[known] && path[known] != '%' && known < other.len &&
+           path[known] == other.data[known])
         known++;
     own->path = arena_strndup(arena, path, known);
     own->is_prefix = path[known] && known > 0 && path[known - 1] != '/';

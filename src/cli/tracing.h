@@ -11,7 +11,8 @@
 
 Footprint *tracing_of_submission(const Submit *submit, struct arena *arena);
 
-/* Sets own_paths. `jobs` are those that it is for, in order of id; they are changed by the edits. */
+/* Sets own_paths. `jobs` are those that it is for, in order of id; they are changed by the edits.
+ */
 void tracing_of_update(ActOnJobs *act, const JobList *jobs, struct arena *arena);
 
 #endif

@@ -31,7 +31,8 @@ static void add_findings(const struct core *core, size_t position, FileSystem *v
                          struct arena *arena)
 {
     const struct site_filesystem *declared = &core->site->filesystems[position];
-    view->n_troubles = mounts_list_troubles(core, position, declared->nodes, arena, &view->troubles);
+    view->n_troubles =
+        mounts_list_troubles(core, position, declared->nodes, arena, &view->troubles);
     const char *real_path = mounts_real_path(core, position);
     if (!real_path || strings_contain(view->other_paths, view->n_other_paths, real_path))
         return;

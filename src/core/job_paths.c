@@ -96,7 +96,8 @@ static void keep_own(const struct core *core, Footprint *kept, OwnPath *const *p
         OwnPath *traced = paths[i];
         bool adds_nothing = traced->use == OWN_PATH__USE__WORK_FOLDER &&
                             (!*traced->real_path || strcmp(traced->path, batch->work_folder) != 0);
-        if (adds_nothing || strlen(traced->path) >= PATH_MAX || strlen(traced->real_path) >= PATH_MAX)
+        if (adds_nothing || strlen(traced->path) >= PATH_MAX ||
+            strlen(traced->real_path) >= PATH_MAX)
             continue;
         struct own_path own = locate_traced(core, traced, arena);
         if (own.real.filesystem != SITE_NOT_FOUND || own.written.filesystem != SITE_NOT_FOUND)
@@ -130,8 +131,9 @@ enum err_code job_paths_keep(const struct core *core, const Footprint *sent, con
     for (size_t i = 0; i < sent->n_entered && kept->n_entered == 0; i++) {
         struct whereabouts found = locate_named(core, sent->entered[i], owner, arena);
         if (found.filesystem != SITE_NOT_FOUND)
-            ARENA_PUSH(arena, kept->entered, kept->n_entered,
-                       arena_strndup(arena, found.path, strnlen(found.path, FOOTPRINT_LONGEST_PATH)));
+            ARENA_PUSH(
+                arena, kept->entered, kept->n_entered,
+                arena_strndup(arena, found.path, strnlen(found.path, FOOTPRINT_LONGEST_PATH)));
     }
     batch->footprint = unless_empty(kept);
     return ERR_NONE;

@@ -21,7 +21,8 @@ struct own_path {
     struct whereabouts real;
 };
 
-struct own_path job_paths_locate_own(const struct core *core, const Batch *batch, OwnPath__Use use, struct arena *arena);
+struct own_path job_paths_locate_own(const struct core *core, const Batch *batch, OwnPath__Use use,
+                                     struct arena *arena);
 
 /* Sets what a new job keeps of the footprint that its command sent, which may be NULL. */
 MUST_USE enum err_code job_paths_keep(const struct core *core, const Footprint *sent,

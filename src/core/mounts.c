@@ -32,7 +32,8 @@ struct mounts {
 
 struct mounts *mounts_new(const struct site *site)
 {
-    struct mounts *mounts = xcalloc(1, sizeof *mounts + site->filesystem_count * sizeof *mounts->of);
+    struct mounts *mounts =
+        xcalloc(1, sizeof *mounts + site->filesystem_count * sizeof *mounts->of);
     mounts->site = site;
     for (size_t i = 0; i < site->filesystem_count; i++)
         mounts->of[i].by_node = xcalloc(site->node_count, sizeof(struct sighting));

@@ -19,8 +19,8 @@ struct inquiry {
     const struct applicant *applicant;
     const Job *record;
     struct arena *arena;
-    filesystem_set firm;  /* by its own paths, or by option */
-    filesystem_set named; /* only by its script or its arguments */
+    filesystem_set firm;                  /* by its own paths, or by option */
+    filesystem_set named;                 /* only by its script or its arguments */
     const char *causes[FILESYSTEMS_MOST]; /* as in "its output /x is on" */
 };
 
@@ -36,8 +36,9 @@ static void note_own(struct inquiry *inquiry, struct whereabouts found, OwnPath_
     if (found.filesystem == SITE_NOT_FOUND || inquiry->causes[found.filesystem])
         return;
     inquiry->firm |= FILESYSTEM_BIT(found.filesystem);
-    inquiry->causes[found.filesystem] = arena_printf(
-        inquiry->arena, "its %s %.200s%s is on", use_names[use], found.path, found.is_prefix ? "*" : "");
+    inquiry->causes[found.filesystem] =
+        arena_printf(inquiry->arena, "its %s %.200s%s is on", use_names[use], found.path,
+                     found.is_prefix ? "*" : "");
 }
 
 static enum err_code survey(struct inquiry *inquiry, struct err *err)
@@ -46,7 +47,8 @@ static enum err_code survey(struct inquiry *inquiry, struct err *err)
     request->resources->n_used_filesystems = 0;
     TRY(reach_find_needed(inquiry->core->site, request->resources, &inquiry->firm, err));
     for (OwnPath__Use use = 0; use <= OWN_PATH__USE__ERROR; use++) {
-        struct own_path own = job_paths_locate_own(inquiry->core, request->batch, use, inquiry->arena);
+        struct own_path own =
+            job_paths_locate_own(inquiry->core, request->batch, use, inquiry->arena);
         note_own(inquiry, own.real, use);
         note_own(inquiry, own.written, use);
     }
@@ -173,8 +175,7 @@ static struct misuse find_misuse(const struct core *core, const Job *record, str
         note_writing(core, &worst, job_paths_locate(core, footprint->entered[0], arena),
                      OWN_PATH__USE__WORK_FOLDER);
     for (OwnPath__Use use = OWN_PATH__USE__OUTPUT; use <= OWN_PATH__USE__ERROR; use++)
-        note_writing(core, &worst,
-                     job_paths_locate_own(core, batch, use, arena).real, use);
+        note_writing(core, &worst, job_paths_locate_own(core, batch, use, arena).real, use);
     return worst;
 }
 
@@ -186,7 +187,8 @@ static size_t find_alternative(const struct site *site, const FileSystem *shunne
         const FileSystem *other = site->filesystems[i].record;
         if (!other->parallel_writes && other->everywhere &&
             other->type != FILE_SYSTEM__TYPE__LOCAL &&
-            (best == SITE_NOT_FOUND || other->size_bytes > site->filesystems[best].record->size_bytes))
+            (best == SITE_NOT_FOUND ||
+             other->size_bytes > site->filesystems[best].record->size_bytes))
             best = i;
     }
     return best;
@@ -217,7 +219,8 @@ static enum err_code check_writing(const struct inquiry *inquiry, struct err *er
         inquiry->arena,
         "this parallel job has its %s in %.200s%s, and file system %s is not meant for parallel "
         "writes; %s",
-        misuse.what, misuse.where.path, misuse.where.is_prefix ? "*" : "", misuse.filesystem->name, advise(inquiry, misuse.filesystem));
+        misuse.what, misuse.where.path, misuse.where.is_prefix ? "*" : "", misuse.filesystem->name,
+        advise(inquiry, misuse.filesystem));
     if (misuse.filesystem->parallel_writes == FILE_SYSTEM__PARALLEL_WRITES__REFUSE)
         return err_set(err, ERR_DENIED, "%s", sentence);
     add_notice(inquiry, sentence);

@@ -17,26 +17,16 @@ struct settings {
 };
 
 static const struct sheet_column columns[] = {
-    {"name", "NAME"},
-    {"path", "PATH"},
-    {"variable", "VARIABLE"},
-    {"type", "TYPE"},
-    {"size_bytes", "SIZE"},
-    {"nodes", "NODES"},
-    {"login_nodes"},
-    {"transfer_nodes"},
-    {"quota", "QUOTA"},
-    {"purge_after_s", "PURGE"},
-    {"backup", "BACKUP"},
-    {"state", "STATE"},
-    {"description"},
-    {"root"},
-    {"other_paths"},
-    {"parallel_writes"},
-    {"write_instead"},
-    {"globus_endpoint"},
-    {"globus_name"},
-    {"globus_path"},
+    {"name", "NAME"},         {"path", "PATH"},
+    {"variable", "VARIABLE"}, {"type", "TYPE"},
+    {"size_bytes", "SIZE"},   {"nodes", "NODES"},
+    {"login_nodes"},          {"transfer_nodes"},
+    {"quota", "QUOTA"},       {"purge_after_s", "PURGE"},
+    {"backup", "BACKUP"},     {"state", "STATE"},
+    {"description"},          {"root"},
+    {"other_paths"},          {"parallel_writes"},
+    {"write_instead"},        {"globus_endpoint"},
+    {"globus_name"},          {"globus_path"},
 };
 
 static void add_text(struct sheet *sheet, const char *text)
@@ -77,7 +67,8 @@ static void add_state(struct sheet *sheet, const FileSystem *filesystem)
     AUTO_BUF struct buf state = {0};
     for (size_t i = 0; i < filesystem->n_troubles; i++)
         buf_printf(&state, "%s%s on %s", i ? "; " : "",
-                   mount_state_name(filesystem->troubles[i]->state), filesystem->troubles[i]->nodes);
+                   mount_state_name(filesystem->troubles[i]->state),
+                   filesystem->troubles[i]->nodes);
     sheet_text(sheet, state.len ? state.data : "ok");
     sheet_tone(sheet, state.len ? SHEET_BAD : SHEET_GOOD);
 }

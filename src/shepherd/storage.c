@@ -66,7 +66,8 @@ static bool make_as_agent(int parent, const struct folder *folder)
         return fchmodat(parent, folder->name, folder->mode, 0) == 0;
     AUTO_CLOSE int fd =
         openat(parent, folder->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    return fd >= 0 && fstat(fd, &status) == 0 && (status.st_uid == 0 || status.st_uid == folder->uid) &&
+    return fd >= 0 && fstat(fd, &status) == 0 &&
+           (status.st_uid == 0 || status.st_uid == folder->uid) &&
            fchown(fd, folder->uid, folder->gid) == 0 && fchmod(fd, folder->mode) == 0;
 }
 
