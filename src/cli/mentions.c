@@ -29,7 +29,9 @@ static bool is_among(char c, const char *set)
 
 static char peek(const struct cursor *cursor, size_t ahead)
 {
-    return ahead < (size_t)(cursor->end - cursor->at) ? cursor->at[ahead] : '\0';
+    if (ahead >= (size_t)(cursor->end - cursor->at))
+        return '\0';
+    return cursor->at[ahead];
 }
 
 static const char *value_of(const struct mentions *mentions, const char *name)

@@ -135,20 +135,21 @@ static void add_named(Footprint *footprint, const char *path, bool is_prefix, st
 /* A set of named paths, while their links are found. */
 struct named_paths {
     const struct path_set *set;
+    size_t count;
     struct path_link *links[FOOTPRINT_MOST_NAMED];
 };
 
 static void begin_named(struct named_paths *named, struct links *links, struct arena *arena)
 {
-    for (size_t i = 0; i < named->set->count; i++)
-        named->links[i] = add_link(links, named->set->items[i].path, arena);
+    for (; named->count < named->set->count; named->count++)
+        named->links[named->count] = add_link(links, named->set->items[named->count].path, arena);
 }
 
 /* With `folder`, only where they lead is listed, and only if that is outside it. */
 static void finish_named(const struct named_paths *named, const struct path_link *folder,
                          Footprint *footprint, struct arena *arena)
 {
-    for (size_t i = 0; i < named->set->count; i++) {
+    for (size_t i = 0; i < named->count; i++) {
         const struct path_link *link = named->links[i];
         bool is_prefix = named->set->items[i].is_prefix;
         if (!folder)

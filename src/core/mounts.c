@@ -268,7 +268,7 @@ void mounts_fill_launch(const struct core *core, Launch *launch, struct arena *a
             continue;
         JobStorage *storage = storage_of(core, i, job->owner, arena);
         storage->variable = variable_of(site->filesystems[i].record, storage, arena);
-        storage->needed = needed & FILESYSTEM_BIT(i);
+        storage->needed = (needed & FILESYSTEM_BIT(i)) != 0;
         storage->is_mounted = core->mounts->of[i].by_node[node].state == MOUNT_STATE__MOUNTED;
         ARENA_PUSH(arena, launch->storage, launch->n_storage, storage);
     }

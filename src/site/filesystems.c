@@ -317,11 +317,3 @@ enum err_code section_read_filesystems(struct reader *reader, const struct value
                               err));
     return ERR_NONE;
 }
-
-size_t site_find_filesystem(const struct site *site, const char *name)
-{
-    for (size_t i = 0; i < site->filesystem_count; i++)
-        if (strcmp(site->filesystems[i].record->name, name) == 0)
-            return i;
-    return SITE_NOT_FOUND;
-}

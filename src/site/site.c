@@ -221,3 +221,11 @@ const struct site_node *site_find_host(const struct site *site, const char *name
     position = find_position(site->storage->logins, name);
     return position == SITE_NOT_FOUND ? NULL : &site->logins[position];
 }
+
+size_t site_find_filesystem(const struct site *site, const char *name)
+{
+    for (size_t i = 0; i < site->filesystem_count; i++)
+        if (strcmp(site->filesystems[i].record->name, name) == 0)
+            return i;
+    return SITE_NOT_FOUND;
+}

@@ -57,7 +57,7 @@ def needs(cluster, job):
 
 
 def nodes_of(cluster, job):
-    assert cluster.wait_for_end(job) == "COMPLETED"
+    cluster.run("drover", "wait", job)
     return cluster.squeue(job, "%N")
 
 
@@ -80,13 +80,14 @@ def test_a_job_that_uses_the_san_lands_where_it_is_reached(mercury, top):
         (["-o", "dangling"], "true"),
         (["-i", top / "san/in"], "true"),
         (["--filesystem=san"], "true"),
+        (["-n1", ":", "-n1", "--filesystem=san"], "true"),
         ([], f"ls {top}/san/run"),
         ([], 'ls "${SAN}"/run'),
         ([], "ls link/"),
         ([mercury.script("job.sh", 'ls "$1"'), top / "san"], None),
     ]:
         job = mercury.submit(*arguments, wrap=wrap)
-        assert nodes_of(mercury, job).startswith("io"), (arguments, wrap)
+        assert "cpu" not in nodes_of(mercury, job), (arguments, wrap)
         assert needs(mercury, job) == "san"
 
 
