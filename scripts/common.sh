@@ -13,7 +13,8 @@ declare -A packages=(
     libyaml-dev tzdata zlib1g-dev"
   [lint]="libmpich-dev libpmi2-0-dev
     binutils clang-format clang-tidy flake8 libcmocka-dev mypy python3 shellcheck"
-  [test]="busybox-static lmod
+  [test]="e2fsprogs xfsprogs
+    busybox-static lmod
     libmpich-dev libopenmpi-dev libpmi2-0-dev mpich openmpi-bin
     iproute2 libcmocka-dev mount passwd procps python3 python3-pytest python3-pytest-xdist
     openssh-client openssh-server strace util-linux x11-apps x11-utils xauth xvfb"

@@ -35,8 +35,8 @@ MUST_USE enum err_code io_open_input(const char *path, int *fd, struct err *err)
 MUST_USE enum err_code io_open_output(const char *path, bool empties, bool makes_folders, int *fd,
                                       struct err *err);
 
-/* Opens /dev/null as any of the three that is closed. Else a file that we open could take its place,
- * and be written to as if it were. */
+/* Opens /dev/null as any of the three that is closed. Else a file that we open could take its
+ * place, and be written to as if it were. */
 void io_fill_standard_descriptors(void);
 
 /* Lets the process open as many files as it may. Returns the limit as it was. */

@@ -38,8 +38,8 @@ static bool is_open(const struct expiry *expiry, const PurgeFile *file)
 {
     if (g_hash_table_size(expiry->open_files) == 0)
         return false;
-    AUTO_FREE char *path =
-        xasprintf("%s/%" PRIu32 "/%" PRIu32, expiry->lot->name, expiry->number, file->slot);
+    AUTO_FREE char *path = xasprintf("%s/%" PRIu32 "/%s", expiry->lot->name, expiry->number,
+                                     purge_file_slot(file).text);
     return g_hash_table_contains(expiry->open_files, path);
 }
 
@@ -58,7 +58,7 @@ static struct result delete_file(const struct expiry *expiry, const PurgeFile *f
     int error = run_claim(run, &run->deletions, bytes);
     if (error == EDQUOT)
         return (struct result){VERDICT_KEPT};
-    if (!error && !run->is_dry && unlinkat(expiry->slots, numeral_of(file->slot).text, 0) < 0)
+    if (!error && !run->is_dry && unlinkat(expiry->slots, purge_file_slot(file).text, 0) < 0)
         error = errno;
     if (error)
         return (struct result){error == ENOENT ? VERDICT_GONE : VERDICT_FAILED, error};
@@ -76,7 +76,7 @@ static bool is_shielded(const struct expiry *expiry, const PurgeFile *file)
 static struct result expire_file(const struct expiry *expiry, const PurgeFile *file)
 {
     struct facts facts;
-    if (!facts_read_afresh(expiry->slots, numeral_of(file->slot).text, &facts))
+    if (!facts_read_afresh(expiry->slots, purge_file_slot(file).text, &facts))
         return (struct result){errno == ENOENT ? VERDICT_GONE : VERDICT_FAILED, errno};
     if (!is_untouched(expiry, file, &facts))
         return (struct result){VERDICT_USED};
@@ -105,7 +105,7 @@ static struct result return_file(const struct expiry *expiry, struct way_back *w
 {
     const struct run *run = expiry->run;
     struct facts facts;
-    if (!facts_read_afresh(expiry->slots, numeral_of(file->slot).text, &facts))
+    if (!facts_read_afresh(expiry->slots, purge_file_slot(file).text, &facts))
         return (struct result){errno == ENOENT ? VERDICT_GONE : VERDICT_FAILED, errno};
     /* The slots are the user's, who must not get root to carry other things into the tree. */
     bool is_own_file = S_ISREG(facts.mode) && facts.uid == expiry->lot->uid;

@@ -64,7 +64,7 @@ static enum err_code search_list(const struct holdings_query *query, const struc
             continue;
         if (lot->kind == LOT_DUE
                 ? is_still_due(query->root, &holding, &folder)
-                : facts_read(slots, numeral_of(holding.file->slot).text, &holding.facts))
+                : facts_read(slots, purge_file_slot(holding.file).text, &holding.facts))
             query->found(query->context, &holding);
         else if (lot->kind == LOT_HELD && errno != ENOENT)
             code = err_sys(err, "cannot look into the quarantine");

@@ -9,8 +9,7 @@
 #include "fs/commands.h"
 
 static const struct command *const commands[] = {
-    &list_command,
-    &scan_command,       &init_command,    &purge_command,      &due_command,
+    &list_command,       &scan_command,    &init_command,       &purge_command, &due_command,
     &quarantine_command, &restore_command, &exemptions_command, NULL,
 };
 

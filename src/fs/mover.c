@@ -40,7 +40,7 @@ static struct outcome failure(int error)
 static struct outcome inspect_slot(const struct move *move, const PurgeFile *file)
 {
     struct facts facts;
-    if (!facts_read_afresh(move->slots, numeral_of(file->slot).text, &facts))
+    if (!facts_read_afresh(move->slots, purge_file_slot(file).text, &facts))
         return (struct outcome){errno == ENOENT ? FATE_LEFT : FATE_UNWANTED};
     bool is_wanted = purge_file_matches(file, move->uid, &facts);
     return (struct outcome){is_wanted ? FATE_HELD : FATE_UNWANTED, .ctime_ns = facts.ctime_ns};

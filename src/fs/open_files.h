@@ -4,7 +4,7 @@
 
 #include <glib.h>
 
-/* A new set of their paths from the lot down, as "held.17/0/42", of every user together. It reads
+/* A new set of their paths from the lot down, as "held.17/0/SLOT", of every user together. It reads
  * only /proc, so a hung mount does not hold it up. */
 GHashTable *open_files_list(void);
 

@@ -1,5 +1,6 @@
 #include "fs/purge_list.h"
 
+#include <glib.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -49,6 +50,18 @@ bool purge_file_matches(const PurgeFile *file, uint32_t uid, const struct facts 
     return facts->inode == file->inode && facts->mode == file->mode && facts->uid == uid &&
            facts->gid == file->gid && facts->bytes == file->bytes && !facts->is_mount &&
            facts->atime_ns == file->atime_ns && facts->mtime_ns == file->mtime_ns;
+}
+
+struct slot purge_file_slot(const PurgeFile *file)
+{
+    struct slot slot = {0};
+    memset(slot.text, '_', sizeof slot.text - 1);
+    char *at = stpcpy(slot.text, numeral_of(file->slot).text);
+    *at++ = '.';
+    for (const char *name = file->name; *name && *at; name++, at++)
+        if (g_ascii_isalnum(*name) || *name == '.' || *name == '-')
+            *at = *name;
+    return slot;
 }
 
 struct numeral numeral_of(uint32_t number)

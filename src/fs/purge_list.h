@@ -23,7 +23,15 @@ int purge_list_open_folder(int top, const PurgeList *list, uint32_t folder);
  * our own moves change it. */
 bool purge_file_matches(const PurgeFile *file, uint32_t uid, const struct facts *facts);
 
-/* A list's number or a file's slot, as a name. */
+/* A file's name in quarantine: its slot's number and the start of its own name, padded. ext4
+ * searches a folder's block name by name, and with short names that is half the cost of a move. */
+struct slot {
+    char text[40];
+};
+
+struct slot purge_file_slot(const PurgeFile *file);
+
+/* A uid or a list's number, as a name. */
 struct numeral {
     char text[sizeof "4294967295"];
 };

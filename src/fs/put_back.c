@@ -134,7 +134,7 @@ static enum err_code reach_folder(struct way_back *way, uint32_t wanted, struct 
 static enum err_code meet_obstacle(const struct way_back *way, const PurgeFile *file,
                                    uint64_t *obstacle, struct err *err)
 {
-    struct numeral slot = numeral_of(file->slot);
+    struct slot slot = purge_file_slot(file);
     struct facts there = {0};
     struct facts held;
     if (facts_read(way->folder_fd, file->name, &there) &&

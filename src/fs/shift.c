@@ -76,7 +76,7 @@ static bool shift(rename_fn *move, struct end from, struct end to, uint64_t inod
 
 bool shift_in(int folder, const PurgeFile *file, int slots)
 {
-    struct numeral slot = numeral_of(file->slot);
+    struct slot slot = purge_file_slot(file);
     return shift(rename_plainly, (struct end){folder, file->name}, (struct end){slots, slot.text},
                  file->inode);
 }
@@ -100,7 +100,7 @@ static void renew_ctime(int folder, const char *name, const struct facts *before
 
 bool shift_out(int slots, const PurgeFile *file, int folder)
 {
-    struct numeral slot = numeral_of(file->slot);
+    struct slot slot = purge_file_slot(file);
     struct facts before;
     if (!facts_read_afresh(slots, slot.text, &before) ||
         !shift(rename_sparing, (struct end){slots, slot.text}, (struct end){folder, file->name},

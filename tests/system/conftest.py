@@ -14,6 +14,7 @@ import pytest
 
 from harness import REPOSITORY, TWO_NODES, Cluster, User
 from network import COMPUTES, LOGINS, SITE, Network, namespaces_work
+from purging import RULE, Scratch
 from terminal import Terminal
 
 SHOWN_LOG_CHARACTERS = 6000
@@ -69,6 +70,29 @@ def make_cluster(programs):
 def cluster(make_cluster):
     """A fresh, running cluster on examples/sites/two-nodes.yaml."""
     return make_cluster()
+
+
+@pytest.fixture(scope="session")
+def meddle(programs):
+    library = programs / "meddle.so"
+    source = Path(__file__).parent / "programs/meddle.c"
+    subprocess.run(["gcc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", library, source], check=True)
+    library.chmod(0o755)
+    return library
+
+
+@pytest.fixture
+def make_scratch(make_cluster, meddle):
+    """make_scratch(rule=RULE, owner=None): a running cluster, and its marked file system."""
+    def make(rule=RULE, owner=None):
+        scratch = Scratch(make_cluster(site=None, owner=owner, start=False), meddle)
+        if os.statvfs(scratch.top).f_flag & os.ST_NOATIME:
+            pytest.skip("the temporary folder is mounted with noatime")
+        scratch.declare(rule)
+        scratch.fs("init", "scratch")
+        return scratch
+
+    return make
 
 
 @pytest.fixture
