@@ -251,6 +251,10 @@ static enum err_code set_part(struct draft *draft, UNUSED const struct field *fi
 {
     JobRequest *from = wire_copy(draft->arena, edit->request);
     if (from && edit->field == JOB_FIELD__MANNER_OF_RUNNING && from->batch) {
+        /* The caller may not have been shown these. */
+        from->batch->command = draft->request->batch->command;
+        from->batch->path_length = draft->request->batch->path_length;
+        from->batch->submit_line = draft->request->batch->submit_line;
         draft->request->batch = from->batch;
     } else if (from && edit->field == JOB_FIELD__ALL_RESOURCES && from->resources &&
                from->resources->n_chunks) {

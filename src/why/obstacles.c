@@ -78,6 +78,8 @@ static const char *held(const struct voice *voice, const Job *job, const Obstacl
     if (it->kind == OBSTACLE__KIND__HELD_BY_STAFF)
         return SAY(voice, "It was held by %s, and only an administrator or operator can release it",
                    phrase_user(voice, it->uid));
+    if (job->in_error)
+        return SAY(voice, "It is in an error state, which a release clears: %s", job->explanation);
     if (it->uid == job->owner->uid)
         return SAY(voice, "It was held by its owner, %s", job->owner->user_name);
     return SAY(voice, "It was held by %s, and its owner can release it",

@@ -84,6 +84,8 @@ static enum err_code read_item(const char *text, struct arena *arena, struct ite
         if (strcmp(item->name, sge_resources[i].name) == 0 ||
             strcmp(item->name, sge_resources[i].shortcut) == 0)
             item->known = &sge_resources[i];
+    if (item->known)
+        item->name = (char *)item->known->name;
     if (sge_parse_time(item->value, &item->seconds, err)) {
         if (has_type(item, "TIME"))
             return err_set(err, ERR_TIME_LIMIT,
@@ -112,7 +114,7 @@ void sge_drop_named(struct sge_list *list, const char *entry)
     list->count = kept;
 }
 
-static enum err_code add_item(struct sge_options *options, struct sge_wishes *wishes, char *text,
+static enum err_code add_item(struct sge_options *options, struct sge_wishes *wishes, const char *text,
                               struct err *err)
 {
     struct arena *arena = options->reading.notices.arena;
@@ -137,7 +139,8 @@ static enum err_code add_item(struct sge_options *options, struct sge_wishes *wi
     if (wishes->resources.count >= LIMIT_NAMED_RESOURCES)
         return err_set(err, ERR_TOO_BIG, "a job may name at most %d resources",
                        LIMIT_NAMED_RESOURCES);
-    ARENA_PUSH(arena, wishes->resources.items, wishes->resources.count, text);
+    ARENA_PUSH(arena, wishes->resources.items, wishes->resources.count,
+               arena_printf(arena, "%s%s", item.name, strchrnul(text, '=')));
     return ERR_NONE;
 }
 

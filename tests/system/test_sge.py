@@ -1,0 +1,172 @@
+"""What Grid Engine's commands do beyond the cases that also pass on the real one."""
+
+import signal
+from xml.etree import ElementTree
+
+import pytest
+
+SITE = """\
+cluster: grid
+containment: process
+dialect: sge
+nodes:
+  - {names: "n[1-2]", cpus: 16, memory: 64G}
+  - {names: g1, cpus: 16, memory: 64G, gpus: {v100: 4}, features: [bluejay]}
+partitions:
+  - {name: all.q, nodes: "n[1-2]", default: true, default_memory_per_cpu: 100M}
+  - {name: gpu.q, nodes: g1, default_memory_per_cpu: 100M}
+resource_names: {mem_free: ignore}
+"""
+COMMANDS = "qacct qalter qconf qdel qhold qhost qlogin qmod qrls qrsh qstat qsub".split()
+
+
+@pytest.fixture
+def grid(make_cluster):
+    return make_cluster(SITE)
+
+
+def qsub(cluster, *options, command="true", **others):
+    output = cluster.out("qsub", "-terse", "-cwd", *options, "-b", "y", command, **others)
+    return output.split(".")[0]
+
+
+def shown(cluster, job, *keys):
+    words = cluster.out("scontrol", "show", "job", job).split()
+    found = dict(word.split("=", 1) for word in words if "=" in word)
+    return [found.get(key) for key in keys]
+
+
+def printed(cluster, *options, command):
+    job = qsub(cluster, "-sync", "y", "-o", "out$JOB_ID", *options, command=command)
+    return (cluster.work / f"out{job}").read_text()
+
+
+def test_every_command_has_help_and_refuses_what_it_does_not_know(grid):
+    for command in COMMANDS:
+        assert grid.out(command, "-help").startswith(f"usage: {command} ")
+        assert '"-zzz"' in grid.refused(command, "-zzz")
+
+
+def test_memory_is_for_each_slot_and_the_site_may_say_otherwise(grid):
+    job = qsub(grid, "-pe", "smp", 8, "-l", "h_vmem=2G,mem_free=7G", command=grid.gate())
+    grid.wait_for_state(job, "RUNNING")
+    assert "mem=16G" in grid.sacct(job, "AllocTRES")
+    assert "no suitable queues" in grid.refused("qsub", "-pe", "smp", 8, "-l", "h_vmem=9G", "-b",
+                                                "y", "true")
+    grid.open_gate()
+
+
+def test_queues_hosts_groups_and_gpus(grid):
+    where = "echo $QUEUE $HOSTNAME $NSLOTS $CUDA_VISIBLE_DEVICES"
+    for options, expected in [
+        ("-q *@g1", "gpu.q g1 1"),
+        ("-q *@@bluejay", "gpu.q g1 1"),
+        ("-q g* -l bluejay,gpu=1 -pe smp 2", "gpu.q g1 2 0,1"),
+        ("-l h=!n1,slots=3", "all.q n2 3"),
+        ("-soft -l h=n2", "all.q n2 1"),
+        ("-soft -q gpu.q", "gpu.q g1 1"),
+        ("-masterq gpu.q -pe mpi 2 -l excl", "gpu.q g1 2"),
+    ]:
+        assert printed(grid, *options.split(), command=where).startswith(expected), options
+
+
+def test_a_shell_reads_a_script_that_names_one(grid):
+    (grid.work / "job").write_text("#!/bin/false\n#$ -S /bin/bash\necho ${BASH_VERSION:+bash} "
+                                   "$ENVIRONMENT; [ -d $TMPDIR ] && [ $TMP = $TMPDIR ]")
+    grid.run("qsub", "-cwd", "-sync", "y", "-o", "out", "job")
+    assert (grid.work / "out").read_text().endswith("bash BATCH\n")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_files_as_windows_saves_them(grid, encoding):
+    (grid.work / ".sge_request").write_bytes("-cwd\r\n-o\tout".encode(encoding))
+    (grid.work / "job").write_bytes(
+        "#!/bin/sh\r\n#$ \u2013N\u00a0\u201cdéjà\u201d\r\necho $JOB_NAME".encode(encoding))
+    grid.run("qsub", "-sync", "y", "job")
+    assert (grid.work / "out").read_text() == "déjà\n"
+
+
+def test_jobs_of_other_dialects_are_listed_changed_and_accounted(grid):
+    job = grid.submit("-H", "-J", b"a b\x1b<\xff".decode(errors="surrogateescape"), "-c", 2,
+                      "--array=0-3", wrap="exit 99")
+    row = grid.run("qstat", errors="replace").stdout.splitlines()[2].split()
+    assert (row[0], row[4], row[-2:]) == (str(job), "hqw", ["2", "0-3:1"])
+    listing = ElementTree.fromstring(grid.out("qstat", "-xml", "-r"))
+    assert listing.findtext(".//JB_name") == "a b?<?"
+    grid.run("qalter", "-N", "plain", "-l", "h_rt=600", job)
+    assert "another dialect" in grid.refused("qalter", "-pe", "smp", 2, job)
+    grid.run("qdel", f"{job}.0-2")
+    grid.run("qrls", "plain")
+    grid.run("drover", "wait", job, check=False)
+    assert "failed       0    \nexit_status  99 " in grid.out("qacct", "-j", job)
+    assert grid.out("qacct", "-q", "-slots").splitlines()[2].split()[:2] == ["all.q", "2"]
+
+
+def test_qalter_adds_to_the_resources_and_can_lower_them(grid):
+    job = qsub(grid, "-h", "-l", "h_vmem=4G,h_rt=600,s_rt=500,h_stack=8M", "-ac", "a=1,b=2")
+    grid.run("qalter", "-l", "h_vmem=1G,h_rt=900", "-dc", "a", job)
+    assert shown(grid, job, "MinMemoryCPU", "TimeLimit") == ["1G", "00:15:00"]
+    details = grid.out("qstat", "-j", job)
+    assert " h_rt=900,s_rt=500,h_stack=8M,h_vmem=1G\n" in details and " b=2\n" in details
+
+
+def test_a_job_in_error_can_be_mended_after_a_restart(grid):
+    job = qsub(grid, "-wd", grid.work / "missing", command="pwd")
+    grid.wait_until(lambda: " Eqw " in grid.out("qstat"), "the error state")
+    grid.crash_and_restart("controller")
+    assert " Eqw " in grid.out("qstat")
+    story = " ".join(grid.out("drover", "why", job).split())
+    assert "in an error state, which a release clears: cannot enter the working" in story
+    grid.run("qalter", "-cwd", job)
+    grid.run("qmod", "-cj", job)
+    grid.run("drover", "wait", job)
+    assert (grid.work / f"pwd.o{job}").read_text() == f"{grid.work}\n"
+
+
+def test_arrays_of_unlike_strides_wait_for_the_whole(grid):
+    first = qsub(grid, "-h", "-t", "1-4")
+    second = qsub(grid, "-t", "1-4:2", "-hold_jid_ad", first)
+    assert grid.squeue(second, "%E").startswith("afterany:")
+
+
+def test_interrupting_sync_deletes_the_job(grid):
+    waiting = grid.start("qsub", "-terse", "-h", "-sync", "y", "-b", "y", "true")
+    job = waiting.stdout.readline().strip()
+    waiting.send_signal(signal.SIGINT)
+    assert waiting.wait(60) == 1
+    assert grid.squeue(job) == "CANCELLED"
+
+
+def test_a_limit_on_queued_jobs_gives_25(make_cluster):
+    grid = make_cluster(SITE.replace("default: true", "default: true, limits: {per_user: {queued_jobs: 1}}"))
+    qsub(grid, "-h")
+    assert grid.run("qsub", "-b", "y", "true", check=False).returncode == 25
+
+
+def test_an_empty_word_deletes_nothing(grid):
+    job = qsub(grid, "-h")
+    assert "no job is named" in grid.refused("qdel", "")
+    assert "no job is named" in grid.refused("qdel", "-u", "*", "")
+    assert grid.squeue(job) == "PENDING"
+
+
+def test_users_see_and_change_their_own(grid, users):
+    ann, bob = users
+    job = qsub(grid, "-h", "-N", "shared", user=ann)
+    assert grid.out("qstat", user=bob) == ""
+    assert "shared" in grid.out("qstat", "-u", "*", user=bob)
+    for command in (["qdel"], ["qrls"], ["qalter", "-o", "elsewhere"]):
+        done = grid.run(*command, job, user=bob, check=False)
+        assert done.returncode == 1 and done.stdout.startswith("denied: ")
+    grid.run("qsub", "-sync", "y", "-hold_jid", "shared", "-b", "y", "true", user=bob)
+    assert list(bob.home.glob("true.o*"))
+    assert "priority" in grid.refused("qsub", "-p", 1, "-b", "y", "true", user=ann)
+
+
+@pytest.mark.parametrize("command", ["qlogin", "qrsh"])
+def test_a_login_has_a_terminal(make_cluster, users, terminal, command):
+    grid = make_cluster(SITE, owner=users[0])
+    process = terminal.start(grid, command, "-now", "n", "-pe", "smp", "2")
+    terminal.type("test -t 0 && echo slots=$NSLOTS; exit 3\n")
+    terminal.expect("slots=2")
+    assert process.wait(60) == 3
