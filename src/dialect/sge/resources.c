@@ -224,8 +224,11 @@ enum err_code sge_build_resources(struct sge_options *options, JobRequest *reque
     chunk->tasks = options->parallel ? 0 : 1;
     ARENA_PUSH(arena, resources->chunks, resources->n_chunks, chunk);
     resources->parallel = options->parallel;
-    if (request->resources)
+    if (request->resources) {
         resources->reservation = request->resources->reservation;
+        resources->filesystems = request->resources->filesystems;
+        resources->n_filesystems = request->resources->n_filesystems;
+    }
     if (options->reservation)
         resources->reservation = arena_strdup(arena, options->reservation);
     request->resources = resources;
