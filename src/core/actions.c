@@ -301,8 +301,10 @@ enum err_code actions_apply(struct core *core, const struct caller *caller, cons
     AUTO_FILTER struct filter *filter = NULL;
     TRY(filter_new(act->filter, &filter, err));
     static const struct indexset all_tasks = {0};
-    struct sweep sweep = {
-        {core, caller, act, NULL, &all_tasks, .acted = acted, .arena = arena}, filter, arena, acted};
+    struct sweep sweep = {{core, caller, act, NULL, &all_tasks, .acted = acted, .arena = arena},
+                          filter,
+                          arena,
+                          acted};
     if (act->action == JOB_ACTION__UPDATE && core->site->submit_hook.program) {
         Acted unused = ACTED__INIT;
         struct sweep trial = {sweep.deed, filter, arena, &unused};

@@ -303,6 +303,9 @@ ClusterInfo *nodes_describe(const struct core *core, struct arena *arena)
                    describe_partition(core->site, p, arena));
     for (size_t i = 0; i < core->site->licence_count; i++)
         ARENA_PUSH(arena, cluster->licences, cluster->n_licences, describe_licence(core, i, arena));
+    for (size_t i = 0; i < core->site->resource_name_count; i++)
+        ARENA_PUSH(arena, cluster->resource_names, cluster->n_resource_names,
+                   wire_copy(arena, core->site->resource_names[i]));
     parts_describe_environments(core->site, cluster, arena);
     describe_switches(core->site, cluster, arena);
     return cluster;

@@ -15,7 +15,7 @@ nodes:
 partitions:
   - {name: all.q, nodes: "n[1-2]", default: true, default_memory_per_cpu: 100M}
   - {name: gpu.q, nodes: g1, default_memory_per_cpu: 100M}
-resource_names: {mem_free: ignore}
+resource_names: {mem_free: ignore, ram: memory_per_cpu}
 """
 COMMANDS = "qacct qalter qconf qdel qhold qhost qlogin qmod qrls qrsh qstat qsub".split()
 
@@ -45,6 +45,33 @@ def test_every_command_has_help_and_refuses_what_it_does_not_know(grid):
     for command in COMMANDS:
         assert grid.out(command, "-help").startswith(f"usage: {command} ")
         assert '"-zzz"' in grid.refused(command, "-zzz")
+
+
+def test_every_form_of_listing(grid):
+    done = qsub(grid, "-sync", "y", "-A", "label")
+    wide = qsub(grid, "-pe", "mpi", 18, "-l", "h_rt=600", "-q", "all.q", command=grid.gate())
+    qsub(grid, "-t", "1-3", "-hold_jid", wide, "-P", "physics")
+    grid.wait_for_state(wide, "RUNNING")
+    grid.run("qmod", "-d", "gpu.q")
+    for line, words in [
+        ("qstat -F", "hc:gpu=4"), ("qstat -explain a", "disabled by qmod"),
+        ("qstat -f -ne -t", "SLAVE"), ("qstat -ext -g d", "physics"),
+        ("qstat -r -pe m*", "Granted PE:       mpi 18"), ("qstat -g c", "gpu.q"),
+        ("qstat -s z", " z "), ("qstat -s hj -r", f"Predecessor Jobs: {wide}"),
+        ("qstat -q *@n2 -s r", " 18 "), ("qstat -j", "job-array tasks:            1-3:1"),
+        ("qhost -F -h g*", "hc:bluejay=1"), ("qhost -q -j -ncb", "SLAVE"),
+    ]:
+        assert words in grid.out(*line.split()), line
+        assert len(ElementTree.fromstring(grid.out(*line.split(), "-xml"))) > 0, line
+    for line, words in [
+        ("qconf -sc", "\nram                 ram        MEMORY"), ("qconf -shgrpl", "@bluejay"),
+        ("qconf -shgrp @bluejay", "hostlist g1"), ("qconf -se g1", "num_proc=16"),
+        ("qconf -sq", "pe_list               smp mpi"), ("qacct", "Total System Usage"),
+        ("qacct -A label -d 1", "\nlabel "), ("qacct -j -q all.q", f"jobnumber    {done} "),
+    ]:
+        assert words in grid.out(*line.split()), line
+    assert "site file" in grid.refused("qconf", "-mq", "all.q")
+    grid.open_gate()
 
 
 def test_memory_is_for_each_slot_and_the_site_may_say_otherwise(grid):
@@ -138,7 +165,8 @@ def test_interrupting_sync_deletes_the_job(grid):
 
 
 def test_a_limit_on_queued_jobs_gives_25(make_cluster):
-    grid = make_cluster(SITE.replace("default: true", "default: true, limits: {per_user: {queued_jobs: 1}}"))
+    limited = "default: true, limits: {per_user: {queued_jobs: 1}}"
+    grid = make_cluster(SITE.replace("default: true", limited))
     qsub(grid, "-h")
     assert grid.run("qsub", "-b", "y", "true", check=False).returncode == 25
 

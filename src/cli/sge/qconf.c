@@ -251,6 +251,39 @@ static void add_complex(struct qconf *qconf, const char *name, const char *short
                  is_amount ? "0" : "NONE");
 }
 
+static const char *type_of(Meaning meaning)
+{
+    switch (meaning) {
+    case MEANING__MEANS_MEMORY:
+    case MEANING__MEANS_MEMORY_PER_CPU:
+    case MEANING__MEANS_MEMORY_IN_ALL:
+    case MEANING__MEANS_TMP:
+        return "MEMORY";
+    case MEANING__MEANS_GPUS:
+    case MEANING__MEANS_GPUS_PER_TASK:
+    case MEANING__MEANS_LICENCE:
+    case MEANING__MEANS_LICENCE_PER_TASK:
+    case MEANING__MEANS_CPUS_PER_TASK:
+        return "INT";
+    case MEANING__MEANS_TIME:
+        return "TIME";
+    case MEANING__MEANS_EXCLUSIVE:
+        return "BOOL";
+    default:
+        return "STRING";
+    }
+}
+
+static void add_site_complexes(struct qconf *qconf)
+{
+    for (size_t i = 0; i < qconf->cluster->n_resource_names; i++) {
+        const ResourceName *own = qconf->cluster->resource_names[i];
+        const char *type = type_of(own->meaning);
+        if (!sge_find_resource(own->name))
+            add_complex(qconf, own->name, own->name, type, strstr("MEMORY INT", type));
+    }
+}
+
 static enum err_code show_complexes(struct qconf *qconf, UNUSED const char *value,
                                     UNUSED struct err *err)
 {
@@ -261,6 +294,7 @@ static enum err_code show_complexes(struct qconf *qconf, UNUSED const char *valu
     for (size_t i = 0; i < sge_resource_count; i++)
         add_complex(qconf, sge_resources[i].name, sge_resources[i].shortcut, sge_resources[i].type,
                     sge_resources[i].kind == SGE_FOR_THE_SITE);
+    add_site_complexes(qconf);
     for (size_t i = 0; i < qconf->cluster->n_licences; i++)
         add_complex(qconf, qconf->cluster->licences[i]->name, qconf->cluster->licences[i]->name,
                     "INT", true);

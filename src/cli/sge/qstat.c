@@ -62,7 +62,7 @@ static const struct option_spec rows[] = {
 };
 
 /* `kind` is the letter after an h, or 0 for any. */
-static bool has_hold(const Job *job, char kind)
+static bool has_hold(const Job *job, int kind)
 {
     bool awaits_jobs =
         job->reason == REASON__DEPENDENCY || job->reason == REASON__DEPENDENCY_FAILED;
@@ -78,13 +78,13 @@ static bool has_hold(const Job *job, char kind)
 
 static bool has_state(const Job *job, const char *letters)
 {
-    char own = job_state_is_final(job->state)       ? 'z'
-               : job->state == JOB_STATE__PENDING   ? 'p'
-               : job->state == JOB_STATE__SUSPENDED ? 's'
-                                                    : 'r';
+    int own = job_state_is_final(job->state)       ? 'z'
+              : job->state == JOB_STATE__PENDING   ? 'p'
+              : job->state == JOB_STATE__SUSPENDED ? 's'
+                                                   : 'r';
     for (const char *at = letters; *at; at++) {
         if (*at == 'h') {
-            char kind = at[1] && strchr("uosdja", at[1]) ? *++at : '\0';
+            int kind = at[1] && strchr("uosdja", at[1]) ? *++at : '\0';
             if (own != 'z' && has_hold(job, kind))
                 return true;
         } else if (*at == own || (*at == 'a' && own != 'z')) {

@@ -62,7 +62,7 @@ struct sge_list sge_node_resources(const NodeInfo *node, struct arena *arena)
 {
     uint64_t free_mib = node->memory_mib - LESSER(node->used_memory_mib, node->memory_mib);
     char *const always[] = {
-        "arch=" SGE_ARCHITECTURE,
+        arena_strdup(arena, "arch=" SGE_ARCHITECTURE),
         arena_printf(arena, "num_proc=%u", node->cpus),
         arena_printf(arena, "mem_total=%s", sge_memory_text(node->memory_mib, arena)),
         arena_printf(arena, "mem_free=%s", sge_memory_text(free_mib, arena)),

@@ -58,6 +58,15 @@ const struct sge_resource sge_resources[] = {
 
 const size_t sge_resource_count = COUNT_OF(sge_resources);
 
+const struct sge_resource *sge_find_resource(const char *name)
+{
+    for (size_t i = 0; i < sge_resource_count; i++)
+        if (strcmp(name, sge_resources[i].name) == 0 ||
+            strcmp(name, sge_resources[i].shortcut) == 0)
+            return &sge_resources[i];
+    return NULL;
+}
+
 /* An item of -l. Its amounts are 0 where the value is no such thing. */
 struct item {
     const struct sge_resource *known; /* may be NULL */
@@ -80,10 +89,7 @@ static enum err_code read_item(const char *text, struct arena *arena, struct ite
                           .value = arena_strdup(arena, text + length + (text[length] == '='))};
     if (length == 0)
         return err_set(err, ERR_INVALID, "'%.60s' has no name; no blank may come before =", text);
-    for (size_t i = 0; i < sge_resource_count; i++)
-        if (strcmp(item->name, sge_resources[i].name) == 0 ||
-            strcmp(item->name, sge_resources[i].shortcut) == 0)
-            item->known = &sge_resources[i];
+    item->known = sge_find_resource(item->name);
     if (item->known)
         item->name = (char *)item->known->name;
     if (sge_parse_time(item->value, &item->seconds, err)) {
@@ -114,8 +120,8 @@ void sge_drop_named(struct sge_list *list, const char *entry)
     list->count = kept;
 }
 
-static enum err_code add_item(struct sge_options *options, struct sge_wishes *wishes, const char *text,
-                              struct err *err)
+static enum err_code add_item(struct sge_options *options, struct sge_wishes *wishes,
+                              const char *text, struct err *err)
 {
     struct arena *arena = options->reading.notices.arena;
     struct item item;

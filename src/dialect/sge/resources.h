@@ -33,6 +33,9 @@ struct sge_resource {
 extern const struct sge_resource sge_resources[];
 extern const size_t sge_resource_count;
 
+/* By name or shortcut; NULL if it is not among those. */
+const struct sge_resource *sge_find_resource(const char *name);
+
 /* Checks the value of one -l, and adds it. */
 MUST_USE enum err_code sge_add_resources(struct sge_options *options, struct sge_wishes *wishes,
                                          const char *text, struct err *err);

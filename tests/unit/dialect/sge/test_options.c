@@ -41,9 +41,9 @@ TEST(sizes_count_in_thousands_or_1024s)
     static const struct {
         const char *text;
         uint64_t bytes;
-    } cases[] = {{"4000", 4000},        {"4g", 4000000000},   {"4G", 4ULL << 30},
-                 {"4gb", 4ULL << 30},   {"4GiB", 4ULL << 30}, {"1.5K", 1536},
-                 {"2m", 2000000},       {"1T", 1ULL << 40},   {"INFINITY", SGE_INFINITE_BYTES}};
+    } cases[] = {{"4000", 4000},      {"4g", 4000000000},   {"4G", 4ULL << 30},
+                 {"4gb", 4ULL << 30}, {"4GiB", 4ULL << 30}, {"1.5K", 1536},
+                 {"2m", 2000000},     {"1T", 1ULL << 40},   {"INFINITY", SGE_INFINITE_BYTES}};
     uint64_t bytes = 0;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_succeeds(sge_parse_memory(cases[i].text, &bytes, &err));
@@ -59,7 +59,10 @@ TEST(times_have_one_field_or_three)
     static const struct {
         const char *text;
         int64_t seconds;
-    } cases[] = {{"600", 600}, {"1::1", 3601}, {":30:", 1800}, {"100:90:00", 365400},
+    } cases[] = {{"600", 600},
+                 {"1::1", 3601},
+                 {":30:", 1800},
+                 {"100:90:00", 365400},
                  {"infinity", TIME_UNLIMITED}};
     int64_t seconds = 0;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -88,7 +91,8 @@ TEST(dates_may_leave_out_the_year)
 TEST(slots_are_a_list_of_ranges)
 {
     READING reading = {0};
-    const Parallel *parallel = request_of(&reading, "#$ -pe ompi* -4,8,32-16,64-")->resources->parallel;
+    const Parallel *parallel =
+        request_of(&reading, "#$ -pe ompi* -4,8,32-16,64-")->resources->parallel;
     AUTO_BUF struct buf text = {0};
     sge_format_slots(&text, parallel);
     assert_string_equal(parallel->environment, "ompi*");
