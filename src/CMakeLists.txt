@@ -95,7 +95,7 @@ endforeach()
 
 foreach(command sacct sacctmgr salloc sattach sbcast scancel scontrol scrontab sdiag seff sinfo
         sprio squeue sreport srun sshare sstat
-        qalter qdel qhold qrls qstat)
+        qalter qdel qhold qrls qstat pbs_tmrsh pbsdsh pbsnodes qrerun qselect qsig)
     add_custom_command(TARGET drover POST_BUILD
         COMMAND ${CMAKE_COMMAND} -E create_symlink drover $<TARGET_FILE_DIR:drover>/${command})
 endforeach()

@@ -41,14 +41,24 @@ static const struct option_spec *principal(const struct option_table *table, siz
     return &table->options[row];
 }
 
-static enum err_code apply(const struct option_spec *option, const char *program, const char *value,
-                           void *settings, struct err *err)
+static char *spell(const struct option_spec *option)
 {
+    return option->name ? xasprintf("--%s", option->name) : xasprintf("-%c", option->letter);
+}
+
+static enum err_code apply(const struct option_table *table, const struct option_spec *option,
+                           const char *program, const char *value, void *settings, struct err *err)
+{
+    AUTO_FREE char *name = option->support == OPTION_HONOURED ? NULL : spell(option);
     if (option->support == OPTION_REFUSED)
-        return err_set(err, ERR_UNSUPPORTED, "--%s is not supported: %s", option->name,
-                       option->help);
-    if (option->support == OPTION_IGNORED)
-        fprintf(stderr, "%s: warning: --%s is ignored: %s\n", program, option->name, option->help);
+        return err_set(err, ERR_UNSUPPORTED, "%s is not supported: %s", name, option->help);
+    if (option->support == OPTION_IGNORED) {
+        AUTO_FREE char *notice = xasprintf("%s is ignored: %s", name, option->help);
+        if (table->on_ignored)
+            table->on_ignored(settings, notice);
+        else
+            fprintf(stderr, "%s: warning: %s\n", program, notice);
+    }
     return option->apply ? option->apply(settings, option, value, err) : ERR_NONE;
 }
 
@@ -70,6 +80,8 @@ static enum err_code explain_long(const struct option_table *table, const char *
     AUTO_BUF struct buf matches = {0};
     struct spelling spelling = {.typed = typed};
     for (size_t row = 0; row < table->count; row++) {
+        if (!table->options[row].name)
+            continue;
         spelling_offer(&spelling, table->options[row].name);
         if (text_starts_with(table->options[row].name, typed))
             buf_printf(&matches, " '--%s'", table->options[row].name);
@@ -91,7 +103,8 @@ static enum err_code explain(const struct option_table *table, int result, const
     const struct option_spec *option = find_by_code(table, optopt);
     if (!option)
         return err_set(err, ERR_INVALID, "invalid option -- '%c'", optopt);
-    return err_set(err, ERR_INVALID, "option '--%s' %s", option->name,
+    AUTO_FREE char *name = spell(option);
+    return err_set(err, ERR_INVALID, "option '%s' %s", name,
                    result == ':' ? "requires an argument" : "doesn't allow an argument");
 }
 
@@ -101,10 +114,11 @@ enum err_code options_parse(const struct option_table *table, int argc, char **a
     AUTO_FREE struct option *longs = xcalloc(table->count + 1, sizeof *longs);
     AUTO_BUF struct buf letters = {0};
     buf_add_text(&letters, table->stops_at_operand ? "+:" : ":");
-    for (size_t row = 0; row < table->count; row++) {
+    for (size_t row = 0, named = 0; row < table->count; row++) {
         const struct option_spec *option = principal(table, row);
-        longs[row] = (struct option){table->options[row].name, value_rule(option), NULL,
-                                     FIRST_LONG_CODE + (int)(option - table->options)};
+        if (table->options[row].name)
+            longs[named++] = (struct option){table->options[row].name, value_rule(option), NULL,
+                                             FIRST_LONG_CODE + (int)(option - table->options)};
         if (table->options[row].letter) {
             buf_add_char(&letters, table->options[row].letter);
             buf_add_repeated(&letters, ':', (size_t)value_rule(option));
@@ -116,7 +130,7 @@ enum err_code options_parse(const struct option_table *table, int argc, char **a
         const struct option_spec *option = find_by_code(table, code);
         if (!option)
             return explain(table, code, argv[optind - 1], err);
-        TRY(apply(option, argv[0], optarg, settings, err));
+        TRY(apply(table, option, argv[0], optarg, settings, err));
     }
     *first_operand = optind;
     return ERR_NONE;
@@ -142,7 +156,7 @@ enum err_code options_read_environment(const struct option_table *table, const c
         bool bare = value_rule(option) == no_argument || !*value;
         if (bare && value_rule(option) == required_argument)
             continue;
-        if (apply(option, program, bare ? NULL : value, settings, err))
+        if (apply(table, option, program, bare ? NULL : value, settings, err))
             return err_prefix(err, "%s", variable);
     }
     return ERR_NONE;
@@ -154,6 +168,11 @@ void options_print_help(const struct option_table *table, FILE *out)
         const struct option_spec *option = &table->options[row];
         if (!option->help || option->support != OPTION_HONOURED)
             continue;
+        if (!option->name) {
+            fprintf(out, "  -%c %-*s %s\n", option->letter, HELP_COLUMN - (int)strlen("  -x "),
+                    option->value ? option->value : "", option->help);
+            continue;
+        }
         int width = option->letter ? fprintf(out, "  -%c, --%s", option->letter, option->name)
                                    : fprintf(out, "      --%s", option->name);
         if (value_rule(option) == optional_argument)

@@ -25,7 +25,7 @@ typedef enum err_code option_fn(void *settings, const struct option_spec *option
 
 /* A row with no help is another name, letter or variable for the row above it. */
 struct option_spec {
-    const char *name;
+    const char *name; /* NULL if it has only a letter */
     char letter;
     const char *value; /* its name in the help; NULL if it takes none; "[NAME]" if optional */
     option_fn *apply;
@@ -39,6 +39,8 @@ struct option_table {
     const struct option_spec *options;
     size_t count;
     bool stops_at_operand; /* else options and operands may be mixed */
+    /* If it is not NULL, it takes the notices about ignored options, in place of standard error. */
+    void (*on_ignored)(void *settings, const char *notice);
 };
 
 option_fn option_set_flag; /* a bool */

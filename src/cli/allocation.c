@@ -200,6 +200,8 @@ static enum err_code ask(struct wait *wait, Submit *submit, struct err *err)
     submit->request->interactive = true;
     submit->request->no_requeue = true;
     TRY(job_command_submit(allocation->command, submit, &allocation->job_id, err));
+    if (allocation->on_queued)
+        allocation->on_queued(allocation);
     wait->since_ms = clock_steady_ms();
     Attend attend = ATTEND__INIT;
     attend.job_id = allocation->job_id;

@@ -7,10 +7,11 @@
 #include "cli/job_command.h"
 #include "net/attendance.h"
 
-/* Set the first two fields; the rest are zero. */
+/* Set the first three fields; the rest are zero. */
 struct allocation {
     struct job_command *command;
-    bool announces_pending; /* as salloc does */
+    bool announces_pending;                                 /* as salloc does */
+    void (*on_queued)(const struct allocation *allocation); /* may be NULL */
     uint64_t job_id;
     const Job *job; /* as it was when it started */
     struct attendance *attendance;

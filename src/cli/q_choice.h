@@ -3,11 +3,15 @@
 #define CLI_Q_CHOICE_H
 
 #include "cli/q_command.h"
+#include "cli/q_evidence.h"
 
 #define DIALECT_VARIABLE "DROVER_DIALECT"
 
-/* Each is the whole of a main(). `sge` is NULL for a command that only PBS has. */
-int q_choose_and_run(int argc, char **argv, q_fn *pbs, q_fn *sge);
+/* Each is the whole of a main(). */
+int q_choose_and_run(int argc, char **argv, q_evidence_fn *look, q_fn *pbs, q_fn *sge);
 int q_choose_and_submit(int argc, char **argv, q_fn *pbs, q_fn *sge);
+
+/* For a command that only PBS has. */
+int q_run_pbs(int argc, char **argv, q_fn *pbs);
 
 #endif

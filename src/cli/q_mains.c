@@ -4,25 +4,25 @@
 
 int qstat_main(int argc, char **argv)
 {
-    return q_choose_and_run(argc, argv, pbs_qstat, sge_qstat);
+    return q_choose_and_run(argc, argv, q_evidence_of_qstat, pbs_qstat, sge_qstat);
 }
 
 int qdel_main(int argc, char **argv)
 {
-    return q_choose_and_run(argc, argv, pbs_qdel, sge_qdel);
+    return q_choose_and_run(argc, argv, q_evidence_of_qdel, pbs_qdel, sge_qdel);
 }
 
 int qhold_main(int argc, char **argv)
 {
-    return q_choose_and_run(argc, argv, pbs_qhold, sge_qhold);
+    return q_choose_and_run(argc, argv, q_evidence_of_qdel, pbs_qhold, sge_qhold);
 }
 
 int qrls_main(int argc, char **argv)
 {
-    return q_choose_and_run(argc, argv, pbs_qrls, sge_qrls);
+    return q_choose_and_run(argc, argv, q_evidence_of_qdel, pbs_qrls, sge_qrls);
 }
 
 int qalter_main(int argc, char **argv)
 {
-    return q_choose_and_run(argc, argv, pbs_qalter, sge_qalter);
+    return q_choose_and_run(argc, argv, q_evidence_of_qalter, pbs_qalter, sge_qalter);
 }

@@ -9,7 +9,6 @@
 #include "cli/report.h"
 #include "cli/sbatch_script.h"
 #include "dialect/slurm/components.h"
-#include "dialect/slurm/directives.h"
 #include "dialect/slurm/export.h"
 #include "model/limits.h"
 #include "model/wire.h"
@@ -39,8 +38,7 @@ static enum err_code read_directives(struct sbatch *sbatch, struct err *err)
 {
     struct job_command *command = &sbatch->command;
     const char *clusters = command->common.clusters;
-    TRY(slurm_read_directives(&sbatch->script.text, sbatch->script.label, &command->table,
-                              &command->options, err));
+    TRY(sbatch_script_read(&sbatch->script, &command->table, &command->options, err));
     if (clusters)
         command->common.clusters = clusters;
     const struct slurm_setting *wrap = &command->options.settings[SLURM_OPT_WRAP];
@@ -99,7 +97,8 @@ static enum err_code prepare(struct sbatch *sbatch, struct slurm_request *reques
     if (sbatch->script.path)
         describe_script(sbatch, request);
     job_command_leave_for_steps(&sbatch->command);
-    return add_payload(sbatch, request->submit, err);
+    TRY(add_payload(sbatch, request->submit, err));
+    return sbatch_script_add_pbs(&sbatch->script, request, &sbatch->environment, err);
 }
 
 static void show_id(const struct sbatch *sbatch, uint64_t job_id)

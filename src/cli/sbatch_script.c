@@ -9,6 +9,8 @@
 #include "base/script.h"
 #include "base/strlist.h"
 #include "base/words.h"
+#include "dialect/pbs/export.h"
+#include "dialect/pbs/in_sbatch.h"
 #include "dialect/slurm/directives.h"
 #include "model/limits.h"
 
@@ -77,7 +79,10 @@ enum err_code sbatch_script_load(struct sbatch_script *script, struct slurm_job_
     }
     if (script_clean(&script->text, err))
         return err_prefix(err, "%s", script->label);
-    TRY(slurm_check_script(&script->text, script->label, &script->start, err));
+    /* PBS needs no #! line. */
+    if (slurm_check_script(&script->text, script->label, &script->start, err) &&
+        !pbs_is_only_dialect(&script->text))
+        return err->code;
     size_t stray = script_find_crlf(&script->text);
     if (stray)
         slurm_add_notice(options,
@@ -85,4 +90,45 @@ enum err_code sbatch_script_load(struct sbatch_script *script, struct slurm_job_
                          "kept as data; if it is not, run dos2unix on the file",
                          script->label, stray);
     return ERR_NONE;
+}
+
+enum err_code sbatch_script_read(struct sbatch_script *script, const struct option_table *table,
+                                 struct slurm_job_options *options, struct err *err)
+{
+    const struct buf *text = &script->text;
+    bool minds_others = !slurm_option_given(options, SLURM_OPT_IGNORE_PBS);
+    script->is_pbs = minds_others && pbs_is_only_dialect(text);
+    script->pbs.notices.arena = options->arena;
+    if (script->is_pbs)
+        return pbs_read_directives(&script->pbs, text, script->label, NULL, err);
+    TRY(slurm_read_directives(text, script->label, table, options, err));
+    if (minds_others && directives_find(text, "#$", false) &&
+        !directives_find(text, "#SBATCH", false))
+        slurm_add_notice(options,
+                         "%s is written for Grid Engine, so it gets nothing that it asks for; "
+                         "submit it with qsub, which reads it",
+                         script->label);
+    return ERR_NONE;
+}
+
+static enum err_code merge_pbs(struct sbatch_script *script, struct slurm_request *request,
+                               struct buf *environment, struct err *err)
+{
+    struct pbs_request pbs = {&script->pbs, request->now_ms, request->folder};
+    Submit *submit = request->submit;
+    TRY(pbs_build_request(&pbs, err));
+    TRY(pbs_merge_into_slurm(&pbs, request, err));
+    TRY(pbs_export_over(&pbs, submit->request->batch->submit_host, environment, err));
+    submit->payload->environment =
+        (ProtobufCBinaryData){environment->len, (uint8_t *)environment->data};
+    return ERR_NONE;
+}
+
+enum err_code sbatch_script_add_pbs(struct sbatch_script *script, struct slurm_request *request,
+                                    struct buf *environment, struct err *err)
+{
+    enum err_code code = script->is_pbs ? merge_pbs(script, request, environment, err) : ERR_NONE;
+    for (size_t i = 0; i < script->pbs.notices.count; i++)
+        slurm_add_notice(request->options, "%s", script->pbs.notices.items[i]);
+    return code;
 }

@@ -193,18 +193,20 @@ void post_send(struct errands *mails, const struct site *site, const struct buf 
 void post_add_notice(const struct site *site, const JobRequest *request, Submitted *submitted,
                      struct arena *arena)
 {
-    if (!request->mail_events)
+    /* PBS asks for that one unless it is told not to. */
+    if (!(request->mail_events & ~(uint32_t)MAIL_EVENT__MAIL_ABORT))
         return;
     AUTO_BUF struct buf unused = {0};
     char *notice = NULL;
+    bool is_slurms = request->batch->dialect == DIALECT__SLURM;
     if (!has_sendmail(site))
-        notice = arena_printf(arena, "--mail-type is ignored: the controller's machine has no %s",
-                              site->mail.program);
+        notice = arena_printf(arena, "%s is ignored: the controller's machine has no %s",
+                              is_slurms ? "--mail-type" : "-m", site->mail.program);
     else if (*request->mail_to && !add_addresses(&unused, request->mail_to, NULL))
         notice = arena_printf(arena,
-                              "--mail-user is ignored, and mail goes to your account: '%.100s' is "
+                              "%s is ignored, and mail goes to your account: '%.100s' is "
                               "not a list of at most %d plain addresses",
-                              request->mail_to, MOST_RECIPIENTS);
+                              is_slurms ? "--mail-user" : "-M", request->mail_to, MOST_RECIPIENTS);
     if (!notice)
         return;
     char **notices = arena_alloc(arena, (submitted->n_notices + 1) * sizeof *notices);

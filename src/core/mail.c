@@ -77,6 +77,14 @@ void mail_ended(struct core *core, struct job *job)
             mail.cancelled_tasks += indexset_count(&part->member->tasks);
     }
     bool failed = mail.failed_tasks > 0 || is_failure(job->record.state);
+    bool was_aborted = is_failure(job->record.state) &&
+                       job->record.reason != REASON__NONZERO_EXIT &&
+                       job->record.reason != REASON__KILLED_BY_SIGNAL;
+    if (was_aborted && is_wanted(job, MAIL_EVENT__MAIL_ABORT)) {
+        mail.event = MAIL_EVENT__MAIL_FAIL;
+        emit(core, mail);
+        return;
+    }
     mail.event = failed && is_wanted(job, MAIL_EVENT__MAIL_FAIL) ? MAIL_EVENT__MAIL_FAIL
                                                                  : MAIL_EVENT__MAIL_END;
     if (is_wanted(job, mail.event))

@@ -117,6 +117,29 @@ static enum err_code pass_storage(const struct core *core, const struct caller *
     return job_paths_keep(core, sent, caller->identity, request->batch, arena, err);
 }
 
+/* The core looks up no names, so another group than the caller's own is shown by its number. */
+static enum err_code choose_owner(const Owner *caller, const Submit *submit, struct arena *arena,
+                                  Owner **owner, struct err *err)
+{
+    *owner = (Owner *)caller;
+    if (*submit->as_user && strcmp(submit->as_user, caller->user_name) != 0)
+        return err_set(err, ERR_DENIED, "%s cannot run a job as %.60s", caller->user_name,
+                       submit->as_user);
+    if (!submit->has_gid || submit->gid == caller->gid)
+        return ERR_NONE;
+    *owner = wire_copy(arena, caller);
+    (*owner)->gid = submit->gid;
+    (*owner)->group_name = arena_printf(arena, "%u", submit->gid);
+    for (size_t i = 0; i < caller->n_groups; i++) {
+        if (caller->groups[i] == submit->gid) {
+            (*owner)->groups[i] = caller->gid;
+            return ERR_NONE;
+        }
+    }
+    return err_set(err, ERR_DENIED, "%s is not in the group with the id %u", caller->user_name,
+                   submit->gid);
+}
+
 enum err_code submit_job(struct core *core, const struct caller *caller, const Submit *submit,
                          struct arena *arena, Submitted *submitted, struct err *err)
 {
@@ -129,6 +152,8 @@ enum err_code submit_job(struct core *core, const struct caller *caller, const S
         return err->code;
     }
     condos_catch_up(core, caller->roster);
+    Owner *owner = NULL;
+    TRY(choose_owner(caller->identity, submit, arena, &owner, err));
     Job record = JOB__INIT;
     TRY(complete_request(core, caller, submit, arena, submitted, &record.request, err));
     bool interactive = submit->request->interactive;
@@ -159,7 +184,7 @@ enum err_code submit_job(struct core *core, const struct caller *caller, const S
     TRY(admission_admit(core, &applicant, record.request, arena, &shape, err));
     TRY(pass_reservations(core, caller, record.request, shape, arena, submitted, err));
     submitted->job_id = record.id = core->next_job_id;
-    record.owner = (Owner *)caller->identity;
+    record.owner = owner;
     if (submit->test_only) {
         enum err_code code =
             dispatch_forecast(core, caller->outlook, &record, shape, arena, submitted, err);

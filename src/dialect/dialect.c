@@ -9,6 +9,7 @@
 #include "base/io.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "dialect/pbs/job.h"
 
 Dialect dialect_of(const Job *job)
 {
@@ -28,6 +29,13 @@ static const struct dialect *pick(const Job *job)
     }
 }
 
+/* Such a script reads PBS's variables, though sbatch submitted it. */
+static bool has_pbs_lines(const Job *job)
+{
+    Dialect lines = job->request->batch ? job->request->batch->written_in : DIALECT__SLURM;
+    return lines == DIALECT__TORQUE || lines == DIALECT__PBS_PRO;
+}
+
 void dialect_add_variables(const struct dialect_facts *facts, struct variables *variables)
 {
     const struct dialect *dialect = pick(facts->job);
@@ -36,12 +44,14 @@ void dialect_add_variables(const struct dialect_facts *facts, struct variables *
                       arena_printf(variables->arena, "%" PRIu64, facts->job->id));
     dialect_put_on_path(variables, facts->program_folder);
     dialect->add_variables(facts, variables);
+    if (has_pbs_lines(facts->job))
+        pbs_add_plain_variables(facts, variables);
 }
 
 enum err_code dialect_write_files(const struct dialect_facts *facts,
                                   const struct variables *variables, struct err *err)
 {
-    const struct dialect *dialect = pick(facts->job);
+    const struct dialect *dialect = has_pbs_lines(facts->job) ? &pbs_dialect : pick(facts->job);
     return dialect->write_files ? dialect->write_files(facts, variables, err) : ERR_NONE;
 }
 

@@ -375,12 +375,17 @@ static bool measure(struct run *run)
     containment_measure(run->containment, PART_SCRIPT, outcome);
     if (outcome->exit_status || outcome->signal)
         outcome->out_of_memory |= containment_step_ran_out_of_memory(run->containment);
-    if (!outcome->out_of_memory || !run->ended.outcome || run->is_superseded)
+    if (!run->ended.outcome || run->is_superseded)
         return false;
-    struct buf words = {0};
-    containment_explain_memory(run->containment, PART_SCRIPT, &words);
-    run->ended.explanation = buf_take(&words);
-    run->note_writer = script_note_out_of_memory(run->launch->job, run->ended.explanation);
+    if (outcome->out_of_memory) {
+        struct buf words = {0};
+        containment_explain_memory(run->containment, PART_SCRIPT, &words);
+        run->ended.explanation = buf_take(&words);
+        run->note_writer = script_note_out_of_memory(run->launch->job, run->ended.explanation);
+    } else if (has_script(run) && run->ended.cause == END_CAUSE__EXITED && !outcome->exit_status &&
+               !outcome->signal) {
+        run->note_writer = script_remove_outputs(run->launch->job);
+    }
     run->terminate_at_ms = TIMETABLE_NEVER;
     run->kill_at_ms = clock_steady_ms() + LEFTOVER_GRACE_MS;
     return run->note_writer > 0;

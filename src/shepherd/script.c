@@ -13,12 +13,12 @@
 #include "base/io.h"
 #include "base/text.h"
 #include "dialect/dialect.h"
+#include "dialect/shell.h"
 #include "dialect/slurm/display.h"
 #include "model/job.h"
 #include "model/software.h"
 #include "net/privilege.h"
 #include "net/spool.h"
-#include "shepherd/shell.h"
 #include "shepherd/storage.h"
 #include "shepherd/variables.h"
 
@@ -148,17 +148,6 @@ static enum err_code add_software(const Launch *launch, const struct node *node,
     return software_wrap(&wish, arguments, variables, err);
 }
 
-/* What a login profile must not take off the PATH: Drover's commands, and what the user sent. */
-static const char *kept_path(const Launch *launch, const struct node *node, struct arena *arena)
-{
-    struct variables sent = {arena};
-    ProtobufCBinaryData environment = launch->payload->environment;
-    variables_append_strings(&sent, (char *)environment.data, environment.len);
-    variables_default(&sent, "PATH", node->program_folder);
-    dialect_put_on_path(&sent, node->program_folder);
-    return variables_get(&sent, "PATH");
-}
-
 /* Returns only if it fails. */
 static enum err_code become_script(const Launch *launch, const AttemptId *id,
                                    const struct node *node, const struct containment *containment,
@@ -180,13 +169,17 @@ static enum err_code become_script(const Launch *launch, const AttemptId *id,
     char **arguments = variables_arguments(launch, path, &arena);
     struct variables variables = {&arena};
     TRY(variables_of_script(launch, node, containment, path, &variables, err));
+    if (job->request->batch->starts_in_tmp) {
+        TRY(enter_folder(variables_get(&variables, "TMPDIR"), err));
+        variables_set(&variables, "PWD", variables_get(&variables, "TMPDIR"));
+    }
     char *interpreter = shell_interpreter(launch);
     if (interpreter)
         arguments = software_prepend(&arena, &interpreter, 1, arguments);
     TRY(add_software(launch, node, &arguments, &variables, err));
     if (job->request->batch->login)
-        arguments =
-            shell_wrap_in_login(job, arguments, kept_path(launch, node, &arena), &variables);
+        arguments = shell_wrap_in_login(job, arguments, launch->payload->environment,
+                                        node->program_folder, &arena);
     execve(arguments[0], arguments, variables_vector(&variables));
     if (interpreter && errno != E2BIG)
         return err_sys(err, "cannot run the script's interpreter '%s'", arguments[0]);
@@ -259,7 +252,7 @@ bool script_failed_to_start(const struct script *script, EndCause *cause, struct
     return true;
 }
 
-pid_t script_leave_note(const Job *job, const char *event, const char *why, const char *line)
+static pid_t fork_as_owner(const Job *job)
 {
     pid_t pid = fork();
     if (pid != 0)
@@ -268,6 +261,36 @@ pid_t script_leave_note(const Job *job, const char *event, const char *why, cons
     struct err err;
     if (privilege_drop(job->owner, &err) != ERR_NONE)
         _exit(EXIT_FAILURE);
+    return 0;
+}
+
+static void remove_stream(const Job *job, enum job_stream stream)
+{
+    AUTO_FREE char *path = stream_path(job, stream);
+    struct stat status;
+    if (lstat(path, &status) == 0 && S_ISREG(status.st_mode))
+        unlink(path);
+}
+
+pid_t script_remove_outputs(const Job *job)
+{
+    const Batch *batch = job->request->batch;
+    pid_t pid =
+        batch->success_removes_output || batch->success_removes_error ? fork_as_owner(job) : -1;
+    if (pid != 0)
+        return pid;
+    if (batch->success_removes_output)
+        remove_stream(job, JOB_STDOUT);
+    if (batch->success_removes_error)
+        remove_stream(job, JOB_STDERR);
+    _exit(EXIT_SUCCESS);
+}
+
+pid_t script_leave_note(const Job *job, const char *event, const char *why, const char *line)
+{
+    pid_t pid = fork_as_owner(job);
+    if (pid != 0)
+        return pid;
 
     AUTO_FREE char *subject = xasprintf("JOB %" PRIu64, job->id);
     AUTO_BUF struct buf note = {0};

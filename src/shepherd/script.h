@@ -35,4 +35,8 @@ bool script_failed_to_start(const struct script *script, EndCause *cause, struct
 pid_t script_leave_note(const Job *job, const char *event, const char *why, const char *line);
 pid_t script_note_out_of_memory(const Job *job, const char *explanation);
 
+/* Likewise, one that removes the files which a job that succeeds does not want; -1 if there are
+ * none. */
+pid_t script_remove_outputs(const Job *job);
+
 #endif

@@ -17,8 +17,8 @@ POLL_S = 0.02
 
 COMMANDS = re.compile(
     r"drover.*|s(acct|alloc|attach|batch|bcast|cancel|control|info|queue|run|stat"
-    r"|acctmgr|diag|eff|prio|report|share)|q(sub|stat|del|hold|rls|alter|sig)|pbs(nodes|dsh)"
-    r"|q(acct|conf|host|login|mod|rsh)"
+    r"|acctmgr|diag|eff|prio|report|share)|q(sub|stat|del|hold|rls|alter|sig|select|rerun)"
+    r"|pbs(nodes|dsh)|q(acct|conf|host|login|mod|rsh)"
 )
 STEERS_COMMANDS = re.compile(
     r"(DROVER|SLURMD?|SBATCH|SRUN|SALLOC|SQUEUE|SINFO|SACCT|SCANCEL|SCONTROL|SPRIO|SREPORT"

@@ -11,7 +11,6 @@ from harness import REPOSITORY, TWO_NODES
 
 RUNNER = REPOSITORY / "tests/conformance/run-cases"
 SITES = {"sge": RUNNER.parent / "sge/site.yaml"}
-LACKING = re.compile("#PBS")
 
 
 def parameters():
@@ -19,9 +18,7 @@ def parameters():
     for dialect, folder in runner["FOLDERS"].items():
         for path in sorted(folder.glob("*.cases")):
             for case in runner["load"](path):
-                lacking = dialect == "slurm" and LACKING.search(case.body)
-                skip = pytest.mark.skipif(bool(lacking), reason="sbatch does not read #PBS lines")
-                yield pytest.param(dialect, case.name, id=f"{dialect}/{case.name}", marks=skip)
+                yield pytest.param(dialect, case.name, id=f"{dialect}/{case.name}")
 
 
 @pytest.mark.parametrize(("dialect", "name"), parameters())

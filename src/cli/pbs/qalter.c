@@ -1,8 +1,244 @@
-#include "cli/q_command.h"
-#include "cli/report.h"
+/* qalter.c - changes a job, by qsub's options. They are read over what the job was submitted with,
+ * and the parts of the request that they touch are sent. */
+#include <string.h>
+#include <unistd.h>
 
-int pbs_qalter(UNUSED struct q_command *command)
+#include "base/clock.h"
+#include "base/strlist.h"
+#include "base/text.h"
+#include "cli/pbs/common.h"
+#include "cli/report.h"
+#include "dialect/pbs/request.h"
+#include "model/wire.h"
+
+static const struct pbs_syntax syntax = {&pbs_job_options, "OPTION... JOB..."};
+
+struct change {
+    struct arena *arena;
+    const Job *job;
+    struct pbs_request request;
+    ActOnJobs act;
+    Batch *batch; /* the job's, as it is to be */
+    bool changes_batch;
+    bool changes_resources;
+};
+
+static JobEdit *add_edit(struct change *change, JobField field, int64_t number, char *text)
 {
-    report_error("this dialect is not supported");
-    return EXIT_FAILURE;
+    JobEdit *edit = wire_new(change->arena, &job_edit__descriptor);
+    edit->field = field;
+    edit->number = number;
+    edit->text = text;
+    ARENA_PUSH(change->arena, change->act.edits, change->act.n_edits, edit);
+    return edit;
+}
+
+static bool edit_field(struct change *change, const char *name)
+{
+    const Submit *submit = change->request.submit;
+    const JobRequest *asked = submit->request;
+    const Resources *resources = asked->resources;
+    const struct {
+        const char *name;
+        JobField field;
+        int64_t number;
+        char *text;
+    } fields[] = {
+        {"Account_Name", JOB_FIELD__ACCOUNT, 0, asked->account},
+        {"project", JOB_FIELD__ACCOUNT, 0, asked->account},
+        {"comment", JOB_FIELD__COMMENT, 0, asked->comment},
+        {"depend", JOB_FIELD__DEPENDENCIES},
+        {"Execution_Time", JOB_FIELD__BEGIN_MS, asked->begin_ms},
+        {"Job_Name", JOB_FIELD__NAME, 0, asked->name},
+        {"Mail_Points", JOB_FIELD__MAIL_EVENTS, asked->mail_events},
+        {"Mail_Users", JOB_FIELD__MAIL_TO, 0, asked->mail_to},
+        {"max_run_subjobs", JOB_FIELD__THROTTLE, submit->array_throttle},
+        {"Priority", JOB_FIELD__NICE, asked->nice},
+        {"queue", JOB_FIELD__PARTITIONS, 0,
+         resources->n_partitions ? resources->partitions[0] : ""},
+        {"Rerunable", JOB_FIELD__NO_REQUEUE, asked->no_requeue},
+        {PBS_RESOURCE "walltime", JOB_FIELD__TIME_LIMIT_S, asked->time_limit_s},
+    };
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        if (strcmp(fields[i].name, name) != 0)
+            continue;
+        JobEdit *edit = add_edit(change, fields[i].field, fields[i].number,
+                                 fields[i].text ? fields[i].text : "");
+        if (edit->field == JOB_FIELD__DEPENDENCIES)
+            edit->dependencies = submit->dependencies;
+        return true;
+    }
+    return false;
+}
+
+static char *from_here(const struct change *change, char *path)
+{
+    return strchr("/~$", *path)
+               ? path
+               : arena_printf(change->arena, "%s/%s", change->request.folder, path);
+}
+
+static bool is_pbs(const Job *job)
+{
+    Dialect dialect = job->request->batch->dialect;
+    return dialect == DIALECT__TORQUE || dialect == DIALECT__PBS_PRO;
+}
+
+static bool edit_batch(struct change *change, const char *name)
+{
+    static char *const kept[] = {"Join_Path", "Keep_Files", "Remove_Files", "sandbox"};
+    const Batch *asked = change->request.submit->request->batch;
+    Batch *batch = change->batch;
+    if (strcmp(name, "Output_Path") == 0) {
+        batch->output = from_here(change, asked->output);
+    } else if (strcmp(name, "Error_Path") == 0) {
+        batch->error = from_here(change, asked->error);
+    } else if (strcmp(name, "Shell_Path_List") == 0) {
+        batch->interpreter = asked->interpreter;
+    } else if (strcmp(name, "init_work_dir") == 0) {
+        batch->work_folder = asked->work_folder;
+    } else if (strcmp(name, "umask") == 0) {
+        batch->umask = asked->umask;
+    } else if (is_pbs(change->job) && strings_contain(kept, COUNT_OF(kept), name)) {
+        batch->starts_in_tmp = asked->starts_in_tmp;
+        batch->success_removes_output = asked->success_removes_output;
+        batch->success_removes_error = asked->success_removes_error;
+    } else {
+        return false;
+    }
+    change->changes_batch = true;
+    return true;
+}
+
+static enum err_code edit(struct change *change, const struct pbs_setting *setting, struct err *err)
+{
+    static char *const of_resources[] = {"Resource_Request_2", "node_exclusive", "x"};
+    if (edit_field(change, setting->name) || edit_batch(change, setting->name) ||
+        strcmp(setting->name, "Hold_Types") == 0 || strcmp(setting->name, "Checkpoint") == 0)
+        return ERR_NONE;
+    const char *label = pbs_setting_label(change->request.options, setting);
+    if (!text_starts_with(setting->name, PBS_RESOURCE) &&
+        !strings_contain(of_resources, COUNT_OF(of_resources), setting->name))
+        return err_set(err, ERR_UNSUPPORTED, "%s cannot be changed once the job is submitted",
+                       label);
+    if (!is_pbs(change->job))
+        return err_set(err, ERR_UNSUPPORTED,
+                       "%s: the job is not PBS's, so its own dialect must change its resources",
+                       label);
+    change->changes_resources = change->changes_batch = true;
+    return ERR_NONE;
+}
+
+static void add_parts(struct change *change)
+{
+    const Resources *had = change->job->request->resources;
+    JobRequest *asked = change->request.submit->request;
+    if (is_pbs(change->job)) {
+        change->batch->attributes = asked->batch->attributes;
+        change->batch->n_attributes = asked->batch->n_attributes;
+    }
+    if (change->changes_resources) {
+        change->batch->limits = asked->batch->limits;
+        change->batch->n_limits = asked->batch->n_limits;
+    }
+    if (asked->resources->n_partitions == 0) {
+        asked->resources->partitions = had->partitions;
+        asked->resources->n_partitions = had->n_partitions;
+    }
+    asked->batch = change->batch;
+    if (change->changes_resources)
+        add_edit(change, JOB_FIELD__ALL_RESOURCES, 0, "")->request = asked;
+    if (change->changes_batch)
+        add_edit(change, JOB_FIELD__MANNER_OF_RUNNING, 0, "")->request = asked;
+}
+
+/* Of an array, one that still waits, if any does. */
+static enum err_code find_job(struct q_command *command, JobRef *ref, const Job **job,
+                              struct err *err)
+{
+    JobFilter filter = JOB_FILTER__INIT;
+    filter.jobs = &ref;
+    filter.n_jobs = 1;
+    ListJobs asked = LIST_JOBS__INIT;
+    asked.filter = &filter;
+    JobList *jobs = NULL;
+    TRY(pbs_list_jobs(command, &asked, &jobs, err));
+    if (jobs->n_jobs == 0)
+        return err_set(err, ERR_NO_SUCH_JOB, "there is no such job");
+    *job = jobs->jobs[0];
+    for (size_t i = 0; i < jobs->n_jobs; i++)
+        if (jobs->jobs[i]->state == JOB_STATE__PENDING)
+            *job = jobs->jobs[i];
+    return ERR_NONE;
+}
+
+static enum err_code alter(struct q_command *command, const struct pbs_options *typed,
+                           const char *operand, struct err *err)
+{
+    struct arena *arena = &command->arena;
+    struct pbs_options options = {{arena}};
+    for (size_t i = 0; i < typed->count; i++)
+        ARENA_PUSH(arena, options.settings, options.count, typed->settings[i]);
+    AUTO_FREE char *folder = getcwd(NULL, 0);
+    struct change change = {
+        arena, NULL, {&options, clock_wall_ms(), folder ? folder : "/"}, ACT_ON_JOBS__INIT};
+    JobRef *ref = NULL;
+    TRY(pbs_read_id(command, operand, &ref, err));
+    TRY(find_job(command, ref, &change.job, err));
+    if (is_pbs(change.job))
+        pbs_read_job(&options, change.job->request);
+    TRY(pbs_build_request(&change.request, err));
+    report_notices(options.notices.items, options.notices.count);
+    change.batch = wire_copy(arena, change.job->request->batch);
+    for (size_t i = 0; i < typed->count; i++)
+        TRY(edit(&change, &typed->settings[i], err));
+    add_parts(&change);
+    change.act.action = JOB_ACTION__UPDATE;
+    if (change.act.n_edits)
+        TRY(pbs_act(command, &change.act, ref, err));
+    const char *hold = pbs_value(typed, "Hold_Types");
+    if (!hold)
+        return ERR_NONE;
+    ActOnJobs act = ACT_ON_JOBS__INIT;
+    act.action = strpbrk(hold, "os") ? JOB_ACTION__HOLD : JOB_ACTION__USER_HOLD;
+    if (*hold == 'n')
+        act.action = JOB_ACTION__RELEASE;
+    return pbs_act(command, &act, ref, err);
+}
+
+/* Unlike qsub's, its -h takes a value, and is the same as -W Hold_Types. */
+static void spell_out_hold(struct q_command *command)
+{
+    for (char **word = command->argv + 1; *word; word++) {
+        bool is_joined = text_starts_with(*word, "-h") && (*word)[2];
+        if (!is_joined && (strcmp(*word, "-h") != 0 || !word[1]))
+            continue;
+        char *types =
+            arena_printf(&command->arena, "-WHold_Types=%s", is_joined ? *word + 2 : word[1]);
+        *word = types;
+        if (!is_joined)
+            *++word = types;
+    }
+}
+
+int pbs_qalter(struct q_command *command)
+{
+    struct pbs_options typed = {{&command->arena}};
+    struct err err;
+    spell_out_hold(command);
+    if (pbs_read_command_line(&typed, command->argc, command->argv, &err))
+        return pbs_refuse_usage(&syntax, &err);
+    if (pbs_answer_questions(command, &syntax,
+                             (struct pbs_common){typed.wants_help, typed.wants_version}))
+        return EXIT_SUCCESS;
+    if (typed.operand_count == 0 || typed.count == 0) {
+        err_fill(&err, ERR_INVALID, "it takes a change and a job");
+        return pbs_refuse_usage(&syntax, &err);
+    }
+    report_notices(typed.notices.items, typed.notices.count);
+    int status = EXIT_SUCCESS;
+    for (char **operand = typed.operands; *operand; operand++)
+        if (alter(command, &typed, *operand, &err))
+            status = pbs_fail(command, &err, *operand);
+    return status;
 }

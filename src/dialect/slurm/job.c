@@ -9,6 +9,9 @@
 
 static void add_variables(const struct dialect_facts *facts, struct variables *variables)
 {
+    /* A task's depend on its step, and come from task.h. */
+    if (facts->step)
+        return;
     struct environment_facts own = {facts->job, facts->cluster, getpid(),
                                     facts->script_path ? FOR_SCRIPT : FOR_ALLOCATION};
     if (facts->script_path)

@@ -38,12 +38,18 @@ static void add_slurm_variables(const struct task_facts *facts, const char *prog
     variables_put_strings(variables, entries.data, entries.len);
 }
 
-static struct dialect_facts facts_of_task(const struct task_facts *facts, const char *program_folder)
+static struct dialect_facts facts_of_task(const struct task_facts *facts,
+                                          const char *program_folder)
 {
     const StepSetup *setup = facts->setup;
     const StepShare *share = setup->step->shares[setup->share];
-    return (struct dialect_facts){setup->job, setup->cluster, program_folder, share->position,
-                                  NULL, setup->step, share->ranks[facts->local]};
+    return (struct dialect_facts){setup->job,
+                                  setup->cluster,
+                                  program_folder,
+                                  share->position,
+                                  NULL,
+                                  setup->step,
+                                  share->ranks[facts->local]};
 }
 
 void task_fill_variables(const struct task_facts *facts, struct variables *variables)
@@ -63,10 +69,8 @@ void task_fill_variables(const struct task_facts *facts, struct variables *varia
         variables_put(variables, plan->variables[i]);
     for (size_t i = 0; i < setup->n_variables; i++)
         variables_put(variables, setup->variables[i]);
-    if (dialect_of(setup->job) != DIALECT__SLURM) {
-        struct dialect_facts own = facts_of_task(facts, program_folder);
-        dialect_add_variables(&own, variables);
-    }
+    struct dialect_facts own = facts_of_task(facts, program_folder);
+    dialect_add_variables(&own, variables);
 }
 
 enum err_code task_wrap_command(const struct task_facts *facts, char ***arguments,

@@ -1,0 +1,100 @@
+/* common.h - what PBS's commands share: their messages, and the jobs that their operands name. */
+#ifndef CLI_PBS_COMMON_H
+#define CLI_PBS_COMMON_H
+
+#include "base/options.h"
+#include "cli/q_command.h"
+#include "dialect/pbs/record.h"
+
+struct pbs_common {
+    bool help;
+    bool version;
+};
+
+/* Rows for settings with a member `common`. */
+/* clang-format off */
+#define PBS_COMMON_OPTIONS(type) \
+    {"help", 0, NULL, option_set_flag, offsetof(type, common.help), "show this help"}, \
+    {"version", 0, NULL, option_set_flag, offsetof(type, common.version), "show the version"}
+/* clang-format on */
+
+struct pbs_syntax {
+    const struct option_table *table;
+    const char *synopsis;
+    bool needs_operand;
+};
+
+/* Reads the options into `settings`, of which `common` is a member, and gives the NULL-ended
+ * operands. NULL if that ends the command, with *status. */
+char **pbs_begin(struct q_command *command, const struct pbs_syntax *syntax, void *settings,
+                 const struct pbs_common *common, int *status);
+
+/* Shows the help or the version, if either is asked for. */
+bool pbs_answer_questions(const struct q_command *command, const struct pbs_syntax *syntax,
+                          struct pbs_common common);
+
+/* Each reports, and gives the status to exit with. `subject`, which may be NULL, is the operand. */
+int pbs_fail(const struct q_command *command, const struct err *err, const char *subject);
+int pbs_refuse_usage(const struct pbs_syntax *syntax, const struct err *err);
+
+MUST_USE enum err_code pbs_open_view(struct q_command *command, struct pbs_view *view,
+                                     struct err *err);
+
+/* A server's name may be cut short, as listings do, or have a domain. */
+MUST_USE enum err_code pbs_check_server(struct q_command *command, const char *server,
+                                        struct err *err);
+
+/* ERR_NO_SUCH_JOB if the id is another server's. */
+MUST_USE enum err_code pbs_read_id(struct q_command *command, const char *text, JobRef **job,
+                                   struct err *err);
+
+/* Those that the controller has in memory, sorted by pbs_sort_jobs; none if it has none. */
+MUST_USE enum err_code pbs_list_jobs(struct q_command *command, ListJobs *asked, JobList **jobs,
+                                     struct err *err);
+
+/* The same from history. */
+MUST_USE enum err_code pbs_list_history(struct q_command *command, JobFilter *filter,
+                                        int64_t since_ms, JobList **jobs, struct err *err);
+
+/* Applies `act`, but for its filter, to one job or array. */
+MUST_USE enum err_code pbs_act(struct q_command *command, const ActOnJobs *act, JobRef *job,
+                               struct err *err);
+
+/* Records on their way to standard output, in one of the layouts. */
+struct pbs_printer {
+    enum {
+        PBS_AS_TEXT,
+        PBS_AS_XML,
+        PBS_AS_JSON,
+        PBS_AS_DSV,
+    } format;
+    const struct pbs_view *view;
+    const struct pbs_kind {
+        const char *title; /* "Job Id: " */
+        size_t indent;
+        const char *element; /* of XML, and that of the name */
+        const char *name_element;
+        const char *key; /* of JSON */
+    } * kind;
+    const char *delimiter; /* NULL for the usual */
+    size_t count;
+};
+
+/* For -F. The option's `field` is the offset of the printer. */
+option_fn pbs_choose_format;
+
+void pbs_print_record(struct pbs_printer *printer, const struct pbs_record *record);
+void pbs_print_end(const struct pbs_printer *printer);
+
+/* qsub -I, of a built and described request. */
+struct pbs_request;
+int pbs_run_interactively(struct q_command *command, struct pbs_request *request);
+
+/* Before a submission: checks the jobs that are to wait for the new one. Afterwards: makes them. */
+struct pbs_depend;
+MUST_USE enum err_code pbs_check_followers(struct q_command *command,
+                                           const struct pbs_depend *depend, struct err *err);
+MUST_USE enum err_code pbs_add_followers(struct q_command *command, const struct pbs_depend *depend,
+                                         uint64_t job_id, struct err *err);
+
+#endif

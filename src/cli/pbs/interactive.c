@@ -1,0 +1,110 @@
+/* interactive.c - qsub -I: a job with no script, and a shell on its first node as its one step. */
+#include <string.h>
+#include <unistd.h>
+
+#include "base/paths.h"
+#include "base/strlist.h"
+#include "cli/allocation.h"
+#include "cli/pbs/common.h"
+#include "cli/plain_step.h"
+#include "dialect/pbs/request.h"
+#include "dialect/pbs/values.h"
+#include "dialect/shell.h"
+#include "model/software.h"
+#include "tree/x_server.h"
+
+/* `allocation` is first, since it is what the callback is given. */
+struct sitting {
+    struct allocation allocation;
+    const char *server;
+};
+
+static void say(const struct sitting *session, const char *before, const char *after)
+{
+    AUTO_BUF struct buf id = {0};
+    pbs_format_id(&id, session->allocation.job_id, NULL, session->server);
+    printf("%sjob %s %s\n", before, id.data, after);
+    fflush(stdout);
+}
+
+static void on_queued(const struct allocation *allocation)
+{
+    say((const struct sitting *)allocation, "qsub: waiting for ", "to start");
+}
+
+static char **command_of(const struct pbs_request *request, const Job *job, struct arena *arena)
+{
+    const struct pbs_options *options = request->options;
+    char *shell =
+        *job->request->batch->interpreter ? job->request->batch->interpreter : shell_of_owner(job);
+    if (options->command)
+        return options->command;
+    if (!pbs_setting(options, "run_script") || !options->operand_count)
+        return software_prepend(arena, &shell, 1, (char *[]){NULL});
+    AUTO_BUF struct buf line = {0};
+    const char *first = options->operands[0];
+    if (*first != '/' && access(first, X_OK) == 0)
+        buf_add_text(&line, "\"$PBS_O_WORKDIR\"/");
+    strings_join(&line, options->operands, options->operand_count, " ");
+    return software_prepend(arena, &shell, 1,
+                            (char *[]){"-c", arena_strdup(arena, line.data), NULL});
+}
+
+static ProtobufCBinaryData with_terminal(ProtobufCBinaryData sent, struct arena *arena)
+{
+    AUTO_BUF struct buf entries = {0};
+    buf_add(&entries, sent.data, sent.len);
+    const char *terminal = getenv("TERM");
+    if (terminal && !memmem(sent.data, sent.len, "\0TERM=", sizeof "\0TERM=" - 1))
+        buf_printf(&entries, "TERM=%s%c", terminal, '\0');
+    return (ProtobufCBinaryData){entries.len, arena_copy(arena, entries.data, entries.len)};
+}
+
+static int run_shell(struct q_command *command, const struct pbs_request *request, const Job *job,
+                     ProtobufCBinaryData sent)
+{
+    struct arena *arena = &command->arena;
+    AUTO_FREE char *program_folder = paths_program_folder();
+    struct plain_step step = {
+        .job_id = job->id,
+        .dialect = command->dialect,
+        .nodes = job->placement->shares[0]->node,
+        .command =
+            shell_wrap_in_login(job, command_of(request, job, arena), sent, program_folder, arena),
+        .folder = job->request->batch->work_folder,
+        .environment = with_terminal(sent, arena),
+        .fresh_environment = true,
+        .has_input = true,
+        .pty = isatty(STDIN_FILENO),
+        .x11 = pbs_setting(request->options, "forward_x11"),
+        .ends_job = true,
+    };
+    return plain_step_run(&step, arena);
+}
+
+int pbs_run_interactively(struct q_command *command, struct pbs_request *request)
+{
+    struct job_command quiet = {0};
+    quiet.options.arena = &quiet.arena;
+    quiet.options.settings[SLURM_OPT_QUIET].layer = SLURM_FROM_COMMAND_LINE;
+    struct sitting session = {{&quiet, .on_queued = on_queued}};
+    struct err err;
+    if (q_settle_dialect(command, &err) || q_cluster_name(command, &session.server, &err))
+        return pbs_fail(command, &err, NULL);
+    struct x_server display;
+    if (pbs_setting(request->options, "forward_x11") && x_server_find(&display, &err))
+        return pbs_fail(command, &err, NULL);
+    Submit *submit = request->submit;
+    ProtobufCBinaryData sent = submit->payload->environment;
+    submit->payload = NULL;
+    submit->request->batch->dialect = command->dialect;
+    int status = EXIT_FAILURE;
+    if (allocation_obtain(&session.allocation, submit, "the job did not start")) {
+        say(&session, "qsub: ", "ready\n");
+        status = run_shell(command, request, session.allocation.job, sent);
+        say(&session, "\nqsub: ", "completed");
+    }
+    allocation_leave(&session.allocation);
+    arena_free(&quiet.arena);
+    return status;
+}

@@ -1,0 +1,106 @@
+/* printer.c - records as text, XML, JSON or delimited values. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "cli/pbs/common.h"
+#include "sheet/unicode.h"
+
+enum {
+    JSON_STEP = 4
+};
+
+enum err_code pbs_choose_format(void *settings, const struct option_spec *option, const char *value,
+                                struct err *err)
+{
+    struct pbs_printer *printer = (void *)((char *)settings + option->field);
+    if (strcasecmp(value, "json") != 0 && strcasecmp(value, "dsv") != 0)
+        return err_set(err, ERR_INVALID, "-F: '%.60s' is neither json nor dsv", value);
+    printer->format = strcasecmp(value, "json") == 0 ? PBS_AS_JSON : PBS_AS_DSV;
+    return ERR_NONE;
+}
+
+static json_t *json_of(const struct pbs_record *record)
+{
+    json_t *whole = json_object();
+    for (size_t i = 0; i < record->count; i++) {
+        const struct pbs_field *field = &record->fields[i];
+        const char *dot = strchr(field->name, '.');
+        json_t *group = whole;
+        if (dot) {
+            AUTO_FREE char *name = xstrndup(field->name, (size_t)(dot - field->name));
+            if (!json_object_get(whole, name))
+                json_object_set_new(whole, name, json_object());
+            group = json_object_get(whole, name);
+        }
+        json_object_set_new(group, dot ? dot + 1 : field->name,
+                            field->kind == PBS_NUMBER ? json_integer(field->number)
+                                                      : unicode_json(field->text));
+    }
+    return whole;
+}
+
+/* Each record is written as it comes, so a long listing is never held whole. Names need no escapes:
+ * they are ids, or names that the site file allows. */
+static void add_json_start(struct buf *out, const struct pbs_printer *printer)
+{
+    buf_printf(out,
+               "{\n    \"timestamp\":%" PRId64
+               ",\n    \"pbs_version\":\"%s\",\n    \"pbs_server\":\"%s\"",
+               printer->view->now_ms / 1000, pbs_version(DIALECT__PBS_PRO), printer->view->server);
+}
+
+static void add_json(struct buf *out, const struct pbs_printer *printer,
+                     const struct pbs_record *record)
+{
+    if (printer->count == 0) {
+        add_json_start(out, printer);
+        buf_printf(out, ",\n    \"%s\":{", printer->kind->key);
+    }
+    buf_printf(out, "%s\n        \"%s\":", printer->count ? "," : "", record->name);
+    json_t *json = json_of(record);
+    AUTO_FREE char *text = json_dumps(json, JSON_INDENT(JSON_STEP) | JSON_COMPACT);
+    json_decref(json);
+    for (const char *at = text; at && *at; at++) {
+        buf_add_char(out, *at);
+        if (*at == '\n')
+            buf_add_repeated(out, ' ', (size_t)2 * JSON_STEP);
+    }
+}
+
+static void add_xml(struct buf *out, const struct pbs_printer *printer,
+                    const struct pbs_record *record)
+{
+    AUTO_BUF struct buf raw = {0};
+    if (printer->count == 0)
+        buf_add_text(out, "<?xml version=\"1.0\"?>\n<Data>");
+    pbs_add_xml(&raw, record, printer->kind->element, printer->kind->name_element);
+    unicode_add_valid(out, buf_text(&raw));
+}
+
+void pbs_print_record(struct pbs_printer *printer, const struct pbs_record *record)
+{
+    AUTO_BUF struct buf out = {0};
+    if (printer->format == PBS_AS_JSON)
+        add_json(&out, printer, record);
+    else if (printer->format == PBS_AS_XML)
+        add_xml(&out, printer, record);
+    else if (printer->format == PBS_AS_DSV)
+        pbs_add_delimited(&out, record, *printer->kind->title ? printer->kind->title : "Name=",
+                          printer->delimiter ? printer->delimiter : "|");
+    else
+        pbs_add_record(&out, record, printer->kind->title, printer->kind->indent);
+    fputs(buf_text(&out), stdout);
+    printer->count++;
+}
+
+void pbs_print_end(const struct pbs_printer *printer)
+{
+    AUTO_BUF struct buf out = {0};
+    if (printer->format == PBS_AS_XML && printer->count)
+        buf_add_text(&out, "</Data>\n");
+    if (printer->format == PBS_AS_JSON && !printer->count)
+        add_json_start(&out, printer);
+    if (printer->format == PBS_AS_JSON)
+        buf_add_text(&out, printer->count ? "\n    }\n}\n" : "\n}\n");
+    fputs(buf_text(&out), stdout);
+}

@@ -1,8 +1,0 @@
-#include "cli/q_command.h"
-#include "cli/report.h"
-
-int pbs_qdel(UNUSED struct q_command *command)
-{
-    report_error("this dialect is not supported");
-    return EXIT_FAILURE;
-}

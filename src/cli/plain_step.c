@@ -1,0 +1,111 @@
+#include "cli/plain_step.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/calls.h"
+#include "cli/report.h"
+#include "cli/srun_drive.h"
+#include "dialect/dialect.h"
+#include "dialect/slurm/multi_prog.h"
+#include "model/job.h"
+#include "model/wire.h"
+#include "tree/layout.h"
+#include "tree/session.h"
+
+enum err_code plain_step_find_job(struct arena *arena, const Job **job, struct err *err)
+{
+    JobRef ref = JOB_REF__INIT;
+    ref.id = dialect_enclosing_job();
+    ref.record_only = true;
+    if (!ref.id)
+        return err_set(err, ERR_INVALID, "not executing under PBS: it is for use inside a job");
+    JobFilter filter = JOB_FILTER__INIT;
+    filter.jobs = &(JobRef *){&ref};
+    filter.n_jobs = 1;
+    JobList *list = NULL;
+    TRY(call_list_jobs(&filter, false, arena, &list, err));
+    if (list->n_jobs == 0 || !job_state_is_active(list->jobs[0]->state))
+        return err_set(err, ERR_JOB_NOT_RUNNING, "job %" PRIu64 " is not running", ref.id);
+    *job = list->jobs[0];
+    return ERR_NONE;
+}
+
+static ProtobufCBinaryData own_environment(struct arena *arena)
+{
+    AUTO_BUF struct buf entries = {0};
+    for (char **entry = environ; *entry; entry++)
+        buf_add(&entries, *entry, strlen(*entry) + 1);
+    return (ProtobufCBinaryData){entries.len, arena_copy(arena, buf_text(&entries), entries.len)};
+}
+
+static Plan *make_plan(const struct plain_step *step, const StepGranted *granted,
+                       struct arena *arena)
+{
+    uint32_t tasks = layout_task_count(granted->step);
+    Plan *plan = wire_new(arena, &plan__descriptor);
+    plan->dialect = step->dialect;
+    plan->environment = step->environment.data ? step->environment : own_environment(arena);
+    plan->fresh_environment = step->fresh_environment;
+    plan->work_folder = arena_strdup(arena, step->folder);
+    plan->umask = umask(0);
+    umask(plan->umask);
+    plan->input = step->has_input ? NULL : session_parse_redirect("none", tasks, arena);
+    plan->pty = step->pty;
+    plan->x11 = step->x11 ? X11_NODES__X11_ON_ALL : X11_NODES__X11_NOWHERE;
+    plan->unbuffered = tasks == 1;
+    plan->mpi = "none";
+    plan->cpu_binding = wire_new(arena, &cpu_binding__descriptor);
+    plan->cpu_binding->kind = CPU_BINDING_KIND__BIND_NONE;
+    Program *program = wire_new(arena, &program__descriptor);
+    program->last_rank = tasks - 1;
+    multi_prog_add_words(program, step->command, arena);
+    ARENA_PUSH(arena, plan->programs, plan->n_programs, program);
+    return plan;
+}
+
+static enum err_code create(const struct plain_step *step, struct arena *arena,
+                            StepGranted **granted, struct attendance **attendance, struct err *err)
+{
+    StepRequest request = STEP_REQUEST__INIT;
+    request.name = program_invocation_short_name;
+    request.launcher = true;
+    request.distribution = DISTRIBUTION__ARBITRARY;
+    request.required_nodes = arena_strdup(arena, step->nodes);
+    CreateStep asked = CREATE_STEP__INIT;
+    asked.job_id = step->job_id;
+    asked.request = &request;
+    Call call = CALL__INIT;
+    call.body_case = CALL__BODY_CREATE_STEP;
+    call.create_step = &asked;
+    Reply *reply = NULL;
+    TRY(client_call(&call, arena, &reply, err));
+    *granted = reply->step_granted;
+    Attend attend = ATTEND__INIT;
+    attend.job_id = (*granted)->step->job_id;
+    attend.has_step = true;
+    attend.step = (*granted)->step->id;
+    return attendance_begin(&attend, attendance, err);
+}
+
+int plain_step_run(const struct plain_step *step, struct arena *arena)
+{
+    StepGranted *granted = NULL;
+    struct attendance *attendance = NULL;
+    struct err err;
+    if (create(step, arena, &granted, &attendance, &err)) {
+        report_error("cannot start tasks in job %" PRIu64 ": %s", step->job_id, err.message);
+        return EXIT_FAILURE;
+    }
+    struct slurm_job_options options = {arena};
+    options.settings[SLURM_OPT_QUIET].layer = SLURM_FROM_COMMAND_LINE;
+    options.settings[SLURM_OPT_QUIT_ON_INTERRUPT].layer = SLURM_FROM_COMMAND_LINE;
+    struct slurm_step_request request = {
+        .job.options = &options, .job_id = step->job_id, .plan = make_plan(step, granted, arena)};
+    int status = srun_drive(&request, granted, attendance, step->ends_job);
+    attendance_end(attendance);
+    return status;
+}

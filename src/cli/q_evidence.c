@@ -1,0 +1,178 @@
+#include "cli/q_evidence.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/text.h"
+
+/* Whether `list`, whose words each have a blank on either side, has the first `length` bytes. */
+static bool lists(const char *list, const char *word, size_t length)
+{
+    for (const char *at = list; length && (at = memmem(at, strlen(at), word, length)); at++)
+        if (at > list && at[-1] == ' ' && at[length] == ' ')
+            return true;
+    return false;
+}
+
+static bool is_among(const char *list, const char *word)
+{
+    return lists(list, word, strlen(word));
+}
+
+static bool is_one_of(char letter, const char *letters)
+{
+    return letter && strchr(letters, letter);
+}
+
+/* The first sign stands, where two disagree. */
+static void narrow(struct q_evidence *evidence, unsigned dialects)
+{
+    if (evidence->dialects & dialects)
+        evidence->dialects &= dialects;
+}
+
+static bool is_settled(const struct q_evidence *evidence)
+{
+    return evidence->dialects == Q_GRID_ENGINE || !(evidence->dialects & Q_GRID_ENGINE);
+}
+
+static unsigned of_resources(const char *list)
+{
+    static const char of_pbs[] =
+        " nodes select place walltime procs ncpus pmem pvmem cput feature ";
+    for (const char *at = list; at; at = strchr(at, ',') ? strchr(at, ',') + 1 : NULL) {
+        size_t length = strcspn(at, "=,");
+        if (lists(of_pbs, at, length))
+            return Q_PBS;
+        if (at[length] != '=' || text_starts_with(at, "h_") || text_starts_with(at, "s_") ||
+            lists(" mem_free virtual_free vf slots hostname ", at, length))
+            return Q_GRID_ENGINE;
+    }
+    return Q_ANY;
+}
+
+/* Of an option with a value that both kinds of qsub have. */
+static unsigned of_value(char letter, const char *value)
+{
+    bool is_yes_or_no = is_among(" y yes n no ", value);
+    switch (letter) {
+    case 'b':
+    case 'R':
+        return is_yes_or_no ? Q_GRID_ENGINE : Q_PBS;
+    case 'j':
+        if (strcmp(value, "n") == 0)
+            return Q_ANY;
+        return is_yes_or_no ? Q_GRID_ENGINE : Q_PBS;
+    case 'l':
+        return of_resources(value);
+    case 'm':
+        return strchr(value, 's') ? Q_GRID_ENGINE : Q_ANY;
+    case 't':
+        return *value == '0' || strpbrk(value, ",%") ? Q_PBS : Q_ANY;
+    case 'w':
+        return is_among(" e w n p v ", value) ? Q_GRID_ENGINE : Q_PBS;
+    case 'i':
+        return isdigit((unsigned char)*value) ? Q_ANY : Q_GRID_ENGINE;
+    default:
+        return Q_ANY;
+    }
+}
+
+/* "12.server" and "12[]" are PBS's, and "12.3" or a name is Grid Engine's. */
+static unsigned of_job(const char *word)
+{
+    const char *rest = word + strspn(word, "0123456789");
+    if (rest == word)
+        return strcasecmp(word, "all") == 0 ? Q_ANY : Q_GRID_ENGINE;
+    if (!*rest)
+        return Q_ANY;
+    return *rest == '[' || (*rest == '.' && !isdigit((unsigned char)rest[1])) ? Q_PBS
+                                                                              : Q_GRID_ENGINE;
+}
+
+/* Leaves *words at the first operand, unless the dialect is settled before that. */
+static struct q_evidence of_job_options(char *const **words, bool hold_has_value)
+{
+    static const char of_grid_engine[] =
+        " -@ -ac -ar -binding -ckpt -clear -cwd -dc -display -dl -hard -help -hold_jid "
+        "-hold_jid_ad "
+        "-inherit -js -jsv -masterq -notify -now -ot -pe -pty -sc -shell -soft -sync -tc -terse "
+        "-verbose -verify -wd ";
+    struct q_evidence evidence = {Q_ANY};
+    for (; **words && ***words == '-' && (**words)[1] && !is_settled(&evidence); ++*words) {
+        const char *word = **words;
+        const char *value = (*words)[1];
+        if (is_among(of_grid_engine, word))
+            narrow(&evidence, Q_GRID_ENGINE);
+        else if (hold_has_value && strcmp(word, "-h") == 0 && value)
+            ++*words;
+        else if (is_among(" --help --version ", word))
+            evidence.asks_for_help = true;
+        else if (!word[2] && is_one_of(word[1], "aAbcCeijlmMNopPqrRStuvw") && value && ++*words)
+            narrow(&evidence, of_value(word[1], value));
+        else if (!is_among(" -h -V ", word) && (word[2] || is_one_of(word[1], "-dDfFGIJkKLnTWxXz")))
+            narrow(&evidence, Q_PBS);
+    }
+    return evidence;
+}
+
+struct q_evidence q_evidence_of_qsub(char *const *words)
+{
+    struct q_evidence evidence = of_job_options(&words, false);
+    evidence.operand = *words;
+    return evidence;
+}
+
+struct q_evidence q_evidence_of_qalter(char *const *words)
+{
+    struct q_evidence evidence = of_job_options(&words, true);
+    if (*words && **words != '-')
+        narrow(&evidence, of_job(*words));
+    return evidence;
+}
+
+struct q_evidence q_evidence_of_qstat(char *const *words)
+{
+    static const char of_grid_engine[] =
+        " -cb -explain -ext -g -help -j -l -ne -pe -pri -qs -U -urg -xml ";
+    struct q_evidence evidence = {Q_ANY};
+    for (; *words; words++) {
+        const char *word = *words;
+        const char *next = words[1] && *words[1] != '-' ? words[1] : NULL;
+        if (is_among(of_grid_engine, word) ||
+            (strcmp(word, "-s") == 0 && next && !next[strspn(next, "prszhuodja")]))
+            narrow(&evidence, Q_GRID_ENGINE);
+        else if (strcmp(word, "-F") == 0 && next && ++words)
+            narrow(&evidence, strcasecmp(next, "json") == 0 || strcasecmp(next, "dsv") == 0
+                                  ? Q_PRO
+                                  : Q_GRID_ENGINE);
+        else if (is_among(" -q -u ", word) && next && ++words)
+            narrow(&evidence, strchr(next, '*') ? Q_GRID_ENGINE : Q_ANY);
+        else if (*word == '-' && word[1] != '-' &&
+                 is_one_of(word[1 + strspn(word + 1, "1aefinrstwx")], "EFHJpT"))
+            narrow(&evidence, Q_PRO);
+        else if (!is_among(" -f -F -r -t --help --version ", word))
+            narrow(&evidence, Q_PBS);
+    }
+    return evidence;
+}
+
+struct q_evidence q_evidence_of_qdel(char *const *words)
+{
+    struct q_evidence evidence = {Q_ANY};
+    /* Ids that were cut from a listing come with the words of its header, which are no names. */
+    for (char *const *word = words; *word; word++)
+        if (of_job(*word) == Q_PBS)
+            narrow(&evidence, Q_PBS);
+    for (; *words; words++) {
+        if (is_among(" -f -u -help ", *words))
+            narrow(&evidence, Q_GRID_ENGINE);
+        else if (is_among(" -h -t ", *words) && words[1])
+            words++;
+        else if (**words != '-')
+            narrow(&evidence, of_job(*words));
+        else if (!is_among(" --help --version ", *words))
+            narrow(&evidence, Q_PBS);
+    }
+    return evidence;
+}
