@@ -51,26 +51,32 @@ static unsigned of_resources(const char *list)
     return Q_ANY;
 }
 
-/* Of an option with a value that both kinds of qsub have. */
+static unsigned of_choice(const char *value, const char *of_pbs, const char *of_grid_engine)
+{
+    if (is_among(of_grid_engine, value))
+        return Q_GRID_ENGINE;
+    return is_among(of_pbs, value) ? Q_PBS : Q_ANY;
+}
+
+/* Of an option that both kinds of qsub have. A value that is wrong for both shows nothing, so that
+ * the error comes in the words that the user knows. */
 static unsigned of_value(char letter, const char *value)
 {
-    bool is_yes_or_no = is_among(" y yes n no ", value);
     switch (letter) {
     case 'b':
+        return of_choice(value, "", " y yes n no ");
     case 'R':
-        return is_yes_or_no ? Q_GRID_ENGINE : Q_PBS;
+        return of_choice(value, " o e oe eo ", " y yes n no ");
     case 'j':
-        if (strcmp(value, "n") == 0)
-            return Q_ANY;
-        return is_yes_or_no ? Q_GRID_ENGINE : Q_PBS;
+        return of_choice(value, " oe eo ", " y yes no ");
     case 'l':
         return of_resources(value);
     case 'm':
         return strchr(value, 's') ? Q_GRID_ENGINE : Q_ANY;
     case 't':
-        return *value == '0' || strpbrk(value, ",%") ? Q_PBS : Q_ANY;
+        return strpbrk(value, ",%") ? Q_PBS : Q_ANY;
     case 'w':
-        return is_among(" e w n p v ", value) ? Q_GRID_ENGINE : Q_PBS;
+        return strchr(value, '/') ? Q_PBS : of_choice(value, " . ", " e w n p v ");
     case 'i':
         return isdigit((unsigned char)*value) ? Q_ANY : Q_GRID_ENGINE;
     default:
@@ -108,9 +114,10 @@ static struct q_evidence of_job_options(char *const **words, bool hold_has_value
             ++*words;
         else if (is_among(" --help --version ", word))
             evidence.asks_for_help = true;
-        else if (!word[2] && is_one_of(word[1], "aAbcCeijlmMNopPqrRStuvw") && value && ++*words)
-            narrow(&evidence, of_value(word[1], value));
-        else if (!is_among(" -h -V ", word) && (word[2] || is_one_of(word[1], "-dDfFGIJkKLnTWxXz")))
+        else if (is_one_of(word[1], "aAbcCeijlmMNopPqrRStuvw") && (word[2] || (value && ++*words)))
+            narrow(&evidence, of_value(word[1], word[2] ? word + 2 : value));
+        else if (strcmp(word, "--") == 0 || is_one_of(word[1], "dDFJkKLTW") ||
+                 (strpbrk(word, "fGInxXz") && !word[1 + strspn(word + 1, "fGhInVxXz")]))
             narrow(&evidence, Q_PBS);
     }
     return evidence;

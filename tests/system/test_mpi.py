@@ -83,6 +83,16 @@ def test_the_librarys_own_launcher_spans_the_job(network, as_user, library, allr
     assert output == "size=3 sum=6 nodes=3\n"
 
 
+@pytest.mark.parametrize("shape", ["nodes=3:ppn=1", "select=3:ncpus=1:mpiprocs=1,place=scatter"])
+@pytest.mark.parametrize("options", ["", "-np $(wc -l <$PBS_NODEFILE) -hostfile $PBS_NODEFILE"])
+def test_the_librarys_own_launcher_spans_a_pbs_job(network, as_user, library, allreduce, shape,
+                                                   options):
+    output = network.work / "pbs.out"
+    done = as_user("qsub", "-Wblock=true", "-joe", "-o", output, "-v", ",".join(GENTLE), "-l", shape,
+                   input=f"{LAUNCHERS[library]} {options} {allreduce} 3", check=False)
+    assert (done.returncode, output.read_text()) == (0, "size=3 sum=6 nodes=3\n")
+
+
 def test_the_launcher_works_from_inside_a_step(as_user, library, allreduce):
     output = as_user("srun", LAUNCHERS[library], "-n", 1, allreduce, 1).stdout
     assert output == "size=1 sum=1 nodes=1\n"
