@@ -3,6 +3,8 @@
 #include <glib.h>
 #include <string.h>
 
+#include "model/chunks.h"
+#include "model/components.h"
 #include "model/gpus.h"
 #include "model/job.h"
 #include "model/wire.h"
@@ -186,12 +188,32 @@ static bool set_licences(void *field, json_t *map, struct arena *arena)
     return json_is_object(map);
 }
 
-static json_t *get_least(const void *field)
+static json_t *describe_size(struct job_size least)
 {
-    struct job_size least = job_requested_size(field);
     return json_pack("{s:I, s:I, s:I, s:I}", "nodes", (json_int_t)least.nodes, "tasks",
                      (json_int_t)least.tasks, "cpus", (json_int_t)least.cpus, "gpus",
                      (json_int_t)least.gpus);
+}
+
+static json_t *get_least(const void *field)
+{
+    return describe_size(job_requested_size(field));
+}
+
+static json_t *get_parts(const void *field)
+{
+    const Resources *resources = field;
+    json_t *parts = json_array();
+    for (size_t i = 0; i < resources->n_chunks; i++) {
+        Resources own =
+            components_count(resources) ? component_resources(resources, i) : *resources;
+        Chunk chunk = resources_chunk(resources, i);
+        json_array_append_new(parts, json_pack("{s:I, s:o, s:o}", "copies",
+                                               (json_int_t)GREATER(chunk.copies, 1), "partitions",
+                                               get_partitions(&own), "least",
+                                               describe_size(job_chunk_size(&chunk))));
+    }
+    return parts;
 }
 
 static const struct kind text = {get_text, set_text, "text"};
@@ -205,6 +227,7 @@ static const struct kind licences = {get_licences, set_licences, "names with cou
 static const struct kind fixed_text = {get_text};
 static const struct kind fixed_flag = {get_flag};
 static const struct kind least_size = {get_least};
+static const struct kind part_list = {get_parts};
 
 enum part {
     IN_REQUEST,
@@ -256,6 +279,7 @@ static const struct key {
     CHUNK(cpus_per_gpu, count),
     CHUNK(tasks_per_gpu, count),
     {"least", &least_size, IN_RESOURCES},
+    {"parts", &part_list, IN_RESOURCES},
     REQUEST(interactive, fixed_flag),
     BATCH(command, fixed_text),
     BATCH(work_folder, fixed_text),

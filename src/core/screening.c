@@ -46,7 +46,8 @@ enum err_code screening_pass(const struct site *site, const struct caller *calle
     if (!all || (*request)->resources->n_chunks == 0)
         return err_set(err, ERR_UNSUPPORTED,
                        "the site's submission hook cannot judge this request");
-    TRY(gpus_settle((*request)->resources->chunks[0], arena, err));
+    for (size_t i = 0; i < (*request)->resources->n_chunks; i++)
+        TRY(gpus_settle((*request)->resources->chunks[i], arena, err));
     struct digest key = key_of(owner, *request);
     size_t at = 0;
     while (at < all->count && memcmp(all->items[at].key.data, &key, sizeof key) != 0)

@@ -48,7 +48,7 @@ static void share_memory(const Resources *resources, Chunk *chunk)
     }
     struct job_size size = job_chunk_size(chunk);
     bool by_node = chunk->max_nodes == 1 || (!chunk->tasks && chunk->max_nodes == size.nodes);
-    uint64_t cpus = by_node ? LESSER(size.cpus / size.nodes, LIMIT_COUNT) : 1;
+    uint64_t cpus = by_node ? LESSER(size.cpus / GREATER(size.nodes, 1), LIMIT_COUNT) : 1;
     chunk->memory_basis = by_node ? MEMORY_BASIS__PER_NODE : MEMORY_BASIS__PER_CPU;
     chunk->memory_mib = GREATER(divide_up(left_mib * cpus, GREATER(all_cpus, 1)), 1);
 }

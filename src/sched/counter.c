@@ -33,23 +33,8 @@ struct extent extent_of_seating(const struct seating *seating)
     return extent;
 }
 
-static struct extent extent_of_parts(const struct demand *demand)
+static struct extent extent_of_plain(const struct demand *demand)
 {
-    struct extent sum = {{0}};
-    for (size_t i = 0; i < demand->part_count; i++) {
-        struct extent one = extent_of_demand(demand->parts[i].demand);
-        for (size_t m = 0; m < COUNT_OF(sum.of); m++)
-            sum.of[m] += LESSER(one.of[m], INT32_MAX) * demand->parts[i].copies;
-    }
-    sum.of[MEASURE_JOBS] = 1;
-    sum.of[MEASURE_NODES] = demand->min_nodes;
-    return sum;
-}
-
-struct extent extent_of_demand(const struct demand *demand)
-{
-    if (compound_is_sum(demand))
-        return extent_of_parts(demand);
     struct load least = load_complete(demand, (struct load){1, demand->gpus.lots > 0});
     struct load total = {GREATER(demand->tasks, least.tasks * demand->min_nodes),
                          GREATER(demand->gpus.lots, least.lots * demand->min_nodes)};
@@ -65,6 +50,24 @@ struct extent extent_of_demand(const struct demand *demand)
     else if (demand->memory_basis == MEMORY_BASIS__PER_GPU)
         units = gpus;
     return (struct extent){{1, cpus, demand->min_nodes, units * demand->memory_mib, gpus}};
+}
+
+static struct extent extent_of_parts(const struct demand *demand)
+{
+    struct extent sum = {{0}};
+    for (size_t i = 0; i < demand->part_count; i++) {
+        struct extent one = extent_of_plain(demand->parts[i].demand);
+        for (size_t m = 0; m < COUNT_OF(sum.of); m++)
+            sum.of[m] += LESSER(one.of[m], INT32_MAX) * demand->parts[i].copies;
+    }
+    sum.of[MEASURE_JOBS] = 1;
+    sum.of[MEASURE_NODES] = demand->min_nodes;
+    return sum;
+}
+
+struct extent extent_of_demand(const struct demand *demand)
+{
+    return compound_is_sum(demand) ? extent_of_parts(demand) : extent_of_plain(demand);
 }
 
 /* The sums wrap, and what is worked out from them is still right. */

@@ -219,6 +219,7 @@ enum err_code demand_new_bare(const struct site *site, const Chunk *chunk, struc
     return ERR_NONE;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): parts have no parts */
 void demand_free(struct demand *demand)
 {
     for (size_t i = 0; i < demand->part_count; i++)

@@ -58,6 +58,14 @@ def test_it_sees_the_job_but_nothing_private(hooked):
     assert "MARKER" not in (cluster.work / "environment").read_text()
 
 
+def test_it_sees_every_component(hooked):
+    cluster = hooked("true")
+    cluster.submit("-H", "-n2", ":", "-pgpu", "-G1", wrap="true")
+    parts = questions(cluster)[0]["job"]["parts"]
+    assert [(part["partitions"], part["least"]["cpus"], part["least"]["gpus"])
+            for part in parts] == [([], 2, 0), (["gpu"], 1, 1)]
+
+
 def test_it_amends_notifies_and_refuses(hooked):
     cluster = hooked("cat verdict")
     answer(cluster, {"notice": "moved\x1b[0m", "job": {"partitions": ["gpu"], "time_limit_s": 600}})

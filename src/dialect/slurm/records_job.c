@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "base/duration.h"
-#include "dialect/dialect.h"
 #include "base/strlist.h"
+#include "dialect/dialect.h"
 #include "dialect/slurm/dependency.h"
 #include "dialect/slurm/display.h"
 #include "dialect/slurm/gres.h"

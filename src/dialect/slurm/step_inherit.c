@@ -91,12 +91,11 @@ static void forget_overridden(struct slurm_job_options *options)
 static void notice_job_options(struct slurm_job_options *options, uint64_t job_id)
 {
     static const char *const of_jobs[] = {
-        "account",    "begin",       "comment",       "constraint",  "deadline",
-        "dependency", "hold",        "licenses",      "mail-type",   "mail-user",
-        "mincpus",    "nice",        "partition",     "priority",    "signal",
-        "tmp",        "wckey",       "contiguous",    "prefer",      "spread-job",
-        "switches",   "island-wait", "use-min-nodes", "reservation", "qos",
-        "filesystem",
+        "account",   "begin",      "comment",   "constraint",  "deadline",      "dependency",
+        "hold",      "licenses",   "mail-type", "mail-user",   "mincpus",       "nice",
+        "partition", "priority",   "signal",    "tmp",         "wckey",         "contiguous",
+        "prefer",    "spread-job", "switches",  "island-wait", "use-min-nodes", "reservation",
+        "qos",       "filesystem",
     };
     for (size_t i = 0; i < SLURM_OPT_COUNT; i++) {
         struct slurm_setting *setting = &options->settings[i];

@@ -262,7 +262,7 @@ static void check_seating(struct oracle oracle, const struct seating *seating)
     for (const struct piece *piece = seating->pieces;
          piece < seating->pieces + seating->piece_count; piece++) {
         const struct room *need = &oracle.copies[next].need;
-        int64_t copies = piece->tasks / need->cpus;
+        int64_t copies = piece->tasks / GREATER(need->cpus, 1);
         assert_int_equal(piece->amount.cpus, need->cpus * copies);
         assert_int_equal(piece->amount.memory_mib, need->memory_mib * copies);
         assert_int_equal(gpu_set_count(piece->amount.gpus), need->gpus * copies);
