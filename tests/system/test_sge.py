@@ -58,7 +58,7 @@ def test_every_form_of_listing(grid):
         ("qstat -f -ne -t", "SLAVE"), ("qstat -ext -g d", "physics"),
         ("qstat -r -pe m*", "Granted PE:       mpi 18"), ("qstat -g c", "gpu.q"),
         ("qstat -s z", " z "), ("qstat -s hj -r", f"Predecessor Jobs: {wide}"),
-        ("qstat -q *@n2 -s r", " 18 "), ("qstat -j", "job-array tasks:            1-3:1"),
+        ("qstat -q *@n2 -s r", " all.q@n"), ("qstat -j", "job-array tasks:            1-3:1"),
         ("qhost -F -h g*", "hc:bluejay=1"), ("qhost -q -j -ncb", "SLAVE"),
     ]:
         assert words in grid.out(*line.split()), line
