@@ -26,7 +26,7 @@ static void grow(struct inode_map *map)
     size_t old_capacity = map->capacity;
     map->capacity = GREATER(old_capacity * 2, FIRST_CAPACITY);
     map->cells = xcalloc(map->capacity, sizeof *map->cells);
-    for (size_t i = 0; i < old_capacity; i++)
+    for (size_t i = 0; old && i < old_capacity; i++)
         if (old[i].tag)
             *find(map, old[i].tag) = old[i];
 }

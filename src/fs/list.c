@@ -5,9 +5,9 @@
 #include "base/hostlist.h"
 #include "base/size.h"
 #include "base/strlist.h"
+#include "fs/ask.h"
 #include "fs/commands.h"
 #include "model/filesystem.h"
-#include "net/client.h"
 #include "sheet/sheet.h"
 
 struct settings {
@@ -152,14 +152,8 @@ static enum err_code run(const void *given, struct err *err)
 {
     const struct settings *settings = given;
     AUTO_ARENA struct arena arena = {0};
-    Empty nothing = EMPTY__INIT;
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_LIST_FILESYSTEMS;
-    call.list_filesystems = &nothing;
-    Reply *reply = NULL;
-    TRY(client_call(&call, &arena, &reply, err));
-
-    const FileSystemList *list = reply->filesystem_list;
+    FileSystemList *list = NULL;
+    TRY(ask_filesystems(&arena, &list, err));
     const char *name = settings->line.operand_count ? settings->line.operands[0] : NULL;
     AUTO_SHEET struct sheet sheet = SHEET_OF(columns);
     sheet.if_empty = settings->node ? "That node reaches none of the site's file systems."

@@ -8,15 +8,23 @@
 #include "base/text.h"
 #include "fs/commands.h"
 
+/* clang-format off */
 static const struct command *const commands[] = {
-    &list_command,       &scan_command,    &init_command,       &purge_command, &due_command,
-    &quarantine_command, &restore_command, &exemptions_command, NULL,
+    &list_command,
+    &scan_command,
+    &init_command,
+    &purge_command,
+    &due_command,
+    &quarantine_command,
+    &restore_command,
+    &exemptions_command,
 };
+/* clang-format on */
 
 static void print_commands(FILE *out)
 {
     fputs("Usage: drover fs COMMAND [ARGUMENT]...\n\n", out);
-    for (size_t i = 0; commands[i]; i++)
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (text_starts_with(commands[i]->name, "fs "))
             fprintf(out, "  %-11s %s\n", commands[i]->name + strlen("fs "), commands[i]->summary);
     fputs("\n'drover fs COMMAND --help' tells more.\n", out);
@@ -70,7 +78,7 @@ static enum err_code choose_and_run(int argc, char **argv, struct err *err)
     }
     AUTO_FREE char *typed = xasprintf("%s%s", skipped ? "fs " : "", argv[skipped]);
     struct spelling spelling = {.typed = typed};
-    for (size_t i = 0; commands[i]; i++) {
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
         if (strcmp(typed, commands[i]->name) == 0)
             return run(commands[i], argc - skipped, argv + skipped, err);
         spelling_offer(&spelling, commands[i]->name);

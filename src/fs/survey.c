@@ -95,7 +95,7 @@ static void flush(struct survey *survey, struct owner *owner)
     struct run *run = survey->run;
     struct draft *draft = g_steal_pointer(&owner->draft);
     PurgeList *list = &draft->list;
-    qsort(list->files, list->n_files, sizeof *list->files, by_folder);
+    qsort(list->files, list->n_files, sizeof(PurgeFile *), by_folder);
     for (uint32_t i = 0; i < list->n_files; i++)
         list->files[i]->slot = i;
     struct err err;
@@ -150,7 +150,7 @@ static uint32_t place_of(struct draft *draft, const struct walk_folder *folder)
     for (; folder && !g_hash_table_lookup_extended(draft->places, GSIZE_TO_POINTER(folder->serial),
                                                    NULL, &known);
          folder = folder->parent) {
-        missing = xgrow(missing, count, sizeof *missing);
+        missing = xgrow(missing, count, sizeof(struct walk_folder *));
         missing[count++] = folder;
     }
     uint32_t place = GPOINTER_TO_UINT(known);

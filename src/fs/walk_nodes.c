@@ -106,7 +106,7 @@ bool node_hold(struct nodes *nodes, struct node *node)
     size_t count = 0;
     g_mutex_lock(&nodes->lock);
     for (; node->fd < 0; node = parent_of(node)) {
-        closed = xgrow(closed, count, sizeof *closed);
+        closed = xgrow(closed, count, sizeof(struct node *));
         closed[count++] = node;
     }
     hold_open(nodes, node);

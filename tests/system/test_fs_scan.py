@@ -62,7 +62,7 @@ def test_any_depth_takes_few_descriptors(scan, tmp_path):
 
 
 @pytest.mark.parametrize("threads", [1, 64])
-def test_a_large_folder_is_listed_whole_while_its_descriptor_comes_and_goes(scan, tmp_path, threads):
+def test_a_large_folder_is_listed_whole_though_its_descriptor_is_closed(scan, tmp_path, threads):
     for number in range(2000):
         (tmp_path / f"{number:0>100}").touch()
     with deep_tree(tmp_path / "one", 400), deep_tree(tmp_path / "two", 400):

@@ -421,8 +421,8 @@ def test_a_user_cannot_steer_root_from_the_quarantine(make_scratch, users):
     scratch.purge()
     slot = scratch.slots()[0]
     lot, vault = slot.parents[1], slot.parents[2]
-    for words in (["touch", lot / "0.list"], ["rm", lot / "terms"], ["mv", slot.parent, scratch.top],
-                  ["mv", vault, scratch.top]):
+    for words in (["touch", lot / "0.list"], ["rm", lot / "terms"],
+                  ["mv", slot.parent, scratch.top], ["mv", vault, scratch.top]):
         assert "Permission denied" in scratch.cluster.refused(*words, user=ann)
     for words in (["ln", "-sf", target, slot], ["mv", vault, vault.with_name("hidden")],
                   ["mkdir", vault]):
