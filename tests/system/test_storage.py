@@ -105,6 +105,22 @@ def test_srun_and_salloc_follow_reach_and_get_the_variables(mercury, top):
     assert node.startswith("io") and folder == str(top / "san")
 
 
+def test_a_pbs_job_starts_at_home_and_writes_where_it_was_submitted(mercury, top, users):
+    def qsub(*arguments, script="true", cwd=None, run=mercury.out):
+        return run("qsub", *arguments, input=f"#!/bin/sh\n#PBS -N job\n{script}\n", cwd=cwd,
+                   user=users[0])
+
+    san, elsewhere = top / "san/run", ["-j", "oe", "-o", mercury.work / "out"]
+    for job in (qsub(cwd=san), qsub("-l", "filesystems=san:gpfs"),
+                qsub(*elsewhere, script="cd $PBS_O_WORKDIR", cwd=san)):
+        assert nodes_of(mercury, job.partition(".")[0]).startswith("io")
+    job = qsub("-h", *elsewhere, cwd=san).partition(".")[0]
+    assert needs(mercury, job) == ""
+    mercury.run("qalter", "-o", san / "out", job, user=users[0])
+    assert needs(mercury, job) == "san"
+    assert "file system san" in qsub("-l", "nodes=1:fastcpu", cwd=san, run=mercury.refused)
+
+
 def test_a_conflict_is_refused_with_the_reason(mercury, top):
     message = mercury.refused("sbatch", "-C", "fastcpu", "-o", top / "san/out", "--wrap=true")
     assert f"its output {top}/san/out is on file system san" in message

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "dialect/pbs/request.h"
 #include "dialect/pbs/values.h"
+#include "model/filesystem.h"
 #include "model/wire.h"
 
 static Resources *resources_of(const struct pbs_request *request)
@@ -171,6 +172,12 @@ PBS_TRANSLATOR(set_access)
     return ERR_NONE;
 }
 
+PBS_TRANSLATOR(set_filesystems)
+{
+    filesystems_ask_for(resources_of(request), setting->value, request->options->notices.arena);
+    return ERR_NONE;
+}
+
 PBS_TRANSLATOR(set_reservation)
 {
     resources_of(request)->reservation =
@@ -221,6 +228,7 @@ static const struct pbs_name rows[] = {
     {"feature", set_features, "features of every node"},
     {"gres", set_licences, "licences, as NAME[+COUNT]"},
     {"software", set_licences, "licences, as NAME[+COUNT]"},
+    {"filesystems", set_filesystems, "those that its nodes must reach, as NAME:NAME"},
     {"cput", set_process_limit, "the CPU time of each process"},
     {"pcput", set_process_limit, "the CPU time of each process"},
     {"file", set_process_limit, "the size of each file"},
