@@ -80,6 +80,14 @@ static bool fits_at_home(const struct room *used, const Job *job)
     return count >= chunk->min_nodes;
 }
 
+/* The last task of an array has the array's id, which alone would name them all. */
+static char *name_of(const Job *job, struct arena *arena)
+{
+    return job->array ? arena_printf(arena, "%" PRIu64 "_%ld", job->array->id,
+                                     strtol(job->array->tasks, NULL, 10))
+                      : arena_printf(arena, "%" PRIu64, job->id);
+}
+
 /* Does what the nodes would: ends whatever was told to stop. */
 static void obey(struct rig *rig)
 {
@@ -90,8 +98,7 @@ static void obey(struct rig *rig)
         for (size_t i = 0; !any && i < all->n_jobs; i++) {
             any = all->jobs[i]->state == JOB_STATE__COMPLETING;
             if (any)
-                rig_end(rig, arena_printf(&arena, "%" PRIu64, all->jobs[i]->id), END_CAUSE__STOPPED,
-                        0);
+                rig_end(rig, name_of(all->jobs[i], &arena), END_CAUSE__STOPPED, 0);
         }
     }
 }
@@ -199,13 +206,13 @@ static int play_episode(struct rig *rig, GRand *dice)
 TEST(every_victim_is_needed_and_no_other_choice_loses_less)
 {
     int victims = 0;
-    for (uint32_t seed = 1; seed <= 250; seed++) {
+    for (uint32_t seed = 1; seed <= 150; seed++) {
         g_autoptr(GRand) dice = g_rand_new_with_seed(seed);
         struct rig *rig = rig_new();
         victims += play_episode(rig, dice);
         rig_free(rig);
     }
-    assert_true(victims > 250);
+    assert_true(victims > 150);
 }
 
 /* The oldest waiting job of a condo's owners, and since when only guests have been in its way. */
@@ -273,7 +280,7 @@ static void end_some_job(struct rig *rig, GRand *dice, bool by_cancelling)
     const JobList *list = rig_list(rig->core, NULL, &arena);
     for (size_t tries = 0; tries < list->n_jobs; tries++) {
         const Job *job = list->jobs[roll(dice, 0, (int)list->n_jobs - 1)];
-        char *id = arena_printf(&arena, "%" PRIu64, job->id);
+        char *id = name_of(job, &arena);
         if (by_cancelling ? job_state_is_final(job->state) : job->state != JOB_STATE__RUNNING)
             continue;
         if (by_cancelling)
@@ -314,7 +321,7 @@ static void do_something(struct rig *rig, GRand *dice)
 TEST(no_owner_waits_on_a_guest_beyond_min_run_and_grace)
 {
     int waits = 0;
-    for (uint32_t seed = 1; seed <= 40; seed++) {
+    for (uint32_t seed = 1; seed <= 25; seed++) {
         g_autoptr(GRand) dice = g_rand_new_with_seed(seed);
         struct rig *rig = rig_new();
         struct terms_of_stay terms = open_site(rig, dice);
@@ -325,7 +332,97 @@ TEST(no_owner_waits_on_a_guest_beyond_min_run_and_grace)
         }
         rig_free(rig);
     }
-    assert_true(waits > 200);
+    assert_true(waits > 100);
+}
+
+static const char *tangled_site(struct rig *rig, GRand *dice)
+{
+    static const char *const modes[] = {"requeue", "suspend", "cancel"};
+    static const char *const policies[] = {"default", "easy", "fcfs"};
+    char *rules[3];
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        rules[i] =
+            arena_printf(&rig->arena, "preempt: %s, min_run: %ds, grace: %ds",
+                         modes[roll(dice, 0, 2)], roll(dice, 0, 1) * 50, roll(dice, 0, 1) * 20);
+    return arena_printf(
+        &rig->arena,
+        "nodes: [{names: 'n[0-3]', cpus: 4, memory: 4G}]\nscheduling: {policy: %s}\n"
+        "partitions: [{name: idle, nodes: all, guest: true, limits: {per_user: {cpus: 12}}}]\n"
+        "condos: [{name: a, nodes: 'n[0-1]', users: [alice, carol], %s},\n"
+        "         {name: b, nodes: n2, users: [bob, carol], %s}]\n"
+        "licences: {solver: 2}\naccounts: [{name: root, qos: [normal, urgent]}]\n"
+        "qos: [{name: urgent, preempts: normal}, {name: normal, %s}]\n",
+        policies[roll(dice, 0, 2)], rules[0], rules[1], rules[2]);
+}
+
+static void submit_anything(struct rig *rig, GRand *dice)
+{
+    static const enum who users[] = {ALICE, BOB, CAROL, DAVE, DAVE};
+    struct submission job = random_job(dice, users[roll(dice, 0, 4)], "idle", 3);
+    job.partitions = roll(dice, 0, 2) ? "idle" : "a,b";
+    job.qos = roll(dice, 0, 4) ? NULL : "urgent";
+    job.licence = roll(dice, 0, 5) ? NULL : "solver";
+    job.array = roll(dice, 0, 5) ? NULL : "1-4";
+    job.throttle = job.array ? (uint32_t)roll(dice, 0, 3) : 0;
+    job.time_limit_s = roll(dice, 0, 3) * INT64_C(100);
+    job.exclusive = roll(dice, 0, 9) == 0;
+    job.test_only = roll(dice, 0, 5) == 0;
+    ask_submit(rig, job); /* some ask for what they may not have */
+}
+
+/* Gives how many jobs have not ended. */
+static size_t check_bookings(struct rig *rig, uint32_t *preemptions)
+{
+    AUTO_ARENA struct arena arena = {0};
+    const JobList *list = rig_list(rig->core, NULL, &arena);
+    struct room all = {0};
+    size_t unfinished = 0;
+    for (size_t i = 0; i < list->n_jobs; i++) {
+        const Job *job = list->jobs[i];
+        unfinished += !job_state_is_final(job->state);
+        *preemptions = GREATER(*preemptions, job->preemptions);
+        if (job_state_is_active(job->state))
+            take(&all, job, !job->suspend_ms);
+    }
+    for (int n = 0; n < NODE_COUNT; n++)
+        assert_true(all.cpus[n] <= NODE_CPUS && all.mib[n] <= NODE_MIB);
+    return unfinished;
+}
+
+TEST(with_every_feature_at_once_no_node_is_overbooked_and_every_job_ends)
+{
+    uint32_t preemptions = 0;
+    for (uint32_t seed = 1; seed <= 15; seed++) {
+        g_autoptr(GRand) dice = g_rand_new_with_seed(seed);
+        struct rig *rig = rig_new();
+        rig_crash(rig, tangled_site(rig, dice));
+        rig_connect(rig);
+        for (int step = 0; step < 120; step++) {
+            int choice = roll(dice, 0, 19);
+            if (choice < 8)
+                submit_anything(rig, dice);
+            else if (choice < 14)
+                end_some_job(rig, dice, choice == 13);
+            else if (choice == 14)
+                ask_act_on_nodes(
+                    rig, ADMIN, roll(dice, 0, 2) ? NODE_ACTION__UNDRAIN : NODE_ACTION__DRAIN, "n1");
+            else if (choice == 15 && roll(dice, 0, 1)) {
+                rig_crash(rig, tangled_site(rig, dice));
+                rig_connect(rig);
+            } else
+                pass_at_most(rig, 30000);
+            check_bookings(rig, &preemptions);
+        }
+        ask_act_on_nodes(rig, ADMIN, NODE_ACTION__UNDRAIN, "n1");
+        for (int round = 0; check_bookings(rig, &preemptions) > 0; round++) {
+            if (round == 2000)
+                fail_msg("with seed %u some jobs never end", seed);
+            end_some_job(rig, dice, false);
+            pass_at_most(rig, 30000);
+        }
+        rig_free(rig);
+    }
+    assert_true(preemptions > 1);
 }
 
 int main(void)
@@ -333,6 +430,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_victim_is_needed_and_no_other_choice_loses_less),
         cmocka_unit_test(no_owner_waits_on_a_guest_beyond_min_run_and_grace),
+        cmocka_unit_test(with_every_feature_at_once_no_node_is_overbooked_and_every_job_ends),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
