@@ -32,7 +32,8 @@ static GArray *list_releases(const struct suit *suit, const GPtrArray *claims)
     BITMAP_FOR_EACH (node, suit->nodes) {
         const GPtrArray *tenants = suit->queue->estates->tenants[node];
         for (guint i = 0; i < tenants->len; i++)
-            add_release(suit, tenants->pdata[i], holding_seat_on(tenants->pdata[i], node), releases);
+            add_release(suit, tenants->pdata[i], holding_seat_on(tenants->pdata[i], node),
+                        releases);
     }
     for (guint i = 0; i < claims->len; i++) {
         const struct holding *claim = claims->pdata[i];

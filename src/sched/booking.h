@@ -8,7 +8,8 @@
 
 /* For a job that cannot claim room now. `claims` are the holdings that earlier claims will be.
  * False if no time was found. */
-bool booking_make(const struct suit *suit, const struct queue_entry *entry, const GPtrArray *claims);
+bool booking_make(const struct suit *suit, const struct queue_entry *entry,
+                  const GPtrArray *claims);
 
 /* Takes what a new claim has out of what is spare. */
 void booking_note(struct estates *estates, const struct holding *claim);

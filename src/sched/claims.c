@@ -57,9 +57,9 @@ static void find_moves(struct queue *queue)
     }
     for (guint i = 0; estates->moves->len == 0 && i < estates->warned->len; i++)
         if (is_unwanted(queue, estates->warned->pdata[i]))
-            g_array_append_vals(
-                estates->moves, &(struct move){MOVE_REPRIEVE, .holding = estates->warned->pdata[i]},
-                1);
+            g_array_append_vals(estates->moves,
+                                &(struct move){MOVE_REPRIEVE, .holding = estates->warned->pdata[i]},
+                                1);
 }
 
 const struct move *queue_next_move(struct queue *queue)

@@ -24,7 +24,7 @@ struct move {
     struct holding *holding;
     const struct site_condo *condo; /* whose rule applies; NULL for that of the holding's QOS */
     const PreemptRule *rule;
-    bool pauses; /* else it loses its work */
+    bool pauses;   /* else it loses its work */
     bool runs_out; /* it has reached its own time limit, and is only hurried */
     int64_t due_ms;
 };

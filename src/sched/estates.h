@@ -1,8 +1,8 @@
 /* estates.h - what is kept between judgements of the claims. Private to src/sched.
  *
  * An estate is some nodes, and the lanes that have rights on them: at first one condo. Condos that
- * one job could span are joined, and a QOS that preempts joins everything. An estate is judged again
- * only when something on it has changed. A queue has no estates until some lane has rights.
+ * one job could span are joined, and a QOS that preempts joins everything. An estate is judged
+ * again only when something on it has changed. A queue has no estates until some lane has rights.
  */
 #ifndef SCHED_ESTATES_H
 #define SCHED_ESTATES_H
@@ -68,7 +68,7 @@ struct estates {
     bool any_limited;
     bool any_deferred;
 
-    struct lien *liens;       /* by node */
+    struct lien *liens;        /* by node */
     struct bitmap *encumbered; /* the nodes that have one */
     struct pool *left;         /* once those in the way have gone, and the claims have started */
     int64_t *licences;         /* that all the claims keep */

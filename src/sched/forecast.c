@@ -36,7 +36,7 @@ struct run {
     struct queue *queue;
     struct cast cast;
     struct mirror mirror;
-    GHashTable *shapes;         /* by mould */
+    GHashTable *shapes; /* by mould */
     GArray *exiles;
     const struct actor *sought; /* in a what-if */
     size_t unknown;             /* how many starts are yet to be found */

@@ -51,7 +51,8 @@ static void take_licences(struct pool *pool, const struct holding *claim)
 }
 
 /* Keeps the hearing's seating for the entry. */
-static void grant(struct hearing *hearing, struct queue_entry *entry, int64_t start_ms, bool is_firm)
+static void grant(struct hearing *hearing, struct queue_entry *entry, int64_t start_ms,
+                  bool is_firm)
 {
     struct estates *estates = hearing->estates;
     const struct demand *demand = lane_demand(hearing->queue, entry->lane);
@@ -127,10 +128,10 @@ static void serve(struct hearing *hearing, struct queue_entry *entry, const stru
     bool is_due = victim->gone_ms <= hearing->queue->now_ms;
     wake_at(hearing, victim->gone_ms);
     if (is_due || is_undisturbed(victim))
-        add_move(hearing, (struct move){is_due ? MOVE_OUST : MOVE_WARN, entry,
-                                        .holding = victim->holding, victim->condo, victim->rule,
-                                        victim->fate == FATE_PAUSES, victim->runs_out,
-                                        victim->gone_ms});
+        add_move(hearing,
+                 (struct move){is_due ? MOVE_OUST : MOVE_WARN, entry, .holding = victim->holding,
+                               victim->condo, victim->rule, victim->fate == FATE_PAUSES,
+                               victim->runs_out, victim->gone_ms});
 }
 
 static void pledge(struct hearing *hearing, struct queue_entry *entry, bool as_owner)
@@ -193,7 +194,8 @@ static void honour(struct hearing *hearing, const struct pledge *old)
     struct suit suit = {hearing->queue, entry->lane, hearing->nodes, old->as_owner, true};
     bitmap_remove(hearing->nodes, hearing->nodes);
     for (size_t i = 0; i < old->node_count; i++)
-        bitmap_set(hearing->nodes, old->nodes[i], bitmap_has(hearing->queue->usable, old->nodes[i]));
+        bitmap_set(hearing->nodes, old->nodes[i],
+                   bitmap_has(hearing->queue->usable, old->nodes[i]));
     if (fits_idle(hearing, &suit))
         start(hearing, entry);
     else
@@ -229,7 +231,8 @@ static void refuse(struct hearing *hearing, const struct suit *suit, struct queu
 static bool hear_task(struct hearing *hearing, const struct suit *suit, struct queue_entry *entry)
 {
     if (fits_idle(hearing, suit)) {
-        bool is_blocked = hearing->insists && bitmap_overlaps(hearing->queue->kept_back, suit->nodes);
+        bool is_blocked =
+            hearing->insists && bitmap_overlaps(hearing->queue->kept_back, suit->nodes);
         hearing->estate->is_deferred |= !suit->as_owner && !hearing->insists;
         if (!suit->as_owner && !is_blocked)
             return false;

@@ -60,8 +60,9 @@ bool suit_fits(const struct suit *suit, const struct pool *pool, int64_t start_m
     BITMAP_FOR_EACH (node, suit->nodes) {
         const struct lien *lien = &queue->estates->liens[node];
         pool_set(trial, node,
-                 lien_is_crossed(lien, query.until_ms) ? amount_lesser(pool->free[node], lien->spare)
-                                                       : pool->free[node]);
+                 lien_is_crossed(lien, query.until_ms)
+                     ? amount_lesser(pool->free[node], lien->spare)
+                     : pool->free[node]);
     }
     for (size_t i = 0; i < demand->licence_count; i++)
         trial->licences[demand->licences[i].position] =

@@ -8,7 +8,7 @@ enum {
     /* A job that reaches its own time limit within the grace has this long to tidy up. */
     OVERRUN_MS = 2000,
     /* The exact search looks at so many nodes in all, for so many candidates at most. */
-    MOST_NODES_TRIED = 40000,
+    MOST_NODES_TRIED = 60000,
     MOST_SEARCHED = 64,
 };
 
@@ -260,7 +260,8 @@ static void rank_by_loss(struct search *search, bool for_each_cpu)
 {
     for (size_t i = 0; i < search->count; i++) {
         struct victim *victim = search->order[i];
-        int64_t cpus = for_each_cpu ? holding_seat_on(victim->holding, victim->node)->amount.cpus : 1;
+        int64_t cpus =
+            for_each_cpu ? holding_seat_on(victim->holding, victim->node)->amount.cpus : 1;
         victim->rank = victim->loss / (double)GREATER(cpus, 1);
     }
 }
@@ -277,22 +278,28 @@ static void rank_by_node(struct search *search)
     }
 }
 
-/* Branch and bound. Of the first `undecided`, all leave so far; `loss` is that of the others. */
-static void search_exactly(struct search *search, size_t undecided, double loss, int64_t try_cost)
+/* Branch and bound over the first `count`, who all leave so far. From the dearest down, each is
+ * spared if it can be, and on the way back up is tried as a victim instead. */
+static void search_exactly(struct search *search, size_t count, int64_t try_cost)
 {
-    if (loss >= search->least_loss || search->tries_left <= 0)
-        return;
-    if (undecided == 0) {
-        keep_if_best(search);
-        return;
+    size_t undecided = count;
+    double loss[MOST_SEARCHED + 1] = {0}; /* of the decided ones, by how many are not */
+    for (; search->tries_left > 0; search->tries_left -= try_cost) {
+        if (undecided > 0 && loss[undecided] < search->least_loss) {
+            struct victim *victim = search->order[--undecided];
+            bool is_spared = spare(search, victim, victim->mildest);
+            loss[undecided] = loss[undecided + 1] + (is_spared ? 0 : victim->loss);
+            continue;
+        }
+        if (undecided == 0)
+            keep_if_best(search);
+        while (undecided < count && search->order[undecided]->fate == FATE_LEAVES)
+            undecided++;
+        if (undecided == count)
+            return;
+        set_fate(search, search->order[undecided], FATE_LEAVES);
+        loss[undecided] += search->order[undecided]->loss;
     }
-    struct victim *victim = search->order[undecided - 1];
-    search->tries_left -= try_cost;
-    if (spare(search, victim, victim->mildest)) {
-        search_exactly(search, undecided - 1, loss, try_cost);
-        set_fate(search, victim, FATE_LEAVES);
-    }
-    search_exactly(search, undecided - 1, loss + victim->loss, try_cost);
 }
 
 static void find_least_loss(struct search *search)
@@ -315,7 +322,7 @@ static void find_least_loss(struct search *search)
         cheap++;
     take_first(search, cheap);
     if (fits(search, NULL))
-        search_exactly(search, cheap, 0, 8 + (int64_t)bitmap_count(search->suit->nodes));
+        search_exactly(search, cheap, 8 + (int64_t)bitmap_count(search->suit->nodes));
 }
 
 /* Those already told to pause are the last to be spared. */

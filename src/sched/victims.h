@@ -20,12 +20,12 @@ struct victim {
     struct holding *holding;
     const struct site_condo *condo; /* NULL if the rule is its QOS's */
     const PreemptRule *rule;
-    size_t node; /* the first that it has of the suit's */
-    double rank; /* in one order that is tried */
-    int64_t tell_ms; /* when it can be told to go; now, if it has been */
-    int64_t gone_ms; /* when it can be made to */
-    bool runs_out;   /* its own time limit comes first */
-    double loss;     /* of work, if it leaves */
+    size_t node;       /* the first that it has of the suit's */
+    double rank;       /* in one order that is tried */
+    int64_t tell_ms;   /* when it can be told to go; now, if it has been */
+    int64_t gone_ms;   /* when it can be made to */
+    bool runs_out;     /* its own time limit comes first */
+    double loss;       /* of work, if it leaves */
     enum fate mildest; /* that costs nothing */
     enum fate fate;
 };

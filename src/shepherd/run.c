@@ -211,6 +211,8 @@ static void hurry(struct run *run)
 /* The notes come after the signals, which would reach their writers too. */
 static void tell_of_preemption(struct run *run, const Orders *orders)
 {
+    if (!orders->preemption)
+        return;
     const Job *job = run->launch->job;
     SignalTarget target = SIGNAL_TARGET__EVERY_PROCESS;
     bool is_warning = warnings_take(&run->warnings, job, orders, &target);

@@ -76,9 +76,3 @@ enum err_code section_read_condos(struct reader *reader, const struct value *val
     }
     return reader_read_list(reader, value, read_condo, field, err);
 }
-
-const struct site_condo *site_find_condo(const struct site *site, const char *name)
-{
-    size_t partition = site_find_partition(site, name);
-    return partition == SITE_NOT_FOUND ? NULL : site->partitions[partition].condo;
-}

@@ -208,6 +208,12 @@ size_t site_find_partition(const struct site *site, const char *name)
     return find_position(site->storage->partitions, name);
 }
 
+const struct site_condo *site_find_condo(const struct site *site, const char *name)
+{
+    size_t partition = site_find_partition(site, name);
+    return partition == SITE_NOT_FOUND ? NULL : site->partitions[partition].condo;
+}
+
 size_t site_find_licence(const struct site *site, const char *name)
 {
     return find_position(site->storage->licences, name);

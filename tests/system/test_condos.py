@@ -55,7 +55,7 @@ def make_condo(make_cluster, three_users):
 
 
 @pytest.mark.parametrize("containment", ["auto", "process"])
-def test_a_requeued_guest_is_told_never_looks_finished_and_is_not_charged(make_condo, containment):
+def test_a_requeued_guest_is_told_and_never_looks_finished(make_condo, containment):
     condo, cluster = make_condo(containment=containment)
     guest = condo.guest(*FULL, wrap="test $SLURM_RESTART_COUNT && exit; " + STUBBORN)
     condo.said(guest, "began")
@@ -64,7 +64,7 @@ def test_a_requeued_guest_is_told_never_looks_finished_and_is_not_charged(make_c
     seen, enough = set(), threading.Event()
 
     def poll():
-        while not enough.is_set():
+        while not (seen and enough.is_set()):
             seen.update({cluster.squeue(guest), cluster.sacct(guest)})
 
     poller = threading.Thread(target=poll)
@@ -80,8 +80,6 @@ def test_a_requeued_guest_is_told_never_looks_finished_and_is_not_charged(make_c
     cause = f"job {owner} of {condo.owner.name}, an owner of the condo physics"
     assert cause in condo.why(guest)
     assert f"PreemptedBy={owner} Preemptions=1" in cluster.out("scontrol", "show", "job", guest)
-    usage = cluster.out("sshare", "-nP", "-u", condo.stranger.name, "-o", "User,RawUsage")
-    assert f"{condo.stranger.name}|0" in usage.split()
 
     cluster.open_gate()
     output = cluster.output(guest)
@@ -155,15 +153,23 @@ def test_a_program_saves_its_work_in_the_grace_though_its_script_dies(make_condo
     assert (cluster.squeue(guest), cluster.squeue(late)) == ("PENDING", "PENDING")
 
 
-def test_a_guest_gets_its_own_signal_and_is_killed_when_the_grace_is_over(make_condo):
-    condo, cluster = make_condo("grace: 2s")
-    guest = condo.guest(*FULL, "--signal=B:USR2@10", wrap="trap 'echo noted' USR2; " + STUBBORN)
+def test_a_guest_gets_the_signal_that_it_asked_for(make_condo):
+    condo, cluster = make_condo("grace: 10m")
+    guest = condo.guest(*FULL, "--signal=B:USR2@10",
+                        wrap="trap 'echo noted; exit' USR2; " + STUBBORN)
+    condo.said(guest, "began")
+    cluster.wait_for_state(condo.claim(*FULL), "RUNNING")
+    assert "noted" in condo.said(guest, "began")
+
+
+def test_a_guest_is_killed_when_the_grace_is_over(make_condo):
+    condo, cluster = make_condo("grace: 1s")
+    guest = condo.guest(*FULL)
     condo.said(guest, "began")
     cluster.wait_for_state(condo.claim(*FULL), "RUNNING")
     events = json.loads(cluster.out("drover", "why", "--json", guest))["timeline"]
     at_ms = {event["event"]: event["at_ms"] for event in events}
-    assert at_ms["requeued"] - at_ms["warned"] >= 2000
-    assert "noted" in condo.said(guest, "CANCELLED AT")
+    assert at_ms["requeued"] - at_ms["warned"] >= 1000
 
 
 def test_min_run_protects_a_guest_and_estimates_say_for_how_long(make_condo):

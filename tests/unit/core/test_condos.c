@@ -1,4 +1,5 @@
 #include "asks.h"
+#include "core/account_list.h"
 #include "core/state.h"
 #include "model/job.h"
 #include "model/wire.h"
@@ -80,6 +81,28 @@ RIG_TEST(a_requeued_guest_keeps_its_age_and_starts_elsewhere_at_once)
     assert_int_equal(guest->last_preemption->for_job, 4);
     assert_int_equal(guest->last_preemption->lost_ms, 7000);
     assert_string_equal(guest->last_preemption->condo, "a");
+}
+
+static double usage_of_all(struct rig *rig)
+{
+    ListAccounts asked = LIST_ACCOUNTS__INIT;
+    asked.with_shares = true;
+    return account_list(rig->core, &asked, &rig->arena)->shares[0]->raw_usage;
+}
+
+RIG_TEST(lost_work_is_not_charged)
+{
+    restart(rig, SITE(""));
+    GUEST(.cpus = 4, .on = "n1");
+    GUEST(.cpus = 4, .on = "n2", .no_requeue = true);
+    rig_pass_ms(rig, 100000);
+    assert_true(usage_of_all(rig) > 790);
+    OWNER(.nodes = 2);
+    STOPPED("1");
+    STOPPED("2");
+    assert_true(usage_of_all(rig) < 0.01);
+    restart(rig, NULL);
+    assert_true(usage_of_all(rig) < 0.01);
 }
 
 RIG_TEST(idle_nodes_anywhere_come_before_a_guests_job)
@@ -336,15 +359,18 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_a_guest_partition_reaches_other_peoples_nodes),
         cmocka_unit_test(a_requeued_guest_keeps_its_age_and_starts_elsewhere_at_once),
+        cmocka_unit_test(lost_work_is_not_charged),
         cmocka_unit_test(idle_nodes_anywhere_come_before_a_guests_job),
         cmocka_unit_test(room_is_held_through_min_run_and_grace_and_the_forecast_knows),
         cmocka_unit_test(a_grace_that_ends_in_an_outage_is_not_given_again),
         cmocka_unit_test(a_warned_guest_is_spared_if_the_owner_gives_up),
-        cmocka_unit_test(a_guest_that_exits_in_its_grace_runs_again_and_one_that_outran_the_order_does_not),
+        cmocka_unit_test(
+            a_guest_that_exits_in_its_grace_runs_again_and_one_that_outran_the_order_does_not),
         cmocka_unit_test(every_task_of_an_array_claims_at_once),
         cmocka_unit_test(nobody_is_evicted_for_a_job_that_a_limit_would_stop),
         cmocka_unit_test(suspension_frees_cpus_and_falls_back_for_memory),
-        cmocka_unit_test(small_owners_jobs_do_not_starve_a_wide_one_and_a_guests_reservation_delays_none),
+        cmocka_unit_test(
+            small_owners_jobs_do_not_starve_a_wide_one_and_a_guests_reservation_delays_none),
         cmocka_unit_test(a_cancelled_guest_that_lingers_is_hurried),
         cmocka_unit_test(a_guests_licence_counts),
         cmocka_unit_test(guests_go_to_the_sites_nodes_and_then_where_owners_are_seldom_seen),
