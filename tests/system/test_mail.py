@@ -114,3 +114,20 @@ def test_without_sendmail_sbatch_says_so(cluster):
     (cluster.root / "sendmail").unlink()
     done = cluster.run("sbatch", "-W", "--mail-type=ALL", "--wrap=true")
     assert "--mail-type is ignored: the controller's machine has no /" in done.stderr
+
+
+def test_a_preempted_job_is_told_for_whom(cluster):
+    cluster.run("sacctmgr", "-i", "add", "qos", "high", "Preempt=normal")
+    cluster.run("sacctmgr", "-i", "modify", "account", "root", "set", "qos+=high")
+    options = ("-c2", "--mail-type=REQUEUE,FAIL")
+    for job in (cluster.submit("-Jagain", *options, wrap=cluster.gate()),
+                cluster.submit("-Jonce", "--no-requeue", *options, wrap=cluster.gate())):
+        cluster.wait_for_state(job, "RUNNING")
+    urgent = cluster.submit("--qos=high", "-c4", wrap="true")
+    cluster.wait_for_end(urgent)
+    cluster.open_gate()
+    sent = mails(cluster)
+    assert sorted(mail["Subject"].partition("Name=")[2].partition(",")[0] for mail in sent) == [
+        "again Requeued", "once Failed"]
+    for mail in sent:
+        assert "PREEMPTED" in mail.get_content() and f"job {urgent} of" in mail.get_content()
