@@ -1,4 +1,5 @@
 /* main.c - drover-fs: the subcommands of `drover` that work on the site's file systems. */
+#include <malloc.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -94,6 +95,8 @@ int main(int argc, char **argv)
     io_fill_standard_descriptors();
     io_raise_open_file_limit();
     umask(022);
+    /* Else each of many threads keeps a heap of its own, and all that it has ever freed. */
+    mallopt(M_ARENA_MAX, 4);
     struct err err;
     enum err_code code = choose_and_run(argc - 1, argv + 1, &err);
     if ((fflush(stdout) || ferror(stdout)) && !code)
