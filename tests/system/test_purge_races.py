@@ -113,6 +113,7 @@ class Meddler:
         self.scratch, self.random, self.owners = scratch, random.Random(seed), owners
         self.tags = (f"{number:08}" for number in itertools.count())
         self.original, self.precious = {}, set()
+        self.late = set()  # those that were used only after their move
         self.folders = [scratch.top / f"u{a}/d{b}" for a in range(4) for b in range(6)]
         self.paths = [self.plant(self.random.choice(self.folders)) for _ in range(400)]
         for folder in (scratch.top / "exempt", scratch.top / "job", scratch.outside):
@@ -135,6 +136,9 @@ class Meddler:
             else:
                 file.write(b"more")
             self.precious.add(tag)
+            self.late.add(tag)
+            if path.stat().st_ino == os.fstat(file.fileno()).st_ino:
+                self.late.remove(tag)
 
     def rename_file(self, path):
         new = path.rename(path.with_name(f"renamed{next(self.tags)}"))
@@ -211,6 +215,8 @@ def test_no_fresh_exempt_used_or_outside_file_is_lost(make_scratch, users, seed)
     # Nothing has been deleted so far, and what is restored is as it was.
     held = {Meddler.tag_of(slot) for slot in scratch.slots()}
     assert held and meddler.original.keys() <= held | meddler.survivors().keys()
+    stranded = [line for line in scratch.log() if "stays in quarantine" in line[-1]]
+    assert len(held & meddler.precious - meddler.late) <= len(stranded)
     restored = scratch.top / "restored"
     restored.mkdir()
     restored.chmod(0o777)
