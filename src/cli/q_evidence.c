@@ -141,12 +141,12 @@ struct q_evidence q_evidence_of_qalter(char *const *words)
 struct q_evidence q_evidence_of_qstat(char *const *words)
 {
     static const char of_grid_engine[] =
-        " -cb -explain -ext -g -help -j -l -ne -pe -pri -qs -U -urg -xml ";
+        " -cb -explain -ext -g -help -j -l -ncb -ne -pe -pri -qs -U -urg -xml ";
     struct q_evidence evidence = {Q_ANY};
     for (; *words; words++) {
         const char *word = *words;
         const char *next = words[1] && *words[1] != '-' ? words[1] : NULL;
-        if (is_among(of_grid_engine, word) ||
+        if (is_among(of_grid_engine, word) || (strcmp(word, "-F") == 0 && !next) ||
             (strcmp(word, "-s") == 0 && next && !next[strspn(next, "prszhuodja")]))
             narrow(&evidence, Q_GRID_ENGINE);
         else if (strcmp(word, "-F") == 0 && next && ++words)

@@ -44,7 +44,7 @@ def printed(cluster, *options, command):
 def test_every_command_has_help_and_refuses_what_it_does_not_know(grid):
     for command in COMMANDS:
         assert grid.out(command, "-help").startswith(f"usage: {command} ")
-        assert '"-zzz"' in grid.refused(command, "-zzz")
+        assert '"-zzz"' in grid.refused(command, "-help", "-zzz")
 
 
 def test_every_form_of_listing(grid):
@@ -100,8 +100,9 @@ def test_queues_hosts_groups_and_gpus(grid):
 def test_a_shell_reads_a_script_that_names_one(grid):
     (grid.work / "job").write_text("#!/bin/false\n#$ -S /bin/bash\necho ${BASH_VERSION:+bash} "
                                    "$ENVIRONMENT; [ -d $TMPDIR ] && [ $TMP = $TMPDIR ]")
-    grid.run("qsub", "-cwd", "-sync", "y", "-o", "out", "job")
-    assert (grid.work / "out").read_text().endswith("bash BATCH\n")
+    (grid.work / ".profile").write_text("echo profile\n")
+    grid.run("qsub", "-cwd", "-sync", "y", "-o", "out", "-v", f"HOME={grid.work}", "job")
+    assert (grid.work / "out").read_text().endswith("profile\nbash BATCH\n")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -26,7 +26,10 @@ def run_job(network, name, *lines):
 def test_the_launcher_finds_the_hosts_and_goes_through_qrsh(network, library):
     program = build(f"mpicc.{library}", "allreduce.c", network.root / f"allreduce-{library}")
     job, output = run_job(network, library, f"{LAUNCHERS[library]} {program} 3")
-    assert output == "size=3 sum=6 nodes=3\n"
+    # Open MPI complains when its own child gets to exec before it has set that child's group.
+    assert [line for line in output.splitlines() if "setpgid" not in line] == [
+        "size=3 sum=6 nodes=3"
+    ]
     assert network.logins[0].out("sacct", "-nP", "-j", job, "-o", "JobName").count("qrsh") >= 2
 
 
