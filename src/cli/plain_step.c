@@ -4,25 +4,22 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "cli/calls.h"
 #include "cli/report.h"
 #include "cli/srun_drive.h"
-#include "dialect/dialect.h"
 #include "dialect/slurm/multi_prog.h"
 #include "model/job.h"
 #include "model/wire.h"
 #include "tree/layout.h"
 #include "tree/session.h"
 
-enum err_code plain_step_find_job(struct arena *arena, const Job **job, struct err *err)
+enum err_code plain_step_find_job(uint64_t id, struct arena *arena, const Job **job,
+                                  struct err *err)
 {
     JobRef ref = JOB_REF__INIT;
-    ref.id = dialect_enclosing_job();
+    ref.id = id;
     ref.record_only = true;
-    if (!ref.id)
-        return err_set(err, ERR_INVALID, "not executing under PBS: it is for use inside a job");
     JobFilter filter = JOB_FILTER__INIT;
     filter.jobs = &(JobRef *){&ref};
     filter.n_jobs = 1;
@@ -34,10 +31,10 @@ enum err_code plain_step_find_job(struct arena *arena, const Job **job, struct e
     return ERR_NONE;
 }
 
-static ProtobufCBinaryData own_environment(struct arena *arena)
+static ProtobufCBinaryData pack(char *const *entry, struct arena *arena)
 {
     AUTO_BUF struct buf entries = {0};
-    for (char **entry = environ; *entry; entry++)
+    for (; *entry; entry++)
         buf_add(&entries, *entry, strlen(*entry) + 1);
     return (ProtobufCBinaryData){entries.len, arena_copy(arena, buf_text(&entries), entries.len)};
 }
@@ -48,11 +45,16 @@ static Plan *make_plan(const struct plain_step *step, const StepGranted *granted
     uint32_t tasks = layout_task_count(granted->step);
     Plan *plan = wire_new(arena, &plan__descriptor);
     plan->dialect = step->dialect;
-    plan->environment = step->environment.data ? step->environment : own_environment(arena);
+    plan->environment = pack(step->environment, arena);
     plan->fresh_environment = step->fresh_environment;
     plan->work_folder = arena_strdup(arena, step->folder);
     plan->umask = umask(0);
     umask(plan->umask);
+    if (step->manner) {
+        plan->umask = step->manner->umask;
+        plan->limits = step->manner->limits;
+        plan->n_limits = step->manner->n_limits;
+    }
     plan->input = step->has_input ? NULL : session_parse_redirect("none", tasks, arena);
     plan->pty = step->pty;
     plan->x11 = step->x11 ? X11_NODES__X11_ON_ALL : X11_NODES__X11_NOWHERE;
@@ -103,8 +105,10 @@ int plain_step_run(const struct plain_step *step, struct arena *arena)
     struct slurm_job_options options = {arena};
     options.settings[SLURM_OPT_QUIET].layer = SLURM_FROM_COMMAND_LINE;
     options.settings[SLURM_OPT_QUIT_ON_INTERRUPT].layer = SLURM_FROM_COMMAND_LINE;
-    struct slurm_step_request request = {
-        .job.options = &options, .job_id = step->job_id, .plan = make_plan(step, granted, arena)};
+    struct slurm_step_request request = {.job.options = &options,
+                                         .job_id = step->job_id,
+                                         .hides_statuses = step->hides_statuses,
+                                         .plan = make_plan(step, granted, arena)};
     int status = srun_drive(&request, granted, attendance, step->ends_job);
     attendance_end(attendance);
     return status;

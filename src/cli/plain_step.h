@@ -1,4 +1,4 @@
-/* plain_step.h - a step whose command has no say in its resources, as pbsdsh's has none.
+/* plain_step.h - a step whose command has no say in its resources, as with pbsdsh or qrsh.
  *
  * It runs beside any other step, and has all that the job has on its nodes.
  */
@@ -17,8 +17,10 @@ struct plain_step {
     const char *nodes; /* one for each task, with commas */
     char **command;    /* NULL-ended */
     const char *folder;
-    ProtobufCBinaryData environment; /* if it is absent, this process's */
+    char **environment; /* NULL-ended */
     bool fresh_environment;
+    const Batch *manner; /* whose umask and limits it has; NULL for this process's umask */
+    bool hides_statuses; /* a task's failure is told only by the exit status */
     bool has_input;
     bool pty;
     bool x11;
@@ -28,7 +30,8 @@ struct plain_step {
 /* Runs it to its end, reports any failure, and gives the status to exit with. */
 int plain_step_run(const struct plain_step *step, struct arena *arena);
 
-/* The running job that this process is in. */
-MUST_USE enum err_code plain_step_find_job(struct arena *arena, const Job **job, struct err *err);
+/* A job that runs, with its Batch. */
+MUST_USE enum err_code plain_step_find_job(uint64_t id, struct arena *arena, const Job **job,
+                                           struct err *err);
 
 #endif

@@ -5,8 +5,13 @@
 #include "base/number.h"
 #include "base/strlist.h"
 #include "base/text.h"
+#include "model/filesystem.h"
 #include "model/gpus.h"
 #include "model/wire.h"
+
+enum {
+    MOST_APPLICATIONS = 10000
+};
 
 /* A resource, and what it means here. */
 struct asked {
@@ -54,9 +59,9 @@ static enum err_code check_size(const struct asked *asked, struct err *err)
 
 static void raise_memory(Chunk *chunk, MemoryBasis basis, uint64_t mib)
 {
-    uint64_t cpus = GREATER((uint64_t)GREATER(chunk->tasks_per_node, 1) *
-                                GREATER(chunk->cpus_per_task, 1),
-                            chunk->min_cpus_per_node);
+    uint64_t cpus =
+        GREATER((uint64_t)GREATER(chunk->tasks_per_node, 1) * GREATER(chunk->cpus_per_task, 1),
+                chunk->min_cpus_per_node);
     uint64_t had = chunk->memory_mib * (chunk->memory_basis == MEMORY_BASIS__PER_CPU ? cpus : 1);
     if (mib * (basis == MEMORY_BASIS__PER_CPU ? cpus : 1) > had) {
         chunk->memory_basis = basis;
@@ -129,6 +134,9 @@ static enum err_code apply_to_chunk(const struct asked *asked, Chunk *chunk, str
         return read_count(asked, &chunk->cpus_per_task, err);
     case MEANING__MEANS_FEATURE:
         add_feature(asked, chunk);
+        if (strlen(chunk->constraint) > LIMIT_NAME_BYTES)
+            return err_set(err, ERR_TOO_BIG, "the features pass the limit of %d bytes",
+                           LIMIT_NAME_BYTES);
         return ERR_NONE;
     default:
         return err_set(err, ERR_INVALID, "its meaning is not known");
@@ -161,14 +169,19 @@ static enum err_code apply(const struct asked *asked, struct err *err)
         return add_licence(asked, err);
     case MEANING__MEANS_TIME:
         asked->request->time_limit_s = resource->seconds;
-        return resource->seconds ? ERR_NONE
-                                 : err_set(err, ERR_INVALID, "'%.60s' is not a time", resource->value);
+        return resource->seconds
+                   ? ERR_NONE
+                   : err_set(err, ERR_INVALID, "'%.60s' is not a time", resource->value);
     case MEANING__MEANS_EXCLUSIVE:
         resources->exclusive |= !is_no(resource->value);
         return ERR_NONE;
     case MEANING__MEANS_PARTITION:
         resources->n_partitions = 0;
         APPEND(asked->arena, resources->partitions, resources->n_partitions, resource->value);
+        return ERR_NONE;
+    case MEANING__MEANS_FILESYSTEMS:
+        if (resources->n_filesystems == 0)
+            filesystems_ask_for(resources, resource->value, asked->arena);
         return ERR_NONE;
     case MEANING__MEANS_QOS:
         asked->request->qos = resource->value;
@@ -215,8 +228,9 @@ static enum err_code find_meaning(const struct site *site, struct asked *asked, 
     for (size_t i = 0; i < site->resource_name_count; i++)
         spelling_offer(&spelling, site->resource_names[i]->name);
     if (spelling_is_close(&spelling))
-        return err_set(err, ERR_NO_SUCH_RESOURCE, "unknown resource \"%.60s\"; did you mean \"%s\"?",
-                       resource->name, spelling.nearest);
+        return err_set(err, ERR_NO_SUCH_RESOURCE,
+                       "unknown resource \"%.60s\"; did you mean \"%s\"?", resource->name,
+                       spelling.nearest);
     return err_set(err, ERR_NO_SUCH_RESOURCE,
                    "unknown resource \"%.60s\"; an administrator can give it a meaning under "
                    "resource_names in the site file",
@@ -230,7 +244,12 @@ enum err_code resource_names_apply(const struct site *site, JobRequest *request,
     if (request->n_named_resources > LIMIT_NAMED_RESOURCES)
         return err_set(err, ERR_TOO_BIG, "the job names %zu resources, and the limit is %d",
                        request->n_named_resources, LIMIT_NAMED_RESOURCES);
+    size_t for_every_chunk = 0;
     for (size_t i = 0; i < request->n_named_resources; i++) {
+        for_every_chunk += request->named_resources[i]->chunk ? 0 : request->resources->n_chunks;
+        if (for_every_chunk > MOST_APPLICATIONS)
+            return err_set(err, ERR_TOO_BIG, "its resources times its chunks pass the limit of %d",
+                           MOST_APPLICATIONS);
         struct asked asked = {request->named_resources[i], .target = "", request, arena};
         TRY(find_meaning(site, &asked, err));
         if (asked.meaning == MEANING__MEANS_NOTHING)

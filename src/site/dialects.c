@@ -35,6 +35,7 @@ static const struct meaning_word {
     {"cpus_per_task", MEANING__MEANS_CPUS_PER_TASK},
     {"partition", MEANING__MEANS_PARTITION},
     {"qos", MEANING__MEANS_QOS},
+    {"filesystems", MEANING__MEANS_FILESYSTEMS},
 };
 
 static enum err_code find_meaning(const char *word, const struct meaning_word **found,
@@ -85,7 +86,8 @@ enum err_code section_read_resource_names(struct reader *reader, const struct va
         const struct value *key = value->members[i].key;
         ResourceName *name = wire_new(reader->arena, &resource_name__descriptor);
         name->name = arena_strdup(reader->arena, key->text);
-        if (site_check_name(name->name, err) || read_meaning(reader, value->members[i].value, name, err)) {
+        if (site_check_name(name->name, err) ||
+            read_meaning(reader, value->members[i].value, name, err)) {
             reader->fault_line = key->line;
             return err_prefix(err, "%.60s", name->name);
         }

@@ -90,7 +90,9 @@ def test_the_librarys_own_launcher_spans_a_pbs_job(network, as_user, library, al
     output = network.work / "pbs.out"
     done = as_user("qsub", "-Wblock=true", "-joe", "-o", output, "-v", ",".join(GENTLE), "-l", shape,
                    input=f"{LAUNCHERS[library]} {options} {allreduce} 3", check=False)
-    assert (done.returncode, output.read_text()) == (0, "size=3 sum=6 nodes=3\n")
+    # Open MPI complains when its own child gets to exec before it has set that child's group.
+    lines = [line for line in output.read_text().splitlines() if "setpgid" not in line]
+    assert (done.returncode, lines) == (0, ["size=3 sum=6 nodes=3"])
 
 
 def test_the_launcher_works_from_inside_a_step(as_user, library, allreduce):

@@ -137,7 +137,8 @@ def test_bad_settings_give_their_line(make_cluster, line, words):
 def test_memory_is_per_job_process_or_chunk(cluster):
     for resources, total in [("nodes=2:ppn=2,mem=2gb", "2G"), ("nodes=2:ppn=2,pmem=1Gb", "4G"),
                              ("select=3:mem=1GB", "3G"), ("ncpus=2,mem=1.5g,vmem=9gb", "1.50G"),
-                             ("nodes=1,mem=128mw", "1G")]:
+                             ("nodes=1,mem=128mw", "1G"), ("procs=2,mem=5gb,pmem=1gb", "5G"),
+                             ("procs=2,mem=1gb,pmem=1gb", "2G")]:
         job = qsub(cluster, "-h", "-l", resources)
         assert f"mem={total}," in cluster.sacct(job, "ReqTRES"), resources
     assert "counts bytes" in cluster.run("qsub", "-h", "-joe", "-lmem=4000", input="true").stderr

@@ -50,14 +50,13 @@ static char **command_of(const struct pbs_request *request, const Job *job, stru
                             (char *[]){"-c", arena_strdup(arena, line.data), NULL});
 }
 
-static ProtobufCBinaryData with_terminal(ProtobufCBinaryData sent, struct arena *arena)
+static char **with_terminal(ProtobufCBinaryData sent, struct arena *arena)
 {
-    AUTO_BUF struct buf entries = {0};
-    buf_add(&entries, sent.data, sent.len);
+    struct variables variables = {arena};
+    variables_append_strings(&variables, (char *)sent.data, sent.len);
     const char *terminal = getenv("TERM");
-    if (terminal && !memmem(sent.data, sent.len, "\0TERM=", sizeof "\0TERM=" - 1))
-        buf_printf(&entries, "TERM=%s%c", terminal, '\0');
-    return (ProtobufCBinaryData){entries.len, arena_copy(arena, entries.data, entries.len)};
+    variables_default(&variables, "TERM", terminal ? terminal : "");
+    return variables_vector(&variables);
 }
 
 static int run_shell(struct q_command *command, const struct pbs_request *request, const Job *job,
@@ -74,6 +73,8 @@ static int run_shell(struct q_command *command, const struct pbs_request *reques
         .folder = job->request->batch->work_folder,
         .environment = with_terminal(sent, arena),
         .fresh_environment = true,
+        .manner = job->request->batch,
+        .hides_statuses = true,
         .has_input = true,
         .pty = isatty(STDIN_FILENO),
         .x11 = pbs_setting(request->options, "forward_x11"),

@@ -1,6 +1,7 @@
 /* pbsdsh.c - pbsdsh and pbs_tmrsh, which run commands on the nodes of the job that they are in. */
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/number.h"
 #include "base/strlist.h"
@@ -55,6 +56,10 @@ static enum err_code find_node(const Job *job, const char *host, const char **no
 /* Leaves a line for each task. */
 static enum err_code choose_nodes(struct pbsdsh *pbsdsh, struct err *err)
 {
+    uint64_t id = dialect_enclosing_job();
+    if (!id)
+        return err_set(err, ERR_INVALID, "not executing under PBS: it is for use inside a job");
+    TRY(plain_step_find_job(id, &pbsdsh->command.arena, &pbsdsh->job, err));
     const Placement *placement = pbsdsh->job->placement;
     if (pbsdsh->host) {
         const char *node = NULL;
@@ -83,7 +88,7 @@ static enum err_code choose_nodes(struct pbsdsh *pbsdsh, struct err *err)
     return ERR_NONE;
 }
 
-static int run_on(struct pbsdsh *pbsdsh, size_t first, size_t count, char **command, bool has_input)
+static int run_on(struct pbsdsh *pbsdsh, size_t first, size_t count, char **command, bool is_shell)
 {
     struct arena *arena = &pbsdsh->command.arena;
     AUTO_BUF struct buf nodes = {0};
@@ -93,8 +98,15 @@ static int run_on(struct pbsdsh *pbsdsh, size_t first, size_t count, char **comm
         report_note("starting %zu task%s on %s", count, count == 1 ? "" : "s", nodes.data);
     size_t line = pbsdsh->line ? strtoul(pbsdsh->line, NULL, 10) : first;
     setenv(PBS_FIRST_TASK_VARIABLE, arena_printf(arena, "%zu", line), true);
-    struct plain_step step = {pbsdsh->job->id, DIALECT__TORQUE,    nodes.data,
-                              command,         batch->work_folder, .has_input = has_input};
+    struct plain_step step = {pbsdsh->job->id,
+                              DIALECT__TORQUE,
+                              nodes.data,
+                              command,
+                              batch->work_folder,
+                              .environment = environ,
+                              .manner = batch,
+                              .hides_statuses = is_shell,
+                              .has_input = is_shell && !pbsdsh->has_no_input};
     return plain_step_run(&step, arena);
 }
 
@@ -122,8 +134,7 @@ static int run_pbsdsh(struct pbsdsh *pbsdsh)
     char **command = pbs_begin(&pbsdsh->command, &syntax, pbsdsh, &pbsdsh->common, &status);
     if (!command)
         return status;
-    if (plain_step_find_job(&pbsdsh->command.arena, &pbsdsh->job, &err) ||
-        choose_nodes(pbsdsh, &err))
+    if (choose_nodes(pbsdsh, &err))
         return pbs_fail(&pbsdsh->command, &err, NULL);
     size_t together = pbsdsh->in_turn ? 1 : pbsdsh->line_count;
     for (size_t first = 0; first < pbsdsh->line_count; first += together) {
@@ -158,12 +169,12 @@ static int run_remote_shell(struct pbsdsh *pbsdsh)
     if (!words)
         return status;
     struct err err;
-    if (plain_step_find_job(&command->arena, &pbsdsh->job, &err) || choose_nodes(pbsdsh, &err))
+    if (choose_nodes(pbsdsh, &err))
         return pbs_fail(command, &err, NULL);
     AUTO_BUF struct buf line = {0};
     strings_join(&line, words, (size_t)(command->argv + command->argc - words), " ");
     return run_on(pbsdsh, 0, 1, (char *[]){shell_of_owner(pbsdsh->job), "-c", line.data, NULL},
-                  !pbsdsh->has_no_input);
+                  true);
 }
 
 static int run(int argc, char **argv, int (*command)(struct pbsdsh *))

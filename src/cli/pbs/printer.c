@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/pbs/common.h"
+#include "cli/xml.h"
 #include "sheet/unicode.h"
 
 enum {
@@ -67,14 +68,46 @@ static void add_json(struct buf *out, const struct pbs_printer *printer,
     }
 }
 
+/* Torque's XML has no blanks between its elements, and tools match on that. */
+static void add_element(struct buf *out, const char *name, const char *text)
+{
+    buf_printf(out, "<%s>", name);
+    xml_escape(out, text);
+    buf_printf(out, "</%s>", name);
+}
+
+/* The length of its group's name, with the dot; 0 if it is in none. */
+static int group_length(const struct pbs_field *field)
+{
+    const char *dot = strchr(field->name, '.');
+    return dot ? (int)(dot - field->name) + 1 : 0;
+}
+
+static void add_xml_record(struct buf *out, const struct pbs_record *record, const char *element,
+                           const char *name_element)
+{
+    buf_printf(out, "<%s>", element);
+    add_element(out, name_element, record->name);
+    for (size_t i = 0; i < record->count; i++) {
+        const struct pbs_field *field = &record->fields[i];
+        int group = group_length(field);
+        if (group && (i == 0 || strncmp(field[-1].name, field->name, (size_t)group) != 0))
+            buf_printf(out, "<%.*s>", group - 1, field->name);
+        AUTO_FREE char *seconds = xasprintf("%" PRId64, field->number);
+        add_element(out, field->name + group, field->kind == PBS_INSTANT ? seconds : field->text);
+        if (group &&
+            (i + 1 == record->count || strncmp(field[1].name, field->name, (size_t)group) != 0))
+            buf_printf(out, "</%.*s>", group - 1, field->name);
+    }
+    buf_printf(out, "</%s>", element);
+}
+
 static void add_xml(struct buf *out, const struct pbs_printer *printer,
                     const struct pbs_record *record)
 {
-    AUTO_BUF struct buf raw = {0};
     if (printer->count == 0)
         buf_add_text(out, "<?xml version=\"1.0\"?>\n<Data>");
-    pbs_add_xml(&raw, record, printer->kind->element, printer->kind->name_element);
-    unicode_add_valid(out, buf_text(&raw));
+    add_xml_record(out, record, printer->kind->element, printer->kind->name_element);
 }
 
 void pbs_print_record(struct pbs_printer *printer, const struct pbs_record *record)

@@ -8,14 +8,13 @@
 #include "base/number.h"
 #include "cli/allocation.h"
 #include "cli/commands.h"
+#include "cli/plain_step.h"
 #include "cli/sge/common.h"
 #include "cli/sge/details.h"
 #include "cli/sge/submission.h"
-#include "cli/srun_drive.h"
 #include "dialect/dialect.h"
-#include "dialect/slurm/multi_prog.h"
-#include "model/wire.h"
-#include "net/client.h"
+#include "dialect/shell.h"
+#include "model/software.h"
 
 #define START_PATIENCE_S "5"
 
@@ -26,17 +25,12 @@ struct qrsh {
     const char *host;      /* with -inherit */
     struct job_command as_srun;
     struct allocation allocation;
-    struct slurm_step_request step;
-    StepGranted *granted;
-    struct attendance *attendance; /* of the step */
-    struct buf environment;
+    uint64_t job_id; /* with -inherit */
 };
 
 static void qrsh_free(struct qrsh *qrsh)
 {
-    attendance_end(qrsh->attendance);
     allocation_leave(&qrsh->allocation);
-    buf_free(&qrsh->environment);
     arena_free(&qrsh->as_srun.arena);
     arena_free(&qrsh->command.arena);
 }
@@ -70,8 +64,8 @@ static enum err_code read_options(struct qrsh *qrsh, enum sge_command which, str
 static enum err_code find_own_job(struct qrsh *qrsh, struct err *err)
 {
     const char *number = getenv("JOB_ID");
-    qrsh->step.job_id = dialect_enclosing_job();
-    if (!qrsh->step.job_id && !(number && number_scan(&number, &qrsh->step.job_id)))
+    qrsh->job_id = dialect_enclosing_job();
+    if (!qrsh->job_id && !(number && number_scan(&number, &qrsh->job_id)))
         return err_set(err, ERR_INVALID,
                        "\"qrsh\" called with option \"-inherit\", but \"JOB_ID\" not set in "
                        "environment");
@@ -118,7 +112,7 @@ static bool obtain_job(struct qrsh *qrsh, int *status)
     *status = EXIT_FAILURE;
     if (!allocation_obtain(&qrsh->allocation, submit, failure))
         return false;
-    uint64_t id = qrsh->step.job_id = qrsh->allocation.job_id;
+    uint64_t id = qrsh->allocation.job_id;
     if (is_qlogin || options->verbose) {
         sge_say(stdout, "Your job %" PRIu64 " (\"%s\") has been submitted", id,
                 submit->request->name);
@@ -128,80 +122,47 @@ static bool obtain_job(struct qrsh *qrsh, int *status)
     return true;
 }
 
-static enum err_code create_step(struct qrsh *qrsh, struct err *err)
+static char **command_of(struct qrsh *qrsh, const Job *job)
 {
     struct arena *arena = &qrsh->command.arena;
-    StepRequest *request = wire_new(arena, &step_request__descriptor);
-    request->name = qrsh->host ? "qrsh" : qrsh->allocation.job->request->name;
-    request->launcher = true;
-    request->required_nodes =
-        qrsh->host ? (char *)qrsh->host : qrsh->allocation.job->placement->shares[0]->node;
-    request->chunk = wire_new(arena, &chunk__descriptor);
-    request->chunk->tasks = 1;
-    CreateStep create = CREATE_STEP__INIT;
-    create.job_id = qrsh->step.job_id;
-    create.request = request;
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_CREATE_STEP;
-    call.create_step = &create;
-    Reply *reply = NULL;
-    TRY(client_call(&call, arena, &reply, err));
-    qrsh->granted = reply->step_granted;
-    Attend attend = ATTEND__INIT;
-    attend.job_id = qrsh->granted->step->job_id;
-    attend.has_step = true;
-    attend.step = qrsh->granted->step->id;
-    return attendance_begin(&attend, &qrsh->attendance, err);
+    char *shell = shell_of_owner(job);
+    char *nothing[] = {NULL};
+    if (qrsh->words.count == 0)
+        return software_prepend(arena, (char *[]){shell, "-l"}, 2, nothing);
+    if (qrsh->options.no_shell)
+        return software_prepend(arena, qrsh->words.items, qrsh->words.count, nothing);
+    return software_prepend(arena, (char *[]){shell, "-c", sge_command_text(&qrsh->words, arena)},
+                            3, nothing);
 }
 
-static Program *make_program(struct qrsh *qrsh)
+static int run_step(struct qrsh *qrsh, const Job *job)
 {
-    struct arena *arena = &qrsh->command.arena;
-    char *shell = *qrsh->granted->job->owner->shell ? qrsh->granted->job->owner->shell : "/bin/sh";
-    char *login[] = {shell, "-l", NULL};
-    char *through_shell[] = {shell, "-c", sge_command_text(&qrsh->words, arena), NULL};
-    char **plain = arena_alloc(arena, (qrsh->words.count + 1) * sizeof *plain);
-    for (size_t i = 0; i < qrsh->words.count; i++)
-        plain[i] = qrsh->words.items[i];
-    Program *program = wire_new(arena, &program__descriptor);
-    multi_prog_add_words(program,
-                         qrsh->words.count == 0   ? login
-                         : qrsh->options.no_shell ? plain
-                                                  : through_shell,
-                         arena);
-    return program;
-}
-
-static void make_plan(struct qrsh *qrsh)
-{
-    struct arena *arena = &qrsh->command.arena;
     const struct sge_options *options = &qrsh->options;
-    const Batch *batch = qrsh->granted->job->request->batch;
-    Plan *plan = qrsh->step.plan = wire_new(arena, &plan__descriptor);
-    Program *program = make_program(qrsh);
-    ARENA_PUSH(arena, plan->programs, plan->n_programs, program);
+    AUTO_BUF struct buf sent = {0};
+    sge_export(options, environ, &sent);
+    struct variables variables = {&qrsh->command.arena};
+    variables_append_strings(&variables, sent.data, sent.len);
+    const char *terminal = getenv("TERM");
+    variables_default(&variables, "TERM", terminal ? terminal : "");
+    if (options->display)
+        variables_set(&variables, "DISPLAY", options->display);
     AUTO_FREE char *folder = options->inherit ? getcwd(NULL, 0) : NULL;
-    plan->work_folder = arena_strdup(arena, folder ? folder : batch->work_folder);
-    plan->dialect = DIALECT__GRID_ENGINE;
-    plan->umask = batch->umask;
-    plan->limits = batch->limits;
-    plan->n_limits = batch->n_limits;
-    plan->mpi = "none";
-    plan->unbuffered = plan->fresh_environment = true;
     bool wants_terminal = options->pty ? options->pty == SGE_YES : qrsh->words.count == 0;
-    plan->pty = wants_terminal && isatty(STDIN_FILENO);
-    if (options->no_stdin) {
-        plan->input = wire_new(arena, &redirect__descriptor);
-        plan->input->kind = REDIRECT_KIND__REDIRECT_NONE;
-    }
-    const char *const passed[][2] = {{"TERM", getenv("TERM")}, {"DISPLAY", options->display}};
-    for (size_t i = 0; i < COUNT_OF(passed); i++)
-        if (passed[i][1])
-            ARENA_PUSH(arena, plan->variables, plan->n_variables,
-                       arena_printf(arena, "%s=%s", passed[i][0], passed[i][1]));
-    sge_export(options, environ, &qrsh->environment);
-    plan->environment =
-        (ProtobufCBinaryData){qrsh->environment.len, (uint8_t *)qrsh->environment.data};
+    struct plain_step step = {
+        .job_id = job->id,
+        .dialect = DIALECT__GRID_ENGINE,
+        .nodes = qrsh->host ? qrsh->host : job->placement->shares[0]->node,
+        .command = command_of(qrsh, job),
+        .folder = folder ? folder : job->request->batch->work_folder,
+        .environment = variables_vector(&variables),
+        .fresh_environment = true,
+        .manner = job->request->batch,
+        .hides_statuses = true,
+        .has_input = !options->no_stdin,
+        .pty = wants_terminal && isatty(STDIN_FILENO),
+        .ends_job = !options->inherit,
+    };
+    return plain_step_run(&step, &qrsh->command.arena);
 }
 
 static int run(enum sge_command which, int argc, char **argv)
@@ -209,7 +170,6 @@ static int run(enum sge_command which, int argc, char **argv)
     __attribute__((cleanup(qrsh_free))) struct qrsh qrsh = {
         .command = {.argc = argc, .argv = argv, .dialect = DIALECT__GRID_ENGINE},
         .allocation.command = &qrsh.as_srun,
-        .step = {.job.options = &qrsh.as_srun.options, .hides_statuses = true},
     };
     struct err err;
     if (read_options(&qrsh, which, &err))
@@ -224,10 +184,11 @@ static int run(enum sge_command which, int argc, char **argv)
     int status = EXIT_SUCCESS;
     if (!qrsh.options.inherit && !obtain_job(&qrsh, &status))
         return status;
-    if ((qrsh.options.inherit && find_own_job(&qrsh, &err)) || create_step(&qrsh, &err))
+    const Job *job = qrsh.allocation.job;
+    if (qrsh.options.inherit && (find_own_job(&qrsh, &err) ||
+                                 plain_step_find_job(qrsh.job_id, &qrsh.command.arena, &job, &err)))
         return sge_fail(&err);
-    make_plan(&qrsh);
-    return srun_drive(&qrsh.step, qrsh.granted, qrsh.attendance, !qrsh.options.inherit);
+    return run_step(&qrsh, job);
 }
 
 int qrsh_main(int argc, char **argv)

@@ -60,11 +60,6 @@ void pbs_add_record(struct buf *out, const struct pbs_record *record, const char
 void pbs_add_delimited(struct buf *out, const struct pbs_record *record, const char *title,
                        const char *delimiter);
 
-/* Torque's XML: <ELEMENT><NAME_ELEMENT>name</NAME_ELEMENT>...</ELEMENT>. Bytes that are not UTF-8
- * are the caller's to mend. */
-void pbs_add_xml(struct buf *out, const struct pbs_record *record, const char *element,
-                 const char *name_element);
-
 /* The version of the PBS whose layouts are followed, for tools that go by it. */
 const char *pbs_version(Dialect flavour);
 

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "dialect/pbs/request.h"
 #include "dialect/pbs/values.h"
-#include "model/filesystem.h"
+#include "model/job.h"
 #include "model/wire.h"
 
 static Resources *resources_of(const struct pbs_request *request)
@@ -77,20 +77,39 @@ PBS_TRANSLATOR(set_place)
     return ERR_NONE;
 }
 
-static bool has_real_memory(const struct pbs_request *request)
+/* What a resource comes to for the whole job; 0 if it is not given. */
+static uint64_t memory_in_all(const struct pbs_request *request, const char *name)
 {
-    return pbs_setting(request->options, PBS_RESOURCE "mem") ||
-           pbs_setting(request->options, PBS_RESOURCE "pmem");
+    const char *text = pbs_value(
+        request->options, arena_printf(request->options->notices.arena, PBS_RESOURCE "%s", name));
+    uint64_t mib = 0;
+    struct err reported_elsewhere;
+    if (!text || pbs_parse_size(text, &mib, &reported_elsewhere))
+        return 0;
+    return *name == 'p' ? mib * job_requested_size(resources_of(request)).cpus : mib;
 }
 
-/* Only memory in use is bounded, so virtual memory counts where no other is asked for. */
+/* The larger of mem and pmem holds. Only memory in use is bounded, so virtual memory counts only
+ * where neither is given. */
+static const char *deciding_memory(const struct pbs_request *request)
+{
+    static const char *const pairs[][2] = {{"mem", "pmem"}, {"vmem", "pvmem"}};
+    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+        uint64_t whole = memory_in_all(request, pairs[i][0]);
+        uint64_t by_cpu = memory_in_all(request, pairs[i][1]);
+        if (whole || by_cpu)
+            return pairs[i][by_cpu > whole];
+    }
+    return "";
+}
+
 PBS_TRANSLATOR(set_memory)
 {
     const char *name = short_name(setting);
     uint64_t mib = 0;
     TRY(pbs_read_memory(request, setting, setting->value, &mib, err));
-    if (!strchr(name, 'v') || !has_real_memory(request))
-        pbs_add_named(request, name, mib ? setting->value : "0", 0,
+    if (strcmp(name, deciding_memory(request)) == 0)
+        pbs_add_named(request, name, setting->value, 0,
                       *name == 'p' ? MEANING__MEANS_MEMORY_PER_CPU : MEANING__MEANS_MEMORY_IN_ALL);
     return ERR_NONE;
 }
@@ -172,12 +191,6 @@ PBS_TRANSLATOR(set_access)
     return ERR_NONE;
 }
 
-PBS_TRANSLATOR(set_filesystems)
-{
-    filesystems_ask_for(resources_of(request), setting->value, request->options->notices.arena);
-    return ERR_NONE;
-}
-
 PBS_TRANSLATOR(set_reservation)
 {
     resources_of(request)->reservation =
@@ -193,6 +206,12 @@ PBS_TRANSLATOR(set_flags)
             arena_strdup(request->options->notices.arena, setting->value + strlen(reservation));
     else
         pbs_notice_ignored(request, setting, "only advres:NAME is known");
+    return ERR_NONE;
+}
+
+PBS_TRANSLATOR(set_filesystems)
+{
+    pbs_add_named(request, "filesystems", setting->value, 0, MEANING__MEANS_FILESYSTEMS);
     return ERR_NONE;
 }
 

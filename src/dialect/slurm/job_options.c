@@ -161,7 +161,7 @@ static const struct option_spec batch_rows[] = {
     {"export-file", 0, "FILE|FD", record, SLURM_OPT_EXPORT_FILE,
      "the environment, as NAME=value ended by NULs"},
     {"ignore-pbs", 0, NULL, record, SLURM_OPT_IGNORE_PBS,
-     "say nothing of other schedulers' directives", "SBATCH_IGNORE_PBS"},
+     "neither read nor mention other schedulers' lines", "SBATCH_IGNORE_PBS"},
     {"kill-on-invalid-dep", 0, "yes|no", record, SLURM_OPT_KILL_ON_INVALID_DEP,
      "cancel it if a dependency fails"},
     {"requeue", 0, NULL, record, SLURM_OPT_REQUEUE, "it may be restarted (the default)",
