@@ -19,7 +19,8 @@ struct q_command {
     int argc;
     char **argv;
     Dialect dialect;
-    /* For qsub, which asks the site nothing beforehand: the other dialects that the call may be in. */
+    /* For qsub, which asks the site nothing beforehand: the other dialects that the call may be in.
+     */
     bool may_be_other_pbs;
     bool may_be_grid_engine;
     const char *cluster; /* read it through q_cluster_name */

@@ -1,4 +1,5 @@
-/* resource_names.h - turns the resources that a request asks for by a site's names into Drover's. */
+/* resource_names.h - turns the resources that a request asks for by a site's names into Drover's.
+ */
 #ifndef CORE_RESOURCE_NAMES_H
 #define CORE_RESOURCE_NAMES_H
 

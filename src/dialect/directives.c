@@ -61,8 +61,8 @@ static const char *remark_text(const struct reader *reader, enum remark kind)
     const char *prefix = reader->rules->prefix;
     switch (kind) {
     case REMARK_LATE:
-        return arena_printf(arena, "this %s line is ignored, since it comes after the first command",
-                            prefix);
+        return arena_printf(
+            arena, "this %s line is ignored, since it comes after the first command", prefix);
     case REMARK_INDENTED:
         return arena_printf(arena, "this %s line is ignored, since it is indented", prefix);
     case REMARK_CASE:

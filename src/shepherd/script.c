@@ -208,7 +208,8 @@ static void prepare_storage(const Launch *launch)
     if (storage_prepare(launch, &err) == ERR_NONE)
         return;
     tell_shepherd(COMPLAINTS_FD,
-                  err.code == ERR_DENIED ? END_CAUSE__UNLAUNCHABLE : END_CAUSE__NEVER_STARTED, &err);
+                  err.code == ERR_DENIED ? END_CAUSE__UNLAUNCHABLE : END_CAUSE__NEVER_STARTED,
+                  &err);
     _exit(EXIT_FAILURE);
 }
 

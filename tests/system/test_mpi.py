@@ -88,8 +88,9 @@ def test_the_librarys_own_launcher_spans_the_job(network, as_user, library, allr
 def test_the_librarys_own_launcher_spans_a_pbs_job(network, as_user, library, allreduce, shape,
                                                    options):
     output = network.work / "pbs.out"
-    done = as_user("qsub", "-Wblock=true", "-joe", "-o", output, "-v", ",".join(GENTLE), "-l", shape,
-                   input=f"{LAUNCHERS[library]} {options} {allreduce} 3", check=False)
+    done = as_user("qsub", "-Wblock=true", "-joe", "-o", output, "-v", ",".join(GENTLE),
+                   "-l", shape, input=f"{LAUNCHERS[library]} {options} {allreduce} 3",
+                   check=False)
     # Open MPI complains when its own child gets to exec before it has set that child's group.
     lines = [line for line in output.read_text().splitlines() if "setpgid" not in line]
     assert (done.returncode, lines) == (0, ["size=3 sum=6 nodes=3"])

@@ -1,4 +1,4 @@
-"""What the PBS cases cannot show: the choice of dialect, a site's own names, and Drover's kindness."""
+"""What the PBS cases cannot show: the choice of dialect, a site's names, and Drover's kindness."""
 
 import json
 import re
@@ -108,7 +108,8 @@ def test_the_sites_names(make_cluster):
     assert output(cluster, "-l", "select=2:ncpus=8:interconnect=ib", body=hosts) == "n1 n2\n"
     assert output(cluster, "-l", "select=2:ncpus=8,place=group=rack", body=hosts) in (
         "n1 n2\n", "m1 m2\n")
-    assert output(cluster, "-l", "select=1:ngpus=2:gpu_model=a100", body="wc -l <$PBS_GPUFILE") == "2\n"
+    gpus = "wc -l <$PBS_GPUFILE"
+    assert output(cluster, "-l", "select=1:ngpus=2:gpu_model=a100", body=gpus) == "2\n"
     assert "a100=2" in cluster.sacct(5, "AllocTRES")
 
     job = qsub(cluster, "-h", "-l", "nodes=1:ppn=4,rmem=1gb,seats=2")
@@ -152,7 +153,8 @@ def test_memory_is_per_job_process_or_chunk(cluster):
     lambda text: text.replace(" -", "\u00a0\u2013").encode(),
 ], ids=["crlf", "mark", "utf16", "tabs", "dashes"])
 def test_scripts_as_people_save_them(cluster, save):
-    text = "#!/bin/sh\n#PBS -N café -joe\n#PBS -lnodes=1:ppn=2 -Wblock=true\necho $PBS_JOBNAME $PBS_NP\n"
+    text = ("#!/bin/sh\n#PBS -N café -joe\n#PBS -lnodes=1:ppn=2 -Wblock=true\n"
+            "echo $PBS_JOBNAME $PBS_NP\n")
     (cluster.work / "s").write_bytes(save(text))
     cluster.run("qsub", "s")
     assert (cluster.work / "café.o1").read_text() == "café 2\n"
@@ -175,13 +177,15 @@ def test_ignored_lines_and_errors_give_their_place(cluster):
 def test_sbatch_reads_pbs_lines_with_their_own_meanings(make_cluster):
     cluster = make_cluster(SITE)
     (cluster.work / "s").write_text(
-        "#PBS -N relax -j oe -o $PBS_JOBNAME.log -v A=1\n#PBS -l walltime=600,nodes=2:ppn=2:fastio\n"
+        "#PBS -N relax -j oe -o $PBS_JOBNAME.log -v A=1\n"
+        "#PBS -l walltime=600,nodes=2:ppn=2:fastio\n"
         "#PBS -l pmem=1gb\ncd $PBS_O_WORKDIR\n"
         "echo $A $PWD $SLURM_JOB_ID ${PBS_ENVIRONMENT-none} $(cat $PBS_NODEFILE) $(srun echo x)\n")
     done = cluster.run("sbatch", "--wait", "s")
     assert done.stderr == "" and cluster.sacct(1, "Timelimit,NodeList") == "00:10:00|n[1-2]"
     assert "mem=4G" in cluster.sacct(1, "AllocTRES")
-    assert (cluster.work / "relax.log").read_text() == f"1 {cluster.work} 1 none n1 n1 n2 n2 x x x x\n"
+    said = (cluster.work / "relax.log").read_text()
+    assert said == f"1 {cluster.work} 1 none n1 n1 n2 n2 x x x x\n"
     job = cluster.submit("-H", "-J", "own", "-t", "5", "-n1", "s")
     assert cluster.squeue(job, "%j %l %C") == "own 5:00 1"
 
@@ -193,10 +197,12 @@ def test_sbatch_reads_pbs_lines_with_their_own_meanings(make_cluster):
 
 
 def test_a_job_has_only_its_own_variables_and_srun_finds_it(cluster):
-    inner = cluster.script("inner", "env | grep -c '^PBS_JOB\\|^DROVER_JOB\\|pbs_tmrsh\\|pbs_nodefile'")
+    inner = cluster.script(
+        "inner", "env | grep -c '^PBS_JOB\\|^DROVER_JOB\\|pbs_tmrsh\\|pbs_nodefile'")
     body = ("cd $PBS_O_WORKDIR; env | grep -c '^SLURM\\|^SGE'; srun printenv SLURM_PROCID | sort;"
             f"sbatch --wait -Q -o inner.out {inner} >/dev/null; cat inner.out")
-    assert output(cluster, "-V", "-l", "nodes=2", body=body, env={"SLURM_JOB_ID": "77"}) == "0\n0\n1\n0\n"
+    said = output(cluster, "-V", "-l", "nodes=2", body=body, env={"SLURM_JOB_ID": "77"})
+    assert said == "0\n0\n1\n0\n"
 
 
 def test_the_login_profile_home_and_group(cluster, users):
