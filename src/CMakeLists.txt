@@ -87,7 +87,7 @@ foreach(command sbatch qsub)
     add_executable(${command} cli/${command}_main.c)
     target_link_libraries(${command} PRIVATE drover_cli)
     target_link_options(${command} PRIVATE -no-pie)
-    if(STATIC_LIBC AND PROTOBUF_LIBRARY MATCHES "\\.a$" AND NOT DROVER_SANITIZE)
+    if(STATIC_LIBC AND protobuf_FILE MATCHES "\\.a$" AND NOT DROVER_SANITIZE)
         # The linker's warnings are of calls that would still need shared libraries.
         target_link_options(${command} PRIVATE -static LINKER:--gc-sections LINKER:--fatal-warnings)
     endif()
