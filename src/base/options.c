@@ -6,6 +6,7 @@
 #include "base/alloc.h"
 #include "base/buf.h"
 #include "base/text.h"
+#include "base/catalogue.h"
 
 enum {
     FIRST_LONG_CODE = 256,
@@ -164,6 +165,10 @@ enum err_code options_read_environment(const struct option_table *table, const c
 
 void options_print_help(const struct option_table *table, FILE *out)
 {
+    if (catalogue_is_wanted()) {
+        catalogue_add_options(table, "--");
+        return;
+    }
     for (size_t row = 0; row < table->count; row++) {
         const struct option_spec *option = &table->options[row];
         if (!option->help || option->support != OPTION_HONOURED)

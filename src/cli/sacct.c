@@ -137,6 +137,8 @@ int sacct_main(int argc, char **argv)
     int status = EXIT_SUCCESS;
     if (sacct_read_options(&options, argc, argv, &err))
         return slurm_report_usage(&err);
+    if (options.common.help)
+        slurm_catalogue_fields("Fields", &slurm_history_fields);
     if (slurm_common_finishes(&options.common, &sacct_option_table, "[OPTION]...", &status))
         return status;
     if (options.lists_fields) {

@@ -12,6 +12,8 @@
 #include "dialect/slurm/version.h"
 #include "net/client.h"
 #include "net/reload.h"
+#include "base/catalogue.h"
+#include "dialect/slurm/job_edits.h"
 
 #define SYNOPSIS "[OPTION]... [COMMAND]"
 #define ANY_NUMBER SIZE_MAX
@@ -157,8 +159,22 @@ static const struct command {
     {{"wait_job", 2}, "nodes are ready when a job starts; 'drover wait' waits for its end"},
 };
 
+static void catalogue_commands(void)
+{
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        catalogue_add("Commands", commands[i].keyword.name,
+                      commands[i].run ? OPTION_HONOURED : OPTION_REFUSED, commands[i].help);
+    scontrol_catalogue_entities();
+    scontrol_catalogue_targets();
+    slurm_catalogue_job_keys();
+}
+
 static void print_commands(void)
 {
+    if (catalogue_is_wanted()) {
+        catalogue_commands();
+        return;
+    }
     puts("Commands:");
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (commands[i].run && commands[i].help)

@@ -36,6 +36,10 @@ scontrol_fn scontrol_reboot;
 scontrol_fn scontrol_cancel_reboot;
 scontrol_fn scontrol_change_reservation; /* the variant is a ChangeReservation__Verb */
 
+/* What can be shown, and what can be updated; see base/catalogue.h. */
+void scontrol_catalogue_entities(void);
+void scontrol_catalogue_targets(void);
+
 #define SCONTROL_SITE_FILE_ONLY "what the site file declares is changed only there"
 
 #endif

@@ -12,6 +12,7 @@
 #include "dialect/slurm/keywords.h"
 #include "model/wire.h"
 #include "net/people.h"
+#include "base/catalogue.h"
 
 /* The value, if the word is "Key=value" for this key; else NULL. */
 static const char *value_for(const char *word, const char *key, size_t shortest)
@@ -324,6 +325,13 @@ static const struct target {
     {{"FrontendName", 2}, .refusal = "there are no front ends"},
     {{"SlurmctldDebug", 2}, .refusal = "a daemon's log level is set when it starts"},
 };
+
+void scontrol_catalogue_targets(void)
+{
+    for (size_t i = 0; i < COUNT_OF(targets); i++)
+        catalogue_add("update", targets[i].keyword.name,
+                      targets[i].update ? OPTION_HONOURED : OPTION_REFUSED, targets[i].refusal);
+}
 
 enum err_code scontrol_update(struct scontrol_request *request, struct err *err)
 {

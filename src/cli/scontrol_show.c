@@ -20,6 +20,7 @@
 #include "dialect/slurm/version.h"
 #include "model/limits.h"
 #include "net/people.h"
+#include "base/catalogue.h"
 
 /* `name` is NULL if none was given. */
 typedef enum err_code show_fn(struct scontrol_request *request, const char *name, struct err *err);
@@ -371,6 +372,13 @@ static const struct entity {
     {{"slurmd", 2}, .refusal = "use 'scontrol show node'"},
     {{"topology", 1}, show_topology},
 };
+
+void scontrol_catalogue_entities(void)
+{
+    for (size_t i = 0; i < COUNT_OF(entities); i++)
+        catalogue_add("show", entities[i].keyword.name,
+                      entities[i].show ? OPTION_HONOURED : OPTION_REFUSED, entities[i].refusal);
+}
 
 enum err_code scontrol_show(struct scontrol_request *request, struct err *err)
 {

@@ -279,6 +279,8 @@ int sinfo_main(int argc, char **argv)
     if (options_read_environment(&table, argv[0], &settings, &err) ||
         options_parse(&table, argc, argv, &settings, &first, &err))
         return slurm_report_usage(&err);
+    if (settings.common.help)
+        slurm_catalogue_fields("Fields", &slurm_node_fields);
     if (slurm_common_finishes(&settings.common, &table, "[OPTION]...", &status))
         return status;
     if (first < argc)

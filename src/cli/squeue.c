@@ -161,6 +161,10 @@ static int run(struct squeue_options *options, struct look *look, int argc, char
     int status = EXIT_SUCCESS;
     if (squeue_read_options(options, argc, argv, &err))
         return slurm_report_usage(&err);
+    if (options->common.help) {
+        slurm_catalogue_fields("Fields", &slurm_queue_job_fields);
+        slurm_catalogue_fields("Fields of steps", &slurm_queue_step_fields);
+    }
     if (slurm_common_finishes(&options->common, &squeue_option_table, "[OPTION]...", &status))
         return status;
     if (choose_look(options, look, &err))

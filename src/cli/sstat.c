@@ -211,6 +211,8 @@ int sstat_main(int argc, char **argv)
     int status = EXIT_SUCCESS;
     if (read_arguments(&sstat, argc, argv, &err))
         return slurm_report_usage(&err);
+    if (sstat.common.help)
+        slurm_catalogue_fields("Fields", &slurm_usage_fields);
     if (slurm_common_finishes(&sstat.common, &table, "[OPTION]... JOB[.STEP]...", &status))
         return status;
     if (sstat.lists_fields) {

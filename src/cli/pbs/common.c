@@ -10,6 +10,16 @@
 #include "dialect/pbs/errors.h"
 #include "dialect/pbs/values.h"
 #include "model/wire.h"
+#include "base/catalogue.h"
+#include "dialect/pbs/request.h"
+
+static void catalogue_names(const char *section, const struct pbs_names *names)
+{
+    for (size_t i = 0; i < names->count; i++)
+        if (names->rows[i].help)
+            catalogue_add(section, names->rows[i].name, names->rows[i].support,
+                          names->rows[i].help);
+}
 
 bool pbs_answer_questions(const struct q_command *command, const struct pbs_syntax *syntax,
                           struct pbs_common common)
@@ -17,6 +27,10 @@ bool pbs_answer_questions(const struct q_command *command, const struct pbs_synt
     if (common.help) {
         printf("usage: %s %s\n", program_invocation_short_name, syntax->synopsis);
         options_print_help(syntax->table, stdout);
+        if (catalogue_is_wanted() && syntax->table == &pbs_job_options) {
+            catalogue_names("Resources of -l", &pbs_resource_names);
+            catalogue_names("Attributes of -W", &pbs_attribute_names);
+        }
     } else if (common.version) {
         printf("%s%s\n", command->dialect == DIALECT__PBS_PRO ? "pbs_version = " : "Version: ",
                pbs_version(command->dialect));

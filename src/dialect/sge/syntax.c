@@ -6,6 +6,7 @@
 #include "base/strlist.h"
 #include "base/text.h"
 #include "model/limits.h"
+#include "base/catalogue.h"
 
 enum {
     HELP_COLUMN = 30
@@ -104,6 +105,10 @@ void sge_print_help(const struct option_table *table, FILE *out)
 {
     static const char *const labels[] = {
         [OPTION_HONOURED] = "", [OPTION_IGNORED] = "ignored: ", [OPTION_REFUSED] = "refused: "};
+    if (catalogue_is_wanted()) {
+        catalogue_add_options(table, "-");
+        return;
+    }
     for (size_t i = 0; i < table->count; i++) {
         const struct option_spec *option = &table->options[i];
         if (!option->help)

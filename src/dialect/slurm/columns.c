@@ -6,6 +6,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "base/catalogue.h"
 
 void slurm_layout_free(struct slurm_layout *layout)
 {
@@ -141,4 +142,18 @@ void slurm_layout_add_row(struct buf *out, struct slurm_layout *layout, const vo
         pad_and_end(out, start, column);
     }
     buf_add_char(out, '\n');
+}
+
+void slurm_catalogue_fields(const char *section, const struct slurm_fields *fields)
+{
+    for (size_t i = 0; catalogue_is_wanted() && i < fields->count; i++) {
+        const struct slurm_field *field = &fields->items[i];
+        AUTO_BUF struct buf names = {0};
+        buf_add_text(&names, field->name ? field->name : "");
+        if (field->letter)
+            buf_printf(&names, " %%%c", field->letter);
+        bool varies = field->print || field->number || field->print_detail || field->flags;
+        catalogue_add(section, buf_text(&names), varies ? OPTION_HONOURED : OPTION_IGNORED,
+                      field->constant);
+    }
 }

@@ -74,6 +74,9 @@ void slurm_layout_free(struct slurm_layout *layout);
 const struct slurm_field *slurm_field_by_name(const struct slurm_fields *fields, const char *name);
 const struct slurm_field *slurm_field_by_letter(const struct slurm_fields *fields, char letter);
 
+/* For base/catalogue.h, if that is wanted. A field that is always the same counts as ignored. */
+void slurm_catalogue_fields(const char *section, const struct slurm_fields *fields);
+
 /* "%.18i %9P|%j", or "%all" for every field with a letter, in the table's order. An unknown
  * letter is noted in `unknown` and printed as it was typed. */
 MUST_USE enum err_code slurm_layout_parse_letters(struct slurm_layout *layout,

@@ -13,6 +13,7 @@
 #include "dialect/slurm/values.h"
 #include "model/limits.h"
 #include "model/wire.h"
+#include "base/catalogue.h"
 
 enum {
     DEFAULT_NICE = 100,
@@ -278,6 +279,13 @@ static const struct job_key {
     {{"ThreadSpec", 2}, .refusal = "no threads are set aside for the system"},
     {{"TimeMin", 5}, .refusal = "a time limit is never shortened to start a job sooner"},
 };
+
+void slurm_catalogue_job_keys(void)
+{
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        catalogue_add("A job's keys", keys[i].keyword.name,
+                      keys[i].read ? OPTION_HONOURED : OPTION_REFUSED, keys[i].refusal);
+}
 
 static enum err_code refuse(const char *word, const struct job_key *key, struct err *err)
 {

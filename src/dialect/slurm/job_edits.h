@@ -10,4 +10,7 @@
 MUST_USE enum err_code slurm_parse_job_edit(const char *word, int64_t now_ms, struct arena *arena,
                                             ActOnJobs *act, struct err *err);
 
+/* See base/catalogue.h. */
+void slurm_catalogue_job_keys(void);
+
 #endif
