@@ -5,8 +5,8 @@
 
 #include "base/alloc.h"
 #include "base/buf.h"
-#include "base/text.h"
 #include "base/catalogue.h"
+#include "base/text.h"
 
 enum {
     FIRST_LONG_CODE = 256,
@@ -47,7 +47,7 @@ static char *spell(const struct option_spec *option)
     return option->name ? xasprintf("--%s", option->name) : xasprintf("-%c", option->letter);
 }
 
-static enum err_code apply(const struct option_table *table, const struct option_spec *option,
+static enum err_code apply(struct option_table table, const struct option_spec *option,
                            const char *program, const char *value, void *settings, struct err *err)
 {
     AUTO_FREE char *name = option->support == OPTION_HONOURED ? NULL : spell(option);
@@ -55,8 +55,8 @@ static enum err_code apply(const struct option_table *table, const struct option
         return err_set(err, ERR_UNSUPPORTED, "%s is not supported: %s", name, option->help);
     if (option->support == OPTION_IGNORED) {
         AUTO_FREE char *notice = xasprintf("%s is ignored: %s", name, option->help);
-        if (table->on_ignored)
-            table->on_ignored(settings, notice);
+        if (table.on_ignored)
+            table.on_ignored(settings, notice);
         else
             fprintf(stderr, "%s: warning: %s\n", program, notice);
     }
@@ -131,7 +131,7 @@ enum err_code options_parse(const struct option_table *table, int argc, char **a
         const struct option_spec *option = find_by_code(table, code);
         if (!option)
             return explain(table, code, argv[optind - 1], err);
-        TRY(apply(table, option, argv[0], optarg, settings, err));
+        TRY(apply(*table, option, argv[0], optarg, settings, err));
     }
     *first_operand = optind;
     return ERR_NONE;
@@ -157,7 +157,7 @@ enum err_code options_read_environment(const struct option_table *table, const c
         bool bare = value_rule(option) == no_argument || !*value;
         if (bare && value_rule(option) == required_argument)
             continue;
-        if (apply(table, option, program, bare ? NULL : value, settings, err))
+        if (apply(*table, option, program, bare ? NULL : value, settings, err))
             return err_prefix(err, "%s", variable);
     }
     return ERR_NONE;

@@ -36,16 +36,13 @@ static char *kept_path(ProtobufCBinaryData environment, const char *program_fold
 char **shell_wrap_in_login(const Job *job, char **arguments, ProtobufCBinaryData sent,
                            const char *program_folder, struct arena *arena)
 {
+    static char mends_path[] =
+        "case :$PATH: in *:\"$1\":*) ;; *) PATH=$1:$PATH ;; esac; shift; exec \"$@\"";
     static char *const family[] = {"sh", "bash", "dash", "ksh", "mksh", "zsh"};
     char *shell = shell_of_owner(job);
     if (!strings_contain(family, COUNT_OF(family), basename(shell)))
         return arguments;
-    char *const login[] = {shell,
-                           "-l",
-                           "-c",
-                           "case :$PATH: in *:\"$1\":*) ;; *) PATH=$1:$PATH ;; esac; shift; "
-                           "exec \"$@\"",
-                           basename(shell),
-                           kept_path(sent, program_folder, arena)};
+    char *const login[] = {
+        shell, "-l", "-c", mends_path, basename(shell), kept_path(sent, program_folder, arena)};
     return software_prepend(arena, login, COUNT_OF(login), arguments);
 }

@@ -61,7 +61,7 @@ static void add_default_name(struct buf *out, enum job_stream stream,
                              const struct pbs_path_facts *facts)
 {
     for (const char *at = facts->name; *at; at++)
-        buf_add_char(out, *at == '/' ? '_' : *at);
+        buf_add(out, *at == '/' ? "_" : at, 1);
     buf_printf(out, ".%c%s", stream == JOB_STDOUT ? 'o' : 'e', facts->number);
 }
 
