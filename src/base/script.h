@@ -15,6 +15,9 @@ MUST_USE enum err_code script_clean(struct buf *text, struct err *err);
 
 /* The number of the first line that ends in CR LF; 0 if none does, or if `text` holds binary. */
 size_t script_find_crlf(const struct buf *text);
+#define SCRIPT_STRAY_CRLF \
+    "this line ends in CR LF, unlike those above it, so the CR is kept as data; if it is not, " \
+    "run dos2unix on the file"
 
 /* A line of a script, which it points into. Start with a zeroed one. */
 struct script_line {

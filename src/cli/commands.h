@@ -47,8 +47,10 @@ command_fn sstat_main;
 /* Subcommands of `drover`; argv[0] is their own name. */
 command_fn drover_cancel_main;
 command_fn drover_jobs_main;
+command_fn drover_lint_main;
 command_fn drover_logs_main;
 command_fn drover_nodes_main;
+command_fn drover_submit_main;
 command_fn drover_top_main;
 command_fn drover_wait_main;
 

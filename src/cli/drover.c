@@ -53,6 +53,8 @@ static const struct subcommand {
     command_fn *run;
     const char *help;
 } subcommands[] = {
+    {"submit", drover_submit_main, "queue a script or a command"},
+    {"lint", drover_lint_main, "check a job script, with no cluster"},
     {"jobs", drover_jobs_main, "list your jobs"},
     {"logs", drover_logs_main, "show a job's output, or follow it"},
     {"why", run_in_why, "tell why a job waits and what would help, or how it ended"},

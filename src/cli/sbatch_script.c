@@ -85,10 +85,7 @@ enum err_code sbatch_script_load(struct sbatch_script *script, struct slurm_job_
         return err->code;
     size_t stray = script_find_crlf(&script->text);
     if (stray)
-        slurm_add_notice(options,
-                         "%s:%zu: this line ends in CR LF, unlike those above it, so the CR is "
-                         "kept as data; if it is not, run dos2unix on the file",
-                         script->label, stray);
+        slurm_add_notice(options, "%s:%zu: " SCRIPT_STRAY_CRLF, script->label, stray);
     return ERR_NONE;
 }
 

@@ -1,21 +1,15 @@
 #include "cli/scrontab_install.h"
 
-#include <fcntl.h>
 #include <limits.h>
-#include <spawn.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/io.h"
-#include "base/number.h"
-#include "base/paths.h"
 #include "base/script.h"
 #include "base/strlist.h"
 #include "cli/calls.h"
 #include "cli/job_command.h"
 #include "cli/report.h"
+#include "cli/submitter.h"
 #include "dialect/slurm/crontab.h"
 #include "model/wire.h"
 
@@ -47,8 +41,7 @@ static enum err_code check_options(const struct words *options, struct err *err)
 
 static void list_words(struct strlist *argv, const struct slurm_cron_job *job)
 {
-    AUTO_FREE char *folder = paths_program_folder();
-    strlist_adopt(argv, xasprintf("%s/sbatch", folder));
+    strlist_add(argv, "sbatch");
     strlist_split(argv, "--hold --parsable --export=NONE --open-mode=truncate", " ");
     strlist_adopt(argv,
                   xasprintf("--job-name=%.*s",
@@ -57,35 +50,14 @@ static void list_words(struct strlist *argv, const struct slurm_cron_job *job)
         strlist_add(argv, job->options.items[i]);
 }
 
-/* sbatch itself submits it, so that it is read, and refused, in just the same way. */
 static enum err_code submit_held(const struct slurm_cron_job *job, const char *home,
                                  struct arena *arena, struct err *err)
 {
-    AUTO_CLOSE int script = memfd_create("script", MFD_CLOEXEC);
-    AUTO_CLOSE int answer = memfd_create("answer", MFD_CLOEXEC);
-    if (script < 0 || answer < 0 || !io_write_all(script, job->script, strlen(job->script)))
-        return err_sys(err, "cannot hold the script");
-    lseek(script, 0, SEEK_SET);
     AUTO_STRLIST struct strlist argv = {0};
     list_words(&argv, job);
     char *variables[] = {arena_printf(arena, "DROVER_SOCKET=%s", client_socket_path(arena)), NULL};
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, script, STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, answer, STDOUT_FILENO);
-    posix_spawn_file_actions_addchdir_np(&actions, home);
-    pid_t child = 0;
-    int failure = posix_spawn(&child, argv.items[0], &actions, NULL, argv.items, variables);
-    posix_spawn_file_actions_destroy(&actions);
-    if (failure)
-        return err_set(err, ERR_SYSTEM, "cannot run sbatch in %s: %s", home, strerror(failure));
-    waitpid(child, NULL, 0);
-    char digits[32] = "";
-    const char *cursor = digits;
-    if (pread(answer, digits, sizeof digits - 1, 0) <= 0 ||
-        !number_scan(&cursor, &job->entry->job_id))
-        return err_set(err, ERR_INVALID, "its job was refused");
-    return ERR_NONE;
+    return submitter_run(&(struct submitter){"sbatch", argv.items, variables, job->script, home},
+                         &job->entry->job_id, err);
 }
 
 static char *zone_name(struct arena *arena)

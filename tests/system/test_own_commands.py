@@ -1,4 +1,4 @@
-"""drover jobs, nodes, logs, cancel and top."""
+"""drover submit, jobs, nodes, logs, cancel and top."""
 
 import csv
 import json
@@ -138,3 +138,29 @@ def test_top_is_live_scrolls_and_gives_the_terminal_back(cluster, terminal):
     top.send_signal(signal.SIGINT)
     terminal.expect("\x1b[?1049l")
     assert top.wait(PATIENCE_S) == 0 and terminal.modes() == before
+
+
+def test_submit_runs_a_command_with_its_words_as_they_are(cluster):
+    words = ["it's", "$HOME", "", "a b", "%s"]
+    done = cluster.run("drover", "submit", "-f", "-c2", "-m1.5G", "-t90s", "printf", "<%s>", *words)
+    assert done.stdout == "".join(f"<{word}>" for word in words)
+    [job] = listed(cluster, "jobs")
+    assert (job["name"], job["cpus"], job["memory_bytes"]) == ("printf", 2, 1536 * 2**20)
+    assert job["time_limit_s"] in (90, 120)
+    assert cluster.run("drover", "submit", "--wait", "true; exit 7", check=False).returncode == 7
+    for argv, told in [(["job.shh"], "neither a script nor"), (["-t5", "true"], "--time"),
+                       (["-m5", "true"], "--memory"), (["-pnone", "true"], "partition"),
+                       ([], "name")]:
+        assert told in cluster.refused("drover", "submit", *argv)
+
+
+def test_submit_gives_a_script_to_its_own_dialect(cluster):
+    blocker = cluster.out("drover", "submit", "--id", cluster.script("first", "#SBATCH -H", "true"))
+    for line in ("#SBATCH -n2", "#PBS -l procs=2 -h", "#$ -pe smp 2 -h"):
+        script = cluster.script("s", line, "true")
+        after = [] if "$" in line else ["--after", blocker]
+        job = cluster.out("drover", "submit", "--id", "--name=given", "-t2h", *after, script)
+        [shown] = listed(cluster, "jobs", job)
+        assert (shown["name"], shown["cpus"], shown["time_limit_s"]) == ("given", 2, 7200)
+        assert shown["state"] == "waiting"
+    assert "cannot amend a Grid Engine script" in cluster.refused("drover", "submit", "-c2", script)

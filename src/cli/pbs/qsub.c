@@ -55,10 +55,7 @@ static enum err_code read_script(struct qsub *qsub, struct err *err)
     TRY(q_load_script(qsub->command, options->operands[0], err));
     size_t stray = script_find_crlf(&script->text);
     if (stray)
-        notices_add(&options->notices,
-                    "%s:%zu: this line ends in CR LF, unlike those above it, so the CR is kept as "
-                    "data; if it is not, run dos2unix on the file",
-                    script->label, stray);
+        notices_add(&options->notices, "%s:%zu: " SCRIPT_STRAY_CRLF, script->label, stray);
     const char *prefix = pbs_value(options, "prefix");
     return pbs_read_directives(options, &script->text, script->label,
                                prefix ? prefix : getenv("PBS_DPREFIX"), err);

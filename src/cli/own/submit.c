@@ -1,0 +1,262 @@
+/* submit.c - `drover submit`: its options become those of the script's own dialect. */
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/duration.h"
+#include "base/size.h"
+#include "base/strlist.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/own/logs.h"
+#include "cli/own/reading.h"
+#include "cli/own/usage.h"
+#include "cli/own/wait.h"
+#include "cli/submitter.h"
+
+enum wish {
+    NAME,
+    TIME,
+    PARTITION,
+    ACCOUNT,
+    OUTPUT,
+    AFTER,
+    CPUS,
+    MEMORY,
+    GPUS,
+    NODES,
+    TASKS,
+    FEATURES,
+    ARRAY,
+    WISH_COUNT,
+};
+
+/* For each dialect: a word that may be NULL, and the start of the word that the value ends. */
+static const char *const spellings[WISH_COUNT][SCRIPT_KINDS][2] = {
+    [NAME] = {{NULL, "--job-name="}, {"-N", ""}, {"-N", ""}},
+    [TIME] = {{NULL, "--time=0:"}, {"-l", "walltime="}, {"-l", "h_rt="}},
+    [PARTITION] = {{NULL, "--partition="}, {"-q", ""}, {"-q", ""}},
+    [ACCOUNT] = {{NULL, "--account="}, {"-A", ""}, {"-P", ""}},
+    [OUTPUT] = {{NULL, "--output="}, {"-o", ""}, {"-o", ""}},
+    [AFTER] = {{NULL, "--dependency=afterok:"}, {"-W", "depend=afterok:"}},
+    [CPUS] = {{NULL, "--cpus-per-task="}},
+    [MEMORY] = {{NULL, "--mem="}},
+    [GPUS] = {{NULL, "--gpus-per-node="}},
+    [NODES] = {{NULL, "--nodes="}},
+    [TASKS] = {{NULL, "--ntasks="}},
+    [FEATURES] = {{NULL, "--constraint="}},
+    [ARRAY] = {{NULL, "--array="}},
+};
+
+struct settings {
+    bool help;
+    bool waits;
+    bool follows;
+    bool only_id;
+    struct {
+        const struct option_spec *option;
+        const char *value;
+    } wishes[WISH_COUNT];
+    struct arena arena;
+};
+
+/* Times and sizes need their units here, since each dialect would assume others. */
+static enum err_code wish(void *target, const struct option_spec *option, const char *value,
+                          struct err *err)
+{
+    struct settings *settings = target;
+    int64_t seconds = 0;
+    uint64_t mib = 0;
+    if (option->field == TIME) {
+        if (duration_parse(value, &seconds, err))
+            return err_prefix(err, "--time");
+        value = arena_printf(&settings->arena, "%" PRId64, seconds);
+    } else if (option->field == MEMORY) {
+        if (size_parse(value, 0, &mib, err))
+            return err_prefix(err, "--memory");
+        value = arena_printf(&settings->arena, "%" PRIu64, mib);
+    } else if (option->field == AFTER) {
+        AUTO_STRLIST struct strlist ids = {0};
+        AUTO_BUF struct buf joined = {0};
+        strlist_split(&ids, settings->wishes[AFTER].value ? settings->wishes[AFTER].value : "",
+                      ":");
+        strlist_split(&ids, value, ", ");
+        strings_join(&joined, ids.items, ids.count, ":");
+        value = arena_strdup(&settings->arena, buf_text(&joined));
+    }
+    settings->wishes[option->field].option = option;
+    settings->wishes[option->field].value = value;
+    return ERR_NONE;
+}
+
+#define FLAG(member) NULL, option_set_flag, offsetof(struct settings, member)
+
+static const struct option_spec options[] = {
+    {"time", 't', "TIME", wish, TIME, "the time limit, such as 90m or 2d"},
+    {"cpus", 'c', "N", wish, CPUS, "CPUs for each task"},
+    {"memory", 'm', "SIZE", wish, MEMORY, "memory on each node, such as 8G"},
+    {"gpus", 'g', "N|TYPE:N", wish, GPUS, "GPUs on each node"},
+    {"nodes", 'N', "N", wish, NODES, "how many nodes"},
+    {"tasks", 'n', "N", wish, TASKS, "how many tasks, for srun or mpirun to start"},
+    {"features", 0, "LIST", wish, FEATURES, "what the nodes must have"},
+    {"partition", 'p', "NAME", wish, PARTITION, "where it may run"},
+    {"account", 'A', "NAME", wish, ACCOUNT, "whom to charge"},
+    {"name", 0, "NAME", wish, NAME, "the job's name"},
+    {"output", 'o', "FILE", wish, OUTPUT, "where its output goes"},
+    {"array", 'a', "TASKS", wish, ARRAY, "run it for each of these numbers, such as 1-100"},
+    {"after", 0, "JOBS", wish, AFTER, "start only when these have succeeded"},
+    {"wait", 'w', FLAG(waits), "return when it ends, with its status"},
+    {"follow", 'f', FLAG(follows), "the same, and show its output meanwhile"},
+    {"id", 0, FLAG(only_id), "print only the job's id"},
+    USAGE_HELP,
+};
+
+static const struct usage usage = {
+    "Usage: drover submit [OPTION]... SCRIPT|COMMAND [ARGUMENT]...\n"
+    "Queues a Slurm, PBS or Grid Engine script, or any command. The options override the script's\n"
+    "own. A command runs in this folder, with these variables.",
+    {options, COUNT_OF(options), .stops_at_operand = true},
+};
+
+static bool is_program(const char *name)
+{
+    if (strchr(name, '/'))
+        return access(name, X_OK) == 0;
+    AUTO_STRLIST struct strlist folders = {0};
+    strlist_split(&folders, getenv("PATH") ? getenv("PATH") : "", ":");
+    for (size_t i = 0; i < folders.count; i++) {
+        AUTO_FREE char *path = xasprintf("%s/%s", folders.items[i], name);
+        if (access(path, X_OK) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* What is submitted. */
+struct work {
+    enum script_kind kind;
+    struct buf input;       /* the script, unless it is the first operand */
+    const char *usual_name; /* with `input`, if that was made for a command */
+};
+
+static void add_quoted(struct buf *out, const char *word)
+{
+    buf_add_text(out, " '");
+    for (; *word; word++)
+        buf_printf(out, *word == '\'' ? "%c\\''" : "%c", *word);
+    buf_add_char(out, '\'');
+}
+
+static enum err_code find_work(struct operands operands, struct arena *arena, struct work *work,
+                               struct err *err)
+{
+    if (operands.count == 0)
+        return err_set(err, ERR_INVALID, "name a script or a command; see 'drover submit --help'");
+    const char *first = operands.words[0];
+    AUTO_BUF struct buf script = {0};
+    bool is_text = !reading_load(first, &script, err) && strlen(buf_text(&script)) > 0 &&
+                   !text_starts_with(script.data, "\177ELF");
+    work->kind = is_text ? reading_kind_of(&script) : SCRIPT_SLURM;
+    if (is_text && strcmp(first, "-") == 0)
+        buf_add_text(&work->input, script.data);
+    if (is_text)
+        return ERR_NONE;
+    buf_add_text(&work->input, "#!/bin/sh\n");
+    if (is_program(first)) {
+        buf_add_text(&work->input, "exec");
+        for (size_t i = 0; i < operands.count; i++)
+            add_quoted(&work->input, operands.words[i]);
+    } else if (operands.count == 1 && strpbrk(first, " ;|&<>")) {
+        buf_add_text(&work->input, first);
+    } else {
+        return err_set(err, ERR_INVALID, "'%.80s' is neither a script nor a program on your PATH",
+                       first);
+    }
+    work->usual_name = basename(arena_strndup(arena, first, strcspn(first, " ;|&<>")));
+    return ERR_NONE;
+}
+
+static enum err_code list_words(const struct settings *settings, const struct work *work,
+                                struct operands operands, struct strlist *argv, struct err *err)
+{
+    /* Each has it print the id first; PBS does that anyway. */
+    static const char *const openings[] = {"--parsable", "", "-terse"};
+    strlist_add(argv, program_invocation_short_name);
+    strlist_split(argv, openings[work->kind], " ");
+    if (work->usual_name)
+        strlist_adopt(argv, xasprintf("--job-name=%s", work->usual_name));
+    for (enum wish wish = 0; wish < WISH_COUNT; wish++) {
+        const char *const *spelling = spellings[wish][work->kind];
+        if (!settings->wishes[wish].value)
+            continue;
+        if (!spelling[1])
+            return err_set(err, ERR_UNSUPPORTED, "--%s cannot amend a %s script; use its %s lines",
+                           settings->wishes[wish].option->name, script_dialects[work->kind].title,
+                           script_dialects[work->kind].prefix);
+        if (spelling[0])
+            strlist_add(argv, spelling[0]);
+        strlist_adopt(argv, xasprintf("%s%s", spelling[1], settings->wishes[wish].value));
+    }
+    if (work->input.len > 0 && !work->usual_name && operands.count > 1)
+        return err_set(err, ERR_INVALID, "a script on standard input takes no arguments");
+    for (size_t i = 0; work->input.len == 0 && i < operands.count; i++)
+        strlist_add(argv, operands.words[i]);
+    return ERR_NONE;
+}
+
+static enum err_code submit(struct settings *settings, struct operands operands, uint64_t *job_id,
+                            struct err *err)
+{
+    if (settings->follows && settings->wishes[ARRAY].value)
+        return err_set(err, ERR_INVALID, "--follow shows one job; for an array give --wait");
+    struct work work = {0};
+    AUTO_STRLIST struct strlist argv = {0};
+    bool failed = find_work(operands, &settings->arena, &work, err) ||
+                  list_words(settings, &work, operands, &argv, err) ||
+                  submitter_run(&(struct submitter){work.kind == SCRIPT_SLURM ? "sbatch" : "qsub",
+                                                    argv.items, environ, work.input.data},
+                                job_id, err);
+    buf_free(&work.input);
+    return failed ? err->code : ERR_NONE;
+}
+
+static int attend(const struct settings *settings, uint64_t job_id)
+{
+    FILE *out = settings->follows && !settings->only_id ? stderr : stdout;
+    if (settings->only_id)
+        fprintf(out, "%" PRIu64 "\n", job_id);
+    else if (settings->waits || settings->follows)
+        fprintf(out, "Submitted job %" PRIu64 ".\n", job_id);
+    else
+        fprintf(out,
+                "Submitted job %" PRIu64 ". See it with 'drover jobs' or 'drover logs -f %" PRIu64
+                "'.\n",
+                job_id, job_id);
+    fflush(stdout);
+    JobRef job = JOB_REF__INIT;
+    job.id = job_id;
+    struct err err;
+    if (settings->follows)
+        usage_status(logs_show(&job, true, -1, &err), &err);
+    return settings->waits || settings->follows ? wait_for_jobs(&(JobRef *){&job}, 1)
+                                                : EXIT_SUCCESS;
+}
+
+int drover_submit_main(int argc, char **argv)
+{
+    struct settings settings = {0};
+    struct operands operands;
+    struct err err;
+    uint64_t job_id = 0;
+    int status = 0;
+    if (!usage_finishes(&usage, argc, argv, &settings, &operands, &status)) {
+        enum err_code code = submit(&settings, operands, &job_id, &err);
+        if (code)
+            status = code == ERR_DENIED ? EXIT_FAILURE : usage_status(code, &err);
+        else
+            status = attend(&settings, job_id);
+    }
+    arena_free(&settings.arena);
+    return status;
+}

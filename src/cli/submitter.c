@@ -1,0 +1,45 @@
+#include "cli/submitter.h"
+
+#include <spawn.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/io.h"
+#include "base/number.h"
+#include "base/paths.h"
+
+enum err_code submitter_run(const struct submitter *submitter, uint64_t *job_id, struct err *err)
+{
+    const char *text = submitter->input ? submitter->input : "";
+    AUTO_CLOSE int input = memfd_create("script", MFD_CLOEXEC);
+    AUTO_CLOSE int answer = memfd_create("answer", MFD_CLOEXEC);
+    if (input < 0 || answer < 0 || !io_write_all(input, text, strlen(text)))
+        return err_sys(err, "cannot hold the script");
+    lseek(input, 0, SEEK_SET);
+    AUTO_FREE char *folder = paths_program_folder();
+    AUTO_FREE char *path = xasprintf("%s/%s", folder, submitter->program);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, answer, STDOUT_FILENO);
+    if (submitter->folder)
+        posix_spawn_file_actions_addchdir_np(&actions, submitter->folder);
+    pid_t child = 0;
+    int failure = posix_spawn(&child, path, &actions, NULL, submitter->argv, submitter->variables);
+    posix_spawn_file_actions_destroy(&actions);
+    if (failure)
+        return err_set(err, ERR_SYSTEM, "cannot run %s in %s: %s", path,
+                       submitter->folder ? submitter->folder : "this folder", strerror(failure));
+    int status = 0;
+    waitpid(child, &status, 0);
+    char digits[32] = "";
+    const char *cursor = digits;
+    if (pread(answer, digits, sizeof digits - 1, 0) > 0 && number_scan(&cursor, job_id))
+        return ERR_NONE;
+    return status
+               ? err_set(err, ERR_DENIED, "its job was refused")
+               : err_set(err, ERR_INVALID, "the script's options keep the job's id from showing");
+}
