@@ -82,12 +82,13 @@ void sheet_add_csv(struct buf *out, const struct sheet *sheet)
 {
     for (size_t i = 0; i < sheet->column_count; i++)
         buf_printf(out, "%s%c", sheet->columns[i].key, i + 1 < sheet->column_count ? ',' : '\n');
-    for (size_t i = 0; i < sheet->cell_count; i++) {
+    for (size_t i = 0, column = 0; i < sheet->cell_count; i++) {
         json_auto_t *value = cell_json(&sheet->cells[i]);
         if (json_is_string(value))
             add_csv_text(out, json_string_value(value));
         else if (!json_is_null(value))
             unicode_dump_json(out, value);
-        buf_add_char(out, (i + 1) % sheet->column_count ? ',' : '\n');
+        column = column + 1 < sheet->column_count ? column + 1 : 0;
+        buf_add_char(out, column ? ',' : '\n');
     }
 }

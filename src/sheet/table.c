@@ -1,4 +1,5 @@
 /* table.c - a sheet for people to read. */
+#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
 #include <time.h>
@@ -137,6 +138,7 @@ static const char **measure(const struct sheet *sheet, struct lane *lanes, struc
 
 void sheet_add_table(struct buf *out, const struct sheet *sheet, bool coloured)
 {
+    assert(sheet->column_count > 0);
     if (sheet->cell_count == 0 && sheet->if_empty) {
         buf_printf(out, "%s\n", sheet->if_empty);
         return;

@@ -1,6 +1,7 @@
 """Fixtures of the system tests, which run the programs in $DROVER_BIN (default build/bin)."""
 
 import contextlib
+import ctypes
 import grp
 import os
 import pwd
@@ -18,6 +19,7 @@ from purging import RULE, Scratch
 from terminal import Terminal
 
 SHOWN_LOG_CHARACTERS = 6000
+CLONE_NEWNS = 0x20000
 
 
 @contextlib.contextmanager
@@ -26,6 +28,17 @@ def public_folder():
     with tempfile.TemporaryDirectory(prefix="drover-test-") as name:
         os.chmod(name, 0o755)
         yield Path(name).resolve()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_profile_for_root():
+    """PBS jobs log in, and root's profile may do anything. Only the tests' own mounts change."""
+    if os.geteuid() != 0 or ctypes.CDLL(None).unshare(CLONE_NEWNS) != 0:
+        return
+    subprocess.run(["mount", "--make-rslave", "/"], check=True)
+    for name in (".bash_profile", ".bash_login", ".profile", ".bashrc"):
+        if (profile := Path("~root").expanduser() / name).is_file():
+            subprocess.run(["mount", "--bind", os.devnull, profile], check=True)
 
 
 @pytest.fixture(scope="session")

@@ -45,7 +45,8 @@ def test_sdiag_counts_until_it_is_reset(cluster):
     assert re.search(rf"\t{ME} +\( *\d+\) count:", shown)
     cluster.run("sdiag", "--reset")
     seen = counts()
-    assert (seen["Jobs submitted"], seen["Total commits"], seen["Jobs pending"]) == (0, 0, 4)
+    assert (seen["Jobs submitted"], seen["Jobs pending"]) == (0, 4)
+    assert seen["Total commits"] <= 1, "only the audit log's entry for the reset"
 
 
 def test_only_staff_reset_the_counts_or_measure_others_jobs(make_cluster, users):

@@ -16,7 +16,7 @@ SOUND = {
 }
 
 
-def check(top, changes=(), link=()):
+def check(top, changes=(), link=(), submitters=("-static",)):
     source, build = top / "src", top / "build"
     for folder in (build / "src", build / "bin"):
         folder.mkdir(parents=True)
@@ -28,9 +28,10 @@ def check(top, changes=(), link=()):
             library = build / f"src/libdrover_{path.parent.name}.a"
             subprocess.run(["gcc", "-I", source, "-c", path, "-o", f"{path}.o"], check=True)
             subprocess.run(["ar", "rc", library, f"{path}.o"], check=True)
-    for program in ("drover", "drover-shepherd", "drover-step"):
+    for program in ("drover", "drover-shepherd", "drover-step", "sbatch", "qsub"):
+        options = link if program.startswith("drover") else submitters
         subprocess.run(
-            ["gcc", "-xc", "-", "-o", build / "bin" / program, "-Wl,--no-as-needed", *link],
+            ["gcc", "-xc", "-", "-o", build / "bin" / program, "-Wl,--no-as-needed", *options],
             input=b"int main(void) { return 0; }", check=True,
         )
     return subprocess.run(
@@ -72,3 +73,7 @@ def test_a_heavy_library_is_named(tmp_path, library):
     assert done.returncode == 1
     assert f"drover links lib{library}" in done.stderr
     assert f"drover-shepherd links lib{library}" in done.stderr
+
+
+def test_a_submitter_that_is_not_static_is_named(tmp_path):
+    assert "sbatch links libc" in check(tmp_path, submitters=()).stderr
