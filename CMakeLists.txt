@@ -28,6 +28,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
+pkg_check_modules(archive REQUIRED IMPORTED_TARGET libarchive>=3.3)
 pkg_check_modules(event REQUIRED IMPORTED_TARGET libevent_core>=2.1)
 pkg_check_modules(glib REQUIRED IMPORTED_TARGET glib-2.0>=2.68)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.0)

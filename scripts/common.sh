@@ -8,17 +8,18 @@ export PYTHON=/usr/bin/python3
 
 declare -A packages=(
   [build]="gcc libc6-dev cmake ninja-build pkg-config protobuf-c-compiler libcsv-dev libevent-dev
-    libglib2.0-dev libhwloc-dev libjansson-dev libpam0g-dev libpmix-dev
+    libarchive-dev libglib2.0-dev libhwloc-dev libjansson-dev libpam0g-dev libpmix-dev
     libprotobuf-c-dev libsqlite3-dev libssl-dev libutf8proc-dev libxau-dev libxxhash-dev
     libyaml-dev tzdata zlib1g-dev"
   [lint]="libmpich-dev libpmi2-0-dev
     binutils clang-format clang-tidy flake8 libcmocka-dev mypy python3 shellcheck"
   [test]="e2fsprogs xfsprogs
     busybox-static lmod
+    fuse3 moosefs-chunkserver moosefs-client moosefs-master restic
     libmpich-dev libopenmpi-dev libpmi2-0-dev mpich openmpi-bin
     iproute2 libcmocka-dev mount passwd procps python3 python3-pytest python3-pytest-xdist
     openssh-client openssh-server strace util-linux x11-apps x11-utils xauth xvfb"
-  [guest]="busybox-static cpio qemu-system-x86"
+  [guest]="busybox-static cpio e2fsprogs qemu-system-x86 xfsprogs"
   [bench]="python3"
   [sge]="gridengine-client gridengine-exec gridengine-master iproute2"
   [slurm]="mariadb-server munge slurm-wlm slurmdbd"

@@ -59,7 +59,8 @@ drover_folder(sim drover_core drover_store drover_dialect_slurm PkgConfig::janss
 drover_folder(why drover_net drover_dialect_slurm PkgConfig::glib PkgConfig::jansson)
 drover_folder(fleet drover_net drover_sheet drover_site drover_dialect_slurm PkgConfig::glib
     ${CSV_LIBRARY})
-drover_folder(fs drover_net drover_sheet PkgConfig::glib PkgConfig::xxhash Threads::Threads)
+drover_folder(fs drover_net drover_sheet PkgConfig::archive
+    PkgConfig::glib PkgConfig::xxhash Threads::Threads)
 drover_folder(admin drover_tls drover_site drover_machine)
 
 configure_file(model/drover-modules.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/drover-modules.sh COPYONLY)

@@ -23,6 +23,7 @@
 #include "core/notices.h"
 #include "core/outlook.h"
 #include "core/permission.h"
+#include "core/quotas.h"
 #include "core/reboots.h"
 #include "core/repairs.h"
 #include "core/reservation_edits.h"
@@ -256,6 +257,17 @@ static enum err_code answer_list_paths(const struct asking *asking, struct err *
                                   &asking->reply->paths_in_use, err);
 }
 
+static enum err_code answer_record_space(const struct asking *asking, struct err *err)
+{
+    return quotas_record(asking->core, asking->call->record_space, err);
+}
+
+static enum err_code answer_list_space(const struct asking *asking, struct err *err)
+{
+    return quotas_list(asking->core, asking->caller, asking->call->list_space, asking->arena,
+                       &asking->reply->space_list, err);
+}
+
 static enum err_code answer_change_accounts(const struct asking *asking, struct err *err)
 {
     asking->reply->acted = wire_new(asking->arena, &acted__descriptor);
@@ -322,6 +334,9 @@ static const struct call_kind {
                                      REPLY__BODY_FILESYSTEM_LIST},
     [CALL__BODY_LIST_PATHS_IN_USE] = {OPERATION_MANAGE_STORAGE, answer_list_paths,
                                       REPLY__BODY_PATHS_IN_USE},
+    [CALL__BODY_RECORD_SPACE] = {OPERATION_MANAGE_STORAGE, answer_record_space, .durable = true,
+                                 .audit = audit_only_notes},
+    [CALL__BODY_LIST_SPACE] = {OPERATION_LOOK, answer_list_space, REPLY__BODY_SPACE_LIST},
     [CALL__BODY_LIST_CONDOS] = {OPERATION_LOOK, answer_list_condos, REPLY__BODY_CONDO_LIST},
     [CALL__BODY_CHANGE_CONDO_MEMBERS] = {OPERATION_LOOK, answer_change_members, .durable = true},
     [CALL__BODY_LIST_ACCOUNTS] = {OPERATION_LOOK, answer_list_accounts, REPLY__BODY_ACCOUNT_LIST},

@@ -18,6 +18,7 @@
 #include "core/namesakes.h"
 #include "core/nodes.h"
 #include "core/outlook.h"
+#include "core/quotas.h"
 #include "core/repairs.h"
 #include "core/reservations.h"
 #include "core/review.h"
@@ -65,6 +66,7 @@ struct core *core_new(const struct site *site, struct core_sink sink)
         .ties = ties_new(),
         .trust = trust_new(),
         .crontabs = crontabs_new(),
+        .quotas = quotas_new(),
         .condos = condos_new(site),
         .archive = ARCHIVE_MARKS__INIT,
         .accounting = accounting_new(site),
@@ -105,6 +107,7 @@ void core_free(struct core *core)
     answers_free(core->answers);
     trust_free(core->trust);
     crontabs_free(core->crontabs);
+    quotas_free(core->quotas);
     condos_free(core->condos);
     assets_free(core);
     changes_free(&core->changes);
@@ -157,6 +160,8 @@ enum err_code core_load_record(struct core *core, enum record_kind kind, struct 
         return assets_load(core, body, err);
     case RECORD_ADVISORY:
         return advisories_load(core, body, err);
+    case RECORD_SPACE:
+        return quotas_load(core, body, err);
     case RECORD_CRONTAB:
         return crontabs_load(core, body, err);
     case RECORD_ANSWER:
@@ -309,7 +314,8 @@ void core_take_changes(struct core *core, struct changes *changes)
         .records = archive_record_count(core) + assets_record_count(core) +
                    blobs_count(core->blobs) + core->node_records + answers_count(core->answers) +
                    trust_count(core->trust) + crontabs_count(core->crontabs) +
-                   accounting_record_count(core->accounting) + core->upkeep->advisories->len +
-                   core->reservations->stored + condos_record_count(core->condos),
+                   quotas_record_count(core->quotas) + accounting_record_count(core->accounting) +
+                   core->upkeep->advisories->len + core->reservations->stored +
+                   condos_record_count(core->condos),
     };
 }

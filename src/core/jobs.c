@@ -7,6 +7,7 @@
 #include "core/holdings.h"
 #include "core/interner.h"
 #include "core/namesakes.h"
+#include "core/quotas.h"
 #include "core/review.h"
 #include "core/steps.h"
 #include "core/usage.h"
@@ -176,6 +177,7 @@ void jobs_set_aside(struct core *core)
 
 void jobs_take_up(struct core *core)
 {
+    quotas_follow_site(core);
     core->job_changes++;
     for (GTreeNode *node = g_tree_node_first(core->jobs); node; node = g_tree_node_next(node)) {
         struct job *job = g_tree_node_value(node);

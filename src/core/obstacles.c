@@ -5,6 +5,7 @@
 #include "core/dependencies.h"
 #include "core/namesakes.h"
 #include "core/progress.h"
+#include "core/quotas.h"
 #include "model/job.h"
 #include "model/wire.h"
 
@@ -172,6 +173,7 @@ static bool is_unfit(const struct job *job)
     case REASON__BEGIN_TIME:
     case REASON__ARRAY_THROTTLE:
     case REASON__RESERVATION:
+    case REASON__OVER_QUOTA:
         return !job->entry.shape;
     default:
         return !queue_has(&job->entry);
@@ -186,6 +188,7 @@ void obstacles_find(struct core *core, struct job *job, const struct indexset *t
         finding_add(&finding, OBSTACLE__KIND__STORE_ALARM)->detail = core->alarm.message;
     find_hold_and_times(&finding);
     find_dependencies(&finding);
+    finding_tell_quotas(&finding);
     if (job->member)
         find_in_array(&finding, tasks);
     if (is_unfit(job))

@@ -7,6 +7,7 @@
 #include "core/jobs.h"
 #include "core/lifecycle.h"
 #include "core/mail.h"
+#include "core/quotas.h"
 #include "core/reserved_jobs.h"
 #include "core/terms.h"
 #include "core/usage.h"
@@ -177,7 +178,8 @@ static Reason find_obstacle(struct core *core, struct job *job, int64_t *until_m
         *until_ms = begin_ms;
         return REASON__BEGIN_TIME;
     }
-    return unfit ? unfit : reserved_job_obstacle(core, job, until_ms);
+    Reason reason = unfit ? unfit : reserved_job_obstacle(core, job, until_ms);
+    return !reason && quotas_hold(core, &job->record, until_ms) ? REASON__OVER_QUOTA : reason;
 }
 
 static int64_t review_waiting(struct core *core, struct job *job)

@@ -5,6 +5,7 @@
 #include "core/account_list.h"
 #include "core/state.h"
 #include "model/account.h"
+#include "model/job.h"
 #include "site/window.h"
 
 /* No account can have these names. */
@@ -203,12 +204,7 @@ static bool covers(const struct name *name, const Owner *person)
 {
     if (!name->known)
         return false;
-    if (!name->is_group)
-        return person->uid == name->id;
-    for (size_t i = 0; i < person->n_groups; i++)
-        if (person->groups[i] == name->id)
-            return true;
-    return person->gid == name->id;
+    return name->is_group ? owner_is_in_group(person, name->id) : person->uid == name->id;
 }
 
 static bool holds(const struct roster *roster, const Owner *person, const char *name)

@@ -110,6 +110,7 @@ struct core {
     struct trust *trust;
     struct crontabs *crontabs;
     struct mounts *mounts;
+    struct quotas *quotas;
     struct condos *condos;
     ArchiveMarks archive;
     struct audit_notes *audit_notes; /* NULL but while a call is answered */

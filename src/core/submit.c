@@ -13,6 +13,7 @@
 #include "core/mounts.h"
 #include "core/permission.h"
 #include "core/predecessors.h"
+#include "core/quotas.h"
 #include "core/reserved_jobs.h"
 #include "core/resource_names.h"
 #include "core/screening.h"
@@ -185,6 +186,7 @@ enum err_code submit_job(struct core *core, const struct caller *caller, const S
     TRY(pass_reservations(core, caller, record.request, shape, arena, submitted, err));
     submitted->job_id = record.id = core->next_job_id;
     record.owner = owner;
+    quotas_warn(core, &record, arena, submitted);
     if (submit->test_only) {
         enum err_code code =
             dispatch_forecast(core, caller->outlook, &record, shape, arena, submitted, err);

@@ -54,3 +54,17 @@ enum err_code ask_filesystem(const char *name, struct arena *arena, FileSystem *
     TRY(ask_filesystems(arena, &list, err));
     return ask_pick_filesystem(list, name, filesystem, err);
 }
+
+enum err_code ask_space(const char *filesystem, bool everyone, struct arena *arena,
+                        SpaceList **list, struct err *err)
+{
+    Call call = CALL__INIT;
+    call.body_case = CALL__BODY_LIST_SPACE;
+    call.list_space = wire_new(arena, &list_space__descriptor);
+    call.list_space->filesystem = (char *)filesystem;
+    call.list_space->everyone = everyone;
+    Reply *reply = NULL;
+    TRY(client_call(&call, arena, &reply, err));
+    *list = reply->space_list;
+    return ERR_NONE;
+}

@@ -2,9 +2,12 @@
 #ifndef FS_ASK_H
 #define FS_ASK_H
 
+#include <stdbool.h>
+
 #include "base/arena.h"
 #include "base/err.h"
 #include "model/filesystem.pb-c.h"
+#include "model/quota.pb-c.h"
 
 MUST_USE enum err_code ask_cluster_name(struct arena *arena, const char **name, struct err *err);
 MUST_USE enum err_code ask_filesystems(struct arena *arena, FileSystemList **list, struct err *err);
@@ -14,5 +17,9 @@ MUST_USE enum err_code ask_filesystem(const char *name, struct arena *arena,
                                       FileSystem **filesystem, struct err *err);
 MUST_USE enum err_code ask_pick_filesystem(const FileSystemList *list, const char *name,
                                            FileSystem **filesystem, struct err *err);
+
+/* What was last counted on a file system, or with "" on all: the caller's, or everyone's. */
+MUST_USE enum err_code ask_space(const char *filesystem, bool everyone, struct arena *arena,
+                                 SpaceList **list, struct err *err);
 
 #endif

@@ -59,5 +59,11 @@ extern const struct command due_command;
 extern const struct command quarantine_command;
 extern const struct command restore_command;
 extern const struct command exemptions_command;
+extern const struct command count_command;
+extern const struct command quota_command;
+extern const struct command backup_command;
+extern const struct command backups_command;
+extern const struct command recover_command;
+extern const struct command serve_command;
 
 #endif

@@ -19,6 +19,12 @@ static const struct command *const commands[] = {
     &quarantine_command,
     &restore_command,
     &exemptions_command,
+    &count_command,
+    &quota_command,
+    &backup_command,
+    &backups_command,
+    &recover_command,
+    &serve_command,
 };
 /* clang-format on */
 

@@ -127,7 +127,7 @@ static enum err_code purge(const void *context, struct err *err)
     AUTO_CLOSE int lock = -1;
     AUTO_CLOSE int log = -1;
     if (!settings->is_dry) {
-        TRY(root_lock(&root, &lock, err));
+        TRY(root_lock(&root, "purge", &lock, err));
         log = openat(root.own, LOG_NAME, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_CLOEXEC,
                      0600);
         if (log < 0)

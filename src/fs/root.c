@@ -186,14 +186,15 @@ enum err_code root_find(const char *path, struct root *root, char **below, struc
     return err_set(err, ERR_INVALID, "%.800s is not on a file system that Drover purges", path);
 }
 
-enum err_code root_lock(const struct root *root, int *lock, struct err *err)
+enum err_code root_lock(const struct root *root, const char *work, int *lock, struct err *err)
 {
-    *lock = openat(root->own, "lock", O_RDWR | O_CREAT | FILE_FLAGS, 0600);
+    AUTO_FREE char *name = xasprintf("%s.lock", work);
+    *lock = openat(root->own, name, O_RDWR | O_CREAT | FILE_FLAGS, 0600);
     if (*lock >= 0 && flock(*lock, LOCK_EX | LOCK_NB) == 0)
         return ERR_NONE;
     if (errno == EWOULDBLOCK)
-        return err_set(err, ERR_TRY_LATER, "another purge of %.800s is running", root->path);
-    return err_sys(err, "cannot lock %.800s/" ROOT_OWN_FOLDER "/lock", root->path);
+        return err_set(err, ERR_TRY_LATER, "another %s of %.800s is running", work, root->path);
+    return err_sys(err, "cannot lock %.800s/" ROOT_OWN_FOLDER "/%s", root->path, name);
 }
 
 /* Out of the cache, so that a network file system's server sees the read. */

@@ -44,8 +44,9 @@ MUST_USE enum err_code root_open_checked(const FileSystem *filesystem, const cha
 MUST_USE enum err_code root_find(const char *path, struct root *root, char **below,
                                  struct err *err);
 
-/* Keeps other purges out until `*lock` is closed. */
-MUST_USE enum err_code root_lock(const struct root *root, int *lock, struct err *err);
+/* Keeps out others of a kind of work, such as "purge", until `*lock` is closed. */
+MUST_USE enum err_code root_lock(const struct root *root, const char *work, int *lock,
+                                 struct err *err);
 
 /* Tries whether a read moves a file's access time, and reads the file system's own clock. */
 MUST_USE enum err_code root_probe(const struct root *root, bool *keeps_atime, int64_t *now_ns,

@@ -109,3 +109,8 @@ bool shift_out(int slots, const PurgeFile *file, int folder)
     renew_ctime(folder, file->name, &before);
     return true;
 }
+
+bool shift_within(int folder, const char *from, const char *to)
+{
+    return rename_sparing((struct end){folder, from}, (struct end){folder, to});
+}

@@ -17,4 +17,7 @@ MUST_USE bool shift_in(int folder, const PurgeFile *file, int slots);
 /* Never replaces anything: EEXIST. The file's ctime is then new, so it is not due. */
 MUST_USE bool shift_out(int slots, const PurgeFile *file, int folder);
 
+/* Any file, to another name in its folder. It too never replaces anything. */
+MUST_USE bool shift_within(int folder, const char *from, const char *to);
+
 #endif

@@ -29,6 +29,7 @@ enum record_kind {
     RECORD_ARCHIVE_MARKS = 240,
     RECORD_ASSET = 241, /* an AssetRecord, named by its node, a tab and its component */
     RECORD_FAULT = 242, /* a Fault, named by its id */
+    RECORD_SPACE = 380, /* a Space, named by its quota_key */
 
     /* From here on they are neither loaded nor counted in the totals; see store/archive.h. */
     RECORD_FIRST_ARCHIVED = 1000,

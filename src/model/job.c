@@ -161,3 +161,11 @@ bool job_empties_output(const Job *job, OpenMode mode)
 {
     return mode == OPEN_MODE__TRUNCATE || (mode != OPEN_MODE__APPEND && job->attempt == 0);
 }
+
+bool owner_is_in_group(const Owner *owner, uint32_t gid)
+{
+    for (size_t i = 0; i < owner->n_groups; i++)
+        if (owner->groups[i] == gid)
+            return true;
+    return owner->gid == gid;
+}

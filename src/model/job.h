@@ -57,4 +57,6 @@ struct job_size job_chunk_size(const Chunk *chunk); /* of one copy */
 /* The nodes as a host list; nothing if `placement` is NULL. */
 void placement_format_nodes(struct buf *out, const Placement *placement);
 
+bool owner_is_in_group(const Owner *owner, uint32_t gid);
+
 #endif

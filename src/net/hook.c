@@ -18,8 +18,6 @@
 #include "base/paths.h"
 #include "base/text.h"
 
-#define SYSTEM_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-
 enum {
     LONGEST_LINE = 240,
     PIPE_BYTES = 65536,
@@ -43,7 +41,7 @@ void hook_add_variable(struct hook *hook, char *variable, struct arena *arena)
 void hook_add_place(struct hook *hook, const struct hook_place *place, struct arena *arena)
 {
     char *variables[] = {
-        arena_printf(arena, "PATH=%s:" SYSTEM_PATH, place->program_folder),
+        arena_printf(arena, "PATH=%s:" HOOK_SYSTEM_PATH, place->program_folder),
         arena_printf(arena, PATHS_SOCKET_VARIABLE "=%s/" PATHS_SOCKET, place->folder),
         arena_printf(arena, "SLURM_CLUSTER_NAME=%s", place->cluster),
         arena_printf(arena, "SLURMD_NODENAME=%s", place->node),

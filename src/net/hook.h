@@ -8,6 +8,8 @@
 #include "base/arena.h"
 #include "base/err.h"
 
+#define HOOK_SYSTEM_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
 struct hook {
     const char *name; /* for messages, as in "the prolog" */
     const char *path; /* absolute */

@@ -227,6 +227,12 @@ static const char *mount(const struct voice *voice, UNUSED const Job *job, const
                mount_state_name(it->mount_state), it->nodes, *it->detail ? ": " : "", it->detail);
 }
 
+static const char *quota(const struct voice *voice, UNUSED const Job *job, const Obstacle *it)
+{
+    return SAY(voice, "It needs file system %s, and a quota there is used up: %s (counted%s)",
+               it->name, it->detail, when(voice, " at", it->from_ms));
+}
+
 static const char *reservation(const struct voice *voice, UNUSED const Job *job, const Obstacle *it)
 {
     const char *span = SAY(voice, "%s%s", when(voice, " from", it->from_ms),
@@ -365,6 +371,7 @@ static const struct wording {
     [OBSTACLE__KIND__OVER_SHARE] = {over_share},
     [OBSTACLE__KIND__REACH] = {reach},
     [OBSTACLE__KIND__MOUNT] = {mount, "Ask an administrator when the file system will be back."},
+    [OBSTACLE__KIND__QUOTA] = {quota, "Delete or move files, then run: drover quota --recount"},
 };
 
 static bool is_known(const Obstacle *obstacle)

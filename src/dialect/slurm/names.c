@@ -53,6 +53,7 @@ static const char *const reasons[] = {
     [REASON__MEMORY_LIMIT] = "OutOfMemory",
     [REASON__LICENCES] = "Licenses",
     [REASON__MOUNT_UNAVAILABLE] = "FileSystemUnavailable",
+    [REASON__OVER_QUOTA] = "FileSystemQuota",
     [REASON__RESERVATION] = "Reservation",
     [REASON__RESERVATION_GONE] = "ReservationDeleted",
     [REASON__RESERVATION_UNFIT] = "ReservationInvalid",

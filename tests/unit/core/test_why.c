@@ -274,6 +274,30 @@ static void san_is_hung(struct rig *rig)
     san_is_busy(rig);
 }
 
+static void report_files_on_san(struct rig *rig, uint64_t files)
+{
+    Space space = SPACE__INIT;
+    space.filesystem = "san";
+    space.id = ALICE;
+    space.name = "alice";
+    space.files = files;
+    SpaceList report = SPACE_LIST__INIT;
+    report.spaces = (Space *[]){&space};
+    report.n_spaces = 1;
+    rig_call(rig, ADMIN, (Call){.body_case = CALL__BODY_RECORD_SPACE, .record_space = &report});
+}
+
+static void san_is_over_quota(struct rig *rig)
+{
+    report_files_on_san(rig, 11);
+    enter(rig, ALICE, 2, "Filesystems=san");
+}
+
+static void clean_up_san(struct rig *rig)
+{
+    report_files_on_san(rig, 10);
+}
+
 static void do_without_san(struct rig *rig)
 {
     run_command(rig, ALICE, "scontrol update JobId=2 Filesystems=");
@@ -433,6 +457,10 @@ static const struct row {
      .mend = do_without_san},
     {OBSTACLE__KIND__MOUNT, san_is_hung, "2", "san, which is hung on n1: no answer",
      "when the file system will be back", SAN, .mend = do_without_san},
+    {OBSTACLE__KIND__QUOTA, san_is_over_quota, "1",
+     "alice has 11 files on san, and the limit is 10", "drover quota --recount",
+     RIG_SITE "filesystems: [{name: san, path: /san, quota: {user: {files: 10}}}]\n",
+     .mend = clean_up_san},
     {OBSTACLE__KIND__RESERVATION, one_long_job, "1", "works closes nodes that it needs for maint",
      "TimeLimit=01:59:00", WINDOW("maintenance: true")},
     {OBSTACLE__KIND__RETIREMENT, lasting_node_taken, "2", "(n1) retire at", "TimeLimit=01:59:00",

@@ -1,0 +1,89 @@
+#include "agent/fs_helpers.h"
+
+#include <fcntl.h>
+#include <glib.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/alloc.h"
+#include "base/paths.h"
+#include "net/hook.h"
+
+enum {
+    MOST_EACH = 2,
+    MOST_IN_ALL = 16,
+};
+
+struct helper {
+    pid_t pid; /* 0 for a free place */
+    uint32_t uid;
+};
+
+struct fs_helpers {
+    struct helper running[MOST_IN_ALL];
+    struct event *child_ended;
+};
+
+static void reap(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
+{
+    struct helper *running = ((struct fs_helpers *)context)->running;
+    for (size_t i = 0; i < MOST_IN_ALL; i++)
+        if (running[i].pid && waitpid(running[i].pid, NULL, WNOHANG) != 0)
+            running[i].pid = 0;
+}
+
+struct fs_helpers *fs_helpers_new(struct event_base *loop)
+{
+    struct fs_helpers *helpers = xcalloc(1, sizeof *helpers);
+    helpers->child_ended = evsignal_new(loop, SIGCHLD, reap, helpers);
+    evsignal_add(helpers->child_ended, NULL);
+    return helpers;
+}
+
+void fs_helpers_free(struct fs_helpers *helpers)
+{
+    event_free(helpers->child_ended);
+    free(helpers);
+}
+
+static _Noreturn void become_helper(char *program, char **environment, int connection)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && dup2(connection, STDIN_FILENO) >= 0 &&
+        dup2(STDERR_FILENO, STDOUT_FILENO) >= 0 && chdir("/") == 0) {
+        closefrom(STDERR_FILENO + 1);
+        execve(program, (char *[]){program, "serve", NULL}, environment);
+    }
+    _exit(EXIT_FAILURE);
+}
+
+enum err_code fs_helpers_start(struct fs_helpers *helpers, uint32_t uid, int connection,
+                               struct err *err)
+{
+    reap(-1, 0, helpers);
+    struct helper *place = NULL;
+    size_t own = 0;
+    for (struct helper *at = helpers->running; at < helpers->running + MOST_IN_ALL; at++) {
+        own += at->pid && at->uid == uid;
+        place = at->pid ? place : at;
+    }
+    if (!place || own >= MOST_EACH)
+        return err_set(err, ERR_TRY_LATER, "%s too many such requests under way; try again later",
+                       place ? "you have" : "this node has");
+
+    g_autofree char *folder = g_get_current_dir();
+    AUTO_FREE char *programs = paths_program_folder();
+    AUTO_FREE char *program = xasprintf("%s/drover-fs", programs);
+    AUTO_FREE char *socket = xasprintf(PATHS_SOCKET_VARIABLE "=%s/" PATHS_SOCKET, folder);
+    pid_t pid = fork();
+    if (pid < 0)
+        return err_sys(err, "cannot start %s", program);
+    if (pid == 0)
+        become_helper(program, (char *[]){"PATH=" HOOK_SYSTEM_PATH, socket, NULL}, connection);
+    *place = (struct helper){pid, uid};
+    return ERR_NONE;
+}

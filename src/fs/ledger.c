@@ -1,0 +1,359 @@
+#include "fs/ledger.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/io.h"
+#include "fs/books.h"
+#include "fs/commands.h"
+#include "fs/tool.h"
+#include "model/quota.h"
+#include "sheet/forms.h"
+
+enum {
+    /* After a long scan of everything, users may ask for no other for so many times its length. */
+    REST_FACTOR = 4,
+    SHORT_SCAN_MS = 60 * 1000,
+    RECOUNT_PATIENCE_MS = 30 * 1000,
+    RECOUNT_PAUSE_MS = 100,
+};
+
+static const QuotaRule *first_rule(const FileSystem *filesystem, QuotaRule__Subject subject)
+{
+    for (size_t i = 0; i < filesystem->n_quotas; i++)
+        if (filesystem->quotas[i]->subject == subject)
+            return filesystem->quotas[i];
+    return NULL;
+}
+
+static bool is_native(const struct books *books, QuotaRule__Subject subject)
+{
+    const struct native_driver *driver = books->driver;
+    return driver && (!driver->tool || tool_exists(driver->tool)) &&
+           (!driver->is_on || driver->is_on(&books->native, subject));
+}
+
+static bool is_over(const struct books *books, const Space *space)
+{
+    return quota_standing(space, quota_find_rule(books->filesystem, space), books->began_ms) !=
+           STANDING__WITHIN_QUOTA;
+}
+
+static enum err_code measure(const struct books *books, const char *path, struct usage *usage,
+                             struct err *err)
+{
+    struct usage_request request = books->request;
+    request.path = path;
+    TRY(usage_measure(&request, usage, err));
+    if (usage->unreadable)
+        return err_set(err, ERR_DENIED, "%" PRIu64 " under %.800s could not be read",
+                       usage->unreadable, path);
+    return ERR_NONE;
+}
+
+/* What can be read is counted, or else one closed folder would lift everyone's quota. */
+static enum err_code scan_whole(struct books *books, struct err *err)
+{
+    if (books->has_whole)
+        return ERR_NONE;
+    books->has_whole = true;
+    if (!measure(books, books->root.path, &books->whole, err))
+        return ERR_NONE;
+    books->failures++;
+    return books->whole.unreadable ? ERR_NONE : err->code;
+}
+
+static GHashTable *owners_in(const struct usage *usage, QuotaRule__Subject subject)
+{
+    return subject == QUOTA_RULE__SUBJECT__USER ? usage->by_user : usage->by_group;
+}
+
+static struct amount share_of(const struct usage *usage, const Space *space)
+{
+    if (space->subject == QUOTA_RULE__SUBJECT__PROJECT)
+        return usage->total;
+    const struct owner_usage *owner =
+        g_hash_table_lookup(owners_in(usage, space->subject), GUINT_TO_POINTER(space->id));
+    return owner ? owner->amount : (struct amount){0};
+}
+
+/* Nothing, if it has no folder. */
+static enum err_code scan_folder(struct books *books, const Space *space, struct amount *amount,
+                                 struct err *err)
+{
+    bool is_steady = false;
+    const char *folder = books_folder_of(books, space, &is_steady);
+    *amount = (struct amount){0};
+    if (!folder)
+        return ERR_NONE;
+    AUTO_USAGE struct usage usage = {0};
+    if (measure(books, folder, &usage, err) && !usage.unreadable)
+        return err->code;
+    *amount = share_of(&usage, space);
+    return ERR_NONE;
+}
+
+static enum err_code count_by_scan(struct books *books, Space *space, struct err *err)
+{
+    struct amount all;
+    space->is_native = false;
+    space->bytes_elsewhere = space->files_elsewhere = 0;
+    if (space->subject == QUOTA_RULE__SUBJECT__PROJECT) {
+        TRY(scan_folder(books, space, &all, err));
+    } else {
+        TRY(scan_whole(books, err));
+        all = share_of(&books->whole, space);
+    }
+    space->bytes = LESSER(all.disk_bytes, (uint64_t)INT64_MAX);
+    space->files = all.files;
+    struct amount own = {0};
+    if (space->subject == QUOTA_RULE__SUBJECT__PROJECT)
+        return ERR_NONE;
+    if (is_over(books, space))
+        TRY(scan_folder(books, space, &own, err));
+    space->bytes_elsewhere = space->bytes - LESSER(own.disk_bytes, space->bytes);
+    space->files_elsewhere = space->files - LESSER(own.files, space->files);
+    return ERR_NONE;
+}
+
+/* A soft limit that is the hard one is as good as none. */
+static bool is_same_limit(uint64_t hard, uint64_t soft, uint64_t other_hard, uint64_t other_soft)
+{
+    return hard == other_hard && (soft ? soft : hard) == (other_soft ? other_soft : other_hard);
+}
+
+static bool is_in_force(const struct native_driver *driver, const QuotaRule *wanted,
+                        const QuotaRule *found)
+{
+    bool has_own_grace = !driver->set_grace && (wanted->soft_bytes || wanted->soft_files);
+    return is_same_limit(wanted->bytes, wanted->soft_bytes, found->bytes, found->soft_bytes) &&
+           (driver->ignores_files ||
+            is_same_limit(wanted->files, wanted->soft_files, found->files, found->soft_files)) &&
+           (!has_own_grace || wanted->grace_s == found->grace_s);
+}
+
+/* Sets is_native only if the file system enforces the whole of the rule. A tool is given a folder
+ * only if nobody could swap it for a link to another. */
+static enum err_code count_natively(struct books *books, Space *space, struct err *err)
+{
+    static const QuotaRule no_limits = QUOTA_RULE__INIT;
+    const struct native_driver *driver = books->driver;
+    const QuotaRule *rule = quota_find_rule(books->filesystem, space);
+    bool is_project = space->subject == QUOTA_RULE__SUBJECT__PROJECT;
+    bool enrols = is_project && driver->enrol;
+    bool is_steady = false;
+    struct native_target target = {space->subject, space->id, space->name};
+    space->is_native = false;
+    if (driver->is_by_folder || (enrols && rule)) {
+        target.folder = books_folder_of(books, space, &is_steady);
+        if (!target.folder || !is_steady)
+            return ERR_NONE;
+    }
+    if (enrols && rule)
+        TRY(driver->enrol(&books->native, &target, err));
+    if (enrols && !target.id)
+        return ERR_NONE;
+    struct native_quota quota = {0};
+    TRY(driver->read(&books->native, &target, &quota, err));
+    if ((rule || space->has_limits_set) &&
+        !is_in_force(driver, rule ? rule : &no_limits, &quota.limits)) {
+        TRY(driver->set(&books->native, &target, rule ? rule : &no_limits, err));
+        TRY(driver->read(&books->native, &target, &quota, err));
+    }
+    space->id = target.id;
+    space->has_limits_set = rule != NULL;
+    space->is_native = !(driver->ignores_files && rule && (rule->files || rule->soft_files));
+    space->bytes = quota.bytes;
+    space->files = quota.files;
+    space->grace_end_ms = quota.grace_end_ms;
+    return ERR_NONE;
+}
+
+static enum err_code count_one(struct books *books, Space *space, bool natively, struct err *err)
+{
+    bool has_rule = quota_find_rule(books->filesystem, space) != NULL;
+    space->is_native = false;
+    if (natively)
+        TRY(count_natively(books, space, err));
+    bool is_wanted = has_rule || space->subject == QUOTA_RULE__SUBJECT__USER;
+    if (!space->is_native && is_wanted && (has_rule || !natively))
+        TRY(count_by_scan(books, space, err));
+    else if (!space->is_native)
+        space->bytes = space->files = 0;
+    space->is_gone = !is_wanted || (!has_rule && space->bytes == 0 && space->files == 0);
+    g_hash_table_remove(books->uncounted, space);
+    return ERR_NONE;
+}
+
+static enum err_code add_owners(struct books *books, QuotaRule__Subject subject, bool natively,
+                                struct err *err)
+{
+    const FileSystem *filesystem = books->filesystem;
+    bool has_folders = *(subject == QUOTA_RULE__SUBJECT__USER ? filesystem->user_folders
+                                                              : filesystem->group_folders);
+    if (natively && books->driver->list) {
+        g_autoptr(GArray) ids = g_array_new(false, false, sizeof(uint32_t));
+        TRY(books->driver->list(&books->native, subject, ids, err));
+        for (guint i = 0; i < ids->len; i++)
+            books_add_id(books, subject, g_array_index(ids, uint32_t, i));
+    } else if (!natively || !has_folders) {
+        TRY(scan_whole(books, err));
+        GHashTableIter at;
+        g_hash_table_iter_init(&at, owners_in(&books->whole, subject));
+        for (void *id = NULL; g_hash_table_iter_next(&at, &id, NULL);)
+            books_add_id(books, subject, GPOINTER_TO_UINT(id));
+    }
+    return ERR_NONE;
+}
+
+static enum err_code set_grace(const struct books *books, const QuotaRule *first, struct err *err)
+{
+    const FileSystem *filesystem = books->filesystem;
+    const QuotaRule *chosen = first;
+    for (size_t i = 0; i < filesystem->n_quotas; i++)
+        if (filesystem->quotas[i]->subject == first->subject && !*filesystem->quotas[i]->name)
+            chosen = filesystem->quotas[i];
+    for (size_t i = 0; i < filesystem->n_quotas; i++) {
+        const QuotaRule *rule = filesystem->quotas[i];
+        if (rule->subject == first->subject && rule->grace_s != chosen->grace_s &&
+            (rule->soft_bytes || rule->soft_files))
+            command_warn("the grace of %s is ignored: %s has one for all %ss", rule->name,
+                         filesystem_type_name(filesystem->type), quota_subject_name(rule->subject));
+    }
+    return books->driver->set_grace(&books->native, first->subject, chosen->grace_s, err);
+}
+
+/* Users are counted with no rule too, for `drover quota`. */
+static enum err_code count_kind(struct books *books, QuotaRule__Subject subject, struct err *err)
+{
+    const FileSystem *filesystem = books->filesystem;
+    const QuotaRule *rule = first_rule(filesystem, subject);
+    bool natively = is_native(books, subject);
+    if (rule && books->driver && !natively)
+        command_warn("%s enforces no %s quotas here%s, so they are counted by a scan",
+                     filesystem_type_name(filesystem->type), quota_subject_name(subject),
+                     books->driver->tool ? " without its tools" : "");
+    if (rule && natively && books->driver->set_grace && set_grace(books, rule, err)) {
+        command_warn("the grace of %ss is not set: %s", quota_subject_name(subject), err->message);
+        books->failures++;
+    }
+    size_t first = books->report.n_spaces;
+    bool had_limits = false;
+    if (rule || subject == QUOTA_RULE__SUBJECT__USER)
+        books_add_known(books, subject);
+    for (size_t i = 0; i < books->before->n_spaces; i++) {
+        const Space *old = books->before->spaces[i];
+        if (old->subject != subject)
+            continue;
+        books_add(books, old)->has_limits_set = old->has_limits_set;
+        had_limits |= old->has_limits_set;
+    }
+    natively &= rule || had_limits;
+    if (subject == QUOTA_RULE__SUBJECT__USER || (rule && subject == QUOTA_RULE__SUBJECT__GROUP))
+        TRY(add_owners(books, subject, natively, err));
+    for (size_t i = first; i < books->report.n_spaces; i++) {
+        Space *space = books->report.spaces[i];
+        if (count_one(books, space, natively, err) && books->failures++ < COMMAND_MOST_WARNINGS)
+            command_warn("%s %s: %s", quota_subject_name(subject), space->name, err->message);
+    }
+    return ERR_NONE;
+}
+
+/* The lock file's mtime is when users may next ask for a scan of everything. */
+static enum err_code count_all(struct books *books, int lock, struct err *err)
+{
+    for (QuotaRule__Subject subject = 0; subject <= QUOTA_RULE__SUBJECT__PROJECT; subject++)
+        TRY(count_kind(books, subject, err));
+    int64_t took_ms = clock_wall_ms() - books->began_ms;
+    int64_t next_ms = took_ms > SHORT_SCAN_MS ? clock_wall_ms() + took_ms * REST_FACTOR : 0;
+    futimens(lock, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, {.tv_sec = next_ms / 1000}});
+    return books_send(books, err);
+}
+
+static enum err_code await_lock(const struct books *books, int *lock, struct err *err)
+{
+    int64_t deadline_ms = clock_steady_ms() + RECOUNT_PATIENCE_MS;
+    while (root_lock(&books->root, "count", lock, err)) {
+        io_close(lock);
+        if (err->code != ERR_TRY_LATER || clock_steady_ms() > deadline_ms)
+            return err->code;
+        clock_sleep_ms(RECOUNT_PAUSE_MS);
+    }
+    return ERR_NONE;
+}
+
+enum err_code ledger_count(const FileSystem *filesystem, unsigned threads,
+                           struct progress *progress, struct err *err)
+{
+    AUTO_BOOKS struct books books = {.request = {.threads = threads, .progress = progress}};
+    AUTO_CLOSE int lock = -1;
+    if (books_open(filesystem, &books, err) || await_lock(&books, &lock, err))
+        return err_prefix(err, "nothing was counted");
+    enum err_code code = count_all(&books, lock, err);
+    progress_end(progress);
+    TRY(code);
+    size_t counted = 0;
+    size_t over = 0;
+    for (size_t i = 0; i < books.report.n_spaces; i++) {
+        const Space *space = books.report.spaces[i];
+        bool is_counted = !space->is_gone && !g_hash_table_contains(books.uncounted, space);
+        counted += is_counted;
+        over += is_counted && is_over(&books, space);
+    }
+    printf("Users, groups and projects counted on '%s': %zu. Over a limit: %zu.\n",
+           filesystem->name, counted, over);
+    return books.failures ? err_set(err, ERR_SYSTEM, "not all could be counted, or given its quota")
+                          : ERR_NONE;
+}
+
+static enum err_code recount_everything(const FileSystem *filesystem, struct err *err)
+{
+    AUTO_BOOKS struct books books = {0};
+    AUTO_CLOSE int lock = -1;
+    struct facts facts = {0};
+    TRY(books_open(filesystem, &books, err));
+    TRY(await_lock(&books, &lock, err));
+    books.began_ms = clock_wall_ms();
+    if (!facts_read_afresh(lock, "", &facts) || facts.mtime_ns / 1000000 <= books.began_ms + 1000)
+        return count_all(&books, lock, err);
+    AUTO_BUF struct buf when = {0};
+    sheet_add_instant(&when, facts.mtime_ns / 1000000);
+    return err_set(err, ERR_TRY_LATER,
+                   "only your own folders were counted again; the rest can be from %s",
+                   buf_text(&when));
+}
+
+static enum err_code recount_one(struct books *books, Space *space, bool *needs_more,
+                                 struct err *err)
+{
+    if (space->is_native)
+        return is_native(books, space->subject) ? count_one(books, space, true, err) : ERR_NONE;
+    if (!is_over(books, space))
+        return ERR_NONE;
+    struct amount own;
+    TRY(scan_folder(books, space, &own, err));
+    /* What was not over a limit when it was counted has all of it as being elsewhere. */
+    bool is_all_elsewhere = space->files_elsewhere == space->files && space->files > 0;
+    if (!is_all_elsewhere) {
+        space->bytes = LESSER(own.disk_bytes + space->bytes_elsewhere, (uint64_t)INT64_MAX);
+        space->files = own.files + space->files_elsewhere;
+        g_hash_table_remove(books->uncounted, space);
+    }
+    *needs_more |= space->files_elsewhere > 0 && is_over(books, space);
+    return ERR_NONE;
+}
+
+enum err_code ledger_recount(const FileSystem *filesystem, const Owner *person, struct err *err)
+{
+    AUTO_BOOKS struct books books = {0};
+    TRY(books_open(filesystem, &books, err));
+    bool needs_more = false;
+    for (size_t i = 0; i < books.before->n_spaces; i++)
+        if (quota_concerns(books.before->spaces[i], person))
+            TRY(recount_one(&books, books_add(&books, books.before->spaces[i]), &needs_more, err));
+    TRY(books_send(&books, err));
+    return needs_more ? recount_everything(filesystem, err) : ERR_NONE;
+}

@@ -1,0 +1,20 @@
+/* ledger.h - counting what everyone holds on a file system, setting its own quotas where it has
+ * them, and telling the controller. Both calls are for the root's keeper. */
+#ifndef FS_LEDGER_H
+#define FS_LEDGER_H
+
+#include "fs/show.h"
+#include "model/job.pb-c.h"
+#include "model/quota.pb-c.h"
+
+/* Prints a summary. Trouble with one user does not stop the others, and is an error at the end. */
+MUST_USE enum err_code ledger_count(const FileSystem *filesystem, unsigned threads,
+                                    struct progress *progress, struct err *err);
+
+/* Brings up to date what concerns one person. Of what is counted by scans, only that which is over
+ * a limit is counted again: in its own folder first, and everywhere if that is not enough.
+ * ERR_TRY_LATER, which may be shown to them, if so many scans would load the file system. */
+MUST_USE enum err_code ledger_recount(const FileSystem *filesystem, const Owner *person,
+                                      struct err *err);
+
+#endif
