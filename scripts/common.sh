@@ -10,11 +10,11 @@ declare -A packages=(
   [build]="gcc libc6-dev cmake ninja-build pkg-config protobuf-c-compiler libcsv-dev libevent-dev
     libarchive-dev libglib2.0-dev libhwloc-dev libjansson-dev libpam0g-dev libpmix-dev
     libprotobuf-c-dev libsqlite3-dev libssl-dev libutf8proc-dev libxau-dev libxxhash-dev
-    libyaml-dev tzdata zlib1g-dev"
+    libpq-dev libyaml-dev tzdata zlib1g-dev"
   [lint]="libmpich-dev libpmi2-0-dev
     binutils clang-format clang-tidy flake8 libcmocka-dev mypy python3 shellcheck"
   [test]="e2fsprogs xfsprogs
-    busybox-static lmod
+    busybox-static lmod postgresql
     fuse3 moosefs-chunkserver moosefs-client moosefs-master restic
     libmpich-dev libopenmpi-dev libpmi2-0-dev mpich openmpi-bin
     iproute2 libcmocka-dev mount passwd procps python3 python3-pytest python3-pytest-xdist

@@ -104,7 +104,7 @@ static void answer_or_recall_again(struct connection *connection, const JobList 
                       &connection->arena, &connection->needs, &err))
         refuse(connection, &err);
     else if (forgotten->n_jobs > asked_for)
-        recall_after_commit(connection, recall_for_core(server->store_folder, forgotten));
+        recall_after_commit(connection, recall_for_core(&server->place, forgotten));
     else
         answer(connection, recalled);
 }
@@ -245,17 +245,16 @@ static enum err_code serve(struct connection *connection, struct err *err)
             listing_estimate(connection->listing, core, connection->caller.outlook);
         conversation_go_on(connection);
     } else if (call->body_case == CALL__BODY_LIST_HISTORY) {
-        recall_after_commit(connection,
-                            recall_for_listing(server->store_folder, call->list_history));
+        recall_after_commit(connection, recall_for_listing(&server->place, call->list_history));
     } else if (call->body_case == CALL__BODY_READ_AUDIT ||
                call->body_case == CALL__BODY_READ_NOTICES) {
         const struct page_query *query = NULL;
         TRY(page_query_new(server->site, &connection->caller, call, &connection->arena, &query,
                            err));
-        recall_after_commit(connection, recall_for_page(server->store_folder, query));
+        recall_after_commit(connection, recall_for_page(&server->place, query));
     } else if (connection->needs.history.n_jobs > 0) {
         recall_after_commit(connection,
-                            recall_for_core(server->store_folder, &connection->needs.history));
+                            recall_for_core(&server->place, &connection->needs.history));
     } else {
         answer(connection, NULL);
     }

@@ -283,20 +283,21 @@ static void on_probe_timer(UNUSED evutil_socket_t fd, UNUSED short what, void *c
     ask_for_turn(engine);
 }
 
-static enum err_code start(struct engine *engine, const char *store_folder, struct err *err)
+static enum err_code start(struct engine *engine, const struct store_place *place, struct err *err)
 {
     if (engine->timer_fd < 0)
         return err_sys(err, "cannot make a timer");
     event_add(engine->timer, NULL);
-    TRY(store_open(store_folder, &engine->store, err));
+    TRY(store_open(place, &engine->store, err));
     TRY(load(engine, err));
     if (store_keep_space(engine->store, err))
         set_health(engine, STRAINED, err);
     return ERR_NONE;
 }
 
-enum err_code engine_new(struct event_base *loop, const struct site *site, const char *store_folder,
-                         struct engine_hooks hooks, struct engine **engine, struct err *err)
+enum err_code engine_new(struct event_base *loop, const struct site *site,
+                         const struct store_place *place, struct engine_hooks hooks,
+                         struct engine **engine, struct err *err)
 {
     struct engine *made = xmalloc(sizeof *made);
     int timer_fd = timerfd_create(CLOCK_REALTIME, TFD_CLOEXEC | TFD_NONBLOCK);
@@ -311,7 +312,7 @@ enum err_code engine_new(struct event_base *loop, const struct site *site, const
         .timer = event_new(loop, timer_fd, EV_READ | EV_PERSIST, on_timer, made),
         .probe_timer = evtimer_new(loop, on_probe_timer, made),
     };
-    if (start(made, store_folder, err)) {
+    if (start(made, place, err)) {
         made->fatal = *err;
         return engine_close(made, err);
     }

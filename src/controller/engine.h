@@ -11,6 +11,7 @@
 
 #include "controller/gauge.h"
 #include "core/core.h"
+#include "store/store.h"
 #include "tls/grant.h"
 
 struct engine;
@@ -30,7 +31,7 @@ struct engine_hooks {
 
 /* Opens and loads the store. The caller owns the result. */
 MUST_USE enum err_code engine_new(struct event_base *loop, const struct site *site,
-                                  const char *store_folder, struct engine_hooks hooks,
+                                  const struct store_place *place, struct engine_hooks hooks,
                                   struct engine **engine, struct err *err);
 
 /* Finishes the commit in hand. Fails if the engine had stopped the loop, for want of a store. */

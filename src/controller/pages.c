@@ -135,7 +135,8 @@ static bool visit(void *context, struct bytes name, struct bytes body)
     return false;
 }
 
-Reply *page_read(const char *store_folder, const struct page_query *query, struct arena *arena)
+Reply *page_read(const struct store_place *place, const struct page_query *query,
+                 struct arena *arena)
 {
     const ProtobufCBinaryData *cursor = &query->asked->cursor;
     struct archive_name from = archive_name_of(query->asked->since_ms, 0);
@@ -145,7 +146,7 @@ Reply *page_read(const char *store_folder, const struct page_query *query, struc
         range.before = (struct bytes){cursor->data, cursor->len};
     struct reading reading = {query, arena, wire_new(arena, &archive_page__descriptor)};
     struct err err;
-    if (archive_read(store_folder, range, visit, &reading, &err))
+    if (archive_read(place, range, visit, &reading, &err))
         return core_refusal(arena, &err);
     Reply *reply = wire_new(arena, &reply__descriptor);
     reply->body_case = REPLY__BODY_PAGE;

@@ -3,6 +3,7 @@
 #define CONTROLLER_PAGES_H
 
 #include "core/core.h"
+#include "store/place.h"
 
 struct page_query;
 
@@ -13,6 +14,7 @@ MUST_USE enum err_code page_query_new(const struct site *site, const struct call
                                       const struct page_query **query, struct err *err);
 
 /* This blocks. The page, or a failure, lives in the arena. */
-Reply *page_read(const char *store_folder, const struct page_query *query, struct arena *arena);
+Reply *page_read(const struct store_place *place, const struct page_query *query,
+                 struct arena *arena);
 
 #endif

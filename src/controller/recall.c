@@ -13,7 +13,7 @@ enum {
 };
 
 struct recall {
-    const char *store_folder;
+    const struct store_place *place;
     ListHistory query;
     bool for_core;
     const struct page_query *page; /* in place of jobs */
@@ -23,26 +23,26 @@ struct recall {
     struct arena piece;
 };
 
-struct recall *recall_for_listing(const char *store_folder, const ListHistory *query)
+struct recall *recall_for_listing(const struct store_place *place, const ListHistory *query)
 {
     struct recall *recall = xmalloc(sizeof *recall);
-    *recall = (struct recall){store_folder, *query};
+    *recall = (struct recall){place, *query};
     return recall;
 }
 
-struct recall *recall_for_core(const char *store_folder, const JobFilter *forgotten)
+struct recall *recall_for_core(const struct store_place *place, const JobFilter *forgotten)
 {
     ListHistory query = LIST_HISTORY__INIT;
     query.filter = (JobFilter *)forgotten;
-    struct recall *recall = recall_for_listing(store_folder, &query);
+    struct recall *recall = recall_for_listing(place, &query);
     recall->for_core = true;
     return recall;
 }
 
-struct recall *recall_for_page(const char *store_folder, const struct page_query *query)
+struct recall *recall_for_page(const struct store_place *place, const struct page_query *query)
 {
     struct recall *recall = xmalloc(sizeof *recall);
-    *recall = (struct recall){store_folder, .page = query};
+    *recall = (struct recall){place, .page = query};
     return recall;
 }
 
@@ -106,7 +106,7 @@ static enum err_code fill(struct recall *recall, Reply *reply, struct err *err)
 {
     if (!recall->history) {
         TRY(filter_new(recall->query.filter, &recall->filter, err));
-        TRY(history_open(recall->store_folder, &recall->query, &recall->history, err));
+        TRY(history_open(recall->place, &recall->query, &recall->history, err));
     }
     for (size_t read = 0; !reply->more; read++) {
         bool found = true;
@@ -124,10 +124,13 @@ Reply *recall_next(struct recall *recall)
 {
     arena_free(&recall->piece);
     if (recall->page)
-        return page_read(recall->store_folder, recall->page, &recall->piece);
+        return page_read(recall->place, recall->page, &recall->piece);
     Reply *reply = wire_new(&recall->piece, &reply__descriptor);
     reply->body_case = REPLY__BODY_JOB_LIST;
     reply->job_list = wire_new(&recall->piece, &job_list__descriptor);
     struct err err;
-    return fill(recall, reply, &err) ? core_refusal(&recall->piece, &err) : reply;
+    if (fill(recall, reply, &err))
+        return core_refusal(&recall->piece, &err);
+    history_rest(recall->history);
+    return reply;
 }

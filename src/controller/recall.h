@@ -8,9 +8,9 @@
 struct recall;
 
 /* None touches the store. What they are given must outlive the result, which the caller owns. */
-struct recall *recall_for_listing(const char *store_folder, const ListHistory *query);
-struct recall *recall_for_core(const char *store_folder, const JobFilter *forgotten);
-struct recall *recall_for_page(const char *store_folder, const struct page_query *query);
+struct recall *recall_for_listing(const struct store_place *place, const ListHistory *query);
+struct recall *recall_for_core(const struct store_place *place, const JobFilter *forgotten);
+struct recall *recall_for_page(const struct store_place *place, const struct page_query *query);
 
 /* Accepts NULL. */
 void recall_free(struct recall *recall);

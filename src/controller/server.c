@@ -129,6 +129,7 @@ enum err_code server_open(struct server *server, struct event_base *loop, const 
         .serves_everyone = is_head || geteuid() == 0,
         .connections = g_hash_table_new(g_int64_hash, g_int64_equal),
     };
+    server->place = store_place_at(server->store_folder, NULL);
     server->site_file = site_file_new(server, folder);
     gethostname(server->host, sizeof server->host - 1);
 
@@ -139,7 +140,7 @@ enum err_code server_open(struct server *server, struct event_base *loop, const 
         TRY(head_give_up_root(folder, err));
 
     TRY(site_file_choose_first(server->site_file, err));
-    TRY(engine_new(loop, server->site, server->store_folder,
+    TRY(engine_new(loop, server->site, &server->place,
                    (struct engine_hooks){deliver, prepare, cut_all, server, server->grant_key,
                                          conversation_answer_waiter},
                    &server->engine, err));

@@ -16,6 +16,7 @@ struct server {
     struct site_file *site_file;
     const struct site *site; /* in force; a reload frees it, so keep no pointer into it */
     char *store_folder;
+    struct store_place place;
     char *socket_path;
     char host[256];
     struct engine *engine;

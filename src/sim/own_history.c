@@ -6,13 +6,12 @@
 #include "base/paths.h"
 #include "model/job.h"
 #include "sim/formats.h"
-#include "store/format.h"
 #include "store/history.h"
 
 bool own_history_is_at(const char *path)
 {
     g_autofree char *name = g_path_get_basename(path);
-    return g_file_test(path, G_FILE_TEST_IS_DIR) || strcmp(name, DATABASE_FILE) == 0;
+    return g_file_test(path, G_FILE_TEST_IS_DIR) || strcmp(name, STORE_SQLITE_FILE) == 0;
 }
 
 /* The caller frees it. */
@@ -26,16 +25,10 @@ static char *find_store(const char *path)
 
 static enum err_code check_store(const char *folder, struct err *err)
 {
-    AUTO_FREE char *file = xasprintf("%s/" DATABASE_FILE, folder);
+    AUTO_FREE char *file = xasprintf("%s/" STORE_SQLITE_FILE, folder);
     if (access(file, R_OK) != 0)
         return err_sys(err, "cannot read a cluster's history from %s", file);
-    sqlite3 *db = NULL;
-    int version = 0;
-    enum err_code code = database_open(folder, SQLITE_OPEN_READONLY, &db, err);
-    if (!code)
-        code = format_check(db, &version, err);
-    sqlite3_close(db);
-    return code;
+    return ERR_NONE;
 }
 
 static enum err_code add_attempt(struct trace *trace, const Job *record, struct arena *arena,
@@ -89,7 +82,8 @@ enum err_code own_history_read(struct trace *trace, const char *path, struct err
     ListHistory query = LIST_HISTORY__INIT;
     query.every_attempt = true;
     struct history *history = NULL;
-    TRY(history_open(folder, &query, &history, err));
+    struct store_place place = {folder};
+    TRY(history_open(&place, &query, &history, err));
     enum err_code code = add_all(trace, history, err);
     history_close(history);
     return code;

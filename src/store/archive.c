@@ -1,40 +1,52 @@
 #include "store/archive.h"
 
-#include "store/database.h"
+#include "base/buf.h"
+#include "store/rows.h"
 
-static enum err_code visit_rows(sqlite3 *db, struct archive_range range, archive_visit_fn *visit,
-                                void *context, struct err *err)
+enum {
+    PAGE_ROWS = 256
+};
+
+struct reading {
+    const struct database *db;
+    archive_visit_fn *visit;
+    void *context;
+    bool wants_more;
+    size_t count;     /* in this page */
+    struct buf least; /* of the names so far */
+};
+
+static enum err_code visit_row(void *context, const struct datum *row, struct err *err)
 {
-    AUTO_FINALIZE sqlite3_stmt *row = NULL;
-    TRY(database_prepare(db,
-                         "SELECT name, body, checksum FROM records"
-                         " WHERE kind = ?1 AND name >= ?2 AND name < ?3 ORDER BY name DESC",
-                         &row, err));
-    sqlite3_bind_int(row, 1, range.kind);
-    database_bind_bytes(row, 2, range.from);
-    database_bind_bytes(row, 3, range.before);
-    for (;;) {
-        bool found = false;
-        TRY(database_step(row, &found, err));
-        if (!found)
-            return ERR_NONE;
-        struct bytes name = database_column_bytes(row, 0);
-        struct bytes body = database_column_bytes(row, 1);
-        if (database_checksum(range.kind, name, body) != sqlite3_column_int64(row, 2))
-            return err_set(err, ERR_DAMAGED, "%s is damaged: an archived record was altered",
-                           sqlite3_db_filename(db, "main"));
-        if (!visit(context, name, body))
-            return ERR_NONE;
-    }
+    struct reading *reading = context;
+    if (!reading->wants_more)
+        return ERR_NONE;
+    TRY(rows_check_record(reading->db, row, err));
+    struct bytes name = row[COLUMN_NAME].bytes;
+    reading->wants_more = reading->visit(reading->context, name, row[COLUMN_BODY].bytes);
+    if (++reading->count == PAGE_ROWS)
+        buf_add(&reading->least, name.data, name.length);
+    return ERR_NONE;
 }
 
-enum err_code archive_read(const char *folder, struct archive_range range, archive_visit_fn *visit,
-                           void *context, struct err *err)
+enum err_code archive_read(const struct store_place *place, struct archive_range range,
+                           archive_visit_fn *visit, void *context, struct err *err)
 {
-    sqlite3 *db = NULL;
-    enum err_code code = database_open(folder, SQLITE_OPEN_READONLY, &db, err);
-    if (!code)
-        code = visit_rows(db, range, visit, context, err);
-    sqlite3_close(db);
-    return code;
+    static const char sql[] = "SELECT " RECORD_COLUMNS " FROM records WHERE kind = $1"
+                              " AND name >= $2 AND name < $3 ORDER BY name DESC LIMIT $4";
+    AUTO_DATABASE struct database *db = NULL;
+    TRY(database_open(place, DATABASE_READ, &db, err));
+    AUTO_BUF struct buf before = {0};
+    for (;;) {
+        struct reading reading = {db, visit, context, true};
+        enum err_code code = database_select(db,
+                                             STATEMENT(sql, NUMBER(range.kind), BYTES(range.from),
+                                                       BYTES(range.before), NUMBER(PAGE_ROWS)),
+                                             visit_row, &reading, err);
+        buf_free(&before);
+        before = reading.least;
+        if (code || !reading.wants_more || reading.count < PAGE_ROWS)
+            return code;
+        range.before = (struct bytes){before.data, before.len};
+    }
 }

@@ -4,6 +4,7 @@
 
 #include "base/err.h"
 #include "model/changes.h"
+#include "store/place.h"
 
 struct archive_range {
     enum record_kind kind;
@@ -15,7 +16,7 @@ struct archive_range {
 typedef bool archive_visit_fn(void *context, struct bytes name, struct bytes body);
 
 /* From the greatest name down. It holds a read transaction, so `visit` must not dawdle. */
-MUST_USE enum err_code archive_read(const char *folder, struct archive_range range,
+MUST_USE enum err_code archive_read(const struct store_place *place, struct archive_range range,
                                     archive_visit_fn *visit, void *context, struct err *err);
 
 #endif

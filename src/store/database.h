@@ -1,58 +1,98 @@
-/* database.h - what the store's files share: SQLite's plumbing, keys and checksums. */
+/* database.h - one connection to either engine, for the store's own files.
+ *
+ * Both engines have the same tables, of 64-bit numbers and bytes, so a statement is written once,
+ * with parameters $1, $2 and so on. Its text must be static, since it is prepared once and found
+ * again by its address. A connection is used by one thread at a time.
+ */
 #ifndef STORE_DATABASE_H
 #define STORE_DATABASE_H
 
-#include <sqlite3.h>
-
 #include "base/err.h"
 #include "model/changes.h"
+#include "store/place.h"
 
-#define DATABASE_FILE "drover.db"
-
-/* An attempt's row id, which orders rows by job and then by attempt. */
 enum {
-    ATTEMPT_BITS = 20
+    DATABASE_MOST_VALUES = 64 /* parameters, or columns */
 };
-#define LARGEST_JOB_ID (UINT64_MAX >> (ATTEMPT_BITS + 1))
-int64_t database_job_key(uint64_t id, uint32_t attempt);
 
-MUST_USE enum err_code database_open(const char *folder, int flags, sqlite3 **db, struct err *err);
+/* NULL is read as a zeroed one. */
+struct datum {
+    int64_t number;
+    struct bytes bytes;
+    bool is_bytes;
+};
 
-/* Describes the connection's last error. Always fails. */
-enum err_code database_failure(sqlite3 *db, struct err *err);
+struct statement {
+    const char *sql;
+    const struct datum *values;
+    size_t count;
+};
 
-MUST_USE enum err_code database_exec(sqlite3 *db, const char *sql, struct err *err);
-MUST_USE enum err_code database_prepare(sqlite3 *db, const char *sql, sqlite3_stmt **statement,
-                                        struct err *err);
+#define NUMBER(value) ((struct datum){(int64_t)(value)})
+#define BYTES(value) ((struct datum){.bytes = (value), .is_bytes = true})
+#define BARE(sql) ((struct statement){sql})
+#define STATEMENT(sql, ...) \
+    ((struct statement){sql, (const struct datum[]){__VA_ARGS__}, \
+                        sizeof((const struct datum[]){__VA_ARGS__}) / sizeof(struct datum)})
 
-/* Sets *has_row, which may be NULL. */
-MUST_USE enum err_code database_step(sqlite3_stmt *statement, bool *has_row, struct err *err);
+/* The row is lent for the call, which must not use the connection. */
+typedef enum err_code row_fn(void *context, const struct datum *row, struct err *err);
 
-/* The bytes must outlive the statement's next step. */
-void database_bind_bytes(sqlite3_stmt *statement, int position, struct bytes bytes);
-struct bytes database_column_bytes(sqlite3_stmt *statement, int column);
+enum database_use {
+    DATABASE_READ,
+    DATABASE_WRITE, /* creates or migrates the tables, and shuts out any earlier writer */
+    DATABASE_LEASE, /* PostgreSQL only */
+};
 
-int64_t database_checksum(int64_t key, struct bytes name, struct bytes body);
+/* Each engine's own connection begins with this. */
+struct database {
+    const struct driver *driver;
+    char *name; /* for messages */
+};
 
-/* From a row of key, body and checksum. */
-MUST_USE enum err_code database_read_job(sqlite3_stmt *row, struct arena *arena, Job **job,
-                                         struct err *err);
+struct driver {
+    bool is_local;
+    const char *witness_file;
+    const char *begin_snapshot;
+    /* Sets *db if it needs closing, even on failure. */
+    enum err_code (*open)(const struct store_place *place, enum database_use use,
+                          struct database **db, struct err *err);
+    void (*close)(struct database *db);
+    enum err_code (*select)(struct database *db, struct statement query, row_fn *visit,
+                            void *context, struct err *err);
+    /* Starts a transaction that writes. */
+    enum err_code (*begin)(struct database *db, struct err *err);
+    /* The values are copied. A failure may show only in a later call. */
+    enum err_code (*send)(struct database *db, struct statement statement, struct err *err);
+    enum err_code (*commit)(struct database *db, struct err *err);
+    /* After any failure since `begin`. */
+    void (*abandon)(struct database *db, enum err_code cause);
+    /* The store has been found whole. May be NULL. */
+    void (*trust)(struct database *db);
+};
 
-/* From a row of the job's key, body, checksum and id. */
-MUST_USE enum err_code database_read_step(sqlite3_stmt *row, struct arena *arena, Step **step,
-                                          struct err *err);
+extern const struct driver sqlite_driver;
+extern const struct driver postgres_driver;
 
-static inline void database_reset(sqlite3_stmt **statement)
-{
-    sqlite3_reset(*statement);
-}
+const struct driver *database_driver(const struct store_place *place);
 
-static inline void database_finalize(sqlite3_stmt **statement)
-{
-    sqlite3_finalize(*statement);
-}
+MUST_USE enum err_code database_open(const struct store_place *place, enum database_use use,
+                                     struct database **db, struct err *err);
 
-#define AUTO_RESET __attribute__((cleanup(database_reset)))
-#define AUTO_FINALIZE __attribute__((cleanup(database_finalize)))
+/* Closes *db unless it is NULL, and makes it NULL. */
+void database_close(struct database **db);
+#define AUTO_DATABASE __attribute__((cleanup(database_close)))
+
+/* `visit` may be NULL. */
+MUST_USE enum err_code database_select(struct database *db, struct statement query, row_fn *visit,
+                                       void *context, struct err *err);
+
+/* The first column of the last row. It is left alone if there is none. */
+MUST_USE enum err_code database_number(struct database *db, struct statement query, int64_t *number,
+                                       struct err *err);
+
+/* Refuses a format that is newer than `known`. */
+MUST_USE enum err_code database_check_version(const struct database *db, int64_t version,
+                                              size_t known, struct err *err);
 
 #endif

@@ -2,80 +2,105 @@
 
 #include <glib.h>
 
-#include "store/database.h"
+#include "store/rows.h"
 
-#define IN_WINDOW " end_ms >= ?1 AND submit_ms <= ?2"
+#define IN_WINDOW " end_ms >= $1 AND submit_ms <= $2"
+#define TEN(tens) \
+    "$" #tens "0, $" #tens "1, $" #tens "2, $" #tens "3, $" #tens "4, $" #tens "5, $" #tens \
+    "6, $" #tens "7, $" #tens "8, $" #tens "9, "
+
+enum {
+    PAGE_ROWS = 50
+};
+
+/* Rows that were fetched together, to spare round trips. */
+struct page {
+    struct arena arena;
+    struct datum rows[PAGE_ROWS][COLUMN_STEP + 1];
+    size_t columns;
+    size_t count;
+    size_t next;
+};
 
 struct history {
-    sqlite3 *db;
-    sqlite3_stmt *get;
-    bool every_attempt;
-    GArray *keys; /* ascending */
-    guint next;
-    sqlite3_stmt *get_step;
+    const struct store_place *place;
+    struct database *db; /* NULL while it rests */
+    GArray *keys;        /* ascending */
+    guint next_key;
+    struct page jobs;
+
+    int64_t job; /* the key that was last given */
+    struct page steps;
     int64_t next_step;
+    bool has_more_steps;
 };
 
-struct search {
-    struct history *history;
-    const ListHistory *query;
-    sqlite3_stmt *statement;
-};
-
-static enum err_code collect(const struct search *search, int64_t subject, struct err *err)
+static enum err_code wake(struct history *history, struct err *err)
 {
-    AUTO_RESET sqlite3_stmt *row = search->statement;
-    sqlite3_bind_int64(row, 1, search->query->since_ms);
-    sqlite3_bind_int64(row, 2, search->query->until_ms ? search->query->until_ms : INT64_MAX);
-    sqlite3_bind_int64(row, 3, subject);
-    for (;;) {
-        bool found = false;
-        TRY(database_step(row, &found, err));
-        if (!found)
-            return ERR_NONE;
-        int64_t key = sqlite3_column_int64(row, 0);
-        g_array_append_val(search->history->keys, key);
-    }
+    return history->db ? ERR_NONE : database_open(history->place, DATABASE_READ, &history->db, err);
 }
 
-static enum err_code find_by_id(struct search *search, const JobFilter *filter, struct err *err)
+void history_rest(struct history *history)
 {
-    TRY(database_prepare(search->history->db,
-                         "SELECT key FROM jobs WHERE array_id = ?3 AND" IN_WINDOW
-                         " UNION ALL SELECT key FROM jobs"
-                         " WHERE key >= ?3 << ?4 AND key < (?3 + 1) << ?4 AND" IN_WINDOW,
-                         &search->statement, err));
-    sqlite3_bind_int(search->statement, 4, ATTEMPT_BITS);
+    if (history->db && !history->db->driver->is_local)
+        database_close(&history->db);
+}
+
+static enum err_code collect(void *context, const struct datum *row, UNUSED struct err *err)
+{
+    GArray *keys = context;
+    g_array_append_vals(keys, &row[0].number, 1);
+    return ERR_NONE;
+}
+
+static int64_t until_ms(const ListHistory *query)
+{
+    return query->until_ms ? query->until_ms : INT64_MAX;
+}
+
+static enum err_code find_by_id(struct history *history, const ListHistory *query, struct err *err)
+{
+    static const char sql[] =
+        "SELECT key FROM jobs WHERE array_id = $3 AND" IN_WINDOW " UNION ALL SELECT key FROM jobs"
+        " WHERE key >= $4 AND key < $5 AND" IN_WINDOW;
     g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
-    for (size_t i = 0; i < filter->n_jobs; i++)
-        if (filter->jobs[i]->id < LARGEST_JOB_ID && g_hash_table_add(seen, &filter->jobs[i]->id))
-            TRY(collect(search, (int64_t)filter->jobs[i]->id, err));
+    for (size_t i = 0; i < query->filter->n_jobs; i++) {
+        uint64_t *id = &query->filter->jobs[i]->id;
+        if (*id >= LARGEST_JOB_ID || !g_hash_table_add(seen, id))
+            continue;
+        TRY(database_select(history->db,
+                            STATEMENT(sql, NUMBER(query->since_ms), NUMBER(until_ms(query)),
+                                      NUMBER(*id), NUMBER(rows_job_key(*id, 0)),
+                                      NUMBER(rows_job_key(*id + 1, 0))),
+                            collect, history->keys, err));
+    }
     return ERR_NONE;
 }
 
 /* Everyone's jobs are found user by user, which spares every commit an index on time alone. */
-static enum err_code find_by_user(struct search *search, const JobFilter *filter, struct err *err)
+static enum err_code find_by_user(struct history *history, const ListHistory *query,
+                                  struct err *err)
 {
-    sqlite3 *db = search->history->db;
-    TRY(database_prepare(db, "SELECT key FROM jobs WHERE uid = ?3 AND" IN_WINDOW,
-                         &search->statement, err));
-    AUTO_FINALIZE sqlite3_stmt *next_user = NULL;
-    TRY(database_prepare(db, "SELECT uid FROM jobs WHERE uid > ?1 ORDER BY uid LIMIT 1", &next_user,
-                         err));
+    static const char users_sql[] =
+        "WITH RECURSIVE users (uid) AS (SELECT min(uid) FROM jobs UNION"
+        " SELECT (SELECT min(uid) FROM jobs WHERE jobs.uid > users.uid) FROM users"
+        " WHERE uid IS NOT NULL) SELECT uid FROM users WHERE uid IS NOT NULL";
+    static const char sql[] = "SELECT key FROM jobs WHERE uid = $3 AND" IN_WINDOW;
+    g_autoptr(GArray) users = g_array_new(false, false, sizeof(int64_t));
+    TRY(database_select(history->db, BARE(users_sql), collect, users, err));
     g_autoptr(GHashTable) wanted = g_hash_table_new(NULL, NULL);
-    for (size_t i = 0; filter && i < filter->n_uids; i++)
-        g_hash_table_add(wanted, GUINT_TO_POINTER(filter->uids[i]));
-    for (int64_t uid = -1;;) {
-        bool found = false;
-        sqlite3_reset(next_user);
-        sqlite3_bind_int64(next_user, 1, uid);
-        TRY(database_step(next_user, &found, err));
-        if (!found || sqlite3_column_int64(next_user, 0) <= uid)
-            return ERR_NONE;
-        uid = sqlite3_column_int64(next_user, 0);
-        if (g_hash_table_size(wanted) == 0 || g_hash_table_contains(wanted, GUINT_TO_POINTER(uid)))
-            TRY(collect(search, uid, err));
+    for (size_t i = 0; query->filter && i < query->filter->n_uids; i++)
+        g_hash_table_add(wanted, GUINT_TO_POINTER(query->filter->uids[i]));
+    for (guint i = 0; i < users->len; i++) {
+        int64_t uid = g_array_index(users, int64_t, i);
+        if (g_hash_table_size(wanted) > 0 && !g_hash_table_contains(wanted, GUINT_TO_POINTER(uid)))
+            continue;
+        TRY(database_select(
+            history->db,
+            STATEMENT(sql, NUMBER(query->since_ms), NUMBER(until_ms(query)), NUMBER(uid)), collect,
+            history->keys, err));
     }
+    return ERR_NONE;
 }
 
 static int compare_keys(const void *a, const void *b)
@@ -83,32 +108,36 @@ static int compare_keys(const void *a, const void *b)
     return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
 }
 
-static enum err_code find(struct history *history, const char *folder, const ListHistory *query,
-                          struct err *err)
+static void drop_superseded(GArray *keys, bool every_attempt)
 {
-    TRY(database_open(folder, SQLITE_OPEN_READONLY, &history->db, err));
-    TRY(database_prepare(history->db, "SELECT key, body, checksum FROM jobs WHERE key = ?1",
-                         &history->get, err));
-    TRY(database_prepare(history->db,
-                         "SELECT job, body, checksum, id FROM steps WHERE job = ?1 AND id >= ?2"
-                         " ORDER BY id LIMIT 1",
-                         &history->get_step, err));
-    struct search search = {history, query};
-    enum err_code code = query->filter && query->filter->n_jobs > 0
-                             ? find_by_id(&search, query->filter, err)
-                             : find_by_user(&search, query->filter, err);
-    sqlite3_finalize(search.statement);
-    g_array_sort(history->keys, compare_keys);
-    return code;
+    int shift = every_attempt ? 0 : ATTEMPT_BITS;
+    int64_t *key = (int64_t *)keys->data;
+    guint kept = 0;
+    for (guint i = 0; i < keys->len; i++)
+        if (i + 1 == keys->len || key[i] >> shift != key[i + 1] >> shift)
+            key[kept++] = key[i];
+    g_array_set_size(keys, kept);
 }
 
-enum err_code history_open(const char *folder, const ListHistory *query, struct history **history,
-                           struct err *err)
+static enum err_code find(struct history *history, const ListHistory *query, struct err *err)
 {
-    struct history *opened = xmalloc(sizeof *opened);
-    *opened = (struct history){.every_attempt = query->every_attempt,
-                               .keys = g_array_new(false, false, sizeof(int64_t))};
-    enum err_code code = find(opened, folder, query, err);
+    TRY(wake(history, err));
+    TRY(query->filter && query->filter->n_jobs > 0 ? find_by_id(history, query, err)
+                                                   : find_by_user(history, query, err));
+    g_array_sort(history->keys, compare_keys);
+    drop_superseded(history->keys, query->every_attempt);
+    return ERR_NONE;
+}
+
+enum err_code history_open(const struct store_place *place, const ListHistory *query,
+                           struct history **history, struct err *err)
+{
+    struct history *opened = xcalloc(1, sizeof *opened);
+    opened->place = place;
+    opened->keys = g_array_new(false, false, sizeof(int64_t));
+    opened->jobs.columns = COLUMN_CHECKSUM + 1;
+    opened->steps.columns = COLUMN_STEP + 1;
+    enum err_code code = find(opened, query, err);
     if (code)
         history_close(opened);
     else
@@ -120,48 +149,83 @@ void history_close(struct history *history)
 {
     if (!history)
         return;
-    sqlite3_finalize(history->get);
-    sqlite3_finalize(history->get_step);
-    sqlite3_close(history->db);
+    database_close(&history->db);
     g_array_unref(history->keys);
+    arena_free(&history->jobs.arena);
+    arena_free(&history->steps.arena);
     free(history);
 }
 
-static bool is_superseded(const struct history *history, guint position)
+static enum err_code keep_row(void *context, const struct datum *row, struct err *err)
 {
-    if (position + 1 == history->keys->len)
-        return false;
-    int shift = history->every_attempt ? 0 : ATTEMPT_BITS;
-    const int64_t *key = &g_array_index(history->keys, int64_t, position);
-    return key[0] >> shift == key[1] >> shift;
+    struct page *page = context;
+    if (page->count == PAGE_ROWS)
+        return err_set(err, ERR_DAMAGED, "the store is damaged: it holds a job twice");
+    struct datum *kept = page->rows[page->count++];
+    for (size_t i = 0; i < page->columns; i++)
+        kept[i] = row[i];
+    struct bytes *body = &kept[COLUMN_BODY].bytes;
+    body->data = arena_copy(&page->arena, body->data, body->length);
+    return ERR_NONE;
+}
+
+static enum err_code turn_page(struct history *history, struct page *page, struct statement query,
+                               struct err *err)
+{
+    arena_free(&page->arena);
+    page->count = page->next = 0;
+    return database_select(history->db, query, keep_row, page, err);
+}
+
+static enum err_code fetch_jobs(struct history *history, struct err *err)
+{
+    static const char sql[] =
+        "SELECT " JOB_COLUMNS " FROM jobs WHERE key IN ($1, $2, $3, $4, $5, $6, $7, $8, $9, " TEN(1)
+            TEN(2) TEN(3) TEN(4) "$50) ORDER BY key";
+    struct datum keys[PAGE_ROWS];
+    for (size_t i = 0; i < PAGE_ROWS; i++)
+        keys[i] = history->next_key < history->keys->len
+                      ? NUMBER(g_array_index(history->keys, int64_t, history->next_key++))
+                      : NUMBER(-1);
+    return turn_page(history, &history->jobs, (struct statement){sql, keys, PAGE_ROWS}, err);
 }
 
 enum err_code history_next(struct history *history, struct arena *arena, Job **job, struct err *err)
 {
     *job = NULL;
-    if (history->next == history->keys->len)
-        return ERR_NONE;
-    while (is_superseded(history, history->next))
-        history->next++;
-    AUTO_RESET sqlite3_stmt *row = history->get;
-    sqlite3_bind_int64(row, 1, g_array_index(history->keys, int64_t, history->next));
-    history->next++;
+    struct page *page = &history->jobs;
+    TRY(wake(history, err));
+    while (page->next == page->count) {
+        if (history->next_key == history->keys->len)
+            return ERR_NONE;
+        TRY(fetch_jobs(history, err));
+    }
+    const struct datum *row = page->rows[page->next++];
+    history->job = row[COLUMN_KEY].number;
+    history->steps.count = history->steps.next = 0;
     history->next_step = 0;
-    TRY(database_step(row, NULL, err));
-    return database_read_job(row, arena, job, err);
+    history->has_more_steps = true;
+    return rows_read_job(history->db, row, arena, job, err);
 }
 
 enum err_code history_next_step(struct history *history, struct arena *arena, Step **step,
                                 struct err *err)
 {
+    static const char sql[] =
+        "SELECT " STEP_COLUMNS " FROM steps WHERE job = $1 AND id >= $2 ORDER BY id LIMIT $3";
     *step = NULL;
-    AUTO_RESET sqlite3_stmt *row = history->get_step;
-    sqlite3_bind_int64(row, 1, g_array_index(history->keys, int64_t, history->next - 1));
-    sqlite3_bind_int64(row, 2, history->next_step);
-    bool found = false;
-    TRY(database_step(row, &found, err));
-    if (!found)
+    struct page *page = &history->steps;
+    TRY(wake(history, err));
+    if (page->next == page->count && history->has_more_steps) {
+        TRY(turn_page(
+            history, page,
+            STATEMENT(sql, NUMBER(history->job), NUMBER(history->next_step), NUMBER(PAGE_ROWS)),
+            err));
+        history->has_more_steps = page->count == PAGE_ROWS;
+    }
+    if (page->next == page->count)
         return ERR_NONE;
-    history->next_step = sqlite3_column_int64(row, 3) + 1;
-    return database_read_step(row, arena, step, err);
+    const struct datum *row = page->rows[page->next++];
+    history->next_step = row[COLUMN_STEP].number + 1;
+    return rows_read_step(history->db, row, arena, step, err);
 }

@@ -5,14 +5,18 @@
 #include "base/arena.h"
 #include "base/err.h"
 #include "model/call.pb-c.h"
+#include "store/place.h"
 
 struct history;
 
 /* Finds the attempts that match the query's ids, users and times; the caller applies the rest of
- * its filter. The caller owns the result. history_close accepts NULL. */
-MUST_USE enum err_code history_open(const char *folder, const ListHistory *query,
+ * its filter. The caller owns the result, which borrows the place. history_close accepts NULL. */
+MUST_USE enum err_code history_open(const struct store_place *place, const ListHistory *query,
                                     struct history **history, struct err *err);
 void history_close(struct history *history);
+
+/* Gives up its connection until it next needs one, since a database has only so many. */
+void history_rest(struct history *history);
 
 /* The next, by id and attempt, or NULL at the end. It lives in the arena. No transaction is open
  * between calls, so a slow reader holds up nothing. */

@@ -3,7 +3,7 @@
 #include <endian.h>
 #include <unistd.h>
 
-#include "store/database.h"
+#include "store/rows.h"
 
 enum {
     COMMITS,
@@ -15,7 +15,7 @@ enum {
 static uint64_t checksum_of(const uint64_t *words)
 {
     struct bytes covered = {words, CHECKSUM * sizeof *words};
-    return htole64((uint64_t)database_checksum(0, (struct bytes){0}, covered));
+    return htole64((uint64_t)rows_checksum(0, (struct bytes){0}, covered));
 }
 
 struct witness witness_read(int fd)

@@ -1,9 +1,15 @@
+#include <endian.h>
 #include <glib/gstdio.h>
 #include <sqlite3.h>
 
+#include "base/clock.h"
 #include "model/wire.h"
+#include "postgres_server.h"
+#include "store/archive.h"
 #include "store/history.h"
+#include "store/lease.h"
 #include "store/store.h"
+#include "store/transfer.h"
 #include "unit.h"
 
 enum {
@@ -11,8 +17,8 @@ enum {
     OFFSETS = 48,
 };
 
-static const char *const files[] = {"drover.db", "drover.db-wal", "last-commit", "drover.db-shm",
-                                    "accept-loss"};
+static const char *const files[] = {"drover.db",     "drover.db-wal", "last-commit",
+                                    "drover.db-shm", "accept-loss",   "last-commit-postgresql"};
 enum {
     DATABASE,
     LOG,
@@ -22,6 +28,7 @@ enum {
 };
 
 static char *folder;
+static struct store_place place;
 
 static void empty_folder(void)
 {
@@ -29,6 +36,8 @@ static void empty_folder(void)
         g_autofree char *path = g_build_filename(folder, files[i], NULL);
         g_remove(path);
     }
+    if (place.database)
+        postgres_server_run("DROP SCHEMA IF EXISTS drover CASCADE");
 }
 
 static GBytes *read_file(size_t file)
@@ -100,7 +109,7 @@ static enum err_code load(uint64_t *jobs, struct totals *totals, struct err *err
 {
     struct store *store = NULL;
     *jobs = 0;
-    TRY(store_open(folder, &store, err));
+    TRY(store_open(&place, &store, err));
     enum err_code code = store_load(
         store, &(struct store_loader){check_record, check_job, jobs, check_step}, totals, err);
     store_close(store);
@@ -121,7 +130,7 @@ static struct store *new_store(uint64_t commits)
 {
     empty_folder();
     struct store *store = NULL;
-    assert_succeeds(store_open(folder, &store, &err));
+    assert_succeeds(store_open(&place, &store, &err));
     for (uint64_t id = 1; id <= commits; id++)
         assert_succeeds(commit(store, id, &err));
     return store;
@@ -137,7 +146,7 @@ TEST(a_retired_job_is_history_and_is_not_loaded)
     assert_int_equal(count_jobs(), COMMITS - 1);
 
     struct history *history = NULL;
-    assert_succeeds(history_open(folder, &(ListHistory)LIST_HISTORY__INIT, &history, &err));
+    assert_succeeds(history_open(&place, &(ListHistory)LIST_HISTORY__INIT, &history, &err));
     for (uint64_t id = 1; id <= COMMITS + 1; id++) {
         Job *job = NULL;
         assert_succeeds(history_next(history, &changes.arena, &job, &err));
@@ -149,6 +158,10 @@ TEST(a_retired_job_is_history_and_is_not_loaded)
 
 static void run_sql(const char *sql)
 {
+    if (place.database) {
+        postgres_server_run(sql); /* its user's name is the schema's, so that is searched */
+        return;
+    }
     g_autofree char *path = g_build_filename(folder, files[DATABASE], NULL);
     sqlite3 *db = NULL;
     assert_int_equal(sqlite3_open(path, &db), SQLITE_OK);
@@ -184,7 +197,7 @@ TEST(open_steps_are_loaded_and_all_are_history)
 
     AUTO_ARENA struct arena arena = {0};
     struct history *history = NULL;
-    assert_succeeds(history_open(folder, &(ListHistory)LIST_HISTORY__INIT, &history, &err));
+    assert_succeeds(history_open(&place, &(ListHistory)LIST_HISTORY__INIT, &history, &err));
     for (uint64_t id = 1; id <= COMMITS; id++) {
         assert_succeeds(history_next(history, &arena, &(Job *){NULL}, &err));
         uint32_t count = 0;
@@ -203,7 +216,7 @@ TEST(an_altered_or_missing_step_is_noticed)
 {
     static const char *const rows[][2] = {
         {"DELETE FROM steps WHERE live = 1", "should hold 1 running steps"},
-        {"UPDATE steps SET body = x'00'", "a step of job 2 was altered"},
+        {"UPDATE steps SET body = substr(body, 2)", "a step of job 2 was altered"},
         {"UPDATE steps SET id = 7 WHERE live = 1", "a step of job 2 was altered"},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
@@ -219,16 +232,22 @@ TEST(a_newer_foreign_or_edited_store_is_refused_untouched)
         const char *sql;
         enum err_code code;
         const char *words;
+        const char *for_postgres; /* if it differs; empty if there is none */
     } rows[] = {
-        {"PRAGMA user_version = 999", ERR_UNSUPPORTED, "format version 999"},
-        {"PRAGMA application_id = 1", ERR_DAMAGED, "is not Drover's"},
+        {"PRAGMA user_version = 999", ERR_UNSUPPORTED, "format version 999",
+         "UPDATE fence SET version = 999"},
+        {"PRAGMA application_id = 1", ERR_DAMAGED, "is not Drover's", ""},
         {"DELETE FROM jobs WHERE key = (SELECT max(key) FROM jobs)", ERR_DAMAGED, "should hold 4"},
-        {"UPDATE jobs SET body = x'00'", ERR_DAMAGED, "job 1 was altered"},
+        {"UPDATE jobs SET body = substr(body, 2)", ERR_DAMAGED, "job 1 was altered"},
         {"DELETE FROM records WHERE kind = 0", ERR_DAMAGED, "but 4 were made"},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        const char *sql =
+            place.database && rows[i].for_postgres ? rows[i].for_postgres : rows[i].sql;
+        if (!*sql)
+            continue;
         store_close(new_store(COMMITS));
-        run_sql(rows[i].sql);
+        run_sql(sql);
         g_autoptr(GBytes) before = read_file(DATABASE);
         assert_fails(load(&(uint64_t){0}, &(struct totals){0}, &err), rows[i].code, rows[i].words);
         g_autoptr(GBytes) after = read_file(DATABASE);
@@ -363,9 +382,218 @@ TEST(each_failed_write_or_sync_refuses_the_commit_and_spoils_nothing)
     sqlite3_vfs_unregister(&faulty.vfs);
 }
 
+static enum err_code describe(void *text, const struct change *change, UNUSED struct err *err)
+{
+    const struct job_key *job = &change->job;
+    buf_printf(text, "%d %d %zu %zu %u %u %d %u\n", change->kind, change->record_kind,
+               change->name.length, change->body.length, (unsigned)job->id, job->attempt,
+               job->end_ms != 0, change->step);
+    return ERR_NONE;
+}
+
+static void copy_store(const struct store_place *from, const struct store_place *to, bool finishes)
+{
+    struct transfer_fill *fill = NULL;
+    struct totals totals = {0};
+    assert_succeeds(transfer_fill_open(to, &fill, &err));
+    assert_succeeds(transfer_dump(from, transfer_fill_add, fill, &totals, &err));
+    if (finishes)
+        assert_succeeds(transfer_fill_finish(fill, totals.next_job_id, &err));
+    transfer_fill_close(fill);
+}
+
+TEST(a_store_goes_to_sqlite_and_back_whole)
+{
+    store_steps();
+    AUTO_BUF struct buf before = {0};
+    AUTO_BUF struct buf after = {0};
+    struct totals totals = {0};
+    assert_succeeds(transfer_dump(&place, describe, &before, &totals, &err));
+    assert_contains(buf_text(&before), " 2 0 1 2\n");
+    assert_fails(transfer_fill_open(&place, &(struct transfer_fill *){NULL}, &err), ERR_EXISTS,
+                 "holds a store already");
+
+    struct store_place other = {g_dir_make_tmp("drover-store-XXXXXX", NULL)};
+    copy_store(&place, &other, true);
+    empty_folder();
+    copy_store(&other, &place, false);
+    assert_int_equal(count_jobs(), 0);
+    copy_store(&other, &place, true);
+    assert_int_equal(count_jobs(), COMMITS);
+    assert_succeeds(transfer_dump(&place, describe, &after, &totals, &err));
+    assert_string_equal(buf_text(&after), buf_text(&before));
+    assert_int_equal(totals.next_job_id, COMMITS + 1);
+    assert_int_equal(totals.open_steps, 1);
+
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        g_autofree char *path = g_build_filename(other.folder, files[i], NULL);
+        g_remove(path);
+    }
+    assert_int_equal(g_rmdir(other.folder), 0);
+    g_free((char *)other.folder);
+}
+
+static enum err_code commit_meanwhile(void *context, const struct change *change, struct err *err)
+{
+    struct store **store = context;
+    assert_true(change->job.id <= COMMITS);
+    if (*store)
+        TRY(commit(*store, COMMITS + 1, err));
+    store_close(g_steal_pointer(store));
+    return ERR_NONE;
+}
+
+TEST(a_dump_is_of_one_instant)
+{
+    struct store *store = new_store(COMMITS);
+    struct totals totals = {0};
+    assert_succeeds(transfer_dump(&place, commit_meanwhile, &store, &totals, &err));
+    assert_int_equal(totals.live_jobs, COMMITS);
+    assert_int_equal(count_jobs(), COMMITS + 1);
+}
+
+static bool count_down(void *next, struct bytes name, UNUSED struct bytes body)
+{
+    uint64_t expected = htobe64((*(uint64_t *)next)--);
+    assert_memory_equal(name.data, &expected, sizeof expected);
+    return true;
+}
+
+/* More than a pipeline takes at once, and than a page of history or of the archive holds. */
+TEST(a_large_commit_is_read_back_in_order)
+{
+    enum {
+        MANY = 1500,
+        STEPS = 100,
+    };
+    struct store *store = new_store(0);
+    struct changes changes = {.totals = {MANY + 1, MANY}};
+    for (uint64_t id = 1; id <= MANY; id++) {
+        Job *job = new_job(id, &changes.arena);
+        job->owner->uid = UINT32_MAX - id % 7;
+        changes_put_job(&changes, job);
+        changes_put_job(&changes, job);
+        uint64_t name = htobe64(id);
+        changes_put_bytes(&changes, RECORD_NOTICE, (struct bytes){&name, sizeof name},
+                          (struct bytes){0});
+    }
+    for (uint32_t id = 0; id < STEPS; id++) {
+        Step *step = wire_new(&changes.arena, &step__descriptor);
+        step->request = wire_new(&changes.arena, &step_request__descriptor);
+        step->job_id = MANY;
+        step->id = id;
+        changes_put_step(&changes, step);
+    }
+    assert_succeeds(store_commit(store, &changes, &err));
+    store_close(store);
+
+    uint64_t next = MANY;
+    struct archive_range all = {RECORD_NOTICE, .before = {"\xff", 1}};
+    assert_succeeds(archive_read(&place, all, count_down, &next, &err));
+    assert_int_equal(next, 0);
+
+    struct history *history = NULL;
+    assert_succeeds(history_open(&place, &(ListHistory)LIST_HISTORY__INIT, &history, &err));
+    for (uint64_t id = 1; id <= MANY; id++) {
+        Job *job = NULL;
+        if (id % 499 == 0)
+            history_rest(history);
+        assert_succeeds(history_next(history, &changes.arena, &job, &err));
+        assert_int_equal(job->id, id);
+    }
+    for (uint32_t id = 0; id <= STEPS; id++) {
+        Step *step = NULL;
+        assert_succeeds(history_next_step(history, &changes.arena, &step, &err));
+        assert_int_equal(step ? step->id : STEPS, id);
+    }
+    history_close(history);
+    changes_free(&changes);
+}
+
+TEST(a_writer_of_an_earlier_epoch_commits_nothing)
+{
+    struct store *store = new_store(1);
+    run_sql("UPDATE fence SET epoch = epoch + 1; UPDATE lease SET epoch = epoch + 1");
+    assert_fails(commit(store, 2, &err), ERR_TRY_LATER, "another controller has taken over");
+    store_close(store);
+    assert_int_equal(count_jobs(), 1);
+}
+
+TEST(a_writer_that_is_stuck_in_a_transaction_is_ousted)
+{
+    empty_folder();
+    struct transfer_fill *stuck = NULL;
+    assert_succeeds(transfer_fill_open(&place, &stuck, &err));
+    struct store *store = NULL;
+    assert_succeeds(store_open(&place, &store, &err));
+    assert_succeeds(commit(store, 1, &err));
+    assert_int_not_equal(transfer_fill_finish(stuck, 9, &(struct err){0}), ERR_NONE);
+    transfer_fill_close(stuck);
+    store_close(store);
+    assert_int_equal(count_jobs(), 1);
+}
+
+TEST(a_commit_that_is_cut_short_has_an_unknown_outcome_and_is_the_last)
+{
+    struct store *store = new_store(1);
+    run_sql("CREATE FUNCTION die() RETURNS trigger LANGUAGE plpgsql AS"
+            " 'BEGIN PERFORM pg_terminate_backend(pg_backend_pid()), pg_sleep(60); END';"
+            "CREATE CONSTRAINT TRIGGER die AFTER INSERT ON jobs INITIALLY DEFERRED"
+            " FOR EACH ROW EXECUTE FUNCTION die()");
+    assert_fails(commit(store, 2, &err), ERR_OUTCOME_UNKNOWN, "is away");
+    assert_fails(store_probe(store, &err), ERR_TRY_LATER, "is away");
+    store_close(store);
+    assert_int_equal(count_jobs(), 1);
+}
+
+/* A term can end at any time on a busy machine, so one that has is given up for another. */
+static int64_t await_term(struct lease *lease)
+{
+    for (int64_t deadline_ms = clock_steady_ms() + 120000;; clock_sleep_ms(10)) {
+        struct lease_view view;
+        lease_look(lease, &view);
+        if (view.is_held && store_term_lasts(lease_term(lease)))
+            return lease_term(lease)->epoch;
+        if (view.is_held)
+            lease_resign(lease);
+        assert_true(clock_steady_ms() < deadline_ms);
+    }
+}
+
+TEST(a_lease_is_taken_only_once_it_has_expired)
+{
+    store_close(new_store(1));
+    run_sql("UPDATE lease SET holder = 'other', expires = 'infinity'");
+    assert_fails(store_open(&place, &(struct store *){NULL}, &err), ERR_TRY_LATER,
+                 "a controller is running");
+    struct lease *lease = lease_new(&place, "this", "head2");
+    struct lease_view view = {0};
+    for (; !view.saw_other; clock_sleep_ms(10))
+        lease_look(lease, &view);
+    assert_false(view.is_held);
+    assert_string_equal(view.heads, "head2");
+
+    run_sql("UPDATE lease SET expires = now()");
+    int64_t first = await_term(lease);
+    assert_true(first > view.epoch);
+    lease_resign(lease);
+    assert_false(store_term_lasts(lease_term(lease)));
+    assert_true(await_term(lease) > first);
+    lease_free(lease);
+}
+
+TEST(a_term_that_has_been_overtaken_cannot_open_the_store)
+{
+    store_close(new_store(1));
+    struct store_place late = place;
+    late.term = &(struct store_term){1, INT64_MAX};
+    assert_fails(store_open(&late, &(struct store *){NULL}, &err), ERR_TRY_LATER, "taken over");
+}
+
 static int make_folder(UNUSED void **state)
 {
     folder = g_dir_make_tmp("drover-store-XXXXXX", NULL);
+    place = store_place_at(folder, place.database);
     return folder ? 0 : -1;
 }
 
@@ -379,15 +607,35 @@ static int remove_folder(UNUSED void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {
+    const struct CMUnitTest both[] = {
         cmocka_unit_test(a_retired_job_is_history_and_is_not_loaded),
         cmocka_unit_test(open_steps_are_loaded_and_all_are_history),
         cmocka_unit_test(an_altered_or_missing_step_is_noticed),
         cmocka_unit_test(a_newer_foreign_or_edited_store_is_refused_untouched),
+        cmocka_unit_test(a_store_goes_to_sqlite_and_back_whole),
+        cmocka_unit_test(a_dump_is_of_one_instant),
+        cmocka_unit_test(a_large_commit_is_read_back_in_order),
+    };
+    const struct CMUnitTest sqlite[] = {
         cmocka_unit_test(a_database_of_version_zero_is_migrated),
         cmocka_unit_test(damaged_files_load_whole_or_not_at_all),
         cmocka_unit_test(an_accepted_loss_reuses_no_id),
         cmocka_unit_test(each_failed_write_or_sync_refuses_the_commit_and_spoils_nothing),
     };
-    return cmocka_run_group_tests(tests, make_folder, remove_folder);
+    const struct CMUnitTest postgres[] = {
+        cmocka_unit_test(a_writer_of_an_earlier_epoch_commits_nothing),
+        cmocka_unit_test(a_writer_that_is_stuck_in_a_transaction_is_ousted),
+        cmocka_unit_test(a_commit_that_is_cut_short_has_an_unknown_outcome_and_is_the_last),
+        cmocka_unit_test(a_lease_is_taken_only_once_it_has_expired),
+        cmocka_unit_test(a_term_that_has_been_overtaken_cannot_open_the_store),
+    };
+    int failures = cmocka_run_group_tests(both, make_folder, remove_folder);
+    failures += cmocka_run_group_tests(sqlite, make_folder, remove_folder);
+    place.database = postgres_server_start();
+    if (!place.database)
+        return failures;
+    failures += cmocka_run_group_tests(both, make_folder, remove_folder);
+    failures += cmocka_run_group_tests(postgres, make_folder, remove_folder);
+    postgres_server_stop();
+    return failures;
 }

@@ -1,0 +1,31 @@
+/* state.h - the open store, shared by the files that open, load and write it. */
+#ifndef STORE_STATE_H
+#define STORE_STATE_H
+
+#include <glib.h>
+
+#include "store/rows.h"
+#include "store/store.h"
+
+struct store {
+    char *folder;
+    struct database *db;
+    int witness_fd;
+    Ledger ledger; /* as last committed */
+
+    /* Parts of payloads by digest, so that a launch costs no round trip. NULL under SQLite. */
+    GHashTable *blobs;
+    size_t blob_bytes;
+};
+
+/* As store_open, but what the folder remembers of earlier commits is not held against it. */
+MUST_USE enum err_code store_open_afresh(const struct store_place *place, struct store **store,
+                                         struct err *err);
+
+/* Ends the open transaction with the ledger. `so_far` is how writing its changes went. */
+MUST_USE enum err_code store_seal(struct store *store, enum err_code so_far, struct totals totals,
+                                  struct err *err);
+
+void store_remember_blob(struct store *store, struct bytes digest, struct bytes body);
+
+#endif

@@ -1,0 +1,37 @@
+/* transfer.h - a whole store, out of either engine at one instant and into an empty one.
+ *
+ * Both speak in the changes that would build the store, so one may feed the other.
+ */
+#ifndef STORE_TRANSFER_H
+#define STORE_TRANSFER_H
+
+#include "base/err.h"
+#include "model/changes.h"
+#include "store/place.h"
+
+/* The change is lent for the call. */
+typedef enum err_code transfer_fn(void *context, const struct change *change, struct err *err);
+
+/* Gives every record but the ledger, by kind and name; every job by id and attempt, with a
+ * CHANGE_RETIRE_JOB straight after one that is history; and every step. A controller may be
+ * writing meanwhile. All is checked and counted, as by store_load. */
+MUST_USE enum err_code transfer_dump(const struct store_place *place, transfer_fn *visit,
+                                     void *context, struct totals *totals, struct err *err);
+
+struct transfer_fill;
+
+/* Creates the store if need be. ERR_EXISTS if it holds anything. The caller owns the result. */
+MUST_USE enum err_code transfer_fill_open(const struct store_place *place,
+                                          struct transfer_fill **fill, struct err *err);
+
+/* A transfer_fn, whose context is the fill. After a failure it can only be closed. */
+MUST_USE enum err_code transfer_fill_add(void *fill, const struct change *change, struct err *err);
+
+/* Counts what it was given, and commits it all as one. */
+MUST_USE enum err_code transfer_fill_finish(struct transfer_fill *fill, uint64_t next_job_id,
+                                            struct err *err);
+
+/* Unless it was finished, the store stays empty. Accepts NULL. */
+void transfer_fill_close(struct transfer_fill *fill);
+
+#endif
