@@ -4,6 +4,7 @@
 
 #include "agent/cpu_pick.h"
 #include "model/attempt.h"
+#include "model/chunks.h"
 #include "model/wire.h"
 
 struct bookings {
@@ -67,7 +68,8 @@ static bool pick(const struct bookings *bookings, CpuBooking *booking, hwloc_bit
 {
     const Share *share = booking->share;
     Gpu **gpus = arena_alloc(arena, (share->n_gpus + 1) * sizeof(Gpu *));
-    struct cpu_wish wish = {share->cpus, booking->one_thread_per_core, gpus};
+    struct cpu_wish wish = {share->cpus, booking->one_thread_per_core, gpus,
+                            .sockets = booking->sockets, .tasks = share->tasks};
     for (size_t i = 0; i < share->n_gpus; i++)
         if (share->gpus[i] < confinement->n_node_gpus)
             gpus[wish.gpu_count++] = confinement->node_gpus[share->gpus[i]];
@@ -89,6 +91,22 @@ static void confine(const struct bookings *bookings, const CpuBooking *booking,
     cpu_pick_list(bookings->topology, held, booking->one_thread_per_core, arena, confinement);
 }
 
+/* The most that any of the job's chunks on the node asks for. */
+static uint32_t sockets_wanted(const Job *job, uint32_t position)
+{
+    uint32_t sockets = 0;
+    for (size_t i = 0; i < placement_piece_count(job->placement); i++) {
+        Piece piece = placement_piece(job->placement, i);
+        if (piece.share != position || piece.chunk >= job->request->resources->n_chunks)
+            continue;
+        const Chunk *chunk = job->request->resources->chunks[piece.chunk];
+        sockets = GREATER(sockets, chunk->sockets_per_node);
+        if (chunk->tasks_per_socket && piece.tasks)
+            sockets = GREATER(sockets, (piece.tasks - 1) / chunk->tasks_per_socket + 1);
+    }
+    return sockets;
+}
+
 enum err_code bookings_add(struct bookings *bookings, const Launch *launch,
                            Confinement *confinement, struct arena *arena, struct err *err)
 {
@@ -98,6 +116,7 @@ enum err_code bookings_add(struct bookings *bookings, const Launch *launch,
     booking.id = &id;
     booking.share = job->placement->shares[launch->position];
     booking.one_thread_per_core = job->request->resources->chunks[0]->one_thread_per_core;
+    booking.sockets = sockets_wanted(job, launch->position);
     booking.suspended = job->state == JOB_STATE__SUSPENDED;
     /* One that is already stopping will run nothing. */
     if (job->state == JOB_STATE__COMPLETING)

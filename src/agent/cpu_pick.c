@@ -130,6 +130,38 @@ static void take_near_gpus(struct pick *pick, const struct cpu_wish *wish,
     }
 }
 
+/* NULL if none has a free CPU in the scope. */
+static hwloc_obj_t emptiest_socket(const struct pick *pick, hwloc_const_bitmap_t scope)
+{
+    AUTO_CPU_SET hwloc_bitmap_t usable = common(scope, pick->free);
+    hwloc_obj_t best = NULL;
+    unsigned best_room = 0;
+    for (hwloc_obj_t socket = NULL;
+         (socket = hwloc_get_next_obj_by_type(pick->topology, HWLOC_OBJ_PACKAGE, socket));) {
+        AUTO_CPU_SET hwloc_bitmap_t here = common(usable, socket->cpuset);
+        if (weight(here) > best_room) {
+            best = socket;
+            best_room = weight(here);
+        }
+    }
+    return best;
+}
+
+/* Each socket gets an equal part, in whole tasks if there are enough of them. */
+static void take_from_sockets(struct pick *pick, const struct cpu_wish *wish,
+                              hwloc_const_bitmap_t scope)
+{
+    AUTO_CPU_SET hwloc_bitmap_t untouched = hwloc_bitmap_dup(scope);
+    uint64_t parts = GREATER(wish->tasks, wish->sockets);
+    hwloc_obj_t socket = NULL;
+    for (uint64_t i = 1; i <= wish->sockets && (socket = emptiest_socket(pick, untouched)); i++) {
+        uint64_t due = (parts * i + wish->sockets - 1) / wish->sockets * wish->count / parts;
+        AUTO_CPU_SET hwloc_bitmap_t here = common(scope, socket->cpuset);
+        take_within(pick, here, (unsigned)due - weight(pick->held));
+        hwloc_bitmap_andnot(untouched, untouched, socket->cpuset);
+    }
+}
+
 static hwloc_bitmap_t whole_cores(const struct pick *pick)
 {
     hwloc_bitmap_t whole = hwloc_bitmap_alloc();
@@ -148,7 +180,10 @@ bool cpu_pick(hwloc_topology_t topology, const struct cpu_wish *wish, hwloc_bitm
     hwloc_const_bitmap_t all = hwloc_topology_get_topology_cpuset(topology);
     AUTO_CPU_SET hwloc_bitmap_t scope =
         wish->one_thread_per_core ? whole_cores(&pick) : hwloc_bitmap_dup(all);
-    take_near_gpus(&pick, wish, scope);
+    if (wish->sockets > 1)
+        take_from_sockets(&pick, wish, scope);
+    else
+        take_near_gpus(&pick, wish, scope);
     take_within(&pick, scope, wish->count - weight(held));
     /* The controller counts threads, and cannot know that other jobs have split too many cores. */
     take_within(&pick, all, wish->count - weight(held));

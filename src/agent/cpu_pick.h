@@ -1,6 +1,7 @@
 /* cpu_pick.h - which of a host's free CPUs a job gets. It does no I/O.
  *
- * In order of weight: near the job's GPUs, on the fewest NUMA nodes, and in whole cores.
+ * In order of weight: on the sockets that it asks for or else near the job's GPUs, on the fewest
+ * NUMA nodes, and in whole cores.
  */
 #ifndef AGENT_CPU_PICK_H
 #define AGENT_CPU_PICK_H
@@ -16,6 +17,8 @@ struct cpu_wish {
     bool one_thread_per_core;
     Gpu *const *gpus; /* the job's own */
     size_t gpu_count;
+    uint32_t sockets; /* to spread its tasks over, as far as they have room; 0 for no matter */
+    uint32_t tasks;
 };
 
 /* Moves the CPUs from `free` to the empty `held`. False, with nothing moved, if too few are free.

@@ -182,6 +182,11 @@ void job_command_leave_for_steps(const struct job_command *command)
 {
     const char *distribution = slurm_option_value(&command->options, SLURM_OPT_DISTRIBUTION);
     const char *gpu_binding = slurm_option_value(&command->options, SLURM_OPT_GPU_BIND);
+    const char *memory_binding = slurm_option_value(&command->options, SLURM_OPT_MEM_BIND);
+    if (slurm_option_given(&command->options, SLURM_OPT_OVERCOMMIT))
+        setenv("SLURM_OVERCOMMIT", "1", true);
+    if (memory_binding)
+        setenv("SLURM_MEM_BIND", memory_binding, true);
     if (distribution)
         setenv("SLURM_DISTRIBUTION", distribution, true);
     if (slurm_option_given(&command->options, SLURM_OPT_X11)) {

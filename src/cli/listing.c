@@ -1,6 +1,7 @@
 #include "cli/listing.h"
 
 #include "base/clock.h"
+#include "base/indexset.h"
 #include "model/components.h"
 #include "net/client.h"
 
@@ -151,4 +152,38 @@ void listing_print_field_names(const struct slurm_fields *fields)
         bool ends_line = (i + 1) % on_a_line == 0 || i + 1 == count;
         printf("%-19s%c", fields->items[i].name, ends_line ? '\n' : ' ');
     }
+}
+
+bool listing_help_finishes(struct listing_help help, const struct slurm_fields *fields,
+                           void (*print_states)(void))
+{
+    for (size_t i = 0; i < fields->count; i++) {
+        const struct slurm_field *field = &fields->items[i];
+        if (help.letters && field->letter)
+            printf("%%%c %s\n", field->letter, field->name);
+        else if (help.names && field->header)
+            puts(field->name);
+    }
+    if (help.states)
+        print_states();
+    return help.letters || help.names || help.states;
+}
+
+enum err_code listing_add_tasks(struct listing *listing, struct slurm_row row, struct err *err)
+{
+    row.one_task = slurm_is_folded(row.job);
+    if (!row.one_task) {
+        listing_add(listing, row);
+        return ERR_NONE;
+    }
+    AUTO_INDEXSET struct indexset tasks = {0};
+    TRY(indexset_parse(&tasks, row.job->array->tasks, err));
+    for (size_t i = 0; i < tasks.run_count; i++) {
+        struct index_run run = tasks.runs[i];
+        for (uint64_t task = run.first; task <= run.last; task += GREATER(run.step, 1)) {
+            row.task = (uint32_t)task;
+            listing_add(listing, row);
+        }
+    }
+    return ERR_NONE;
 }

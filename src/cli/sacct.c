@@ -47,6 +47,10 @@ static enum err_code gather(struct listing *listing, const struct sacct_options 
         const Job *job = jobs.jobs[i];
         if (!slurm_history_shows(history, job, listing->view.now_ms))
             continue;
+        if (options->each_task && !options->prints_scripts && slurm_is_folded(job)) {
+            TRY(listing_add_tasks(listing, (struct slurm_row){.job = job}, err));
+            continue;
+        }
         if (options->no_steps) {
             listing_add(listing, (struct slurm_row){.job = job});
             continue;
@@ -58,13 +62,20 @@ static enum err_code gather(struct listing *listing, const struct sacct_options 
     return ERR_NONE;
 }
 
-static enum err_code print_script(const Job *job, struct err *err)
+static void add_variables(struct buf *out, ProtobufCBinaryData environment)
+{
+    for (size_t i = 0; i < environment.len; i++)
+        buf_add_char(out, environment.data[i] ? (char)environment.data[i] : '\n');
+}
+
+static enum err_code print_script(const Job *job, bool variables, struct err *err)
 {
     JobRef ref = JOB_REF__INIT;
     ref.id = job->id;
     ref.record_only = true;
     ReadScript request = READ_SCRIPT__INIT;
     request.job = &ref;
+    request.environment = variables;
     Call call = CALL__INIT;
     call.body_case = CALL__BODY_READ_SCRIPT;
     call.read_script = &request;
@@ -73,12 +84,13 @@ static enum err_code print_script(const Job *job, struct err *err)
     TRY(client_call(&call, &arena, &reply, err));
 
     AUTO_BUF struct buf out = {0};
-    buf_add_text(&out, "Batch Script for ");
+    buf_add_text(&out, variables ? "Environment used for " : "Batch Script for ");
     slurm_format_job_id(&out, job);
     buf_add_char(&out, '\n');
     buf_add_repeated(&out, '-', SCRIPT_RULE_WIDTH);
     buf_add_char(&out, '\n');
     buf_add(&out, reply->script->script.data, reply->script->script.len);
+    add_variables(&out, reply->script->environment);
     buf_add_char(&out, '\n');
     fwrite(out.data, 1, out.len, stdout);
     return ERR_NONE;
@@ -91,7 +103,7 @@ static enum err_code print_scripts(const struct sacct_options *options, struct e
     for (size_t i = 0; i < listing.count; i++)
         if (!listing.rows[i].step && !listing.rows[i].job->request->interactive &&
             component_record_id(listing.rows[i].job) == listing.rows[i].job->id)
-            TRY(print_script(listing.rows[i].job, err));
+            TRY(print_script(listing.rows[i].job, options->prints_variables, err));
     return ERR_NONE;
 }
 
@@ -145,6 +157,12 @@ int sacct_main(int argc, char **argv)
         listing_print_field_names(&slurm_history_fields);
         return EXIT_SUCCESS;
     }
+    if (options.lists_states)
+        slurm_print_state_names();
+    if (options.lists_reasons)
+        slurm_print_reason_names();
+    if (options.lists_states || options.lists_reasons)
+        return EXIT_SUCCESS;
     if (options.verbose)
         tell_window(&options.history);
     if (options.prints_scripts ? print_scripts(&options, &err) : print_table(&options, &err))

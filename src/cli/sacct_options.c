@@ -159,11 +159,17 @@ static const struct option_spec rows[] = {
     {"truncate", 'T', NULL, option_set_flag, AT(clips_times), "clip times to the period"},
     {"batch-script", 'B', NULL, option_set_flag, AT(prints_scripts),
      "with -j: print the jobs' scripts"},
+    {"env-vars", 0, NULL, option_set_flag, AT(prints_variables),
+     "with -j: print the variables that your jobs were sent"},
+    {"array", 0, NULL, option_set_flag, AT(each_task), "a line for each waiting task of an array"},
+    {"expand-patterns", 0, NULL, NULL, 0, "the default: file names are shown as they are opened"},
+    {"helpstate", 0, NULL, option_set_flag, AT(lists_states), "list the states"},
+    {"helpreason", 0, NULL, option_set_flag, AT(lists_reasons), "list the reasons"},
     {"verbose", 'v', NULL, option_set_flag, AT(verbose), "tell which period is searched"},
 
-    {"local", 0, NULL, NULL, 0, "the default: this cluster's jobs"},
+    {"local", 0, NULL, NULL, 0, "the default: this cluster's jobs", "SACCT_LOCAL"},
     {"allclusters", 'L', NULL, NULL, 0, "the same, since a cluster stands alone"},
-    {"federation"},
+    {"federation", .environment = "SACCT_FEDERATION"},
     {"use-local-uid", .help = "a user has one id throughout the cluster",
      .support = OPTION_IGNORED},
     {"whole-hetjob", 0, "[yes|no]", .help = "a job's id lists all its components, and ID+N one",
@@ -175,7 +181,6 @@ static const struct option_spec rows[] = {
     {"file", 'f', "FILE", .help = "there is one history, and no completion log",
      .support = OPTION_REFUSED},
     {"flags", 'F', "FLAGS", .help = "one scheduler starts every job", .support = OPTION_REFUSED},
-    {"env-vars", .help = "a job's environment is never shown", .support = OPTION_REFUSED},
     SLURM_JSON_OPTIONS(offsetof(struct sacct_options, json)),
     SLURM_COMMON_OPTIONS(struct sacct_options, 'h'),
 };
@@ -247,8 +252,12 @@ enum err_code sacct_read_options(struct sacct_options *options, int argc, char *
     if (operand < argc)
         return err_set(err, ERR_INVALID, "Unknown arguments: %.80s (name jobs with -j)",
                        argv[operand]);
+    if (options->prints_scripts && options->prints_variables)
+        return err_set(err, ERR_INVALID, "--batch-script and --env-vars are mutually exclusive");
+    options->prints_scripts |= options->prints_variables;
     if (options->prints_scripts && !(options->selection.given & SELECTION_JOBS))
-        return err_set(err, ERR_INVALID, "--batch-script needs jobs to be named with -j");
+        return err_set(err, ERR_INVALID, "--%s needs jobs to be named with -j",
+                       options->prints_variables ? "env-vars" : "batch-script");
     choose_format(options);
     choose_users(options);
     choose_limits(&options->history.limit_s);

@@ -32,7 +32,11 @@ struct sacct_options {
     bool clips_times;
     bool verbose;
     bool lists_fields;
-    bool prints_scripts;
+    bool lists_states;
+    bool lists_reasons;
+    bool prints_scripts; /* or else variables */
+    bool prints_variables;
+    bool each_task;
 };
 
 extern const struct option_table sacct_option_table;

@@ -4,16 +4,16 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/catalogue.h"
 #include "base/strlist.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/report.h"
+#include "dialect/slurm/job_edits.h"
 #include "dialect/slurm/keywords.h"
 #include "dialect/slurm/version.h"
 #include "net/client.h"
 #include "net/reload.h"
-#include "base/catalogue.h"
-#include "dialect/slurm/job_edits.h"
 
 #define SYNOPSIS "[OPTION]... [COMMAND]"
 #define ANY_NUMBER SIZE_MAX
@@ -128,6 +128,10 @@ static const struct command {
      1,
      1},
     {{"write", 2}, "batch_script JOB [FILE or -]", scontrol_write, 0, 1, 3},
+    {{"notify", 1}, "JOB MESSAGE...: write to its error file", scontrol_notify, 0, 2, ANY_NUMBER},
+    {{"wait_job", 2}, "JOB: succeed if it has its nodes", scontrol_wait_job, 0, 1, 1},
+    {{"listpids", 1}, "[JOB[.STEP] or *] [NODE]: list processes", scontrol_list_pids, 0, 0, 2},
+    {{"pidinfo", 3}, "PID: tell which job a process here is in", scontrol_pid_info, 0, 1, 1},
     {{"completing", 2}, "list the jobs that are being stopped", scontrol_completing},
     {{"ping", 3}, "tell whether the controller answers", ping},
     {{"reconfigure", 3}, "have the controller read the site file again", reconfigure},
@@ -146,9 +150,13 @@ static const struct command {
     {{"cluster", 2}, "a cluster is chosen by DROVER_SOCKET"},
     {{"errnumstr", 2}, "errors are told in words, and have no numbers"},
     {{"fsdampeningfactor", 2}, "Fair Tree has no dampening factor"},
-    {{"listpids", 1}, "the controller does not know a job's processes"},
-    {{"notify", 1}, "only a job writes to its output; signal it with scancel"},
-    {{"pidinfo", 3}, "the controller does not know a job's processes"},
+    {{"getaddrs", 4}, "a node's address is in the site file"},
+    {{"getent", 4}, "nodes keep no list of users; use getent"},
+    {{"hash_file", 6}, "the commands read no file whose hash could differ"},
+    {{"hash_value", 6}, "the commands read no file whose hash could differ"},
+    {{"listjobs", 5}, "use 'squeue -w NODE'"},
+    {{"liststeps", 5}, "use 'squeue -s -w NODE'"},
+    {{"power", 3}, "nodes are not powered down when idle"},
     {{"schedloglevel", 2}, NO_LOG_LEVEL},
     {{"setdebug", 2}, NO_LOG_LEVEL},
     {{"setdebugflags", 9}, NO_LOG_LEVEL},
@@ -156,7 +164,6 @@ static const struct command {
     {{"takeover", 2}, "there is no standby controller"},
     {{"token", 3}, "callers are known by their Unix socket, and need no token"},
     {{"top", 3}, "put other jobs back with 'scontrol update JobId=JOBS Nice=100'"},
-    {{"wait_job", 2}, "nodes are ready when a job starts; 'drover wait' waits for its end"},
 };
 
 static void catalogue_commands(void)

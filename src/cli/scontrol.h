@@ -31,6 +31,10 @@ scontrol_fn scontrol_show;
 scontrol_fn scontrol_completing;
 scontrol_fn scontrol_write;
 scontrol_fn scontrol_act; /* the variant is a JobAction */
+scontrol_fn scontrol_notify;
+scontrol_fn scontrol_wait_job;
+scontrol_fn scontrol_list_pids;
+scontrol_fn scontrol_pid_info;
 scontrol_fn scontrol_update;
 scontrol_fn scontrol_reboot;
 scontrol_fn scontrol_cancel_reboot;

@@ -1,8 +1,10 @@
 /* scontrol_change.c - the commands of scontrol that change jobs and nodes. */
 #include <string.h>
 
+#include "base/catalogue.h"
 #include "base/clock.h"
 #include "base/hostlist.h"
+#include "base/strlist.h"
 #include "cli/calls.h"
 #include "cli/report.h"
 #include "cli/scontrol.h"
@@ -12,7 +14,6 @@
 #include "dialect/slurm/keywords.h"
 #include "model/wire.h"
 #include "net/people.h"
-#include "base/catalogue.h"
 
 /* The value, if the word is "Key=value" for this key; else NULL. */
 static const char *value_for(const char *word, const char *key, size_t shortest)
@@ -112,6 +113,22 @@ enum err_code scontrol_act(struct scontrol_request *request, struct err *err)
     if (by_name.n_names > 0)
         TRY(act_and_report(request, &act, &job_count, err));
     return ERR_NONE;
+}
+
+enum err_code scontrol_notify(struct scontrol_request *request, struct err *err)
+{
+    JobFilter filter = JOB_FILTER__INIT;
+    TRY(add_jobs(&filter, request->words[0], request->arena, err));
+    AUTO_BUF struct buf note = {0};
+    strings_join(&note, request->words + 1, request->count - 1, " ");
+    if (note.len == 0)
+        return err_set(err, ERR_INVALID, "the message is empty");
+    ActOnJobs act = ACT_ON_JOBS__INIT;
+    act.action = JOB_ACTION__SIGNAL;
+    act.filter = &filter;
+    act.note = note.data;
+    uint32_t job_count = 0;
+    return act_and_report(request, &act, &job_count, err);
 }
 
 /* Without a JobId, a name chooses the jobs; with one, it renames them. */
@@ -321,7 +338,7 @@ static const struct target {
     {{"ReservationName", 3}, scontrol_change_reservation, CHANGE_RESERVATION__VERB__UPDATE},
     {{"NodeName", 3}, update_nodes},
     {{"PartitionName", 3}, .refusal = SCONTROL_SITE_FILE_ONLY},
-    {{"StepId", 4}, .refusal = "a job's only step is its script; update the job"},
+    {{"StepId", 4}, .refusal = "a step's time limit is fixed when it starts"},
     {{"FrontendName", 2}, .refusal = "there are no front ends"},
     {{"SlurmctldDebug", 2}, .refusal = "a daemon's log level is set when it starts"},
 };

@@ -7,6 +7,7 @@
 #include "base/number.h"
 #include "cli/calls.h"
 #include "cli/commands.h"
+#include "cli/listing.h"
 #include "cli/node_listing.h"
 #include "cli/report.h"
 #include "cli/slurm_common.h"
@@ -31,6 +32,7 @@ struct settings {
     const char *partitions;
     const char *states;
     int64_t iterate_s;
+    struct listing_help lists;
     bool dead, responding, exact, in_full, by_node, no_header, reasons, reservations, summarize;
 };
 
@@ -71,6 +73,8 @@ static const struct option_spec options[] = {
     {"federation", .help = "show every cluster, which is this one", "SINFO_FEDERATION"},
     {"format", 'o', "FORMAT", set_format, false, "columns by letter: '%P %.6D'", "SINFO_FORMAT"},
     {"Format", 'O', "FIELDS", set_format, true, "columns by name: 'Partition,Nodes:.6'"},
+    {"future", 'F', .help = "show future nodes, of which there are none", "SINFO_FUTURE"},
+    LISTING_HELP_OPTIONS(struct settings),
     {"hide", .help = "leave out hidden partitions, of which there are none"},
     {"iterate", 'i', "SECONDS", set_iterate, 0, "list again and again"},
     {"list-reasons", 'R', FLAG(reasons), "show why nodes are out of service"},
@@ -283,6 +287,8 @@ int sinfo_main(int argc, char **argv)
         slurm_catalogue_fields("Fields", &slurm_node_fields);
     if (slurm_common_finishes(&settings.common, &table, "[OPTION]...", &status))
         return status;
+    if (listing_help_finishes(settings.lists, &slurm_node_fields, slurm_print_node_state_names))
+        return EXIT_SUCCESS;
     if (first < argc)
         report_warning("'%s' is ignored: choose partitions with -p and nodes with -n", argv[first]);
 

@@ -1,7 +1,8 @@
 /* squeue.c - lists the jobs that wait, run or ended lately. */
 
+#include <unistd.h>
+
 #include "base/clock.h"
-#include "base/indexset.h"
 #include "base/strlist.h"
 #include "cli/commands.h"
 #include "cli/listing.h"
@@ -9,6 +10,7 @@
 #include "cli/squeue_options.h"
 #include "cli/table.h"
 #include "dialect/slurm/display.h"
+#include "dialect/slurm/names.h"
 #include "dialect/slurm/queue_fields.h"
 
 /* How the options have the listing look. */
@@ -24,6 +26,8 @@ static const char *letter_format(const struct squeue_options *options)
         return options->format;
     if (options->steps)
         return "%.15i %.8j %.9P %.8u %.9M %N";
+    if (options->only_states)
+        return "%.18i %.2t";
     if (options->start)
         return "%.18i %.9P %.8j %.8u %.2t %.19S %.6D %20Y %R";
     if (options->long_form)
@@ -64,39 +68,39 @@ static bool needs(const struct look *look, unsigned flag)
            slurm_order_has_flag(&look->order, flag);
 }
 
-static void add_for_partitions(struct listing *listing, const struct squeue_options *options,
-                               struct slurm_row row)
+static enum err_code add_row(struct listing *listing, const struct squeue_options *options,
+                             struct slurm_row row, struct err *err)
 {
-    if (!options->each_partition || row.job->state != JOB_STATE__PENDING) {
-        listing_add(listing, row);
-        return;
-    }
-    const JobFilter *filter = &options->selection.filter;
-    const Resources *resources = row.job->request->resources;
-    for (size_t i = 0; i < resources->n_partitions; i++) {
-        row.partition = resources->partitions[i];
-        if (!filter->n_partitions ||
-            strings_contain(filter->partitions, filter->n_partitions, row.partition))
-            listing_add(listing, row);
-    }
+    if (options->each_task)
+        return listing_add_tasks(listing, row, err);
+    listing_add(listing, row);
+    return ERR_NONE;
+}
+
+static bool is_wanted(const struct squeue_options *options, const Job *job, int64_t now_ms)
+{
+    int64_t run_s = job_run_ms(job, now_ms) / 1000;
+    if (options->not_me && job->owner->uid == getuid())
+        return false;
+    if (!options->run_over_s && !options->run_under_s)
+        return true;
+    return job->state == JOB_STATE__RUNNING && run_s >= options->run_over_s &&
+           (!options->run_under_s || run_s < options->run_under_s);
 }
 
 static enum err_code add_job(struct listing *listing, const struct squeue_options *options,
                              const Job *job, struct err *err)
 {
-    struct slurm_row row = {.job = job, .one_task = options->each_task && slurm_is_folded(job)};
-    if (!row.one_task) {
-        add_for_partitions(listing, options, row);
-        return ERR_NONE;
-    }
-    AUTO_INDEXSET struct indexset tasks = {0};
-    TRY(indexset_parse(&tasks, job->array->tasks, err));
-    for (size_t i = 0; i < tasks.run_count; i++) {
-        struct index_run run = tasks.runs[i];
-        for (uint64_t task = run.first; task <= run.last; task += GREATER(run.step, 1)) {
-            row.task = (uint32_t)task;
-            add_for_partitions(listing, options, row);
-        }
+    struct slurm_row row = {.job = job};
+    if (!options->each_partition || job->state != JOB_STATE__PENDING)
+        return add_row(listing, options, row, err);
+    const JobFilter *filter = &options->selection.filter;
+    const Resources *resources = job->request->resources;
+    for (size_t i = 0; i < resources->n_partitions; i++) {
+        row.partition = resources->partitions[i];
+        if (!filter->n_partitions ||
+            strings_contain(filter->partitions, filter->n_partitions, row.partition))
+            TRY(add_row(listing, options, row, err));
     }
     return ERR_NONE;
 }
@@ -119,6 +123,8 @@ static enum err_code gather(struct listing *listing, struct squeue_options *opti
         return code;
 
     for (size_t i = 0; i < jobs.n_jobs; i++) {
+        if (!is_wanted(options, jobs.jobs[i], listing->view.now_ms))
+            continue;
         if (options->steps) {
             listing_add_steps(listing, &options->selection, jobs.jobs[i]);
             listing_add_script(listing, &options->selection, jobs.jobs[i]);
@@ -167,6 +173,10 @@ static int run(struct squeue_options *options, struct look *look, int argc, char
     }
     if (slurm_common_finishes(&options->common, &squeue_option_table, "[OPTION]...", &status))
         return status;
+    if (listing_help_finishes(options->lists,
+                              options->steps ? &slurm_queue_step_fields : &slurm_queue_job_fields,
+                              slurm_print_state_names))
+        return EXIT_SUCCESS;
     if (choose_look(options, look, &err))
         return slurm_report_usage(&err);
     for (;;) {

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/duration.h"
 #include "base/number.h"
 #include "dialect/slurm/names.h"
 
@@ -45,12 +46,23 @@ static enum err_code set_interval(void *settings, UNUSED const struct option_spe
     return ERR_NONE;
 }
 
+static enum err_code set_run_time(void *settings, const struct option_spec *option,
+                                  const char *value, struct err *err)
+{
+    if (duration_parse_clock(value, (int64_t *)((char *)settings + option->field), err))
+        return err_prefix(err, "--%s", option->name);
+    return ERR_NONE;
+}
+
 static const struct option_spec rows[] = {
     {"account", 'A', "NAMES", selection_option_accounts, AT(selection), "only these accounts' jobs",
      "SQUEUE_ACCOUNT"},
     {"accounts"},
     {"jobs", 'j', "[IDS]", set_jobs, AT(selection), "only these jobs"},
     {"me", 0, NULL, selection_option_me, AT(selection), "only your own jobs"},
+    {"notme", 0, NULL, option_set_flag, AT(not_me), "only other people's jobs"},
+    {"running-over", 0, "TIME", set_run_time, AT(run_over_s), "only jobs that have run so long"},
+    {"running-under", 0, "TIME", set_run_time, AT(run_under_s), "only jobs that have run for less"},
     {"name", 'n', "NAMES", selection_option_names, AT(selection), "only jobs of these names",
      "SQUEUE_NAMES"},
     {"names"},
@@ -81,18 +93,21 @@ static const struct option_spec rows[] = {
     {"Format", 'O', "FIELDS", option_set_text, AT(named_format),
      "columns by name: 'JobID:.9 ,Name'"},
     {"long", 'l', NULL, option_set_flag, AT(long_form), "more columns"},
+    {"only-job-state", 0, NULL, option_set_flag, AT(only_states), "only the id and the state"},
+    {"expand-patterns", 0, NULL, NULL, 0, "the default: file names are shown as they are opened"},
+    LISTING_HELP_OPTIONS(struct squeue_options),
     {"noheader", 'h', NULL, option_set_flag, AT(no_header), "leave out the header"},
     {"noconvert", 0, NULL, option_set_flag, AT(unconverted), "show memory in MiB"},
     {"sort", 'S', "KEYS", option_set_text, AT(sort), "the order, by letter: 'P,t,-p'",
      "SQUEUE_SORT"},
     {"iterate", 'i', "SECONDS", set_interval, 0, "list again and again, with this pause"},
 
-    {"all", 'a', NULL, NULL, 0, "the default: no partition is hidden"},
+    {"all", 'a', NULL, NULL, 0, "the default: no partition is hidden", "SQUEUE_ALL"},
     {"hide", 0, NULL, NULL, 0, "the default: there is no partition to hide"},
     {"array-unique", 0, NULL, NULL, 0, "the default: tasks singled out are listed apart"},
-    {"local", 0, NULL, NULL, 0, "the default: this cluster's jobs"},
-    {"federation", 0, NULL, NULL, 0, "the same, since a cluster stands alone"},
-    {"sibling"},
+    {"local", 0, NULL, NULL, 0, "the default: this cluster's jobs", "SQUEUE_LOCAL"},
+    {"federation", 0, NULL, NULL, 0, "the same, since a cluster stands alone", "SQUEUE_FEDERATION"},
+    {"sibling", .environment = "SQUEUE_SIBLING"},
     {"verbose", 'v', .help = "squeue has no more to tell", .support = OPTION_IGNORED},
     SLURM_JSON_OPTIONS(offsetof(struct squeue_options, json)),
     SLURM_COMMON_OPTIONS(struct squeue_options, 0),
@@ -103,7 +118,8 @@ const struct option_table squeue_option_table = {rows, COUNT_OF(rows)};
 /* The variables give only the default layout, which any option that chooses one replaces. */
 static void take_format_from_environment(struct squeue_options *options)
 {
-    if (options->format || options->named_format || options->long_form || options->start)
+    if (options->format || options->named_format || options->long_form || options->start ||
+        options->only_states)
         return;
     const char *format = getenv("SQUEUE_FORMAT");
     const char *named_format = getenv("SQUEUE_FORMAT2");

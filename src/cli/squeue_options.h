@@ -2,6 +2,7 @@
 #ifndef CLI_SQUEUE_OPTIONS_H
 #define CLI_SQUEUE_OPTIONS_H
 
+#include "cli/listing.h"
 #include "cli/selection.h"
 #include "cli/slurm_common.h"
 
@@ -13,6 +14,11 @@ struct squeue_options {
     const char *named_format; /* -O */
     const char *sort;
     int64_t interval_s;
+    int64_t run_over_s;
+    int64_t run_under_s;
+    struct listing_help lists;
+    bool not_me;
+    bool only_states;
     bool takes_ids; /* as operands, after -j or -s */
     bool json;
     bool steps;

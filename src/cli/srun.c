@@ -12,6 +12,7 @@
 #include "cli/commands.h"
 #include "cli/report.h"
 #include "cli/srun_address.h"
+#include "cli/srun_broadcast.h"
 #include "cli/srun_drive.h"
 #include "dialect/slurm/components.h"
 #include "dialect/slurm/multi_prog.h"
@@ -131,6 +132,10 @@ static enum err_code prepare(struct srun *srun, struct err *err)
     TRY(job_command_open_request(command, &srun->request.job, err));
     TRY(slurm_find_step_job(&srun->request, err));
     TRY(allocation_read_patience(&command->options, &srun->patience_s, err));
+    if (is_given(srun, SLURM_OPT_BCAST) &&
+        (is_given(srun, SLURM_OPT_MULTI_PROG) || command->command_count > 1))
+        return err_set(err, ERR_UNSUPPORTED,
+                       "--bcast is not supported for several programs; copy them with sbcast");
     if (is_given(srun, SLURM_OPT_MULTI_PROG))
         TRY(read_programs(srun, err));
     TRY(build(srun, err));
@@ -258,6 +263,23 @@ static int spawn(char **words, char **variables, pid_t *pid)
     return cause;
 }
 
+static enum err_code run_helper(const char *kind, char **words, char **variables, struct err *err)
+{
+    const char *program = words[0];
+    pid_t pid = 0;
+    int status = spawn(words, variables, &pid);
+    if (status != 0)
+        return err_set(err, ERR_SYSTEM, "cannot run the %s %s: %s", kind, program,
+                       strerror(status));
+    if (waitpid(pid, &status, 0) < 0)
+        return err_sys(err, "cannot wait for the %s %s", kind, program);
+    if (status == 0)
+        return ERR_NONE;
+    return err_set(err, ERR_SYSTEM, "the %s %s failed with %s %d", kind, program,
+                   WIFSIGNALED(status) ? "signal" : "status",
+                   WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
+}
+
 /* It runs on this host, with the step's command as its arguments. */
 static enum err_code run_hook(struct srun *srun, enum slurm_option option, struct err *err)
 {
@@ -271,18 +293,18 @@ static enum err_code run_hook(struct srun *srun, enum slurm_option option, struc
     TRY(slurm_cluster_name(&command->arena, &cluster, err));
     struct variables variables = {&command->arena};
     allocation_fill_variables(srun->granted->job, cluster, &variables);
-    pid_t pid = 0;
-    int status = spawn(words, variables_vector(&variables), &pid);
-    if (status != 0)
-        return err_set(err, ERR_SYSTEM, "cannot run the %s %s: %s", kind, program,
-                       strerror(status));
-    if (waitpid(pid, &status, 0) < 0)
-        return err_sys(err, "cannot wait for the %s %s", kind, program);
-    if (status == 0)
+    return run_helper(kind, words, variables_vector(&variables), err);
+}
+
+static enum err_code broadcast(struct srun *srun, struct err *err)
+{
+    if (!is_given(srun, SLURM_OPT_BCAST))
         return ERR_NONE;
-    return err_set(err, ERR_SYSTEM, "the %s %s failed with %s %d", kind, program,
-                   WIFSIGNALED(status) ? "signal" : "status",
-                   WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
+    const char *destination = value_of(srun, SLURM_OPT_BCAST);
+    char **words = NULL;
+    TRY(srun_broadcast_command(srun->granted->step, destination, srun->request.plan->work_folder,
+                               srun->command.operands, &srun->command.arena, &words, err));
+    return run_helper("copy by", words, environ, err);
 }
 
 static void notice_other_threads(const struct srun *srun)
@@ -307,7 +329,8 @@ static int run_step(struct srun *srun)
     if (create_step(srun, &err))
         return refuse_step(srun, &err);
     notice_other_threads(srun);
-    if (complete_plan(srun, &err) || run_hook(srun, SLURM_OPT_PROLOG, &err)) {
+    if (broadcast(srun, &err) || complete_plan(srun, &err) ||
+        run_hook(srun, SLURM_OPT_PROLOG, &err)) {
         report_error("%s", err.message);
         srun_abandon(srun->granted, owns_job);
         return allocation_error_status(EXIT_FAILURE);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <signal.h>
+#include <string.h>
 
 #include "core/audit_calls.h"
 #include "core/bounds.h"
@@ -22,6 +23,7 @@ enum {
     MOST_FAILURES_LISTED = 100, /* of jobs that were not named */
     MOST_JOBS_NAMED = 200000,   /* so that a failure for each still fits in one reply */
     MOST_EDITS = 256,
+    MOST_NOTE_BYTES = 1024,
 };
 
 struct job *deed_target(const struct deed *deed)
@@ -98,10 +100,21 @@ static enum err_code cancel(const struct deed *deed, struct err *err)
     return ERR_NONE;
 }
 
+static enum err_code leave_note(const struct deed *deed, struct err *err)
+{
+    if (deed->job->record.request->interactive)
+        return err_set(err, ERR_UNSUPPORTED, "an interactive job has no error file for a message");
+    if (strlen(deed->act->note) > MOST_NOTE_BYTES)
+        return err_set(err, ERR_TOO_BIG, "a message may have at most %d bytes", MOST_NOTE_BYTES);
+    return orders_note(deed->core, deed->job, deed->act->note, err);
+}
+
 static enum err_code send_signal(const struct deed *deed, struct err *err)
 {
     if (!job_state_is_active(deed->job->record.state))
         return deed_wrong_state(deed, ERR_JOB_NOT_RUNNING, err);
+    if (*deed->act->note)
+        return leave_note(deed, err);
     if (deed->act->signal >= NSIG)
         return err_set(err, ERR_INVALID, "there is no signal %u", deed->act->signal);
     if ((unsigned)deed->act->signal_target > SIGNAL_TARGET__EVERY_PROCESS)

@@ -44,7 +44,8 @@ enum err_code admission_check(const JobRequest *request, struct err *err)
     if (request->batch->work_folder[0] != '/')
         return err_set(err, ERR_INVALID, "the working directory '%.200s' is not an absolute path",
                        request->batch->work_folder);
-    if (request->time_limit_s < TIME_UNLIMITED || request->time_limit_s > DURATION_LONGEST_S)
+    if (request->time_limit_s < TIME_UNLIMITED || request->time_limit_s > DURATION_LONGEST_S ||
+        request->least_time_s < 0 || request->least_time_s > DURATION_LONGEST_S)
         return err_set(err, ERR_TIME_LIMIT, "the time limit is out of range");
     if (request->begin_ms < 0 || request->begin_ms > LATEST_INSTANT_MS ||
         request->deadline_ms < 0 || request->deadline_ms > LATEST_INSTANT_MS)
@@ -104,6 +105,28 @@ static enum err_code fill_time_limit(struct core *core, const Job *record, struc
     bool is_over =
         longest_s != TIME_UNLIMITED && (usual_s == TIME_UNLIMITED || usual_s > longest_s);
     request->time_limit_s = is_over ? longest_s : usual_s;
+    if (request->time_limit_s != TIME_UNLIMITED)
+        request->time_limit_s = GREATER(request->time_limit_s, request->least_time_s);
+    return ERR_NONE;
+}
+
+/* To the longest that its limits and any of its partitions allow, if that is enough for it. */
+static enum err_code cut_time_limit(struct core *core, const Job *record, struct err *err)
+{
+    JobRequest *request = record->request;
+    if (request->least_time_s <= 0)
+        return ERR_NONE;
+    int64_t longest_s = 0;
+    for (size_t i = 0; i < request->resources->n_partitions; i++) {
+        const struct site_partition *partition = NULL;
+        TRY(demand_find_partition(core->site, request->resources->partitions[i], &partition, err));
+        longest_s = GREATER(longest_s, time_rank(partition->max_time_s));
+    }
+    int64_t bound_s =
+        parts_longest_s(core->site, request->resources, bounds_longest_s(core, record));
+    longest_s = LESSER(longest_s, time_rank(bound_s));
+    if (longest_s >= request->least_time_s && longest_s < time_rank(request->time_limit_s))
+        request->time_limit_s = longest_s;
     return ERR_NONE;
 }
 
@@ -135,6 +158,7 @@ enum err_code admission_admit(struct core *core, const struct applicant *applica
     record.owner = (Owner *)applicant->owner;
     record.request = request;
     TRY(fill_time_limit(core, &record, err));
+    TRY(cut_time_limit(core, &record, err));
     for (size_t i = 0; i < request->resources->n_chunks; i++)
         TRY(gpus_settle(request->resources->chunks[i], arena, err));
     TRY(check_deadline(request, core->now_ms, err));

@@ -205,7 +205,9 @@ void audit_deed(const struct deed *deed, const char *target)
     buf_printf(&detail, "owner=%s", deed->job->record.owner->user_name);
     if (deed->ref && deed->ref->has_step)
         buf_printf(&detail, " step=%" PRIu32, deed->ref->step);
-    if (act->action == JOB_ACTION__SIGNAL)
+    if (act->action == JOB_ACTION__SIGNAL && *act->note)
+        buf_printf(&detail, " message=\"%s\"", act->note);
+    else if (act->action == JOB_ACTION__SIGNAL)
         buf_printf(&detail, " signal=%" PRIu32, act->signal);
     for (size_t i = 0; i < act->n_edits; i++)
         add_edit(&detail, act->edits[i]);

@@ -147,7 +147,10 @@ static enum err_code answer_read_script(const struct asking *asking, struct err 
     if (job->record.request->interactive)
         return err_set(err, ERR_INVALID, "an interactive job has no script");
     asking->reply->script = wire_new(asking->arena, &payload__descriptor);
-    asking->reply->script->script = job->record.payload_hashes->script;
+    if (asking->call->read_script->environment)
+        asking->reply->script->environment = job->record.payload_hashes->environment;
+    else
+        asking->reply->script->script = job->record.payload_hashes->script;
     return ERR_NONE;
 }
 

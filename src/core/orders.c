@@ -151,6 +151,20 @@ enum err_code orders_signal(struct core *core, const struct job *job, uint32_t s
     return ERR_NONE;
 }
 
+enum err_code orders_note(struct core *core, const struct job *job, char *note, struct err *err)
+{
+    peer_id agent = orders_agent_at(core, job, 0);
+    if (!agent)
+        return err_set(err, ERR_TRY_LATER, "node %s is not responding, so no message was sent",
+                       job->record.placement->shares[0]->node);
+    AttemptId id = orders_attempt_id(job, 0);
+    SendSignal order = SEND_SIGNAL__INIT;
+    order.id = &id;
+    order.note = note;
+    send_to(core, agent, (ToAgent){.body_case = TO_AGENT__BODY_SIGNAL, .signal = &order});
+    return ERR_NONE;
+}
+
 void orders_disown(struct core *core, peer_id agent, AttemptId *id)
 {
     Orders orders = ORDERS__INIT;

@@ -36,6 +36,10 @@ struct step_lists {
 void orders_send_steps(struct core *core, const struct job *job, uint32_t position,
                        struct step_lists steps);
 
+/* For the script's error file. It fails if the agent is missing. */
+MUST_USE enum err_code orders_note(struct core *core, const struct job *job, char *note,
+                                   struct err *err);
+
 /* A signal cannot be made up for later, so this fails, sending none, if an agent is missing.
  * `step` is NULL but for ONE_STEP. */
 MUST_USE enum err_code orders_signal(struct core *core, const struct job *job, uint32_t signal,

@@ -15,7 +15,7 @@ static const struct {
 } rules[OPERATION_COUNT] = {
     [OPERATION_LOOK] = {ROLE_USER | ROLE_NODE_ROOT, "look at the cluster"},
     [OPERATION_SUBMIT] = {ROLE_USER, "submit jobs"},
-    [OPERATION_READ_SCRIPT] = {ROLE_JOB_OWNER, "read its script"},
+    [OPERATION_READ_SCRIPT] = {ROLE_JOB_OWNER, "read its script or its environment"},
     [OPERATION_CONTROL_JOB] = {ROLE_JOB_OWNER | ROLE_COORDINATOR | ROLE_CONDO_OWNER | STAFF,
                                "hold, release, cancel or requeue it"},
     [OPERATION_CHANGE_JOB] = {ROLE_JOB_OWNER | STAFF, "change it"},

@@ -6,6 +6,7 @@
 #define DIALECT_SHELL_H
 
 #include "base/arena.h"
+#include "base/variables.h"
 #include "model/agent.pb-c.h"
 
 char *shell_of_owner(const Job *job);
@@ -15,8 +16,11 @@ char *shell_interpreter(const Launch *launch);
 
 /* Has the owner's login shell read its profile and then become `arguments`. A profile may reset the
  * PATH, so Drover's commands, and the PATH of `sent` if it has one, are put back if they have gone.
+ * If `variables`, the process's own, is not NULL, those of them that were sent win over the
+ * profile.
  */
 char **shell_wrap_in_login(const Job *job, char **arguments, ProtobufCBinaryData sent,
-                           const char *program_folder, struct arena *arena);
+                           struct variables *variables, const char *program_folder,
+                           struct arena *arena);
 
 #endif

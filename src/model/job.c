@@ -169,3 +169,12 @@ bool owner_is_in_group(const Owner *owner, uint32_t gid)
             return true;
     return owner->gid == gid;
 }
+
+uint64_t job_crowd(const Job *job)
+{
+    const Chunk *chunk = job->request->resources->chunks[0];
+    if (!chunk->crowd || chunk->tasks)
+        return 0;
+    return chunk->crowd->tasks ? chunk->crowd->tasks
+                               : chunk->crowd->tasks_per_node * job_size(job).nodes;
+}

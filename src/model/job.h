@@ -59,4 +59,13 @@ void placement_format_nodes(struct buf *out, const Placement *placement);
 
 bool owner_is_in_group(const Owner *owner, uint32_t gid);
 
+/* How many tasks share the CPUs of an overcommitted job; 0 for any other, or if it counted none. */
+uint64_t job_crowd(const Job *job);
+
+/* A time limit, as a number that can be compared. */
+static inline int64_t time_rank(int64_t limit_s)
+{
+    return limit_s == TIME_UNLIMITED ? INT64_MAX : limit_s;
+}
+
 #endif

@@ -22,11 +22,6 @@ struct inquiry {
     const struct site_partition *partition;
 };
 
-static int64_t time_rank(int64_t limit_s)
-{
-    return limit_s == TIME_UNLIMITED ? INT64_MAX : limit_s;
-}
-
 static enum err_code check_time(int64_t limit_s, const struct site_partition *partition,
                                 struct err *err)
 {

@@ -45,6 +45,12 @@ static enum err_code find_type(const struct site *site, const char **type, struc
 static enum err_code fit_total(struct demand *demand, const Chunk *chunk, struct err *err)
 {
     int64_t lots = demand->gpus.lots;
+    if (lots < demand->min_nodes && demand->gpus.kind_count == 1)
+        return err_set(
+            err, ERR_NO_SUCH_GRES,
+            "it asks for %" PRId64 " GPU%s in all, but each of its %" PRId64
+            " nodes needs one; ask for more GPUs or fewer nodes, or for GPUs on each node",
+            lots, lots == 1 ? "" : "s", demand->min_nodes);
     if (lots < demand->min_nodes)
         return err_set(err, ERR_NO_SUCH_GRES,
                        "each of its nodes needs a GPU of every type that it lists, and its %" PRId64

@@ -46,9 +46,10 @@ enum err_code demand_find_nodes(const struct site *site, const char *host_list,
 
 static enum err_code check_chunk(const Chunk *chunk, struct err *err)
 {
-    uint32_t counts[] = {chunk->min_nodes,      chunk->max_nodes,     chunk->tasks,
-                         chunk->tasks_per_node, chunk->cpus_per_task, chunk->min_cpus_per_node,
-                         chunk->cpus_per_gpu,   chunk->tasks_per_gpu, chunk->copies};
+    uint32_t counts[] = {chunk->min_nodes,        chunk->max_nodes,     chunk->tasks,
+                         chunk->tasks_per_node,   chunk->cpus_per_task, chunk->min_cpus_per_node,
+                         chunk->cpus_per_gpu,     chunk->tasks_per_gpu, chunk->copies,
+                         chunk->tasks_per_socket, chunk->tasks_per_core};
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         if (counts[i] > LIMIT_COUNT)
             return err_set(err, ERR_CANNOT_FIT, "%u nodes, tasks or CPUs is past the limit of %d",
@@ -78,6 +79,8 @@ static void read_numbers(struct demand *demand, const Chunk *chunk)
                                chunk->tasks ? chunk->tasks : unbounded);
     demand->wanted_nodes = chunk->max_nodes ? demand->max_nodes : demand->min_nodes;
     demand->cpus_per_task = GREATER(chunk->cpus_per_task, 1);
+    demand->tasks_per_socket = chunk->tasks_per_socket;
+    demand->tasks_per_core = chunk->tasks_per_core;
     demand->min_cpus_per_node = chunk->min_cpus_per_node;
     demand->memory_mib = (int64_t)chunk->memory_mib;
     demand->tmp_mib = (int64_t)chunk->tmp_mib;
@@ -145,7 +148,8 @@ static enum err_code read_chunk(struct demand *demand, const struct site *site, 
     if (*chunk->prefer || chunk->n_preferred_hosts)
         TRY(constraint_new(site, *chunk->prefer ? chunk->prefer : chunk->constraint,
                            &demand->preference, err));
-    return hosts_narrow(demand, site, chunk, err);
+    TRY(hosts_narrow(demand, site, chunk, err));
+    return hosts_match_sockets(demand, site, chunk, err);
 }
 
 static enum err_code resolve(struct demand *demand, const struct pool *empty,

@@ -63,8 +63,10 @@ struct demand {
     int64_t min_nodes;
     int64_t wanted_nodes; /* it takes this many, if they are there */
     int64_t max_nodes;
-    int64_t tasks;          /* 0 if they follow from the nodes */
-    int64_t tasks_per_node; /* exact if `tasks` is 0; else the most */
+    int64_t tasks;            /* 0 if they follow from the nodes */
+    int64_t tasks_per_node;   /* exact if `tasks` is 0; else the most */
+    int64_t tasks_per_socket; /* the most; 0 for any */
+    int64_t tasks_per_core;   /* likewise */
     int64_t cpus_per_task;
     int64_t min_cpus_per_node;
     MemoryBasis memory_basis;

@@ -3,11 +3,13 @@
 #include <ctype.h>
 #include <fnmatch.h>
 #include <glib.h>
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/alloc.h"
 #include "base/text.h"
 #include "sched/constraint.h"
+#include "sched/load.h"
 
 bool name_is_pattern(const char *name)
 {
@@ -59,6 +61,36 @@ enum err_code hosts_narrow(struct demand *demand, const struct site *site, const
     if (bitmap_is_empty(demand->constraint->nodes))
         return err_set(err, ERR_CANNOT_FIT, "%.100s does not satisfy the constraint '%.200s'",
                        chunk->hosts[0], chunk->constraint);
+    return ERR_NONE;
+}
+
+enum err_code hosts_match_sockets(struct demand *demand, const struct site *site,
+                                  const Chunk *chunk, struct err *err)
+{
+    if (!chunk->sockets_per_node && !chunk->cores_per_socket && !chunk->tasks_per_socket &&
+        !chunk->tasks_per_core)
+        return ERR_NONE;
+    int64_t tasks = demand->tasks ? (demand->tasks + demand->max_nodes - 1) / demand->max_nodes
+                                  : demand->tasks_per_node;
+    AUTO_FREE struct bitmap *laid_out = bitmap_new(site->node_count);
+    AUTO_FREE struct bitmap *holding = bitmap_new(site->node_count);
+    for (size_t n = 0; n < site->node_count; n++) {
+        const struct site_node *node = &site->nodes[n];
+        bool matches = node->sockets >= chunk->sockets_per_node &&
+                       node->cores_per_socket >= chunk->cores_per_socket;
+        bitmap_set(laid_out, n, matches);
+        bitmap_set(holding, n, matches && load_most_tasks(demand, node) >= tasks);
+    }
+    if (bitmap_is_empty(laid_out))
+        return err_set(err, ERR_CANNOT_FIT, "no node has %u or more sockets of %u or more cores",
+                       GREATER(chunk->sockets_per_node, 1), GREATER(chunk->cores_per_socket, 1));
+    if (bitmap_is_empty(holding))
+        return err_set(err, ERR_CANNOT_FIT,
+                       "it needs %" PRId64 " tasks on one node, and none has the sockets or cores "
+                       "for that, at its tasks for each",
+                       tasks);
+    keep(demand->preference, laid_out);
+    keep(demand->constraint, laid_out);
     return ERR_NONE;
 }
 

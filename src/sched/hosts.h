@@ -14,4 +14,8 @@ MUST_USE enum err_code hosts_narrow(struct demand *demand, const struct site *si
 MUST_USE enum err_code hosts_group(struct demand *demand, const struct site *site,
                                    const char *group_by, struct err *err);
 
+/* Leaves the nodes that have the chunk's sockets and cores. */
+MUST_USE enum err_code hosts_match_sockets(struct demand *demand, const struct site *site,
+                                           const Chunk *chunk, struct err *err);
+
 #endif

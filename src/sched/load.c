@@ -110,6 +110,16 @@ static int64_t usable_lots(const struct demand *demand, const struct site_node *
     return lots;
 }
 
+int64_t load_most_tasks(const struct demand *demand, const struct site_node *node)
+{
+    int64_t most = demand->tasks_per_node;
+    if (demand->tasks_per_socket)
+        most = LESSER(most, demand->tasks_per_socket * node->sockets);
+    if (demand->tasks_per_core)
+        most = LESSER(most, demand->tasks_per_core * node->sockets * node->cores_per_socket);
+    return most;
+}
+
 struct load load_most(const struct demand *demand, const struct site_partition *partition,
                       const struct site_node *node, struct amount room)
 {
@@ -117,7 +127,9 @@ struct load load_most(const struct demand *demand, const struct site_partition *
     struct load least = load_complete(demand, (struct load){1, demand->gpus.lots > 0});
     int64_t cpus = usable_cpus(demand, partition, node, room);
     int64_t lots = least.lots ? usable_lots(demand, node, room, cpus) : 0;
-    if (cpus < load_cpus(demand, least) || lots < least.lots)
+    int64_t most_tasks = load_most_tasks(demand, node);
+    if (cpus < load_cpus(demand, least) || lots < least.lots ||
+        most_tasks < LESSER(least.tasks, demand->tasks_per_node))
         return none;
     struct amount cost = load_cost(demand, partition, node, least, room.gpus);
     if (cost.cpus > room.cpus || cost.memory_mib > room.memory_mib ||
@@ -126,7 +138,7 @@ struct load load_most(const struct demand *demand, const struct site_partition *
 
     /* Each of the job's other nodes must be left a task, and a lot of any total. */
     int64_t others = demand->min_nodes - 1;
-    int64_t tasks = LESSER(cpus / demand->cpus_per_task, demand->tasks_per_node);
+    int64_t tasks = LESSER(cpus / demand->cpus_per_task, most_tasks);
     if (demand->tasks)
         tasks = LESSER(tasks, demand->tasks - others);
     if (demand->gpus.basis == GRES_BASIS__FOR_EACH_TASK)

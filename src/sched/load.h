@@ -33,4 +33,7 @@ struct amount load_own_cost(const struct demand *demand, const struct site_parti
 bool load_takes_whole_node(const struct demand *demand, const struct site_partition *partition,
                            const struct site_node *node);
 
+/* As far as the node's sockets and cores limit them. */
+int64_t load_most_tasks(const struct demand *demand, const struct site_node *node);
+
 #endif

@@ -323,6 +323,12 @@ struct run *run_begin(const Launch *launch, AttemptId *id, const struct node *no
     return run;
 }
 
+void run_note(const struct run *run, const char *note)
+{
+    if (run->script.pid)
+        script_leave_note(run->launch->job, "NOTIFIED", "", note);
+}
+
 void run_signal(const struct run *run, uint32_t number, SignalTarget target, uint32_t step)
 {
     if (target == SIGNAL_TARGET__SCRIPT && run->script.pid)

@@ -20,6 +20,7 @@ struct run *run_begin(const Launch *launch, AttemptId *id, const struct node *no
                       int64_t start_ms);
 
 void run_obey(struct run *run, const Orders *orders);
+void run_note(const struct run *run, const char *note);
 void run_signal(const struct run *run, uint32_t number, SignalTarget target, uint32_t step);
 
 /* For ToAgent.node_call. */

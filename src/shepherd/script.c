@@ -179,6 +179,7 @@ static enum err_code become_script(const Launch *launch, const AttemptId *id,
     TRY(add_software(launch, node, &arguments, &variables, err));
     if (job->request->batch->login)
         arguments = shell_wrap_in_login(job, arguments, launch->payload->environment,
+                                        job->request->batch->login_only_adds ? &variables : NULL,
                                         node->program_folder, &arena);
     execve(arguments[0], arguments, variables_vector(&variables));
     if (interpreter && errno != E2BIG)

@@ -139,6 +139,8 @@ static void obey_messages(struct shepherd *shepherd, struct run *run)
     for (const ToAgent *message = NULL; (message = next_message(shepherd, &arena));) {
         if (message->body_case == TO_AGENT__BODY_ORDERS)
             run_obey(run, message->orders);
+        else if (message->body_case == TO_AGENT__BODY_SIGNAL && *message->signal->note)
+            run_note(run, message->signal->note);
         else if (message->body_case == TO_AGENT__BODY_SIGNAL)
             run_signal(run, message->signal->signal, message->signal->target,
                        message->signal->step);

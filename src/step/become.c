@@ -2,11 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <linux/mempolicy.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -21,6 +24,7 @@
 #include "step/binding.h"
 #include "step/copy.h"
 
+#define TOPOLOGY "/sys/devices/system"
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
 
 /* Only for a step that has no CPUs of its own, as on a node that is rehearsed. */
@@ -45,8 +49,8 @@ static enum err_code choose_cpus(const struct place *place, size_t local, struct
     uint32_t each = step_cpus_of_rank(setup->step, place->share->ranks[0]);
     if (step_cpus_of_rank(setup->step, place->share->ranks[place->share->n_ranks - 1]) != each)
         each = 1;
-    struct binding_facts facts = {"/sys/devices/system", setup->cpus, setup->n_cpus,
-                                  place->share->n_ranks, each};
+    struct binding_facts facts = {TOPOLOGY, setup->cpus, setup->n_cpus, place->share->n_ranks,
+                                  each};
     if (setup->n_cpus)
         return binding_choose_cpus(&facts, binding, local, chosen, err);
     if (!binding)
@@ -73,6 +77,33 @@ static enum err_code bind_to_cpus(const struct place *place, size_t local,
         return err_sys(err, "cannot bind to the CPUs %s", mask.data);
     if (place->plan->cpu_binding && place->plan->cpu_binding->verbose)
         dprintf(STDERR_FILENO, "cpu-bind=MASK - %s, task %2u %2zu [%d]: mask %s set\n",
+                place->share->node, place->share->ranks[local], local, getpid(), mask.data);
+    return ERR_NONE;
+}
+
+/* Comes after the CPUs are bound. */
+static enum err_code bind_to_memory(const struct place *place, size_t local, struct err *err)
+{
+    const MemoryBinding *binding = place->plan->memory_binding;
+    if (!binding)
+        return ERR_NONE;
+    struct binding_facts facts = {TOPOLOGY};
+    AUTO_FREE uint32_t *present = list_present_cpus(&facts.cpu_count);
+    facts.cpus = present;
+    AUTO_FREE struct bitmap *domains = bitmap_new(BINDING_MOST_CPUS);
+    binding_choose_memory(&facts, binding, local, domains);
+    if (bitmap_is_empty(domains))
+        return ERR_NONE;
+    unsigned long words[BINDING_MOST_CPUS / LONG_BIT] = {0};
+    BITMAP_FOR_EACH (domain, domains)
+        words[domain / LONG_BIT] |= 1UL << domain % LONG_BIT;
+    AUTO_BUF struct buf mask = {0};
+    binding_format_mask(&mask, domains);
+    if (syscall(SYS_set_mempolicy, binding->only_prefers ? MPOL_PREFERRED : MPOL_BIND, words,
+                BINDING_MOST_CPUS + 1) < 0)
+        return err_sys(err, "cannot bind to the memory of the NUMA nodes %.80s", mask.data);
+    if (binding->verbose)
+        dprintf(STDERR_FILENO, "mem-bind=MASK - %s, task %2u %2zu [%d]: mask %s set\n",
                 place->share->node, place->share->ranks[local], local, getpid(), mask.data);
     return ERR_NONE;
 }
@@ -216,6 +247,7 @@ static enum err_code prepare(const struct place *place, size_t local, const stru
     TRY(list_arguments(plan, place->share->ranks[local], variables->arena, arguments, err));
     TRY(choose_devices(place, local, cpus, &gpus, err));
     TRY(bind_to_cpus(place, local, cpus, err));
+    TRY(bind_to_memory(place, local, err));
     if (plan->gpu_binding && plan->gpu_binding->verbose)
         dprintf(STDERR_FILENO, "gpu-bind: %s, task %u: usable_gres=0x%llX\n", place->share->node,
                 place->share->ranks[local], (unsigned long long)gpus);

@@ -148,6 +148,46 @@ enum err_code binding_choose_cpus(const struct binding_facts *facts, const CpuBi
     return ERR_NONE;
 }
 
+static void list_domains(const struct binding_facts *facts, struct bitmap *domains)
+{
+    AUTO_FREE char *pattern = xasprintf("%s/node/node[0-9]*", facts->topology);
+    glob_t found = {0};
+    glob(pattern, 0, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        size_t domain = strtoul(strrchr(found.gl_pathv[i], '/') + strlen("/node"), NULL, 10);
+        if (domain < BINDING_MOST_CPUS)
+            bitmap_set(domains, domain, true);
+    }
+    globfree(&found);
+}
+
+static bool has_own_cpu(const struct binding_facts *facts, size_t domain)
+{
+    AUTO_INDEXSET struct indexset list = {0};
+    AUTO_FREE struct bitmap *own = bitmap_new(BINDING_MOST_CPUS);
+    read_list(facts, "node", domain, "cpulist", &list);
+    add_own(facts, &list, own);
+    return !bitmap_is_empty(own);
+}
+
+void binding_choose_memory(const struct binding_facts *facts, const MemoryBinding *binding,
+                           size_t local, struct bitmap *chosen)
+{
+    AUTO_FREE struct bitmap *domains = bitmap_new(BINDING_MOST_CPUS);
+    list_domains(facts, domains);
+    size_t count = bitmap_count(domains);
+    size_t position = 0;
+    BITMAP_FOR_EACH (domain, domains) {
+        if (binding->kind == MEMORY_BINDING_KIND__MEMORY_LOCAL)
+            bitmap_set(chosen, domain, has_own_cpu(facts, domain));
+        else if (binding->kind == MEMORY_BINDING_KIND__MEMORY_BY_RANK)
+            bitmap_set(chosen, domain, position++ == local % GREATER(count, 1));
+    }
+    const NumberSet *set = count && binding->n_sets ? binding->sets[local % binding->n_sets] : NULL;
+    for (size_t i = 0; set && i < set->n_members; i++)
+        bitmap_set(chosen, LESSER(set->members[i], BINDING_MOST_CPUS - 1), true);
+}
+
 /* Counts round and round. */
 static gpu_set nth_gpu(gpu_set gpus, size_t nth)
 {

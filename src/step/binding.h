@@ -25,6 +25,11 @@ MUST_USE enum err_code binding_choose_cpus(const struct binding_facts *facts,
                                            const CpuBinding *binding, size_t local,
                                            struct bitmap *chosen, struct err *err);
 
+/* Adds NUMA nodes to an empty bitmap, which stays so if the kernel knows of none. `facts` has the
+ * task's own CPUs. */
+void binding_choose_memory(const struct binding_facts *facts, const MemoryBinding *binding,
+                           size_t local, struct bitmap *chosen);
+
 struct gpu_facts {
     gpu_set held; /* by the step */
     Gpu *const *node_gpus;

@@ -149,6 +149,7 @@ def test_nobody_else_sees_a_script_its_arguments_or_its_environment(network):
     for viewer, place in [(None, network.head), (administrator, login), (None, network["c1"])]:
         assert "planted" not in seen_by(viewer, place) and str(script) in seen_by(viewer, place)
         place.refused("scontrol", "write", "batch_script", jobs[0], "-", user=viewer)
+        assert "denied" in place.refused("sacct", "--env-vars", "-j", jobs[0], user=viewer)
     for call in ({wire.CALL_LIST_JOBS: {}}, {wire.CALL_LIST_HISTORY: {}},
                  {wire.CALL_WAIT: {1: {1: int(jobs[0])}}}):
         with wire.connect_as(login, administrator) as connection:

@@ -63,4 +63,4 @@ def test_bad_options(cluster):
     assert "did you mean JobName" in cluster.refused("sacct", "-o", "JobNane")
     assert "is after end time" in cluster.refused("sacct", "-S", "now", "-E", "now-1hour")
     assert "no-such-user" in cluster.refused("sacct", "-u", "no-such-user")
-    assert "--env-vars is not supported" in cluster.refused("sacct", "--env-vars")
+    assert "--env-vars needs jobs to be named" in cluster.refused("sacct", "--env-vars")

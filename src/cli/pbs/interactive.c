@@ -68,8 +68,8 @@ static int run_shell(struct q_command *command, const struct pbs_request *reques
         .job_id = job->id,
         .dialect = command->dialect,
         .nodes = job->placement->shares[0]->node,
-        .command =
-            shell_wrap_in_login(job, command_of(request, job, arena), sent, program_folder, arena),
+        .command = shell_wrap_in_login(job, command_of(request, job, arena), sent, NULL,
+                                       program_folder, arena),
         .folder = job->request->batch->work_folder,
         .environment = with_terminal(sent, arena),
         .fresh_environment = true,

@@ -97,6 +97,10 @@ static void take_chunks(const Resources *from, Resources *resources)
         chunk->n_gres = own->n_gres;
         chunk->tmp_mib = own->tmp_mib;
         chunk->one_thread_per_core = own->one_thread_per_core;
+        chunk->sockets_per_node = own->sockets_per_node;
+        chunk->cores_per_socket = own->cores_per_socket;
+        chunk->tasks_per_socket = own->tasks_per_socket;
+        chunk->tasks_per_core = own->tasks_per_core;
     }
     resources->chunks = from->chunks;
     resources->n_chunks = from->n_chunks;

@@ -9,10 +9,10 @@
 
 #define BATCH_PREFIX "SBATCH_"
 
-static const char no_broadcast[] = "nothing is copied to the nodes, except by sbcast";
-
 /* Each takes the place of a shared row of the same name. */
 static const struct option_spec srun_rows[] = {
+    {"bcast", 0, "[PATH]", record, SLURM_OPT_BCAST, "copy the program to the nodes, and run that",
+     "SLURM_BCAST"},
     {"chdir", 'D', "FOLDER", record, SLURM_OPT_CHDIR, "working directory", "SLURM_WORKING_DIR"},
     {"chdir", .environment = "SLURM_REMOTE_CWD"},
     {"container", 0, "IMAGE", record, SLURM_OPT_CONTAINER, "run the tasks in Apptainer",
@@ -84,6 +84,8 @@ static const struct option_spec srun_rows[] = {
      "SLURM_TASK_EPILOG"},
     {"task-prolog", 0, "PROGRAM", record, SLURM_OPT_TASK_PROLOG, "run before each task",
      "SLURM_TASK_PROLOG"},
+    {"tres-per-task", 0, "LIST", slurm_record_per_task, 0, "for each task, as in cpu=4,gres/gpu=1",
+     "SRUN_TRES_PER_TASK"},
     {"unbuffered", 'u', NULL, record, SLURM_OPT_UNBUFFERED, "have the tasks write output at once",
      "SLURM_UNBUFFEREDIO"},
     {"wait", 'W', "SECONDS", record, SLURM_OPT_WAIT_FOR_TASKS,
@@ -94,15 +96,15 @@ static const struct option_spec srun_rows[] = {
      "forward your display to the step's nodes", "SRUN_X11"},
 
     IGNORED("accel-bind", 0, "TYPE", "--gpu-bind binds tasks to GPUs", NULL),
-    IGNORED("bcast-exclude", 0, "PATHS", no_broadcast, NULL),
-    IGNORED("compress", 0, "[TYPE]", no_broadcast, NULL),
+    IGNORED("bcast-exclude", 0, "PATHS", "no libraries are sent", "SLURM_BCAST_EXCLUDE"),
+    IGNORED("compress", 0, "[TYPE]", "the program is sent as it is", "SLURM_COMPRESS"),
     IGNORED("msg-timeout", 0, "SECONDS", "a step waits for as long as its nodes are up", NULL),
-    IGNORED("resv-ports", 0, "[N]", "no ports are reserved", "SLURM_RESV_PORTS"),
-    IGNORED("send-libs", 0, "[yes|no]", no_broadcast, NULL),
     IGNORED("slurmd-debug", 0, "LEVEL", "nodes write only to their own logs", NULL),
     IGNORED("threads", 'T', "N", "tasks are started through a tree, with no threads", NULL),
 
-    REFUSED("bcast", 0, "[PATH]", "copy the program with sbcast first", "SLURM_BCAST"),
+    REFUSED("send-libs", 0, "[yes|no]", "send each library with sbcast", "SLURM_SEND_LIBS"),
+    REFUSED("wait-for-children", 0, NULL, "a task ends with its first process; have that wait",
+            NULL),
     REFUSED("no-allocate", 'Z', NULL, "tasks run only inside a job", NULL),
 };
 

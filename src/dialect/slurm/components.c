@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/indexset.h"
+#include "dialect/slurm/translate.h"
 #include "model/components.h"
 #include "model/limits.h"
 #include "model/wire.h"
@@ -48,6 +49,12 @@ static const enum scope scopes[SLURM_OPT_COUNT] = {
     [SLURM_OPT_TMP] = OF_COMPONENT,
     [SLURM_OPT_USE_MIN_NODES] = OF_COMPONENT,
     [SLURM_OPT_WHOLE] = OF_COMPONENT,
+    [SLURM_OPT_CORES_PER_SOCKET] = OF_COMPONENT,
+    [SLURM_OPT_GPUS_PER_SOCKET] = OF_COMPONENT,
+    [SLURM_OPT_NODE_LAYOUT] = OF_COMPONENT,
+    [SLURM_OPT_NTASKS_PER_CORE] = OF_COMPONENT,
+    [SLURM_OPT_NTASKS_PER_SOCKET] = OF_COMPONENT,
+    [SLURM_OPT_SOCKETS_PER_NODE] = OF_COMPONENT,
 
     [SLURM_OPT_ACCOUNT] = OF_ANY,
     [SLURM_OPT_ARRAY] = OF_ANY,
@@ -189,11 +196,13 @@ enum err_code slurm_build_components(struct slurm_request *request, struct err *
 {
     struct slurm_job_options *options = request->options;
     TRY(slurm_build_request(request, err));
+    slurm_translate_overcommit(request);
     for (size_t i = 1; i < options->component_count; i++) {
         struct slurm_request other = {options, request->now_ms, request->folder};
         turn_to(options, i);
         if (slurm_build_request(&other, err))
             return blame(request, &other, err);
+        slurm_translate_overcommit(&other);
         join(request->submit, other.submit, options->arena);
     }
     slurm_turn_to_first(options);

@@ -56,6 +56,10 @@ static const StepShare *step_share(const struct environment_facts *facts)
 
 static size_t job_tasks_on(const struct environment_facts *facts, size_t node)
 {
+    size_t crowd = job_crowd(facts->job);
+    size_t nodes = facts->job->placement->n_shares;
+    if (crowd)
+        return crowd / nodes + (node < crowd % nodes);
     return facts->job->placement->shares[node]->tasks;
 }
 
@@ -128,6 +132,8 @@ static bool node_list(struct buf *out, const Job *job)
 static bool task_count(struct buf *out, const Job *job)
 {
     const Chunk *chunk = first_chunk(job);
+    if (job_crowd(job))
+        return number(out, job_crowd(job));
     return (chunk->tasks || chunk->tasks_per_node) && number(out, job_size(job).tasks);
 }
 
@@ -182,6 +188,7 @@ VALUE(restarts, number_if_given(out, job->attempt))
 VALUE(start_time, number_if_given(out, (uint64_t)job->start_ms / 1000))
 VALUE(end_time, number_if_given(out, (uint64_t)job_expected_end_ms(job, job->suspend_ms) / 1000))
 VALUE(submit_folder, text_if_given(out, job->request->batch->submit_folder))
+VALUE(container, text_if_given(out, job->request->batch->container_image))
 VALUE(submit_host, text_if_given(out, job->request->batch->submit_host))
 VALUE(node, text_if_given(out, first_share(job)->node))
 VALUE(nodes, node_list(out, job))
@@ -190,7 +197,11 @@ VALUE(cpus_here, number(out, first_share(job)->cpus))
 VALUE(cpus_by_node, counts_by_node(out, facts, job->placement->n_shares, job_cpus_on))
 VALUE(tasks_by_node, counts_by_node(out, facts, job->placement->n_shares, job_tasks_on))
 VALUE(tasks, task_count(out, job))
-VALUE(tasks_per_node, number_if_given(out, first_chunk(job)->tasks_per_node))
+VALUE(tasks_per_node,
+      number_if_given(out, first_chunk(job)->crowd ? first_chunk(job)->crowd->tasks_per_node
+                                                   : first_chunk(job)->tasks_per_node))
+VALUE(socket_tasks, number_if_given(out, first_chunk(job)->tasks_per_socket))
+VALUE(core_tasks, number_if_given(out, first_chunk(job)->tasks_per_core))
 VALUE(cpus_per_task, number_if_given(out, first_chunk(job)->cpus_per_task))
 VALUE(node_memory, memory_per_node(out, job))
 VALUE(cpu_memory, memory_per_cpu(out, job))
@@ -244,6 +255,7 @@ static const struct variable {
     {"SLURM_ARRAY_TASK_MIN=", array_first, ALL},
     {"SLURM_ARRAY_TASK_STEP=", array_step, ALL},
     {"SLURM_CLUSTER_NAME=", cluster, ALL},
+    {"SLURM_CONTAINER=", container, JOB},
     {"SLURM_CPUS_ON_NODE=", cpus_here, SCRIPT},
     {"SLURM_CPUS_PER_GPU=", gpu_cpus, JOB | EACH},
     {"SLURM_CPUS_PER_TASK=", cpus_per_task, JOB | EACH},
@@ -279,6 +291,8 @@ static const struct variable {
     {"SLURM_NTASKS=", tasks, JOB | EACH},
     {"SLURM_NTASKS_PER_GPU=", gpu_tasks, JOB | EACH},
     {"SLURM_NTASKS_PER_NODE=", tasks_per_node, JOB | EACH},
+    {"SLURM_NTASKS_PER_CORE=", core_tasks, JOB | EACH},
+    {"SLURM_NTASKS_PER_SOCKET=", socket_tasks, JOB | EACH},
     {"SLURM_PROCID=", zero, SCRIPT},
     {"SLURM_RESTART_COUNT=", restarts, ALL},
     {"SLURM_SUBMIT_DIR=", submit_folder, ALL},

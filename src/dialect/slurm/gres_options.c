@@ -3,6 +3,7 @@
 #include "dialect/slurm/translate.h"
 #include "dialect/slurm/values.h"
 #include "model/filesystem.h"
+#include "model/limits.h"
 
 static enum err_code add_gres(struct slurm_request *request, const struct slurm_setting *setting,
                               struct err *err)
@@ -18,6 +19,27 @@ static enum err_code add_gres(struct slurm_request *request, const struct slurm_
     TRY(slurm_parse_gres(setting->value, bases[option], option == SLURM_OPT_GRES,
                          request->options->arena, &chunk->gres, &chunk->n_gres, err));
     chunk->no_gres = chunk->n_gres == 0;
+    return ERR_NONE;
+}
+
+static enum err_code add_socket_gpus(struct slurm_request *request,
+                                     const struct slurm_setting *setting, struct err *err)
+{
+    Chunk *chunk = slurm_request_chunk(request);
+    size_t first = chunk->n_gres;
+    if (!chunk->sockets_per_node)
+        return err_set(
+            err, ERR_NO_SUCH_GRES,
+            "--gpus-per-socket needs a job's --sockets-per-node; or use --gpus-per-node");
+    if (slurm_option_given(request->options, SLURM_OPT_GRES) ||
+        slurm_option_given(request->options, SLURM_OPT_GPUS_PER_NODE))
+        return err_set(err, ERR_NO_SUCH_GRES,
+                       "--gpus-per-socket cannot go with --gres or --gpus-per-node");
+    TRY(slurm_parse_gres(setting->value, GRES_BASIS__ON_EACH_NODE, false, request->options->arena,
+                         &chunk->gres, &chunk->n_gres, err));
+    for (size_t i = first; i < chunk->n_gres; i++)
+        chunk->gres[i]->count =
+            LESSER(chunk->gres[i]->count, LIMIT_COUNT) * chunk->sockets_per_node;
     return ERR_NONE;
 }
 
@@ -80,6 +102,7 @@ enum err_code slurm_translate_gres(struct slurm_request *request, struct err *er
         {SLURM_OPT_GPUS, add_gres},
         {SLURM_OPT_GPUS_PER_NODE, add_gres},
         {SLURM_OPT_GPUS_PER_TASK, add_gres},
+        {SLURM_OPT_GPUS_PER_SOCKET, add_socket_gpus},
         {SLURM_OPT_CPUS_PER_GPU, set_per_gpu},
         {SLURM_OPT_NTASKS_PER_GPU, set_per_gpu},
         {SLURM_OPT_MEM_PER_GPU, set_memory},

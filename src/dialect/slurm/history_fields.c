@@ -2,7 +2,9 @@
 
 #include "base/duration.h"
 #include "base/number.h"
+#include "dialect/dialect.h"
 #include "dialect/slurm/display.h"
+#include "dialect/slurm/gres.h"
 #include "dialect/slurm/names.h"
 
 enum {
@@ -48,6 +50,36 @@ static void print_work_folder(struct buf *out, const void *row)
     if (job_of(row)->request->batch)
         buf_add_text(out, job_of(row)->request->batch->work_folder);
 }
+
+static void print_container(struct buf *out, const void *row)
+{
+    if (job_of(row)->request->batch)
+        buf_add_text(out, job_of(row)->request->batch->container_image);
+}
+
+static void print_extra(struct buf *out, const void *row)
+{
+    buf_add_text(out, job_of(row)->request->extra);
+}
+
+static void print_licences(struct buf *out, const void *row)
+{
+    slurm_format_licences(out, job_of(row)->request->resources);
+}
+
+static int64_t restarts(const void *row)
+{
+    return job_of(row)->attempt;
+}
+
+/* The detail is a job_stream. */
+static void print_stream(struct buf *out, const void *row, const void *detail)
+{
+    if (job_of(row)->request->batch && !job_of(row)->request->interactive)
+        dialect_stream_path(out, job_of(row), *(const enum job_stream *)detail);
+}
+
+static const enum job_stream streams[] = {JOB_STDIN, JOB_STDOUT, JOB_STDERR};
 
 static void print_submit_line(struct buf *out, const void *row)
 {
@@ -423,7 +455,7 @@ static const struct slurm_field fields[] = {
     {"Constraints", .width = 19, .print = print_constraint, .flags = JOBS},
     {"ConsumedEnergy", .width = 14},
     {"ConsumedEnergyRaw", .width = 17},
-    {"Container", .width = 19},
+    {"Container", .width = 19, .print = print_container, .flags = JOBS},
     {"CPUTime", .width = 10, .print = print_cpu_time, .flags = WHOLE},
     {"CPUTimeRAW", .width = 10, .number = cpu_time_s, .flags = WHOLE},
     {"DBIndex", .width = -10},
@@ -513,6 +545,23 @@ static const struct slurm_field fields[] = {
     {"WCKey", .width = 10, .print = print_wckey, .flags = JOBS},
     {"WCKeyID", .width = 10},
     {"WorkDir", .width = 20, .print = print_work_folder, .flags = JOBS},
+
+    /* Those of later versions, which come last so that no shortened name changes its meaning. */
+    {"Extra", .width = 14, .print = print_extra, .flags = JOBS},
+    {"FailedNode", .width = 10},
+    {"Licenses", .width = 10, .print = print_licences, .flags = JOBS},
+    {"OriginalSLUID", .width = 14},
+    {"Planned", .width = 10, .print = print_waited, .flags = JOBS | WHOLE},
+    {"PlannedCPU", .width = 10, .print = print_waited_cpu, .flags = JOBS | WHOLE},
+    {"PlannedCPURAW", .width = 13, .number = waited_cpu_s, .flags = JOBS | WHOLE},
+    {"QOSREQ", .width = 10, .print = print_qos, .flags = JOBS},
+    {"ReqReservation", .width = 20, .print = print_reservation, .flags = JOBS},
+    {"Restarts", .width = 8, .number = restarts, .flags = JOBS},
+    {"SegmentSize", .width = 11},
+    {"SLUID", .width = 14},
+    {"StdErr", .width = 20, .print_detail = print_stream, .detail = &streams[2], .flags = JOBS},
+    {"StdIn", .width = 20, .print_detail = print_stream, .detail = &streams[0], .flags = JOBS},
+    {"StdOut", .width = 20, .print_detail = print_stream, .detail = &streams[1], .flags = JOBS},
 };
 
 const struct slurm_fields slurm_history_fields = {fields, COUNT_OF(fields), is_blank};

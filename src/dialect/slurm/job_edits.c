@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/catalogue.h"
 #include "base/duration.h"
 #include "base/number.h"
 #include "base/text.h"
@@ -13,7 +14,6 @@
 #include "dialect/slurm/values.h"
 #include "model/limits.h"
 #include "model/wire.h"
-#include "base/catalogue.h"
 
 enum {
     DEFAULT_NICE = 100,
@@ -202,7 +202,8 @@ static enum err_code read_mail_events(const struct assignment *given, struct err
     return ERR_NONE;
 }
 
-#define BY_CPU "jobs are placed by CPU; set NumTasks, CPUsPerTask or MinCPUsNode"
+#define BY_CPU "they follow from NumTasks, CPUsPerTask and MinCPUsNode"
+#define SET_LAYOUT "sockets, cores and threads are chosen at submission"
 
 static const struct job_key {
     struct slurm_keyword keyword;
@@ -262,7 +263,7 @@ static const struct job_key {
     {{"wait-for-switch", 2}, read_island_wait, JOB_FIELD__ISLAND_WAIT_S},
     {{"WorkDir", 2}, read_text, JOB_FIELD__WORK_FOLDER},
 
-    {{"AdminComment", 2}, .refusal = "a job has one comment; set Comment"},
+    {{"AdminComment", 2}, .refusal = "administrators have no comment of their own; set Comment"},
     {{"BurstBuffer", 1}, .refusal = "there are no burst buffers"},
     {{"Clusters", 8}, .refusal = "there is no federation"},
     {{"ClusterFeatures", 8}, .refusal = "there is no federation"},
@@ -271,13 +272,14 @@ static const struct job_key {
     {{"NodeList", 2}, .refusal = "a running job keeps its nodes; set ReqNodeList on a waiting one"},
     {{"NumCPUs", 4}, .refusal = BY_CPU},
     {{"Reboot", 3}, .refusal = "nodes are not rebooted for jobs"},
-    {{"ReqCores", 4}, .refusal = BY_CPU},
-    {{"ReqSockets", 4}, .refusal = BY_CPU},
-    {{"ReqThreads", 4}, .refusal = BY_CPU},
-    {{"ResetAccrueTime", 5}, .refusal = "priority does not grow with waiting"},
+    {{"ReqCores", 4}, .refusal = SET_LAYOUT},
+    {{"ReqSockets", 4}, .refusal = SET_LAYOUT},
+    {{"ReqThreads", 4}, .refusal = SET_LAYOUT},
+    {{"ResetAccrueTime", 5}, .refusal = "a job's wait counts from when it was first free to start"},
     {{"SiteFactor", 2}, .refusal = "priority has no factors; set Nice or Priority"},
     {{"ThreadSpec", 2}, .refusal = "no threads are set aside for the system"},
-    {{"TimeMin", 5}, .refusal = "a time limit is never shortened to start a job sooner"},
+    {{"TimeMin", 5}, .refusal = "it acts only at submission; set TimeLimit"},
+    {{"Extra", 3}, .refusal = "it is set at submission; set Comment"},
 };
 
 void slurm_catalogue_job_keys(void)

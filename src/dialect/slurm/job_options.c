@@ -4,7 +4,10 @@
 
 #include "base/buf.h"
 #include "base/strlist.h"
+#include "base/text.h"
 #include "dialect/slurm/rows.h"
+
+#define GPU_TRES "gres/gpu:"
 
 /* For a list that every mention adds to, in the order of the layers. */
 static enum err_code record_more(void *settings, const struct option_spec *option,
@@ -21,10 +24,58 @@ static enum err_code record_more(void *settings, const struct option_spec *optio
     return record(settings, option, value, err);
 }
 
-static const char no_binding[] = "jobs get a number of CPUs, in no set layout";
+/* Records the value as if the option that has the setting had been given. */
+static enum err_code record_as(struct slurm_job_options *options, const struct option_spec *typed,
+                               enum slurm_option setting, const char *value, struct err *err)
+{
+    struct option_spec *option = arena_copy(options->arena, typed, sizeof *typed);
+    option->field = setting;
+    return record(options, option, value, err);
+}
+
+/* "cpu=4,gres/gpu:a100=1", or with colons before the counts. */
+enum err_code slurm_record_per_task(void *settings, const struct option_spec *option,
+                                    const char *value, struct err *err)
+{
+    struct slurm_job_options *options = settings;
+    AUTO_STRLIST struct strlist items = {0};
+    AUTO_BUF struct buf gpus = {0};
+    strlist_split(&items, value, ",");
+    for (size_t i = 0; i < items.count; i++) {
+        char *item = arena_strdup(options->arena, items.items[i]);
+        char *amount = strchrnul(item, '=');
+        if (*amount)
+            *amount = ':';
+        if (text_starts_with(item, "cpu:"))
+            TRY(record_as(options, option, SLURM_OPT_CPUS_PER_TASK, item + strlen("cpu:"), err));
+        else if (text_starts_with(item, GPU_TRES) || text_starts_with(item, "gres:gpu:"))
+            buf_printf(&gpus, "%s%s", gpus.len ? "," : "", item + strlen(GPU_TRES));
+        else
+            return err_set(err, ERR_UNSUPPORTED,
+                           "--tres-per-task=%.60s is not supported: it takes cpu=N and gres/gpu=N",
+                           items.items[i]);
+    }
+    if (!gpus.len)
+        return ERR_NONE;
+    return record_as(options, option, SLURM_OPT_GPUS_PER_TASK,
+                     arena_strdup(options->arena, gpus.data), err);
+}
+
+static enum err_code record_binding(void *settings, const struct option_spec *option,
+                                    const char *value, struct err *err)
+{
+    if (!text_starts_with(value, GPU_TRES))
+        return err_set(err, ERR_UNSUPPORTED,
+                       "--tres-bind=%.60s is not supported: it takes " GPU_TRES "TYPE", value);
+    return record_as(settings, option, SLURM_OPT_GPU_BIND, value + strlen(GPU_TRES), err);
+}
+
+static const char no_spare_cores[] = "no cores are set aside for the system";
 static const char no_burst_buffer[] = "there is no burst buffer";
 static const char no_power[] = "power and clock speeds are left as they are";
-static const char no_profiles[] = "usage is measured once, when the job ends";
+static const char no_profiles[] = "usage is counted by the kernel, and is not sampled";
+static const char no_blocks[] = "nodes are grouped by their switches; see --switches";
+static const char no_pyxis[] = "it belongs to Pyxis; --container runs an image in Apptainer";
 static const char no_reboots[] = "nodes are never rebooted for a job";
 static const char no_switching[] = "a job runs as the user who submits it";
 
@@ -121,36 +172,69 @@ static const struct option_spec job_rows[] = {
      "SBATCH_DEBUG"},
     {"reservation", 0, "NAME", record, SLURM_OPT_RESERVATION, "run in this reservation",
      "SBATCH_RESERVATION"},
+    {"res"},
     {"wckey", 0, "KEY", record, SLURM_OPT_WCKEY, "workload key to record", "SBATCH_WCKEY"},
+    {"extra", 0, "TEXT", record, SLURM_OPT_EXTRA, "a second comment to record"},
+    {"time-min", 0, "TIME", record, SLURM_OPT_TIME_MIN,
+     "a time limit that is not allowed may be cut to this"},
+    {"sockets-per-node", 0, "N", record, SLURM_OPT_SOCKETS_PER_NODE,
+     "use nodes with N sockets or more, and CPUs on N of them"},
+    {"cores-per-socket", 0, "N", record, SLURM_OPT_CORES_PER_SOCKET,
+     "use nodes with N cores or more on each socket"},
+    {"extra-node-info", 'B', "S[:C[:T]]", record, SLURM_OPT_NODE_LAYOUT,
+     "sockets, cores and threads at once; * for any"},
+    {"ntasks-per-socket", 0, "N", record, SLURM_OPT_NTASKS_PER_SOCKET,
+     "the most tasks on each socket"},
+    {"ntasks-per-core", 0, "N", record, SLURM_OPT_NTASKS_PER_CORE, "the most tasks on each core"},
+    {"gpus-per-socket", 0, "N", record, SLURM_OPT_GPUS_PER_SOCKET,
+     "GPUs on each node for each of --sockets-per-node"},
+    {"overcommit", 'O', NULL, record, SLURM_OPT_OVERCOMMIT, "a node's tasks share the CPUs of one",
+     "SBATCH_OVERCOMMIT"},
+    {"mem-bind", 0, "TYPE", record, SLURM_OPT_MEM_BIND,
+     "memory of srun's tasks: [verbose,][prefer,]local, rank, map_mem:LIST, ...",
+     "SBATCH_MEM_BIND"},
+    {"mem_bind"},
+    {"tres-per-task", 0, "LIST", slurm_record_per_task, 0, "for each task, as in cpu=4,gres/gpu=1",
+     "SBATCH_TRES_PER_TASK"},
+    {"tres-bind", 0, "gres/gpu:TYPE", record_binding, 0, "the same as --gpu-bind=TYPE",
+     "SBATCH_TRES_BIND"},
 
     IGNORED("acctg-freq", 0, "LIST", no_profiles, "SBATCH_ACCTG_FREQ"),
     IGNORED("cluster-constraint", 0, "LIST", "there is only one cluster", NULL),
-    IGNORED("core-spec", 'S', "N", no_binding, "SBATCH_CORE_SPEC"),
-    IGNORED("cores-per-socket", 0, "N", no_binding, NULL),
+    IGNORED("core-spec", 'S', "N", no_spare_cores, "SBATCH_CORE_SPEC"),
     IGNORED("cpu-freq", 0, "RANGE", no_power, NULL),
     IGNORED("delay-boot", 0, "TIME", no_reboots, "SBATCH_DELAY_BOOT"),
-    IGNORED("extra-node-info", 'B', "LAYOUT", no_binding, NULL),
     IGNORED("gpu-freq", 0, "LIST", no_power, "SBATCH_GPU_FREQ"),
     IGNORED("gres-flags", 0, "TYPE", "a job gets cores near its GPUs whenever they are free",
             "SBATCH_GRES_FLAGS"),
     IGNORED("mcs-label", 0, "LABEL", "there are no security categories", NULL),
-    IGNORED("mem-bind", 0, "TYPE", no_binding, "SBATCH_MEM_BIND"),
     IGNORED("network", 0, "TYPE", "networks are not managed", "SBATCH_NETWORK"),
-    IGNORED("no-kill", 'k', "[off]", "a job stops if it loses a node", "SBATCH_NO_KILL"),
-    IGNORED("ntasks-per-core", 0, "N", no_binding, NULL),
-    IGNORED("ntasks-per-socket", 0, "N", no_binding, NULL),
-    IGNORED("overcommit", 'O', NULL, "each task gets CPUs of its own", "SBATCH_OVERCOMMIT"),
+    IGNORED("no-kill", 'k', "[off]",
+            "a job that loses a node is stopped, and requeued if it may be", "SBATCH_NO_KILL"),
     IGNORED("oversubscribe", 's', NULL, "jobs never share a CPU", NULL),
     IGNORED("power", 0, "FLAGS", no_power, "SBATCH_POWER"),
     IGNORED("profile", 0, "LIST", no_profiles, "SBATCH_PROFILE"),
-    IGNORED("sockets-per-node", 0, "N", no_binding, NULL),
-    IGNORED("thread-spec", 0, "N", no_binding, "SBATCH_THREAD_SPEC"),
-    IGNORED("time-min", 0, "TIME", "a job always gets its whole time limit", NULL),
+    IGNORED("resv-ports", 0, "[N]", "no ports are reserved", "SBATCH_RESV_PORTS"),
+    IGNORED("segment", 0, "N", no_blocks, "SBATCH_SEGMENT_SIZE"),
+    IGNORED("consolidate-segments", 0, NULL, no_blocks, NULL),
+    IGNORED("spread-segments", 0, NULL, no_blocks, NULL),
+    IGNORED("stepmgr", 0, NULL, "the controller manages every job's steps", NULL),
+    IGNORED("oom-kill-step", 0, "[0|1]",
+            "only the largest process is killed; with srun -K the other tasks end too", NULL),
+    IGNORED("thread-spec", 0, "N", no_spare_cores, "SBATCH_THREAD_SPEC"),
 
     REFUSED("bb", 0, "SPEC", no_burst_buffer, "SBATCH_BURST_BUFFER"),
     REFUSED("bbf", 0, "FILE", no_burst_buffer, NULL),
+    REFUSED("container-id", 0, "NAME", "containers are run by Apptainer, and have no id", NULL),
+    REFUSED("container-image", 0, "IMAGE", no_pyxis, NULL),
+    REFUSED("container-mounts", 0, "LIST", no_pyxis, NULL),
+    REFUSED("container-workdir", 0, "FOLDER", no_pyxis, NULL),
+    REFUSED("container-entrypoint", 0, NULL, no_pyxis, NULL),
+    REFUSED("container-name", 0, "NAME", no_pyxis, NULL),
+    REFUSED("container-env", 0, "LIST", no_pyxis, NULL),
+    REFUSED("container-mount-home", 0, NULL, no_pyxis, NULL),
+    REFUSED("resources", 0, "LIST", "a site's counted resources are its --licenses", NULL),
     REFUSED("gid", 0, "GROUP", no_switching, NULL),
-    REFUSED("gpus-per-socket", 0, "N", "jobs are not placed by socket; use --gpus-per-node", NULL),
     REFUSED("reboot", 0, NULL, no_reboots, NULL),
     REFUSED("uid", 0, "USER", no_switching, NULL),
 };
@@ -164,7 +248,7 @@ static const struct option_spec batch_rows[] = {
      "neither read nor mention other schedulers' lines", "SBATCH_IGNORE_PBS"},
     {"kill-on-invalid-dep", 0, "yes|no", record, SLURM_OPT_KILL_ON_INVALID_DEP,
      "cancel it if a dependency fails"},
-    {"requeue", 0, NULL, record, SLURM_OPT_REQUEUE, "it may be restarted (the default)",
+    {"requeue", 0, "[expedite]", record, SLURM_OPT_REQUEUE, "it may be restarted (the default)",
      "SBATCH_REQUEUE"},
     {"no-requeue", 0, NULL, record, SLURM_OPT_REQUEUE, "never restart it", "SBATCH_NO_REQUEUE"},
     {"parsable", 0, NULL, record, SLURM_OPT_PARSABLE, "print only the job id"},
@@ -174,8 +258,9 @@ static const struct option_spec batch_rows[] = {
      "SBATCH_WAIT_ALL_NODES"},
     {"wrap", 0, "COMMAND", record, SLURM_OPT_WRAP, "run a shell command, in place of a script"},
 
-    IGNORED("get-user-env", 0, "[MODE]", "start the script with '#!/bin/bash -l' to log in",
-            "SBATCH_GET_USER_ENV"),
+    {"get-user-env", 0, "[MODE]", record, SLURM_OPT_GET_USER_ENV,
+     "add the variables of your login shell on the node", "SBATCH_GET_USER_ENV"},
+
     REFUSED("batch", 0, "FEATURES", "the script runs on the job's first node", "SBATCH_BATCH"),
 };
 

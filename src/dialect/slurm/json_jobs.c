@@ -8,6 +8,7 @@
 #include "dialect/slurm/json_keys.h"
 #include "dialect/slurm/names.h"
 #include "dialect/slurm/queue_fields.h"
+#include "model/components.h"
 #include "sheet/unicode.h"
 
 #define JOB job_of(row)
@@ -33,6 +34,15 @@ COUNT_IF(limit_minutes, JOB->request->time_limit_s != TIME_UNLIMITED,
          (JOB->request->time_limit_s + 59) / 60)
 COUNT_IF(billing, JOB->placement, JOB->billing ? JOB->billing->rate : (double)job_size(JOB).cpus)
 COUNT(job_id, JOB->id)
+COUNT_IF(sockets, CHUNK->sockets_per_node, CHUNK->sockets_per_node)
+COUNT_IF(cores, CHUNK->cores_per_socket, CHUNK->cores_per_socket)
+COUNT_IF(threads, CHUNK->one_thread_per_core, 1)
+COUNT_IF(socket_tasks, CHUNK->tasks_per_socket, CHUNK->tasks_per_socket)
+COUNT_IF(core_tasks, CHUNK->tasks_per_core, CHUNK->tasks_per_core)
+COUNT(least_minutes, (JOB->request->least_time_s + 59) / 60)
+COUNT(preempt_time, JOB->preemption ? JOB->preemption->notice_ms / 1000 : 0)
+COUNT(leader, JOB->component ? component_record_id(JOB) : 0)
+COUNT_IF(component, JOB->component, JOB->component->position)
 
 static void add_name(struct buf *out, const void *row)
 {
@@ -229,6 +239,13 @@ static const struct slurm_json_key queue_keys[] = {
     FROM("current_working_directory", TEXT, "WorkDir"),
     OWN("billable_tres", billing),
     OWN("shared", add_sharing),
+    OWN("time_minimum", least_minutes),
+    OWN("preempt_time", preempt_time),
+    OWN("threads_per_core", threads),
+    OWN("sockets_per_node", sockets),
+    OWN("tasks_per_socket", socket_tasks),
+    OWN("tasks_per_core", core_tasks),
+    OWN("cores_per_socket", cores),
 
     /* What Slurm gives for a job that does without these features. */
     NO_TEXT("admin_comment"),
@@ -246,24 +263,17 @@ static const struct slurm_json_key queue_keys[] = {
     NO_TEXT("tres_per_socket"),
     ALWAYS("core_spec", "null"),
     ALWAYS("thread_spec", "null"),
-    ALWAYS("cores_per_socket", "null"),
     ALWAYS("cpu_frequency_minimum", "null"),
     ALWAYS("cpu_frequency_maximum", "null"),
     ALWAYS("cpu_frequency_governor", "null"),
-    ALWAYS("tasks_per_core", "null"),
-    ALWAYS("tasks_per_socket", "null"),
     ALWAYS("profile", "null"),
-    ALWAYS("sockets_per_node", "null"),
-    ALWAYS("threads_per_core", "null"),
     ALWAYS("association_id", "0"),
     ALWAYS("delay_boot", "0"),
     ALWAYS("last_sched_evaluation", "0"),
     ALWAYS("tasks_per_board", "0"),
-    ALWAYS("preempt_time", "0"),
     ALWAYS("pre_sus_time", "0"),
     ALWAYS("resize_time", "0"),
     ALWAYS("sockets_per_board", "0"),
-    ALWAYS("time_minimum", "0"),
     ALWAYS("flags", "[]"),
     ALWAYS("show_flags", "[]"),
     ALWAYS("reboot", "false"),
@@ -296,7 +306,7 @@ static const struct slurm_json_key history_keys[] = {
     FROM("exit_code", EXIT_CODE, "ExitCode"),
     ALWAYS("flags", "[]"),
     FROM("group", TEXT, "Group"),
-    OBJECT("het", ALWAYS("job_id", "0"), ALWAYS("job_offset", "null")),
+    OBJECT("het", OWN("job_id", leader), OWN("job_offset", component)),
     OWN("job_id", job_id),
     OWN("name", add_name),
     OBJECT("mcs", NO_TEXT("label")),
@@ -332,7 +342,7 @@ static const struct slurm_json_key step_keys[] = {
     OWN("state", add_state),
     OBJECT("statistics", OBJECT("CPU", ALWAYS("actual_frequency", "0")),
            OBJECT("energy", ALWAYS("consumed", "0"))),
-    OBJECT("step", OWN("job_id", job_id), OBJECT("het", ALWAYS("component", "null")),
+    OBJECT("step", OWN("job_id", job_id), OBJECT("het", OWN("component", component)),
            OWN("id", add_step_id), OWN("name", add_name)),
     OBJECT("task", FROM("distribution", TEXT, "Layout")),
 };

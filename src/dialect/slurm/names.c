@@ -1,5 +1,6 @@
 #include "dialect/slurm/names.h"
 
+#include <stdio.h>
 #include <strings.h>
 
 #include "base/strlist.h"
@@ -164,4 +165,17 @@ enum err_code slurm_parse_states(const char *text, uint32_t *states, struct err 
         if (!add_state(words.items[i], states))
             return refuse_state(words.items[i], err);
     return ERR_NONE;
+}
+
+void slurm_print_state_names(void)
+{
+    for (size_t state = 0; state < COUNT_OF(known_states); state++)
+        puts(known_states[state].name);
+}
+
+void slurm_print_reason_names(void)
+{
+    for (size_t reason = 0; reason < COUNT_OF(reasons); reason++)
+        if (reasons[reason])
+            puts(reasons[reason]);
 }

@@ -17,4 +17,8 @@ const char *slurm_reason_name(Reason reason);       /* "JobHeldUser"; "None" for
 /* Reads "pd,Running" or "all". A Slurm state that no job here can have adds nothing to the set. */
 MUST_USE enum err_code slurm_parse_states(const char *text, uint32_t *states, struct err *err);
 
+/* For --helpstate and --helpreason: a name on each line. */
+void slurm_print_state_names(void);
+void slurm_print_reason_names(void);
+
 #endif

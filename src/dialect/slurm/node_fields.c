@@ -41,6 +41,19 @@ static void print_preempt_mode(struct buf *out, const void *row)
     buf_add_text(out, slurm_preempt_mode(as_row(row)->partition->guests_rule));
 }
 
+static void print_groups(struct buf *out, const void *row)
+{
+    const PartitionInfo *partition = as_row(row)->partition;
+    strings_join(out, partition->allowed_groups, partition->n_allowed_groups, ",");
+    if (partition->n_allowed_groups == 0)
+        buf_add_text(out, partition->n_allowed_users ? "(null)" : "all");
+}
+
+static void print_cluster(struct buf *out, const void *row)
+{
+    buf_add_text(out, as_row(row)->cluster);
+}
+
 static int64_t priority(const void *row)
 {
     return as_row(row)->partition->priority;
@@ -279,7 +292,7 @@ static const struct slurm_field fields[] = {
     {"Disk", 'd', "TMP_DISK", print_tmp_mib, least_tmp_mib, .flags = EXACT},
     {"FreeMem", 'e', "FREE_MEM", .constant = "N/A"},
     {"Features", 'f', "AVAIL_FEATURES", print_features, .flags = DIVIDES},
-    {"Groups", 'g', "GROUPS", .constant = "all"},
+    {"Groups", 'g', "GROUPS", print_groups, .flags = DIVIDES},
     {"OverSubscribe", 'h', "OVERSUBSCRIBE", print_sharing, .flags = DIVIDES},
     {"Time", 'l', "TIMELIMIT", print_max_time, max_time, .flags = DIVIDES},
     {"Memory", 'm', "MEMORY", print_memory_mib, least_memory_mib, .flags = EXACT},
@@ -303,7 +316,7 @@ static const struct slurm_field fields[] = {
     {"TimeStamp", 'H', "TIMESTAMP", print_reason_time, reason_time, .flags = DIVIDES},
     {"PriorityJobFactor", 'I', "PRIO_JOB_FACTOR", .constant = "1"},
     {"DefaultTime", 'L', "DEFAULTTIME", print_default_time, default_time, .flags = DIVIDES},
-    {"PreemptMode", 'M', "PREEMPT_MODE", .print = print_preempt_mode},
+    {"PreemptMode", 'M', "PREEMPT_MODE", print_preempt_mode, .flags = DIVIDES},
     {"NodeList", 'N', "NODELIST", print_nodes, .flags = SLURM_FIELD_HOSTS},
     {"CPUsLoad", 'O', "CPU_LOAD", .constant = "N/A"},
     {"Partition", 'P', "PARTITION", print_partition, .flags = PARTITION},
@@ -311,7 +324,7 @@ static const struct slurm_field fields[] = {
     {"AllocNodes", 'S', "ALLOCNODES", .constant = "all"},
     {"StateLong", 'T', "STATE", print_state_long, state, .flags = DIVIDES},
     {"UserLong", 'U', "USER", print_user_long, .flags = DIVIDES},
-    {"Cluster", 'V', "CLUSTER", .constant = "N/A"},
+    {"Cluster", 'V', "CLUSTER", print_cluster},
     {"Sockets", 'X', "SOCKETS", print_sockets, least_sockets, .flags = EXACT},
     {"Cores", 'Y', "CORES", print_cores, least_cores, .flags = EXACT},
     {"Threads", 'Z', "THREADS", print_threads, least_threads, .flags = EXACT},

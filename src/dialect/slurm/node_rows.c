@@ -55,6 +55,7 @@ static struct slurm_node_row row_of_one(const struct grouper *grouper, struct me
         .partition = grouper->cluster->partitions[member.partition],
         .partition_position = member.partition,
         .node_position = member.node,
+        .cluster = grouper->cluster->name,
         .node_list = "",
     };
     if (member.node == NO_NODE)

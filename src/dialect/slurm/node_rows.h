@@ -28,6 +28,7 @@ struct slurm_node_row {
     const NodeInfo *node;           /* likewise; NULL on the line of an empty partition */
     size_t partition_position;
     size_t node_position;
+    const char *cluster;
     const char *node_list;
     const char *reason_user; /* NULL if no reason is set */
     struct slurm_range cpus, sockets, cores, threads, memory_mib, tmp_mib;

@@ -1,5 +1,6 @@
 #include "dialect/slurm/node_state.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -160,4 +161,14 @@ enum err_code slurm_parse_node_states(const char *text, struct slurm_node_states
         }
     }
     return ERR_NONE;
+}
+
+void slurm_print_node_state_names(void)
+{
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (i == 0 || strcmp(names[i].full, names[i - 1].full) != 0)
+            puts(names[i].full);
+    for (size_t i = 0; i < COUNT_OF(wider_names); i++)
+        if (!find_in(names, COUNT_OF(names), wider_names[i].full))
+            puts(wider_names[i].full);
 }

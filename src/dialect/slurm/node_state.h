@@ -43,4 +43,7 @@ struct slurm_node_states {
 MUST_USE enum err_code slurm_parse_node_states(const char *text, struct slurm_node_states *set,
                                                struct err *err);
 
+/* For --helpstate: a name on each line. */
+void slurm_print_node_state_names(void);
+
 #endif

@@ -30,13 +30,15 @@ struct keyword {
 enum {
     BE_QUIET = -1,
     BE_VERBOSE = -2,
+    ONLY_PREFER = -3,
 };
 
-/* What both kinds of binding are read into. */
+/* What every kind of binding is read into. */
 struct binding {
     struct arena *arena;
     int kind;
     bool verbose;
+    bool only_prefers;
     uint32_t count;
     NumberSet **sets;
     size_t set_count;
@@ -165,11 +167,16 @@ static enum err_code parse_binding(const char *text, const struct keyword *keywo
         }
         if (!keyword || (part[length] && !keyword->argument))
             return err_set(err, ERR_INVALID, "'%.60s' is not one of %s", part, choices);
+        if (keyword->meaning == ONLY_PREFER) {
+            binding->only_prefers = true;
+            continue;
+        }
         if (keyword->meaning < 0) {
             binding->verbose = keyword->meaning == BE_VERBOSE;
             continue;
         }
-        *binding = (struct binding){binding->arena, keyword->meaning, binding->verbose};
+        *binding = (struct binding){binding->arena, keyword->meaning, binding->verbose,
+                                    binding->only_prefers};
         list = keyword->argument >= A_MAP ? keyword : NULL;
         if (keyword->argument && !part[length])
             return err_set(err, ERR_INVALID, "%s needs a colon and then its value", keyword->name);
@@ -241,6 +248,37 @@ enum err_code slurm_parse_gpu_binding(const char *text, struct arena *arena, Gpu
     (*binding)->kind = read.kind;
     (*binding)->verbose = read.verbose;
     (*binding)->count = read.count;
+    (*binding)->sets = read.sets;
+    (*binding)->n_sets = read.set_count;
+    return ERR_NONE;
+}
+
+enum err_code slurm_parse_memory_binding(const char *text, struct arena *arena,
+                                         MemoryBinding **binding, struct err *err)
+{
+    static const struct keyword keywords[] = {
+        {"q", BE_QUIET},
+        {"quiet", BE_QUIET},
+        {"v", BE_VERBOSE},
+        {"verbose", BE_VERBOSE},
+        {"p", ONLY_PREFER},
+        {"prefer", ONLY_PREFER},
+        {"no", MEMORY_BINDING_KIND__MEMORY_UNBOUND},
+        {"none", MEMORY_BINDING_KIND__MEMORY_UNBOUND},
+        {"local", MEMORY_BINDING_KIND__MEMORY_LOCAL},
+        {"rank", MEMORY_BINDING_KIND__MEMORY_BY_RANK},
+        {"map_mem", MEMORY_BINDING_KIND__MEMORY_LISTED, A_MAP},
+        {"mask_mem", MEMORY_BINDING_KIND__MEMORY_LISTED, A_MASK},
+        {NULL},
+    };
+    struct binding read = {arena};
+    TRY(parse_binding(text, keywords,
+                      "quiet, verbose, prefer, none, local, rank, map_mem:LIST and mask_mem:LIST",
+                      &read, err));
+    *binding = wire_new(arena, &memory_binding__descriptor);
+    (*binding)->kind = read.kind;
+    (*binding)->verbose = read.verbose;
+    (*binding)->only_prefers = read.only_prefers;
     (*binding)->sets = read.sets;
     (*binding)->n_sets = read.set_count;
     return ERR_NONE;

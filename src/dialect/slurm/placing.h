@@ -30,4 +30,8 @@ MUST_USE enum err_code slurm_parse_cpu_binding(const char *text, struct arena *a
 MUST_USE enum err_code slurm_parse_gpu_binding(const char *text, struct arena *arena,
                                                GpuBinding **binding, struct err *err);
 
+/* "local", "verbose,prefer,map_mem:0,1". */
+MUST_USE enum err_code slurm_parse_memory_binding(const char *text, struct arena *arena,
+                                                  MemoryBinding **binding, struct err *err);
+
 #endif

@@ -353,6 +353,45 @@ PRINT_OR(print_gpu_memory, slurm_format_per_gpu(out, gpus_memory_mib(chunk_of(ro
          NOT_APPLICABLE)
 PRINT_OR(print_licences, slurm_format_licences(out, job_of(row)->request->resources), NIL)
 
+static void add_count_or(struct buf *out, uint32_t count, const char *otherwise)
+{
+    if (count)
+        number_format(out, count, 0);
+    else
+        buf_add_text(out, otherwise);
+}
+
+#define COUNT_OR(name, member, otherwise) \
+    static void name(struct buf *out, const void *row) \
+    { \
+        add_count_or(out, (uint32_t)chunk_of(row)->member, otherwise); \
+    }
+
+COUNT_OR(print_sockets, sockets_per_node, "*")
+COUNT_OR(print_cores, cores_per_socket, "*")
+COUNT_OR(print_threads, one_thread_per_core, "*")
+COUNT_OR(print_socket_tasks, tasks_per_socket, NOT_APPLICABLE)
+COUNT_OR(print_core_tasks, tasks_per_core, NOT_APPLICABLE)
+
+static void print_layout(struct buf *out, const void *row)
+{
+    print_sockets(out, row);
+    buf_add_char(out, ':');
+    print_cores(out, row);
+    buf_add_char(out, ':');
+    print_threads(out, row);
+}
+
+static void print_least_time(struct buf *out, const void *row)
+{
+    duration_format_short(out, job_of(row)->request->least_time_s);
+}
+
+static void print_container(struct buf *out, const void *row)
+{
+    add_or_nil(out, batch_of(row)->container_image);
+}
+
 static int64_t tmp_mib(const void *row)
 {
     return (int64_t)chunk_of(row)->tmp_mib;
@@ -481,7 +520,7 @@ static const struct slurm_field job_fields[] = {
     {"WCKey", 'w', "WCKEY", print_wckey},
     {"ExcNodes", 'x', "EXC_NODES", print_excluded_nodes},
     {"Nice", 'y', "NICE", .number = niceness},
-    {"SCT", 'z', "S:C:T", .constant = "*:*:*"},
+    {"SCT", 'z', "S:C:T", print_layout},
     {"JobID", 'A', "JOBID", .number = job_id},
     {"BatchHost", 'B', "EXEC_HOST", print_batch_host, .flags = SLURM_FIELD_HOSTS},
     {"NumCPUs", 'C', "CPUS", .number = slurm_cpu_count},
@@ -489,9 +528,9 @@ static const struct slurm_field job_fields[] = {
     {"Dependency", 'E', "DEPENDENCY", print_dependencies},
     {"ArrayJobID", 'F', "ARRAY_JOB_ID", .number = array_id},
     {"GroupID", 'G', "GROUP", .number = slurm_gid},
-    {"Sockets", 'H', "SOCKETS_PER_NODE", .constant = "*"},
-    {"Cores", 'I', "CORES_PER_SOCKET", .constant = "*"},
-    {"Threads", 'J', "THREADS_PER_CORE", .constant = "*"},
+    {"Sockets", 'H', "SOCKETS_PER_NODE", print_sockets},
+    {"Cores", 'I', "CORES_PER_SOCKET", print_cores},
+    {"Threads", 'J', "THREADS_PER_CORE", print_threads},
     {"ArrayTaskID", 'K', "ARRAY_TASK_ID", print_tasks, task_number},
     {"TimeLeft", 'L', "TIME_LEFT", print_left, left_s, .flags = SLURM_FIELD_NEVER_CUT},
     {"TimeUsed", 'M', "TIME", print_used, used_s, .flags = SLURM_FIELD_NEVER_CUT},
@@ -535,7 +574,7 @@ static const struct slurm_field job_fields[] = {
     {"tres", 0, "TRES_ALLOC", print_tres},
     {"tres-alloc", 0, "TRES_ALLOC", print_tres},
 
-    /* What Slurm shows for a batch job that does without these features. */
+    /* A constant is what Slurm shows for a batch job that does without the feature. */
     {"admin_comment", 0, "ADMIN_COMMENT", .constant = NIL},
     {"AllocSID", 0, "ALLOC_SID", .constant = "0"},
     {"AssocID", 0, "ASSOC_ID", .constant = "0"},
@@ -543,8 +582,12 @@ static const struct slurm_field job_fields[] = {
     {"BurstBuffer", 0, "BURST_BUFFER", .constant = NIL},
     {"BurstBufferState", 0, "BURST_BUFFER_STATE", .constant = NIL},
     {"ClusterFeature", 0, "CLUSTER_FEATURES", .constant = NIL},
-    {"Container", 0, "CONTAINER", .constant = NIL},
+    {"Container", 0, "CONTAINER", print_container, .flags = SLURM_NEEDS_BATCH},
     {"cpus-per-tres", 0, "CPUS_PER_TRES", print_gpu_cpus},
+    {"ContainerID", 0, "CONTAINER_ID", .constant = NIL},
+    {"CronJob", 0, "CRON_JOB", .constant = NOT_APPLICABLE},
+    {"SegmentSize", 0, "SEGMENT_SIZE", .constant = NOT_APPLICABLE},
+    {"SLUID", 0, "SLUID", .constant = NOT_APPLICABLE},
     {"DelayBoot", 0, "DELAY_BOOT", .constant = "0:00"},
     {"HetJobID", 0, "HET_JOB_ID", print_leader},
     {"HetJobIDSet", 0, "HET_JOB_ID_SET", print_component_ids},
@@ -552,11 +595,11 @@ static const struct slurm_field job_fields[] = {
     {"LastSchedEval", 0, "LAST_SCHED_EVAL", .constant = NOT_APPLICABLE},
     {"MCSLabel", 0, "MCSLABEL", .constant = NIL},
     {"mem-per-tres", 0, "MEM_PER_TRES", print_gpu_memory},
-    {"MinTime", 0, "TIME_MIN", .constant = "0:00"},
+    {"MinTime", 0, "TIME_MIN", print_least_time},
     {"Network", 0, "NETWORK", .constant = NIL},
     {"NTPerBoard", 0, "NTASKS_PER_BOARD", .constant = "0"},
-    {"NTPerCore", 0, "NTASKS_PER_CORE", .constant = NOT_APPLICABLE},
-    {"NTPerSocket", 0, "NTASKS_PER_SOCKET", .constant = NOT_APPLICABLE},
+    {"NTPerCore", 0, "NTASKS_PER_CORE", print_core_tasks},
+    {"NTPerSocket", 0, "NTASKS_PER_SOCKET", print_socket_tasks},
     {"Origin", 0, "ORIGIN", .constant = "NA"},
     {"OriginRaw", 0, "ORIGIN_RAW", .constant = "NA"},
     {"PreemptTime", 0, "PREEMPT_TIME", .print = print_preempt_time},
@@ -600,6 +643,10 @@ static const struct slurm_field step_fields[] = {
     {"NumCPUs", 0, "NUM_CPUS", .number = slurm_cpu_count},
     {"StepState", 0, "STATE", print_state},
     {"Container", 0, "CONTAINER", .constant = NIL},
+    {"ContainerID", 0, "CONTAINER_ID", .constant = NIL},
+    {"StdErr", 0, "STDERR", .constant = NOT_APPLICABLE},
+    {"StdIn", 0, "STDIN", .constant = NOT_APPLICABLE},
+    {"StdOut", 0, "STDOUT", .constant = NOT_APPLICABLE},
     {"CPUFreq", 0, "CPU_FREQ", .constant = "0-0:0"},
     {"cpus-per-tres", 0, "CPUS_PER_TRES", .constant = NIL},
     {"mem-per-tres", 0, "MEM_PER_TRES", .constant = NIL},

@@ -76,7 +76,10 @@ static void add_times(struct buf *draft, const Job *job, int64_t now_ms)
     duration_format_full(draft, run_s);
     buf_add_text(draft, " TimeLimit=");
     slurm_format_limit_full(draft, job->request->time_limit_s);
-    slurm_draft_line(draft, " TimeMin=N/A");
+    buf_add_text(draft, job->request->least_time_s ? " TimeMin=" : " TimeMin=N/A");
+    if (job->request->least_time_s)
+        duration_format_full(draft, job->request->least_time_s);
+    buf_add_char(draft, '\0');
 
     bool waits = job->state == JOB_STATE__PENDING;
     int64_t begin_ms = GREATER(job->request->begin_ms, job->not_before_ms);
@@ -127,21 +130,34 @@ static void add_place(struct buf *draft, const Job *job)
         slurm_draft_line(draft, "BatchHost=%s", job->placement->shares[0]->node);
 }
 
+static void add_count(struct buf *draft, const char *before, uint32_t count)
+{
+    if (count)
+        buf_printf(draft, "%s%" PRIu32, before, count);
+    else
+        buf_printf(draft, "%s*", before);
+}
+
 static void add_size(struct buf *draft, const Job *job, const Chunk *chunk)
 {
     struct job_size size = job_size(job);
     buf_printf(draft, "NumNodes=%" PRIu64, size.nodes);
     if (!job->placement && chunk->max_nodes)
         buf_printf(draft, "-%" PRIu32, chunk->max_nodes);
-    slurm_draft_line(
-        draft, " NumCPUs=%" PRIu64 " NumTasks=%" PRIu64 " CPUs/Task=%" PRIu32 " ReqB:S:C:T=0:0:*:*",
-        size.cpus, size.tasks, GREATER(chunk->cpus_per_task, 1));
+    buf_printf(draft, " NumCPUs=%" PRIu64 " NumTasks=%" PRIu64 " CPUs/Task=%" PRIu32, size.cpus,
+               job_crowd(job) ? job_crowd(job) : size.tasks, GREATER(chunk->cpus_per_task, 1));
+    add_count(draft, " ReqB:S:C:T=0:0:", chunk->cores_per_socket);
+    add_count(draft, ":", chunk->one_thread_per_core);
+    buf_add_char(draft, '\0');
     buf_add_text(draft, "TRES=");
     slurm_format_job_tres(draft, size, job->request->resources, job->placement, SLURM_TRES_QUEUE,
                           SLURM_BEST_UNIT);
     buf_add_char(draft, '\0');
-    slurm_draft_line(draft, "Socks/Node=* NtasksPerN:B:S:C=%" PRIu32 ":0:*:* CoreSpec=*",
-                     chunk->tasks_per_node);
+    add_count(draft, "Socks/Node=", chunk->sockets_per_node);
+    buf_printf(draft, " NtasksPerN:B:S:C=%" PRIu32, chunk->tasks_per_node);
+    add_count(draft, ":0:", chunk->tasks_per_socket);
+    add_count(draft, ":", chunk->tasks_per_core);
+    slurm_draft_line(draft, " CoreSpec=*");
 }
 
 static void add_shares(struct buf *draft, const Job *job)
@@ -251,6 +267,10 @@ static void add_script(struct buf *draft, const Job *job)
     slurm_draft_line(draft, "WorkDir=%s", or_null(batch ? batch->work_folder : ""));
     if (*job->request->comment)
         slurm_draft_line(draft, "Comment=%s ", job->request->comment);
+    if (*job->request->extra)
+        slurm_draft_line(draft, "Extra=%s ", job->request->extra);
+    if (batch && *batch->container_image)
+        slurm_draft_line(draft, "Container=%s", batch->container_image);
     if (job->request->interactive)
         return;
     add_path(draft, "StdErr=", job, JOB_STDERR);

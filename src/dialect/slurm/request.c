@@ -29,7 +29,7 @@ static enum err_code set_label(struct slurm_request *request, const struct slurm
     char **const fields[] = {
         [SLURM_OPT_ACCOUNT] = &job->account, [SLURM_OPT_COMMENT] = &job->comment,
         [SLURM_OPT_JOB_NAME] = &job->name,   [SLURM_OPT_QOS] = &job->qos,
-        [SLURM_OPT_WCKEY] = &job->wckey,
+        [SLURM_OPT_WCKEY] = &job->wckey,     [SLURM_OPT_EXTRA] = &job->extra,
     };
     size_t length = strlen(setting->value);
     if (setting->option->field == SLURM_OPT_JOB_NAME && length > LIMIT_NAME_BYTES)
@@ -102,6 +102,26 @@ static enum err_code set_time_limit(struct slurm_request *request,
     return slurm_parse_time_limit(setting->value, &request->submit->request->time_limit_s, err);
 }
 
+static enum err_code set_least_time(struct slurm_request *request,
+                                    const struct slurm_setting *setting, struct err *err)
+{
+    JobRequest *job = request->submit->request;
+    TRY(slurm_parse_time_limit(setting->value, &job->least_time_s, err));
+    job->least_time_s = GREATER(job->least_time_s, 0);
+    if (job->time_limit_s > 0 && job->least_time_s > job->time_limit_s)
+        return err_set(err, ERR_TIME_LIMIT, "--time-min is more than --time");
+    return ERR_NONE;
+}
+
+/* The value is a timeout, which has no use, and then S to read no profile or L to read it. */
+static enum err_code set_login(struct slurm_request *request, const struct slurm_setting *setting,
+                               UNUSED struct err *err)
+{
+    Batch *batch = request->submit->request->batch;
+    batch->login = batch->login_only_adds = !setting->value || !strpbrk(setting->value, "Ss");
+    return ERR_NONE;
+}
+
 static enum err_code set_instant(struct slurm_request *request, const struct slurm_setting *setting,
                                  struct err *err)
 {
@@ -135,6 +155,10 @@ static enum err_code set_requeue(struct slurm_request *request, const struct slu
                                  UNUSED struct err *err)
 {
     request->submit->request->no_requeue = strcmp(setting->option->name, "no-requeue") == 0;
+    if (setting->value && setting->layer != SLURM_FROM_ENVIRONMENT)
+        slurm_add_notice(request->options,
+                         "--requeue=%.60s is taken as --requeue: a requeued job waits its turn",
+                         setting->value);
     return ERR_NONE;
 }
 
@@ -247,7 +271,10 @@ static const struct slurm_translation translations[] = {
     {SLURM_OPT_SIGNAL, set_warning},
     {SLURM_OPT_STACK, set_software},
     {SLURM_OPT_TIME, set_time_limit},
+    {SLURM_OPT_TIME_MIN, set_least_time},
     {SLURM_OPT_WCKEY, set_label},
+    {SLURM_OPT_EXTRA, set_label},
+    {SLURM_OPT_GET_USER_ENV, set_login},
 };
 
 char *slurm_request_path(const struct slurm_request *request, const char *path)
@@ -276,5 +303,6 @@ enum err_code slurm_build_request(struct slurm_request *request, struct err *err
     TRY(slurm_translate(request, translations, COUNT_OF(translations), err));
     TRY(slurm_translate_resources(request, err));
     TRY(slurm_translate_confinement(request, err));
+    TRY(slurm_translate_sockets(request, err));
     return slurm_translate_gres(request, err);
 }

@@ -185,7 +185,8 @@ static enum err_code set_exclusive(struct slurm_request *request,
     const char *kind = setting->value ? setting->value : "exclusive";
     if (strcasecmp(kind, "oversubscribe") == 0)
         return ERR_NONE;
-    if (strcasecmp(kind, "user") == 0 || strcasecmp(kind, "mcs") == 0)
+    if (strcasecmp(kind, "user") == 0 || strcasecmp(kind, "mcs") == 0 ||
+        strcasecmp(kind, "topo") == 0)
         slurm_add_notice(request->options,
                          "--exclusive=%s is taken as --exclusive: no other job shares its nodes",
                          kind);
@@ -195,7 +196,7 @@ static enum err_code set_exclusive(struct slurm_request *request,
     return ERR_NONE;
 }
 
-/* Steps act on these two. A job only checks them, and passes them on. */
+/* Steps act on these three. A job only checks them, and passes them on. */
 static enum err_code check_distribution(struct slurm_request *request,
                                         const struct slurm_setting *setting, struct err *err)
 {
@@ -214,6 +215,13 @@ static enum err_code check_gpu_binding(struct slurm_request *request,
 {
     GpuBinding *binding = NULL;
     return slurm_parse_gpu_binding(setting->value, request->options->arena, &binding, err);
+}
+
+static enum err_code check_memory_binding(struct slurm_request *request,
+                                          const struct slurm_setting *setting, struct err *err)
+{
+    MemoryBinding *binding = NULL;
+    return slurm_parse_memory_binding(setting->value, request->options->arena, &binding, err);
 }
 
 static enum err_code set_memory(struct slurm_request *request, const struct slurm_setting *setting,
@@ -275,6 +283,7 @@ static const struct slurm_translation translations[] = {
     {SLURM_OPT_EXCLUSIVE, set_exclusive},
     {SLURM_OPT_DISTRIBUTION, check_distribution},
     {SLURM_OPT_GPU_BIND, check_gpu_binding},
+    {SLURM_OPT_MEM_BIND, check_memory_binding},
     {SLURM_OPT_MEM, set_memory},
     {SLURM_OPT_MEM_PER_CPU, set_memory},
 };

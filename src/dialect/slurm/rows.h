@@ -16,6 +16,8 @@ static inline enum err_code record(void *settings, const struct option_spec *opt
     return ERR_NONE;
 }
 
+option_fn slurm_record_per_task;
+
 /* clang-format off */
 #define IGNORED(name, letter, value, why, variable) \
     {name, letter, value, NULL, 0, why, variable, OPTION_IGNORED}

@@ -61,6 +61,13 @@ static enum err_code set_gpu_binding(struct slurm_request *request,
                                    &whole(request)->plan->gpu_binding, err);
 }
 
+static enum err_code set_memory_binding(struct slurm_request *request,
+                                        const struct slurm_setting *setting, struct err *err)
+{
+    return slurm_parse_memory_binding(setting->value, request->options->arena,
+                                      &whole(request)->plan->memory_binding, err);
+}
+
 static enum err_code set_kill_on_bad_exit(struct slurm_request *request,
                                           const struct slurm_setting *setting, struct err *err)
 {
@@ -135,6 +142,7 @@ static const struct slurm_translation translations[] = {
     {SLURM_OPT_DISTRIBUTION, set_distribution},
     {SLURM_OPT_GPU_BIND, set_gpu_binding},
     {SLURM_OPT_KILL_ON_BAD_EXIT, set_kill_on_bad_exit},
+    {SLURM_OPT_MEM_BIND, set_memory_binding},
     {SLURM_OPT_MPI, set_mpi},
     {SLURM_OPT_PTY, set_pty},
     {SLURM_OPT_RELATIVE, set_first_node},

@@ -29,6 +29,12 @@ MUST_USE enum err_code slurm_translate_gres(struct slurm_request *request, struc
 /* Adds the use of hardware threads to the chunk, and this process's ulimits to the batch. */
 MUST_USE enum err_code slurm_translate_confinement(struct slurm_request *request, struct err *err);
 
+/* Adds sockets and cores to a chunk whose nodes and tasks have been read. */
+MUST_USE enum err_code slurm_translate_sockets(struct slurm_request *request, struct err *err);
+
+/* Comes last, and not for srun, whose step has the tasks. */
+void slurm_translate_overcommit(struct slurm_request *request);
+
 /* The names of --nodelist or --exclude, as they are written. A value with a slash is a file. */
 MUST_USE enum err_code slurm_read_node_names(const struct slurm_setting *setting,
                                              struct strlist *names, struct err *err);

@@ -67,6 +67,18 @@ TEST(the_fewest_numa_nodes_are_used)
                         "4,20,5,21,6,22,7,23,15,31");
 }
 
+TEST(tasks_are_spread_over_the_sockets_that_are_asked_for)
+{
+    assert_string_equal(picked("0-31", (struct cpu_wish){4, .sockets = 2, .tasks = 2}),
+                        "0,16,8,24");
+    assert_string_equal(picked("0-31", (struct cpu_wish){6, .sockets = 2, .tasks = 3}),
+                        "0,16,1,17,8,24");
+    assert_string_equal(picked("0-31", (struct cpu_wish){4, true, .sockets = 2, .tasks = 1}),
+                        "0,8");
+    assert_string_equal(picked("0-1,16-17", (struct cpu_wish){4, .sockets = 2, .tasks = 2}),
+                        "0,16,1,17");
+}
+
 TEST(one_thread_of_each_whole_core)
 {
     assert_string_equal(picked("0-31", (struct cpu_wish){6, true}), "0,1,2");
@@ -154,6 +166,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         ON_HOST(cores_are_taken_whole_and_split_ones_are_filled),
         ON_HOST(the_fewest_numa_nodes_are_used),
+        ON_HOST(tasks_are_spread_over_the_sockets_that_are_asked_for),
         ON_HOST(one_thread_of_each_whole_core),
         ON_HOST(each_gpu_gets_cores_near_it_while_there_are_any),
         ON_HOST(running_jobs_never_share_even_after_a_restart),

@@ -199,7 +199,7 @@ TEST(refusals_give_the_numbers)
     } rows[] = {
         {{IN_ALL(17)}, ERR_CANNOT_FIT, "17 GPUs, and partition main has 16"},
         {{IN_ALL(9), .tasks = 1}, ERR_CANNOT_FIT, "9 GPUs on one node"},
-        {{IN_ALL(1), .nodes = 2}, ERR_NO_SUCH_GRES, "its 1 cannot be shared so among 2"},
+        {{IN_ALL(1), .nodes = 2}, ERR_NO_SUCH_GRES, "1 GPU in all, but each of its 2 nodes"},
         {{PER_TASK(1), .tasks = 5, .type = "t4"}, ERR_CANNOT_FIT, "5 t4 GPUs, and partition"},
         {{.gpus = 8, .cpus = 5}, ERR_CANNOT_FIT, "the CPUs and the memory, with the GPUs"},
         {{.gpus = 4, .per_gpu_mib = 5000}, ERR_CANNOT_FIT, "20000M of memory on one node"},

@@ -128,12 +128,36 @@ TEST(gpus_are_counted_among_the_steps_own)
                  "GPU 4: the step has 4");
 }
 
+static void expect_domains(MemoryBindingKind kind, size_t local, const char *mask)
+{
+    MemoryBinding binding = MEMORY_BINDING__INIT;
+    NumberSet *sets[] = {SET(1), SET(0, 3)};
+    binding.kind = kind;
+    binding.sets = sets;
+    binding.n_sets = kind == MEMORY_BINDING_KIND__MEMORY_LISTED ? COUNT_OF(sets) : 0;
+    AUTO_FREE struct bitmap *chosen = bitmap_new(BINDING_MOST_CPUS);
+    binding_choose_memory(&(struct binding_facts){topology, all_cpus + 2, 3}, &binding, local,
+                          chosen);
+    AUTO_BUF struct buf seen = {0};
+    binding_format_mask(&seen, chosen);
+    assert_string_equal(seen.data, mask);
+}
+
+TEST(memory_is_bound_by_cpus_rank_or_list)
+{
+    expect_domains(MEMORY_BINDING_KIND__MEMORY_UNBOUND, 0, "0x0");
+    expect_domains(MEMORY_BINDING_KIND__MEMORY_LOCAL, 0, "0x6");
+    expect_domains(MEMORY_BINDING_KIND__MEMORY_BY_RANK, 7, "0x8");
+    expect_domains(MEMORY_BINDING_KIND__MEMORY_LISTED, 3, "0x9");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(by_default_tasks_are_bound_only_if_they_use_up_the_cpus),
         cmocka_unit_test(tasks_spread_over_cores_and_sockets_within_the_step),
         cmocka_unit_test(lists_are_dealt_in_turn_and_must_touch_the_step),
+        cmocka_unit_test(memory_is_bound_by_cpus_rank_or_list),
         cmocka_unit_test(gpus_are_counted_among_the_steps_own),
     };
     return cmocka_run_group_tests(tests, make_topology, remove_topology);
