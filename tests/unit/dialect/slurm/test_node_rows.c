@@ -99,7 +99,8 @@ TEST(a_reason_cannot_forge_a_line)
     node->status->drained = true;
     node->status->reason = "bad\nfan";
     AUTO_BUF struct buf out = {0};
-    slurm_add_node_record(&out, node, "main", "root", (struct slurm_record_style){0});
+    slurm_add_node_record(&out, &(struct slurm_listed_node){node, "main", "root"},
+                          (struct slurm_record_style){0});
     assert_contains(buf_text(&out), "\n   State=IDLE+DRAIN ");
     assert_contains(buf_text(&out), "\n   Reason=bad?fan [root@Unknown]\n\n");
 }
