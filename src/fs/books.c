@@ -133,8 +133,9 @@ static void add_project(struct books *books, const QuotaRule *rule)
     books_add(books, &space);
 }
 
-static const char *folders_of(const FileSystem *filesystem, QuotaRule__Subject subject)
+const char *books_folders(const struct books *books, QuotaRule__Subject subject)
 {
+    const FileSystem *filesystem = books->filesystem;
     if (subject == QUOTA_RULE__SUBJECT__PROJECT)
         return "";
     return subject == QUOTA_RULE__SUBJECT__USER ? filesystem->user_folders
@@ -159,7 +160,7 @@ void books_add_known(struct books *books, QuotaRule__Subject subject)
         else
             command_warn("a quota is not applied: %s", err.message);
     }
-    const char *parent = folders_of(filesystem, subject);
+    const char *parent = books_folders(books, subject);
     AUTO_CLOSE int fd = *parent ? open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
     AUTO_STRLIST struct strlist names = {0};
     if (fd >= 0 && facts_list(fd, SIZE_MAX, &names))
@@ -170,7 +171,7 @@ void books_add_known(struct books *books, QuotaRule__Subject subject)
 
 const char *books_folder_of(struct books *books, const Space *space, bool *is_steady)
 {
-    const char *parent = folders_of(books->filesystem, space->subject);
+    const char *parent = books_folders(books, space->subject);
     const char *declared =
         *parent ? pathname_tidy(&books->arena, parent, space->name) : space->path;
     const char *below = *declared ? pathname_below(declared, books->filesystem->path) : NULL;

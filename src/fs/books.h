@@ -32,6 +32,9 @@ void books_close(struct books *books);
 Space *books_add(struct books *books, const Space *space);
 Space *books_add_id(struct books *books, QuotaRule__Subject subject, uint32_t id);
 
+/* The folder that holds one for each of a kind; empty if there is none. */
+const char *books_folders(const struct books *books, QuotaRule__Subject subject);
+
 /* Adds those of a kind that the rules name, and those that have a folder. */
 void books_add_known(struct books *books, QuotaRule__Subject subject);
 

@@ -172,13 +172,22 @@ static enum err_code count_natively(struct books *books, Space *space, struct er
     return ERR_NONE;
 }
 
+/* Where quotas are on folders, one who could have a folder and has none is not worth a scan. */
+static bool has_no_folder_yet(struct books *books, const Space *space)
+{
+    bool is_steady = false;
+    return books->driver->is_by_folder && *books_folders(books, space->subject) &&
+           !books_folder_of(books, space, &is_steady);
+}
+
 static enum err_code count_one(struct books *books, Space *space, bool natively, struct err *err)
 {
     bool has_rule = quota_find_rule(books->filesystem, space) != NULL;
     space->is_native = false;
     if (natively)
         TRY(count_natively(books, space, err));
-    bool is_wanted = has_rule || space->subject == QUOTA_RULE__SUBJECT__USER;
+    bool is_wanted = (has_rule || space->subject == QUOTA_RULE__SUBJECT__USER) &&
+                     !(natively && has_no_folder_yet(books, space));
     if (!space->is_native && is_wanted && (has_rule || !natively))
         TRY(count_by_scan(books, space, err));
     else if (!space->is_native)
@@ -191,15 +200,12 @@ static enum err_code count_one(struct books *books, Space *space, bool natively,
 static enum err_code add_owners(struct books *books, QuotaRule__Subject subject, bool natively,
                                 struct err *err)
 {
-    const FileSystem *filesystem = books->filesystem;
-    bool has_folders = *(subject == QUOTA_RULE__SUBJECT__USER ? filesystem->user_folders
-                                                              : filesystem->group_folders);
     if (natively && books->driver->list) {
         g_autoptr(GArray) ids = g_array_new(false, false, sizeof(uint32_t));
         TRY(books->driver->list(&books->native, subject, ids, err));
         for (guint i = 0; i < ids->len; i++)
             books_add_id(books, subject, g_array_index(ids, uint32_t, i));
-    } else if (!natively || !has_folders) {
+    } else if (!natively || !*books_folders(books, subject)) {
         TRY(scan_whole(books, err));
         GHashTableIter at;
         g_hash_table_iter_init(&at, owners_in(&books->whole, subject));
@@ -251,7 +257,8 @@ static enum err_code count_kind(struct books *books, QuotaRule__Subject subject,
         books_add(books, old)->has_limits_set = old->has_limits_set;
         had_limits |= old->has_limits_set;
     }
-    natively &= rule || had_limits;
+    bool reads_users = natively && !books->driver->is_by_folder;
+    natively &= rule || had_limits || (subject == QUOTA_RULE__SUBJECT__USER && reads_users);
     if (subject == QUOTA_RULE__SUBJECT__USER || (rule && subject == QUOTA_RULE__SUBJECT__GROUP))
         TRY(add_owners(books, subject, natively, err));
     for (size_t i = first; i < books->report.n_spaces; i++) {

@@ -278,6 +278,10 @@ static enum err_code read_entry(struct reader *reader, const struct value *map, 
     TRY(check_distinct(reader, record, map->line, err));
     if (*record->write_instead && !value_find(map, "parallel_writes"))
         record->parallel_writes = FILE_SYSTEM__PARALLEL_WRITES__WARN;
+    /* Nothing else applies a quota. */
+    static const struct value daily = {.kind = VALUE_TEXT, .text = "daily 01:00"};
+    if (record->n_quotas > 0 && !value_find(map, "scan"))
+        TRY(rules_read_schedule(reader, &daily, &record->scan, err));
     record->nodes = name_hosts(reader->arena, site->nodes, entry.nodes);
     record->login_nodes = name_hosts(reader->arena, site->logins, entry.logins);
     record->everywhere = bitmap_count(entry.nodes) == site->node_count;

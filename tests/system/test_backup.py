@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import secrets
 import shutil
 import stat
 import subprocess
@@ -10,6 +11,7 @@ import subprocess
 import pytest
 
 from conftest import public_folder
+from network import namespaces_work
 
 pytestmark = pytest.mark.skipif(not shutil.which("restic"), reason="restic is not installed")
 
@@ -22,6 +24,7 @@ filesystems:
     path: {top}/home/$USER
     type: nfs
     quota: {{user: 2M}}
+    scan: none
     backup:
       repository: {top}/repository
       password_file: {top}/password
@@ -33,6 +36,16 @@ filesystems:
     path: {top}/scratch/$USER
     type: nfs
     purge: {{after: 1s, notice: 0s, without_atime: true}}
+"""
+NETWORK_SITE = """\
+cluster: net
+nodes: [{names: "login[1-2]", role: login}, {names: "c[1-3]", cpus: 1, memory: 512M}]
+filesystems:
+  - name: home
+    path: $root/home
+    quota: {user: {files: 1}}
+    scan: none
+    backup: {repository: $root/vault/repository, password_file: $root/vault/password}
 """
 LONG_AGO_NS = 1_500_000_000_123_456_789
 ODD_NAME = os.fsdecode(b"caf\xe9 *[\n")
@@ -72,9 +85,20 @@ def facts(paths):
             for path, s in found.items()}
 
 
+@pytest.fixture(scope="module")
+def new_repository():
+    """A folder with an empty repository and its password, since one takes long to make."""
+    with public_folder() as folder:
+        (folder / "password").write_text(secrets.token_hex())
+        (folder / "password").chmod(0o600)
+        subprocess.run(["restic", "init", "--quiet", "--no-cache", "-r", "repository", "-p",
+                        "password"], cwd=folder, env={"PATH": os.environ["PATH"]}, check=True)
+        yield folder
+
+
 @pytest.fixture
-def site(make_cluster, users):
-    if subprocess.run(["unshare", "--mount", "true"], check=False).returncode:
+def site(make_cluster, users, new_repository):
+    if not namespaces_work():
         pytest.skip("this machine cannot make mount namespaces")
     with public_folder() as top:
         for name in ("home", "scratch"):
@@ -84,8 +108,7 @@ def site(make_cluster, users):
         made = Site(top, make_cluster(SITE.format(top=top)))
         for name in ("home", "scratch"):
             made.fs("init", name)
-        assert "--init" in made.refused("backup", "home")
-        made.fs("backup", "home", "--init")
+        shutil.copytree(new_repository, top, dirs_exist_ok=True)
         yield made
 
 
@@ -137,7 +160,6 @@ def test_users_list_and_restore_their_own_files_and_no_others(site, users):
     assert "--from takes" in site.refused("backups", work, "--from", "2031-02-30", user=ada)
 
     password = site.top / "password"
-    assert stat.S_IMODE(password.stat().st_mode) == 0o600
     assert "only root" in site.refused("backup", "home", user=ada)
     password.chmod(0o640)
     assert "mode 600" in site.refused("backup", "home")
@@ -222,3 +244,44 @@ def test_mercurys_quota_purge_and_backup_follow_its_table(site, users):
     site.fs("recover", home / "result", user=ada)
     site.fs("restore", scratch / "result", user=ada)
     assert (home / "result").read_bytes() == (scratch / "result").read_bytes() == content
+
+
+def test_a_private_cluster_keeps_older_backups_when_a_file_cannot_be_read(make_cluster, users):
+    ada = users[0]
+    with public_folder() as top:
+        os.chown(top, ada.uid, ada.gid)
+        home = make(top / "home", ada)
+        site = Site(top, make_cluster(SITE.format(top=top), owner=ada))
+        if site.cluster.run("unshare", "--map-root-user", "--mount", "true", check=False).stderr:
+            pytest.skip("this machine lets users make no namespaces")
+        site.fs("init", "home")
+        assert "--init" in site.refused("backup", "home")
+        site.fs("backup", "home", "--init")
+        assert stat.S_IMODE((top / "password").stat().st_mode) == 0o600
+        make(home / "open", ada, b"kept")
+        make(home / "closed", ada, b"unread", mode=0)
+        message = site.refused("backup", "home")
+        assert f"left out {home}/closed" in message and "no older backup was removed" in message
+        assert len(site.snapshots()) == 1
+
+
+def test_a_login_node_restores_and_recounts_and_a_compute_node_does_not(bare_network,
+                                                                        new_repository):
+    network, ada = bare_network, bare_network.users[0]
+    login, home = network["login1"], network.root / "home"
+    shutil.copytree(new_repository, network.root / "vault")
+    home.mkdir(0o755)
+    own = make(home / ada.name, ada)
+    for name in "12":
+        make(own / name, ada, name.encode())
+    network.init()
+    network.join("login1", "c1")
+    for command in ("init", "count", "backup"):
+        login.run("drover", "fs", command, "home")
+    (own / "1").unlink()
+    [row] = json.loads(login.out("drover", "quota", "--recount", "--json", user=ada))
+    assert (row["files"], row["state"]) == (1, "ok")
+    login.run("drover", "fs", "recover", own / "1", user=ada)
+    assert (own / "1").read_text() == "1"
+    assert "Use a login node" in login.refused(
+        "srun", "--mem=200M", login.bin / "drover", "fs", "recover", own / "1", user=ada)

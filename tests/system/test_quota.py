@@ -11,7 +11,7 @@ SITE = """\
 cluster: mercury
 nodes: [{{names: "n[1-2]", cpus: 2, memory: 1G}}]
 filesystems:
-  - {{name: home, path: {top}/home/$USER, type: nfs, quota: {quota}}}
+  - {{name: home, path: {top}/home/$USER, type: nfs, scan: none, quota: {quota}}}
   - {{name: scratch, path: {top}/scratch/$USER}}
 """
 

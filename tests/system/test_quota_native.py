@@ -15,7 +15,7 @@ from network import namespaces_work
 
 SITE = """\
 nodes: [{{names: n1, cpus: 2, memory: 1G}}]
-filesystems: [{{name: data, path: {top}/data/$USER, type: {kind}, quota: {quota}}}]
+filesystems: [{{name: data, path: {top}/data/$USER, type: {kind}, scan: none, quota: {quota}}}]
 """
 RULES = ("{user: {bytes: 4M, soft_bytes: 2M, files: 100}, grace: 1h,"
          " projects: [{name: genome, path: genome, id: 42, bytes: 8M}]}")
