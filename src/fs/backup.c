@@ -62,7 +62,7 @@ static enum err_code make_password(const char *path, struct err *err)
 
 static enum err_code init(const FileSystem *filesystem, const char *cluster, struct err *err)
 {
-    if (filesystem->backup && *filesystem->backup->password_file)
+    if (*filesystem->backup->password_file)
         TRY(make_password(filesystem->backup->password_file, err));
     AUTO_RESTIC struct restic restic = {0};
     TRY(restic_open(filesystem, cluster, &restic, err));
@@ -228,7 +228,9 @@ static enum err_code run(const void *context, struct err *err)
     const char *cluster = NULL;
     TRY(ask_filesystem(settings->line.operands[0], &arena, &filesystem, err));
     TRY(ask_cluster_name(&arena, &cluster, err));
-    if (filesystem->backup && pathname_below(filesystem->backup->repository, filesystem->path))
+    if (!filesystem->backup)
+        return err_set(err, ERR_INVALID, "'%s' has no 'backup' in the site file", filesystem->name);
+    if (pathname_below(filesystem->backup->repository, filesystem->path))
         return err_set(err, ERR_INVALID, "the repository is on the file system that it backs up");
     if (settings->init)
         return init(filesystem, cluster, err);

@@ -237,7 +237,7 @@ static enum err_code count_kind(struct books *books, QuotaRule__Subject subject,
 {
     const FileSystem *filesystem = books->filesystem;
     const QuotaRule *rule = first_rule(filesystem, subject);
-    bool natively = is_native(books, subject);
+    bool natively = books->driver && is_native(books, subject);
     if (rule && books->driver && !natively)
         command_warn("%s enforces no %s quotas here%s, so they are counted by a scan",
                      filesystem_type_name(filesystem->type), quota_subject_name(subject),
@@ -258,7 +258,8 @@ static enum err_code count_kind(struct books *books, QuotaRule__Subject subject,
         had_limits |= old->has_limits_set;
     }
     bool reads_users = natively && !books->driver->is_by_folder;
-    natively &= rule || had_limits || (subject == QUOTA_RULE__SUBJECT__USER && reads_users);
+    natively =
+        natively && (rule || had_limits || (subject == QUOTA_RULE__SUBJECT__USER && reads_users));
     if (subject == QUOTA_RULE__SUBJECT__USER || (rule && subject == QUOTA_RULE__SUBJECT__GROUP))
         TRY(add_owners(books, subject, natively, err));
     for (size_t i = first; i < books->report.n_spaces; i++) {

@@ -40,8 +40,6 @@ enum err_code restic_open(const FileSystem *filesystem, const char *cluster, str
                           struct err *err)
 {
     const BackupRule *rule = filesystem->backup;
-    if (!rule)
-        return err_set(err, ERR_INVALID, "'%s' has no 'backup' in the site file", filesystem->name);
     if (!*rule->repository)
         return err_set(err, ERR_DENIED,
                        "only root on the head or a login node, or in a scheduled job, may use the "

@@ -20,8 +20,8 @@ struct restic {
     const char *tag; /* that this file system's snapshots have, and no others */
 };
 
-/* Fills a zeroed one, which is to be closed whatever the outcome. A password file that anyone else
- * could read is refused. */
+/* Fills a zeroed one, which is to be closed whatever the outcome. The file system must have a
+ * backup rule. A password file that anyone else could read is refused. */
 MUST_USE enum err_code restic_open(const FileSystem *filesystem, const char *cluster,
                                    struct restic *restic, struct err *err);
 void restic_close(struct restic *restic);
