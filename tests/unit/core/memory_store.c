@@ -43,6 +43,7 @@ void memory_store_free(struct memory_store *store)
 static GBytes *record_key(enum record_kind kind, struct bytes name)
 {
     AUTO_BUF struct buf key = {0};
+    buf_add_char(&key, (char)(kind >> 8));
     buf_add_char(&key, (char)kind);
     buf_add(&key, name.data, name.length);
     return g_bytes_new(key.data, key.len);
@@ -144,7 +145,7 @@ void memory_store_load(const struct memory_store *store, struct core *core)
         gsize length = 0;
         const uint8_t *key = g_bytes_get_data(g_tree_node_key(node), &key_length);
         const void *body = g_bytes_get_data(g_tree_node_value(node), &length);
-        assert_succeeds(core_load_record(core, key[0], (struct bytes){key + 1, key_length - 1},
+        assert_succeeds(core_load_record(core, key[0] << 8 | key[1], (struct bytes){key + 2, key_length - 2},
                                          (struct bytes){body, length}, &err));
     }
     TREE_FOR_EACH(node, store->rows)
@@ -164,8 +165,8 @@ void memory_store_load(const struct memory_store *store, struct core *core)
 
 bool memory_store_has_payload(const struct memory_store *store, Payload *hashes)
 {
-    g_autoptr(GBytes) key =
-        record_key(RECORD_BLOB, (struct bytes){hashes->script.data, hashes->script.len});
+    ProtobufCBinaryData hash = hashes->script.len ? hashes->script : hashes->arguments;
+    g_autoptr(GBytes) key = record_key(RECORD_BLOB, (struct bytes){hash.data, hash.len});
     return g_tree_lookup(store->records, key) != NULL;
 }
 

@@ -278,8 +278,8 @@ static void report_files_on_san(struct rig *rig, uint64_t files)
 {
     Space space = SPACE__INIT;
     space.filesystem = "san";
-    space.id = ALICE;
-    space.name = "alice";
+    space.id = BOB;
+    space.name = "bob";
     space.files = files;
     SpaceList report = SPACE_LIST__INIT;
     report.spaces = (Space *[]){&space};
@@ -290,7 +290,7 @@ static void report_files_on_san(struct rig *rig, uint64_t files)
 static void san_is_over_quota(struct rig *rig)
 {
     report_files_on_san(rig, 11);
-    enter(rig, ALICE, 2, "Filesystems=san");
+    enter(rig, BOB, 1, "Filesystems=san");
 }
 
 static void clean_up_san(struct rig *rig)
@@ -458,7 +458,7 @@ static const struct row {
     {OBSTACLE__KIND__MOUNT, san_is_hung, "2", "san, which is hung on n1: no answer",
      "when the file system will be back", SAN, .mend = do_without_san},
     {OBSTACLE__KIND__QUOTA, san_is_over_quota, "1",
-     "alice has 11 files on san, and the limit is 10", "drover quota --recount",
+     "bob has 11 files on san, and the limit is 10", "drover quota --recount",
      RIG_SITE "filesystems: [{name: san, path: /san, quota: {user: {files: 10}}}]\n",
      .mend = clean_up_san},
     {OBSTACLE__KIND__RESERVATION, one_long_job, "1", "works closes nodes that it needs for maint",
