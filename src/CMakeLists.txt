@@ -52,6 +52,7 @@ target_include_directories(drover_net PUBLIC ${event_INCLUDE_DIRS})
 drover_folder(tls drover_net PkgConfig::event PkgConfig::glib PkgConfig::openssl Threads::Threads)
 drover_folder(gpu drover_model ${CMAKE_DL_LIBS})
 drover_folder(machine drover_gpu PkgConfig::hwloc Threads::Threads)
+drover_folder(joblog drover_model PkgConfig::glib PkgConfig::zlib m)
 drover_folder(mpi drover_net)
 drover_folder(tree PkgConfig::xau drover_net drover_dialect_slurm)
 drover_folder(controller drover_core drover_store drover_tls drover_dialect_slurm
@@ -60,8 +61,7 @@ drover_folder(agent drover_tls drover_machine PkgConfig::glib)
 drover_folder(shepherd drover_net drover_gpu drover_dialect_slurm)
 drover_folder(step drover_tree drover_mpi)
 drover_folder(cli drover_sheet drover_tree)
-drover_folder(sim drover_core drover_store drover_dialect_slurm PkgConfig::jansson
-    PkgConfig::zlib m)
+drover_folder(sim drover_joblog drover_core drover_store drover_dialect_slurm PkgConfig::jansson m)
 drover_folder(why drover_net drover_dialect_slurm PkgConfig::glib PkgConfig::jansson)
 drover_folder(fleet drover_net drover_sheet drover_site drover_dialect_slurm PkgConfig::glib
     ${CSV_LIBRARY})

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "sim/lines.h"
+#include "joblog/lines.h"
 #include "sim/trace.h"
 
 /* `first` is the line that was last taken from `lines`. */

@@ -6,8 +6,8 @@
 #include <stdint.h>
 
 #include "base/err.h"
+#include "joblog/skips.h"
 #include "sim/progress.h"
-#include "sim/skips.h"
 
 enum {
     TRACE_MOST_JOBS = 20000000

@@ -1,4 +1,4 @@
-#include "sim/skips.h"
+#include "joblog/skips.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
-/* sacct_row.h - the lines that `sacct -P` prints, split into the columns that a replay needs. */
-#ifndef SIM_SACCT_ROW_H
-#define SIM_SACCT_ROW_H
+/* sacct_row.h - the lines that `sacct -P` prints, split into the columns that we read. */
+#ifndef JOBLOG_SACCT_ROW_H
+#define JOBLOG_SACCT_ROW_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -30,6 +30,9 @@ enum sacct_column {
     SACCT_REQUESTED_CPUS,
     SACCT_ALLOCATED,
     SACCT_REQUESTED,
+    SACCT_NODES,
+    SACCT_EXIT_CODE,
+    SACCT_NAME,
     SACCT_COLUMNS,
 };
 

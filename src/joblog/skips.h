@@ -1,6 +1,7 @@
-/* skips.h - the records that a replay leaves out, counted by cause. A zeroed tally is empty. */
-#ifndef SIM_SKIPS_H
-#define SIM_SKIPS_H
+/* skips.h - the records that a replay or an import leaves out, counted by cause. A zeroed tally is
+ * empty. */
+#ifndef JOBLOG_SKIPS_H
+#define JOBLOG_SKIPS_H
 
 #include <stddef.h>
 

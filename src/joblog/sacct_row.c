@@ -1,4 +1,4 @@
-#include "sim/sacct_row.h"
+#include "joblog/sacct_row.h"
 
 #include <glib.h>
 #include <string.h>
@@ -26,6 +26,9 @@ const char *const sacct_column_names[SACCT_COLUMNS] = {
     [SACCT_REQUESTED_CPUS] = "ReqCPUS",
     [SACCT_ALLOCATED] = "AllocTRES",
     [SACCT_REQUESTED] = "ReqTRES",
+    [SACCT_NODES] = "NodeList",
+    [SACCT_EXIT_CODE] = "ExitCode",
+    [SACCT_NAME] = "JobName",
 };
 
 static bool is_free_text(const char *name)
@@ -88,11 +91,13 @@ static char *end_of_field(const char *field, char delimiter)
     return strchrnul(field, delimiter);
 }
 
-/* Like strsep, but without blanks and quotes around the field. */
-static char *cut_field(char **rest, char delimiter)
+/* Like strsep, but without blanks and quotes around the field, which holds `inner` delimiters. */
+static char *cut_field(char **rest, char delimiter, size_t inner)
 {
     char *field = *rest;
     char *end = end_of_field(field, delimiter);
+    for (; inner && *end; inner--)
+        end = end_of_field(end + 1, delimiter);
     *rest = *end ? end + 1 : NULL;
     *end = '\0';
     if (*field == '"' && end - field > 1 && end[-1] == '"') {
@@ -107,7 +112,7 @@ enum err_code sacct_header_read(struct sacct_header *header, const char *line, s
     *header = (struct sacct_header){sacct_find_delimiter(line)};
     g_autofree char *copy = g_strdup(line);
     for (char *rest = copy; rest;) {
-        const char *name = cut_field(&rest, header->delimiter);
+        const char *name = cut_field(&rest, header->delimiter, 0);
         header->count++;
         for (size_t i = 0; i < SACCT_COLUMNS; i++)
             if (g_ascii_strcasecmp(name, sacct_column_names[i]) == 0)
@@ -129,7 +134,7 @@ static bool shift_positions(const struct sacct_header *header, size_t extra, siz
         positions[i] = header->positions[i];
         if (positions[i] > header->last_free_text)
             positions[i] += extra;
-        else if (extra && positions[i] > header->first_free_text)
+        else if (extra && i != SACCT_NAME && positions[i] > header->first_free_text)
             return false;
     }
     return !extra || (header->first_free_text && header->delimiter != ',');
@@ -149,10 +154,12 @@ const char *sacct_row_split(const struct sacct_header *header, char *line,
         return "more fields than the header has";
 
     for (size_t position = 1; line; position++) {
-        char *cell = cut_field(&line, header->delimiter);
+        size_t inner = position == header->last_free_text ? count - header->count : 0;
+        char *cell = cut_field(&line, header->delimiter, inner);
         for (size_t i = 0; i < SACCT_COLUMNS; i++)
             if (positions[i] == position)
                 cells[i] = cell;
+        position += inner;
     }
     return NULL;
 }

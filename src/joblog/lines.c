@@ -1,4 +1,4 @@
-#include "sim/lines.h"
+#include "joblog/lines.h"
 
 #include <stdbool.h>
 #include <string.h>
@@ -72,7 +72,7 @@ static enum err_code measure_line(struct lines *lines, size_t *length, struct er
                            LONGEST_LINE);
         if (*length < left && !start[*length])
             return err_set(err, ERR_INVALID,
-                           "it has a NUL byte; a trace is ASCII or UTF-8 text, plain or gzipped");
+                           "it has a NUL byte; a log is ASCII or UTF-8 text, plain or gzipped");
         if (*length + 1 < left || lines->at_end)
             return ERR_NONE;
         TRY(read_more(lines, err));

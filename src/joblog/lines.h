@@ -1,6 +1,6 @@
 /* lines.h - a text file, plain or gzipped, read a line at a time in bounded memory. */
-#ifndef SIM_LINES_H
-#define SIM_LINES_H
+#ifndef JOBLOG_LINES_H
+#define JOBLOG_LINES_H
 
 #include <stddef.h>
 
