@@ -282,7 +282,7 @@ static bool heed_exit_status(struct job *job)
 static void recur(struct core *core, struct job *job)
 {
     int64_t next_ms = job->record.state == JOB_STATE__CANCELLED ? 0 : crontabs_next_ms(core, job);
-    if (!next_ms)
+    if (!next_ms || job->record.attempt >= LIMIT_RESTARTS)
         return;
     job_unindex(core, job);
     replace_attempt(core, job, job_record(job));
