@@ -1,4 +1,5 @@
 /* scontrol_change.c - the commands of scontrol that change jobs and nodes. */
+#include <signal.h>
 #include <string.h>
 
 #include "base/catalogue.h"
@@ -73,14 +74,18 @@ static enum err_code act_and_report(struct scontrol_request *request, ActOnJobs 
     return ERR_NONE;
 }
 
+static bool is_requeue(const struct scontrol_request *request)
+{
+    return request->variant == JOB_ACTION__REQUEUE || request->variant == JOB_ACTION__REQUEUE_HOLD;
+}
+
 static enum err_code read_job_word(const char *word, struct scontrol_request *request,
                                    JobFilter *by_id, JobFilter *by_name, struct err *err)
 {
     struct arena *arena = request->arena;
     const char *name = job_name_in(word);
     const char *ids = value_for(word, "JobId", 3);
-    bool requeues =
-        request->variant == JOB_ACTION__REQUEUE || request->variant == JOB_ACTION__REQUEUE_HOLD;
+    bool requeues = is_requeue(request);
     if (name && !requeues) {
         ARENA_PUSH(arena, by_name->names, by_name->n_names, arena_strdup(arena, name));
     } else if (requeues && slurm_keyword_matches((struct slurm_keyword){"Incomplete", 1}, word)) {
@@ -102,6 +107,10 @@ enum err_code scontrol_act(struct scontrol_request *request, struct err *err)
         TRY(read_job_word(request->words[i], request, &by_id, &by_name, err));
     if (by_id.n_jobs == 0 && by_name.n_names == 0)
         return err_set(err, ERR_NO_SUCH_JOB, "no job is named");
+    /* A job that requeues itself can get its SIGTERM before this command gets the answer, and tools
+     * take a death by that signal for a failure. */
+    if (is_requeue(request) && getenv("SLURM_JOB_ID"))
+        signal(SIGTERM, SIG_IGN);
 
     ActOnJobs act = ACT_ON_JOBS__INIT;
     act.action = (JobAction)request->variant;

@@ -1,6 +1,7 @@
 """scontrol."""
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -75,6 +76,18 @@ def test_suspend_resume_and_requeue(cluster):
         cluster.run("scontrol", command, job)
         cluster.wait_for_state(job, state)
     assert show(cluster, "job", job).items() >= {"Restarts": "1", "Priority": "0"}.items()
+
+
+def test_requeue_inside_a_job_outlives_sigterm(cluster):
+    job = cluster.submit(wrap=cluster.gate())
+    cluster.wait_for_state(job, "RUNNING")
+    with cluster.stalled("controller"):
+        command = cluster.start("scontrol", "requeuehold", job, env={"SLURM_JOB_ID": job})
+        descriptors = Path(f"/proc/{command.pid}/fd")
+        cluster.wait_until(lambda: any(path.is_socket() for path in descriptors.iterdir()))
+        command.terminate()
+    assert command.wait() == 0
+    cluster.wait_for_state(job, "PENDING")
 
 
 def test_nodes_and_partitions(cluster):

@@ -86,6 +86,7 @@ static int run(struct qstat *qstat)
         qstat->printer.format = PBS_AS_JSON;
     qstat->full |= qstat->printer.format != PBS_AS_TEXT;
     qstat->with_history |= is_pro && qstat->x;
+    qstat->with_tasks |= qstat->only_ids && !is_pro;
     qstat->hides_ended |= is_pro && !qstat->with_history;
     qstat->printer.view = &qstat->view;
     if (qstat->users)
@@ -135,7 +136,7 @@ static int qselect(struct q_command *command)
         {NULL, 'N', "NAME", set_filter, 0, "jobs of this name"},
         {NULL, 'q', "QUEUE", set_filter, 0, "jobs in this queue"},
         {NULL, 's', "STATES", option_set_text, AT(states), "jobs in any of these states, as in QR"},
-        {NULL, 'T', NULL, option_set_flag, AT(with_tasks), "each task of an array"},
+        {NULL, 'T', NULL, option_set_flag, AT(with_tasks), "each task of an array, as in Torque"},
         {NULL, 'u', "USERS", option_set_text, AT(users), "these users' jobs"},
         {NULL, 'x', NULL, option_set_flag, AT(x), "with jobs that have ended"},
         PBS_COMMON_OPTIONS(struct qstat),

@@ -84,14 +84,16 @@ static void show(void *context, const struct pbs_row *row)
         flush(lister);
 }
 
-/* With its tasks, an array has a row of its own only in Pro, and there only without -J. */
+/* With its tasks, an array has a row of its own only in Pro's qstat, and there only without -J. */
 static void show_with_tasks(struct lister *lister, const struct pbs_row *row, const char *tasks)
 {
     const struct qstat *qstat = lister->qstat;
     if (qstat->only_arrays && row->kind != PBS_ARRAY)
         return;
     bool with_tasks = *tasks || (qstat->with_tasks && row->kind == PBS_ARRAY);
-    if (!with_tasks || (!*tasks && !qstat->only_arrays && qstat->view.flavour == DIALECT__PBS_PRO))
+    bool heads_tasks =
+        qstat->view.flavour == DIALECT__PBS_PRO && !qstat->only_arrays && !qstat->only_ids;
+    if (!with_tasks || (!*tasks && heads_tasks))
         show(lister, row);
     if (with_tasks)
         pbs_each_task(&qstat->view, row, tasks, show, lister);
