@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/number.h"
 #include "base/text.h"
 #include "cli/sge/qstat.h"
 #include "dialect/sge/record.h"
@@ -12,6 +13,10 @@ enum {
     BANNER_WIDTH = 76,
     NAME_WIDTH = 10,
     USER_WIDTH = 12,
+    ID_WIDTH = 7,
+    STATE_WIDTH = 5,
+    QUEUE_WIDTH = 30,
+    SLOTS_WIDTH = 5,
 };
 
 static void add_rule(struct buf *out, char character, size_t width)
@@ -71,6 +76,32 @@ static void add_word(struct buf *out, const char *text, size_t width, bool may_c
     buf_add_repeated(out, ' ', shown < width ? width - shown + 1 : 1);
 }
 
+/* This and the next two stand in for printf, which would be a third of a long listing's time. */
+static void add_at_left(struct buf *out, const char *text, size_t width)
+{
+    size_t length = strlen(text);
+    buf_add(out, text, length);
+    buf_add_repeated(out, ' ', width - LESSER(length, width) + 1);
+}
+
+static void add_at_right(struct buf *out, uint64_t number, size_t width)
+{
+    size_t digits = 1;
+    for (uint64_t rest = number; rest >= 10; rest /= 10)
+        digits++;
+    buf_add_repeated(out, ' ', width - LESSER(digits, width));
+    number_format(out, number, 0);
+    buf_add_char(out, ' ');
+}
+
+static void add_priority(struct buf *out, double priority)
+{
+    uint64_t rounded = ((uint64_t)(priority * 1e6) + 5) / 10;
+    buf_add_text(out, rounded < 100000 ? "0." : "1.");
+    number_format(out, rounded % 100000, 5);
+    buf_add_char(out, ' ');
+}
+
 static void add_request(struct buf *out, const char *label, const char *value)
 {
     sge_add_line(out, "       %-17s %s", label, value);
@@ -109,20 +140,22 @@ static void add_requests(struct buf *out, const Job *job)
 
 static void add_job(struct buf *out, const struct qstat *qstat, const Job *job)
 {
-    buf_printf(out, "%7" PRIu64 " %.5f %s", sge_job_number(job), sge_priority(job),
-               qstat->extended ? "0.00000 " : "");
+    add_at_right(out, sge_job_number(job), ID_WIDTH);
+    add_priority(out, sge_priority(job));
+    if (qstat->extended)
+        add_priority(out, 0);
     add_word(out, job->request->name, NAME_WIDTH, true);
     add_word(out, job->owner->user_name, USER_WIDTH, false);
-    if (qstat->extended)
+    if (qstat->extended) {
         buf_printf(out,
                    "%-16s defaultdep %-5s NA         NA      NA          0     0     0     0     0 "
                    "0.00  ",
                    *job->request->account ? job->request->account : "NA", sge_state(job).text);
-    else
-        buf_printf(out, "%-5s %s ", sge_state(job).text,
-                   sge_date(job_state_is_active(job->state) ? job->start_ms : job->submit_ms,
-                            SGE_LISTED_DATE)
-                       .text);
+        return;
+    }
+    int64_t since_ms = job_state_is_active(job->state) ? job->start_ms : job->submit_ms;
+    add_at_left(out, sge_state(job).text, STATE_WIDTH);
+    add_at_left(out, sge_date(since_ms, SGE_LISTED_DATE).text, 0);
 }
 
 static void add_row(struct buf *out, const struct qstat *qstat, const struct qstat_row *row)
@@ -133,12 +166,13 @@ static void add_row(struct buf *out, const struct qstat *qstat, const struct qst
     if (row->continues)
         memset(out->data + start, ' ', out->len - start);
     if (row->queue)
-        buf_printf(out, "%-30s ", row->queue);
+        add_at_left(out, row->queue, QUEUE_WIDTH);
     if (row->role)
-        buf_printf(out, "%-6s ", row->role);
+        add_at_left(out, row->role, SLOTS_WIDTH + 1);
     else
-        buf_printf(out, "%5" PRIu64 " ", row->slots);
-    buf_printf(out, "%s\n", *row->tasks ? row->tasks : "       ");
+        add_at_right(out, row->slots, SLOTS_WIDTH);
+    buf_add_text(out, *row->tasks ? row->tasks : "       ");
+    buf_add_char(out, '\n');
     if (qstat->with_requests && !(row->role && *row->role == 'S'))
         add_requests(out, job);
 }
