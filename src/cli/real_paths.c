@@ -33,11 +33,16 @@ static bool is_answer(int error)
            error == ENAMETOOLONG;
 }
 
-/* From the kernel's cache, or else on the root file system alone. */
-static int look_up_at_once(const char *path, uint64_t resolve)
+/* From the kernel's cache, or else on one file system alone: that of `here`, or the root's. */
+static int look_up_at_once(const char *path, const char *here, uint64_t resolve)
 {
     int error = look_up(path, resolve | RESOLVE_CACHED);
-    return is_answer(error) ? error : look_up(path, resolve | RESOLVE_NO_XDEV);
+    if (is_answer(error))
+        return error;
+    const char *below = here ? pathname_below(path, here) : NULL;
+    if (below)
+        path = *below ? below + strspn(below, "/") : ".";
+    return look_up(path, resolve | RESOLVE_NO_XDEV);
 }
 
 /* Unlike realpath, this follows a link to what does not exist yet. */
@@ -123,15 +128,16 @@ static char *ask_child(struct path_link *const *links, size_t count, struct aren
     return NULL;
 }
 
-char *real_paths_find(struct path_link *const *links, size_t count, struct arena *arena)
+char *real_paths_find(struct path_link *const *links, size_t count, const char *here,
+                      struct arena *arena)
 {
     struct path_link **slow = NULL;
     size_t slow_count = 0;
     for (size_t i = 0; i < count; i++) {
         const char *path = links[i]->path;
         links[i]->real_path = pathname_tidy(arena, "/", path);
-        int error = look_up_at_once(path, RESOLVE_NO_SYMLINKS);
-        if (error == ELOOP && is_answer(look_up_at_once(path, 0)))
+        int error = look_up_at_once(path, here, RESOLVE_NO_SYMLINKS);
+        if (error == ELOOP && is_answer(look_up_at_once(path, here, 0)))
             links[i]->real_path = follow(path, arena);
         else if (error == ELOOP || !is_answer(error))
             ARENA_PUSH(arena, slow, slow_count, links[i]);

@@ -14,7 +14,9 @@ struct path_link {
 };
 
 /* Sets each real_path, tidy and in the arena, from a full `path`, which need not exist. It gives
- * the path that did not answer in time, or NULL; that one and some after it are only made tidy. */
-char *real_paths_find(struct path_link *const *links, size_t count, struct arena *arena);
+ * the path that did not answer in time, or NULL; that one and some after it are only made tidy.
+ * `here` is the current folder, if its file system is known to answer, or else NULL. */
+char *real_paths_find(struct path_link *const *links, size_t count, const char *here,
+                      struct arena *arena);
 
 #endif

@@ -1,6 +1,8 @@
 #include "cli/tracing.h"
 
+#include <limits.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/pathname.h"
 #include "base/text.h"
@@ -177,6 +179,15 @@ static Job *imagine_job(const Submit *submit, struct arena *arena)
     return job;
 }
 
+/* The current folder, if the script has just been read from it. */
+static const char *answering_folder(const Batch *batch, struct arena *arena)
+{
+    char folder[PATH_MAX];
+    if (*batch->command != '/' || !getcwd(folder, sizeof folder))
+        return NULL;
+    return pathname_below(batch->command, folder) ? arena_strdup(arena, folder) : NULL;
+}
+
 Footprint *tracing_of_submission(const Submit *submit, struct arena *arena)
 {
     const Job *job = imagine_job(submit, arena);
@@ -196,7 +207,8 @@ Footprint *tracing_of_submission(const Submit *submit, struct arena *arena)
     begin_named(&relative, &links, arena);
     const struct path_link *entered =
         mentions.entered_path ? add_link(&links, mentions.entered_path, arena) : NULL;
-    char *unanswered = real_paths_find(links.items, links.count, arena);
+    const char *here = answering_folder(job->request->batch, arena);
+    char *unanswered = real_paths_find(links.items, links.count, here, arena);
 
     Footprint *footprint = wire_new(arena, &footprint__descriptor);
     footprint->unanswered = unanswered ? unanswered : "";
@@ -222,7 +234,7 @@ void tracing_of_update(ActOnJobs *act, const JobList *jobs, struct arena *arena)
         if (job->state == JOB_STATE__PENDING && footprint_apply_edits(job->request->batch, act))
             begin_own(&own[i], job, &links, arena);
     }
-    real_paths_find(links.items, links.count, arena);
+    real_paths_find(links.items, links.count, NULL, arena);
     act->own_paths = NULL;
     act->n_own_paths = 0;
     for (size_t i = 0; i < count; i++) {
