@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Sourced by compare and crash: a scratch folder, and clusters in it that end with the script.
+# Sourced by compare, clients and crash: a scratch folder, and clusters in it that end with the script.
 # shellcheck source=scripts/common.sh
 source "$(dirname "$(realpath "${BASH_SOURCE[0]}")")/../scripts/common.sh"
 
@@ -16,6 +16,18 @@ unset "${!SCANCEL_@}" "${!SCONTROL_@}"
 start_drover() { "${drover_up[@]}" >/dev/null; }
 
 on_drover() { PATH=$bin:$PATH DROVER_SOCKET=$drover_folder/socket "$@"; }
+
+# The first of 100 ports that no socket uses, below those that the kernel hands out.
+free_port_range() {
+  local address port taken=()
+  while read -r _ address _; do
+    [[ $address != *:* ]] || taken[16#${address##*:} / 100]=yes
+  done < <(cat /proc/net/tcp*)
+  for port in $(seq 17100 100 32000); do
+    [[ ${taken[port / 100]-} ]] || { echo "$port" && return; }
+  done
+  die "found no 100 free ports for Slurm"
+}
 
 stop_clusters() {
   [[ ! -d $drover_folder ]] || "$bin/drover" down --dir "$drover_folder" --cancel-jobs >/dev/null

@@ -19,6 +19,7 @@ declare -A packages=(
     libmpich-dev libopenmpi-dev libpmi2-0-dev mpich openmpi-bin
     iproute2 libcmocka-dev mount passwd procps python3 python3-pytest python3-pytest-xdist
     openssh-client openssh-server strace util-linux x11-apps x11-utils xauth xvfb"
+  [clients]="python3 python3-pytest python3-pytest-xdist r-cran-batchtools snakemake"
   [guest]="busybox-static cpio e2fsprogs qemu-system-x86 xfsprogs"
   [bench]="python3"
   [sge]="gridengine-client gridengine-exec gridengine-master iproute2"
@@ -81,6 +82,18 @@ set_up_apptainer() {
       say "Apptainer could not be installed, so its tests will be skipped"
   fi
   [[ ! -x $folder/bin/apptainer ]] || PATH=$PATH:$folder/bin
+}
+
+# Sets CLIENTS_PYTHON to a Python with the clients that Debian lacks, which come from conda-forge.
+set_up_python_clients() {
+  local folder=$PWD/.cache/clients
+  export CLIENTS_PYTHON=$folder/bin/python
+  compgen -G "$folder/conda-meta/dask-jobqueue-*" >/dev/null && return
+  command -v micromamba >/dev/null ||
+    die "submitit, Parsl and dask-jobqueue come from conda-forge, so micromamba must be on PATH"
+  say "Installing submitit, Parsl and dask-jobqueue in $folder"
+  micromamba create --quiet --yes --prefix "$folder" --channel conda-forge \
+    submitit parsl dask-jobqueue >/dev/null || die "micromamba could not install them"
 }
 
 # build_in FOLDER [CMAKE_OPTION...]
