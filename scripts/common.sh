@@ -18,7 +18,7 @@ declare -A packages=(
     fuse3 moosefs-chunkserver moosefs-client moosefs-master restic
     libmpich-dev libopenmpi-dev libpmi2-0-dev mpich openmpi-bin
     iproute2 libcmocka-dev mount passwd procps python3 python3-pytest python3-pytest-xdist
-    openssh-client openssh-server strace util-linux x11-apps x11-utils xauth xvfb"
+    openssh-client openssh-server rclone strace util-linux x11-apps x11-utils xauth xvfb"
   [clients]="python3 python3-pytest python3-pytest-xdist r-cran-batchtools snakemake"
   [guest]="busybox-static cpio e2fsprogs qemu-system-x86 xfsprogs"
   [bench]="python3"

@@ -36,7 +36,7 @@ static bool was_ever_started(const char *folder)
            (errno != ENOENT && errno != ENOTDIR);
 }
 
-static enum err_code cancel_all(struct err *err)
+static enum err_code cancel_all(bool tells, struct err *err)
 {
     AUTO_ARENA struct arena arena = {0};
     Call call = CALL__INIT;
@@ -47,7 +47,7 @@ static enum err_code cancel_all(struct err *err)
     Reply *reply = NULL;
     if (client_call(&call, &arena, &reply, err))
         return err_prefix(err, "cannot cancel the jobs, so the cluster is left running");
-    if (reply->acted->job_count > 0)
+    if (tells && reply->acted->job_count > 0)
         say("Cancelled %u job%s.", reply->acted->job_count, PLURAL(reply->acted->job_count));
     return ERR_NONE;
 }
@@ -63,7 +63,7 @@ static enum err_code end_all_jobs(struct cluster *cluster, struct err *err)
     TRY(service_ensure(&cluster->controller, NULL, err));
     if (setenv(PATHS_SOCKET_VARIABLE, cluster->socket_path, true) < 0)
         return err_sys(err, "cannot set " PATHS_SOCKET_VARIABLE);
-    TRY(cancel_all(err));
+    TRY(cancel_all(true, err));
     int64_t deadline_ms = clock_steady_ms() + CANCEL_PATIENCE_S * 1000;
     for (int pause_ms = 2;; pause_ms = LESSER(pause_ms * 2, LONGEST_PAUSE_MS)) {
         Health *health = NULL;
@@ -75,6 +75,8 @@ static enum err_code end_all_jobs(struct cluster *cluster, struct err *err)
                            "%u job%s outlasted %d seconds of cancelling, so the cluster is left "
                            "running; see squeue",
                            health->active_jobs, PLURAL(health->active_jobs), CANCEL_PATIENCE_S);
+        /* A job that was cancelled as it ran has gone on to its stage-out. */
+        TRY(cancel_all(false, err));
         clock_sleep_ms(pause_ms);
     }
 }

@@ -121,7 +121,7 @@ enum err_code confiner_fill_launch(struct confiner *confiner, const Welcome *wel
     const Share *share = launch->job->placement->shares[launch->position];
     const Hardware *hardware = find_hardware(welcome, share->node);
     launch->confinement = with_gpus(confiner, welcome, hardware, arena);
-    if (welcome->n_nodes != 1 || !hardware)
+    if (welcome->n_nodes != 1 || !hardware || launch->job->request->errand)
         return ERR_NONE;
     TRY(learn_host(confiner, err));
     if ((int)hardware->cpus > hwloc_get_nbobjs_by_type(confiner->topology, HWLOC_OBJ_PU))

@@ -1,6 +1,7 @@
 /* drover-agent: starts a node's jobs for the controller, and reports their ends. This file joins
  * the decisions of attempts.h to the controller on one side and the shepherds on the other. */
 #include <inttypes.h>
+#include <pwd.h>
 
 #include "agent/attempts.h"
 #include "agent/checkup.h"
@@ -80,6 +81,15 @@ static void greet(void *context, AttemptId **ids, size_t count)
     hello.nodes = &node;
     hello.n_nodes = node != NULL;
     hello.checks_mounts = true;
+    Owner user = OWNER__INIT;
+    if (!node && geteuid() != 0) {
+        const struct passwd *entry = getpwuid(geteuid());
+        user.uid = geteuid();
+        user.gid = getegid();
+        user.user_name = entry ? entry->pw_name : "drover";
+        user.home = entry ? entry->pw_dir : "/";
+        hello.user = &user;
+    }
     checkup_fill_hello(agent->checkup, &hello);
     Call call = CALL__INIT;
     call.body_case = CALL__BODY_HELLO;

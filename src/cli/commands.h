@@ -46,6 +46,7 @@ command_fn sstat_main;
 
 /* Subcommands of `drover`; argv[0] is their own name. */
 command_fn drover_cancel_main;
+command_fn drover_restage_main;
 command_fn drover_jobs_main;
 command_fn drover_lint_main;
 command_fn drover_logs_main;

@@ -60,6 +60,7 @@ static const struct subcommand {
     {"why", run_in_why, "tell why a job waits and what would help, or how it ended"},
     {"wait", drover_wait_main, "wait for jobs to end, and exit with their status"},
     {"cancel", drover_cancel_main, "cancel jobs"},
+    {"restage", drover_restage_main, "try a job's failed stage-out again"},
     {"nodes", drover_nodes_main, "list the nodes, and how much of them is in use"},
     {"top", drover_top_main, "watch the cluster and its queue"},
     {"up", run_in_admin, "start a cluster, or restart whatever of it has died"},

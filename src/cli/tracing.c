@@ -188,6 +188,39 @@ static const char *answering_folder(const Batch *batch, struct arena *arena)
     return pathname_below(batch->command, folder) ? arena_strdup(arena, folder) : NULL;
 }
 
+struct staged_paths {
+    Transfer **transfers;
+    const struct path_link **links;
+    size_t count;
+};
+
+/* The controller deals with a path that starts with a variable. */
+static void begin_staged(struct staged_paths *staged, const JobRequest *request,
+                         struct links *links, struct arena *arena)
+{
+    const Staging *staging = request->staging;
+    size_t most = staging ? staging->n_in + staging->n_out : 0;
+    *staged = (struct staged_paths){arena_alloc(arena, (most + 1) * sizeof(Transfer *)),
+                                    arena_alloc(arena, (most + 1) * sizeof(struct path_link *))};
+    for (size_t i = 0; i < most; i++) {
+        Transfer *transfer = i < staging->n_in ? staging->in[i] : staging->out[i - staging->n_in];
+        if (strchr(transfer->local, '$') || *transfer->local == '~')
+            continue;
+        char *known = arena_strndup(arena, transfer->local, strcspn(transfer->local, "%"));
+        if (*known != '/')
+            known = arena_printf(arena, "%s/%s", request->batch->work_folder, known);
+        staged->transfers[staged->count] = transfer;
+        staged->links[staged->count++] = add_link(links, known, arena);
+    }
+}
+
+static void finish_staged(const struct staged_paths *staged, struct arena *arena)
+{
+    for (size_t i = 0; i < staged->count; i++)
+        if (leads_elsewhere(staged->links[i], arena))
+            staged->transfers[i]->real_local = staged->links[i]->real_path;
+}
+
 Footprint *tracing_of_submission(const Submit *submit, struct arena *arena)
 {
     const Job *job = imagine_job(submit, arena);
@@ -205,6 +238,10 @@ Footprint *tracing_of_submission(const Submit *submit, struct arena *arena)
     begin_own(&own, job, &links, arena);
     begin_named(&full, &links, arena);
     begin_named(&relative, &links, arena);
+    struct staged_paths staged;
+    JobRequest request = *submit->request;
+    request.batch = job->request->batch;
+    begin_staged(&staged, &request, &links, arena);
     const struct path_link *entered =
         mentions.entered_path ? add_link(&links, mentions.entered_path, arena) : NULL;
     const char *here = answering_folder(job->request->batch, arena);
@@ -213,6 +250,7 @@ Footprint *tracing_of_submission(const Submit *submit, struct arena *arena)
     Footprint *footprint = wire_new(arena, &footprint__descriptor);
     footprint->unanswered = unanswered ? unanswered : "";
     footprint->n_own = finish_own(&own, &footprint->own, arena);
+    finish_staged(&staged, arena);
     finish_named(&full, NULL, footprint, arena);
     finish_named(&relative, own.links[OWN_PATH__USE__WORK_FOLDER], footprint, arena);
     path_set_list(&mentions.variables, footprint, arena);

@@ -15,8 +15,10 @@
 #include "core/parts.h"
 #include "core/permission.h"
 #include "core/screening.h"
+#include "core/staging.h"
 #include "core/steps.h"
 #include "model/job.h"
+#include "model/staging.h"
 #include "model/wire.h"
 
 enum {
@@ -157,6 +159,10 @@ static enum err_code requeue(const struct deed *deed, struct err *err)
     if (record->request->interactive)
         return err_set(err, ERR_NOT_REQUEUEABLE, "job %" PRIu64 " has no script to run again",
                        record->id);
+    if (job_is_staging_out(record))
+        return err_set(err, ERR_JOB_NOT_RUNNING,
+                       "job %" PRIu64 " is staging out its files; wait for that, or cancel it",
+                       record->id);
     if (!lifecycle_may_run_again(deed->job))
         return err_set(err, ERR_NOT_REQUEUEABLE, "job %" PRIu64 " %s", record->id,
                        record->request->no_requeue ? "was submitted with --no-requeue"
@@ -193,6 +199,16 @@ static enum err_code resume(const struct deed *deed, struct err *err)
     return ERR_NONE;
 }
 
+static enum err_code restage(const struct deed *deed, struct err *err)
+{
+    if (!staging_keeps_data(deed->core, &deed->job->record))
+        return err_set(err, ERR_JOB_NOT_RUNNING,
+                       "job %" PRIu64 " has no failed stage-out to try again",
+                       deed->job->record.id);
+    staging_retry(deed->core, deed->job);
+    return ERR_NONE;
+}
+
 static const struct action {
     enum err_code (*apply)(const struct deed *deed, struct err *err);
     enum operation operation;
@@ -207,6 +223,7 @@ static const struct action {
     [JOB_ACTION__REQUEUE_HOLD] = {requeue, OPERATION_CONTROL_JOB, true},
     [JOB_ACTION__SUSPEND] = {suspend, OPERATION_SUSPEND_JOB},
     [JOB_ACTION__RESUME] = {resume, OPERATION_SUSPEND_JOB},
+    [JOB_ACTION__RESTAGE] = {restage, OPERATION_CONTROL_JOB, true},
     [JOB_ACTION__UPDATE] = {edits_apply, OPERATION_CHANGE_JOB},
 };
 
@@ -230,6 +247,10 @@ static enum err_code apply_to(struct sweep *sweep, struct job *job, struct err *
     TRY(permission_check(sweep->deed.caller, action->operation, &job->record, err));
     if (job_state_is_final(job->record.state) && !action->reaches_ended_jobs)
         return deed_wrong_state(&sweep->deed, ERR_JOB_ENDED, err);
+    if (job->record.request->errand && sweep->deed.act->action != JOB_ACTION__CANCEL)
+        return err_set(err, ERR_INVALID,
+                       "job %" PRIu64 " is Drover's own, and can only be cancelled",
+                       job->record.id);
     TRY(parts_check_action(&job->record, sweep->deed.ref, sweep->deed.act->action, err));
     AUTO_FREE char *audited = audit_deed_target(&sweep->deed);
     TRY(action->apply(&sweep->deed, err));
@@ -306,7 +327,7 @@ static void apply_to_all(struct sweep *sweep)
 enum err_code actions_apply(struct core *core, const struct caller *caller, const ActOnJobs *act,
                             struct arena *arena, Acted *acted, struct err *err)
 {
-    if ((unsigned)act->action >= COUNT_OF(actions) || !act->filter)
+    if ((unsigned)act->action >= COUNT_OF(actions) || !actions[act->action].apply || !act->filter)
         return err_set(err, ERR_UNSUPPORTED, "the controller does not know this action on jobs");
     if (act->filter->n_jobs > MOST_JOBS_NAMED || act->n_edits > MOST_EDITS)
         return err_set(err, ERR_TOO_BIG, "one request may name at most %d jobs and %d changes",

@@ -79,11 +79,13 @@ static void reconcile_node(struct core *core, struct node *node, const Hello *he
     upkeep_greeted(core, node, hello);
 }
 
-static struct agent *add_agent(struct core *core, peer_id peer)
+static struct agent *add_agent(struct core *core, peer_id peer, const Hello *hello)
 {
     struct agent *agent = xmalloc(sizeof *agent);
     *agent = (struct agent){
         .peer = peer,
+        /* Only the controller's own user or root may stand for every node. */
+        .user = hello->n_nodes == 0 ? wire_clone(hello->user) : NULL,
         .superseded = g_hash_table_new_full(attempt_id_hash, attempt_id_equal, free, NULL),
     };
     g_hash_table_add(core->agents, agent);
@@ -99,7 +101,7 @@ enum err_code core_agent_joined(struct core *core, peer_id agent, const Hello *h
     TRY(find_nodes(core, hello, nodes, err));
     orders_welcome(core, agent, nodes);
     mounts_greeted(core, nodes, hello);
-    GHashTable *superseded = add_agent(core, agent)->superseded;
+    GHashTable *superseded = add_agent(core, agent, hello)->superseded;
     BITMAP_FOR_EACH (node, nodes)
         node_set_agent(core, &core->nodes[node], agent);
 

@@ -68,6 +68,8 @@ void array_count(struct job *job)
     tally(array, job->record.state, 1);
     array->last_start_ms = GREATER(array->last_start_ms, job->record.start_ms);
     array->last_end_ms = GREATER(array->last_end_ms, job->record.end_ms);
+    if (job->record.staging)
+        array->kept_until_ms = GREATER(array->kept_until_ms, job->record.staging->kept_until_ms);
     if (has_one_task(job->member))
         g_hash_table_insert(array->by_task, GUINT_TO_POINTER(job->member->tasks.runs->first), job);
     else

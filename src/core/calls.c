@@ -14,6 +14,7 @@
 #include "core/condos.h"
 #include "core/crontabs.h"
 #include "core/drift.h"
+#include "core/duties.h"
 #include "core/explain.h"
 #include "core/filesystem_calls.h"
 #include "core/jobs.h"
@@ -146,6 +147,8 @@ static enum err_code answer_read_script(const struct asking *asking, struct err 
     TRY(permission_check(asking->caller, OPERATION_READ_SCRIPT, &job->record, err));
     if (job->record.request->interactive)
         return err_set(err, ERR_INVALID, "an interactive job has no script");
+    if (job->record.request->errand)
+        return err_set(err, ERR_INVALID, "Drover's own jobs have no script");
     asking->reply->script = wire_new(asking->arena, &payload__descriptor);
     if (asking->call->read_script->environment)
         asking->reply->script->environment = job->record.payload_hashes->environment;
@@ -254,6 +257,12 @@ static enum err_code answer_list_filesystems(const struct asking *asking, UNUSED
     return ERR_NONE;
 }
 
+static enum err_code answer_list_duties(const struct asking *asking, UNUSED struct err *err)
+{
+    asking->reply->duties = duties_list(asking->core, asking->caller, asking->arena);
+    return ERR_NONE;
+}
+
 static enum err_code answer_list_paths(const struct asking *asking, struct err *err)
 {
     return filesystems_list_paths(asking->core, asking->call->list_paths_in_use, asking->arena,
@@ -342,6 +351,7 @@ static const struct call_kind {
     [CALL__BODY_LIST_SPACE] = {OPERATION_LOOK, answer_list_space, REPLY__BODY_SPACE_LIST},
     [CALL__BODY_LIST_CONDOS] = {OPERATION_LOOK, answer_list_condos, REPLY__BODY_CONDO_LIST},
     [CALL__BODY_CHANGE_CONDO_MEMBERS] = {OPERATION_LOOK, answer_change_members, .durable = true},
+    [CALL__BODY_LIST_DUTIES] = {OPERATION_LOOK, answer_list_duties, REPLY__BODY_DUTIES},
     [CALL__BODY_LIST_ACCOUNTS] = {OPERATION_LOOK, answer_list_accounts, REPLY__BODY_ACCOUNT_LIST},
     [CALL__BODY_SET_CRONTAB] = {OPERATION_SUBMIT, answer_set_crontab, .durable = true,
                                 .audit = audit_only_notes},
@@ -384,7 +394,8 @@ enum err_code core_vet_call(const struct core *core, const struct caller *caller
                             struct arena *arena, struct call_needs *needs, struct err *err)
 {
     const struct call_kind *kind = &kinds[call->body_case < COUNT_OF(kinds) ? call->body_case : 0];
-    TRY(permission_check(caller, kind->operation, NULL, err));
+    if (!duties_allow_call(core, caller, call))
+        TRY(permission_check(caller, kind->operation, NULL, err));
     if (call->body_case == CALL__BODY_HELLO)
         TRY(permission_check_hello(caller, call->hello, err));
     if (call->key.len > LONGEST_KEY)

@@ -9,7 +9,10 @@ static void count_node(const struct core *core, size_t node, CondoInfo *info)
     info->node_count++;
     info->gpus += core->site->nodes[node].hardware->n_gpus;
     for (guint i = 0; i < jobs->len; i++) {
-        const struct seat *seat = holding_seat_on(((struct job *)jobs->pdata[i])->holding, node);
+        const struct job *job = jobs->pdata[i];
+        if (job->record.request->errand)
+            continue;
+        const struct seat *seat = holding_seat_on(job->holding, node);
         *(seat->as_guest ? &info->guests_cpus : &info->owners_cpus) += (uint64_t)seat->amount.cpus;
         *(seat->as_guest ? &info->guests_gpus : &info->owners_gpus) +=
             gpu_set_count(seat->amount.gpus);

@@ -11,6 +11,8 @@
 #include "core/condos.h"
 #include "core/crontabs.h"
 #include "core/dispatch.h"
+#include "core/duties.h"
+#include "core/errands.h"
 #include "core/holdings.h"
 #include "core/interner.h"
 #include "core/jobs.h"
@@ -25,6 +27,7 @@
 #include "core/step_queue.h"
 #include "core/steps.h"
 #include "core/ties.h"
+#include "core/transfers.h"
 #include "core/trust.h"
 #include "core/upkeep.h"
 #include "core/usage.h"
@@ -67,6 +70,8 @@ struct core *core_new(const struct site *site, struct core_sink sink)
         .trust = trust_new(),
         .crontabs = crontabs_new(),
         .quotas = quotas_new(),
+        .errands = errand_posts_new(site),
+        .transfers = transfers_new(),
         .condos = condos_new(site),
         .archive = ARCHIVE_MARKS__INIT,
         .accounting = accounting_new(site),
@@ -76,6 +81,7 @@ struct core *core_new(const struct site *site, struct core_sink sink)
     assets_init(core);
     upkeep_init(core);
     reservations_init(core);
+    duties_init(core);
     return core;
 }
 
@@ -108,6 +114,9 @@ void core_free(struct core *core)
     trust_free(core->trust);
     crontabs_free(core->crontabs);
     quotas_free(core->quotas);
+    duties_free(core);
+    transfers_free(core->transfers);
+    errand_posts_free(core->errands);
     condos_free(core->condos);
     assets_free(core);
     changes_free(&core->changes);
@@ -162,6 +171,8 @@ enum err_code core_load_record(struct core *core, enum record_kind kind, struct 
         return advisories_load(core, body, err);
     case RECORD_SPACE:
         return quotas_load(core, body, err);
+    case RECORD_DUTY:
+        return duties_load(core, body, err);
     case RECORD_CRONTAB:
         return crontabs_load(core, body, err);
     case RECORD_ANSWER:
@@ -280,6 +291,8 @@ bool core_work(struct core *core)
     for (size_t done = 0; do_one_chore(core); done++)
         if (done >= MOST_CHORES_A_SLICE)
             return true;
+    duties_work(core);
+    transfers_work(core);
     bool more = dispatch(core, MOST_STARTS_A_SLICE);
     watches_settle(core->watches, core);
     outlook_drop_stale(core, false);
@@ -295,6 +308,8 @@ int64_t core_next_wake_ms(const struct core *core)
         wake_ms = review_sooner_ms(wake_ms, queue_next_wake_ms(core->queue));
     wake_ms = review_sooner_ms(wake_ms, core->reservations->next_ms);
     wake_ms = review_sooner_ms(wake_ms, upkeep_next_wake_ms(core));
+    wake_ms = review_sooner_ms(wake_ms, duties_next_wake_ms(core));
+    wake_ms = review_sooner_ms(wake_ms, transfers_next_wake_ms(core));
     wake_ms = review_sooner_ms(wake_ms, core->assets->next_ms);
     return review_sooner_ms(wake_ms, job ? job->wake_ms : 0);
 }
@@ -311,11 +326,11 @@ void core_take_changes(struct core *core, struct changes *changes)
         .next_job_id = core->next_job_id,
         .live_jobs = (uint64_t)g_tree_nnodes(core->jobs),
         .open_steps = core->open_steps,
-        .records = archive_record_count(core) + assets_record_count(core) +
-                   blobs_count(core->blobs) + core->node_records + answers_count(core->answers) +
-                   trust_count(core->trust) + crontabs_count(core->crontabs) +
-                   quotas_record_count(core->quotas) + accounting_record_count(core->accounting) +
-                   core->upkeep->advisories->len + core->reservations->stored +
-                   condos_record_count(core->condos),
+        .records = duties_record_count(core) + archive_record_count(core) +
+                   assets_record_count(core) + blobs_count(core->blobs) + core->node_records +
+                   answers_count(core->answers) + trust_count(core->trust) +
+                   crontabs_count(core->crontabs) + quotas_record_count(core->quotas) +
+                   accounting_record_count(core->accounting) + core->upkeep->advisories->len +
+                   core->reservations->stored + condos_record_count(core->condos),
     };
 }

@@ -4,9 +4,12 @@
 
 #include "base/pathname.h"
 #include "base/strlist.h"
+#include "core/duties.h"
 #include "core/job_paths.h"
 #include "core/mounts.h"
 #include "core/permission.h"
+#include "core/staging.h"
+#include "core/staging_paths.h"
 #include "model/job.h"
 #include "model/wire.h"
 
@@ -15,13 +18,15 @@ enum {
     BYTES_A_PIECE = 4 << 20,
 };
 
-static void hide_secrets(FileSystem *view, struct arena *arena)
+static void hide_secrets(const struct core *core, const struct caller *caller, FileSystem *view,
+                         struct arena *arena)
 {
-    if (view->purge) {
+    if (view->purge && !duties_is_run_by(core, caller, view->name, ERRAND__KIND__PURGE)) {
         view->purge = arena_copy(arena, view->purge, sizeof *view->purge);
         view->purge->n_exemptions = 0;
     }
-    if (view->backup) {
+    if (view->backup && !duties_is_run_by(core, caller, view->name, ERRAND__KIND__BACKUP) &&
+        !duties_is_run_by(core, caller, view->name, ERRAND__KIND__VERIFY)) {
         view->backup = arena_copy(arena, view->backup, sizeof *view->backup);
         view->backup->repository = view->backup->password_file = "";
     }
@@ -50,7 +55,7 @@ FileSystemList *filesystems_list(const struct core *core, const struct caller *c
     for (size_t i = 0; i < core->site->filesystem_count; i++) {
         FileSystem *view = arena_copy(arena, core->site->filesystems[i].record, sizeof *view);
         if (!permission_allows(caller, OPERATION_MANAGE_STORAGE, NULL))
-            hide_secrets(view, arena);
+            hide_secrets(core, caller, view, arena);
         add_findings(core, i, view, arena);
         ARENA_PUSH(arena, list->filesystems, list->n_filesystems, view);
     }
@@ -90,6 +95,10 @@ static void add_paths_of(const struct survey *survey, const Job *job)
         if (strcmp(own.real.path, own.written.path) != 0)
             add_path(survey, job, own.written);
     }
+    struct whereabouts *staged = NULL;
+    size_t count = staging_paths_list(survey->core, job->request->staging, false, &arena, &staged);
+    for (size_t i = 0; i < count; i++)
+        add_path(survey, job, staged[i]);
     for (size_t i = 0; batch->footprint && i < batch->footprint->n_named; i++) {
         const NamedPath *named = batch->footprint->named[i];
         struct whereabouts found = job_paths_locate(survey->core, named->path, &arena);
@@ -114,7 +123,8 @@ enum err_code filesystems_list_paths(const struct core *core, const ListPathsInU
             (*list)->next_job_id = job->id;
             break;
         }
-        if (!job_state_is_final(job->state))
+        if (!job->request->errand &&
+            (!job_state_is_final(job->state) || staging_keeps_data(core, job)))
             add_paths_of(&survey, job);
     }
     return ERR_NONE;

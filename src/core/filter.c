@@ -7,6 +7,7 @@
 #include "base/hostlist.h"
 #include "model/components.h"
 #include "model/job.h"
+#include "model/staging.h"
 
 /* All that was asked under one id. */
 struct named {
@@ -137,7 +138,8 @@ bool filter_admits(const struct filter *filter, const Job *record)
 {
     const JobFilter *asked = filter->asked;
     const JobRequest *request = record->request;
-    return lists_number((const uint32_t *)asked->states, asked->n_states, record->state) &&
+    return !job_is_transfer(record) &&
+           lists_number((const uint32_t *)asked->states, asked->n_states, record->state) &&
            lists_number(asked->uids, asked->n_uids, record->owner->uid) &&
            lists_text(asked->names, asked->n_names, request->name) &&
            lists_in_any_case(asked->accounts, asked->n_accounts, request->account) &&

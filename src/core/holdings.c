@@ -7,6 +7,7 @@
 #include "core/terms.h"
 #include "model/chunks.h"
 #include "model/job.h"
+#include "model/staging.h"
 
 static void add_seats(struct core *core, struct job *job, struct seating *seating)
 {
@@ -70,6 +71,8 @@ static struct counted_time counted_time_of(const Job *record)
 void holdings_take(struct core *core, struct job *job)
 {
     const Job *record = &job->record;
+    if (record->request->errand || job_is_staging_out(record))
+        return;
     const Resources *resources = record->request->resources;
     struct job_size size = job_size(record);
     AUTO_FREE struct demand_licence *licences =
@@ -98,6 +101,8 @@ void holdings_take(struct core *core, struct job *job)
 
 void holdings_give_back(struct core *core, struct job *job)
 {
+    if (!job->holding)
+        return;
     const struct seating *seating = &job->holding->seating;
     for (size_t i = 0; i < seating->count; i++)
         g_ptr_array_remove(core->nodes[seating->seats[i].node].jobs, job);
@@ -117,7 +122,7 @@ bool holdings_give_back_share(struct core *core, struct job *job, uint32_t posit
 
 void holdings_learn(struct core *core, const Job *record)
 {
-    if (!job_state_is_final(record->state) || !record->start_ms ||
+    if (!job_state_is_final(record->state) || !record->start_ms || record->request->errand ||
         record->state == JOB_STATE__NODE_FAIL || record->state == JOB_STATE__PREEMPTED)
         return;
     queue_learn(core->queue, terms_of_job(core, record)->claimant, record->request->time_limit_s,

@@ -4,6 +4,7 @@
 
 #include "core/arrays.h"
 #include "core/blobs.h"
+#include "core/errands.h"
 #include "core/holdings.h"
 #include "core/interner.h"
 #include "core/namesakes.h"
@@ -62,6 +63,7 @@ struct job *job_add(struct core *core, const Job *record, struct indexset *tasks
     job->record.placement = wire_clone(record->placement);
     job->record.outcome = wire_clone(record->outcome);
     job->record.billing = wire_clone(record->billing);
+    job->record.staging = wire_clone(record->staging);
     job->record.preemption = wire_clone(record->preemption);
     job->record.last_preemption = wire_clone(record->last_preemption);
     blobs_hold(core->blobs, record->payload_hashes);
@@ -97,6 +99,7 @@ void job_remove(struct core *core, struct job *job)
     free(job->record.placement);
     free(job->record.outcome);
     free(job->record.billing);
+    free(job->record.staging);
     free(job->record.preemption);
     free(job->record.last_preemption);
     free(job);
@@ -136,6 +139,8 @@ static void book(struct core *core, struct job *job, bool holding)
     if (!job_state_is_active(job->record.state))
         return;
     core->active_jobs += holding ? 1 : -1;
+    if (job->record.request->errand)
+        errands_book(core, job, holding);
     (holding ? holdings_take : holdings_give_back)(core, job);
     if (job->record.resuming && holding)
         g_ptr_array_add(core->resuming, job);

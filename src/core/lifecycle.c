@@ -1,6 +1,7 @@
 #include "core/lifecycle.h"
 
 #include "core/crontabs.h"
+#include "core/duties.h"
 #include "core/ending.h"
 #include "core/eviction.h"
 #include "core/holdings.h"
@@ -9,12 +10,14 @@
 #include "core/orders.h"
 #include "core/parts.h"
 #include "core/review.h"
+#include "core/staging.h"
 #include "core/steps.h"
 #include "core/usage.h"
 #include "core/watch.h"
 #include "model/job.h"
 #include "model/limits.h"
 #include "model/preemption.h"
+#include "model/staging.h"
 #include "model/wire.h"
 
 /* After a node could not even begin a job, so that a full spool is not tried in a tight loop. */
@@ -104,10 +107,17 @@ static void finish(struct core *core, struct job *job, JobState state, Reason re
     job->record.reason = reason;
     enter(core, job, state);
     holdings_learn(core, &job->record);
-    statistics_note_end(core, job);
+    if (!job->record.request->errand)
+        statistics_note_end(core, job);
     mail_ended(core, job);
     core_log(core, LOG_LEVEL_INFO, job->record.id, "ended as %s%s%s", state_name(state),
              *job->record.explanation ? ": " : "", job->record.explanation);
+    if (job_is_transfer(&job->record))
+        staging_errand_ended(core, &job->record);
+    else if (job->record.request->errand)
+        duties_errand_ended(core, &job->record);
+    else if (job->record.staging)
+        staging_job_ended(core, job);
 
     /* Those that were kept for the array's sake can now be given their time to go. */
     if (job->member && job->member->array->unfinished == 0)
@@ -124,6 +134,11 @@ void lifecycle_end(struct core *core, struct job *job, JobState state, Reason re
 
 void lifecycle_stop(struct core *core, struct job *job, JobState as)
 {
+    if (job_is_staging_out(&job->record)) {
+        if (as == JOB_STATE__CANCELLED)
+            staging_call_off(core, job);
+        return;
+    }
     /* A cancellation is final, whatever else is asked while the job winds down. */
     if (job->record.stopping_as == JOB_STATE__CANCELLED)
         return;
@@ -174,6 +189,7 @@ static void replace_attempt(struct core *core, struct job *job, const Job *past)
     changes_put_job(&core->changes, past);
     changes_retire_job(&core->changes, past);
     usage_keep(core, past);
+    staging_reset(job, false);
     clear_attempt(job);
     job->record.attempt++;
     steps_begin_attempt(&job->record);
@@ -286,11 +302,23 @@ static void recur(struct core *core, struct job *job)
         return;
     job_unindex(core, job);
     replace_attempt(core, job, job_record(job));
+    staging_reset(job, true);
     job_set_begin(core, job, next_ms);
     job->record.mailed = 0;
     job->record.not_before_ms = 0;
     job_explain(job, "");
     enter(core, job, JOB_STATE__PENDING);
+}
+
+void lifecycle_close(struct core *core, struct job *job, JobState state, Reason reason)
+{
+    finish(core, job, state, reason);
+    recur(core, job);
+}
+
+void lifecycle_reopen(struct core *core, struct job *job)
+{
+    enter(core, job, JOB_STATE__COMPLETING);
 }
 
 static void conclude(struct core *core, struct job *job)
@@ -304,6 +332,11 @@ static void conclude(struct core *core, struct job *job)
     end_suspension(record, record->end_ms);
     record->reason = ending_reason(record);
     bool was_preempted = eviction_conclude(job);
+    if (record->request->errand) {
+        finish(core, job, state == JOB_STATE__REQUEUED ? JOB_STATE__NODE_FAIL : state,
+               record->reason);
+        return;
+    }
     if (heed_exit_status(job))
         state = JOB_STATE__REQUEUED;
     if (state == JOB_STATE__REQUEUED ||
@@ -311,8 +344,10 @@ static void conclude(struct core *core, struct job *job)
         begin_next_attempt(core, job, was_preempted ? JOB_STATE__PREEMPTED : state);
         return;
     }
-    finish(core, job, state, record->reason);
-    recur(core, job);
+    if (staging_begin_out(job, state))
+        lifecycle_reopen(core, job);
+    else
+        lifecycle_close(core, job, state, record->reason);
 }
 
 static bool all_shares_ended(const Placement *placement)
@@ -339,7 +374,7 @@ void lifecycle_share_ended(struct core *core, struct job *job, const Ended *ende
     job_unindex(core, job);
     if (*ended->explanation && ending_turns_on(record, ended->id->position))
         job_explain(job, ended->explanation);
-    if (ending_left_no_trace(record, ended)) {
+    if (ending_left_no_trace(record, ended) && !record->request->errand) {
         launch_again_later(core, job);
         return;
     }

@@ -23,6 +23,10 @@ void lifecycle_stop(struct core *core, struct job *job, JobState as);
  * status and signal of `outcome`, which may be NULL. A job that is stopping is left as it is. */
 void lifecycle_finish(struct core *core, struct job *job, const Outcome *outcome);
 
+/* For an unindexed job with no processes. The first makes it final, and the second COMPLETING. */
+void lifecycle_close(struct core *core, struct job *job, JobState state, Reason reason);
+void lifecycle_reopen(struct core *core, struct job *job);
+
 /* For an ended job. */
 void lifecycle_run_again(struct core *core, struct job *job);
 bool lifecycle_may_run_again(const struct job *job);

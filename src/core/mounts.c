@@ -140,6 +140,20 @@ uint32_t mounts_count_unchecked(const struct core *core)
     return count;
 }
 
+bool mounts_are_there(const struct core *core, filesystem_set needs, size_t node)
+{
+    for (size_t i = 0; i < core->site->filesystem_count; i++)
+        if (needs & FILESYSTEM_BIT(i) &&
+            core->mounts->of[i].by_node[node].state != MOUNT_STATE__MOUNTED)
+            return false;
+    return true;
+}
+
+bool mounts_is_stand_in(const struct core *core, size_t filesystem)
+{
+    return core->mounts->of[filesystem].is_stand_in;
+}
+
 const char *mounts_real_path(const struct core *core, size_t filesystem)
 {
     return core->mounts->of[filesystem].real_path;

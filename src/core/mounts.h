@@ -7,6 +7,7 @@
 #define CORE_MOUNTS_H
 
 #include "core/state.h"
+#include "model/filesystem.h"
 
 struct mounts *mounts_new(const struct site *site);
 void mounts_free(struct mounts *mounts);
@@ -20,6 +21,9 @@ void mounts_reported(struct core *core, peer_id agent, const MountReport *report
 
 /* Of file systems on connected nodes. */
 uint32_t mounts_count_unchecked(const struct core *core);
+
+bool mounts_are_there(const struct core *core, filesystem_set needs, size_t node);
+bool mounts_is_stand_in(const struct core *core, size_t filesystem);
 
 /* Where the file system's path was last found to lead, if not to itself; else NULL. */
 const char *mounts_real_path(const struct core *core, size_t filesystem);

@@ -4,6 +4,7 @@
 #include "core/job_paths.h"
 #include "core/mounts.h"
 #include "core/reserved_jobs.h"
+#include "core/staging_paths.h"
 #include "model/job.h"
 #include "sched/reach.h"
 
@@ -31,14 +32,13 @@ static void add_notice(const struct inquiry *inquiry, char *notice)
         ARENA_PUSH(inquiry->arena, submitted->notices, submitted->n_notices, notice);
 }
 
-static void note_own(struct inquiry *inquiry, struct whereabouts found, OwnPath__Use use)
+static void note_own(struct inquiry *inquiry, struct whereabouts found, const char *use)
 {
     if (found.filesystem == SITE_NOT_FOUND || inquiry->causes[found.filesystem])
         return;
     inquiry->firm |= FILESYSTEM_BIT(found.filesystem);
-    inquiry->causes[found.filesystem] =
-        arena_printf(inquiry->arena, "its %s %.200s%s is on", use_names[use], found.path,
-                     found.is_prefix ? "*" : "");
+    inquiry->causes[found.filesystem] = arena_printf(inquiry->arena, "its %s %.200s%s is on", use,
+                                                     found.path, found.is_prefix ? "*" : "");
 }
 
 static enum err_code survey(struct inquiry *inquiry, struct err *err)
@@ -49,9 +49,14 @@ static enum err_code survey(struct inquiry *inquiry, struct err *err)
     for (OwnPath__Use use = 0; use <= OWN_PATH__USE__ERROR; use++) {
         struct own_path own =
             job_paths_locate_own(inquiry->core, request->batch, use, inquiry->arena);
-        note_own(inquiry, own.real, use);
-        note_own(inquiry, own.written, use);
+        note_own(inquiry, own.real, use_names[use]);
+        note_own(inquiry, own.written, use_names[use]);
     }
+    struct whereabouts *staged = NULL;
+    size_t count =
+        staging_paths_list(inquiry->core, request->staging, true, inquiry->arena, &staged);
+    for (size_t i = 0; i < count; i++)
+        note_own(inquiry, staged[i], "staged path");
     const Footprint *footprint = request->batch->footprint;
     for (size_t i = 0; footprint && i < footprint->n_named; i++) {
         const char *path = footprint->named[i]->path;

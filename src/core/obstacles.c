@@ -171,6 +171,7 @@ static bool is_unfit(const struct job *job)
     case REASON__DEPENDENCY:
     case REASON__DEPENDENCY_FAILED:
     case REASON__BEGIN_TIME:
+    case REASON__STAGE_IN:
     case REASON__ARRAY_THROTTLE:
     case REASON__RESERVATION:
     case REASON__OVER_QUOTA:
@@ -189,6 +190,8 @@ void obstacles_find(struct core *core, struct job *job, const struct indexset *t
     find_hold_and_times(&finding);
     find_dependencies(&finding);
     finding_tell_quotas(&finding);
+    if (job->record.reason == REASON__STAGE_IN)
+        finding_add(&finding, OBSTACLE__KIND__STAGING_IN);
     if (job->member)
         find_in_array(&finding, tasks);
     if (is_unfit(job))

@@ -6,13 +6,31 @@
 
 #define COPY(arena, message) arena_copy(arena, message, sizeof *(message))
 
+/* What they report names files, remotes and repositories. */
+static void veil_errands(Job *job, struct arena *arena)
+{
+    job->request->staging = NULL;
+    if (job->staging) {
+        job->staging = COPY(arena, job->staging);
+        job->staging->failure = "";
+    }
+    if (job->request->errand || job->reason == REASON__STAGE_IN_FAILED)
+        job->explanation = "";
+    if (job->request->errand && job->outcome) {
+        job->outcome = COPY(arena, job->outcome);
+        job->outcome->log = (ProtobufCBinaryData){0};
+    }
+}
+
 static Job *veil_job(const struct caller *caller, Job *job, struct arena *arena)
 {
     if (!job || !job->request || !job->request->batch ||
-        permission_allows(caller, OPERATION_READ_SCRIPT, job))
+        permission_allows(
+            caller, job->request->errand ? OPERATION_MANAGE_STORAGE : OPERATION_READ_SCRIPT, job))
         return job;
     job = COPY(arena, job);
     job->request = COPY(arena, job->request);
+    veil_errands(job, arena);
     Batch *batch = job->request->batch = COPY(arena, job->request->batch);
     batch->submit_line = "";
     batch->footprint = NULL;

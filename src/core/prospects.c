@@ -107,7 +107,8 @@ bool prospects_describe_changed(struct core *core, const struct job *job, const 
     const struct membership *member = job->member;
     *prospect =
         (struct prospect){.entry = {.shape = shape, .serial = job_serial(job)}, .copies = 1};
-    if (record->state != JOB_STATE__PENDING || !shape)
+    /* Nobody knows how long a stage-in will take. */
+    if (record->state != JOB_STATE__PENDING || !shape || job->record.reason == REASON__STAGE_IN)
         return false;
     if (member) {
         prospect->entry.task = member->tasks.runs->first;

@@ -5,6 +5,7 @@
 #include "base/duration.h"
 #include "base/pathname.h"
 #include "base/strlist.h"
+#include "core/duties.h"
 #include "core/job_paths.h"
 #include "core/jobs.h"
 #include "core/notices.h"
@@ -343,7 +344,7 @@ enum err_code quotas_list(const struct core *core, const struct caller *caller,
                           const ListSpace *asked, struct arena *arena, SpaceList **list,
                           struct err *err)
 {
-    if (asked->everyone)
+    if (asked->everyone && !duties_is_run_by(core, caller, asked->filesystem, ERRAND__KIND__SCAN))
         TRY(permission_check(caller, OPERATION_MANAGE_STORAGE, NULL, err));
     *list = wire_new(arena, &space_list__descriptor);
     GHashTableIter at;

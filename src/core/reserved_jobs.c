@@ -38,9 +38,27 @@ static const struct window *confining(const struct core *core, const Job *record
     return own && !window_has_flag(own, RESERVATION_FLAG__FLEX) ? own : NULL;
 }
 
+static bool stops_errands(const struct window *window)
+{
+    return window_has_flag(window, RESERVATION_FLAG__MAINT) ||
+           window_has_flag(window, RESERVATION_FLAG__RETIREMENT);
+}
+
+bool reserved_node_is_closed(const struct core *core, size_t node)
+{
+    for (guint i = 0; i < core->reservations->all->len; i++) {
+        const struct window *window = core->reservations->all->pdata[i];
+        if (stops_errands(window) && bitmap_has(window->nodes, node) &&
+            window_is_open(window, core->now_ms))
+            return true;
+    }
+    return false;
+}
+
 static bool is_kept_out(const struct core *core, const Job *record, const struct window *window)
 {
-    return window_binds(window, reservations_find(core, record->request->resources->reservation)) &&
+    return (!record->request->errand || stops_errands(window)) &&
+           window_binds(window, reservations_find(core, record->request->resources->reservation)) &&
            runs_in(core->site, record, window);
 }
 

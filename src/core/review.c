@@ -9,7 +9,9 @@
 #include "core/mail.h"
 #include "core/quotas.h"
 #include "core/reserved_jobs.h"
+#include "core/staging.h"
 #include "core/terms.h"
+#include "core/transfers.h"
 #include "core/usage.h"
 #include "model/job.h"
 #include "model/limits.h"
@@ -101,6 +103,7 @@ static void enqueue(struct core *core, struct job *job)
 
 void review_withdraw(struct core *core, struct job *job)
 {
+    transfers_withdraw(job);
     struct membership *member = job->member;
     if (queue_has(&job->entry)) {
         queue_remove(core->queue, &job->entry);
@@ -178,6 +181,8 @@ static Reason find_obstacle(struct core *core, struct job *job, int64_t *until_m
         *until_ms = begin_ms;
         return REASON__BEGIN_TIME;
     }
+    if (!unfit && staging_is_awaited(&job->record))
+        return quotas_hold(core, &job->record, until_ms) ? REASON__OVER_QUOTA : REASON__STAGE_IN;
     Reason reason = unfit ? unfit : reserved_job_obstacle(core, job, until_ms);
     return !reason && quotas_hold(core, &job->record, until_ms) ? REASON__OVER_QUOTA : reason;
 }
@@ -201,12 +206,15 @@ static int64_t review_waiting(struct core *core, struct job *job)
 static int64_t forgetting_time_ms(const struct job *job)
 {
     int64_t end_ms = job->record.end_ms;
+    int64_t kept_until_ms = job->record.staging ? job->record.staging->kept_until_ms : 0;
     if (array_keeps(&job->record)) {
         if (job->member->array->unfinished > 0)
             return 0;
         end_ms = job->member->array->last_end_ms;
+        kept_until_ms = job->member->array->kept_until_ms;
     }
-    return review_chore_time_ms(end_ms + ENDED_JOBS_LISTED_S * INT64_C(1000));
+    return review_chore_time_ms(
+        GREATER(end_ms + ENDED_JOBS_LISTED_S * INT64_C(1000), kept_until_ms));
 }
 
 void review(struct core *core, struct job *job)
@@ -220,6 +228,8 @@ void review(struct core *core, struct job *job)
         dependencies_unwatch(core, job);
     if (job_state_is_final(job->record.state))
         wake_ms = forgetting_time_ms(job);
+    if (job->record.request->staging)
+        wake_ms = review_sooner_ms(wake_ms, staging_review(core, job));
     set_timer(core, job, review_sooner_ms(wake_ms, mail_due_ms(core, job)));
     if (job->member)
         open_throttle(core, job->member->array);

@@ -24,6 +24,8 @@ struct array {
     GSequence *throttled; /* free to start but for the throttle, by task */
     int64_t last_start_ms;
     int64_t last_end_ms;
+    int64_t kept_until_ms; /* the latest of its members', for their staging */
+    bool was_told_of_stage_out;
 };
 
 struct membership {
@@ -48,14 +50,16 @@ struct job {
     struct watch *watches;    /* while it waits: one for each dependency, and one for all */
     struct open_steps *steps; /* NULL while it has none; see steps.h */
     GTreeNode *by_name;
-    int64_t wake_ms;    /* 0 unless it is among the timers */
-    GList changed_link; /* its data is NULL unless the store is behind */
+    GSequenceIter *in_convoy; /* NULL unless it waits for a transfer; see transfers.h */
+    int64_t wake_ms;          /* 0 unless it is among the timers */
+    GList changed_link;       /* its data is NULL unless the store is behind */
 };
 
 /* A connection that has said Hello. */
 struct agent {
     peer_id peer;
     unsigned silent_beats;
+    Owner *user;            /* a clone of Hello.user, or NULL */
     GHashTable *superseded; /* its attempts that no job answers to, and that have yet to end */
 };
 
@@ -71,8 +75,9 @@ struct node {
     peer_id agent;   /* 0 while none is connected */
     GPtrArray *jobs; /* those with a share of it that has not ended */
     unsigned silent_beats;
-    bool unchecked;  /* its agent's first report is awaited */
-    Hardware *found; /* a clone, or NULL */
+    uint32_t transfers; /* of its jobs */
+    bool unchecked;     /* its agent's first report is awaited */
+    Hardware *found;    /* a clone, or NULL */
     struct trouble shortfall;
     struct trouble sickness;
 };
@@ -111,6 +116,9 @@ struct core {
     struct crontabs *crontabs;
     struct mounts *mounts;
     struct quotas *quotas;
+    struct errand_posts *errands;
+    struct transfers *transfers;
+    struct duties *duties;
     struct condos *condos;
     ArchiveMarks archive;
     struct audit_notes *audit_notes; /* NULL but while a call is answered */

@@ -17,7 +17,7 @@ static enum err_code find_own(const struct core *core, const struct caller *call
                               enum operation operation, struct job **job, struct err *err)
 {
     *job = job_find(core, id);
-    if (*job)
+    if (*job && !(*job)->record.request->errand)
         return permission_check(caller, operation, &(*job)->record, err);
     JobRef ref = JOB_REF__INIT;
     ref.id = id;

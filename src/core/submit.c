@@ -17,6 +17,7 @@
 #include "core/reserved_jobs.h"
 #include "core/resource_names.h"
 #include "core/screening.h"
+#include "core/staging_paths.h"
 #include "core/ties.h"
 #include "model/components.h"
 #include "model/limits.h"
@@ -95,6 +96,8 @@ static enum err_code complete_request(const struct core *core, const struct call
     if (batch && batch->dialect != DIALECT__SLURM && !*batch->work_folder)
         batch->work_folder = *caller->identity->home ? caller->identity->home : "/";
     TRY(admission_check(*request, err));
+    if ((*request)->errand)
+        return err_set(err, ERR_DENIED, "only Drover itself starts an errand");
     if (batch && submit->either_pbs && core->site->dialect != DIALECT__GRID_ENGINE)
         batch->dialect = core->site->dialect;
     if (batch && (batch->dialect != DIALECT__SLURM || batch->written_in != DIALECT__SLURM))
@@ -115,6 +118,8 @@ static enum err_code pass_storage(const struct core *core, const struct caller *
                                 sent->unanswered));
     if (request->interactive)
         mounts_list_variables(core, caller->identity, submitted, arena);
+    if (request->staging)
+        TRY(staging_paths_admit(core, caller->identity, *submit->array_tasks, request, arena, err));
     return job_paths_keep(core, sent, caller->identity, request->batch, arena, err);
 }
 

@@ -255,7 +255,8 @@ void usage_book(struct core *core, struct job *job, bool holding)
     } else if (!job->contract) {
         return;
     }
-    bounds_count_queued(job, holding);
+    if (!job->record.request->errand)
+        bounds_count_queued(job, holding);
     if (job->stint.cpus)
         book_stint(core, job->contract->association, &job->stint, holding);
     if (!holding)

@@ -52,6 +52,8 @@ enum {
     COMMAND_MOST_WARNINGS = 20 /* about single files */
 };
 
+extern const struct command copy_command;
+extern const struct command schedule_command;
 extern const struct command scan_command;
 extern const struct command init_command;
 extern const struct command purge_command;

@@ -25,6 +25,8 @@ static const struct command *const commands[] = {
     &backups_command,
     &recover_command,
     &serve_command,
+    &schedule_command,
+    &copy_command,
 };
 /* clang-format on */
 

@@ -30,6 +30,7 @@ enum record_kind {
     RECORD_ASSET = 241, /* an AssetRecord, named by its node, a tab and its component */
     RECORD_FAULT = 242, /* a Fault, named by its id */
     RECORD_SPACE = 380, /* a Space, named by its quota_key */
+    RECORD_DUTY = 360,  /* a Duty, named by its kind, a dash and its file system */
 
     /* From here on they are neither loaded nor counted in the totals; see store/archive.h. */
     RECORD_FIRST_ARCHIVED = 1000,

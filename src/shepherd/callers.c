@@ -66,7 +66,7 @@ static enum err_code take_in(const struct steps *steps, int connection, struct e
 static enum err_code answer_login(const struct steps *steps, const Login *login, int connection,
                                   struct err *err)
 {
-    if (login->uid != steps->launch->job->owner->uid)
+    if (login->uid != steps->launch->job->owner->uid || steps->launch->job->request->errand)
         return err_set(err, ERR_DENIED, "the job is another user's");
     TRY(steps_check_open(steps, err));
     if (login->enter)

@@ -148,7 +148,8 @@ static enum err_code set_up(struct containment *containment, struct err *err)
         TRY(create_cgroup(containment, name, err));
     TRY(add_part(containment, PART_SCRIPT, "script", NULL, err));
     TRY(space_create(launch, node, &containment->claims, tmp_folder, name,
-                     is_full && node->can_mount, &containment->space, err));
+                     is_full && node->can_mount && !launch->job->request->errand,
+                     &containment->space, err));
     if (space_needs_builder(containment->space) &&
         !job_has_script_at(launch->job, launch->position))
         return start_builder(containment, err);

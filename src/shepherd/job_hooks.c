@@ -17,7 +17,7 @@
 
 static const NodeHooks *hooks_of(const Launch *launch)
 {
-    return launch->settings ? launch->settings->hooks : NULL;
+    return launch->settings && !launch->job->request->errand ? launch->settings->hooks : NULL;
 }
 
 static void add_gpus(struct hook *hook, const Launch *launch, struct arena *arena)

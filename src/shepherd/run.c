@@ -14,6 +14,7 @@
 #include "model/wire.h"
 #include "shepherd/callers.h"
 #include "shepherd/containment.h"
+#include "shepherd/errand.h"
 #include "shepherd/job_hooks.h"
 #include "shepherd/script.h"
 #include "shepherd/timetable.h"
@@ -371,6 +372,8 @@ static void script_ended(struct run *run, int status)
     }
     /* A script that a warning has killed leaves behind the programs that are saving their work. */
     int64_t grace_left_ms = run->warnings.grace_end_ms - clock_steady_ms();
+    if (run->launch->job->request->errand)
+        errand_read_log(run->script.log, &run->ended);
     if (run->phase == WORKING || !may_have_steps(run))
         wind_down(run, GREATER(LEFTOVER_PATIENCE_MS, grace_left_ms), LEFTOVER_GRACE_MS);
 }

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -19,6 +20,7 @@
 #include "model/software.h"
 #include "net/privilege.h"
 #include "net/spool.h"
+#include "shepherd/errand.h"
 #include "shepherd/storage.h"
 #include "shepherd/variables.h"
 
@@ -162,6 +164,8 @@ static enum err_code become_script(const Launch *launch, const AttemptId *id,
         return err_set(err, ERR_SYSTEM, "the job's shepherd is gone");
     restore_signals();
     umask(job->request->batch->umask);
+    if (job->request->errand)
+        return errand_become(launch, node, err);
     TRY(enter_folder_and_open_files(job, err));
 
     AUTO_ARENA struct arena arena = {0};
@@ -223,6 +227,9 @@ enum err_code script_start(struct script *script, const Launch *launch, const At
         return err_sys(err, "cannot make a pipe");
     AUTO_CLOSE int reader = ends[0];
     AUTO_CLOSE int writer = ends[1];
+    AUTO_CLOSE int log = -1;
+    if (launch->job->request->errand && (log = memfd_create("log", MFD_CLOEXEC)) < 0)
+        return err_sys(err, "cannot make a log");
     pid_t shepherd = getpid();
     pid_t pid = 0;
     TRY(containment_fork(containment, PART_SCRIPT, &pid, err));
@@ -231,7 +238,8 @@ enum err_code script_start(struct script *script, const Launch *launch, const At
             tell_shepherd(writer, END_CAUSE__NEVER_STARTED, err);
             _exit(EXIT_FAILURE);
         }
-        if (dup3(writer, COMPLAINTS_FD, O_CLOEXEC) < 0)
+        if ((log >= 0 && dup2(log, STDOUT_FILENO) < 0) ||
+            dup3(writer, COMPLAINTS_FD, O_CLOEXEC) < 0)
             _exit(EXIT_FAILURE);
         closefrom(COMPLAINTS_FD + 1);
         prepare_storage(launch);
@@ -239,7 +247,7 @@ enum err_code script_start(struct script *script, const Launch *launch, const At
         become_script(launch, id, node, containment, shepherd, err);
         complain(launch->job, err);
     }
-    *script = (struct script){pid, io_take(&reader)};
+    *script = (struct script){pid, io_take(&reader), io_take(&log)};
     return ERR_NONE;
 }
 

@@ -17,6 +17,7 @@
 struct script {
     pid_t pid;
     int complaints; /* a pipe that holds the cause, if the child could not become the script */
+    int log;        /* of an errand: a file in memory with all that it prints */
 };
 
 /* Into the spool, where only the owner can read it. */

@@ -171,6 +171,14 @@ static enum err_code read_transfer_nodes(struct reader *reader, const struct val
     TRY(value_read_hosts(reader, value, &names, err));
     if (strings_contain_any_case(names.items, names.count, ALL_NODES))
         return err_set(err, ERR_INVALID, "list them by name");
+    for (size_t i = 0; i < names.count; i++) {
+        const struct site_node *host = site_find_host(reader->site, names.items[i]);
+        if (host && host->role == SITE_ROLE_LOGIN)
+            return err_set(err, ERR_INVALID,
+                           "%s is a login node, which runs nothing; give it cpus and memory, and "
+                           "leave it out of every partition",
+                           host->name);
+    }
     entry->record.transfer_nodes = host_list(reader->arena, names.items, names.count);
     return add_hosts(reader, &names, entry, err);
 }

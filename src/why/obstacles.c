@@ -4,6 +4,7 @@
 
 #include "dialect/slurm/names.h"
 #include "model/filesystem.h"
+#include "why/staging.h"
 
 typedef const char *sentence_fn(const struct voice *voice, const Job *job, const Obstacle *it);
 
@@ -134,6 +135,11 @@ static const char *earlier_tasks(const struct voice *voice, UNUSED const Job *jo
 {
     return SAY(voice, "It comes after %s of its array; the starts below are those of the next one",
                phrase_count(voice, it->needed, "waiting task"));
+}
+
+static const char *staging_in(const struct voice *voice, const Job *job, UNUSED const Obstacle *it)
+{
+    return staging_in_sentence(voice, job);
 }
 
 static const char *unfit(const struct voice *voice, UNUSED const Job *job, const Obstacle *it)
@@ -369,6 +375,7 @@ static const struct wording {
     [OBSTACLE__KIND__AHEAD] = {ahead},
     [OBSTACLE__KIND__OWN_JOBS] = {own_jobs},
     [OBSTACLE__KIND__OVER_SHARE] = {over_share},
+    [OBSTACLE__KIND__STAGING_IN] = {staging_in},
     [OBSTACLE__KIND__REACH] = {reach},
     [OBSTACLE__KIND__MOUNT] = {mount, "Ask an administrator when the file system will be back."},
     [OBSTACLE__KIND__QUOTA] = {quota, "Delete or move files, then run: drover quota --recount"},

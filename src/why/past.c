@@ -34,6 +34,8 @@ static const char *signal_name(const struct voice *voice, uint32_t signal)
 static const char *failure(const struct voice *voice, const Job *job)
 {
     const Outcome *outcome = job->outcome;
+    if (job->reason == REASON__STAGE_IN_FAILED)
+        return "never started, since its files could not be staged in";
     if (!outcome)
         return "could not be launched";
     if (outcome->signal)

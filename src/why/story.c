@@ -11,6 +11,7 @@
 #include "why/advice.h"
 #include "why/obstacles.h"
 #include "why/past.h"
+#include "why/staging.h"
 
 enum {
     MOST_TASKS_TOLD = 10
@@ -180,10 +181,10 @@ static const char *standing(const struct voice *voice, const Job *job)
 
 static const char *summary(const struct voice *voice, const Job *job)
 {
-    const char *rest = NULL;
+    const char *rest = staging_out_summary(voice, job);
     if (job->state == JOB_STATE__PENDING)
         rest = waiting(voice, job);
-    else
+    else if (!rest)
         rest = job_state_is_final(job->state) ? past_cause(voice, job) : active(voice, job);
     const char *name = job->request->name;
     return SAY(voice, "Job %s%s %s.%s", phrase_job_id(voice, job),

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/number.h"
+#include "base/text.h"
 #include "cli/calls.h"
 #include "cli/commands.h"
 #include "cli/own/finding.h"
@@ -87,6 +88,29 @@ static enum err_code copy(struct streams *streams, const Job *job, bool is_last,
     return ERR_NONE;
 }
 
+/* It comes with the job's end. Users' file names are in it, and an administrator reads it. */
+static enum err_code show_errand(const Job *job, int64_t last_lines, struct err *err)
+{
+    if (!job_state_is_final(job->state))
+        return err_set(
+            err, ERR_INVALID,
+            "the log of one of Drover's own jobs comes at its end; --follow waits for that");
+    if (!job->outcome || job->outcome->log.len == 0)
+        return err_set(err, ERR_INVALID, "it left no log that you may read%s%s",
+                       *job->explanation ? ": " : "", job->explanation);
+    AUTO_FREE char *text = xstrndup((const char *)job->outcome->log.data, job->outcome->log.len);
+    int64_t left = 0;
+    for (const char *at = text; *at; at++)
+        left += *at == '\n' || !at[1];
+    for (char *rest = text; rest && *rest; left--) {
+        AUTO_BUF struct buf line = {0};
+        text_add_printable(&line, strsep(&rest, "\n"));
+        if (last_lines < 0 || left <= last_lines)
+            puts(buf_text(&line));
+    }
+    return ERR_NONE;
+}
+
 enum err_code logs_show(JobRef *ref, bool follows, int64_t last_lines, struct err *err)
 {
     struct streams streams = {{STDOUT_FILENO, last_lines}, {STDERR_FILENO, last_lines}};
@@ -95,6 +119,8 @@ enum err_code logs_show(JobRef *ref, bool follows, int64_t last_lines, struct er
         const Job *job = NULL;
         TRY(find(ref, &arena, &job, err));
         bool is_last = !follows || job_state_is_final(job->state);
+        if (job->request->errand && is_last)
+            return show_errand(job, last_lines, err);
         /* Until a job's first start, a file of that name is some earlier job's. */
         if (job->placement || job->attempt > 0)
             TRY(copy(&streams, job, is_last, err));

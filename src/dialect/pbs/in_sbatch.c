@@ -174,6 +174,7 @@ enum err_code pbs_merge_into_slurm(const struct pbs_request *pbs, struct slurm_r
     job->time_limit_s = job->time_limit_s ? job->time_limit_s : from->time_limit_s;
     job->begin_ms = job->begin_ms ? job->begin_ms : from->begin_ms;
     job->nice = job->nice ? job->nice : from->nice;
+    job->staging = job->staging ? job->staging : from->staging;
     merge_resources(from, job, slurm->options->arena);
     merge_batch(pbs, slurm);
     return ERR_NONE;

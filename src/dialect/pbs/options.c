@@ -75,7 +75,7 @@ static enum err_code record(struct pbs_options *options, char letter, const char
 {
     struct arena *arena = options->notices.arena;
     struct pbs_setting setting = {name, value, options->layer, options->line, letter};
-    bool adds_up = letter == 'v' || strcmp(name, "x") == 0;
+    bool adds_up = letter == 'v' || strcmp(name, "x") == 0 || text_starts_with(name, "stage");
     struct pbs_setting *earlier = adds_up ? NULL : find(options, name);
     if (earlier && letter == 'L' && earlier->layer == setting.layer)
         setting.value = arena_printf(arena, "%s+%s", earlier->value, value);

@@ -8,8 +8,10 @@
 #include "base/number.h"
 #include "base/strlist.h"
 #include "base/text.h"
+#include "dialect/pbs/paths.h"
 #include "dialect/pbs/values.h"
 #include "model/limits.h"
+#include "model/staging.h"
 #include "model/wire.h"
 
 enum {
@@ -267,6 +269,24 @@ PBS_TRANSLATOR(set_depend)
     return ERR_NONE;
 }
 
+/* PBS has one symbol, for an array's index, and a '%' is only itself. */
+PBS_TRANSLATOR(add_staging)
+{
+    AUTO_BUF struct buf list = {0};
+    for (const char *at = setting->value; *at; at++) {
+        if (text_starts_with(at, PBS_INDEX_SYMBOL)) {
+            buf_add_text(&list, "%a");
+            at += strlen(PBS_INDEX_SYMBOL) - 1;
+        } else {
+            buf_add_repeated(&list, *at, *at == '%' ? 2 : 1);
+        }
+    }
+    bool is_inward = strcmp(setting->name, "stagein") == 0;
+    return staging_ask_for(request->submit->request,
+                           is_inward ? ERRAND__KIND__STAGE_IN : ERRAND__KIND__STAGE_OUT,
+                           buf_text(&list), request->options->notices.arena, err);
+}
+
 PBS_TRANSLATOR(set_block)
 {
     return pbs_parse_flag(setting->value, &request->blocks, err);
@@ -357,13 +377,14 @@ static const struct pbs_name attributes[] = {
     {"group_list", set_group, "the group to run in, which must be one of the submitter's"},
     {"max_run_subjobs", set_throttle, "the most tasks of an array to run at once"},
     {"sandbox", set_sandbox, "PRIVATE starts the job in its own temporary folder"},
+    {"stagein", add_staging, "LOCAL@HOST:PATH,..., copied in before the job starts"},
+    {"stageout", add_staging, "LOCAL@HOST:PATH,..., copied out after it ends"},
     {"umask", set_umask, "the job's umask"},
     {"x", set_extensions, "NAME:VALUE;..., read as -l NAME=VALUE"},
-    {"release_nodes_on_stageout", .help = "a job keeps its nodes to its end", OPTION_IGNORED},
+    {"release_nodes_on_stageout", .help = "a job always gives up its nodes before its stage-out",
+     OPTION_IGNORED},
     {"run_count", .help = "a job is not held for being run often", OPTION_IGNORED},
     {"tolerate_node_failures", .help = "a job that loses a node is requeued", OPTION_IGNORED},
-    {"stagein", .help = "files are not staged", OPTION_REFUSED},
-    {"stageout", .help = "files are not staged", OPTION_REFUSED},
 };
 
 const struct pbs_names pbs_attribute_names = {attributes, COUNT_OF(attributes)};

@@ -58,6 +58,8 @@ static const enum scope scopes[SLURM_OPT_COUNT] = {
 
     [SLURM_OPT_ACCOUNT] = OF_ANY,
     [SLURM_OPT_ARRAY] = OF_ANY,
+    [SLURM_OPT_STAGE_IN] = OF_ANY,
+    [SLURM_OPT_STAGE_OUT] = OF_ANY,
     [SLURM_OPT_BEGIN] = OF_ANY,
     [SLURM_OPT_DEADLINE] = OF_ANY,
     [SLURM_OPT_DEPENDENCY] = OF_ANY,

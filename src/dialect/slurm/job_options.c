@@ -256,6 +256,9 @@ static const struct option_spec batch_rows[] = {
      "SBATCH_WAIT"},
     {"wait-all-nodes", 0, "0|1", NULL, 0, "either way, it starts only when all its nodes are up",
      "SBATCH_WAIT_ALL_NODES"},
+    {"stage-in", 0, "LIST", record_more, SLURM_OPT_STAGE_IN,
+     "copy in first, as [LOCAL@]REMOTE:PATH"},
+    {"stage-out", 0, "LIST", record_more, SLURM_OPT_STAGE_OUT, "copy out afterwards, likewise"},
     {"wrap", 0, "COMMAND", record, SLURM_OPT_WRAP, "run a shell command, in place of a script"},
 
     {"get-user-env", 0, "[MODE]", record, SLURM_OPT_GET_USER_ENV,

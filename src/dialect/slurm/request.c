@@ -11,6 +11,7 @@
 #include "dialect/slurm/values.h"
 #include "model/container.h"
 #include "model/limits.h"
+#include "model/staging.h"
 #include "model/wire.h"
 
 enum {
@@ -204,6 +205,15 @@ static enum err_code set_warning(struct slurm_request *request, const struct slu
 }
 
 /* "1-9:2%3", also in brackets as squeue shows it, with the throttle inside them or after. */
+static enum err_code add_staging(struct slurm_request *request, const struct slurm_setting *setting,
+                                 struct err *err)
+{
+    bool is_inward = setting->option->field == SLURM_OPT_STAGE_IN;
+    return staging_ask_for(request->submit->request,
+                           is_inward ? ERRAND__KIND__STAGE_IN : ERRAND__KIND__STAGE_OUT,
+                           setting->value, request->options->arena, err);
+}
+
 static enum err_code set_array(struct slurm_request *request, const struct slurm_setting *setting,
                                struct err *err)
 {
@@ -251,6 +261,8 @@ static const struct slurm_translation translations[] = {
     {SLURM_OPT_ACCOUNT, set_label},
     {SLURM_OPT_QOS, set_label},
     {SLURM_OPT_ARRAY, set_array},
+    {SLURM_OPT_STAGE_IN, add_staging},
+    {SLURM_OPT_STAGE_OUT, add_staging},
     {SLURM_OPT_BEGIN, set_instant},
     {SLURM_OPT_CHDIR, set_work_folder},
     {SLURM_OPT_COMMENT, set_label},

@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "base/strlist.h"
+#include "model/staging.h"
 #include "model/wire.h"
 
 static Dependency *read_term(const char *text, struct arena *arena)
@@ -73,6 +74,12 @@ static JobRequest *new_request(const struct submission *submission, struct arena
     request->no_requeue = submission->no_requeue;
     request->interactive = submission->interactive;
     request->untied = submission->untied;
+    if (submission->stage_in)
+        assert_succeeds(
+            staging_ask_for(request, ERRAND__KIND__STAGE_IN, submission->stage_in, arena, &err));
+    if (submission->stage_out)
+        assert_succeeds(
+            staging_ask_for(request, ERRAND__KIND__STAGE_OUT, submission->stage_out, arena, &err));
     request->nice = submission->nice;
     request->time_limit_s = submission->time_limit_s;
     request->begin_ms = submission->begin_ms;

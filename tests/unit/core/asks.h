@@ -31,6 +31,8 @@ struct submission {
     bool interactive;
     bool untied;
     const char *key;
+    const char *stage_in;
+    const char *stage_out;
     const char *licence; /* one of it */
 };
 

@@ -145,7 +145,8 @@ void memory_store_load(const struct memory_store *store, struct core *core)
         gsize length = 0;
         const uint8_t *key = g_bytes_get_data(g_tree_node_key(node), &key_length);
         const void *body = g_bytes_get_data(g_tree_node_value(node), &length);
-        assert_succeeds(core_load_record(core, key[0] << 8 | key[1], (struct bytes){key + 2, key_length - 2},
+        assert_succeeds(core_load_record(core, key[0] << 8 | key[1],
+                                         (struct bytes){key + 2, key_length - 2},
                                          (struct bytes){body, length}, &err));
     }
     TREE_FOR_EACH(node, store->rows)

@@ -303,6 +303,18 @@ static void do_without_san(struct rig *rig)
     run_command(rig, ALICE, "scontrol update JobId=2 Filesystems=");
 }
 
+static void staging_in(struct rig *rig)
+{
+    SUBMIT(.stage_in = "store:in", .time_limit_s = HOUR_S);
+}
+
+static void end_stage_in(struct rig *rig)
+{
+    fake_agent_end(&rig->agent, rig->core, fake_agent_find(&rig->agent, 2, 0, 0), END_CAUSE__EXITED,
+                   0, rig->now_ms);
+    rig_settle(rig);
+}
+
 static void named_node_down(struct rig *rig)
 {
     assert_int_equal(ask_act_on_nodes(rig, ADMIN, NODE_ACTION__SET_DOWN, "n2"), ERR_NONE);
@@ -453,6 +465,8 @@ static const struct row {
      "Partition=two TimeLimit=02:00:00", PARTITIONS},
     {OBSTACLE__KIND__NODES_UNAVAILABLE, node_drained, "1", "1 of the 2 nodes", "NumNodes=1"},
     {OBSTACLE__KIND__NODES_OUT, named_node_down, "1", "n2, which is down (repair)", "ReqNodeList="},
+    {OBSTACLE__KIND__STAGING_IN, staging_in, "1", "being staged in, on n1", "",
+     .mend = end_stage_in},
     {OBSTACLE__KIND__REACH, san_is_busy, "2", "san, which is reached only from n1", "", SAN,
      .mend = do_without_san},
     {OBSTACLE__KIND__MOUNT, san_is_hung, "2", "san, which is hung on n1: no answer",

@@ -1,0 +1,422 @@
+#include "core/duties.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "core/cron_times.h"
+#include "core/errands.h"
+#include "core/jobs.h"
+#include "core/mounts.h"
+#include "core/notices.h"
+#include "core/permission.h"
+#include "core/reservations.h"
+#include "core/review.h"
+#include "model/job.h"
+#include "model/staging.h"
+#include "model/wire.h"
+
+struct duty {
+    size_t filesystem;
+    const Schedule *schedule;
+    Duty *record; /* a clone */
+    bool is_stored;
+    int64_t next_ms;
+    const char *hindrance; /* NULL unless it is due and could not start */
+    int64_t alert_ms;      /* when the want of a node is told; 0 until there is one */
+};
+
+struct duties {
+    struct duty *items;
+    size_t count;
+    GPtrArray *dropped; /* the names of stored ones that the site no longer has */
+    GTimeZone *zone;
+    int64_t wake_ms; /* 0 for never */
+};
+
+static const char no_node[] = "no node that reaches the file system is in service with it mounted";
+
+static const struct {
+    const char *noun;
+    const char *command; /* of `drover fs`, and the topic of its notices */
+} kinds[] = {
+    [ERRAND__KIND__SCAN] = {"scan", "scan"},
+    [ERRAND__KIND__PURGE] = {"purge", "purge"},
+    [ERRAND__KIND__BACKUP] = {"backup", "backup"},
+    [ERRAND__KIND__VERIFY] = {"backup verification", "backup"},
+};
+
+static const Schedule *schedule_of(const FileSystem *filesystem, Errand__Kind kind)
+{
+    if (kind == ERRAND__KIND__SCAN)
+        return filesystem->scan;
+    if (kind == ERRAND__KIND__PURGE)
+        return filesystem->purge ? filesystem->purge->schedule : NULL;
+    if (!filesystem->backup)
+        return NULL;
+    return kind == ERRAND__KIND__BACKUP ? filesystem->backup->schedule : filesystem->backup->verify;
+}
+
+void duties_init(struct core *core)
+{
+    const struct site *site = core->site;
+    struct duties *duties = core->duties = xcalloc(1, sizeof *duties);
+    duties->items = xcalloc(site->filesystem_count * COUNT_OF(kinds), sizeof *duties->items);
+    duties->dropped = g_ptr_array_new_with_free_func(free);
+    for (size_t i = 0; i < site->filesystem_count; i++) {
+        for (Errand__Kind kind = ERRAND__KIND__SCAN; kind < COUNT_OF(kinds); kind++) {
+            const Schedule *schedule = schedule_of(site->filesystems[i].record, kind);
+            Duty record = DUTY__INIT;
+            record.filesystem = site->filesystems[i].record->name;
+            record.kind = kind;
+            if (schedule)
+                duties->items[duties->count++] = (struct duty){i, schedule, wire_clone(&record)};
+        }
+    }
+    struct err err;
+    if (duties->count == 0 || !site->time_zone ||
+        reservations_zone(core, site->time_zone, &duties->zone, &err))
+        duties->zone = g_time_zone_new_utc();
+    duties->wake_ms = duties->count > 0;
+}
+
+void duties_free(struct core *core)
+{
+    struct duties *duties = core->duties;
+    for (size_t i = 0; i < duties->count; i++)
+        free(duties->items[i].record);
+    free(duties->items);
+    g_ptr_array_free(duties->dropped, true);
+    g_time_zone_unref(duties->zone);
+    free(duties);
+}
+
+size_t duties_record_count(const struct core *core)
+{
+    size_t count = core->duties->dropped->len;
+    for (size_t i = 0; i < core->duties->count; i++)
+        count += core->duties->items[i].is_stored;
+    return count;
+}
+
+static struct duty *find(const struct core *core, const char *filesystem, Errand__Kind kind)
+{
+    for (size_t i = 0; i < core->duties->count; i++) {
+        struct duty *duty = &core->duties->items[i];
+        if (duty->record->kind == kind && strcmp(duty->record->filesystem, filesystem) == 0)
+            return duty;
+    }
+    return NULL;
+}
+
+static char *name_of(const Duty *record)
+{
+    return xasprintf("%s-%s", errand_kind_name(record->kind), record->filesystem);
+}
+
+static int64_t next_after(const struct core *core, const Schedule *schedule, int64_t after_ms)
+{
+    if (schedule->kind == SCHEDULE__KIND__EVERY)
+        return after_ms + GREATER(schedule->interval_s, 1) * 1000;
+    CronTimes times = CRON_TIMES__INIT;
+    times.minutes = UINT64_C(1) << schedule->minute_of_day % 60;
+    times.hours = UINT64_C(1) << schedule->minute_of_day / 60;
+    times.months = UINT32_MAX;
+    times.days = schedule->kind == SCHEDULE__KIND__MONTHLY ? 1U << schedule->day : UINT32_MAX;
+    times.weekdays =
+        schedule->kind == SCHEDULE__KIND__WEEKLY ? 1U << schedule->day % 7 : UINT32_MAX;
+    return cron_next_ms(&times, core->duties->zone, after_ms);
+}
+
+static void keep(const struct core *core, struct duty *duty, const Duty *record)
+{
+    AUTO_FREE Duty *old = duty->record;
+    duty->record = wire_clone(record);
+    duty->is_stored = true;
+    duty->next_ms = next_after(core, duty->schedule, record->settled_ms);
+}
+
+static void store(struct core *core, struct duty *duty, const Duty *record)
+{
+    AUTO_FREE char *name = name_of(record);
+    changes_put_message(&core->changes, RECORD_DUTY, (struct bytes){name, strlen(name)}, record);
+    keep(core, duty, record);
+}
+
+enum err_code duties_load(struct core *core, struct bytes body, struct err *err)
+{
+    AUTO_ARENA struct arena arena = {0};
+    const Duty *record = wire_unpack(&arena, &duty__descriptor, body.data, body.length);
+    if (!record)
+        return err_set(err, ERR_DAMAGED, "a stored schedule is malformed");
+    struct duty *duty = find(core, record->filesystem, record->kind);
+    if (duty)
+        keep(core, duty, record);
+    else
+        g_ptr_array_add(core->duties->dropped, name_of(record));
+    core->duties->wake_ms = 1;
+    return ERR_NONE;
+}
+
+/* An interval keeps its beat, however late a run is. */
+static int64_t settled_by(const struct duty *duty, int64_t at_ms)
+{
+    int64_t since_ms = duty->record->settled_ms;
+    if (duty->schedule->kind != SCHEDULE__KIND__EVERY || at_ms <= since_ms)
+        return GREATER(at_ms, since_ms);
+    return at_ms - (at_ms - since_ms) % (duty->next_ms - since_ms);
+}
+
+static const struct job *find_running(const struct core *core, const char *filesystem,
+                                      Errand__Kind kind)
+{
+    const GPtrArray *running = errands_running(core);
+    for (guint i = 0; i < running->len; i++) {
+        const struct job *job = running->pdata[i];
+        const Errand *errand = job->record.request->errand;
+        if (errand->kind == kind && strcmp(errand->filesystem, filesystem) == 0)
+            return job;
+    }
+    return NULL;
+}
+
+static void tell(struct core *core, Errand__Kind kind, char *subject, char *text)
+{
+    Notice notice = NOTICE__INIT;
+    notice.topic = (char *)kinds[kind].command;
+    notice.subject = subject;
+    notice.text = text;
+    notice.to_administrators = true;
+    notices_send(core, &notice);
+}
+
+/* Root, unless the node's agent is that of a cluster which somebody runs without root. */
+static const Owner *steward_of(const struct core *core, size_t node, struct arena *arena)
+{
+    const struct agent *agent = g_hash_table_lookup(core->agents, &core->nodes[node].agent);
+    if (agent->user)
+        return agent->user;
+    Owner *root = wire_new(arena, &owner__descriptor);
+    root->user_name = root->group_name = "root";
+    root->home = "/root";
+    return root;
+}
+
+static void add_command(struct buf *arguments, const FileSystem *filesystem, Errand__Kind kind)
+{
+    bool counts = kind == ERRAND__KIND__SCAN && filesystem->n_quotas > 0;
+    errands_add_argument(arguments, "fs");
+    errands_add_argument(arguments, counts ? "count" : kinds[kind].command);
+    if (kind == ERRAND__KIND__VERIFY)
+        errands_add_argument(arguments, "--verify");
+    errands_add_argument(arguments, "--");
+    errands_add_argument(arguments, kind == ERRAND__KIND__SCAN && !counts ? filesystem->path
+                                                                          : filesystem->name);
+}
+
+static void start(struct core *core, struct duty *duty, size_t node)
+{
+    const FileSystem *filesystem = core->site->filesystems[duty->filesystem].record;
+    Duty record = *duty->record;
+    AUTO_BUF struct buf arguments = {0};
+    add_command(&arguments, filesystem, record.kind);
+    Errand errand = ERRAND__INIT;
+    errand.kind = record.kind;
+    errand.filesystem = filesystem->name;
+    AUTO_ARENA struct arena arena = {0};
+    AUTO_FREE char *name = name_of(&record);
+    const struct job *job = errands_start(
+        core, &(struct errand_order){&errand, steward_of(core, node, &arena), name, 022,
+                                     FILESYSTEM_BIT(duty->filesystem), node, &arguments});
+    record.settled_ms = settled_by(duty, core->now_ms);
+    record.job_id = job->record.id;
+    record.state = JOB_STATE__RUNNING;
+    record.node = (char *)core->site->nodes[node].name;
+    record.start_ms = core->now_ms;
+    record.end_ms = 0;
+    record.failure = "";
+    store(core, duty, &record);
+}
+
+/* Not at once, since after a restart the agents need a moment to come back. */
+static void miss_node(struct core *core, struct duty *duty)
+{
+    duty->hindrance = no_node;
+    if (!duty->alert_ms)
+        duty->alert_ms = core->now_ms + core->site->node_timeout_s * 1000;
+    if (duty->alert_ms > core->now_ms)
+        return;
+    duty->alert_ms = INT64_MAX;
+    AUTO_FREE char *subject = xasprintf("The %s of %s cannot start", kinds[duty->record->kind].noun,
+                                        duty->record->filesystem);
+    AUTO_FREE char *text = xasprintf("It was due at %s, but %s. It starts as soon as one is.",
+                                     zone_show(core->duties->zone, duty->next_ms).text, no_node);
+    tell(core, duty->record->kind, subject, text);
+}
+
+/* A backup and a verification each lock the repository against the other. */
+static const char *find_rival(const struct core *core, const Duty *record)
+{
+    if (find_running(core, record->filesystem, record->kind))
+        return "the last run has not ended";
+    if (record->kind == ERRAND__KIND__BACKUP &&
+        find_running(core, record->filesystem, ERRAND__KIND__VERIFY))
+        return "the backups are being verified";
+    if (record->kind == ERRAND__KIND__VERIFY &&
+        find_running(core, record->filesystem, ERRAND__KIND__BACKUP))
+        return "a backup is being made";
+    return NULL;
+}
+
+static void try_to_start(struct core *core, struct duty *duty)
+{
+    duty->hindrance =
+        core->alarm.code ? "the controller's store is in trouble" : find_rival(core, duty->record);
+    if (!duty->hindrance && mounts_is_stand_in(core, duty->filesystem))
+        duty->hindrance = "the file system is only rehearsed here";
+    if (duty->hindrance)
+        return;
+    size_t node = errands_pick_node(core, FILESYSTEM_BIT(duty->filesystem), false);
+    if (node == SITE_NOT_FOUND) {
+        miss_node(core, duty);
+        return;
+    }
+    duty->alert_ms = 0;
+    start(core, duty, node);
+}
+
+/* A schedule that is new or changed counts from now, so that declaring one runs nothing. */
+static void follow_schedule(struct core *core, struct duty *duty)
+{
+    Duty record = *duty->record;
+    bool clock_went_back =
+        duty->schedule->kind == SCHEDULE__KIND__EVERY && record.settled_ms > core->now_ms;
+    if (strcmp(record.schedule, duty->schedule->text) == 0 && !clock_went_back)
+        return;
+    record.schedule = duty->schedule->text;
+    record.settled_ms = core->now_ms;
+    store(core, duty, &record);
+}
+
+void duties_work(struct core *core)
+{
+    struct duties *duties = core->duties;
+    if (!duties->wake_ms || duties->wake_ms > core->now_ms)
+        return;
+    for (guint i = 0; i < duties->dropped->len; i++) {
+        const char *name = duties->dropped->pdata[i];
+        changes_drop_record(&core->changes, RECORD_DUTY, (struct bytes){name, strlen(name)});
+    }
+    g_ptr_array_set_size(duties->dropped, 0);
+    duties->wake_ms = 0;
+    for (size_t i = 0; i < duties->count; i++) {
+        struct duty *duty = &duties->items[i];
+        follow_schedule(core, duty);
+        duty->hindrance = NULL;
+        if (duty->next_ms <= core->now_ms)
+            try_to_start(core, duty);
+        duties->wake_ms = review_sooner_ms(
+            duties->wake_ms, duty->hindrance ? core->now_ms + ERRANDS_PATIENCE_MS : duty->next_ms);
+    }
+}
+
+int64_t duties_next_wake_ms(const struct core *core)
+{
+    return core->duties->wake_ms;
+}
+
+void duties_errand_ended(struct core *core, const Job *record)
+{
+    AUTO_ARENA struct arena arena = {0};
+    const Errand *errand = record->request->errand;
+    char *failure = record->state == JOB_STATE__COMPLETED ? "" : errands_failure(record, &arena);
+    if (*failure)
+        tell(core, errand->kind,
+             arena_printf(&arena, "The %s of %s failed", kinds[errand->kind].noun,
+                          errand->filesystem),
+             arena_printf(&arena, "Job %" PRIu64 ", on %s: %s\nSee: drover logs %" PRIu64,
+                          record->id, record->placement->shares[0]->node, failure, record->id));
+    struct duty *duty = find(core, errand->filesystem, errand->kind);
+    if (!duty || !duty->is_stored)
+        return;
+    Duty ended = *duty->record;
+    /* A run stands for those that fell due while it went on. */
+    ended.settled_ms = settled_by(duty, LESSER(record->end_ms, core->now_ms));
+    ended.state = record->state;
+    ended.end_ms = record->end_ms;
+    ended.failure = failure;
+    store(core, duty, &ended);
+    core->duties->wake_ms = core->now_ms;
+}
+
+DutyList *duties_list(const struct core *core, const struct caller *caller, struct arena *arena)
+{
+    DutyList *list = wire_new(arena, &duty_list__descriptor);
+    for (size_t i = 0; i < core->duties->count; i++) {
+        const struct duty *duty = &core->duties->items[i];
+        Duty *view = wire_copy(arena, duty->record);
+        view->schedule = duty->schedule->text;
+        view->next_ms = duty->next_ms;
+        view->hindrance = duty->hindrance ? (char *)duty->hindrance : "";
+        if (!permission_allows(caller, OPERATION_MANAGE_STORAGE, NULL))
+            view->failure = ""; /* it may name a repository, or others' files */
+        ARENA_PUSH(arena, list->duties, list->n_duties, view);
+    }
+    return list;
+}
+
+bool duties_is_run_by(const struct core *core, const struct caller *caller, const char *filesystem,
+                      Errand__Kind kind)
+{
+    if (caller->route != ROUTE_COMPUTE_NODE || caller->identity->uid != 0)
+        return false;
+    size_t node = site_find_node(core->site, caller->node);
+    const GPtrArray *jobs = node == SITE_NOT_FOUND ? NULL : core->nodes[node].jobs;
+    for (guint i = 0; jobs && i < jobs->len; i++) {
+        const Errand *errand = ((const struct job *)jobs->pdata[i])->record.request->errand;
+        if (errand && errand->kind == kind &&
+            (!filesystem || strcmp(errand->filesystem, filesystem) == 0))
+            return true;
+    }
+    return false;
+}
+
+static bool may_send(const struct core *core, const struct caller *caller, const Notice *notice)
+{
+    for (Errand__Kind kind = ERRAND__KIND__SCAN; kind < COUNT_OF(kinds); kind++)
+        if (strcmp(notice->topic, kinds[kind].command) == 0 &&
+            duties_is_run_by(core, caller, NULL, kind))
+            return true;
+    return false;
+}
+
+static bool may_send_all(const struct core *core, const struct caller *caller,
+                         const SendNotices *send)
+{
+    for (size_t i = 0; i < send->n_notices; i++)
+        if (!may_send(core, caller, send->notices[i]))
+            return false;
+    return send->n_notices > 0;
+}
+
+static bool may_record(const struct core *core, const struct caller *caller, const SpaceList *list)
+{
+    for (size_t i = 0; i < list->n_spaces; i++)
+        if (!duties_is_run_by(core, caller, list->spaces[i]->filesystem, ERRAND__KIND__SCAN))
+            return false;
+    return duties_is_run_by(core, caller, NULL, ERRAND__KIND__SCAN);
+}
+
+bool duties_allow_call(const struct core *core, const struct caller *caller, const Call *call)
+{
+    switch (call->body_case) {
+    case CALL__BODY_LIST_PATHS_IN_USE:
+        return duties_is_run_by(core, caller, call->list_paths_in_use->filesystem,
+                                ERRAND__KIND__PURGE);
+    case CALL__BODY_SEND_NOTICES:
+        return may_send_all(core, caller, call->send_notices);
+    case CALL__BODY_RECORD_SPACE:
+        return may_record(core, caller, call->record_space);
+    default:
+        return false;
+    }
+}

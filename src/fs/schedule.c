@@ -1,0 +1,90 @@
+/* schedule.c - `drover fs schedule`. */
+#include <string.h>
+
+#include "fs/ask.h"
+#include "fs/commands.h"
+#include "model/staging.h"
+#include "model/wire.h"
+#include "net/client.h"
+#include "sheet/sheet.h"
+
+struct settings {
+    struct command_line line;
+    enum sheet_format format;
+};
+
+static void add_result(struct sheet *sheet, const Duty *duty)
+{
+    if (!duty->job_id) {
+        sheet_nothing(sheet);
+    } else if (duty->state == JOB_STATE__RUNNING) {
+        sheet_text(sheet, "running");
+    } else {
+        bool succeeded = duty->state == JOB_STATE__COMPLETED;
+        sheet_text(sheet, succeeded ? "succeeded" : "failed");
+        sheet_tone(sheet, succeeded ? SHEET_GOOD : SHEET_BAD);
+    }
+}
+
+static void add_row(struct sheet *sheet, const Duty *duty)
+{
+    sheet_text(sheet, duty->filesystem);
+    sheet_text(sheet, errand_kind_name(duty->kind));
+    sheet_text(sheet, duty->schedule);
+    if (duty->job_id)
+        sheet_count(sheet, (int64_t)duty->job_id);
+    else
+        sheet_nothing(sheet);
+    sheet_text(sheet, *duty->node ? duty->node : NULL);
+    sheet_instant(sheet, duty->start_ms);
+    sheet_instant(sheet, duty->end_ms);
+    add_result(sheet, duty);
+    sheet_instant(sheet, duty->next_ms);
+    const char *note = *duty->hindrance ? duty->hindrance : duty->failure;
+    sheet_text(sheet, *note ? note : NULL);
+}
+
+static enum err_code run(const void *context, struct err *err)
+{
+    static const struct sheet_column columns[] = {{"filesystem", "NAME"},
+                                                  {"kind", "KIND"},
+                                                  {"schedule", "SCHEDULE"},
+                                                  {"job", "JOB"},
+                                                  {"node", "NODE"},
+                                                  {"started", "LAST"},
+                                                  {"ended"},
+                                                  {"result", "RESULT"},
+                                                  {"next", "NEXT"},
+                                                  {"note", "NOTE"}};
+    const struct settings *settings = context;
+    AUTO_ARENA struct arena arena = {0};
+    FileSystem *only = NULL;
+    if (settings->line.operand_count > 0)
+        TRY(ask_filesystem(settings->line.operands[0], &arena, &only, err));
+    Call call = CALL__INIT;
+    call.body_case = CALL__BODY_LIST_DUTIES;
+    call.list_duties = wire_new(&arena, &empty__descriptor);
+    Reply *reply = NULL;
+    TRY(client_call(&call, &arena, &reply, err));
+    AUTO_SHEET struct sheet sheet = SHEET_OF(columns);
+    sheet.if_empty = "The site file schedules nothing.";
+    for (size_t i = 0; i < reply->duties->n_duties; i++)
+        if (!only || strcmp(reply->duties->duties[i]->filesystem, only->name) == 0)
+            add_row(&sheet, reply->duties->duties[i]);
+    sheet_print(&sheet, settings->format, stdout);
+    return ERR_NONE;
+}
+
+static const struct option_spec options[] = {SHEET_OPTIONS(struct settings), COMMAND_HELP_OPTION};
+
+const struct command schedule_command = {
+    .name = "fs schedule",
+    .operands = "[NAME]",
+    .summary = "show the last and next scans, purges and backups",
+    .purpose = "Shows the last and the next run of each scan, purge, backup and verification that\n"
+               "the site file schedules. 'drover logs JOB' shows what a run printed.",
+    .options = {options, COUNT_OF(options)},
+    .settings_size = sizeof(struct settings),
+    .most_operands = 1,
+    .run = run,
+};
