@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/catalogue.h"
 #include "base/clock.h"
 #include "base/hostlist.h"
 #include "base/indexset.h"
@@ -20,7 +21,6 @@
 #include "dialect/slurm/version.h"
 #include "model/limits.h"
 #include "net/people.h"
-#include "base/catalogue.h"
 
 /* `name` is NULL if none was given. */
 typedef enum err_code show_fn(struct scontrol_request *request, const char *name, struct err *err);

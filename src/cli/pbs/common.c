@@ -3,15 +3,15 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/catalogue.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/calls.h"
 #include "cli/report.h"
 #include "dialect/pbs/errors.h"
+#include "dialect/pbs/request.h"
 #include "dialect/pbs/values.h"
 #include "model/wire.h"
-#include "base/catalogue.h"
-#include "dialect/pbs/request.h"
 
 static void catalogue_names(const char *section, const struct pbs_names *names)
 {

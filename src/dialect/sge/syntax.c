@@ -3,10 +3,10 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "base/catalogue.h"
 #include "base/strlist.h"
 #include "base/text.h"
 #include "model/limits.h"
-#include "base/catalogue.h"
 
 enum {
     HELP_COLUMN = 30

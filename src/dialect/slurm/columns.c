@@ -4,9 +4,9 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/catalogue.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "base/catalogue.h"
 
 void slurm_layout_free(struct slurm_layout *layout)
 {
