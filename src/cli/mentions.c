@@ -59,7 +59,9 @@ static bool read_variable(struct cursor *cursor, struct buf *name, bool *is_plai
     while (isalnum((unsigned char)peek(cursor, 0)) || peek(cursor, 0) == '_')
         buf_add_char(name, *cursor->at++);
     *is_plain = !braced || peek(cursor, 0) == '}';
-    cursor->at += braced && *is_plain;
+    while (braced && name->len && peek(cursor, 0) && !is_among(peek(cursor, 0), "}\n"))
+        cursor->at++;
+    cursor->at += braced && peek(cursor, 0) == '}';
     return name->len > 0 && !isdigit((unsigned char)*name->data);
 }
 
@@ -91,7 +93,7 @@ static void read_word(const struct mentions *mentions, struct cursor *cursor, bo
     }
     while (is_plain && !word->is_cut) {
         char c = peek(cursor, 0);
-        if (!c || is_among(c, SEPARATORS)) {
+        if (!c || is_among(c, SEPARATORS "]}")) {
             word->is_cut = is_quoted && c && c != '\n';
             return;
         }

@@ -64,8 +64,11 @@ static enum err_code gather(struct listing *listing, const struct sacct_options 
 
 static void add_variables(struct buf *out, ProtobufCBinaryData environment)
 {
-    for (size_t i = 0; i < environment.len; i++)
-        buf_add_char(out, environment.data[i] ? (char)environment.data[i] : '\n');
+    size_t start = out->len;
+    buf_add(out, environment.data, environment.len);
+    for (size_t i = start; i < out->len; i++)
+        if (!out->data[i])
+            out->data[i] = '\n';
 }
 
 static enum err_code print_script(const Job *job, bool variables, struct err *err)
@@ -119,7 +122,7 @@ static enum err_code print_table(const struct sacct_options *options, struct err
 
     AUTO_LISTING struct listing listing = {0};
     listing.view = (struct slurm_view){
-        .unit = options->json ? 'M' : options->unit,
+        .unit = (char)(options->json ? 'M' : options->unit),
         .unconverted = options->unconverted,
         .clips_times = options->clips_times,
         .since_ms = options->history.since_ms,

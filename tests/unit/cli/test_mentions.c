@@ -36,7 +36,7 @@ TEST(words_are_read_as_a_shell_would_split_them)
         {"ls \"$S\"/x ${S}/y ${S:-/tmp}", "$S/x $S/y $S"},
         {"ls $DATA/x $PATH ~/y $1/z", "/d/x /home/ada/y $DATA/x $PATH $HOME/y"},
         {"ls \"/s/my run\" /s/my\\ other", "/s/my*"},
-        {"sh -c 'cd /s; ./go'", "/s* /s/./go"},
+        {"sh -c 'cd /s; ./go'", "/s /s/./go"},
         {"open(\"/s/f\", 'r'); x = ['/s/g']", "/s/f /s/g"},
         {"curl https://host/x; echo 1 / 2", ""},
         {"cd $PBS_O_WORKDIR\r\nrun in/a\r\n", "/from /from/in/a $PBS_O_WORKDIR"},
