@@ -9,6 +9,7 @@
 #include "base/io.h"
 #include "fs/books.h"
 #include "fs/commands.h"
+#include "fs/scan.h"
 #include "fs/tool.h"
 #include "model/quota.h"
 #include "sheet/forms.h"
@@ -293,16 +294,34 @@ static enum err_code await_lock(const struct books *books, int *lock, struct err
     return ERR_NONE;
 }
 
+/* Where there is no mark, and no quota that needs one. `err` has the cause. */
+static enum err_code only_scan(struct books *books, struct err *err)
+{
+    command_warn("'drover quota' will not show these figures: %s", err->message);
+    books->has_whole = true;
+    enum err_code code = measure(books, books->filesystem->path, &books->whole, err);
+    progress_end(books->request.progress);
+    if (!code || books->whole.unreadable)
+        scan_print_text(&books->whole, books->filesystem->path);
+    return code;
+}
+
 enum err_code ledger_count(const FileSystem *filesystem, unsigned threads,
                            struct progress *progress, struct err *err)
 {
-    AUTO_BOOKS struct books books = {.request = {.threads = threads, .progress = progress}};
+    AUTO_BOOKS struct books books = {
+        .request = {.folder_depth = 1, .threads = threads, .progress = progress}};
     AUTO_CLOSE int lock = -1;
-    if (books_open(filesystem, &books, err) || await_lock(&books, &lock, err))
+    enum err_code code = books_open(filesystem, &books, err);
+    if (code == ERR_INVALID && filesystem->n_quotas == 0)
+        return only_scan(&books, err);
+    if (code || await_lock(&books, &lock, err))
         return err_prefix(err, "nothing was counted");
-    enum err_code code = count_all(&books, lock, err);
+    code = count_all(&books, lock, err);
     progress_end(progress);
     TRY(code);
+    if (books.has_whole)
+        scan_print_text(&books.whole, filesystem->path);
     size_t counted = 0;
     size_t over = 0;
     for (size_t i = 0; i < books.report.n_spaces; i++) {

@@ -7,7 +7,8 @@
 #include "model/job.pb-c.h"
 #include "model/quota.pb-c.h"
 
-/* Prints a summary. Trouble with one user does not stop the others, and is an error at the end. */
+/* Prints a summary, and the report of any scan. Trouble with one user does not stop the others, and
+ * is an error at the end. */
 MUST_USE enum err_code ledger_count(const FileSystem *filesystem, unsigned threads,
                                     struct progress *progress, struct err *err);
 

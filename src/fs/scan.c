@@ -4,7 +4,7 @@
 
 #include "base/number.h"
 #include "fs/commands.h"
-#include "fs/usage.h"
+#include "fs/scan.h"
 #include "net/people.h"
 #include "sheet/forms.h"
 
@@ -172,7 +172,7 @@ static void print_json(const struct usage *usage, const char *top)
     putchar('\n');
 }
 
-static void print_text(const struct usage *usage, const char *top)
+void scan_print_text(const struct usage *usage, const char *top)
 {
     AUTO_BUF struct buf text = {0};
     show_path(&text, top);
@@ -240,7 +240,7 @@ static enum err_code run(const void *context, struct err *err)
     } else if (settings->format == SHEET_JSON) {
         print_json(&usage, top);
     } else {
-        print_text(&usage, top);
+        scan_print_text(&usage, top);
     }
     if (usage.by_folder->len > USAGE_MOST_FOLDERS)
         command_warn("only %d folders are listed; the others count in their parents",

@@ -180,3 +180,7 @@ def test_an_unmounted_file_system_is_not_counted_as_empty(site, top, users):
     assert "nothing was counted" in cluster.refused("drover", "fs", "count", "home")
     assert "cannot count" in cluster.refused("drover", "quota", "--recount", user=users[0])
     assert spaces(cluster, user=users[0])["home", users[0].name]["holds_jobs"]
+    (top / "scratch/.drover/mark").unlink()
+    done = cluster.run("drover", "fs", "count", "scratch")
+    assert "0 files" in done.stdout and "will not show these figures" in done.stderr
+    assert spaces(cluster, user=users[0])["scratch", users[0].name]["state"] == "none counted"
