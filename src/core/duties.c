@@ -203,14 +203,12 @@ static const Owner *steward_of(const struct core *core, size_t node, struct aren
 
 static void add_command(struct buf *arguments, const FileSystem *filesystem, Errand__Kind kind)
 {
-    bool counts = kind == ERRAND__KIND__SCAN && filesystem->n_quotas > 0;
     errands_add_argument(arguments, "fs");
-    errands_add_argument(arguments, counts ? "count" : kinds[kind].command);
+    errands_add_argument(arguments, kind == ERRAND__KIND__SCAN ? "count" : kinds[kind].command);
     if (kind == ERRAND__KIND__VERIFY)
         errands_add_argument(arguments, "--verify");
     errands_add_argument(arguments, "--");
-    errands_add_argument(arguments, kind == ERRAND__KIND__SCAN && !counts ? filesystem->path
-                                                                          : filesystem->name);
+    errands_add_argument(arguments, filesystem->name);
 }
 
 static void start(struct core *core, struct duty *duty, size_t node)
