@@ -92,8 +92,9 @@ def test_a_scan_has_history_and_a_log_and_needs_no_free_cpu(scheduled, top, user
     assert "can only be cancelled" in cluster.refused("scontrol", "requeue", job)
     assert cluster.out("squeue", "-h", "-t", "PD") == ""
     assert schedule(cluster, user=users[0])["scan"]["node"] == "n2"
-    for listing in (["squeue", "-t", "all", "-l"], ["scontrol", "show", "job", job], ["qstat", "-f"],
-                    ["drover", "jobs"], ["squeue", "--json", "-t", "all"], ["sacct", "-al"]):
+    for listing in (["squeue", "-t", "all", "-l"], ["scontrol", "show", "job", job],
+                    ["qstat", "-f"], ["drover", "jobs"], ["squeue", "--json", "-t", "all"],
+                    ["sacct", "-al"]):
         cluster.run(*listing)
 
 
@@ -172,6 +173,7 @@ def test_backups_and_their_verification(scheduled, top):
 
 def test_a_compute_node_gets_what_its_purge_needs_only_while_that_runs(network):
     head, node, user = network.head, network["c2"], network.users[0]
+    dry_run = "drover", "fs", "purge", "data", "-n"
     (network.work / "exempt").touch()
     head.run("touch", "old", user=user)
     head.run("drover", "fs", "init", "data")
@@ -185,7 +187,7 @@ def test_a_compute_node_gets_what_its_purge_needs_only_while_that_runs(network):
         row = schedule(head)["purge"]
         wait_until(lambda: schedule(head)["purge"]["note"] == "the last run has not ended")
         assert runs(head, "purge-data", "RUNNING") == [str(row["job"])]
-        assert "root on a compute node" in network["c1"].refused("drover", "fs", "purge", "data", "-n")
+        assert "root on a compute node" in network["c1"].refused(*dry_run)
         head.run("scontrol", "update", "nodename=c2", "state=drain", "reason=test")
     wait_until(lambda: not head.out("squeue", "-h"), "the runs to end")
-    assert "root on a compute node" in node.refused("drover", "fs", "purge", "data", "-n")
+    assert "root on a compute node" in node.refused(*dry_run)
