@@ -106,7 +106,9 @@ static enum err_code stop(struct cluster *cluster, struct err *err)
     say(was_running ? "Stopped the %s in %s." : "No %s is running in %s.",
         cluster_has_controller(cluster) ? "cluster" : "node", cluster->folder.path);
     int patience_ms = was_running ? SHEPHERD_PATIENCE_MS : 0;
-    if (counted && health->active_jobs > 0)
+    if (counted && health->is_standby)
+        say("It was a standby, and %s still leads.", health->host);
+    else if (counted && health->active_jobs > 0)
         say_jobs_left(health->active_jobs);
     else if (process_await_all("drover-shepherd", cluster->folder.path, patience_ms) > 0)
         say("Some jobs are still running; 'drover up' records them, and --cancel-jobs ends them.");

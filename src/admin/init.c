@@ -145,6 +145,11 @@ enum err_code init_run(const struct arguments *arguments, struct err *err)
     Health *health = NULL;
     TRY(cluster_start(&cluster, NULL, &health, err));
 
+    if (health->is_standby) {
+        say("This head is a standby of cluster %s, which %s leads. Nodes find it by themselves.",
+            health->cluster, health->host);
+        return ERR_NONE;
+    }
     say("The controller of cluster %s is up at %s, port %d, as uid %u.", health->cluster,
         authority.address, CONTROLLER_PORT, account.uid);
     say("Next, for each node of the site:");

@@ -65,7 +65,8 @@ static enum err_code choose_stored(struct cluster *cluster, struct choice *choic
 static enum err_code install_site(struct cluster *cluster, const struct buf *text, struct err *err)
 {
     if (folder_file_holds(&cluster->folder, PATHS_SITE, text))
-        return folder_file_holds(&cluster->folder, PATHS_SITE_IN_FORCE, text)
+        return folder_file_holds(&cluster->folder, PATHS_SITE_IN_FORCE, text) ||
+                       folder_file_holds(&cluster->folder, PATHS_SITE_SEEN, text)
                    ? ERR_NONE
                    : service_stop(&cluster->controller, err);
     TRY(folder_stage(&cluster->folder, PATHS_SITE, text, err));
@@ -97,6 +98,8 @@ static void say_result(struct cluster *cluster, const struct site *site, const H
     say("Cluster %s is up: %s", health->cluster, buf_text(&size));
     say("  folder      %s", cluster->folder.path);
     say_service(&cluster->controller);
+    if (health->is_standby)
+        say("  leader      %s; this head is a standby", health->host);
     if (cluster_has_agent(cluster))
         say_service(&cluster->agent);
     access_say_next_steps(cluster);
@@ -148,6 +151,10 @@ enum err_code up_run(const struct arguments *arguments, struct err *err)
     Health *health = NULL;
     TRY(cluster_start(&cluster, arguments->log_level, &health, err));
     say_result(&cluster, choice.site, health);
+    if (arguments->site && health->is_standby &&
+        !folder_file_holds(&cluster.folder, PATHS_SITE_IN_FORCE, &choice.text))
+        say_warning("a standby's site file is not put in force; run 'drover reload --site' on %s",
+                    health->host);
     if (*health->site_problem && arguments->site)
         return err_set(err, ERR_INVALID, "the site file was refused: %s", health->site_problem);
     if (*health->site_problem)

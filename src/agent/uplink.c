@@ -3,7 +3,6 @@
 #include <stdbool.h>
 #include <unistd.h>
 
-#include "agent/relay.h"
 #include "agent/renewal.h"
 #include "base/clock.h"
 #include "base/log.h"
@@ -11,12 +10,16 @@
 #include "model/wire.h"
 #include "net/frame.h"
 #include "net/unix.h"
-#include "tls/dial.h"
+#include "tls/relay.h"
+#include "tls/seeker.h"
 
 enum {
     FIRST_PAUSE_MS = 20,
     LONGEST_PAUSE_MS = 4000,
     STEADY_MS = 1000, /* a connection that ends sooner counts as a failure to connect */
+    SILENCE_MS = 3 * LINK_BEAT_MS, /* after which a leader that has standbys is given up */
+    TAKEOVER_MS = 15000,           /* for this long after that, the pauses stay short */
+    TAKEOVER_PAUSE_MS = 400,
     REMINDER_MS = 60000,
     CONGESTED_BYTES = 16 << 20,
 };
@@ -31,10 +34,14 @@ struct uplink {
 
     struct event *retry;
     int pause_ms;
-    struct tls_dial *dial;
+    struct seeker *seeker;
     struct tls_session *session; /* the channel's */
     struct channel *channel;
     int64_t connected_ms; /* 0 until the controller has taken it */
+
+    int64_t epoch; /* the latest that has been heard of; 0 for a controller without standbys */
+    struct event *silence;
+    int64_t hurries_until_ms;
 
     char *complaint; /* the last that was logged; NULL if all has been well since */
     int64_t complained_ms;
@@ -45,8 +52,10 @@ static void retry_later(struct uplink *uplink)
 {
     int pause_ms = g_random_int_range(uplink->pause_ms / 2, uplink->pause_ms + 1);
     event_add(uplink->retry, &(struct timeval){pause_ms / 1000, pause_ms % 1000 * 1000L});
+    int longest_ms =
+        clock_steady_ms() < uplink->hurries_until_ms ? TAKEOVER_PAUSE_MS : LONGEST_PAUSE_MS;
     if (uplink->credentials)
-        uplink->pause_ms = LESSER(uplink->pause_ms * 2, LONGEST_PAUSE_MS);
+        uplink->pause_ms = LESSER(uplink->pause_ms * 2, longest_ms);
 }
 
 /* A controller that keeps failing in one way must not flood the log. */
@@ -69,7 +78,10 @@ void uplink_hang_up(struct uplink *uplink, const char *why)
         relay_link_down(uplink->relay, why);
     channel_free(g_steal_pointer(&uplink->channel));
     uplink->session = NULL;
+    event_del(uplink->silence);
     if (uplink->connected_ms) {
+        if (uplink->epoch)
+            uplink->hurries_until_ms = clock_steady_ms() + TAKEOVER_MS;
         if (clock_steady_ms() - uplink->connected_ms >= STEADY_MS)
             uplink->pause_ms = FIRST_PAUSE_MS;
         uplink->connected_ms = 0;
@@ -131,6 +143,27 @@ static void revoke_peers(struct uplink *uplink, Revocation *const *revocations, 
         log_error("%s", err.message);
 }
 
+static void on_silence(UNUSED evutil_socket_t unused, UNUSED short what, void *uplink)
+{
+    uplink_hang_up(uplink, "it has fallen silent");
+}
+
+static void on_sign_of_life(void *context)
+{
+    struct uplink *uplink = context;
+    if (uplink->epoch)
+        event_add(uplink->silence, &(struct timeval){SILENCE_MS / 1000, SILENCE_MS % 1000 * 1000L});
+}
+
+static void hear_reign(struct uplink *uplink, const Reign *reign)
+{
+    struct err err;
+    uplink->epoch = reign ? reign->epoch : 0;
+    if (reign && credentials_set_controllers(uplink->credentials, reign->heads, &err))
+        log_error("%s", err.message);
+    on_sign_of_life(uplink);
+}
+
 static void hear_greeting(struct uplink *uplink, const Greeting *greeting)
 {
     AUTO_FREE char *skew = certificate_describe_skew(greeting->clock_ms / 1000);
@@ -138,6 +171,7 @@ static void hear_greeting(struct uplink *uplink, const Greeting *greeting)
         log_warning("%s", skew);
     if (greeting->revocations)
         revoke_peers(uplink, greeting->revocations->nodes, greeting->revocations->n_nodes);
+    hear_reign(uplink, greeting->reign);
     become_connected(uplink);
     renewal_check(uplink->renewal);
 }
@@ -147,36 +181,43 @@ static void on_link_frame(void *context, const void *body, size_t length)
     struct uplink *uplink = context;
     AUTO_ARENA struct arena arena = {0};
     const LinkDown *message = wire_unpack(&arena, &link_down__descriptor, body, length);
+    on_sign_of_life(uplink);
     if (!message)
         uplink_hang_up(uplink, "its message is malformed");
     else if (message->body_case == LINK_DOWN__BODY_REFUSAL)
         uplink_hang_up(uplink, message->refusal);
-    else if (message->body_case == LINK_DOWN__BODY_GREETING && !uplink->connected_ms)
-        hear_greeting(uplink, message->greeting);
+    else if (message->body_case == LINK_DOWN__BODY_REIGN)
+        hear_reign(uplink, message->reign);
     else if (message->body_case == LINK_DOWN__BODY_REVOCATION)
         revoke_peers(uplink, &message->revocation, 1);
     else if (message->body_case == LINK_DOWN__BODY_CERTIFICATE)
         renewal_take(uplink->renewal, message->certificate);
     else if (message->body_case == LINK_DOWN__BODY_REPLY && uplink->relay)
         relay_hear(uplink->relay, message->reply);
-    else if (message->body_case == LINK_DOWN__BODY_AGENT && uplink->connected_ms &&
+    else if (message->body_case == LINK_DOWN__BODY_AGENT &&
              message->agent.len >= FRAME_HEADER_BYTES)
         on_order(uplink, message->agent.data + FRAME_HEADER_BYTES,
                  message->agent.len - FRAME_HEADER_BYTES);
 }
 
-static void on_dialled(void *context, struct tls_session *session, const struct err *err)
+static void on_found(void *context, struct channel *channel, struct tls_session *session,
+                     const Greeting *greeting)
 {
-    static const struct channel_handlers handlers = {on_link_frame, on_closed, on_drained};
+    static const struct channel_handlers handlers = {on_link_frame, on_closed, on_drained,
+                                                     on_sign_of_life};
     struct uplink *uplink = context;
-    uplink->dial = NULL;
-    if (!session) {
-        uplink_hang_up(uplink, err->message);
-        return;
-    }
-    tcp_limit_waiting(tls_fd(session));
+    uplink->seeker = NULL;
     uplink->session = session;
-    uplink->channel = tls_channel(uplink->loop, session, &handlers, uplink);
+    uplink->channel = channel;
+    channel_hand_over(channel, &handlers, uplink);
+    hear_greeting(uplink, greeting);
+}
+
+static void on_missed(void *context, const char *why)
+{
+    struct uplink *uplink = context;
+    uplink->seeker = NULL;
+    uplink_hang_up(uplink, why);
 }
 
 static void on_retry(UNUSED evutil_socket_t unused, UNUSED short what, void *context)
@@ -184,9 +225,10 @@ static void on_retry(UNUSED evutil_socket_t unused, UNUSED short what, void *con
     static const struct channel_handlers handlers = {on_order, on_closed};
     struct uplink *uplink = context;
     if (uplink->credentials) {
-        struct tls_target target = {credentials_controller(uplink->credentials), CONTROLLER_PORT,
-                                    TLS_ROLE_CONTROLLER};
-        uplink->dial = tls_dial(uplink->loop, uplink->credentials, target, on_dialled, uplink);
+        static const struct seeker_handlers seeking = {on_found, on_missed};
+        uplink->seeker = seeker_new(uplink->loop, uplink->credentials,
+                                    credentials_controllers(uplink->credentials), uplink->epoch,
+                                    &seeking, uplink);
         return;
     }
     int fd = unix_connect(PATHS_SOCKET);
@@ -209,6 +251,7 @@ struct uplink *uplink_new(struct event_base *loop, struct credentials *credentia
         .context = context,
         .renewal = credentials ? renewal_new(loop, credentials, send_up, uplink) : NULL,
         .retry = evtimer_new(loop, on_retry, uplink),
+        .silence = evtimer_new(loop, on_silence, uplink),
         .pause_ms = FIRST_PAUSE_MS,
     };
     evtimer_add(uplink->retry, &(struct timeval){0});
@@ -219,17 +262,22 @@ enum err_code uplink_serve_commands(struct uplink *uplink, struct err *err)
 {
     if (!uplink->credentials || access(PATHS_AUTHORITY, F_OK) == 0)
         return ERR_NONE;
-    return relay_new(uplink->loop, send_up, uplink, &uplink->relay, err);
+    int fd = unix_listen(PATHS_SOCKET, geteuid() == 0 ? 0666 : 0600);
+    if (fd < 0)
+        return err_sys(err, "cannot listen at " PATHS_SOCKET);
+    uplink->relay = relay_new(uplink->loop, fd, send_up, uplink);
+    return ERR_NONE;
 }
 
 /* The link goes first, so that the controller does not take the commands to have hung up. */
 void uplink_free(struct uplink *uplink)
 {
-    tls_dial_cancel(uplink->dial);
+    seeker_cancel(uplink->seeker);
     channel_free(uplink->channel);
     relay_free(uplink->relay);
     renewal_free(uplink->renewal);
     event_free(uplink->retry);
+    event_free(uplink->silence);
     free(uplink->complaint);
     free(uplink);
 }

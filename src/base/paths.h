@@ -12,6 +12,8 @@
 #define PATHS_SITE "site.yaml"
 #define PATHS_STORE "store"
 #define PATHS_SITE_IN_FORCE PATHS_STORE "/site-in-force.yaml"
+#define PATHS_SITE_SEEN PATHS_STORE "/site-seen.yaml" /* see controller/site_file.h */
+#define PATHS_INHERITED_GRANT_KEY PATHS_STORE "/" PATHS_GRANT_KEY
 #define PATHS_SPOOL "spool"
 #define PATHS_STAND_INS "filesystems"
 #define PATHS_AUTHORITY "authority"     /* made by `drover init` */

@@ -77,6 +77,7 @@ static void answer(struct connection *connection, const JobList *recalled)
     }
     if (message && message->body_case == REPLY__BODY_HEALTH) {
         message->health->host = server->host;
+        message->health->is_standby = connection->is_from_standby;
         message->health->site_problem = (char *)site_file_problem(server->site_file);
     }
     if (message)
@@ -196,6 +197,10 @@ bool conversation_has_more(const struct connection *connection)
 static enum err_code check_head(const struct connection *connection, struct err *err)
 {
     Call__BodyCase kind = connection->call->body_case;
+    if (kind == CALL__BODY_RELOAD && connection->is_from_standby)
+        return err_set(err, ERR_INVALID,
+                       "this head is a standby; change the site file on %s, which leads",
+                       connection->server->host);
     if (connection->server->head ||
         (kind != CALL__BODY_ADD_TOKEN && kind != CALL__BODY_REVOKE_NODE))
         return ERR_NONE;

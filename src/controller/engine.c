@@ -35,6 +35,8 @@ struct engine {
     const struct site *site;
     struct engine_hooks hooks;
     struct store *store;
+    const struct store_term *term; /* NULL under SQLite */
+    struct err downfall;           /* with a term: the failure that ended its leading */
     struct core *core;
     struct workers *store_thread;
     struct log_gate *gate;
@@ -151,12 +153,18 @@ static void set_health(struct engine *engine, enum health health, const struct e
     core_set_alarm(engine->core, &engine->alarm);
 }
 
+static bool leads(const struct engine *engine)
+{
+    return !engine->downfall.code && store_term_lasts(engine->term);
+}
+
+/* It may be paused at any point, so each letter is checked. */
 static void deliver(struct engine *engine, struct outbox *outbox)
 {
     /* Delivering may add letters for the next group. */
     struct outbox sending = *outbox;
     *outbox = (struct outbox){0};
-    for (size_t i = 0; i < sending.count; i++)
+    for (size_t i = 0; i < sending.count && leads(engine); i++)
         engine->hooks.deliver(engine->hooks.context, sending.letters[i].peer,
                               &sending.letters[i].frame);
     outbox_free(&sending);
@@ -185,7 +193,7 @@ static void start_over(struct engine *engine)
 {
     engine->hooks.cut_all(engine->hooks.context);
     outbox_free(&engine->outbox);
-    if (load(engine, &engine->fatal))
+    if (load(engine, engine->term ? &engine->downfall : &engine->fatal) && !engine->term)
         event_base_loopbreak(engine->loop);
 }
 
@@ -201,6 +209,8 @@ static void committed(void *task)
         if (group->changes.count > 0)
             gauge_note_commit(engine->gauge, group->changes.count, group->took_us);
         deliver(engine, &group->outbox);
+    } else if (engine->term) {
+        engine->downfall = group->failure;
     } else if (!engine->closing) {
         set_health(engine, engine->health == HEALTHY ? STRAINED : STUCK, &group->failure);
         start_over(engine);
@@ -213,6 +223,8 @@ static void committed(void *task)
 
 static void send_group(struct engine *engine)
 {
+    if (!leads(engine))
+        return;
     struct group *group = &engine->group;
     *group = (struct group){.probing = engine->probe_due};
     engine->probe_due = false;
@@ -256,7 +268,7 @@ static void take_turn(UNUSED evutil_socket_t fd, UNUSED short what, void *contex
 {
     struct engine *engine = context;
     engine->in_turn = true;
-    if (engine->health != STUCK) {
+    if (engine->health != STUCK && leads(engine)) {
         core_set_time(engine->core, clock_wall_ms());
         if (work(engine))
             ask_for_turn(engine);
@@ -283,20 +295,19 @@ static void on_probe_timer(UNUSED evutil_socket_t fd, UNUSED short what, void *c
     ask_for_turn(engine);
 }
 
-static enum err_code start(struct engine *engine, const struct store_place *place, struct err *err)
+static enum err_code start(struct engine *engine, struct err *err)
 {
     if (engine->timer_fd < 0)
         return err_sys(err, "cannot make a timer");
     event_add(engine->timer, NULL);
-    TRY(store_open(place, &engine->store, err));
     TRY(load(engine, err));
     if (store_keep_space(engine->store, err))
         set_health(engine, STRAINED, err);
     return ERR_NONE;
 }
 
-enum err_code engine_new(struct event_base *loop, const struct site *site,
-                         const struct store_place *place, struct engine_hooks hooks,
+enum err_code engine_new(struct event_base *loop, const struct site *site, struct store *store,
+                         const struct store_term *term, struct engine_hooks hooks,
                          struct engine **engine, struct err *err)
 {
     struct engine *made = xmalloc(sizeof *made);
@@ -305,6 +316,8 @@ enum err_code engine_new(struct event_base *loop, const struct site *site,
         .loop = loop,
         .site = site,
         .hooks = hooks,
+        .store = store,
+        .term = term,
         .gauge = gauge_new(),
         .store_thread = workers_new(loop, 1),
         .turn = event_new(loop, -1, 0, take_turn, made),
@@ -312,7 +325,7 @@ enum err_code engine_new(struct event_base *loop, const struct site *site,
         .timer = event_new(loop, timer_fd, EV_READ | EV_PERSIST, on_timer, made),
         .probe_timer = evtimer_new(loop, on_probe_timer, made),
     };
-    if (start(made, place, err)) {
+    if (start(made, err)) {
         made->fatal = *err;
         return engine_close(made, err);
     }
@@ -380,8 +393,27 @@ void engine_reply(struct engine *engine, peer_id peer, const Reply *reply)
     ask_for_turn(engine);
 }
 
+enum err_code engine_commit_aside(struct engine *engine, struct changes *changes, struct err *err)
+{
+    TRY(engine_check_leading(engine, err));
+    changes->totals = store_totals(engine->store);
+    if (store_commit(engine->store, changes, err))
+        engine->downfall = *err;
+    return engine_check_leading(engine, err);
+}
+
+enum err_code engine_check_leading(const struct engine *engine, struct err *err)
+{
+    if (leads(engine))
+        return ERR_NONE;
+    return err_set(err, ERR_TRY_LATER, "%s",
+                   engine->downfall.code ? engine->downfall.message
+                                         : "the lease was not renewed in time");
+}
+
 enum err_code engine_check_writable(const struct engine *engine, struct err *err)
 {
+    TRY(engine_check_leading(engine, err));
     if (engine->health != STUCK)
         return ERR_NONE;
     *err = engine->alarm;

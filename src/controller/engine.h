@@ -3,6 +3,9 @@
  *
  * When a commit fails, whatever was waiting is dropped, the core is loaded afresh, and every
  * connection is cut. Commands then send their calls again, and agents say Hello again.
+ *
+ * With a term, a failed commit or the end of that term instead leaves it inert: nothing more is
+ * committed or sent, and it can only be closed.
  */
 #ifndef CONTROLLER_ENGINE_H
 #define CONTROLLER_ENGINE_H
@@ -29,10 +32,12 @@ struct engine_hooks {
     void (*answer_waiter)(void *context, peer_id peer, const Reply *reply);
 };
 
-/* Opens and loads the store. The caller owns the result. */
+/* Takes over the store, even on failure, and loads it. `term` may be NULL. The caller owns the
+ * result. */
 MUST_USE enum err_code engine_new(struct event_base *loop, const struct site *site,
-                                  const struct store_place *place, struct engine_hooks hooks,
-                                  struct engine **engine, struct err *err);
+                                  struct store *store, const struct store_term *term,
+                                  struct engine_hooks hooks, struct engine **engine,
+                                  struct err *err);
 
 /* Finishes the commit in hand. Fails if the engine had stopped the loop, for want of a store. */
 MUST_USE enum err_code engine_close(struct engine *engine, struct err *err);
@@ -54,6 +59,13 @@ void engine_gate_log(struct engine *engine, struct log_gate *gate);
 
 /* Sent once all that has happened so far is durable. */
 void engine_reply(struct engine *engine, peer_id peer, const Reply *reply);
+
+/* Straight after a flush, and only with a term: commits records that the core knows nothing of. */
+MUST_USE enum err_code engine_commit_aside(struct engine *engine, struct changes *changes,
+                                           struct err *err);
+
+/* Fails once it is inert. */
+MUST_USE enum err_code engine_check_leading(const struct engine *engine, struct err *err);
 
 /* Fails while nothing at all can be stored. */
 MUST_USE enum err_code engine_check_writable(const struct engine *engine, struct err *err);

@@ -109,12 +109,31 @@ static enum err_code redeem(struct head *head, const uint8_t *bytes, size_t leng
     return ERR_NONE;
 }
 
+static void ignore_frame(UNUSED void *context, UNUSED const void *body, UNUSED size_t length)
+{
+}
+
+static bool turns_away(const struct head *head, struct tls_session *session)
+{
+    static const struct channel_handlers handlers = {ignore_frame};
+    const struct engine *engine = head->server->engine;
+    struct err err = {0};
+    if (engine && engine_check_leading(engine, &err) == ERR_NONE)
+        return false;
+    struct channel *channel = tls_channel(head->server->loop, session, &handlers, NULL);
+    links_send_refusal(channel, engine ? err.message : head->absence);
+    channel_free(channel);
+    return true;
+}
+
 static void on_petition(void *context, struct tls_session *session, const void *bytes,
                         size_t length)
 {
     static const struct carriage carriage = {answer_joiner, close_joiner};
     static const struct channel_handlers handlers = {on_joiner_frame, on_joiner_closed};
     struct head *head = context;
+    if (turns_away(head, session))
+        return;
     struct joiner *joiner = xcalloc(1, sizeof *joiner);
     struct connection *connection = connection_new(head->server, &carriage, joiner);
     joiner->channel = tls_channel(head->server->loop, session, &handlers, connection);
@@ -161,6 +180,11 @@ const char *head_node_of(const struct connection *connection, struct arena *aren
 {
     if (connection->caller.node || !connection->server->head)
         return connection->caller.node;
+    return head_own_node(arena);
+}
+
+char *head_own_node(struct arena *arena)
+{
     AUTO_BUF struct buf text = {0};
     struct err absent;
     if (io_read_file(PATHS_HEAD_NODE, TLS_LONGEST_NAME + 1, &text, &absent))
@@ -204,13 +228,12 @@ static void on_renewal_check(UNUSED evutil_socket_t fd, UNUSED short what, void 
 
 static void on_accepted(void *head, struct tls_session *session)
 {
-    links_add(head, session);
+    if (!turns_away(head, session))
+        links_add(head, session);
 }
 
-enum err_code head_new(struct server *server, const char *folder, struct head **made,
-                       struct err *err)
+enum err_code head_new(struct server *server, struct head **made, struct err *err)
 {
-    static const struct tls_listener_handlers handlers = {on_accepted, on_petition};
     struct head *head = *made = xmalloc(sizeof *head);
     *head = (struct head){
         .server = server,
@@ -218,16 +241,32 @@ enum err_code head_new(struct server *server, const char *folder, struct head **
         .links = g_hash_table_new(g_str_hash, g_str_equal),
         .loads = loads_new(LIMIT_USER_RELAYED_CALLS),
     };
-    AUTO_FREE char *path = xasprintf("%s/" PATHS_AUTHORITY, folder);
+    AUTO_FREE char *path = xasprintf("%s/" PATHS_AUTHORITY, server->folder);
     TRY(authority_load(&head->authority, path, err));
     TRY(pem_make_key(&head->key, err));
     TRY(certify_self(head, err));
     int64_t period_ms = certificate_check_period_ms(credentials_certificate(head->credentials));
     event_add(head->renewal, &(struct timeval){period_ms / 1000, period_ms % 1000 * 1000});
+    return ERR_NONE;
+}
+
+enum err_code head_listen(struct head *head, struct err *err)
+{
+    static const struct tls_listener_handlers handlers = {on_accepted, on_petition, true};
+    if (head->listener)
+        return ERR_NONE;
     int fd = -1;
     TRY(tcp_listen(head->authority.listen, CONTROLLER_PORT, &fd, err));
-    head->listener = tls_listener_new(server->loop, fd, head->credentials, &handlers, head);
+    head->listener = tls_listener_new(head->server->loop, fd, head->credentials, &handlers, head);
     return ERR_NONE;
+}
+
+void head_turn_away(struct head *head, const char *why)
+{
+    free(head->absence);
+    head->absence = why ? xstrdup(why) : NULL;
+    if (!why || head_listen(head, &(struct err){0}))
+        tls_listener_free(g_steal_pointer(&head->listener));
 }
 
 void head_free(struct head *head)
@@ -241,5 +280,6 @@ void head_free(struct head *head)
     event_free(head->renewal);
     g_hash_table_destroy(head->links);
     loads_free(head->loads);
+    free(head->absence);
     free(head);
 }

@@ -15,6 +15,7 @@ struct head {
     struct credentials *credentials;
     struct event *renewal;
     struct tls_listener *listener;
+    char *absence;     /* what nodes are told while it listens and does not lead */
     GHashTable *links; /* by node */
     struct loads *loads;
     struct log_gate gate;
@@ -26,9 +27,16 @@ bool head_is_in(const char *folder);
 MUST_USE enum err_code head_give_up_root(const char *folder, struct err *err);
 
 /* head_free must follow, even on failure, and accepts NULL. */
-MUST_USE enum err_code head_new(struct server *server, const char *folder, struct head **head,
-                                struct err *err);
+MUST_USE enum err_code head_new(struct server *server, struct head **head, struct err *err);
 void head_free(struct head *head);
+
+MUST_USE enum err_code head_listen(struct head *head, struct err *err);
+
+/* For a standby: tells `why` to the nodes that dial it; or if that is NULL, does not listen. */
+void head_turn_away(struct head *head, const char *why);
+
+/* The node that this machine has joined as, in the arena, or NULL. */
+char *head_own_node(struct arena *arena);
 
 /* The node that the caller is on, in the arena; NULL if that machine is no node. */
 const char *head_node_of(const struct connection *connection, struct arena *arena);

@@ -14,6 +14,7 @@ enum {
 struct link {
     struct head *head;
     struct tls_holder holder;
+    bool is_standby;             /* it only relays calls, and its name is made up to be unique */
     struct tls_session *session; /* the channel's */
     struct channel *channel;     /* NULL once it is closing */
     struct connection *agent;
@@ -107,6 +108,8 @@ static void close_link(struct connection *connection, const char *why)
 
 static enum err_code admit(const struct link *link, struct err *err)
 {
+    if (link->is_standby)
+        return ERR_NONE;
     const struct tls_holder *holder = &link->holder;
     struct member_node node = {holder->name,
                                holder->role == TLS_ROLE_LOGIN ? SITE_ROLE_LOGIN : SITE_ROLE_COMPUTE,
@@ -120,8 +123,11 @@ static enum err_code identify(struct link *link, struct connection *connection,
     Owner *identity = &connection->identity;
     identity->uid = call->uid;
     identity->gid = call->gid;
-    connection->caller.node = arena_strdup(&connection->arena, link->holder.name);
-    if (link->holder.role == TLS_ROLE_LOGIN) {
+    const char *node = *call->node ? call->node : "(standby)";
+    connection->caller.node =
+        arena_strdup(&connection->arena, link->is_standby ? node : link->holder.name);
+    connection->is_from_standby = link->is_standby;
+    if (link->holder.role == TLS_ROLE_LOGIN || link->is_standby) {
         connection->caller.route = ROUTE_LOGIN_NODE;
         connection->caller.is_administrator = server_is_owned_by(call->uid);
         for (size_t i = 0; i < call->n_groups; i++)
@@ -181,13 +187,13 @@ static enum err_code hear(struct link *link, const LinkUp *message, struct err *
     TRY(admit(link, err));
     if (message->body_case == LINK_UP__BODY_CALL)
         return open_stream(link, message->call, err);
-    if (message->body_case == LINK_UP__BODY_AGENT)
+    if (message->body_case == LINK_UP__BODY_AGENT && !link->is_standby)
         conversation_heard(link->agent, message->agent.data, message->agent.len);
     else if (message->body_case == LINK_UP__BODY_HUNG_UP)
         hear_hang_up(g_hash_table_lookup(link->streams, &message->hung_up));
     else if (message->body_case == LINK_UP__BODY_RECEIPT)
         hear_receipt(g_hash_table_lookup(link->streams, &message->receipt));
-    else if (message->body_case == LINK_UP__BODY_RENEW)
+    else if (message->body_case == LINK_UP__BODY_RENEW && !link->is_standby)
         head_send_certificate(link->head, link->channel, &link->holder,
                               X509_get0_pubkey(tls_peer_certificate(link->session)));
     return ERR_NONE;
@@ -218,10 +224,29 @@ static void on_drained(void *context)
     channel_pause(link->channel, false);
 }
 
+static Reign reign_of(const struct server *server)
+{
+    Reign reign = REIGN__INIT;
+    reign.epoch = server->epoch;
+    reign.heads = (char *)server->heads;
+    return reign;
+}
+
+void links_beat(struct head *head)
+{
+    Reign reign = reign_of(head->server);
+    LinkDown message = LINK_DOWN__INIT;
+    message.body_case = LINK_DOWN__BODY_REIGN;
+    message.reign = &reign;
+    links_broadcast(head, &message);
+}
+
 static void greet(struct link *link)
 {
     AUTO_ARENA struct arena arena = {0};
     Greeting greeting = GREETING__INIT;
+    Reign reign = reign_of(link->head->server);
+    greeting.reign = reign.epoch ? &reign : NULL;
     greeting.clock_ms = clock_wall_ms();
     greeting.revocations = trust_revocations(engine_core(link->head->server->engine), NULL, &arena);
     LinkDown message = LINK_DOWN__INIT;
@@ -244,6 +269,10 @@ void links_add(struct head *head, struct tls_session *session)
         .agent = connection_new(head->server, &carriage, link),
         .streams = g_hash_table_new_full(g_int64_hash, g_int64_equal, free, NULL),
     };
+    link->is_standby = link->holder.role == TLS_ROLE_CONTROLLER;
+    if (link->is_standby)
+        g_snprintf(link->holder.name, sizeof link->holder.name, "(standby %" G_GUINT64_FORMAT ")",
+                   link->agent->peer);
     link->agent->caller.route = ROUTE_AGENT;
     link->agent->caller.node = arena_strdup(&link->agent->arena, link->holder.name);
     struct err err;

@@ -15,4 +15,7 @@ void links_review(struct head *head, const char *node);
 void links_broadcast(struct head *head, const LinkDown *message);
 void links_send_refusal(struct channel *channel, const char *why);
 
+/* Tells every node that this controller still leads, and where the others are. */
+void links_beat(struct head *head);
+
 #endif

@@ -1,11 +1,14 @@
 #include "controller/server.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "base/io.h"
 #include "base/paths.h"
 #include "controller/conversation.h"
+#include "controller/failover.h"
 #include "controller/head.h"
+#include "controller/heirlooms.h"
 #include "controller/locals.h"
 #include "controller/post.h"
 #include "controller/pulse.h"
@@ -103,11 +106,59 @@ static void cut_all(void *context)
 
 static enum err_code listen_locally(struct server *server, struct err *err)
 {
-    int fd = unix_listen(server->socket_path, server->serves_everyone ? 0666 : 0600);
-    if (fd < 0)
+    server->socket_fd = unix_listen(server->socket_path, server->serves_everyone ? 0666 : 0600);
+    if (server->socket_fd < 0)
         return err_sys(err, "cannot listen at %s", server->socket_path);
-    server->acceptor = acceptor_new(server->loop, fd, locals_accept, server);
     return ERR_NONE;
+}
+
+int server_share_socket(const struct server *server)
+{
+    return fcntl(server->socket_fd, F_DUPFD_CLOEXEC, 0);
+}
+
+enum err_code server_lead(struct server *server, struct store *store, struct err *err)
+{
+    TRY(engine_new(server->loop, server->site, store, server->place.term,
+                   (struct engine_hooks){deliver, prepare, cut_all, server, server->grant_key,
+                                         conversation_answer_waiter},
+                   &server->engine, err));
+    staff_appoint(server->staff, engine_core(server->engine));
+    pulse_start(server);
+    server->acceptor =
+        acceptor_new(server->loop, server_share_socket(server), locals_accept, server);
+    return server->head ? head_listen(server->head, err) : ERR_NONE;
+}
+
+static void stop_serving(struct server *server)
+{
+    acceptor_free(g_steal_pointer(&server->acceptor));
+    pulse_stop(server);
+    cut_all(server);
+}
+
+enum err_code server_step_down(struct server *server, struct err *err)
+{
+    stop_serving(server);
+    if (server->head)
+        head_turn_away(server->head, NULL);
+    enum err_code code = server->engine ? engine_close(server->engine, err) : ERR_NONE;
+    server->engine = NULL;
+    return code;
+}
+
+static enum err_code lead_alone(struct server *server, struct err *err)
+{
+    struct store *store = NULL;
+    TRY(store_open(&server->place, &store, err));
+    if (heirlooms_drop(store, err))
+        log_warning("%s", err->message);
+    TRY(server_lead(server, store, err));
+    site_file_catch_up(server->site_file);
+    if (!server->is_head)
+        return ERR_NONE;
+    TRY(head_new(server, &server->head, err));
+    return head_listen(server->head, err);
 }
 
 enum err_code server_open(struct server *server, struct event_base *loop, const char *folder,
@@ -116,6 +167,9 @@ enum err_code server_open(struct server *server, struct event_base *loop, const 
     bool is_head = head_is_in(folder);
     *server = (struct server){
         .loop = loop,
+        .folder = folder,
+        .is_head = is_head,
+        .socket_fd = -1,
         .store_folder = xasprintf("%s/" PATHS_STORE, folder),
         .socket_path = xasprintf("%s/" PATHS_SOCKET, folder),
         .directory = directory_new(loop, conversation_names_found, server),
@@ -129,7 +183,6 @@ enum err_code server_open(struct server *server, struct event_base *loop, const 
         .serves_everyone = is_head || geteuid() == 0,
         .connections = g_hash_table_new(g_int64_hash, g_int64_equal),
     };
-    server->place = store_place_at(server->store_folder, NULL);
     server->site_file = site_file_new(server, folder);
     gethostname(server->host, sizeof server->host - 1);
 
@@ -138,31 +191,31 @@ enum err_code server_open(struct server *server, struct event_base *loop, const 
     TRY(listen_locally(server, err));
     if (is_head)
         TRY(head_give_up_root(folder, err));
+    if (access(PATHS_INHERITED_GRANT_KEY, F_OK) == 0) {
+        grant_key_free(g_steal_pointer(&server->grant_key));
+        TRY(grant_key_open(PATHS_INHERITED_GRANT_KEY, &server->grant_key, err));
+    }
 
     TRY(site_file_choose_first(server->site_file, err));
-    TRY(engine_new(loop, server->site, &server->place,
-                   (struct engine_hooks){deliver, prepare, cut_all, server, server->grant_key,
-                                         conversation_answer_waiter},
-                   &server->engine, err));
-    staff_appoint(server->staff, engine_core(server->engine));
-    pulse_start(server);
-    site_file_catch_up(server->site_file);
-    return is_head ? head_new(server, folder, &server->head, err) : ERR_NONE;
+    server->database = site_file_choose_database(server->site_file);
+    server->place = store_place_at(server->store_folder, server->database);
+    return server->database ? failover_new(server, &server->failover, err)
+                            : lead_alone(server, err);
 }
 
 enum err_code server_close(struct server *server, struct err *err)
 {
-    if (server->acceptor) {
-        acceptor_free(server->acceptor);
+    if (server->socket_fd >= 0)
         unlink(server->socket_path);
-    }
-    pulse_stop(server);
-    cut_all(server);
+    io_close(&server->socket_fd);
+    stop_serving(server);
     workers_free(server->readers);
     workers_free(server->forecaster);
     errands_free(server->submit_hooks);
     directory_free(server->directory);
-    enum err_code code = server->engine ? engine_close(server->engine, err) : ERR_NONE;
+    enum err_code code = server_step_down(server, err);
+    if (failover_close(server->failover, err))
+        code = err->code;
     errands_free(server->mails);
     head_free(server->head);
     staff_free(server->staff);
@@ -172,6 +225,7 @@ enum err_code server_close(struct server *server, struct err *err)
     loads_free(server->local_loads);
     grant_key_free(server->grant_key);
     free(server->store_folder);
+    free(server->database);
     free(server->socket_path);
     return code;
 }

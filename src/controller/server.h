@@ -15,11 +15,16 @@ struct server {
     struct event_base *loop;
     struct site_file *site_file;
     const struct site *site; /* in force; a reload frees it, so keep no pointer into it */
+    const char *folder;
     char *store_folder;
+    char *database;
     struct store_place place;
     char *socket_path;
     char host[256];
-    struct engine *engine;
+    struct engine *engine;     /* NULL while it is a standby, and then there are no connections */
+    struct failover *failover; /* NULL under SQLite, and so are the next two */
+    int64_t epoch;
+    const char *heads;
     struct grant_key *grant_key;
     struct directory *directory;
     struct staff *staff;
@@ -30,9 +35,11 @@ struct server {
     GHashTable *searches;
 
     struct event *pulse;
+    int socket_fd;
     struct acceptor *acceptor;
     struct loads *local_loads;
     bool serves_everyone;
+    bool is_head;
     struct head *head;       /* NULL under `drover up` */
     GHashTable *connections; /* by peer */
     peer_id last_peer;
@@ -60,6 +67,7 @@ struct connection {
     struct load load;
     struct arena arena; /* the call, and all else that lasts as long as the connection */
     bool is_agent;
+    bool is_from_standby;
 
     Call *call;
     struct call_needs needs;
@@ -79,6 +87,15 @@ struct connection {
 MUST_USE enum err_code server_open(struct server *server, struct event_base *loop,
                                    const char *folder, struct err *err);
 MUST_USE enum err_code server_close(struct server *server, struct err *err);
+
+/* Takes over the store, loads it and serves. server_step_down must follow, even on failure. */
+MUST_USE enum err_code server_lead(struct server *server, struct store *store, struct err *err);
+
+/* Cuts every connection, and closes the engine if there is one. */
+MUST_USE enum err_code server_step_down(struct server *server, struct err *err);
+
+/* Another descriptor for its listening socket. Callers wait there while nobody accepts. */
+int server_share_socket(const struct server *server);
 
 struct connection *server_find(const struct server *server, peer_id peer);
 

@@ -4,6 +4,7 @@
 
 #include "base/io.h"
 #include "base/paths.h"
+#include "controller/heirlooms.h"
 #include "controller/pulse.h"
 #include "controller/site_audit.h"
 #include "controller/staff.h"
@@ -21,6 +22,7 @@ struct site_file {
     struct site *site; /* in force */
     struct buf site_text;
     bool has_copy;
+    struct buf seen; /* empty under SQLite */
 
     struct event *reloading;
     GArray *askers;
@@ -40,26 +42,64 @@ static enum err_code parse(const char *path, const struct buf *text, struct site
     return site_parse(path, buf_text(text), text->len, site, err);
 }
 
-static enum err_code keep_copy(const struct site_file *file, struct err *err)
+static enum err_code keep_copy(const char *path, const struct buf *text, struct err *err)
 {
     g_autoptr(GError) error = NULL;
-    if (g_file_set_contents_full(file->copy_path, buf_text(&file->text), (gssize)file->text.len,
+    if (g_file_set_contents_full(path, buf_text(text), (gssize)text->len,
                                  G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, 0600,
                                  &error))
         return ERR_NONE;
     return err_set(err, ERR_SYSTEM, "cannot keep a copy of the site: %s", error->message);
 }
 
-static void take_text(struct site_file *file)
+static struct buf *emptied(struct buf *text)
 {
-    buf_truncate(&file->site_text, 0);
-    buf_add(&file->site_text, buf_text(&file->text), file->text.len);
+    buf_truncate(text, 0);
+    return text;
+}
+
+static bool are_equal(const struct buf *a, const struct buf *b)
+{
+    return a->len == b->len && memcmp(buf_text(a), buf_text(b), a->len) == 0;
 }
 
 static bool is_in_force(const struct site_file *file)
 {
-    return file->text.len == file->site_text.len &&
-           memcmp(buf_text(&file->text), buf_text(&file->site_text), file->text.len) == 0;
+    return are_equal(&file->text, &file->site_text);
+}
+
+static bool is_stale(const struct site_file *file)
+{
+    return file->seen.len > 0 && are_equal(&file->text, &file->seen);
+}
+
+static enum err_code note_seen(struct site_file *file, const struct buf *text, struct err *err)
+{
+    if (are_equal(text, &file->seen))
+        return ERR_NONE;
+    buf_add(emptied(&file->seen), buf_text(text), text->len);
+    return keep_copy(PATHS_SITE_SEEN, text, err);
+}
+
+static void replace_site(struct site_file *file, struct site *site, const struct buf *text)
+{
+    file->server->site = site;
+    workers_finish(file->server->forecaster);
+    site_free(file->site);
+    file->site = site;
+    buf_add(emptied(&file->site_text), buf_text(text), text->len);
+}
+
+/* The commit is what puts it in force, so the copy is only a convenience. */
+static enum err_code share_text(struct site_file *file, struct err *err)
+{
+    struct changes changes = {0};
+    heirlooms_put(&changes, HEIRLOOM_SITE, &file->text);
+    enum err_code code = engine_commit_aside(file->server->engine, &changes, err);
+    changes_free(&changes);
+    if (!code && keep_copy(file->copy_path, &file->text, err))
+        log_warning("%s", err->message);
+    return code;
 }
 
 /* What is judged must be what the new core will load, so all changes are stored first. */
@@ -67,6 +107,10 @@ static enum err_code admit(struct site_file *file, const struct site *site, cons
                            struct err *err)
 {
     struct engine *engine = file->server->engine;
+    if (!site->database != !file->server->database)
+        return err_set(err, ERR_INVALID,
+                       "%s: 'store' names another engine; move the store with 'drover store move'",
+                       file->path);
     engine_flush(engine);
     TRY(engine_check_writable(engine, err));
     if (core_check_site(engine_core(engine), site, err))
@@ -74,7 +118,7 @@ static enum err_code admit(struct site_file *file, const struct site *site, cons
     /* Stored first, so that a crash may repeat the entry but cannot lose it. */
     site_audit_record(file->server, askers, buf_text(&file->site_text), buf_text(&file->text));
     engine_flush(engine);
-    return keep_copy(file, err);
+    return site->database ? share_text(file, err) : keep_copy(file->copy_path, &file->text, err);
 }
 
 static enum err_code put_in_force(struct site_file *file, const GArray *askers, struct err *err)
@@ -90,19 +134,29 @@ static enum err_code put_in_force(struct site_file *file, const GArray *askers, 
     engine_change_site(server->engine, site);
     staff_appoint(server->staff, engine_core(server->engine));
     pulse_start(server);
-    workers_finish(server->forecaster);
-    site_free(file->site);
-    file->site = site;
-    take_text(file);
+    replace_site(file, site, &file->text);
     log_info("the changed site file is in force");
     return ERR_NONE;
+}
+
+static enum err_code check_changed(const struct site_file *file, struct err *err)
+{
+    if (!is_stale(file))
+        return ERR_NONE;
+    return err_set(err, ERR_INVALID,
+                   "%s is older than the site in force, which came from another head; start from "
+                   "its copy in %s",
+                   file->path, file->copy_path);
 }
 
 static void follow_text(struct site_file *file, const GArray *askers)
 {
     struct err err;
-    if (!file->problem.code && !is_in_force(file) && put_in_force(file, askers, &err))
+    if (!file->problem.code && !is_in_force(file) &&
+        (check_changed(file, &err) || put_in_force(file, askers, &err)))
         file->problem = err;
+    if (!file->problem.code && file->server->database && note_seen(file, &file->text, &err))
+        log_warning("%s", err.message);
     if (file->problem.code)
         log_error("the earlier site stays in force: %s", file->problem.message);
 }
@@ -112,6 +166,8 @@ static void on_reload(UNUSED evutil_socket_t fd, UNUSED short what, void *contex
     struct site_file *file = context;
     g_autoptr(GArray) askers = file->askers;
     file->askers = g_array_new(false, false, sizeof(peer_id));
+    if (!file->server->engine)
+        return;
     read_text(file);
     follow_text(file, askers);
     AUTO_ARENA struct arena arena = {0};
@@ -142,6 +198,7 @@ void site_file_free(struct site_file *file)
     site_free(file->site);
     buf_free(&file->site_text);
     buf_free(&file->text);
+    buf_free(&file->seen);
     free(file->copy_path);
     free(file->path);
     free(file);
@@ -155,18 +212,59 @@ enum err_code site_file_choose_first(struct site_file *file, struct err *err)
         *err = file->problem;
         TRY(err->code);
         TRY(parse(file->path, &file->text, &file->site, err));
-        take_text(file);
+        buf_add(emptied(&file->site_text), buf_text(&file->text), file->text.len);
     }
     file->server->site = file->site;
+    return ERR_NONE;
+}
+
+/* The file's own word counts, so that the database can change its address. */
+char *site_file_choose_database(const struct site_file *file)
+{
+    if (!file->site->database)
+        return NULL;
+    struct site *site = NULL;
+    bool differs = !file->problem.code && !is_in_force(file) &&
+                   !parse(file->path, &file->text, &site, &(struct err){0}) && site->database;
+    char *database = xstrdup(differs ? site->database : file->site->database);
+    site_free(site);
+    return database;
+}
+
+bool site_file_is_new(const struct site_file *file)
+{
+    return !file->has_copy;
+}
+
+const struct buf *site_file_text(const struct site_file *file)
+{
+    return &file->site_text;
+}
+
+enum err_code site_file_inherit(struct site_file *file, const struct buf *text, struct err *err)
+{
+    TRY(io_make_folders(file->server->store_folder, 0700, err));
+    if (io_read_file(PATHS_SITE_SEEN, SITE_MOST_BYTES, emptied(&file->seen), err))
+        TRY(note_seen(file, &file->site_text, err));
+    if (!file->has_copy || !are_equal(text, &file->site_text))
+        TRY(keep_copy(file->copy_path, text, err));
+    file->has_copy = true;
+    if (are_equal(text, &file->site_text))
+        return ERR_NONE;
+    struct site *site = NULL;
+    TRY(parse(file->copy_path, text, &site, err));
+    replace_site(file, site, text);
     return ERR_NONE;
 }
 
 void site_file_catch_up(struct site_file *file)
 {
     struct err err;
+    if (is_stale(file))
+        return;
     if (file->has_copy)
         follow_text(file, file->askers);
-    else if (keep_copy(file, &err))
+    else if (keep_copy(file->copy_path, &file->text, &err))
         log_warning("%s", err.message);
 }
 

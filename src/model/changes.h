@@ -36,6 +36,7 @@ enum record_kind {
     RECORD_FIRST_ARCHIVED = 1000,
     RECORD_AUDIT_ENTRY = RECORD_FIRST_ARCHIVED, /* these two are named by an archive_name */
     RECORD_NOTICE = 1001,
+    RECORD_HEIRLOOM = 1530, /* a file, by its path; see controller/heirlooms.h */
     RECORD_CONDO_MEMBER = 200,
 };
 

@@ -126,6 +126,13 @@ struct channel *channel_new_to_user(struct event_base *loop, int fd,
     return channel;
 }
 
+void channel_hand_over(struct channel *channel, const struct channel_handlers *handlers,
+                       void *context)
+{
+    channel->handlers = handlers;
+    channel->context = context;
+}
+
 void channel_pause(struct channel *channel, bool paused)
 {
     if (paused)

@@ -40,6 +40,10 @@ struct channel *channel_new_over(struct event_base *loop, int fd,
                                  const struct channel_transport *transport, void *stream,
                                  const struct channel_handlers *handlers, void *context);
 
+/* Frames that are not yet delivered go to the new handlers. */
+void channel_hand_over(struct channel *channel, const struct channel_handlers *handlers,
+                       void *context);
+
 /* While it is paused nothing more is read, though frames already in hand are still delivered. */
 void channel_pause(struct channel *channel, bool paused);
 

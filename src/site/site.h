@@ -148,6 +148,7 @@ enum site_policy {
 /* There is at least one compute node and one partition. */
 struct site {
     const char *cluster;
+    const char *database;    /* the URL of a PostgreSQL store; NULL for SQLite */
     struct site_node *nodes; /* the compute nodes, in the order of the file */
     size_t node_count;
     struct site_node *logins; /* they run no job, and are in no partition */

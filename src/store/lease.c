@@ -31,7 +31,6 @@ struct lease {
     /* The thread's own. */
     struct database *db;
     struct lease_view view;
-    bool is_free;
     int64_t sign_in_due_ms;
 };
 
@@ -46,10 +45,10 @@ static enum err_code take_row(void *context, const struct datum *row, UNUSED str
     struct bytes heads = row[2].bytes;
     size_t length = LESSER(heads.length, (size_t)LEASE_LONGEST_LIST);
     lease->view.epoch = row[0].number;
-    lease->is_free = row[1].number;
+    lease->view.is_led_by_other = !row[1].number;
     memcpy(lease->view.heads, heads.data, length);
     lease->view.heads[length] = '\0';
-    lease->view.saw_other |= !lease->is_free;
+    lease->view.saw_other |= lease->view.is_led_by_other;
     return ERR_NONE;
 }
 
@@ -128,7 +127,7 @@ static enum err_code take_turn(struct lease *lease, struct err *err)
         TRY(renew(lease, err));
     TRY(sign_in(lease, err));
     TRY(watch(lease, err));
-    return !lease->view.is_held && lease->is_free ? take(lease, err) : ERR_NONE;
+    return !lease->view.is_held && !lease->view.is_led_by_other ? take(lease, err) : ERR_NONE;
 }
 
 /* Gives how long to pause. */

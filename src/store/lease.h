@@ -18,8 +18,9 @@ enum {
 struct lease;
 
 struct lease_view {
-    bool has_news;                      /* it has tried the database at least once */
-    bool is_held;                       /* here: lease_term is set, though it may have ended */
+    bool has_news; /* it has tried the database at least once */
+    bool is_held;  /* here: lease_term is set, though it may have ended */
+    bool is_led_by_other;
     bool saw_other;                     /* another has held it since this one was made */
     int64_t epoch;                      /* the latest that was seen */
     char heads[LEASE_LONGEST_LIST + 1]; /* the controllers' addresses, with spaces between */

@@ -87,7 +87,7 @@ static enum err_code judge(struct postgres *db, const PGresult *result, struct e
     if (g_str_equal(state, "XX001") || g_str_equal(state, "XX002"))
         return err_set(err, ERR_DAMAGED, "%s is damaged: %s", name, message);
     if (g_str_equal(state, "42P01"))
-        return err_set(err, ERR_INVALID, "%s holds no store: %s", name, message);
+        return err_set(err, ERR_NO_STORE, "%s holds no store", name);
     return err_set(err, ERR_SYSTEM, "%s: %s", name, message);
 }
 
@@ -301,7 +301,7 @@ static enum err_code open_connection(const struct store_place *place, enum datab
         .connection = connection,
         .term = place->term,
         .patience_ms = uses[use].patience_ms,
-        .epoch = place->term ? place->term->epoch : 0,
+        .epoch = place->term && use == DATABASE_WRITE ? place->term->epoch : 0,
         .prepared = g_hash_table_new_full(NULL, NULL, NULL, free),
     };
     *opened = &db->base;

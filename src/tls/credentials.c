@@ -11,7 +11,7 @@
 
 enum {
     LONGEST_CHAIN_BYTES = 8 << 10,
-    LONGEST_ADDRESS_BYTES = 1024,
+    LONGEST_ADDRESS_BYTES = 4096,
 };
 
 struct credentials {
@@ -102,7 +102,7 @@ static enum err_code load_the_rest(struct credentials *credentials, const char *
     AUTO_ARENA struct arena arena = {0};
     TRY(io_read_file(arena_printf(&arena, "%s/" CREDENTIALS_CONTROLLER, folder),
                      LONGEST_ADDRESS_BYTES, &credentials->controller, err));
-    buf_truncate(&credentials->controller, strcspn(buf_text(&credentials->controller), " \t\r\n"));
+    buf_truncate(&credentials->controller, strcspn(buf_text(&credentials->controller), "\r\n"));
 
     const char *path = arena_printf(&arena, "%s/" CREDENTIALS_REVOCATIONS, folder);
     AUTO_BUF struct buf bytes = {0};
@@ -139,9 +139,21 @@ X509 *credentials_certificate(const struct credentials *credentials)
     return SSL_CTX_get0_certificate(credentials->context);
 }
 
-const char *credentials_controller(const struct credentials *credentials)
+const char *credentials_controllers(const struct credentials *credentials)
 {
     return buf_text(&credentials->controller);
+}
+
+enum err_code credentials_set_controllers(struct credentials *credentials, const char *addresses,
+                                          struct err *err)
+{
+    if (!*addresses || g_str_equal(addresses, buf_text(&credentials->controller)))
+        return ERR_NONE;
+    buf_truncate(&credentials->controller, 0);
+    buf_add_text(&credentials->controller, addresses);
+    AUTO_FREE char *path = xasprintf("%s/" CREDENTIALS_CONTROLLER, credentials->folder);
+    AUTO_FREE char *line = xasprintf("%s\n", addresses);
+    return pem_write_bytes(path, line, strlen(line), err);
 }
 
 SSL_CTX *credentials_context(const struct credentials *credentials)

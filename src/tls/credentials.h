@@ -18,7 +18,7 @@
 #define CREDENTIALS_KEY "key.pem"
 #define CREDENTIALS_CERTIFICATE "certificate.pem"
 #define CREDENTIALS_AUTHORITY "authority.pem"
-#define CREDENTIALS_CONTROLLER "controller" /* its address */
+#define CREDENTIALS_CONTROLLER "controller" /* its address, and any standbys' */
 #define CREDENTIALS_REVOCATIONS "revocations"
 
 struct credentials;
@@ -35,7 +35,11 @@ MUST_USE enum err_code credentials_new(X509 *authority, EVP_PKEY *key, X509 *cer
 
 const struct tls_holder *credentials_holder(const struct credentials *credentials);
 X509 *credentials_certificate(const struct credentials *credentials);
-const char *credentials_controller(const struct credentials *credentials);
+
+/* Their addresses, with spaces between. New ones take effect even if they cannot be saved. */
+const char *credentials_controllers(const struct credentials *credentials);
+MUST_USE enum err_code credentials_set_controllers(struct credentials *credentials,
+                                                   const char *addresses, struct err *err);
 
 /* For the same key. Sessions that are open go on. */
 MUST_USE enum err_code credentials_renew(struct credentials *credentials, X509 *certificate,

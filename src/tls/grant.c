@@ -48,6 +48,11 @@ void grant_key_free(struct grant_key *key)
     free(key);
 }
 
+void grant_key_format(struct buf *out, const struct grant_key *key)
+{
+    pem_format_key(out, key->secret);
+}
+
 ProtobufCBinaryData grant_key_public(const struct grant_key *key)
 {
     return (ProtobufCBinaryData){KEY_BYTES, (uint8_t *)key->public};

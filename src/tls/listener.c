@@ -109,7 +109,8 @@ static void on_accept(void *context, int fd)
     struct tls_listener *listener = context;
     struct arrival *arrival = xmalloc(sizeof *arrival);
     struct tls_terms terms = {listener->credentials,
-                              .welcomes_strangers = listener->handlers->petitioned != NULL};
+                              .welcomes_strangers = listener->handlers->petitioned != NULL,
+                              .welcomes_controllers = listener->handlers->takes_controllers};
     *arrival = (struct arrival){{arrival},
                                 listener,
                                 tls_new(fd, terms),

@@ -18,6 +18,7 @@ struct tls_listener_handlers {
     /* Optional: a peer without a certificate has sent this, its first record. */
     void (*petitioned)(void *context, struct tls_session *session, const void *bytes,
                        size_t length);
+    bool takes_controllers; /* a peer that is accepted may then be one */
 };
 
 /* Takes over `fd`, from tcp_listen. The credentials and the handlers must outlive the result,

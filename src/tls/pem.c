@@ -85,6 +85,15 @@ enum err_code pem_write_certificate(const char *path, X509 *certificate, struct 
     return pem_write_bytes(path, text.data, text.len, err);
 }
 
+void pem_format_key(struct buf *out, EVP_PKEY *key)
+{
+    g_autoptr(BIO) sink = BIO_new(BIO_s_secmem());
+    PEM_write_bio_PrivateKey(sink, key, NULL, NULL, 0, NULL, NULL);
+    char *text = NULL;
+    size_t length = (size_t)BIO_get_mem_data(sink, &text);
+    buf_add(out, text, length);
+}
+
 void pem_format_certificate(struct buf *out, X509 *certificate)
 {
     g_autoptr(BIO) sink = BIO_new(BIO_s_mem());

@@ -29,6 +29,7 @@ MUST_USE enum err_code pem_write_certificate(const char *path, X509 *certificate
 MUST_USE enum err_code pem_write_bytes(const char *path, const void *bytes, size_t length,
                                        struct err *err);
 
+void pem_format_key(struct buf *out, EVP_PKEY *key);
 void pem_format_certificate(struct buf *out, X509 *certificate);
 
 /* NULL if the text holds none. */

@@ -53,7 +53,8 @@ static int check_holder(struct tls_session *session, X509_STORE_CTX *check)
     if (!certificate_holder(X509_STORE_CTX_get0_cert(check), &holder))
         return refuse(session, check, X509_V_ERR_CERT_REJECTED,
                       xstrdup("its certificate names no node and role"));
-    bool is_node = holder.role == TLS_ROLE_COMPUTE || holder.role == TLS_ROLE_LOGIN;
+    bool is_node = holder.role == TLS_ROLE_COMPUTE || holder.role == TLS_ROLE_LOGIN ||
+                   (terms->welcomes_controllers && holder.role == TLS_ROLE_CONTROLLER);
     if (!(terms->role ? holder.role == terms->role : is_node) ||
         (terms->name && strcmp(holder.name, terms->name) != 0))
         return refuse(session, check, X509_V_ERR_CERT_REJECTED,

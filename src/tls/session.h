@@ -48,9 +48,10 @@ struct tls_terms {
     struct credentials *credentials; /* NULL only for a node that is joining */
     const uint8_t *fingerprint;      /* of the authority, which is then all that it trusts */
     bool dialling;
-    bool welcomes_strangers; /* peers without a certificate */
-    enum tls_role role;      /* that the peer must have; TLS_ROLE_NONE for any node */
-    const char *name;        /* that it must have, or NULL */
+    bool welcomes_strangers;   /* peers without a certificate */
+    bool welcomes_controllers; /* as if they were nodes */
+    enum tls_role role;        /* that the peer must have; TLS_ROLE_NONE for any node */
+    const char *name;          /* that it must have, or NULL */
 };
 
 /* Takes over `fd`. What the terms point to must last until the handshake is over. */

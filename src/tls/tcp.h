@@ -10,6 +10,7 @@ enum {
     CONTROLLER_PORT = 7810,
     AGENT_PORT = 7811,
     TCP_DEAD_AFTER_S = 30,
+    LINK_BEAT_MS = 1000, /* between a leader's Reigns */
 };
 
 /* Sends without delay, and fails when an idle peer has been unreachable for TCP_DEAD_AFTER_S. */

@@ -147,11 +147,11 @@ def three_users():
 
 
 @contextlib.contextmanager
-def open_network(programs, users, site):
+def open_network(programs, users, site, kind=Network):
     if not namespaces_work():
         pytest.skip("this machine cannot make network, host-name and mount namespaces")
     with public_folder() as root:
-        network = Network(root, programs, users, site)
+        network = kind(root, programs, users, site)
         try:
             network.plug_in()
             yield network

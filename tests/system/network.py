@@ -66,9 +66,9 @@ class Namespaces:
 class Machine(Cluster):
     """Has all of Cluster's methods, which then run on this machine: as root, or as user=User."""
 
-    def __init__(self, network, name):
+    def __init__(self, network, name, address):
         vars(self).update(vars(network.shared))
-        self.name, self.address, self._switch = name, ADDRESSES[name], network.switch
+        self.name, self.address, self._switch = name, address, network.switch
         self.dir = self.root / name
         self.socket = self.dir / "socket"
         self.site = None
@@ -146,17 +146,20 @@ class Network:
     that the first two share, $cpus suits this host, and $root is a folder for the test's files.
     """
 
+    OTHERS = ()  # the names of more machines
+
     def __init__(self, root, programs, users, site=SITE):
         self.users = users
         values = dict(zip("abc", (user.name for user in users)), group=users[0].extra_group)
         values |= {"cpus": min(2, len(os.sched_getaffinity(0))), "root": root}
         self.shared = Cluster(root, programs, string.Template(site).safe_substitute(values))
         self.root, self.work, self.site = root, self.shared.work, self.shared.site
-        lines = [f"{address} {name}\n" for name, address in ADDRESSES.items()]
+        addresses = ADDRESSES | {name: f"10.78.0.{n}" for n, name in enumerate(self.OTHERS, 100)}
+        lines = [f"{address} {name}\n" for name, address in addresses.items()]
         (root / "hosts").write_text("".join(["127.0.0.1 localhost\n", *lines]))
         (root / "hosts").chmod(0o644)
         self.switch = Namespaces()
-        self.machines = {name: Machine(self, name) for name in ADDRESSES}
+        self.machines = {name: Machine(self, name, address) for name, address in addresses.items()}
         self.head = self["head"]
         self.logins = [self[name] for name in LOGINS]
         self.computes = [self[name] for name in COMPUTES]
@@ -189,17 +192,19 @@ class Network:
         problems = []
         for process in self.shared._background:
             process.kill()
-        for machine in (self.head, *self.logins, *self.computes):
+        for stop in (self._end_jobs, *(machine.down for machine in self.machines.values())):
             try:
-                if machine is self.head:
-                    self._end_jobs()
-                machine.down()
+                stop()
             except (AssertionError, subprocess.SubprocessError) as error:
                 problems.append(str(error))
+        self.stop_others()
         problems += self.shared.close()
         for namespaces in (self.switch, *(each.namespaces for each in self.machines.values())):
             namespaces.close()
         return problems
+
+    def stop_others(self):
+        """Whatever else a subclass runs on the machines."""
 
     def _end_jobs(self):
         if not (self.head.dir / "authority").exists():

@@ -1,10 +1,9 @@
-#include "agent/relay.h"
+#include "tls/relay.h"
 
 #include <glib.h>
 #include <unistd.h>
 
 #include "base/io.h"
-#include "base/paths.h"
 #include "model/limits.h"
 #include "net/acceptor.h"
 #include "net/channel.h"
@@ -174,15 +173,11 @@ static void on_accept(void *context, int fd)
     g_hash_table_add(relay->commands, command);
 }
 
-enum err_code relay_new(struct event_base *loop, relay_send_fn *send_up, void *context,
-                        struct relay **made, struct err *err)
+struct relay *relay_new(struct event_base *loop, int fd, relay_send_fn *send_up, void *context)
 {
-    int fd = unix_listen(PATHS_SOCKET, geteuid() == 0 ? 0666 : 0600);
-    if (fd < 0)
-        return err_sys(err, "cannot listen at " PATHS_SOCKET);
     struct rlimit files;
     getrlimit(RLIMIT_NOFILE, &files);
-    struct relay *relay = *made = xmalloc(sizeof *relay);
+    struct relay *relay = xmalloc(sizeof *relay);
     *relay = (struct relay){
         .loop = loop,
         .acceptor = acceptor_new(loop, fd, on_accept, relay),
@@ -192,7 +187,7 @@ enum err_code relay_new(struct event_base *loop, relay_send_fn *send_up, void *c
         .context = context,
     };
     relay_link_down(relay, "its agent is just starting");
-    return ERR_NONE;
+    return relay;
 }
 
 /* The socket stays, which tells commands to wait for a restart. */

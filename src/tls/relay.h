@@ -1,16 +1,15 @@
-/* relay.h - the node's socket for commands. Each connection's one call goes up the link, unread,
- * with the kernel's word on who made it, and its replies come back.
+/* relay.h - a node's or a standby's socket for commands. Each connection's one call goes up the
+ * link, unread, with the kernel's word on who made it, and its replies come back.
  *
  * The relay keeps nothing that must survive: when the link or the agent goes, commands are cut
  * off, and send their calls again with the same key.
  */
-#ifndef AGENT_RELAY_H
-#define AGENT_RELAY_H
+#ifndef TLS_RELAY_H
+#define TLS_RELAY_H
 
 #include <event2/event.h>
 #include <stdbool.h>
 
-#include "base/err.h"
 #include "model/link.pb-c.h"
 
 struct relay;
@@ -18,9 +17,8 @@ struct relay;
 /* Called only while the link is up. */
 typedef void relay_send_fn(void *context, const LinkUp *message);
 
-/* Listens in the working directory, with the link down. relay_free accepts NULL. */
-MUST_USE enum err_code relay_new(struct event_base *loop, relay_send_fn *send_up, void *context,
-                                 struct relay **relay, struct err *err);
+/* Takes over `fd`, which is listening. The link is down at first. relay_free accepts NULL. */
+struct relay *relay_new(struct event_base *loop, int fd, relay_send_fn *send_up, void *context);
 void relay_free(struct relay *relay);
 
 void relay_link_up(struct relay *relay);

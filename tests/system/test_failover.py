@@ -1,0 +1,223 @@
+"""The store in PostgreSQL: on one machine, and with two heads in network namespaces."""
+
+import os
+import signal
+
+import pytest
+
+from conftest import open_network, public_folder
+from failover import PROGRAMS, SITE, Failover, Postgres
+from harness import TWO_NODES, is_locked, wait_until
+
+pytestmark = pytest.mark.skipif(not PROGRAMS, reason="Debian's postgresql is not installed")
+
+
+@pytest.fixture(scope="module")
+def server():
+    with public_folder() as folder:
+        made = Postgres(folder / "postgres")
+        yield made
+        made.stop()
+
+
+@pytest.fixture
+def postgres(server, make_cluster):
+    yield server
+    if not server.is_running():
+        server.start()
+
+
+@pytest.fixture
+def lone(postgres, make_cluster):
+    postgres.sql("DROP SCHEMA IF EXISTS drover CASCADE")
+    return make_cluster(f"{TWO_NODES.read_text()}\nstore: {postgres.url}\n")
+
+
+@pytest.fixture(scope="module")
+def pair(programs, three_users):
+    with open_network(programs, three_users, SITE, Failover) as made:
+        made.set_up()
+        yield made
+
+
+def wait_for_complaint(machine, words):
+    wait_until(lambda: words in machine.run("scontrol", "ping", check=False).stderr, repr(words))
+
+
+def test_one_line_keeps_jobs_steps_and_the_audit_log_in_postgresql(lone, postgres):
+    job = lone.submit(wrap="srun echo hello")
+    lone.wait_for_end(job)
+    held = lone.submit("--hold", wrap="echo kept")
+    lone.run("scontrol", "update", "NodeName=n1", "State=DRAIN", "Reason=dust")
+    lone.crash_and_restart("controller")
+
+    assert f"{job}.0|COMPLETED" in lone.out("sacct", "-nP", "-oJobID,State", "-j", job)
+    assert "dust" in lone.out("drover", "audit")
+    lone.run("scontrol", "release", held)
+    lone.wait_for_end(held)
+    assert lone.output(held).strip() == "kept"
+    assert postgres.sql("SELECT count(*) FROM drover.jobs") == "2"
+    assert not (lone.dir / "store/drover.db").exists()
+
+
+def test_jobs_go_on_while_the_database_is_away_and_new_work_waits(lone, postgres):
+    job = lone.submit(wrap=f"echo >began; {lone.gate()}; echo >ended")
+    lone.wait_for_file("began")
+    postgres.stop(signal.SIGINT)
+    wait_for_complaint(lone, "the PostgreSQL database postgres is away")
+    late = lone.start("sbatch", "--parsable", "--wrap=true")
+    lone.open_gate()
+    lone.wait_for_file("ended")
+
+    postgres.start()
+    assert int(late.communicate()[0]) == int(job) + 1
+    lone.wait_for_end(job)
+    assert lone.sacct(job) == "COMPLETED"
+
+
+def test_a_commit_whose_answer_is_lost_acts_once(lone, postgres):
+    postgres.sql("CREATE FUNCTION linger() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN"
+                 " WHILE NOT EXISTS (SELECT FROM go) LOOP PERFORM pg_sleep(0.01); END LOOP;"
+                 " RETURN NULL; END'; CREATE TABLE go ();"
+                 "CREATE TRIGGER linger AFTER INSERT ON jobs EXECUTE FUNCTION linger()")
+    command = lone.start("sbatch", "--parsable", "--hold", "--wrap=true")
+    wait_until(lambda: postgres.sql("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'"),
+               "the commit to begin")
+    lone.kill("controller")
+    postgres.sql("INSERT INTO go DEFAULT VALUES")
+    wait_until(lambda: postgres.sql("SELECT 1 FROM jobs"), "the dead controller's commit to end")
+    lone.up()
+    assert command.communicate()[0].strip() == "1"
+    assert lone.out("squeue", "-h", "-o%i").split() == ["1"]
+
+
+def test_a_database_that_has_lost_commits_is_refused(lone, postgres):
+    lone.wait_for_end(lone.submit(wrap="true"))
+    lone.down()
+    postgres.sql("DROP SCHEMA drover CASCADE")
+    assert "it ends at commit 0" in lone.refused("drover", "up", "--dir", lone.dir)
+    (lone.dir / "store/accept-loss").touch()
+    lone.up()
+    assert int(lone.submit(wrap="true")) == 2
+
+
+def test_a_reload_cannot_change_the_engine(lone):
+    complaint = lone.refused("drover", "reload", "--site", TWO_NODES)
+    assert "'store' names another engine" in complaint
+
+
+@pytest.mark.parametrize("value, words", [
+    ("postgresql://drover:sesame@db/drover", "a password must not be in the site file"),
+    ("postgresql://drover:ses/sesame@db/drover", "a password must not be in the site file"),
+    ("postgres://db/drover?sslmode=require&pass%77ord=sesame", "a password must not be in"),
+    ("host=db password=sesame", "it must be sqlite, or a URL"),
+    ("postgresql:///drover?sesame=1", "has a parameter that libpq does not know"),
+    ("postgresql:///drover?host=$root", "the PostgreSQL database drover is away"),
+])
+def test_a_store_that_cannot_be_used_is_explained_without_its_secrets(make_cluster, value, words):
+    cluster = make_cluster(start=False)
+    value = value.replace("$root", str(cluster.root))
+    cluster.site.write_text(f"{TWO_NODES.read_text()}\nstore: {value}\n")
+    complaint = cluster.refused("drover", "up", "--dir", cluster.dir, "--site", cluster.site)
+    assert words in complaint
+    assert "sesame" not in complaint + cluster.logs()
+
+
+@pytest.mark.parametrize("fault", Failover.FAULTS, ids=lambda fault: fault.__name__)
+def test_crashtest_finds_no_damage(pair, fault):
+    status, outages = pair.crashtest(fault, rounds=1, rate=8)
+    assert (status, len(outages)) == (0, 1)
+
+
+def test_a_paused_leader_that_wakes_acknowledges_and_launches_nothing(pair):
+    old = pair.leader()
+    with old.stalled("controller"):
+        # This call waits in the paused leader's own socket.
+        command = old.start("sbatch", "--parsable", "--wrap=echo ran >>woken")
+        other = pair.login.submit("--hold", wrap="true")
+    job = command.communicate()[0].strip()
+    assert int(job) > int(other)
+    pair.login.wait_for_end(job)
+    assert (pair.work / "woken").read_text() == "ran\n"
+    assert "no longer leading" in old.logs()
+    pair.login.run("scancel", other)
+
+
+def test_a_step_outlives_its_leader_and_the_next_signs_with_the_same_key(pair):
+    pair.hand_over_to(pair.head)
+    login = pair.login
+    step = login.start("srun", "-N2", "sh", "-c", f"echo >in-step; {login.gate('step')}; hostname")
+    login.wait_for_file("in-step")
+    welcome = (pair["c1"].dir / "spool/welcome").read_bytes()
+    pair.hand_over_to(pair["head2"])
+    login.open_gate("step")
+    assert sorted(step.communicate()[0].split()) == ["c1", "c2"]
+    assert login.out("srun", "-wc1", "hostname").strip() == "c1"
+    assert (pair["c1"].dir / "spool/welcome").read_bytes() == welcome
+
+
+def test_commands_on_a_standby_reach_the_leader_as_their_own_user(pair):
+    pair.hand_over_to(pair.head)
+    standby, user = pair["head2"], pair.users[0]
+    assert standby.out("srun", "id", "-un", user=user).strip() == user.name
+    assert "denied" in standby.refused("drover", "token", "c1", user=user).lower()
+    assert "this head is a standby" in standby.refused("drover", "reload")
+
+
+def test_the_site_revocations_and_authority_pass_to_the_next_leader(pair):
+    pair.hand_over_to(pair.head)
+    changed = pair.root / "changed.yaml"
+    changed.write_text(pair.site.read_text() + "licences: {matlab: 3}\n")
+    pair.head.run("drover", "reload", "--site", changed)
+    pair.head.run("drover", "revoke", "c2")
+    second = pair["head2"]
+    pair.hand_over_to(second)
+
+    assert "matlab" in pair.login.out("scontrol", "show", "licenses")
+    assert "is older than the site in force" in second.refused("drover", "reload")
+    pid = second.pid("controller")
+    second.up()
+    assert second.pid("controller") == pid
+    wait_for_complaint(pair["c2"], "revoked")
+    pair.join("c2")
+    assert pair.login.out("srun", "-wc2", "hostname").strip() == "c2"
+
+
+def test_nodes_say_that_the_database_hangs_and_recover(pair):
+    with pair["db"].cut_off():
+        for machine in (pair.login, *pair.heads):
+            wait_for_complaint(machine, "the PostgreSQL database postgres is away")
+    pair.login.wait_for_end(pair.login.submit(wrap="true"))
+
+
+def test_a_node_refuses_a_leader_of_an_earlier_epoch(pair):
+    """Only a database that has gone back in time can make one."""
+    standby = pair.standby()
+    standby.kill("controller", how=signal.SIGTERM)
+    leader = pair.leader()
+    try:
+        with leader.stalled("controller"):
+            pair.postgres.sql("UPDATE drover.lease SET epoch = epoch + 1e9")
+        wait_until(lambda: pair.postgres.sql(
+            "SELECT 1 FROM drover.fence WHERE epoch > extract(epoch FROM now()) * 1000 + 1e8"))
+        pair.login.wait_for_link()
+        leader.kill("controller", how=signal.SIGTERM)
+        pair.postgres.sql("UPDATE drover.lease SET epoch = 1; UPDATE drover.fence SET epoch = 1")
+        leader.up()
+        wait_for_complaint(pair.login, "leads in an epoch that has passed")
+    finally:
+        pair.postgres.sql("UPDATE drover.lease SET epoch = epoch + 2e9")
+        for head in pair.heads:
+            head.up()
+    pair.login.wait_for_link()
+
+
+def test_the_password_is_in_no_log_argument_or_environment(pair):
+    pair.leader()
+    secret = pair.postgres.password
+    assert secret not in pair.logs(10**9)
+    for head in pair.heads:
+        assert is_locked(head.dir / "controller.pid")
+        for name in ("cmdline", "environ"):
+            with open(f"/proc/{head.pid('controller')}/{name}", "rb") as file:
+                assert os.fsencode(secret) not in file.read()
