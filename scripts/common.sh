@@ -21,6 +21,7 @@ declare -A packages=(
     openssh-client openssh-server rclone strace util-linux x11-apps x11-utils xauth xvfb"
   [clients]="python3 python3-pytest python3-pytest-xdist r-cran-batchtools snakemake"
   [guest]="busybox-static cpio e2fsprogs qemu-system-x86 xfsprogs"
+  [postgres]="iproute2 postgresql util-linux"
   [bench]="python3"
   [sge]="gridengine-client gridengine-exec gridengine-master iproute2"
   [slurm]="mariadb-server munge slurm-wlm slurmdbd"

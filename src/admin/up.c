@@ -153,7 +153,7 @@ enum err_code up_run(const struct arguments *arguments, struct err *err)
     say_result(&cluster, choice.site, health);
     if (arguments->site && health->is_standby &&
         !folder_file_holds(&cluster.folder, PATHS_SITE_IN_FORCE, &choice.text))
-        say_warning("a standby's site file is not put in force; run 'drover reload --site' on %s",
+        say_warning("a standby's site file is not put in force; run 'drover reload FILE' on %s",
                     health->host);
     if (*health->site_problem && arguments->site)
         return err_set(err, ERR_INVALID, "the site file was refused: %s", health->site_problem);

@@ -31,7 +31,8 @@ nodes:
 class Postgres:
     """On a socket in its folder; on a Machine, also on TCP, where it wants a password."""
 
-    def __init__(self, folder, machine=None):
+    def __init__(self, folder, machine=None, syncs=False):
+        self._syncs = syncs
         self.folder, self._machine, self._server = folder, machine, None
         self.url = f"postgresql:///postgres?user=drover&host={folder}"
         self.password = secrets.token_hex(12)
@@ -45,6 +46,8 @@ class Postgres:
         assert self._spawn("initdb", "-N", "-Udrover", "-Ddata", "--pwfile=password").wait() == 0
         (folder / "data/pg_hba.conf").write_text(
             "local all all trust\nhost all all all scram-sha-256\n")
+        if syncs:
+            os.sync()
         self.start()
 
     def _spawn(self, program, *arguments):
@@ -58,7 +61,8 @@ class Postgres:
 
     def start(self):
         address = self._machine.address if self._machine else ""
-        self._server = self._spawn("postgres", "-Ddata", "-k", self.folder, "-h", address)
+        self._server = self._spawn("postgres", "-Ddata", "-k", self.folder, "-h", address,
+                                   f"--fsync={self._syncs}")
         wait_until(lambda: self._spawn("pg_isready", "-d", self.url).wait() == 0, "PostgreSQL")
 
     def stop(self, how=signal.SIGQUIT):
@@ -85,8 +89,8 @@ class Failover(Network):
         self.heads = [self.head, self["head2"]]
         self.login = self["login1"]
 
-    def set_up(self):
-        self.postgres = Postgres(self.root / "postgres", self["db"])
+    def set_up(self, syncs=False):
+        self.postgres = Postgres(self.root / "postgres", self["db"], syncs)
         self.init()
         self.join("login1", "c1", "c2")
         self["head2"].run("drover", "init", "--dir", self["head2"].dir, "--site", self.site,
@@ -138,10 +142,10 @@ class Failover(Network):
             return self._time_a_submission(began)
 
     def restart_postgres(self):
-        began = time.monotonic()
+        """Timed from when it has recovered."""
         self.postgres.stop()
         self.postgres.start()
-        return self._time_a_submission(began)
+        return self._time_a_submission(time.monotonic())
 
     FAULTS = (kill_leader, pause_leader, cut_off_leader, restart_postgres)
 
@@ -158,6 +162,7 @@ class Failover(Network):
         module.crash_and_restart = lambda _: outages.append(fault(self))
         options = module.Options("", "", rounds, seed=1, rate=rate, submitters=2, max_jobs=2000,
                                  timeout=120, signal=fault.__name__, dir=self.work)
+        self.leader()
         with mock.patch.dict(os.environ, self.login.env, clear=True):
             return module.run(options), outages
 

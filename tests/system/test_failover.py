@@ -102,7 +102,7 @@ def test_a_database_that_has_lost_commits_is_refused(lone, postgres):
 
 
 def test_a_reload_cannot_change_the_engine(lone):
-    complaint = lone.refused("drover", "reload", "--site", TWO_NODES)
+    complaint = lone.refused("drover", "reload", TWO_NODES)
     assert "'store' names another engine" in complaint
 
 
@@ -160,7 +160,7 @@ def test_commands_on_a_standby_reach_the_leader_as_their_own_user(pair):
     pair.hand_over_to(pair.head)
     standby, user = pair["head2"], pair.users[0]
     assert standby.out("srun", "id", "-un", user=user).strip() == user.name
-    assert "denied" in standby.refused("drover", "token", "c1", user=user).lower()
+    assert "only an administrator" in standby.refused("drover", "token", "c1", user=user)
     assert "this head is a standby" in standby.refused("drover", "reload")
 
 
@@ -168,7 +168,7 @@ def test_the_site_revocations_and_authority_pass_to_the_next_leader(pair):
     pair.hand_over_to(pair.head)
     changed = pair.root / "changed.yaml"
     changed.write_text(pair.site.read_text() + "licences: {matlab: 3}\n")
-    pair.head.run("drover", "reload", "--site", changed)
+    pair.head.run("drover", "reload", changed)
     pair.head.run("drover", "revoke", "c2")
     second = pair["head2"]
     pair.hand_over_to(second)
@@ -196,8 +196,7 @@ def test_a_node_refuses_a_leader_of_an_earlier_epoch(pair):
     standby.kill("controller", how=signal.SIGTERM)
     leader = pair.leader()
     try:
-        with leader.stalled("controller"):
-            pair.postgres.sql("UPDATE drover.lease SET epoch = epoch + 1e9")
+        pair.postgres.sql("UPDATE drover.lease SET epoch = epoch + 1e9")
         wait_until(lambda: pair.postgres.sql(
             "SELECT 1 FROM drover.fence WHERE epoch > extract(epoch FROM now()) * 1000 + 1e8"))
         pair.login.wait_for_link()
