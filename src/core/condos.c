@@ -162,6 +162,25 @@ bool condo_has(const struct core *core, const struct site_condo *condo, const Ow
     return false;
 }
 
+void condos_note_home(const struct core *core, const Job *record, Placement *placement)
+{
+    for (size_t i = 0; core->site->condo_count > 0 && i < placement->n_shares; i++) {
+        if (*placement->shares[i]->condo && !placement->shares[i]->as_guest) {
+            placement->home_condo = placement->shares[i]->condo;
+            return;
+        }
+    }
+    const struct site_condo *first = NULL;
+    for (size_t way = 0; core->site->condo_count && way <= record->request->n_condo_groups; way++) {
+        const GPtrArray *condos = condos_through(core, record->owner, record->request, way);
+        for (guint i = 0; condos && i < condos->len; i++)
+            if (!first || (const struct site_condo *)condos->pdata[i] < first)
+                first = condos->pdata[i];
+    }
+    if (first)
+        placement->home_condo = (char *)first->name;
+}
+
 enum err_code condo_check_member(const struct core *core, const struct site_condo *condo,
                                  const Owner *owner, const JobRequest *request, struct err *err)
 {

@@ -41,4 +41,8 @@ CondoList *condos_describe(const struct core *core, struct arena *arena);
 /* Whether the caller may drain these nodes as the owner of their condos. */
 bool condos_let_drain(const struct core *core, const struct caller *caller, const char *nodes);
 
+/* Sets home_condo: the user's condo that the job runs on, or else the first of theirs in the site.
+ */
+void condos_note_home(const struct core *core, const Job *record, Placement *placement);
+
 #endif

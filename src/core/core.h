@@ -42,7 +42,8 @@ struct core_sink {
     void (*mail)(void *context, const struct mail *mail); /* may be NULL */
     bool stores_no_jobs;     /* so their records are left out of the changes */
     zone_load_fn *load_zone; /* may be NULL, and then commands can name only UTC */
-    void (*notice)(void *context, const Notice *notice); /* to be mailed; may be NULL */
+    void (*notice)(void *context, const Notice *notice);  /* to be mailed; may be NULL */
+    void (*attempt_ended)(void *context, const Job *job); /* on all its nodes; may be NULL */
 };
 
 /* Whose word it is that says who is calling. */

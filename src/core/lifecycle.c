@@ -1,5 +1,6 @@
 #include "core/lifecycle.h"
 
+#include "core/condos.h"
 #include "core/crontabs.h"
 #include "core/duties.h"
 #include "core/ending.h"
@@ -83,6 +84,7 @@ void lifecycle_start(struct core *core, struct job *job, const struct seating *s
     }
     Placement *placement = lifecycle_placement(core, seating, &arena);
     parts_complete(job->record.request->resources, placement);
+    condos_note_home(core, &job->record, placement);
     job->record.placement = wire_clone(placement);
     job->record.billing = usage_billing(core, &job->record);
     job->record.start_ms = core->now_ms;
@@ -203,10 +205,12 @@ static void begin_next_attempt(struct core *core, struct job *job, JobState past
     past.state = past_state;
     AUTO_FREE Job *told = job->record.request->mail_events ? wire_clone(&past) : NULL;
     replace_attempt(core, job, &past);
-    if (past_state == JOB_STATE__PREEMPTED) /* which was no fault of its own */
+    if (past_state == JOB_STATE__PREEMPTED) { /* which was no fault of its own */
         job->record.eligible_ms = past.eligible_ms;
-    else
+        job->record.returned_ms = core->now_ms;
+    } else {
         job->record.not_before_ms = core->now_ms + REQUEUE_PAUSE_S * INT64_C(1000);
+    }
     enter(core, job, JOB_STATE__PENDING);
     if (told)
         mail_requeued(core, job, told);
@@ -337,6 +341,8 @@ static void conclude(struct core *core, struct job *job)
                record->reason);
         return;
     }
+    if (core->sink.attempt_ended)
+        core->sink.attempt_ended(core->sink.context, record);
     if (heed_exit_status(job))
         state = JOB_STATE__REQUEUED;
     if (state == JOB_STATE__REQUEUED ||

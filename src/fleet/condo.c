@@ -5,6 +5,7 @@
 #include "base/strlist.h"
 #include "fleet/ask.h"
 #include "fleet/commands.h"
+#include "fleet/condo_report.h"
 #include "model/preemption.h"
 
 static enum err_code fetch(const struct invocation *invocation, const CondoList **list,
@@ -137,6 +138,28 @@ static enum err_code members(const struct invocation *invocation, struct err *er
     return list_members(invocation, err);
 }
 
+static enum err_code report(const struct invocation *invocation, struct err *err)
+{
+    const CondoList *all = NULL;
+    TRY(fetch(invocation, &all, err));
+    return condo_report(invocation, all, err);
+}
+
+#define FIELD(name) offsetof(struct condo_settings, name)
+static const struct option_spec report_options[] = {
+    {"period", 0, "NAME", option_set_text, FIELD(when.period),
+     "as 2030, 2030-Q2 or 2030-04; by default this month"},
+    {"since", 0, "TIME", option_set_text, FIELD(when.since),
+     "from a date or time, or from so long ago, as 7d"},
+    {"until", 0, "TIME", option_set_text, FIELD(when.until),
+     "up to, but not including; by default now"},
+    {"by", 0, "UNIT", option_set_text, FIELD(when.by),
+     "a row for each month, quarter or year; by default of this year"},
+    {"gpus", 0, NULL, option_set_flag, FIELD(gpus),
+     "GPU-hours in the table, in place of CPU-hours"},
+    LISTING_OPTIONS,
+    HELP_OPTION,
+};
 static const struct option_spec options[] = {LISTING_OPTIONS, HELP_OPTION};
 static const struct option_spec member_options[] = {REASON_OPTION, LISTING_OPTIONS, HELP_OPTION};
 
@@ -146,7 +169,10 @@ static const struct verb verbs[] = {
     {"members", members, TABLE_OF(member_options),
      "Lists a condo's people, or adds or removes members.", "CONDO [add|remove USER...]", 1,
      ANY_NUMBER},
+    {"report", report, TABLE_OF(report_options),
+     "Shows what owners used, lent and borrowed, their waits, and what guests lost.", "[CONDO]...",
+     0, ANY_NUMBER},
 };
 
-const struct command condo_command = {"condo", sizeof(struct common_settings), verbs,
+const struct command condo_command = {"condo", sizeof(struct condo_settings), verbs,
                                       COUNT_OF(verbs)};

@@ -11,8 +11,8 @@ enum {
     USUAL_COUNT = 50
 };
 
-static enum err_code read_time(const char *option, const char *text, int64_t *instant_ms,
-                               struct err *err)
+enum err_code pages_read_time(const char *option, const char *text, int64_t *instant_ms,
+                              struct err *err)
 {
     int64_t ago_s = 0;
     if (!text || !slurm_parse_instant(text, clock_wall_ms(), SLURM_PAST, instant_ms, err))
@@ -33,8 +33,8 @@ static enum err_code make_query(const struct page_settings *settings, ReadArchiv
     query->action = settings->action ? (char *)settings->action : "";
     query->target = settings->target ? (char *)settings->target : "";
     query->everyones = settings->everyones;
-    TRY(read_time("--since", settings->since, &query->since_ms, err));
-    return read_time("--until", settings->until, &query->until_ms, err);
+    TRY(pages_read_time("--since", settings->since, &query->since_ms, err));
+    return pages_read_time("--until", settings->until, &query->until_ms, err);
 }
 
 enum err_code pages_read(const struct invocation *invocation, Call__BodyCase kind,

@@ -31,6 +31,10 @@ struct page_settings {
     LISTING_OPTIONS
 /* clang-format on */
 
+/* A time in the past, or an age. With no text the instant is left as it is. */
+MUST_USE enum err_code pages_read_time(const char *option, const char *text, int64_t *instant_ms,
+                                       struct err *err);
+
 /* Joins the pages, newest first, in the invocation's arena. */
 MUST_USE enum err_code pages_read(const struct invocation *invocation, Call__BodyCase kind,
                                   ArchivePage *joined, struct err *err);

@@ -54,20 +54,18 @@ static bool is_wanted(const struct tally *tally, const Job *job)
     return tally->gid_count == 0;
 }
 
-/* Negative if it did not run in the period. A record does not say when its past suspensions were,
- * so they are spread over its life. */
-static double seconds_in_period(const struct tally *tally, const Job *job)
+double tally_seconds_between(const Job *job, int64_t since_ms, int64_t until_ms, int64_t now_ms)
 {
-    int64_t end_ms = job->end_ms ? job->end_ms : tally->now_ms;
+    int64_t end_ms = job->end_ms ? job->end_ms : now_ms;
     if (job->suspend_ms)
         end_ms = job->suspend_ms;
-    if (!job->start_ms || !job->placement || job->start_ms >= tally->until_ms ||
-        (end_ms <= tally->since_ms && job->start_ms < tally->since_ms))
+    if (!job->start_ms || !job->placement || job->start_ms >= until_ms ||
+        (end_ms <= since_ms && job->start_ms < since_ms))
         return -1;
     int64_t life_ms = end_ms - job->start_ms;
     if (life_ms <= job->suspended_for_ms)
         return 0;
-    int64_t inside_ms = LESSER(end_ms, tally->until_ms) - GREATER(job->start_ms, tally->since_ms);
+    int64_t inside_ms = LESSER(end_ms, until_ms) - GREATER(job->start_ms, since_ms);
     return (double)inside_ms / 1000 * (1 - (double)job->suspended_for_ms / (double)life_ms);
 }
 
@@ -80,7 +78,7 @@ void tally_add(struct tally *tally, const Job *job)
         find_or_add(tally, (struct tally_cell){job->request->account,
                                                tally->by_size ? "" : job->owner->user_name,
                                                tally->by_size ? size.cpus : 0});
-    double seconds = seconds_in_period(tally, job);
+    double seconds = tally_seconds_between(job, tally->since_ms, tally->until_ms, tally->now_ms);
     if (seconds < 0)
         return;
     const double held[TALLY_MEASURES] = {

@@ -50,6 +50,10 @@ void tally_clear(struct tally *tally);
 /* An attempt that did not run in the period gets its cell, but adds nothing to it. */
 void tally_add(struct tally *tally, const Job *job);
 
+/* How long an attempt ran between two instants; negative if it did not. A record does not say when
+ * its past suspensions were, so they are spread over its life. */
+double tally_seconds_between(const Job *job, int64_t since_ms, int64_t until_ms, int64_t now_ms);
+
 void tally_sum_add(struct tally_sum *sum, const struct tally_sum *more);
 
 #endif

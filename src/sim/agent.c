@@ -8,11 +8,14 @@ enum {
     AGENT_PEER = 1
 };
 
+#define NEVER_MS INT64_MAX
+
 struct ending {
     AttemptId id;
     EndCause cause;
-    int64_t start_ms;
+    int64_t run_ms; /* by its end */
     int64_t end_ms;
+    int64_t left_ms; /* while it is suspended, and its end is NEVER_MS */
 };
 
 struct pretend_agent {
@@ -66,29 +69,38 @@ void pretend_agent_launch(struct pretend_agent *agent, const Job *job, int64_t r
 {
     int64_t limit_s = job->request->time_limit_s;
     bool cut = limit_s != TIME_UNLIMITED && run_s > limit_s;
+    int64_t run_ms = (cut ? limit_s : run_s) * 1000;
     struct ending ending = {ATTEMPT_ID__INIT, cut ? END_CAUSE__TIMED_OUT : END_CAUSE__EXITED,
-                            now_ms, now_ms + (cut ? limit_s : run_s) * 1000};
+                            run_ms, now_ms + run_ms};
     ending.id.job_id = job->id;
     ending.id.attempt = job->attempt;
     g_hash_table_insert(agent->scripts, GSIZE_TO_POINTER(job->id), expect(agent, ending));
 }
 
+static struct ending follow(struct ending script, const Orders *orders, int64_t now_ms)
+{
+    int64_t left_ms = script.end_ms == NEVER_MS ? script.left_ms : script.end_ms - now_ms;
+    if (orders->stop != STOP_CAUSE__KEEP_RUNNING)
+        return (struct ending){script.id, END_CAUSE__STOPPED, script.run_ms - left_ms, now_ms};
+    script.left_ms = left_ms;
+    script.end_ms = orders->suspended && left_ms > 0 ? NEVER_MS : now_ms + left_ms;
+    return script;
+}
+
 void pretend_agent_obey(struct pretend_agent *agent, const Orders *orders, int64_t now_ms)
 {
-    if (orders->stop == STOP_CAUSE__KEEP_RUNNING)
-        return;
-    struct ending stop = {*orders->id, END_CAUSE__STOPPED, now_ms, now_ms};
-    if (stop.id.position > 0) {
-        expect(agent, stop);
+    if (orders->id->position > 0) {
+        if (orders->stop != STOP_CAUSE__KEEP_RUNNING)
+            expect(agent, (struct ending){*orders->id, END_CAUSE__STOPPED, .end_ms = now_ms});
         return;
     }
-    void *key = GSIZE_TO_POINTER(stop.id.job_id);
+    void *key = GSIZE_TO_POINTER(orders->id->job_id);
     const struct ending *script = g_hash_table_lookup(agent->scripts, key);
     if (!script)
         return;
-    stop.start_ms = script->start_ms;
+    struct ending next = follow(*script, orders, now_ms);
     g_tree_remove(agent->endings, script);
-    g_hash_table_insert(agent->scripts, key, expect(agent, stop));
+    g_hash_table_insert(agent->scripts, key, expect(agent, next));
 }
 
 static const struct ending *soonest(const struct pretend_agent *agent)
@@ -100,13 +112,13 @@ static const struct ending *soonest(const struct pretend_agent *agent)
 int64_t pretend_agent_next_ms(const struct pretend_agent *agent)
 {
     const struct ending *next = soonest(agent);
-    return next ? next->end_ms : 0;
+    return next && next->end_ms != NEVER_MS ? next->end_ms : 0;
 }
 
 static void report(struct core *core, struct ending *ending)
 {
     Outcome outcome = OUTCOME__INIT;
-    outcome.run_ms = ending->end_ms - ending->start_ms;
+    outcome.run_ms = ending->run_ms;
     Ended ended = ENDED__INIT;
     ended.id = &ending->id;
     ended.cause = ending->cause;
@@ -118,7 +130,7 @@ static void report(struct core *core, struct ending *ending)
     core_agent_said(core, AGENT_PEER, &message);
 }
 
-uint64_t pretend_agent_report(struct pretend_agent *agent, struct core *core, int64_t now_ms)
+void pretend_agent_report(struct pretend_agent *agent, struct core *core, int64_t now_ms)
 {
     for (const struct ending *next = NULL; (next = soonest(agent)) && next->end_ms <= now_ms;) {
         struct ending ending = *next;
@@ -126,8 +138,5 @@ uint64_t pretend_agent_report(struct pretend_agent *agent, struct core *core, in
         if (ending.id.position == 0)
             g_hash_table_remove(agent->scripts, GSIZE_TO_POINTER(ending.id.job_id));
         report(core, &ending);
-        if (ending.id.position == 0)
-            return ending.id.job_id;
     }
-    return 0;
 }

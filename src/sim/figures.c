@@ -47,13 +47,14 @@ static void count(struct tally *tally, const struct replay *replay, size_t job)
     if (!fate->ran)
         return;
     double wait_s = (double)wait_of(replay, job);
-    double run_s = (double)(fate->end_s - fate->start_s);
+    double run_s = (double)fate->run_s;
+    double response_s = (double)(fate->end_s - logged->submit_s);
     double *values = tally->group.values;
     values[FIGURE_JOBS]++;
     values[FIGURE_MEAN_WAIT] += wait_s;
-    values[FIGURE_SLOWDOWN] += fmax(1, (wait_s + run_s) / fmax(run_s, SHORTEST_RUN_S));
+    values[FIGURE_SLOWDOWN] += fmax(1, response_s / fmax(run_s, SHORTEST_RUN_S));
     values[FIGURE_MAX_WAIT] = fmax(values[FIGURE_MAX_WAIT], wait_s);
-    values[FIGURE_UTILISATION] += fate->cpus * run_s;
+    values[FIGURE_UTILISATION] += fate->is_lost ? 0 : fate->cpus * run_s;
 }
 
 static struct group finish(const struct tally *tally, double capacity_cpu_s)

@@ -162,6 +162,14 @@ static void write_head(FILE *out, const struct results *results, struct arena *a
     }
 }
 
+static void write_section(FILE *out, struct table table)
+{
+    if (table.cell_count == 0)
+        return;
+    write_element(out, "h2", "", table.title);
+    write_table(out, table);
+}
+
 void output_html(FILE *out, const struct results *results)
 {
     AUTO_ARENA struct arena arena = {0};
@@ -183,11 +191,9 @@ void output_html(FILE *out, const struct results *results)
         write_table(out, table_of_groups(results, grouping, MOST_ROWS, &arena));
     }
     for (size_t side = 0; side < results->count; side++) {
-        struct table skips = table_of_skips(results, side, &arena);
-        if (skips.cell_count == 0)
-            continue;
-        write_element(out, "h2", "", skips.title);
-        write_table(out, skips);
+        write_section(out, table_of_sharing(results, side, &arena));
+        write_section(out, table_of_condos(results, side, &arena));
+        write_section(out, table_of_skips(results, side, &arena));
     }
     fputs("<p>A job's bounded slowdown is its wait and run time together, over its run time or "
           "10 seconds, whichever is longer; it is at least 1. A group's utilisation is its part of "

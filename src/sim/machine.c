@@ -35,6 +35,7 @@ void machine_free(struct machine *machine)
 {
     site_free(machine->site);
     free(machine->name);
+    arena_free(&machine->arena);
     *machine = (struct machine){0};
 }
 

@@ -2,6 +2,7 @@
 #ifndef SIM_MACHINE_H
 #define SIM_MACHINE_H
 
+#include "base/arena.h"
 #include "site/site.h"
 
 /* A zeroed one is empty. */
@@ -10,6 +11,9 @@ struct machine {
     char *name; /* for people */
     int64_t cpus;
     bool is_pool;
+    bool is_dealt; /* its condos' owners are not the log's, so its condos' partitions are not either
+                    */
+    struct arena arena; /* for what is changed in the site */
 };
 
 MUST_USE enum err_code machine_load(struct machine *machine, const char *path, struct err *err);

@@ -7,6 +7,7 @@
 #include "base/options.h"
 #include "model/limits.h"
 #include "sim/output.h"
+#include "sim/owners.h"
 #include "sim/printable.h"
 
 struct arguments {
@@ -16,6 +17,7 @@ struct arguments {
     const char *schedule;
     const char *html;
     int64_t cpus;
+    enum dealing dealing;
     bool compare;
     bool json;
     bool help;
@@ -27,6 +29,16 @@ static enum err_code set_cpus(void *settings, UNUSED const struct option_spec *o
     return number_parse(value, 1, LIMIT_COUNT, &((struct arguments *)settings)->cpus, err);
 }
 
+static enum err_code set_dealing(void *settings, UNUSED const struct option_spec *option,
+                                 const char *value, struct err *err)
+{
+    bool of_users = strcmp(value, "users") == 0;
+    if (!of_users && strcmp(value, "groups") != 0)
+        return err_set(err, ERR_INVALID, "'%.60s' is neither users nor groups", value);
+    ((struct arguments *)settings)->dealing = of_users ? DEAL_USERS : DEAL_GROUPS;
+    return ERR_NONE;
+}
+
 #define FIELD(name) offsetof(struct arguments, name)
 static const struct option_spec options[] = {
     {"trace", 0, "FILE", option_set_text, FIELD(trace),
@@ -36,6 +48,8 @@ static const struct option_spec options[] = {
     {"cpus", 0, "N", set_cpus, 0, "replay it on one pool of this many processors"},
     {"policy", 0, "NAME", option_set_text, FIELD(policy),
      "fcfs, easy or default, in place of the site's"},
+    {"deal", 0, "users|groups", set_dealing, 0,
+     "spread the log's people over the site's condos, as their owners"},
     {"compare", 0, NULL, option_set_flag, FIELD(compare),
      "replay it on each of two site files, which follow"},
     {"json", 0, NULL, option_set_flag, FIELD(json), "print JSON in place of tables"},
@@ -77,6 +91,7 @@ struct study {
 static void study_free(struct study *study)
 {
     for (size_t side = 0; side < MOST_SIDES; side++) {
+        sharing_free(&study->results.sharings[side]);
         figures_free(&study->results.sides[side]);
         replay_free(&study->replays[side]);
         machine_free(&study->machines[side]);
@@ -98,6 +113,7 @@ static enum err_code make_machine(const struct arguments *arguments, const struc
                        "%s has no MaxProcs to say how large the machine is; give --cpus N or "
                        "--site FILE",
                        arguments->trace);
+    owners_settle(machine, trace, arguments->dealing);
     return arguments->policy ? machine_set_policy(machine, arguments->policy, err) : ERR_NONE;
 }
 
@@ -158,10 +174,14 @@ static enum err_code run(const struct arguments *arguments, struct study *study,
     TRY(trace_load(arguments->trace, &study->trace, err));
     for (size_t side = 0; side < results->count; side++)
         TRY(make_machine(arguments, study->trace, side, &study->machines[side], err));
+    if (arguments->dealing && !study->machines[0].is_dealt && !study->machines[1].is_dealt)
+        return err_set(err, ERR_INVALID, "--deal needs a site that has condos");
     for (size_t side = 0; side < results->count; side++) {
         TRY(replay_run(&study->replays[side], study->trace, &study->machines[side], err));
         figures_work_out(&results->sides[side], &study->replays[side]);
         TRY(check_some_ran(&results->sides[side], err));
+        TRY(sharing_work_out(&results->sharings[side], &results->sides[side],
+                             &study->machines[side], err));
     }
     TRY(write_file(arguments->schedule, output_schedule, results, err));
     TRY(write_file(arguments->html, output_html, results, err));

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "sim/figures.h"
+#include "sim/sharing.h"
 
 enum {
     MOST_SIDES = 2
@@ -14,6 +14,7 @@ enum {
 struct results {
     const char *trace_name;
     struct figures sides[MOST_SIDES];
+    struct sharing sharings[MOST_SIDES];
     size_t count;
 };
 

@@ -5,6 +5,7 @@
 
 #include "base/paths.h"
 #include "model/job.h"
+#include "model/preemption.h"
 #include "sim/formats.h"
 #include "store/history.h"
 
@@ -42,10 +43,15 @@ static enum err_code add_attempt(struct trace *trace, const Job *record, struct 
         skips_add(&trace->skips, ended ? SKIP_NEVER_STARTED : SKIP_UNFINISHED, "job %s", id);
         return ERR_NONE;
     }
+    if (preemption_loses_work(record->preemption) &&
+        record->preemption->mode == PREEMPT_MODE__PREEMPT_REQUEUE) {
+        skips_add(&trace->skips, "preempted, and its next attempt stands for it", "job %s", id);
+        return ERR_NONE;
+    }
     struct job_size size = job_size(record);
     struct origin origin = {record->owner->user_name, record->owner->group_name,
                             record->request->account, record->placement->partition,
-                            record->request->qos};
+                            record->request->qos,     record->placement->home_condo};
     struct trace_job job = {
         .id = id,
         .origin = &origin,

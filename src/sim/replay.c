@@ -1,6 +1,7 @@
 #include "sim/replay.h"
 
 #include "model/job.h"
+#include "model/preemption.h"
 #include "sim/agent.h"
 #include "sim/progress.h"
 #include "sim/submitter.h"
@@ -48,15 +49,20 @@ static void to_agent(void *context, UNUSED peer_id peer, const ToAgent *message)
     pretend_agent_launch(run->agent, job, run->replay->trace->jobs[position].run_s, run->now_ms);
 }
 
-static void complete(struct run *run)
+static void attempt_ended(void *context, const Job *job)
 {
-    for (uint64_t id = 0; (id = pretend_agent_report(run->agent, run->core, run->now_ms));) {
-        struct fate *fate = &run->replay->fates[position_of(run, id)];
-        run->settled += !fate->ran;
-        run->stirred_ms = run->now_ms;
-        fate->ran = true;
-        fate->end_s = trace_now_s(run);
-    }
+    struct run *run = context;
+    run->stirred_ms = run->now_ms;
+    if (run->replay->machine->site->condo_count > 0)
+        condo_tally_add(&run->replay->tally, job);
+    if (job->stopping_as == JOB_STATE__REQUEUED)
+        return;
+    struct fate *fate = &run->replay->fates[position_of(run, job->id)];
+    run->settled += !fate->ran;
+    fate->ran = true;
+    fate->end_s = trace_now_s(run);
+    fate->run_s = job_run_ms(job, run->now_ms) / 1000;
+    fate->is_lost = preemption_loses_work(job->preemption);
 }
 
 static const char *describe_refusal(enum err_code code)
@@ -124,6 +130,17 @@ static void drop_changes(struct core *core)
     changes_free(&changes);
 }
 
+/* A job that is told to stop does so in the same instant. */
+static void work(struct run *run)
+{
+    for (bool is_due = true; is_due;) {
+        while (core_work(run->core))
+            continue;
+        is_due = pretend_agent_next_ms(run->agent) == run->now_ms;
+        pretend_agent_report(run->agent, run->core, run->now_ms);
+    }
+}
+
 static enum err_code play(struct run *run, struct err *err)
 {
     run->now_ms = next_arrival_ms(run);
@@ -133,10 +150,9 @@ static enum err_code play(struct run *run, struct err *err)
     struct progress progress = progress_begin("Replaying");
     for (size_t instants = 1; run->now_ms; instants++) {
         core_set_time(run->core, run->now_ms);
-        complete(run);
+        pretend_agent_report(run->agent, run->core, run->now_ms);
         arrive(run);
-        while (core_work(run->core))
-            continue;
+        work(run);
         if (instants % INSTANTS_BETWEEN_COMMITS == 0)
             drop_changes(run->core);
         progress_update(&progress, run->settled, run->replay->trace->count);
@@ -161,15 +177,18 @@ enum err_code replay_run(struct replay *replay, const struct trace *trace,
                          const struct machine *machine, struct err *err)
 {
     *replay = (struct replay){trace, machine, xcalloc(trace->count, sizeof *replay->fates)};
+    static const int64_t all_time_ms[] = {0, INT64_MAX};
+    replay->tally = (struct condo_tally){all_time_ms, 1};
     skips_copy(&replay->skips, &trace->skips);
     struct run run = {
         .replay = replay,
         .agent = pretend_agent_new(),
         .by_id = g_array_new(false, true, sizeof(uint32_t)),
     };
-    run.core =
-        core_new(machine->site,
-                 (struct core_sink){.to_agent = to_agent, .context = &run, .stores_no_jobs = true});
+    run.core = core_new(machine->site, (struct core_sink){.to_agent = to_agent,
+                                                          .context = &run,
+                                                          .stores_no_jobs = true,
+                                                          .attempt_ended = attempt_ended});
     run.submitter = submitter_new(run.core, machine);
     enum err_code code = play(&run, err);
     count_stranded(&run);
@@ -184,5 +203,6 @@ void replay_free(struct replay *replay)
 {
     free(replay->fates);
     skips_free(&replay->skips);
+    condo_tally_clear(&replay->tally);
     *replay = (struct replay){0};
 }

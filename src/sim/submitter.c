@@ -23,6 +23,7 @@ struct submitter {
     struct core *core;
     const struct site *site;
     bool cpus_only;
+    bool is_dealt;
     struct roster *roster;
     GHashTable *senders; /* by origin */
     struct arena arena;
@@ -43,7 +44,11 @@ static enum roster_finding look_up(const char *name, UNUSED bool is_group, uint3
 struct submitter *submitter_new(struct core *core, const struct machine *machine)
 {
     struct submitter *submitter = xmalloc(sizeof *submitter);
-    *submitter = (struct submitter){core, machine->site, machine->is_pool, roster_new(core),
+    *submitter = (struct submitter){core,
+                                    machine->site,
+                                    machine->is_pool,
+                                    machine->is_dealt,
+                                    roster_new(core),
                                     g_hash_table_new(NULL, NULL)};
     roster_resolve(submitter->roster, look_up);
     return submitter;
@@ -84,6 +89,8 @@ static void choose_partitions(struct submitter *submitter, const char *name, str
 {
     const struct site *site = submitter->site;
     size_t named = site_find_partition(site, name);
+    if (submitter->is_dealt && site_find_condo(site, name))
+        named = SITE_NOT_FOUND;
     if (named == SITE_NOT_FOUND && site->default_partition != SITE_NOT_FOUND)
         return;
     for (size_t i = 0; i < site->partition_count; i++)
@@ -99,8 +106,8 @@ static const struct sender *sender_of(struct submitter *submitter, const struct 
         return sender;
     sender = arena_alloc(&submitter->arena, sizeof *sender);
     owner__init(&sender->owner);
-    sender->owner.user_name = (char *)(*origin->user ? origin->user : "unknown");
-    sender->owner.group_name = (char *)(*origin->group ? origin->group : "unknown");
+    sender->owner.user_name = (char *)trace_name(origin->user);
+    sender->owner.group_name = (char *)trace_name(origin->group);
     sender->owner.uid = id_of(sender->owner.user_name);
     sender->owner.gid = id_of(sender->owner.group_name);
     sender->qos = choose_qos(submitter->site->accounting, origin->qos);

@@ -14,15 +14,20 @@ static void add(struct table *table, struct arena *arena, const char *cell)
     ARENA_PUSH(arena, table->cells, table->cell_count, cell);
 }
 
-static void add_value(struct table *table, struct arena *arena, const struct group *group,
-                      enum figure figure)
+static void add_number(struct table *table, struct arena *arena, enum unit unit, double value)
 {
     AUTO_BUF struct buf text = {0};
-    if (group->values[FIGURE_JOBS] == 0 && figure != FIGURE_JOBS)
-        buf_add_char(&text, '-');
-    else
-        figures_format(&text, figure_specs[figure].unit, group->values[figure]);
+    figures_format(&text, unit, value);
     add(table, arena, arena_strdup(arena, buf_text(&text)));
+}
+
+static void add_value(struct table *table, struct arena *arena, const double *values,
+                      enum figure figure)
+{
+    if (values[FIGURE_JOBS] == 0 && figure != FIGURE_JOBS)
+        add(table, arena, "-");
+    else
+        add_number(table, arena, figure_specs[figure].unit, values[figure]);
 }
 
 struct table table_of_whole(const struct results *results, struct arena *arena)
@@ -39,7 +44,7 @@ struct table table_of_whole(const struct results *results, struct arena *arena)
     for (enum figure figure = 0; figure < FIGURES; figure++) {
         add(&table, arena, figure_specs[figure].title);
         for (size_t side = 0; side < results->count; side++)
-            add_value(&table, arena, &results->sides[side].whole, figure);
+            add_value(&table, arena, results->sides[side].whole.values, figure);
         if (!compares)
             continue;
         AUTO_BUF struct buf change = {0};
@@ -68,7 +73,7 @@ struct table table_of_groups(const struct results *results, enum grouping groupi
         add(&table, arena, results->sides[0].groups[grouping][row].name);
         for (enum figure figure = 0; figure < GROUP_FIGURES; figure++)
             for (size_t side = 0; side < results->count; side++)
-                add_value(&table, arena, &results->sides[side].groups[grouping][row], figure);
+                add_value(&table, arena, results->sides[side].groups[grouping][row].values, figure);
     }
     if (rows > most_rows)
         table.note = arena_printf(arena, "These are the busiest %zu of %zu; --json gives them all.",
@@ -76,11 +81,70 @@ struct table table_of_groups(const struct results *results, enum grouping groupi
     return table;
 }
 
+static const char *title_for(const struct results *results, size_t side, const char *title,
+                             struct arena *arena)
+{
+    return results->count > 1 ? arena_printf(arena, "%s in %s", title, letter_of(side)) : title;
+}
+
+static const char *remark_on(const struct sharing *sharing, struct arena *arena)
+{
+    const struct way_figures *ways = sharing->ways;
+    if (ways[WAY_SHARED].of_condos[CONDO_FIGURE_USED] == 0)
+        return "No job ran as an owner's. --deal makes the log's people the condos' owners.";
+    double baseline = ways[WAY_NODE_ORDER].of_condos[CONDO_FIGURE_LOST];
+    if (baseline == 0)
+        return NULL;
+    return arena_printf(arena, "Guests lose %.0f%% of the work that they would in node order.",
+                        100 * ways[WAY_SHARED].of_condos[CONDO_FIGURE_LOST] / baseline);
+}
+
+struct table table_of_sharing(const struct results *results, size_t side, struct arena *arena)
+{
+    const struct sharing *sharing = &results->sharings[side];
+    struct table table = {title_for(results, side, "Sharing", arena), 1 + WAYS};
+    if (sharing->condo_count == 0)
+        return table;
+    add(&table, arena, "Measure");
+    for (enum way way = 0; way < WAYS; way++)
+        add(&table, arena, way_specs[way].heading);
+    for (enum figure figure = 0; figure < FIGURES; figure++) {
+        add(&table, arena, figure_specs[figure].title);
+        for (enum way way = 0; way < WAYS; way++)
+            add_value(&table, arena, sharing->ways[way].whole, figure);
+    }
+    for (size_t i = 0; i < CONDO_FIGURES; i++) {
+        add(&table, arena, condo_figure_specs[i].title);
+        for (enum way way = 0; way < WAYS; way++)
+            add_number(&table, arena, condo_figure_specs[i].unit, sharing->ways[way].of_condos[i]);
+    }
+    table.note = remark_on(sharing, arena);
+    return table;
+}
+
+struct table table_of_condos(const struct results *results, size_t side, struct arena *arena)
+{
+    const struct sharing *sharing = &results->sharings[side];
+    struct table table = {title_for(results, side, "By condo", arena), 1 + CONDO_FIGURES,
+                          .note = "Amounts are CPU-hours."};
+    if (sharing->condo_count == 0)
+        return table;
+    add(&table, arena, "Condo");
+    for (size_t i = 0; i < CONDO_FIGURES; i++)
+        add(&table, arena, condo_figure_specs[i].heading);
+    for (size_t condo = 0; condo < sharing->condo_count; condo++) {
+        add(&table, arena, results->sides[side].replay->machine->site->condos[condo].name);
+        for (size_t i = 0; i < CONDO_FIGURES; i++)
+            add_number(&table, arena, condo_figure_specs[i].unit, sharing->by_condo[condo][i]);
+    }
+    return table;
+}
+
 struct table table_of_skips(const struct results *results, size_t side, struct arena *arena)
 {
     const struct skips *skips = &results->sides[side].replay->skips;
     struct table table = {
-        results->count > 1 ? arena_printf(arena, "Skipped in %s", letter_of(side)) : "Skipped",
+        title_for(results, side, "Skipped", arena),
         .columns = 3,
         .prose_column = 2,
     };

@@ -18,6 +18,10 @@ struct table table_of_whole(const struct results *results, struct arena *arena);
 struct table table_of_groups(const struct results *results, enum grouping grouping,
                              size_t most_rows, struct arena *arena);
 
+/* These have no cells if the site has no condos. */
+struct table table_of_sharing(const struct results *results, size_t side, struct arena *arena);
+struct table table_of_condos(const struct results *results, size_t side, struct arena *arena);
+
 /* It has no cells if nothing was skipped. */
 struct table table_of_skips(const struct results *results, size_t side, struct arena *arena);
 

@@ -44,6 +44,10 @@ void output_text(FILE *out, const struct results *results)
     for (size_t side = 0; side < results->count; side++)
         fprintf(out, "%s\n", table_describe_side(results, side, &arena));
     print_table(out, table_of_whole(results, &arena));
+    for (size_t side = 0; side < results->count; side++) {
+        print_table(out, table_of_sharing(results, side, &arena));
+        print_table(out, table_of_condos(results, side, &arena));
+    }
     print_table(out, table_of_groups(results, BY_SIZE, SIZE_MAX, &arena));
     print_table(out, table_of_groups(results, BY_ACCOUNT, MOST_ACCOUNTS, &arena));
     for (size_t side = 0; side < results->count; side++)

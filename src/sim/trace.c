@@ -25,7 +25,7 @@ static gboolean origins_are_equal(const void *left, const void *right)
     const struct origin *b = right;
     return g_str_equal(a->user, b->user) && g_str_equal(a->group, b->group) &&
            g_str_equal(a->account, b->account) && g_str_equal(a->partition, b->partition) &&
-           g_str_equal(a->qos, b->qos);
+           g_str_equal(a->qos, b->qos) && g_strcmp0(a->condo, b->condo) == 0;
 }
 
 static const struct origin *keep_origin(struct trace *trace, const struct origin *origin)
@@ -40,6 +40,7 @@ static const struct origin *keep_origin(struct trace *trace, const struct origin
         g_string_chunk_insert_const(trace->names, origin->account),
         g_string_chunk_insert_const(trace->names, origin->partition),
         g_string_chunk_insert_const(trace->names, origin->qos),
+        origin->condo ? g_string_chunk_insert_const(trace->names, origin->condo) : NULL,
     };
     g_hash_table_add(trace->origins, kept);
     return kept;

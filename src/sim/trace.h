@@ -20,7 +20,14 @@ struct origin {
     const char *account;
     const char *partition;
     const char *qos;
+    const char *condo; /* of which the user was a member; NULL if the format does not say */
 };
+
+/* What the core is to call a user or a group. */
+static inline const char *trace_name(const char *logged)
+{
+    return *logged ? logged : "unknown";
+}
 
 struct trace_job {
     const char *id;
