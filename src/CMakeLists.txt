@@ -64,7 +64,7 @@ drover_folder(cli drover_sheet drover_tree)
 drover_folder(sim drover_joblog drover_core drover_store drover_dialect_slurm PkgConfig::jansson m)
 drover_folder(why drover_net drover_dialect_slurm PkgConfig::glib PkgConfig::jansson)
 drover_folder(fleet drover_net drover_sheet drover_site drover_dialect_slurm PkgConfig::glib
-    ${CSV_LIBRARY})
+    ${CSV_LIBRARY} m)
 drover_folder(fs drover_net drover_sheet PkgConfig::archive
     PkgConfig::glib PkgConfig::xxhash Threads::Threads)
 drover_folder(admin drover_tls drover_site drover_machine)
