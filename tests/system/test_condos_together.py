@@ -18,7 +18,7 @@ condos:
 parallel_environments:
   - {name: wide, allocation_rule: $round_robin}
 filesystems:
-  - {name: near, path: $root, nodes: c2}
+  - {name: near, path: $root/near, nodes: c2}
   - {name: scratch, path: $root/scratch, type: lustre, check_period: 1s, check_timeout: 2s}
 """
 SMALL = "--mem=50M"
@@ -62,6 +62,7 @@ class Site:
 
 @pytest.fixture
 def site(network):
+    (network.root / "near").mkdir(exist_ok=True)
     yield Site(network)
     for user in network.users:
         network.head.run("scancel", "-u", user.name)
@@ -135,7 +136,7 @@ def test_nobody_is_evicted_while_the_mount_is_missing(site):
 
 @pytest.mark.parametrize("close, reopen", [
     ("maintenance add work --nodes=c1 --start={} --duration=1h --reason=work",
-     "maintenance cancel work"),
+     "maintenance end work"),
     ("inventory set c1 --retires={}", "inventory set c1 --retires=")])
 def test_nobody_is_evicted_for_a_job_that_would_run_into_closed_time(site, close, reopen):
     site.head.run("drover", *close.format(hence(5)).split())
