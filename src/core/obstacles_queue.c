@@ -123,6 +123,7 @@ static const struct telling {
     [CAUSE_RESUMING] = {OBSTACLE__KIND__RESUMING, NULL, true},
     [CAUSE_EVICTING] = {OBSTACLE__KIND__EVICTING, NULL, true},
     [CAUSE_CLAIMED] = {OBSTACLE__KIND__CLAIMED, NULL, true},
+    [CAUSE_WARY] = {OBSTACLE__KIND__WARY, NULL, true},
     [CAUSE_AHEAD] = {OBSTACLE__KIND__AHEAD, tell_precedence, true},
     [CAUSE_OWN_JOBS] = {OBSTACLE__KIND__OWN_JOBS, NULL, true},
     [CAUSE_OVER_SHARE] = {OBSTACLE__KIND__OVER_SHARE, tell_share, true},

@@ -7,6 +7,7 @@
 #include "sched/pass.h"
 #include "sched/plan.h"
 #include "sched/policy.h"
+#include "sched/wariness.h"
 
 struct inquiry {
     struct queue *queue;
@@ -159,6 +160,21 @@ static bool find_claim(struct inquiry *inquiry)
     return false;
 }
 
+/* For a job that has room on some nodes. */
+static void find_wariness(struct inquiry *inquiry)
+{
+    struct queue *queue = inquiry->queue;
+    AUTO_FREE struct bitmap *safe = bitmap_copy(queue->usable);
+    int64_t stay_s = wariness_narrow(queue, inquiry->lane, safe);
+    if (!stay_s)
+        return;
+    const struct pool *view =
+        plan_view(queue, queue->pool, inquiry->demand, queue->now_ms, queue->pass.honoured);
+    if (!place(inquiry->demand, view, safe, NULL))
+        add(inquiry,
+            (struct cause){CAUSE_WARY, .needed = policy_predict_s(inquiry->lane), .total = stay_s});
+}
+
 static void find_lack_of_room(struct inquiry *inquiry)
 {
     struct queue *queue = inquiry->queue;
@@ -174,6 +190,8 @@ static void find_lack_of_room(struct inquiry *inquiry)
         licensed && (has_room ? !fits_windows : has_far_room && !fits(inquiry, demand->relaxed, 0));
     if (plan_is_shut_out(queue, inquiry->lane) || is_closed)
         find_window(inquiry);
+    if (fits_windows)
+        find_wariness(inquiry);
     if (fits_windows)
         find_what_is_kept(inquiry);
     else if (has_far_room && !is_closed)

@@ -36,6 +36,9 @@ enum cause_kind {
     /* It fits now, but the room is kept for `job`, which may preempt: from until_ms, or else as
      * soon as those in its way have gone. */
     CAUSE_CLAIMED,
+    /* It fits now only as a guest, where half are evicted within `total` seconds, and it is
+     * predicted to run for `needed`. */
+    CAUSE_WARY,
 };
 
 enum shortage {

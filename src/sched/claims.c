@@ -3,6 +3,7 @@
 #include "sched/hearing.h"
 #include "sched/plan.h"
 #include "sched/policy.h"
+#include "sched/wariness.h"
 
 static void follow_time(struct queue *queue)
 {
@@ -73,7 +74,11 @@ const struct move *queue_next_move(struct queue *queue)
     }
     if (estates->moves_made == estates->moves->len)
         return NULL;
-    return &g_array_index(estates->moves, struct move, estates->moves_made++);
+    const struct move *move = &g_array_index(estates->moves, struct move, estates->moves_made++);
+    if (move->condo && !move->pauses && !move->runs_out &&
+        move->holding->tenure.notice == NOTICE_NONE)
+        wariness_note_eviction(queue, move->condo, move->holding);
+    return move;
 }
 
 bool queue_has_moves_in_hand(const struct queue *queue)

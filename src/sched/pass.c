@@ -164,7 +164,7 @@ void pass_block(struct queue *queue, struct lane *lane)
         wait_for_counter(queue, lane, clearance);
     else if (plan_is_shut_out(queue, lane))
         wait_for_window(queue, lane);
-    else
+    else if (!wariness_narrow(queue, lane, NULL)) /* or it might reserve what it would not take */
         settle_turf(queue, lane, clearance.choice);
 }
 
@@ -215,12 +215,15 @@ static bool fits_now(struct queue *queue, const struct slot *slot, struct seatin
     const struct demand *demand = lane_demand(queue, lane);
     openings_allow(queue);
     bool narrowed = headroom_narrow(queue, lane, queue->pass.honoured);
+    bool is_wary = wariness_narrow(queue, lane, queue->allowed) > 0;
     if (bitmap_overlaps(queue->allowed, demand->reach) && seat_now(queue, lane, seating))
         return true;
     queue->pass.kept_headroom |= narrowed;
+    if (is_wary)
+        queue->pass.wake_ms = sooner_ms(queue->pass.wake_ms, queue->now_ms + WARINESS_REVIEW_MS);
     if (demand->relaxed)
         queue->pass.wake_ms = sooner_ms(queue->pass.wake_ms, lane_patience_ms(lane));
-    else if (lane->terms->charge_count == 0 && !narrowed)
+    else if (lane->terms->charge_count == 0 && !narrowed && !is_wary)
         lane->shape->failed_as_of = queue->room_version;
     return false;
 }

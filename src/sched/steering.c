@@ -47,6 +47,8 @@ void steering_note_start(struct queue *queue, const struct lane *lane, struct se
 void steering_note_seat(struct queue *queue, const struct seat *seat, bool holds)
 {
     struct traffic *traffic = queue->traffic ? traffic_at(queue, seat->node) : NULL;
+    if (traffic && seat->as_guest)
+        wariness_follow_time(queue, (size_t)(traffic - queue->traffic));
     if (traffic)
         *(seat->as_guest ? &traffic->guests_cpus : &traffic->owners_cpus) +=
             holds ? seat->amount.cpus : -seat->amount.cpus;

@@ -2,7 +2,7 @@
 #ifndef SCHED_STEERING_H
 #define SCHED_STEERING_H
 
-#include "sched/state.h"
+#include "sched/wariness.h"
 
 /* How much a condo's owners use it. */
 struct traffic {
@@ -10,6 +10,7 @@ struct traffic {
     int64_t at_ms;
     int64_t owners_cpus; /* now */
     int64_t guests_cpus;
+    struct guest_record record;
 };
 
 /* Gives a job that fits on `allowed` in `pool`, as `seating` says, safer nodes if there are any

@@ -1,0 +1,93 @@
+#include "sched/wariness.h"
+
+#include <math.h>
+
+#include "base/alloc.h"
+#include "sched/estates.h"
+#include "sched/plan.h"
+#include "sched/policy.h"
+#include "sched/steering.h"
+#include "sched/windows.h"
+
+#define HALF_LIFE_S (14 * 24 * 3600.0)
+
+/* Fewer say nothing about the owners' habits. */
+#define LEAST_EVICTIONS 3
+
+/* Every condo is credited with having been lent whole for this long, with no eviction. */
+#define BENEFIT_OF_DOUBT_S (12 * 3600.0)
+
+void wariness_follow_time(struct queue *queue, size_t condo)
+{
+    struct traffic *traffic = &queue->traffic[condo];
+    struct guest_record *record = &traffic->record;
+    if (queue->now_ms <= record->at_ms)
+        return;
+    double kept = exp2((double)(record->at_ms - queue->now_ms) / 1000 / HALF_LIFE_S);
+    record->evictions *= kept;
+    record->evicted_cpus *= kept;
+    record->lent_cpu_s =
+        record->lent_cpu_s * kept + (double)traffic->guests_cpus * (1 - kept) * HALF_LIFE_S / M_LN2;
+    record->at_ms = queue->now_ms;
+}
+
+void wariness_note_eviction(struct queue *queue, const struct site_condo *condo,
+                            const struct holding *holding)
+{
+    size_t position = (size_t)(condo - queue->site->condos);
+    struct guest_record *record = &queue->traffic[position].record;
+    wariness_follow_time(queue, position);
+    record->evictions++;
+    for (size_t i = 0; i < holding->seating.count; i++)
+        if (bitmap_has(condo->nodes, holding->seating.seats[i].node))
+            record->evicted_cpus += (double)holding->seating.seats[i].amount.cpus;
+}
+
+/* As if evictions came at random, at the rate seen so far. */
+static double median_stay_s(struct queue *queue, size_t position)
+{
+    const struct guest_record *record = &queue->traffic[position].record;
+    const struct site_condo *condo = &queue->site->condos[position];
+    wariness_follow_time(queue, position);
+    if (record->evictions < LEAST_EVICTIONS)
+        return INFINITY;
+    double lent_cpu_s = record->lent_cpu_s + BENEFIT_OF_DOUBT_S * (double)condo->cpus;
+    return fmax(M_LN2 * lent_cpu_s / record->evicted_cpus, (double)condo->rule.min_run_s);
+}
+
+/* Whether only other jobs keep it from starting on its owner's nodes. */
+static bool has_a_home(struct queue *queue, const struct demand *demand)
+{
+    AUTO_FREE struct bitmap *nodes = bitmap_copy(demand->home);
+    bitmap_keep(nodes, queue->usable);
+    if (!queue->windows)
+        return place(demand, queue->empty, nodes, NULL);
+    struct pool *trial = queue->estates->trial;
+    struct window_query query = plan_window_query(queue, demand, queue->now_ms);
+    pool_assign(trial, queue->empty);
+    windows_narrow(queue->windows, &query, nodes, trial);
+    return place(demand, trial, nodes, NULL);
+}
+
+int64_t wariness_narrow(struct queue *queue, const struct lane *lane, struct bitmap *nodes)
+{
+    const struct site *site = queue->site;
+    const struct demand *demand = shape_demand(lane->shape);
+    if (!demand->home || site->evicts_in_node_order || lane_stays_home(lane))
+        return 0;
+    double run_s = (double)policy_predict_s(lane);
+    int64_t safest_s = 0;
+    for (size_t i = 0; i < site->condo_count; i++) {
+        const struct bitmap *theirs = site->condos[i].nodes;
+        double stay_s = median_stay_s(queue, i);
+        if (stay_s >= run_s || bitmap_overlaps(theirs, demand->home) ||
+            !bitmap_overlaps(theirs, demand->reach))
+            continue;
+        if (!safest_s && !has_a_home(queue, demand))
+            return 0;
+        safest_s = GREATER(safest_s, (int64_t)ceil(stay_s));
+        if (nodes)
+            bitmap_remove(nodes, theirs);
+    }
+    return safest_s;
+}

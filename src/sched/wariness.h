@@ -1,0 +1,34 @@
+/* wariness.h - keeping an owner's job off condos where it would probably be evicted before its end.
+ * Private to src/sched.
+ *
+ * Such a run is mostly lost, and meanwhile the job misses its turn on its owner's nodes, where it
+ * is safe. A job that could not run there has nothing better to wait for, and is never kept off.
+ */
+#ifndef SCHED_WARINESS_H
+#define SCHED_WARINESS_H
+
+#include "sched/state.h"
+
+/* What is learnt fades, so a job that has been kept off is looked at again this much later. */
+#define WARINESS_REVIEW_MS (INT64_C(6) * 3600 * 1000)
+
+/* How a condo's guests have fared. The sums fade with time, and are as of at_ms. */
+struct guest_record {
+    double evictions;
+    double evicted_cpus;
+    double lent_cpu_s;
+    int64_t at_ms;
+};
+
+/* Call it before the CPUs that the condo's guests hold change. */
+void wariness_follow_time(struct queue *queue, size_t condo);
+
+/* The holding is about to be told, for the first time, to leave the condo. */
+void wariness_note_eviction(struct queue *queue, const struct site_condo *condo,
+                            const struct holding *holding);
+
+/* Takes the condos that the lane keeps off out of `nodes`, which may be NULL. Gives the time within
+ * which half of the guests are evicted on the safest of those, or 0 if there are none. */
+int64_t wariness_narrow(struct queue *queue, const struct lane *lane, struct bitmap *nodes);
+
+#endif
