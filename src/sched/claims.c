@@ -55,6 +55,8 @@ static void find_moves(struct queue *queue)
         estate->is_stirred = false;
         hearing_hold(queue, estate, insist);
         plan_forget(queue, 0);
+        if (estates->moves->len == 0)
+            estate_part_if_free(queue, estate);
     }
     for (guint i = 0; estates->moves->len == 0 && i < estates->warned->len; i++)
         if (is_unwanted(queue, estates->warned->pdata[i]))

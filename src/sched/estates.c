@@ -145,6 +145,7 @@ static void absorb(struct queue *queue, struct estate *estate, struct estate *ot
         g_tree_insert(estate->lanes, lane, NULL);
     }
     bitmap_add(estate->nodes, other->nodes);
+    estate->is_joined_by_qos |= other->is_joined_by_qos;
     g_array_append_vals(estate->pledges, other->pledges->data, other->pledges->len);
     for (size_t i = 0; i < queue->site->licence_count; i++)
         estate->licences[i] += other->licences[i];
@@ -155,17 +156,47 @@ static struct estate *find_estate(struct queue *queue, const struct lane *lane)
 {
     if (!queue->estates)
         open_estates(queue);
-    struct estates *estates = queue->estates;
-    if (lane->terms->outranked_count > 0) {
-        for (size_t i = 1; i < estates->count; i++)
-            absorb(queue, estates->of_condo[0], estates->of_condo[i]);
-        return estates->of_condo[0];
-    }
-    const struct bitmap *home = shape_demand(lane->shape)->home;
-    struct estate *estate = estate_of_node(queue, bitmap_next(home, 0));
-    BITMAP_FOR_EACH (node, home)
+    const struct demand *demand = shape_demand(lane->shape);
+    bool by_qos = lane->terms->outranked_count > 0;
+    const struct bitmap *nodes = by_qos ? demand->reach : demand->home;
+    struct estate *estate =
+        estate_of_node(queue, bitmap_is_empty(nodes) ? 0 : bitmap_next(nodes, 0));
+    BITMAP_FOR_EACH (node, nodes) {
+        estate->is_joined_by_qos |= by_qos && estate_of_node(queue, node) != estate;
         absorb(queue, estate, estate_of_node(queue, node));
+    }
     return estate;
+}
+
+static bool may_part(const struct queue *queue, const struct estate *estate)
+{
+    if (!estate->is_joined_by_qos || estate->pledges->len > 0)
+        return false;
+    for (size_t i = 0; i < queue->site->licence_count; i++)
+        if (estate->licences[i] > 0)
+            return false;
+    for (GTreeNode *at = g_tree_node_first(estate->lanes); at; at = g_tree_node_next(at))
+        if (((const struct lane *)g_tree_node_key(at))->terms->outranked_count > 0)
+            return false;
+    return true;
+}
+
+void estate_part_if_free(struct queue *queue, struct estate *estate)
+{
+    struct estates *estates = queue->estates;
+    if (!may_part(queue, estate))
+        return;
+    for (size_t i = 0; i < estates->count; i++)
+        if (estates->of_condo[i] == estate)
+            estates->of_condo[i] = estate_new(queue->site);
+    BITMAP_FOR_EACH (node, estate->nodes)
+        bitmap_set(estate_of_node(queue, node)->nodes, node, true);
+    for (GTreeNode *at = g_tree_node_first(estate->lanes); at; at = g_tree_node_next(at)) {
+        struct lane *lane = g_tree_node_key(at);
+        lane->estate = NULL;
+        estates_note_arrival(queue, lane);
+    }
+    retire(estates, estate, NULL);
 }
 
 void estates_note_arrival(struct queue *queue, struct lane *lane)

@@ -1,8 +1,9 @@
 /* estates.h - what is kept between judgements of the claims. Private to src/sched.
  *
  * An estate is some nodes, and the lanes that have rights on them: at first one condo. Condos that
- * one job could span are joined, and a QOS that preempts joins everything. An estate is judged
- * again only when something on it has changed. A queue has no estates until some lane has rights.
+ * one job could span are joined, as is all that a job of a QOS that preempts can reach, while it
+ * waits. An estate is judged again only when something on it has changed. A queue has no estates
+ * until some lane has rights.
  */
 #ifndef SCHED_ESTATES_H
 #define SCHED_ESTATES_H
@@ -17,6 +18,7 @@ struct estate {
     int64_t *licences; /* that its claims keep */
     int64_t wake_ms;
     bool is_stirred;
+    bool is_joined_by_qos;
     bool is_limited;  /* by a counter or a licence, which the end of any job may free */
     bool is_deferred; /* it would evict for a job that may yet find idle nodes elsewhere */
 };
@@ -95,6 +97,10 @@ void estates_stir_all(struct queue *queue);
 
 void estate_stir(struct queue *queue, struct estate *estate);
 struct estate *estate_of_node(const struct queue *queue, size_t node);
+
+/* After a hearing that made no move. If a QOS joined it and no such job is left, it is freed, and
+ * its condos are judged apart again. */
+void estate_part_if_free(struct queue *queue, struct estate *estate);
 
 /* Takes a pledge over. */
 void estate_pledge(struct queue *queue, struct estate *estate, struct queue_entry *entry,
