@@ -36,7 +36,7 @@ enum cause_kind {
     /* It fits now, but the room is kept for `job`, which may preempt: from until_ms, or else as
      * soon as those in its way have gone. */
     CAUSE_CLAIMED,
-    /* It fits now only as a guest, where half are evicted within `total` seconds, and it is
+    /* It fits now only as a guest, where a run of over `total` seconds is at risk, and it is
      * predicted to run for `needed`. */
     CAUSE_WARY,
 };

@@ -90,7 +90,8 @@ static void set_stage(struct run *run, const struct frozen_prospect *supposed)
     queue_set_windows(run->queue, snapshot->windows);
     for (size_t i = 0; i < snapshot->site->condo_count; i++)
         run->queue->traffic[i] =
-            (struct traffic){snapshot->traffic[i].started_cpus, snapshot->traffic[i].at_ms, .record = snapshot->traffic[i].record};
+            (struct traffic){snapshot->traffic[i].started_cpus, snapshot->traffic[i].at_ms,
+                             .record = snapshot->traffic[i].record};
     BITMAP_FOR_EACH (node, snapshot->usable)
         queue_set_usable(run->queue, node, true);
     if (snapshot->mounts) {

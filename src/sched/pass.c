@@ -344,5 +344,6 @@ int64_t queue_next_wake_ms(const struct queue *queue)
 {
     if (queue->contenders->len == 0)
         return estates_next_wake_ms(queue);
-    return sooner_ms(sooner_ms(queue->reorder_ms, queue->pass.wake_ms), estates_next_wake_ms(queue));
+    return sooner_ms(sooner_ms(queue->reorder_ms, queue->pass.wake_ms),
+                     estates_next_wake_ms(queue));
 }

@@ -30,7 +30,8 @@ struct snapshot *snapshot_new(struct queue *queue)
     snapshot->windows = queue->windows ? windows_share(queue->windows) : NULL;
     for (size_t i = 0; i < queue->site->condo_count; i++)
         wariness_follow_time(queue, i);
-    snapshot->traffic = g_memdup2(queue->traffic, queue->site->condo_count * sizeof(struct traffic));
+    snapshot->traffic =
+        g_memdup2(queue->traffic, queue->site->condo_count * sizeof(struct traffic));
     snapshot->holdings = g_ptr_array_new_with_free_func(free);
     snapshot->holding_groups = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < queue->holding_count; i++) {

@@ -11,6 +11,9 @@
 
 #define HALF_LIFE_S (14 * 24 * 3600.0)
 
+/* Of a guest's mean stay. Two in five of the jobs that run this long are evicted. */
+#define SAFE_PART 0.5
+
 /* Fewer say nothing about the owners' habits. */
 #define LEAST_EVICTIONS 3
 
@@ -44,7 +47,7 @@ void wariness_note_eviction(struct queue *queue, const struct site_condo *condo,
 }
 
 /* As if evictions came at random, at the rate seen so far. */
-static double median_stay_s(struct queue *queue, size_t position)
+static double safe_stay_s(struct queue *queue, size_t position)
 {
     const struct guest_record *record = &queue->traffic[position].record;
     const struct site_condo *condo = &queue->site->condos[position];
@@ -52,7 +55,7 @@ static double median_stay_s(struct queue *queue, size_t position)
     if (record->evictions < LEAST_EVICTIONS)
         return INFINITY;
     double lent_cpu_s = record->lent_cpu_s + BENEFIT_OF_DOUBT_S * (double)condo->cpus;
-    return fmax(M_LN2 * lent_cpu_s / record->evicted_cpus, (double)condo->rule.min_run_s);
+    return fmax(SAFE_PART * lent_cpu_s / record->evicted_cpus, (double)condo->rule.min_run_s);
 }
 
 /* Whether only other jobs keep it from starting on its owner's nodes. */
@@ -79,7 +82,7 @@ int64_t wariness_narrow(struct queue *queue, const struct lane *lane, struct bit
     int64_t safest_s = 0;
     for (size_t i = 0; i < site->condo_count; i++) {
         const struct bitmap *theirs = site->condos[i].nodes;
-        double stay_s = median_stay_s(queue, i);
+        double stay_s = safe_stay_s(queue, i);
         if (stay_s >= run_s || bitmap_overlaps(theirs, demand->home) ||
             !bitmap_overlaps(theirs, demand->reach))
             continue;

@@ -1,4 +1,4 @@
-/* wariness.h - keeping an owner's job off condos where it would probably be evicted before its end.
+/* wariness.h - keeping an owner's job off condos where it is likely to be evicted before its end.
  * Private to src/sched.
  *
  * Such a run is mostly lost, and meanwhile the job misses its turn on its owner's nodes, where it
@@ -27,8 +27,8 @@ void wariness_follow_time(struct queue *queue, size_t condo);
 void wariness_note_eviction(struct queue *queue, const struct site_condo *condo,
                             const struct holding *holding);
 
-/* Takes the condos that the lane keeps off out of `nodes`, which may be NULL. Gives the time within
- * which half of the guests are evicted on the safest of those, or 0 if there are none. */
+/* Takes the condos that the lane keeps off out of `nodes`, which may be NULL. Gives the longest run
+ * that it would risk on any of those, or 0 if there are none. */
 int64_t wariness_narrow(struct queue *queue, const struct lane *lane, struct bitmap *nodes);
 
 #endif

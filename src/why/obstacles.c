@@ -291,6 +291,14 @@ static const char *evicting(const struct voice *voice, UNUSED const Job *job, co
                other_job(voice, it));
 }
 
+static const char *wary(const struct voice *voice, UNUSED const Job *job, const Obstacle *it)
+{
+    return SAY(voice,
+               "It fits now only as a guest, on condos whose owners often come back within %s. It "
+               "is predicted to run for %s, so it waits for its own nodes or for safer ones",
+               phrase_span(voice, it->total * 1000), phrase_span(voice, it->needed * 1000));
+}
+
 static const char *claimed(const struct voice *voice, UNUSED const Job *job, const Obstacle *it)
 {
     return SAY(voice, "It fits now, but the room is kept%s for %s, which has first call on it",
@@ -372,6 +380,7 @@ static const struct wording {
                                   "An administrator or operator can keep that job suspended."},
     [OBSTACLE__KIND__EVICTING] = {evicting},
     [OBSTACLE__KIND__CLAIMED] = {claimed},
+    [OBSTACLE__KIND__WARY] = {wary},
     [OBSTACLE__KIND__AHEAD] = {ahead},
     [OBSTACLE__KIND__OWN_JOBS] = {own_jobs},
     [OBSTACLE__KIND__OVER_SHARE] = {over_share},

@@ -74,7 +74,8 @@ def hence(hours):
 
 
 @pytest.mark.parametrize("options", [
-    ("-l", "select=1:mem=50mb+1:mem=100mb", "-l", "place=scatter"), ("-pe", "wide", "2")])
+    ("-l", "select=1:mem=50mb+1:mem=100mb", "-l", "place=scatter"),
+    ("-r", "y", "-pe", "wide", "2")])
 def test_a_job_in_parts_evicts_and_is_evicted_whole(site, options):
     guests = site.guests()
     owner = site.await_state(site.qsub(site.owner, *options), "RUNNING")
@@ -95,7 +96,7 @@ def test_a_range_of_slots_evicts_for_no_more_than_its_least(site):
 
 def test_a_heterogeneous_job_evicts_is_suspended_and_is_requeued(site):
     guests = site.guests()
-    owner = site.await_state(site.submit(site.owner, "-pphysics", ":", "-pidle"), "RUNNING")
+    owner = site.await_state(site.submit(site.owner, "-pidle", ":", "-pidle"), "RUNNING")
     assert site.evicted(guests) == [True, True, False]
     site.head.run("scancel", *guests, owner)
     guest = site.guest("-wc1", SMALL, ":", "-wc3", SMALL)

@@ -3,6 +3,7 @@
 #include "core/state.h"
 #include "model/job.h"
 #include "model/wire.h"
+#include "sched/estates.h"
 
 #define NODES "nodes: [{names: 'n[1-4]', cpus: 4, memory: 4G}]\nscheduling: {policy: easy}\n"
 #define PARTITIONS \
@@ -58,6 +59,45 @@ RIG_TEST(only_a_guest_partition_reaches_other_peoples_nodes)
     assert_job("2", "RESOURCES");
     assert_false(rig_job(rig, "3")->placement->shares[0]->as_guest);
     assert_string_equal(rig_job(rig, "3")->placement->shares[0]->condo, "a");
+}
+
+RIG_TEST(only_a_long_job_with_a_home_keeps_off_a_condo_that_evicts_often)
+{
+    restart(rig, SITE(""));
+    OWNER(.nodes = 2, .cpus = 4);
+    GUEST(.cpus = 4);
+    for (char id[] = "3"; *id <= '6'; ++*id) {
+        SUBMIT(BOB, .partitions = "b", .cpus = 4);
+        STOPPED("2");
+        rig_exit(rig, id, 0);
+    }
+    rig_exit(rig, "2", 0);
+    SUBMIT(CAROL, .partitions = "idle", .cpus = 2, .time_limit_s = 36000);
+    SUBMIT(CAROL, .partitions = "idle", .time_limit_s = 600);
+    GUEST(.time_limit_s = 36000);
+    assert_null(rig_job(rig, "7")->placement);
+    assert_on("8", "n3");
+    assert_on("9", "n3");
+    rig_pass_ms(rig, INT64_C(7) * 24 * 3600 * 1000);
+    assert_on("7", "n3");
+}
+
+RIG_TEST(condos_that_a_qos_has_joined_part_again)
+{
+    restart(rig, SITE("") "qos: [{name: urgent, preempts: normal}]\n"
+                          "accounts: [{name: root, qos: [normal, urgent]}]\n");
+    OWNER(.nodes = 2, .cpus = 4);
+    OWNER(.cpus = 4);
+    GUEST(.cpus = 4);
+    GUEST(.cpus = 4, .qos = "urgent");
+    struct estate **of_condo = rig->core->queue->estates->of_condo;
+    assert_ptr_equal(of_condo[0], of_condo[1]);
+    assert_ptr_not_equal(of_condo[0], of_condo[2]);
+    STOPPED("3");
+    assert_on("4", "n3");
+    assert_ptr_not_equal(of_condo[0], of_condo[1]);
+    rig_exit(rig, "1", 0);
+    assert_job("2", "RUNNING");
 }
 
 RIG_TEST(a_requeued_guest_keeps_its_age_and_starts_elsewhere_at_once)
@@ -358,6 +398,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_a_guest_partition_reaches_other_peoples_nodes),
+        cmocka_unit_test(only_a_long_job_with_a_home_keeps_off_a_condo_that_evicts_often),
+        cmocka_unit_test(condos_that_a_qos_has_joined_part_again),
         cmocka_unit_test(a_requeued_guest_keeps_its_age_and_starts_elsewhere_at_once),
         cmocka_unit_test(lost_work_is_not_charged),
         cmocka_unit_test(idle_nodes_anywhere_come_before_a_guests_job),

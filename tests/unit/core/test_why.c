@@ -415,6 +415,24 @@ static void guest_in_the_way(struct rig *rig)
     SUBMIT(.who = BOB, .time_limit_s = 9 * HOUR_S);
 }
 
+#define TWO_CONDOS \
+    "nodes: [{names: 'n[1-2]', cpus: 4, memory: 4G}]\n" \
+    "partitions: [{name: idle, nodes: all, guest: true, default: true}]\n" \
+    "condos: [{name: lab, nodes: n1, users: alice}, {name: rival, nodes: n2, users: bob}]\n"
+
+static void owner_keeps_coming_back(struct rig *rig)
+{
+    SUBMIT(.cpus = 4, .time_limit_s = 9 * HOUR_S);
+    SUBMIT(.who = CAROL, .cpus = 4, .time_limit_s = HOUR_S);
+    for (char id[] = "3"; *id <= '6'; ++*id) {
+        SUBMIT(.who = BOB, .cpus = 4, .time_limit_s = HOUR_S);
+        rig_end(rig, "2", END_CAUSE__STOPPED, 0);
+        rig_exit(rig, id, 0);
+    }
+    rig_exit(rig, "2", 0);
+    SUBMIT(.cpus = 4, .time_limit_s = 8 * HOUR_S);
+}
+
 static const struct row {
     Obstacle__Kind kind;
     void (*arrange)(struct rig *rig);
@@ -492,6 +510,8 @@ static const struct row {
      "CPUsPerTask=2", CONDO},
     {OBSTACLE__KIND__CLAIMED, guest_in_the_way, "3", "kept for job 2 of alice", "Partition=main",
      CONDO, .asker = BOB},
+    {OBSTACLE__KIND__WARY, owner_keeps_coming_back, "7", "predicted to run for 8h",
+     "TimeLimit=", TWO_CONDOS},
     {OBSTACLE__KIND__RESUMING, job_resuming, "3", "first call", "keep that job suspended",
      .mend = suspend_again},
     {OBSTACLE__KIND__AHEAD, own_smaller_job, "3", "predicted to be smaller", "TimeLimit=02:59:00"},
