@@ -161,7 +161,7 @@ static const struct command {
     {{"setdebug", 2}, NO_LOG_LEVEL},
     {{"setdebugflags", 9}, NO_LOG_LEVEL},
     {{"shutdown", 3}, "stop the cluster with 'drover down'"},
-    {{"takeover", 2}, "there is no standby controller"},
+    {{"takeover", 2}, "a standby takes over by itself; run 'drover down' on the leader"},
     {{"token", 3}, "callers are known by their Unix socket, and need no token"},
     {{"top", 3}, "put other jobs back with 'scontrol update JobId=JOBS Nice=100'"},
 };
