@@ -3,6 +3,7 @@
 bench/failover uses these too.
 """
 
+import contextlib
 import importlib.machinery
 import importlib.util
 import os
@@ -29,26 +30,34 @@ nodes:
 
 
 class Postgres:
-    """On a socket in its folder; on a Machine, also on TCP, where it wants a password."""
+    """On a socket in its folder; on a Machine, also on TCP, where it wants a password.
 
-    def __init__(self, folder, machine=None, syncs=False):
-        self._syncs = syncs
-        self.folder, self._machine, self._server = folder, machine, None
+    Drover's user owns the database, and has no other privilege.
+    """
+
+    def __init__(self, folder, machine=None, syncs=False, replica_of=None):
+        self.folder, self._machine, self._syncs, self._server = folder, machine, syncs, None
         self.url = f"postgresql:///postgres?user=drover&host={folder}"
         self.password = secrets.token_hex(12)
         self._user = pwd.getpwnam(SERVICE_USER) if os.geteuid() == 0 else pwd.getpwuid(os.getuid())
         folder.mkdir()
-        (folder / "password").write_text(self.password)
         (folder / "passfile").write_text(f"*:*:*:drover:{self.password}\n")
         (folder / "passfile").chmod(0o600)
-        for path in (folder, *folder.iterdir()):
+        for path in (folder, folder / "passfile"):
             os.chown(path, self._user.pw_uid, -1)
-        assert self._spawn("initdb", "-N", "-Udrover", "-Ddata", "--pwfile=password").wait() == 0
+        if replica_of:
+            assert self._spawn("pg_basebackup", "-NR", "-cfast", "-Uadmin", "-Ddata",
+                               "-h", replica_of.folder).wait() == 0
+        else:
+            assert self._spawn("initdb", "-N", "-Uadmin", "-Ddata").wait() == 0
         (folder / "data/pg_hba.conf").write_text(
-            "local all all trust\nhost all all all scram-sha-256\n")
+            "local all,replication all trust\nhost all all all scram-sha-256\n")
         if syncs:
             os.sync()
         self.start()
+        if not replica_of:
+            self.sql(f"CREATE ROLE drover LOGIN PASSWORD '{self.password}';"
+                     "ALTER DATABASE postgres OWNER TO drover", user="admin")
 
     def _spawn(self, program, *arguments):
         enter = self._machine.namespaces.enter if self._machine else []
@@ -73,9 +82,28 @@ class Postgres:
     def is_running(self):
         return self._server.poll() is None
 
-    def sql(self, statement):
-        return subprocess.run([PROGRAMS / "psql", "-XAtq", "-d", self.url, "-c", statement],
-                              check=True, capture_output=True, text=True).stdout.strip()
+    def sql(self, statement, user="drover"):
+        argv = [PROGRAMS / "psql", "-XAtq", "-h", self.folder, "-U", user, "-d", "postgres"]
+        return subprocess.run([*argv, "-c", statement], check=True, capture_output=True,
+                              text=True, env={}).stdout.strip()
+
+    @contextlib.contextmanager
+    def holding_new_jobs(self):
+        """A commit that adds a job waits in the database until the block ends, and is then made.
+
+        The block is given a function that waits for one.
+        """
+        self.sql("CREATE FUNCTION linger() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN"
+                 " WHILE NOT EXISTS (SELECT FROM go) LOOP PERFORM pg_sleep(0.01); END LOOP;"
+                 " RETURN NULL; END'; CREATE TABLE go (); CREATE TRIGGER linger AFTER INSERT"
+                 " ON jobs FOR EACH ROW EXECUTE FUNCTION linger()")
+        sleeping = "SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
+        try:
+            yield lambda: wait_until(lambda: self.sql(sleeping), "a commit to begin")
+        finally:
+            self.sql("INSERT INTO go DEFAULT VALUES")
+            self.sql("DROP FUNCTION linger CASCADE")
+            self.sql("DROP TABLE go")
 
 
 class Failover(Network):

@@ -1,5 +1,6 @@
 """The store in PostgreSQL: on one machine, and with two heads in network namespaces."""
 
+import contextlib
 import os
 import signal
 
@@ -8,6 +9,7 @@ import pytest
 from conftest import open_network, public_folder
 from failover import PROGRAMS, SITE, Failover, Postgres
 from harness import TWO_NODES, is_locked, wait_until
+from network import SERVICE_USER
 
 pytestmark = pytest.mark.skipif(not PROGRAMS, reason="Debian's postgresql is not installed")
 
@@ -76,16 +78,10 @@ def test_jobs_go_on_while_the_database_is_away_and_new_work_waits(lone, postgres
 
 
 def test_a_commit_whose_answer_is_lost_acts_once(lone, postgres):
-    postgres.sql("CREATE FUNCTION linger() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN"
-                 " WHILE NOT EXISTS (SELECT FROM go) LOOP PERFORM pg_sleep(0.01); END LOOP;"
-                 " RETURN NULL; END'; CREATE TABLE go ();"
-                 "CREATE TRIGGER linger AFTER INSERT ON jobs EXECUTE FUNCTION linger()")
-    command = lone.start("sbatch", "--parsable", "--hold", "--wrap=true")
-    wait_until(lambda: postgres.sql("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'"),
-               "the commit to begin")
-    lone.kill("controller")
-    postgres.sql("INSERT INTO go DEFAULT VALUES")
-    wait_until(lambda: postgres.sql("SELECT 1 FROM jobs"), "the dead controller's commit to end")
+    with postgres.holding_new_jobs() as wait_for_commit:
+        command = lone.start("sbatch", "--parsable", "--hold", "--wrap=true")
+        wait_for_commit()
+        lone.kill("controller")
     lone.up()
     assert command.communicate()[0].strip() == "1"
     assert lone.out("squeue", "-h", "-o%i").split() == ["1"]
@@ -99,6 +95,35 @@ def test_a_database_that_has_lost_commits_is_refused(lone, postgres):
     (lone.dir / "store/accept-loss").touch()
     lone.up()
     assert int(lone.submit(wrap="true")) == 2
+
+
+def test_a_promoted_synchronous_replica_has_every_acknowledged_job(make_cluster):
+    with public_folder() as folder, contextlib.ExitStack() as cleanup:
+        primary = Postgres(folder / "primary")
+        cleanup.callback(primary.stop)
+        replica = Postgres(folder / "replica", replica_of=primary)
+        cleanup.callback(replica.stop)
+        primary.sql("ALTER SYSTEM SET synchronous_commit = off", user="admin")
+        primary.sql("ALTER SYSTEM SET synchronous_standby_names = '*'", user="admin")
+        primary.stop(signal.SIGINT)
+        primary.start()
+        wait_until(lambda: primary.sql("SELECT sync_state FROM pg_stat_replication", user="admin")
+                   == "sync", "the replica to catch up")
+        cluster = make_cluster(f"{TWO_NODES.read_text()}\nstore: {replica.url},{primary.folder}\n")
+        jobs = [str(cluster.submit("--hold", wrap="true")) for _ in range(5)]
+
+        primary.stop()
+        replica.sql("SELECT pg_promote()", user="admin")
+        jobs.append(str(cluster.submit("--hold", wrap="true")))
+        assert sorted(cluster.out("squeue", "-h", "-o%i").split()) == jobs
+        cluster.down()
+
+
+def test_a_standby_does_not_lead_on_a_database_that_has_been_emptied(lone, postgres):
+    lone.down()
+    (lone.dir / "store/last-commit-postgresql").unlink()  # as if it had never led
+    postgres.sql("DROP SCHEMA drover CASCADE")
+    assert "is empty, but this cluster had" in lone.refused("drover", "up", "--dir", lone.dir)
 
 
 def test_a_reload_cannot_change_the_engine(lone):
@@ -129,18 +154,22 @@ def test_crashtest_finds_no_damage(pair, fault):
     assert (status, len(outages)) == (0, 1)
 
 
-def test_a_paused_leader_that_wakes_acknowledges_and_launches_nothing(pair):
-    old = pair.leader()
-    with old.stalled("controller"):
-        # This call waits in the paused leader's own socket.
-        command = old.start("sbatch", "--parsable", "--wrap=echo ran >>woken")
-        other = pair.login.submit("--hold", wrap="true")
+def test_a_paused_leader_that_wakes_with_a_reply_and_a_launch_in_hand_sends_neither(pair):
+    old, login = pair.leader(), pair.login
+    with contextlib.ExitStack() as pause:
+        with pair.postgres.holding_new_jobs() as wait_for_commit:
+            command = old.start("sbatch", "--parsable", "--wrap=echo $SLURM_JOB_ID >>woken")
+            wait_for_commit()
+            pause.enter_context(old.stalled("controller"))
+        after = login.submit(wrap="true")
+        login.wait_for_end(after)
+        assert command.poll() is None
+        downfalls = old.logs().count("no longer leading")
     job = command.communicate()[0].strip()
-    assert int(job) > int(other)
-    pair.login.wait_for_end(job)
-    assert (pair.work / "woken").read_text() == "ran\n"
-    assert "no longer leading" in old.logs()
-    pair.login.run("scancel", other)
+    wait_until(lambda: old.logs().count("no longer leading") > downfalls, "it to step down")
+    login.wait_for_end(job)
+    login.wait_for_end(login.submit(wrap="true"))
+    assert (pair.work / "woken").read_text() == f"{job}\n"
 
 
 def test_a_step_outlives_its_leader_and_the_next_signs_with_the_same_key(pair):
@@ -209,6 +238,15 @@ def test_a_node_refuses_a_leader_of_an_earlier_epoch(pair):
         for head in pair.heads:
             head.up()
     pair.login.wait_for_link()
+
+
+def test_another_cluster_cannot_take_the_store(pair):
+    other, stranger = pair.root / "other.yaml", pair["login2"]
+    other.write_text(pair.site.read_text().replace("cluster: net", "cluster: other"))
+    complaint = stranger.refused("drover", "init", "--dir", pair.root / "other", "--site", other,
+                                 "--user", SERVICE_USER)
+    assert "the store belongs to cluster net, and this is other" in complaint
+    assert pair.postgres.sql("SELECT count(*) FROM heads") == "2"
 
 
 def test_the_password_is_in_no_log_argument_or_environment(pair):
