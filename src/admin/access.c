@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "admin/on_slurm.h"
 #include "base/paths.h"
 #include "base/say.h"
 
@@ -29,6 +30,13 @@ enum err_code access_write_env(struct cluster *cluster, struct err *err)
         say_warning("%s has a colon in it, and so cannot be put on PATH", programs);
     else
         buf_printf(&text, "export PATH=%s\"${PATH:+:$PATH}\"\n", shell_word(cluster, programs));
+    /* Drover's commands would take the allocation's variables for their own. */
+    if (cluster->within)
+        buf_printf(&text,
+                   "export " ON_SLURM_WITHIN_VARIABLE "=%ju\n"
+                   "eval \"$(env | sed -n '/^SLURM_CONF/d; s/^\\(SLURMD*_[A-Z0-9_]*\\)=.*/unset "
+                   "\\1/p')\"\n",
+                   (uintmax_t)cluster->within);
     if (folder_file_holds(&cluster->folder, ENV_FILE, &text))
         return ERR_NONE;
     TRY(folder_stage(&cluster->folder, ENV_FILE, &text, err));

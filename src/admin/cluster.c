@@ -6,6 +6,7 @@
 #include "base/paths.h"
 #include "base/say.h"
 #include "net/client.h"
+#include "net/residence.h"
 
 enum {
     READY_PATIENCE_MS = 30000,
@@ -20,6 +21,7 @@ void cluster_close(struct cluster *cluster)
 enum err_code cluster_open(struct cluster *cluster, const char *path, struct err *err)
 {
     TRY(folder_open(&cluster->folder, path, err));
+    TRY(residence_check(cluster->folder.path, err));
     cluster->socket_path = folder_file(&cluster->folder, PATHS_SOCKET);
     cluster->controller = service_in(&cluster->folder, "controller");
     cluster->agent = service_in(&cluster->folder, "agent");

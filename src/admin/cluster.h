@@ -12,8 +12,9 @@ struct cluster {
     struct service agent;
     const char *socket_path;
     /* With neither, both daemons belong here, and the cluster is this machine alone. */
-    bool is_head;   /* `drover init` has given it a controller */
-    bool is_joined; /* `drover join` has given it an agent */
+    bool is_head;    /* `drover init` has given it a controller */
+    bool is_joined;  /* `drover join` has given it an agent */
+    uint64_t within; /* the job of Slurm's that it lives in; 0 for none */
 };
 
 #define CLUSTER_INIT ((struct cluster){.folder.lock = -1})

@@ -17,6 +17,11 @@ struct arguments {
     const char *node;
     const char *valid;
     const char *token_file;
+    const char *on;
+    const char *max_allocations;
+    const char *idle;
+    char **passed; /* on to Slurm */
+    int passed_count;
     bool cancel_jobs;
     bool help;
 };
@@ -27,6 +32,7 @@ subcommand_fn check_run;
 subcommand_fn down_run;
 subcommand_fn init_run;
 subcommand_fn join_run;
+subcommand_fn lodge_run;
 subcommand_fn reload_run;
 subcommand_fn revoke_run;
 subcommand_fn token_run;

@@ -21,6 +21,12 @@ static char *mark_for(const char *body)
                      sum);
 }
 
+void detect_add_marked(struct buf *text, const char *body)
+{
+    AUTO_FREE char *mark = mark_for(body);
+    buf_printf(text, "%s%s", mark, body);
+}
+
 size_t detect_mark_length(const struct buf *text)
 {
     const char *line_end = strchr(buf_text(text), '\n');
@@ -80,7 +86,6 @@ enum err_code detect_site(struct buf *text, struct err *err)
     buf_add_text(&body, "nodes:\n");
     add_node_name(&body);
     add_hardware(&body, found);
-    AUTO_FREE char *mark = mark_for(body.data);
-    buf_printf(text, "%s%s", mark, body.data);
+    detect_add_marked(text, body.data);
     return ERR_NONE;
 }

@@ -15,4 +15,7 @@ MUST_USE enum err_code detect_site(struct buf *text, struct err *err);
 /* The length of that first line if the text is as it was detected, else 0. */
 size_t detect_mark_length(const struct buf *text);
 
+/* Appends a site with the mark of a detected one. */
+void detect_add_marked(struct buf *text, const char *body);
+
 #endif

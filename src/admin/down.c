@@ -4,6 +4,7 @@
 
 #include "admin/cluster.h"
 #include "admin/commands.h"
+#include "admin/personal.h"
 #include "admin/process.h"
 #include "base/clock.h"
 #include "base/paths.h"
@@ -93,6 +94,7 @@ static void say_jobs_left(size_t count)
 static enum err_code stop(struct cluster *cluster, struct err *err)
 {
     bool was_running = cluster->controller.pid || cluster->agent.pid;
+    TRY(personal_give_back(cluster, err));
     TRY(service_stop(&cluster->agent, err));
     Health *health = NULL;
     struct err unanswered;

@@ -57,7 +57,7 @@ enum err_code folder_open(struct folder *folder, const char *path, struct err *e
     TRY(check_trust(real, err));
 
     /* A private file, and not the folder itself, which any user of a shared cluster could lock. */
-    const char *lock_path = folder_file(folder, "lock");
+    const char *lock_path = folder_file(folder, PATHS_LOCK);
     folder->lock = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
     if (folder->lock < 0 || TEMP_FAILURE_RETRY(flock(folder->lock, LOCK_EX)) < 0)
         return err_sys(err, "cannot lock %s", lock_path);
@@ -133,5 +133,15 @@ enum err_code folder_commit_private(struct folder *folder, const char *name, str
         return err_sys(err, "cannot replace %s", path);
     TRY(folder_commit(folder, name, err));
     folder_discard_private(folder, old);
+    return ERR_NONE;
+}
+
+enum err_code folder_remove_private(struct folder *folder, const char *name, struct err *err)
+{
+    const char *path = folder_file(folder, name);
+    folder_discard_private(folder, name);
+    if (rename(path, staged_path(folder, name)) < 0 && errno != ENOENT)
+        return err_sys(err, "cannot remove %s", path);
+    folder_discard_private(folder, name);
     return ERR_NONE;
 }

@@ -39,5 +39,7 @@ MUST_USE enum err_code folder_stage_private(struct folder *folder, const char *n
 MUST_USE enum err_code folder_commit_private(struct folder *folder, const char *name,
                                              struct err *err);
 void folder_discard_private(struct folder *folder, const char *name);
+MUST_USE enum err_code folder_remove_private(struct folder *folder, const char *name,
+                                             struct err *err);
 
 #endif

@@ -20,6 +20,14 @@ static const struct option_spec up_options[] = {
      "the site file; by default the last one, or this machine"},
     {"log-level", 0, "LEVEL", option_set_text, FIELD(log_level),
      "error, warning, info (the default) or debug"},
+    {"on", 0, "WHAT", option_set_text, FIELD(on),
+     "slurm: get nodes from it, with the sbatch options after --; or allocation: use this one"},
+    {"max-allocations", 0, "N", option_set_text, FIELD(max_allocations),
+     "with --on slurm, the most at once; by default 4"},
+    {"idle", 0, "TIME", option_set_text, FIELD(idle),
+     "with --on slurm, how long an unused one is kept; by default 2m"},
+    {"listen", 0, "ADDRESS", option_set_text, FIELD(listen),
+     "where allocations reach this machine; by default its host name"},
     HELP_OPTION,
 };
 
@@ -54,6 +62,12 @@ static const struct option_spec token_options[] = {
 static const struct option_spec join_options[] = {
     {"dir", 0, "DIR", option_set_text, FIELD(folder), "the node's folder; by default your own"},
     {"token-file", 0, "FILE", option_set_text, FIELD(token_file), "in place of standard input"},
+    HELP_OPTION,
+};
+
+static const struct option_spec lodge_options[] = {
+    {"patience", 0, "TIME", option_set_text, FIELD(valid),
+     "how long it goes on without a controller"},
     HELP_OPTION,
 };
 
@@ -111,6 +125,13 @@ static const struct subcommand {
      join_run,
      {join_options, COUNT_OF(join_options)},
      "Reads a token, makes this machine the node that it is for, and starts its agent."},
+    {"lodge",
+     lodge_run,
+     {lodge_options, COUNT_OF(lodge_options)},
+     "Serves one node of an allocation. The controller has Slurm run it.",
+     " FILE",
+     "the file of tokens",
+     FIELD(token_file)},
     {"revoke",
      revoke_run,
      {folder_options, COUNT_OF(folder_options)},
@@ -129,6 +150,13 @@ static enum err_code read_arguments(const struct subcommand *command, int argc, 
         if (next == argc)
             return err_set(err, ERR_INVALID, "name %s", command->operand_meaning);
         *(const char **)((char *)arguments + command->operand_field) = argv[next++];
+    }
+    if (arguments->on && strcmp(arguments->on, "slurm") == 0) {
+        arguments->passed = argv + next;
+        arguments->passed_count = argc - next;
+        next = argc;
+    } else if (arguments->max_allocations || arguments->idle) {
+        return err_set(err, ERR_INVALID, "--max-allocations and --idle go with --on slurm");
     }
     if (next < argc && command->run == join_run)
         return err_set(

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -97,4 +98,30 @@ size_t process_await_all(const char *program, const char *folder, int patience_m
     }
     closedir(listing);
     return left;
+}
+
+static void kill_children(void)
+{
+    DIR *listing = opendir("/proc");
+    if (!listing)
+        return;
+    for (const struct dirent *entry = NULL; (entry = readdir(listing));) {
+        const char *name = entry->d_name;
+        uint64_t pid = 0;
+        siginfo_t unused;
+        if (number_scan(&name, &pid) &&
+            waitid(P_PID, (id_t)pid, &unused, WEXITED | WNOHANG | WNOWAIT) == 0)
+            kill((pid_t)pid, SIGKILL);
+    }
+    closedir(listing);
+}
+
+void process_kill_descendants(void)
+{
+    do {
+        kill_children();
+        while (waitpid(-1, NULL, WNOHANG) > 0)
+            continue;
+        clock_sleep_ms(1);
+    } while (waitpid(-1, NULL, WNOHANG) >= 0);
 }

@@ -22,4 +22,7 @@ bool process_await_end(int pidfd, int patience_ms);
 /* Waits for those that run `program` in `folder`, and returns how many outlasted the patience. */
 size_t process_await_all(const char *program, const char *folder, int patience_ms);
 
+/* Of a subreaper: kills its children, and theirs as they come to it, until none is left. */
+void process_kill_descendants(void);
+
 #endif

@@ -8,17 +8,26 @@
 void summary_add_size(struct buf *out, const struct site *site, const struct bitmap *nodes)
 {
     size_t count = 0;
+    size_t borrowed = 0;
     uint64_t cpus = 0;
     uint64_t memory_mib = 0;
     size_t gpus = 0;
     for (size_t i = 0; i < site->node_count; i++) {
         if (nodes && !bitmap_has(nodes, i))
             continue;
+        borrowed += site->nodes[i].pool != NULL;
+        if (site->nodes[i].pool)
+            continue;
         count++;
         cpus += site->nodes[i].cpus;
         memory_mib += site->nodes[i].memory_mib;
         gpus += site->nodes[i].hardware->n_gpus;
     }
+    if (borrowed > 0)
+        buf_printf(out, "up to %zu node%s from Slurm%s", borrowed, PLURAL(borrowed),
+                   count ? ", and " : "");
+    if (borrowed > 0 && count == 0)
+        return;
     buf_printf(out, "%zu node%s, %" PRIu64 " CPU%s, ", count, PLURAL(count), cpus, PLURAL(cpus));
     size_format(out, memory_mib);
     buf_add_text(out, " of memory");

@@ -4,6 +4,8 @@
 #include "admin/access.h"
 #include "admin/commands.h"
 #include "admin/detect.h"
+#include "admin/on_slurm.h"
+#include "admin/personal.h"
 #include "admin/summary.h"
 #include "base/io.h"
 #include "base/log.h"
@@ -38,6 +40,13 @@ static enum err_code choose_given(const char *path, struct choice *choice, struc
     return ERR_NONE;
 }
 
+static enum err_code choose_on_slurm(const struct arguments *arguments, struct choice *choice,
+                                     struct err *err)
+{
+    TRY(on_slurm_describe(arguments, &choice->text, err));
+    return parse_choice("--on", choice, err);
+}
+
 /* A bad one leaves the choice without a site, if the controller has an earlier one to go on with.
  */
 static enum err_code parse_stored(struct cluster *cluster, const char *path, struct choice *choice,
@@ -53,10 +62,11 @@ static enum err_code choose_stored(struct cluster *cluster, struct choice *choic
     bool stored = access(path, F_OK) == 0 || errno != ENOENT;
     if (stored)
         TRY(io_read_file(path, SITE_MOST_BYTES, &choice->text, err));
-    if (stored && (cluster->controller.pid || !detect_mark_length(&choice->text)))
+    if (stored && (cluster->controller.pid || !detect_mark_length(&choice->text) ||
+                   getenv(ON_SLURM_WITHIN_VARIABLE)))
         return parse_stored(cluster, path, choice, err);
     buf_truncate(&choice->text, 0);
-    TRY(detect_site(&choice->text, err));
+    TRY((on_slurm_is_within() ? on_slurm_describe_allocation : detect_site)(&choice->text, err));
     return parse_choice("the detected site", choice, err);
 }
 
@@ -113,7 +123,7 @@ static void say_result(struct cluster *cluster, const struct site *site, const H
 static enum err_code start_node(struct cluster *cluster, const struct arguments *arguments,
                                 struct err *err)
 {
-    if (arguments->site)
+    if (arguments->site || arguments->on)
         return err_set(err, ERR_INVALID,
                        "%s is a node's folder, and the site file lives on the head",
                        cluster->folder.path);
@@ -132,7 +142,10 @@ enum err_code up_run(const struct arguments *arguments, struct err *err)
     __attribute__((cleanup(choice_free))) struct choice choice = {0};
     if (arguments->log_level)
         TRY(log_set_level(arguments->log_level, err));
-    if (arguments->site)
+    bool is_given = arguments->site || arguments->on;
+    if (arguments->on)
+        TRY(choose_on_slurm(arguments, &choice, err));
+    else if (arguments->site)
         TRY(choose_given(arguments->site, &choice, err));
 
     AUTO_FREE char *path = NULL;
@@ -141,13 +154,15 @@ enum err_code up_run(const struct arguments *arguments, struct err *err)
     TRY(cluster_open(&cluster, path, err));
     if (!cluster_has_controller(&cluster))
         return start_node(&cluster, arguments, err);
-    if (!arguments->site)
+    if (!is_given)
         TRY(choose_stored(&cluster, &choice, err));
 
+    cluster.within = choice.site && choice.site->pool_count ? choice.site->pools[0].within : 0;
     TRY(access_write_env(&cluster, err));
     TRY(install_site(&cluster, &choice.text, err));
     TRY(stop_if_level_differs(&cluster.controller, arguments->log_level, err));
     TRY(stop_if_level_differs(&cluster.agent, arguments->log_level, err));
+    TRY(personal_settle(&cluster, choice.site, arguments->listen, arguments->log_level, err));
     Health *health = NULL;
     TRY(cluster_start(&cluster, arguments->log_level, &health, err));
     say_result(&cluster, choice.site, health);
@@ -155,7 +170,7 @@ enum err_code up_run(const struct arguments *arguments, struct err *err)
         !folder_file_holds(&cluster.folder, PATHS_SITE_IN_FORCE, &choice.text))
         say_warning("a standby's site file is not put in force; run 'drover reload FILE' on %s",
                     health->host);
-    if (*health->site_problem && arguments->site)
+    if (*health->site_problem && is_given)
         return err_set(err, ERR_INVALID, "the site file was refused: %s", health->site_problem);
     if (*health->site_problem)
         say_warning("the site file was refused: %s", health->site_problem);

@@ -124,7 +124,11 @@ enum err_code confiner_fill_launch(struct confiner *confiner, const Welcome *wel
     if (welcome->n_nodes != 1 || !hardware || launch->job->request->errand)
         return ERR_NONE;
     TRY(learn_host(confiner, err));
-    if ((int)hardware->cpus > hwloc_get_nbobjs_by_type(confiner->topology, HWLOC_OBJ_PU))
+    /* Where Slurm has not bound an allocation to its CPUs, any that we picked might be another's.
+     */
+    int threads = hwloc_get_nbobjs_by_type(confiner->topology, HWLOC_OBJ_PU);
+    bool shares_host = welcome->settings && welcome->settings->in_allocation;
+    if ((int)hardware->cpus > threads || (shares_host && (int)hardware->cpus < threads))
         return ERR_NONE;
     TRY(bookings_add(confiner->bookings, launch, launch->confinement, arena, err));
     save(confiner);

@@ -8,6 +8,7 @@
 #include "agent/confiner.h"
 #include "agent/heart.h"
 #include "agent/inventory.h"
+#include "agent/lodger.h"
 #include "agent/mounts.h"
 #include "agent/power.h"
 #include "agent/shepherds.h"
@@ -32,6 +33,7 @@ struct agent {
     struct checkup *checkup;
     struct mounts *mounts;
     struct power *power;
+    struct lodger *lodger; /* NULL unless it is in an allocation */
 };
 
 static enum err_code start(void *context, const AttemptId *id, const ToAgent *launch,
@@ -91,6 +93,7 @@ static void greet(void *context, AttemptId **ids, size_t count)
         hello.user = &user;
     }
     checkup_fill_hello(agent->checkup, &hello);
+    lodger_fill_hello(agent->lodger, &hello);
     Call call = CALL__INIT;
     call.body_case = CALL__BODY_HELLO;
     call.hello = &hello;
@@ -116,6 +119,7 @@ static void on_disconnected(void *context)
 {
     struct agent *agent = context;
     heart_stop(agent->heart);
+    lodger_set_connected(agent->lodger, false);
     attempts_disconnected(agent->attempts);
 }
 
@@ -154,6 +158,9 @@ static void on_mount_checked(void *context, const MountReport *findings)
 
 static void on_welcome(struct agent *agent, const Welcome *welcome)
 {
+    AUTO_ARENA struct arena arena = {0};
+    welcome = lodger_adapt(agent->lodger, welcome, &arena);
+    lodger_set_connected(agent->lodger, true);
     if (welcome->heartbeat_ms != agent->welcome->heartbeat_ms)
         heart_start(agent->heart, welcome->heartbeat_ms);
     welcome_keep(&agent->welcome, welcome);
@@ -167,13 +174,15 @@ static void on_message(void *context, const ToAgent *message)
     heart_heard(agent->heart);
     if (message->body_case == TO_AGENT__BODY_WELCOME)
         on_welcome(agent, message->welcome);
+    else if (message->body_case == TO_AGENT__BODY_DISMISS)
+        lodger_dismiss(agent->lodger);
     else if (message->body_case == TO_AGENT__BODY_POWER)
         power_obey(agent->power, agent->welcome, message->power);
     else
         attempts_told(agent->attempts, message, clock_wall_ms());
 }
 
-static void on_ended(void *context, const Ended *ended)
+static void pass_end_on(void *context, const Ended *ended)
 {
     uint64_t job_id = ended->id->job_id;
     if (ended->cause == END_CAUSE__NEVER_STARTED)
@@ -188,6 +197,12 @@ static void on_ended(void *context, const Ended *ended)
         mounts_check_now(((struct agent *)context)->mounts);
     confiner_release(((struct agent *)context)->confiner, ended->id);
     attempts_ended(((struct agent *)context)->attempts, ended);
+}
+
+static void on_ended(void *context, const Ended *ended)
+{
+    if (!lodger_hold(((struct agent *)context)->lodger, ended))
+        pass_end_on(context, ended);
 }
 
 /* One that is dropped is asked for again, through Orders.open_steps. */
@@ -240,24 +255,26 @@ static enum err_code serve(struct daemon *daemon, struct err *err)
         attempts_found(agent.attempts, &inventory.ids[i]);
         shepherds_adopt(agent.shepherds, &inventory.ids[i]);
     }
-    enum err_code code = shepherds_prepare(agent.shepherds, err);
+    enum err_code code = lodger_new(daemon, pass_end_on, &agent, &agent.lodger, err);
+    bool owns_host = agent.credentials && !agent.lodger;
+    if (code == ERR_NONE)
+        code = shepherds_prepare(agent.shepherds, err);
     struct switchboard *switchboard = NULL;
     if (code == ERR_NONE)
         code =
-            switchboard_new(daemon->loop, agent.credentials,
+            switchboard_new(daemon->loop, agent.credentials, lodger_take_port(agent.lodger),
                             (struct switchboard_hooks){grant_key, hand_over, list_attempts, &agent},
                             &switchboard, err);
     if (code == ERR_NONE)
         code = uplink_serve_commands(agent.uplink, err);
     if (code == ERR_NONE)
-        code =
-            checkup_new(daemon, agent.credentials != NULL, on_checked, &agent, &agent.checkup, err);
+        code = checkup_new(daemon, owns_host, on_checked, &agent, &agent.checkup, err);
     if (code == ERR_NONE)
-        code = power_new(daemon, agent.credentials != NULL, on_power_result, &agent, &agent.power,
-                         err);
+        code = power_new(daemon, owns_host, on_power_result, &agent, &agent.power, err);
     if (code == ERR_NONE)
         daemon_run(daemon);
     switchboard_free(switchboard);
+    lodger_free(agent.lodger);
     power_free(agent.power);
     checkup_free(agent.checkup);
     mounts_free(agent.mounts);

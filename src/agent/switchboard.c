@@ -271,12 +271,12 @@ static void on_peer(void *context, struct tls_session *session)
 }
 
 enum err_code switchboard_new(struct event_base *loop, struct credentials *credentials,
-                              struct switchboard_hooks hooks, struct switchboard **made,
-                              struct err *err)
+                              int own_port, struct switchboard_hooks hooks,
+                              struct switchboard **made, struct err *err)
 {
     static const struct tls_listener_handlers handlers = {on_peer};
-    AUTO_CLOSE int port = -1;
-    if (credentials && credentials_holder(credentials)->role == TLS_ROLE_COMPUTE)
+    AUTO_CLOSE int port = own_port;
+    if (port < 0 && credentials && credentials_holder(credentials)->role == TLS_ROLE_COMPUTE)
         TRY(tcp_listen(NULL, AGENT_PORT, &port, err));
     /* Once a host has had an agent the name is always there, which tells callers to try again. */
     AUTO_CLOSE int fd = unix_listen(PATHS_NODE_SOCKET ".new", geteuid() == 0 ? 0666 : 0600);

@@ -25,9 +25,10 @@ struct switchboard_hooks {
 };
 
 /* In the working directory. Without credentials it opens no port. The caller owns the result. */
+/* It takes over `own_port`, a listening socket to use in place of the fixed port; -1 for none. */
 MUST_USE enum err_code switchboard_new(struct event_base *loop, struct credentials *credentials,
-                                       struct switchboard_hooks hooks, struct switchboard **made,
-                                       struct err *err);
+                                       int own_port, struct switchboard_hooks hooks,
+                                       struct switchboard **made, struct err *err);
 
 /* Cuts the streams to other nodes. Accepts NULL. */
 void switchboard_free(struct switchboard *board);

@@ -2,11 +2,15 @@
 #ifndef BASE_PATHS_H
 #define BASE_PATHS_H
 
+#include "base/err.h"
+
 /* The folder of the cluster that root starts for everyone. */
 #define PATHS_SYSTEM_FOLDER "/var/lib/drover"
 
 /* Names inside a cluster's folder. */
 #define PATHS_SOCKET "socket"
+#define PATHS_LOCK "lock"
+#define PATHS_HOST "host" /* a link to the name of the machine that runs the controller */
 #define PATHS_NODE_SOCKET "node-socket"
 #define PATHS_GRANT_KEY "grant.key"
 #define PATHS_SITE "site.yaml"
@@ -15,6 +19,9 @@
 #define PATHS_SITE_SEEN PATHS_STORE "/site-seen.yaml" /* see controller/site_file.h */
 #define PATHS_INHERITED_GRANT_KEY PATHS_STORE "/" PATHS_GRANT_KEY
 #define PATHS_SPOOL "spool"
+#define PATHS_LEARNT PATHS_STORE "/pool-nodes"
+#define PATHS_ALLOCATIONS "allocations"
+#define PATHS_LODGING "lodging" /* in the folder of an agent in an allocation */
 #define PATHS_STAND_INS "filesystems"
 #define PATHS_AUTHORITY "authority"     /* made by `drover init` */
 #define PATHS_HEAD_NODE "node"          /* the name that the head has joined under, if it has */
@@ -30,5 +37,9 @@ char *paths_own_folder(void);
 
 /* The folder that holds the running program, and so all of Drover's. */
 char *paths_program_folder(void);
+
+/* The folder of the real Slurm's commands: `given`, or if that is NULL the first on the PATH that
+ * has an sbatch which is not Drover's. */
+MUST_USE enum err_code paths_find_slurm(const char *given, char **folder, struct err *err);
 
 #endif

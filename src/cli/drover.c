@@ -65,6 +65,7 @@ static const struct subcommand {
     {"top", drover_top_main, "watch the cluster and its queue"},
     {"up", run_in_admin, "start a cluster, or restart whatever of it has died"},
     {"down", run_in_admin, "stop a cluster"},
+    {"pools", run_in_fleet, "list the allocations that the cluster has from Slurm, or waits for"},
     {"reload", run_in_admin, "put a changed site file in force"},
     {"check", run_in_admin, "check a site file"},
     {"init", run_in_admin, "make this machine the head of a cluster that others can join"},

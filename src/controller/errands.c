@@ -55,13 +55,13 @@ static enum err_code run_program(struct errand *errand, struct err *err)
     AUTO_CLOSE int writer = ends[1];
     hook.input = input;
     hook.output = GREATER(writer, 0);
-    TRY(hook_run(&hook, errand->errands->abandon, err));
+    enum err_code code = hook_run(&hook, errand->errands->abandon, err);
     if (errand->wants_output && fcntl(reader, F_SETFL, O_NONBLOCK) == 0) {
         ssize_t got =
             read(reader, buf_extend(&errand->output, MOST_OUTPUT_BYTES), MOST_OUTPUT_BYTES);
         buf_truncate(&errand->output, (size_t)GREATER(got, 0));
     }
-    return ERR_NONE;
+    return code;
 }
 
 static void work(void *task)

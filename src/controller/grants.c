@@ -6,7 +6,8 @@ static StepShare *with_address(const StepShare *share, const struct site *site, 
 {
     StepShare *copy = arena_copy(arena, share, sizeof *share);
     const struct site_node *node = site_find_host(site, share->node);
-    copy->address = node ? (char *)node->address : share->node;
+    if (!*copy->address)
+        copy->address = node ? (char *)node->address : share->node;
     return copy;
 }
 

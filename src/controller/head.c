@@ -243,6 +243,10 @@ enum err_code head_new(struct server *server, struct head **made, struct err *er
     };
     AUTO_FREE char *path = xasprintf("%s/" PATHS_AUTHORITY, server->folder);
     TRY(authority_load(&head->authority, path, err));
+    if (head->authority.is_personal) {
+        server->serves_everyone = false;
+        chmod(server->socket_path, 0600);
+    }
     TRY(pem_make_key(&head->key, err));
     TRY(certify_self(head, err));
     int64_t period_ms = certificate_check_period_ms(credentials_certificate(head->credentials));
@@ -256,7 +260,8 @@ enum err_code head_listen(struct head *head, struct err *err)
     if (head->listener)
         return ERR_NONE;
     int fd = -1;
-    TRY(tcp_listen(head->authority.listen, CONTROLLER_PORT, &fd, err));
+    TRY(tcp_listen(head->authority.listen, tcp_port_in(head->authority.address, CONTROLLER_PORT),
+                   &fd, err));
     head->listener = tls_listener_new(head->server->loop, fd, head->credentials, &handlers, head);
     return ERR_NONE;
 }

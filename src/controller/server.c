@@ -5,6 +5,7 @@
 
 #include "base/io.h"
 #include "base/paths.h"
+#include "controller/broker.h"
 #include "controller/conversation.h"
 #include "controller/failover.h"
 #include "controller/head.h"
@@ -125,6 +126,7 @@ enum err_code server_lead(struct server *server, struct store *store, struct err
                    &server->engine, err));
     staff_appoint(server->staff, engine_core(server->engine));
     pulse_start(server);
+    server->broker = broker_new(server);
     server->acceptor =
         acceptor_new(server->loop, server_share_socket(server), locals_accept, server);
     return server->head ? head_listen(server->head, err) : ERR_NONE;
@@ -133,6 +135,7 @@ enum err_code server_lead(struct server *server, struct store *store, struct err
 static void stop_serving(struct server *server)
 {
     acceptor_free(g_steal_pointer(&server->acceptor));
+    broker_free(g_steal_pointer(&server->broker));
     pulse_stop(server);
     cut_all(server);
 }

@@ -32,6 +32,7 @@ struct server {
     struct workers *forecaster; /* its work uses the site */
     struct errands *submit_hooks;
     struct errands *mails;
+    struct broker *broker;
     GHashTable *searches;
 
     struct event *pulse;

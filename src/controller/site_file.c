@@ -4,6 +4,7 @@
 
 #include "base/io.h"
 #include "base/paths.h"
+#include "controller/broker.h"
 #include "controller/heirlooms.h"
 #include "controller/pulse.h"
 #include "controller/site_audit.h"
@@ -11,6 +12,7 @@
 #include "controller/workers.h"
 #include "model/wire.h"
 #include "site/limits.h"
+#include "tls/pem.h"
 
 struct site_file {
     struct server *server;
@@ -23,6 +25,8 @@ struct site_file {
     struct buf site_text;
     bool has_copy;
     struct buf seen; /* empty under SQLite */
+    char *learnt_path;
+    Learnt *learnt; /* a clone; NULL if nothing is */
 
     struct event *reloading;
     GArray *askers;
@@ -36,10 +40,24 @@ static void read_text(struct site_file *file)
         io_read_file(file->path, SITE_MOST_BYTES, &file->text, &file->problem);
 }
 
-static enum err_code parse(const char *path, const struct buf *text, struct site **site,
-                           struct err *err)
+static enum err_code parse(const struct site_file *file, const char *path, const struct buf *text,
+                           struct site **site, struct err *err)
 {
-    return site_parse(path, buf_text(text), text->len, site, err);
+    TRY(site_parse(path, buf_text(text), text->len, site, err));
+    if (file->learnt && (*site)->pool_count > 0)
+        site_learn(*site, file->learnt);
+    return ERR_NONE;
+}
+
+/* If it is lost, it is learnt again from the allocations that the store has. */
+static Learnt *read_learnt(const char *path)
+{
+    AUTO_ARENA struct arena arena = {0};
+    AUTO_BUF struct buf bytes = {0};
+    struct err absent;
+    if (io_read_file(path, SITE_MOST_BYTES, &bytes, &absent))
+        return NULL;
+    return wire_clone(wire_unpack(&arena, &learnt__descriptor, buf_text(&bytes), bytes.len));
 }
 
 static enum err_code keep_copy(const char *path, const struct buf *text, struct err *err)
@@ -121,20 +139,26 @@ static enum err_code admit(struct site_file *file, const struct site *site, cons
     return site->database ? share_text(file, err) : keep_copy(file->copy_path, &file->text, err);
 }
 
-static enum err_code put_in_force(struct site_file *file, const GArray *askers, struct err *err)
+static void switch_to(struct site_file *file, struct site *site, const struct buf *text)
 {
     struct server *server = file->server;
-    struct site *site = NULL;
-    TRY(parse(file->path, &file->text, &site, err));
-    if (admit(file, site, askers, err)) {
-        site_free(site);
-        return err->code;
-    }
     server->site = site;
     engine_change_site(server->engine, site);
     staff_appoint(server->staff, engine_core(server->engine));
     pulse_start(server);
-    replace_site(file, site, &file->text);
+    broker_wake(server->broker);
+    replace_site(file, site, text);
+}
+
+static enum err_code put_in_force(struct site_file *file, const GArray *askers, struct err *err)
+{
+    struct site *site = NULL;
+    TRY(parse(file, file->path, &file->text, &site, err));
+    if (admit(file, site, askers, err)) {
+        site_free(site);
+        return err->code;
+    }
+    switch_to(file, site, &file->text);
     log_info("the changed site file is in force");
     return ERR_NONE;
 }
@@ -184,9 +208,11 @@ struct site_file *site_file_new(struct server *server, const char *folder)
         .server = server,
         .path = xasprintf("%s/" PATHS_SITE, folder),
         .copy_path = xasprintf("%s/" PATHS_SITE_IN_FORCE, folder),
+        .learnt_path = xasprintf("%s/" PATHS_LEARNT, folder),
         .reloading = event_new(server->loop, -1, 0, on_reload, file),
         .askers = g_array_new(false, false, sizeof(peer_id)),
     };
+    file->learnt = read_learnt(file->learnt_path);
     read_text(file);
     return file;
 }
@@ -199,6 +225,8 @@ void site_file_free(struct site_file *file)
     buf_free(&file->site_text);
     buf_free(&file->text);
     buf_free(&file->seen);
+    free(file->learnt);
+    free(file->learnt_path);
     free(file->copy_path);
     free(file->path);
     free(file);
@@ -207,11 +235,11 @@ void site_file_free(struct site_file *file)
 enum err_code site_file_choose_first(struct site_file *file, struct err *err)
 {
     file->has_copy = !io_read_file(file->copy_path, SITE_MOST_BYTES, &file->site_text, err) &&
-                     !parse(file->copy_path, &file->site_text, &file->site, err);
+                     !parse(file, file->copy_path, &file->site_text, &file->site, err);
     if (!file->has_copy) {
         *err = file->problem;
         TRY(err->code);
-        TRY(parse(file->path, &file->text, &file->site, err));
+        TRY(parse(file, file->path, &file->text, &file->site, err));
         buf_add(emptied(&file->site_text), buf_text(&file->text), file->text.len);
     }
     file->server->site = file->site;
@@ -225,7 +253,7 @@ char *site_file_choose_database(const struct site_file *file)
         return NULL;
     struct site *site = NULL;
     bool differs = !file->problem.code && !is_in_force(file) &&
-                   !parse(file->path, &file->text, &site, &(struct err){0}) && site->database;
+                   !parse(file, file->path, &file->text, &site, &(struct err){0}) && site->database;
     char *database = xstrdup(differs ? site->database : file->site->database);
     site_free(site);
     return database;
@@ -252,7 +280,7 @@ enum err_code site_file_inherit(struct site_file *file, const struct buf *text, 
     if (are_equal(text, &file->site_text))
         return ERR_NONE;
     struct site *site = NULL;
-    TRY(parse(file->copy_path, text, &site, err));
+    TRY(parse(file, file->copy_path, text, &site, err));
     replace_site(file, site, text);
     return ERR_NONE;
 }
@@ -277,4 +305,25 @@ void site_file_reload(struct site_file *file, peer_id asker)
 const char *site_file_problem(const struct site_file *file)
 {
     return file->problem.message;
+}
+
+void site_file_learn(struct site_file *file, const Learnt *learnt)
+{
+    struct err err;
+    engine_flush(file->server->engine);
+    if (engine_check_writable(file->server->engine, &err))
+        return;
+    free(file->learnt);
+    file->learnt = wire_clone(learnt);
+    AUTO_BUF struct buf bytes = {0};
+    wire_pack(&bytes, learnt);
+    if (pem_write_bytes(file->learnt_path, buf_text(&bytes), bytes.len, &err))
+        log_warning("%s", err.message);
+    struct site *site = NULL;
+    AUTO_BUF struct buf text = {0};
+    buf_add(&text, buf_text(&file->site_text), file->site_text.len);
+    if (parse(file, file->copy_path, &text, &site, &err))
+        log_error("%s", err.message);
+    else
+        switch_to(file, site, &text);
 }

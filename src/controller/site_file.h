@@ -44,4 +44,7 @@ void site_file_reload(struct site_file *file, peer_id asker);
 /* Why the file was refused the last time; empty if it was not. */
 const char *site_file_problem(const struct site_file *file);
 
+/* Puts the same site in force afresh, with these sizes for its pools' nodes. */
+void site_file_learn(struct site_file *file, const Learnt *learnt);
+
 #endif

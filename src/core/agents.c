@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "core/berths.h"
 #include "core/fitness.h"
 #include "core/jobs.h"
 #include "core/lifecycle.h"
@@ -77,6 +78,7 @@ static void reconcile_node(struct core *core, struct node *node, const Hello *he
     }
     fitness_greeted(core, node, hello);
     upkeep_greeted(core, node, hello);
+    berths_greeted(core, node, hello);
 }
 
 static struct agent *add_agent(struct core *core, peer_id peer, const Hello *hello)
@@ -162,6 +164,8 @@ static void share_ended(struct core *core, struct job *job, const Ended *ended)
     Ended told = *ended;
     if (*told.explanation && job->record.placement->n_shares > 1)
         told.explanation = arena_printf(&arena, "on %s: %s", node->status->name, told.explanation);
+    if (ended->outcome && (ended->outcome->exit_status || ended->outcome->signal))
+        berths_blame_departure(core, job);
     lifecycle_share_ended(core, job, &told);
 }
 
@@ -215,6 +219,7 @@ void core_agent_left(struct core *core, peer_id agent)
     BITMAP_FOR_EACH (node, nodes) {
         core->nodes[node].silent_beats = leaver->silent_beats;
         node_set_agent(core, &core->nodes[node], 0);
+        berths_agent_left(core, &core->nodes[node]);
     }
     g_hash_table_remove(core->agents, &agent);
     if (!bitmap_is_empty(nodes))

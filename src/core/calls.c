@@ -11,6 +11,7 @@
 #include "core/assets.h"
 #include "core/audit.h"
 #include "core/audit_calls.h"
+#include "core/berths.h"
 #include "core/condos.h"
 #include "core/crontabs.h"
 #include "core/drift.h"
@@ -63,7 +64,7 @@ static enum err_code answer_ping(const struct asking *asking, UNUSED struct err 
     health->active_jobs = (uint32_t)core->active_jobs;
     health->alarm = arena_strdup(asking->arena, core->alarm.message);
     for (size_t n = 0; n < core->site->node_count; n++)
-        health->silent_nodes += !core->nodes[n].agent;
+        health->silent_nodes += !core->nodes[n].agent && berths_expect_agent(core, &core->nodes[n]);
     health->unchecked_mounts = mounts_count_unchecked(core);
     asking->reply->health = health;
     return ERR_NONE;
@@ -232,6 +233,18 @@ static enum err_code answer_read_crontab(const struct asking *asking, UNUSED str
     return ERR_NONE;
 }
 
+static enum err_code answer_list_pools(const struct asking *asking, UNUSED struct err *err)
+{
+    asking->reply->pool_list = allocations_list(asking->core, asking->arena);
+    return ERR_NONE;
+}
+
+static enum err_code answer_close_pools(const struct asking *asking, UNUSED struct err *err)
+{
+    allocations_close(asking->core);
+    return ERR_NONE;
+}
+
 static enum err_code answer_list_condos(const struct asking *asking, UNUSED struct err *err)
 {
     asking->reply->condo_list = condos_describe(asking->core, asking->arena);
@@ -349,6 +362,8 @@ static const struct call_kind {
     [CALL__BODY_RECORD_SPACE] = {OPERATION_MANAGE_STORAGE, answer_record_space, .durable = true,
                                  .audit = audit_only_notes},
     [CALL__BODY_LIST_SPACE] = {OPERATION_LOOK, answer_list_space, REPLY__BODY_SPACE_LIST},
+    [CALL__BODY_LIST_POOLS] = {OPERATION_LOOK, answer_list_pools, REPLY__BODY_POOL_LIST},
+    [CALL__BODY_CLOSE_POOLS] = {OPERATION_RELOAD_SITE, answer_close_pools, .durable = true},
     [CALL__BODY_LIST_CONDOS] = {OPERATION_LOOK, answer_list_condos, REPLY__BODY_CONDO_LIST},
     [CALL__BODY_CHANGE_CONDO_MEMBERS] = {OPERATION_LOOK, answer_change_members, .durable = true},
     [CALL__BODY_LIST_DUTIES] = {OPERATION_LOOK, answer_list_duties, REPLY__BODY_DUTIES},

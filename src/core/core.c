@@ -7,6 +7,7 @@
 #include "core/answers.h"
 #include "core/archive.h"
 #include "core/assets.h"
+#include "core/berths.h"
 #include "core/blobs.h"
 #include "core/condos.h"
 #include "core/crontabs.h"
@@ -78,6 +79,7 @@ struct core *core_new(const struct site *site, struct core_sink sink)
     };
     core->queue = queue_new(core->pool);
     nodes_init(core);
+    berths_init(core);
     assets_init(core);
     upkeep_init(core);
     reservations_init(core);
@@ -100,6 +102,7 @@ void core_free(struct core *core)
     accounting_free(core->accounting);
     reservations_free(core);
     upkeep_free(core);
+    berths_free(core);
     g_tree_destroy(core->jobs);
     g_hash_table_destroy(core->arrays);
     g_tree_destroy(core->by_name);
@@ -173,6 +176,8 @@ enum err_code core_load_record(struct core *core, enum record_kind kind, struct 
         return quotas_load(core, body, err);
     case RECORD_DUTY:
         return duties_load(core, body, err);
+    case RECORD_ALLOCATION:
+        return berths_load(core, body, err);
     case RECORD_CRONTAB:
         return crontabs_load(core, body, err);
     case RECORD_ANSWER:
@@ -326,11 +331,12 @@ void core_take_changes(struct core *core, struct changes *changes)
         .next_job_id = core->next_job_id,
         .live_jobs = (uint64_t)g_tree_nnodes(core->jobs),
         .open_steps = core->open_steps,
-        .records = duties_record_count(core) + archive_record_count(core) +
-                   assets_record_count(core) + blobs_count(core->blobs) + core->node_records +
-                   answers_count(core->answers) + trust_count(core->trust) +
-                   crontabs_count(core->crontabs) + quotas_record_count(core->quotas) +
-                   accounting_record_count(core->accounting) + core->upkeep->advisories->len +
-                   core->reservations->stored + condos_record_count(core->condos),
+        .records = berths_record_count(core) + duties_record_count(core) +
+                   archive_record_count(core) + assets_record_count(core) +
+                   blobs_count(core->blobs) + core->node_records + answers_count(core->answers) +
+                   trust_count(core->trust) + crontabs_count(core->crontabs) +
+                   quotas_record_count(core->quotas) + accounting_record_count(core->accounting) +
+                   core->upkeep->advisories->len + core->reservations->stored +
+                   condos_record_count(core->condos),
     };
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/strlist.h"
+#include "core/berths.h"
 #include "core/maintenance.h"
 #include "core/nodes.h"
 #include "core/orders.h"
@@ -35,7 +36,7 @@ bool fitness_is_sound(const struct core *core, const struct node *node)
 bool fitness_allows_work(const struct core *core, const struct node *node)
 {
     return fitness_is_sound(core, node) && upkeep_allows_work(core, node) &&
-           !retirement_has_come(core, node);
+           !retirement_has_come(core, node) && berths_allow_work(core, node);
 }
 
 void fitness_add_reason(NodeStatus *status, const char *reason, int64_t since_ms,

@@ -92,8 +92,10 @@ void lifecycle_start(struct core *core, struct job *job, const struct seating *s
     job->record.reason = REASON__NO_REASON;
     job_explain(job, "");
     enter(core, job, JOB_STATE__RUNNING);
-    for (uint32_t position = 0; position < seating->count; position++)
+    for (uint32_t position = 0; position < seating->count; position++) {
+        core->nodes[seating->seats[position].node].was_used = true;
         orders_launch(core, job, position);
+    }
     mail_started(core, job);
     if (!core->sink.log)
         return;

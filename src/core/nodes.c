@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "core/berths.h"
 #include "core/fitness.h"
 #include "core/jobs.h"
 #include "core/lifecycle.h"
@@ -203,6 +204,7 @@ static NodeInfo *describe_node(const struct core *core, size_t position, struct 
     info->status->incarnation = "";
     fitness_describe(core, node, info->status, arena);
     mounts_describe_node(core, position, info, arena);
+    berths_describe(core, node, info, arena);
     info->found = node->found;
     info->responding = node->agent != 0;
     info->cpus = declared->cpus;

@@ -1,6 +1,7 @@
 /* obstacles_queue.c - the scheduler's causes, with the names and jobs that they stand for. */
 #include "base/hostlist.h"
 #include "core/accounting.h"
+#include "core/berths.h"
 #include "core/dispatch.h"
 #include "core/fitness.h"
 #include "core/jobs.h"
@@ -146,6 +147,9 @@ static void tell(const struct finding *finding, const struct cause *cause)
 /* "drained (new fans)". */
 static char *describe_outage(const struct finding *finding, const struct node *node)
 {
+    char *awaited = berths_explain(finding->core, node, finding->arena);
+    if (awaited && !node->status->drained && !node->status->down)
+        return awaited;
     NodeStatus status = *node->status;
     fitness_describe(finding->core, node, &status, finding->arena);
     const char *state = node->agent ? "out of service" : "not responding";

@@ -58,6 +58,11 @@ void orders_power(struct core *core, peer_id agent, PowerOrder *order)
     send_to(core, agent, (ToAgent){.body_case = TO_AGENT__BODY_POWER, .power = order});
 }
 
+void orders_dismiss(struct core *core, peer_id agent)
+{
+    send_to(core, agent, (ToAgent){.body_case = TO_AGENT__BODY_DISMISS, .dismiss = true});
+}
+
 void orders_launch(struct core *core, struct job *job, uint32_t position)
 {
     Job record = *job_record(job);

@@ -4,6 +4,7 @@
 
 #include "base/duration.h"
 #include "core/accounting.h"
+#include "core/berths.h"
 #include "core/jobs.h"
 #include "core/reservations.h"
 #include "core/reserved_jobs.h"
@@ -206,6 +207,7 @@ enum err_code reserved_job_admit(const struct core *core, const struct caller *c
                                  const struct demand *demand, struct err *err)
 {
     int64_t until_ms = 0;
+    TRY(berths_admit(core, demand, err));
     TRY(retirement_admit(core, request, demand, err));
     if (*request->resources->reservation)
         return check_own(core, caller, owner, request, demand, &until_ms, err);
@@ -230,7 +232,7 @@ char *reserved_job_notice(const struct core *core, const JobRequest *request,
             continue;
         int64_t at_ms = confined ? span.until_ms : span.from_ms;
         if (window_has_flag(window, RESERVATION_FLAG__RETIREMENT) &&
-            at_ms > core->now_ms + RETIREMENT_NEWS_MS)
+            (at_ms > core->now_ms + RETIREMENT_NEWS_MS || retirement_is_of_pool(core, window)))
             continue;
         if (at_ms > core->now_ms && at_ms < first_ms) {
             first = window;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/duration.h"
+#include "core/berths.h"
 #include "core/jobs.h"
 #include "core/lifecycle.h"
 #include "core/nodes.h"
@@ -67,8 +68,10 @@ void retirement_publish(struct core *core)
     size_t count = core->site->node_count;
     AUTO_FREE int64_t *before = g_steal_pointer(&core->assets->retires_ms);
     int64_t *after = NULL;
-    for (size_t n = 0; g_tree_nnodes(core->assets->records) > 0 && n < count; n++) {
-        int64_t at_ms = assets_instant_ms(core, date_of(core, n));
+    bool has_any = g_tree_nnodes(core->assets->records) > 0 || core->site->pool_count > 0;
+    for (size_t n = 0; has_any && n < count; n++) {
+        int64_t at_ms = core->site->nodes[n].pool ? berths_closing_ms(core, n)
+                                                  : assets_instant_ms(core, date_of(core, n));
         if (at_ms && !after)
             after = xcalloc(count, sizeof *after);
         if (at_ms)
@@ -89,10 +92,15 @@ bool retirement_has_come(const struct core *core, const struct node *node)
            retires_ms[node - core->nodes] <= core->now_ms;
 }
 
+bool retirement_is_of_pool(const struct core *core, const struct window *window)
+{
+    return core->site->nodes[bitmap_next(window->nodes, 0)].pool != NULL;
+}
+
 void retirement_describe(const struct core *core, const struct node *node, NodeStatus *status,
                          struct arena *arena)
 {
-    if (!retirement_has_come(core, node))
+    if (!retirement_has_come(core, node) || node->allocation)
         return;
     size_t position = (size_t)(node - core->nodes);
     status->drained = true;
@@ -117,9 +125,13 @@ static void clear_node(struct core *core, size_t position)
         if (!runs_past(core, &job->record, core->assets->retires_ms[position]))
             continue;
         bool again = lifecycle_may_run_again(job);
+        const char *fate = again ? "requeued" : "cancelled";
+        const char *name = core->site->nodes[position].name;
         AUTO_FREE char *sentence =
-            xasprintf("it was %s when node %s retired, on %s", again ? "requeued" : "cancelled",
-                      core->site->nodes[position].name, date_of(core, position));
+            core->nodes[position].allocation
+                ? xasprintf("it was %s when the allocation of node %s ran out", fate, name)
+                : xasprintf("it was %s when node %s retired, on %s", fate, name,
+                            date_of(core, position));
         job_explain(job, sentence);
         lifecycle_stop(core, job, again ? JOB_STATE__REQUEUED : JOB_STATE__CANCELLED);
     }
@@ -185,7 +197,8 @@ enum err_code retirement_admit(const struct core *core, const JobRequest *reques
     for (guint i = 0; i < core->reservations->all->len; i++) {
         const struct window *window = core->reservations->all->pdata[i];
         if (!window_has_flag(window, RESERVATION_FLAG__RETIREMENT) ||
-            window->record->start_ms >= until_ms || !bitmap_overlaps(window->nodes, demand->reach))
+            retirement_is_of_pool(core, window) || window->record->start_ms >= until_ms ||
+            !bitmap_overlaps(window->nodes, demand->reach))
             continue;
         bitmap_remove(allowed, window->nodes);
         if (!last || window->record->start_ms > last->record->start_ms)

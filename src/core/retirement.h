@@ -32,4 +32,8 @@ MUST_USE enum err_code retirement_check_site(const struct core *core, const stru
 MUST_USE enum err_code retirement_admit(const struct core *core, const JobRequest *request,
                                         const struct demand *demand, struct err *err);
 
+/* Whether a retirement is the end of an allocation, which another can replace. */
+struct window;
+bool retirement_is_of_pool(const struct core *core, const struct window *window);
+
 #endif

@@ -1,6 +1,7 @@
 /* silence.c - giving up connections, and then nodes, that have not been heard from. */
 #include <inttypes.h>
 
+#include "core/berths.h"
 #include "core/nodes.h"
 #include "core/watch.h"
 #include "model/limits.h"
@@ -34,7 +35,8 @@ size_t core_beat(struct core *core, struct arena *arena, peer_id **silent)
     }
     for (size_t n = 0; n < core->site->node_count; n++) {
         struct node *node = &core->nodes[n];
-        if (!node->agent && !node->status->lost_ms && ++node->silent_beats > HEARTBEATS_A_TIMEOUT)
+        if (!node->agent && !node->status->lost_ms && berths_expect_agent(core, node) &&
+            ++node->silent_beats > HEARTBEATS_A_TIMEOUT)
             lose(core, node);
     }
     for (size_t i = 0; i < count; i++)

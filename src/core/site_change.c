@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "core/berths.h"
 #include "core/jobs.h"
 #include "core/reserved_jobs.h"
 #include "core/retirement.h"
@@ -53,6 +54,7 @@ enum err_code core_check_site(const struct core *core, const struct site *site, 
 {
     for (size_t n = 0; n < core->site->node_count; n++)
         TRY(check_node(core, n, site, err));
+    TRY(berths_check_site(core, site, err));
     TRY(retirement_check_site(core, site, err));
     return reserved_jobs_check_site(core, site, err);
 }

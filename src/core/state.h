@@ -80,6 +80,10 @@ struct node {
     Hardware *found;    /* a clone, or NULL */
     struct trouble shortfall;
     struct trouble sickness;
+    struct allocation *allocation; /* NULL unless it is a pool's, and not vacant; see berths.h */
+    size_t rank;                   /* among that one's nodes */
+    bool was_used;                 /* since that was last judged */
+    bool departed;                 /* its agent there has hung up */
 };
 
 struct core {
@@ -125,6 +129,7 @@ struct core {
     struct assets *assets;
     struct reservations *reservations;
     struct upkeep *upkeep;
+    struct allocations *allocations;
 
     struct step_queue *step_queue;
     struct ties *ties;

@@ -5,6 +5,7 @@
 
 #include "base/duration.h"
 #include "base/hostlist.h"
+#include "core/berths.h"
 #include "core/interner.h"
 #include "core/jobs.h"
 #include "core/listing.h"
@@ -88,6 +89,11 @@ void step_queue_grant(struct core *core, peer_id peer, struct job *job, const St
     AUTO_ARENA struct arena arena = {0};
     Step shown = *step;
     shown.key = (ProtobufCBinaryData){0};
+    if (core->site->pool_count > 0) {
+        shown = *(Step *)wire_copy(&arena, &shown);
+        for (size_t i = 0; i < shown.n_shares; i++)
+            shown.shares[i]->address = (char *)berths_address(core, shown.shares[i]->node);
+    }
     StepGranted granted = STEP_GRANTED__INIT;
     granted.job = listing_view(job_record(job), "", false, &arena);
     granted.step = &shown;

@@ -94,6 +94,14 @@ static enum err_code find_host(const struct core *core, const char *name,
                  : err_set(err, ERR_NO_SUCH_NODE, "the site file has no node '%.80s'", name);
 }
 
+void trust_invite(struct core *core, const char *node, ProtobufCBinaryData digest, int64_t valid_s)
+{
+    Enrolment enrolment = enrolment_of(core, node);
+    enrolment.token_digest = digest;
+    enrolment.token_expiry_ms = core->now_ms + valid_s * 1000;
+    store(core, &enrolment);
+}
+
 enum err_code trust_add_token(struct core *core, const struct caller *caller, const AddToken *token,
                               struct err *err)
 {
@@ -105,10 +113,10 @@ enum err_code trust_add_token(struct core *core, const struct caller *caller, co
     if (token->valid_s <= 0 || token->valid_s > LIMIT_TOKEN_DAYS * INT64_C(86400))
         return err_set(err, ERR_INVALID, "a token is valid for between a second and %d days",
                        LIMIT_TOKEN_DAYS);
-    Enrolment enrolment = enrolment_of(core, host->name);
-    enrolment.token_digest = token->digest;
-    enrolment.token_expiry_ms = core->now_ms + token->valid_s * 1000;
-    store(core, &enrolment);
+    if (host->pool)
+        return err_set(err, ERR_INVALID, "node %s is pool %s's, and joins only from an allocation",
+                       host->name, host->pool->name);
+    trust_invite(core, host->name, token->digest, token->valid_s);
     core_log(core, LOG_LEVEL_INFO, 0, "uid %u made a token for node %s", caller->identity->uid,
              host->name);
     return ERR_NONE;
@@ -124,6 +132,12 @@ static Enrolment emptied(Enrolment enrolment)
     return enrolment;
 }
 
+void trust_void(struct core *core, const char *node)
+{
+    Enrolment enrolment = emptied(enrolment_of(core, node));
+    store(core, &enrolment);
+}
+
 enum err_code trust_revoke(struct core *core, const struct caller *caller, const char *node,
                            struct err *err)
 {
@@ -132,8 +146,7 @@ enum err_code trust_revoke(struct core *core, const struct caller *caller, const
         TRY(find_host(core, node, &host, err));
         return err_set(err, ERR_NODE_STATE, "node %s has never joined, and has no token", node);
     }
-    Enrolment enrolment = emptied(enrolment_of(core, node));
-    store(core, &enrolment);
+    trust_void(core, node);
     core_log(core, LOG_LEVEL_WARNING, 0, "uid %u revoked node %s", caller->identity->uid, node);
     return ERR_NONE;
 }

@@ -39,6 +39,10 @@ void trust_free(struct trust *trust);
 size_t trust_count(const struct trust *trust);
 MUST_USE enum err_code trust_load(struct trust *trust, struct bytes body, struct err *err);
 
+/* The first replaces the node's token. The second voids that, and any certificate that it has. */
+void trust_invite(struct core *core, const char *node, ProtobufCBinaryData digest, int64_t valid_s);
+void trust_void(struct core *core, const char *node);
+
 MUST_USE enum err_code trust_add_token(struct core *core, const struct caller *caller,
                                        const AddToken *token, struct err *err);
 MUST_USE enum err_code trust_revoke(struct core *core, const struct caller *caller,

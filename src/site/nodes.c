@@ -192,8 +192,8 @@ static enum err_code settle_hardware(struct arena *arena, struct node_entry *ent
     return ERR_NONE;
 }
 
-static enum err_code add_node(struct reader *reader, const struct site_node *node, size_t line,
-                              struct err *err)
+enum err_code section_add_node(struct reader *reader, const struct site_node *node, size_t line,
+                               struct err *err)
 {
     struct site *site = reader->site;
     bool login = node->role == SITE_ROLE_LOGIN;
@@ -233,7 +233,7 @@ static enum err_code read_entry(struct reader *reader, const struct value *map, 
             entry.node.address = entry.node.name;
         else if (i < entry.addresses.count)
             entry.node.address = arena_strdup(reader->arena, entry.addresses.items[i]);
-        TRY(add_node(reader, &entry.node, map->line, err));
+        TRY(section_add_node(reader, &entry.node, map->line, err));
     }
     return ERR_NONE;
 }

@@ -8,6 +8,7 @@
 #include "site/reader.h"
 
 key_fn section_read_nodes;
+key_fn section_read_pools;
 key_fn section_read_partitions;
 key_fn section_read_switches;
 key_fn section_read_accounts;
@@ -61,6 +62,9 @@ void section_default_inventory(struct site *site);
 key_fn section_read_day;
 key_fn section_read_day_or_time;
 key_fn section_read_label;
+
+MUST_USE enum err_code section_add_node(struct reader *reader, const struct site_node *node,
+                                        size_t line, struct err *err);
 
 /* Once all nodes are read. */
 void section_grade_nodes(struct site *site);

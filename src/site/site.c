@@ -49,7 +49,8 @@ static const struct key site_keys[] = {
     {"containment", read_containment},
     {"switches", section_read_switches},
     {"island_wait", value_read_pause, offsetof(struct site, island_wait_s)},
-    {"nodes", section_read_nodes, .required = true},
+    {"pools", section_read_pools},
+    {"nodes", section_read_nodes},
     {"partitions", section_read_partitions},
     {"condos", section_read_condos},
     {"administrators", section_read_people, offsetof(struct site, administrators)},
@@ -156,7 +157,6 @@ void site_free(struct site *site)
 static enum err_code read_site(struct reader *reader, const char *text, size_t length,
                                struct err *err)
 {
-    static const struct key_table table = {"the site file", site_keys, COUNT_OF(site_keys), "x-"};
     if (length > SITE_MOST_BYTES)
         return err_set(err, ERR_TOO_BIG, "the file is larger than the limit of %d bytes",
                        SITE_MOST_BYTES);
@@ -165,6 +165,13 @@ static enum err_code read_site(struct reader *reader, const char *text, size_t l
     TRY(document_parse(length ? text : "", length, &tree, &root, &reader->fault_line, err));
     if (root->kind == VALUE_NOTHING)
         return err_set(err, ERR_INVALID, "the file is empty; a site needs at least 'nodes'");
+    const struct member *pools = root->kind == VALUE_MAP ? value_find(root, "pools") : NULL;
+    struct key keys[COUNT_OF(site_keys)];
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        keys[i] = site_keys[i];
+        keys[i].required = keys[i].read == section_read_nodes && !(pools && pools->value->count);
+    }
+    struct key_table table = {"the site file", keys, COUNT_OF(keys), "x-"};
     TRY(reader_read_map(reader, &table, root, reader->site, err));
     if (reader->site->environment_count == 0)
         TRY(section_imply_environments(reader, err));

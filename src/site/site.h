@@ -14,11 +14,13 @@
 #include "model/filesystem.pb-c.h"
 #include "model/inventory.pb-c.h"
 #include "model/node.pb-c.h"
+#include "model/pool.pb-c.h"
 #include "model/preemption.pb-c.h"
 #include "model/upkeep.pb-c.h"
 
 #define SITE_NOT_FOUND SIZE_MAX
 #define SITE_DEFAULT_TMP_FOLDER "/var/tmp"
+#define SITE_OWN_LOGIN "login" /* the machine that runs a site with pools */
 
 enum {
     SITE_MOST_SWITCH_LEVELS = 8,
@@ -50,6 +52,28 @@ struct site_node {
     int grade;                /* jobs take nodes of lower grades first */
     const Baseline *baseline; /* NULL if it has none */
     const Asset *asset;       /* what the file says of its life, with no name; NULL if nothing */
+    const struct site_pool *pool; /* NULL unless it is a berth for a node of an allocation */
+};
+
+/* It has max_allocations x nodes_each nodes. */
+struct site_pool {
+    const char *name;
+    char **options; /* for Slurm's sbatch */
+    size_t option_count;
+    const char *terms; /* all that decides what an allocation gets, as one text */
+    uint64_t within;   /* a Slurm job that is running, and is its one allocation; else 0 */
+    uint32_t max_allocations;
+    uint32_t nodes_each;
+    bool takes_whole_nodes; /* since its options give no size */
+    int64_t time_s;
+    int64_t longest_job_s;
+    int64_t idle_s;
+    int64_t max_wait_s;
+    uint32_t abandon_after_s;
+    char *commands; /* the folder of Slurm's; NULL to look on the PATH */
+    char **variables;
+    size_t variable_count;
+    const LearntPool *learnt; /* NULL while its nodes have only a guessed size */
 };
 
 struct site_switch {
@@ -153,6 +177,8 @@ struct site {
     size_t node_count;
     struct site_node *logins; /* they run no job, and are in no partition */
     size_t login_count;
+    struct site_pool *pools;
+    size_t pool_count;
     struct site_partition *partitions;
     size_t partition_count;
     size_t default_partition; /* the first such; SITE_NOT_FOUND if jobs must name one */
@@ -201,6 +227,9 @@ MUST_USE enum err_code site_parse(const char *name, const char *text, size_t len
 MUST_USE enum err_code site_load(const char *path, struct site **site, struct err *err);
 void site_free(struct site *site);
 
+/* Gives the nodes of pools their real sizes. Only before the site is first used. */
+void site_learn(struct site *site, const Learnt *learnt);
+
 /* The file's rules for a name, and for a short line such as a user's name or a description. */
 MUST_USE enum err_code site_check_name(const char *name, struct err *err);
 MUST_USE enum err_code site_check_text(const char *text, struct err *err);
@@ -212,6 +241,7 @@ size_t site_find_licence(const struct site *site, const char *name);
 
 /* NULL if there is none. A node names its own. */
 const struct site_condo *site_find_condo(const struct site *site, const char *name);
+const struct site_pool *site_find_pool(const struct site *site, const char *name);
 
 /* Likewise, by a search through the few that there are. */
 size_t site_find_filesystem(const struct site *site, const char *name);

@@ -37,6 +37,8 @@ enum err_code authority_save(const struct authority *authority, const char *fold
         g_key_file_set_string(settings, SECTION, "listen", authority->listen);
     g_key_file_set_string(settings, SECTION, "address", authority->address);
     g_key_file_set_int64(settings, SECTION, "certificate_life_s", authority->certificate_life_s);
+    if (authority->is_personal)
+        g_key_file_set_boolean(settings, SECTION, "personal", true);
     gsize length = 0;
     g_autofree char *text = g_key_file_to_data(settings, &length, NULL);
     return pem_write_bytes(arena_printf(&arena, "%s/" AUTHORITY_SETTINGS, folder), text, length,
@@ -56,6 +58,7 @@ static enum err_code load_settings(struct authority *authority, const char *path
         return err_set(err, ERR_DAMAGED, "cannot read %s: %s", path, error->message);
     if (authority->certificate_life_s <= 0 || authority->certificate_life_s > DURATION_LONGEST_S)
         return err_set(err, ERR_DAMAGED, "%s: certificate_life_s is out of range", path);
+    authority->is_personal = g_key_file_get_boolean(settings, SECTION, "personal", NULL);
     authority->listen = g_key_file_get_string(settings, SECTION, "listen", NULL);
     return ERR_NONE;
 }

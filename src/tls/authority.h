@@ -16,6 +16,7 @@ struct authority {
     char *listen;  /* NULL for every address */
     char *address; /* that tokens carry */
     int64_t certificate_life_s;
+    bool is_personal; /* made by `drover up` for pools: the cluster serves only its owner */
 };
 
 void authority_free(struct authority *authority);

@@ -177,9 +177,9 @@ struct tls_dial *tls_dial(struct event_base *loop, struct credentials *credentia
     char *name = target.name ? xstrdup(target.name) : NULL;
     *dial = (struct tls_dial){
         .loop = loop,
-        .address = xstrdup(target.address),
+        .address = xstrndup(target.address, strcspn(target.address, "/")),
         .name = name,
-        .port = target.port,
+        .port = tcp_port_in(target.address, target.port),
         .terms = {credentials, target.fingerprint, .dialling = true, .role = target.role, name},
         .dialled = dialled,
         .context = context,

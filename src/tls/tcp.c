@@ -4,16 +4,37 @@
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <string.h>
 #include <sys/socket.h>
 
 #include "base/alloc.h"
 #include "base/io.h"
+#include "base/number.h"
 
 enum {
     BACKLOG = 4096,
     PROBES = 4,
     PROBE_PERIOD_S = 5,
 };
+
+uint16_t tcp_port_in(const char *address, uint16_t otherwise)
+{
+    const char *slash = strchr(address, '/');
+    const char *digits = slash ? slash + 1 : "";
+    uint64_t port = 0;
+    return number_scan(&digits, &port) && port <= UINT16_MAX ? (uint16_t)port : otherwise;
+}
+
+uint16_t tcp_port_of(int fd)
+{
+    union {
+        struct sockaddr any;
+        struct sockaddr_in four;
+        struct sockaddr_in6 six;
+    } place = {.six = {0}};
+    getsockname(fd, &place.any, &(socklen_t){sizeof place});
+    return ntohs(place.any.sa_family == AF_INET6 ? place.six.sin6_port : place.four.sin_port);
+}
 
 static void set_option(int fd, int level, int name, int value)
 {

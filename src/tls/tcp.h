@@ -13,6 +13,13 @@ enum {
     LINK_BEAT_MS = 1000, /* between a leader's Reigns */
 };
 
+/* An address may end in a port of its own, in place of the fixed one. */
+#define TCP_ADDRESS_FORMAT "%s/%u"
+uint16_t tcp_port_in(const char *address, uint16_t otherwise);
+
+/* The one that a socket is bound to. */
+uint16_t tcp_port_of(int fd);
+
 /* Sends without delay, and fails when an idle peer has been unreachable for TCP_DEAD_AFTER_S. */
 void tcp_tune(int fd);
 

@@ -1,6 +1,7 @@
 #include "tls/token.h"
 
 #include <openssl/crypto.h>
+#include <openssl/rand.h>
 #include <string.h>
 
 #include "base/strlist.h"
@@ -14,6 +15,13 @@ enum {
 void token_wipe(struct token *token)
 {
     explicit_bzero(token, sizeof *token);
+}
+
+enum err_code token_make_secret(struct token *token, struct err *err)
+{
+    if (RAND_priv_bytes(token->secret, sizeof token->secret) != 1)
+        return err_set(err, ERR_SYSTEM, "cannot make a secret: %s", pem_last_error());
+    return ERR_NONE;
 }
 
 static void add_hex(struct buf *out, const uint8_t *bytes, size_t length)
@@ -38,7 +46,7 @@ static bool read_hex(const char *text, uint8_t *bytes, size_t length)
 
 bool token_can_carry(const char *address)
 {
-    size_t length = strspn(address, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".-_:%");
+    size_t length = strspn(address, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".-_:%/");
     return length > 0 && length <= TOKEN_LONGEST_ADDRESS && !address[length];
 }
 

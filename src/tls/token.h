@@ -23,6 +23,8 @@ struct token {
 void token_wipe(struct token *token);
 #define AUTO_TOKEN __attribute__((cleanup(token_wipe)))
 
+MUST_USE enum err_code token_make_secret(struct token *token, struct err *err);
+
 void token_format(struct buf *out, const struct token *token);
 
 /* Blanks and line ends are ignored, wherever they are. No message repeats any of the text. */

@@ -40,6 +40,8 @@ static const struct state_name wider_names[] = {
     {"all", "all", BASE_MASK},
     {"reboot_requested", "reboot", SLURM_NODE_REBOOT_REQUESTED},
     {"reboot_issued", "reboot^", SLURM_NODE_REBOOT_ISSUED},
+    {"powered_down", "powered_down", SLURM_NODE_POWERED_DOWN},
+    {"powering_up", "powering_up", SLURM_NODE_POWERING_UP},
     {"drain", "drain", SLURM_NODE_DRAIN},
     {"allocated", "alloc", SLURM_NODE_BUSY},
     {"maint", "maint", SLURM_NODE_MAINTENANCE},
@@ -47,9 +49,8 @@ static const struct state_name wider_names[] = {
 };
 
 static const char *const absent_states[] = {
-    "cloud",       "comp",          "completing", "fail",    "future",     "futr",
-    "npc",         "perfctrs",      "planned",    "plnd",    "power_down", "powered_down",
-    "powering_up", "powering_down", "unk",        "unknown",
+    "cloud",    "comp",    "completing", "fail",       "future",        "futr", "npc",
+    "perfctrs", "planned", "plnd",       "power_down", "powering_down", "unk",  "unknown",
 };
 
 static unsigned reboot_state(const Reboot *reboot)
@@ -71,7 +72,9 @@ unsigned slurm_node_state(const NodeInfo *node)
         state = SLURM_NODE_MIXED;
     return state | reboot_state(node->status->reboot) |
            (node->status->drained ? SLURM_NODE_DRAIN : 0U) |
-           (node->responding ? 0U : SLURM_NODE_SILENT) |
+           (node->responding || node->vacant || node->awaited ? 0U : SLURM_NODE_SILENT) |
+           (node->vacant ? SLURM_NODE_POWERED_DOWN : 0U) |
+           (node->awaited ? SLURM_NODE_POWERING_UP : 0U) |
            (node->reserved ? SLURM_NODE_RESERVED : 0U) |
            (node->maintenance ? SLURM_NODE_MAINTENANCE : 0U);
 }
@@ -112,6 +115,10 @@ void slurm_format_node_state(struct buf *out, unsigned state, enum slurm_state_s
         buf_add_char(out, '^');
     else if (!complete && state & REBOOTING && state & SLURM_NODE_BUSY)
         buf_add_char(out, '@');
+    else if (state & SLURM_NODE_POWERED_DOWN)
+        buf_add_text(out, complete ? "+powered_down" : "~");
+    else if (state & SLURM_NODE_POWERING_UP)
+        buf_add_text(out, complete ? "+powering_up" : "#");
     else if (state & SLURM_NODE_SILENT)
         buf_add_text(out, complete ? "+not_responding" : "*");
 }

@@ -20,6 +20,8 @@ enum slurm_node_state {
     SLURM_NODE_MAINTENANCE = 1 << 7,
     SLURM_NODE_REBOOT_REQUESTED = 1 << 8,
     SLURM_NODE_REBOOT_ISSUED = 1 << 9,
+    SLURM_NODE_POWERED_DOWN = 1 << 10, /* a pool's, with no allocation */
+    SLURM_NODE_POWERING_UP = 1 << 11,
 
     SLURM_NODE_BUSY = SLURM_NODE_ALLOCATED | SLURM_NODE_MIXED,
     SLURM_NODE_UNAVAILABLE = SLURM_NODE_DOWN | SLURM_NODE_DRAIN | SLURM_NODE_SILENT,
@@ -35,7 +37,7 @@ unsigned slurm_node_state(const NodeInfo *node);
 void slurm_format_node_state(struct buf *out, unsigned state, enum slurm_state_style style);
 
 struct slurm_node_states {
-    bool has[SLURM_NODE_REBOOT_ISSUED << 1];
+    bool has[SLURM_NODE_POWERING_UP << 1];
 };
 
 /* Reads "idle,mix" (either) or "idle&drain" (both) into a set of states. A Slurm state that no
