@@ -17,6 +17,7 @@ declare -A packages=(
     busybox-static lmod postgresql
     fuse3 moosefs-chunkserver moosefs-client moosefs-master restic
     libmpich-dev libopenmpi-dev libpmi2-0-dev mpich openmpi-bin
+    munge slurm-wlm
     iproute2 libcmocka-dev mount passwd procps python3 python3-pytest python3-pytest-xdist
     openssh-client openssh-server rclone strace util-linux x11-apps x11-utils xauth xvfb"
   [clients]="python3 python3-pytest python3-pytest-xdist r-cran-batchtools snakemake"

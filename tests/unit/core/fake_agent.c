@@ -124,6 +124,7 @@ void fake_agent_connect(struct fake_agent *agent, struct core *core, peer_id pee
     hello.nodes = &agent->node;
     hello.n_nodes = agent->node != NULL;
     hello.hardware = agent->hardware;
+    hello.lodging = agent->lodging;
     agent->peer = peer;
     agent->is_cut_off = false;
     assert_succeeds(core_agent_joined(core, peer, &hello, &err));

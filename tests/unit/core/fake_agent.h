@@ -40,6 +40,7 @@ struct fake_agent {
     GHashTable *ran;     /* every attempt that ever did */
     char *node;          /* NULL if it stands for all */
     Hardware *hardware;  /* what it says in Hello */
+    Lodging *lodging;    /* likewise */
     bool is_cut_off;     /* it sends no heartbeat */
     unsigned welcomes;
     unsigned heartbeats; /* that were answered */
