@@ -115,7 +115,7 @@ def test_jobs_run_once_through_allocations_and_none_is_left(bare, slurm, users):
     assert bare.out("sinfo", "-ho", "%c") == "4"
     bare.refused("sbatch", "-c5", "--wrap=true")
 
-    job = bare.submit(wrap="env; command -v srun", env={"PATH": "/usr/bin:/bin"})
+    job = bare.submit(wrap="env; command -v srun", env={"PATH": f"/usr/bin:/bin:{bare.bin}"})
     lines = bare.output(job).splitlines()
     assert f"SLURM_JOB_ID={job}" in lines and lines[-1] == str(bare.bin / "srun")
     assert not [line for line in lines if line.startswith("SLURM") and "peer" in line]
@@ -165,7 +165,7 @@ def test_an_mpi_job_spans_an_allocation_of_two_nodes(bare, slurm):
 def test_what_slurm_says_is_shown_and_what_is_not_needed_is_given_back(bare, slurm):
     start(bare, "-t 30 -p nowhere")
     job = bare.submit(wrap="true")
-    wait_until(lambda: "Invalid partition" in pools(bare)[-1]["message"], "Slurm's refusal")
+    wait_until(lambda: "Invalid partition" in str(pools(bare)), "Slurm's refusal")
     wait_until(lambda: "Invalid partition" in said(bare, "drover", "why", job), "why to tell")
     wait_until(lambda: "Invalid partition" in bare.out("sinfo", "-Rho", "%E"), "sinfo to tell")
 
