@@ -161,7 +161,8 @@ static void vacate_node(struct core *core, struct node *node, const char *why)
 void berths_vacate(struct core *core, struct allocation *allocation, const char *why)
 {
     const Allocation *record = allocation->record;
-    core_log(core, LOG_LEVEL_INFO, 0, "%s", why);
+    if (record->slurm_id)
+        core_log(core, LOG_LEVEL_INFO, 0, "%s", why);
     for (size_t i = 0; i < record->n_lodgers; i++)
         vacate_node(core, berths_node(core, record->lodgers[i]), why);
     changes_drop_record(&core->changes, RECORD_ALLOCATION, key_of(record));

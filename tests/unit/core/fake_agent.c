@@ -194,6 +194,8 @@ static const AttemptId *subject_of(const ToAgent *message)
 
 void fake_agent_hear(struct fake_agent *agent, const ToAgent *message)
 {
+    if (message->body_case == TO_AGENT__BODY_DISMISS)
+        return;
     agent->welcomes += message->body_case == TO_AGENT__BODY_WELCOME;
     agent->heartbeats += message->body_case == TO_AGENT__BODY_HEARTBEAT;
     if (message->body_case == TO_AGENT__BODY_WELCOME ||

@@ -100,6 +100,7 @@ RIG_TEST(a_job_that_would_outlast_an_allocation_gets_a_new_one)
 {
     begin_with_one(rig);
     rig_pass_ms(rig, 2000 * SECOND_MS);
+    assert_int_equal(grant_all(rig, "RUNNING"), 0);
     rig_exit(rig, "1", 0);
     SUBMIT(.cpus = 1, .time_limit_s = 1700);
     assert_job("2", "NODES_RETIRING");
