@@ -67,6 +67,7 @@ drover_folder(fleet drover_net drover_sheet drover_site drover_dialect_slurm Pkg
     ${CSV_LIBRARY} m)
 drover_folder(fs drover_net drover_sheet PkgConfig::archive
     PkgConfig::glib PkgConfig::xxhash Threads::Threads)
+drover_folder(convert drover_joblog drover_net drover_site drover_dialect_slurm PkgConfig::jansson)
 drover_folder(admin drover_tls drover_site drover_machine)
 
 configure_file(model/drover-modules.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/drover-modules.sh COPYONLY)
@@ -78,6 +79,7 @@ drover_program(drover-admin admin)
 drover_program(drover-fs fs)
 drover_program(drover-sim sim)
 drover_program(drover-why why)
+drover_program(drover-convert convert)
 drover_program(drover-fleet fleet)
 if(pmix_FOUND)
     drover_folder(pmix drover_net PkgConfig::event PkgConfig::pmix Threads::Threads)

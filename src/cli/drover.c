@@ -28,6 +28,11 @@ static int run_in_admin(int argc, char **argv)
     return run_in("drover-admin", argc, argv);
 }
 
+static int run_in_convert(int argc, char **argv)
+{
+    return run_in("drover-convert", argc, argv);
+}
+
 static int run_in_fs(int argc, char **argv)
 {
     return run_in("drover-fs", argc, argv);
@@ -84,6 +89,8 @@ static const struct subcommand {
     {"repair", run_in_fleet, "list, open or close faults of the hardware"},
     {"audit", run_in_fleet, "list administrative actions: who, when, what and why"},
     {"notices", run_in_fleet, "show the notices to you, or send one"},
+    {"import", run_in_convert, "make a site file of a slurm.conf, or take in Slurm's history"},
+    {"export", run_in_convert, "write a site as Slurm's configuration"},
     {"sim", run_in_sim, "replay a log of jobs, to try a policy or a machine"},
 };
 

@@ -18,6 +18,7 @@
 #include "core/duties.h"
 #include "core/explain.h"
 #include "core/filesystem_calls.h"
+#include "core/imports.h"
 #include "core/jobs.h"
 #include "core/lookup.h"
 #include "core/mounts.h"
@@ -39,6 +40,7 @@
 #include "core/waiters.h"
 #include "core/watch.h"
 #include "model/limits.h"
+#include "model/past.h"
 #include "model/wire.h"
 
 enum {
@@ -51,6 +53,7 @@ struct asking {
     const Call *call;
     struct arena *arena;
     Reply *reply;
+    const JobList *recalled; /* NULL if nothing was needed of the history */
 };
 
 static enum err_code answer_ping(const struct asking *asking, UNUSED struct err *err)
@@ -299,6 +302,12 @@ static enum err_code answer_change_accounts(const struct asking *asking, struct 
     return account_changes_apply(asking->core, asking->caller, asking->call->change_accounts, err);
 }
 
+static enum err_code answer_import_history(const struct asking *asking, struct err *err)
+{
+    return imports_apply(asking->core, asking->call->import_history, asking->recalled,
+                         asking->arena, &asking->reply->history_imported, err);
+}
+
 /* A call on jobs is checked again for each job, and one on nodes for what it does to them. */
 static const struct call_kind {
     enum operation operation;
@@ -373,6 +382,8 @@ static const struct call_kind {
     [CALL__BODY_READ_CRONTAB] = {OPERATION_SUBMIT, answer_read_crontab, REPLY__BODY_CRONTAB},
     [CALL__BODY_CHANGE_ACCOUNTS] = {OPERATION_LOOK, answer_change_accounts, REPLY__BODY_ACTED, true,
                                     .audit = audit_accounts},
+    [CALL__BODY_IMPORT_HISTORY] = {OPERATION_IMPORT_HISTORY, answer_import_history,
+                                   REPLY__BODY_HISTORY_IMPORTED, true, .audit = audit_only_notes},
     [CALL__BODY_RELOAD] = {OPERATION_RELOAD_SITE},
     [CALL__BODY_HELLO] = {OPERATION_SPEAK_FOR_NODE, .durable = true},
 };
@@ -429,6 +440,9 @@ enum err_code core_vet_call(const struct core *core, const struct caller *caller
         call->act_on_jobs->action == JOB_ACTION__UPDATE)
         for (size_t i = 0; i < call->act_on_jobs->n_edits; i++)
             need_targets(core, call->act_on_jobs->edits[i]->dependencies, arena, &needs->history);
+    if (call->body_case == CALL__BODY_IMPORT_HISTORY)
+        for (size_t i = 0; i < LESSER(call->import_history->n_jobs, PAST_MOST_JOBS); i++)
+            need_if_forgotten(core, call->import_history->jobs[i]->id, arena, &needs->history);
     if (call->body_case == CALL__BODY_WAIT_FOR_JOBS)
         for (size_t i = 0; i < call->wait_for_jobs->n_jobs; i++)
             need_if_forgotten(core, call->wait_for_jobs->jobs[i]->id, arena, &needs->history);
@@ -495,11 +509,12 @@ static Reply *answer_once(struct core *core, const struct caller *caller, const 
         return reply;
 
     g_autoptr(GArray) lent = g_array_new(false, false, sizeof(uint64_t));
-    lend_recalled(core, recalled, lent);
+    if (call->body_case != CALL__BODY_IMPORT_HISTORY)
+        lend_recalled(core, recalled, lent);
     reply = wire_new(arena, &reply__descriptor);
     reply->body_case = kind->reply;
     struct err err;
-    const struct asking asking = {core, caller, call, arena, reply};
+    const struct asking asking = {core, caller, call, arena, reply, recalled};
     enum err_code code = kind->answer(&asking, &err);
     if (code)
         audit_discard(core);

@@ -37,6 +37,7 @@ static const struct {
     [OPERATION_CHANGE_TRUST] = {ROLE_ADMINISTRATOR, "let a node join, or revoke one"},
     [OPERATION_MANAGE_STORAGE] = {ROLE_ADMINISTRATOR, "manage the file systems"},
     [OPERATION_RELOAD_SITE] = {ROLE_ADMINISTRATOR, "reload the site file"},
+    [OPERATION_IMPORT_HISTORY] = {ROLE_ADMINISTRATOR, "import history"},
     [OPERATION_RESET_STATISTICS] = {STAFF, "reset the statistics"},
     [OPERATION_SEND_NOTICES] = {STAFF, "send notices"},
     [OPERATION_READ_AUDIT] = {STAFF, "read the audit log, or notices to others"},

@@ -94,6 +94,7 @@ struct core {
     struct err alarm;
 
     uint64_t next_job_id;
+    uint64_t import_turn; /* counts the imports of history that changed something */
     GTree *jobs;        /* by id */
     GHashTable *arrays; /* by id */
     GTree *by_name;     /* unfinished jobs; see namesakes.h */

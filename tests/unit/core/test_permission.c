@@ -67,6 +67,7 @@ static const struct {
     [OPERATION_CHANGE_TRUST] = {"ahl"},
     [OPERATION_MANAGE_STORAGE] = {"ahl"},
     [OPERATION_RELOAD_SITE] = {"ahl"},
+    [OPERATION_IMPORT_HISTORY] = {"ahl"},
     [OPERATION_RESET_STATISTICS] = {"oahl"},
     [OPERATION_SEND_NOTICES] = {"oahl"},
     [OPERATION_READ_AUDIT] = {"oahl"},
