@@ -98,9 +98,9 @@ enum err_code draft_apply_remark(const struct conf_line *line, json_t *entry, st
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach (remark, key, value) {
-        if (json_is_null(value))
+        if (json_is_null(value) || strcmp(key, "name") != 0)
             json_object_del(entry, key);
-        else
+        if (!json_is_null(value))
             json_object_set(entry, key, value);
     }
     return ERR_NONE;

@@ -28,7 +28,6 @@ static enum err_code read_layout(const struct conf_line *line, struct layout *la
     TRY(conf_take_number(line, "CPUs", SITE_MOST_CPUS, &layout->cpus, err));
     TRY(conf_take_number(line, "Boards", INT8_MAX, &layout->boards, err));
     TRY(conf_take_number(line, "Sockets", INT16_MAX, &layout->sockets, err));
-    TRY(conf_take_number(line, "SocketsPerBoard", INT16_MAX, &layout->sockets, err));
     TRY(conf_take_number(line, "CoresPerSocket", SITE_MOST_CPUS, &layout->cores, err));
     return conf_take_number(line, "ThreadsPerCore", INT16_MAX, &layout->threads, err);
 }
@@ -158,6 +157,17 @@ static enum err_code read_line(struct draft *draft, const struct conf_line *line
     return ERR_NONE;
 }
 
+/* So that either spelling overrides a default in the other. */
+static void unify_keys(const struct conf_line *line)
+{
+    for (size_t i = 0; i < line->count; i++) {
+        if (strcasecmp(line->pairs[i]->key, "Feature") == 0)
+            line->pairs[i]->key = "Features";
+        if (strcasecmp(line->pairs[i]->key, "SocketsPerBoard") == 0)
+            line->pairs[i]->key = "Sockets";
+    }
+}
+
 enum err_code draft_read_nodes(struct draft *draft, struct err *err)
 {
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
@@ -166,9 +176,7 @@ enum err_code draft_read_nodes(struct draft *draft, struct err *err)
         struct conf_line *line = draft->files->main.items[i];
         if (!conf_is(line, "NodeName"))
             continue;
-        for (size_t p = 0; p < line->count; p++)
-            if (strcasecmp(line->pairs[p]->key, "Feature") == 0)
-                line->pairs[p]->key = "Features";
+        unify_keys(line);
         TRY(conf_overlay(draft->conf, defaults, line, &line, err));
         if (conf_take_if(line, "NodeName", "DEFAULT"))
             defaults = line;

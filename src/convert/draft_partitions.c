@@ -204,7 +204,6 @@ static enum err_code read_partition(struct reading *reading, const struct conf_l
         reading->usual = partition;
         json_object_set_new(partition->entry, "default", json_true());
     }
-    take_what_is_usual(line);
     TRY(read_bounds(draft, partition, err));
     TRY(read_sharing(draft, partition, err));
     read_access(draft, line, partition->entry);
@@ -227,6 +226,7 @@ enum err_code draft_read_partitions(struct draft *draft, struct err *err)
         struct conf_line *line = lines->items[i];
         if (!conf_is(line, "PartitionName"))
             continue;
+        take_what_is_usual(line);
         TRY(conf_overlay(draft->conf, defaults, line, &line, err));
         if (strcasecmp(line->pairs[0]->value, "DEFAULT") == 0 && conf_take(line, "PartitionName"))
             defaults = line;

@@ -4,7 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/buf.h"
-#include "sim/printable.h"
+#include "joblog/printable.h"
 
 void skips_free(struct skips *skips)
 {

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "sim/printable.h"
+#include "joblog/printable.h"
 
 enum {
     SHORTEST_RUN_S = 10, /* the bound of the bounded slowdown */

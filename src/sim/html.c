@@ -1,8 +1,8 @@
 /* html.c - the results as one page, which needs no script and no other file. */
 #include <math.h>
 
+#include "joblog/printable.h"
 #include "sim/plot.h"
-#include "sim/printable.h"
 #include "sim/tables.h"
 
 enum {

@@ -1,8 +1,8 @@
 /* json.c - the results for programs. */
 #include <jansson.h>
 
+#include "joblog/printable.h"
 #include "sim/output.h"
-#include "sim/printable.h"
 
 static json_t *text(const char *bytes)
 {

@@ -5,10 +5,10 @@
 
 #include "base/number.h"
 #include "base/options.h"
+#include "joblog/printable.h"
 #include "model/limits.h"
 #include "sim/output.h"
 #include "sim/owners.h"
-#include "sim/printable.h"
 
 struct arguments {
     const char *trace;

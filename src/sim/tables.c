@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "sim/printable.h"
+#include "joblog/printable.h"
 
 static const char *letter_of(size_t side)
 {

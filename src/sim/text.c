@@ -1,5 +1,5 @@
 /* text.c - the results for a terminal. */
-#include "sim/printable.h"
+#include "joblog/printable.h"
 #include "sim/tables.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "sim/printable.h"
+#include "joblog/printable.h"
 
 #include <glib.h>
 
