@@ -207,6 +207,8 @@ enum err_code syntax_parse_accounts(const struct source *source, const char *byt
 {
     AUTO_BUF struct buf text = {0};
     TRY(clean(source, bytes, length, &text, err));
+    if (!buf_text(&text)[strspn(buf_text(&text), BLANKS "\n")])
+        return err_set(err, ERR_INVALID, "%s is empty", source->name);
     g_auto(GStrv) header = NULL;
     for (struct script_line piece = {0}; script_next_line(&text, &piece);) {
         AUTO_FREE char *copy = xstrndup(piece.start, piece.length);
