@@ -276,6 +276,7 @@ static void settle_limit(struct association *at, LimitKind kind)
             at->children[i]->most[kind] = at->most[kind];
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): accounts are at most ACCOUNT_MOST_DEPTH deep. */
 static void write_subtree(struct draft *draft, struct association *at)
 {
     for (LimitKind kind = 0; kind < (LimitKind)ACCOUNT_LIMIT_KINDS; kind++)
@@ -330,6 +331,7 @@ enum err_code draft_read_accounts(struct draft *draft, struct err *err)
 }
 
 /* From the accounts' entries, which the site keeps. */
+/* NOLINTNEXTLINE(misc-no-recursion): accounts are at most ACCOUNT_MOST_DEPTH deep. */
 static void add_users_below(const struct association *account, json_t *users)
 {
     size_t index = 0;

@@ -158,6 +158,7 @@ static void add_member(const struct dump *dump, const Member *member)
 }
 
 /* All the accounts come before any user, who may name one as their default or to coordinate. */
+/* NOLINTNEXTLINE(misc-no-recursion): accounts are at most ACCOUNT_MOST_DEPTH deep. */
 static void add_tree(const struct dump *dump, const char *name, bool of_members)
 {
     const GPtrArray *children = g_hash_table_lookup(dump->children, name);

@@ -26,6 +26,7 @@ static void add_text(struct buf *out, const char *text)
     buf_add_text(out, quoted);
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): jansson bounds the depth of what it parses. */
 static void add_flow(struct buf *out, json_t *value)
 {
     const char *key = NULL;
@@ -89,6 +90,7 @@ static void add_wrapped(struct buf *out, json_t *list, size_t column, size_t ind
 }
 
 /* After a key's colon or an item's dash, which ends at `column`. */
+/* NOLINTNEXTLINE(misc-no-recursion): jansson bounds the depth of what it parses. */
 static void add_value(struct buf *out, json_t *value, size_t column, size_t indent, bool is_item)
 {
     AUTO_BUF struct buf flow = {0};

@@ -95,10 +95,10 @@ struct core {
 
     uint64_t next_job_id;
     uint64_t import_turn; /* counts the imports of history that changed something */
-    GTree *jobs;        /* by id */
-    GHashTable *arrays; /* by id */
-    GTree *by_name;     /* unfinished jobs; see namesakes.h */
-    GTree *timers;      /* jobs, by wake_ms */
+    GTree *jobs;          /* by id */
+    GHashTable *arrays;   /* by id */
+    GTree *by_name;       /* unfinished jobs; see namesakes.h */
+    GTree *timers;        /* jobs, by wake_ms */
     size_t active_jobs;
     struct interner *interner;
     struct blobs *blobs;
