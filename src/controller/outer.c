@@ -10,6 +10,7 @@
 #include "base/paths.h"
 #include "base/strlist.h"
 #include "base/variables.h"
+#include "model/hardware.h"
 #include "model/job.h"
 
 enum {
@@ -56,6 +57,22 @@ static void add_quoted(struct buf *out, const char *folder, const char *name, co
     buf_printf(out, " %s", quoted);
 }
 
+/* No variable gives the amount for an allocation that has all of its nodes' memory. */
+static void add_memory_inquiry(struct buf *out, const struct pool_chore *chore,
+                               const char *commands)
+{
+    if (chore->pool->within) {
+        buf_add_text(out, "nodes=$(");
+        add_quoted(out, commands, "squeue", "");
+        buf_printf(out, " -h -j %" PRIu64 " -o %%N)\n", chore->pool->within);
+    } else {
+        buf_add_text(out, "nodes=$SLURM_JOB_NODELIST\n");
+    }
+    buf_add_text(out, "export " ALLOTTED_NODE_MEMORY_VARIABLE "=\"$(");
+    add_quoted(out, commands, "sinfo", "");
+    buf_add_text(out, " -ahN -n \"$nodes\" -o %m | sort -n | head -n 1)\"\n");
+}
+
 /* One task on each node, which has all of the allocation there, whatever tasks were asked for. */
 static void write_script(struct buf *out, const struct pool_chore *chore, const char *commands,
                          const char *folder)
@@ -64,8 +81,9 @@ static void write_script(struct buf *out, const struct pool_chore *chore, const 
     AUTO_FREE char *programs = paths_program_folder();
     buf_add_text(out, "#!/bin/sh\n"
                       "unset SLURM_CPUS_PER_TASK SLURM_GPUS_PER_TASK SLURM_TRES_PER_TASK\n"
-                      "unset SLURM_NTASKS_PER_CORE SLURM_NTASKS_PER_SOCKET SLURM_NTASKS_PER_GPU\n"
-                      "exec");
+                      "unset SLURM_NTASKS_PER_CORE SLURM_NTASKS_PER_SOCKET SLURM_NTASKS_PER_GPU\n");
+    add_memory_inquiry(out, chore, commands);
+    buf_add_text(out, "exec");
     add_quoted(out, commands, "srun", "");
     if (chore->pool->within)
         buf_printf(out, " --jobid=%" PRIu64 " --overlap", chore->pool->within);

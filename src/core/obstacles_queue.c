@@ -130,10 +130,18 @@ static const struct telling {
     [CAUSE_OVER_SHARE] = {OBSTACLE__KIND__OVER_SHARE, tell_share, true},
 };
 
+/* The nodes of pools come first in a site. */
+static bool reaches_pool(const struct finding *finding)
+{
+    const struct bitmap *reach = shape_demand(finding->job->entry.shape)->reach;
+    return !bitmap_is_empty(reach) && finding->core->site->nodes[bitmap_next(reach, 0)].pool;
+}
+
 static void tell(const struct finding *finding, const struct cause *cause)
 {
     const struct telling *telling = &tellings[cause->kind];
     Obstacle *obstacle = finding_add(finding, telling->kind);
+    obstacle->of_pool = reaches_pool(finding);
     obstacle->needed = cause->needed;
     obstacle->used = cause->used;
     obstacle->free = cause->free;
@@ -192,6 +200,7 @@ static void tell_outages(const struct finding *finding)
         hostlist_format(&names, outages[i].nodes, outages[i].count);
         Obstacle *obstacle = finding_add(finding, OBSTACLE__KIND__NODES_OUT);
         obstacle->name = arena_strdup(finding->arena, buf_text(&names));
+        obstacle->of_pool = site_find_host(core->site, outages[i].nodes[0])->pool != NULL;
         obstacle->detail = outages[i].detail;
         obstacle->total = (int64_t)outages[i].count;
         obstacle->more = i + 1 == MOST_OUTAGES_TOLD ? untold : 0;

@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "base/strlist.h"
 #include "base/text.h"
+#include "model/hardware.h"
 #include "model/limits.h"
 #include "model/wire.h"
 
@@ -75,6 +76,8 @@ enum err_code allotted_narrow(Hardware *found, const struct variables *step, str
         memory_mib = number_of(step, "SLURM_MEM_PER_CPU") * cpus;
     if (!memory_mib)
         memory_mib = number_of(step, "SLURM_MEM_PER_GPU") * found->n_gpus;
+    if (!memory_mib)
+        memory_mib = number_of(step, ALLOTTED_NODE_MEMORY_VARIABLE);
     found->memory_mib =
         memory_mib ? memory_mib : round_down(found->memory_mib * (100 - KEPT_PERCENT) / 100);
     found->tmp_mib = round_down(found->tmp_mib);

@@ -17,4 +17,7 @@ extern const size_t cpu_feature_count;
 /* Appends each way in which `found` is less than `declared`, with both numbers; nothing if none. */
 void hardware_add_shortfalls(struct buf *out, const Hardware *declared, const Hardware *found);
 
+/* Gives an agent in an allocation the MiB that Slurm counts its node to have. */
+#define ALLOTTED_NODE_MEMORY_VARIABLE "DROVER_NODE_MEMORY"
+
 #endif

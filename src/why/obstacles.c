@@ -257,6 +257,9 @@ static const char *reservation(const struct voice *voice, UNUSED const Job *job,
 
 static const char *retirement(const struct voice *voice, UNUSED const Job *job, const Obstacle *it)
 {
+    if (it->of_pool)
+        return SAY(voice, "The allocation of %s ends%s, and its time limit would cross that",
+                   it->name, when(voice, " at", it->from_ms));
     return SAY(voice, "Nodes that it needs (%s) retire%s, and its time limit would cross that",
                it->name, when(voice, " at", it->from_ms));
 }
@@ -407,5 +410,9 @@ const char *obstacle_sentence(const struct voice *voice, const Job *job, const O
 
 const char *obstacle_referral(const Obstacle *obstacle)
 {
+    bool lacks_nodes = obstacle->kind == OBSTACLE__KIND__NODES_UNAVAILABLE ||
+                       obstacle->kind == OBSTACLE__KIND__NODES_OUT;
+    if (lacks_nodes && obstacle->of_pool)
+        return "'drover pools' shows the allocations that are awaited from Slurm.";
     return is_known(obstacle) ? wordings[obstacle->kind].referral : NULL;
 }

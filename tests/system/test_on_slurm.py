@@ -112,7 +112,7 @@ def test_jobs_run_once_through_allocations_and_none_is_left(bare, slurm, users):
     array = bare.submit("-a1-60", "-o/dev/null", wrap="echo $SLURM_ARRAY_TASK_ID >>ran")
     bare.run("drover", "wait", array)
     assert Counter((bare.work / "ran").read_text().split()) == Counter(map(str, range(1, 61)))
-    assert bare.out("sinfo", "-ho", "%c") == "4"
+    assert bare.out("sinfo", "-ho", "%c %m") == "4 4000"
     bare.refused("sbatch", "-c5", "--wrap=true")
 
     job = bare.submit(wrap="env; command -v srun", env={"PATH": f"/usr/bin:/bin:{bare.bin}"})
