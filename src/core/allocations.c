@@ -125,8 +125,8 @@ static const struct site_pool *judge_all(struct core *core)
     AUTO_FREE struct bitmap *vacant = bitmap_new(site->node_count);
     for (size_t n = 0; n < site->node_count; n++)
         bitmap_set(coming, n, is_coming(core, &core->nodes[n]));
-    for (const struct site_pool *pool = site->pools; pool < site->pools + site->pool_count;
-         pool++) {
+    for (size_t p = 0; p < site->pool_count; p++) {
+        const struct site_pool *pool = &site->pools[p];
         if (!may_grow(core, pool))
             continue;
         if (pool->within)
@@ -226,13 +226,13 @@ static bool find_poll(struct core *core, struct pool_chore *chore, struct arena 
     for (guint i = 0; i < core->allocations->all->len; i++) {
         const struct allocation *allocation = allocation_at(core, i);
         const struct pacing *pacing = &berths_pool_state(core, allocation->pool)->pacing;
-        if (chore->pool ? allocation->pool == chore->pool
-                        : pacing_poll_is_due(pacing, core->now_ms))
+        if (chore->count ? allocation->pool == chore->pool
+                         : pacing_poll_is_due(pacing, core->now_ms))
             add_to_chore(chore, allocation, arena);
     }
-    if (chore->pool)
+    if (chore->count > 0)
         pacing_polled(&berths_pool_state(core, chore->pool)->pacing, core->now_ms);
-    return chore->pool;
+    return chore->count > 0;
 }
 
 struct pool_chore allocations_next_chore(struct core *core, const char *tag, struct arena *arena)

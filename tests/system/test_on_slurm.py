@@ -138,7 +138,8 @@ def test_jobs_run_once_through_allocations_and_none_is_left(bare, slurm, users):
 
 def test_a_cancelled_allocation_loses_no_job_and_a_restart_loses_no_allocation(bare, slurm):
     start(bare, "-t 30 -c 3 --mem=900M", max_allocations=1)
-    array = bare.submit("-a1-6", wrap=f"echo >>began; {bare.gate()}; echo $SLURM_ARRAY_TASK_ID >>ran")
+    script = f"echo >>began; {bare.gate()}; echo $SLURM_ARRAY_TASK_ID >>ran"
+    array = bare.submit("-a1-6", wrap=script)
     began = bare.work / "began"
     wait_until(lambda: began.exists() and len(began.read_text()) == 3, "three jobs to start")
     assert bare.out("sinfo", "-ho", "%c %m") == "3 900"
