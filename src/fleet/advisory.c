@@ -1,8 +1,8 @@
 /* advisory.c - `drover advisory`. */
-#include "fleet/ask.h"
 #include "fleet/choice.h"
 #include "fleet/commands.h"
 #include "model/wire.h"
+#include "net/client.h"
 
 #define VERB(name) CHANGE_ADVISORY__VERB__##name
 
@@ -70,7 +70,8 @@ static enum err_code list(const struct invocation *invocation, struct err *err)
 {
     struct arena *arena = invocation->arena;
     Reply *reply = NULL;
-    TRY(ask(CALL__BODY_LIST_ADVISORIES, wire_new(arena, &empty__descriptor), arena, &reply, err));
+    TRY(client_ask(CALL__BODY_LIST_ADVISORIES, wire_new(arena, &empty__descriptor), arena, &reply,
+                   err));
     show(invocation, reply->advisories, ((const struct settings *)invocation->settings)->all);
     return ERR_NONE;
 }
@@ -104,7 +105,7 @@ static enum err_code send_change(const struct invocation *invocation, ChangeAdvi
     TRY(take(&advisory.model, "--model", settings->model, err));
     TRY(take(&advisory.fix, "the fix", settings->fix, err));
     Reply *reply = NULL;
-    TRY(ask(CALL__BODY_CHANGE_ADVISORY, &change, invocation->arena, &reply, err));
+    TRY(client_ask(CALL__BODY_CHANGE_ADVISORY, &change, invocation->arena, &reply, err));
     show(invocation, reply->advisories, true);
     return ERR_NONE;
 }

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/text.h"
+#include "base/subcommand.h"
 #include "net/client.h"
 
 /* As it is typed after `drover`. */
@@ -10,13 +10,6 @@ static char *full_name(const struct command *command, const struct verb *verb, s
 {
     return verb->name ? arena_printf(arena, "%s %s", command->name, verb->name)
                       : arena_strdup(arena, command->name);
-}
-
-static void print_usage(const char *name, const struct verb *verb)
-{
-    printf("Usage: drover %s [OPTION]...%s%s\n%s\n\n", name, verb->operands ? " " : "",
-           verb->operands ? verb->operands : "", verb->purpose);
-    options_print_help(&verb->options, stdout);
 }
 
 static void print_verbs(const struct command *command)
@@ -38,23 +31,7 @@ static enum err_code find_verb(const struct command *command, const char *word,
             return ERR_NONE;
         spelling_offer(&spelling, (*verb)->name);
     }
-    if (spelling_is_close(&spelling))
-        return err_set(err, ERR_INVALID, "unknown verb '%.80s'; did you mean '%s'?", word,
-                       spelling.nearest);
-    return err_set(err, ERR_INVALID, "unknown verb '%.80s'; see 'drover %s --help'", word,
-                   command->name);
-}
-
-static enum err_code count_operands(const char *name, const struct verb *verb,
-                                    const struct invocation *invocation, struct err *err)
-{
-    if (invocation->n_operands < verb->least_operands)
-        return err_set(err, ERR_INVALID, "expected %s; see 'drover %s --help'", verb->operands,
-                       name);
-    if (invocation->n_operands > verb->most_operands)
-        return err_set(err, ERR_INVALID, "unexpected argument '%.80s'; see 'drover %s --help'",
-                       invocation->operands[verb->most_operands], name);
-    return ERR_NONE;
+    return subcommand_refuse_unknown("verb", &spelling, command->name, err);
 }
 
 enum err_code command_run(const struct command *command, int argc, char **argv, struct err *err)
@@ -67,15 +44,20 @@ enum err_code command_run(const struct command *command, int argc, char **argv, 
         argv++;
     }
     AUTO_ARENA struct arena arena = {0};
-    const char *name = full_name(command, verb, &arena);
+    struct subcommand form = {full_name(command, verb, &arena),
+                              verb->operands,
+                              verb->purpose,
+                              &verb->options,
+                              verb->least_operands,
+                              verb->most_operands};
     struct common_settings *common = arena_alloc(&arena, command->settings_size);
     int first = 0;
-    TRY(options_parse(&verb->options, argc, argv, common, &first, err));
+    TRY(subcommand_read(&form, argc, argv, common, &common->help, &first, err));
     if (common->help) {
         if (verb->name && !is_named)
             print_verbs(command);
         else
-            print_usage(name, verb);
+            subcommand_print_help(&form);
         return ERR_NONE;
     }
     if (common->json && common->csv)
@@ -83,7 +65,6 @@ enum err_code command_run(const struct command *command, int argc, char **argv, 
     if (common->reason)
         TRY(client_set_reason(NULL, NULL, common->reason, err));
     struct invocation invocation = {common, common, argv + first, (size_t)(argc - first), &arena};
-    TRY(count_operands(name, verb, &invocation, err));
     return verb->run(&invocation, err);
 }
 

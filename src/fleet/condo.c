@@ -3,16 +3,16 @@
 #include <string.h>
 
 #include "base/strlist.h"
-#include "fleet/ask.h"
 #include "fleet/commands.h"
 #include "fleet/condo_report.h"
 #include "model/preemption.h"
+#include "net/client.h"
 
 static enum err_code fetch(const struct invocation *invocation, const CondoList **list,
                            struct err *err)
 {
     Reply *reply = NULL;
-    TRY(ask(CALL__BODY_LIST_CONDOS, &(Empty)EMPTY__INIT, invocation->arena, &reply, err));
+    TRY(client_ask(CALL__BODY_LIST_CONDOS, &(Empty)EMPTY__INIT, invocation->arena, &reply, err));
     *list = reply->condo_list;
     return ERR_NONE;
 }
@@ -134,7 +134,7 @@ static enum err_code members(const struct invocation *invocation, struct err *er
     }
     change.users = users.items;
     change.n_users = users.count;
-    TRY(ask(CALL__BODY_CHANGE_CONDO_MEMBERS, &change, invocation->arena, NULL, err));
+    TRY(client_ask(CALL__BODY_CHANGE_CONDO_MEMBERS, &change, invocation->arena, NULL, err));
     return list_members(invocation, err);
 }
 

@@ -1,6 +1,6 @@
 /* drift.c - `drover drift`. */
-#include "fleet/ask.h"
 #include "fleet/commands.h"
+#include "net/client.h"
 
 struct settings {
     struct common_settings common;
@@ -32,7 +32,7 @@ static enum err_code list(const struct invocation *invocation, struct err *err)
     query.nodes = invocation->n_operands > 0 ? command_join_operands(invocation, 0) : "ALL";
     query.with_matching = settings->all;
     Reply *reply = NULL;
-    TRY(ask(CALL__BODY_LIST_DRIFT, &query, invocation->arena, &reply, err));
+    TRY(client_ask(CALL__BODY_LIST_DRIFT, &query, invocation->arena, &reply, err));
     AUTO_SHEET struct sheet sheet = SHEET_OF(columns);
     sheet.if_empty = "No node is known to differ from the baseline.";
     bool differs = false;

@@ -5,12 +5,12 @@
 #include "base/duration.h"
 #include "base/hostlist.h"
 #include "base/say.h"
-#include "fleet/ask.h"
 #include "fleet/commands.h"
 #include "fleet/date_spelling.h"
 #include "fleet/inventory_import.h"
 #include "fleet/inventory_sheets.h"
 #include "model/wire.h"
+#include "net/client.h"
 
 struct settings {
     struct common_settings common;
@@ -41,7 +41,7 @@ static enum err_code fetch(const struct invocation *invocation, const char *node
     ListInventory query = LIST_INVENTORY__INIT;
     query.nodes = (char *)nodes;
     Reply *reply = NULL;
-    TRY(ask(CALL__BODY_LIST_INVENTORY, &query, invocation->arena, &reply, err));
+    TRY(client_ask(CALL__BODY_LIST_INVENTORY, &query, invocation->arena, &reply, err));
     *inventory = reply->inventory;
     return ERR_NONE;
 }
@@ -107,7 +107,7 @@ static enum err_code send_change(const struct invocation *invocation, ChangeInve
     change->dry_run = settings->dry_run;
     change->force = settings->force;
     Reply *reply = NULL;
-    TRY(ask(CALL__BODY_CHANGE_INVENTORY, change, invocation->arena, &reply, err));
+    TRY(client_ask(CALL__BODY_CHANGE_INVENTORY, change, invocation->arena, &reply, err));
     const InventoryChanged *changed = reply->inventory_changed;
     for (size_t i = 0; i < changed->n_notices; i++)
         say_warning("%s", changed->notices[i]);

@@ -8,11 +8,11 @@
 #include "base/duration.h"
 #include "base/local_zone.h"
 #include "dialect/slurm/instants.h"
-#include "fleet/ask.h"
 #include "fleet/choice.h"
 #include "fleet/commands.h"
 #include "model/job.h"
 #include "model/wire.h"
+#include "net/client.h"
 
 #define KEY(name) RESERVATION_EDIT__KEY__##name
 #define VERB(name) CHANGE_RESERVATION__VERB__##name
@@ -64,7 +64,8 @@ static bool is_wanted(const Reservation *window, const char *name)
 static enum err_code fetch(struct arena *arena, ClusterInfo **cluster, struct err *err)
 {
     Reply *reply = NULL;
-    TRY(ask(CALL__BODY_LIST_CLUSTER, wire_new(arena, &empty__descriptor), arena, &reply, err));
+    TRY(client_ask(CALL__BODY_LIST_CLUSTER, wire_new(arena, &empty__descriptor), arena, &reply,
+                   err));
     *cluster = reply->cluster;
     return ERR_NONE;
 }
@@ -187,7 +188,7 @@ static enum err_code send_draft(const struct invocation *invocation, struct draf
     if (draft->change.n_edits == 0)
         return err_set(err, ERR_INVALID, "no change was given");
     Reply *reply = NULL;
-    TRY(ask(CALL__BODY_CHANGE_RESERVATION, &draft->change, draft->arena, &reply, err));
+    TRY(client_ask(CALL__BODY_CHANGE_RESERVATION, &draft->change, draft->arena, &reply, err));
     return show(invocation, reply->reservation->name, err);
 }
 
@@ -246,7 +247,7 @@ static enum err_code end(const struct invocation *invocation, struct err *err)
 {
     struct draft draft;
     TRY(open_draft(invocation, VERB(DELETE), &draft, err));
-    return ask(CALL__BODY_CHANGE_RESERVATION, &draft.change, draft.arena, NULL, err);
+    return client_ask(CALL__BODY_CHANGE_RESERVATION, &draft.change, draft.arena, NULL, err);
 }
 
 #define TEXT(value, name) value, option_set_text, offsetof(struct settings, name)

@@ -5,10 +5,10 @@
 #include "base/io.h"
 #include "base/say.h"
 #include "base/strlist.h"
-#include "fleet/ask.h"
 #include "fleet/commands.h"
 #include "fleet/pages.h"
 #include "model/limits.h"
+#include "net/client.h"
 
 struct settings {
     struct page_settings page;
@@ -98,7 +98,7 @@ static enum err_code send_notice(const struct invocation *invocation, struct err
     notice.to_administrators = settings->administrators;
     SendNotices call = SEND_NOTICES__INIT;
     ARENA_PUSH(invocation->arena, call.notices, call.n_notices, &notice);
-    return ask(CALL__BODY_SEND_NOTICES, &call, invocation->arena, NULL, err);
+    return client_ask(CALL__BODY_SEND_NOTICES, &call, invocation->arena, NULL, err);
 }
 
 static const struct option_spec list_options[] = {

@@ -5,7 +5,7 @@
 #include "base/number.h"
 #include "base/say.h"
 #include "dialect/slurm/instants.h"
-#include "fleet/ask.h"
+#include "net/client.h"
 
 enum {
     USUAL_COUNT = 50
@@ -52,7 +52,7 @@ enum err_code pages_read(const struct invocation *invocation, Call__BodyCase kin
     do {
         query.most = (uint32_t)left;
         Reply *reply = NULL;
-        TRY(ask(kind, &query, arena, &reply, err));
+        TRY(client_ask(kind, &query, arena, &reply, err));
         const ArchivePage *page = reply->page;
         for (size_t i = 0; i < page->n_entries; i++)
             ARENA_PUSH(arena, joined->entries, joined->n_entries, page->entries[i]);

@@ -2,9 +2,9 @@
 #include <inttypes.h>
 
 #include "base/hostlist.h"
-#include "fleet/ask.h"
 #include "fleet/commands.h"
 #include "model/wire.h"
+#include "net/client.h"
 
 struct settings {
     struct common_settings common;
@@ -70,7 +70,7 @@ static enum err_code list(const struct invocation *invocation, struct err *err)
     };
     struct arena *arena = invocation->arena;
     Reply *reply = NULL;
-    TRY(ask(CALL__BODY_LIST_POOLS, wire_new(arena, &empty__descriptor), arena, &reply, err));
+    TRY(client_ask(CALL__BODY_LIST_POOLS, wire_new(arena, &empty__descriptor), arena, &reply, err));
     AUTO_SHEET struct sheet sheet = SHEET_OF(columns);
     sheet.if_empty = "This cluster has no pools; see 'drover up --on slurm'.";
     for (size_t p = 0; p < reply->pool_list->n_pools; p++) {

@@ -1,10 +1,10 @@
 /* reboot.c - `drover reboot`. */
 #include "base/number.h"
 #include "base/say.h"
-#include "fleet/ask.h"
 #include "fleet/choice.h"
 #include "fleet/commands.h"
 #include "model/wire.h"
+#include "net/client.h"
 
 struct settings {
     struct common_settings common;
@@ -41,7 +41,8 @@ static enum err_code list(const struct invocation *invocation, struct err *err)
     };
     struct arena *arena = invocation->arena;
     Reply *reply = NULL;
-    TRY(ask(CALL__BODY_LIST_CLUSTER, wire_new(arena, &empty__descriptor), arena, &reply, err));
+    TRY(client_ask(CALL__BODY_LIST_CLUSTER, wire_new(arena, &empty__descriptor), arena, &reply,
+                   err));
     AUTO_SHEET struct sheet sheet = SHEET_OF(columns);
     sheet.if_empty = "No node is waiting for a reboot.";
     for (size_t i = 0; i < reply->cluster->n_nodes; i++) {
@@ -70,7 +71,7 @@ static enum err_code send_change(const struct invocation *invocation, Reboot *re
     change.reboot = reboot;
     change.nodes = command_join_operands(invocation, 0);
     Reply *reply = NULL;
-    TRY(ask(CALL__BODY_CHANGE_REBOOTS, &change, invocation->arena, &reply, err));
+    TRY(client_ask(CALL__BODY_CHANGE_REBOOTS, &change, invocation->arena, &reply, err));
     for (size_t i = 0; i < reply->acted->n_notices; i++)
         say_warning("%s", reply->acted->notices[i]);
     return ERR_NONE;

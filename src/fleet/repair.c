@@ -3,9 +3,9 @@
 
 #include "base/number.h"
 #include "base/say.h"
-#include "fleet/ask.h"
 #include "fleet/commands.h"
 #include "fleet/inventory_sheets.h"
+#include "net/client.h"
 
 struct settings {
     struct common_settings common;
@@ -53,7 +53,7 @@ static enum err_code list(const struct invocation *invocation, struct err *err)
     query.nodes = command_join_operands(invocation, 0);
     query.with_closed = settings->all;
     Reply *reply = NULL;
-    TRY(ask(CALL__BODY_LIST_REPAIRS, &query, invocation->arena, &reply, err));
+    TRY(client_ask(CALL__BODY_LIST_REPAIRS, &query, invocation->arena, &reply, err));
     AUTO_SHEET struct sheet sheet = SHEET_OF(columns);
     sheet.if_empty = "Nothing waits for repair.";
     for (size_t i = 0; i < reply->repairs->n_faults; i++)
@@ -92,7 +92,7 @@ static enum err_code change(const struct invocation *invocation, RepairAction ac
     call.drain = settings->drain;
     call.resume = settings->resume;
     Reply *reply = NULL;
-    TRY(ask(CALL__BODY_CHANGE_REPAIR, &call, invocation->arena, &reply, err));
+    TRY(client_ask(CALL__BODY_CHANGE_REPAIR, &call, invocation->arena, &reply, err));
     *fault = *reply->repairs->faults[0];
     return ERR_NONE;
 }

@@ -3,27 +3,20 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "model/wire.h"
 #include "net/client.h"
 
 enum err_code ask_cluster_name(struct arena *arena, const char **name, struct err *err)
 {
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_PING;
-    call.ping = wire_new(arena, &empty__descriptor);
     Reply *reply = NULL;
-    TRY(client_call(&call, arena, &reply, err));
+    TRY(client_ask(CALL__BODY_PING, NULL, arena, &reply, err));
     *name = reply->health->cluster;
     return ERR_NONE;
 }
 
 enum err_code ask_filesystems(struct arena *arena, FileSystemList **list, struct err *err)
 {
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_LIST_FILESYSTEMS;
-    call.list_filesystems = wire_new(arena, &empty__descriptor);
     Reply *reply = NULL;
-    TRY(client_call(&call, arena, &reply, err));
+    TRY(client_ask(CALL__BODY_LIST_FILESYSTEMS, NULL, arena, &reply, err));
     *list = reply->filesystem_list;
     return ERR_NONE;
 }
@@ -58,13 +51,11 @@ enum err_code ask_filesystem(const char *name, struct arena *arena, FileSystem *
 enum err_code ask_space(const char *filesystem, bool everyone, struct arena *arena,
                         SpaceList **list, struct err *err)
 {
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_LIST_SPACE;
-    call.list_space = wire_new(arena, &list_space__descriptor);
-    call.list_space->filesystem = (char *)filesystem;
-    call.list_space->everyone = everyone;
+    ListSpace question = LIST_SPACE__INIT;
+    question.filesystem = (char *)filesystem;
+    question.everyone = everyone;
     Reply *reply = NULL;
-    TRY(client_call(&call, arena, &reply, err));
+    TRY(client_ask(CALL__BODY_LIST_SPACE, &question, arena, &reply, err));
     *list = reply->space_list;
     return ERR_NONE;
 }

@@ -125,7 +125,7 @@ static void add_project(struct books *books, const QuotaRule *rule)
     const char *folder = books_folder_of(books, &space, &is_steady);
     struct facts facts;
     if (!folder || !facts_read(AT_FDCWD, folder, &facts)) {
-        command_warn("project %s has no folder %s", rule->name, rule->path);
+        say_warning("project %s has no folder %s", rule->name, rule->path);
         return;
     }
     space.folder_uid = facts.uid;
@@ -158,7 +158,7 @@ void books_add_known(struct books *books, QuotaRule__Subject subject)
         if (space)
             space->name = rule->name; /* which may be a number, or a second name */
         else
-            command_warn("a quota is not applied: %s", err.message);
+            say_warning("a quota is not applied: %s", err.message);
     }
     const char *parent = books_folders(books, subject);
     AUTO_CLOSE int fd = *parent ? open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
@@ -234,11 +234,7 @@ enum err_code books_send(struct books *books, struct err *err)
                 add_people(books, space);
             ARENA_PUSH(&arena, piece.spaces, piece.n_spaces, space);
         }
-        Call call = CALL__INIT;
-        call.body_case = CALL__BODY_RECORD_SPACE;
-        call.record_space = &piece;
-        Reply *reply = NULL;
-        TRY(client_call(&call, &arena, &reply, err));
+        TRY(client_ask(CALL__BODY_RECORD_SPACE, &piece, &arena, NULL, err));
     }
     return ERR_NONE;
 }

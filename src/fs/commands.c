@@ -1,25 +1,14 @@
 #include "fs/commands.h"
 
 #include "base/number.h"
-#include "base/text.h"
 #include "fs/crew.h"
 #include "fs/show.h"
-
-void command_warn(const char *format, ...)
-{
-    AUTO_BUF struct buf message = {0};
-    va_list values;
-    va_start(values, format);
-    text_vprintf_printable(&message, format, values);
-    va_end(values);
-    fprintf(stderr, "drover: warning: %s\n", buf_text(&message));
-}
 
 void command_warn_of_path(const char *what, const char *path, const char *why)
 {
     AUTO_BUF struct buf shown = {0};
     show_path(&shown, path);
-    command_warn("%s %s: %s", what, buf_text(&shown), why);
+    say_warning("%s %s: %s", what, buf_text(&shown), why);
 }
 
 enum err_code command_set_threads(void *settings, const struct option_spec *option,

@@ -7,6 +7,7 @@
 #include <stddef.h>
 
 #include "base/options.h"
+#include "base/say.h"
 
 /* The first member of each subcommand's settings. */
 struct command_line {
@@ -44,8 +45,7 @@ struct command {
 
 extern const struct command list_command;
 
-/* On standard error, with control characters made harmless. Safe from any thread. */
-void command_warn(const char *format, ...) PRINTF_LIKE(1, 2);
+/* Safe from any thread, as say_warning is. */
 void command_warn_of_path(const char *what, const char *path, const char *why);
 
 enum {

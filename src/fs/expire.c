@@ -178,7 +178,7 @@ static enum err_code expire_list(struct run *run, struct lot *lot, uint32_t numb
                                                          : lot_write_list(lot, number, list, err);
     }
     if (!run->is_dry && lot_remove_list(lot, number, err))
-        command_warn("%s; no purge deletes what its owner has put there", err->message);
+        say_warning("%s; no purge deletes what its owner has put there", err->message);
     return ERR_NONE;
 }
 
@@ -205,9 +205,9 @@ enum err_code expire_held_files(struct run *run, struct err *err)
     TRY(vault_list_owners(run->root, &owners, err));
     for (unsigned i = 0; i < owners->len; i++)
         if (vault_has_strays(run->root, g_array_index(owners, uint32_t, i)))
-            command_warn("%s/" ROOT_OWN_FOLDER "/" ROOT_USERS_FOLDER "/%" PRIu32
-                         " holds things that its owner has put there, which no purge deletes",
-                         run->filesystem->path, g_array_index(owners, uint32_t, i));
+            say_warning("%s/" ROOT_OWN_FOLDER "/" ROOT_USERS_FOLDER "/%" PRIu32
+                        " holds things that its owner has put there, which no purge deletes",
+                        run->filesystem->path, g_array_index(owners, uint32_t, i));
     g_autoptr(GHashTable) open_files = NULL;
     return run_each_lot(run, LOT_HELD, expire_lot, &open_files, err);
 }

@@ -227,8 +227,8 @@ static enum err_code set_grace(const struct books *books, const QuotaRule *first
         const QuotaRule *rule = filesystem->quotas[i];
         if (rule->subject == first->subject && rule->grace_s != chosen->grace_s &&
             (rule->soft_bytes || rule->soft_files))
-            command_warn("the grace of %s is ignored: %s has one for all %ss", rule->name,
-                         filesystem_type_name(filesystem->type), quota_subject_name(rule->subject));
+            say_warning("the grace of %s is ignored: %s has one for all %ss", rule->name,
+                        filesystem_type_name(filesystem->type), quota_subject_name(rule->subject));
     }
     return books->driver->set_grace(&books->native, first->subject, chosen->grace_s, err);
 }
@@ -240,11 +240,11 @@ static enum err_code count_kind(struct books *books, QuotaRule__Subject subject,
     const QuotaRule *rule = first_rule(filesystem, subject);
     bool natively = books->driver && is_native(books, subject);
     if (rule && books->driver && !natively)
-        command_warn("%s enforces no %s quotas here%s, so they are counted by a scan",
-                     filesystem_type_name(filesystem->type), quota_subject_name(subject),
-                     books->driver->tool ? " without its tools" : "");
+        say_warning("%s enforces no %s quotas here%s, so they are counted by a scan",
+                    filesystem_type_name(filesystem->type), quota_subject_name(subject),
+                    books->driver->tool ? " without its tools" : "");
     if (rule && natively && books->driver->set_grace && set_grace(books, rule, err)) {
-        command_warn("the grace of %ss is not set: %s", quota_subject_name(subject), err->message);
+        say_warning("the grace of %ss is not set: %s", quota_subject_name(subject), err->message);
         books->failures++;
     }
     size_t first = books->report.n_spaces;
@@ -266,7 +266,7 @@ static enum err_code count_kind(struct books *books, QuotaRule__Subject subject,
     for (size_t i = first; i < books->report.n_spaces; i++) {
         Space *space = books->report.spaces[i];
         if (count_one(books, space, natively, err) && books->failures++ < COMMAND_MOST_WARNINGS)
-            command_warn("%s %s: %s", quota_subject_name(subject), space->name, err->message);
+            say_warning("%s %s: %s", quota_subject_name(subject), space->name, err->message);
     }
     return ERR_NONE;
 }
@@ -297,7 +297,7 @@ static enum err_code await_lock(const struct books *books, int *lock, struct err
 /* Where there is no mark, and no quota that needs one. `err` has the cause. */
 static enum err_code only_scan(struct books *books, struct err *err)
 {
-    command_warn("'drover quota' will not show these figures: %s", err->message);
+    say_warning("'drover quota' will not show these figures: %s", err->message);
     books->has_whole = true;
     enum err_code code = measure(books, books->filesystem->path, &books->whole, err);
     progress_end(books->request.progress);

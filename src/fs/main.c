@@ -6,7 +6,7 @@
 #include "base/alloc.h"
 #include "base/io.h"
 #include "base/strlist.h"
-#include "base/text.h"
+#include "base/subcommand.h"
 #include "fs/commands.h"
 
 /* clang-format off */
@@ -39,35 +39,18 @@ static void print_commands(FILE *out)
     fputs("\n'drover fs COMMAND --help' tells more.\n", out);
 }
 
-static enum err_code read_line(const struct command *command, int argc, char **argv,
-                               struct command_line *line, struct err *err)
-{
-    int first = 0;
-    TRY(options_parse(&command->options, argc, argv, line, &first, err));
-    line->operands = argv + first;
-    line->operand_count = (size_t)(argc - first);
-    if (line->help)
-        return ERR_NONE;
-    if (line->operand_count < command->least_operands)
-        return err_set(err, ERR_INVALID, "it takes %s", command->operands);
-    if (line->operand_count > command->most_operands)
-        return err_set(err, ERR_INVALID, "unexpected argument '%.80s'",
-                       line->operands[command->most_operands]);
-    return ERR_NONE;
-}
-
 static enum err_code run(const struct command *command, int argc, char **argv, struct err *err)
 {
+    struct subcommand form = {command->name,     command->operands,       command->purpose,
+                              &command->options, command->least_operands, command->most_operands};
     AUTO_FREE struct command_line *line = xcalloc(1, command->settings_size);
-    struct err cause;
-    if (read_line(command, argc, argv, line, &cause))
-        return err_set(err, ERR_INVALID, "%.900s; see 'drover %s --help'", cause.message,
-                       command->name);
+    int first = 0;
+    TRY(subcommand_read(&form, argc, argv, line, &line->help, &first, err));
+    line->operands = argv + first;
+    line->operand_count = (size_t)(argc - first);
     if (!line->help)
         return command->run(line, err);
-    printf("Usage: drover %s [OPTION]... %s\n%s\n\n", command->name, command->operands,
-           command->purpose);
-    options_print_help(&command->options, stdout);
+    subcommand_print_help(&form);
     return ERR_NONE;
 }
 
@@ -92,10 +75,7 @@ static enum err_code choose_and_run(int argc, char **argv, struct err *err)
             return run(commands[i], argc - skipped, argv + skipped, err);
         spelling_offer(&spelling, commands[i]->name);
     }
-    if (spelling_is_close(&spelling))
-        return err_set(err, ERR_INVALID, "unknown command '%.80s'; did you mean '%s'?", typed,
-                       spelling.nearest);
-    return err_set(err, ERR_INVALID, "unknown command '%.80s'; see 'drover fs --help'", typed);
+    return subcommand_refuse_unknown("command", &spelling, "fs", err);
 }
 
 int main(int argc, char **argv)
@@ -111,8 +91,6 @@ int main(int argc, char **argv)
         code = err_sys(&err, "cannot write");
     if (!code)
         return EXIT_SUCCESS;
-    AUTO_BUF struct buf message = {0};
-    text_add_printable(&message, err.message);
-    fprintf(stderr, "drover: error: %s\n", buf_text(&message));
+    say_error("%s", err.message);
     return EXIT_FAILURE;
 }

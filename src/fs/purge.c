@@ -93,7 +93,7 @@ static enum err_code run_and_report(struct run *run, const struct settings *sett
     if (run->moves.is_spent || run->deletions.is_spent) {
         AUTO_BUF struct buf cap = {0};
         show_files(&cap, run->rule->cap_files, run->rule->cap_bytes);
-        command_warn("a run stops at the cap of %s; the rest waits for the next", buf_text(&cap));
+        say_warning("a run stops at the cap of %s; the rest waits for the next", buf_text(&cap));
     }
     uint64_t failures = run->tallies[ACTION_FAILED].files;
     if (failures)
@@ -183,7 +183,7 @@ static enum err_code init(const void *line, struct err *err)
     TRY(root_open_checked(filesystem, cluster, &root, err));
     struct run run = {.filesystem = filesystem, .rule = filesystem->purge, .root = &root};
     if (read_clock_and_check_atime(&run, err))
-        command_warn("no purge will run: %s", err->message);
+        say_warning("no purge will run: %s", err->message);
     else
         printf("To see what a purge would do: drover fs purge %s --dry-run\n", filesystem->name);
     return ERR_NONE;

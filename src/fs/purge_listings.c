@@ -132,7 +132,7 @@ static enum err_code add_all(struct listing *listing, struct err *err)
     /* This host need not reach them all. */
     for (size_t i = 0; i < all->n_filesystems; i++)
         if (all->filesystems[i]->purge && add_filesystem(listing, all->filesystems[i], err))
-            command_warn("%s", err->message);
+            say_warning("%s", err->message);
     return ERR_NONE;
 }
 

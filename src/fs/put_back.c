@@ -34,7 +34,7 @@ static void relock(int folder, mode_t mode)
 {
     int error = errno;
     if (mode && fchmodat(folder, ".", mode & ALLPERMS, 0) < 0)
-        command_warn("a folder was left writable by its owner: %s", strerror(errno));
+        say_warning("a folder was left writable by its owner: %s", strerror(errno));
     errno = error;
 }
 

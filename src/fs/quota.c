@@ -149,7 +149,7 @@ static size_t recount(const FileSystemList *all, const SpaceList *list)
                       strcmp(list->spaces[k]->filesystem, request.filesystem) == 0;
         struct err err;
         if (is_due && service_ask(&request, NULL, NULL, &err)) {
-            command_warn("%s: %s", request.filesystem, err.message);
+            say_warning("%s: %s", request.filesystem, err.message);
             failures++;
         }
     }

@@ -134,7 +134,7 @@ static enum err_code run(const void *context, struct err *err)
         if (!restore_path(settings, settings->line.operands[i], uid, &restoring, &trouble))
             continue;
         if (code)
-            command_warn("%s", err->message);
+            say_warning("%s", err->message);
         code = (*err = trouble).code;
     }
     inode_map_clear(&restoring.restored);

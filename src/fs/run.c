@@ -135,7 +135,7 @@ void run_record(struct run *run, enum action action, uint32_t uid, const PurgeLi
 void run_record_failure(struct run *run, const char *message)
 {
     if (++run->tallies[ACTION_FAILED].files <= COMMAND_MOST_WARNINGS)
-        command_warn("%s", message);
+        say_warning("%s", message);
     if (run->is_dry)
         return;
     start_line(run, ACTION_FAILED);

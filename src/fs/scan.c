@@ -243,8 +243,8 @@ static enum err_code run(const void *context, struct err *err)
         scan_print_text(&usage, top);
     }
     if (usage.by_folder->len > USAGE_MOST_FOLDERS)
-        command_warn("only %d folders are listed; the others count in their parents",
-                     USAGE_MOST_FOLDERS);
+        say_warning("only %d folders are listed; the others count in their parents",
+                    USAGE_MOST_FOLDERS);
     if (usage.unreadable)
         return err_set(err, ERR_DENIED, "the figures leave out %" PRIu64 " that could not be read",
                        usage.unreadable);

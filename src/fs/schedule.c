@@ -4,7 +4,6 @@
 #include "fs/ask.h"
 #include "fs/commands.h"
 #include "model/staging.h"
-#include "model/wire.h"
 #include "net/client.h"
 #include "sheet/sheet.h"
 
@@ -61,11 +60,8 @@ static enum err_code run(const void *context, struct err *err)
     FileSystem *only = NULL;
     if (settings->line.operand_count > 0)
         TRY(ask_filesystem(settings->line.operands[0], &arena, &only, err));
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_LIST_DUTIES;
-    call.list_duties = wire_new(&arena, &empty__descriptor);
     Reply *reply = NULL;
-    TRY(client_call(&call, &arena, &reply, err));
+    TRY(client_ask(CALL__BODY_LIST_DUTIES, NULL, &arena, &reply, err));
     AUTO_SHEET struct sheet sheet = SHEET_OF(columns);
     sheet.if_empty = "The site file schedules nothing.";
     for (size_t i = 0; i < reply->duties->n_duties; i++)

@@ -87,7 +87,7 @@ static enum err_code read_backups(const FsRequest *request, const FileSystem *fi
 
 static enum err_code log_and_hide(const Owner *person, const char *what, struct err *err)
 {
-    command_warn("cannot %s for uid %u: %s", what, person->uid, err->message);
+    say_warning("cannot %s for uid %u: %s", what, person->uid, err->message);
     return err_set(err, ERR_SYSTEM,
                    "this node cannot %s. Use a login node, or tell an administrator: the cause is "
                    "in the agent's log",

@@ -103,11 +103,8 @@ static enum err_code add_jobs(const struct builder *builder, struct err *err)
     question.filesystem = builder->filesystem->name;
     do {
         AUTO_ARENA struct arena arena = {0};
-        Call call = CALL__INIT;
-        call.body_case = CALL__BODY_LIST_PATHS_IN_USE;
-        call.list_paths_in_use = &question;
         Reply *reply = NULL;
-        TRY(client_call(&call, &arena, &reply, err));
+        TRY(client_ask(CALL__BODY_LIST_PATHS_IN_USE, &question, &arena, &reply, err));
         for (size_t i = 0; i < reply->paths_in_use->n_paths; i++) {
             const PathInUse *use = reply->paths_in_use->paths[i];
             shield_path(builder, use->path, use->is_prefix,

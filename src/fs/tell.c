@@ -86,12 +86,9 @@ static enum err_code send_notice(const struct run *run, const struct lot *lot,
     notice->text = text.data;
     ARENA_PUSH(&arena, notice->users, notice->n_users,
                arena_strdup(&arena, people_user_name(lot->uid)));
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_SEND_NOTICES;
-    call.send_notices = wire_new(&arena, &send_notices__descriptor);
-    ARENA_PUSH(&arena, call.send_notices->notices, call.send_notices->n_notices, notice);
-    Reply *reply = NULL;
-    if (client_call(&call, &arena, &reply, err))
+    SendNotices send = SEND_NOTICES__INIT;
+    ARENA_PUSH(&arena, send.notices, send.n_notices, notice);
+    if (client_ask(CALL__BODY_SEND_NOTICES, &send, &arena, NULL, err))
         return err_prefix(err, "stopped, since %s cannot be told", notice->users[0]);
     return ERR_NONE;
 }

@@ -339,6 +339,20 @@ enum err_code client_call(Call *call, struct arena *arena, Reply **reply, struct
     return make_call(call, NULL, NULL, arena, reply, err);
 }
 
+enum err_code client_ask(Call__BodyCase body_case, void *body, struct arena *arena, Reply **reply,
+                         struct err *err)
+{
+    Empty nothing = EMPTY__INIT;
+    body = body ? body : &nothing;
+    Call call = CALL__INIT;
+    call.body_case = body_case;
+    const ProtobufCFieldDescriptor *field =
+        protobuf_c_message_descriptor_get_field(&call__descriptor, body_case);
+    memcpy((char *)&call + field->offset, &body, sizeof body);
+    Reply *unwanted = NULL;
+    return client_call(&call, arena, reply ? reply : &unwanted, err);
+}
+
 enum err_code client_call_ticking(Call *call, const struct client_ticker *ticker,
                                   struct arena *arena, Reply **reply, struct err *err)
 {

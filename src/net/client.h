@@ -17,6 +17,11 @@
  * the call asks for. The pieces of a job list are joined. A Failure comes back as the error. */
 MUST_USE enum err_code client_call(Call *call, struct arena *arena, Reply **reply, struct err *err);
 
+/* The same, for a `body` of the kind that `body_case` names; NULL is an Empty. `reply` may be NULL.
+ */
+MUST_USE enum err_code client_ask(Call__BodyCase body_case, void *body, struct arena *arena,
+                                  Reply **reply, struct err *err);
+
 /* For a call that may wait for ever, as CreateStep does. `go_on` is called after each second of
  * waiting; if it says no, the call is withdrawn with ERR_TRY_LATER. */
 struct client_ticker {

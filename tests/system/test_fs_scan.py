@@ -107,7 +107,7 @@ def test_what_cannot_be_read_is_named(scan, users):
 
 
 @pytest.mark.parametrize("words, complaint", [
-    ([], "it takes PATH"),
+    ([], "expected PATH"),
     (["/nonexistent"], "No such file"),
     (["/dev/null"], "Not a directory"),
     ([".", "--by=size"], "user, age or folder"),
