@@ -75,6 +75,9 @@ static void answer(struct connection *connection, const JobList *recalled)
         if (connection->call->read_statistics->reset)
             gauge_reset(engine_gauge(server->engine));
     }
+    if (message && message->body_case == REPLY__BODY_FILESYSTEM_LIST)
+        for (size_t i = 0; i < message->filesystem_list->n_filesystems; i++)
+            message->filesystem_list->filesystems[i]->is_rehearsed = !server->is_head;
     if (message && message->body_case == REPLY__BODY_HEALTH) {
         message->health->host = server->host;
         message->health->is_standby = connection->is_from_standby;

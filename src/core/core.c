@@ -19,6 +19,7 @@
 #include "core/jobs.h"
 #include "core/lifecycle.h"
 #include "core/namesakes.h"
+#include "core/needs.h"
 #include "core/nodes.h"
 #include "core/outlook.h"
 #include "core/quotas.h"
@@ -205,7 +206,8 @@ enum err_code core_load_job(struct core *core, const Job *record, struct err *er
     if (!blobs_have(core->blobs, record->payload_hashes))
         return err_set(err, ERR_DAMAGED, "the script or environment of job %" PRIu64 " is missing",
                        record->id);
-    struct job *job = job_add(core, record, &tasks);
+    AUTO_ARENA struct arena arena = {0};
+    struct job *job = job_add(core, needs_follow_site(core, record, &arena), &tasks);
     if (review_is_unfit(record->reason))
         job_explain(job, "");
     job_index_as_stored(core, job);

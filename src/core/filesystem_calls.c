@@ -39,6 +39,8 @@ static void add_findings(const struct core *core, size_t position, FileSystem *v
     view->n_troubles =
         mounts_list_troubles(core, position, declared->nodes, arena, &view->troubles);
     const char *real_path = mounts_real_path(core, position);
+    if (mounts_is_stand_in(core, position))
+        view->stand_in = (char *)real_path;
     if (!real_path || strings_contain(view->other_paths, view->n_other_paths, real_path))
         return;
     view->other_paths = NULL;
@@ -70,7 +72,8 @@ struct survey {
 };
 
 /* What is on a file system within this one is under its path too. */
-static void add_path(const struct survey *survey, const Job *job, struct whereabouts found)
+static void add_path(const struct survey *survey, const Job *job, struct whereabouts found,
+                     bool is_work_folder)
 {
     PathsInUse *list = survey->list;
     if (found.filesystem == SITE_NOT_FOUND || !pathname_below(found.path, survey->filesystem->path))
@@ -78,6 +81,7 @@ static void add_path(const struct survey *survey, const Job *job, struct whereab
     PathInUse *use = wire_new(survey->arena, &path_in_use__descriptor);
     use->path = arena_strdup(survey->arena, found.path);
     use->is_prefix = found.is_prefix && strcmp(found.path, survey->filesystem->path) != 0;
+    use->is_work_folder = is_work_folder;
     use->job_id = job->id;
     use->state = job->state;
     use->submit_ms = job->submit_ms;
@@ -91,19 +95,19 @@ static void add_paths_of(const struct survey *survey, const Job *job)
     const Batch *batch = job->request->batch;
     for (OwnPath__Use use = 0; use <= OWN_PATH__USE__ERROR; use++) {
         struct own_path own = job_paths_locate_own(survey->core, batch, use, &arena);
-        add_path(survey, job, own.real);
+        add_path(survey, job, own.real, use == OWN_PATH__USE__WORK_FOLDER);
         if (strcmp(own.real.path, own.written.path) != 0)
-            add_path(survey, job, own.written);
+            add_path(survey, job, own.written, use == OWN_PATH__USE__WORK_FOLDER);
     }
     struct whereabouts *staged = NULL;
     size_t count = staging_paths_list(survey->core, job->request->staging, false, &arena, &staged);
     for (size_t i = 0; i < count; i++)
-        add_path(survey, job, staged[i]);
+        add_path(survey, job, staged[i], false);
     for (size_t i = 0; batch->footprint && i < batch->footprint->n_named; i++) {
         const NamedPath *named = batch->footprint->named[i];
         struct whereabouts found = job_paths_locate(survey->core, named->path, &arena);
         found.is_prefix = named->is_prefix;
-        add_path(survey, job, found);
+        add_path(survey, job, found, false);
     }
 }
 

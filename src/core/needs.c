@@ -41,11 +41,9 @@ static void note_own(struct inquiry *inquiry, struct whereabouts found, const ch
                                                      found.path, found.is_prefix ? "*" : "");
 }
 
-static enum err_code survey(struct inquiry *inquiry, struct err *err)
+static void survey_own(struct inquiry *inquiry)
 {
     const JobRequest *request = inquiry->record->request;
-    request->resources->n_used_filesystems = 0;
-    TRY(reach_find_needed(inquiry->core->site, request->resources, &inquiry->firm, err));
     for (OwnPath__Use use = 0; use <= OWN_PATH__USE__ERROR; use++) {
         struct own_path own =
             job_paths_locate_own(inquiry->core, request->batch, use, inquiry->arena);
@@ -57,6 +55,14 @@ static enum err_code survey(struct inquiry *inquiry, struct err *err)
         staging_paths_list(inquiry->core, request->staging, true, inquiry->arena, &staged);
     for (size_t i = 0; i < count; i++)
         note_own(inquiry, staged[i], "staged path");
+}
+
+static enum err_code survey(struct inquiry *inquiry, struct err *err)
+{
+    const JobRequest *request = inquiry->record->request;
+    request->resources->n_used_filesystems = 0;
+    TRY(reach_find_needed(inquiry->core->site, request->resources, &inquiry->firm, err));
+    survey_own(inquiry);
     const Footprint *footprint = request->batch->footprint;
     for (size_t i = 0; footprint && i < footprint->n_named; i++) {
         const char *path = footprint->named[i]->path;
@@ -246,4 +252,45 @@ enum err_code needs_get_shape(struct core *core, const struct applicant *applica
     filesystem_set used = 0;
     TRY(find_bearable(&inquiry, &used, err));
     return get_shape(&inquiry, used, shape, err);
+}
+
+/* One whose file systems can be changed. */
+static Job *copy_record(const Job *record, struct arena *arena)
+{
+    Job *copy = arena_copy(arena, record, sizeof *copy);
+    JobRequest *request = copy->request = arena_copy(arena, record->request, sizeof *request);
+    request->resources = arena_copy(arena, request->resources, sizeof *request->resources);
+    return copy;
+}
+
+void needs_explain_misfit(struct core *core, const Job *record, struct err *err)
+{
+    filesystem_set needed = 0;
+    struct err blame;
+    if (reach_find_needed(core->site, record->request->resources, &needed, &blame) || !needed)
+        return;
+    AUTO_ARENA struct arena arena = {0};
+    struct inquiry inquiry = {core, NULL, copy_record(record, &arena), &arena, needed};
+    for (size_t i = 0; i < core->site->filesystem_count; i++)
+        inquiry.causes[i] = "it needs";
+    filesystem_set used = 0;
+    if (find_bearable(&inquiry, &used, &blame))
+        *err = blame;
+}
+
+const Job *needs_follow_site(struct core *core, const Job *record, struct arena *arena)
+{
+    const JobRequest *request = record->request;
+    filesystem_set known = 0;
+    struct err err;
+    if (core->site->filesystem_count == 0 || job_state_is_final(record->state) || request->errand ||
+        reach_find_needed(core->site, request->resources, &known, &err))
+        return record;
+    struct inquiry inquiry = {core, NULL, record, arena};
+    survey_own(&inquiry);
+    if (!(inquiry.firm & ~known))
+        return record;
+    inquiry.record = copy_record(record, arena);
+    set_used(&inquiry, known | inquiry.firm);
+    return inquiry.record;
 }

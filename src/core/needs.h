@@ -10,4 +10,11 @@ MUST_USE enum err_code needs_get_shape(struct core *core, const struct applicant
                                        const Job *record, struct arena *arena, struct shape **shape,
                                        struct err *err);
 
+/* For an admitted job that no longer fits: if a file system is why, `err` is made to say so. */
+void needs_explain_misfit(struct core *core, const Job *record, struct err *err);
+
+/* For a stored job: the record, or a copy in the arena that also needs the file systems which have
+ * been declared around its paths since it was admitted. */
+const Job *needs_follow_site(struct core *core, const Job *record, struct arena *arena);
+
 #endif

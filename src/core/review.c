@@ -7,6 +7,7 @@
 #include "core/jobs.h"
 #include "core/lifecycle.h"
 #include "core/mail.h"
+#include "core/needs.h"
 #include "core/quotas.h"
 #include "core/reserved_jobs.h"
 #include "core/staging.h"
@@ -153,6 +154,8 @@ static Reason find_shape(struct core *core, struct job *job)
     Reason reason = REASON__NO_REASON;
     bool unfit = entitlement_check(core, &job->record, &reason, &err) ||
                  bounds_get_shape(core, &job->record, &job->entry.shape, &reason, &err);
+    if (unfit && reason == REASON__NO_LONGER_FITS)
+        needs_explain_misfit(core, &job->record, &err);
     if (unfit || job->is_unfit)
         job_explain(job, unfit ? err.message : "");
     job->is_unfit = unfit;

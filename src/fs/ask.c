@@ -1,7 +1,10 @@
 #include "fs/ask.h"
 
+#include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "base/pathname.h"
 #include "base/text.h"
 #include "net/client.h"
 
@@ -13,11 +16,44 @@ enum err_code ask_cluster_name(struct arena *arena, const char **name, struct er
     return ERR_NONE;
 }
 
-enum err_code ask_filesystems(struct arena *arena, FileSystemList **list, struct err *err)
+enum err_code ask_declared_filesystems(struct arena *arena, FileSystemList **list, struct err *err)
 {
     Reply *reply = NULL;
     TRY(client_ask(CALL__BODY_LIST_FILESYSTEMS, NULL, arena, &reply, err));
     *list = reply->filesystem_list;
+    return ERR_NONE;
+}
+
+static void move_under(char **path, const FileSystem *filesystem, struct arena *arena)
+{
+    const char *below = pathname_below(*path, filesystem->path);
+    if (below)
+        *path = arena_printf(arena, "%s%s", filesystem->stand_in, below);
+}
+
+/* The declared path becomes another name of it, since jobs' paths are given under that. */
+static void adopt_stand_in(FileSystem *filesystem, struct arena *arena)
+{
+    move_under(&filesystem->user_folders, filesystem, arena);
+    move_under(&filesystem->group_folders, filesystem, arena);
+    for (size_t i = 0; i < filesystem->n_quotas; i++)
+        move_under(&filesystem->quotas[i]->path, filesystem, arena);
+    for (size_t i = 0; filesystem->purge && i < filesystem->purge->n_exemptions; i++)
+        move_under(&filesystem->purge->exemptions[i]->path, filesystem, arena);
+    filesystem->other_paths = arena_copy(arena, &filesystem->path, sizeof filesystem->path);
+    filesystem->n_other_paths = 1;
+    filesystem->path = filesystem->stand_in;
+    filesystem->type = FILE_SYSTEM__TYPE__ANY_TYPE;
+}
+
+enum err_code ask_filesystems(struct arena *arena, FileSystemList **list, struct err *err)
+{
+    TRY(ask_declared_filesystems(arena, list, err));
+    for (size_t i = 0; i < (*list)->n_filesystems; i++) {
+        FileSystem *filesystem = (*list)->filesystems[i];
+        if (*filesystem->stand_in && access(filesystem->path, F_OK) < 0 && errno == ENOENT)
+            adopt_stand_in(filesystem, arena);
+    }
     return ERR_NONE;
 }
 

@@ -10,6 +10,10 @@
 #include "model/quota.pb-c.h"
 
 MUST_USE enum err_code ask_cluster_name(struct arena *arena, const char **name, struct err *err);
+MUST_USE enum err_code ask_declared_filesystems(struct arena *arena, FileSystemList **list,
+                                                struct err *err);
+
+/* The same, but one that a rehearsal's machine lacks has the paths of its stand-in. */
 MUST_USE enum err_code ask_filesystems(struct arena *arena, FileSystemList **list, struct err *err);
 
 /* An unknown name is an error that gives the nearest. */

@@ -232,6 +232,10 @@ static enum err_code run(const void *context, struct err *err)
         return err_set(err, ERR_INVALID, "'%s' has no 'backup' in the site file", filesystem->name);
     if (pathname_below(filesystem->backup->repository, filesystem->path))
         return err_set(err, ERR_INVALID, "the repository is on the file system that it backs up");
+    if (*filesystem->stand_in && strcmp(filesystem->path, filesystem->stand_in) == 0)
+        return err_set(err, ERR_UNSUPPORTED,
+                       "'%s' is only rehearsed here, and its repository may be the real cluster's",
+                       filesystem->name);
     if (settings->init)
         return init(filesystem, cluster, err);
 

@@ -66,6 +66,8 @@ void books_close(struct books *books)
     g_hash_table_destroy(books->by_key);
     g_hash_table_destroy(books->uncounted);
     g_hash_table_destroy(books->native.cache);
+    if (books->held_by_group)
+        g_hash_table_destroy(books->held_by_group);
     if (books->has_whole)
         usage_free(&books->whole);
     arena_free(&books->arena);

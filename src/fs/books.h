@@ -19,6 +19,7 @@ struct books {
     struct usage_request request; /* but for its path */
     struct usage whole;
     bool has_whole;
+    GHashTable *held_by_group; /* for allowance.c; NULL until it is wanted */
     struct arena arena;
 };
 

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/io.h"
+#include "fs/allowance.h"
 #include "fs/books.h"
 #include "fs/commands.h"
 #include "fs/scan.h"
@@ -159,16 +160,17 @@ static enum err_code count_natively(struct books *books, Space *space, struct er
         return ERR_NONE;
     struct native_quota quota = {0};
     TRY(driver->read(&books->native, &target, &quota, err));
-    if ((rule || space->has_limits_set) &&
-        !is_in_force(driver, rule ? rule : &no_limits, &quota.limits)) {
-        TRY(driver->set(&books->native, &target, rule ? rule : &no_limits, err));
+    struct amount held = allowance_of(books, space);
+    QuotaRule limits = allowance_raise(rule ? rule : &no_limits, held);
+    if ((rule || space->has_limits_set) && !is_in_force(driver, &limits, &quota.limits)) {
+        TRY(driver->set(&books->native, &target, &limits, err));
         TRY(driver->read(&books->native, &target, &quota, err));
     }
     space->id = target.id;
     space->has_limits_set = rule != NULL;
     space->is_native = !(driver->ignores_files && rule && (rule->files || rule->soft_files));
-    space->bytes = quota.bytes;
-    space->files = quota.files;
+    space->bytes = quota.bytes - LESSER(held.disk_bytes, quota.bytes);
+    space->files = quota.files - LESSER(held.files, quota.files);
     space->grace_end_ms = quota.grace_end_ms;
     return ERR_NONE;
 }

@@ -12,6 +12,10 @@
 
 #define LOG_NAME "purge.log"
 
+enum {
+    RELATIME_LAG_S = 86400
+};
+
 struct settings {
     struct command_line line;
     bool is_dry;
@@ -48,6 +52,10 @@ static enum err_code run_stages(struct run *run, struct err *err)
     TRY(survey_tree(run, err));
     if (run->rule->notice_s == 0 && !run->is_dry)
         TRY(take_due_files(run, true, err));
+    if (shields_job_at_top(run->shields))
+        say_warning("job %" PRIu64
+                    " uses the top of '%s', so everyone's files are spared until it ends",
+                    shields_job_at_top(run->shields), run->filesystem->name);
     return ERR_NONE;
 }
 
@@ -167,6 +175,15 @@ const struct command purge_command = {
     .run = purge,
 };
 
+/* relatime is the default, and moves an access time at most once a day. */
+static void warn_if_too_short(const struct root *root, const PurgeRule *rule)
+{
+    struct statvfs mount;
+    if (rule->after_s <= RELATIME_LAG_S && !rule->without_atime &&
+        fstatvfs(root->own, &mount) == 0 && (mount.f_flag & ST_RELATIME))
+        say_warning("under relatime a read may go unseen for a day, which is no less than 'after'");
+}
+
 static enum err_code init(const void *line, struct err *err)
 {
     AUTO_ARENA struct arena arena = {0};
@@ -181,6 +198,7 @@ static enum err_code init(const void *line, struct err *err)
         return ERR_NONE;
     AUTO_ROOT struct root root = {0};
     TRY(root_open_checked(filesystem, cluster, &root, err));
+    warn_if_too_short(&root, filesystem->purge);
     struct run run = {.filesystem = filesystem, .rule = filesystem->purge, .root = &root};
     if (read_clock_and_check_atime(&run, err))
         say_warning("no purge will run: %s", err->message);

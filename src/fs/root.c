@@ -16,6 +16,7 @@
 #define MARK "mark"
 #define NEW_MARK "mark.new"
 #define PROBE "probe"
+#define REHEARSED "made by: drover up\n"
 
 enum {
     LONGEST_MARK = 8192,
@@ -105,10 +106,18 @@ static enum err_code compare_mark(const struct root *root, const FileSystem *fil
         return err_sys(err, "cannot look at %.800s", root->path);
     buf_printf(wanted, "cluster: %s\nname: %s\npath: %s\ninode: %" PRIu64 "\n", cluster,
                filesystem->name, filesystem->path, facts.inode);
+    buf_add_text(wanted, filesystem->is_rehearsed ? REHEARSED : "");
     AUTO_CLOSE int fd = openat(root->own, MARK, O_RDONLY | FILE_FLAGS);
     AUTO_BUF struct buf found = {0};
-    *is_same = fd >= 0 && !io_read_all(fd, MARK, LONGEST_MARK, &found, err) &&
-               strcmp(buf_text(&found), buf_text(wanted)) == 0;
+    bool is_read = fd >= 0 && !io_read_all(fd, MARK, LONGEST_MARK, &found, err);
+    *is_same = is_read && strcmp(buf_text(&found), buf_text(wanted)) == 0;
+    /* It may have the real cluster's site file, and so its names, but it knows none of its jobs. */
+    if (is_read && filesystem->is_rehearsed && !strstr(buf_text(&found), REHEARSED))
+        return err_set(
+            err, ERR_DENIED,
+            "%.800s is managed by a cluster that was made by 'drover init', and this one "
+            "was made by 'drover up'",
+            root->path);
     return ERR_NONE;
 }
 

@@ -2,7 +2,8 @@
  *
  * The mark is in a folder there that only its keeper can change: root, or the one user of a private
  * cluster. It names the cluster, the file system and the top's inode, so an empty mount point, a
- * copy, a wrong path and another cluster's file system are all told from the real thing.
+ * copy, a wrong path and another cluster's file system are all told from the real thing. It also
+ * tells a rehearsal from the cluster whose site file it runs.
  */
 #ifndef FS_ROOT_H
 #define FS_ROOT_H

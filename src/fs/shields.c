@@ -17,8 +17,9 @@ struct shield {
 
 struct shields {
     struct shield top;
-    GHashTable *users; /* sets of GUINT_TO_POINTER(id) */
+    GHashTable *users; /* from an id to the flags over all its files, as is the next */
     GHashTable *groups;
+    uint64_t job_at_top;
     GPtrArray *tables;
     struct arena arena;
 };
@@ -27,6 +28,7 @@ struct builder {
     struct shields *shields;
     const FileSystem *filesystem;
     const struct root *root;
+    GHashTable *links; /* the paths that have been seen to lead elsewhere under the top */
 };
 
 static struct shield *child_in(struct shields *shields, GHashTable **table, const char *name)
@@ -69,16 +71,76 @@ static char *resolve(const char *path, bool is_prefix)
     return real ? xasprintf("%s/%s", real, start) : NULL;
 }
 
-/* Both the path as it is written and where its links lead. */
-static void shield_path(const struct builder *builder, const char *path, bool is_prefix,
-                        unsigned flag)
+static unsigned flags_of_id(GHashTable *table, uint32_t id)
 {
-    const char *below = pathname_below(path, builder->filesystem->path);
-    if (below && !raise_shield(builder->shields, below, is_prefix, flag))
+    return GPOINTER_TO_UINT(g_hash_table_lookup(table, GUINT_TO_POINTER(id)));
+}
+
+static void shield_id(GHashTable *table, uint32_t id, unsigned flag)
+{
+    g_hash_table_insert(table, GUINT_TO_POINTER(id),
+                        GUINT_TO_POINTER(flags_of_id(table, id) | flag));
+}
+
+/* The top, or a folder that holds everyone's own. */
+static bool is_common_ground(const FileSystem *filesystem, const char *below)
+{
+    const char *const folders[] = {filesystem->path, filesystem->user_folders,
+                                   filesystem->group_folders};
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        const char *theirs = pathname_below(folders[i], filesystem->path);
+        if (theirs && strcmp(theirs, below) == 0)
+            return true;
+    }
+    return false;
+}
+
+struct claim {
+    const char *path;
+    unsigned flag;
+    const PathInUse *use; /* NULL unless it is a job's */
+};
+
+/* On a busy site some job always names the top, as in $SCRATCH/$SLURM_JOB_ID. That stands for its
+ * owner's files, or else nothing would ever be purged. Returns whether this is news. */
+static bool grant(const struct builder *builder, const struct claim *claim, const char *below)
+{
+    struct shields *shields = builder->shields;
+    const PathInUse *use = claim->use;
+    bool is_prefix = use && use->is_prefix;
+    if (!use || is_prefix || !is_common_ground(builder->filesystem, below))
+        return raise_shield(shields, below, is_prefix, claim->flag);
+    if (use->uid != 0 && !use->is_work_folder) {
+        shield_id(shields->users, use->uid, claim->flag);
+        return false;
+    }
+    if (claim->flag == SHIELD_WHOLE)
+        shields->job_at_top = use->job_id;
+    return raise_shield(shields, below, false, claim->flag);
+}
+
+static const char *below_any_name(const FileSystem *filesystem, const char *path)
+{
+    const char *below = pathname_below(path, filesystem->path);
+    for (size_t i = 0; !below && i < filesystem->n_other_paths; i++)
+        below = pathname_below(path, filesystem->other_paths[i]);
+    return below;
+}
+
+/* Both the path as it is written and where its links lead. A link's path can be old news while what
+ * it grants this claimant is not, so those are resolved each time. */
+static void shield_path(const struct builder *builder, struct claim claim)
+{
+    const char *below = below_any_name(builder->filesystem, claim.path);
+    if (below && !grant(builder, &claim, below) &&
+        !g_hash_table_contains(builder->links, claim.path))
         return;
-    AUTO_FREE char *real = resolve(path, is_prefix);
-    if (real && (below = pathname_below(real, builder->root->path)))
-        raise_shield(builder->shields, below, is_prefix, flag);
+    AUTO_FREE char *real = resolve(claim.path, claim.use && claim.use->is_prefix);
+    const char *leads = real ? pathname_below(real, builder->root->path) : NULL;
+    if (!leads || (below && strcmp(leads, below) == 0))
+        return;
+    g_hash_table_add(builder->links, g_strdup(claim.path));
+    grant(builder, &claim, leads);
 }
 
 static enum err_code add_exemption(const struct builder *builder, const PurgeExemption *exemption,
@@ -86,13 +148,13 @@ static enum err_code add_exemption(const struct builder *builder, const PurgeExe
 {
     uint32_t id = 0;
     if (*exemption->path) {
-        shield_path(builder, exemption->path, false, SHIELD_WHOLE);
+        shield_path(builder, (struct claim){exemption->path, SHIELD_WHOLE});
     } else if (*exemption->user) {
         TRY(people_parse_user(exemption->user, &id, err));
-        g_hash_table_add(builder->shields->users, GUINT_TO_POINTER(id));
+        shield_id(builder->shields->users, id, SHIELD_WHOLE);
     } else {
         TRY(people_parse_group(exemption->group, &id, err));
-        g_hash_table_add(builder->shields->groups, GUINT_TO_POINTER(id));
+        shield_id(builder->shields->groups, id, SHIELD_WHOLE);
     }
     return ERR_NONE;
 }
@@ -107,8 +169,8 @@ static enum err_code add_jobs(const struct builder *builder, struct err *err)
         TRY(client_ask(CALL__BODY_LIST_PATHS_IN_USE, &question, &arena, &reply, err));
         for (size_t i = 0; i < reply->paths_in_use->n_paths; i++) {
             const PathInUse *use = reply->paths_in_use->paths[i];
-            shield_path(builder, use->path, use->is_prefix,
-                        use->state == JOB_STATE__PENDING ? SHIELD_WAITING : SHIELD_WHOLE);
+            unsigned flag = use->state == JOB_STATE__PENDING ? SHIELD_WAITING : SHIELD_WHOLE;
+            shield_path(builder, (struct claim){use->path, flag, use});
         }
         question.from_job_id = reply->paths_in_use->next_job_id;
     } while (question.from_job_id);
@@ -127,14 +189,15 @@ static enum err_code add_all(struct shields *shields, const char *name, const st
     if (!filesystem->purge || !real || strcmp(real, root->path) != 0)
         return err_set(err, ERR_TRY_LATER, "the site file no longer has %.800s purged", root->path);
 
-    struct builder builder = {shields, filesystem, root};
+    g_autoptr(GHashTable) links = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct builder builder = {shields, filesystem, root, links};
     raise_shield(shields, ROOT_OWN_FOLDER, false, SHIELD_WHOLE);
     AUTO_FREE char *cluster = g_path_get_dirname(client_socket_path(&arena));
     AUTO_FREE char *here = g_get_current_dir();
-    shield_path(&builder, pathname_tidy(&arena, here, cluster), false, SHIELD_WHOLE);
+    shield_path(&builder, (struct claim){pathname_tidy(&arena, here, cluster), SHIELD_WHOLE});
     for (size_t i = 0; i < all->n_filesystems; i++)
         if (all->filesystems[i] != filesystem)
-            shield_path(&builder, all->filesystems[i]->path, false, SHIELD_WHOLE);
+            shield_path(&builder, (struct claim){all->filesystems[i]->path, SHIELD_WHOLE});
     for (size_t i = 0; i < filesystem->purge->n_exemptions; i++) {
         const PurgeExemption *exemption = filesystem->purge->exemptions[i];
         if (exemption->until_ms > clock_wall_ms() && add_exemption(&builder, exemption, err))
@@ -208,8 +271,11 @@ struct cover *shields_cover_list(const struct shields *shields, const PurgeList 
 unsigned shields_over_file(const struct shields *shields, struct cover folder, const char *name,
                            uint32_t uid, uint32_t gid)
 {
-    if (g_hash_table_contains(shields->users, GUINT_TO_POINTER(uid)) ||
-        g_hash_table_contains(shields->groups, GUINT_TO_POINTER(gid)))
-        return SHIELD_WHOLE;
-    return shields_step(folder, name).flags;
+    return flags_of_id(shields->users, uid) | flags_of_id(shields->groups, gid) |
+           shields_step(folder, name).flags;
+}
+
+uint64_t shields_job_at_top(const struct shields *shields)
+{
+    return shields->job_at_top;
 }

@@ -35,4 +35,7 @@ struct cover *shields_cover_list(const struct shields *shields, const PurgeList 
 unsigned shields_over_file(const struct shields *shields, struct cover folder, const char *name,
                            uint32_t uid, uint32_t gid);
 
+/* A running job that shields everyone's files, or 0. */
+uint64_t shields_job_at_top(const struct shields *shields);
+
 #endif

@@ -57,10 +57,12 @@ enum err_code still_view_enter(const FileSystem *filesystem, const char *cluster
                        "cannot make a mount namespace, in which access times stay as they are");
     TRY(root_open_checked(filesystem, cluster, root, err));
     warn_of_mounts_below(root->path);
+    /* restic opens by path, so a folder that is swapped for a link would lead it out of the tree.
+     */
+    const unsigned long flags = MS_REMOUNT | MS_BIND | MS_RDONLY | MS_NOSYMFOLLOW;
     struct statvfs was;
     if (fstatvfs(root->fd, &was) < 0 || mount(root->path, root->path, NULL, MS_BIND, NULL) < 0 ||
-        mount(NULL, root->path, NULL,
-              MS_REMOUNT | MS_BIND | MS_RDONLY | (was.f_flag & (ST_NOSUID | ST_NODEV | ST_NOEXEC)),
+        mount(NULL, root->path, NULL, flags | (was.f_flag & (ST_NOSUID | ST_NODEV | ST_NOEXEC)),
               NULL) < 0)
         return err_sys(err, "cannot make a read-only view of %.800s", root->path);
     return ERR_NONE;

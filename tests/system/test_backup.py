@@ -30,8 +30,8 @@ filesystems:
       password_file: {top}/password
       retention: {{last: 2}}
       exclude: ["*.tmp"]
-      schedule: monthly 28 23:59
-      verify: monthly 28 23:59
+      schedule: every 30d
+      verify: every 30d
   - name: scratch
     path: {top}/scratch/$USER
     type: nfs
@@ -45,7 +45,11 @@ filesystems:
     path: $root/home
     quota: {user: {files: 1}}
     scan: none
-    backup: {repository: $root/vault/repository, password_file: $root/vault/password}
+    backup:
+      repository: $root/vault/repository
+      password_file: $root/vault/password
+      schedule: every 30d
+      verify: every 30d
 """
 LONG_AGO_NS = 1_500_000_000_123_456_789
 ODD_NAME = os.fsdecode(b"caf\xe9 *[\n")
@@ -174,7 +178,9 @@ def test_good_backups_outlast_a_missing_source_an_emptied_one_and_damage(site, u
     content = files[0].read_bytes()
     spy = site.top / "spy/restic"
     spy.parent.mkdir()
+    (site.home / "out").symlink_to(site.top / "spy")
     spy.write_text(f'#!/bin/sh\n{{ echo "$@"; env; }} >>{spy}.log\n'
+                   f'case "$*" in *--with-atime*) touch {site.home}/out/followed;; esac 2>&-\n'
                    f'exec {shutil.which("restic")} "$@"\n')
     spy.chmod(0o755)
     site.fs("backup", "home", env={"PATH": spy.parent, "MARKER": "planted"})
@@ -182,6 +188,9 @@ def test_good_backups_outlast_a_missing_source_an_emptied_one_and_damage(site, u
     assert "forget" in seen and "planted" not in seen
     assert (site.top / "password").read_text() not in seen
     good = site.snapshots()
+    (site.home / "out").unlink()
+    has_nosymfollow = tuple(map(int, os.uname().release.split(".")[:2])) >= (5, 10)
+    assert not (has_nosymfollow and (site.top / "spy/followed").exists())
 
     site.home.rename(site.top / "away")
     site.home.mkdir()

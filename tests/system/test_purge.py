@@ -48,6 +48,8 @@ def test_a_file_is_listed_then_quarantined_then_deleted(make_scratch, users):
 
 def test_by_the_real_clock(make_scratch):
     scratch = make_scratch("after: 1s, notice: 0s")
+    is_lazy = bool(os.statvfs(scratch.top).f_flag & os.ST_RELATIME)
+    assert ("may go unseen" in scratch.fs("init", "scratch").stderr) == is_lazy
     path = scratch.write("old")
     before = identity(path)
     wait_until(lambda: time.time() > path.stat().st_ctime + 1.1)
@@ -278,6 +280,54 @@ def test_jobs_shield_their_paths(make_scratch):
     cluster.open_gate()
     cluster.wait_for_end(running)
     assert scratch.purge() == {"quarantined": 4}
+
+
+@pytest.mark.parametrize("named", ["{top}/$SLURM_JOB_ID", "$S", "{top}/up"])
+def test_a_job_that_names_the_top_shields_only_its_owners_files(make_scratch, three_users, named):
+    scratch, (ann, bob, cat) = make_scratch(NO_NOTICE), three_users
+    cluster, top = scratch.cluster, scratch.top
+    cluster.site.write_text(cluster.site.read_text().replace("purge:", "variable: S, purge:"))
+    cluster.run("drover", "reload", cluster.site)
+    for name, user in [("ann/own", ann), ("bob/own", bob), ("cat/read", cat), ("cat/idle", cat)]:
+        scratch.write(name, user)
+    wrap = f": {named.format(top=top)} {top}/cat/read; {cluster.gate()}"
+    for user in (ann, bob):
+        cluster.wait_for_state(cluster.submit(wrap=wrap, user=user), "RUNNING")
+    (top / "up").symlink_to(".")
+    scratch.wait_days(31)
+    assert scratch.purge() == {"quarantined": 1}
+    assert scratch.files() == ["ann/own", "bob/own", "cat/read"]
+
+
+def test_a_job_that_works_at_the_top_shields_everything_and_is_named(make_scratch, users):
+    scratch, (ann, bob) = make_scratch(NO_NOTICE), users
+    scratch.write("bob/input", bob)
+    job = scratch.cluster.submit("-D", scratch.top, "-o/dev/null", wrap=scratch.cluster.gate(),
+                                 user=ann)
+    scratch.cluster.wait_for_state(job, "RUNNING")
+    scratch.wait_days(31)
+    assert f"job {job} uses the top of 'scratch'" in scratch.fs("purge", "scratch").stderr
+    assert scratch.files() == ["bob/input"]
+
+
+def test_a_rehearsal_purges_its_stand_in(make_scratch):
+    scratch = make_scratch()
+    cluster = scratch.cluster
+    scratch.top = "/no/such/scratch"
+    exemption = f"{{path: {scratch.top}/exempt, until: {scratch.date_in(99)}}}"
+    scratch.declare(f"{NO_NOTICE}, exemptions: [{exemption}]")
+    scratch.top = cluster.dir / "filesystems/scratch"
+    wait_until(lambda: str(scratch.top) in scratch.fs("list").stdout, "the stand-in")
+    assert f"{scratch.top} is now marked" in scratch.fs("init", "scratch").stdout
+    for name in ("exempt", "idle", "used"):
+        scratch.write(name)
+    job = cluster.submit(wrap=f": {scratch.top}/used; {cluster.gate()}")
+    cluster.wait_for_state(job, "RUNNING")
+    scratch.wait_days(31)
+    scratch.purge()
+    assert scratch.listed("quarantine") == ["idle"]
+    scratch.fs("restore", scratch.top / "idle")
+    assert scratch.files() == ["exempt", "idle", "used"]
 
 
 def test_nothing_is_taken_without_the_controller_but_restores_work(make_scratch):

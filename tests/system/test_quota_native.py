@@ -149,6 +149,35 @@ def test_lustre(count_with, top, users):
     assert rows["genome"]["files"] == 7
 
 
+def test_limits_by_owner_leave_room_for_the_quarantine(count_with, top, users):
+    ada, data = users[0], top / "data"
+    old = data / ada.name / "old"
+    old.write_bytes(os.urandom(1 << 20))
+    os.chown(old, ada.uid, ada.gid)
+    held_kib = old.stat().st_blocks // 2
+    cluster, _, _ = count_with(
+        "lustre", {"lfs": f"quota*) echo '{data} 3072 0 0 - 12 0 0 -';;"},
+        "{user: {bytes: 4M, files: 100}, group: 8M}, "
+        "purge: {after: 1s, notice: 0s, without_atime: true}")
+
+    def limits():
+        (top / "calls").write_text("")
+        cluster.run("drover", "fs", "count", "data", env={"PATH": top / "tools"})
+        return [call.split()[2:-1] for call in (top / "calls").read_text().splitlines()
+                if call.startswith(("lfs setquota -u", "lfs setquota -g"))]
+
+    def wanted(kib, files):
+        return [f"-u {ada.uid} -b 0 -B {4096 + kib} -i 0 -I {100 + files}".split(),
+                f"-g {ada.gid} -b 0 -B {8192 + kib} -i 0 -I 0".split()]
+
+    wait_until(lambda: cluster.run("drover", "fs", "purge", "data") and not old.exists())
+    assert limits() == wanted(held_kib, 1)
+    rows = json.loads(cluster.out("drover", "quota", "--json", user=ada))
+    assert [(row["bytes"] >> 10, row["files"]) for row in rows] == [(3072 - held_kib, 11)] * 2
+    cluster.run("drover", "fs", "restore", old, user=ada)
+    assert limits() == wanted(0, 0)
+
+
 def test_figures_that_lustre_marks_as_wrong_are_not_recorded(count_with, top, users):
     cluster, done, _ = count_with(
         "lustre", {"lfs": f"quota*) echo '{top}/data [0] 0 4096 - [0] 0 0 -';;"}, "{user: 4M}")

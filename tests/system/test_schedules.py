@@ -140,17 +140,17 @@ def test_a_run_that_is_overdue_at_a_restart_is_made(scheduled, top):
 
 
 def test_the_calendar_is_the_sites(scheduled, top):
-    rules = "scan: weekly sun 03:15, purge: {after: 7d, schedule: monthly 15 23:59}, " \
-            f"backup: {{repository: {top}/r, password_file: {top}/p, schedule: daily 05:30}}"
+    zone = zoneinfo.ZoneInfo("Asia/Tokyo")
+    now = datetime.datetime.now(zone)
+    hour = f"{(now.hour + 12) % 24:02}"  # so that nothing falls due meanwhile
+    rules = f"scan: weekly sun {hour}:15, purge: {{after: 7d, schedule: monthly 15 {hour}:59}}, " \
+            f"backup: {{repository: {top}/r, schedule: daily {hour}:30, verify: every 9d}}"
     cluster = scheduled(SITE.format(top=top, rules=rules) + "time_zone: Asia/Tokyo\n")
-    rows = schedule(cluster)
-    due = {kind: instant(row["next"]).astimezone(zoneinfo.ZoneInfo("Asia/Tokyo"))
-           for kind, row in rows.items()}
-    assert due["scan"].strftime("%w %H:%M") == "0 03:15"
-    assert due["purge"].strftime("%d %H:%M") == "15 23:59"
-    assert due["backup"].strftime("%H:%M") == "05:30"
-    assert due["verify"].strftime("%w %H:%M") == "0 04:00"
-    assert due["backup"].timestamp() <= time.time() + 86400
+    due = {kind: instant(row["next"]).astimezone(zone) for kind, row in schedule(cluster).items()}
+    assert due["scan"].strftime("%w %H:%M") == f"0 {hour}:15"
+    assert due["purge"].strftime("%d %H:%M") == f"15 {hour}:59"
+    assert due["backup"].strftime("%H:%M") == f"{hour}:30"
+    assert now < due["backup"] < now + datetime.timedelta(days=1)
     cluster.site.write_text(SITE.format(top=top, rules="scan: every 9d"))
     cluster.run("drover", "reload", cluster.site)
     cluster.crash_and_restart("controller")
@@ -181,13 +181,23 @@ def test_a_compute_node_gets_what_its_purge_needs_only_while_that_runs(network):
     assert not (network.work / "old").exists() and (network.work / "exempt").exists()
     wait_for_run(head, "scan-data", "COMPLETED")
 
+    def is_overrunning():
+        row, running = schedule(head)["purge"], runs(head, "purge-data", "RUNNING")
+        assert len(running) <= 1
+        return row["note"] == "the last run has not ended" and running == [str(row["job"])]
+
     # A run cannot end while its node's agent is stopped.
     with node.stalled("agent"):
-        wait_until(lambda: schedule(head)["purge"]["result"] == "running", "a run")
-        row = schedule(head)["purge"]
-        wait_until(lambda: schedule(head)["purge"]["note"] == "the last run has not ended")
-        assert runs(head, "purge-data", "RUNNING") == [str(row["job"])]
+        wait_until(is_overrunning, "one run to be in the way of the next")
         assert "root on a compute node" in network["c1"].refused(*dry_run)
         head.run("scontrol", "update", "nodename=c2", "state=drain", "reason=test")
     wait_until(lambda: not head.out("squeue", "-h"), "the runs to end")
     assert "root on a compute node" in node.refused(*dry_run)
+
+
+def test_a_rehearsal_leaves_the_real_clusters_file_system_alone(network, make_cluster):
+    network.head.run("drover", "fs", "init", "data")
+    rehearsal = make_cluster(SITE.format(top=network.work, rules="purge: {after: 1s, notice: 0s}")
+                             .replace("cluster: own", "cluster: net"))
+    for command in ("purge", "init"):
+        assert "made by 'drover init'" in rehearsal.refused("drover", "fs", command, "data")

@@ -30,6 +30,7 @@ filesystems:
     purge: {{after: 1s, notice: 0s}}
   - {{name: tape, path: {top}/tape, nodes: dtn}}
 """
+CONDO = "condos: [{name: lab, nodes: n1, users: [%s], preempt: requeue, min_run: 0s, grace: 0s}]\n"
 
 
 class Mercury:
@@ -203,6 +204,25 @@ def test_a_requeue_stages_neither_in_again_nor_out(mercury):
     cluster.run("scontrol", "release", job)
     assert cluster.wait_for_end(job) == "COMPLETED"
     assert (mercury.store / "back").read_text() == "input\nrun\nrun\n"
+
+
+def test_a_preempted_guest_is_staged_out_only_when_it_will_not_run_again(mercury, three_users):
+    cluster, owner = mercury.cluster, three_users[2]
+    cluster.site.write_text(cluster.site.read_text().replace("default: true", "default: true, "
+                                                             "guest: true") + CONDO % owner.name)
+    cluster.run("drover", "reload", cluster.site)
+    for option, end, runs in (("--requeue", "COMPLETED", 2), ("--no-requeue", "PREEMPTED", 1)):
+        name = option.strip("-")
+        guest = mercury.submit(option, f"--stage-in={name}@store:in.dat", f"--stage-out=store:{name}",
+                               wrap=f"echo run >>{name}; echo >{name}.up; {cluster.gate(name + '.go')}")
+        cluster.wait_for_file(f"{name}.up")
+        claim = cluster.submit("-p", "lab", wrap=cluster.gate(f"{name}.go"), user=owner)
+        cluster.wait_for_state(claim, "RUNNING")
+        if end == "COMPLETED":
+            assert cluster.squeue(guest) == "PENDING" and not (mercury.store / name).exists()
+        cluster.open_gate(f"{name}.go")
+        assert [cluster.wait_for_end(job) for job in (claim, guest)] == ["COMPLETED", end]
+        assert (mercury.store / name).read_text() == "input\n" + runs * "run\n"
 
 
 def test_cancelling_at_each_stage(mercury):

@@ -22,7 +22,8 @@ filesystems:
     variable: TG_CLUSTER_HOME
     type: nfs
     quota: {{user: 5G}}
-    backup: {{repository: "rest:https://keeper:secret@vault/home"}}
+    scan: none
+    backup: {{repository: {top}/repository, schedule: every 30d, verify: every 30d}}
     parallel_writes: {parallel}
     write_instead: gpfs
   - name: gpfs
@@ -119,6 +120,33 @@ def test_a_pbs_job_starts_at_home_and_writes_where_it_was_submitted(mercury, top
     mercury.run("qalter", "-o", san / "out", job, user=users[0])
     assert needs(mercury, job) == "san"
     assert "file system san" in qsub("-l", "nodes=1:fastcpu", cwd=san, run=mercury.refused)
+
+
+def test_a_grid_engine_job_follows_reach(mercury, top, users):
+    def qsub(*arguments, script="true", cwd=None, run=mercury.out):
+        return run("qsub", "-terse", *arguments, input=f"#!/bin/sh\n#$ -N job\n{script}\n", cwd=cwd,
+                   user=users[0])
+
+    san = top / "san/run"
+    for job in (qsub("-cwd", cwd=san), qsub("-wd", san), qsub("-o", san), qsub(script="ls $SAN"),
+                qsub("-e", f"{san}/$JOB_ID.err"), qsub(script="cd $SGE_O_WORKDIR", cwd=san)):
+        assert nodes_of(mercury, job).startswith("io") and needs(mercury, job) == "san"
+    assert needs(mercury, qsub("-h", cwd=san)) == ""
+    assert "file system san" in qsub("-cwd", "-l", "hostname=cpu1", cwd=san, run=mercury.refused)
+
+
+def test_waiting_jobs_follow_a_file_system_that_a_reload_adds(make_cluster, top):
+    site = SITE.format(top=top, parallel="warn")
+    cluster = make_cluster(site.partition("filesystems:")[0])
+    jobs = [cluster.submit("-H", *arguments, wrap="true")
+            for arguments in (["-D", top / "san/run"], ["-o", top / "san/%j.out"])]
+    picky = cluster.submit("-H", "-C", "fastcpu", "-D", top / "san/run", wrap="true")
+    cluster.site.write_text(site)
+    cluster.run("drover", "reload", cluster.site)
+    cluster.run("scontrol", "release", ",".join([*jobs, picky]))
+    assert all(nodes_of(cluster, job).startswith("io") for job in jobs)
+    assert cluster.squeue(picky) == "PENDING"
+    assert "needs file system san" in " ".join(cluster.out("drover", "why", picky).split())
 
 
 def test_a_conflict_is_refused_with_the_reason(mercury, top):
@@ -281,7 +309,7 @@ def test_the_list(mercury, top, users):
     rows = listed(mercury, user=users[0])
     assert list(rows) == ["home", "gpfs", "san", "project"]
     assert (rows["san"]["nodes"], rows["san"]["login_nodes"]) == ("io[1-2]", "login")
-    assert (rows["home"]["quota"], rows["home"]["backup"]) == ("5G a user", "daily 02:00")
+    assert (rows["home"]["quota"], rows["home"]["backup"]) == ("5G a user", "every 30d")
     assert (rows["gpfs"]["size_bytes"], rows["gpfs"]["purge_after_s"]) == (40 << 40, 7 * 86400)
     table = mercury.out("drover", "fs", "list", "--node", "cpu1")
     assert "Globus: Mercury 07baf15f-d7fd-4b6a-bf8a-5b5ef2e229d3, at /gpfs" in table

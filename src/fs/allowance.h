@@ -1,0 +1,14 @@
+/* allowance.h - what a user or a group has in quarantine. A file keeps its owner there, so a file
+ * system's own quota goes on counting it, and the limits are raised by as much. */
+#ifndef FS_ALLOWANCE_H
+#define FS_ALLOWANCE_H
+
+#include "fs/books.h"
+
+/* Nothing for a project, for quotas by folder, or for what cannot be read. */
+struct amount allowance_of(struct books *books, const Space *space);
+
+/* The rule, with each of its limits so much higher. */
+QuotaRule allowance_raise(const QuotaRule *rule, struct amount allowance);
+
+#endif
