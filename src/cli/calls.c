@@ -1,5 +1,6 @@
 #include "cli/calls.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "cli/tracing.h"
@@ -72,6 +73,34 @@ enum err_code call_for_listing(ListJobs *list, struct arena *arena, JobList **jo
     *jobs = reply->job_list;
     if ((*jobs)->n_jobs > 1)
         qsort((*jobs)->jobs, (*jobs)->n_jobs, sizeof(Job *), compare_ids);
+    return ERR_NONE;
+}
+
+enum err_code call_list_history(ListHistory *list, struct arena *arena, JobList **jobs,
+                                struct err *err)
+{
+    Call call = CALL__INIT;
+    call.body_case = CALL__BODY_LIST_HISTORY;
+    call.list_history = list;
+    Reply *reply = NULL;
+    TRY(client_call(&call, arena, &reply, err));
+    *jobs = reply->job_list;
+    return ERR_NONE;
+}
+
+enum err_code call_wait_for_jobs(JobRef **jobs, size_t count, const struct client_ticker *ticker,
+                                 struct arena *arena, Waited **waited, struct err *err)
+{
+    fflush(stdout); /* a failure stays on the stream, for main() to report */
+    WaitForJobs wait = WAIT_FOR_JOBS__INIT;
+    wait.jobs = jobs;
+    wait.n_jobs = count;
+    Call call = CALL__INIT;
+    call.body_case = CALL__BODY_WAIT_FOR_JOBS;
+    call.wait_for_jobs = &wait;
+    Reply *reply = NULL;
+    TRY(client_call_ticking(&call, ticker, arena, &reply, err));
+    *waited = reply->waited;
     return ERR_NONE;
 }
 

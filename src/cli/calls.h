@@ -24,6 +24,15 @@ MUST_USE enum err_code call_list_jobs(JobFilter *filter, bool brief, struct aren
 MUST_USE enum err_code call_for_listing(ListJobs *list, struct arena *arena, JobList **jobs,
                                         struct err *err);
 
+MUST_USE enum err_code call_list_history(ListHistory *list, struct arena *arena, JobList **jobs,
+                                         struct err *err);
+
+/* Returns when all have ended. Output is flushed first, for whoever reads a job's id from it.
+ * `ticker` may be NULL. */
+MUST_USE enum err_code call_wait_for_jobs(JobRef **jobs, size_t count,
+                                          const struct client_ticker *ticker, struct arena *arena,
+                                          Waited **waited, struct err *err);
+
 MUST_USE enum err_code call_act_on_jobs(ActOnJobs *act, struct arena *arena, Acted **acted,
                                         struct err *err);
 

@@ -15,6 +15,7 @@
 #include "dialect/slurm/step_request.h"
 #include "model/job.h"
 #include "model/limits.h"
+#include "model/wire.h"
 #include "net/client.h"
 #include "tree/x_server.h"
 
@@ -252,4 +253,20 @@ enum err_code job_command_submit(struct job_command *command, Submit *submit, ui
         show_forecast(answer);
     *job_id = answer->job_id;
     return ERR_NONE;
+}
+
+static ProtobufCBinaryData keep(struct arena *arena, const struct buf *bytes)
+{
+    return (ProtobufCBinaryData){bytes->len, arena_copy(arena, buf_text(bytes), bytes->len)};
+}
+
+void job_command_add_payload(Submit *submit, const struct buf *environment, char *const *arguments,
+                             size_t count, struct arena *arena)
+{
+    AUTO_BUF struct buf packed = {0};
+    for (size_t i = 0; i < count; i++)
+        buf_add(&packed, arguments[i], strlen(arguments[i]) + 1);
+    submit->payload = wire_new(arena, &payload__descriptor);
+    submit->payload->environment = keep(arena, environment);
+    submit->payload->arguments = keep(arena, &packed);
 }

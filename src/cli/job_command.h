@@ -64,6 +64,11 @@ int job_command_reject(const struct slurm_request *request, const char *context,
 MUST_USE enum err_code job_command_submit(struct job_command *command, Submit *submit,
                                           uint64_t *job_id, struct err *err);
 
+/* Gives the submission a payload, which has copies of the environment and of the script's
+ * arguments, and no script. */
+void job_command_add_payload(Submit *submit, const struct buf *environment, char *const *arguments,
+                             size_t count, struct arena *arena);
+
 /* The words with blanks between. For the record only, so a long line is cut. */
 char *job_command_line(struct arena *arena, const char *first, char *const *rest, size_t count);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/calls.h"
 #include "cli/commands.h"
 #include "cli/job_command.h"
 #include "cli/report.h"
@@ -12,7 +13,6 @@
 #include "dialect/slurm/export.h"
 #include "model/limits.h"
 #include "model/wire.h"
-#include "net/client.h"
 
 #define SYNOPSIS "[OPTION]... [SCRIPT [ARGUMENT]...]"
 #define SUBMISSION_FAILED "Batch job submission failed"
@@ -21,7 +21,6 @@ struct sbatch {
     struct job_command command;
     struct sbatch_script script;
     struct buf environment;
-    struct buf arguments;
     const char *cluster; /* only if --clusters is given */
 };
 
@@ -29,7 +28,6 @@ static void sbatch_free(struct sbatch *sbatch)
 {
     buf_free(&sbatch->script.text);
     buf_free(&sbatch->environment);
-    buf_free(&sbatch->arguments);
     arena_free(&sbatch->command.arena);
 }
 
@@ -59,11 +57,6 @@ static void describe_script(struct sbatch *sbatch, const struct slurm_request *r
     batch->path_length = (uint32_t)strlen(path);
 }
 
-static ProtobufCBinaryData bytes_of(const struct buf *buf, size_t start)
-{
-    return (ProtobufCBinaryData){buf->len - start, buf->len ? (uint8_t *)buf->data + start : NULL};
-}
-
 static enum err_code add_payload(struct sbatch *sbatch, Submit *submit, struct err *err)
 {
     char **variables = environ;
@@ -75,17 +68,17 @@ static enum err_code add_payload(struct sbatch *sbatch, Submit *submit, struct e
                      &sbatch->environment, &fresh, err));
     submit->request->batch->fresh_environment = fresh;
 
-    for (size_t i = 1; i < sbatch->command.operand_count; i++)
-        buf_add(&sbatch->arguments, sbatch->command.operands[i],
-                strlen(sbatch->command.operands[i]) + 1);
-    if (sbatch->arguments.len > LIMIT_ARGUMENT_BYTES)
+    struct job_command *command = &sbatch->command;
+    size_t first = LESSER(command->operand_count, 1);
+    job_command_add_payload(submit, &sbatch->environment, command->operands + first,
+                            command->operand_count - first, &command->arena);
+    if (submit->payload->arguments.len > LIMIT_ARGUMENT_BYTES)
         return err_set(err, ERR_TOO_BIG,
                        "the script's arguments are %zu bytes, and the limit is %d",
-                       sbatch->arguments.len, LIMIT_ARGUMENT_BYTES);
-    submit->payload = wire_new(&sbatch->command.arena, &payload__descriptor);
-    submit->payload->script = bytes_of(&sbatch->script.text, sbatch->script.start);
-    submit->payload->environment = bytes_of(&sbatch->environment, 0);
-    submit->payload->arguments = bytes_of(&sbatch->arguments, 0);
+                       submit->payload->arguments.len, LIMIT_ARGUMENT_BYTES);
+    const struct sbatch_script *script = &sbatch->script;
+    submit->payload->script = (ProtobufCBinaryData){
+        script->text.len - script->start, (uint8_t *)buf_text(&script->text) + script->start};
     return ERR_NONE;
 }
 
@@ -114,26 +107,20 @@ static void show_id(const struct sbatch *sbatch, uint64_t job_id)
 
 static int await_end(struct arena *arena, uint64_t job_id)
 {
-    /* Whoever reads the id may want it now. A failure stays on the stream, for main() to report. */
-    fflush(stdout);
     JobRef *job = wire_new(arena, &job_ref__descriptor);
     job->id = job_id;
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_WAIT_FOR_JOBS;
-    call.wait_for_jobs = wire_new(arena, &wait_for_jobs__descriptor);
-    ARENA_PUSH(arena, call.wait_for_jobs->jobs, call.wait_for_jobs->n_jobs, job);
-    Reply *reply = NULL;
+    Waited *waited = NULL;
     struct err err;
-    if (client_call(&call, arena, &reply, &err))
+    if (call_wait_for_jobs(&job, 1, NULL, arena, &waited, &err))
         return slurm_report_failure(arena_printf(arena, "cannot wait for job %" PRIu64, job_id),
                                     &err);
-    const Job *worst = reply->waited->worst;
+    const Job *worst = waited->worst;
     if (worst && *worst->explanation)
         report_note("job %" PRIu64 ": %s", worst->id, worst->explanation);
     /* Slurm gives 1 for a signal, where a shell would give 128 and more. */
     if (worst && worst->outcome && worst->outcome->signal)
         return EXIT_FAILURE;
-    return (int)reply->waited->exit_status;
+    return (int)waited->exit_status;
 }
 
 static int submit(struct sbatch *sbatch)

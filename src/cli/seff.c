@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/duration.h"
 #include "base/text.h"
+#include "cli/calls.h"
 #include "cli/commands.h"
 #include "cli/report.h"
 #include "cli/slurm_common.h"
@@ -138,12 +139,8 @@ static enum err_code show(struct seff *seff, const char *text, struct err *err)
     ListHistory list = LIST_HISTORY__INIT;
     list.filter = &filter;
     list.with_steps = true;
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_LIST_HISTORY;
-    call.list_history = &list;
-    Reply *reply = NULL;
-    TRY(client_call(&call, &arena, &reply, err));
-    const JobList *jobs = reply->job_list;
+    JobList *jobs = NULL;
+    TRY(call_list_history(&list, &arena, &jobs, err));
     if (jobs->n_jobs == 0)
         return err_set(err, ERR_INVALID, "Job not found.");
     for (size_t i = 0, first = 0; i < jobs->n_jobs; i++) {

@@ -2,11 +2,11 @@
 
 #include <string.h>
 
+#include "cli/calls.h"
 #include "cli/commands.h"
 #include "cli/own/finding.h"
 #include "cli/report.h"
 #include "dialect/slurm/names.h"
-#include "net/client.h"
 
 enum {
     HIGHEST_STATUS = 255
@@ -37,19 +37,13 @@ static void report_end(const Job *job)
 int wait_for_jobs(JobRef **jobs, size_t count)
 {
     AUTO_ARENA struct arena arena = {0};
-    WaitForJobs wanted = WAIT_FOR_JOBS__INIT;
-    wanted.jobs = jobs;
-    wanted.n_jobs = count;
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_WAIT_FOR_JOBS;
-    call.wait_for_jobs = &wanted;
-    Reply *reply = NULL;
+    Waited *waited = NULL;
     struct err err;
-    if (client_call(&call, &arena, &reply, &err))
+    if (call_wait_for_jobs(jobs, count, NULL, &arena, &waited, &err))
         return usage_status(err.code, &err);
-    if (reply->waited->worst)
-        report_end(reply->waited->worst);
-    return (int)LESSER(reply->waited->exit_status, HIGHEST_STATUS);
+    if (waited->worst)
+        report_end(waited->worst);
+    return (int)LESSER(waited->exit_status, HIGHEST_STATUS);
 }
 
 int drover_wait_main(int argc, char **argv)

@@ -12,6 +12,7 @@
 #include "base/number.h"
 #include "base/script.h"
 #include "base/text.h"
+#include "cli/calls.h"
 #include "cli/job_command.h"
 #include "cli/pbs/common.h"
 #include "cli/report.h"
@@ -20,7 +21,6 @@
 #include "dialect/pbs/values.h"
 #include "model/limits.h"
 #include "model/wire.h"
-#include "net/client.h"
 
 static const struct pbs_syntax syntax = {&pbs_job_options,
                                          "[OPTION]... [SCRIPT | -- COMMAND [ARGUMENT]...]"};
@@ -61,11 +61,6 @@ static enum err_code read_script(struct qsub *qsub, struct err *err)
                                prefix ? prefix : getenv("PBS_DPREFIX"), err);
 }
 
-static ProtobufCBinaryData keep(struct arena *arena, const struct buf *bytes)
-{
-    return (ProtobufCBinaryData){bytes->len, arena_copy(arena, buf_text(bytes), bytes->len)};
-}
-
 /* A #! line below blank ones still counts. */
 static enum err_code add_script(struct qsub *qsub, Payload *payload, struct err *err)
 {
@@ -93,18 +88,18 @@ static enum err_code add_payload(struct qsub *qsub, struct err *err)
 {
     struct q_command *command = qsub->command;
     struct pbs_request *request = &qsub->request;
-    Payload *payload = request->submit->payload = wire_new(&command->arena, &payload__descriptor);
-    AUTO_BUF struct buf bytes = {0};
-    TRY(pbs_export(request, environ, request->submit->request->batch->submit_host,
-                   command->dialect == DIALECT__TORQUE, &bytes, err));
-    payload->environment = keep(&command->arena, &bytes);
-    buf_truncate(&bytes, 0);
+    Submit *submit = request->submit;
+    AUTO_BUF struct buf environment = {0};
+    TRY(pbs_export(request, environ, submit->request->batch->submit_host,
+                   command->dialect == DIALECT__TORQUE, &environment, err));
+    char **words = NULL;
+    size_t count = 0;
     for (char **word = qsub->options.command; word && *word; word++)
-        buf_add(&bytes, *word, strlen(*word) + 1);
+        ARENA_PUSH(&command->arena, words, count, *word);
     for (size_t i = 0; i < request->argument_count; i++)
-        buf_add(&bytes, request->arguments[i], strlen(request->arguments[i]) + 1);
-    payload->arguments = keep(&command->arena, &bytes);
-    return request->submit->request->interactive ? ERR_NONE : add_script(qsub, payload, err);
+        ARENA_PUSH(&command->arena, words, count, request->arguments[i]);
+    job_command_add_payload(submit, &environment, words, count, &command->arena);
+    return submit->request->interactive ? ERR_NONE : add_script(qsub, submit->payload, err);
 }
 
 static void describe_script(struct qsub *qsub)
@@ -203,20 +198,13 @@ static enum err_code prepare(struct qsub *qsub, struct err *err)
 
 static int await_end(struct q_command *command, uint64_t job_id)
 {
-    fflush(stdout);
-    JobRef job = JOB_REF__INIT;
-    job.id = job_id;
-    WaitForJobs wait = WAIT_FOR_JOBS__INIT;
-    wait.jobs = &(JobRef *){&job};
-    wait.n_jobs = 1;
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_WAIT_FOR_JOBS;
-    call.wait_for_jobs = &wait;
-    Reply *reply = NULL;
+    JobRef *job = wire_new(&command->arena, &job_ref__descriptor);
+    job->id = job_id;
+    Waited *waited = NULL;
     struct err err;
-    if (client_call(&call, &command->arena, &reply, &err))
+    if (call_wait_for_jobs(&job, 1, NULL, &command->arena, &waited, &err))
         return pbs_fail(command, &err, NULL);
-    const Job *worst = reply->waited->worst;
+    const Job *worst = waited->worst;
     int status = 0;
     if (worst && *worst->explanation)
         report_note("job %" PRIu64 ": %s", job_id, worst->explanation);

@@ -9,7 +9,6 @@
 #include "cli/sge/qsub_wait.h"
 #include "cli/sge/submission.h"
 #include "dialect/sge/paths.h"
-#include "model/wire.h"
 
 #define SYNOPSIS "[SCRIPT|- [ARGUMENT]...]"
 
@@ -18,15 +17,11 @@ struct qsub {
     struct sge_options options;
     struct sge_list operands;
     struct buf text; /* of a script that is made for a command */
-    struct buf environment;
-    struct buf arguments;
 };
 
 static void qsub_free(struct qsub *qsub)
 {
     buf_free(&qsub->text);
-    buf_free(&qsub->environment);
-    buf_free(&qsub->arguments);
 }
 
 static int load_script(struct qsub *qsub)
@@ -79,11 +74,6 @@ static int read_options(struct qsub *qsub)
     return EXIT_SUCCESS;
 }
 
-static ProtobufCBinaryData bytes_of(const struct buf *buf)
-{
-    return (ProtobufCBinaryData){buf->len, (uint8_t *)buf->data};
-}
-
 static void add_payload(struct qsub *qsub, Submit *submit)
 {
     struct arena *arena = &qsub->command->arena;
@@ -102,13 +92,12 @@ static void add_payload(struct qsub *qsub, Submit *submit)
     } else {
         buf_printf(&qsub->text, "%s\n", sge_command_text(&qsub->operands, arena));
     }
-    for (size_t i = first_argument; i < qsub->operands.count; i++)
-        buf_add(&qsub->arguments, qsub->operands.items[i], strlen(qsub->operands.items[i]) + 1);
-    sge_export(&qsub->options, environ, &qsub->environment);
-    submit->payload = wire_new(arena, &payload__descriptor);
-    submit->payload->script = bytes_of(script);
-    submit->payload->environment = bytes_of(&qsub->environment);
-    submit->payload->arguments = bytes_of(&qsub->arguments);
+    AUTO_BUF struct buf environment = {0};
+    sge_export(&qsub->options, environ, &environment);
+    size_t count = qsub->operands.count - LESSER(first_argument, qsub->operands.count);
+    job_command_add_payload(submit, &environment,
+                            count ? qsub->operands.items + first_argument : NULL, count, arena);
+    submit->payload->script = (ProtobufCBinaryData){script->len, (uint8_t *)script->data};
 }
 
 static void describe_command(const struct qsub *qsub, Batch *batch)

@@ -100,14 +100,10 @@ static int tell_tasks(struct wait *wait)
 {
     ListHistory history = LIST_HISTORY__INIT;
     history.filter = &wait->filter;
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_LIST_HISTORY;
-    call.list_history = &history;
-    Reply *reply = NULL;
+    JobList *list = NULL;
     struct err err;
-    if (client_call(&call, wait->arena, &reply, &err))
+    if (call_list_history(&history, wait->arena, &list, &err))
         return sge_fail(&err);
-    JobList *list = reply->job_list;
     if (list->n_jobs > 1)
         qsort(list->jobs, list->n_jobs, sizeof(Job *), compare_tasks);
     int status = EXIT_SUCCESS;
@@ -120,19 +116,12 @@ static int tell_tasks(struct wait *wait)
 
 static int await_end(struct wait *wait)
 {
-    WaitForJobs jobs = WAIT_FOR_JOBS__INIT;
-    jobs.jobs = wait->filter.jobs;
-    jobs.n_jobs = 1;
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_WAIT_FOR_JOBS;
-    call.wait_for_jobs = &jobs;
-    Reply *reply = NULL;
+    Waited *waited = NULL;
     struct err err;
-    enum err_code code = client_call_ticking(&call, &(struct client_ticker){is_undisturbed, wait},
-                                             wait->arena, &reply, &err);
-    if (code)
+    if (call_wait_for_jobs(wait->filter.jobs, 1, &(struct client_ticker){is_undisturbed, wait},
+                           wait->arena, &waited, &err))
         return wait->was_interrupted ? give_up(wait, "Interrupted!") : sge_fail(&err);
-    return wait->options->range.tasks ? tell_tasks(wait) : tell_end(wait, reply->waited->worst);
+    return wait->options->range.tasks ? tell_tasks(wait) : tell_end(wait, waited->worst);
 }
 
 int qsub_wait(const struct sge_options *options, uint64_t job_id, struct arena *arena)
