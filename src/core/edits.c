@@ -255,6 +255,7 @@ static enum err_code set_part(struct draft *draft, UNUSED const struct field *fi
         from->batch->command = draft->request->batch->command;
         from->batch->path_length = draft->request->batch->path_length;
         from->batch->submit_line = draft->request->batch->submit_line;
+        from->batch->footprint = draft->request->batch->footprint;
         draft->request->batch = from->batch;
     } else if (from && edit->field == JOB_FIELD__ALL_RESOURCES && from->resources &&
                from->resources->n_chunks) {

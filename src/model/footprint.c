@@ -15,6 +15,11 @@ bool footprint_apply_edits(Batch *batch, const ActOnJobs *act)
                  {JOB_FIELD__ERROR, &batch->error}};
     bool edited = false;
     for (size_t i = 0; i < act->n_edits; i++) {
+        const JobRequest *whole = act->edits[i]->request;
+        if (act->edits[i]->field == JOB_FIELD__MANNER_OF_RUNNING && whole && whole->batch) {
+            *batch = *whole->batch;
+            edited = true;
+        }
         for (size_t p = 0; p < COUNT_OF(paths); p++) {
             if (act->edits[i]->field == paths[p].field) {
                 *paths[p].text = act->edits[i]->text;

@@ -198,6 +198,16 @@ def test_a_changed_path_is_judged_again(mercury, top):
     assert nodes_of(mercury, job).startswith("io")
 
 
+@pytest.mark.parametrize("dialect, folder", [("torque", "-d"), ("sge", "-wd")])
+def test_a_path_that_qalter_changes_is_judged_again(mercury, top, dialect, folder):
+    env = {"DROVER_DIALECT": dialect}
+    mercury.run("qsub", "-h", folder, mercury.work, input="true", env=env)
+    for change, needed in [(["-o", top / "san/run/out"], "san"), (["-S", "/bin/sh"], "san"),
+                           (["-o", mercury.work / "out"], ""), ([folder, top / "san/run"], "san")]:
+        mercury.run("qalter", *change, 1, env=env)
+        assert needs(mercury, 1) == needed, change
+
+
 def test_why_tells_of_reach(mercury):
     hog = mercury.submit("-w", "io[1-2]", "-N2", "--exclusive", wrap=mercury.gate())
     mercury.wait_for_state(hog, "RUNNING")
