@@ -73,6 +73,8 @@ int q_choose_and_submit(int argc, char **argv, q_fn *pbs, q_fn *sge)
     if (evidence.dialects == Q_ANY && !evidence.asks_for_help &&
         look_at_script(&command, &evidence, &err))
         return fail(&err);
+    if (evidence.dialects == Q_ANY && evidence.has_bare_resource)
+        evidence.dialects = Q_GRID_ENGINE;
     if (choose(&command, evidence.dialects, &err))
         return fail(&err);
     int status = command.dialect == DIALECT__GRID_ENGINE ? Q_TRY_GRID_ENGINE : pbs(&command);

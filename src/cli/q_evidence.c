@@ -36,15 +36,16 @@ static bool is_settled(const struct q_evidence *evidence)
     return evidence->dialects == Q_GRID_ENGINE || !(evidence->dialects & Q_GRID_ENGINE);
 }
 
-static unsigned of_resources(const char *list)
+static unsigned of_resources(const char *list, struct q_evidence *evidence)
 {
     static const char of_pbs[] =
-        " nodes select place walltime procs ncpus pmem pvmem cput feature ";
+        " nodes select place walltime procs ncpus pmem pvmem cput feature mppwidth wd ";
     for (const char *at = list; at; at = strchr(at, ',') ? strchr(at, ',') + 1 : NULL) {
         size_t length = strcspn(at, "=,");
         if (lists(of_pbs, at, length))
             return Q_PBS;
-        if (at[length] != '=' || text_starts_with(at, "h_") || text_starts_with(at, "s_") ||
+        evidence->has_bare_resource |= at[length] != '=';
+        if (text_starts_with(at, "h_") || text_starts_with(at, "s_") ||
             lists(" mem_free virtual_free vf slots hostname ", at, length))
             return Q_GRID_ENGINE;
     }
@@ -60,7 +61,7 @@ static unsigned of_choice(const char *value, const char *of_pbs, const char *of_
 
 /* Of an option that both kinds of qsub have. A value that is wrong for both shows nothing, so that
  * the error comes in the words that the user knows. */
-static unsigned of_value(char letter, const char *value)
+static unsigned of_value(char letter, const char *value, struct q_evidence *evidence)
 {
     switch (letter) {
     case 'b':
@@ -70,7 +71,7 @@ static unsigned of_value(char letter, const char *value)
     case 'j':
         return of_choice(value, " oe eo ", " y yes no ");
     case 'l':
-        return of_resources(value);
+        return of_resources(value, evidence);
     case 'm':
         return strchr(value, 's') ? Q_GRID_ENGINE : Q_ANY;
     case 't':
@@ -115,7 +116,7 @@ static struct q_evidence of_job_options(char *const **words, bool hold_has_value
         else if (is_among(" --help --version ", word))
             evidence.asks_for_help = true;
         else if (is_one_of(word[1], "aAbcCeijlmMNopPqrRStuvw") && (word[2] || (value && ++*words)))
-            narrow(&evidence, of_value(word[1], word[2] ? word + 2 : value));
+            narrow(&evidence, of_value(word[1], word[2] ? word + 2 : value, &evidence));
         else if (strcmp(word, "--") == 0 || is_one_of(word[1], "dDFJkKLTW") ||
                  (strpbrk(word, "fGInxXz") && !word[1 + strspn(word + 1, "fGhInVxXz")]))
             narrow(&evidence, Q_PBS);
@@ -135,6 +136,8 @@ struct q_evidence q_evidence_of_qalter(char *const *words)
     struct q_evidence evidence = of_job_options(&words, true);
     if (*words && **words != '-')
         narrow(&evidence, of_job(*words));
+    if (evidence.has_bare_resource)
+        narrow(&evidence, Q_GRID_ENGINE);
     return evidence;
 }
 

@@ -19,6 +19,7 @@ struct q_evidence {
     unsigned dialects;   /* those that could read it; never none */
     const char *operand; /* the first, if several could; NULL if there is none */
     bool asks_for_help;
+    bool has_bare_resource; /* as in -l fast, which PBS takes too, but seldom gets */
 };
 
 /* Each takes a NULL-ended vector without the command's name. */

@@ -216,10 +216,11 @@ static enum err_code find_meaning(const struct site *site, struct asked *asked, 
             return ERR_NONE;
         }
     }
-    if (resource->usual)
-        asked->meaning = resource->usual;
-    else if (site_find_licence(site, resource->name) != SITE_NOT_FOUND)
+    if (resource->usual <= MEANING__MEANS_NOTHING &&
+        site_find_licence(site, resource->name) != SITE_NOT_FOUND)
         asked->meaning = MEANING__MEANS_LICENCE;
+    else if (resource->usual)
+        asked->meaning = resource->usual;
     else if ((is_yes(resource->value) || is_no(resource->value)) &&
              has_feature(site, resource->name))
         asked->meaning = MEANING__MEANS_FEATURE;

@@ -32,6 +32,23 @@ static void add_matches(const struct site *site, const char *name, struct bitmap
         bitmap_set(nodes, node, true);
 }
 
+/* If all the names are of hosts to avoid, every other node is chosen. */
+static struct bitmap *choose(const struct site *site, char *const *names, size_t count)
+{
+    struct bitmap *chosen = bitmap_new(site->node_count);
+    AUTO_FREE struct bitmap *avoided = bitmap_new(site->node_count);
+    size_t avoiding = 0;
+    for (size_t i = 0; i < count; i++) {
+        bool avoids = *names[i] == '!';
+        add_matches(site, names[i] + avoids, avoids ? avoided : chosen);
+        avoiding += avoids;
+    }
+    for (size_t n = 0; avoiding && n < site->node_count; n++)
+        if (avoiding == count || bitmap_has(avoided, n))
+            bitmap_set(chosen, n, !bitmap_has(avoided, n));
+    return chosen;
+}
+
 static void keep(struct constraint *constraint, const struct bitmap *nodes)
 {
     if (constraint && constraint->nodes)
@@ -44,16 +61,13 @@ enum err_code hosts_narrow(struct demand *demand, const struct site *site, const
                            struct err *err)
 {
     if (chunk->n_preferred_hosts) {
-        AUTO_FREE struct bitmap *preferred = bitmap_new(site->node_count);
-        for (size_t i = 0; i < chunk->n_preferred_hosts; i++)
-            add_matches(site, chunk->preferred_hosts[i], preferred);
+        AUTO_FREE struct bitmap *preferred =
+            choose(site, chunk->preferred_hosts, chunk->n_preferred_hosts);
         keep(demand->preference, preferred);
     }
     if (chunk->n_hosts == 0)
         return ERR_NONE;
-    AUTO_FREE struct bitmap *named = bitmap_new(site->node_count);
-    for (size_t i = 0; i < chunk->n_hosts; i++)
-        add_matches(site, chunk->hosts[i], named);
+    AUTO_FREE struct bitmap *named = choose(site, chunk->hosts, chunk->n_hosts);
     if (bitmap_is_empty(named))
         return err_set(err, ERR_NO_SUCH_NODE, "there is no node '%.100s'", chunk->hosts[0]);
     keep(demand->preference, named);

@@ -38,7 +38,7 @@ static enum err_code read_job(char **words, int count, struct arena *arena, JobR
     if (count != 1)
         return err_set(err, ERR_INVALID, "name one job; see 'drover why --help'");
     struct slurm_job_id id;
-    TRY(slurm_parse_job_id(words[0], arena, &id, err));
+    TRY(slurm_parse_job_id(slurm_respell_job_id(words[0], arena), arena, &id, err));
     if (id.step)
         return err_set(err, ERR_UNSUPPORTED, "'%.80s' is a step; name its job", id.text);
     *ref = id.ref;

@@ -47,7 +47,7 @@ def test_components_on_one_node_keep_their_own_cpus(cluster):
     script = cluster.script(
         "s", "#SBATCH -n1 -wc1", "#SBATCH hetjob", "#SBATCH -n3 -wc1",
         f"srun sh -c '{wait}' &", cluster.gate("began"),
-        "srun --het-group=1 -I printenv SLURM_CPUS_ON_NODE",
+        "srun --het-group=1 -I60 printenv SLURM_CPUS_ON_NODE",
         "srun --het-group=0 -I true 2>/dev/null || echo busy",
         "srun --het-group=0 -n2 true 2>/dev/null || echo too many", "touch go; wait")
     job = cluster.submit(script)

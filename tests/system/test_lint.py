@@ -45,6 +45,13 @@ def test_a_script_reads_the_same_however_it_was_saved(lint, dialect):
 @pytest.mark.parametrize("lines, cpus", [
     ("#PBS -l select=2:ncpus=8:gpu_model=a+1:ngpus=1", 17),
     ("#PBS -l procs=5", 5),
+    ("#PBS -l nodes=2,ncpus=8", 8),
+    ("#PBS -l nodes=2:ppn=4,ncpus=8", 8),
+    ("#PBS -l Select=2:NCPUS=3:arch=linux", 6),
+    ("#PBS -l ncpus=48,wd,jobfs=1gb", 48),
+    ("#PBS -l mppwidth=12,mppnppn=6,mppdepth=2", 24),
+    ("#$ -l h=!old*,arch=intel* -pe gpu 2 -binding pe linear:2 -ckpt restart", 2),
+    ("#SBATCH -c3 --gres=lscratch:10,gpu:1", 3),
     ("#$ -l slots=6", 6),
     ("#$ -pe smp 4-8", 4),
     ("#SBATCH -n2\n#SBATCH hetjob\n#SBATCH -n3 -c2", 8),
@@ -69,6 +76,9 @@ def test_every_fault_is_told_with_its_line_and_its_fix(lint):
 
 @pytest.mark.parametrize("text, words", [
     ("#PBS -l walltime=soon\ndate\n", "job:1: "),
+    ("#PBS -l walltime = 1:00\ndate\n", "no blanks"),
+    ("#PBS -l nodes=1:ppn=8:walltime=1:00:00\ndate\n", "comma"),
+    ("#PBS -l nodes=1,ppn=8\ndate\n", "colon"),
     ("#$ -hold_jib a\ndate\n", "-hold_jid"),
     ("#SBATCH -N2\ndate\n", "must be #!"),
     ("", "empty"),
@@ -76,6 +86,13 @@ def test_every_fault_is_told_with_its_line_and_its_fix(lint):
 def test_an_unsound_script_fails(lint, text, words):
     [error] = judged(lint, text)["errors"]
     assert words in error
+
+
+def test_a_resource_that_is_nearly_a_usual_one_gets_a_warning(lint):
+    for line, meant in [("#PBS -l waltime=60,tmem=1g", "walltime"), ("#$ -l hvmem=1G", "h_vmem")]:
+        verdict = judged(lint, f"{line}\ndate\n")
+        [warning] = verdict["warnings"]
+        assert verdict["sound"] and f"did you mean '{meant}'" in warning
 
 
 def test_a_script_of_two_dialects_can_be_read_as_either(lint):

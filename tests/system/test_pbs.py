@@ -2,6 +2,7 @@
 
 import json
 import re
+from xml.etree import ElementTree
 
 import pytest
 
@@ -67,6 +68,8 @@ def test_options_and_scripts_tell_the_dialect_and_else_the_settings_do(make_clus
         ([], "true\n#$ -N b\n", "sge"),
         (["-cwd"], "true\n", "sge"),
         (["-l", "h_rt=60"], "true\n", "sge"),
+        (["-l", "excl"], "true\n", "sge"),
+        (["-l", "wd"], "true\n", either_pbs),
         (["-j", "y"], both, "sge"),
     ]:
         assert dialect_shown(cluster, *arguments, body=body) == expected, (arguments, body)
@@ -118,9 +121,66 @@ def test_the_sites_names(make_cluster):
     assert "mem=2G" in cluster.sacct(grid, "ReqTRES")
     ignored = cluster.run("qsub", "-h", "-l", "walltime=9,filesystems=home:eagle", input="true")
     assert "filesystems is ignored" in ignored.stderr
+    assert cluster.out("qsub", "-h", "-l", "fastio", input="#PBS -N a\ntrue").endswith(".hill")
+    assert cluster.squeue(qsub(cluster, "-h", "-l", "software=matlab"), "%W") == "matlab:1"
+    assert "R is ignored" in cluster.run("qsub", "-h", "-l", "software=R", input="true").stderr
     for resources, words in [("rmam=1gb", 'did you mean "rmem"'), ("colour=red", "resource_names"),
                              ("rmem=much", "not a size"), ("nodes=1:slowio", "slowio")]:
         assert words in cluster.refused("qsub", "-joe", "-l", resources, input="true")
+
+
+def test_the_sites_names_are_slurms_generic_resources_too(make_cluster):
+    cluster = make_cluster(SITE + "  lscratch: ignore\n")
+    job = cluster.submit("-H", "--gres=seats:2,rmem:1G", "--gpus-per-node=1", "-c2", wrap="true")
+    asked = cluster.sacct(job, "ReqTRES")
+    assert cluster.squeue(job, "%W") == "matlab:2" and "mem=2G" in asked and "gpu=1" in asked
+    assert "lscratch is ignored" in cluster.run("sbatch", "--gres=lscratch:9", "--wrap=:").stderr
+    assert cluster.out("srun", "--gres=sixcore", "printenv", "SLURMD_NODENAME") in ("m1", "m2")
+    parts = cluster.submit("-w", "n1", ":", "--gres=sixcore", wrap="true")
+    assert cluster.wait_for_end(parts).split() == ["COMPLETED"] * 2
+    assert cluster.sacct(parts, "NodeList").split() in (["n1", "m1"], ["n1", "m2"])
+
+
+def test_forms_that_public_scripts_have(cluster):
+    assert output(cluster, "-l", "wd,arch=linux", body="pwd") == f"{cluster.work}\n"
+    counts = "uniq -c $PBS_NODEFILE | awk '{ print $1 }' | xargs"
+    assert output(cluster, "-l", "mppwidth=4,mppnppn=2", body=counts) == "2 2\n"
+    path = "${PBS_JOBID%%.*}-${PBS_JOBNAME%.*}-${PBS_JOBNAME##*.}-${PBS_JOBNAME#*.}"
+    job = qsub(cluster, "-joe", "-N", "a.b.c", "-o", path, body="echo here")
+    assert cluster.wait_for_file(f"{job}-a.b-c-b.c") == "here\n"
+
+
+def test_qrerun_starts_a_job_again_if_it_may_be(cluster):
+    again, once = (qsub(cluster, "-joe", "-r", answer, body=cluster.gate()) for answer in "yn")
+    for job in (again, once):
+        cluster.wait_for_state(job, "RUNNING")
+    cluster.run("qrerun", f"{again}.peer")
+    cluster.wait_until(lambda: "Restarts=1" in cluster.out("scontrol", "show", "job", again))
+    assert cluster.refused("qrerun", once) and cluster.squeue(once) == "RUNNING"
+    cluster.open_gate()
+
+
+def test_drovers_commands_take_the_ids_that_any_qsub_prints(cluster):
+    plain = cluster.out("qsub", "-h", "-joe", input="true")
+    array = cluster.out("qsub", "-h", "-J", "1-3", input="true")
+    grid = cluster.out("qsub", "-h", "-terse", "-t", "1-9:2", input="true")
+    assert "held" in cluster.out("drover", "why", plain)
+    cluster.run("drover", "cancel", plain, grid, array.replace("[]", "[2]"))
+    assert cluster.out("squeue", "-hr", "-o", "%K").split() == ["1", "3"]
+    assert "is a step" in cluster.refused("drover", "cancel", "2.1")
+    cluster.run("drover", "cancel", array)
+    assert cluster.out("squeue", "-h") == ""
+
+
+def test_listings_are_well_formed_whatever_a_name_holds(cluster):
+    name = "<a>&\"\x1b[1m\n\udcff\ufffe"
+    cluster.submit("-H", "-J", name, "--comment", name, "-o", name, wrap="true")
+    for line in ("qstat -x", "qstat -xml -r", "qstat -xml -j 1"):
+        assert ElementTree.fromstring(cluster.out(*line.split())) is not None
+    assert json.loads(cluster.out("qstat", "-f", "-F", "json"))["Jobs"]
+    for dialect in ("torque", "pbspro", "sge"):
+        text = cluster.out("qstat", env={"DROVER_DIALECT": dialect}, errors="replace")
+        assert len(text.splitlines()) == 3 and "\x1b" not in text
 
 
 @pytest.mark.parametrize(("line", "words"), [

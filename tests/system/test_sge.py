@@ -90,11 +90,30 @@ def test_queues_hosts_groups_and_gpus(grid):
         ("-q *@@bluejay", "gpu.q g1 1"),
         ("-q g* -l bluejay,gpu=1 -pe smp 2", "gpu.q g1 2 0,1"),
         ("-l h=!n1,slots=3", "all.q n2 3"),
+        ("-l h=!gone*&!n1.example.org,arch=lx24-*", "all.q n2 1"),
+        ("-q gpu.q -l arch=bluejay", "gpu.q g1 1"),
+        ("-soft -l h=!n1", "all.q n2 1"),
         ("-soft -l h=n2", "all.q n2 1"),
         ("-soft -q gpu.q", "gpu.q g1 1"),
         ("-masterq gpu.q -pe mpi 2 -l excl", "gpu.q g1 2"),
     ]:
         assert printed(grid, *options.split(), command=where).startswith(expected), options
+
+
+def test_listings_choose_by_what_is_offered(grid):
+    job = qsub(grid, "-l", "h=n1,ram=60G", "-pe", "smp", 1, command=grid.gate())
+    grid.wait_for_state(job, "RUNNING")
+    for wishes, hosts in [
+        ("h=!n1", "n2 g1"), ("h=n*&!n2", "n1"), ("gpu", "g1"), ("gpu=5", ""), ("ram=8G", "n2 g1"),
+        ("bluejay=false,mem_total=64G", "n1 n2"), ("slots=16,q=all.*", "n2"), ("num_proc=8", ""),
+        ("arch=lx*,h_rt=1:0:0", "n1 n2 g1"),
+    ]:
+        rows = grid.out("qhost", "-l", wishes).splitlines()[3:]
+        assert [row.split()[0] for row in rows] == hosts.split(), wishes
+        assert grid.out("qstat", "-f", "-l", wishes).count("@") == len(hosts.split()), wishes
+        assert ("all.q@n1" in grid.out("qstat", "-l", wishes)) == ("n1" in hosts), wishes
+    assert 'unknown resource "colour"' in grid.refused("qhost", "-l", "colour=red")
+    grid.open_gate()
 
 
 def test_a_shell_reads_a_script_that_names_one(grid):

@@ -41,6 +41,11 @@ def test_programs_on_every_node_reach_the_display_with_no_cookie_of_their_own(cl
         True, False]
 
 
+def test_an_interactive_pbs_job_reaches_the_display(cluster, screen):
+    look = f"XAUTHORITY={os.devnull} xdpyinfo | grep -om1 1024x700"
+    assert "1024x700" in cluster.out("qsub", "-I", "-X", "--", "sh", "-c", look, env=screen).split()
+
+
 def test_a_picture_larger_than_the_window_arrives_whole(cluster, screen):
     size = subprocess.run("xwd -root -silent | wc -c", shell=True, env={**os.environ, **screen},
                           capture_output=True, text=True, check=True).stdout.strip()

@@ -7,7 +7,8 @@ enum err_code finding_read_jobs(struct selection *selection, struct operands ope
                                 struct err *err)
 {
     for (size_t i = 0; i < operands.count; i++)
-        TRY(selection_add_jobs(selection, operands.words[i], err));
+        TRY(selection_add_jobs(selection,
+                               slurm_respell_job_id(operands.words[i], &selection->arena), err));
     if (operands.count > 0 && selection->ids.count == 0)
         return err_set(err, ERR_INVALID, "the job's id is empty");
     for (size_t i = 0; i < selection->ids.count; i++)
@@ -23,13 +24,7 @@ enum err_code finding_recall(JobFilter *filter, int64_t since_ms, struct arena *
     ListHistory query = LIST_HISTORY__INIT;
     query.filter = filter;
     query.since_ms = since_ms;
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_LIST_HISTORY;
-    call.list_history = &query;
-    Reply *reply = NULL;
-    TRY(client_call(&call, arena, &reply, err));
-    *jobs = reply->job_list;
-    return ERR_NONE;
+    return call_list_history(&query, arena, jobs, err);
 }
 
 static uint64_t shown_id(const Job *job)

@@ -7,12 +7,15 @@
 #include "cli/commands.h"
 #include "cli/own/reading.h"
 #include "cli/own/usage.h"
+#include "dialect/pbs/request.h"
+#include "dialect/sge/resources.h"
 #include "model/job.h"
 #include "sheet/forms.h"
 #include "sheet/unicode.h"
 
 enum {
-    MOST_ERRORS = 20
+    MOST_ERRORS = 20,
+    SHORTEST_SUGGESTED = 5, /* sites have many names that are near to mem */
 };
 
 struct settings {
@@ -98,6 +101,27 @@ static void find_misspelt_prefixes(struct verdict *verdict, const struct buf *sc
     }
 }
 
+/* A site may have any name, but hardly one that is a letter away from a usual one. */
+static void find_misspelt_resources(struct verdict *verdict)
+{
+    const JobRequest *request = verdict->request;
+    for (size_t i = 0; request && i < request->n_named_resources; i++) {
+        const NamedResource *resource = request->named_resources[i];
+        struct spelling spelling = {resource->name};
+        if (verdict->dialect == &script_dialects[SCRIPT_PBS])
+            for (size_t n = 0; n < pbs_resource_names.count; n++)
+                spelling_offer(&spelling, pbs_resource_names.rows[n].name);
+        else if (verdict->dialect == &script_dialects[SCRIPT_SGE])
+            for (size_t n = 0; n < sge_resource_count; n++)
+                spelling_offer(&spelling, sge_resources[n].name);
+        if (!resource->usual && spelling.nearest && spelling.distance <= 1 &&
+            strlen(spelling.nearest) >= SHORTEST_SUGGESTED &&
+            strcmp(spelling.nearest, resource->name) != 0 && verdict->warnings.count < MOST_ERRORS)
+            notices_add(&verdict->warnings, "'%s' is no usual resource; did you mean '%s'?",
+                        resource->name, spelling.nearest);
+    }
+}
+
 static void examine(struct verdict *verdict, struct buf *script)
 {
     size_t stray = script_find_crlf(script);
@@ -116,6 +140,7 @@ static void examine(struct verdict *verdict, struct buf *script)
                 notices_add(&verdict->warnings, "%s", notices.items[i]);
     }
     find_misspelt_prefixes(verdict, script);
+    find_misspelt_resources(verdict);
     if (stray)
         notices_add(&verdict->warnings, "%s:%zu: " SCRIPT_STRAY_CRLF, verdict->label, stray);
     if (verdict->errors.count > 0)

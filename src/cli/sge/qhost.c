@@ -4,6 +4,7 @@
 
 #include "cli/calls.h"
 #include "cli/commands.h"
+#include "cli/sge/offers.h"
 #include "cli/sge/qstat.h"
 #include "cli/xml.h"
 #include "dialect/sge/record.h"
@@ -12,6 +13,7 @@
 struct qhost {
     struct sge_common common;
     struct sge_list hosts;
+    struct sge_list wishes;
     struct sge_choice choice;
     bool with_resources;
     bool with_jobs;
@@ -21,6 +23,7 @@ struct qhost {
 
     ClusterInfo *cluster;
     struct sge_list *queues; /* of each node */
+    bool *offers;            /* likewise: what -l names */
     struct sge_seats seats;
     struct buf out;
     struct xml xml;
@@ -33,7 +36,7 @@ static const struct option_spec rows[] = {
     {"h", 0, "HOSTS", sge_option_add, AT(hosts), "only these hosts"},
     SGE_HELP_OPTION,
     {"j", 0, NULL, option_set_flag, AT(with_jobs), "add each host's jobs"},
-    {"l", 0, "NAME=VALUE,...", .help = "choose hosts with -h", .support = OPTION_REFUSED},
+    {"l", 0, "NAME=VALUE,...", sge_option_add, AT(wishes), "only hosts that offer these now"},
     {"ncb", 0, NULL, option_set_flag, AT(without_cores), "leave out sockets, cores and threads"},
     {"q", 0, NULL, option_set_flag, AT(with_queues), "add each host's queues"},
     {"u", 0, "USERS", sge_option_add, AT(choice.users), "add these users' jobs"},
@@ -161,6 +164,27 @@ static void add_host(struct qhost *qhost, size_t position)
         xml_close(&qhost->xml);
 }
 
+static enum err_code find_offers(struct qhost *qhost, struct arena *arena, struct err *err)
+{
+    const ClusterInfo *cluster = qhost->cluster;
+    qhost->offers = arena_alloc(arena, cluster->n_nodes + 1);
+    for (size_t q = 0; qhost->wishes.count && q < cluster->n_partitions; q++) {
+        const PartitionInfo *queue = cluster->partitions[q];
+        struct sge_instances instances = {0};
+        for (size_t n = 0; n < queue->n_nodes; n++)
+            ARENA_PUSH(arena, instances.items, instances.count,
+                       ((struct sge_instance){queue, cluster->nodes[queue->nodes[n]]}));
+        TRY(sge_keep_offering(&instances, cluster, &qhost->wishes, arena, err));
+        for (size_t n = 0, i = 0; i < instances.count; n++) {
+            if (cluster->nodes[queue->nodes[n]] == instances.items[i].node) {
+                qhost->offers[queue->nodes[n]] = true;
+                i++;
+            }
+        }
+    }
+    return ERR_NONE;
+}
+
 static enum err_code gather(struct qhost *qhost, struct arena *arena, struct err *err)
 {
     TRY(call_list_cluster(arena, &qhost->cluster, err));
@@ -173,6 +197,7 @@ static enum err_code gather(struct qhost *qhost, struct arena *arena, struct err
         if (n == cluster->n_nodes)
             return err_set(err, ERR_NO_SUCH_NODE, "can't resolve hostname \"%.200s\"", *one.items);
     }
+    TRY(find_offers(qhost, arena, err));
     qhost->queues = arena_alloc(arena, (cluster->n_nodes + 1) * sizeof *qhost->queues);
     for (size_t q = 0; q < cluster->n_partitions; q++) {
         for (size_t n = 0; n < cluster->partitions[q]->n_nodes; n++) {
@@ -218,8 +243,9 @@ int qhost_main(UNUSED int argc, char **argv)
         return sge_fail(&err);
     add_head(&qhost);
     for (size_t i = 0; i < qhost.cluster->n_nodes; i++)
-        if (!qhost.hosts.count ||
-            sge_list_matches(&qhost.hosts, qhost.cluster->nodes[i]->status->name))
+        if ((!qhost.wishes.count || qhost.offers[i]) &&
+            (!qhost.hosts.count ||
+             sge_list_matches(&qhost.hosts, qhost.cluster->nodes[i]->status->name)))
             add_host(&qhost, i);
     if (qhost.as_xml)
         xml_close(&qhost.xml);

@@ -5,6 +5,7 @@
 #include "cli/calls.h"
 #include "cli/q_command.h"
 #include "cli/sge/details.h"
+#include "cli/sge/offers.h"
 #include "cli/xml.h"
 #include "dialect/sge/record.h"
 #include "model/job.h"
@@ -45,7 +46,8 @@ static const struct option_spec rows[] = {
     {"g", 0, "c|d|t", set_grouping, 0, "a line for each queue, each task, or each slot"},
     SGE_HELP_OPTION,
     {"j", 0, "[JOBS]", sge_option_add, AT(choice.jobs), "these ids, names or patterns in full"},
-    {"l", 0, "NAME=VALUE,...", .help = "choose queues with -q", .support = OPTION_REFUSED},
+    {"l", 0, "NAME=VALUE,...", sge_option_add, AT(wishes),
+     "only queues that offer these now, and jobs that may use them"},
     {"ncb", 0, NULL, NULL, 0, "leave out core bindings, which are never shown"},
     {"ne", 0, NULL, option_set_flag, AT(hides_empty), "with -f, leave out hosts that have no job"},
     {"pe", 0, "NAMES", sge_option_add, AT(environments), "only jobs in these environments"},
@@ -137,13 +139,15 @@ static bool is_in_environments(const Job *job, const struct sge_list *names)
 
 static enum err_code gather(struct qstat *qstat, struct arena *arena, struct err *err)
 {
-    if (qstat->places.count || qstat->by_queue || qstat->summary) {
+    bool chooses_places = qstat->places.count || qstat->wishes.count;
+    if (chooses_places || qstat->by_queue || qstat->summary) {
         ClusterInfo *cluster = NULL;
         TRY(call_list_cluster(arena, &cluster, err));
         qstat->instances = sge_find_instances(cluster, &qstat->places, arena);
         if (qstat->places.count && qstat->instances.count == 0)
             return err_set(err, ERR_NO_SUCH_PARTITION, "no queue matches \"%.200s\"",
                            sge_list_text(&qstat->places, arena));
+        TRY(sge_keep_offering(&qstat->instances, cluster, &qstat->wishes, arena, err));
     }
     if (qstat->summary)
         return ERR_NONE;
@@ -155,7 +159,7 @@ static enum err_code gather(struct qstat *qstat, struct arena *arena, struct err
     for (size_t i = 0; i < qstat->jobs->n_jobs; i++) {
         Job *job = qstat->jobs->jobs[i];
         if (has_state(job, qstat->states) &&
-            (!qstat->places.count || (places.count && is_in_places(job, &places))) &&
+            (!chooses_places || (places.count && is_in_places(job, &places))) &&
             (!qstat->environments.count || is_in_environments(job, &qstat->environments)))
             qstat->jobs->jobs[kept++] = job;
     }

@@ -9,6 +9,7 @@ struct qstat {
     struct sge_common common;
     struct sge_choice choice;
     struct sge_list places;
+    struct sge_list wishes;
     struct sge_list environments;
     const char *states;
     bool by_queue;

@@ -1,9 +1,11 @@
 #include "dialect/pbs/options.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "base/strlist.h"
 #include "base/text.h"
+#include "dialect/pbs/request.h"
 #include "dialect/pbs/values.h"
 #include "model/limits.h"
 
@@ -99,6 +101,14 @@ static enum err_code set(void *options, const struct option_spec *option, const 
                   value ? value : unsaid, err);
 }
 
+static const struct pbs_name *find_resource(const char *name)
+{
+    for (size_t i = 0; i < pbs_resource_names.count; i++)
+        if (strcasecmp(pbs_resource_names.rows[i].name, name) == 0)
+            return &pbs_resource_names.rows[i];
+    return NULL;
+}
+
 /* "name=value,name=value". A value may hold commas, as depend=afterok:1,afterany:2 does. */
 static enum err_code set_each(void *settings, const struct option_spec *option, const char *value,
                               struct err *err)
@@ -118,12 +128,18 @@ static enum err_code set_each(void *settings, const struct option_spec *option, 
             pbs_next_item(&list, ',');
         }
         const char *text = pbs_cut_value(item);
+        const struct pbs_name *known = option->letter == 'l' ? find_resource(item) : NULL;
+        /* A bare name is a yes; but in "walltime = 5" it is a mistake. */
+        if (!text && option->letter == 'l' && isalpha((unsigned char)*item) &&
+            (!known || strcmp(known->name, "wd") == 0))
+            text = "true";
         if (!text || !*text || !*item)
             return err_set(err, ERR_INVALID,
                            "illegal -%c value: '%.60s' is not NAME=VALUE, which takes no blanks",
                            option->letter, item);
-        const char *name =
-            option->letter == 'l' ? arena_printf(arena, PBS_RESOURCE "%s", item) : item;
+        const char *name = known ? known->name : item;
+        if (option->letter == 'l')
+            name = arena_printf(arena, PBS_RESOURCE "%s", name);
         TRY(record(options, option->letter, name, text, err));
     }
     return ERR_NONE;

@@ -1,5 +1,6 @@
 #include "dialect/pbs/paths.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -7,20 +8,49 @@
 #include "dialect/pbs/options.h"
 #include "dialect/pbs/values.h"
 
+/* The controller fills in paths too, so the matching is bounded. */
+enum {
+    LONGEST_TRIMMED = 255,
+    MOST_TRIMS = 4,
+};
+
+/* As a shell does for ${NAME%PATTERN}, with %%, # or ##. */
+static void add_trimmed(struct buf *out, const char *value, const char *operation, size_t length)
+{
+    bool of_end = *operation == '%';
+    bool longest = length > 1 && operation[1] == *operation;
+    AUTO_FREE char *pattern = xstrndup(operation + 1 + longest, length - 1 - longest);
+    size_t size = strlen(value);
+    for (size_t i = 0; size <= LONGEST_TRIMMED && i <= size; i++) {
+        size_t taken = longest ? size - i : i;
+        AUTO_FREE char *piece = xstrndup(value + (of_end ? size - taken : 0), taken);
+        if (fnmatch(pattern, piece, 0) == 0) {
+            buf_add(out, value + (of_end ? 0 : taken), size - taken);
+            return;
+        }
+    }
+    buf_add_text(out, value);
+}
+
 void pbs_expand_variables(struct buf *out, const char *text, pbs_look_up_fn *look_up,
                           const void *context)
 {
     static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+    size_t trims = 0;
     for (const char *sign = NULL; (sign = strchr(text, '$'));) {
         bool braced = sign[1] == '{';
         size_t length = strspn(sign + 1 + braced, letters);
         const char *end = sign + 1 + braced + length;
         AUTO_FREE char *name = xstrndup(sign + 1 + braced, length);
-        const char *value = !braced || *end == '}' ? look_up(context, name) : NULL;
+        bool is_trimmed = braced && (*end == '%' || *end == '#') && trims++ < MOST_TRIMS;
+        size_t operation = is_trimmed ? LESSER(strcspn(end, "}"), LONGEST_TRIMMED) : 0;
+        const char *value = !braced || end[operation] == '}' ? look_up(context, name) : NULL;
         buf_add(out, text, (size_t)((value ? sign : end) - text));
-        if (value)
+        if (value && is_trimmed)
+            add_trimmed(out, value, end, operation);
+        else if (value)
             buf_add_text(out, value);
-        text = end + (value && braced);
+        text = value ? end + operation + braced : end;
     }
     buf_add_text(out, text);
 }

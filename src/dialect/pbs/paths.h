@@ -6,7 +6,8 @@
 
 #define PBS_INDEX_SYMBOL "^array_index^"
 
-/* Appends `text` with $NAME and ${NAME} filled in. One that `look_up` gives NULL for stays. */
+/* Appends `text` with $NAME, ${NAME} and the likes of ${NAME%%.*} filled in. One that `look_up`
+ * gives NULL for stays. */
 typedef const char *pbs_look_up_fn(const void *context, const char *name);
 void pbs_expand_variables(struct buf *out, const char *text, pbs_look_up_fn *look_up,
                           const void *context);

@@ -49,6 +49,7 @@ MUST_USE enum err_code pbs_translate_resources(struct pbs_request *request, stru
 pbs_translate_fn pbs_translate_nodes;
 pbs_translate_fn pbs_translate_select;
 pbs_translate_fn pbs_translate_tasks;
+void pbs_add_architecture(struct pbs_request *request, const char *name, size_t chunk);
 Chunk *pbs_add_chunk(struct pbs_request *request);
 
 /* Leaves a resource to the site. `chunk` counts from 1, and is 0 for the whole job. */

@@ -150,13 +150,15 @@ PBS_TRANSLATOR(set_features)
     return ERR_NONE;
 }
 
-/* NAME[+COUNT], joined by '%'. */
+/* NAME[+COUNT], joined by '%'. Where software has no licence, its name is only a label. */
 PBS_TRANSLATOR(set_licences)
 {
     char *list = arena_strdup(request->options->notices.arena, setting->value);
+    bool is_software = strcmp(short_name(setting), "software") == 0;
     for (char *count = NULL; (count = strsep(&list, "%"));) {
         const char *name = strsep(&count, "+:");
-        pbs_add_named(request, name, count ? count : "1", 0, MEANING__MEANS_NOTHING_KNOWN);
+        pbs_add_named(request, name, count ? count : "1", 0,
+                      is_software ? MEANING__MEANS_NOTHING : MEANING__MEANS_NOTHING_KNOWN);
     }
     return ERR_NONE;
 }
@@ -227,12 +229,50 @@ PBS_TRANSLATOR(set_partition)
     return ERR_NONE;
 }
 
+PBS_TRANSLATOR(start_here)
+{
+    bool wanted = false;
+    TRY(pbs_parse_flag(setting->value, &wanted, err));
+    if (wanted)
+        request->submit->request->batch->work_folder =
+            arena_strdup(request->options->notices.arena, request->folder);
+    return ERR_NONE;
+}
+
+void pbs_add_architecture(struct pbs_request *request, const char *name, size_t chunk)
+{
+    if (strcasecmp(name, "linux") != 0)
+        pbs_add_named(request, "arch", name, chunk, MEANING__MEANS_FEATURE);
+}
+
+PBS_TRANSLATOR(set_architecture)
+{
+    pbs_add_architecture(request, setting->value, 0);
+    return ERR_NONE;
+}
+
+/* The tasks of procs or mppwidth. */
+PBS_TRANSLATOR(lay_out_tasks)
+{
+    Chunk *chunk = resources_of(request)->chunks[0];
+    if (!chunk->tasks)
+        return err_set(err, ERR_INVALID,
+                       "it goes with procs or mppwidth; nodes has ppn, as in nodes=2:ppn=4");
+    bool is_depth = strcmp(short_name(setting), "mppdepth") == 0;
+    return pbs_parse_count(setting->value, 1,
+                           is_depth ? &chunk->cpus_per_task : &chunk->tasks_per_node, err);
+}
+
 /* A row with no translator gives the job its shape, which comes first. */
 static const struct pbs_name rows[] = {
     {"nodes", .help = "COUNT or HOST, with :ppn=N, :gpus=N and :FEATURE; + joins unlike parts"},
     {"select", .help = "chunks, with ncpus, mpiprocs, ompthreads, mem, ngpus and host"},
     {"procs", .help = "CPUs on any nodes"},
     {"ncpus", .help = "CPUs on one node"},
+    {"mppwidth", .help = "the same as procs"},
+    {"mppdepth", lay_out_tasks, "CPUs for each task of procs or mppwidth"},
+    {"mppnppn", lay_out_tasks, "the most of those tasks on a node"},
+    {"tpn", lay_out_tasks, "the most of those tasks on a node"},
     {"place", set_place, "free, pack or scatter; excl; group=NAME"},
     {"walltime", set_walltime, "the time limit"},
     {"max_walltime", set_walltime, "the time limit"},
@@ -245,6 +285,7 @@ static const struct pbs_name rows[] = {
     {"host", set_hosts, "the node"},
     {"hostlist", set_hosts, "the nodes to choose from"},
     {"feature", set_features, "features of every node"},
+    {"arch", set_architecture, "linux, or a feature"},
     {"gres", set_licences, "licences, as NAME[+COUNT]"},
     {"software", set_licences, "licences, as NAME[+COUNT]"},
     {"filesystems", set_filesystems, "those that its nodes must reach, as NAME:NAME"},
@@ -257,10 +298,13 @@ static const struct pbs_name rows[] = {
     {"jobflags", set_flags, "advres:NAME"},
     {"qos", set_qos, "the quality of service"},
     {"partition", set_partition, "the partition"},
+    {"wd", start_here, "start where it was submitted"},
+    {"nmatchpolicy", .help = "nodes always counts separate nodes", OPTION_IGNORED},
     {"min_walltime", .help = "a job's time is not shortened to fit", OPTION_IGNORED},
     {"soft_walltime", .help = "run times are foreseen from earlier jobs", OPTION_IGNORED},
     {"nice", .help = "a job has its CPUs to itself", OPTION_IGNORED},
     {"nodect", .help = "it follows from nodes or select", OPTION_IGNORED},
+    {"ppn", .help = "it goes after a colon, as in nodes=2:ppn=4", OPTION_REFUSED},
     {"prologue", .help = "prologs are the site's", OPTION_REFUSED},
     {"epilogue", .help = "epilogs are the site's", OPTION_REFUSED},
 };
@@ -281,18 +325,19 @@ PBS_TRANSLATOR(add_cpus)
     return ERR_NONE;
 }
 
-PBS_TRANSLATOR(widen_node)
+PBS_TRANSLATOR(widen_nodes)
 {
-    return pbs_parse_count(setting->value, 1, &resources_of(request)->chunks[0]->min_cpus_per_node,
-                           err);
+    Chunk *chunk = resources_of(request)->chunks[0];
+    uint32_t cpus = 0;
+    TRY(pbs_parse_count(setting->value, 1, &cpus, err));
+    chunk->min_cpus_per_node = (cpus + chunk->copies - 1) / chunk->copies;
+    return ERR_NONE;
 }
 
 static const struct pbs_name shapes[] = {
-    {PBS_RESOURCE "select", pbs_translate_select},
-    {"Resource_Request_2", pbs_translate_tasks},
-    {PBS_RESOURCE "nodes", pbs_translate_nodes},
-    {PBS_RESOURCE "procs", add_procs},
-    {PBS_RESOURCE "ncpus", add_cpus},
+    {PBS_RESOURCE "select", pbs_translate_select}, {"Resource_Request_2", pbs_translate_tasks},
+    {PBS_RESOURCE "nodes", pbs_translate_nodes},   {PBS_RESOURCE "procs", add_procs},
+    {PBS_RESOURCE "mppwidth", add_procs},          {PBS_RESOURCE "ncpus", add_cpus},
 };
 
 /* A shape from the command line takes the place of any from the script, which are forgotten. */
@@ -323,10 +368,8 @@ static enum err_code translate_shape(struct pbs_request *request, struct err *er
             return err_set(err, ERR_INVALID, "%s cannot be used with %s",
                            pbs_setting_label(request->options, setting),
                            pbs_setting_label(request->options, first));
-        Chunk *lone =
-            resources_of(request)->n_chunks == 1 ? resources_of(request)->chunks[0] : NULL;
-        if (first && shapes[i].translate == add_cpus && lone && lone->copies == 1)
-            TRY(pbs_translate(request, setting, widen_node, err));
+        if (first && shapes[i].translate == add_cpus && resources_of(request)->n_chunks == 1)
+            TRY(pbs_translate(request, setting, widen_nodes, err));
         else if (first && shapes[i].translate == add_cpus)
             pbs_notice_ignored(request, setting, "nodes says how many CPUs the job has");
         else

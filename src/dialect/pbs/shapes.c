@@ -35,7 +35,7 @@ static Resources *resources_of(const struct part *part)
 
 static bool is(const char *name, const char *other)
 {
-    return strcmp(name, other) == 0;
+    return strcasecmp(name, other) == 0;
 }
 
 static enum err_code leave_to_site(struct part *part, const char *name, const char *value,
@@ -105,11 +105,15 @@ static enum err_code read_select_item(struct part *part, char *name, char *value
         return pbs_parse_count(value, 1, &chunk->threads_per_rank, err);
     if (is(name, "mem") || is(name, "vmem"))
         return pbs_read_memory(part->request, part->setting, value,
-                               *name == 'v' ? &part->virtual_mib : &chunk->memory_mib, err);
+                               is(name, "vmem") ? &part->virtual_mib : &chunk->memory_mib, err);
     if (is(name, "ngpus"))
         return set_gpus(part, name, value, err);
     if (is(name, "host") || is(name, "vnode"))
         return set_host(part, value);
+    if (is(name, "arch")) {
+        pbs_add_architecture(part->request, value, resources_of(part)->n_chunks);
+        return ERR_NONE;
+    }
     if (is(name, "ppn"))
         return err_set(err, ERR_INVALID, "ppn goes with nodes=; a chunk has ncpus and mpiprocs");
     return leave_to_site(part, name, value, MEANING__MEANS_NOTHING_KNOWN);
@@ -136,7 +140,7 @@ static enum err_code read_task_item(struct part *part, char *name, char *value, 
         return pbs_parse_count(value, 1, &chunk->tasks_per_node, err);
     if (is(name, "memory") || is(name, "swap"))
         return pbs_read_memory(part->request, part->setting, value,
-                               *name == 's' ? &part->virtual_mib : &chunk->memory_mib, err);
+                               is(name, "swap") ? &part->virtual_mib : &chunk->memory_mib, err);
     if (is(name, "feature"))
         return leave_to_site(part, name, value, MEANING__MEANS_FEATURE);
     if (is(name, "disk"))
@@ -158,6 +162,9 @@ static enum err_code read_items(struct part *part, char *list, item_fn *read, st
         char *value = pbs_cut_value(name);
         if (!*name)
             return err_set(err, ERR_INVALID, "'%.60s' has an empty part", part->setting->value);
+        if (value && (is(name, "walltime") || is(name, "cput")))
+            return err_set(err, ERR_INVALID, "%s is for the whole job: put a comma before it",
+                           name);
         if (is_first && !value && !name[strspn(name, "-0123456789")])
             TRY(pbs_parse_count(name, 1, &part->chunk->copies, err));
         else if (is_first && !value && read == read_node_item)

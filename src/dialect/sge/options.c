@@ -34,6 +34,7 @@ static enum err_code read_words(struct sge_options *options, const char *where, 
     struct sge_reading *reading = &options->reading;
     const char *outer = reading->where;
     reading->where = where;
+    options->reads_soft = false; /* -soft lasts only to the end of its line */
     struct sge_line line = {&reading->table, options, &reading->notices, where};
     enum err_code code = sge_read_words(&line, words, count, err);
     reading->where = outer;
@@ -44,7 +45,6 @@ static enum err_code read_words(struct sge_options *options, const char *where, 
 enum err_code sge_read_command_line(struct sge_options *options, char *const *words, size_t count,
                                     struct sge_list *operands, struct err *err)
 {
-    options->reads_soft = false;
     return read_words(options, NULL, words, count, operands, err);
 }
 
@@ -74,7 +74,6 @@ enum err_code sge_read_directives(struct sge_options *options, const struct buf 
         .minds_others = true,
         .words.single_dashes = true,
     };
-    options->reads_soft = false;
     return directives_read(script, name, &rules, obey_directive, options, &options->reading.notices,
                            err);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/strlist.h"
+#include "model/limits.h"
 
 struct sge_place sge_read_place(const char *text, struct arena *arena)
 {
@@ -33,7 +34,7 @@ static void add_once(struct sge_list *list, char *item, struct arena *arena)
 static void close_list(struct sge_list *list)
 {
     if (strings_contain(list->items, list->count, "*"))
-        list->count = 0;
+        *list = (struct sge_list){0};
 }
 
 static struct places gather(struct sge_options *options, const struct sge_list *list)
@@ -95,38 +96,59 @@ enum err_code sge_choose_queues(struct sge_options *options, Resources *resource
     return ERR_NONE;
 }
 
-/* !a, !a&!b or !(a|b). */
-static bool only_excludes(const char *expression)
+/* a|b, (a|b), !a or !(a|b). Only one term may name the hosts to use. */
+static bool read_term(char *term, struct sge_list *hosts, bool *has_wanted, struct arena *arena)
 {
-    if (expression[0] == '!' && expression[1] == '(')
-        return !strpbrk(expression + 2, "!&(") && strcmp(strchrnul(expression, ')'), ")") == 0;
-    for (const char *at = strchr(expression, '&'); at; at = strchr(at + 1, '&'))
-        if (at[1] != '!')
-            return false;
-    return *expression == '!' && !strpbrk(expression, "|(");
+    bool avoids = *term == '!';
+    term += avoids;
+    size_t length = strlen(term);
+    bool is_grouped = *term == '(' && term[length - 1] == ')';
+    if (is_grouped) {
+        term[length - 1] = '\0';
+        term++;
+    }
+    if (!*term || strpbrk(term, "!()") || (avoids ? !is_grouped && strchr(term, '|') : *has_wanted))
+        return false;
+    *has_wanted |= !avoids;
+    for (char *name = NULL; (name = strsep(&term, "|"));)
+        if (*name)
+            ARENA_PUSH(arena, hosts->items, hosts->count,
+                       avoids ? arena_printf(arena, "!%s", name) : name);
+    return true;
+}
+
+/* An & binds more tightly than a |, so a|b&!c is not (a|b)&!c. */
+static bool is_loose_choice(const char *term)
+{
+    return strchr(term, '|') && !strchr(term, '(');
+}
+
+enum err_code sge_read_hosts(const char *expression, struct sge_list *hosts, struct arena *arena,
+                             struct err *err)
+{
+    bool has_wanted = hosts->count > 0;
+    bool is_joined = strchr(expression, '&');
+    char *rest = arena_strdup(arena, expression);
+    for (char *term = NULL; (term = strsep(&rest, "&"));)
+        if ((is_joined && is_loose_choice(term)) || !read_term(term, hosts, &has_wanted, arena))
+            return err_set(err, ERR_UNSUPPORTED,
+                           "hostname=%.80s is not supported: name the hosts to use once, by -q or "
+                           "as a|b, and those to avoid as in (a|b)&!c&!(d|e)",
+                           expression);
+    if (hosts->count > LIMIT_DEPENDENCIES)
+        return err_set(err, ERR_TOO_BIG, "a list may have at most %d items", LIMIT_DEPENDENCIES);
+    return ERR_NONE;
 }
 
 enum err_code sge_choose_hosts(const char *expression, bool is_soft, Resources *resources,
                                struct arena *arena, struct err *err)
 {
     Chunk *chunk = resources->chunks[0];
-    struct sge_list names = {0};
-    TRY(sge_list_add(&names, expression, "|&!()", arena, err));
-    if (!is_soft && only_excludes(expression) && !strpbrk(expression, "*?")) {
-        resources->excluded_nodes = sge_list_text(&names, arena);
-    } else if (strpbrk(expression, "!&") || names.count == 0) {
-        return err_set(err, ERR_UNSUPPORTED,
-                       "hostname=%.80s is not supported: give hosts or patterns as a|b, or hosts "
-                       "to avoid as !a&!b",
-                       expression);
-    } else if (is_soft) {
-        chunk->preferred_hosts = names.items;
-        chunk->n_preferred_hosts = names.count;
-    } else if (chunk->n_hosts) {
-        return err_set(err, ERR_UNSUPPORTED, "hosts are named by both -q and -l hostname");
-    } else {
-        chunk->hosts = names.items;
-        chunk->n_hosts = names.count;
-    }
+    struct sge_list hosts = {0};
+    if (!is_soft)
+        hosts = (struct sge_list){chunk->hosts, chunk->n_hosts};
+    TRY(sge_read_hosts(expression, &hosts, arena, err));
+    *(is_soft ? &chunk->preferred_hosts : &chunk->hosts) = hosts.items;
+    *(is_soft ? &chunk->n_preferred_hosts : &chunk->n_hosts) = hosts.count;
     return ERR_NONE;
 }

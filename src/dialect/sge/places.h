@@ -20,6 +20,10 @@ struct sge_place sge_read_place(const char *text, struct arena *arena);
 MUST_USE enum err_code sge_choose_queues(struct sge_options *options, Resources *resources,
                                          struct err *err);
 
+/* Adds the names and patterns in the value of -l hostname, as Chunk.hosts has them. */
+MUST_USE enum err_code sge_read_hosts(const char *expression, struct sge_list *hosts,
+                                      struct arena *arena, struct err *err);
+
 /* By the value of -l hostname. */
 MUST_USE enum err_code sge_choose_hosts(const char *expression, bool is_soft, Resources *resources,
                                         struct arena *arena, struct err *err);

@@ -28,7 +28,8 @@ enum {
     }
 
 const struct sge_resource sge_resources[] = {
-    {"arch", "a", "STRING", SGE_ARCH, 0, "a pattern that must match the cluster's architecture"},
+    {"arch", "a", "STRING", SGE_ARCH, MEANING__MEANS_FEATURE,
+     "a pattern that matches the cluster's architecture, or else a feature"},
     {"exclusive", "excl", "BOOL", SGE_FOR_THE_SITE, MEANING__MEANS_EXCLUSIVE, "whole nodes"},
     {"gpu", "gpus", "INT", SGE_FOR_THE_SITE, MEANING__MEANS_GPUS_PER_TASK, "GPUs for each slot"},
     {"h_rt", "h_rt", "TIME", SGE_HARD_TIME, 0, "the time limit"},
@@ -190,17 +191,20 @@ static void limit_processes(const struct item *item, Batch *batch, struct arena 
     ARENA_PUSH(arena, batch->limits, batch->n_limits, limit);
 }
 
-static enum err_code check_architecture(const char *expression, struct arena *arena,
-                                        struct err *err)
+bool sge_is_own_architecture(const char *expression)
 {
+    /* Older releases have the kernel's version in the name. */
+    static const char *const names[] = {SGE_ARCHITECTURE, "lx24-" SGE_PROCESSOR,
+                                        "lx26-" SGE_PROCESSOR, SGE_OLD_ARCHITECTURE};
+    AUTO_ARENA struct arena arena = {0};
     struct sge_list patterns = {0};
-    TRY(sge_list_add(&patterns, expression, "|()", arena, err));
-    /* Older releases have the kernel's version in the name, as in lx26-amd64. */
-    const char *older = arena_printf(arena, "lx26%s", strchr(SGE_ARCHITECTURE, '-'));
-    if (sge_list_matches(&patterns, SGE_ARCHITECTURE) || sge_list_matches(&patterns, older))
-        return ERR_NONE;
-    return err_set(err, ERR_CANNOT_FIT, "arch=%.60s matches no node: they are " SGE_ARCHITECTURE,
-                   expression);
+    struct err too_many;
+    if (sge_list_add(&patterns, expression, "|()", &arena, &too_many))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (sge_list_matches(&patterns, names[i]))
+            return true;
+    return false;
 }
 
 static enum err_code apply_item(const char *text, bool is_soft, JobRequest *request,
@@ -212,7 +216,9 @@ static enum err_code apply_item(const char *text, bool is_soft, JobRequest *requ
     case SGE_HOSTS:
         return sge_choose_hosts(item.value, is_soft, request->resources, arena, err);
     case SGE_ARCH:
-        return check_architecture(item.value, arena, err);
+        if (!sge_is_own_architecture(item.value))
+            name_for_site(&item, request, arena);
+        return ERR_NONE;
     case SGE_PROCESS_LIMIT:
         limit_processes(&item, request->batch, arena);
         return ERR_NONE;

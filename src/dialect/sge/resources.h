@@ -5,10 +5,13 @@
 #include "dialect/sge/options.h"
 
 #if defined(__aarch64__)
-#define SGE_ARCHITECTURE "lx-arm64"
+#define SGE_PROCESSOR "arm64"
+#define SGE_OLD_ARCHITECTURE "linux-arm64"
 #else
-#define SGE_ARCHITECTURE "lx-amd64"
+#define SGE_PROCESSOR "amd64"
+#define SGE_OLD_ARCHITECTURE "linux-x64"
 #endif
+#define SGE_ARCHITECTURE "lx-" SGE_PROCESSOR
 
 enum sge_resource_kind {
     SGE_FOR_THE_SITE, /* a NamedResource */
@@ -35,6 +38,9 @@ extern const size_t sge_resource_count;
 
 /* By name or shortcut; NULL if it is not among those. */
 const struct sge_resource *sge_find_resource(const char *name);
+
+/* By the value of -l arch. */
+bool sge_is_own_architecture(const char *expression);
 
 /* Checks the value of one -l, and adds it. */
 MUST_USE enum err_code sge_add_resources(struct sge_options *options, struct sge_wishes *wishes,

@@ -46,6 +46,15 @@ static enum err_code refuse_unknown(const struct option_table *table, const char
     return err_set(err, ERR_UNSUPPORTED, "invalid option argument \"%.60s\"", word);
 }
 
+/* Whether the word is one of those in "{a|b}". */
+static bool is_in_braces(const char *synopsis, const char *word)
+{
+    for (const char *at = synopsis; *at != '}'; at += 1 + strcspn(at + 1, "|}"))
+        if (strlen(word) == strcspn(at + 1, "|}") && text_starts_with(at + 1, word))
+            return true;
+    return false;
+}
+
 static enum err_code take_value(const struct option_spec *option, char *const *rest, size_t left,
                                 struct arena *arena, size_t *taken, const char **value,
                                 struct err *err)
@@ -53,6 +62,8 @@ static enum err_code take_value(const struct option_spec *option, char *const *r
     if (!option->value || (*option->value == '[' && (left == 0 || *rest[0] == '-')))
         return ERR_NONE;
     *taken = strchr(option->value, ' ') ? 2 : 1;
+    if (*option->value == '{' && (left == 0 || !is_in_braces(option->value, rest[0])))
+        *taken = 1;
     if (left < *taken)
         return err_set(err, ERR_UNSUPPORTED, "-%s option must have argument: %s", option->name,
                        option->value);

@@ -1,7 +1,8 @@
 /* syntax.h - Grid Engine's command lines, whose options are whole words after one dash.
  *
  * The rows are those of base/options.h, without letters or variables. An option takes as many
- * values as its `value` has words, and gets them joined by a blank. One in brackets is optional.
+ * values as its `value` has words, and gets them joined by a blank. One in brackets is optional,
+ * and the first of two is if it is one of a few words in braces.
  */
 #ifndef DIALECT_SGE_SYNTAX_H
 #define DIALECT_SGE_SYNTAX_H

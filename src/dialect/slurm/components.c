@@ -183,6 +183,12 @@ static void join(Submit *submit, const Submit *other, struct arena *arena)
     component->spread = own->spread;
     ARENA_PUSH(arena, resources->components, resources->n_components, component);
     ARENA_PUSH(arena, resources->chunks, resources->n_chunks, own->chunks[0]);
+    for (size_t i = 0; i < other->request->n_named_resources; i++) {
+        NamedResource *named = other->request->named_resources[i];
+        named->chunk = (uint32_t)resources->n_chunks;
+        ARENA_PUSH(arena, submit->request->named_resources, submit->request->n_named_resources,
+                   named);
+    }
 }
 
 static enum err_code blame(struct slurm_request *request, const struct slurm_request *other,

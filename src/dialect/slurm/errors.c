@@ -46,5 +46,7 @@ const char *slurm_error_phrase(enum err_code code)
 {
     if (code == ERR_TOO_MANY_JOBS)
         code = ERR_OVER_LIMIT;
+    if (code == ERR_NO_SUCH_RESOURCE)
+        code = ERR_NO_SUCH_GRES;
     return (size_t)code < COUNT_OF(phrases) ? phrases[code] : NULL;
 }

@@ -1,23 +1,61 @@
 /* gres_options.c - the options for GPUs, licences, file systems and temporary space. */
+#include <inttypes.h>
+#include <string.h>
+
 #include "dialect/slurm/gres.h"
 #include "dialect/slurm/translate.h"
 #include "dialect/slurm/values.h"
 #include "model/filesystem.h"
 #include "model/limits.h"
+#include "model/wire.h"
+
+/* What any resource but a GPU means is the site's to say. */
+static void name_for_site(const Gres *gres, JobRequest *job, struct arena *arena)
+{
+    NamedResource *named = wire_new(arena, &named_resource__descriptor);
+    named->name = gres->name;
+    named->value = arena_printf(arena, "%" PRIu64, gres->count);
+    named->mib = gres->count >> 20;
+    named->chunk = 1;
+    ARENA_PUSH(arena, job->named_resources, job->n_named_resources, named);
+}
+
+static enum err_code add_generic(struct slurm_request *request, const struct slurm_setting *setting,
+                                 struct err *err)
+{
+    struct slurm_job_options *options = request->options;
+    Chunk *chunk = slurm_request_chunk(request);
+    const struct slurm_setting *rival = &options->settings[SLURM_OPT_GPUS_PER_NODE];
+    bool is_overruled = rival->layer >= setting->layer && rival->value && *rival->value;
+    Gres **list = NULL;
+    size_t count = 0;
+    TRY(slurm_parse_gres(setting->value, GRES_BASIS__ON_EACH_NODE, true, options->arena, &list,
+                         &count, err));
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(list[i]->name, GRES_GPU) != 0)
+            name_for_site(list[i], request->submit->request, options->arena);
+        else if (!is_overruled)
+            ARENA_PUSH(options->arena, chunk->gres, chunk->n_gres, list[i]);
+        else if (rival->layer == setting->layer)
+            slurm_add_notice(options,
+                             "--gres is ignored: --gpus-per-node gives the GPUs on each node");
+    }
+    chunk->no_gres = count == 0;
+    return ERR_NONE;
+}
 
 static enum err_code add_gres(struct slurm_request *request, const struct slurm_setting *setting,
                               struct err *err)
 {
     static const GresBasis bases[] = {
-        [SLURM_OPT_GRES] = GRES_BASIS__ON_EACH_NODE,
         [SLURM_OPT_GPUS_PER_NODE] = GRES_BASIS__ON_EACH_NODE,
         [SLURM_OPT_GPUS_PER_TASK] = GRES_BASIS__FOR_EACH_TASK,
         [SLURM_OPT_GPUS] = GRES_BASIS__IN_ALL,
     };
     size_t option = setting->option->field;
     Chunk *chunk = slurm_request_chunk(request);
-    TRY(slurm_parse_gres(setting->value, bases[option], option == SLURM_OPT_GRES,
-                         request->options->arena, &chunk->gres, &chunk->n_gres, err));
+    TRY(slurm_parse_gres(setting->value, bases[option], false, request->options->arena,
+                         &chunk->gres, &chunk->n_gres, err));
     chunk->no_gres = chunk->n_gres == 0;
     return ERR_NONE;
 }
@@ -88,17 +126,15 @@ static void choose_node_option(struct slurm_job_options *options)
 {
     struct slurm_setting *generic = &options->settings[SLURM_OPT_GRES];
     struct slurm_setting *gpus = &options->settings[SLURM_OPT_GPUS_PER_NODE];
-    if (!generic->layer || !gpus->layer || !*generic->value || !*gpus->value)
-        return;
-    if (generic->layer == gpus->layer)
-        slurm_add_notice(options, "--gres is ignored: --gpus-per-node gives the GPUs on each node");
-    *(generic->layer > gpus->layer ? gpus : generic) = (struct slurm_setting){0};
+    if (generic->layer > gpus->layer &&
+        (strcasestr(generic->value, GRES_GPU) || strcasecmp(generic->value, "none") == 0))
+        *gpus = (struct slurm_setting){0};
 }
 
 enum err_code slurm_translate_gres(struct slurm_request *request, struct err *err)
 {
     static const struct slurm_translation translations[] = {
-        {SLURM_OPT_GRES, add_gres},
+        {SLURM_OPT_GRES, add_generic},
         {SLURM_OPT_GPUS, add_gres},
         {SLURM_OPT_GPUS_PER_NODE, add_gres},
         {SLURM_OPT_GPUS_PER_TASK, add_gres},

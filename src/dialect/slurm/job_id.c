@@ -82,6 +82,22 @@ enum err_code slurm_parse_job_id(const char *text, struct arena *arena, struct s
     return ERR_NONE;
 }
 
+const char *slurm_respell_job_id(const char *text, struct arena *arena)
+{
+    int digits = (int)strspn(text, DIGITS);
+    const char *tasks = text[digits] == '[' ? text + digits + 1 : "";
+    const char *closing = strchr(tasks, ']');
+    const char *rest = closing ? closing + 1 : text + digits;
+    bool has_suffix = *rest == '.' && rest[1] && !is_step(rest + 1) && !strpbrk(rest, ", \t\n");
+    if (digits == 0 || (*rest && !has_suffix))
+        return text;
+    if (closing && closing > tasks)
+        return arena_printf(arena, "%.*s_[%.*s]", digits, text, (int)(closing - tasks), tasks);
+    if (has_suffix && !rest[1 + strspn(rest + 1, DIGITS "-:")])
+        return arena_printf(arena, "%.*s_[%s]", digits, text, rest + 1);
+    return arena_strndup(arena, text, (size_t)digits);
+}
+
 static size_t id_length(const char *text)
 {
     size_t length = 0;

@@ -28,6 +28,10 @@ struct slurm_job_ids {
 MUST_USE enum err_code slurm_parse_job_id(const char *text, struct arena *arena,
                                           struct slurm_job_id *id, struct err *err);
 
+/* Respells what any qsub prints, such as "12.hill", "12[3].hill" and "12.1-9:1", as one of those.
+ * Other text stays as it is. */
+const char *slurm_respell_job_id(const char *text, struct arena *arena);
+
 /* Appends each of a list that commas or blanks separate. */
 MUST_USE enum err_code slurm_parse_job_ids(const char *text, struct arena *arena,
                                            struct slurm_job_ids *ids, struct err *err);

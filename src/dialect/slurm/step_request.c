@@ -261,6 +261,10 @@ enum err_code slurm_build_step(struct slurm_step_request *request, struct err *e
     if (request->job_id) {
         step->chunk = wire_copy(options->arena, slurm_request_chunk(&request->job));
         describe_step_of_job(request);
+        for (size_t i = 0; i < asked->n_named_resources; i++)
+            if (options->settings[SLURM_OPT_GRES].layer == SLURM_FROM_COMMAND_LINE)
+                slurm_add_notice(options, "--gres=%.60s is ignored: steps divide only GPUs",
+                                 asked->named_resources[i]->name);
     } else {
         describe_only_step(request);
     }

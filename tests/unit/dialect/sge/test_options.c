@@ -113,7 +113,7 @@ TEST(mistakes_have_a_line_and_a_remedy)
         {"#$ -pe smp $N", ERR_INVALID, "'$N' is not a number of slots"},
         {"#$ -N a b", ERR_UNSUPPORTED, "a remark must come after a #"},
         {"#$ -t 1-9%2", ERR_INVALID, "-tc limits tasks"},
-        {"#$ -ckpt blcr", ERR_UNSUPPORTED, "exit with 99"},
+        {"#$ -jc long", ERR_UNSUPPORTED, "no job classes"},
         {"#$ -l h_rt=24:00", ERR_TIME_LIMIT, "H:M:S"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
@@ -160,10 +160,20 @@ TEST(a_soft_time_limit_is_a_warning)
 TEST(hosts_are_chosen_or_avoided)
 {
     READING reading = {0};
-    assert_string_equal(request_of(&reading, "#$ -l h=!(a|b)")->resources->excluded_nodes, "a,b");
-    assert_string_equal(request_of(&reading, "#$ -l h=!a&!b")->resources->excluded_nodes, "a,b");
-    assert_int_equal(request_of(&reading, "#$ -l h=a|b*")->resources->chunks[0]->n_hosts, 2);
-    assert_fails(read_script(&reading, "#$ -l h=a*&!ab", &err), ERR_UNSUPPORTED, "hostname=");
+    static const char *const cases[][2] = {
+        {"#$ -l h=!(a|b)", "!a,!b"},       {"#$ -l h=!a&!b*", "!a,!b*"},
+        {"#$ -l h=a|b*", "a,b*"},          {"#$ -l h=(a*|b)&!ab", "a*,b,!ab"},
+        {"#$ -q *@a* -l h=!ab", "a*,!ab"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const Chunk *chunk = request_of(&reading, cases[i][0])->resources->chunks[0];
+        AUTO_ARENA struct arena arena = {0};
+        assert_string_equal(sge_list_text(&(struct sge_list){chunk->hosts, chunk->n_hosts}, &arena),
+                            cases[i][1]);
+    }
+    assert_fails(read_script(&reading, "#$ -l h=a|b&!c", &err), ERR_UNSUPPORTED, "hostname=");
+    assert_fails(read_script(&reading, "#$ -l h=!a|b", &err), ERR_UNSUPPORTED, "hostname=");
+    assert_fails(read_script(&reading, "#$ -l h=a*&*b", &err), ERR_UNSUPPORTED, "hostname=");
 }
 
 TEST(quotes_keep_commas_in_variables)
