@@ -72,6 +72,12 @@ enum err_code io_make_folders(const char *path, mode_t mode, struct err *err)
     return ERR_NONE;
 }
 
+enum err_code io_sync_folder(const char *path, struct err *err)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return fd < 0 || fsync(fd) < 0 ? err_sys(err, "cannot sync the folder %s", path) : ERR_NONE;
+}
+
 enum err_code io_open_input(const char *path, int *fd, struct err *err)
 {
     *fd = open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);

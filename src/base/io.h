@@ -29,6 +29,9 @@ MUST_USE enum err_code io_read_file(const char *path, size_t limit, struct buf *
 /* Like mkdir -p. On failure the message names the folder that could not be made. */
 MUST_USE enum err_code io_make_folders(const char *path, mode_t mode, struct err *err);
 
+/* So that the names in it outlast a power cut. */
+MUST_USE enum err_code io_sync_folder(const char *path, struct err *err);
+
 /* A job's or task's files, close-on-exec. Output is always appended, so that a second writer
  * overwrites nothing. */
 MUST_USE enum err_code io_open_input(const char *path, int *fd, struct err *err);

@@ -18,6 +18,7 @@
 #define PATHS_SITE_IN_FORCE PATHS_STORE "/site-in-force.yaml"
 #define PATHS_SITE_SEEN PATHS_STORE "/site-seen.yaml" /* see controller/site_file.h */
 #define PATHS_INHERITED_GRANT_KEY PATHS_STORE "/" PATHS_GRANT_KEY
+#define PATHS_ARCHIVES PATHS_STORE "/archive"
 #define PATHS_SPOOL "spool"
 #define PATHS_LEARNT PATHS_STORE "/pool-nodes"
 #define PATHS_ALLOCATIONS "allocations"

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "cli/archives.h"
 #include "cli/tracing.h"
 #include "model/footprint.h"
 
@@ -143,6 +144,7 @@ static void tally_piece(void *tally, const JobList *piece)
 {
     for (size_t i = 0; i < piece->n_jobs; i++)
         tally_add(tally, piece->jobs[i]);
+    archives_warn(piece);
 }
 
 enum err_code call_tally_history(JobFilter *filter, struct tally *tally, struct err *err)

@@ -48,6 +48,11 @@ static int run_in_sim(int argc, char **argv)
     return run_in("drover-sim", argc, argv);
 }
 
+static int run_in_store(int argc, char **argv)
+{
+    return run_in("drover-store", argc, argv);
+}
+
 static int run_in_why(int argc, char **argv)
 {
     return run_in("drover-why", argc, argv);
@@ -77,6 +82,7 @@ static const struct subcommand {
     {"token", run_in_admin, "make a token with which a node can join"},
     {"join", run_in_admin, "make this machine a node, with a token"},
     {"revoke", run_in_admin, "cut a node off"},
+    {"store", run_in_store, "back up, restore or move the cluster's store, and read its archives"},
     {"quota", run_in_fs, "show your space on each file system, and its limits"},
     {"fs", run_in_fs, "scan, purge and back up file systems, and bring files back"},
     {"condo", run_in_fleet, "list the condos, and manage their members"},

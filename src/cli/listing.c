@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/indexset.h"
+#include "cli/archives.h"
 #include "model/components.h"
 #include "net/client.h"
 
@@ -21,8 +22,12 @@ enum err_code listing_fetch(struct listing *listing, const struct selection *sel
     job_list__init(jobs);
     if (!selection_matches_nothing(selection)) {
         Reply *reply = NULL;
-        TRY(client_call(call, &listing->arena, &reply, err));
-        *jobs = *reply->job_list;
+        if (listing->archives) {
+            TRY(archives_list(listing->archives, call->list_history, &listing->arena, jobs, err));
+        } else {
+            TRY(client_call(call, &listing->arena, &reply, err));
+            *jobs = *reply->job_list;
+        }
         slurm_split_components(jobs, &selection->ids, &selection->filter, &listing->arena);
         listing->steps = jobs->steps;
         listing->step_count = jobs->n_steps;

@@ -14,6 +14,7 @@ struct listing {
     size_t count;
     Step **steps; /* as fetched */
     size_t step_count;
+    const char *archives; /* if it is set, history is read from there */
     struct arena arena;
 };
 

@@ -1,4 +1,5 @@
 /* sacct.c - lists jobs and their steps from the whole history. */
+#include "cli/archives.h"
 #include "cli/commands.h"
 #include "cli/listing.h"
 #include "cli/report.h"
@@ -41,7 +42,9 @@ static enum err_code gather(struct listing *listing, const struct sacct_options 
     call.body_case = CALL__BODY_LIST_HISTORY;
     call.list_history = &list;
     JobList jobs;
+    listing->archives = options->archives;
     TRY(listing_fetch(listing, &options->selection, &call, &jobs, err));
+    archives_warn(&jobs);
 
     for (size_t i = 0; i < jobs.n_jobs; i++) {
         const Job *job = jobs.jobs[i];

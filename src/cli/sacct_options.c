@@ -178,8 +178,7 @@ static const struct option_spec rows[] = {
      .support = OPTION_REFUSED},
     {"completion", 'c', .help = "there is one history, and no completion log",
      .support = OPTION_REFUSED},
-    {"file", 'f', "FILE", .help = "there is one history, and no completion log",
-     .support = OPTION_REFUSED},
+    {"file", 'f', "PATH", option_set_text, AT(archives), "read an archive, or a folder of them, and not the store"},
     {"flags", 'F', "FLAGS", .help = "one scheduler starts every job", .support = OPTION_REFUSED},
     SLURM_JSON_OPTIONS(offsetof(struct sacct_options, json)),
     SLURM_COMMON_OPTIONS(struct sacct_options, 'h'),
@@ -226,7 +225,10 @@ static enum err_code choose_window(struct sacct_options *options, struct err *er
     history->states = options->selection.states;
     int64_t midnight_ms = 0;
     TRY(slurm_parse_instant("today", options->now_ms, SLURM_PAST, &midnight_ms, err));
-    slurm_history_settle_window(history, options->now_ms, midnight_ms);
+    if (options->archives) /* then the period starts at the beginning */
+        slurm_history_settle_window(history, 0, 0);
+    else
+        slurm_history_settle_window(history, options->now_ms, midnight_ms);
     if (history->since_ms <= history->until_ms)
         return ERR_NONE;
 
@@ -255,6 +257,8 @@ enum err_code sacct_read_options(struct sacct_options *options, int argc, char *
     if (options->prints_scripts && options->prints_variables)
         return err_set(err, ERR_INVALID, "--batch-script and --env-vars are mutually exclusive");
     options->prints_scripts |= options->prints_variables;
+    if (options->prints_scripts && options->archives)
+        return err_set(err, ERR_INVALID, "archives hold no scripts and no environments");
     if (options->prints_scripts && !(options->selection.given & SELECTION_JOBS))
         return err_set(err, ERR_INVALID, "--%s needs jobs to be named with -j",
                        options->prints_variables ? "env-vars" : "batch-script");

@@ -19,6 +19,7 @@ struct sacct_options {
     int64_t now_ms;
     struct buf format;
     const char *delimiter;
+    const char *archives;
     enum sacct_style style;
     char unit;
     bool json;

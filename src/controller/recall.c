@@ -102,6 +102,15 @@ static enum err_code read_step(struct recall *recall, JobList *list, struct err 
     return ERR_NONE;
 }
 
+/* Part of an array could pass for one in which the rest succeeded. */
+static enum err_code conclude(const struct recall *recall, JobList *list, struct err *err)
+{
+    if (recall->for_core && !history_was_whole(recall->history))
+        return err_set(err, ERR_TRY_LATER, "a job that it refers to is being archived");
+    list->archived_until_ms = history_archived_until_ms(recall->history);
+    return ERR_NONE;
+}
+
 static enum err_code fill(struct recall *recall, Reply *reply, struct err *err)
 {
     if (!recall->history) {
@@ -113,7 +122,7 @@ static enum err_code fill(struct recall *recall, Reply *reply, struct err *err)
         TRY(recall->among_steps ? read_step(recall, reply->job_list, err)
                                 : read_job(recall, reply->job_list, &found, err));
         if (!found)
-            break;
+            return conclude(recall, reply->job_list, err);
         reply->more = !recall->for_core &&
                       (read >= MOST_READ_A_PIECE || recall->piece.used > 4UL * LIMIT_PIECE_BYTES);
     }

@@ -13,6 +13,7 @@
 #include "controller/locals.h"
 #include "controller/post.h"
 #include "controller/pulse.h"
+#include "controller/retention.h"
 #include "controller/searches.h"
 #include "controller/site_file.h"
 #include "controller/staff.h"
@@ -126,6 +127,7 @@ enum err_code server_lead(struct server *server, struct store *store, struct err
                    &server->engine, err));
     staff_appoint(server->staff, engine_core(server->engine));
     pulse_start(server);
+    retention_start(server);
     server->broker = broker_new(server);
     server->acceptor =
         acceptor_new(server->loop, server_share_socket(server), locals_accept, server);
@@ -137,6 +139,7 @@ static void stop_serving(struct server *server)
     acceptor_free(g_steal_pointer(&server->acceptor));
     broker_free(g_steal_pointer(&server->broker));
     pulse_stop(server);
+    retention_stop(server);
     cut_all(server);
 }
 

@@ -35,6 +35,7 @@ struct server {
     struct broker *broker;
     GHashTable *searches;
 
+    struct retention *retention;
     struct event *pulse;
     int socket_fd;
     struct acceptor *acceptor;

@@ -7,6 +7,7 @@
 #include "controller/broker.h"
 #include "controller/heirlooms.h"
 #include "controller/pulse.h"
+#include "controller/retention.h"
 #include "controller/site_audit.h"
 #include "controller/staff.h"
 #include "controller/workers.h"
@@ -146,6 +147,7 @@ static void switch_to(struct site_file *file, struct site *site, const struct bu
     engine_change_site(server->engine, site);
     staff_appoint(server->staff, engine_core(server->engine));
     pulse_start(server);
+    retention_start(server);
     broker_wake(server->broker);
     replace_site(file, site, text);
 }

@@ -43,7 +43,10 @@ static enum err_code find_nodes(const struct core *core, const Hello *hello, str
 static void recover_unlisted(struct core *core, struct job *job, uint32_t position,
                              bool same_incarnation)
 {
-    if (!same_incarnation) {
+    if (job->record.is_restored) {
+        lifecycle_give_up(core, job, position, END_CAUSE__LOST,
+                          "the store was restored from a backup, and its node no longer has it, so how it ended is not known");
+    } else if (!same_incarnation) {
         AUTO_FREE char *why =
             xasprintf("node %s was restarted", job->record.placement->shares[position]->node);
         lifecycle_give_up(core, job, position, END_CAUSE__LOST, why);
@@ -94,6 +97,15 @@ static struct agent *add_agent(struct core *core, peer_id peer, const Hello *hel
     return agent;
 }
 
+/* A wide job stays in doubt, since its other nodes may be done with it. */
+static void confirm_restored(struct core *core, struct job *job)
+{
+    if (!job->record.is_restored || job->record.placement->n_shares > 1)
+        return;
+    job->record.is_restored = false;
+    job_mark_changed(core, job);
+}
+
 enum err_code core_agent_joined(struct core *core, peer_id agent, const Hello *hello,
                                 struct err *err)
 {
@@ -112,11 +124,15 @@ enum err_code core_agent_joined(struct core *core, peer_id agent, const Hello *h
         struct job *job = job_of_attempt(core, agent, hello->attempts[i]);
         if (job) {
             g_hash_table_add(listed, hello->attempts[i]);
+            confirm_restored(core, job);
             orders_send_to(core, job, hello->attempts[i]->position);
             steps_remind(core, job, hello->attempts[i]->position);
         } else {
             g_hash_table_add(superseded, wire_clone(hello->attempts[i]));
             orders_disown(core, agent, hello->attempts[i]);
+            core_log(core, LOG_LEVEL_INFO, hello->attempts[i]->job_id,
+                     "a node has attempt %u, which is not running by the store; it is stopped if it still runs",
+                     hello->attempts[i]->attempt);
         }
     }
     BITMAP_FOR_EACH (node, nodes)

@@ -23,10 +23,7 @@ size_t archive_record_count(const struct core *core)
 static void add(struct core *core, enum record_kind kind, uint64_t number, const void *message)
 {
     core->archive.latest_ms = GREATER(core->archive.latest_ms, core->now_ms);
-    struct archive_name name = archive_name_of(core->archive.latest_ms, number);
-    changes_put_message(&core->changes, kind, (struct bytes){&name, sizeof name}, message);
-    changes_put_message(&core->changes, RECORD_ARCHIVE_MARKS, (struct bytes){"marks", 5},
-                        &core->archive);
+    changes_put_archived(&core->changes, &core->archive, kind, number, message);
 }
 
 void archive_add_entry(struct core *core, AuditEntry *entry)

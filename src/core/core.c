@@ -321,6 +321,11 @@ int64_t core_next_wake_ms(const struct core *core)
     return review_sooner_ms(wake_ms, job ? job->wake_ms : 0);
 }
 
+struct changes *core_next_changes(struct core *core)
+{
+    return &core->changes;
+}
+
 void core_take_changes(struct core *core, struct changes *changes)
 {
     while (!g_queue_is_empty(&core->changed_jobs))

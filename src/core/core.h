@@ -132,6 +132,9 @@ bool core_work(struct core *core);
 /* When core_work next has something to do, if nothing else happens; 0 for never. */
 int64_t core_next_wake_ms(const struct core *core);
 
+/* Those that will be taken next, for the driver to add changes to what the core never loads. */
+struct changes *core_next_changes(struct core *core);
+
 /* Moves out all that has changed since the last time. */
 void core_take_changes(struct core *core, struct changes *changes);
 

@@ -183,6 +183,7 @@ static void clear_attempt(struct job *job)
     record->suspend_ms = 0;
     record->suspended_for_ms = 0;
     record->resuming = false;
+    record->is_restored = false;
     record->stopping_as = JOB_STATE__PENDING;
     record->cancelled_by_user = false;
     record->cancelled_by_uid = 0;
@@ -207,6 +208,10 @@ static void begin_next_attempt(struct core *core, struct job *job, JobState past
     past.state = past_state;
     AUTO_FREE Job *told = job->record.request->mail_events ? wire_clone(&past) : NULL;
     replace_attempt(core, job, &past);
+    if (past.is_restored) {
+        job->record.hold = GREATER(job->record.hold, HOLD__BY_USER);
+        job_explain(job, JOB_HELD_BY_RESTORE);
+    }
     if (past_state == JOB_STATE__PREEMPTED) { /* which was no fault of its own */
         job->record.eligible_ms = past.eligible_ms;
         job->record.returned_ms = core->now_ms;
@@ -229,6 +234,7 @@ bool lifecycle_may_run_again(const struct job *job)
 void lifecycle_run_again(struct core *core, struct job *job)
 {
     job_unindex(core, job);
+    job->record.is_restored = false; /* someone has asked for this run */
     begin_next_attempt(core, job, job->record.state);
 }
 
@@ -382,7 +388,7 @@ void lifecycle_share_ended(struct core *core, struct job *job, const Ended *ende
     job_unindex(core, job);
     if (*ended->explanation && ending_turns_on(record, ended->id->position))
         job_explain(job, ended->explanation);
-    if (ending_left_no_trace(record, ended) && !record->request->errand) {
+    if (ending_left_no_trace(record, ended) && !record->request->errand && !record->is_restored) {
         launch_again_later(core, job);
         return;
     }

@@ -68,6 +68,11 @@ void changes_retire_job(struct changes *changes, const Job *job)
     add_job(changes, CHANGE_RETIRE_JOB, job);
 }
 
+void changes_drop_job(struct changes *changes, struct job_key key)
+{
+    add(changes, CHANGE_DROP_JOB)->job = key;
+}
+
 void changes_put_step(struct changes *changes, const Step *step)
 {
     struct change *change = add(changes, CHANGE_PUT_STEP);
@@ -95,6 +100,13 @@ void changes_put_message(struct changes *changes, enum record_kind kind, struct 
 void changes_drop_record(struct changes *changes, enum record_kind kind, struct bytes name)
 {
     add_record(changes, CHANGE_DROP_RECORD, kind, name);
+}
+
+void changes_put_archived(struct changes *changes, const ArchiveMarks *marks, enum record_kind kind, uint64_t number, const void *message)
+{
+    struct archive_name name = archive_name_of(marks->latest_ms, number);
+    changes_put_message(changes, kind, (struct bytes){&name, sizeof name}, message);
+    changes_put_message(changes, RECORD_ARCHIVE_MARKS, (struct bytes){"marks", 5}, marks);
 }
 
 ProtobufCBinaryData *payload_part(Payload *payload, size_t part)

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "base/arena.h"
+#include "model/archive.pb-c.h"
 #include "model/step.pb-c.h"
 
 /* Everything but jobs and steps is a record: bytes under a kind and a name. The numbers are stored,
@@ -38,6 +39,10 @@ enum record_kind {
     RECORD_AUDIT_ENTRY = RECORD_FIRST_ARCHIVED, /* these two are named by an archive_name */
     RECORD_NOTICE = 1001,
     RECORD_HEIRLOOM = 1530, /* a file, by its path; see controller/heirlooms.h */
+    /* One of each at most, with no name; see bundle.proto. */
+    RECORD_DEPARTURE = 1580, /* a Removal */
+    RECORD_ARRIVAL = 1581,   /* likewise */
+    RECORD_HORIZON = 1582,
     RECORD_CONDO_MEMBER = 200,
 };
 
@@ -54,12 +59,14 @@ struct archive_name {
 
 struct archive_name archive_name_of(int64_t at_ms, uint64_t number);
 
+/* The numbers are in backups and archives. */
 enum change_kind {
     CHANGE_PUT_JOB,
     CHANGE_RETIRE_JOB, /* the attempt stays as history, but is not loaded again */
     CHANGE_PUT_RECORD,
     CHANGE_DROP_RECORD,
     CHANGE_PUT_STEP, /* once it has ended, it is history and is not loaded again */
+    CHANGE_DROP_JOB, /* an attempt that is history, with its steps */
 };
 
 /* What a job's attempt is looked up by. */
@@ -101,12 +108,16 @@ void changes_free(struct changes *changes);
 
 void changes_put_job(struct changes *changes, const Job *job);
 void changes_retire_job(struct changes *changes, const Job *job);
+void changes_drop_job(struct changes *changes, struct job_key key);
 void changes_put_step(struct changes *changes, const Step *step);
 void changes_put_bytes(struct changes *changes, enum record_kind kind, struct bytes name,
                        struct bytes body);
 void changes_put_message(struct changes *changes, enum record_kind kind, struct bytes name,
                          const void *message);
 void changes_drop_record(struct changes *changes, enum record_kind kind, struct bytes name);
+
+/* An audit entry or a notice, with the marks, which must count it already. */
+void changes_put_archived(struct changes *changes, const ArchiveMarks *marks, enum record_kind kind, uint64_t number, const void *message);
 
 enum {
     PAYLOAD_PARTS = 3

@@ -14,6 +14,9 @@
 
 #define TIME_UNLIMITED INT64_C(-1)
 
+#define JOB_HELD_BY_RESTORE \
+    "the store was restored from a backup, and this job may have run since that was taken"
+
 bool job_state_is_final(JobState state);
 
 /* Whether a job in this state has, or may have, processes. */

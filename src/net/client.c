@@ -180,6 +180,7 @@ static Reply *receive_reply(int fd, struct exchange *exchange)
         for (size_t i = 0; i < piece->job_list->n_steps; i++)
             ARENA_PUSH(exchange->arena, joined.steps, joined.n_steps, piece->job_list->steps[i]);
         if (!piece->more) {
+            joined.archived_until_ms = piece->job_list->archived_until_ms;
             *piece->job_list = joined;
             return piece;
         }

@@ -29,6 +29,7 @@ key_fn section_read_software;
 key_fn section_read_reservations;
 key_fn section_read_time_zone; /* into a char *, its name */
 key_fn section_read_store;     /* into a char *, left NULL for SQLite */
+key_fn section_read_retention; /* into a struct site_retention */
 key_fn section_read_people;    /* into a struct site_people */
 key_fn section_read_mail;      /* into a struct site_mail */
 

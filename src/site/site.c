@@ -46,6 +46,7 @@ static enum err_code read_node_timeout(struct reader *reader, const struct value
 static const struct key site_keys[] = {
     {"cluster", value_read_name, offsetof(struct site, cluster)},
     {"store", section_read_store, offsetof(struct site, database)},
+    {"retention", section_read_retention, offsetof(struct site, retention)},
     {"containment", read_containment},
     {"switches", section_read_switches},
     {"island_wait", value_read_pause, offsetof(struct site, island_wait_s)},

@@ -169,10 +169,19 @@ enum site_policy {
     SITE_POLICY_FCFS,
 };
 
+/* How long history stays in the store; 0 is for ever. */
+struct site_retention {
+    int64_t jobs_s;
+    int64_t audit_s;
+    int64_t notices_s;
+    char *folder; /* for the archives; NULL for the usual one */
+};
+
 /* There is at least one compute node and one partition. */
 struct site {
     const char *cluster;
     const char *database;    /* the URL of a PostgreSQL store; NULL for SQLite */
+    struct site_retention retention;
     struct site_node *nodes; /* the compute nodes, in the order of the file */
     size_t node_count;
     struct site_node *logins; /* they run no job, and are in no partition */

@@ -51,6 +51,17 @@ enum err_code database_number(struct database *db, struct statement query, int64
     return database_select(db, query, take_number, number, err);
 }
 
+static enum err_code append_number(void *numbers, const struct datum *row, UNUSED struct err *err)
+{
+    g_array_append_vals(numbers, &row[0].number, 1);
+    return ERR_NONE;
+}
+
+enum err_code database_numbers(struct database *db, struct statement query, GArray *numbers, struct err *err)
+{
+    return database_select(db, query, append_number, numbers, err);
+}
+
 enum err_code database_check_version(const struct database *db, int64_t version, size_t known,
                                      struct err *err)
 {

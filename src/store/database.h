@@ -7,6 +7,8 @@
 #ifndef STORE_DATABASE_H
 #define STORE_DATABASE_H
 
+#include <glib.h>
+
 #include "base/err.h"
 #include "model/changes.h"
 #include "store/place.h"
@@ -90,6 +92,9 @@ MUST_USE enum err_code database_select(struct database *db, struct statement que
 /* The first column of the last row. It is left alone if there is none. */
 MUST_USE enum err_code database_number(struct database *db, struct statement query, int64_t *number,
                                        struct err *err);
+
+/* Appends the first column of every row to an array of int64_t. */
+MUST_USE enum err_code database_numbers(struct database *db, struct statement query, GArray *numbers, struct err *err);
 
 /* Refuses a format that is newer than `known`. */
 MUST_USE enum err_code database_check_version(const struct database *db, int64_t version,

@@ -2,6 +2,7 @@
 
 #include <glib.h>
 
+#include "model/wire.h"
 #include "store/rows.h"
 
 #define IN_WINDOW " end_ms >= $1 AND submit_ms <= $2"
@@ -28,6 +29,10 @@ struct history {
     GArray *keys;        /* ascending */
     guint next_key;
     struct page jobs;
+    Horizon horizon;
+    uint64_t least_unknown_id; /* of those asked for; 0 if all were found */
+    bool reaches_archives;
+    guint fetched;
 
     int64_t job; /* the key that was last given */
     struct page steps;
@@ -46,13 +51,6 @@ void history_rest(struct history *history)
         database_close(&history->db);
 }
 
-static enum err_code collect(void *context, const struct datum *row, UNUSED struct err *err)
-{
-    GArray *keys = context;
-    g_array_append_vals(keys, &row[0].number, 1);
-    return ERR_NONE;
-}
-
 static int64_t until_ms(const ListHistory *query)
 {
     return query->until_ms ? query->until_ms : INT64_MAX;
@@ -68,11 +66,13 @@ static enum err_code find_by_id(struct history *history, const ListHistory *quer
         uint64_t *id = &query->filter->jobs[i]->id;
         if (*id >= LARGEST_JOB_ID || !g_hash_table_add(seen, id))
             continue;
-        TRY(database_select(history->db,
+        guint found = history->keys->len;
+        TRY(database_numbers(history->db,
                             STATEMENT(sql, NUMBER(query->since_ms), NUMBER(until_ms(query)),
                                       NUMBER(*id), NUMBER(rows_job_key(*id, 0)),
-                                      NUMBER(rows_job_key(*id + 1, 0))),
-                            collect, history->keys, err));
+                                      NUMBER(rows_job_key(*id + 1, 0))), history->keys, err));
+        if (found == history->keys->len && (!history->least_unknown_id || *id < history->least_unknown_id))
+            history->least_unknown_id = *id;
     }
     return ERR_NONE;
 }
@@ -87,7 +87,7 @@ static enum err_code find_by_user(struct history *history, const ListHistory *qu
         " WHERE uid IS NOT NULL) SELECT uid FROM users WHERE uid IS NOT NULL";
     static const char sql[] = "SELECT key FROM jobs WHERE uid = $3 AND" IN_WINDOW;
     g_autoptr(GArray) users = g_array_new(false, false, sizeof(int64_t));
-    TRY(database_select(history->db, BARE(users_sql), collect, users, err));
+    TRY(database_numbers(history->db, BARE(users_sql), users, err));
     g_autoptr(GHashTable) wanted = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; query->filter && i < query->filter->n_uids; i++)
         g_hash_table_add(wanted, GUINT_TO_POINTER(query->filter->uids[i]));
@@ -95,9 +95,9 @@ static enum err_code find_by_user(struct history *history, const ListHistory *qu
         int64_t uid = g_array_index(users, int64_t, i);
         if (g_hash_table_size(wanted) > 0 && !g_hash_table_contains(wanted, GUINT_TO_POINTER(uid)))
             continue;
-        TRY(database_select(
+        TRY(database_numbers(
             history->db,
-            STATEMENT(sql, NUMBER(query->since_ms), NUMBER(until_ms(query)), NUMBER(uid)), collect,
+            STATEMENT(sql, NUMBER(query->since_ms), NUMBER(until_ms(query)), NUMBER(uid)),
             history->keys, err));
     }
     return ERR_NONE;
@@ -122,8 +122,13 @@ static void drop_superseded(GArray *keys, bool every_attempt)
 static enum err_code find(struct history *history, const ListHistory *query, struct err *err)
 {
     TRY(wake(history, err));
-    TRY(query->filter && query->filter->n_jobs > 0 ? find_by_id(history, query, err)
+    bool by_id = query->filter && query->filter->n_jobs > 0;
+    TRY(by_id ? find_by_id(history, query, err)
                                                    : find_by_user(history, query, err));
+    const Horizon *horizon = &history->horizon;
+    TRY(rows_get_horizon(history->db, &history->horizon, err));
+    history->reaches_archives = query->since_ms <= horizon->end_ms &&
+        (!by_id || (history->least_unknown_id && history->least_unknown_id <= horizon->job_id));
     g_array_sort(history->keys, compare_keys);
     drop_superseded(history->keys, query->every_attempt);
     return ERR_NONE;
@@ -190,7 +195,7 @@ static enum err_code fetch_jobs(struct history *history, struct err *err)
     return turn_page(history, &history->jobs, (struct statement){sql, keys, PAGE_ROWS}, err);
 }
 
-enum err_code history_next(struct history *history, struct arena *arena, Job **job, struct err *err)
+static enum err_code next_row(struct history *history, struct arena *arena, Job **job, struct err *err)
 {
     *job = NULL;
     struct page *page = &history->jobs;
@@ -201,11 +206,37 @@ enum err_code history_next(struct history *history, struct arena *arena, Job **j
         TRY(fetch_jobs(history, err));
     }
     const struct datum *row = page->rows[page->next++];
+    history->fetched++;
     history->job = row[COLUMN_KEY].number;
     history->steps.count = history->steps.next = 0;
     history->next_step = 0;
     history->has_more_steps = true;
     return rows_read_job(history->db, row, arena, job, err);
+}
+
+enum err_code history_next(struct history *history, struct arena *arena, Job **job, struct err *err)
+{
+    for (;;) {
+        AUTO_ARENA struct arena passed = {0};
+        TRY(next_row(history, history->horizon.leaving_array ? &passed : arena, job, err));
+        if (!*job || !history->horizon.leaving_array)
+            return ERR_NONE;
+        if (!(*job)->array || (*job)->array->id != history->horizon.leaving_array) {
+            *job = wire_copy(arena, *job);
+            return ERR_NONE;
+        }
+        history->reaches_archives = true;
+    }
+}
+
+int64_t history_archived_until_ms(const struct history *history)
+{
+    return history->reaches_archives || !history_was_whole(history) ? history->horizon.end_ms : 0;
+}
+
+bool history_was_whole(const struct history *history)
+{
+    return history->fetched == history->keys->len;
 }
 
 enum err_code history_next_step(struct history *history, struct arena *arena, Step **step,

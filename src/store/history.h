@@ -27,4 +27,11 @@ MUST_USE enum err_code history_next(struct history *history, struct arena *arena
 MUST_USE enum err_code history_next_step(struct history *history, struct arena *arena, Step **step,
                                          struct err *err);
 
+/* These two are for after the last job. If some that the query may be after have been archived,
+ * this is the latest end of any archived job; else 0. */
+int64_t history_archived_until_ms(const struct history *history);
+
+/* False if some of what it found was archived before it was read. */
+bool history_was_whole(const struct history *history);
+
 #endif

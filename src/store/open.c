@@ -7,6 +7,7 @@
 
 #include "base/io.h"
 #include "base/log.h"
+#include "store/removal.h"
 #include "store/reserve.h"
 #include "store/state.h"
 #include "store/witness.h"
@@ -32,10 +33,7 @@ static enum err_code make_folder(const char *folder, struct err *err)
     if (mkdir(folder, 0700) < 0)
         return errno == EEXIST ? ERR_NONE : err_sys(err, "cannot create %s", folder);
     AUTO_FREE char *parent_path = xasprintf("%s/..", folder);
-    AUTO_CLOSE int parent = open(parent_path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (parent < 0 || fsync(parent) < 0)
-        return err_sys(err, "cannot sync the folder that holds %s", folder);
-    return ERR_NONE;
+    return io_sync_folder(parent_path, err);
 }
 
 /* Before the database is opened, since SQLite would start an empty one afresh, and delete its log.
@@ -55,7 +53,7 @@ static enum err_code heed_witness(struct store *store, int folder, struct err *e
     if (witness.commits > store->ledger.commits) {
         log_warning("going on without %" PRIu64 " lost commits, as " ACCEPT_LOSS_FILE " asks",
                     witness.commits - store->ledger.commits);
-        store->ledger.next_job_id = witness.next_job_id;
+        store->ledger.next_job_id = GREATER(store->ledger.next_job_id, witness.next_job_id);
         TRY(store_probe(store, err));
     }
     unlinkat(folder, ACCEPT_LOSS_FILE, 0);
@@ -79,7 +77,10 @@ static enum err_code open_checked(struct store *store, const struct store_place 
         TRY(check_file(store, folder, err));
     TRY(database_open(place, DATABASE_WRITE, &store->db, err));
     TRY(rows_get_ledger(store->db, &store->ledger, err));
-    return afresh ? ERR_NONE : heed_witness(store, folder, err);
+    if (afresh)
+        return ERR_NONE;
+    TRY(removal_check(store, err));
+    return heed_witness(store, folder, err);
 }
 
 static enum err_code open_store(const struct store_place *place, bool afresh, struct store **store,

@@ -72,12 +72,16 @@ enum err_code rows_read_step(const struct database *db, const struct datum *row,
     return altered(db, row, "a step", err);
 }
 
+bool rows_job_is_sound(const Job *job)
+{
+    return job->owner && job->request && job->request->resources && job->request->resources->n_chunks > 0;
+}
+
 enum err_code rows_read_job(const struct database *db, const struct datum *row, struct arena *arena,
                             Job **job, struct err *err)
 {
     *job = read_message(row, &job__descriptor, arena);
-    if (*job && (*job)->owner && (*job)->request && (*job)->request->resources &&
-        (*job)->request->resources->n_chunks > 0)
+    if (*job && rows_job_is_sound(*job))
         return ERR_NONE;
     return altered(db, row, "the record", err);
 }
@@ -117,6 +121,19 @@ enum err_code rows_get_ledger(struct database *db, Ledger *ledger, struct err *e
         return err_set(err, ERR_DAMAGED, "the ledger in %s is damaged", db->name);
     *ledger = *found;
     ledger->base.n_unknown_fields = 0;
+    return ERR_NONE;
+}
+
+enum err_code rows_get_horizon(struct database *db, Horizon *horizon, struct err *err)
+{
+    AUTO_ARENA struct arena arena = {0};
+    struct bytes body = {0};
+    TRY(rows_get_record(db, RECORD_HORIZON, (struct bytes){0}, &arena, &body, err));
+    const Horizon *found = wire_unpack(&arena, &horizon__descriptor, body.data, body.length);
+    if (!found)
+        return err_set(err, ERR_DAMAGED, "the record of what %s has archived is damaged", db->name);
+    *horizon = *found;
+    horizon->base.n_unknown_fields = 0;
     return ERR_NONE;
 }
 
@@ -174,6 +191,8 @@ enum err_code rows_write(struct database *db, const struct change *change, struc
 {
     static const char retire[] = "UPDATE jobs SET live = 0 WHERE key = $1";
     static const char drop[] = "DELETE FROM records WHERE kind = $1 AND name = $2";
+    static const char drop_steps[] = "DELETE FROM steps WHERE job = $1 AND live = 0";
+    static const char drop_job[] = "DELETE FROM jobs WHERE key = $1 AND live = 0";
     int64_t key = rows_job_key(change->job.id, change->job.attempt);
     switch (change->kind) {
     case CHANGE_PUT_JOB:
@@ -187,6 +206,9 @@ enum err_code rows_write(struct database *db, const struct change *change, struc
             db, STATEMENT(drop, NUMBER(change->record_kind), BYTES(change->name)), err);
     case CHANGE_PUT_STEP:
         return put_step(db, key, change, err);
+    case CHANGE_DROP_JOB:
+        TRY(db->driver->send(db, STATEMENT(drop_steps, NUMBER(key)), err));
+        return db->driver->send(db, STATEMENT(drop_job, NUMBER(key)), err);
     }
     return err_set(err, ERR_INVALID, "there is no change of kind %d", change->kind);
 }

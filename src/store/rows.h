@@ -2,6 +2,7 @@
 #ifndef STORE_ROWS_H
 #define STORE_ROWS_H
 
+#include "model/bundle.pb-c.h"
 #include "model/store.pb-c.h"
 #include "store/database.h"
 
@@ -26,6 +27,9 @@ enum {
     COLUMN_STEP = COLUMN_NAME,
 };
 
+/* Whether it has the parts that model/job.h promises. */
+bool rows_job_is_sound(const Job *job);
+
 /* Each gives ERR_DAMAGED for a row that was altered. */
 MUST_USE enum err_code rows_check_record(const struct database *db, const struct datum *row,
                                          struct err *err);
@@ -41,6 +45,9 @@ MUST_USE enum err_code rows_get_record(struct database *db, enum record_kind kin
 
 /* Zeroes, in a store that has had no commit. */
 MUST_USE enum err_code rows_get_ledger(struct database *db, Ledger *ledger, struct err *err);
+
+/* Zeroes, in one from which nothing has been archived. */
+MUST_USE enum err_code rows_get_horizon(struct database *db, Horizon *horizon, struct err *err);
 
 /* ERR_DAMAGED unless the ledger's count of `what` is the one found. */
 MUST_USE enum err_code rows_check_count(const struct database *db, const char *what,

@@ -1,6 +1,13 @@
 #include "store/transfer.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/io.h"
 #include "store/state.h"
+#include "store/witness.h"
+
+#define ALL_JOB_COLUMNS JOB_COLUMNS ", live, uid, array_id, submit_ms, end_ms"
 
 struct dump {
     const struct database *db;
@@ -75,7 +82,7 @@ enum err_code transfer_dump(const struct store_place *place, transfer_fn *visit,
         row_fn *dump;
     } tables[] = {
         {"SELECT " RECORD_COLUMNS " FROM records WHERE kind > 0 ORDER BY kind, name", dump_record},
-        {"SELECT " JOB_COLUMNS ", live, uid, array_id, submit_ms, end_ms FROM jobs ORDER BY key",
+        {"SELECT " ALL_JOB_COLUMNS " FROM jobs ORDER BY key",
          dump_job},
         {"SELECT " STEP_COLUMNS ", live FROM steps ORDER BY job, id", dump_step},
     };
@@ -94,14 +101,54 @@ enum err_code transfer_dump(const struct store_place *place, transfer_fn *visit,
     return ERR_NONE;
 }
 
-static enum err_code begin_filling(struct database *db, struct err *err)
+enum err_code transfer_dump_attempt(struct database *db, int64_t key, transfer_fn *visit, void *context, struct err *err)
+{
+    static const char job_sql[] = "SELECT " ALL_JOB_COLUMNS " FROM jobs WHERE key = $1";
+    static const char steps_sql[] = "SELECT " STEP_COLUMNS ", live FROM steps WHERE job = $1 AND live = 0 ORDER BY id";
+    struct dump dump = {db, visit, context};
+    TRY(database_select(db, STATEMENT(job_sql, NUMBER(key)), dump_job, &dump, err));
+    return database_select(db, STATEMENT(steps_sql, NUMBER(key)), dump_step, &dump, err);
+}
+
+enum err_code transfer_dump_records(struct database *db, struct transfer_range range, transfer_fn *visit, void *context, struct err *err)
+{
+    static const char sql[] = "SELECT " RECORD_COLUMNS " FROM records WHERE kind = $1 AND name < $2 ORDER BY name LIMIT $3";
+    return database_select(db, STATEMENT(sql, NUMBER(range.kind), BYTES(range.before), NUMBER(range.most)), dump_record, &(struct dump){db, visit, context}, err);
+}
+
+static enum err_code check_empty(struct database *db, struct err *err)
 {
     static const char sql[] = "SELECT 1 WHERE EXISTS (SELECT 1 FROM records WHERE kind > 0)"
                               " OR EXISTS (SELECT 1 FROM jobs)";
     int64_t is_used = 0;
-    TRY(db->driver->begin(db, err));
     TRY(database_number(db, BARE(sql), &is_used, err));
     return is_used ? err_set(err, ERR_EXISTS, "%s holds a store already", db->name) : ERR_NONE;
+}
+
+enum err_code transfer_check_empty(const struct store_place *place, struct err *err)
+{
+    AUTO_DATABASE struct database *db = NULL;
+    TRY(database_open(place, DATABASE_READ, &db, err));
+    return check_empty(db, err);
+}
+
+uint64_t transfer_remembered_next_id(const char *folder)
+{
+    const struct driver *drivers[] = {&sqlite_driver, &postgres_driver};
+    uint64_t next_id = 0;
+    for (size_t i = 0; i < COUNT_OF(drivers); i++) {
+        AUTO_FREE char *path = xasprintf("%s/%s", folder, drivers[i]->witness_file);
+        AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+        uint64_t seen = fd < 0 ? 0 : witness_read(fd).next_job_id;
+        next_id = GREATER(next_id, seen);
+    }
+    return next_id;
+}
+
+void transfer_forget_commits(const struct store_place *place)
+{
+    AUTO_FREE char *path = xasprintf("%s/%s", place->folder, database_driver(place)->witness_file);
+    unlink(path);
 }
 
 enum err_code transfer_fill_open(const struct store_place *place, struct transfer_fill **fill,
@@ -109,7 +156,7 @@ enum err_code transfer_fill_open(const struct store_place *place, struct transfe
 {
     struct store *store = NULL;
     TRY(store_open_afresh(place, &store, err));
-    if (begin_filling(store->db, err)) {
+    if (store->db->driver->begin(store->db, err) || check_empty(store->db, err)) {
         store_close(store);
         return err->code;
     }
@@ -121,6 +168,15 @@ enum err_code transfer_fill_open(const struct store_place *place, struct transfe
 enum err_code transfer_fill_add(void *fill, const struct change *change, struct err *err)
 {
     return rows_write(((struct transfer_fill *)fill)->store->db, change, err);
+}
+
+enum err_code transfer_fill_promise(struct transfer_fill *fill, uint64_t next_job_id, struct err *err)
+{
+    const struct store *store = fill->store;
+    witness_write(store->witness_fd, (struct witness){store->ledger.commits + 1, next_job_id});
+    if (fsync(store->witness_fd) < 0)
+        return err_sys(err, "cannot write in %s", store->folder);
+    return io_sync_folder(store->folder, err);
 }
 
 static enum err_code take_totals(void *context, const struct datum *row, UNUSED struct err *err)

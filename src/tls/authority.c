@@ -45,6 +45,16 @@ enum err_code authority_save(const struct authority *authority, const char *fold
                            err);
 }
 
+char *authority_readdress(const char *settings, size_t length, const char *address)
+{
+    bool everywhere = g_str_equal(address, "0.0.0.0") || g_str_equal(address, "::");
+    g_autoptr(GKeyFile) keys = g_key_file_new();
+    g_key_file_load_from_data(keys, settings, length, G_KEY_FILE_NONE, NULL);
+    g_key_file_set_string(keys, SECTION, "listen", address);
+    g_key_file_set_string(keys, SECTION, "address", everywhere ? g_get_host_name() : address);
+    return g_key_file_to_data(keys, NULL, NULL);
+}
+
 static enum err_code load_settings(struct authority *authority, const char *path, struct err *err)
 {
     g_autoptr(GKeyFile) settings = g_key_file_new();

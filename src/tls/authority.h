@@ -31,6 +31,9 @@ MUST_USE enum err_code authority_save(const struct authority *authority, const c
 MUST_USE enum err_code authority_load(struct authority *authority, const char *folder,
                                       struct err *err);
 
+/* The text of its settings, for a head at another address. The caller frees it. */
+char *authority_readdress(const char *settings, size_t length, const char *address);
+
 /* Valid from now. The caller frees the result. */
 MUST_USE enum err_code authority_certify(const struct authority *authority,
                                          const struct tls_holder *holder, EVP_PKEY *key,

@@ -1,9 +1,11 @@
 #include "why/obstacles.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "dialect/slurm/names.h"
 #include "model/filesystem.h"
+#include "model/job.h"
 #include "why/staging.h"
 
 typedef const char *sentence_fn(const struct voice *voice, const Job *job, const Obstacle *it);
@@ -81,6 +83,8 @@ static const char *held(const struct voice *voice, const Job *job, const Obstacl
                    phrase_user(voice, it->uid));
     if (job->in_error)
         return SAY(voice, "It is in an error state, which a release clears: %s", job->explanation);
+    if (strcmp(job->explanation, JOB_HELD_BY_RESTORE) == 0)
+        return "It is held, because " JOB_HELD_BY_RESTORE;
     if (it->uid == job->owner->uid)
         return SAY(voice, "It was held by its owner, %s", job->owner->user_name);
     return SAY(voice, "It was held by %s, and its owner can release it",
