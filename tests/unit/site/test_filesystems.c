@@ -55,8 +55,8 @@ TEST(rules_have_their_defaults)
     assert_int_equal(a->quotas[1]->grace_s, DAY_S);
     assert_string_equal(a->quotas[1]->path, "/a/p");
     assert_string_equal(a->scan->text, "daily 01:00");
-    assert_string_equal(a->backup->schedule->text, "weekly mon 02:00");
-    assert_string_equal(a->backup->verify->text, "weekly sun 04:00");
+    assert_string_equal(a->backup->schedule->text, "weekly Mon 02:00");
+    assert_string_equal(a->backup->verify->text, "weekly Sun 04:00");
     assert_int_equal(a->backup->schedule->day, 1);
     assert_int_equal(a->backup->keep->last + a->backup->keep->daily, 2);
     site_free(site);
