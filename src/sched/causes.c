@@ -171,8 +171,8 @@ static void find_wariness(struct inquiry *inquiry)
     const struct pool *view =
         plan_view(queue, queue->pool, inquiry->demand, queue->now_ms, queue->pass.honoured);
     if (!place(inquiry->demand, view, safe, NULL))
-        add(inquiry,
-            (struct cause){CAUSE_WARY, .needed = policy_predict_s(inquiry->lane), .total = stay_s});
+        add(inquiry, (struct cause){CAUSE_WARY, .needed = (int64_t)policy_size_s(inquiry->lane),
+                                    .total = stay_s});
 }
 
 static void find_lack_of_room(struct inquiry *inquiry)

@@ -47,6 +47,12 @@ int64_t policy_predict_s(const struct lane *lane)
     return habits_predict(&lane->terms->claimant->habits, shape_demand(lane->shape)->time_limit_s);
 }
 
+double policy_size_s(const struct lane *lane)
+{
+    int64_t most_s = habits_bound(shape_demand(lane->shape)->time_limit_s);
+    return sqrt((double)policy_predict_s(lane) * (double)most_s);
+}
+
 double policy_due_cpus(const struct queue *queue, const struct claimant *claimant)
 {
     double share = claimant->standing.share;
@@ -87,12 +93,10 @@ static int64_t standing_key(const struct standing *standing)
 static void order_by_size(const struct lane *lane, struct key *key)
 {
     const struct standing *standing = &lane->terms->claimant->standing;
-    int64_t likely_s = policy_predict_s(lane);
-    int64_t most_s = habits_bound(shape_demand(lane->shape)->time_limit_s);
-    enum rung rung = likely_s <= QUICK_S ? RUNG_QUICK : RUNG_WITHIN_SHARE;
+    enum rung rung = policy_predict_s(lane) <= QUICK_S ? RUNG_QUICK : RUNG_WITHIN_SHARE;
     key->of[KEY_RUNG] = standing->over ? RUNG_OVER_SHARE : rung;
     key->of[KEY_EXCESS] = standing->over;
-    key->of[KEY_WEIGHT] = (int64_t)(100 * sqrt((double)likely_s * (double)most_s));
+    key->of[KEY_WEIGHT] = (int64_t)(100 * policy_size_s(lane));
     key->of[KEY_RANK] = standing_key(standing);
 }
 

@@ -23,6 +23,9 @@ int64_t policy_overdue_ms(int64_t since_ms);
 
 int64_t policy_predict_s(const struct lane *lane);
 
+/* Halfway, geometrically, from that to its time limit. */
+double policy_size_s(const struct lane *lane);
+
 /* The claimant's share of the machine, among those who are waiting. */
 double policy_due_cpus(const struct queue *queue, const struct claimant *claimant);
 

@@ -11,8 +11,8 @@
 
 #define HALF_LIFE_S (14 * 24 * 3600.0)
 
-/* Of a guest's mean stay. Two in five of the jobs that run this long are evicted. */
-#define SAFE_PART 0.5
+/* Of a guest's mean stay. Three in ten of the jobs that run this long are evicted. */
+#define SAFE_PART (1.0 / 3)
 
 /* Fewer say nothing about the owners' habits. */
 #define LEAST_EVICTIONS 3
@@ -76,9 +76,10 @@ int64_t wariness_narrow(struct queue *queue, const struct lane *lane, struct bit
 {
     const struct site *site = queue->site;
     const struct demand *demand = shape_demand(lane->shape);
-    if (!demand->home || site->evicts_in_node_order || lane_stays_home(lane))
+    /* Idle room anywhere comes before anyone's job. */
+    if (!demand->home || site->evicts_in_node_order || lane_stays_home(lane) || lane->claim.victims)
         return 0;
-    double run_s = (double)policy_predict_s(lane);
+    double run_s = policy_size_s(lane);
     int64_t safest_s = 0;
     for (size_t i = 0; i < site->condo_count; i++) {
         const struct bitmap *theirs = site->condos[i].nodes;

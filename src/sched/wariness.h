@@ -2,7 +2,8 @@
  * Private to src/sched.
  *
  * Such a run is mostly lost, and meanwhile the job misses its turn on its owner's nodes, where it
- * is safe. A job that could not run there has nothing better to wait for, and is never kept off.
+ * is safe. A job that could not run there has nothing better to wait for, and is never kept off;
+ * nor is one that would otherwise evict a guest there.
  */
 #ifndef SCHED_WARINESS_H
 #define SCHED_WARINESS_H

@@ -302,7 +302,7 @@ static const char *wary(const struct voice *voice, UNUSED const Job *job, const 
 {
     return SAY(voice,
                "It fits now only as a guest, on condos whose owners often come back within %s. It "
-               "is predicted to run for %s, so it waits for its own nodes or for safer ones",
+               "may well run for %s, so it waits for its own nodes or for safer ones",
                phrase_span(voice, it->total * 1000), phrase_span(voice, it->needed * 1000));
 }
 

@@ -61,7 +61,8 @@ RIG_TEST(only_a_guest_partition_reaches_other_peoples_nodes)
     assert_string_equal(rig_job(rig, "3")->placement->shares[0]->condo, "a");
 }
 
-RIG_TEST(only_a_long_job_with_a_home_keeps_off_a_condo_that_evicts_often)
+/* Job 1 then fills condo a, and b is idle. */
+static void have_b_evict_often(struct rig *rig)
 {
     restart(rig, SITE(""));
     OWNER(.nodes = 2, .cpus = 4);
@@ -72,6 +73,21 @@ RIG_TEST(only_a_long_job_with_a_home_keeps_off_a_condo_that_evicts_often)
         rig_exit(rig, id, 0);
     }
     rig_exit(rig, "2", 0);
+}
+
+RIG_TEST(even_a_risky_condo_comes_before_evicting_a_guest)
+{
+    have_b_evict_often(rig);
+    rig_exit(rig, "1", 0);
+    GUEST(.nodes = 2, .cpus = 4, .on = "n[1-2]");
+    SUBMIT(CAROL, .partitions = "idle", .cpus = 2, .time_limit_s = 36000);
+    assert_job("7", "RUNNING");
+    assert_on("8", "n3");
+}
+
+RIG_TEST(only_a_long_job_with_a_home_keeps_off_a_condo_that_evicts_often)
+{
+    have_b_evict_often(rig);
     SUBMIT(CAROL, .partitions = "idle", .cpus = 2, .time_limit_s = 36000);
     SUBMIT(CAROL, .partitions = "idle", .time_limit_s = 600);
     GUEST(.time_limit_s = 36000);
@@ -398,6 +414,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_a_guest_partition_reaches_other_peoples_nodes),
+        cmocka_unit_test(even_a_risky_condo_comes_before_evicting_a_guest),
         cmocka_unit_test(only_a_long_job_with_a_home_keeps_off_a_condo_that_evicts_often),
         cmocka_unit_test(condos_that_a_qos_has_joined_part_again),
         cmocka_unit_test(a_requeued_guest_keeps_its_age_and_starts_elsewhere_at_once),

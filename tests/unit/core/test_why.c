@@ -510,7 +510,7 @@ static const struct row {
      "CPUsPerTask=2", CONDO},
     {OBSTACLE__KIND__CLAIMED, guest_in_the_way, "3", "kept for job 2 of alice", "Partition=main",
      CONDO, .asker = BOB},
-    {OBSTACLE__KIND__WARY, owner_keeps_coming_back, "7", "predicted to run for 8h",
+    {OBSTACLE__KIND__WARY, owner_keeps_coming_back, "7", "may well run for 8h",
      "TimeLimit=", TWO_CONDOS},
     {OBSTACLE__KIND__RESUMING, job_resuming, "3", "first call", "keep that job suspended",
      .mend = suspend_again},
