@@ -491,7 +491,7 @@ static const struct row {
      "when the file system will be back", SAN, .mend = do_without_san},
     {OBSTACLE__KIND__QUOTA, san_is_over_quota, "1", "bob has 11 files on san, and the limit is 10",
      "drover quota --recount",
-     RIG_SITE "filesystems: [{name: san, path: /san, quota: {user: {files: 10}}}]\n",
+     RIG_SITE "filesystems: [{name: san, path: /san, scan: none, quota: {user: {files: 10}}}]\n",
      .mend = clean_up_san},
     {OBSTACLE__KIND__RESERVATION, one_long_job, "1", "works closes nodes that it needs for maint",
      "TimeLimit=01:59:00", WINDOW("maintenance: true")},
