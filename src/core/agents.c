@@ -45,7 +45,8 @@ static void recover_unlisted(struct core *core, struct job *job, uint32_t positi
 {
     if (job->record.is_restored) {
         lifecycle_give_up(core, job, position, END_CAUSE__LOST,
-                          "the store was restored from a backup, and its node no longer has it, so how it ended is not known");
+                          "the store was restored from a backup, and its node no longer has it, so "
+                          "how it ended is not known");
     } else if (!same_incarnation) {
         AUTO_FREE char *why =
             xasprintf("node %s was restarted", job->record.placement->shares[position]->node);
@@ -131,7 +132,8 @@ enum err_code core_agent_joined(struct core *core, peer_id agent, const Hello *h
             g_hash_table_add(superseded, wire_clone(hello->attempts[i]));
             orders_disown(core, agent, hello->attempts[i]);
             core_log(core, LOG_LEVEL_INFO, hello->attempts[i]->job_id,
-                     "a node has attempt %u, which is not running by the store; it is stopped if it still runs",
+                     "a node has attempt %u, which is not running by the store; it is stopped if "
+                     "it still runs",
                      hello->attempts[i]->attempt);
         }
     }

@@ -102,7 +102,8 @@ void changes_drop_record(struct changes *changes, enum record_kind kind, struct 
     add_record(changes, CHANGE_DROP_RECORD, kind, name);
 }
 
-void changes_put_archived(struct changes *changes, const ArchiveMarks *marks, enum record_kind kind, uint64_t number, const void *message)
+void changes_put_archived(struct changes *changes, const ArchiveMarks *marks, enum record_kind kind,
+                          uint64_t number, const void *message)
 {
     struct archive_name name = archive_name_of(marks->latest_ms, number);
     changes_put_message(changes, kind, (struct bytes){&name, sizeof name}, message);

@@ -117,7 +117,8 @@ void changes_put_message(struct changes *changes, enum record_kind kind, struct 
 void changes_drop_record(struct changes *changes, enum record_kind kind, struct bytes name);
 
 /* An audit entry or a notice, with the marks, which must count it already. */
-void changes_put_archived(struct changes *changes, const ArchiveMarks *marks, enum record_kind kind, uint64_t number, const void *message);
+void changes_put_archived(struct changes *changes, const ArchiveMarks *marks, enum record_kind kind,
+                          uint64_t number, const void *message);
 
 enum {
     PAYLOAD_PARTS = 3

@@ -1,4 +1,5 @@
-/* retention.c - the key `retention`: how long history stays in the store, and where it then goes. */
+/* retention.c - the key `retention`: how long history stays in the store, and where it then goes.
+ */
 #include "model/job.h"
 #include "site/sections.h"
 #include "site/values.h"

@@ -180,7 +180,7 @@ struct site_retention {
 /* There is at least one compute node and one partition. */
 struct site {
     const char *cluster;
-    const char *database;    /* the URL of a PostgreSQL store; NULL for SQLite */
+    const char *database; /* the URL of a PostgreSQL store; NULL for SQLite */
     struct site_retention retention;
     struct site_node *nodes; /* the compute nodes, in the order of the file */
     size_t node_count;

@@ -57,7 +57,8 @@ static enum err_code append_number(void *numbers, const struct datum *row, UNUSE
     return ERR_NONE;
 }
 
-enum err_code database_numbers(struct database *db, struct statement query, GArray *numbers, struct err *err)
+enum err_code database_numbers(struct database *db, struct statement query, GArray *numbers,
+                               struct err *err)
 {
     return database_select(db, query, append_number, numbers, err);
 }

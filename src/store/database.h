@@ -94,7 +94,8 @@ MUST_USE enum err_code database_number(struct database *db, struct statement que
                                        struct err *err);
 
 /* Appends the first column of every row to an array of int64_t. */
-MUST_USE enum err_code database_numbers(struct database *db, struct statement query, GArray *numbers, struct err *err);
+MUST_USE enum err_code database_numbers(struct database *db, struct statement query,
+                                        GArray *numbers, struct err *err);
 
 /* Refuses a format that is newer than `known`. */
 MUST_USE enum err_code database_check_version(const struct database *db, int64_t version,

@@ -80,7 +80,8 @@ static enum err_code note_member(void *context, const struct datum *row, UNUSED 
     return ERR_NONE;
 }
 
-static const char array_sql[] = "SELECT key, live, end_ms FROM jobs WHERE array_id = $1 ORDER BY key";
+static const char array_sql[] =
+    "SELECT key, live, end_ms FROM jobs WHERE array_id = $1 ORDER BY key";
 
 static enum err_code judge(struct expired *expired, struct database *db, GArray *keys,
                            struct err *err)
@@ -90,11 +91,11 @@ static enum err_code judge(struct expired *expired, struct database *db, GArray 
     int64_t code = g_array_index(expired->families, int64_t, expired->next++);
     uint64_t id = (uint64_t)code / 2;
     struct family family = {expired, keys, is_needed(expired, (int64_t)id)};
-    TRY(database_select(db,
-                        code % 2 ? STATEMENT(array_sql, NUMBER(id))
-                                  : STATEMENT(job_sql, NUMBER(rows_job_key(id, 0)),
-                                              NUMBER(rows_job_key(id + 1, 0))),
-                        note_member, &family, err));
+    TRY(database_select(
+        db,
+        code % 2 ? STATEMENT(array_sql, NUMBER(id))
+                 : STATEMENT(job_sql, NUMBER(rows_job_key(id, 0)), NUMBER(rows_job_key(id + 1, 0))),
+        note_member, &family, err));
     if (family.stays)
         g_array_set_size(keys, 0);
     return ERR_NONE;

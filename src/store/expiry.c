@@ -153,10 +153,9 @@ static enum err_code begin_pass(struct expiry *expiry, struct err *err)
         TRY(expired_list_array(expiry->db, array_id, keys, err));
     for (guint i = 0; i < keys->len; i++) {
         int64_t key = g_array_index(keys, int64_t, i);
-        struct deletion deletion = {
-            {(uint64_t)key >> ATTEMPT_BITS, (uint32_t)(key % (1 << ATTEMPT_BITS)),
-             .array_id = array_id},
-            .rows = GUESSED_ROWS};
+        struct deletion deletion = {{(uint64_t)key >> ATTEMPT_BITS,
+                                     (uint32_t)(key % (1 << ATTEMPT_BITS)), .array_id = array_id},
+                                    .rows = GUESSED_ROWS};
         g_array_append_val(expiry->deletions, deletion);
     }
     return ERR_NONE;

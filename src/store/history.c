@@ -68,10 +68,12 @@ static enum err_code find_by_id(struct history *history, const ListHistory *quer
             continue;
         guint found = history->keys->len;
         TRY(database_numbers(history->db,
-                            STATEMENT(sql, NUMBER(query->since_ms), NUMBER(until_ms(query)),
-                                      NUMBER(*id), NUMBER(rows_job_key(*id, 0)),
-                                      NUMBER(rows_job_key(*id + 1, 0))), history->keys, err));
-        if (found == history->keys->len && (!history->least_unknown_id || *id < history->least_unknown_id))
+                             STATEMENT(sql, NUMBER(query->since_ms), NUMBER(until_ms(query)),
+                                       NUMBER(*id), NUMBER(rows_job_key(*id, 0)),
+                                       NUMBER(rows_job_key(*id + 1, 0))),
+                             history->keys, err));
+        if (found == history->keys->len &&
+            (!history->least_unknown_id || *id < history->least_unknown_id))
             history->least_unknown_id = *id;
     }
     return ERR_NONE;
@@ -123,11 +125,11 @@ static enum err_code find(struct history *history, const ListHistory *query, str
 {
     TRY(wake(history, err));
     bool by_id = query->filter && query->filter->n_jobs > 0;
-    TRY(by_id ? find_by_id(history, query, err)
-                                                   : find_by_user(history, query, err));
+    TRY(by_id ? find_by_id(history, query, err) : find_by_user(history, query, err));
     const Horizon *horizon = &history->horizon;
     TRY(rows_get_horizon(history->db, &history->horizon, err));
-    history->reaches_archives = query->since_ms <= horizon->end_ms &&
+    history->reaches_archives =
+        query->since_ms <= horizon->end_ms &&
         (!by_id || (history->least_unknown_id && history->least_unknown_id <= horizon->job_id));
     g_array_sort(history->keys, compare_keys);
     drop_superseded(history->keys, query->every_attempt);
@@ -195,7 +197,8 @@ static enum err_code fetch_jobs(struct history *history, struct err *err)
     return turn_page(history, &history->jobs, (struct statement){sql, keys, PAGE_ROWS}, err);
 }
 
-static enum err_code next_row(struct history *history, struct arena *arena, Job **job, struct err *err)
+static enum err_code next_row(struct history *history, struct arena *arena, Job **job,
+                              struct err *err)
 {
     *job = NULL;
     struct page *page = &history->jobs;

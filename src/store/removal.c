@@ -65,7 +65,8 @@ enum err_code removal_set_aside(const char *folder, struct err *err)
     int64_t now_ms = clock_wall_ms();
     for (size_t i = 0; i < COUNT_OF(endings); i++) {
         const char *from = arena_printf(&arena, "%s/" STORE_SQLITE_FILE "%s", folder, endings[i]);
-        const char *to = arena_printf(&arena, "%s/moved-%" PRId64 ".db%s", folder, now_ms, endings[i]);
+        const char *to =
+            arena_printf(&arena, "%s/moved-%" PRId64 ".db%s", folder, now_ms, endings[i]);
         if (rename(from, to) < 0 && errno != ENOENT)
             return err_sys(err, "cannot rename %s", from);
     }

@@ -74,7 +74,8 @@ enum err_code rows_read_step(const struct database *db, const struct datum *row,
 
 bool rows_job_is_sound(const Job *job)
 {
-    return job->owner && job->request && job->request->resources && job->request->resources->n_chunks > 0;
+    return job->owner && job->request && job->request->resources &&
+           job->request->resources->n_chunks > 0;
 }
 
 enum err_code rows_read_job(const struct database *db, const struct datum *row, struct arena *arena,

@@ -82,8 +82,7 @@ enum err_code transfer_dump(const struct store_place *place, transfer_fn *visit,
         row_fn *dump;
     } tables[] = {
         {"SELECT " RECORD_COLUMNS " FROM records WHERE kind > 0 ORDER BY kind, name", dump_record},
-        {"SELECT " ALL_JOB_COLUMNS " FROM jobs ORDER BY key",
-         dump_job},
+        {"SELECT " ALL_JOB_COLUMNS " FROM jobs ORDER BY key", dump_job},
         {"SELECT " STEP_COLUMNS ", live FROM steps ORDER BY job, id", dump_step},
     };
     AUTO_DATABASE struct database *db = NULL;
@@ -101,19 +100,25 @@ enum err_code transfer_dump(const struct store_place *place, transfer_fn *visit,
     return ERR_NONE;
 }
 
-enum err_code transfer_dump_attempt(struct database *db, int64_t key, transfer_fn *visit, void *context, struct err *err)
+enum err_code transfer_dump_attempt(struct database *db, int64_t key, transfer_fn *visit,
+                                    void *context, struct err *err)
 {
     static const char job_sql[] = "SELECT " ALL_JOB_COLUMNS " FROM jobs WHERE key = $1";
-    static const char steps_sql[] = "SELECT " STEP_COLUMNS ", live FROM steps WHERE job = $1 AND live = 0 ORDER BY id";
+    static const char steps_sql[] =
+        "SELECT " STEP_COLUMNS ", live FROM steps WHERE job = $1 AND live = 0 ORDER BY id";
     struct dump dump = {db, visit, context};
     TRY(database_select(db, STATEMENT(job_sql, NUMBER(key)), dump_job, &dump, err));
     return database_select(db, STATEMENT(steps_sql, NUMBER(key)), dump_step, &dump, err);
 }
 
-enum err_code transfer_dump_records(struct database *db, struct transfer_range range, transfer_fn *visit, void *context, struct err *err)
+enum err_code transfer_dump_records(struct database *db, struct transfer_range range,
+                                    transfer_fn *visit, void *context, struct err *err)
 {
-    static const char sql[] = "SELECT " RECORD_COLUMNS " FROM records WHERE kind = $1 AND name < $2 ORDER BY name LIMIT $3";
-    return database_select(db, STATEMENT(sql, NUMBER(range.kind), BYTES(range.before), NUMBER(range.most)), dump_record, &(struct dump){db, visit, context}, err);
+    static const char sql[] = "SELECT " RECORD_COLUMNS
+                              " FROM records WHERE kind = $1 AND name < $2 ORDER BY name LIMIT $3";
+    return database_select(
+        db, STATEMENT(sql, NUMBER(range.kind), BYTES(range.before), NUMBER(range.most)),
+        dump_record, &(struct dump){db, visit, context}, err);
 }
 
 static enum err_code check_empty(struct database *db, struct err *err)
@@ -170,7 +175,8 @@ enum err_code transfer_fill_add(void *fill, const struct change *change, struct 
     return rows_write(((struct transfer_fill *)fill)->store->db, change, err);
 }
 
-enum err_code transfer_fill_promise(struct transfer_fill *fill, uint64_t next_job_id, struct err *err)
+enum err_code transfer_fill_promise(struct transfer_fill *fill, uint64_t next_job_id,
+                                    struct err *err)
 {
     const struct store *store = fill->store;
     witness_write(store->witness_fd, (struct witness){store->ledger.commits + 1, next_job_id});

@@ -21,7 +21,8 @@ MUST_USE enum err_code transfer_dump(const struct store_place *place, transfer_f
 struct database;
 
 /* For store/expiry.h: one attempt with its ended steps; and the first records before a name. */
-MUST_USE enum err_code transfer_dump_attempt(struct database *db, int64_t key, transfer_fn *visit, void *context, struct err *err);
+MUST_USE enum err_code transfer_dump_attempt(struct database *db, int64_t key, transfer_fn *visit,
+                                             void *context, struct err *err);
 
 struct transfer_range {
     enum record_kind kind;
@@ -29,7 +30,8 @@ struct transfer_range {
     size_t most;
 };
 
-MUST_USE enum err_code transfer_dump_records(struct database *db, struct transfer_range range, transfer_fn *visit, void *context, struct err *err);
+MUST_USE enum err_code transfer_dump_records(struct database *db, struct transfer_range range,
+                                             transfer_fn *visit, void *context, struct err *err);
 
 /* ERR_EXISTS if the store there holds anything. It is only read. */
 MUST_USE enum err_code transfer_check_empty(const struct store_place *place, struct err *err);
@@ -50,7 +52,8 @@ MUST_USE enum err_code transfer_fill_open(const struct store_place *place,
 MUST_USE enum err_code transfer_fill_add(void *fill, const struct change *change, struct err *err);
 
 /* From now on the folder will not take the store, while it is empty, for a new one. */
-MUST_USE enum err_code transfer_fill_promise(struct transfer_fill *fill, uint64_t next_job_id, struct err *err);
+MUST_USE enum err_code transfer_fill_promise(struct transfer_fill *fill, uint64_t next_job_id,
+                                             struct err *err);
 
 /* Counts what it was given, and commits it all as one. */
 MUST_USE enum err_code transfer_fill_finish(struct transfer_fill *fill, uint64_t next_job_id,

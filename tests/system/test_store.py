@@ -17,7 +17,7 @@ from harness import TWO_NODES, wait_until
 
 DAY = 86400
 RESTORED = "restored from a backup"
-HISTORY = ("sacct", "-nP", "-D", "-S2020-01-01", "-oJobID,JobName,State,ExitCode,Start,End,NodeList")
+HISTORY = ("sacct", "-nP", "-D", "-S2020-01-01", "-oJobID,State,ExitCode,Start,End,NodeList")
 
 
 @pytest.fixture(scope="module")
@@ -306,7 +306,7 @@ def test_a_move_changes_the_site_file_however_it_is_laid_out(postgres, make_clus
 
 
 def let_days_pass(cluster, meddle, days):
-    """Restarts the controller with its clock so far ahead, and waits until it forgets ended jobs."""
+    """Restarts the controller with its clock ahead, and waits until it forgets ended jobs."""
     stop_controller(cluster)
     start(cluster, env={"LD_PRELOAD": str(meddle), "MEDDLE_JUMPS": f"0:{days * DAY}",
                         "ASAN_OPTIONS": cluster.env["ASAN_OPTIONS"] + ":verify_asan_link_order=0"})
@@ -355,7 +355,8 @@ def test_old_history_goes_to_archives_that_can_be_read(engine, meddle):
     assert [stat.S_IMODE(path.stat().st_mode) for path in archives.iterdir()] == [0o600]
     assert "dust" not in cluster.out("drover", "audit")
     assert "dust" in store(cluster, "audit")
-    assert [row["subject"] for row in json.loads(store(cluster, "notices", "--json"))] == ["Old news"]
+    notices = json.loads(store(cluster, "notices", "--json"))
+    assert [row["subject"] for row in notices] == ["Old news"]
 
     def warns(*command):
         return "past the site's retention" in cluster.run(*command).stderr

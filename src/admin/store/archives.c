@@ -57,7 +57,8 @@ static enum err_code list_record(void *context, const struct change *change, str
         !g_hash_table_add(listing->seen, g_bytes_new(change->name.data, change->name.length)))
         return ERR_NONE;
     AUTO_ARENA struct arena arena = {0};
-    const void *message = wire_unpack(&arena, listing->type, change->body.data, change->body.length);
+    const void *message =
+        wire_unpack(&arena, listing->type, change->body.data, change->body.length);
     if (!message)
         return err_set(err, ERR_DAMAGED, "an archived record is malformed");
     listing->add_row(listing->sheet, message);
@@ -71,7 +72,8 @@ static enum err_code find_archives(struct home *home, const char *folder, const 
     struct site *site = NULL;
     TRY(home_find(home, folder, err));
     TRY(home_read(home, &manifest, err));
-    TRY(site_parse("the site file", (const char *)manifest.site.data, manifest.site.len, &site, err));
+    TRY(site_parse("the site file", (const char *)manifest.site.data, manifest.site.len, &site,
+                   err));
     *path = site->retention.folder ? arena_strdup(&home->arena, site->retention.folder)
                                    : home_file(home, PATHS_ARCHIVES);
     site_free(site);

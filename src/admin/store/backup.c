@@ -50,7 +50,8 @@ enum err_code store_backup_run(const struct store_arguments *arguments, struct e
 {
     const char *path = arguments->operand;
     if (access(path, F_OK) == 0 && !bundle_is_kind(path, BUNDLE_BACKUP))
-        return err_set(err, ERR_EXISTS, "%s exists and is not a backup, so it is not replaced", path);
+        return err_set(err, ERR_EXISTS, "%s exists and is not a backup, so it is not replaced",
+                       path);
     AUTO_HOME struct home home = HOME_INIT;
     struct backup backup = {&home, .manifest = MANIFEST__INIT};
     TRY(home_find(&home, arguments->folder, err));

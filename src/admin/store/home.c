@@ -62,10 +62,10 @@ static enum err_code find_owner(struct home *home, struct err *err)
 {
     struct stat status;
     if (stat(home->store_folder, &status) < 0)
-        return errno == ENOENT ? err_set(err, ERR_NO_STORE,
-                                         "%s has no store; name a controller's folder with --dir",
-                                         home->path)
-                               : err_sys(err, "cannot examine %s", home->store_folder);
+        return errno == ENOENT
+                   ? err_set(err, ERR_NO_STORE,
+                             "%s has no store; name a controller's folder with --dir", home->path)
+                   : err_sys(err, "cannot examine %s", home->store_folder);
     home->uid = status.st_uid;
     home->gid = status.st_gid;
     if (geteuid() != 0 && geteuid() != home->uid)
@@ -134,15 +134,17 @@ enum err_code home_as_controller(const struct home *home, home_work_fn *work, vo
 }
 
 enum err_code home_read_given_file(struct home *home, const char *path, ProtobufCBinaryData *text,
-                             struct err *err)
+                                   struct err *err)
 {
     AUTO_BUF struct buf read = {0};
     TRY(io_read_file(path, SITE_MOST_BYTES, &read, err));
-    *text = (ProtobufCBinaryData){read.len, arena_copy(&home->arena, buf_text(&read), read.len + 1)};
+    *text =
+        (ProtobufCBinaryData){read.len, arena_copy(&home->arena, buf_text(&read), read.len + 1)};
     return ERR_NONE;
 }
 
-enum err_code home_read_file(struct home *home, const char *path, ProtobufCBinaryData *text, struct err *err)
+enum err_code home_read_file(struct home *home, const char *path, ProtobufCBinaryData *text,
+                             struct err *err)
 {
     bool is_absent = access(path, F_OK) < 0 && errno == ENOENT;
     return is_absent ? ERR_NONE : home_read_given_file(home, path, text, err);
@@ -153,7 +155,8 @@ static enum err_code read_controllers_files(void *context, struct err *err)
     struct home *home = ((struct errand *)context)->home;
     Manifest *manifest = ((struct errand *)context)->manifest;
     TRY(home_read_file(home, home_file(home, PATHS_SITE_IN_FORCE), &manifest->site, err));
-    TRY(home_read_file(home, home_file(home, PATHS_INHERITED_GRANT_KEY), &manifest->grant_key, err));
+    TRY(home_read_file(home, home_file(home, PATHS_INHERITED_GRANT_KEY), &manifest->grant_key,
+                       err));
     for (size_t i = 0; i < COUNT_OF(authority_files); i++) {
         const char *path = arena_printf(&home->arena, "%s/" PATHS_AUTHORITY "/%s", home->path,
                                         authority_files[i].name);
@@ -224,9 +227,11 @@ enum err_code home_furnish(struct home *home, const Manifest *manifest,
     if (manifest->grant_key.len)
         TRY(pem_write_bytes(home_file(home, PATHS_GRANT_KEY), manifest->grant_key.data,
                             manifest->grant_key.len, err));
-    TRY(folder_stage(folder, PATHS_SITE, &(struct buf){(char *)site_file.data, site_file.len}, err));
+    TRY(folder_stage(folder, PATHS_SITE, &(struct buf){(char *)site_file.data, site_file.len},
+                     err));
     TRY(folder_commit(folder, PATHS_SITE, err));
-    return home_as_controller(home, put_in_force, &(struct errand){home, (Manifest *)manifest}, err);
+    return home_as_controller(home, put_in_force, &(struct errand){home, (Manifest *)manifest},
+                              err);
 }
 
 bool home_take_heirloom(struct home *home, Manifest *manifest, const struct change *change)
@@ -247,7 +252,8 @@ enum err_code home_give_heirlooms(const Manifest *manifest, struct transfer_fill
 {
     for (size_t i = 0; i < COUNT_OF(heirlooms); i++) {
         const ProtobufCBinaryData *text = field_of(manifest, &heirlooms[i]);
-        struct change put = {CHANGE_PUT_RECORD, RECORD_HEIRLOOM,
+        struct change put = {CHANGE_PUT_RECORD,
+                             RECORD_HEIRLOOM,
                              {heirlooms[i].name, strlen(heirlooms[i].name)},
                              {text->data, text->len}};
         if (text->len > 0)

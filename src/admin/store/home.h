@@ -59,7 +59,8 @@ bool home_take_heirloom(struct home *home, Manifest *manifest, const struct chan
 MUST_USE enum err_code home_give_heirlooms(const Manifest *manifest, struct transfer_fill *fill,
                                            struct err *err);
 
-MUST_USE enum err_code home_read_given_file(struct home *home, const char *path, ProtobufCBinaryData *text, struct err *err);
+MUST_USE enum err_code home_read_given_file(struct home *home, const char *path,
+                                            ProtobufCBinaryData *text, struct err *err);
 
 /* The same, but *text is left alone if there is no such file. */
 MUST_USE enum err_code home_read_file(struct home *home, const char *path,

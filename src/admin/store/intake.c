@@ -27,7 +27,8 @@ static enum err_code clear_the_way(const char *folder, struct err *err)
 {
     TRY(removal_set_aside(folder, err));
     if (!has_bytes(folder, STORE_SQLITE_FILE) && has_bytes(folder, STORE_SQLITE_FILE "-wal"))
-        return err_set(err, ERR_EXISTS, "%s/" STORE_SQLITE_FILE "-wal holds part of a store", folder);
+        return err_set(err, ERR_EXISTS, "%s/" STORE_SQLITE_FILE "-wal holds part of a store",
+                       folder);
     return ERR_NONE;
 }
 

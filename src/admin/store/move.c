@@ -136,7 +136,8 @@ enum err_code store_move_run(const struct store_arguments *arguments, struct err
     TRY(home_find(&home, arguments->folder, err));
     TRY(home_take(&home, arguments->folder, err));
     TRY(home_read(&home, &move.manifest, err));
-    TRY(home_read_given_file(&home, arguments->site ? arguments->site : home_file(&home, PATHS_SITE),
+    TRY(home_read_given_file(&home,
+                             arguments->site ? arguments->site : home_file(&home, PATHS_SITE),
                              arguments->site ? &move.given_site : &move.site_file, err));
     TRY(choose_stores(&move, arguments->operand, err));
     TRY(home_as_controller(&home, copy_and_close, &move, err));

@@ -64,7 +64,8 @@ static enum err_code take(void *context, const struct change *change, struct err
     if (change->kind != CHANGE_PUT_STEP || !recall->current)
         return ERR_NONE;
     AUTO_ARENA struct arena arena = {0};
-    const Step *step = wire_unpack(&arena, &step__descriptor, change->body.data, change->body.length);
+    const Step *step =
+        wire_unpack(&arena, &step__descriptor, change->body.data, change->body.length);
     if (!step || !step->request)
         return err_set(err, ERR_DAMAGED, "an archived step is malformed");
     JobList list = JOB_LIST__INIT;
@@ -78,7 +79,8 @@ enum err_code store_recall_run(const struct store_arguments *arguments, struct e
     AUTO_BUF struct buf asked = {0};
     AUTO_ARENA struct arena arena = {0};
     TRY(io_read_all(STDIN_FILENO, "the query", LIMIT_FRAME_BYTES, &asked, err));
-    const ListHistory *query = wire_unpack(&arena, &list_history__descriptor, asked.data, asked.len);
+    const ListHistory *query =
+        wire_unpack(&arena, &list_history__descriptor, asked.data, asked.len);
     if (!query)
         return err_set(err, ERR_INVALID, "the query is malformed");
     AUTO_FILTER struct filter *filter = NULL;

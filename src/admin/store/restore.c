@@ -133,14 +133,14 @@ static enum err_code fill(void *context, struct err *err)
 {
     struct restore *restore = context;
     struct intake *intake = &restore->intake;
-    if (restore->present.folder && g_strcmp0(restore->present.database, intake->place.database) != 0)
+    if (restore->present.folder &&
+        g_strcmp0(restore->present.database, intake->place.database) != 0)
         TRY(check_abandons_nothing(&restore->present, err));
     TRY(intake_open(intake, err));
     TRY(choose_next_id(restore, err));
     TRY(bundle_read(restore->bundle, add, restore, err));
-    AUTO_FREE char *detail =
-        xasprintf("from %s; %" PRIu64 " held; ids go on from %" PRIu64, restore->bundle->path,
-                  restore->held, restore->next_job_id);
+    AUTO_FREE char *detail = xasprintf("from %s; %" PRIu64 " held; ids go on from %" PRIu64,
+                                       restore->bundle->path, restore->held, restore->next_job_id);
     TRY(intake_round_off(intake, restore->manifest, "store restore", detail, err));
     return transfer_fill_promise(intake->fill, restore->next_job_id, err);
 }
@@ -178,7 +178,8 @@ static enum err_code choose_address(struct restore *restore, struct err *err)
     if (!token_can_carry(address))
         return err_set(err, ERR_INVALID, "'%.80s' is not a host name or an IP address", address);
     g_autofree char *moved = authority_readdress((const char *)text->data, text->len, address);
-    *text = (ProtobufCBinaryData){strlen(moved), (uint8_t *)arena_strdup(&restore->home->arena, moved)};
+    *text =
+        (ProtobufCBinaryData){strlen(moved), (uint8_t *)arena_strdup(&restore->home->arena, moved)};
     return ERR_NONE;
 }
 
@@ -193,8 +194,8 @@ static enum err_code check_same_cluster(struct restore *restore, struct err *err
                        "%s has another cluster's certificate authority; restore into a new folder",
                        home->path);
     if (home->cluster.is_head && (restore->arguments->listen || restore->arguments->user))
-        return err_set(err, ERR_INVALID,
-                       "%s is set up already, and keeps its address and its user", home->path);
+        return err_set(err, ERR_INVALID, "%s is set up already, and keeps its address and its user",
+                       home->path);
     if (present.site.len > 0 && home_find_store(home, present.site, &restore->present, err))
         restore->present = (struct store_place){0};
     return ERR_NONE;
@@ -243,7 +244,8 @@ static void say_result(const struct restore *restore)
         say("Nodes will stop the jobs that were started after the backup. Revocations, and all "
             "other changes made since, must be made again.");
     }
-    say("Make sure that the old controller stays off, then: drover up --dir %s", restore->home->path);
+    say("Make sure that the old controller stays off, then: drover up --dir %s",
+        restore->home->path);
 }
 
 /* Until the commit, the folder refuses to start on the empty store. */
