@@ -90,6 +90,19 @@ static void say_jobs_left(size_t count)
         count == 1 ? "it" : "them");
 }
 
+/* A cluster can be stopped even when its store takes no more. */
+static void announce(struct cluster *cluster)
+{
+    Call call = CALL__INIT;
+    call.body_case = CALL__BODY_ANNOUNCE_DEED;
+    call.announce_deed = wire_new(&cluster->folder.arena, &outside_deed__descriptor);
+    call.announce_deed->kind = OUTSIDE_DEED__KIND__CLUSTER_DOWN;
+    Reply *reply = NULL;
+    struct err err;
+    if (client_call_once(cluster->socket_path, &call, &cluster->folder.arena, &reply, &err))
+        say_warning("the audit log may lack this stop: %s", err.message);
+}
+
 /* The agent goes first, so that no job starts after they have been counted. */
 static enum err_code stop(struct cluster *cluster, struct err *err)
 {
@@ -100,6 +113,8 @@ static enum err_code stop(struct cluster *cluster, struct err *err)
     struct err unanswered;
     bool counted = cluster->controller.pid &&
                    !client_ping(cluster->socket_path, &cluster->folder.arena, &health, &unanswered);
+    if (counted)
+        announce(cluster);
     TRY(service_stop(&cluster->controller, err));
 
     /* A socket that is left behind tells commands to wait for a restart. */

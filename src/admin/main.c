@@ -36,6 +36,7 @@ static const struct option_spec down_options[] = {
      "by default that of $DROVER_SOCKET, else your own"},
     {"cancel-jobs", 0, NULL, option_set_flag, FIELD(cancel_jobs),
      "first cancel all jobs, and wait for them to end"},
+    CLIENT_REASON_OPTION,
     HELP_OPTION,
 };
 

@@ -2,6 +2,7 @@
 
 #include <glib.h>
 #include <grp.h>
+#include <pwd.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -107,6 +108,20 @@ struct addressing {
     const char *domain;
 };
 
+/* A group's entry leaves out those whose primary group it is. A process has one walk of the users
+ * at a time. */
+static void add_primary_members(struct strlist *users, gid_t gid)
+{
+    static GMutex walking;
+    g_mutex_lock(&walking);
+    setpwent();
+    for (const struct passwd *user = NULL; (user = getpwent());)
+        if (user->pw_gid == gid)
+            strlist_add(users, user->pw_name);
+    endpwent();
+    g_mutex_unlock(&walking);
+}
+
 static void add_members(struct strlist *users, const char *name)
 {
     AUTO_FREE char *room = xmalloc(GROUP_BUFFER_BYTES);
@@ -115,6 +130,8 @@ static void add_members(struct strlist *users, const char *name)
     getgrnam_r(name, &storage, room, GROUP_BUFFER_BYTES, &group);
     for (size_t i = 0; group && group->gr_mem[i]; i++)
         strlist_add(users, group->gr_mem[i]);
+    if (group)
+        add_primary_members(users, group->gr_gid);
 }
 
 static bool address_notice(struct errand *errand)

@@ -1,6 +1,8 @@
 #include "core/audit_calls.h"
 
 #include <inttypes.h>
+#include <limits.h>
+#include <string.h>
 
 #include "core/audit.h"
 #include "core/permission.h"
@@ -157,6 +159,17 @@ void audit_reboots(struct core *core, UNUSED const struct caller *caller, const 
         audit_spell_out(&detail, change->reboot);
     audit_note(core, change->reboot ? "node reboot" : "node cancel_reboot", change->nodes,
                buf_text(&detail));
+}
+
+enum err_code audit_outside_deed(struct core *core, const OutsideDeed *deed, struct err *err)
+{
+    if (strlen(deed->target) > PATH_MAX)
+        return err_set(err, ERR_TOO_BIG, "a target may have at most %d bytes", PATH_MAX);
+    g_autofree char *action = word_for(&outside_deed__kind__descriptor, deed->kind);
+    audit_note(core, g_strdelimit(action, "_", ' '),
+               deed->kind == OUTSIDE_DEED__KIND__CLUSTER_DOWN ? core->site->cluster : deed->target,
+               deed->detail);
+    return ERR_NONE;
 }
 
 static bool is_administrative(const struct deed *deed)

@@ -27,4 +27,7 @@ audit_fn audit_reboots;
 char *audit_deed_target(const struct deed *deed);
 void audit_deed(const struct deed *deed, const char *target);
 
+MUST_USE enum err_code audit_outside_deed(struct core *core, const OutsideDeed *deed,
+                                          struct err *err);
+
 #endif

@@ -225,6 +225,11 @@ static enum err_code answer_send_notices(const struct asking *asking, struct err
     return notices_send_all(asking->core, asking->call->send_notices, err);
 }
 
+static enum err_code answer_announce_deed(const struct asking *asking, struct err *err)
+{
+    return audit_outside_deed(asking->core, asking->call->announce_deed, err);
+}
+
 static enum err_code answer_set_crontab(const struct asking *asking, struct err *err)
 {
     return crontabs_replace(asking->core, asking->caller, asking->call->set_crontab, err);
@@ -364,6 +369,7 @@ static const struct call_kind {
     [CALL__BODY_READ_AUDIT] = {OPERATION_READ_AUDIT},
     [CALL__BODY_SEND_NOTICES] = {OPERATION_SEND_NOTICES, answer_send_notices, .durable = true,
                                  .audit = audit_notices},
+    [CALL__BODY_ANNOUNCE_DEED] = {OPERATION_ANNOUNCE_DEED, answer_announce_deed, .durable = true},
     [CALL__BODY_LIST_FILESYSTEMS] = {OPERATION_LOOK, answer_list_filesystems,
                                      REPLY__BODY_FILESYSTEM_LIST},
     [CALL__BODY_LIST_PATHS_IN_USE] = {OPERATION_MANAGE_STORAGE, answer_list_paths,

@@ -404,6 +404,15 @@ static bool may_record(const struct core *core, const struct caller *caller, con
     return duties_is_run_by(core, caller, NULL, ERRAND__KIND__SCAN);
 }
 
+static bool may_announce(const struct core *core, const struct caller *caller,
+                         const OutsideDeed *deed)
+{
+    bool is_purge = deed->kind == OUTSIDE_DEED__KIND__FS_PURGE;
+    return (is_purge || deed->kind == OUTSIDE_DEED__KIND__FS_BACKUP) &&
+           duties_is_run_by(core, caller, deed->target,
+                            is_purge ? ERRAND__KIND__PURGE : ERRAND__KIND__BACKUP);
+}
+
 bool duties_allow_call(const struct core *core, const struct caller *caller, const Call *call)
 {
     switch (call->body_case) {
@@ -412,6 +421,8 @@ bool duties_allow_call(const struct core *core, const struct caller *caller, con
                                 ERRAND__KIND__PURGE);
     case CALL__BODY_SEND_NOTICES:
         return may_send_all(core, caller, call->send_notices);
+    case CALL__BODY_ANNOUNCE_DEED:
+        return may_announce(core, caller, call->announce_deed);
     case CALL__BODY_RECORD_SPACE:
         return may_record(core, caller, call->record_space);
     default:

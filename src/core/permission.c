@@ -36,6 +36,7 @@ static const struct {
     [OPERATION_CHANGE_ADVISORY] = {ROLE_ADMINISTRATOR, "record or change a security advisory"},
     [OPERATION_CHANGE_TRUST] = {ROLE_ADMINISTRATOR, "let a node join, or revoke one"},
     [OPERATION_MANAGE_STORAGE] = {ROLE_ADMINISTRATOR, "manage the file systems"},
+    [OPERATION_ANNOUNCE_DEED] = {ROLE_ADMINISTRATOR, "add to the audit log"},
     [OPERATION_RELOAD_SITE] = {ROLE_ADMINISTRATOR, "reload the site file"},
     [OPERATION_IMPORT_HISTORY] = {ROLE_ADMINISTRATOR, "import history"},
     [OPERATION_RESET_STATISTICS] = {STAFF, "reset the statistics"},

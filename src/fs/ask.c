@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/pathname.h"
+#include "base/say.h"
 #include "base/text.h"
 #include "net/client.h"
 
@@ -94,4 +95,20 @@ enum err_code ask_space(const char *filesystem, bool everyone, struct arena *are
     TRY(client_ask(CALL__BODY_LIST_SPACE, &question, arena, &reply, err));
     *list = reply->space_list;
     return ERR_NONE;
+}
+
+void ask_to_record(OutsideDeed__Kind kind, const char *target, const char *detail)
+{
+    AUTO_ARENA struct arena arena = {0};
+    OutsideDeed deed = OUTSIDE_DEED__INIT;
+    deed.kind = kind;
+    deed.target = (char *)target;
+    deed.detail = (char *)detail;
+    Call call = CALL__INIT;
+    call.body_case = CALL__BODY_ANNOUNCE_DEED;
+    call.announce_deed = &deed;
+    Reply *reply = NULL;
+    struct err err;
+    if (client_call(&call, &arena, &reply, &err))
+        say_warning("the audit log may lack this: %s", err.message);
 }

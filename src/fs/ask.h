@@ -6,6 +6,7 @@
 
 #include "base/arena.h"
 #include "base/err.h"
+#include "model/archive.pb-c.h"
 #include "model/filesystem.pb-c.h"
 #include "model/quota.pb-c.h"
 
@@ -25,5 +26,9 @@ MUST_USE enum err_code ask_pick_filesystem(const FileSystemList *list, const cha
 /* What was last counted on a file system, or with "" on all: the caller's, or everyone's. */
 MUST_USE enum err_code ask_space(const char *filesystem, bool everyone, struct arena *arena,
                                  SpaceList **list, struct err *err);
+
+/* Puts a deed in the audit log. The work goes ahead even if that fails, since a
+ * node's root may do it without being the cluster's administrator. */
+void ask_to_record(OutsideDeed__Kind kind, const char *target, const char *detail);
 
 #endif

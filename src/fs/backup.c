@@ -16,6 +16,7 @@
 #include "fs/restic.h"
 #include "fs/show.h"
 #include "fs/still_view.h"
+#include "net/client.h"
 
 /* In the root's own folder. */
 #define LAST_COUNT "backup.files"  /* of the last good backup */
@@ -67,6 +68,7 @@ static enum err_code init(const FileSystem *filesystem, const char *cluster, str
     AUTO_RESTIC struct restic restic = {0};
     TRY(restic_open(filesystem, cluster, &restic, err));
     TRY(restic_run(&restic, TOOL_WORDS("init"), err));
+    ask_to_record(OUTSIDE_DEED__KIND__FS_BACKUP, filesystem->name, "--init");
     printf("Made the repository of '%s'.\n", filesystem->name);
     return ERR_NONE;
 }
@@ -252,6 +254,8 @@ static enum err_code run(const void *context, struct err *err)
     struct backup backup = {filesystem, &restic, &shared};
     if (settings->verify)
         return verify(&backup, err);
+    ask_to_record(OUTSIDE_DEED__KIND__FS_BACKUP, filesystem->name,
+                  settings->accepts_loss ? "--accept-loss" : "");
     AUTO_ROOT struct root view = {0};
     if (still_view_enter(filesystem, cluster, &view, err))
         return err_prefix(err, "nothing was backed up");
@@ -266,6 +270,7 @@ static const struct option_spec options[] = {
      "only read all of the repository, and check it"},
     {"accept-loss", 0, NULL, option_set_flag, offsetof(struct settings, accepts_loss),
      "count the backup as good though nine tenths of the files have gone"},
+    CLIENT_REASON_OPTION,
     COMMAND_HELP_OPTION,
 };
 

@@ -9,6 +9,7 @@
 #include "fs/ask.h"
 #include "fs/commands.h"
 #include "fs/stages.h"
+#include "net/client.h"
 
 #define LOG_NAME "purge.log"
 
@@ -150,6 +151,8 @@ static enum err_code purge(const void *context, struct err *err)
         .log = log,
     };
     TRY(read_clock_and_check_atime(&run, err));
+    if (!settings->is_dry)
+        ask_to_record(OUTSIDE_DEED__KIND__FS_PURGE, filesystem->name, filesystem->path);
     return run_and_report(&run, settings, err);
 }
 
@@ -158,6 +161,7 @@ static const struct option_spec purge_options[] = {
      "list what would be done, and change nothing"},
     SHEET_OPTIONS(struct settings),
     COMMAND_WALK_OPTIONS(struct settings),
+    CLIENT_REASON_OPTION,
     COMMAND_HELP_OPTION,
 };
 
@@ -192,6 +196,8 @@ static enum err_code init(const void *line, struct err *err)
     TRY(ask_about(line, &arena, &filesystem, &cluster, err));
     bool was_marked = false;
     TRY(root_mark(filesystem, cluster, &was_marked, err));
+    if (!was_marked)
+        ask_to_record(OUTSIDE_DEED__KIND__FS_INIT, filesystem->name, filesystem->path);
     printf("%s is %s marked as '%s' of the cluster %s.\n", filesystem->path,
            was_marked ? "already" : "now", filesystem->name, cluster);
     if (!filesystem->purge)
@@ -207,7 +213,7 @@ static enum err_code init(const void *line, struct err *err)
     return ERR_NONE;
 }
 
-static const struct option_spec init_options[] = {COMMAND_HELP_OPTION};
+static const struct option_spec init_options[] = {CLIENT_REASON_OPTION, COMMAND_HELP_OPTION};
 
 const struct command init_command = {
     .name = "fs init",

@@ -7,11 +7,13 @@
 #include <unistd.h>
 
 #include "base/io.h"
+#include "fs/ask.h"
 #include "fs/commands.h"
 #include "fs/holdings.h"
 #include "fs/inode_map.h"
 #include "fs/put_back.h"
 #include "fs/show.h"
+#include "net/client.h"
 
 enum {
     MOST_REMEMBERED = 1 << 20
@@ -114,6 +116,8 @@ static enum err_code restore_path(const struct settings *settings, const char *p
     struct holdings_query query = {&root, LOT_HELD, uid, below, found, end_list, restoring};
     enum err_code code = holdings_each(&query, err);
     restoring->root = NULL;
+    if (geteuid() == 0 && restoring->found)
+        ask_to_record(OUTSIDE_DEED__KIND__FS_RESTORE, path, settings->to ? settings->to : "");
     if (!code && !restoring->found)
         return err_set(
             err, ERR_INVALID,
@@ -158,6 +162,7 @@ static const struct option_spec options[] = {
      "put them in this folder, on the same file system"},
     {"user", 'u', "USER", option_set_text, offsetof(struct settings, user),
      "for root: only this user's files; by default everyone's"},
+    CLIENT_REASON_OPTION,
     COMMAND_HELP_OPTION,
 };
 

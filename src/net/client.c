@@ -57,6 +57,7 @@ static const struct {
     [CALL__BODY_READ_STATISTICS] = {REPLY__BODY_STATISTICS, false},
     [CALL__BODY_IMPORT_HISTORY] = {REPLY__BODY_HISTORY_IMPORTED, true},
     [CALL__BODY_SEND_NOTICES] = {REPLY__BODY__NOT_SET, true},
+    [CALL__BODY_ANNOUNCE_DEED] = {REPLY__BODY__NOT_SET, true},
     [CALL__BODY_READ_NOTICES] = {REPLY__BODY_PAGE, false},
     [CALL__BODY_READ_AUDIT] = {REPLY__BODY_PAGE, false},
     [CALL__BODY_LIST_INVENTORY] = {REPLY__BODY_INVENTORY, false},
@@ -367,22 +368,30 @@ enum err_code client_call_in_pieces(Call *call, const struct client_taker *taker
     return make_call(call, NULL, taker, &arena, &reply, err);
 }
 
-enum err_code client_ping(const char *socket_path, struct arena *arena, Health **health,
-                          struct err *err)
+enum err_code client_call_once(const char *socket_path, Call *call, struct arena *arena,
+                               Reply **reply, struct err *err)
 {
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_PING;
-    call.ping = wire_new(arena, &empty__descriptor);
     AUTO_BUF struct buf request = {0};
-    frame_pack(&request, &call);
+    add_for_audit(call);
+    frame_pack(&request, call);
     struct exchange exchange = {
         .socket_path = socket_path ? socket_path : client_socket_path(arena),
         .request = request,
         .arena = arena,
         .patience_ms = PING_PATIENCE_MS,
     };
-    Reply *reply = try_once(&exchange);
-    TRY(judge(&call, &exchange, reply, err));
+    *reply = try_once(&exchange);
+    return judge(call, &exchange, *reply, err);
+}
+
+enum err_code client_ping(const char *socket_path, struct arena *arena, Health **health,
+                          struct err *err)
+{
+    Call call = CALL__INIT;
+    call.body_case = CALL__BODY_PING;
+    call.ping = wire_new(arena, &empty__descriptor);
+    Reply *reply = NULL;
+    TRY(client_call_once(socket_path, &call, arena, &reply, err));
     *health = reply->health;
     return ERR_NONE;
 }

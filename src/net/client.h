@@ -53,7 +53,9 @@ option_fn client_set_reason;
 /* Where calls go. It lives at least as long as the arena. */
 const char *client_socket_path(struct arena *arena);
 
-/* One try, with little patience. `socket_path` may be NULL for the usual cluster. */
+/* Each is one try, with little patience. `socket_path` may be NULL for the usual cluster. */
+MUST_USE enum err_code client_call_once(const char *socket_path, Call *call, struct arena *arena,
+                                        Reply **reply, struct err *err);
 MUST_USE enum err_code client_ping(const char *socket_path, struct arena *arena, Health **health,
                                    struct err *err);
 

@@ -129,7 +129,7 @@ def test_the_log_is_paged_and_is_not_read_at_start_up(make_cluster):
                       " name = (SELECT min(name) FROM records WHERE kind = 1000)")
     store.close()
     cluster.up()
-    assert len(log(cluster, "--last=1499")) == 1499
+    assert len(log(cluster, "--last=1500")) == 1500
     assert "an archived record was altered" in cluster.refused("drover", "audit", "--all")
 
 
@@ -178,3 +178,25 @@ def test_tokens_and_revocations_are_recorded_without_the_secret(bare_network):
         ("node revoke", "c1", "wrong machine", None),
     ]
     assert token not in network.head.out("drover", "audit")
+
+
+def test_mail_reaches_those_who_have_a_group_as_their_primary_one(make_cluster, users):
+    cluster = make_cluster(SITE, start=False)
+    sendmail = cluster.script("sendmail", f'echo "$*" >{cluster.work}/sent')
+    cluster.site.write_text(SITE + f"mail: {{program: {sendmail}}}\n"
+                            f"condos: [{{name: lab, nodes: n1, groups: [{users[0].name}]}}]\n")
+    cluster.up()
+    cluster.run("drover", "notices", "send", "--condo=lab", "hello")
+    assert cluster.wait_for_file("sent").split() == ["-i", users[0].name]
+
+
+def test_what_commands_do_by_themselves_is_recorded(make_scratch):
+    scratch = make_scratch()
+    scratch.fs("purge", "scratch", "--dry-run")
+    scratch.fs("purge", "scratch", "--reason=nearly full")
+    scratch.cluster.down("--reason=new disk")
+    scratch.cluster.up()
+    assert [entry[:2] for entry in log(scratch.cluster, fields=("action", "reason", "target"))
+            if entry[0] != "site reload"] == [
+        ("fs init", None), ("fs purge", "nearly full"), ("cluster down", "new disk")]
+    assert len(log(scratch.cluster, "--target=scratch")) == 2

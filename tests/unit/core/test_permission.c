@@ -66,6 +66,7 @@ static const struct {
     [OPERATION_CHANGE_ADVISORY] = {"ahl"},
     [OPERATION_CHANGE_TRUST] = {"ahl"},
     [OPERATION_MANAGE_STORAGE] = {"ahl"},
+    [OPERATION_ANNOUNCE_DEED] = {"ahl"},
     [OPERATION_RELOAD_SITE] = {"ahl"},
     [OPERATION_IMPORT_HISTORY] = {"ahl"},
     [OPERATION_RESET_STATISTICS] = {"oahl"},
