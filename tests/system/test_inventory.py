@@ -21,12 +21,16 @@ condos: [{name: physics, nodes: n1, groups: [GROUP]}]
 """
 
 
+# Read once, so that a day is the same on both sides of midnight.
+TODAY = datetime.datetime.now(datetime.UTC).date()
+
+
 def moment(**ahead):
     return (datetime.datetime.now(datetime.UTC) + datetime.timedelta(**ahead)).strftime("%FT%T")
 
 
 def day(ahead):
-    return moment(days=ahead)[:10]
+    return (TODAY + datetime.timedelta(days=ahead)).isoformat()
 
 
 def listed(cluster, *arguments, **options):
@@ -210,11 +214,11 @@ def test_a_job_with_no_limit_is_requeued_when_its_node_retires(cluster):
 
 
 def test_a_retirement_stops_a_job_only_by_force_and_history_stays(cluster):
-    job = cluster.submit("-wg1", "-t2-0", "--no-requeue", wrap=cluster.gate())
+    job = cluster.submit("-wg1", "-t4-0", "--no-requeue", wrap=cluster.gate())
     cluster.wait_for_state(job, "RUNNING")
     cluster.run("drover", "repair", "open", "g1", "noisy")
     retiring = ("drover", "inventory", "set", "g1")
-    assert f"would stop job {job}" in cluster.refused(*retiring, "--retires", day(1))
+    assert f"would stop job {job}" in cluster.refused(*retiring, "--retires", day(2))
     cluster.site.write_text(SITE.replace("model:", "retires: 2024-01-01, model:"))
     assert f"would stop job {job}" in cluster.refused("drover", "reload", cluster.site)
     cluster.run(*retiring, "--retires=now", "--force")
