@@ -49,15 +49,33 @@ void outbox_add_order(struct outbox *outbox, peer_id peer, const ToAgent *order)
     }
 }
 
-static enum err_code complete(struct letter *letter, struct store *store, struct err *err)
+/* The last launch's, since an array's tasks come together and share one. */
+struct fetched {
+    Payload *hashes;
+    Payload payload;
+    struct arena arena;
+};
+
+static enum err_code fetch(struct fetched *last, Payload *hashes, struct store *store,
+                           struct err *err)
+{
+    if (wire_compare(last->hashes, hashes) == 0)
+        return ERR_NONE;
+    arena_free(&last->arena);
+    *last = (struct fetched){hashes, PAYLOAD__INIT};
+    return store_read_payload(store, hashes, &last->payload, &last->arena, err);
+}
+
+static enum err_code complete(struct letter *letter, struct fetched *last, struct store *store,
+                              struct err *err)
 {
     AUTO_ARENA struct arena arena = {0};
     Payload payload = PAYLOAD__INIT;
     if (letter->launch) {
         Launch *launch = letter->launch->launch;
-        TRY(store_read_payload(store, launch->job->payload_hashes, &payload, &arena, err));
+        TRY(fetch(last, launch->job->payload_hashes, store, err));
         launch->job->payload_hashes = NULL;
-        launch->payload = &payload;
+        launch->payload = &last->payload;
         frame_pack(&letter->frame, letter->launch);
         launch->payload = NULL;
     } else if (letter->script) {
@@ -71,7 +89,10 @@ static enum err_code complete(struct letter *letter, struct store *store, struct
 
 enum err_code outbox_fetch_payloads(struct outbox *outbox, struct store *store, struct err *err)
 {
-    for (size_t i = 0; outbox->lacks_payloads && i < outbox->count; i++)
-        TRY(complete(&outbox->letters[i], store, err));
-    return ERR_NONE;
+    struct fetched last = {0};
+    enum err_code code = ERR_NONE;
+    for (size_t i = 0; !code && outbox->lacks_payloads && i < outbox->count; i++)
+        code = complete(&outbox->letters[i], &last, store, err);
+    arena_free(&last.arena);
+    return code;
 }

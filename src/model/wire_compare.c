@@ -31,6 +31,17 @@ static ProtobufCBinaryData bytes_of(ProtobufCType type, const void *slot)
     return (ProtobufCBinaryData){text && *text ? strlen(text) : 0, (uint8_t *)text};
 }
 
+/* Whether a field that is neither repeated nor in a oneof has the same bits in both. Most do. */
+static bool is_same_slot(const ProtobufCFieldDescriptor *field, const char *left, const char *right)
+{
+    if (field->label == PROTOBUF_C_LABEL_REPEATED || field->type == PROTOBUF_C_TYPE_BYTES ||
+        (field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF))
+        return false;
+    return wire_element_size(field->type) == sizeof(uint32_t)
+               ? memcmp(left + field->offset, right + field->offset, sizeof(uint32_t)) == 0
+               : memcmp(left + field->offset, right + field->offset, sizeof(uint64_t)) == 0;
+}
+
 /* NOLINTBEGIN(misc-no-recursion): no message holds its own type, so the schema bounds the depth. */
 static int compare_values(ProtobufCType type, const void *left, const void *right)
 {
@@ -51,6 +62,8 @@ int wire_compare(const void *left, const void *right)
         return strcmp(type->name, other->name);
     for (unsigned f = 0; f < type->n_fields; f++) {
         const ProtobufCFieldDescriptor *field = &type->fields[f];
+        if (is_same_slot(field, left, right))
+            continue;
         struct values a = values_of(left, field);
         struct values b = values_of(right, field);
         size_t size = wire_element_size(field->type);
@@ -92,6 +105,8 @@ uint64_t wire_hash(const void *message)
     for (unsigned f = 0; f < type->n_fields; f++) {
         const ProtobufCFieldDescriptor *field = &type->fields[f];
         struct values values = values_of(message, field);
+        if (values.count == 0)
+            continue;
         size_t size = wire_element_size(field->type);
         for (size_t i = 0; i < values.count; i++)
             hash = mix_value(hash + f, field->type, values.first + i * size);

@@ -1,4 +1,5 @@
 /* wire_copy.c - deep copies of messages, by a walk over their descriptors. */
+#include <stdbool.h>
 #include <string.h>
 
 #include "model/wire.h"
@@ -78,6 +79,19 @@ static void put_field(struct walk *walk, const ProtobufCFieldDescriptor *field, 
         put_value(walk, field->type, elements + i * size);
 }
 
+/* Most fields are numbers or are unset, and the copy of the struct has dealt with those. */
+static bool may_point(const ProtobufCFieldDescriptor *field, const void *message)
+{
+    if (field->label != PROTOBUF_C_LABEL_REPEATED && field->type < PROTOBUF_C_TYPE_STRING)
+        return false;
+    if (field->type == PROTOBUF_C_TYPE_BYTES)
+        return true;
+    const void *target = *(const void *const *)((const char *)message + field->offset);
+    bool is_text =
+        field->type == PROTOBUF_C_TYPE_STRING && field->label != PROTOBUF_C_LABEL_REPEATED;
+    return target != (is_text ? protobuf_c_empty_string : NULL);
+}
+
 static void *put_message(struct walk *walk, const ProtobufCMessage *message)
 {
     const ProtobufCMessageDescriptor *type = message->descriptor;
@@ -85,7 +99,8 @@ static void *put_message(struct walk *walk, const ProtobufCMessage *message)
     if (walk->block)
         *copy = (ProtobufCMessage){.descriptor = type};
     for (unsigned i = 0; i < type->n_fields; i++)
-        put_field(walk, &type->fields[i], (char *)copy);
+        if (may_point(&type->fields[i], copy))
+            put_field(walk, &type->fields[i], (char *)copy);
     return copy;
 }
 /* NOLINTEND(misc-no-recursion) */
