@@ -48,6 +48,10 @@ static void describe_partition(const struct site *site, size_t position)
         buf_add_text(&text, "; guest");
     if (partition->condo)
         describe_rule(&text, &partition->condo->rule);
+    else if (!partition->is_guest && site->condo_count > 0 &&
+             bitmap_overlaps(partition->nodes, site->condo_nodes))
+        buf_add_text(&text, "; its nodes in condos take only their owners' jobs, as it lacks "
+                            "'guest: true'");
     say("  partition %s%s: %s", partition->name, partition->is_default ? " (default)" : "",
         buf_text(&text));
 }

@@ -87,6 +87,13 @@ static enum err_code set_flag(struct draft *draft, const struct field *field, co
     return ERR_NONE;
 }
 
+static enum err_code set_no_requeue(struct draft *draft, const struct field *field,
+                                    const JobEdit *edit, struct err *err)
+{
+    draft->request->requeue_if_preempted = false;
+    return set_flag(draft, field, edit, err);
+}
+
 static enum err_code set_count(struct draft *draft, const struct field *field, const JobEdit *edit,
                                struct err *err)
 {
@@ -299,7 +306,7 @@ static const struct field fields[] = {
     [JOB_FIELD__DEADLINE_MS] = {set_time, REQUEST(deadline_ms)},
     [JOB_FIELD__NICE] = {set_nice, .while_running = true},
     [JOB_FIELD__FIXED_PRIORITY] = {set_priority, .while_running = true},
-    [JOB_FIELD__NO_REQUEUE] = {set_flag, REQUEST(no_requeue), .while_running = true},
+    [JOB_FIELD__NO_REQUEUE] = {set_no_requeue, REQUEST(no_requeue), .while_running = true},
     [JOB_FIELD__THROTTLE] = {set_throttle, .while_running = true},
     [JOB_FIELD__DEPENDENCIES] = {set_dependencies},
     [JOB_FIELD__PARTITIONS] = {set_partitions},

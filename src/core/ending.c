@@ -38,14 +38,21 @@ JobState ending_of_preemption(const Preemption *preemption)
                                                              : JOB_STATE__PREEMPTED;
 }
 
-/* It got to its end before the order to stop reached it, and had been sent no warning. */
+/* Only the script's node can vouch for it. */
+static bool never_heard_warning(const Job *record, const Ended *ended)
+{
+    return ended->unwarned && record->placement->n_shares == 1;
+}
+
+/* It got to its end before the order to stop reached it, and no warning had either. */
 static bool outran_preemption(const Job *record, const Ended *ended)
 {
     const Preemption *preemption = record->preemption;
     return preemption_loses_work(preemption) && record->placement->n_shares == 1 &&
            record->stopping_as == ending_of_preemption(preemption) &&
            (ended->cause == END_CAUSE__TIMED_OUT ||
-            (ended->cause == END_CAUSE__EXITED && !preemption->signal));
+            (ended->cause == END_CAUSE__EXITED &&
+             (!preemption->signal || never_heard_warning(record, ended))));
 }
 
 static JobState judge(const Job *record, const Ended *ended)
@@ -57,7 +64,7 @@ static JobState judge(const Job *record, const Ended *ended)
         return decided;
     /* Nothing tells a script that has saved its work for later from one that has finished it. */
     if (decided == JOB_STATE__PENDING && ended->cause == END_CAUSE__EXITED &&
-        preemption_is_impending(record->preemption))
+        preemption_is_impending(record->preemption) && !never_heard_warning(record, ended))
         return ending_of_preemption(record->preemption);
     if (script_never_started(record, ended) && record->attempt < LIMIT_RESTARTS)
         return JOB_STATE__REQUEUED;

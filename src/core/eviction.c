@@ -7,6 +7,7 @@
 #include "core/lifecycle.h"
 #include "core/orders.h"
 #include "model/job.h"
+#include "model/limits.h"
 #include "model/preemption.h"
 #include "model/wire.h"
 
@@ -22,11 +23,20 @@ void eviction_put_behind(Job *record)
     record->preemptions++;
 }
 
+/* A job that said nothing about being requeued takes the terms of the nodes that it borrows. */
+static bool may_be_requeued(const struct job *job)
+{
+    const JobRequest *request = job->record.request;
+    return lifecycle_may_run_again(job) ||
+           (request->requeue_if_preempted && !request->interactive &&
+            job->record.attempt < LIMIT_RESTARTS);
+}
+
 static PreemptMode mode_for(const struct job *job, const struct move *move)
 {
     if (move->pauses)
         return PREEMPT_MODE__PREEMPT_SUSPEND;
-    return move->rule->mode != PREEMPT_MODE__PREEMPT_CANCEL && lifecycle_may_run_again(job)
+    return move->rule->mode != PREEMPT_MODE__PREEMPT_CANCEL && may_be_requeued(job)
                ? PREEMPT_MODE__PREEMPT_REQUEUE
                : PREEMPT_MODE__PREEMPT_CANCEL;
 }
@@ -128,7 +138,7 @@ struct tenure eviction_tenure(const struct core *core, struct job *job)
     const Job *record = &job->record;
     const Preemption *preemption = record->preemption;
     struct tenure tenure = {record->start_ms, record->start_ms + record->suspended_for_ms,
-                            record->suspend_ms, .runs_once = !lifecycle_may_run_again(job)};
+                            record->suspend_ms, .runs_once = !may_be_requeued(job)};
     if (record->state == JOB_STATE__RUNNING)
         tenure.limit_ms = job_expected_end_ms(record, core->now_ms);
     bool is_warned = preemption && !preemption->carried_out;

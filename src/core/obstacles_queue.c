@@ -2,6 +2,7 @@
 #include "base/hostlist.h"
 #include "core/accounting.h"
 #include "core/berths.h"
+#include "core/condos.h"
 #include "core/dispatch.h"
 #include "core/fitness.h"
 #include "core/jobs.h"
@@ -207,6 +208,38 @@ static void tell_outages(const struct finding *finding)
     }
 }
 
+/* Listings show such nodes as idle and in its partition. */
+static void tell_closed_condos(const struct finding *finding)
+{
+    const struct core *core = finding->core;
+    const struct site *site = core->site;
+    const struct demand *demand = shape_demand(finding->job->entry.shape);
+    const Job *record = &finding->job->record;
+    for (size_t i = 0; site->condo_count > 0 && i < demand->choice_count; i++) {
+        const struct site_partition *partition = demand->choices[i].partition;
+        char **names = NULL;
+        size_t count = 0;
+        const char *example = NULL;
+        BITMAP_FOR_EACH (node, partition->nodes) {
+            const struct site_condo *condo = site->nodes[node].condo;
+            if (!condo || partition->is_guest || bitmap_has(demand->reach, node) ||
+                condo_has(core, condo, record->owner, record->request))
+                continue;
+            ARENA_PUSH(finding->arena, names, count, (char *)site->nodes[node].name);
+            example = condo->name;
+        }
+        if (count == 0)
+            continue;
+        AUTO_BUF struct buf nodes = {0};
+        hostlist_format(&nodes, names, count);
+        Obstacle *obstacle = finding_add(finding, OBSTACLE__KIND__OTHERS_CONDOS);
+        obstacle->partition = (char *)partition->name;
+        obstacle->name = (char *)example;
+        obstacle->nodes = arena_strdup(finding->arena, buf_text(&nodes));
+        obstacle->total = (int64_t)count;
+    }
+}
+
 /* Of a job that is out of the queue: what it would meet there now. */
 static struct causes find_causes_in_store(const struct finding *finding)
 {
@@ -243,6 +276,7 @@ void finding_ask_scheduler(const struct finding *finding)
     if (lacks_room) {
         finding_tell_storage(finding);
         tell_outages(finding);
+        tell_closed_condos(finding);
     }
     if (in_line) {
         finding->explanation->reserved_ms = known_ms(causes.reserved_ms);

@@ -278,9 +278,10 @@ static enum err_code add_open_choice(struct demand *demand, struct inquiry inqui
         return err->code;
     struct err cause = *err;
     return err_set(err, cause.code,
-                   "%.600s; %zu nodes of partition %s belong to condos such as %s, and are open to "
-                   "others only through a guest partition",
-                   cause.message, bitmap_count(closed), partition->name,
+                   "%.600s; partition %s has %zu node%s in condos such as %s, which others reach "
+                   "only through a guest partition",
+                   cause.message, partition->name, bitmap_count(closed),
+                   bitmap_count(closed) == 1 ? "" : "s",
                    site->nodes[bitmap_next(closed, 0)].condo->name);
 }
 

@@ -26,6 +26,8 @@ enum {
     CHILDREN_SYSTEM_FIELD = 17,
     START_FIELD = 22,
     RESIDENT_FIELD = 24,
+    BLOCKED_FIELD = 32,
+    IGNORED_FIELD = 33,
 };
 
 static struct shared_listing {
@@ -53,11 +55,11 @@ bool census_read(int folder, const char *path, struct process *process)
     char text[1024] = "";
     if (fd < 0 || read(fd, text, sizeof text - 1) <= 0)
         return false;
-    uint64_t fields[RESIDENT_FIELD + 1];
+    uint64_t fields[IGNORED_FIELD + 1];
     /* The name before it may hold anything, parentheses too. */
     const char *name_end = strrchr(text, ')');
     const char *blank = name_end;
-    for (int field = STATE_FIELD; field <= RESIDENT_FIELD; field++) {
+    for (int field = STATE_FIELD; field <= IGNORED_FIELD; field++) {
         blank = blank ? strchr(blank + 1, ' ') : NULL;
         if (!blank)
             return false;
@@ -72,6 +74,7 @@ bool census_read(int folder, const char *path, struct process *process)
         .user_ticks = fields[USER_FIELD] + fields[CHILDREN_USER_FIELD],
         .system_ticks = fields[SYSTEM_FIELD] + fields[CHILDREN_SYSTEM_FIELD],
         .resident_pages = fields[RESIDENT_FIELD],
+        .deaf_to = (uint32_t)(fields[IGNORED_FIELD] & ~fields[BLOCKED_FIELD]),
     };
     return true;
 }

@@ -20,6 +20,7 @@ struct process {
     uint64_t user_ticks; /* with those of the children that it has reaped */
     uint64_t system_ticks;
     uint64_t resident_pages;
+    uint32_t deaf_to; /* bit N-1 is set if it would discard signal N */
 };
 
 struct processes {

@@ -81,6 +81,7 @@ static void finish(struct run *run)
 {
     run->outcome.run_ms = timetable_run_ms(&run->timetable, clock_steady_ms());
     run->ended.end_ms = clock_wall_ms();
+    run->ended.unwarned = !run->warnings.was_heard;
     containment_destroy(run->containment);
     run->containment = NULL;
     run->steps.containment = NULL;
@@ -209,6 +210,19 @@ static void hurry(struct run *run)
     wind_down(run, run->note_writer > 0 ? NOTE_PATIENCE_MS : 0, 0);
 }
 
+static bool would_be_heard(struct run *run, uint32_t number, SignalTarget target)
+{
+    if (target == SIGNAL_TARGET__STEPS || !run->containment)
+        return run->steps.running != NULL;
+    uint32_t bit = number < 32 ? UINT32_C(1) << (number - 1) : 0;
+    AUTO_PROCESSES struct processes all = containment_list(run->containment, PART_WHOLE_JOB);
+    for (size_t i = 0; i < all.count; i++)
+        if (!(all.items[i].deaf_to & bit) &&
+            (target != SIGNAL_TARGET__SCRIPT || all.items[i].pid == run->script.pid))
+            return true;
+    return all.count == 0 && run->script.pid; /* which has yet to reach its cgroup */
+}
+
 /* The notes come after the signals, which would reach their writers too. */
 static void tell_of_preemption(struct run *run, const Orders *orders)
 {
@@ -217,8 +231,10 @@ static void tell_of_preemption(struct run *run, const Orders *orders)
     const Job *job = run->launch->job;
     SignalTarget target = SIGNAL_TARGET__EVERY_PROCESS;
     bool is_warning = warnings_take(&run->warnings, job, orders, &target);
-    if (is_warning && orders->preemption->signal)
+    if (is_warning && orders->preemption->signal) {
+        run->warnings.was_heard |= would_be_heard(run, orders->preemption->signal, target);
         run_signal(run, orders->preemption->signal, target, 0);
+    }
     if (is_warning && has_script(run))
         warnings_note_warning(job, orders->preemption);
     if (has_script(run))

@@ -14,6 +14,7 @@ struct warnings {
     int64_t warned_of_ms;
     int64_t suspended_for_ms;
     int64_t grace_end_ms; /* by the steady clock; 0 unless every process has been signalled */
+    bool was_heard;       /* some process can have noticed a warning's signal */
 };
 
 /* Whether the orders bring a warning that is new. If so, it gives the target of its signal. */

@@ -225,6 +225,15 @@ static const char *nodes_out(const struct voice *voice, UNUSED const Job *job, c
                it->detail);
 }
 
+static const char *others_condos(const struct voice *voice, UNUSED const Job *job,
+                                 const Obstacle *it)
+{
+    return SAY(voice,
+               "Partition %s also has %s, in other people's condos such as %s, which only a guest "
+               "partition reaches",
+               it->partition, it->nodes, it->name);
+}
+
 static const char *reach(const struct voice *voice, UNUSED const Job *job, const Obstacle *it)
 {
     return SAY(voice, "It needs file system %s, which is reached only from %s", it->name,
@@ -386,6 +395,7 @@ static const struct wording {
     [OBSTACLE__KIND__RESUMING] = {resuming,
                                   "An administrator or operator can keep that job suspended."},
     [OBSTACLE__KIND__EVICTING] = {evicting},
+    [OBSTACLE__KIND__OTHERS_CONDOS] = {others_condos},
     [OBSTACLE__KIND__CLAIMED] = {claimed},
     [OBSTACLE__KIND__WARY] = {wary},
     [OBSTACLE__KIND__AHEAD] = {ahead},

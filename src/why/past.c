@@ -129,7 +129,12 @@ static void add_event(json_t *timeline, const Job *job, int64_t at_ms, const cha
 
 static void add_attempt(const struct voice *voice, json_t *timeline, const Job *job, bool is_last)
 {
-    add_event(timeline, job, job->eligible_ms, "eligible", "free to start");
+    /* A preempted job keeps the time from its earlier attempt. */
+    bool is_inherited = job->attempt > 0 && job->last_preemption &&
+                        job->eligible_ms <= job->last_preemption->notice_ms &&
+                        preemption_loses_work(job->last_preemption);
+    if (!is_inherited)
+        add_event(timeline, job, job->eligible_ms, "eligible", "free to start");
     if (job->placement) {
         AUTO_BUF struct buf nodes = {0};
         placement_format_nodes(&nodes, job->placement);

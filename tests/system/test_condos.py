@@ -241,3 +241,45 @@ def test_sacctmgr_lets_one_qos_preempt_another(make_cluster):
     cluster.wait_for_state(high, "RUNNING")
     assert (cluster.squeue(low), cluster.squeue(normal)) == ("PREEMPTED", "PENDING")
     assert "in the QOS high" in " ".join(cluster.out("drover", "why", low).split())
+
+
+@pytest.mark.parametrize("containment", ["auto", "process"])
+@pytest.mark.parametrize("options, first", [([], "trap '' TERM"), (["--signal=USR1@1"], "true")])
+def test_a_guest_that_cannot_notice_its_warning_may_finish(make_condo, containment, options, first):
+    condo, cluster = make_condo("grace: 10m", containment)
+    cluster.run("mkfifo", "-m", "666", "pipe")
+    guest = condo.guest(*FULL, *options, wrap=f"{first}; exec 3<>pipe; echo began; read x <&3")
+    condo.said(guest, "began")
+    owner = condo.claim(*FULL)
+    condo.said(guest, "WARNED AT")
+    (cluster.work / "pipe").write_text("finish\n")
+    cluster.wait_for_state(owner, "RUNNING")
+    assert cluster.out("sacct", "-nPXD", "-j", guest, "-o", "State") == "COMPLETED"
+
+
+def test_a_checkpoint_is_no_result_though_the_owner_has_gone(make_condo):
+    condo, cluster = make_condo("grace: 10m, signal: USR1")
+    save = f"echo saving; {cluster.gate('saved')}; exit 0"
+    guest = condo.guest(*FULL, wrap=f'test $SLURM_RESTART_COUNT && exit; trap "{save}" USR1; '
+                        + STUBBORN)
+    condo.said(guest, "began")
+    owner = condo.claim(*FULL)
+    condo.said(guest, "saving")
+    cluster.run("scancel", owner)
+    cluster.crash_and_restart("controller")
+    cluster.open_gate("saved")
+    cluster.wait_for_end(guest)
+    assert cluster.out("sacct", "-nPXD", "-j", guest, "-o", "State").split() == [
+        "PREEMPTED", "COMPLETED"]
+    events = json.loads(cluster.out("drover", "why", "--json", guest))["timeline"]
+    assert [event["event"] for event in events].count("eligible") == 1
+
+
+@pytest.mark.parametrize("options, state", [([], "PENDING"), (["-r", "n"], "PREEMPTED")])
+def test_a_grid_engine_guest_is_requeued_unless_it_forbids_that(make_condo, options, state):
+    condo, cluster = make_condo()
+    guest = cluster.out("qsub", "-terse", "-cwd", "-l", "h=c1", *options,
+                        cluster.script("job", STUBBORN), user=condo.stranger)
+    cluster.wait_for_state(guest, "RUNNING")
+    cluster.wait_for_state(condo.claim(*FULL), "RUNNING")
+    assert cluster.squeue(guest) == state

@@ -118,8 +118,10 @@ void sge_amend_request(struct sge_options *options, const char *folder, JobReque
         request->begin_ms = options->begin_ms;
     if (options->has_priority)
         request->nice = (int32_t)-options->priority;
-    if (options->rerun)
+    if (options->rerun) {
         request->no_requeue = options->rerun == SGE_NO;
+        request->requeue_if_preempted = false;
+    }
     if (options->has_mail)
         request->mail_events =
             options->mail_events ? options->mail_events | MAIL_EVENT__MAIL_EACH_TASK : 0;
@@ -162,7 +164,7 @@ enum err_code sge_build_submit(struct sge_options *options, const char *folder, 
         return err_set(err, ERR_BAD_ARRAY, "invalid \"task concurrency\": -tc needs -t");
     JobRequest *request = wire_new(arena, &job_request__descriptor);
     request->name = arena_strndup(arena, name, LIMIT_NAME_BYTES);
-    request->no_requeue = true;
+    request->no_requeue = request->requeue_if_preempted = true;
     request->requeue_status = SGE_STATUS_REQUEUE;
     request->error_status = SGE_STATUS_ERROR;
     request->batch = wire_new(arena, &batch__descriptor);

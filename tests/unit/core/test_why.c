@@ -433,6 +433,12 @@ static void owner_keeps_coming_back(struct rig *rig)
     SUBMIT(.cpus = 4, .time_limit_s = 8 * HOUR_S);
 }
 
+static void sites_node_taken(struct rig *rig)
+{
+    SUBMIT(.who = BOB, .cpus = 4, .time_limit_s = HOUR_S);
+    SUBMIT(.who = BOB, .cpus = 4, .time_limit_s = HOUR_S);
+}
+
 static const struct row {
     Obstacle__Kind kind;
     void (*arrange)(struct rig *rig);
@@ -512,6 +518,12 @@ static const struct row {
      CONDO, .asker = BOB},
     {OBSTACLE__KIND__WARY, owner_keeps_coming_back, "7", "may well run for 8h",
      "TimeLimit=", TWO_CONDOS},
+    {OBSTACLE__KIND__OTHERS_CONDOS, sites_node_taken, "2", "main also has n2, in other people's",
+     "Partition=idle",
+     RIG_SITE "partitions: [{name: main, nodes: all, default: true}, "
+              "{name: idle, nodes: n2, guest: true}]\n"
+              "condos: [{name: lab, nodes: n2, users: alice}]\n",
+     .asker = BOB},
     {OBSTACLE__KIND__RESUMING, job_resuming, "3", "first call", "keep that job suspended",
      .mend = suspend_again},
     {OBSTACLE__KIND__AHEAD, own_smaller_job, "3", "predicted to be smaller", "TimeLimit=02:59:00"},
