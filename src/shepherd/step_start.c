@@ -26,6 +26,7 @@ static StepSetup *describe(const struct step_start *order, struct arena *arena)
     if (launch->settings) {
         setup->site_limits = launch->settings->limits;
         setup->n_site_limits = launch->settings->n_limits;
+        setup->in_allocation = launch->settings->in_allocation;
     }
     setup->node_socket = arena_printf(arena, "%s/" PATHS_NODE_SOCKET, order->node->folder);
 

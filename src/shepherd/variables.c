@@ -51,21 +51,6 @@ static struct dialect_facts add_own(const Launch *launch, const struct node *nod
     return facts;
 }
 
-static bool leads_to_slurm(const char *entry)
-{
-    return text_starts_with(entry, "SLURM_CONF");
-}
-
-/* The submitter's shell may know the way to the Slurm whose allocation this is. */
-static void hide_outer_slurm(struct variables *variables, const char *program_folder)
-{
-    variables_drop(variables, leads_to_slurm);
-    const char *path = variables_get(variables, "PATH");
-    const char *first = arena_printf(variables->arena, "%s:", program_folder);
-    if (path && !text_starts_with(path, first))
-        variables_set(variables, "PATH", arena_printf(variables->arena, "%s%s", first, path));
-}
-
 enum err_code variables_of_script(const Launch *launch, const struct node *node,
                                   const struct containment *containment, const char *script_path,
                                   struct variables *variables, struct err *err)
@@ -75,7 +60,7 @@ enum err_code variables_of_script(const Launch *launch, const struct node *node,
     variables_append_strings(variables, (char *)inherited.data, inherited.len);
     variables_drop(variables, is_replaced);
     if (launch->settings && launch->settings->in_allocation)
-        hide_outer_slurm(variables, node->program_folder);
+        environment_hide_outer_slurm(variables, node->program_folder);
     if (batch->fresh_environment)
         environment_add_login_defaults(variables, launch->job->owner, node->program_folder);
     environment_set_working_folder(variables, batch->work_folder);

@@ -121,6 +121,9 @@ def test_jobs_run_once_through_allocations_and_none_is_left(bare, slurm, users):
     assert not [line for line in lines if line.startswith("SLURM") and "peer" in line]
     assert not [line for line in lines if line.startswith("SLURM_CONF")]
 
+    assert bare.out("srun", "sh", "-c", "echo ${SLURM_CONF-}; command -v sbatch",
+                    env={"PATH": f"/usr/bin:/bin:{bare.bin}"}).split() == [str(bare.bin / "sbatch")]
+
     running = bare.submit(wrap=bare.gate())
     bare.wait_for_state(running, "RUNNING")
     tokens = [path.read_text() for path in bare.dir.glob("allocations/*.tokens")]

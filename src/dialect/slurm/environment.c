@@ -399,6 +399,20 @@ bool environment_describes_step(const char *entry)
     return text_starts_with(entry, "SLURM_STEP") || text_starts_with(entry, "SLURM_CPU_BIND_");
 }
 
+static bool leads_to_slurm(const char *entry)
+{
+    return text_starts_with(entry, "SLURM_CONF");
+}
+
+void environment_hide_outer_slurm(struct variables *variables, const char *program_folder)
+{
+    variables_drop(variables, leads_to_slurm);
+    const char *path = variables_get(variables, "PATH");
+    const char *first = arena_printf(variables->arena, "%s:", program_folder);
+    if (path && !text_starts_with(path, first))
+        variables_set(variables, "PATH", arena_printf(variables->arena, "%s%s", first, path));
+}
+
 void environment_add_login_defaults(struct variables *variables, const Owner *owner,
                                     const char *program_folder)
 {

@@ -34,6 +34,9 @@ void environment_add_job_variables(struct buf *out, const struct environment_fac
 bool environment_describes_job(const char *entry);
 bool environment_describes_step(const char *entry);
 
+/* For a node in an allocation of Slurm's, to which the submitter's shell may know the way. */
+void environment_hide_outer_slurm(struct variables *variables, const char *program_folder);
+
 /* What a fresh environment starts from, where it is not set. */
 void environment_add_login_defaults(struct variables *variables, const Owner *owner,
                                     const char *program_folder);

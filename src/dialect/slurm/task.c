@@ -60,6 +60,9 @@ void task_fill_variables(const struct task_facts *facts, struct variables *varia
     variables_drop(variables, came_from_job(variables, setup->job) ? environment_describes_step
                                                                    : dialect_describes_job);
     AUTO_FREE char *program_folder = paths_program_folder();
+    /* A script's steps have what the script has made of its own environment. */
+    if (setup->in_allocation && setup->job->request->interactive)
+        environment_hide_outer_slurm(variables, program_folder);
     if (plan->fresh_environment)
         environment_add_login_defaults(variables, setup->job->owner, program_folder);
     environment_set_working_folder(variables, plan->work_folder);
