@@ -102,7 +102,10 @@ enum err_code conf_take_time(const struct conf_line *line, const char *key, int6
 {
     const char *text = conf_take(line, key);
     int64_t read = 0;
-    if (text && !conf_list_has(text, NO_LIMIT_WORDS) && slurm_parse_time_limit(text, &read, err))
+    if (!text || conf_list_has(text, NO_LIMIT_WORDS))
+        return ERR_NONE;
+    enum err_code code = slurm_parse_time_limit(text, &read, err);
+    if (code && code != ERR_TOO_BIG)
         return conf_blame(line, key, err);
     if (read > 0)
         *seconds = read;

@@ -75,7 +75,7 @@ const char *conf_take(const struct conf_line *line, const char *key);
 MUST_USE enum err_code conf_take_number(const struct conf_line *line, const char *key, int64_t most,
                                         int64_t *number, struct err *err);
 
-/* Likewise for a time in Slurm's forms, in which 0 is unlimited too. */
+/* Likewise for a time in Slurm's forms, in which 0 and over 100 years are unlimited too. */
 MUST_USE enum err_code conf_take_time(const struct conf_line *line, const char *key,
                                       int64_t *seconds, struct err *err);
 

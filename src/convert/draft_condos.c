@@ -28,8 +28,9 @@ static const char *mode_of(const struct draft *draft, const struct draft_partiti
 
 static bool is_named_for_guests(const char *name)
 {
-    static const char *const words[] = {"preempt", "scaveng", "requeue", "killable",
-                                        "guest",   "ckpt",    "backfill"};
+    static const char *const words[] = {"preempt",  "scaveng",  "requeue",  "killable",
+                                        "guest",    "ckpt",     "backfill", "standby",
+                                        "windfall", "opportun", "lowpri"};
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (strcasestr(name, words[i]))
             return true;

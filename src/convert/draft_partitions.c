@@ -112,11 +112,15 @@ static enum err_code read_sharing(struct draft *draft, struct draft_partition *p
     return ERR_NONE;
 }
 
-/* Empty if the key is absent or lets all in. */
+/* Empty if the key is absent or lets all in. A name may hold blanks, as "domain users" does. */
 static void take_names(const struct conf_line *line, const char *key, struct strlist *names)
 {
-    if (!conf_take_if(line, key, "ALL") && conf_take(line, key))
-        strlist_split(names, conf_take(line, key), ", ");
+    if (conf_take_if(line, key, "ALL") || !conf_take(line, key))
+        return;
+    g_auto(GStrv) pieces = g_strsplit(conf_take(line, key), ",", 0);
+    for (char **piece = pieces; *piece; piece++)
+        if (*g_strstrip(*piece))
+            strlist_add(names, *piece);
 }
 
 /* A partition that accounts closed stays closed: to their users, or else to groups of their names.

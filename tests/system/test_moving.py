@@ -145,6 +145,24 @@ def test_hardware(folder, keys, entry):
     assert entry in imported(folder, {"slurm.conf": f"NodeName=n1 {keys}\n"}).stdout
 
 
+@pytest.mark.parametrize("keys, entry", [
+    ('AllowGroups="domain users,hpc"', 'submitters: {groups: ["domain users", hpc]}'),
+    ("AllowGroups=lab, hpc MaxTime=60", "submitters: {groups: [lab, hpc]}"),
+    ("MaxTime=99999999", "{name: p, nodes: all, default: true}"),
+])
+def test_partitions(folder, keys, entry):
+    conf = f"{ONE_NODE}PartitionName=p Nodes=n1 Default=YES {keys}\n"
+    assert entry in imported(folder, {"slurm.conf": conf}).stdout
+
+
+@pytest.mark.parametrize("name, is_guest", [("standby", True), ("windfall", True), ("big", False)])
+def test_under_preemption_by_qos_a_name_tells_of_guests(folder, name, is_guest):
+    conf = (f"{SIX_NODES}PreemptType=preempt/qos\nPreemptMode=REQUEUE\n"
+            f"PartitionName=lab Nodes=n1 AllowGroups=x\nPartitionName={name} Nodes=ALL\n")
+    site = imported(folder, {"slurm.conf": conf}).stdout
+    assert ("guest: true" in site, "condos:" in site) == (is_guest, is_guest)
+
+
 def test_switches_that_slurm_connects_stay_connected(folder):
     topology = ("SwitchName=a Nodes=n[1-2]\nSwitchName=b Nodes=n[3-4]\nSwitchName=c Nodes=n[4-6]\n"
                 "SwitchName=s1 Switches=b\n")
