@@ -240,12 +240,13 @@ static enum err_code count_kind(struct books *books, QuotaRule__Subject subject,
 {
     const FileSystem *filesystem = books->filesystem;
     const QuotaRule *rule = first_rule(filesystem, subject);
-    bool natively = books->driver && is_native(books, subject);
-    if (rule && books->driver && !natively)
+    const struct native_driver *driver = books->driver;
+    bool natively = driver && is_native(books, subject);
+    if (rule && driver && !natively)
         say_warning("%s enforces no %s quotas here%s, so they are counted by a scan",
                     filesystem_type_name(filesystem->type), quota_subject_name(subject),
-                    books->driver->tool ? " without its tools" : "");
-    if (rule && natively && books->driver->set_grace && set_grace(books, rule, err)) {
+                    driver->tool ? " without its tools" : "");
+    if (rule && natively && driver->set_grace && set_grace(books, rule, err)) {
         say_warning("the grace of %ss is not set: %s", quota_subject_name(subject), err->message);
         books->failures++;
     }
@@ -260,7 +261,7 @@ static enum err_code count_kind(struct books *books, QuotaRule__Subject subject,
         books_add(books, old)->has_limits_set = old->has_limits_set;
         had_limits |= old->has_limits_set;
     }
-    bool reads_users = natively && !books->driver->is_by_folder;
+    bool reads_users = natively && !driver->is_by_folder;
     natively =
         natively && (rule || had_limits || (subject == QUOTA_RULE__SUBJECT__USER && reads_users));
     if (subject == QUOTA_RULE__SUBJECT__USER || (rule && subject == QUOTA_RULE__SUBJECT__GROUP))

@@ -66,6 +66,7 @@ def deep_tree(top, depth, name="d" * 30):
 class Scratch:
     def __init__(self, cluster, meddle):
         self.cluster, self.meddle, self.jumps = cluster, meddle, []
+        self.checks_leaks = True
         self.top, self.outside = cluster.root / "scratch", cluster.root / "outside"
         for folder in (self.top, self.outside):
             folder.mkdir()
@@ -106,6 +107,7 @@ class Scratch:
 
     def environment(self, **meddling):
         sanitizer = self.cluster.env["ASAN_OPTIONS"] + ":verify_asan_link_order=0"
+        sanitizer += "" if self.checks_leaks else ":detect_leaks=0"
         return {"LD_PRELOAD": self.meddle, "ASAN_OPTIONS": sanitizer,
                 "MEDDLE_JUMPS": ",".join(self.jumps),
                 **{f"MEDDLE_{name.upper()}": value for name, value in meddling.items()}}

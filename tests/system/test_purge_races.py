@@ -73,6 +73,7 @@ def test_one_purge_runs_at_a_time_and_stops_if_the_controller_goes(make_scratch)
 def test_a_fault_at_each_call_loses_nothing_and_the_next_run_finishes(make_scratch, fault):
     """One run deletes a file, moves two and lists one."""
     scratch = make_scratch()
+    scratch.checks_leaks = False  # a third of a short run; the faulty one keeps it
     for call in itertools.count(1):
         scratch.jumps.clear()
         scratch.write("expired")
@@ -84,7 +85,9 @@ def test_a_fault_at_each_call_loses_nothing_and_the_next_run_finishes(make_scrat
         scratch.purge()
         scratch.wait_days(31)
 
+        scratch.checks_leaks = True
         done = scratch.fs("purge", "scratch", check=False, meddling={fault: call})
+        scratch.checks_leaks = False
         assert done.returncode in ((0, -signal.SIGKILL) if fault == "kill" else (0, 1)), done
         assert {"a/due", "b/due", "old"} <= {*scratch.files(), *scratch.listed("quarantine")}, call
         had_effect = scratch.purge() or done.returncode

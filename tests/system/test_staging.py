@@ -213,8 +213,9 @@ def test_a_preempted_guest_is_staged_out_only_when_it_will_not_run_again(mercury
     cluster.run("drover", "reload", cluster.site)
     for option, end, runs in (("--requeue", "COMPLETED", 2), ("--no-requeue", "PREEMPTED", 1)):
         name = option.strip("-")
-        guest = mercury.submit(option, f"--stage-in={name}@store:in.dat", f"--stage-out=store:{name}",
-                               wrap=f"echo run >>{name}; echo >{name}.up; {cluster.gate(name + '.go')}")
+        wrap = f"echo run >>{name}; echo >{name}.up; " + cluster.gate(f"{name}.go")
+        guest = mercury.submit(option, f"--stage-in={name}@store:in.dat",
+                               f"--stage-out=store:{name}", wrap=wrap)
         cluster.wait_for_file(f"{name}.up")
         claim = cluster.submit("-p", "lab", wrap=cluster.gate(f"{name}.go"), user=owner)
         cluster.wait_for_state(claim, "RUNNING")
