@@ -21,6 +21,8 @@ add_compile_options(-Wno-missing-field-initializers)
 # --as-needed keeps GLib and libevent out of the commands, which start thousands of times.
 add_link_options(LINKER:--as-needed LINKER:-z,relro LINKER:-z,now)
 if(DROVER_SANITIZE)
+    # This builds in about half the time, and a report still has its lines.
+    set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O1 -g1")
     add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
         -fno-omit-frame-pointer)
     add_link_options(-fsanitize=address,undefined)
