@@ -13,6 +13,9 @@ enum {
     MOST_APPLICATIONS = 10000
 };
 
+/* The count of GPUs of which only the type has been given so far. */
+#define UNSAID UINT64_MAX
+
 /* A resource, and what it means here. */
 struct asked {
     const NamedResource *resource;
@@ -74,7 +77,7 @@ static Gres *gpus_of(const struct asked *asked, Chunk *chunk)
     if (chunk->n_gres == 0) {
         Gres *gres = wire_new(asked->arena, &gres__descriptor);
         gres->name = GRES_GPU;
-        gres->count = 1;
+        gres->count = UNSAID;
         APPEND(asked->arena, chunk->gres, chunk->n_gres, gres);
     }
     return chunk->gres[0];
@@ -84,10 +87,12 @@ static enum err_code add_gpus(const struct asked *asked, Chunk *chunk, struct er
 {
     uint32_t count = 0;
     TRY(read_count(asked, &count, err));
+    Gres *gres = gpus_of(asked, chunk);
+    if (count == 0 && gres->count != UNSAID)
+        return ERR_NONE;
+    gres->count = count;
     if (count == 0)
         return ERR_NONE;
-    Gres *gres = gpus_of(asked, chunk);
-    gres->count = count;
     if (asked->meaning == MEANING__MEANS_GPUS_PER_TASK)
         gres->basis = GRES_BASIS__FOR_EACH_TASK;
     if (*asked->target)
@@ -238,6 +243,15 @@ static enum err_code find_meaning(const struct site *site, struct asked *asked, 
                    resource->name);
 }
 
+/* A type alone asks for one, and for none beside a count of 0. */
+static void settle_gpus(Chunk *chunk)
+{
+    if (chunk->n_gres == 1 && chunk->gres[0]->count == UNSAID)
+        chunk->gres[0]->count = 1;
+    else if (chunk->n_gres == 1 && chunk->gres[0]->count == 0)
+        chunk->n_gres = 0;
+}
+
 enum err_code resource_names_apply(const struct site *site, JobRequest *request,
                                    struct arena *arena, char ***notices, size_t *notice_count,
                                    struct err *err)
@@ -260,5 +274,7 @@ enum err_code resource_names_apply(const struct site *site, JobRequest *request,
         else if (apply(&asked, err))
             return err_prefix(err, "the resource %.60s", asked.resource->name);
     }
+    for (size_t i = 0; request->n_named_resources > 0 && i < request->resources->n_chunks; i++)
+        settle_gpus(request->resources->chunks[i]);
     return ERR_NONE;
 }

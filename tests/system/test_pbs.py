@@ -119,6 +119,10 @@ def test_the_sites_names(make_cluster):
     assert "mem=4G" in cluster.sacct(job, "ReqTRES") and cluster.squeue(job, "%W") == "matlab:2"
     grid = cluster.out("qsub", "-terse", "-h", "-l", "rmem=2G", input="true")
     assert "mem=2G" in cluster.sacct(grid, "ReqTRES")
+    for items, gpus in (("ngpus=0:gpu_model=a100", 0), ("gpu_model=a100:ngpus=0", 0),
+                        ("gpu_model=a100", 1)):
+        job = qsub(cluster, "-h", "-l", f"select=1:{items}")
+        assert cluster.sacct(job, "ReqTRES").count("gres/gpu=1") == gpus
     ignored = cluster.run("qsub", "-h", "-l", "walltime=9,filesystems=home:eagle", input="true")
     assert "filesystems is ignored" in ignored.stderr
     assert cluster.out("qsub", "-h", "-l", "fastio", input="#PBS -N a\ntrue").endswith(".hill")
