@@ -185,7 +185,7 @@ static void find_end(const struct core *core, const char *path, bool is_cut, str
         buf_add_char(&known, *path);
     }
     struct whereabouts where = job_paths_locate(core, buf_text(&known), arena);
-    if (where.filesystem == SITE_NOT_FOUND)
+    if (known.len == 0 || where.filesystem == SITE_NOT_FOUND)
         return;
     where.is_prefix = (*path || is_cut) && known.data[known.len - 1] != '/';
     ARENA_PUSH(arena, found->items, found->count, where);

@@ -96,7 +96,7 @@ static enum err_code complete_request(const struct core *core, const struct call
     if (batch && batch->dialect != DIALECT__SLURM && !*batch->work_folder)
         batch->work_folder = *caller->identity->home ? caller->identity->home : "/";
     TRY(admission_check(*request, err));
-    if ((*request)->errand)
+    if (*request && (*request)->errand)
         return err_set(err, ERR_DENIED, "only Drover itself starts an errand");
     if (batch && submit->either_pbs && core->site->dialect != DIALECT__GRID_ENGINE)
         batch->dialect = core->site->dialect;

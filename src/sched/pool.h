@@ -17,9 +17,9 @@ struct amount {
 /* Read it freely; change it through the calls below. */
 struct pool {
     const struct site *site;
-    struct amount *free;  /* by node */
-    struct bitmap *roomy; /* nodes with a free CPU */
-    int64_t *licences;    /* by position in the site */
+    struct amount *free;       /* by node */
+    struct bitmap *roomy;      /* nodes with a free CPU */
+    int64_t *licences;         /* by position in the site */
     filesystem_set troubled;   /* those that some node should have, and lacks */
     struct bitmap **unmounted; /* those nodes, by file system; NULL if there never were any */
 };

@@ -28,11 +28,11 @@ struct queue_entry {
     struct shape *shape;
     struct terms *terms;
     uint64_t id;
-    uint64_t serial;     /* lower first */
-    uint32_t task;       /* lower first, after `serial` */
-    uint32_t priority;   /* higher first */
-    int64_t since_ms;    /* when it was first free to start */
-    uint32_t more_tasks; /* of its array, that could start straight after it */
+    uint64_t serial;          /* lower first */
+    uint32_t task;            /* lower first, after `serial` */
+    uint32_t priority;        /* higher first */
+    int64_t since_ms;         /* when it was first free to start */
+    uint32_t more_tasks;      /* of its array, that could start straight after it */
     uint32_t throttled_tasks; /* likewise, for an array with a throttle, which has no more_tasks */
 
     /* The queue's own. */

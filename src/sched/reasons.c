@@ -28,7 +28,8 @@ static bool lacks_only_mounts(const struct queue *queue, const struct demand *de
 {
     struct pool mended = *queue->empty;
     mended.troubled = 0;
-    return demand->filesystems & queue->empty->troubled && place(demand, &mended, queue->usable, NULL);
+    return demand->filesystems & queue->empty->troubled &&
+           place(demand, &mended, queue->usable, NULL);
 }
 
 static Reason find_reason(struct queue *queue, const struct lane *lane, struct ahead *ahead)

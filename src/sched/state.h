@@ -58,9 +58,9 @@ struct lane {
     int64_t reorder_ms;  /* when time next changes its key; 0 for never */
     uint64_t claimed_in; /* a pass in which it kept something from those behind it */
 
-    struct estate *estate; /* NULL unless its jobs have rights; see estates.h */
+    struct estate *estate;          /* NULL unless its jobs have rights; see estates.h */
     struct prospective_start claim; /* the first */
-    bool is_outrun;        /* one of its jobs could claim nothing, so no later one could */
+    bool is_outrun;                 /* one of its jobs could claim nothing, so no later one could */
 
     Reason reason; /* these two as of queue.listed_as_of */
     uint32_t listed_priority;

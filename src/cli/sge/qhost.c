@@ -142,7 +142,7 @@ static void add_host(struct qhost *qhost, size_t position)
     AUTO_ARENA struct arena arena = {0};
     const NodeInfo *node = qhost->cluster->nodes[position];
     const char *values[COUNT_OF(columns)] = {
-        SGE_ARCHITECTURE,
+        (SGE_ARCHITECTURE),
         arena_printf(&arena, "%u", node->cpus),
         arena_printf(&arena, "%u", node->sockets),
         arena_printf(&arena, "%u", node->sockets * node->cores_per_socket),
