@@ -19,6 +19,7 @@ declare -A packages=(
     libmpich-dev libopenmpi-dev libpmi2-0-dev mpich openmpi-bin
     munge slurm-wlm
     iproute2 libcmocka-dev mount passwd procps python3 python3-pytest python3-pytest-xdist
+    python3-pytest-timeout
     openssh-client openssh-server rclone strace util-linux x11-apps x11-utils xauth xvfb"
   [clients]="python3 python3-pytest python3-pytest-xdist r-cran-batchtools snakemake"
   [guest]="busybox-static cpio e2fsprogs qemu-system-x86 xfsprogs"

@@ -7,6 +7,7 @@ import os
 import pwd
 import secrets
 import shutil
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -28,6 +29,13 @@ def public_folder():
     with tempfile.TemporaryDirectory(prefix="drover-test-") as name:
         os.chmod(name, 0o755)
         yield Path(name).resolve()
+
+
+def pytest_configure():
+    """A shell's & and nohup leave these ignored, and commands would inherit that."""
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(scope="session", autouse=True)
