@@ -18,6 +18,9 @@ add_compile_options(-Wall -Wextra -Werror -Wshadow -Wformat=2 -Wstrict-prototype
     -Wmissing-prototypes -Wvla -fstack-protector-strong)
 # Tables leave their last columns out, and those are zero.
 add_compile_options(-Wno-missing-field-initializers)
+# A shepherd is forked for every job, so it is kept free of the code that it never runs.
+add_compile_options(-ffunction-sections -fdata-sections)
+add_link_options(LINKER:--gc-sections)
 # --as-needed keeps GLib and libevent out of the commands, which start thousands of times.
 add_link_options(LINKER:--as-needed LINKER:-z,relro LINKER:-z,now)
 if(DROVER_SANITIZE)
