@@ -67,11 +67,6 @@ void dialect_stream_path(struct buf *out, const Job *job, enum job_stream stream
         pick(job)->stream_path(out, job, stream);
 }
 
-void dialect_format_id(struct buf *out, const Job *job)
-{
-    pick(job)->format_id(out, job);
-}
-
 uint64_t dialect_enclosing_job(void)
 {
     const char *text = getenv("SLURM_JOB_ID");

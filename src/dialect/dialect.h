@@ -44,7 +44,6 @@ struct dialect {
     bool (*describes_job)(const char *entry);
     /* Appends a full path, defaults included. The job may be waiting, and may be many tasks. */
     void (*stream_path)(struct buf *out, const Job *job, enum job_stream stream);
-    void (*format_id)(struct buf *out, const Job *job);
 };
 
 extern const struct dialect slurm_dialect;
@@ -64,8 +63,6 @@ bool dialect_describes_job(const char *entry);
 
 /* Nothing if the job was listed without its Batch. */
 void dialect_stream_path(struct buf *out, const Job *job, enum job_stream stream);
-
-void dialect_format_id(struct buf *out, const Job *job);
 
 /* The job that this process runs in, whatever its dialect; 0 if there is none. */
 uint64_t dialect_enclosing_job(void);

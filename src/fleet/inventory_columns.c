@@ -64,11 +64,6 @@ enum fit {
     FITS_PLAINLY,
 };
 
-const char *column_name(enum column column)
-{
-    return columns[column].name;
-}
-
 unsigned column_field(enum column column)
 {
     return columns[column].field;

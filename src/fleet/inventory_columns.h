@@ -35,9 +35,6 @@ struct column_layout {
     size_t positions[COLUMN_COUNT];
 };
 
-/* As an export has it. */
-const char *column_name(enum column column);
-
 /* The field of an Asset that it holds as it is; 0 for none. */
 unsigned column_field(enum column column);
 

@@ -4,12 +4,6 @@
 #include "model/gpus.h"
 #include "model/job.h"
 
-bool resources_are_plain(const Resources *resources)
-{
-    return resources->n_chunks == 1 && !resources->chunks[0]->copies && !resources->parallel &&
-           !resources->total_memory_mib;
-}
-
 static Chunk shape_of(const Resources *resources, size_t position)
 {
     Chunk chunk = *resources->chunks[position];

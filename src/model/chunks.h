@@ -6,9 +6,6 @@
 
 #include "model/job.pb-c.h"
 
-/* Whether it is one chunk, all of whose numbers mean what they do in a job of Slurm's. */
-bool resources_are_plain(const Resources *resources);
-
 /* The chunk with its part of the job's total memory, and with the least of a parallel job's slots.
  * If it has copies, its numbers are those of one, on one node. It borrows from `resources`. */
 Chunk resources_chunk(const Resources *resources, size_t position);

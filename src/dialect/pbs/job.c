@@ -193,5 +193,4 @@ const struct dialect pbs_dialect = {
     .write_files = write_files,
     .describes_job = describes_job,
     .stream_path = pbs_stream_path,
-    .format_id = pbs_format_job_id,
 };

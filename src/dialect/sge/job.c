@@ -116,16 +116,9 @@ static bool describes_job(const char *entry)
            text_starts_with(entry, "SGE_STD") || text_starts_with(entry, "SGE_JOB_SPOOL_DIR=");
 }
 
-static void format_id(struct buf *out, const Job *job)
-{
-    buf_printf(out, "%" PRIu64 "%s%s", sge_job_number(job), job->array ? "." : "",
-               job->array ? job->array->tasks : "");
-}
-
 const struct dialect sge_dialect = {
     .add_variables = add_variables,
     .write_files = write_files,
     .describes_job = describes_job,
     .stream_path = sge_stream_path,
-    .format_id = format_id,
 };

@@ -22,17 +22,8 @@ static void add_variables(const struct dialect_facts *facts, struct variables *v
     variables_put_strings(variables, entries.data, entries.len);
 }
 
-static void format_id(struct buf *out, const Job *job)
-{
-    if (job->array)
-        buf_printf(out, "%" PRIu64 "_%s", job->array->id, job->array->tasks);
-    else
-        buf_printf(out, "%" PRIu64, job->id);
-}
-
 const struct dialect slurm_dialect = {
     .add_variables = add_variables,
     .describes_job = environment_describes_job,
     .stream_path = pattern_stream_path,
-    .format_id = format_id,
 };
