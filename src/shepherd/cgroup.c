@@ -342,6 +342,14 @@ bool cgroup_freeze(const struct cgroup *cgroup, bool frozen)
     return folder && freeze_folder(cgroup, folder, frozen);
 }
 
+bool cgroup_is_freezing(const struct cgroup *cgroup)
+{
+    const char *folder = own_folder(cgroup, CGROUP_FREEZER);
+    AUTO_BUF struct buf state = {0};
+    return folder && !is_v2(cgroup) && cgroup_file_read(folder, "freezer.state", &state) &&
+           text_starts_with(buf_text(&state), "FREEZING");
+}
+
 static bool has_children(const char *folder, nlink_t count)
 {
     struct stat status;

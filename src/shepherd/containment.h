@@ -80,6 +80,9 @@ void containment_signal(struct containment *containment, int64_t id, int number)
 void containment_terminate(struct containment *containment, int64_t id); /* wakes it too */
 void containment_freeze(struct containment *containment, int64_t id, bool frozen);
 
+/* Whether a freeze has not caught every process, and is to be repeated. */
+bool containment_is_freezing(struct containment *containment, int64_t id);
+
 /* SIGKILL, frozen or not. Returns how many it found; repeat it until the part is empty. */
 size_t containment_kill(struct containment *containment, int64_t id);
 

@@ -115,6 +115,12 @@ void containment_freeze(struct containment *containment, int64_t id, bool frozen
     }
 }
 
+bool containment_is_freezing(struct containment *containment, int64_t id)
+{
+    const struct cgroup *cgroup = part_cgroup(containment, id);
+    return cgroup && cgroup_is_freezing(cgroup);
+}
+
 /* The keeper is all that tells the step's processes from the others, so it ends by itself. */
 static size_t kill_step_family(struct containment *containment, int64_t id, struct family family)
 {

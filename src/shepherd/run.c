@@ -25,6 +25,7 @@ enum {
     LEFTOVER_PATIENCE_MS = 500, /* for a `tee` to finish writing */
     LEFTOVER_GRACE_MS = 2000,
     FOLLOWER_SLACK_S = 2, /* so that a job's first node is the first to reach the time limit */
+    REFREEZE_PAUSE_MS = 20,
     GUEST_CHECK_MS = 20,
     FIRST_KILL_PAUSE_MS = 50,
     LONGEST_KILL_PAUSE_MS = 6400,
@@ -111,6 +112,13 @@ static void start(struct run *run)
         log_job(LOG_LEVEL_DEBUG, job_id(run), "the script is pid %d", (int)run->script.pid);
 }
 
+static void freeze(struct run *run)
+{
+    containment_freeze(run->containment, PART_WHOLE_JOB, true);
+    bool is_partial = containment_is_freezing(run->containment, PART_WHOLE_JOB);
+    run->freeze_at_ms = is_partial ? clock_steady_ms() + REFREEZE_PAUSE_MS : TIMETABLE_NEVER;
+}
+
 static void set_suspended(struct run *run, bool suspended)
 {
     if (run->timetable.running != suspended)
@@ -123,8 +131,10 @@ static void set_suspended(struct run *run, bool suspended)
     } else if (suspended && notice) {
         run_signal(run, notice, SIGNAL_TARGET__EVERY_PROCESS, 0);
         run->freeze_at_ms = clock_steady_ms() + SUSPEND_NOTICE_S * INT64_C(1000);
+    } else if (suspended) {
+        freeze(run);
     } else {
-        containment_freeze(run->containment, PART_WHOLE_JOB, suspended);
+        containment_freeze(run->containment, PART_WHOLE_JOB, false);
     }
 }
 
@@ -461,10 +471,8 @@ static int64_t keep_time_working(struct run *run, int64_t now_ms)
         run_signal(run, warning->signal,
                    warning->to_every_process ? SIGNAL_TARGET__EVERY_PROCESS : target, 0);
     }
-    if (now_ms >= run->freeze_at_ms) {
-        run->freeze_at_ms = TIMETABLE_NEVER;
-        containment_freeze(run->containment, PART_WHOLE_JOB, true);
-    }
+    if (now_ms >= run->freeze_at_ms)
+        freeze(run);
     if (now_ms >= timetable_limit_due_ms(&run->timetable)) {
         run->steps_end_for = STEP_END_CAUSE__STEP_TIMED_OUT;
         stop(run, END_CAUSE__TIMED_OUT, " DUE TO TIME LIMIT", NULL);

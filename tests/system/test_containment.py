@@ -136,14 +136,29 @@ def test_only_other_jobs_gpus_are_denied(make_cluster, before, tmp_path):
     assert cluster.output(job).split() == ["CUDA_VISIBLE_DEVICES=0"] * 2
 
 
+def is_any_frozen(folders):
+    files = [folder / name for folder in folders for name in ("freezer.state", "cgroup.events")]
+    return any(re.search("FROZEN|frozen 1", f.read_text()) for f in files if f.exists())
+
+
+def test_a_job_that_keeps_starting_programs_is_frozen_whole(make_cluster):
+    cluster = start(make_cluster, site(), needs=["freezer"])
+    job, pid = held_job(cluster, "go", first="(while :; do /bin/true; done &)")
+    folders = cgroups_of(pid)
+    for _ in range(25):
+        cluster.run("scontrol", "suspend", job)
+        cluster.wait_until(lambda: is_any_frozen(folders))
+        cluster.run("scontrol", "resume", job)
+        cluster.wait_until(lambda: not is_any_frozen(folders))
+
+
 def test_a_frozen_job_cannot_be_woken_but_can_be_cancelled(make_cluster, before):
     cluster = start(make_cluster, site(), needs=["freezer"], before=before)
     job, pid = held_job(cluster, "go")
     folders = cgroups_of(pid)
 
     def is_frozen():
-        files = [folder / name for folder in folders for name in ("freezer.state", "cgroup.events")]
-        return any(re.search("FROZEN|frozen 1", f.read_text()) for f in files if f.exists())
+        return is_any_frozen(folders)
 
     cluster.run("scontrol", "suspend", job)
     cluster.wait_until(is_frozen)
