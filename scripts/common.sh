@@ -10,7 +10,7 @@ declare -A packages=(
   [build]="gcc libc6-dev cmake ninja-build pkg-config protobuf-c-compiler libcsv-dev libevent-dev
     libarchive-dev libglib2.0-dev libhwloc-dev libjansson-dev libpam0g-dev libpmix-dev
     libprotobuf-c-dev libsqlite3-dev libssl-dev libutf8proc-dev libxau-dev libxxhash-dev
-    libpq-dev libyaml-dev tzdata zlib1g-dev"
+    libpq-dev libwslay-dev libyaml-dev tzdata zlib1g-dev"
   [lint]="libmpich-dev libpmi2-0-dev
     binutils clang-format clang-tidy flake8 libcmocka-dev mypy python3 shellcheck"
   [test]="e2fsprogs xfsprogs
@@ -19,7 +19,7 @@ declare -A packages=(
     libmpich-dev libopenmpi-dev libpmi2-0-dev mpich openmpi-bin
     munge slurm-wlm
     iproute2 libcmocka-dev mount passwd procps python3 python3-pytest python3-pytest-xdist
-    python3-pytest-timeout
+    python3-jsonschema python3-pytest-timeout python3-websocket
     openssh-client openssh-server rclone strace util-linux x11-apps x11-utils xauth xvfb"
   [clients]="python3 python3-pytest python3-pytest-xdist r-cran-batchtools snakemake"
   [guest]="busybox-static cpio e2fsprogs qemu-system-x86 xfsprogs"

@@ -59,6 +59,9 @@ key_fn section_read_node_switch; /* into the size_t of its island */
 key_fn section_read_inventory; /* into a struct site_inventory */
 void section_default_inventory(struct site *site);
 
+key_fn section_read_portal;
+void section_default_portal(struct site *site);
+
 /* Keys of a node, each into a char * of its Asset. */
 key_fn section_read_day;
 key_fn section_read_day_or_time;

@@ -80,6 +80,7 @@ static const struct key site_keys[] = {
     {"reservations", section_read_reservations},
     {"filesystems", section_read_filesystems},
     {"parallel_environments", section_read_environments},
+    {"portal", section_read_portal},
 };
 
 static JobSettings *default_settings(struct arena *arena)
@@ -124,6 +125,7 @@ static struct site *site_new(void)
     site->reboots.timeout_s = INT64_C(30) * 60;
     site->mail.program = "/usr/sbin/sendmail";
     section_default_inventory(site);
+    section_default_portal(site);
     return site;
 }
 

@@ -224,6 +224,7 @@ struct site {
     struct site_reboots reboots;
     struct site_mail mail;
     struct site_inventory inventory;
+    struct site_portal *portal; /* never NULL; see portal.h */
     Dialect dialect; /* of qsub and qstat, where nothing else tells */
     ResourceName **resource_names;
     size_t resource_name_count;

@@ -1,0 +1,17 @@
+/* tables.h - every table of handlers that run as the user. */
+#ifndef API_TABLES_H
+#define API_TABLES_H
+
+#include "api/handler.h"
+
+/* Each NAME is `const struct api_handler NAME[]`, in a file that includes this one. */
+/* clang-format off */
+#define API_TABLES(TABLE) \
+    TABLE(api_me_handlers) \
+    /* the end */
+/* clang-format on */
+
+#define API_DECLARE_TABLE(name) extern const struct api_handler name[];
+API_TABLES(API_DECLARE_TABLE)
+
+#endif

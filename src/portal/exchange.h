@@ -1,0 +1,90 @@
+/* exchange.h - one HTTP request and its response, for a handler inside the portal.
+ *
+ * A handler does one of three things: it answers; it returns an error, which is sent as
+ * api/failure.h describes; or it holds the exchange, returns ERR_NONE, and answers later. An answer
+ * frees the exchange, and all that is in its arena, on a later turn of the loop.
+ */
+#ifndef PORTAL_EXCHANGE_H
+#define PORTAL_EXCHANGE_H
+
+#include <event2/buffer.h>
+#include <event2/http.h>
+#include <jansson.h>
+
+#include "model/portal.pb-c.h"
+#include "portal/portal.h"
+
+struct exchange {
+    struct portal *portal;
+    struct arena arena;
+    struct evhttp_request *http;
+    const char *address; /* the peer's, as a number */
+    const char *operation;
+    const Owner *user;      /* NULL on a public route */
+    const char *credential; /* what proved that; see door.h */
+    json_t *parameters;     /* as in api/handler.h */
+    json_t *body;
+    struct exchange_state *state;
+};
+
+typedef enum err_code portal_fn(struct exchange *exchange, struct err *err);
+
+/* A table of these ends with an empty row, and is listed in portal/tables.h. */
+struct portal_handler {
+    const char *operation;
+    portal_fn *serve;
+};
+
+/* Of the request. NULL if it is absent. */
+const char *exchange_header(const struct exchange *exchange, const char *name);
+const char *exchange_cookie(struct exchange *exchange, const char *name);
+
+/* Before the answer. */
+void exchange_add_header(struct exchange *exchange, const char *name, const char *value);
+
+/* Each answers, and yields ERR_NONE. exchange_answer takes over `value`; NULL is no body. */
+enum err_code exchange_answer(struct exchange *exchange, unsigned status, json_t *value);
+enum err_code exchange_answer_bytes(struct exchange *exchange, unsigned status, const char *type,
+                                    const void *bytes, size_t length);
+enum err_code exchange_fail(struct exchange *exchange, const struct err *err);
+enum err_code exchange_refuse(struct exchange *exchange, unsigned status, const char *code,
+                              const char *format, ...) PRINTF_LIKE(4, 5);
+
+/* These come only from the loop, and not after the answer has ended. */
+struct exchange_watcher {
+    /* The caller hung up, or the portal is stopping. The exchange must not be used again. */
+    void (*gone)(void *context);
+    /* Optional: all of the body so far has been written. */
+    void (*drained)(void *context);
+};
+
+/* `watcher` must outlive the exchange. A later hold replaces an earlier one. */
+void exchange_hold(struct exchange *exchange, const struct exchange_watcher *watcher,
+                   void *context);
+
+/* A body in pieces, for a held exchange, which may last for ever. `length` is -1 if it is unknown.
+ * Whoever adds to it watches exchange_queued_bytes, and waits for `drained` or gives up. */
+void exchange_begin_body(struct exchange *exchange, unsigned status, const char *type,
+                         int64_t length);
+void exchange_add_body(struct exchange *exchange, const void *bytes, size_t length);
+size_t exchange_queued_bytes(const struct exchange *exchange);
+void exchange_end_body(struct exchange *exchange);
+
+/* Ends the exchange by closing its connection, with whatever is still queued. */
+void exchange_abort(struct exchange *exchange);
+
+/* Holds the exchange for one call to the controller. A failure is answered here, and if the caller
+ * goes the call is withdrawn. Otherwise `then` is the rest of the handler. */
+typedef enum err_code exchange_reply_fn(struct exchange *exchange, Reply *reply, struct err *err);
+enum err_code exchange_call(struct exchange *exchange, const Call *call, exchange_reply_fn *then);
+
+/* The same for one operation of the user's valet, which needs no route. `parameters` is taken over,
+ * and may be NULL. An error of the valet's is passed on to the caller. `then` gets a whole answer,
+ * and `stream` is -1 unless that switched; then it is the socket, non-blocking, to be closed by
+ * `then` or whoever it passes it to. */
+typedef enum err_code exchange_valet_fn(struct exchange *exchange, const ApiAnswer *answer,
+                                        int stream, struct err *err);
+enum err_code exchange_ask_valet(struct exchange *exchange, const char *operation,
+                                 json_t *parameters, exchange_valet_fn *then);
+
+#endif

@@ -1,0 +1,84 @@
+#include "site/portal.h"
+
+#include <arpa/inet.h>
+
+#include "site/sections.h"
+#include "site/values.h"
+
+static enum err_code read_address(struct reader *reader, const struct value *value, void *field,
+                                  struct err *err)
+{
+    TRY(value_check_text(value, err));
+    struct in6_addr address;
+    if (inet_pton(AF_INET, value->text, &address) != 1 &&
+        inet_pton(AF_INET6, value->text, &address) != 1)
+        return err_set(err, ERR_INVALID,
+                       "it must be an IP address with no port, such as 127.0.0.1 or 0.0.0.0");
+    *(const char **)field = arena_strdup(reader->arena, value->text);
+    return ERR_NONE;
+}
+
+static enum err_code read_port(struct reader *reader, const struct value *value, void *field,
+                               struct err *err)
+{
+    TRY(value_read_number(reader, value, field, err));
+    if (*(uint32_t *)field > UINT16_MAX)
+        return err_set(err, ERR_INVALID, "a port is at most %d", UINT16_MAX);
+    return ERR_NONE;
+}
+
+static enum err_code check_host_name(const char *name, struct err *err)
+{
+    return value_check_name(name, ".-", err);
+}
+
+static enum err_code read_names(struct reader *reader, const struct value *value, void *field,
+                                struct err *err)
+{
+    struct site_portal *portal = field;
+    struct word_list list = {&portal->names, &portal->name_count, check_host_name, ", "};
+    return value_read_words(reader, value, list, err);
+}
+
+#define FIELD(name) offsetof(struct site_portal, name)
+
+static const struct key keys[] = {
+    {"enabled", value_read_flag, FIELD(enabled)},
+    {"listen", read_address, FIELD(listen)},
+    {"port", read_port, FIELD(port)},
+    {"names", read_names},
+    {"certificate", value_read_path, FIELD(certificate)},
+    {"key", value_read_path, FIELD(key)},
+    {"user", value_read_name, FIELD(user)},
+    {"requests_per_second", value_read_number, FIELD(requests_per_second)},
+    {"anonymous_requests_per_second", value_read_number, FIELD(anonymous_requests_per_second)},
+    {"workers_per_user", value_read_number, FIELD(workers_per_user)},
+    {"streams_per_user", value_read_number, FIELD(streams_per_user)},
+    {"connections", value_read_number, FIELD(connections)},
+    {"request_timeout", value_read_period, FIELD(request_timeout_s)},
+};
+
+void section_default_portal(struct site *site)
+{
+    site->portal = arena_alloc(&site->storage->arena, sizeof *site->portal);
+    *site->portal = (struct site_portal){
+        .enabled = true,
+        .requests_per_second = 10000,
+        .anonymous_requests_per_second = 200,
+        .workers_per_user = 32,
+        .streams_per_user = 64,
+        .connections = 8192,
+        .request_timeout_s = 120,
+    };
+}
+
+enum err_code section_read_portal(struct reader *reader, const struct value *value,
+                                  UNUSED void *field, struct err *err)
+{
+    static const struct key_table table = {"'portal'", keys, COUNT_OF(keys)};
+    struct site_portal *portal = reader->site->portal;
+    TRY(reader_read_map(reader, &table, value, portal, err));
+    if (!portal->certificate != !portal->key)
+        return err_set(err, ERR_INVALID, "'certificate' and 'key' go together");
+    return ERR_NONE;
+}

@@ -1,0 +1,26 @@
+/* portal.h - the key `portal` of the site file. */
+#ifndef SITE_PORTAL_H
+#define SITE_PORTAL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct site_portal {
+    bool enabled;
+    const char *listen; /* an IP address; NULL for loopback under `drover up`, else every one */
+    uint32_t port;      /* 0 if not given */
+    char **names;       /* by which browsers reach it, besides the machine's own */
+    size_t name_count;
+    char *certificate; /* NULL for one from the cluster's authority */
+    char *key;
+    const char *user; /* whom a portal that root starts becomes; NULL if not given */
+    uint32_t requests_per_second;           /* for each user */
+    uint32_t anonymous_requests_per_second; /* for each address */
+    uint32_t workers_per_user;
+    uint32_t streams_per_user;
+    uint32_t connections;
+    uint32_t request_timeout_s;
+};
+
+#endif
