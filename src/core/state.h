@@ -119,6 +119,7 @@ struct core {
     struct statistics statistics;
     struct trust *trust;
     struct crontabs *crontabs;
+    struct passes *passes;
     struct mounts *mounts;
     struct quotas *quotas;
     struct errand_posts *errands;

@@ -33,6 +33,7 @@ enum record_kind {
     RECORD_SPACE = 380,      /* a Space, named by its quota_key */
     RECORD_DUTY = 360,       /* a Duty, named by its kind, a dash and its file system */
     RECORD_ALLOCATION = 500, /* an Allocation, by its name */
+    RECORD_PASS = 720,       /* a Pass, by its id */
 
     /* From here on they are neither loaded nor counted in the totals; see store/archive.h. */
     RECORD_FIRST_ARCHIVED = 1000,
