@@ -44,6 +44,7 @@ static const struct {
     {ERR_NODES_BUSY, {409, "nodes_busy"}},
     {ERR_RESERVATION_DENIED, {403, "reservation_denied"}},
     {ERR_PARTITION_CLOSED, {403, "partition_closed"}},
+    {ERR_KEY_REUSED, {422, "key_reused"}},
     {ERR_NO_STORE, {503, "no_store"}},
     {ERR_TOO_MANY_JOBS, {429, "too_many_jobs"}},
 };

@@ -51,6 +51,7 @@ struct job {
     struct open_steps *steps; /* NULL while it has none; see steps.h */
     GTreeNode *by_name;
     GSequenceIter *in_convoy; /* NULL unless it waits for a transfer; see transfers.h */
+    struct shelf *shelf;      /* NULL unless it is on one; see shelves.h */
     int64_t wake_ms;          /* 0 unless it is among the timers */
     GList changed_link;       /* its data is NULL unless the store is behind */
 };
@@ -99,6 +100,7 @@ struct core {
     GHashTable *arrays;   /* by id */
     GTree *by_name;       /* unfinished jobs; see namesakes.h */
     GTree *timers;        /* jobs, by wake_ms */
+    struct shelves *shelves; /* NULL until a page is asked for */
     size_t active_jobs;
     struct interner *interner;
     struct blobs *blobs;
