@@ -78,6 +78,7 @@ static const struct subcommand {
     {"pools", run_in_fleet, "list the allocations that the cluster has from Slurm, or waits for"},
     {"reload", run_in_admin, "put a changed site file in force"},
     {"check", run_in_admin, "check a site file"},
+    {"describe", run_in_fleet, "print the hardware, storage and policies as Markdown"},
     {"init", run_in_admin, "make this machine the head of a cluster that others can join"},
     {"token", run_in_admin, "make a token with which a node can join"},
     {"join", run_in_admin, "make this machine a node, with a token"},

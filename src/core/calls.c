@@ -31,6 +31,7 @@
 #include "core/repairs.h"
 #include "core/reservation_edits.h"
 #include "core/reservations.h"
+#include "core/retirement.h"
 #include "core/screening.h"
 #include "core/step_calls.h"
 #include "core/step_queue.h"
@@ -241,6 +242,13 @@ static enum err_code answer_read_crontab(const struct asking *asking, UNUSED str
     return ERR_NONE;
 }
 
+static enum err_code answer_describe(const struct asking *asking, UNUSED struct err *err)
+{
+    struct description_dates dates = retirement_dates(asking->core, asking->arena);
+    asking->reply->description = description_make(asking->core->site, dates, asking->arena);
+    return ERR_NONE;
+}
+
 static enum err_code answer_list_pools(const struct asking *asking, UNUSED struct err *err)
 {
     asking->reply->pool_list = allocations_list(asking->core, asking->arena);
@@ -378,6 +386,7 @@ static const struct call_kind {
                                  .audit = audit_only_notes},
     [CALL__BODY_LIST_SPACE] = {OPERATION_LOOK, answer_list_space, REPLY__BODY_SPACE_LIST},
     [CALL__BODY_LIST_POOLS] = {OPERATION_LOOK, answer_list_pools, REPLY__BODY_POOL_LIST},
+    [CALL__BODY_DESCRIBE] = {OPERATION_LOOK, answer_describe, REPLY__BODY_DESCRIPTION},
     [CALL__BODY_CLOSE_POOLS] = {OPERATION_RELOAD_SITE, answer_close_pools, .durable = true},
     [CALL__BODY_LIST_CONDOS] = {OPERATION_LOOK, answer_list_condos, REPLY__BODY_CONDO_LIST},
     [CALL__BODY_CHANGE_CONDO_MEMBERS] = {OPERATION_LOOK, answer_change_members, .durable = true},

@@ -92,6 +92,14 @@ bool retirement_has_come(const struct core *core, const struct node *node)
            retires_ms[node - core->nodes] <= core->now_ms;
 }
 
+struct description_dates retirement_dates(const struct core *core, struct arena *arena)
+{
+    const char **retires = arena_alloc(arena, core->site->node_count * sizeof *retires);
+    for (size_t n = 0; n < core->site->node_count; n++)
+        retires[n] = date_of(core, n);
+    return (struct description_dates){zone_wall_s(core->assets->zone, core->now_ms), retires};
+}
+
 bool retirement_is_of_pool(const struct core *core, const struct window *window)
 {
     return core->site->nodes[bitmap_next(window->nodes, 0)].pool != NULL;

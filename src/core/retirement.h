@@ -7,6 +7,7 @@
 #define CORE_RETIREMENT_H
 
 #include "core/assets.h"
+#include "site/description.h"
 
 /* Makes the windows afresh from the inventory. */
 void retirement_publish(struct core *core);
@@ -16,6 +17,9 @@ void retirement_publish(struct core *core);
 int64_t retirement_follow(struct core *core);
 
 bool retirement_has_come(const struct core *core, const struct node *node);
+
+/* It lives in the arena, and points into the core until the next event. */
+struct description_dates retirement_dates(const struct core *core, struct arena *arena);
 
 /* Shows a retired node as drained, in a copy of its status. The reason lives in the arena. */
 void retirement_describe(const struct core *core, const struct node *node, NodeStatus *status,

@@ -75,14 +75,8 @@ static void add_state(struct sheet *sheet, const FileSystem *filesystem)
 
 static void add_row(struct sheet *sheet, const FileSystem *filesystem, bool is_table)
 {
-    struct arena *arena = &sheet->arena;
-    const char *path = filesystem->path;
-    if (*filesystem->user_folders)
-        path = arena_printf(arena, "%s/$USER", filesystem->user_folders);
-    else if (*filesystem->group_folders)
-        path = arena_printf(arena, "%s/$GROUP", filesystem->group_folders);
     add_text(sheet, filesystem->name);
-    add_text(sheet, path);
+    add_text(sheet, filesystem_shown_path(filesystem, &sheet->arena));
     add_text(sheet, filesystem->variable);
     add_text(sheet, filesystem_type_name(filesystem->type));
     if (filesystem->size_bytes)

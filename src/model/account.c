@@ -72,6 +72,11 @@ enum err_code budget_check(const Budget *budget, struct err *err)
     return ERR_NONE;
 }
 
+const char *limit_noun(LimitKind kind)
+{
+    return kinds[kind].noun;
+}
+
 void limit_add_amount(struct buf *out, LimitKind kind, int64_t amount)
 {
     if (kind == LIMIT_KIND__LIMIT_TIME_S) {

@@ -26,6 +26,9 @@ enum {
 MUST_USE enum err_code limit_check(const Limit *limit, struct err *err);
 MUST_USE enum err_code budget_check(const Budget *budget, struct err *err);
 
+/* "CPU", "queued job"; not for time or memory. */
+const char *limit_noun(LimitKind kind);
+
 /* As in "4 CPUs" or "16G of memory". */
 void limit_add_amount(struct buf *out, LimitKind kind, int64_t amount);
 

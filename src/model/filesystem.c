@@ -30,6 +30,15 @@ enum err_code filesystem_find_type(const char *name, FileSystem__Type *type, str
     return err_set(err, ERR_INVALID, "'%.60s' is none of %s", name, buf_text(&known));
 }
 
+char *filesystem_shown_path(const FileSystem *filesystem, struct arena *arena)
+{
+    if (*filesystem->user_folders)
+        return arena_printf(arena, "%s/$USER", filesystem->user_folders);
+    if (*filesystem->group_folders)
+        return arena_printf(arena, "%s/$GROUP", filesystem->group_folders);
+    return filesystem->path;
+}
+
 bool filesystem_is_shared(FileSystem__Type type)
 {
     return type >= FILE_SYSTEM__TYPE__NFS && type <= FILE_SYSTEM__TYPE__MOOSEFS;

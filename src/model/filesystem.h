@@ -24,6 +24,9 @@ const char *filesystem_type_name(FileSystem__Type type);
 MUST_USE enum err_code filesystem_find_type(const char *name, FileSystem__Type *type,
                                             struct err *err);
 
+/* With $USER or $GROUP at its end, if each has a folder. It lives as long as both arguments. */
+char *filesystem_shown_path(const FileSystem *filesystem, struct arena *arena);
+
 /* Whether it is served over a network. */
 bool filesystem_is_shared(FileSystem__Type type);
 

@@ -9,6 +9,7 @@
 /* clang-format off */
 #define PORTAL_TABLES(TABLE) \
     TABLE(portal_description_handlers) \
+    TABLE(portal_about_handlers) \
     /* the end */
 /* clang-format on */
 

@@ -17,6 +17,7 @@ struct node_entry {
     struct site_node node;
     Hardware hardware;
     Asset asset;
+    struct site_labels labels;
 };
 
 static enum err_code read_count(UNUSED struct reader *reader, const struct value *value,
@@ -137,6 +138,11 @@ static const struct key node_keys[] = {
     {"purchased", section_read_day, FIELD(asset.purchased)},
     {"warranty_ends", section_read_day, FIELD(asset.warranty_ends)},
     {"retires", section_read_day_or_time, FIELD(asset.retires)},
+    {"description", section_read_label, FIELD(labels.description)},
+    {"cpu_model", section_read_label, FIELD(labels.cpu_model)},
+    {"gpu_model", section_read_label, FIELD(labels.gpu_model)},
+    {"alias", section_read_label, FIELD(labels.alias)},
+    {"serves", section_read_services, FIELD(labels.services)},
 };
 
 /* The first factor that was left out takes up what the others leave of `cpus`; the rest are 1. */
@@ -225,6 +231,7 @@ static enum err_code read_entry(struct reader *reader, const struct value *map, 
         reader->fault_line = map->line;
         return err->code;
     }
+    entry.node.labels = arena_copy(reader->arena, &entry.labels, sizeof entry.labels);
     if (asset__get_packed_size(&entry.asset) > 0)
         entry.node.asset = arena_copy(reader->arena, &entry.asset, sizeof entry.asset);
     for (size_t i = 0; i < entry.names.count; i++) {

@@ -45,6 +45,7 @@ static enum err_code read_node_timeout(struct reader *reader, const struct value
 /* A section comes after those that it refers to. */
 static const struct key site_keys[] = {
     {"cluster", value_read_name, offsetof(struct site, cluster)},
+    {"about", section_read_about, offsetof(struct site, about)},
     {"store", section_read_store, offsetof(struct site, database)},
     {"retention", section_read_retention, offsetof(struct site, retention)},
     {"containment", read_containment},

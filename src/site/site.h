@@ -32,6 +32,33 @@ enum site_role {
     SITE_ROLE_LOGIN,
 };
 
+enum site_service {
+    SITE_SERVICE_SSH,
+    SITE_SERVICE_PORTAL,
+    SITE_SERVICE_TRANSFER,
+    SITE_SERVICE_COUNT,
+};
+
+extern const char *const site_service_names[SITE_SERVICE_COUNT];
+
+/* These two decide nothing; they are for the site's description. Any text may be NULL. */
+struct site_labels {
+    const char *description;
+    const char *cpu_model;
+    const char *gpu_model;
+    const char *alias;
+    unsigned services; /* a bit for each */
+};
+
+struct site_about {
+    const char *title;
+    const char *description;
+    const char *organization;
+    const char *operating_system;
+    const char *support;
+    const char *documentation;
+};
+
 /* A login node has no hardware: its numbers are 0. */
 struct site_node {
     const char *name;
@@ -52,7 +79,8 @@ struct site_node {
     int grade;                /* jobs take nodes of lower grades first */
     const Baseline *baseline; /* NULL if it has none */
     const Asset *asset;       /* what the file says of its life, with no name; NULL if nothing */
-    const struct site_pool *pool; /* NULL unless it is a berth for a node of an allocation */
+    const struct site_pool *pool;     /* NULL unless it is a berth for a node of an allocation */
+    const struct site_labels *labels; /* NULL for a berth */
 };
 
 /* It has max_allocations x nodes_each nodes. */
@@ -80,6 +108,7 @@ struct site_switch {
     const char *name;
     size_t parent; /* a position, or SITE_NOT_FOUND */
     size_t level;  /* 0 for an island, the only kind with nodes; else above its highest child */
+    const char *network; /* what kind it is, for the description; NULL if not given */
 };
 
 /* Names only: the site looks up no user. */
@@ -180,6 +209,7 @@ struct site_retention {
 /* There is at least one compute node and one partition. */
 struct site {
     const char *cluster;
+    struct site_about about;
     const char *database; /* the URL of a PostgreSQL store; NULL for SQLite */
     struct site_retention retention;
     struct site_node *nodes; /* the compute nodes, in the order of the file */
@@ -225,7 +255,7 @@ struct site {
     struct site_mail mail;
     struct site_inventory inventory;
     struct site_portal *portal; /* never NULL; see portal.h */
-    Dialect dialect; /* of qsub and qstat, where nothing else tells */
+    Dialect dialect;            /* of qsub and qstat, where nothing else tells */
     ResourceName **resource_names;
     size_t resource_name_count;
     struct site_storage *storage;

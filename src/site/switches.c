@@ -8,6 +8,7 @@
 struct switch_entry {
     const char *name;
     const char *parent; /* NULL for none */
+    const char *network;
     size_t line;
 };
 
@@ -34,6 +35,7 @@ static enum err_code read_entry(struct reader *reader, const struct value *map, 
     static const struct key keys[] = {
         {"name", value_read_name, offsetof(struct switch_entry, name), .required = true},
         {"parent", value_read_name, offsetof(struct switch_entry, parent)},
+        {"network", section_read_label, offsetof(struct switch_entry, network)},
     };
     static const struct key_table table = {"a switch", keys, COUNT_OF(keys)};
     struct site *site = reader->site;
@@ -41,7 +43,7 @@ static enum err_code read_entry(struct reader *reader, const struct value *map, 
     entry->line = map->line;
     TRY(reader_read_map(reader, &table, map, entry, err));
     TRY(reader_declare(reader, site->storage->switches, "switch", entry->name, map->line, err));
-    struct site_switch added = {entry->name, SITE_NOT_FOUND};
+    struct site_switch added = {entry->name, SITE_NOT_FOUND, .network = entry->network};
     ARENA_PUSH(reader->arena, site->switches, site->switch_count, added);
     return ERR_NONE;
 }

@@ -10,6 +10,7 @@
 #include "dialect/slurm/dependency.h"
 #include "dialect/slurm/gres.h"
 #include "dialect/slurm/job_id.h"
+#include "sheet/message.h"
 
 typedef void value_fn(struct buf *out, const JobEdit *edit);
 
@@ -191,16 +192,16 @@ json_t *advice_json(const struct voice *voice, const Explanation *explanation, c
         for (size_t i = 0; i < advice->n_edits; i++)
             add_edit(voice, advice->edits[i], i + 1 < advice->n_edits ? advice->edits[i + 1] : NULL,
                      &changes, &command);
-        json_array_append_new(commands, phrase_json(command.data));
+        json_array_append_new(commands, message_text_json(command.data));
     }
     if (advice->release) {
         buf_truncate(&command, 0);
         buf_add_text(&command, "scontrol release");
         add_word(&command, target);
-        json_array_append_new(commands, phrase_json(command.data));
+        json_array_append_new(commands, message_text_json(command.data));
         add_change(&changes, "its hold lifted");
     }
     buf_printf(&changes, ", %s.", result(voice, advice->start, explanation->start));
-    return json_pack("{s:o, s:o, s:o}", "text", phrase_json(changes.data), "commands", commands,
-                     "start", phrase_message_json(advice->start));
+    return json_pack("{s:o, s:o, s:o}", "text", message_text_json(changes.data), "commands",
+                     commands, "start", message_to_brief_json(advice->start));
 }

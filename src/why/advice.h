@@ -2,6 +2,8 @@
 #ifndef WHY_ADVICE_H
 #define WHY_ADVICE_H
 
+#include <jansson.h>
+
 #include "model/call.pb-c.h"
 #include "why/phrases.h"
 

@@ -8,6 +8,7 @@
 #include "model/efficiency.h"
 #include "model/job.h"
 #include "model/preemption.h"
+#include "sheet/message.h"
 
 enum {
     SHELL_SIGNAL_BASE = 128,
@@ -122,9 +123,9 @@ static void add_event(json_t *timeline, const Job *job, int64_t at_ms, const cha
                       const char *text)
 {
     if (at_ms)
-        json_array_append_new(timeline, json_pack("{s:I, s:s, s:i, s:o}", "at_ms",
-                                                  (json_int_t)at_ms, "event", event, "attempt",
-                                                  (int)job->attempt, "text", phrase_json(text)));
+        json_array_append_new(
+            timeline, json_pack("{s:I, s:s, s:i, s:o}", "at_ms", (json_int_t)at_ms, "event", event,
+                                "attempt", (int)job->attempt, "text", message_text_json(text)));
 }
 
 static void add_attempt(const struct voice *voice, json_t *timeline, const Job *job, bool is_last)
@@ -185,7 +186,7 @@ static int64_t with_headroom(double used, int64_t step)
 
 static void suggest(json_t *suggestions, const char *text)
 {
-    json_array_append_new(suggestions, phrase_json(text));
+    json_array_append_new(suggestions, message_text_json(text));
 }
 
 /* Only a run that got to its end shows what the work needs. */
@@ -251,9 +252,9 @@ json_t *past_efficiency(const struct voice *voice, const JobList *history, const
             GREATER(cpus, 0) * 100, phrase_count(voice, (int64_t)used.cpus, "CPU"),
             phrase_size(voice, (int64_t)(used.peak_memory_kib + 1023) / 1024),
             phrase_size(voice, (int64_t)used.node_memory_mib));
-    return json_pack("{s:o, s:o, s:o, s:o, s:I, s:I, s:I, s:o}", "text", phrase_json(text), "cpus",
-                     part_json(cpus), "memory", part_json(efficiency_of_memory(&used)), "time",
-                     part_json(limit_ms > 0 ? (double)used.run_ms / (double)limit_ms : -1),
+    return json_pack("{s:o, s:o, s:o, s:o, s:I, s:I, s:I, s:o}", "text", message_text_json(text),
+                     "cpus", part_json(cpus), "memory", part_json(efficiency_of_memory(&used)),
+                     "time", part_json(limit_ms > 0 ? (double)used.run_ms / (double)limit_ms : -1),
                      "run_ms", (json_int_t)used.run_ms, "cpu_us", (json_int_t)used.cpu_us,
                      "peak_memory_kib", (json_int_t)used.peak_memory_kib, "suggestions",
                      find_suggestions(voice, job, &used));

@@ -2,6 +2,8 @@
 #ifndef WHY_PAST_H
 #define WHY_PAST_H
 
+#include <jansson.h>
+
 #include "model/call.pb-c.h"
 #include "why/phrases.h"
 

@@ -2,7 +2,6 @@
 #ifndef WHY_PHRASES_H
 #define WHY_PHRASES_H
 
-#include <jansson.h>
 #include <stdbool.h>
 
 #include "base/arena.h"
@@ -35,11 +34,5 @@ const char *phrase_job_id(const struct voice *voice, const Job *job);
 
 /* What a job asks for or has: "2 nodes, 8 CPUs and 4G of memory". */
 const char *phrase_job_size(const struct voice *voice, const Job *job);
-
-/* Text that is safe for a terminal and valid in JSON. The caller owns the result. */
-json_t *phrase_json(const char *text);
-
-/* A message's fields under their own names, but for lists and empty text. Likewise. */
-json_t *phrase_message_json(const void *message);
 
 #endif

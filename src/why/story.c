@@ -8,6 +8,7 @@
 #include "dialect/slurm/names.h"
 #include "model/job.h"
 #include "model/preemption.h"
+#include "sheet/message.h"
 #include "why/advice.h"
 #include "why/obstacles.h"
 #include "why/past.h"
@@ -19,7 +20,7 @@ enum {
 
 static void set_text(json_t *object, const char *key, const char *text)
 {
-    json_object_set_new(object, key, phrase_json(text));
+    json_object_set_new(object, key, message_text_json(text));
 }
 
 static const char *expectation(const struct voice *voice, const Explanation *explanation)
@@ -78,7 +79,7 @@ static json_t *notes_on_advice(const struct voice *voice, const Explanation *exp
                    "No one change to its time, size or partition would start it sooner.");
     json_t *list = json_array();
     for (size_t i = 0; i < count; i++)
-        json_array_append_new(list, phrase_json(notes[i]));
+        json_array_append_new(list, message_text_json(notes[i]));
     return list;
 }
 
@@ -87,13 +88,13 @@ static void tell_wait(const struct voice *voice, json_t *story, const Explanatio
     const Job *job = explanation->job;
     json_t *reasons = json_array();
     for (size_t i = 0; i < explanation->n_obstacles; i++) {
-        json_t *reason = phrase_message_json(explanation->obstacles[i]);
+        json_t *reason = message_to_brief_json(explanation->obstacles[i]);
         set_text(reason, "text", obstacle_sentence(voice, job, explanation->obstacles[i]));
         json_array_append_new(reasons, reason);
     }
     json_object_set_new(story, "reasons", reasons);
 
-    json_t *start = phrase_message_json(explanation->start);
+    json_t *start = message_to_brief_json(explanation->start);
     const char *text = expectation(voice, explanation);
     if (explanation->overdue_ms > voice->now_ms &&
         explanation->start->start_ms > explanation->overdue_ms)
@@ -193,8 +194,9 @@ static const char *summary(const struct voice *voice, const Job *job)
 
 static json_t *headline(const struct voice *voice, const Job *job)
 {
-    return json_pack("{s:o, s:s, s:o}", "job", phrase_json(phrase_job_id(voice, job)), "state",
-                     slurm_state_name(job->state), "text", phrase_json(summary(voice, job)));
+    return json_pack("{s:o, s:s, s:o}", "job", message_text_json(phrase_job_id(voice, job)),
+                     "state", slurm_state_name(job->state), "text",
+                     message_text_json(summary(voice, job)));
 }
 
 static bool is_last_attempt(const JobList *history, size_t at)
@@ -238,8 +240,8 @@ static json_t *tell_array(const struct voice *voice, const JobRef *named, const 
         separator = ",";
     }
     buf_add_text(&text, ". Name one task to be told more of it.");
-    return json_pack("{s:o, s:o, s:o}", "text", phrase_json(text.data), "counts", counts, "tasks",
-                     tasks);
+    return json_pack("{s:o, s:o, s:o}", "text", message_text_json(text.data), "counts", counts,
+                     "tasks", tasks);
 }
 
 json_t *story_new(const JobRef *named, const Explanation *explanation, const JobList *history)
