@@ -14,6 +14,7 @@ declare -A packages=(
   [lint]="libmpich-dev libpmi2-0-dev
     binutils clang-format clang-tidy flake8 libcmocka-dev mypy python3 shellcheck"
   [test]="e2fsprogs xfsprogs
+    chromium
     busybox-static lmod postgresql
     fuse3 moosefs-chunkserver moosefs-client moosefs-master restic
     libmpich-dev libopenmpi-dev libpmi2-0-dev mpich openmpi-bin
@@ -24,6 +25,8 @@ declare -A packages=(
   [clients]="python3 python3-pytest python3-pytest-xdist r-cran-batchtools snakemake"
   [guest]="busybox-static cpio e2fsprogs qemu-system-x86 xfsprogs"
   [postgres]="iproute2 postgresql util-linux"
+  [node]="nodejs"
+  [npm]="npm"
   [bench]="python3"
   [sge]="gridengine-client gridengine-exec gridengine-master iproute2"
   [slurm]="mariadb-server munge slurm-wlm slurmdbd"
@@ -73,6 +76,28 @@ set_up() {
     is_installed "$package" 2>/dev/null || missing+=("$package")
   done
   ((${#missing[@]} == 0)) || install_packages "${missing[@]}"
+}
+
+# set_up_pages [all]: Node.js, unless there is one, and the packages that the portal's pages are
+# built from; with `all`, those of their linters and tests too. Fails if they cannot be had.
+set_up_pages() {
+  local stamp=web/node_modules/.package-lock.json omit=(--omit=dev)
+  if ! command -v node >/dev/null; then
+    (set_up node) || return
+  fi
+  # A link leads to packages that several checkouts share.
+  [[ ! -L web/node_modules ]] || return 0
+  if [[ $stamp -nt web/package-lock.json && ($# == 0 || -d web/node_modules/typescript) ]]; then
+    return
+  fi
+  # Debian's npm would bring Debian's Node.js in place of any other.
+  if ! command -v npm >/dev/null && dpkg-query --show --showformat='${Maintainer}' nodejs 2>/dev/null |
+    grep -qE 'Debian|Ubuntu'; then
+    (set_up npm) || return
+  fi
+  (($# == 0)) || omit=(--include=dev)
+  say "Installing the packages of web/package-lock.json"
+  (cd web && npm ci --no-audit --no-fund --no-update-notifier --loglevel=error "${omit[@]}" >/dev/null)
 }
 
 # Debian has no Apptainer, so the tests' comes from conda-forge, if micromamba is there to fetch it.

@@ -1,0 +1,35 @@
+// Who is logged in.
+import { useStore } from "../lib/store";
+import { api, ApiError, caller, type Params, type Schemas } from "./client";
+
+export type Me = Schemas["Me"];
+export type Role = Me["roles"][number];
+
+export async function findCaller() {
+  try {
+    caller.set(await api.get("/me"));
+  } catch (error) {
+    if (!(error instanceof ApiError && error.status === 401)) throw error;
+  }
+}
+
+export async function logIn(body: Params<"/session", "post">["body"]) {
+  await api.post("/session", { body });
+  caller.set(await api.get("/me"));
+}
+
+export async function logOut() {
+  await api.delete("/session");
+  // A new document keeps nothing of this user's for the next.
+  location.assign("/?logged-out");
+}
+
+export const hasRole = (me: Me | null | undefined, ...roles: Role[]) =>
+  roles.some((role) => me?.roles.includes(role));
+
+/** The caller, on a page that is not public. */
+export function useMe(): Me {
+  const me = useStore(caller);
+  if (!me) throw new Error("This page needs you to be logged in.");
+  return me;
+}
