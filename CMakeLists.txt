@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(drover VERSION 0.1.0 LANGUAGES C)
 
 option(DROVER_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(DROVER_FUZZ "With clang and DROVER_SANITIZE, instrument for libFuzzer" OFF)
 option(DROVER_TESTS "Build the unit tests" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -29,6 +30,9 @@ if(DROVER_SANITIZE)
     add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
         -fno-omit-frame-pointer)
     add_link_options(-fsanitize=address,undefined)
+endif()
+if(DROVER_FUZZ)
+    add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 find_package(Threads REQUIRED)
@@ -63,4 +67,5 @@ add_subdirectory(src)
 if(DROVER_TESTS)
     enable_testing()
     add_subdirectory(tests/unit)
+    add_subdirectory(tests/fuzz)
 endif()

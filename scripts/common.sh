@@ -23,6 +23,7 @@ declare -A packages=(
     python3-jsonschema python3-pytest-timeout python3-websocket
     openssh-client openssh-server rclone strace util-linux x11-apps x11-utils xauth xvfb"
   [clients]="python3 python3-pytest python3-pytest-xdist r-cran-batchtools snakemake"
+  [fuzz]="clang libclang-rt-dev libcmocka-dev"
   [guest]="busybox-static cpio e2fsprogs qemu-system-x86 xfsprogs"
   [postgres]="iproute2 postgresql util-linux"
   [node]="nodejs"
@@ -124,11 +125,11 @@ set_up_python_clients() {
     submitit parsl dask-jobqueue >/dev/null || die "micromamba could not install them"
 }
 
-# build_in FOLDER [CMAKE_OPTION...]
+# [NINJA_GOAL=NAME] build_in FOLDER [CMAKE_OPTION...]
 build_in() {
   say "Building in $1"
   cmake -S . -B "$1" -G Ninja --log-level=WARNING "${@:2}" >/dev/null
-  ninja -C "$1" --quiet
+  ninja -C "$1" --quiet "${NINJA_GOAL:-all}"
 }
 
 build_release() { build_in build -DCMAKE_BUILD_TYPE=RelWithDebInfo -DDROVER_SANITIZE=OFF; }

@@ -52,7 +52,7 @@ size_t berths_record_count(const struct core *core)
 void berths_set_text(char **text, const char *value)
 {
     AUTO_ARENA struct arena arena = {0};
-    AUTO_FREE char *old = *text;
+    UNUSED AUTO_FREE char *old = *text;
     *text = value ? xstrdup(node_tame_text(value, &arena)) : NULL;
 }
 
@@ -136,7 +136,7 @@ static void publish_closings(struct core *core)
 void berths_store(struct core *core, struct allocation *allocation, const Allocation *record)
 {
     changes_put_message(&core->changes, RECORD_ALLOCATION, key_of(record), record);
-    AUTO_FREE Allocation *old = allocation->record;
+    UNUSED AUTO_FREE Allocation *old = allocation->record;
     allocation->record = wire_clone(record);
     if (old->closes_ms != record->closes_ms)
         publish_closings(core);

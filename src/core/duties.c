@@ -129,7 +129,7 @@ static int64_t next_after(const struct core *core, const Schedule *schedule, int
 
 static void keep(const struct core *core, struct duty *duty, const Duty *record)
 {
-    AUTO_FREE Duty *old = duty->record;
+    UNUSED AUTO_FREE Duty *old = duty->record;
     duty->record = wire_clone(record);
     duty->is_stored = true;
     duty->next_ms = next_after(core, duty->schedule, record->settled_ms);

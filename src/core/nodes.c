@@ -56,7 +56,7 @@ void node_update_usable(struct core *core, const struct node *node)
 
 static void replace_status(struct node *node, const NodeStatus *status)
 {
-    AUTO_FREE NodeStatus *old = node->status;
+    UNUSED AUTO_FREE NodeStatus *old = node->status;
     node->status = wire_clone(status);
     node->stored = true;
 }

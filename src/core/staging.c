@@ -26,7 +26,7 @@ static StagingProgress progress_of(const Job *record)
 
 static void set_progress(struct job *job, const StagingProgress *progress)
 {
-    AUTO_FREE StagingProgress *old = job->record.staging;
+    UNUSED AUTO_FREE StagingProgress *old = job->record.staging;
     job->record.staging = wire_clone(progress);
 }
 
