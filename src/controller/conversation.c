@@ -1,6 +1,7 @@
 #include "controller/conversation.h"
 
 #include "base/clock.h"
+#include "controller/feed.h"
 #include "controller/grants.h"
 #include "controller/head.h"
 #include "controller/pages.h"
@@ -185,6 +186,8 @@ void conversation_go_on(struct connection *connection)
         reply(connection, piece);
         if (!piece->more)
             listing_free(g_steal_pointer(&connection->listing));
+    } else if (connection->feed) {
+        feed_go_on(connection->feed);
     } else if (connection->recall && searches_begin(connection)) {
         connection->on_worker = true;
         workers_run(connection->server->readers, read_piece, use_piece, connection);
@@ -193,7 +196,7 @@ void conversation_go_on(struct connection *connection)
 
 bool conversation_has_more(const struct connection *connection)
 {
-    return connection->on_worker || connection->listing || connection->recall ||
+    return connection->on_worker || connection->listing || connection->recall || connection->feed ||
            outlook_is_due(connection->caller.outlook);
 }
 
@@ -254,6 +257,13 @@ static enum err_code serve(struct connection *connection, struct err *err)
         conversation_go_on(connection);
     } else if (call->body_case == CALL__BODY_LIST_HISTORY) {
         recall_after_commit(connection, recall_for_listing(&server->place, call->list_history));
+    } else if (call->body_case == CALL__BODY_FOLLOW) {
+        TRY(feed_begin(connection, err));
+    } else if (call->body_case == CALL__BODY_READ_TRENDS) {
+        struct recall *recall = NULL;
+        TRY(recall_for_trends(&server->place, server->site, call->read_trends, &connection->arena,
+                              &recall, err));
+        recall_after_commit(connection, recall);
     } else if (call->body_case == CALL__BODY_READ_AUDIT ||
                call->body_case == CALL__BODY_READ_NOTICES) {
         const struct page_query *query = NULL;
@@ -345,6 +355,7 @@ void conversation_hung_up(struct connection *connection)
 void conversation_free(struct connection *connection)
 {
     searches_end(connection);
+    feed_free(connection->feed);
     listing_free(connection->listing);
     outlook_free(connection->caller.outlook);
     recall_free(connection->recall);

@@ -1,9 +1,11 @@
 #include "controller/recall.h"
 
+#include "base/clock.h"
 #include "core/filter.h"
 #include "core/listing.h"
 #include "model/job.h"
 #include "model/limits.h"
+#include "model/trends.h"
 #include "model/wire.h"
 #include "store/history.h"
 
@@ -17,6 +19,8 @@ struct recall {
     ListHistory query;
     bool for_core;
     const struct page_query *page; /* in place of jobs */
+    const ReadTrends *asked_trends; /* likewise */
+    Trends *trends;
     struct filter *filter;
     struct history *history;
     bool among_steps; /* of the job that was last listed */
@@ -44,6 +48,42 @@ struct recall *recall_for_page(const struct store_place *place, const struct pag
     struct recall *recall = xmalloc(sizeof *recall);
     *recall = (struct recall){place, .page = query};
     return recall;
+}
+
+static enum err_code add_capacity(const struct site *site, const ReadTrends *asked, Trends *trends,
+                                  struct err *err)
+{
+    size_t partition = site_find_partition(site, asked->partition);
+    const struct site_condo *condo = site_find_condo(site, asked->condo);
+    if (*asked->partition && partition == SITE_NOT_FOUND)
+        return err_set(err, ERR_INVALID, "there is no partition '%.80s'", asked->partition);
+    if (*asked->condo && !condo)
+        return err_set(err, ERR_INVALID, "there is no condo '%.80s'", asked->condo);
+    for (size_t n = 0; n < site->node_count; n++) {
+        if ((condo && site->nodes[n].condo != condo) ||
+            (*asked->partition && !bitmap_has(site->partitions[partition].nodes, n)))
+            continue;
+        trends->cpus += site->nodes[n].cpus;
+        trends->gpus += site->nodes[n].hardware->n_gpus;
+    }
+    return ERR_NONE;
+}
+
+enum err_code recall_for_trends(const struct store_place *place, const struct site *site,
+                                const ReadTrends *asked, struct arena *arena,
+                                struct recall **recall, struct err *err)
+{
+    Trends *trends = NULL;
+    TRY(trends_new(asked, clock_wall_ms(), arena, &trends, err));
+    TRY(add_capacity(site, asked, trends, err));
+    ListHistory query = LIST_HISTORY__INIT;
+    query.since_ms = asked->since_ms;
+    query.until_ms = asked->since_ms + asked->step_ms * asked->steps;
+    query.every_attempt = true;
+    *recall = recall_for_listing(place, &query);
+    (*recall)->asked_trends = asked;
+    (*recall)->trends = trends;
+    return ERR_NONE;
 }
 
 void recall_free(struct recall *recall)
@@ -75,7 +115,10 @@ static const Job *choose(const struct recall *recall, const Job *job, struct are
     AUTO_BUF struct buf tasks = {0};
     if (!filter_admits(recall->filter, job) || !filter_names(recall->filter, job, &tasks))
         return NULL;
-    return listing_view(job, buf_text(&tasks), false, arena);
+    Job *view = listing_view(job, buf_text(&tasks), false, arena);
+    if (recall->query.with_series)
+        view->series = job->series ? job->series : wire_new(arena, &series__descriptor);
+    return view;
 }
 
 static enum err_code read_job(struct recall *recall, JobList *list, bool *found, struct err *err)
@@ -84,7 +127,9 @@ static enum err_code read_job(struct recall *recall, JobList *list, bool *found,
     Job *job = NULL;
     TRY(history_next(recall->history, &arena, &job, err));
     *found = job != NULL;
-    const Job *chosen = job ? choose(recall, job, &arena) : NULL;
+    if (job && recall->trends)
+        trends_add(recall->trends, recall->asked_trends, job);
+    const Job *chosen = job && !recall->trends ? choose(recall, job, &arena) : NULL;
     if (chosen)
         ARENA_PUSH(&recall->piece, list->jobs, list->n_jobs, wire_copy(&recall->piece, chosen));
     recall->among_steps = chosen && recall->query.with_steps && job->step_count > 0;
@@ -141,5 +186,10 @@ Reply *recall_next(struct recall *recall)
     if (fill(recall, reply, &err))
         return core_refusal(&recall->piece, &err);
     history_rest(recall->history);
+    if (recall->trends && !reply->more) {
+        recall->trends->archived_until_ms = reply->job_list->archived_until_ms;
+        reply->body_case = REPLY__BODY_TRENDS;
+        reply->trends = recall->trends;
+    }
     return reply;
 }

@@ -12,10 +12,14 @@ struct recall *recall_for_listing(const struct store_place *place, const ListHis
 struct recall *recall_for_core(const struct store_place *place, const JobFilter *forgotten);
 struct recall *recall_for_page(const struct store_place *place, const struct page_query *query);
 
+MUST_USE enum err_code recall_for_trends(const struct store_place *place, const struct site *site,
+                                         const ReadTrends *asked, struct arena *arena,
+                                         struct recall **recall, struct err *err);
+
 /* Accepts NULL. */
 void recall_free(struct recall *recall);
 
-/* This blocks. The piece is a job list, a page or a failure, and lasts until the next call. For the
+/* This blocks. The piece is a job list, a page, trends or a failure, and lasts until the next call. For the
  * core there is only one piece, with the jobs that it needs. */
 Reply *recall_next(struct recall *recall);
 

@@ -78,6 +78,7 @@ struct connection {
     int64_t screened_since_ms;
     struct listing *listing;
     struct recall *recall;
+    struct feed *feed;
     GList search_link; /* see searches.h */
     bool may_search;
     const Reply *piece;    /* the recall's latest */

@@ -336,6 +336,8 @@ static const struct call_kind {
                            .audit = audit_only_notes},
     [CALL__BODY_LIST_JOBS] = {OPERATION_LOOK},
     [CALL__BODY_LIST_HISTORY] = {OPERATION_LOOK},
+    [CALL__BODY_FOLLOW] = {OPERATION_LOOK},
+    [CALL__BODY_READ_TRENDS] = {OPERATION_LOOK},
     [CALL__BODY_LIST_CLUSTER] = {OPERATION_LOOK, answer_list_cluster, REPLY__BODY_CLUSTER},
     [CALL__BODY_ACT_ON_JOBS] = {OPERATION_LOOK, answer_act_on_jobs, REPLY__BODY_ACTED, true,
                                 .audit = audit_only_notes},

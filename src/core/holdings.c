@@ -2,6 +2,7 @@
 
 #include "core/condos.h"
 #include "core/eviction.h"
+#include "core/gazette.h"
 #include "core/jobs.h"
 #include "core/reserved_jobs.h"
 #include "core/terms.h"
@@ -26,6 +27,7 @@ static void add_seats(struct core *core, struct job *job, struct seating *seatin
         seating->seats[seating->count++] =
             (struct seat){node, share->tasks, job_held(job, share), as_guest};
         g_ptr_array_add(core->nodes[node].jobs, job);
+        gazette_note(core, GAZETTE_NODE, node);
     }
 }
 
@@ -104,8 +106,10 @@ void holdings_give_back(struct core *core, struct job *job)
     if (!job->holding)
         return;
     const struct seating *seating = &job->holding->seating;
-    for (size_t i = 0; i < seating->count; i++)
+    for (size_t i = 0; i < seating->count; i++) {
         g_ptr_array_remove(core->nodes[seating->seats[i].node].jobs, job);
+        gazette_note(core, GAZETTE_NODE, seating->seats[i].node);
+    }
     queue_let_go(core->queue, g_steal_pointer(&job->holding));
 }
 
@@ -116,6 +120,7 @@ bool holdings_give_back_share(struct core *core, struct job *job, uint32_t posit
         job->holding->end_ms > core->now_ms)
         return false;
     g_ptr_array_remove(node->jobs, job);
+    gazette_note(core, GAZETTE_NODE, (size_t)(node - core->nodes));
     queue_let_go_of_node(core->queue, job->holding, (size_t)(node - core->nodes));
     return true;
 }

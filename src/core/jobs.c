@@ -5,6 +5,7 @@
 #include "core/arrays.h"
 #include "core/blobs.h"
 #include "core/errands.h"
+#include "core/gazette.h"
 #include "core/holdings.h"
 #include "core/interner.h"
 #include "core/namesakes.h"
@@ -62,6 +63,7 @@ struct job *job_add(struct core *core, const Job *record, struct indexset *tasks
     job->record.dependencies = wire_clone(record->dependencies);
     job->record.placement = wire_clone(record->placement);
     job->record.outcome = wire_clone(record->outcome);
+    job->record.series = wire_clone(record->series);
     job->record.billing = wire_clone(record->billing);
     job->record.staging = wire_clone(record->staging);
     job->record.preemption = wire_clone(record->preemption);
@@ -98,6 +100,7 @@ void job_remove(struct core *core, struct job *job)
     free(job->record.dependencies);
     free(job->record.placement);
     free(job->record.outcome);
+    free(job->record.series);
     free(job->record.billing);
     free(job->record.staging);
     free(job->record.preemption);
@@ -136,6 +139,7 @@ uint32_t job_position_on(const struct job *job, const struct node *node)
 static void book(struct core *core, struct job *job, bool holding)
 {
     usage_book(core, job, holding);
+    statistics_count(core, job, holding);
     if (!job_state_is_active(job->record.state))
         return;
     core->active_jobs += holding ? 1 : -1;
@@ -201,6 +205,7 @@ void jobs_take_up(struct core *core)
 void job_mark_changed(struct core *core, struct job *job)
 {
     core->job_changes++;
+    gazette_note(core, GAZETTE_JOB, job->record.id);
     if (job->changed_link.data || core->sink.stores_no_jobs)
         return;
     job->changed_link.data = job;

@@ -18,6 +18,7 @@
 #include "model/job.h"
 #include "model/limits.h"
 #include "model/preemption.h"
+#include "model/series.h"
 #include "model/staging.h"
 #include "model/wire.h"
 
@@ -174,6 +175,7 @@ static void clear_attempt(struct job *job)
     Job *record = &job->record;
     free(g_steal_pointer(&record->placement));
     free(g_steal_pointer(&record->outcome));
+    free(g_steal_pointer(&record->series));
     free(g_steal_pointer(&record->billing));
     eviction_put_behind(record);
     job->is_hurried = false;
@@ -372,11 +374,23 @@ static bool all_shares_ended(const Placement *placement)
     return true;
 }
 
+static void add_series(Job *record, const Series *more)
+{
+    struct series sum = {0};
+    series_add(&sum, record->series);
+    series_add(&sum, more);
+    free(record->series);
+    Series view = series_view(&sum);
+    record->series = wire_clone(&view);
+}
+
 void lifecycle_share_ended(struct core *core, struct job *job, const Ended *ended)
 {
     Job *record = &job->record;
     bool was_stopping = record->state == JOB_STATE__COMPLETING;
     steps_node_ended(core, job, ended);
+    if (ended->series)
+        add_series(record, ended->series);
 
     /* Indexing a wide job afresh for each of its nodes would take the square of their number. */
     if (ended->id->position > 0 && holdings_give_back_share(core, job, ended->id->position)) {

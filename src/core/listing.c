@@ -94,6 +94,7 @@ Job *listing_view(const Job *record, const char *tasks, bool brief, struct arena
 {
     Job *view = arena_copy(arena, record, sizeof *record);
     view->payload_hashes = NULL;
+    view->series = NULL;
     if (*tasks) {
         view->array = arena_copy(arena, record->array, sizeof *record->array);
         view->array->tasks = arena_strdup(arena, tasks);

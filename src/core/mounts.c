@@ -4,6 +4,7 @@
 
 #include "base/hostlist.h"
 #include "base/pathname.h"
+#include "core/gazette.h"
 #include "core/nodes.h"
 #include "model/wire.h"
 #include "sched/reach.h"
@@ -80,6 +81,7 @@ static void set_state(struct core *core, size_t filesystem, size_t node, MountSt
     free(sighting->detail);
     *sighting = (struct sighting){state, detail ? xstrdup(detail) : NULL,
                                   sighting->state == state ? sighting->since_ms : core->now_ms};
+    gazette_note(core, GAZETTE_NODE, node);
     queue_set_mounted(core->queue, node, filesystem, state == MOUNT_STATE__MOUNTED);
 }
 

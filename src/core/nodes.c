@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "core/berths.h"
 #include "core/fitness.h"
+#include "core/gazette.h"
 #include "core/jobs.h"
 #include "core/lifecycle.h"
 #include "core/mounts.h"
@@ -49,6 +50,7 @@ void nodes_free(struct core *core)
 
 void node_update_usable(struct core *core, const struct node *node)
 {
+    gazette_note(core, GAZETTE_NODE, (size_t)(node - core->nodes));
     queue_set_usable(core->queue, (size_t)(node - core->nodes),
                      node->agent && !node->status->drained && !node->status->down &&
                          fitness_allows_work(core, node));
@@ -195,7 +197,7 @@ enum err_code nodes_act(struct core *core, const struct caller *caller, const Ac
     return ERR_NONE;
 }
 
-static NodeInfo *describe_node(const struct core *core, size_t position, struct arena *arena)
+NodeInfo *node_describe(const struct core *core, size_t position, struct arena *arena)
 {
     const struct site_node *declared = &core->site->nodes[position];
     const struct node *node = &core->nodes[position];
@@ -300,7 +302,7 @@ ClusterInfo *nodes_describe(const struct core *core, struct arena *arena)
     ClusterInfo *cluster = wire_new(arena, &cluster_info__descriptor);
     cluster->name = (char *)core->site->cluster;
     for (size_t n = 0; n < core->site->node_count; n++)
-        ARENA_PUSH(arena, cluster->nodes, cluster->n_nodes, describe_node(core, n, arena));
+        ARENA_PUSH(arena, cluster->nodes, cluster->n_nodes, node_describe(core, n, arena));
     for (size_t p = 0; p < core->site->partition_count; p++)
         ARENA_PUSH(arena, cluster->partitions, cluster->n_partitions,
                    describe_partition(core->site, p, arena));

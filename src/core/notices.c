@@ -3,12 +3,14 @@
 #include <string.h>
 
 #include "core/archive.h"
+#include "core/gazette.h"
 #include "model/limits.h"
 
 void notices_send(struct core *core, const Notice *notice)
 {
     Notice numbered = *notice;
     archive_add_notice(core, &numbered);
+    gazette_note(core, GAZETTE_NOTICES, 0);
     if (core->sink.notice)
         core->sink.notice(core->sink.context, &numbered);
 }

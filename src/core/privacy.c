@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/permission.h"
+#include "model/wire.h"
 
 #define COPY(arena, message) arena_copy(arena, message, sizeof *(message))
 
@@ -22,8 +23,19 @@ static void veil_errands(Job *job, struct arena *arena)
     }
 }
 
+static Job *veil_series(const struct caller *caller, Job *job, struct arena *arena)
+{
+    if (!job || !job->series || permission_allows(caller, OPERATION_MEASURE_JOB, job))
+        return job;
+    job = COPY(arena, job);
+    job->series = wire_new(arena, &series__descriptor);
+    job->series->withheld = true;
+    return job;
+}
+
 static Job *veil_job(const struct caller *caller, Job *job, struct arena *arena)
 {
+    job = veil_series(caller, job, arena);
     if (!job || !job->request || !job->request->batch ||
         permission_allows(
             caller, job->request->errand ? OPERATION_MANAGE_STORAGE : OPERATION_READ_SCRIPT, job))

@@ -4,6 +4,7 @@
 
 #include "base/hostlist.h"
 #include "base/text.h"
+#include "core/gazette.h"
 #include "core/maintenance.h"
 #include "core/reserved_jobs.h"
 #include "model/wire.h"
@@ -183,6 +184,7 @@ void reservations_work(struct core *core)
     if (!table->changed && !stepped_back && !due)
         return;
     table->changed = false;
+    gazette_note(core, GAZETTE_RESERVATIONS, 0);
     table->next_ms = windows_next_change_ms(table->windows, core->now_ms);
     reserved_jobs_follow(core);
     maintenance_follow(core);
@@ -195,6 +197,24 @@ static int compare_listed(const void *left, const void *right)
     const Reservation *b = *(Reservation *const *)right;
     return a->start_ms != b->start_ms ? COMPARE(a->start_ms, b->start_ms)
                                       : strcmp(a->name, b->name);
+}
+
+static void mark_reserved(const struct window *window, NodeInfo *info)
+{
+    info->reserved = true;
+    info->maintenance |= window_has_flag(window, RESERVATION_FLAG__MAINT);
+}
+
+void reservations_describe_node(const struct core *core, size_t position, NodeInfo *info)
+{
+    struct span span;
+    for (guint i = 0; i < core->reservations->all->len; i++) {
+        const struct window *window = core->reservations->all->pdata[i];
+        if (!window_has_flag(window, RESERVATION_FLAG__RETIREMENT) &&
+            bitmap_has(window->nodes, position) && window_span_at(window, core->now_ms, &span) &&
+            span.from_ms <= core->now_ms)
+            mark_reserved(window, info);
+    }
 }
 
 void reservations_describe(const struct core *core, ClusterInfo *cluster, struct arena *arena)
@@ -215,9 +235,8 @@ void reservations_describe(const struct core *core, ClusterInfo *cluster, struct
             view->node_count++;
             view->cpu_count += cpus;
             view->core_count += cpus / node->threads_per_core;
-            cluster->nodes[position]->reserved |= view->active;
-            cluster->nodes[position]->maintenance |=
-                view->active && window_has_flag(window, RESERVATION_FLAG__MAINT);
+            if (view->active)
+                mark_reserved(window, cluster->nodes[position]);
         }
         ARENA_PUSH(arena, cluster->reservations, cluster->n_reservations, view);
     }

@@ -47,5 +47,6 @@ void reservations_work(struct core *core);
 
 /* Adds them to a listing that has its nodes. */
 void reservations_describe(const struct core *core, ClusterInfo *cluster, struct arena *arena);
+void reservations_describe_node(const struct core *core, size_t position, NodeInfo *info);
 
 #endif

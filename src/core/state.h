@@ -45,6 +45,8 @@ struct job {
     struct contract *contract; /* NULL unless it is indexed; see terms.h */
     bool is_unfit;             /* its explanation says why it has no shape */
     bool is_hurried;     /* it is stopping, and a job that may preempt it cannot wait any longer */
+    bool counts_as_running;
+    uint32_t counted_tasks; /* these two are its part of the core's totals */
     int64_t stopping_ms; /* since when it has been; 0 if it is not */
     struct stint stint;  /* as its meters have it */
     struct watch *watches;    /* while it waits: one for each dependency, and one for all */
@@ -119,6 +121,9 @@ struct core {
     GHashTable *waiters; /* by peer */
     struct answers *answers;
     struct statistics statistics;
+    uint64_t waiting_tasks;
+    uint64_t running_jobs;
+    struct gazette *gazette; /* NULL while nobody follows the cluster */
     struct trust *trust;
     struct crontabs *crontabs;
     struct passes *passes;

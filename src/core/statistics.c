@@ -25,14 +25,15 @@ void statistics_note_end(struct core *core, const struct job *job)
         core->statistics.completed += tasks_of(job);
 }
 
-static gboolean count_job(UNUSED void *id, void *value, void *context)
+void statistics_count(struct core *core, struct job *job, bool is_indexed)
 {
-    const struct job *job = value;
-    Statistics *statistics = context;
-    if (job->record.state == JOB_STATE__PENDING)
-        statistics->jobs_pending += tasks_of(job);
-    statistics->jobs_running += job->record.state == JOB_STATE__RUNNING;
-    return false;
+    core->waiting_tasks -= job->counted_tasks;
+    core->running_jobs -= job->counts_as_running;
+    JobState state = job->record.state;
+    job->counted_tasks = is_indexed && state == JOB_STATE__PENDING ? (uint32_t)tasks_of(job) : 0;
+    job->counts_as_running = is_indexed && state == JOB_STATE__RUNNING;
+    core->waiting_tasks += job->counted_tasks;
+    core->running_jobs += job->counts_as_running;
 }
 
 Statistics *statistics_read(struct core *core, bool reset, struct arena *arena)
@@ -45,7 +46,8 @@ Statistics *statistics_read(struct core *core, bool reset, struct arena *arena)
     statistics->jobs_completed = own->completed;
     statistics->jobs_cancelled = own->cancelled;
     statistics->jobs_failed = own->failed;
-    g_tree_foreach(core->jobs, count_job, statistics);
+    statistics->jobs_pending = core->waiting_tasks;
+    statistics->jobs_running = core->running_jobs;
 
     statistics->passes = counts.passes - own->at_reset.passes;
     statistics->depth_sum = counts.depth_sum - own->at_reset.depth_sum;

@@ -20,6 +20,9 @@ struct statistics {
 void statistics_note_submission(struct core *core, const struct job *job);
 void statistics_note_end(struct core *core, const struct job *job);
 
+/* Keeps the totals of what waits and runs. */
+void statistics_count(struct core *core, struct job *job, bool is_indexed);
+
 /* The core's part of the answer, in the arena. */
 Statistics *statistics_read(struct core *core, bool reset, struct arena *arena);
 

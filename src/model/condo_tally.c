@@ -77,8 +77,7 @@ static void add_start(struct condo_tally *tally, size_t period, const Job *job)
     for (size_t i = 0; i < placement->n_shares; i++)
         is_at_home &= *placement->shares[i]->condo ? !placement->shares[i]->as_guest
                                                    : !*placement->home_condo;
-    int64_t since_ms = GREATER(GREATER(job->submit_ms, job->eligible_ms), job->returned_ms);
-    double wait_s = (double)GREATER(job->start_ms - since_ms, 0) / 1000;
+    double wait_s = (double)job_waited_ms(job) / 1000;
     struct condo_sum *sum = &sums_of(tally, placement->home_condo)[period];
     add_waits(is_at_home ? &sum->at_home : &sum->away, (struct condo_waits){1, wait_s, wait_s});
 }

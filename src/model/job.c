@@ -55,6 +55,12 @@ int64_t job_run_ms(const Job *job, int64_t now_ms)
     return GREATER(until_ms - job->start_ms - job->suspended_for_ms, 0);
 }
 
+int64_t job_waited_ms(const Job *job)
+{
+    int64_t since_ms = GREATER(GREATER(job->submit_ms, job->eligible_ms), job->returned_ms);
+    return GREATER(job->start_ms - since_ms, 0);
+}
+
 int64_t job_expected_end_ms(const Job *job, int64_t now_ms)
 {
     if (job->end_ms || !job->start_ms || job->request->time_limit_s == TIME_UNLIMITED)

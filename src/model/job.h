@@ -31,6 +31,9 @@ bool job_is_in_partition(const Job *job, const char *name);
 /* Running time so far, or in all, without time spent suspended. */
 int64_t job_run_ms(const Job *job, int64_t now_ms);
 
+/* Of one that has started: from when it was last free to. */
+int64_t job_waited_ms(const Job *job);
+
 /* When it ended, or will reach its time limit; 0 if neither is known. */
 int64_t job_expected_end_ms(const Job *job, int64_t now_ms);
 

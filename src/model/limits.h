@@ -51,6 +51,7 @@ enum {
     HEARTBEATS_MISSED = 4,     /* after which either end gives up a connection */
     POWER_OFF_PATIENCE_S = 90, /* for a node's jobs to stop */
     DRIFT_NOTICE_PAUSE_S = 600,
+    BULLETIN_QUIET_S = 10,
     CALL_PATIENCE_S = 60,
     ANSWERS_KEPT_S = 600, /* for retries, so well above CALL_PATIENCE_S */
 };

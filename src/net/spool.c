@@ -121,6 +121,8 @@ enum err_code spool_end_record(int record, const Ended *ended, struct err *err)
 {
     Ended shortened = *ended;
     struct part end = {0};
+    if (ended__get_packed_size(&shortened) > sizeof end.bytes)
+        shortened.series = NULL;
     while (shortened.n_steps > 0 && ended__get_packed_size(&shortened) > sizeof end.bytes)
         shortened.n_steps -= shortened.n_steps / 8 + 1;
     if (!fill_part(&end, &shortened) ||

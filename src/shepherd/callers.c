@@ -21,7 +21,7 @@ static bool is_for(const Launch *launch, const Step *step, uint32_t share)
            strcmp(step->shares[share]->node, job->placement->shares[launch->position]->node) == 0;
 }
 
-static enum err_code answer_dial(struct steps *steps, bool script_is_running, const Dial *dial,
+static enum err_code answer_dial(struct steps *steps, bool script_is_running, Series *series, const Dial *dial,
                                  int connection, struct err *err)
 {
     AUTO_ARENA struct arena arena = {0};
@@ -34,6 +34,7 @@ static enum err_code answer_dial(struct steps *steps, bool script_is_running, co
     if (!dial->measure)
         return steps_connect(steps, dial->grant, step, dial->share, connection, err);
     NodeReply reply = NODE_REPLY__INIT;
+    reply.series = series;
     if (script_is_running)
         usage_add(&reply, steps->containment, PART_SCRIPT, 1, &arena);
     steps_measure(steps, &arena, &reply);
@@ -76,7 +77,7 @@ static enum err_code answer_login(const struct steps *steps, const Login *login,
     return ERR_NONE;
 }
 
-void callers_answer(struct steps *steps, bool script_is_running, ProtobufCBinaryData packed,
+void callers_answer(struct steps *steps, bool script_is_running, Series *series, ProtobufCBinaryData packed,
                     int connection)
 {
     AUTO_ARENA struct arena arena = {0};
@@ -85,7 +86,7 @@ void callers_answer(struct steps *steps, bool script_is_running, ProtobufCBinary
     enum err_code code =
         err_set(&err, ERR_UNSUPPORTED, "the job's shepherd does not know the call");
     if (call && call->body_case == NODE_CALL__BODY_DIAL && call->dial->grant)
-        code = answer_dial(steps, script_is_running, call->dial, connection, &err);
+        code = answer_dial(steps, script_is_running, series, call->dial, connection, &err);
     else if (call && call->body_case == NODE_CALL__BODY_LOGIN)
         code = answer_login(steps, call->login, connection, &err);
     if (code != ERR_NONE)

@@ -444,3 +444,15 @@ void cgroup_measure(const struct cgroup *cgroup, Outcome *outcome)
     outcome->out_of_memory =
         read_number(folder, v2 ? "memory.events" : "memory.oom_control", "oom_kill ") > 0;
 }
+
+void cgroup_measure_resident(const struct cgroup *cgroup, uint64_t *kib)
+{
+    const char *folder = own_folder(cgroup, CGROUP_MEMORY);
+    AUTO_BUF struct buf text = {0};
+    if (!folder || !cgroup_file_read(folder, "memory.stat", &text))
+        return;
+    bool v2 = is_v2(cgroup);
+    *kib = (number_in(&text, v2 ? "anon " : "total_rss ") +
+            number_in(&text, v2 ? "file_mapped " : "total_mapped_file ")) >>
+           10;
+}

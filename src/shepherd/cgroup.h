@@ -70,6 +70,9 @@ size_t cgroup_kill(const struct cgroup *cgroup);
 void cgroup_measure(const struct cgroup *cgroup, Outcome *outcome);
 bool cgroup_counts_time(const struct cgroup *cgroup);
 
+/* Likewise: what its processes hold now, with shared pages once, and no mere cache. */
+void cgroup_measure_resident(const struct cgroup *cgroup, uint64_t *kib);
+
 /* Does nothing unless it was created with CPUs. On v1 a job's must include those of its parts. */
 MUST_USE enum err_code cgroup_bind(const struct cgroup *cgroup, struct numbers cpus,
                                    struct err *err);

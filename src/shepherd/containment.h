@@ -96,6 +96,14 @@ struct processes containment_list(struct containment *containment, int64_t id);
 /* Sets the CPU times, the peak memory and out_of_memory, so far or in all. */
 void containment_measure(struct containment *containment, int64_t id, Outcome *outcome);
 
+/* Of the whole job: its CPU time so far, and the memory that it holds now. */
+struct consumption {
+    uint64_t cpu_ms;
+    uint64_t memory_kib;
+};
+
+struct consumption containment_consumption(struct containment *containment);
+
 /* Among the steps that have been measured. */
 bool containment_step_ran_out_of_memory(const struct containment *containment);
 

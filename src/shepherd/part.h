@@ -28,6 +28,7 @@ struct containment {
     struct part *parts; /* the script's is always there, even on a node that runs none */
     pid_t *step_leaders;
     size_t step_leader_count;
+    int64_t reaped_cpu_us; /* of all the parts that there have been */
     pid_t builder; /* of the mounts, if that is no leader */
     bool builder_has_ended;
     bool has_had_other_parts;

@@ -33,6 +33,7 @@ void containment_reaped(struct containment *containment, pid_t pid, const struct
     else
         part = part_find(containment, PART_SCRIPT);
     forget_step_leader(containment, pid);
+    containment->reaped_cpu_us += microseconds(usage->ru_utime) + microseconds(usage->ru_stime);
     part->reaped.user_cpu_us += microseconds(usage->ru_utime);
     part->reaped.system_cpu_us += microseconds(usage->ru_stime);
     part->reaped.peak_memory_kib =
@@ -76,6 +77,40 @@ void containment_measure(struct containment *containment, int64_t id, Outcome *o
     if (part->cgroup)
         cgroup_measure(part->cgroup, outcome);
     containment->step_ran_out_of_memory |= id >= 0 && outcome->out_of_memory;
+}
+
+/* With the steps' leaders, which hold the time of the tasks that they have reaped. */
+static struct processes list_everything(struct containment *containment)
+{
+    if (!containment->cgroup)
+        return family_list((struct family){0});
+    struct processes all = containment_list(containment, PART_WHOLE_JOB);
+    all.items =
+        xrealloc(all.items, all.count + containment->step_leader_count + 1, sizeof *all.items);
+    for (size_t i = 0; i < containment->step_leader_count; i++) {
+        AUTO_FREE char *path = xasprintf("/proc/%d/stat", (int)containment->step_leaders[i]);
+        all.count += census_read(AT_FDCWD, path, &all.items[all.count]);
+    }
+    return all;
+}
+
+struct consumption containment_consumption(struct containment *containment)
+{
+    Outcome used = OUTCOME__INIT;
+    used.user_cpu_us = containment->reaped_cpu_us;
+    uint64_t pages = 0;
+    AUTO_PROCESSES struct processes all = list_everything(containment);
+    for (size_t i = 0; i < all.count; i++) {
+        add_living(&used, &all.items[i]);
+        pages += all.items[i].resident_pages;
+    }
+    uint64_t memory_kib = pages * ((uint64_t)sysconf(_SC_PAGESIZE) >> 10);
+    if (containment->cgroup) {
+        cgroup_measure(containment->cgroup, &used);
+        cgroup_measure_resident(containment->cgroup, &memory_kib);
+    }
+    return (struct consumption){(uint64_t)(used.user_cpu_us + used.system_cpu_us) / 1000,
+                                memory_kib};
 }
 
 bool containment_step_ran_out_of_memory(const struct containment *containment)

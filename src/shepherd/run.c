@@ -16,6 +16,7 @@
 #include "shepherd/containment.h"
 #include "shepherd/errand.h"
 #include "shepherd/job_hooks.h"
+#include "shepherd/sampler.h"
 #include "shepherd/script.h"
 #include "shepherd/timetable.h"
 #include "shepherd/warning.h"
@@ -52,6 +53,7 @@ struct run {
     int64_t began_ms;
     struct timetable timetable;
     struct warnings warnings;
+    struct sampler sampler;
     struct steps steps;
     StepEndCause steps_end_for;
     int64_t freeze_at_ms;
@@ -83,6 +85,8 @@ static void finish(struct run *run)
     run->outcome.run_ms = timetable_run_ms(&run->timetable, clock_steady_ms());
     run->ended.end_ms = clock_wall_ms();
     run->ended.unwarned = !run->warnings.was_heard;
+    sampler_finish(&run->sampler, run->containment, clock_steady_ms());
+    run->ended.series = sampler_series(&run->sampler);
     containment_destroy(run->containment);
     run->containment = NULL;
     run->steps.containment = NULL;
@@ -106,6 +110,7 @@ static void start(struct run *run)
         return;
     }
     run->phase = WORKING;
+    sampler_begin(&run->sampler, clock_steady_ms());
     run->steps.containment = run->containment;
     run->ended.outcome = &run->outcome;
     if (has_script(run))
@@ -368,7 +373,7 @@ void run_signal(const struct run *run, uint32_t number, SignalTarget target, uin
 
 void run_answer(struct run *run, ProtobufCBinaryData call, int connection)
 {
-    callers_answer(&run->steps, run->script.pid != 0, call, connection);
+    callers_answer(&run->steps, run->script.pid != 0, sampler_series(&run->sampler), call, connection);
 }
 
 struct step_ends *run_step_ends(struct run *run)
@@ -526,6 +531,10 @@ int run_keep_time(struct run *run)
     int64_t next_ms = TIMETABLE_NEVER;
     if (run->phase == WORKING)
         next_ms = keep_time_working(run, now_ms);
+    if (run->phase == WORKING) {
+        int64_t sample_ms = sampler_keep_time(&run->sampler, run->containment, now_ms);
+        next_ms = LESSER(next_ms, sample_ms);
+    }
     int64_t steps_next_ms = keep_steps_time(run, now_ms);
     if (run->phase == ENDING && !run->script.pid)
         run_reap(run); /* there may be no child to announce the end */
