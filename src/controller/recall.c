@@ -18,7 +18,7 @@ struct recall {
     const struct store_place *place;
     ListHistory query;
     bool for_core;
-    const struct page_query *page; /* in place of jobs */
+    const struct page_query *page;  /* in place of jobs */
     const ReadTrends *asked_trends; /* likewise */
     Trends *trends;
     struct filter *filter;

@@ -19,8 +19,8 @@ MUST_USE enum err_code recall_for_trends(const struct store_place *place, const 
 /* Accepts NULL. */
 void recall_free(struct recall *recall);
 
-/* This blocks. The piece is a job list, a page, trends or a failure, and lasts until the next call. For the
- * core there is only one piece, with the jobs that it needs. */
+/* This blocks. The piece is a job list, a page, trends or a failure, and lasts until the next call.
+ * For the core there is only one piece, with the jobs that it needs. */
 Reply *recall_next(struct recall *recall);
 
 #endif

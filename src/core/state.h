@@ -44,11 +44,11 @@ struct job {
     struct holding *holding;   /* the queue's; NULL unless the job is active */
     struct contract *contract; /* NULL unless it is indexed; see terms.h */
     bool is_unfit;             /* its explanation says why it has no shape */
-    bool is_hurried;     /* it is stopping, and a job that may preempt it cannot wait any longer */
+    bool is_hurried; /* it is stopping, and a job that may preempt it cannot wait any longer */
     bool counts_as_running;
-    uint32_t counted_tasks; /* these two are its part of the core's totals */
-    int64_t stopping_ms; /* since when it has been; 0 if it is not */
-    struct stint stint;  /* as its meters have it */
+    uint32_t counted_tasks;   /* these two are its part of the core's totals */
+    int64_t stopping_ms;      /* since when it has been; 0 if it is not */
+    struct stint stint;       /* as its meters have it */
     struct watch *watches;    /* while it waits: one for each dependency, and one for all */
     struct open_steps *steps; /* NULL while it has none; see steps.h */
     GTreeNode *by_name;
@@ -97,11 +97,11 @@ struct core {
     struct err alarm;
 
     uint64_t next_job_id;
-    uint64_t import_turn; /* counts the imports of history that changed something */
-    GTree *jobs;          /* by id */
-    GHashTable *arrays;   /* by id */
-    GTree *by_name;       /* unfinished jobs; see namesakes.h */
-    GTree *timers;        /* jobs, by wake_ms */
+    uint64_t import_turn;    /* counts the imports of history that changed something */
+    GTree *jobs;             /* by id */
+    GHashTable *arrays;      /* by id */
+    GTree *by_name;          /* unfinished jobs; see namesakes.h */
+    GTree *timers;           /* jobs, by wake_ms */
     struct shelves *shelves; /* NULL until a page is asked for */
     size_t active_jobs;
     struct interner *interner;

@@ -35,7 +35,8 @@ void series_extend(struct series *series, int64_t length_ms, uint64_t cpu_ms, ui
     while (series->length_ms < length_ms) {
         int64_t at = series->length_ms / step_ms;
         int64_t end_ms = LESSER((at + 1) * step_ms, length_ms);
-        double part = (double)(end_ms - series->length_ms) / (double)(length_ms - series->length_ms);
+        double part =
+            (double)(end_ms - series->length_ms) / (double)(length_ms - series->length_ms);
         uint64_t used_ms = (uint64_t)((double)cpu_ms * part);
         series->cpu_ms[at] += used_ms;
         series->memory_kib[at] = GREATER(series->memory_kib[at], memory_kib);

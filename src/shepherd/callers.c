@@ -21,8 +21,8 @@ static bool is_for(const Launch *launch, const Step *step, uint32_t share)
            strcmp(step->shares[share]->node, job->placement->shares[launch->position]->node) == 0;
 }
 
-static enum err_code answer_dial(struct steps *steps, bool script_is_running, Series *series, const Dial *dial,
-                                 int connection, struct err *err)
+static enum err_code answer_dial(struct steps *steps, bool script_is_running, Series *series,
+                                 const Dial *dial, int connection, struct err *err)
 {
     AUTO_ARENA struct arena arena = {0};
     Step *step =
@@ -77,8 +77,8 @@ static enum err_code answer_login(const struct steps *steps, const Login *login,
     return ERR_NONE;
 }
 
-void callers_answer(struct steps *steps, bool script_is_running, Series *series, ProtobufCBinaryData packed,
-                    int connection)
+void callers_answer(struct steps *steps, bool script_is_running, Series *series,
+                    ProtobufCBinaryData packed, int connection)
 {
     AUTO_ARENA struct arena arena = {0};
     const NodeCall *call = wire_unpack(&arena, &node_call__descriptor, packed.data, packed.len);

@@ -5,7 +5,7 @@
 #include "shepherd/steps.h"
 
 /* It never waits for the caller. `connection` stays the shepherd's, to close. */
-void callers_answer(struct steps *steps, bool script_is_running, Series *series, ProtobufCBinaryData packed,
-                    int connection);
+void callers_answer(struct steps *steps, bool script_is_running, Series *series,
+                    ProtobufCBinaryData packed, int connection);
 
 #endif

@@ -60,7 +60,8 @@ struct pids cgroup_members(const struct cgroup *cgroup);
 /* False if it cannot be frozen alone. */
 bool cgroup_freeze(const struct cgroup *cgroup, bool frozen);
 
-/* v1 misses a process that is just going to sleep, as in vfork, until it is told to freeze again. */
+/* v1 misses a process that is just going to sleep, as in vfork, until it is told to freeze again.
+ */
 bool cgroup_is_freezing(const struct cgroup *cgroup);
 
 /* Returns how many it found. On v1 it is thawed too, or they would not die. */

@@ -29,7 +29,7 @@ struct containment {
     pid_t *step_leaders;
     size_t step_leader_count;
     int64_t reaped_cpu_us; /* of all the parts that there have been */
-    pid_t builder; /* of the mounts, if that is no leader */
+    pid_t builder;         /* of the mounts, if that is no leader */
     bool builder_has_ended;
     bool has_had_other_parts;
     bool step_ran_out_of_memory;

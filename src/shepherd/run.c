@@ -373,7 +373,8 @@ void run_signal(const struct run *run, uint32_t number, SignalTarget target, uin
 
 void run_answer(struct run *run, ProtobufCBinaryData call, int connection)
 {
-    callers_answer(&run->steps, run->script.pid != 0, sampler_series(&run->sampler), call, connection);
+    callers_answer(&run->steps, run->script.pid != 0, sampler_series(&run->sampler), call,
+                   connection);
 }
 
 struct step_ends *run_step_ends(struct run *run)
