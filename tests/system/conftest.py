@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 
+from browser import Browser, what_browser_lacks
 from harness import REPOSITORY, TWO_NODES, Cluster, User
 from network import COMPUTES, LOGINS, SITE, Network, namespaces_work
 from purging import RULE, Scratch
@@ -119,6 +120,15 @@ def make_scratch(make_cluster, meddle):
 @pytest.fixture
 def terminal():
     with contextlib.closing(Terminal()) as made:
+        yield made
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """A Chromium that a module's tests share. Each scenario starts with no cookies."""
+    if lacking := what_browser_lacks():
+        pytest.skip(f"browser tests need {lacking}")
+    with contextlib.closing(Browser()) as made:
         yield made
 
 
