@@ -8,6 +8,8 @@
 /* clang-format off */
 #define API_TABLES(TABLE) \
     TABLE(api_me_handlers) \
+    TABLE(api_output_handlers) \
+    TABLE(api_series_handlers) \
     /* the end */
 /* clang-format on */
 

@@ -22,7 +22,9 @@ struct portal {
     bool has_tls;                       /* callers come by https */
     uint16_t port;
     struct calls *calls;
+    struct events *events;
     struct gate *gate;
+    struct pantry *pantry;
     struct routes *routes;
     struct valets *valets;
 };

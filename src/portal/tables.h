@@ -10,6 +10,10 @@
 #define PORTAL_TABLES(TABLE) \
     TABLE(portal_description_handlers) \
     TABLE(portal_about_handlers) \
+    TABLE(portal_event_handlers) \
+    TABLE(portal_status_handlers) \
+    TABLE(portal_metrics_handlers) \
+    TABLE(portal_trend_handlers) \
     /* the end */
 /* clang-format on */
 

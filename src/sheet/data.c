@@ -6,8 +6,10 @@
 #include "sheet/forms.h"
 #include "sheet/unicode.h"
 
-static json_t *instant_json(int64_t instant_ms)
+json_t *sheet_instant_json(int64_t instant_ms)
 {
+    if (!instant_ms)
+        return json_null();
     time_t seconds = instant_ms / 1000;
     struct tm parts;
     char text[64] = "";
@@ -28,7 +30,7 @@ static json_t *cell_json(const struct sheet_cell *cell)
     case SHEET_REAL:
         return json_real(cell->real);
     case SHEET_INSTANT:
-        return instant_json(cell->number);
+        return sheet_instant_json(cell->number);
     default:
         return json_integer(cell->number);
     }

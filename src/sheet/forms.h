@@ -19,4 +19,7 @@ void sheet_add_bytes(struct buf *out, uint64_t bytes);
 void sheet_add_seconds(struct buf *out, int64_t seconds);
 void sheet_add_instant(struct buf *out, int64_t instant_ms);
 
+/* The same as JSON, or null for 0. */
+json_t *sheet_instant_json(int64_t instant_ms);
+
 #endif

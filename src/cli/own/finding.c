@@ -27,6 +27,27 @@ enum err_code finding_recall(JobFilter *filter, int64_t since_ms, struct arena *
     return call_list_history(&query, arena, jobs, err);
 }
 
+enum err_code finding_one(JobRef *ref, struct arena *arena, const Job **job, struct err *err)
+{
+    JobFilter filter = JOB_FILTER__INIT;
+    filter.jobs = &ref;
+    filter.n_jobs = 1;
+    JobList *list = NULL;
+    enum err_code code = call_list_jobs(&filter, false, arena, &list, err);
+    if (code == ERR_NO_SUCH_JOB)
+        code = finding_recall(&filter, 0, arena, &list, err);
+    TRY(code);
+    AUTO_BUF struct buf name = {0};
+    slurm_format_job_ref(&name, ref);
+    if (list->n_jobs == 0)
+        return err_set(err, ERR_NO_SUCH_JOB, "found no job %.80s", name.data);
+    *job = list->jobs[0];
+    if (list->n_jobs > 1 || slurm_is_folded(*job))
+        return err_set(err, ERR_INVALID, "%.80s has many tasks; name one, as in %llu_%u", name.data,
+                       (unsigned long long)ref->id, slurm_first_task(*job));
+    return ERR_NONE;
+}
+
 static uint64_t shown_id(const Job *job)
 {
     return job->array ? job->array->id : job->id;

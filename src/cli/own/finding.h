@@ -13,6 +13,10 @@ MUST_USE enum err_code finding_read_jobs(struct selection *selection, struct ope
 MUST_USE enum err_code finding_recall(JobFilter *filter, int64_t since_ms, struct arena *arena,
                                       JobList **jobs, struct err *err);
 
+/* From the queue, or else history. Several tasks of an array are an error. */
+MUST_USE enum err_code finding_one(JobRef *ref, struct arena *arena, const Job **job,
+                                   struct err *err);
+
 /* From history and, for those that have not ended, the queue, which knows why they wait. In order
  * of id and task. A job that is named and unknown is an error. */
 MUST_USE enum err_code finding_gather(JobFilter *filter, int64_t since_ms, struct arena *arena,

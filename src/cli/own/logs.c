@@ -6,7 +6,6 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "cli/calls.h"
 #include "cli/commands.h"
 #include "cli/own/finding.h"
 #include "cli/own/tail.h"
@@ -40,24 +39,11 @@ static const struct usage usage = {
     {options, COUNT_OF(options)},
 };
 
-static enum err_code find(JobRef *ref, struct arena *arena, const Job **job, struct err *err)
+enum err_code logs_find(JobRef *ref, struct arena *arena, const Job **job, struct err *err)
 {
-    JobFilter filter = JOB_FILTER__INIT;
-    filter.jobs = &ref;
-    filter.n_jobs = 1;
-    JobList *list = NULL;
-    enum err_code code = call_list_jobs(&filter, false, arena, &list, err);
-    if (code == ERR_NO_SUCH_JOB)
-        code = finding_recall(&filter, 0, arena, &list, err);
-    TRY(code);
+    TRY(finding_one(ref, arena, job, err));
     AUTO_BUF struct buf name = {0};
     slurm_format_job_ref(&name, ref);
-    if (list->n_jobs == 0)
-        return err_set(err, ERR_NO_SUCH_JOB, "found no job %.80s", name.data);
-    *job = list->jobs[0];
-    if (list->n_jobs > 1 || slurm_is_folded(*job))
-        return err_set(err, ERR_INVALID, "%.80s has many tasks; name one, as in %llu_%u", name.data,
-                       (unsigned long long)ref->id, slurm_first_task(*job));
     if ((*job)->request->interactive)
         return err_set(err, ERR_INVALID,
                        "job %.80s is interactive, so its output went to the "
@@ -117,7 +103,7 @@ enum err_code logs_show(JobRef *ref, bool follows, int64_t last_lines, struct er
     for (int64_t pause_ms = FIRST_PAUSE_MS;; pause_ms = LESSER(2 * pause_ms, LONGEST_PAUSE_MS)) {
         AUTO_ARENA struct arena arena = {0};
         const Job *job = NULL;
-        TRY(find(ref, &arena, &job, err));
+        TRY(logs_find(ref, &arena, &job, err));
         bool is_last = !follows || job_state_is_final(job->state);
         if (job->request->errand && is_last)
             return show_errand(job, last_lines, err);
