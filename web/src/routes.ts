@@ -23,4 +23,70 @@ export const routes: Route[] = [
     load: () => import("./pages/home"),
     nav: { section: "Work", label: "Home", icon: "home" },
   },
+  {
+    path: "/nodes",
+    load: () => import("./pages/nodes"),
+    nav: { section: "Cluster", label: "Nodes", icon: "nodes" },
+  },
+  {
+    path: "/utilisation",
+    load: () => import("./pages/trends"),
+    nav: { section: "Cluster", label: "Utilisation", icon: "chart" },
+  },
+  {
+    path: "/condos",
+    load: () => import("./pages/condos"),
+    nav: { section: "Cluster", label: "Condos", icon: "users" },
+  },
+  {
+    path: "/condos/:name",
+    load: () => import("./pages/condo"),
+  },
+  {
+    path: "/maintenance",
+    load: () => import("./pages/maintenance"),
+    nav: { section: "Cluster", label: "Maintenance", icon: "calendar" },
+  },
+  {
+    path: "/status",
+    load: () => import("./pages/status"),
+    nav: { section: "Cluster", label: "Status", icon: "pulse" },
+    access: "public",
+  },
+  {
+    path: "/about",
+    load: () => import("./pages/about"),
+    nav: { section: "Cluster", label: "About", icon: "info" },
+    access: "public",
+  },
+  {
+    path: "/inventory",
+    load: () => import("./pages/inventory"),
+    nav: { section: "Manage", label: "Inventory", icon: "report" },
+    access: ["owner", "operator"],
+  },
+  {
+    path: "/repairs",
+    load: () => import("./pages/repairs"),
+    nav: { section: "Manage", label: "Repairs", icon: "wrench" },
+    access: ["owner", "operator"],
+  },
+  {
+    path: "/advisories",
+    load: () => import("./pages/advisories"),
+    nav: { section: "Manage", label: "Advisories", icon: "shield" },
+    access: ["operator"],
+  },
+  {
+    path: "/drift",
+    load: () => import("./pages/drift"),
+    nav: { section: "Manage", label: "Drift", icon: "code" },
+    access: ["operator"],
+  },
+  {
+    path: "/audit",
+    load: () => import("./pages/audit"),
+    nav: { section: "Manage", label: "Audit log", icon: "history" },
+    access: ["operator"],
+  },
 ];

@@ -33,6 +33,7 @@ const paths = {
   lock: "M5 11h14v9H5zM8 11V8a4 4 0 0 1 8 0v3",
   logout: "M10 4H5v16h5M10 12h10M16 8l4 4-4 4",
   menu: "M4 7h16M4 12h16M4 17h16",
+  minus: "M5 12h14",
   moon: "M20 14.5A8.5 8.5 0 0 1 9.5 4 8.5 8.5 0 1 0 20 14.5z",
   nodes: "M4 4h16v6.5H4zM4 13.5h16V20H4zM7.5 7.2h.1M7.5 16.7h.1",
   pause: "M8.5 5v14M15.5 5v14",
