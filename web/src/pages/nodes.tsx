@@ -20,13 +20,13 @@ const views = [
 ];
 
 function summary(nodes: MapNode[]): string {
-  const use = (noun: string, used: number, all: number) =>
+  const inUse = (noun: string, used: number, all: number) =>
     all > 0 && `${percent(used / all)} of ${plural(all, noun)} in use`;
   const sum = (key: "cpus" | "usedCpus" | "gpus" | "usedGpus") => sumOf(nodes, (node) => node[key]);
   return [
     plural(nodes.length, "node"),
-    use("CPU", sum("usedCpus"), sum("cpus")),
-    use("GPU", sum("usedGpus"), sum("gpus")),
+    inUse("CPU", sum("usedCpus"), sum("cpus")),
+    inUse("GPU", sum("usedGpus"), sum("gpus")),
   ]
     .filter(Boolean)
     .join(" · ");
