@@ -1,13 +1,7 @@
 #include "controller/engine.h"
 
-#include <errno.h>
-#include <sys/timerfd.h>
-#include <unistd.h>
-
-#include "base/clock.h"
 #include "controller/outbox.h"
 #include "controller/post.h"
-#include "controller/workers.h"
 #include "core/statistics.h"
 
 enum {
@@ -31,14 +25,13 @@ struct group {
 };
 
 struct engine {
-    struct event_base *loop;
+    struct engine_host *host;
     const struct site *site;
     struct engine_hooks hooks;
     struct store *store;
     const struct store_term *term; /* NULL under SQLite */
     struct err downfall;           /* with a term: the failure that ended its leading */
     struct core *core;
-    struct workers *store_thread;
     struct log_gate *gate;
     struct gauge *gauge;
 
@@ -46,27 +39,31 @@ struct engine {
     struct group group;
     bool committing;
 
-    struct event *turn;
-    bool in_turn;
-    int timer_fd;
-    struct event *timer;
-    int64_t timer_ms;
-
     enum health health;
     struct err alarm;
-    struct event *probe_timer;
     bool probe_due;
     bool closing;
     struct err fatal;
 };
 
-/* A turn that asks for another gets it only after the connections have had theirs. */
 static void ask_for_turn(struct engine *engine)
 {
-    if (engine->in_turn)
-        event_add(engine->turn, &(struct timeval){0});
-    else
-        event_active(engine->turn, 0, 0);
+    engine->host->ask_for_turn(engine->host);
+}
+
+static int64_t steady_us(const struct engine *engine)
+{
+    return engine->host->steady_us(engine->host);
+}
+
+static void say(const struct engine *engine, enum log_level level, const char *text)
+{
+    engine->host->log(engine->host, level, 0, text);
+}
+
+static void tell_time(struct engine *engine)
+{
+    core_set_time(engine->core, engine->host->wall_ms(engine->host));
 }
 
 static void to_agent(void *context, peer_id agent, const ToAgent *message)
@@ -99,7 +96,7 @@ static void to_log(void *context, enum log_level level, uint64_t job_id, const c
 {
     struct engine *engine = context;
     if (!engine->gate || log_gate_admits(engine->gate, "one user's requests"))
-        log_job(level, job_id, "%s", text);
+        engine->host->log(engine->host, level, job_id, text);
 }
 
 static enum err_code load_record(void *core, enum record_kind kind, struct bytes name,
@@ -131,7 +128,8 @@ static enum err_code load(struct engine *engine, struct err *err)
                    &(struct store_loader){load_record, load_job, engine->core, load_step}, &totals,
                    err));
     core_finish_loading(engine->core, totals.next_job_id);
-    log_info("loaded %llu jobs", (unsigned long long)totals.live_jobs);
+    AUTO_FREE char *news = xasprintf("loaded %llu jobs", (unsigned long long)totals.live_jobs);
+    say(engine, LOG_LEVEL_INFO, news);
     return ERR_NONE;
 }
 
@@ -143,12 +141,12 @@ static void set_health(struct engine *engine, enum health health, const struct e
                  "%s until the store can be written: %s",
                  health == STUCK ? "nothing can be changed" : "no new work is taken",
                  cause->message);
-        event_add(engine->probe_timer, &(struct timeval){0, PROBE_PERIOD_MS * 1000L});
+        engine->host->probe_in(engine->host, PROBE_PERIOD_MS);
     }
     if (health != engine->health && health == HEALTHY)
-        log_info("the store can be written again");
+        say(engine, LOG_LEVEL_INFO, "the store can be written again");
     else if (health != engine->health)
-        log_error("%s", engine->alarm.message);
+        say(engine, LOG_LEVEL_ERROR, engine->alarm.message);
     engine->health = health;
     core_set_alarm(engine->core, &engine->alarm);
 }
@@ -181,12 +179,11 @@ static enum err_code write_group(struct store *store, struct group *group)
     return outbox_fetch_payloads(&group->outbox, store, &group->failure);
 }
 
-static void commit(void *task)
+void engine_write(struct engine *engine)
 {
-    struct engine *engine = task;
-    int64_t began_us = clock_steady_us();
+    int64_t began_us = steady_us(engine);
     write_group(engine->store, &engine->group);
-    engine->group.took_us = clock_steady_us() - began_us;
+    engine->group.took_us = steady_us(engine) - began_us;
 }
 
 static void start_over(struct engine *engine)
@@ -194,12 +191,11 @@ static void start_over(struct engine *engine)
     engine->hooks.cut_all(engine->hooks.context);
     outbox_free(&engine->outbox);
     if (load(engine, engine->term ? &engine->downfall : &engine->fatal) && !engine->term)
-        event_base_loopbreak(engine->loop);
+        engine->host->give_up(engine->host);
 }
 
-static void committed(void *task)
+void engine_written(struct engine *engine)
 {
-    struct engine *engine = task;
     struct group *group = &engine->group;
     if (group->probing) {
         enum health health = group->shortage.code ? STRAINED : HEALTHY;
@@ -241,90 +237,59 @@ static void send_group(struct engine *engine)
         engine->outbox = (struct outbox){0};
     }
     engine->committing = true;
-    workers_run(engine->store_thread, commit, committed, engine);
-}
-
-/* On the wall clock, so that a begin time is kept when the clock is stepped. A step rings it. */
-static void set_timer(struct engine *engine, int64_t wake_ms)
-{
-    if (wake_ms == engine->timer_ms)
-        return;
-    engine->timer_ms = wake_ms;
-    struct itimerspec when = {.it_value = {wake_ms / 1000, wake_ms % 1000 * 1000000}};
-    timerfd_settime(engine->timer_fd, TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET, &when, NULL);
+    engine->host->write(engine->host);
 }
 
 static bool work(struct engine *engine)
 {
     uint64_t passes = statistics_passes(engine->core);
-    int64_t began_us = clock_steady_us();
+    int64_t began_us = steady_us(engine);
     bool more = core_work(engine->core);
     if (statistics_passes(engine->core) != passes)
-        gauge_note_cycle(engine->gauge, clock_steady_us() - began_us);
+        gauge_note_cycle(engine->gauge, steady_us(engine) - began_us);
     return more;
 }
 
-static void take_turn(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
+void engine_take_turn(struct engine *engine)
 {
-    struct engine *engine = context;
-    engine->in_turn = true;
     if (engine->health != STUCK && leads(engine)) {
-        core_set_time(engine->core, clock_wall_ms());
+        tell_time(engine);
         if (work(engine))
             ask_for_turn(engine);
-        set_timer(engine, core_next_wake_ms(engine->core));
+        engine->host->wake_at(engine->host, core_next_wake_ms(engine->core));
     }
     if (!engine->committing)
         send_group(engine);
-    engine->in_turn = false;
 }
 
-static void on_timer(evutil_socket_t fd, UNUSED short what, void *context)
+void engine_probe(struct engine *engine)
 {
-    struct engine *engine = context;
-    uint64_t expirations = 0;
-    if (read(fd, &expirations, sizeof expirations) > 0 || errno == ECANCELED)
-        engine->timer_ms = -1;
-    ask_for_turn(engine);
-}
-
-static void on_probe_timer(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
-{
-    struct engine *engine = context;
     engine->probe_due = true;
     ask_for_turn(engine);
 }
 
 static enum err_code start(struct engine *engine, struct err *err)
 {
-    if (engine->timer_fd < 0)
-        return err_sys(err, "cannot make a timer");
-    event_add(engine->timer, NULL);
     TRY(load(engine, err));
     if (store_keep_space(engine->store, err))
         set_health(engine, STRAINED, err);
     return ERR_NONE;
 }
 
-enum err_code engine_new(struct event_base *loop, const struct site *site, struct store *store,
+enum err_code engine_new(struct engine_host *host, const struct site *site, struct store *store,
                          const struct store_term *term, struct engine_hooks hooks,
                          struct engine **engine, struct err *err)
 {
     struct engine *made = xmalloc(sizeof *made);
-    int timer_fd = timerfd_create(CLOCK_REALTIME, TFD_CLOEXEC | TFD_NONBLOCK);
     *made = (struct engine){
-        .loop = loop,
+        .host = host,
         .site = site,
         .hooks = hooks,
         .store = store,
         .term = term,
         .gauge = gauge_new(),
-        .store_thread = workers_new(loop, 1),
-        .turn = event_new(loop, -1, 0, take_turn, made),
-        .timer_fd = timer_fd,
-        .timer = event_new(loop, timer_fd, EV_READ | EV_PERSIST, on_timer, made),
-        .probe_timer = evtimer_new(loop, on_probe_timer, made),
     };
+    host->engine = made;
     if (start(made, err)) {
         made->fatal = *err;
         return engine_close(made, err);
@@ -336,15 +301,12 @@ enum err_code engine_new(struct event_base *loop, const struct site *site, struc
 enum err_code engine_close(struct engine *engine, struct err *err)
 {
     engine->closing = true;
-    workers_free(engine->store_thread);
+    engine->host->finish_writing(engine->host);
     outbox_free(&engine->outbox);
     core_free(engine->core);
     store_close(engine->store);
     gauge_free(engine->gauge);
-    event_free(engine->turn);
-    event_free(engine->timer);
-    event_free(engine->probe_timer);
-    close(engine->timer_fd);
+    engine->host->free(engine->host);
     *err = engine->fatal;
     free(engine);
     return err->code;
@@ -352,13 +314,13 @@ enum err_code engine_close(struct engine *engine, struct err *err)
 
 void engine_flush(struct engine *engine)
 {
-    workers_finish(engine->store_thread);
+    engine->host->finish_writing(engine->host);
     if (engine->probe_due) {
         send_group(engine);
-        workers_finish(engine->store_thread);
+        engine->host->finish_writing(engine->host);
     }
     send_group(engine);
-    workers_finish(engine->store_thread);
+    engine->host->finish_writing(engine->host);
 }
 
 void engine_change_site(struct engine *engine, const struct site *site)
@@ -369,7 +331,7 @@ void engine_change_site(struct engine *engine, const struct site *site)
 
 struct core *engine_core(struct engine *engine)
 {
-    core_set_time(engine->core, clock_wall_ms());
+    tell_time(engine);
     ask_for_turn(engine);
     return engine->core;
 }

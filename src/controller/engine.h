@@ -1,5 +1,5 @@
 /* engine.h - drives the core: gives it the time, commits its changes in groups on the store's
- * thread, and lets its messages go once they are true.
+ * thread, and lets its messages go once they are true. Its host has the clocks and the thread.
  *
  * When a commit fails, whatever was waiting is dropped, the core is loaded afresh, and every
  * connection is cut. Commands then send their calls again, and agents say Hello again.
@@ -10,8 +10,7 @@
 #ifndef CONTROLLER_ENGINE_H
 #define CONTROLLER_ENGINE_H
 
-#include <event2/event.h>
-
+#include "controller/engine_host.h"
 #include "controller/gauge.h"
 #include "core/core.h"
 #include "store/store.h"
@@ -32,14 +31,14 @@ struct engine_hooks {
     void (*answer_waiter)(void *context, peer_id peer, const Reply *reply);
 };
 
-/* Takes over the store, even on failure, and loads it. `term` may be NULL. The caller owns the
- * result. */
-MUST_USE enum err_code engine_new(struct event_base *loop, const struct site *site,
+/* Takes over the host and the store, even on failure, and loads the store. `term` may be NULL. The
+ * caller owns the result. */
+MUST_USE enum err_code engine_new(struct engine_host *host, const struct site *site,
                                   struct store *store, const struct store_term *term,
                                   struct engine_hooks hooks, struct engine **engine,
                                   struct err *err);
 
-/* Finishes the commit in hand. Fails if the engine had stopped the loop, for want of a store. */
+/* Finishes the commit in hand. Fails if the engine had given up, for want of a store. */
 MUST_USE enum err_code engine_close(struct engine *engine, struct err *err);
 
 /* Blocks until all that has changed is stored, or has been dropped for a failed commit. */

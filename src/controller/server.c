@@ -121,7 +121,12 @@ int server_share_socket(const struct server *server)
 
 enum err_code server_lead(struct server *server, struct store *store, struct err *err)
 {
-    TRY(engine_new(server->loop, server->site, store, server->place.term,
+    struct engine_host *host = NULL;
+    if (engine_host_on_loop(server->loop, &host, err)) {
+        store_close(store);
+        return err->code;
+    }
+    TRY(engine_new(host, server->site, store, server->place.term,
                    (struct engine_hooks){deliver, prepare, cut_all, server, server->grant_key,
                                          conversation_answer_waiter},
                    &server->engine, err));

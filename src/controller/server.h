@@ -4,6 +4,7 @@
 #ifndef CONTROLLER_SERVER_H
 #define CONTROLLER_SERVER_H
 
+#include <event2/event.h>
 #include <glib.h>
 #include <stdatomic.h>
 
