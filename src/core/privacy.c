@@ -36,13 +36,16 @@ static Job *veil_series(const struct caller *caller, Job *job, struct arena *are
 static Job *veil_job(const struct caller *caller, Job *job, struct arena *arena)
 {
     job = veil_series(caller, job, arena);
-    if (!job || !job->request || !job->request->batch ||
+    if (!job || !job->request ||
+        !(job->request->batch || job->request->staging || job->request->errand) ||
         permission_allows(
             caller, job->request->errand ? OPERATION_MANAGE_STORAGE : OPERATION_READ_SCRIPT, job))
         return job;
     job = COPY(arena, job);
     job->request = COPY(arena, job->request);
     veil_errands(job, arena);
+    if (!job->request->batch) /* a brief view has none */
+        return job;
     Batch *batch = job->request->batch = COPY(arena, job->request->batch);
     batch->submit_line = "";
     batch->footprint = NULL;
