@@ -62,7 +62,7 @@ static bool is_for_the_core(const Call *call)
     static const Call__BodyCase others[] = {
         CALL__BODY__NOT_SET,     CALL__BODY_HELLO,      CALL__BODY_RELOAD,
         CALL__BODY_LIST_JOBS,    CALL__BODY_READ_AUDIT, CALL__BODY_LIST_HISTORY,
-        CALL__BODY_READ_NOTICES,
+        CALL__BODY_READ_NOTICES, CALL__BODY_FOLLOW,     CALL__BODY_READ_TRENDS,
     };
     for (size_t i = 0; i < COUNT_OF(others); i++)
         if (call->body_case == others[i])

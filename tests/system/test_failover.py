@@ -6,6 +6,7 @@ import signal
 
 import pytest
 
+import wire
 from conftest import open_network, public_folder
 from failover import PROGRAMS, SITE, Failover, Postgres
 from harness import TWO_NODES, is_locked, wait_until
@@ -191,6 +192,7 @@ def test_commands_on_a_standby_reach_the_leader_as_their_own_user(pair):
     assert standby.out("srun", "id", "-un", user=user).strip() == user.name
     assert "only an administrator" in standby.refused("drover", "token", "c1", user=user)
     assert "this head is a standby" in standby.refused("drover", "reload")
+    wire.follow_a_submission(standby, user)
 
 
 def test_the_site_revocations_and_authority_pass_to_the_next_leader(pair):

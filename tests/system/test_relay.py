@@ -39,6 +39,19 @@ def test_a_big_script_goes_there_and_back(network):
         script.read_text())
 
 
+def test_the_cluster_is_followed_through_a_login_node_at_its_readers_pace(network):
+    user = network.users[0]
+    wire.follow_a_submission(network["login1"], user)
+    with wire.MockNode(network, "login2") as node:
+        following = node.open_stream({wire.CALL_FOLLOW: {}}, user.uid, user.gid)
+        stream, _, wants_receipt = node.next_reply()
+        assert stream == following and wants_receipt
+        wire.follow_a_submission(network["login1"], user)
+        assert wire.REPLY_HEALTH in node.call({wire.CALL_PING: {}}, user.uid, user.gid)
+        node.send({wire.UP_RECEIPT: following})
+        assert node.next_reply()[1][wire.REPLY_BULLETIN]
+
+
 def test_a_long_listing_waits_for_its_reader(network):
     login, user = network["login1"], network.users[0]
     jobs = [login.submit("-H", "--comment", "x" * 1000, "-o", "y" * 3000,

@@ -14,6 +14,7 @@ LARGEST_FRAME = 32 << 20
 # Field numbers, from src/model/*.proto.
 CALL_PING, CALL_SUBMIT, CALL_LIST_JOBS, CALL_LIST_HISTORY = 2, 3, 4, 5
 CALL_WAIT, CALL_HELLO, CALL_JOIN_STEP, CALL_ATTEND = 9, 11, 13, 14
+CALL_FOLLOW = REPLY_BULLETIN = 760
 REPLY_MORE, REPLY_FAILURE, REPLY_HEALTH, REPLY_SUBMITTED, REPLY_JOB_LIST = 1, 2, 3, 4, 5
 UP_CALL, UP_AGENT, UP_HUNG_UP, UP_RECEIPT = 1, 2, 3, 4
 DOWN_REPLY, DOWN_AGENT, DOWN_GREETING, DOWN_CERTIFICATE, DOWN_REFUSAL = 1, 2, 3, 5, 6
@@ -104,6 +105,18 @@ def connect_as(machine, user):
         connection.connect(str(machine.socket))
     connection.settimeout(PATIENCE_S)
     return connection
+
+
+def follow_a_submission(machine, user):
+    """Follows the cluster through the machine's socket, and waits to be told of a new job."""
+    with connect_as(machine, user) as connection:
+        connection.sendall(frame({CALL_FOLLOW: {}}))
+        assert unpack(receive(connection)[REPLY_BULLETIN])[1], "the first must say to list again"
+        name = os.urandom(8).hex()
+        job = machine.submit("-H", "-J", name, wrap="true", user=user)
+        while name.encode() not in receive(connection)[REPLY_BULLETIN]:
+            pass
+    machine.run("scancel", job, user=user)
 
 
 def tls_context(credentials=None):
