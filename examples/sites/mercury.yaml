@@ -1,11 +1,12 @@
 # NCSA's mercury: PBS, and storage that only some nodes reach. Memory sizes other than himem's, the
 # number of himem nodes, and the transfer nodes are made up.
 cluster: mercury
+about: {title: Mercury, organization: NCSA}
 dialect: torque
 nodes:
-  - {names: "io[001-128]", cpus: 2, memory: 4G, features: [fastio, compute, ia64-compute]}
-  - {names: "io[129-256]", cpus: 2, memory: 12G, features: [fastio, himem, compute, ia64-compute]}
-  - {names: "cpu[001-635]", cpus: 2, memory: 4G, features: [fastcpu, compute, ia64-compute]}
+  - {names: "io[001-128]", cpus: 2, memory: 4G, cpu_model: 1.3 GHz, features: [fastio, compute, ia64-compute]}
+  - {names: "io[129-256]", cpus: 2, memory: 12G, cpu_model: 1.3 GHz, features: [fastio, himem, compute, ia64-compute]}
+  - {names: "cpu[001-635]", cpus: 2, memory: 4G, cpu_model: 1.5 GHz, features: [fastcpu, compute, ia64-compute]}
   - {names: "dtn[1-2]", cpus: 2, memory: 4G}
   - {names: "login[1-2]", role: login}
 partitions:

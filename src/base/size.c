@@ -7,10 +7,14 @@
 
 static const char units[] = "KMGTP";
 
-/* A pebibyte. Larger ones are refused, so that sums over a cluster cannot overflow. */
-#define LARGEST_MIB (UINT64_C(1) << 30)
+/* In pebibytes. Larger ones are refused, so that sums over a cluster cannot overflow. */
+enum {
+    LARGEST_OF_A_NODE = 1,
+    LARGEST_OF_STORAGE = 1000,
+};
 
-enum err_code size_parse(const char *text, char bare_unit, uint64_t *mib, struct err *err)
+static enum err_code parse(const char *text, char bare_unit, unsigned largest_pib, uint64_t *mib,
+                           struct err *err)
 {
     const char *at = text;
     long double amount = 0;
@@ -26,10 +30,21 @@ enum err_code size_parse(const char *text, char bare_unit, uint64_t *mib, struct
         return err_set(err, ERR_INVALID, "'%.60s' is not a size such as 500M, 48G or 1.5T", text);
 
     amount = amount / 1024 * (long double)(UINT64_C(1) << 10 * (unit - units));
-    if (amount > LARGEST_MIB)
-        return err_set(err, ERR_TOO_BIG, "'%.60s' is larger than the limit of 1P", text);
+    if (amount > (uint64_t)largest_pib << 30)
+        return err_set(err, ERR_TOO_BIG, "'%.60s' is larger than the limit of %uP", text,
+                       largest_pib);
     *mib = (uint64_t)amount + ((long double)(uint64_t)amount < amount);
     return ERR_NONE;
+}
+
+enum err_code size_parse(const char *text, char bare_unit, uint64_t *mib, struct err *err)
+{
+    return parse(text, bare_unit, LARGEST_OF_A_NODE, mib, err);
+}
+
+enum err_code size_parse_storage(const char *text, uint64_t *mib, struct err *err)
+{
+    return parse(text, 0, LARGEST_OF_STORAGE, mib, err);
 }
 
 void size_format(struct buf *out, uint64_t mib)

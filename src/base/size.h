@@ -11,6 +11,9 @@
  * `bare_unit` ('M', say), or is refused if that is 0. */
 MUST_USE enum err_code size_parse(const char *text, char bare_unit, uint64_t *mib, struct err *err);
 
+/* The same with a unit, for a shared file system, which may be far larger. */
+MUST_USE enum err_code size_parse_storage(const char *text, uint64_t *mib, struct err *err);
+
 /* In the largest unit that is exact: "500M", "2G", "64000M". */
 void size_format(struct buf *out, uint64_t mib);
 

@@ -5,6 +5,7 @@
 #include "base/duration.h"
 #include "base/number.h"
 #include "base/pathname.h"
+#include "base/size.h"
 #include "model/wire.h"
 #include "site/calendar.h"
 #include "site/values.h"
@@ -20,13 +21,14 @@ bool rules_value_is_none(const struct value *value)
            strcasecmp(value->text, "false") == 0;
 }
 
-enum err_code rules_read_bytes(struct reader *reader, const struct value *value, void *field,
+enum err_code rules_read_bytes(UNUSED struct reader *reader, const struct value *value, void *field,
                                struct err *err)
 {
     uint64_t mib = 0;
-    TRY(value_read_size(reader, value, &mib, err));
-    if (mib > INT64_MAX >> 20)
-        return err_set(err, ERR_TOO_BIG, "'%.60s' is more bytes than can be counted", value->text);
+    TRY(value_check_text(value, err));
+    TRY(size_parse_storage(value->text, &mib, err));
+    if (mib == 0)
+        return err_set(err, ERR_INVALID, "the size must be above 0");
     *(uint64_t *)field = mib << 20;
     return ERR_NONE;
 }

@@ -53,7 +53,7 @@ filesystems:
   - name: san
     path: /herd/san
     type: gpfs
-    size: 90T
+    size: 3PB
     variable: SAN
     nodes: "g[1-2],bison,tatanka"
     transfer_nodes: dtn
@@ -111,7 +111,7 @@ def test_rules_are_put_in_words(idle):
         "<https://docs.example.org/herd>",
         "| 32 | 1.5 TB |",
         "| home | `/herd/home/$USER` | | NFS | | 100 GB a user | never | weekly",
-        "| san | `/herd/san` | `$SAN` | GPFS | 90 TB | none | after 60 days unused, with notice of "
+        "| san | `/herd/san` | `$SAN` | GPFS | 3 PB | none | after 60 days unused, with notice of "
         "7 days; restorable for 2 days | none |",
         'n4["Compute nodes with fastio (2)"] --- f0 & f1\n',
         "| `main` (default) | 8 | 256 | | Jobs run for at most 21 days. The default is 3 hours. |",
@@ -147,6 +147,7 @@ nodes: [{names: n1, cpus: 1, memory: 1G, cpu_model: "a | b"}, {names: l, role: l
     ("about: {documentation: 'javascript:alert(1)'}", "does not start with https://"),
     ('about: {title: "a\\e[31m"}', "control character"),
     ("about: {titel: a}", "did you mean 'title'"),
+    ("filesystems: [{name: a, path: /a, size: 1001P}]", "the limit of 1000P"),
     ("  - {names: l, role: login, serves: ftp}", "none of ssh, portal and transfer"),
 ])
 def test_bad_keys_are_refused(idle, line, complaint):
