@@ -50,7 +50,7 @@ static void read_log(struct tail *tail, const Job *job, struct buf *bytes)
 {
     tail->size = job->outcome ? (off_t)job->outcome->log.len : 0;
     tail->was_seen = tail->size > 0;
-    if (tail->offset < tail->size)
+    if (job->outcome && tail->offset < tail->size)
         buf_add(bytes, job->outcome->log.data + tail->offset, (size_t)(tail->size - tail->offset));
 }
 

@@ -78,7 +78,7 @@ static void add_steps(json_t *answer, const struct series *series)
             json_object_get(answer, "cpus"),
             json_real(round(1000 * (double)series->cpu_ms[i] / (double)length_ms) / 1000));
         json_array_append_new(json_object_get(answer, "memory_bytes"),
-                              json_integer((json_int_t)(series->memory_kib[i] << 10)));
+                              json_integer((json_int_t)series->memory_kib[i] << 10));
     }
 }
 

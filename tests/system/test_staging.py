@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import wire
 from conftest import public_folder
 from harness import is_alive, process_state, wait_until
 
@@ -162,6 +163,11 @@ def test_a_failed_stage_in_fails_the_job_with_the_reason(mercury, users):
         mercury.wait_for(job, "FAILED StageInFailed")
         assert reason in mercury.why(job)
         assert reason not in mercury.cluster.out("drover", "why", job, user=users[1])
+    for user in users:
+        with wire.connect_as(mercury.cluster, user) as connection:
+            connection.sendall(wire.frame({wire.CALL_LIST_JOBS: {2: 1}}))  # brief
+            listed = wire.receive(connection)[wire.REPLY_JOB_LIST]
+        assert (b"store:secret" in listed) == (user is mercury.user)
     assert not (mercury.cluster.work / "ran").exists()
 
 
