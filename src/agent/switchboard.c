@@ -5,7 +5,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "agent/fs_helpers.h"
+#include "agent/helpers.h"
 #include "agent/route.h"
 #include "agent/splice.h"
 #include "base/io.h"
@@ -40,7 +40,8 @@ struct switchboard {
     struct loads *users;
     struct loads *peers; /* by the quarks of their names */
     struct log_gate crowding;
-    struct fs_helpers *fs_helpers;
+    struct helpers *fs_helpers;
+    struct helpers *doormen;
 };
 
 struct line {
@@ -161,7 +162,9 @@ static enum err_code put_through(struct line *line, ProtobufCBinaryData packed, 
         return ERR_NONE;
     }
     if (call->body_case == NODE_CALL__BODY_FS_SERVICE && !line->caller.peer)
-        return fs_helpers_start(board->fs_helpers, line->caller.uid, line->fd, err);
+        return helpers_start(board->fs_helpers, line->caller.uid, line->fd, err);
+    if (call->body_case == NODE_CALL__BODY_DOORMAN && !line->caller.peer)
+        return helpers_start(board->doormen, line->caller.uid, line->fd, err);
     if (line->caller.peer || line->caller.uid != 0)
         return err_set(err, ERR_DENIED, "only root on this host may ask that");
     if (call->body_case == NODE_CALL__BODY_LOGIN && call->login->id)
@@ -294,7 +297,8 @@ enum err_code switchboard_new(struct event_base *loop, struct credentials *crede
         .lines = g_hash_table_new_full(NULL, NULL, free_line, NULL),
         .users = loads_new(open_files.rlim_max / USER_FRACTION),
         .peers = loads_new(open_files.rlim_max / PEER_FRACTION),
-        .fs_helpers = fs_helpers_new(loop),
+        .fs_helpers = helpers_new(loop, (struct helper_kind){"drover-fs", 2, 16}),
+        .doormen = helpers_new(loop, (struct helper_kind){"drover-doorman", 32, 256}),
     };
     if (port >= 0)
         board->listener = tls_listener_new(loop, io_take(&port), credentials, &handlers, board);
@@ -311,6 +315,7 @@ void switchboard_free(struct switchboard *board)
     g_hash_table_destroy(board->lines);
     loads_free(board->users);
     loads_free(board->peers);
-    fs_helpers_free(board->fs_helpers);
+    helpers_free(board->fs_helpers);
+    helpers_free(board->doormen);
     free(board);
 }

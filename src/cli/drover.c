@@ -96,6 +96,7 @@ static const struct subcommand {
     {"repair", run_in_fleet, "list, open or close faults of the hardware"},
     {"audit", run_in_fleet, "list administrative actions: who, when, what and why"},
     {"notices", run_in_fleet, "show the notices to you, or send one"},
+    {"portal", run_in_fleet, "make, list or revoke your tokens for the portal and its REST API"},
     {"import", run_in_convert, "make a site file of a slurm.conf, or take in Slurm's history"},
     {"export", run_in_convert, "write a site as Slurm's configuration"},
     {"sim", run_in_sim, "replay a log of jobs, to try a policy or a machine"},

@@ -25,6 +25,7 @@
 #include "core/nodes.h"
 #include "core/notices.h"
 #include "core/outlook.h"
+#include "core/passes.h"
 #include "core/permission.h"
 #include "core/quotas.h"
 #include "core/reboots.h"
@@ -321,6 +322,13 @@ static enum err_code answer_import_history(const struct asking *asking, struct e
                          asking->arena, &asking->reply->history_imported, err);
 }
 
+static enum err_code answer_on_passes(const struct asking *asking, struct err *err)
+{
+    asking->reply->passes = wire_new(asking->arena, &pass_list__descriptor);
+    return passes_answer(asking->core, asking->caller, asking->call, asking->arena,
+                         asking->reply->passes, err);
+}
+
 /* A call on jobs is checked again for each job, and one on nodes for what it does to them. */
 static const struct call_kind {
     enum operation operation;
@@ -401,6 +409,13 @@ static const struct call_kind {
                                     .audit = audit_accounts},
     [CALL__BODY_IMPORT_HISTORY] = {OPERATION_IMPORT_HISTORY, answer_import_history,
                                    REPLY__BODY_HISTORY_IMPORTED, true, .audit = audit_only_notes},
+    [CALL__BODY_ADD_PASS] = {OPERATION_HOLD_PASSES, answer_on_passes, REPLY__BODY_PASSES, true},
+    [CALL__BODY_LIST_PASSES] = {OPERATION_HOLD_PASSES, answer_on_passes, REPLY__BODY_PASSES},
+    [CALL__BODY_REVOKE_PASSES] = {OPERATION_HOLD_PASSES, answer_on_passes, REPLY__BODY_PASSES, true,
+                                  .audit = audit_only_notes},
+    [CALL__BODY_CHECK_PASS] = {OPERATION_HOLD_PASSES, answer_on_passes, REPLY__BODY_PASSES},
+    [CALL__BODY_READ_DOOR] = {OPERATION_HOLD_PASSES, answer_on_passes, REPLY__BODY_PASSES},
+    [CALL__BODY_WATCH_PASSES] = {OPERATION_HOLD_PASSES, answer_on_passes, .through_sink = true},
     [CALL__BODY_RELOAD] = {OPERATION_RELOAD_SITE},
     [CALL__BODY_HELLO] = {OPERATION_SPEAK_FOR_NODE, .durable = true},
 };
@@ -428,6 +443,8 @@ static bool is_likely_audited(const struct call_kind *kind, const struct caller 
 {
     if (!kind->answer)
         return call->body_case == CALL__BODY_RELOAD;
+    if (call->body_case == CALL__BODY_REVOKE_PASSES)
+        return true;
     if (kind->audit == audit_only_notes)
         return permission_allows(caller, OPERATION_READ_AUDIT, NULL);
     return kind->durable || kind->audit;
@@ -447,7 +464,7 @@ enum err_code core_vet_call(const struct core *core, const struct caller *caller
         return err_set(err, ERR_TOO_BIG, "a reason may have at most %d bytes", LIMIT_REASON_BYTES);
     *needs = (struct call_needs){
         call->body_case == CALL__BODY_SUBMIT || call->body_case == CALL__BODY_CHANGE_ACCOUNTS ||
-            call->body_case == CALL__BODY_READ_NOTICES ||
+            call->body_case == CALL__BODY_READ_NOTICES || call->body_case == CALL__BODY_ADD_PASS ||
             call->body_case == CALL__BODY_CHANGE_CONDO_MEMBERS,
         is_likely_audited(kind, caller, call), kind->durable, JOB_FILTER__INIT};
     if (call->body_case == CALL__BODY_SUBMIT)
@@ -570,6 +587,7 @@ Reply *core_answer(struct core *core, const struct caller *caller, const Call *c
 void core_waiter_left(struct core *core, peer_id waiter, bool hung_up)
 {
     waiters_remove(core, waiter);
+    passes_forget_watcher(core->passes, waiter);
     step_queue_remove(core, waiter);
     ties_leave(core, waiter, hung_up);
 }

@@ -22,6 +22,7 @@
 #include "core/needs.h"
 #include "core/nodes.h"
 #include "core/outlook.h"
+#include "core/passes.h"
 #include "core/quotas.h"
 #include "core/repairs.h"
 #include "core/reservations.h"
@@ -71,6 +72,7 @@ struct core *core_new(const struct site *site, struct core_sink sink)
         .ties = ties_new(),
         .trust = trust_new(),
         .crontabs = crontabs_new(),
+        .passes = passes_new(),
         .quotas = quotas_new(),
         .errands = errand_posts_new(site),
         .transfers = transfers_new(),
@@ -117,6 +119,7 @@ void core_free(struct core *core)
     answers_free(core->answers);
     trust_free(core->trust);
     crontabs_free(core->crontabs);
+    passes_free(core->passes);
     quotas_free(core->quotas);
     duties_free(core);
     transfers_free(core->transfers);
@@ -179,6 +182,8 @@ enum err_code core_load_record(struct core *core, enum record_kind kind, struct 
         return duties_load(core, body, err);
     case RECORD_ALLOCATION:
         return berths_load(core, body, err);
+    case RECORD_PASS:
+        return passes_load(core->passes, body, err);
     case RECORD_CRONTAB:
         return crontabs_load(core, body, err);
     case RECORD_ANSWER:
@@ -344,6 +349,6 @@ void core_take_changes(struct core *core, struct changes *changes)
                    trust_count(core->trust) + crontabs_count(core->crontabs) +
                    quotas_record_count(core->quotas) + accounting_record_count(core->accounting) +
                    core->upkeep->advisories->len + core->reservations->stored +
-                   condos_record_count(core->condos),
+                   condos_record_count(core->condos) + passes_count(core->passes),
     };
 }

@@ -44,6 +44,8 @@ static const struct {
     [OPERATION_READ_AUDIT] = {STAFF, "read the audit log, or notices to others"},
     [OPERATION_KEEP_INVENTORY] = {STAFF, "change the inventory or the repair list"},
     [OPERATION_SPEAK_FOR_NODE] = {ROLE_AGENT, "speak as a node's agent"},
+    [OPERATION_HOLD_PASSES] = {ROLE_USER, "use the portal"},
+    [OPERATION_MANAGE_PASSES] = {ROLE_ADMINISTRATOR, "list or revoke others' tokens and sessions"},
     [OPERATION_MANAGE_CONDO] = {ROLE_CONDO_OWNER | STAFF, "change a condo's members"},
     [OPERATION_CHOOSE_OWN_ACCOUNT] = {ROLE_USER, "choose a default account"},
     [OPERATION_MANAGE_ACCOUNT] = {ROLE_COORDINATOR | STAFF,

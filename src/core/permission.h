@@ -40,6 +40,8 @@ enum operation {
     OPERATION_MANAGE_ACCOUNT, /* its members, and the accounts below it */
     OPERATION_CHANGE_ALLOCATION,
     OPERATION_MANAGE_CONDO, /* its members */
+    OPERATION_HOLD_PASSES,  /* the portal's sessions and tokens */
+    OPERATION_MANAGE_PASSES,
     OPERATION_COUNT,
 };
 

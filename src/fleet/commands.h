@@ -12,6 +12,7 @@ extern const struct command condo_command;
 extern const struct command maintenance_command;
 extern const struct command reboot_command;
 extern const struct command advisory_command;
+extern const struct command portal_command;
 extern const struct command pools_command;
 extern const struct command describe_command;
 extern const struct command drift_command;

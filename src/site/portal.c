@@ -49,6 +49,8 @@ static const struct key keys[] = {
     {"names", read_names},
     {"certificate", value_read_path, FIELD(certificate)},
     {"key", value_read_path, FIELD(key)},
+    {"nodes", section_read_portal_nodes},
+    {"login", section_read_portal_login},
     {"user", value_read_name, FIELD(user)},
     {"requests_per_second", value_read_number, FIELD(requests_per_second)},
     {"anonymous_requests_per_second", value_read_number, FIELD(anonymous_requests_per_second)},
@@ -63,6 +65,7 @@ void section_default_portal(struct site *site)
     site->portal = arena_alloc(&site->storage->arena, sizeof *site->portal);
     *site->portal = (struct site_portal){
         .enabled = true,
+        .door = section_default_door(&site->storage->arena),
         .requests_per_second = 10000,
         .anonymous_requests_per_second = 200,
         .workers_per_user = 32,

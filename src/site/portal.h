@@ -21,6 +21,9 @@ struct site_portal {
     uint32_t streams_per_user;
     uint32_t connections;
     uint32_t request_timeout_s;
+    char **nodes; /* the login nodes that may run it, besides the head */
+    size_t node_count;
+    struct DoorSettings *door;
 };
 
 #endif

@@ -36,6 +36,10 @@ key_fn section_read_mail;      /* into a struct site_mail */
 key_fn section_read_about;    /* into a struct site_about */
 key_fn section_read_services; /* into the bits of a struct site_labels */
 
+key_fn section_read_portal_login;
+key_fn section_read_portal_nodes;
+struct DoorSettings *section_default_door(struct arena *arena);
+
 key_fn section_read_condos;
 key_fn section_read_preempt_mode;   /* into a PreemptMode */
 key_fn section_read_warning_signal; /* into a uint32_t */

@@ -74,6 +74,8 @@ static const struct {
     [OPERATION_READ_AUDIT] = {"oahl"},
     [OPERATION_KEEP_INVENTORY] = {"oahl"},
     [OPERATION_SPEAK_FOR_NODE] = {"hg"},
+    [OPERATION_HOLD_PASSES] = {"jJucoOaAhl"},
+    [OPERATION_MANAGE_PASSES] = {"ahl"},
     [OPERATION_MANAGE_CONDO] = {"oahl", true},
     [OPERATION_CHOOSE_OWN_ACCOUNT] = {"jJucoOaAhl"},
     [OPERATION_MANAGE_ACCOUNT] = {"coahl"},

@@ -1,4 +1,4 @@
-#include "agent/fs_helpers.h"
+#include "agent/helpers.h"
 
 #include <fcntl.h>
 #include <glib.h>
@@ -11,40 +11,40 @@
 #include "base/paths.h"
 #include "net/hook.h"
 
-enum {
-    MOST_EACH = 2,
-    MOST_IN_ALL = 16,
-};
-
 struct helper {
     pid_t pid; /* 0 for a free place */
     uint32_t uid;
 };
 
-struct fs_helpers {
-    struct helper running[MOST_IN_ALL];
+struct helpers {
+    struct helper_kind kind;
+    struct helper *running;
     struct event *child_ended;
 };
 
 static void reap(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
 {
-    struct helper *running = ((struct fs_helpers *)context)->running;
-    for (size_t i = 0; i < MOST_IN_ALL; i++)
+    const struct helpers *helpers = context;
+    struct helper *running = helpers->running;
+    for (size_t i = 0; i < helpers->kind.most_in_all; i++)
         if (running[i].pid && waitpid(running[i].pid, NULL, WNOHANG) != 0)
             running[i].pid = 0;
 }
 
-struct fs_helpers *fs_helpers_new(struct event_base *loop)
+struct helpers *helpers_new(struct event_base *loop, struct helper_kind kind)
 {
-    struct fs_helpers *helpers = xcalloc(1, sizeof *helpers);
+    struct helpers *helpers = xcalloc(1, sizeof *helpers);
+    helpers->kind = kind;
+    helpers->running = xcalloc(kind.most_in_all, sizeof *helpers->running);
     helpers->child_ended = evsignal_new(loop, SIGCHLD, reap, helpers);
     evsignal_add(helpers->child_ended, NULL);
     return helpers;
 }
 
-void fs_helpers_free(struct fs_helpers *helpers)
+void helpers_free(struct helpers *helpers)
 {
     event_free(helpers->child_ended);
+    free(helpers->running);
     free(helpers);
 }
 
@@ -61,23 +61,23 @@ static _Noreturn void become_helper(char *program, char **environment, int conne
     _exit(EXIT_FAILURE);
 }
 
-enum err_code fs_helpers_start(struct fs_helpers *helpers, uint32_t uid, int connection,
+enum err_code helpers_start(struct helpers *helpers, uint32_t uid, int connection,
                                struct err *err)
 {
     reap(-1, 0, helpers);
     struct helper *place = NULL;
     size_t own = 0;
-    for (struct helper *at = helpers->running; at < helpers->running + MOST_IN_ALL; at++) {
+    for (struct helper *at = helpers->running; at < helpers->running + helpers->kind.most_in_all; at++) {
         own += at->pid && at->uid == uid;
         place = at->pid ? place : at;
     }
-    if (!place || own >= MOST_EACH)
+    if (!place || own >= helpers->kind.most_each)
         return err_set(err, ERR_TRY_LATER, "%s too many such requests under way; try again later",
                        place ? "you have" : "this node has");
 
     g_autofree char *folder = g_get_current_dir();
     AUTO_FREE char *programs = paths_program_folder();
-    AUTO_FREE char *program = xasprintf("%s/drover-fs", programs);
+    AUTO_FREE char *program = xasprintf("%s/%s", programs, helpers->kind.program);
     AUTO_FREE char *socket = xasprintf(PATHS_SOCKET_VARIABLE "=%s/" PATHS_SOCKET, folder);
     pid_t pid = fork();
     if (pid < 0)
