@@ -87,6 +87,8 @@ drover_program(drover-sim sim)
 drover_program(drover-why why)
 drover_program(drover-convert convert)
 drover_program(drover-fleet fleet)
+target_link_libraries(drover_api PUBLIC drover_shepherd drover_step PkgConfig::archive
+    PkgConfig::glib)
 drover_folder(doorman drover_net drover_dialect PkgConfig::openssl PkgConfig::pam)
 drover_program(drover-doorman doorman)
 if(pmix_FOUND)

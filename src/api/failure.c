@@ -45,6 +45,12 @@ static const struct {
     {ERR_RESERVATION_DENIED, {403, "reservation_denied"}},
     {ERR_PARTITION_CLOSED, {403, "partition_closed"}},
     {ERR_KEY_REUSED, {422, "key_reused"}},
+    {ERR_NO_SUCH_FILE, {404, "no_such_file"}},
+    {ERR_FILE_CHANGED, {409, "changed"}},
+    {ERR_NOT_EMPTY, {409, "not_empty"}},
+    {ERR_WRONG_KIND, {409, "wrong_kind"}},
+    {ERR_WRONG_OFFSET, {409, "wrong_offset"}},
+    {ERR_NOT_TEXT, {415, "not_text"}},
     {ERR_NO_STORE, {503, "no_store"}},
     {ERR_TOO_MANY_JOBS, {429, "too_many_jobs"}},
 };

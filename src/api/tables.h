@@ -7,6 +7,14 @@
 /* Each NAME is `const struct api_handler NAME[]`, in a file that includes this one. */
 /* clang-format off */
 #define API_TABLES(TABLE) \
+    TABLE(api_file_archive_handlers) \
+    TABLE(api_file_change_handlers) \
+    TABLE(api_file_download_handlers) \
+    TABLE(api_file_list_handlers) \
+    TABLE(api_file_text_handlers) \
+    TABLE(api_file_upload_handlers) \
+    TABLE(api_terminal_handlers) \
+    TABLE(api_token_handlers) \
     TABLE(api_me_handlers) \
     TABLE(api_output_handlers) \
     TABLE(api_series_handlers) \

@@ -50,6 +50,12 @@ enum err_code {
     ERR_PARTITION_CLOSED, /* to this user */
     ERR_NO_SUCH_RESOURCE = 260,
     ERR_NO_STORE = 530,
+    ERR_NO_SUCH_FILE = 720,
+    ERR_FILE_CHANGED,
+    ERR_NOT_EMPTY,
+    ERR_WRONG_KIND, /* of file */
+    ERR_WRONG_OFFSET,
+    ERR_NOT_TEXT,
     ERR_KEY_REUSED = 740, /* by a different request */
     ERR_TOO_MANY_JOBS = 280, /* over a limit on queued jobs, so it may be taken later */
 };

@@ -1,5 +1,6 @@
 /* pam.c - asking PAM about a password, and about an account. */
 #include <security/pam_appl.h>
+#include <stdbool.h>
 #include <string.h>
 #include <sys/stat.h>
 

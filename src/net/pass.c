@@ -1,5 +1,6 @@
 #include "net/pass.h"
 
+#include "base/buf.h"
 #include "base/random.h"
 #include "net/client.h"
 

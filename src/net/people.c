@@ -40,21 +40,35 @@ enum err_code people_parse_group(const char *text, uint32_t *gid, struct err *er
     return ERR_NONE;
 }
 
+struct cached_name {
+    uint32_t id;
+    char *name;
+};
+
+static const char *name_of(struct cached_name *cache, uint32_t id, bool is_group)
+{
+    struct cached_name *slot = &cache[id % CACHED_NAMES];
+    if (slot->name && slot->id == id)
+        return slot->name;
+    const struct passwd *user = is_group ? NULL : getpwuid(id);
+    const struct group *group = is_group ? getgrgid(id) : NULL;
+    free(slot->name);
+    slot->id = id;
+    slot->name =
+        user || group ? xstrdup(user ? user->pw_name : group->gr_name) : xasprintf("%" PRIu32, id);
+    return slot->name;
+}
+
 const char *people_user_name(uint32_t uid)
 {
-    static struct cached_name {
-        uint32_t uid;
-        char *name;
-    } cache[CACHED_NAMES];
+    static struct cached_name cache[CACHED_NAMES];
+    return name_of(cache, uid, false);
+}
 
-    struct cached_name *slot = &cache[uid % CACHED_NAMES];
-    if (!slot->name || slot->uid != uid) {
-        const struct passwd *user = getpwuid(uid);
-        free(slot->name);
-        slot->name = user ? xstrdup(user->pw_name) : xasprintf("%" PRIu32, uid);
-        slot->uid = uid;
-    }
-    return slot->name;
+const char *people_group_name(uint32_t gid)
+{
+    static struct cached_name cache[CACHED_NAMES];
+    return name_of(cache, gid, true);
 }
 
 void people_groups_of(const char *user, struct strlist *groups)

@@ -14,6 +14,7 @@ MUST_USE enum err_code people_parse_group(const char *text, uint32_t *gid, struc
 /* The name, or the number if there is none. Answers are cached, and one is valid until the next
  * call. A job's record has its owner's names, so listings of jobs need not ask. */
 const char *people_user_name(uint32_t uid);
+const char *people_group_name(uint32_t gid);
 
 /* Adds the names of all the user's groups; none if there is no such user. */
 void people_groups_of(const char *user, struct strlist *groups);

@@ -61,7 +61,7 @@ struct channel *door_dial(struct door *door, const char *path, const void *messa
 
 void door_wait_ms(struct event *timer, int64_t duration_ms)
 {
-    evtimer_add(timer, &(struct timeval){duration_ms / 1000, duration_ms % 1000 * 1000});
+    event_add(timer, &(struct timeval){duration_ms / 1000, duration_ms % 1000 * 1000});
 }
 
 static void detach(struct door_visit *visit)

@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <glib.h>
+#include <stdbool.h>
 #include <string.h>
 
 #include "base/alloc.h"

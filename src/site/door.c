@@ -1,4 +1,5 @@
 /* door.c - the keys `login` and `nodes` of `portal`: how people log in, and where. */
+#include "model/pass.pb-c.h"
 #include "model/wire.h"
 #include "site/portal.h"
 #include "site/sections.h"

@@ -48,6 +48,7 @@ paths:
       operationId: log_out
       summary: End the session of this request's cookie
       tags: [session]
+      x-access: public
       responses:
         "204": {description: It has ended}
   /api/v1/tokens:
