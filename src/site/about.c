@@ -5,8 +5,6 @@
 #include "site/sections.h"
 #include "site/values.h"
 
-const char *const site_service_names[SITE_SERVICE_COUNT] = {"ssh", "portal", "transfer"};
-
 /* YAML's folded and literal styles leave line ends in it. */
 static enum err_code read_prose(struct reader *reader, const struct value *value, void *field,
                                 struct err *err)

@@ -6,6 +6,8 @@
 #include "site/describer.h"
 #include "site/node_groups.h"
 
+const char *const site_service_names[SITE_SERVICE_COUNT] = {"ssh", "portal", "transfer"};
+
 static char *or_empty(const char *text)
 {
     return (char *)(text ? text : "");
