@@ -69,6 +69,7 @@ drover_folder(fleet drover_net drover_sheet drover_site drover_dialect_slurm Pkg
 drover_folder(fs drover_net drover_sheet PkgConfig::archive
     PkgConfig::glib PkgConfig::xxhash Threads::Threads)
 drover_folder(convert drover_joblog drover_net drover_site drover_dialect_slurm PkgConfig::jansson)
+drover_folder(demo drover_net drover_site m)
 drover_folder(admin drover_tls drover_site drover_machine)
 drover_folder(api drover_cli)
 drover_folder(portal drover_api drover_site drover_tls PkgConfig::http ${WSLAY_LIBRARY} m)
@@ -91,6 +92,11 @@ target_link_libraries(drover_api PUBLIC drover_shepherd drover_step PkgConfig::a
     PkgConfig::glib)
 drover_folder(doorman drover_net drover_dialect PkgConfig::openssl PkgConfig::pam)
 drover_program(drover-doorman doorman)
+drover_program(drover-demo demo)
+foreach(site grex graham mahone mercury ganymede2)
+    configure_file(../examples/sites/${site}.yaml ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/sites/${site}.yaml
+        COPYONLY)
+endforeach()
 if(pmix_FOUND)
     drover_folder(pmix drover_net PkgConfig::event PkgConfig::pmix Threads::Threads)
     drover_program(drover-pmix pmix)

@@ -33,6 +33,11 @@ static int run_in_convert(int argc, char **argv)
     return run_in("drover-convert", argc, argv);
 }
 
+static int run_in_demo(int argc, char **argv)
+{
+    return run_in("drover-demo", argc, argv);
+}
+
 static int run_in_fs(int argc, char **argv)
 {
     return run_in("drover-fs", argc, argv);
@@ -75,6 +80,7 @@ static const struct subcommand {
     {"top", drover_top_main, "watch the cluster and its queue"},
     {"up", run_in_admin, "start a cluster, or restart whatever of it has died"},
     {"down", run_in_admin, "stop a cluster"},
+    {"demo", run_in_demo, "rehearse a site, and fill it with jobs to watch"},
     {"pools", run_in_fleet, "list the allocations that the cluster has from Slurm, or waits for"},
     {"reload", run_in_admin, "put a changed site file in force"},
     {"check", run_in_admin, "check a site file"},

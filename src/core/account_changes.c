@@ -494,13 +494,13 @@ static void reset_usage(const struct editor *editor, const struct sequel *reset)
 static void put_in_force(struct editor *editor)
 {
     struct core *core = editor->core;
-    const struct sequel *end = editor->sequels + editor->sequel_count;
-    for (const struct sequel *sequel = editor->sequels; sequel != end; sequel++)
-        if (sequel->heir)
-            usage_settle(core, sequel->account);
+    for (size_t i = 0; i < editor->sequel_count; i++)
+        if (editor->sequels[i].heir)
+            usage_settle(core, editor->sequels[i].account);
     accounting_take_down(core);
     registry_commit(editor->registry, &core->changes);
-    for (const struct sequel *sequel = editor->sequels; sequel != end; sequel++) {
+    for (size_t i = 0; i < editor->sequel_count; i++) {
+        const struct sequel *sequel = &editor->sequels[i];
         if (sequel->heir)
             usage_bequeath(core, sequel->account, sequel->heir);
         else

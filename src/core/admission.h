@@ -11,6 +11,7 @@ struct applicant {
     size_t tasks;                /* how many jobs it counts as */
     const struct job *job;       /* whose request it is to replace; NULL for a new one */
     Submitted *submitted;        /* for notices; may be NULL */
+    bool runs_the_cluster;       /* the owner is the controller's own user, or root */
 };
 
 /* What any job's request must satisfy, running or not. */

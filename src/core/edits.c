@@ -419,6 +419,8 @@ static enum err_code check_draft(const struct draft *draft, struct err *err)
     Submitted remarks = SUBMITTED__INIT;
     struct applicant applicant = {deed->job->record.owner, deed->caller->roster,
                                   deed_task_count(deed), deed->job, &remarks};
+    applicant.runs_the_cluster =
+        deed->caller->is_administrator && deed->caller->identity->uid == applicant.owner->uid;
     job_paths_follow_edits(deed->core, deed->act, &deed->job->record, draft->request->batch,
                            draft->arena);
     TRY(admission_admit(deed->core, &applicant, draft->request, draft->arena, &shape, err));

@@ -29,6 +29,7 @@ static bool admits(const struct site_people *people, const struct applicant *app
         if (is_in_group(applicant, people->groups[i]))
             return true;
     return people->user_count + people->group_count == 0 || is_root(applicant->owner) ||
+           applicant->runs_the_cluster ||
            strings_contain(people->users, people->user_count, applicant->owner->user_name);
 }
 

@@ -185,8 +185,9 @@ enum err_code submit_job(struct core *core, const struct caller *caller, const S
     struct successor successor = {caller->identity, 0, tasks.run_count ? tasks.runs->step : 0};
     TRY(dependencies_admit(core, predecessors_find(core, submit->dependencies, successor, arena),
                            arena, &record.dependencies, err));
-    struct applicant applicant = {caller->identity, caller->roster,
-                                  GREATER(indexset_count(&tasks), 1), NULL, submitted};
+    struct applicant applicant = {
+        caller->identity, caller->roster,          GREATER(indexset_count(&tasks), 1), NULL,
+        submitted,        caller->is_administrator};
     TRY(admission_admit(core, &applicant, record.request, arena, &shape, err));
     TRY(pass_reservations(core, caller, record.request, shape, arena, submitted, err));
     submitted->job_id = record.id = core->next_job_id;

@@ -1,0 +1,125 @@
+#include "demo/history.h"
+
+#include <glib.h>
+#include <math.h>
+
+#include "base/clock.h"
+#include "base/hostlist.h"
+#include "demo/trades.h"
+#include "model/past.h"
+#include "model/wire.h"
+#include "net/client.h"
+
+#define HOUR_MS 3600e3
+#define DAY_MS (24 * HOUR_MS)
+#define PAST_MS (14 * DAY_MS)
+/* Not that of a real user, who would be shown these jobs as their own. */
+#define NOBODY_ID 65534
+
+struct annals {
+    const struct site *site;
+    int64_t now_ms;
+    uint64_t last_id;
+    ImportHistory batch;
+    struct arena arena;
+};
+
+static enum err_code send_batch(struct annals *annals, struct err *err)
+{
+    Reply *reply = NULL;
+    do {
+        TRY(client_ask(CALL__BODY_IMPORT_HISTORY, &annals->batch, &annals->arena, &reply, err));
+        annals->batch.turn = reply->history_imported->turn;
+    } while (reply->history_imported->out_of_turn);
+    arena_free(&annals->arena);
+    annals->batch.jobs = NULL;
+    annals->batch.n_jobs = 0;
+    return ERR_NONE;
+}
+
+static double exponential(double mean)
+{
+    return -mean * log(1 - g_random_double());
+}
+
+/* From 0 to 1, by the hour and the day. */
+static double demand_at(int64_t at_ms)
+{
+    double days = (double)at_ms / DAY_MS;
+    return 0.5 + 0.2 * sin(2 * M_PI * days) + 0.3 * sin(2 * M_PI * days / 7);
+}
+
+/* A lane is some alike nodes, which run one job after another. */
+static PastJob *invent_job(struct annals *annals, size_t first, uint32_t count, int64_t free_ms)
+{
+    const struct site_node *node = &annals->site->nodes[first];
+    const struct trade *trade = trade_pick();
+    double demand = demand_at(free_ms);
+    PastJob *job = wire_new(&annals->arena, &past_job__descriptor);
+    job->id = ++annals->last_id;
+    job->owner = wire_new(&annals->arena, &owner__descriptor);
+    job->owner->uid = job->owner->gid = NOBODY_ID;
+    job->owner->group_name = job->account = (char *)trade->field;
+    job->owner->user_name =
+        arena_printf(&annals->arena, "%s%d", trade->field, g_random_int_range(1, 4));
+    job->name = (char *)trade->task;
+    job->partition = (char *)trade_find_partition(annals->site, first)->name;
+    job->exit_status = g_random_int_range(0, 15) == 0;
+    job->state = job->exit_status ? JOB_STATE__FAILED : JOB_STATE__COMPLETED;
+    job->start_ms = free_ms + (int64_t)exponential(4 * HOUR_MS * (1 - demand) * (1 - demand));
+    job->run_ms = 60000 + (int64_t)exponential(8 * HOUR_MS);
+    job->end_ms = LESSER(job->start_ms + job->run_ms, annals->now_ms);
+    job->run_ms = job->end_ms - job->start_ms;
+    job->submit_ms = job->eligible_ms = job->start_ms - (int64_t)exponential(HOUR_MS * demand);
+    job->time_limit_s = (job->run_ms / (int64_t)HOUR_MS + 2) * 3600;
+    job->cpus = count * node->cpus;
+    job->memory_mib = count * node->memory_mib;
+    job->gpus = count * (uint32_t)node->hardware->n_gpus;
+    return job;
+}
+
+static enum err_code fill_lane(struct annals *annals, size_t first, uint32_t count, struct err *err)
+{
+    AUTO_STRLIST struct strlist names = {0};
+    AUTO_BUF struct buf nodes = {0};
+    for (size_t i = first; i < first + count; i++)
+        strlist_add(&names, annals->site->nodes[i].name);
+    hostlist_format(&nodes, names.items, names.count);
+    for (int64_t free_ms = annals->now_ms - (int64_t)PAST_MS;;) {
+        PastJob *job = invent_job(annals, first, count, free_ms);
+        if (job->run_ms <= 0)
+            return ERR_NONE;
+        job->nodes = arena_strdup(&annals->arena, buf_text(&nodes));
+        free_ms = job->end_ms;
+        ARENA_PUSH(&annals->arena, annals->batch.jobs, annals->batch.n_jobs, job);
+        if (annals->batch.n_jobs == PAST_MOST_JOBS / 2)
+            TRY(send_batch(annals, err));
+    }
+}
+
+static uint32_t lane_width(const struct site *site, size_t first)
+{
+    const struct site_node *node = &site->nodes[first];
+    uint32_t most = LESSER(trade_pick_node_count(site, node), PAST_MOST_NODES / PAST_MOST_JOBS);
+    uint32_t count = 1;
+    while (count < most && first + count < site->node_count &&
+           node[count].hardware == node->hardware && node[count].island == node->island)
+        count++;
+    return count;
+}
+
+enum err_code history_invent(const struct site *site, struct err *err)
+{
+    struct annals annals = {site, clock_wall_ms(), .batch = IMPORT_HISTORY__INIT};
+    enum err_code code = ERR_NONE;
+    uint32_t count = 0;
+    for (size_t first = 0; !code && first < site->node_count; first += count) {
+        count = lane_width(site, first);
+        if (trade_find_partition(site, first))
+            code = fill_lane(&annals, first, count, err);
+    }
+    if (!code)
+        code = send_batch(&annals, err);
+    arena_free(&annals.arena);
+    return code;
+}

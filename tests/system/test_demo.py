@@ -1,0 +1,26 @@
+"""drover demo."""
+
+import signal
+
+import pytest
+
+from harness import is_locked
+
+
+@pytest.mark.parametrize("site", ["grex", "mahone"])
+def test_it_fills_a_site_with_jobs_and_a_past_until_it_is_stopped(make_cluster, site):
+    cluster = make_cluster(site=None, start=False)
+    demo = cluster.start("drover", "demo", site, "--dir", cluster.dir)
+    assert any("Jobs are arriving" in line for line in demo.stdout), demo.stderr.read()
+    past = cluster.out("sacct", "-anPX", "-S", "now-14days", "-E", "now-13days", "-o", "Account")
+    assert len(set(past.split())) > 3
+    cluster.wait_until(lambda: any(" 1 of " in path.read_text()
+                                   for path in (cluster.dir / "demo").glob("*.o*")), "some output")
+    demo.send_signal(signal.SIGINT)
+    assert demo.wait() == 0 and not is_locked(cluster.dir / "controller.pid")
+
+
+def test_it_leaves_a_real_cluster_alone(cluster):
+    assert "made-up jobs" in cluster.refused("drover", "demo", "grex", "--dir", cluster.dir)
+    assert "graham" in cluster.refused("drover", "demo", "grx")
+    assert cluster.out("sinfo", "-ho", "%N") == "n[1-2]"
