@@ -24,6 +24,34 @@ export const routes: Route[] = [
     nav: { section: "Work", label: "Home", icon: "home" },
   },
   {
+    path: "/jobs",
+    load: () => import("./pages/jobs"),
+    nav: { section: "Work", label: "Jobs", icon: "list" },
+  },
+  { path: "/jobs/:job", load: () => import("./pages/job") },
+  {
+    path: "/submit",
+    load: () => import("./pages/submit"),
+    nav: { section: "Work", label: "Submit", icon: "plus" },
+  },
+  {
+    path: "/history",
+    load: () => import("./pages/history"),
+    nav: { section: "Work", label: "History", icon: "history" },
+  },
+  {
+    path: "/files",
+    load: () => import("./pages/files"),
+    nav: { section: "Work", label: "Files", icon: "folder" },
+  },
+  { path: "/files/view", load: () => import("./pages/file") },
+  { path: "/files/restore", load: () => import("./pages/restore") },
+  {
+    path: "/terminal",
+    load: () => import("./pages/terminal"),
+    nav: { section: "Work", label: "Terminal", icon: "terminal" },
+  },
+  {
     path: "/nodes",
     load: () => import("./pages/nodes"),
     nav: { section: "Cluster", label: "Nodes", icon: "nodes" },
@@ -88,5 +116,15 @@ export const routes: Route[] = [
     load: () => import("./pages/audit"),
     nav: { section: "Manage", label: "Audit log", icon: "history" },
     access: ["operator"],
+  },
+  {
+    path: "/tokens",
+    load: () => import("./pages/tokens"),
+    nav: { section: "Account", label: "Tokens", icon: "key" },
+  },
+  {
+    path: "/reference",
+    load: () => import("./pages/reference"),
+    nav: { section: "Account", label: "API reference", icon: "book" },
   },
 ];

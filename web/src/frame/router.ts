@@ -1,5 +1,5 @@
 // The address bar as state. Plain links to pages are followed without loading the document again.
-import { useEffect } from "preact/hooks";
+import { useLayoutEffect } from "preact/hooks";
 import { Store, useStore } from "../lib/store";
 
 export const address = new Store(new URL(location.href));
@@ -32,7 +32,7 @@ export function useQuery(name: string, fallback = ""): [string, (value: string) 
 
 /** While `unsaved`, asks before the reader leaves the page. */
 export function useLeaveGuard(unsaved: boolean) {
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (!unsaved) return;
     unsavedWork++;
     return () => void unsavedWork--;

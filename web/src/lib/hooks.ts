@@ -28,3 +28,14 @@ export function useNow(seconds: number | null): number {
   useInterval(seconds, () => setTime(now()));
   return now();
 }
+
+/** Whether the tab is in sight. */
+export function useVisible(): boolean {
+  const [visible, setVisible] = useState(!document.hidden);
+  useEffect(() => {
+    const update = () => setVisible(!document.hidden);
+    document.addEventListener("visibilitychange", update);
+    return () => document.removeEventListener("visibilitychange", update);
+  }, []);
+  return visible;
+}

@@ -55,6 +55,7 @@ export function TextField(
     autoComplete?: string;
     min?: number;
     max?: number;
+    step?: "any";
   },
 ) {
   const { control, wrap } = useField(props);
@@ -68,6 +69,7 @@ export function TextField(
       spellcheck={false}
       min={props.min}
       max={props.max}
+      step={props.step}
     />,
   );
 }

@@ -1,0 +1,131 @@
+// The parts of a job's page that need no more than a listing.
+import { useApi, type Events, type Schemas } from "../api";
+import { folderHref } from "../files/paths";
+import { bytes, count, duration } from "../lib/format";
+import {
+  Card,
+  Code,
+  CopyButton,
+  Empty,
+  Facts,
+  Loaded,
+  Meter,
+  Pager,
+  Table,
+  usePaging,
+} from "../ui";
+import { hasEnded, JobTable, sizeOf, StateBadge, useRunSeconds } from "./job";
+
+export type JobDetail = Schemas["JobDetail"];
+
+/** Whether an event may concern the job of this name. One that leaves some out may concern any. */
+export const concerns = (name: string) => (event: Events["jobs"]) =>
+  event.total > event.items.length ||
+  event.items.some((each) => [each.job, `${each.id}`, `${each.array_id}`].includes(name));
+
+export function Details({ job, isMine }: { job: JobDetail; isMine: boolean }) {
+  const seconds = useRunSeconds(job);
+  const limit = job.time_limit_s;
+  const folder = job.work_folder;
+  return (
+    <Card title="Details">
+      {job.state === "running" && limit && (
+        <Meter
+          label="Time"
+          value={seconds}
+          max={limit}
+          detail={`${duration(seconds)} of ${duration(limit)}`}
+        />
+      )}
+      <Facts
+        facts={{
+          Size: sizeOf(job),
+          Nodes: job.nodes,
+          Partition: job.partition,
+          Account: job.account,
+          QOS: job.qos,
+          Reservation: job.reservation,
+          "Ran for": hasEnded(job) && job.started && duration(job.run_s),
+          "Time limit": job.state !== "running" && limit && duration(limit),
+          "Exit status": job.exit_status,
+          Priority: job.state === "waiting" && count(job.priority),
+          "Waits for": job.dependency,
+          Attempt: job.attempt > 0 && job.attempt + 1,
+          Folder: folder && isMine ? <a href={folderHref(folder)}>{folder}</a> : folder,
+          Command: job.command,
+          Comment: job.comment,
+        }}
+      />
+    </Card>
+  );
+}
+
+export function Script({ job }: { job: string }) {
+  const script = useApi("/jobs/{job}/script", { path: { job } });
+  return (
+    <Card
+      title="As it was submitted"
+      actions={script.data && <CopyButton text={script.data.script} />}
+    >
+      <Loaded resource={script}>{(data) => <Code>{data.script}</Code>}</Loaded>
+    </Card>
+  );
+}
+
+export function Steps({ steps }: { steps: JobDetail["steps"] }) {
+  return (
+    <Card flush>
+      <Table
+        label="Steps"
+        rows={steps}
+        rowKey={({ step, attempt }) => `${step} ${attempt}`}
+        columns={[
+          { title: "Step", cell: ({ step }) => step },
+          { title: "Name", cell: ({ name }) => <span class="clip">{name}</span> },
+          { title: "State", cell: ({ state }) => <StateBadge state={state} /> },
+          {
+            title: "Nodes",
+            wideOnly: true,
+            cell: ({ nodes }) => <span class="clip">{nodes}</span>,
+          },
+          {
+            title: "CPU time",
+            right: true,
+            cell: ({ cpu_s }) => (cpu_s === null ? "–" : duration(cpu_s)),
+          },
+          {
+            title: "Peak memory",
+            right: true,
+            cell: ({ peak_memory_bytes: peak }) => (peak === null ? "–" : bytes(peak)),
+          },
+        ]}
+        empty={
+          <Empty icon="list" title="No steps">
+            Each srun of a job is a step.
+          </Empty>
+        }
+      />
+    </Card>
+  );
+}
+
+export function Tasks({ name, job }: { name: string; job: JobDetail }) {
+  const paging = usePaging(25);
+  const query = { job: name, since: job.submitted ?? undefined, ...paging.query };
+  const tasks = useApi("/history", { query }, { jobs: concerns(name) });
+  const tally = Object.entries(job.task_counts).map(
+    ([state, amount]) => `${count(amount)} ${state}`,
+  );
+  return (
+    <Card flush title="Tasks" actions={<span class="muted">{tally.join(" · ")}</span>}>
+      <Loaded resource={tasks}>
+        {(list) => (
+          <>
+            <JobTable jobs={list.items} columns={["job", "state", "time", "where"]} />
+            <Pager paging={paging} list={list} />
+          </>
+        )}
+      </Loaded>
+    </Card>
+  );
+}
