@@ -1,5 +1,6 @@
 #include "admin/cluster.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -25,10 +26,27 @@ enum err_code cluster_open(struct cluster *cluster, const char *path, struct err
     cluster->socket_path = folder_file(&cluster->folder, PATHS_SOCKET);
     cluster->controller = service_in(&cluster->folder, "controller");
     cluster->agent = service_in(&cluster->folder, "agent");
+    cluster->portal = service_in(&cluster->folder, "portal");
     cluster->is_head = access(folder_file(&cluster->folder, PATHS_AUTHORITY), F_OK) == 0;
     cluster->is_joined = access(folder_file(&cluster->folder, PATHS_CREDENTIALS), F_OK) == 0;
     TRY(service_probe(&cluster->controller, err));
+    TRY(service_probe(&cluster->portal, err));
     return service_probe(&cluster->agent, err);
+}
+
+bool cluster_was_ever_started(const char *folder)
+{
+    AUTO_FREE char *path = xasprintf("%s/controller.pid", folder);
+    AUTO_FREE char *of_node = xasprintf("%s/" PATHS_CREDENTIALS, folder);
+    return access(of_node, F_OK) == 0 || access(path, F_OK) == 0 ||
+           (errno != ENOENT && errno != ENOTDIR);
+}
+
+enum err_code cluster_aim_calls(const struct cluster *cluster, struct err *err)
+{
+    if (setenv(PATHS_SOCKET_VARIABLE, cluster->socket_path, true) < 0)
+        return err_sys(err, "cannot set " PATHS_SOCKET_VARIABLE);
+    return ERR_NONE;
 }
 
 bool cluster_has_controller(const struct cluster *cluster)

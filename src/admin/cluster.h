@@ -1,4 +1,4 @@
-/* cluster.h - the folder and the two daemons of a cluster on this machine. */
+/* cluster.h - the folder and the daemons of a cluster on this machine. */
 #ifndef ADMIN_CLUSTER_H
 #define ADMIN_CLUSTER_H
 
@@ -10,6 +10,8 @@ struct cluster {
     struct folder folder;
     struct service controller;
     struct service agent;
+    struct service portal;
+    const char *portal_address; /* NULL unless it is known to be serving */
     const char *socket_path;
     /* With neither, both daemons belong here, and the cluster is this machine alone. */
     bool is_head;    /* `drover init` has given it a controller */
@@ -22,8 +24,14 @@ struct cluster {
 void cluster_close(struct cluster *cluster);
 #define AUTO_CLUSTER __attribute__((cleanup(cluster_close)))
 
-/* Takes the folder, as folder_open does, and probes both daemons. */
+/* Takes the folder, as folder_open does, and probes its daemons. */
 MUST_USE enum err_code cluster_open(struct cluster *cluster, const char *path, struct err *err);
+
+/* So that a command on any other folder leaves nothing in it. */
+bool cluster_was_ever_started(const char *folder);
+
+/* Has net/client.h call this cluster. */
+MUST_USE enum err_code cluster_aim_calls(const struct cluster *cluster, struct err *err);
 
 bool cluster_has_controller(const struct cluster *cluster);
 bool cluster_has_agent(const struct cluster *cluster);

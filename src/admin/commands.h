@@ -20,9 +20,11 @@ struct arguments {
     const char *on;
     const char *max_allocations;
     const char *idle;
+    const char *verb;
     char **passed; /* on to Slurm */
     int passed_count;
     bool cancel_jobs;
+    bool no_portal;
     bool help;
 };
 
@@ -33,6 +35,7 @@ subcommand_fn down_run;
 subcommand_fn init_run;
 subcommand_fn join_run;
 subcommand_fn lodge_run;
+subcommand_fn portal_run;
 subcommand_fn reload_run;
 subcommand_fn revoke_run;
 subcommand_fn token_run;

@@ -1,5 +1,3 @@
-#include <errno.h>
-#include <libgen.h>
 #include <unistd.h>
 
 #include "admin/cluster.h"
@@ -18,24 +16,6 @@ enum {
     LONGEST_PAUSE_MS = 200,
     SHEPHERD_PATIENCE_MS = 2000,
 };
-
-static enum err_code choose_folder(const char *given, char **path, struct err *err)
-{
-    const char *socket_path = getenv(PATHS_SOCKET_VARIABLE);
-    if (given || !socket_path || !*socket_path)
-        return folder_choose(given, path, err);
-    AUTO_FREE char *copy = xstrdup(socket_path);
-    return folder_choose(dirname(copy), path, err);
-}
-
-/* So that `down` on any other folder leaves nothing in it. */
-static bool was_ever_started(const char *folder)
-{
-    AUTO_FREE char *path = xasprintf("%s/controller.pid", folder);
-    AUTO_FREE char *of_node = xasprintf("%s/" PATHS_CREDENTIALS, folder);
-    return access(of_node, F_OK) == 0 || access(path, F_OK) == 0 ||
-           (errno != ENOENT && errno != ENOTDIR);
-}
 
 static enum err_code cancel_all(bool tells, struct err *err)
 {
@@ -62,8 +42,7 @@ static enum err_code end_all_jobs(struct cluster *cluster, struct err *err)
                        "--cancel-jobs cancels the whole cluster's jobs, and is for the head; for "
                        "this node's, use 'scancel --nodelist' there");
     TRY(service_ensure(&cluster->controller, NULL, err));
-    if (setenv(PATHS_SOCKET_VARIABLE, cluster->socket_path, true) < 0)
-        return err_sys(err, "cannot set " PATHS_SOCKET_VARIABLE);
+    TRY(cluster_aim_calls(cluster, err));
     TRY(cancel_all(true, err));
     int64_t deadline_ms = clock_steady_ms() + CANCEL_PATIENCE_S * 1000;
     for (int pause_ms = 2;; pause_ms = LESSER(pause_ms * 2, LONGEST_PAUSE_MS)) {
@@ -135,13 +114,14 @@ static enum err_code stop(struct cluster *cluster, struct err *err)
 enum err_code down_run(const struct arguments *arguments, struct err *err)
 {
     AUTO_FREE char *path = NULL;
-    TRY(choose_folder(arguments->folder, &path, err));
-    if (!was_ever_started(path)) {
+    TRY(folder_choose_usual(arguments->folder, &path, err));
+    if (!cluster_was_ever_started(path)) {
         say("No cluster is running in %s.", path);
         return ERR_NONE;
     }
     AUTO_CLUSTER struct cluster cluster = CLUSTER_INIT;
     TRY(cluster_open(&cluster, path, err));
+    TRY(service_stop(&cluster.portal, err));
     if (arguments->cancel_jobs)
         TRY(end_all_jobs(&cluster, err));
     return stop(&cluster, err);

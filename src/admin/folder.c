@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
@@ -144,4 +145,13 @@ enum err_code folder_remove_private(struct folder *folder, const char *name, str
         return err_sys(err, "cannot remove %s", path);
     folder_discard_private(folder, name);
     return ERR_NONE;
+}
+
+enum err_code folder_choose_usual(const char *given, char **path, struct err *err)
+{
+    const char *socket_path = getenv(PATHS_SOCKET_VARIABLE);
+    if (given || !socket_path || !*socket_path)
+        return folder_choose(given, path, err);
+    AUTO_FREE char *copy = xstrdup(socket_path);
+    return folder_choose(dirname(copy), path, err);
 }

@@ -19,6 +19,9 @@ void folder_close(struct folder *folder);
 /* `given`, or this user's default if that is NULL. The caller frees *path. */
 MUST_USE enum err_code folder_choose(const char *given, char **path, struct err *err);
 
+/* The same, but the folder of $DROVER_SOCKET comes before the default. */
+MUST_USE enum err_code folder_choose_usual(const char *given, char **path, struct err *err);
+
 /* Creates it if need be, checks that only this user can change it, and waits for its lock. */
 MUST_USE enum err_code folder_open(struct folder *folder, const char *path, struct err *err);
 

@@ -28,6 +28,16 @@ static const struct option_spec up_options[] = {
      "with --on slurm, how long an unused one is kept; by default 2m"},
     {"listen", 0, "ADDRESS", option_set_text, FIELD(listen),
      "where allocations reach this machine; by default its host name"},
+    {"no-portal", 0, NULL, option_set_flag, FIELD(no_portal),
+     "do without the portal, as DROVER_PORTAL=off does"},
+    HELP_OPTION,
+};
+
+static const struct option_spec portal_options[] = {
+    {"dir", 0, "DIR", option_set_text, FIELD(folder),
+     "by default that of $DROVER_SOCKET, else your own"},
+    {"log-level", 0, "LEVEL", option_set_text, FIELD(log_level),
+     "error, warning, info (the default) or debug, which logs every request"},
     HELP_OPTION,
 };
 
@@ -96,6 +106,13 @@ static const struct subcommand {
      down_run,
      {down_options, COUNT_OF(down_options)},
      "Stops a cluster. Running jobs go on, and are recorded when it is next started."},
+    {"portal",
+     portal_run,
+     {portal_options, COUNT_OF(portal_options)},
+     "Starts or stops the portal on this machine. On a site's node, 'drover up' then does too.",
+     " start|stop",
+     "start or stop",
+     FIELD(verb)},
     {"check",
      check_run,
      {check_options, COUNT_OF(check_options)},

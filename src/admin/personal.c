@@ -35,6 +35,13 @@ static void load_authority(struct cluster *cluster, struct authority *authority)
         authority_free(authority);
 }
 
+bool personal_is(struct cluster *cluster)
+{
+    AUTO_AUTHORITY struct authority authority = {0};
+    load_authority(cluster, &authority);
+    return authority.is_personal;
+}
+
 static enum err_code stop_both(struct cluster *cluster, struct err *err)
 {
     TRY(service_stop(&cluster->agent, err));
@@ -86,18 +93,11 @@ static enum err_code settle_address(struct cluster *cluster, struct authority *a
     return folder_commit_private(&cluster->folder, PATHS_AUTHORITY, err);
 }
 
-static enum err_code aim_calls_at(const struct cluster *cluster, struct err *err)
-{
-    if (setenv(PATHS_SOCKET_VARIABLE, cluster->socket_path, true) < 0)
-        return err_sys(err, "cannot set " PATHS_SOCKET_VARIABLE);
-    return ERR_NONE;
-}
-
 /* Afresh at each start of the agent, so that neither its address nor its certificate is stale. */
 static enum err_code join_as_login(struct cluster *cluster, struct err *err)
 {
     AUTO_TOKEN struct token token = {0};
-    TRY(aim_calls_at(cluster, err));
+    TRY(cluster_aim_calls(cluster, err));
     TRY(enrol_ask_for_token(SITE_OWN_LOGIN, TOKEN_LIFE_S, &token, err));
     struct tls_holder holder;
     return enrol_cluster(cluster, &token, &holder, err);
@@ -176,7 +176,7 @@ enum err_code personal_give_back(struct cluster *cluster, struct err *err)
         return ERR_NONE;
     TRY(settle_address(cluster, &authority, NULL, err));
     TRY(service_ensure(&cluster->controller, NULL, err));
-    TRY(aim_calls_at(cluster, err));
+    TRY(cluster_aim_calls(cluster, err));
     int64_t deadline_ms = clock_steady_ms() + GIVING_PATIENCE_S * 1000;
     for (size_t most = 0;; clock_sleep_ms(GIVING_PAUSE_MS)) {
         AUTO_ARENA struct arena arena = {0};

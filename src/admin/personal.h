@@ -9,6 +9,8 @@
 #include "admin/cluster.h"
 #include "site/site.h"
 
+bool personal_is(struct cluster *cluster);
+
 /* Makes the cluster such a one, or no longer, as the installed site needs; and if it is one, starts
  * it. `site`, `listen` and `log_level` may be NULL. */
 MUST_USE enum err_code personal_settle(struct cluster *cluster, const struct site *site,

@@ -199,3 +199,9 @@ enum err_code service_stop(struct service *service, struct err *err)
     service->pid = 0;
     return ERR_NONE;
 }
+
+void service_say(const struct service *service)
+{
+    say("  %-10s  %s, process %d", service->name, service->started ? "started" : "was running",
+        (int)service->pid);
+}

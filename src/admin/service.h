@@ -16,7 +16,7 @@ struct service {
     bool started; /* by this command */
 };
 
-/* `name` is "controller" or "agent". The result lasts as long as the folder. */
+/* `name` is "controller", "agent" or "portal". The result lasts as long as the folder. */
 struct service service_in(struct folder *folder, const char *name);
 
 /* Updates `pid`. A daemon that is just starting or dying is waited for. */
@@ -29,6 +29,9 @@ MUST_USE enum err_code service_ensure(struct service *service, const char *log_l
 
 /* Of a daemon that is running. */
 bool service_logs_at(const struct service *service, const char *log_level);
+
+/* Its line in the summary of `drover up`. */
+void service_say(const struct service *service);
 
 /* Returns once it is gone; at once if it was not running. */
 MUST_USE enum err_code service_stop(struct service *service, struct err *err);

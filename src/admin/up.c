@@ -6,6 +6,7 @@
 #include "admin/detect.h"
 #include "admin/on_slurm.h"
 #include "admin/personal.h"
+#include "admin/portal.h"
 #include "admin/summary.h"
 #include "base/io.h"
 #include "base/log.h"
@@ -80,6 +81,7 @@ static enum err_code install_site(struct cluster *cluster, const struct buf *tex
                    ? ERR_NONE
                    : service_stop(&cluster->controller, err);
     TRY(folder_stage(&cluster->folder, PATHS_SITE, text, err));
+    TRY(service_stop(&cluster->portal, err));
     TRY(service_stop(&cluster->controller, err));
     return folder_commit(&cluster->folder, PATHS_SITE, err);
 }
@@ -92,12 +94,6 @@ static enum err_code stop_if_level_differs(struct service *service, const char *
     return service_stop(service, err);
 }
 
-static void say_service(const struct service *service)
-{
-    say("  %-10s  %s, process %d", service->name, service->started ? "started" : "was running",
-        (int)service->pid);
-}
-
 static void say_result(struct cluster *cluster, const struct site *site, const Health *health)
 {
     AUTO_BUF struct buf size = {0};
@@ -107,11 +103,12 @@ static void say_result(struct cluster *cluster, const struct site *site, const H
         buf_add_text(&size, "on an earlier site file");
     say("Cluster %s is up: %s", health->cluster, buf_text(&size));
     say("  folder      %s", cluster->folder.path);
-    say_service(&cluster->controller);
+    service_say(&cluster->controller);
     if (health->is_standby)
         say("  leader      %s; this head is a standby", health->host);
     if (cluster_has_agent(cluster))
-        say_service(&cluster->agent);
+        service_say(&cluster->agent);
+    portal_say(cluster);
     access_say_next_steps(cluster);
     if (*health->alarm)
         say_warning("new work is being refused: %s", health->alarm);
@@ -131,9 +128,12 @@ static enum err_code start_node(struct cluster *cluster, const struct arguments 
     TRY(stop_if_level_differs(&cluster->agent, arguments->log_level, err));
     TRY(service_ensure(&cluster->agent, arguments->log_level, err));
     TRY(service_ensure(&cluster->agent, arguments->log_level, err)); /* it may have died since */
+    portal_settle(cluster, NULL, arguments);
+    TRY(access_write_env(cluster, err));
     say("This node is up; 'scontrol ping' tells whether it reaches the controller.");
     say("  folder      %s", cluster->folder.path);
-    say_service(&cluster->agent);
+    service_say(&cluster->agent);
+    portal_say(cluster);
     return ERR_NONE;
 }
 
@@ -165,6 +165,8 @@ enum err_code up_run(const struct arguments *arguments, struct err *err)
     TRY(personal_settle(&cluster, choice.site, arguments->listen, arguments->log_level, err));
     Health *health = NULL;
     TRY(cluster_start(&cluster, arguments->log_level, &health, err));
+    portal_settle(&cluster, choice.site, arguments);
+    TRY(access_write_env(&cluster, err));
     say_result(&cluster, choice.site, health);
     if (arguments->site && health->is_standby &&
         !folder_file_holds(&cluster.folder, PATHS_SITE_IN_FORCE, &choice.text))

@@ -21,6 +21,10 @@
 
 #define API_JSON "application/json"
 
+enum {
+    API_PIECE_BYTES = 256 << 10 /* of a body, in one frame */
+};
+
 /* All of it lasts until the handler returns. */
 struct api_request {
     const char *operation; /* its operationId */

@@ -63,6 +63,12 @@ static int run_in_why(int argc, char **argv)
     return run_in("drover-why", argc, argv);
 }
 
+static int run_for_portal(int argc, char **argv)
+{
+    bool is_service = argc > 1 && (strcmp(argv[1], "start") == 0 || strcmp(argv[1], "stop") == 0);
+    return (is_service ? run_in_admin : run_in_fleet)(argc, argv);
+}
+
 static const struct subcommand {
     const char *name;
     command_fn *run;
@@ -102,7 +108,7 @@ static const struct subcommand {
     {"repair", run_in_fleet, "list, open or close faults of the hardware"},
     {"audit", run_in_fleet, "list administrative actions: who, when, what and why"},
     {"notices", run_in_fleet, "show the notices to you, or send one"},
-    {"portal", run_in_fleet, "make, list or revoke your tokens for the portal and its REST API"},
+    {"portal", run_for_portal, "make, list or revoke tokens for the portal, or start or stop it"},
     {"import", run_in_convert, "make a site file of a slurm.conf, or take in Slurm's history"},
     {"export", run_in_convert, "write a site as Slurm's configuration"},
     {"sim", run_in_sim, "replay a log of jobs, to try a policy or a machine"},

@@ -5,6 +5,7 @@
 #include "controller/grants.h"
 #include "controller/head.h"
 #include "controller/pages.h"
+#include "controller/portal_calls.h"
 #include "controller/post.h"
 #include "controller/recall.h"
 #include "controller/searches.h"
@@ -233,6 +234,7 @@ static enum err_code serve(struct connection *connection, struct err *err)
     struct core *core = engine_core(server->engine);
     staff_catch_up(server->staff, core);
     bool needs_roster = !connection->caller.is_administrator ||
+                        call->body_case == CALL__BODY_READ_STATION ||
                         call->body_case == CALL__BODY_READ_NOTICES ||
                         call->body_case == CALL__BODY_SUBMIT;
     if (needs_roster && connection->caller.route != ROUTE_AGENT &&
@@ -250,6 +252,10 @@ static enum err_code serve(struct connection *connection, struct err *err)
         connection->is_agent = true;
     } else if (call->body_case == CALL__BODY_RELOAD) {
         site_file_reload(server->site_file, connection->peer);
+    } else if (call->body_case == CALL__BODY_READ_SITE) {
+        portal_calls_give_site(connection);
+    } else if (call->body_case == CALL__BODY_CERTIFY_PORTAL) {
+        TRY(portal_calls_certify(connection, err));
     } else if (call->body_case == CALL__BODY_LIST_JOBS) {
         TRY(listing_new(core, call->list_jobs, &connection->listing, err));
         if (call->list_jobs->with_estimates)

@@ -34,6 +34,7 @@
 #include "core/reservations.h"
 #include "core/retirement.h"
 #include "core/screening.h"
+#include "core/station.h"
 #include "core/step_calls.h"
 #include "core/step_queue.h"
 #include "core/submit.h"
@@ -262,6 +263,12 @@ static enum err_code answer_close_pools(const struct asking *asking, UNUSED stru
     return ERR_NONE;
 }
 
+static enum err_code answer_station(const struct asking *asking, UNUSED struct err *err)
+{
+    asking->reply->station = station_of(asking->core, asking->caller, asking->arena);
+    return ERR_NONE;
+}
+
 static enum err_code answer_list_condos(const struct asking *asking, UNUSED struct err *err)
 {
     asking->reply->condo_list = condos_describe(asking->core, asking->arena);
@@ -398,6 +405,9 @@ static const struct call_kind {
     [CALL__BODY_LIST_POOLS] = {OPERATION_LOOK, answer_list_pools, REPLY__BODY_POOL_LIST},
     [CALL__BODY_DESCRIBE] = {OPERATION_LOOK, answer_describe, REPLY__BODY_DESCRIPTION},
     [CALL__BODY_CLOSE_POOLS] = {OPERATION_RELOAD_SITE, answer_close_pools, .durable = true},
+    [CALL__BODY_READ_STATION] = {OPERATION_LOOK, answer_station, REPLY__BODY_STATION},
+    [CALL__BODY_READ_SITE] = {OPERATION_LOOK},
+    [CALL__BODY_CERTIFY_PORTAL] = {OPERATION_CHANGE_TRUST},
     [CALL__BODY_LIST_CONDOS] = {OPERATION_LOOK, answer_list_condos, REPLY__BODY_CONDO_LIST},
     [CALL__BODY_CHANGE_CONDO_MEMBERS] = {OPERATION_LOOK, answer_change_members, .durable = true},
     [CALL__BODY_LIST_DUTIES] = {OPERATION_LOOK, answer_list_duties, REPLY__BODY_DUTIES},
@@ -464,6 +474,7 @@ enum err_code core_vet_call(const struct core *core, const struct caller *caller
         return err_set(err, ERR_TOO_BIG, "a reason may have at most %d bytes", LIMIT_REASON_BYTES);
     *needs = (struct call_needs){
         call->body_case == CALL__BODY_SUBMIT || call->body_case == CALL__BODY_CHANGE_ACCOUNTS ||
+            call->body_case == CALL__BODY_READ_STATION ||
             call->body_case == CALL__BODY_READ_NOTICES || call->body_case == CALL__BODY_ADD_PASS ||
             call->body_case == CALL__BODY_CHANGE_CONDO_MEMBERS,
         is_likely_audited(kind, caller, call), kind->durable, JOB_FILTER__INIT};

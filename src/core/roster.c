@@ -238,6 +238,16 @@ bool roster_is_coordinator(const struct roster *roster, const Owner *person, con
     return *account != ' ' && holds(roster, person, account);
 }
 
+bool roster_coordinates_any(const struct roster *roster, const Owner *person)
+{
+    GHashTableIter posts;
+    g_hash_table_iter_init(&posts, roster->posts);
+    for (void *name = NULL; g_hash_table_iter_next(&posts, &name, NULL);)
+        if (roster_is_coordinator(roster, person, name))
+            return true;
+    return false;
+}
+
 bool roster_is_in_reservation(const struct roster *roster, const Owner *person, const char *name)
 {
     AUTO_FREE char *post = xasprintf(RESERVATION, name);

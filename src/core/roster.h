@@ -38,6 +38,7 @@ void roster_resolve(struct roster *roster, roster_lookup_fn *look_up);
 bool roster_is_administrator(const struct roster *roster, const Owner *person);
 bool roster_is_operator(const struct roster *roster, const Owner *person);
 bool roster_is_coordinator(const struct roster *roster, const Owner *person, const char *account);
+bool roster_coordinates_any(const struct roster *roster, const Owner *person);
 
 /* One of those that the site file names; a member whom they added is not. */
 bool roster_is_condo_owner(const struct roster *roster, const Owner *person, const char *condo);

@@ -1,1 +1,142 @@
-#include "portal/portal.h"
+/* calls.c - the portal's own calls to the controller. */
+#include <errno.h>
+#include <string.h>
+
+#include "model/wire.h"
+#include "net/channel.h"
+#include "net/unix.h"
+#include "portal/exchange.h"
+
+struct portal_call {
+    struct channel *channel;
+    struct event *failing; /* if it could not connect */
+    int cause;
+    portal_call_fn *done;
+    void *context;
+    struct arena arena;
+    JobList joined;
+};
+
+void portal_call_withdraw(struct portal_call *call)
+{
+    if (!call)
+        return;
+    channel_free(call->channel);
+    if (call->failing)
+        event_free(call->failing);
+    arena_free(&call->arena);
+    free(call);
+}
+
+static void on_closed(void *context)
+{
+    struct portal_call *call = context;
+    struct err err;
+    err_fill(&err, ERR_UNREACHABLE, "the controller does not answer: %s", strerror(call->cause));
+    call->done(call->context, NULL, &err);
+    portal_call_withdraw(call);
+}
+
+static void on_unconnected(UNUSED evutil_socket_t fd, UNUSED short what, void *call)
+{
+    on_closed(call);
+}
+
+static void join(struct portal_call *call, JobList *piece)
+{
+    JobList *joined = &call->joined;
+    for (size_t i = 0; i < piece->n_jobs; i++)
+        ARENA_PUSH(&call->arena, joined->jobs, joined->n_jobs, piece->jobs[i]);
+    for (size_t i = 0; i < piece->n_steps; i++)
+        ARENA_PUSH(&call->arena, joined->steps, joined->n_steps, piece->steps[i]);
+    piece->jobs = joined->jobs;
+    piece->n_jobs = joined->n_jobs;
+    piece->steps = joined->steps;
+    piece->n_steps = joined->n_steps;
+}
+
+static void on_frame(void *context, const void *body, size_t length)
+{
+    struct portal_call *call = context;
+    Reply *reply = wire_unpack(&call->arena, &reply__descriptor, body, length);
+    if (!reply) {
+        call->cause = EPROTO;
+        on_closed(call);
+        return;
+    }
+    if (reply->body_case == REPLY__BODY_JOB_LIST) {
+        join(call, reply->job_list);
+        if (reply->more)
+            return;
+    }
+    if (reply->body_case == REPLY__BODY_FAILURE) {
+        struct err err;
+        err_fill(&err, reply->failure->code ? reply->failure->code : ERR_SYSTEM, "%s",
+                 reply->failure->message);
+        call->done(call->context, NULL, &err);
+    } else {
+        call->done(call->context, reply, NULL);
+    }
+    portal_call_withdraw(call);
+}
+
+struct portal_call *portal_call(struct portal *portal, const Call *message, portal_call_fn *done,
+                                void *context)
+{
+    static const struct channel_handlers handlers = {on_frame, on_closed};
+    struct portal_call *call = xmalloc(sizeof *call);
+    *call = (struct portal_call){.cause = ECONNRESET, .done = done, .context = context};
+    int fd = unix_connect(portal->socket_path);
+    if (fd < 0) {
+        call->cause = errno;
+        call->failing = evtimer_new(portal->loop, on_unconnected, call);
+        event_active(call->failing, 0, 0);
+        return call;
+    }
+    call->channel = channel_new(portal->loop, fd, &handlers, call);
+    channel_send(call->channel, message);
+    return call;
+}
+
+struct held_call {
+    struct exchange *exchange;
+    struct portal_call *call;
+    struct event *deadline;
+    exchange_reply_fn *then;
+};
+
+static void let_go(void *context)
+{
+    struct held_call *held = context;
+    portal_call_withdraw(held->call);
+    event_free(held->deadline);
+}
+
+static void on_reply(void *context, Reply *reply, const struct err *failure)
+{
+    struct held_call *held = context;
+    event_free(held->deadline);
+    exchange_hold(held->exchange, NULL, NULL);
+    struct err err;
+    if (failure || held->then(held->exchange, reply, &err))
+        exchange_fail(held->exchange, failure ? failure : &err);
+}
+
+static void on_deadline(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
+{
+    struct held_call *held = context;
+    let_go(held);
+    exchange_refuse(held->exchange, 504, "timed_out", "the controller did not answer in time");
+}
+
+enum err_code exchange_call(struct exchange *exchange, const Call *call, exchange_reply_fn *then)
+{
+    static const struct exchange_watcher watcher = {let_go};
+    struct portal *portal = exchange->portal;
+    struct held_call *held = arena_alloc(&exchange->arena, sizeof *held);
+    *held = (struct held_call){exchange, portal_call(portal, call, on_reply, held),
+                               evtimer_new(portal->loop, on_deadline, held), then};
+    event_add(held->deadline, &(struct timeval){portal->settings->request_timeout_s, 0});
+    exchange_hold(exchange, &watcher, held);
+    return ERR_NONE;
+}

@@ -22,6 +22,7 @@ struct exchange {
     const char *operation;
     const Owner *user;      /* NULL on a public route */
     const char *credential; /* what proved that; see door.h */
+    const struct door_caller *caller; /* likewise; a valet is started with it */
     json_t *parameters;     /* as in api/handler.h */
     json_t *body;
     struct exchange_state *state;
@@ -41,6 +42,7 @@ const char *exchange_cookie(struct exchange *exchange, const char *name);
 
 /* Before the answer. */
 void exchange_add_header(struct exchange *exchange, const char *name, const char *value);
+void exchange_set_header(struct exchange *exchange, const char *name, const char *value);
 
 /* Each answers, and yields ERR_NONE. exchange_answer takes over `value`; NULL is no body. */
 enum err_code exchange_answer(struct exchange *exchange, unsigned status, json_t *value);
@@ -50,6 +52,13 @@ enum err_code exchange_fail(struct exchange *exchange, const struct err *err);
 enum err_code exchange_refuse(struct exchange *exchange, unsigned status, const char *code,
                               const char *format, ...) PRINTF_LIKE(4, 5);
 
+/* 200, with bytes that last as long as the portal, and so are not copied. */
+enum err_code exchange_answer_lasting(struct exchange *exchange, const char *type,
+                                      const void *bytes, size_t length);
+
+/* `run` is called as the exchange ends, however that comes about. */
+void exchange_at_end(struct exchange *exchange, void (*run)(void *context), void *context);
+
 /* These come only from the loop, and not after the answer has ended. */
 struct exchange_watcher {
     /* The caller hung up, or the portal is stopping. The exchange must not be used again. */
@@ -58,7 +67,7 @@ struct exchange_watcher {
     void (*drained)(void *context);
 };
 
-/* `watcher` must outlive the exchange. A later hold replaces an earlier one. */
+/* `watcher` may be NULL, and must outlive the exchange. A later hold replaces an earlier one. */
 void exchange_hold(struct exchange *exchange, const struct exchange_watcher *watcher,
                    void *context);
 
@@ -72,6 +81,13 @@ void exchange_end_body(struct exchange *exchange);
 
 /* Ends the exchange by closing its connection, with whatever is still queued. */
 void exchange_abort(struct exchange *exchange);
+
+/* The same, for one who does not hold it: whoever does is told that it is gone. */
+void exchange_interrupt(struct exchange *exchange);
+
+/* For a held exchange: answers 101 with the headers that were added, and lends the connection. Its
+ * borrower gives it callbacks, and ends with exchange_abort unless told that it is gone. */
+struct bufferevent *exchange_upgrade(struct exchange *exchange);
 
 /* Holds the exchange for one call to the controller. A failure is answered here, and if the caller
  * goes the call is withdrawn. Otherwise `then` is the rest of the handler. */

@@ -21,8 +21,13 @@ struct portal {
     const struct site_portal *settings; /* as they were when the portal started */
     bool has_tls;                       /* callers come by https */
     uint16_t port;
-    struct calls *calls;
+    bool is_alone;    /* the cluster is this machine, and has no authority */
+    bool is_for_site; /* `drover portal start` has put it on a site's node */
+    int listener;     /* until the gate has it */
+    struct ssl_ctx_st *tls;
+    struct site_watch *site_watch;
     struct events *events;
+    struct door *door;
     struct gate *gate;
     struct pantry *pantry;
     struct routes *routes;

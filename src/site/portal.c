@@ -65,6 +65,7 @@ void section_default_portal(struct site *site)
     site->portal = arena_alloc(&site->storage->arena, sizeof *site->portal);
     *site->portal = (struct site_portal){
         .enabled = true,
+        .user = "nobody",
         .door = section_default_door(&site->storage->arena),
         .requests_per_second = 10000,
         .anonymous_requests_per_second = 200,
@@ -84,4 +85,16 @@ enum err_code section_read_portal(struct reader *reader, const struct value *val
     if (!portal->certificate != !portal->key)
         return err_set(err, ERR_INVALID, "'certificate' and 'key' go together");
     return ERR_NONE;
+}
+
+void site_portal_add_names(const struct site_portal *portal, const char *host,
+                           struct strlist *names)
+{
+    for (size_t i = 0; i < portal->name_count; i++)
+        strlist_add(names, portal->names[i]);
+    strlist_add(names, host);
+    if (portal->listen)
+        strlist_add(names, portal->listen);
+    /* For a tunnel. */
+    strlist_split(names, "localhost 127.0.0.1 ::1", " ");
 }

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/strlist.h"
+
 struct site_portal {
     bool enabled;
     const char *listen; /* an IP address; NULL for loopback under `drover up`, else every one */
@@ -14,7 +16,7 @@ struct site_portal {
     size_t name_count;
     char *certificate; /* NULL for one from the cluster's authority */
     char *key;
-    const char *user; /* whom a portal that root starts becomes; NULL if not given */
+    const char *user; /* whom a portal that root starts becomes */
     uint32_t requests_per_second;           /* for each user */
     uint32_t anonymous_requests_per_second; /* for each address */
     uint32_t workers_per_user;
@@ -25,5 +27,9 @@ struct site_portal {
     size_t node_count;
     struct DoorSettings *door;
 };
+
+/* Adds the names for a certificate of a portal on `host`. */
+void site_portal_add_names(const struct site_portal *portal, const char *host,
+                           struct strlist *names);
 
 #endif

@@ -17,6 +17,7 @@ import pytest
 from browser import Browser, what_browser_lacks
 from harness import REPOSITORY, TWO_NODES, Cluster, User
 from network import COMPUTES, LOGINS, SITE, Network, namespaces_work
+from portal import start_portal
 from purging import RULE, Scratch
 from terminal import Terminal
 
@@ -92,6 +93,27 @@ def make_cluster(programs):
 def cluster(make_cluster):
     """A fresh, running cluster on examples/sites/two-nodes.yaml."""
     return make_cluster()
+
+
+@contextlib.contextmanager
+def open_portal(programs, site=TWO_NODES, owner=None):
+    """A Portal, whose `cluster` is running, for a fixture that a module's tests share."""
+    with public_folder() as root:
+        cluster = Cluster(root, programs, site, owner)
+        try:
+            yield start_portal(cluster)
+        finally:
+            problems = cluster.close()
+            print(cluster.logs()[-SHOWN_LOG_CHARACTERS:])
+    if problems:
+        pytest.fail("\n".join(problems), pytrace=False)
+
+
+@pytest.fixture(scope="module")
+def portal(request, programs):
+    """One such, which calls as the cluster's owner. Its site is the module's PORTAL_SITE."""
+    with open_portal(programs, getattr(request.module, "PORTAL_SITE", TWO_NODES)) as made:
+        yield made
 
 
 @pytest.fixture(scope="session")

@@ -100,6 +100,7 @@ class Cluster:
             "PATH": f"{programs}:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin",
             "LC_ALL": "C",
             "DROVER_SOCKET": str(self.socket),
+            "DROVER_PORTAL": "off",  # until portal.start_portal
             MARKER: str(root),
             # GCC's UBSan ignores log_path beside ASan, so it aborts and ASan reports that.
             "ASAN_OPTIONS": f"log_path={self._reports}/report:handle_abort=1",

@@ -1,0 +1,56 @@
+#include "portal/parts.h"
+
+#include <openssl/ssl.h>
+
+#include "base/io.h"
+#include "portal/door.h"
+#include "portal/events.h"
+#include "portal/gate.h"
+#include "portal/pantry.h"
+#include "portal/port.h"
+#include "portal/routes.h"
+#include "portal/secure.h"
+#include "portal/valets.h"
+#include "tls/tcp.h"
+
+enum {
+    SITES_PORT = 7812
+};
+
+enum err_code parts_prepare(struct portal *portal, struct err *err)
+{
+    const struct site_portal *settings = portal->settings;
+    portal->has_tls = settings->certificate || !port_is_on_loopback(portal);
+    if (portal->has_tls)
+        TRY(secure_set_up(portal, err));
+    uint32_t port = settings->port || !portal->is_for_site ? settings->port : SITES_PORT;
+    TRY(port_open(portal, port, "portal.port", &portal->listener, err));
+    portal->port = tcp_port_of(portal->listener);
+    return port_announce(portal, err);
+}
+
+enum err_code parts_start(struct portal *portal, struct err *err)
+{
+    TRY(routes_new(&portal->routes, err));
+    portal->door = door_new(portal->loop, portal->port, portal->has_tls);
+    portal->valets = valets_new(portal);
+    portal->events = events_new(portal);
+    portal->pantry = pantry_new(portal);
+    portal->gate = gate_new(portal, io_take(&portal->listener));
+    return ERR_NONE;
+}
+
+/* The fronts go first, and with them every exchange. */
+void parts_stop(struct portal *portal)
+{
+    if (portal->gate) {
+        gate_free(portal->gate);
+        pantry_free(portal->pantry);
+        events_free(portal->events);
+        valets_free(portal->valets);
+        door_free(portal->door);
+    }
+    routes_free(portal->routes);
+    io_close(&portal->listener);
+    SSL_CTX_free(portal->tls);
+}

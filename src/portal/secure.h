@@ -1,0 +1,12 @@
+/* secure.h - the portal's TLS: with the site's certificate, else one from the cluster's authority,
+ * else, where `drover up` made a cluster without one, from an authority of the portal's own. */
+#ifndef PORTAL_SECURE_H
+#define PORTAL_SECURE_H
+
+#include "portal/portal.h"
+
+/* Sets the portal's `tls`, which the caller frees even on failure. It blocks, and comes before root
+ * is given up. An authority's certificate is left in the folder, for clients to trust. */
+MUST_USE enum err_code secure_set_up(struct portal *portal, struct err *err);
+
+#endif

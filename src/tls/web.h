@@ -1,0 +1,13 @@
+/* web.h - a certificate that browsers take for the portal. It names no role, so the cluster's own
+ * daemons take it for nothing. */
+#ifndef TLS_WEB_H
+#define TLS_WEB_H
+
+#include "base/strlist.h"
+#include "tls/certificate.h"
+
+/* `names` are host names and IP addresses. The caller frees the result. */
+MUST_USE enum err_code web_certify(struct tls_issuer issuer, const struct strlist *names,
+                                   EVP_PKEY *key, X509 **made, struct err *err);
+
+#endif
