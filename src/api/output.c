@@ -41,7 +41,7 @@ static enum err_code find_own(const struct api_request *request, JobRef **ref, c
 {
     TRY(watched_ref(request, ref, err));
     TRY(logs_find(*ref, request->arena, job, err));
-    if ((*job)->owner->uid != geteuid() && geteuid() != 0)
+    if ((*job)->owner->uid != geteuid())
         return err_set(err, ERR_DENIED,
                        "job %" PRIu64 " belongs to %s, and only they may read its output here",
                        (*job)->id, (*job)->owner->user_name);
