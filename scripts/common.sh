@@ -16,6 +16,7 @@ declare -A packages=(
   [test]="e2fsprogs xfsprogs
     chromium
     busybox-static lmod postgresql
+    libpam-wrapper
     fuse3 moosefs-chunkserver moosefs-client moosefs-master restic
     libmpich-dev libopenmpi-dev libpmi2-0-dev mpich openmpi-bin
     munge slurm-wlm

@@ -316,7 +316,7 @@ static enum err_code read_door(const struct core *core, const struct caller *cal
         return err_set(err, ERR_UNSUPPORTED,
                        "node %s is not among the portal's 'nodes' in the site file", caller->node);
     list->settings = wire_copy(arena, portal->door);
-    list->settings->portal_user = arena_strdup(arena, portal->user ? portal->user : "nobody");
+    list->settings->portal_user = arena_strdup(arena, portal->user);
     return ERR_NONE;
 }
 

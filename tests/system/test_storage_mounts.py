@@ -1,13 +1,11 @@
 """Real mounts that are missing or hung on some machines of a cluster."""
 
-import contextlib
 import json
 import os
-import subprocess
-import sys
 
 import pytest
 
+from hanging import hung
 from harness import wait_until
 
 NETWORK_SITE = """\
@@ -24,28 +22,6 @@ filesystems:
     check_timeout: 2s
   - {name: slow, path: $root/slow/data, mount_point: $root/slow, nodes: c1, check_period: 1h}
 """
-
-# A FUSE mount whose server never answers. It is undone when standard input ends.
-HANG = """\
-import ctypes, os, sys
-libc, path = ctypes.CDLL(None), sys.argv[1].encode()
-fd = os.open("/dev/fuse", os.O_RDWR)
-options = f"fd={fd},rootmode=40000,user_id=0,group_id=0,allow_other".encode()
-print(libc.mount(b"hung", path, b"fuse", 0, options), flush=True)
-sys.stdin.read()
-libc.umount2(path, 2)
-"""
-
-
-@contextlib.contextmanager
-def hung(machine, path):
-    if not os.path.exists("/dev/fuse"):
-        pytest.skip("this kernel has no FUSE")
-    command = [*machine.namespaces.enter, sys.executable, "-c", HANG, path]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
-        if server.stdout.readline() != b"0\n":
-            pytest.skip("this machine cannot mount FUSE")
-        yield
 
 
 def await_state(network, name, wanted):
@@ -75,7 +51,7 @@ def test_an_empty_mount_point_is_a_missing_mount(network, scratch):
 
 def test_a_hung_mount_holds_up_nothing_else(network, scratch):
     login, user, node = network.logins[0], network.users[0], network["c2"]
-    with hung(node, scratch):
+    with hung(scratch, node.namespaces.enter):
         await_state(network, "scratch", "missing on c[1,3]; hung on c2")
         job = login.submit(wrap="ls $SCRATCH", user=user)
         assert login.squeue(job, "%T %r") == "PENDING FileSystemUnavailable"
@@ -90,7 +66,7 @@ def test_a_hung_mount_holds_up_nothing_else(network, scratch):
 
 def test_a_mount_that_is_hung_on_the_login_node_does_not_hang_sbatch(network, scratch):
     login = network.logins[1]
-    with hung(login, scratch):
+    with hung(scratch, login.namespaces.enter):
         done = login.run("sbatch", "--parsable", f"--wrap=ls {scratch}/data || true",
                          user=network.users[0])
     assert f"{scratch}/data does not answer" in done.stderr
