@@ -50,9 +50,10 @@ enum err_code page_query_new(const struct site *site, const struct caller *calle
     return ERR_NONE;
 }
 
-static bool is_in_time(const ReadArchive *asked, int64_t at_ms)
+static bool is_in_range(const ReadArchive *asked, int64_t at_ms, uint64_t number)
 {
-    return at_ms >= asked->since_ms && (!asked->until_ms || at_ms < asked->until_ms);
+    return at_ms >= asked->since_ms && (!asked->until_ms || at_ms < asked->until_ms) &&
+           (!asked->before_number || number < asked->before_number);
 }
 
 static bool starts_with_word(const char *text, const char *word, char separator)
@@ -78,7 +79,7 @@ static bool wants_entry(const ReadArchive *asked, const AuditEntry *entry)
 {
     AUTO_FREE char *uid = xasprintf("%u", entry->uid);
     char *const names[] = {entry->user, entry->sudo_user, uid};
-    return is_in_time(asked, entry->at_ms) &&
+    return is_in_range(asked, entry->at_ms, entry->number) &&
            (!*asked->user || strings_contain(names, COUNT_OF(names), asked->user)) &&
            (!*asked->action || starts_with_word(entry->action, asked->action, ' ')) &&
            (!*asked->target || has_target(entry, asked->target));
@@ -96,7 +97,7 @@ static bool is_to_reader(const struct page_query *query, const Notice *notice)
 static bool wants_notice(const struct page_query *query, const Notice *notice)
 {
     const ReadArchive *asked = query->asked;
-    if (!is_in_time(asked, notice->at_ms) ||
+    if (!is_in_range(asked, notice->at_ms, notice->number) ||
         (*asked->action && !g_str_equal(asked->action, notice->topic)))
         return false;
     if (*asked->user)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/core.h"
 #include "core/digest.h"
 #include "model/limits.h"
 #include "model/store.pb-c.h"
@@ -12,6 +13,7 @@ struct answer {
     struct answer *newer;
     uint64_t serial; /* big-endian, so that the store appends */
     int64_t given_ms;
+    uint64_t fingerprint; /* the start of its digest; 0 if the call had none */
     size_t length;
     uint8_t reply[];
 };
@@ -48,12 +50,22 @@ static struct digest asker_of(uint32_t uid, ProtobufCBinaryData key)
     return digest_of(both.data, both.len);
 }
 
+static uint64_t shorten(ProtobufCBinaryData fingerprint)
+{
+    uint64_t start = 0;
+    if (fingerprint.len > 0) {
+        struct digest digest = digest_of(fingerprint.data, fingerprint.len);
+        memcpy(&start, &digest, sizeof start);
+    }
+    return start;
+}
+
 static void add(struct answers *answers, uint64_t serial, const Answer *stored)
 {
     size_t length = reply__get_packed_size(stored->reply);
     struct answer *answer = xmalloc(sizeof *answer + length);
-    *answer =
-        (struct answer){asker_of(stored->uid, stored->key), NULL, serial, stored->given_ms, length};
+    *answer = (struct answer){asker_of(stored->uid, stored->key), NULL,  serial, stored->given_ms,
+                              shorten(stored->fingerprint),       length};
     reply__pack(stored->reply, answer->reply);
     g_hash_table_add(answers->by_asker, answer);
     *(answers->oldest ? &answers->newest->newer : &answers->oldest) = answer;
@@ -78,6 +90,11 @@ Reply *answers_find(const struct answers *answers, uint32_t uid, const Call *cal
 {
     struct digest asker = asker_of(uid, call->key);
     const struct answer *answer = g_hash_table_lookup(answers->by_asker, &asker);
+    if (answer && answer->fingerprint != shorten(call->fingerprint)) {
+        struct err err;
+        err_fill(&err, ERR_KEY_REUSED, "this key was used for a different request");
+        return core_refusal(arena, &err);
+    }
     return answer ? wire_unpack(arena, &reply__descriptor, answer->reply, answer->length) : NULL;
 }
 
@@ -88,6 +105,7 @@ void answers_keep(struct answers *answers, uint32_t uid, const Call *call, Reply
         return;
     Answer stored = ANSWER__INIT;
     stored.key = call->key;
+    stored.fingerprint = call->fingerprint;
     stored.uid = uid;
     stored.given_ms = now_ms;
     stored.reply = reply;

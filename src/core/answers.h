@@ -16,7 +16,8 @@ size_t answers_count(const struct answers *answers);
 MUST_USE enum err_code answers_load(struct answers *answers, struct bytes name, struct bytes body,
                                     struct err *err);
 
-/* The earlier reply to this user's call with this key, or NULL. It lives in the arena. */
+/* The earlier reply to this user's call with this key, or NULL; a refusal if that call had another
+ * fingerprint. It lives in the arena. */
 Reply *answers_find(const struct answers *answers, uint32_t uid, const Call *call,
                     struct arena *arena);
 

@@ -16,6 +16,7 @@
 #include "core/crontabs.h"
 #include "core/drift.h"
 #include "core/duties.h"
+#include "core/entitlement.h"
 #include "core/explain.h"
 #include "core/filesystem_calls.h"
 #include "core/imports.h"
@@ -47,7 +48,8 @@
 #include "model/wire.h"
 
 enum {
-    LONGEST_KEY = 64
+    LONGEST_KEY = 64,
+    MOST_RECEIPT_BYTES = 16384,
 };
 
 struct asking {
@@ -336,6 +338,21 @@ static enum err_code answer_on_passes(const struct asking *asking, struct err *e
                          asking->reply->passes, err);
 }
 
+static enum err_code answer_keep_receipt(const struct asking *asking, struct err *err)
+{
+    if (asking->call->keep_receipt->body.len > MOST_RECEIPT_BYTES)
+        return err_set(err, ERR_TOO_BIG, "a receipt may have at most %d bytes", MOST_RECEIPT_BYTES);
+    asking->reply->receipt = asking->call->keep_receipt;
+    return ERR_NONE;
+}
+
+static enum err_code answer_entitlements(const struct asking *asking, UNUSED struct err *err)
+{
+    struct applicant applicant = {asking->caller->identity, asking->caller->roster};
+    asking->reply->entitlements = entitlement_list(asking->core, &applicant, asking->arena);
+    return ERR_NONE;
+}
+
 /* A call on jobs is checked again for each job, and one on nodes for what it does to them. */
 static const struct call_kind {
     enum operation operation;
@@ -426,6 +443,10 @@ static const struct call_kind {
     [CALL__BODY_CHECK_PASS] = {OPERATION_HOLD_PASSES, answer_on_passes, REPLY__BODY_PASSES},
     [CALL__BODY_READ_DOOR] = {OPERATION_HOLD_PASSES, answer_on_passes, REPLY__BODY_PASSES},
     [CALL__BODY_WATCH_PASSES] = {OPERATION_HOLD_PASSES, answer_on_passes, .through_sink = true},
+    [CALL__BODY_KEEP_RECEIPT] = {OPERATION_SUBMIT, answer_keep_receipt, REPLY__BODY_RECEIPT, true,
+                                 .audit = audit_only_notes},
+    [CALL__BODY_LIST_ENTITLEMENTS] = {OPERATION_SUBMIT, answer_entitlements,
+                                      REPLY__BODY_ENTITLEMENTS},
     [CALL__BODY_RELOAD] = {OPERATION_RELOAD_SITE},
     [CALL__BODY_HELLO] = {OPERATION_SPEAK_FOR_NODE, .durable = true},
 };
@@ -468,7 +489,7 @@ enum err_code core_vet_call(const struct core *core, const struct caller *caller
         TRY(permission_check(caller, kind->operation, NULL, err));
     if (call->body_case == CALL__BODY_HELLO)
         TRY(permission_check_hello(caller, call->hello, err));
-    if (call->key.len > LONGEST_KEY)
+    if (call->key.len > LONGEST_KEY || call->fingerprint.len > LONGEST_KEY)
         return err_set(err, ERR_TOO_BIG, "a request's key may have at most %d bytes", LONGEST_KEY);
     if (strlen(call->reason) > LIMIT_REASON_BYTES || strlen(call->sudo_user) > LIMIT_NAME_BYTES)
         return err_set(err, ERR_TOO_BIG, "a reason may have at most %d bytes", LIMIT_REASON_BYTES);
@@ -476,6 +497,7 @@ enum err_code core_vet_call(const struct core *core, const struct caller *caller
         call->body_case == CALL__BODY_SUBMIT || call->body_case == CALL__BODY_CHANGE_ACCOUNTS ||
             call->body_case == CALL__BODY_READ_STATION ||
             call->body_case == CALL__BODY_READ_NOTICES || call->body_case == CALL__BODY_ADD_PASS ||
+            call->body_case == CALL__BODY_LIST_ENTITLEMENTS ||
             call->body_case == CALL__BODY_CHANGE_CONDO_MEMBERS,
         is_likely_audited(kind, caller, call), kind->durable, JOB_FILTER__INIT};
     if (call->body_case == CALL__BODY_SUBMIT)
@@ -519,6 +541,8 @@ static bool changed_something(const Call *call, const Reply *reply)
 {
     if (call->body_case == CALL__BODY_SUBMIT)
         return !call->submit->test_only;
+    if (call->body_case == CALL__BODY_KEEP_RECEIPT)
+        return call->keep_receipt->body.len > 0;
     if (call->body_case == CALL__BODY_CHANGE_INVENTORY)
         return !call->change_inventory->dry_run;
     return call->body_case != CALL__BODY_ACT_ON_JOBS || reply->acted->job_count > 0;

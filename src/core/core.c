@@ -27,6 +27,7 @@
 #include "core/repairs.h"
 #include "core/reservations.h"
 #include "core/review.h"
+#include "core/shelves.h"
 #include "core/step_queue.h"
 #include "core/steps.h"
 #include "core/ties.h"
@@ -117,6 +118,7 @@ void core_free(struct core *core)
     watches_free(core->watches);
     g_hash_table_destroy(core->waiters);
     answers_free(core->answers);
+    shelves_free(core);
     trust_free(core->trust);
     crontabs_free(core->crontabs);
     passes_free(core->passes);

@@ -7,6 +7,7 @@
 #include "core/roster.h"
 #include "core/terms.h"
 #include "model/account.h"
+#include "model/wire.h"
 
 enum {
     MOST_ACCOUNTS_NAMED = 8
@@ -50,6 +51,20 @@ static void tell(const struct applicant *applicant, struct arena *arena, char *n
         ARENA_PUSH(arena, told->notices, told->n_notices, notice);
 }
 
+static enum err_code check_partition(const struct core *core, const struct applicant *applicant,
+                                     const struct site_partition *partition,
+                                     const JobRequest *request, struct arena *arena,
+                                     struct err *err)
+{
+    if (partition->condo)
+        return condo_check_member(core, partition->condo, applicant->owner, request, err);
+    if (admits(&partition->submitters, applicant))
+        return ERR_NONE;
+    return refuse_outsider(&partition->submitters, applicant->owner,
+                           arena_printf(arena, "the partition %s", partition->name),
+                           ERR_PARTITION_CLOSED, err);
+}
+
 static enum err_code keep_open_partitions(const struct core *core,
                                           const struct applicant *applicant, JobRequest *request,
                                           struct arena *arena, struct err *err)
@@ -60,17 +75,10 @@ static enum err_code keep_open_partitions(const struct core *core,
     for (size_t i = 0; i < resources->n_partitions; i++) {
         const struct site_partition *partition = NULL;
         TRY(demand_find_partition(site, resources->partitions[i], &partition, err));
-        if (partition->condo
-                ? !condo_check_member(core, partition->condo, applicant->owner, request, err)
-                : admits(&partition->submitters, applicant)) {
+        if (!check_partition(core, applicant, partition, request, arena, err))
             resources->partitions[kept++] = resources->partitions[i];
-            continue;
-        }
-        if (!partition->condo)
-            refuse_outsider(&partition->submitters, applicant->owner,
-                            arena_printf(arena, "the partition %s", partition->name),
-                            ERR_PARTITION_CLOSED, err);
-        tell(applicant, arena, arena_printf(arena, "%s; it is left out", err->message));
+        else
+            tell(applicant, arena, arena_printf(arena, "%s; it is left out", err->message));
     }
     resources->n_partitions = kept;
     return kept ? ERR_NONE : ERR_PARTITION_CLOSED;
@@ -238,4 +246,65 @@ enum err_code entitlement_check(struct core *core, const Job *record, Reason *re
     const struct registry *registry = core->accounting->registry;
     struct qos_choice choice = registry_qos_choice(registry, branch->record, contract->member);
     return check_qos(registry, &choice, request->qos, err);
+}
+
+static OpenAccount *open_account(const struct registry *registry, const struct branch *branch,
+                                 const struct applicant *applicant, struct arena *arena)
+{
+    OpenAccount *open = wire_new(arena, &open_account__descriptor);
+    open->name = branch->record->name;
+    const Member *member =
+        registry_member(registry, open->name, applicant->owner->user_name, false);
+    member = member ? member : find_group(branch, applicant);
+    open->member = member ? member->name : "";
+    open->member_is_group = member && member->is_group;
+    struct qos_choice choice = registry_qos_choice(registry, branch->record, member);
+    ARENA_PUSH(arena, open->qos, open->n_qos, (char *)choice.usual);
+    for (size_t i = 0; i < choice.count; i++)
+        if (strcmp(choice.names[i], choice.usual) != 0)
+            ARENA_PUSH(arena, open->qos, open->n_qos, choice.names[i]);
+    return open;
+}
+
+static enum err_code list_accounts(struct core *core, const struct applicant *applicant,
+                                   Entitlements *list, struct arena *arena, struct err *err)
+{
+    const struct tree *tree = accounting_tree(core);
+    const struct branch *usual = tree_root(tree);
+    list->has_accounts = tree->has_accounts;
+    if (tree->has_accounts)
+        TRY(choose_account(core, applicant, "", &usual, err));
+    for (guint i = 0; tree->has_qos && i < tree->branches->len; i++) {
+        const struct branch *branch = tree->branches->pdata[i];
+        if (branch != usual && !belongs(core, branch, applicant))
+            continue;
+        OpenAccount *open = open_account(core->accounting->registry, branch, applicant, arena);
+        open->is_default = branch == usual;
+        ARENA_PUSH(arena, list->accounts, list->n_accounts, open);
+    }
+    return ERR_NONE;
+}
+
+Entitlements *entitlement_list(struct core *core, const struct applicant *applicant,
+                               struct arena *arena)
+{
+    Entitlements *list = wire_new(arena, &entitlements__descriptor);
+    list->user = applicant->owner->user_name;
+    struct err err;
+    if (admits(&core->site->submitters, applicant)
+            ? list_accounts(core, applicant, list, arena, &err)
+            : refuse_outsider(&core->site->submitters, applicant->owner, "this cluster", ERR_DENIED,
+                              &err)) {
+        list->refusal = arena_strdup(arena, err.message);
+        return list;
+    }
+    JobRequest request = JOB_REQUEST__INIT;
+    request.resources = wire_new(arena, &resources__descriptor);
+    condos_note_groups(core, applicant->roster, applicant->owner, &request, arena);
+    for (size_t i = 0; i < core->site->partition_count; i++) {
+        const struct site_partition *partition = &core->site->partitions[i];
+        if (!check_partition(core, applicant, partition, &request, arena, &err))
+            ARENA_PUSH(arena, list->partitions, list->n_partitions, (char *)partition->name);
+    }
+    return list;
 }

@@ -14,4 +14,8 @@ MUST_USE enum err_code entitlement_settle(struct core *core, const struct applic
 MUST_USE enum err_code entitlement_check(struct core *core, const Job *record, Reason *reason,
                                          struct err *err);
 
+/* All that entitlement_settle would let the applicant have. It lives in the arena. */
+Entitlements *entitlement_list(struct core *core, const struct applicant *applicant,
+                               struct arena *arena);
+
 #endif

@@ -2,9 +2,11 @@
 
 #include <glib.h>
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/alloc.h"
 #include "base/hostlist.h"
+#include "base/number.h"
 #include "model/components.h"
 #include "model/job.h"
 #include "model/staging.h"
@@ -23,6 +25,7 @@ struct filter {
     GHashTable *named; /* by id */
     struct strlist node_names;
     GHashTable *nodes;
+    uint64_t sought_id; /* 0 unless the search is a number */
 };
 
 static void free_named(void *item)
@@ -59,6 +62,9 @@ static enum err_code compile(struct filter *filter, struct err *err)
         if (named->tasks_text.len > 0 && named->tasks.run_count == 0)
             TRY(indexset_parse(&named->tasks, named->tasks_text.data, err));
     }
+    const char *rest = asked->search;
+    if (!number_scan(&rest, &filter->sought_id) || *rest)
+        filter->sought_id = 0;
     TRY(hostlist_expand(asked->nodes, &filter->node_names, err));
     for (size_t i = 0; i < filter->node_names.count; i++)
         g_hash_table_add(filter->nodes, filter->node_names.items[i]);
@@ -134,6 +140,13 @@ static bool lists_node(const struct filter *filter, const Placement *placement)
     return false;
 }
 
+static bool is_sought(const struct filter *filter, const Job *record)
+{
+    return record->id == filter->sought_id ||
+           (record->array && record->array->id == filter->sought_id) ||
+           strcasestr(record->request->name, filter->asked->search);
+}
+
 bool filter_admits(const struct filter *filter, const Job *record)
 {
     const JobFilter *asked = filter->asked;
@@ -147,6 +160,7 @@ bool filter_admits(const struct filter *filter, const Job *record)
            lists_text(asked->wckeys, asked->n_wckeys, request->wckey) &&
            lists_text(asked->reservations, asked->n_reservations,
                       request->resources->reservation) &&
+           (!*asked->search || is_sought(filter, record)) &&
            (asked->n_partitions == 0 || lists_partition(asked, record)) &&
            (asked->n_licences == 0 || lists_licence(asked, request->resources)) &&
            (filter->node_names.count == 0 || lists_node(filter, record->placement));

@@ -11,6 +11,7 @@
 #include "core/namesakes.h"
 #include "core/quotas.h"
 #include "core/review.h"
+#include "core/shelves.h"
 #include "core/steps.h"
 #include "core/usage.h"
 #include "model/job.h"
@@ -157,6 +158,7 @@ void job_unindex(struct core *core, struct job *job)
     review_withdraw(core, job);
     book(core, job, false);
     namesakes_remove(core, job);
+    shelves_remove(core, job);
     if (job->member)
         array_uncount(job);
 }
@@ -167,6 +169,7 @@ void job_index_as_stored(struct core *core, struct job *job)
     if (job->member)
         array_count(job);
     namesakes_add(core, job);
+    shelves_add(core, job);
     if (job->record.state != JOB_STATE__PENDING)
         drop_shape(core, job);
     review(core, job);

@@ -6,6 +6,7 @@
 #include "core/lifecycle.h"
 #include "core/lookup.h"
 #include "core/outlook.h"
+#include "core/pager.h"
 #include "core/steps.h"
 #include "model/job.h"
 #include "model/limits.h"
@@ -29,6 +30,8 @@ struct listing {
     uint64_t steps_of; /* the job whose steps are being listed; 0 for none */
     uint32_t attempt;
     uint32_t next_step;
+    struct pager *pager; /* NULL unless a page is wanted */
+    bool has_page;       /* `ids` is now the page, in its own order */
 };
 
 static int compare_ids(const void *a, const void *b)
@@ -63,9 +66,13 @@ enum err_code listing_new(const struct core *core, const ListJobs *asked, struct
         ids = g_array_new(false, false, sizeof(uint64_t));
         TRY(find_named(core, asked->filter, ids, err));
     }
+    struct pager *pager = NULL;
+    if (asked->page)
+        TRY(pager_new(asked, &pager, err));
     *listing = xmalloc(sizeof **listing);
-    **listing = (struct listing){g_steal_pointer(&filter), asked->brief, g_steal_pointer(&ids),
-                                 .with_steps = asked->with_steps, .with_ranks = asked->with_ranks};
+    **listing = (struct listing){g_steal_pointer(&filter),        asked->brief,
+                                 g_steal_pointer(&ids),           .with_steps = asked->with_steps,
+                                 .with_ranks = asked->with_ranks, .pager = pager};
     return ERR_NONE;
 }
 
@@ -85,6 +92,7 @@ void listing_free(struct listing *listing)
     if (!listing)
         return;
     filter_free(listing->filter);
+    pager_free(listing->pager);
     if (listing->ids)
         g_array_unref(listing->ids);
     free(listing);
@@ -232,14 +240,31 @@ static bool list_all(struct slice *slice)
     return node != NULL;
 }
 
+static bool find_page(struct listing *listing, struct core *core)
+{
+    GArray *page = listing->has_page ? NULL : pager_work(listing->pager, core, listing->ids);
+    if (page) {
+        if (listing->ids)
+            g_array_unref(listing->ids);
+        listing->ids = page;
+        listing->has_page = true;
+    }
+    return listing->has_page;
+}
+
 Reply *listing_next(struct listing *listing, struct core *core, struct arena *arena)
 {
     Reply *reply = wire_new(arena, &reply__descriptor);
     reply->body_case = REPLY__BODY_JOB_LIST;
     reply->job_list = wire_new(arena, &job_list__descriptor);
+    reply->more = listing->pager && !find_page(listing, core);
+    if (reply->more)
+        return reply;
     struct slice slice = {listing, core, arena, reply->job_list};
     list_steps(&slice);
     bool more_jobs = listing->ids ? list_named(&slice) : list_all(&slice);
     reply->more = more_jobs || listing->steps_of;
+    if (listing->pager && !reply->more)
+        reply->job_list->page = pager_facts(listing->pager, arena);
     return reply;
 }

@@ -223,6 +223,13 @@ NodeInfo *node_describe(const struct core *core, size_t position, struct arena *
         ARENA_PUSH(arena, info->gpu_types, info->n_gpu_types, declared->hardware->gpus[i]->type);
     info->used_gpus = gpu_set_all(info->n_gpu_types) & ~core->pool->free[position].gpus;
     info->job_count = node->jobs->len;
+    info->condo = declared->condo ? (char *)declared->condo->name : "";
+    for (guint i = 0; declared->condo && i < node->jobs->len; i++) {
+        const struct job *job = node->jobs->pdata[i];
+        const struct seat *seat =
+            job->record.request->errand ? NULL : holding_seat_on(job->holding, position);
+        info->guest_cpus += seat && seat->as_guest ? (uint32_t)seat->amount.cpus : 0;
+    }
     return info;
 }
 
@@ -251,6 +258,8 @@ static PartitionInfo *describe_partition(const struct site *site, size_t positio
     info->max_nodes = partition->max_nodes;
     info->priority = partition->priority;
     info->whole_nodes = partition->whole_nodes;
+    info->is_guest = partition->is_guest;
+    info->condo = partition->condo ? (char *)partition->condo->name : "";
     const struct site_people *people =
         partition->condo ? &partition->condo->owners : &partition->submitters;
     info->allowed_users = people->users;

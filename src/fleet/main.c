@@ -28,6 +28,6 @@ int main(int argc, char **argv)
     struct err err;
     if (!run(argc, argv, &err))
         return EXIT_SUCCESS;
-    say_error("%s", err.message);
+    say_failure(&err);
     return EXIT_FAILURE;
 }

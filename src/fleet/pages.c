@@ -1,7 +1,6 @@
 #include "fleet/pages.h"
 
 #include "base/clock.h"
-#include "base/duration.h"
 #include "base/number.h"
 #include "base/say.h"
 #include "dialect/slurm/instants.h"
@@ -11,21 +10,6 @@ enum {
     USUAL_COUNT = 50
 };
 
-enum err_code pages_read_time(const char *option, const char *text, int64_t *instant_ms,
-                              struct err *err)
-{
-    int64_t ago_s = 0;
-    if (!text || !slurm_parse_instant(text, clock_wall_ms(), SLURM_PAST, instant_ms, err))
-        return ERR_NONE;
-    if (duration_parse(text, &ago_s, err))
-        return err_set(
-            err, ERR_INVALID,
-            "%s: '%.60s' is neither a time such as 2030-01-31T16:00 nor an age such as 7d", option,
-            text);
-    *instant_ms = clock_wall_ms() - ago_s * 1000;
-    return ERR_NONE;
-}
-
 static enum err_code make_query(const struct page_settings *settings, ReadArchive *query,
                                 struct err *err)
 {
@@ -33,8 +17,14 @@ static enum err_code make_query(const struct page_settings *settings, ReadArchiv
     query->action = settings->action ? (char *)settings->action : "";
     query->target = settings->target ? (char *)settings->target : "";
     query->everyones = settings->everyones;
-    TRY(pages_read_time("--since", settings->since, &query->since_ms, err));
-    return pages_read_time("--until", settings->until, &query->until_ms, err);
+    int64_t below = 0;
+    if (settings->below && number_parse(settings->below, 1, INT64_MAX, &below, err))
+        return err_prefix(err, "--below");
+    query->before_number = (uint64_t)below;
+    TRY(slurm_parse_time_or_age("--since", settings->since, clock_wall_ms(), &query->since_ms,
+                                err));
+    return slurm_parse_time_or_age("--until", settings->until, clock_wall_ms(), &query->until_ms,
+                                   err);
 }
 
 enum err_code pages_read(const struct invocation *invocation, Call__BodyCase kind,

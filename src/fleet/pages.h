@@ -13,6 +13,7 @@ struct page_settings {
     const char *since;
     const char *until;
     const char *last;
+    const char *below;
     const char *user;
     const char *action;
     const char *target;
@@ -27,13 +28,10 @@ struct page_settings {
     {"since", 0, "TIME", PAGE_TEXT(since), "all from a date or time, or from so long ago, as 7d"}, \
     {"until", 0, "TIME", PAGE_TEXT(until), "only those before it"}, \
     {"last", 'n', "COUNT", PAGE_TEXT(last), "only so many of the latest; by default 50"}, \
+    {"below", 0, "NUMBER", PAGE_TEXT(below), "only those with a lower number"}, \
     {"all", 'a', PAGE_FLAG(all), "from the beginning"}, \
     LISTING_OPTIONS
 /* clang-format on */
-
-/* A time in the past, or an age. With no text the instant is left as it is. */
-MUST_USE enum err_code pages_read_time(const char *option, const char *text, int64_t *instant_ms,
-                                       struct err *err);
 
 /* Joins the pages, newest first, in the invocation's arena. */
 MUST_USE enum err_code pages_read(const struct invocation *invocation, Call__BodyCase kind,

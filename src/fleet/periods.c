@@ -4,7 +4,8 @@
 #include <string.h>
 #include <time.h>
 
-#include "fleet/pages.h"
+#include "base/clock.h"
+#include "dialect/slurm/instants.h"
 #include "site/date.h"
 
 /* Lengths in months. A month is counted from the start of the year 0. */
@@ -102,7 +103,7 @@ enum err_code periods_read(const struct period_options *options, int64_t now_ms,
     if (options->period && (options->since || options->until))
         return err_set(err, ERR_INVALID, "give either --period, or --since and --until");
     int64_t until_ms = now_ms;
-    TRY(pages_read_time("--until", options->until, &until_ms, err));
+    TRY(slurm_parse_time_or_age("--until", options->until, clock_wall_ms(), &until_ms, err));
     until_ms = LESSER(until_ms, now_ms);
     int length = options->by ? YEAR : MONTH;
     int month = month_at(until_ms - 1, length);
@@ -111,7 +112,7 @@ enum err_code periods_read(const struct period_options *options, int64_t now_ms,
         until_ms = LESSER(start_of(month + length), now_ms);
     }
     int64_t since_ms = start_of(month);
-    TRY(pages_read_time("--since", options->since, &since_ms, err));
+    TRY(slurm_parse_time_or_age("--since", options->since, clock_wall_ms(), &since_ms, err));
     if (since_ms >= until_ms)
         return err_set(err, ERR_INVALID, "the period %s",
                        since_ms >= now_ms ? "has not begun" : "must begin before it ends");

@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <poll.h>
 #include <string.h>
-#include <sys/random.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -13,11 +12,11 @@
 #include "base/paths.h"
 #include "model/limits.h"
 #include "model/wire.h"
+#include "net/call_key.h"
 #include "net/frame.h"
 #include "net/unix.h"
 
 enum {
-    KEY_BYTES = 16,
     RESTART_PATIENCE_MS = 10000, /* for a controller that left its socket behind */
     PING_PATIENCE_MS = 5000,
     FIRST_PAUSE_MS = 5,
@@ -83,6 +82,8 @@ static const struct {
     [CALL__BODY_REVOKE_PASSES] = {REPLY__BODY_PASSES, true},
     [CALL__BODY_CHECK_PASS] = {REPLY__BODY_PASSES, false},
     [CALL__BODY_READ_DOOR] = {REPLY__BODY_PASSES, false},
+    [CALL__BODY_KEEP_RECEIPT] = {REPLY__BODY_RECEIPT, true},
+    [CALL__BODY_LIST_ENTITLEMENTS] = {REPLY__BODY_ENTITLEMENTS, false},
     [CALL__BODY_FINISH] = {REPLY__BODY__NOT_SET, true},
 };
 
@@ -192,6 +193,7 @@ static Reply *receive_reply(int fd, struct exchange *exchange)
             ARENA_PUSH(exchange->arena, joined.steps, joined.n_steps, piece->job_list->steps[i]);
         if (!piece->more) {
             joined.archived_until_ms = piece->job_list->archived_until_ms;
+            joined.page = piece->job_list->page;
             *piece->job_list = joined;
             return piece;
         }
@@ -308,6 +310,11 @@ enum err_code client_set_reason(UNUSED void *settings, UNUSED const struct optio
                                                     : ERR_NONE;
 }
 
+void client_forget_reason(void)
+{
+    unsetenv(REASON_VARIABLE);
+}
+
 static void add_for_audit(Call *call)
 {
     char *reason = getenv(REASON_VARIABLE);
@@ -322,11 +329,8 @@ static enum err_code make_call(Call *call, const struct client_ticker *ticker,
                                const struct client_taker *taker, struct arena *arena, Reply **reply,
                                struct err *err)
 {
-    if (call_kinds[call->body_case].changes_state) {
-        call->key = (ProtobufCBinaryData){KEY_BYTES, arena_alloc(arena, KEY_BYTES)};
-        if (getrandom(call->key.data, KEY_BYTES, 0) != KEY_BYTES)
-            return err_sys(err, "cannot make a key for the request");
-    }
+    if (call_kinds[call->body_case].changes_state)
+        TRY(call_key_give(call, arena, err));
     add_for_audit(call);
     AUTO_BUF struct buf request = {0};
     frame_pack(&request, call);

@@ -45,6 +45,7 @@ MUST_USE enum err_code client_call_in_pieces(Call *call, const struct client_tak
 
 /* Each call carries $DROVER_REASON, for the audit log. This sets it. */
 option_fn client_set_reason;
+void client_forget_reason(void);
 
 /* clang-format off */
 #define CLIENT_REASON_OPTION {"reason", 0, "TEXT", client_set_reason, 0, "why, for the audit log"}

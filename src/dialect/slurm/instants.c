@@ -223,6 +223,21 @@ static enum err_code parse_offset(const char *text, int64_t *seconds, struct err
     return ERR_NONE;
 }
 
+/* RFC 3339, which says its own zone. A fraction of a second is dropped. */
+static bool scan_zoned(const char *text, int64_t *instant_ms)
+{
+    struct tm when = {0};
+    const char *rest = strptime(text, "%Y-%m-%dT%H:%M:%S", &when);
+    if (rest && *rest == '.')
+        rest += 1 + strspn(rest + 1, "0123456789");
+    rest = rest && *rest ? strptime(rest, "%z", &when) : NULL;
+    if (!rest || *rest || !day_exists(&when))
+        return false;
+    int64_t east_s = when.tm_gmtoff;
+    *instant_ms = (timegm(&when) - east_s) * 1000;
+    return true;
+}
+
 static enum err_code parse(const char *text, int64_t now_ms, enum slurm_tense tense,
                            int64_t *instant_ms, int64_t *wall_s, struct err *err)
 {
@@ -231,7 +246,7 @@ static enum err_code parse(const char *text, int64_t now_ms, enum slurm_tense te
     int64_t offset_s = 0;
     if (skip_word(&at, "now"))
         TRY(parse_offset(at, &offset_s, err));
-    else
+    else if (!scan_zoned(at, &found_ms))
         TRY(parse_calendar(at, now_ms / 1000, tense, &found_ms, wall_s, err));
     *instant_ms = GREATER(found_ms + offset_s * 1000, 1);
     return ERR_NONE;
@@ -249,4 +264,19 @@ enum err_code slurm_parse_wall_time(const char *text, int64_t now_ms, int64_t *i
 {
     *wall_s = 0;
     return parse(text, now_ms, SLURM_NEXT, instant_ms, wall_s, err);
+}
+
+enum err_code slurm_parse_time_or_age(const char *option, const char *text, int64_t now_ms,
+                                      int64_t *instant_ms, struct err *err)
+{
+    int64_t ago_s = 0;
+    if (!text || !slurm_parse_instant(text, now_ms, SLURM_PAST, instant_ms, err))
+        return ERR_NONE;
+    if (duration_parse(text, &ago_s, err))
+        return err_set(
+            err, ERR_INVALID,
+            "%s: '%.60s' is neither a time such as 2030-01-31T16:00 nor an age such as 7d", option,
+            text);
+    *instant_ms = now_ms - ago_s * 1000;
+    return ERR_NONE;
 }

@@ -5,6 +5,7 @@
  *     midnight  elevenses  noon  fika  teatime  HH:MM[:SS] [AM|PM]
  *
  * A day and a time of day may be joined by 'T', '-' or a blank. Both are in the local zone.
+ * RFC 3339's spelling, as in 2030-01-31T16:00:00Z, is taken too.
  */
 #ifndef DIALECT_SLURM_INSTANTS_H
 #define DIALECT_SLURM_INSTANTS_H
@@ -27,5 +28,9 @@ MUST_USE enum err_code slurm_parse_instant(const char *text, int64_t now_ms, enu
  * was given from now. */
 MUST_USE enum err_code slurm_parse_wall_time(const char *text, int64_t now_ms, int64_t *instant_ms,
                                              int64_t *wall_s, struct err *err);
+
+/* A time in the past, or an age. With no text the instant is left as it is. */
+MUST_USE enum err_code slurm_parse_time_or_age(const char *option, const char *text, int64_t now_ms,
+                                               int64_t *instant_ms, struct err *err);
 
 #endif

@@ -1,0 +1,108 @@
+#include "core/shelves.h"
+
+#include "base/alloc.h"
+#include "base/strlist.h"
+#include "model/staging.h"
+
+struct shelves {
+    GHashTable *by_label;
+    uint64_t filled_below; /* an id */
+    struct buf label;
+};
+
+static void free_shelf(void *item)
+{
+    struct shelf *shelf = item;
+    g_tree_destroy(shelf->jobs);
+    free(shelf->label);
+    free(shelf);
+}
+
+void shelves_free(struct core *core)
+{
+    if (!core->shelves)
+        return;
+    g_hash_table_destroy(core->shelves->by_label);
+    buf_free(&core->shelves->label);
+    free(g_steal_pointer(&core->shelves));
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+    return COMPARE(GPOINTER_TO_SIZE(a), GPOINTER_TO_SIZE(b));
+}
+
+/* It has all that job_is_in_partition reads. The account, which may be any text, comes last. */
+static void write_label(struct buf *out, const Job *job)
+{
+    const Resources *resources = job->request->resources;
+    const Placement *placement = job->placement;
+    buf_truncate(out, 0);
+    buf_printf(out, "%u %d %s %s ", job->owner->uid, job->state, job->owner->user_name,
+               job->request->qos);
+    if (placement)
+        buf_add_text(out, placement->partition);
+    else
+        strings_join(out, resources->partitions, resources->n_partitions, ",");
+    for (size_t i = 0; placement && resources->n_components && i < placement->n_pieces; i++)
+        buf_printf(out, ",%s", placement->pieces[i]->partition);
+    for (size_t i = 0; !placement && i < resources->n_components; i++) {
+        const Component *component = resources->components[i];
+        buf_add_char(out, ',');
+        strings_join(out, component->partitions, component->n_partitions, ",");
+    }
+    buf_add_char(out, ' ');
+    buf_add_text(out, job->request->account);
+}
+
+static void shelve(struct shelves *shelves, struct job *job)
+{
+    if (job_is_transfer(&job->record))
+        return;
+    write_label(&shelves->label, &job->record);
+    struct shelf *shelf = g_hash_table_lookup(shelves->by_label, shelves->label.data);
+    if (!shelf) {
+        shelf = xmalloc(sizeof *shelf);
+        *shelf = (struct shelf){g_tree_new(compare_ids), xstrdup(shelves->label.data)};
+        g_hash_table_insert(shelves->by_label, shelf->label, shelf);
+    }
+    g_tree_insert(shelf->jobs, GSIZE_TO_POINTER(job->record.id), job);
+    job->shelf = shelf;
+}
+
+void shelves_add(struct core *core, struct job *job)
+{
+    if (!core->shelves || job->record.id >= core->shelves->filled_below)
+        return;
+    shelves_remove(core, job);
+    shelve(core->shelves, job);
+}
+
+void shelves_remove(struct core *core, struct job *job)
+{
+    struct shelf *shelf = g_steal_pointer(&job->shelf);
+    if (!shelf)
+        return;
+    g_tree_remove(shelf->jobs, GSIZE_TO_POINTER(job->record.id));
+    if (g_tree_nnodes(shelf->jobs) == 0)
+        g_hash_table_remove(core->shelves->by_label, shelf->label);
+}
+
+bool shelves_fill(struct core *core, size_t most)
+{
+    if (!core->shelves) {
+        core->shelves = xcalloc(1, sizeof *core->shelves);
+        core->shelves->by_label = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_shelf);
+    }
+    struct shelves *shelves = core->shelves;
+    GTreeNode *node = g_tree_lower_bound(core->jobs, GSIZE_TO_POINTER(shelves->filled_below));
+    for (; node && most > 0; node = g_tree_node_next(node), most--)
+        shelve(shelves, g_tree_node_value(node));
+    shelves->filled_below = node ? GPOINTER_TO_SIZE(g_tree_node_key(node)) : UINT64_MAX;
+    return !node;
+}
+
+void shelves_visit(const struct core *core, GHashTableIter *iterator)
+{
+    g_hash_table_iter_init(iterator, core->shelves->by_label);
+}
