@@ -200,7 +200,7 @@ static int run(const struct subcommand *command, int argc, char **argv)
                command->operand ? command->operand : "", command->purpose);
         options_print_help(&command->options, stdout);
     } else if (command->run(&arguments, &err)) {
-        say_error("%s", err.message);
+        say_failure(&err);
         return EXIT_FAILURE;
     }
     return EXIT_SUCCESS;

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -58,6 +59,15 @@ enum err_code io_read_file(const char *path, size_t limit, struct buf *out, stru
     if (fd < 0)
         return err_sys(err, "cannot open %s", path);
     return io_read_all(fd, path, limit, out, err);
+}
+
+enum err_code io_open_text(const char *text, int *fd, struct err *err)
+{
+    AUTO_CLOSE int made = memfd_create("text", MFD_CLOEXEC);
+    if (made < 0 || !io_write_all(made, text, strlen(text)) || lseek(made, 0, SEEK_SET) < 0)
+        return err_sys(err, "cannot hold %zu bytes in a file", strlen(text));
+    *fd = io_take(&made);
+    return ERR_NONE;
 }
 
 enum err_code io_make_folders(const char *path, mode_t mode, struct err *err)

@@ -26,6 +26,9 @@ MUST_USE enum err_code io_read_all(int fd, const char *name, size_t limit, struc
 MUST_USE enum err_code io_read_file(const char *path, size_t limit, struct buf *out,
                                     struct err *err);
 
+/* A file in memory that holds the text, to be read from its start. It is close-on-exec. */
+MUST_USE enum err_code io_open_text(const char *text, int *fd, struct err *err);
+
 /* Like mkdir -p. On failure the message names the folder that could not be made. */
 MUST_USE enum err_code io_make_folders(const char *path, mode_t mode, struct err *err);
 

@@ -4,8 +4,10 @@
 #include <string.h>
 
 #include "cli/archives.h"
+#include "cli/embedding.h"
 #include "cli/tracing.h"
 #include "model/footprint.h"
+#include "model/wire.h"
 
 enum err_code call_ping(struct arena *arena, Health **health, struct err *err)
 {
@@ -31,15 +33,27 @@ enum err_code call_list_cluster(struct arena *arena, ClusterInfo **cluster, stru
     return ERR_NONE;
 }
 
+static enum err_code send_submission(Submit *submit, struct arena *arena, Reply **reply,
+                                     struct err *err)
+{
+    struct embedding *embedding = embedding_in_force();
+    if (!embedding)
+        return client_ask(CALL__BODY_SUBMIT, submit, arena, reply, err);
+    embedding->was_test = submit->test_only |= embedding->only_forecasts;
+    if (client_ask(CALL__BODY_SUBMIT, submit, arena, reply, err)) {
+        embedding->refusal = *err;
+        return err->code;
+    }
+    embedding->submitted = wire_copy(embedding->arena, (*reply)->submitted);
+    return ERR_NONE;
+}
+
 enum err_code call_submit(Submit *submit, struct arena *arena, Submitted **submitted,
                           struct err *err)
 {
     submit->footprint = tracing_of_submission(submit, arena);
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_SUBMIT;
-    call.submit = submit;
     Reply *reply = NULL;
-    TRY(client_call(&call, arena, &reply, err));
+    TRY(send_submission(submit, arena, &reply, err));
     *submitted = reply->submitted;
     for (size_t i = 0; i < reply->submitted->n_variables; i++) {
         const char *entry = reply->submitted->variables[i];

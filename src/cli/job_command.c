@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "cli/calls.h"
+#include "cli/embedding.h"
 #include "cli/report.h"
 #include "dialect/slurm/components.h"
 #include "dialect/slurm/display.h"
@@ -249,7 +250,7 @@ enum err_code job_command_submit(struct job_command *command, Submit *submit, ui
     Submitted *answer = NULL;
     TRY(call_submit(submit, &command->arena, &answer, err));
     report_notices(answer->notices, answer->n_notices);
-    if (submit->test_only)
+    if (submit->test_only && !embedding_in_force())
         show_forecast(answer);
     *job_id = answer->job_id;
     return ERR_NONE;

@@ -65,10 +65,11 @@ static enum err_code look_at_script(struct q_command *command, struct q_evidence
     return ERR_NONE;
 }
 
-int q_choose_and_submit(int argc, char **argv, q_fn *pbs, q_fn *sge)
+int q_choose_and_submit(int argc, char **argv, unsigned among, q_fn *pbs, q_fn *sge)
 {
     AUTO_Q_COMMAND struct q_command command = {.argc = argc, argv};
     struct q_evidence evidence = q_evidence_of_qsub(argv + 1);
+    evidence.dialects = evidence.dialects & among ? evidence.dialects & among : among;
     struct err err;
     if (evidence.dialects == Q_ANY && !evidence.asks_for_help &&
         look_at_script(&command, &evidence, &err))

@@ -4,7 +4,7 @@
 
 static int qsub_main(int argc, char **argv)
 {
-    return q_choose_and_submit(argc, argv, pbs_qsub, sge_qsub);
+    return q_choose_and_submit(argc, argv, Q_ANY, pbs_qsub, sge_qsub);
 }
 
 int main(int argc, char **argv)

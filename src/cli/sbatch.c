@@ -6,6 +6,7 @@
 
 #include "cli/calls.h"
 #include "cli/commands.h"
+#include "cli/embedding.h"
 #include "cli/job_command.h"
 #include "cli/report.h"
 #include "cli/sbatch_script.h"
@@ -61,6 +62,8 @@ static enum err_code add_payload(struct sbatch *sbatch, Submit *submit, struct e
 {
     char **variables = environ;
     const char *file = slurm_option_value(&sbatch->command.options, SLURM_OPT_EXPORT_FILE);
+    if (file && *file && !file[strspn(file, "0123456789")] && embedding_in_force())
+        return err_set(err, ERR_UNSUPPORTED, "--export-file: there is no descriptor %.20s", file);
     if (file && *file && slurm_read_export_file(file, &sbatch->command.arena, &variables, err))
         return err_prefix(err, "--export-file");
     bool fresh = false;
@@ -139,7 +142,7 @@ static int submit(struct sbatch *sbatch)
     if (test_only)
         return EXIT_SUCCESS;
     show_id(sbatch, job_id);
-    if (slurm_option_given(&sbatch->command.options, SLURM_OPT_WAIT))
+    if (slurm_option_given(&sbatch->command.options, SLURM_OPT_WAIT) && embedding_allows_waiting())
         return await_end(&sbatch->command.arena, job_id);
     return EXIT_SUCCESS;
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/say.h"
 #include "base/strlist.h"
 #include "cli/calls.h"
 #include "cli/report.h"
@@ -70,6 +71,7 @@ int slurm_report_failure(const char *context, const struct err *err)
                  phrase ? phrase : err->message);
     if (phrase && *err->message)
         report_note("%s", err->message);
+    say_code(err);
     return EXIT_FAILURE;
 }
 

@@ -2,7 +2,6 @@
 
 #include <spawn.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,12 +12,10 @@
 
 enum err_code submitter_run(const struct submitter *submitter, uint64_t *job_id, struct err *err)
 {
-    const char *text = submitter->input ? submitter->input : "";
-    AUTO_CLOSE int input = memfd_create("script", MFD_CLOEXEC);
-    AUTO_CLOSE int answer = memfd_create("answer", MFD_CLOEXEC);
-    if (input < 0 || answer < 0 || !io_write_all(input, text, strlen(text)))
-        return err_sys(err, "cannot hold the script");
-    lseek(input, 0, SEEK_SET);
+    AUTO_CLOSE int input = -1;
+    AUTO_CLOSE int answer = -1;
+    TRY(io_open_text(submitter->input ? submitter->input : "", &input, err));
+    TRY(io_open_text("", &answer, err));
     AUTO_FREE char *folder = paths_program_folder();
     AUTO_FREE char *path = xasprintf("%s/%s", folder, submitter->program);
     posix_spawn_file_actions_t actions;

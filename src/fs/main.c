@@ -91,6 +91,6 @@ int main(int argc, char **argv)
         code = err_sys(&err, "cannot write");
     if (!code)
         return EXIT_SUCCESS;
-    say_error("%s", err.message);
+    say_failure(&err);
     return EXIT_FAILURE;
 }

@@ -118,6 +118,6 @@ int main(int argc, char **argv)
     struct err err;
     if (!run(argc - skipped, argv + skipped, &err))
         return EXIT_SUCCESS;
-    say_error("%s", err.message);
+    say_failure(&err);
     return EXIT_FAILURE;
 }

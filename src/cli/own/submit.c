@@ -13,41 +13,8 @@
 #include "cli/own/reading.h"
 #include "cli/own/usage.h"
 #include "cli/own/wait.h"
+#include "cli/own/wishes.h"
 #include "cli/submitter.h"
-
-enum wish {
-    NAME,
-    TIME,
-    PARTITION,
-    ACCOUNT,
-    OUTPUT,
-    AFTER,
-    CPUS,
-    MEMORY,
-    GPUS,
-    NODES,
-    TASKS,
-    FEATURES,
-    ARRAY,
-    WISH_COUNT,
-};
-
-/* For each dialect: a word that may be NULL, and the start of the word that the value ends. */
-static const char *const spellings[WISH_COUNT][SCRIPT_KINDS][2] = {
-    [NAME] = {{NULL, "--job-name="}, {"-N", ""}, {"-N", ""}},
-    [TIME] = {{NULL, "--time=0:"}, {"-l", "walltime="}, {"-l", "h_rt="}},
-    [PARTITION] = {{NULL, "--partition="}, {"-q", ""}, {"-q", ""}},
-    [ACCOUNT] = {{NULL, "--account="}, {"-A", ""}, {"-P", ""}},
-    [OUTPUT] = {{NULL, "--output="}, {"-o", ""}, {"-o", ""}},
-    [AFTER] = {{NULL, "--dependency=afterok:"}, {"-W", "depend=afterok:"}},
-    [CPUS] = {{NULL, "--cpus-per-task="}},
-    [MEMORY] = {{NULL, "--mem="}},
-    [GPUS] = {{NULL, "--gpus-per-node="}},
-    [NODES] = {{NULL, "--nodes="}},
-    [TASKS] = {{NULL, "--ntasks="}},
-    [FEATURES] = {{NULL, "--constraint="}},
-    [ARRAY] = {{NULL, "--array="}},
-};
 
 struct settings {
     bool help;
@@ -68,18 +35,19 @@ static enum err_code wish(void *target, const struct option_spec *option, const 
     struct settings *settings = target;
     int64_t seconds = 0;
     uint64_t mib = 0;
-    if (option->field == TIME) {
+    if (option->field == WISH_TIME) {
         if (duration_parse(value, &seconds, err))
             return err_prefix(err, "--time");
         value = arena_printf(&settings->arena, "%" PRId64, seconds);
-    } else if (option->field == MEMORY) {
+    } else if (option->field == WISH_MEMORY) {
         if (size_parse(value, 0, &mib, err))
             return err_prefix(err, "--memory");
         value = arena_printf(&settings->arena, "%" PRIu64, mib);
-    } else if (option->field == AFTER) {
+    } else if (option->field == WISH_AFTER) {
         AUTO_STRLIST struct strlist ids = {0};
         AUTO_BUF struct buf joined = {0};
-        strlist_split(&ids, settings->wishes[AFTER].value ? settings->wishes[AFTER].value : "",
+        strlist_split(&ids,
+                      settings->wishes[WISH_AFTER].value ? settings->wishes[WISH_AFTER].value : "",
                       ":");
         strlist_split(&ids, value, ", ");
         strings_join(&joined, ids.items, ids.count, ":");
@@ -93,19 +61,19 @@ static enum err_code wish(void *target, const struct option_spec *option, const 
 #define FLAG(member) NULL, option_set_flag, offsetof(struct settings, member)
 
 static const struct option_spec options[] = {
-    {"time", 't', "TIME", wish, TIME, "the time limit, such as 90m or 2d"},
-    {"cpus", 'c', "N", wish, CPUS, "CPUs for each task"},
-    {"memory", 'm', "SIZE", wish, MEMORY, "memory on each node, such as 8G"},
-    {"gpus", 'g', "N|TYPE:N", wish, GPUS, "GPUs on each node"},
-    {"nodes", 'N', "N", wish, NODES, "how many nodes"},
-    {"tasks", 'n', "N", wish, TASKS, "how many tasks, for srun or mpirun to start"},
-    {"features", 0, "LIST", wish, FEATURES, "what the nodes must have"},
-    {"partition", 'p', "NAME", wish, PARTITION, "where it may run"},
-    {"account", 'A', "NAME", wish, ACCOUNT, "whom to charge"},
-    {"name", 0, "NAME", wish, NAME, "the job's name"},
-    {"output", 'o', "FILE", wish, OUTPUT, "where its output goes"},
-    {"array", 'a', "TASKS", wish, ARRAY, "run it for each of these numbers, such as 1-100"},
-    {"after", 0, "JOBS", wish, AFTER, "start only when these have succeeded"},
+    {"time", 't', "TIME", wish, WISH_TIME, "the time limit, such as 90m or 2d"},
+    {"cpus", 'c', "N", wish, WISH_CPUS, "CPUs for each task"},
+    {"memory", 'm', "SIZE", wish, WISH_MEMORY, "memory on each node, such as 8G"},
+    {"gpus", 'g', "N|TYPE:N", wish, WISH_GPUS, "GPUs on each node"},
+    {"nodes", 'N', "N", wish, WISH_NODES, "how many nodes"},
+    {"tasks", 'n', "N", wish, WISH_TASKS, "how many tasks, for srun or mpirun to start"},
+    {"features", 0, "LIST", wish, WISH_FEATURES, "what the nodes must have"},
+    {"partition", 'p', "NAME", wish, WISH_PARTITION, "where it may run"},
+    {"account", 'A', "NAME", wish, WISH_ACCOUNT, "whom to charge"},
+    {"name", 0, "NAME", wish, WISH_NAME, "the job's name"},
+    {"output", 'o', "FILE", wish, WISH_OUTPUT, "where its output goes"},
+    {"array", 'a', "TASKS", wish, WISH_ARRAY, "run it for each of these numbers, such as 1-100"},
+    {"after", 0, "JOBS", wish, WISH_AFTER, "start only when these have succeeded"},
     {"wait", 'w', FLAG(waits), "return when it ends, with its status"},
     {"follow", 'f', FLAG(follows), "the same, and show its output meanwhile"},
     {"id", 0, FLAG(only_id), "print only the job's id"},
@@ -187,16 +155,10 @@ static enum err_code list_words(const struct settings *settings, const struct wo
     if (work->usual_name)
         strlist_adopt(argv, xasprintf("--job-name=%s", work->usual_name));
     for (enum wish wish = 0; wish < WISH_COUNT; wish++) {
-        const char *const *spelling = spellings[wish][work->kind];
         if (!settings->wishes[wish].value)
             continue;
-        if (!spelling[1])
-            return err_set(err, ERR_UNSUPPORTED, "--%s cannot amend a %s script; use its %s lines",
-                           settings->wishes[wish].option->name, script_dialects[work->kind].title,
-                           script_dialects[work->kind].prefix);
-        if (spelling[0])
-            strlist_add(argv, spelling[0]);
-        strlist_adopt(argv, xasprintf("%s%s", spelling[1], settings->wishes[wish].value));
+        AUTO_FREE char *name = xasprintf("--%s", settings->wishes[wish].option->name);
+        TRY(wish_spell(wish, name, settings->wishes[wish].value, work->kind, argv, err));
     }
     if (work->input.len > 0 && !work->usual_name && operands.count > 1)
         return err_set(err, ERR_INVALID, "a script on standard input takes no arguments");
@@ -208,7 +170,7 @@ static enum err_code list_words(const struct settings *settings, const struct wo
 static enum err_code submit(struct settings *settings, struct operands operands, uint64_t *job_id,
                             struct err *err)
 {
-    if (settings->follows && settings->wishes[ARRAY].value)
+    if (settings->follows && settings->wishes[WISH_ARRAY].value)
         return err_set(err, ERR_INVALID, "--follow shows one job; for an array give --wait");
     struct work work = {0};
     AUTO_STRLIST struct strlist argv = {0};

@@ -13,6 +13,7 @@
 #include "base/script.h"
 #include "base/text.h"
 #include "cli/calls.h"
+#include "cli/embedding.h"
 #include "cli/job_command.h"
 #include "cli/pbs/common.h"
 #include "cli/report.h"
@@ -180,6 +181,8 @@ static enum err_code prepare(struct qsub *qsub, struct err *err)
     *request = (struct pbs_request){&qsub->options, clock_wall_ms(), submitter.submit_folder};
     TRY(pbs_build_request(request, err));
     TRY(refuse_proxy(qsub, err));
+    if (request->submit->request->interactive && embedding_in_force())
+        return err_set(err, ERR_UNSUPPORTED, "-I: an interactive job needs a terminal");
     Batch *batch = request->submit->request->batch;
     batch->dialect = command->dialect;
     batch->submit_folder = submitter.submit_folder;
@@ -241,6 +244,8 @@ static int submit(struct qsub *qsub)
     show_notices(qsub);
     if (code)
         return pbs_fail(command, &err, NULL);
+    if (request->submit->test_only)
+        return EXIT_SUCCESS;
     AUTO_BUF struct buf id = {0};
     pbs_format_id(&id, submitted->job_id, *request->submit->array_tasks ? "" : NULL,
                   submitted->cluster);
@@ -248,7 +253,8 @@ static int submit(struct qsub *qsub)
         puts(id.data);
     if (pbs_add_followers(command, &request->depend, submitted->job_id, &err))
         return pbs_fail(command, &err, NULL);
-    return request->blocks ? await_end(command, submitted->job_id) : EXIT_SUCCESS;
+    return request->blocks && embedding_allows_waiting() ? await_end(command, submitted->job_id)
+                                                         : EXIT_SUCCESS;
 }
 
 int pbs_qsub(struct q_command *command)

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "cli/calls.h"
+#include "cli/embedding.h"
 #include "cli/report.h"
 #include "cli/sge/common.h"
 #include "cli/signals.h"
@@ -139,7 +140,7 @@ int qsub_wait(const struct sge_options *options, uint64_t job_id, struct arena *
     /* Whoever reads the id may want it now. A failure stays on the stream, for main() to report. */
     fflush(stdout);
     int status = options->now == SGE_YES ? await_start(&wait) : EXIT_SUCCESS;
-    if (!status && options->sync == SGE_YES)
+    if (!status && options->sync == SGE_YES && embedding_allows_waiting())
         status = await_end(&wait);
     signals_release(&wait.signals, true);
     return status;
