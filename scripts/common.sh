@@ -15,6 +15,7 @@ declare -A packages=(
     binutils clang-format clang-tidy flake8 libcmocka-dev mypy python3 shellcheck"
   [test]="e2fsprogs xfsprogs
     chromium
+    curl
     busybox-static lmod postgresql
     libpam-wrapper
     fuse3 moosefs-chunkserver moosefs-client moosefs-master restic
@@ -30,6 +31,7 @@ declare -A packages=(
   [node]="nodejs"
   [npm]="npm"
   [bench]="python3"
+  [load]="wrk"
   [sge]="gridengine-client gridengine-exec gridengine-master iproute2"
   [slurm]="mariadb-server munge slurm-wlm slurmdbd"
 )

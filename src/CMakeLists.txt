@@ -71,7 +71,7 @@ drover_folder(fs drover_net drover_sheet PkgConfig::archive
 drover_folder(convert drover_joblog drover_net drover_site drover_dialect_slurm PkgConfig::jansson)
 drover_folder(demo drover_net drover_site m)
 drover_folder(admin drover_tls drover_site drover_machine)
-drover_folder(api drover_cli m)
+drover_folder(api drover_cli drover_why m)
 drover_folder(portal drover_api drover_site drover_tls PkgConfig::http ${WSLAY_LIBRARY} m)
 
 configure_file(model/drover-modules.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/drover-modules.sh COPYONLY)

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "api/failure.h"
+#include "api/once.h"
 #include "api/response.h"
 #include "base/text.h"
 #include "model/wire.h"
@@ -91,6 +92,7 @@ enum err_code api_add_body(struct api_request *request, const void *bytes, size_
 enum err_code api_answer_bytes(struct api_request *request, unsigned status, const char *type,
                                const void *bytes, size_t length)
 {
+    once_note_answer(request, status, type, bytes, length);
     if (length <= API_PIECE_BYTES) {
         request->response->head.body = (ProtobufCBinaryData){length, (uint8_t *)bytes};
         send_head(request->response, status, type, RESPONSE_SENT);

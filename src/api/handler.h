@@ -45,6 +45,8 @@ struct api_handler {
     const char *operation;
     api_fn *serve;
     const void *detail; /* for a function that serves several rows; see api_detail */
+    bool is_one_call; /* its answer follows from one call alone, so needs no receipt; see once.h */
+    bool is_secret;   /* so its answer is never kept for a repeat */
 };
 
 const void *api_detail(const struct api_request *request);

@@ -1,4 +1,5 @@
-/* response.h - how far a worker has got with its answer. Private to handler.c and worker.c. */
+/* response.h - how far a worker has got with its answer. Private to handler.c, worker.c and
+ * once.c. */
 #ifndef API_RESPONSE_H
 #define API_RESPONSE_H
 
@@ -16,6 +17,8 @@ struct api_response {
     enum response_stage stage;
     const void *detail;
     ApiAnswer head;
+    const char *receipt_name; /* NULL unless the answer is to be kept */
+    bool is_secret;
 };
 
 /* Sends whatever the handler has left unsent. `failure` is NULL if it succeeded. */

@@ -18,6 +18,17 @@
     TABLE(api_me_handlers) \
     TABLE(api_output_handlers) \
     TABLE(api_series_handlers) \
+    TABLE(api_submit_handlers) \
+    TABLE(api_job_list_handlers) \
+    TABLE(api_job_handlers) \
+    TABLE(api_job_action_handlers) \
+    TABLE(api_node_handlers) \
+    TABLE(api_cluster_handlers) \
+    TABLE(api_account_handlers) \
+    TABLE(api_account_change_handlers) \
+    TABLE(api_entitlement_handlers) \
+    TABLE(api_usage_handlers) \
+    TABLE(api_delegated_handlers) \
     /* the end */
 /* clang-format on */
 

@@ -55,9 +55,9 @@ static enum err_code list_tokens(struct api_request *request, struct err *err)
     const Pass *last = end < list->n_passes ? list->passes[end - 1] : NULL;
     const char *next =
         last ? arena_printf(request->arena, "%" PRId64 "-%s", last->created_ms, last->id) : NULL;
-    return api_answer(
-        request, 200,
-        json_pack("{so ss? sI}", "items", items, "next", next, "total", (json_int_t)list->n_passes));
+    return api_answer(request, 200,
+                      json_pack("{so ss? sI}", "items", items, "next", next, "total",
+                                (json_int_t)list->n_passes));
 }
 
 static enum err_code add_token(struct api_request *request, struct err *err)
@@ -86,7 +86,7 @@ static enum err_code revoke_token(struct api_request *request, struct err *err)
 
 const struct api_handler api_token_handlers[] = {
     {"list_tokens", list_tokens},
-    {"add_token", add_token},
+    {"add_token", add_token, .is_secret = true},
     {"revoke_token", revoke_token},
     {0},
 };

@@ -233,11 +233,10 @@ static enum err_code serve(struct connection *connection, struct err *err)
     const Call *call = connection->call;
     struct core *core = engine_core(server->engine);
     staff_catch_up(server->staff, core);
-    bool needs_roster = !connection->caller.is_administrator ||
-                        call->body_case == CALL__BODY_READ_STATION ||
-                        call->body_case == CALL__BODY_LIST_ENTITLEMENTS ||
-                        call->body_case == CALL__BODY_READ_NOTICES ||
-                        call->body_case == CALL__BODY_SUBMIT;
+    bool needs_roster =
+        !connection->caller.is_administrator || call->body_case == CALL__BODY_READ_STATION ||
+        call->body_case == CALL__BODY_LIST_ENTITLEMENTS ||
+        call->body_case == CALL__BODY_READ_NOTICES || call->body_case == CALL__BODY_SUBMIT;
     if (needs_roster && connection->caller.route != ROUTE_AGENT &&
         !staff_is_ready(server->staff, connection->peer))
         return ERR_NONE;

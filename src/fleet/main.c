@@ -8,8 +8,7 @@
 static const struct command *const commands[] = {
     &maintenance_command, &reboot_command,    &advisory_command, &drift_command,
     &audit_command,       &inventory_command, &notices_command,  &repair_command,
-    &condo_command,       &pools_command,
-    &portal_command,     &describe_command,
+    &condo_command,       &pools_command,     &portal_command,   &describe_command,
 };
 
 static enum err_code run(int argc, char **argv, struct err *err)

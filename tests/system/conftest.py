@@ -19,6 +19,7 @@ from harness import REPOSITORY, TWO_NODES, Cluster, User
 from network import COMPUTES, LOGINS, SITE, Network, namespaces_work
 from portal import start_portal
 from purging import RULE, Scratch
+from rest import World
 from terminal import Terminal
 
 SHOWN_LOG_CHARACTERS = 6000
@@ -163,6 +164,21 @@ def users(three_users):
 @pytest.fixture(scope="session")
 def three_users():
     """Those two, and a stranger to them."""
+    with temporary_users("ab", "c") as made:
+        yield made
+
+
+@pytest.fixture(scope="module")
+def world(programs):
+    """A portal with a caller in every role, which a module's tests share; see rest.py."""
+    with temporary_users("ab", "cde") as people, public_folder() as top:
+        with open_portal(programs, World.lay_out(top, people)) as made:
+            yield World(made, top, people)
+
+
+@contextlib.contextmanager
+def temporary_users(friends, strangers):
+    """A User for each letter. Those of one argument share a supplementary group."""
     if os.geteuid() != 0:
         pytest.skip("making temporary users needs root")
 
@@ -182,8 +198,8 @@ def three_users():
         for name in (group, other):
             administer("groupadd", name)
             cleanup.callback(administer, "groupdel", name)
-        yield [add_user(f"{group}a", group), add_user(f"{group}b", group),
-               add_user(f"{group}c", other)]
+        yield [add_user(group + letter, group if letter in friends else other)
+               for letter in friends + strangers]
 
 
 @contextlib.contextmanager

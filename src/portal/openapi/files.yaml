@@ -10,6 +10,7 @@ paths:
         - name: path
           in: query
           description: By default, your home
+          example: /home/alice/thesis
           schema: {$ref: "#/components/schemas/FilePath"}
         - name: sort
           in: query
@@ -93,6 +94,7 @@ paths:
         required: true
         content:
           application/json:
+            example: {path: /home/alice/thesis/plan.txt, text: "Start with the results\n"}
             schema:
               type: object
               required: [path, text]
@@ -127,6 +129,7 @@ paths:
         required: true
         content:
           application/json:
+            example: {path: /home/alice/thesis/figures}
             schema:
               type: object
               required: [path]
@@ -146,6 +149,7 @@ paths:
         required: true
         content:
           application/json:
+            example: {from: /home/alice/thesis/notes.txt, to: /home/alice/thesis/draft.txt}
             schema: {$ref: "#/components/schemas/FileTransfer"}
       responses:
         "200": {$ref: "#/components/responses/FileEntry"}
@@ -158,6 +162,7 @@ paths:
         required: true
         content:
           application/json:
+            example: {from: /home/alice/thesis/notes.txt, to: /home/alice/thesis/draft.txt}
             schema: {$ref: "#/components/schemas/FileTransfer"}
       responses:
         "201": {$ref: "#/components/responses/FileEntry"}
@@ -227,11 +232,13 @@ paths:
           in: query
           required: true
           description: Of the whole file
+          example: 5
           schema: {type: integer, minimum: 0}
-        - {name: overwrite, in: query, schema: {type: boolean, default: false}}
+        - {name: overwrite, in: query, schema: {type: boolean, default: false}, example: true}
       requestBody:
         content:
-          application/octet-stream: {}
+          application/octet-stream:
+            example: hello
       responses:
         "200": {$ref: "#/components/responses/Upload"}
     delete:
@@ -249,11 +256,13 @@ components:
       name: path
       in: query
       required: true
+      example: /home/alice/thesis/notes.txt
       schema: {$ref: "#/components/schemas/FilePath"}
     upload_id:
       name: id
       in: query
       required: true
+      example: 5-1900000000
       description: >-
         Your name for this content, such as its size and time of change. Only an upload with the
         same path and id is resumed.

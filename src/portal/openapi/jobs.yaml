@@ -263,8 +263,8 @@ paths:
         - name: timeout_s
           in: query
           description: By default 30
-          schema: {type: integer, minimum: 0, maximum: 50}
-          example: 0
+          schema: {type: integer, minimum: 1, maximum: 50}
+          example: 1
       responses:
         '200':
           description: Found

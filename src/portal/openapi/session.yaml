@@ -32,6 +32,7 @@ paths:
         required: true
         content:
           application/json:
+            example: {token: drover-token}
             schema:
               type: object
               properties:
@@ -89,6 +90,7 @@ paths:
         required: true
         content:
           application/json:
+            example: {name: laptop, valid_s: 86400}
             schema:
               type: object
               required: [name]
@@ -116,7 +118,11 @@ paths:
       summary: Revoke a personal token or a session, at once
       tags: [session]
       parameters:
-        - {name: id, in: path, required: true, schema: {type: string, minLength: 1, maxLength: 64}}
+        - name: id
+          in: path
+          required: true
+          schema: {type: string, minLength: 1, maxLength: 64}
+          example: 5f0c2a9e
       responses:
         "204": {description: It is revoked}
 components:

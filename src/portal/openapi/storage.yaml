@@ -61,8 +61,8 @@ paths:
         - {name: filesystem, in: query, description: By default all, schema: {type: string}}
         - name: path
           in: query
-          description: Only at or under this, in place of `filesystem`
-          schema: {type: string}
+          description: Only at or under this full path, in place of `filesystem`
+          schema: {type: string, pattern: ^/}
         - {name: user, in: query, description: For root, schema: {type: string}}
         - {$ref: '#/components/parameters/long_limit'}
         - {$ref: '#/components/parameters/cursor'}
@@ -80,8 +80,8 @@ paths:
         - {name: filesystem, in: query, description: By default all, schema: {type: string}}
         - name: path
           in: query
-          description: Only at or under this, in place of `filesystem`
-          schema: {type: string}
+          description: Only at or under this full path, in place of `filesystem`
+          schema: {type: string, pattern: ^/}
         - {name: user, in: query, description: For root, schema: {type: string}}
         - {$ref: '#/components/parameters/long_limit'}
         - {$ref: '#/components/parameters/cursor'}
@@ -99,8 +99,8 @@ paths:
         - {name: filesystem, in: query, description: By default all, schema: {type: string}}
         - name: path
           in: query
-          description: Only at or under this, in place of `filesystem`
-          schema: {type: string}
+          description: Only at or under this full path, in place of `filesystem`
+          schema: {type: string, pattern: ^/}
         - {name: user, in: query, description: For root, schema: {type: string}}
         - {$ref: '#/components/parameters/long_limit'}
         - {$ref: '#/components/parameters/cursor'}
@@ -119,8 +119,8 @@ paths:
         - {name: filesystem, in: query, description: By default all, schema: {type: string}}
         - name: path
           in: query
-          description: Only at or under this, in place of `filesystem`
-          schema: {type: string}
+          description: Only at or under this full path, in place of `filesystem`
+          schema: {type: string, pattern: ^/}
         - {name: user, in: query, description: For root, schema: {type: string}}
         - {$ref: '#/components/parameters/long_limit'}
         - {$ref: '#/components/parameters/cursor'}

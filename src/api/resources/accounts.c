@@ -1,0 +1,140 @@
+/* accounts.c - the lists of accounts, users, QOS and fair shares. */
+#include <string.h>
+#include <unistd.h>
+
+#include "api/resources/bounds.h"
+#include "api/resources/document.h"
+#include "api/tables.h"
+#include "cli/calls.h"
+#include "model/account.h"
+#include "model/preemption.h"
+#include "net/people.h"
+#include "sheet/unicode.h"
+
+static void describe_member(json_t *row, const Member *member, struct arena *arena)
+{
+    put_text(row, "name", arena_printf(arena, "%s%s", member->is_group ? "@" : "", member->name));
+    put_count(row, "share", GREATER(member->share, 1));
+    put_texts(row, "qos", member->qos, member->n_qos);
+    put_text_if_any(row, "default_qos", member->default_qos);
+    bounds_add_limits(row, member->limits, member->n_limits);
+    put_flag(row, "in_site_file", member->declared);
+}
+
+static void describe_account(json_t *row, const Account *account, struct arena *arena)
+{
+    bool is_root = strcmp(account->name, ROOT_ACCOUNT) == 0;
+    put_text(row, "name", account->name);
+    put_text_if_any(row, "parent", *account->parent || is_root ? account->parent : ROOT_ACCOUNT);
+    put_text_if_any(row, "description", account->description);
+    put_text_if_any(row, "organization", account->organization);
+    put_count(row, "share", GREATER(account->share, 1));
+    put_flag(row, "opportunistic", account->opportunistic);
+    put(row, "budget", bounds_budget_json(account->budget));
+    bounds_add_limits(row, account->limits, account->n_limits);
+    put_texts(row, "qos", account->qos, account->n_qos);
+    put_text_if_any(row, "default_qos", account->default_qos);
+    put_texts(row, "coordinators", account->coordinators, account->n_coordinators);
+    for (size_t i = 0; i < account->n_coordinator_groups; i++)
+        json_array_append_new(
+            json_object_get(row, "coordinators"),
+            unicode_json(arena_printf(arena, "@%s", account->coordinator_groups[i])));
+    put_flag(row, "in_site_file", account->declared);
+}
+
+static enum err_code list_accounts(struct api_request *request, struct err *err)
+{
+    AccountList *list = NULL;
+    TRY(bounds_fetch(request, &list, err));
+    json_auto_t *all = json_array();
+    for (size_t i = 0, next = 0; i < list->n_accounts; i++) {
+        const Account *account = list->accounts[i];
+        json_t *row = add_object(all);
+        describe_account(row, account, request->arena);
+        json_t *members = put_array(row, "members");
+        while (next < list->n_members && strcmp(list->members[next]->account, account->name) == 0)
+            describe_member(add_object(members), list->members[next++], request->arena);
+    }
+    return answer_page(request, all, err);
+}
+
+static enum err_code list_users(struct api_request *request, struct err *err)
+{
+    AccountList *list = NULL;
+    TRY(bounds_fetch(request, &list, err));
+    json_auto_t *all = json_array();
+    for (size_t i = 0; i < list->n_users; i++) {
+        const User *user = list->users[i];
+        json_t *row = add_object(all);
+        put_text(row, "name", user->name);
+        put_text_if_any(row, "default_account", user->default_account);
+        bounds_add_limits(row, user->limits, user->n_limits);
+        put_flag(row, "in_site_file", user->declared);
+    }
+    return answer_page(request, all, err);
+}
+
+static enum err_code list_qos(struct api_request *request, struct err *err)
+{
+    AccountList *list = NULL;
+    TRY(bounds_fetch(request, &list, err));
+    json_auto_t *all = json_array();
+    for (size_t i = 0; i < list->n_qos; i++) {
+        const Qos *qos = list->qos[i];
+        json_t *row = add_object(all);
+        put_text(row, "name", qos->name);
+        put_text_if_any(row, "description", qos->description);
+        put_count(row, "priority", qos->priority);
+        put(row, "usage_factor", json_real(qos->has_usage_factor ? qos->usage_factor : 1));
+        put_texts(row, "preempts", qos->preempts, qos->n_preempts);
+        put_text(row, "preempt", preempt_mode_name(qos->preempt_mode));
+        put_count(row, "min_run_s", qos->min_run_s);
+        put_count(row, "grace_s", qos->grace_s);
+        bounds_add_limits(row, qos->limits, qos->n_limits);
+        put_flag(row, "in_site_file", qos->declared);
+    }
+    return answer_page(request, all, err);
+}
+
+static void describe_share(json_t *row, const FairShare *share)
+{
+    put_text(row, "account", share->account);
+    put_text_if_any(row, "user", share->user);
+    put_count(row, "depth", share->depth);
+    put_count(row, "shares", share->raw_shares);
+    put(row, "share", json_real(share->norm_shares));
+    put(row, "usage_cpu_s", json_real(share->raw_usage));
+    put(row, "usage", json_real(share->effective_usage));
+    put(row, "fair_share", *share->user ? json_real(share->fair_share) : NULL);
+    put_flag(row, "opportunistic", share->opportunistic);
+    put_flag(row, "over_share", share->over_share);
+    put_count(row, "running_jobs", (int64_t)share->running_jobs);
+    put_count(row, "queued_jobs", (int64_t)share->queued_jobs);
+}
+
+static enum err_code list_shares(struct api_request *request, struct err *err)
+{
+    const char *account = api_text(request, "account");
+    const char *user = api_text(request, "user");
+    if (user && api_flag(request, "mine"))
+        return err_set(err, ERR_INVALID, "give one of mine and user");
+    AccountList *list = NULL;
+    TRY(call_list_accounts(true, request->arena, &list, err));
+    user = api_flag(request, "mine") ? people_user_name(getuid()) : user;
+    json_auto_t *all = json_array();
+    for (size_t i = 0; i < list->n_shares; i++) {
+        const FairShare *share = list->shares[i];
+        if ((!user || strcmp(user, share->user) == 0) &&
+            (!account || strcasecmp(account, share->account) == 0))
+            describe_share(add_object(all), share);
+    }
+    return answer_page(request, all, err);
+}
+
+const struct api_handler api_account_handlers[] = {
+    {"list_accounts", list_accounts},
+    {"list_users", list_users},
+    {"list_qos", list_qos},
+    {"list_shares", list_shares},
+    {0},
+};

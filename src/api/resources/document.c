@@ -1,0 +1,109 @@
+#include "api/resources/document.h"
+
+#include "base/number.h"
+#include "sheet/forms.h"
+#include "sheet/unicode.h"
+
+void put(json_t *object, const char *key, json_t *value)
+{
+    json_object_set_new_nocheck(object, key, value ? value : json_null());
+}
+
+void put_text(json_t *object, const char *key, const char *text)
+{
+    put(object, key, unicode_json(text));
+}
+
+void put_flag(json_t *object, const char *key, bool flag)
+{
+    put(object, key, json_boolean(flag));
+}
+
+void put_count(json_t *object, const char *key, int64_t count)
+{
+    put(object, key, json_integer(count));
+}
+
+void put_texts(json_t *object, const char *key, char *const *texts, size_t count)
+{
+    json_t *list = put_array(object, key);
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, unicode_json(texts[i]));
+}
+
+void put_text_if_any(json_t *object, const char *key, const char *text)
+{
+    put(object, key, text && *text ? unicode_json(text) : NULL);
+}
+
+void put_count_if_any(json_t *object, const char *key, int64_t count)
+{
+    put(object, key, count > 0 ? json_integer(count) : NULL);
+}
+
+void put_instant(json_t *object, const char *key, int64_t instant_ms)
+{
+    put(object, key, instant_ms > 0 ? sheet_instant_json(instant_ms) : NULL);
+}
+
+json_t *put_array(json_t *object, const char *key)
+{
+    json_t *array = json_array();
+    put(object, key, array);
+    return array;
+}
+
+json_t *add_object(json_t *array)
+{
+    json_t *object = json_object();
+    json_array_append_new(array, object);
+    return object;
+}
+
+json_t *document_list(json_t *items, const char *next, int64_t total)
+{
+    json_t *list = json_object();
+    put(list, "items", items);
+    put_text_if_any(list, "next", next);
+    put(list, "total", total >= 0 ? json_integer(total) : NULL);
+    return list;
+}
+
+enum err_code refuse_cursor(struct err *err)
+{
+    return err_set(err, ERR_INVALID, "cursor: give the `next` of an earlier page of this list");
+}
+
+enum err_code document_page(const struct api_request *request, const json_t *all, json_t **page,
+                            struct err *err)
+{
+    const char *cursor = api_text(request, "cursor");
+    int64_t at = 0;
+    if (cursor && number_parse(cursor, 0, INT32_MAX, &at, err))
+        return refuse_cursor(err);
+    int64_t total = (int64_t)json_array_size(all);
+    int64_t limit = api_integer(request, "limit");
+    int64_t end = limit ? LESSER(at + limit, total) : total;
+    json_t *items = json_array();
+    for (; at < end; at++)
+        json_array_append(items, json_array_get(all, (size_t)at));
+    const char *next = end < total ? arena_printf(request->arena, "%lld", (long long)end) : NULL;
+    *page = document_list(items, next, total);
+    return ERR_NONE;
+}
+
+enum err_code answer_page(struct api_request *request, const json_t *all, struct err *err)
+{
+    json_t *page = NULL;
+    TRY(document_page(request, all, &page, err));
+    return api_answer(request, STATUS_OK, page);
+}
+
+enum err_code answer_done(struct api_request *request, unsigned status, const char *message,
+                          json_t *warnings)
+{
+    json_t *done = json_object();
+    put_text(done, "message", message);
+    put(done, "warnings", warnings ? warnings : json_array());
+    return api_answer(request, status, done);
+}
