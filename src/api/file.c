@@ -80,7 +80,7 @@ char *file_beside(struct arena *arena, const char *path, const char *tag, const 
                         (int)(shown_end - name), name, digest, ending);
 }
 
-enum err_code file_fail(const char *deed, const char *path, struct err *err)
+enum err_code file_code_of(int cause)
 {
     static const struct {
         int cause;
@@ -93,9 +93,15 @@ enum err_code file_fail(const char *deed, const char *path, struct err *err)
         {EFBIG, ERR_TOO_BIG},       {ENAMETOOLONG, ERR_INVALID}, {ELOOP, ERR_INVALID},
         {EINVAL, ERR_INVALID},      {EXDEV, ERR_UNSUPPORTED},
     };
-    enum err_code code = ERR_SYSTEM;
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        code = kinds[i].cause == errno ? kinds[i].code : code;
+        if (kinds[i].cause == cause)
+            return kinds[i].code;
+    return ERR_SYSTEM;
+}
+
+enum err_code file_fail(const char *deed, const char *path, struct err *err)
+{
+    enum err_code code = file_code_of(errno);
     return err_set(err, code, "cannot %s %.800s: %s", deed, path, strerror(errno));
 }
 

@@ -21,7 +21,8 @@ char *file_path_of_text(struct arena *arena, const char *text);
 /* A hidden name in the folder of `path`, which is the same for the same `tag`; for NULL, new. */
 char *file_beside(struct arena *arena, const char *path, const char *tag, const char *ending);
 
-/* As err_sys, with the code that fits errno. `deed` is as in "open". */
+/* The code that fits an errno; and err_sys with that code, in which `deed` is as in "open". */
+enum err_code file_code_of(int cause);
 enum err_code file_fail(const char *deed, const char *path, struct err *err);
 
 /* Refuses a folder, and neither waits for a FIFO nor opens a device. It follows links. */

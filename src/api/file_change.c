@@ -1,4 +1,4 @@
-/* file_change.c - making, moving, copying and deleting. Whole trees are left to cp, mv and rm. */
+/* file_change.c - making, moving, copying and deleting. Whole trees are left to cp and rm. */
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
@@ -36,11 +36,9 @@ static enum err_code run_tool(const char *const *words, struct err *err)
         return ERR_NONE;
     complaints[strcspn(complaints, "\n")] = '\0';
     enum err_code code = ERR_SYSTEM;
-    for (errno = 1; errno <= EDQUOT; errno++)
-        if (g_str_has_suffix(complaints, strerror(errno))) {
-            code = file_fail("", "", err);
-            break;
-        }
+    for (int cause = 1; cause <= EDQUOT; cause++)
+        if (g_str_has_suffix(complaints, strerror(cause)))
+            code = file_code_of(cause);
     return err_set(err, code, "%s", *complaints ? complaints : "it was interrupted");
 }
 
@@ -71,9 +69,21 @@ static enum err_code see_through(change_fn *run, const struct change *change, st
 
 static enum err_code remove_tree(const struct change *change, struct err *err)
 {
-    return run_tool((const char *[]){"rm", "-rf", "--one-file-system", "--preserve-root=all", "--",
-                                     change->from, NULL},
+    return run_tool((const char *[]){"rm", "-rf", "--one-file-system", "--", change->from, NULL},
                     err);
+}
+
+/* Or it would be emptied, and then found to have to stay. */
+static enum err_code check_removable(const char *path, struct err *err)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    struct stat own;
+    struct stat above;
+    if (lstat(path, &own) < 0 || stat(folder, &above) < 0 || access(folder, W_OK | X_OK) < 0)
+        return file_fail("remove", path, err);
+    if (S_ISDIR(own.st_mode) && own.st_dev != above.st_dev)
+        return err_set(err, ERR_DENIED, "%.800s is the top of a file system", path);
+    return ERR_NONE;
 }
 
 /* The copy has its name only when it is whole. */
@@ -97,6 +107,7 @@ static enum err_code copy(const struct change *change, struct err *err)
 
 static enum err_code move_across(const struct change *change, struct err *err)
 {
+    TRY(check_removable(change->from, err));
     TRY(copy_keeping("--archive", change, err));
     if (remove_tree(change, err))
         return err_prefix(err, "it was copied, but not all of the original could be deleted");
@@ -166,6 +177,7 @@ static enum err_code delete_file(struct api_request *request, struct err *err)
     if (pathname_below(home ? home : "/", real_place(path, arena)))
         return err_set(err, ERR_DENIED, "%.800s is or holds your home, and is not deleted here",
                        path);
+    TRY(check_removable(path, err));
     if (api_flag(request, "recursive"))
         return see_through(remove_tree, &(struct change){path}, err);
     return rmdir(path) < 0 ? file_fail("delete", path, err) : ERR_NONE;

@@ -1,6 +1,5 @@
 #include "portal/gate.h"
 
-#include <arpa/inet.h>
 #include <glib.h>
 #include <string.h>
 
@@ -17,7 +16,6 @@
 
 enum {
     USERS_SHARE = 4, /* one user may hold one in so many of the connections */
-    SUBNET_BYTES = 8,
 };
 
 struct gate {
@@ -39,16 +37,9 @@ struct passage {
     Owner user;
 };
 
-/* One machine may have a whole subnet of IPv6. */
 static bool address_may_go_on(struct gate *gate, struct exchange *exchange)
 {
-    struct in6_addr address;
-    char subnet[INET6_ADDRSTRLEN];
-    const char *name = exchange->address;
-    if (inet_pton(AF_INET6, name, &address) == 1) {
-        memset(address.s6_addr + SUBNET_BYTES, 0, sizeof address - SUBNET_BYTES);
-        name = inet_ntop(AF_INET6, &address, subnet, sizeof subnet);
-    }
+    AUTO_FREE char *name = rates_name_of_address(exchange->address);
     return rates_take(gate->by_address, name, clock_steady_ms());
 }
 

@@ -1,6 +1,8 @@
 #include "portal/rates.h"
 
+#include <arpa/inet.h>
 #include <glib.h>
+#include <string.h>
 
 #include "base/alloc.h"
 
@@ -56,4 +58,14 @@ bool rates_take(struct rates *rates, const char *name, int64_t now_ms)
         return false;
     *full_us = then_us;
     return true;
+}
+
+char *rates_name_of_address(const char *address)
+{
+    struct in6_addr six;
+    char subnet[INET6_ADDRSTRLEN];
+    if (inet_pton(AF_INET6, address, &six) != 1)
+        return xstrdup(address);
+    memset(six.s6_addr + sizeof six / 2, 0, sizeof six / 2);
+    return xstrdup(inet_ntop(AF_INET6, &six, subnet, sizeof subnet));
 }

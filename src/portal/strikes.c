@@ -1,15 +1,13 @@
 #include "portal/strikes.h"
 
-#include <arpa/inet.h>
 #include <glib.h>
 #include <stdbool.h>
-#include <string.h>
 
 #include "base/alloc.h"
+#include "portal/rates.h"
 
 enum {
-    FIRST_SWEEP = 1024,
-    NETWORK_BYTES = 8, /* of an IPv6 address, since one host may have all that follow */
+    FIRST_SWEEP = 1024
 };
 
 static const struct rule {
@@ -44,15 +42,10 @@ void strikes_free(struct strikes *strikes)
 
 static char *key_of(const struct rule *rule, const char *user, const char *address)
 {
-    char network[INET6_ADDRSTRLEN];
-    struct in6_addr six;
-    if (inet_pton(AF_INET6, address, &six) == 1 && !IN6_IS_ADDR_V4MAPPED(&six)) {
-        memset(six.s6_addr + NETWORK_BYTES, 0, sizeof six - NETWORK_BYTES);
-        address = inet_ntop(AF_INET6, &six, network, sizeof network);
-    }
+    AUTO_FREE char *network = rates_name_of_address(address);
     /* Some directories ignore case. */
     g_autofree char *folded = g_ascii_strdown(user, -1);
-    return xasprintf("%td %s %s", rule - rules, rule->of_address ? address : "",
+    return xasprintf("%td %s %s", rule - rules, rule->of_address ? network : "",
                      rule->of_user ? folded : "");
 }
 

@@ -183,13 +183,11 @@ paths:
         "200":
           description: All of it
           content:
-            application/octet-stream: {}
-            image/*: {}
+            {application/octet-stream: {}, image/png: {}, image/jpeg: {}, image/gif: {}, image/webp: {}}
         "206":
           description: The one range that was asked for
           content:
-            application/octet-stream: {}
-            image/*: {}
+            {application/octet-stream: {}, image/png: {}, image/jpeg: {}, image/gif: {}, image/webp: {}}
   /api/v1/files/archive:
     get:
       operationId: download_archive
