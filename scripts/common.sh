@@ -15,7 +15,7 @@ declare -A packages=(
     binutils clang-format clang-tidy flake8 libcmocka-dev mypy python3 shellcheck"
   [test]="e2fsprogs xfsprogs
     chromium
-    curl
+    curl openssl
     busybox-static lmod postgresql
     libpam-wrapper
     fuse3 moosefs-chunkserver moosefs-client moosefs-master restic

@@ -63,7 +63,7 @@ static enum err_code add_payload(struct sbatch *sbatch, Submit *submit, struct e
     char **variables = environ;
     const char *file = slurm_option_value(&sbatch->command.options, SLURM_OPT_EXPORT_FILE);
     if (file && *file && !file[strspn(file, "0123456789")] && embedding_in_force())
-        return err_set(err, ERR_UNSUPPORTED, "--export-file: there is no descriptor %.20s", file);
+        return err_set(err, ERR_INVALID, "--export-file: there is no descriptor %.20s", file);
     if (file && *file && slurm_read_export_file(file, &sbatch->command.arena, &variables, err))
         return err_prefix(err, "--export-file");
     bool fresh = false;

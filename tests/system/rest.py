@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from harness import wait_until
 from portal import JSON, Response
+from quick_restic import make_repository
 
 ROLES = ("user", "other", "owner", "operator", "administrator")
 HANDSHAKE = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13",
@@ -15,6 +16,7 @@ HANDSHAKE = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Ver
 SITE = """\
 cluster: rest
 time_zone: UTC
+hooks: {{reboot: /bin/true}}
 containment: process
 nodes:
   - {{names: "n[1-2]", cpus: 8, memory: 8G, switch: a}}
@@ -37,7 +39,8 @@ filesystems:
              verify: every 30d}}
   - name: scratch
     path: {top}/scratch/$USER
-    purge: {{after: 1s, notice: 0s, without_atime: true}}
+    purge: {{after: 1s, notice: 0s, without_atime: true,
+            exemptions: [{{user: {other}, until: 2099-01-01, reason: under review}}]}}
 """
 JOBS = {"held": {"hold": True}, "waiting": {"options": ["--begin=now+9days"]},
         "running": {"partition": "lab"}, "ended": {}}
@@ -138,6 +141,13 @@ class World:
         portal = self.portal.as_user(person) if person else self.portal.as_stranger()
         return Caller(self, portal, person)
 
+    def in_session(self, role):
+        """With a cookie in place of a token."""
+        caller, token = self.anew("nobody"), getattr(self, role).portal.token
+        if token:
+            caller.call("log_in", token=token)
+        return caller
+
     def adapt(self, value, key=None):
         """Puts this world's names, paths and ids in an example."""
         if isinstance(value, dict):
@@ -176,7 +186,7 @@ class World:
     def back_up(self):
         self.reset_files()
         if not (self.top / "vault").exists():
-            self.cluster.run("drover", "fs", "backup", "--init", "home")
+            make_repository(self.top / "vault", self.top / "password")
             self.cluster.run("drover", "fs", "backup", "home")
 
     def quarantine(self):

@@ -116,7 +116,7 @@ paths:
             schema:
               type: object
               additionalProperties: false
-              required: [start]
+              required: [start, reason]
               properties:
                 name: {type: string, minLength: 1}
                 start:
@@ -132,7 +132,7 @@ paths:
                   type: string
                   enum: [refuse, finish, requeue]
                   description: If jobs would run into it
-                reason: {type: string, description: 'Why, for the audit log'}
+                reason: {type: string, minLength: 1, description: Which users will see}
             example:
               name: upgrade
               start: '2090-03-01T08:00:00Z'
