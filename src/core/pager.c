@@ -176,11 +176,12 @@ static bool read_named(struct pager *pager, const struct core *core, const GArra
 }
 
 /* The next shelf that passes, and one of its jobs. */
-static const struct shelf *next_shelf(const struct pager *pager, GHashTableIter *shelves,
+static const struct shelf *next_shelf(const struct pager *pager, GTreeNode **shelves,
                                       const struct job **sample)
 {
-    for (void *item = NULL; g_hash_table_iter_next(shelves, NULL, &item);) {
-        const struct shelf *shelf = item;
+    while (*shelves) {
+        const struct shelf *shelf = g_tree_node_value(*shelves);
+        *shelves = g_tree_node_next(*shelves);
         *sample = g_tree_node_value(g_tree_node_first(shelf->jobs));
         if (filter_admits(pager->shelf_filter, &(*sample)->record))
             return shelf;
@@ -192,8 +193,7 @@ static bool read_shelves(struct pager *pager, const struct core *core)
 {
     struct mark last = {"", 0, pager->last_read};
     AUTO_PARADE struct parade parade = {pager->wish->descending, pager->has_read ? &last : NULL};
-    GHashTableIter shelves;
-    shelves_visit(core, &shelves);
+    GTreeNode *shelves = shelves_first(core);
     const struct job *sample = NULL;
     for (const struct shelf *shelf = NULL; (shelf = next_shelf(pager, &shelves, &sample));)
         parade_add(&parade, shelf, last);
@@ -212,8 +212,7 @@ static void take_from_shelves(struct pager *pager, const struct core *core)
 {
     const PageWish *wish = pager->wish;
     AUTO_PARADE struct parade parade = {wish->descending, wish->after ? &pager->after : NULL};
-    GHashTableIter shelves;
-    shelves_visit(core, &shelves);
+    GTreeNode *shelves = shelves_first(core);
     const struct job *job = NULL;
     for (const struct shelf *shelf = NULL; (shelf = next_shelf(pager, &shelves, &job));) {
         pager->counts[job->record.state] += (uint64_t)g_tree_nnodes(shelf->jobs);

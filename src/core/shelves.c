@@ -1,11 +1,13 @@
 #include "core/shelves.h"
 
+#include <string.h>
+
 #include "base/alloc.h"
 #include "base/strlist.h"
 #include "model/staging.h"
 
 struct shelves {
-    GHashTable *by_label;
+    GTree *by_label;       /* not a hash table, since users choose what is in a label */
     uint64_t filled_below; /* an id */
     struct buf label;
 };
@@ -22,7 +24,7 @@ void shelves_free(struct core *core)
 {
     if (!core->shelves)
         return;
-    g_hash_table_destroy(core->shelves->by_label);
+    g_tree_destroy(core->shelves->by_label);
     buf_free(&core->shelves->label);
     free(g_steal_pointer(&core->shelves));
 }
@@ -30,6 +32,11 @@ void shelves_free(struct core *core)
 static int compare_ids(const void *a, const void *b)
 {
     return COMPARE(GPOINTER_TO_SIZE(a), GPOINTER_TO_SIZE(b));
+}
+
+static int compare_labels(const void *a, const void *b, UNUSED void *nothing)
+{
+    return strcmp(a, b);
 }
 
 /* It has all that job_is_in_partition reads. The account, which may be any text, comes last. */
@@ -60,11 +67,11 @@ static void shelve(struct shelves *shelves, struct job *job)
     if (job_is_transfer(&job->record))
         return;
     write_label(&shelves->label, &job->record);
-    struct shelf *shelf = g_hash_table_lookup(shelves->by_label, shelves->label.data);
+    struct shelf *shelf = g_tree_lookup(shelves->by_label, shelves->label.data);
     if (!shelf) {
         shelf = xmalloc(sizeof *shelf);
         *shelf = (struct shelf){g_tree_new(compare_ids), xstrdup(shelves->label.data)};
-        g_hash_table_insert(shelves->by_label, shelf->label, shelf);
+        g_tree_insert(shelves->by_label, shelf->label, shelf);
     }
     g_tree_insert(shelf->jobs, GSIZE_TO_POINTER(job->record.id), job);
     job->shelf = shelf;
@@ -85,14 +92,14 @@ void shelves_remove(struct core *core, struct job *job)
         return;
     g_tree_remove(shelf->jobs, GSIZE_TO_POINTER(job->record.id));
     if (g_tree_nnodes(shelf->jobs) == 0)
-        g_hash_table_remove(core->shelves->by_label, shelf->label);
+        g_tree_remove(core->shelves->by_label, shelf->label);
 }
 
 bool shelves_fill(struct core *core, size_t most)
 {
     if (!core->shelves) {
         core->shelves = xcalloc(1, sizeof *core->shelves);
-        core->shelves->by_label = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_shelf);
+        core->shelves->by_label = g_tree_new_full(compare_labels, NULL, NULL, free_shelf);
     }
     struct shelves *shelves = core->shelves;
     GTreeNode *node = g_tree_lower_bound(core->jobs, GSIZE_TO_POINTER(shelves->filled_below));
@@ -102,7 +109,7 @@ bool shelves_fill(struct core *core, size_t most)
     return !node;
 }
 
-void shelves_visit(const struct core *core, GHashTableIter *iterator)
+GTreeNode *shelves_first(const struct core *core)
 {
-    g_hash_table_iter_init(iterator, core->shelves->by_label);
+    return g_tree_node_first(core->shelves->by_label);
 }

@@ -20,8 +20,8 @@ bool shelves_fill(struct core *core, size_t most);
 void shelves_add(struct core *core, struct job *job);
 void shelves_remove(struct core *core, struct job *job);
 
-/* Once they are filled. It holds until the next event. */
-void shelves_visit(const struct core *core, GHashTableIter *iterator);
+/* Once they are filled. Its value is a shelf, and it holds until the next event. */
+GTreeNode *shelves_first(const struct core *core);
 
 /* Accepts a core that has none. */
 void shelves_free(struct core *core);

@@ -11,9 +11,9 @@ from harness import REPOSITORY
 from portal import start_portal
 
 SCRIPTS = {
-    "slurm": "#!/bin/sh\n#SBATCH -J from-script -t 7\n",
-    "pbs": "#!/bin/sh\n#PBS -N from-script -l walltime=0:07:00\n",
-    "sge": "#!/bin/sh\n#$ -N from-script -l h_rt=420 -cwd\n",
+    "slurm": "#!/bin/sh\n#SBATCH -J from-script -t 7 --export=ALL,OWN=own\n",
+    "pbs": "#!/bin/sh\n#PBS -N from-script -l walltime=0:07:00 -v OWN=own\n",
+    "sge": "#!/bin/sh\n#$ -N from-script -l h_rt=420 -cwd -v OWN=own\n",
 }
 
 
@@ -42,9 +42,9 @@ def name():
 
 @pytest.mark.parametrize("dialect", SCRIPTS)
 def test_a_script_of_each_dialect_runs_with_its_directives_and_variables(world, dialect):
-    script = "\ufeff" + (SCRIPTS[dialect] + 'echo "$GREETING $(id -un)"\n').replace("\n", "\r\n")
+    script = "\ufeff" + (SCRIPTS[dialect] + 'echo "$GREETING $OWN $(id -un)"\n').replace("\n", "\r\n")
     job = submit(world.user, script=script, environment={"GREETING": "a, b"}, output=f"{dialect}.o")
-    assert output_of(world.user, job) == f"a, b {world.user.name}\n"
+    assert output_of(world.user, job) == f"a, b own {world.user.name}\n"
     shown = world.user.call("get_job", job=job)
     assert (shown["dialect"], shown["name"], shown["time_limit_s"]) == (dialect, "from-script", 420)
     assert [event["event"] for event in shown["timeline"]][-2:] == ["started", "ended"]
@@ -183,7 +183,9 @@ def test_jobs_are_chosen_sorted_and_paged(world, name):
     assert world.user.call("list_jobs", job="999999")["items"] == []
 
     for empty in ("name", "job", "user", "state", "search", "node"):
-        assert world.administrator.send("act_on_jobs", action="cancel", **{empty: ""}).status == 400
+        answer = world.user.send("act_on_jobs", action="cancel", qos="normal", **{empty: ""})
+        assert answer.status == 400 and empty in answer.error["message"]
+    assert world.administrator.send("act_on_jobs", action="cancel", mine=False).status == 400
     assert world.user.call("act_on_jobs", action="cancel", search=name)["count"] == 4
     assert [row["job"] for row in pages(world.user, "list_history", search=name, limit=2)] == \
         own[::-1]

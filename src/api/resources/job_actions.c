@@ -64,6 +64,8 @@ static enum err_code act_on_jobs(struct api_request *request, struct err *err)
 {
     AUTO_SELECTION struct selection selection = SELECTION_INIT;
     TRY(job_choice_read(request, &selection, err));
+    if (argument(request, "search") && !*selection.filter.search)
+        return err_set(err, ERR_INVALID, "search is empty");
     if (job_filter__get_packed_size(&selection.filter) == 0)
         return err_set(err, ERR_INVALID, "name or choose the jobs; mine chooses all yours");
     ActOnJobs act = ACT_ON_JOBS__INIT;

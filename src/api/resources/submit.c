@@ -85,7 +85,7 @@ static enum err_code add_wishes(const struct api_request *request, struct hosted
             value = argument_flag(request, keys[wish]) ? "" : NULL;
         else if (wish == WISH_AFTER)
             TRY(join_predecessors(request, &value, err));
-        else if (wish == WISH_NAME && !value && command && !argument(request, "options"))
+        else if (wish == WISH_NAME && !value && command)
             value = basename(arena_strndup(
                 request->arena, command, LESSER(strcspn(command, " \t\n;|&<>"), LIMIT_NAME_BYTES)));
         if (value && (*value || wish == WISH_HOLD))
