@@ -25,14 +25,15 @@ static enum err_code get_me(struct api_request *request, struct err *err)
     people_groups_of(user, &groups);
     const struct passwd *entry = getpwuid(geteuid());
     return api_answer(request, 200,
-                      json_pack("{so sI so so so so so so}", "user", unicode_json(user), "uid",
+                      json_pack("{so sI so so so so so so so}", "user", unicode_json(user), "uid",
                                 (json_int_t)geteuid(), "groups",
                                 list_of(groups.items, groups.count), "home",
                                 unicode_json(entry ? entry->pw_dir : "/"), "shell",
                                 unicode_json(entry ? entry->pw_shell : ""), "roles",
                                 list_of(station->roles, station->n_roles), "condos",
-                                list_of(station->condos, station->n_condos), "cluster",
-                                unicode_json(station->cluster)));
+                                list_of(station->condos, station->n_condos), "managed_condos",
+                                list_of(station->managed_condos, station->n_managed_condos),
+                                "cluster", unicode_json(station->cluster)));
 }
 
 const struct api_handler api_me_handlers[] = {

@@ -23,9 +23,13 @@ Station *station_of(const struct core *core, const struct caller *caller, struct
     const struct site *site = core->site;
     Station *station = wire_new(arena, &station__descriptor);
     station->cluster = (char *)site->cluster;
-    for (size_t i = 0; i < site->condo_count; i++)
+    for (size_t i = 0; i < site->condo_count; i++) {
+        char *name = (char *)site->condos[i].name;
         if (belongs(core, caller, &site->condos[i]))
-            ARENA_PUSH(arena, station->condos, station->n_condos, (char *)site->condos[i].name);
+            ARENA_PUSH(arena, station->condos, station->n_condos, name);
+        if (permission_manages_condo(caller, name))
+            ARENA_PUSH(arena, station->managed_condos, station->n_managed_condos, name);
+    }
     const struct {
         char *name;
         bool is_held;

@@ -93,7 +93,7 @@ components:
       description: How many items all the pages have
     Me:
       type: object
-      required: [user, uid, groups, home, shell, roles, condos, cluster]
+      required: [user, uid, groups, home, shell, roles, condos, managed_condos, cluster]
       additionalProperties: false
       properties:
         user: {type: string}
@@ -108,5 +108,9 @@ components:
         condos:
           type: array
           description: Those that the caller may use as an owner
+          items: {type: string}
+        managed_condos:
+          type: array
+          description: Those whose members the caller may change, and whose nodes they may drain
           items: {type: string}
         cluster: {type: string}

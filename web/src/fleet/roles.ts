@@ -7,7 +7,6 @@ export function useRights() {
   return {
     operates,
     administers: hasRole(me, "administrator"),
-    manages: (condo: string | null) =>
-      operates || (hasRole(me, "owner") && me.condos.includes(condo ?? "")),
+    manages: (condo: string | null) => operates || me.managed_condos.includes(condo ?? ""),
   };
 }
