@@ -117,7 +117,7 @@ def text_of(stream, name="stdout"):
 def test_output_is_followed_from_before_the_start_to_the_end(portal):
     cluster = portal.cluster
     (cluster.work / "grows.out").write_text("an earlier job's\n")
-    job = cluster.submit("-H", "-o", "grows.out", "-e", "grows.err", "--open-mode=truncate", wrap=f"""
+    job = cluster.submit("-H", "-ogrows.out", "-egrows.err", "--open-mode=truncate", wrap=f"""
         printf 'one\\n\\303'; echo bad >&2; {cluster.gate('grow')}
         printf '\\251\\0\\377\\n'; seq 100000; printf '\\303'; exit 3""")
     path = f"/jobs/{job}/output"
@@ -223,7 +223,8 @@ def test_trends_are_of_the_cluster_a_partition_or_a_condo(portal):
     cluster.wait_for_end(job)
 
 
-SAMPLE = re.compile(r'(drover_\w+?)(_sum|_count)?(\{\w+="[^"\\\n]*"(?:,\w+="[^"\\\n]*")*\})? (\S+)')
+LABEL = r'\w+="[^"\\]*"'
+SAMPLE = re.compile(rf"(drover_\w+?)(_sum|_count)?(\{{{LABEL}(?:,{LABEL})*\}})? (\S+)")
 
 
 def read_metrics(portal):
@@ -289,7 +290,7 @@ def test_a_reload_and_an_outage_are_told(portal):
     cluster, public = portal.cluster, portal.as_stranger()
     wait_until(lambda: public.get("/status")["load"])
     with following(portal) as stream:
-        cluster.site.write_text(cluster.site.read_text().replace("matlab: 3", "matlab: 3, stata: 1"))
+        cluster.site.write_text(PORTAL_SITE.replace("matlab: 3", "matlab: 3, stata: 1"))
         cluster.run("drover", "reload", cluster.site)
         assert stream.until("resync") == {"cause": "site"}
 
