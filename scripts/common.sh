@@ -21,6 +21,7 @@ declare -A packages=(
     fuse3 moosefs-chunkserver moosefs-client moosefs-master restic
     libmpich-dev libopenmpi-dev libpmi2-0-dev mpich openmpi-bin
     munge slurm-wlm
+    jupyter-notebook tigervnc-standalone-server xterm
     iproute2 libcmocka-dev mount passwd procps python3 python3-pytest python3-pytest-xdist
     python3-jsonschema python3-pytest-timeout python3-websocket
     openssh-client openssh-server rclone strace util-linux x11-apps x11-utils xauth xvfb"

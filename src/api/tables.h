@@ -7,6 +7,7 @@
 /* Each NAME is `const struct api_handler NAME[]`, in a file that includes this one. */
 /* clang-format off */
 #define API_TABLES(TABLE) \
+    TABLE(api_app_handlers) \
     TABLE(api_file_archive_handlers) \
     TABLE(api_file_change_handlers) \
     TABLE(api_file_download_handlers) \

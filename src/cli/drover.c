@@ -28,6 +28,11 @@ static int run_in_admin(int argc, char **argv)
     return run_in("drover-admin", argc, argv);
 }
 
+static int run_in_app(int argc, char **argv)
+{
+    return run_in("drover-app", argc, argv);
+}
+
 static int run_in_convert(int argc, char **argv)
 {
     return run_in("drover-convert", argc, argv);
@@ -91,6 +96,7 @@ static const struct subcommand {
     {"reload", run_in_admin, "put a changed site file in force"},
     {"check", run_in_admin, "check a site file"},
     {"describe", run_in_fleet, "print the hardware, storage and policies as Markdown"},
+    {"app", run_in_app, "list or check the portal's interactive apps"},
     {"init", run_in_admin, "make this machine the head of a cluster that others can join"},
     {"token", run_in_admin, "make a token with which a node can join"},
     {"join", run_in_admin, "make this machine a node, with a token"},

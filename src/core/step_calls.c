@@ -56,9 +56,28 @@ static enum err_code grant_measuring(struct core *core, const struct caller *cal
     return ERR_NONE;
 }
 
+static enum err_code grant_app(struct core *core, peer_id peer, struct job *job, struct err *err)
+{
+    const Job *record = &job->record;
+    if (record->state != JOB_STATE__RUNNING)
+        return err_set(err, job_state_is_final(record->state) ? ERR_JOB_ENDED : ERR_JOB_NOT_RUNNING,
+                       "job %" PRIu64 " is not running", record->id);
+    AUTO_ARENA struct arena arena = {0};
+    Step step = STEP__INIT;
+    step.job_id = record->id;
+    step.attempt = record->attempt;
+    step.id = APP_STEP;
+    step.uid = record->owner->uid;
+    add_share(&step, record, 0, &arena);
+    step_queue_grant(core, peer, job, &step);
+    return ERR_NONE;
+}
+
 static enum err_code join(struct core *core, peer_id peer, struct job *job, uint32_t id,
                           struct err *err)
 {
+    if (id == APP_STEP)
+        return grant_app(core, peer, job, err);
     struct step *step = NULL;
     TRY(step_look_up(job, id, &step, err));
     step_queue_grant(core, peer, job, step->record);

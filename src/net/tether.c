@@ -83,7 +83,7 @@ bool tether_order_end(int tether, StepEndCause cause)
     return send_packet(tether, &message, -1);
 }
 
-struct tether_event tether_receive(void)
+struct tether_event tether_receive_unanswered(void)
 {
     char packet[LARGEST_PACKET];
     AUTO_CLOSE int passed = -1;
@@ -97,10 +97,19 @@ struct tether_event tether_receive(void)
         return (struct tether_event){TETHER_SIGNAL, .signal = (int)message->signal};
     if (kind == TO_STEP__BODY_END)
         return (struct tether_event){TETHER_END, .cause = message->end};
-    /* Answered from here, so that a caller who is told yes has reached this very process. */
-    NodeReply yes = NODE_REPLY__INIT;
-    if (kind == TO_STEP__BODY_CONNECTION && passed >= 0 && dial_answer(passed, &yes))
+    if (kind == TO_STEP__BODY_CONNECTION && passed >= 0)
         return (struct tether_event){TETHER_CONNECTION, .connection = io_take(&passed)};
+    return (struct tether_event){TETHER_NOTHING};
+}
+
+/* Answered from here, so that a caller who is told yes has reached this very process. */
+struct tether_event tether_receive(void)
+{
+    struct tether_event event = tether_receive_unanswered();
+    NodeReply yes = NODE_REPLY__INIT;
+    if (event.news != TETHER_CONNECTION || dial_answer(event.connection, &yes))
+        return event;
+    io_close(&event.connection);
     return (struct tether_event){TETHER_NOTHING};
 }
 

@@ -55,6 +55,9 @@ struct tether_event {
 /* Call when TETHER_FD is readable. It never waits. */
 struct tether_event tether_receive(void);
 
+/* The same, but a connection's dial is left for the caller to answer or refuse. */
+struct tether_event tether_receive_unanswered(void);
+
 /* The last report counts. Without one, the step has drover-step's own status. */
 void tether_report(uint32_t exit_status, uint32_t signal, const char *explanation);
 

@@ -65,8 +65,8 @@ static enum err_code give_up_root(struct portal *portal, struct err *err)
     TRY(aim_at(portal, "./" PATHS_SOCKET, err));
     if (access(portal->socket_path, W_OK) < 0 && errno == EACCES)
         return err_set(err, ERR_DENIED,
-                       "it never runs as root, and its user %s may not reach %s/" PATHS_SOCKET, name,
-                       portal->folder);
+                       "it never runs as root, and its user %s may not reach %s/" PATHS_SOCKET,
+                       name, portal->folder);
     return ERR_NONE;
 }
 
@@ -88,6 +88,7 @@ static enum err_code serve(struct daemon *daemon, struct err *err)
         .folder = daemon->folder,
         .is_alone = access(PATHS_AUTHORITY, F_OK) < 0 && access(PATHS_CREDENTIALS, F_OK) < 0,
         .listener = -1,
+        .apps_listener = -1,
     };
     portal.is_for_site = !portal.is_alone && access(PATHS_PORTAL_WANTED, F_OK) == 0;
     enum err_code code = start(daemon, &portal, err);

@@ -3,6 +3,7 @@
 #include <openssl/ssl.h>
 
 #include "base/io.h"
+#include "portal/apps/origin.h"
 #include "portal/door.h"
 #include "portal/events.h"
 #include "portal/gate.h"
@@ -14,7 +15,8 @@
 #include "tls/tcp.h"
 
 enum {
-    SITES_PORT = 7812
+    SITES_PORT = 7812,
+    SITES_APPS_PORT = 7813,
 };
 
 enum err_code parts_prepare(struct portal *portal, struct err *err)
@@ -26,6 +28,9 @@ enum err_code parts_prepare(struct portal *portal, struct err *err)
     uint32_t port = settings->port || !portal->is_for_site ? settings->port : SITES_PORT;
     TRY(port_open(portal, port, "portal.port", &portal->listener, err));
     portal->port = tcp_port_of(portal->listener);
+    port = settings->apps_port || !portal->is_for_site ? settings->apps_port : SITES_APPS_PORT;
+    if (port_open(portal, port, "portal-apps.port", &portal->apps_listener, err))
+        return err_prefix(err, "apps_port");
     return port_announce(portal, err);
 }
 
@@ -36,6 +41,7 @@ enum err_code parts_start(struct portal *portal, struct err *err)
     portal->valets = valets_new(portal);
     portal->events = events_new(portal);
     portal->pantry = pantry_new(portal);
+    portal->apps = app_origin_new(portal, io_take(&portal->apps_listener));
     portal->gate = gate_new(portal, io_take(&portal->listener));
     return ERR_NONE;
 }
@@ -45,6 +51,7 @@ void parts_stop(struct portal *portal)
 {
     if (portal->gate) {
         gate_free(portal->gate);
+        app_origin_free(portal->apps);
         pantry_free(portal->pantry);
         events_free(portal->events);
         valets_free(portal->valets);
@@ -52,5 +59,6 @@ void parts_stop(struct portal *portal)
     }
     routes_free(portal->routes);
     io_close(&portal->listener);
+    io_close(&portal->apps_listener);
     SSL_CTX_free(portal->tls);
 }

@@ -26,6 +26,8 @@ struct portal {
     int listener;     /* until the gate has it */
     struct ssl_ctx_st *tls;
     struct site_watch *site_watch;
+    int apps_listener;
+    struct app_origin *apps;
     struct events *events;
     struct door *door;
     struct gate *gate;

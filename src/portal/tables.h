@@ -10,6 +10,7 @@
 #define PORTAL_TABLES(TABLE) \
     TABLE(portal_description_handlers) \
     TABLE(portal_about_handlers) \
+    TABLE(portal_app_handlers) \
     TABLE(portal_session_handlers) \
     TABLE(portal_event_handlers) \
     TABLE(portal_status_handlers) \

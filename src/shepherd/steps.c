@@ -95,6 +95,8 @@ static enum err_code start(struct steps *steps, const Grant *grant, Step *step, 
     pid_t leader = 0;
     int tether = -1;
     if (step_start(&order, &leader, &tether, err) != ERR_NONE) {
+        if (step->id == APP_STEP)
+            return err->code;
         end_unstarted(steps, step->id, err->message);
         return check_may_start(steps, step->id, err);
     }
@@ -248,7 +250,8 @@ static void finish(struct steps *steps, struct hosted_step *step, int64_t now_ms
     ended.end_ms = clock_wall_ms();
     ended.timed_out = step->timed_out;
     ended.explanation = (char *)buf_text(&explanation);
-    step_ends_add(&steps->ends, &ended);
+    if (step->id != APP_STEP)
+        step_ends_add(&steps->ends, &ended);
     haste_close(&step->tether);
     free(step);
 }

@@ -1,6 +1,7 @@
 #include "site/portal.h"
 
 #include <arpa/inet.h>
+#include <string.h>
 
 #include "site/sections.h"
 #include "site/values.h"
@@ -40,6 +41,28 @@ static enum err_code read_names(struct reader *reader, const struct value *value
     return value_read_words(reader, value, list, err);
 }
 
+static enum err_code read_apps_url(struct reader *reader, const struct value *value, void *field,
+                                   struct err *err)
+{
+    struct site_portal *portal = field;
+    TRY(value_check_text(value, err));
+    g_autofree char *text = g_ascii_strdown(value->text, -1);
+    g_autoptr(GUri) uri = g_uri_parse(text, G_URI_FLAGS_NONE, NULL);
+    const char *host = uri ? g_uri_get_host(uri) : NULL;
+    bool is_secure = g_str_has_prefix(text, "https://");
+    if (!host || check_host_name(host, err) || !(is_secure || g_str_has_prefix(text, "http://")) ||
+        strlen(g_uri_get_path(uri)) > 1 || strpbrk(text, "?#@"))
+        return err_set(err, ERR_INVALID,
+                       "it must be an address with no path, such as https://apps.example.edu:7813");
+    int port = g_uri_get_port(uri);
+    g_autofree char *origin =
+        g_uri_join(G_URI_FLAGS_NONE, g_uri_get_scheme(uri), NULL, host,
+                   port == (is_secure ? 443 : 80) ? -1 : port, "", NULL, NULL);
+    portal->apps_url = arena_strdup(reader->arena, origin);
+    portal->apps_host = arena_strdup(reader->arena, host);
+    return ERR_NONE;
+}
+
 #define FIELD(name) offsetof(struct site_portal, name)
 
 static const struct key keys[] = {
@@ -47,6 +70,8 @@ static const struct key keys[] = {
     {"listen", read_address, FIELD(listen)},
     {"port", read_port, FIELD(port)},
     {"names", read_names},
+    {"apps_port", read_port, FIELD(apps_port)},
+    {"apps_url", read_apps_url},
     {"certificate", value_read_path, FIELD(certificate)},
     {"key", value_read_path, FIELD(key)},
     {"nodes", section_read_portal_nodes},
@@ -82,6 +107,8 @@ enum err_code section_read_portal(struct reader *reader, const struct value *val
     static const struct key_table table = {"'portal'", keys, COUNT_OF(keys)};
     struct site_portal *portal = reader->site->portal;
     TRY(reader_read_map(reader, &table, value, portal, err));
+    if (portal->port && portal->port == portal->apps_port)
+        return err_set(err, ERR_INVALID, "'apps_port' must differ from 'port'");
     if (!portal->certificate != !portal->key)
         return err_set(err, ERR_INVALID, "'certificate' and 'key' go together");
     return ERR_NONE;
@@ -93,6 +120,8 @@ void site_portal_add_names(const struct site_portal *portal, const char *host,
     for (size_t i = 0; i < portal->name_count; i++)
         strlist_add(names, portal->names[i]);
     strlist_add(names, host);
+    if (portal->apps_host)
+        strlist_add(names, portal->apps_host);
     if (portal->listen)
         strlist_add(names, portal->listen);
     /* For a tunnel. */

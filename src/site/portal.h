@@ -14,9 +14,12 @@ struct site_portal {
     uint32_t port;      /* 0 if not given */
     char **names;       /* by which browsers reach it, besides the machine's own */
     size_t name_count;
+    uint32_t apps_port;   /* 0 if not given */
+    const char *apps_url; /* an origin, as browsers write it; NULL if not given */
+    const char *apps_host;
     char *certificate; /* NULL for one from the cluster's authority */
     char *key;
-    const char *user; /* whom a portal that root starts becomes */
+    const char *user;                       /* whom a portal that root starts becomes */
     uint32_t requests_per_second;           /* for each user */
     uint32_t anonymous_requests_per_second; /* for each address */
     uint32_t workers_per_user;

@@ -5,8 +5,10 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "model/step.h"
 #include "net/tether.h"
 #include "step/node.h"
+#include "step/usher.h"
 
 int main(void)
 {
@@ -22,6 +24,9 @@ int main(void)
     signal(SIGCHLD, SIG_DFL);
     /* Where there are no cgroups, this is what keeps a task's orphans part of the step. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    node_run(setup);
+    if (setup->step->id == APP_STEP)
+        usher_run();
+    else
+        node_run(setup);
     return EXIT_SUCCESS;
 }

@@ -52,6 +52,13 @@ export const routes: Route[] = [
     nav: { section: "Work", label: "Terminal", icon: "terminal" },
   },
   {
+    path: "/apps",
+    load: () => import("./pages/apps"),
+    nav: { section: "Work", label: "Apps", icon: "apps" },
+  },
+  { path: "/apps/sessions/:id", load: () => import("./pages/app-session") },
+  { path: "/apps/:name", load: () => import("./pages/app-launch") },
+  {
     path: "/nodes",
     load: () => import("./pages/nodes"),
     nav: { section: "Cluster", label: "Nodes", icon: "nodes" },

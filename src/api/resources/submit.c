@@ -1,4 +1,6 @@
 /* submit.c - a Submission becomes the command line of sbatch or qsub, as for `drover submit`. */
+#include "api/resources/submit.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -190,7 +192,7 @@ static enum err_code submit(struct api_request *request, bool only_forecasts,
     return ERR_NONE;
 }
 
-static enum err_code submit_job(struct api_request *request, struct err *err)
+enum err_code submit_job(struct api_request *request, struct err *err)
 {
     const Submitted *submitted = NULL;
     json_t *answer = NULL;
