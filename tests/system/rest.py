@@ -44,6 +44,8 @@ filesystems:
 """
 JOBS = {"held": {"hold": True}, "waiting": {"options": ["--begin=now+9days"]},
         "running": {"partition": "lab"}, "ended": {}}
+# They bear the mark of an app, but nothing listens.
+APP_JOBS = {f"{kind} app": {"options": [f"--extra={kind}-app:idle"]} for kind in ("web", "desktop")}
 
 
 class Operation:
@@ -166,12 +168,13 @@ class World:
         self.job = None
         if state:
             command = "echo hello" if state == "ended" else "exec sleep 600"
-            self.job = self.user.call("submit_job", command=command, **JOBS[state])["job"]
+            wishes = (JOBS | APP_JOBS)[state]
+            self.job = self.user.call("submit_job", command=command, **wishes)["job"]
             self.names["job"] = self.job
         if state == "ended":
             self.user.await_end(self.job)
-        elif state == "running":
-            wait_until(lambda: self.user.call("get_job", job=self.job)["state"] == state)
+        elif state == "running" or state in APP_JOBS:
+            wait_until(lambda: self.user.call("get_job", job=self.job)["state"] == "running")
 
     def own(self, path, text=None):
         path.mkdir(0o700) if text is None else path.write_text(text)

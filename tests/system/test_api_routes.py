@@ -10,6 +10,7 @@ from typing import Callable, Optional
 
 import pytest
 
+from interactive import add_app
 from rest import ROLES
 
 ANYONE = ("nobody", *ROLES)
@@ -87,6 +88,15 @@ def the_folder(world, role):
     return {"path": world.adapt("/home/alice/thesis")}
 
 
+def the_session(world, role):
+    return {"id": world.job}
+
+
+def a_held_app(world, role):
+    add_app(world.cluster, "held", "extends: desktop\noptions: [--hold]")
+    return {"app": "held"}
+
+
 def quarantined(world):
     world.quarantine()
 
@@ -124,6 +134,13 @@ CASES = {
     "suspend_job": Case(STAFF, job="running"),
     "resume_job": Case(STAFF, ("suspend_job",), job="running"),
     "restage_job": looks(CONTROL, job="ended", outcome=409),
+
+    "list_apps": looks(),
+    "list_app_sessions": looks(),
+    "launch_app": looks(given=a_held_app),
+    "get_app_session": looks(USER, job="web app", refusal=404, given=the_session),
+    "issue_app_ticket": looks(USER, job="web app", refusal=404, given=the_session),
+    "open_app_screen": looks(USER, job="desktop app", refusal=404, outcome=409, given=the_session),
 
     "drain_nodes": Case(OWNER, after=("resume_nodes",)),
     "down_nodes": Case(STAFF, after=("resume_nodes",)),
