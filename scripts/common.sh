@@ -14,8 +14,8 @@ declare -A packages=(
   [lint]="libmpich-dev libpmi2-0-dev
     binutils clang-format clang-tidy flake8 libcmocka-dev mypy python3 shellcheck"
   [test]="e2fsprogs xfsprogs
-    chromium
     curl openssl
+    chromium man-db
     busybox-static lmod postgresql
     libpam-wrapper
     fuse3 moosefs-chunkserver moosefs-client moosefs-master restic
@@ -29,12 +29,26 @@ declare -A packages=(
   [fuzz]="clang libclang-rt-dev libcmocka-dev"
   [guest]="busybox-static cpio e2fsprogs qemu-system-x86 xfsprogs"
   [postgres]="iproute2 postgresql util-linux"
+  [deb]="dpkg-dev file"
+  [rpm]="rpm"
+  [install]="debootstrap git"
   [node]="nodejs"
   [npm]="npm"
   [bench]="python3"
   [load]="wrk"
   [sge]="gridengine-client gridengine-exec gridengine-master iproute2"
   [slurm]="mariadb-server munge slurm-wlm slurmdbd"
+)
+
+# What builds Drover on Rocky Linux 9 and its kin, from their base, CRB and EPEL repositories.
+# shellcheck disable=SC2034
+declare -A dnf_packages=(
+  [build]="gcc glibc-devel glibc-static cmake ninja-build pkgconf-pkg-config protobuf-c-compiler
+    libcsv-devel libevent-devel libarchive-devel glib2-devel hwloc-devel jansson-devel pam-devel
+    pmix-devel protobuf-c-devel sqlite-devel openssl-devel utf8proc-devel libXau-devel xxhash-devel
+    libpq-devel wslay-devel libyaml-devel tzdata zlib-devel"
+  [node]="nodejs npm"
+  [rpm]="rpm-build"
 )
 
 say() { printf '==> %s\n' "$*" >&2; }
@@ -44,19 +58,42 @@ die() {
   exit 1
 }
 
-is_installed() { dpkg-query --show --showformat='${db:Status-Status}\n' "$1" | grep -qx installed; }
+has_apt() { command -v dpkg-query >/dev/null; }
 
-install_packages() {
-  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
-  local install=(install --yes --no-install-recommends -o Dpkg::Use-Pty=0 "$@")
-  if ((EUID != 0)); then
-    # Without a terminal, sudo cannot ask for a password.
-    if ! { sudo -n true 2>/dev/null || { [[ -t 0 ]] && command -v sudo >/dev/null && sudo -v; }; }; then
-      die "packages are missing. Have an administrator run this, then try again:
-  apt-get update && apt-get install $*"
-    fi
-    apt=(sudo "${apt[@]}")
+is_installed() {
+  if has_apt; then
+    dpkg-query --show --showformat='${db:Status-Status}\n' "$1" | grep -qx installed
+  else
+    rpm --query --quiet --whatprovides "$1"
   fi
+}
+
+# need_root COMMAND: sets `sudo`, or else says what an administrator must run.
+need_root() {
+  sudo=()
+  ((EUID != 0)) || return 0
+  # Without a terminal, sudo cannot ask for a password.
+  if ! { sudo -n true 2>/dev/null || { [[ -t 0 ]] && command -v sudo >/dev/null && sudo -v; }; }; then
+    die "packages are missing. Have an administrator run this, then try again:
+  $1"
+  fi
+  sudo=(sudo)
+}
+
+install_by_dnf() {
+  local sudo
+  need_root "dnf install $*"
+  say "Installing $*"
+  "${sudo[@]}" dnf --quiet --assumeyes install "$@" >/dev/null ||
+    die "dnf could not install them. Some are in CRB and EPEL, which this turns on:
+  dnf install epel-release && crb enable"
+}
+
+install_by_apt() {
+  local sudo
+  need_root "apt-get update && apt-get install $*"
+  local apt=("${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+  local install=(install --yes --no-install-recommends -o Dpkg::Use-Pty=0 "$@")
   say "Installing $*"
   # The download fails when the package lists are absent or out of date.
   if ! "${apt[@]}" "${install[@]}" --download-only &>/dev/null; then
@@ -67,20 +104,26 @@ install_packages() {
 
 # set_up GROUP...: installs what is missing from those groups of packages.
 set_up() {
-  local group package wanted=() missing=()
+  local group package manager=apt wanted=() missing=()
+  local -n names=packages
+  if ! has_apt && command -v dnf >/dev/null; then
+    manager=dnf
+    local -n names=dnf_packages
+  fi
   for group; do
-    for package in ${packages[$group]}; do
+    [[ ${names[$group]-} ]] || say "This system needs its own equivalents of: ${packages[$group]}"
+    for package in ${names[$group]-}; do
       [[ " ${wanted[*]} " == *" $package "* ]] || wanted+=("$package")
     done
   done
-  if ! command -v dpkg-query >/dev/null; then
-    say "This system has no apt. It needs its own equivalents of: ${wanted[*]}"
+  if [[ $manager == apt ]] && ! has_apt; then
+    say "This system has neither apt nor dnf. It needs its own equivalents of: ${wanted[*]}"
     return
   fi
   for package in "${wanted[@]}"; do
     is_installed "$package" 2>/dev/null || missing+=("$package")
   done
-  ((${#missing[@]} == 0)) || install_packages "${missing[@]}"
+  ((${#missing[@]} == 0)) || "install_by_$manager" "${missing[@]}"
 }
 
 # set_up_pages [all]: Node.js, unless there is one, and the packages that the portal's pages are

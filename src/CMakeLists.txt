@@ -97,7 +97,11 @@ drover_program(drover-convert convert)
 drover_program(drover-fleet fleet)
 target_link_libraries(drover_api PUBLIC drover_shepherd drover_step PkgConfig::archive
     PkgConfig::glib)
-drover_folder(doorman drover_net drover_dialect PkgConfig::openssl PkgConfig::pam)
+drover_folder(doorman drover_net drover_dialect PkgConfig::openssl)
+if(pam_FOUND)
+    target_link_libraries(drover_doorman PUBLIC PkgConfig::pam)
+    target_compile_definitions(drover_doorman PRIVATE DROVER_PAM)
+endif()
 drover_program(drover-doorman doorman)
 drover_program(drover-demo demo)
 foreach(site grex graham mahone mercury ganymede2)
@@ -125,9 +129,12 @@ foreach(command sbatch qsub)
     endif()
 endforeach()
 
-foreach(command sacct sacctmgr salloc sattach sbcast scancel scontrol scrontab sdiag seff sinfo
-        sprio squeue sreport srun sshare sstat
-        qalter qdel qhold qrls qstat pbs_tmrsh pbsdsh pbsnodes qrerun qselect qsig)
+set(links sacct sacctmgr salloc sattach sbcast scancel scontrol scrontab sdiag seff sinfo
+    sprio squeue sreport srun sshare sstat
+    qalter qdel qhold qrls qstat pbs_tmrsh pbsdsh pbsnodes qrerun qselect qsig
+    qacct qconf qhost qlogin qmod qrsh)
+set(DROVER_COMMAND_NAMES sbatch qsub ${links} PARENT_SCOPE)
+foreach(command ${links})
     add_custom_command(TARGET drover POST_BUILD
         COMMAND ${CMAKE_COMMAND} -E create_symlink drover $<TARGET_FILE_DIR:drover>/${command})
 endforeach()
@@ -135,18 +142,13 @@ endforeach()
 # MPI launchers look for $SGE_ROOT/bin/$ARC/qrsh, and a job's SGE_ROOT is the folder sge.
 set(sge_bin $<TARGET_FILE_DIR:drover>/sge/bin/lx-$<IF:$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},aarch64>,arm64,amd64>)
 add_custom_command(TARGET drover POST_BUILD COMMAND ${CMAKE_COMMAND} -E make_directory ${sge_bin})
-foreach(command qacct qconf qhost qlogin qmod qrsh)
-    add_custom_command(TARGET drover POST_BUILD
-        COMMAND ${CMAKE_COMMAND} -E create_symlink drover $<TARGET_FILE_DIR:drover>/${command})
-endforeach()
 foreach(command qacct qalter qconf qdel qhold qhost qlogin qmod qrls qrsh qstat qsub)
     add_custom_command(TARGET drover POST_BUILD
         COMMAND ${CMAKE_COMMAND} -E create_symlink ../../../${command} ${sge_bin}/${command})
 endforeach()
 
 # sshd loads this, so it has position-independent copies of what it uses, and no sanitizer.
-find_path(PAM_HEADERS security/pam_modules.h)
-if(PAM_HEADERS)
+if(pam_FOUND)
     file(GLOB pam_sources CONFIGURE_DEPENDS pam/*.c base/*.c)
     add_library(pam_drover MODULE ${pam_sources} ${schema_code}
         model/wire.c net/dial.c net/frame.c net/unix.c)
@@ -158,5 +160,5 @@ if(PAM_HEADERS)
     target_link_options(pam_drover PRIVATE -fno-sanitize=all LINKER:-z,defs)
     target_link_libraries(pam_drover PRIVATE pam ${protobuf_LINK_LIBRARIES})
 else()
-    message(WARNING "PAM's headers were not found, so pam_drover is not built.")
+    message(WARNING "PAM was not found, so there is no pam_drover, and the portal takes no passwords.")
 endif()

@@ -1,10 +1,12 @@
 /* pam.c - asking PAM about a password, and about an account. */
-#include <security/pam_appl.h>
 #include <stdbool.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "doorman/doorman.h"
+
+#ifdef DROVER_PAM
+#include <security/pam_appl.h>
 
 struct dialogue {
     const char *password; /* NULL once it has been given */
@@ -89,3 +91,12 @@ enum err_code pam_check(const DoorSettings *settings, const char **name, const c
     pam_end(pam, result);
     return result == PAM_SUCCESS ? ERR_NONE : ERR_DENIED;
 }
+#else
+enum err_code pam_check(UNUSED const DoorSettings *settings, UNUSED const char **name,
+                        const char *password, UNUSED const char *address,
+                        UNUSED struct arena *arena, struct err *err)
+{
+    return password ? err_set(err, ERR_SYSTEM, "this build has no PAM, so log in with a token")
+                    : ERR_NONE;
+}
+#endif
