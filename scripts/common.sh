@@ -24,7 +24,7 @@ declare -A packages=(
     jupyter-notebook tigervnc-standalone-server xterm
     iproute2 libcmocka-dev mount passwd procps python3 python3-pytest python3-pytest-xdist
     python3-jsonschema python3-pytest-timeout python3-websocket
-    openssh-client openssh-server rclone strace util-linux x11-apps x11-utils xauth xvfb"
+    openssh-client openssh-server openssl rclone strace util-linux x11-apps x11-utils xauth xvfb"
   [clients]="python3 python3-pytest python3-pytest-xdist r-cran-batchtools snakemake"
   [fuzz]="clang libclang-rt-dev libcmocka-dev"
   [guest]="busybox-static cpio e2fsprogs qemu-system-x86 xfsprogs"

@@ -16,13 +16,14 @@ struct connection {
     GQueue *queue;             /* the front's list that it is on, if any */
     GList link;
     int64_t since_ms;      /* when it fell idle, or else its next request began to arrive */
-    size_t arriving_bytes; /* of that request */
+    size_t held_bytes; /* of that request, and of its answer until that is written */
 };
 
 /* For exchange.c. The exchange is freed on a later turn of the loop, and so is a doomed connection.
  */
 void connection_finish_exchange(struct connection *connection);
 void connection_doom(struct connection *connection);
+void connection_release(struct connection *connection); /* its held bytes */
 
 /* For front.c. */
 struct exchange *exchange_new(struct portal *portal, struct connection *connection,

@@ -241,7 +241,7 @@ static enum err_code begin(struct exchange *exchange, const ApiRequest *request,
     };
     frame_pack(&errand->request, request);
     if (!then)
-        evbuffer_drain(evhttp_request_get_input_buffer(exchange->http), SIZE_MAX);
+        exchange_drop_input(exchange);
     event_add(errand->deadline, &(struct timeval){portal->settings->request_timeout_s, 0});
     exchange_hold(exchange, &watcher, errand);
     struct err err;

@@ -125,6 +125,12 @@ const char *exchange_cookie(struct exchange *exchange, const char *name)
     return NULL;
 }
 
+void exchange_drop_input(struct exchange *exchange)
+{
+    evbuffer_drain(evhttp_request_get_input_buffer(exchange->http), SIZE_MAX);
+    connection_release(exchange->state->connection);
+}
+
 void exchange_add_header(struct exchange *exchange, const char *name, const char *value)
 {
     if (!strpbrk(value, "\r\n"))

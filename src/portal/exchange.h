@@ -40,6 +40,9 @@ struct portal_handler {
 const char *exchange_header(const struct exchange *exchange, const char *name);
 const char *exchange_cookie(struct exchange *exchange, const char *name);
 
+/* Frees the request's body, which until then counts against everyone's limit. */
+void exchange_drop_input(struct exchange *exchange);
+
 /* Before the answer. */
 void exchange_add_header(struct exchange *exchange, const char *name, const char *value);
 void exchange_set_header(struct exchange *exchange, const char *name, const char *value);

@@ -14,7 +14,7 @@
 #include "tls/tcp.h"
 
 enum {
-    MOST_ARRIVING_BYTES = 256 << 20,
+    MOST_HELD_BYTES = 256 << 20,
     DESCRIPTORS_EACH = 3, /* its own, a worker's, and room for another front */
     LARGEST_WRITE = 256 << 10,
     ALL_METHODS = EVHTTP_REQ_GET | EVHTTP_REQ_HEAD | EVHTTP_REQ_POST | EVHTTP_REQ_PUT |
@@ -28,7 +28,7 @@ struct front {
     struct evhttp *http;
     GHashTable *connections; /* by bufferevent */
     size_t most_connections;
-    size_t arriving_bytes;
+    size_t held_bytes;
     GQueue fresh;
     GQueue waiting; /* for a request; the longest first */
     GQueue doomed;
@@ -48,10 +48,18 @@ static void move_to(struct connection *connection, GQueue *queue)
         g_queue_push_tail_link(queue, &connection->link);
 }
 
-static void forget_arrivals(struct connection *connection)
+void connection_release(struct connection *connection)
 {
-    connection->front->arriving_bytes -= connection->arriving_bytes;
-    connection->arriving_bytes = 0;
+    connection->front->held_bytes -= connection->held_bytes;
+    connection->held_bytes = 0;
+}
+
+static void hold(struct connection *connection, size_t bytes)
+{
+    connection->held_bytes += bytes;
+    connection->front->held_bytes += bytes;
+    if (connection->front->held_bytes > MOST_HELD_BYTES)
+        event_active(connection->front->tidying, 0, 0);
 }
 
 static void on_input(UNUSED struct evbuffer *input, const struct evbuffer_cb_info *change,
@@ -61,12 +69,9 @@ static void on_input(UNUSED struct evbuffer *input, const struct evbuffer_cb_inf
     struct front *front = connection->front;
     if (change->n_added == 0 || connection->queue != &front->waiting)
         return;
-    if (connection->arriving_bytes == 0)
+    if (connection->held_bytes == 0)
         move_to(connection, &front->waiting);
-    connection->arriving_bytes += change->n_added;
-    front->arriving_bytes += change->n_added;
-    if (front->arriving_bytes > MOST_ARRIVING_BYTES)
-        event_active(front->tidying, 0, 0);
+    hold(connection, change->n_added);
 }
 
 static void on_closed(UNUSED struct evhttp_connection *http, void *context)
@@ -74,7 +79,7 @@ static void on_closed(UNUSED struct evhttp_connection *http, void *context)
     struct connection *connection = context;
     if (connection->exchange)
         exchange_lose(connection->exchange);
-    forget_arrivals(connection);
+    connection_release(connection);
     move_to(connection, NULL);
     evbuffer_remove_cb(bufferevent_get_input(connection->stream), on_input, connection);
     g_hash_table_remove(connection->front->connections, connection->stream);
@@ -92,9 +97,18 @@ static void hang_up(struct connection *connection)
         evhttp_connection_free(http);
 }
 
+static void on_answer_written(UNUSED struct evhttp_request *http, void *connection)
+{
+    connection_release(connection);
+}
+
 void connection_finish_exchange(struct connection *connection)
 {
     struct front *front = connection->front;
+    struct evhttp_request *http = connection->exchange->http;
+    hold(connection, evbuffer_get_length(evhttp_request_get_output_buffer(http)) +
+                         evbuffer_get_length(bufferevent_get_output(connection->stream)));
+    evhttp_request_set_on_complete_cb(http, on_answer_written, connection);
     g_ptr_array_add(front->finished, g_steal_pointer(&connection->exchange));
     move_to(connection, &front->waiting);
     event_active(front->tidying, 0, 0);
@@ -126,15 +140,15 @@ static void make_room(struct front *front)
 {
     for (GList *link = front->waiting.head; link;) {
         bool is_crowded = g_hash_table_size(front->connections) > front->most_connections;
-        if (!is_crowded && front->arriving_bytes <= MOST_ARRIVING_BYTES)
+        if (!is_crowded && front->held_bytes <= MOST_HELD_BYTES)
             return;
         struct connection *connection = link->data;
         link = link->next;
-        if (!is_crowded && connection->arriving_bytes <= FRONT_MOST_HEADER_BYTES)
+        if (!is_crowded && connection->held_bytes <= FRONT_MOST_HEADER_BYTES)
             continue;
         if (log_gate_admits(&front->gate, "connections that are closed to make room"))
             log_warning("closed a connection, since there are too many %s",
-                        is_crowded ? "open" : "large requests arriving");
+                        is_crowded ? "open" : "large requests and answers under way");
         hang_up(connection);
     }
 }
@@ -192,7 +206,6 @@ static void on_request(struct evhttp_request *http, void *context)
         front->connections, evhttp_connection_get_bufferevent(evhttp_request_get_connection(http)));
     if (connection->queue == &front->fresh)
         adopt(connection);
-    forget_arrivals(connection);
     move_to(connection, NULL);
     struct exchange *exchange = connection->exchange =
         exchange_new(front->portal, connection, http);

@@ -8,6 +8,7 @@
 #include "base/io.h"
 #include "base/log.h"
 #include "base/paths.h"
+#include "net/client.h"
 #include "net/daemon.h"
 #include "net/privilege.h"
 #include "portal/parts.h"
@@ -37,9 +38,9 @@ static enum err_code learn_site(struct daemon *daemon, struct portal *portal, st
         io_close(&daemon->ready_fd);
         clock_sleep_ms(PAUSE_MS);
     }
-    if (!portal->settings->enabled)
-        return err_set(err, ERR_INVALID, "the site file has turned the portal off");
-    return ERR_NONE;
+    /* Refused if the site has no portal, or none on this node. */
+    AUTO_ARENA struct arena arena = {0};
+    return client_ask(CALL__BODY_READ_DOOR, NULL, &arena, NULL, err);
 }
 
 static enum err_code give_up_root(struct portal *portal, struct err *err)

@@ -17,6 +17,7 @@ import secrets
 import ssl
 from dataclasses import dataclass
 from http.cookies import SimpleCookie
+from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
 import jsonschema
@@ -115,6 +116,17 @@ class Portal:
         name = f"test-{secrets.token_hex(4)}"
         return self.with_token(self.cluster.out("drover", "portal", "token", name, user=user))
 
+    def valet_processes(self, user):
+        """Pid to parent's pid, for the valets and workers that serve the User on this cluster."""
+        found = {}
+        for entry in Path("/proc").glob("[0-9]*"):
+            with contextlib.suppress(OSError):
+                name, _, rest = (entry / "stat").read_text().rpartition(")")
+                if (name.endswith("(drover-valet") and entry.stat().st_uid == user.uid
+                        and f"={self.cluster.socket}\0".encode() in (entry / "environ").read_bytes()):
+                    found[int(entry.name)] = int(rest.split()[1])
+        return found
+
     def connect(self):
         address = urlsplit(self.url)
         if address.scheme == "http":
@@ -199,11 +211,10 @@ class Portal:
             yield socket
 
 
-def start_portal(cluster, *arguments, **options):
+def start_portal(cluster, *arguments, trusted=None, **options):
     """Run `drover up` with the portal, as cluster.up does from now on, and call as its owner."""
     cluster.env.pop("DROVER_PORTAL", None)
     done = cluster.up(*arguments, **options)
     printed = re.search(r"(https?://\S+)/#token=(\S+)", done.stdout)
     assert printed, done.stdout + done.stderr
-    authority = cluster.dir / "portal-authority.pem"
-    return Portal(cluster, *printed.groups(), authority if authority.exists() else None)
+    return Portal(cluster, *printed.groups(), trusted)

@@ -15,6 +15,7 @@ import pytest
 
 from conftest import public_folder
 from harness import MARKER, REPOSITORY, wait_until
+from portal import start_portal
 from network import namespaces_work
 from test_mpi import GENTLE, build
 
@@ -235,3 +236,8 @@ def test_a_second_login_node_is_refused_with_the_name_of_the_first(make_cluster,
     assert "runs on second," in cluster.refused("drover", "down", "--dir", cluster.dir)
     cluster.kill("controller", "agent", how=signal.SIGTERM)
     assert not (cluster.dir / "host").is_symlink()
+
+
+def test_a_cluster_with_pools_has_a_portal(bare, users):
+    portal = start_portal(bare, "--on", "slurm", *LOOPBACK, "--", "-p", "main", "-t", "30")
+    assert portal.url.startswith("http://127.0.0.1:") and portal.get("/me")["uid"] == users[0].uid
