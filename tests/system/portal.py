@@ -18,6 +18,7 @@ import ssl
 from dataclasses import dataclass
 from http.cookies import SimpleCookie
 from pathlib import Path
+from socket import create_connection
 from urllib.parse import urlencode, urlsplit
 
 import jsonschema
@@ -126,6 +127,10 @@ class Portal:
                         and f"={self.cluster.socket}\0".encode() in (entry / "environ").read_bytes()):
                     found[int(entry.name)] = int(rest.split()[1])
         return found
+
+    def socket(self):
+        address = urlsplit(self.url)
+        return create_connection((address.hostname, address.port), PATIENCE_S)
 
     def connect(self):
         address = urlsplit(self.url)

@@ -15,8 +15,8 @@ import pytest
 
 from conftest import public_folder
 from harness import MARKER, REPOSITORY, wait_until
-from portal import start_portal
 from network import namespaces_work
+from portal import start_portal
 from test_mpi import GENTLE, build
 
 PEER = REPOSITORY / "bench/slurm-peer"

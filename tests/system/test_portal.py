@@ -1,33 +1,27 @@
 """The portal's server: routing, checking, pages, and the ways to a user's workers."""
 
+import contextlib
 import gzip
 import json
 import os
 import re
 import signal
-import socket
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import jsonschema
 import pytest
 import websocket
 
-from harness import PATIENCE_S, TWO_NODES, wait_until
+from harness import TWO_NODES, wait_until
 from portal import JSON, Response
 
 MIB = 1 << 20
 PORTAL_SITE = TWO_NODES.read_text() + "portal: {names: hpc.example.org}\n"
 
 
-def connect(portal):
-    address = urlsplit(portal.url)
-    return socket.create_connection((address.hostname, address.port), PATIENCE_S)
-
-
 def send_raw(portal, request):
-    with connect(portal) as connection:
+    with portal.socket() as connection:
         connection.sendall(request)
         with connection.makefile("rb") as answer:
             return answer.read()
@@ -126,7 +120,7 @@ def test_requests_that_are_too_large_or_malformed(portal):
     large = b"Content-Length: %d\r\n\r\n" % (9 * MIB) + bytes(9 * MIB)
     assert send_raw(portal, head + large).startswith(b"HTTP/1.1 413")
     assert send_raw(portal, b"hello\r\n\r\n").startswith(b"HTTP/1.1 400")
-    with connect(portal) as connection:
+    with portal.socket() as connection:
         try:
             connection.sendall(head + b"Padding: " + b"x" * 40000 + b"\r\n\r\n")
             assert re.match(rb"HTTP/1.1 4(00|13)", connection.recv(100))
@@ -235,6 +229,7 @@ def test_a_user_whose_processes_are_killed_gets_new_ones(portal, users):
     caller.get("/me")
     killed = caller.valet_processes(users[1])
     for pid in killed:
-        os.kill(pid, signal.SIGKILL)
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
     wait_until(lambda: caller.call("GET", "/me").status == 200, "a new valet")
     assert len(killed) >= 2 and caller.valet_processes(users[1]).keys() - killed.keys()

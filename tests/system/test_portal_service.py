@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 import pytest
 import websocket
 
-from harness import PATIENCE_S, TWO_NODES, is_alive, is_locked, process_state, wait_until
+from harness import TWO_NODES, is_alive, is_locked, process_state, wait_until
 from network import SITE
 from portal import Portal, start_portal
 
@@ -22,10 +22,6 @@ NETWORK_SITE = SITE + "portal: {nodes: login1, names: hpc.example.org, user: dae
 
 def site_with(keys):
     return f"{TWO_NODES.read_text()}portal: {{{keys}}}\n"
-
-
-def connect(portal):
-    return socket.create_connection(("127.0.0.1", urlsplit(portal.url).port), PATIENCE_S)
 
 
 def stop_workers(portal, user):
@@ -188,7 +184,7 @@ def test_a_hung_or_greedy_user_leaves_the_others_served(make_cluster, users):
                 pass
 
     with contextlib.ExitStack() as cleanup:
-        idle = [cleanup.enter_context(connect(portal)) for _ in range(30)]
+        idle = [cleanup.enter_context(portal.socket()) for _ in range(30)]
         assert idle[0].recv(1) == b""
         assert other.get("/me")
 
@@ -198,9 +194,29 @@ def test_a_request_that_hangs_or_dawdles_is_ended(make_cluster, users):
     caller = portal.as_user(users[0])
     wait_until(lambda: caller.call("GET", "/me").status == 200, "a worker")
     workers = stop_workers(portal, users[0])
-    with connect(portal) as dawdler:
+    with portal.socket() as dawdler:
         dawdler.sendall(b"GET / HTTP/1.1\r\n")
         wait_until(lambda: caller.call("GET", "/me").status == 504, "the request to time out")
         assert dawdler.recv(1) == b""
     wait_until(lambda: caller.call("GET", "/me").status == 200, "another worker")
     wait_until(lambda: not any(map(is_alive, workers)), "the hung worker to be killed")
+
+
+def test_a_caller_is_told_their_roles(make_cluster, three_users):
+    owner, coordinator, member = three_users
+    portal = start_portal(make_cluster(start=False, site=f"""
+nodes: [{{names: n1, cpus: 1, memory: 1G}}]
+condos: [{{name: lab, nodes: n1, users: [{owner.name}]}}]
+accounts: [{{name: physics, coordinators: [{coordinator.name}]}}]
+operators: {{users: [{coordinator.name}]}}
+"""))
+
+    def station(user):
+        me = portal.as_user(user).get("/me")
+        return me["roles"], me["condos"]
+
+    assert station(owner) == (["user", "owner"], ["lab"])
+    assert station(coordinator) == (["user", "coordinator", "operator"], [])
+    assert station(member) == (["user"], [])
+    portal.cluster.run("drover", "condo", "add", "lab", member.name, user=owner)
+    assert station(member) == (["user", "owner"], ["lab"])
