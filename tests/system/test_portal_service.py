@@ -207,7 +207,7 @@ def test_a_caller_is_told_their_roles(make_cluster, three_users):
     portal = start_portal(make_cluster(start=False, site=f"""
 nodes: [{{names: n1, cpus: 1, memory: 1G}}]
 condos: [{{name: lab, nodes: n1, users: [{owner.name}]}}]
-accounts: [{{name: physics, coordinators: [{coordinator.name}]}}]
+accounts: [{{name: physics, coordinators: {{users: [{coordinator.name}]}}}}]
 operators: {{users: [{coordinator.name}]}}
 """))
 
