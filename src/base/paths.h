@@ -24,9 +24,9 @@
 #define PATHS_ALLOCATIONS "allocations"
 #define PATHS_LODGING "lodging" /* in the folder of an agent in an allocation */
 #define PATHS_STAND_INS "filesystems"
-#define PATHS_AUTHORITY "authority"     /* made by `drover init` */
-#define PATHS_HEAD_NODE "node"          /* the name that the head has joined under, if it has */
-#define PATHS_CREDENTIALS "credentials" /* made by `drover join` */
+#define PATHS_AUTHORITY "authority"         /* made by `drover init` */
+#define PATHS_HEAD_NODE "node"              /* the name that the head has joined under, if it has */
+#define PATHS_CREDENTIALS "credentials"     /* made by `drover join` */
 #define PATHS_PORTAL_WANTED "portal.wanted" /* made by `drover portal start` on a site's node */
 #define PATHS_PORTAL_ADDRESS "portal.address"
 #define PATHS_PORTAL_AUTHORITY "portal-authority.pem"

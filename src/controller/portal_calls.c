@@ -39,8 +39,8 @@ enum err_code portal_calls_certify(struct connection *connection, struct err *er
         return err_set(err, ERR_UNSUPPORTED, "this cluster has no authority");
     if (node && !server->head->authority.is_personal &&
         !strings_contain(portal->nodes, portal->node_count, node))
-        return err_set(err, ERR_DENIED, "node %s is not among the portal's 'nodes' in the site file",
-                       node);
+        return err_set(err, ERR_DENIED,
+                       "node %s is not among the portal's 'nodes' in the site file", node);
     const CertifyPortal *wish = connection->call->certify_portal;
     const uint8_t *bytes = wish->public_key.data;
     g_autoptr(EVP_PKEY) key = bytes ? d2i_PUBKEY(NULL, &bytes, (long)wish->public_key.len) : NULL;

@@ -12,7 +12,8 @@ static bool belongs(const struct core *core, const struct caller *caller,
 {
     g_autoptr(GPtrArray) members = condo_members(core, condo);
     for (guint i = 0; i < members->len; i++)
-        if (strcmp(((const CondoMember *)members->pdata[i])->user, caller->identity->user_name) == 0)
+        if (strcmp(((const CondoMember *)members->pdata[i])->user, caller->identity->user_name) ==
+            0)
             return true;
     return permission_manages_condo(caller, condo->name) ||
            (caller->roster && roster_is_condo_owner(caller->roster, caller->identity, condo->name));

@@ -33,9 +33,8 @@ static json_t *typed(const json_t *schema, const char *text)
         return json_true();
     if (schema_has_type(schema, "boolean") && (!strcmp(text, "0") || !strcasecmp(text, "false")))
         return json_false();
-    json_t *number = *plain == '-' || g_ascii_isdigit(*plain)
-                         ? json_loads(plain, JSON_DECODE_ANY, NULL)
-                         : NULL;
+    json_t *number =
+        *plain == '-' || g_ascii_isdigit(*plain) ? json_loads(plain, JSON_DECODE_ANY, NULL) : NULL;
     return number ? number : json_string(text);
 }
 

@@ -15,7 +15,7 @@ struct connection {
     struct exchange *exchange; /* NULL between requests */
     GQueue *queue;             /* the front's list that it is on, if any */
     GList link;
-    int64_t since_ms;      /* when it fell idle, or else its next request began to arrive */
+    int64_t since_ms;  /* when it fell idle, or else its next request began to arrive */
     size_t held_bytes; /* of that request, and of its answer until that is written */
 };
 
@@ -29,6 +29,6 @@ void connection_release(struct connection *connection); /* its held bytes */
 struct exchange *exchange_new(struct portal *portal, struct connection *connection,
                               struct evhttp_request *http);
 void exchange_lose(struct exchange *exchange);
-void exchange_free(void *exchange);
+void exchange_free(void *finished);
 
 #endif

@@ -9,9 +9,10 @@
 static json_t *scalar_to_json(const yaml_node_t *node)
 {
     const char *text = (const char *)node->data.scalar.value;
-    json_t *typed = node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE && strchr("-0123456789tfn", *text)
-                        ? json_loads(text, JSON_DECODE_ANY, NULL)
-                        : NULL;
+    json_t *typed =
+        node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE && strchr("-0123456789tfn", *text)
+            ? json_loads(text, JSON_DECODE_ANY, NULL)
+            : NULL;
     return typed ? typed : json_string(text);
 }
 
@@ -41,8 +42,7 @@ static enum err_code merge(json_t *into, json_t *from, int depth, struct err *er
 {
     const char *key = NULL;
     json_t *value = NULL;
-    json_object_foreach(from, key, value)
-    {
+    json_object_foreach (from, key, value) {
         json_t *present = json_object_get(into, key);
         if (!present)
             json_object_set(into, key, value);

@@ -20,10 +20,10 @@ struct exchange {
     struct evhttp_request *http;
     const char *address; /* the peer's, as a number */
     const char *operation;
-    const Owner *user;      /* NULL on a public route */
-    const char *credential; /* what proved that; see door.h */
+    const Owner *user;                /* NULL on a public route */
+    const char *credential;           /* what proved that; see door.h */
     const struct door_caller *caller; /* likewise; a valet is started with it */
-    json_t *parameters;     /* as in api/handler.h */
+    json_t *parameters;               /* as in api/handler.h */
     json_t *body;
     struct exchange_state *state;
 };

@@ -1,5 +1,5 @@
-/* evhttp tells of a connection only by asking for its bufferevent, whose callbacks' argument is then
- * the evhttp_connection. The system tests pin that, by the limit on connections. */
+/* evhttp tells of a connection only by asking for its bufferevent, whose callbacks' argument is
+ * then the evhttp_connection. The system tests pin that, by the limit on connections. */
 #include "portal/front.h"
 
 #include <event2/bufferevent_ssl.h>
@@ -239,7 +239,8 @@ struct front *front_new(struct portal *portal, int fd, front_fn *serve, void *co
         .context = context,
         .http = evhttp_new(portal->loop),
         .connections = g_hash_table_new(NULL, NULL),
-        .most_connections = LESSER(portal->settings->connections, files.rlim_cur / DESCRIPTORS_EACH),
+        .most_connections =
+            LESSER(portal->settings->connections, files.rlim_cur / DESCRIPTORS_EACH),
         .finished = g_ptr_array_new_with_free_func(exchange_free),
         .tidying = evtimer_new(portal->loop, tidy, front),
         .sweeping = event_new(portal->loop, -1, EV_PERSIST, sweep, front),

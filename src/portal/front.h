@@ -1,8 +1,9 @@
 /* front.h - a port on which the portal speaks HTTP, with TLS if the portal has that.
  *
  * It bounds what a stranger can cost: the size of a request, the time that it takes to arrive, the
- * bytes of all those and of their unsent answers, and the number of connections. To make room it closes the
- * connection that has gone longest without a request. It checks nothing else; see guard.h.
+ * bytes of all those and of their unsent answers, and the number of connections. To make room it
+ * closes the connection that has gone longest without a request. It checks nothing else; see
+ * guard.h.
  */
 #ifndef PORTAL_FRONT_H
 #define PORTAL_FRONT_H

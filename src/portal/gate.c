@@ -175,7 +175,8 @@ static enum err_code admit(struct passage *passage)
 static enum err_code serve_unrouted(struct exchange *exchange, const char *path,
                                     const struct buf *allowed)
 {
-    bool is_page = allowed->len == 0 && strcmp(path, "/api") != 0 && !text_starts_with(path, "/api/");
+    bool is_page =
+        allowed->len == 0 && strcmp(path, "/api") != 0 && !text_starts_with(path, "/api/");
     if (is_page && evhttp_request_get_command(exchange->http) & (EVHTTP_REQ_GET | EVHTTP_REQ_HEAD))
         return pages_serve(exchange, path);
     if (!is_page && allowed->len == 0)

@@ -1,5 +1,5 @@
-/* gate.h - the portal's own port, and the steps that each request to it passes: its Host, its route,
- * its caller and their rate, its origin, its arguments, and then its handler. */
+/* gate.h - the portal's own port, and the steps that each request to it passes: its Host, its
+ * route, its caller and their rate, its origin, its arguments, and then its handler. */
 #ifndef PORTAL_GATE_H
 #define PORTAL_GATE_H
 

@@ -26,7 +26,8 @@ enum err_code guard_check_host(struct exchange *exchange, struct err *err)
         return err_set(err, ERR_INVALID, "the request has no sound Host header");
     bool is_bracketed = *host == '[';
     host += is_bracketed;
-    const char *name = arena_strndup(&exchange->arena, host, strcspn(host, is_bracketed ? "]" : ":"));
+    const char *name =
+        arena_strndup(&exchange->arena, host, strcspn(host, is_bracketed ? "]" : ":"));
     if (!is_ours(exchange->portal, name))
         return err_set(err, ERR_DENIED,
                        "the portal does not go by the name '%.80s'; if it should, add that to "
@@ -40,7 +41,8 @@ static bool is_own_origin(const struct exchange *exchange, const char *origin)
 {
     bool has_scheme = g_str_has_prefix(origin, "https://") ||
                       (!exchange->portal->has_tls && g_str_has_prefix(origin, "http://"));
-    return has_scheme && strcasecmp(strchr(origin, '/') + 2, exchange_header(exchange, "Host")) == 0;
+    return has_scheme &&
+           strcasecmp(strchr(origin, '/') + 2, exchange_header(exchange, "Host")) == 0;
 }
 
 enum err_code guard_check_origin(const struct exchange *exchange, bool has_cookie, struct err *err)

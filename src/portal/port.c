@@ -29,9 +29,10 @@ bool port_is_on_loopback(const struct portal *portal)
 {
     const char *address = address_of(portal);
     struct in6_addr bytes;
-    return address && (inet_pton(AF_INET, address, &bytes) == 1
-                           ? bytes.s6_addr[0] == LOOPBACK_NET
-                           : inet_pton(AF_INET6, address, &bytes) == 1 && IN6_IS_ADDR_LOOPBACK(&bytes));
+    return address &&
+           (inet_pton(AF_INET, address, &bytes) == 1
+                ? bytes.s6_addr[0] == LOOPBACK_NET
+                : inet_pton(AF_INET6, address, &bytes) == 1 && IN6_IS_ADDR_LOOPBACK(&bytes));
 }
 
 /* It leaves a file that is right alone, so that a full disk cannot stop a restart. */
@@ -76,8 +77,8 @@ enum err_code port_announce(const struct portal *portal, struct err *err)
         host = portal->settings->names[0];
     else if (is_everywhere)
         host = g_get_host_name();
-    g_autofree char *address = g_uri_join(G_URI_FLAGS_NONE, portal->has_tls ? "https" : "http", NULL,
-                                          host, portal->port, "", NULL, NULL);
+    g_autofree char *address = g_uri_join(G_URI_FLAGS_NONE, portal->has_tls ? "https" : "http",
+                                          NULL, host, portal->port, "", NULL, NULL);
     log_info("serving %s", address);
     AUTO_FREE char *line = xasprintf("%s\n", address);
     return keep(PATHS_PORTAL_ADDRESS, line, err);

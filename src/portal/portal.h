@@ -43,7 +43,7 @@ struct portal {
 struct portal_call;
 typedef void portal_call_fn(void *context, Reply *reply, const struct err *err);
 
-struct portal_call *portal_call(struct portal *portal, const Call *call, portal_call_fn *done,
+struct portal_call *portal_call(struct portal *portal, const Call *message, portal_call_fn *done,
                                 void *context);
 
 /* Only before `done` is called. Accepts NULL. */

@@ -124,8 +124,7 @@ enum err_code routes_new(struct routes **made, struct err *err)
     routes->schemas = schemas_new(routes->description);
     const char *path = NULL;
     json_t *item = NULL;
-    json_object_foreach(json_object_get(routes->description, "paths"), path, item)
-    {
+    json_object_foreach (json_object_get(routes->description, "paths"), path, item) {
         struct route route = {.path = routes_split(path, &routes->arena)};
         for (size_t i = 0; i < COUNT_OF(methods); i++) {
             json_t *operation = json_object_get(item, methods[i].key);

@@ -132,13 +132,13 @@ static enum err_code check_members(const struct check *check, struct err *err)
     json_t *others = json_object_get(check->schema, "additionalProperties");
     const char *key = NULL;
     json_t *value = NULL;
-    json_object_foreach(check->value, key, value)
-    {
+    json_object_foreach (check->value, key, value) {
         struct place place = {check->place, key};
         json_t *schema = json_object_get(properties, key);
         if (!schema && (others ? json_is_false(others) : properties != NULL))
             return refuse_key(&place, properties, err);
-        TRY(check_all((struct check){check->schemas, schema ? schema : others, value, &place}, err));
+        TRY(check_all((struct check){check->schemas, schema ? schema : others, value, &place},
+                      err));
     }
     return ERR_NONE;
 }
@@ -246,9 +246,10 @@ static enum err_code check_bound(const struct check *check, const struct keyword
     const json_t *value = check->value;
     if ((json_is_integer(value) ? JSON_REAL : json_typeof(value)) != keyword->bounded)
         return ERR_NONE;
-    double size = json_is_string(value)   ? (double)g_utf8_strlen(json_string_value(value), -1)
-                  : json_is_number(value) ? json_number_value(value)
-                                          : (double)(json_array_size(value) + json_object_size(value));
+    double size = json_is_string(value) ? (double)g_utf8_strlen(json_string_value(value), -1)
+                  : json_is_number(value)
+                      ? json_number_value(value)
+                      : (double)(json_array_size(value) + json_object_size(value));
     static const char *const phrases[2][2] = {{"be at most", "be at least"},
                                               {"have at most", "have at least"}};
     return demand((size - json_number_value(bound)) * keyword->sign >= 0, check,
@@ -262,8 +263,7 @@ static enum err_code check_all(struct check check, struct err *err)
     TRY(check_members(&check, err));
     const char *name = NULL;
     json_t *argument = NULL;
-    json_object_foreach(check.schema, name, argument)
-    {
+    json_object_foreach (check.schema, name, argument) {
         const struct keyword *keyword = find_keyword(name);
         if (keyword && keyword->sign)
             TRY(check_bound(&check, keyword, argument, err));

@@ -119,12 +119,12 @@ class Portal:
 
     def valet_processes(self, user):
         """Pid to parent's pid, for the valets and workers that serve the User on this cluster."""
-        found = {}
+        found, mark = {}, f"={self.cluster.socket}\0".encode()
         for entry in Path("/proc").glob("[0-9]*"):
             with contextlib.suppress(OSError):
                 name, _, rest = (entry / "stat").read_text().rpartition(")")
                 if (name.endswith("(drover-valet") and entry.stat().st_uid == user.uid
-                        and f"={self.cluster.socket}\0".encode() in (entry / "environ").read_bytes()):
+                        and mark in (entry / "environ").read_bytes()):
                     found[int(entry.name)] = int(rest.split()[1])
         return found
 

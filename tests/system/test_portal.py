@@ -115,7 +115,7 @@ def test_a_body_as_windows_or_curl_sends_it(portal, mark, kind):
 
 
 def test_requests_that_are_too_large_or_malformed(portal):
-    assert "at most" in refusal(portal.as_stranger(), "POST", "/session", {"user": "x" * 20000}, 413)
+    assert "at most" in refusal(portal, "POST", "/session", {"user": "x" * 20000}, 413)
     head = b"PUT /api/v1/files/upload HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n"
     large = b"Content-Length: %d\r\n\r\n" % (9 * MIB) + bytes(9 * MIB)
     assert send_raw(portal, head + large).startswith(b"HTTP/1.1 413")

@@ -218,5 +218,5 @@ operators: {{users: [{coordinator.name}]}}
     assert station(owner) == (["user", "owner"], ["lab"])
     assert station(coordinator) == (["user", "coordinator", "operator"], [])
     assert station(member) == (["user"], [])
-    portal.cluster.run("drover", "condo", "add", "lab", member.name, user=owner)
+    portal.cluster.run("drover", "condo", "members", "lab", "add", member.name, user=owner)
     assert station(member) == (["user", "owner"], ["lab"])

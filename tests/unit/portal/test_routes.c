@@ -6,9 +6,8 @@
 
 static enum err_code merge(const char *first, const char *second, json_t **merged, struct err *err)
 {
-    const struct embedded fragments[] = {{"a", "", first, first + strlen(first)},
-                                         {"b", "", second, second + strlen(second)},
-                                         {0}};
+    const struct embedded fragments[] = {
+        {"a", "", first, first + strlen(first)}, {"b", "", second, second + strlen(second)}, {0}};
     return description_merge(fragments, merged, err);
 }
 

@@ -6,7 +6,8 @@
 
 static enum err_code parse(const char *keys, struct site **site, struct err *err)
 {
-    AUTO_FREE char *text = xasprintf("nodes: [{names: a, cpus: 1, memory: 1G}]\nportal: {%s}", keys);
+    AUTO_FREE char *text =
+        xasprintf("nodes: [{names: a, cpus: 1, memory: 1G}]\nportal: {%s}", keys);
     return site_parse("site", text, strlen(text), site, err);
 }
 
