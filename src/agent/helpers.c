@@ -61,13 +61,13 @@ static _Noreturn void become_helper(char *program, char **environment, int conne
     _exit(EXIT_FAILURE);
 }
 
-enum err_code helpers_start(struct helpers *helpers, uint32_t uid, int connection,
-                               struct err *err)
+enum err_code helpers_start(struct helpers *helpers, uint32_t uid, int connection, struct err *err)
 {
     reap(-1, 0, helpers);
     struct helper *place = NULL;
     size_t own = 0;
-    for (struct helper *at = helpers->running; at < helpers->running + helpers->kind.most_in_all; at++) {
+    for (struct helper *at = helpers->running; at < helpers->running + helpers->kind.most_in_all;
+         at++) {
         own += at->pid && at->uid == uid;
         place = at->pid ? place : at;
     }

@@ -1,5 +1,6 @@
 /* helpers.h - starting a short-lived program, as root, for a local caller: fs/serve.c, or the
- * doorman. The helper gets the connection as its input, and the agent reads nothing more from it. */
+ * doorman. The helper gets the connection as its input, and the agent reads nothing more from it.
+ */
 #ifndef AGENT_HELPERS_H
 #define AGENT_HELPERS_H
 

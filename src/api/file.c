@@ -173,12 +173,12 @@ json_t *file_describe(const char *path)
     mode_t mode = is_known ? facts.stx_mode : 0;
     char target[PATH_MAX + 1] = "";
     bool is_link = readlink(path, target, PATH_MAX) > 0;
-    json_t *entry = json_pack("{so so ss so? so? sn sn sn sn}", "name",
-                              file_name_json(path[1] ? basename(path) : path), "path",
-                              file_name_json(path), "kind", kind_of(mode), "link",
-                              is_link ? file_name_json(target) : NULL, "size_bytes",
-                              S_ISREG(mode) ? json_integer((json_int_t)facts.stx_size) : NULL,
-                              "modified_ms", "mode", "owner", "group");
+    json_t *entry =
+        json_pack("{so so ss so? so? sn sn sn sn}", "name",
+                  file_name_json(path[1] ? basename(path) : path), "path", file_name_json(path),
+                  "kind", kind_of(mode), "link", is_link ? file_name_json(target) : NULL,
+                  "size_bytes", S_ISREG(mode) ? json_integer((json_int_t)facts.stx_size) : NULL,
+                  "modified_ms", "mode", "owner", "group");
     if (!is_known)
         return entry;
     int64_t modified_s = CLAMP(facts.stx_mtime.tv_sec, INT64_MIN / 2000, INT64_MAX / 2000);

@@ -96,8 +96,8 @@ static bool add_file(struct packing *packing, const char *name, const char *path
 static bool add(struct packing *packing, const FTSENT *found)
 {
     const char *below = found->fts_path + packing->top_length;
-    AUTO_FREE char *name = xasprintf("%s%s%s", packing->name, *below && *below != '/' ? "/" : "",
-                                     below);
+    AUTO_FREE char *name =
+        xasprintf("%s%s%s", packing->name, *below && *below != '/' ? "/" : "", below);
     char link[PATH_MAX + 1] = "";
     switch (found->fts_info) {
     case FTS_DP:

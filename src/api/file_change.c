@@ -116,7 +116,8 @@ static enum err_code move_across(const struct change *change, struct err *err)
 
 static const char *path_in_body(const struct api_request *request, const char *key)
 {
-    return file_path_of_text(request->arena, json_string_value(json_object_get(request->body, key)));
+    return file_path_of_text(request->arena,
+                             json_string_value(json_object_get(request->body, key)));
 }
 
 /* With links resolved in all but its last name. */

@@ -23,8 +23,9 @@ static struct upload upload_of(const struct api_request *request)
 
 static enum err_code answer(struct api_request *request, int64_t received, bool is_done)
 {
-    return api_answer(request, 200,
-                      json_pack("{sI sb}", "received_bytes", (json_int_t)received, "done", is_done));
+    return api_answer(
+        request, 200,
+        json_pack("{sI sb}", "received_bytes", (json_int_t)received, "done", is_done));
 }
 
 /* Its name can be foretold, and in a shared folder another user could have put something there. */

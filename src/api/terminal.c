@@ -47,8 +47,8 @@ struct terminal {
  * is told to put Drover's commands back on it before its first prompt. */
 static char **fresh_environment(struct arena *arena)
 {
-    static const char *const kept[] = {"HOME", "USER", "LOGNAME", "SHELL", "LANG",
-                                       PATHS_SOCKET_VARIABLE};
+    static const char *const kept[] = {"HOME",  "USER", "LOGNAME",
+                                       "SHELL", "LANG", PATHS_SOCKET_VARIABLE};
     struct variables variables = {arena};
     for (size_t i = 0; i < COUNT_OF(kept); i++)
         if (getenv(kept[i]))

@@ -56,7 +56,7 @@ enum err_code {
     ERR_WRONG_KIND, /* of file */
     ERR_WRONG_OFFSET,
     ERR_NOT_TEXT,
-    ERR_KEY_REUSED = 740, /* by a different request */
+    ERR_KEY_REUSED = 740,    /* by a different request */
     ERR_TOO_MANY_JOBS = 280, /* over a limit on queued jobs, so it may be taken later */
 };
 

@@ -81,8 +81,8 @@ static enum err_code open_session(const Knock *knock, const char *way, const Pas
 {
     AddPass wish = ADD_PASS__INIT;
     wish.kind = PASS__KIND__SESSION;
-    wish.name = arena_printf(arena, "by %s%s%s", way, *knock->address ? " from " : "",
-                             knock->address);
+    wish.name =
+        arena_printf(arena, "by %s%s%s", way, *knock->address ? " from " : "", knock->address);
     wish.parent = token ? token->id : "";
     struct new_pass made;
     TRY(pass_make(wish, arena, &made, err));

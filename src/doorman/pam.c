@@ -43,9 +43,8 @@ static int converse(int count, const struct pam_message **messages, struct pam_r
 static enum err_code check_own_files(const DoorSettings *settings, struct arena *arena,
                                      struct err *err)
 {
-    const char *paths[] = {
-        settings->pam_folder,
-        arena_printf(arena, "%s/%s", settings->pam_folder, settings->pam_service)};
+    const char *paths[] = {settings->pam_folder, arena_printf(arena, "%s/%s", settings->pam_folder,
+                                                              settings->pam_service)};
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
         struct stat facts;
         if (stat(paths[i], &facts) < 0)

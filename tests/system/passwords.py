@@ -17,9 +17,8 @@ class Passwords:
             pytest.skip("pam_matrix, of libpam-wrapper, is not installed")
         self._file = folder / "passwords"
         self._file.touch(0o600)
-        (folder / SERVICE).write_text(
-            "".join(f"{kind} required {module} passdb={self._file}\n" for kind in ("auth", "account"))
-        )
+        rule = f"required {module} passdb={self._file}"
+        (folder / SERVICE).write_text(f"auth {rule}\naccount {rule}\n")
         (folder / SERVICE).chmod(0o644)
         self.keys = f"pam_service: {SERVICE}, pam_folder: {folder}"
 

@@ -103,7 +103,8 @@ def test_pages_miss_and_repeat_nothing_as_a_folder_changes(files):
 
 
 def test_any_name_can_be_listed_and_used(files):
-    names = [b"caf\xe9", "\uefe9".encode(), "é 🐑".encode(), b'<b>"a\\\r\n;%41+&', b"-rf", b"x" * 255]
+    names = [b"caf\xe9", "\uefe9".encode(), "é 🐑".encode(), b'<b>"a\\\r\n;%41+&', b"-rf",
+             b"x" * 255]
     for name in names:
         (files.top / os.fsdecode(name)).write_bytes(name)
     fetched = []
