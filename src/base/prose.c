@@ -25,7 +25,7 @@ char *prose_count(struct arena *arena, uint64_t count, const char *noun)
 
 char *prose_size(struct arena *arena, uint64_t mib)
 {
-    static const char *const units[] = {"MB", "GB", "TB", "PB"};
+    static const char *const units[] = {"MiB", "GiB", "TiB", "PiB"};
     size_t unit = 0;
     uint64_t scale = 1;
     while (unit + 1 < COUNT_OF(units) && (mib >= 4096 * scale || mib % (512 * scale) == 0) &&

@@ -12,7 +12,7 @@ char *prose_number(struct arena *arena, uint64_t number);
 /* "1 node", "1,024 cores". */
 char *prose_count(struct arena *arena, uint64_t count, const char *noun);
 
-/* "48 GB", "1.5 TB", "1,500 GB": binary units, and exact wherever that is short. */
+/* "48 GiB", "1.5 TiB", "1,500 GiB": binary units, and exact wherever that is short. */
 char *prose_size(struct arena *arena, uint64_t mib);
 
 /* "21 days", "36 hours", "90 seconds": in the largest unit that is exact. */

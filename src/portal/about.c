@@ -1,25 +1,28 @@
-/* about.c - the site's public description. The controller makes it, since only that knows which
- * site is in force. */
+/* about.c - the site's public description. The controller makes it, since it has the inventory's
+ * dates of retirement. While it is down, the last one is given. */
+#include "api/handler.h"
+#include "portal/pantry.h"
 #include "portal/tables.h"
 #include "sheet/message.h"
+#include "sheet/unicode.h"
 
-static enum err_code answer(struct exchange *exchange, Reply *reply, struct err *err)
+static enum err_code make_about(const struct ingredients *from, struct buf *body, struct err *err)
 {
-    if (reply->body_case != REPLY__BODY_DESCRIPTION)
-        return err_set(err, ERR_INVALID, "the controller gave no description");
-    return exchange_answer(exchange, HTTP_OK, message_to_json(reply->description));
+    if (!from->replies || from->replies[0]->body_case != REPLY__BODY_DESCRIPTION)
+        return err_set(err, ERR_UNREACHABLE, "the controller does not answer");
+    json_auto_t *about = message_to_json(from->replies[0]->description);
+    unicode_dump_json(body, about);
+    return ERR_NONE;
 }
 
 static enum err_code get_about(struct exchange *exchange, UNUSED struct err *err)
 {
-    Empty nothing = EMPTY__INIT;
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_DESCRIBE;
-    call.describe = &nothing;
-    return exchange_call(exchange, &call, answer);
+    static const struct recipe recipe = {API_JSON, 1000, 60000, 60, make_about};
+    Call describe = pantry_plain_call(CALL__BODY_DESCRIBE, &exchange->arena);
+    return pantry_serve(exchange, &recipe, &describe, 1);
 }
 
 const struct portal_handler portal_about_handlers[] = {
     {"get_about", get_about},
-    {0},
+    {NULL},
 };

@@ -101,7 +101,9 @@ static void add_vitals(json_t *status, struct vitals vitals)
     if (*vitals.health->alarm)
         judge(status, "degraded", json_string("New jobs are not being taken or started."));
     else if (in_maintenance)
-        judge(status, "maintenance", json_string("Maintenance is under way."));
+        judge(status, "maintenance",
+              json_sprintf("Maintenance is under way, and closes %zu of %zu nodes.",
+                           load.nodes[NODE_IN_MAINTENANCE], count_nodes(&load)));
     else if (troubled)
         judge(status, "degraded", json_sprintf("Some nodes cannot reach %s.", troubled));
     else if (out > 0)

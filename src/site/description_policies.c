@@ -63,7 +63,7 @@ static void state_fair_share(const struct site *site, struct arena *arena, Descr
           prose_time(arena, list->half_life_s));
     if (list->memory_gib_weight > 0 || list->gpu_weight > 0)
         STATE(arena, out,
-              "A job is charged the %s of %g for each CPU, %g for each GB and %g for each GPU.",
+              "A job is charged the %s of %g for each CPU, %g for each GiB and %g for each GPU.",
               list->charge_largest ? "largest" : "sum", list->cpu_weight, list->memory_gib_weight,
               list->gpu_weight);
     bool has_classes = false;

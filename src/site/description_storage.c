@@ -142,15 +142,24 @@ static void label_by_features(const struct describer *describer, struct node_gro
             g_hash_table_insert(counts, feature, GSIZE_TO_POINTER(seen + 1));
         }
     }
+    DescribedReach *plain = NULL;
+    size_t plain_count = 0;
     for (size_t g = 0; g < count; g++) {
+        DescribedReach *reach = groups[g]->likeness;
         const struct site_node *first = site_find_host(site, groups[g]->names[0]);
         size_t i = 0;
         while (i < first->feature_count && !selects(site, first->features[i], groups[g], counts))
             i++;
-        if (i < first->feature_count)
-            ((DescribedReach *)groups[g]->likeness)->label =
+        if (i < first->feature_count) {
+            reach->label =
                 arena_printf(describer->arena, "Compute nodes with %s", first->features[i]);
+        } else {
+            plain = reach;
+            plain_count++;
+        }
     }
+    if (plain_count == 1)
+        plain->label = "Other compute nodes";
 }
 
 static void describe_reach(const struct describer *describer)

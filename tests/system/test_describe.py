@@ -97,7 +97,7 @@ def test_nodes_are_counted_and_grouped(idle):
         ("Login nodes", "bison,tatanka", ["home", "san"]),
         ("Login nodes", "web", ["home"]),
         ("Transfer nodes", "dtn", ["home", "san"]),
-        ("Compute nodes", "n[1-8]", ["home"]),
+        (("Other compute nodes", "n[1-8]", ["home"]),
         ("Compute nodes with fastio", "g[1-2]", ["home", "san"]),
     ]
 
@@ -106,12 +106,12 @@ def test_rules_are_put_in_words(idle):
     text = re.sub(" +", " ", describe(idle, SITE))
     for words in (
         "# The Herd\n\nA community cluster, with condos.\n",
-        "The Herd has 13 compute nodes, with 376 cores, 4.2 TB of memory and 8 GPUs. Of these, "
-        "10 nodes are in service, with 320 cores, 4 TB of memory and 8 GPUs.",
+        "The Herd has 13 compute nodes, with 376 cores, 4.2 TiB of memory and 8 GPUs. Of these, "
+        "10 nodes are in service, with 320 cores, 4 TiB of memory and 8 GPUs.",
         "<https://docs.example.org/herd>",
-        "| 32 | 1.5 TB |",
-        "| home | `/herd/home/$USER` | | NFS | | 100 GB a user | never | weekly",
-        "| san | `/herd/san` | `$SAN` | GPFS | 3 PB | none | after 60 days unused, with notice of "
+        "| 32 | 1.5 TiB |",
+        "| home | `/herd/home/$USER` | | NFS | | 100 GiB a user | never | weekly",
+        "| san | `/herd/san` | `$SAN` | GPFS | 3 PiB | none | after 60 days unused, with notice of "
         "7 days; restorable for 2 days | none |",
         'n4["Compute nodes with fastio (2)"] --- f0 & f1\n',
         "| `main` (default) | 8 | 256 | | Jobs run for at most 21 days. The default is 3 hours. |",

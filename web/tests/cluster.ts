@@ -1,7 +1,8 @@
 // The pages about the cluster, on the site of tests/system/test_portal_cluster_pages.py.
 import assert from "node:assert/strict";
+import { setTimeout } from "node:timers/promises";
 import type { Locator, Page } from "playwright-core";
-import type { Visit } from "./harness";
+import { PATIENCE_MS, type Visit } from "./harness";
 
 type Facts = { token: string; markup: string };
 
@@ -106,16 +107,18 @@ export async function plansMaintenance({ page, logIn, newPage, allow, facts }: V
   await dialog.getByRole("alert").filter({ hasText: "nowhere" }).waitFor();
   await dialog.getByLabel("Nodes").fill("g[1-2]");
   await button(dialog, "Plan it").click();
+  await dialog.waitFor({ state: "detached" });
   await showsAsText(row(page, "Windows", "g[1-2]", "Mar 1, 2090, 08:00", "For 8h"), facts.markup);
 
+  // The portal keeps the status for a moment.
+  const isPublished = async () =>
+    (await (await fetch(new URL("/api/v1/status", page.url()))).text()).includes("2090-03-01");
+  for (const end = Date.now() + PATIENCE_MS; !(await isPublished()); await setTimeout(200)) {
+    assert.ok(Date.now() < end, "the window is not in the public status");
+  }
   const visitor = await newPage();
   await visitor.goto("/status");
-  // The status is kept for a moment, and a visitor has no events.
-  const planned = visitor.getByText("until Mar 1, 2090, 16:00");
-  do {
-    await visitor.reload();
-    await visitor.getByRole("heading", { name: "Maintenance", exact: true }).waitFor();
-  } while ((await planned.count()) === 0);
+  await visitor.getByText("until Mar 1, 2090, 16:00").waitFor();
   await showsAsText(visitor.locator("main"), facts.markup);
   await visitor.close();
 
@@ -124,8 +127,7 @@ export async function plansMaintenance({ page, logIn, newPage, allow, facts }: V
   await submit(button(page, "Call off"));
   await page.getByText("No maintenance is planned").waitFor();
 
-  await fill(button(page, "Reboot nodes"), { Nodes: "n1" });
-  await button(dialog, "Start").click();
+  await submit(button(page, "Reboot nodes"), { Nodes: "n1" });
   await submit(button(row(page, "Reboots", "n1"), "Withdraw"));
   await page.getByText("No node is due to reboot").waitFor();
 }
@@ -145,6 +147,7 @@ export async function keepsHardware({ page, logIn, facts }: Visit<Facts>) {
     .setInputFiles({ name: "a.csv", mimeType: "text/csv", buffer });
   await dialog.getByText("Müller").waitFor();
   await button(dialog, "Import").click();
+  await dialog.waitFor({ state: "detached" });
   await page.getByRole("tab", { name: "Hardware" }).click();
   await submit(button(row(page, "Hardware", "Müller"), "Edit n4"), { Note: markup });
   await showsAsText(row(page, "Hardware", "n4"), markup);
@@ -170,6 +173,7 @@ export async function keepsHardware({ page, logIn, facts }: Visit<Facts>) {
   await open(page, "Utilisation");
   await page.getByRole("img", { name: "Waiting time" }).waitFor();
   await open(page, "Audit log");
+  await row(page, "Audit log", "CVE-1").first().waitFor();
   await page.getByLabel("Action").fill("repair");
   await row(page, "Audit log", "CVE-1").first().waitFor({ state: "detached" });
   await showsAsText(row(page, "Audit log", "g1"), markup);

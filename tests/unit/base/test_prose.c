@@ -18,8 +18,8 @@ TEST(sizes_are_exact_where_that_is_short)
         uint64_t mib;
         const char *text;
     } cases[] = {
-        {0, "0 MB"},      {512, "512 MB"},          {1536, "1.5 GB"},        {2500, "2,500 MB"},
-        {5000, "4.9 GB"}, {1500 << 10, "1,500 GB"}, {(5 << 20) - 1, "5 TB"}, {1 << 30, "1 PB"},
+        {0, "0 MiB"},      {512, "512 MiB"},          {1536, "1.5 GiB"},        {2500, "2,500 MiB"},
+        {5000, "4.9 GiB"}, {1500 << 10, "1,500 GiB"}, {(5 << 20) - 1, "5 TiB"}, {1 << 30, "1 PiB"},
     };
     AUTO_ARENA struct arena arena = {0};
     for (size_t i = 0; i < COUNT_OF(cases); i++)

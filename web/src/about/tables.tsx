@@ -1,8 +1,8 @@
 // The tables of "About this cluster".
 import type { ComponentChildren } from "preact";
 import type { Schemas } from "../api";
-import { dayText, Hosts, TwoLines } from "../fleet/parts";
-import { bytes, count, mebibytes, words } from "../lib/format";
+import { dayText, Hosts, noonOf, TwoLines } from "../fleet/parts";
+import { bytes, count, DAY, mebibytes, now, words } from "../lib/format";
 import { Badge, Card, type Column, Table } from "../ui";
 
 /** Leaves out the columns that the site says nothing in, and itself if it has no rows. */
@@ -46,7 +46,8 @@ export const Access = ({ access }: Schemas["About"]) => (
 
 function service({ in_service, retires }: Schemas["AboutHardware"]) {
   if (!in_service) return <Badge>Out of service</Badge>;
-  return retires && <Badge tone="warn">Retires {dayText(retires)}</Badge>;
+  const isNear = noonOf(retires) < now() + 365 * DAY;
+  return retires && <Badge tone={isNear ? "warn" : "neutral"}>Retires {dayText(retires)}</Badge>;
 }
 
 export const Hardware = ({ hardware }: Schemas["About"]) => (

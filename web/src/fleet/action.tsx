@@ -3,7 +3,7 @@ import type { ComponentChildren, ComponentProps } from "preact";
 import { useState } from "preact/hooks";
 import type { Schemas } from "../api";
 import { sentence } from "../lib/format";
-import { Button, Checkbox, type Choice, Dialog, Select, TextField, toast } from "../ui";
+import { Button, Checkbox, type Choice, Dialog, overlay, Select, TextField, toast } from "../ui";
 
 export interface Field {
   label: string;
@@ -96,11 +96,6 @@ function Form<Name extends string>(props: FormProps<Name> & { onClose: () => voi
 export function Action<Name extends string>(
   props: FormProps<Name> & { button: ComponentProps<typeof Button> },
 ) {
-  const [open, setOpen] = useState(false);
-  return (
-    <>
-      <Button {...props.button} onClick={() => setOpen(true)} />
-      {open && <Form {...props} onClose={() => setOpen(false)} />}
-    </>
-  );
+  const open = () => overlay.set(<Form {...props} onClose={() => overlay.set(null)} />);
+  return <Button {...props.button} onClick={open} />;
 }

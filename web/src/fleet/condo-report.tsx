@@ -59,7 +59,8 @@ function columnsFor(unit: Unit, byMonth: boolean): Column<Row>[] {
     {
       title: "Share of capacity",
       wideOnly: true,
-      cell: (row) => <UseBar owners={used(row)} guests={lent(row)} total={capacity(row)} />,
+      cell: (row) =>
+        capacity(row) > 0 && <UseBar owners={used(row)} guests={lent(row)} total={capacity(row)} />,
     },
     figure(
       "Busy",
@@ -86,7 +87,12 @@ export function CondoReport({ condo }: { condo?: string }) {
   const [period, setPeriod] = useQuery("period", periods[0]?.value);
   const [unit, setUnit] = useQuery("unit", "cpu");
   const report = useApi("/condo-report", {
-    query: { period, condo, by: condo ? "month" : undefined },
+    // The present one is left to the controller, whose zone may differ.
+    query: {
+      period: period === periods[0]?.value ? undefined : period,
+      condo,
+      by: condo ? "month" : undefined,
+    },
   });
   const controls = (
     <>

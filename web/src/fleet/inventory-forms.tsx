@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import { api, type Schemas, useLoad } from "../api";
-import { Button, Checkbox, Code, Dialog, Failure, Loading, Select } from "../ui";
+import { Button, Checkbox, Code, Dialog, Failure, Loading, overlay, Select } from "../ui";
 import { Action, changed, type Field, filled, NODES, REASON, report } from "./action";
 
 type Asset = Schemas["Asset"];
@@ -177,11 +177,7 @@ function ImportDialog({ onDone, onClose }: Props & { onClose: () => void }) {
 }
 
 export function Import({ onDone }: Props) {
-  const [open, setOpen] = useState(false);
-  return (
-    <>
-      <Button icon="upload" label="Import" onClick={() => setOpen(true)} />
-      {open && <ImportDialog onDone={onDone} onClose={() => setOpen(false)} />}
-    </>
-  );
+  const open = () =>
+    overlay.set(<ImportDialog onDone={onDone} onClose={() => overlay.set(null)} />);
+  return <Button icon="upload" label="Import" onClick={open} />;
 }

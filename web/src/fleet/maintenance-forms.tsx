@@ -33,7 +33,7 @@ const fieldsOf = (window?: Window) =>
       label: "Start",
       type: "datetime-local",
       half: true,
-      hint: window ? undefined : "Empty for now",
+      hint: window ? undefined : "Leave it empty to start now",
       required: !!window,
       initial: localTime(window?.start),
     },

@@ -3,7 +3,17 @@ import { useEffect, useErrorBoundary, useMemo, useRef } from "preact/hooks";
 import { api, caller, findCaller, logIn, outage, useLoad } from "../api";
 import { useStore } from "../lib/store";
 import { routes, type Route } from "../routes";
-import { Button, Empty, Failure, Loading, messageOf, Notice, PageHeader, Toasts } from "../ui";
+import {
+  Button,
+  Empty,
+  Failure,
+  Loading,
+  messageOf,
+  Notice,
+  Overlay,
+  PageHeader,
+  Toasts,
+} from "../ui";
 import { Login } from "./login";
 import { mayOpen, Rail } from "./rail";
 import { address, match, navigate } from "./router";
@@ -38,7 +48,13 @@ function Page({ route, params }: { route: Route; params: Record<string, string> 
   const error: unknown = crash ?? page.error;
   // After an upgrade the old scripts are gone, and a new document names the new ones.
   if (error) return <Failure error={error} retry={() => location.reload()} />;
-  return page.data ? <page.data.default {...params} /> : <Loading />;
+  if (!page.data) return <Loading />;
+  return (
+    <>
+      <page.data.default {...params} />
+      <Overlay />
+    </>
+  );
 }
 
 function NoPage({ exists }: { exists: boolean }) {

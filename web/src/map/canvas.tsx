@@ -70,7 +70,8 @@ export function MapCanvas(props: {
   useLayoutEffect(() => reveal(chosenSpot), [chosen, scale, view.height]);
 
   function nameAt(event: MouseEvent) {
-    return nodeOf(spotAt(layout, event.offsetX, event.offsetY + view.top))?.name ?? "";
+    const top = element.current?.scrollTop ?? 0;
+    return nodeOf(spotAt(layout, event.offsetX, event.offsetY + top))?.name ?? "";
   }
 
   function onKeyDown(event: KeyboardEvent) {

@@ -37,7 +37,7 @@ function Controls({ node, onDone }: { node: Schemas["Node"]; onDone: () => void 
   const props = { node: node.name, onDone };
   return (
     <div class="row">
-      {isClosed ? <Resume key="resume" {...props} /> : <Drain key="drain" {...props} />}
+      {isClosed ? <Resume {...props} /> : <Drain {...props} />}
       {operates && node.state !== "down" && <TakeDown {...props} />}
       {operates && <OpenRepair {...props} />}
     </div>

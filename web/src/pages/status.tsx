@@ -69,7 +69,7 @@ const columns: Column<Status["partitions"][number]>[] = [
   { title: "Partition", cell: ({ name }) => <strong class="wrap">{name}</strong> },
   { title: "Nodes", right: true, cell: ({ load }) => count(load.nodes) },
   {
-    title: "What they do",
+    title: "Their states",
     cell: ({ load }) => <ShareBar shares={sharesOf(load)} total={load.nodes} />,
   },
   { title: "CPUs used", right: true, cell: ({ load }) => partUsed(load.used_cpus, load.cpus) },
@@ -115,13 +115,16 @@ function Storage({ filesystems }: Pick<Status, "filesystems">) {
 }
 
 function Report({ status }: { status: Status }) {
-  const { title, tone, icon } = verdicts[status.state];
+  const { state, load } = status;
+  const isPartial =
+    state === "maintenance" && !!load && 2 * (load.states.maintenance ?? 0) < load.nodes;
+  const { title, tone, icon } = verdicts[state];
   return (
     <>
       <section class={`verdict tone-${tone}`} role="status">
         <Icon name={icon} />
         <div>
-          <h2>{title}</h2>
+          <h2>{isPartial ? "Running, with some maintenance" : title}</h2>
           <p>{status.message}</p>
         </div>
       </section>

@@ -3,6 +3,7 @@ export * from "./dialog";
 export * from "./form";
 export * from "./icon";
 export * from "./layout";
+export * from "./overlay";
 export * from "./states";
 export * from "./table";
 export * from "./tabs";
