@@ -97,7 +97,7 @@ def test_nodes_are_counted_and_grouped(idle):
         ("Login nodes", "bison,tatanka", ["home", "san"]),
         ("Login nodes", "web", ["home"]),
         ("Transfer nodes", "dtn", ["home", "san"]),
-        (("Other compute nodes", "n[1-8]", ["home"]),
+        ("Other compute nodes", "n[1-8]", ["home"]),
         ("Compute nodes with fastio", "g[1-2]", ["home", "san"]),
     ]
 

@@ -18,7 +18,7 @@ function Section<Row>(props: {
   const columns = props.columns.filter((column) => rows.some(column.cell));
   return (
     <Card flush title={title} actions={props.note && <span class="small muted">{props.note}</span>}>
-      <Table label={title} columns={columns} rows={rows} rowKey={props.rowKey} />
+      <Table stacks label={title} columns={columns} rows={rows} rowKey={props.rowKey} />
     </Card>
   );
 }

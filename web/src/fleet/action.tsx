@@ -3,7 +3,16 @@ import type { ComponentChildren, ComponentProps } from "preact";
 import { useState } from "preact/hooks";
 import type { Schemas } from "../api";
 import { sentence } from "../lib/format";
-import { Button, Checkbox, type Choice, Dialog, overlay, Select, TextField, toast } from "../ui";
+import {
+  Button,
+  Checkbox,
+  type Choice,
+  Dialog,
+  openOverlay,
+  Select,
+  TextField,
+  toast,
+} from "../ui";
 
 export interface Field {
   label: string;
@@ -96,6 +105,6 @@ function Form<Name extends string>(props: FormProps<Name> & { onClose: () => voi
 export function Action<Name extends string>(
   props: FormProps<Name> & { button: ComponentProps<typeof Button> },
 ) {
-  const open = () => overlay.set(<Form {...props} onClose={() => overlay.set(null)} />);
+  const open = () => openOverlay((onClose) => <Form {...props} onClose={onClose} />);
   return <Button {...props.button} onClick={open} />;
 }

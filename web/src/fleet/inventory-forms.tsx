@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import { api, type Schemas, useLoad } from "../api";
-import { Button, Checkbox, Code, Dialog, Failure, Loading, overlay, Select } from "../ui";
+import { Button, Checkbox, Code, Dialog, Failure, Loading, openOverlay, Select } from "../ui";
 import { Action, changed, type Field, filled, NODES, REASON, report } from "./action";
 
 type Asset = Schemas["Asset"];
@@ -177,7 +177,6 @@ function ImportDialog({ onDone, onClose }: Props & { onClose: () => void }) {
 }
 
 export function Import({ onDone }: Props) {
-  const open = () =>
-    overlay.set(<ImportDialog onDone={onDone} onClose={() => overlay.set(null)} />);
+  const open = () => openOverlay((onClose) => <ImportDialog onDone={onDone} onClose={onClose} />);
   return <Button icon="upload" label="Import" onClick={open} />;
 }

@@ -74,7 +74,9 @@ export const PlanMaintenance = ({ onDone }: Props) => (
     fields={fieldsOf()}
     run={(values) => {
       const body = bodyOf(filled(values));
-      return api.post("/maintenance", { body: { ...body, start: body.start ?? "now" } });
+      return api.post("/maintenance", {
+        body: { ...body, reason: values.reason, start: body.start ?? "now" },
+      });
     }}
     onDone={onDone}
   >

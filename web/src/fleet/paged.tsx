@@ -9,6 +9,7 @@ export function PagedTable<Row>(props: {
   paging: ReturnType<typeof usePaging>;
   columns: readonly Column<Row>[];
   rowKey: (row: Row) => string;
+  stacks?: boolean;
   empty?: ComponentChildren;
 }) {
   const { resource, paging, ...table } = props;

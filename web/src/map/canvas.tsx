@@ -117,7 +117,7 @@ export function MapCanvas(props: {
             <strong>{node.name}</strong> {inWords(node)}
           </>
         ) : (
-          "Choose a node, or move with the arrow keys and press Enter."
+          "Choose a node, or use the arrow keys and Enter."
         )}
       </div>
     </div>

@@ -32,7 +32,7 @@ const columns: Column<Schemas["AuditEntry"]>[] = [
       />
     ),
   },
-  { title: "Why", cell: (row) => <TwoLines top={row.reason} /> },
+  { title: "Why", cell: (row) => row.reason && <TwoLines top={row.reason} /> },
 ];
 
 function useFilter(name: string, label: string) {
@@ -76,6 +76,7 @@ export default function Audit() {
       </PageHeader>
       <Card flush actions={filters}>
         <PagedTable
+          stacks
           label="Audit log"
           resource={log}
           paging={paging}

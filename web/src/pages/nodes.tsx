@@ -77,10 +77,10 @@ function Zoom({ level, onChange }: { level: number; onChange: (level: number) =>
     />
   );
   return (
-    <>
+    <span class="controls">
       {step("Zoom out", "minus", level - 1)}
       {step("Zoom in", "plus", level + 1)}
-    </>
+    </span>
   );
 }
 

@@ -84,13 +84,15 @@ export function Table<Row>(props: {
   /** Drawn in place of a table with no rows. */
   empty?: ComponentChildren;
   selection?: Selection;
+  /** On a phone each row becomes a list of its cells, for a table that must show them all. */
+  stacks?: boolean;
 }) {
   const { columns, rowKey, selection } = props;
   const [order, setOrder] = useState<Order>();
   if (props.rows.length === 0) return <>{props.empty}</>;
   return (
     <div class="table-scroll">
-      <table class="table" aria-label={props.label}>
+      <table class={props.stacks ? "table stacks" : "table"} aria-label={props.label}>
         <thead>
           <tr>
             {selection && (
@@ -116,7 +118,7 @@ export function Table<Row>(props: {
                 </td>
               )}
               {columns.map((column) => (
-                <td key={column.title} class={classOf(column)}>
+                <td key={column.title} data-title={column.title} class={classOf(column)}>
                   {column.cell(row)}
                 </td>
               ))}
