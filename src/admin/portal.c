@@ -45,6 +45,9 @@ void portal_settle(struct cluster *cluster, const struct site *site,
     bool is_wanted = is_a_sites(cluster)
                          ? access(folder_file(&cluster->folder, PATHS_PORTAL_WANTED), F_OK) == 0
                          : g_strcmp0(getenv(SWITCH_VARIABLE), "off") != 0;
+    /* On a site's node, a service manager may be running one. */
+    if (!is_wanted && is_a_sites(cluster) && !arguments->no_portal)
+        return;
     is_wanted = is_wanted && !arguments->no_portal && (!site || site->portal->enabled);
     struct err err;
     if (is_wanted ? start(cluster, arguments->log_level, &err)
@@ -87,7 +90,7 @@ static enum err_code find_token(struct cluster *cluster, char **token, struct er
 void portal_say(struct cluster *cluster)
 {
     const char *address = cluster->portal_address;
-    if (!address && cluster->portal.pid && is_a_sites(cluster))
+    if (!address && cluster->portal.pid && cluster->portal.started && is_a_sites(cluster))
         address = "is waiting for the controller";
     if (!address)
         return;

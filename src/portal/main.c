@@ -13,9 +13,10 @@
 #include "net/privilege.h"
 #include "portal/parts.h"
 #include "portal/site_watch.h"
+#include "tls/authority.h"
 
 enum {
-    PAUSE_MS = 1000
+    PAUSE_MS = 500
 };
 
 static enum err_code aim_at(struct portal *portal, const char *socket_path, struct err *err)
@@ -26,18 +27,26 @@ static enum err_code aim_at(struct portal *portal, const char *socket_path, stru
     return ERR_NONE;
 }
 
-/* A site's machines come up in any order, so there it waits without holding up its starter. */
-static enum err_code learn_site(struct daemon *daemon, struct portal *portal, struct err *err)
+/* A site's machines come up in any order, so it waits without holding up its starter. */
+static void await_controller(struct daemon *daemon)
 {
-    for (bool has_said = false; site_watch_new(portal, &portal->site_watch, err); has_said = true) {
-        if (err->code != ERR_UNREACHABLE || !portal->is_for_site)
-            return err->code;
+    for (bool has_said = false;; has_said = true) {
+        AUTO_ARENA struct arena arena = {0};
+        Health *health = NULL;
+        struct err err;
+        if (!client_ping(NULL, &arena, &health, &err))
+            return;
         if (!has_said)
-            log_warning("waiting for the controller: %s", err->message);
+            log_warning("waiting for the controller: %s", err.message);
         unlink(PATHS_PORTAL_ADDRESS);
         io_close(&daemon->ready_fd);
         clock_sleep_ms(PAUSE_MS);
     }
+}
+
+static enum err_code learn_site(struct portal *portal, struct err *err)
+{
+    TRY(site_watch_new(portal, &portal->site_watch, err));
     /* Refused if the site has no portal, or none on this node. */
     AUTO_ARENA struct arena arena = {0};
     return client_ask(CALL__BODY_READ_DOOR, NULL, &arena, NULL, err);
@@ -76,10 +85,19 @@ static enum err_code start(struct daemon *daemon, struct portal *portal, struct 
     io_raise_open_file_limit();
     AUTO_FREE char *socket_path = xasprintf("%s/" PATHS_SOCKET, daemon->folder);
     TRY(aim_at(portal, socket_path, err));
-    TRY(learn_site(daemon, portal, err));
+    if (portal->is_for_site)
+        await_controller(daemon);
+    TRY(learn_site(portal, err));
     TRY(parts_prepare(portal, err));
     TRY(give_up_root(portal, err));
     return parts_start(portal, err);
+}
+
+static bool is_personal(void)
+{
+    AUTO_AUTHORITY struct authority authority = {0};
+    struct err absent;
+    return !authority_load(&authority, PATHS_AUTHORITY, &absent) && authority.is_personal;
 }
 
 static enum err_code serve(struct daemon *daemon, struct err *err)
@@ -91,7 +109,7 @@ static enum err_code serve(struct daemon *daemon, struct err *err)
         .listener = -1,
         .apps_listener = -1,
     };
-    portal.is_for_site = !portal.is_alone && access(PATHS_PORTAL_WANTED, F_OK) == 0;
+    portal.is_for_site = !portal.is_alone && !is_personal();
     enum err_code code = start(daemon, &portal, err);
     if (!code)
         daemon_run(daemon);

@@ -22,7 +22,7 @@ struct portal {
     bool has_tls;                       /* callers come by https */
     uint16_t port;
     bool is_alone;    /* the cluster is this machine, and has no authority */
-    bool is_for_site; /* `drover portal start` has put it on a site's node */
+    bool is_for_site; /* it is on a machine that `drover init` or `drover join` set up */
     int listener;     /* until the gate has it */
     struct ssl_ctx_st *tls;
     struct site_watch *site_watch;

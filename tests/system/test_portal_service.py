@@ -141,6 +141,16 @@ def test_a_login_node_serves_the_site_by_tls(bare_network, users):
     host.run("drover", "portal", "stop")
     assert "portal  " not in host.up().stdout and not is_locked(host.dir / "portal.pid")
 
+    # As a service manager runs it, before the controller is up.
+    network.head.down()
+    host.start("drover-portal", "--dir", host.dir)
+    wait_until(lambda: not (host.dir / "portal.address").exists(), "it to miss the controller")
+    network.head.up()
+    wait_until((host.dir / "portal.address").exists, "it to listen")
+    host.up()
+    caller = Remote(other, host, 7812, "login1", token)
+    assert caller.get("/me")["user"] == users[0].name
+
     # A cluster of one machine has no authority, and still takes nothing but TLS from elsewhere.
     alone = network["c1"]
     alone.site = network.root / "alone.yaml"
