@@ -14,7 +14,7 @@
 
 enum {
     LARGEST_TEXT = 1 << 20,
-    LOCK_TRIES = 500,
+    LOCK_TRIES = 3000,
     LOCK_PAUSE_MS = 10,
 };
 

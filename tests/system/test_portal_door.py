@@ -177,8 +177,9 @@ def test_tokens_are_their_owners_and_the_administrators(portal, users):
         ("portal token add", ada.name, ada.name, None),
         ("portal token revoke", "root", ada.name, "lost laptop"),
     ]
-    kept = b"".join(path.read_bytes() for path in (cluster.dir / "store").iterdir()
-                    if path.is_file())
+    with cluster.stalled("controller"):
+        kept = b"".join(path.read_bytes() for path in (cluster.dir / "store").iterdir()
+                        if path.is_file())
     assert token.encode() in kept and holder.token.encode() not in kept
     assert holder.token not in cluster.logs()
 
