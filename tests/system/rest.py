@@ -194,4 +194,5 @@ class World:
 
     def quarantine(self):
         path = self.own(self.top / "scratch" / self.user.name / "results", secrets.token_hex())
-        wait_until(lambda: self.cluster.run("drover", "fs", "purge", "scratch") and not path.exists())
+        purge = "drover", "fs", "purge", "scratch"
+        wait_until(lambda: self.cluster.run(*purge) and not path.exists())

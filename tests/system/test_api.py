@@ -42,7 +42,7 @@ def name():
 
 @pytest.mark.parametrize("dialect", SCRIPTS)
 def test_a_script_of_each_dialect_runs_with_its_directives_and_variables(world, dialect):
-    script = "\ufeff" + (SCRIPTS[dialect] + 'echo "$GREETING $OWN $(id -un)"\n').replace("\n", "\r\n")
+    script = f'\ufeff{SCRIPTS[dialect]}echo "$GREETING $OWN $(id -un)"\n'.replace("\n", "\r\n")
     job = submit(world.user, script=script, environment={"GREETING": "a, b"}, output=f"{dialect}.o")
     assert output_of(world.user, job) == f"a, b own {world.user.name}\n"
     shown = world.user.call("get_job", job=job)
@@ -192,7 +192,8 @@ def test_jobs_are_chosen_sorted_and_paged(world, name):
 
 
 def test_a_job_shows_its_attempts_steps_and_efficiency(world, name):
-    job = submit(world.user, command="[ $SLURM_RESTART_COUNT ] || exec sleep 600; srun -Jpart false")
+    command = "[ $SLURM_RESTART_COUNT ] || exec sleep 600; srun -Jpart false"
+    job = submit(world.user, command=command)
     world.cluster.wait_for_state(job, "RUNNING")
     assert world.user.call("wait_for_job", job=job, timeout_s=1)["ended"] is False
     world.user.call("requeue_job", job=job, hold=True)

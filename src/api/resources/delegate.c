@@ -107,6 +107,8 @@ static enum err_code try_run(const struct api_request *request, struct run *run,
     strlist_split(&words, delegate->line, " ");
     for (size_t i = 0; i < words.count; i++)
         TRY(fill_word(request, words.items[i], &run->argv, err));
+    if (!run->argv.items)
+        return err_set(err, ERR_SYSTEM, "%s has no command", request->operation);
 
     const char *text = delegate->input ? argument_text(request, delegate->input) : NULL;
     AUTO_CLOSE int input = -1;

@@ -169,8 +169,8 @@ static enum err_code prepare(const struct api_request *request, struct hosted *h
 }
 
 /* The answer has only its warnings so far. */
-static enum err_code submit(struct api_request *request, bool only_forecasts,
-                            const Submitted **submitted, json_t **answer, struct err *err)
+static enum err_code submit(struct api_request *request, bool only_forecasts, Submitted *submitted,
+                            json_t **answer, struct err *err)
 {
     AUTO_HOSTED struct hosted hosted = {.embedding = {request->arena, only_forecasts}};
     TRY(prepare(request, &hosted, err));
@@ -186,7 +186,7 @@ static enum err_code submit(struct api_request *request, bool only_forecasts,
     if (!outcome->submitted || outcome->was_test != only_forecasts)
         return err_set(err, ERR_INVALID, "an option or a directive told %s to queue nothing",
                        program);
-    *submitted = outcome->submitted;
+    *submitted = *outcome->submitted;
     *answer = json_object();
     put(*answer, "warnings", remarks_as_warnings(program, buf_text(&hosted.remarks)));
     return ERR_NONE;
@@ -194,25 +194,25 @@ static enum err_code submit(struct api_request *request, bool only_forecasts,
 
 enum err_code submit_job(struct api_request *request, struct err *err)
 {
-    const Submitted *submitted = NULL;
+    Submitted submitted = SUBMITTED__INIT;
     json_t *answer = NULL;
     TRY(submit(request, false, &submitted, &answer, err));
-    const char *job = arena_printf(request->arena, "%" PRIu64, submitted->job_id);
+    const char *job = arena_printf(request->arena, "%" PRIu64, submitted.job_id);
     put_text(answer, "job", job);
-    put_count(answer, "id", (int64_t)submitted->job_id);
+    put_count(answer, "id", (int64_t)submitted.job_id);
     api_add_header(request, "Location", arena_printf(request->arena, "/api/v1/jobs/%s", job));
     return api_answer(request, STATUS_CREATED, answer);
 }
 
 static enum err_code forecast_job(struct api_request *request, struct err *err)
 {
-    const Submitted *submitted = NULL;
+    Submitted submitted = SUBMITTED__INIT;
     json_t *answer = NULL;
     TRY(submit(request, true, &submitted, &answer, err));
-    const Placement *placement = submitted->placement;
-    int64_t wait_s = GREATER(submitted->start_ms - clock_wall_ms(), 0) / 1000;
-    put_instant(answer, "start", submitted->start_ms);
-    put(answer, "wait_s", submitted->start_ms > 0 ? json_integer(wait_s) : NULL);
+    const Placement *placement = submitted.placement;
+    int64_t wait_s = GREATER(submitted.start_ms - clock_wall_ms(), 0) / 1000;
+    put_instant(answer, "start", submitted.start_ms);
+    put(answer, "wait_s", submitted.start_ms > 0 ? json_integer(wait_s) : NULL);
     put_text_if_any(answer, "partition", placement ? placement->partition : NULL);
     AUTO_BUF struct buf nodes = {0};
     placement_format_nodes(&nodes, placement);
