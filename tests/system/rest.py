@@ -17,6 +17,7 @@ SITE = """\
 cluster: rest
 time_zone: UTC
 hooks: {{reboot: /bin/true}}
+baseline: {{kernel: "0.*"}}
 containment: process
 nodes:
   - {{names: "n[1-2]", cpus: 8, memory: 8G, switch: a}}

@@ -97,6 +97,11 @@ def a_held_app(world, role):
     return {"app": "held"}
 
 
+def counted(world):
+    world.reset_files()
+    world.cluster.run("drover", "fs", "count", "home")
+
+
 def quarantined(world):
     world.quarantine()
 
@@ -105,17 +110,25 @@ CASES = {
     **{operation: looks(ANYONE) for operation in """
         get_description get_ways_in get_status get_health get_about""".split()},
     **{operation: looks() for operation in """
-        get_me list_tokens add_token follow_events get_trends open_terminal list_jobs list_history
-        list_priorities forecast_job lint_script get_crontab act_on_jobs list_nodes get_node_map
-        get_node list_partitions list_licences list_reservations list_pools get_statistics
-        get_entitlements list_accounts list_users list_qos list_shares get_usage list_condos
-        list_condo_members get_condo_report list_maintenance list_reboots list_drift list_inventory
-        export_inventory list_repairs list_notices list_filesystems list_quota recount_quota
-        list_due sum_up_due list_quarantine sum_up_quarantine list_storage_runs get_metrics
-        submit_job set_crontab remove_crontab""".split()},
+        get_me list_tokens add_token follow_events get_trends open_terminal list_jobs
+        forecast_job lint_script get_crontab act_on_jobs list_nodes get_node_map get_node
+        list_partitions list_licences list_reservations list_pools get_statistics
+        get_entitlements list_accounts list_users list_qos list_shares list_condos
+        list_maintenance list_drift list_inventory export_inventory list_notices
+        list_filesystems recount_quota list_due sum_up_due list_storage_runs get_metrics
+        submit_job set_crontab remove_crontab
+    """.split()},
     "log_in": Case(ROLES, refusal=401, given=own_session),
     "log_out": Case(ROLES),
     "revoke_token": Case((*USER, *ADMINISTRATOR), (token_made,), refusal=404),
+
+    **dict.fromkeys(("list_history", "get_usage", "get_condo_report"), looks(job="ended")),
+    "list_priorities": looks(job="waiting"),
+    "list_reboots": Case(ROLES, ("start_reboots",), ("cancel_reboots",), job="running"),
+    "list_condo_members": Case(ROLES, ("add_condo_members",), ("remove_condo_member",)),
+    "list_repairs": looks(before=(repair_opened,)),
+    "list_quota": looks(before=(counted,)),
+    **dict.fromkeys(("list_quarantine", "sum_up_quarantine"), looks(before=(quarantined,))),
 
     "get_job": looks(job="ended"),
     "explain_job": looks(job="held"),

@@ -412,6 +412,7 @@ paths:
           in: query
           description: The versions that match too
           schema: {type: boolean}
+          example: true
         - {$ref: '#/components/parameters/long_limit'}
         - {$ref: '#/components/parameters/cursor'}
       responses:
@@ -787,7 +788,9 @@ components:
         period: {type: string}
         since: {type: string, format: date-time}
         until: {type: string, format: date-time}
-        capacity_cpu_h: {type: number}
+        capacity_cpu_h:
+          type: [number, "null"]
+          description: Null for the site and for a condo that is gone
         used_cpu_h: {type: number}
         lent_cpu_h: {type: number}
         borrowed_cpu_h: {type: number}
@@ -796,7 +799,9 @@ components:
         own_lost_cpu_h: {type: number}
         used_cpu_percent: {type: [number, "null"]}
         lent_cpu_percent: {type: [number, "null"]}
-        capacity_gpu_h: {type: number}
+        capacity_gpu_h:
+          type: [number, "null"]
+          description: Null for the site and for a condo that is gone
         used_gpu_h: {type: number}
         lent_gpu_h: {type: number}
         borrowed_gpu_h: {type: number}
