@@ -22,4 +22,5 @@ command: |
     if command -v $session >/dev/null; then exec dbus-run-session $session; fi
   done
   window_manager &
-  exec xterm -geometry 110x35 -fa Monospace -fs 11
+  xsetroot -solid '#24423b' 2>/dev/null
+  exec xterm -geometry 88x26+32+32 -fa Monospace -fs 11

@@ -1,5 +1,5 @@
 title: Jupyter
-description: Notebooks in JupyterLab, or in the classic Jupyter Notebook where only that is installed.
+description: Notebooks in JupyterLab, or else in the classic Jupyter Notebook.
 kind: web
 needs: [jupyter-lab or jupyter-notebook]
 cpus: 1

@@ -1,7 +1,7 @@
 # Copy it to the folder `apps` of your cluster, and put in your own group and modules.
 extends: desktop
 title: GaussView
-description: Build molecules and look at Gaussian's results, for members of the Gaussian group.
+description: Build molecules and look at Gaussian's results.
 groups: [gaussian]
 fields:
   - {name: file, label: File to open, help: "An input, log or checkpoint file."}

@@ -48,7 +48,7 @@ def await_phase(portal, job, *phases):
 
 
 def launch(portal, app, **wishes):
-    job = portal.post("/app-sessions", {"app": app, "memory_mib": 400} | wishes)["id"]
+    job = portal.post("/app-sessions", {"app": app} | wishes)["id"]
     await_phase(portal, job, "ready")
     return job
 

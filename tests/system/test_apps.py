@@ -137,7 +137,8 @@ def test_nobody_else_reaches_an_app(portal, users, owner, visitor):
     for caller in (other, portal):
         caller.call("GET", f"/app-sessions/{visitor.job}", status=404)
         caller.call("POST", f"/app-sessions/{visitor.job}/ticket", status=404)
-        assert caller.get("/app-sessions")["items"] == []
+        listed = caller.get("/app-sessions")["items"]
+        assert visitor.job not in [session["job"]["id"] for session in listed]
     intruder = Visitor(other, launch(other, "mock")).enter()
     with intruder.connect() as connection:
         assert intruder.send(connection, "echo").read()

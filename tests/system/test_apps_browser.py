@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from interactive import add_mock
+from interactive import add_app, add_mock
 
 PORTAL_SITE = 'nodes: [{names: "n[1-2]", cpus: 4, memory: 16G}]'
 NOTEBOOK = {
@@ -39,6 +39,8 @@ def test_a_cell_runs_in_jupyter(run, portal, users):
 
 @needs("Xtigervnc", "xterm")
 def test_a_desktop_is_seen_and_typed_in(run, portal, users):
+    # One that this machine happens to have could take the window over in the middle of the typing.
+    add_app(portal.cluster, "desktop", "extends: desktop\nsetup: 'window_manager() { :; }'")
     portal.cluster.run("scancel", run("typesOnDesktop"))
     assert (users[0].home / "typed").read_text().startswith(":")
 

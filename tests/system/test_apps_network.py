@@ -2,6 +2,7 @@
 
 import hashlib
 import http.client
+import re
 import ssl
 from urllib.parse import urlsplit
 
@@ -25,7 +26,7 @@ class PortalOnNetwork(Portal):
 
 def test_an_app_is_reached_across_nodes_with_no_new_port(network):
     def ports():
-        return [node.out("ss", "--listening", "--tcp", "--udp", "--numeric")
+        return [set(re.findall(r":(\d+)\s", node.out("ss", "--listening", "--tcp", "--numeric")))
                 for node in network.computes]
 
     login, user = network.logins[0], network.users[0]
@@ -36,14 +37,14 @@ def test_an_app_is_reached_across_nodes_with_no_new_port(network):
     portal = PortalOnNetwork(login, "https://login1:7812",
                              login.out("drover", "portal", "token", "apps", user=user),
                              login.dir / "portal-authority.pem")
-    visitor = Visitor(portal, launch(portal, "mock")).enter()
+    visitor = Visitor(portal, launch(portal, "mock", memory_mib=500)).enter()
     assert visitor.origin.url == "https://login1:7813" and visitor.cookie.startswith("__Host-")
 
     body = bytes(range(256)) * 8192
     told = visitor.echo(body)
     assert told["sha256"] == hashlib.sha256(body).hexdigest()
     assert len(visitor.call("flood?pieces=32").body) == len(body)
-    assert ports() == before
+    assert ports() == before == [{"7811"}] * len(before)
 
     with visitor.tunnel() as (socket, reader):
         socket.sendall(b"ping")

@@ -11,8 +11,13 @@
 #include "model/job.h"
 #include "model/wire.h"
 
+/* An app that is being stopped may see its programs end, and take that for a failure. */
 static const char *problem_of(const Job *job)
 {
+    JobState end = job->state == JOB_STATE__COMPLETING ? job->stopping_as : job->state;
+    if (end == JOB_STATE__CANCELLED || end == JOB_STATE__TIMEOUT || end == JOB_STATE__PREEMPTED ||
+        end == JOB_STATE__OUT_OF_MEMORY)
+        return NULL;
     const char *comment = job->request->comment;
     return text_starts_with(comment, APP_FAILED_COMMENT) ? comment + strlen(APP_FAILED_COMMENT)
                                                          : NULL;
