@@ -20,3 +20,8 @@ drover_fuzzer(site drover_convert drover_core)
 drover_fuzzer(slurm_conf drover_convert)
 drover_fuzzer(trace drover_sim)
 drover_fuzzer(pmi drover_mpi)
+# Not the portal's library, which would need its pages built.
+drover_fuzzer(app_proxy drover_model PkgConfig::event PkgConfig::glib)
+foreach(name body customs head)
+    target_sources(fuzz_app_proxy PRIVATE ${PROJECT_SOURCE_DIR}/src/portal/apps/${name}.c)
+endforeach()

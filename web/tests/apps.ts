@@ -86,7 +86,9 @@ export async function typesOnDesktop(visit: Visit<People>) {
   const { page, logIn, facts } = visit;
   const hasLoadedVnc = () =>
     page.evaluate(async () => {
-      const scripts = performance.getEntriesByType("resource").filter(({ name }) => name.endsWith(".js"));
+      const scripts = performance
+        .getEntriesByType("resource")
+        .filter(({ name }) => name.endsWith(".js"));
       const texts = await Promise.all(scripts.map(async ({ name }) => (await fetch(name)).text()));
       return texts.some((text) => text.includes("ProtocolVersion"));
     });
