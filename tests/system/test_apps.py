@@ -41,7 +41,8 @@ def visitor(owner, job):
 
 
 def refusal(caller, status, app, **wishes):
-    return caller.call("POST", "/app-sessions", {"app": app} | wishes, status=status).error["message"]
+    answer = caller.call("POST", "/app-sessions", {"app": app} | wishes, status=status)
+    return answer.error["message"]
 
 
 def test_an_app_is_a_job_that_gets_its_forms_values_as_variables(owner, users, visitor):
@@ -61,8 +62,7 @@ def test_what_an_app_does_not_allow_is_refused(owner):
     add_app(owner.cluster, "placed", "extends: mock\ntitle: Placed\npartitions: [other]\n"
             "fields: [{name: note, label: Note, required: true}]")
     add_app(owner.cluster, "unseen", "extends: mock\nhidden: true")
-    assert "limit on time for <b>Mock</b> is 02:00:00" in refusal(owner, 422, "mock",
-                                                                   time_limit_s=7201)
+    assert "time for <b>Mock</b> is 02:00:00" in refusal(owner, 422, "mock", time_limit_s=7201)
     assert "limit on CPUs" in refusal(owner, 422, "mock", cpus=3)
     assert "limit on GPUs" in refusal(owner, 422, "mock", gpus=1)
     assert "not one of small, large" in refusal(owner, 400, "mock", values={"size": "huge"})
@@ -120,7 +120,8 @@ def test_a_ticket_works_once_and_only_from_the_portal(owner, job):
     for headers in ({}, {"Referer": "https://elsewhere.example/"}, {"Referer": f"{owner.url}0/"},
                     from_portal | {"Host": "localhost"}):
         visitor = Visitor(owner, job)
-        assert "Set-Cookie" not in visitor.call(visitor.entrance, headers=headers, status=403).headers
+        answer = visitor.call(visitor.entrance, headers=headers, status=403)
+        assert "Set-Cookie" not in answer.headers
     visitor = Visitor(owner, job)
     assert visitor.origin.url != owner.url
     visitor.call("echo", status=401)
@@ -319,7 +320,8 @@ def test_the_examples_run_for_their_group_on_desktops_that_others_cannot_use(por
     assert_only_owner_connects(cluster, three_users, seen[0]["DROVER_APP_SOCKET"], jobs["matlab"])
     pid, _ = process_of(cluster, jobs["matlab"], "Xtigervnc")
     display = {"DISPLAY": seen[0]["DISPLAY"]}
-    cluster.run("xdpyinfo", env=display | {"XAUTHORITY": f"/proc/{pid}/root{seen[0]['XAUTHORITY']}"})
+    authority = {"XAUTHORITY": f"/proc/{pid}/root{seen[0]['XAUTHORITY']}"}
+    cluster.run("xdpyinfo", env=display | authority)
     assert "uthorization" in cluster.refused("xdpyinfo", env=display, user=second)
     assert f"pid={pid}," not in cluster.out("ss", "--listening", "--tcp", "--udp", "--processes")
 
