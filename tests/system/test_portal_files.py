@@ -331,21 +331,24 @@ def read_until(terminal, pattern):
 def test_a_terminal_is_a_login_shell_that_can_be_resized(files, portal):
     query = {"columns": 100, "rows": 30, "folder": str(files.top)}
     with files.caller.websocket("/terminal", query=query) as terminal:
-        terminal.send_binary(b"echo =$0 $(id -un) $PWD $(stty size) $(type -p sbatch) $((1+1))=\n")
+        # Each key waits for the program that it is meant for, as a person's would.
+        terminal.send_binary(b"PS1='ready-$((1+1))'; echo go-$((1+1)) | cat - /dev/tty\n")
+        read_until(terminal, "go-2")
+        terminal.send_binary(b"\x03")
+        read_until(terminal, "ready-2")
+        terminal.send_binary(b"echo =$0 $(id -un) $PWD $(stty size) $(type -p sbatch) $((1+1))=;"
+                             b"read; stty size; seq 20000; exit 7\n")
         assert read_until(terminal, r"=(-bash .* 2)=")[1].split() == [
             "-bash", files.user.name, str(files.top), "30", "100", f"{portal.cluster.bin}/sbatch",
             "2"]
         terminal.send("not a size")
         terminal.send(json.dumps({"columns": 132, "rows": 50}))
-        terminal.send_binary(b"stty size | cat - /dev/tty\n")
-        read_until(terminal, "50 132")
-        terminal.send_binary(b"\x03")
-        read_until(terminal, r"\^C")
-        terminal.send_binary(b"seq 20000; exit 7\n")
+        terminal.send_binary(b"\n")
         shown = b""
         while isinstance(message := terminal.recv(), bytes):
             shown += message
-    assert b"\n19999\r\n20000\r\n" in shown and json.loads(message) == {"exit_status": 7}
+    assert b"50 132\r\n" in shown and b"\n19999\r\n20000\r\n" in shown
+    assert json.loads(message) == {"exit_status": 7}
 
 
 def test_closing_a_terminal_ends_all_that_it_started(files):
