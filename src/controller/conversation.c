@@ -45,14 +45,10 @@ static void answer(struct connection *connection, const JobList *recalled)
 {
     struct server *server = connection->server;
     struct err err;
-    if (connection->needs.durable && engine_check_writable(server->engine, &err)) {
-        refuse(connection, &err);
-        return;
-    }
     AUTO_ARENA struct arena arena = {0};
     engine_gate_log(server->engine, load_log_gate(&connection->load));
-    Reply *message = core_answer(engine_core(server->engine), &connection->caller, connection->call,
-                                 recalled, &arena);
+    Reply *message = engine_answer(server->engine, &connection->caller, connection->call,
+                                   connection->needs.durable, recalled, &arena);
     engine_gate_log(server->engine, NULL);
     if (connection->call->body_case == CALL__BODY_CHANGE_ACCOUNTS &&
         message->body_case != REPLY__BODY_FAILURE)

@@ -5,7 +5,8 @@
 #include "core/statistics.h"
 
 enum {
-    PROBE_PERIOD_MS = 500
+    PROBE_PERIOD_MS = 500,
+    LARGE_STEP_MS = 60000, /* of the wall clock */
 };
 
 enum health {
@@ -34,6 +35,7 @@ struct engine {
     struct core *core;
     struct log_gate *gate;
     struct gauge *gauge;
+    int64_t clock_gap_ms; /* from the steady clock to the wall clock; 0 for a new core */
 
     struct outbox outbox; /* for the next group */
     struct group group;
@@ -61,9 +63,16 @@ static void say(const struct engine *engine, enum log_level level, const char *t
     engine->host->log(engine->host, level, 0, text);
 }
 
+/* After a step of the clock, or a load, a reply that seems old may be one that is still wanted. */
 static void tell_time(struct engine *engine)
 {
-    core_set_time(engine->core, engine->host->wall_ms(engine->host));
+    int64_t now_ms = engine->host->wall_ms(engine->host);
+    core_set_time(engine->core, now_ms);
+    int64_t gap_ms = now_ms - steady_us(engine) / 1000;
+    if (llabs(gap_ms - engine->clock_gap_ms) < LARGE_STEP_MS)
+        return;
+    engine->clock_gap_ms = gap_ms;
+    core_prolong_answers(engine->core);
 }
 
 static void to_agent(void *context, peer_id agent, const ToAgent *message)
@@ -115,20 +124,27 @@ static enum err_code load_step(void *core, const Step *step, struct err *err)
     return core_load_step(core, step, err);
 }
 
+enum err_code engine_load_core(struct store *store, struct core *core, struct err *err)
+{
+    struct totals totals = {0};
+    TRY(store_load(store, &(struct store_loader){load_record, load_job, core, load_step}, &totals,
+                   err));
+    core_finish_loading(core, totals.next_job_id);
+    return ERR_NONE;
+}
+
 static enum err_code load(struct engine *engine, struct err *err)
 {
     core_free(engine->core);
     gauge_reset(engine->gauge);
+    engine->clock_gap_ms = 0;
     engine->core =
         core_new(engine->site, (struct core_sink){to_agent, to_waiter, to_log, engine, to_mail,
                                                   .load_zone = zone_load, .notice = to_notice});
     core_set_alarm(engine_core(engine), &engine->alarm);
-    struct totals totals = {0};
-    TRY(store_load(engine->store,
-                   &(struct store_loader){load_record, load_job, engine->core, load_step}, &totals,
-                   err));
-    core_finish_loading(engine->core, totals.next_job_id);
-    AUTO_FREE char *news = xasprintf("loaded %llu jobs", (unsigned long long)totals.live_jobs);
+    TRY(engine_load_core(engine->store, engine->core, err));
+    AUTO_FREE char *news =
+        xasprintf("loaded %llu jobs", (unsigned long long)store_totals(engine->store).live_jobs);
     say(engine, LOG_LEVEL_INFO, news);
     return ERR_NONE;
 }
@@ -194,13 +210,24 @@ static void start_over(struct engine *engine)
         engine->host->give_up(engine->host);
 }
 
+static void follow_probe(struct engine *engine, const struct group *group)
+{
+    if (!group->failure.code) {
+        set_health(engine, group->shortage.code ? STRAINED : HEALTHY, &group->shortage);
+        return;
+    }
+    /* What happened beside the probe cannot be stored, and so must never be told. */
+    bool may_have_changed = engine->health != STUCK;
+    set_health(engine, STUCK, &group->failure);
+    if (may_have_changed && !engine->closing)
+        start_over(engine);
+}
+
 void engine_written(struct engine *engine)
 {
     struct group *group = &engine->group;
     if (group->probing) {
-        enum health health = group->shortage.code ? STRAINED : HEALTHY;
-        set_health(engine, group->failure.code ? STUCK : health,
-                   group->failure.code ? &group->failure : &group->shortage);
+        follow_probe(engine, group);
     } else if (!group->failure.code) {
         if (group->changes.count > 0)
             gauge_note_commit(engine->gauge, group->changes.count, group->took_us);
@@ -323,6 +350,13 @@ void engine_flush(struct engine *engine)
     engine->host->finish_writing(engine->host);
 }
 
+enum err_code engine_check_site(struct engine *engine, const struct site *site, struct err *err)
+{
+    engine_flush(engine);
+    TRY(engine_check_writable(engine, err));
+    return core_check_site(engine_core(engine), site, err);
+}
+
 void engine_change_site(struct engine *engine, const struct site *site)
 {
     engine->site = site;
@@ -334,6 +368,16 @@ struct core *engine_core(struct engine *engine)
     tell_time(engine);
     ask_for_turn(engine);
     return engine->core;
+}
+
+Reply *engine_answer(struct engine *engine, const struct caller *caller, const Call *call,
+                     bool durable, const JobList *recalled, struct arena *arena)
+{
+    struct err err;
+    if (durable && engine_check_writable(engine, &err) &&
+        !core_has_answered(engine->core, caller, call))
+        return core_refusal(arena, &err);
+    return core_answer(engine_core(engine), caller, call, recalled, arena);
 }
 
 struct gauge *engine_gauge(const struct engine *engine)

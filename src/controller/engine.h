@@ -44,11 +44,24 @@ MUST_USE enum err_code engine_close(struct engine *engine, struct err *err);
 /* Blocks until all that has changed is stored, or has been dropped for a failed commit. */
 void engine_flush(struct engine *engine);
 
+/* Flushes, so that what is judged is what a new core would load, and says whether that core could
+ * be on `site`. */
+MUST_USE enum err_code engine_check_site(struct engine *engine, const struct site *site,
+                                         struct err *err);
+
 /* Straight after a flush: cuts every connection, and loads a new core on `site`. */
 void engine_change_site(struct engine *engine, const struct site *site);
 
 /* The core, told the time, for one event. What follows from it is seen to afterwards. */
 struct core *engine_core(struct engine *engine);
+
+/* As core_answer, but a call that is `durable` is refused while nothing can be stored, unless it
+ * is a retry of one that was. */
+Reply *engine_answer(struct engine *engine, const struct caller *caller, const Call *call,
+                     bool durable, const JobList *recalled, struct arena *arena);
+
+/* Loads a new core, which has been told the time. */
+MUST_USE enum err_code engine_load_core(struct store *store, struct core *core, struct err *err);
 
 /* It starts afresh whenever the core does. */
 struct gauge *engine_gauge(const struct engine *engine);

@@ -121,7 +121,6 @@ static enum err_code share_text(struct site_file *file, struct err *err)
     return code;
 }
 
-/* What is judged must be what the new core will load, so all changes are stored first. */
 static enum err_code admit(struct site_file *file, const struct site *site, const GArray *askers,
                            struct err *err)
 {
@@ -130,9 +129,7 @@ static enum err_code admit(struct site_file *file, const struct site *site, cons
         return err_set(err, ERR_INVALID,
                        "%s: 'store' names another engine; move the store with 'drover store move'",
                        file->path);
-    engine_flush(engine);
-    TRY(engine_check_writable(engine, err));
-    if (core_check_site(engine_core(engine), site, err))
+    if (engine_check_site(engine, site, err))
         return err_prefix(err, "%s", file->path);
     /* Stored first, so that a crash may repeat the entry but cannot lose it. */
     site_audit_record(file->server, askers, buf_text(&file->site_text), buf_text(&file->text));

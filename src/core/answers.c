@@ -22,6 +22,7 @@ struct answers {
     GHashTable *by_asker;
     struct answer *oldest;
     struct answer *newest;
+    int64_t kept_until_ms;
 };
 
 struct answers *answers_new(void)
@@ -115,9 +116,17 @@ void answers_keep(struct answers *answers, uint32_t uid, const Call *call, Reply
     changes_put_message(changes, RECORD_ANSWER, (struct bytes){&serial, sizeof serial}, &stored);
 }
 
+void answers_keep_until(struct answers *answers, int64_t until_ms)
+{
+    answers->kept_until_ms = until_ms;
+}
+
 int64_t answers_next_expiry_ms(const struct answers *answers)
 {
-    return answers->oldest ? answers->oldest->given_ms + ANSWERS_KEPT_S * INT64_C(1000) : 0;
+    if (!answers->oldest)
+        return 0;
+    return GREATER(answers->oldest->given_ms + ANSWERS_KEPT_S * INT64_C(1000),
+                   answers->kept_until_ms);
 }
 
 void answers_drop_oldest(struct answers *answers, struct changes *changes)

@@ -25,6 +25,8 @@ Reply *answers_find(const struct answers *answers, uint32_t uid, const Call *cal
 void answers_keep(struct answers *answers, uint32_t uid, const Call *call, Reply *reply,
                   int64_t now_ms, struct changes *changes);
 
+void answers_keep_until(struct answers *answers, int64_t until_ms);
+
 /* When the oldest is due to go; 0 if there is none. */
 int64_t answers_next_expiry_ms(const struct answers *answers);
 void answers_drop_oldest(struct answers *answers, struct changes *changes);

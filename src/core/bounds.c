@@ -71,33 +71,61 @@ static int64_t least_in_whole_nodes(const struct site *site, const struct demand
     return named + (least == INT64_MAX ? 0 : GREATER(count, 0) * least);
 }
 
-static struct need need_of(struct core *core, const struct demand *demand,
-                           const struct demand_choice *choice)
+static int64_t divide_up(int64_t count, int64_t each)
+{
+    return (count + each - 1) / each;
+}
+
+/* With the nodes that its tasks need, and the GPUs that it asks for on each of them. */
+static void spread_over_nodes(const struct demand *demand, int64_t most_cpus, int64_t *of)
+{
+    int64_t nodes = GREATER(of[MEASURE_NODES], divide_up(of[MEASURE_CPUS], most_cpus));
+    if (demand->kind == DEMAND_PLAIN) {
+        int64_t tasks_each = GREATER(most_cpus / GREATER(demand->cpus_per_task, 1), 1);
+        nodes = GREATER(nodes, divide_up(demand->tasks, tasks_each));
+        if (demand->gpus.basis == GRES_BASIS__ON_EACH_NODE)
+            of[MEASURE_GPUS] = of[MEASURE_GPUS] / GREATER(of[MEASURE_NODES], 1) * nodes;
+    }
+    of[MEASURE_NODES] = nodes;
+}
+
+static struct extent least_extent(struct core *core, const struct demand *demand,
+                                  const struct demand_choice *choice)
 {
     const struct site_partition *partition = choice->partition;
     const struct extremes *nodes = extremes_of(core, partition);
-    struct need need = {partition, extent_of_demand(demand), demand->time_limit_s};
-    if (demand->kind == DEMAND_OF_COMPONENTS)
-        return need;
-    int64_t *of = need.extent.of;
-    of[MEASURE_NODES] =
-        GREATER(of[MEASURE_NODES], (of[MEASURE_CPUS] + nodes->most_cpus - 1) / nodes->most_cpus);
+    struct extent extent = extent_of_demand(demand);
+    int64_t *of = extent.of;
+    spread_over_nodes(demand, nodes->most_cpus, of);
     int64_t per_cpu_mib = nodes->least_memory_per_cpu_mib;
     if (partition->default_memory_per_cpu_mib)
         per_cpu_mib = LESSER(per_cpu_mib, (int64_t)partition->default_memory_per_cpu_mib);
+    if (demand->exclusive || partition->whole_nodes) {
+        int64_t cpus = least_in_whole_nodes(core->site, demand, choice, of[MEASURE_NODES], cpus_of);
+        int64_t gpus = least_in_whole_nodes(core->site, demand, choice, of[MEASURE_NODES], gpus_of);
+        of[MEASURE_CPUS] = GREATER(of[MEASURE_CPUS], cpus);
+        of[MEASURE_GPUS] = GREATER(of[MEASURE_GPUS], gpus);
+        if (demand->kind == DEMAND_PLAIN && demand->memory_basis == MEMORY_BASIS__PER_CPU &&
+            !demand->whole_cores)
+            of[MEASURE_MEMORY_MIB] =
+                GREATER(of[MEASURE_MEMORY_MIB], cpus * LESSER(demand->memory_mib, per_cpu_mib));
+    }
     if (demand->memory_basis == MEMORY_BASIS__MEMORY_BASIS_DEFAULT)
         of[MEASURE_MEMORY_MIB] = of[MEASURE_CPUS] * per_cpu_mib;
     else if (demand->memory_basis == MEMORY_BASIS__WHOLE_NODE)
         of[MEASURE_MEMORY_MIB] = of[MEASURE_NODES] * nodes->least_memory_mib;
     else if (demand->memory_basis == MEMORY_BASIS__PER_NODE)
         of[MEASURE_MEMORY_MIB] = of[MEASURE_NODES] * demand->memory_mib;
-    if (demand->exclusive || partition->whole_nodes) {
-        int64_t cpus = least_in_whole_nodes(core->site, demand, choice, of[MEASURE_NODES], cpus_of);
-        int64_t gpus = least_in_whole_nodes(core->site, demand, choice, of[MEASURE_NODES], gpus_of);
-        of[MEASURE_CPUS] = GREATER(of[MEASURE_CPUS], cpus);
-        of[MEASURE_GPUS] = GREATER(of[MEASURE_GPUS], gpus);
-    }
-    return need;
+    return extent;
+}
+
+static struct need need_of(struct core *core, const struct demand *demand,
+                           const struct demand_choice *choice)
+{
+    return (struct need){choice->partition,
+                         demand->kind == DEMAND_OF_COMPONENTS ? extent_of_demand(demand)
+                                                              : least_extent(core, demand, choice),
+                         demand->time_limit_s};
 }
 
 static void add_rule(struct buf *out, const struct bound *bound)

@@ -567,12 +567,24 @@ static void audit(const struct call_kind *kind, const struct asking *asking)
     audit_record(asking->core, asking->caller, asking->call);
 }
 
+static bool is_remembered(const struct call_kind *kind)
+{
+    return kind->durable && !kind->sees_to_retries;
+}
+
+bool core_has_answered(const struct core *core, const struct caller *caller, const Call *call)
+{
+    AUTO_ARENA struct arena arena = {0};
+    return is_remembered(&kinds[call->body_case]) &&
+           answers_find(core->answers, caller->identity->uid, call, &arena);
+}
+
 static Reply *answer_once(struct core *core, const struct caller *caller, const Call *call,
                           const JobList *recalled, struct arena *arena)
 {
     const struct call_kind *kind = &kinds[call->body_case];
     uint32_t uid = caller->identity->uid;
-    bool remembered = kind->durable && !kind->sees_to_retries;
+    bool remembered = is_remembered(kind);
     Reply *reply = remembered ? answers_find(core->answers, uid, call, arena) : NULL;
     if (reply)
         return reply;

@@ -138,6 +138,11 @@ void core_set_time(struct core *core, int64_t now_ms)
     queue_set_time(core->queue, now_ms);
 }
 
+void core_prolong_answers(struct core *core)
+{
+    answers_keep_until(core->answers, core->now_ms + INT64_C(2000) * CALL_PATIENCE_S);
+}
+
 void core_set_alarm(struct core *core, const struct err *alarm)
 {
     core->alarm = alarm->code ? *alarm : (struct err){0};
@@ -217,7 +222,9 @@ enum err_code core_load_job(struct core *core, const Job *record, struct err *er
     struct job *job = job_add(core, needs_follow_site(core, record, &arena), &tasks);
     if (review_is_unfit(record->reason))
         job_explain(job, "");
-    job_index_as_stored(core, job);
+    job_index_unreviewed(core, job);
+    if (record->state != JOB_STATE__PENDING)
+        review(core, job);
     ties_expect(core, job, TIE_WHOLE_JOB, TIE_RETURN);
     return ERR_NONE;
 }
@@ -238,8 +245,8 @@ void core_finish_loading(struct core *core, uint64_t next_job_id)
         struct job *job = g_tree_node_value(node);
         holdings_learn(core, &job->record);
         give_up_vanished_nodes(core, job);
-        if (job->member)
-            review(core, job); /* now that the whole of its array is known */
+        if (job->member || job->record.state == JOB_STATE__PENDING)
+            review(core, job); /* now that its whole array and its namesakes are known */
     }
     watches_settle(core->watches, core);
 }

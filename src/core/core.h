@@ -101,6 +101,12 @@ bool core_needs_recalled(const Job *record);
 Reply *core_answer(struct core *core, const struct caller *caller, const Call *call,
                    const JobList *recalled, struct arena *arena);
 
+/* Whether core_answer would only give this call its stored reply again. */
+bool core_has_answered(const struct core *core, const struct caller *caller, const Call *call);
+
+/* The stored replies outlast any retry that is under way, however old the clock makes them. */
+void core_prolong_answers(struct core *core);
+
 /* A Reply that holds the failure. */
 Reply *core_refusal(struct arena *arena, const struct err *err);
 

@@ -15,6 +15,7 @@
 #include "core/steps.h"
 #include "core/usage.h"
 #include "model/job.h"
+#include "model/staging.h"
 #include "model/wire.h"
 
 struct job *job_find(const struct core *core, uint64_t id)
@@ -163,7 +164,7 @@ void job_unindex(struct core *core, struct job *job)
         array_uncount(job);
 }
 
-void job_index_as_stored(struct core *core, struct job *job)
+void job_index_unreviewed(struct core *core, struct job *job)
 {
     book(core, job, true);
     if (job->member)
@@ -172,6 +173,11 @@ void job_index_as_stored(struct core *core, struct job *job)
     shelves_add(core, job);
     if (job->record.state != JOB_STATE__PENDING)
         drop_shape(core, job);
+}
+
+void job_index_as_stored(struct core *core, struct job *job)
+{
+    job_index_unreviewed(core, job);
     review(core, job);
 }
 
@@ -199,7 +205,7 @@ void jobs_take_up(struct core *core)
     }
     for (GTreeNode *node = g_tree_node_first(core->jobs); node; node = g_tree_node_next(node)) {
         struct job *job = g_tree_node_value(node);
-        if (job->record.state == JOB_STATE__PENDING)
+        if (job->record.state == JOB_STATE__PENDING || job_is_staging_out(&job->record))
             review(core, job);
     }
     queue_judge_afresh(core->queue);

@@ -38,6 +38,9 @@ void job_mark_changed(struct core *core, struct job *job);
 /* job_index for a job that the store already has. */
 void job_index_as_stored(struct core *core, struct job *job);
 
+/* The same, less its review, which a waiting job can have only once all the others are there. */
+void job_index_unreviewed(struct core *core, struct job *job);
+
 /* Writes the job to the changes now, if the store is behind. */
 void job_store(struct core *core, struct job *job);
 

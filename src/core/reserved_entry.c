@@ -255,8 +255,6 @@ char *reserved_job_notice(const struct core *core, const JobRequest *request,
 Reason reserved_job_obstacle(const struct core *core, struct job *job, int64_t *until_ms)
 {
     const Job *record = &job->record;
-    if (record->reason == REASON__RESERVATION_GONE || record->reason == REASON__RESERVATION_UNFIT)
-        job_explain(job, "");
     struct err err;
     if (!*record->request->resources->reservation ||
         !check_own(core, NULL, record->owner, record->request, shape_demand(job->entry.shape),

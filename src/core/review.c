@@ -165,6 +165,9 @@ static Reason find_shape(struct core *core, struct job *job)
 /* What keeps it out of the queue, and until when, if time alone will mend that. */
 static Reason find_obstacle(struct core *core, struct job *job, int64_t *until_ms)
 {
+    Reason before = job->record.reason;
+    if (before == REASON__RESERVATION_GONE || before == REASON__RESERVATION_UNFIT)
+        job_explain(job, "");
     Reason unfit = find_shape(core, job);
     int64_t ready_ms = 0;
     Verdict verdict = dependencies_verdict(job, &ready_ms);
@@ -198,8 +201,10 @@ static int64_t review_waiting(struct core *core, struct job *job)
     if (is_doomed(job))
         return core->now_ms;
     if (job->record.reason == REASON__NO_REASON) {
-        if (!job->record.eligible_ms)
+        if (!job->record.eligible_ms) {
             job->record.eligible_ms = core->now_ms;
+            job_mark_changed(core, job);
+        }
         enqueue(core, job);
     }
     return review_sooner_ms(until_ms, review_latest_start_ms(job->record.request));

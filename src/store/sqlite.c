@@ -131,6 +131,17 @@ static void trust(struct database *base)
     sqlite3_db_config(((struct sqlite *)base)->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
 }
 
+/* A writer that died within a commit may have left it whole in the log, but not on the disk. It
+ * counts from now on, so it must outlast a power cut. */
+static enum err_code sync_log(struct sqlite *db, struct err *err)
+{
+    sqlite3_file *log = NULL;
+    sqlite3_file_control(db->handle, "main", SQLITE_FCNTL_JOURNAL_POINTER, (void *)&log);
+    if (log && log->pMethods && log->pMethods->xSync(log, SQLITE_SYNC_NORMAL) != SQLITE_OK)
+        return err_set(err, ERR_SYSTEM, "cannot sync the log of %s", db->base.name);
+    return ERR_NONE;
+}
+
 static void finalize(void *prepared)
 {
     sqlite3_finalize(prepared);
@@ -161,7 +172,8 @@ static enum err_code open_file(const struct store_place *place, enum database_us
                    "PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 16777216",
                    err));
     AUTO_FREE char *migration = sqlite_format_migration(version);
-    return run_script(db, migration, err);
+    TRY(run_script(db, migration, err));
+    return sync_log(db, err);
 }
 
 static void close_file(struct database *base)

@@ -51,7 +51,8 @@ static JobRequest *new_request(const struct submission *submission, struct arena
     chunk->memory_mib = GREATER(submission->memory_mib, 1);
     JobRequest *request = wire_new(arena, &job_request__descriptor);
     request->resources = wire_new(arena, &resources__descriptor);
-    ARENA_PUSH(arena, request->resources->chunks, request->resources->n_chunks, chunk);
+    ARENA_PUSH(arena, request->resources->chunks, request->resources->n_chunks,
+               submission->chunk ? submission->chunk : chunk);
     request->resources->required_nodes = or_empty(submission->on);
     request->account = or_empty(submission->account);
     request->qos = or_empty(submission->qos);

@@ -34,6 +34,7 @@ struct submission {
     const char *stage_in;
     const char *stage_out;
     const char *licence; /* one of it */
+    Chunk *chunk;        /* in place of the nodes, CPUs and memory */
 };
 
 const Reply *ask_submit(struct rig *rig, struct submission submission);

@@ -278,6 +278,33 @@ RIG_TEST(lowering_a_limit_disturbs_no_running_job)
     assert_job("1_3", "RUNNING");
 }
 
+static enum err_code try_chunk(struct rig *rig, Chunk *chunk, bool exclusive)
+{
+    return TRY_SUBMIT(.chunk = chunk, .exclusive = exclusive);
+}
+
+RIG_TEST(a_limit_counts_what_whole_nodes_and_further_nodes_bring)
+{
+    rig_use_site(rig, "nodes: [{names: 'n[1-4]', cpus: 4, memory: 4G, gpus: 2}]\n"
+                      "accounts: [{name: root, limits: {total: {memory: 3G, gpus: 3}}}]\n");
+    Gres *gpus = &(Gres)GRES__INIT;
+    gpus->name = "gpu";
+    Chunk *chunk = &(Chunk)CHUNK__INIT;
+    assert_int_equal(try_chunk(rig, chunk, true), ERR_OVER_LIMIT);
+    chunk->memory_basis = MEMORY_BASIS__PER_CPU;
+    chunk->memory_mib = 800;
+    assert_int_equal(try_chunk(rig, chunk, true), ERR_OVER_LIMIT);
+    chunk->memory_mib = 200;
+    assert_int_equal(try_chunk(rig, chunk, true), ERR_NONE);
+
+    chunk->gres = &gpus;
+    chunk->n_gres = gpus->count = 1;
+    chunk->cpus_per_task = chunk->tasks = 3;
+    assert_int_equal(try_chunk(rig, chunk, false), ERR_NONE);
+    chunk->tasks = 4;
+    assert_int_equal(try_chunk(rig, chunk, false), ERR_OVER_LIMIT);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -294,6 +321,7 @@ int main(void)
         cmocka_unit_test(a_list_of_partitions_is_no_way_round_their_limits),
         cmocka_unit_test(cpu_minutes_run_down_but_not_while_suspended),
         cmocka_unit_test(lowering_a_limit_disturbs_no_running_job),
+        cmocka_unit_test(a_limit_counts_what_whole_nodes_and_further_nodes_bring),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,6 @@
 /* Staging and scheduled runs, by the rig's clock. Transfers are in no listing, so they are reached
  * through the agent. */
-#include "asks.h"
+#include "account_asks.h"
 #include "model/wire.h"
 
 #define HOUR_MS INT64_C(3600000)
@@ -191,6 +191,16 @@ RIG_TEST(a_failed_stage_out_is_remembered_for_a_week)
     assert_job("1", "GONE");
 }
 
+RIG_TEST(a_stage_out_that_waits_for_its_turn_outlasts_a_change_of_accounts)
+{
+    SUBMIT(.stage_out = "store:out");
+    rig->manual = true;
+    rig_exit(rig, "1", 0);
+    MANAGE(ADMIN, CHANGE(ADD, ACCOUNT("physics")));
+    rig_settle(rig);
+    assert_non_null(errand(rig, 2));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -204,6 +214,7 @@ int main(void)
         cmocka_unit_test(users_take_turns_when_the_nodes_are_full),
         cmocka_unit_test(a_transfer_that_is_always_interrupted_fails_in_the_end),
         cmocka_unit_test(a_failed_stage_out_is_remembered_for_a_week),
+        cmocka_unit_test(a_stage_out_that_waits_for_its_turn_outlasts_a_change_of_accounts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -136,6 +136,37 @@ RIG_TEST(an_alarm_stops_new_work_but_not_cancels)
     ACT(ALICE, CANCEL, "1");
 }
 
+RIG_TEST(a_load_does_not_make_a_singleton_eligible)
+{
+    SUBMIT(.name = "a", .hold = true, .after = "singleton");
+    SUBMIT(.name = "a");
+    ACT(ALICE, RELEASE, "1");
+    assert_job("1", "DEPENDENCY");
+    rig_crash(rig, NULL);
+    assert_int_equal(rig_job(rig, "1")->eligible_ms, 0);
+}
+
+RIG_TEST(a_job_that_became_eligible_in_an_outage_keeps_that_time)
+{
+    SUBMIT(.begin_ms = RIG_START_MS + 1000);
+    rig->now_ms += 2000;
+    rig_crash(rig, NULL);
+    rig_pass_ms(rig, 60000);
+    rig_crash(rig, NULL);
+    assert_int_equal(rig_job(rig, "1")->eligible_ms, RIG_START_MS + 2000);
+}
+
+RIG_TEST(the_words_about_a_reservation_go_with_their_reason)
+{
+    rig_crash(rig, RIG_SITE "reservations: [{name: r, nodes: n1, users: alice, duration: 1h,"
+                            " start: '2027-01-15 09:00', time_zone: UTC}]");
+    SUBMIT(.reservation = "r", .time_limit_s = 60);
+    rig_crash(rig, RIG_SITE);
+    assert_job("1", "RESERVATION_GONE");
+    ACT(ALICE, HOLD, "1");
+    assert_string_equal(rig_job(rig, "1")->explanation, "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -148,6 +179,9 @@ int main(void)
         cmocka_unit_test(an_attempt_that_was_given_up_is_stopped_and_its_end_ignored),
         cmocka_unit_test(a_changed_site_loses_no_job),
         cmocka_unit_test(an_alarm_stops_new_work_but_not_cancels),
+        cmocka_unit_test(a_load_does_not_make_a_singleton_eligible),
+        cmocka_unit_test(a_job_that_became_eligible_in_an_outage_keeps_that_time),
+        cmocka_unit_test(the_words_about_a_reservation_go_with_their_reason),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -355,13 +355,28 @@ static int faulty_open(UNUSED sqlite3_vfs *vfs, const char *name, sqlite3_file *
     return result;
 }
 
-TEST(each_failed_write_or_sync_refuses_the_commit_and_spoils_nothing)
+static void use_faulty_files(void)
 {
     faulty.real = sqlite3_vfs_find(NULL);
     faulty.vfs = *faulty.real;
     faulty.vfs.zName = "faulty";
     faulty.vfs.xOpen = faulty_open;
     sqlite3_vfs_register(&faulty.vfs, true);
+}
+
+TEST(what_a_dead_writer_left_in_the_log_is_synced_before_it_counts)
+{
+    store_close(new_store(1));
+    use_faulty_files();
+    faulty.countdown = 1;
+    struct store *store = NULL;
+    assert_fails(store_open(&place, &store, &err), ERR_SYSTEM, "cannot sync the log");
+    sqlite3_vfs_unregister(&faulty.vfs);
+}
+
+TEST(each_failed_write_or_sync_refuses_the_commit_and_spoils_nothing)
+{
+    use_faulty_files();
     enum err_code last_failure = ERR_NONE;
     for (int nth = 1;; nth++) {
         struct store *store = new_store(1);
@@ -620,6 +635,7 @@ int main(void)
         cmocka_unit_test(a_database_of_version_zero_is_migrated),
         cmocka_unit_test(damaged_files_load_whole_or_not_at_all),
         cmocka_unit_test(an_accepted_loss_reuses_no_id),
+        cmocka_unit_test(what_a_dead_writer_left_in_the_log_is_synced_before_it_counts),
         cmocka_unit_test(each_failed_write_or_sync_refuses_the_commit_and_spoils_nothing),
     };
     const struct CMUnitTest postgres[] = {

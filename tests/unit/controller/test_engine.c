@@ -1,0 +1,207 @@
+/* The engine, on a host that the test turns by hand and a store whose commits can be made to fail.
+ */
+#include <unistd.h>
+
+#include "controller/engine.h"
+#include "model/limits.h"
+#include "model/wire.h"
+#include "store/database.h"
+#include "unit.h"
+
+static struct {
+    struct engine_host host;
+    int64_t wall_ms;
+    int64_t steady_ms;
+    bool is_writing;
+    bool commits_fail;
+    int letters;
+    int cuts;
+    char *folder;
+    struct driver driver;
+    struct site *site;
+    struct arena arena;
+} bench;
+
+static int64_t wall_ms(UNUSED struct engine_host *host)
+{
+    return bench.wall_ms;
+}
+
+static int64_t steady_us(UNUSED struct engine_host *host)
+{
+    return bench.steady_ms * 1000;
+}
+
+static void no_log(UNUSED struct engine_host *host, UNUSED enum log_level level,
+                   UNUSED uint64_t job_id, UNUSED const char *text)
+{
+}
+
+static void nothing(UNUSED struct engine_host *host)
+{
+}
+
+static void no_timer(UNUSED struct engine_host *host, UNUSED int64_t time_ms)
+{
+}
+
+static void start_writing(UNUSED struct engine_host *host)
+{
+    bench.is_writing = true;
+}
+
+static void finish_writing(struct engine_host *host)
+{
+    if (!bench.is_writing)
+        return;
+    bench.is_writing = false;
+    engine_write(host->engine);
+    engine_written(host->engine);
+}
+
+static void count_letter(UNUSED void *context, UNUSED peer_id peer, UNUSED const struct buf *frame)
+{
+    bench.letters++;
+}
+
+static const Reply *as_it_is(UNUSED void *context, UNUSED peer_id peer, const Reply *reply,
+                             UNUSED struct arena *arena)
+{
+    return reply;
+}
+
+static void count_cut(UNUSED void *context)
+{
+    bench.cuts++;
+}
+
+static enum err_code open_database(const struct store_place *place, enum database_use use,
+                                   struct database **db, struct err *err)
+{
+    TRY(sqlite_driver.open(place, use, db, err));
+    (*db)->driver = &bench.driver;
+    return ERR_NONE;
+}
+
+static enum err_code commit(struct database *db, struct err *err)
+{
+    return bench.commits_fail ? err_set(err, ERR_DISK_FULL, "full") : sqlite_driver.commit(db, err);
+}
+
+static int set_up(UNUSED void **state)
+{
+    static const char site[] = "nodes: [{names: n1, cpus: 1, memory: 1G}]";
+    bench = (__typeof__(bench)){{NULL, wall_ms, steady_us, no_log, nothing, no_timer, no_timer,
+                                 start_writing, finish_writing, nothing, nothing},
+                                INT64_C(1800000000000),
+                                .folder = g_dir_make_tmp("drover-engine-XXXXXX", NULL),
+                                .driver = sqlite_driver};
+    bench.driver.is_local = false; /* so it keeps no reserve */
+    bench.driver.open = open_database;
+    bench.driver.commit = commit;
+    struct store *store = NULL;
+    struct engine_hooks hooks = {
+        .deliver = count_letter, .prepare = as_it_is, .cut_all = count_cut};
+    assert_succeeds(site_parse("site", site, strlen(site), &bench.site, &err));
+    assert_succeeds(
+        store_open(&(struct store_place){bench.folder, .driver = &bench.driver}, &store, &err));
+    assert_succeeds(
+        engine_new(&bench.host, bench.site, store, NULL, hooks, &bench.host.engine, &err));
+    return 0;
+}
+
+static int tear_down(UNUSED void **state)
+{
+    assert_succeeds(engine_close(bench.host.engine, &err));
+    unlink(arena_printf(&bench.arena, "%s/" STORE_SQLITE_FILE, bench.folder));
+    unlink(arena_printf(&bench.arena, "%s/%s", bench.folder, bench.driver.witness_file));
+    int left = rmdir(bench.folder);
+    g_free(bench.folder);
+    site_free(bench.site);
+    arena_free(&bench.arena);
+    return left;
+}
+
+static void turn(void)
+{
+    engine_take_turn(bench.host.engine);
+    finish_writing(&bench.host);
+}
+
+/* The reply has yet to leave. */
+static const Reply *drain(const char *key, const char *nodes)
+{
+    ActOnNodes act = ACT_ON_NODES__INIT;
+    act.nodes = (char *)nodes;
+    act.reason = "a fan";
+    Call call = CALL__INIT;
+    call.key = (ProtobufCBinaryData){strlen(key), (uint8_t *)key};
+    call.body_case = CALL__BODY_ACT_ON_NODES;
+    call.act_on_nodes = &act;
+    Owner root = OWNER__INIT;
+    const Reply *reply = engine_answer(bench.host.engine, &(struct caller){1, true, &root}, &call,
+                                       true, NULL, &bench.arena);
+    engine_reply(bench.host.engine, 1, reply);
+    return reply;
+}
+
+/* A call that is made afresh fails, since it names no such node. */
+static bool is_remembered(const char *key)
+{
+    return drain(key, "none")->body_case != REPLY__BODY_FAILURE;
+}
+
+static void fail_a_commit(void)
+{
+    bench.commits_fail = true;
+    drain("", "n1");
+    turn();
+}
+
+TEST(a_change_beside_a_probe_that_fails_is_never_acknowledged)
+{
+    fail_a_commit();
+    engine_probe(bench.host.engine);
+    engine_take_turn(bench.host.engine);
+    assert_int_not_equal(drain("", "n1")->body_case, REPLY__BODY_FAILURE);
+    finish_writing(&bench.host);
+    turn();
+    assert_int_equal(bench.letters, 0);
+    assert_int_equal(bench.cuts, 2);
+}
+
+TEST(a_retry_gets_its_answer_even_while_nothing_can_be_stored)
+{
+    drain("key", "n1");
+    turn();
+    fail_a_commit();
+    fail_a_commit();
+    assert_contains(drain("other", "n1")->failure->message, "nothing can be changed");
+    assert_true(is_remembered("key"));
+}
+
+TEST(a_step_of_the_clock_does_not_make_a_retry_act_again)
+{
+    drain("key", "n1");
+    turn();
+    bench.wall_ms += ANSWERS_KEPT_S * INT64_C(2000);
+    turn();
+    assert_true(is_remembered("key"));
+
+    bench.wall_ms += ANSWERS_KEPT_S * INT64_C(1000);
+    bench.steady_ms += ANSWERS_KEPT_S * INT64_C(1000);
+    turn();
+    assert_false(is_remembered("key"));
+}
+
+#define ENGINE_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        ENGINE_TEST(a_change_beside_a_probe_that_fails_is_never_acknowledged),
+        ENGINE_TEST(a_retry_gets_its_answer_even_while_nothing_can_be_stored),
+        ENGINE_TEST(a_step_of_the_clock_does_not_make_a_retry_act_again),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
