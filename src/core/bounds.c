@@ -7,6 +7,7 @@
 #include "core/terms.h"
 #include "model/account.h"
 #include "model/job.h"
+#include "sched/compound.h"
 
 /* The least that a job could come to in one partition. */
 struct need {
@@ -119,13 +120,50 @@ static struct extent least_extent(struct core *core, const struct demand *demand
     return extent;
 }
 
+static void keep_lesser(struct extent *least, struct extent other)
+{
+    for (size_t m = 0; m < COUNT_OF(other.of); m++)
+        least->of[m] = LESSER(least->of[m], other.of[m]);
+}
+
+static struct extent least_in_any_partition(struct core *core, const struct demand *demand)
+{
+    struct extent least = least_extent(core, demand, &demand->choices[0]);
+    for (size_t i = 1; i < demand->choice_count; i++)
+        keep_lesser(&least, least_extent(core, demand, &demand->choices[i]));
+    return least;
+}
+
+/* A job of slots needs one of its parts, and one of components all, which may share nodes. */
+static struct extent least_of_parts(struct core *core, const struct demand *demand)
+{
+    struct extent whole = least_in_any_partition(core, demand->parts[0].demand);
+    for (size_t i = 1; i < demand->part_count; i++) {
+        struct extent part = least_in_any_partition(core, demand->parts[i].demand);
+        if (demand->kind == DEMAND_OF_SLOTS) {
+            keep_lesser(&whole, part);
+            continue;
+        }
+        whole.of[MEASURE_NODES] = GREATER(whole.of[MEASURE_NODES], part.of[MEASURE_NODES]);
+        whole.of[MEASURE_CPUS] += part.of[MEASURE_CPUS];
+        whole.of[MEASURE_MEMORY_MIB] += part.of[MEASURE_MEMORY_MIB];
+        whole.of[MEASURE_GPUS] += part.of[MEASURE_GPUS];
+    }
+    return whole;
+}
+
 static struct need need_of(struct core *core, const struct demand *demand,
                            const struct demand_choice *choice)
 {
-    return (struct need){choice->partition,
-                         demand->kind == DEMAND_OF_COMPONENTS ? extent_of_demand(demand)
-                                                              : least_extent(core, demand, choice),
-                         demand->time_limit_s};
+    struct need need = {choice->partition, .limit_s = demand->time_limit_s};
+    if (demand->kind != DEMAND_OF_COMPONENTS)
+        need.extent = least_extent(core, demand, choice);
+    if (demand->kind != DEMAND_OF_COMPONENTS && demand->kind != DEMAND_OF_SLOTS)
+        return need;
+    struct extent parts = least_of_parts(core, demand);
+    for (size_t m = 0; m < COUNT_OF(parts.of); m++)
+        need.extent.of[m] = GREATER(need.extent.of[m], parts.of[m]);
+    return need;
 }
 
 static void add_rule(struct buf *out, const struct bound *bound)

@@ -5,6 +5,7 @@
 #include "core/lifecycle.h"
 #include "core/outlook.h"
 #include "core/prospects.h"
+#include "core/reserved_jobs.h"
 #include "core/terms.h"
 #include "core/watch.h"
 
@@ -25,7 +26,9 @@ static bool claim_cpus(const struct core *core, const Placement *placement,
             continue;
         bitmap_set(nodes, node, true);
         int64_t wanted = LESSER(placement->shares[i]->cpus, core->site->nodes[node].cpus);
-        all_free = all_free && queue_unclaimed(core->queue, node).cpus >= wanted;
+        /* A claim needs the reserved cores free too, and would only suspend the job again. */
+        bool is_needed = queue_is_claimed(core->queue, node) && reserved_node_is_shared(core, node);
+        all_free = all_free && !is_needed && queue_unclaimed(core->queue, node).cpus >= wanted;
     }
     if (!all_free)
         bitmap_add(kept_back, nodes);

@@ -55,6 +55,16 @@ bool reserved_node_is_closed(const struct core *core, size_t node)
     return false;
 }
 
+bool reserved_node_is_shared(const struct core *core, size_t node)
+{
+    for (guint i = 0; i < core->reservations->all->len; i++) {
+        const struct window *window = core->reservations->all->pdata[i];
+        if (window->record->cores_per_node && bitmap_has(window->nodes, node))
+            return true;
+    }
+    return false;
+}
+
 static bool is_kept_out(const struct core *core, const Job *record, const struct window *window)
 {
     return (!record->request->errand || stops_errands(window)) &&

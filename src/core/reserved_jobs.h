@@ -30,6 +30,9 @@ MUST_USE enum err_code reserved_job_check_limit(const struct core *core, const J
 /* When an active job with no time limit will have to make way; FOREVER_MS if it will not. */
 int64_t reserved_job_ousting_ms(const struct core *core, const Job *record);
 
+/* Whether some reservation has cores of it, rather than the whole. */
+bool reserved_node_is_shared(const struct core *core, size_t node);
+
 /* Whether it is under maintenance or retired, which alone keep errands off a node. */
 bool reserved_node_is_closed(const struct core *core, size_t node);
 

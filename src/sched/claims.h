@@ -43,6 +43,8 @@ bool queue_is_settled(const struct queue *queue);
 /* For a caller that keeps the holding, rather than hold it afresh. */
 void queue_warn(struct queue *queue, struct holding *holding, enum notice notice, int64_t due_ms);
 
+bool queue_is_claimed(const struct queue *queue, size_t node);
+
 /* What is free of the node and not claimed, once there are no moves. */
 struct amount queue_unclaimed(const struct queue *queue, size_t node);
 

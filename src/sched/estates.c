@@ -347,12 +347,16 @@ void estates_narrow(const struct queue *queue, const struct demand *demand, int6
                           -estates->licences[demand->licences[i].position]);
 }
 
+bool queue_is_claimed(const struct queue *queue, size_t node)
+{
+    return queue->estates && queue->estates->liens[node].claimed_id;
+}
+
 struct amount queue_unclaimed(const struct queue *queue, size_t node)
 {
-    const struct estates *estates = queue->estates;
-    if (!estates || !estates->liens[node].claimed_id)
+    if (!queue_is_claimed(queue, node))
         return queue->pool->free[node];
-    return amount_lesser(queue->pool->free[node], estates->left->free[node]);
+    return amount_lesser(queue->pool->free[node], queue->estates->left->free[node]);
 }
 
 int64_t estates_next_wake_ms(const struct queue *queue)

@@ -2,11 +2,10 @@
 #include <string.h>
 
 #include "core/jobs.h"
-#include "core/review.h"
 #include "head.h"
 #include "model/job.h"
 #include "recount.h"
-#include "sched/causes.h"
+#include "sched/charges.h"
 #include "workload.h"
 
 static void as_root(enum tally tally, Call call)
@@ -219,8 +218,11 @@ void administer(void)
 /* A limit is held against the least that a job could take, so one may pass that takes more. */
 static bool is_over_a_limit_alone(const struct core *core, const struct job *job)
 {
-    return core->active_jobs == 0 && queue_has(&job->entry) &&
-           review_is_unfit(queue_reason(core->queue, &job->entry));
+    if (core->active_jobs > 0 || !queue_has(&job->entry) ||
+        bitmap_count(core->queue->usable) < core->site->node_count)
+        return false;
+    struct clearance clearance = charges_clear(core->queue, job->entry.lane, false);
+    return job->entry.terms->charge_count > 0 && (!clearance.possible || clearance.obstacle);
 }
 
 static bool can_never_run(const struct core *core, const struct job *job)

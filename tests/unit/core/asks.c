@@ -53,6 +53,12 @@ static JobRequest *new_request(const struct submission *submission, struct arena
     request->resources = wire_new(arena, &resources__descriptor);
     ARENA_PUSH(arena, request->resources->chunks, request->resources->n_chunks,
                submission->chunk ? submission->chunk : chunk);
+    request->resources->parallel = submission->parallel;
+    if (submission->component) {
+        Resources *resources = request->resources;
+        ARENA_PUSH(arena, resources->components, resources->n_components, submission->component);
+        ARENA_PUSH(arena, resources->chunks, resources->n_chunks, resources->chunks[0]);
+    }
     request->resources->required_nodes = or_empty(submission->on);
     request->account = or_empty(submission->account);
     request->qos = or_empty(submission->qos);

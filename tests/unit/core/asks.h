@@ -35,6 +35,8 @@ struct submission {
     const char *stage_out;
     const char *licence; /* one of it */
     Chunk *chunk;        /* in place of the nodes, CPUs and memory */
+    Parallel *parallel;
+    Component *component; /* a second, with the same chunk */
 };
 
 const Reply *ask_submit(struct rig *rig, struct submission submission);

@@ -305,6 +305,23 @@ RIG_TEST(a_limit_counts_what_whole_nodes_and_further_nodes_bring)
     assert_int_equal(try_chunk(rig, chunk, false), ERR_OVER_LIMIT);
 }
 
+RIG_TEST(a_limit_counts_whole_lots_of_slots_and_whole_nodes_of_components)
+{
+    rig_use_site(rig, RIG_SITE "parallel_environments: [{name: fours, allocation_rule: 4}]\n"
+                               "accounts: [{name: root, limits: {total: {cpus: 3}}}]\n");
+    Chunk *chunk = &(Chunk)CHUNK__INIT;
+    Parallel parallel = PARALLEL__INIT;
+    parallel.environment = "fours";
+    parallel.slots = &(SlotRange *){&(SlotRange)SLOT_RANGE__INIT};
+    parallel.n_slots = 1;
+    assert_int_equal(TRY_SUBMIT(.chunk = chunk, .parallel = &parallel), ERR_OVER_LIMIT);
+
+    Component second = COMPONENT__INIT;
+    SUBMIT(.chunk = chunk, .component = &second);
+    second.exclusive = true;
+    assert_int_equal(TRY_SUBMIT(.chunk = chunk, .component = &second), ERR_OVER_LIMIT);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -322,6 +339,7 @@ int main(void)
         cmocka_unit_test(cpu_minutes_run_down_but_not_while_suspended),
         cmocka_unit_test(lowering_a_limit_disturbs_no_running_job),
         cmocka_unit_test(a_limit_counts_what_whole_nodes_and_further_nodes_bring),
+        cmocka_unit_test(a_limit_counts_whole_lots_of_slots_and_whole_nodes_of_components),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

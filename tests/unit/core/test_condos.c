@@ -410,6 +410,51 @@ RIG_TEST(a_qos_preempts_another_but_never_an_owner_at_home)
     assert_job("4", "COMPLETING");
 }
 
+static void reserve_two_cores(struct rig *rig)
+{
+    ChangeReservation *change = wire_new(&rig->arena, &change_reservation__descriptor);
+    const struct {
+        ReservationEdit__Key key;
+        int64_t number;
+    } edits[] = {{RESERVATION_EDIT__KEY__START, rig->now_ms},
+                 {RESERVATION_EDIT__KEY__DURATION, 3600},
+                 {RESERVATION_EDIT__KEY__NODES},
+                 {RESERVATION_EDIT__KEY__CORE_COUNT, 2},
+                 {RESERVATION_EDIT__KEY__USERS}};
+    Guest *bob = wire_new(&rig->arena, &guest__descriptor);
+    bob->name = "bob";
+    bob->id = BOB;
+    for (size_t i = 0; i < COUNT_OF(edits); i++) {
+        ReservationEdit *edit = wire_new(&rig->arena, &reservation_edit__descriptor);
+        edit->key = edits[i].key;
+        edit->number = edits[i].number;
+        edit->text = "n1";
+        ARENA_PUSH(&rig->arena, edit->guests, edit->n_guests, bob);
+        ARENA_PUSH(&rig->arena, change->edits, change->n_edits, edit);
+    }
+    change->callers_zone = "UTC";
+    Call call = {.body_case = CALL__BODY_CHANGE_RESERVATION, .change_reservation = change};
+    assert_int_equal(reply_code(rig_call(rig, ADMIN, call)), ERR_NONE);
+}
+
+RIG_TEST(a_suspended_guest_does_not_resume_into_reserved_cores_that_a_claim_counts_on)
+{
+    restart(rig, "nodes: [{names: n1, cpus: 6, memory: 4G}]\n"
+                 "partitions: [{name: idle, nodes: all, guest: true}]\n"
+                 "condos: [{name: a, nodes: n1, users: alice, preempt: suspend}]\n");
+    GUEST(.cpus = 1, .time_limit_s = 600);
+    GUEST(.cpus = 3, .memory_mib = 3000, .time_limit_s = 600);
+    reserve_two_cores(rig);
+    rig->manual = true;
+    OWNER(.cpus = 4, .memory_mib = 2000, .time_limit_s = 600);
+    assert_false(core_work(rig->core));
+    assert_job("1", "SUSPENDED");
+    rig->manual = false;
+    rig_settle(rig);
+    STOPPED("2");
+    assert_job("3", "RUNNING");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -438,6 +483,8 @@ int main(void)
         cmocka_unit_test(owners_control_their_members_jobs_and_drain_their_own_nodes),
         cmocka_unit_test(a_job_that_came_before_its_groups_condo_is_an_owners),
         cmocka_unit_test(a_qos_preempts_another_but_never_an_owner_at_home),
+        cmocka_unit_test(
+            a_suspended_guest_does_not_resume_into_reserved_cores_that_a_claim_counts_on),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
