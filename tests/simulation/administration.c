@@ -18,7 +18,7 @@ static char *some_nodes(void)
     return ANY_TEXT("n0", "n1", "n2", "n3", "n4", "n[1-2]", "n[2-3]");
 }
 
-static void act_on_nodes(char *nodes, NodeAction action)
+void act_on_nodes(char *nodes, NodeAction action)
 {
     as_root(TALLY_ACTIONS_ON_NODES, CALL(ACT_ON_NODES, act_on_nodes,
                                          MAKE(ActOnNodes, act_on_nodes, .nodes = nodes,

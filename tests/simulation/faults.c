@@ -55,10 +55,19 @@ static struct machine *some_busy_machine(void)
     return one->spool->len > other->spool->len ? one : other;
 }
 
+static void set_down(void *name)
+{
+    act_on_nodes(name, NODE_ACTION__SET_DOWN);
+}
+
+/* Its jobs may be given up meanwhile, though they still run. */
 static void crash_agent(void)
 {
     TALLY(AGENT_CRASHES);
-    machine_crash_agent(some_busy_machine());
+    struct machine *machine = some_busy_machine();
+    machine_crash_agent(machine);
+    if (one_in(2))
+        after(roll(0, 1000), set_down, machine->name);
 }
 
 static void crash_node(void)

@@ -30,7 +30,10 @@ void machine_tell(struct machine *machine, FromAgent message)
 {
     message.base = (ProtobufCMessage)PROTOBUF_C_MESSAGE_INIT(&from_agent__descriptor);
     end_send(machine->uplink, &message);
-    if (!world.is_calm && one_in(20)) {
+    /* Such an attempt is launched again under its own number, so this one may not come twice. */
+    bool never_started = message.body_case == FROM_AGENT__BODY_ENDED &&
+                         message.ended->cause == END_CAUSE__NEVER_STARTED;
+    if (!world.is_calm && !never_started && one_in(20)) {
         TALLY(MESSAGES_REPEATED);
         end_send(machine->uplink, &message);
     }

@@ -21,6 +21,7 @@ void act_on_job(enum who who, JobAction action, JobRef *ref, JobEdit *edit);
 
 /* administration.c */
 void administer(void);
+void act_on_nodes(char *nodes, NodeAction action);
 /* Undoes what would hold jobs up for ever, and cancels those that can never run. There must be a
  * leader. */
 void mend_everything(bool first);
