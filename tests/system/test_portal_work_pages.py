@@ -36,7 +36,7 @@ def give(path, user, content=None):
 
 @pytest.fixture(scope="module")
 def top(users):
-    modules = glob.glob("/usr/lib*/**/pam_wrapper/pam_matrix.so")
+    modules = glob.glob("/usr/lib/*/pam_wrapper/pam_matrix.so")
     if not modules:
         pytest.skip("libpam-wrapper is not installed")
     with public_folder() as folder:

@@ -43,13 +43,13 @@ function Story({ name, job }: { name: string; job: JobDetail }) {
   );
 }
 
-function Contents({ name, job, mayLook }: { name: string; job: JobDetail; mayLook: boolean }) {
+function Contents({ name, job, isMine }: { name: string; job: JobDetail; isMine: boolean }) {
   const tabs = [
     isWholeArray(name, job) ? { id: "tasks", label: "Tasks" } : { id: "stdout", label: "Output" },
     ...(job.error && job.error !== job.output && !isWholeArray(name, job)
       ? [{ id: "stderr", label: "Errors" }]
       : []),
-    ...(mayLook && !job.interactive ? [{ id: "script", label: "Script" }] : []),
+    ...(isMine && !job.interactive ? [{ id: "script", label: "Script" }] : []),
     ...(job.steps.length > 0 ? [{ id: "steps", label: "Steps", count: job.steps.length }] : []),
   ];
   const [chosen, setTab] = useQuery("tab");
@@ -61,7 +61,7 @@ function Contents({ name, job, mayLook }: { name: string; job: JobDetail; mayLoo
       {tab === "tasks" && <Tasks name={name} job={job} />}
       {tab === "script" && <Script job={name} />}
       {tab === "steps" && <Steps steps={job.steps} />}
-      {isOutput && mayLook && (
+      {isOutput && isMine && (
         <Output
           key={`${tab} ${job.attempt}`}
           job={name}
@@ -69,10 +69,10 @@ function Contents({ name, job, mayLook }: { name: string; job: JobDetail; mayLoo
           isWaiting={job.state === "waiting"}
         />
       )}
-      {isOutput && !mayLook && (
+      {isOutput && !isMine && (
         <Card>
           <Empty icon="lock" title={`This job is ${job.user}'s`}>
-            Its output, script and plots are not shown to other users.
+            Its output and script are not shown to other users.
           </Empty>
         </Card>
       )}
@@ -150,7 +150,7 @@ export default function JobPage({ job: name }: { job: string }) {
         <div class="stack">
           {needsStory && <Story key={`story ${job.state} ${changes}`} name={name} job={job} />}
           {job.efficiency && !isArray && <Efficiency efficiency={job.efficiency} />}
-          <Contents name={name} job={job} mayLook={mayLook} />
+          <Contents name={name} job={job} isMine={isMine} />
           {mayLook && !isArray && job.started && job.state !== "waiting" && (
             <Plots key={`plots ${job.state}`} job={name} />
           )}
