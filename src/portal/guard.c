@@ -75,12 +75,11 @@ void guard_add_headers(struct exchange *exchange)
         exchange_add_header(exchange, "Strict-Transport-Security", "max-age=31536000");
 }
 
-/* The terminal lays itself out with style elements. They can load nothing from elsewhere. */
 void guard_add_page_policy(struct exchange *exchange)
 {
     exchange_set_header(exchange, "Content-Security-Policy",
                         "default-src 'none'; script-src 'self'; style-src 'self'; "
-                        "style-src-elem 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
+                        "img-src 'self' data: blob:; "
                         "font-src 'self'; connect-src 'self'; base-uri 'none'; "
                         "form-action 'self'; frame-ancestors 'none'");
     exchange_add_header(exchange, "Referrer-Policy", "same-origin");
