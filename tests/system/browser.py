@@ -21,7 +21,7 @@ class Browser:
             ["node", WEB / "tests/run.js"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
         )
 
-    def run(self, file, scenario, url, **facts):
+    def run(self, file, scenario, url, /, **facts):
         """Run a scenario of web/tests/FILE.ts on the portal at `url`, and return its result."""
         order = {"file": file, "scenario": scenario, "url": url, "facts": facts}
         print(json.dumps(order, default=str), file=self._runner.stdin, flush=True)

@@ -4,12 +4,16 @@ import { readFile, writeFile } from "node:fs/promises";
 import type { Locator, Page } from "playwright-core";
 import type { Credential, Visit } from "./harness";
 
-const button = (within: Page | Locator, name: string) => within.getByRole("button", { name, exact: true });
-const link = (within: Page | Locator, name: string) => within.getByRole("link", { name, exact: true });
+const button = (within: Page | Locator, name: string) =>
+  within.getByRole("button", { name, exact: true });
+const link = (within: Page | Locator, name: string) =>
+  within.getByRole("link", { name, exact: true });
 const field = (within: Page | Locator, label: string) => within.getByLabel(label, { exact: true });
 const open = (page: Page, name: string) => link(page.getByRole("navigation"), name).click();
-const row = (page: Page, ...texts: string[]) => texts.reduce((rows, hasText) => rows.filter({ hasText }), page.getByRole("row"));
-const shows = (within: Page | Locator, text: string | RegExp) => within.getByText(text).first().waitFor();
+const row = (page: Page, ...texts: string[]) =>
+  texts.reduce((rows, hasText) => rows.filter({ hasText }), page.getByRole("row"));
+const shows = (within: Page | Locator, text: string | RegExp) =>
+  within.getByText(text).first().waitFor();
 const output = (page: Page) => page.getByRole("region", { name: "Output" });
 
 const query = (path: string) => `?path=${encodeURIComponent(path)}`;
@@ -27,8 +31,13 @@ async function download(page: Page, name: string, to: string) {
   await (await started).saveAs(to);
 }
 
-export async function logsInAndOut({ page, facts, allow }: Visit<{ user: string; password: string }>) {
-  allow(/ 401 /);
+export async function logsInAndOut({
+  page,
+  facts,
+  allow,
+}: Visit<{ user: string; password: string }>) {
+  // A stream is cut when its session ends.
+  allow(/ 401 |INCOMPLETE_CHUNKED_ENCODING .*\/events$/);
   await page.goto("/history");
   await field(page, "User name").fill(facts.user);
   await field(page, "Password").fill("wrong");
@@ -55,7 +64,12 @@ export async function logsInAndOut({ page, facts, allow }: Visit<{ user: string;
   return secret;
 }
 
-export async function submitsAndWatches({ page, logIn, facts, allow }: Visit<Credential & { folder: string; script: string; gate: string }>) {
+export async function submitsAndWatches({
+  page,
+  logIn,
+  facts,
+  allow,
+}: Visit<Credential & { folder: string; script: string; gate: string }>) {
   allow(/ 4\d\d .*\/forecasts$/);
   await logIn(facts);
   await open(page, "Submit");
@@ -66,7 +80,7 @@ export async function submitsAndWatches({ page, logIn, facts, allow }: Visit<Cre
 
   const forecast = page.getByRole("status", { name: "Expected start" });
   await field(page, "Time limit").fill("3");
-  await shows(forecast.getByRole("alert"), /time/i);
+  await shows(forecast.getByRole("alert"), "at most 02:00:00");
   await field(page, "Time limit").fill("1.5");
   await shows(forecast, "At once");
   await button(page, "Submit").click();
@@ -88,7 +102,11 @@ export async function submitsAndWatches({ page, logIn, facts, allow }: Visit<Cre
   return { job, text };
 }
 
-export async function actsOnJobs({ page, logIn, facts }: Visit<Credential & { held: string; arrival: object }>) {
+export async function actsOnJobs({
+  page,
+  logIn,
+  facts,
+}: Visit<Credential & { held: string; arrival: object }>) {
   await logIn(facts);
   await page.goto(`/jobs/${facts.held}`);
   await shows(page, "Why it waits");
@@ -112,7 +130,12 @@ export async function actsOnJobs({ page, logIn, facts }: Visit<Credential & { he
   await row(page, "Waiting").first().waitFor({ state: "detached" });
 }
 
-export async function movesFiles({ page, logIn, facts, allow }: Visit<Credential & { folder: string; local: string; other: string; copy: string }>) {
+export async function movesFiles({
+  page,
+  logIn,
+  facts,
+  allow,
+}: Visit<Credential & { folder: string; local: string; other: string; copy: string }>) {
   allow(/ 409 .*\/files\/upload/);
   await logIn(facts);
   await page.goto(`/files${query(facts.folder)}`);
@@ -141,7 +164,12 @@ export async function movesFiles({ page, logIn, facts, allow }: Visit<Credential
   await row(page, "spare").waitFor({ state: "detached" });
 }
 
-export async function editsAFile({ page, logIn, facts, allow }: Visit<Credential & { folder: string; path: string }>) {
+export async function editsAFile({
+  page,
+  logIn,
+  facts,
+  allow,
+}: Visit<Credential & { folder: string; path: string }>) {
   allow(/ 409 .*\/files\/text/);
   await logIn(facts);
   await page.goto(`/files${query(facts.folder)}`);
@@ -167,7 +195,11 @@ export async function editsAFile({ page, logIn, facts, allow }: Visit<Credential
   return [first, meanwhile];
 }
 
-export async function typesInTheTerminal({ page, logIn, facts }: Visit<Credential & { name: string }>) {
+export async function typesInTheTerminal({
+  page,
+  logIn,
+  facts,
+}: Visit<Credential & { name: string }>) {
   await logIn(facts);
   await open(page, "Terminal");
   const screen = page.locator(".xterm-rows");
@@ -183,7 +215,10 @@ export async function typesInTheTerminal({ page, logIn, facts }: Visit<Credentia
   await page.waitForFunction(() =>
     [...document.querySelectorAll(".xterm-rows span")]
       .map((span) => getComputedStyle(span))
-      .some(({ color, fontFamily }) => color === "rgb(250, 150, 50)" && fontFamily.includes("Plex Mono")),
+      .some(
+        ({ color, fontFamily }) =>
+          color === "rgb(250, 150, 50)" && fontFamily.includes("Plex Mono"),
+      ),
   );
 
   await open(page, "Home");
@@ -193,7 +228,12 @@ export async function typesInTheTerminal({ page, logIn, facts }: Visit<Credentia
   await shows(page, "exit status 42");
 }
 
-export async function keepsOthersOut({ page, logIn, facts, allow }: Visit<Credential & { job: string; folder: string; file: string; secret: string }>) {
+export async function keepsOthersOut({
+  page,
+  logIn,
+  facts,
+  allow,
+}: Visit<Credential & { job: string; folder: string; file: string; secret: string }>) {
   allow(/ 403 /);
   await logIn(facts);
   for (const address of [`/files${query(facts.folder)}`, `/files/view${query(facts.file)}`]) {
@@ -204,11 +244,22 @@ export async function keepsOthersOut({ page, logIn, facts, allow }: Visit<Creden
   await shows(page, "not shown to other users");
   assert.ok(!(await page.content()).includes(facts.secret));
 
-  const reads = [`jobs/${facts.job}/output`, `jobs/${facts.job}/script`, `files/download${query(facts.file)}`];
-  return page.evaluate((paths) => Promise.all(paths.map(async (path) => (await fetch(`/api/v1/${path}`)).status)), reads);
+  const reads = [
+    `jobs/${facts.job}/output`,
+    `jobs/${facts.job}/script`,
+    `files/download${query(facts.file)}`,
+  ];
+  return page.evaluate(
+    (paths) => Promise.all(paths.map(async (path) => (await fetch(`/api/v1/${path}`)).status)),
+    reads,
+  );
 }
 
-export async function showsMarkupAsText({ page, logIn, facts }: Visit<Credential & { job: string; folder: string; markup: string }>) {
+export async function showsMarkupAsText({
+  page,
+  logIn,
+  facts,
+}: Visit<Credential & { job: string; folder: string; markup: string }>) {
   const { markup } = facts;
   async function check(...places: Locator[]) {
     for (const place of places) await shows(place, markup);
@@ -244,7 +295,11 @@ export async function restoresFiles({ page, logIn, facts }: Visit<Credential>) {
   return link(page, "Globus").getAttribute("href");
 }
 
-export async function recoversABackup({ page, logIn, facts }: Visit<Credential & { folder: string }>) {
+export async function recoversABackup({
+  page,
+  logIn,
+  facts,
+}: Visit<Credential & { folder: string }>) {
   await logIn(facts);
   await page.goto(`/files${query(facts.folder)}`);
   await link(page, "Restore").click();
@@ -257,7 +312,12 @@ export async function fitsAPhone({ newPage, logIn, facts }: Visit<Credential>) {
   const page = await newPage({ viewport: { width: 360, height: 720 }, colorScheme: "dark" });
   const theme = () => page.locator("html").getAttribute("data-theme");
   await logIn(facts, page);
-  const landmarks = { Jobs: "Mine", Submit: "At once", "API reference": "/forecasts", Home: "Fair share" };
+  const landmarks = {
+    Jobs: "Mine",
+    Submit: "At once",
+    "API reference": "/forecasts",
+    Home: "Fair share",
+  };
   for (const [name, text] of Object.entries(landmarks)) {
     await button(page, "Menu").press("Enter");
     await link(page.getByRole("navigation"), name).press("Enter");

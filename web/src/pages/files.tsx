@@ -4,7 +4,14 @@ import { useApi, useMe, type Schemas } from "../api";
 import { FileDialog, type Entry, type Task } from "../files/dialogs";
 import "../files/files.css";
 import { Breadcrumbs, Listing } from "../files/listing";
-import { folderHref, globusUrl, isWithin, locate } from "../files/paths";
+import {
+  declaredFolder,
+  findFolder,
+  folderHref,
+  globusUrl,
+  isWithin,
+  locate,
+} from "../files/paths";
 import { UploadProgress } from "../files/progress";
 import { addUploads, droppedFiles, uploads } from "../files/uploads";
 import { navigate, useQuery, withQuery } from "../frame/router";
@@ -83,25 +90,21 @@ function DropZone({ folder, children }: { folder: string; children: ComponentChi
 }
 
 function Places({ filesystems, folder }: { filesystems: FileSystem[]; folder: string }) {
-  const { home } = useMe();
-  const others = filesystems.filter(({ path }) => path !== home);
-  const places = [
-    { id: home, label: "Home" },
-    ...others.map(({ name, path }) => ({ id: path, label: name })),
-  ];
-  const [here] = places
-    .filter(({ id }) => isWithin(id, folder))
-    .sort((a, b) => b.id.length - a.id.length);
+  const { home, user } = useMe();
+  const others = filesystems.filter((each) => declaredFolder(each, user) !== home);
   if (others.length === 0) return null;
-  const tabs = here ? places : [...places, { id: folder, label: "Elsewhere" }];
-  return (
-    <Tabs
-      label="File systems"
-      tabs={tabs}
-      value={here?.id ?? folder}
-      onChange={(path) => navigate(folderHref(path))}
-    />
-  );
+  // No file system's name has a slash or a tilde.
+  const here = (isWithin(home, folder) && "~") || (locate(others, folder)?.filesystem.name ?? "/");
+  const tabs = [
+    { id: "~", label: "Home" },
+    ...others.map(({ name }) => ({ id: name, label: name })),
+    ...(here === "/" ? [{ id: here, label: "Elsewhere" }] : []),
+  ];
+  async function go(id: string) {
+    const filesystem = others.find(({ name }) => name === id);
+    navigate(folderHref(filesystem ? await findFolder(filesystem, user) : id));
+  }
+  return <Tabs label="File systems" tabs={tabs} value={here} onChange={go} />;
 }
 
 function rulesOf(filesystem?: FileSystem): string {

@@ -1,11 +1,12 @@
 import { useApi, useMe, type Schemas } from "../api";
 import { Backups } from "../files/backups";
-import { folderHref, locate } from "../files/paths";
+import { declaredFolder, folderHref, locate } from "../files/paths";
 import { Due, Quarantine } from "../files/purged";
 import { useQuery } from "../frame/router";
 import { Card, Empty, Loaded, PageHeader, Tabs } from "../ui";
 
 function Ways({ filesystems, path }: { filesystems: Schemas["FileSystem"][]; path: string }) {
+  const { user } = useMe();
   const backedUp = filesystems.find(({ backup }) => backup);
   const isBackedUp = path !== "" && Boolean(locate(filesystems, path)?.filesystem.backup);
   const [chosen, setTab] = useQuery("tab", isBackedUp ? "backups" : "quarantine");
@@ -32,7 +33,9 @@ function Ways({ filesystems, path }: { filesystems: Schemas["FileSystem"][]; pat
       <Tabs label="Where from" tabs={tabs} value={tab} onChange={setTab} />
       {tab === "quarantine" && <Quarantine />}
       {tab === "due" && <Due />}
-      {tab === "backups" && backedUp && <Backups first={isBackedUp ? path : backedUp.path} />}
+      {tab === "backups" && backedUp && (
+        <Backups first={isBackedUp ? path : declaredFolder(backedUp, user)} />
+      )}
     </>
   );
 }
