@@ -3,11 +3,13 @@
 import glob
 import os
 import secrets
+import shutil
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
 from conftest import open_portal, public_folder
+from network import namespaces_work
 
 SITE = """\
 cluster: paged
@@ -19,6 +21,10 @@ filesystems:
     path: {top}/scratch/$USER
     globus: {{endpoint: {endpoint}, path: /fast}}
     purge: {{after: 1s, notice: 0s, without_atime: true}}
+  - name: kept
+    path: {top}/kept
+    backup:
+      {{repository: {top}/vault, password_file: {top}/key, schedule: every 30d, verify: every 30d}}
 portal:
   login: {{pam_service: pages, pam_folder: {top}/pam}}
 """
@@ -47,13 +53,16 @@ def top(users):
             f"{stage} required {modules[0]} passdb={passwords}\n" for stage in ("auth", "account")
         ))
         (folder / "pam/pages").chmod(0o644)
-        (folder / "scratch").mkdir(0o755)
+        for name in ("scratch", "kept"):
+            (folder / name).mkdir(0o755)
         yield folder
 
 
 @pytest.fixture(scope="module")
 def portal(programs, top):
     with open_portal(programs, SITE.format(top=top, endpoint=ENDPOINT)) as made:
+        for name in ("scratch", "kept"):
+            made.cluster.run("drover", "fs", "init", name)
         yield made
 
 
@@ -99,7 +108,9 @@ def test_the_list_is_live_and_acts_on_the_selected_jobs_alone(visit, cluster, us
         return cluster.submit("--hold", "-J", name, *options, wrap="true", user=users[0])
 
     held, array, bystander = hold("herd"), hold("herd", "--array=1-5,9%2"), hold("bystander")
-    visit("actsOnJobs", held=held, arrival={"command": "true", "name": "herd-late", "hold": True})
+    deferred = cluster.submit("--begin=now+1days", wrap="true", user=users[0])
+    visit("actsOnJobs", held=held, array=array, deferred=deferred,
+          arrival={"command": "true", "name": "herd-late", "hold": True})
     assert cluster.squeue(held, "%j %T") == "herd-renamed CANCELLED"
     assert set(cluster.squeue(array).split()) == {"CANCELLED"}
     assert cluster.squeue(bystander) == "PENDING"
@@ -118,11 +129,11 @@ def test_a_file_of_several_pieces_goes_up_and_comes_down(visit, users, folder, t
     assert stored.read_bytes() == content == paths["copy"].read_bytes()
 
 
-def test_the_editor_keeps_line_ends_and_asks_before_it_overwrites(visit, users, folder):
+def test_the_editor_loses_no_line_ends_no_changes_and_no_unsaved_text(visit, users, folder):
     path = give(folder / "notes.txt", users[0], "\ufeffcafé\r\n".encode())
     first, meanwhile = visit("editsAFile", folder=folder, path=path)
     assert (first, meanwhile) == ("\ufeffcafé\r\ntwo\r\n", "written by a job meanwhile")
-    assert path.read_bytes().decode() == first + "three\r\n"
+    assert path.read_bytes().decode() == first + "three\r\nfour\r\n"
 
 
 def test_the_terminal_is_the_users_and_outlasts_a_change_of_page(visit, users):
@@ -150,7 +161,6 @@ def test_markup_in_names_shows_as_text(visit, portal, cluster, users, folder):
 
 
 def test_a_purged_file_is_restored_and_globus_leads_to_its_folder(visit, cluster, users, top):
-    cluster.run("drover", "fs", "init", "scratch")
     own = top / "scratch" / users[0].name
     path = give((own if own.exists() else give(own, users[0])) / "old.dat", users[0], b"precious")
 
@@ -165,5 +175,19 @@ def test_a_purged_file_is_restored_and_globus_leads_to_its_folder(visit, cluster
     assert parse_qs(link.query) == {"origin_id": [ENDPOINT], "origin_path": [f"/fast/{own.name}/"]}
 
 
-def test_the_pages_fit_a_phone_and_keep_the_chosen_theme(visit):
-    visit("fitsAPhone")
+def test_the_pages_fit_a_phone_and_keep_the_chosen_theme(visit, portal, users):
+    visit("fitsAPhone", token=portal.as_user(users[0]).token)
+
+
+@pytest.mark.skipif(not shutil.which("restic"), reason="restic is not installed")
+def test_one_file_is_recovered_from_a_backup(visit, cluster, users, top):
+    if not namespaces_work():
+        pytest.skip("this machine cannot make mount namespaces")
+    own = give(top / "kept/work", users[0])
+    paths = [give(own / name, users[0], b"draft") for name in ("thesis.tex", "junk")]
+    cluster.run("drover", "fs", "backup", "kept", "--init")
+    cluster.run("drover", "fs", "backup", "kept")
+    for path in paths:
+        path.unlink()
+    visit("recoversABackup", folder=own)
+    assert {path.name: path.read_text() for path in own.iterdir()} == {"thesis.tex": "draft"}

@@ -14,8 +14,8 @@ export interface Visit<Facts = unknown> {
   /** Its addresses are relative to the portal's. */
   page: Page;
   facts: Facts;
-  /** Through the form, or by the address with a token. It ends on the home page. */
-  logIn: (credential: Credential, page?: Page) => Promise<void>;
+  /** Through the form, or by the address with a token. It ends at `address`, by default home. */
+  logIn: (credential: Credential, page?: Page, address?: string) => Promise<void>;
   /** A page with cookies of its own, as for a second user. */
   newPage: (options?: BrowserContextOptions) => Promise<Page>;
   /** Lets console errors that match pass, such as / 403 / where a refusal is under test. */
@@ -56,11 +56,11 @@ const isLocal = (url: URL) =>
   !/^(http|ws)s?:$/.test(url.protocol) ||
   /^(127\.[\d.]+|\[::1\]|(.+\.)?localhost)$/.test(url.hostname);
 
-async function logIn(credential: Credential, page: Page) {
+async function logIn(credential: Credential, page: Page, address = "/") {
   if ("token" in credential) {
-    await page.goto(`/#token=${credential.token}`);
+    await page.goto(`${address}#token=${credential.token}`);
   } else {
-    await page.goto("/");
+    await page.goto(address);
     await page.getByLabel("User name").fill(credential.user);
     await page.getByLabel("Password").fill(credential.password);
     await page.keyboard.press("Enter");
@@ -104,7 +104,7 @@ export async function runScenario(
       page,
       facts,
       newPage,
-      logIn: (credential, on = page) => logIn(credential, on),
+      logIn: (credential, on = page, address) => logIn(credential, on, address),
       allow: (pattern) => void allowed.push(pattern),
     });
     if (unexpected().length > 0) throw new Error("the browser reported errors");

@@ -8,7 +8,7 @@ export async function timeJobList({
   newPage,
   facts,
 }: Visit<{ token: string; runs?: number }>) {
-  await logIn(facts);
+  await logIn(facts, page, "/tokens");
   const storageState = await page.context().storageState();
   await page.close();
   const seconds: number[] = [];

@@ -19,7 +19,7 @@ const output = (page: Page) => page.getByRole("region", { name: "Output" });
 const query = (path: string) => `?path=${encodeURIComponent(path)}`;
 
 async function confirm(page: Page, values: Record<string, string> = {}) {
-  const dialog = page.getByRole("dialog");
+  const dialog = page.locator("dialog");
   for (const [label, value] of Object.entries(values)) await field(dialog, label).fill(value);
   await dialog.locator("[type=submit]").click();
   await dialog.waitFor({ state: "detached" });
@@ -37,7 +37,7 @@ export async function logsInAndOut({
   allow,
 }: Visit<{ user: string; password: string }>) {
   // A stream is cut when its session ends.
-  allow(/ 401 |INCOMPLETE_CHUNKED_ENCODING .*\/events$/);
+  allow(/ 401 |net::ERR_.*\/events$/);
   await page.goto("/history");
   await field(page, "User name").fill(facts.user);
   await field(page, "Password").fill("wrong");
@@ -54,6 +54,7 @@ export async function logsInAndOut({
   await row(page, "laptop").waitFor();
 
   await button(page, "Log out").click();
+  await page.waitForURL(/logged-out/);
   await button(page, "Use a token").click();
   await field(page, "Token").fill(secret);
   await page.keyboard.press("Enter");
@@ -71,8 +72,7 @@ export async function submitsAndWatches({
   allow,
 }: Visit<Credential & { folder: string; script: string; gate: string }>) {
   allow(/ 4\d\d .*\/forecasts$/);
-  await logIn(facts);
-  await open(page, "Submit");
+  await logIn(facts, page, "/submit");
   await field(page, "Script").fill(facts.script);
   await field(page, "Name").fill("watched");
   await field(page, "Working folder").fill(facts.folder);
@@ -106,14 +106,19 @@ export async function actsOnJobs({
   page,
   logIn,
   facts,
-}: Visit<Credential & { held: string; arrival: object }>) {
-  await logIn(facts);
-  await page.goto(`/jobs/${facts.held}`);
+}: Visit<Credential & { held: string; array: string; deferred: string; arrival: object }>) {
+  await logIn(facts, page, `/jobs/${facts.held}`);
   await shows(page, "Why it waits");
   await shows(page, `scontrol release ${facts.held}`);
   await button(page, "Change").click();
   await confirm(page, { Name: "herd-renamed" });
   await page.getByRole("heading", { name: "herd-renamed" }).waitFor();
+
+  await page.goto(`/jobs/${facts.array}`);
+  await row(page, `${facts.array}_[`).waitFor();
+  await page.goto(`/jobs/${facts.deferred}`);
+  await button(page, "Apply").click();
+  await shows(page.locator(".page-header"), "Completed");
 
   await open(page, "Jobs");
   await row(page, "bystander").waitFor();
@@ -137,8 +142,7 @@ export async function movesFiles({
   allow,
 }: Visit<Credential & { folder: string; local: string; other: string; copy: string }>) {
   allow(/ 409 .*\/files\/upload/);
-  await logIn(facts);
-  await page.goto(`/files${query(facts.folder)}`);
+  await logIn(facts, page, `/files${query(facts.folder)}`);
   await button(page, "New folder").click();
   await confirm(page, { Name: "results" });
   await link(page, "results").click();
@@ -169,10 +173,9 @@ export async function editsAFile({
   logIn,
   facts,
   allow,
-}: Visit<Credential & { folder: string; path: string }>) {
-  allow(/ 409 .*\/files\/text/);
-  await logIn(facts);
-  await page.goto(`/files${query(facts.folder)}`);
+}: Visit<{ user: string; password: string; folder: string; path: string }>) {
+  allow(/ 401 | 409 .*\/files\/text/);
+  await logIn(facts, page, `/files${query(facts.folder)}`);
   await link(page, "notes.txt").click();
   async function add(text: string) {
     await field(page, "Contents").focus();
@@ -192,6 +195,14 @@ export async function editsAFile({
   const meanwhile = await readFile(facts.path, "utf8");
   await confirm(page);
   await saved();
+
+  await page.context().clearCookies();
+  await add("four\n");
+  await field(page, "User name").fill(facts.user);
+  await field(page, "Password").fill(facts.password);
+  await page.keyboard.press("Enter");
+  await button(page, "Save").click();
+  await saved();
   return [first, meanwhile];
 }
 
@@ -200,8 +211,7 @@ export async function typesInTheTerminal({
   logIn,
   facts,
 }: Visit<Credential & { name: string }>) {
-  await logIn(facts);
-  await open(page, "Terminal");
+  await logIn(facts, page, "/terminal");
   const screen = page.locator(".xterm-rows");
   async function type(line: string) {
     await page.locator(".xterm textarea").focus();
@@ -221,8 +231,8 @@ export async function typesInTheTerminal({
       ),
   );
 
-  await open(page, "Home");
-  await shows(page, "Hello");
+  await open(page, "Tokens");
+  await shows(page, "Browser sessions");
   await open(page, "Terminal");
   await type("exit $kept");
   await shows(page, "exit status 42");
@@ -235,11 +245,10 @@ export async function keepsOthersOut({
   allow,
 }: Visit<Credential & { job: string; folder: string; file: string; secret: string }>) {
   allow(/ 403 /);
-  await logIn(facts);
-  for (const address of [`/files${query(facts.folder)}`, `/files/view${query(facts.file)}`]) {
-    await page.goto(address);
-    await shows(page, "You do not have access");
-  }
+  await logIn(facts, page, `/files${query(facts.folder)}`);
+  await shows(page, "You do not have access");
+  await page.goto(`/files/view${query(facts.file)}`);
+  await shows(page, "You do not have access");
   await page.goto(`/jobs/${facts.job}`);
   await shows(page, "not shown to other users");
   assert.ok(!(await page.content()).includes(facts.secret));
@@ -300,8 +309,7 @@ export async function recoversABackup({
   logIn,
   facts,
 }: Visit<Credential & { folder: string }>) {
-  await logIn(facts);
-  await page.goto(`/files${query(facts.folder)}`);
+  await logIn(facts, page, `/files${query(facts.folder)}`);
   await link(page, "Restore").click();
   await button(page, "Restore").click();
   await button(row(page, "thesis.tex"), "Only this").click();
@@ -311,6 +319,8 @@ export async function recoversABackup({
 export async function fitsAPhone({ newPage, logIn, facts }: Visit<Credential>) {
   const page = await newPage({ viewport: { width: 360, height: 720 }, colorScheme: "dark" });
   const theme = () => page.locator("html").getAttribute("data-theme");
+  await page.goto("/");
+  await field(page, "Password").waitFor();
   await logIn(facts, page);
   const landmarks = {
     Jobs: "Mine",
@@ -327,7 +337,7 @@ export async function fitsAPhone({ newPage, logIn, facts }: Visit<Credential>) {
   assert.equal(await theme(), "dark");
   await button(page, "Menu").click();
   await button(page, "Use the light theme").click();
-  await page.reload();
-  await shows(page, "Hello");
+  await page.goto("/tokens");
+  await shows(page, "Browser sessions");
   assert.equal(await theme(), "light");
 }

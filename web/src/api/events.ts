@@ -1,5 +1,5 @@
 // The one stream of changes that all of a tab's components share.
-import { useEffect, useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { Store } from "../lib/store";
 import { api, apiUrl, caller, type Schemas } from "./client";
 
@@ -76,5 +76,5 @@ export function useEvent<Name extends keyof Events>(
 ) {
   const latest = useRef(handle);
   latest.current = handle;
-  useEffect(() => onEvent(name, (event) => latest.current(event)), [name]);
+  useLayoutEffect(() => onEvent(name, (event) => latest.current(event)), [name]);
 }

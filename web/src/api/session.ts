@@ -5,6 +5,15 @@ import { api, ApiError, caller, type Params, type Schemas } from "./client";
 export type Me = Schemas["Me"];
 export type Role = Me["roles"][number];
 
+/** Whoever was last logged in, even if their session has since ended. */
+export let latestCaller: Me | undefined;
+
+caller.subscribe(() => {
+  // A new document keeps nothing of one user's for the next.
+  if (latestCaller && caller.value && caller.value.user !== latestCaller.user) location.reload();
+  latestCaller = caller.value ?? latestCaller;
+});
+
 export async function findCaller() {
   try {
     caller.set(await api.get("/me"));
@@ -20,7 +29,6 @@ export async function logIn(body: Params<"/session", "post">["body"]) {
 
 export async function logOut() {
   await api.delete("/session");
-  // A new document keeps nothing of this user's for the next.
   location.assign("/?logged-out");
 }
 
@@ -29,7 +37,7 @@ export const hasRole = (me: Me | null | undefined, ...roles: Role[]) =>
 
 /** The caller, on a page that is not public. */
 export function useMe(): Me {
-  const me = useStore(caller);
+  const me = useStore(caller) ?? latestCaller;
   if (!me) throw new Error("This page needs you to be logged in.");
   return me;
 }

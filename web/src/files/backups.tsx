@@ -2,6 +2,7 @@
 import { useState } from "preact/hooks";
 import { api, useApi, type Schemas } from "../api";
 import { bytes, count, dateTime, timeOf } from "../lib/format";
+import { useSettled } from "../lib/hooks";
 import {
   Button,
   Card,
@@ -19,7 +20,7 @@ import { dateCell, report } from "./purged";
 type Version = Schemas["BackupVersion"];
 
 function Contents(props: { path: string; from: string; onPick: (path: string) => void }) {
-  const paging = usePaging(8);
+  const paging = usePaging(8, props.path);
   const files = useApi("/backups/files", {
     query: { path: props.path, from: props.from, ...paging.query },
   });
@@ -66,6 +67,7 @@ function RecoverDialog(props: { path: string; version: Version; onClose: () => v
   const [path, setPath] = useState(props.path);
   const [to, setTo] = useState("");
   const [overwrite, setOverwrite] = useState(false);
+  const shown = useSettled(path, 600);
   const from = props.version.backup;
   const run = () =>
     api
@@ -79,7 +81,7 @@ function RecoverDialog(props: { path: string; version: Version; onClose: () => v
       onClose={props.onClose}
     >
       <TextField label="What to restore" required value={path} onChange={setPath} />
-      <Contents path={props.path} from={from} onPick={setPath} />
+      <Contents path={shown || props.path} from={from} onPick={setPath} />
       <TextField label="To the folder" placeholder="Where it was" value={to} onChange={setTo} />
       <Checkbox
         label="Replace the files that are there now"

@@ -1,6 +1,6 @@
 // Chooses what to show: the log-in form, or the navigation around the address's page.
-import { useEffect, useErrorBoundary, useMemo, useRef } from "preact/hooks";
-import { api, caller, findCaller, logIn, outage, useLoad } from "../api";
+import { useErrorBoundary, useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { api, caller, findCaller, latestCaller, logIn, outage, useLoad } from "../api";
 import { useStore } from "../lib/store";
 import { routes, type Route } from "../routes";
 import {
@@ -16,7 +16,7 @@ import {
 } from "../ui";
 import { Login } from "./login";
 import { mayOpen, Rail } from "./rail";
-import { address, match, navigate } from "./router";
+import { address, hasUnsavedWork, match, navigate } from "./router";
 
 /** Logs in by whatever needs no typing. Gives the reason if that is refused. */
 async function arrive(): Promise<{ refusal?: string }> {
@@ -78,11 +78,23 @@ function Frame() {
   const arrival = useLoad("arrival", arrive);
   const me = useStore(caller);
   const trouble = useStore(outage);
-  const path = useStore(address).pathname;
+  const url = useStore(address);
+  const path = url.pathname;
   const found = useMemo(() => find(path), [path]);
   const main = useRef<HTMLElement>(null);
 
-  useEffect(() => {
+  // Pasting an address with a token into a tab that shows the portal loads no new document.
+  const retry = useRef(arrival.reload).current;
+  useLayoutEffect(() => {
+    if (address.value.hash.startsWith("#token=")) retry();
+  }, [url, retry]);
+
+  // An open dialog would keep the log-in form from being used.
+  useLayoutEffect(() => {
+    if (!me) for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  }, [me]);
+
+  useLayoutEffect(() => {
     // Fetched beside the session, rather than after it. A failure is shown by the page.
     found?.route.load().catch(() => null);
     scrollTo(0, 0);
@@ -94,26 +106,33 @@ function Frame() {
   const isPublic = found?.route.access === "public";
   if (arrival.error && !isPublic) return <Failure error={arrival.error} retry={arrival.reload} />;
   if (!arrival.data && !arrival.error) return <Loading />;
-  if (!me && !isPublic) return <Login refusal={arrival.data?.refusal} />;
+  // When a session ends, a page with unsaved work stays behind the log-in form.
+  const mustLogIn = !me && !isPublic;
+  const shown = me ?? (mustLogIn && hasUnsavedWork() ? latestCaller : undefined);
   return (
-    <div class="frame">
-      <a class="button skip" href="#main">
-        Skip to the page
-      </a>
-      <Rail me={me ?? null} />
-      <main ref={main} id="main" class="stack" tabIndex={-1}>
-        {trouble && (
-          <Notice tone="warn" icon="pulse">
-            {trouble} This page will catch up by itself.
-          </Notice>
-        )}
-        {found && mayOpen(me, found.route) ? (
-          <Page key={path} {...found} />
-        ) : (
-          <NoPage exists={!!found} />
-        )}
-      </main>
-    </div>
+    <>
+      {mustLogIn && <Login refusal={arrival.data?.refusal} />}
+      {(shown || isPublic) && (
+        <div key={shown?.user} class="frame" hidden={mustLogIn}>
+          <a class="button skip" href="#main">
+            Skip to the page
+          </a>
+          <Rail me={me ?? null} />
+          <main ref={main} id="main" class="stack" tabIndex={-1}>
+            {trouble && (
+              <Notice tone="warn" icon="pulse">
+                {trouble} This page will catch up by itself.
+              </Notice>
+            )}
+            {found && mayOpen(shown, found.route) ? (
+              <Page key={path} {...found} />
+            ) : (
+              <NoPage exists={!!found} />
+            )}
+          </main>
+        </div>
+      )}
+    </>
   );
 }
 

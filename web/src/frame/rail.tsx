@@ -1,5 +1,5 @@
 // The navigation: a rail at the side, or a menu at the top of a phone.
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { hasRole, logOut, type Me } from "../api";
 import { useStore } from "../lib/store";
 import { routes, SECTIONS, type Route } from "../routes";
@@ -34,7 +34,7 @@ export function Rail({ me }: { me: Me | null }) {
   const url = useStore(address);
   const dark = useStore(theme) === "dark";
   const [open, setOpen] = useState(false);
-  useEffect(() => setOpen(false), [url]);
+  useLayoutEffect(() => setOpen(false), [url]);
   return (
     <aside class={open ? "rail open" : "rail"}>
       <div class="rail-top">

@@ -5,7 +5,8 @@ import { Store, useStore } from "../lib/store";
 export const address = new Store(new URL(location.href));
 
 let unsavedWork = 0;
-const mayLeave = () => unsavedWork === 0 || confirm("Leave this page, and lose what is not saved?");
+export const hasUnsavedWork = () => unsavedWork > 0;
+const mayLeave = () => !hasUnsavedWork() || confirm("Leave this page, and lose what is not saved?");
 
 export function navigate(to: string, { replace = false } = {}) {
   history[replace ? "replaceState" : "pushState"](null, "", to);
@@ -63,9 +64,11 @@ function followLink(event: MouseEvent) {
 
 addEventListener("click", followLink);
 addEventListener("popstate", () => {
-  if (mayLeave()) address.set(new URL(location.href));
+  const { pathname, search } = address.value;
+  const isSamePage = location.pathname === pathname && location.search === search;
+  if (isSamePage || mayLeave()) address.set(new URL(location.href));
   else history.pushState(null, "", address.value);
 });
 addEventListener("beforeunload", (event) => {
-  if (unsavedWork > 0) event.preventDefault();
+  if (hasUnsavedWork()) event.preventDefault();
 });

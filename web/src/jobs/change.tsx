@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { api, useApi } from "../api";
-import { sentence } from "../lib/format";
-import { Dialog, Select, TextField, toast } from "../ui";
+import { Dialog, Select, TextField } from "../ui";
+import { checkChange } from "./advice";
 import type { Job } from "./job";
 
 /** Changes a job that has not ended. Only what was edited is sent. */
@@ -28,12 +28,7 @@ export function ChangeJob(props: { name: string; job: Job; onClose: () => void }
       time_limit_s: minutes ? Number(minutes) * 60 : undefined,
     };
     if (Object.values(body).every((value) => value === undefined)) return;
-    const { failures, warnings } = await api.patch("/jobs/{job}", {
-      path: { job: props.name },
-      body,
-    });
-    if (failures[0]) throw new Error(sentence(failures[0].message));
-    for (const warning of warnings) toast(sentence(warning), "warn");
+    checkChange(await api.patch("/jobs/{job}", { path: { job: props.name }, body }));
   }
 
   return (

@@ -3,6 +3,7 @@ import { useApi, type Events, type Schemas } from "../api";
 import { folderHref } from "../files/paths";
 import { bytes, count, duration } from "../lib/format";
 import {
+  Badge,
   Card,
   Code,
   CopyButton,
@@ -14,7 +15,16 @@ import {
   Table,
   usePaging,
 } from "../ui";
-import { hasEnded, JobTable, sizeOf, StateBadge, useRunSeconds } from "./job";
+import {
+  ACTIVE_STATES,
+  countOf,
+  hasEnded,
+  JobTable,
+  sizeOf,
+  StateBadge,
+  toneOf,
+  useRunSeconds,
+} from "./job";
 
 export type JobDetail = Schemas["JobDetail"];
 
@@ -109,15 +119,18 @@ export function Steps({ steps }: { steps: JobDetail["steps"] }) {
   );
 }
 
-export function Tasks({ name, job }: { name: string; job: JobDetail }) {
-  const paging = usePaging(25);
-  const query = { job: name, since: job.submitted ?? undefined, ...paging.query };
-  const tasks = useApi("/history", { query }, { jobs: concerns(name) });
-  const tally = Object.entries(job.task_counts).map(
-    ([state, amount]) => `${count(amount)} ${state}`,
-  );
+function TaskList(props: {
+  title: string;
+  route: "/jobs" | "/history";
+  name: string;
+  query: object;
+}) {
+  const { name } = props;
+  const paging = usePaging(15);
+  const query = { job: name, ...props.query, ...paging.query };
+  const tasks = useApi(props.route, { query }, { jobs: concerns(name) });
   return (
-    <Card flush title="Tasks" actions={<span class="muted">{tally.join(" · ")}</span>}>
+    <Card flush title={props.title}>
       <Loaded resource={tasks}>
         {(list) => (
           <>
@@ -127,5 +140,43 @@ export function Tasks({ name, job }: { name: string; job: JobDetail }) {
         )}
       </Loaded>
     </Card>
+  );
+}
+
+export function Tasks({ name, job }: { name: string; job: JobDetail }) {
+  const active = countOf(job.task_counts, ACTIVE_STATES);
+  const ended = countOf(job.task_counts) - active;
+  return (
+    <>
+      {active > 0 && (
+        <TaskList
+          title={`${count(active)} to finish`}
+          route="/jobs"
+          name={name}
+          query={{ state: "active" }}
+        />
+      )}
+      {ended > 0 && (
+        <TaskList
+          title={`${count(ended)} ended`}
+          route="/history"
+          name={name}
+          query={{ since: job.submitted }}
+        />
+      )}
+    </>
+  );
+}
+
+/** An array's tasks by state. */
+export function Tally({ counts }: { counts: Record<string, number> }) {
+  return (
+    <>
+      {Object.entries(counts).map(([state, amount]) => (
+        <Badge key={state} dot tone={toneOf(state)}>
+          {count(amount)} {state}
+        </Badge>
+      ))}
+    </>
   );
 }

@@ -1,7 +1,8 @@
 // What `drover why` tells: the reasons for a wait and what would help, or how a job went.
 import type { Schemas } from "../api";
 import { dateTime, percent, relative, sentence } from "../lib/format";
-import { Badge, Card, Code, CopyButton, Meter } from "../ui";
+import { Badge, Button, Card, Code, CopyButton, Meter } from "../ui";
+import { follower } from "./advice";
 
 function Points({ texts }: { texts: readonly string[] }) {
   if (texts.length === 0) return null;
@@ -14,38 +15,49 @@ function Points({ texts }: { texts: readonly string[] }) {
   );
 }
 
-function Advice({ advice }: { advice: Schemas["JobAdvice"] }) {
+function Advice({ advice, onChanged }: { advice: Schemas["JobAdvice"]; onChanged?: () => void }) {
   const commands = advice.commands.join("\n");
+  const follow = follower(advice.commands);
   return (
     <div class="stack tight">
       <p class="wrap">{advice.text}</p>
       {commands && (
         <div class="command">
           <Code>{commands}</Code>
-          <CopyButton text={commands} />
+          {follow && onChanged ? (
+            <Button small icon="check" label="Apply" onClick={() => follow().finally(onChanged)} />
+          ) : (
+            <CopyButton text={commands} />
+          )}
         </div>
       )}
     </div>
   );
 }
 
-export function WhyItWaits({ story }: { story: Schemas["JobStory"] }) {
+/** `onChanged` is absent if the reader may not change the job. */
+export function WhyItWaits({
+  story,
+  onChanged,
+}: {
+  story: Schemas["JobStory"];
+  onChanged?: () => void;
+}) {
   const { reasons = [], advice = [], notes = [], start } = story;
   return (
     <Card
-      title="Why it waits"
+      title={story.array ? "Why its next task waits" : "Why it waits"}
       actions={
         start?.start_ms ? (
           <Badge tone="info">Expected {relative(start.start_ms / 1000)}</Badge>
         ) : undefined
       }
     >
-      {story.array && <p>{story.array.text}</p>}
       <Points texts={reasons.map(({ text }) => text)} />
       {start?.text && <p>{start.text}</p>}
       {advice.length > 0 && <h3>To start it sooner</h3>}
       {advice.map((each) => (
-        <Advice key={each.text} advice={each} />
+        <Advice key={each.text} advice={each} onChanged={onChanged} />
       ))}
       {notes.map((note) => (
         <p key={note} class="muted">

@@ -69,8 +69,8 @@ export function dateTime(time: number): string {
 export function relative(time: number, from = now()): string {
   const distance = Math.abs(time - from);
   if (distance < MINUTE) return time > from + 5 ? "in under a minute" : "just now";
-  const amount = duration(distance).replace(/ \d+s$/, "");
-  const rough = distance < 3 * HOUR ? amount : amount.split(" ")[0];
+  const unit = distance < 3 * HOUR ? MINUTE : distance < 2 * DAY ? HOUR : DAY;
+  const rough = duration(Math.round(distance / unit) * unit);
   return time > from ? `in ${rough}` : `${rough} ago`;
 }
 

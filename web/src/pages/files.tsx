@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useApi, useMe, type Schemas } from "../api";
 import { FileDialog, type Entry, type Task } from "../files/dialogs";
 import "../files/files.css";
@@ -164,7 +164,7 @@ export default function Files() {
   const filesystems = useApi("/filesystems").data?.items ?? [];
   const [task, setTask] = useState<Task>();
   const [keys, setKeys] = useState(new Set<string>());
-  useEffect(() => setKeys(new Set()), [asked]);
+  useLayoutEffect(() => setKeys(new Set()), [asked]);
 
   const current = listing.stale ? undefined : listing.data;
   const folder = current?.path ?? asked;

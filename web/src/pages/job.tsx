@@ -3,7 +3,7 @@ import { hasRole, useApi, useMe } from "../api";
 import { useQuery, withQuery } from "../frame/router";
 import { JobActions, type Action } from "../jobs/actions";
 import { ChangeJob } from "../jobs/change";
-import { concerns, Details, Script, Steps, Tasks, type JobDetail } from "../jobs/details";
+import { concerns, Details, Script, Steps, Tally, Tasks, type JobDetail } from "../jobs/details";
 import { ACTIVE_STATES, countOf, hasEnded, jobHref, StateBadge, toneOf } from "../jobs/job";
 import { Output } from "../jobs/output";
 import { Plots } from "../jobs/plots";
@@ -27,14 +27,14 @@ function actionsFor(name: string, job: JobDetail): Action[] {
   return job.interactive ? ["cancel"] : ["requeue", "cancel"];
 }
 
-function Story({ name, job }: { name: string; job: JobDetail }) {
+function Story({ name, job, onChanged }: { name: string; job: JobDetail; onChanged?: () => void }) {
   const story = useApi("/jobs/{job}/why", { path: { job: name } }, { jobs: concerns(name) });
   useInterval(job.state === "waiting" ? STORY_REFRESH_S : null, story.reload);
   return (
     <Loaded resource={story}>
       {(data) =>
         job.state === "waiting" ? (
-          <WhyItWaits story={data} />
+          <WhyItWaits story={data} onChanged={onChanged} />
         ) : (
           <Notice tone={toneOf(job.state)}>{data.text}</Notice>
         )
@@ -130,7 +130,7 @@ export default function JobPage({ job: name }: { job: string }) {
       <PageHeader
         title={job.name}
         back={back}
-        badge={!isArray && <StateBadge state={job.state} />}
+        badge={isArray ? <Tally counts={job.task_counts} /> : <StateBadge state={job.state} />}
         lede={<Lede name={name} job={job} />}
       >
         {isMine && !job.interactive && (
@@ -148,9 +148,16 @@ export default function JobPage({ job: name }: { job: string }) {
       </PageHeader>
       <div class="split">
         <div class="stack">
-          {needsStory && <Story key={`story ${job.state} ${changes}`} name={name} job={job} />}
-          {job.efficiency && !isArray && <Efficiency efficiency={job.efficiency} />}
+          {needsStory && (
+            <Story
+              key={`story ${job.state} ${changes}`}
+              name={name}
+              job={job}
+              onChanged={actions.length > 0 ? refresh : undefined}
+            />
+          )}
           <Contents name={name} job={job} isMine={isMine} />
+          {job.efficiency && !isArray && <Efficiency efficiency={job.efficiency} />}
           {mayLook && !isArray && job.started && job.state !== "waiting" && (
             <Plots key={`plots ${job.state}`} job={name} />
           )}

@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { useApi, useMe } from "../api";
 import { useQuery } from "../frame/router";
 import { JobActions, type Choice } from "../jobs/actions";
@@ -82,7 +82,7 @@ export default function Jobs() {
 
   const [keys, setKeys] = useState(new Set<string>());
   const queryText = JSON.stringify(query);
-  useEffect(() => setKeys(new Set()), [queryText]);
+  useLayoutEffect(() => setKeys(new Set()), [queryText]);
   const chosen = (jobs.data?.items ?? []).map(({ job }) => job).filter((job) => keys.has(job));
   function finish() {
     setKeys(new Set());

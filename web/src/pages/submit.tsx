@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { api, useApi, useLoad, useMe, type Schemas } from "../api";
 import { navigate, useQuery } from "../frame/router";
 import { jobHref } from "../jobs/job";
@@ -6,7 +6,7 @@ import { dateTime, duration, MINUTE, plural, sentence, timeOf } from "../lib/for
 import { useSettled } from "../lib/hooks";
 import { firstDraft, keepDraft, submissionOf, type Draft } from "../submit/draft";
 import { ResourceFields, ScriptFields } from "../submit/fields";
-import { Limits } from "../submit/limits";
+import { chosenIn, Limits } from "../submit/limits";
 import "../submit/submit.css";
 import { Button, Card, Empty, Facts, Loaded, Notice, PageHeader, toast, useSubmit } from "../ui";
 
@@ -37,21 +37,20 @@ function Foreseen({ forecast }: { forecast: Schemas["JobForecast"] }) {
   );
 }
 
-function Forecast({ body }: { body: Schemas["Submission"] }) {
+function useForecast(body: Schemas["Submission"]) {
   const typed = JSON.stringify(body);
   const settled = useSettled(typed, 400);
   const asked = JSON.parse(settled) as typeof body;
   const isComplete = Boolean(asked.script ?? asked.path);
-  const { data, error, stale } = useLoad(isComplete ? settled : null, (signal) =>
+  const answer = useLoad(isComplete ? settled : null, (signal) =>
     api.post("/forecasts", { body: asked, signal }),
   );
+  return { ...answer, isComplete, isBehind: isComplete && (answer.stale || typed !== settled) };
+}
+
+function Forecast({ data, error, isComplete, isBehind }: ReturnType<typeof useForecast>) {
   return (
-    <div
-      class="stack"
-      role="status"
-      aria-label="Expected start"
-      aria-busy={isComplete && (stale || typed !== settled)}
-    >
+    <div class="stack" role="status" aria-label="Expected start" aria-busy={isBehind}>
       {error ? <Notice tone="bad">{error.message}</Notice> : data && <Foreseen forecast={data} />}
       {!data && !error && (
         <p class="muted">
@@ -67,6 +66,12 @@ function Form({ rights, first }: { rights: Schemas["Entitlements"]; first: Draft
   const [draft, setDraft] = useState(first);
   useEffect(() => keepDraft(user, draft), [user, draft]);
   const body = submissionOf(draft);
+  const forecast = useForecast(body);
+  // The script may name a partition, which only the forecast tells.
+  const implied = useRef("");
+  if (!forecast.isBehind && !draft.partition)
+    implied.current = forecast.data?.partition ?? implied.current;
+  const chosen = chosenIn(rights, { ...draft, partition: draft.partition || implied.current });
   const { busy, problem, onSubmit } = useSubmit(async () => {
     const { job, warnings } = await api.post("/jobs", { body });
     toast(`Submitted job ${job}`);
@@ -76,6 +81,7 @@ function Form({ rights, first }: { rights: Schemas["Entitlements"]; first: Draft
   const fields = {
     rights,
     draft,
+    chosen,
     change: (changes: Partial<Draft>) => setDraft((old) => ({ ...old, ...changes })),
   };
   return (
@@ -86,7 +92,7 @@ function Form({ rights, first }: { rights: Schemas["Entitlements"]; first: Draft
       </div>
       <div class="stack outlook">
         <Card title="Expected start">
-          <Forecast body={body} />
+          <Forecast {...forecast} />
           {problem && (
             <Notice tone="bad" title="It was not submitted">
               {problem}
@@ -99,7 +105,7 @@ function Form({ rights, first }: { rights: Schemas["Entitlements"]; first: Draft
             disabled={busy || !(body.script ?? body.path)}
           />
         </Card>
-        <Limits rights={rights} draft={draft} />
+        <Limits own={rights.limits} chosen={chosen} />
       </div>
     </form>
   );

@@ -4,11 +4,12 @@ import { bytes, duration, plural } from "../lib/format";
 import { Card, Select, Tabs, TextField } from "../ui";
 import { Editor } from "../ui/editor";
 import { TIME_UNITS, type Draft } from "./draft";
-import { chosenIn } from "./limits";
+import type { Chosen } from "./limits";
 
 interface Props {
   rights: Schemas["Entitlements"];
   draft: Draft;
+  chosen: Chosen;
   change: (changes: Partial<Draft>) => void;
 }
 
@@ -46,26 +47,22 @@ export function ScriptFields(props: Props) {
 }
 
 function describe(partition: Schemas["SubmitPartition"]): string {
-  const idle = `${plural(partition.cpus - partition.used_cpus, "CPU")} idle on ${plural(partition.node_count, "node")}.`;
+  const idle = `${plural(partition.cpus - partition.used_cpus, "CPU")} idle in ${partition.name}.`;
   return partition.guest ? `${idle} Jobs here give way to the nodes' owners.` : idle;
 }
 
-const orDefault = (names: string[], usual?: string | null) => [
-  { value: "", label: usual ? `Default (${usual})` : "Default" },
-  ...names,
-];
+const orDefault = (names: string[]) => [{ value: "", label: "Script's, or default" }, ...names];
 
 function Where(props: Props) {
   const { rights, draft, change } = props;
-  const { partition, account } = chosenIn(rights, draft);
+  const { partition, account } = props.chosen;
   const names = (all: { name: string }[]) => all.map(({ name }) => name);
-  const usual = chosenIn(rights, { ...draft, partition: "", account: "" });
   return (
     <div class="fields">
       <Select
         label="Partition"
         hint={partition && describe(partition)}
-        choices={orDefault(names(rights.partitions), usual.partition?.name)}
+        choices={orDefault(names(rights.partitions))}
         value={draft.partition}
         // The fields for GPUs are about to be those of another partition, or hidden.
         onChange={(name) => change({ partition: name, gpus: "", gpuType: "" })}
@@ -73,24 +70,20 @@ function Where(props: Props) {
       {rights.accounts.length > 0 && (
         <Select
           label="Account"
-          choices={orDefault(names(rights.accounts), usual.account?.name)}
+          choices={orDefault(names(rights.accounts))}
           value={draft.account}
           onChange={(name) => change({ account: name, qos: "" })}
         />
       )}
       {account && account.qos.length > 1 && (
-        <Select
-          label="QOS"
-          choices={orDefault(account.qos, account.default_qos)}
-          {...bind(props, "qos")}
-        />
+        <Select label="QOS" choices={orDefault(account.qos)} {...bind(props, "qos")} />
       )}
     </div>
   );
 }
 
 function Size(props: Props) {
-  const { partition } = chosenIn(props.rights, props.draft);
+  const { partition } = props.chosen;
   const upTo = (most: number | null | undefined, format: (value: number) => string = String) =>
     most ? `Up to ${format(most)}` : undefined;
   const whole = { type: "number", min: 1 } as const;
@@ -131,7 +124,7 @@ function Size(props: Props) {
         {...bind(props, "nodes")}
       />
       <TextField label="Tasks" {...whole} {...bind(props, "tasks")} />
-      {partition?.most_gpus !== 0 && (
+      {(partition?.most_gpus !== 0 || props.draft.gpus) && (
         <TextField
           label="GPUs a node"
           hint={upTo(partition?.most_gpus)}
@@ -154,7 +147,7 @@ function Size(props: Props) {
 const RARE_KEYS = ["array", "after", "features", "reservation", "output"] as const;
 
 export function ResourceFields(props: Props) {
-  const features = chosenIn(props.rights, props.draft).partition?.features ?? [];
+  const features = props.chosen.partition?.features ?? [];
   const used = RARE_KEYS.filter((key) => props.draft[key]).length;
   return (
     <Card

@@ -35,6 +35,8 @@ export function chosenIn(rights: Schemas["Entitlements"], draft: Draft) {
   return { partition: pick(rights.partitions, draft.partition), account, qos };
 }
 
+export type Chosen = ReturnType<typeof chosenIn>;
+
 function LimitRow({ limit }: { limit: Limit }) {
   const { label, format } = kinds[limit.kind];
   const name = `${label} ${scopes[limit.scope]}`;
@@ -64,10 +66,10 @@ export function BudgetMeter({ label, budget }: { label: string; budget: Schemas[
   );
 }
 
-export function Limits({ rights, draft }: { rights: Schemas["Entitlements"]; draft: Draft }) {
-  const { partition, account, qos } = chosenIn(rights, draft);
+export function Limits({ own, chosen }: { own: Limit[]; chosen: Chosen }) {
+  const { partition, account, qos } = chosen;
   const groups = [
-    { title: "Your own", limits: rights.limits },
+    { title: "Your own", limits: own },
     { title: `Partition ${partition?.name}`, limits: partition?.limits },
     { title: `Account ${account?.name}`, limits: account?.limits, budget: account?.budget },
     { title: `QOS ${qos?.name}`, limits: qos?.limits },

@@ -76,7 +76,8 @@ function options(props: ChartProps, width: number): uPlot.Options {
       },
       {
         ...axis,
-        size: 62,
+        size: (_, labels: string[] | null) =>
+          12 + 7 * Math.max(2, ...(labels ?? []).map(({ length }) => length)),
         incrs: props.steps,
         grid: { stroke: token("--line"), width: 1 },
         values: (_, marks) => marks.map((mark) => format(mark)),
