@@ -26,13 +26,22 @@ export function Dialog(props: {
     await action?.run();
     close();
   });
+  function closed() {
+    // Chromium gives a text area its focus back without a caret, so that typing does nothing.
+    const focused = document.activeElement;
+    if (focused instanceof HTMLTextAreaElement) {
+      focused.blur();
+      focused.focus();
+    }
+    props.onClose();
+  }
   useLayoutEffect(() => element.current?.showModal(), []);
   return (
     <dialog
       ref={element}
       class={props.wide ? "dialog wide" : "dialog"}
       aria-labelledby={id}
-      onClose={props.onClose}
+      onClose={closed}
     >
       <form class="stack" onSubmit={onSubmit}>
         <h2 id={id}>{props.title}</h2>
