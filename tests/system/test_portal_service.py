@@ -2,6 +2,7 @@
 
 import contextlib
 import http.client
+import json
 import os
 import signal
 import socket
@@ -134,6 +135,8 @@ def test_a_login_node_serves_the_site_by_tls(bare_network, users):
         assert Remote(other, host, 7812, name, token).get("/me")["user"] == users[0].name
     with pytest.raises(ssl.SSLCertVerificationError):
         Remote(other, host, 7812, "login2", token)
+    about = Remote(other, host, 7812, "login1", None).get("/about")
+    assert about == json.loads(other.out("drover", "describe", "--json"))
 
     host.kill("portal")
     host.up()
