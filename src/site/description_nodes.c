@@ -5,6 +5,7 @@
 #include "model/wire.h"
 #include "site/describer.h"
 #include "site/node_groups.h"
+#include "site/portal.h"
 
 const char *const site_service_names[SITE_SERVICE_COUNT] = {"ssh", "portal", "transfer"};
 
@@ -36,11 +37,17 @@ static void add_access(struct node_groups *groups, const struct site_node *node,
 static void describe_access(const struct describer *describer)
 {
     const struct site *site = describer->site;
+    const struct site_portal *portal = site->portal;
     struct arena *arena = describer->arena;
     AUTO_NODE_GROUPS struct node_groups groups = node_groups_new(arena);
     for (size_t n = 0; n < site->login_count; n++) {
         unsigned services = labels_of(&site->logins[n])->services;
-        add_access(&groups, &site->logins[n], services ? services : 1U << SITE_SERVICE_SSH, arena);
+        if (!services)
+            services = 1U << SITE_SERVICE_SSH;
+        if (portal->enabled &&
+            strings_contain(portal->nodes, portal->node_count, site->logins[n].name))
+            services |= 1U << SITE_SERVICE_PORTAL;
+        add_access(&groups, &site->logins[n], services, arena);
     }
     for (size_t n = 0; n < site->node_count; n++) {
         unsigned services = labels_of(&site->nodes[n])->services;

@@ -24,6 +24,7 @@ x-base: &base {sockets: 2, cores_per_socket: 16, memory: 128G, cpu_model: Xeon 6
 nodes:
   - {names: "bison,tatanka", role: login, alias: herd.example.org, address: 10.9.8.7}
   - {names: web, role: login, serves: portal}
+  - {names: both, role: login}
   - {<<: *base, names: "n[1-4]", switch: a}
   - {<<: *base, names: "n[5-8]", switch: b}
   - {<<: *base, names: n9, switch: b}
@@ -42,6 +43,7 @@ accounts:
   - {name: root, limits: {per_user: {queued_jobs: 4000}}}
   - {name: unawarded, opportunistic: true, limits: {per_account: {cpus: 400}}}
   - {name: private_lab, parent: unawarded, users: [private_member], limits: {total: {cpus: 8}}}
+portal: {nodes: both}
 hooks: {reboot: /private_hook}
 software: {stacks: [{name: local}, {name: national}]}
 filesystems:
@@ -91,11 +93,12 @@ def test_nodes_are_counted_and_grouped(idle):
     assert pick(about["access"], "nodes", "serves", "alias") == [
         ("bison,tatanka", ["ssh"], "herd.example.org"),
         ("web", ["portal"], ""),
+        ("both", ["ssh", "portal"], ""),
         ("dtn", ["transfer"], ""),
     ]
     assert pick(about["reach"], "label", "nodes", "filesystems") == [
         ("Login nodes", "bison,tatanka", ["home", "san"]),
-        ("Login nodes", "web", ["home"]),
+        ("Login nodes", "web,both", ["home"]),
         ("Transfer nodes", "dtn", ["home", "san"]),
         ("Other compute nodes", "n[1-8]", ["home"]),
         ("Compute nodes with fastio", "g[1-2]", ["home", "san"]),

@@ -1,4 +1,4 @@
-"""The pages for the public, owners and staff, in Chromium. The steps are in web/tests/cluster.ts."""
+"""The pages for the public, owners and staff, in Chromium. See web/tests/cluster.ts."""
 
 import json
 
