@@ -38,7 +38,7 @@ static void search(const struct holdings_query *query)
 struct amount allowance_of(struct books *books, const Space *space)
 {
     struct amount amount = {0};
-    if (books->driver->is_by_folder || space->subject == QUOTA_RULE__SUBJECT__PROJECT)
+    if (space->subject == QUOTA_RULE__SUBJECT__PROJECT)
         return amount;
     if (space->subject == QUOTA_RULE__SUBJECT__USER) {
         search(&(struct holdings_query){&books->root, LOT_HELD, space->id, "", add_to_user,

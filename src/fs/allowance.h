@@ -5,7 +5,7 @@
 
 #include "fs/books.h"
 
-/* Nothing for a project, for quotas by folder, or for what cannot be read. */
+/* Nothing for a project, or for what cannot be read. */
 struct amount allowance_of(struct books *books, const Space *space);
 
 /* The rule, with each of its limits so much higher. */

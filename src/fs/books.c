@@ -70,6 +70,7 @@ void books_close(struct books *books)
         g_hash_table_destroy(books->held_by_group);
     if (books->has_whole)
         usage_free(&books->whole);
+    usage_free(&books->gates);
     arena_free(&books->arena);
 }
 

@@ -18,6 +18,7 @@ struct books {
     size_t failures;
     struct usage_request request; /* but for its path */
     struct usage whole;
+    struct usage gates; /* which that leaves out; it has no tables unless root is the keeper */
     bool has_whole;
     GHashTable *held_by_group; /* for allowance.c; NULL until it is wanted */
     struct arena arena;

@@ -8,7 +8,6 @@
 #include "fs/open_files.h"
 #include "fs/put_back.h"
 #include "fs/stages.h"
-#include "fs/vault.h"
 
 enum verdict {
     VERDICT_KEPT,
@@ -111,8 +110,8 @@ static struct result return_file(const struct expiry *expiry, struct way_back *w
     bool is_own_file = S_ISREG(facts.mode) && facts.uid == expiry->lot->uid;
     uint64_t obstacle = 0;
     if (!is_own_file && !file->is_stranded)
-        err_fill(err, ERR_INVALID, "something else has taken its place");
-    else if (run->is_dry || !put_back(way, file, &obstacle, err))
+        return (struct result){VERDICT_GONE};
+    if (run->is_dry || !put_back(way, file, &obstacle, err))
         return (struct result){VERDICT_USED};
     if (is_own_file && has_outlived_every_stage(run, &facts) && !is_open(expiry, file) &&
         !is_shielded(expiry, file))
@@ -177,9 +176,7 @@ static enum err_code expire_list(struct run *run, struct lot *lot, uint32_t numb
             return run->is_dry || list->n_files == count ? ERR_NONE
                                                          : lot_write_list(lot, number, list, err);
     }
-    if (!run->is_dry && lot_remove_list(lot, number, err))
-        say_warning("%s; no purge deletes what its owner has put there", err->message);
-    return ERR_NONE;
+    return run->is_dry ? ERR_NONE : lot_clear_list(lot, number, err);
 }
 
 static enum err_code expire_lot(struct run *run, struct lot *lot, void *context, struct err *err)
@@ -201,13 +198,6 @@ static enum err_code expire_lot(struct run *run, struct lot *lot, void *context,
 
 enum err_code expire_held_files(struct run *run, struct err *err)
 {
-    g_autoptr(GArray) owners = NULL;
-    TRY(vault_list_owners(run->root, &owners, err));
-    for (unsigned i = 0; i < owners->len; i++)
-        if (vault_has_strays(run->root, g_array_index(owners, uint32_t, i)))
-            say_warning("%s/" ROOT_OWN_FOLDER "/" ROOT_USERS_FOLDER "/%" PRIu32
-                        " holds things that its owner has put there, which no purge deletes",
-                        run->filesystem->path, g_array_index(owners, uint32_t, i));
     g_autoptr(GHashTable) open_files = NULL;
     return run_each_lot(run, LOT_HELD, expire_lot, &open_files, err);
 }

@@ -57,15 +57,26 @@ static enum err_code measure(const struct books *books, const char *path, struct
 }
 
 /* What can be read is counted, or else one closed folder would lift everyone's quota. */
+static enum err_code scan_leniently(struct books *books, const char *path, struct usage *usage,
+                                    struct err *err)
+{
+    if (!measure(books, path, usage, err))
+        return ERR_NONE;
+    books->failures++;
+    return usage->unreadable ? ERR_NONE : err->code;
+}
+
 static enum err_code scan_whole(struct books *books, struct err *err)
 {
     if (books->has_whole)
         return ERR_NONE;
     books->has_whole = true;
-    if (!measure(books, books->root.path, &books->whole, err))
+    TRY(scan_leniently(books, books->root.path, &books->whole, err));
+    if (books->root.keeper != 0)
         return ERR_NONE;
-    books->failures++;
-    return books->whole.unreadable ? ERR_NONE : err->code;
+    AUTO_FREE char *gates =
+        xasprintf("%s/" ROOT_OWN_FOLDER "/" ROOT_USERS_FOLDER, books->root.path);
+    return scan_leniently(books, gates, &books->gates, err);
 }
 
 static GHashTable *owners_in(const struct usage *usage, QuotaRule__Subject subject)
@@ -80,6 +91,17 @@ static struct amount share_of(const struct usage *usage, const Space *space)
     const struct owner_usage *owner =
         g_hash_table_lookup(owners_in(usage, space->subject), GUINT_TO_POINTER(space->id));
     return owner ? owner->amount : (struct amount){0};
+}
+
+/* Users can write beside their quarantined files. Root's share is the purge's own lists. */
+static void add_kept_in_gates(struct books *books, const Space *space, struct amount *amount)
+{
+    if (!books->gates.by_user || space->id == 0)
+        return;
+    struct amount there = share_of(&books->gates, space);
+    struct amount held = there.files ? allowance_of(books, space) : there;
+    amount->files += there.files - LESSER(held.files, there.files);
+    amount->disk_bytes += there.disk_bytes - LESSER(held.disk_bytes, there.disk_bytes);
 }
 
 /* Nothing, if it has no folder. */
@@ -108,6 +130,7 @@ static enum err_code count_by_scan(struct books *books, Space *space, struct err
     } else {
         TRY(scan_whole(books, err));
         all = share_of(&books->whole, space);
+        add_kept_in_gates(books, space, &all);
     }
     space->bytes = LESSER(all.disk_bytes, (uint64_t)INT64_MAX);
     space->files = all.files;
@@ -160,7 +183,7 @@ static enum err_code count_natively(struct books *books, Space *space, struct er
         return ERR_NONE;
     struct native_quota quota = {0};
     TRY(driver->read(&books->native, &target, &quota, err));
-    struct amount held = allowance_of(books, space);
+    struct amount held = driver->is_by_folder ? (struct amount){0} : allowance_of(books, space);
     QuotaRule limits = allowance_raise(rule ? rule : &no_limits, held);
     if ((rule || space->has_limits_set) && !is_in_force(driver, &limits, &quota.limits)) {
         TRY(driver->set(&books->native, &target, &limits, err));
@@ -200,6 +223,15 @@ static enum err_code count_one(struct books *books, Space *space, bool natively,
     return ERR_NONE;
 }
 
+static void add_owners_in(struct books *books, const struct usage *usage,
+                          QuotaRule__Subject subject)
+{
+    g_autoptr(GList) ids = usage->by_user ? g_hash_table_get_keys(owners_in(usage, subject)) : NULL;
+    for (const GList *at = ids; at; at = at->next)
+        if (usage != &books->gates || GPOINTER_TO_UINT(at->data) != 0)
+            books_add_id(books, subject, GPOINTER_TO_UINT(at->data));
+}
+
 static enum err_code add_owners(struct books *books, QuotaRule__Subject subject, bool natively,
                                 struct err *err)
 {
@@ -210,10 +242,8 @@ static enum err_code add_owners(struct books *books, QuotaRule__Subject subject,
             books_add_id(books, subject, g_array_index(ids, uint32_t, i));
     } else if (!natively || !*books_folders(books, subject)) {
         TRY(scan_whole(books, err));
-        GHashTableIter at;
-        g_hash_table_iter_init(&at, owners_in(&books->whole, subject));
-        for (void *id = NULL; g_hash_table_iter_next(&at, &id, NULL);)
-            books_add_id(books, subject, GPOINTER_TO_UINT(id));
+        add_owners_in(books, &books->whole, subject);
+        add_owners_in(books, &books->gates, subject);
     }
     return ERR_NONE;
 }

@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/number.h"
+#include "base/random.h"
 #include "base/text.h"
 #include "fs/vault.h"
 #include "model/wire.h"
@@ -246,6 +247,18 @@ enum err_code lot_remove_list(const struct lot *lot, uint32_t number, struct err
     if (unlinkat(lot->fd, name, 0) < 0 && errno != ENOENT)
         return fail(lot, "remove", name, err);
     return ERR_NONE;
+}
+
+enum err_code lot_clear_list(const struct lot *lot, uint32_t number, struct err *err)
+{
+    struct numeral slots = numeral_of(number);
+    uint32_t unguessed = 0;
+    random_fill(&unguessed, sizeof unguessed);
+    AUTO_FREE char *in_gate = xasprintf("../left.%08" PRIx32, unguessed);
+    if (unlinkat(lot->fd, slots.text, AT_REMOVEDIR) < 0 && errno != ENOENT &&
+        renameat(lot->fd, slots.text, lot->vault, in_gate) < 0)
+        return fail(lot, "clear", slots.text, err);
+    return lot_remove_list(lot, number, err);
 }
 
 void lot_remove_if_empty(const struct lot *lot)

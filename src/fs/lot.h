@@ -64,6 +64,10 @@ int lot_open_slots(const struct lot *lot, uint32_t number);
 /* Fails, and keeps the list, if anything is still in its slots. */
 MUST_USE enum err_code lot_remove_list(const struct lot *lot, uint32_t number, struct err *err);
 
+/* For a list that holds no more files. Whatever its owner has put in its slots goes to their gate,
+ * where it is purged like any other file. */
+MUST_USE enum err_code lot_clear_list(const struct lot *lot, uint32_t number, struct err *err);
+
 /* Does nothing while it has a list. */
 void lot_remove_if_empty(const struct lot *lot);
 

@@ -191,7 +191,6 @@ static enum err_code add_all(struct shields *shields, const char *name, const st
 
     g_autoptr(GHashTable) links = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     struct builder builder = {shields, filesystem, root, links};
-    raise_shield(shields, ROOT_OWN_FOLDER, false, SHIELD_WHOLE);
     AUTO_FREE char *cluster = g_path_get_dirname(client_socket_path(&arena));
     AUTO_FREE char *here = g_get_current_dir();
     shield_path(&builder, (struct claim){pathname_tidy(&arena, here, cluster), SHIELD_WHOLE});

@@ -1,5 +1,5 @@
 /* shields.h - what a purge must leave alone just now: the paths of jobs, exemptions, other file
- * systems of the site, and Drover's own folders. Once made, it is safe from any thread.
+ * systems of the site, and the cluster's folder. Once made, it is safe from any thread.
  */
 #ifndef FS_SHIELDS_H
 #define FS_SHIELDS_H

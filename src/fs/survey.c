@@ -8,7 +8,9 @@
 #include "model/wire.h"
 
 enum {
-    MOST_DRAFT_BYTES = 32 << 20 /* of all users together */
+    MOST_DRAFT_BYTES = 32 << 20, /* of all users together */
+    WITHIN_OWN = 1 << 16,        /* is handed down with the shields' flags */
+    GATE_DEPTH = 3,
 };
 
 /* A list that is being made. */
@@ -201,17 +203,30 @@ static struct cover cover_of(const struct walk_folder *folder)
     return (struct cover){folder->mark, folder->flags};
 }
 
+/* Of the root's own folder only the gates are looked at, for what users keep there. Nothing of
+ * root's in them is entered, so no list can lead into a vault. */
+static bool is_off_limits(const struct run *run, const struct walk_folder *folder)
+{
+    if (!(folder->flags & WITHIN_OWN))
+        /* Files in another managed root's quarantine are that one's to delete. */
+        return folder->parent && strcmp(folder->name, ROOT_OWN_FOLDER) == 0 &&
+               folder->facts.uid == 0;
+    if (folder->depth >= GATE_DEPTH)
+        return folder->facts.uid == 0;
+    return run->root->keeper != 0 ||
+           (folder->depth > 1 && strcmp(folder->name, ROOT_USERS_FOLDER) != 0);
+}
+
 static bool enter(void *context, struct walk_folder *folder)
 {
     const struct survey *survey = context;
     struct cover cover = folder->parent ? shields_step(cover_of(folder->parent), folder->name)
                                         : shields_top(survey->run->shields);
     folder->mark = cover.shield;
-    /* Files in another managed root's quarantine are that one's to delete. */
-    bool is_own =
-        folder->parent && strcmp(folder->name, ROOT_OWN_FOLDER) == 0 && folder->facts.uid == 0;
     folder->flags = cover.flags;
-    return !(cover.flags & SHIELD_WHOLE) && !is_own;
+    if (folder->depth == 1 && strcmp(folder->name, ROOT_OWN_FOLDER) == 0)
+        folder->flags |= WITHIN_OWN;
+    return !(cover.flags & SHIELD_WHOLE) && !is_off_limits(survey->run, folder);
 }
 
 static void visit(void *context, const struct walk_folder *folder, const struct walk_entry *entries,
@@ -219,6 +234,8 @@ static void visit(void *context, const struct walk_folder *folder, const struct 
 {
     struct survey *survey = context;
     const struct run *run = survey->run;
+    if (folder->flags & WITHIN_OWN && folder->depth < GATE_DEPTH)
+        return;
     g_mutex_lock(&survey->lock);
     for (size_t i = 0; i < count; i++) {
         const struct facts *facts = &entries[i].facts;

@@ -112,10 +112,3 @@ enum err_code vault_make(const struct root *root, uint32_t uid, int *vault, stru
         return fail(root, uid, err);
     return ERR_NONE;
 }
-
-bool vault_has_strays(const struct root *root, uint32_t uid)
-{
-    AUTO_CLOSE int gate = open_gate(root, uid);
-    AUTO_STRLIST struct strlist names = {0};
-    return gate >= 0 && facts_list(gate, 2, &names) && names.count > 1;
-}

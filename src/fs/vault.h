@@ -22,9 +22,6 @@ MUST_USE enum err_code vault_open(const struct root *root, uint32_t uid, int *va
 MUST_USE enum err_code vault_make(const struct root *root, uint32_t uid, int *vault,
                                   struct err *err);
 
-/* Whether the user keeps anything else in the gate, where no purge looks. */
-bool vault_has_strays(const struct root *root, uint32_t uid);
-
 /* Opens a folder that is the user's alone, having made it if need be. Nobody but the keeper may be
  * able to write in `parent`. Sets errno. */
 int vault_make_private_folder(int parent, const char *name, uint32_t uid);

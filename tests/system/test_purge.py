@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -470,19 +471,44 @@ def test_a_user_cannot_steer_root_from_the_quarantine(make_scratch, users):
     scratch.wait_days(31)
     scratch.purge()
     slot = scratch.slots()[0]
-    lot, vault = slot.parents[1], slot.parents[2]
+    lot, vault, taken = slot.parents[1], slot.parents[2], Path(slot.read_text()).name
     for words in (["touch", lot / "0.list"], ["rm", lot / "terms"],
                   ["mv", slot.parent, scratch.top], ["mv", vault, scratch.top]):
         assert "Permission denied" in scratch.cluster.refused(*words, user=ann)
     for words in (["ln", "-sf", target, slot], ["mv", vault, vault.with_name("hidden")],
                   ["mkdir", vault]):
         scratch.cluster.run(*words, user=ann)
+    assert "taken its place" in scratch.refused("restore", scratch.top / "ann" / taken)
     scratch.wait_days(8)
-    done = scratch.fs("purge", "scratch")
-    assert "taken its place" in done.stderr and "its owner has put there" in done.stderr
-    assert [line[1] for line in scratch.log()].count("deleted") == 1
-    assert "taken its place" in scratch.refused("restore", scratch.top)
+    assert scratch.purge() == {"deleted": 1, "gone": 1}
     assert target.read_text() == "outside" and not list((scratch.top / "ann").iterdir())
+
+
+def test_what_a_user_keeps_beside_the_quarantine_is_counted_and_purged(make_scratch, users):
+    scratch, ann = make_scratch(NO_NOTICE), users[0]
+
+    def counted():
+        scratch.fs("count", "scratch")
+        [row] = json.loads(scratch.cluster.out("drover", "quota", "--json", user=ann))
+        return row["files"] or 0
+
+    scratch.write("ann/old", ann)
+    scratch.wait_days(31)
+    assert scratch.purge() == {"quarantined": 1} and counted() == 0
+    [slot] = scratch.slots()
+    gate = slot.parents[3]
+    scratch.cluster.run("mkdir", gate / "own", user=ann)
+    scratch.cluster.run("touch", gate / "a", gate / "own/b", slot.with_name("c"), user=ann)
+    assert counted() == 3
+    scratch.wait_days(8)
+    assert scratch.purge() == {"deleted": 1} and counted() == 3
+    scratch.wait_days(31)
+    assert scratch.purge() == {"quarantined": 3} and counted() == 0
+    scratch.fs("restore", gate / "own", user=ann)
+    assert (gate / "own/b").exists()
+    scratch.wait_days(8)
+    assert scratch.purge() == {"deleted": 2, "gone": 1}
+    assert (scratch.top / ".drover/mark").exists()
 
 
 def test_a_damaged_list_loses_nothing(make_scratch):
