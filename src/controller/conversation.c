@@ -1,6 +1,7 @@
 #include "controller/conversation.h"
 
 #include "base/clock.h"
+#include "controller/denials.h"
 #include "controller/feed.h"
 #include "controller/grants.h"
 #include "controller/head.h"
@@ -81,6 +82,9 @@ static void answer(struct connection *connection, const JobList *recalled)
         message->health->is_standby = connection->is_from_standby;
         message->health->site_problem = (char *)site_file_problem(server->site_file);
     }
+    if (message && message->body_case == REPLY__BODY_FAILURE &&
+        denials_want(connection, message->failure->code))
+        denials_record(connection, message->failure->message);
     if (message)
         reply(connection, message);
     if (message && connection->call->body_case == CALL__BODY_REVOKE_NODE &&
@@ -223,6 +227,18 @@ static bool has_names(struct connection *connection)
                           connection->peer);
 }
 
+/* `err` holds the refusal, which may have to wait for the caller's name. */
+static enum err_code turn_down(struct connection *connection, const struct err *err)
+{
+    if (!denials_want(connection, err->code))
+        return err->code;
+    connection->needs.name_if_known = true;
+    if (!has_names(connection))
+        return ERR_NONE;
+    denials_record(connection, err->message);
+    return err->code;
+}
+
 static enum err_code serve(struct connection *connection, struct err *err)
 {
     struct server *server = connection->server;
@@ -237,8 +253,8 @@ static enum err_code serve(struct connection *connection, struct err *err)
         !staff_is_ready(server->staff, connection->peer))
         return ERR_NONE;
     TRY(check_head(connection, err));
-    TRY(core_vet_call(core, &connection->caller, call, &connection->arena, &connection->needs,
-                      err));
+    if (core_vet_call(core, &connection->caller, call, &connection->arena, &connection->needs, err))
+        return turn_down(connection, err);
     if (!has_names(connection))
         return ERR_NONE;
 

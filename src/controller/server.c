@@ -7,6 +7,7 @@
 #include "base/paths.h"
 #include "controller/broker.h"
 #include "controller/conversation.h"
+#include "controller/denials.h"
 #include "controller/failover.h"
 #include "controller/head.h"
 #include "controller/heirlooms.h"
@@ -189,6 +190,7 @@ enum err_code server_open(struct server *server, struct event_base *loop, const 
         .forecaster = workers_new(loop, 1),
         .submit_hooks = errands_new(loop, SUBMIT_HOOKS_AT_ONCE),
         .mails = errands_new(loop, MAILS_AT_ONCE),
+        .denials = denials_new(),
         .searches = searches_new(),
         .local_loads = loads_new(io_raise_open_file_limit().rlim_max / DESCRIPTOR_SHARES),
         .serves_everyone = is_head || geteuid() == 0,
@@ -230,6 +232,7 @@ enum err_code server_close(struct server *server, struct err *err)
     errands_free(server->mails);
     head_free(server->head);
     staff_free(server->staff);
+    denials_free(server->denials);
     site_file_free(server->site_file);
     g_hash_table_destroy(server->connections);
     g_hash_table_destroy(server->searches);

@@ -29,6 +29,7 @@ struct server {
     struct grant_key *grant_key;
     struct directory *directory;
     struct staff *staff;
+    struct denials *denials;
     struct workers *readers;
     struct workers *forecaster; /* its work uses the site */
     struct errands *submit_hooks;

@@ -8,6 +8,7 @@
 enum {
     MOST_TARGETS_AN_ENTRY = 1000, /* that cannot be folded */
     LONGEST_DETAIL = 8192,
+    LONGEST_DENIED_TARGET = 200,
 };
 
 struct note {
@@ -110,16 +111,26 @@ static const char *text_in_body(const Call *call, const char *name)
     return text;
 }
 
-void audit_note_call(struct core *core, const Call *call)
+static const char *target_of(const Call *call)
 {
     static const char *const naming_fields[] = {"name", "condo", "nodes", "node"};
     const char *target = "";
     for (size_t i = 0; i < COUNT_OF(naming_fields) && !*target; i++)
         target = text_in_body(call, naming_fields[i]);
-    AUTO_FREE char *action = xstrdup(body_field(call)->name);
+    return target;
+}
+
+static char *name_of(const Call *call)
+{
+    return g_strdelimit(xstrdup(body_field(call)->name), "_", ' ');
+}
+
+void audit_note_call(struct core *core, const Call *call)
+{
+    AUTO_FREE char *action = name_of(call);
     AUTO_BUF struct buf detail = {0};
     audit_spell_out(&detail, body_of(call));
-    audit_note(core, g_strdelimit(action, "_", ' '), target, buf_text(&detail));
+    audit_note(core, action, target_of(call), buf_text(&detail));
 }
 
 bool audit_has_notes(const struct core *core)
@@ -159,6 +170,18 @@ void audit_record(struct core *core, const struct caller *caller, const Call *ca
     for (guint i = 0; i < core->audit_notes->in_order->len; i++)
         record_note(core, core->audit_notes->in_order->pdata[i], entry);
     audit_discard(core);
+}
+
+/* Nothing in the call has been checked, so of its text only a short target is kept. */
+void audit_record_denial(struct core *core, const struct caller *caller, const Call *call,
+                         const char *why)
+{
+    AUTO_FREE char *name = name_of(call);
+    AUTO_FREE char *action = xasprintf("refused %s", name);
+    g_autofree char *target =
+        g_utf8_make_valid(target_of(call), (gssize)strnlen(target_of(call), LONGEST_DENIED_TARGET));
+    audit_note(core, action, target, why);
+    audit_record(core, caller, &(Call)CALL__INIT);
 }
 
 void audit_discard(struct core *core)

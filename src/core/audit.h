@@ -26,4 +26,8 @@ bool audit_has_notes(const struct core *core);
 void audit_record(struct core *core, const struct caller *caller, const Call *call);
 void audit_discard(struct core *core);
 
+/* An entry for a call that its caller may not make. Whoever calls this bounds their rate. */
+void audit_record_denial(struct core *core, const struct caller *caller, const Call *call,
+                         const char *why);
+
 #endif

@@ -481,6 +481,17 @@ static bool is_likely_audited(const struct call_kind *kind, const struct caller 
     return kind->durable || kind->audit;
 }
 
+bool core_call_is_administrative(const Call *call)
+{
+    const struct call_kind *kind = &kinds[call->body_case < COUNT_OF(kinds) ? call->body_case : 0];
+    if (!kind->answer)
+        return call->body_case == CALL__BODY_RELOAD || call->body_case == CALL__BODY_CERTIFY_PORTAL;
+    if (kind->operation == OPERATION_LOOK)
+        return kind->audit != audit_only_notes && (kind->durable || kind->audit);
+    return kind->durable && kind->operation != OPERATION_SUBMIT &&
+           kind->operation != OPERATION_HOLD_PASSES;
+}
+
 enum err_code core_vet_call(const struct core *core, const struct caller *caller, const Call *call,
                             struct arena *arena, struct call_needs *needs, struct err *err)
 {

@@ -87,6 +87,9 @@ struct call_needs {
     JobFilter history;  /* jobs that it refers to, and that only the store remembers */
 };
 
+/* Whether it would change something that takes a role, and is not work on a job. */
+bool core_call_is_administrative(const Call *call);
+
 /* Refuses what the caller may not ask. The result lives in the arena. */
 MUST_USE enum err_code core_vet_call(const struct core *core, const struct caller *caller,
                                      const Call *call, struct arena *arena,

@@ -85,7 +85,7 @@ def test_each_kind_of_action_is_recorded_with_who_what_and_why(staffed, three_us
     assert "root (kim)" in staffed.out("drover", "audit", user=operator)
 
 
-def test_everyday_work_and_refusals_leave_no_entry(staffed, three_users):
+def test_everyday_work_and_mistakes_leave_no_entry(staffed, three_users):
     user = three_users[1]
     job = staffed.submit("-H", wrap="true", user=user)
     staffed.run("scontrol", "update", f"JobId={job}", "Comment=mine", user=user)
@@ -99,6 +99,39 @@ def test_everyday_work_and_refusals_leave_no_entry(staffed, three_users):
     staffed.run("scontrol", "reconfigure")
     assert not log(staffed)
     assert "only an administrator or operator" in staffed.refused("drover", "audit", user=user)
+
+
+def test_denied_administration_is_recorded_but_cannot_fill_the_log(staffed, three_users):
+    operator, user, other = three_users
+    staffed.refused("scontrol", "reconfigure", user=operator)
+    for _ in range(22):
+        staffed.refused("scontrol", "update", "NodeName=n1", "State=DRAIN", "Reason=x", user=user)
+    staffed.refused("drover", "inventory", "set", "n1", "--vendor=Acme", user=other,
+                    env={"DROVER_REASON": "x" * 1000})
+    staffed.crash_and_restart("controller")
+    assert log(staffed, "--action=refused") == [
+        (operator.name, "refused reload", None, None),
+        *[(user.name, "refused act on nodes", "n1", None)] * 20,
+        (other.name, "refused change inventory", None, None)]
+    details = [entry["detail"] for entry in listed(staffed, "audit", "--user", user.name)]
+    assert "only an administrator" in details[0] and "no more" not in details[-2]
+    assert "no more of this user's are recorded" in details[-1]
+
+
+def test_quotes_and_newlines_stay_text_in_records_and_searches(make_cluster):
+    cluster, text = make_cluster(SITE), "x'); DROP TABLE records; --\"\\%s"
+    job = cluster.submit("-J", text, wrap="true")
+    cluster.run("drover", "inventory", "set", "n1", f"--vendor={text}", f"--reason={text}")
+    cluster.run("drover", "notices", "send", "--administrators", text, f"{text}\n{text}")
+    cluster.wait_for_end(job)
+    cluster.crash_and_restart("controller")
+    assert cluster.out("sacct", "-nPX", f"--name={text}", "-o", "JobID") == job
+    assert text in [asset["vendor"] for asset in listed(cluster, "inventory")]
+    assert log(cluster, "--action=inventory", fields=["reason"]) == [(text,)]
+    [notice] = listed(cluster, "notices", "--everyone")
+    assert (notice["subject"], notice["text"].rstrip()) == (text, f"{text}\n{text}")
+    for option in ("--action", "--target", "--user"):
+        assert not log(cluster, f"{option}=x' OR ''='")
 
 
 def test_a_reload_is_recorded_once_with_the_lines_that_changed(make_cluster):
@@ -165,7 +198,8 @@ def test_a_notice_is_listed_and_mailed_to_those_it_is_for(make_cluster, three_us
     for words in (["--everyone"], ["-u", stranger.name], ["send", "-uroot", "hello"]):
         assert "only an admin" in cluster.refused("drover", "notices", *words, user=second)
     assert "no condo 'lag'" in cluster.refused("drover", "notices", "send", "--condo=lag", "x")
-    assert log(cluster, fields=["action", "target"]) == [("notice send", "1"), ("notice send", "2")]
+    assert log(cluster, fields=["action", "target"]) == [
+        ("notice send", "1"), ("notice send", "2"), ("refused send notices", None)]
 
 
 def test_tokens_and_revocations_are_recorded_without_the_secret(bare_network):
