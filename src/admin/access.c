@@ -7,6 +7,7 @@
 #include "admin/on_slurm.h"
 #include "base/paths.h"
 #include "base/say.h"
+#include "net/custody.h"
 
 #define ENV_FILE "env"
 
@@ -68,6 +69,10 @@ void access_warn_if_private(const struct cluster *cluster)
     AUTO_FREE char *command = xasprintf("%s/drover", programs);
     warn_if_closed(cluster->folder.path, "the cluster");
     warn_if_closed(command, "the programs");
+    struct err err;
+    if (custody_check(cluster->folder.path, &err))
+        say_warning("another user could replace the cluster's folder, and so become root: %s",
+                    err.message);
 }
 
 void access_say_next_steps(struct cluster *cluster)

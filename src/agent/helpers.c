@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/io.h"
 #include "base/paths.h"
 #include "net/hook.h"
 
@@ -22,12 +23,23 @@ struct helpers {
     struct event *child_ended;
 };
 
+/* A doorman becomes the user, who could stop one after another until no place was left. */
+static bool is_gone(pid_t pid)
+{
+    int status = 0;
+    pid_t changed = waitpid(pid, &status, WNOHANG | WUNTRACED);
+    if (changed <= 0 || !WIFSTOPPED(status))
+        return changed != 0;
+    kill(pid, SIGKILL);
+    return false;
+}
+
 static void reap(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
 {
     const struct helpers *helpers = context;
     struct helper *running = helpers->running;
     for (size_t i = 0; i < helpers->kind.most_in_all; i++)
-        if (running[i].pid && waitpid(running[i].pid, NULL, WNOHANG) != 0)
+        if (running[i].pid && is_gone(running[i].pid))
             running[i].pid = 0;
 }
 
@@ -48,11 +60,19 @@ void helpers_free(struct helpers *helpers)
     free(helpers);
 }
 
+/* Whatever shields the agent when memory runs out is not for a user's terminal. */
+static void drop_shield(void)
+{
+    AUTO_CLOSE int score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+    UNUSED bool dropped = score >= 0 && io_write_all(score, "0", 1);
+}
+
 static _Noreturn void become_helper(char *program, char **environment, int connection)
 {
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
+    drop_shield();
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && dup2(connection, STDIN_FILENO) >= 0 &&
         dup2(STDERR_FILENO, STDOUT_FILENO) >= 0 && chdir("/") == 0) {
         closefrom(STDERR_FILENO + 1);

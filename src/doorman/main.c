@@ -6,7 +6,6 @@
  */
 #include <arpa/inet.h>
 #include <fcntl.h>
-#include <pwd.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -20,6 +19,7 @@
 #include "net/client.h"
 #include "net/dial.h"
 #include "net/pass.h"
+#include "net/portal_user.h"
 #include "net/privilege.h"
 #include "net/unix.h"
 
@@ -40,10 +40,8 @@ static enum err_code admit_portal(struct arena *arena, const DoorSettings **sett
     *settings = reply->passes->settings;
     if (!*settings)
         return err_set(err, ERR_SYSTEM, "the controller's reply holds no settings");
-    const struct passwd *portal = getpwnam((*settings)->portal_user);
-    if (caller.uid != geteuid() && (!portal || caller.uid != portal->pw_uid))
-        return err_set(err, ERR_UNSUPPORTED, "only the portal's user, %s, may ask for a doorman",
-                       (*settings)->portal_user);
+    if (caller.uid != geteuid() && !portal_user_is((*settings)->portal_user, caller.uid))
+        return err_set(err, ERR_UNSUPPORTED, "only the portal's user may ask for a doorman");
     return ERR_NONE;
 }
 

@@ -1,9 +1,9 @@
 /* pam.c - asking PAM about a password, and about an account. */
 #include <stdbool.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "doorman/doorman.h"
+#include "net/custody.h"
 
 #ifdef DROVER_PAM
 #include <security/pam_appl.h>
@@ -43,17 +43,11 @@ static int converse(int count, const struct pam_message **messages, struct pam_r
 static enum err_code check_own_files(const DoorSettings *settings, struct arena *arena,
                                      struct err *err)
 {
-    const char *paths[] = {settings->pam_folder, arena_printf(arena, "%s/%s", settings->pam_folder,
-                                                              settings->pam_service)};
-    for (size_t i = 0; i < COUNT_OF(paths); i++) {
-        struct stat facts;
-        if (stat(paths[i], &facts) < 0)
-            return err_sys(err, "cannot read %s", paths[i]);
-        if (facts.st_uid != 0 || facts.st_mode & (S_IWGRP | S_IWOTH))
-            return err_set(err, ERR_SYSTEM, "%s must be root's, and writable by nobody else",
-                           paths[i]);
-    }
-    return ERR_NONE;
+    const char *service = arena_printf(arena, "%s/%s", settings->pam_folder, settings->pam_service);
+    if (!custody_check(settings->pam_folder, err) && !custody_check(service, err))
+        return ERR_NONE;
+    err->code = ERR_SYSTEM;
+    return err_prefix(err, "only root may be able to change the PAM service");
 }
 
 enum err_code pam_check(const DoorSettings *settings, const char **name, const char *password,

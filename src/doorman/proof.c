@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "doorman/doorman.h"
 #include "net/client.h"
+#include "net/portal_user.h"
 
 enum {
     NOBODY_UID = 65534,
@@ -50,7 +51,7 @@ static enum err_code find_person(const DoorSettings *settings, const char *name,
         return err_set(err, ERR_DENIED, "there is no such user");
     describe(entry, arena, user);
     if (user->uid == 0 || user->uid < settings->lowest_uid || user->uid == NOBODY_UID ||
-        strcmp(user->user_name, settings->portal_user) == 0)
+        portal_user_is(settings->portal_user, user->uid))
         return err_set(err, ERR_DENIED, "%s is a system user", user->user_name);
     if (geteuid() != 0 && user->uid != geteuid())
         return err_set(err, ERR_DENIED, "this cluster serves only uid %u", geteuid());

@@ -9,30 +9,57 @@
 
 #include "base/alloc.h"
 #include "base/io.h"
+#include "base/script.h"
 #include "base/strlist.h"
+#include "base/text.h"
 #include "net/client.h"
 
+#define IN_A_FILE "file:"
+
 enum {
-    NANOSECOND_DIGITS = 9
+    LONGEST_REPOSITORY = 4096,
+    NANOSECOND_DIGITS = 9,
 };
+
+static enum err_code open_private(const char *what, const char *path, int *opened, struct err *err)
+{
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return err_sys(err, "cannot open the %s file %.800s", what, path);
+    if (!S_ISREG(status.st_mode) || status.st_uid != geteuid() || status.st_mode & 077)
+        return err_set(err, ERR_DENIED,
+                       "the %s file %.800s must belong to uid %u, and have mode 600 or 400", what,
+                       path, geteuid());
+    *opened = io_take(&fd);
+    return ERR_NONE;
+}
 
 static enum err_code open_password(const FileSystem *filesystem, int *password, struct err *err)
 {
     const char *path = filesystem->backup->password_file;
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    struct stat status;
-    if (fd < 0 && errno == ENOENT)
+    if (access(path, F_OK) < 0 && errno == ENOENT)
         return err_set(err, ERR_INVALID,
                        "this node has no password file %.600s; copy it here, or for a new "
                        "repository run 'drover fs backup %s --init'",
                        path, filesystem->name);
-    if (fd < 0 || fstat(fd, &status) < 0)
-        return err_sys(err, "cannot open the password file %.800s", path);
-    if (!S_ISREG(status.st_mode) || status.st_uid != geteuid() || status.st_mode & 077)
-        return err_set(err, ERR_DENIED,
-                       "the password file %.800s must belong to uid %u, and have mode 600 or 400",
-                       path, geteuid());
-    *password = io_take(&fd);
+    return open_private("password", path, password, err);
+}
+
+static enum err_code name_repository(const char *given, struct restic *restic, struct err *err)
+{
+    AUTO_BUF struct buf text = {0};
+    if (text_starts_with(given, IN_A_FILE)) {
+        const char *path = given + strlen(IN_A_FILE);
+        AUTO_CLOSE int fd = -1;
+        TRY(open_private("repository's", path, &fd, err));
+        TRY(io_read_all(fd, path, LONGEST_REPOSITORY, &text, err));
+        TRY(script_clean(&text, err));
+        given = text.len ? g_strstrip(text.data) : "";
+        if (!*given || strchr(given, '\n'))
+            return err_set(err, ERR_INVALID, "%.800s must hold one line: the repository", path);
+    }
+    restic->variable = arena_printf(&restic->arena, "RESTIC_REPOSITORY=%s", given);
     return ERR_NONE;
 }
 
@@ -52,7 +79,7 @@ enum err_code restic_open(const FileSystem *filesystem, const char *cluster, str
     g_autofree char *folder = g_path_get_dirname(client_socket_path(arena));
     g_autofree char *cache = g_canonicalize_filename(folder, NULL);
     restic->cache = arena_printf(arena, "--cache-dir=%s/restic-cache", cache);
-    restic->variable = arena_printf(arena, "RESTIC_REPOSITORY=%s", rule->repository);
+    TRY(name_repository(rule->repository, restic, err));
     restic->tag = arena_printf(arena, "--tag=drover:%s:%s", cluster, filesystem->name);
     return open_password(filesystem, &restic->password, err);
 }

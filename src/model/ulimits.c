@@ -94,11 +94,10 @@ void ulimits_apply(ResourceLimit *const *limits, size_t count, ResourceLimit *co
             set_soft(limits[i]->resource, limits[i]->soft);
 }
 
-void ulimits_establish(const JobSettings *site, ResourceLimit *const *submitted, size_t count)
+void ulimits_establish(const JobSettings *site)
 {
     if (!names(site->limits, site->n_limits, RLIMIT_MEMLOCK))
         set_both(RLIMIT_MEMLOCK, RLIM_INFINITY);
     for (size_t i = 0; i < site->n_limits; i++)
         set_both(site->limits[i]->resource, site->limits[i]->soft);
-    ulimits_apply(submitted, count, site->limits, site->n_limits);
 }

@@ -22,7 +22,7 @@ void ulimits_apply(ResourceLimit *const *limits, size_t count, ResourceLimit *co
                    size_t site_count);
 
 /* For a job's first process, while it has the node's privilege: unlimited locked memory and then
- * the site's limits, soft and hard, as far as they can be raised; then the submitter's. */
-void ulimits_establish(const JobSettings *site, ResourceLimit *const *submitted, size_t count);
+ * the site's limits, soft and hard, as far as they can be raised. */
+void ulimits_establish(const JobSettings *site);
 
 #endif

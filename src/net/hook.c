@@ -17,6 +17,7 @@
 #include "base/io.h"
 #include "base/paths.h"
 #include "base/text.h"
+#include "net/custody.h"
 
 enum {
     LONGEST_LINE = 240,
@@ -50,28 +51,13 @@ void hook_add_place(struct hook *hook, const struct hook_place *place, struct ar
         hook_add_variable(hook, variables[i], arena);
 }
 
-static enum err_code check_entry(const char *path, struct err *err)
+static enum err_code check_custody(const char *path, struct err *err)
 {
-    struct stat status;
-    if (lstat(path, &status) < 0)
-        return err_sys(err, "cannot examine %s", path);
-    if (status.st_uid != 0 && status.st_uid != geteuid())
-        return err_set(err, ERR_DENIED, "not run, since uid %u owns %s", status.st_uid, path);
-    /* In a sticky folder nobody else can replace the next entry, which is checked too. */
-    bool sticky = S_ISDIR(status.st_mode) && status.st_mode & S_ISVTX;
-    if (!S_ISLNK(status.st_mode) && !sticky && status.st_mode & (S_IWGRP | S_IWOTH))
-        return err_set(err, ERR_DENIED, "not run, since others can write to %s", path);
-    return ERR_NONE;
-}
-
-static enum err_code check_path(const char *path, struct err *err)
-{
-    char part[PATH_MAX];
-    for (const char *slash = path; (slash = strchr(slash, '/')); slash++) {
-        snprintf(part, sizeof part, "%.*s", (int)GREATER(slash - path, 1), path);
-        TRY(check_entry(part, err));
-    }
-    return check_entry(path, err);
+    struct err fault;
+    if (!custody_check(path, &fault))
+        return ERR_NONE;
+    return err_set(err, fault.code, "%s%s", fault.code == ERR_DENIED ? "not run, since " : "",
+                   fault.message);
 }
 
 /* The checks are the child's, so that a hung mount counts against the hook's time. */
@@ -94,8 +80,7 @@ static enum err_code become_hook(const struct hook *hook, char **arguments, char
     char real[PATH_MAX];
     if (!realpath(hook->path, real))
         return err_sys(err, "cannot find %s", hook->path);
-    TRY(check_path(hook->path, err));
-    TRY(check_path(real, err));
+    TRY(check_custody(hook->path, err));
     execve(real, arguments, environment);
     return err_sys(err, "cannot run %s", hook->path);
 }

@@ -1,6 +1,5 @@
 /* main.c - drover-portal: the pages and the REST API. It reads no request while it is root. */
 #include <errno.h>
-#include <pwd.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,6 +9,8 @@
 #include "base/paths.h"
 #include "net/client.h"
 #include "net/daemon.h"
+#include "net/people.h"
+#include "net/portal_user.h"
 #include "net/privilege.h"
 #include "portal/parts.h"
 #include "portal/site_watch.h"
@@ -56,18 +57,12 @@ static enum err_code give_up_root(struct portal *portal, struct err *err)
 {
     if (geteuid() != 0)
         return ERR_NONE;
-    const char *name = portal->settings->user;
-    const struct passwd *entry = getpwnam(name);
-    if (!entry)
-        return err_set(err, ERR_INVALID, "there is no user '%s' for the portal to run as", name);
-    struct stat authority;
-    if (entry->pw_uid == 0 ||
-        (stat(PATHS_AUTHORITY, &authority) == 0 && authority.st_uid == entry->pw_uid))
-        return err_set(err, ERR_INVALID, "the portal must not run as %s, who rules the cluster",
-                       name);
     Owner user = OWNER__INIT;
-    user.uid = entry->pw_uid;
-    user.gid = entry->pw_gid;
+    TRY(portal_user_find(portal->settings->user, &user.uid, &user.gid, err));
+    struct stat authority;
+    if (stat(PATHS_AUTHORITY, &authority) == 0 && authority.st_uid == user.uid)
+        return err_set(err, ERR_INVALID, "the portal must not run as %s, who rules the cluster",
+                       people_user_name(user.uid));
     user.groups = &user.gid;
     user.n_groups = 1;
     TRY(privilege_drop(&user, err));
@@ -76,7 +71,7 @@ static enum err_code give_up_root(struct portal *portal, struct err *err)
     if (access(portal->socket_path, W_OK) < 0 && errno == EACCES)
         return err_set(err, ERR_DENIED,
                        "it never runs as root, and its user %s may not reach %s/" PATHS_SOCKET,
-                       name, portal->folder);
+                       people_user_name(user.uid), portal->folder);
     return ERR_NONE;
 }
 

@@ -30,6 +30,12 @@ static enum err_code use_sites(SSL_CTX *tls, const struct site_portal *settings,
     if (access(settings->certificate, R_OK) < 0 || access(settings->key, R_OK) < 0)
         return err_sys(err, "cannot read %s",
                        access(settings->key, R_OK) < 0 ? settings->key : settings->certificate);
+    /* A group such as Debian's ssl-cert may share it. */
+    struct stat key;
+    if (stat(settings->key, &key) == 0 && key.st_mode & S_IRWXO)
+        return err_set(err, ERR_DENIED,
+                       "%s is open to other users (mode %04o); make it private with 'chmod o='",
+                       settings->key, key.st_mode & ALLPERMS);
     if (SSL_CTX_use_certificate_chain_file(tls, settings->certificate) != 1)
         return err_set(err, ERR_INVALID, "%s holds no certificate in PEM: %s",
                        settings->certificate, pem_last_error());

@@ -9,6 +9,7 @@
 #include "model/job.h"
 #include "model/ulimits.h"
 #include "model/wire.h"
+#include "net/privilege.h"
 #include "shepherd/keeper.h"
 #include "shepherd/part.h"
 #include "shepherd/space.h"
@@ -244,7 +245,6 @@ enum err_code containment_fork(struct containment *containment, int64_t id, pid_
 static enum err_code set_limits(const struct containment *containment, const struct part *part,
                                 struct err *err)
 {
-    const Batch *batch = containment->launch->job->request->batch;
     if (!has_cpuset(containment) && containment->confinement->n_cpus) {
         struct cpu_mask mask = part_mask(containment, part);
         if (sched_setaffinity(0, sizeof mask, mask.sets) < 0)
@@ -254,7 +254,7 @@ static enum err_code set_limits(const struct containment *containment, const str
         return err_sys(err, "cannot let the kernel kill the job when memory runs out");
     if (setrlimit(RLIMIT_NOFILE, &containment->node->open_files) < 0)
         return err_sys(err, "cannot set the job's limit on open files");
-    ulimits_establish(containment->settings, batch->limits, batch->n_limits);
+    ulimits_establish(containment->settings);
     return ERR_NONE;
 }
 
@@ -268,6 +268,16 @@ enum err_code containment_enter(struct containment *containment, int64_t id,
         family_found();
     TRY(space_enter(containment->space, step, err));
     return set_limits(containment, part, err);
+}
+
+enum err_code containment_become_owner(const struct containment *containment, struct err *err)
+{
+    const Job *job = containment->launch->job;
+    const JobSettings *site = containment->settings;
+    TRY(privilege_drop(job->owner, err));
+    ulimits_apply(job->request->batch->limits, job->request->batch->n_limits, site->limits,
+                  site->n_limits);
+    return ERR_NONE;
 }
 
 bool containment_has_failed(struct containment *containment, struct err *err)

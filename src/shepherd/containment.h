@@ -50,10 +50,15 @@ MUST_USE enum err_code containment_fork(struct containment *containment, int64_t
                                         struct err *err);
 
 /* The leader's first call, before it closes descriptors or drops privilege. It is then in the
- * part's cgroups and the job's mounts, with the job's ulimits, and its working directory is
+ * part's cgroups and the job's mounts, with the site's ulimits, and its working directory is
  * unspecified. A failure is the node's fault, and the child must exit. `step` may be NULL. */
 MUST_USE enum err_code containment_enter(struct containment *containment, int64_t id,
                                          const StepRequest *step, struct err *err);
+
+/* Drops privilege, and only then takes the ulimits that the submitter chose, so that nothing that
+ * root does can be made to fail by them. After a failure the child must exit. */
+MUST_USE enum err_code containment_become_owner(const struct containment *containment,
+                                                struct err *err);
 
 /* Ask after reaping: true, once, if the child that containment_create started has failed. */
 bool containment_has_failed(struct containment *containment, struct err *err);

@@ -158,7 +158,7 @@ static enum err_code become_script(const Launch *launch, const AttemptId *id,
     const Job *job = launch->job;
     if (setsid() < 0)
         return err_sys(err, "cannot set up the job's process");
-    TRY(privilege_drop(job->owner, err));
+    TRY(containment_become_owner(containment, err));
     /* A change of user clears this, so it comes after. */
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != shepherd)
         return err_set(err, ERR_SYSTEM, "the job's shepherd is gone");

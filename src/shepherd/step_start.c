@@ -8,7 +8,6 @@
 #include "base/paths.h"
 #include "model/step.h"
 #include "model/wire.h"
-#include "net/privilege.h"
 #include "net/tether.h"
 #include "shepherd/storage.h"
 #include "shepherd/variables.h"
@@ -62,7 +61,7 @@ static enum err_code become_step(const struct step_start *order, int tether, str
     TRY(storage_prepare(order->launch, err));
     if (setsid() < 0 || chdir("/") < 0)
         return err_sys(err, "cannot set up the step's process");
-    TRY(privilege_drop(order->launch->job->owner, err));
+    TRY(containment_become_owner(order->containment, err));
     signal(SIGPIPE, SIG_DFL);
     signal(SIGXFSZ, SIG_DFL);
     AUTO_FREE char *path = xasprintf("%s/" TETHER_PROGRAM, order->node->program_folder);

@@ -90,7 +90,7 @@ void section_default_portal(struct site *site)
     site->portal = arena_alloc(&site->storage->arena, sizeof *site->portal);
     *site->portal = (struct site_portal){
         .enabled = true,
-        .user = "nobody",
+        .user = "",
         .door = section_default_door(&site->storage->arena),
         .requests_per_second = 10000,
         .anonymous_requests_per_second = 200,

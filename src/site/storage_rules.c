@@ -51,6 +51,17 @@ static enum err_code read_long_text(struct reader *reader, const struct value *v
     return ERR_NONE;
 }
 
+static enum err_code read_repository(struct reader *reader, const struct value *value, void *field,
+                                     struct err *err)
+{
+    TRY(read_long_text(reader, value, field, err));
+    if (value_has_password(value->text))
+        return err_set(err, ERR_INVALID,
+                       "a password must not be in the site file, which everyone may read; keep the "
+                       "whole URL in a private file, and give file:PATH");
+    return ERR_NONE;
+}
+
 enum err_code rules_place_path(struct reader *reader, const FileSystem *filesystem, char **path,
                                struct err *err)
 {
@@ -327,7 +338,7 @@ enum err_code rules_read_backup(struct reader *reader, const struct value *value
                                 struct err *err)
 {
     static const struct key keys[] = {
-        {"repository", read_long_text, offsetof(BackupRule, repository), .required = true},
+        {"repository", read_repository, offsetof(BackupRule, repository), .required = true},
         {"password_file", value_read_path, offsetof(BackupRule, password_file)},
         {"schedule", read_recurring, offsetof(BackupRule, schedule)},
         {"retention", read_retention, offsetof(BackupRule, keep)},

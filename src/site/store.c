@@ -8,16 +8,6 @@
 #include "site/sections.h"
 #include "site/values.h"
 
-static bool has_password(const char *rest)
-{
-    const char *at = strrchr(rest, '@');
-    if (at && memchr(rest, ':', (size_t)(at - rest)))
-        return true;
-    const char *query = strchr(rest, '?');
-    g_autofree char *plain = query ? g_uri_unescape_string(query, NULL) : NULL;
-    return query && strcasestr(plain ? plain : query, "password=");
-}
-
 enum err_code section_read_store(struct reader *reader, const struct value *value, void *field,
                                  struct err *err)
 {
@@ -28,7 +18,7 @@ enum err_code section_read_store(struct reader *reader, const struct value *valu
     if (!text_starts_with(text, "postgresql://") && !text_starts_with(text, "postgres://"))
         return err_set(err, ERR_INVALID,
                        "it must be sqlite, or a URL such as postgresql://drover@HOST/DATABASE");
-    if (has_password(strstr(text, "//") + 2))
+    if (value_has_password(text))
         return err_set(err, ERR_INVALID,
                        "a password must not be in the site file, which everyone may read; keep it "
                        "in a file of its own, and add ?passfile=PATH");

@@ -117,13 +117,18 @@ def portal(request, programs):
         yield made
 
 
-@pytest.fixture(scope="session")
-def meddle(programs):
-    library = programs / "meddle.so"
-    source = Path(__file__).parent / "programs/meddle.c"
+def preloadable(programs, name):
+    """programs/NAME.c, built for LD_PRELOAD."""
+    library = programs / f"{name}.so"
+    source = Path(__file__).parent / f"programs/{name}.c"
     subprocess.run(["gcc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", library, source], check=True)
     library.chmod(0o755)
     return library
+
+
+@pytest.fixture(scope="session")
+def meddle(programs):
+    return preloadable(programs, "meddle")
 
 
 @pytest.fixture

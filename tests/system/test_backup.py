@@ -226,6 +226,24 @@ def test_good_backups_outlast_a_missing_source_an_emptied_one_and_damage(site, u
     assert [(row["files"], row["bytes"]) for row in versions] == [(1, 1000)] * 2
 
 
+def test_a_repository_with_a_password_is_named_in_a_private_file(site):
+    named, secret = site.top / "named", secrets.token_hex()
+    text = site.cluster.site.read_text()
+
+    def declare(repository):
+        site.cluster.site.write_text(text.replace(f"{site.top}/repository", repository))
+        return site.cluster.run("drover", "reload", site.cluster.site, check=False).stderr
+
+    complaint = declare(f"rest:https://me:{secret}@backups.invalid/")
+    assert "give file:PATH" in complaint and secret not in complaint
+    assert declare(f"file:{named}") == ""
+    named.write_text(f"\ufeff{site.top}/repository \r\n")
+    named.chmod(0o644)
+    assert "mode 600" in site.refused("backup", "home", "--verify")
+    named.chmod(0o600)
+    assert "found no damage" in site.fs("backup", "home", "--verify")
+
+
 def test_mercurys_quota_purge_and_backup_follow_its_table(site, users):
     ada, cluster = users[0], site.cluster
     home, scratch = site.home / ada.name, site.top / "scratch" / ada.name

@@ -113,7 +113,7 @@ def test_a_hook_that_hangs_is_killed_with_its_children(hooked):
     cluster.wait_until(lambda: not is_alive(child), "the hook's child to die")
 
 
-@pytest.mark.parametrize("flaw", ["file", "folder", "owner", "link"])
+@pytest.mark.parametrize("flaw", ["file", "folder", "owner", "link", "chain"])
 def test_a_hook_that_others_could_change_is_not_run(hooked, users, flaw):
     cluster = hooked(prolog="touch ran")
     hook = cluster.work / "prolog"
@@ -123,6 +123,12 @@ def test_a_hook_that_others_could_change_is_not_run(hooked, users, flaw):
         cluster.work.chmod(0o777)
     elif flaw == "owner":
         os.chown(hook, users[0].uid, -1)
+    elif flaw == "chain":
+        middle = cluster.work / "middle"
+        middle.mkdir()
+        os.chown(middle, users[0].uid, -1)
+        (middle / "link").symlink_to(hook.rename(cluster.work / "real"))
+        hook.symlink_to("middle/link")
     else:
         real = hook.rename(cluster.work / "real")
         real.chmod(0o757)

@@ -188,6 +188,18 @@ def test_nothing_runs_unless_privilege_is_dropped(cluster, users, call, fault):
     tracer.wait()
 
 
+def test_a_submitters_ulimits_bind_nothing_that_root_does(make_cluster, users):
+    cluster = make_cluster(start=False)
+    (cluster.root / "home").mkdir()
+    cluster.site.write_text(
+        f"{cluster.site.read_text()}filesystems: [{{name: home, path: {cluster.root}/home/$USER}}]")
+    cluster.up()
+    job = cluster.out("prlimit", "--nofile=4:", cluster.bin / "sbatch", "--parsable",
+                      "--filesystem=home", "--wrap=true", user=users[0])
+    assert_fails_to_launch(cluster, job, "output file", "Too many open files")
+    assert (cluster.root / "home" / users[0].name).stat().st_uid == users[0].uid
+
+
 def test_an_agent_without_root_runs_its_own_users_jobs(make_cluster, users):
     cluster = make_cluster(owner=users[0])
     assert cluster.output(cluster.submit(wrap="id -u")) == f"{users[0].uid}\n"

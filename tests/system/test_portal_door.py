@@ -4,7 +4,10 @@ import contextlib
 import getpass
 import json
 import os
+import pwd
 import secrets
+import signal
+from dataclasses import replace
 from http.cookies import SimpleCookie
 from pathlib import Path
 
@@ -232,15 +235,60 @@ def test_sessions_outlast_restarts_and_a_revocation_meanwhile_is_heard(portal, u
 
 def test_the_doorman_serves_only_the_portal_and_takes_its_word_for_nothing(portal, users):
     socket = portal.cluster.dir / "node-socket"
-    with connect(socket, users[0]) as connection:
-        connection.sendall(frame({CALL_DOORMAN: 1}))
-        assert "only the portal's user" in answer_on(connection).message
+    nobody = pwd.getpwnam("nobody")
+    for user in (users[0], replace(users[0], uid=nobody.pw_uid, gid=nobody.pw_gid)):
+        with connect(socket, user) as connection:
+            connection.sendall(frame({CALL_DOORMAN: 1}))
+            assert "only the portal's user" in answer_on(connection).message
     for kind in (KNOCK_VALET, KNOCK_PROXY):
         with connect(socket) as connection:
             connection.sendall(frame({CALL_DOORMAN: 1}))
             assert answer_on(connection).code == 0
             connection.sendall(frame({1: kind, 2: users[0].name, 3: "made up"}))
             assert receive(connection)[1] == ERR_DENIED
+
+
+def test_a_doorman_that_is_stopped_gives_up_its_place(portal):
+    agent = portal.cluster.pid("agent")
+
+    def doormen():
+        return portal.cluster.run("pgrep", "-P", agent, "doorman", check=False).stdout.split()
+
+    wait_until(lambda: not doormen(), "earlier doormen to end")
+    with connect(portal.cluster.dir / "node-socket") as connection:
+        connection.sendall(frame({CALL_DOORMAN: 1}))
+        assert answer_on(connection).code == 0
+        [pid] = doormen()
+        os.kill(int(pid), signal.SIGSTOP)
+        assert receive(connection) is None
+
+
+def test_what_is_typed_at_the_door_is_in_no_log_store_or_process(portal, private, users):
+    ada, mistyped = users[0], secrets.token_hex()
+    log_in(portal, 401, user=mistyped, password=PASSWORD)
+    log_in(portal, 401, user=ada.name, password=mistyped)
+    browser = log_in(portal, user=ada.name, password=PASSWORD)
+    holder, _ = add_token(browser)
+    assert is_let_in(holder) and is_let_in(log_in(portal, headers=proxied(ada.name)))
+    places = [path for path in portal.cluster.dir.rglob("*") if path.is_file()]
+    for process in [*valets_of(portal.cluster), *map("/proc/{}".format, portal.cluster.processes())]:
+        places += [Path(process, "cmdline"), Path(process, "environ")]
+    seen = b""
+    for path in places:
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError, PermissionError):
+            seen += path.read_bytes()
+    assert b"drover-valet" in seen and b"refused the password" in seen
+    for secret in (PASSWORD, mistyped, PROXY_SECRET, holder.token, *browser.cookies.values()):
+        assert secret.encode() not in seen
+
+
+def test_a_pam_service_that_another_could_change_is_not_used(portal, private, users):
+    private.chmod(0o1777)
+    try:
+        log_in(portal, 503, user=users[0].name, password=PASSWORD)
+    finally:
+        private.chmod(0o755)
+    assert f"change the PAM service: others can write to {private}" in portal.cluster.logs()
 
 
 @contextlib.contextmanager
@@ -288,6 +336,18 @@ def valets_of(cluster):
             ):
                 found.append(entry)
     return found
+
+
+def test_users_processes_do_not_inherit_the_agents_oom_score(make_cluster, users):
+    """It is a low one that matters, but a container may only raise it."""
+    score = Path("/proc/self/oom_score_adj")
+    if int(score.read_text()) > 0:
+        pytest.skip("the tests' own score may be the lowest that is allowed")
+    cluster = make_cluster(start=False)
+    portal = start_portal(cluster, preexec_fn=lambda: score.write_text("300"))
+    assert is_let_in(portal.as_user(users[0]))
+    scores = [(each / "oom_score_adj").read_text() for each in valets_of(cluster)]
+    assert set(scores) == {"0\n"}
 
 
 def test_a_personal_cluster_takes_only_its_owners_token(make_cluster, request):

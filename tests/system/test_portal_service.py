@@ -66,10 +66,11 @@ def test_up_gives_a_user_a_portal_that_keeps_its_address(make_cluster, users):
 @pytest.mark.parametrize("keys, words", [
     ("enabled: false", ""),
     ("user: root", "must not run as root"),
+    ("user: nobody", "must not run as nobody"),
     ("certificate: /nowhere/a.pem, key: /nowhere/a.key", "cannot read /nowhere/a.key"),
 ])
 def test_a_cluster_comes_up_without_a_portal_that_is_off_or_wrong(make_cluster, keys, words):
-    if "root" in keys and os.geteuid() != 0:
+    if "user" in keys and os.geteuid() != 0:
         pytest.skip("only root's portal changes its user")
     cluster = make_cluster(site=site_with(keys), start=False)
     done = cluster.up(env={"DROVER_PORTAL": None})
@@ -86,6 +87,10 @@ def test_a_sites_certificate_serves_requests_and_websockets(make_cluster):
                     "subjectAltName=IP:127.0.0.1,DNS:web.example.org", "-keyout", key, "-out",
                     certificate], check=True, capture_output=True)
     cluster.site.write_text(site_with(f"certificate: {certificate}, key: {key}"))
+    key.chmod(0o644)
+    assert "web.key is open to other users" in cluster.up(env={"DROVER_PORTAL": None}).stderr
+    wait_until(lambda: not is_locked(cluster.dir / "portal.pid"), "the portal to exit")
+    key.chmod(0o640)
     portal = start_portal(cluster, trusted=certificate)
     assert portal.url.startswith("https://")
     answer = portal.call("GET", "/me", headers={"Host": "web.example.org"}, status=200)

@@ -79,6 +79,7 @@ def test_the_cluster_refuses_what_it_lacks(cluster):
     for option, phrase, cause in [
         ("-pnowhere", "Invalid partition name specified", "nowhere"),
         ("--gpus=1", "Invalid generic resource (gres) specification", "gpu"),
+        ("-c999", "Requested node configuration is not available", "999"),
         ("--mem=65G", "Requested node configuration is not available", "65G"),
     ]:
         first, second = cluster.refused("sbatch", option, "--wrap=true").splitlines()

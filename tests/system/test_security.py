@@ -58,7 +58,8 @@ def test_identity_comes_from_the_kernel_whatever_a_message_says(network, place):
         assert wire.receive(connection) is None
     job = here.submit(wrap="id -u", user=user, env={"USER": "root"})
     assert here.output(job) == f"{user.uid}\n"
-    assert here.refused("sbatch", "--uid=0", "--wrap=true", user=user)
+    for option in ("--uid=0", "--gid=0"):
+        assert here.refused("sbatch", option, "--wrap=true", user=user)
 
 
 def test_altered_repeated_and_misdirected_records_are_refused(network):

@@ -2,11 +2,12 @@
 
 import json
 import os
+import signal
 
 import pytest
 
 from hanging import hung
-from harness import wait_until
+from harness import is_alive, wait_until
 
 NETWORK_SITE = """\
 cluster: net
@@ -84,3 +85,18 @@ def test_a_mount_that_went_since_its_check_starts_no_job(network):
     await_state(network, "slow", "missing on c1")
     login.wait_for_state(job, "PENDING")
     assert os.listdir(path / "data") == []
+
+
+def test_a_job_that_cannot_be_killed_keeps_only_its_own_cpus_until_it_exits(make_cluster):
+    cluster = make_cluster("containment: process\nnodes: [{names: n1, cpus: 2, memory: 1G}]\n")
+    (cluster.work / "hung").mkdir()
+    with hung(cluster.work / "hung", taken=cluster.work / "taken"):
+        stuck = cluster.submit(wrap="echo $$ >pid; exec stat $HIDDEN", env={"HIDDEN": "hung/file"})
+        wait_until((cluster.work / "taken").exists, "the job to reach the mount")
+        cluster.run("scancel", stuck)
+        os.kill(pid := int(cluster.wait_for_file("pid")), signal.SIGKILL)
+        assert cluster.wait_for_end(cluster.submit(wrap="true")) == "COMPLETED"
+        whole = cluster.submit("-c2", wrap="true")
+        assert is_alive(pid) and cluster.squeue(stuck) == "COMPLETING"
+        assert cluster.squeue(whole) == "PENDING"
+    assert [cluster.wait_for_end(job) for job in (stuck, whole)] == ["CANCELLED", "COMPLETED"]

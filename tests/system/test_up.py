@@ -31,6 +31,12 @@ def test_an_unsafe_folder_is_refused(make_cluster, users):
     assert "another user" in cluster.up(check=False).stderr
 
 
+def test_root_is_warned_of_a_folder_that_another_could_replace(cluster, users):
+    assert "could replace" not in cluster.up().stderr
+    os.chown(cluster.root, users[0].uid, -1)
+    assert f"become root: uid {users[0].uid} owns {cluster.root}" in cluster.up().stderr
+
+
 @pytest.mark.parametrize("victim", [0, 1], ids=["controller", "agent"])
 def test_up_restarts_only_what_was_just_killed(cluster, victim):
     before, env = pids(cluster), (cluster.dir / "env").stat().st_mtime_ns
