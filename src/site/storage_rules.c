@@ -8,6 +8,7 @@
 #include "base/size.h"
 #include "model/wire.h"
 #include "site/calendar.h"
+#include "site/url.h"
 #include "site/values.h"
 
 #define DAY_S (INT64_C(24) * 3600)
@@ -55,7 +56,7 @@ static enum err_code read_repository(struct reader *reader, const struct value *
                                      struct err *err)
 {
     TRY(read_long_text(reader, value, field, err));
-    if (value_has_password(value->text))
+    if (url_has_password(value->text))
         return err_set(err, ERR_INVALID,
                        "a password must not be in the site file, which everyone may read; keep the "
                        "whole URL in a private file, and give file:PATH");

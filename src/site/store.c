@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "site/sections.h"
+#include "site/url.h"
 #include "site/values.h"
 
 enum err_code section_read_store(struct reader *reader, const struct value *value, void *field,
@@ -18,7 +19,7 @@ enum err_code section_read_store(struct reader *reader, const struct value *valu
     if (!text_starts_with(text, "postgresql://") && !text_starts_with(text, "postgres://"))
         return err_set(err, ERR_INVALID,
                        "it must be sqlite, or a URL such as postgresql://drover@HOST/DATABASE");
-    if (value_has_password(text))
+    if (url_has_password(text))
         return err_set(err, ERR_INVALID,
                        "a password must not be in the site file, which everyone may read; keep it "
                        "in a file of its own, and add ?passfile=PATH");

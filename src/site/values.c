@@ -1,6 +1,5 @@
 #include "site/values.h"
 
-#include <glib.h>
 #include <limits.h>
 #include <string.h>
 
@@ -260,18 +259,4 @@ enum err_code value_read_node_set(struct reader *reader, const struct value *val
     if (bitmap_is_empty(set))
         return err_set(err, ERR_INVALID, "at least one node is needed");
     return ERR_NONE;
-}
-
-bool value_has_password(const char *url)
-{
-    const char *rest = strstr(url, "://");
-    if (!rest)
-        return false;
-    rest += strlen("://");
-    const char *at = strrchr(rest, '@');
-    if (at && memchr(rest, ':', (size_t)(at - rest)))
-        return true;
-    const char *query = strchr(rest, '?');
-    g_autofree char *plain = query ? g_uri_unescape_string(query, NULL) : NULL;
-    return query && strcasestr(plain ? plain : query, "password=");
 }

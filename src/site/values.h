@@ -47,7 +47,4 @@ bool value_is_unlimited(const struct value *value);
 #define NAME_PUNCTUATION "._-"
 MUST_USE enum err_code value_check_name(const char *name, const char *punctuation, struct err *err);
 
-/* Every user can read the site file, so no URL in it may. */
-bool value_has_password(const char *url);
-
 #endif

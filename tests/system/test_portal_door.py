@@ -271,7 +271,8 @@ def test_what_is_typed_at_the_door_is_in_no_log_store_or_process(portal, private
     holder, _ = add_token(browser)
     assert is_let_in(holder) and is_let_in(log_in(portal, headers=proxied(ada.name)))
     places = [path for path in portal.cluster.dir.rglob("*") if path.is_file()]
-    for process in [*valets_of(portal.cluster), *map("/proc/{}".format, portal.cluster.processes())]:
+    daemons = [f"/proc/{pid}" for pid in portal.cluster.processes()]
+    for process in (*daemons, *valets_of(portal.cluster)):
         places += [Path(process, "cmdline"), Path(process, "environ")]
     seen = b""
     for path in places:
