@@ -37,7 +37,7 @@ declare -A packages=(
   [bench]="python3"
   [unit]="libcmocka-dev"
   [coverage]="gcovr"
-  [load]="wrk"
+  [load]="chromium wrk"
   [sge]="gridengine-client gridengine-exec gridengine-master iproute2"
   [slurm]="mariadb-server munge slurm-wlm slurmdbd"
 )

@@ -1,6 +1,5 @@
 """The researcher's pages, in Chromium. The scenarios are in web/tests/work.ts."""
 
-import glob
 import os
 import secrets
 import shutil
@@ -10,6 +9,7 @@ import pytest
 
 from conftest import open_portal, public_folder
 from network import namespaces_work
+from passwords import Passwords
 
 SITE = """\
 cluster: paged
@@ -26,7 +26,7 @@ filesystems:
     backup:
       {{repository: {top}/vault, password_file: {top}/key, schedule: every 30d, verify: every 30d}}
 portal:
-  login: {{pam_service: pages, pam_folder: {top}/pam}}
+  login: {{{pam}}}
 """
 ENDPOINT = "00000000-1111-2222-3333-444444444444"
 PASSWORD = secrets.token_hex()
@@ -41,26 +41,18 @@ def give(path, user, content=None):
 
 
 @pytest.fixture(scope="module")
-def top(users):
-    modules = glob.glob("/usr/lib/*/pam_wrapper/pam_matrix.so")
-    if not modules:
-        pytest.skip("libpam-wrapper is not installed")
+def top():
     with public_folder() as folder:
-        (folder / "pam").mkdir(0o755)
-        passwords = folder / "pam/passwords"
-        passwords.write_text("".join(f"{user.name}:{PASSWORD}:pages\n" for user in users))
-        (folder / "pam/pages").write_text("".join(
-            f"{stage} required {modules[0]} passdb={passwords}\n" for stage in ("auth", "account")
-        ))
-        (folder / "pam/pages").chmod(0o644)
-        for name in ("scratch", "kept"):
+        for name in ("pam", "scratch", "kept"):
             (folder / name).mkdir(0o755)
         yield folder
 
 
 @pytest.fixture(scope="module")
-def portal(programs, top):
-    with open_portal(programs, SITE.format(top=top, endpoint=ENDPOINT)) as made:
+def portal(programs, top, users):
+    passwords = Passwords(top / "pam")
+    passwords.set({user.name: PASSWORD for user in users})
+    with open_portal(programs, SITE.format(top=top, endpoint=ENDPOINT, pam=passwords.keys)) as made:
         for name in ("scratch", "kept"):
             made.cluster.run("drover", "fs", "init", name)
         yield made

@@ -313,6 +313,7 @@ export async function recoversABackup({
   await link(page, "Restore").click();
   await button(page, "Restore").click();
   await button(row(page, "thesis.tex"), "Only this").click();
+  await row(page, "junk").waitFor({ state: "detached" });
   await confirm(page);
 }
 

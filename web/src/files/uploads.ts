@@ -28,6 +28,8 @@ export interface Picked {
 }
 
 export const uploads = new Store<Upload[]>([]);
+/** How many have arrived since the tab was opened. */
+export const arrivals = new Store(0);
 export const isActive = ({ state }: Upload) => state === "waiting" || state === "sending";
 
 function update(upload: Upload, changes: Partial<Upload>) {
@@ -83,6 +85,7 @@ async function work() {
     try {
       await send(upload);
       update(upload, { state: "done", sentBytes: upload.file.size });
+      arrivals.set(arrivals.value + 1);
     } catch (error) {
       update(upload, {
         state: hasCode(error, "exists") ? "exists" : "failed",

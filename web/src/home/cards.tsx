@@ -74,8 +74,8 @@ function ShareRow({
         detail={share.fair_share === null ? "" : `Standing ${share.fair_share.toFixed(2)} of 1`}
       />
       <p class="muted small">
-        Your share of it is {percent(share.share)}, and your part of its recent use{" "}
-        {percent(share.usage)}.{share.over_share && " Others' jobs go first for now."}
+        Your share is {percent(share.share)}; your recent use is {percent(share.usage)}.
+        {share.over_share && " Others' jobs go first for now."}
       </p>
       {budget && <BudgetMeter label="Budget" budget={budget} />}
     </div>

@@ -13,7 +13,7 @@ import {
   locate,
 } from "../files/paths";
 import { UploadProgress } from "../files/progress";
-import { addUploads, droppedFiles, uploads } from "../files/uploads";
+import { addUploads, arrivals, droppedFiles } from "../files/uploads";
 import { navigate, useQuery, withQuery } from "../frame/router";
 import { count, duration } from "../lib/format";
 import { useSettled } from "../lib/hooks";
@@ -141,11 +141,12 @@ function useFolder(path: string) {
   const paging = usePaging(200, filter);
   const listing = useApi("/files", { query: { ...filter, ...paging.query } });
 
-  const arrived = useSettled(`${useStore(uploads).filter(({ state }) => state === "done").length}`);
-  const reload = useRef(listing.reload).current;
+  const arrived = useSettled(`${useStore(arrivals)}`);
+  const shown = useRef(arrived);
   useEffect(() => {
-    if (arrived !== "0") reload();
-  }, [arrived, reload]);
+    if (shown.current !== arrived) listing.reload();
+    shown.current = arrived;
+  });
 
   const controls = (
     <>

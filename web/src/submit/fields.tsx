@@ -51,7 +51,10 @@ function describe(partition: Schemas["SubmitPartition"]): string {
   return partition.guest ? `${idle} Jobs here give way to the nodes' owners.` : idle;
 }
 
-const orDefault = (names: string[]) => [{ value: "", label: "Script's, or default" }, ...names];
+const orDefault = (names: string[]) => [
+  { value: "", label: "As in the script, or default" },
+  ...names,
+];
 
 function Where(props: Props) {
   const { rights, draft, change } = props;
@@ -112,7 +115,7 @@ function Size(props: Props) {
         {...bind(props, "cpus")}
       />
       <TextField
-        label="GiB of memory a node"
+        label="Memory a node, GiB"
         hint={upTo(partition?.most_memory_bytes, bytes)}
         {...fraction}
         {...bind(props, "memory")}
