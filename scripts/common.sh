@@ -128,7 +128,7 @@ set_up() {
   ((${#missing[@]} == 0)) || "install_by_$manager" "${missing[@]}"
 }
 
-# set_up_pages [all]: Node.js, unless there is one, and the packages that the portal's pages are
+# set_up_pages build|all: Node.js, unless there is one, and the packages that the portal's pages are
 # built from; with `all`, those of their linters and tests too. Fails if they cannot be had.
 set_up_pages() {
   local stamp=web/node_modules/.package-lock.json omit=(--omit=dev)
@@ -137,7 +137,7 @@ set_up_pages() {
   fi
   # A link leads to packages that several checkouts share.
   [[ ! -L web/node_modules ]] || return 0
-  if [[ $stamp -nt web/package-lock.json && ($# == 0 || -d web/node_modules/typescript) ]]; then
+  if [[ $stamp -nt web/package-lock.json && ($1 == build || -d web/node_modules/typescript) ]]; then
     return
   fi
   # Debian's npm would bring Debian's Node.js in place of any other.
@@ -145,7 +145,7 @@ set_up_pages() {
     grep -qE 'Debian|Ubuntu'; then
     (set_up npm) || return
   fi
-  (($# == 0)) || omit=(--include=dev)
+  [[ $1 == build ]] || omit=(--include=dev)
   say "Installing the packages of web/package-lock.json"
   (cd web && npm ci --no-audit --no-fund --no-update-notifier --loglevel=error "${omit[@]}" >/dev/null)
 }
