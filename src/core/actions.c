@@ -94,6 +94,7 @@ static enum err_code cancel(const struct deed *deed, struct err *err)
     if (!job->record.cancelled_by_user) {
         job->record.cancelled_by_user = true;
         job->record.cancelled_by_uid = deed->caller->identity->uid;
+        job_mark_changed(deed->core, job); /* it may be stopping already */
     }
     if (job->record.state == JOB_STATE__PENDING)
         lifecycle_end(deed->core, job, JOB_STATE__CANCELLED, REASON__NO_REASON);

@@ -26,7 +26,7 @@ void commands_begin(void);
 struct cable *commands_cable(void);
 
 /* The result lasts for the run. */
-struct command *command_run(struct command command, Call call);
+struct command *command_run(struct command wanted, Call call);
 #define CALL(BODY, body, ...) ((Call){.body_case = CALL__BODY_##BODY, .body = (__VA_ARGS__)})
 
 /* As when it is interrupted. */

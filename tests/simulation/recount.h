@@ -6,7 +6,7 @@
 
 #define FOR_EACH_JOB(core, name) \
     for (GTreeNode *at_ = g_tree_node_first((core)->jobs); at_; at_ = g_tree_node_next(at_)) \
-        for (struct job *name = g_tree_node_value(at_); name; (name) = NULL)
+        for (struct job * (name) = g_tree_node_value(at_); (name); (name) = NULL)
 
 void recount(struct core *core);
 

@@ -167,6 +167,16 @@ RIG_TEST(the_words_about_a_reservation_go_with_their_reason)
     assert_string_equal(rig_job(rig, "1")->explanation, "");
 }
 
+RIG_TEST(who_cancelled_a_job_that_was_already_stopping_is_stored)
+{
+    SUBMIT(.interactive = true);
+    rig_pass_ms(rig, 3600000);
+    assert_job("1", "COMPLETING");
+    ACT(ALICE, CANCEL, "1");
+    rig_crash(rig, NULL);
+    assert_true(rig_job(rig, "1")->cancelled_by_user);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -182,6 +192,7 @@ int main(void)
         cmocka_unit_test(a_load_does_not_make_a_singleton_eligible),
         cmocka_unit_test(a_job_that_became_eligible_in_an_outage_keeps_that_time),
         cmocka_unit_test(the_words_about_a_reservation_go_with_their_reason),
+        cmocka_unit_test(who_cancelled_a_job_that_was_already_stopping_is_stored),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
