@@ -237,7 +237,7 @@ static void mend_job(const struct core *core, const struct job *job)
 {
     const Job *record = &job->record;
     JobAction action = JOB_ACTION__CANCEL;
-    if (record->state == JOB_STATE__SUSPENDED && !record->preemption && !record->resuming)
+    if (record->state == JOB_STATE__SUSPENDED && !record->resuming)
         action = JOB_ACTION__RESUME;
     else if (record->state == JOB_STATE__PENDING && record->hold)
         action = JOB_ACTION__RELEASE;
