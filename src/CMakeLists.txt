@@ -155,7 +155,7 @@ endforeach()
 if(pam_FOUND)
     file(GLOB pam_sources CONFIGURE_DEPENDS pam/*.c base/*.c)
     add_library(pam_drover MODULE ${pam_sources} ${schema_code}
-        model/wire.c net/dial.c net/frame.c net/unix.c)
+        model/release.c model/wire.c net/dial.c net/frame.c net/unix.c)
     add_dependencies(pam_drover drover_schema)
     set_target_properties(pam_drover PROPERTIES PREFIX "" C_VISIBILITY_PRESET hidden
         LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})

@@ -18,6 +18,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "model/call.pb-c.h"
+#include "model/release.h"
 #include "net/daemon.h"
 #include "tls/credentials.h"
 
@@ -97,6 +98,7 @@ static void greet(void *context, AttemptId **ids, size_t count)
     Call call = CALL__INIT;
     call.body_case = CALL__BODY_HELLO;
     call.hello = &hello;
+    call.release = release_own();
     uplink_send(agent->uplink, &call);
 }
 

@@ -12,6 +12,7 @@
 #include "base/log.h"
 #include "base/paths.h"
 #include "model/limits.h"
+#include "model/release.h"
 #include "model/wire.h"
 #include "net/acceptor.h"
 #include "net/dial.h"
@@ -151,6 +152,7 @@ static enum err_code put_through(struct line *line, ProtobufCBinaryData packed, 
     const NodeCall *call = wire_unpack(&arena, &node_call__descriptor, packed.data, packed.len);
     if (!call)
         return err_set(err, ERR_INVALID, "the call is malformed");
+    TRY(release_check_peer(call->release, "the command", "the node's agent", err));
     if (call->body_case == NODE_CALL__BODY_DIAL) {
         const char *name = board->credentials ? credentials_holder(board->credentials)->name : NULL;
         struct route route;

@@ -21,7 +21,6 @@ enum {
     TAKEOVER_MS = 15000,           /* for this long after that, the pauses stay short */
     TAKEOVER_PAUSE_MS = 400,
     REMINDER_MS = 60000,
-    CONGESTED_BYTES = 16 << 20,
 };
 
 struct uplink {
@@ -125,7 +124,7 @@ static void send_up(void *context, const LinkUp *message)
     if (!uplink->connected_ms)
         return;
     channel_send(uplink->channel, message);
-    if (uplink->relay && channel_queued_bytes(uplink->channel) > CONGESTED_BYTES)
+    if (uplink->relay && channel_queued_bytes(uplink->channel) > RELAY_CONGESTED_BYTES)
         relay_set_congested(uplink->relay, true);
 }
 

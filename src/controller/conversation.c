@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "controller/denials.h"
+#include "controller/desk.h"
 #include "controller/feed.h"
 #include "controller/grants.h"
 #include "controller/head.h"
@@ -16,6 +17,7 @@
 #include "controller/workers.h"
 #include "core/listing.h"
 #include "core/outlook.h"
+#include "model/release.h"
 #include "model/wire.h"
 
 static void reply(const struct connection *connection, const Reply *message)
@@ -163,10 +165,15 @@ static void use_forecasts(void *task)
 }
 
 /* NOLINTBEGIN(misc-no-recursion): serve goes on only with a listing, which is served once. */
-void conversation_go_on(struct connection *connection)
+static void go_on(struct connection *connection)
 {
     if (connection->on_worker)
         return;
+    if (connection->awaits_search) {
+        connection->awaits_search = false;
+        conversation_names_found(connection->server, connection->peer, NULL);
+        return;
+    }
     struct outlook *outlook = connection->caller.outlook;
     if (outlook_is_due(outlook) && outlook_follow_site(outlook, connection->server->site)) {
         searches_end(connection);
@@ -198,7 +205,13 @@ void conversation_go_on(struct connection *connection)
 bool conversation_has_more(const struct connection *connection)
 {
     return connection->on_worker || connection->listing || connection->recall || connection->feed ||
-           outlook_is_due(connection->caller.outlook);
+           connection->awaits_search || outlook_is_due(connection->caller.outlook);
+}
+
+void conversation_go_on(struct connection *connection)
+{
+    if (conversation_has_more(connection))
+        desk_add_sequel(connection->server->desk, connection);
 }
 
 static enum err_code check_head(const struct connection *connection, struct err *err)
@@ -257,6 +270,11 @@ static enum err_code serve(struct connection *connection, struct err *err)
         return turn_down(connection, err);
     if (!has_names(connection))
         return ERR_NONE;
+    /* A script's size is unknown until the store's thread has it in memory. */
+    connection->awaits_search =
+        call->body_case == CALL__BODY_READ_SCRIPT && !searches_begin(connection);
+    if (connection->awaits_search)
+        return ERR_NONE;
 
     if (call->body_case == CALL__BODY_HELLO) {
         TRY(engine_check_writable(server->engine, err));
@@ -272,7 +290,7 @@ static enum err_code serve(struct connection *connection, struct err *err)
         TRY(listing_new(core, call->list_jobs, &connection->listing, err));
         if (call->list_jobs->with_estimates)
             listing_estimate(connection->listing, core, connection->caller.outlook);
-        conversation_go_on(connection);
+        go_on(connection);
     } else if (call->body_case == CALL__BODY_LIST_HISTORY) {
         recall_after_commit(connection, recall_for_listing(&server->place, call->list_history));
     } else if (call->body_case == CALL__BODY_FOLLOW) {
@@ -335,6 +353,51 @@ static enum err_code serve_and_count(struct connection *connection, struct err *
     return code;
 }
 
+void conversation_take_turn(struct connection *connection)
+{
+    struct err err;
+    if (connection->was_served) {
+        go_on(connection);
+        return;
+    }
+    connection->was_served = true;
+    if (serve_and_count(connection, &err))
+        refuse(connection, &err);
+}
+
+static enum err_code check_agents_release(struct connection *connection, struct err *err)
+{
+    if (!release_check_peer(connection->call->release, "the agent", "the controller", err))
+        return ERR_NONE;
+    if (connection->caller.is_administrator &&
+        log_gate_admits(&connection->server->gate, "refused agents"))
+        log_warning("%s", err->message);
+    return err->code;
+}
+
+/* What surrounds the body only ever informs, so a newer command may add to that. */
+static enum err_code check_commands_release(const Call *call, struct err *err)
+{
+    TRY(release_check_peer(call->release, "the command", "the controller", err));
+    const ProtobufCFieldDescriptor *field =
+        protobuf_c_message_descriptor_get_field(&call__descriptor, call->body_case);
+    const void *body = field ? *(const void *const *)((const char *)call + field->offset) : call;
+    return release_check_request(call->release, body, err);
+}
+
+static enum err_code take_call(struct connection *connection, bool is_agents, struct err *err)
+{
+    TRY(load_hold(&connection->load, connection->arena.used, err));
+    TRY(is_agents ? check_agents_release(connection, err)
+                  : check_commands_release(connection->call, err));
+    /* An agent's reports follow at once, and a command that attends acts by hanging up. */
+    connection->was_served = is_agents || connection->call->body_case == CALL__BODY_ATTEND;
+    if (connection->was_served)
+        return serve_and_count(connection, err);
+    desk_add_call(connection->server->desk, connection);
+    return ERR_NONE;
+}
+
 static enum err_code hear_call(struct connection *connection, const void *body, size_t length,
                                struct err *err)
 {
@@ -343,10 +406,11 @@ static enum err_code hear_call(struct connection *connection, const void *body, 
     connection->call = wire_unpack(&connection->arena, &call__descriptor, body, length);
     if (!connection->call)
         return err_set(err, ERR_INVALID, "the message is malformed");
-    if (!load_hold(&connection->load, connection->arena.used, err) &&
-        !serve_and_count(connection, err))
+    bool is_agents =
+        connection->caller.route == ROUTE_AGENT || connection->call->body_case == CALL__BODY_HELLO;
+    if (!take_call(connection, is_agents, err))
         return ERR_NONE;
-    if (connection->caller.route == ROUTE_AGENT || connection->call->body_case == CALL__BODY_HELLO)
+    if (is_agents)
         return err->code;
     refuse(connection, err);
     return ERR_NONE;
@@ -363,6 +427,7 @@ void conversation_heard(struct connection *connection, const void *body, size_t 
 
 void conversation_hung_up(struct connection *connection)
 {
+    turn_leave(&connection->turn);
     if (connection->is_agent)
         core_agent_left(engine_core(connection->server->engine), connection->peer);
     else if (connection->call)

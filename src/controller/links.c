@@ -61,9 +61,22 @@ void links_send_refusal(struct channel *channel, const char *why)
     channel_send(channel, &message);
 }
 
+static void refuse_stream(struct stream *stream, const struct err *err)
+{
+    AUTO_BUF struct buf frame = {0};
+    refusal_pack(&frame, err);
+    send_reply(stream->link, stream->number, &frame, false);
+    connection_close(stream->connection);
+}
+
 static bool send_to_stream(struct connection *connection, const struct buf *frame)
 {
     struct stream *stream = connection->carrier;
+    struct err err;
+    if (load_hold(&connection->load, connection->arena.used + frame->len, &err)) {
+        refuse_stream(stream, &err);
+        return false;
+    }
     if (frame->len > 0) {
         stream->awaits_receipt = conversation_has_more(connection);
         send_reply(stream->link, stream->number, frame, stream->awaits_receipt);
@@ -152,14 +165,10 @@ static enum err_code open_stream(struct link *link, const RelayedCall *call, str
         (struct stream){call->stream, link, connection_new(link->head->server, &carriage, stream)};
     g_hash_table_add(link->streams, stream);
     struct err refusal;
-    if (identify(link, stream->connection, call, &refusal) == ERR_NONE) {
+    if (identify(link, stream->connection, call, &refusal))
+        refuse_stream(stream, &refusal);
+    else
         conversation_heard(stream->connection, call->call.data, call->call.len);
-        return ERR_NONE;
-    }
-    AUTO_BUF struct buf frame = {0};
-    refusal_pack(&frame, &refusal);
-    send_reply(link, call->stream, &frame, false);
-    connection_close(stream->connection);
     return ERR_NONE;
 }
 

@@ -8,6 +8,7 @@
 #include "controller/broker.h"
 #include "controller/conversation.h"
 #include "controller/denials.h"
+#include "controller/desk.h"
 #include "controller/failover.h"
 #include "controller/head.h"
 #include "controller/heirlooms.h"
@@ -192,6 +193,7 @@ enum err_code server_open(struct server *server, struct event_base *loop, const 
         .mails = errands_new(loop, MAILS_AT_ONCE),
         .denials = denials_new(),
         .searches = searches_new(),
+        .desk = desk_new(loop, conversation_take_turn),
         .local_loads = loads_new(io_raise_open_file_limit().rlim_max / DESCRIPTOR_SHARES),
         .serves_everyone = is_head || geteuid() == 0,
         .connections = g_hash_table_new(g_int64_hash, g_int64_equal),
@@ -236,6 +238,7 @@ enum err_code server_close(struct server *server, struct err *err)
     site_file_free(server->site_file);
     g_hash_table_destroy(server->connections);
     g_hash_table_destroy(server->searches);
+    desk_free(server->desk);
     loads_free(server->local_loads);
     grant_key_free(server->grant_key);
     free(server->store_folder);

@@ -11,6 +11,7 @@
 #include "controller/engine.h"
 #include "core/screening.h"
 #include "net/loads.h"
+#include "net/turns.h"
 
 struct server {
     struct event_base *loop;
@@ -36,6 +37,8 @@ struct server {
     struct errands *mails;
     struct broker *broker;
     GHashTable *searches;
+    struct desk *desk;
+    struct log_gate gate; /* for agents that are refused on the socket */
 
     struct retention *retention;
     struct event *pulse;
@@ -74,6 +77,8 @@ struct connection {
     bool is_from_standby;
 
     Call *call;
+    struct turn turn; /* at the desk */
+    bool was_served;
     struct call_needs needs;
     bool goes_nameless; /* the directory did not answer, and the call can do without */
     struct screenings screenings;
@@ -83,6 +88,7 @@ struct connection {
     struct feed *feed;
     GList search_link; /* see searches.h */
     bool may_search;
+    bool awaits_search;    /* to be served again when it may */
     const Reply *piece;    /* the recall's latest */
     bool on_worker;        /* then it is freed when the worker is done, not when it is closed */
     atomic_bool abandoned; /* tells a worker that it is closed */

@@ -8,7 +8,6 @@
 
 enum {
     SEEK_PERIOD_MS = 200,
-    CONGESTED_BYTES = 16 << 20,
 };
 
 struct standby {
@@ -31,7 +30,7 @@ static void send_up(void *context, const LinkUp *message)
     if (node)
         message->call->node = node;
     channel_send(standby->channel, message);
-    if (channel_queued_bytes(standby->channel) > CONGESTED_BYTES)
+    if (channel_queued_bytes(standby->channel) > RELAY_CONGESTED_BYTES)
         relay_set_congested(standby->relay, true);
 }
 

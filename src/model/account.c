@@ -74,7 +74,7 @@ enum err_code budget_check(const Budget *budget, struct err *err)
 
 const char *limit_noun(LimitKind kind)
 {
-    return kinds[kind].noun;
+    return (size_t)kind < COUNT_OF(kinds) ? kinds[kind].noun : "unit";
 }
 
 void limit_add_amount(struct buf *out, LimitKind kind, int64_t amount)
@@ -85,6 +85,6 @@ void limit_add_amount(struct buf *out, LimitKind kind, int64_t amount)
         size_format(out, (uint64_t)amount);
         buf_add_text(out, " of memory");
     } else {
-        buf_printf(out, "%" PRId64 " %s%s", amount, kinds[kind].noun, amount == 1 ? "" : "s");
+        buf_printf(out, "%" PRId64 " %s%s", amount, limit_noun(kind), amount == 1 ? "" : "s");
     }
 }

@@ -6,6 +6,7 @@
 #include <sys/timerfd.h>
 
 #include "base/io.h"
+#include "model/release.h"
 #include "model/wire.h"
 #include "net/client.h"
 #include "net/frame.h"
@@ -86,6 +87,7 @@ enum err_code attendance_begin(const Attend *attend, struct attendance **attenda
     }
     Call call = CALL__INIT;
     call.body_case = CALL__BODY_ATTEND;
+    call.release = release_own();
     call.attend = (Attend *)attend;
     frame_pack(&made->request, &call);
     call_now(made);

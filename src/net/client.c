@@ -11,6 +11,7 @@
 #include "base/io.h"
 #include "base/paths.h"
 #include "model/limits.h"
+#include "model/release.h"
 #include "model/wire.h"
 #include "net/call_key.h"
 #include "net/frame.h"
@@ -315,8 +316,9 @@ void client_forget_reason(void)
     unsetenv(REASON_VARIABLE);
 }
 
-static void add_for_audit(Call *call)
+static void add_circumstances(Call *call)
 {
+    call->release = release_own();
     char *reason = getenv(REASON_VARIABLE);
     char *sudo_user = getenv("SUDO_USER");
     if (reason && !*call->reason)
@@ -331,7 +333,7 @@ static enum err_code make_call(Call *call, const struct client_ticker *ticker,
 {
     if (call_kinds[call->body_case].changes_state)
         TRY(call_key_give(call, arena, err));
-    add_for_audit(call);
+    add_circumstances(call);
     AUTO_BUF struct buf request = {0};
     frame_pack(&request, call);
     if (request.len > LIMIT_FRAME_BYTES)
@@ -386,7 +388,7 @@ enum err_code client_call_once(const char *socket_path, Call *call, struct arena
                                Reply **reply, struct err *err)
 {
     AUTO_BUF struct buf request = {0};
-    add_for_audit(call);
+    add_circumstances(call);
     frame_pack(&request, call);
     struct exchange exchange = {
         .socket_path = socket_path ? socket_path : client_socket_path(arena),

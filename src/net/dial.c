@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/io.h"
+#include "model/release.h"
 #include "model/wire.h"
 #include "net/unix.h"
 
@@ -15,7 +16,9 @@ void dial_start_call(struct dial *dial, const char *node_socket, const NodeCall 
 {
     *dial = (struct dial){.node_socket = node_socket, .fd = unix_connect(node_socket)};
     dial->connect_errno = errno;
-    frame_pack(&dial->request, call);
+    NodeCall stamped = *call;
+    stamped.release = release_own();
+    frame_pack(&dial->request, &stamped);
 }
 
 void dial_start(struct dial *dial, const char *node_socket, const Grant *grant, uint32_t share)

@@ -11,6 +11,7 @@
 
 enum {
     SMALLEST_READ = 16 << 10,
+    SMALLEST_STREAM_READ = 96 << 10, /* TLS reads a record only if the largest would fit */
     LARGEST_READ = 1 << 20,
 };
 
@@ -34,23 +35,29 @@ static ssize_t read_descriptor(void *fd, void *bytes, size_t room)
     return TEMP_FAILURE_RETRY(read(*(int *)fd, bytes, room));
 }
 
-ssize_t frame_reader_fill(struct frame_reader *reader, int fd)
-{
-    return frame_reader_fill_from(reader, read_descriptor, &fd);
-}
-
-ssize_t frame_reader_fill_from(struct frame_reader *reader, frame_read_fn *read_some, void *stream)
+static ssize_t fill(struct frame_reader *reader, frame_read_fn *read_some, void *stream,
+                    size_t least_room)
 {
     buf_drop_front(&reader->bytes, reader->taken);
     reader->taken = 0;
 
     /* Memory follows what has arrived, not what a header promises. */
     size_t held = reader->bytes.len;
-    size_t room = LESSER(GREATER(held, SMALLEST_READ), LARGEST_READ);
+    size_t room = LESSER(GREATER(held, least_room), LARGEST_READ);
     char *space = buf_extend(&reader->bytes, room);
     ssize_t got = read_some(stream, space, room);
     buf_truncate(&reader->bytes, held + (size_t)GREATER(got, 0));
     return got;
+}
+
+ssize_t frame_reader_fill(struct frame_reader *reader, int fd)
+{
+    return fill(reader, read_descriptor, &fd, SMALLEST_READ);
+}
+
+ssize_t frame_reader_fill_from(struct frame_reader *reader, frame_read_fn *read_some, void *stream)
+{
+    return fill(reader, read_some, stream, SMALLEST_STREAM_READ);
 }
 
 static size_t length_at(const char *start)

@@ -1,5 +1,6 @@
 #include "sheet/unicode.h"
 
+#include <string.h>
 #include <utf8proc.h>
 
 enum {
@@ -38,9 +39,16 @@ json_t *unicode_json(const char *text)
     return json_string_nocheck(buf_text(&valid));
 }
 
+/* DEL is the one control character that JSON lets through. */
 static int add_dumped(const char *bytes, size_t length, void *out)
 {
-    buf_add(out, bytes, length);
+    const char *end = bytes + length;
+    for (const char *del = NULL; (del = memchr(bytes, 0x7f, (size_t)(end - bytes)));
+         bytes = del + 1) {
+        buf_add(out, bytes, (size_t)(del - bytes));
+        buf_add_text(out, "\\u007F");
+    }
+    buf_add(out, bytes, (size_t)(end - bytes));
     return 0;
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/io.h"
 #include "base/log.h"
+#include "model/release.h"
 #include "model/step.h"
 #include "model/wire.h"
 #include "net/dial.h"
@@ -85,7 +86,9 @@ void callers_answer(struct steps *steps, bool script_is_running, Series *series,
     struct err err;
     enum err_code code =
         err_set(&err, ERR_UNSUPPORTED, "the job's shepherd does not know the call");
-    if (call && call->body_case == NODE_CALL__BODY_DIAL && call->dial->grant)
+    if (call && release_check_peer(call->release, "the command", "the job's shepherd", &err))
+        code = err.code;
+    else if (call && call->body_case == NODE_CALL__BODY_DIAL && call->dial->grant)
         code = answer_dial(steps, script_is_running, series, call->dial, connection, &err);
     else if (call && call->body_case == NODE_CALL__BODY_LOGIN)
         code = answer_login(steps, call->login, connection, &err);

@@ -8,6 +8,7 @@ enum err_code store_seal(struct store *store, enum err_code so_far, struct total
 {
     struct database *db = store->db;
     Ledger ledger = LEDGER__INIT;
+    ledger.release = DROVER_VERSION;
     ledger.commits = store->ledger.commits + 1;
     ledger.next_job_id = totals.next_job_id;
     ledger.live_jobs = totals.live_jobs;

@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include "model/limits.h"
+#include "model/release.h"
 #include "model/wire.h"
 
 _Static_assert(LIMIT_RESTARTS < 1 << ATTEMPT_BITS, "a key holds an attempt");
@@ -120,7 +121,13 @@ enum err_code rows_get_ledger(struct database *db, Ledger *ledger, struct err *e
     const Ledger *found = wire_unpack(&arena, &ledger__descriptor, body.data, body.length);
     if (!found)
         return err_set(err, ERR_DAMAGED, "the ledger in %s is damaged", db->name);
+    if (release_is_later_series(found->release))
+        return err_set(err, ERR_UNSUPPORTED,
+                       "%s was last written by Drover %.20s, and this is Drover %s, which would "
+                       "drop what it does not know; run the newer one, or restore a backup",
+                       db->name, found->release, release_own()->version);
     *ledger = *found;
+    ledger->release = "";
     ledger->base.n_unknown_fields = 0;
     return ERR_NONE;
 }

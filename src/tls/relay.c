@@ -9,6 +9,7 @@
 #include "net/channel.h"
 #include "net/loads.h"
 #include "net/refusal.h"
+#include "net/turns.h"
 #include "net/unix.h"
 
 enum {
@@ -20,6 +21,7 @@ struct relay {
     struct event_base *loop;
     struct acceptor *acceptor;
     struct loads *loads;
+    struct turns *turns;
     GHashTable *commands; /* by stream */
     uint64_t last_stream;
     struct err absence; /* why the link is down; no code while it is up */
@@ -36,6 +38,8 @@ struct command {
     Owner identity;
     struct load load;
     size_t call_bytes;
+    struct buf held; /* its call, while that waits for its turn */
+    struct turn turn;
     bool called; /* the controller has a stream for it */
     bool owes_receipt;
 };
@@ -44,6 +48,8 @@ static void free_command(void *item)
 {
     struct command *command = item;
     channel_free(command->channel);
+    turn_leave(&command->turn);
+    buf_free(&command->held);
     load_end(&command->load);
     arena_free(&command->arena);
     free(command);
@@ -87,7 +93,7 @@ static enum err_code pass_on(struct command *command, const void *body, size_t l
                              struct err *err)
 {
     struct relay *relay = command->relay;
-    if (command->called)
+    if (command->called || command->turn.line)
         return err_set(err, ERR_INVALID, "a connection carries only one call");
     if (relay->absence.code) {
         *err = relay->absence;
@@ -98,6 +104,11 @@ static enum err_code pass_on(struct command *command, const void *body, size_t l
                        LIMIT_FRAME_BYTES - ENVELOPE_BYTES);
     command->call_bytes = length;
     TRY(account(command, err));
+    if (relay->congested) {
+        buf_add(&command->held, body, length);
+        turn_join(&command->turn, relay->turns, command->identity.uid, command);
+        return ERR_NONE;
+    }
     RelayedCall call = RELAYED_CALL__INIT;
     call.stream = command->stream;
     call.uid = command->identity.uid;
@@ -168,8 +179,6 @@ static void on_accept(void *context, int fd)
         return;
     }
     command->channel = channel_new_to_user(relay->loop, fd, &handlers, command);
-    if (relay->congested)
-        channel_pause(command->channel, true);
     g_hash_table_add(relay->commands, command);
 }
 
@@ -182,6 +191,7 @@ struct relay *relay_new(struct event_base *loop, int fd, relay_send_fn *send_up,
         .loop = loop,
         .acceptor = acceptor_new(loop, fd, on_accept, relay),
         .loads = loads_new(files.rlim_cur / DESCRIPTOR_SHARES),
+        .turns = turns_new(),
         .commands = g_hash_table_new_full(g_int64_hash, g_int64_equal, free_command, NULL),
         .send_up = send_up,
         .context = context,
@@ -197,6 +207,7 @@ void relay_free(struct relay *relay)
         return;
     acceptor_free(relay->acceptor);
     g_hash_table_destroy(relay->commands);
+    turns_free(relay->turns);
     loads_free(relay->loads);
     free(relay);
 }
@@ -218,16 +229,13 @@ void relay_link_down(struct relay *relay, const char *why)
     relay_set_congested(relay, false);
 }
 
-static void follow_congestion(void *item, UNUSED void *same, UNUSED void *unused)
-{
-    struct command *command = item;
-    channel_pause(command->channel, command->relay->congested && !command->called);
-}
-
 void relay_set_congested(struct relay *relay, bool congested)
 {
-    if (relay->congested == congested)
-        return;
     relay->congested = congested;
-    g_hash_table_foreach(relay->commands, follow_congestion, NULL);
+    struct command *command = NULL;
+    while (!relay->congested && (command = turns_take(relay->turns, 0, &(int64_t){0}))) {
+        AUTO_BUF struct buf call = command->held;
+        command->held = (struct buf){0};
+        on_frame(command, call.data, call.len);
+    }
 }

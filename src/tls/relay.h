@@ -12,6 +12,10 @@
 
 #include "model/link.pb-c.h"
 
+enum {
+    RELAY_CONGESTED_BYTES = 256 << 10 /* unsent on the link */
+};
+
 struct relay;
 
 /* Called only while the link is up. */
@@ -26,7 +30,7 @@ void relay_link_up(struct relay *relay);
 /* Commands are told `why` until it is up again. */
 void relay_link_down(struct relay *relay, const char *why);
 
-/* While the link is congested, no further call is read. */
+/* While the link is congested, calls are held. They then go up in turns, user by user. */
 void relay_set_congested(struct relay *relay, bool congested);
 
 void relay_hear(struct relay *relay, const RelayedReply *reply);

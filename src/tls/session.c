@@ -173,7 +173,8 @@ enum err_code tls_shake(struct tls_session *session, short *awaits, struct err *
     return ERR_NONE;
 }
 
-ssize_t tls_read(struct tls_session *session, void *bytes, size_t room)
+/* A short record is usually the last, so only `to_the_end` pays for looking further. */
+static ssize_t read_records(struct tls_session *session, void *bytes, size_t room, bool to_the_end)
 {
     const struct credentials *credentials = session->terms.credentials;
     if (credentials && credentials_is_revoked(credentials, &session->peer)) {
@@ -186,7 +187,7 @@ ssize_t tls_read(struct tls_session *session, void *bytes, size_t room)
     errno = 0;
     while (SSL_read_ex(session->ssl, (char *)bytes + done, room - done, &got)) {
         done += got;
-        if (got < TLS_RECORD_BYTES || room - done < TLS_RECORD_BYTES)
+        if ((got < TLS_RECORD_BYTES && !to_the_end) || room - done < TLS_RECORD_BYTES)
             return (ssize_t)done;
     }
     int result = translate(session, 0);
@@ -196,6 +197,11 @@ ssize_t tls_read(struct tls_session *session, void *bytes, size_t room)
     if (result == 0 || errno != EAGAIN)
         shutdown(session->fd, SHUT_RD);
     return (ssize_t)done;
+}
+
+ssize_t tls_read(struct tls_session *session, void *bytes, size_t room)
+{
+    return read_records(session, bytes, room, false);
 }
 
 ssize_t tls_write(struct tls_session *session, const void *bytes, size_t length)
@@ -247,9 +253,10 @@ const char *tls_trouble(const struct tls_session *session)
     return session->trouble ? session->trouble : "";
 }
 
+/* Calls must not queue on the wire, where one user's cannot overtake another's. */
 static ssize_t read_stream(void *session, void *bytes, size_t room)
 {
-    return tls_read(session, bytes, room);
+    return read_records(session, bytes, room, true);
 }
 
 static ssize_t write_stream(void *session, const void *bytes, size_t length)

@@ -97,17 +97,24 @@ def cluster(make_cluster):
 
 
 @contextlib.contextmanager
-def open_portal(programs, site=TWO_NODES, owner=None):
-    """A Portal, whose `cluster` is running, for a fixture that a module's tests share."""
+def open_cluster(programs, site=TWO_NODES, owner=None):
+    """A Cluster that is not started, for a fixture that a module's tests share."""
     with public_folder() as root:
         cluster = Cluster(root, programs, site, owner)
         try:
-            yield start_portal(cluster)
+            yield cluster
         finally:
             problems = cluster.close()
             print(cluster.logs()[-SHOWN_LOG_CHARACTERS:])
     if problems:
         pytest.fail("\n".join(problems), pytrace=False)
+
+
+@contextlib.contextmanager
+def open_portal(programs, site=TWO_NODES, owner=None):
+    """The same for a Portal, whose `cluster` is running."""
+    with open_cluster(programs, site, owner) as cluster:
+        yield start_portal(cluster)
 
 
 @pytest.fixture(scope="module")

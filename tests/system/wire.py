@@ -10,10 +10,12 @@ from harness import PATIENCE_S
 
 CONTROLLER_PORT = 7810
 LARGEST_FRAME = 32 << 20
+VARINT, FIXED_BYTES = 0, {1: 8, 5: 4}  # wire types
 
 # Field numbers, from src/model/*.proto.
 CALL_PING, CALL_SUBMIT, CALL_LIST_JOBS, CALL_LIST_HISTORY = 2, 3, 4, 5
 CALL_WAIT, CALL_HELLO, CALL_JOIN_STEP, CALL_ATTEND = 9, 11, 13, 14
+CALL_READ_SCRIPT, CALL_RELEASE = 10, 830
 CALL_FOLLOW = REPLY_BULLETIN = 760
 REPLY_MORE, REPLY_FAILURE, REPLY_HEALTH, REPLY_SUBMITTED, REPLY_JOB_LIST = 1, 2, 3, 4, 5
 UP_CALL, UP_AGENT, UP_HUNG_UP, UP_RECEIPT = 1, 2, 3, 4
@@ -24,10 +26,10 @@ def varint(number):
     return bytes([number]) if number < 0x80 else bytes([number & 0x7F | 0x80]) + varint(number >> 7)
 
 
-def pack(fields):
+def pack(message):
     """A message from {number: value}; a value is a number, text, bytes, a dict or a list."""
     out = b""
-    for number, values in fields.items():
+    for number, values in message.items():
         for value in values if isinstance(values, list) else [values]:
             if isinstance(value, int):
                 out += varint(number << 3) + varint(value)
@@ -37,8 +39,8 @@ def pack(fields):
     return out
 
 
-def unpack(data):
-    """{number: its last value}, which is a number or bytes."""
+def fields(data):
+    """(number, wire type, value) for each in turn. A value is a number or bytes."""
     def read_varint():
         nonlocal at
         number = shift = 0
@@ -48,13 +50,18 @@ def unpack(data):
             if byte < 0x80:
                 return number
 
-    fields, at = {}, 0
+    at = 0
     while at < len(data):
-        tag, value = read_varint(), read_varint()
-        if tag & 7 == 2:
+        number, kind = divmod(read_varint(), 8)
+        value = FIXED_BYTES.get(kind) or read_varint()
+        if kind != VARINT:
             value, at = data[at:at + value], at + value
-        fields[tag >> 3] = value
-    return fields
+        yield number, kind, value
+
+
+def unpack(data):
+    """{number: its last value}."""
+    return {number: value for number, _, value in fields(data)}
 
 
 def frame(message):
