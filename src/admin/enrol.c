@@ -21,11 +21,8 @@ enum err_code enrol_ask_for_token(const char *node, int64_t valid_s, struct toke
         (ProtobufCBinaryData){sizeof digest, SHA256(token->secret, sizeof token->secret, digest)};
 
     AUTO_ARENA struct arena arena = {0};
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_ADD_TOKEN;
-    call.add_token = &add;
     Reply *reply = NULL;
-    TRY(client_call(&call, &arena, &reply, err));
+    TRY(client_ask(CALL__BODY_ADD_TOKEN, &add, &arena, &reply, err));
     if (reply->invitation->fingerprint.len != sizeof token->fingerprint)
         return err_set(err, ERR_SYSTEM, "the controller's reply is malformed");
     memcpy(token->fingerprint, reply->invitation->fingerprint.data, sizeof token->fingerprint);

@@ -39,12 +39,8 @@ enum err_code revoke_run(const struct arguments *arguments, struct err *err)
     AUTO_ARENA struct arena arena = {0};
     RevokeNode revoke = REVOKE_NODE__INIT;
     revoke.node = (char *)arguments->node;
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_REVOKE_NODE;
-    call.revoke_node = &revoke;
-    Reply *reply = NULL;
     TRY(aim(arguments, err));
-    TRY(client_call(&call, &arena, &reply, err));
+    TRY(client_ask(CALL__BODY_REVOKE_NODE, &revoke, &arena, NULL, err));
     say("Node %s is cut off. It can join again with a new token.", arguments->node);
     return ERR_NONE;
 }

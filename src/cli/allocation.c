@@ -233,12 +233,8 @@ bool allocation_obtain(struct allocation *allocation, Submit *submit, const char
 void allocation_finish(Finish *finish)
 {
     AUTO_ARENA struct arena arena = {0};
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_FINISH;
-    call.finish = finish;
-    Reply *reply = NULL;
     struct err err;
-    enum err_code code = client_call(&call, &arena, &reply, &err);
+    enum err_code code = client_ask(CALL__BODY_FINISH, finish, &arena, NULL, &err);
     if (code && code != ERR_JOB_ENDED && code != ERR_NO_SUCH_JOB)
         report_warning("cannot tell the controller that the work in job %" PRIu64 " is done: %s",
                        finish->job_id, err.message);

@@ -11,24 +11,16 @@
 
 enum err_code call_ping(struct arena *arena, Health **health, struct err *err)
 {
-    Empty nothing = EMPTY__INIT;
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_PING;
-    call.ping = &nothing;
     Reply *reply = NULL;
-    TRY(client_call(&call, arena, &reply, err));
+    TRY(client_ask(CALL__BODY_PING, NULL, arena, &reply, err));
     *health = reply->health;
     return ERR_NONE;
 }
 
 enum err_code call_list_cluster(struct arena *arena, ClusterInfo **cluster, struct err *err)
 {
-    Empty nothing = EMPTY__INIT;
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_LIST_CLUSTER;
-    call.list_cluster = &nothing;
     Reply *reply = NULL;
-    TRY(client_call(&call, arena, &reply, err));
+    TRY(client_ask(CALL__BODY_LIST_CLUSTER, NULL, arena, &reply, err));
     *cluster = reply->cluster;
     return ERR_NONE;
 }
@@ -80,11 +72,8 @@ enum err_code call_list_jobs(JobFilter *filter, bool brief, struct arena *arena,
 
 enum err_code call_for_listing(ListJobs *list, struct arena *arena, JobList **jobs, struct err *err)
 {
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_LIST_JOBS;
-    call.list_jobs = list;
     Reply *reply = NULL;
-    TRY(client_call(&call, arena, &reply, err));
+    TRY(client_ask(CALL__BODY_LIST_JOBS, list, arena, &reply, err));
     *jobs = reply->job_list;
     if ((*jobs)->n_jobs > 1)
         qsort((*jobs)->jobs, (*jobs)->n_jobs, sizeof(Job *), compare_ids);
@@ -94,11 +83,8 @@ enum err_code call_for_listing(ListJobs *list, struct arena *arena, JobList **jo
 enum err_code call_list_history(ListHistory *list, struct arena *arena, JobList **jobs,
                                 struct err *err)
 {
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_LIST_HISTORY;
-    call.list_history = list;
     Reply *reply = NULL;
-    TRY(client_call(&call, arena, &reply, err));
+    TRY(client_ask(CALL__BODY_LIST_HISTORY, list, arena, &reply, err));
     *jobs = reply->job_list;
     return ERR_NONE;
 }
@@ -126,11 +112,8 @@ enum err_code call_act_on_jobs(ActOnJobs *act, struct arena *arena, Acted **acte
     if (act->action == JOB_ACTION__UPDATE && footprint_apply_edits(&(Batch)BATCH__INIT, act) &&
         call_list_jobs(act->filter, false, arena, &jobs, err) == ERR_NONE)
         tracing_of_update(act, jobs, arena);
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_ACT_ON_JOBS;
-    call.act_on_jobs = act;
     Reply *reply = NULL;
-    TRY(client_call(&call, arena, &reply, err));
+    TRY(client_ask(CALL__BODY_ACT_ON_JOBS, act, arena, &reply, err));
     *acted = reply->acted;
     return ERR_NONE;
 }
@@ -140,11 +123,8 @@ enum err_code call_list_accounts(bool with_shares, struct arena *arena, AccountL
 {
     ListAccounts list = LIST_ACCOUNTS__INIT;
     list.with_shares = with_shares;
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_LIST_ACCOUNTS;
-    call.list_accounts = &list;
     Reply *reply = NULL;
-    TRY(client_call(&call, arena, &reply, err));
+    TRY(client_ask(CALL__BODY_LIST_ACCOUNTS, &list, arena, &reply, err));
     *accounts = reply->account_list;
     return ERR_NONE;
 }

@@ -46,11 +46,8 @@ enum err_code joining_join(struct step_name name, struct arena *arena, StepGrant
     JoinStep join = JOIN_STEP__INIT;
     join.job_id = name.job_id;
     join.step = name.step;
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_JOIN_STEP;
-    call.join_step = &join;
     Reply *reply = NULL;
-    TRY(client_call(&call, arena, &reply, err));
+    TRY(client_ask(CALL__BODY_JOIN_STEP, &join, arena, &reply, err));
     *granted = reply->step_granted;
     return ERR_NONE;
 }

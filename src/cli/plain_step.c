@@ -80,11 +80,8 @@ static enum err_code create(const struct plain_step *step, struct arena *arena,
     CreateStep asked = CREATE_STEP__INIT;
     asked.job_id = step->job_id;
     asked.request = &request;
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_CREATE_STEP;
-    call.create_step = &asked;
     Reply *reply = NULL;
-    TRY(client_call(&call, arena, &reply, err));
+    TRY(client_ask(CALL__BODY_CREATE_STEP, &asked, arena, &reply, err));
     *granted = reply->step_granted;
     Attend attend = ATTEND__INIT;
     attend.job_id = (*granted)->step->job_id;

@@ -136,11 +136,9 @@ static enum err_code commit(const struct sacctmgr *sacctmgr, struct account_plan
             return ERR_NONE;
         }
     }
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_CHANGE_ACCOUNTS;
-    call.change_accounts = &plan->changes;
     Reply *reply = NULL;
-    TRY(client_call(&call, &plan->statement->arena, &reply, err));
+    TRY(client_ask(CALL__BODY_CHANGE_ACCOUNTS, &plan->changes, &plan->statement->arena, &reply,
+                   err));
     if (sacctmgr->immediate && !sacctmgr->quiet)
         fputs(buf_text(&plan->story), stdout);
     report_notices(reply->acted->notices, reply->acted->n_notices);

@@ -140,11 +140,8 @@ static enum err_code get_grant(const char *job, struct arena *arena, StepGranted
     create.request->chunk = wire_new(arena, &chunk__descriptor);
     if (name.has_step)
         TRY(confine_to_step(name, arena, create.request, err));
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_CREATE_STEP;
-    call.create_step = &create;
     Reply *reply = NULL;
-    TRY(client_call(&call, arena, &reply, err));
+    TRY(client_ask(CALL__BODY_CREATE_STEP, &create, arena, &reply, err));
     *granted = reply->step_granted;
     return ERR_NONE;
 }

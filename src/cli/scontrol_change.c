@@ -327,11 +327,7 @@ static enum err_code update_nodes(struct scontrol_request *request, struct err *
                        "You must specify a reason when DOWNING or DRAINING a node: add Reason=WHY");
     if (strcmp(act.nodes, "ALL") == 0)
         TRY(name_every_node(request->arena, &act, err));
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_ACT_ON_NODES;
-    call.act_on_nodes = &act;
-    Reply *reply = NULL;
-    return client_call(&call, request->arena, &reply, err);
+    return client_ask(CALL__BODY_ACT_ON_NODES, &act, request->arena, NULL, err);
 }
 
 /* The first row whose key is among the words decides what is updated. */

@@ -57,10 +57,7 @@ static enum err_code ask(struct scontrol_request *request, ChangeReservation *ch
         for (size_t g = 0; g < change->edits[i]->n_guests; g++)
             TRY(look_up(change->edits[i], change->edits[i]->guests[g], request->arena, err));
     change->callers_zone = local_zone_name(request->arena);
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_CHANGE_RESERVATION;
-    call.change_reservation = change;
-    return client_call(&call, request->arena, reply, err);
+    return client_ask(CALL__BODY_CHANGE_RESERVATION, change, request->arena, reply, err);
 }
 
 static bool names_reservation(const char *word)

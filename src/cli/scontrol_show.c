@@ -437,11 +437,8 @@ enum err_code scontrol_write(struct scontrol_request *request, struct err *err)
     TRY(slurm_parse_job_id(request->words[1], request->arena, &id, err));
     ReadScript read = READ_SCRIPT__INIT;
     read.job = id.ref;
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_READ_SCRIPT;
-    call.read_script = &read;
     Reply *reply = NULL;
-    TRY(client_call(&call, request->arena, &reply, err));
+    TRY(client_ask(CALL__BODY_READ_SCRIPT, &read, request->arena, &reply, err));
 
     const char *path = request->count > 2 ? request->words[2]
                                           : arena_printf(request->arena, "slurm-%s.sh", id.text);

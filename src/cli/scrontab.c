@@ -44,11 +44,8 @@ static const struct option_table table = {options, COUNT_OF(options)};
 static enum err_code fetch(struct buf *text, struct err *err)
 {
     AUTO_ARENA struct arena arena = {0};
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_READ_CRONTAB;
-    call.read_crontab = &(Empty)EMPTY__INIT;
     Reply *reply = NULL;
-    TRY(client_call(&call, &arena, &reply, err));
+    TRY(client_ask(CALL__BODY_READ_CRONTAB, NULL, &arena, &reply, err));
     if (reply->crontab->text.len > 0)
         slurm_format_crontab(text, reply->crontab);
     return ERR_NONE;

@@ -80,11 +80,7 @@ static enum err_code submit_all(const struct slurm_cron_jobs *jobs, const char *
             return err_prefix(err, "line %u", jobs->items[i].entry->line);
         ARENA_PUSH(arena, table->entries, table->n_entries, jobs->items[i].entry);
     }
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_SET_CRONTAB;
-    call.set_crontab = table;
-    Reply *reply = NULL;
-    return client_call(&call, arena, &reply, err);
+    return client_ask(CALL__BODY_SET_CRONTAB, table, arena, NULL, err);
 }
 
 static void withdraw(const Crontab *table, struct arena *arena)

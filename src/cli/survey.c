@@ -71,11 +71,8 @@ enum err_code survey_get_grant(uint64_t job_id, const uint32_t *step, struct are
     join.step = step ? *step : 0;
     join.measure = true;
     join.whole_job = !step;
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_JOIN_STEP;
-    call.join_step = &join;
     Reply *reply = NULL;
-    TRY(client_call(&call, arena, &reply, err));
+    TRY(client_ask(CALL__BODY_JOIN_STEP, &join, arena, &reply, err));
     *granted = reply->step_granted;
     return ERR_NONE;
 }

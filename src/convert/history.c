@@ -15,7 +15,7 @@
 #include "model/limits.h"
 #include "model/past.h"
 #include "model/wire.h"
-#include "net/client.h"
+#include "net/past_jobs.h"
 
 #define NOBODY 65534
 #define TYPED_GPUS "gres/gpu:"
@@ -36,15 +36,7 @@ struct import {
 static enum err_code send_batch(struct import *import, struct err *err)
 {
     const HistoryImported *done = NULL;
-    do {
-        Call call = CALL__INIT;
-        call.body_case = CALL__BODY_IMPORT_HISTORY;
-        call.import_history = &import->batch;
-        Reply *reply = NULL;
-        TRY(client_call(&call, &import->arena, &reply, err));
-        done = reply->history_imported;
-        import->batch.turn = done->turn;
-    } while (done->out_of_turn);
+    TRY(past_jobs_send(&import->batch, &import->arena, &done, err));
     import->added += done->added;
     import->known += done->known;
     import->strays += done->strays;

@@ -8,7 +8,7 @@
 #include "demo/trades.h"
 #include "model/past.h"
 #include "model/wire.h"
-#include "net/client.h"
+#include "net/past_jobs.h"
 
 #define HOUR_MS 3600e3
 #define DAY_MS (24 * HOUR_MS)
@@ -26,11 +26,8 @@ struct annals {
 
 static enum err_code send_batch(struct annals *annals, struct err *err)
 {
-    Reply *reply = NULL;
-    do {
-        TRY(client_ask(CALL__BODY_IMPORT_HISTORY, &annals->batch, &annals->arena, &reply, err));
-        annals->batch.turn = reply->history_imported->turn;
-    } while (reply->history_imported->out_of_turn);
+    const HistoryImported *done = NULL;
+    TRY(past_jobs_send(&annals->batch, &annals->arena, &done, err));
     arena_free(&annals->arena);
     annals->batch.jobs = NULL;
     annals->batch.n_jobs = 0;

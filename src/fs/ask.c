@@ -104,11 +104,7 @@ void ask_to_record(OutsideDeed__Kind kind, const char *target, const char *detai
     deed.kind = kind;
     deed.target = (char *)target;
     deed.detail = (char *)detail;
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_ANNOUNCE_DEED;
-    call.announce_deed = &deed;
-    Reply *reply = NULL;
     struct err err;
-    if (client_call(&call, &arena, &reply, &err))
+    if (client_ask(CALL__BODY_ANNOUNCE_DEED, &deed, &arena, NULL, &err))
         say_warning("the audit log may lack this: %s", err.message);
 }

@@ -80,11 +80,7 @@ static enum err_code change(struct pbsnodes *pbsnodes, char **names, struct err 
     act.action = pbsnodes->takes_offline ? NODE_ACTION__DRAIN : NODE_ACTION__SET_REASON;
     if (pbsnodes->brings_back)
         act.action = NODE_ACTION__RETURN_TO_SERVICE;
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_ACT_ON_NODES;
-    call.act_on_nodes = &act;
-    Reply *reply = NULL;
-    return client_call(&call, &pbsnodes->command->arena, &reply, err);
+    return client_ask(CALL__BODY_ACT_ON_NODES, &act, &pbsnodes->command->arena, NULL, err);
 }
 
 static int compare_tenancies(const void *left, const void *right)

@@ -133,11 +133,7 @@ static enum err_code change_hosts(const struct qmod *qmod, struct arena *arena, 
     act.nodes = sge_list_text(&hosts, arena);
     act.action = qmod->deed == DISABLE ? NODE_ACTION__DRAIN : NODE_ACTION__UNDRAIN;
     act.reason = qmod->deed == DISABLE ? "disabled by qmod" : "";
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_ACT_ON_NODES;
-    call.act_on_nodes = &act;
-    Reply *reply = NULL;
-    TRY(client_call(&call, arena, &reply, err));
+    TRY(client_ask(CALL__BODY_ACT_ON_NODES, &act, arena, NULL, err));
     for (size_t i = 0; i < instances.count; i++)
         sge_say(stdout, "%s changed state of \"%s\" (%s)", sge_own_name(), instances.items[i].name,
                 qmod->deed == DISABLE ? "disabled" : "enabled");
