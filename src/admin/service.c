@@ -16,6 +16,7 @@
 #include "base/number.h"
 #include "base/paths.h"
 #include "base/say.h"
+#include "base/signal_reset.h"
 
 enum {
     READY_FD = 3,
@@ -81,18 +82,9 @@ bool service_logs_at(const struct service *service, const char *log_level)
     return process_has_argument(service->pid, level_argument(service, log_level));
 }
 
-static void reset_signals(void)
-{
-    for (int number = 1; number < NSIG; number++)
-        signal(number, SIG_DFL);
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-}
-
 static _Noreturn void become_daemon(const char *const *argv, int log, int ready)
 {
-    reset_signals();
+    signal_reset_all();
     int nothing = open("/dev/null", O_RDONLY);
     if (setsid() >= 0 && nothing >= 0 && dup2(nothing, STDIN_FILENO) >= 0 &&
         dup2(log, STDOUT_FILENO) >= 0 && dup2(log, STDERR_FILENO) >= 0 &&

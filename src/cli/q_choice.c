@@ -28,22 +28,16 @@ static enum err_code choose(struct q_command *command, unsigned dialects, struct
     return ERR_NONE;
 }
 
-static int fail(const struct err *err)
-{
-    report_error("%s", err->message);
-    return EXIT_FAILURE;
-}
-
 int q_choose_and_run(int argc, char **argv, q_evidence_fn *look, q_fn *pbs, q_fn *sge)
 {
     AUTO_Q_COMMAND struct q_command command = {.argc = argc, argv};
     struct q_evidence evidence = look ? look(argv + 1) : (struct q_evidence){Q_PBS};
     struct err err;
     if (choose(&command, evidence.dialects, &err))
-        return fail(&err);
+        return report_failure(&err);
     bool needs_no_cluster = argc == 2 && argv[1][0] == '-' && argv[1][1] == '-';
     if (q_settle_dialect(&command, &err) && !needs_no_cluster)
-        return fail(&err);
+        return report_failure(&err);
     return command.dialect == DIALECT__GRID_ENGINE ? sge(&command) : pbs(&command);
 }
 
@@ -73,11 +67,11 @@ int q_choose_and_submit(int argc, char **argv, unsigned among, q_fn *pbs, q_fn *
     struct err err;
     if (evidence.dialects == Q_ANY && !evidence.asks_for_help &&
         look_at_script(&command, &evidence, &err))
-        return fail(&err);
+        return report_failure(&err);
     if (evidence.dialects == Q_ANY && evidence.has_bare_resource)
         evidence.dialects = Q_GRID_ENGINE;
     if (choose(&command, evidence.dialects, &err))
-        return fail(&err);
+        return report_failure(&err);
     int status = command.dialect == DIALECT__GRID_ENGINE ? Q_TRY_GRID_ENGINE : pbs(&command);
     return status == Q_TRY_GRID_ENGINE ? sge(&command) : status;
 }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/buf.h"
 #include "base/text.h"
@@ -36,6 +37,12 @@ void report_note(const char *format, ...)
     va_start(values, format);
     report("", format, values);
     va_end(values);
+}
+
+int report_failure(const struct err *err)
+{
+    report_error("%s", err->message);
+    return EXIT_FAILURE;
 }
 
 void report_notices(char *const *notices, size_t count)

@@ -4,12 +4,15 @@
 
 #include <stddef.h>
 
-#include "base/macros.h"
+#include "base/err.h"
 
 /* "sbatch: error: ...", "sbatch: warning: ..." and "sbatch: ...". */
 void report_error(const char *format, ...) PRINTF_LIKE(1, 2);
 void report_warning(const char *format, ...) PRINTF_LIKE(1, 2);
 void report_note(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* Reports it as an error, and returns EXIT_FAILURE. */
+int report_failure(const struct err *err);
 
 /* What the controller has to tell the user, as warnings. */
 void report_notices(char *const *notices, size_t count);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/compare.h"
 #include "base/number.h"
 #include "cli/sreport.h"
 
@@ -186,11 +187,6 @@ struct sizes {
     bool individual;
 };
 
-static int compare_sizes(const void *a, const void *b)
-{
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static enum err_code choose_sizes(struct usage_report *report, struct uses uses,
                                   struct sizes *sizes, struct err *err)
 {
@@ -211,7 +207,7 @@ static enum err_code choose_sizes(struct usage_report *report, struct uses uses,
         ARENA_PUSH(arena, sizes->least, sizes->count, (uint64_t)cpus);
     }
     if (sizes->count > 1)
-        qsort(sizes->least, sizes->count, sizeof *sizes->least, compare_sizes);
+        qsort(sizes->least, sizes->count, sizeof *sizes->least, compare_uint64);
     size_t kept = 0;
     for (size_t i = 0; i < sizes->count; i++)
         if (i == 0 || sizes->least[i] != sizes->least[kept - 1])

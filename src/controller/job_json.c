@@ -8,6 +8,7 @@
 #include "model/gpus.h"
 #include "model/job.h"
 #include "model/wire.h"
+#include "sheet/unicode.h"
 
 static const char *const memory_words[] = {
     [MEMORY_BASIS__MEMORY_BASIS_DEFAULT] = "default",
@@ -28,12 +29,6 @@ struct kind {
     bool (*set)(void *field, json_t *value, struct arena *arena); /* false if it will not do */
     const char *takes;
 };
-
-json_t *job_json_text(const char *text)
-{
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    return json_string(valid);
-}
 
 static bool is_within(const json_t *value, int64_t least, int64_t most)
 {
@@ -60,7 +55,7 @@ NUMBER_KIND(niceness, int32_t, INT32_MIN, INT32_MAX, "a whole number");
 
 static json_t *get_text(const void *field)
 {
-    return job_json_text(*(char *const *)field);
+    return unicode_json(*(char *const *)field);
 }
 
 static bool set_text(void *field, json_t *value, struct arena *arena)
@@ -108,7 +103,7 @@ static json_t *get_partitions(const void *field)
     const Resources *resources = field;
     json_t *list = json_array();
     for (size_t i = 0; i < resources->n_partitions; i++)
-        json_array_append_new(list, job_json_text(resources->partitions[i]));
+        json_array_append_new(list, unicode_json(resources->partitions[i]));
     return list;
 }
 
@@ -131,7 +126,7 @@ static json_t *get_gpus(const void *field)
     json_t *list = json_array();
     for (size_t i = 0; i < chunk->n_gres; i++) {
         const Gres *gres = chunk->gres[i];
-        json_array_append_new(list, json_pack("{s:o, s:I, s:s}", "type", job_json_text(gres->type),
+        json_array_append_new(list, json_pack("{s:o, s:I, s:s}", "type", unicode_json(gres->type),
                                               "count", (json_int_t)gres->count, "per",
                                               gpu_words[gres->basis]));
     }

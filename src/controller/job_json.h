@@ -8,9 +8,6 @@
 #include "base/err.h"
 #include "model/job.pb-c.h"
 
-/* Bytes that are not UTF-8 become U+FFFD. The caller owns both results. */
-json_t *job_json_text(const char *text);
-
 /* The request has a batch, and one chunk. */
 json_t *job_json_describe(const JobRequest *request);
 

@@ -10,6 +10,7 @@
 #include "controller/job_json.h"
 #include "model/limits.h"
 #include "model/wire.h"
+#include "sheet/unicode.h"
 
 #define HOOK "the site's submission hook"
 
@@ -24,8 +25,8 @@ static json_t *describe_owner(const Owner *owner)
     json_t *groups = json_array();
     for (size_t i = 0; i < owner->n_groups; i++)
         json_array_append_new(groups, json_integer(owner->groups[i]));
-    return json_pack("{s:o, s:I, s:o, s:I, s:o}", "user", job_json_text(owner->user_name), "uid",
-                     (json_int_t)owner->uid, "group", job_json_text(owner->group_name), "gid",
+    return json_pack("{s:o, s:I, s:o, s:I, s:o}", "user", unicode_json(owner->user_name), "uid",
+                     (json_int_t)owner->uid, "group", unicode_json(owner->group_name), "gid",
                      (json_int_t)owner->gid, "gids", groups);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/hostlist.h"
 #include "convert/stages.h"
+#include "sheet/unicode.h"
 #include "site/limits.h"
 #include "site/site.h"
 
@@ -67,7 +68,7 @@ json_t *draft_hosts(char *const *names, size_t count)
     AUTO_BUF struct buf text = {0};
     hostlist_format(&text, names, count);
     if (text.len <= LONGEST_HOST_LIST)
-        return yaml_text(buf_text(&text));
+        return unicode_json(buf_text(&text));
     json_t *list = json_array();
     bool in_brackets = false;
     for (size_t at = 0, start = 0, length = text.len; at <= length; at++) {
@@ -75,7 +76,7 @@ json_t *draft_hosts(char *const *names, size_t count)
         if (at < length && (in_brackets || text.data[at] != ','))
             continue;
         text.data[at] = '\0';
-        json_array_append_new(list, yaml_text(text.data + start));
+        json_array_append_new(list, unicode_json(text.data + start));
         start = at + 1;
     }
     return list;

@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "convert/limit_words.h"
 #include "convert/stages.h"
+#include "sheet/unicode.h"
 #include "site/site.h"
 
 #define SHARE_OF_PARENT "parent,2147483647"
@@ -192,7 +193,7 @@ static enum err_code read_account(struct reading *reading, const struct conf_lin
 
 static void add_person(json_t *people, const char *user)
 {
-    json_auto_t *name = yaml_text(user);
+    json_auto_t *name = unicode_json(user);
     drop_name(yaml_list(people, "users"), name);
     json_array_append(yaml_list(people, "users"), name);
 }

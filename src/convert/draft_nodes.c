@@ -4,6 +4,7 @@
 
 #include "base/hostlist.h"
 #include "convert/stages.h"
+#include "sheet/unicode.h"
 #include "site/limits.h"
 
 #define MOST_MIB (INT64_C(1) << 40)
@@ -87,8 +88,9 @@ static enum err_code read_features(struct draft *draft, const struct conf_line *
                        line->file, line->number, SITE_MOST_FEATURES);
     for (size_t i = 0; i < words.count; i++)
         if (!strings_contain(words.items, i, words.items[i]))
-            json_array_append_new(yaml_list(entry, "features"),
-                                  yaml_text(draft_name(draft, line, words.items[i], ":+=", NULL)));
+            json_array_append_new(
+                yaml_list(entry, "features"),
+                unicode_json(draft_name(draft, line, words.items[i], ":+=", NULL)));
     return ERR_NONE;
 }
 

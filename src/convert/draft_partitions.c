@@ -4,6 +4,7 @@
 #include "base/hostlist.h"
 #include "convert/stages.h"
 #include "model/limits.h"
+#include "sheet/unicode.h"
 #include "site/limits.h"
 
 struct reading {
@@ -142,7 +143,8 @@ static void read_access(struct draft *draft, const struct conf_line *line, json_
     const char *user = NULL;
     json_t *unused = NULL;
     json_object_foreach (users, user, unused)
-        json_array_append_new(yaml_list(yaml_map(entry, "submitters"), "users"), yaml_text(user));
+        json_array_append_new(yaml_list(yaml_map(entry, "submitters"), "users"),
+                              unicode_json(user));
     const struct strlist *names = groups.count ? &groups : &accounts;
     if (!json_object_size(users) && names->count)
         json_object_set_new(yaml_map(entry, "submitters"), "groups",

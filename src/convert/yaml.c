@@ -7,6 +7,7 @@
 #include "base/alloc.h"
 #include "base/size.h"
 #include "base/strlist.h"
+#include "sheet/unicode.h"
 
 enum {
     WIDTH = 100
@@ -21,7 +22,7 @@ static void add_text(struct buf *out, const char *text)
         buf_add_text(out, text);
         return;
     }
-    json_auto_t *value = yaml_text(text);
+    json_auto_t *value = unicode_json(text);
     AUTO_FREE char *quoted = json_dumps(value, JSON_ENCODE_ANY);
     buf_add_text(out, quoted);
 }
@@ -135,24 +136,18 @@ void yaml_format(struct buf *out, json_t *map)
     }
 }
 
-json_t *yaml_text(const char *text)
-{
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    return json_string(valid);
-}
-
 json_t *yaml_texts(char *const *items, size_t count)
 {
     json_t *list = json_array();
     for (size_t i = 0; i < count; i++)
-        json_array_append_new(list, yaml_text(items[i]));
+        json_array_append_new(list, unicode_json(items[i]));
     return list;
 }
 
 void yaml_set_text(json_t *map, const char *key, const char *text)
 {
     if (text)
-        json_object_set_new(map, key, yaml_text(text));
+        json_object_set_new(map, key, unicode_json(text));
 }
 
 void yaml_set_count(json_t *map, const char *key, int64_t count)

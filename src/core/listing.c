@@ -1,5 +1,6 @@
 #include "core/listing.h"
 
+#include "base/compare.h"
 #include "core/dispatch.h"
 #include "core/filter.h"
 #include "core/jobs.h"
@@ -34,11 +35,6 @@ struct listing {
     bool has_page;       /* `ids` is now the page, in its own order */
 };
 
-static int compare_ids(const void *a, const void *b)
-{
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static enum err_code find_named(const struct core *core, const JobFilter *asked, GArray *ids,
                                 struct err *err)
 {
@@ -52,7 +48,7 @@ static enum err_code find_named(const struct core *core, const JobFilter *asked,
             if (g_hash_table_add(seen, jobs->pdata[j]))
                 g_array_append_val(ids, ((struct job *)jobs->pdata[j])->record.id);
     }
-    g_array_sort(ids, compare_ids);
+    g_array_sort(ids, compare_uint64);
     return ids->len > 0 ? ERR_NONE : err->code;
 }
 

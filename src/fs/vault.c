@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/compare.h"
 #include "base/io.h"
 #include "base/number.h"
 #include "base/random.h"
@@ -14,11 +15,6 @@
 enum {
     MOST_IN_A_GATE = 10000
 };
-
-static int by_number(const void *a, const void *b)
-{
-    return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
 
 enum err_code vault_list_owners(const struct root *root, GArray **owners, struct err *err)
 {
@@ -34,7 +30,7 @@ enum err_code vault_list_owners(const struct root *root, GArray **owners, struct
         if (number_scan(&cursor, &uid) && !*cursor && uid < UINT32_MAX)
             g_array_append_vals(*owners, &(uint32_t){(uint32_t)uid}, 1);
     }
-    g_array_sort(*owners, by_number);
+    g_array_sort(*owners, compare_uint32);
     return ERR_NONE;
 }
 

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/alloc.h"
+#include "base/compare.h"
 
 enum {
     /* A job that reaches its own time limit within the grace has this long to tidy up. */
@@ -164,11 +165,6 @@ static bool fits_by(struct search *search, int64_t tell_ms)
     return fits(search, NULL);
 }
 
-static int compare_instants(const void *a, const void *b)
-{
-    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 /* The owner's wait comes before the guests' loss. */
 static bool find_soonest(struct search *search)
 {
@@ -180,7 +176,7 @@ static bool find_soonest(struct search *search)
     for (size_t i = 0; i < search->all_count; i++)
         if (search->all[i].tell_ms > now_ms)
             times[count++] = search->all[i].tell_ms;
-    qsort(times, count, sizeof *times, compare_instants);
+    qsort(times, count, sizeof *times, compare_int64);
     size_t low = 0;
     for (size_t high = count; low < high;) {
         size_t middle = (low + high) / 2;

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/compare.h"
 #include "joblog/printable.h"
 
 enum {
@@ -125,11 +126,6 @@ static void group_by_account(struct figures *figures, double capacity_cpu_s)
                    finish(tallies->pdata[i], capacity_cpu_s));
 }
 
-static int compare_numbers(const void *a, const void *b)
-{
-    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 /* With all that are as wide as the narrowest of them, so that no order of ties matters. */
 static double mean_wait_of_widest_s(const struct replay *replay, size_t ran)
 {
@@ -137,7 +133,7 @@ static double mean_wait_of_widest_s(const struct replay *replay, size_t ran)
     AUTO_FREE int64_t *widths = xcalloc(trace->count, sizeof *widths);
     for (size_t i = 0; i < trace->count; i++)
         widths[i] = replay->fates[i].ran ? trace->jobs[i].cpus : 0;
-    qsort(widths, trace->count, sizeof *widths, compare_numbers);
+    qsort(widths, trace->count, sizeof *widths, compare_int64);
     int64_t least = widths[trace->count - (ran + 99) / 100];
     struct tally widest = {0};
     for (size_t i = 0; i < trace->count; i++)
@@ -168,7 +164,7 @@ void figures_work_out(struct figures *figures, const struct replay *replay)
         last_end_s = GREATER(last_end_s, replay->fates[i].end_s);
         figures->waits_s[ran++] = wait_of(replay, i);
     }
-    qsort(figures->waits_s, ran, sizeof *figures->waits_s, compare_numbers);
+    qsort(figures->waits_s, ran, sizeof *figures->waits_s, compare_int64);
     double span_s = (double)(last_end_s - figures->first_submit_s);
     double capacity_cpu_s = span_s * (double)replay->machine->cpus;
     figures->whole = finish(&whole, capacity_cpu_s);

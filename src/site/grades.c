@@ -1,10 +1,6 @@
 /* How precious each node is, so that jobs can leave the best for those that need them. */
+#include "base/compare.h"
 #include "site/sections.h"
-
-static int compare_sizes(const void *left, const void *right)
-{
-    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
 
 static uint64_t memory_per_cpu(const struct site_node *node)
 {
@@ -18,7 +14,7 @@ static uint64_t usual_memory_per_cpu(const struct site *site)
     for (size_t n = 0; n < site->node_count; n++)
         if (site->nodes[n].hardware->n_gpus == 0)
             sizes[count++] = memory_per_cpu(&site->nodes[n]);
-    qsort(sizes, count, sizeof *sizes, compare_sizes);
+    qsort(sizes, count, sizeof *sizes, compare_uint64);
     return count ? sizes[(count - 1) / 2] : 1;
 }
 

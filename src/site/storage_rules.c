@@ -8,6 +8,7 @@
 #include "base/size.h"
 #include "model/wire.h"
 #include "site/calendar.h"
+#include "site/sections.h"
 #include "site/url.h"
 #include "site/values.h"
 
@@ -43,19 +44,10 @@ enum err_code rules_read_text(struct reader *reader, const struct value *value, 
     return ERR_NONE;
 }
 
-static enum err_code read_long_text(struct reader *reader, const struct value *value, void *field,
-                                    struct err *err)
-{
-    TRY(value_check_text(value, err));
-    TRY(value_check_printable(value->text, err));
-    *(char **)field = arena_strdup(reader->arena, value->text);
-    return ERR_NONE;
-}
-
 static enum err_code read_repository(struct reader *reader, const struct value *value, void *field,
                                      struct err *err)
 {
-    TRY(read_long_text(reader, value, field, err));
+    TRY(section_read_label(reader, value, field, err));
     if (url_has_password(value->text))
         return err_set(err, ERR_INVALID,
                        "a password must not be in the site file, which everyone may read; keep the "
@@ -113,7 +105,7 @@ static enum err_code read_exemption(struct reader *reader, const struct value *m
                                     struct err *err)
 {
     static const struct key keys[] = {
-        {"path", read_long_text, offsetof(PurgeExemption, path)},
+        {"path", section_read_label, offsetof(PurgeExemption, path)},
         {"user", rules_read_text, offsetof(PurgeExemption, user)},
         {"group", rules_read_text, offsetof(PurgeExemption, group)},
         {"until", read_last_day, offsetof(PurgeExemption, until_ms), .required = true},
@@ -215,7 +207,7 @@ static const struct key quota_keys[] = {
     {"soft_files", read_files, offsetof(QuotaRule, soft_files)},
     {"grace", value_read_time, offsetof(QuotaRule, grace_s)},
     {"name", rules_read_text, offsetof(QuotaRule, name), .required = true},
-    {"path", read_long_text, offsetof(QuotaRule, path), .required = true},
+    {"path", section_read_label, offsetof(QuotaRule, path), .required = true},
     {"id", value_read_number, offsetof(QuotaRule, project_id)},
 };
 enum {

@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "base/io.h"
+#include "base/signal_reset.h"
 #include "base/text.h"
 #include "dialect/slurm/gpu_variables.h"
 #include "dialect/slurm/task.h"
@@ -135,15 +136,6 @@ static void fill_variables(const struct place *place, size_t local, gpu_set gpus
     if (entries.len)
         variables_drop(variables, gpu_variables_include);
     variables_put_strings(variables, entries.data, entries.len);
-}
-
-static void restore_signals(void)
-{
-    for (int number = 1; number < NSIG; number++)
-        signal(number, SIG_DFL);
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
 /* Along the task's own PATH, and then in the working directory. */
@@ -270,7 +262,7 @@ int become_task(const struct place *place, size_t local, const struct strlist *w
     /* With its signals blocked, a copy that is cut short lives to remove its draft. */
     if (place->plan->copy)
         return copy_store(place->plan->copy, STDIN_FILENO, err) ? EXIT_FAILURE : EXIT_SUCCESS;
-    restore_signals();
+    signal_reset_all();
     AUTO_ARENA struct arena arena = {0};
     struct variables variables = {&arena};
     char **arguments = NULL;
@@ -281,7 +273,7 @@ int become_task(const struct place *place, size_t local, const struct strlist *w
 
 int become_epilog(const struct place *place, size_t local, pid_t task, struct err *err)
 {
-    restore_signals();
+    signal_reset_all();
     AUTO_FREE struct bitmap *cpus = bitmap_new(BINDING_MOST_CPUS);
     gpu_set gpus = 0;
     if (choose_devices(place, local, cpus, &gpus, err) != ERR_NONE)

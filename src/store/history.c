@@ -2,6 +2,7 @@
 
 #include <glib.h>
 
+#include "base/compare.h"
 #include "model/wire.h"
 #include "store/rows.h"
 
@@ -105,11 +106,6 @@ static enum err_code find_by_user(struct history *history, const ListHistory *qu
     return ERR_NONE;
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 static void drop_superseded(GArray *keys, bool every_attempt)
 {
     int shift = every_attempt ? 0 : ATTEMPT_BITS;
@@ -131,7 +127,7 @@ static enum err_code find(struct history *history, const ListHistory *query, str
     history->reaches_archives =
         query->since_ms <= horizon->end_ms &&
         (!by_id || (history->least_unknown_id && history->least_unknown_id <= horizon->job_id));
-    g_array_sort(history->keys, compare_keys);
+    g_array_sort(history->keys, compare_int64);
     drop_superseded(history->keys, query->every_attempt);
     return ERR_NONE;
 }

@@ -26,7 +26,5 @@ bool usage_finishes(const struct usage *usage, int argc, char **argv, void *sett
 
 int usage_status(enum err_code code, const struct err *err)
 {
-    if (code)
-        report_error("%s", err->message);
-    return code ? EXIT_FAILURE : EXIT_SUCCESS;
+    return code ? report_failure(err) : EXIT_SUCCESS;
 }

@@ -33,20 +33,10 @@ bool sge_line_finishes(struct sge_common *common, const struct option_table *tab
     common->operands = (struct sge_list){line.operands, line.operand_count};
     report_notices(common->notices.items, common->notices.count);
     common->notices.count = 0;
-    *status = code ? sge_fail(&err) : EXIT_SUCCESS;
+    *status = code ? report_failure(&err) : EXIT_SUCCESS;
     if (!code && common->help)
         sge_show_help(table, synopsis);
     return code || common->help;
-}
-
-void sge_say(FILE *out, const char *format, ...)
-{
-    AUTO_BUF struct buf line = {0};
-    va_list values;
-    va_start(values, format);
-    text_vprintf_printable(&line, format, values);
-    va_end(values);
-    fprintf(out, "%s\n", buf_text(&line));
 }
 
 void sge_add_line(struct buf *out, const char *format, ...)
@@ -56,12 +46,6 @@ void sge_add_line(struct buf *out, const char *format, ...)
     text_vprintf_printable(out, format, values);
     va_end(values);
     buf_add_char(out, '\n');
-}
-
-int sge_fail(const struct err *err)
-{
-    report_error("%s", err->message);
-    return EXIT_FAILURE;
 }
 
 void sge_write(const struct buf *text)

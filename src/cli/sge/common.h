@@ -36,11 +36,7 @@ bool sge_line_finishes(struct sge_common *common, const struct option_table *tab
 void sge_show_help(const struct option_table *table, const char *synopsis);
 
 /* A line with its control characters made harmless, and without the command's name. */
-void sge_say(FILE *out, const char *format, ...) PRINTF_LIKE(2, 3);
 void sge_add_line(struct buf *out, const char *format, ...) PRINTF_LIKE(2, 3);
-
-/* Reports it, and returns EXIT_FAILURE. */
-int sge_fail(const struct err *err);
 
 void sge_write(const struct buf *text);
 

@@ -6,7 +6,9 @@
 
 #include "base/clock.h"
 #include "base/number.h"
+#include "base/say.h"
 #include "cli/commands.h"
+#include "cli/report.h"
 #include "cli/sge/targets.h"
 #include "dialect/sge/record.h"
 #include "dialect/sge/values.h"
@@ -232,12 +234,12 @@ static int run(struct qacct *qacct)
     struct err err;
     uint64_t number = 0;
     if (read_history(qacct, &err))
-        return sge_fail(&err);
+        return report_failure(&err);
     if (qacct->jobs.count == 0) {
         add_sums(qacct);
     } else if (qacct->out.len == 0) {
-        sge_say(stderr, "error: job %s %s not found", names_number(qacct, &number) ? "id" : "name",
-                *qacct->jobs.items);
+        say_to(stderr, "error: job %s %s not found", names_number(qacct, &number) ? "id" : "name",
+               *qacct->jobs.items);
         return EXIT_FAILURE;
     }
     sge_write(&qacct->out);

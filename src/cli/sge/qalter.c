@@ -169,7 +169,7 @@ int sge_qalter(struct q_command *command)
     struct err err;
     if (sge_read_arguments(command, &given, &common.operands, &err) ||
         sge_list_add(&choice.users, given.users ? given.users : "", ", ", arena, &err))
-        return sge_fail(&err);
+        return report_failure(&err);
     report_notices(given.reading.notices.items, given.reading.notices.count);
     if (given.help) {
         sge_show_help(&given.reading.table, "JOB...");
@@ -182,8 +182,8 @@ int sge_qalter(struct q_command *command)
     int status = EXIT_SUCCESS;
     for (size_t i = 0; i < targets.count; i++)
         if (alter(command, &given, &targets.items[i], &err))
-            status = sge_fail(&err);
+            status = report_failure(&err);
     if (given.holds && sge_change_holds(given.holds, &targets, arena, &err))
-        return sge_fail(&err);
+        return report_failure(&err);
     return status ? status : sge_targets_status(&targets);
 }

@@ -2,6 +2,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/compare.h"
+#include "base/say.h"
 #include "base/strlist.h"
 #include "cli/calls.h"
 #include "cli/commands.h"
@@ -37,18 +39,13 @@ static void add_words(struct qconf *qconf, const char *name, const struct sge_li
     add_field(qconf, name, buf_text(&text));
 }
 
-static int compare_texts(const void *left, const void *right)
-{
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
 /* Sorted, and each once. */
 static enum err_code add_names(struct qconf *qconf, struct sge_list names, const char *kind,
                                struct err *err)
 {
     if (names.count == 0)
         return err_set(err, ERR_INVALID, "no %s defined", kind);
-    qsort(names.items, names.count, sizeof(char *), compare_texts);
+    qsort(names.items, names.count, sizeof(char *), compare_strings);
     for (size_t i = 0; i < names.count; i++)
         if (i == 0 || strcmp(names.items[i], names.items[i - 1]) != 0)
             sge_add_line(&qconf->out, "%s", names.items[i]);
@@ -371,8 +368,8 @@ int qconf_main(int argc, char **argv)
     AUTO_ARENA struct arena arena = {0};
     struct qconf qconf = {{{&arena}, .help = argc == 1}, &arena};
     if (argc > 1 && *argv[1] == '-' && argv[1][1] && strchr("aAmMdDrRk", argv[1][1])) {
-        sge_say(stderr, "qconf only shows: to change the cluster, edit the site file, and run "
-                        "`drover reload`");
+        say_to(stderr, "qconf only shows: to change the cluster, edit the site file, and run "
+                       "`drover reload`");
         return EXIT_FAILURE;
     }
     int status = EXIT_SUCCESS;

@@ -1,7 +1,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/say.h"
 #include "cli/q_command.h"
+#include "cli/report.h"
 #include "cli/sge/targets.h"
 
 struct qdel {
@@ -28,19 +30,19 @@ static void tell(const struct sge_target *target, const char *user, struct arena
         if (job->array && !*tasks)
             continue;
         if (job->cancelled_by_user)
-            sge_say(stdout, "job %" PRIu64 " is already in deletion", id);
+            say_to(stdout, "job %" PRIu64 " is already in deletion", id);
         else if (job->state != JOB_STATE__PENDING)
-            sge_say(stdout, "%s has registered the job%s %" PRIu64 "%s%s for deletion", user,
-                    *tasks ? "-array task" : "", id, *tasks ? "." : "", tasks);
+            say_to(stdout, "%s has registered the job%s %" PRIu64 "%s%s for deletion", user,
+                   *tasks ? "-array task" : "", id, *tasks ? "." : "", tasks);
         else if (!*target->ref->tasks)
             any_waited = true;
         else if (strpbrk(tasks, "-,"))
-            sge_say(stdout, "%s has deleted job-array tasks %s of job %" PRIu64, user, tasks, id);
+            say_to(stdout, "%s has deleted job-array tasks %s of job %" PRIu64, user, tasks, id);
         else
-            sge_say(stdout, "%s has deleted job-array task %" PRIu64 ".%s", user, id, tasks);
+            say_to(stdout, "%s has deleted job-array task %" PRIu64 ".%s", user, id, tasks);
     }
     if (any_waited)
-        sge_say(stdout, "%s has deleted job %" PRIu64, user, id);
+        say_to(stdout, "%s has deleted job %" PRIu64, user, id);
 }
 
 int sge_qdel(struct q_command *command)
@@ -57,7 +59,7 @@ int sge_qdel(struct q_command *command)
     act.action = JOB_ACTION__CANCEL;
     struct err err;
     if (sge_act(&act, targets.items, targets.count, &command->arena, &err))
-        return sge_fail(&err);
+        return report_failure(&err);
     const char *user = sge_own_name();
     for (size_t i = 0; i < targets.count; i++)
         if (!targets.items[i].failure)

@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "base/indexset.h"
+#include "base/say.h"
 #include "cli/q_command.h"
+#include "cli/report.h"
 
 enum {
     EXIT_NO_SUCH_JOB = 3
@@ -28,7 +30,7 @@ static const struct option_spec rows[] = {
 static void tell(const struct sge_target *target, struct arena *arena)
 {
     if (!*target->ref->tasks) {
-        sge_say(stdout, "modified hold of job %" PRIu64, target->ref->id);
+        say_to(stdout, "modified hold of job %" PRIu64, target->ref->id);
         return;
     }
     for (size_t i = 0; i < target->count; i++) {
@@ -71,7 +73,7 @@ static int run(struct q_command *command, bool releases)
     bool is_sound = !qhold.letters[strspn(qhold.letters, "uos,")];
     if (sge_change_holds(releases && is_sound ? "n" : qhold.letters, &targets, &command->arena,
                          &err))
-        return sge_fail(&err);
+        return report_failure(&err);
     return targets.missing.count ? EXIT_NO_SUCH_JOB : sge_targets_status(&targets);
 }
 

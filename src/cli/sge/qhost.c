@@ -4,6 +4,7 @@
 
 #include "cli/calls.h"
 #include "cli/commands.h"
+#include "cli/report.h"
 #include "cli/sge/offers.h"
 #include "cli/sge/qstat.h"
 #include "cli/xml.h"
@@ -240,7 +241,7 @@ int qhost_main(UNUSED int argc, char **argv)
         return status;
     struct err err;
     if (gather(&qhost, &arena, &err))
-        return sge_fail(&err);
+        return report_failure(&err);
     add_head(&qhost);
     for (size_t i = 0; i < qhost.cluster->n_nodes; i++)
         if ((!qhost.wishes.count || qhost.offers[i]) &&

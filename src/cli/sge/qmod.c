@@ -1,8 +1,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/say.h"
 #include "cli/calls.h"
 #include "cli/commands.h"
+#include "cli/report.h"
 #include "cli/sge/queues.h"
 #include "cli/sge/targets.h"
 #include "model/wire.h"
@@ -106,12 +108,12 @@ static int change_jobs(struct qmod *qmod, struct arena *arena)
     struct err err;
     if ((qmod->deed == RESCHEDULE && qmod->force && allow_reruns(&targets, arena, &err)) ||
         sge_act(&act, targets.items, targets.count, arena, &err))
-        return sge_fail(&err);
+        return report_failure(&err);
     for (size_t i = 0; i < targets.count; i++) {
         const JobRef *ref = targets.items[i].ref;
         if (!targets.items[i].failure)
-            sge_say(stdout, "%s %s job%s %" PRIu64 "%s%s", sge_own_name(), deeds[qmod->deed].said,
-                    *ref->tasks ? "-array task" : "", ref->id, *ref->tasks ? "." : "", ref->tasks);
+            say_to(stdout, "%s %s job%s %" PRIu64 "%s%s", sge_own_name(), deeds[qmod->deed].said,
+                   *ref->tasks ? "-array task" : "", ref->id, *ref->tasks ? "." : "", ref->tasks);
     }
     return sge_targets_status(&targets);
 }
@@ -135,8 +137,8 @@ static enum err_code change_hosts(const struct qmod *qmod, struct arena *arena, 
     act.reason = qmod->deed == DISABLE ? "disabled by qmod" : "";
     TRY(client_ask(CALL__BODY_ACT_ON_NODES, &act, arena, NULL, err));
     for (size_t i = 0; i < instances.count; i++)
-        sge_say(stdout, "%s changed state of \"%s\" (%s)", sge_own_name(), instances.items[i].name,
-                qmod->deed == DISABLE ? "disabled" : "enabled");
+        say_to(stdout, "%s changed state of \"%s\" (%s)", sge_own_name(), instances.items[i].name,
+               qmod->deed == DISABLE ? "disabled" : "enabled");
     return ERR_NONE;
 }
 
@@ -151,9 +153,9 @@ int qmod_main(UNUSED int argc, char **argv)
     struct err err;
     if (qmod.deed == NOTHING) {
         err_fill(&err, ERR_INVALID, "nothing to do: see -help");
-        return sge_fail(&err);
+        return report_failure(&err);
     }
     if (qmod.deed != DISABLE && qmod.deed != ENABLE)
         return change_jobs(&qmod, &arena);
-    return change_hosts(&qmod, &arena, &err) ? sge_fail(&err) : EXIT_SUCCESS;
+    return change_hosts(&qmod, &arena, &err) ? report_failure(&err) : EXIT_SUCCESS;
 }

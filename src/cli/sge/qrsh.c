@@ -6,9 +6,11 @@
 
 #include "base/clock.h"
 #include "base/number.h"
+#include "base/say.h"
 #include "cli/allocation.h"
 #include "cli/commands.h"
 #include "cli/plain_step.h"
+#include "cli/report.h"
 #include "cli/sge/common.h"
 #include "cli/sge/details.h"
 #include "cli/sge/submission.h"
@@ -114,10 +116,10 @@ static bool obtain_job(struct qrsh *qrsh, int *status)
         return false;
     uint64_t id = qrsh->allocation.job_id;
     if (is_qlogin || options->verbose) {
-        sge_say(stdout, "Your job %" PRIu64 " (\"%s\") has been submitted", id,
-                submit->request->name);
+        say_to(stdout, "Your job %" PRIu64 " (\"%s\") has been submitted", id,
+               submit->request->name);
         fflush(stdout);
-        sge_say(stderr, "Your interactive job %" PRIu64 " has been successfully scheduled.", id);
+        say_to(stderr, "Your interactive job %" PRIu64 " has been successfully scheduled.", id);
     }
     return true;
 }
@@ -187,7 +189,7 @@ static int run(enum sge_command which, int argc, char **argv)
     const Job *job = qrsh.allocation.job;
     if (qrsh.options.inherit && (find_own_job(&qrsh, &err) ||
                                  plain_step_find_job(qrsh.job_id, &qrsh.command.arena, &job, &err)))
-        return sge_fail(&err);
+        return report_failure(&err);
     return run_step(&qrsh, job);
 }
 

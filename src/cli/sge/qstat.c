@@ -2,8 +2,11 @@
 
 #include <string.h>
 
+#include "base/compare.h"
+#include "base/say.h"
 #include "cli/calls.h"
 #include "cli/q_command.h"
+#include "cli/report.h"
 #include "cli/sge/details.h"
 #include "cli/sge/offers.h"
 #include "cli/xml.h"
@@ -96,11 +99,6 @@ static bool has_state(const Job *job, const char *letters)
     return false;
 }
 
-static int compare_texts(const void *left, const void *right)
-{
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
 /* The names of the chosen instances and of their queues, sorted. */
 static struct sge_list list_places(const struct qstat *qstat, struct arena *arena)
 {
@@ -112,7 +110,7 @@ static struct sge_list list_places(const struct qstat *qstat, struct arena *aren
             ARENA_PUSH(arena, names.items, names.count, instance->queue->name);
     }
     if (names.count > 1)
-        qsort(names.items, names.count, sizeof(char *), compare_texts);
+        qsort(names.items, names.count, sizeof(char *), compare_strings);
     return names;
 }
 
@@ -124,7 +122,7 @@ static bool is_in_places(const Job *job, const struct sge_list *names)
         AUTO_FREE char *name =
             placement ? xasprintf("%s@%s", placement->partition, placement->shares[i]->node)
                       : xstrdup(resources->partitions[i]);
-        if (bsearch(&name, names->items, names->count, sizeof(char *), compare_texts))
+        if (bsearch(&name, names->items, names->count, sizeof(char *), compare_strings))
             return true;
     }
     return false;
@@ -184,14 +182,14 @@ static int show_details(struct qstat *qstat, struct buf *out, struct arena *aren
     if (qstat->choice.users.count == 0)
         ARENA_PUSH(arena, qstat->choice.users.items, qstat->choice.users.count, "*");
     if (sge_find_targets(&qstat->choice, arena, &targets, &err))
-        return sge_fail(&err);
+        return report_failure(&err);
     if (!qstat->xml) {
         for (size_t i = 0; i < targets.count; i++)
             sge_add_details(out, targets.items[i].records, targets.items[i].count);
         if (targets.count > 0)
             return EXIT_SUCCESS;
-        sge_say(stderr, "Following jobs do not exist: ");
-        sge_say(stderr, "%s", sge_list_text(&targets.missing, arena));
+        say_to(stderr, "Following jobs do not exist: ");
+        say_to(stderr, "%s", sge_list_text(&targets.missing, arena));
         return EXIT_FAILURE;
     }
     buf_add_text(out, QSTAT_XML_HEAD);
@@ -219,7 +217,7 @@ int sge_qstat(struct q_command *command)
     if (qstat.choice.jobs.count)
         status = show_details(&qstat, &out, &command->arena);
     else if (gather(&qstat, &command->arena, &err))
-        status = sge_fail(&err);
+        status = report_failure(&err);
     else if (qstat.summary)
         qstat_summarise(&out, &qstat);
     else

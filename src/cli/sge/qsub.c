@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/say.h"
 #include "cli/job_command.h"
 #include "cli/sge/common.h"
 #include "cli/sge/details.h"
@@ -29,11 +30,11 @@ static int load_script(struct qsub *qsub)
     const struct q_script *script = &qsub->command->script;
     struct err err;
     if (q_load_script(qsub->command, qsub->operands.count ? *qsub->operands.items : NULL, &err)) {
-        sge_say(stderr, "Unable to read script file because of error: %s", err.message);
+        say_to(stderr, "Unable to read script file because of error: %s", err.message);
         return SGE_EXIT_NO_SCRIPT;
     }
     if (!script->path && script->text.len == 0) {
-        sge_say(stderr, "Unable to read script file because of error: no input read from stdin");
+        say_to(stderr, "Unable to read script file because of error: no input read from stdin");
         return SGE_EXIT_NO_INPUT;
     }
     if (script->text.len == 0)
@@ -124,8 +125,8 @@ static void show_id(const struct sge_options *options, uint64_t id, const char *
     if (options->terse)
         puts(text);
     else
-        sge_say(stdout, "Your job%s %s (\"%s\") has been submitted", range->tasks ? "-array" : "",
-                text, name);
+        say_to(stdout, "Your job%s %s (\"%s\") has been submitted", range->tasks ? "-array" : "",
+               text, name);
 }
 
 static int submit_job(struct qsub *qsub)

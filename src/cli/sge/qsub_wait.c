@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/say.h"
 #include "cli/calls.h"
 #include "cli/embedding.h"
 #include "cli/report.h"
@@ -34,13 +35,13 @@ static bool is_undisturbed(void *context, UNUSED int64_t waited_s)
 
 static int give_up(struct wait *wait, const char *why)
 {
-    sge_say(stderr, "%s", why);
+    say_to(stderr, "%s", why);
     ActOnJobs act = ACT_ON_JOBS__INIT;
     act.filter = &wait->filter;
     act.action = JOB_ACTION__CANCEL;
     Acted *acted = NULL;
     struct err err;
-    return call_act_on_jobs(&act, wait->arena, &acted, &err) ? sge_fail(&err) : EXIT_FAILURE;
+    return call_act_on_jobs(&act, wait->arena, &acted, &err) ? report_failure(&err) : EXIT_FAILURE;
 }
 
 static int await_start(struct wait *wait)
@@ -50,14 +51,14 @@ static int await_start(struct wait *wait)
         JobList *list = NULL;
         struct err err;
         if (call_list_jobs(&wait->filter, true, &arena, &list, &err))
-            return sge_fail(&err);
+            return report_failure(&err);
         const Job *waiting = NULL;
         for (size_t i = 0; i < list->n_jobs; i++)
             if (list->jobs[i]->state == JOB_STATE__PENDING && list->jobs[i]->attempt == 0)
                 waiting = list->jobs[i];
         if (!waiting) {
-            sge_say(stderr, "Your immediate job %" PRIu64 " has been successfully scheduled.",
-                    wait->filter.jobs[0]->id);
+            say_to(stderr, "Your immediate job %" PRIu64 " has been successfully scheduled.",
+                   wait->filter.jobs[0]->id);
             return EXIT_SUCCESS;
         }
         if (waiting->reason && clock_steady_ms() - since_ms > START_PATIENCE_MS)
@@ -79,11 +80,11 @@ static int tell_end(const struct wait *wait, const Job *job)
     int status = !exited ? EXIT_FAILURE : outcome ? (int)outcome->exit_status : EXIT_SUCCESS;
     const char *signal = outcome && outcome->signal ? sigabbrev_np((int)outcome->signal) : NULL;
     if (exited && (status || !wait->options->terse))
-        sge_say(status ? stderr : stdout, "Job %s exited with exit code %d.", id, status);
+        say_to(status ? stderr : stdout, "Job %s exited with exit code %d.", id, status);
     else if (!exited && signal)
-        sge_say(stderr, "Job %s exited because of signal SIG%s", id, signal);
+        say_to(stderr, "Job %s exited because of signal SIG%s", id, signal);
     else if (!exited)
-        sge_say(stderr, "Unable to run job %s", id);
+        say_to(stderr, "Unable to run job %s", id);
     if (job && !exited && *job->explanation)
         report_note("job %s: %s", id, job->explanation);
     else if (job && job->state == JOB_STATE__TIMEOUT)
@@ -104,7 +105,7 @@ static int tell_tasks(struct wait *wait)
     JobList *list = NULL;
     struct err err;
     if (call_list_history(&history, wait->arena, &list, &err))
-        return sge_fail(&err);
+        return report_failure(&err);
     if (list->n_jobs > 1)
         qsort(list->jobs, list->n_jobs, sizeof(Job *), compare_tasks);
     int status = EXIT_SUCCESS;
@@ -121,7 +122,7 @@ static int await_end(struct wait *wait)
     struct err err;
     if (call_wait_for_jobs(wait->filter.jobs, 1, &(struct client_ticker){is_undisturbed, wait},
                            wait->arena, &waited, &err))
-        return wait->was_interrupted ? give_up(wait, "Interrupted!") : sge_fail(&err);
+        return wait->was_interrupted ? give_up(wait, "Interrupted!") : report_failure(&err);
     return wait->options->range.tasks ? tell_tasks(wait) : tell_end(wait, waited->worst);
 }
 
@@ -136,7 +137,7 @@ int qsub_wait(const struct sge_options *options, uint64_t job_id, struct arena *
     wait.filter.n_jobs = 1;
     struct err err;
     if (signals_catch(&wait.signals, (int[]){SIGINT, SIGTERM, 0}, &err))
-        return sge_fail(&err);
+        return report_failure(&err);
     /* Whoever reads the id may want it now. A failure stays on the stream, for main() to report. */
     fflush(stdout);
     int status = options->now == SGE_YES ? await_start(&wait) : EXIT_SUCCESS;

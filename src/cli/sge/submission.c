@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/say.h"
 #include "base/strlist.h"
 #include "cli/report.h"
 #include "cli/sge/common.h"
@@ -46,15 +47,15 @@ int sge_reject(const struct err *err)
         [ERR_CANNOT_FIT] = "error: no suitable queues: ",
     };
     const char *phrase = err->code < COUNT_OF(phrases) ? phrases[err->code] : NULL;
-    sge_say(stderr, "Unable to run job: %s%s", phrase ? phrase : "", err->message);
-    sge_say(stderr, "Exiting.");
+    say_to(stderr, "Unable to run job: %s%s", phrase ? phrase : "", err->message);
+    say_to(stderr, "Exiting.");
     return err->code == ERR_TOO_MANY_JOBS ? SGE_EXIT_TRY_LATER : EXIT_FAILURE;
 }
 
 int sge_refuse_options(const struct err *err)
 {
     if (err->code != ERR_UNSUPPORTED && err->code != ERR_INVALID) {
-        sge_say(stderr, "Unable to run job: %s", err->message);
+        say_to(stderr, "Unable to run job: %s", err->message);
         return EXIT_FAILURE;
     }
     report_note("%s", err->message);

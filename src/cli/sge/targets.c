@@ -8,6 +8,7 @@
 
 #include "base/indexset.h"
 #include "base/number.h"
+#include "base/say.h"
 #include "cli/calls.h"
 #include "cli/report.h"
 #include "dialect/sge/record.h"
@@ -192,20 +193,20 @@ bool sge_gather(struct sge_choice *choice, const struct sge_common *common,
     struct arena *arena = common->notices.arena;
     struct err err;
     if (read_operands(choice, common, &err) || sge_find_targets(choice, arena, targets, &err)) {
-        sge_fail(&err);
+        report_failure(&err);
         return false;
     }
     const char *users = sge_list_text(&choice->users, arena);
     for (size_t i = 0; i < targets->missing.count; i++) {
         const char *word = targets->missing.items[i];
         if (isdigit((unsigned char)*word))
-            sge_say(stdout, "denied: job \"%s\" does not exist", word);
+            say_to(stdout, "denied: job \"%s\" does not exist", word);
         else
-            sge_say(stdout, "The job %s of user(s) %s does not exist", word,
-                    *users ? users : sge_own_name());
+            say_to(stdout, "The job %s of user(s) %s does not exist", word,
+                   *users ? users : sge_own_name());
     }
     if (choice->jobs.count == 0 && targets->count == 0)
-        sge_say(stdout, "There is no job registered for the following users: %s", users);
+        say_to(stdout, "There is no job registered for the following users: %s", users);
     return choice->jobs.count > 0 || targets->count > 0;
 }
 
@@ -223,7 +224,7 @@ static enum err_code act_on_some(ActOnJobs *act, struct sge_target *targets, siz
         if (wire_compare(acted->failures[next]->job, targets[i].ref) != 0)
             continue;
         targets[i].failure = acted->failures[next++];
-        sge_say(stdout, "denied: %s", targets[i].failure->message);
+        say_to(stdout, "denied: %s", targets[i].failure->message);
     }
     return ERR_NONE;
 }

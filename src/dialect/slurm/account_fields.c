@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/compare.h"
 #include "base/duration.h"
 #include "base/number.h"
 #include "base/strlist.h"
@@ -97,15 +98,10 @@ static void print_share(struct buf *out, const void *row)
         number_format(out, own_account(row) ? GREATER(account_of(row)->share, 1) : 1, 0);
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static void add_once_each(struct buf *out, struct strlist *names)
 {
     if (names->count > 1)
-        qsort(names->items, names->count, sizeof *names->items, compare_names);
+        qsort(names->items, names->count, sizeof *names->items, compare_strings);
     for (size_t i = 0; i < names->count; i++)
         if (i == 0 || strcmp(names->items[i], names->items[i - 1]) != 0)
             buf_printf(out, "%s%s", i ? "," : "", names->items[i]);
