@@ -44,7 +44,7 @@ void xml_close(struct xml *xml)
     buf_printf(xml->out, "</%s>\n", xml->open[xml->depth]);
 }
 
-void xml_element(struct xml *xml, const char *name, const char *attributes, const char *text)
+static void xml_element(struct xml *xml, const char *name, const char *attributes, const char *text)
 {
     indent(xml);
     buf_printf(xml->out, "<%s%s>", name, attributes);

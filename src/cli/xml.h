@@ -23,7 +23,6 @@ void xml_escape(struct buf *out, const char *text);
 /* `attributes` is empty or starts with a blank, and is escaped already. */
 void xml_open(struct xml *xml, const char *name, const char *attributes);
 void xml_close(struct xml *xml);
-void xml_element(struct xml *xml, const char *name, const char *attributes, const char *text);
 
 void xml_text(struct xml *xml, const char *name, const char *text);
 void xml_number(struct xml *xml, const char *name, int64_t number);

@@ -8,7 +8,7 @@
 #include "base/err.h"
 #include "model/job.pb-c.h"
 
-/* The request has a batch, and one chunk. */
+/* The request has a batch, and one chunk. The caller owns the result. */
 json_t *job_json_describe(const JobRequest *request);
 
 /* Changes the request, which is in the arena, wherever `changes` differs from its description. */

@@ -20,7 +20,7 @@ void yaml_set_time(json_t *map, const char *key, int64_t seconds);
 json_t *yaml_map(json_t *map, const char *key);
 json_t *yaml_list(json_t *map, const char *key);
 
-/* A list of them, which the caller owns. */
+/* A list, which the caller owns. Bytes that are not UTF-8 are replaced. */
 json_t *yaml_texts(char *const *items, size_t count);
 
 #endif

@@ -15,7 +15,8 @@ const char *sacct_cell(const struct sacct_record *record, enum sacct_column colu
     return record->cells[column] ? record->cells[column] : "";
 }
 
-bool sacct_is_given(const struct sacct_record *record, enum sacct_column column)
+/* Whether the cell holds more than one of sacct's words for nothing. */
+static bool sacct_is_given(const struct sacct_record *record, enum sacct_column column)
 {
     static const char *const blanks[] = {"", "Unknown", "None", "INVALID", "Partition_Limit"};
     for (size_t i = 0; i < COUNT_OF(blanks); i++)

@@ -28,9 +28,6 @@ struct sacct_record {
 /* Never NULL. */
 const char *sacct_cell(const struct sacct_record *record, enum sacct_column column);
 
-/* Whether the cell holds more than one of sacct's words for nothing. */
-bool sacct_is_given(const struct sacct_record *record, enum sacct_column column);
-
 bool sacct_has_ended(const struct sacct_record *record);
 bool sacct_has_started(const struct sacct_record *record);
 

@@ -16,7 +16,7 @@ static struct estate **slot_of_node(const struct queue *queue, size_t node)
     return &queue->estates->of_condo[condo ? (size_t)(condo - site->condos) : site->condo_count];
 }
 
-struct estate *estate_of_node(const struct queue *queue, size_t node)
+static struct estate *estate_of_node(const struct queue *queue, size_t node)
 {
     return *slot_of_node(queue, node);
 }

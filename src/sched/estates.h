@@ -96,7 +96,6 @@ void estates_note_vacated(struct queue *queue, struct holding *holding, size_t n
 void estates_stir_all(struct queue *queue);
 
 void estate_stir(struct queue *queue, struct estate *estate);
-struct estate *estate_of_node(const struct queue *queue, size_t node);
 
 /* After a hearing that made no move. If a QOS joined it and no such job is left, it is freed, and
  * its condos are judged apart again. */

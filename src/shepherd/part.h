@@ -37,9 +37,6 @@ struct containment {
 
 struct part *part_find(const struct containment *containment, int64_t id);
 
-/* NULL if the job has no cgroups. Takes PART_WHOLE_JOB too. */
-const struct cgroup *part_cgroup(const struct containment *containment, int64_t id);
-
 /* For a job without cgroups. Steps' keepers are left out. False if it has no processes. */
 bool part_family(const struct containment *containment, int64_t id, struct family *family);
 

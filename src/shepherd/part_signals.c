@@ -5,7 +5,8 @@
 
 #include "shepherd/part.h"
 
-const struct cgroup *part_cgroup(const struct containment *containment, int64_t id)
+/* NULL if the job has no cgroups. Takes PART_WHOLE_JOB too. */
+static const struct cgroup *part_cgroup(const struct containment *containment, int64_t id)
 {
     const struct part *part = part_find(containment, id);
     if (id == PART_WHOLE_JOB)

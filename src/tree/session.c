@@ -25,19 +25,19 @@ enum {
 };
 
 /* One of the caller's descriptors, or with an `fd` of -1 a timer. Spent once `call` is NULL. */
-struct errand {
+struct callback {
     int fd;
     int64_t due_ms;
     session_fn *call;
     void *context;
-    struct errand *next;
+    struct callback *next;
 };
 
 struct session {
     struct session_setup setup;
     struct arena arena;
     struct loop loop;
-    struct errand *errands;
+    struct callback *callbacks;
     struct branch root;
     struct feeder feeder;
     struct display *display;
@@ -161,10 +161,10 @@ void session_free(struct session *session)
 {
     if (!session)
         return;
-    while (session->errands) {
-        struct errand *errand = session->errands;
-        session->errands = errand->next;
-        free(errand);
+    while (session->callbacks) {
+        struct callback *callback = session->callbacks;
+        session->callbacks = callback->next;
+        free(callback);
     }
     tunnels_free(&session->x_clients);
     branch_free(&session->root);
@@ -298,36 +298,36 @@ static void send_window(void *context)
         branch_send(&session->root, DOWN(WINDOW, .window = window));
 }
 
-static void run_errand(void *context)
+static void run_callback(void *context)
 {
-    struct errand *errand = context;
-    session_fn *call = errand->call;
-    if (errand->fd < 0)
-        errand->call = NULL;
+    struct callback *callback = context;
+    session_fn *call = callback->call;
+    if (callback->fd < 0)
+        callback->call = NULL;
     if (call)
-        FOR_CALLER(call(errand->context));
+        FOR_CALLER(call(callback->context));
 }
 
 static void run_timers(struct session *session)
 {
-    for (struct errand *errand = session->errands; errand; errand = errand->next)
-        if (errand->fd < 0 && errand->due_ms <= clock_steady_ms())
-            run_errand(errand);
+    for (struct callback *callback = session->callbacks; callback; callback = callback->next)
+        if (callback->fd < 0 && callback->due_ms <= clock_steady_ms())
+            run_callback(callback);
 }
 
-static void watch_errands(struct session *session)
+static void watch_callbacks(struct session *session)
 {
-    for (struct errand **place = &session->errands; *place;) {
-        struct errand *errand = *place;
-        if (!errand->call) {
-            *place = errand->next;
-            free(errand);
+    for (struct callback **place = &session->callbacks; *place;) {
+        struct callback *callback = *place;
+        if (!callback->call) {
+            *place = callback->next;
+            free(callback);
             continue;
         }
-        if (errand->fd < 0)
-            loop_wake_at(&session->loop, errand->due_ms);
-        loop_watch(&session->loop, errand->fd, POLLIN, run_errand, errand);
-        place = &errand->next;
+        if (callback->fd < 0)
+            loop_wake_at(&session->loop, callback->due_ms);
+        loop_watch(&session->loop, callback->fd, POLLIN, run_callback, callback);
+        place = &callback->next;
     }
 }
 
@@ -355,7 +355,7 @@ enum err_code session_run(struct session *session, struct err *err)
             feeder_watch(&session->feeder, &session->loop);
         display_watch(session->display, &session->loop);
         loop_watch(&session->loop, session->window_changes, POLLIN, send_window, session);
-        watch_errands(session);
+        watch_callbacks(session);
         loop_wait(&session->loop);
         take_all(session);
         heed_failed_streams(session);
@@ -387,27 +387,20 @@ bool session_is_connected(const struct session *session)
     return session->root.hop.fd >= 0;
 }
 
-static void add_errand(struct session *session, struct errand errand)
+static void add_callback(struct session *session, struct callback callback)
 {
-    errand.next = session->errands;
-    session->errands = xmalloc(sizeof errand);
-    *session->errands = errand;
+    callback.next = session->callbacks;
+    session->callbacks = xmalloc(sizeof callback);
+    *session->callbacks = callback;
 }
 
 void session_watch(struct session *session, int fd, session_fn *ready, void *context)
 {
     if (fd >= 0)
-        add_errand(session, (struct errand){fd, 0, ready, context});
-}
-
-void session_unwatch(struct session *session, int fd)
-{
-    for (struct errand *errand = session->errands; errand && fd >= 0; errand = errand->next)
-        if (errand->fd == fd)
-            errand->call = NULL;
+        add_callback(session, (struct callback){fd, 0, ready, context});
 }
 
 void session_after(struct session *session, int64_t delay_ms, session_fn *due, void *context)
 {
-    add_errand(session, (struct errand){-1, clock_steady_ms() + delay_ms, due, context});
+    add_callback(session, (struct callback){-1, clock_steady_ms() + delay_ms, due, context});
 }

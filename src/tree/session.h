@@ -73,9 +73,8 @@ bool session_is_connected(const struct session *session);
 
 typedef void session_fn(void *context);
 
-/* Calls `ready` whenever `fd` is readable or hung up, until session_unwatch. */
+/* Calls `ready` whenever `fd` is readable or hung up. */
 void session_watch(struct session *session, int fd, session_fn *ready, void *context);
-void session_unwatch(struct session *session, int fd);
 
 /* Calls `due` once, unless the session ends first. */
 void session_after(struct session *session, int64_t delay_ms, session_fn *due, void *context);

@@ -18,8 +18,9 @@ enum err_code finding_read_jobs(struct selection *selection, struct operands ope
     return ERR_NONE;
 }
 
-enum err_code finding_recall(JobFilter *filter, int64_t since_ms, struct arena *arena,
-                             JobList **jobs, struct err *err)
+/* From history: the last attempt of each that had not ended before `since_ms`. */
+static enum err_code finding_recall(JobFilter *filter, int64_t since_ms, struct arena *arena,
+                                    JobList **jobs, struct err *err)
 {
     ListHistory query = LIST_HISTORY__INIT;
     query.filter = filter;

@@ -9,10 +9,6 @@
 MUST_USE enum err_code finding_read_jobs(struct selection *selection, struct operands operands,
                                          struct err *err);
 
-/* From history: the last attempt of each that had not ended before `since_ms`. */
-MUST_USE enum err_code finding_recall(JobFilter *filter, int64_t since_ms, struct arena *arena,
-                                      JobList **jobs, struct err *err);
-
 /* From the queue, or else history. Several tasks of an array are an error. */
 MUST_USE enum err_code finding_one(JobRef *ref, struct arena *arena, const Job **job,
                                    struct err *err);
