@@ -1,12 +1,9 @@
-/* calls.c - the table of calls: who may make each, what it needs first, and what answers it. */
-#include <string.h>
+#include "core/calls.h"
 
 #include "core/account_changes.h"
 #include "core/account_list.h"
 #include "core/actions.h"
 #include "core/advisories.h"
-#include "core/answers.h"
-#include "core/arrays.h"
 #include "core/asset_edits.h"
 #include "core/assets.h"
 #include "core/audit.h"
@@ -25,7 +22,6 @@
 #include "core/mounts.h"
 #include "core/nodes.h"
 #include "core/notices.h"
-#include "core/outlook.h"
 #include "core/passes.h"
 #include "core/permission.h"
 #include "core/quotas.h"
@@ -34,31 +30,15 @@
 #include "core/reservation_edits.h"
 #include "core/reservations.h"
 #include "core/retirement.h"
-#include "core/screening.h"
 #include "core/station.h"
 #include "core/step_calls.h"
-#include "core/step_queue.h"
 #include "core/submit.h"
-#include "core/ties.h"
 #include "core/trust.h"
 #include "core/waiters.h"
-#include "core/watch.h"
-#include "model/limits.h"
-#include "model/past.h"
 #include "model/wire.h"
 
 enum {
-    LONGEST_KEY = 64,
     MOST_RECEIPT_BYTES = 16384,
-};
-
-struct asking {
-    struct core *core;
-    const struct caller *caller;
-    const Call *call;
-    struct arena *arena;
-    Reply *reply;
-    const JobList *recalled; /* NULL if nothing was needed of the history */
 };
 
 static enum err_code answer_ping(const struct asking *asking, UNUSED struct err *err)
@@ -354,18 +334,10 @@ static enum err_code answer_entitlements(const struct asking *asking, UNUSED str
 }
 
 /* A call on jobs is checked again for each job, and one on nodes for what it does to them. */
-static const struct call_kind {
-    enum operation operation;
-    enum err_code (*answer)(const struct asking *asking, struct err *err);
-    Reply__BodyCase reply;
-    bool durable;
-    bool sees_to_retries; /* by itself, so no answer is stored */
-    bool through_sink;
-    audit_fn *audit; /* without one, a durable call is recorded as it is noted, or else whole */
-} kinds[] = {
+static const struct call_kind kinds[] = {
     [CALL__BODY_PING] = {OPERATION_LOOK, answer_ping, REPLY__BODY_HEALTH},
     [CALL__BODY_SUBMIT] = {OPERATION_SUBMIT, answer_submit, REPLY__BODY_SUBMITTED, true,
-                           .audit = audit_only_notes},
+                           .audit = audit_only_notes, .needs_names = true},
     [CALL__BODY_LIST_JOBS] = {OPERATION_LOOK},
     [CALL__BODY_LIST_HISTORY] = {OPERATION_LOOK},
     [CALL__BODY_FOLLOW] = {OPERATION_LOOK},
@@ -407,7 +379,7 @@ static const struct call_kind {
     [CALL__BODY_LIST_REPAIRS] = {OPERATION_LOOK, answer_list_repairs, REPLY__BODY_REPAIRS},
     [CALL__BODY_CHANGE_REPAIR] = {OPERATION_KEEP_INVENTORY, answer_change_repair,
                                   REPLY__BODY_REPAIRS, true},
-    [CALL__BODY_READ_NOTICES] = {OPERATION_LOOK},
+    [CALL__BODY_READ_NOTICES] = {OPERATION_LOOK, .needs_names = true},
     [CALL__BODY_READ_AUDIT] = {OPERATION_READ_AUDIT},
     [CALL__BODY_SEND_NOTICES] = {OPERATION_SEND_NOTICES, answer_send_notices, .durable = true,
                                  .audit = audit_notices},
@@ -422,21 +394,24 @@ static const struct call_kind {
     [CALL__BODY_LIST_POOLS] = {OPERATION_LOOK, answer_list_pools, REPLY__BODY_POOL_LIST},
     [CALL__BODY_DESCRIBE] = {OPERATION_LOOK, answer_describe, REPLY__BODY_DESCRIPTION},
     [CALL__BODY_CLOSE_POOLS] = {OPERATION_RELOAD_SITE, answer_close_pools, .durable = true},
-    [CALL__BODY_READ_STATION] = {OPERATION_LOOK, answer_station, REPLY__BODY_STATION},
+    [CALL__BODY_READ_STATION] = {OPERATION_LOOK, answer_station, REPLY__BODY_STATION,
+                                 .needs_names = true},
     [CALL__BODY_READ_SITE] = {OPERATION_LOOK},
     [CALL__BODY_CERTIFY_PORTAL] = {OPERATION_CHANGE_TRUST},
     [CALL__BODY_LIST_CONDOS] = {OPERATION_LOOK, answer_list_condos, REPLY__BODY_CONDO_LIST},
-    [CALL__BODY_CHANGE_CONDO_MEMBERS] = {OPERATION_LOOK, answer_change_members, .durable = true},
+    [CALL__BODY_CHANGE_CONDO_MEMBERS] = {OPERATION_LOOK, answer_change_members, .durable = true,
+                                         .needs_names = true},
     [CALL__BODY_LIST_DUTIES] = {OPERATION_LOOK, answer_list_duties, REPLY__BODY_DUTIES},
     [CALL__BODY_LIST_ACCOUNTS] = {OPERATION_LOOK, answer_list_accounts, REPLY__BODY_ACCOUNT_LIST},
     [CALL__BODY_SET_CRONTAB] = {OPERATION_SUBMIT, answer_set_crontab, .durable = true,
                                 .audit = audit_only_notes},
     [CALL__BODY_READ_CRONTAB] = {OPERATION_SUBMIT, answer_read_crontab, REPLY__BODY_CRONTAB},
     [CALL__BODY_CHANGE_ACCOUNTS] = {OPERATION_LOOK, answer_change_accounts, REPLY__BODY_ACTED, true,
-                                    .audit = audit_accounts},
+                                    .audit = audit_accounts, .needs_names = true},
     [CALL__BODY_IMPORT_HISTORY] = {OPERATION_IMPORT_HISTORY, answer_import_history,
                                    REPLY__BODY_HISTORY_IMPORTED, true, .audit = audit_only_notes},
-    [CALL__BODY_ADD_PASS] = {OPERATION_HOLD_PASSES, answer_on_passes, REPLY__BODY_PASSES, true},
+    [CALL__BODY_ADD_PASS] = {OPERATION_HOLD_PASSES, answer_on_passes, REPLY__BODY_PASSES, true,
+                             .needs_names = true},
     [CALL__BODY_LIST_PASSES] = {OPERATION_HOLD_PASSES, answer_on_passes, REPLY__BODY_PASSES},
     [CALL__BODY_REVOKE_PASSES] = {OPERATION_HOLD_PASSES, answer_on_passes, REPLY__BODY_PASSES, true,
                                   .audit = audit_only_notes},
@@ -446,206 +421,12 @@ static const struct call_kind {
     [CALL__BODY_KEEP_RECEIPT] = {OPERATION_SUBMIT, answer_keep_receipt, REPLY__BODY_RECEIPT, true,
                                  .audit = audit_only_notes},
     [CALL__BODY_LIST_ENTITLEMENTS] = {OPERATION_SUBMIT, answer_entitlements,
-                                      REPLY__BODY_ENTITLEMENTS},
+                                      REPLY__BODY_ENTITLEMENTS, .needs_names = true},
     [CALL__BODY_RELOAD] = {OPERATION_RELOAD_SITE},
     [CALL__BODY_HELLO] = {OPERATION_SPEAK_FOR_NODE, .durable = true},
 };
 
-static void need_if_forgotten(const struct core *core, uint64_t id, struct arena *arena,
-                              JobFilter *history)
+const struct call_kind *call_kind_of(const Call *call)
 {
-    if (id == 0 || id >= core->next_job_id || job_find(core, id))
-        return;
-    JobRef *ref = wire_new(arena, &job_ref__descriptor);
-    ref->id = id;
-    ARENA_PUSH(arena, history->jobs, history->n_jobs, ref);
-}
-
-static void need_targets(const struct core *core, const Dependencies *dependencies,
-                         struct arena *arena, JobFilter *history)
-{
-    for (size_t i = 0; dependencies && i < dependencies->n_terms; i++)
-        need_if_forgotten(core, dependencies->terms[i]->job_id, arena, history);
-}
-
-/* So that users' everyday calls wait for no directory. */
-static bool is_likely_audited(const struct call_kind *kind, const struct caller *caller,
-                              const Call *call)
-{
-    if (!kind->answer)
-        return call->body_case == CALL__BODY_RELOAD;
-    if (call->body_case == CALL__BODY_REVOKE_PASSES)
-        return true;
-    if (kind->audit == audit_only_notes)
-        return permission_allows(caller, OPERATION_READ_AUDIT, NULL);
-    return kind->durable || kind->audit;
-}
-
-bool core_call_is_administrative(const Call *call)
-{
-    const struct call_kind *kind = &kinds[call->body_case < COUNT_OF(kinds) ? call->body_case : 0];
-    if (!kind->answer)
-        return call->body_case == CALL__BODY_RELOAD || call->body_case == CALL__BODY_CERTIFY_PORTAL;
-    if (kind->operation == OPERATION_LOOK)
-        return kind->audit != audit_only_notes && (kind->durable || kind->audit);
-    return kind->durable && kind->operation != OPERATION_SUBMIT &&
-           kind->operation != OPERATION_HOLD_PASSES;
-}
-
-enum err_code core_vet_call(const struct core *core, const struct caller *caller, const Call *call,
-                            struct arena *arena, struct call_needs *needs, struct err *err)
-{
-    const struct call_kind *kind = &kinds[call->body_case < COUNT_OF(kinds) ? call->body_case : 0];
-    if (!duties_allow_call(core, caller, call))
-        TRY(permission_check(caller, kind->operation, NULL, err));
-    if (call->body_case == CALL__BODY_HELLO)
-        TRY(permission_check_hello(caller, call->hello, err));
-    if (call->key.len > LONGEST_KEY || call->fingerprint.len > LONGEST_KEY)
-        return err_set(err, ERR_TOO_BIG, "a request's key may have at most %d bytes", LONGEST_KEY);
-    if (strlen(call->reason) > LIMIT_REASON_BYTES || strlen(call->sudo_user) > LIMIT_NAME_BYTES)
-        return err_set(err, ERR_TOO_BIG, "a reason may have at most %d bytes", LIMIT_REASON_BYTES);
-    *needs = (struct call_needs){
-        call->body_case == CALL__BODY_SUBMIT || call->body_case == CALL__BODY_CHANGE_ACCOUNTS ||
-            call->body_case == CALL__BODY_READ_STATION ||
-            call->body_case == CALL__BODY_READ_NOTICES || call->body_case == CALL__BODY_ADD_PASS ||
-            call->body_case == CALL__BODY_LIST_ENTITLEMENTS ||
-            call->body_case == CALL__BODY_CHANGE_CONDO_MEMBERS,
-        is_likely_audited(kind, caller, call), kind->durable, JOB_FILTER__INIT};
-    if (call->body_case == CALL__BODY_SUBMIT)
-        need_targets(core, call->submit->dependencies, arena, &needs->history);
-    /* Only an update, which passes over ended jobs: a recalled one must never be requeued. */
-    if (call->body_case == CALL__BODY_ACT_ON_JOBS &&
-        call->act_on_jobs->action == JOB_ACTION__UPDATE)
-        for (size_t i = 0; i < call->act_on_jobs->n_edits; i++)
-            need_targets(core, call->act_on_jobs->edits[i]->dependencies, arena, &needs->history);
-    if (call->body_case == CALL__BODY_IMPORT_HISTORY)
-        for (size_t i = 0; i < LESSER(call->import_history->n_jobs, PAST_MOST_JOBS); i++)
-            need_if_forgotten(core, call->import_history->jobs[i]->id, arena, &needs->history);
-    if (call->body_case == CALL__BODY_WAIT_FOR_JOBS)
-        for (size_t i = 0; i < call->wait_for_jobs->n_jobs; i++)
-            need_if_forgotten(core, call->wait_for_jobs->jobs[i]->id, arena, &needs->history);
-    return ERR_NONE;
-}
-
-bool core_needs_recalled(const Job *record)
-{
-    return array_keeps(record);
-}
-
-/* Forgotten jobs are put back for the length of one call, which then needs no case for them. */
-static void lend_recalled(struct core *core, const JobList *recalled, GArray *lent)
-{
-    for (size_t i = 0; recalled && i < recalled->n_jobs; i++) {
-        Job record = *recalled->jobs[i];
-        Payload nothing = PAYLOAD__INIT;
-        record.payload_hashes = &nothing;
-        Billing billing = record.billing ? *record.billing : (Billing)BILLING__INIT;
-        billing.settled = true;
-        record.billing = &billing;
-        struct err err;
-        if (!job_find(core, record.id) && !core_load_job(core, &record, &err))
-            g_array_append_val(lent, record.id);
-    }
-}
-
-static bool changed_something(const Call *call, const Reply *reply)
-{
-    if (call->body_case == CALL__BODY_SUBMIT)
-        return !call->submit->test_only;
-    if (call->body_case == CALL__BODY_KEEP_RECEIPT)
-        return call->keep_receipt->body.len > 0;
-    if (call->body_case == CALL__BODY_CHANGE_INVENTORY)
-        return !call->change_inventory->dry_run;
-    return call->body_case != CALL__BODY_ACT_ON_JOBS || reply->acted->job_count > 0;
-}
-
-Reply *core_refusal(struct arena *arena, const struct err *err)
-{
-    Reply *reply = wire_new(arena, &reply__descriptor);
-    reply->body_case = REPLY__BODY_FAILURE;
-    reply->failure = wire_new(arena, &failure__descriptor);
-    reply->failure->code = err->code;
-    reply->failure->message = arena_strdup(arena, err->message);
-    return reply;
-}
-
-static void audit(const struct call_kind *kind, const struct asking *asking)
-{
-    if (kind->audit)
-        kind->audit(asking->core, asking->caller, asking->call, asking->reply);
-    else if (kind->durable && !audit_has_notes(asking->core))
-        audit_note_call(asking->core, asking->call);
-    audit_record(asking->core, asking->caller, asking->call);
-}
-
-static bool is_remembered(const struct call_kind *kind)
-{
-    return kind->durable && !kind->sees_to_retries;
-}
-
-bool core_has_answered(const struct core *core, const struct caller *caller, const Call *call)
-{
-    AUTO_ARENA struct arena arena = {0};
-    return is_remembered(&kinds[call->body_case]) &&
-           answers_find(core->answers, caller->identity->uid, call, &arena);
-}
-
-static Reply *answer_once(struct core *core, const struct caller *caller, const Call *call,
-                          const JobList *recalled, struct arena *arena)
-{
-    const struct call_kind *kind = &kinds[call->body_case];
-    uint32_t uid = caller->identity->uid;
-    bool remembered = is_remembered(kind);
-    Reply *reply = remembered ? answers_find(core->answers, uid, call, arena) : NULL;
-    if (reply)
-        return reply;
-
-    g_autoptr(GArray) lent = g_array_new(false, false, sizeof(uint64_t));
-    if (call->body_case != CALL__BODY_IMPORT_HISTORY)
-        lend_recalled(core, recalled, lent);
-    reply = wire_new(arena, &reply__descriptor);
-    reply->body_case = kind->reply;
-    struct err err;
-    const struct asking asking = {core, caller, call, arena, reply, recalled};
-    enum err_code code = kind->answer(&asking, &err);
-    if (code)
-        audit_discard(core);
-    else
-        audit(kind, &asking);
-    watches_settle(core->watches, core);
-    for (guint i = 0; i < lent->len; i++)
-        job_remove(core, job_find(core, g_array_index(lent, uint64_t, i)));
-
-    /* The site's refusal is final too, or a copy of the call that is still about could succeed. */
-    if (code)
-        reply = core_refusal(arena, &err);
-    bool refused =
-        screenings_have_refusal(caller->screenings) && !screenings_are_awaited(caller->screenings);
-    if (remembered && (refused || (!code && changed_something(call, reply))))
-        answers_keep(core->answers, uid, call, reply, core->now_ms, &core->changes);
-    return kind->through_sink && !code ? NULL : reply;
-}
-
-Reply *core_answer(struct core *core, const struct caller *caller, const Call *call,
-                   const JobList *recalled, struct arena *arena)
-{
-    if (caller->outlook)
-        return answer_once(core, caller, call, recalled, arena);
-    struct caller patient = *caller;
-    patient.outlook = outlook_new();
-    Reply *reply = answer_once(core, &patient, call, recalled, arena);
-    while (outlook_is_due(patient.outlook)) {
-        outlook_run(patient.outlook);
-        reply = answer_once(core, &patient, call, recalled, arena);
-    }
-    outlook_free(patient.outlook);
-    return reply;
-}
-
-void core_waiter_left(struct core *core, peer_id waiter, bool hung_up)
-{
-    waiters_remove(core, waiter);
-    passes_forget_watcher(core->passes, waiter);
-    step_queue_remove(core, waiter);
-    ties_leave(core, waiter, hung_up);
+    return &kinds[call->body_case < COUNT_OF(kinds) ? call->body_case : 0];
 }

@@ -146,6 +146,44 @@ static enum err_code choose_owner(const Owner *caller, const Submit *submit, str
                    submit->gid);
 }
 
+static enum err_code read_tasks(const char *text, const JobRequest *request, struct indexset *tasks,
+                                struct err *err)
+{
+    if (!*text)
+        return ERR_NONE;
+    if (strlen(text) > LIMIT_REQUEST_BYTES)
+        return err_set(err, ERR_TOO_BIG, "the list of tasks has %zu bytes, and the limit is %d",
+                       strlen(text), LIMIT_REQUEST_BYTES);
+    if (request->resources->n_components)
+        return err_set(err, ERR_BAD_ARRAY, "a heterogeneous job cannot be an array");
+    return indexset_parse(tasks, text, err);
+}
+
+/* For a job that has passed every check, since it stores the script. */
+static void complete_record(struct core *core, const struct caller *caller, const Submit *submit,
+                            const struct indexset *tasks, struct arena *arena, Job *record)
+{
+    record->hold = submit->hold ? HOLD__BY_USER : HOLD__NOT_HELD;
+    record->held_by_uid = submit->hold ? caller->identity->uid : 0;
+    record->submit_ms = core->now_ms;
+    record->payload_hashes = submit->request->interactive
+                                 ? wire_new(arena, &payload__descriptor)
+                                 : blobs_put(core->blobs, submit->payload, &core->changes, arena);
+    if (tasks->run_count > 0)
+        record->array = describe_array(record->id, tasks, submit->array_throttle, arena);
+}
+
+static void enqueue(struct core *core, Job *record, struct indexset *tasks, struct shape *shape)
+{
+    core->next_job_id += GREATER(components_count(record->request->resources), 1);
+    struct job *job = job_add(core, record, tasks);
+    job->entry.shape = shape;
+    job_index(core, job);
+    statistics_note_submission(core, job);
+    ties_expect(core, job, TIE_WHOLE_JOB, TIE_FIRST_CALL);
+    core_log(core, LOG_LEVEL_INFO, record->id, "submitted by %s", record->owner->user_name);
+}
+
 enum err_code submit_job(struct core *core, const struct caller *caller, const Submit *submit,
                          struct arena *arena, Submitted *submitted, struct err *err)
 {
@@ -162,16 +200,10 @@ enum err_code submit_job(struct core *core, const struct caller *caller, const S
     TRY(choose_owner(caller->identity, submit, arena, &owner, err));
     Job record = JOB__INIT;
     TRY(complete_request(core, caller, submit, arena, submitted, &record.request, err));
-    bool interactive = submit->request->interactive;
-    TRY(interactive ? check_interactive(submit, err) : check_payload(submit->payload, err));
+    TRY(submit->request->interactive ? check_interactive(submit, err)
+                                     : check_payload(submit->payload, err));
     AUTO_INDEXSET struct indexset tasks = {0};
-    if (strlen(submit->array_tasks) > LIMIT_REQUEST_BYTES)
-        return err_set(err, ERR_TOO_BIG, "the list of tasks has %zu bytes, and the limit is %d",
-                       strlen(submit->array_tasks), LIMIT_REQUEST_BYTES);
-    if (*submit->array_tasks && record.request->resources->n_components)
-        return err_set(err, ERR_BAD_ARRAY, "a heterogeneous job cannot be an array");
-    if (*submit->array_tasks)
-        TRY(indexset_parse(&tasks, submit->array_tasks, err));
+    TRY(read_tasks(submit->array_tasks, record.request, &tasks, err));
 
     TRY(screening_pass(core->site, caller, 0, caller->identity, &record.request, arena, err));
     screenings_list_notices(caller->screenings, arena, &submitted->notices, &submitted->n_notices);
@@ -199,21 +231,7 @@ enum err_code submit_job(struct core *core, const struct caller *caller, const S
         queue_release_shape(core->queue, shape);
         return code;
     }
-
-    core->next_job_id += GREATER(components_count(record.request->resources), 1);
-    record.hold = submit->hold ? HOLD__BY_USER : HOLD__NOT_HELD;
-    record.held_by_uid = submit->hold ? caller->identity->uid : 0;
-    record.submit_ms = core->now_ms;
-    record.payload_hashes = interactive
-                                ? wire_new(arena, &payload__descriptor)
-                                : blobs_put(core->blobs, submit->payload, &core->changes, arena);
-    if (tasks.run_count > 0)
-        record.array = describe_array(record.id, &tasks, submit->array_throttle, arena);
-    struct job *job = job_add(core, &record, &tasks);
-    job->entry.shape = shape;
-    job_index(core, job);
-    statistics_note_submission(core, job);
-    ties_expect(core, job, TIE_WHOLE_JOB, TIE_FIRST_CALL);
-    core_log(core, LOG_LEVEL_INFO, record.id, "submitted by %s", record.owner->user_name);
+    complete_record(core, caller, submit, &tasks, arena, &record);
+    enqueue(core, &record, &tasks, shape);
     return ERR_NONE;
 }
