@@ -3,95 +3,13 @@
 #include <string.h>
 
 #include "base/indexset.h"
+#include "dialect/slurm/option_reach.h"
 #include "dialect/slurm/translate.h"
 #include "model/components.h"
 #include "model/limits.h"
 #include "model/wire.h"
 
 #define SETTINGS_BYTES (SLURM_OPT_COUNT * sizeof(struct slurm_setting))
-
-enum scope {
-    OF_FIRST,    /* later components may only repeat it */
-    OF_ANY,      /* any one may give it for the whole job */
-    OF_ANY_ONCE, /* likewise, and it is harmless if they differ */
-    OF_COMPONENT,
-};
-
-static const enum scope scopes[SLURM_OPT_COUNT] = {
-    [SLURM_OPT_CONSTRAINT] = OF_COMPONENT,
-    [SLURM_OPT_CONTIGUOUS] = OF_COMPONENT,
-    [SLURM_OPT_CPUS_PER_GPU] = OF_COMPONENT,
-    [SLURM_OPT_CPUS_PER_TASK] = OF_COMPONENT,
-    [SLURM_OPT_DISTRIBUTION] = OF_COMPONENT,
-    [SLURM_OPT_EXACT] = OF_COMPONENT,
-    [SLURM_OPT_EXCLUDE] = OF_COMPONENT,
-    [SLURM_OPT_EXCLUSIVE] = OF_COMPONENT,
-    [SLURM_OPT_GPUS] = OF_COMPONENT,
-    [SLURM_OPT_GPUS_PER_NODE] = OF_COMPONENT,
-    [SLURM_OPT_GPUS_PER_TASK] = OF_COMPONENT,
-    [SLURM_OPT_GRES] = OF_COMPONENT,
-    [SLURM_OPT_HET_GROUP] = OF_COMPONENT,
-    [SLURM_OPT_JOB_NAME] = OF_COMPONENT,
-    [SLURM_OPT_MEM] = OF_COMPONENT,
-    [SLURM_OPT_MEM_PER_CPU] = OF_COMPONENT,
-    [SLURM_OPT_MEM_PER_GPU] = OF_COMPONENT,
-    [SLURM_OPT_MINCPUS] = OF_COMPONENT,
-    [SLURM_OPT_NODELIST] = OF_COMPONENT,
-    [SLURM_OPT_NODES] = OF_COMPONENT,
-    [SLURM_OPT_NTASKS] = OF_COMPONENT,
-    [SLURM_OPT_NTASKS_PER_GPU] = OF_COMPONENT,
-    [SLURM_OPT_NTASKS_PER_NODE] = OF_COMPONENT,
-    [SLURM_OPT_OVERCOMMIT] = OF_COMPONENT,
-    [SLURM_OPT_PARTITION] = OF_COMPONENT,
-    [SLURM_OPT_PREFER] = OF_COMPONENT,
-    [SLURM_OPT_RELATIVE] = OF_COMPONENT,
-    [SLURM_OPT_SPREAD_JOB] = OF_COMPONENT,
-    [SLURM_OPT_TMP] = OF_COMPONENT,
-    [SLURM_OPT_USE_MIN_NODES] = OF_COMPONENT,
-    [SLURM_OPT_WHOLE] = OF_COMPONENT,
-    [SLURM_OPT_CORES_PER_SOCKET] = OF_COMPONENT,
-    [SLURM_OPT_GPUS_PER_SOCKET] = OF_COMPONENT,
-    [SLURM_OPT_NODE_LAYOUT] = OF_COMPONENT,
-    [SLURM_OPT_NTASKS_PER_CORE] = OF_COMPONENT,
-    [SLURM_OPT_NTASKS_PER_SOCKET] = OF_COMPONENT,
-    [SLURM_OPT_SOCKETS_PER_NODE] = OF_COMPONENT,
-
-    [SLURM_OPT_ACCOUNT] = OF_ANY,
-    [SLURM_OPT_ARRAY] = OF_ANY,
-    [SLURM_OPT_STAGE_IN] = OF_ANY,
-    [SLURM_OPT_STAGE_OUT] = OF_ANY,
-    [SLURM_OPT_BEGIN] = OF_ANY,
-    [SLURM_OPT_DEADLINE] = OF_ANY,
-    [SLURM_OPT_DEPENDENCY] = OF_ANY,
-    [SLURM_OPT_FILESYSTEM] = OF_ANY,
-    [SLURM_OPT_HOLD] = OF_ANY,
-    [SLURM_OPT_IMMEDIATE] = OF_ANY,
-    [SLURM_OPT_KILL_ON_BAD_EXIT] = OF_ANY,
-    [SLURM_OPT_LABEL] = OF_ANY,
-    [SLURM_OPT_LICENSES] = OF_ANY,
-    [SLURM_OPT_MPI] = OF_ANY,
-    [SLURM_OPT_NO_SHELL] = OF_ANY,
-    [SLURM_OPT_OVERLAP] = OF_ANY,
-    [SLURM_OPT_PARSABLE] = OF_ANY,
-    [SLURM_OPT_QOS] = OF_ANY,
-    [SLURM_OPT_QUIET] = OF_ANY,
-    [SLURM_OPT_REQUEUE] = OF_ANY,
-    [SLURM_OPT_RESERVATION] = OF_ANY,
-    [SLURM_OPT_TEST_ONLY] = OF_ANY,
-    [SLURM_OPT_UNBUFFERED] = OF_ANY,
-    [SLURM_OPT_VERBOSE] = OF_ANY,
-    [SLURM_OPT_WAIT] = OF_ANY,
-    [SLURM_OPT_WRAP] = OF_ANY,
-
-    [SLURM_OPT_COMMENT] = OF_ANY_ONCE,
-    [SLURM_OPT_ERROR] = OF_ANY_ONCE,
-    [SLURM_OPT_MAIL_TYPE] = OF_ANY_ONCE,
-    [SLURM_OPT_MAIL_USER] = OF_ANY_ONCE,
-    [SLURM_OPT_NICE] = OF_ANY_ONCE,
-    [SLURM_OPT_OUTPUT] = OF_ANY_ONCE,
-    [SLURM_OPT_TIME] = OF_ANY_ONCE,
-    [SLURM_OPT_WCKEY] = OF_ANY_ONCE,
-};
 
 size_t slurm_component_count(const struct slurm_job_options *options)
 {
@@ -139,9 +57,9 @@ static enum err_code share_option(struct slurm_job_options *options, enum slurm_
         const struct slurm_setting *later = &options->components[i][option];
         if (later->layer < first->layer || !later->layer || says_the_same(first, later))
             continue;
-        if (scopes[option] != OF_FIRST && later->layer > first->layer)
+        if (slurm_option_reach[option].scope != SLURM_OF_FIRST && later->layer > first->layer)
             *first = *later;
-        else if (scopes[option] == OF_ANY_ONCE)
+        else if (slurm_option_reach[option].scope == SLURM_OF_ANY_ONCE)
             slurm_add_notice(options,
                              "--%s is ignored for component %zu: the whole job has one, %.200s",
                              later->option->name, i, first->value ? first->value : "");
@@ -159,7 +77,7 @@ static enum err_code share_option(struct slurm_job_options *options, enum slurm_
 enum err_code slurm_share_options(struct slurm_job_options *options, struct err *err)
 {
     for (size_t option = 0; options->component_count > 1 && option < SLURM_OPT_COUNT; option++)
-        if (scopes[option] != OF_COMPONENT)
+        if (slurm_option_reach[option].scope != SLURM_OF_COMPONENT)
             TRY(share_option(options, option, err));
     return ERR_NONE;
 }

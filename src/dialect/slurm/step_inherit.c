@@ -4,6 +4,7 @@
 
 #include "base/number.h"
 #include "dialect/slurm/environment.h"
+#include "dialect/slurm/option_reach.h"
 #include "dialect/slurm/step_request.h"
 #include "dialect/slurm/translate.h"
 
@@ -91,53 +92,16 @@ static void forget_overridden(struct slurm_job_options *options)
 
 static void notice_job_options(struct slurm_job_options *options, uint64_t job_id)
 {
-    static const char *const of_jobs[] = {
-        "account",
-        "begin",
-        "comment",
-        "constraint",
-        "deadline",
-        "dependency",
-        "hold",
-        "licenses",
-        "mail-type",
-        "mail-user",
-        "mincpus",
-        "nice",
-        "partition",
-        "priority",
-        "signal",
-        "tmp",
-        "wckey",
-        "contiguous",
-        "prefer",
-        "spread-job",
-        "switches",
-        "island-wait",
-        "use-min-nodes",
-        "reservation",
-        "qos",
-        "filesystem",
-        "extra",
-        "time-min",
-        "sockets-per-node",
-        "cores-per-socket",
-        "extra-node-info",
-        "ntasks-per-socket",
-        "ntasks-per-core",
-    };
     for (size_t i = 0; i < SLURM_OPT_COUNT; i++) {
         struct slurm_setting *setting = &options->settings[i];
-        for (size_t n = 0; setting->layer && n < COUNT_OF(of_jobs); n++) {
-            if (strcmp(setting->option->name, of_jobs[n]) != 0)
-                continue;
-            if (is_typed(options, i))
-                slurm_add_notice(options,
-                                 "--%s is ignored: it describes a job, and this is a step of job "
-                                 "%" PRIu64,
-                                 of_jobs[n], job_id);
-            *setting = (struct slurm_setting){0};
-        }
+        if (!setting->layer || !slurm_option_reach[i].not_of_steps)
+            continue;
+        if (is_typed(options, i))
+            slurm_add_notice(options,
+                             "--%s is ignored: it describes a job, and this is a step of job "
+                             "%" PRIu64,
+                             setting->option->name, job_id);
+        *setting = (struct slurm_setting){0};
     }
 }
 
