@@ -3,7 +3,7 @@
 #ifndef CLI_JOB_COMMAND_H
 #define CLI_JOB_COMMAND_H
 
-#include "cli/slurm_common.h"
+#include "cli/slurm/common.h"
 #include "dialect/slurm/command_options.h"
 #include "dialect/slurm/request.h"
 #include "model/tree.pb-c.h"

@@ -7,7 +7,7 @@
 
 #include "cli/calls.h"
 #include "cli/report.h"
-#include "cli/srun_drive.h"
+#include "cli/slurm/srun_drive.h"
 #include "dialect/slurm/multi_prog.h"
 #include "model/job.h"
 #include "model/wire.h"

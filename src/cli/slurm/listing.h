@@ -1,0 +1,70 @@
+/* listing.h - the rows that squeue or sacct has gathered, and their way to standard output. */
+#ifndef CLI_SLURM_LISTING_H
+#define CLI_SLURM_LISTING_H
+
+#include "cli/selection.h"
+#include "dialect/slurm/json.h"
+#include "dialect/slurm/order.h"
+#include "dialect/slurm/row.h"
+
+/* A zeroed listing is empty. Replies and steps go in its arena. */
+struct listing {
+    struct slurm_view view;
+    struct slurm_row *rows;
+    size_t count;
+    Step **steps; /* as fetched */
+    size_t step_count;
+    const char *archives; /* if it is set, history is read from there */
+    struct arena arena;
+};
+
+void listing_free(struct listing *listing);
+#define AUTO_LISTING __attribute__((cleanup(listing_free)))
+
+/* Makes a call that lists jobs, and sets the view's time. The call is not made, and there are no
+ * jobs, if the selection can match none. */
+MUST_USE enum err_code listing_fetch(struct listing *listing, const struct selection *selection,
+                                     Call *call, JobList *jobs, struct err *err);
+
+void listing_add(struct listing *listing, struct slurm_row row);
+
+/* These three leave out what the selection's ids, such as "12.batch", do not name. */
+void listing_add_job(struct listing *listing, const struct selection *selection, const Job *job);
+void listing_add_script(struct listing *listing, const struct selection *selection, const Job *job);
+void listing_add_steps(struct listing *listing, const struct selection *selection, const Job *job);
+
+/* Sorts the rows, and writes what is in `out` and then them. */
+void listing_print(struct listing *listing, const struct slurm_order *order,
+                   struct slurm_layout *layout, struct buf *out);
+
+/* The rows as they stand, as a list of jobs. With `step_shape`, each job lists the steps that
+ * follow it. */
+void listing_print_json(const struct listing *listing, const struct slurm_json_shape *job_shape,
+                        const struct slurm_json_shape *step_shape);
+
+/* The options that list what squeue's and sinfo's other options take. */
+struct listing_help {
+    bool letters;
+    bool names;
+    bool states;
+};
+
+/* clang-format off */
+#define LISTING_HELP_OPTIONS(type) \
+    {"helpformat", 0, NULL, option_set_flag, offsetof(type, lists.letters), "list the letters of -o"}, \
+    {"helpFormat", 0, NULL, option_set_flag, offsetof(type, lists.names), "list the names of -O"}, \
+    {"helpstate", 0, NULL, option_set_flag, offsetof(type, lists.states), "list the states"}
+/* clang-format on */
+
+/* True if there was anything to list. */
+bool listing_help_finishes(struct listing_help help, const struct slurm_fields *fields,
+                           void (*print_states)(void));
+
+/* A row for each task of a record that stands for several; else for the job. */
+MUST_USE enum err_code listing_add_tasks(struct listing *listing, struct slurm_row row,
+                                         struct err *err);
+
+/* For --helpformat. */
+void listing_print_field_names(const struct slurm_fields *fields);
+
+#endif
