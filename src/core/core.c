@@ -292,7 +292,7 @@ static void follow_clock_back(struct core *core)
         if (job->record.not_before_ms > latest_ms) {
             job->record.not_before_ms = latest_ms;
             job_touch(core, job);
-        } else if (job->record.request->begin_ms > core->now_ms) {
+        } else if (job->record.request->begin_ms > core->now_ms || job->record.dependencies) {
             review(core, job);
         }
     }

@@ -8,16 +8,26 @@
 #include "core/reserved_jobs.h"
 #include "core/terms.h"
 #include "core/watch.h"
+#include "sched/estates.h"
 
 static struct job *job_of_entry(struct queue_entry *entry)
 {
     return (struct job *)((char *)entry - offsetof(struct job, entry));
 }
 
-/* Whether its CPUs are free. If not, its nodes are kept back until they are. */
-static bool claim_cpus(const struct core *core, const Placement *placement,
-                       struct bitmap *kept_back)
+/* A claim may count on more room than it takes, and would only suspend the job again. */
+static bool is_in_the_way(const struct core *core, const Job *record, size_t node)
 {
+    return queue_is_claimed(core->queue, node) &&
+           (reserved_node_is_shared(core, node) ||
+            (record->preemption &&
+             estates_find_creditor(core->queue, record->preemption->for_job)));
+}
+
+/* Whether its CPUs are free. If not, its nodes are kept back until they are. */
+static bool claim_cpus(const struct core *core, const Job *record, struct bitmap *kept_back)
+{
+    const Placement *placement = record->placement;
     bool all_free = true;
     AUTO_FREE struct bitmap *nodes = bitmap_new(core->site->node_count);
     for (size_t i = 0; i < placement->n_shares; i++) {
@@ -26,9 +36,8 @@ static bool claim_cpus(const struct core *core, const Placement *placement,
             continue;
         bitmap_set(nodes, node, true);
         int64_t wanted = LESSER(placement->shares[i]->cpus, core->site->nodes[node].cpus);
-        /* A claim needs the reserved cores free too, and would only suspend the job again. */
-        bool is_needed = queue_is_claimed(core->queue, node) && reserved_node_is_shared(core, node);
-        all_free = all_free && !is_needed && queue_unclaimed(core->queue, node).cpus >= wanted;
+        all_free = all_free && !is_in_the_way(core, record, node) &&
+                   queue_unclaimed(core->queue, node).cpus >= wanted;
     }
     if (!all_free)
         bitmap_add(kept_back, nodes);
@@ -68,7 +77,7 @@ static bool resume_jobs(struct core *core, struct bitmap *kept_back)
     bitmap_remove(kept_back, kept_back);
     for (guint i = 0; i < core->resuming->len;) {
         struct job *job = core->resuming->pdata[i];
-        if (claim_cpus(core, job->record.placement, kept_back))
+        if (claim_cpus(core, &job->record, kept_back))
             lifecycle_resume(core, job);
         else
             i++;

@@ -165,9 +165,6 @@ static Reason find_shape(struct core *core, struct job *job)
 /* What keeps it out of the queue, and until when, if time alone will mend that. */
 static Reason find_obstacle(struct core *core, struct job *job, int64_t *until_ms)
 {
-    Reason before = job->record.reason;
-    if (before == REASON__RESERVATION_GONE || before == REASON__RESERVATION_UNFIT)
-        job_explain(job, "");
     Reason unfit = find_shape(core, job);
     int64_t ready_ms = 0;
     Verdict verdict = dependencies_verdict(job, &ready_ms);
@@ -197,7 +194,15 @@ static int64_t review_waiting(struct core *core, struct job *job)
 {
     int64_t until_ms = 0;
     dependencies_watch(core, job);
+    Reason before = job->record.reason;
+    bool was_unfit = job->is_unfit;
+    bool was_shut_out = before == REASON__RESERVATION_GONE || before == REASON__RESERVATION_UNFIT;
+    if (was_shut_out)
+        job_explain(job, "");
     job->record.reason = find_obstacle(core, job, &until_ms);
+    /* The store may still have the explanation that those two replaced. */
+    if ((was_unfit && !job->is_unfit) || (was_shut_out && job->record.reason != before))
+        job_mark_changed(core, job);
     if (is_doomed(job))
         return core->now_ms;
     if (job->record.reason == REASON__NO_REASON) {

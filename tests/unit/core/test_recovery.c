@@ -177,6 +177,16 @@ RIG_TEST(who_cancelled_a_job_that_was_already_stopping_is_stored)
     assert_true(rig_job(rig, "1")->cancelled_by_user);
 }
 
+RIG_TEST(a_delay_after_a_start_holds_again_when_the_clock_goes_back)
+{
+    SUBMIT(.nodes = 2, .cpus = 4);
+    SUBMIT(.after = "start:1+60");
+    rig_pass_ms(rig, 61000);
+    assert_job("2", "RESOURCES");
+    rig_pass_ms(rig, -30000);
+    assert_job("2", "DEPENDENCY");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -193,6 +203,7 @@ int main(void)
         cmocka_unit_test(a_job_that_became_eligible_in_an_outage_keeps_that_time),
         cmocka_unit_test(the_words_about_a_reservation_go_with_their_reason),
         cmocka_unit_test(who_cancelled_a_job_that_was_already_stopping_is_stored),
+        cmocka_unit_test(a_delay_after_a_start_holds_again_when_the_clock_goes_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
