@@ -6,6 +6,7 @@
 #include "core/outlook.h"
 #include "core/prospects.h"
 #include "core/reserved_jobs.h"
+#include "core/review.h"
 #include "core/terms.h"
 #include "core/watch.h"
 #include "sched/estates.h"
@@ -77,7 +78,7 @@ static bool resume_jobs(struct core *core, struct bitmap *kept_back)
     bitmap_remove(kept_back, kept_back);
     for (guint i = 0; i < core->resuming->len;) {
         struct job *job = core->resuming->pdata[i];
-        if (claim_cpus(core, &job->record, kept_back))
+        if (!review_rest_ms(core, &job->record) && claim_cpus(core, &job->record, kept_back))
             lifecycle_resume(core, job);
         else
             i++;

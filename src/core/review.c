@@ -19,6 +19,7 @@
 
 enum {
     CHORE_PERIOD_MS = 5000,
+    VICTIMS_REST_MS = 1000,
 };
 
 int64_t review_chore_time_ms(int64_t due_ms)
@@ -230,11 +231,22 @@ static int64_t forgetting_time_ms(const struct job *job)
         GREATER(end_ms + ENDED_JOBS_LISTED_S * INT64_C(1000), kept_until_ms));
 }
 
+int64_t review_rest_ms(const struct core *core, const Job *record)
+{
+    if (!record->resuming || !record->preemption || record->suspend_ms > core->now_ms)
+        return 0;
+    const struct job *claimant = job_find(core, record->preemption->for_job);
+    int64_t until_ms = record->suspend_ms + VICTIMS_REST_MS;
+    return claimant && claimant->record.state == JOB_STATE__PENDING && until_ms > core->now_ms
+               ? until_ms
+               : 0;
+}
+
 void review(struct core *core, struct job *job)
 {
     review_withdraw(core, job);
     job->record.priority = job->record.hold ? 0 : review_priority(job->record.request);
-    int64_t wake_ms = 0;
+    int64_t wake_ms = review_rest_ms(core, &job->record);
     if (job->record.state == JOB_STATE__PENDING)
         wake_ms = review_waiting(core, job);
     else

@@ -34,4 +34,8 @@ int review_compare_timers(const void *left, const void *right);
 /* The last moment at which it can start; 0 if it has no deadline. */
 int64_t review_latest_start_ms(const JobRequest *request);
 
+/* Until when a job that was suspended for one that still waits stays so; 0 if it may go on. A claim
+ * can lapse by the very suspension, and come back with the resumption. */
+int64_t review_rest_ms(const struct core *core, const Job *record);
+
 #endif
