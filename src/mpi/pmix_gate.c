@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <netinet/in.h>
 #include <poll.h>
 #include <signal.h>
@@ -170,10 +171,16 @@ void pmix_gate_free(struct mpi *mpi)
     free(mpi->pmix);
 }
 
-static bool shares_a_host(const struct mpi *mpi)
+/* A rehearsed node, or one of a pool, is not named after its host, and may not be alone on it. A
+ * job whose own folder is /tmp has a /dev/shm of its own too. */
+static bool may_share_dev_shm(const struct mpi *mpi)
 {
-    const Step *step = mpi->setup.step;
-    return step->n_shares > 1 && strcmp(step->shares[0]->address, step->shares[1]->address) == 0;
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    const char *node = mpi->share->node;
+    size_t length = strcspn(node, ".");
+    bool is_host = strcspn(host, ".") == length && strncmp(host, node, length) == 0;
+    return mpi->setup.step->n_shares > 1 && !is_host && strcmp(mpi->setup.tmp_folder, "/tmp") != 0;
 }
 
 void pmix_gate_add_variables(const struct mpi *mpi, size_t local, struct strlist *variables)
@@ -191,8 +198,8 @@ void pmix_gate_add_variables(const struct mpi *mpi, size_t local, struct strlist
     strlist_add(variables, "PMIX_GDS_MODULE=hash");
     strlist_add(variables, "PMIX_BFROP_BUFFER_TYPE=PMIX_BFROP_BUFFER_NON_DESC");
 
-    /* Open MPI would give rehearsed nodes the same names for their shared memory. */
-    if (shares_a_host(mpi))
+    /* Open MPI would give the nodes of one host the same names for their shared memory. */
+    if (may_share_dev_shm(mpi))
         strlist_adopt(variables,
                       xasprintf("OMPI_MCA_btl_vader_backing_directory=%s", mpi->setup.tmp_folder));
 }
