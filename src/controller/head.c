@@ -1,6 +1,7 @@
 #include "controller/head.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -35,6 +36,7 @@ enum err_code head_give_up_root(const char *folder, struct err *err)
         return err_sys(err, "cannot examine %s", path);
     if (geteuid() != 0 || status.st_uid == 0)
         return ERR_NONE;
+    unsetenv("HOME"); /* or libpq would look for certificates in root's, and be refused */
     Owner user = OWNER__INIT;
     user.uid = status.st_uid;
     user.gid = status.st_gid;

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <pwd.h>
+#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -124,6 +125,7 @@ enum err_code home_as_controller(const struct home *home, home_work_fn *work, vo
 {
     if (geteuid() == home->uid)
         return work(context, err);
+    unsetenv("HOME"); /* or libpq would look for certificates in root's, and be refused */
     gid_t own_gid = getegid();
     if (setgroups(0, NULL) < 0 || setegid(home->gid) < 0 || seteuid(home->uid) < 0)
         return err_sys(err, "cannot act as uid %u", home->uid);
