@@ -61,6 +61,7 @@ install(FILES completion.bash DESTINATION share/bash-completion/completions RENA
     COMPONENT drover)
 install(FILES completion.zsh DESTINATION share/zsh/site-functions RENAME _drover COMPONENT drover)
 install(DIRECTORY ../docs ../examples DESTINATION share/doc/drover COMPONENT drover)
-install(FILES ../README.md ../CHANGELOG.md DESTINATION share/doc/drover COMPONENT drover)
+install(FILES ../README.md ../CHANGELOG.md ../CONTRIBUTING.md DESTINATION share/doc/drover
+        COMPONENT drover)
 
 include(packages.cmake)

@@ -242,7 +242,11 @@ def network(request, programs, three_users):
 
 @pytest.fixture
 def bare_network(request, programs, three_users):
-    """The same machines for one test, before Drover is set up on them."""
+    """The same machines for one test, before Drover is set up on them.
+
+    A module's NETWORK_KIND is a subclass of Network.
+    """
     site = getattr(request.module, "NETWORK_SITE", SITE)
-    with open_network(programs, three_users, site) as made:
+    kind = getattr(request.module, "NETWORK_KIND", Network)
+    with open_network(programs, three_users, site, kind) as made:
         yield made

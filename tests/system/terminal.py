@@ -19,22 +19,24 @@ class Terminal:
     def resize(self, rows, columns):
         fcntl.ioctl(self.master, termios.TIOCSWINSZ, struct.pack("4H", rows, columns, 0, 0))
 
-    def start(self, cluster, *argv):
+    def start(self, cluster, *argv, **options):
         ends = dict.fromkeys(("stdin", "stdout", "stderr"), self.slave)
-        return cluster.start(*argv, **ends, start_new_session=True,
+        return cluster.start(*argv, **ends, **options, start_new_session=True,
                              preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
 
     def type(self, text):
         os.write(self.master, text.encode())
 
     def expect(self, text):
+        """Wait for the text, and return what came before it."""
         def has_come():
             while select.select([self.master], [], [], 0)[0]:
                 self.seen += os.read(self.master, 4096).decode()
             return text in self.seen
 
         wait_until(has_come, lambda: f"{text!r} in {self.seen!r}")
-        self.seen = self.seen.partition(text)[2]
+        before, _, self.seen = self.seen.partition(text)
+        return before
 
     def modes(self):
         return termios.tcgetattr(self.slave)
