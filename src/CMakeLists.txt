@@ -17,6 +17,7 @@ function(drover_program program folder)
     target_link_libraries(${program} PRIVATE drover_${name})
 endfunction()
 
+# The schema.
 find_program(PROTOC protoc-c REQUIRED)
 set(generated ${PROJECT_BINARY_DIR}/generated)
 file(GLOB schemas CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} model/*.proto)
@@ -32,15 +33,13 @@ add_library(drover_schema STATIC ${schema_code} ${schema_headers})
 target_include_directories(drover_schema PUBLIC ${generated})
 target_link_libraries(drover_schema PUBLIC PkgConfig::protobuf)
 
+# The libraries, with what each may link.
 drover_folder(base)
 target_include_directories(drover_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 drover_folder(model drover_base drover_schema)
 drover_folder(sheet drover_base PkgConfig::protobuf PkgConfig::jansson PkgConfig::utf8proc)
 drover_folder(site drover_model PkgConfig::glib PkgConfig::yaml)
 drover_folder(dialect drover_model drover_sheet)
-foreach(name slurm pbs sge)
-    add_library(drover_dialect_${name} ALIAS drover_dialect)
-endforeach()
 drover_folder(sched drover_site m)
 drover_folder(core drover_sched)
 drover_folder(store drover_model PkgConfig::glib PkgConfig::sqlite PkgConfig::xxhash
@@ -59,65 +58,59 @@ drover_folder(gpu drover_model ${CMAKE_DL_LIBS})
 drover_folder(machine drover_gpu PkgConfig::hwloc Threads::Threads)
 drover_folder(joblog drover_model PkgConfig::glib PkgConfig::zlib m)
 drover_folder(mpi drover_net)
-drover_folder(tree PkgConfig::xau drover_net drover_dialect_slurm)
-drover_folder(controller drover_core drover_store drover_tls drover_dialect_slurm
+drover_folder(tree PkgConfig::xau drover_net drover_dialect)
+drover_folder(controller drover_core drover_store drover_tls drover_dialect
     PkgConfig::jansson Threads::Threads)
 drover_folder(agent drover_tls drover_machine PkgConfig::glib)
-drover_folder(shepherd drover_net drover_gpu drover_dialect_slurm)
+drover_folder(shepherd drover_net drover_gpu drover_dialect)
 drover_folder(step drover_tree drover_mpi)
 drover_folder(cli drover_sheet drover_tree)
-drover_folder(sim drover_joblog drover_core drover_store drover_dialect_slurm PkgConfig::jansson m)
-drover_folder(why drover_net drover_dialect_slurm PkgConfig::glib PkgConfig::jansson)
-drover_folder(fleet drover_net drover_sheet drover_site drover_dialect_slurm PkgConfig::glib
-    ${CSV_LIBRARY} m)
-drover_folder(fs drover_net drover_sheet PkgConfig::archive
-    PkgConfig::glib PkgConfig::xxhash Threads::Threads)
-drover_folder(convert drover_joblog drover_net drover_site drover_dialect_slurm PkgConfig::jansson)
-drover_folder(demo drover_net drover_site m)
-drover_folder(app drover_net drover_sheet drover_site PkgConfig::xau)
-drover_folder(admin drover_tls drover_site drover_machine)
-drover_folder(api drover_cli drover_site drover_why m)
-drover_folder(portal drover_api drover_site drover_tls PkgConfig::http ${WSLAY_LIBRARY} m)
-
-configure_file(model/drover-modules.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/drover-modules.sh COPYONLY)
-drover_program(drover-controller controller)
-drover_program(drover-agent agent)
-drover_program(drover-shepherd shepherd)
-drover_program(drover-step step)
-drover_program(drover-valet api)
-include(portal/portal.cmake)
-drover_program(drover-admin admin)
-# Apart, so that the other commands load no database library.
-add_executable(drover-store admin/store/main.c)
-target_link_libraries(drover-store PRIVATE drover_admin drover_store drover_core drover_sheet)
-drover_program(drover-app app)
-foreach(app desktop jupyter)
-    configure_file(../apps/${app}.yaml ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/apps/${app}.yaml COPYONLY)
-endforeach()
-drover_program(drover-fs fs)
-drover_program(drover-sim sim)
-drover_program(drover-why why)
-drover_program(drover-convert convert)
-drover_program(drover-fleet fleet)
-target_link_libraries(drover_api PUBLIC drover_shepherd drover_step PkgConfig::archive
-    PkgConfig::glib)
 drover_folder(doorman drover_net drover_dialect PkgConfig::openssl)
 if(pam_FOUND)
     target_link_libraries(drover_doorman PUBLIC PkgConfig::pam)
     target_compile_definitions(drover_doorman PRIVATE DROVER_PAM)
 endif()
-drover_program(drover-doorman doorman)
-drover_program(drover-demo demo)
-foreach(site grex graham mahone mercury ganymede2)
-    configure_file(../examples/sites/${site}.yaml ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/sites/${site}.yaml
-        COPYONLY)
+drover_folder(sim drover_joblog drover_core drover_store drover_dialect PkgConfig::jansson m)
+drover_folder(why drover_net drover_dialect PkgConfig::glib PkgConfig::jansson)
+drover_folder(fleet drover_net drover_sheet drover_site drover_dialect PkgConfig::glib
+    ${CSV_LIBRARY} m)
+drover_folder(fs drover_net drover_sheet PkgConfig::archive
+    PkgConfig::glib PkgConfig::xxhash Threads::Threads)
+drover_folder(convert drover_joblog drover_net drover_site drover_dialect PkgConfig::jansson)
+drover_folder(demo drover_net drover_site m)
+drover_folder(app drover_net drover_sheet drover_site PkgConfig::xau)
+drover_folder(admin drover_tls drover_site drover_machine)
+drover_folder(api drover_cli drover_site drover_why drover_shepherd drover_step
+    PkgConfig::archive PkgConfig::glib m)
+drover_folder(portal drover_api drover_site drover_tls PkgConfig::http ${WSLAY_LIBRARY} m)
+
+# The programs.
+foreach(folder admin agent app controller convert demo doorman fleet fs shepherd sim step why)
+    drover_program(drover-${folder} ${folder})
 endforeach()
+drover_program(drover-valet api)
+include(portal/portal.cmake)
+# Apart, so that the other commands load no database library.
+add_executable(drover-store admin/store/main.c)
+target_link_libraries(drover-store PRIVATE drover_admin drover_store drover_core drover_sheet)
 if(pmix_FOUND)
     drover_folder(pmix drover_net PkgConfig::event PkgConfig::pmix Threads::Threads)
     drover_program(drover-pmix pmix)
 else()
     message(WARNING "OpenPMIx was not found, so srun cannot start Open MPI programs; mpirun can.")
 endif()
+
+# What they find beside themselves.
+configure_file(model/drover-modules.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/drover-modules.sh COPYONLY)
+foreach(app desktop jupyter)
+    configure_file(../apps/${app}.yaml ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/apps/${app}.yaml COPYONLY)
+endforeach()
+foreach(site grex graham mahone mercury ganymede2)
+    configure_file(../examples/sites/${site}.yaml ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/sites/${site}.yaml
+        COPYONLY)
+endforeach()
+
+# The commands: one program under many names, but for two that must start sooner still.
 drover_program(drover cli)
 # Relocating its tables would be a tenth of a command's time. It has no privilege to protect.
 target_link_options(drover PRIVATE -no-pie)
