@@ -13,7 +13,6 @@
 
 enum {
     DATE_DAY_S = 24 * 60 * 60,
-    DATE_LENGTH = 10,
     DATE_FIRST_YEAR = 1980,
     DATE_LAST_YEAR = 2199,
 };
