@@ -23,101 +23,59 @@ static int run_in(const char *name, int argc, char **argv)
     return EXIT_FAILURE;
 }
 
-static int run_in_admin(int argc, char **argv)
-{
-    return run_in("drover-admin", argc, argv);
-}
-
-static int run_in_app(int argc, char **argv)
-{
-    return run_in("drover-app", argc, argv);
-}
-
-static int run_in_convert(int argc, char **argv)
-{
-    return run_in("drover-convert", argc, argv);
-}
-
-static int run_in_demo(int argc, char **argv)
-{
-    return run_in("drover-demo", argc, argv);
-}
-
-static int run_in_fs(int argc, char **argv)
-{
-    return run_in("drover-fs", argc, argv);
-}
-
-static int run_in_fleet(int argc, char **argv)
-{
-    return run_in("drover-fleet", argc, argv);
-}
-
-static int run_in_sim(int argc, char **argv)
-{
-    return run_in("drover-sim", argc, argv);
-}
-
-static int run_in_store(int argc, char **argv)
-{
-    return run_in("drover-store", argc, argv);
-}
-
-static int run_in_why(int argc, char **argv)
-{
-    return run_in("drover-why", argc, argv);
-}
-
 static int run_for_portal(int argc, char **argv)
 {
     bool is_service = argc > 1 && (strcmp(argv[1], "start") == 0 || strcmp(argv[1], "stop") == 0);
-    return (is_service ? run_in_admin : run_in_fleet)(argc, argv);
+    return run_in(is_service ? "drover-admin" : "drover-fleet", argc, argv);
 }
 
 static const struct subcommand {
     const char *name;
-    command_fn *run;
+    const char *program; /* NULL if it is built in */
     const char *help;
+    command_fn *run;
 } subcommands[] = {
-    {"submit", drover_submit_main, "queue a script or a command"},
-    {"lint", drover_lint_main, "check a job script, with no cluster"},
-    {"jobs", drover_jobs_main, "list your jobs"},
-    {"logs", drover_logs_main, "show a job's output, or follow it"},
-    {"why", run_in_why, "tell why a job waits and what would help, or how it ended"},
-    {"wait", drover_wait_main, "wait for jobs to end, and exit with their status"},
-    {"cancel", drover_cancel_main, "cancel jobs"},
-    {"restage", drover_restage_main, "try a job's failed stage-out again"},
-    {"nodes", drover_nodes_main, "list the nodes, and how much of them is in use"},
-    {"top", drover_top_main, "watch the cluster and its queue"},
-    {"up", run_in_admin, "start a cluster, or restart whatever of it has died"},
-    {"down", run_in_admin, "stop a cluster"},
-    {"demo", run_in_demo, "rehearse a site, and fill it with jobs to watch"},
-    {"pools", run_in_fleet, "list the allocations that the cluster has from Slurm, or waits for"},
-    {"reload", run_in_admin, "put a changed site file in force"},
-    {"check", run_in_admin, "check a site file"},
-    {"describe", run_in_fleet, "print the hardware, storage and policies as Markdown"},
-    {"app", run_in_app, "list or check the portal's interactive apps"},
-    {"init", run_in_admin, "make this machine the head of a cluster that others can join"},
-    {"token", run_in_admin, "make a token with which a node can join"},
-    {"join", run_in_admin, "make this machine a node, with a token"},
-    {"revoke", run_in_admin, "cut a node off"},
-    {"store", run_in_store, "back up, restore or move the cluster's store, and read its archives"},
-    {"quota", run_in_fs, "show your space on each file system, and its limits"},
-    {"fs", run_in_fs, "scan, purge and back up file systems, and bring files back"},
-    {"condo", run_in_fleet, "list the condos, and manage their members"},
-    {"maintenance", run_in_fleet, "declare, list or end times when nodes take no jobs"},
-    {"reboot", run_in_fleet, "reboot nodes as they go idle, a few at a time"},
-    {"advisory", run_in_fleet, "record security advisories, and shut nodes down for them"},
-    {"drift", run_in_fleet, "list the nodes that differ from the site's baseline"},
-    {"inventory", run_in_fleet,
+    {"submit", NULL, "queue a script or a command", drover_submit_main},
+    {"lint", NULL, "check a job script, with no cluster", drover_lint_main},
+    {"jobs", NULL, "list your jobs", drover_jobs_main},
+    {"logs", NULL, "show a job's output, or follow it", drover_logs_main},
+    {"why", "drover-why", "tell why a job waits and what would help, or how it ended"},
+    {"wait", NULL, "wait for jobs to end, and exit with their status", drover_wait_main},
+    {"cancel", NULL, "cancel jobs", drover_cancel_main},
+    {"restage", NULL, "try a job's failed stage-out again", drover_restage_main},
+    {"nodes", NULL, "list the nodes, and how much of them is in use", drover_nodes_main},
+    {"top", NULL, "watch the cluster and its queue", drover_top_main},
+    {"up", "drover-admin", "start a cluster, or restart whatever of it has died"},
+    {"down", "drover-admin", "stop a cluster"},
+    {"demo", "drover-demo", "rehearse a site, and fill it with jobs to watch"},
+    {"pools", "drover-fleet", "list the allocations that the cluster has from Slurm, or waits for"},
+    {"reload", "drover-admin", "put a changed site file in force"},
+    {"check", "drover-admin", "check a site file"},
+    {"describe", "drover-fleet", "print the hardware, storage and policies as Markdown"},
+    {"app", "drover-app", "list or check the portal's interactive apps"},
+    {"init", "drover-admin", "make this machine the head of a cluster that others can join"},
+    {"token", "drover-admin", "make a token with which a node can join"},
+    {"join", "drover-admin", "make this machine a node, with a token"},
+    {"revoke", "drover-admin", "cut a node off"},
+    {"store", "drover-store",
+     "back up, restore or move the cluster's store, and read its archives"},
+    {"quota", "drover-fs", "show your space on each file system, and its limits"},
+    {"fs", "drover-fs", "scan, purge and back up file systems, and bring files back"},
+    {"condo", "drover-fleet", "list the condos, and manage their members"},
+    {"maintenance", "drover-fleet", "declare, list or end times when nodes take no jobs"},
+    {"reboot", "drover-fleet", "reboot nodes as they go idle, a few at a time"},
+    {"advisory", "drover-fleet", "record security advisories, and shut nodes down for them"},
+    {"drift", "drover-fleet", "list the nodes that differ from the site's baseline"},
+    {"inventory", "drover-fleet",
      "list, set or import the owners, warranties and retirement of nodes"},
-    {"repair", run_in_fleet, "list, open or close faults of the hardware"},
-    {"audit", run_in_fleet, "list administrative actions: who, when, what and why"},
-    {"notices", run_in_fleet, "show the notices to you, or send one"},
-    {"portal", run_for_portal, "make, list or revoke tokens for the portal, or start or stop it"},
-    {"import", run_in_convert, "make a site file of a slurm.conf, or take in Slurm's history"},
-    {"export", run_in_convert, "write a site as Slurm's configuration"},
-    {"sim", run_in_sim, "replay a log of jobs, to try a policy or a machine"},
+    {"repair", "drover-fleet", "list, open or close faults of the hardware"},
+    {"audit", "drover-fleet", "list administrative actions: who, when, what and why"},
+    {"notices", "drover-fleet", "show the notices to you, or send one"},
+    {"portal", NULL, "make, list or revoke tokens for the portal, or start or stop it",
+     run_for_portal},
+    {"import", "drover-convert", "make a site file of a slurm.conf, or take in Slurm's history"},
+    {"export", "drover-convert", "write a site as Slurm's configuration"},
+    {"sim", "drover-sim", "replay a log of jobs, to try a policy or a machine"},
 };
 
 static void print_help(FILE *out)
@@ -134,9 +92,10 @@ static int run_subcommand(int argc, char **argv)
 {
     struct spelling spelling = {.typed = argv[0]};
     for (size_t i = 0; i < COUNT_OF(subcommands); i++) {
-        if (strcmp(argv[0], subcommands[i].name) == 0)
-            return subcommands[i].run(argc, argv);
-        spelling_offer(&spelling, subcommands[i].name);
+        const struct subcommand *row = &subcommands[i];
+        if (strcmp(argv[0], row->name) == 0)
+            return row->program ? run_in(row->program, argc, argv) : row->run(argc, argv);
+        spelling_offer(&spelling, row->name);
     }
     if (spelling_is_close(&spelling))
         report_error("unknown command '%.80s'; did you mean '%s'?", argv[0], spelling.nearest);
