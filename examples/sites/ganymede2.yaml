@@ -18,11 +18,13 @@ x-old: &old {purchased: 2023-09-01, warranty_ends: 2028-08-31}
 x-new: &new {purchased: 2026-03-01, warranty_ends: 2031-02-28}
 x-node: &node {sockets: 2, cores_per_socket: 32, memory: 512G, switch: fabric}
 nodes:
-  - {names: "login[1-2]", role: login, alias: ganymede2.example.org, serves: [ssh, portal]}
+  - {names: "login[1-2]", role: login, alias: ganymede2.example.org}
   - {<<: [*node, *old], names: "c[01-60]", memory: 256G}
   - {<<: [*node, *new], names: "c[61-97]"}
   - {<<: [*node, *old], names: "g[01-17]", gpus: {a100: 4}}
   - {<<: [*node, *new], names: "g[18-29]", gpus: {h100: 4}, cores_per_socket: 24}
+
+portal: {nodes: "login[1-2]", names: ganymede2.example.org}
 
 partitions:
   - {name: cpu-preempt, nodes: "c[01-97]", guest: true, default: true, max_time: 7d}

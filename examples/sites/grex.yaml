@@ -31,6 +31,10 @@ nodes:
   - {<<: *a30, names: "g[07-08]", cpus: 18, gpus: {a30: 2}, owner: the agriculture faculty}
   - {<<: *a30, names: "g[09-10]", cpus: 32, gpus: {a30: 4}, owner: an agriculture group}
 
+# MATLAB and GaussView, for their groups and at most 6 hours, are the files of examples/apps.
+# The status page, at /status, needs no log-in.
+portal: {nodes: portal1, names: portal.grex.example.org}
+
 # Illustrative: a job may span EDR and HDR, but not QDR and either; and the GPU nodes are on EDR.
 switches:
   - {name: qdr, network: "QDR InfiniBand, 40 Gb/s"}

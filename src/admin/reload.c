@@ -3,6 +3,7 @@
 #include "net/reload.h"
 
 #include <libgen.h>
+#include <string.h>
 
 #include "admin/cluster.h"
 #include "admin/commands.h"
@@ -11,12 +12,45 @@
 #include "base/paths.h"
 #include "base/say.h"
 #include "site/limits.h"
+#include "site/portal.h"
 #include "site/site.h"
 
-static enum err_code reload(struct arena *arena, struct err *err)
+/* NULL if the controller does not say. */
+static const SiteText *text_in_force(struct arena *arena)
+{
+    Reply *reply = NULL;
+    struct err unreported;
+    return client_ask(CALL__BODY_READ_SITE, &(ReadSite)READ_SITE__INIT, arena, &reply, &unreported)
+               ? NULL
+               : reply->site_text;
+}
+
+static void warn_of_portal_keys(const SiteText *before, const SiteText *after)
+{
+    if (!before || !after || strcmp(before->digest, after->digest) == 0)
+        return;
+    struct site *earlier = NULL;
+    struct site *later = NULL;
+    struct err unreported;
+    AUTO_STRLIST struct strlist changed = {0};
+    if (!site_parse("", (const char *)before->text.data, before->text.len, &earlier, &unreported) &&
+        !site_parse("", (const char *)after->text.data, after->text.len, &later, &unreported))
+        site_portal_add_changed_keys(earlier->portal, later->portal, &changed);
+    site_free(earlier);
+    site_free(later);
+    AUTO_BUF struct buf keys = {0};
+    strings_join(&keys, changed.items, changed.count, ", ");
+    if (changed.count > 0)
+        say_warning("a portal that is running keeps its earlier %s until 'drover portal stop' and "
+                    "'drover portal start'",
+                    buf_text(&keys));
+}
+
+static enum err_code reload(struct arena *arena, const SiteText *before, struct err *err)
 {
     Health *health = NULL;
     TRY(reload_site(arena, &health, err));
+    warn_of_portal_keys(before, text_in_force(arena));
     say("The site file is in force: cluster %s has %u compute node%s.", health->cluster,
         health->nodes, PLURAL(health->nodes));
     if (health->silent_nodes > 0)
@@ -49,8 +83,9 @@ static enum err_code install_and_reload(struct cluster *cluster, const struct bu
     struct err other;
     bool had_one =
         !io_read_file(folder_file(folder, PATHS_SITE), SITE_MOST_BYTES, &earlier, &other);
+    const SiteText *before = text_in_force(&folder->arena);
     TRY(install(folder, text, err));
-    enum err_code code = reload(&folder->arena, err);
+    enum err_code code = reload(&folder->arena, before, err);
     if (!code || code == ERR_OUTCOME_UNKNOWN || !had_one)
         return code;
 
@@ -69,7 +104,7 @@ enum err_code reload_run(const struct arguments *arguments, struct err *err)
                true) < 0)
         return err_sys(err, "cannot set " PATHS_SOCKET_VARIABLE);
     if (!arguments->site)
-        return reload(&arena, err);
+        return reload(&arena, text_in_force(&arena), err);
 
     AUTO_BUF struct buf text = {0};
     TRY(read_sound_site(arguments->site, &text, err));

@@ -10,6 +10,7 @@
 #include "base/alloc.h"
 #include "base/io.h"
 #include "base/paths.h"
+#include "base/sanitizers.h"
 #include "net/hook.h"
 
 struct helper {
@@ -98,12 +99,15 @@ enum err_code helpers_start(struct helpers *helpers, uint32_t uid, int connectio
     g_autofree char *folder = g_get_current_dir();
     AUTO_FREE char *programs = paths_program_folder();
     AUTO_FREE char *program = xasprintf("%s/%s", programs, helpers->kind.program);
-    AUTO_FREE char *socket = xasprintf(PATHS_SOCKET_VARIABLE "=%s/" PATHS_SOCKET, folder);
+    AUTO_STRLIST struct strlist environment = {0};
+    strlist_add(&environment, "PATH=" HOOK_SYSTEM_PATH);
+    strlist_adopt(&environment, xasprintf(PATHS_SOCKET_VARIABLE "=%s/" PATHS_SOCKET, folder));
+    sanitizers_hand_on(&environment);
     pid_t pid = fork();
     if (pid < 0)
         return err_sys(err, "cannot start %s", program);
     if (pid == 0)
-        become_helper(program, (char *[]){"PATH=" HOOK_SYSTEM_PATH, socket, NULL}, connection);
+        become_helper(program, environment.items, connection);
     *place = (struct helper){pid, uid};
     return ERR_NONE;
 }

@@ -14,11 +14,13 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/paths.h"
+#include "base/sanitizers.h"
 #include "base/text.h"
 #include "dialect/dialect.h"
 #include "dialect/slurm/environment.h"
 #include "doorman/doorman.h"
 #include "model/limits.h"
+#include "model/valet.h"
 
 enum {
     PATIENCE_MS = 20000,
@@ -161,6 +163,8 @@ char **profile_adopt(const Owner *user, struct arena *arena)
     } else if (shell > 0) {
         kill(-shell, SIGKILL);
     }
+    if (!reported)
+        variables_set(&variables, VALET_NO_PROFILE_VARIABLE, "1");
     if (shell > 0)
         waitpid(shell, NULL, WNOHANG);
 
@@ -168,5 +172,9 @@ char **profile_adopt(const Owner *user, struct arena *arena)
     variables_set(&variables, PATHS_SOCKET_VARIABLE, socket);
     environment_add_login_defaults(&variables, user, programs);
     dialect_put_on_path(&variables, programs);
+    AUTO_STRLIST struct strlist settings = {0};
+    sanitizers_hand_on(&settings);
+    for (size_t i = 0; i < settings.count; i++)
+        variables_put(&variables, arena_strdup(arena, settings.items[i]));
     return variables_vector(&variables);
 }

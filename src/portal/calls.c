@@ -5,7 +5,7 @@
 #include "model/wire.h"
 #include "net/channel.h"
 #include "net/unix.h"
-#include "portal/exchange.h"
+#include "portal/portal.h"
 
 struct portal_call {
     struct channel *channel;
@@ -96,47 +96,4 @@ struct portal_call *portal_call(struct portal *portal, const Call *message, port
     call->channel = channel_new(portal->loop, fd, &handlers, call);
     channel_send(call->channel, message);
     return call;
-}
-
-struct held_call {
-    struct exchange *exchange;
-    struct portal_call *call;
-    struct event *deadline;
-    exchange_reply_fn *then;
-};
-
-static void let_go(void *context)
-{
-    struct held_call *held = context;
-    portal_call_withdraw(held->call);
-    event_free(held->deadline);
-}
-
-static void on_reply(void *context, Reply *reply, const struct err *failure)
-{
-    struct held_call *held = context;
-    event_free(held->deadline);
-    exchange_hold(held->exchange, NULL, NULL);
-    struct err err;
-    if (failure || held->then(held->exchange, reply, &err))
-        exchange_fail(held->exchange, failure ? failure : &err);
-}
-
-static void on_deadline(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
-{
-    struct held_call *held = context;
-    let_go(held);
-    exchange_refuse(held->exchange, 504, "timed_out", "the controller did not answer in time");
-}
-
-enum err_code exchange_call(struct exchange *exchange, const Call *call, exchange_reply_fn *then)
-{
-    static const struct exchange_watcher watcher = {let_go};
-    struct portal *portal = exchange->portal;
-    struct held_call *held = arena_alloc(&exchange->arena, sizeof *held);
-    *held = (struct held_call){exchange, portal_call(portal, call, on_reply, held),
-                               evtimer_new(portal->loop, on_deadline, held), then};
-    event_add(held->deadline, &(struct timeval){portal->settings->request_timeout_s, 0});
-    exchange_hold(exchange, &watcher, held);
-    return ERR_NONE;
 }

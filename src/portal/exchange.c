@@ -114,17 +114,6 @@ const char *exchange_header(const struct exchange *exchange, const char *name)
     return evhttp_find_header(evhttp_request_get_input_headers(exchange->http), name);
 }
 
-const char *exchange_cookie(struct exchange *exchange, const char *name)
-{
-    size_t length = strlen(name);
-    for (const char *at = exchange_header(exchange, "Cookie"); at; at = strchr(at, ';')) {
-        at += strspn(at, "; ");
-        if (strncmp(at, name, length) == 0 && at[length] == '=')
-            return arena_strndup(&exchange->arena, at + length + 1, strcspn(at + length + 1, ";"));
-    }
-    return NULL;
-}
-
 void exchange_drop_input(struct exchange *exchange)
 {
     evbuffer_drain(evhttp_request_get_input_buffer(exchange->http), SIZE_MAX);

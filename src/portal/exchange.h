@@ -38,7 +38,6 @@ struct portal_handler {
 
 /* Of the request. NULL if it is absent. */
 const char *exchange_header(const struct exchange *exchange, const char *name);
-const char *exchange_cookie(struct exchange *exchange, const char *name);
 
 /* Frees the request's body, which until then counts against everyone's limit. */
 void exchange_drop_input(struct exchange *exchange);
@@ -92,12 +91,7 @@ void exchange_interrupt(struct exchange *exchange);
  * borrower gives it callbacks, and ends with exchange_abort unless told that it is gone. */
 struct bufferevent *exchange_upgrade(struct exchange *exchange);
 
-/* Holds the exchange for one call to the controller. A failure is answered here, and if the caller
- * goes the call is withdrawn. Otherwise `then` is the rest of the handler. */
-typedef enum err_code exchange_reply_fn(struct exchange *exchange, Reply *reply, struct err *err);
-enum err_code exchange_call(struct exchange *exchange, const Call *call, exchange_reply_fn *then);
-
-/* The same for one operation of the user's valet, which needs no route. `parameters` is taken over,
+/* Holds the exchange for one operation of the user's valet, which needs no route. `parameters` is taken over,
  * and may be NULL. An error of the valet's is passed on to the caller. `then` gets a whole answer,
  * and `stream` is -1 unless that switched; then it is the socket, non-blocking, to be closed by
  * `then` or whoever it passes it to. */

@@ -78,6 +78,8 @@ static enum err_code serve_route(const struct passage *passage, struct err *err)
     if (route->is_websocket)
         TRY(websocket_check(exchange, err));
     TRY(arguments_read_parameters(exchange, route, passage->path, err));
+    if (exchange->user && guard_check_user(exchange, err))
+        return exchange_refuse(exchange, 401, "not_logged_in", "%s", err->message);
     ProtobufCBinaryData body = {0};
     enum err_code code = arguments_read_body(exchange, route, &body, err);
     if (code == ERR_UNSUPPORTED)
@@ -140,6 +142,9 @@ static void on_refused(void *context, const struct err *why)
 {
     const struct passage *passage = context;
     struct exchange *exchange = passage->exchange;
+    /* A token that revokes itself is still due its answer. */
+    if (exchange->user && strcmp(exchange->operation, "revoke_token") == 0)
+        return;
     if (exchange->user)
         exchange_interrupt(exchange);
     else if (!address_may_go_on(passage->gate, exchange))

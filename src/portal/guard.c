@@ -60,6 +60,18 @@ enum err_code guard_check_origin(const struct exchange *exchange, bool has_cooki
     return ERR_NONE;
 }
 
+enum err_code guard_check_user(const struct exchange *exchange, struct err *err)
+{
+    const char *header = exchange_header(exchange, "Drover-Expected-User");
+    AUTO_FREE char *decoded = header ? evhttp_uridecode(header, false, NULL) : NULL;
+    const char *expected =
+        header ? decoded
+               : json_string_value(json_object_get(exchange->parameters, "expected_user"));
+    if (expected && strcmp(expected, exchange->user->user_name) != 0)
+        return err_set(err, ERR_DENIED, "this session was not opened by these pages; log in again");
+    return ERR_NONE;
+}
+
 void guard_add_headers(struct exchange *exchange)
 {
     static const char *const headers[][2] = {

@@ -19,4 +19,8 @@ void guard_add_headers(struct exchange *exchange);
 /* Afterwards, for the portal's own pages. */
 void guard_add_page_policy(struct exchange *exchange);
 
+/* Whatever shares the host's name can plant a session's cookie, but cannot reach the storage of the
+ * portal's origin. So the pages keep there whom they logged in, and name them in each request. */
+MUST_USE enum err_code guard_check_user(const struct exchange *exchange, struct err *err);
+
 #endif

@@ -1,5 +1,6 @@
 /* metrics.c - the cluster's figures in Prometheus's text format. No label is a user or a job. */
 #include "portal/events.h"
+#include "portal/secure.h"
 #include "portal/tables.h"
 #include "portal/vitals.h"
 #include "sheet/unicode.h"
@@ -164,6 +165,9 @@ static enum err_code make_metrics(const struct ingredients *from, struct buf *bo
     struct page page = {body};
     add_single(&page, "portal_event_streams", "gauge", "Event streams that are open.",
                events_count_streams(from->portal->events));
+    if (from->portal->tls)
+        add_single(&page, "portal_certificate_expiry_timestamp_seconds", "gauge",
+                   "When the certificate in use expires.", (uint64_t)secure_expiry_s(from->portal));
     add_single(&page, "controller_up", "gauge", "Whether the controller answers.", !from->trouble);
     if (from->trouble)
         return ERR_NONE;

@@ -2,7 +2,9 @@
 
 #include <openssl/ssl.h>
 
+#include "base/clock.h"
 #include "base/io.h"
+#include "base/log.h"
 #include "portal/apps/origin.h"
 #include "portal/door.h"
 #include "portal/events.h"
@@ -17,7 +19,18 @@
 enum {
     SITES_PORT = 7812,
     SITES_APPS_PORT = 7813,
+    DAY_S = 24 * 3600,
+    WARNING_S = 30 * DAY_S,
 };
+
+/* Having given up root, the portal can neither read a new certificate nor ask for one. */
+static void check_expiry(UNUSED evutil_socket_t fd, UNUSED short what, void *portal)
+{
+    int64_t left_s = secure_expiry_s(portal) - clock_wall_ms() / 1000;
+    if (left_s < WARNING_S)
+        log_warning("the certificate has %d days left; the portal takes a new one as it starts",
+                    (int)GREATER(left_s / DAY_S, 0));
+}
 
 enum err_code parts_prepare(struct portal *portal, struct err *err)
 {
@@ -37,6 +50,11 @@ enum err_code parts_prepare(struct portal *portal, struct err *err)
 enum err_code parts_start(struct portal *portal, struct err *err)
 {
     TRY(routes_new(&portal->routes, err));
+    if (portal->tls) {
+        portal->expiry_check = event_new(portal->loop, -1, EV_PERSIST, check_expiry, portal);
+        event_add(portal->expiry_check, &(struct timeval){DAY_S, 0});
+        check_expiry(-1, 0, portal);
+    }
     portal->door = door_new(portal->loop, portal->port, portal->has_tls);
     portal->valets = valets_new(portal);
     portal->events = events_new(portal);
@@ -57,6 +75,8 @@ void parts_stop(struct portal *portal)
         valets_free(portal->valets);
         door_free(portal->door);
     }
+    if (portal->expiry_check)
+        event_free(portal->expiry_check);
     routes_free(portal->routes);
     io_close(&portal->listener);
     io_close(&portal->apps_listener);

@@ -2,6 +2,7 @@
 
 #include <openssl/ssl.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/io.h"
@@ -110,4 +111,11 @@ enum err_code secure_set_up(struct portal *portal, struct err *err)
     SSL_CTX_set_default_passwd_cb_userdata(portal->tls, ""); /* so that it never prompts */
     return portal->settings->certificate ? use_sites(portal->tls, portal->settings, err)
                                          : use_authority(portal, err);
+}
+
+int64_t secure_expiry_s(const struct portal *portal)
+{
+    struct tm expiry = {0};
+    ASN1_TIME_to_tm(X509_get0_notAfter(SSL_CTX_get0_certificate(portal->tls)), &expiry);
+    return timegm(&expiry);
 }

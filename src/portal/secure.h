@@ -9,4 +9,7 @@
  * is given up. An authority's certificate is left in the folder, for clients to trust. */
 MUST_USE enum err_code secure_set_up(struct portal *portal, struct err *err);
 
+/* When its certificate expires, in seconds since 1970. Only for a portal that has TLS. */
+int64_t secure_expiry_s(const struct portal *portal);
+
 #endif

@@ -19,6 +19,14 @@ struct site_watch {
     struct event *pause;
 };
 
+static void warn_of_stale_keys(const struct site_watch *watch)
+{
+    AUTO_STRLIST struct strlist changed = {0};
+    site_portal_add_changed_keys(watch->first->portal, watch->portal->site->portal, &changed);
+    for (size_t i = 0; i < changed.count; i++)
+        log_warning("'%s' has changed, which takes effect at a restart", changed.items[i]);
+}
+
 static enum err_code take(struct site_watch *watch, const Reply *reply, struct err *err)
 {
     if (reply->body_case != REPLY__BODY_SITE_TEXT)
@@ -31,6 +39,7 @@ static enum err_code take(struct site_watch *watch, const Reply *reply, struct e
     site_free(watch->later);
     *(watch->first ? &watch->later : &watch->first) = site;
     watch->portal->site = site;
+    warn_of_stale_keys(watch);
     return ERR_NONE;
 }
 

@@ -27,6 +27,7 @@ struct valet {
     struct valets *valets;
     int fd; /* -1 while there is no process */
     struct door_knock *knock;
+    char *pass_id; /* with which it knocked */
     unsigned generation;
     int64_t started_ms;
     int64_t used_ms;
@@ -60,6 +61,7 @@ static void valet_free(void *context)
     retire(valet);
     door_cancel(valet->knock);
     event_free(valet->dispatching);
+    free(valet->pass_id);
     free(valet);
 }
 
@@ -130,6 +132,14 @@ static bool can_meet(const struct valet *valet)
     return valet->waiting.head && valet->busy < valet->valets->portal->settings->workers_per_user;
 }
 
+/* A pass that is refused may have just ended, which says nothing of the user's others. */
+static bool shares_failure(const struct valet *valet, const struct err *why)
+{
+    const struct claim *first = valet->waiting.head ? valet->waiting.head->data : NULL;
+    return first &&
+           (why->code != ERR_DENIED || g_str_equal(first->caller->pass->id, valet->pass_id));
+}
+
 static void on_started(void *context, int fd, const struct err *why)
 {
     struct valet *valet = context;
@@ -139,7 +149,7 @@ static void on_started(void *context, int fd, const struct err *why)
     struct err err;
     if (fd >= 0 && can_meet(valet) && meet_with_worker(valet, &err))
         why = &err;
-    while (valet->fd < 0 && valet->waiting.head)
+    while (valet->fd < 0 && shares_failure(valet, why))
         meet_first(valet, NULL, why);
     event_active(valet->dispatching, 0, 0);
 }
@@ -151,9 +161,11 @@ static void dispatch(UNUSED evutil_socket_t fd, UNUSED short what, void *context
     while (valet->fd >= 0 && can_meet(valet) && !meet_with_worker(valet, &err))
         continue;
     const struct claim *first = g_queue_peek_head(&valet->waiting);
-    if (first && valet->fd < 0 && !valet->knock)
-        valet->knock =
-            door_start_valet(valet->valets->portal->door, first->caller, on_started, valet);
+    if (!first || valet->fd >= 0 || valet->knock)
+        return;
+    free(valet->pass_id);
+    valet->pass_id = xstrdup(first->caller->pass->id);
+    valet->knock = door_start_valet(valet->valets->portal->door, first->caller, on_started, valet);
 }
 
 static struct valet *valet_of(struct valets *valets, uint32_t uid)

@@ -18,6 +18,7 @@ enum {
     KEY_LENGTH = 24,
     LONGEST_MESSAGE = 1 << 20,
     MOST_QUEUED_BYTES = 256 << 10,
+    MOST_UNREAD_BYTES = 64 << 10,
     READ_BYTES = 64 << 10,
     PING_PERIOD_S = 30, /* so that a proxy in front does not take it for idle */
 };
@@ -134,6 +135,11 @@ static void pump(struct websocket *socket)
         hang_up(socket);
         return;
     }
+    /* A high-water mark would do this, but libevent 2.1 spins while one is reached. */
+    if (evbuffer_get_length(bufferevent_get_input(socket->caller)) >= MOST_UNREAD_BYTES)
+        bufferevent_disable(socket->caller, EV_READ);
+    else if (!(bufferevent_get_enabled(socket->caller) & EV_READ))
+        bufferevent_enable(socket->caller, EV_READ);
     watch(socket->writable, for_stream > 0);
     watch(socket->readable, !is_closing && queued_for_caller(socket) < MOST_QUEUED_BYTES);
 }
@@ -244,6 +250,7 @@ void websocket_join(struct exchange *exchange, int stream, ApiSwitch kind)
     if (wslay_event_context_server_init(&socket->protocol, &callbacks, socket) != 0)
         abort(); /* out of memory */
     wslay_event_config_set_max_recv_msg_length(socket->protocol, LONGEST_MESSAGE);
+    bufferevent_setwatermark(socket->caller, EV_READ, 0, 0);
     bufferevent_setcb(socket->caller, on_caller, on_caller, on_caller_gone, socket);
     event_add(socket->pinging, &(struct timeval){PING_PERIOD_S, 0});
     pump(socket);

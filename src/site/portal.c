@@ -127,3 +127,36 @@ void site_portal_add_names(const struct site_portal *portal, const char *host,
     /* For a tunnel. */
     strlist_split(names, "localhost 127.0.0.1 ::1", " ");
 }
+
+static bool has_same_names(const struct site_portal *a, const struct site_portal *b)
+{
+    bool is_same = a->name_count == b->name_count;
+    for (size_t i = 0; is_same && i < a->name_count; i++)
+        is_same = strcmp(a->names[i], b->names[i]) == 0;
+    return is_same;
+}
+
+/* What is not compared here is enforced by the controller, and so follows a reload. */
+static bool needs_restart(const struct key *key, const struct site_portal *a,
+                          const struct site_portal *b)
+{
+    const void *first = (const char *)a + key->field;
+    const void *second = (const char *)b + key->field;
+    if (key->read == read_names)
+        return !has_same_names(a, b);
+    if (key->read == read_apps_url)
+        return g_strcmp0(a->apps_url, b->apps_url) != 0;
+    if (key->read == read_address || key->read == value_read_path || key->read == value_read_name)
+        return g_strcmp0(*(const char *const *)first, *(const char *const *)second) != 0;
+    if (key->read == read_port || key->read == value_read_number || key->read == value_read_period)
+        return *(const uint32_t *)first != *(const uint32_t *)second;
+    return false;
+}
+
+void site_portal_add_changed_keys(const struct site_portal *before, const struct site_portal *after,
+                                  struct strlist *changed)
+{
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (needs_restart(&keys[i], before, after))
+            strlist_add(changed, keys[i].name);
+}

@@ -35,4 +35,8 @@ struct site_portal {
 void site_portal_add_names(const struct site_portal *portal, const char *host,
                            struct strlist *names);
 
+/* Adds those of the keys that a portal reads only at its start in which the two differ. */
+void site_portal_add_changed_keys(const struct site_portal *before, const struct site_portal *after,
+                                  struct strlist *changed);
+
 #endif

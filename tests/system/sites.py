@@ -11,7 +11,7 @@ from harness import REPOSITORY
 EXAMPLES = REPOSITORY / "examples/sites"
 
 
-def rehearse(make_cluster, name, changes=None):
+def rehearse(make_cluster, name, changes=None, start=True):
     """The site at its full size. `changes` replaces texts, such as its groups by a test's own."""
     text = (EXAMPLES / f"{name}.yaml").read_text()
     for path in re.findall(r"path: (/\S+)/\$(?:USER|GROUP)", text):
@@ -20,7 +20,7 @@ def rehearse(make_cluster, name, changes=None):
     for old, new in (changes or {}).items():
         assert old in text
         text = text.replace(old, str(new))
-    return make_cluster(text)
+    return make_cluster(text, start=start)
 
 
 def listing(cluster, *words, **options):

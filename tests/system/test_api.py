@@ -116,8 +116,8 @@ def test_text_is_never_read_as_an_option(world):
     assert (repair["problem"], repair["ticket"]) == ("--drain", "--help")
     assert operator.call("get_node", node="n2")["reason"] is None
     operator.call("send_notice", subject="--administrators", text="-", users=[operator.name])
-    notice = operator.call("list_notices")["items"][0]
-    assert (notice["subject"], notice["text"].strip()) == ("--administrators", "-")
+    assert ("--administrators", "-") in [(notice["subject"], notice["text"].strip())
+                                         for notice in operator.call("list_notices")["items"]]
     for operation, key in (("explain_job", "job"), ("list_condo_members", "condo"),
                            ("list_drift", "nodes"), ("list_quota", "filesystem")):
         answer = operator.send(operation, **{key: "--help"})
@@ -158,8 +158,9 @@ def test_a_key_repeats_the_answer_of_a_command_and_of_any_other_change(world, na
     secret = world.user.call("add_token", name=name, key=name)["secret"]
     again = world.user.send("add_token", name=name, key=name)
     assert (again.status, again.error["code"]) == (409, "already_done")
-    assert not any(secret.encode() in path.read_bytes()
-                   for path in (world.cluster.dir / "store").iterdir() if path.is_file())
+    with world.cluster.stalled("controller"):
+        assert not any(secret.encode() in path.read_bytes()
+                       for path in (world.cluster.dir / "store").iterdir() if path.is_file())
 
 
 def test_jobs_are_chosen_sorted_and_paged(world, name):

@@ -306,8 +306,8 @@ def test_the_examples_run_for_their_group_on_desktops_that_others_cannot_use(por
             assert screen.recv().startswith(b"RFB 003.008")
         caller.call("POST", f"/app-sessions/{jobs[app]}/ticket", status=422)
     seen = [process_of(cluster, job, "sleep")[1] for job in jobs.values()]
-    assert (first.home / "matlab.seen").read_text() == "1 -desktop\n"
-    assert (second.home / "gaussview.seen").read_text() == "1 a b.log\n"
+    assert cluster.wait_for_file(first.home / "matlab.seen") == "1 -desktop\n"
+    assert cluster.wait_for_file(second.home / "gaussview.seen") == "1 a b.log\n"
     assert seen[0]["DISPLAY"] != seen[1]["DISPLAY"]
 
     outsider = portal.as_user(stranger)

@@ -13,7 +13,7 @@ import jsonschema
 import pytest
 import websocket
 
-from harness import TWO_NODES, wait_until
+from harness import TWO_NODES, process_state, wait_until
 from portal import JSON, Response
 
 MIB = 1 << 20
@@ -222,6 +222,31 @@ def test_a_websocket_carries_much_both_ways_and_ends_with_its_worker(portal, use
         assert b"2000000" in shown and shown.count(0) == 3000000
         assert json.loads(message) == {"exit_status": 7}
         assert terminal.recv_data(control_frame=False)[0] == websocket.ABNF.OPCODE_CLOSE
+
+
+def test_a_terminal_that_takes_no_input_leaves_the_portal_idle(portal, users):
+    with portal.as_user(users[0]).websocket("/terminal") as terminal:
+        terminal.send_binary(b"stty raw -echo; echo re''ady $$; exec sleep 600\n")
+        shown = b""
+        while not (ready := re.search(rb"ready (\d+)\s", shown)):
+            shown += terminal.recv()
+        terminal.settimeout(1)
+        with pytest.raises(websocket.WebSocketTimeoutException):
+            for _ in range(256):
+                terminal.send_binary(bytes(MIB))
+        wait_until(lambda: process_state(portal.cluster.pid("portal")) == "S", "the portal to sleep")
+        os.kill(int(ready[1]), signal.SIGKILL)
+        terminal.shutdown()
+
+
+def test_the_oldest_of_too_many_large_requests_makes_way(portal):
+    head = b"PUT /api/v1/files/upload HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n"
+    with contextlib.ExitStack() as cleanup:
+        for _ in range(34):
+            with contextlib.suppress(ConnectionError):
+                cleanup.enter_context(portal.socket()).sendall(head % (8 * MIB) + bytes(8 * MIB - 1))
+        wait_until(lambda: "too many large requests" in portal.cluster.logs(), "one to be closed")
+        assert portal.get("/me")
 
 
 def test_a_user_whose_processes_are_killed_gets_new_ones(portal, users):

@@ -204,14 +204,36 @@ def test_revocation_ends_streams_terminals_and_sessions(portal, users):
     wait_until(lambda: not is_alive(shell), "the shell to end")
 
 
-def test_expiry_ends_a_terminal(portal, users):
+def test_a_token_that_revokes_itself_is_answered(portal, users):
+    owner = portal.as_user(users[0])
+    for _ in range(5):
+        holder, token = add_token(owner)
+        holder.call("DELETE", f"/tokens/{token}", status=204)
+        assert not is_let_in(holder)
+
+
+def test_a_planted_session_is_of_no_use_to_pages_that_expect_another_user(portal, users):
+    ada, bob = users
+    browser = log_in(portal, token=portal.as_user(bob).token)
+    for name, status in ((ada.name, 401), ("%3A", 401), (bob.name.replace("d", "%64"), 200)):
+        browser.call("GET", "/me", headers={"Drover-Expected-User": name}, status=status)
+    with pytest.raises(websocket.WebSocketBadStatusException, match="401"):
+        with browser.websocket("/terminal", query={"expected_user": ada.name}):
+            pass
+
+
+def test_expiry_ends_a_terminal_and_a_stream(portal, users):
     owner = portal.as_user(users[0])
     # A slow machine may not get in within the first, and shortest, of these.
     for valid_s in (1, 4, 16, 48):
         holder, _ = add_token(owner, valid_s=valid_s)
         with contextlib.suppress(websocket.WebSocketException, ConnectionError):
-            with holder.websocket("/terminal") as terminal:
+            with holder.stream("/events", status=None) as events, \
+                    holder.websocket("/terminal") as terminal:
                 read_to_end(terminal)
+                with contextlib.suppress(ConnectionError):
+                    while events.fp.readline():
+                        pass
                 assert not is_let_in(holder)
                 return
     pytest.fail("no terminal was closed")
@@ -305,7 +327,7 @@ def profile(user, text):
 
 def variables_in(text):
     variables = dict(line.partition("=")[::2] for line in text.splitlines())
-    own = ("SLURM", "DROVER", "TMPDIR", "PATH", "PWD", "OLDPWD", "SHLVL", "_")
+    own = ("SLURM", "DROVER", "TMPDIR", "PATH", "PWD", "OLDPWD", "SHLVL", "_", "ASAN", "UBSAN")
     return {name: value for name, value in variables.items() if not name.startswith(own)}
 
 
@@ -322,7 +344,10 @@ def test_a_job_has_the_login_environment_and_nothing_of_the_daemons(make_cluster
             "env", "-i", f"HOME={ada.home}", f"USER={ada.name}", f"LOGNAME={ada.name}",
             "SHELL=/bin/bash", f"DROVER_SOCKET={cluster.socket}", "bash", "-lc",
             f"{cluster.bin}/sbatch --parsable job", user=ada).split()[-1]
-        assert portal.as_user(bob).get("/files/text", query={"path": ".bash_profile"})["text"]
+        broken = portal.as_user(bob)
+        assert broken.get("/files/text", query={"path": ".bash_profile"})["text"]
+        [warning] = broken.post("/jobs", {"command": "true", "hold": True})["warnings"]
+    assert "your login profile exited" in warning and not job["warnings"]
     got = variables_in(cluster.output(job["id"]))
     assert got == variables_in(cluster.output(by_hand))
     assert (got["MINE"], got["umask"]) == ("a b", "0027") and "PLANTED" not in got

@@ -4,10 +4,12 @@ import contextlib
 import http.client
 import json
 import os
+import re
 import signal
 import socket
 import ssl
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
 
@@ -55,8 +57,11 @@ def test_up_gives_a_user_a_portal_that_keeps_its_address(make_cluster, users):
 
     pid = cluster.pid("portal")
     cluster.site.write_text(cluster.site.read_text().replace("cluster:", "cluster: renamed #"))
-    cluster.run("drover", "reload", cluster.site)
+    assert not cluster.run("drover", "reload", cluster.site).stderr
     wait_until(lambda: b'"renamed"' in moved.call("GET", "/status").body, "the new site")
+    cluster.site.write_text(site_with("names: a.example.org, connections: 99, login: {session: 1h}"))
+    warning = cluster.run("drover", "reload", cluster.site).stderr
+    assert "keeps its earlier names, connections until" in warning
     assert cluster.pid("portal") == pid
 
     assert "portal  " not in cluster.up("--no-portal").stdout
@@ -83,9 +88,9 @@ def test_a_sites_certificate_serves_requests_and_websockets(make_cluster):
     cluster = make_cluster(start=False)
     key, certificate = cluster.root / "web.key", cluster.dir.with_name("web.pem")
     subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
-                    "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=test", "-addext",
-                    "subjectAltName=IP:127.0.0.1,DNS:web.example.org", "-keyout", key, "-out",
-                    certificate], check=True, capture_output=True)
+                    "ec_paramgen_curve:P-256", "-nodes", "-days", "10", "-subj", "/CN=test",
+                    "-addext", "subjectAltName=IP:127.0.0.1,DNS:web.example.org", "-keyout", key,
+                    "-out", certificate], check=True, capture_output=True)
     cluster.site.write_text(site_with(f"certificate: {certificate}, key: {key}"))
     key.chmod(0o644)
     assert "web.key is open to other users" in cluster.up(env={"DROVER_PORTAL": None}).stderr
@@ -95,6 +100,9 @@ def test_a_sites_certificate_serves_requests_and_websockets(make_cluster):
     assert portal.url.startswith("https://")
     answer = portal.call("GET", "/me", headers={"Host": "web.example.org"}, status=200)
     assert "max-age" in answer.headers["Strict-Transport-Security"]
+    [expiry] = re.findall(rb"(?m)^drover_portal_certificate_expiry\w+ (\d+)", portal.get("/metrics"))
+    assert abs(int(expiry) - time.time() - 10 * 86400) < 3600
+    assert re.search("the certificate has (9|10) days left", cluster.logs())
     content = os.urandom(3 << 20)
     (cluster.work / "file").write_bytes(content)
     assert portal.get("/files/download", query={"path": cluster.work / "file"}) == content

@@ -4,6 +4,8 @@ import datetime
 
 import pytest
 
+from interactive import Visitor, add_mock, launch
+from portal import start_portal
 from sites import (
     listing, nodes_of, placed, refusal, rehearse, running, totals, wait_for_reason,
 )
@@ -59,6 +61,19 @@ def test_4_every_node_reaches_both_file_systems(ganymede, users):
     for options in ([], ["-p", "gpu-preempt", "--gres=gpu:1"]):
         assert placed(ganymede, "--filesystem=home,scratch", *options, wrap="touch $SCRATCH/x",
                       user=users[1])
+
+
+def test_4_owners_and_guests_use_its_nodes_through_the_portal(make_cluster, users):
+    cluster = rehearse(make_cluster, "ganymede2", {"[aerospace]": f"[{users[0].name}]"}, False)
+    portal = start_portal(cluster)
+    add_mock(cluster)
+    assert [way["serves"] for way in portal.get("/about")["access"]] == [["ssh", "portal"]]
+    for user, wishes, kind in ((users[0], {"partition": "aerospace"}, "c0"),
+                               (users[1], {"partition": "cpu-preempt"}, "c")):
+        caller = portal.as_user(user)
+        seen = Visitor(caller, launch(caller, "mock", **wishes)).enter().echo()["environment"]
+        assert seen["SLURM_JOB_PARTITION"] == wishes["partition"]
+        assert seen["SLURMD_NODENAME"].startswith(kind) and seen["SCRATCH"].endswith(user.name)
 
 
 def test_5_a_job_runs_in_a_container(make_ganymede, image, users):  # noqa: F811

@@ -4,6 +4,9 @@ import os
 
 import pytest
 
+from harness import REPOSITORY
+from interactive import add_app
+from portal import start_portal
 from sites import (
     EXAMPLES, listing, number, placed, refusal, rehearse, running, totals, wait_for_reason,
 )
@@ -15,7 +18,7 @@ def make_grex(make_cluster, three_users):
     first, second, _ = three_users
     groups = {"[umanitoba,": f"[{first.extra_group},", "[physics]": f"[{first.name}]",
               "[cs]": f"[{second.name}]"}
-    return lambda changes={}: rehearse(make_cluster, "grex", groups | changes)
+    return lambda changes={}, **options: rehearse(make_cluster, "grex", groups | changes, **options)
 
 
 @pytest.fixture
@@ -80,6 +83,36 @@ def test_5_software_comes_in_stacks(make_grex, tmp_path):
         job = grex.submit(*options, wrap="module load solver; echo $SOLVER",
                           env={"MODULEPATH": None, "HOME": tmp_path})
         assert grex.output(job) == expected
+
+
+def test_6_the_portal_runs_batch_jobs_and_apps_that_are_shown_by_group(make_grex, users):
+    portal = start_portal(grex := make_grex(start=False))
+    assert portal.url.startswith("http://127.0.0.1:")
+    licensed, other = map(portal.as_user, users)
+    job = other.post("/jobs", {"command": "echo batch", "folder": str(grex.work)})["id"]
+    assert grex.output(job) == "batch\n"
+
+    # It is held, since no MATLAB is installed. test_apps.py runs it on a real desktop.
+    matlab = (REPOSITORY / "examples/apps/matlab.yaml").read_text()
+    add_app(grex, "matlab", matlab.replace("groups: [matlab]", f"groups: [{users[0].name}]")
+            + "options: [--hold]\n")
+    shown = [{app["name"] for app in each.get("/apps")["items"]} for each in (licensed, other)]
+    assert shown[0] - shown[1] == {"matlab"} and {"desktop", "jupyter"} <= shown[1]
+    wish = {"app": "matlab", "time_limit_s": 6 * 3600}
+    other.call("POST", "/app-sessions", wish, status=403)
+    licensed.call("POST", "/app-sessions", wish | {"time_limit_s": 6 * 3600 + 1}, status=422)
+    assert grex.squeue(licensed.post("/app-sessions", wish)["id"], "%j %l") == "matlab 6:00:00"
+
+
+def test_7_anyone_may_see_its_status(make_grex):
+    grex = make_grex(start=False)
+    public = start_portal(grex).as_stranger()
+    grex.run("drover", "maintenance", "add", "--start=now+9days", "--duration=8h",
+             "--reason=new chillers")
+    status = grex.wait_until(lambda: (got := public.get("/status"))["maintenance"] and got)
+    assert (status["cluster"], status["load"]["nodes"]) == ("grex", 381)
+    assert [window["purpose"] for window in status["maintenance"]] == ["new chillers"]
+    public.call("GET", "/jobs", status=401)
 
 
 def test_8_its_limits(grex, users):

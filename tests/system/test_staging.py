@@ -11,6 +11,7 @@ import pytest
 import wire
 from conftest import public_folder
 from harness import is_alive, process_state, wait_until
+from portal import start_portal
 
 pytestmark = pytest.mark.skipif(not shutil.which("rclone"), reason="rclone is not installed")
 
@@ -191,7 +192,7 @@ def test_a_failed_stage_out_keeps_the_data_and_can_be_retried(mercury, users):
 
     (mercury.store / "locked").chmod(0o777)
     assert "belongs to" in cluster.refused("drover", "restage", job, user=users[1])
-    mercury.out("drover", "restage", job)
+    start_portal(cluster).as_user(mercury.user).post(f"/jobs/{job}/restage")
     cluster.run("drover", "wait", job)
     assert (mercury.store / "locked/out").read_text() == "precious\n"
     assert cluster.sacct(job) == "COMPLETED"

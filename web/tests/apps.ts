@@ -102,7 +102,10 @@ export async function typesOnDesktop(visit: Visit<People>) {
   const box = await canvas.boundingBox();
   assert(box);
   await canvas.click({ position: { x: box.width * 0.2, y: box.height * 0.2 } });
-  await page.keyboard.type("echo $DISPLAY > typed; printf '\\e]11;#c02060\\a'\n");
+  // noVNC releases a key with no code at once, so X cannot repeat it however slow the machine is.
+  await canvas.evaluate((it, line) => {
+    for (const key of [...line, "Enter"]) it.dispatchEvent(new KeyboardEvent("keydown", { key }));
+  }, "echo $DISPLAY > typed; printf '\\e]11;#c02060\\a'");
   await showsColour(page, [0.2, 0.2], [0xc0, 0x20, 0x60]);
   assert(await hasLoadedVnc());
   await keepsOut(visit, id);
@@ -159,4 +162,12 @@ export async function keepsAppFromPortal({ page, logIn, facts, allow }: Visit<Pe
   await page.waitForURL(/logged-out/);
   const isShutOut = () => tab.evaluate(async () => (await fetch("echo")).status === 401);
   while (!(await isShutOut())) await tab.waitForTimeout(100);
+
+  // With the real cookie gone, the app's script can plant another user's under its name.
+  await tab.evaluate((cookie) => {
+    document.cookie = cookie;
+  }, `${session.name}=${facts.other.token}; Path=/`);
+  assert((await page.request.get("/api/v1/me")).ok());
+  await page.goto("/");
+  await page.getByRole("button", { name: "Log in", exact: true }).waitFor();
 }

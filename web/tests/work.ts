@@ -36,8 +36,8 @@ export async function logsInAndOut({
   facts,
   allow,
 }: Visit<{ user: string; password: string }>) {
-  // A stream is cut when its session ends.
-  allow(/ 401 |net::ERR_.*\/events$/);
+  // Whatever the page is fetching is cut when its session ends.
+  allow(/ 401 |net::ERR_.*\/api\/v1\//);
   await page.goto("/history");
   await field(page, "User name").fill(facts.user);
   await field(page, "Password").fill("wrong");

@@ -16,6 +16,7 @@
 #include "dialect/slurm/job_id.h"
 #include "model/job.h"
 #include "model/limits.h"
+#include "model/valet.h"
 
 #define DIGITS "0123456789"
 #define NAME_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_" DIGITS
@@ -188,6 +189,10 @@ static enum err_code submit(struct api_request *request, bool only_forecasts, Su
                        program);
     *submitted = *outcome->submitted;
     *answer = json_object();
+    if (getenv(VALET_NO_PROFILE_VARIABLE))
+        buf_add_text(&hosted.remarks,
+                     "\nyour login profile exited or hung, so the job has none of its variables or "
+                     "modules; the portal reads a mended one within 15 minutes\n");
     put(*answer, "warnings", remarks_as_warnings(program, buf_text(&hosted.remarks)));
     return ERR_NONE;
 }

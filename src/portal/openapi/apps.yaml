@@ -77,6 +77,7 @@ paths:
       x-websocket: true
       parameters:
         - {$ref: "#/components/parameters/app_session"}
+        - {$ref: "#/components/parameters/expected_user"}
       responses:
         "101": {description: A WebSocket}
 components:

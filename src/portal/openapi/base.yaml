@@ -60,6 +60,13 @@ components:
       in: query
       description: The `next` of the page before
       schema: {type: string, maxLength: 256}
+    expected_user:
+      name: expected_user
+      in: query
+      description: >-
+        Refuses any other caller with 401. Every route takes the same, percent-encoded, in the
+        header Drover-Expected-User, which a browser cannot add to a WebSocket
+      schema: {type: string, maxLength: 256}
     idempotency_key:
       name: Idempotency-Key
       in: header

@@ -20,5 +20,6 @@ paths:
           in: query
           description: Where it starts; by default, your home
           schema: {$ref: "#/components/schemas/FilePath"}
+        - {$ref: "#/components/parameters/expected_user"}
       responses:
         "101": {description: A WebSocket}

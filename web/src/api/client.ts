@@ -68,14 +68,23 @@ export function apiUrl(template: keyof paths, params: AnyParams = {}): string {
   return withQuery(`/api/v1${path}`, params.query);
 }
 
-export const socketUrl = (template: keyof paths, params?: AnyParams) =>
-  location.origin.replace(/^http/, "ws") + apiUrl(template, params);
+// An app on the same host name can plant a cookie, but cannot reach this origin's storage.
+const USER_KEY = "user";
+const NOBODY = ":";
+export const rememberedUser = () => localStorage.getItem(USER_KEY);
+export const rememberUser = (user: string) => localStorage.setItem(USER_KEY, user);
+
+export function socketUrl(template: keyof paths, params: AnyParams = {}) {
+  const query = { ...params.query, expected_user: rememberedUser() ?? NOBODY };
+  return location.origin.replace(/^http/, "ws") + apiUrl(template, { ...params, query });
+}
 
 function encode(body: unknown): RequestInit {
-  if (body === undefined) return {};
+  const headers = { "Drover-Expected-User": encodeURIComponent(rememberedUser() ?? NOBODY) };
+  if (body === undefined) return { headers };
   return body instanceof Blob
-    ? { body, headers: { "Content-Type": "application/octet-stream" } }
-    : { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
+    ? { body, headers: { ...headers, "Content-Type": "application/octet-stream" } }
+    : { body: JSON.stringify(body), headers: { ...headers, "Content-Type": "application/json" } };
 }
 
 async function failureOf(response: Response): Promise<ApiError> {

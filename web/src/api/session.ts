@@ -1,6 +1,7 @@
 // Who is logged in.
 import { useStore } from "../lib/store";
-import { api, ApiError, caller, type Params, type Schemas } from "./client";
+import { api, ApiError, caller, rememberedUser, rememberUser } from "./client";
+import type { Params, Schemas } from "./client";
 
 export type Me = Schemas["Me"];
 export type Role = Me["roles"][number];
@@ -22,8 +23,21 @@ export async function findCaller() {
   }
 }
 
-export async function logIn(body: Params<"/session", "post">["body"]) {
-  await api.post("/session", { body });
+/** Anybody can make a link with their own token, to have a visitor work in their account. */
+function mayFollowLink(user: string) {
+  const known = rememberedUser();
+  const isOwnMachine = /^(127\.[\d.]+|\[::1\]|localhost)$/.test(location.hostname);
+  const isExpected = known === null ? isOwnMachine : known === user;
+  return isExpected || confirm(`This link logs you in as ${user}. Is that you?`);
+}
+
+export async function logIn(body: Params<"/session", "post">["body"], byLink = false) {
+  const { user } = await api.post("/session", { body });
+  if (byLink && !mayFollowLink(user)) {
+    await api.delete("/session");
+    return;
+  }
+  rememberUser(user);
   caller.set(await api.get("/me"));
 }
 

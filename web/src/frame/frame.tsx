@@ -22,7 +22,8 @@ import { address, hasUnsavedWork, match, navigate } from "./router";
 async function arrive(): Promise<{ refusal?: string }> {
   const { hash, pathname, search, searchParams } = address.value;
   const token = new URLSearchParams(hash.slice(1)).get("token");
-  const attempt = (body: { token?: string }) => logIn(body).then(() => undefined, messageOf);
+  const attempt = (body: { token?: string }) =>
+    logIn(body, "token" in body).then(() => undefined, messageOf);
   let refusal;
   if (token) {
     navigate(pathname + search, { replace: true });
