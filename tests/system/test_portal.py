@@ -234,17 +234,18 @@ def test_a_terminal_that_takes_no_input_leaves_the_portal_idle(portal, users):
         with pytest.raises(websocket.WebSocketTimeoutException):
             for _ in range(256):
                 terminal.send_binary(bytes(MIB))
-        wait_until(lambda: process_state(portal.cluster.pid("portal")) == "S", "the portal to sleep")
+        wait_until(lambda: process_state(portal.cluster.pid("portal")) == "S", "it to sleep")
         os.kill(int(ready[1]), signal.SIGKILL)
         terminal.shutdown()
 
 
 def test_the_oldest_of_too_many_large_requests_makes_way(portal):
     head = b"PUT /api/v1/files/upload HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n"
+    unfinished = head % (8 * MIB) + bytes(8 * MIB - 1)
     with contextlib.ExitStack() as cleanup:
         for _ in range(34):
             with contextlib.suppress(ConnectionError):
-                cleanup.enter_context(portal.socket()).sendall(head % (8 * MIB) + bytes(8 * MIB - 1))
+                cleanup.enter_context(portal.socket()).sendall(unfinished)
         wait_until(lambda: "too many large requests" in portal.cluster.logs(), "one to be closed")
         assert portal.get("/me")
 

@@ -59,7 +59,7 @@ def test_up_gives_a_user_a_portal_that_keeps_its_address(make_cluster, users):
     cluster.site.write_text(cluster.site.read_text().replace("cluster:", "cluster: renamed #"))
     assert not cluster.run("drover", "reload", cluster.site).stderr
     wait_until(lambda: b'"renamed"' in moved.call("GET", "/status").body, "the new site")
-    cluster.site.write_text(site_with("names: a.example.org, connections: 99, login: {session: 1h}"))
+    cluster.site.write_text(site_with("names: a.example, connections: 99, login: {session: 1h}"))
     warning = cluster.run("drover", "reload", cluster.site).stderr
     assert "keeps its earlier names, connections until" in warning
     assert cluster.pid("portal") == pid
@@ -100,7 +100,7 @@ def test_a_sites_certificate_serves_requests_and_websockets(make_cluster):
     assert portal.url.startswith("https://")
     answer = portal.call("GET", "/me", headers={"Host": "web.example.org"}, status=200)
     assert "max-age" in answer.headers["Strict-Transport-Security"]
-    [expiry] = re.findall(rb"(?m)^drover_portal_certificate_expiry\w+ (\d+)", portal.get("/metrics"))
+    expiry = re.search(rb"certificate_expiry\w+ (\d+)", portal.get("/metrics"))[1]
     assert abs(int(expiry) - time.time() - 10 * 86400) < 3600
     assert re.search("the certificate has (9|10) days left", cluster.logs())
     content = os.urandom(3 << 20)

@@ -5,7 +5,7 @@ import type { Credential, Visit } from "./harness";
 
 interface People {
   owner: Credential;
-  other: Credential;
+  other: { token: string };
 }
 
 /** Fills in the form, and gives the id of the job once the list says that it is ready. */
