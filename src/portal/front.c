@@ -3,9 +3,11 @@
 #include "portal/front.h"
 
 #include <event2/bufferevent_ssl.h>
+#include <event2/keyvalq_struct.h>
 #include <event2/listener.h>
 #include <openssl/ssl.h>
 #include <string.h>
+#include <sys/queue.h>
 
 #include "base/clock.h"
 #include "base/io.h"
@@ -199,6 +201,29 @@ static struct bufferevent *on_connection(struct event_base *loop, void *context)
     return stream;
 }
 
+/* evhttp takes the body of a HEAD for the next request. It also goes by the first of two lengths,
+ * and by a length beside a coding. A proxy in front may have read otherwise, and vouched for bytes
+ * that it never saw as a request. */
+static bool has_one_length(struct evhttp_request *http)
+{
+    bool is_head = evhttp_request_get_command(http) == EVHTTP_REQ_HEAD;
+    size_t taken = evbuffer_get_length(evhttp_request_get_input_buffer(http));
+    size_t count = 0;
+    const struct evkeyval *header = NULL;
+    TAILQ_FOREACH(header, evhttp_request_get_input_headers(http), next)
+    {
+        const char *value = header->value;
+        bool is_length = g_ascii_strcasecmp(header->key, "Content-Length") == 0;
+        bool is_coding = g_ascii_strcasecmp(header->key, "Transfer-Encoding") == 0;
+        count += is_length || is_coding;
+        if (count > 1 || strpbrk(header->key, " \t") ||
+            (is_length && !g_ascii_string_to_unsigned(value, 10, taken, taken, NULL, NULL)) ||
+            (is_coding && (is_head || g_ascii_strcasecmp(value, "chunked") != 0)))
+            return false;
+    }
+    return true;
+}
+
 static void on_request(struct evhttp_request *http, void *context)
 {
     struct front *front = context;
@@ -210,8 +235,12 @@ static void on_request(struct evhttp_request *http, void *context)
     struct exchange *exchange = connection->exchange =
         exchange_new(front->portal, connection, http);
     struct err err;
-    if (front->serve(front->context, exchange, &err))
+    if (!has_one_length(http)) {
+        exchange_set_header(exchange, "Connection", "close");
+        exchange_refuse(exchange, 400, "invalid", "where the request's body ends is not clear");
+    } else if (front->serve(front->context, exchange, &err)) {
         exchange_fail(exchange, &err);
+    }
 }
 
 static void resume_accepting(UNUSED evutil_socket_t fd, UNUSED short what, void *listener)

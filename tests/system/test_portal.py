@@ -129,6 +129,27 @@ def test_requests_that_are_too_large_or_malformed(portal):
     assert portal.get("/me")
 
 
+@pytest.mark.parametrize("method, framing", [
+    ("HEAD", "Content-Length: {length}"),
+    ("POST", "Content-Length: 0\r\nContent-Length: {length}"),
+    ("POST", "Content-Length : {length}"),
+    ("POST", "Transfer-Encoding: gzip, chunked\r\n\r\n0"),
+])
+def test_a_body_is_never_served_as_a_request(portal, method, framing):
+    body = "GET /api/v1/me HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n"
+    head = f"{method} / HTTP/1.1\r\nHost: localhost\r\n{framing.format(length=len(body))}\r\n\r\n"
+    answers = send_raw(portal, (head + body).encode())
+    assert re.findall(rb"HTTP/1.1 (\d+)", answers) == [b"400"]
+
+
+@pytest.mark.parametrize("method", ["GET", "DELETE", "OPTIONS"])
+def test_a_body_in_chunks_is_taken_where_none_is_usual(portal, method):
+    head = f"{method} /api/none HTTP/1.1\r\nHost: localhost\r\n"
+    first = f"{head}Transfer-Encoding: chunked\r\n\r\n2\r\n{{}}\r\n0\r\n\r\n"
+    answers = send_raw(portal, f"{first}{head}Connection: close\r\n\r\n".encode())
+    assert re.findall(rb"HTTP/1.1 (\d+)", answers) == [b"404", b"404"]
+
+
 def test_one_connection_carries_requests_that_are_sent_together(portal):
     head = f"GET /api/v1/me HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {portal.token}\r\n"
     answers = send_raw(portal, (f"{head}\r\n" * 20 + f"{head}Connection: close\r\n\r\n").encode())
