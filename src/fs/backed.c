@@ -63,7 +63,7 @@ static bool is_theirs(struct reading *reading, const json_t *node, const char *p
     if (!pathname_below(path, reading->path) ||
         (reading->closed.len && pathname_below(path, buf_text(&reading->closed))))
         return false;
-    if (json_is_integer(json_object_get(node, "uid")) && restic_number(node, "uid") == person->uid)
+    if (json_is_number(json_object_get(node, "uid")) && restic_number(node, "uid") == person->uid)
         return (mode_of(node) & S_IFMT) != 0;
     if (S_ISDIR(mode_of(node)) && !may_list(person, node)) {
         buf_truncate(&reading->closed, 0);

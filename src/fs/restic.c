@@ -111,13 +111,14 @@ enum err_code restic_run(const struct restic *restic, const char *const *words, 
     return tool_finish(&tool, err);
 }
 
+/* jansson refuses a whole line for an integer past 63 bits, which an inode's number may be. */
 json_t *restic_next(FILE *stream)
 {
     AUTO_FREE char *line = NULL;
     size_t room = 0;
     json_t *value = NULL;
     while (!value && getline(&line, &room, stream) > 0)
-        value = json_loads(line, 0, NULL);
+        value = json_loads(line, JSON_DECODE_INT_AS_REAL, NULL);
     return value;
 }
 
@@ -129,7 +130,8 @@ const char *restic_text(const json_t *object, const char *key)
 
 uint64_t restic_number(const json_t *object, const char *key)
 {
-    return (uint64_t)json_integer_value(json_object_get(object, key));
+    double number = json_number_value(json_object_get(object, key));
+    return number > 0 && number < (double)UINT64_MAX ? (uint64_t)number : 0;
 }
 
 /* GLib stops at microseconds, so the fraction is read apart. */
