@@ -5,11 +5,16 @@
 #include "base/log.h"
 
 /* Every statement is meant for an index, whatever the statistics of a young table say. The site's
- * own choice of synchronous_commit stands, unless it would let an acknowledged job be lost. */
+ * own choice of synchronous_commit stands, unless it would let an acknowledged job be lost. Its
+ * time-outs do not, since a leader whose session ends steps down; not every server has each. */
 static const char session[] =
-    "SET search_path = drover; SET enable_seqscan = off; SET enable_bitmapscan = off;"
+    "SET statement_timeout = 0; SET search_path = drover;"
+    "SET enable_seqscan = off; SET enable_bitmapscan = off;"
     "SET jit = off; SET plan_cache_mode = force_generic_plan; SET client_min_messages = error;"
-    "SET default_transaction_isolation = 'read committed'; SET statement_timeout = 0;"
+    "SET default_transaction_isolation = 'read committed';"
+    "SELECT set_config(name, '0', false) FROM pg_settings WHERE name IN ("
+    " 'lock_timeout', 'idle_session_timeout', 'idle_in_transaction_session_timeout',"
+    " 'transaction_timeout');"
     "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4;"
     "SELECT set_config('synchronous_commit', CASE current_setting('synchronous_commit')"
     " WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END, false)";

@@ -242,6 +242,20 @@ def test_a_restored_head_trusts_its_nodes_but_not_those_revoked(request, program
         store(head, "backup", backup)
 
 
+def test_the_servers_limit_on_idleness_does_not_end_a_controllers_sessions(postgres, make_cluster):
+    """No view shows another session's settings, so a trigger notes the writer's."""
+    limits = ("idle_session_timeout", "idle_in_transaction_session_timeout", "lock_timeout")
+    options = "%20".join(f"-c{limit}%3D1h" for limit in limits)
+    cluster = make_cluster(TWO_NODES.read_text() + f"store: {postgres.url}&options={options}\n")
+    settings = " || ".join(f"current_setting('{limit}')" for limit in limits)
+    postgres.sql("SET search_path = drover; CREATE TABLE noted (limits text);"
+                 "CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql"
+                 f" AS $$BEGIN INSERT INTO noted VALUES ({settings}); RETURN NULL; END$$;"
+                 "CREATE TRIGGER note AFTER INSERT ON jobs EXECUTE FUNCTION note()")
+    cluster.submit("--hold", wrap="true")
+    assert postgres.sql("SELECT DISTINCT limits FROM drover.noted") == "000"
+
+
 def test_a_store_moves_to_postgresql_and_back_under_a_running_job(postgres, cluster):
     run_job(cluster, wrap="srun true")
     job = cluster.submit(wrap=f"echo ran >>began; {cluster.gate()}")
