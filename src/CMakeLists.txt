@@ -79,7 +79,7 @@ drover_folder(fs drover_net drover_sheet PkgConfig::archive
 drover_folder(convert drover_joblog drover_net drover_site drover_dialect PkgConfig::jansson)
 drover_folder(demo drover_net drover_site m)
 drover_folder(app drover_net drover_sheet drover_site PkgConfig::xau)
-drover_folder(admin drover_tls drover_site drover_machine)
+drover_folder(admin drover_tls drover_site drover_machine drover_sheet)
 drover_folder(api drover_cli drover_site drover_why drover_shepherd drover_step
     PkgConfig::archive PkgConfig::glib m)
 drover_folder(portal drover_api drover_site drover_tls PkgConfig::http ${WSLAY_LIBRARY} m)

@@ -21,16 +21,19 @@ struct arguments {
     const char *max_allocations;
     const char *idle;
     const char *verb;
+    const char *timeout;
     char **passed; /* on to Slurm */
     int passed_count;
     bool cancel_jobs;
     bool no_portal;
+    bool json;
     bool help;
 };
 
 typedef enum err_code subcommand_fn(const struct arguments *arguments, struct err *err);
 
 subcommand_fn check_run;
+subcommand_fn doctor_run;
 subcommand_fn down_run;
 subcommand_fn init_run;
 subcommand_fn join_run;

@@ -52,6 +52,14 @@ static const struct option_spec down_options[] = {
 
 static const struct option_spec check_options[] = {HELP_OPTION};
 
+static const struct option_spec doctor_options[] = {
+    {"dir", 0, "DIR", option_set_text, FIELD(folder), "by default that of the usual cluster"},
+    {"json", 0, NULL, option_set_flag, FIELD(json), "print JSON"},
+    {"timeout", 0, "TIME", option_set_text, FIELD(timeout),
+     "how long each inquiry may take; by default 15s"},
+    HELP_OPTION,
+};
+
 static const struct option_spec init_options[] = {
     {"site", 0, "FILE", option_set_text, FIELD(site), "the site file"},
     {"dir", 0, "DIR", option_set_text, FIELD(folder), "the cluster's folder; by default your own"},
@@ -120,6 +128,10 @@ static const struct subcommand {
      " FILE",
      "the site file",
      FIELD(site)},
+    {"doctor",
+     doctor_run,
+     {doctor_options, COUNT_OF(doctor_options)},
+     "Checks this node, or for an administrator the cluster, and says how to fix what is wrong."},
     {"reload",
      reload_run,
      {folder_options, COUNT_OF(folder_options)},

@@ -13,7 +13,6 @@
 #include "tls/pem.h"
 
 #define SWITCH_VARIABLE "DROVER_PORTAL"
-#define TOKEN_FILE "portal.token"
 
 static bool is_a_sites(struct cluster *cluster)
 {
@@ -75,7 +74,7 @@ static enum err_code find_token(struct cluster *cluster, char **token, struct er
 {
     struct arena *arena = &cluster->folder.arena;
     TRY(cluster_aim_calls(cluster, err));
-    *token = read_line(cluster, TOKEN_FILE);
+    *token = read_line(cluster, PATHS_PORTAL_TOKEN);
     if (*token && still_serves(*token, arena))
         return ERR_NONE;
     AddPass wish = ADD_PASS__INIT;
@@ -84,7 +83,8 @@ static enum err_code find_token(struct cluster *cluster, char **token, struct er
     TRY(pass_make(wish, arena, &made, err));
     *token = made.secret;
     const char *line = arena_printf(arena, "%s\n", made.secret);
-    return pem_write_bytes(folder_file(&cluster->folder, TOKEN_FILE), line, strlen(line), err);
+    return pem_write_bytes(folder_file(&cluster->folder, PATHS_PORTAL_TOKEN), line, strlen(line),
+                           err);
 }
 
 void portal_say(struct cluster *cluster)
@@ -129,6 +129,7 @@ enum err_code portal_run(const struct arguments *arguments, struct err *err)
         return err_set(err, ERR_INVALID, "there is no cluster in %s", path);
     TRY(cluster_open(&cluster, path, err));
     if (!starts) {
+        unlink(folder_file(&cluster.folder, PATHS_PORTAL_ADDRESS));
         unlink(folder_file(&cluster.folder, PATHS_PORTAL_WANTED));
         say(cluster.portal.pid ? "Stopping the portal in %s." : "No portal is running in %s.",
             cluster.folder.path);

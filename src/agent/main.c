@@ -6,6 +6,7 @@
 #include "agent/attempts.h"
 #include "agent/checkup.h"
 #include "agent/confiner.h"
+#include "agent/examiner.h"
 #include "agent/heart.h"
 #include "agent/inventory.h"
 #include "agent/lodger.h"
@@ -32,6 +33,7 @@ struct agent {
     struct uplink *uplink;
     struct heart *heart;
     struct checkup *checkup;
+    struct examiner *examiner;
     struct mounts *mounts;
     struct power *power;
     struct lodger *lodger; /* NULL unless it is in an allocation */
@@ -178,6 +180,8 @@ static void on_message(void *context, const ToAgent *message)
         on_welcome(agent, message->welcome);
     else if (message->body_case == TO_AGENT__BODY_DISMISS)
         lodger_dismiss(agent->lodger);
+    else if (message->body_case == TO_AGENT__BODY_EXAMINE)
+        examiner_begin(agent->examiner, message->examine);
     else if (message->body_case == TO_AGENT__BODY_POWER)
         power_obey(agent->power, agent->welcome, message->power);
     else
@@ -207,8 +211,8 @@ static void on_ended(void *context, const Ended *ended)
         pass_end_on(context, ended);
 }
 
-/* One that is dropped is asked for again, through Orders.open_steps. */
-static void on_step_ended(void *context, const FromAgent *report)
+/* The end of a step that is dropped is asked for again, through Orders.open_steps. */
+static void tell_if_connected(void *context, const FromAgent *report)
 {
     struct agent *agent = context;
     if (attempts_are_connected(agent->attempts))
@@ -249,7 +253,8 @@ static enum err_code serve(struct daemon *daemon, struct err *err)
     agent.welcome = welcome_load();
     agent.attempts = attempts_new(&effects, &agent);
     agent.confiner = confiner_new(&inventory);
-    agent.shepherds = shepherds_new(daemon, on_ended, on_step_ended, &agent);
+    agent.shepherds = shepherds_new(daemon, on_ended, tell_if_connected, &agent);
+    agent.examiner = examiner_new(daemon, tell_if_connected, &agent);
     agent.uplink = uplink_new(daemon->loop, agent.credentials, &handlers, &agent);
     agent.heart = heart_new(daemon->loop, agent.uplink);
     agent.mounts = mounts_new(daemon, agent.credentials != NULL, on_mount_checked, &agent);
@@ -279,6 +284,7 @@ static enum err_code serve(struct daemon *daemon, struct err *err)
     lodger_free(agent.lodger);
     power_free(agent.power);
     checkup_free(agent.checkup);
+    examiner_free(agent.examiner);
     mounts_free(agent.mounts);
     heart_free(agent.heart);
     uplink_free(agent.uplink);

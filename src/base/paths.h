@@ -20,6 +20,7 @@
 #define PATHS_INHERITED_GRANT_KEY PATHS_STORE "/" PATHS_GRANT_KEY
 #define PATHS_ARCHIVES PATHS_STORE "/archive"
 #define PATHS_SPOOL "spool"
+#define PATHS_CONTAINMENT_LACKS "containment-lacks" /* as the spawner last found */
 #define PATHS_LEARNT PATHS_STORE "/pool-nodes"
 #define PATHS_ALLOCATIONS "allocations"
 #define PATHS_LODGING "lodging" /* in the folder of an agent in an allocation */
@@ -29,6 +30,7 @@
 #define PATHS_CREDENTIALS "credentials"     /* made by `drover join` */
 #define PATHS_PORTAL_WANTED "portal.wanted" /* made by `drover portal start` on a site's node */
 #define PATHS_PORTAL_ADDRESS "portal.address"
+#define PATHS_PORTAL_TOKEN "portal.token"
 #define PATHS_PORTAL_AUTHORITY "portal-authority.pem"
 
 #define PATHS_SOCKET_VARIABLE "DROVER_SOCKET"

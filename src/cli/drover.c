@@ -51,6 +51,7 @@ static const struct subcommand {
     {"pools", "drover-fleet", "list the allocations that the cluster has from Slurm, or waits for"},
     {"reload", "drover-admin", "put a changed site file in force"},
     {"check", "drover-admin", "check a site file"},
+    {"doctor", "drover-admin", "check this node or the cluster, and say how to fix faults"},
     {"describe", "drover-fleet", "print the hardware, storage and policies as Markdown"},
     {"app", "drover-app", "list or check the portal's interactive apps"},
     {"init", "drover-admin", "make this machine the head of a cluster that others can join"},

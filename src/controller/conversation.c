@@ -1,4 +1,5 @@
 #include "controller/conversation.h"
+#include "tls/self_check.h"
 
 #include "base/clock.h"
 #include "controller/denials.h"
@@ -53,6 +54,9 @@ static void answer(struct connection *connection, const JobList *recalled)
     Reply *message = engine_answer(server->engine, &connection->caller, connection->call,
                                    connection->needs.durable, recalled, &arena);
     engine_gate_log(server->engine, NULL);
+    if (connection->call->body_case == CALL__BODY_EXAMINE &&
+        message->body_case == REPLY__BODY_EXAMINATION && message->examination->is_whole)
+        message->examination->head = self_check_folder(server->folder, &arena);
     if (connection->call->body_case == CALL__BODY_CHANGE_ACCOUNTS &&
         message->body_case != REPLY__BODY_FAILURE)
         staff_outdate(server->staff);

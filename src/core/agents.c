@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/berths.h"
+#include "core/examination.h"
 #include "core/fitness.h"
 #include "core/jobs.h"
 #include "core/lifecycle.h"
@@ -90,6 +91,7 @@ static struct agent *add_agent(struct core *core, peer_id peer, const Hello *hel
     struct agent *agent = xmalloc(sizeof *agent);
     *agent = (struct agent){
         .peer = peer,
+        .node = hello->n_nodes == 1 ? xstrdup(hello->nodes[0]) : NULL,
         /* Only the controller's own user or root may stand for every node. */
         .user = hello->n_nodes == 0 ? wire_clone(hello->user) : NULL,
         .superseded = g_hash_table_new_full(attempt_id_hash, attempt_id_equal, free, NULL),
@@ -223,6 +225,8 @@ void core_agent_said(struct core *core, peer_id agent, const FromAgent *message)
         mounts_reported(core, agent, message->mount);
     else if (message->body_case == FROM_AGENT__BODY_POWER)
         upkeep_heard_result(core, agent, message->power);
+    else if (message->body_case == FROM_AGENT__BODY_VITALS)
+        examination_heard(core, speaker, message->vitals);
     else if (message->body_case == FROM_AGENT__BODY_HEARTBEAT)
         orders_answer_heartbeat(core, agent);
     watches_settle(core->watches, core);

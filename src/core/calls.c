@@ -14,6 +14,7 @@
 #include "core/drift.h"
 #include "core/duties.h"
 #include "core/entitlement.h"
+#include "core/examination.h"
 #include "core/explain.h"
 #include "core/filesystem_calls.h"
 #include "core/imports.h"
@@ -118,6 +119,13 @@ static enum err_code answer_list_drift(const struct asking *asking, struct err *
 {
     return drift_list(asking->core, asking->call->list_drift, asking->arena, &asking->reply->drift,
                       err);
+}
+
+static enum err_code answer_examine(const struct asking *asking, UNUSED struct err *err)
+{
+    asking->reply->examination =
+        examination_answer(asking->core, asking->caller, asking->call->examine, asking->arena);
+    return ERR_NONE;
 }
 
 static enum err_code answer_wait(const struct asking *asking, struct err *err)
@@ -370,6 +378,7 @@ static const struct call_kind kinds[] = {
     [CALL__BODY_LIST_ADVISORIES] = {OPERATION_READ_ADVISORIES, answer_list_advisories,
                                     REPLY__BODY_ADVISORIES},
     [CALL__BODY_LIST_DRIFT] = {OPERATION_LOOK, answer_list_drift, REPLY__BODY_DRIFT},
+    [CALL__BODY_EXAMINE] = {OPERATION_LOOK, answer_examine, REPLY__BODY_EXAMINATION},
     [CALL__BODY_READ_STATISTICS] = {OPERATION_LOOK, answer_statistics, REPLY__BODY_STATISTICS,
                                     .audit = audit_statistics},
     [CALL__BODY_LIST_INVENTORY] = {OPERATION_LOOK, answer_list_inventory, REPLY__BODY_INVENTORY},

@@ -21,6 +21,8 @@ static void free_agent(void *pointer)
     struct agent *agent = pointer;
     g_hash_table_destroy(agent->superseded);
     free(agent->user);
+    free(agent->node);
+    free(agent->vitals);
     free(agent);
 }
 

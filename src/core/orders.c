@@ -53,6 +53,11 @@ void orders_answer_heartbeat(struct core *core, peer_id agent)
     send_to(core, agent, (ToAgent){.body_case = TO_AGENT__BODY_HEARTBEAT, .heartbeat = &heartbeat});
 }
 
+void orders_examine(struct core *core, peer_id agent, Examine *order)
+{
+    send_to(core, agent, (ToAgent){.body_case = TO_AGENT__BODY_EXAMINE, .examine = order});
+}
+
 void orders_power(struct core *core, peer_id agent, PowerOrder *order)
 {
     send_to(core, agent, (ToAgent){.body_case = TO_AGENT__BODY_POWER, .power = order});

@@ -17,6 +17,7 @@ peer_id orders_agent_at(const struct core *core, const struct job *job, uint32_t
 void orders_welcome(struct core *core, peer_id agent, const struct bitmap *nodes);
 
 void orders_answer_heartbeat(struct core *core, peer_id agent);
+void orders_examine(struct core *core, peer_id agent, Examine *order);
 void orders_dismiss(struct core *core, peer_id agent);
 void orders_power(struct core *core, peer_id agent, PowerOrder *order);
 

@@ -38,6 +38,7 @@ static const struct {
     [OPERATION_MANAGE_STORAGE] = {ROLE_ADMINISTRATOR, "manage the file systems"},
     [OPERATION_ANNOUNCE_DEED] = {ROLE_ADMINISTRATOR, "add to the audit log"},
     [OPERATION_RELOAD_SITE] = {ROLE_ADMINISTRATOR, "reload the site file"},
+    [OPERATION_EXAMINE] = {ROLE_ADMINISTRATOR, "examine every node"},
     [OPERATION_IMPORT_HISTORY] = {ROLE_ADMINISTRATOR, "import history"},
     [OPERATION_RESET_STATISTICS] = {STAFF, "reset the statistics"},
     [OPERATION_SEND_NOTICES] = {STAFF, "send notices"},

@@ -64,6 +64,9 @@ struct agent {
     unsigned silent_beats;
     Owner *user;            /* a clone of Hello.user, or NULL */
     GHashTable *superseded; /* its attempts that no job answers to, and that have yet to end */
+    char *node;             /* NULL unless it names one */
+    Vitals *vitals;         /* a clone, or NULL; see examination.h */
+    int64_t skew_ms;
 };
 
 /* Something that a node's agent found wrong. It is not stored: each Hello tells it again. */

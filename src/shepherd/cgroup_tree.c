@@ -271,6 +271,15 @@ void cgroup_tree_close(struct cgroup_tree *tree)
     forget(tree);
 }
 
+void cgroup_tree_add_lacks(const struct cgroup_tree *tree, struct buf *out)
+{
+    if (!tree->version)
+        buf_add_text(out, "cgroups");
+    for (enum cgroup_role role = 0; tree->version && role < CGROUP_ROLE_COUNT; role++)
+        if (!tree->homes[role])
+            buf_printf(out, "%sthe %s controller", out->len ? ", " : "", roles[role].name);
+}
+
 bool cgroup_tree_describe(const struct cgroup_tree *tree, struct buf *out)
 {
     if (!tree->version) {

@@ -51,4 +51,7 @@ void pids_free(struct pids *pids);
 /* Appends the processes that are directly in a cgroup. */
 void cgroup_file_add_pids(const char *folder, struct pids *pids);
 
+/* Appends what it lacks, with commas between, to an empty text. */
+void cgroup_tree_add_lacks(const struct cgroup_tree *tree, struct buf *out);
+
 #endif

@@ -160,6 +160,19 @@ static void serve(struct spawner *spawner)
     leftovers_sweep(&spawner->node.cgroups, NULL, 0, LAST_SWEEP_PATIENCE_MS);
 }
 
+/* For `drover doctor`. */
+static void note_lacks(const struct node *node)
+{
+    AUTO_BUF struct buf lacks = {0};
+    cgroup_tree_add_lacks(&node->cgroups, &lacks);
+    if (!node->can_mount)
+        buf_printf(&lacks, "%sa private /tmp", lacks.len ? ", " : "");
+    AUTO_FREE char *path = xasprintf("%s/" PATHS_CONTAINMENT_LACKS, node->folder);
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0644);
+    if (fd < 0 || fchmod(fd, 0644) < 0 || !io_write_all(fd, buf_text(&lacks), lacks.len))
+        log_warning("cannot write %s: %s", path, strerror(errno));
+}
+
 static void choose_containment(struct node *node)
 {
     cgroup_tree_open(&node->cgroups, node->program_folder);
@@ -173,6 +186,7 @@ static void choose_containment(struct node *node)
     log_job(is_whole || geteuid() != 0 ? LOG_LEVEL_INFO : LOG_LEVEL_WARNING, 0,
             "'containment: auto' here means %s; /tmp is %s", means.data,
             node->can_mount ? "private" : "shared");
+    note_lacks(node);
 }
 
 /* Leaves standard input as /dev/null, which is what a script gets unless it asks for a file. */

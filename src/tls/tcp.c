@@ -68,24 +68,57 @@ static int listen_at(const struct addrinfo *place)
     return io_take(&fd);
 }
 
+static enum err_code find_places(const char *address, uint16_t port, struct addrinfo **places,
+                                 struct err *err)
+{
+    AUTO_FREE char *service = xasprintf("%u", port);
+    int failure =
+        getaddrinfo(address, service, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, places);
+    if (failure)
+        return err_set(err, ERR_INVALID, "cannot find the address %s: %s", address,
+                       gai_strerror(failure));
+    return ERR_NONE;
+}
+
 enum err_code tcp_listen(const char *address, uint16_t port, int *listener, struct err *err)
 {
     if (!address) {
         AUTO_CLOSE int probe = socket(AF_INET6, SOCK_STREAM | SOCK_CLOEXEC, 0);
         address = probe >= 0 ? "::" : "0.0.0.0";
     }
-    AUTO_FREE char *service = xasprintf("%u", port);
     struct addrinfo *places = NULL;
-    int failure =
-        getaddrinfo(address, service, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &places);
-    if (failure)
-        return err_set(err, ERR_INVALID, "cannot find the address %s: %s", address,
-                       gai_strerror(failure));
+    TRY(find_places(address, port, &places, err));
     *listener = -1;
     for (const struct addrinfo *place = places; place && *listener < 0; place = place->ai_next)
         *listener = listen_at(place);
     enum err_code code =
         *listener < 0 ? err_sys(err, "cannot listen at %s, port %u", address, port) : ERR_NONE;
+    freeaddrinfo(places);
+    return code;
+}
+
+static int connect_to(const struct addrinfo *place, int patience_ms)
+{
+    struct timeval patience = {patience_ms / 1000, patience_ms % 1000 * 1000L};
+    AUTO_CLOSE int fd = socket(place->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience) < 0 ||
+        setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience) < 0)
+        return -1;
+    if (connect(fd, place->ai_addr, place->ai_addrlen) == 0)
+        return io_take(&fd);
+    errno = errno == EINPROGRESS ? ETIMEDOUT : errno;
+    return -1;
+}
+
+enum err_code tcp_reach(const char *address, uint16_t port, int patience_ms, int *fd,
+                        struct err *err)
+{
+    struct addrinfo *places = NULL;
+    TRY(find_places(address, port, &places, err));
+    *fd = -1;
+    for (const struct addrinfo *place = places; place && *fd < 0; place = place->ai_next)
+        *fd = connect_to(place, GREATER(patience_ms, 1));
+    enum err_code code = *fd < 0 ? err_sys(err, "cannot connect to port %u", port) : ERR_NONE;
     freeaddrinfo(places);
     return code;
 }

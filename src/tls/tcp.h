@@ -32,4 +32,9 @@ void tcp_limit_waiting(int fd);
 MUST_USE enum err_code tcp_listen(const char *address, uint16_t port, int *listener,
                                   struct err *err);
 
+/* Blocks: for as long as looking the name up takes, and then `patience_ms` for each of its
+ * addresses. Reads and writes on the descriptor have the same limit. */
+MUST_USE enum err_code tcp_reach(const char *address, uint16_t port, int patience_ms, int *fd,
+                                 struct err *err);
+
 #endif

@@ -6,12 +6,14 @@ import re
 import secrets
 import shutil
 import signal
+import socket
 import sqlite3
 import subprocess
 from dataclasses import dataclass
 
 import pytest
 
+from doctor import await_findings
 from harness import PATIENCE_S
 
 SYNCS = "fsync,fdatasync"
@@ -186,6 +188,8 @@ def test_a_full_disk_refuses_new_work_and_loses_none(small_disk, spare):
     kept |= fitted
     assert DISK_IS_FULL.search(refusal), refusal
     assert DISK_IS_FULL.search(ping(cluster))
+    host = socket.gethostname()
+    await_findings(cluster, ("store", "problem", host, "is full"), ("space", "problem", host))
     cluster.run("scancel", unwanted)
     cluster.open_gate()
     cluster.wait_for_state(ending, "FAILED")

@@ -68,6 +68,7 @@ static const struct {
     [OPERATION_MANAGE_STORAGE] = {"ahl"},
     [OPERATION_ANNOUNCE_DEED] = {"ahl"},
     [OPERATION_RELOAD_SITE] = {"ahl"},
+    [OPERATION_EXAMINE] = {"ahl"},
     [OPERATION_IMPORT_HISTORY] = {"ahl"},
     [OPERATION_RESET_STATISTICS] = {"oahl"},
     [OPERATION_SEND_NOTICES] = {"oahl"},
