@@ -21,15 +21,16 @@
 #include "model/release.h"
 #include "model/wire.h"
 
-static void reply(const struct connection *connection, const Reply *message)
+static void reply(struct connection *connection, const Reply *message)
 {
+    connection->awaits_delivery = true;
     engine_reply(connection->server->engine, connection->peer, message);
 }
 
 void conversation_answer_waiter(void *context, peer_id peer, const Reply *message)
 {
     const struct server *server = context;
-    const struct connection *connection = server_find(server, peer);
+    struct connection *connection = server_find(server, peer);
     AUTO_ARENA struct arena arena = {0};
     if (!connection)
         return;
@@ -131,6 +132,7 @@ static void use_piece(void *task)
 {
     struct connection *connection = task;
     connection->on_worker = false;
+    desk_note_worker(connection->server->desk, connection);
     if (!connection->carriage) {
         connection_close(connection);
         return;
@@ -157,6 +159,7 @@ static void use_forecasts(void *task)
 {
     struct connection *connection = task;
     connection->on_worker = false;
+    desk_note_worker(connection->server->desk, connection);
     if (!connection->carriage) {
         connection_close(connection);
         return;
@@ -178,6 +181,7 @@ static void go_on(struct connection *connection)
         conversation_names_found(connection->server, connection->peer, NULL);
         return;
     }
+    connection->on_worker_since_us = clock_steady_us();
     struct outlook *outlook = connection->caller.outlook;
     if (outlook_is_due(outlook) && outlook_follow_site(outlook, connection->server->site)) {
         searches_end(connection);
@@ -431,7 +435,7 @@ void conversation_heard(struct connection *connection, const void *body, size_t 
 
 void conversation_hung_up(struct connection *connection)
 {
-    turn_leave(&connection->turn);
+    desk_remove(connection->server->desk, connection);
     if (connection->is_agent)
         core_agent_left(engine_core(connection->server->engine), connection->peer);
     else if (connection->call)

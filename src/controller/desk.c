@@ -23,6 +23,36 @@ static void sit_in(struct desk *desk, int64_t delay_us)
     event_add(desk->sitting, &(struct timeval){0, delay_us});
 }
 
+void desk_note_delivery(struct desk *desk, struct connection *connection)
+{
+    connection->awaits_delivery = false;
+    if (connection->turn.working && turn_end_work(&connection->turn, clock_steady_us()))
+        sit_in(desk, 0);
+}
+
+void desk_remove(struct desk *desk, struct connection *connection)
+{
+    turn_leave(&connection->turn);
+    desk_note_delivery(desk, connection);
+}
+
+void desk_note_worker(struct desk *desk, const struct connection *connection)
+{
+    turns_note_work(desk->turns, connection->identity.uid, connection->on_worker_since_us,
+                    clock_steady_us());
+}
+
+static void give_turn(struct desk *desk, struct connection *connection, int64_t now_us)
+{
+    const struct server *server = connection->server;
+    peer_id peer = connection->peer;
+    turn_begin_work(&connection->turn, desk->turns, connection->identity.uid, now_us);
+    desk->serve(connection);
+    connection = server_find(server, peer);
+    if (connection && !connection->awaits_delivery)
+        desk_note_delivery(desk, connection);
+}
+
 static void on_sitting(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
 {
     struct desk *desk = context;
@@ -37,10 +67,8 @@ static void on_sitting(UNUSED evutil_socket_t fd, UNUSED short what, void *conte
                 sit_in(desk, again_us - now_us);
             return;
         }
-        desk->serve(connection);
-        int64_t began_us = now_us;
+        give_turn(desk, connection, now_us);
         now_us = clock_steady_us();
-        turns_note_work(desk->turns, began_us, now_us);
     }
     sit_in(desk, 0);
 }

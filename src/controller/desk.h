@@ -14,10 +14,18 @@ typedef void desk_fn(struct connection *connection);
 struct desk *desk_new(struct event_base *loop, desk_fn *serve);
 void desk_free(struct desk *desk);
 
-/* For a call that has just been read. A connection that closes must turn_leave. */
+/* For a call that has just been read. */
 void desk_add_call(struct desk *desk, struct connection *connection);
 
 /* For a call that has been served before. */
 void desk_add_sequel(struct desk *desk, struct connection *connection);
+
+/* The connection's work counts against its user until its reply has left the engine, or it closes.
+ */
+void desk_note_delivery(struct desk *desk, struct connection *connection);
+void desk_remove(struct desk *desk, struct connection *connection);
+
+/* A worker is done with what it was given at connection->on_worker_since_us. */
+void desk_note_worker(struct desk *desk, const struct connection *connection);
 
 #endif

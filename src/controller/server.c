@@ -82,7 +82,10 @@ static void deliver(void *context, peer_id peer, const struct buf *frame)
     if (peer == POST_PEER)
         post_send(server->mails, server->site, frame);
     struct connection *connection = server_find(server, peer);
-    if (connection && connection->carriage->send(connection, frame))
+    if (!connection)
+        return;
+    desk_note_delivery(server->desk, connection);
+    if (connection->carriage->send(connection, frame))
         conversation_go_on(connection);
 }
 

@@ -79,6 +79,8 @@ struct connection {
     Call *call;
     struct turn turn; /* at the desk */
     bool was_served;
+    bool awaits_delivery; /* a reply of its is in the engine */
+    int64_t on_worker_since_us;
     struct call_needs needs;
     bool goes_nameless; /* the directory did not answer, and the call can do without */
     struct screenings screenings;

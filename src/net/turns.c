@@ -1,14 +1,15 @@
 #include "net/turns.h"
 
 #include <search.h>
-#include <stdbool.h>
 
 #include "base/alloc.h"
 
 enum {
-    SHARES = 3,
+    SHARES = 4,
     CREDIT_US = 30000, /* so that a short burst does not rest */
+    OVERDRAFT_US = 4000, /* so that many calls still share a commit */
     LONGEST_REST_US = 50000,
+    CROWDED_US = 2 * LONGEST_REST_US,
     COMPANY_US = 1000000, /* for which a caller is expected to call again */
 };
 
@@ -16,6 +17,9 @@ struct line {
     uint32_t uid;
     struct turns *turns;
     int64_t rested_us;
+    int64_t crowded_until_us; /* it has lately had several calls at once */
+    size_t under_way;
+    int64_t busy_since_us;
     TAILQ_HEAD(, turn) waiting;
     TAILQ_ENTRY(line) link;
 };
@@ -23,7 +27,6 @@ struct line {
 struct turns {
     void *lines;                 /* a search tree */
     TAILQ_HEAD(, line) rotation; /* those that are not empty */
-    struct line *taken;
     uint32_t last_caller;
     /* Until when that user is company, and until when any other is. */
     int64_t last_caller_until_us;
@@ -69,7 +72,8 @@ void turn_join(struct turn *turn, struct turns *turns, uint32_t uid, void *item)
     struct line *line = find_line(turns, uid);
     if (TAILQ_EMPTY(&line->waiting))
         TAILQ_INSERT_TAIL(&turns->rotation, line, link);
-    *turn = (struct turn){line, item};
+    turn->line = line;
+    turn->item = item;
     TAILQ_INSERT_TAIL(&line->waiting, turn, link);
 }
 
@@ -84,28 +88,39 @@ void turn_leave(struct turn *turn)
         TAILQ_REMOVE(&line->turns->rotation, line, link);
 }
 
-static bool is_resting(const struct line *line, int64_t now_us)
+static int64_t rested_after(const struct line *line, int64_t began_us, int64_t ended_us)
+{
+    int64_t from_us = GREATER(line->rested_us, began_us - CREDIT_US);
+    return LESSER(from_us + (ended_us - began_us) * SHARES, ended_us + LONGEST_REST_US);
+}
+
+static bool must_wait(struct line *line, int64_t now_us)
 {
     const struct turns *turns = line->turns;
-    bool has_backlog = TAILQ_NEXT(TAILQ_FIRST(&line->waiting), link) != NULL;
+    if (line->under_way > 0 || TAILQ_NEXT(TAILQ_FIRST(&line->waiting), link))
+        line->crowded_until_us = now_us + CROWDED_US;
     int64_t company_until_us =
         line->uid == turns->last_caller ? turns->others_until_us : turns->last_caller_until_us;
-    return has_backlog && now_us < line->rested_us && now_us < company_until_us;
+    if (now_us >= line->crowded_until_us || now_us >= company_until_us)
+        return false;
+    if (line->under_way == 0)
+        return now_us < line->rested_us;
+    return rested_after(line, line->busy_since_us, now_us) > now_us + OVERDRAFT_US;
 }
 
 void *turns_take(struct turns *turns, int64_t now_us, int64_t *again_us)
 {
     *again_us = 0;
     struct line *line = TAILQ_FIRST(&turns->rotation);
-    for (; line && is_resting(line, now_us); line = TAILQ_NEXT(line, link))
-        *again_us = *again_us ? LESSER(*again_us, line->rested_us) : line->rested_us;
+    for (; line && must_wait(line, now_us); line = TAILQ_NEXT(line, link))
+        if (line->under_way == 0 && (!*again_us || line->rested_us < *again_us))
+            *again_us = line->rested_us;
     if (!line)
         return NULL;
     TAILQ_REMOVE(&turns->rotation, line, link);
     TAILQ_INSERT_TAIL(&turns->rotation, line, link);
     struct turn *turn = TAILQ_FIRST(&line->waiting);
     turn_leave(turn);
-    turns->taken = line;
     return turn->item;
 }
 
@@ -117,9 +132,27 @@ void turns_note_call(struct turns *turns, uint32_t uid, int64_t now_us)
     turns->last_caller_until_us = now_us + COMPANY_US;
 }
 
-void turns_note_work(struct turns *turns, int64_t began_us, int64_t ended_us)
+void turn_begin_work(struct turn *turn, struct turns *turns, uint32_t uid, int64_t now_us)
 {
-    struct line *line = turns->taken;
-    int64_t from_us = GREATER(line->rested_us, began_us - CREDIT_US);
-    line->rested_us = LESSER(from_us + (ended_us - began_us) * SHARES, ended_us + LONGEST_REST_US);
+    if (turn->working)
+        return;
+    turn->working = find_line(turns, uid);
+    if (turn->working->under_way++ == 0)
+        turn->working->busy_since_us = now_us;
+}
+
+bool turn_end_work(struct turn *turn, int64_t now_us)
+{
+    struct line *line = turn->working;
+    turn->working = NULL;
+    if (!line || --line->under_way > 0)
+        return false;
+    line->rested_us = rested_after(line, line->busy_since_us, now_us);
+    return !TAILQ_EMPTY(&line->waiting);
+}
+
+void turns_note_work(struct turns *turns, uint32_t uid, int64_t began_us, int64_t ended_us)
+{
+    struct line *line = find_line(turns, uid);
+    line->rested_us = rested_after(line, began_us, ended_us);
 }

@@ -2,7 +2,7 @@
 #include "unit.h"
 
 enum {
-    FLOOD = 300,
+    FLOOD = 200,
     BUSY = 1000,
     OTHER = 1001,
     START_US = 10000000,
@@ -29,7 +29,7 @@ static int64_t finish(struct scene *scene)
     for (;;) {
         int64_t again_us = 0;
         if (turns_take(scene->turns, scene->now_us, &again_us)) {
-            turns_note_work(scene->turns, scene->now_us, scene->now_us + WORK_US);
+            turns_note_work(scene->turns, BUSY, scene->now_us, scene->now_us + WORK_US);
             scene->now_us += WORK_US;
         } else if (again_us) {
             assert_true(again_us > scene->now_us);
@@ -69,14 +69,14 @@ TEST(a_user_who_is_alone_never_rests)
     assert_int_equal(finish(&scene), FLOOD * WORK_US);
 }
 
-TEST(in_company_a_flood_gets_a_third_of_the_time)
+TEST(in_company_a_flood_gets_a_quarter_of_the_time)
 {
     struct scene scene;
     begin(&scene);
     turns_note_call(scene.turns, OTHER, scene.now_us);
     turns_note_call(scene.turns, BUSY, scene.now_us);
     turns_note_call(scene.turns, BUSY, scene.now_us);
-    assert_in_range(finish(&scene), FLOOD * WORK_US * 28 / 10, FLOOD * WORK_US * 3);
+    assert_in_range(finish(&scene), FLOOD * WORK_US * 35 / 10, FLOOD * WORK_US * 4);
 }
 
 TEST(company_that_has_left_holds_nobody_back)
@@ -93,14 +93,37 @@ TEST(a_single_call_never_waits_for_a_rest)
     begin(&scene);
     turns_note_call(scene.turns, OTHER, scene.now_us);
     assert_non_null(take(&scene));
-    turns_note_work(scene.turns, scene.now_us - 500000, scene.now_us);
+    turns_note_work(scene.turns, BUSY, scene.now_us - 500000, scene.now_us);
     assert_null(take(&scene));
     struct turn other = {0};
     turn_join(&other, scene.turns, OTHER, &other);
     assert_ptr_equal(take(&scene), &other);
-    for (size_t i = 1; i < FLOOD - 1; i++)
-        turn_leave(&scene.flood[i]);
-    assert_ptr_equal(take(&scene), &scene.flood[FLOOD - 1]);
+    turns_note_work(scene.turns, OTHER, scene.now_us - 500000, scene.now_us);
+    turn_join(&other, scene.turns, OTHER, &other);
+    assert_ptr_equal(take(&scene), &other);
+    finish(&scene);
+}
+
+TEST(a_flood_shares_a_commit_and_then_leaves_the_disk_idle_thrice_as_long)
+{
+    struct scene scene;
+    begin(&scene);
+    turns_note_call(scene.turns, OTHER, scene.now_us);
+    turns_note_work(scene.turns, BUSY, scene.now_us - 10000, scene.now_us); /* its credit */
+    size_t count = 0;
+    for (struct turn *turn = NULL; (turn = take(&scene)); count++, scene.now_us += 100)
+        turn_begin_work(turn, scene.turns, BUSY, scene.now_us);
+    assert_in_range(count, 10, 30);
+
+    int64_t again_us = 0;
+    scene.now_us = START_US + 10000;
+    for (size_t i = 0; i < count; i++) {
+        assert_null(turns_take(scene.turns, scene.now_us, &again_us));
+        assert_int_equal(again_us, 0);
+        assert_int_equal(turn_end_work(&scene.flood[i], scene.now_us), i == count - 1);
+    }
+    assert_null(turns_take(scene.turns, scene.now_us, &again_us));
+    assert_int_equal(again_us, scene.now_us + 30000);
     finish(&scene);
 }
 
@@ -109,9 +132,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(users_alternate_and_each_keeps_their_order),
         cmocka_unit_test(a_user_who_is_alone_never_rests),
-        cmocka_unit_test(in_company_a_flood_gets_a_third_of_the_time),
+        cmocka_unit_test(in_company_a_flood_gets_a_quarter_of_the_time),
         cmocka_unit_test(company_that_has_left_holds_nobody_back),
         cmocka_unit_test(a_single_call_never_waits_for_a_rest),
+        cmocka_unit_test(a_flood_shares_a_commit_and_then_leaves_the_disk_idle_thrice_as_long),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
