@@ -165,7 +165,5 @@ def test_a_client_that_never_reads_holds_little(cluster):
         idle.remove(leaving := answered()[0])
         leaving.close()
         wait_until(lambda: len(answered()) == 4, "the next to get its turn")
-        for connection in sorted(idle, key=answered().__contains__):
-            connection.close()
     assert len(cluster.out("scontrol", "write", "batch_script", job, "-")) > 12 * MIB
     cluster.run("scancel", job)

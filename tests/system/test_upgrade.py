@@ -17,7 +17,7 @@ from conftest import open_network, public_folder
 from harness import REPOSITORY, wait_until
 from network import COMPUTES, SITE
 
-VERSION = re.search(r"project\(drover VERSION (\S+)", (REPOSITORY / "CMakeLists.txt").read_text())[1]
+VERSION = re.search(r"drover VERSION (\S+)", (REPOSITORY / "CMakeLists.txt").read_text())[1]
 NEWER = str(int(VERSION[0]) + 1) + VERSION[1:]
 ANCIENT = re.sub(r"\d", "0", VERSION)
 USED = ["drover", "sbatch", "drover-admin", "drover-controller", "drover-agent", "drover-shepherd",
@@ -52,12 +52,13 @@ def is_replaced(pid):
     return os.readlink(f"/proc/{pid}/exe").endswith(" (deleted)")
 
 
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="each node runs two jobs at once")
 def test_a_rolling_upgrade_disturbs_no_job_or_step(network, programs):
     head, login, user = network.head, network["login1"], network.users[0]
     stages = ["installed", "head", "login1", *COMPUTES]
     # Each stage takes a line through the step that lasts, and starts a step on every node.
     lasting = login.start("srun", "-N3", "--mem=50", "-l", "cat", user=user, stdin=-1, bufsize=1)
-    job = login.submit("-N3", "--mem=50", "--oversubscribe", user=user, wrap="".join(
+    job = login.submit("-N3", "--mem=50", user=user, wrap="".join(
         f"{login.gate(stage)}; srun --overlap hostname >{stage}.part; mv {stage}.part {stage}.out\n"
         for stage in stages) + "exit 7")
     login.wait_for_state(job, "RUNNING")
@@ -124,14 +125,15 @@ def controllers_version(network):
 def test_peers_too_far_apart_name_both_versions(network, programs):
     login, user, ours = network["login1"], network.users[0], controllers_version(network)
     with wire.connect_as(login, user) as connection:
-        connection.sendall(wire.frame({wire.CALL_PING: {}, wire.CALL_RELEASE: {1: "99.1.0", 2: "98.0"}}))
+        release = {1: "99.1.0", 2: "98.0"}
+        connection.sendall(wire.frame({wire.CALL_PING: {}, wire.CALL_RELEASE: release}))
         assert wire.failure_in(wire.receive(connection)) == (
             f"the command is Drover 99.1.0 and the controller is Drover {ours}, which are too far "
             "apart; the controller must be 98.0 or later")
 
-    install(programs, network.old, ANCIENT, ["sbatch"])
+    install(programs, network.root, ANCIENT, ["sbatch"])
     assert f"the command is Drover {ANCIENT} and the controller is Drover {ours}" in login.refused(
-        network.old / "sbatch", "--wrap=true", user=user)
+        network.root / "sbatch", "--wrap=true", user=user)
 
     words = f"the agent is Drover {ANCIENT} and the controller is Drover {ours}"
     node = network["c3"]
