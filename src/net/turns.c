@@ -6,7 +6,7 @@
 
 enum {
     SHARES = 4,
-    CREDIT_US = 30000, /* so that a short burst does not rest */
+    CREDIT_US = 30000,   /* so that a short burst does not rest */
     OVERDRAFT_US = 4000, /* so that many calls still share a commit */
     LONGEST_REST_US = 50000,
     CROWDED_US = 2 * LONGEST_REST_US,

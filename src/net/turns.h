@@ -1,8 +1,8 @@
 /* turns.h - whose work is next, so that one user's flood does not hold up the others.
  *
  * Each user's work waits in order, and users are taken in rotation. While others are calling too,
- * a user who has several calls at once also rests, so as to have work under way for a quarter of the
- * time at most: the others then mostly find the daemon and its disk idle. It reads no clock.
+ * a user who has several calls at once also rests, so as to have work under way for a quarter of
+ * the time at most: the others then mostly find the daemon and its disk idle. It reads no clock.
  */
 #ifndef NET_TURNS_H
 #define NET_TURNS_H

@@ -65,7 +65,8 @@ def submit(cluster, name, *options, wrap):
 def fill(cluster, folder):
     """Job 1 is archived, 2 is history, and the rest wait or run."""
     site = cluster.dir / "site.yaml"
-    cluster.up(env={"LD_PRELOAD": preloadable(cluster.bin, "meddle"), "MEDDLE_JUMPS": f"0:{-3 * 86400}"})
+    cluster.up(env={"LD_PRELOAD": preloadable(cluster.bin, "meddle"),
+                    "MEDDLE_JUMPS": f"0:{-3 * 86400}"})
     for words in ["add qos quick MaxJobs=5", "add account lab Description=optics",
                   "modify account lab set GrpTRESMins=cpu=99999", "add user daemon Account=lab",
                   "modify user daemon set DefaultAccount=lab", "add account open",
@@ -88,7 +89,8 @@ def fill(cluster, folder):
 
     cluster.wait_for_end(submit(cluster, "failed", wrap="srun sleep 0; exit 3"))
     submit(cluster, "held", "-H", "-a", "1-3", wrap="echo $KEPT")
-    running = submit(cluster, "running", wrap=f"srun sh -c \"echo >began; {cluster.gate()}\"; exit 5")
+    running = submit(cluster, "running",
+                     wrap=f"srun sh -c \"echo >began; {cluster.gate()}\"; exit 5")
     submit(cluster, "dependent", "-d", f"afterany:{running}", wrap="true")
     cluster.wait_for_file("began")
     cluster.run("scrontab", "-", input="0 0 29 2 * true\n")
@@ -134,7 +136,8 @@ def make(cluster, postgres, folder):
     controller.terminate()
     controller.wait()
     in_postgres += "\n" + postgres.sql(sql % "drover.")
-    dump = cluster.out(PROGRAMS / "pg_dump", "--no-owner", "--inserts", "-n", "drover", postgres.url)
+    dump = cluster.out(PROGRAMS / "pg_dump", "--no-owner", "--inserts", "-n", "drover",
+                       postgres.url)
     lines = [line for line in dump.splitlines() if line and not line.startswith(("--", "\\"))]
     (folder / "postgresql.sql.gz").write_bytes(gzip.compress("\n".join(lines).encode(), mtime=0))
     cluster.up()
@@ -157,7 +160,8 @@ def main():
         (top / "scratch/data").write_text("data\n")
         postgres = Postgres(top / "postgres")
         cleanup.callback(postgres.stop)
-        cluster = cleanup.enter_context(open_cluster(top / "bin", SITE + STORAGE % (top / "scratch")))
+        site = SITE + STORAGE % (top / "scratch")
+        cluster = cleanup.enter_context(open_cluster(top / "bin", site))
         target = SAMPLES / str(make(cluster, postgres, top / "made"))
         if target.exists():
             sys.exit(f"{target} exists; a released format's samples are never made again")

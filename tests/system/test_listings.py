@@ -81,7 +81,8 @@ def fill(cluster):
                     "drover inventory set n1 --model TEXT --note TEXT",
                     "drover repair open n1 TEXT --ticket TEXT",
                     "drover advisory add A --severity=low --nodes=n2 --summary TEXT",
-                    "drover maintenance add --nodes=n2 --start=2090-01-31 --duration=8h --reason TEXT",
+                    "drover maintenance add --nodes=n2 --start=2090-01-31 --duration=8h "
+                    "--reason TEXT",
                     "drover notices send --administrators TEXT TEXT",
                     "drover portal token TEXT"]:
         words = command.split()
@@ -128,8 +129,10 @@ class Newer(socketserver.ThreadingUnixStreamServer):
         for number, form, value in wire.fields(data):
             if types[number][0] == "message":
                 value = self.altered(value, types[number][1])
-            is_fixed = form in wire.FIXED_BYTES
-            out += wire.varint(number << 3 | form) + value if is_fixed else wire.pack({number: value})
+            if form in wire.FIXED_BYTES:
+                out += wire.varint(number << 3 | form) + value
+            else:
+                out += wire.pack({number: value})
         unknown = {number: 9999 for number, kind in types.items()
                    if kind[0] == "enum" and "in" not in kind}
         # What lies behind a state or an obstacle is looked at only if that is known.
