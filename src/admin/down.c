@@ -15,6 +15,7 @@ enum {
     CANCEL_PATIENCE_S = KILL_GRACE_S + 30,
     LONGEST_PAUSE_MS = 200,
     SHEPHERD_PATIENCE_MS = 2000,
+    LEAVING_PATIENCE_MS = 15000, /* for those whose jobs have ended, and which may have to sync */
 };
 
 static enum err_code cancel_all(bool tells, struct err *err)
@@ -101,7 +102,7 @@ static enum err_code stop(struct cluster *cluster, struct err *err)
 
     say(was_running ? "Stopped the %s in %s." : "No %s is running in %s.",
         cluster_has_controller(cluster) ? "cluster" : "node", cluster->folder.path);
-    int patience_ms = was_running ? SHEPHERD_PATIENCE_MS : 0;
+    int patience_ms = counted ? LEAVING_PATIENCE_MS : was_running ? SHEPHERD_PATIENCE_MS : 0;
     if (counted && health->is_standby)
         say("It was a standby, and %s still leads.", health->host);
     else if (counted && health->active_jobs > 0)

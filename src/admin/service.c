@@ -162,8 +162,9 @@ enum err_code service_ensure(struct service *service, const char *log_level, str
 
 static enum err_code end_process(const struct service *service, int pidfd, struct err *err)
 {
-    /* SIGCONT, since a stopped process would not see the SIGTERM. */
-    if (!process_signal(pidfd, SIGTERM) || !process_signal(pidfd, SIGCONT))
+    /* A stopped process would not see the SIGTERM. Sent later, SIGCONT could reach one that a leak
+     * checker is stopping at its exit, which then hangs. */
+    if (!process_signal(pidfd, SIGCONT) || !process_signal(pidfd, SIGTERM))
         return err_sys(err, "cannot stop the %s (process %d)", service->name, (int)service->pid);
     if (process_await_end(pidfd, STOP_PATIENCE_MS))
         return ERR_NONE;

@@ -22,7 +22,7 @@
 #include "shepherd/warning.h"
 
 enum {
-    NOTE_PATIENCE_MS = 500,
+    NOTE_PATIENCE_MS = 5000,    /* for a slow file system; a later note may be lost to SIGKILL */
     LEFTOVER_PATIENCE_MS = 500, /* for a `tee` to finish writing */
     LEFTOVER_GRACE_MS = 2000,
     FOLLOWER_SLACK_S = 2, /* so that a job's first node is the first to reach the time limit */
@@ -153,6 +153,11 @@ static void wind_down(struct run *run, int64_t patience_ms, int64_t grace_ms)
     steps_stop(&run->steps, run->steps_end_for, run->kill_at_ms);
 }
 
+static int64_t stop_grace_ms(const struct run *run)
+{
+    return run->stop_signal == SIGKILL ? 0 : (int64_t)KILL_GRACE_S * 1000;
+}
+
 static void stop(struct run *run, EndCause cause, const char *why, const Preemption *preemption)
 {
     AUTO_BUF struct buf farewell = {0};
@@ -168,8 +173,7 @@ static void stop(struct run *run, EndCause cause, const char *why, const Preempt
     if (has_script(run))
         run->note_writer = script_leave_note(run->launch->job, "CANCELLED", why, farewell.data);
     run->stop_signal = run->launch->job->request->batch->stop_signal;
-    wind_down(run, run->note_writer > 0 ? NOTE_PATIENCE_MS : 0,
-              run->stop_signal == SIGKILL ? 0 : (int64_t)KILL_GRACE_S * 1000);
+    wind_down(run, run->note_writer > 0 ? NOTE_PATIENCE_MS : 0, stop_grace_ms(run));
 }
 
 /* Without a note, since the output may be another attempt's by now. */
@@ -451,9 +455,7 @@ void run_reap(struct run *run)
         } else if (pid == run->note_writer) {
             run->note_writer = 0;
             if (run->terminate_at_ms != TIMETABLE_NEVER)
-                run->terminate_at_ms = 0;
-            if (run->is_hurried)
-                run->kill_at_ms = 0;
+                wind_down(run, 0, run->is_hurried ? 0 : stop_grace_ms(run));
         }
     }
     if (run->phase == WORKING && containment_has_failed(run->containment, &run->failure)) {
