@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import fcntl
 import grp
 import os
 import pwd
@@ -189,6 +190,22 @@ def world(programs):
 
 
 @contextlib.contextmanager
+def turn_at_accounts():
+    """useradd and its kin wait only a few seconds for each other."""
+    folder = os.open("/etc", os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(folder)
+
+
+def unused_group_name():
+    taken = {group.gr_name[:6] for group in grp.getgrall()}
+    return secrets.choice(sorted({f"dt{number:04x}" for number in range(1 << 16)} - taken))
+
+
+@contextlib.contextmanager
 def temporary_users(friends, strangers):
     """A User for each letter. Those of one argument share a supplementary group."""
     if os.geteuid() != 0:
@@ -197,21 +214,27 @@ def temporary_users(friends, strangers):
     def administer(tool, *arguments):
         subprocess.run([f"/usr/sbin/{tool}", *arguments], check=True)
 
+    def remove(*words):
+        with turn_at_accounts():
+            administer(*words)
+
     def add_user(name, group):
         home = homes / name
         administer("useradd", "-m", "-U", "-l", "-d", home, "-s", "/bin/bash", "-G", group, name)
-        cleanup.callback(administer, "userdel", "--force", name)
+        cleanup.callback(remove, "userdel", "--force", name)
         entry = pwd.getpwnam(name)
         return User(name, entry.pw_uid, entry.pw_gid, group, grp.getgrnam(group).gr_gid, home)
 
-    group = f"dt{secrets.token_hex(2)}"
     with public_folder() as homes, contextlib.ExitStack() as cleanup:
-        other = f"{group}x"
-        for name in (group, other):
-            administer("groupadd", name)
-            cleanup.callback(administer, "groupdel", name)
-        yield [add_user(group + letter, group if letter in friends else other)
-               for letter in friends + strangers]
+        with turn_at_accounts():
+            group = unused_group_name()
+            other = f"{group}x"
+            for name in (group, other):
+                administer("groupadd", name)
+                cleanup.callback(remove, "groupdel", name)
+            made = [add_user(group + letter, group if letter in friends else other)
+                    for letter in friends + strangers]
+        yield made
 
 
 @contextlib.contextmanager

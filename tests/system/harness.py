@@ -26,6 +26,8 @@ STEERS_COMMANDS = re.compile(
 )
 # Inherited by everything that a cluster starts, which is how strays are found.
 MARKER = "TEST_CLUSTER"
+# All that the leak checker writes, if anything, when its process is killed in mid-check.
+CUT_SHORT = re.compile(r"(==\d+==Unable to get registers from thread \d+\.\n)*")
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,13 @@ def process_state(pid):
 
 def is_alive(pid):
     return process_state(pid) is not None
+
+
+def is_stopped(pid):
+    """A shell sleeps in D inside vfork, with its SIGSTOP pending while its child is stopped."""
+    status = Path(f"/proc/{pid}/status").read_text()
+    pending = int(re.search(r"ShdPnd:\t(\w+)", status)[1], 16)
+    return "State:\tT" in status or ("State:\tD" in status and pending >> signal.SIGSTOP - 1 & 1)
 
 
 def is_locked(path):
@@ -200,8 +209,13 @@ class Cluster:
     def wait_for_file(self, name):
         """Wait until a file in `work` ends with a whole line, and return its text."""
         path = self.work / name
-        wait_until(lambda: path.exists() and path.read_text().endswith("\n"), f"a line in {path}")
-        return path.read_text()
+
+        def whole():
+            # Read once, since another task may empty the file to write it too.
+            with contextlib.suppress(FileNotFoundError):
+                return (text := path.read_text()).endswith("\n") and text
+
+        return wait_until(whole, f"a line in {path}")
 
     def output(self, job):
         """Wait for the job's end, and return the text of its default output file."""
@@ -268,7 +282,7 @@ class Cluster:
         found.pop(os.getpid(), None)
         return found
 
-    def close(self):
+    def close(self, patience_s=PATIENCE_S / 2):
         """Stop everything, and return what was wrong, as a list of texts."""
         problems = []
         for process in self._background:
@@ -277,11 +291,12 @@ class Cluster:
         try:
             if any(is_locked(path) for path in self.dir.glob("*.pid")):
                 self.down("--cancel-jobs")
-            wait_until(lambda: not self.processes(), "the cluster's processes to end", timeout=10)
+            wait_until(lambda: not self.processes(), "the cluster's processes to end", patience_s)
         except (AssertionError, subprocess.TimeoutExpired) as error:
             problems.append(str(error))
         for pid, command in self.processes().items():
             problems.append(f"process {pid} was left behind: {command}")
             with contextlib.suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)
-        return problems + [path.read_text(errors="replace") for path in self._reports.iterdir()]
+        reports = [path.read_text(errors="replace") for path in self._reports.iterdir()]
+        return problems + [report for report in reports if not CUT_SHORT.fullmatch(report)]

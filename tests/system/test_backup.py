@@ -1,4 +1,4 @@
-"""Backups through the real restic. Each call of it takes half a second, so tests share much."""
+"""Backups through the real restic."""
 
 import fcntl
 import json
@@ -6,12 +6,12 @@ import os
 import secrets
 import shutil
 import stat
-import subprocess
 
 import pytest
 
 from conftest import public_folder
 from network import namespaces_work
+from quick_restic import make_repository
 
 pytestmark = pytest.mark.skipif(not shutil.which("restic"), reason="restic is not installed")
 
@@ -91,12 +91,9 @@ def facts(paths):
 
 @pytest.fixture(scope="module")
 def new_repository():
-    """A folder with an empty repository and its password, since one takes long to make."""
+    """A folder with an empty repository and its password."""
     with public_folder() as folder:
-        (folder / "password").write_text(secrets.token_hex())
-        (folder / "password").chmod(0o600)
-        subprocess.run(["restic", "init", "--quiet", "--no-cache", "-r", "repository", "-p",
-                        "password"], cwd=folder, env={"PATH": os.environ["PATH"]}, check=True)
+        make_repository(folder / "repository", folder / "password")
         yield folder
 
 

@@ -66,9 +66,10 @@ def test_an_outdated_grant_starts_nothing(network, held):
     job, grant = held
     login = network["login1"]
     (network.work / f"up{job}").unlink()
-    network.head.run("scontrol", "requeue", job)
+    network.head.run("scontrol", "requeuehold", job)
     login.wait_for_state(job, "PENDING")
     network.head.run("scontrol", "update", f"JobId={job}", "StartTime=now")
+    network.head.run("scontrol", "release", job)
     login.wait_for_file(f"up{job}")
     assert dial(login, grant).code == ERR_JOB_ENDED
     network["c1"].restart_agent()
@@ -147,9 +148,9 @@ def test_a_stream_survives_a_restart_of_each_agent(network):
 
 def test_a_stalled_reader_holds_the_writer_back_and_loses_nothing(network):
     login = network["login1"]
-    code = "echo >writing; seq 8000000; echo >written"
+    code = "echo $SLURM_JOB_ID >writing; seq 8000000; echo >written"
     srun = login.start("srun", "-w", "c1", "sh", "-c", code, user=network.users[0], text=False)
-    login.wait_for_file("writing")
-    wait_until(lambda: login.out("sstat", "-nP", "-o", "NTasks", login.out("squeue", "-ho", "%i")))
+    job = login.wait_for_file("writing").strip()
+    wait_until(lambda: login.out("sstat", "-nP", "-o", "NTasks", job))
     assert not (network.work / "written").exists()
     assert srun.communicate()[0] == subprocess.check_output(["seq", "8000000"])

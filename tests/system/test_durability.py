@@ -9,7 +9,7 @@ from datetime import datetime
 
 import pytest
 
-from harness import PATIENCE_S, REPOSITORY, is_alive, process_state
+from harness import PATIENCE_S, REPOSITORY, is_alive, is_stopped
 
 each_outage = pytest.mark.parametrize(
     "daemons", [("controller",), ("agent",), ("controller", "agent")], ids="+".join
@@ -140,13 +140,13 @@ def test_a_running_job_runs_on(cluster, daemons):
 
 @each_outage
 def test_a_job_that_ends_in_an_outage_keeps_its_status_and_end_time(cluster, daemons):
-    job, pid = start_gated(cluster, then="date +%s >ended; exit 3")
+    job, pid = start_gated(cluster, then="echo $(date +%s) $PPID >ended; exit 3")
     cluster.kill(*daemons)
     cluster.open_gate()
-    ended = int(cluster.wait_for_file("ended"))
-    cluster.wait_until(lambda: not is_alive(pid), "the job's script to exit")
-    restart = int(time.time()) + 4
-    cluster.wait_until(lambda: time.time() >= restart, "the clock to move well past the end")
+    ended, shepherd = map(int, cluster.wait_for_file("ended").split())
+    cluster.wait_until(lambda: not is_alive(pid) and not is_alive(shepherd), "the job to end")
+    restart = int(time.time()) + 1
+    cluster.wait_until(lambda: time.time() >= restart, "the clock to move past the end")
     cluster.up()
     cluster.wait_for_end(job)
     state, code, end = cluster.sacct(job, "State,ExitCode,End").split("|")
@@ -212,17 +212,13 @@ def test_a_half_run_array_survives(cluster, daemons):
 
 @each_outage
 def test_a_suspended_job_stays_suspended_and_resumes(cluster, daemons):
-    def stopped():
-        # A shell caught inside vfork sleeps in D until its stopped child continues.
-        return process_state(pid) in ("T", "D")
-
     job, pid = start_gated(cluster)
     cluster.run("scontrol", "suspend", job)
-    cluster.wait_until(stopped, "the job's script to stop")
+    cluster.wait_until(lambda: is_stopped(pid), "the job's script to stop")
     cluster.crash_and_restart(*daemons)
     cluster.open_gate()
     assert cluster.squeue(job) == "SUSPENDED"
-    assert stopped()
+    assert is_stopped(pid)
     cluster.run("scontrol", "resume", job)
     cluster.wait_for_state(job, "COMPLETED")
     assert start_count(cluster) == 1

@@ -36,7 +36,7 @@ def wait_for_node(cluster, wanted, name="n1"):
 
 def test_hooks_surround_the_job_on_each_node_and_see_nothing_of_the_users(hooked, users):
     note = 'env >$SLURM_SCRIPT_CONTEXT.$SLURMD_NODENAME; echo "$0 $(id -u)" >>$SLURMD_NODENAME'
-    cluster = hooked(prolog=note, epilog=note, health_check="env >health.new; mv health.new health")
+    cluster = hooked(prolog=note, epilog=note, health_check="env >$$; mv $$ health")
     job = cluster.submit("-N2", "-J", "planted", "--comment=planted", user=users[0],
                          env={"MARKER": "planted", "BASH_ENV": "/planted", "SLURM_X": "planted"},
                          wrap="cat n1; exit 4")
@@ -55,9 +55,12 @@ def test_hooks_surround_the_job_on_each_node_and_see_nothing_of_the_users(hooked
 
 def test_a_failed_prolog_drains_the_node_and_the_job_runs_elsewhere(hooked):
     cluster = hooked(prolog='[ $SLURMD_NODENAME = n2 ] || { echo "no scratch"; echo x; exit 1; }')
+    # The explanation lasts only until the job's next start.
+    cluster.run("scontrol", "update", "nodename=n2", "state=drain", "reason=not yet")
     job = cluster.submit("--no-requeue", wrap="echo $SLURMD_NODENAME")
     wait_for_node(cluster, f"drained|the prolog failed: no scratch (job {job})")
     assert "no scratch" in cluster.out("scontrol", "show", "job", job)
+    cluster.run("scontrol", "update", "nodename=n2", "state=resume")
     assert cluster.output(job) == "n2\n"
     history = cluster.out("sacct", "-nPXD", "-j", job, "-o", "State,NodeList")
     assert history.split() == ["REQUEUED|n1", "COMPLETED|n2"]
@@ -106,10 +109,10 @@ def test_a_node_is_held_until_its_epilog_ends_and_drained_if_that_fails(hooked):
 
 
 def test_a_hook_that_hangs_is_killed_with_its_children(hooked):
-    cluster = hooked(timeout="2s", prolog="sleep 600 & echo $! >child; yes waiting | head; wait")
+    cluster = hooked(timeout="5s", prolog="sleep 600 & echo $! >child; yes waiting | head; wait")
     job = cluster.submit("-w", "n1", wrap="true")
     child = int(cluster.wait_for_file("child"))
-    wait_for_node(cluster, f"drained|the prolog did not finish in 2 s: waiting (job {job})")
+    wait_for_node(cluster, f"drained|the prolog did not finish in 5 s: waiting (job {job})")
     cluster.wait_until(lambda: not is_alive(child), "the hook's child to die")
 
 

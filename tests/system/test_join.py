@@ -1,6 +1,7 @@
 """drover init, token, join and revoke; renewal; and what is kept secret."""
 
 import codecs
+import contextlib
 import os
 import pwd
 import shutil
@@ -72,9 +73,9 @@ def test_a_token_works_once_and_is_recorded_nowhere(network):
     assert node.is_linked()
     assert secret not in "".join(node.processes().values())
     for path in network.root.rglob("*"):
-        if path.is_file():
-            assert secret.encode() not in path.read_bytes(), path
-            assert bytes.fromhex(secret) not in path.read_bytes(), path
+        with contextlib.suppress(FileNotFoundError):  # a file that is about to replace another
+            content = path.read_bytes() if path.is_file() else b""
+            assert secret.encode() not in content and bytes.fromhex(secret) not in content, path
     complaint = node.refused("drover", "join", token)
     assert "standard input" in complaint and secret[:4] not in complaint
 

@@ -49,7 +49,8 @@ def hooked(make_cluster):
     cluster.site.write_text(
         f"{SITE}hooks: {{health_check: {check}, reboot: {power}, power_off: {power}}}\n")
     cluster.up()
-    wait_for_node(cluster, "n1", "idle|none")
+    for name in ("n1", "n2", "g1"):
+        wait_for_node(cluster, name, "idle|none")
     yield cluster
     assert not (work / "ran").exists()
 

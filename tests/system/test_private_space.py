@@ -180,7 +180,10 @@ def test_any_tree_is_removed_and_nothing_outside_it(make_cluster, users, as_root
         first=f"(cd $TMPDIR; ln -s {precious} link; mkdir -p shut/in; ln -s {precious} shut/in/link"
               f"; chmod 0 shut/in shut; {NEST}; ls -id . > {cluster.work}/inode)")
     inode = int(cluster.wait_for_file("inode").split()[0])
-    [space] = [p for p in Path("/var/tmp").glob("drover-*-job1-*") if p.stat().st_ino == inode]
+    # Other clusters' folders come and go there, so none is looked at after the listing.
+    with os.scandir("/var/tmp") as entries:
+        [space] = [Path(entry) for entry in entries if entry.inode() == inode]
+    assert space.match("drover-*-job1-*")
     assert (space / "deep/deep").is_dir()
     cluster.open_gate()
     assert cluster.wait_for_end(job) == "COMPLETED"

@@ -1,5 +1,6 @@
 """A job's processes: how they are signalled and ended, and what killing their keepers does."""
 
+import contextlib
 import os
 import re
 import signal
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import is_alive, process_state
+from harness import is_alive, is_stopped, process_state
 
 # A background child, a double fork and a new session, the last of them deaf to SIGTERM.
 LEAVE_THREE = [
@@ -38,8 +39,7 @@ class Running:
         return [pid for pid in self.pids if is_alive(pid)]
 
     def is_stopped(self):
-        # A shell whose vfork child is stopped waits for it in state D.
-        return all(process_state(pid) in ("T", "D") for pid in self.pids)
+        return all(map(is_stopped, self.pids))
 
 
 def kill(cluster, pid):
@@ -50,6 +50,13 @@ def kill(cluster, pid):
 def suspend(cluster, running):
     cluster.run("scontrol", "suspend", running.job)
     cluster.wait_until(running.is_stopped, "every process to stop")
+
+
+def trace(cluster, pid, *options):
+    tracer = cluster.start("strace", *options, "-p", pid)
+    if "attached" not in (greeting := tracer.stderr.readline()):
+        pytest.skip(f"tracing a shepherd is not allowed here: {greeting}")
+    return tracer
 
 
 def test_a_job_ends_only_when_its_leftovers_have(cluster):
@@ -76,7 +83,7 @@ def test_output_through_tee_is_whole(cluster):
 
 @pytest.mark.parametrize(
     "command, why",
-    [(["scancel"], ""), (["scontrol", "requeue"], " DUE TO JOB REQUEUE")],
+    [(["scancel"], ""), (["scontrol", "requeuehold"], " DUE TO JOB REQUEUE")],
 )
 def test_a_stopped_job_gets_a_note_and_then_sigterm(cluster, command, why):
     running = Running(cluster, *LEAVE_THREE, "trap 'echo TERM >&2; exit' TERM", options=["-eerr"])
@@ -85,6 +92,15 @@ def test_a_stopped_job_gets_a_note_and_then_sigterm(cluster, command, why):
     assert running.survivors() == []
     errors = (cluster.work / "err").read_text()
     assert re.match(NOTE.format(running.job, why), errors) and errors.endswith("\nTERM\n")
+
+
+def test_the_note_comes_first_on_a_slow_file_system_too(cluster):
+    running = Running(cluster, "trap 'echo TERM >&2; exit' TERM", options=["-eerr"])
+    trace(cluster, running.shepherd, "-f", "-o/dev/null", "-P", cluster.work / "err",
+          "--inject=openat:delay_enter=1000000")
+    cluster.run("scancel", running.job)
+    assert cluster.wait_for_end(running.job) == "CANCELLED"
+    assert re.match(NOTE.format(running.job, ""), (cluster.work / "err").read_text())
 
 
 def test_the_note_is_written_as_the_user(cluster, users):
@@ -130,9 +146,9 @@ def test_a_suspended_job_can_trap_its_cancellation(cluster):
 
 
 def test_the_warning_and_the_limit_come_with_no_daemon(cluster):
-    options = ["-t", "10", "--signal=B:USR1@2"]
+    options = ["-t", "10", "--signal=B:USR1@5"]
     running = Running(cluster, "trap 'echo warned' USR1", options=options)
-    cluster.run("scontrol", "update", f"JobId={running.job}", "EndTime=now+5")
+    cluster.run("scontrol", "update", f"JobId={running.job}", "EndTime=now+8")
     cluster.output(cluster.submit(wrap="true"))  # the orders went before this launch
     cluster.kill("agent", "controller")
     cluster.wait_until(lambda: not running.survivors(), "the time limit")
@@ -211,7 +227,11 @@ def test_a_shepherd_holds_nothing_of_the_agents_but_its_log(cluster):
     running = Running(cluster)
 
     def files(pid):
-        return {os.readlink(path) for path in Path(f"/proc/{pid}/fd").iterdir()}
+        found = set()
+        for path in Path(f"/proc/{pid}/fd").iterdir():
+            with contextlib.suppress(FileNotFoundError):
+                found.add(os.readlink(path))
+        return found
 
     agent = cluster.pid("agent")
     shared = files(running.shepherd) & files(agent)
@@ -230,12 +250,10 @@ def test_an_idle_agent_takes_its_spawner_with_it(cluster):
 @pytest.mark.parametrize("away", ["agent", "controller"])
 def test_an_end_that_nobody_takes_is_synced(cluster, away):
     running = Running(cluster)
-    trace = cluster.work / "trace"
-    tracer = cluster.start("strace", "-y", "-e", "fdatasync", "-o", trace, "-p", running.shepherd)
-    if "attached" not in (greeting := tracer.stderr.readline()):
-        pytest.skip(f"tracing a shepherd is not allowed here: {greeting}")
+    calls = cluster.work / "calls"
+    tracer = trace(cluster, running.shepherd, "-y", "-e", "fdatasync", "-o", calls)
     cluster.kill(away)
     cluster.open_gate()
     tracer.wait()
-    assert f"{running.job}.0.record>) = 0" in trace.read_text()
+    assert f"{running.job}.0.record>) = 0" in calls.read_text()
     cluster.up()

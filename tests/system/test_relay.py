@@ -115,7 +115,8 @@ def test_a_node_that_is_cut_off_comes_back(network):
 def test_commands_are_told_why_the_controller_is_away_and_wait_for_it(network):
     login = network["login1"]
     network.head.kill("controller", how=signal.SIGTERM)
-    wait_until(lambda: "no connection to the controller" in login.logs(), "the agent to notice")
+    wait_until(lambda: not login.is_linked(), "the agent to notice")
+    wait_until(lambda: "no connection to the controller" in login.logs(), "the agent to say so")
     with wire.connect_as(login, network.users[0]) as connection:
         connection.sendall(wire.frame({wire.CALL_PING: {}}))
         assert "cannot reach the controller" in wire.failure_in(wire.receive(connection))

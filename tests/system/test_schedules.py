@@ -12,6 +12,7 @@ import pytest
 from conftest import public_folder
 from harness import wait_until
 from network import SITE as NETWORK
+from quick_restic import make_repository
 
 SITE = """\
 cluster: own
@@ -53,6 +54,13 @@ def scheduled(top, make_cluster):
     yield make
     for cluster in made:
         cluster.run("scontrol", "update", "nodename=n2", "state=drain", "reason=done")
+
+
+@pytest.fixture(scope="module")
+def network(network):
+    """The same for the machines."""
+    yield network
+    network.head.run("scontrol", "update", "nodename=c2", "state=drain", "reason=done")
 
 
 def schedule(cluster, **options):
@@ -162,11 +170,11 @@ def test_the_calendar_is_the_sites(scheduled, top):
 def test_backups_and_their_verification(scheduled, top):
     (top / "data").mkdir()
     (top / "data/file").write_text("kept\n")
+    make_repository(top / "repository", top / "password")
     rules = f"backup: {{repository: {top}/repository, password_file: {top}/password, " \
             "schedule: every 3s, verify: every 4s}"
     cluster = scheduled(SITE.format(top=top / "data", rules=rules))
     cluster.run("drover", "fs", "init", "data")
-    cluster.run("drover", "fs", "backup", "data", "--init")
     assert cluster.out("drover", "logs", wait_for_run(cluster, "backup-data", "COMPLETED"))
     assert cluster.out("drover", "logs", wait_for_run(cluster, "verify-data", "COMPLETED"))
 

@@ -1,7 +1,6 @@
 """Bad messages and greedy clients, against a joined cluster of the test's own."""
 
 import contextlib
-import os
 import resource
 import select
 import socket
@@ -96,7 +95,7 @@ def test_a_peer_without_this_clusters_certificate_gets_nowhere(network, bare_net
     bare_network.join("login1")
     with connect(wire.tls_context(bare_network["login1"].dir / "credentials")) as foreign:
         assert wire.receive(foreign) is None
-    for first_words in (wire.frame({wire.UP_CALL: {1: 1, 5: wire.pack(PING)}}), os.urandom(123)):
+    for first_words in (wire.frame({wire.UP_CALL: {1: 1, 5: wire.pack(PING)}}), b"\xa7" * 123):
         with connect(wire.tls_context()) as stranger:
             stranger.sendall(first_words)
             assert wire.DOWN_REFUSAL in wire.receive(stranger)

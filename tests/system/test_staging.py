@@ -78,8 +78,7 @@ class Mercury:
         return found
 
     def wait_for_rclone(self):
-        wait_until(self.rclones, "rclone to start")
-        return self.rclones()[0]
+        return wait_until(self.rclones, "rclone to start")[0]
 
     def submit(self, *arguments, wrap="true", **options):
         return self.cluster.submit(*arguments, wrap=wrap, user=self.user, **options)

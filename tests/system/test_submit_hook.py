@@ -118,10 +118,10 @@ def test_two_updates_are_not_judged_apart(hooked):
 
 def test_a_hook_that_fails_or_hangs_refuses_the_job(hooked):
     cluster = hooked("[ -e hang ] || { echo 'no database' >&2; exit 3; }", "echo $$ >pid",
-                     "exec sleep 100", timeout="2s")
+                     "exec sleep 100", timeout="5s")
     assert "submission hook failed: no database" in cluster.refused("sbatch", "--wrap=true")
     cluster.open_gate("hang")
-    assert "submission hook did not finish in 2 s" in cluster.refused("sbatch", "--wrap=true")
+    assert "submission hook did not finish in 5 s" in cluster.refused("sbatch", "--wrap=true")
     assert not is_alive(int(cluster.wait_for_file("pid")))
     assert cluster.out("squeue", "-h", "-tall") == ""
 

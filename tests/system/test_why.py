@@ -1,6 +1,7 @@
 """drover why, on a real cluster. tests/unit/core/test_why.c has a case for each kind of reason."""
 
 import json
+import re
 import signal
 
 SITE = "cluster: why\nnodes: [{names: 'n[1-2]', cpus: 4, memory: 8G}]\n"
@@ -156,5 +157,6 @@ def test_a_job_that_is_ahead_only_by_its_limit_is_not_called_quicker(make_cluste
     cluster.wait_for_state(cluster.submit(*whole, "-t", "60", wrap=cluster.gate()), "RUNNING")
     longer = cluster.submit(*whole, "-t", "10", wrap="true")
     cluster.submit(*whole, "-t", "5", wrap="true")
-    assert "has a shorter time limit, though it is predicted to run 1s against 1s" in cluster.out(
-        "drover", "why", longer)
+    # Both are predicted to last as long as the first job did.
+    assert re.search(r"has a shorter time limit, though it is predicted to run (\d+s) against \1",
+                     cluster.out("drover", "why", longer))

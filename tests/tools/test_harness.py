@@ -9,10 +9,20 @@ from harness import Cluster, is_alive, wait_until
 
 def test_a_stray_process_is_reported_and_ended(tmp_path):
     cluster = Cluster(tmp_path, tmp_path)
-    cluster.run("setsid", "-f", "sh", "-c", "echo $$ >pid; cd /; exec sleep 60 >&- 2>&-")
+    cluster.run("setsid", "-f", "sh", "-c", "echo $$ >pid; cd /; exec sleep 600 >&- 2>&-")
     pid = int(cluster.wait_for_file("pid"))
-    assert f"process {pid} was left behind: sleep 60" in "\n".join(cluster.close())
-    wait_until(lambda: not is_alive(pid), timeout=10)
+    wait_until(lambda: cluster.processes().get(pid) == "sleep 600 ", "the stray to settle")
+    assert f"process {pid} was left behind: sleep 600" in "\n".join(cluster.close(patience_s=0))
+    wait_until(lambda: not is_alive(pid))
+
+
+def test_a_leak_check_that_was_killed_is_no_report_but_hides_none(tmp_path):
+    cluster = Cluster(tmp_path, tmp_path)
+    cut_short = "==71==Unable to get registers from thread 70.\n"
+    leak = f"{cut_short}==72==ERROR: LeakSanitizer: detected memory leaks\n"
+    for pid, text in enumerate(["", cut_short, leak]):
+        (tmp_path / f"sanitizers/report.{pid}").write_text(text)
+    assert cluster.close() == [leak]
 
 
 @pytest.mark.parametrize("code, words", [
