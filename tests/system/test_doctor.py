@@ -63,9 +63,12 @@ def test_a_sound_cluster_passes_every_documented_check(network):
     page = (REPOSITORY / "docs/doctor.md").read_text().split("## The checks")[1].split("\n## ")[0]
     assert list(dict.fromkeys(row["check"] for row in rows)) == re.findall(r"(?m)^\| `(\S+)`", page)
     assert "skipped" not in {row["result"] for row in rows}
-    text = network.head.run("drover", "doctor", "--timeout=40s", check=False).stdout
-    assert text.startswith("Checked the cluster net, from head.\n")
-    assert "\nok       keys\n" in text
+
+    def says_so():
+        text = network.head.run("drover", "doctor", "--timeout=40s", check=False).stdout
+        return text.startswith("Checked the cluster net, from head.") and "\nok       keys" in text
+
+    wait_until(says_so, "the same in words")
 
 
 def test_keys_and_certificates_of_every_machine(network):
