@@ -179,7 +179,9 @@ static Reply *answer_once(struct core *core, const struct caller *caller, const 
     reply->body_case = kind->reply;
     struct err err;
     const struct asking asking = {core, caller, call, arena, reply, recalled};
-    enum err_code code = kind->answer(&asking, &err);
+    enum err_code code = kind->answer
+                             ? kind->answer(&asking, &err)
+                             : err_set(&err, ERR_INVALID, "only the controller answers this call");
     if (code)
         audit_discard(core);
     else

@@ -56,20 +56,6 @@ static void check_round_trip(const void *message, const ProtobufCMessageDescript
     }
 }
 
-/* The controller answers the others from the store, or by itself. */
-static bool is_for_the_core(const Call *call)
-{
-    static const Call__BodyCase others[] = {
-        CALL__BODY__NOT_SET,     CALL__BODY_HELLO,      CALL__BODY_RELOAD,
-        CALL__BODY_LIST_JOBS,    CALL__BODY_READ_AUDIT, CALL__BODY_LIST_HISTORY,
-        CALL__BODY_READ_NOTICES, CALL__BODY_FOLLOW,     CALL__BODY_READ_TRENDS,
-    };
-    for (size_t i = 0; i < COUNT_OF(others); i++)
-        if (call->body_case == others[i])
-            return false;
-    return true;
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
 {
     AUTO_ARENA struct arena arena = {0};
@@ -80,7 +66,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
             check_round_trip(message, kinds[i], &arena);
     }
     const Call *call = wire_unpack(&arena, &call__descriptor, bytes, length);
-    if (call && is_for_the_core(call)) {
+    if (call) {
         struct rig *rig = busy_new();
         rig_call(rig, ALICE, *call);
         rig_call(rig, ADMIN, *call);
