@@ -4,11 +4,11 @@ The new build is this one with another version written into it. DROVER_OLD_BIN n
 one to start from.
 """
 
+import contextlib
 import os
 import re
 import shutil
 import signal
-from pathlib import Path
 
 import pytest
 
@@ -49,7 +49,9 @@ def network(programs, three_users):
 
 
 def is_replaced(pid):
-    return os.readlink(f"/proc/{pid}/exe").endswith(" (deleted)")
+    """None for a process that is exiting, or gone."""
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        return os.readlink(f"/proc/{pid}/exe").endswith(" (deleted)")
 
 
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="each node runs two jobs at once")
@@ -89,7 +91,7 @@ def test_a_rolling_upgrade_disturbs_no_job_or_step(network, programs):
 
     for name in ("login1", *COMPUTES):
         network[name].restart_agent(signal.SIGTERM)
-        assert not is_replaced(network[name].pid("agent"))
+        assert is_replaced(network[name].pid("agent")) is False
         check(name)
 
     lasting.stdin.close()
@@ -101,7 +103,7 @@ def test_a_rolling_upgrade_disturbs_no_job_or_step(network, programs):
 
     def old_shepherds():
         return [pid for pid, line in head.processes().items() if "drover-shepherd" in line
-                and Path(os.path.realpath(f"/proc/{pid}/exe")).name.endswith("(deleted)")]
+                and is_replaced(pid)]
 
     wait_until(lambda: not old_shepherds(), "the old spawners to leave with their last jobs")
 
