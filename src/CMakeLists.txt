@@ -71,7 +71,7 @@ if(pam_FOUND)
     target_compile_definitions(drover_doorman PRIVATE DROVER_PAM)
 endif()
 drover_folder(sim drover_joblog drover_core drover_store drover_dialect PkgConfig::jansson m)
-drover_folder(why drover_net drover_dialect PkgConfig::glib PkgConfig::jansson)
+drover_folder(why drover_net drover_sheet drover_dialect PkgConfig::glib PkgConfig::jansson)
 drover_folder(fleet drover_net drover_sheet drover_site drover_dialect PkgConfig::glib
     ${CSV_LIBRARY} m)
 drover_folder(fs drover_net drover_sheet PkgConfig::archive

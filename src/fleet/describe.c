@@ -5,6 +5,7 @@
 #include "model/wire.h"
 #include "net/client.h"
 #include "sheet/message.h"
+#include "sheet/unicode.h"
 #include "site/calendar.h"
 #include "site/description.h"
 
@@ -54,8 +55,9 @@ static enum err_code describe(const struct invocation *invocation, struct err *e
         TRY(describe_cluster(arena, &description, err));
     if (invocation->common->json) {
         json_auto_t *json = message_to_json(description);
-        json_dumpf(json, stdout, JSON_INDENT(2));
-        putchar('\n');
+        AUTO_BUF struct buf text = {0};
+        unicode_lay_out_json(&text, json, JSON_INDENT(2));
+        puts(buf_text(&text));
         return ERR_NONE;
     }
     AUTO_BUF struct buf text = {0};

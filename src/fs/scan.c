@@ -7,6 +7,7 @@
 #include "fs/scan.h"
 #include "net/people.h"
 #include "sheet/forms.h"
+#include "sheet/unicode.h"
 
 enum {
     MOST_DEPTH = 16,
@@ -168,8 +169,9 @@ static void print_json(const struct usage *usage, const char *top)
         views[i].fill(&sheet, usage, top);
         json_object_set_new(all, views[i].key, sheet_to_json(&sheet));
     }
-    json_dumpf(all, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII);
-    putchar('\n');
+    AUTO_BUF struct buf text = {0};
+    unicode_lay_out_json(&text, all, JSON_INDENT(2));
+    puts(buf_text(&text));
 }
 
 void scan_print_text(const struct usage *usage, const char *top)

@@ -52,10 +52,14 @@ static int add_dumped(const char *bytes, size_t length, void *out)
     return 0;
 }
 
+void unicode_lay_out_json(struct buf *out, const json_t *value, size_t layout)
+{
+    json_dump_callback(value, add_dumped, out, JSON_ENCODE_ANY | JSON_ENSURE_ASCII | layout);
+}
+
 void unicode_dump_json(struct buf *out, const json_t *value)
 {
-    json_dump_callback(value, add_dumped, out,
-                       JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(DIGITS));
+    unicode_lay_out_json(out, value, JSON_REAL_PRECISION(DIGITS));
 }
 
 void unicode_add_json(struct buf *out, const char *text)

@@ -18,6 +18,9 @@ void unicode_add_json(struct buf *out, const char *text);
 /* Appends any value, in ASCII, so that the control characters beyond it are escaped too. */
 void unicode_dump_json(struct buf *out, const json_t *value);
 
+/* The same, laid out by jansson's flags, such as JSON_INDENT. */
+void unicode_lay_out_json(struct buf *out, const json_t *value, size_t layout);
+
 /* The length of the first character, and how many columns of a terminal it fills. */
 size_t unicode_next(const char *text, size_t *width);
 

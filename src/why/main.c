@@ -6,6 +6,7 @@
 #include "dialect/slurm/job_id.h"
 #include "model/wire.h"
 #include "net/client.h"
+#include "sheet/unicode.h"
 #include "why/story.h"
 
 enum {
@@ -101,8 +102,8 @@ static enum err_code run(int argc, char **argv, struct err *err)
     json_auto_t *story = story_new(ref, explanation, history);
     AUTO_BUF struct buf text = {0};
     if (settings.json) {
-        AUTO_FREE char *json = json_dumps(story, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
-        buf_printf(&text, "%s\n", json);
+        unicode_lay_out_json(&text, story, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
+        buf_add_char(&text, '\n');
     } else {
         story_format(&text, story);
     }

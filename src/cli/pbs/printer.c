@@ -59,9 +59,10 @@ static void add_json(struct buf *out, const struct pbs_printer *printer,
     }
     buf_printf(out, "%s\n        \"%s\":", printer->count ? "," : "", record->name);
     json_t *json = json_of(record);
-    AUTO_FREE char *text = json_dumps(json, JSON_INDENT(JSON_STEP) | JSON_COMPACT);
+    AUTO_BUF struct buf text = {0};
+    unicode_lay_out_json(&text, json, JSON_INDENT(JSON_STEP) | JSON_COMPACT);
     json_decref(json);
-    for (const char *at = text; at && *at; at++) {
+    for (const char *at = buf_text(&text); *at; at++) {
         buf_add_char(out, *at);
         if (*at == '\n')
             buf_add_repeated(out, ' ', (size_t)2 * JSON_STEP);

@@ -2,6 +2,7 @@
 #include <time.h>
 
 #include "sheet/forms.h"
+#include "sheet/unicode.h"
 #include "unit.h"
 
 static const struct sheet_column columns[] = {
@@ -23,6 +24,14 @@ static struct sheet sample(const char *name)
     sheet_seconds(&sheet, -3);
     sheet_instant(&sheet, 0);
     return sheet;
+}
+
+TEST(indented_json_has_no_control_but_its_line_ends)
+{
+    json_auto_t *value = json_pack("[s]", "\177\302\233");
+    AUTO_BUF struct buf out = {0};
+    unicode_lay_out_json(&out, value, JSON_INDENT(1));
+    assert_string_equal(out.data, "[\n \"\\u007F\\u009B\"\n]");
 }
 
 TEST(a_table_lines_up_wide_characters_and_shows_no_control)
@@ -88,6 +97,7 @@ TEST(sizes_round_into_the_next_unit)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(indented_json_has_no_control_but_its_line_ends),
         cmocka_unit_test(a_table_lines_up_wide_characters_and_shows_no_control),
         cmocka_unit_test(json_has_plain_numbers_and_every_column),
         cmocka_unit_test(csv_keeps_text_from_being_a_formula),
