@@ -69,3 +69,10 @@ void failure_add_json(struct buf *out, const char *code, const char *message)
     unicode_add_json(out, message);
     buf_add_text(out, "}}");
 }
+
+void failure_vprintf_json(struct buf *out, const char *code, const char *format, va_list values)
+{
+    AUTO_BUF struct buf message = {0};
+    buf_vprintf(&message, format, values);
+    failure_add_json(out, code, buf_text(&message));
+}

@@ -14,5 +14,7 @@ struct failure_kind failure_kind_of(enum err_code code);
 
 /* Appends the body. The message need not be UTF-8. */
 void failure_add_json(struct buf *out, const char *code, const char *message);
+void failure_vprintf_json(struct buf *out, const char *code, const char *format, va_list values)
+    PRINTF_LIKE(3, 0);
 
 #endif

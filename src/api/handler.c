@@ -117,13 +117,11 @@ enum err_code api_answer(struct api_request *request, unsigned status, json_t *v
 enum err_code api_refuse(struct api_request *request, unsigned status, const char *code,
                          const char *format, ...)
 {
-    AUTO_BUF struct buf message = {0};
+    AUTO_BUF struct buf body = {0};
     va_list values;
     va_start(values, format);
-    buf_vprintf(&message, format, values);
+    failure_vprintf_json(&body, code, format, values);
     va_end(values);
-    AUTO_BUF struct buf body = {0};
-    failure_add_json(&body, code, buf_text(&message));
     return api_answer_bytes(request, status, API_JSON, body.data, body.len);
 }
 

@@ -192,13 +192,11 @@ enum err_code exchange_answer(struct exchange *exchange, unsigned status, json_t
 enum err_code exchange_refuse(struct exchange *exchange, unsigned status, const char *code,
                               const char *format, ...)
 {
-    AUTO_BUF struct buf message = {0};
+    AUTO_BUF struct buf body = {0};
     va_list values;
     va_start(values, format);
-    buf_vprintf(&message, format, values);
+    failure_vprintf_json(&body, code, format, values);
     va_end(values);
-    AUTO_BUF struct buf body = {0};
-    failure_add_json(&body, code, buf_text(&message));
     if (exchange->http && (status == 429 || status == 503))
         exchange_set_header(exchange, "Retry-After", "1");
     if (exchange->http && status == 401)
