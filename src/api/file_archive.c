@@ -47,7 +47,9 @@ static void omit(struct packing *packing, const char *name, const char *why)
         return;
     }
     text_add_printable(&packing->omissions, name);
-    buf_printf(&packing->omissions, ": %s\n", why);
+    buf_add_text(&packing->omissions, ": ");
+    text_add_printable(&packing->omissions, why); /* which may have the path */
+    buf_add_char(&packing->omissions, '\n');
 }
 
 /* A zip's names are UTF-8, and a tar's are any bytes. */

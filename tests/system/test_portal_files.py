@@ -231,14 +231,14 @@ def test_a_download_has_ranges_and_never_runs_in_the_browser(files):
 
 def test_a_folder_comes_as_an_archive_that_names_what_it_lacks(files):
     files.shell(r"mkdir -p d/empty d/shut; echo 1 >d/é; echo 2 >d/$'\xe9'; ln -s /etc d/link;"
-                "mkfifo d/pipe; echo 3 >d/secret; chmod 0 d/secret d/shut;"
+                r"mkfifo d/pipe; echo 3 >d/$'se\ncret'; chmod 0 d/se?cret d/shut;"
                 "head -c 600K /dev/urandom >d/big")
     big = (files.top / "d/big").read_bytes()
     with zipfile.ZipFile(io.BytesIO(files.call("GET", "/archive", "d", status=200).body)) as zipped:
         assert zipped.testzip() is None and zipped.read("d/big") == big
         assert zipped.read("d/é") == b"1\n" and zipped.read("d/\uefe9") == b"2\n"
         lacking = zipped.read("NOT-INCLUDED.txt").decode().splitlines()
-    assert sorted(line.partition(":")[0] for line in lacking) == ["d/pipe", "d/secret", "d/shut"]
+    assert sorted(line.partition(":")[0] for line in lacking) == ["d/pipe", "d/se?cret", "d/shut"]
     body = files.call("GET", "/archive", "d", format="tar.gz", status=200).body
     with tarfile.open(fileobj=io.BytesIO(body), encoding="utf-8") as tar:
         assert tar.extractfile("d/big").read() == big
