@@ -84,7 +84,7 @@ Limit **bounds_read_limits(const struct api_request *request, size_t *count)
         Limit *limit = wire_new(request->arena, &limit__descriptor);
         limit->scope = position_of(json_object_get(item, "scope"), scopes, COUNT_OF(scopes));
         limit->kind = position_of(json_object_get(item, "kind"), kinds, COUNT_OF(kinds));
-        limit->value = (int64_t)json_number_value(json_object_get(item, "value"));
+        limit->value = json_integer_value(json_object_get(item, "value"));
         ARENA_PUSH(request->arena, limits, *count, limit);
     }
     return limits;
