@@ -153,6 +153,13 @@ static struct index_run *run_holding(const struct indexset *set, uint32_t index)
     return run && (index - run->first) % run->step == 0 ? run : NULL;
 }
 
+size_t indexset_count_listed(const char *text)
+{
+    AUTO_INDEXSET struct indexset set = {0};
+    struct err malformed;
+    return indexset_parse(&set, text, &malformed) ? 0 : indexset_count(&set);
+}
+
 bool indexset_contains(const struct indexset *set, uint32_t index)
 {
     return run_holding(set, index) != NULL;

@@ -33,6 +33,7 @@ MUST_USE enum err_code indexset_parse(struct indexset *set, const char *text, st
 void indexset_format(struct buf *out, const struct indexset *set);
 
 size_t indexset_count(const struct indexset *set);
+size_t indexset_count_listed(const char *text); /* 0 if it is malformed */
 bool indexset_contains(const struct indexset *set, uint32_t index);
 bool indexset_contains_all(const struct indexset *set, const struct indexset *part);
 

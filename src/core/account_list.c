@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/fair_tree.h"
+#include "core/jobs.h"
 #include "core/terms.h"
 #include "model/account.h"
 #include "model/job.h"
@@ -46,7 +47,7 @@ static void count_job(const struct survey *survey, const struct job *job)
     for (; stake; stake = stake->parent ? &stake->parent->stake : NULL) {
         struct workload *workload = workload_of(survey, stake);
         workload->running += active;
-        workload->queued += job->member ? indexset_count(&job->member->tasks) : 1;
+        workload->queued += job_task_count(job);
         workload->seconds_left[MEASURE_CPUS] += left_s * (double)size.cpus;
         workload->seconds_left[MEASURE_NODES] += left_s * (double)size.nodes;
         workload->seconds_left[MEASURE_MEMORY_MIB] += left_s * (double)size.memory_mib;

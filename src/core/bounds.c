@@ -4,6 +4,7 @@
 
 #include "base/strlist.h"
 #include "core/condos.h"
+#include "core/jobs.h"
 #include "core/terms.h"
 #include "model/account.h"
 #include "model/job.h"
@@ -322,7 +323,7 @@ void bounds_count_queued(const struct job *job, bool holding)
         const struct bound *bound = &job->contract->bounds[i];
         if (!counts_as_queued(bound, &job->record))
             continue;
-        int64_t tasks = job->member ? (int64_t)indexset_count(&job->member->tasks) : 1;
+        int64_t tasks = (int64_t)job_task_count(job);
         bound->counter->held += holding ? tasks : -tasks;
     }
 }

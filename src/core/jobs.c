@@ -28,6 +28,11 @@ uint64_t job_serial(const struct job *job)
     return job->member ? job->member->part.id : job->record.id;
 }
 
+uint64_t job_task_count(const struct job *job)
+{
+    return job->member ? indexset_count(&job->member->tasks) : 1;
+}
+
 const Job *job_record(struct job *job)
 {
     if (job->member && !job->member->part.tasks) {

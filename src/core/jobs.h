@@ -14,6 +14,9 @@ struct job *job_find(const struct core *core, uint64_t id);
 /* The id that orders it among other jobs: its array's, if it has one. */
 uint64_t job_serial(const struct job *job);
 
+/* How many jobs it stands for: more than one only for tasks of an array that are still together. */
+uint64_t job_task_count(const struct job *job);
+
 /* The record, brought up to date for packing. */
 const Job *job_record(struct job *job);
 

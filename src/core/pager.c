@@ -24,6 +24,7 @@ struct pager {
 
     bool has_read;
     uint64_t last_read; /* an id, or how many of those named */
+    uint64_t total;
     uint64_t counts[STATE_COUNT];
     GArray *best; /* marks, which own their text */
     bool is_full; /* nothing behind best[limit] can be on the page */
@@ -159,9 +160,12 @@ static void read_job(struct pager *pager, const struct core *core, struct job *j
     if (!filter_admits(pager->job_filter, &job->record) ||
         !filter_names(pager->job_filter, job_record(job), &tasks))
         return;
-    pager->counts[job->record.state]++;
-    if (pager->states[job->record.state])
-        offer(pager, mark_of(core, job, pager->wish->key));
+    pager->counts[job->record.state] +=
+        tasks.len ? indexset_count_listed(tasks.data) : job_task_count(job);
+    if (!pager->states[job->record.state])
+        return;
+    pager->total++;
+    offer(pager, mark_of(core, job, pager->wish->key));
 }
 
 static bool read_named(struct pager *pager, const struct core *core, const GArray *named)
@@ -215,9 +219,11 @@ static void take_from_shelves(struct pager *pager, const struct core *core)
     GTreeNode *shelves = shelves_first(core);
     const struct job *job = NULL;
     for (const struct shelf *shelf = NULL; (shelf = next_shelf(pager, &shelves, &job));) {
-        pager->counts[job->record.state] += (uint64_t)g_tree_nnodes(shelf->jobs);
-        if (pager->states[job->record.state])
-            parade_add(&parade, shelf, mark_of(core, job, wish->key));
+        pager->counts[job->record.state] += shelf->task_count;
+        if (!pager->states[job->record.state])
+            continue;
+        pager->total += (uint64_t)g_tree_nnodes(shelf->jobs);
+        parade_add(&parade, shelf, mark_of(core, job, wish->key));
     }
     while (pager->best->len <= wish->limit && (job = parade_next(&parade)))
         offer(pager, mark_of(core, job, wish->key));
@@ -265,8 +271,7 @@ PageFacts *pager_facts(struct pager *pager, struct arena *arena)
     PageFacts *facts = wire_new(arena, &page_facts__descriptor);
     facts->by_state = pager->counts;
     facts->n_by_state = STATE_COUNT;
-    for (size_t state = 0; state < STATE_COUNT; state++)
-        facts->total += pager->states[state] ? pager->counts[state] : 0;
+    facts->total = pager->total;
     if (pager->is_full) {
         const struct mark *last = &g_array_index(pager->best, struct mark, pager->wish->limit - 1);
         facts->next = wire_new(arena, &page_mark__descriptor);

@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/strlist.h"
+#include "core/jobs.h"
 #include "model/staging.h"
 
 struct shelves {
@@ -74,6 +75,7 @@ static void shelve(struct shelves *shelves, struct job *job)
         g_tree_insert(shelves->by_label, shelf->label, shelf);
     }
     g_tree_insert(shelf->jobs, GSIZE_TO_POINTER(job->record.id), job);
+    shelf->task_count += job_task_count(job);
     job->shelf = shelf;
 }
 
@@ -90,6 +92,7 @@ void shelves_remove(struct core *core, struct job *job)
     struct shelf *shelf = g_steal_pointer(&job->shelf);
     if (!shelf)
         return;
+    shelf->task_count -= job_task_count(job);
     g_tree_remove(shelf->jobs, GSIZE_TO_POINTER(job->record.id));
     if (g_tree_nnodes(shelf->jobs) == 0)
         g_tree_remove(core->shelves->by_label, shelf->label);

@@ -12,6 +12,7 @@
 struct shelf {
     GTree *jobs; /* by id; never empty */
     char *label;
+    uint64_t task_count;
 };
 
 /* Shelves up to `most` more jobs. True once all are. */

@@ -1,28 +1,23 @@
 #include "core/statistics.h"
 
-#include "core/state.h"
+#include "core/jobs.h"
 #include "model/job.h"
 #include "model/wire.h"
 
-static uint64_t tasks_of(const struct job *job)
-{
-    return job->member ? indexset_count(&job->member->tasks) : 1;
-}
-
 void statistics_note_submission(struct core *core, const struct job *job)
 {
-    core->statistics.submitted += tasks_of(job);
+    core->statistics.submitted += job_task_count(job);
 }
 
 void statistics_note_end(struct core *core, const struct job *job)
 {
     const Job *record = &job->record;
     if (record->state == JOB_STATE__NODE_FAIL || record->reason == REASON__LAUNCH_FAILED)
-        core->statistics.failed += tasks_of(job);
+        core->statistics.failed += job_task_count(job);
     else if (record->state == JOB_STATE__CANCELLED || record->state == JOB_STATE__DEADLINE)
-        core->statistics.cancelled += tasks_of(job);
+        core->statistics.cancelled += job_task_count(job);
     else
-        core->statistics.completed += tasks_of(job);
+        core->statistics.completed += job_task_count(job);
 }
 
 void statistics_count(struct core *core, struct job *job, bool is_indexed)
@@ -30,7 +25,8 @@ void statistics_count(struct core *core, struct job *job, bool is_indexed)
     core->waiting_tasks -= job->counted_tasks;
     core->running_jobs -= job->counts_as_running;
     JobState state = job->record.state;
-    job->counted_tasks = is_indexed && state == JOB_STATE__PENDING ? (uint32_t)tasks_of(job) : 0;
+    job->counted_tasks =
+        is_indexed && state == JOB_STATE__PENDING ? (uint32_t)job_task_count(job) : 0;
     job->counts_as_running = is_indexed && state == JOB_STATE__RUNNING;
     core->waiting_tasks += job->counted_tasks;
     core->running_jobs += job->counts_as_running;

@@ -124,6 +124,18 @@ def test_text_is_never_read_as_an_option(world):
         assert answer.status >= 400 and "Usage" not in answer.error["message"]
 
 
+def test_a_tilde_in_a_submission_is_the_home(world, name):
+    home = f"{world.user.home}/{name}"
+    world.user.call("make_folder", path=home)
+    world.user.call("save_file_text", path=f"{home}/job.sh", text="#!/bin/sh\ntrue\n")
+    job = submit(world.user, folder=f"~/{name}", path=f"~/{name}/job.sh", output="~/o", error="~e",
+                 hold=True)
+    found = world.user.call("get_job", job=job)
+    world.user.call("cancel_job", job=job)
+    assert [found[key] for key in ("work_folder", "command", "output", "error")] == [
+        home, f"{home}/job.sh", f"{world.user.home}/o", f"{home}/~e"]
+
+
 def test_a_key_makes_a_submission_happen_once_even_across_a_crash(world, name):
     submission = {"command": "true", "name": name, "hold": True, "key": name}
     with ThreadPoolExecutor(6) as pool:
@@ -178,7 +190,8 @@ def test_jobs_are_chosen_sorted_and_paged(world, name):
     assert ids(state="ended") == own[:1]
     assert ids(user=world.other.name, job=f"{array}_4") == [f"{array}_4"]
     page = world.user.call("list_jobs", search=name, state="waiting", limit=1)
-    assert (page["total"], page["counts"]) == (5, {"waiting": 5, "cancelled": 1})
+    assert (page["total"], page["counts"]) == (5, {"waiting": 13, "cancelled": 1})
+    assert world.user.call("list_jobs", job=f"{array}_[2-4]")["counts"] == {"waiting": 3}
     assert world.user.send("list_jobs", sort="name", cursor=page["next"]).status == 400
     assert world.user.call("get_job", job=array)["task_counts"] == {"waiting": 9}
     assert world.user.call("list_jobs", job="999999")["items"] == []
@@ -190,6 +203,13 @@ def test_jobs_are_chosen_sorted_and_paged(world, name):
     assert world.user.call("act_on_jobs", action="cancel", search=name)["count"] == 4
     assert [row["job"] for row in pages(world.user, "list_history", search=name, limit=2)] == \
         own[::-1]
+
+
+def test_history_counts_the_tasks_that_were_cancelled_together(world):
+    array = submit(world.user, command="true", array="1-9", hold=True)
+    world.user.call("cancel_job", job=array)
+    page = world.user.call("list_history", job=array)
+    assert (page["total"], page["counts"]) == (1, {"cancelled": 9})
 
 
 def test_a_job_shows_its_attempts_steps_and_efficiency(world, name):

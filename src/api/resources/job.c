@@ -88,11 +88,8 @@ static json_t *count_tasks(const JobList *history)
     for (size_t i = 0; i < history->n_jobs; i++) {
         const Job *job = history->jobs[i];
         bool is_last = i + 1 == history->n_jobs || history->jobs[i + 1]->id != job->id;
-        AUTO_INDEXSET struct indexset tasks = {0};
-        struct err err;
-        if (is_last && job->array && (size_t)job->state < STATE_COUNT &&
-            !indexset_parse(&tasks, job->array->tasks, &err))
-            counts[job->state] += indexset_count(&tasks);
+        if (is_last && job->array && (size_t)job->state < STATE_COUNT)
+            counts[job->state] += indexset_count_listed(job->array->tasks);
     }
     return job_counts(counts, STATE_COUNT);
 }

@@ -10,6 +10,7 @@
 #include "api/tables.h"
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/indexset.h"
 #include "base/number.h"
 #include "dialect/slurm/names.h"
 #include "model/job.h"
@@ -139,7 +140,7 @@ static void keep_latest(void *context, const JobList *piece)
         const Job *job = piece->jobs[i];
         if ((size_t)job->state >= STATE_COUNT)
             continue;
-        latest->counts[job->state]++;
+        latest->counts[job->state] += job->array ? indexset_count_listed(job->array->tasks) : 1;
         if (!(latest->states & SLURM_STATE_BIT(job->state)))
             continue;
         latest->total++;

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "api/file.h"
 #include "api/resources/arguments.h"
 #include "api/resources/document.h"
 #include "api/resources/hosting.h"
@@ -46,6 +47,18 @@ static const char *in_full(const char *path, const char *folder, struct arena *a
     return *path == '/' ? path : arena_printf(arena, "%s/%s", folder, path);
 }
 
+/* Paths are spelt as the file routes spell them, but one that is relative stays so. */
+static const char *argument_path(const struct api_request *request, const char *name)
+{
+    const char *text = argument_text(request, name);
+    if (!text)
+        return NULL;
+    const char *path = file_name_of_text(request->arena, text);
+    if (path[0] != '~' || (path[1] && path[1] != '/'))
+        return path;
+    return arena_printf(request->arena, "%s%s", file_path_of_text(request->arena, NULL), path + 1);
+}
+
 /* A script that cannot be read is left for sbatch to report. */
 static enum script_kind kind_of(const struct api_request *request, const char *text,
                                 const char *path)
@@ -86,6 +99,8 @@ static enum err_code add_wishes(const struct api_request *request, struct hosted
         const char *command = argument_text(request, "command");
         if (wish == WISH_HOLD)
             value = argument_flag(request, keys[wish]) ? "" : NULL;
+        else if (wish == WISH_OUTPUT || wish == WISH_ERROR)
+            value = argument_path(request, keys[wish]);
         else if (wish == WISH_AFTER)
             TRY(join_predecessors(request, &value, err));
         else if (wish == WISH_NAME && !value && command)
@@ -149,8 +164,8 @@ static enum err_code prepare(const struct api_request *request, struct hosted *h
 {
     struct arena *arena = request->arena;
     const char *home = getenv("HOME") ? getenv("HOME") : "/";
-    const char *folder = argument_text(request, "folder");
-    const char *path = argument_text(request, "path");
+    const char *folder = argument_path(request, "folder");
+    const char *path = argument_path(request, "path");
     const char *command = argument_text(request, "command");
     const char *script = argument_text(request, "script");
     hosted->folder = folder ? in_full(folder, home, arena) : home;

@@ -609,7 +609,7 @@ components:
         counts:
           type: object
           additionalProperties: {type: integer}
-          description: Rows by state, whatever the `state` parameter is
+          description: Jobs by state, whatever the `state` parameter is. Each task of an array counts
     JobStep:
       type: object
       additionalProperties: false
@@ -787,7 +787,7 @@ components:
           type: string
           minLength: 1
           description: Its text. Give one of script, path and command
-        path: {type: string, minLength: 1, description: A script in a file}
+        path: {type: string, minLength: 1, description: 'A script in a file. This, folder, output and error may start with ~/'}
         command: {type: string, minLength: 1, description: A line for /bin/sh}
         arguments: {type: array, items: {type: string}, description: For the script at `path`}
         dialect:

@@ -1,4 +1,5 @@
 #include "asks.h"
+#include "base/indexset.h"
 #include "core/listing.h"
 #include "model/job.h"
 #include "model/wire.h"
@@ -64,8 +65,10 @@ static void check_pages(struct rig *rig, JobFilter *filter, PageWish wish)
     any_state.n_states = 0;
     const JobList *counted = list(rig, &any_state, NULL, NULL);
     uint64_t counts[JOB_STATE__PREEMPTED + 1] = {0};
-    for (size_t i = 0; i < counted->n_jobs; i++)
-        counts[counted->jobs[i]->state]++;
+    for (size_t i = 0; i < counted->n_jobs; i++) {
+        const Job *job = counted->jobs[i];
+        counts[job->state] += job->array ? indexset_count_listed(job->array->tasks) : 1;
+    }
 
     size_t seen = 0;
     do {
