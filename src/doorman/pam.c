@@ -70,11 +70,10 @@ enum err_code pam_check(const DoorSettings *settings, const char **name, const c
         result = pam_authenticate(pam, PAM_DISALLOW_NULL_AUTHTOK);
     if (result == PAM_SUCCESS) {
         stage = "account check";
+        /* An expired password refuses even those who do not use it: a stack may stop at that
+         * answer, as Debian's does, before the lines that would have barred the user. */
         result = pam_acct_mgmt(pam, password ? PAM_DISALLOW_NULL_AUTHTOK : 0);
     }
-    /* A password's age is nothing to those who do not use it. */
-    if (result == PAM_NEW_AUTHTOK_REQD && !password)
-        result = PAM_SUCCESS;
     const void *settled = NULL;
     if (result == PAM_SUCCESS && pam_get_item(pam, PAM_USER, &settled) == PAM_SUCCESS && settled)
         *name = arena_strdup(arena, settled);

@@ -1,5 +1,6 @@
 """A PAM service for the portal, whose passwords are in a file of the test's own."""
 
+import contextlib
 from pathlib import Path
 
 import pytest
@@ -18,8 +19,9 @@ class Passwords:
         self._file = folder / "passwords"
         self._file.touch(0o600)
         rule = f"required {module} passdb={self._file}"
-        (folder / SERVICE).write_text(f"auth {rule}\naccount {rule}\n")
-        (folder / SERVICE).chmod(0o644)
+        self._service = folder / SERVICE
+        self._service.write_text(f"auth {rule}\naccount {rule}\n")
+        self._service.chmod(0o644)
         self.keys = f"pam_service: {SERVICE}, pam_folder: {folder}"
 
     def set(self, passwords, closed=()):
@@ -28,3 +30,20 @@ class Passwords:
             f"{name}:{password}:{'other' if name in closed else SERVICE}\n"
             for name, password in passwords.items()
         ))
+
+    @contextlib.contextmanager
+    def expired(self):
+        """Every password is too old, which ends the account lines as Debian's first one does."""
+        usual = self._service.read_text()
+        first = "account [new_authtok_reqd=done default=ignore] pam_debug.so acct=new_authtok_reqd"
+        self._put_service(f"{first}\n{usual}")
+        try:
+            yield
+        finally:
+            self._put_service(usual)
+
+    def _put_service(self, text):
+        draft = self._service.with_suffix(".new")
+        draft.write_text(text)
+        draft.chmod(0o644)
+        draft.replace(self._service)

@@ -131,6 +131,15 @@ def test_a_closed_account_cannot_use_its_token(portal, passwords, three_users):
     log_in(portal, 401, token=caller.token)
 
 
+def test_an_expired_password_does_not_get_round_the_account_check(portal, passwords, users):
+    ada = users[0]
+    token = portal.as_user(ada).token
+    passwords.set({ada.name: PASSWORD}, [ada.name])
+    with passwords.expired():
+        log_in(portal, 401, token=token)
+        log_in(portal, 401, proxied(ada.name))
+
+
 def test_the_proxy_is_believed_only_with_its_secret(portal, private, users):
     ada, bob = users
     assert portal.as_stranger().get("/session", headers=proxied(ada.name))["proxy"]
