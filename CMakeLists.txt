@@ -60,7 +60,7 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash>=0.8)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
 find_library(CSV_LIBRARY csv REQUIRED)
-find_library(WSLAY_LIBRARY wslay REQUIRED)
+find_library(WSLAY_LIBRARY wslay)
 
 # Each library fewer to load makes every command, and every shepherd's fork, measurably quicker.
 foreach(module jansson protobuf utf8proc xau)

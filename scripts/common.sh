@@ -42,13 +42,14 @@ declare -A packages=(
   [slurm]="mariadb-server munge slurm-wlm slurmdbd"
 )
 
-# What builds Drover on Rocky Linux 9 and its kin, from their base, CRB and EPEL repositories.
+# What builds Drover on Rocky Linux 9 and its kin, from their base, CRB and EPEL repositories. Those
+# have no wslay, and a PMIx and a libpq that are too old.
 # shellcheck disable=SC2034
 declare -A dnf_packages=(
   [build]="gcc glibc-devel glibc-static cmake ninja-build pkgconf-pkg-config protobuf-c-compiler
     libcsv-devel libevent-devel libarchive-devel glib2-devel hwloc-devel jansson-devel pam-devel
-    pmix-devel protobuf-c-devel sqlite-devel openssl-devel utf8proc-devel libXau-devel xxhash-devel
-    libpq-devel wslay-devel libyaml-devel tzdata zlib-devel"
+    protobuf-c-devel sqlite-devel openssl-devel utf8proc-devel libXau-devel xxhash-devel
+    libyaml-devel tzdata zlib-devel"
   [node]="nodejs npm"
   [rpm]="rpm-build"
 )

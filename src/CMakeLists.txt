@@ -82,7 +82,13 @@ drover_folder(app drover_net drover_sheet drover_site PkgConfig::xau)
 drover_folder(admin drover_tls drover_site drover_machine drover_sheet)
 drover_folder(api drover_cli drover_site drover_why drover_shepherd drover_step
     PkgConfig::archive PkgConfig::glib m)
-drover_folder(portal drover_api drover_site drover_tls PkgConfig::http ${WSLAY_LIBRARY} m)
+drover_folder(portal drover_api drover_site drover_tls PkgConfig::http m)
+if(WSLAY_LIBRARY)
+    target_link_libraries(drover_portal PUBLIC ${WSLAY_LIBRARY})
+    set_source_files_properties(portal/websocket.c PROPERTIES COMPILE_DEFINITIONS DROVER_WSLAY)
+else()
+    message(WARNING "wslay was not found, so the portal has no terminal and no other WebSocket.")
+endif()
 
 # The programs.
 foreach(folder admin agent app controller convert demo doorman fleet fs shepherd sim step why)

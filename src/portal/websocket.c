@@ -1,5 +1,6 @@
 #include "portal/websocket.h"
 
+#ifdef DROVER_WSLAY
 #include <errno.h>
 #include <event2/bufferevent.h>
 #include <glib.h>
@@ -255,3 +256,15 @@ void websocket_join(struct exchange *exchange, int stream, ApiSwitch kind)
     event_add(socket->pinging, &(struct timeval){PING_PERIOD_S, 0});
     pump(socket);
 }
+#else
+enum err_code websocket_check(UNUSED const struct exchange *exchange, struct err *err)
+{
+    return err_set(err, ERR_UNSUPPORTED,
+                   "this portal was built without wslay, so it has no WebSockets");
+}
+
+void websocket_join(UNUSED struct exchange *exchange, UNUSED int stream, UNUSED ApiSwitch kind)
+{
+    abort(); /* no request passes the check */
+}
+#endif
