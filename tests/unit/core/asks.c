@@ -13,7 +13,11 @@ static Dependency *read_term(const char *text, struct arena *arena)
     while (term->kind < DEPENDENCY_KIND__SINGLETON && !g_str_has_prefix(text, kinds[term->kind]))
         term->kind++;
     char *rest = NULL;
-    term->job_id = strtoull(text + strlen(kinds[term->kind]), &rest, 10);
+    text += strlen(kinds[term->kind]);
+    term->loose = *text == '~';
+    term->job_id = strtoull(text + term->loose, &rest, 10);
+    if (term->loose && !term->job_id)
+        term->name_pattern = arena_strdup(arena, rest);
     term->one_task = *rest == '_';
     if (term->one_task)
         term->task = (uint32_t)strtoul(rest + 1, &rest, 10);
@@ -40,6 +44,20 @@ static char *or_empty(const char *text)
 static ProtobufCBinaryData bytes_of(const char *text)
 {
     return (ProtobufCBinaryData){strlen(or_empty(text)), (uint8_t *)or_empty(text)};
+}
+
+static void add_named(JobRequest *request, const char *text, struct arena *arena)
+{
+    g_auto(GStrv) items = g_strsplit(text, ",", 0);
+    for (char **item = items; *item; item++) {
+        NamedResource *named = wire_new(arena, &named_resource__descriptor);
+        size_t length = strcspn(*item, "=");
+        named->name = arena_strndup(arena, *item, length);
+        named->value = arena_strdup(arena, *item + length + ((*item)[length] == '='));
+        named->mib = strtoull(named->value, NULL, 10);
+        named->seconds = (int64_t)named->mib;
+        ARENA_PUSH(arena, request->named_resources, request->n_named_resources, named);
+    }
 }
 
 static JobRequest *new_request(const struct submission *submission, struct arena *arena)
@@ -87,6 +105,7 @@ static JobRequest *new_request(const struct submission *submission, struct arena
     if (submission->stage_out)
         assert_succeeds(
             staging_ask_for(request, ERRAND__KIND__STAGE_OUT, submission->stage_out, arena, &err));
+    add_named(request, or_empty(submission->named), arena);
     request->nice = submission->nice;
     request->time_limit_s = submission->time_limit_s;
     request->begin_ms = submission->begin_ms;

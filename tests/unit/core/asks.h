@@ -9,7 +9,8 @@ struct submission {
     const char *name;
     const char *array;
     uint32_t throttle;
-    /* Terms such as ok:1, notok:1_2, any:1, corr:1, start:1+60 or singleton, joined by , or ?. */
+    /* Terms such as ok:1, notok:1_2, any:1, corr:1, start:1+60 or singleton, joined by , or ?.
+     * A loose one has a ~ and then an id or a pattern, as in any:~1 or any:~pre*. */
     const char *after;
     bool cancel_if_dependency_fails;
     bool hold;
@@ -34,7 +35,8 @@ struct submission {
     const char *stage_in;
     const char *stage_out;
     const char *licence; /* one of it */
-    Chunk *chunk;        /* in place of the nodes, CPUs and memory */
+    const char *named; /* resources, as NAME=VALUE with commas; a value counts as MiB and seconds */
+    Chunk *chunk;      /* in place of the nodes, CPUs and memory */
     Parallel *parallel;
     Component *component; /* a second, with the same chunk */
 };

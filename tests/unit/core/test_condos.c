@@ -455,6 +455,23 @@ RIG_TEST(a_suspended_guest_does_not_resume_into_reserved_cores_that_a_claim_coun
     assert_job("3", "RUNNING");
 }
 
+RIG_TEST(a_victim_rests_for_a_second_while_its_claimant_waits)
+{
+    restart(rig, "nodes: [{names: n1, cpus: 4, memory: 4G}]\n"
+                 "partitions: [{name: idle, nodes: all, guest: true}]\n"
+                 "condos: [{name: a, nodes: n1, users: alice, preempt: suspend}]\n");
+    GUEST(.cpus = 1);
+    GUEST(.cpus = 3, .memory_mib = 3000);
+    OWNER(.cpus = 4, .memory_mib = 2000);
+    assert_job("1", "SUSPENDED");
+    ACT(ALICE, HOLD, "3");
+    rig_pass_ms(rig, 999);
+    assert_job("1", "SUSPENDED");
+    assert_int_equal(core_next_wake_ms(rig->core), rig->now_ms + 1);
+    rig_pass_ms(rig, 1);
+    assert_job("1", "RUNNING");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -485,6 +502,7 @@ int main(void)
         cmocka_unit_test(a_qos_preempts_another_but_never_an_owner_at_home),
         cmocka_unit_test(
             a_suspended_guest_does_not_resume_into_reserved_cores_that_a_claim_counts_on),
+        cmocka_unit_test(a_victim_rests_for_a_second_while_its_claimant_waits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -256,6 +256,23 @@ RIG_TEST(a_waiter_hears_the_worst_status_even_from_history)
     assert_int_equal(ask_wait(rig, "9"), ERR_NO_SUCH_JOB);
 }
 
+RIG_TEST(a_pattern_stands_for_the_users_own_jobs_that_have_not_ended)
+{
+    SUBMIT(.name = "pre1");
+    SUBMIT(.name = "pre2", .array = "1-2");
+    SUBMIT(.name = "pre3");
+    SUBMIT(.name = "prf");
+    SUBMIT(BOB, .name = "pre4");
+    rig_exit(rig, "4", 0);
+    SUBMIT(.name = "pre5", .after = "any:~pre*");
+    const Dependencies *found = rig_job(rig, "7")->dependencies;
+    assert_int_equal(found->n_terms, 2);
+    assert_int_equal(found->terms[0]->job_id, 1);
+    assert_int_equal(found->terms[1]->job_id, 2);
+    SUBMIT(.after = "any:~pre,any:~99,any:~4");
+    assert_job("8", "RUNNING");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -274,6 +291,7 @@ int main(void)
         cmocka_unit_test(cycles_are_refused),
         cmocka_unit_test(a_recalled_job_cannot_be_brought_back),
         cmocka_unit_test(a_waiter_hears_the_worst_status_even_from_history),
+        cmocka_unit_test(a_pattern_stands_for_the_users_own_jobs_that_have_not_ended),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
