@@ -157,6 +157,9 @@ def check_accounts(soak):
             # A step fails, as it should, if its job loses a node or its way to the controller.
             assert states[-1] == kind.ends or "srun" in kind.code, f"{token} {task}: {states}"
             assert starts[token, task] or kind.ends == "CANCELLED", f"{token} {task} never ran"
+    stepping = collections.Counter(states[-1] for (token, _), states in attempts.items()
+                                   if "srun" in soak.kinds[token].code)
+    assert stepping["COMPLETED"] >= stepping.total() // 2, f"jobs with steps ended as {stepping}"
     print("Last states:", dict(collections.Counter(states[-1] for states in attempts.values())))
     return len(attempts), sum(map(len, attempts.values()))
 
@@ -174,6 +177,8 @@ def test_every_job_is_accounted_for_and_nothing_is_left(network):
     head, soak = network.head, Soak(network)
     cgroups = network.logins[0].out("srun", "-N3", "cat", "/proc/self/cgroup")
     prefixes = set(re.findall(r"/(drover-\w+)-job", cgroups))
+    if not prefixes:
+        print("Cgroups are not judged, since jobs get none here")
     wait_until(lambda: not head.out("squeue", "-h"), "the first jobs to end")
     time.sleep(2)
     idle = holdings(soak)
@@ -190,6 +195,7 @@ def test_every_job_is_accounted_for_and_nothing_is_left(network):
         machine.down()
     wait_until(lambda: not cgroups_named(prefixes, "*"), "the spare cgroups to go")
     if JOBS >= FEWEST_JOBS_FOR_MEMORY:
+        assert len(soak.faults) == 3, "a kind of fault never happened"
         check_memory(soak)
     else:
         print(f"Memory is not judged in a run of under {FEWEST_JOBS_FOR_MEMORY} jobs")
