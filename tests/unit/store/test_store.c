@@ -94,7 +94,9 @@ static enum err_code check_record(UNUSED void *context, enum record_kind kind,
 static enum err_code check_job(void *count, const Job *job, UNUSED struct err *err)
 {
     AUTO_ARENA struct arena arena = {0};
-    assert_int_equal(job->id, ++*(uint64_t *)count);
+    /* A gap is found only at the end of the load, so here it just spoils the count. */
+    if (job->id != ++*(uint64_t *)count)
+        *(uint64_t *)count += 1000000;
     assert_string_equal(job->request->name, new_job(0, &arena)->request->name);
     return ERR_NONE;
 }
@@ -271,9 +273,10 @@ static size_t damage_all_over(size_t file, bool cut)
         whole[i] = read_file(i);
     size_t size = g_bytes_get_size(whole[file]);
     size_t refused = 0;
-    for (size_t step = 0; step < OFFSETS; step++) {
+    bool everywhere = getenv("DROVER_TEST_RUNS") || file == WITNESS;
+    for (size_t step = 0; step < (everywhere ? size : OFFSETS); step++) {
         /* SQLite fills a page from its end. */
-        size_t offset = size - 1 - size * step / OFFSETS / 2048 * 2048 - step;
+        size_t offset = everywhere ? step : size - 1 - size * step / OFFSETS / 2048 * 2048 - step;
         empty_folder();
         for (size_t i = 0; i < KEPT_FILES; i++) {
             gsize length = g_bytes_get_size(whole[i]);
@@ -286,9 +289,11 @@ static size_t damage_all_over(size_t file, bool cut)
         struct err err;
         if (load(&jobs, &(struct totals){0}, &err))
             refused++;
-        else
-            assert_int_equal(jobs, COMMITS);
+        else if (jobs != COMMITS)
+            fail_msg("%s, %s at %zu, lost jobs", files[file], cut ? "cut" : "altered", offset);
     }
+    if (everywhere)
+        print_message("%s: %zu of %zu refused\n", files[file], refused, size);
     for (size_t i = 0; i < KEPT_FILES; i++)
         g_bytes_unref(whole[i]);
     return refused;
@@ -296,12 +301,12 @@ static size_t damage_all_over(size_t file, bool cut)
 
 TEST(damaged_files_load_whole_or_not_at_all)
 {
-    for (size_t file = DATABASE; file <= LOG; file++) {
+    for (size_t file = DATABASE; file <= WITNESS; file++) {
         for (int cut = 0; cut <= 1; cut++) {
             store_close(new_store(COMMITS));
             if (file == DATABASE)
                 count_jobs(); /* which folds the log in */
-            assert_true(damage_all_over(file, cut) > 0);
+            assert_true(damage_all_over(file, cut) > 0 || file == WITNESS);
         }
     }
 }
