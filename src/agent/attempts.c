@@ -9,9 +9,16 @@ enum {
     FORGOTTEN_KEPT = 4096
 };
 
+/* An attempt that never started may be launched again, and the controller's time tells which. */
+struct launch_id {
+    AttemptId id;  /* first, for attempt_id_hash */
+    int64_t at_ms; /* 0 stands for every launch */
+};
+
 struct attempt {
     AttemptId id;
-    Ended *ended; /* NULL while it may have processes */
+    int64_t launched_ms; /* 0 if an earlier agent had the launch */
+    Ended *ended;        /* NULL while it may have processes */
     struct arena arena;
 };
 
@@ -33,12 +40,19 @@ static void free_attempt(void *pointer)
     free(attempt);
 }
 
+static gboolean launch_id_equal(const void *left, const void *right)
+{
+    const struct launch_id *a = left;
+    const struct launch_id *b = right;
+    return attempt_id_equal(&a->id, &b->id) && a->at_ms == b->at_ms;
+}
+
 struct attempts *attempts_new(const struct attempt_effects *effects, void *context)
 {
     struct attempts *attempts = xmalloc(sizeof *attempts);
     *attempts = (struct attempts){
         .by_id = g_hash_table_new_full(attempt_id_hash, attempt_id_equal, NULL, free_attempt),
-        .forgotten = g_hash_table_new_full(attempt_id_hash, attempt_id_equal, free, NULL),
+        .forgotten = g_hash_table_new_full(attempt_id_hash, launch_id_equal, free, NULL),
         .effects = effects,
         .context = context,
     };
@@ -97,14 +111,21 @@ void attempts_ended(struct attempts *attempts, const Ended *ended)
         attempts->effects->report(attempts->context, ended);
 }
 
+static bool is_barred(const struct attempts *attempts, const AttemptId *id, int64_t at_ms)
+{
+    return g_hash_table_contains(attempts->forgotten, &(struct launch_id){*id, at_ms});
+}
+
 static void launch(struct attempts *attempts, const ToAgent *message, int64_t now_ms)
 {
     if (!message->launch->job)
         return;
     AttemptId id = attempt_id_of_launch(message->launch);
-    if (find(attempts, &id) || g_hash_table_contains(attempts->forgotten, &id))
+    int64_t at_ms = message->launch->job->start_ms;
+    if (find(attempts, &id) || is_barred(attempts, &id, 0) || is_barred(attempts, &id, at_ms))
         return;
     attempts_found(attempts, &id);
+    find(attempts, &id)->launched_ms = at_ms;
     struct err err;
     if (attempts->effects->start(attempts->context, &id, message, &err) == ERR_NONE)
         return;
@@ -123,10 +144,10 @@ static void pass_on(struct attempts *attempts, const AttemptId *id, const ToAgen
         attempts->effects->tell_shepherd(attempts->context, id, message);
 }
 
-static void bar_from_running_again(struct attempts *attempts, const AttemptId *id)
+static void bar_from_running_again(struct attempts *attempts, const AttemptId *id, int64_t at_ms)
 {
-    AttemptId *kept = xmalloc(sizeof *kept);
-    *kept = *id;
+    struct launch_id *kept = xmalloc(sizeof *kept);
+    *kept = (struct launch_id){*id, at_ms};
     g_hash_table_add(attempts->forgotten, kept);
     g_queue_push_tail(&attempts->forgotten_order, kept);
     if (attempts->forgotten_order.length > FORGOTTEN_KEPT)
@@ -139,7 +160,9 @@ static void forget(struct attempts *attempts, const AttemptId *id)
     if (!attempt || !attempt->ended)
         return;
     if (attempt->ended->cause != END_CAUSE__NEVER_STARTED)
-        bar_from_running_again(attempts, &attempt->id);
+        bar_from_running_again(attempts, &attempt->id, 0);
+    else if (attempt->launched_ms)
+        bar_from_running_again(attempts, &attempt->id, attempt->launched_ms);
     attempts->effects->erase(attempts->context, id);
     g_hash_table_remove(attempts->by_id, id);
 }
@@ -154,7 +177,7 @@ bool attempts_is_over(const struct attempts *attempts, const AttemptId *id)
     const struct attempt *attempt = find(attempts, id);
     if (attempt)
         return attempt->ended && attempt->ended->cause != END_CAUSE__NEVER_STARTED;
-    return g_hash_table_contains(attempts->forgotten, id);
+    return is_barred(attempts, id, 0);
 }
 
 void attempts_told(struct attempts *attempts, const ToAgent *message, int64_t now_ms)

@@ -17,6 +17,15 @@
 #include "model/job.h"
 #include "model/wire.h"
 
+enum {
+    FALSE_STARTS_KEPT = 1024
+};
+
+struct false_start {
+    AttemptId id;
+    int64_t at_ms;
+};
+
 /* The job, if this is its present attempt and this agent has yet to end that share of it. */
 static struct job *job_of_attempt(const struct core *core, peer_id agent, const AttemptId *id)
 {
@@ -95,6 +104,7 @@ static struct agent *add_agent(struct core *core, peer_id peer, const Hello *hel
         /* Only the controller's own user or root may stand for every node. */
         .user = hello->n_nodes == 0 ? wire_clone(hello->user) : NULL,
         .superseded = g_hash_table_new_full(attempt_id_hash, attempt_id_equal, free, NULL),
+        .false_starts = g_array_new(false, false, sizeof(struct false_start)),
     };
     g_hash_table_add(core->agents, agent);
     return agent;
@@ -189,8 +199,28 @@ static void share_ended(struct core *core, struct job *job, const Ended *ended)
     lifecycle_share_ended(core, job, &told);
 }
 
+/* An attempt that never started is launched again under its own number, a second or more later. A
+ * copy of the report must not pass for the end of that launch, and only its time tells it apart. */
+static bool is_old_false_start(const struct agent *agent, const Ended *ended)
+{
+    if (ended->cause != END_CAUSE__NEVER_STARTED)
+        return false;
+    GArray *heard = agent->false_starts;
+    for (guint i = 0; i < heard->len; i++) {
+        const struct false_start *earlier = &g_array_index(heard, struct false_start, i);
+        if (earlier->at_ms == ended->end_ms && attempt_id_equal(&earlier->id, ended->id))
+            return true;
+    }
+    if (heard->len == FALSE_STARTS_KEPT)
+        g_array_remove_index(heard, 0);
+    g_array_append_vals(heard, &(struct false_start){*ended->id, ended->end_ms}, 1);
+    return false;
+}
+
 static void hear_end(struct core *core, const struct agent *agent, const Ended *ended)
 {
+    if (is_old_false_start(agent, ended))
+        return;
     struct job *job = job_of_attempt(core, agent->peer, ended->id);
     if (job)
         share_ended(core, job, ended);

@@ -180,6 +180,8 @@ static void clear_attempt(struct job *job)
     eviction_put_behind(record);
     job->is_hurried = false;
     job->stopping_ms = 0;
+    job->overdue_ms = 0;
+    job->is_called_stuck = false;
     record->start_ms = 0;
     record->end_ms = 0;
     record->suspend_ms = 0;

@@ -20,6 +20,7 @@ static void free_agent(void *pointer)
 {
     struct agent *agent = pointer;
     g_hash_table_destroy(agent->superseded);
+    g_array_unref(agent->false_starts);
     free(agent->user);
     free(agent->node);
     free(agent->vitals);

@@ -3,6 +3,7 @@
 
 #include "core/berths.h"
 #include "core/nodes.h"
+#include "core/stuck.h"
 #include "core/watch.h"
 #include "model/limits.h"
 
@@ -41,6 +42,7 @@ size_t core_beat(struct core *core, struct arena *arena, peer_id **silent)
     }
     for (size_t i = 0; i < count; i++)
         core_agent_left(core, (*silent)[i]);
+    stuck_look(core);
     watches_settle(core->watches, core);
     return count;
 }

@@ -46,6 +46,8 @@ struct job {
     bool is_unfit;             /* its explanation says why it has no shape */
     bool is_hurried; /* it is stopping, and a job that may preempt it cannot wait any longer */
     bool counts_as_running;
+    bool is_called_stuck;     /* the administrators have been told; see stuck.h */
+    int64_t overdue_ms;       /* when it was first seen to be there still; 0 if it has not been */
     uint32_t counted_tasks;   /* these two are its part of the core's totals */
     int64_t stopping_ms;      /* since when it has been; 0 if it is not */
     struct stint stint;       /* as its meters have it */
@@ -67,6 +69,7 @@ struct agent {
     char *node;             /* NULL unless it names one */
     Vitals *vitals;         /* a clone, or NULL; see examination.h */
     int64_t skew_ms;
+    GArray *false_starts; /* the latest that it has reported; see agents.c */
 };
 
 /* Something that a node's agent found wrong. It is not stored: each Hello tells it again. */
@@ -93,6 +96,7 @@ struct node {
 };
 
 struct core {
+    unsigned beats;
     const struct site *site;
     struct core_sink sink;
     int64_t now_ms;

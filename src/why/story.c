@@ -124,6 +124,20 @@ static const char *waiting(const struct voice *voice, const Job *job)
                            : "with no time limit");
 }
 
+static const char *ending(const struct voice *voice, const Job *job, const char *where)
+{
+    Placement left = PLACEMENT__INIT;
+    for (size_t i = 0; i < job->placement->n_shares; i++)
+        if (!job->placement->shares[i]->ended)
+            ARENA_PUSH(voice->arena, left.shares, left.n_shares, job->placement->shares[i]);
+    AUTO_BUF struct buf nodes = {0};
+    placement_format_nodes(&nodes, &left);
+    return SAY(voice,
+               "is ending as %s %s; its processes are not all gone from %s. If that lasts, an "
+               "epilog is slow, or one cannot be killed, as on a hung mount",
+               slurm_state_name(job->stopping_as), where, buf_text(&nodes));
+}
+
 static const char *active(const struct voice *voice, const Job *job)
 {
     AUTO_BUF struct buf nodes = {0};
@@ -131,8 +145,7 @@ static const char *active(const struct voice *voice, const Job *job)
     const char *where = SAY(voice, "on %s, with %s", buf_text(&nodes), phrase_job_size(voice, job));
     int64_t limit_ms = job->request->time_limit_s * 1000;
     if (job->state == JOB_STATE__COMPLETING)
-        return SAY(voice, "is ending as %s %s; its processes are not all gone",
-                   slurm_state_name(job->stopping_as), where);
+        return ending(voice, job, where);
     const char *limit = "It has no time limit";
     if (job->state == JOB_STATE__RUNNING) {
         if (limit_ms > 0)

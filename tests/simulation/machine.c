@@ -26,17 +26,35 @@ static char *sickness_of(const struct machine *machine)
     return machine->is_sick ? "a fan has failed" : "";
 }
 
+/* A copy of a message, on the same connection. */
+struct echo {
+    struct end *end;
+    const void *message;
+};
+
+static void echo_later(struct machine *machine, void (*deliver)(void *echo), const void *message)
+{
+    struct echo echo = {machine->uplink, message};
+    after(roll(0, one_in(2) ? 3000 : 100000), deliver,
+          arena_copy(&world.arena, &echo, sizeof echo));
+}
+
+static void send_echo(void *subject)
+{
+    const struct echo *echo = subject;
+    end_send(echo->end, echo->message);
+}
+
 void machine_tell(struct machine *machine, FromAgent message)
 {
     message.base = (ProtobufCMessage)PROTOBUF_C_MESSAGE_INIT(&from_agent__descriptor);
     end_send(machine->uplink, &message);
-    /* Such an attempt is launched again under its own number, so this one may not come twice. */
-    bool never_started = message.body_case == FROM_AGENT__BODY_ENDED &&
-                         message.ended->cause == END_CAUSE__NEVER_STARTED;
-    if (!world.is_calm && !never_started && one_in(20)) {
+    if (!world.is_calm && one_in(20)) {
         TALLY(MESSAGES_REPEATED);
         end_send(machine->uplink, &message);
     }
+    if (!world.is_calm && message.body_case == FROM_AGENT__BODY_ENDED && one_in(3))
+        echo_later(machine, send_echo, wire_copy(&world.arena, &message));
 }
 
 static enum err_code start(void *machine, UNUSED const AttemptId *id, const ToAgent *message,
@@ -134,31 +152,22 @@ static void obey_power(struct machine *machine, PowerOrder *order)
     machine_tell(machine, (FromAgent){.body_case = FROM_AGENT__BODY_POWER, .power = result});
 }
 
-struct echo {
-    struct end *end;
-    const ToAgent *launch;
-};
-
 static void hear_echo(void *subject)
 {
     const struct echo *echo = subject;
     if (!echo->end->is_open)
         return;
     TALLY(MESSAGES_REPEATED);
-    attempts_told(((struct machine *)echo->end->owner)->attempts, echo->launch, true_wall_ms());
+    attempts_told(((struct machine *)echo->end->owner)->attempts, echo->message, true_wall_ms());
 }
 
-/* A launch that was obeyed may come again at any time, and any order may come twice. */
+/* A launch may come again at any time, and any order may come twice. */
 static void repeat(struct machine *machine, const ToAgent *message)
 {
-    if (message->body_case != TO_AGENT__BODY_LAUNCH) {
+    if (message->body_case == TO_AGENT__BODY_LAUNCH)
+        echo_later(machine, hear_echo, message);
+    else
         attempts_told(machine->attempts, message, true_wall_ms());
-        return;
-    }
-    AttemptId id = attempt_id_of_launch(message->launch);
-    struct echo echo = {machine->uplink, message};
-    if (shepherd_has_run(shepherd_find(machine, &id)))
-        after(roll(0, 100000), hear_echo, arena_copy(&world.arena, &echo, sizeof echo));
 }
 
 static void heard(struct end *end, struct bytes bytes)

@@ -99,4 +99,5 @@ def test_a_job_that_cannot_be_killed_keeps_only_its_own_cpus_until_it_exits(make
         whole = cluster.submit("-c2", wrap="true")
         assert is_alive(pid) and cluster.squeue(stuck) == "COMPLETING"
         assert cluster.squeue(whole) == "PENDING"
+        assert "not all gone from n1" in " ".join(cluster.out("drover", "why", stuck).split())
     assert [cluster.wait_for_end(job) for job in (stuck, whole)] == ["CANCELLED", "COMPLETED"]

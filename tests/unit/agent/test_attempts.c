@@ -9,6 +9,7 @@ struct world {
     struct buf effects;
     bool disk_is_full;
     AttemptId id;
+    int64_t launch_ms;
 };
 
 static enum err_code start(void *context, const AttemptId *id, UNUSED const ToAgent *launch,
@@ -70,6 +71,7 @@ static void happen(struct world *world, char event)
 {
     ToAgent *message = sample_launch(&world->arena);
     message->launch->job->attempt = world->id.attempt;
+    message->launch->job->start_ms = world->launch_ms;
     Orders orders = ORDERS__INIT;
     Ended ended = ENDED__INIT;
     orders.id = ended.id = &world->id;
@@ -134,9 +136,12 @@ TEST(a_launch_that_never_started_may_be_tried_again)
 {
     struct world *world = *state;
     world->disk_is_full = true;
+    world->launch_ms = 1000;
     expect(world, "LO", "report 0 no space;");
     world->disk_is_full = false;
-    expect(world, "LFL", "erase 0;start 0;");
+    expect(world, "LFL", "erase 0;"); /* which are copies */
+    world->launch_ms += 1000;
+    expect(world, "L", "start 0;");
 }
 
 int main(void)

@@ -2,6 +2,7 @@
 #include <signal.h>
 
 #include "asks.h"
+#include "core/state.h"
 #include "model/limits.h"
 
 enum {
@@ -238,6 +239,52 @@ RIG_TEST(a_site_may_drop_only_idle_nodes)
     site_free(site);
 }
 
+RIG_TEST(a_copy_of_a_false_start_does_not_end_the_next_launch)
+{
+    SUBMIT();
+    struct fake_attempt copy = {.id = rig_attempt(rig, "1")->id,
+                                .ended = true,
+                                .cause = END_CAUSE__NEVER_STARTED,
+                                .end_ms = rig->now_ms};
+    rig_end(rig, "1", END_CAUSE__NEVER_STARTED, 0);
+    rig_pass_ms(rig, PAUSE_MS);
+    fake_agent_report(&rig->agent, rig->core, &copy);
+    assert_job("1", "RUNNING");
+    rig_end(rig, "1", END_CAUSE__NEVER_STARTED, 0);
+    assert_job("1", "BEGIN_TIME");
+}
+
+static struct buf stuck_notices;
+
+static void keep_notice(UNUSED void *context, const Notice *notice)
+{
+    assert_true(notice->to_administrators);
+    buf_printf(&stuck_notices, "%s\n%s\n", notice->subject, notice->text);
+}
+
+RIG_TEST(the_administrators_are_told_once_of_jobs_that_do_not_stop)
+{
+    rig->core->sink.notice = keep_notice;
+    SUBMIT(.on = "n1");
+    SUBMIT(.on = "n1", .time_limit_s = 60);
+    SUBMIT(.on = "n1");
+    ACT(ALICE, CANCEL, "1");
+    for (int minute = 0; minute < 20; minute++) {
+        if (minute == 5)
+            assert_int_equal(stuck_notices.len, 0);
+        rig_beat(rig, HEARTBEATS_A_TIMEOUT);
+        rig_pass_ms(rig, 60000);
+    }
+    g_auto(GStrv) lines = g_strsplit(buf_text(&stuck_notices), "\n", 0);
+    buf_free(&stuck_notices);
+    assert_int_equal(g_strv_length(lines), 7);
+    assert_string_equal(lines[0], "1 job does not stop");
+    assert_string_equal(lines[1], "Job 1 of alice, on n1");
+    assert_string_equal(lines[4], "Job 2 of alice, on n1");
+    SUBMIT(.on = "n1");
+    assert_job("4", "RUNNING");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -254,6 +301,8 @@ int main(void)
         cmocka_unit_test(sickness_and_an_administrators_drain_are_apart),
         cmocka_unit_test(a_failed_hook_drains_only_its_own_node),
         cmocka_unit_test(a_site_may_drop_only_idle_nodes),
+        cmocka_unit_test(a_copy_of_a_false_start_does_not_end_the_next_launch),
+        cmocka_unit_test(the_administrators_are_told_once_of_jobs_that_do_not_stop),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
