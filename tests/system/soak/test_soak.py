@@ -157,7 +157,7 @@ def check_accounts(soak):
             # A step fails, as it should, if its job loses a node or its way to the controller.
             assert states[-1] == kind.ends or "srun" in kind.code, f"{token} {task}: {states}"
             assert starts[token, task] or kind.ends == "CANCELLED", f"{token} {task} never ran"
-    stepping = collections.Counter(states[-1] for (token, _), states in attempts.items()
+    stepping = collections.Counter(attempts[token, ""][-1] for token in soak.acknowledged
                                    if "srun" in soak.kinds[token].code)
     assert stepping["COMPLETED"] >= stepping.total() // 2, f"jobs with steps ended as {stepping}"
     print("Last states:", dict(collections.Counter(states[-1] for states in attempts.values())))
