@@ -124,16 +124,23 @@ void recount(struct core *core)
     int64_t resuming = 0;
     int64_t steps = 0;
     int64_t timers = 0;
+    int64_t running = 0;
+    int64_t waiting = 0;
     FOR_EACH_JOB(core, job)
     {
         active += job_state_is_active(job->record.state);
         resuming += job->record.resuming;
+        running += job->record.state == JOB_STATE__RUNNING;
+        if (job->record.state == JOB_STATE__PENDING)
+            waiting += job->member ? (int64_t)indexset_count(&job->member->tasks) : 1;
         timers += job->wake_ms != 0;
         steps += recount_steps(job);
         if (job->member && job->member->array->members.head->data == job)
             recount_array(job->member->array);
     }
     expect("active jobs", "the core", (int64_t)core->active_jobs, active);
+    expect("running jobs", "the core", (int64_t)core->running_jobs, running);
+    expect("waiting tasks", "the core", (int64_t)core->waiting_tasks, waiting);
     expect("resuming jobs", "the core", core->resuming->len, resuming);
     expect("open steps", "the core", (int64_t)core->open_steps, steps);
     expect("timers", "the core", g_tree_nnodes(core->timers), timers);
