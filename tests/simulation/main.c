@@ -25,8 +25,7 @@ struct progress {
 
 uint64_t *tallies;
 
-static _Noreturn void run_seeds(struct progress *progress, uint64_t end, bool is_traced,
-                                const char *folder)
+static void run_seeds(struct progress *progress, uint64_t end, bool is_traced, const char *folder)
 {
     AUTO_FREE char *path = xasprintf("%s/key", folder);
     struct grant_key *key = NULL;
@@ -38,7 +37,6 @@ static _Noreturn void run_seeds(struct progress *progress, uint64_t end, bool is
         run_seed((uint32_t)progress->seed, is_traced, folder, key);
     }
     grant_key_free(key);
-    exit(0);
 }
 
 static int count_failures(struct progress *progress, uint64_t end, bool is_traced,
@@ -47,8 +45,10 @@ static int count_failures(struct progress *progress, uint64_t end, bool is_trace
     int failures = 0;
     for (; progress->seed < end && failures < MOST_FAILURES; progress->seed++, failures++) {
         pid_t child = fork();
-        if (child == 0)
+        if (child == 0) {
             run_seeds(progress, end, is_traced, folder);
+            exit(0);
+        }
         int status = 1;
         if (child > 0 && waitpid(child, &status, 0) == child && status == 0)
             break;
