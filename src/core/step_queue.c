@@ -123,7 +123,8 @@ static enum err_code check_job(const struct job *job, const CreateStep *create, 
 {
     const Job *record = &job->record;
     if (record->state == JOB_STATE__COMPLETING || job_state_is_final(record->state))
-        return err_set(err, ERR_JOB_ENDED, "job %" PRIu64 " has ended, or is ending", record->id);
+        return err_set(err, ERR_JOB_ENDED, "job %" PRIu64 " has ended, or is ending%s%s",
+                       record->id, *record->explanation ? ": " : "", record->explanation);
     if ((create->unlisted ? record->errand_count : record->step_count) >= LIMIT_STEPS)
         return err_set(err, ERR_STEP_LIMIT, "job %" PRIu64 " has had %d steps, which is the limit",
                        record->id, LIMIT_STEPS);

@@ -95,6 +95,8 @@ def test_an_interactive_job_is_told_of_a_failed_prolog(hooked):
     assert "no scratch" in cluster.refused("srun", "touch", "ran")
     assert cluster.wait_for_end("1") == "NODE_FAIL"
     assert not (cluster.work / "ran").exists()
+    # As when the job ends before its own srun has asked for the step.
+    assert "no scratch" in cluster.refused("srun", "--jobid=1", "true")
 
 
 def test_a_node_is_held_until_its_epilog_ends_and_drained_if_that_fails(hooked):
