@@ -9,6 +9,7 @@
 #include "base/io.h"
 #include "base/paths.h"
 #include "base/say.h"
+#include "base/time_units.h"
 #include "model/wire.h"
 #include "net/client.h"
 #include "tls/authority.h"
@@ -19,7 +20,7 @@ enum {
     LOWEST_PORT = 10000,
     HIGHEST_PORT = 16000,
     PORT_TRIES = 100,
-    CERTIFICATE_LIFE_S = 365 * 24 * 3600,
+    CERTIFICATE_LIFE_S = YEAR_S,
     TOKEN_LIFE_S = 600,
     GIVING_PATIENCE_S = 120,
     GIVING_PAUSE_MS = 100,

@@ -4,13 +4,7 @@
 #include <string.h>
 
 #include "base/number.h"
-
-enum {
-    MINUTE = 60,
-    HOUR = 60 * MINUTE,
-    DAY = 24 * HOUR,
-    WEEK = 7 * DAY,
-};
+#include "base/time_units.h"
 
 static enum err_code finish(const char *text, long double total, int64_t *seconds, struct err *err)
 {
@@ -22,7 +16,7 @@ static enum err_code finish(const char *text, long double total, int64_t *second
 
 enum err_code duration_parse_clock(const char *text, int64_t *seconds, struct err *err)
 {
-    static const int field_seconds[] = {HOUR, MINUTE, 1};
+    static const int field_seconds[] = {HOUR_S, MINUTE_S, 1};
     const char *at = text;
     uint64_t days = 0;
     uint64_t fields[COUNT_OF(field_seconds)] = {0};
@@ -39,7 +33,7 @@ enum err_code duration_parse_clock(const char *text, int64_t *seconds, struct er
                        "'%.60s' is not a time such as 90 (minutes), 1:30:00 or 2-12:00:00", text);
 
     size_t leading = has_days || count == COUNT_OF(fields) ? 0 : 1;
-    long double total = (long double)days * DAY;
+    long double total = (long double)days * DAY_S;
     for (size_t i = 0; i < count; i++)
         total += (long double)fields[i] * field_seconds[leading + i];
     return finish(text, total, seconds, err);
@@ -51,8 +45,8 @@ static int scan_unit(const char **cursor)
     static const struct {
         const char *name;
         int seconds;
-    } units[] = {{"seconds", 1},  {"secs", 1},   {"minutes", MINUTE}, {"mins", MINUTE},
-                 {"hours", HOUR}, {"hrs", HOUR}, {"days", DAY},       {"weeks", WEEK}};
+    } units[] = {{"seconds", 1},    {"secs", 1},     {"minutes", MINUTE_S}, {"mins", MINUTE_S},
+                 {"hours", HOUR_S}, {"hrs", HOUR_S}, {"days", DAY_S},       {"weeks", WEEK_S}};
     const char *word = *cursor + strspn(*cursor, " ");
     size_t length = 0;
     while (isalpha((unsigned char)word[length]))
@@ -86,17 +80,17 @@ enum err_code duration_parse(const char *text, int64_t *seconds, struct err *err
 static void format(struct buf *out, int64_t seconds, bool full)
 {
     uint64_t total = (uint64_t)GREATER(seconds, 0);
-    if (total >= DAY) {
-        number_format(out, total / DAY, 0);
+    if (total >= DAY_S) {
+        number_format(out, total / DAY_S, 0);
         buf_add_char(out, '-');
     }
-    if (full || total >= HOUR) {
-        number_format(out, total % DAY / HOUR, full || total >= DAY ? 2 : 0);
+    if (full || total >= HOUR_S) {
+        number_format(out, total % DAY_S / HOUR_S, full || total >= DAY_S ? 2 : 0);
         buf_add_char(out, ':');
     }
-    number_format(out, total % HOUR / MINUTE, full || total >= HOUR ? 2 : 0);
+    number_format(out, total % HOUR_S / MINUTE_S, full || total >= HOUR_S ? 2 : 0);
     buf_add_char(out, ':');
-    number_format(out, total % MINUTE, 2);
+    number_format(out, total % MINUTE_S, 2);
 }
 
 void duration_format_short(struct buf *out, int64_t seconds)

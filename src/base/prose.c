@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/buf.h"
+#include "base/time_units.h"
 
 char *prose_number(struct arena *arena, uint64_t number)
 {
@@ -45,7 +46,7 @@ char *prose_time(struct arena *arena, int64_t seconds)
     static const struct {
         int64_t seconds;
         const char *noun;
-    } units[] = {{86400, "day"}, {3600, "hour"}, {60, "minute"}, {1, "second"}};
+    } units[] = {{DAY_S, "day"}, {HOUR_S, "hour"}, {MINUTE_S, "minute"}, {1, "second"}};
     size_t unit = 0;
     while (seconds % units[unit].seconds != 0)
         unit++;

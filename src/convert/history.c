@@ -6,6 +6,7 @@
 #include <pwd.h>
 #include <string.h>
 
+#include "base/nobody.h"
 #include "base/number.h"
 #include "base/say.h"
 #include "base/text.h"
@@ -17,7 +18,6 @@
 #include "model/wire.h"
 #include "net/past_jobs.h"
 
-#define NOBODY 65534
 #define TYPED_GPUS "gres/gpu:"
 
 struct import {
@@ -82,9 +82,9 @@ static Owner *owner_of(struct import *import, const struct sacct_record *record,
     owner->group_name = (char *)sacct_cell(record, SACCT_GROUP);
     uint64_t uid = 0;
     if (!number_scan(&digits, &uid) || uid >= UINT32_MAX)
-        uid = NOBODY;
+        uid = NOBODY_ID;
     owner->uid = id_of(import->uids, find_uid, user, (uint32_t)uid);
-    owner->gid = id_of(import->gids, find_gid, owner->group_name, NOBODY);
+    owner->gid = id_of(import->gids, find_gid, owner->group_name, NOBODY_ID);
     return owner;
 }
 

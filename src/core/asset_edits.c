@@ -4,6 +4,7 @@
 
 #include "base/hostlist.h"
 #include "base/text.h"
+#include "base/time_units.h"
 #include "core/audit.h"
 #include "core/retirement.h"
 #include "core/upkeep.h"
@@ -95,7 +96,7 @@ static enum err_code extend_by(struct editing *editing, const Asset *whole, uint
     const char *end = asset_covered_until(*asset_covered_until(whole) ? whole : &node);
     if (!*end)
         return err_set(err, ERR_INVALID, "the end of its warranty is unknown, so give a date");
-    int64_t first_day_s = date_wall_s(end) + DATE_DAY_S;
+    int64_t first_day_s = date_wall_s(end) + DAY_S;
     return date_parse(
         date_format(date_end_of_term(first_day_s, (int)LESSER(months, MOST_MONTHS))).text, false,
         until, err);

@@ -1,8 +1,9 @@
 #include "core/cron_times.h"
 
+#include "base/time_units.h"
+
 enum {
     DAY_MINUTES = 24 * 60,
-    DAY_S = 60 * DAY_MINUTES,
     GLIB_DAY_OF_1970 = 719163,
     LONGEST_GAP_DAYS = 40 * 366, /* for 29 February to fall on a given weekday */
 };

@@ -5,6 +5,7 @@
 #include "base/duration.h"
 #include "base/strlist.h"
 #include "base/text.h"
+#include "base/time_units.h"
 #include "core/audit.h"
 #include "core/digest.h"
 #include "core/permission.h"
@@ -16,7 +17,7 @@ enum {
     SHORTEST_SECRET = 32,
     LONGEST_NAME = 400,
     ID_BYTES = 6,
-    USUAL_TOKEN_S = 30 * 86400,
+    USUAL_TOKEN_S = 30 * DAY_S,
 };
 
 struct passes {

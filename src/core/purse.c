@@ -3,8 +3,9 @@
 #include <glib.h>
 
 #include "base/macros.h"
+#include "base/time_units.h"
 
-#define LONGEST_MONTH_MS (INT64_C(31) * 24 * 3600 * 1000)
+#define LONGEST_MONTH_MS (31 * DAY_MS)
 
 /* 0 if it is past the calendar's end. */
 static int64_t period_start_ms(const Budget *budget, int64_t index)

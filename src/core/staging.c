@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/time_units.h"
 #include "core/arrays.h"
 #include "core/errands.h"
 #include "core/jobs.h"
@@ -151,7 +152,7 @@ static void end_outward(struct core *core, struct job *job, StagingProgress prog
     job->record.cancelled_by_user &= state == JOB_STATE__CANCELLED;
     progress.outward = failed ? STAGING_PROGRESS__OUTWARD__UNDONE : STAGING_PROGRESS__OUTWARD__DONE;
     progress.kept_until_ms =
-        core->now_ms + (failed ? STAGING_KEPT_DAYS * 86400 : ENDED_JOBS_LISTED_S) * INT64_C(1000);
+        core->now_ms + (failed ? STAGING_KEPT_DAYS * DAY_S : ENDED_JOBS_LISTED_S) * INT64_C(1000);
     set_progress(job, &progress);
     lifecycle_close(core, job, state, reason);
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/time_units.h"
 #include "core/digest.h"
 #include "core/state.h"
 #include "model/limits.h"
@@ -110,7 +111,7 @@ enum err_code trust_add_token(struct core *core, const struct caller *caller, co
     if (token->digest.len != sizeof(struct digest) ||
         g_hash_table_contains(core->trust->by_token, token->digest.data))
         return err_set(err, ERR_INVALID, "the token's digest is malformed, or is in use");
-    if (token->valid_s <= 0 || token->valid_s > LIMIT_TOKEN_DAYS * INT64_C(86400))
+    if (token->valid_s <= 0 || token->valid_s > LIMIT_TOKEN_DAYS * (int64_t)DAY_S)
         return err_set(err, ERR_INVALID, "a token is valid for between a second and %d days",
                        LIMIT_TOKEN_DAYS);
     if (host->pool)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/hostlist.h"
+#include "base/time_units.h"
 #include "core/notices.h"
 #include "core/review.h"
 #include "model/wire.h"
@@ -62,7 +63,7 @@ bool warranty_is_short(const struct site *site, const Asset *asset)
 
 int64_t warranty_over_ms(const struct core *core, const char *last_day)
 {
-    return zone_instant_ms(core->assets->zone, date_wall_s(last_day) + DATE_DAY_S);
+    return zone_instant_ms(core->assets->zone, date_wall_s(last_day) + DAY_S);
 }
 
 /* The shortest lead that has been reached, with 0 for the end itself; -1 if none has. */

@@ -5,16 +5,15 @@
 
 #include "base/clock.h"
 #include "base/hostlist.h"
+#include "base/nobody.h"
+#include "base/time_units.h"
 #include "demo/trades.h"
 #include "model/past.h"
 #include "model/wire.h"
 #include "net/past_jobs.h"
 
-#define HOUR_MS 3600e3
-#define DAY_MS (24 * HOUR_MS)
-#define PAST_MS (14 * DAY_MS)
+#define PAST_MS (14.0 * DAY_MS)
 /* Not that of a real user, who would be shown these jobs as their own. */
-#define NOBODY_ID 65534
 
 struct annals {
     const struct site *site;
@@ -63,12 +62,12 @@ static PastJob *invent_job(struct annals *annals, size_t first, uint32_t count, 
     job->partition = (char *)trade_find_partition(annals->site, first)->name;
     job->exit_status = g_random_int_range(0, 15) == 0;
     job->state = job->exit_status ? JOB_STATE__FAILED : JOB_STATE__COMPLETED;
-    job->start_ms = free_ms + (int64_t)exponential(4 * HOUR_MS * (1 - demand) * (1 - demand));
-    job->run_ms = 60000 + (int64_t)exponential(8 * HOUR_MS);
+    job->start_ms = free_ms + (int64_t)exponential(4.0 * HOUR_MS * (1 - demand) * (1 - demand));
+    job->run_ms = 60000 + (int64_t)exponential(8.0 * HOUR_MS);
     job->end_ms = LESSER(job->start_ms + job->run_ms, annals->now_ms);
     job->run_ms = job->end_ms - job->start_ms;
     job->submit_ms = job->eligible_ms = job->start_ms - (int64_t)exponential(HOUR_MS * demand);
-    job->time_limit_s = (job->run_ms / (int64_t)HOUR_MS + 2) * 3600;
+    job->time_limit_s = (job->run_ms / HOUR_MS + 2) * HOUR_S;
     job->cpus = count * node->cpus;
     job->memory_mib = count * node->memory_mib;
     job->gpus = count * (uint32_t)node->hardware->n_gpus;

@@ -9,6 +9,7 @@
 
 #include "base/io.h"
 #include "base/log.h"
+#include "base/nobody.h"
 #include "base/strlist.h"
 #include "base/text.h"
 #include "doorman/doorman.h"
@@ -16,7 +17,6 @@
 #include "net/portal_user.h"
 
 enum {
-    NOBODY_UID = 65534,
     SHORTEST_PROXY_SECRET = 32,
     LONGEST_PROXY_SECRET = 4096,
 };
@@ -50,7 +50,7 @@ static enum err_code find_person(const DoorSettings *settings, const char *name,
     if (!entry)
         return err_set(err, ERR_DENIED, "there is no such user");
     describe(entry, arena, user);
-    if (user->uid == 0 || user->uid < settings->lowest_uid || user->uid == NOBODY_UID ||
+    if (user->uid == 0 || user->uid < settings->lowest_uid || user->uid == NOBODY_ID ||
         portal_user_is(settings->portal_user, user->uid))
         return err_set(err, ERR_DENIED, "%s is a system user", user->user_name);
     if (geteuid() != 0 && user->uid != geteuid())

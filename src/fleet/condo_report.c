@@ -4,10 +4,9 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/time_units.h"
 #include "model/condo_tally.h"
 #include "net/client.h"
-
-#define HOUR_S 3600.0
 
 /* The table shows the hours of either CPUs or GPUs. */
 /* clang-format off */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/strlist.h"
+#include "base/time_units.h"
 
 enum {
     ORDER_COUNT = 3,
@@ -145,7 +146,7 @@ static int64_t read_bare_number(const char *text)
     if (digits == 8 && !*rest)
         return date_of_day((int)(number / 10000), (int)(number / 100 % 100), (int)(number % 100));
     bool is_serial = number >= LEAST_SERIAL && number <= MOST_SERIAL;
-    return is_serial ? (number - SERIAL_OF_1970) * DATE_DAY_S : 0;
+    return is_serial ? (number - SERIAL_OF_1970) * DAY_S : 0;
 }
 
 static void read_alike(struct readings *readings, int64_t day_s)

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/io.h"
+#include "base/time_units.h"
 #include "fs/ask.h"
 #include "fs/commands.h"
 #include "fs/stages.h"
@@ -14,7 +15,7 @@
 #define LOG_NAME "purge.log"
 
 enum {
-    RELATIME_LAG_S = 86400
+    RELATIME_LAG_S = DAY_S
 };
 
 struct settings {

@@ -11,6 +11,7 @@
 #include "base/alloc.h"
 #include "base/io.h"
 #include "base/pathname.h"
+#include "base/time_units.h"
 #include "fs/shift.h"
 
 #define MARK "mark"
@@ -20,7 +21,7 @@
 
 enum {
     LONGEST_MARK = 8192,
-    PROBE_AGE_S = 30 * 86400,
+    PROBE_AGE_S = 30 * DAY_S,
     FILE_FLAGS = O_NOFOLLOW | O_CLOEXEC,
 };
 

@@ -7,13 +7,13 @@
 
 #include "base/clock.h"
 #include "base/io.h"
+#include "base/time_units.h"
 #include "fs/commands.h"
 #include "fs/inode_map.h"
 #include "fs/root.h"
 #include "fs/walk.h"
 
 enum {
-    DAY_S = 86400,
     USUAL_LINK_MEMORY = 1 << 20,
     INODES_A_KEY = 64,
 };

@@ -3,11 +3,12 @@
 #include <grp.h>
 #include <pwd.h>
 
+#include "base/nobody.h"
+
 #define USUAL_NAME "drover-portal"
 
 enum {
     NAMELESS_ID = 65531, /* above those that useradd and systemd give out */
-    NOBODY_UID = 65534,
 };
 
 static bool is_nameless_free(void)
@@ -25,7 +26,7 @@ enum err_code portal_user_find(const char *name, uint32_t *uid, uint32_t *gid, s
     const struct passwd *entry = getpwnam(name);
     if (!entry)
         return err_set(err, ERR_INVALID, "there is no user '%s' for the portal to run as", name);
-    if (entry->pw_uid == 0 || entry->pw_uid == NOBODY_UID)
+    if (entry->pw_uid == 0 || entry->pw_uid == NOBODY_ID)
         return err_set(err, ERR_INVALID, "the portal must not run as %s, whom other services share",
                        name);
     *uid = entry->pw_uid;

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/log.h"
+#include "base/time_units.h"
 #include "portal/apps/origin.h"
 #include "portal/door.h"
 #include "portal/events.h"
@@ -19,7 +20,6 @@
 enum {
     SITES_PORT = 7812,
     SITES_APPS_PORT = 7813,
-    DAY_S = 24 * 3600,
     WARNING_S = 30 * DAY_S,
 };
 

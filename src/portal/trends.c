@@ -3,15 +3,13 @@
 
 #include "api/handler.h"
 #include "base/clock.h"
+#include "base/time_units.h"
 #include "portal/pantry.h"
 #include "portal/tables.h"
 #include "sheet/unicode.h"
 
 enum {
     USUAL_MOST_STEPS = 200,
-    MINUTE_S = 60,
-    HOUR_S = 60 * MINUTE_S,
-    DAY_S = 24 * HOUR_S,
 };
 
 static int64_t choose_step_s(int64_t period_s)

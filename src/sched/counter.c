@@ -1,11 +1,10 @@
 #include "sched/counter.h"
 
 #include "base/macros.h"
+#include "base/time_units.h"
 #include "model/job.h"
 #include "sched/compound.h"
 #include "sched/load.h"
-
-#define YEAR_S (INT64_C(365) * 24 * 3600)
 
 /* Past any cap, and small enough that many can be added up. */
 #define MOST_COST (INT64_C(1) << 56)

@@ -1,11 +1,10 @@
 #include "base/alloc.h"
+#include "base/time_units.h"
 #include "model/job.h"
 #include "sched/cast.h"
 #include "sched/charges.h"
 #include "sched/claims.h"
 #include "sched/steering.h"
-
-#define YEAR_MS (INT64_C(365) * 24 * 3600 * 1000)
 
 /* In lanes and nodes looked at, roughly. It comes to a few seconds. */
 #define MOST_WORK INT64_C(100000000)

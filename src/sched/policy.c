@@ -3,18 +3,16 @@
 #include <math.h>
 
 #include "base/macros.h"
+#include "base/time_units.h"
 #include "sched/pass.h"
-
-#define HOUR_MS 3600e3
-#define DAY_S 86400.0
 
 /* A job is overdue after the first of these. It is promoted after a time between the two, by the
  * part of the machine that it needs. */
-#define OVERDUE_MS (48 * HOUR_MS)
-#define WIDEST_PROMOTED_MS (12 * HOUR_MS)
+#define OVERDUE_MS (48.0 * HOUR_MS)
+#define WIDEST_PROMOTED_MS (12.0 * HOUR_MS)
 
 /* What a claimant may take for having waited, beyond its share, in time of the whole machine. */
-#define ALLOWANCE_S (4 * DAY_S)
+#define ALLOWANCE_S (4.0 * DAY_S)
 
 enum {
     /* A job that is likely to take no longer goes ahead of those that are promoted. */

@@ -6,14 +6,12 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "base/time_units.h"
 #include "sheet/forms.h"
 #include "sheet/unicode.h"
 
 enum {
     GAP = 2,
-    MINUTE = 60,
-    HOUR = 60 * MINUTE,
-    DAY = 24 * HOUR,
 };
 
 static const char BOLD[] = "\033[1m";
@@ -51,12 +49,12 @@ void sheet_add_seconds(struct buf *out, int64_t seconds)
 {
     uint64_t s = seconds < 0 ? -(uint64_t)seconds : (uint64_t)seconds;
     buf_add_text(out, seconds < 0 ? "-" : "");
-    if (s >= DAY)
-        buf_printf(out, "%" PRIu64 "d%02" PRIu64 "h", s / DAY, s % DAY / HOUR);
-    else if (s >= HOUR)
-        buf_printf(out, "%" PRIu64 "h%02" PRIu64 "m", s / HOUR, s % HOUR / MINUTE);
-    else if (s >= MINUTE)
-        buf_printf(out, "%" PRIu64 "m%02" PRIu64 "s", s / MINUTE, s % MINUTE);
+    if (s >= DAY_S)
+        buf_printf(out, "%" PRIu64 "d%02" PRIu64 "h", s / DAY_S, s % DAY_S / HOUR_S);
+    else if (s >= HOUR_S)
+        buf_printf(out, "%" PRIu64 "h%02" PRIu64 "m", s / HOUR_S, s % HOUR_S / MINUTE_S);
+    else if (s >= MINUTE_S)
+        buf_printf(out, "%" PRIu64 "m%02" PRIu64 "s", s / MINUTE_S, s % MINUTE_S);
     else
         buf_printf(out, "%" PRIu64 "s", s);
 }

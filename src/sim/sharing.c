@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#define HOUR_S 3600.0
+#include "base/time_units.h"
 
 const struct way_spec way_specs[WAYS] = {
     [WAY_SHARED] = {"shared", "Shared"},

@@ -1,15 +1,13 @@
 #include "site/calendar.h"
 
 #include "base/duration.h"
+#include "base/time_units.h"
 #include "model/job.h"
 
 /* The start of the year 2900: GLib knows the changeovers until 2999. */
 #define LATEST_START_MS INT64_C(29348006400000)
 
 enum {
-    HOUR_S = 60 * 60,
-    DAY_S = 24 * HOUR_S,
-    WEEK_S = 7 * DAY_S,
     EVERY_DAY = RESERVATION_FLAG__DAILY | RESERVATION_FLAG__WEEKDAY | RESERVATION_FLAG__WEEKEND,
     REPEATS = EVERY_DAY | RESERVATION_FLAG__HOURLY | RESERVATION_FLAG__WEEKLY,
     FIRST_WEEKDAY = 3, /* 1970 began on a Thursday; Monday is 0 */

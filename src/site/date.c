@@ -5,6 +5,7 @@
 
 #include "base/number.h"
 #include "base/strlist.h"
+#include "base/time_units.h"
 
 enum {
     LONGEST_TERM_MONTHS = 50 * 12
@@ -45,7 +46,7 @@ enum err_code date_parse(const char *text, bool may_have_time, struct date_text 
                          struct err *err)
 {
     int64_t wall_s = date_wall_s(text);
-    if (!wall_s || (!may_have_time && wall_s % DATE_DAY_S))
+    if (!wall_s || (!may_have_time && wall_s % DAY_S))
         return err_set(err, ERR_INVALID, "'%.60s' is not a date such as 2030-01-31", text);
     *date = date_format(wall_s);
     return ERR_NONE;
@@ -55,8 +56,7 @@ struct date_text date_format(int64_t wall_s)
 {
     struct date_text date = {""};
     g_autoptr(GDateTime) wall = g_date_time_new_from_unix_utc(wall_s);
-    g_autofree char *text =
-        wall ? g_date_time_format(wall, wall_s % DATE_DAY_S ? "%FT%T" : "%F") : NULL;
+    g_autofree char *text = wall ? g_date_time_format(wall, wall_s % DAY_S ? "%FT%T" : "%F") : NULL;
     g_strlcpy(date.text, text ? text : "", sizeof date.text);
     return date;
 }
@@ -65,7 +65,7 @@ int64_t date_end_of_term(int64_t first_day_s, int months)
 {
     g_autoptr(GDateTime) first = g_date_time_new_from_unix_utc(first_day_s);
     g_autoptr(GDateTime) next = g_date_time_add_months(first, months);
-    return g_date_time_to_unix(next) - DATE_DAY_S;
+    return g_date_time_to_unix(next) - DAY_S;
 }
 
 enum err_code date_parse_term(const char *text, uint32_t *months, struct err *err)

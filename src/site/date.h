@@ -12,7 +12,6 @@
 #include "model/asset.h"
 
 enum {
-    DATE_DAY_S = 24 * 60 * 60,
     DATE_FIRST_YEAR = 1980,
     DATE_LAST_YEAR = 2199,
 };

@@ -1,6 +1,7 @@
 /* The site's rules for warranties, and the keys of a node that are about its life. */
 #include <string.h>
 
+#include "base/time_units.h"
 #include "site/date.h"
 #include "site/sections.h"
 #include "site/values.h"
@@ -53,7 +54,7 @@ static enum err_code add_lead(struct reader *reader, const struct value *value, 
     struct site_inventory *rules = field;
     int64_t lead_s = 0;
     TRY(value_read_time(reader, value, &lead_s, err));
-    if (lead_s % DATE_DAY_S)
+    if (lead_s % DAY_S)
         return err_set(err, ERR_INVALID, "'%.60s' is not a whole number of days", value->text);
     if (rules->notice_count == MOST_NOTICES)
         return err_set(err, ERR_TOO_BIG, "there may be at most %d", MOST_NOTICES);
@@ -86,5 +87,5 @@ void section_default_inventory(struct site *site)
     static const int64_t days[] = {90, 30, 7};
     for (size_t i = 0; i < COUNT_OF(days); i++)
         ARENA_PUSH(&site->storage->arena, site->inventory.notice_s, site->inventory.notice_count,
-                   days[i] * DATE_DAY_S);
+                   days[i] * DAY_S);
 }

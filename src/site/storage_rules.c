@@ -6,14 +6,13 @@
 #include "base/number.h"
 #include "base/pathname.h"
 #include "base/size.h"
+#include "base/time_units.h"
 #include "model/wire.h"
 #include "site/calendar.h"
 #include "site/sections.h"
 #include "site/url.h"
 #include "site/values.h"
 
-#define DAY_S (INT64_C(24) * 3600)
-#define WEEK_S (7 * DAY_S)
 #define DEFAULT_CAP_FILES UINT64_C(1000000)
 #define DEFAULT_CAP_BYTES (UINT64_C(10) << 40)
 

@@ -1,9 +1,6 @@
 /* zone.c - arithmetic in the time zones of calendar.h. */
+#include "base/time_units.h"
 #include "site/calendar.h"
-
-enum {
-    DAY_S = 24 * 60 * 60
-};
 
 static int interval_at(GTimeZone *zone, int64_t instant_s)
 {

@@ -4,8 +4,10 @@
 #include <string.h>
 #include <time.h>
 
+#include "base/time_units.h"
+
 enum {
-    LIFE_S = 800 * 24 * 3600 /* under the longest that Apple's systems take from any authority */
+    LIFE_S = 800 * DAY_S /* under the longest that Apple's systems take from any authority */
 };
 
 static bool add_extension(X509 *certificate, int nid, const char *value)

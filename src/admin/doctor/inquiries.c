@@ -12,6 +12,7 @@
 #include "admin/cluster.h"
 #include "base/clock.h"
 #include "base/io.h"
+#include "base/nobody.h"
 #include "base/paths.h"
 #include "model/vitals.h"
 #include "model/wire.h"
@@ -21,7 +22,6 @@
 
 enum {
     FIRST_ORDINARY_ID = 1000,
-    NOBODY_ID = 65534,
     MOST_LISTED = 400, /* users, and as many groups */
     LONGEST_PAUSE_MS = 500,
     DIALLERS = 256,

@@ -3,8 +3,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/time_units.h"
+
 enum {
-    DAY_S = 24 * 3600,
     PORTAL_NOTICE_DAYS = 14,
     NOTABLE_SKEW_S = 2,
     GRAVE_SKEW_S = 30,

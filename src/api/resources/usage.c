@@ -7,10 +7,10 @@
 #include "api/resources/job_choice.h"
 #include "api/tables.h"
 #include "base/clock.h"
+#include "base/time_units.h"
 #include "cli/calls.h"
 
-#define USUAL_PERIOD_MS (INT64_C(30) * 24 * 3600 * 1000)
-#define HOUR_S 3600.0
+#define USUAL_PERIOD_MS (30 * DAY_MS)
 
 static int compare_names(const void *left, const void *right)
 {

@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/time_units.h"
 #include "cli/calls.h"
 #include "cli/pbs/qstat.h"
 #include "cli/survey.h"
@@ -156,8 +157,7 @@ static enum err_code list_matching(struct lister *lister, JobFilter *filter, str
     JobList *jobs = NULL;
     TRY(fetch(qstat, filter, &jobs, err));
     if (qstat->with_history)
-        TRY(add_history(qstat, filter, qstat->view.now_ms - INT64_C(86400000) * HISTORY_DAYS, jobs,
-                        err));
+        TRY(add_history(qstat, filter, qstat->view.now_ms - DAY_MS * HISTORY_DAYS, jobs, err));
     for (size_t at = 0; at < jobs->n_jobs;) {
         struct pbs_row row = pbs_first_row(&qstat->view, jobs->jobs + at, jobs->n_jobs - at);
         show_with_tasks(lister, &row, "");

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "base/say.h"
+#include "base/time_units.h"
 #include "cli/commands.h"
 #include "cli/report.h"
 #include "cli/sge/targets.h"
@@ -16,7 +17,6 @@
 #include "net/client.h"
 
 enum {
-    DAY_MS = 86400000,
     MOST_DAYS = 36500,
     KEY_WIDTH = 14,
 };

@@ -5,6 +5,7 @@
 #include "base/compare.h"
 #include "base/say.h"
 #include "base/strlist.h"
+#include "base/time_units.h"
 #include "cli/calls.h"
 #include "cli/commands.h"
 #include "cli/sge/common.h"
@@ -203,7 +204,7 @@ static void add_queue(struct qconf *qconf, const struct sge_instance *instances,
     add_field(qconf, "h_rt",
               limit_s == TIME_UNLIMITED
                   ? "INFINITY"
-                  : arena_printf(qconf->arena, "%02" PRId64 ":%02d:%02d", limit_s / 3600,
+                  : arena_printf(qconf->arena, "%02" PRId64 ":%02d:%02d", limit_s / HOUR_S,
                                  (int)(limit_s / 60 % 60), (int)(limit_s % 60)));
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/duration.h"
+#include "base/time_units.h"
 #include "cli/calls.h"
 #include "cli/slurm/sacctmgr.h"
 #include "dialect/slurm/display.h"
@@ -12,7 +13,7 @@
 #define MAX_LIMITS "MaxJobs,MaxNodes,MaxCPUs,MaxSubmit,MaxWall,MaxCPUMins,QOS,DefaultQOS"
 
 enum {
-    LABEL_MEMORY_MS = 25 * 3600 * 1000, /* all that sacct shows by default, on the longest day */
+    LABEL_MEMORY_MS = 25 * HOUR_MS, /* all that sacct shows by default, on the longest day */
 };
 
 static const struct format {

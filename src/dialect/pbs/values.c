@@ -8,6 +8,7 @@
 #include "base/number.h"
 #include "base/size.h"
 #include "base/strlist.h"
+#include "base/time_units.h"
 #include "model/limits.h"
 #include "model/wire.h"
 
@@ -20,7 +21,7 @@ enum {
 
 enum err_code pbs_parse_duration(const char *text, int64_t *seconds, struct err *err)
 {
-    static const int64_t units[] = {1, 60, 3600, 86400};
+    static const int64_t units[] = {1, MINUTE_S, HOUR_S, DAY_S};
     uint64_t fields[COUNT_OF(units)] = {0};
     size_t count = 0;
     const char *at = text;
@@ -46,7 +47,7 @@ enum err_code pbs_parse_duration(const char *text, int64_t *seconds, struct err 
 
 void pbs_format_duration(struct buf *out, int64_t seconds)
 {
-    number_format(out, (uint64_t)seconds / 3600, 2);
+    number_format(out, (uint64_t)seconds / HOUR_S, 2);
     buf_add_char(out, ':');
     number_format(out, (uint64_t)seconds / 60 % 60, 2);
     buf_add_char(out, ':');

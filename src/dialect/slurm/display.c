@@ -9,12 +9,12 @@
 #include "base/duration.h"
 #include "base/number.h"
 #include "base/strlist.h"
+#include "base/time_units.h"
 #include "dialect/slurm/gres.h"
 #include "model/chunks.h"
 
 enum {
     LONGEST_INSTANT = 256,
-    SECONDS_PER_DAY = 86400,
     UNIT_STEP = 1024,
 };
 
@@ -34,8 +34,7 @@ static const char *relative_format(time_t instant, const struct tm *when)
     time_t now = clock_wall_ms() / 1000;
     struct tm today = {0};
     localtime_r(&now, &today);
-    int64_t days_ahead =
-        (instant + when->tm_gmtoff) / SECONDS_PER_DAY - (now + today.tm_gmtoff) / SECONDS_PER_DAY;
+    int64_t days_ahead = (instant + when->tm_gmtoff) / DAY_S - (now + today.tm_gmtoff) / DAY_S;
     if (days_ahead == 0)
         return "%H:%M:%S";
     if (days_ahead == -1)

@@ -2,6 +2,7 @@
 
 #include "base/duration.h"
 #include "base/number.h"
+#include "base/time_units.h"
 #include "dialect/dialect.h"
 #include "dialect/slurm/display.h"
 #include "dialect/slurm/gres.h"
@@ -10,7 +11,6 @@
 enum {
     KIB = 1024,
     MICROSECONDS = 1000000,
-    SECONDS_PER_HOUR = 3600,
 };
 
 static const Outcome *outcome_of(const void *row)
@@ -348,7 +348,7 @@ static void print_allocated_tres(struct buf *out, const void *row)
 static void add_measured_time(struct buf *out, int64_t time_us)
 {
     uint64_t seconds = (uint64_t)time_us / MICROSECONDS;
-    if (seconds >= SECONDS_PER_HOUR || time_us % MICROSECONDS == 0) {
+    if (seconds >= HOUR_S || time_us % MICROSECONDS == 0) {
         duration_format_full(out, (int64_t)seconds);
         return;
     }
