@@ -71,6 +71,7 @@ endforeach()
 
 add_subdirectory(src)
 add_subdirectory(packaging)
+add_subdirectory(bench/emulator)
 add_subdirectory(bench/history)
 if(DROVER_TESTS)
     enable_testing()

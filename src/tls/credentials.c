@@ -151,6 +151,8 @@ enum err_code credentials_set_controllers(struct credentials *credentials, const
         return ERR_NONE;
     buf_truncate(&credentials->controller, 0);
     buf_add_text(&credentials->controller, addresses);
+    if (!credentials->folder)
+        return ERR_NONE;
     AUTO_FREE char *path = xasprintf("%s/" CREDENTIALS_CONTROLLER, credentials->folder);
     AUTO_FREE char *line = xasprintf("%s\n", addresses);
     return pem_write_bytes(path, line, strlen(line), err);
