@@ -95,15 +95,17 @@ class Cluster:
         return done.stdout
 
     def show_users(self) -> None:
-        users = self.site.users
-        added = {
-            "passwd": [f"{u.name}:x:{u.uid}:{u.gid}::/home/{u.name}:/bin/sh\n" for u in users],
-            "group": sorted({f"{u.group}:x:{u.gid}:\n" for u in users}),
-        }
-        for name, lines in added.items():
-            real, ours = Path("/etc", name), self.folder / name
-            ours.write_text(real.read_text() + "".join(lines))
-            subprocess.run(["mount", "--bind", ours, real], check=True)
+        """A whole /etc, since a mount on one file is undone when useradd replaces that file."""
+        etc = self.folder / "etc"
+        etc.mkdir(exist_ok=True)
+        users = [User("root", 0, "root", 0, False), *self.site.users]
+        (etc / "passwd").write_text("".join(
+            f"{user.name}:x:{user.uid}:{user.gid}::/home/{user.name}:/bin/sh\n" for user in users))
+        (etc / "group").write_text("".join({f"{user.group}:x:{user.gid}:\n" for user in users}))
+        (etc / "nsswitch.conf").write_text("passwd: files\ngroup: files\n")
+        for needed in filter(Path.exists, (Path("/etc/ld.so.cache"), Path("/etc/localtime"))):
+            shutil.copy(needed, etc)
+        subprocess.run(["mount", "--bind", etc, "/etc"], check=True)
 
     def write_inputs(self) -> None:
         site = self.site
