@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/compare.h"
 #include "base/hostlist.h"
 #include "core/reservations.h"
 #include "core/retirement.h"
@@ -28,7 +29,7 @@ static int compare_assets(const void *left, const void *right, UNUSED void *cont
 
 static int compare_ids(const void *left, const void *right, UNUSED void *context)
 {
-    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+    return compare_uint64(left, right);
 }
 
 GTree *assets_tree_new(GDestroyNotify free_value)
@@ -41,10 +42,7 @@ void assets_init(struct core *core)
     core->assets = xmalloc(sizeof *core->assets);
     *core->assets = (struct assets){
         assets_tree_new(free), g_tree_new_full(compare_ids, NULL, NULL, free), .changed = true};
-    struct err err;
-    if (!core->site->time_zone ||
-        reservations_zone(core, core->site->time_zone, &core->assets->zone, &err))
-        core->assets->zone = g_time_zone_new_utc();
+    core->assets->zone = reservations_site_zone(core, NULL);
 }
 
 void assets_free(struct core *core)

@@ -241,6 +241,7 @@ static void give_up_vanished_nodes(struct core *core, struct job *job)
 void core_finish_loading(struct core *core, uint64_t next_job_id)
 {
     core->next_job_id = GREATER(next_job_id, 1);
+    reservations_finish_loading(core);
     for (GTreeNode *node = g_tree_node_first(core->jobs); node; node = g_tree_node_next(node)) {
         struct job *job = g_tree_node_value(node);
         holdings_learn(core, &job->record);

@@ -50,18 +50,10 @@ static const struct table *table_of(const struct core *core, uint32_t uid)
     return g_hash_table_lookup(core->crontabs->by_uid, GUINT_TO_POINTER(uid));
 }
 
-static GTimeZone *zone_of(const struct core *core, const Crontab *record)
-{
-    GTimeZone *zone = NULL;
-    struct err err;
-    const char *name = core->site->time_zone ? core->site->time_zone : record->time_zone;
-    return reservations_zone(core, name, &zone, &err) ? g_time_zone_new_utc() : zone;
-}
-
 static void keep(struct core *core, const Crontab *record)
 {
     struct table *table = xmalloc(sizeof *table);
-    *table = (struct table){wire_clone(record), zone_of(core, record)};
+    *table = (struct table){wire_clone(record), reservations_site_zone(core, record->time_zone)};
     g_hash_table_replace(core->crontabs->by_uid, GUINT_TO_POINTER(record->uid), table);
 }
 
@@ -114,7 +106,7 @@ static enum err_code check(const struct core *core, const Crontab *record, struc
                        LIMIT_CRONTAB_BYTES, LIMIT_CRONTAB_ENTRIES);
     if (record->text.len == 0 && record->n_entries > 0)
         return err_set(err, ERR_INVALID, "the table has entries, but no text");
-    g_autoptr(GTimeZone) zone = zone_of(core, record);
+    g_autoptr(GTimeZone) zone = reservations_site_zone(core, record->time_zone);
     for (size_t i = 0; i < record->n_entries; i++)
         if (check_entry(core, record->uid, record->entries[i], zone, err))
             return err_prefix(err, "line %u", record->entries[i]->line);

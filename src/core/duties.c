@@ -72,10 +72,7 @@ void duties_init(struct core *core)
                 duties->items[duties->count++] = (struct duty){i, schedule, wire_clone(&record)};
         }
     }
-    struct err err;
-    if (duties->count == 0 || !site->time_zone ||
-        reservations_zone(core, site->time_zone, &duties->zone, &err))
-        duties->zone = g_time_zone_new_utc();
+    duties->zone = reservations_site_zone(core, NULL);
     duties->wake_ms = duties->count > 0;
 }
 

@@ -164,7 +164,7 @@ void errands_book(struct core *core, struct job *job, bool holding)
     if (holding)
         g_ptr_array_add(node->jobs, job);
     else
-        g_ptr_array_remove(node->jobs, job);
+        node_remove_job(core, node, job);
     if (job_is_transfer(&job->record))
         node->transfers += holding ? 1 : -1;
 }

@@ -85,7 +85,7 @@ static void set_trouble(const struct core *core, const struct node *node, struct
     trouble->reason = *reason ? xstrdup(reason) : NULL;
 }
 
-static bool has_health_check(const struct core *core)
+bool fitness_has_health_check(const struct core *core)
 {
     return *core->site->settings->hooks->health_check;
 }
@@ -124,7 +124,7 @@ void fitness_reported(struct core *core, struct node *node, const NodeReport *re
     set_found(node, report->hardware);
     set_trouble(core, node, &node->shortfall, buf_text(&shortfall));
     set_trouble(core, node, &node->sickness,
-                has_health_check(core) ? node_tame_text(report->sickness, &arena) : "");
+                fitness_has_health_check(core) ? node_tame_text(report->sickness, &arena) : "");
     upkeep_reported(core, node, report);
     node->unchecked = false;
     node_update_usable(core, node);
@@ -132,7 +132,7 @@ void fitness_reported(struct core *core, struct node *node, const NodeReport *re
 
 void fitness_greeted(struct core *core, struct node *node, const Hello *hello)
 {
-    if (!hello->checked && (hello->hardware || has_health_check(core))) {
+    if (!hello->checked && (hello->hardware || fitness_has_health_check(core))) {
         set_found(node, hello->hardware);
         node->unchecked = true;
         node_update_usable(core, node);

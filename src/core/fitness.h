@@ -21,6 +21,7 @@ void fitness_describe(const struct core *core, const struct node *node, NodeStat
 void fitness_add_reason(NodeStatus *status, const char *reason, int64_t since_ms,
                         struct arena *arena);
 
+bool fitness_has_health_check(const struct core *core);
 void fitness_greeted(struct core *core, struct node *node, const Hello *hello);
 void fitness_reported(struct core *core, struct node *node, const NodeReport *report);
 

@@ -4,6 +4,7 @@
 #include "core/eviction.h"
 #include "core/gazette.h"
 #include "core/jobs.h"
+#include "core/nodes.h"
 #include "core/reserved_jobs.h"
 #include "core/terms.h"
 #include "model/chunks.h"
@@ -106,10 +107,8 @@ void holdings_give_back(struct core *core, struct job *job)
     if (!job->holding)
         return;
     const struct seating *seating = &job->holding->seating;
-    for (size_t i = 0; i < seating->count; i++) {
-        g_ptr_array_remove(core->nodes[seating->seats[i].node].jobs, job);
-        gazette_note(core, GAZETTE_NODE, seating->seats[i].node);
-    }
+    for (size_t i = 0; i < seating->count; i++)
+        node_remove_job(core, &core->nodes[seating->seats[i].node], job);
     queue_let_go(core->queue, g_steal_pointer(&job->holding));
 }
 
@@ -119,8 +118,7 @@ bool holdings_give_back_share(struct core *core, struct job *job, uint32_t posit
     if (job->record.state != JOB_STATE__COMPLETING || !node || job->holding->seating.count < 2 ||
         job->holding->end_ms > core->now_ms)
         return false;
-    g_ptr_array_remove(node->jobs, job);
-    gazette_note(core, GAZETTE_NODE, (size_t)(node - core->nodes));
+    node_remove_job(core, node, job);
     queue_let_go_of_node(core->queue, job->holding, (size_t)(node - core->nodes));
     return true;
 }

@@ -23,6 +23,28 @@ struct job *job_find(const struct core *core, uint64_t id)
     return g_tree_lookup(core->jobs, GSIZE_TO_POINTER(id));
 }
 
+int job_compare_ids(const void *a, const void *b)
+{
+    return COMPARE(((const struct job *)a)->record.id, ((const struct job *)b)->record.id);
+}
+
+static int compare_listed(const void *a, const void *b)
+{
+    return job_compare_ids(*(void *const *)a, *(void *const *)b);
+}
+
+GPtrArray *jobs_list_active(const struct core *core)
+{
+    GPtrArray *active = g_ptr_array_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (size_t n = 0; n < core->site->node_count; n++)
+        for (guint i = 0; i < core->nodes[n].jobs->len; i++)
+            if (g_hash_table_add(seen, core->nodes[n].jobs->pdata[i]))
+                g_ptr_array_add(active, core->nodes[n].jobs->pdata[i]);
+    g_ptr_array_sort(active, compare_listed);
+    return active;
+}
+
 uint64_t job_serial(const struct job *job)
 {
     return job->member ? job->member->part.id : job->record.id;

@@ -16,11 +16,6 @@ static bool is_maintenance(const struct window *window)
     return window_has_flag(window, RESERVATION_FLAG__MAINT) && !window->record->cores_per_node;
 }
 
-static bool has_health_check(const struct core *core)
-{
-    return *core->site->settings->hooks->health_check;
-}
-
 static void set_check_due(struct core *core, struct node *node, int64_t due_ms)
 {
     NodeStatus status = *node->status;
@@ -71,7 +66,7 @@ static void find_windows(struct core *core)
 void maintenance_follow(struct core *core)
 {
     struct upkeep *upkeep = core->upkeep;
-    bool is_checked = has_health_check(core);
+    bool is_checked = fitness_has_health_check(core);
     if (is_checked)
         find_windows(core);
     AUTO_FREE struct bitmap *returning = bitmap_new(core->site->node_count);
@@ -89,7 +84,7 @@ void maintenance_follow(struct core *core)
 
 void maintenance_demand_check(struct core *core, const struct bitmap *nodes)
 {
-    if (!has_health_check(core))
+    if (!fitness_has_health_check(core))
         return;
     AUTO_FREE struct bitmap *now = bitmap_copy(nodes);
     bitmap_remove(now, core->upkeep->in_maintenance);

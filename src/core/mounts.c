@@ -4,6 +4,7 @@
 
 #include "base/hostlist.h"
 #include "base/pathname.h"
+#include "core/fitness.h"
 #include "core/gazette.h"
 #include "core/nodes.h"
 #include "model/wire.h"
@@ -202,7 +203,6 @@ size_t mounts_list_troubles(const struct core *core, size_t filesystem, const st
 
 void mounts_describe_node(const struct core *core, size_t node, NodeInfo *info, struct arena *arena)
 {
-    NodeStatus *status = info->status;
     for (size_t i = 0; i < core->site->filesystem_count; i++) {
         const struct site_filesystem *filesystem = &core->site->filesystems[i];
         const struct sighting *sighting = &core->mounts->of[i].by_node[node];
@@ -211,11 +211,10 @@ void mounts_describe_node(const struct core *core, size_t node, NodeInfo *info, 
         if (!sighting->detail || !core->nodes[node].agent)
             continue;
         info->lacks_mount = true;
-        if (!*status->reason)
-            status->reason_ms = sighting->since_ms;
-        status->reason = arena_printf(arena, "%s%s%s is %s (%s)", status->reason,
-                                      *status->reason ? "; " : "", filesystem->record->name,
-                                      mount_state_name(sighting->state), sighting->detail);
+        fitness_add_reason(info->status,
+                           arena_printf(arena, "%s is %s (%s)", filesystem->record->name,
+                                        mount_state_name(sighting->state), sighting->detail),
+                           sighting->since_ms, arena);
     }
 }
 

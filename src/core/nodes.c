@@ -54,6 +54,7 @@ void nodes_free(struct core *core)
 void node_update_usable(struct core *core, const struct node *node)
 {
     gazette_note(core, GAZETTE_NODE, (size_t)(node - core->nodes));
+    reboots_note(core, (size_t)(node - core->nodes));
     queue_set_usable(core->queue, (size_t)(node - core->nodes),
                      node->agent && !node->status->drained && !node->status->down &&
                          fitness_allows_work(core, node));
@@ -89,6 +90,14 @@ void node_set_status(struct core *core, struct node *node, const NodeStatus *sta
     core->node_records += !node->stored;
     replace_status(node, status);
     node_update_usable(core, node);
+}
+
+void node_remove_job(struct core *core, struct node *node, struct job *job)
+{
+    g_ptr_array_remove(node->jobs, job);
+    gazette_note(core, GAZETTE_NODE, (size_t)(node - core->nodes));
+    if (node->jobs->len == 0)
+        reboots_note(core, (size_t)(node - core->nodes));
 }
 
 void node_set_agent(struct core *core, struct node *node, peer_id agent)

@@ -10,6 +10,7 @@ MUST_USE enum err_code nodes_load(struct core *core, struct bytes body, struct e
 
 void node_set_status(struct core *core, struct node *node, const NodeStatus *status);
 void node_set_agent(struct core *core, struct node *node, peer_id agent);
+void node_remove_job(struct core *core, struct node *node, struct job *job);
 
 /* Call it when anything that fitness.h covers has changed. */
 void node_update_usable(struct core *core, const struct node *node);

@@ -26,7 +26,13 @@ static void set_reboot(struct core *core, struct node *node, const Reboot *reboo
     NodeStatus status = *node->status;
     status.reboot = (Reboot *)reboot;
     bitmap_set(core->upkeep->rebooting, (size_t)(node - core->nodes), reboot);
+    core->upkeep->reboots_changed = true;
     node_set_status(core, node, &status);
+}
+
+void reboots_note(struct core *core, size_t position)
+{
+    core->upkeep->reboots_changed |= bitmap_has(core->upkeep->rebooting, position);
 }
 
 static void enter(struct core *core, struct node *node, Reboot reboot, Reboot__Stage stage)
@@ -225,9 +231,11 @@ static void drain_soonest(struct core *core, struct tally *tally)
 void reboots_work(struct core *core)
 {
     struct upkeep *upkeep = core->upkeep;
-    upkeep->reboots_due_ms = 0;
-    if (bitmap_is_empty(upkeep->rebooting))
+    bool is_due = upkeep->reboots_due_ms && upkeep->reboots_due_ms <= core->now_ms;
+    if (!upkeep->reboots_changed && !is_due)
         return;
+    upkeep->reboots_changed = false;
+    upkeep->reboots_due_ms = 0;
     struct tally tally = {0};
     BITMAP_FOR_EACH (position, upkeep->rebooting) {
         struct node *node = &core->nodes[position];

@@ -21,6 +21,8 @@ void reboots_forget_failure(struct core *core, struct node *node);
 /* Accepts NULL. */
 bool reboot_keeps_work_off(const Reboot *reboot);
 
+/* For a node whose state has changed, or whose last job has left. */
+void reboots_note(struct core *core, size_t position);
 void reboots_work(struct core *core);
 void reboots_greeted(struct core *core, struct node *node);
 void reboots_heard_result(struct core *core, struct node *node, const PowerResult *result);

@@ -7,6 +7,7 @@
 #include "base/duration.h"
 #include "core/clashes.h"
 #include "core/guests.h"
+#include "core/jobs.h"
 #include "core/reservations.h"
 #include "model/job.h"
 #include "model/limits.h"
@@ -336,9 +337,10 @@ static enum err_code create(struct core *core, const ChangeReservation *change, 
 
 static enum err_code drop(struct core *core, const struct window *window, struct err *err)
 {
-    for (GTreeNode *node = g_tree_node_first(core->jobs); node; node = g_tree_node_next(node)) {
-        const Job *record = &((const struct job *)g_tree_node_value(node))->record;
-        if (job_state_is_active(record->state) && record->state != JOB_STATE__COMPLETING &&
+    g_autoptr(GPtrArray) active = jobs_list_active(core);
+    for (guint i = 0; i < active->len; i++) {
+        const Job *record = &((const struct job *)active->pdata[i])->record;
+        if (record->state != JOB_STATE__COMPLETING &&
             strcmp(record->request->resources->reservation, window->record->name) == 0)
             return err_set(err, ERR_RESERVATION_IN_USE,
                            "job %" PRIu64 " is running in it; wait, or use 'scancel -R %s'",

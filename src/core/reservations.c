@@ -5,6 +5,7 @@
 #include "base/hostlist.h"
 #include "base/text.h"
 #include "core/gazette.h"
+#include "core/jobs.h"
 #include "core/maintenance.h"
 #include "core/reserved_jobs.h"
 #include "model/wire.h"
@@ -39,9 +40,14 @@ void reservations_init(struct core *core)
 {
     core->reservations = xcalloc(1, sizeof *core->reservations);
     core->reservations->all = g_ptr_array_new_with_free_func(free_window);
+    core->reservations->entrants = g_tree_new(job_compare_ids);
     for (size_t i = 0; i < core->site->window_count; i++)
         add(core->reservations, &core->site->windows[i]);
-    if (core->site->window_count > 0)
+}
+
+void reservations_finish_loading(struct core *core)
+{
+    if (core->reservations->all->len > 0)
         publish(core);
 }
 
@@ -49,6 +55,7 @@ void reservations_free(struct core *core)
 {
     windows_release(core->reservations->windows);
     g_ptr_array_unref(core->reservations->all);
+    g_tree_destroy(core->reservations->entrants);
     free(core->reservations);
 }
 
@@ -67,6 +74,14 @@ enum err_code reservations_zone(const struct core *core, const char *name, GTime
     if (!core->sink.load_zone)
         return err_set(err, ERR_UNSUPPORTED, "only the time zone UTC is known here");
     return core->sink.load_zone(name, zone, err);
+}
+
+GTimeZone *reservations_site_zone(const struct core *core, const char *otherwise)
+{
+    const char *name = core->site->time_zone ? core->site->time_zone : otherwise;
+    GTimeZone *zone = NULL;
+    struct err err;
+    return !name || reservations_zone(core, name, &zone, &err) ? g_time_zone_new_utc() : zone;
 }
 
 enum err_code reservations_load(struct core *core, struct bytes body, struct err *err)
@@ -94,7 +109,6 @@ enum err_code reservations_load(struct core *core, struct bytes body, struct err
         if (site_find_node(core->site, names.items[i]) != SITE_NOT_FOUND)
             bitmap_set(nodes, site_find_node(core->site, names.items[i]), true);
     add(core->reservations, &(struct window){record, nodes, zone});
-    publish(core);
     return ERR_NONE;
 }
 

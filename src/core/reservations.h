@@ -12,6 +12,7 @@
 struct reservations {
     GPtrArray *all;          /* of struct window */
     struct windows *windows; /* the scheduler's copy; NULL if there are none */
+    GTree *entrants;         /* the waiting jobs that name one, by id */
     size_t stored;
     bool changed;        /* since the jobs were last looked over */
     int64_t followed_ms; /* when that was */
@@ -21,6 +22,7 @@ struct reservations {
 void reservations_init(struct core *core);
 void reservations_free(struct core *core);
 MUST_USE enum err_code reservations_load(struct core *core, struct bytes body, struct err *err);
+void reservations_finish_loading(struct core *core);
 
 /* NULL if there is none. It may be over. Good until the table next changes. */
 const struct window *reservations_find(const struct core *core, const char *name);
@@ -41,6 +43,9 @@ void reservations_set_retirements(struct core *core, const GPtrArray *windows);
 /* The caller owns a reference. */
 MUST_USE enum err_code reservations_zone(const struct core *core, const char *name,
                                          GTimeZone **zone, struct err *err);
+
+/* The site file's, or else the one named, which may be NULL; UTC if that cannot be loaded. */
+GTimeZone *reservations_site_zone(const struct core *core, const char *otherwise);
 
 /* Has jobs follow whatever has opened, closed or changed. Call it before any job is started. */
 void reservations_work(struct core *core);

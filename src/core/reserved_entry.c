@@ -48,13 +48,9 @@ static bool is_in_group(const Reservation *record, const struct caller *caller, 
     if (record->declared && record->n_groups > 0)
         return !caller ||
                (caller->roster && roster_is_in_reservation(caller->roster, owner, record->name));
-    for (size_t i = 0; i < record->n_groups; i++) {
-        if (owner->gid == record->groups[i]->id)
+    for (size_t i = 0; i < record->n_groups; i++)
+        if (owner_is_in_group(owner, record->groups[i]->id))
             return true;
-        for (size_t g = 0; g < owner->n_groups; g++)
-            if (owner->groups[g] == record->groups[i]->id)
-                return true;
-    }
     return false;
 }
 

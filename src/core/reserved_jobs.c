@@ -199,6 +199,20 @@ static void follow_running(struct core *core, struct job *job, const GPtrArray *
     job_index_as_stored(core, job);
 }
 
+void reserved_job_track(struct core *core, struct job *job, bool is_waiting)
+{
+    if (is_waiting && *job->record.request->resources->reservation)
+        g_tree_insert(core->reservations->entrants, job, NULL);
+    else
+        g_tree_remove(core->reservations->entrants, job);
+}
+
+static gboolean add_to_list(void *job, UNUSED void *value, void *list)
+{
+    g_ptr_array_add(list, job);
+    return false;
+}
+
 void reserved_jobs_follow(struct core *core)
 {
     g_autoptr(GPtrArray) open = g_ptr_array_new();
@@ -208,12 +222,13 @@ void reserved_jobs_follow(struct core *core)
             !window_has_flag(window, RESERVATION_FLAG__RETIREMENT))
             g_ptr_array_add(open, window);
     }
-    for (GTreeNode *node = g_tree_node_first(core->jobs); node; node = g_tree_node_next(node)) {
-        struct job *job = g_tree_node_value(node);
+    g_autoptr(GPtrArray) jobs = jobs_list_active(core);
+    g_tree_foreach(core->reservations->entrants, add_to_list, jobs);
+    for (guint i = 0; i < jobs->len; i++) {
+        struct job *job = jobs->pdata[i];
         if (is_going(&job->record))
             follow_running(core, job, open);
-        else if (job->record.state == JOB_STATE__PENDING &&
-                 *job->record.request->resources->reservation)
+        else if (job->record.state == JOB_STATE__PENDING)
             review(core, job);
     }
     watches_settle(core->watches, core);
@@ -223,14 +238,15 @@ enum err_code reserved_jobs_check_site(const struct core *core, const struct sit
                                        struct err *err)
 {
     struct span span;
+    g_autoptr(GPtrArray) active = jobs_list_active(core);
     for (const struct window *window = site->windows; window < site->windows + site->window_count;
          window++) {
         const struct window *known = reservations_find(core, window->record->name);
         if ((known && known->record->declared) || window->record->cores_per_node ||
             !window_span_at(window, core->now_ms, &span))
             continue;
-        for (GTreeNode *node = g_tree_node_first(core->jobs); node; node = g_tree_node_next(node)) {
-            const struct job *job = g_tree_node_value(node);
+        for (guint i = 0; i < active->len; i++) {
+            const struct job *job = active->pdata[i];
             const JobRequest *request = job->record.request;
             if (is_going(&job->record) && request->time_limit_s == TIME_UNLIMITED &&
                 !lifecycle_may_run_again(job) && runs_in(site, &job->record, window) &&

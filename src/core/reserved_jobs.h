@@ -36,6 +36,9 @@ bool reserved_node_is_shared(const struct core *core, size_t node);
 /* Whether it is under maintenance or retired, which alone keep errands off a node. */
 bool reserved_node_is_closed(const struct core *core, size_t node);
 
+/* Called as a job is reviewed, and as it is forgotten. */
+void reserved_job_track(struct core *core, struct job *job, bool is_waiting);
+
 /* Stops the jobs that must make way now, and reviews those that wait for a reservation. */
 void reserved_jobs_follow(struct core *core);
 

@@ -245,6 +245,7 @@ int64_t review_rest_ms(const struct core *core, const Job *record)
 void review(struct core *core, struct job *job)
 {
     review_withdraw(core, job);
+    reserved_job_track(core, job, job->record.state == JOB_STATE__PENDING);
     job->record.priority = job->record.hold ? 0 : review_priority(job->record.request);
     int64_t wake_ms = review_rest_ms(core, &job->record);
     if (job->record.state == JOB_STATE__PENDING)
@@ -263,6 +264,7 @@ void review(struct core *core, struct job *job)
 void review_forget(struct core *core, struct job *job)
 {
     set_timer(core, job, 0);
+    reserved_job_track(core, job, false);
     dependencies_unwatch(core, job);
 }
 

@@ -43,6 +43,7 @@ void upkeep_free(struct core *core)
 static void take_up(struct core *core)
 {
     maintenance_follow(core);
+    core->upkeep->reboots_changed = true;
     for (size_t n = 0; n < core->site->node_count; n++) {
         bitmap_set(core->upkeep->rebooting, n, core->nodes[n].status->reboot);
         drift_note(core, &core->nodes[n], NULL);

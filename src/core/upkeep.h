@@ -17,6 +17,7 @@ struct upkeep {
     uint64_t latest_check;        /* see Welcome.check */
 
     struct bitmap *rebooting;
+    bool reboots_changed; /* one of those nodes has, since reboots_work */
     int64_t reboots_due_ms;
 
     GPtrArray *advisories; /* clones, in no order */
