@@ -9,6 +9,7 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/log.h"
+#include "model/shepherd.pb-c.h"
 #include "model/wire.h"
 #include "net/channel.h"
 #include "net/frame.h"
@@ -17,11 +18,14 @@
 
 static const struct timeval at_once = {0, 0};
 static const struct timeval retry_pause = {1, 0};
+/* Well short of when a shepherd would sync its record. */
+static const struct timeval idle_patience = {0, 250000};
 
 struct shepherds {
     struct event_base *loop;
     struct spawner *spawner;
     GHashTable *links;
+    GQueue idle; /* links whose attempts are forgotten, the latest first */
     size_t running;
     shepherds_ended_fn *ended;
     shepherds_step_ended_fn *step_ended;
@@ -35,20 +39,32 @@ struct link {
     struct event *search;    /* a timer, made when first needed */
     struct buf unsent;       /* frames that came while there was no connection */
     bool ended;
-    bool owner_is_known;
+    bool stays;    /* its shepherd will take another launch */
+    pid_t spawner; /* 0, with no owner, if an earlier agent started it */
     uint32_t owner;
+    AttemptId previous;   /* whose files its shepherd takes over; of job 0 if there was none */
+    GList idle_place;     /* its data is NULL unless it is idle */
+    struct event *expiry; /* a timer, made when it is first idle */
 };
 
 static void on_frame(void *context, const void *body, size_t length);
 static void on_closed(void *context);
 static const struct channel_handlers handlers = {on_frame, on_closed};
 
+static void assign(struct link *link, const AttemptId *id)
+{
+    link->previous = link->id;
+    link->id = *id;
+    link->ended = link->stays = false;
+    g_hash_table_insert(link->shepherds->links, &link->id, link);
+    link->shepherds->running++;
+}
+
 static struct link *add_link(struct shepherds *shepherds, const AttemptId *id)
 {
     struct link *link = xmalloc(sizeof *link);
-    *link = (struct link){.id = *id, .shepherds = shepherds};
-    g_hash_table_insert(shepherds->links, &link->id, link);
-    shepherds->running++;
+    *link = (struct link){.shepherds = shepherds};
+    assign(link, id);
     return link;
 }
 
@@ -58,8 +74,41 @@ static void free_link(void *pointer)
     channel_free(link->channel);
     if (link->search)
         event_free(link->search);
+    if (link->expiry)
+        event_free(link->expiry);
     buf_free(&link->unsent);
     free(link);
+}
+
+/* The files go first, or the shepherd would take the hang-up as its cue to sync the record. */
+static void dismiss(struct link *link)
+{
+    if (link->previous.job_id)
+        spool_remove(&link->previous);
+    spool_remove(&link->id);
+    free_link(link);
+}
+
+static struct link *end_idleness(struct link *link)
+{
+    g_queue_unlink(&link->shepherds->idle, &link->idle_place);
+    link->idle_place.data = NULL;
+    event_del(link->expiry);
+    return link;
+}
+
+static void on_expiry(UNUSED evutil_socket_t unused, UNUSED short what, void *link)
+{
+    dismiss(end_idleness(link));
+}
+
+static void begin_idleness(struct link *link)
+{
+    link->idle_place.data = link;
+    g_queue_push_head_link(&link->shepherds->idle, &link->idle_place);
+    if (!link->expiry)
+        link->expiry = evtimer_new(link->shepherds->loop, on_expiry, link);
+    evtimer_add(link->expiry, &idle_patience);
 }
 
 static void finish(struct link *link, Ended *ended)
@@ -108,12 +157,19 @@ static void on_frame(void *context, const void *body, size_t length)
 {
     struct link *link = context;
     AUTO_ARENA struct arena arena = {0};
-    FromAgent *message = wire_unpack(&arena, &from_agent__descriptor, body, length);
-    if (message && message->body_case == FROM_AGENT__BODY_ENDED)
+    FromShepherd *message = wire_unpack(&arena, &from_shepherd__descriptor, body, length);
+    /* One that cannot sync repeats its report, which may then be of the attempt before. */
+    if (message && message->body_case == FROM_SHEPHERD__BODY_ENDED && message->ended->id &&
+        attempt_id_equal(message->ended->id, &link->id)) {
+        link->stays = message->stays;
         finish(link, message->ended);
-    if (message && message->body_case == FROM_AGENT__BODY_STEP) {
-        message->step->id = &link->id;
-        link->shepherds->step_ended(link->shepherds->context, message);
+    }
+    if (message && message->body_case == FROM_SHEPHERD__BODY_STEP) {
+        FromAgent report = FROM_AGENT__INIT;
+        report.body_case = FROM_AGENT__BODY_STEP;
+        report.step = message->step;
+        report.step->id = &link->id;
+        link->shepherds->step_ended(link->shepherds->context, &report);
     }
 }
 
@@ -122,7 +178,9 @@ static void on_closed(void *context)
     struct link *link = context;
     channel_free(link->channel);
     link->channel = NULL;
-    if (!link->ended)
+    if (link->idle_place.data)
+        dismiss(end_idleness(link));
+    else if (!link->ended)
         search(link);
 }
 
@@ -143,6 +201,8 @@ struct shepherds *shepherds_new(const struct daemon *daemon, shepherds_ended_fn 
 
 void shepherds_free(struct shepherds *shepherds)
 {
+    while (shepherds->idle.head)
+        dismiss(end_idleness(shepherds->idle.head->data));
     g_hash_table_destroy(shepherds->links);
     spawner_free(shepherds->spawner, shepherds->running == 0);
     free(shepherds);
@@ -153,12 +213,20 @@ enum err_code shepherds_prepare(struct shepherds *shepherds, struct err *err)
     return spawner_start(shepherds->spawner, err);
 }
 
-/* The socket is in the spool before its shepherd exists, and the launch is first in its queue. So
- * whenever this agent dies, the next finds the attempt, and cannot get ahead of the launch. */
-enum err_code shepherds_start(struct shepherds *shepherds, const AttemptId *id,
-                              const ToAgent *launch, struct err *err)
+/* Only its own spawner would sweep up after it. */
+static struct link *find_idle(const struct shepherds *shepherds, uint32_t owner)
 {
-    TRY(spawner_start(shepherds->spawner, err));
+    for (const GList *place = shepherds->idle.head; place; place = place->next) {
+        struct link *link = place->data;
+        if (link->owner == owner && link->spawner == spawner_pid(shepherds->spawner))
+            return link;
+    }
+    return NULL;
+}
+
+static enum err_code start_new(struct shepherds *shepherds, const AttemptId *id,
+                               const ToAgent *launch, struct err *err)
+{
     struct spool_path path = spool_path(id, SPOOL_SOCKET);
     AUTO_CLOSE int listener = unix_listen(path.text, 0600);
     int fd = listener < 0 ? -1 : unix_connect(path.text);
@@ -166,11 +234,25 @@ enum err_code shepherds_start(struct shepherds *shepherds, const AttemptId *id,
         return err_sys(err, "cannot create %s", path.text);
     struct link *link = add_link(shepherds, id);
     link->channel = channel_new(shepherds->loop, fd, &handlers, link);
-    const Owner *owner = launch->launch->job->owner;
-    link->owner_is_known = owner != NULL;
-    link->owner = owner ? owner->uid : 0;
+    link->spawner = spawner_pid(shepherds->spawner);
+    link->owner = launch->launch->job->owner->uid;
     channel_send(link->channel, launch);
     spawner_request(shepherds->spawner, io_take(&listener));
+    return ERR_NONE;
+}
+
+/* The socket has the attempt's name before its shepherd has the launch, which is first in its
+ * queue. So whenever this agent dies, the next finds the attempt, and cannot get ahead of the
+ * launch. */
+enum err_code shepherds_start(struct shepherds *shepherds, const AttemptId *id,
+                              const ToAgent *launch, struct err *err)
+{
+    TRY(spawner_start(shepherds->spawner, err));
+    struct link *idle = find_idle(shepherds, launch->launch->job->owner->uid);
+    if (!idle || !spool_pass_on(&idle->id, id, SPOOL_SOCKET))
+        return start_new(shepherds, id, launch, err);
+    assign(end_idleness(idle), id);
+    channel_send(idle->channel, launch);
     return ERR_NONE;
 }
 
@@ -204,14 +286,21 @@ void shepherds_list(const struct shepherds *shepherds, uint32_t uid, struct aren
     g_hash_table_iter_init(&links, shepherds->links);
     for (gpointer value = NULL; g_hash_table_iter_next(&links, NULL, &value);) {
         struct link *link = value;
-        if (!link->ended && (!link->owner_is_known || link->owner == uid))
+        if (!link->ended && (!link->spawner || link->owner == uid))
             ARENA_PUSH(arena, reply->attempts, reply->n_attempts, &link->id);
     }
 }
 
 void shepherds_erase(struct shepherds *shepherds, const AttemptId *id)
 {
-    /* In this order, or the shepherd would take the hang-up as its cue to sync the record. */
-    spool_remove(id);
-    g_hash_table_remove(shepherds->links, id);
+    struct link *link = g_hash_table_lookup(shepherds->links, id);
+    if (!link) {
+        spool_remove(id);
+        return;
+    }
+    g_hash_table_steal(shepherds->links, id);
+    if (link->stays && link->spawner && link->channel)
+        begin_idleness(link);
+    else
+        dismiss(link);
 }

@@ -1,4 +1,8 @@
-/* shepherds.h - the agent's connections to its shepherds, one for each attempt in the spool. */
+/* shepherds.h - the agent's connections to its shepherds, one for each attempt in the spool.
+ *
+ * A shepherd whose attempt is forgotten waits a moment for the same owner's next, which saves a
+ * fork and making the files. None ever serves two users.
+ */
 #ifndef AGENT_SHEPHERDS_H
 #define AGENT_SHEPHERDS_H
 
@@ -26,6 +30,7 @@ void shepherds_free(struct shepherds *shepherds);
 /* Starts the spawner ahead of the first launch. */
 MUST_USE enum err_code shepherds_prepare(struct shepherds *shepherds, struct err *err);
 
+/* For a launch that is whole. */
 MUST_USE enum err_code shepherds_start(struct shepherds *shepherds, const AttemptId *id,
                                        const ToAgent *launch, struct err *err);
 
@@ -43,7 +48,7 @@ bool shepherds_hand_over(struct shepherds *shepherds, const AttemptId *id, const
 void shepherds_list(const struct shepherds *shepherds, uint32_t uid, struct arena *arena,
                     NodeReply *reply);
 
-/* Removes an ended attempt's files, and lets its shepherd go. */
+/* Forgets an ended attempt. Its files and its shepherd soon go, or else pass to another. */
 void shepherds_erase(struct shepherds *shepherds, const AttemptId *id);
 
 #endif

@@ -169,6 +169,11 @@ enum err_code spawner_start(struct spawner *spawner, struct err *err)
     return ERR_NONE;
 }
 
+pid_t spawner_pid(const struct spawner *spawner)
+{
+    return spawner->pid;
+}
+
 void spawner_request(struct spawner *spawner, int listener)
 {
     g_queue_push_tail(&spawner->listeners, GINT_TO_POINTER(listener));

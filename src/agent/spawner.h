@@ -23,6 +23,9 @@ void spawner_free(struct spawner *spawner, bool await_exit);
 /* Starts the process unless it is running. */
 MUST_USE enum err_code spawner_start(struct spawner *spawner, struct err *err);
 
+/* 0 while there is none. */
+pid_t spawner_pid(const struct spawner *spawner);
+
 /* Takes over `listener`. If no shepherd comes of it, its connections are closed. */
 void spawner_request(struct spawner *spawner, int listener);
 

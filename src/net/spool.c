@@ -15,6 +15,7 @@
 #include "base/io.h"
 #include "base/number.h"
 #include "base/paths.h"
+#include "model/attempt.h"
 #include "model/wire.h"
 
 enum {
@@ -74,6 +75,11 @@ void spool_remove(const AttemptId *id)
         unlink(spool_path(id, (enum spool_file)file).text);
 }
 
+bool spool_pass_on(const AttemptId *from, const AttemptId *to, enum spool_file file)
+{
+    return rename(spool_path(from, file).text, spool_path(to, file).text) == 0;
+}
+
 static uint64_t checksum(const struct part *part)
 {
     size_t skipped = offsetof(struct part, length);
@@ -90,11 +96,22 @@ static bool fill_part(struct part *part, const Ended *ended)
     return true;
 }
 
-static Ended *read_part(const struct part *part, struct arena *arena)
+static Ended *read_part(const struct part *part, const AttemptId *id, struct arena *arena)
 {
     if (part->checksum != checksum(part) || part->length > sizeof part->bytes)
         return NULL;
-    return wire_unpack(arena, &ended__descriptor, part->bytes, part->length);
+    Ended *ended = wire_unpack(arena, &ended__descriptor, part->bytes, part->length);
+    return ended && ended->id && attempt_id_equal(ended->id, id) ? ended : NULL;
+}
+
+static bool write_beginning(int record, const AttemptId *id, int64_t start_ms)
+{
+    Ended beginning = ENDED__INIT;
+    beginning.id = (AttemptId *)id;
+    beginning.start_ms = start_ms;
+    struct record contents = {0};
+    return fill_part(&contents.beginning, &beginning) && lseek(record, 0, SEEK_SET) == 0 &&
+           io_write_all(record, &contents, sizeof contents);
 }
 
 enum err_code spool_begin_record(const AttemptId *id, int64_t start_ms, int *record,
@@ -104,17 +121,18 @@ enum err_code spool_begin_record(const AttemptId *id, int64_t start_ms, int *rec
     AUTO_CLOSE int fd = open(path.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return err_sys(err, "cannot create %s", path.text);
-    Ended beginning = ENDED__INIT;
-    beginning.start_ms = start_ms;
-    struct record contents = {0};
-    if (!fill_part(&contents.beginning, &beginning) ||
-        !io_write_all(fd, &contents, sizeof contents)) {
+    if (!write_beginning(fd, id, start_ms)) {
         err_fill_errno(err, "cannot write %s", path.text);
         unlink(path.text);
         return ERR_SYSTEM;
     }
     *record = io_take(&fd);
     return ERR_NONE;
+}
+
+bool spool_reuse_record(int record, const AttemptId *from, const AttemptId *id, int64_t start_ms)
+{
+    return write_beginning(record, id, start_ms) && spool_pass_on(from, id, SPOOL_RECORD);
 }
 
 enum err_code spool_end_record(int record, const Ended *ended, struct err *err)
@@ -139,15 +157,15 @@ enum err_code spool_sync_record(int record, struct err *err)
     return ERR_NONE;
 }
 
-static Ended *read_record(int fd, int64_t now_ms, struct arena *arena)
+static Ended *read_record(int fd, const AttemptId *id, int64_t now_ms, struct arena *arena)
 {
     /* Whatever cannot be read stays zero, and so fails its checksum. */
     struct record contents = {0};
     UNUSED ssize_t got = fd < 0 ? 0 : read(fd, &contents, sizeof contents);
-    Ended *ended = read_part(&contents.end, arena);
+    Ended *ended = read_part(&contents.end, id, arena);
     if (ended)
         return ended;
-    ended = read_part(&contents.beginning, arena);
+    ended = read_part(&contents.beginning, id, arena);
     if (!ended)
         ended = wire_new(arena, &ended__descriptor);
     ended->cause = END_CAUSE__LOST;
@@ -168,7 +186,7 @@ Ended *spool_read_end(const AttemptId *id, int64_t now_ms, struct arena *arena)
         ended->explanation = "the launch was interrupted on the node before the script could run";
         ended->end_ms = now_ms;
     } else {
-        ended = read_record(fd, now_ms, arena);
+        ended = read_record(fd, id, now_ms, arena);
     }
     ended->id = arena_copy(arena, id, sizeof *id);
     return ended;

@@ -4,6 +4,10 @@
  * Paths are relative to the cluster's folder, which is the working directory of both programs.
  * The record says how an attempt ended. It exists before the script can run, at its full size so
  * that a full disk cannot lose the end, and each of its two parts has a checksum.
+ *
+ * Making files costs more than renaming them, so those of a forgotten attempt may pass to its
+ * shepherd's next. A power cut can keep the new name and the old contents, so a record's parts also
+ * say whose they are.
  */
 #ifndef NET_SPOOL_H
 #define NET_SPOOL_H
@@ -32,9 +36,15 @@ bool spool_parse_name(const char *name, AttemptId *id);
 
 void spool_remove(const AttemptId *id);
 
+/* Renames the file. */
+bool spool_pass_on(const AttemptId *from, const AttemptId *to, enum spool_file file);
+
 /* Gives an open record, which the caller closes. A failure leaves no file. */
 MUST_USE enum err_code spool_begin_record(const AttemptId *id, int64_t start_ms, int *record,
                                           struct err *err);
+
+/* The same with the open record of a forgotten attempt. False if `id` has been given none. */
+bool spool_reuse_record(int record, const AttemptId *from, const AttemptId *id, int64_t start_ms);
 
 /* It keeps as many of the first of Ended.steps as there is room for. */
 MUST_USE enum err_code spool_end_record(int record, const Ended *ended, struct err *err);

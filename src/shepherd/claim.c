@@ -69,16 +69,27 @@ void claims_close(struct claims *claims)
     strlist_free(&claims->tmp_folders);
 }
 
+static enum err_code open_and_lock(struct claims *claims, struct err *err)
+{
+    TRY(claims_open(claims, err));
+    if (!set_lock(claims->file, F_WRLCK, getpid()))
+        return err_sys(err, "cannot lock the agent's file '" FILE_NAME "'");
+    return ERR_NONE;
+}
+
 enum err_code claims_stake(struct claims *claims, uint64_t job_id, const char *tmp_folder,
                            char **name, struct err *err)
 {
-    pid_t self = getpid();
-    if (!set_lock(claims->file, F_WRLCK, self))
-        return err_sys(err, "cannot lock the agent's file '" FILE_NAME "'");
-    if (!strings_contain(claims->tmp_folders.items, claims->tmp_folders.count, tmp_folder) &&
-        !io_write_all(claims->file, tmp_folder, strlen(tmp_folder) + 1))
-        return err_sys(err, "cannot write the agent's file '" FILE_NAME "'");
-    *name = xasprintf(NAME_START JOB "%" PRIu64 "-%d", claims->token, job_id, (int)self);
+    if (claims->file < 0 && open_and_lock(claims, err)) {
+        claims_close(claims);
+        return err->code;
+    }
+    if (!strings_contain(claims->tmp_folders.items, claims->tmp_folders.count, tmp_folder)) {
+        if (!io_write_all(claims->file, tmp_folder, strlen(tmp_folder) + 1))
+            return err_sys(err, "cannot write the agent's file '" FILE_NAME "'");
+        strlist_add(&claims->tmp_folders, tmp_folder);
+    }
+    *name = xasprintf(NAME_START JOB "%" PRIu64 "-%d", claims->token, job_id, (int)getpid());
     return ERR_NONE;
 }
 

@@ -32,7 +32,8 @@ MUST_USE enum err_code claims_open(struct claims *claims, struct err *err);
 void claims_close(struct claims *claims);
 #define AUTO_CLAIMS __attribute__((cleanup(claims_close)))
 
-/* The caller frees the name, and may add anything to it that does not start with a digit. */
+/* The first call opens the claims. The caller frees the name, and may add anything to it that does
+ * not start with a digit. */
 MUST_USE enum err_code claims_stake(struct claims *claims, uint64_t job_id, const char *tmp_folder,
                                     char **name, struct err *err);
 

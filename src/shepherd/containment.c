@@ -141,14 +141,15 @@ static enum err_code set_up(struct containment *containment, struct err *err)
     const struct node *node = containment->node;
     const JobSettings *settings = containment->settings;
     bool is_full = settings->containment != CONTAINMENT__PROCESS;
-    const char *tmp_folder = *settings->tmp_folder ? settings->tmp_folder : USUAL_TMP_FOLDER;
+    const char *tmp_parent = *settings->tmp_folder ? settings->tmp_folder : USUAL_TMP_FOLDER;
     AUTO_FREE char *name = NULL;
-    TRY(claims_open(&containment->claims, err));
-    TRY(claims_stake(&containment->claims, launch->job->id, tmp_folder, &name, err));
+    TRY(claims_stake(&containment->tmp_folder->claims, launch->job->id, tmp_parent, &name, err));
     if (is_full && node->cgroups.version)
         TRY(create_cgroup(containment, name, err));
     TRY(add_part(containment, PART_SCRIPT, "script", NULL, err));
-    TRY(space_create(launch, node, &containment->claims, tmp_folder, name,
+    TRY(tmp_folder_provide(containment->tmp_folder, tmp_parent, name, err));
+    containment->has_tmp_folder = true;
+    TRY(space_create(launch, node, containment->tmp_folder->path,
                      is_full && node->can_mount && !launch->job->request->errand,
                      &containment->space, err));
     if (space_needs_builder(containment->space) &&
@@ -158,7 +159,8 @@ static enum err_code set_up(struct containment *containment, struct err *err)
 }
 
 enum err_code containment_create(const Launch *launch, const struct node *node,
-                                 struct containment **made, struct err *err)
+                                 struct tmp_folder *tmp_folder, struct containment **made,
+                                 struct err *err)
 {
     static const JobSettings no_settings = JOB_SETTINGS__INIT;
     static const Confinement unconfined = CONFINEMENT__INIT;
@@ -169,7 +171,7 @@ enum err_code containment_create(const Launch *launch, const struct node *node,
         .settings = launch->settings ? launch->settings : &no_settings,
         .share = launch->job->placement->shares[launch->position],
         .confinement = wire_clone(launch->confinement ? launch->confinement : &unconfined),
-        .claims = CLAIMS_INIT,
+        .tmp_folder = tmp_folder,
     };
     if (set_up(containment, err) != ERR_NONE) {
         containment_destroy(containment);
@@ -195,12 +197,13 @@ void containment_destroy(struct containment *containment)
 {
     if (!containment)
         return;
-    space_destroy(containment->space);
+    space_free(containment->space);
+    if (containment->has_tmp_folder)
+        tmp_folder_vacate(containment->tmp_folder, containment->launch->job);
     recycle_cgroups(containment);
     while (containment->parts)
         remove_part(containment, &containment->parts);
     remove_cgroup(containment, containment->cgroup);
-    claims_close(&containment->claims);
     free(containment->step_leaders);
     free(containment->confinement);
     free(containment);

@@ -18,6 +18,7 @@
 #include "model/agent.pb-c.h"
 #include "shepherd/census.h"
 #include "shepherd/node.h"
+#include "shepherd/tmp_folder.h"
 
 /* A part's `id` is a step's, or one of these. */
 enum {
@@ -31,7 +32,8 @@ struct containment;
 /* After the prolog. The arguments must outlive the result. A failure leaves nothing behind, and
  * is the node's fault. This may start a short-lived child. */
 MUST_USE enum err_code containment_create(const Launch *launch, const struct node *node,
-                                          struct containment **made, struct err *err);
+                                          struct tmp_folder *tmp_folder, struct containment **made,
+                                          struct err *err);
 
 /* Once the whole job is empty: removes its cgroups and private space. Accepts NULL. */
 void containment_destroy(struct containment *containment);

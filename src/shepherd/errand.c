@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/alloc.h"
 #include "base/paths.h"
 #include "base/text.h"
 #include "dialect/slurm/environment.h"
@@ -28,17 +27,17 @@ enum err_code errand_become(const Launch *launch, const struct node *node, struc
     return err_sys(err, "cannot run %s", arguments[0]);
 }
 
-void errand_read_log(int log, Ended *ended)
+void errand_read_log(int log, Ended *ended, struct arena *arena)
 {
     struct stat status;
     if (!ended->outcome || fstat(log, &status) < 0)
         return;
-    char *text = xcalloc(ERRAND_LOG_BYTES + 1, 1);
+    char *text = arena_alloc(arena, ERRAND_LOG_BYTES + 1);
     ssize_t got = pread(log, text, ERRAND_LOG_BYTES, GREATER(status.st_size - ERRAND_LOG_BYTES, 0));
     ended->outcome->log = (ProtobufCBinaryData){(size_t)GREATER(got, 0), (uint8_t *)text};
     const char *error = NULL;
     for (const char *at = text; (at = strstr(at, ERROR_MARK));)
         error = at += strlen(ERROR_MARK);
     if (error && ended->outcome->exit_status && ended->cause == END_CAUSE__EXITED)
-        ended->explanation = xstrndup(error, strcspn(error, "\n"));
+        ended->explanation = arena_strndup(arena, error, strcspn(error, "\n"));
 }

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
@@ -48,6 +49,12 @@ static void continue_children_first(const struct processes *family)
 void family_found(void)
 {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
+}
+
+bool family_has_children(void)
+{
+    siginfo_t child;
+    return waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
 }
 
 struct processes family_list(struct family family)

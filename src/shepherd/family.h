@@ -23,6 +23,9 @@ struct family {
 /* Makes the caller a subreaper. */
 void family_found(void);
 
+/* Whether the caller has any, zombies included. */
+bool family_has_children(void);
+
 struct processes family_list(struct family family);
 
 void family_signal(struct family family, int number);

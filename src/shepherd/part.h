@@ -3,7 +3,6 @@
 #define SHEPHERD_PART_H
 
 #include "shepherd/cgroup.h"
-#include "shepherd/claim.h"
 #include "shepherd/containment.h"
 #include "shepherd/family.h"
 
@@ -22,7 +21,8 @@ struct containment {
     const JobSettings *settings;
     const Share *share;
     Confinement *confinement;
-    struct claims claims;
+    struct tmp_folder *tmp_folder;
+    bool has_tmp_folder;
     struct cgroup *cgroup;
     struct space *space;
     struct part *parts; /* the script's is always there, even on a node that runs none */

@@ -1,7 +1,6 @@
 /* The calls of containment.h that signal a part's processes, or look for them. */
 #include <fcntl.h>
 #include <signal.h>
-#include <sys/wait.h>
 
 #include "shepherd/part.h"
 
@@ -162,10 +161,8 @@ static bool has_members(const struct containment *containment, int64_t id)
 
 bool containment_is_empty(struct containment *containment, int64_t id)
 {
-    siginfo_t child;
     if (id == PART_WHOLE_JOB)
-        return waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL) < 0 &&
-               !has_members(containment, PART_GUESTS);
+        return !family_has_children() && !has_members(containment, PART_GUESTS);
     const struct part *part = part_find(containment, id);
     return !part || (!part->leader && !has_members(containment, id));
 }

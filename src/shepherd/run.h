@@ -1,6 +1,7 @@
 /* run.h - one attempt's life on its node, from its launch until its last process is gone.
  *
- * Nothing here waits for the job. A process holds one run, and all its children belong to it.
+ * Nothing here waits for the job. A process holds one run at a time, and all its children belong to
+ * it.
  */
 #ifndef SHEPHERD_RUN_H
 #define SHEPHERD_RUN_H
@@ -10,14 +11,17 @@
 #include "model/agent.pb-c.h"
 #include "shepherd/node.h"
 #include "shepherd/step_ends.h"
+#include "shepherd/tmp_folder.h"
 
 struct run;
 
 /* Starts the prolog, and after it the script, if that runs on this node, unless the job is
- * suspended or already stopping. The arguments must outlive the run, which itself lasts as long as
- * the process. */
+ * suspended or already stopping. The arguments must outlive the run. */
 struct run *run_begin(const Launch *launch, AttemptId *id, const struct node *node,
-                      int64_t start_ms);
+                      struct tmp_folder *tmp_folder, int64_t start_ms);
+
+/* Once it has ended. */
+void run_free(struct run *run);
 
 void run_obey(struct run *run, const Orders *orders);
 void run_note(const struct run *run, const char *note);

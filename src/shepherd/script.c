@@ -25,16 +25,35 @@
 #include "shepherd/variables.h"
 
 enum {
+    FILE_MODE = 0700,
     COMPLAINTS_FD = STDERR_FILENO + 1,
     LONGEST_INTERPRETER_LINE = 256, /* what the kernel reads */
 };
 
-enum err_code script_save(const Launch *launch, const AttemptId *id, struct err *err)
+/* Its owner may have shared it, linked it elsewhere, or taken a lease on it. */
+static int open_used_file(const char *path)
+{
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    struct stat status;
+    if (fd >= 0 && fstat(fd, &status) == 0 && status.st_mode == (S_IFREG | FILE_MODE) &&
+        status.st_nlink == 1)
+        return io_take(&fd);
+    unlink(path);
+    return -1;
+}
+
+enum err_code script_save(const Launch *launch, const AttemptId *id, const AttemptId *previous,
+                          struct err *err)
 {
     struct spool_path path = spool_path(id, SPOOL_SCRIPT);
     const Owner *owner = launch->job->owner;
-    AUTO_CLOSE int fd = open(path.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0500);
-    if (fd < 0 || !io_write_all(fd, launch->payload->script.data, launch->payload->script.len))
+    ProtobufCBinaryData script = launch->payload->script;
+    AUTO_CLOSE int fd =
+        previous && spool_pass_on(previous, id, SPOOL_SCRIPT) ? open_used_file(path.text) : -1;
+    if (fd < 0)
+        fd = open(path.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE);
+    if (fd < 0 || !io_write_all(fd, script.data, script.len) ||
+        (lseek(fd, 0, SEEK_END) != (off_t)script.len && ftruncate(fd, (off_t)script.len) < 0))
         return err_sys(err, "cannot write %s", path.text);
     if (geteuid() == 0 && owner->uid != 0 && fchown(fd, owner->uid, owner->gid) < 0)
         return err_sys(err, "cannot give %s to uid %u", path.text, owner->uid);

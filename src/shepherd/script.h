@@ -20,8 +20,10 @@ struct script {
     int log;        /* of an errand: a file in memory with all that it prints */
 };
 
-/* Into the spool, where only the owner can read it. */
-MUST_USE enum err_code script_save(const Launch *launch, const AttemptId *id, struct err *err);
+/* Into the spool, where only the owner can read it. It takes over the file of `previous`, which is
+ * NULL or a forgotten attempt of the same owner's. */
+MUST_USE enum err_code script_save(const Launch *launch, const AttemptId *id,
+                                   const AttemptId *previous, struct err *err);
 
 MUST_USE enum err_code script_start(struct script *script, const Launch *launch,
                                     const AttemptId *id, const struct node *node,
@@ -30,9 +32,9 @@ MUST_USE enum err_code script_start(struct script *script, const Launch *launch,
 /* Once the child is reaped: whether it failed before the script could run, and if so why. */
 bool script_failed_to_start(const struct script *script, EndCause *cause, struct err *err);
 
-/* Starts a child that notes in the job's error file that it is being stopped. `why` is empty, or
- * like " DUE TO TIME LIMIT". Returns the child's pid, or -1. */
-/* `event` is a word such as CANCELLED; `line` follows the note, unless it is NULL. */
+/* Starts a child that leaves a note in the job's error file, and returns its pid, or -1. `event`
+ * is a word such as CANCELLED, and `why` is empty or like " DUE TO TIME LIMIT". `line` follows the
+ * note, unless it is NULL. */
 pid_t script_leave_note(const Job *job, const char *event, const char *why, const char *line);
 pid_t script_note_out_of_memory(const Job *job, const char *explanation);
 

@@ -12,6 +12,7 @@
 #include "base/log.h"
 #include "model/attempt.h"
 #include "model/job.h"
+#include "model/shepherd.pb-c.h"
 #include "model/wire.h"
 #include "net/frame.h"
 #include "net/haste.h"
@@ -25,15 +26,24 @@ enum {
     SYNC_AFTER_MS = 1000 /* by when the controller has usually stored the end itself */
 };
 
+/* A launch, and the memory that it lives in. */
+struct charge {
+    const Launch *launch;
+    struct arena arena;
+};
+
 struct shepherd {
+    const struct node *node;
     int listener;
     int child_signals;
     int agent; /* blocking; -1 while there is none */
     struct frame_reader input;
-    int passed; /* the descriptor that came with the frame in hand, or -1 */
-    struct arena arena;
+    int passed;         /* the descriptor that came with the frame in hand, or -1 */
+    struct charge next; /* its launch is NULL until one has come */
     AttemptId id;
-    int record;
+    int record; /* -1 until the first launch */
+    struct tmp_folder tmp_folder;
+    bool stays; /* for another launch */
 };
 
 static void hang_up(struct shepherd *shepherd)
@@ -52,18 +62,19 @@ static void accept_agent(struct shepherd *shepherd)
     shepherd->agent = fd;
 }
 
-/* One frame at a time, so that a descriptor is never taken for another frame's. */
-static void receive(struct shepherd *shepherd, bool may_wait)
+/* One frame at a time, so that a descriptor is never taken for another frame's. False if nothing
+ * was there. */
+static bool receive(struct shepherd *shepherd)
 {
     int passed = -1;
-    ssize_t got =
-        frame_reader_fill_one(&shepherd->input, shepherd->agent, may_wait ? NULL : &passed);
+    ssize_t got = frame_reader_fill_one(&shepherd->input, shepherd->agent, &passed);
     if (got == 0 || (got < 0 && errno != EAGAIN))
         hang_up(shepherd);
     if (passed >= 0) {
         haste_close(&shepherd->passed);
         shepherd->passed = passed;
     }
+    return got > 0;
 }
 
 /* NULL if no whole message has arrived. */
@@ -81,29 +92,49 @@ static ToAgent *next_message(struct shepherd *shepherd, struct arena *arena)
     return message;
 }
 
-static const Launch *await_launch(struct shepherd *shepherd)
+/* Anything else was meant for an attempt that has ended. */
+static void look_for_launch(struct shepherd *shepherd)
 {
-    accept_agent(shepherd);
-    const ToAgent *message = NULL;
-    while (!message && shepherd->agent >= 0) {
-        receive(shepherd, true);
-        message = next_message(shepherd, &shepherd->arena);
-    }
-    bool is_launch = message && message->body_case == TO_AGENT__BODY_LAUNCH;
-    return is_launch && message->launch->job ? message->launch : NULL;
+    struct charge *next = &shepherd->next;
+    const ToAgent *message = next_message(shepherd, &next->arena);
+    if (message && message->body_case == TO_AGENT__BODY_LAUNCH && message->launch->job)
+        next->launch = message->launch;
+    else
+        arena_free(&next->arena);
+    if (message)
+        haste_close(&shepherd->passed);
 }
 
+/* Gives up when the agent hangs up, or after a silence of `patience_ms`, unless that is -1. */
+static bool await_launch(struct shepherd *shepherd, int patience_ms)
+{
+    while (!shepherd->next.launch && shepherd->agent >= 0 &&
+           poll(&(struct pollfd){shepherd->agent, POLLIN}, 1, patience_ms) != 0)
+        while (!shepherd->next.launch && shepherd->agent >= 0 && receive(shepherd))
+            look_for_launch(shepherd);
+    return shepherd->next.launch;
+}
+
+/* The files of the attempt before, if there was one, become this one's. */
 static enum err_code prepare(struct shepherd *shepherd, const Launch *launch, int64_t start_ms,
                              struct err *err)
 {
+    AttemptId before = shepherd->id;
+    const AttemptId *previous = shepherd->record >= 0 ? &before : NULL;
+    shepherd->id = attempt_id_of_launch(launch);
     if (!attempt_launch_is_whole(launch))
         return err_set(err, ERR_INVALID, "the launch lacks a part of the job");
     if (job_has_script_at(launch->job, launch->position))
-        TRY(script_save(launch, &shepherd->id, err));
+        TRY(script_save(launch, &shepherd->id, previous, err));
+    else if (previous)
+        unlink(spool_path(previous, SPOOL_SCRIPT).text);
+    if (previous && spool_reuse_record(shepherd->record, previous, &shepherd->id, start_ms))
+        return ERR_NONE;
+    io_close(&shepherd->record);
     return spool_begin_record(&shepherd->id, start_ms, &shepherd->record, err);
 }
 
-static void tell_agent(struct shepherd *shepherd, const FromAgent *message)
+static void tell_agent(struct shepherd *shepherd, const FromShepherd *message)
 {
     AUTO_BUF struct buf frame = {0};
     frame_pack(&frame, message);
@@ -113,8 +144,9 @@ static void tell_agent(struct shepherd *shepherd, const FromAgent *message)
 
 static void report(struct shepherd *shepherd, Ended *ended)
 {
-    FromAgent message = FROM_AGENT__INIT;
-    message.body_case = FROM_AGENT__BODY_ENDED;
+    FromShepherd message = FROM_SHEPHERD__INIT;
+    message.body_case = FROM_SHEPHERD__BODY_ENDED;
+    message.stays = shepherd->stays;
     message.ended = ended;
     tell_agent(shepherd, &message);
 }
@@ -126,8 +158,8 @@ static void report_steps(struct shepherd *shepherd, struct step_ends *ends)
         StepReport step = STEP_REPORT__INIT;
         step.id = &shepherd->id;
         step.ended = step_ends_take_unsent(ends);
-        FromAgent message = FROM_AGENT__INIT;
-        message.body_case = FROM_AGENT__BODY_STEP;
+        FromShepherd message = FROM_SHEPHERD__INIT;
+        message.body_case = FROM_SHEPHERD__BODY_STEP;
         message.step = &step;
         tell_agent(shepherd, &message);
     }
@@ -168,19 +200,11 @@ static Ended *tend(struct shepherd *shepherd, struct run *run)
             run_reap(run);
         }
         if (ready[1].revents)
-            receive(shepherd, false);
+            receive(shepherd);
         else if (ready[2].revents)
             accept_agent(shepherd);
     }
     return run_end(run);
-}
-
-/* The agent hangs up once it has removed the files, or when it dies. */
-static void await_hang_up(struct shepherd *shepherd)
-{
-    struct pollfd hung_up = {shepherd->agent, POLLRDHUP};
-    if (shepherd->agent >= 0 && poll(&hung_up, 1, SYNC_AFTER_MS) > 0)
-        hang_up(shepherd);
 }
 
 static bool is_forgotten(const struct shepherd *shepherd)
@@ -189,16 +213,17 @@ static bool is_forgotten(const struct shepherd *shepherd)
     return fstat(shepherd->record, &status) == 0 && status.st_nlink == 0;
 }
 
-/* Stays until the end is safe: in the controller's store, or else synced here. */
+/* Returns once the end is safe: in the controller's store, or else synced here. When it is in the
+ * store, the agent either sends the next launch, or removes the files and hangs up. */
 static void hand_over(struct shepherd *shepherd, Ended *ended)
 {
     for (bool first_try = true;; first_try = false) {
         struct err err;
         bool recorded = spool_end_record(shepherd->record, ended, &err) == ERR_NONE;
         report(shepherd, ended);
-        await_hang_up(shepherd);
-        if (is_forgotten(shepherd))
+        if (await_launch(shepherd, SYNC_AFTER_MS) || is_forgotten(shepherd))
             return;
+        tmp_folder_remove_spare(&shepherd->tmp_folder);
         if (recorded && spool_sync_record(shepherd->record, &err) == ERR_NONE)
             return;
         if (first_try)
@@ -209,17 +234,14 @@ static void hand_over(struct shepherd *shepherd, Ended *ended)
 }
 
 /* The end is made safe first, since an epilog may reboot its node. */
-static Ended *clean_up(const struct shepherd *shepherd, const Launch *launch,
-                       const struct node *node, Ended *ended, struct err *fault)
+static void run_epilog(const struct shepherd *shepherd, const Launch *launch, Ended *ended,
+                       struct err *fault)
 {
-    if (!epilog_is_set(launch))
-        return ended;
     if (spool_end_record(shepherd->record, ended, fault) ||
         spool_sync_record(shepherd->record, fault))
         log_job(LOG_LEVEL_WARNING, shepherd->id.job_id, "%s", fault->message);
-    if (epilog_run(launch, ended->outcome, node, fault) && !*ended->node_fault)
+    if (epilog_run(launch, ended->outcome, shepherd->node, fault) && !*ended->node_fault)
         ended->node_fault = fault->message;
-    return ended;
 }
 
 static void report_never_started(struct shepherd *shepherd, struct err *err)
@@ -232,24 +254,46 @@ static void report_never_started(struct shepherd *shepherd, struct err *err)
     report(shepherd, &ended);
 }
 
+static void look_after(struct shepherd *shepherd, const Launch *launch)
+{
+    shepherd->stays = false;
+    int64_t start_ms = clock_wall_ms();
+    struct err err;
+    if (prepare(shepherd, launch, start_ms, &err) != ERR_NONE) {
+        report_never_started(shepherd, &err);
+        return;
+    }
+    struct run *run =
+        run_begin(launch, &shepherd->id, shepherd->node, &shepherd->tmp_folder, start_ms);
+    Ended *ended = tend(shepherd, run);
+    if (epilog_is_set(launch))
+        run_epilog(shepherd, launch, ended, &err);
+    /* A false start may come again under its own name, and a child would pass for the next job's.
+     */
+    shepherd->stays = ended->cause != END_CAUSE__NEVER_STARTED && !family_has_children();
+    hand_over(shepherd, ended);
+    run_free(run);
+}
+
 void shepherd_main(int listener, int child_signals, const struct node *node)
 {
     setsid();
     family_found();
-    struct shepherd shepherd = {listener, child_signals, .agent = -1, .passed = -1,
-                                .id = ATTEMPT_ID__INIT};
-    const Launch *launch = await_launch(&shepherd);
-    if (!launch)
-        _exit(EXIT_SUCCESS);
-    shepherd.id = attempt_id_of_launch(launch);
-
-    int64_t start_ms = clock_wall_ms();
-    struct err err;
-    if (prepare(&shepherd, launch, start_ms, &err) == ERR_NONE) {
-        Ended *ended = tend(&shepherd, run_begin(launch, &shepherd.id, node, start_ms));
-        hand_over(&shepherd, clean_up(&shepherd, launch, node, ended, &err));
-    } else {
-        report_never_started(&shepherd, &err);
+    struct shepherd shepherd = {node,
+                                listener,
+                                child_signals,
+                                .agent = -1,
+                                .passed = -1,
+                                .record = -1,
+                                .tmp_folder = TMP_FOLDER_INIT,
+                                .stays = true};
+    accept_agent(&shepherd);
+    while (shepherd.stays && await_launch(&shepherd, -1)) {
+        struct charge charge = shepherd.next;
+        shepherd.next = (struct charge){0};
+        look_after(&shepherd, charge.launch);
+        arena_free(&charge.arena);
     }
+    tmp_folder_remove_spare(&shepherd.tmp_folder);
     _exit(EXIT_SUCCESS);
 }

@@ -1,6 +1,7 @@
-/* shepherd.h - the process that looks after one attempt, whether or not an agent is there.
+/* shepherd.h - the process that looks after an attempt, whether or not an agent is there.
  *
  * Its first connection brings the launch. Each later one is a new agent's, and replaces the last.
+ * Once the attempt is forgotten, the first agent may send it another of the same owner's.
  */
 #ifndef SHEPHERD_SHEPHERD_H
 #define SHEPHERD_SHEPHERD_H

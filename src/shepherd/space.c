@@ -3,36 +3,24 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <poll.h>
 #include <sched.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/io.h"
-#include "base/log.h"
 #include "net/privilege.h"
-#include "net/rescue.h"
-#include "shepherd/erase.h"
 #include "shepherd/graft.h"
 #include "shepherd/visible.h"
-
-enum {
-    ERASE_PATIENCE_MS = 20000,
-    RESCUE_PATIENCE_MS = 120000,
-};
 
 struct space {
     const Launch *launch;
     const struct node *node;
-    const struct claims *claims;
-    char *folder;
+    const char *folder;
     bool is_tmp;
     int reader; /* -1 if the job has no mounts of its own */
     int writer; /* -1 once the builder has it */
@@ -85,61 +73,25 @@ static enum err_code make_notice_socket(struct space *space, struct err *err)
     return ERR_NONE;
 }
 
-enum err_code space_create(const Launch *launch, const struct node *node,
-                           const struct claims *claims, const char *tmp_folder, const char *name,
+enum err_code space_create(const Launch *launch, const struct node *node, const char *folder,
                            bool has_mounts, struct space **made, struct err *err)
 {
-    AUTO_FREE char *folder = xasprintf("%s/%s.XXXXXX", tmp_folder, name);
-    claims_take_turn(claims);
-    bool is_made = mkdtemp(folder);
-    int cause = errno;
-    claims_end_turn(claims);
-    errno = cause;
-    if (!is_made)
-        return err_sys(err, "cannot make the job's private folder in %s", tmp_folder);
     struct space *space = xmalloc(sizeof *space);
-    *space = (struct space){launch, node, claims, xstrdup(folder), .reader = -1, .writer = -1};
+    *space = (struct space){launch, node, folder, .reader = -1, .writer = -1};
     if (has_mounts ? make_notice_socket(space, err) : give_to_owner(space, AT_FDCWD, err)) {
-        space_destroy(space);
+        space_free(space);
         return err->code;
     }
     *made = space;
     return ERR_NONE;
 }
 
-static void rescue_in_child(const struct space *space)
-{
-    pid_t pid = rescue_is_needed(space->folder) ? fork() : -1;
-    if (pid == 0) {
-        closefrom(STDERR_FILENO + 1);
-        rescue_files(space->folder, space->launch->job);
-        _exit(EXIT_SUCCESS);
-    }
-    AUTO_CLOSE int child = pid < 0 ? -1 : (int)syscall(SYS_pidfd_open, pid, 0);
-    if (child < 0)
-        return;
-    if (poll(&(struct pollfd){child, POLLIN}, 1, RESCUE_PATIENCE_MS) > 0) {
-        waitpid(pid, NULL, 0);
-        return;
-    }
-    log_job(LOG_LEVEL_WARNING, space->launch->job->id, "gave up saving its steps' output in /tmp");
-    kill(pid, SIGKILL);
-}
-
-void space_destroy(struct space *space)
+void space_free(struct space *space)
 {
     if (!space)
         return;
     io_close(&space->reader);
     io_close(&space->writer);
-    claims_take_turn(space->claims);
-    bool was_empty = rmdir(space->folder) == 0;
-    claims_end_turn(space->claims);
-    if (!was_empty)
-        rescue_in_child(space);
-    if (!was_empty && !erase_tree(space->folder, ERASE_PATIENCE_MS))
-        log_job(LOG_LEVEL_WARNING, space->launch->job->id, "%s is still there", space->folder);
-    free(space->folder);
     free(space);
 }
 

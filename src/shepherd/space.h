@@ -1,4 +1,4 @@
-/* space.h - a job's private folder on its node, and the mounts that make it the job's /tmp.
+/* space.h - the mounts that make a job's private folder its /tmp, and give it its own /dev/shm.
  *
  * Working out the mounts touches the owner's paths, so the shepherd's first child does that: the
  * builder. It leaves the namespace, or the cause of its failure, in a socket, where every later
@@ -12,7 +12,6 @@
 
 #include "base/err.h"
 #include "model/agent.pb-c.h"
-#include "shepherd/claim.h"
 #include "shepherd/node.h"
 
 struct space;
@@ -20,14 +19,14 @@ struct space;
 /* Whether this process could give jobs mounts of their own. It forks to find out. */
 bool space_can_mount(void);
 
-/* The folder's name starts with `name`. The arguments must outlive the result. */
+/* The folder is the caller's, and becomes the job's owner's. The arguments must outlive the
+ * result. */
 MUST_USE enum err_code space_create(const Launch *launch, const struct node *node,
-                                    const struct claims *claims, const char *tmp_folder,
-                                    const char *name, bool has_mounts, struct space **made,
+                                    const char *folder, bool has_mounts, struct space **made,
                                     struct err *err);
 
-/* Rescues steps' output and removes the folder; a huge one is left to a child. Accepts NULL. */
-void space_destroy(struct space *space);
+/* Accepts NULL. */
+void space_free(struct space *space);
 
 /* Whether the next child is the builder. */
 bool space_needs_builder(const struct space *space);

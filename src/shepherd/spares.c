@@ -20,8 +20,9 @@ static bool exchange(const char *folder, bool takes)
     const char *name = strrchr(folder, '/') + 1;
     AUTO_FREE char *above = xstrndup(folder, (size_t)(name - folder));
     AUTO_CLOSE int home = open(above, O_PATH | O_CLOEXEC);
-    for (unsigned number = 0; home >= 0 && number < MOST_SPARES; number++) {
-        AUTO_FREE char *spare = claims_spare_name(name, number);
+    unsigned first = (unsigned)getpid(); /* so that a shepherd finds at once the one that it left */
+    for (unsigned i = 0; home >= 0 && i < MOST_SPARES; i++) {
+        AUTO_FREE char *spare = claims_spare_name(name, (first + i) % MOST_SPARES);
         if (renameat(home, takes ? spare : name, home, takes ? name : spare) == 0)
             return true;
         if (errno != (takes ? ENOENT : EEXIST))

@@ -37,6 +37,12 @@ struct hosted_step {
     int64_t sweep_pause_ms;
 };
 
+void steps_free(struct steps *steps)
+{
+    step_ends_free(&steps->ends);
+    free(steps->moved_to);
+}
+
 static struct hosted_step *find(const struct steps *steps, uint32_t id)
 {
     struct hosted_step *step = steps->running;

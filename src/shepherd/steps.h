@@ -29,6 +29,9 @@ struct steps {
     bool stopping;
 };
 
+/* Once none is running. */
+void steps_free(struct steps *steps);
+
 /* Whether the job may be given new processes now. */
 MUST_USE enum err_code steps_check_open(const struct steps *steps, struct err *err);
 

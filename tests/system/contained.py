@@ -44,6 +44,12 @@ def start(make_cluster, text, needs=(), before=None):
     return cluster
 
 
+def wait_for_no_spaces(cluster):
+    """Once all jobs have ended only spares may be left, and they go too."""
+    assert all(space.suffix == ".spare" for space in cluster.spaces.iterdir())
+    cluster.wait_until(lambda: not list(cluster.spaces.iterdir()), "the spare folders to go")
+
+
 def cgroups_of(pid):
     """The folders of the job's cgroups that the process is in."""
     found = re.findall(r"^\d+:([^:]*):(.*/drover-\w+-job[^/\n]+)",

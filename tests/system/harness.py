@@ -206,6 +206,12 @@ class Cluster:
         )
         return self.squeue(job)
 
+    def wait_for_recorded_end(self, job):
+        """Wait until the job's shepherd has written its end, and return that file."""
+        record = self.dir / f"spool/{job}.0.record"
+        wait_until(lambda: any(record.read_bytes()[record.stat().st_size // 2:]), "the job's end")
+        return record
+
     def wait_for_file(self, name):
         """Wait until a file in `work` ends with a whole line, and return its text."""
         path = self.work / name

@@ -111,9 +111,7 @@ def make(cluster, postgres, folder):
     running = fill(cluster, folder)
     cluster.kill("controller", how=signal.SIGTERM)
     cluster.open_gate()
-    record = cluster.dir / f"spool/{running}.0.record"
-    wait_until(lambda: any(record.read_bytes()[record.stat().st_size // 2:]), "the job's end")
-    shutil.copy(record, folder)
+    shutil.copy(cluster.wait_for_recorded_end(running), folder)
 
     kinds = schema.c_enum_values("record_kind")
     store("backup", backup)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from contained import CGROUPS, HOG, cgroups_of, held_job, parent_of, site, start
+from contained import CGROUPS, HOG, cgroups_of, held_job, parent_of, site, start, wait_for_no_spaces
 from harness import is_alive
 
 # Leaves only the v2 tree, which on a hybrid host has no controllers.
@@ -197,7 +197,7 @@ def test_nothing_is_left_of_a_killed_shepherds_job(make_cluster, before, victims
     cluster.wait_until(lambda: len(list(cluster.spaces.iterdir())) == 1)
     cluster.open_gate("other")
     assert cluster.wait_for_end(other) == "COMPLETED"
-    assert not list(cluster.spaces.iterdir())
+    wait_for_no_spaces(cluster)
 
 
 def test_two_clusters_keep_apart(make_cluster):

@@ -140,11 +140,12 @@ def test_a_running_job_runs_on(cluster, daemons):
 
 @each_outage
 def test_a_job_that_ends_in_an_outage_keeps_its_status_and_end_time(cluster, daemons):
-    job, pid = start_gated(cluster, then="echo $(date +%s) $PPID >ended; exit 3")
+    job, pid = start_gated(cluster, then="date +%s >ended; exit 3")
     cluster.kill(*daemons)
     cluster.open_gate()
-    ended, shepherd = map(int, cluster.wait_for_file("ended").split())
-    cluster.wait_until(lambda: not is_alive(pid) and not is_alive(shepherd), "the job to end")
+    ended = int(cluster.wait_for_file("ended"))
+    cluster.wait_for_recorded_end(job)
+    assert not is_alive(pid)
     restart = int(time.time()) + 1
     cluster.wait_until(lambda: time.time() >= restart, "the clock to move past the end")
     cluster.up()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from contained import held_job, site, start
+from contained import held_job, site, start, wait_for_no_spaces
 
 
 @pytest.fixture
@@ -66,7 +66,7 @@ def test_steps_share_the_space_of_their_own_node(cluster, users):
         srun sh -c 'echo $SLURMD_NODENAME $TMPDIR | tee -a /tmp/x > /dev/shm/x'
         srun -l sh -c 'echo $(cat /tmp/x /dev/shm/x)' | sort""")
     assert cluster.output(job) == "0: script n1 /tmp n1 /tmp\n1: n2 /tmp n2 /tmp\n"
-    assert not list(cluster.spaces.iterdir())
+    wait_for_no_spaces(cluster)
 
 
 def test_the_files_of_sruns_tasks_are_not_lost(cluster, in_tmp):
@@ -114,7 +114,8 @@ def test_a_step_sees_what_it_names_of_the_hosts_tmp(cluster, users, in_tmp):
         srun -D {closed}/open true 2>&- || echo refused""")
     assert cluster.output(job) == "found\nown\nrefused\n"
     assert (work / "out").read_text() == "said\n" and (work / "made").exists()
-    assert not list(both.iterdir()) and not list(cluster.spaces.iterdir())
+    assert not list(both.iterdir())
+    wait_for_no_spaces(cluster)
 
 
 def test_a_step_that_takes_the_jobs_tmp_for_the_hosts_is_warned(cluster):

@@ -251,9 +251,8 @@ def test_an_idle_agent_takes_its_spawner_with_it(cluster):
 def test_an_end_that_nobody_takes_is_synced(cluster, away):
     running = Running(cluster)
     calls = cluster.work / "calls"
-    tracer = trace(cluster, running.shepherd, "-y", "-e", "fdatasync", "-o", calls)
+    trace(cluster, running.shepherd, "-y", "-e", "fdatasync", "-o", calls)
     cluster.kill(away)
     cluster.open_gate()
-    tracer.wait()
-    assert f"{running.job}.0.record>) = 0" in calls.read_text()
+    cluster.wait_until(lambda: f"{running.job}.0.record>) = 0" in calls.read_text(), "the sync")
     cluster.up()

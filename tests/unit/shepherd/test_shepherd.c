@@ -2,6 +2,8 @@
 #include "shepherd/shepherd.h"
 
 #include <fcntl.h>
+#include <glob.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
@@ -10,6 +12,8 @@
 
 #include "base/io.h"
 #include "base/paths.h"
+#include "model/shepherd.pb-c.h"
+#include "model/wire.h"
 #include "net/frame.h"
 #include "net/spool.h"
 #include "net/unix.h"
@@ -179,6 +183,91 @@ TEST(a_damaged_record_gives_the_true_end_or_none)
     assert_int_equal(recorded_end(world)->cause, END_CAUSE__LOST);
 }
 
+static void await_end(struct world *world)
+{
+    struct frame_reader reader = {0};
+    const void *body = NULL;
+    size_t length = 0;
+    while (frame_reader_next(&reader, &body, &length) == FRAME_PARTIAL)
+        assert_true(frame_reader_fill(&reader, world->connection) > 0);
+    FromShepherd *report = wire_unpack(&world->arena, &from_shepherd__descriptor, body, length);
+    frame_reader_free(&reader);
+    assert_int_equal(report->ended->id->job_id, world->id.job_id);
+    assert_true(report->stays);
+}
+
+/* As an agent does, once the attempt is forgotten. */
+static void launch_next(struct world *world, const char *commands)
+{
+    await_end(world);
+    AttemptId previous = world->id;
+    world->job->id = ++world->id.job_id;
+    assert_true(spool_pass_on(&previous, &world->id, SPOOL_SOCKET));
+    launch(world, commands);
+}
+
+TEST(the_next_job_has_files_of_its_own_and_no_order_of_the_last)
+{
+    struct world *world = *state;
+    launch(world, "exit 3 # and more, so that this is the longer script\n)");
+    struct pollfd ended = {world->connection, POLLIN};
+    assert_int_equal(poll(&ended, 1, -1), 1);
+    order(world, STOP_CAUSE__FOR_CANCEL);
+    launch_next(world, "cd spool; echo *");
+    assert_int_equal(recorded_end(world)->cause, END_CAUSE__EXITED);
+    assert_int_equal(recorded_end(world)->outcome->exit_status, 0);
+    assert_output_has("13.0.record 13.0.script 13.0.socket\n");
+}
+
+TEST(what_a_job_does_to_its_script_or_folder_does_not_last)
+{
+    struct world *world = *state;
+    launch(world, "/bin/ln $0 kept; /bin/chmod 755 $TMPDIR");
+    launch_next(world, "/bin/grep -q 755 kept && /bin/rm kept && /bin/chmod 755 $0 &&"
+                       "[ $(/bin/stat -c %a $TMPDIR) = 700 ] && echo >passed >$TMPDIR/.left");
+    launch_next(world, "/bin/rm passed && echo $(/bin/stat -c %a $0 $TMPDIR; /bin/ls -A $TMPDIR)");
+    assert_int_equal(recorded_end(world)->outcome->exit_status, 0);
+    assert_output_has("700 700\n");
+}
+
+static size_t count_descriptors(pid_t pid)
+{
+    AUTO_FREE char *pattern = xasprintf("/proc/%d/fd/*", (int)pid);
+    glob_t found;
+    assert_int_equal(glob(pattern, 0, NULL, &found), 0);
+    size_t count = found.gl_pathc;
+    globfree(&found);
+    return count;
+}
+
+TEST(descriptors_do_not_grow_from_job_to_job)
+{
+    enum {
+        JOBS = 40
+    };
+    struct world *world = *state;
+    launch(world, "true");
+    launch_next(world, "true");
+    size_t at_first = count_descriptors(world->shepherd);
+    for (int i = 0; i < JOBS; i++)
+        launch_next(world, "true");
+    assert_true(count_descriptors(world->shepherd) < at_first + JOBS / 2);
+    assert_int_equal(recorded_end(world)->cause, END_CAUSE__EXITED);
+}
+
+TEST(a_record_that_a_power_cut_left_with_an_earlier_end_is_lost)
+{
+    struct world *world = *state;
+    launch(world, "true");
+    assert_int_equal(recorded_end(world)->cause, END_CAUSE__EXITED);
+    AttemptId previous = world->id;
+    world->id.job_id++;
+    assert_true(spool_pass_on(&previous, &world->id, SPOOL_RECORD));
+    spool_remove(&previous);
+    assert_int_equal(recorded_end(world)->cause, END_CAUSE__LOST);
+    assert_int_equal(recorded_end(world)->start_ms, 0);
+}
+
 int main(void)
 {
 #define IN_WORLD(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
@@ -188,6 +277,10 @@ int main(void)
         IN_WORLD(a_job_launched_suspended_and_then_stopped_never_runs),
         IN_WORLD(the_time_limit_needs_no_agent),
         IN_WORLD(a_damaged_record_gives_the_true_end_or_none),
+        IN_WORLD(the_next_job_has_files_of_its_own_and_no_order_of_the_last),
+        IN_WORLD(what_a_job_does_to_its_script_or_folder_does_not_last),
+        IN_WORLD(descriptors_do_not_grow_from_job_to_job),
+        IN_WORLD(a_record_that_a_power_cut_left_with_an_earlier_end_is_lost),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
