@@ -205,10 +205,12 @@ class Cluster:
         return subprocess.run([self.programs / "scontrol", "ping"], env=self.environment(place),
                               capture_output=True).returncode == 0
 
+    def statistics(self) -> dict[str, int]:
+        lines = re.findall(r"(\w[\w ]*): +(\d+)\n", self.run("sdiag", place=self.head))
+        return {name: int(number) for name, number in lines}
+
     def count_jobs(self, state: str) -> int:
-        found = re.search(rf"Jobs {state}: +(\d+)", self.run("sdiag", place=self.head))
-        assert found
-        return int(found[1])
+        return self.statistics()[f"Jobs {state}"]
 
     def cpu_s(self, daemon: str = "controller", *, main_thread: bool = False) -> float:
         pid = self.daemons[daemon].pid

@@ -6,7 +6,7 @@
 #include "tls/seeker.h"
 
 enum {
-    MOST_UNANSWERED = 256,
+    MOST_UNANSWERED = 2048, /* several bursts, so that one user does not hold up the rest */
     PAUSE_US = 500000,
 };
 
