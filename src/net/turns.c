@@ -19,7 +19,8 @@ struct line {
     int64_t rested_us;
     int64_t crowded_until_us; /* it has lately had several calls at once */
     size_t under_way;
-    int64_t busy_since_us;
+    int64_t charged_us;       /* while it has work under way: up to when, */
+    int64_t charged_share_us; /* and what turns.share_us was then */
     TAILQ_HEAD(, turn) waiting;
     TAILQ_ENTRY(line) link;
 };
@@ -31,6 +32,9 @@ struct turns {
     /* Until when that user is company, and until when any other is. */
     int64_t last_caller_until_us;
     int64_t others_until_us;
+    size_t busy_lines;
+    int64_t share_us; /* a clock that runs slower the more users have work under way */
+    int64_t shared_until_us;
 };
 
 struct turns *turns_new(void)
@@ -88,10 +92,23 @@ void turn_leave(struct turn *turn)
         TAILQ_REMOVE(&line->turns->rotation, line, link);
 }
 
-static int64_t rested_after(const struct line *line, int64_t began_us, int64_t ended_us)
+static void charge(struct line *line, int64_t began_us, int64_t ended_us, int64_t cost_us)
 {
     int64_t from_us = GREATER(line->rested_us, began_us - CREDIT_US);
-    return LESSER(from_us + (ended_us - began_us) * SHARES, ended_us + LONGEST_REST_US);
+    line->rested_us = LESSER(from_us + cost_us * SHARES, ended_us + LONGEST_REST_US);
+}
+
+/* Users whose work overlaps wait for the same commits, so they split the time. */
+static void charge_so_far(struct line *line, int64_t now_us)
+{
+    struct turns *turns = line->turns;
+    if (turns->busy_lines > 0)
+        turns->share_us += (now_us - turns->shared_until_us) / (int64_t)turns->busy_lines;
+    turns->shared_until_us = now_us;
+    if (line->under_way > 0)
+        charge(line, line->charged_us, now_us, turns->share_us - line->charged_share_us);
+    line->charged_us = now_us;
+    line->charged_share_us = turns->share_us;
 }
 
 static bool must_wait(struct line *line, int64_t now_us)
@@ -103,9 +120,8 @@ static bool must_wait(struct line *line, int64_t now_us)
         line->uid == turns->last_caller ? turns->others_until_us : turns->last_caller_until_us;
     if (now_us >= line->crowded_until_us || now_us >= company_until_us)
         return false;
-    if (line->under_way == 0)
-        return now_us < line->rested_us;
-    return rested_after(line, line->busy_since_us, now_us) > now_us + OVERDRAFT_US;
+    charge_so_far(line, now_us);
+    return line->rested_us > now_us + (line->under_way > 0 ? OVERDRAFT_US : 0);
 }
 
 void *turns_take(struct turns *turns, int64_t now_us, int64_t *again_us)
@@ -137,22 +153,24 @@ void turn_begin_work(struct turn *turn, struct turns *turns, uint32_t uid, int64
     if (turn->working)
         return;
     turn->working = find_line(turns, uid);
-    if (turn->working->under_way++ == 0)
-        turn->working->busy_since_us = now_us;
+    charge_so_far(turn->working, now_us);
+    turns->busy_lines += turn->working->under_way++ == 0;
 }
 
 bool turn_end_work(struct turn *turn, int64_t now_us)
 {
     struct line *line = turn->working;
     turn->working = NULL;
-    if (!line || --line->under_way > 0)
+    if (!line)
         return false;
-    line->rested_us = rested_after(line, line->busy_since_us, now_us);
+    charge_so_far(line, now_us);
+    if (--line->under_way > 0)
+        return false;
+    line->turns->busy_lines--;
     return !TAILQ_EMPTY(&line->waiting);
 }
 
 void turns_note_work(struct turns *turns, uint32_t uid, int64_t began_us, int64_t ended_us)
 {
-    struct line *line = find_line(turns, uid);
-    line->rested_us = rested_after(line, began_us, ended_us);
+    charge(find_line(turns, uid), began_us, ended_us, ended_us - began_us);
 }

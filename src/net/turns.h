@@ -2,7 +2,9 @@
  *
  * Each user's work waits in order, and users are taken in rotation. While others are calling too,
  * a user who has several calls at once also rests, so as to have work under way for a quarter of
- * the time at most: the others then mostly find the daemon and its disk idle. It reads no clock.
+ * the time at most: the others then mostly find the daemon and its disk idle. Time in which several
+ * users have work under way is split between them, so on a busy daemon nobody rests. It reads no
+ * clock.
  */
 #ifndef NET_TURNS_H
 #define NET_TURNS_H

@@ -127,6 +127,26 @@ TEST(a_flood_shares_a_commit_and_then_leaves_the_disk_idle_thrice_as_long)
     finish(&scene);
 }
 
+TEST(a_commit_that_many_users_share_earns_none_of_them_a_rest)
+{
+    struct scene scene;
+    begin(&scene);
+    turns_note_call(scene.turns, OTHER, scene.now_us);
+    struct turn others[4] = {0};
+    for (size_t commit = 0; commit < FLOOD / 2; commit++) {
+        struct turn *turn = take(&scene);
+        assert_non_null(turn);
+        turn_begin_work(turn, scene.turns, BUSY, scene.now_us);
+        for (uint32_t i = 0; i < COUNT_OF(others); i++)
+            turn_begin_work(&others[i], scene.turns, OTHER + i, scene.now_us);
+        scene.now_us += 5000;
+        turn_end_work(turn, scene.now_us);
+        for (size_t i = 0; i < COUNT_OF(others); i++)
+            turn_end_work(&others[i], scene.now_us);
+    }
+    finish(&scene);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -136,6 +156,7 @@ int main(void)
         cmocka_unit_test(company_that_has_left_holds_nobody_back),
         cmocka_unit_test(a_single_call_never_waits_for_a_rest),
         cmocka_unit_test(a_flood_shares_a_commit_and_then_leaves_the_disk_idle_thrice_as_long),
+        cmocka_unit_test(a_commit_that_many_users_share_earns_none_of_them_a_rest),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
