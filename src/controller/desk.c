@@ -3,8 +3,9 @@
 #include "base/clock.h"
 
 enum {
-    MOST_IN_A_SITTING = 8,
-    LONGEST_SITTING_US = 200,
+    MOST_IN_A_SITTING = 24,
+    SHORTEST_SITTING_US = 200,
+    LONGEST_SITTING_US = 2000,
 };
 
 struct desk {
@@ -12,6 +13,7 @@ struct desk {
     desk_fn *serve;
     struct event *sitting;
     bool sits_soon;
+    int64_t asked_us; /* for that sitting */
 };
 
 /* By a timer, even with no delay, so that the loop looks at its sockets first. */
@@ -20,6 +22,7 @@ static void sit_in(struct desk *desk, int64_t delay_us)
     if (desk->sits_soon)
         return;
     desk->sits_soon = delay_us == 0;
+    desk->asked_us = clock_steady_us() + delay_us;
     event_add(desk->sitting, &(struct timeval){0, delay_us});
 }
 
@@ -58,7 +61,9 @@ static void on_sitting(UNUSED evutil_socket_t fd, UNUSED short what, void *conte
     struct desk *desk = context;
     desk->sits_soon = false;
     int64_t now_us = clock_steady_us();
-    int64_t until_us = now_us + LONGEST_SITTING_US;
+    /* As long as it was kept waiting, so that callers have half of a loop that is busy. */
+    int64_t until_us =
+        now_us + CLAMP(now_us - desk->asked_us, SHORTEST_SITTING_US, LONGEST_SITTING_US);
     for (int count = 0; count < MOST_IN_A_SITTING && now_us < until_us; count++) {
         int64_t again_us = 0;
         struct connection *connection = turns_take(desk->turns, now_us, &again_us);
@@ -91,6 +96,8 @@ void desk_add_call(struct desk *desk, struct connection *connection)
 {
     turns_note_call(desk->turns, connection->identity.uid, clock_steady_us());
     turn_join(&connection->turn, desk->turns, connection->identity.uid, connection);
+    if (!desk->sits_soon)
+        desk->asked_us = clock_steady_us();
     desk->sits_soon = true;
     event_active(desk->sitting, 0, 0);
 }

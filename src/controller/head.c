@@ -13,7 +13,12 @@
 #include "model/limits.h"
 #include "model/wire.h"
 #include "net/privilege.h"
+#include "net/ration.h"
 #include "tls/token.h"
+
+enum {
+    COMPUTE_NODES_EACH_TURN_US = 1000
+};
 
 /* A node that has used its token, and waits for that to be durable. */
 struct joiner {
@@ -242,6 +247,7 @@ enum err_code head_new(struct server *server, struct head **made, struct err *er
         .renewal = event_new(server->loop, -1, EV_PERSIST, on_renewal_check, head),
         .links = g_hash_table_new(g_str_hash, g_str_equal),
         .loads = loads_new(LIMIT_USER_RELAYED_CALLS),
+        .ration = ration_new(server->loop, COMPUTE_NODES_EACH_TURN_US),
     };
     AUTO_FREE char *path = xasprintf("%s/" PATHS_AUTHORITY, server->folder);
     TRY(authority_load(&head->authority, path, err));
@@ -287,6 +293,7 @@ void head_free(struct head *head)
     event_free(head->renewal);
     g_hash_table_destroy(head->links);
     loads_free(head->loads);
+    ration_free(head->ration);
     free(head->absence);
     free(head);
 }

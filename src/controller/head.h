@@ -18,6 +18,7 @@ struct head {
     char *absence;     /* what nodes are told while it listens and does not lead */
     GHashTable *links; /* by node */
     struct loads *loads;
+    struct ration *ration; /* for compute nodes' links */
     struct log_gate gate;
 };
 

@@ -33,7 +33,7 @@ static void send_down(struct link *link, const LinkDown *message)
 {
     if (!link->channel)
         return;
-    channel_send(link->channel, message);
+    channel_gather(link->channel, message);
     if (!link->paused && channel_queued_bytes(link->channel) > MOST_QUEUED_BYTES) {
         link->paused = true;
         channel_pause(link->channel, true);
@@ -229,8 +229,9 @@ static void on_closed(void *context)
 static void on_drained(void *context)
 {
     struct link *link = context;
+    if (link->paused)
+        channel_pause(link->channel, false);
     link->paused = false;
-    channel_pause(link->channel, false);
 }
 
 static Reign reign_of(const struct server *server)
@@ -278,6 +279,8 @@ void links_add(struct head *head, struct tls_session *session)
         .agent = connection_new(head->server, &carriage, link),
         .streams = g_hash_table_new_full(g_int64_hash, g_int64_equal, free, NULL),
     };
+    if (link->holder.role == TLS_ROLE_COMPUTE)
+        channel_ration(link->channel, head->ration);
     link->is_standby = link->holder.role == TLS_ROLE_CONTROLLER;
     if (link->is_standby)
         g_snprintf(link->holder.name, sizeof link->holder.name, "(standby %" G_GUINT64_FORMAT ")",

@@ -7,6 +7,7 @@
 
 #include "base/alloc.h"
 #include "base/log.h"
+#include "net/ration.h"
 
 enum {
     PAUSE_US = 100000,
@@ -19,6 +20,7 @@ struct acceptor {
     acceptor_fn *accepted;
     void *context;
     struct log_gate gate;
+    struct rationed rationed;
 };
 
 /* Out of descriptors, most likely. Callers wait in the backlog meanwhile. */
@@ -30,9 +32,11 @@ static void take_a_pause(struct acceptor *acceptor)
     event_add(acceptor->pause, &(struct timeval){0, PAUSE_US});
 }
 
-static void on_readable(evutil_socket_t listener, UNUSED short what, void *context)
+static void accept_some(void *context)
 {
     struct acceptor *acceptor = context;
+    int listener = event_get_fd(acceptor->readable);
+    event_add(acceptor->readable, NULL);
     for (int count = 0; count < MOST_IN_A_TURN; count++) {
         int fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
         if (fd < 0) {
@@ -42,6 +46,15 @@ static void on_readable(evutil_socket_t listener, UNUSED short what, void *conte
         }
         acceptor->accepted(acceptor->context, fd);
     }
+}
+
+static void on_readable(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
+{
+    struct acceptor *acceptor = context;
+    if (ration_admits(&acceptor->rationed))
+        accept_some(acceptor);
+    else
+        event_del(acceptor->readable);
 }
 
 static void on_pause_over(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
@@ -58,11 +71,17 @@ struct acceptor *acceptor_new(struct event_base *loop, int fd, acceptor_fn *acce
     return acceptor;
 }
 
+void acceptor_ration(struct acceptor *acceptor, struct ration *ration)
+{
+    acceptor->rationed = (struct rationed){ration, accept_some, acceptor};
+}
+
 void acceptor_free(struct acceptor *acceptor)
 {
     if (!acceptor)
         return;
     int fd = event_get_fd(acceptor->readable);
+    ration_leave(&acceptor->rationed);
     event_free(acceptor->readable);
     event_free(acceptor->pause);
     close(fd);

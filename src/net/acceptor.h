@@ -6,6 +6,7 @@
 #include <event2/event.h>
 
 struct acceptor;
+struct ration;
 
 /* Takes over `fd`, which is non-blocking and close-on-exec. */
 typedef void acceptor_fn(void *context, int fd);
@@ -14,5 +15,8 @@ typedef void acceptor_fn(void *context, int fd);
 struct acceptor *acceptor_new(struct event_base *loop, int fd, acceptor_fn *accepted,
                               void *context);
 void acceptor_free(struct acceptor *acceptor);
+
+/* Callers then stay in the kernel's backlog while others wait for the ration. */
+void acceptor_ration(struct acceptor *acceptor, struct ration *ration);
 
 #endif

@@ -8,6 +8,7 @@
 #include "base/alloc.h"
 #include "net/frame.h"
 #include "net/haste.h"
+#include "net/ration.h"
 #include "net/unix.h"
 
 struct channel {
@@ -15,6 +16,8 @@ struct channel {
     const struct channel_transport *transport; /* NULL for a plain socket */
     void *stream;
     bool hasty;
+    bool is_gathering; /* the socket has not been offered what is queued */
+    struct rationed rationed;
     struct event *readable;
     struct event *writable;
     struct frame_reader input;
@@ -42,14 +45,17 @@ static size_t send_some(const struct channel *channel, const char *bytes, size_t
 static void on_writable(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
 {
     struct channel *channel = context;
+    channel->is_gathering = false;
     channel->output_sent += send_some(channel, channel->output.data + channel->output_sent,
                                       channel_queued_bytes(channel));
     if (channel->output_sent > channel_queued_bytes(channel)) {
         buf_drop_front(&channel->output, channel->output_sent);
         channel->output_sent = 0;
     }
-    if (channel->output.len > 0)
+    if (channel->output.len > 0) {
+        event_add(channel->writable, NULL);
         return;
+    }
     buf_free(&channel->output);
     event_del(channel->writable);
     if (channel->handlers->drained)
@@ -66,11 +72,22 @@ static ssize_t read_some(struct channel *channel)
     return frame_reader_fill(&channel->input, channel->fd);
 }
 
-static void on_readable(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
+static bool holds_more(const struct channel *channel)
 {
-    struct channel *channel = context;
+    return channel->transport && channel->transport->holds_more(channel->stream);
+}
+
+/* By a time-out, which lets the loop look at its other sockets first. */
+static void await_input(struct channel *channel)
+{
+    event_add(channel->readable, holds_more(channel) ? &(struct timeval){0} : NULL);
+}
+
+static void take_input(struct channel *channel)
+{
     ssize_t got = read_some(channel);
     bool ended = got == 0 || (got < 0 && errno != EAGAIN);
+    await_input(channel);
 
     bool freed = false;
     channel->freed = &freed;
@@ -91,6 +108,20 @@ static void on_readable(UNUSED evutil_socket_t fd, UNUSED short what, void *cont
         channel->handlers->closed(channel->context);
     else if (channel->handlers->partial && channel_partial_bytes(channel) > 0)
         channel->handlers->partial(channel->context);
+}
+
+static void resume_input(void *channel)
+{
+    take_input(channel);
+}
+
+static void on_readable(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
+{
+    struct channel *channel = context;
+    if (ration_admits(&channel->rationed))
+        take_input(channel);
+    else
+        event_del(channel->readable);
 }
 
 struct channel *channel_new(struct event_base *loop, int fd,
@@ -135,10 +166,17 @@ void channel_hand_over(struct channel *channel, const struct channel_handlers *h
 
 void channel_pause(struct channel *channel, bool paused)
 {
-    if (paused)
+    if (paused) {
+        ration_leave(&channel->rationed);
         event_del(channel->readable);
-    else
-        event_add(channel->readable, NULL);
+    } else if (!channel->rationed.is_waiting) {
+        await_input(channel);
+    }
+}
+
+void channel_ration(struct channel *channel, struct ration *ration)
+{
+    channel->rationed = (struct rationed){ration, resume_input, channel};
 }
 
 void channel_free(struct channel *channel)
@@ -147,6 +185,9 @@ void channel_free(struct channel *channel)
         return;
     if (channel->freed)
         *channel->freed = true;
+    if (channel->is_gathering)
+        send_some(channel, channel->output.data, channel->output.len);
+    ration_leave(&channel->rationed);
     event_free(channel->readable);
     event_free(channel->writable);
     if (channel->transport)
@@ -174,6 +215,15 @@ void channel_send_frames(struct channel *channel, const void *frames, size_t len
         return;
     buf_add(&channel->output, (const char *)frames + sent, length - sent);
     event_add(channel->writable, NULL);
+}
+
+void channel_gather(struct channel *channel, const void *message)
+{
+    if (channel->output.len == 0) {
+        channel->is_gathering = true;
+        event_active(channel->writable, EV_WRITE, 0);
+    }
+    frame_pack(&channel->output, message);
 }
 
 bool channel_send_passing(struct channel *channel, const void *message, int fd)

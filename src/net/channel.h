@@ -12,6 +12,7 @@
 #include <sys/types.h>
 
 struct channel;
+struct ration;
 
 struct channel_handlers {
     void (*frame)(void *context, const void *body, size_t length);
@@ -29,11 +30,17 @@ struct channel_transport {
     ssize_t (*read)(void *stream, void *bytes, size_t room);
     ssize_t (*write)(void *stream, const void *bytes, size_t length);
     void (*close)(void *stream);
+    /* Whether the last read left some that the descriptor may no longer show. */
+    bool (*holds_more)(const void *stream);
 };
 
 /* Takes over `fd`, which must be non-blocking. `handlers` must outlive the channel. */
 struct channel *channel_new(struct event_base *loop, int fd,
                             const struct channel_handlers *handlers, void *context);
+
+/* The same for a Unix socket that any user may have connected; see haste.h. */
+struct channel *channel_new_to_user(struct event_base *loop, int fd,
+                                    const struct channel_handlers *handlers, void *context);
 
 /* Takes over `stream`, whose readiness is that of `fd`. */
 struct channel *channel_new_over(struct event_base *loop, int fd,
@@ -47,17 +54,19 @@ void channel_hand_over(struct channel *channel, const struct channel_handlers *h
 /* While it is paused nothing more is read, though frames already in hand are still delivered. */
 void channel_pause(struct channel *channel, bool paused);
 
-/* The same for a Unix socket that any user may have connected; see haste.h. */
-struct channel *channel_new_to_user(struct event_base *loop, int fd,
-                                    const struct channel_handlers *handlers, void *context);
+/* Its reads, with their handlers, count against the ration, which must outlive it. */
+void channel_ration(struct channel *channel, struct ration *ration);
 
-/* Closes it, dropping what is still queued. Accepts NULL. */
+/* Closes it, dropping what the socket would not take. Accepts NULL. */
 void channel_free(struct channel *channel);
 
 /* Writes at once what the socket takes, and queues the rest. If the peer is gone the bytes are
  * dropped, and `closed` follows. */
 void channel_send(struct channel *channel, const void *message);
 void channel_send_frames(struct channel *channel, const void *frames, size_t length);
+
+/* Queues it until the end of this turn of the loop, so that those of one turn share a write. */
+void channel_gather(struct channel *channel, const void *message);
 
 /* On a Unix socket, with a copy of `fd`. False, with nothing sent, if it would have to wait. */
 bool channel_send_passing(struct channel *channel, const void *message, int fd);

@@ -36,7 +36,7 @@ SSL_CTX *credentials_bare_context(void)
     /* What is carried has framing of its own, so a stream that is cut short shows. */
     SSL_CTX_set_options(context, SSL_OP_NO_TICKET | SSL_OP_IGNORE_UNEXPECTED_EOF);
     SSL_CTX_set_mode(context, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER |
-                                  SSL_MODE_RELEASE_BUFFERS);
+                                  SSL_MODE_RELEASE_BUFFERS | SSL_MODE_NO_AUTO_CHAIN);
     return context;
 }
 
@@ -46,9 +46,11 @@ static enum err_code fill_context(struct credentials *credentials, X509 *authori
     SSL_CTX *context = credentials->context;
     if (!certificate_holder(certificate, &credentials->holder))
         return err_set(err, ERR_DAMAGED, "the certificate names no node and role");
+    /* Only a node that is joining lacks it, and decoding it is a third of a handshake's cost. */
+    bool sends_authority = credentials->holder.role == TLS_ROLE_CONTROLLER;
     if (!context || !X509_STORE_add_cert(SSL_CTX_get_cert_store(context), authority) ||
         !SSL_CTX_use_certificate(context, certificate) || !SSL_CTX_use_PrivateKey(context, key) ||
-        !SSL_CTX_add1_chain_cert(context, authority))
+        (sends_authority && !SSL_CTX_add1_chain_cert(context, authority)))
         return err_set(err, ERR_DAMAGED, "cannot use the key and certificate: %s",
                        pem_last_error());
     return ERR_NONE;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <netdb.h>
+#include <poll.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -9,9 +10,11 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "net/acceptor.h"
+#include "net/ration.h"
 
 enum {
     PATIENCE_MS = 10000,
+    EACH_TURN_US = 3000,
     MOST_ARRIVALS = 512,
     FAIR_SHARE = 8, /* of those, for one address, when there is no room */
 };
@@ -24,6 +27,7 @@ struct tls_listener {
     void *context;
     GQueue arrivals; /* oldest first */
     struct log_gate gate;
+    struct ration *ration;
 };
 
 /* A connection whose peer has proved nothing. */
@@ -34,6 +38,8 @@ struct arrival {
     struct event *event;
     int64_t deadline_ms;
     char address[INET6_ADDRSTRLEN];
+    struct rationed rationed;
+    bool has_begun;
 };
 
 /* Ends the arrival, and gives its session to the caller. */
@@ -41,6 +47,7 @@ static struct tls_session *release(struct arrival *arrival)
 {
     struct tls_session *session = arrival->session;
     g_queue_unlink(&arrival->listener->arrivals, &arrival->link);
+    ration_leave(&arrival->rationed);
     event_free(arrival->event);
     free(arrival);
     return session;
@@ -53,12 +60,12 @@ static void turn_away(struct arrival *arrival, const char *why)
     tls_free(release(arrival));
 }
 
-static void go_on(evutil_socket_t fd, short what, void *context);
+static void on_ready(evutil_socket_t fd, short what, void *context);
 
 static void await(struct arrival *arrival, short what)
 {
     int64_t left_ms = GREATER(arrival->deadline_ms - clock_steady_ms(), 0);
-    event_assign(arrival->event, arrival->listener->loop, tls_fd(arrival->session), what, go_on,
+    event_assign(arrival->event, arrival->listener->loop, tls_fd(arrival->session), what, on_ready,
                  arrival);
     event_add(arrival->event, &(struct timeval){left_ms / 1000, left_ms % 1000 * 1000});
 }
@@ -78,13 +85,23 @@ static void hear_petition(struct arrival *arrival)
     }
 }
 
-static void go_on(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
+/* In a crowd, many do so in the backlog, and each would still cost half a handshake. */
+static bool has_given_up(const struct arrival *arrival)
+{
+    return poll(&(struct pollfd){tls_fd(arrival->session), POLLRDHUP}, 1, 0) > 0;
+}
+
+static void go_on(void *context)
 {
     struct arrival *arrival = context;
     struct tls_listener *listener = arrival->listener;
     struct err err;
     short awaits = 0;
-    if (tls_shake(arrival->session, &awaits, &err))
+    bool is_first_step = !arrival->has_begun;
+    arrival->has_begun = true;
+    if (is_first_step && has_given_up(arrival))
+        turn_away(arrival, "it hung up");
+    else if (tls_shake(arrival->session, &awaits, &err))
         turn_away(arrival, err.message);
     else if (!awaits && tls_peer(arrival->session)->role != TLS_ROLE_NONE)
         listener->handlers->accepted(listener->context, release(arrival));
@@ -94,6 +111,13 @@ static void go_on(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
         await(arrival, awaits);
     else
         hear_petition(arrival);
+}
+
+static void on_ready(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
+{
+    struct arrival *arrival = context;
+    if (ration_admits(&arrival->rationed))
+        go_on(arrival);
 }
 
 static size_t count_from(const struct tls_listener *listener, const char *address)
@@ -114,8 +138,9 @@ static void on_accept(void *context, int fd)
     *arrival = (struct arrival){{arrival},
                                 listener,
                                 tls_new(fd, terms),
-                                evtimer_new(listener->loop, go_on, arrival),
-                                clock_steady_ms() + PATIENCE_MS};
+                                evtimer_new(listener->loop, on_ready, arrival),
+                                clock_steady_ms() + PATIENCE_MS,
+                                .rationed = {listener->ration, go_on, arrival}};
     struct sockaddr_storage peer;
     socklen_t length = sizeof peer;
     if (getpeername(fd, (struct sockaddr *)&peer, &length) == 0)
@@ -136,8 +161,10 @@ struct tls_listener *tls_listener_new(struct event_base *loop, int fd,
                                       const struct tls_listener_handlers *handlers, void *context)
 {
     struct tls_listener *listener = xmalloc(sizeof *listener);
-    *listener = (struct tls_listener){loop, acceptor_new(loop, fd, on_accept, listener),
-                                      credentials, handlers, context};
+    *listener = (struct tls_listener){loop,        acceptor_new(loop, fd, on_accept, listener),
+                                      credentials, handlers,
+                                      context,     .ration = ration_new(loop, EACH_TURN_US)};
+    acceptor_ration(listener->acceptor, listener->ration);
     return listener;
 }
 
@@ -148,5 +175,6 @@ void tls_listener_free(struct tls_listener *listener)
     acceptor_free(listener->acceptor);
     while (listener->arrivals.head)
         tls_free(release(g_queue_peek_head(&listener->arrivals)));
+    ration_free(listener->ration);
     free(listener);
 }

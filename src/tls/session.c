@@ -16,6 +16,7 @@ struct tls_session {
     struct tls_terms terms;
     struct tls_holder peer;
     char *trouble; /* NULL while there is none */
+    bool holds_more;
 };
 
 static int refuse(struct tls_session *session, X509_STORE_CTX *check, int reason, char *trouble)
@@ -173,9 +174,10 @@ enum err_code tls_shake(struct tls_session *session, short *awaits, struct err *
     return ERR_NONE;
 }
 
-/* A short record is usually the last, so only `to_the_end` pays for looking further. */
-static ssize_t read_records(struct tls_session *session, void *bytes, size_t room, bool to_the_end)
+/* One short record is usually all that there is, so it does not pay for looking further. */
+ssize_t tls_read(struct tls_session *session, void *bytes, size_t room)
 {
+    session->holds_more = false;
     const struct credentials *credentials = session->terms.credentials;
     if (credentials && credentials_is_revoked(credentials, &session->peer)) {
         errno = EKEYREVOKED;
@@ -187,8 +189,11 @@ static ssize_t read_records(struct tls_session *session, void *bytes, size_t roo
     errno = 0;
     while (SSL_read_ex(session->ssl, (char *)bytes + done, room - done, &got)) {
         done += got;
-        if ((got < TLS_RECORD_BYTES && !to_the_end) || room - done < TLS_RECORD_BYTES)
+        bool has_read_ahead = SSL_has_pending(session->ssl);
+        if (room - done < TLS_RECORD_BYTES || (got < TLS_RECORD_BYTES && !has_read_ahead)) {
+            session->holds_more = has_read_ahead;
             return (ssize_t)done;
+        }
     }
     int result = translate(session, 0);
     if (done == 0)
@@ -197,11 +202,6 @@ static ssize_t read_records(struct tls_session *session, void *bytes, size_t roo
     if (result == 0 || errno != EAGAIN)
         shutdown(session->fd, SHUT_RD);
     return (ssize_t)done;
-}
-
-ssize_t tls_read(struct tls_session *session, void *bytes, size_t room)
-{
-    return read_records(session, bytes, room, false);
 }
 
 ssize_t tls_write(struct tls_session *session, const void *bytes, size_t length)
@@ -253,10 +253,9 @@ const char *tls_trouble(const struct tls_session *session)
     return session->trouble ? session->trouble : "";
 }
 
-/* Calls must not queue on the wire, where one user's cannot overtake another's. */
 static ssize_t read_stream(void *session, void *bytes, size_t room)
 {
-    return read_records(session, bytes, room, true);
+    return tls_read(session, bytes, room);
 }
 
 static ssize_t write_stream(void *session, const void *bytes, size_t length)
@@ -269,9 +268,18 @@ static void close_stream(void *session)
     tls_free(session);
 }
 
+static bool holds_more(const void *session)
+{
+    return ((const struct tls_session *)session)->holds_more;
+}
+
+/* Reading ahead takes all the records that have come with one system call, and not two for each.
+ * So calls do not queue on the wire either, where one user's cannot overtake another's. */
 struct channel *tls_channel(struct event_base *loop, struct tls_session *session,
                             const struct channel_handlers *handlers, void *context)
 {
-    static const struct channel_transport transport = {read_stream, write_stream, close_stream};
+    static const struct channel_transport transport = {read_stream, write_stream, close_stream,
+                                                       holds_more};
+    SSL_set_read_ahead(session->ssl, true);
     return channel_new_over(loop, session->fd, &transport, session, handlers, context);
 }

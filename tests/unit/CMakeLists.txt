@@ -31,3 +31,4 @@ set_target_properties(nvml_stand_in PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1
 target_link_libraries(gpu_test_nvml PRIVATE -Wl,--no-as-needed nvml_stand_in)
 target_link_libraries(core_test_why PRIVATE drover_why)
 target_link_libraries(core_test_crontabs PRIVATE drover_dialect)
+target_link_libraries(net_test_ration PRIVATE PkgConfig::event)
