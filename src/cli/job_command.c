@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/alloc.h"
 #include "base/clock.h"
 #include "cli/calls.h"
 #include "cli/embedding.h"
@@ -13,6 +14,7 @@
 #include "dialect/slurm/components.h"
 #include "dialect/slurm/display.h"
 #include "dialect/slurm/errors.h"
+#include "dialect/slurm/option_rows.h"
 #include "dialect/slurm/step_request.h"
 #include "model/job.h"
 #include "model/limits.h"
@@ -182,21 +184,15 @@ void job_command_describe(struct job_command *command, JobRequest *job, const ch
 
 void job_command_leave_for_steps(const struct job_command *command)
 {
-    const char *distribution = slurm_option_value(&command->options, SLURM_OPT_DISTRIBUTION);
-    const char *gpu_binding = slurm_option_value(&command->options, SLURM_OPT_GPU_BIND);
-    const char *memory_binding = slurm_option_value(&command->options, SLURM_OPT_MEM_BIND);
-    if (slurm_option_given(&command->options, SLURM_OPT_OVERCOMMIT))
-        setenv("SLURM_OVERCOMMIT", "1", true);
-    if (memory_binding)
-        setenv("SLURM_MEM_BIND", memory_binding, true);
-    if (distribution)
-        setenv("SLURM_DISTRIBUTION", distribution, true);
-    if (slurm_option_given(&command->options, SLURM_OPT_X11)) {
-        const char *nodes = slurm_option_value(&command->options, SLURM_OPT_X11);
-        setenv("SRUN_X11", nodes ? nodes : "all", true);
+    for (enum slurm_option option = 0; option < SLURM_OPT_COUNT; option++) {
+        const char *entry = slurm_option_rows[option].for_steps;
+        if (!entry || !slurm_option_given(&command->options, option))
+            continue;
+        size_t length = strcspn(entry, "=");
+        AUTO_FREE char *name = xstrndup(entry, length);
+        const char *value = slurm_option_value(&command->options, option);
+        setenv(name, value ? value : entry + length + 1, true);
     }
-    if (gpu_binding)
-        setenv("SLURM_GPU_BIND", gpu_binding, true);
 }
 
 enum err_code job_command_read_x11(const struct job_command *command, X11Nodes *nodes,

@@ -3,8 +3,7 @@
 #include <string.h>
 
 #include "base/indexset.h"
-#include "dialect/slurm/option_reach.h"
-#include "dialect/slurm/translate.h"
+#include "dialect/slurm/option_rows.h"
 #include "model/components.h"
 #include "model/limits.h"
 #include "model/wire.h"
@@ -57,9 +56,9 @@ static enum err_code share_option(struct slurm_job_options *options, enum slurm_
         const struct slurm_setting *later = &options->components[i][option];
         if (later->layer < first->layer || !later->layer || says_the_same(first, later))
             continue;
-        if (slurm_option_reach[option].scope != SLURM_OF_FIRST && later->layer > first->layer)
+        if (slurm_option_rows[option].scope != SLURM_OF_FIRST && later->layer > first->layer)
             *first = *later;
-        else if (slurm_option_reach[option].scope == SLURM_OF_ANY_ONCE)
+        else if (slurm_option_rows[option].scope == SLURM_OF_ANY_ONCE)
             slurm_add_notice(options,
                              "--%s is ignored for component %zu: the whole job has one, %.200s",
                              later->option->name, i, first->value ? first->value : "");
@@ -77,7 +76,7 @@ static enum err_code share_option(struct slurm_job_options *options, enum slurm_
 enum err_code slurm_share_options(struct slurm_job_options *options, struct err *err)
 {
     for (size_t option = 0; options->component_count > 1 && option < SLURM_OPT_COUNT; option++)
-        if (slurm_option_reach[option].scope != SLURM_OF_COMPONENT)
+        if (slurm_option_rows[option].scope != SLURM_OF_COMPONENT)
             TRY(share_option(options, option, err));
     return ERR_NONE;
 }

@@ -1,3 +1,4 @@
+/* confinement.c - the options for hardware threads and for ulimits. */
 #include <string.h>
 
 #include "base/strlist.h"
@@ -27,8 +28,7 @@ static enum err_code apply_hint(Chunk *chunk, const char *word, struct err *err)
                    word);
 }
 
-static enum err_code set_hints(struct slurm_request *request, const struct slurm_setting *setting,
-                               struct err *err)
+SLURM_TRANSLATOR(slurm_set_hints)
 {
     AUTO_STRLIST struct strlist words = {0};
     strlist_split(&words, setting->value, ",;");
@@ -38,11 +38,10 @@ static enum err_code set_hints(struct slurm_request *request, const struct slurm
 }
 
 /* Of this and --hint the later layer counts, and this within a layer. */
-static enum err_code set_threads(struct slurm_request *request, const struct slurm_setting *setting,
-                                 struct err *err)
+SLURM_TRANSLATOR(slurm_set_threads)
 {
     uint32_t threads = 0;
-    TRY(slurm_translate_count(request, setting, &threads, err));
+    TRY(slurm_set_count(request, setting, &threads, err));
     if (setting->layer >= request->options->settings[SLURM_OPT_HINT].layer)
         slurm_request_chunk(request)->one_thread_per_core = threads == 1;
     return ERR_NONE;
@@ -55,22 +54,13 @@ static enum err_code gather_limits(struct slurm_request *request, const char *ch
     return ulimits_gather(choice, request->options->arena, &batch->limits, &batch->n_limits, err);
 }
 
-static enum err_code set_limits(struct slurm_request *request, const struct slurm_setting *setting,
-                                struct err *err)
+SLURM_TRANSLATOR(slurm_set_limits)
 {
     return gather_limits(request, setting->value ? setting->value : "ALL", err);
 }
 
-static const struct slurm_translation translations[] = {
-    {SLURM_OPT_HINT, set_hints},
-    {SLURM_OPT_THREADS_PER_CORE, set_threads},
-    {SLURM_OPT_PROPAGATE, set_limits},
-};
-
-enum err_code slurm_translate_confinement(struct slurm_request *request, struct err *err)
+enum err_code slurm_set_usual_limits(struct slurm_request *request, struct err *err)
 {
     const struct slurm_setting *choice = &request->options->settings[SLURM_OPT_PROPAGATE];
-    if (!choice->layer || (choice->value && !*choice->value))
-        TRY(gather_limits(request, NULL, err));
-    return slurm_translate(request, translations, COUNT_OF(translations), err);
+    return slurm_setting_counts(choice) ? ERR_NONE : gather_limits(request, NULL, err);
 }

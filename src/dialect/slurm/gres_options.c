@@ -1,4 +1,4 @@
-/* gres_options.c - the options for GPUs, licences, file systems and temporary space. */
+/* gres_options.c - the options for GPUs, licences and file systems. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -20,8 +20,7 @@ static void name_for_site(const Gres *gres, JobRequest *job, struct arena *arena
     ARENA_PUSH(arena, job->named_resources, job->n_named_resources, named);
 }
 
-static enum err_code add_generic(struct slurm_request *request, const struct slurm_setting *setting,
-                                 struct err *err)
+SLURM_TRANSLATOR(slurm_add_generic)
 {
     struct slurm_job_options *options = request->options;
     Chunk *chunk = slurm_request_chunk(request);
@@ -44,8 +43,7 @@ static enum err_code add_generic(struct slurm_request *request, const struct slu
     return ERR_NONE;
 }
 
-static enum err_code add_gres(struct slurm_request *request, const struct slurm_setting *setting,
-                              struct err *err)
+SLURM_TRANSLATOR(slurm_add_gpus)
 {
     static const GresBasis bases[] = {
         [SLURM_OPT_GPUS_PER_NODE] = GRES_BASIS__ON_EACH_NODE,
@@ -60,8 +58,7 @@ static enum err_code add_gres(struct slurm_request *request, const struct slurm_
     return ERR_NONE;
 }
 
-static enum err_code add_socket_gpus(struct slurm_request *request,
-                                     const struct slurm_setting *setting, struct err *err)
+SLURM_TRANSLATOR(slurm_add_socket_gpus)
 {
     Chunk *chunk = slurm_request_chunk(request);
     size_t first = chunk->n_gres;
@@ -81,72 +78,25 @@ static enum err_code add_socket_gpus(struct slurm_request *request,
     return ERR_NONE;
 }
 
-static enum err_code set_per_gpu(struct slurm_request *request, const struct slurm_setting *setting,
-                                 struct err *err)
-{
-    Chunk *chunk = slurm_request_chunk(request);
-    bool cpus = setting->option->field == SLURM_OPT_CPUS_PER_GPU;
-    return slurm_translate_count(request, setting,
-                                 cpus ? &chunk->cpus_per_gpu : &chunk->tasks_per_gpu, err);
-}
-
-static enum err_code set_memory(struct slurm_request *request, const struct slurm_setting *setting,
-                                struct err *err)
-{
-    Chunk *chunk = slurm_request_chunk(request);
-    TRY(slurm_parse_memory(setting->value, &chunk->memory_mib, err));
-    chunk->memory_basis = chunk->memory_mib ? MEMORY_BASIS__PER_GPU : MEMORY_BASIS__WHOLE_NODE;
-    return ERR_NONE;
-}
-
-static enum err_code set_tmp(struct slurm_request *request, const struct slurm_setting *setting,
-                             struct err *err)
-{
-    return slurm_parse_memory(setting->value, &slurm_request_chunk(request)->tmp_mib, err);
-}
-
-static enum err_code set_licences(struct slurm_request *request,
-                                  const struct slurm_setting *setting, struct err *err)
+SLURM_TRANSLATOR(slurm_set_licences)
 {
     Resources *resources = request->submit->request->resources;
     return slurm_parse_licences(setting->value, request->options->arena, &resources->licences,
                                 &resources->n_licences, err);
 }
 
-static enum err_code set_filesystems(struct slurm_request *request,
-                                     const struct slurm_setting *setting, UNUSED struct err *err)
+SLURM_TRANSLATOR(slurm_set_filesystems)
 {
     filesystems_ask_for(request->submit->request->resources, setting->value,
                         request->options->arena);
     return ERR_NONE;
 }
 
-/* Two ways to say one thing must not add up, so the one from the lower layer is forgotten. */
-static void choose_node_option(struct slurm_job_options *options)
+void slurm_choose_gpu_option(struct slurm_job_options *options)
 {
     struct slurm_setting *generic = &options->settings[SLURM_OPT_GRES];
     struct slurm_setting *gpus = &options->settings[SLURM_OPT_GPUS_PER_NODE];
     if (generic->layer > gpus->layer &&
         (strcasestr(generic->value, GRES_GPU) || strcasecmp(generic->value, "none") == 0))
         *gpus = (struct slurm_setting){0};
-}
-
-enum err_code slurm_translate_gres(struct slurm_request *request, struct err *err)
-{
-    static const struct slurm_translation translations[] = {
-        {SLURM_OPT_GRES, add_generic},
-        {SLURM_OPT_GPUS, add_gres},
-        {SLURM_OPT_GPUS_PER_NODE, add_gres},
-        {SLURM_OPT_GPUS_PER_TASK, add_gres},
-        {SLURM_OPT_GPUS_PER_SOCKET, add_socket_gpus},
-        {SLURM_OPT_CPUS_PER_GPU, set_per_gpu},
-        {SLURM_OPT_NTASKS_PER_GPU, set_per_gpu},
-        {SLURM_OPT_MEM_PER_GPU, set_memory},
-        {SLURM_OPT_TMP, set_tmp},
-        {SLURM_OPT_LICENSES, set_licences},
-        {SLURM_OPT_FILESYSTEM, set_filesystems},
-    };
-    choose_node_option(request->options);
-    TRY(slurm_translate(request, translations, COUNT_OF(translations), err));
-    return gpus_settle(slurm_request_chunk(request), request->options->arena, err);
 }

@@ -7,9 +7,10 @@
 #include "dialect/slurm/dependency.h"
 #include "dialect/slurm/instants.h"
 #include "dialect/slurm/mail.h"
-#include "dialect/slurm/translate.h"
+#include "dialect/slurm/option_rows.h"
 #include "dialect/slurm/values.h"
 #include "model/container.h"
+#include "model/gpus.h"
 #include "model/limits.h"
 #include "model/staging.h"
 #include "model/wire.h"
@@ -23,21 +24,13 @@ enum {
 
 #define TOP_PRIORITY (UINT32_MAX - 2)
 
-static enum err_code set_label(struct slurm_request *request, const struct slurm_setting *setting,
-                               struct err *err)
+SLURM_TRANSLATOR(slurm_set_name)
 {
-    JobRequest *job = request->submit->request;
-    char **const fields[] = {
-        [SLURM_OPT_ACCOUNT] = &job->account, [SLURM_OPT_COMMENT] = &job->comment,
-        [SLURM_OPT_JOB_NAME] = &job->name,   [SLURM_OPT_QOS] = &job->qos,
-        [SLURM_OPT_WCKEY] = &job->wckey,     [SLURM_OPT_EXTRA] = &job->extra,
-    };
     size_t length = strlen(setting->value);
-    if (setting->option->field == SLURM_OPT_JOB_NAME && length > LIMIT_NAME_BYTES)
+    if (length > LIMIT_NAME_BYTES)
         return err_set(err, ERR_TOO_BIG, "it is %zu bytes long, and the limit is %d", length,
                        LIMIT_NAME_BYTES);
-    *fields[setting->option->field] = arena_strdup(request->options->arena, setting->value);
-    return ERR_NONE;
+    return slurm_set_text(request, setting, &request->submit->request->name, err);
 }
 
 static void notice_unexpanded(struct slurm_request *request, const struct slurm_setting *setting)
@@ -49,45 +42,38 @@ static void notice_unexpanded(struct slurm_request *request, const struct slurm_
                          setting->origin, setting->value);
 }
 
-static enum err_code set_file(struct slurm_request *request, const struct slurm_setting *setting,
-                              UNUSED struct err *err)
+SLURM_TRANSLATOR(slurm_set_file)
 {
-    Batch *batch = request->submit->request->batch;
-    char **const fields[] = {
-        [SLURM_OPT_ERROR] = &batch->error,
-        [SLURM_OPT_INPUT] = &batch->input,
-        [SLURM_OPT_OUTPUT] = &batch->output,
-    };
     const char *path = strcasecmp(setting->value, "none") == 0 ? "/dev/null" : setting->value;
-    *fields[setting->option->field] = arena_strdup(request->options->arena, path);
+    *(char **)field = arena_strdup(request->options->arena, path);
     notice_unexpanded(request, setting);
     return ERR_NONE;
 }
 
-static enum err_code set_work_folder(struct slurm_request *request,
-                                     const struct slurm_setting *setting, UNUSED struct err *err)
+SLURM_TRANSLATOR(slurm_set_work_folder)
 {
     request->submit->request->batch->work_folder = slurm_request_path(request, setting->value);
     notice_unexpanded(request, setting);
     return ERR_NONE;
 }
 
-static enum err_code set_software(struct slurm_request *request,
-                                  const struct slurm_setting *setting, UNUSED struct err *err)
+SLURM_TRANSLATOR(slurm_set_stack)
 {
-    Batch *batch = request->submit->request->batch;
-    char *value = arena_strdup(request->options->arena, setting->value);
-    if (setting->option->field == SLURM_OPT_STACK)
-        batch->software_stack = value;
-    else
-        batch->container_image =
-            container_is_remote(value) ? value : slurm_request_path(request, value);
+    notice_unexpanded(request, setting);
+    return slurm_set_text(request, setting, &request->submit->request->batch->software_stack, err);
+}
+
+SLURM_TRANSLATOR(slurm_set_container)
+{
+    const char *image = setting->value;
+    request->submit->request->batch->container_image =
+        container_is_remote(image) ? arena_strdup(request->options->arena, image)
+                                   : slurm_request_path(request, image);
     notice_unexpanded(request, setting);
     return ERR_NONE;
 }
 
-static enum err_code set_open_mode(struct slurm_request *request,
-                                   const struct slurm_setting *setting, struct err *err)
+SLURM_TRANSLATOR(slurm_set_open_mode)
 {
     size_t length = strlen(setting->value);
     bool append = strncasecmp(setting->value, "append", length) == 0;
@@ -97,14 +83,12 @@ static enum err_code set_open_mode(struct slurm_request *request,
     return ERR_NONE;
 }
 
-static enum err_code set_time_limit(struct slurm_request *request,
-                                    const struct slurm_setting *setting, struct err *err)
+SLURM_TRANSLATOR(slurm_set_time_limit)
 {
     return slurm_parse_time_limit(setting->value, &request->submit->request->time_limit_s, err);
 }
 
-static enum err_code set_least_time(struct slurm_request *request,
-                                    const struct slurm_setting *setting, struct err *err)
+SLURM_TRANSLATOR(slurm_set_least_time)
 {
     JobRequest *job = request->submit->request;
     TRY(slurm_parse_time_limit(setting->value, &job->least_time_s, err));
@@ -115,24 +99,20 @@ static enum err_code set_least_time(struct slurm_request *request,
 }
 
 /* The value is a timeout, which has no use, and then S to read no profile or L to read it. */
-static enum err_code set_login(struct slurm_request *request, const struct slurm_setting *setting,
-                               UNUSED struct err *err)
+SLURM_TRANSLATOR(slurm_set_login)
 {
     Batch *batch = request->submit->request->batch;
     batch->login = batch->login_only_adds = !setting->value || !strpbrk(setting->value, "Ss");
     return ERR_NONE;
 }
 
-static enum err_code set_instant(struct slurm_request *request, const struct slurm_setting *setting,
-                                 struct err *err)
+SLURM_TRANSLATOR(slurm_set_instant)
 {
-    JobRequest *job = request->submit->request;
-    int64_t *field = setting->option->field == SLURM_OPT_BEGIN ? &job->begin_ms : &job->deadline_ms;
+
     return slurm_parse_instant(setting->value, request->now_ms, SLURM_NEXT, field, err);
 }
 
-static enum err_code set_nice(struct slurm_request *request, const struct slurm_setting *setting,
-                              struct err *err)
+SLURM_TRANSLATOR(slurm_set_nice)
 {
     int64_t nice = DEFAULT_NICE;
     if (setting->value)
@@ -141,8 +121,7 @@ static enum err_code set_nice(struct slurm_request *request, const struct slurm_
     return ERR_NONE;
 }
 
-static enum err_code set_priority(struct slurm_request *request,
-                                  const struct slurm_setting *setting, struct err *err)
+SLURM_TRANSLATOR(slurm_set_priority)
 {
     int64_t priority = TOP_PRIORITY;
     if (strcasecmp(setting->value, "TOP") != 0)
@@ -152,8 +131,7 @@ static enum err_code set_priority(struct slurm_request *request,
     return ERR_NONE;
 }
 
-static enum err_code set_requeue(struct slurm_request *request, const struct slurm_setting *setting,
-                                 UNUSED struct err *err)
+SLURM_TRANSLATOR(slurm_set_requeue)
 {
     request->submit->request->no_requeue = strcmp(setting->option->name, "no-requeue") == 0;
     if (setting->value && setting->layer != SLURM_FROM_ENVIRONMENT)
@@ -163,15 +141,13 @@ static enum err_code set_requeue(struct slurm_request *request, const struct slu
     return ERR_NONE;
 }
 
-static enum err_code set_dependencies(struct slurm_request *request,
-                                      const struct slurm_setting *setting, struct err *err)
+SLURM_TRANSLATOR(slurm_set_dependencies)
 {
     return slurm_parse_dependencies(setting->value, request->options->arena,
                                     &request->submit->dependencies, err);
 }
 
-static enum err_code set_dependency_failure(struct slurm_request *request,
-                                            const struct slurm_setting *setting, struct err *err)
+SLURM_TRANSLATOR(slurm_set_dependency_failure)
 {
     bool yes = strcasecmp(setting->value, "yes") == 0;
     if (!yes && strcasecmp(setting->value, "no") != 0)
@@ -181,8 +157,7 @@ static enum err_code set_dependency_failure(struct slurm_request *request,
 }
 
 /* [R][B]:SIGNAL[@SECONDS]. R lets a job overlap a reservation, which none may. */
-static enum err_code set_warning(struct slurm_request *request, const struct slurm_setting *setting,
-                                 struct err *err)
+SLURM_TRANSLATOR(slurm_set_warning)
 {
     WarningSignal *warning = wire_new(request->options->arena, &warning_signal__descriptor);
     const char *name = setting->value;
@@ -204,9 +179,7 @@ static enum err_code set_warning(struct slurm_request *request, const struct slu
     return ERR_NONE;
 }
 
-/* "1-9:2%3", also in brackets as squeue shows it, with the throttle inside them or after. */
-static enum err_code add_staging(struct slurm_request *request, const struct slurm_setting *setting,
-                                 struct err *err)
+SLURM_TRANSLATOR(slurm_add_staging)
 {
     bool is_inward = setting->option->field == SLURM_OPT_STAGE_IN;
     return staging_ask_for(request->submit->request,
@@ -214,8 +187,8 @@ static enum err_code add_staging(struct slurm_request *request, const struct slu
                            setting->value, request->options->arena, err);
 }
 
-static enum err_code set_array(struct slurm_request *request, const struct slurm_setting *setting,
-                               struct err *err)
+/* "1-9:2%3", also in brackets as squeue shows it, with the throttle inside them or after. */
+SLURM_TRANSLATOR(slurm_set_array)
 {
     char *tasks = arena_strdup(request->options->arena, setting->value);
     char *closing = strchr(tasks, ']');
@@ -238,8 +211,7 @@ static enum err_code set_array(struct slurm_request *request, const struct slurm
     return ERR_NONE;
 }
 
-static enum err_code set_mail_events(struct slurm_request *request,
-                                     const struct slurm_setting *setting, struct err *err)
+SLURM_TRANSLATOR(slurm_set_mail_events)
 {
     AUTO_BUF struct buf unknown = {0};
     TRY(slurm_parse_mail_events(setting->value, &request->submit->request->mail_events, &unknown,
@@ -249,45 +221,6 @@ static enum err_code set_mail_events(struct slurm_request *request,
                          unknown.data);
     return ERR_NONE;
 }
-
-static enum err_code set_mail_user(struct slurm_request *request,
-                                   const struct slurm_setting *setting, UNUSED struct err *err)
-{
-    request->submit->request->mail_to = arena_strdup(request->options->arena, setting->value);
-    return ERR_NONE;
-}
-
-static const struct slurm_translation translations[] = {
-    {SLURM_OPT_ACCOUNT, set_label},
-    {SLURM_OPT_QOS, set_label},
-    {SLURM_OPT_ARRAY, set_array},
-    {SLURM_OPT_STAGE_IN, add_staging},
-    {SLURM_OPT_STAGE_OUT, add_staging},
-    {SLURM_OPT_BEGIN, set_instant},
-    {SLURM_OPT_CHDIR, set_work_folder},
-    {SLURM_OPT_COMMENT, set_label},
-    {SLURM_OPT_CONTAINER, set_software},
-    {SLURM_OPT_DEADLINE, set_instant},
-    {SLURM_OPT_DEPENDENCY, set_dependencies},
-    {SLURM_OPT_ERROR, set_file},
-    {SLURM_OPT_INPUT, set_file},
-    {SLURM_OPT_JOB_NAME, set_label},
-    {SLURM_OPT_KILL_ON_INVALID_DEP, set_dependency_failure},
-    {SLURM_OPT_MAIL_TYPE, set_mail_events},
-    {SLURM_OPT_MAIL_USER, set_mail_user},
-    {SLURM_OPT_NICE, set_nice},
-    {SLURM_OPT_OPEN_MODE, set_open_mode},
-    {SLURM_OPT_OUTPUT, set_file},
-    {SLURM_OPT_PRIORITY, set_priority},
-    {SLURM_OPT_REQUEUE, set_requeue},
-    {SLURM_OPT_SIGNAL, set_warning},
-    {SLURM_OPT_STACK, set_software},
-    {SLURM_OPT_TIME, set_time_limit},
-    {SLURM_OPT_TIME_MIN, set_least_time},
-    {SLURM_OPT_WCKEY, set_label},
-    {SLURM_OPT_EXTRA, set_label},
-    {SLURM_OPT_GET_USER_ENV, set_login},
-};
 
 char *slurm_request_path(const struct slurm_request *request, const char *path)
 {
@@ -299,22 +232,28 @@ char *slurm_request_path(const struct slurm_request *request, const char *path)
     return arena_printf(arena, "%s/%s", request->folder[1] ? request->folder : "", path);
 }
 
-enum err_code slurm_build_request(struct slurm_request *request, struct err *err)
+static Submit *new_submission(const char *folder, struct arena *arena)
 {
-    struct arena *arena = request->options->arena;
     JobRequest *job = wire_new(arena, &job_request__descriptor);
     job->batch = wire_new(arena, &batch__descriptor);
     job->batch->dialect = DIALECT__SLURM;
-    job->batch->submit_folder = arena_strdup(arena, request->folder);
-    job->batch->work_folder = job->batch->submit_folder;
+    job->batch->work_folder = job->batch->submit_folder = arena_strdup(arena, folder);
+    job->resources = wire_new(arena, &resources__descriptor);
+    ARENA_PUSH(arena, job->resources->chunks, job->resources->n_chunks,
+               wire_new(arena, &chunk__descriptor));
+    Submit *submit = wire_new(arena, &submit__descriptor);
+    submit->request = job;
+    return submit;
+}
 
-    request->submit = wire_new(arena, &submit__descriptor);
-    request->submit->request = job;
-    request->submit->hold = slurm_option_given(request->options, SLURM_OPT_HOLD);
-    request->submit->test_only = slurm_option_given(request->options, SLURM_OPT_TEST_ONLY);
-    TRY(slurm_translate(request, translations, COUNT_OF(translations), err));
-    TRY(slurm_translate_resources(request, err));
-    TRY(slurm_translate_confinement(request, err));
-    TRY(slurm_translate_sockets(request, err));
-    return slurm_translate_gres(request, err);
+enum err_code slurm_build_request(struct slurm_request *request, struct err *err)
+{
+    request->submit = new_submission(request->folder, request->options->arena);
+    TRY(slurm_choose_memory_option(request, err));
+    slurm_choose_gpu_option(request->options);
+    TRY(slurm_set_usual_limits(request, err));
+    for (enum slurm_option option = 0; option < SLURM_OPT_COUNT; option++)
+        TRY(slurm_translate(request, option, slurm_option_rows[option].job, err));
+    TRY(slurm_settle_sockets(request, err));
+    return gpus_settle(slurm_request_chunk(request), request->options->arena, err);
 }

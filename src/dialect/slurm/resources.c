@@ -16,19 +16,6 @@ static Resources *resources_of(const struct slurm_request *request)
     return request->submit->request->resources;
 }
 
-static enum err_code set_count(struct slurm_request *request, const struct slurm_setting *setting,
-                               struct err *err)
-{
-    Chunk *chunk = slurm_request_chunk(request);
-    uint32_t *const fields[] = {
-        [SLURM_OPT_CPUS_PER_TASK] = &chunk->cpus_per_task,
-        [SLURM_OPT_MINCPUS] = &chunk->min_cpus_per_node,
-        [SLURM_OPT_NTASKS] = &chunk->tasks,
-        [SLURM_OPT_NTASKS_PER_NODE] = &chunk->tasks_per_node,
-    };
-    return slurm_translate_count(request, setting, fields[setting->option->field], err);
-}
-
 static void notice_too_few_tasks(struct slurm_request *request, size_t nodes)
 {
     uint32_t tasks = slurm_request_chunk(request)->tasks;
@@ -36,8 +23,7 @@ static void notice_too_few_tasks(struct slurm_request *request, size_t nodes)
                      tasks, nodes, tasks);
 }
 
-static enum err_code set_nodes(struct slurm_request *request, const struct slurm_setting *setting,
-                               struct err *err)
+SLURM_TRANSLATOR(slurm_set_nodes)
 {
     Chunk *chunk = slurm_request_chunk(request);
     TRY(slurm_parse_node_range(setting->value, &chunk->min_nodes, &chunk->max_nodes, err));
@@ -97,8 +83,7 @@ static char *fold_nodes(struct slurm_request *request, char *const *names, size_
     return arena_strdup(request->options->arena, buf_text(&list));
 }
 
-static enum err_code set_required_nodes(struct slurm_request *request,
-                                        const struct slurm_setting *setting, struct err *err)
+SLURM_TRANSLATOR(slurm_set_required_nodes)
 {
     AUTO_STRLIST struct strlist names = {0};
     TRY(read_nodes(setting, &names, err));
@@ -112,8 +97,7 @@ static enum err_code set_required_nodes(struct slurm_request *request,
     return ERR_NONE;
 }
 
-static enum err_code set_excluded_nodes(struct slurm_request *request,
-                                        const struct slurm_setting *setting, struct err *err)
+SLURM_TRANSLATOR(slurm_set_excluded_nodes)
 {
     AUTO_STRLIST struct strlist names = {0};
     TRY(read_nodes(setting, &names, err));
@@ -121,8 +105,7 @@ static enum err_code set_excluded_nodes(struct slurm_request *request,
     return ERR_NONE;
 }
 
-static enum err_code set_partitions(struct slurm_request *request,
-                                    const struct slurm_setting *setting, UNUSED struct err *err)
+SLURM_TRANSLATOR(slurm_set_partitions)
 {
     struct arena *arena = request->options->arena;
     Resources *resources = resources_of(request);
@@ -134,53 +117,36 @@ static enum err_code set_partitions(struct slurm_request *request,
     return ERR_NONE;
 }
 
-static enum err_code set_constraint(struct slurm_request *request,
-                                    const struct slurm_setting *setting, UNUSED struct err *err)
+SLURM_TRANSLATOR(slurm_set_features)
 {
     char *constraint = arena_strdup(request->options->arena, setting->value);
     for (char *comma = constraint; (comma = strchr(comma, ','));)
         *comma = '&';
-    Chunk *chunk = slurm_request_chunk(request);
-    *(setting->option->field == SLURM_OPT_PREFER ? &chunk->prefer : &chunk->constraint) =
-        constraint;
+    *(char **)field = constraint;
     return ERR_NONE;
 }
 
-static enum err_code set_layout(struct slurm_request *request, const struct slurm_setting *setting,
-                                struct err *err)
+SLURM_TRANSLATOR(slurm_set_fewest_nodes)
 {
-    Resources *resources = resources_of(request);
-    resources->contiguous |= setting->option->field == SLURM_OPT_CONTIGUOUS;
-    resources->spread |= setting->option->field == SLURM_OPT_SPREAD_JOB;
-    resources->fewest_nodes |= setting->option->field == SLURM_OPT_USE_MIN_NODES;
-    if (resources->spread && resources->fewest_nodes)
+    resources_of(request)->fewest_nodes = true;
+    if (resources_of(request)->spread)
         return err_set(err, ERR_INVALID, "--spread-job asks for the opposite");
     return ERR_NONE;
 }
 
-static enum err_code set_island_wait(struct slurm_request *request,
-                                     const struct slurm_setting *setting, struct err *err)
+SLURM_TRANSLATOR(slurm_set_island_wait)
 {
     return slurm_parse_island_wait(setting->value, &resources_of(request)->island_wait_s, err);
 }
 
-static enum err_code set_switches(struct slurm_request *request,
-                                  const struct slurm_setting *setting, struct err *err)
+SLURM_TRANSLATOR(slurm_set_switches)
 {
     Resources *resources = resources_of(request);
     return slurm_parse_switches(setting->value, &resources->most_islands, &resources->island_wait_s,
                                 err);
 }
 
-static enum err_code set_reservation(struct slurm_request *request,
-                                     const struct slurm_setting *setting, UNUSED struct err *err)
-{
-    resources_of(request)->reservation = arena_strdup(request->options->arena, setting->value);
-    return ERR_NONE;
-}
-
-static enum err_code set_exclusive(struct slurm_request *request,
-                                   const struct slurm_setting *setting, struct err *err)
+SLURM_TRANSLATOR(slurm_set_exclusive)
 {
     const char *kind = setting->value ? setting->value : "exclusive";
     if (strcasecmp(kind, "oversubscribe") == 0)
@@ -196,9 +162,7 @@ static enum err_code set_exclusive(struct slurm_request *request,
     return ERR_NONE;
 }
 
-/* Steps act on these three. A job only checks them, and passes them on. */
-static enum err_code check_distribution(struct slurm_request *request,
-                                        const struct slurm_setting *setting, struct err *err)
+SLURM_TRANSLATOR(slurm_check_distribution)
 {
     struct slurm_distribution distribution;
     TRY(slurm_parse_distribution(setting->value, &distribution, err));
@@ -210,22 +174,19 @@ static enum err_code check_distribution(struct slurm_request *request,
     return ERR_NONE;
 }
 
-static enum err_code check_gpu_binding(struct slurm_request *request,
-                                       const struct slurm_setting *setting, struct err *err)
+SLURM_TRANSLATOR(slurm_check_gpu_binding)
 {
     GpuBinding *binding = NULL;
     return slurm_parse_gpu_binding(setting->value, request->options->arena, &binding, err);
 }
 
-static enum err_code check_memory_binding(struct slurm_request *request,
-                                          const struct slurm_setting *setting, struct err *err)
+SLURM_TRANSLATOR(slurm_check_memory_binding)
 {
     MemoryBinding *binding = NULL;
     return slurm_parse_memory_binding(setting->value, request->options->arena, &binding, err);
 }
 
-static enum err_code set_memory(struct slurm_request *request, const struct slurm_setting *setting,
-                                struct err *err)
+SLURM_TRANSLATOR(slurm_set_memory)
 {
     Chunk *chunk = slurm_request_chunk(request);
     TRY(slurm_parse_memory(setting->value, &chunk->memory_mib, err));
@@ -233,13 +194,14 @@ static enum err_code set_memory(struct slurm_request *request, const struct slur
         chunk->memory_basis = MEMORY_BASIS__WHOLE_NODE;
     else if (setting->option->field == SLURM_OPT_MEM_PER_CPU)
         chunk->memory_basis = MEMORY_BASIS__PER_CPU;
+    else if (setting->option->field == SLURM_OPT_MEM_PER_GPU)
+        chunk->memory_basis = MEMORY_BASIS__PER_GPU;
     else
         chunk->memory_basis = MEMORY_BASIS__PER_NODE;
     return ERR_NONE;
 }
 
-/* Of the ways to ask for memory, forgets all but the one from the highest layer. */
-static enum err_code choose_memory_option(struct slurm_request *request, struct err *err)
+enum err_code slurm_choose_memory_option(struct slurm_request *request, struct err *err)
 {
     static const enum slurm_option ways[] = {SLURM_OPT_MEM, SLURM_OPT_MEM_PER_CPU,
                                              SLURM_OPT_MEM_PER_GPU};
@@ -260,40 +222,4 @@ static enum err_code choose_memory_option(struct slurm_request *request, struct 
         }
     }
     return ERR_NONE;
-}
-
-/* Nodes come after tasks, which may cut their number. */
-static const struct slurm_translation translations[] = {
-    {SLURM_OPT_NTASKS, set_count},
-    {SLURM_OPT_NTASKS_PER_NODE, set_count},
-    {SLURM_OPT_CPUS_PER_TASK, set_count},
-    {SLURM_OPT_MINCPUS, set_count},
-    {SLURM_OPT_NODES, set_nodes},
-    {SLURM_OPT_NODELIST, set_required_nodes},
-    {SLURM_OPT_EXCLUDE, set_excluded_nodes},
-    {SLURM_OPT_PARTITION, set_partitions},
-    {SLURM_OPT_RESERVATION, set_reservation},
-    {SLURM_OPT_CONSTRAINT, set_constraint},
-    {SLURM_OPT_PREFER, set_constraint},
-    {SLURM_OPT_CONTIGUOUS, set_layout},
-    {SLURM_OPT_SPREAD_JOB, set_layout},
-    {SLURM_OPT_USE_MIN_NODES, set_layout},
-    {SLURM_OPT_WAIT4SWITCH, set_island_wait},
-    {SLURM_OPT_SWITCHES, set_switches},
-    {SLURM_OPT_EXCLUSIVE, set_exclusive},
-    {SLURM_OPT_DISTRIBUTION, check_distribution},
-    {SLURM_OPT_GPU_BIND, check_gpu_binding},
-    {SLURM_OPT_MEM_BIND, check_memory_binding},
-    {SLURM_OPT_MEM, set_memory},
-    {SLURM_OPT_MEM_PER_CPU, set_memory},
-};
-
-enum err_code slurm_translate_resources(struct slurm_request *request, struct err *err)
-{
-    struct arena *arena = request->options->arena;
-    Resources *resources = wire_new(arena, &resources__descriptor);
-    ARENA_PUSH(arena, resources->chunks, resources->n_chunks, wire_new(arena, &chunk__descriptor));
-    request->submit->request->resources = resources;
-    TRY(choose_memory_option(request, err));
-    return slurm_translate(request, translations, COUNT_OF(translations), err);
 }

@@ -8,19 +8,6 @@
 #include "model/limits.h"
 #include "model/wire.h"
 
-static enum err_code set_count(struct slurm_request *request, const struct slurm_setting *setting,
-                               struct err *err)
-{
-    Chunk *chunk = slurm_request_chunk(request);
-    uint32_t *const fields[] = {
-        [SLURM_OPT_CORES_PER_SOCKET] = &chunk->cores_per_socket,
-        [SLURM_OPT_NTASKS_PER_CORE] = &chunk->tasks_per_core,
-        [SLURM_OPT_NTASKS_PER_SOCKET] = &chunk->tasks_per_socket,
-        [SLURM_OPT_SOCKETS_PER_NODE] = &chunk->sockets_per_node,
-    };
-    return slurm_translate_count(request, setting, fields[setting->option->field], err);
-}
-
 static bool says_how_to_use_threads(const struct slurm_job_options *options)
 {
     return slurm_option_given(options, SLURM_OPT_HINT) ||
@@ -40,8 +27,7 @@ static enum err_code read_layout(const char *text, int64_t counts[3], struct err
     return ERR_NONE;
 }
 
-static enum err_code set_layout(struct slurm_request *request, const struct slurm_setting *setting,
-                                struct err *err)
+SLURM_TRANSLATOR(slurm_set_node_layout)
 {
     int64_t counts[3] = {0};
     TRY(read_layout(setting->value, counts, err));
@@ -75,14 +61,8 @@ static enum err_code imply_tasks(struct slurm_request *request, struct err *err)
     return ERR_NONE;
 }
 
-enum err_code slurm_translate_sockets(struct slurm_request *request, struct err *err)
+enum err_code slurm_settle_sockets(struct slurm_request *request, struct err *err)
 {
-    static const struct slurm_translation translations[] = {
-        {SLURM_OPT_NODE_LAYOUT, set_layout},      {SLURM_OPT_SOCKETS_PER_NODE, set_count},
-        {SLURM_OPT_CORES_PER_SOCKET, set_count},  {SLURM_OPT_NTASKS_PER_CORE, set_count},
-        {SLURM_OPT_NTASKS_PER_SOCKET, set_count},
-    };
-    TRY(slurm_translate(request, translations, COUNT_OF(translations), err));
     Chunk *chunk = slurm_request_chunk(request);
     /* A task of several CPUs fills its cores already. */
     if (chunk->tasks_per_core == 1 && chunk->cpus_per_task <= 1 &&

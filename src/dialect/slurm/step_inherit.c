@@ -4,9 +4,8 @@
 
 #include "base/number.h"
 #include "dialect/slurm/environment.h"
-#include "dialect/slurm/option_reach.h"
+#include "dialect/slurm/option_rows.h"
 #include "dialect/slurm/step_request.h"
-#include "dialect/slurm/translate.h"
 
 static const enum slurm_option gpu_counts[] = {SLURM_OPT_GPUS, SLURM_OPT_GPUS_PER_NODE,
                                                SLURM_OPT_GPUS_PER_TASK, SLURM_OPT_GRES};
@@ -94,7 +93,7 @@ static void notice_job_options(struct slurm_job_options *options, uint64_t job_i
 {
     for (size_t i = 0; i < SLURM_OPT_COUNT; i++) {
         struct slurm_setting *setting = &options->settings[i];
-        if (!setting->layer || !slurm_option_reach[i].not_of_steps)
+        if (!setting->layer || !slurm_option_rows[i].not_of_steps)
             continue;
         if (is_typed(options, i))
             slurm_add_notice(options,
@@ -105,19 +104,18 @@ static void notice_job_options(struct slurm_job_options *options, uint64_t job_i
     }
 }
 
-static enum err_code set_job_id(struct slurm_request *request, const struct slurm_setting *setting,
-                                struct err *err)
+SLURM_TRANSLATOR(slurm_set_job_id)
 {
     int64_t id = 0;
     TRY(number_parse(setting->value, 1, INT64_MAX, &id, err));
-    ((struct slurm_step_request *)request)->job_id = (uint64_t)id;
+    slurm_step_of(request)->job_id = (uint64_t)id;
     return ERR_NONE;
 }
 
 enum err_code slurm_find_step_job(struct slurm_step_request *request, struct err *err)
 {
     struct slurm_job_options *options = request->job.options;
-    TRY(slurm_translate(&request->job, &(struct slurm_translation){SLURM_OPT_JOB_ID, set_job_id}, 1,
+    TRY(slurm_translate(&request->job, SLURM_OPT_JOB_ID, (struct slurm_meaning){slurm_set_job_id},
                         err));
     if (slurm_option_given(options, SLURM_OPT_TEST_ONLY))
         request->job_id = 0;

@@ -5,18 +5,12 @@
 #include "base/hostlist.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "dialect/slurm/option_rows.h"
 #include "dialect/slurm/placing.h"
-#include "dialect/slurm/translate.h"
 #include "model/limits.h"
 #include "model/wire.h"
 
-static struct slurm_step_request *whole(struct slurm_request *request)
-{
-    return (struct slurm_step_request *)request;
-}
-
-static enum err_code set_distribution(struct slurm_request *request,
-                                      const struct slurm_setting *setting, struct err *err)
+SLURM_TRANSLATOR(slurm_set_distribution)
 {
     struct slurm_distribution distribution;
     TRY(slurm_parse_distribution(setting->value, &distribution, err));
@@ -27,65 +21,58 @@ static enum err_code set_distribution(struct slurm_request *request,
             return err_set(err, ERR_INVALID, "plane needs a size, as in plane=4");
         TRY(number_parse(inherited, 1, LIMIT_COUNT, &size, err));
     }
-    whole(request)->step->distribution = distribution.over_nodes;
-    whole(request)->step->plane_size = (uint32_t)size;
+    slurm_step_of(request)->step->distribution = distribution.over_nodes;
+    slurm_step_of(request)->step->plane_size = (uint32_t)size;
     return ERR_NONE;
 }
 
-static enum err_code set_first_node(struct slurm_request *request,
-                                    const struct slurm_setting *setting, struct err *err)
+SLURM_TRANSLATOR(slurm_set_first_node)
 {
     int64_t position = 0;
     TRY(number_parse(setting->value, 0, LIMIT_COUNT, &position, err));
     if (slurm_option_given(request->options, SLURM_OPT_NODELIST) ||
         slurm_option_given(request->options, SLURM_OPT_EXCLUDE))
         return err_set(err, ERR_INVALID, "it cannot go with --nodelist or --exclude");
-    if (whole(request)->job_id)
-        whole(request)->step->first_node = (uint32_t)position;
+    if (slurm_step_of(request)->job_id)
+        slurm_step_of(request)->step->first_node = (uint32_t)position;
     else
         slurm_add_notice(request->options, "--relative is ignored: it is for a step inside a job");
     return ERR_NONE;
 }
 
-static enum err_code set_cpu_binding(struct slurm_request *request,
-                                     const struct slurm_setting *setting, struct err *err)
+SLURM_TRANSLATOR(slurm_set_cpu_binding)
 {
     return slurm_parse_cpu_binding(setting->value, request->options->arena,
-                                   &whole(request)->plan->cpu_binding, err);
+                                   &slurm_step_of(request)->plan->cpu_binding, err);
 }
 
-static enum err_code set_gpu_binding(struct slurm_request *request,
-                                     const struct slurm_setting *setting, struct err *err)
+SLURM_TRANSLATOR(slurm_set_gpu_binding)
 {
     return slurm_parse_gpu_binding(setting->value, request->options->arena,
-                                   &whole(request)->plan->gpu_binding, err);
+                                   &slurm_step_of(request)->plan->gpu_binding, err);
 }
 
-static enum err_code set_memory_binding(struct slurm_request *request,
-                                        const struct slurm_setting *setting, struct err *err)
+SLURM_TRANSLATOR(slurm_set_memory_binding)
 {
     return slurm_parse_memory_binding(setting->value, request->options->arena,
-                                      &whole(request)->plan->memory_binding, err);
+                                      &slurm_step_of(request)->plan->memory_binding, err);
 }
 
-static enum err_code set_kill_on_bad_exit(struct slurm_request *request,
-                                          const struct slurm_setting *setting, struct err *err)
+SLURM_TRANSLATOR(slurm_set_kill_on_bad_exit)
 {
     int64_t on = 1;
     if (setting->value && strcasecmp(setting->value, "yes") != 0)
         TRY(number_parse(setting->value, 0, INT32_MAX, &on, err));
-    whole(request)->plan->kill_on_bad_exit = on != 0;
+    slurm_step_of(request)->plan->kill_on_bad_exit = on != 0;
     return ERR_NONE;
 }
 
-static enum err_code set_wait(struct slurm_request *request, const struct slurm_setting *setting,
-                              struct err *err)
+SLURM_TRANSLATOR(slurm_set_wait)
 {
-    return number_parse(setting->value, 0, INT32_MAX, &whole(request)->wait_s, err);
+    return number_parse(setting->value, 0, INT32_MAX, &slurm_step_of(request)->wait_s, err);
 }
 
-static enum err_code set_mpi(struct slurm_request *request, const struct slurm_setting *setting,
-                             struct err *err)
+SLURM_TRANSLATOR(slurm_set_mpi)
 {
     const char *type = setting->value;
     if (strcmp(type, "pmix") != 0 && !text_starts_with(type, "pmix_v") &&
@@ -94,29 +81,23 @@ static enum err_code set_mpi(struct slurm_request *request, const struct slurm_s
         return err_set(err, ERR_INVALID, "Invalid MPI type '%.60s': it may be pmix, pmi2 or none",
                        type);
     }
-    whole(request)->plan->mpi = arena_strdup(request->options->arena, type);
+    slurm_step_of(request)->plan->mpi = arena_strdup(request->options->arena, type);
     return ERR_NONE;
 }
 
-static enum err_code set_task_hook(struct slurm_request *request,
-                                   const struct slurm_setting *setting, UNUSED struct err *err)
+SLURM_TRANSLATOR(slurm_set_task_hook)
 {
-    Plan *plan = whole(request)->plan;
-    bool before = setting->option->field == SLURM_OPT_TASK_PROLOG;
-    if (strcasecmp(setting->value, "none") != 0)
-        *(before ? &plan->task_prolog : &plan->task_epilog) =
-            arena_strdup(request->options->arena, setting->value);
-    return ERR_NONE;
+    return strcasecmp(setting->value, "none") == 0 ? ERR_NONE
+                                                   : slurm_set_text(request, setting, field, err);
 }
 
-static enum err_code set_pty(struct slurm_request *request,
-                             UNUSED const struct slurm_setting *setting, struct err *err)
+SLURM_TRANSLATOR(slurm_set_pty)
 {
     static const enum slurm_option streams[] = {SLURM_OPT_INPUT, SLURM_OPT_OUTPUT, SLURM_OPT_ERROR};
     for (size_t i = 0; i < COUNT_OF(streams); i++)
         if (request->options->settings[streams[i]].layer == SLURM_FROM_COMMAND_LINE)
             return err_set(err, ERR_INVALID, "it cannot go with --input, --output or --error");
-    whole(request)->plan->pty = true;
+    slurm_step_of(request)->plan->pty = true;
     return ERR_NONE;
 }
 
@@ -136,20 +117,6 @@ enum err_code slurm_read_x11(const struct slurm_job_options *options, X11Nodes *
         return err_set(err, ERR_INVALID, "--x11: '%.60s' is not all, first or last", which);
     return ERR_NONE;
 }
-
-static const struct slurm_translation translations[] = {
-    {SLURM_OPT_CPU_BIND, set_cpu_binding},
-    {SLURM_OPT_DISTRIBUTION, set_distribution},
-    {SLURM_OPT_GPU_BIND, set_gpu_binding},
-    {SLURM_OPT_KILL_ON_BAD_EXIT, set_kill_on_bad_exit},
-    {SLURM_OPT_MEM_BIND, set_memory_binding},
-    {SLURM_OPT_MPI, set_mpi},
-    {SLURM_OPT_PTY, set_pty},
-    {SLURM_OPT_RELATIVE, set_first_node},
-    {SLURM_OPT_TASK_EPILOG, set_task_hook},
-    {SLURM_OPT_TASK_PROLOG, set_task_hook},
-    {SLURM_OPT_WAIT_FOR_TASKS, set_wait},
-};
 
 static uint32_t most_mentions(char **names, size_t count)
 {
@@ -251,13 +218,11 @@ enum err_code slurm_build_step(struct slurm_step_request *request, struct err *e
     plan->software_stack = asked->batch->software_stack;
     plan->limits = asked->batch->limits;
     plan->n_limits = asked->batch->n_limits;
-    plan->label = slurm_option_given(options, SLURM_OPT_LABEL);
-    plan->unbuffered = slurm_option_given(options, SLURM_OPT_UNBUFFERED);
 
     StepRequest *step = request->step = wire_new(options->arena, &step_request__descriptor);
     step->name = asked->name;
-    step->overcommit = slurm_option_given(options, SLURM_OPT_OVERCOMMIT);
-    TRY(slurm_translate(&request->job, translations, COUNT_OF(translations), err));
+    for (enum slurm_option option = 0; option < SLURM_OPT_COUNT; option++)
+        TRY(slurm_translate(&request->job, option, slurm_option_rows[option].step, err));
     if (request->job_id) {
         step->chunk = wire_copy(options->arena, slurm_request_chunk(&request->job));
         describe_step_of_job(request);

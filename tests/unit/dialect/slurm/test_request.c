@@ -1,3 +1,5 @@
+#include "dialect/slurm/command_options.h"
+#include "model/limits.h"
 #include "unit.h"
 
 #include <signal.h>
@@ -7,20 +9,21 @@
 #include "dialect/slurm/request.h"
 
 /* What a script with this one directive asks for. */
-static Submit *build(struct arena *arena, const struct option_table *table, const char *directive)
+static Submit *build(struct arena *arena, const char *directive)
 {
     AUTO_BUF struct buf script = {0};
     buf_printf(&script, "#!/bin/sh\n#SBATCH %s\n", directive);
     struct slurm_job_options options = {.arena = arena};
     struct slurm_request request = {.options = &options, .now_ms = 1000, .folder = "/here"};
-    assert_succeeds(slurm_read_directives(&script, "s", table, &options, &err));
+    struct option_table table = slurm_command_table(SLURM_SBATCH, &(struct option_table){0}, arena);
+    assert_succeeds(slurm_read_directives(&script, "s", &table, &options, &err));
     assert_succeeds(slurm_build_request(&request, &err));
     return request.submit;
 }
 
 static Chunk *build_chunk(struct arena *arena, const char *directive)
 {
-    return build(arena, &slurm_job_rows, directive)->request->resources->chunks[0];
+    return build(arena, directive)->request->resources->chunks[0];
 }
 
 TEST(shapes)
@@ -55,9 +58,8 @@ TEST(gpus_keep_their_basis)
 TEST(the_rest_of_a_request)
 {
     AUTO_ARENA struct arena arena = {0};
-    JobRequest *job = build(&arena, &slurm_job_rows,
-                            "-D ./sub -o none --signal=B:usr2@9 --nice -b now+2 -w n2,n1,n2")
-                          ->request;
+    JobRequest *job =
+        build(&arena, "-D ./sub -o none --signal=B:usr2@9 --nice -b now+2 -w n2,n1,n2")->request;
     assert_string_equal(job->batch->work_folder, "/here/sub");
     assert_string_equal(job->batch->output, "/dev/null");
     assert_true(job->batch->warning->to_script && job->batch->warning->signal == SIGUSR2);
@@ -65,13 +67,44 @@ TEST(the_rest_of_a_request)
     assert_true(job->nice == 100 && job->begin_ms == 3000);
     assert_string_equal(job->resources->required_nodes, "n[1-2]");
 
-    WarningSignal *warning =
-        build(&arena, &slurm_job_rows, "--signal=BUS")->request->batch->warning;
+    WarningSignal *warning = build(&arena, "--signal=BUS")->request->batch->warning;
     assert_true(!warning->to_script && warning->signal == SIGBUS && warning->seconds_before == 60);
 
-    Submit *array = build(&arena, &slurm_batch_rows, "-a [1-9:2%3] --requeue --no-requeue");
+    Submit *array = build(&arena, "-a [1-9:2%3] --requeue --no-requeue");
     assert_string_equal(array->array_tasks, "1-9:2");
     assert_true(array->array_throttle == 3 && array->request->no_requeue);
+}
+
+static enum err_code read_mail_types(struct slurm_job_options *options, const char *value,
+                                     size_t lines)
+{
+    struct option_table table =
+        slurm_command_table(SLURM_SBATCH, &(struct option_table){0}, options->arena);
+    int first = 0;
+    options->layer = SLURM_FROM_COMMAND_LINE;
+    TRY(options_parse(&table, 2, (char *[]){"sbatch", "--mail-type=END", NULL}, options, &first,
+                      &err));
+    AUTO_BUF struct buf script = {0};
+    buf_add_text(&script, "#SBATCH --mail-type=ALL\n");
+    for (size_t i = 0; i < lines; i++)
+        buf_printf(&script, "#SBATCH --mail-type=%s\n", value);
+    return slurm_read_directives(&script, "s", &table, options, &err);
+}
+
+TEST(a_list_has_the_scripts_items_in_order_and_then_the_command_lines)
+{
+    AUTO_ARENA struct arena arena = {0};
+    struct slurm_job_options options = {&arena};
+    assert_succeeds(read_mail_types(&options, "NONE", 1));
+    assert_string_equal(slurm_option_value(&options, SLURM_OPT_MAIL_TYPE), "ALL,NONE,END");
+}
+
+TEST(a_list_that_is_mentioned_without_end_is_refused_early)
+{
+    AUTO_ARENA struct arena arena = {0};
+    struct slurm_job_options options = {&arena};
+    assert_int_equal(read_mail_types(&options, "BEGIN", 10000), ERR_TOO_BIG);
+    assert_in_range(arena.used, 1, 2 * LIMIT_REQUEST_BYTES);
 }
 
 TEST(export_lists)
