@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "dialect/pbs/request.h"
+#include "dialect/sge/options.h"
 
 /* Whether `list`, whose words each have a blank on either side, has the first `length` bytes. */
 static bool lists(const char *list, const char *word, size_t length)
@@ -97,29 +99,44 @@ static unsigned of_job(const char *word)
                                                                               : Q_GRID_ENGINE;
 }
 
+static bool is_letter_of_grid_engine(char letter)
+{
+    return sge_has_option((char[]){letter, '\0'});
+}
+
+/* Whether the word is a bundle of PBS's switches, one of which Grid Engine lacks. */
+static bool has_switch_of_pbs(const char *word)
+{
+    bool has_own = false;
+    while (*++word) {
+        const struct pbs_name *option = pbs_find_letter(*word);
+        if (!option || option->value)
+            return false;
+        has_own |= !is_letter_of_grid_engine(*word);
+    }
+    return has_own;
+}
+
 /* Leaves *words at the first operand, unless the dialect is settled before that. */
 static struct q_evidence of_job_options(char *const **words, bool hold_has_value)
 {
-    static const char of_grid_engine[] =
-        " -@ -ac -ar -binding -ckpt -clear -cwd -dc -display -dl -hard -help -hold_jid "
-        "-hold_jid_ad "
-        "-inherit -js -jsv -masterq -notify -now -ot -pe -pty -sc -shell -soft -sync -tc -terse "
-        "-verbose -verify -wd ";
     struct q_evidence evidence = {Q_ANY};
     for (; **words && ***words == '-' && (**words)[1] && !is_settled(&evidence); ++*words) {
         const char *word = **words;
         const char *value = (*words)[1];
-        if (is_among(of_grid_engine, word))
+        const struct pbs_name *of_pbs = pbs_find_letter(word[1]);
+        bool takes_value = of_pbs && of_pbs->value;
+        if ((word[2] || !of_pbs) && sge_has_option(word + 1))
             narrow(&evidence, Q_GRID_ENGINE);
         else if (hold_has_value && strcmp(word, "-h") == 0 && value)
             ++*words;
         else if (is_among(" --help --version ", word))
             evidence.asks_for_help = true;
-        else if (is_one_of(word[1], "aAbcCeijlmMNopPqrRStuvw") && (word[2] || (value && ++*words)))
-            narrow(&evidence, of_value(word[1], word[2] ? word + 2 : value, &evidence));
-        else if (strcmp(word, "--") == 0 || is_one_of(word[1], "dDFJkKLTW") ||
-                 (strpbrk(word, "fGInxXz") && !word[1 + strspn(word + 1, "fGhInVxXz")]))
+        else if (strcmp(word, "--") == 0 || has_switch_of_pbs(word) ||
+                 (takes_value && !is_letter_of_grid_engine(word[1])))
             narrow(&evidence, Q_PBS);
+        else if (takes_value && (word[2] || (value && ++*words)))
+            narrow(&evidence, of_value(word[1], word[2] ? word + 2 : value, &evidence));
     }
     return evidence;
 }

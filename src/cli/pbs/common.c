@@ -16,7 +16,7 @@
 static void catalogue_names(const char *section, const struct pbs_names *names)
 {
     for (size_t i = 0; i < names->count; i++)
-        if (names->rows[i].help)
+        if (!names->rows[i].letter)
             catalogue_add(section, names->rows[i].name, names->rows[i].support,
                           names->rows[i].help);
 }
@@ -27,7 +27,7 @@ bool pbs_answer_questions(const struct q_command *command, const struct pbs_synt
     if (common.help) {
         printf("usage: %s %s\n", program_invocation_short_name, syntax->synopsis);
         options_print_help(syntax->table, stdout);
-        if (catalogue_is_wanted() && syntax->table == &pbs_job_options) {
+        if (catalogue_is_wanted() && syntax->describes_job) {
             catalogue_names("Resources of -l", &pbs_resource_names);
             catalogue_names("Attributes of -W", &pbs_attribute_names);
         }

@@ -22,6 +22,7 @@ struct pbs_syntax {
     const struct option_table *table;
     const char *synopsis;
     bool needs_operand;
+    bool describes_job; /* so it has the resources of -l and the attributes of -W */
 };
 
 /* Reads the options into `settings`, of which `common` is a member, and gives the NULL-ended

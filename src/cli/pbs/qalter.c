@@ -11,8 +11,6 @@
 #include "dialect/pbs/request.h"
 #include "model/wire.h"
 
-static const struct pbs_syntax syntax = {&pbs_job_options, "OPTION... JOB..."};
-
 struct change {
     struct arena *arena;
     const Job *job;
@@ -224,6 +222,7 @@ static void spell_out_hold(struct q_command *command)
 int pbs_qalter(struct q_command *command)
 {
     struct pbs_options typed = {{&command->arena}};
+    const struct pbs_syntax syntax = {&typed.table, "OPTION... JOB...", .describes_job = true};
     struct err err;
     spell_out_hold(command);
     if (pbs_read_command_line(&typed, command->argc, command->argv, &err))

@@ -23,8 +23,7 @@
 #include "model/limits.h"
 #include "model/wire.h"
 
-static const struct pbs_syntax syntax = {&pbs_job_options,
-                                         "[OPTION]... [SCRIPT | -- COMMAND [ARGUMENT]...]"};
+#define SYNOPSIS "[OPTION]... [SCRIPT | -- COMMAND [ARGUMENT]...]"
 
 struct qsub {
     struct q_command *command;
@@ -261,6 +260,7 @@ int pbs_qsub(struct q_command *command)
 {
     struct qsub qsub = {command, {{&command->arena}}};
     struct pbs_options *options = &qsub.options;
+    const struct pbs_syntax syntax = {&options->table, SYNOPSIS, .describes_job = true};
     struct err err;
     if (pbs_read_command_line(options, command->argc, command->argv, &err) ||
         check_operands(options, &err))

@@ -9,42 +9,6 @@
 #include "dialect/pbs/values.h"
 #include "model/limits.h"
 
-/* The attribute that each letter sets. */
-static const char *const attributes[128] = {
-    ['a'] = "Execution_Time",
-    ['A'] = "Account_Name",
-    ['c'] = "Checkpoint",
-    ['C'] = "prefix",
-    ['d'] = "init_work_dir",
-    ['e'] = "Error_Path",
-    ['F'] = "job_arguments",
-    ['h'] = "Hold_Types",
-    ['I'] = "interactive",
-    ['j'] = "Join_Path",
-    ['J'] = "array_indices_submitted",
-    ['k'] = "Keep_Files",
-    ['L'] = "Resource_Request_2",
-    ['m'] = "Mail_Points",
-    ['M'] = "Mail_Users",
-    ['n'] = "node_exclusive",
-    ['N'] = "Job_Name",
-    ['o'] = "Output_Path",
-    ['p'] = "Priority",
-    ['P'] = "project",
-    ['q'] = "queue",
-    ['r'] = "Rerunable",
-    ['R'] = "Remove_Files",
-    ['S'] = "Shell_Path_List",
-    ['t'] = "job_array_request",
-    ['u'] = "User_List",
-    ['v'] = "Variable_List",
-    ['V'] = "all_variables",
-    ['w'] = "work_dir",
-    ['x'] = "run_script",
-    ['X'] = "forward_x11",
-    ['z'] = "quiet",
-};
-
 static struct pbs_setting *find(const struct pbs_options *options, const char *name)
 {
     for (size_t i = 0; i < options->count; i++)
@@ -77,8 +41,7 @@ static enum err_code record(struct pbs_options *options, char letter, const char
 {
     struct arena *arena = options->notices.arena;
     struct pbs_setting setting = {name, value, options->layer, options->line, letter};
-    bool adds_up = letter == 'v' || strcmp(name, "x") == 0 || text_starts_with(name, "stage");
-    struct pbs_setting *earlier = adds_up ? NULL : find(options, name);
+    struct pbs_setting *earlier = pbs_traits_of(name) & PBS_ADDS_UP ? NULL : find(options, name);
     if (earlier && letter == 'L' && earlier->layer == setting.layer)
         setting.value = arena_printf(arena, "%s+%s", earlier->value, value);
     if (earlier && earlier->layer <= setting.layer)
@@ -97,7 +60,7 @@ static enum err_code set(void *options, const struct option_spec *option, const 
                          struct err *err)
 {
     const char *unsaid = option->letter == 'h' ? "u" : "True";
-    return record(options, option->letter, attributes[(size_t)option->letter],
+    return record(options, option->letter, pbs_find_letter(option->letter)->name,
                   value ? value : unsaid, err);
 }
 
@@ -154,58 +117,33 @@ static void notice_ignored(void *settings, const char *text)
 
 #define AT(member) offsetof(struct pbs_options, member)
 
-static const struct option_spec rows[] = {
-    {NULL, 'a', "TIME", set, 0, "start no sooner than [[[[CC]YY]MM]DD]hhmm[.SS]"},
-    {NULL, 'A', "ACCOUNT", set, 0, "the account to charge"},
-    {NULL, 'b', "SECONDS", .help = "qsub waits a minute for the controller",
-     .support = OPTION_IGNORED},
-    {NULL, 'c', "WHEN", set, 0, "n, as jobs are not checkpointed; any other value is ignored"},
-    {NULL, 'C', "PREFIX", set, 0, "what directives start with, in place of #PBS"},
-    {NULL, 'd', "FOLDER", set, 0, "start there, and not at home (Torque)"},
-    {NULL, 'D', "FOLDER", .help = "a job cannot have a root directory of its own",
-     .support = OPTION_REFUSED},
-    {NULL, 'e', "PATH", set, 0, "the file or folder for standard error"},
-    {NULL, 'f', .help = "qsub leaves no process behind, and a job that loses a node is requeued",
-     .support = OPTION_IGNORED},
-    {NULL, 'F', "ARGUMENTS", set, 0, "the script's arguments (Torque)"},
-    {NULL, 'G', .help = "it is for Windows", .support = OPTION_REFUSED},
-    {NULL, 'h', NULL, set, 0, "hold the job"},
-    {NULL, 'i', "COUNT", .help = "an array's waiting tasks cost nothing",
-     .support = OPTION_IGNORED},
-    {NULL, 'I', NULL, set, 0, "give a shell on the job's first node"},
-    {NULL, 'j', "oe|eo|n", set, 0, "join the streams into the output file, or the error file"},
-    {NULL, 'J', "X-Y[:Z][%MOST]", set, 0, "an array (Pro)"},
-    {NULL, 'k', "STREAMS", set, 0, "keep o and e in the home folder; with d, at their own paths"},
-    {NULL, 'K', "SECONDS", .help = "SIGKILL comes 30 seconds after SIGTERM",
-     .support = OPTION_IGNORED},
-    {NULL, 'l', "NAME=VALUE,...", set_each, 0, "resources: nodes, select, place, walltime, mem..."},
-    {NULL, 'L', "tasks=N:...", set, 0, "tasks, with lprocs, memory and gpus for each (Torque)"},
-    {NULL, 'm', "EVENTS", set, 0, "mail on abort, begin, end or failure, or n for never"},
-    {NULL, 'M', "ADDRESSES", set, 0, "where mail goes"},
-    {NULL, 'n', NULL, set, 0, "have whole nodes (Torque)"},
-    {NULL, 'N', "NAME", set, 0, "the job's name"},
-    {NULL, 'o', "PATH", set, 0, "the file or folder for standard output"},
-    {NULL, 'p', "PRIORITY", set, 0, "below 0, go behind other jobs"},
-    {NULL, 'P', "PROJECT", set, 0, "the account to charge, unless -A gives one"},
-    {NULL, 'q', "QUEUE[@SERVER]", set, 0, "the partition"},
-    {NULL, 'r', "y|n", set, 0, "whether the job may be run again"},
-    {NULL, 'R', "o|e|oe", set, 0, "remove these files if the job succeeds (Pro)"},
-    {NULL, 'S', "SHELL", set, 0, "the program that reads the script"},
-    {NULL, 't', "TASKS[%MOST]", set, 0, "an array, as in 1,10,50-100%5 (Torque)"},
-    {NULL, 'T', "NAME", .help = "prologs are the site's", .support = OPTION_REFUSED},
-    {NULL, 'u', "USER", set, 0, "the user to run as, who must be the submitter"},
-    {NULL, 'v', "NAME[=VALUE],...", set, 0, "pass these variables"},
-    {NULL, 'V', NULL, set, 0, "pass all variables"},
-    {NULL, 'w', "FOLDER", set, 0, "the value of PBS_O_WORKDIR (Torque)"},
-    {NULL, 'W', "NAME=VALUE,...", set_each, 0, "depend, block, group_list, umask, sandbox..."},
-    {NULL, 'x', NULL, set, 0, "with -I, run the operand in place of a shell (Torque)"},
-    {NULL, 'X', NULL, set, 0, "with -I, forward your display"},
-    {NULL, 'z', NULL, set, 0, "do not print the job's id"},
-    {"help", 0, NULL, option_set_flag, AT(wants_help), "show this help"},
-    {"version", 0, NULL, option_set_flag, AT(wants_version), "show the version"},
-};
+static struct option_table make_table(struct arena *arena)
+{
+    static const struct option_spec words[] = {
+        {"help", 0, NULL, option_set_flag, AT(wants_help), "show this help"},
+        {"version", 0, NULL, option_set_flag, AT(wants_version), "show the version"},
+    };
+    struct option_spec *rows =
+        arena_alloc(arena, (pbs_attribute_names.count + COUNT_OF(words)) * sizeof *rows);
+    size_t count = 0;
+    for (size_t i = 0; i < pbs_attribute_names.count; i++) {
+        const struct pbs_name *row = &pbs_attribute_names.rows[i];
+        option_fn *apply = row->name ? set : row->support ? NULL : set_each;
+        if (row->letter)
+            rows[count++] = (struct option_spec){NULL,  row->letter,       row->value,
+                                                 apply, .help = row->help, .support = row->support};
+    }
+    memcpy(rows + count, words, sizeof words);
+    return (struct option_table){rows, count + COUNT_OF(words), .on_ignored = notice_ignored};
+}
 
-const struct option_table pbs_job_options = {rows, COUNT_OF(rows), .on_ignored = notice_ignored};
+static enum err_code parse(struct pbs_options *options, char **words, size_t count, int *first,
+                           struct err *err)
+{
+    if (!options->table.count)
+        options->table = make_table(options->notices.arena);
+    return options_parse(&options->table, (int)count, words, options, first, err);
+}
 
 /* In `-v a=1, b=2` the list goes on after the blank. The copy is NULL-ended. */
 static char **join_lists(char **words, size_t *count, struct arena *arena)
@@ -236,7 +174,7 @@ enum err_code pbs_read_command_line(struct pbs_options *options, int argc, char 
     char **words = join_lists(argv, &count, options->notices.arena);
     options->layer = PBS_FROM_COMMAND_LINE;
     int first = 0;
-    TRY(options_parse(&pbs_job_options, (int)count, words, options, &first, err));
+    TRY(parse(options, words, count, &first, err));
     options->operands = words + first;
     options->operand_count = count - (size_t)first;
     return ERR_NONE;
@@ -249,7 +187,7 @@ static enum err_code obey(void *context, const char *where, char **words, size_t
     options->line = where;
     words = join_lists(words, &count, options->notices.arena);
     int first = 0;
-    TRY(options_parse(&pbs_job_options, (int)count, words, options, &first, err));
+    TRY(parse(options, words, count, &first, err));
     if ((size_t)first < count)
         notices_add(
             &options->notices,
@@ -297,19 +235,10 @@ const char *pbs_setting_label(const struct pbs_options *options, const struct pb
 
 Dialect pbs_flavour(const struct pbs_options *options, Dialect otherwise)
 {
-    static char *const of_pro[] = {PBS_RESOURCE "select", PBS_RESOURCE "place", "block", "sandbox",
-                                   "max_run_subjobs"};
-    static char *const of_torque[] = {PBS_RESOURCE "procs", PBS_RESOURCE "feature", "x"};
-    bool pro = options->command;
-    bool torque = false;
-    for (size_t i = 0; i < options->count; i++) {
-        const struct pbs_setting *setting = &options->settings[i];
-        pro |= strchr("JR", setting->letter) ||
-               strings_contain(of_pro, COUNT_OF(of_pro), setting->name);
-        torque |= strchr("dFLntwx", setting->letter) ||
-                  strings_contain(of_torque, COUNT_OF(of_torque), setting->name);
-    }
-    if (pro == torque)
-        return otherwise;
-    return pro ? DIALECT__PBS_PRO : DIALECT__TORQUE;
+    unsigned traits = options->command ? PBS_OF_PRO : 0;
+    for (size_t i = 0; i < options->count; i++)
+        traits |= pbs_traits_of(options->settings[i].name) & (PBS_OF_PRO | PBS_OF_TORQUE);
+    if (traits == PBS_OF_PRO)
+        return DIALECT__PBS_PRO;
+    return traits == PBS_OF_TORQUE ? DIALECT__TORQUE : otherwise;
 }

@@ -34,7 +34,8 @@ struct pbs_options {
     struct notices notices;
     struct pbs_setting *settings;
     size_t count;
-    enum pbs_layer layer; /* the one being read */
+    struct option_table table; /* made at the first reading */
+    enum pbs_layer layer;      /* the one being read */
     const char *line;
     bool wants_help;
     bool wants_version;
@@ -42,8 +43,6 @@ struct pbs_options {
     size_t operand_count;
     char **command; /* NULL-ended, from after "--"; NULL if there is no "--" */
 };
-
-extern const struct option_table pbs_job_options;
 
 MUST_USE enum err_code pbs_read_command_line(struct pbs_options *options, int argc, char **argv,
                                              struct err *err);

@@ -61,12 +61,24 @@ MUST_USE enum err_code pbs_read_memory(struct pbs_request *request,
                                        const struct pbs_setting *setting, const char *text,
                                        uint64_t *mib, struct err *err);
 
+enum pbs_trait {
+    /* The rest of the request does not tell it, so the job keeps its text, for qstat and qalter.
+     * Anyone can list that. Every resource is kept. */
+    PBS_KEPT = 1 << 0,
+    PBS_ADDS_UP = 1 << 1, /* every mention counts */
+    PBS_OF_PRO = 1 << 2,  /* so it shows which PBS the job is written for */
+    PBS_OF_TORQUE = 1 << 3,
+};
+
 /* The row of a table of resources or attributes. */
 struct pbs_name {
-    const char *name;
+    const char *name; /* NULL for an option that sets no attribute of its own */
     pbs_translate_fn *translate;
-    const char *help; /* what it does, or why it is ignored or refused; NULL if it has a letter */
+    const char *help; /* what it does, or why it is ignored or refused */
     enum option_support support;
+    char letter;       /* of its option, if it has one */
+    const char *value; /* of that option, as in base/options.h */
+    unsigned traits;
 };
 
 struct pbs_names {
@@ -74,10 +86,16 @@ struct pbs_names {
     size_t count;
 };
 
-extern const struct pbs_names pbs_attribute_names; /* of -W */
+extern const struct pbs_names pbs_attribute_names; /* of the letters, and of -W */
 extern const struct pbs_names pbs_resource_names;  /* of -l */
 
+/* Both give NULL if there is none. */
 const struct pbs_name *pbs_find_name(const struct pbs_names *names, const char *name);
+const struct pbs_name *pbs_find_letter(char letter);
+
+/* By the name of a setting. */
+unsigned pbs_traits_of(const char *name);
+
 MUST_USE enum err_code pbs_apply_name(struct pbs_request *request, const struct pbs_name *row,
                                       const struct pbs_setting *setting, struct err *err);
 

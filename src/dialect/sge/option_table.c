@@ -255,22 +255,33 @@ static const struct option_spec altering[] = {
     REFUSED("w", "e|w|n|p|v", "`drover why JOB` tells why a job waits"),
 };
 
+enum {
+    INTERACTIVE = 1 << SGE_QRSH | 1 << SGE_QLOGIN
+};
+
+static const struct {
+    struct option_table rows;
+    unsigned commands;
+} parts[] = {
+    {{shared, COUNT_OF(shared)}, ~0U},
+    {{submitting, COUNT_OF(submitting)}, 1 << SGE_QSUB | INTERACTIVE},
+    {{arrays, COUNT_OF(arrays)}, 1 << SGE_QSUB | 1 << SGE_QALTER},
+    {{batch, COUNT_OF(batch)}, 1 << SGE_QSUB},
+    {{interactive, COUNT_OF(interactive)}, INTERACTIVE},
+    {{altering, COUNT_OF(altering)}, 1 << SGE_QALTER},
+};
+
+bool sge_has_option(const char *name)
+{
+    for (size_t p = 0; p < COUNT_OF(parts); p++)
+        for (size_t i = 0; i < parts[p].rows.count; i++)
+            if (strcmp(parts[p].rows.options[i].name, name) == 0)
+                return true;
+    return false;
+}
+
 struct option_table sge_option_table(enum sge_command command, struct arena *arena)
 {
-    enum {
-        INTERACTIVE = 1 << SGE_QRSH | 1 << SGE_QLOGIN
-    };
-    static const struct {
-        struct option_table rows;
-        unsigned commands;
-    } parts[] = {
-        {{shared, COUNT_OF(shared)}, ~0U},
-        {{submitting, COUNT_OF(submitting)}, 1 << SGE_QSUB | INTERACTIVE},
-        {{arrays, COUNT_OF(arrays)}, 1 << SGE_QSUB | 1 << SGE_QALTER},
-        {{batch, COUNT_OF(batch)}, 1 << SGE_QSUB},
-        {{interactive, COUNT_OF(interactive)}, INTERACTIVE},
-        {{altering, COUNT_OF(altering)}, 1 << SGE_QALTER},
-    };
     struct option_spec *rows = NULL;
     size_t count = 0;
     for (size_t p = 0; p < COUNT_OF(parts); p++)

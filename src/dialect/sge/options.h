@@ -100,6 +100,9 @@ struct sge_options {
 /* The rows of a command. They live in the arena. */
 struct option_table sge_option_table(enum sge_command command, struct arena *arena);
 
+/* Whether any of the commands has it. The name has no dash. */
+bool sge_has_option(const char *name);
+
 void sge_options_begin(struct sge_options *options, enum sge_command command, int64_t now_ms,
                        struct arena *arena);
 
