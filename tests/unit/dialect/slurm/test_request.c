@@ -1,12 +1,12 @@
-#include "dialect/slurm/command_options.h"
-#include "model/limits.h"
 #include "unit.h"
 
 #include <signal.h>
 
+#include "dialect/slurm/command_options.h"
 #include "dialect/slurm/directives.h"
 #include "dialect/slurm/export.h"
 #include "dialect/slurm/request.h"
+#include "model/limits.h"
 
 /* What a script with this one directive asks for. */
 static Submit *build(struct arena *arena, const char *directive)
@@ -81,6 +81,7 @@ static enum err_code read_mail_types(struct slurm_job_options *options, const ch
     struct option_table table =
         slurm_command_table(SLURM_SBATCH, &(struct option_table){0}, options->arena);
     int first = 0;
+    struct err err;
     options->layer = SLURM_FROM_COMMAND_LINE;
     TRY(options_parse(&table, 2, (char *[]){"sbatch", "--mail-type=END", NULL}, options, &first,
                       &err));
@@ -138,6 +139,8 @@ int main(void)
         cmocka_unit_test(shapes),
         cmocka_unit_test(gpus_keep_their_basis),
         cmocka_unit_test(the_rest_of_a_request),
+        cmocka_unit_test(a_list_has_the_scripts_items_in_order_and_then_the_command_lines),
+        cmocka_unit_test(a_list_that_is_mentioned_without_end_is_refused_early),
         cmocka_unit_test(export_lists),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
