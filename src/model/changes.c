@@ -35,17 +35,35 @@ static struct bytes pack(struct changes *changes, const void *message)
     return (struct bytes){packed, protobuf_c_message_pack(message, packed)};
 }
 
-static struct change *add_job(struct changes *changes, enum change_kind kind, const Job *job)
+/* FNV-1a, of bytes without the bit that tells the cases of ASCII apart. */
+uint32_t changes_hash_name(const char *name)
 {
-    struct change *change = add(changes, kind);
-    change->job = (struct job_key){
+    uint32_t hash = 2166136261U;
+    for (; *name; name++)
+        hash = (hash ^ ((uint8_t)*name | 0x20U)) * 16777619U;
+    return hash;
+}
+
+struct job_key changes_job_key(const Job *job)
+{
+    return (struct job_key){
         .id = job->id,
         .attempt = job->attempt,
         .uid = job->owner->uid,
         .array_id = job->array ? job->array->id : 0,
         .submit_ms = job->submit_ms,
         .end_ms = job->end_ms,
+        .state = job->state,
+        .account_hash = changes_hash_name(job->request->account),
+        .name_hash = changes_hash_name(job->request->name),
+        .has_dependencies = job->dependencies && job->dependencies->n_terms > 0,
     };
+}
+
+static struct change *add_job(struct changes *changes, enum change_kind kind, const Job *job)
+{
+    struct change *change = add(changes, kind);
+    change->job = changes_job_key(job);
     return change;
 }
 

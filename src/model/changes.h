@@ -78,7 +78,18 @@ struct job_key {
     uint64_t array_id;
     int64_t submit_ms;
     int64_t end_ms; /* 0 until it ends */
+
+    /* Backups and archives leave these out. */
+    JobState state;
+    uint32_t account_hash;
+    uint32_t name_hash;
+    bool has_dependencies;
 };
+
+struct job_key changes_job_key(const Job *job);
+
+/* The same in any case. It is stored, so it never changes. */
+uint32_t changes_hash_name(const char *name);
 
 struct change {
     enum change_kind kind;
