@@ -1,4 +1,4 @@
-// For bench/portal.
+// For bench/portal and bench/sweep.
 import type { Visit } from "./harness";
 
 /** Seconds from asking for everyone's jobs until their rows are drawn, with nothing cached. */
@@ -22,4 +22,34 @@ export async function timeJobList({
     await fresh.context().close();
   }
   return seconds;
+}
+
+/** Until a page shows the text that is wanted, with nothing cached and nothing still loading. */
+export async function timePage({
+  page,
+  facts,
+}: Visit<{ token: string; address: string; wanted: string }>) {
+  const context = page.context();
+  const origin = new URL((await context.request.get("/api/v1/health")).url()).origin;
+  await context.request.post("/api/v1/session", {
+    data: { token: facts.token },
+    headers: { Origin: origin },
+  });
+  const tools = await context.newCDPSession(page);
+  await tools.send("Performance.enable", { timeDomain: "threadTicks" });
+  await page.goto(facts.address, { waitUntil: "commit" });
+  const drawn = await page.waitForFunction(
+    (wanted) =>
+      !document.querySelector("main .loading") &&
+      new RegExp(wanted).test(document.querySelector("main")?.innerText ?? "") &&
+      performance.now(),
+    facts.wanted,
+    { timeout: 30_000, polling: 20 },
+  );
+  const { metrics } = await tools.send("Performance.getMetrics");
+  return {
+    text: await page.innerText("main"),
+    wallMs: Number(await drawn.jsonValue()),
+    cpuMs: (metrics.find(({ name }) => name === "TaskDuration")?.value ?? NaN) * 1000,
+  };
 }
