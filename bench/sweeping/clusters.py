@@ -10,6 +10,7 @@ from pathlib import Path
 
 from sweeping.case import Failure
 from sweeping.drivers import Portal
+from sweeping.inputs import FIRST_UID, USERS_PER_ACCOUNT
 from sweeping.queues import Queue
 from sweeping.setting import Setting
 
@@ -29,16 +30,27 @@ class Cluster(Setting):
 
 
 class Busy(Cluster, Queue):
-    past_user = "u0"
+    past_user = "daemon"  # the busiest in history, and the only one that this machine knows
 
     def start(self) -> None:
         self.bring_up(self.inputs.site)
-        self.run(f"drover import sacct {self.inputs.sacct_log}")
+        self.stop()
+        self.make_history()
+        self.bring_up(self.inputs.site)
         self.run(f"drover inventory import {self.inputs.hardware}")
         self.close_gate()
         shapes = list(self.shapes())
         with ThreadPoolExecutor(SUBMITTERS) as pool:
             list(pool.map(self.submit_all, (shapes[i::SUBMITTERS] for i in range(SUBMITTERS))))
+
+    def make_history(self) -> None:
+        inputs = self.inputs
+        members = inputs.write("members", [f"{self.past_user} 1 1 a0", *(
+            f"u{user} {FIRST_UID + user} {FIRST_UID + user} a{user // USERS_PER_ACCOUNT}"
+            for user in range(inputs.users))])
+        self.run(f"drover-bench-history --jobs {inputs.size.history} --seed {inputs.seed} "
+                 f"--members {members} --nodes {inputs.all_nodes} --partitions guest "
+                 f"{self.folder}/cluster/store")
 
     def submit_all(self, shapes: list[str]) -> None:
         assert self.portal
@@ -72,7 +84,7 @@ class Storage(Cluster):
         for name in ("home", "scratch", "slow"):
             (top / name).mkdir()
         self.bring_up(self.inputs.write_site("storage.yaml", {
-            "cluster": "sweep", "containment": "process",
+            "cluster": "sweep", "containment": "process", "mail": {"program": "/bin/true"},
             "portal": {"requests_per_second": 1_000_000},
             "nodes": [{"names": "n1", "cpus": 4, "memory": "4G"}],
             "filesystems": [
@@ -84,7 +96,7 @@ class Storage(Cluster):
                     "exemptions": [{"path": f"{top}/scratch/kept", "reason": "wanted",
                                     "until": self.inputs.next_year[:10]}]}},
                 {"name": "slow", "path": f"{top}/slow", "scan": "none",
-                 "purge": purge | {"after": "86401s", "notice": "1d"}}]}))
+                 "purge": purge | {"notice": "1d"}}]}))
         for name in ("home", "scratch", "slow"):
             self.run(f"drover fs init {name}")
 

@@ -8,6 +8,8 @@ from pathlib import Path
 from sweeping.cases import LEFT_OUT, TABLES
 from sweeping.drivers import REPOSITORY
 
+PATH_OR_METHOD = re.compile(r"^  ['\"]?/api/v1/(\S+?)['\"]?:|^    (get|put|post|patch|delete):",
+                            re.MULTILINE)
 WITH_VERBS = re.compile(r"^Usage: drover \w+ (\[VERB\]|COMMAND)", re.MULTILINE)
 
 
@@ -38,8 +40,7 @@ def commands(programs: Path) -> Iterator[str]:
 def routes() -> Iterator[str]:
     for fragment in (REPOSITORY / "src/portal/openapi").glob("*.yaml"):
         path = ""
-        for found in re.finditer(r"^  ['\"]?/api/v1/(\S+?)['\"]?:|^    (get|put|post|patch|delete):",
-                                 fragment.read_text(), re.MULTILINE):
+        for found in PATH_OR_METHOD.finditer(fragment.read_text()):
             path = found[1] or path
             if found[2]:
                 yield f"{found[2].upper()} {path}"

@@ -40,7 +40,7 @@ def find_growth(result: Result) -> Iterator[Gap]:
         work = result.case.work
         most = MOST_GROWTH_OF_FIXED_WORK if work is Work.NOTHING else MOST_GROWTH_OF_LINEAR_WORK
         yield Gap(tenfold / (large * most + NOISE_MS),
-                  f"grows from {large:.1f} to {tenfold:.1f} ms, with work that follows {work.value}")
+                  f"grows from {large:.1f} to {tenfold:.1f} ms, and should follow {work.value}")
 
 
 def find_lag(result: Result) -> Iterator[Gap]:

@@ -14,6 +14,8 @@ from sweeping.sizes import Size
 RACK_NODES = 20
 USERS_PER_ACCOUNT = 5
 OWN_ACCOUNTS = 10  # those that the caller is in
+FIRST_UID = 100_000
+POOL_CPUS = 256  # of the machine that the logs come from
 DAY_S = 86400
 NODE_CLASSES: list[dict[str, Any]] = [
     {"cpus": 32, "memory": "128G", "features": ["old"]},
@@ -81,7 +83,7 @@ class Inputs:
         chance, racks = self.chance("site"), list(self.racks())
         return {
             "cluster": "sweep", "containment": "process", "licences": {"gate": 1},
-            "time_zone": "UTC",
+            "time_zone": "UTC", "mail": {"program": "/bin/true"},
             "portal": {"requests_per_second": 1_000_000},
             "hooks": {"reboot": "/bin/true", "power_off": "/bin/true"},
             "baseline": [{"kernel": "1.0"}],
@@ -145,25 +147,21 @@ class Inputs:
         return self.write("accounts.cfg", lines)
 
     def logged(self) -> Iterator[tuple[int, int, int, int, int]]:
-        """Each job's arrival, run, limit, CPUs and user. They keep the open nodes 90% busy."""
+        """Each job's arrival, run, limit, CPUs and user. They keep the pool 90% busy."""
         chance = self.chance("log")
         runs = [(min(int(chance.lognormvariate(7, 1.5)) + 1, DAY_S),
                  chance.choices([1, 4, 16, 32, 128], [8, 4, 3, 3, 1])[0])
                 for _ in range(self.size.logged_jobs)]
-        gap_s = sum(run_s * cpus for run_s, cpus in runs) / len(runs) / (0.9 * self.pool_cpus)
+        gap_s = sum(run_s * cpus for run_s, cpus in runs) / len(runs) / (0.9 * POOL_CPUS)
         arrival = 0.0
         for run_s, cpus in runs:
             arrival += chance.expovariate(1 / gap_s)
             yield (int(arrival), run_s, (run_s * chance.randint(1, 4) // 900 + 1) * 900, cpus,
                    int(self.users * chance.random() ** 3))
 
-    @property
-    def pool_cpus(self) -> int:
-        return 256
-
     @cached_property
     def swf(self) -> Path:
-        return self.write("log.swf", [f"; MaxProcs: {self.pool_cpus}", *(
+        return self.write("log.swf", [f"; MaxProcs: {POOL_CPUS}", *(
             f"{number} {arrival} 0 {run_s} {cpus} -1 -1 {cpus} {limit_s} -1 1 {user + 1} "
             f"{user // USERS_PER_ACCOUNT + 1} -1 1 1 -1 -1"
             for number, (arrival, run_s, limit_s, cpus, user) in enumerate(self.logged(), 1))])
@@ -177,8 +175,9 @@ class Inputs:
             first = chance.randint(1, self.size.nodes - nodes)
             held = f"cpu={cpus},mem={cpus}G,node={nodes}"
             lines.append(
-                f"{number}|{number}|u{user}|{70000 + user}|g|a{user // USERS_PER_ACCOUNT}|guest|"
-                f"normal|{start}|{start}|{start}|{stamp(first_s + arrival + run_s)}|{span(run_s)}|"
+                f"{number}|{number}|u{user}|{FIRST_UID + user}|g|a{user // USERS_PER_ACCOUNT}|"
+                f"guest|normal|{start}|{start}|{start}|{stamp(first_s + arrival + run_s)}|"
+                f"{span(run_s)}|"
                 f"{span(limit_s)}|COMPLETED|0:0|c[{first}-{first + nodes - 1}]|{held}|{held}|past")
         return self.write("sacct.txt", lines)
 

@@ -11,6 +11,7 @@ import re
 import secrets
 import shutil
 import signal
+import subprocess
 import sys
 import tempfile
 import time
@@ -30,6 +31,7 @@ PROGRAMS = Path(os.environ.get("DROVER_BIN", REPOSITORY / "build/bin")).resolve(
 SETTINGS: dict[str, type[Setting]] = {"alone": Setting, "busy": clusters.Busy,
                                       "storage": clusters.Storage}
 PEERS: dict[str, type[Setting]] = {"slurm": peers.Slurm, "sge": peers.GridEngine}
+HISTORY_MAKER = "drover-bench-history"
 SIZES = [size.name for size in three_sizes(1)]
 
 
@@ -116,6 +118,9 @@ def main() -> int:
         print(*(result.name for result in results), sep="\n")
         print(*(f"left out: {name}: {why}" for name, why in LEFT_OUT.items()), sep="\n")
         return 0
+    is_busy = any(result.table.setting == "busy" for result in results)
+    if is_busy and not (PROGRAMS / HISTORY_MAKER).exists():
+        subprocess.run(["cmake", "--build", PROGRAMS.parent, "--target", HISTORY_MAKER], check=True)
     print(f"Seed {options.seed}")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the clusters are stopped
     try:

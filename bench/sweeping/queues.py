@@ -68,4 +68,5 @@ class Queue(Setting):
 
     def in_job(self) -> str:
         """The start of a command line that runs as if within the running job."""
-        return f"env SLURM_JOB_ID={self.running} PBS_JOBID={self.running} JOB_ID={self.running}"
+        return (f"env SLURM_JOB_ID={self.running} PBS_JOBID={self.running} "
+                f"SLURMD_NODENAME={self.busy_node}")

@@ -29,22 +29,16 @@ export async function timePage({
   page,
   facts,
 }: Visit<{ token: string; address: string; wanted: string }>) {
-  const context = page.context();
-  const origin = new URL((await context.request.get("/api/v1/health")).url()).origin;
-  await context.request.post("/api/v1/session", {
-    data: { token: facts.token },
-    headers: { Origin: origin },
-  });
-  const tools = await context.newCDPSession(page);
+  const tools = await page.context().newCDPSession(page);
   await tools.send("Performance.enable", { timeDomain: "threadTicks" });
-  await page.goto(facts.address, { waitUntil: "commit" });
+  await page.goto(`${facts.address}#token=${facts.token}`, { waitUntil: "commit" });
   const drawn = await page.waitForFunction(
     (wanted) =>
       !document.querySelector("main .loading") &&
       new RegExp(wanted).test(document.querySelector("main")?.innerText ?? "") &&
       performance.now(),
     facts.wanted,
-    { timeout: 30_000, polling: 20 },
+    { timeout: 15_000, polling: 20 },
   );
   const { metrics } = await tools.send("Performance.getMetrics");
   return {

@@ -8,12 +8,14 @@ TABLES = [offline.TABLE, slurm.TABLE, slurm.ACCOUNTING, qcommands.PBS, qcommands
 
 JOINING = "it needs machines that join over TLS, which bench/scale has"
 APP = "its time is that of the app, which is not Drover's"
+ARCHIVED = "entries take a day or more to be archived"
 TERMINAL = "it lasts as long as someone types"
 LEFT_OUT = {
     "drover init": JOINING, "drover token": JOINING, "drover join": JOINING,
     "drover revoke": JOINING,
     "drover demo": "it runs until it is stopped",
     "drover store move": "it needs PostgreSQL; it copies the records that a restore does",
+    "drover store audit": ARCHIVED, "drover store notices": ARCHIVED,
     "drover app run": APP, "POST app-sessions": APP, "GET app-sessions/{id}": APP,
     "POST app-sessions/{id}/ticket": APP, "GET app-sessions/{id}/screen": APP,
     "PAGE /apps/sessions/{id}": APP,

@@ -6,7 +6,7 @@ from sweeping.cases import fleet
 NOTHING = Work.NOTHING
 
 TABLE = Table("pages", "busy", [
-    Case("PAGE /", NOTHING, "gatekeeper"),
+    Case("PAGE /", NOTHING, r"sweep\d|last"),
     Case("PAGE /jobs?whose=all", NOTHING, r"sweep\d"),
     Case("PAGE /jobs/$waiting", Work.JOBS, "gate"),
     Case("PAGE /submit", Work.CONDOS, "Partition"),

@@ -7,6 +7,7 @@ SPARE = "scontrol show job $spare"
 SPARE_RUNNING = "scontrol show job $spare_running"
 RESERVE = ("scontrol create reservation=$fresh StartTime=$next_year Duration=60 Users=root "
            "Nodes=c[1-4]")
+LIST_PIDS = "scontrol listpids $running $busy_node"
 UNRESERVE = "scontrol delete ReservationName=$fresh"
 
 TABLE = Table("slurm", "busy", peer="slurm", cases=[
@@ -91,10 +92,10 @@ TABLE = Table("slurm", "busy", peer="slurm", cases=[
          check="scontrol show node $busy_node", before=("scontrol reboot $busy_node",)),
     Case("scontrol write batch_script $waiting -", NOTHING, "true"),
     Case("scontrol notify $spare_running hello", NOTHING, "RUNNING", check=SPARE_RUNNING),
-    Case("scontrol wait_job $running", NOTHING, r"\A\Z"),
-    Case("scontrol listpids $running", NOTHING, "$running", peer=False),
-    Case("scontrol pidinfo $it", NOTHING, "$running", peer=False,
-         before=("scontrol listpids $running",)),
+    Case("scontrol wait_job $running", NOTHING, "ready|^$$"),
+    Case(LIST_PIDS, NOTHING, "$running", peer=False),
+    Case("$in_job scontrol pidinfo $it", NOTHING, "$running", peer=False,
+         before=(LIST_PIDS,)),
     Case("scontrol completing", NOTHING, r"\A(JobId.*\n)*\Z"),
     Case("scontrol ping", NOTHING, "UP"),
     Case("scontrol reconfigure", Work.JOBS, "UP", check="scontrol ping"),
@@ -108,7 +109,7 @@ ACCOUNTING = Table("accounting", "busy", peer="slurm", cases=[
     Case("sacct -a -X -S $long_ago", Work.HISTORY, Many("$history"), peer=False),
     Case("sacct -a -X -S $last_month -P -o ALL", Work.HISTORY, Many("$jobs"), peer=False),
     Case("sacct -X -S $long_ago -u $past_user", Work.HISTORY, Many("3"), peer=False),
-    Case("sacct -a -X -S $long_ago -s FAILED", Work.HISTORY, "FAILED", peer=False),
+    Case("sacct -a -X -S $long_ago -E now -s FAILED", Work.HISTORY, "FAILED", peer=False),
     Case("sacct -a -X -S $long_ago -N c7", Work.HISTORY, Many("3"), peer=False),
     Case("sacct -j 7", NOTHING, r"\n7\b", peer=False),
     Case("sacct -j $running", NOTHING, "JobID"),
@@ -128,5 +129,5 @@ ACCOUNTING = Table("accounting", "busy", peer="slurm", cases=[
     Case(f"sreport cluster AccountUtilizationByUser {SINCE}", Work.HISTORY, " a1 ", peer=False),
     Case(f"sreport cluster UserUtilizationByAccount {SINCE}", Work.HISTORY, " a1 ", peer=False),
     Case(f"sreport user TopUsage {SINCE}", Work.HISTORY, r" u\d", peer=False),
-    Case(f"sreport job SizesByAccount {SINCE}", Work.HISTORY, " a1 ", peer=False),
+    Case(f"sreport job SizesByAccount FlatView {SINCE}", Work.HISTORY, " a1 ", peer=False),
 ])
