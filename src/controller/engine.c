@@ -138,9 +138,9 @@ static enum err_code load(struct engine *engine, struct err *err)
     core_free(engine->core);
     gauge_reset(engine->gauge);
     engine->clock_gap_ms = 0;
-    engine->core =
-        core_new(engine->site, (struct core_sink){to_agent, to_waiter, to_log, engine, to_mail,
-                                                  .load_zone = zone_load, .notice = to_notice});
+    engine->core = core_new(engine->site, (struct core_sink){to_agent, to_waiter, to_log, engine,
+                                                             to_mail, .load_zone = zone_load,
+                                                             .notice = to_notice, .is_live = true});
     core_set_alarm(engine_core(engine), &engine->alarm);
     TRY(engine_load_core(engine->store, engine->core, err));
     AUTO_FREE char *news =

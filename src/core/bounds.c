@@ -62,11 +62,11 @@ static int64_t least_in_whole_nodes(const struct site *site, const struct demand
 {
     int64_t named = 0;
     int64_t least = INT64_MAX;
-    BITMAP_FOR_EACH (position, choice->nodes) {
-        int64_t amount = amount_of(&site->nodes[position]);
-        least = LESSER(least, amount);
-        if (demand->required_count > 0 && bitmap_has(demand->required, position)) {
-            named += amount;
+    FOR_EACH_UNLIKE_NODE (position, site, choice->nodes)
+        least = LESSER(least, amount_of(&site->nodes[position]));
+    BITMAP_FOR_EACH (position, demand->required) {
+        if (bitmap_has(choice->nodes, position)) {
+            named += amount_of(&site->nodes[position]);
             count--;
         }
     }

@@ -82,6 +82,8 @@ struct core *core_new(const struct site *site, struct core_sink sink)
         .accounting = accounting_new(site),
     };
     core->queue = queue_new(core->pool);
+    if (sink.is_live)
+        queue_set_pace(core->queue, PACE_LIVE);
     nodes_init(core);
     berths_init(core);
     assets_init(core);

@@ -44,6 +44,7 @@ struct core_sink {
     zone_load_fn *load_zone; /* may be NULL, and then commands can name only UTC */
     void (*notice)(void *context, const Notice *notice);  /* to be mailed; may be NULL */
     void (*attempt_ended)(void *context, const Job *job); /* on all its nodes; may be NULL */
+    bool is_live; /* its clock is real and others wait on its thread; see queue_set_pace */
 };
 
 /* Whose word it is that says who is calling. */

@@ -75,7 +75,7 @@ static size_t make_moves(struct core *core)
 static bool resume_jobs(struct core *core, struct bitmap *kept_back)
 {
     guint before = core->resuming->len;
-    bitmap_remove(kept_back, kept_back);
+    bitmap_clear(kept_back);
     for (guint i = 0; i < core->resuming->len;) {
         struct job *job = core->resuming->pdata[i];
         if (!review_rest_ms(core, &job->record) && claim_cpus(core, &job->record, kept_back))
@@ -96,6 +96,7 @@ bool dispatch(struct core *core, size_t most)
     }
     if (queue_wants_standings(core->queue))
         terms_refresh_standings(core);
+    queue_begin_slice(core->queue);
     AUTO_SEATING struct seating seating = {0};
     bool may_resume = true;
     bool found_none = false;
@@ -103,11 +104,16 @@ bool dispatch(struct core *core, size_t most)
         size_t moves = make_moves(core);
         done += moves;
         may_resume |= moves > 0;
-        if (moves > 0 || (may_resume && resume_jobs(core, kept_back)))
+        if (moves > 0)
+            continue;
+        if (queue_is_interrupted(core->queue) || queue_is_resting(core->queue))
+            return !queue_is_resting(core->queue);
+        bool resumes = may_resume && !queue_presses_on(core->queue);
+        if (resumes && resume_jobs(core, kept_back))
             continue;
         if (found_none && !may_resume && queue_is_settled(core->queue))
             return false;
-        may_resume = false;
+        may_resume &= !resumes;
         struct queue_entry *entry = queue_next(core->queue, kept_back, &seating);
         found_none = !entry;
         if (entry) {

@@ -15,6 +15,10 @@
 #define MOST_DRIFT 0.001
 #define MOST_STANDING_S 60
 
+/* In a large queue they stand for this long in any case, since each round of them moves many lanes.
+ */
+#define LEAST_STANDING_MS 5000
+
 /* Whose limits they are. Their reasons go by the names of an account's, or of a QOS's. */
 struct holder {
     struct counter_name name;
@@ -246,6 +250,20 @@ static bool standings_stand(const struct core *core, struct claimant *const *cla
     return true;
 }
 
+/* Those who have come since the last round get their tier, and keep the place that they had. */
+static void admit_newcomers(struct core *core, struct claimant *const *claimants, size_t count)
+{
+    const struct tree *tree = core->accounting->tree;
+    for (size_t i = 0; i < count; i++) {
+        struct association *association = claimants[i]->owner;
+        if (association->ranked_in == tree->round)
+            continue;
+        bool is_opportunistic = association_is_opportunistic(tree, association, core->now_ms);
+        association->standing.tier = is_opportunistic ? OPPORTUNISTIC_TIER : 0;
+        queue_set_standing(core->queue, claimants[i], association->standing);
+    }
+}
+
 void terms_refresh_standings(struct core *core)
 {
     struct tree *tree = accounting_tree(core);
@@ -253,6 +271,11 @@ void terms_refresh_standings(struct core *core)
     struct claimant *const *claimants = queue_contenders(core->queue, &count);
     if (count == 0 || standings_stand(core, claimants, count))
         return;
+    if (queue_is_large(core->queue) && tree->ranked_count &&
+        (uint64_t)(core->now_ms - tree->ranked_ms) < LEAST_STANDING_MS) {
+        admit_newcomers(core, claimants, count);
+        return;
+    }
     tree->round++;
     tree->ranked_ms = core->now_ms;
     tree->ranked_count = count;

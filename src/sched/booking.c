@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "sched/charges.h"
 #include "sched/plan.h"
+#include "sched/work.h"
 
 struct release {
     int64_t at_ms;
@@ -42,6 +43,7 @@ static GArray *list_releases(const struct suit *suit, const GPtrArray *claims)
                 add_release(suit, claim, &claim->seating.seats[s], releases);
     }
     g_array_sort(releases, compare_releases);
+    suit->queue->work += WORK_TO_VISIT_HOLDING * (int64_t)releases->len;
     return releases;
 }
 
@@ -89,15 +91,22 @@ bool booking_make(const struct suit *suit, const struct queue_entry *entry, cons
 {
     struct queue *queue = suit->queue;
     g_autoptr(GArray) releases = list_releases(suit, claims);
-    BITMAP_FOR_EACH (node, suit->nodes)
+    const struct mould *mould = suit->lane->shape->mould;
+    struct yield yield = {0};
+    BITMAP_FOR_EACH (node, suit->nodes) {
         pool_set(queue->future, node, queue->estates->left->free[node]);
+        yield_add(&yield, yield_of_room(mould, &queue->future->free[node]), 1);
+    }
     for (guint i = 0; i < releases->len; i++) {
         const struct release *release = &g_array_index(releases, struct release, i);
         struct amount amount = release->seat->amount;
         amount.cpus = release->only_cpus_are_promised ? 0 : amount.cpus;
+        const struct amount *room = &queue->future->free[release->seat->node];
+        yield_add(&yield, yield_of_room(mould, room), -1);
         pool_give_back(queue->future, release->seat->node, amount);
+        yield_add(&yield, yield_of_room(mould, room), 1);
         bool is_last_then = i + 1 == releases->len || release[1].at_ms > release->at_ms;
-        if (is_last_then && try_at(suit, entry, release->at_ms))
+        if (is_last_then && yield_is_enough(&yield, mould) && try_at(suit, entry, release->at_ms))
             return true;
     }
     return false;

@@ -40,7 +40,7 @@ const struct candidate *candidate_judge(struct attempt *attempt, size_t node)
 {
     const struct site_node *declared = &attempt->pool->site->nodes[node];
     const struct amount *room = &attempt->pool->free[node];
-    if (!attempt->last_node || attempt->last_node->hardware != declared->hardware ||
+    if (!attempt->last_node || attempt->last_node->alike_until != declared->alike_until ||
         memcmp(room, &attempt->last_room, sizeof *room) != 0) {
         attempt->last = judge_room(attempt, declared, *room);
         attempt->last_node = declared;

@@ -9,6 +9,10 @@
 #include "sched/policy.h"
 #include "sched/wariness.h"
 
+enum {
+    MOST_RIVALS_COUNTED = 20000 /* one by one; the rest are estimated */
+};
+
 struct inquiry {
     struct queue *queue;
     const struct queue_entry *entry;
@@ -16,6 +20,7 @@ struct inquiry {
     const struct demand *demand;
     struct bitmap *nodes; /* those in service that it could use */
     struct causes found;
+    size_t visits; /* that are left for counting rivals */
 };
 
 static void add(struct inquiry *inquiry, struct cause cause)
@@ -168,6 +173,7 @@ static void find_wariness(struct inquiry *inquiry)
     int64_t stay_s = wariness_narrow(queue, inquiry->lane, safe);
     if (!stay_s)
         return;
+    bitmap_assign(queue->allowed, queue->usable);
     const struct pool *view =
         plan_view(queue, queue->pool, inquiry->demand, queue->now_ms, queue->pass.honoured);
     if (!place(inquiry->demand, view, safe, NULL))
@@ -195,19 +201,20 @@ static void find_lack_of_room(struct inquiry *inquiry)
     if (fits_windows)
         find_what_is_kept(inquiry);
     else if (has_far_room && !is_closed)
-        add(inquiry, (struct cause){CAUSE_ISLAND, .until_ms = lane_patience_ms(inquiry->lane)});
+        add(inquiry,
+            (struct cause){CAUSE_ISLAND, .until_ms = lane_patience_ms(queue, inquiry->lane)});
     else if (!has_room && !has_far_room)
         find_shortages(inquiry);
 }
 
 /* Those behind a lane's head are as well placed as it is, but for their age. */
-static size_t count_ahead_in(const struct inquiry *inquiry, const struct lane *lane)
+static size_t count_ahead_in(struct inquiry *inquiry, const struct lane *lane)
 {
     struct key key = lane->key;
     key.of[KEY_SERIAL] = key.of[KEY_TASK] = INT64_MAX;
-    struct queue_entry last = {.serial = UINT64_MAX};
-    return lane_count_before(lane,
-                             key_compare(&key, &inquiry->lane->key) < 0 ? &last : inquiry->entry);
+    if (key_compare(&key, &inquiry->lane->key) < 0)
+        return lane->length;
+    return lane_count_before(lane, inquiry->entry, &inquiry->visits);
 }
 
 static void find_lead(const struct lane *first, const struct lane *own, struct cause *cause)
@@ -241,11 +248,14 @@ static void find_rivals(struct inquiry *inquiry)
     const struct lane *own = inquiry->lane;
     struct cause ahead = {CAUSE_AHEAD};
     bool demoted = false;
+    size_t own_jobs = lane_count_before(own, inquiry->entry, &inquiry->visits);
+    bool stays_home = lane_stays_home(own);
     struct spot spot = {0};
-    for (const struct lane *lane = NULL;
-         (lane = lineup_next(&inquiry->queue->lineup, &spot)) != own;) {
-        const struct demand *other = shape_demand(lane->shape);
-        const struct bitmap *wanted = lane_stays_home(own) ? other->home : other->reach;
+    for (const struct slot *slot = NULL;
+         (slot = lineup_next_slot(&inquiry->queue->lineup, &spot))->lane != own;) {
+        const struct lane *lane = slot->lane;
+        const struct demand *other = slot->turf->mould->demand;
+        const struct bitmap *wanted = stays_home ? other->home : other->reach;
         if (!wanted || !bitmap_overlaps(wanted, inquiry->demand->reach))
             continue;
         if (!ahead.job)
@@ -258,8 +268,8 @@ static void find_rivals(struct inquiry *inquiry)
     if (ahead.needed > 0)
         add(inquiry, ahead);
     if (inquiry->entry != own->head)
-        add(inquiry, (struct cause){CAUSE_OWN_JOBS, .job = own->head->id,
-                                    .needed = (int64_t)lane_count_before(own, inquiry->entry)});
+        add(inquiry,
+            (struct cause){CAUSE_OWN_JOBS, .job = own->head->id, .needed = (int64_t)own_jobs});
     if (demoted)
         add(inquiry, (struct cause){CAUSE_OVER_SHARE});
 }
@@ -286,7 +296,8 @@ struct causes causes_find(struct queue *queue, const struct queue_entry *entry)
     }
     pass_rehearse(queue, lane);
     AUTO_FREE struct bitmap *nodes = bitmap_copy(queue->usable);
-    struct inquiry inquiry = {queue, entry, lane, lane_demand(queue, lane), nodes};
+    struct inquiry inquiry = {
+        queue, entry, lane, lane_demand(queue, lane), nodes, .visits = MOST_RIVALS_COUNTED};
     bitmap_keep(nodes, inquiry.demand->reach);
     pool_keep_mounted(queue->pool, inquiry.demand->filesystems, nodes);
 
@@ -307,7 +318,7 @@ struct causes causes_find(struct queue *queue, const struct queue_entry *entry)
     struct footing footing = causes_footing(queue, entry);
     inquiry.found.overdue_ms = footing.overdue_ms;
     inquiry.found.predicted_s = footing.predicted_s;
-    pass_restart(queue);
+    pass_abandon(queue);
     return inquiry.found;
 }
 

@@ -1,6 +1,12 @@
 #include "sched/charges.h"
 
+#include "base/alloc.h"
 #include "base/macros.h"
+#include "sched/estates.h"
+
+enum {
+    SAMPLE_NODES = 128 /* of each kind, are enough to sketch most jobs on */
+};
 
 bool charge_applies(const struct charge *charge, const struct site_partition *partition)
 {
@@ -10,6 +16,12 @@ bool charge_applies(const struct charge *charge, const struct site_partition *pa
 static int64_t claimed(const struct queue *queue, const struct counter *counter)
 {
     return counter->claimed_in == queue->pass.number ? counter->claimed : 0;
+}
+
+static void note_refusal(struct queue *queue, struct counter *counter)
+{
+    counter->refused_in = queue->pass.number;
+    estates_note_refusal(queue, counter);
 }
 
 /* The first counter that has no room. The pass is woken when time alone will have made some. */
@@ -26,6 +38,7 @@ static struct counter *find_full(struct queue *queue, const struct lane *lane, s
         int64_t room_ms = counter_room_ms(charge->counter, cost, queue->now_ms);
         if (room_ms != queue->now_ms) {
             queue->pass.wake_ms = sooner_ms(queue->pass.wake_ms, room_ms);
+            note_refusal(queue, charge->counter);
             return charge->counter;
         }
     }
@@ -42,15 +55,18 @@ bool charges_might_pass(struct queue *queue, const struct lane *lane)
 }
 
 /* Lowers the demand's most nodes to what the counters of nodes leave. */
-static void bound_nodes(const struct queue *queue, const struct terms *terms, size_t choice,
+static void bound_nodes(struct queue *queue, const struct terms *terms, size_t choice,
                         struct demand *demand)
 {
     for (size_t i = 0; i < terms->charge_count; i++) {
-        const struct counter *counter = terms->charges[i].counter;
-        if (counter->measure == MEASURE_NODES && counter->basis == COUNTER_HELD &&
-            charge_applies(&terms->charges[i], demand->choices[choice].partition))
-            demand->max_nodes =
-                LESSER(demand->max_nodes, counter->cap - counter->held - claimed(queue, counter));
+        struct counter *counter = terms->charges[i].counter;
+        int64_t left = counter->cap - counter->held - claimed(queue, counter);
+        if (counter->measure != MEASURE_NODES || counter->basis != COUNTER_HELD ||
+            !charge_applies(&terms->charges[i], demand->choices[choice].partition) ||
+            left >= demand->max_nodes)
+            continue;
+        demand->max_nodes = left;
+        note_refusal(queue, counter);
     }
     demand->wanted_nodes = LESSER(demand->wanted_nodes, demand->max_nodes);
 }
@@ -111,6 +127,23 @@ bool charges_place(struct queue *queue, const struct lane *lane, const struct po
     return false;
 }
 
+/* Empty nodes that are alike give the same sketch, so the first few of each kind are tried first.
+ */
+static bool sketch_on_sample(struct queue *queue, const struct demand *demand,
+                             const struct demand_choice *choice)
+{
+    const struct site *site = queue->site;
+    if (site->node_count <= SAMPLE_NODES || demand->kind != DEMAND_PLAIN)
+        return false;
+    AUTO_FREE struct bitmap *open = bitmap_copy(choice->nodes);
+    bitmap_keep(open, queue->usable);
+    AUTO_FREE struct bitmap *sample = bitmap_new(site->node_count);
+    size_t width = demand->max_nodes == 1 ? 1 : SAMPLE_NODES + 2 * (size_t)demand->min_nodes;
+    FOR_EACH_UNLIKE_NODE (node, site, open)
+        bitmap_add_between(sample, open, node, LESSER(node + width, site->nodes[node].alike_until));
+    return place_in_partition(demand, choice, queue->empty, sample, &queue->trial);
+}
+
 const struct sketch *charges_sketches(struct queue *queue, const struct lane *lane)
 {
     struct shape *shape = lane->shape;
@@ -122,7 +155,8 @@ const struct sketch *charges_sketches(struct queue *queue, const struct lane *la
     narrowest.wanted_tasks = LESSER(narrowest.wanted_tasks, narrowest.tasks);
     for (size_t i = 0; i < demand->choice_count; i++) {
         struct sketch *sketch = &shape->sketches[i];
-        sketch->possible = place_in_partition(&narrowest, &demand->choices[i], queue->empty,
+        sketch->possible = sketch_on_sample(queue, &narrowest, &demand->choices[i]) ||
+                           place_in_partition(&narrowest, &demand->choices[i], queue->empty,
                                               queue->usable, &queue->trial);
         sketch->extent = sketch->possible ? extent_of_seating(&queue->trial) : shape->mould->least;
     }
@@ -169,6 +203,18 @@ void charges_claim(struct queue *queue, const struct lane *lane, size_t choice)
             continue;
         claim(queue, counter, counter_cost(counter, extent, demand->time_limit_s));
     }
+}
+
+void charges_withhold(struct queue *queue, const struct holding *holding)
+{
+    for (size_t i = 0; i < holding->terms->charge_count; i++) {
+        struct counter *counter = holding->terms->charges[i].counter;
+        if (counter->refused_in == queue->pass.number &&
+            charge_applies(&holding->terms->charges[i], holding->seating.partition))
+            claim(queue, counter, counter_cost(counter, &holding->extent, holding->time.limit_s));
+    }
+    for (size_t i = 0; i < holding->licence_count; i++)
+        queue->pass.closed_licences[holding->licences[i].position] += holding->licences[i].count;
 }
 
 void charges_book(const struct holding *holding, bool holds)

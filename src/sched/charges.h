@@ -30,6 +30,9 @@ struct clearance charges_clear(struct queue *queue, const struct lane *lane, boo
 void charges_claim(struct queue *queue, const struct lane *lane, size_t choice);
 void charges_await(const struct queue *queue, struct counter *counter, int64_t cost);
 
+/* Keeps from the rest of the pass what a holding has freed, and some lane ahead may have lacked. */
+void charges_withhold(struct queue *queue, const struct holding *holding);
+
 void charges_book(const struct holding *holding, bool holds);
 
 #endif

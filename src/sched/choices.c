@@ -90,21 +90,21 @@ static size_t find_nodes(const struct inquiry *inquiry, const struct bitmap *nod
 {
     const struct demand *demand = inquiry->demand;
     struct attempt attempt = {demand, inquiry->partition, way, inquiry->empty};
-    bool only_required = (int64_t)demand->required_count >= way->max_nodes;
-    size_t barred = 0;
-    BITMAP_FOR_EACH (position, nodes) {
-        const struct site_node *node = &inquiry->empty->site->nodes[position];
-        const struct candidate *candidate = candidate_judge(&attempt, position);
-        if (!candidate || (only_required && !candidate->required))
+    const struct site *site = inquiry->empty->site;
+    AUTO_FREE struct bitmap *wanted = bitmap_copy(nodes);
+    if ((int64_t)demand->required_count >= way->max_nodes)
+        bitmap_keep(wanted, demand->required);
+    AUTO_FREE struct bitmap *barred = bitmap_new(site->node_count);
+    FOR_EACH_UNLIKE_NODE (position, site, wanted) {
+        const struct site_node *node = &site->nodes[position];
+        if (!candidate_judge(&attempt, position))
             continue;
-        if (node->whole_node_jobs_only && !takes_whole(inquiry, way, node)) {
-            barred++;
-            continue;
-        }
-        bitmap_set(way->nodes, position, true);
-        way->lowest_grade = LESSER(way->lowest_grade, node->grade);
+        bool is_barred = node->whole_node_jobs_only && !takes_whole(inquiry, way, node);
+        bitmap_add_between(is_barred ? barred : way->nodes, wanted, position, node->alike_until);
+        if (!is_barred)
+            way->lowest_grade = LESSER(way->lowest_grade, node->grade);
     }
-    return barred;
+    return bitmap_count(barred);
 }
 
 static bool fits(const struct inquiry *inquiry, const struct demand_way *way,

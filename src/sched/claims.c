@@ -3,12 +3,12 @@
 #include "sched/hearing.h"
 #include "sched/plan.h"
 #include "sched/policy.h"
+#include "sched/round.h"
 #include "sched/wariness.h"
 
 static void follow_time(struct queue *queue)
 {
     struct estates *estates = queue->estates;
-    policy_follow_time(queue);
     if (!estates->wake_ms || estates->wake_ms > queue->now_ms)
         return;
     estates->wake_ms = 0;
@@ -34,27 +34,50 @@ static struct estate *find_deferred(const struct queue *queue)
     return NULL;
 }
 
-/* While its nodes are out of reach, as just after a restart, no claim on them can be judged. */
+/* While its nodes are out of reach, as just after a restart, no claim on them can be judged. One
+ * that is put off until the next round may still stand. */
 static bool is_unwanted(const struct queue *queue, const struct holding *holding)
 {
+    if (holding->tenure.due_ms > queue->now_ms)
+        return false;
     for (size_t i = 0; i < holding->seating.count; i++)
-        if (!bitmap_has(queue->usable, holding->seating.seats[i].node))
+        if (!bitmap_has(queue->usable, holding->seating.seats[i].node) ||
+            estates_await_hearing(queue, holding->seating.seats[i].node))
             return false;
-    return holding->tenure.due_ms <= queue->now_ms;
+    return true;
+}
+
+/* In a long round each is heard once. */
+static struct estate *take_stirred(struct queue *queue)
+{
+    for (GList *link = queue->estates->stirred.head; link; link = link->next) {
+        struct estate *estate = link->data;
+        if (estate->heard_in == queue->round.number)
+            continue;
+        g_queue_delete_link(&queue->estates->stirred, link);
+        return estate;
+    }
+    return NULL;
 }
 
 static void find_moves(struct queue *queue)
 {
     struct estates *estates = queue->estates;
+    if (!round_go_on(queue) || queue_presses_on(queue))
+        return;
     follow_time(queue);
-    while (estates->moves->len == 0) {
-        struct estate *estate = g_queue_pop_head(&estates->stirred);
-        bool insist = !estate;
+    while (estates->moves->len == 0 && !queue_is_interrupted(queue)) {
+        struct estate *estate = take_stirred(queue);
+        bool insist = !estate || estate->insists;
         if (!estate && !(estate = find_deferred(queue)))
             break;
-        estate->is_stirred = false;
+        estate->is_stirred = estate->insists = false;
         hearing_hold(queue, estate, insist);
         plan_forget(queue, 0);
+        round_count_work(queue);
+        round_count_starts(queue, estates->moves->len);
+        if (queue->round.is_long)
+            estate->heard_in = queue->round.number;
         if (estates->moves->len == 0)
             estate_part_if_free(queue, estate);
     }
@@ -90,5 +113,6 @@ bool queue_has_moves_in_hand(const struct queue *queue)
 
 bool queue_is_settled(const struct queue *queue)
 {
-    return queue->pass.finished;
+    return queue->pass.finished && policy_is_sorted(queue) &&
+           !(queue->estates && queue->estates->stirred.length > 0);
 }

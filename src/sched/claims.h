@@ -37,7 +37,7 @@ const struct move *queue_next_move(struct queue *queue);
 /* Whether there are moves that must be made before anything else happens to the queue. */
 bool queue_has_moves_in_hand(const struct queue *queue);
 
-/* False if the search for a move has undone the judgement by which queue_next gave NULL. */
+/* False if something is left to judge, although queue_next has given NULL. */
 bool queue_is_settled(const struct queue *queue);
 
 /* For a caller that keeps the holding, rather than hold it afresh. */

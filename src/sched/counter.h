@@ -54,6 +54,8 @@ struct counter {
     int64_t claimed;
     uint64_t claimed_in;
     uint64_t awaited_in;
+    uint64_t refused_in; /* the last pass or hearing in which it had no room for some job */
+    size_t stops_estate; /* see estates_note_refusal; 0 for none */
 };
 
 /* A job's time, as a counter sees it. A job with no limit counts as a year. */

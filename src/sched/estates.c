@@ -3,6 +3,9 @@
 #include "base/alloc.h"
 #include "sched/plan.h"
 
+/* A counter's stops_estate is this, or one more than a position in estates.of_condo. */
+#define SEVERAL_ESTATES SIZE_MAX
+
 static int compare_lanes(const void *left, const void *right)
 {
     int order = key_compare(&((const struct lane *)left)->key, &((const struct lane *)right)->key);
@@ -62,11 +65,12 @@ static void open_estates(struct queue *queue)
         .creditors = g_hash_table_new_full(NULL, NULL, NULL, free),
         .liens = xcalloc(site->node_count, sizeof(struct lien)),
         .encumbered = bitmap_new(site->node_count),
-        .left = pool_new(site),
+        .left = queue_new_pool(queue),
         .licences = xcalloc(site->licence_count, sizeof(int64_t)),
         .moves = g_array_new(false, false, sizeof(struct move)),
-        .present = pool_new(site),
-        .trial = pool_new(site),
+        .lent = xcalloc(site->node_count, sizeof(struct amount)),
+        .present = queue_new_pool(queue),
+        .trial = queue_new_pool(queue),
     };
     g_array_set_clear_func(estates->moves, clear_move);
     for (size_t i = 0; i < estates->count; i++)
@@ -75,8 +79,8 @@ static void open_estates(struct queue *queue)
         estates->tenants[node] = g_ptr_array_new();
         bitmap_set(estate_of_node(queue, node)->nodes, node, true);
     }
-    for (size_t i = 0; i < queue->holding_count; i++)
-        lodge(estates, queue->holdings[i], true);
+    for (GTreeNode *at = g_tree_node_last(queue->holdings); at; at = g_tree_node_previous(at))
+        lodge(estates, g_tree_node_key(at), true);
 }
 
 /* Frees it, and puts the heir in its place. */
@@ -116,6 +120,7 @@ void estates_free(struct queue *queue)
     free(estates->of_condo);
     free(estates->tenants);
     free(estates->liens);
+    free(estates->lent);
     free(estates->encumbered);
     free(estates->licences);
     free(estates);
@@ -234,13 +239,59 @@ void estates_note_entry(struct queue *queue, struct queue_entry *entry, const st
         estate_stir(queue, lane->estate);
 }
 
-static void stir_limited(struct queue *queue)
+void estates_note_refusal(struct queue *queue, struct counter *counter)
+{
+    struct estate *estate = queue->estates ? queue->estates->at_hearing : NULL;
+    if (!estate)
+        return;
+    estate->is_limited = true;
+    size_t mark =
+        (size_t)(slot_of_node(queue, bitmap_next(estate->nodes, 0)) - queue->estates->of_condo) + 1;
+    counter->stops_estate =
+        !counter->stops_estate || counter->stops_estate == mark ? mark : SEVERAL_ESTATES;
+}
+
+/* Those that the end of a holding may have left room for, in a counter or a licence. */
+static void stir_limited(struct queue *queue, const struct holding *holding)
 {
     struct estates *estates = queue->estates;
-    for (size_t i = 0; estates->any_limited && i < estates->count; i++)
-        if (estates->of_condo[i]->is_limited)
-            estate_stir(queue, estates->of_condo[i]);
-    estates->any_limited = false;
+    bool stops_several = false;
+    for (size_t i = 0; i < holding->terms->charge_count; i++) {
+        struct counter *counter = holding->terms->charges[i].counter;
+        if (counter->stops_estate == SEVERAL_ESTATES)
+            stops_several = true;
+        else if (counter->stops_estate)
+            estate_stir(queue, estates->of_condo[counter->stops_estate - 1]);
+        counter->stops_estate = 0;
+    }
+    for (size_t i = 0; (stops_several || holding->licence_count > 0) && i < estates->count; i++) {
+        struct estate *estate = estates->of_condo[i];
+        if ((stops_several && estate->is_limited) ||
+            (holding->licence_count > 0 && estate->lacks_licence))
+            estate_stir(queue, estate);
+    }
+}
+
+void estates_insist(struct queue *queue)
+{
+    struct estates *estates = queue->estates;
+    for (size_t i = 0; estates && estates->any_deferred && i < estates->count; i++) {
+        struct estate *estate = estates->of_condo[i];
+        if (!estate->is_deferred)
+            continue;
+        estate_stir(queue, estate);
+        estate->insists = estate->is_stirred;
+    }
+}
+
+bool estates_were_heard(const struct queue *queue, size_t node)
+{
+    return queue->estates && estate_of_node(queue, node)->heard_in == queue->round.number;
+}
+
+bool estates_await_hearing(const struct queue *queue, size_t node)
+{
+    return estate_of_node(queue, node)->is_stirred;
 }
 
 void estates_note_holding(struct queue *queue, struct holding *holding, bool holds)
@@ -253,8 +304,8 @@ void estates_note_holding(struct queue *queue, struct holding *holding, bool hol
     lodge(queue->estates, holding, holds);
     for (size_t i = 0; i < holding->seating.count; i++)
         estate_stir(queue, estate_of_node(queue, holding->seating.seats[i].node));
-    if (!holds && holding->terms->charge_count + holding->licence_count > 0)
-        stir_limited(queue);
+    if (!holds)
+        stir_limited(queue, holding);
 }
 
 void estates_note_vacated(struct queue *queue, struct holding *holding, size_t node)
@@ -332,7 +383,10 @@ void estates_narrow(const struct queue *queue, const struct demand *demand, int6
     const struct estates *estates = queue->estates;
     bool is_now = from_ms <= queue->now_ms;
     int64_t until_ms = holding_end_ms(from_ms, demand->time_limit_s);
-    BITMAP_FOR_EACH (node, estates->encumbered) {
+    size_t count =
+        bitmap_list_common(estates->encumbered, view->roomy, demand->reach, queue->positions);
+    for (size_t i = 0; i < count; i++) {
+        size_t node = queue->positions[i];
         const struct lien *lien = &estates->liens[node];
         struct amount room = view->free[node];
         if (lien->claimed_id && lien->only_for != demand)

@@ -17,10 +17,13 @@ struct estate {
     GArray *pledges;   /* oldest first */
     int64_t *licences; /* that its claims keep */
     int64_t wake_ms;
+    uint64_t heard_in; /* the last long round in which it was */
     bool is_stirred;
+    bool insists; /* it was deferred, and a long round has found no idle room since */
     bool is_joined_by_qos;
-    bool is_limited;  /* by a counter or a licence, which the end of any job may free */
-    bool is_deferred; /* it would evict for a job that may yet find idle nodes elsewhere */
+    bool is_limited;    /* by a counter, which the end of a job elsewhere may free */
+    bool lacks_licence; /* likewise */
+    bool is_deferred;   /* it would evict for a job that may yet find idle nodes elsewhere */
 };
 
 /* A claim for which others have been told to go. It comes before all that have not got so far. */
@@ -67,7 +70,7 @@ struct estates {
     GHashTable *creditors;
     GQueue stirred;
     int64_t wake_ms;
-    bool any_limited;
+    struct estate *at_hearing; /* NULL between hearings */
     bool any_deferred;
 
     struct lien *liens;        /* by node */
@@ -80,6 +83,7 @@ struct estates {
 
     /* Scratch. */
     uint64_t listings;
+    struct amount *lent; /* by node: what guests had as the hearing began */
     struct pool *present;
     struct pool *trial;
 };
@@ -94,6 +98,23 @@ void estates_note_entry(struct queue *queue, struct queue_entry *entry, const st
 void estates_note_holding(struct queue *queue, struct holding *holding, bool holds);
 void estates_note_vacated(struct queue *queue, struct holding *holding, size_t node);
 void estates_stir_all(struct queue *queue);
+
+/* The counter has no room for some job. If that is at a hearing, the counter remembers for whom. */
+void estates_note_refusal(struct queue *queue, struct counter *counter);
+
+/* A long round is over, so the deferred ones may evict. */
+void estates_insist(struct queue *queue);
+
+/* Whether the node's has had its hearing of a long round. */
+bool estates_were_heard(const struct queue *queue, size_t node);
+
+/* Whether the node's is due for one. */
+bool estates_await_hearing(const struct queue *queue, size_t node);
+
+static inline bool estates_encumber(const struct queue *queue, size_t node)
+{
+    return queue->estates && bitmap_has(queue->estates->encumbered, node);
+}
 
 void estate_stir(struct queue *queue, struct estate *estate);
 

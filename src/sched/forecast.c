@@ -317,8 +317,8 @@ static void clear_stage(struct run *run)
     for (guint i = 0; i < run->exiles->len; i++)
         free(g_array_index(run->exiles, struct exile, i).holding);
     g_array_unref(run->exiles);
-    while (run->queue->holding_count > 0)
-        queue_let_go(run->queue, run->queue->holdings[run->queue->holding_count - 1]);
+    for (GTreeNode *first = NULL; (first = g_tree_node_first(run->queue->holdings));)
+        queue_let_go(run->queue, g_tree_node_key(first));
     g_hash_table_foreach(run->shapes, release_shape, run->queue);
     g_hash_table_destroy(run->shapes);
     queue_free(run->queue);

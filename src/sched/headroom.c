@@ -6,32 +6,33 @@
 #include "base/macros.h"
 #include "sched/plan.h"
 #include "sched/policy.h"
+#include "sched/work.h"
 
-struct vacancy {
-    int64_t cpus;
-    size_t node;
-};
-
-static int compare_vacancies(const void *a, const void *b)
+/* Of equally empty ones, the first. */
+static void keep_emptiest(struct queue *queue, struct bitmap *nodes, size_t most)
 {
-    const struct vacancy *one = a;
-    const struct vacancy *other = b;
-    return one->cpus != other->cpus ? COMPARE(other->cpus, one->cpus)
-                                    : COMPARE(one->node, other->node);
-}
-
-static void keep_emptiest(const struct pool *pool, struct bitmap *nodes, size_t most)
-{
-    size_t count = bitmap_count(nodes);
+    const struct amount *free = queue->pool->free;
+    uint32_t *listed = queue->positions;
+    size_t count = bitmap_list_common(nodes, nodes, nodes, listed);
     if (count <= most)
         return;
-    AUTO_FREE struct vacancy *vacancies = xcalloc(count, sizeof *vacancies);
-    size_t listed = 0;
-    BITMAP_FOR_EACH (node, nodes)
-        vacancies[listed++] = (struct vacancy){pool->free[node].cpus, node};
-    qsort(vacancies, count, sizeof *vacancies, compare_vacancies);
-    for (size_t i = most; i < count; i++)
-        bitmap_set(nodes, vacancies[i].node, false);
+    queue->work += (int64_t)count * WORK_TO_JUDGE_NODE;
+    int64_t least = 0;
+    for (size_t i = 0; i < count; i++)
+        least = GREATER(least, free[listed[i]].cpus);
+    AUTO_FREE size_t *having = xcalloc((size_t)least + 1, sizeof *having); /* by free CPUs */
+    for (size_t i = 0; i < count; i++)
+        having[free[listed[i]].cpus]++;
+    for (; having[least] <= most; least--)
+        most -= having[least];
+    bitmap_clear(nodes);
+    for (size_t i = 0; i < count; i++) {
+        int64_t cpus = free[listed[i]].cpus;
+        if (cpus < least || (cpus == least && most == 0))
+            continue;
+        most -= cpus == least;
+        bitmap_set(nodes, listed[i], true);
+    }
 }
 
 /* For as many more jobs like the reserved one as the owner has waiting and their share would run.
@@ -44,7 +45,7 @@ static size_t count_wanted(const struct queue *queue, const struct reservation *
     return (LESSER(jobs, owner->waiting) - 1) * reservation->seating.count;
 }
 
-static const struct bitmap *find_nodes(const struct queue *queue, struct reservation *reservation)
+static const struct bitmap *find_nodes(struct queue *queue, struct reservation *reservation)
 {
     size_t wanted = count_wanted(queue, reservation);
     struct headroom *headroom = &reservation->headroom;
@@ -57,7 +58,7 @@ static const struct bitmap *find_nodes(const struct queue *queue, struct reserva
     bitmap_assign(headroom->nodes, queue->usable);
     bitmap_keep(headroom->nodes, queue->pool->roomy);
     bitmap_keep(headroom->nodes, reservation->demand->reach);
-    keep_emptiest(queue->pool, headroom->nodes, wanted);
+    keep_emptiest(queue, headroom->nodes, wanted);
     return headroom->nodes;
 }
 

@@ -6,6 +6,7 @@
 #include "sched/pass.h"
 #include "sched/steering.h"
 #include "sched/windows.h"
+#include "sched/work.h"
 
 enum {
     /* In one hearing. Another follows if it got anywhere. */
@@ -192,7 +193,7 @@ static void honour(struct hearing *hearing, const struct pledge *old)
         (!old->as_owner && entry->terms->outranked_count == 0))
         return;
     struct suit suit = {hearing->queue, entry->lane, hearing->nodes, old->as_owner, true};
-    bitmap_remove(hearing->nodes, hearing->nodes);
+    bitmap_clear(hearing->nodes);
     for (size_t i = 0; i < old->node_count; i++)
         bitmap_set(hearing->nodes, old->nodes[i],
                    bitmap_has(hearing->queue->usable, old->nodes[i]));
@@ -217,9 +218,9 @@ static void refuse(struct hearing *hearing, const struct suit *suit, struct queu
     struct queue *queue = hearing->queue;
     const struct demand *demand = lane_demand(queue, suit->lane);
     hearing->refusals++;
-    wake_at(hearing, demand->relaxed ? lane_patience_ms(suit->lane) : 0);
+    wake_at(hearing, demand->relaxed ? lane_patience_ms(queue, suit->lane) : 0);
     bool is_licensed = place_licences(demand, hearing->estates->left, NULL);
-    hearing->estate->is_limited |= !is_licensed || suit->lane->terms->charge_count > 0;
+    hearing->estate->lacks_licence |= demand->licence_count > 0;
     if (!is_licensed || bitmap_overlaps(suit->nodes, hearing->settled))
         return;
     struct clearance clearance = charges_clear(queue, suit->lane, false);
@@ -227,10 +228,34 @@ static void refuse(struct hearing *hearing, const struct suit *suit, struct queu
         bitmap_add(hearing->settled, suit->nodes);
 }
 
+/* A quick test, which most of a full condo's lanes fail: could it fit if every guest left? */
+static bool might_fit(const struct hearing *hearing, const struct suit *suit)
+{
+    struct queue *queue = hearing->queue;
+    const struct estates *estates = hearing->estates;
+    const struct mould *mould = suit->lane->shape->mould;
+    queue->work += WORK_TO_JUDGE_LANE;
+    if (!suit->as_owner)
+        return charges_might_pass(queue, suit->lane);
+    int64_t until_ms = holding_end_ms(queue->now_ms, mould->demand->time_limit_s);
+    struct yield yield = {0};
+    size_t count = bitmap_list_common(suit->nodes, suit->nodes, suit->nodes, queue->positions);
+    for (size_t i = 0; i < count; i++) {
+        size_t node = queue->positions[i];
+        struct amount room = amount_plus(estates->left->free[node], estates->lent[node]);
+        if (lien_is_crossed(&estates->liens[node], until_ms))
+            room = amount_lesser(room, estates->liens[node].spare);
+        yield_add(&yield, yield_of_room(mould, &room), 1);
+    }
+    queue->work += (int64_t)count * WORK_TO_GLANCE_AT_NODE;
+    return yield_is_enough(&yield, mould) && charges_might_pass(queue, suit->lane);
+}
+
 /* Idle room is for the ordinary pass to give out, unless it is an owner's. */
 static bool hear_task(struct hearing *hearing, const struct suit *suit, struct queue_entry *entry)
 {
-    if (fits_idle(hearing, suit)) {
+    bool has_hope = might_fit(hearing, suit);
+    if (has_hope && fits_idle(hearing, suit)) {
         bool is_blocked =
             hearing->insists && bitmap_overlaps(hearing->queue->kept_back, suit->nodes);
         hearing->estate->is_deferred |= !suit->as_owner && !hearing->insists;
@@ -239,7 +264,7 @@ static bool hear_task(struct hearing *hearing, const struct suit *suit, struct q
         start(hearing, entry);
         return true;
     }
-    if (!claim(hearing, suit, entry)) {
+    if (!has_hope || !claim(hearing, suit, entry)) {
         refuse(hearing, suit, entry);
         return false;
     }
@@ -279,15 +304,24 @@ static void open_hearing(struct hearing *hearing)
     struct estates *estates = hearing->estates;
     struct estate *estate = hearing->estate;
     estate->wake_ms = 0;
-    estate->is_limited = estate->is_deferred = false;
+    estate->is_limited = estate->lacks_licence = estate->is_deferred = false;
+    estates->at_hearing = estate;
+    queue->work += WORK_TO_OPEN_HEARING;
     pool_assign_mounts(estates->trial, queue->pool);
     bitmap_remove(estates->encumbered, estate->nodes);
     BITMAP_FOR_EACH (node, estate->nodes) {
         estates->liens[node] = (struct lien){0};
         pool_set(estates->left, node, queue->pool->free[node]);
         pool_set(estates->present, node, queue->pool->free[node]);
-        for (guint i = 0; i < estates->tenants[node]->len; i++)
-            ((struct holding *)estates->tenants[node]->pdata[i])->promised = FATE_STAYS;
+        estates->lent[node] = (struct amount){0};
+        for (guint i = 0; i < estates->tenants[node]->len; i++) {
+            struct holding *tenant = estates->tenants[node]->pdata[i];
+            const struct seat *seat = holding_seat_on(tenant, node);
+            tenant->promised = FATE_STAYS;
+            if (seat->as_guest)
+                estates->lent[node] = amount_plus(estates->lent[node], seat->amount);
+        }
+        queue->work += WORK_TO_VISIT_HOLDING * (int64_t)estates->tenants[node]->len;
     }
     for (size_t i = 0; i < queue->site->licence_count; i++) {
         estates->licences[i] -= estate->licences[i];
@@ -296,7 +330,7 @@ static void open_hearing(struct hearing *hearing)
     }
     for (GTreeNode *at = g_tree_node_first(estate->lanes); at; at = g_tree_node_next(at))
         ((struct lane *)g_tree_node_key(at))->claim = (struct prospective_start){0};
-    pass_restart(queue);
+    pass_abandon(queue);
     queue->pass.wake_ms = 0; /* where the counters say when they will have room */
 }
 
@@ -333,7 +367,7 @@ static void close_hearing(struct hearing *hearing)
     if (queue->windows && g_tree_nnodes(estate->lanes) > 0)
         wake_at(hearing, windows_next_change_ms(queue->windows, queue->now_ms));
     estates->wake_ms = sooner_ms(estates->wake_ms, estate->wake_ms);
-    estates->any_limited |= estate->is_limited;
+    estates->at_hearing = NULL;
     estates->any_deferred |= estate->is_deferred;
 }
 

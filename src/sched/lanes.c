@@ -2,6 +2,11 @@
 #include "sched/estates.h"
 #include "sched/pass.h"
 #include "sched/policy.h"
+#include "sched/work.h"
+
+enum {
+    PATIENCE_STEP_MS = 10000
+};
 
 static guint hash_lane(const void *key)
 {
@@ -97,8 +102,23 @@ void lane_walk_end(struct lane_walk *walk)
         walk->at = meld(pop_sibling(&walk->passed), walk->at);
 }
 
-size_t lane_count_before(const struct lane *lane, const struct queue_entry *entry)
+/* As if its serials were evenly spread. */
+static size_t guess_count_before(const struct lane *lane, const struct queue_entry *entry)
 {
+    uint64_t first = lane->head->serial;
+    double part = (double)(entry->serial - first) / (double)(lane->last_serial - first + 1);
+    return 1 + (size_t)(part * (double)(lane->length - 1));
+}
+
+size_t lane_count_before(const struct lane *lane, const struct queue_entry *entry, size_t *visits)
+{
+    if (!is_earlier(lane->head, entry))
+        return 0;
+    if (entry->serial > lane->last_serial)
+        return lane->length;
+    if (*visits < lane->length)
+        return guess_count_before(lane, entry);
+    *visits -= lane->length;
     size_t count = 0;
     g_autoptr(GPtrArray) to_visit = g_ptr_array_new();
     for (g_ptr_array_add(to_visit, lane->head); to_visit->len > 0;) {
@@ -137,6 +157,7 @@ static void close_lane(struct queue *queue, struct lane *lane)
         struct claimant *last = queue->contenders->pdata[queue->contenders->len - 1];
         last->contender = claimant->contender;
         g_ptr_array_remove_index_fast(queue->contenders, (guint)claimant->contender);
+        policy_forget(queue, claimant);
     }
     queue->waiting_turfs -= --lane->shape->turf->lane_count == 0;
     g_hash_table_remove(queue->lanes, lane);
@@ -162,11 +183,12 @@ static void change_head(struct queue *queue, struct lane *lane, struct queue_ent
 {
     if (head == lane->head)
         return;
-    if (lane->head)
+    bool was_in = lane->head != NULL;
+    if (was_in)
         step_out(queue, lane);
     lane->head = head;
     if (head) {
-        struct key key = policy_key(queue, lane);
+        struct key key = was_in ? policy_next_key(queue, lane) : policy_key(queue, lane);
         step_in(queue, lane, &key);
     } else {
         close_lane(queue, lane);
@@ -176,8 +198,10 @@ static void change_head(struct queue *queue, struct lane *lane, struct queue_ent
 void lane_reorder(struct queue *queue, struct lane *lane)
 {
     struct key key = policy_key(queue, lane);
+    queue->work += WORK_TO_JUDGE_LANE;
     if (key_compare(&key, &lane->key) == 0)
         return;
+    queue->work += WORK_TO_MOVE_LANE;
     step_out(queue, lane);
     step_in(queue, lane, &key);
     queue->version++;
@@ -191,6 +215,8 @@ void queue_add(struct queue *queue, struct queue_entry *entry)
     if (!lane)
         lane = open_lane(queue, &wanted);
     entry->lane = lane;
+    lane->length++;
+    lane->last_serial = GREATER(lane->last_serial, entry->serial);
     entry->child = entry->sibling = entry->above = NULL;
     entry->terms->claimant->waiting += 1 + (size_t)entry->more_tasks;
     queue->counts.entries++;
@@ -202,6 +228,7 @@ void queue_add(struct queue *queue, struct queue_entry *entry)
 void queue_remove(struct queue *queue, struct queue_entry *entry)
 {
     struct lane *lane = g_steal_pointer(&entry->lane);
+    lane->length--;
     estates_note_entry(queue, entry, lane, false);
     pass_note_less_due(queue, entry->terms->claimant);
     entry->terms->claimant->waiting -= 1 + (size_t)entry->more_tasks;
@@ -216,14 +243,20 @@ struct claimant *const *queue_contenders(const struct queue *queue, size_t *coun
     return (struct claimant *const *)queue->contenders->pdata;
 }
 
-int64_t lane_patience_ms(const struct lane *lane)
+/* In a large queue it is rounded down, so that one round serves many lanes. */
+int64_t lane_patience_ms(const struct queue *queue, const struct lane *lane)
 {
     const struct demand *demand = lane->shape->mould->demand;
-    return demand->relaxed ? lane->head->since_ms + demand->patience_ms : 0;
+    if (!demand->relaxed)
+        return 0;
+    int64_t until_ms = lane->head->since_ms + demand->patience_ms;
+    bool is_rounded = demand->patience_ms > PATIENCE_STEP_MS && queue_is_large(queue);
+    return until_ms - (is_rounded ? until_ms % PATIENCE_STEP_MS : 0);
 }
 
 const struct demand *lane_demand(const struct queue *queue, const struct lane *lane)
 {
     const struct demand *demand = lane->shape->mould->demand;
-    return demand->relaxed && lane_patience_ms(lane) <= queue->now_ms ? demand->relaxed : demand;
+    return demand->relaxed && lane_patience_ms(queue, lane) <= queue->now_ms ? demand->relaxed
+                                                                             : demand;
 }

@@ -43,15 +43,21 @@ struct spot lineup_seek(const struct lineup *lineup, const struct key *key)
     return spot;
 }
 
-struct lane *lineup_next(const struct lineup *lineup, struct spot *spot)
+const struct slot *lineup_next_slot(const struct lineup *lineup, struct spot *spot)
 {
     if (spot->block >= lineup->count)
         return NULL;
     const struct block *block = lineup->blocks[spot->block];
-    struct lane *lane = block->slots[spot->slot].lane;
+    const struct slot *slot = &block->slots[spot->slot];
     if (++spot->slot == block->count)
         *spot = (struct spot){spot->block + 1, 0};
-    return lane;
+    return slot;
+}
+
+struct lane *lineup_next(const struct lineup *lineup, struct spot *spot)
+{
+    const struct slot *slot = lineup_next_slot(lineup, spot);
+    return slot ? slot->lane : NULL;
 }
 
 static struct block *add_block(struct lineup *lineup, size_t at)
@@ -102,6 +108,7 @@ void lineup_insert(struct lineup *lineup, struct lane *lane)
     struct slot *slot = &block->slots[spot.slot];
     memmove(slot + 1, slot, (block->count++ - spot.slot) * sizeof *slot);
     *slot = (struct slot){lane->shape->mould->need, lane->shape->turf, lane};
+    slot->need.of[NEED_EXCESS] = need_clamp(lane->key.of[KEY_EXCESS]);
     if (block->least_is_known)
         need_lower(&block->least, &slot->need);
 }

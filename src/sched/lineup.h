@@ -70,6 +70,7 @@ struct spot lineup_seek(const struct lineup *lineup, const struct key *key);
 
 /* The lane at the spot, which moves on; NULL at the end. */
 struct lane *lineup_next(const struct lineup *lineup, struct spot *spot);
+const struct slot *lineup_next_slot(const struct lineup *lineup, struct spot *spot);
 
 #define LINEUP_FOR_EACH(lane_, lineup) \
     for (struct spot spot_ = {0}; spot_.block != SIZE_MAX; spot_.block = SIZE_MAX) \

@@ -50,6 +50,7 @@ static struct claimant *mirror_claimant(struct mirror *mirror, const struct clai
     struct claimant bare = *claimant;
     bare.owner = NULL;
     bare.waiting = 0;
+    bare.unsorted = (GList){0};
     g_queue_init(&bare.lanes);
     return keep(mirror, claimant, &bare, sizeof bare);
 }

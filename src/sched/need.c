@@ -31,6 +31,14 @@ static void offer_part(struct need *offer, enum need_part in_all, enum need_part
     offer->of[on_node] = GREATER(offer->of[on_node], clamped);
 }
 
+struct need need_offer_nothing(void)
+{
+    struct need offer = {{0}};
+    for (int i = NEED_EACH_CPUS; i < NEED_PARTS; i++)
+        offer.of[i] = INT32_MAX;
+    return offer;
+}
+
 void need_offer_node(struct need *offer, const struct amount *room)
 {
     if (room->cpus <= 0)
@@ -50,7 +58,7 @@ static struct amount least_on_any_node(const struct site *site, const struct dem
         return (struct amount){.cpus = demand->min_cpus_per_node};
     for (size_t i = 0; i < demand->choice_count; i++) {
         const struct demand_choice *choice = &demand->choices[i];
-        BITMAP_FOR_EACH (n, choice->nodes) {
+        FOR_EACH_UNLIKE_NODE (n, site, choice->nodes) {
             const struct site_node *node = &site->nodes[n];
             struct amount cost =
                 load_cost(demand, choice->partition, node, load, amount_of_node(node).gpus);
@@ -88,7 +96,53 @@ struct mould *mould_new(const struct site *site, struct demand *demand)
     need->of[NEED_NODES] = need_clamp(demand->min_nodes);
     need->of[NEED_SECONDS] =
         demand->time_limit_s == TIME_UNLIMITED ? INT32_MAX : need_clamp(demand->time_limit_s);
+    need->of[NEED_EACH_CPUS] = need_clamp(each->cpus);
+    need->of[NEED_EACH_MEMORY_MIB] = need_clamp(each->memory_mib);
+    need->of[NEED_EACH_GPUS] = need_clamp((int64_t)each->gpus);
+    need->of[NEED_EACH_TMP_MIB] = need_clamp(each->tmp_mib);
+    need->of[NEED_MIB_PER_CPU] = need_clamp(mould->mib_per_cpu);
+    need->of[NEED_CLEAR_OF_WINDOWS] = !demand->window && demand->time_limit_s != TIME_UNLIMITED;
     return mould;
+}
+
+typedef void swap_fn(struct bitmap **own, struct bitmap *lent);
+
+static void swap_each_set(struct demand *demand, const struct demand *lender, swap_fn *swap)
+{
+    swap(&demand->reach, lender->reach);
+    swap(&demand->home, lender->home);
+    swap(&demand->required, lender->required);
+    for (size_t c = 0; c < demand->choice_count; c++) {
+        struct demand_choice *choice = &demand->choices[c];
+        swap(&choice->nodes, lender->reach);
+        for (size_t w = 0; w < choice->way_count; w++)
+            swap(&choice->ways[w].nodes, lender->reach);
+    }
+    if (!demand->relaxed)
+        return;
+    demand->relaxed->reach = demand->reach;
+    demand->relaxed->home = demand->home;
+    demand->relaxed->required = demand->required;
+}
+
+static void borrow(struct bitmap **own, struct bitmap *lent)
+{
+    if (!*own || !lent || !bitmap_equals(*own, lent))
+        return;
+    free(*own);
+    *own = lent;
+}
+
+static void give_back(struct bitmap **own, struct bitmap *lent)
+{
+    if (*own == lent)
+        *own = NULL;
+}
+
+void mould_borrow_nodes(struct mould *mould, struct mould *lender)
+{
+    mould->lender = mould_share(lender);
+    swap_each_set(mould->demand, lender->demand, borrow);
 }
 
 struct mould *mould_share(struct mould *mould)
@@ -96,32 +150,19 @@ struct mould *mould_share(struct mould *mould)
     return g_atomic_rc_box_acquire(mould);
 }
 
-static void clear_mould(void *mould)
+static void clear_mould(void *data)
 {
-    demand_free(((struct mould *)mould)->demand);
+    struct mould *mould = data;
+    if (mould->lender) {
+        swap_each_set(mould->demand, mould->lender->demand, give_back);
+        g_atomic_rc_box_release_full(mould->lender, clear_mould);
+    }
+    demand_free(mould->demand);
 }
 
 void mould_release(struct mould *mould)
 {
     g_atomic_rc_box_release_full(mould, clear_mould);
-}
-
-void yield_count_node(struct yield *yield, const struct mould *mould, const struct amount *room,
-                      int sign)
-{
-    const struct amount *each = &mould->on_each_node;
-    if (room->cpus < each->cpus || room->memory_mib < each->memory_mib ||
-        (each->tmp_mib && room->tmp_mib < each->tmp_mib))
-        return;
-    int64_t gpus = mould->least.of[MEASURE_GPUS] ? count_gpus(room->gpus) : 0;
-    if (gpus < (int64_t)each->gpus)
-        return;
-    int64_t cpus = room->cpus;
-    if (cpus * mould->mib_per_cpu > room->memory_mib && mould->mib_per_cpu)
-        cpus = room->memory_mib / mould->mib_per_cpu;
-    yield->nodes += sign;
-    yield->cpus += sign * cpus;
-    yield->gpus += sign * gpus;
 }
 
 bool yield_is_enough(const struct yield *yield, const struct mould *mould)

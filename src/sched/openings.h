@@ -9,15 +9,23 @@
 /* Sets queue->allowed to the nodes on which the pass may still start something. */
 void openings_allow(struct queue *queue);
 
-/* Brings queue->offer up to date, and the turf's too unless it is NULL. */
-void openings_survey(struct queue *queue, struct turf *turf);
+/* Brings queue->offer up to date, and the tract's too unless it is NULL. */
+void openings_survey(struct queue *queue, struct tract *tract);
+
+/* A job has started in a pass that presses on. The offers stay as they were, which is too high. */
+void openings_take(struct queue *queue, const struct seat *seat);
 
 static inline bool offer_might_meet(const struct offer *offer, const struct need *need)
 {
     return need_is_within(need, &offer->brief) || need_is_within(need, &offer->lasting);
 }
 
-/* A closer look, node by node, after a survey. */
-bool openings_might_seat(const struct queue *queue, const struct mould *mould);
+/* By the tract's offer, and by what it is known to have been unable to meet. */
+bool openings_might_meet(struct queue *queue, struct tract *tract, const struct need *need);
+
+/* A closer look, node by node, at a slot that has passed that test, within the reservations that
+ * are worked out. If it passes, queue->allowed has the nodes worth trying, and none that headroom
+ * keeps from it; `narrowed` says whether any is. */
+bool openings_might_seat(struct queue *queue, const struct slot *slot, bool *narrowed);
 
 #endif

@@ -9,19 +9,36 @@
 #include "sched/openings.h"
 #include "sched/plan.h"
 #include "sched/policy.h"
+#include "sched/round.h"
 #include "sched/steering.h"
+#include "sched/work.h"
 
 /* Past this many, a reservation goes only to a lane with nodes that no earlier one wants. */
 enum {
     MOST_SHARED_RESERVATIONS = 16
 };
 
-void pass_restart(struct queue *queue)
+void pass_abandon(struct queue *queue)
 {
     queue->pass.begun = queue->pass.finished = false;
     queue->pass.honoured = 0;
     queue->pass.number++;
     queue->room_version++;
+}
+
+void pass_restart(struct queue *queue)
+{
+    if (queue_presses_on(queue))
+        queue->round.is_stale = true;
+    else
+        pass_abandon(queue);
+}
+
+void pass_start_over(struct queue *queue)
+{
+    if (!queue_presses_on(queue))
+        plan_forget(queue, 0);
+    pass_restart(queue);
 }
 
 static void begin(struct queue *queue)
@@ -32,8 +49,8 @@ static void begin(struct queue *queue)
     pass->has_claim = pass->kept_headroom = false;
     pass->settled_turfs = 0;
     pass->wake_ms = queue->windows ? windows_next_change_ms(queue->windows, queue->now_ms) : 0;
-    bitmap_remove(pass->covered, pass->covered);
-    bitmap_remove(pass->closed, pass->closed);
+    bitmap_clear(pass->covered);
+    bitmap_clear(pass->closed);
     memset(pass->closed_licences, 0, queue->site->licence_count * sizeof *pass->closed_licences);
 }
 
@@ -42,9 +59,11 @@ void pass_note_arrival(struct queue *queue, const struct lane *lane)
     struct pass *pass = &queue->pass;
     if (!pass->begun)
         return;
-    if (pass->has_claim && key_compare(&lane->key, &pass->last_claim) <= 0) {
+    bool is_passed = pass->finished || key_compare(&lane->key, &pass->cursor) < 0;
+    if ((pass->has_claim && key_compare(&lane->key, &pass->last_claim) <= 0) ||
+        (is_passed && queue_presses_on(queue))) {
         pass_restart(queue);
-    } else if (pass->finished || key_compare(&lane->key, &pass->cursor) < 0) {
+    } else if (is_passed) {
         pass->finished = false;
         pass->cursor = lane->key;
     }
@@ -55,6 +74,9 @@ void pass_note_departure(struct queue *queue, const struct lane *lane)
     for (size_t i = 0; i < queue->planned; i++)
         if (queue->reservations[i].lane == lane)
             plan_forget(queue, i);
+    for (size_t i = 0; i < queue->pass.honoured; i++)
+        if (queue->reservations[i].lane == lane)
+            pass_abandon(queue);
     if (lane->claimed_in == queue->pass.number)
         pass_restart(queue);
 }
@@ -78,6 +100,7 @@ static bool has_licences(struct queue *queue, const struct demand *demand)
     if (demand->licence_count == 0)
         return true;
     plan_work_out(queue);
+    bitmap_clear(queue->allowed);
     const struct pool *view =
         plan_view(queue, queue->pool, demand, queue->now_ms, queue->pass.honoured);
     return place_licences(demand, view, queue->pass.closed_licences);
@@ -156,6 +179,7 @@ void pass_block(struct queue *queue, struct lane *lane)
     if (lane->shape->turf->settled_in == queue->pass.number ||
         lane->claimed_in == queue->pass.number || estates_bind(queue, lane))
         return;
+    queue->work += WORK_TO_JUDGE_LANE;
     /* A job that waits for a node to be mended should not keep the sound ones idle meanwhile. */
     struct clearance clearance = charges_clear(queue, lane, true);
     if (!clearance.possible)
@@ -168,22 +192,23 @@ void pass_block(struct queue *queue, struct lane *lane)
         settle_turf(queue, lane, clearance.choice);
 }
 
-static bool might_fit(struct queue *queue, const struct slot *slot)
+/* Notes what could undo it. */
+static void note_refusal(struct queue *queue, const struct lane *lane, bool narrowed)
 {
-    if (slot->turf->offer.as_of != queue->room_version)
-        openings_survey(queue, slot->turf);
-    return offer_might_meet(&slot->turf->offer, &slot->need);
+    queue->pass.kept_headroom |= narrowed;
+    if (lane_demand(queue, lane)->relaxed)
+        queue->pass.wake_ms = sooner_ms(queue->pass.wake_ms, lane_patience_ms(queue, lane));
 }
 
 /* The tests that are cheap, with the reservations worked out only if they could matter. */
-static bool passes_screen(struct queue *queue, const struct slot *slot)
+static bool passes_screen(struct queue *queue, const struct slot *slot, bool *narrowed)
 {
-    struct shape *shape = slot->lane->shape;
     do {
-        if (!might_fit(queue, slot) || shape->failed_as_of == queue->room_version)
+        if (!openings_might_meet(queue, slot->turf->tract, &slot->need) ||
+            slot->lane->shape->failed_as_of == queue->room_version)
             return false;
-        if (!openings_might_seat(queue, shape->mould)) {
-            shape->failed_as_of = queue->room_version;
+        if (!openings_might_seat(queue, slot, narrowed)) {
+            note_refusal(queue, slot->lane, *narrowed);
             return false;
         }
     } while (plan_work_out(queue));
@@ -206,24 +231,25 @@ static bool seat_now(struct queue *queue, const struct lane *lane, struct seatin
 static bool fits_now(struct queue *queue, const struct slot *slot, struct seating *seating)
 {
     struct lane *lane = slot->lane;
+    const struct demand *demand = lane_demand(queue, lane);
+    queue->work += WORK_TO_JUDGE_LANE;
     if (estates_bind(queue, lane) ||
-        (lane->terms->charge_count > 0 && !charges_might_pass(queue, lane)))
+        (lane->terms->charge_count > 0 && !charges_might_pass(queue, lane)) ||
+        !place_licences(demand, queue->pool, queue->pass.closed_licences))
         return false;
     /* With nothing blocked ahead the job is likely to fit, and a survey would be wasted. */
-    if (queue->pass.has_claim && !passes_screen(queue, slot))
+    bool narrowed = false;
+    if (!queue->pass.has_claim)
+        openings_allow(queue);
+    else if (!passes_screen(queue, slot, &narrowed))
         return false;
-    const struct demand *demand = lane_demand(queue, lane);
-    openings_allow(queue);
-    bool narrowed = headroom_narrow(queue, lane, queue->pass.honoured);
     bool is_wary = wariness_narrow(queue, lane, queue->allowed) > 0;
     if (bitmap_overlaps(queue->allowed, demand->reach) && seat_now(queue, lane, seating))
         return true;
-    queue->pass.kept_headroom |= narrowed;
+    note_refusal(queue, lane, narrowed);
     if (is_wary)
         queue->pass.wake_ms = sooner_ms(queue->pass.wake_ms, queue->now_ms + WARINESS_REVIEW_MS);
-    if (demand->relaxed)
-        queue->pass.wake_ms = sooner_ms(queue->pass.wake_ms, lane_patience_ms(lane));
-    else if (lane->terms->charge_count == 0 && !narrowed && !is_wary)
+    if (!demand->relaxed && lane->terms->charge_count == 0 && !narrowed && !is_wary)
         lane->shape->failed_as_of = queue->room_version;
     return false;
 }
@@ -236,20 +262,34 @@ static bool is_hopeless(struct queue *queue, struct block *block)
     return !offer_might_meet(&queue->offer, block_least(block));
 }
 
+static bool is_passed_over(struct queue *queue, const struct slot *slot)
+{
+    if (slot->turf->settled_in == queue->pass.number &&
+        !openings_might_meet(queue, slot->turf->tract, &slot->need))
+        return true;
+    /* One that has its claim already comes up again after an arrival just behind it. */
+    return slot->lane->claimed_in == queue->pass.number;
+}
+
+/* Gives the lane that fits, or else the one before which the slice ran out, or NULL. */
 static struct lane *search_block(struct queue *queue, const struct block *block, size_t from,
                                  struct seating *seating)
 {
     for (const struct slot *slot = block->slots + from; slot < block->slots + block->count;
          slot++) {
-        if (slot->turf->settled_in == queue->pass.number && !might_fit(queue, slot))
+        queue->work += WORK_TO_GLANCE_AT_LANE;
+        if (is_passed_over(queue, slot))
             continue;
-        /* One that has its claim already comes up again after an arrival just behind it. */
-        if (slot->lane->claimed_in == queue->pass.number)
-            continue;
+        if (queue_is_interrupted(queue))
+            return slot->lane;
         queue->pass.depth++;
         if (fits_now(queue, slot, seating))
             return slot->lane;
         pass_block(queue, slot->lane);
+        /* Left until they matter, they would all be worked out in one slice. */
+        if (queue->round.is_long || plan_is_dear(queue))
+            plan_work_out(queue);
+        round_count_work(queue);
     }
     return NULL;
 }
@@ -260,6 +300,7 @@ static bool has_opening(struct queue *queue)
     return !bitmap_is_empty(queue->allowed);
 }
 
+/* As search_block. */
 static struct lane *search(struct queue *queue, struct seating *seating)
 {
     struct spot spot = lineup_seek(&queue->lineup, &queue->pass.cursor);
@@ -272,6 +313,8 @@ static struct lane *search(struct queue *queue, struct seating *seating)
             is_hopeless(queue, block) ? NULL : search_block(queue, block, spot.slot, seating);
         if (lane)
             return lane;
+        if (!round_count_work(queue) && spot.block + 1 < queue->lineup.count)
+            return queue->lineup.blocks[spot.block + 1]->slots[0].lane;
     }
     return NULL;
 }
@@ -296,21 +339,26 @@ static bool is_woken(const struct queue *queue)
 struct queue_entry *queue_next(struct queue *queue, const struct bitmap *kept_back,
                                struct seating *seating)
 {
-    policy_follow_time(queue);
-    if (is_woken(queue) || !bitmap_equals(kept_back, queue->kept_back)) {
+    if (!round_go_on(queue))
+        return NULL;
+    if (!queue_presses_on(queue) &&
+        (is_woken(queue) || !bitmap_equals(kept_back, queue->kept_back))) {
         bitmap_assign(queue->kept_back, kept_back);
         pass_restart(queue);
     }
-    if (queue->pass.finished)
-        return NULL;
     if (!queue->pass.begun)
         begin(queue);
-    struct lane *lane = search(queue, seating);
+    struct lane *lane = queue->pass.finished ? NULL : search(queue, seating);
     if (!lane) {
-        finish(queue);
+        if (!queue->pass.finished)
+            finish(queue);
+        round_close(queue);
         return NULL;
     }
     queue->pass.cursor = lane->key;
+    if (queue_is_interrupted(queue))
+        return NULL;
+    round_count_starts(queue, 1);
     queue->counts.started++;
     if (queue->pass.honoured > 0) {
         queue->counts.backfilled++;
@@ -324,17 +372,20 @@ struct queue_entry *queue_next(struct queue *queue, const struct bitmap *kept_ba
 void pass_rehearse(struct queue *queue, const struct lane *lane)
 {
     policy_follow_time(queue);
-    pass_restart(queue);
+    pass_abandon(queue);
     begin(queue);
     struct spot spot = {0};
-    for (struct lane *ahead = NULL; (ahead = lineup_next(&queue->lineup, &spot)) != lane;)
-        pass_block(queue, ahead);
+    for (const struct slot *ahead = NULL;
+         (ahead = lineup_next_slot(&queue->lineup, &spot))->lane != lane;)
+        if (ahead->turf->settled_in != queue->pass.number)
+            pass_block(queue, ahead->lane);
     plan_work_out(queue);
 }
 
 bool queue_wants_standings(const struct queue *queue)
 {
     return queue->policy == SITE_POLICY_DEFAULT && queue->contenders->len > 0 &&
+           !queue->round.is_long && !queue_is_resting(queue) &&
            (!queue->pass.finished || is_woken(queue)) &&
            (bitmap_overlaps(queue->usable, queue->pool->roomy) ||
             (queue->estates && queue->estates->stirred.length > 0));
@@ -342,6 +393,8 @@ bool queue_wants_standings(const struct queue *queue)
 
 int64_t queue_next_wake_ms(const struct queue *queue)
 {
+    if (queue_is_resting(queue))
+        return round_rested_ms(queue);
     if (queue->contenders->len == 0)
         return estates_next_wake_ms(queue);
     return sooner_ms(sooner_ms(queue->reorder_ms, queue->pass.wake_ms),

@@ -4,15 +4,18 @@
 
 #include "sched/state.h"
 
-/* The next call begins again at the first lane. */
+/* The next call begins again at the first lane; if the pass presses on, the next round does. The
+ * second also forgets the reservations, and the third does not wait. */
 void pass_restart(struct queue *queue);
+void pass_start_over(struct queue *queue);
+void pass_abandon(struct queue *queue);
 
 /* A lane has just come into the lineup, or is about to leave it. */
 void pass_note_arrival(struct queue *queue, const struct lane *lane);
 void pass_note_departure(struct queue *queue, const struct lane *lane);
 
 /* Begins a pass in which nothing starts, takes it as far as `lane`, and works out the reservations
- * so far. The caller restarts the pass when it has had its look. */
+ * so far. The caller abandons the pass when it has had its look. */
 void pass_rehearse(struct queue *queue, const struct lane *lane);
 
 /* Gives a lane that cannot start whatever it is entitled to keep from those behind it. */

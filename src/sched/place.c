@@ -4,15 +4,12 @@
 #include "sched/compound.h"
 #include "sched/groups.h"
 #include "sched/seats.h"
+#include "sched/shortlist.h"
+#include "sched/work.h"
 
 enum {
-    FEW_NODES = 128 /* are worked on without allocating */
-};
-
-/* The positions of the nodes that are open to an attempt. */
-struct open_nodes {
-    const uint32_t *items;
-    size_t count;
+    FEW_NODES = 128,  /* are worked on without allocating */
+    MANY_NODES = 256, /* are first cut down to a shortlist */
 };
 
 void seating_free(struct seating *seating)
@@ -191,8 +188,9 @@ static bool choose(struct search *search, struct lineup all)
     return search_by_grade(search, all);
 }
 
-static bool place_on_several(struct attempt *attempt, struct open_nodes open,
-                             struct seating *seating)
+/* With `one_island`, no other placement will do. */
+static bool search_among(struct attempt *attempt, struct open_nodes open, bool one_island,
+                         struct seating *seating)
 {
     struct candidate few[FEW_NODES];
     const struct candidate *few_slots[3 * FEW_NODES];
@@ -209,17 +207,32 @@ static bool place_on_several(struct attempt *attempt, struct open_nodes open,
         .best = {slots + open.count},
         .trial = {slots + 2 * open.count},
     };
+    pool_note_work(attempt->pool, open.count * WORK_TO_JUDGE_NODE);
     if (!tally_reaches(gather(attempt, open, is_few ? few : many, &all), search.goal.least))
         return false;
     if (!seating && plainly_fits(&search.goal, attempt->way, all))
         return true;
+    pool_note_work(attempt->pool, all.count * WORK_TO_RANK_NODE);
     lineup_sort(all);
     if (!seating)
         return fits_on(&search, all, attempt->way->min_nodes);
-    if (!choose(&search, all))
+    if (!choose(&search, all) || (one_island && search.score.spans[0] > 1))
         return false;
     seats_fill(attempt, search.best, seating);
     return true;
+}
+
+static bool place_on_several(struct attempt *attempt, struct open_nodes open,
+                             struct seating *seating)
+{
+    if (open.count > MANY_NODES) {
+        AUTO_FREE uint32_t *nodes = xrealloc(NULL, open.count, sizeof *nodes);
+        struct goal goal = goal_of(attempt);
+        struct open_nodes listed = {nodes, shortlist_islands(attempt, &goal, open, nodes)};
+        if (listed.count > 0 && search_among(attempt, listed, true, seating))
+            return true;
+    }
+    return search_among(attempt, open, false, seating);
 }
 
 static bool place_on(struct attempt *attempt, struct open_nodes open, struct seating *seating)
@@ -246,6 +259,7 @@ bool place_by_way(const struct demand *demand, const struct site_partition *part
 {
     uint32_t few[FEW_NODES];
     AUTO_FREE uint32_t *many = NULL;
+    pool_note_work(pool, WORK_TO_TRY_PLACING);
     if (pool->site->node_count > FEW_NODES) {
         size_t count = bitmap_count_common(way->nodes, allowed, pool->roomy);
         if ((int64_t)count < way->min_nodes)
@@ -256,6 +270,7 @@ bool place_by_way(const struct demand *demand, const struct site_partition *part
     struct open_nodes open = {nodes, bitmap_list_common(way->nodes, allowed, pool->roomy, nodes)};
     if ((int64_t)open.count < way->min_nodes || demand->max_nodes < way->min_nodes)
         return false;
+    pool_note_work(pool, open.count * WORK_TO_GLANCE_AT_NODE);
     struct demand_way narrowed = *way;
     narrowed.max_nodes = LESSER(way->max_nodes, demand->max_nodes);
     narrowed.wanted_nodes =

@@ -1,15 +1,21 @@
 #include "sched/plan.h"
 
-#include <string.h>
-
 #include "base/alloc.h"
 #include "sched/charges.h"
+#include "sched/closeness.h"
 #include "sched/estates.h"
+#include "sched/work.h"
 
-/* Windows may repeat for ever, and a job may fit between none of them. */
 enum {
-    MOST_WINDOW_CHANGES = 200
+    /* Windows may repeat for ever, and a job may fit between none of them. */
+    MOST_WINDOW_CHANGES = 200,
+    MANY_HOLDINGS = 1000,
 };
+
+bool plan_is_dear(const struct queue *queue)
+{
+    return queue->pace.slice_work && g_tree_nnodes(queue->holdings) > MANY_HOLDINGS;
+}
 
 void plan_forget(struct queue *queue, size_t kept)
 {
@@ -59,9 +65,8 @@ static void keep_to_spare(struct pool *view, const struct reservation *reservati
 {
     for (size_t i = 0; i < reservation->seating.count; i++) {
         size_t node = reservation->seating.seats[i].node;
-        pool_take(
-            view, node,
-            amount_less(view->free[node], amount_lesser(view->free[node], reservation->spare[i])));
+        if (bitmap_has(view->roomy, node))
+            pool_set(view, node, amount_lesser(view->free[node], reservation->spare[i]));
     }
     for (size_t i = 0; i < reservation->demand->licence_count; i++) {
         size_t licence = reservation->demand->licences[i].position;
@@ -69,6 +74,13 @@ static void keep_to_spare(struct pool *view, const struct reservation *reservati
             view, licence,
             LESSER(reservation->spare_licences[licence] - view->licences[licence], 0));
     }
+}
+
+static struct pool *open_view(struct queue *queue, const struct pool *pool)
+{
+    if (pool != queue->view)
+        pool_assign_some(queue->view, pool, queue->allowed);
+    return queue->view;
 }
 
 const struct pool *plan_view(struct queue *queue, const struct pool *pool,
@@ -82,22 +94,19 @@ const struct pool *plan_view(struct queue *queue, const struct pool *pool,
         }
         windows_narrow(queue->windows, &query, queue->allowed, queue->view);
     } else if (demand->window) {
-        bitmap_remove(queue->allowed, queue->allowed);
+        bitmap_clear(queue->allowed);
     }
     if (estates_keep_something(queue, demand)) {
-        if (pool != queue->view)
-            pool_assign(queue->view, pool);
-        pool = queue->view;
+        pool = open_view(queue, pool);
         estates_narrow(queue, demand, from_ms, queue->view);
     }
     int64_t until_ms = holding_end_ms(from_ms, demand->time_limit_s);
     for (size_t i = 0; i < count; i++) {
         if (!reservation_overlaps(&queue->reservations[i], from_ms, until_ms))
             continue;
-        if (pool != queue->view)
-            pool_assign(queue->view, pool);
-        pool = queue->view;
+        pool = open_view(queue, pool);
         keep_to_spare(queue->view, &queue->reservations[i]);
+        queue->work += (int64_t)queue->reservations[i].seating.count * WORK_TO_GLANCE_AT_NODE;
     }
     return pool;
 }
@@ -110,9 +119,13 @@ bool plan_is_shut_out(struct queue *queue, const struct lane *lane)
     struct window_query query = plan_window_query(queue, demand, queue->now_ms);
     query.insider_count = 0;
     bitmap_assign(queue->allowed, queue->usable);
-    pool_assign(queue->view, queue->empty);
+    bool takes_cpus = windows_take_cpus(queue->windows);
+    if (takes_cpus)
+        pool_assign(queue->view, queue->empty);
     windows_narrow(queue->windows, &query, queue->allowed, queue->view);
-    return !place(demand, queue->view, queue->allowed, NULL);
+    if (!takes_cpus && bitmap_equals(queue->allowed, queue->usable))
+        return false;
+    return !place(demand, takes_cpus ? queue->view : queue->empty, queue->allowed, NULL);
 }
 
 /* A walk forward in time, with queue->future as the pool. */
@@ -121,16 +134,27 @@ struct sweep {
     struct reservation *reservation;
     size_t earlier; /* the reservations that it must not delay */
     int64_t at_ms;
-    size_t holdings_left;
+    GTreeNode *next; /* of the holdings, to end; NULL once all have */
     size_t window_changes;
     struct yield yield;
-    bool gained; /* since the last try */
+    struct closeness closeness;
+    struct bitmap *useful; /* the nodes that add to the yield */
+    bool gained;           /* since the last try */
+
+    size_t steps;
+    size_t next_try; /* a number of steps */
+    int64_t failed_work;
 };
 
 static void count_node(struct sweep *sweep, size_t node, int sign)
 {
-    yield_count_node(&sweep->yield, sweep->reservation->lane->shape->mould,
-                     &sweep->queue->future->free[node], sign);
+    struct yield yield =
+        yield_of_room(sweep->reservation->lane->shape->mould, &sweep->queue->future->free[node]);
+    if (!yield.nodes)
+        return;
+    yield_add(&sweep->yield, yield, sign);
+    closeness_add(&sweep->closeness, node, sign * yield.cpus);
+    bitmap_set(sweep->useful, node, true);
 }
 
 static bool is_of_use(const struct sweep *sweep, size_t node)
@@ -142,7 +166,9 @@ static bool is_of_use(const struct sweep *sweep, size_t node)
 static void release_next(struct sweep *sweep)
 {
     struct pool *future = sweep->queue->future;
-    const struct holding *holding = sweep->queue->holdings[--sweep->holdings_left];
+    const struct holding *holding = g_tree_node_key(sweep->next);
+    sweep->next = g_tree_node_next(sweep->next);
+    sweep->queue->work += WORK_TO_VISIT_HOLDING;
     for (size_t i = 0; i < holding->seating.count; i++) {
         const struct seat *seat = &holding->seating.seats[i];
         if (!is_of_use(sweep, seat->node))
@@ -150,7 +176,7 @@ static void release_next(struct sweep *sweep)
         count_node(sweep, seat->node, -1);
         pool_give_back(future, seat->node, seat->amount);
         count_node(sweep, seat->node, 1);
-        sweep->gained = true;
+        sweep->gained |= bitmap_has(sweep->useful, seat->node);
     }
     for (size_t i = 0; i < holding->licence_count; i++)
         pool_add_licences(future, holding->licences[i].position, holding->licences[i].count);
@@ -159,13 +185,13 @@ static void release_next(struct sweep *sweep)
 
 static int64_t next_release_ms(const struct sweep *sweep)
 {
-    return sweep->holdings_left ? sweep->queue->holdings[sweep->holdings_left - 1]->end_ms : 0;
+    return sweep->next ? ((const struct holding *)g_tree_node_key(sweep->next))->end_ms : 0;
 }
 
 /* Jobs with no limit go one at a time, or each new one would find the same room spare. */
 static void release_due(struct sweep *sweep)
 {
-    while (sweep->holdings_left > 0 && next_release_ms(sweep) <= sweep->at_ms) {
+    while (sweep->next && next_release_ms(sweep) <= sweep->at_ms) {
         bool unlimited = next_release_ms(sweep) >= FOREVER_MS;
         release_next(sweep);
         if (unlimited)
@@ -203,7 +229,7 @@ static void book(struct reservation *reservation, const struct pool *view, int64
 {
     const struct demand *demand = reservation->demand;
     const struct seating *seating = &reservation->seating;
-    reservation->start_ms = start_ms;
+    reservation->lane->reserved_ms = reservation->start_ms = start_ms;
     reservation->end_ms = holding_end_ms(start_ms, demand->time_limit_s);
     reservation->spare = xrealloc(reservation->spare, seating->count, sizeof *reservation->spare);
     for (size_t i = 0; i < seating->count; i++)
@@ -215,17 +241,15 @@ static void book(struct reservation *reservation, const struct pool *view, int64
     }
 }
 
-static bool try_now(struct sweep *sweep)
+static bool fits_now(struct sweep *sweep)
 {
     struct queue *queue = sweep->queue;
     struct reservation *reservation = sweep->reservation;
     const struct lane *lane = reservation->lane;
-    bool gained = sweep->gained;
-    sweep->gained = false;
-    if (!gained ||
-        !(reservation->licences_only || yield_is_enough(&sweep->yield, lane->shape->mould)))
+    if (!reservation->licences_only && !closeness_is_enough(&sweep->closeness, lane->shape->mould))
         return false;
-    bitmap_assign(queue->allowed, queue->usable);
+    bitmap_assign(queue->allowed,
+                  reservation->demand->kind == DEMAND_PLAIN ? sweep->useful : queue->usable);
     const struct pool *view =
         plan_view(queue, queue->future, reservation->demand, sweep->at_ms, sweep->earlier);
     if (!place_licences(reservation->demand, view, NULL))
@@ -237,15 +261,56 @@ static bool try_now(struct sweep *sweep)
     return true;
 }
 
+/* Once the tries have cost much, they come further and further apart. The last chance is never
+ * skipped, nor the last by the start that the lane had before, so no reservation slips for this. */
+static bool is_worth_a_try(const struct sweep *sweep)
+{
+    if (sweep->steps >= sweep->next_try)
+        return true;
+    int64_t next_ms = sooner_ms(next_release_ms(sweep), next_other_change_ms(sweep));
+    int64_t had_ms = sweep->reservation->lane->reserved_ms;
+    return !next_ms || (sweep->at_ms <= had_ms && had_ms < next_ms);
+}
+
+static bool try_now(struct sweep *sweep)
+{
+    struct queue *queue = sweep->queue;
+    const struct reservation *reservation = sweep->reservation;
+    if (!sweep->gained || !(reservation->licences_only ||
+                            yield_is_enough(&sweep->yield, reservation->lane->shape->mould)))
+        return false;
+    sweep->steps++;
+    if (!is_worth_a_try(sweep))
+        return false;
+    sweep->gained = false;
+    int64_t before = queue->work;
+    if (fits_now(sweep))
+        return true;
+    sweep->failed_work += queue->work - before + WORK_TO_TRY_PLACING;
+    if (queue->pace.long_work && sweep->failed_work > queue->pace.long_work)
+        sweep->next_try = sweep->steps + sweep->steps / 2;
+    return false;
+}
+
 static void work_out(struct queue *queue, size_t position)
 {
     struct reservation *reservation = &queue->reservations[position];
-    struct sweep sweep = {queue,         reservation,          position,
-                          queue->now_ms, queue->holding_count, .gained = true};
+    AUTO_CLOSENESS struct closeness closeness = closeness_new(queue->site, reservation->demand);
+    AUTO_FREE struct bitmap *useful = bitmap_new(queue->site->node_count);
+    struct sweep sweep = {queue,
+                          reservation,
+                          position,
+                          queue->now_ms,
+                          g_tree_node_first(queue->holdings),
+                          .closeness = closeness,
+                          .useful = useful,
+                          .gained = true};
     pool_assign(queue->future, queue->pool);
-    BITMAP_FOR_EACH (node, queue->pool->roomy)
-        if (is_of_use(&sweep, node))
-            count_node(&sweep, node, 1);
+    size_t count = bitmap_list_common(queue->pool->roomy, queue->usable, reservation->demand->reach,
+                                      queue->positions);
+    for (size_t i = 0; i < count; i++)
+        count_node(&sweep, queue->positions[i], 1);
+    queue->work += (int64_t)count * WORK_TO_JUDGE_NODE;
     reservation->start_ms = 0;
     reservation->seating.count = 0;
     do

@@ -16,6 +16,9 @@ void plan_honour(struct queue *queue, struct lane *lane, bool licences_only);
 /* Works out the honoured reservations. False if that had been done. */
 bool plan_work_out(struct queue *queue);
 
+/* Whether each is much work, and the queue's slices are bounded. */
+bool plan_is_dear(const struct queue *queue);
+
 /* Forgets all but the first `kept`. The pass must begin again if it honoured more. */
 void plan_forget(struct queue *queue, size_t kept);
 
@@ -29,11 +32,13 @@ struct window_query plan_window_query(const struct queue *queue, const struct de
                                       int64_t from_ms);
 
 /* What a job that starts at `from_ms` may have of `pool`, given the windows and the first `count`
- * reservations. It narrows queue->allowed. The result is `pool` itself, or scratch. */
+ * reservations. It narrows queue->allowed. The result is `pool` itself, or scratch that is good
+ * only for those nodes. */
 const struct pool *plan_view(struct queue *queue, const struct pool *pool,
                              const struct demand *demand, int64_t from_ms, size_t count);
 
-/* Whether windows would keep the lane's head from starting now, were the nodes empty. */
+/* Whether windows would keep the lane's head from starting now, were the nodes empty. It must
+ * be able to run on those in service. */
 bool plan_is_shut_out(struct queue *queue, const struct lane *lane);
 
 void plan_free(struct queue *queue);

@@ -130,11 +130,67 @@ struct key policy_key(struct queue *queue, struct lane *lane)
     return key;
 }
 
+static void reorder_later(struct queue *queue, struct claimant *claimant)
+{
+    if (claimant->unsorted.data || claimant->lanes.length == 0)
+        return;
+    claimant->unsorted.data = claimant;
+    g_queue_push_tail_link(&queue->unsorted, &claimant->unsorted);
+}
+
+/* If it moved ahead of a pass that presses on, the lanes behind would get its turn. */
+struct key policy_next_key(struct queue *queue, struct lane *lane)
+{
+    struct key key = policy_key(queue, lane);
+    if (!queue_presses_on(queue) || key_compare(&key, &lane->key) >= 0)
+        return key;
+    struct key kept = lane->key;
+    kept.of[KEY_SERIAL] = key.of[KEY_SERIAL];
+    kept.of[KEY_TASK] = key.of[KEY_TASK];
+    reorder_later(queue, lane->terms->claimant);
+    return kept;
+}
+
 static void reorder_claimant(struct queue *queue, struct claimant *claimant)
 {
     claimant->lessons = 0;
+    if (queue_is_large(queue) || queue_presses_on(queue)) {
+        reorder_later(queue, claimant);
+        return;
+    }
     for (GList *link = claimant->lanes.head; link; link = link->next)
         lane_reorder(queue, link->data);
+}
+
+bool policy_is_sorted(const struct queue *queue)
+{
+    return !queue->sorting && queue->unsorted.length == 0;
+}
+
+bool policy_sort_next(struct queue *queue)
+{
+    if (policy_is_sorted(queue))
+        return false;
+    if (!queue->sorting) {
+        GList *first = g_queue_pop_head_link(&queue->unsorted);
+        queue->sorting = g_steal_pointer(&first->data);
+        queue->lanes_to_sort = queue->sorting->lanes.length;
+    }
+    GQueue *lanes = &queue->sorting->lanes;
+    GList *link = g_queue_pop_head_link(lanes);
+    g_queue_push_tail_link(lanes, link);
+    if (--queue->lanes_to_sort == 0)
+        queue->sorting = NULL;
+    lane_reorder(queue, link->data);
+    return true;
+}
+
+void policy_forget(struct queue *queue, struct claimant *claimant)
+{
+    if (g_steal_pointer(&claimant->unsorted.data))
+        g_queue_unlink(&queue->unsorted, &claimant->unsorted);
+    if (queue->sorting == claimant)
+        queue->sorting = NULL;
 }
 
 void policy_follow_time(struct queue *queue)
@@ -144,9 +200,10 @@ void policy_follow_time(struct queue *queue)
     queue->reorder_ms = 0;
     for (guint i = 0; i < queue->contenders->len; i++) {
         struct claimant *claimant = queue->contenders->pdata[i];
-        if (update_overdrawn(queue, claimant))
+        bool is_all_at_once = queue_is_large(queue) || queue_presses_on(queue);
+        if (update_overdrawn(queue, claimant) || is_all_at_once)
             reorder_claimant(queue, claimant);
-        for (GList *link = claimant->lanes.head; link; link = link->next) {
+        for (GList *link = claimant->lanes.head; link && !is_all_at_once; link = link->next) {
             struct lane *lane = link->data;
             if (lane->reorder_ms && lane->reorder_ms <= queue->now_ms)
                 lane_reorder(queue, lane);

@@ -15,8 +15,19 @@ enum rung {
 /* The lane's key as of now. It notes in the lane and the queue when time will change it. */
 struct key policy_key(struct queue *queue, struct lane *lane);
 
+/* The same, for a lane whose head has changed. */
+struct key policy_next_key(struct queue *queue, struct lane *lane);
+
 /* Reorders whatever time has changed. */
 void policy_follow_time(struct queue *queue);
+
+/* A large queue only notes whose lanes are to be reordered. This does the next; false if there is
+ * none. */
+bool policy_sort_next(struct queue *queue);
+bool policy_is_sorted(const struct queue *queue);
+
+/* The claimant has no lane left. */
+void policy_forget(struct queue *queue, struct claimant *claimant);
 
 /* From when a job counts as having waited too long, whatever the policy. */
 int64_t policy_overdue_ms(int64_t since_ms);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "sched/work.h"
 
 struct amount amount_of_node(const struct site_node *node)
 {
@@ -48,12 +49,30 @@ struct pool *pool_new(const struct site *site)
     return pool;
 }
 
-void pool_assign(struct pool *pool, const struct pool *other)
+static void assign_all_but_amounts(struct pool *pool, const struct pool *other)
 {
-    memcpy(pool->free, other->free, pool->site->node_count * sizeof *pool->free);
     bitmap_assign(pool->roomy, other->roomy);
     pool_assign_mounts(pool, other);
     memcpy(pool->licences, other->licences, pool->site->licence_count * sizeof *pool->licences);
+}
+
+void pool_assign(struct pool *pool, const struct pool *other)
+{
+    assign_all_but_amounts(pool, other);
+    memcpy(pool->free, other->free, pool->site->node_count * sizeof *pool->free);
+    pool_note_work(pool, pool->site->node_count);
+}
+
+void pool_assign_some(struct pool *pool, const struct pool *other, const struct bitmap *nodes)
+{
+    assign_all_but_amounts(pool, other);
+    bitmap_keep(pool->roomy, nodes);
+    size_t count = 0;
+    BITMAP_FOR_EACH (node, pool->roomy) {
+        pool->free[node] = other->free[node];
+        count++;
+    }
+    pool_note_work(pool, count * WORK_TO_GLANCE_AT_NODE);
 }
 
 void pool_free(struct pool *pool)

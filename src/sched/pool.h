@@ -22,12 +22,23 @@ struct pool {
     int64_t *licences;         /* by position in the site */
     filesystem_set troubled;   /* those that some node should have, and lacks */
     struct bitmap **unmounted; /* those nodes, by file system; NULL if there never were any */
+    int64_t *work;             /* where placement adds up its own (see struct pace); may be NULL */
 };
+
+static inline void pool_note_work(const struct pool *pool, size_t work)
+{
+    if (pool->work)
+        *pool->work += (int64_t)work;
+}
 
 /* With every node empty. The caller owns the result, which must not outlive the site. */
 struct pool *pool_new(const struct site *site);
 void pool_free(struct pool *pool);
 void pool_assign(struct pool *pool, const struct pool *other);
+
+/* The same, but every node that is not one of `nodes` is left without a free CPU, and with an
+ * amount that means nothing. */
+void pool_assign_some(struct pool *pool, const struct pool *other, const struct bitmap *nodes);
 
 void pool_take(struct pool *pool, size_t node, struct amount amount);
 void pool_give_back(struct pool *pool, size_t node, struct amount amount);
@@ -43,6 +54,11 @@ void pool_assign_mounts(struct pool *pool, const struct pool *other);
 
 /* Takes out the nodes that lack any of those that are needed. */
 void pool_keep_mounted(const struct pool *pool, filesystem_set needed, struct bitmap *nodes);
+
+/* The first of `members` in each run of alike nodes. */
+#define FOR_EACH_UNLIKE_NODE(node, site, members) \
+    for (size_t node = bitmap_next(members, 0); (node) != BITMAP_END; \
+         (node) = bitmap_next(members, (site)->nodes[node].alike_until))
 
 /* All that the node has. */
 struct amount amount_of_node(const struct site_node *node);

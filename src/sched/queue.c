@@ -1,14 +1,31 @@
 #include "sched/queue.h"
 
 #include <assert.h>
-#include <string.h>
 
 #include "base/alloc.h"
 #include "sched/charges.h"
 #include "sched/estates.h"
+#include "sched/openings.h"
 #include "sched/pass.h"
 #include "sched/plan.h"
+#include "sched/round.h"
 #include "sched/steering.h"
+
+static int compare_holdings(const void *left, const void *right)
+{
+    const struct holding *a = left;
+    const struct holding *b = right;
+    if (a->end_ms != b->end_ms)
+        return COMPARE(a->end_ms, b->end_ms);
+    return a->id != b->id ? COMPARE(a->id, b->id) : COMPARE((uintptr_t)a, (uintptr_t)b);
+}
+
+struct pool *queue_new_pool(struct queue *queue)
+{
+    struct pool *pool = pool_new(queue->site);
+    pool->work = &queue->work;
+    return pool;
+}
 
 struct queue *queue_new(struct pool *pool)
 {
@@ -19,12 +36,13 @@ struct queue *queue_new(struct pool *pool)
         .policy = site->policy,
         .now_ms = 1,
         .pool = pool,
-        .empty = pool_new(site),
         .usable = bitmap_new(site->node_count),
         .usable_version = 1,
+        .holdings = g_tree_new(compare_holdings),
         .insiders = g_ptr_array_new(),
         .shapes = g_hash_table_new(g_bytes_hash, g_bytes_equal),
         .turfs = turfs_new(),
+        .tracts = tracts_new(),
         .lanes = lanes_new(),
         .contenders = g_ptr_array_new(),
         .traffic = site->condo_count ? xcalloc(site->condo_count, sizeof(struct traffic)) : NULL,
@@ -32,15 +50,20 @@ struct queue *queue_new(struct pool *pool)
                  .covered = bitmap_new(site->node_count),
                  .closed = bitmap_new(site->node_count),
                  .closed_licences = xcalloc(site->licence_count, sizeof(int64_t))},
+        .round = {.number = 1, .withheld = bitmap_new(site->node_count)},
         .room_version = 1,
         .kept_back = bitmap_new(site->node_count),
         .openings = xcalloc(site->node_count, sizeof *queue->openings),
         .opening_of = xcalloc(site->node_count, sizeof *queue->opening_of),
+        .open = bitmap_new(site->node_count),
         .version = 1,
-        .future = pool_new(site),
-        .view = pool_new(site),
         .allowed = bitmap_new(site->node_count),
+        .positions = xcalloc(site->node_count, sizeof *queue->positions),
     };
+    pool->work = &queue->work;
+    queue->empty = queue_new_pool(queue);
+    queue->future = queue_new_pool(queue);
+    queue->view = queue_new_pool(queue);
     for (size_t n = 0; n < site->node_count; n++)
         queue->all_cpus += site->nodes[n].cpus;
     return queue;
@@ -48,7 +71,8 @@ struct queue *queue_new(struct pool *pool)
 
 void queue_free(struct queue *queue)
 {
-    assert(g_hash_table_size(queue->turfs) == 0 && queue->holding_count == 0);
+    assert(g_hash_table_size(queue->turfs) == 0 && g_tree_nnodes(queue->holdings) == 0);
+    queue->pool->work = NULL;
     queue_set_windows(queue, NULL);
     plan_free(queue);
     estates_free(queue);
@@ -60,17 +84,21 @@ void queue_free(struct queue *queue)
     g_ptr_array_unref(queue->contenders);
     g_hash_table_destroy(queue->shapes);
     g_hash_table_destroy(queue->turfs);
+    g_hash_table_destroy(queue->tracts);
     g_hash_table_destroy(queue->lanes);
     seating_free(&queue->trial);
     free(queue->usable);
-    free(queue->holdings);
+    g_tree_destroy(queue->holdings);
+    free(queue->round.withheld);
     free(queue->pass.covered);
     free(queue->pass.closed);
     free(queue->pass.closed_licences);
     free(queue->kept_back);
     free(queue->openings);
     free(queue->opening_of);
+    free(queue->open);
     free(queue->allowed);
+    free(queue->positions);
     free(queue);
 }
 
@@ -84,42 +112,49 @@ void queue_set_time(struct queue *queue, int64_t now_ms)
 
 void queue_judge_afresh(struct queue *queue)
 {
-    plan_forget(queue, 0);
-    pass_restart(queue);
+    pass_start_over(queue);
     estates_stir_all(queue);
     queue->version++;
 }
 
-/* Where it is, or belongs: before those that end no later. */
-static size_t seek_holding(const struct queue *queue, const struct holding *holding)
+/* In a long round, some job ahead in the pass, or an owner of the node, may have had its turn. */
+static void note_more_room(struct queue *queue, size_t node)
 {
-    size_t at = 0;
-    for (size_t end = queue->holding_count; at < end;) {
-        size_t middle = (at + end) / 2;
-        const struct holding *other = queue->holdings[middle];
-        if (other->end_ms > holding->end_ms ||
-            (other->end_ms == holding->end_ms && other->id > holding->id))
-            at = middle + 1;
-        else
-            end = middle;
-    }
-    return at;
+    if (queue_presses_on(queue) || (queue->round.is_long && estates_were_heard(queue, node)))
+        round_withhold(queue, node);
+}
+
+/* What the claims leave of a node is worked out only by a hearing. */
+static void note_less_room(struct queue *queue, const struct seat *seat)
+{
+    if (!queue_presses_on(queue))
+        return;
+    openings_take(queue, seat);
+    if (estates_encumber(queue, seat->node))
+        round_withhold(queue, seat->node);
+}
+
+static void book_seat(struct queue *queue, const struct seat *seat, bool holds)
+{
+    (holds ? pool_take : pool_give_back)(queue->pool, seat->node, seat->amount);
+    steering_note_seat(queue, seat, holds);
+    if (holds)
+        note_less_room(queue, seat);
+    else
+        note_more_room(queue, seat->node);
 }
 
 static void book(struct queue *queue, struct holding *holding, bool holds)
 {
-    for (size_t i = 0; i < holding->seating.count; i++) {
-        const struct seat *seat = &holding->seating.seats[i];
-        (holds ? pool_take : pool_give_back)(queue->pool, seat->node, seat->amount);
-        steering_note_seat(queue, seat, holds);
-    }
+    for (size_t i = 0; i < holding->seating.count; i++)
+        book_seat(queue, &holding->seating.seats[i], holds);
     for (size_t i = 0; i < holding->licence_count; i++) {
         int64_t count = holding->licences[i].count;
         pool_add_licences(queue->pool, holding->licences[i].position, holds ? -count : count);
     }
     charges_book(holding, holds);
     estates_note_holding(queue, holding, holds);
-    queue->room_version++;
+    queue->room_version += !queue_presses_on(queue);
     queue->version++;
 }
 
@@ -128,36 +163,36 @@ struct holding *queue_hold(struct queue *queue, const struct holding *holding)
     struct holding *kept = holding_copy(holding);
     kept->promised = FATE_STAYS;
     kept->listed_in = 0; /* it may be a copy from another queue */
-    if (queue->holding_count == queue->holding_room)
-        queue->holdings = xgrow(queue->holdings, queue->holding_room++, sizeof(struct holding *));
-    size_t at = seek_holding(queue, kept);
-    memmove(queue->holdings + at + 1, queue->holdings + at,
-            (queue->holding_count++ - at) * sizeof(struct holding *));
-    queue->holdings[at] = kept;
+    g_tree_insert(queue->holdings, kept, NULL);
     if (kept->window)
         g_ptr_array_add(queue->insiders, kept);
     book(queue, kept, true);
 
     size_t standing = plan_note_holding(queue, kept);
-    if (standing < LESSER(queue->planned, queue->pass.honoured))
+    if (standing >= LESSER(queue->planned, queue->pass.honoured)) {
+        plan_forget(queue, standing);
+    } else if (queue_presses_on(queue)) {
+        for (size_t i = 0; i < kept->seating.count; i++)
+            round_withhold(queue, kept->seating.seats[i].node);
+    } else {
         pass_restart(queue);
-    plan_forget(queue, standing);
+        plan_forget(queue, standing);
+    }
     return kept;
 }
 
 void queue_let_go(struct queue *queue, struct holding *holding)
 {
-    size_t at = seek_holding(queue, holding);
-    while (queue->holdings[at] != holding)
-        at++;
-    memmove(queue->holdings + at, queue->holdings + at + 1,
-            (--queue->holding_count - at) * sizeof(struct holding *));
+    g_tree_remove(queue->holdings, holding);
     if (holding->window)
         g_ptr_array_remove_fast(queue->insiders, holding);
     book(queue, holding, false);
+    if (queue_presses_on(queue))
+        charges_withhold(queue, holding);
     if (holding->end_ms > queue->now_ms)
-        plan_forget(queue, 0);
-    pass_restart(queue);
+        pass_start_over(queue);
+    else
+        pass_restart(queue);
     free(holding);
 }
 
@@ -166,11 +201,9 @@ void queue_let_go_of_node(struct queue *queue, struct holding *holding, size_t n
     struct seat *seat = holding->seating.seats;
     while (seat->node != node)
         seat++;
-    pool_give_back(queue->pool, node, seat->amount);
-    steering_note_seat(queue, seat, false);
+    book_seat(queue, seat, false);
     estates_note_vacated(queue, holding, node);
     *seat = holding->seating.seats[--holding->seating.count];
-    queue->room_version++;
     queue->version++;
     pass_restart(queue);
 }
@@ -180,6 +213,7 @@ void queue_set_usable(struct queue *queue, size_t node, bool usable)
     if (bitmap_has(queue->usable, node) == usable)
         return;
     bitmap_set(queue->usable, node, usable);
+    note_more_room(queue, node);
     queue->usable_version++;
     queue_judge_afresh(queue);
 }
@@ -189,6 +223,7 @@ void queue_set_mounted(struct queue *queue, size_t node, size_t filesystem, bool
     if (!pool_set_mounted(queue->pool, node, filesystem, mounted))
         return;
     pool_set_mounted(queue->empty, node, filesystem, mounted);
+    note_more_room(queue, node);
     queue->usable_version++;
     queue_judge_afresh(queue);
 }

@@ -57,6 +57,35 @@ void queue_free(struct queue *queue);
 /* Everything happens at the time last given. */
 void queue_set_time(struct queue *queue, int64_t now_ms);
 
+/* How much of its thread the scheduler takes; see round.h. Work is in nanoseconds, as it reckons
+ * them from what it has looked at. A part that is 0 is off, and at first all are. */
+struct pace {
+    int64_t
+        slice_work;    /* after this much, queue_next gives NULL and queue_is_interrupted is true */
+    int64_t long_work; /* a round that has cost this much is no longer begun again for each event */
+    int64_t rest_ratio; /* each unit of work that starts nothing is paid for by so many of time */
+    size_t many_lanes;  /* from here on, the order and the listing lag a little behind events */
+};
+
+#define PACE_LIVE ((struct pace){1000000, 200000, 6, 2000})
+
+void queue_set_pace(struct queue *queue, struct pace pace);
+
+/* A slice is whatever comes between two calls of this. */
+void queue_begin_slice(struct queue *queue);
+
+/* Why queue_next or queue_next_move gave NULL, if not for lack of anything to do: the slice is
+ * spent, or nothing will be judged until queue_next_wake_ms. */
+bool queue_is_interrupted(const struct queue *queue);
+bool queue_is_resting(const struct queue *queue);
+
+/* Whether a pass is under way that events do not begin again. Until it ends there are no moves,
+ * and the nodes that are kept back stay as they were. */
+bool queue_presses_on(const struct queue *queue);
+
+/* Whether it has the `many_lanes` of its pace. */
+bool queue_is_large(const struct queue *queue);
+
 /* A counted reference to the shape of such jobs; fails as demand_new does. */
 MUST_USE enum err_code queue_get_shape(struct queue *queue, const Resources *resources,
                                        int64_t time_limit_s, struct shape **shape, struct err *err);
@@ -128,6 +157,7 @@ struct queue_counts {
     uint64_t last_depth;
     uint64_t most_depth;
     uint64_t plans; /* reservations worked out */
+    int64_t work;   /* as in struct pace */
     int64_t last_pass_ms;
     int64_t last_backfill_ms;
     size_t entries; /* now */

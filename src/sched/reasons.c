@@ -6,7 +6,9 @@
 
 /* Counters run down and windows draw near, so what is listed is good for only this long. */
 enum {
-    LISTING_GOOD_MS = 1000
+    LISTING_GOOD_MS = 1000,
+    /* That of a large queue serves whatever changes, and for that long for each so many lanes. */
+    LANES_A_LISTING_PERIOD = 50000,
 };
 
 /* What the lanes so far have first call on. */
@@ -32,7 +34,8 @@ static bool lacks_only_mounts(const struct queue *queue, const struct demand *de
            place(demand, &mended, queue->usable, NULL);
 }
 
-static Reason find_reason(struct queue *queue, const struct lane *lane, struct ahead *ahead)
+/* One that no other lane has a part in; REASON__NO_REASON if there is none. */
+static Reason find_own_reason(struct queue *queue, const struct lane *lane)
 {
     const struct demand *demand = lane_demand(queue, lane);
     struct clearance clearance = charges_clear(queue, lane, false);
@@ -41,8 +44,15 @@ static Reason find_reason(struct queue *queue, const struct lane *lane, struct a
                                                 : REASON__NODES_UNAVAILABLE;
     if (clearance.obstacle)
         return clearance.obstacle->name.reason;
-    if (plan_is_shut_out(queue, lane))
-        return window_reason(queue, demand);
+    return plan_is_shut_out(queue, lane) ? window_reason(queue, demand) : REASON__NO_REASON;
+}
+
+static Reason find_reason(struct queue *queue, const struct lane *lane, struct ahead *ahead)
+{
+    const struct demand *demand = lane_demand(queue, lane);
+    Reason own = find_own_reason(queue, lane);
+    if (own != REASON__NO_REASON)
+        return own;
     bool licensed = place_licences(demand, queue->pool, ahead->licences);
     for (size_t i = 0; i < demand->licence_count; i++)
         ahead->licences[demand->licences[i].position] += demand->licences[i].count;
@@ -73,21 +83,46 @@ static uint32_t find_priority(const struct lane *lane, const struct lane *before
     return GREATER(LESSER(lane->priority, most), 1);
 }
 
+static bool is_listed(const struct queue *queue)
+{
+    uint64_t age_ms = (uint64_t)(queue->now_ms - queue->listed_ms);
+    if (!queue_is_large(queue))
+        return queue->listed_as_of == queue->version && age_ms < LISTING_GOOD_MS;
+    uint64_t periods = 1 + g_hash_table_size(queue->lanes) / LANES_A_LISTING_PERIOD;
+    return age_ms < periods * LISTING_GOOD_MS;
+}
+
+/* If so, it has no effect on those behind it, and its reason can wait until it is asked for. */
+static bool is_overtaken(struct queue *queue, const struct turf *turf, const struct ahead *ahead)
+{
+    struct tract *tract = turf->tract;
+    if (tract->overtaken_in != queue->listings &&
+        !bitmap_overlaps(ahead->unclaimed, tract->mould->demand->reach))
+        tract->overtaken_in = queue->listings;
+    return tract->overtaken_in == queue->listings && turf->mould->demand->licence_count == 0;
+}
+
 static void prepare_listing(struct queue *queue)
 {
     policy_follow_time(queue);
-    if (queue->listed_as_of == queue->version &&
-        (uint64_t)(queue->now_ms - queue->listed_ms) < LISTING_GOOD_MS)
+    if (is_listed(queue))
         return;
+    queue->listings++;
     AUTO_FREE struct bitmap *unclaimed = bitmap_copy(queue->usable);
     AUTO_FREE int64_t *licences = xcalloc(queue->site->licence_count, sizeof *licences);
     struct ahead ahead = {unclaimed, licences};
     struct spot spot = {0};
-    for (struct lane *before = NULL, *lane = NULL; (lane = lineup_next(&queue->lineup, &spot));
-         before = lane) {
-        lane->reason = find_reason(queue, lane, &ahead);
+    const struct lane *before = NULL;
+    for (const struct slot *slot = NULL; (slot = lineup_next_slot(&queue->lineup, &spot));) {
+        struct lane *lane = slot->lane;
         lane->listed_priority = find_priority(lane, before);
+        before = lane;
+        if (is_overtaken(queue, slot->turf, &ahead))
+            continue;
+        lane->reason = find_reason(queue, lane, &ahead);
+        lane->reason_as_of = queue->listings;
     }
+    queue->last_priority = before ? before->listed_priority : UINT32_MAX;
     queue->listed_as_of = queue->version;
     queue->listed_ms = queue->now_ms;
 }
@@ -95,13 +130,29 @@ static void prepare_listing(struct queue *queue)
 Reason queue_reason(struct queue *queue, const struct queue_entry *entry)
 {
     prepare_listing(queue);
-    const struct lane *lane = entry->lane;
+    struct lane *lane = entry->lane;
+    if (lane->reason_as_of != queue->listings) {
+        lane->reason_as_of = queue->listings;
+        lane->reason = find_own_reason(queue, lane);
+        if (lane->reason == REASON__NO_REASON)
+            lane->reason = lane->claim.start_ms ? REASON__RESOURCES : REASON__PRIORITY;
+    }
     return lane->reason == REASON__RESOURCES && entry != lane->head ? REASON__PRIORITY
                                                                     : lane->reason;
 }
 
+/* One that has come since the listing is level with the next that has not. */
 uint32_t queue_listed_priority(struct queue *queue, const struct queue_entry *entry)
 {
     prepare_listing(queue);
-    return entry->lane->listed_priority;
+    struct lane *lane = entry->lane;
+    if (lane->listed_priority)
+        return lane->listed_priority;
+    struct spot spot = lineup_seek(&queue->lineup, &lane->key);
+    const struct lane *next = lane;
+    while (next && !next->listed_priority)
+        next = lineup_next(&queue->lineup, &spot);
+    lane->listed_priority =
+        GREATER(LESSER(lane->priority, next ? next->listed_priority : queue->last_priority), 1);
+    return lane->listed_priority;
 }

@@ -5,9 +5,26 @@
 #include "model/wire.h"
 #include "sched/state.h"
 
-static guint hash_turf(const void *key)
+static guint hash_tract(const void *key)
 {
     return (guint)bitmap_hash(((const struct mould *)key)->demand->reach);
+}
+
+static gboolean is_same_tract(const void *a, const void *b)
+{
+    return bitmap_equals(((const struct mould *)a)->demand->reach,
+                         ((const struct mould *)b)->demand->reach);
+}
+
+GHashTable *tracts_new(void)
+{
+    return g_hash_table_new(hash_tract, is_same_tract);
+}
+
+static guint hash_turf(const void *key)
+{
+    const struct bitmap *home = ((const struct mould *)key)->demand->home;
+    return hash_tract(key) + (home ? (guint)bitmap_hash(home) : 0);
 }
 
 static gboolean is_same_turf(const void *left, const void *right)
@@ -19,7 +36,7 @@ static gboolean is_same_turf(const void *left, const void *right)
     for (size_t i = 0; same && i < a->licence_count; i++)
         same = a->licences[i].position == b->licences[i].position;
     same = same && (a->home && b->home ? bitmap_equals(a->home, b->home) : a->home == b->home);
-    return same && bitmap_equals(a->reach, b->reach);
+    return same && is_same_tract(left, right);
 }
 
 GHashTable *turfs_new(void)
@@ -27,14 +44,47 @@ GHashTable *turfs_new(void)
     return g_hash_table_new(hash_turf, is_same_turf);
 }
 
-struct shape *shape_new(struct queue *queue, struct mould *mould)
+static struct tract *find_tract(struct queue *queue, struct mould *mould)
+{
+    struct tract *tract = g_hash_table_lookup(queue->tracts, mould);
+    if (tract)
+        return tract;
+    tract = xcalloc(1, sizeof *tract);
+    tract->mould = mould_share(mould);
+    g_hash_table_insert(queue->tracts, mould, tract);
+    return tract;
+}
+
+static struct turf *find_turf(struct queue *queue, struct mould *mould)
 {
     struct turf *turf = g_hash_table_lookup(queue->turfs, mould);
-    if (!turf) {
-        turf = xcalloc(1, sizeof *turf);
-        turf->mould = mould_share(mould);
-        g_hash_table_insert(queue->turfs, mould, turf);
-    }
+    if (turf)
+        return turf;
+    turf = xmalloc(sizeof *turf);
+    *turf = (struct turf){.tract = find_tract(queue, mould), .mould = mould_share(mould)};
+    turf->tract->turf_count++;
+    g_hash_table_insert(queue->turfs, mould, turf);
+    return turf;
+}
+
+static void drop_turf(struct queue *queue, struct turf *turf)
+{
+    assert(turf->lane_count == 0);
+    struct tract *tract = turf->tract;
+    g_hash_table_remove(queue->turfs, turf->mould);
+    mould_release(turf->mould);
+    free(turf);
+    if (--tract->turf_count > 0)
+        return;
+    g_hash_table_remove(queue->tracts, tract->mould);
+    mould_release(tract->mould);
+    free(tract->misses);
+    free(tract);
+}
+
+struct shape *shape_new(struct queue *queue, struct mould *mould)
+{
+    struct turf *turf = find_turf(queue, mould);
     turf->shape_count++;
     struct shape *shape =
         xmalloc(sizeof *shape + mould->demand->choice_count * sizeof *shape->sketches);
@@ -55,8 +105,15 @@ enum err_code queue_get_shape(struct queue *queue, const Resources *resources, i
         return ERR_NONE;
     }
     struct demand *demand = NULL;
-    TRY(demand_new(queue->site, resources, time_limit_s, &demand, err));
-    *shape = shape_new(queue, mould_new(queue->site, demand));
+    struct pool sound = *queue->empty;
+    sound.troubled = 0;
+    sound.work = NULL;
+    TRY(demand_new_whole(&sound, resources, time_limit_s, NULL, &demand, err));
+    struct mould *mould = mould_new(queue->site, demand);
+    const struct turf *turf = g_hash_table_lookup(queue->turfs, mould);
+    if (turf)
+        mould_borrow_nodes(mould, turf->mould);
+    *shape = shape_new(queue, mould);
     (*shape)->key = g_bytes_ref(key);
     g_hash_table_insert(queue->shapes, key, *shape);
     return ERR_NONE;
@@ -76,12 +133,8 @@ void queue_release_shape(struct queue *queue, struct shape *shape)
         g_hash_table_remove(queue->shapes, shape->key);
         g_bytes_unref(shape->key);
     }
-    if (--shape->turf->shape_count == 0) {
-        assert(shape->turf->lane_count == 0);
-        g_hash_table_remove(queue->turfs, shape->turf->mould);
-        mould_release(shape->turf->mould);
-        free(shape->turf);
-    }
+    if (--shape->turf->shape_count == 0)
+        drop_turf(queue, shape->turf);
     mould_release(shape->mould);
     free(shape);
 }

@@ -34,8 +34,8 @@ struct snapshot *snapshot_new(struct queue *queue)
         g_memdup2(queue->traffic, queue->site->condo_count * sizeof(struct traffic));
     snapshot->holdings = g_ptr_array_new_with_free_func(free);
     snapshot->holding_groups = g_hash_table_new(NULL, NULL);
-    for (size_t i = 0; i < queue->holding_count; i++) {
-        struct holding *copy = holding_copy(queue->holdings[i]);
+    for (GTreeNode *at = g_tree_node_last(queue->holdings); at; at = g_tree_node_previous(at)) {
+        struct holding *copy = holding_copy(g_tree_node_key(at));
         copy->terms = mirror_terms(&snapshot->mirror, copy->terms);
         g_ptr_array_add(snapshot->holdings, copy);
     }

@@ -12,11 +12,25 @@ struct offer {
     uint64_t as_of;      /* a queue.room_version */
 };
 
-/* What the shapes that compete for the very same nodes, licences and window have in common. The
- * first of its lanes that is blocked gets a reservation. */
+enum {
+    MOST_MISSES = 48
+};
+
+/* What the shapes that can use the very same nodes have in common. */
+struct tract {
+    struct mould *mould; /* of any of them */
+    size_t turf_count;
+    struct offer offer;
+    struct need *misses; /* that the openings could not meet, as of the offer; NULL at first */
+    size_t miss_count;
+    uint64_t overtaken_in; /* a queue.listings in which lanes ahead had first call on it all */
+};
+
+/* What those of them have in common that have one home, and compete for the same licences and
+ * window. The first of its lanes that is blocked gets a reservation. */
 struct turf {
     uint64_t settled_in; /* the pass in which that happened */
-    struct offer offer;
+    struct tract *tract;
     uint64_t passed_window_in; /* likewise, for a lane that must first wait out a window */
     struct mould *mould;       /* of any of them */
     size_t shape_count;
@@ -54,7 +68,10 @@ struct lane {
     struct terms *terms;
     uint32_t priority;
     struct queue_entry *head; /* the root of a pairing heap */
+    size_t length;
+    uint64_t last_serial; /* the highest that it has had */
     GList claimant_link;
+    int64_t reserved_ms; /* the start of the last reservation that it had */
     int64_t reorder_ms;  /* when time next changes its key; 0 for never */
     uint64_t claimed_in; /* a pass in which it kept something from those behind it */
 
@@ -62,8 +79,9 @@ struct lane {
     struct prospective_start claim; /* the first */
     bool is_outrun;                 /* one of its jobs could claim nothing, so no later one could */
 
-    Reason reason; /* these two as of queue.listed_as_of */
-    uint32_t listed_priority;
+    Reason reason;
+    uint64_t reason_as_of;    /* a queue.listings */
+    uint32_t listed_priority; /* 0 if it has come since the last listing */
 };
 
 /* See headroom.h. */
@@ -88,7 +106,6 @@ struct reservation {
 
 /* A node that has a free CPU. */
 struct opening {
-    size_t node;
     struct amount now;
     struct amount spare; /* for a job that lasts past reserved_ms */
     int64_t reserved_ms; /* 0 if nothing is reserved on it */
@@ -112,6 +129,18 @@ struct pass {
     uint64_t depth;
 };
 
+/* See round.h. */
+struct round {
+    uint64_t number;
+    bool is_open;
+    bool is_long;
+    bool is_stale; /* something has happened that its pass has not heeded */
+    int64_t work;
+    int64_t wasted_work;
+    size_t lanes_sorted;
+    struct bitmap *withheld; /* nodes that its pass leaves alone */
+};
+
 struct queue {
     const struct site *site;
     enum site_policy policy;
@@ -122,19 +151,27 @@ struct queue {
     uint64_t usable_version;
     struct windows *windows;
 
-    struct holding **holdings; /* the latest to end first */
-    size_t holding_count;
-    size_t holding_room;
+    GTree *holdings;     /* the first to end first */
     GPtrArray *insiders; /* those that named a window */
 
     GHashTable *shapes; /* by key */
     GHashTable *turfs;  /* by mould */
+    GHashTable *tracts; /* likewise */
     GHashTable *lanes;  /* a set */
     size_t waiting_turfs;
     struct lineup lineup;
     GPtrArray *contenders;
-    int64_t reorder_ms; /* time alone changes no key before this; 0 for never */
+    int64_t reorder_ms;       /* time alone changes no key before this; 0 for never */
+    GQueue unsorted;          /* claimants whose lanes wait to be reordered */
+    struct claimant *sorting; /* one that has been taken from those; may be NULL */
+    size_t lanes_to_sort;     /* at the head of its list */
     int64_t all_cpus;
+
+    struct pace pace;
+    struct round round;
+    int64_t work; /* that has yet to be put down to a slice and a round */
+    int64_t slice_work;
+    int64_t rested_us; /* when the work that was wasted will have been paid for */
 
     struct estates *estates; /* NULL until they are needed */
     struct traffic *traffic; /* by condo; NULL if there are none */
@@ -147,25 +184,33 @@ struct queue {
     uint64_t room_version; /* changes with whatever decides if a job fits now */
     struct bitmap *kept_back;
     struct opening *openings;
-    size_t opening_count;
-    size_t *opening_of; /* by node */
-    struct offer offer; /* of all the openings, and as of the same version */
+    uint32_t *opening_of; /* by node */
+    struct bitmap *open;  /* the nodes that have one */
+    struct offer offer;   /* of all the openings, and as of the same version */
 
     uint64_t version; /* changes with anything at all */
     uint64_t listed_as_of;
     int64_t listed_ms;
+    uint64_t listings;
+    uint32_t last_priority; /* that was listed */
     struct queue_counts counts;
 
     /* Scratch. */
     struct pool *future;
     struct pool *view;
     struct bitmap *allowed;
+    uint32_t *positions; /* room for all nodes */
     struct seating trial;
 };
 
 /* With one reference. It takes over the caller's reference to the mould. */
 struct shape *shape_new(struct queue *queue, struct mould *mould);
+
+/* An empty one, whose work counts as the queue's. The caller frees it. */
+struct pool *queue_new_pool(struct queue *queue);
+
 GHashTable *turfs_new(void);
+GHashTable *tracts_new(void);
 GHashTable *lanes_new(void);
 
 /* Gives the lane the key that it should now have. */
@@ -174,7 +219,7 @@ void lane_reorder(struct queue *queue, struct lane *lane);
 /* The demand that is placed for the lane's head: the relaxed one, once it has held out for long
  * enough. lane_patience_ms is when that is; 0 if it does not hold out. */
 const struct demand *lane_demand(const struct queue *queue, const struct lane *lane);
-int64_t lane_patience_ms(const struct lane *lane);
+int64_t lane_patience_ms(const struct queue *queue, const struct lane *lane);
 
 /* Goes through a lane's entries in order, while the lane is left alone. Start with only the lane,
  * and always end it. */
@@ -187,8 +232,9 @@ struct lane_walk {
 struct queue_entry *lane_walk_next(struct lane_walk *walk);
 void lane_walk_end(struct lane_walk *walk);
 
-/* How many of the lane's entries come before this one. */
-size_t lane_count_before(const struct lane *lane, const struct queue_entry *entry);
+/* How many of the lane's entries come before this one. It takes those that it looks at from
+ * `*visits`, and if they run out gives an estimate. */
+size_t lane_count_before(const struct lane *lane, const struct queue_entry *entry, size_t *visits);
 
 /* Of two times, either of which may be 0 for never. */
 static inline int64_t sooner_ms(int64_t a_ms, int64_t b_ms)

@@ -3,6 +3,7 @@
 #include "sched/charges.h"
 #include "sched/plan.h"
 #include "sched/victims.h"
+#include "sched/work.h"
 
 static bool is_at_home(const struct site *site, const struct holding *holding)
 {
@@ -63,6 +64,7 @@ bool suit_fits(const struct suit *suit, const struct pool *pool, int64_t start_m
                  lien_is_crossed(lien, query.until_ms)
                      ? amount_lesser(pool->free[node], lien->spare)
                      : pool->free[node]);
+        queue->work += WORK_TO_JUDGE_NODE;
     }
     for (size_t i = 0; i < demand->licence_count; i++)
         trial->licences[demand->licences[i].position] =

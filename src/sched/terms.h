@@ -32,6 +32,7 @@ struct claimant {
     bool overdrawn;
     GQueue lanes;
     size_t contender; /* its place in queue_contenders, while it is waiting */
+    GList unsorted;   /* its data is set while its lanes wait to be reordered */
 };
 
 struct charge {

@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/compare.h"
+#include "sched/work.h"
 
 enum {
     /* A job that reaches its own time limit within the grace has this long to tidy up. */
@@ -84,6 +85,7 @@ static GArray *list_candidates(const struct suit *suit)
     uint64_t listing = ++suit->queue->estates->listings;
     BITMAP_FOR_EACH (node, suit->nodes) {
         const GPtrArray *tenants = suit->queue->estates->tenants[node];
+        suit->queue->work += WORK_TO_VISIT_HOLDING * (int64_t)tenants->len;
         for (guint i = 0; i < tenants->len; i++) {
             struct holding *holding = tenants->pdata[i];
             if (holding->listed_in == listing || holding->promised == FATE_LEAVES ||

@@ -51,7 +51,8 @@ static double safe_stay_s(struct queue *queue, size_t position)
 {
     const struct guest_record *record = &queue->traffic[position].record;
     const struct site_condo *condo = &queue->site->condos[position];
-    wariness_follow_time(queue, position);
+    if (record->evictions >= LEAST_EVICTIONS)
+        wariness_follow_time(queue, position);
     if (record->evictions < LEAST_EVICTIONS)
         return INFINITY;
     double lent_cpu_s = record->lent_cpu_s + BENEFIT_OF_DOUBT_S * (double)condo->cpus;

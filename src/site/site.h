@@ -76,7 +76,8 @@ struct site_node {
     size_t island; /* the position of its switch, or SITE_NOT_FOUND */
     const struct site_condo *condo; /* NULL if the site owns it */
     bool whole_node_jobs_only;
-    int grade;                /* jobs take nodes of lower grades first */
+    int grade;          /* jobs take nodes of lower grades first */
+    size_t alike_until; /* up to this position, those that follow have the same to give a job */
     const Baseline *baseline; /* NULL if it has none */
     const Asset *asset;       /* what the file says of its life, with no name; NULL if nothing */
     const struct site_pool *pool;     /* NULL unless it is a berth for a node of an allocation */
