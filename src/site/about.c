@@ -23,7 +23,7 @@ static enum err_code read_prose(struct reader *reader, const struct value *value
 static enum err_code read_web_address(struct reader *reader, const struct value *value, void *field,
                                       struct err *err)
 {
-    TRY(section_read_label(reader, value, field, err));
+    TRY(value_read_text(reader, value, field, err));
     if (!text_starts_with(value->text, "https://") && !text_starts_with(value->text, "http://"))
         return err_set(err, ERR_INVALID, "'%.60s' does not start with https:// or http://",
                        value->text);
@@ -38,10 +38,10 @@ enum err_code section_read_about(struct reader *reader, const struct value *valu
 {
 #define FIELD(name) offsetof(struct site_about, name)
     static const struct key keys[] = {
-        {"title", section_read_label, FIELD(title)},
+        {"title", value_read_text, FIELD(title)},
         {"description", read_prose, FIELD(description)},
-        {"organization", section_read_label, FIELD(organization)},
-        {"operating_system", section_read_label, FIELD(operating_system)},
+        {"organization", value_read_text, FIELD(organization)},
+        {"operating_system", value_read_text, FIELD(operating_system)},
         {"support", read_prose, FIELD(support)},
         {"documentation", read_web_address, FIELD(documentation)},
     };

@@ -1,42 +1,14 @@
 /* QOS, the account tree with its members, and what holds for single users. */
 #include <string.h>
 
-#include "base/number.h"
-#include "base/strlist.h"
 #include "model/account.h"
 #include "model/preemption.h"
 #include "model/wire.h"
 #include "site/sections.h"
 #include "site/values.h"
 
-struct names {
-    char **items;
-    size_t count;
-};
-
-/* What an entry of any of these sections may say. */
-struct entry {
-    char *name;
-    char *parent;
-    char *description;
-    char *organization;
-    uint32_t share;
-    uint32_t priority;
-    double usage_factor;
-    bool opportunistic;
-    Budget *budget;
-    struct site_limits limits;
-    struct names qos;
-    char *default_qos;
-    char *default_account;
-    struct site_people coordinators;
-    struct names preempts;
-    PreemptRule rule;
-};
-
-#define FIELD(name) offsetof(struct entry, name)
-
-static const struct entry blank_entry = {"", "", "", "", .default_qos = "", .default_account = ""};
+#define SHARE .least = 1, .most = ACCOUNT_MOST_SHARE
+#define QOS_NAMES .check = site_check_name, .separators = ", "
 
 /* Commands take the names of accounts and QOS in any case. */
 static void fold(char *name)
@@ -53,35 +25,22 @@ static enum err_code read_folded_name(struct reader *reader, const struct value 
     return ERR_NONE;
 }
 
+/* Into a LIST_FIELD. */
+static enum err_code read_folded_names(struct reader *reader, const struct value *value,
+                                       void *field, struct err *err)
+{
+    TRY(value_read_words(reader, value, field, err));
+    for (size_t i = 0; i < *reader_count_of(reader, field); i++)
+        fold((*(char ***)field)[i]);
+    return ERR_NONE;
+}
+
 static enum err_code read_line(struct reader *reader, const struct value *value, void *field,
                                struct err *err)
 {
-    TRY(value_check_text(value, err));
-    TRY(site_check_text(value->text, err));
-    *(char **)field = g_strstrip(arena_strdup(reader->arena, value->text));
+    TRY(value_read_line(reader, value, field, err));
+    g_strstrip(*(char **)field);
     return ERR_NONE;
-}
-
-static enum err_code read_within(const struct value *value, int64_t least, int64_t most,
-                                 uint32_t *field, struct err *err)
-{
-    int64_t number = 0;
-    TRY(value_check_text(value, err));
-    TRY(number_parse(value->text, least, most, &number, err));
-    *field = (uint32_t)number;
-    return ERR_NONE;
-}
-
-static enum err_code read_share(UNUSED struct reader *reader, const struct value *value,
-                                void *field, struct err *err)
-{
-    return read_within(value, 1, ACCOUNT_MOST_SHARE, field, err);
-}
-
-static enum err_code read_priority(UNUSED struct reader *reader, const struct value *value,
-                                   void *field, struct err *err)
-{
-    return read_within(value, 0, ACCOUNT_MOST_PRIORITY, field, err);
 }
 
 static enum err_code declare(struct reader *reader, GHashTable *table, const char *kind,
@@ -104,82 +63,51 @@ static enum err_code check_declared(GHashTable *table, const char *kind, const c
                    section);
 }
 
+static enum err_code check_qos(const struct site *site, char *const *names, size_t count,
+                               struct err *err)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(names[i], NORMAL_QOS) != 0)
+            TRY(check_declared(site->storage->qos, "QOS", "qos", names[i], err));
+    return ERR_NONE;
+}
+
 static enum err_code read_qos_name(struct reader *reader, const struct value *value, void *field,
                                    struct err *err)
 {
     TRY(read_folded_name(reader, value, field, err));
-    const char *name = *(char **)field;
-    return strcmp(name, NORMAL_QOS) == 0
-               ? ERR_NONE
-               : check_declared(reader->site->storage->qos, "QOS", "qos", name, err);
-}
-
-static enum err_code add_qos_names(struct reader *reader, const struct value *value, void *field,
-                                   struct err *err)
-{
-    struct names *names = field;
-    AUTO_STRLIST struct strlist words = {0};
-    strlist_split(&words, value->text, ", ");
-    for (size_t i = 0; i < words.count; i++) {
-        char *name = NULL;
-        TRY(read_qos_name(reader, &(struct value){VALUE_TEXT, .text = words.items[i]}, &name, err));
-        ARENA_PUSH(reader->arena, names->items, names->count, name);
-    }
-    return ERR_NONE;
+    return check_qos(reader->site, field, 1, err);
 }
 
 static enum err_code read_qos_names(struct reader *reader, const struct value *value, void *field,
                                     struct err *err)
 {
-    return value_read_each(reader, value, add_qos_names, field, err);
-}
-
-/* They may be declared further down. */
-static enum err_code read_preempts(struct reader *reader, const struct value *value, void *field,
-                                   struct err *err)
-{
-    struct names *names = field;
-    TRY(value_read_words(reader, value,
-                         (struct word_list){&names->items, &names->count, site_check_name, ", "},
-                         err));
-    for (size_t i = 0; i < names->count; i++)
-        fold(names->items[i]);
-    return ERR_NONE;
+    if (value->kind == VALUE_NOTHING)
+        return value_check_text(value, err);
+    TRY(read_folded_names(reader, value, field, err));
+    return check_qos(reader->site, *(char ***)field, *reader_count_of(reader, field), err);
 }
 
 static enum err_code read_one_qos(struct reader *reader, const struct value *map,
                                   UNUSED void *field, struct err *err)
 {
     static const struct key keys[] = {
-        {"name", read_folded_name, FIELD(name), .required = true},
-        {"description", read_line, FIELD(description)},
-        {"priority", read_priority, FIELD(priority)},
-        {"usage_factor", section_read_factor, FIELD(usage_factor)},
-        {"preempts", read_preempts, FIELD(preempts)},
-        {"preempt", section_read_preempt_mode, FIELD(rule.mode)},
-        {"min_run", value_read_pause, FIELD(rule.min_run_s)},
-        {"grace", value_read_pause, FIELD(rule.grace_s)},
-        {"signal", section_read_warning_signal, FIELD(rule.signal)},
-        {"limits", section_read_job_limits, FIELD(limits)},
+        {"name", read_folded_name, offsetof(Qos, name), .required = true},
+        {"description", read_line, offsetof(Qos, description)},
+        {"priority", value_read_within, offsetof(Qos, priority), .most = ACCOUNT_MOST_PRIORITY},
+        {"usage_factor", value_read_factor, offsetof(Qos, usage_factor)},
+        {"preempts", read_folded_names, LIST_FIELD(Qos, preempts, n_preempts), QOS_NAMES},
+        {"preempt", section_read_preempt_mode, offsetof(Qos, preempt_mode)},
+        {"min_run", value_read_pause, offsetof(Qos, min_run_s)},
+        {"grace", value_read_pause, offsetof(Qos, grace_s)},
+        {"signal", section_read_warning_signal, offsetof(Qos, signal)},
+        {"limits", section_read_job_limits, LIST_FIELD(Qos, limits, n_limits)},
     };
     static const struct key_table table = {"a QOS", keys, COUNT_OF(keys)};
-    struct entry entry = blank_entry;
-    TRY(reader_read_map(reader, &table, map, &entry, err));
-    TRY(declare(reader, reader->site->storage->qos, "QOS", entry.name, map->line, err));
     Qos *qos = wire_new(reader->arena, &qos__descriptor);
-    qos->name = entry.name;
-    qos->description = entry.description;
-    qos->priority = entry.priority;
+    TRY(reader_read_map(reader, &table, map, qos, err));
+    TRY(declare(reader, reader->site->storage->qos, "QOS", qos->name, map->line, err));
     qos->has_usage_factor = value_find(map, "usage_factor") != NULL;
-    qos->usage_factor = entry.usage_factor;
-    qos->limits = entry.limits.items;
-    qos->n_limits = entry.limits.count;
-    qos->preempts = entry.preempts.items;
-    qos->n_preempts = entry.preempts.count;
-    qos->preempt_mode = entry.rule.mode;
-    qos->min_run_s = entry.rule.min_run_s;
-    qos->grace_s = entry.rule.grace_s;
-    qos->signal = entry.rule.signal;
     qos->declared = true;
     ARENA_PUSH(reader->arena, reader->site->accounting->qos, reader->site->accounting->n_qos, qos);
     return ERR_NONE;
@@ -190,16 +118,11 @@ enum err_code section_read_qos(struct reader *reader, const struct value *value,
 {
     const AccountList *all = reader->site->accounting;
     TRY(reader_read_list(reader, value, read_one_qos, field, err));
-    for (size_t i = 0; i < all->n_qos; i++) {
-        for (size_t p = 0; p < all->qos[i]->n_preempts; p++) {
-            const char *name = all->qos[i]->preempts[p];
-            if (strcmp(name, NORMAL_QOS) != 0 &&
-                check_declared(reader->site->storage->qos, "QOS", "qos", name, err)) {
-                reader->fault_line = value_find(value->members[i].value, "preempts")->key->line;
-                return err->code;
-            }
-        }
-    }
+    /* Only now, since a QOS may preempt one that is declared further down. */
+    for (size_t i = 0; i < all->n_qos; i++)
+        if (check_qos(reader->site, all->qos[i]->preempts, all->qos[i]->n_preempts, err))
+            return reader_blame(reader, value_find(value->members[i].value, "preempts")->key->line,
+                                err);
     return preemption_check_order(all->qos, all->n_qos, err);
 }
 
@@ -209,23 +132,16 @@ struct roll {
     GHashTable *declared;
 };
 
-static enum err_code add_member(struct reader *reader, const struct roll *roll,
-                                const struct entry *entry, size_t line, struct err *err)
+static enum err_code add_member(struct reader *reader, const struct roll *roll, Member member,
+                                size_t line, struct err *err)
 {
     AccountList *all = reader->site->accounting;
-    TRY(declare(reader, roll->declared, "member", entry->name, line, err));
-    Member *member = wire_new(reader->arena, &member__descriptor);
-    member->account = roll->account;
-    member->name = entry->name;
-    member->is_group = roll->of_groups;
-    member->share = entry->share;
-    member->limits = entry->limits.items;
-    member->n_limits = entry->limits.count;
-    member->qos = entry->qos.items;
-    member->n_qos = entry->qos.count;
-    member->default_qos = entry->default_qos;
-    member->declared = true;
-    ARENA_PUSH(reader->arena, all->members, all->n_members, member);
+    TRY(declare(reader, roll->declared, "member", member.name, line, err));
+    member.account = roll->account;
+    member.is_group = roll->of_groups;
+    member.declared = true;
+    ARENA_PUSH(reader->arena, all->members, all->n_members,
+               arena_copy(reader->arena, &member, sizeof member));
     return ERR_NONE;
 }
 
@@ -234,89 +150,77 @@ static enum err_code read_member(struct reader *reader, const struct value *valu
                                  struct err *err)
 {
     static const struct key keys[] = {
-        {"name", read_line, FIELD(name), .required = true}, {"share", read_share, FIELD(share)},
-        {"limits", section_read_job_limits, FIELD(limits)}, {"qos", read_qos_names, FIELD(qos)},
-        {"default_qos", read_qos_name, FIELD(default_qos)},
+        {"name", read_line, offsetof(Member, name), .required = true},
+        {"share", value_read_within, offsetof(Member, share), SHARE},
+        {"limits", section_read_job_limits, LIST_FIELD(Member, limits, n_limits)},
+        {"qos", read_qos_names, LIST_FIELD(Member, qos, n_qos), QOS_NAMES},
+        {"default_qos", read_qos_name, offsetof(Member, default_qos)},
     };
     static const struct key_table table = {"a member", keys, COUNT_OF(keys)};
-    struct entry entry = blank_entry;
+    Member member = MEMBER__INIT;
     if (value->kind == VALUE_MAP) {
-        TRY(reader_read_map(reader, &table, value, &entry, err));
-        return add_member(reader, roll, &entry, value->line, err);
+        TRY(reader_read_map(reader, &table, value, &member, err));
+        return add_member(reader, roll, member, value->line, err);
     }
-    struct names names = {0};
+    char **names = NULL;
+    size_t count = 0;
     TRY(value_check_text(value, err));
-    TRY(value_read_words(
-        reader, value, (struct word_list){&names.items, &names.count, site_check_text, ","}, err));
-    for (size_t i = 0; i < names.count; i++) {
-        entry.name = g_strstrip(names.items[i]);
-        TRY(add_member(reader, roll, &entry, value->line, err));
+    TRY(value_add_words(reader, value, (struct word_list){&names, &count, site_check_text, ","},
+                        err));
+    for (size_t i = 0; i < count; i++) {
+        member.name = names[i];
+        TRY(add_member(reader, roll, member, value->line, err));
     }
     return ERR_NONE;
 }
 
-static enum err_code read_roll(struct reader *reader, const struct value *value,
-                               const struct entry *account, bool of_groups, struct err *err)
+/* The row's tag says whether they are groups. */
+static enum err_code read_members(struct reader *reader, const struct value *value, void *account,
+                                  struct err *err)
 {
     g_autoptr(GHashTable) declared = g_hash_table_new(g_str_hash, g_str_equal);
-    struct roll roll = {account->name, of_groups, declared};
+    struct roll roll = {((Account *)account)->name, reader->key->tag, declared};
     if (value->kind == VALUE_TEXT || value->kind == VALUE_MAP)
         return read_member(reader, value, &roll, err);
     return reader_read_list(reader, value, read_member, &roll, err);
 }
 
-static enum err_code read_member_users(struct reader *reader, const struct value *value,
-                                       void *account, struct err *err)
+static enum err_code read_coordinators(struct reader *reader, const struct value *value,
+                                       void *field, struct err *err)
 {
-    return read_roll(reader, value, account, false, err);
-}
-
-static enum err_code read_member_groups(struct reader *reader, const struct value *value,
-                                        void *account, struct err *err)
-{
-    return read_roll(reader, value, account, true, err);
+    Account *account = field;
+    struct site_people people = {0};
+    TRY(section_read_people(reader, value, &people, err));
+    account->coordinators = people.users;
+    account->n_coordinators = people.user_count;
+    account->coordinator_groups = people.groups;
+    account->n_coordinator_groups = people.group_count;
+    return ERR_NONE;
 }
 
 static enum err_code read_account(struct reader *reader, const struct value *map,
                                   UNUSED void *field, struct err *err)
 {
     static const struct key keys[] = {
-        {"name", read_folded_name, FIELD(name), .required = true},
-        {"parent", read_folded_name, FIELD(parent)},
-        {"description", read_line, FIELD(description)},
-        {"organization", read_line, FIELD(organization)},
-        {"users", read_member_users},
-        {"groups", read_member_groups},
-        {"coordinators", section_read_people, FIELD(coordinators)},
-        {"share", read_share, FIELD(share)},
-        {"budget", section_read_budget, FIELD(budget)},
-        {"opportunistic", value_read_flag, FIELD(opportunistic)},
-        {"limits", section_read_job_limits, FIELD(limits)},
-        {"qos", read_qos_names, FIELD(qos)},
-        {"default_qos", read_qos_name, FIELD(default_qos)},
+        {"name", read_folded_name, offsetof(Account, name), .required = true},
+        {"parent", read_folded_name, offsetof(Account, parent)},
+        {"description", read_line, offsetof(Account, description)},
+        {"organization", read_line, offsetof(Account, organization)},
+        {"users", read_members, .tag = false},
+        {"groups", read_members, .tag = true},
+        {"coordinators", read_coordinators},
+        {"share", value_read_within, offsetof(Account, share), SHARE},
+        {"budget", section_read_budget, offsetof(Account, budget)},
+        {"opportunistic", value_read_wire_flag, offsetof(Account, opportunistic)},
+        {"limits", section_read_job_limits, LIST_FIELD(Account, limits, n_limits)},
+        {"qos", read_qos_names, LIST_FIELD(Account, qos, n_qos), QOS_NAMES},
+        {"default_qos", read_qos_name, offsetof(Account, default_qos)},
     };
     static const struct key_table table = {"an account", keys, COUNT_OF(keys)};
     AccountList *all = reader->site->accounting;
-    struct entry entry = blank_entry;
-    TRY(reader_read_map(reader, &table, map, &entry, err));
-    TRY(declare(reader, reader->site->storage->accounts, "account", entry.name, map->line, err));
     Account *account = wire_new(reader->arena, &account__descriptor);
-    account->name = entry.name;
-    account->parent = entry.parent;
-    account->description = entry.description;
-    account->organization = entry.organization;
-    account->share = entry.share;
-    account->opportunistic = entry.opportunistic;
-    account->budget = entry.budget;
-    account->limits = entry.limits.items;
-    account->n_limits = entry.limits.count;
-    account->qos = entry.qos.items;
-    account->n_qos = entry.qos.count;
-    account->default_qos = entry.default_qos;
-    account->coordinators = entry.coordinators.users;
-    account->n_coordinators = entry.coordinators.user_count;
-    account->coordinator_groups = entry.coordinators.groups;
-    account->n_coordinator_groups = entry.coordinators.group_count;
+    TRY(reader_read_map(reader, &table, map, account, err));
+    TRY(declare(reader, reader->site->storage->accounts, "account", account->name, map->line, err));
     account->declared = true;
     ARENA_PUSH(reader->arena, all->accounts, all->n_accounts, account);
     return ERR_NONE;
@@ -352,10 +256,9 @@ enum err_code section_read_accounts(struct reader *reader, const struct value *v
 {
     TRY(reader_read_list(reader, value, read_account, field, err));
     for (size_t i = 0; i < value->count; i++) {
-        if (check_ancestry(reader->site, reader->site->accounting->accounts[i], err)) {
-            reader->fault_line = value_find(value->members[i].value, "parent")->key->line;
-            return err->code;
-        }
+        if (check_ancestry(reader->site, reader->site->accounting->accounts[i], err))
+            return reader_blame(reader, value_find(value->members[i].value, "parent")->key->line,
+                                err);
     }
     return ERR_NONE;
 }
@@ -372,20 +275,15 @@ static enum err_code read_user(struct reader *reader, const struct value *map, v
                                struct err *err)
 {
     static const struct key keys[] = {
-        {"name", read_line, FIELD(name), .required = true},
-        {"default_account", read_account_name, FIELD(default_account)},
-        {"limits", section_read_job_limits, FIELD(limits)},
+        {"name", read_line, offsetof(User, name), .required = true},
+        {"default_account", read_account_name, offsetof(User, default_account)},
+        {"limits", section_read_job_limits, LIST_FIELD(User, limits, n_limits)},
     };
     static const struct key_table table = {"a user", keys, COUNT_OF(keys)};
     AccountList *all = reader->site->accounting;
-    struct entry entry = blank_entry;
-    TRY(reader_read_map(reader, &table, map, &entry, err));
-    TRY(declare(reader, declared, "user", entry.name, map->line, err));
     User *user = wire_new(reader->arena, &user__descriptor);
-    user->name = entry.name;
-    user->default_account = entry.default_account;
-    user->limits = entry.limits.items;
-    user->n_limits = entry.limits.count;
+    TRY(reader_read_map(reader, &table, map, user, err));
+    TRY(declare(reader, declared, "user", user->name, map->line, err));
     user->declared = true;
     ARENA_PUSH(reader->arena, all->users, all->n_users, user);
     return ERR_NONE;
@@ -396,15 +294,4 @@ enum err_code section_read_users(struct reader *reader, const struct value *valu
 {
     g_autoptr(GHashTable) declared = g_hash_table_new(g_str_hash, g_str_equal);
     return reader_read_list(reader, value, read_user, declared, err);
-}
-
-/* An empty list would read as "everyone" to some, and as "nobody" to others. */
-enum err_code section_read_submitters(struct reader *reader, const struct value *value, void *field,
-                                      struct err *err)
-{
-    const struct site_people *people = field;
-    TRY(section_read_people(reader, value, field, err));
-    if (people->user_count + people->group_count == 0)
-        return err_set(err, ERR_INVALID, "name a user or a group, or leave it out to let all in");
-    return ERR_NONE;
 }

@@ -58,25 +58,13 @@ static enum err_code read_shell_text(struct reader *reader, const struct value *
     return ERR_NONE;
 }
 
-static enum err_code read_needs(struct reader *reader, const struct value *value, void *field,
-                                struct err *err)
-{
-    return app_read_words(reader, value, field, value_check_printable, ",", err);
-}
-
-static enum err_code read_names(struct reader *reader, const struct value *value, void *field,
-                                struct err *err)
-{
-    return app_read_words(reader, value, field, site_check_name, ", ", err);
-}
-
 /* An empty list would open the app to everyone, which its writer can hardly have meant. */
 static enum err_code read_groups(struct reader *reader, const struct value *value, void *field,
                                  struct err *err)
 {
     if (value->kind == VALUE_NOTHING)
         return err_set(err, ERR_INVALID, "name some groups, or write [] for everyone");
-    return app_read_words(reader, value, field, value_check_printable, ",", err);
+    return value_read_words(reader, value, field, err);
 }
 
 static enum err_code check_option(const char *word, struct err *err)
@@ -86,12 +74,6 @@ static enum err_code check_option(const char *word, struct err *err)
         return err_set(err, ERR_INVALID, "write '%.60s' in its long form, as in --licenses=matlab",
                        word);
     return ERR_NONE;
-}
-
-static enum err_code read_options(struct reader *reader, const struct value *value, void *field,
-                                  struct err *err)
-{
-    return app_read_words(reader, value, field, check_option, NULL, err);
 }
 
 /* The length of "$APP_NAME" or "${APP_NAME}" of one of the app's fields, or else 0. */
@@ -129,7 +111,9 @@ static enum err_code read_modules(struct reader *reader, const struct value *val
                                   struct err *err)
 {
     struct app *app = field;
-    TRY(app_read_words(reader, value, &app->modules, value_check_printable, ", ", err));
+    app->modules = (struct app_words){0};
+    struct word_list list = {&app->modules.items, &app->modules.count, value_check_printable, ", "};
+    TRY(value_add_words(reader, value, list, err));
     for (size_t i = 0; i < app->modules.count; i++)
         TRY(check_module(app, app->modules.items[i], err));
     return ERR_NONE;
@@ -204,6 +188,7 @@ static enum err_code read_time(struct reader *reader, const struct value *value,
 }
 
 #define AT(member) offsetof(struct app, member)
+#define WORDS(member) LIST_FIELD(struct app, member.items, member.count)
 
 static const struct key app_keys[] = {
     {"extends", read_parent},
@@ -212,12 +197,13 @@ static const struct key app_keys[] = {
     {"kind", read_kind, AT(kind)},
     {"setup", read_shell_text, AT(setup)},
     {"command", read_shell_text, AT(command)},
-    {"needs", read_needs, AT(needs)},
+    {"needs", value_read_words, WORDS(needs), .check = value_check_printable, .separators = ","},
     {"fields", app_read_fields},
     {"modules", read_modules},
-    {"groups", read_groups, AT(groups)},
-    {"partitions", read_names, AT(partitions)},
-    {"options", read_options, AT(options)},
+    {"groups", read_groups, WORDS(groups), .check = value_check_printable, .separators = ","},
+    {"partitions", value_read_words, WORDS(partitions), .check = site_check_name,
+     .separators = ", "},
+    {"options", value_read_words, WORDS(options), .check = check_option},
     {"cpus", read_cpus, AT(resources[APP_CPUS])},
     {"memory", read_memory, AT(resources[APP_MEMORY_MIB])},
     {"gpus", read_gpus, AT(resources[APP_GPUS])},

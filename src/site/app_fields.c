@@ -18,6 +18,7 @@ static const char *const type_names[] = {
     [APP_FIELD_NUMBER] = "number",
     [APP_FIELD_CHOICE] = "choice",
     [APP_FIELD_FLAG] = "flag",
+    NULL,
 };
 
 const char *app_field_type_name(enum app_field_type type)
@@ -75,35 +76,12 @@ enum err_code app_read_line(struct reader *reader, const struct value *value, vo
     return *text ? value_check_printable(text, err) : ERR_NONE;
 }
 
-enum err_code app_read_words(struct reader *reader, const struct value *value,
-                             struct app_words *words, word_check_fn *check, const char *separators,
-                             struct err *err)
-{
-    *words = (struct app_words){0};
-    return value_read_words(
-        reader, value, (struct word_list){&words->items, &words->count, check, separators}, err);
-}
-
 static enum err_code read_name(struct reader *reader, const struct value *value, void *field,
                                struct err *err)
 {
     TRY(value_check_text(value, err));
     *(const char **)field = arena_strdup(reader->arena, value->text);
     return value_check_name(value->text, "_", err);
-}
-
-static enum err_code read_type(UNUSED struct reader *reader, const struct value *value, void *field,
-                               struct err *err)
-{
-    TRY(value_check_text(value, err));
-    for (size_t i = 0; i < COUNT_OF(type_names); i++) {
-        if (strcasecmp(value->text, type_names[i]) == 0) {
-            *(enum app_field_type *)field = (enum app_field_type)i;
-            return ERR_NONE;
-        }
-    }
-    return err_set(err, ERR_INVALID, "'%.60s' is none of text, number, choice and flag",
-                   value->text);
 }
 
 static enum err_code read_choices(struct reader *reader, const struct value *value, void *target,
@@ -114,7 +92,10 @@ static enum err_code read_choices(struct reader *reader, const struct value *val
         return err_set(err, ERR_INVALID, "only a field of the type choice has them");
     if (value->kind != VALUE_LIST)
         return err_set(err, ERR_INVALID, "this must be a list, as in [small, large]");
-    return app_read_words(reader, value, &field->choices, value_check_printable, NULL, err);
+    return value_add_words(
+        reader, value,
+        (struct word_list){&field->choices.items, &field->choices.count, value_check_printable},
+        err);
 }
 
 static enum err_code read_bound(const struct app_field *field, const struct value *value,
@@ -150,7 +131,7 @@ static const struct key field_keys[] = {
     {"name", read_name, offsetof(struct app_field, name), true},
     {"label", app_read_line, offsetof(struct app_field, label)},
     {"help", app_read_line, offsetof(struct app_field, help)},
-    {"type", read_type, offsetof(struct app_field, type)},
+    {"type", value_read_choice, offsetof(struct app_field, type), .choices = type_names},
     {"choices", read_choices},
     {"min", read_least},
     {"max", read_most},

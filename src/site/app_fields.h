@@ -8,10 +8,4 @@
 key_fn app_read_fields; /* into the app, over those of the same names */
 key_fn app_read_line;   /* into a const char * */
 
-/* Into a struct app_words, in place of what it had. */
-MUST_USE enum err_code app_read_words(struct reader *reader, const struct value *value,
-                                      struct app_words *words,
-                                      enum err_code (*check)(const char *, struct err *),
-                                      const char *separators, struct err *err);
-
 #endif

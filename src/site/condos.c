@@ -40,8 +40,10 @@ static enum err_code read_condo(struct reader *reader, const struct value *map, 
                                 struct err *err)
 {
     static const struct key keys[] = {
-        {"users", section_read_user_names, offsetof(struct site_condo, owners)},
-        {"groups", section_read_group_names, offsetof(struct site_condo, owners)},
+        {"users", value_read_words, LIST_FIELD(struct site_condo, owners.users, owners.user_count),
+         NAMES_OF_PEOPLE},
+        {"groups", value_read_words,
+         LIST_FIELD(struct site_condo, owners.groups, owners.group_count), NAMES_OF_PEOPLE},
         {"managers", section_read_people, offsetof(struct site_condo, managers)},
         {"preempt", section_read_preempt_mode, offsetof(struct site_condo, rule.mode)},
         {"min_run", value_read_pause, offsetof(struct site_condo, rule.min_run_s)},

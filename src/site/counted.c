@@ -96,8 +96,6 @@ static enum err_code add_licence(struct reader *reader, const struct value *name
 enum err_code section_read_licences(struct reader *reader, const struct value *value, void *field,
                                     struct err *err)
 {
-    if (value->count > SITE_MOST_LICENCES)
-        return err_set(err, ERR_TOO_BIG, "there are %zu, and the limit is %d", value->count,
-                       SITE_MOST_LICENCES);
+    TRY(reader_check_count(value, SITE_MOST_LICENCES, err));
     return read_counts(reader, value, "matlab: 10", add_licence, field, err);
 }

@@ -46,10 +46,9 @@ static void free_nodes(struct site_environment *environment)
 static enum err_code add(struct reader *reader, struct site_environment *environment,
                          struct err *err)
 {
-    static const struct value all = {.kind = VALUE_TEXT, .text = ALL_NODES};
     struct site *site = reader->site;
     if (!environment->nodes)
-        TRY(value_read_node_set(reader, &all, &environment->nodes, err));
+        environment->nodes = value_all_of(site->node_count);
     uint32_t most_cpus = 0;
     BITMAP_FOR_EACH (node, environment->nodes)
         most_cpus = GREATER(most_cpus, site->nodes[node].cpus);
@@ -71,16 +70,13 @@ static enum err_code read_entry(struct reader *reader, const struct value *map, 
     TRY(reader_declare(reader, names, "parallel environment", environment.name, map->line, err));
     if (add(reader, &environment, err) == ERR_NONE)
         return ERR_NONE;
-    reader->fault_line = map->line;
-    return err->code;
+    return reader_blame(reader, map->line, err);
 }
 
 enum err_code section_read_environments(struct reader *reader, const struct value *value,
                                         UNUSED void *field, struct err *err)
 {
-    if (value->count > SITE_MOST_ENVIRONMENTS)
-        return err_set(err, ERR_TOO_BIG, "there are %zu, and the limit is %d", value->count,
-                       SITE_MOST_ENVIRONMENTS);
+    TRY(reader_check_count(value, SITE_MOST_ENVIRONMENTS, err));
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     return reader_read_list(reader, value, read_entry, names, err);
 }

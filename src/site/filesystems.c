@@ -54,7 +54,7 @@ static enum err_code read_other_paths(struct reader *reader, const struct value 
 {
     FileSystem *record = field;
     struct word_list list = {&record->other_paths, &record->n_other_paths, value_check_path};
-    TRY(value_read_words(reader, value, list, err));
+    TRY(value_add_words(reader, value, list, err));
     if (record->n_other_paths > MOST_OTHER_PATHS)
         return err_set(err, ERR_TOO_BIG, "there are %zu, and the limit is %d",
                        record->n_other_paths, MOST_OTHER_PATHS);
@@ -76,7 +76,7 @@ static enum err_code read_folders(struct reader *reader, const struct value *val
         *folders = wanted ? record->path : "";
         return ERR_NONE;
     }
-    TRY(rules_read_text(reader, value, folders, err));
+    TRY(value_read_line(reader, value, folders, err));
     if (strchr(*folders, '$'))
         return err_set(err, ERR_INVALID, "give the folder that holds them, with no variable in it");
     return rules_place_path(reader, record, folders, err);
@@ -111,7 +111,7 @@ static enum err_code read_variable(struct reader *reader, const struct value *va
                                    struct err *err)
 {
     char **name = field;
-    TRY(rules_read_text(reader, value, name, err));
+    TRY(value_read_line(reader, value, name, err));
     *name += **name == '$';
     if (!**name || g_ascii_isdigit(**name) ||
         (*name)[strspn(*name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_")])
@@ -200,8 +200,8 @@ static enum err_code read_globus(struct reader *reader, const struct value *valu
                                  struct err *err)
 {
     static const struct key keys[] = {
-        {"endpoint", rules_read_text, offsetof(GlobusEndpoint, id), .required = true},
-        {"name", rules_read_text, offsetof(GlobusEndpoint, name)},
+        {"endpoint", value_read_line, offsetof(GlobusEndpoint, id), .required = true},
+        {"name", value_read_line, offsetof(GlobusEndpoint, name)},
         {"path", value_read_path, offsetof(GlobusEndpoint, path)},
     };
     static const struct key_table table = {"'globus'", keys, COUNT_OF(keys)};
@@ -209,7 +209,7 @@ static enum err_code read_globus(struct reader *reader, const struct value *valu
     record->globus = wire_new(reader->arena, &globus_endpoint__descriptor);
     record->globus->path = record->path;
     if (value->kind == VALUE_TEXT)
-        return rules_read_text(reader, value, &record->globus->id, err);
+        return value_read_line(reader, value, &record->globus->id, err);
     return reader_read_map(reader, &table, value, record->globus, err);
 }
 
@@ -223,8 +223,8 @@ static const struct key keys[] = {
     {"mount_point", value_read_path, FIELD(record.mount_point)},
     {"check_period", value_read_period, FIELD(record.check_period_s)},
     {"check_timeout", value_read_period, FIELD(record.check_timeout_s)},
-    {"size", rules_read_bytes, FIELD(record.size_bytes)},
-    {"description", rules_read_text, FIELD(record.description)},
+    {"size", value_read_bytes, FIELD(record.size_bytes)},
+    {"description", value_read_line, FIELD(record.description)},
     {"nodes", read_nodes},
     {"transfer_nodes", read_transfer_nodes},
     {"variable", read_variable, FIELD(record.variable)},
@@ -248,14 +248,6 @@ static char *name_hosts(struct arena *arena, const struct site_node *hosts,
     return host_list(arena, (char **)names->pdata, names->len);
 }
 
-static struct bitmap *all_of(size_t count)
-{
-    struct bitmap *set = bitmap_new(count);
-    for (size_t i = 0; i < count; i++)
-        bitmap_set(set, i, true);
-    return set;
-}
-
 static enum err_code check_distinct(struct reader *reader, const FileSystem *record, size_t line,
                                     struct err *err)
 {
@@ -277,7 +269,7 @@ static enum err_code read_entry(struct reader *reader, const struct value *map, 
     static const struct key_table table = {"a file system", keys, COUNT_OF(keys)};
     struct site *site = reader->site;
     __attribute__((cleanup(free_entry))) struct entry entry = {
-        FILE_SYSTEM__INIT, all_of(site->node_count), all_of(site->login_count)};
+        FILE_SYSTEM__INIT, value_all_of(site->node_count), value_all_of(site->login_count)};
     FileSystem *record = &entry.record;
     record->check_period_s = USUAL_CHECK_PERIOD_S;
     record->check_timeout_s = USUAL_CHECK_TIMEOUT_S;
@@ -319,9 +311,7 @@ enum err_code section_read_filesystems(struct reader *reader, const struct value
                                        UNUSED void *field, struct err *err)
 {
     const struct site *site = reader->site;
-    if (value->count > FILESYSTEMS_MOST)
-        return err_set(err, ERR_TOO_BIG, "there are %zu, and the limit is %d", value->count,
-                       FILESYSTEMS_MOST);
+    TRY(reader_check_count(value, FILESYSTEMS_MOST, err));
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     TRY(reader_read_list(reader, value, read_entry, names, err));
     for (size_t i = 0; i < site->filesystem_count; i++)

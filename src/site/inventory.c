@@ -10,37 +10,6 @@ enum {
     MOST_NOTICES = 16
 };
 
-static enum err_code read_date(struct reader *reader, const struct value *value, bool may_have_time,
-                               char **text, struct err *err)
-{
-    struct date_text date;
-    TRY(value_check_text(value, err));
-    TRY(date_parse(value->text, may_have_time, &date, err));
-    *text = arena_strdup(reader->arena, date.text);
-    return ERR_NONE;
-}
-
-enum err_code section_read_day(struct reader *reader, const struct value *value, void *text,
-                               struct err *err)
-{
-    return read_date(reader, value, false, text, err);
-}
-
-enum err_code section_read_day_or_time(struct reader *reader, const struct value *value, void *text,
-                                       struct err *err)
-{
-    return read_date(reader, value, true, text, err);
-}
-
-enum err_code section_read_label(struct reader *reader, const struct value *value, void *text,
-                                 struct err *err)
-{
-    TRY(value_check_text(value, err));
-    TRY(value_check_printable(value->text, err));
-    *(char **)text = arena_strdup(reader->arena, value->text);
-    return ERR_NONE;
-}
-
 static enum err_code read_term(UNUSED struct reader *reader, const struct value *value,
                                void *months, struct err *err)
 {

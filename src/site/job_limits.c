@@ -43,16 +43,17 @@ static const struct key kind_keys[ACCOUNT_LIMIT_KINDS] = {
     KIND("time", read_longest, LIMIT_KIND__LIMIT_TIME_S),
 };
 
-struct scope {
-    LimitScope scope;
-    struct site_limits *limits;
+struct limit_list {
+    Limit ***items;
+    size_t *count;
 };
 
+/* The row's tag is the scope. */
 static enum err_code read_scope(struct reader *reader, const struct value *map, void *field,
                                 struct err *err)
 {
     static const struct key_table table = {"a set of limits", kind_keys, COUNT_OF(kind_keys)};
-    const struct scope *scope = field;
+    const struct limit_list *limits = field;
     int64_t values[ACCOUNT_LIMIT_KINDS];
     for (size_t kind = 0; kind < ACCOUNT_LIMIT_KINDS; kind++)
         values[kind] = NOT_GIVEN;
@@ -61,14 +62,12 @@ static enum err_code read_scope(struct reader *reader, const struct value *map, 
         if (values[kind] == NOT_GIVEN)
             continue;
         Limit *limit = wire_new(reader->arena, &limit__descriptor);
-        limit->scope = scope->scope;
+        limit->scope = (LimitScope)reader->key->tag;
         limit->kind = kind;
         limit->value = values[kind];
-        if (limit_check(limit, err)) {
-            reader->fault_line = value_find(map, kind_keys[kind].name)->key->line;
-            return err->code;
-        }
-        ARENA_PUSH(reader->arena, scope->limits->items, scope->limits->count, limit);
+        if (limit_check(limit, err))
+            return reader_blame(reader, value_find(map, kind_keys[kind].name)->key->line, err);
+        ARENA_PUSH(reader->arena, *limits->items, *limits->count, limit);
     }
     return ERR_NONE;
 }
@@ -77,44 +76,22 @@ enum err_code section_read_job_limits(struct reader *reader, const struct value 
                                       void *limits, struct err *err)
 {
     static const struct key keys[] = {
-        {"total", read_scope, LIMIT_SCOPE__IN_TOTAL * sizeof(struct scope)},
-        {"per_user", read_scope, LIMIT_SCOPE__FOR_EACH_USER * sizeof(struct scope)},
-        {"per_account", read_scope, LIMIT_SCOPE__FOR_EACH_ACCOUNT * sizeof(struct scope)},
-        {"per_job", read_scope, LIMIT_SCOPE__FOR_EACH_JOB * sizeof(struct scope)},
-        {"minimum", read_scope, LIMIT_SCOPE__LEAST_FOR_A_JOB * sizeof(struct scope)},
+        {"total", read_scope, .tag = LIMIT_SCOPE__IN_TOTAL},
+        {"per_user", read_scope, .tag = LIMIT_SCOPE__FOR_EACH_USER},
+        {"per_account", read_scope, .tag = LIMIT_SCOPE__FOR_EACH_ACCOUNT},
+        {"per_job", read_scope, .tag = LIMIT_SCOPE__FOR_EACH_JOB},
+        {"minimum", read_scope, .tag = LIMIT_SCOPE__LEAST_FOR_A_JOB},
     };
     static const struct key_table table = {"'limits'", keys, COUNT_OF(keys)};
-    struct scope scopes[ACCOUNT_SCOPES];
-    for (size_t i = 0; i < ACCOUNT_SCOPES; i++)
-        scopes[i] = (struct scope){(LimitScope)i, limits};
-    return reader_read_map(reader, &table, value, scopes, err);
-}
-
-static enum err_code read_decimal(const struct value *value, int64_t most, long double *number,
-                                  struct err *err)
-{
-    TRY(value_check_text(value, err));
-    const char *cursor = value->text;
-    if (!number_scan_decimal(&cursor, number) || *cursor || *number > most)
-        return err_set(err, ERR_INVALID, "'%.60s' is not a number from 0 to %lld", value->text,
-                       (long long)most);
-    return ERR_NONE;
-}
-
-enum err_code section_read_factor(UNUSED struct reader *reader, const struct value *value,
-                                  void *field, struct err *err)
-{
-    long double number = 0;
-    TRY(read_decimal(value, ACCOUNT_MOST_FACTOR, &number, err));
-    *(double *)field = (double)number;
-    return ERR_NONE;
+    struct limit_list list = {limits, reader_count_of(reader, limits)};
+    return reader_read_map(reader, &table, value, &list, err);
 }
 
 static enum err_code read_core_hours(UNUSED struct reader *reader, const struct value *value,
                                      void *field, struct err *err)
 {
     long double hours = 0;
-    TRY(read_decimal(value, ACCOUNT_MOST_AMOUNT, &hours, err));
+    TRY(value_parse_decimal(value, ACCOUNT_MOST_AMOUNT, &hours, err));
     *(int64_t *)field = (int64_t)(hours * 3600 + 0.5L);
     return ERR_NONE;
 }
@@ -157,32 +134,16 @@ static enum err_code read_every(struct reader *reader, const struct value *value
     return ERR_NONE;
 }
 
-/* Into a flag of a message, which is set by the second word. */
-static enum err_code read_either(const struct value *value, const char *unset, const char *set,
-                                 protobuf_c_boolean *flag, struct err *err)
-{
-    TRY(value_check_text(value, err));
-    *flag = strcasecmp(value->text, set) == 0;
-    if (!*flag && strcasecmp(value->text, unset) != 0)
-        return err_set(err, ERR_INVALID, "'%.60s' is neither %s nor %s", value->text, unset, set);
-    return ERR_NONE;
-}
-
-static enum err_code read_beyond(UNUSED struct reader *reader, const struct value *value,
-                                 void *field, struct err *err)
-{
-    return read_either(value, "opportunistic", "refused", field, err);
-}
-
 enum err_code section_read_budget(struct reader *reader, const struct value *value, void *field,
                                   struct err *err)
 {
+    static const char *const beyond[] = {"opportunistic", "refused", NULL};
     static const struct key keys[] = {
         {"core_hours", read_core_hours, offsetof(Budget, cpu_s), .required = true},
         {"from", read_first_day, offsetof(Budget, from_ms)},
         {"until", read_last_day, offsetof(Budget, until_ms)},
         {"every", read_every},
-        {"beyond", read_beyond, offsetof(Budget, hard)},
+        {"beyond", value_read_choice, offsetof(Budget, hard), .choices = beyond},
     };
     static const struct key_table table = {"a budget", keys, COUNT_OF(keys)};
     Budget *budget = wire_new(reader->arena, &budget__descriptor);
@@ -195,27 +156,22 @@ static enum err_code read_weights(struct reader *reader, const struct value *val
                                   struct err *err)
 {
     static const struct key keys[] = {
-        {"cpu", section_read_factor, offsetof(AccountList, cpu_weight)},
-        {"memory_gib", section_read_factor, offsetof(AccountList, memory_gib_weight)},
-        {"gpu", section_read_factor, offsetof(AccountList, gpu_weight)},
+        {"cpu", value_read_factor, offsetof(AccountList, cpu_weight)},
+        {"memory_gib", value_read_factor, offsetof(AccountList, memory_gib_weight)},
+        {"gpu", value_read_factor, offsetof(AccountList, gpu_weight)},
     };
     static const struct key_table table = {"'weights'", keys, COUNT_OF(keys)};
     return reader_read_map(reader, &table, value, field, err);
 }
 
-static enum err_code read_charge(UNUSED struct reader *reader, const struct value *value,
-                                 void *field, struct err *err)
-{
-    return read_either(value, "sum", "largest", field, err);
-}
-
 enum err_code section_read_fair_share(struct reader *reader, const struct value *value,
                                       UNUSED void *field, struct err *err)
 {
+    static const char *const charges[] = {"sum", "largest", NULL};
     static const struct key keys[] = {
         {"half_life", value_read_time, offsetof(AccountList, half_life_s)},
         {"weights", read_weights},
-        {"charge", read_charge, offsetof(AccountList, charge_largest)},
+        {"charge", value_read_choice, offsetof(AccountList, charge_largest), .choices = charges},
     };
     static const struct key_table table = {"'fair_share'", keys, COUNT_OF(keys)};
     return reader_read_map(reader, &table, value, reader->site->accounting, err);

@@ -1,7 +1,6 @@
 #include <arpa/inet.h>
 #include <string.h>
 
-#include "base/number.h"
 #include "model/wire.h"
 #include "site/date.h"
 #include "site/limits.h"
@@ -19,16 +18,6 @@ struct node_entry {
     Asset asset;
     struct site_labels labels;
 };
-
-static enum err_code read_count(UNUSED struct reader *reader, const struct value *value,
-                                void *field, struct err *err)
-{
-    int64_t count = 0;
-    TRY(value_check_text(value, err));
-    TRY(number_parse(value->text, 1, SITE_MOST_CPUS, &count, err));
-    *(uint32_t *)field = (uint32_t)count;
-    return ERR_NONE;
-}
 
 static enum err_code read_names(struct reader *reader, const struct value *value, void *field,
                                 struct err *err)
@@ -75,17 +64,6 @@ static enum err_code read_features(struct reader *reader, const struct value *va
     return value_read_each(reader, value, add_features, node, err);
 }
 
-static enum err_code read_role(UNUSED struct reader *reader, const struct value *value, void *field,
-                               struct err *err)
-{
-    TRY(value_check_text(value, err));
-    bool login = strcasecmp(value->text, "login") == 0;
-    if (!login && strcasecmp(value->text, "compute") != 0)
-        return err_set(err, ERR_INVALID, "'%.60s' is neither compute nor login", value->text);
-    *(enum site_role *)field = login ? SITE_ROLE_LOGIN : SITE_ROLE_COMPUTE;
-    return ERR_NONE;
-}
-
 static bool is_address(const char *text)
 {
     struct in6_addr address;
@@ -116,32 +94,36 @@ static enum err_code read_addresses(struct reader *reader, const struct value *v
 }
 
 #define FIELD(name) offsetof(struct node_entry, name)
+#define UP_TO_MOST_CPUS .least = 1, .most = SITE_MOST_CPUS
+
+static const char *const roles[] = {
+    [SITE_ROLE_COMPUTE] = "compute", [SITE_ROLE_LOGIN] = "login", NULL};
 
 static const struct key node_keys[] = {
     {"names", read_names, FIELD(names), .required = true},
-    {"cpus", read_count, FIELD(node.cpus)},
-    {"sockets", read_count, FIELD(node.sockets)},
-    {"cores_per_socket", read_count, FIELD(node.cores_per_socket)},
-    {"threads_per_core", read_count, FIELD(node.threads_per_core)},
+    {"cpus", value_read_within, FIELD(node.cpus), UP_TO_MOST_CPUS},
+    {"sockets", value_read_within, FIELD(node.sockets), UP_TO_MOST_CPUS},
+    {"cores_per_socket", value_read_within, FIELD(node.cores_per_socket), UP_TO_MOST_CPUS},
+    {"threads_per_core", value_read_within, FIELD(node.threads_per_core), UP_TO_MOST_CPUS},
     {"memory", value_read_size, FIELD(node.memory_mib)},
     {"features", read_features, FIELD(node)},
     {"address", read_addresses},
-    {"role", read_role, FIELD(node.role)},
+    {"role", value_read_choice, FIELD(node.role), .choices = roles},
     {"tmp", value_read_size, FIELD(hardware.tmp_mib)},
     {"gpus", section_read_gpus, FIELD(hardware)},
     {"gpu_devices", section_read_gpu_devices, FIELD(hardware)},
     {"switch", section_read_node_switch, FIELD(node.island)},
     {"whole_node_jobs_only", value_read_flag, FIELD(node.whole_node_jobs_only)},
-    {"model", section_read_label, FIELD(asset.model)},
-    {"vendor", section_read_label, FIELD(asset.vendor)},
-    {"owner", section_read_label, FIELD(asset.owner)},
-    {"purchased", section_read_day, FIELD(asset.purchased)},
-    {"warranty_ends", section_read_day, FIELD(asset.warranty_ends)},
-    {"retires", section_read_day_or_time, FIELD(asset.retires)},
-    {"description", section_read_label, FIELD(labels.description)},
-    {"cpu_model", section_read_label, FIELD(labels.cpu_model)},
-    {"gpu_model", section_read_label, FIELD(labels.gpu_model)},
-    {"alias", section_read_label, FIELD(labels.alias)},
+    {"model", value_read_text, FIELD(asset.model)},
+    {"vendor", value_read_text, FIELD(asset.vendor)},
+    {"owner", value_read_text, FIELD(asset.owner)},
+    {"purchased", value_read_day, FIELD(asset.purchased)},
+    {"warranty_ends", value_read_day, FIELD(asset.warranty_ends)},
+    {"retires", value_read_day_or_time, FIELD(asset.retires)},
+    {"description", value_read_text, FIELD(labels.description)},
+    {"cpu_model", value_read_text, FIELD(labels.cpu_model)},
+    {"gpu_model", value_read_text, FIELD(labels.gpu_model)},
+    {"alias", value_read_text, FIELD(labels.alias)},
     {"serves", section_read_services, FIELD(labels.services)},
 };
 
@@ -173,8 +155,25 @@ static enum err_code settle_layout(struct site_node *node, struct err *err)
     return ERR_NONE;
 }
 
+/* The hardware of the entries so far, by whether they take only whole-node jobs. The scheduler
+ * judges once for all nodes that share one, however the file has declared them. */
+struct kinds {
+    GTree *hardware[2];
+};
+
+static Hardware *share_hardware(struct arena *arena, GTree *known, const Hardware *hardware)
+{
+    Hardware *shared = g_tree_lookup(known, hardware);
+    if (!shared) {
+        shared = arena_copy(arena, hardware, sizeof *hardware);
+        g_tree_insert(known, shared, shared);
+    }
+    return shared;
+}
+
 /* A login node may be merged from the same anchor as the rest, but nothing is scheduled on it. */
-static enum err_code settle_hardware(struct arena *arena, struct node_entry *entry, struct err *err)
+static enum err_code settle_hardware(struct arena *arena, const struct kinds *kinds,
+                                     struct node_entry *entry, struct err *err)
 {
     struct site_node *node = &entry->node;
     if (node->role == SITE_ROLE_LOGIN) {
@@ -186,7 +185,7 @@ static enum err_code settle_hardware(struct arena *arena, struct node_entry *ent
     if (!node->memory_mib)
         return err_set(err, ERR_INVALID, "an entry of 'nodes' needs 'memory'");
     TRY(settle_layout(node, err));
-    Hardware *hardware = arena_copy(arena, &entry->hardware, sizeof *hardware);
+    Hardware *hardware = &entry->hardware;
     hardware->cpus = node->cpus;
     hardware->sockets = node->sockets;
     hardware->cores_per_socket = node->cores_per_socket;
@@ -194,7 +193,7 @@ static enum err_code settle_hardware(struct arena *arena, struct node_entry *ent
     hardware->memory_mib = node->memory_mib;
     hardware->features = node->features;
     hardware->n_features = node->feature_count;
-    node->hardware = hardware;
+    node->hardware = share_hardware(arena, kinds->hardware[node->whole_node_jobs_only], hardware);
     return ERR_NONE;
 }
 
@@ -220,17 +219,15 @@ static void free_entry(struct node_entry *entry)
     strlist_free(&entry->names);
 }
 
-static enum err_code read_entry(struct reader *reader, const struct value *map, UNUSED void *field,
+static enum err_code read_entry(struct reader *reader, const struct value *map, void *kinds,
                                 struct err *err)
 {
     static const struct key_table table = {"an entry of 'nodes'", node_keys, COUNT_OF(node_keys)};
     __attribute__((cleanup(free_entry))) struct node_entry entry = {
         .node.island = SITE_NOT_FOUND, .hardware = HARDWARE__INIT, .asset = ASSET__INIT};
     TRY(reader_read_map(reader, &table, map, &entry, err));
-    if (settle_hardware(reader->arena, &entry, err) || date_check_order(&entry.asset, err)) {
-        reader->fault_line = map->line;
-        return err->code;
-    }
+    if (settle_hardware(reader->arena, kinds, &entry, err) || date_check_order(&entry.asset, err))
+        return reader_blame(reader, map->line, err);
     entry.node.labels = arena_copy(reader->arena, &entry.labels, sizeof entry.labels);
     if (asset__get_packed_size(&entry.asset) > 0)
         entry.node.asset = arena_copy(reader->arena, &entry.asset, sizeof entry.asset);
@@ -245,10 +242,12 @@ static enum err_code read_entry(struct reader *reader, const struct value *map, 
     return ERR_NONE;
 }
 
-enum err_code section_read_nodes(struct reader *reader, const struct value *value, void *field,
-                                 struct err *err)
+enum err_code section_read_nodes(struct reader *reader, const struct value *value,
+                                 UNUSED void *field, struct err *err)
 {
-    TRY(reader_read_list(reader, value, read_entry, field, err));
+    g_autoptr(GTree) shareable = g_tree_new(wire_compare);
+    g_autoptr(GTree) whole_only = g_tree_new(wire_compare);
+    TRY(reader_read_list(reader, value, read_entry, &(struct kinds){{shareable, whole_only}}, err));
     if (reader->site->node_count == 0)
         return err_set(err, ERR_INVALID, "at least one compute node is needed");
     section_grade_nodes(reader->site);

@@ -1,4 +1,3 @@
-#include "base/number.h"
 #include "model/job.h"
 #include "model/limits.h"
 #include "site/limits.h"
@@ -12,16 +11,6 @@ struct partition_entry {
 
 #define FIELD(name) offsetof(struct partition_entry, name)
 
-static enum err_code read_priority(UNUSED struct reader *reader, const struct value *value,
-                                   void *field, struct err *err)
-{
-    int64_t priority = 0;
-    TRY(value_check_text(value, err));
-    TRY(number_parse(value->text, 0, UINT16_MAX, &priority, err));
-    *(uint32_t *)field = (uint32_t)priority;
-    return ERR_NONE;
-}
-
 static const struct key partition_keys[] = {
     {"name", value_read_name, FIELD(partition.name), .required = true},
     {"nodes", value_read_node_set, FIELD(partition.nodes), .required = true},
@@ -32,10 +21,11 @@ static const struct key partition_keys[] = {
     {"default_memory_per_cpu", value_read_size, FIELD(partition.default_memory_per_cpu_mib)},
     {"min_nodes", value_read_number, FIELD(partition.min_nodes)},
     {"max_nodes", value_read_number, FIELD(partition.max_nodes)},
-    {"priority", read_priority, FIELD(partition.priority)},
+    {"priority", value_read_within, FIELD(partition.priority), .most = UINT16_MAX},
     {"whole_nodes", value_read_flag, FIELD(partition.whole_nodes)},
     {"submitters", section_read_submitters, FIELD(partition.submitters)},
-    {"limits", section_read_job_limits, FIELD(partition.limits)},
+    {"limits", section_read_job_limits,
+     LIST_FIELD(struct partition_entry, partition.limits.items, partition.limits.count)},
     {"guest", value_read_flag, FIELD(partition.is_guest)},
 };
 
@@ -115,9 +105,7 @@ static enum err_code read_entry(struct reader *reader, const struct value *map, 
 enum err_code section_read_partitions(struct reader *reader, const struct value *value,
                                       UNUSED void *field, struct err *err)
 {
-    if (value->count > SITE_MOST_PARTITIONS)
-        return err_set(err, ERR_TOO_BIG, "there are %zu, and the limit is %d", value->count,
-                       SITE_MOST_PARTITIONS);
+    TRY(reader_check_count(value, SITE_MOST_PARTITIONS, err));
     bool lone = value->count == 1;
     return reader_read_list(reader, value, read_entry, &lone, err);
 }
@@ -160,13 +148,12 @@ enum err_code section_read_condo_partition(struct reader *reader, const struct v
 
 enum err_code section_add_main_partition(struct reader *reader, struct err *err)
 {
-    static const struct value all = {.kind = VALUE_TEXT, .text = ALL_NODES};
     __attribute__((cleanup(free_entry))) struct partition_entry entry = {
         .partition = {.name = "main",
+                      .nodes = value_all_of(reader->site->node_count),
                       .max_time_s = TIME_UNLIMITED,
                       .priority = 1,
                       .is_default = true},
     };
-    TRY(value_read_node_set(reader, &all, &entry.partition.nodes, err));
     return add_partition(reader, &entry, 1, err);
 }

@@ -39,7 +39,7 @@ static enum err_code read_options(struct reader *reader, const struct value *val
     if (separators && strpbrk(value->text, "'\""))
         return err_set(err, ERR_INVALID,
                        "for a word with blanks in it, write the options as a list");
-    return value_read_words(
+    return value_add_words(
         reader, value,
         (struct word_list){&pool->options, &pool->option_count, value_check_printable, separators},
         err);
@@ -53,15 +53,6 @@ static enum err_code check_variable(const char *word, struct err *err)
     return ERR_NONE;
 }
 
-static enum err_code read_environment(struct reader *reader, const struct value *value, void *field,
-                                      struct err *err)
-{
-    struct site_pool *pool = field;
-    return value_read_words(
-        reader, value, (struct word_list){&pool->variables, &pool->variable_count, check_variable},
-        err);
-}
-
 #define FIELD(name) offsetof(struct pool_entry, name)
 
 static const struct key pool_keys[] = {
@@ -72,7 +63,8 @@ static const struct key pool_keys[] = {
     {"max_wait", value_read_time, FIELD(pool.max_wait_s)},
     {"abandon_after", value_read_period, FIELD(pool.abandon_after_s)},
     {"commands", value_read_path, FIELD(pool.commands)},
-    {"environment", read_environment, FIELD(pool)},
+    {"environment", value_read_words,
+     LIST_FIELD(struct pool_entry, pool.variables, pool.variable_count), .check = check_variable},
     {"gpus", section_read_gpus, FIELD(guess)},
     {"within", value_read_number, FIELD(within)},
 };
@@ -177,9 +169,7 @@ enum err_code section_read_pools(struct reader *reader, const struct value *valu
                                  struct err *err)
 {
     struct site *site = reader->site;
-    if (value->count > MOST_POOLS)
-        return err_set(err, ERR_TOO_BIG, "there are %zu, and the limit is %d", value->count,
-                       MOST_POOLS);
+    TRY(reader_check_count(value, MOST_POOLS, err));
     site->pools = arena_alloc(reader->arena, (value->count + 1) * sizeof *site->pools);
     TRY(reader_read_list(reader, value, read_entry, field, err));
     if (site->pool_count == 0)

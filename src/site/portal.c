@@ -33,14 +33,6 @@ static enum err_code check_host_name(const char *name, struct err *err)
     return value_check_name(name, ".-", err);
 }
 
-static enum err_code read_names(struct reader *reader, const struct value *value, void *field,
-                                struct err *err)
-{
-    struct site_portal *portal = field;
-    struct word_list list = {&portal->names, &portal->name_count, check_host_name, ", "};
-    return value_read_words(reader, value, list, err);
-}
-
 static enum err_code read_apps_url(struct reader *reader, const struct value *value, void *field,
                                    struct err *err)
 {
@@ -69,7 +61,8 @@ static const struct key keys[] = {
     {"enabled", value_read_flag, FIELD(enabled)},
     {"listen", read_address, FIELD(listen)},
     {"port", read_port, FIELD(port)},
-    {"names", read_names},
+    {"names", value_read_words, LIST_FIELD(struct site_portal, names, name_count),
+     .check = check_host_name, .separators = ", "},
     {"apps_port", read_port, FIELD(apps_port)},
     {"apps_url", read_apps_url},
     {"certificate", value_read_path, FIELD(certificate)},
@@ -142,7 +135,7 @@ static bool needs_restart(const struct key *key, const struct site_portal *a,
 {
     const void *first = (const char *)a + key->field;
     const void *second = (const char *)b + key->field;
-    if (key->read == read_names)
+    if (key->field == FIELD(names))
         return !has_same_names(a, b);
     if (key->read == read_apps_url)
         return g_strcmp0(a->apps_url, b->apps_url) != 0;

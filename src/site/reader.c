@@ -4,6 +4,17 @@
 
 #include "base/text.h"
 
+enum err_code reader_blame(struct reader *reader, size_t line, const struct err *err)
+{
+    reader->fault_line = line;
+    return err->code;
+}
+
+size_t *reader_count_of(const struct reader *reader, void *field)
+{
+    return (size_t *)((char *)field + reader->key->count_at);
+}
+
 static const struct key *find_key(const struct key_table *table, const char *name)
 {
     for (size_t i = 0; i < table->count; i++)
@@ -27,27 +38,17 @@ static void advise_on_key(struct buf *advice, const struct key_table *table,
     else if (member->value->kind == VALUE_NOTHING)
         buf_add_text(advice, "inside {...} a value with commas needs quotes; ");
 
-    struct spelling supported = {.typed = spelling.typed};
-    const char *separator = "the keys are ";
-    for (size_t i = 0; i < table->count; i++) {
-        if (!table->keys[i].read)
-            continue;
-        spelling_offer(&supported, table->keys[i].name);
-        buf_printf(advice, "%s%s", separator, table->keys[i].name);
-        separator = ", ";
-    }
-    buf_printf(advice, " (the nearest is '%s')", supported.nearest);
+    for (size_t i = 0; i < table->count; i++)
+        buf_printf(advice, "%s%s", i ? ", " : "the keys are ", table->keys[i].name);
+    buf_printf(advice, " (the nearest is '%s')", spelling.nearest);
 }
 
 static enum err_code check_key(struct reader *reader, const struct key_table *table,
                                const struct member *member, struct err *err)
 {
     const char *name = member->key->text;
-    const struct key *key = find_key(table, name);
-    if (key && !key->read)
-        return reader_fail(reader, member->key->line, err, ERR_UNSUPPORTED,
-                           "'%s' is not supported by this version of Drover", name);
-    if (key || (table->ignored_prefix && text_starts_with(name, table->ignored_prefix)))
+    if (find_key(table, name) ||
+        (table->ignored_prefix && text_starts_with(name, table->ignored_prefix)))
         return ERR_NONE;
     AUTO_BUF struct buf advice = {0};
     advise_on_key(&advice, table, member);
@@ -58,7 +59,10 @@ static enum err_code check_key(struct reader *reader, const struct key_table *ta
 static enum err_code read_member(struct reader *reader, const struct key *key,
                                  const struct member *member, void *target, struct err *err)
 {
+    const struct key *outer = reader->key;
+    reader->key = key;
     enum err_code code = key->read(reader, member->value, (char *)target + key->field, err);
+    reader->key = outer;
     if (!code || reader->fault_line)
         return code;
     reader->fault_line = member->key->line;
@@ -92,6 +96,13 @@ enum err_code reader_read_list(struct reader *reader, const struct value *list, 
         return err_set(err, ERR_INVALID, "this must be a list, with '- ' before each entry");
     for (size_t i = 0; i < list->count; i++)
         TRY(read(reader, list->members[i].value, field, err));
+    return ERR_NONE;
+}
+
+enum err_code reader_check_count(const struct value *value, size_t most, struct err *err)
+{
+    if (value->count > most)
+        return err_set(err, ERR_TOO_BIG, "there are %zu, and the limit is %zu", value->count, most);
     return ERR_NONE;
 }
 

@@ -30,8 +30,9 @@ struct declaration {
 struct reader {
     struct site *site;
     struct arena *arena;
-    size_t listed_nodes; /* in all host lists so far */
-    size_t fault_line;   /* 0 until a failure has been placed */
+    const struct key *key; /* the row that is being read */
+    size_t listed_nodes;   /* in all host lists so far */
+    size_t fault_line;     /* 0 until a failure has been placed */
 };
 
 /* err_set, for a fault on a given line. A key function that uses plain err_set has its failure
@@ -39,15 +40,35 @@ struct reader {
 #define reader_fail(reader, line, err, ...) \
     ((reader)->fault_line = (line), err_set(err, __VA_ARGS__))
 
+/* Places a failure that is already in `err`, and gives its code. */
+enum err_code reader_blame(struct reader *reader, size_t line, const struct err *err);
+
+typedef enum err_code word_check_fn(const char *word, struct err *err);
 typedef enum err_code key_fn(struct reader *reader, const struct value *value, void *field,
                              struct err *err);
 
 struct key {
     const char *name;
-    key_fn *read; /* NULL for a key that this version does not support */
+    key_fn *read;
     size_t field; /* an offset into the target */
     bool required;
+    /* The rest are for the readers that say so in values.h. */
+    uint32_t least;
+    uint32_t most;
+    const char *const *choices; /* ends with NULL */
+    ptrdiff_t count_at;         /* set by LIST_FIELD */
+    word_check_fn *check;
+    const char *separators;
+    unsigned tag; /* tells apart the rows that share a reader and a field */
 };
+
+/* In a row, in place of the offset, for an array whose length is in another member. */
+#define LIST_FIELD(type, items, count) \
+    offsetof(type, items), \
+        .count_at = (ptrdiff_t)offsetof(type, count) - (ptrdiff_t)offsetof(type, items)
+
+/* The length that goes with such a field of the row that is being read. */
+size_t *reader_count_of(const struct reader *reader, void *field);
 
 struct key_table {
     const char *subject; /* for messages, as in "a partition" */
@@ -64,6 +85,9 @@ MUST_USE enum err_code reader_read_map(struct reader *reader, const struct key_t
 /* Calls `read` on each entry of a list, with the same `field`. No value is an empty list. */
 MUST_USE enum err_code reader_read_list(struct reader *reader, const struct value *list,
                                         key_fn *read, void *field, struct err *err);
+
+/* Fails if a list or a map has more entries. */
+MUST_USE enum err_code reader_check_count(const struct value *value, size_t most, struct err *err);
 
 /* Fails if the table has the name. */
 MUST_USE enum err_code reader_check_new(struct reader *reader, GHashTable *table, const char *kind,

@@ -5,7 +5,6 @@
 #include "model/limits.h"
 #include "model/wire.h"
 #include "site/sections.h"
-#include "site/storage_rules.h"
 #include "site/values.h"
 #include "site/window.h"
 
@@ -78,42 +77,24 @@ static enum err_code read_repeat(UNUSED struct reader *reader, const struct valu
                    "'%.60s' is none of hourly, daily, weekdays, weekends and weekly", value->text);
 }
 
-static enum err_code read_guests(struct reader *reader, const struct value *value, Guest ***guests,
-                                 size_t *count, struct err *err)
+/* Into a LIST_FIELD of Guest *. */
+static enum err_code read_guests(struct reader *reader, const struct value *value, void *field,
+                                 struct err *err)
 {
+    Guest ***guests = field;
+    size_t *count = reader_count_of(reader, field);
     char **names = NULL;
     size_t name_count = 0;
-    TRY(value_read_words(reader, value,
-                         (struct word_list){&names, &name_count, value_check_printable, ","}, err));
+    TRY(value_add_words(reader, value,
+                        (struct word_list){&names, &name_count, value_check_printable, ","}, err));
     for (size_t i = 0; i < name_count; i++) {
         Guest *guest = wire_new(reader->arena, &guest__descriptor);
-        guest->name = g_strstrip(names[i]);
+        guest->name = names[i];
         if (*guest->name == '-')
             return err_set(err, ERR_INVALID, "'%.60s': list those who may use it", guest->name);
         ARENA_PUSH(reader->arena, *guests, *count, guest);
     }
     return ERR_NONE;
-}
-
-static enum err_code read_users(struct reader *reader, const struct value *value, void *field,
-                                struct err *err)
-{
-    Reservation *record = field;
-    return read_guests(reader, value, &record->users, &record->n_users, err);
-}
-
-static enum err_code read_groups(struct reader *reader, const struct value *value, void *field,
-                                 struct err *err)
-{
-    Reservation *record = field;
-    return read_guests(reader, value, &record->groups, &record->n_groups, err);
-}
-
-static enum err_code read_accounts(struct reader *reader, const struct value *value, void *field,
-                                   struct err *err)
-{
-    Reservation *record = field;
-    return read_guests(reader, value, &record->accounts, &record->n_accounts, err);
 }
 
 #define FIELD(name) offsetof(struct entry, name)
@@ -128,11 +109,11 @@ static const struct key keys[] = {
     {"time_zone", section_read_time_zone, FIELD(record.time_zone)},
     {"cores_per_node", value_read_number, FIELD(record.cores_per_node)},
     {"maintenance", value_read_flag, FIELD(maintenance)},
-    {"reason", rules_read_text, FIELD(record.purpose)},
+    {"reason", value_read_line, FIELD(record.purpose)},
     {"flex", value_read_flag, FIELD(flex)},
-    {"users", read_users, FIELD(record)},
-    {"groups", read_groups, FIELD(record)},
-    {"accounts", read_accounts, FIELD(record)},
+    {"users", read_guests, LIST_FIELD(struct entry, record.users, record.n_users)},
+    {"groups", read_guests, LIST_FIELD(struct entry, record.groups, record.n_groups)},
+    {"accounts", read_guests, LIST_FIELD(struct entry, record.accounts, record.n_accounts)},
 };
 
 static enum err_code settle_times(const struct site *site, struct entry *entry, struct err *err)
@@ -183,9 +164,7 @@ static enum err_code read_entry(struct reader *reader, const struct value *map, 
 enum err_code section_read_reservations(struct reader *reader, const struct value *value,
                                         UNUSED void *field, struct err *err)
 {
-    if (value->count > LIMIT_RESERVATIONS)
-        return err_set(err, ERR_TOO_BIG, "there are %zu, and the limit is %d", value->count,
-                       LIMIT_RESERVATIONS);
+    TRY(reader_check_count(value, LIMIT_RESERVATIONS, err));
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     return reader_read_list(reader, value, read_entry, names, err);
 }

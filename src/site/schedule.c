@@ -78,7 +78,7 @@ enum err_code rules_read_schedule(struct reader *reader, const struct value *val
 {
     TRY(value_check_text(value, err));
     *(Schedule **)field = NULL;
-    if (rules_value_is_none(value))
+    if (value_is_none(value))
         return ERR_NONE;
     Schedule *schedule = wire_new(reader->arena, &schedule__descriptor);
     schedule->time_zone = (char *)(reader->site->time_zone ? reader->site->time_zone : "UTC");

@@ -50,12 +50,13 @@ MUST_USE enum err_code section_read_condo_partition(struct reader *reader, const
                                                     const struct key_table *own,
                                                     struct site_condo *condo, struct err *err);
 
-key_fn section_read_user_names;  /* into a struct site_people */
-key_fn section_read_group_names; /* likewise */
-key_fn section_read_submitters;  /* into a struct site_people */
-key_fn section_read_job_limits;  /* into a struct site_limits */
-key_fn section_read_budget;      /* into a Budget * */
-key_fn section_read_factor;      /* into a double */
+/* In a row with a LIST_FIELD. Directories allow nearly anything in a name, blanks too, as in
+ * "domain users". */
+#define NAMES_OF_PEOPLE .check = value_check_printable, .separators = ","
+
+key_fn section_read_submitters; /* into a struct site_people */
+key_fn section_read_job_limits; /* into a LIST_FIELD of Limit * */
+key_fn section_read_budget;     /* into a Budget * */
 
 /* Keys of a node, into its Hardware. The devices come after the GPUs. */
 key_fn section_read_gpus;
@@ -68,11 +69,6 @@ void section_default_inventory(struct site *site);
 
 key_fn section_read_portal;
 void section_default_portal(struct site *site);
-
-/* Keys of a node, each into a char * of its Asset. */
-key_fn section_read_day;
-key_fn section_read_day_or_time;
-key_fn section_read_label;
 
 MUST_USE enum err_code section_add_node(struct reader *reader, const struct site_node *node,
                                         size_t line, struct err *err);

@@ -36,32 +36,33 @@ static enum err_code read_limit(struct reader *reader, const struct value *value
     return ERR_NONE;
 }
 
-/* A limit's field is its own number, as an offset into this. */
-static const char resources[RLIMIT_NLIMITS];
-
-static enum err_code read_size_limit(struct reader *reader, const struct value *value, void *field,
-                                     struct err *err)
+static enum err_code read_size_limit(struct reader *reader, const struct value *value,
+                                     UNUSED void *field, struct err *err)
 {
-    return read_limit(reader, value, (uint32_t)((char *)field - resources), true, err);
+    return read_limit(reader, value, reader->key->tag, true, err);
 }
 
-static enum err_code read_count_limit(struct reader *reader, const struct value *value, void *field,
-                                      struct err *err)
+static enum err_code read_count_limit(struct reader *reader, const struct value *value,
+                                      UNUSED void *field, struct err *err)
 {
-    return read_limit(reader, value, (uint32_t)((char *)field - resources), false, err);
+    return read_limit(reader, value, reader->key->tag, false, err);
 }
 
 enum err_code section_read_limits(struct reader *reader, const struct value *value,
                                   UNUSED void *field, struct err *err)
 {
     static const struct key keys[] = {
-        {"memlock", read_size_limit, RLIMIT_MEMLOCK}, {"nofile", read_count_limit, RLIMIT_NOFILE},
-        {"stack", read_size_limit, RLIMIT_STACK},     {"core", read_size_limit, RLIMIT_CORE},
-        {"nproc", read_count_limit, RLIMIT_NPROC},    {"fsize", read_size_limit, RLIMIT_FSIZE},
-        {"data", read_size_limit, RLIMIT_DATA},       {"as", read_size_limit, RLIMIT_AS},
+        {"memlock", read_size_limit, .tag = RLIMIT_MEMLOCK},
+        {"nofile", read_count_limit, .tag = RLIMIT_NOFILE},
+        {"stack", read_size_limit, .tag = RLIMIT_STACK},
+        {"core", read_size_limit, .tag = RLIMIT_CORE},
+        {"nproc", read_count_limit, .tag = RLIMIT_NPROC},
+        {"fsize", read_size_limit, .tag = RLIMIT_FSIZE},
+        {"data", read_size_limit, .tag = RLIMIT_DATA},
+        {"as", read_size_limit, .tag = RLIMIT_AS},
     };
     static const struct key_table table = {"'limits'", keys, COUNT_OF(keys)};
-    return reader_read_map(reader, &table, value, (char *)resources, err);
+    return reader_read_map(reader, &table, value, reader->site->settings, err);
 }
 
 struct hooks {
@@ -93,25 +94,9 @@ enum err_code section_read_hooks(struct reader *reader, const struct value *valu
     return ERR_NONE;
 }
 
-static enum err_code read_module_path(struct reader *reader, const struct value *value, void *field,
-                                      struct err *err)
-{
-    SoftwareStack *stack = field;
-    struct word_list list = {&stack->module_path, &stack->n_module_path, value_check_path, ":"};
-    return value_read_words(reader, value, list, err);
-}
-
 static enum err_code check_module(const char *name, struct err *err)
 {
     return value_check_name(name, NAME_PUNCTUATION "/+@", err);
-}
-
-static enum err_code read_modules(struct reader *reader, const struct value *value, void *field,
-                                  struct err *err)
-{
-    SoftwareStack *stack = field;
-    struct word_list list = {&stack->load, &stack->n_load, check_module, ", "};
-    return value_read_words(reader, value, list, err);
 }
 
 static enum err_code read_stack(struct reader *reader, const struct value *map, void *names,
@@ -119,8 +104,10 @@ static enum err_code read_stack(struct reader *reader, const struct value *map, 
 {
     static const struct key keys[] = {
         {"name", value_read_name, offsetof(SoftwareStack, name), .required = true},
-        {"module_path", read_module_path},
-        {"load", read_modules},
+        {"module_path", value_read_words, LIST_FIELD(SoftwareStack, module_path, n_module_path),
+         .check = value_check_path, .separators = ":"},
+        {"load", value_read_words, LIST_FIELD(SoftwareStack, load, n_load), .check = check_module,
+         .separators = ", "},
     };
     static const struct key_table table = {"a stack", keys, COUNT_OF(keys)};
     Software *software = reader->site->settings->software;
@@ -138,15 +125,6 @@ static enum err_code read_stacks(struct reader *reader, const struct value *valu
     return reader_read_list(reader, value, read_stack, names, err);
 }
 
-static enum err_code read_binds(struct reader *reader, const struct value *value, void *field,
-                                struct err *err)
-{
-    Software *software = field;
-    struct word_list list = {&software->container_binds, &software->n_container_binds,
-                             value_check_path};
-    return value_read_words(reader, value, list, err);
-}
-
 enum err_code section_read_software(struct reader *reader, const struct value *value,
                                     UNUSED void *field, struct err *err)
 {
@@ -154,7 +132,8 @@ enum err_code section_read_software(struct reader *reader, const struct value *v
         {"lmod", value_read_path, offsetof(Software, lmod_init)},
         {"stacks", read_stacks},
         {"apptainer", value_read_path, offsetof(Software, apptainer)},
-        {"container_binds", read_binds},
+        {"container_binds", value_read_words,
+         LIST_FIELD(Software, container_binds, n_container_binds), .check = value_check_path},
     };
     static const struct key_table table = {"'software'", keys, COUNT_OF(keys)};
     return reader_read_map(reader, &table, value, reader->site->settings->software, err);

@@ -9,29 +9,6 @@
 #include "site/values.h"
 #include "site/window.h"
 
-static enum err_code read_containment(struct reader *reader, const struct value *value,
-                                      UNUSED void *field, struct err *err)
-{
-    TRY(value_check_text(value, err));
-    if (strcasecmp(value->text, "process") == 0)
-        reader->site->settings->containment = CONTAINMENT__PROCESS;
-    else if (strcasecmp(value->text, "auto") != 0)
-        return err_set(err, ERR_INVALID, "'%.60s' is neither auto nor process", value->text);
-    return ERR_NONE;
-}
-
-static enum err_code read_tmp_folder(struct reader *reader, const struct value *value,
-                                     UNUSED void *field, struct err *err)
-{
-    return value_read_path(reader, value, &reader->site->settings->tmp_folder, err);
-}
-
-static enum err_code read_max_processes(struct reader *reader, const struct value *value,
-                                        UNUSED void *field, struct err *err)
-{
-    return value_read_number(reader, value, &reader->site->settings->max_processes, err);
-}
-
 static enum err_code read_node_timeout(struct reader *reader, const struct value *value,
                                        void *field, struct err *err)
 {
@@ -42,13 +19,22 @@ static enum err_code read_node_timeout(struct reader *reader, const struct value
     return ERR_NONE;
 }
 
+/* What the keys at the top fill. The site comes first, so that its offsets serve for both. */
+struct top {
+    struct site site;
+    JobSettings settings;
+};
+
+static const char *const containments[] = {"auto", [CONTAINMENT__PROCESS] = "process", NULL};
+
 /* A section comes after those that it refers to. */
 static const struct key site_keys[] = {
     {"cluster", value_read_name, offsetof(struct site, cluster)},
     {"about", section_read_about, offsetof(struct site, about)},
     {"store", section_read_store, offsetof(struct site, database)},
     {"retention", section_read_retention, offsetof(struct site, retention)},
-    {"containment", read_containment},
+    {"containment", value_read_choice, offsetof(struct top, settings.containment),
+     .choices = containments},
     {"switches", section_read_switches},
     {"island_wait", value_read_pause, offsetof(struct site, island_wait_s)},
     {"pools", section_read_pools},
@@ -68,8 +54,8 @@ static const struct key site_keys[] = {
     {"resource_names", section_read_resource_names},
     {"node_timeout", read_node_timeout, offsetof(struct site, node_timeout_s)},
     {"scheduling", section_read_scheduling},
-    {"tmp_folder", read_tmp_folder},
-    {"max_processes", read_max_processes},
+    {"tmp_folder", value_read_path, offsetof(struct top, settings.tmp_folder)},
+    {"max_processes", value_read_number, offsetof(struct top, settings.max_processes)},
     {"limits", section_read_limits},
     {"hooks", section_read_hooks},
     {"reboots", section_read_reboots, offsetof(struct site, reboots)},
@@ -84,9 +70,9 @@ static const struct key site_keys[] = {
     {"portal", section_read_portal},
 };
 
-static JobSettings *default_settings(struct arena *arena)
+static void default_settings(JobSettings *settings, struct arena *arena)
 {
-    JobSettings *settings = wire_new(arena, &job_settings__descriptor);
+    job_settings__init(settings);
     settings->tmp_folder = SITE_DEFAULT_TMP_FOLDER;
     settings->max_processes = 16384;
     settings->hooks = wire_new(arena, &node_hooks__descriptor);
@@ -99,12 +85,12 @@ static JobSettings *default_settings(struct arena *arena)
     memlock->resource = RLIMIT_MEMLOCK;
     memlock->soft = RLIM_INFINITY;
     ARENA_PUSH(arena, settings->limits, settings->n_limits, memlock);
-    return settings;
 }
 
 static struct site *site_new(void)
 {
-    struct site *site = xcalloc(1, sizeof *site);
+    struct top *top = xcalloc(1, sizeof *top);
+    struct site *site = &top->site;
     site->cluster = "drover";
     site->dialect = DIALECT__TORQUE;
     site->default_partition = SITE_NOT_FOUND;
@@ -121,7 +107,8 @@ static struct site *site_new(void)
     site->accounting->half_life_s = INT64_C(7) * 24 * 3600;
     site->accounting->cpu_weight = 1;
     site->node_timeout_s = INT64_C(5) * 60;
-    site->settings = default_settings(&site->storage->arena);
+    site->settings = &top->settings;
+    default_settings(site->settings, &site->storage->arena);
     site->submit_hook.timeout_s = 10;
     site->reboots.timeout_s = INT64_C(30) * 60;
     site->mail.program = "/usr/sbin/sendmail";

@@ -71,9 +71,10 @@ struct site_node {
     uint64_t memory_mib;
     char **features;
     size_t feature_count;
-    Hardware
-        *hardware; /* all of the above, its GPUs and its tmp; never NULL; alike nodes share it */
-    size_t island; /* the position of its switch, or SITE_NOT_FOUND */
+    /* All of the above, its GPUs and its tmp. Never NULL. Alike nodes share it, and so have the
+     * same `whole_node_jobs_only` and `grade`. */
+    Hardware *hardware;
+    size_t island;                  /* the position of its switch, or SITE_NOT_FOUND */
     const struct site_condo *condo; /* NULL if the site owns it */
     bool whole_node_jobs_only;
     int grade;          /* jobs take nodes of lower grades first */

@@ -2,51 +2,21 @@
 
 #include <string.h>
 
-#include "base/duration.h"
 #include "base/number.h"
 #include "base/pathname.h"
-#include "base/size.h"
 #include "base/time_units.h"
 #include "model/wire.h"
 #include "site/calendar.h"
-#include "site/sections.h"
 #include "site/url.h"
 #include "site/values.h"
 
 #define DEFAULT_CAP_FILES UINT64_C(1000000)
 #define DEFAULT_CAP_BYTES (UINT64_C(10) << 40)
 
-bool rules_value_is_none(const struct value *value)
-{
-    return strcasecmp(value->text, "none") == 0 || strcasecmp(value->text, "never") == 0 ||
-           strcasecmp(value->text, "false") == 0;
-}
-
-enum err_code rules_read_bytes(UNUSED struct reader *reader, const struct value *value, void *field,
-                               struct err *err)
-{
-    uint64_t mib = 0;
-    TRY(value_check_text(value, err));
-    TRY(size_parse_storage(value->text, &mib, err));
-    if (mib == 0)
-        return err_set(err, ERR_INVALID, "the size must be above 0");
-    *(uint64_t *)field = mib << 20;
-    return ERR_NONE;
-}
-
-enum err_code rules_read_text(struct reader *reader, const struct value *value, void *field,
-                              struct err *err)
-{
-    TRY(value_check_text(value, err));
-    TRY(site_check_text(value->text, err));
-    *(char **)field = arena_strdup(reader->arena, value->text);
-    return ERR_NONE;
-}
-
 static enum err_code read_repository(struct reader *reader, const struct value *value, void *field,
                                      struct err *err)
 {
-    TRY(section_read_label(reader, value, field, err));
+    TRY(value_read_text(reader, value, field, err));
     if (url_has_password(value->text))
         return err_set(err, ERR_INVALID,
                        "a password must not be in the site file, which everyone may read; keep the "
@@ -73,14 +43,6 @@ static enum err_code read_files(UNUSED struct reader *reader, const struct value
     return ERR_NONE;
 }
 
-static enum err_code read_time_or_zero(UNUSED struct reader *reader, const struct value *value,
-                                       void *field, struct err *err)
-{
-    TRY(value_check_text(value, err));
-    *(int64_t *)field = 0;
-    return strcmp(value->text, "0") == 0 ? ERR_NONE : duration_parse(value->text, field, err);
-}
-
 static enum err_code read_last_day(struct reader *reader, const struct value *value, void *field,
                                    struct err *err)
 {
@@ -104,11 +66,11 @@ static enum err_code read_exemption(struct reader *reader, const struct value *m
                                     struct err *err)
 {
     static const struct key keys[] = {
-        {"path", section_read_label, offsetof(PurgeExemption, path)},
-        {"user", rules_read_text, offsetof(PurgeExemption, user)},
-        {"group", rules_read_text, offsetof(PurgeExemption, group)},
+        {"path", value_read_text, offsetof(PurgeExemption, path)},
+        {"user", value_read_line, offsetof(PurgeExemption, user)},
+        {"group", value_read_line, offsetof(PurgeExemption, group)},
         {"until", read_last_day, offsetof(PurgeExemption, until_ms), .required = true},
-        {"reason", rules_read_text, offsetof(PurgeExemption, reason)},
+        {"reason", value_read_line, offsetof(PurgeExemption, reason)},
     };
     static const struct key_table table = {"an exemption", keys, COUNT_OF(keys)};
     FileSystem *filesystem = field;
@@ -117,10 +79,8 @@ static enum err_code read_exemption(struct reader *reader, const struct value *m
     if (!!*exemption->path + !!*exemption->user + !!*exemption->group != 1)
         return reader_fail(reader, map->line, err, ERR_INVALID,
                            "an exemption needs just one of 'path', 'user' and 'group'");
-    if (*exemption->path && rules_place_path(reader, filesystem, &exemption->path, err)) {
-        reader->fault_line = map->line;
-        return err->code;
-    }
+    if (*exemption->path && rules_place_path(reader, filesystem, &exemption->path, err))
+        return reader_blame(reader, map->line, err);
     PurgeRule *purge = filesystem->purge;
     ARENA_PUSH(reader->arena, purge->exemptions, purge->n_exemptions, exemption);
     return ERR_NONE;
@@ -143,24 +103,15 @@ static enum err_code read_cap(struct reader *reader, const struct value *value, 
 {
     static const struct key keys[] = {
         {"files", read_files, offsetof(PurgeRule, cap_files)},
-        {"bytes", rules_read_bytes, offsetof(PurgeRule, cap_bytes)},
+        {"bytes", value_read_bytes, offsetof(PurgeRule, cap_bytes)},
     };
     static const struct key_table table = {"'cap'", keys, COUNT_OF(keys)};
     PurgeRule *rule = field;
     if (value->kind != VALUE_TEXT)
         return reader_read_map(reader, &table, value, rule, err);
     if (value->text[strspn(value->text, "0123456789")])
-        return rules_read_bytes(reader, value, &rule->cap_bytes, err);
+        return value_read_bytes(reader, value, &rule->cap_bytes, err);
     return read_files(reader, value, &rule->cap_files, err);
-}
-
-static enum err_code read_without_atime(struct reader *reader, const struct value *value,
-                                        void *rule, struct err *err)
-{
-    bool is_set = false;
-    TRY(value_read_flag(reader, value, &is_set, err));
-    ((PurgeRule *)rule)->without_atime = is_set;
-    return ERR_NONE;
 }
 
 enum err_code rules_read_purge(struct reader *reader, const struct value *value, void *field,
@@ -169,16 +120,16 @@ enum err_code rules_read_purge(struct reader *reader, const struct value *value,
 #define FIELD(name) offsetof(struct purge_entry, name)
     static const struct key keys[] = {
         {"after", value_read_time, FIELD(rule.after_s), .required = true},
-        {"notice", read_time_or_zero, FIELD(rule.notice_s)},
-        {"quarantine", read_time_or_zero, FIELD(rule.quarantine_s)},
+        {"notice", value_read_pause, FIELD(rule.notice_s)},
+        {"quarantine", value_read_pause, FIELD(rule.quarantine_s)},
         {"cap", read_cap, FIELD(rule)},
-        {"without_atime", read_without_atime, FIELD(rule)},
+        {"without_atime", value_read_wire_flag, FIELD(rule.without_atime)},
         {"exemptions", read_exemptions, FIELD(filesystem)},
         {"schedule", rules_read_schedule, FIELD(rule.schedule)},
     };
 #undef FIELD
     static const struct key_table table = {"'purge'", keys, COUNT_OF(keys)};
-    if (rules_value_is_none(value))
+    if (value_is_none(value))
         return ERR_NONE;
     struct purge_entry *entry = arena_alloc(reader->arena, sizeof *entry);
     *entry = (struct purge_entry){PURGE_RULE__INIT, field};
@@ -200,13 +151,13 @@ struct quota_part {
 
 /* A rule for everyone has the first five; a named one the next too; and a project all. */
 static const struct key quota_keys[] = {
-    {"bytes", rules_read_bytes, offsetof(QuotaRule, bytes)},
+    {"bytes", value_read_bytes, offsetof(QuotaRule, bytes)},
     {"files", read_files, offsetof(QuotaRule, files)},
-    {"soft_bytes", rules_read_bytes, offsetof(QuotaRule, soft_bytes)},
+    {"soft_bytes", value_read_bytes, offsetof(QuotaRule, soft_bytes)},
     {"soft_files", read_files, offsetof(QuotaRule, soft_files)},
     {"grace", value_read_time, offsetof(QuotaRule, grace_s)},
-    {"name", rules_read_text, offsetof(QuotaRule, name), .required = true},
-    {"path", section_read_label, offsetof(QuotaRule, path), .required = true},
+    {"name", value_read_line, offsetof(QuotaRule, name), .required = true},
+    {"path", value_read_text, offsetof(QuotaRule, path), .required = true},
     {"id", value_read_number, offsetof(QuotaRule, project_id)},
 };
 enum {
@@ -222,7 +173,7 @@ static enum err_code add_quota(struct reader *reader, const struct value *value,
     rule->subject = part->subject;
     rule->grace_s = *part->grace_s;
     if (value->kind == VALUE_TEXT && key_count == KEYS_FOR_EVERYONE)
-        TRY(rules_read_bytes(reader, value, &rule->bytes, err));
+        TRY(value_read_bytes(reader, value, &rule->bytes, err));
     else
         TRY(reader_read_map(reader, &table, value, rule, err));
     if ((rule->bytes && rule->soft_bytes > rule->bytes) ||
@@ -240,7 +191,7 @@ static enum err_code add_quota(struct reader *reader, const struct value *value,
 static enum err_code read_general_quota(struct reader *reader, const struct value *value,
                                         void *part, struct err *err)
 {
-    if (rules_value_is_none(value))
+    if (value_is_none(value))
         return ERR_NONE;
     return add_quota(reader, value, part, KEYS_FOR_EVERYONE, err);
 }
@@ -288,7 +239,7 @@ enum err_code rules_read_quota(struct reader *reader, const struct value *value,
         {field, QUOTA_RULE__SUBJECT__GROUP, &entry.grace_s},
         {field, QUOTA_RULE__SUBJECT__PROJECT, &entry.grace_s},
     };
-    if (rules_value_is_none(value))
+    if (value_is_none(value))
         return ERR_NONE;
     return reader_read_map(reader, &table, value, &entry, err);
 }
@@ -318,14 +269,6 @@ static enum err_code read_recurring(struct reader *reader, const struct value *v
     return *(Schedule **)field ? ERR_NONE : err_set(err, ERR_INVALID, "a schedule is needed");
 }
 
-static enum err_code read_excluded(struct reader *reader, const struct value *value, void *field,
-                                   struct err *err)
-{
-    BackupRule *rule = field;
-    struct word_list list = {&rule->exclude, &rule->n_exclude, value_check_printable};
-    return value_read_words(reader, value, list, err);
-}
-
 enum err_code rules_read_backup(struct reader *reader, const struct value *value, void *field,
                                 struct err *err)
 {
@@ -335,12 +278,13 @@ enum err_code rules_read_backup(struct reader *reader, const struct value *value
         {"schedule", read_recurring, offsetof(BackupRule, schedule)},
         {"retention", read_retention, offsetof(BackupRule, keep)},
         {"verify", read_recurring, offsetof(BackupRule, verify)},
-        {"exclude", read_excluded},
+        {"exclude", value_read_words, LIST_FIELD(BackupRule, exclude, n_exclude),
+         .check = value_check_printable},
     };
     static const struct key_table table = {"'backup'", keys, COUNT_OF(keys)};
     static const struct value daily = {.kind = VALUE_TEXT, .text = "daily"};
     static const struct value weekly = {.kind = VALUE_TEXT, .text = "weekly sun 04:00"};
-    if (rules_value_is_none(value))
+    if (value_is_none(value))
         return ERR_NONE;
     BackupRule *rule = wire_new(reader->arena, &backup_rule__descriptor);
     rule->keep = wire_new(reader->arena, &retention__descriptor);

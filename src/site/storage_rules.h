@@ -13,11 +13,6 @@ key_fn rules_read_quota;
 key_fn rules_read_backup;
 
 key_fn rules_read_schedule; /* into a Schedule *, which is NULL for "never" */
-key_fn rules_read_bytes;    /* uint64_t, above 0 */
-key_fn rules_read_text;     /* char *, a short line */
-
-/* Whether the value is "none", "never" or "false". */
-bool rules_value_is_none(const struct value *value);
 
 /* Makes a path, which may start from the file system's, full and tidy. It must be on it. */
 MUST_USE enum err_code rules_place_path(struct reader *reader, const FileSystem *filesystem,

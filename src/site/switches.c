@@ -35,7 +35,7 @@ static enum err_code read_entry(struct reader *reader, const struct value *map, 
     static const struct key keys[] = {
         {"name", value_read_name, offsetof(struct switch_entry, name), .required = true},
         {"parent", value_read_name, offsetof(struct switch_entry, parent)},
-        {"network", section_read_label, offsetof(struct switch_entry, network)},
+        {"network", value_read_text, offsetof(struct switch_entry, network)},
     };
     static const struct key_table table = {"a switch", keys, COUNT_OF(keys)};
     struct site *site = reader->site;
@@ -77,16 +77,12 @@ static enum err_code link_parent(struct site *site, size_t child, const char *na
 enum err_code section_read_switches(struct reader *reader, const struct value *value,
                                     UNUSED void *field, struct err *err)
 {
-    if (value->count > SITE_MOST_SWITCHES)
-        return err_set(err, ERR_TOO_BIG, "there are %zu, and the limit is %d", value->count,
-                       SITE_MOST_SWITCHES);
+    TRY(reader_check_count(value, SITE_MOST_SWITCHES, err));
     AUTO_FREE struct switch_entry *entries = xcalloc(value->count, sizeof *entries);
     TRY(reader_read_list(reader, value, read_entry, entries, err));
     for (size_t i = 0; i < reader->site->switch_count; i++) {
-        if (entries[i].parent && link_parent(reader->site, i, entries[i].parent, err)) {
-            reader->fault_line = entries[i].line;
-            return err->code;
-        }
+        if (entries[i].parent && link_parent(reader->site, i, entries[i].parent, err))
+            return reader_blame(reader, entries[i].line, err);
     }
     return ERR_NONE;
 }

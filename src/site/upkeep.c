@@ -7,28 +7,9 @@ struct entry {
     struct bitmap *nodes; /* NULL for all */
 };
 
-static enum err_code read_kernel(struct reader *reader, const struct value *value, void *field,
-                                 struct err *err)
+static void free_entry(struct entry *entry)
 {
-    Baseline *wanted = field;
-    struct word_list list = {&wanted->kernel, &wanted->n_kernel, value_check_printable};
-    return value_read_words(reader, value, list, err);
-}
-
-static enum err_code read_os(struct reader *reader, const struct value *value, void *field,
-                             struct err *err)
-{
-    Baseline *wanted = field;
-    struct word_list list = {&wanted->os, &wanted->n_os, value_check_printable};
-    return value_read_words(reader, value, list, err);
-}
-
-static enum err_code read_agent(struct reader *reader, const struct value *value, void *field,
-                                struct err *err)
-{
-    Baseline *wanted = field;
-    struct word_list list = {&wanted->agent, &wanted->n_agent, value_check_printable};
-    return value_read_words(reader, value, list, err);
+    free(entry->nodes);
 }
 
 /* What `later` leaves out stays as `earlier` has it. */
@@ -55,25 +36,27 @@ static enum err_code read_entry(struct reader *reader, const struct value *map, 
 {
     static const struct key keys[] = {
         {"nodes", value_read_node_set, offsetof(struct entry, nodes)},
-        {"kernel", read_kernel, offsetof(struct entry, wanted)},
-        {"os", read_os, offsetof(struct entry, wanted)},
-        {"agent", read_agent, offsetof(struct entry, wanted)},
+        {"kernel", value_read_words, LIST_FIELD(struct entry, wanted.kernel, wanted.n_kernel),
+         .check = value_check_printable},
+        {"os", value_read_words, LIST_FIELD(struct entry, wanted.os, wanted.n_os),
+         .check = value_check_printable},
+        {"agent", value_read_words, LIST_FIELD(struct entry, wanted.agent, wanted.n_agent),
+         .check = value_check_printable},
     };
     static const struct key_table table = {"a baseline", keys, COUNT_OF(keys)};
-    struct entry entry = {BASELINE__INIT};
-    enum err_code code = reader_read_map(reader, &table, map, &entry, err);
+    __attribute__((cleanup(free_entry))) struct entry entry = {BASELINE__INIT};
+    TRY(reader_read_map(reader, &table, map, &entry, err));
+    if (!entry.nodes)
+        entry.nodes = value_all_of(reader->site->node_count);
     g_autoptr(GHashTable) made = g_hash_table_new(NULL, NULL); /* by what it is laid over */
-    for (size_t n = 0; !code && n < reader->site->node_count; n++) {
+    BITMAP_FOR_EACH (n, entry.nodes) {
         const Baseline **baseline = &reader->site->nodes[n].baseline;
-        if (entry.nodes && !bitmap_has(entry.nodes, n))
-            continue;
         if (!g_hash_table_contains(made, *baseline))
             g_hash_table_insert(made, (void *)*baseline,
                                 (void *)overlay(reader->arena, *baseline, &entry.wanted));
         *baseline = g_hash_table_lookup(made, *baseline);
     }
-    free(entry.nodes);
-    return code;
+    return ERR_NONE;
 }
 
 enum err_code section_read_baseline(struct reader *reader, const struct value *value, void *field,

@@ -4,12 +4,14 @@
 #include <string.h>
 
 #include "base/duration.h"
-#include "base/hostlist.h"
 #include "base/number.h"
+#include "base/prose.h"
 #include "base/size.h"
 #include "base/text.h"
+#include "model/account.h"
 #include "model/job.h"
 #include "model/limits.h"
+#include "site/date.h"
 #include "site/limits.h"
 
 enum err_code value_check_text(const struct value *value, struct err *err)
@@ -105,6 +107,46 @@ enum err_code value_read_path(struct reader *reader, const struct value *value, 
     return ERR_NONE;
 }
 
+enum err_code value_read_line(struct reader *reader, const struct value *value, void *field,
+                              struct err *err)
+{
+    TRY(value_check_text(value, err));
+    TRY(site_check_text(value->text, err));
+    *(char **)field = arena_strdup(reader->arena, value->text);
+    return ERR_NONE;
+}
+
+enum err_code value_read_text(struct reader *reader, const struct value *value, void *text,
+                              struct err *err)
+{
+    TRY(value_check_text(value, err));
+    TRY(value_check_printable(value->text, err));
+    *(char **)text = arena_strdup(reader->arena, value->text);
+    return ERR_NONE;
+}
+
+static enum err_code read_date(struct reader *reader, const struct value *value, bool may_have_time,
+                               char **text, struct err *err)
+{
+    struct date_text date;
+    TRY(value_check_text(value, err));
+    TRY(date_parse(value->text, may_have_time, &date, err));
+    *text = arena_strdup(reader->arena, date.text);
+    return ERR_NONE;
+}
+
+enum err_code value_read_day(struct reader *reader, const struct value *value, void *text,
+                             struct err *err)
+{
+    return read_date(reader, value, false, text, err);
+}
+
+enum err_code value_read_day_or_time(struct reader *reader, const struct value *value, void *text,
+                                     struct err *err)
+{
+    return read_date(reader, value, true, text, err);
+}
+
 static enum err_code add_words(struct reader *reader, const struct value *value, void *field,
                                struct err *err)
 {
@@ -112,29 +154,92 @@ static enum err_code add_words(struct reader *reader, const struct value *value,
     AUTO_STRLIST struct strlist words = {0};
     strlist_split(&words, value->text, list->separators ? list->separators : "");
     for (size_t i = 0; i < words.count; i++) {
-        TRY(list->check(words.items[i], err));
-        char *word = arena_strdup(reader->arena, words.items[i]);
-        ARENA_PUSH(reader->arena, *list->items, *list->count, word);
+        const char *word = list->separators ? g_strstrip(words.items[i]) : words.items[i];
+        if (!*word)
+            continue;
+        TRY(list->check(word, err));
+        ARENA_PUSH(reader->arena, *list->items, *list->count, arena_strdup(reader->arena, word));
     }
     return ERR_NONE;
 }
 
-enum err_code value_read_words(struct reader *reader, const struct value *value,
-                               struct word_list list, struct err *err)
+enum err_code value_add_words(struct reader *reader, const struct value *value,
+                              struct word_list list, struct err *err)
 {
     if (value->kind == VALUE_NOTHING)
         return ERR_NONE;
     return value_read_each(reader, value, add_words, &list, err);
 }
 
-enum err_code value_read_number(UNUSED struct reader *reader, const struct value *value,
-                                void *field, struct err *err)
+enum err_code value_read_words(struct reader *reader, const struct value *value, void *field,
+                               struct err *err)
+{
+    struct word_list list = {field, reader_count_of(reader, field), reader->key->check,
+                             reader->key->separators};
+    *list.items = NULL;
+    *list.count = 0;
+    return value_add_words(reader, value, list, err);
+}
+
+static enum err_code parse_within(const struct value *value, int64_t least, int64_t most,
+                                  uint32_t *field, struct err *err)
 {
     int64_t number = 0;
     TRY(value_check_text(value, err));
-    TRY(number_parse(value->text, 1, LIMIT_COUNT, &number, err));
-    *(uint32_t *)field = (uint32_t)number;
+    TRY(number_parse(value->text, least, most, &number, err));
+    *field = (uint32_t)number;
     return ERR_NONE;
+}
+
+enum err_code value_read_number(UNUSED struct reader *reader, const struct value *value,
+                                void *field, struct err *err)
+{
+    return parse_within(value, 1, LIMIT_COUNT, field, err);
+}
+
+enum err_code value_read_within(struct reader *reader, const struct value *value, void *field,
+                                struct err *err)
+{
+    return parse_within(value, reader->key->least, reader->key->most, field, err);
+}
+
+enum err_code value_parse_decimal(const struct value *value, int64_t most, long double *number,
+                                  struct err *err)
+{
+    TRY(value_check_text(value, err));
+    const char *cursor = value->text;
+    if (!number_scan_decimal(&cursor, number) || *cursor || *number > most)
+        return err_set(err, ERR_INVALID, "'%.60s' is not a number from 0 to %lld", value->text,
+                       (long long)most);
+    return ERR_NONE;
+}
+
+enum err_code value_read_factor(UNUSED struct reader *reader, const struct value *value,
+                                void *field, struct err *err)
+{
+    long double number = 0;
+    TRY(value_parse_decimal(value, ACCOUNT_MOST_FACTOR, &number, err));
+    *(double *)field = (double)number;
+    return ERR_NONE;
+}
+
+enum err_code value_read_choice(struct reader *reader, const struct value *value, void *field,
+                                struct err *err)
+{
+    const char *const *choices = reader->key->choices;
+    TRY(value_check_text(value, err));
+    size_t count = 0;
+    for (; choices[count]; count++) {
+        if (strcasecmp(value->text, choices[count]) == 0) {
+            *(int *)field = (int)count;
+            return ERR_NONE;
+        }
+    }
+    if (count == 2)
+        return err_set(err, ERR_INVALID, "'%.60s' is neither %s nor %s", value->text, choices[0],
+                       choices[1]);
+    return err_set(err, ERR_INVALID, "'%.60s' is none of %s", value->text,
+                   prose_list(reader->arena, (char *const *)choices, count));
 }
 
 enum err_code value_read_flag(UNUSED struct reader *reader, const struct value *value, void *field,
@@ -153,6 +258,27 @@ enum err_code value_read_flag(UNUSED struct reader *reader, const struct value *
         }
     }
     return err_set(err, ERR_INVALID, "'%.60s' is neither true nor false", value->text);
+}
+
+enum err_code value_read_wire_flag(struct reader *reader, const struct value *value, void *field,
+                                   struct err *err)
+{
+    bool flag = false;
+    TRY(value_read_flag(reader, value, &flag, err));
+    *(protobuf_c_boolean *)field = flag;
+    return ERR_NONE;
+}
+
+enum err_code value_read_bytes(UNUSED struct reader *reader, const struct value *value, void *field,
+                               struct err *err)
+{
+    uint64_t mib = 0;
+    TRY(value_check_text(value, err));
+    TRY(size_parse_storage(value->text, &mib, err));
+    if (mib == 0)
+        return err_set(err, ERR_INVALID, "the size must be above 0");
+    *(uint64_t *)field = mib << 20;
+    return ERR_NONE;
 }
 
 enum err_code value_read_size(UNUSED struct reader *reader, const struct value *value, void *field,
@@ -196,67 +322,17 @@ bool value_is_unlimited(const struct value *value)
     return strcasecmp(value->text, "unlimited") == 0 || strcasecmp(value->text, "infinite") == 0;
 }
 
+bool value_is_none(const struct value *value)
+{
+    return strcasecmp(value->text, "none") == 0 || strcasecmp(value->text, "never") == 0 ||
+           strcasecmp(value->text, "false") == 0;
+}
+
 enum err_code value_read_time_limit(struct reader *reader, const struct value *value, void *field,
                                     struct err *err)
 {
     if (!value_is_unlimited(value))
         return value_read_time(reader, value, field, err);
     *(int64_t *)field = TIME_UNLIMITED;
-    return ERR_NONE;
-}
-
-static enum err_code add_hosts(struct reader *reader, const struct value *value, void *field,
-                               struct err *err)
-{
-    struct strlist *names = field;
-    size_t before = names->count;
-    TRY(hostlist_expand(value->text, names, err));
-    reader->listed_nodes += names->count - before;
-    if (reader->listed_nodes > SITE_MOST_LISTED_NODES)
-        return err_set(err, ERR_TOO_BIG, "the file's host lists pass the limit of %d names in all",
-                       SITE_MOST_LISTED_NODES);
-    return ERR_NONE;
-}
-
-enum err_code value_read_hosts(struct reader *reader, const struct value *value, void *field,
-                               struct err *err)
-{
-    const struct strlist *names = field;
-    TRY(value_read_each(reader, value, add_hosts, field, err));
-    return names->count ? ERR_NONE : err_set(err, ERR_INVALID, "at least one node is needed");
-}
-
-static enum err_code add_to_node_set(struct reader *reader, const struct value *value, void *set,
-                                     struct err *err)
-{
-    if (strcasecmp(value->text, ALL_NODES) == 0) {
-        if (bitmap_count(set) < reader->site->node_count)
-            for (size_t node = 0; node < reader->site->node_count; node++)
-                bitmap_set(set, node, true);
-        return ERR_NONE;
-    }
-    AUTO_STRLIST struct strlist names = {0};
-    TRY(add_hosts(reader, value, &names, err));
-    for (size_t i = 0; i < names.count; i++) {
-        size_t node = site_find_node(reader->site, names.items[i]);
-        if (node == SITE_NOT_FOUND && site_find_host(reader->site, names.items[i]))
-            return err_set(err, ERR_INVALID, "'%s' is a login node, so it runs no job",
-                           names.items[i]);
-        if (node == SITE_NOT_FOUND)
-            return err_set(err, ERR_INVALID,
-                           "unknown node '%s': no entry under 'nodes' declares it", names.items[i]);
-        bitmap_set(set, node, true);
-    }
-    return ERR_NONE;
-}
-
-enum err_code value_read_node_set(struct reader *reader, const struct value *value, void *field,
-                                  struct err *err)
-{
-    struct bitmap *set = bitmap_new(reader->site->node_count);
-    *(struct bitmap **)field = set;
-    TRY(value_read_each(reader, value, add_to_node_set, set, err));
-    if (bitmap_is_empty(set))
-        return err_set(err, ERR_INVALID, "at least one node is needed");
     return ERR_NONE;
 }

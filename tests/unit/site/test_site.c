@@ -194,6 +194,31 @@ TEST(accounts_name_their_coordinators)
     assert_refused(NODES "accounts: [{name: a}, {name: a}]", ERR_INVALID, "account 'a'");
 }
 
+TEST(alike_nodes_share_their_hardware_across_entries)
+{
+    struct site *site =
+        parse("nodes:\n"
+              "- {names: a, cpus: 4, memory: 1G, gpus: {v100: 2}, model: old}\n"
+              "- {names: b, cpus: 4, memory: 1G, gpus: {a100: 2}}\n"
+              "- {names: c, cpus: 4, memory: 1G, gpus: {v100: 2}, model: new}\n"
+              "- {names: d, cpus: 4, memory: 1G, gpus: {v100: 2}, whole_node_jobs_only: true}\n");
+    assert_ptr_equal(site->nodes[0].hardware, site->nodes[2].hardware);
+    assert_ptr_not_equal(site->nodes[0].hardware, site->nodes[1].hardware);
+    assert_ptr_not_equal(site->nodes[0].hardware, site->nodes[3].hardware);
+    site_free(site);
+}
+
+TEST(a_stray_comma_names_nobody)
+{
+    struct site *site = parse(NODES "accounts: [{name: a, users: 'u, , v, '}]\n"
+                                    "operators: {groups: 'domain users , '}");
+    assert_int_equal(site->accounting->n_members, 2);
+    assert_int_equal(site->operators.group_count, 1);
+    assert_string_equal(site->operators.groups[0], "domain users");
+    site_free(site);
+    assert_refused(NODES "submitters: {users: ' '}", ERR_INVALID, "name a user or a group");
+}
+
 TEST(limits_are_enforced)
 {
     AUTO_BUF struct buf text = {0};
@@ -220,6 +245,8 @@ int main(void)
         cmocka_unit_test(settings_are_read),
         cmocka_unit_test(faults_have_a_line_and_a_cause),
         cmocka_unit_test(accounts_name_their_coordinators),
+        cmocka_unit_test(alike_nodes_share_their_hardware_across_entries),
+        cmocka_unit_test(a_stray_comma_names_nobody),
         cmocka_unit_test(limits_are_enforced),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,14 +1,9 @@
-/* door.c - the keys `login` and `nodes` of `portal`: how people log in, and where. */
+/* The keys `login` and `nodes` of `portal`: how people log in, and where. */
 #include "model/pass.pb-c.h"
 #include "model/wire.h"
 #include "site/portal.h"
 #include "site/sections.h"
 #include "site/values.h"
-
-struct login {
-    DoorSettings door;
-    bool passwords;
-};
 
 static enum err_code read_header(struct reader *reader, const struct value *value, void *field,
                                  struct err *err)
@@ -17,10 +12,10 @@ static enum err_code read_header(struct reader *reader, const struct value *valu
     return value_check_name(value->text, "-_", err);
 }
 
-#define FIELD(name) offsetof(struct login, door.name)
+#define FIELD(name) offsetof(DoorSettings, name)
 
 static const struct key keys[] = {
-    {"passwords", value_read_flag, offsetof(struct login, passwords)},
+    {"passwords", value_read_wire_flag, FIELD(takes_passwords)},
     {"pam_service", value_read_name, FIELD(pam_service)},
     {"pam_folder", value_read_path, FIELD(pam_folder)},
     {"proxy_header", read_header, FIELD(proxy_header)},
@@ -46,10 +41,7 @@ enum err_code section_read_portal_login(struct reader *reader, const struct valu
 {
     static const struct key_table table = {"'login'", keys, COUNT_OF(keys)};
     DoorSettings *door = reader->site->portal->door;
-    struct login login = {*door, true};
-    TRY(reader_read_map(reader, &table, value, &login, err));
-    *door = login.door;
-    door->takes_passwords = login.passwords;
+    TRY(reader_read_map(reader, &table, value, door, err));
     if (!*door->proxy_header != !*door->proxy_secret_file)
         return err_set(err, ERR_INVALID,
                        "'proxy_header' and 'proxy_secret_file' go together, since anyone could "
