@@ -44,8 +44,7 @@ enum err_code access_write_env(struct cluster *cluster, struct err *err)
                    (uintmax_t)cluster->within);
     if (folder_file_holds(&cluster->folder, ENV_FILE, &text))
         return ERR_NONE;
-    TRY(folder_stage(&cluster->folder, ENV_FILE, &text, err));
-    return folder_commit(&cluster->folder, ENV_FILE, err);
+    return folder_replace(&cluster->folder, ENV_FILE, &text, err);
 }
 
 static void warn_if_closed(const char *path, const char *what)

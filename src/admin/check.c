@@ -88,7 +88,7 @@ static void describe_reservation(const struct window *window)
 enum err_code check_run(const struct arguments *arguments, struct err *err)
 {
     struct site *site = NULL;
-    TRY(site_load(arguments->site, &site, err));
+    TRY(site_load(*arguments->operands, &site, err));
     AUTO_BUF struct buf size = {0};
     summary_add_size(&size, site, NULL);
     say("Cluster %s is sound: %s", site->cluster, buf_text(&size));

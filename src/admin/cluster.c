@@ -42,9 +42,10 @@ bool cluster_was_ever_started(const char *folder)
            (errno != ENOENT && errno != ENOTDIR);
 }
 
-enum err_code cluster_aim_calls(const struct cluster *cluster, struct err *err)
+enum err_code cluster_aim_calls(const char *folder, struct err *err)
 {
-    if (setenv(PATHS_SOCKET_VARIABLE, cluster->socket_path, true) < 0)
+    AUTO_FREE char *socket_path = folder ? xasprintf("%s/" PATHS_SOCKET, folder) : NULL;
+    if (socket_path && setenv(PATHS_SOCKET_VARIABLE, socket_path, true) < 0)
         return err_sys(err, "cannot set " PATHS_SOCKET_VARIABLE);
     return ERR_NONE;
 }

@@ -30,8 +30,8 @@ MUST_USE enum err_code cluster_open(struct cluster *cluster, const char *path, s
 /* So that a command on any other folder leaves nothing in it. */
 bool cluster_was_ever_started(const char *folder);
 
-/* Has net/client.h call this cluster. */
-MUST_USE enum err_code cluster_aim_calls(const struct cluster *cluster, struct err *err);
+/* Has net/client.h call the cluster in that folder; for NULL, the usual one. */
+MUST_USE enum err_code cluster_aim_calls(const char *folder, struct err *err);
 
 bool cluster_has_controller(const struct cluster *cluster);
 bool cluster_has_agent(const struct cluster *cluster);

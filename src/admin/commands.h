@@ -14,16 +14,14 @@ struct arguments {
     const char *listen;
     const char *user;
     const char *certificate_life;
-    const char *node;
     const char *valid;
+    const char *patience;
     const char *token_file;
     const char *on;
     const char *max_allocations;
     const char *idle;
-    const char *verb;
     const char *timeout;
-    char **passed; /* on to Slurm */
-    int passed_count;
+    char **operands; /* ends with NULL */
     bool cancel_jobs;
     bool no_portal;
     bool json;

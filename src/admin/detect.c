@@ -2,9 +2,7 @@
 
 #include <glib.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/strlist.h"
@@ -39,8 +37,7 @@ size_t detect_mark_length(const struct buf *text)
 /* The short host name, as far as it can name a node. */
 static void add_node_name(struct buf *body)
 {
-    char host[HOST_NAME_MAX + 1] = "";
-    gethostname(host, sizeof host - 1);
+    g_autofree char *host = g_strdup(g_get_host_name());
     host[strcspn(host, ".")] = '\0';
     g_strcanon(host, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_", '-');
     bool usable = g_ascii_isalnum(*host) && strcasecmp(host, "all") != 0;

@@ -21,13 +21,11 @@ enum {
 static enum err_code cancel_all(bool tells, struct err *err)
 {
     AUTO_ARENA struct arena arena = {0};
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_ACT_ON_JOBS;
-    call.act_on_jobs = wire_new(&arena, &act_on_jobs__descriptor);
-    call.act_on_jobs->filter = wire_new(&arena, &job_filter__descriptor);
-    call.act_on_jobs->action = JOB_ACTION__CANCEL;
+    ActOnJobs act = ACT_ON_JOBS__INIT;
+    act.filter = wire_new(&arena, &job_filter__descriptor);
+    act.action = JOB_ACTION__CANCEL;
     Reply *reply = NULL;
-    if (client_call(&call, &arena, &reply, err))
+    if (client_ask(CALL__BODY_ACT_ON_JOBS, &act, &arena, &reply, err))
         return err_prefix(err, "cannot cancel the jobs, so the cluster is left running");
     if (tells && reply->acted->job_count > 0)
         say("Cancelled %u job%s.", reply->acted->job_count, PLURAL(reply->acted->job_count));
@@ -38,12 +36,8 @@ static enum err_code cancel_all(bool tells, struct err *err)
  * the cancelling, so that no waiting job starts. */
 static enum err_code end_all_jobs(struct cluster *cluster, struct err *err)
 {
-    if (!cluster_has_controller(cluster))
-        return err_set(err, ERR_INVALID,
-                       "--cancel-jobs cancels the whole cluster's jobs, and is for the head; for "
-                       "this node's, use 'scancel --nodelist' there");
     TRY(service_ensure(&cluster->controller, NULL, err));
-    TRY(cluster_aim_calls(cluster, err));
+    TRY(cluster_aim_calls(cluster->folder.path, err));
     TRY(cancel_all(true, err));
     int64_t deadline_ms = clock_steady_ms() + CANCEL_PATIENCE_S * 1000;
     for (int pause_ms = 2;; pause_ms = LESSER(pause_ms * 2, LONGEST_PAUSE_MS)) {
@@ -122,6 +116,10 @@ enum err_code down_run(const struct arguments *arguments, struct err *err)
     }
     AUTO_CLUSTER struct cluster cluster = CLUSTER_INIT;
     TRY(cluster_open(&cluster, path, err));
+    if (arguments->cancel_jobs && !cluster_has_controller(&cluster))
+        return err_set(err, ERR_INVALID,
+                       "--cancel-jobs cancels the whole cluster's jobs, and is for the head; for "
+                       "this node's, use 'scancel --nodelist' there");
     TRY(service_stop(&cluster.portal, err));
     if (arguments->cancel_jobs)
         TRY(end_all_jobs(&cluster, err));

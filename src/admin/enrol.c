@@ -64,8 +64,7 @@ static enum err_code tell_head_its_node(struct folder *folder, const char *name,
 {
     AUTO_BUF struct buf text = {0};
     buf_printf(&text, "%s\n", name);
-    TRY(folder_stage(folder, PATHS_HEAD_NODE, &text, err));
-    return folder_commit(folder, PATHS_HEAD_NODE, err);
+    return folder_replace(folder, PATHS_HEAD_NODE, &text, err);
 }
 
 enum err_code enrol_cluster(struct cluster *cluster, const struct token *token,

@@ -104,6 +104,13 @@ enum err_code folder_commit(struct folder *folder, const char *name, struct err 
     return ERR_NONE;
 }
 
+enum err_code folder_replace(struct folder *folder, const char *name, const struct buf *text,
+                             struct err *err)
+{
+    TRY(folder_stage(folder, name, text, err));
+    return folder_commit(folder, name, err);
+}
+
 void folder_discard_private(struct folder *folder, const char *name)
 {
     const char *path = staged_path(folder, name);

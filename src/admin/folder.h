@@ -36,6 +36,10 @@ MUST_USE enum err_code folder_stage(struct folder *folder, const char *name, con
                                     struct err *err);
 MUST_USE enum err_code folder_commit(struct folder *folder, const char *name, struct err *err);
 
+/* Both steps. */
+MUST_USE enum err_code folder_replace(struct folder *folder, const char *name,
+                                      const struct buf *text, struct err *err);
+
 /* The same for a private folder of files. *staged is the path of an empty one, to fill. */
 MUST_USE enum err_code folder_stage_private(struct folder *folder, const char *name,
                                             const char **staged, struct err *err);

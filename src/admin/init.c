@@ -1,4 +1,3 @@
-#include <limits.h>
 #include <pwd.h>
 #include <string.h>
 #include <unistd.h>
@@ -49,11 +48,9 @@ static enum err_code choose_account(const char *name, struct account *account, s
 static enum err_code choose_addresses(const char *listen, struct authority *authority,
                                       struct err *err)
 {
-    char host[HOST_NAME_MAX + 1] = "";
-    gethostname(host, sizeof host - 1);
     bool everywhere = !listen || strcmp(listen, "0.0.0.0") == 0 || strcmp(listen, "::") == 0;
     authority->listen = g_strdup(listen);
-    authority->address = g_strdup(everywhere ? host : listen);
+    authority->address = g_strdup(everywhere ? g_get_host_name() : listen);
     if (!token_can_carry(authority->address))
         return err_set(err, ERR_INVALID, "'%.80s' is not a host name or an IP address",
                        authority->address);
@@ -97,8 +94,7 @@ static enum err_code install(struct folder *folder, const struct buf *site,
 {
     static const char *const files[] = {AUTHORITY_KEY, AUTHORITY_CERTIFICATE, AUTHORITY_SETTINGS,
                                         "."};
-    TRY(folder_stage(folder, PATHS_SITE, site, err));
-    TRY(folder_commit(folder, PATHS_SITE, err));
+    TRY(folder_replace(folder, PATHS_SITE, site, err));
     TRY(io_make_folders(folder_file(folder, PATHS_STORE), 0700, err));
     TRY(hand_over(folder_file(folder, PATHS_STORE), account, err));
     const char *staged = NULL;

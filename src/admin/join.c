@@ -38,6 +38,10 @@ static enum err_code read_token(const char *path, struct token *token, struct er
 
 enum err_code join_run(const struct arguments *arguments, struct err *err)
 {
+    if (*arguments->operands)
+        return err_set(
+            err, ERR_INVALID,
+            "a token is read from standard input or a file, since anyone can see a command line");
     AUTO_TOKEN struct token token = {0};
     TRY(read_token(arguments->token_file, &token, err));
     AUTO_FREE char *path = NULL;

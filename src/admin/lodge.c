@@ -2,7 +2,6 @@
  * there, and when that ends leaves nothing behind, so that the allocation ends too. */
 #include <errno.h>
 #include <ftw.h>
-#include <limits.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
@@ -49,10 +48,8 @@ static enum err_code read_own_token(const char *path, const struct variables *st
 static enum err_code write_lodging(struct folder *folder, const struct variables *step,
                                    const struct token *token, int64_t patience_s, struct err *err)
 {
-    char host[HOST_NAME_MAX + 1] = "";
-    gethostname(host, sizeof host - 1);
     Lodging lodging = LODGING__INIT;
-    lodging.host = host;
+    lodging.host = (char *)g_get_host_name();
     lodging.patience_s = (uint32_t)patience_s;
     lodging.on_loopback = text_starts_with(token->address, "127.");
     TRY(survey_machine(&folder->arena, &lodging.hardware, err));
@@ -60,8 +57,7 @@ static enum err_code write_lodging(struct folder *folder, const struct variables
     TRY(allotted_narrow(lodging.hardware, step, err));
     AUTO_BUF struct buf bytes = {0};
     wire_pack(&bytes, &lodging);
-    TRY(folder_stage(folder, PATHS_LODGING, &bytes, err));
-    return folder_commit(folder, PATHS_LODGING, err);
+    return folder_replace(folder, PATHS_LODGING, &bytes, err);
 }
 
 /* The controller may be restarting. */
@@ -134,10 +130,10 @@ enum err_code lodge_run(const struct arguments *arguments, struct err *err)
     for (char **entry = environ; *entry; entry++)
         variables_put(&step, *entry);
     int64_t patience_s = 0;
-    if (duration_parse(arguments->valid ? arguments->valid : "", &patience_s, err))
+    if (duration_parse(arguments->patience ? arguments->patience : "", &patience_s, err))
         return err_prefix(err, "--patience");
     AUTO_TOKEN struct token token = {0};
-    TRY(read_own_token(arguments->token_file, &step, &token, err));
+    TRY(read_own_token(*arguments->operands, &step, &token, err));
 
     sigset_t signals;
     sigemptyset(&signals);

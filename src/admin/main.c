@@ -5,8 +5,9 @@
 
 #include "admin/commands.h"
 #include "base/io.h"
-#include "base/options.h"
+#include "base/log.h"
 #include "base/say.h"
+#include "base/subcommand.h"
 #include "net/client.h"
 
 #define FIELD(name) offsetof(struct arguments, name)
@@ -85,7 +86,7 @@ static const struct option_spec join_options[] = {
 };
 
 static const struct option_spec lodge_options[] = {
-    {"patience", 0, "TIME", option_set_text, FIELD(valid),
+    {"patience", 0, "TIME", option_set_text, FIELD(patience),
      "how long it goes on without a controller"},
     HELP_OPTION,
 };
@@ -96,135 +97,90 @@ static const struct option_spec folder_options[] = {
     HELP_OPTION,
 };
 
-static const struct subcommand {
-    const char *name;
+#define OPTIONS(specs) \
+    &(const struct option_table) \
+    { \
+        specs, COUNT_OF(specs) \
+    }
+
+static const struct command {
+    struct subcommand form;
     subcommand_fn *run;
-    struct option_table options;
-    const char *purpose;
-    const char *operand; /* its one operand, as in the help; NULL if it takes none */
-    const char *operand_meaning;
-    size_t operand_field;
-    bool operand_is_optional;
-} subcommands[] = {
-    {"up",
-     up_run,
-     {up_options, COUNT_OF(up_options)},
-     "Starts a cluster in the background, or restarts whatever of it has died."},
-    {"down",
-     down_run,
-     {down_options, COUNT_OF(down_options)},
-     "Stops a cluster. Running jobs go on, and are recorded when it is next started."},
-    {"portal",
-     portal_run,
-     {portal_options, COUNT_OF(portal_options)},
-     "Starts or stops the portal on this machine. On a site's node, 'drover up' then does too.",
-     " start|stop",
-     "start or stop",
-     FIELD(verb)},
-    {"check",
-     check_run,
-     {check_options, COUNT_OF(check_options)},
-     "Checks a site file, and sums up what it declares.",
-     " FILE",
-     "the site file",
-     FIELD(site)},
-    {"doctor",
-     doctor_run,
-     {doctor_options, COUNT_OF(doctor_options)},
-     "Checks this node, or for an administrator the cluster, and says how to fix what is wrong."},
-    {"reload",
-     reload_run,
-     {folder_options, COUNT_OF(folder_options)},
-     "Puts the cluster's site file in force, or installs FILE as that. No job is disturbed.",
-     " [FILE]",
-     "the site file",
-     FIELD(site),
-     .operand_is_optional = true},
-    {"init",
-     init_run,
-     {init_options, COUNT_OF(init_options)},
-     "Makes this machine the head of a cluster that others can join, and starts its controller."},
-    {"token",
-     token_run,
-     {token_options, COUNT_OF(token_options)},
-     "Prints a secret token with which the node can join, once.",
-     " NODE",
-     "the node",
-     FIELD(node)},
-    {"join",
-     join_run,
-     {join_options, COUNT_OF(join_options)},
-     "Reads a token, makes this machine the node that it is for, and starts its agent."},
-    {"lodge",
-     lodge_run,
-     {lodge_options, COUNT_OF(lodge_options)},
-     "Serves one node of an allocation. The controller has Slurm run it.",
-     " FILE",
-     "the file of tokens",
-     FIELD(token_file)},
-    {"revoke",
-     revoke_run,
-     {folder_options, COUNT_OF(folder_options)},
-     "Cuts a node off, until it joins again with a new token.",
-     " NODE",
-     "the node",
-     FIELD(node)},
+} commands[] = {
+    {{"up", "[-- SBATCH-OPTION...]",
+      "Starts a cluster in the background, or restarts whatever of it has died.",
+      OPTIONS(up_options), 0, SIZE_MAX},
+     up_run},
+    {{"down", NULL,
+      "Stops a cluster. Running jobs go on, and are recorded when it is next started.",
+      OPTIONS(down_options)},
+     down_run},
+    {{"portal", "start|stop",
+      "Starts or stops the portal on this machine. On a site's node, 'drover up' then does too.",
+      OPTIONS(portal_options), 1, 1},
+     portal_run},
+    {{"check", "FILE", "Checks a site file, and sums up what it declares.", OPTIONS(check_options),
+      1, 1},
+     check_run},
+    {{"doctor", NULL,
+      "Checks this node, or for an administrator the cluster, and says how to fix what is wrong.",
+      OPTIONS(doctor_options)},
+     doctor_run},
+    {{"reload", "[FILE]",
+      "Puts the cluster's site file in force, or installs FILE as that. No job is disturbed.",
+      OPTIONS(folder_options), 0, 1},
+     reload_run},
+    {{"init", NULL,
+      "Makes this machine the head of a cluster that others can join, and starts its controller.",
+      OPTIONS(init_options)},
+     init_run},
+    {{"token", "NODE", "Prints a secret token with which the node can join, once.",
+      OPTIONS(token_options), 1, 1},
+     token_run},
+    {{"join", NULL,
+      "Reads a token, makes this machine the node that it is for, and starts its agent.",
+      OPTIONS(join_options), 0, SIZE_MAX},
+     join_run},
+    {{"lodge", "FILE", "Serves one node of an allocation. The controller has Slurm run it.",
+      OPTIONS(lodge_options), 1, 1},
+     lodge_run},
+    {{"revoke", "NODE", "Cuts a node off, until it joins again with a new token.",
+      OPTIONS(folder_options), 1, 1},
+     revoke_run},
 };
 
-static enum err_code read_arguments(const struct subcommand *command, int argc, char **argv,
-                                    struct arguments *arguments, struct err *err)
-{
-    int next = 0;
-    TRY(options_parse(&command->options, argc, argv, arguments, &next, err));
-    if (command->operand && !arguments->help && (next < argc || !command->operand_is_optional)) {
-        if (next == argc)
-            return err_set(err, ERR_INVALID, "name %s", command->operand_meaning);
-        *(const char **)((char *)arguments + command->operand_field) = argv[next++];
-    }
-    if (arguments->on && strcmp(arguments->on, "slurm") == 0) {
-        arguments->passed = argv + next;
-        arguments->passed_count = argc - next;
-        next = argc;
-    } else if (arguments->max_allocations || arguments->idle) {
-        return err_set(err, ERR_INVALID, "--max-allocations and --idle go with --on slurm");
-    }
-    if (next < argc && command->run == join_run)
-        return err_set(
-            err, ERR_INVALID,
-            "a token is read from standard input or a file, since anyone can see a command line");
-    if (next < argc)
-        return err_set(err, ERR_INVALID, "unexpected argument '%.80s'", argv[next]);
-    if (arguments->folder && !*arguments->folder)
-        return err_set(err, ERR_INVALID, "--dir is empty");
-    return ERR_NONE;
-}
-
-static int run(const struct subcommand *command, int argc, char **argv)
+static enum err_code run(const struct command *command, int argc, char **argv, struct err *err)
 {
     struct arguments arguments = {0};
-    struct err err;
-    if (read_arguments(command, argc, argv, &arguments, &err)) {
-        say_error("%s; see 'drover %s --help'", err.message, command->name);
-        return EXIT_FAILURE;
-    }
+    int first = 0;
+    TRY(subcommand_read(&command->form, argc, argv, &arguments, &arguments.help, &first, err));
     if (arguments.help) {
-        printf("Usage: drover %s [OPTION]...%s\n%s\n\n", command->name,
-               command->operand ? command->operand : "", command->purpose);
-        options_print_help(&command->options, stdout);
-    } else if (command->run(&arguments, &err)) {
-        say_failure(&err);
-        return EXIT_FAILURE;
+        subcommand_print_help(&command->form);
+        return ERR_NONE;
     }
-    return EXIT_SUCCESS;
+    if (arguments.folder && !*arguments.folder)
+        return err_set(err, ERR_INVALID, "--dir is empty");
+    if (arguments.log_level)
+        TRY(log_set_level(arguments.log_level, err));
+    arguments.operands = argv + first;
+    return command->run(&arguments, err);
+}
+
+static enum err_code choose_and_run(int argc, char **argv, struct err *err)
+{
+    for (size_t i = 0; argc > 0 && i < COUNT_OF(commands); i++)
+        if (strcmp(argv[0], commands[i].form.name) == 0)
+            return run(&commands[i], argc, argv, err);
+    return err_set(err, ERR_INVALID, "this program is run by 'drover'; see 'drover --help'");
 }
 
 int main(int argc, char **argv)
 {
     io_fill_standard_descriptors();
     umask(022);
-    for (size_t i = 0; argc > 1 && i < COUNT_OF(subcommands); i++)
-        if (strcmp(argv[1], subcommands[i].name) == 0)
-            return run(&subcommands[i], argc - 1, argv + 1);
-    say_error("this program is run by 'drover'; see 'drover --help'");
+    struct err err;
+    if (!choose_and_run(argc - 1, argv + 1, &err))
+        return EXIT_SUCCESS;
+    say_failure(&err);
     return EXIT_FAILURE;
 }

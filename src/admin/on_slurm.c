@@ -86,8 +86,8 @@ enum err_code on_slurm_describe(const struct arguments *arguments, struct buf *t
         return err_set(err, ERR_INVALID, "--on takes slurm or allocation, not '%.60s'",
                        arguments->on);
     buf_add_text(text, "pools:\n  - name: slurm\n    options: [");
-    for (int i = 0; i < arguments->passed_count; i++)
-        add_quoted(text, i ? ", " : "", arguments->passed[i]);
+    for (size_t i = 0; arguments->operands[i]; i++)
+        add_quoted(text, i ? ", " : "", arguments->operands[i]);
     buf_add_text(text, "]\n");
     if (arguments->max_allocations) {
         add_quoted(text, "    max_allocations: ", arguments->max_allocations);

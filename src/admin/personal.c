@@ -1,6 +1,5 @@
 #include "admin/personal.h"
 
-#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -10,7 +9,6 @@
 #include "base/paths.h"
 #include "base/say.h"
 #include "base/time_units.h"
-#include "model/wire.h"
 #include "net/client.h"
 #include "tls/authority.h"
 #include "tls/tcp.h"
@@ -52,9 +50,7 @@ static enum err_code stop_both(struct cluster *cluster, struct err *err)
 /* It keeps its port if it can, since agents in allocations come back to that. */
 static enum err_code choose_address(struct authority *authority, struct err *err)
 {
-    char own[HOST_NAME_MAX + 1] = "";
-    gethostname(own, sizeof own - 1);
-    const char *host = authority->listen ? authority->listen : own;
+    const char *host = authority->listen ? authority->listen : g_get_host_name();
     if (!token_can_carry(host))
         return err_set(err, ERR_INVALID, "'%.80s' is not a host name or an IP address", host);
     uint16_t port = authority->address ? tcp_port_in(authority->address, 0) : 0;
@@ -98,7 +94,7 @@ static enum err_code settle_address(struct cluster *cluster, struct authority *a
 static enum err_code join_as_login(struct cluster *cluster, struct err *err)
 {
     AUTO_TOKEN struct token token = {0};
-    TRY(cluster_aim_calls(cluster, err));
+    TRY(cluster_aim_calls(cluster->folder.path, err));
     TRY(enrol_ask_for_token(SITE_OWN_LOGIN, TOKEN_LIFE_S, &token, err));
     struct tls_holder holder;
     return enrol_cluster(cluster, &token, &holder, err);
@@ -152,14 +148,6 @@ enum err_code personal_settle(struct cluster *cluster, const struct site *site, 
     return cluster->agent.pid ? ERR_NONE : join_as_login(cluster, err);
 }
 
-static enum err_code call(Call__BodyCase kind, struct arena *arena, Reply **reply, struct err *err)
-{
-    Call message = CALL__INIT;
-    message.body_case = kind;
-    message.list_pools = wire_new(arena, &empty__descriptor);
-    return client_call(&message, arena, reply, err);
-}
-
 static size_t list_held(const PoolList *list, struct buf *names)
 {
     size_t count = 0;
@@ -177,17 +165,17 @@ enum err_code personal_give_back(struct cluster *cluster, struct err *err)
         return ERR_NONE;
     TRY(settle_address(cluster, &authority, NULL, err));
     TRY(service_ensure(&cluster->controller, NULL, err));
-    TRY(cluster_aim_calls(cluster, err));
+    TRY(cluster_aim_calls(cluster->folder.path, err));
     int64_t deadline_ms = clock_steady_ms() + GIVING_PATIENCE_S * 1000;
     for (size_t most = 0;; clock_sleep_ms(GIVING_PAUSE_MS)) {
         AUTO_ARENA struct arena arena = {0};
         AUTO_BUF struct buf names = {0};
         Reply *reply = NULL;
-        TRY(call(CALL__BODY_LIST_POOLS, &arena, &reply, err));
+        TRY(client_ask(CALL__BODY_LIST_POOLS, NULL, &arena, &reply, err));
         size_t count = list_held(reply->pool_list, &names);
         most = GREATER(most, count);
         if (!reply->pool_list->closed) {
-            TRY(call(CALL__BODY_CLOSE_POOLS, &arena, &reply, err));
+            TRY(client_ask(CALL__BODY_CLOSE_POOLS, NULL, &arena, &reply, err));
         } else if (count == 0) {
             if (most > 0)
                 say("Gave back %zu allocation%s; any jobs there are requeued.", most, PLURAL(most));

@@ -30,8 +30,7 @@ static char *read_line(struct cluster *cluster, const char *name)
 
 static enum err_code start(struct cluster *cluster, const char *log_level, struct err *err)
 {
-    if (log_level && cluster->portal.pid && !service_logs_at(&cluster->portal, log_level))
-        TRY(service_stop(&cluster->portal, err));
+    TRY(service_stop_for_level(&cluster->portal, log_level, err));
     TRY(service_ensure(&cluster->portal, log_level, err));
     TRY(service_ensure(&cluster->portal, log_level, err)); /* it may have died since */
     cluster->portal_address = read_line(cluster, PATHS_PORTAL_ADDRESS);
@@ -73,7 +72,7 @@ static bool still_serves(char *token, struct arena *arena)
 static enum err_code find_token(struct cluster *cluster, char **token, struct err *err)
 {
     struct arena *arena = &cluster->folder.arena;
-    TRY(cluster_aim_calls(cluster, err));
+    TRY(cluster_aim_calls(cluster->folder.path, err));
     *token = read_line(cluster, PATHS_PORTAL_TOKEN);
     if (*token && still_serves(*token, arena))
         return ERR_NONE;
@@ -108,8 +107,7 @@ static enum err_code start_for_site(struct cluster *cluster, const char *log_lev
         return err_set(err, ERR_INVALID,
                        "the portal needs an agent beside it; have this head join as a login node, "
                        "or start the portal on one");
-    TRY(folder_stage(&cluster->folder, PATHS_PORTAL_WANTED, &(struct buf){0}, err));
-    TRY(folder_commit(&cluster->folder, PATHS_PORTAL_WANTED, err));
+    TRY(folder_replace(&cluster->folder, PATHS_PORTAL_WANTED, &(struct buf){0}, err));
     TRY(service_ensure(&cluster->agent, NULL, err));
     if (!start(cluster, log_level, err))
         return ERR_NONE;
@@ -119,9 +117,10 @@ static enum err_code start_for_site(struct cluster *cluster, const char *log_lev
 
 enum err_code portal_run(const struct arguments *arguments, struct err *err)
 {
-    bool starts = strcmp(arguments->verb, "start") == 0;
-    if (!starts && strcmp(arguments->verb, "stop") != 0)
-        return err_set(err, ERR_INVALID, "say start or stop, not '%.80s'", arguments->verb);
+    const char *verb = *arguments->operands;
+    bool starts = strcmp(verb, "start") == 0;
+    if (!starts && strcmp(verb, "stop") != 0)
+        return err_set(err, ERR_INVALID, "say start or stop, not '%.80s'", verb);
     AUTO_FREE char *path = NULL;
     AUTO_CLUSTER struct cluster cluster = CLUSTER_INIT;
     TRY(folder_choose_usual(arguments->folder, &path, err));

@@ -69,12 +69,6 @@ static enum err_code read_sound_site(const char *path, struct buf *text, struct 
     return ERR_NONE;
 }
 
-static enum err_code install(struct folder *folder, const struct buf *text, struct err *err)
-{
-    TRY(folder_stage(folder, PATHS_SITE, text, err));
-    return folder_commit(folder, PATHS_SITE, err);
-}
-
 static enum err_code install_and_reload(struct cluster *cluster, const struct buf *text,
                                         struct err *err)
 {
@@ -84,14 +78,15 @@ static enum err_code install_and_reload(struct cluster *cluster, const struct bu
     bool had_one =
         !io_read_file(folder_file(folder, PATHS_SITE), SITE_MOST_BYTES, &earlier, &other);
     const SiteText *before = text_in_force(&folder->arena);
-    TRY(install(folder, text, err));
+    TRY(folder_replace(folder, PATHS_SITE, text, err));
     enum err_code code = reload(&folder->arena, before, err);
     if (!code || code == ERR_OUTCOME_UNKNOWN || !had_one)
         return code;
 
     /* The second reload clears the controller's complaint about the file that has gone again. */
     Health *health = NULL;
-    if (install(folder, &earlier, &other) || reload_site(&folder->arena, &health, &other))
+    if (folder_replace(folder, PATHS_SITE, &earlier, &other) ||
+        reload_site(&folder->arena, &health, &other))
         say_warning("putting back the earlier file: %s", other.message);
     return err_prefix(err, "the file was not installed");
 }
@@ -99,15 +94,12 @@ static enum err_code install_and_reload(struct cluster *cluster, const struct bu
 enum err_code reload_run(const struct arguments *arguments, struct err *err)
 {
     AUTO_ARENA struct arena arena = {0};
-    if (arguments->folder &&
-        setenv(PATHS_SOCKET_VARIABLE, arena_printf(&arena, "%s/" PATHS_SOCKET, arguments->folder),
-               true) < 0)
-        return err_sys(err, "cannot set " PATHS_SOCKET_VARIABLE);
-    if (!arguments->site)
+    TRY(cluster_aim_calls(arguments->folder, err));
+    if (!*arguments->operands)
         return reload(&arena, text_in_force(&arena), err);
 
     AUTO_BUF struct buf text = {0};
-    TRY(read_sound_site(arguments->site, &text, err));
+    TRY(read_sound_site(*arguments->operands, &text, err));
     Health *health = NULL;
     TRY(client_ping(NULL, &arena, &health, err));
     AUTO_CLUSTER struct cluster cluster = CLUSTER_INIT;

@@ -77,11 +77,6 @@ static const char *level_argument(const struct service *service, const char *log
     return arena_printf(&service->folder->arena, "--log-level=%s", log_level ? log_level : "info");
 }
 
-bool service_logs_at(const struct service *service, const char *log_level)
-{
-    return process_has_argument(service->pid, level_argument(service, log_level));
-}
-
 static _Noreturn void become_daemon(const char *const *argv, int log, int ready)
 {
     signal_reset_all();
@@ -191,6 +186,15 @@ enum err_code service_stop(struct service *service, struct err *err)
         TRY(end_process(service, pidfd, err));
     service->pid = 0;
     return ERR_NONE;
+}
+
+enum err_code service_stop_for_level(struct service *service, const char *log_level,
+                                     struct err *err)
+{
+    if (!log_level || !service->pid ||
+        process_has_argument(service->pid, level_argument(service, log_level)))
+        return ERR_NONE;
+    return service_stop(service, err);
 }
 
 void service_say(const struct service *service)

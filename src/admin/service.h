@@ -27,8 +27,9 @@ MUST_USE enum err_code service_probe(struct service *service, struct err *err);
 MUST_USE enum err_code service_ensure(struct service *service, const char *log_level,
                                       struct err *err);
 
-/* Of a daemon that is running. */
-bool service_logs_at(const struct service *service, const char *log_level);
+/* Stops it if it runs at another level, unless `log_level` is NULL. */
+MUST_USE enum err_code service_stop_for_level(struct service *service, const char *log_level,
+                                              struct err *err);
 
 /* Its line in the summary of `drover up`. */
 void service_say(const struct service *service);

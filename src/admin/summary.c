@@ -5,6 +5,11 @@
 #include "base/say.h"
 #include "base/size.h"
 
+static size_t next_node(const struct bitmap *nodes, size_t from)
+{
+    return nodes ? bitmap_next(nodes, from) : from;
+}
+
 void summary_add_size(struct buf *out, const struct site *site, const struct bitmap *nodes)
 {
     size_t count = 0;
@@ -12,9 +17,7 @@ void summary_add_size(struct buf *out, const struct site *site, const struct bit
     uint64_t cpus = 0;
     uint64_t memory_mib = 0;
     size_t gpus = 0;
-    for (size_t i = 0; i < site->node_count; i++) {
-        if (nodes && !bitmap_has(nodes, i))
-            continue;
+    for (size_t i = next_node(nodes, 0); i < site->node_count; i = next_node(nodes, i + 1)) {
         borrowed += site->nodes[i].pool != NULL;
         if (site->nodes[i].pool)
             continue;

@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <glib.h>
 #include <unistd.h>
 
 #include "admin/access.h"
@@ -9,7 +10,6 @@
 #include "admin/portal.h"
 #include "admin/summary.h"
 #include "base/io.h"
-#include "base/log.h"
 #include "base/paths.h"
 #include "base/say.h"
 #include "site/limits.h"
@@ -86,14 +86,6 @@ static enum err_code install_site(struct cluster *cluster, const struct buf *tex
     return folder_commit(&cluster->folder, PATHS_SITE, err);
 }
 
-static enum err_code stop_if_level_differs(struct service *service, const char *log_level,
-                                           struct err *err)
-{
-    if (!log_level || !service->pid || service_logs_at(service, log_level))
-        return ERR_NONE;
-    return service_stop(service, err);
-}
-
 static void say_result(struct cluster *cluster, const struct site *site, const Health *health)
 {
     AUTO_BUF struct buf size = {0};
@@ -120,12 +112,12 @@ static void say_result(struct cluster *cluster, const struct site *site, const H
 static enum err_code start_node(struct cluster *cluster, const struct arguments *arguments,
                                 struct err *err)
 {
-    if (arguments->site || arguments->on)
+    if (arguments->site || arguments->on || arguments->listen)
         return err_set(err, ERR_INVALID,
                        "%s is a node's folder, and the site file lives on the head",
                        cluster->folder.path);
     TRY(access_write_env(cluster, err));
-    TRY(stop_if_level_differs(&cluster->agent, arguments->log_level, err));
+    TRY(service_stop_for_level(&cluster->agent, arguments->log_level, err));
     TRY(service_ensure(&cluster->agent, arguments->log_level, err));
     TRY(service_ensure(&cluster->agent, arguments->log_level, err)); /* it may have died since */
     portal_settle(cluster, NULL, arguments);
@@ -137,11 +129,22 @@ static enum err_code start_node(struct cluster *cluster, const struct arguments 
     return ERR_NONE;
 }
 
+static enum err_code check_slurm_options(const struct arguments *arguments, struct err *err)
+{
+    if (g_strcmp0(arguments->on, "slurm") == 0)
+        return ERR_NONE;
+    if (arguments->max_allocations || arguments->idle)
+        return err_set(err, ERR_INVALID, "--max-allocations and --idle go with --on slurm");
+    if (*arguments->operands)
+        return err_set(err, ERR_INVALID, "unexpected argument '%.80s'; see 'drover up --help'",
+                       *arguments->operands);
+    return ERR_NONE;
+}
+
 enum err_code up_run(const struct arguments *arguments, struct err *err)
 {
     __attribute__((cleanup(choice_free))) struct choice choice = {0};
-    if (arguments->log_level)
-        TRY(log_set_level(arguments->log_level, err));
+    TRY(check_slurm_options(arguments, err));
     bool is_given = arguments->site || arguments->on;
     if (arguments->on)
         TRY(choose_on_slurm(arguments, &choice, err));
@@ -156,12 +159,15 @@ enum err_code up_run(const struct arguments *arguments, struct err *err)
         return start_node(&cluster, arguments, err);
     if (!is_given)
         TRY(choose_stored(&cluster, &choice, err));
+    /* Before anything is stopped for it. */
+    if (arguments->listen && choice.site && choice.site->pool_count == 0)
+        return err_set(err, ERR_INVALID, "--listen is for a site with pools");
 
     cluster.within = choice.site && choice.site->pool_count ? choice.site->pools[0].within : 0;
     TRY(access_write_env(&cluster, err));
     TRY(install_site(&cluster, &choice.text, err));
-    TRY(stop_if_level_differs(&cluster.controller, arguments->log_level, err));
-    TRY(stop_if_level_differs(&cluster.agent, arguments->log_level, err));
+    TRY(service_stop_for_level(&cluster.controller, arguments->log_level, err));
+    TRY(service_stop_for_level(&cluster.agent, arguments->log_level, err));
     TRY(personal_settle(&cluster, choice.site, arguments->listen, arguments->log_level, err));
     Health *health = NULL;
     TRY(cluster_start(&cluster, arguments->log_level, &health, err));

@@ -30,7 +30,7 @@ static enum err_code run(int argc, char **argv, int *status, struct err *err)
             return commands[i].run(argc, argv, status, err);
         spelling_offer(&spelling, commands[i].name);
     }
-    return subcommand_refuse_unknown("command", &spelling, "drover app", err);
+    return subcommand_refuse_unknown("command", &spelling, "app", err);
 }
 
 int main(int argc, char **argv)

@@ -13,7 +13,6 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/nobody.h"
-#include "base/paths.h"
 #include "model/vitals.h"
 #include "model/wire.h"
 #include "net/client.h"
@@ -342,8 +341,7 @@ enum err_code inquiries_make(const char *folder, int patience_ms, struct arena *
 {
     struct inquest inquest = {patience_ms, arena, wire_new(arena, &chart__descriptor)};
     inquest.chart->host = arena_strdup(arena, g_get_host_name());
-    if (folder && setenv(PATHS_SOCKET_VARIABLE, arena_printf(arena, "%s/" PATHS_SOCKET, folder), 1))
-        return err_sys(err, "cannot set " PATHS_SOCKET_VARIABLE);
+    TRY(cluster_aim_calls(folder, err));
     for (size_t i = 0; i < COUNT_OF(inquiries); i++) {
         if (inquiries[i].is_due(inquest.chart) && make_apart(&inquest, &inquiries[i], err))
             note_failure(&inquest, &inquiries[i], err->message);

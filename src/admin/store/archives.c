@@ -7,6 +7,7 @@
 #include "admin/store/commands.h"
 #include "admin/store/home.h"
 #include "base/paths.h"
+#include "base/strlist.h"
 #include "model/archive.pb-c.h"
 #include "model/wire.h"
 #include "site/site.h"
@@ -125,8 +126,7 @@ enum err_code store_audit_run(const struct store_arguments *arguments, struct er
 static void add_names(struct sheet *sheet, char *const *names, size_t count)
 {
     AUTO_BUF struct buf joined = {0};
-    for (size_t i = 0; i < count; i++)
-        buf_printf(&joined, "%s%s", i ? "," : "", names[i]);
+    strings_join(&joined, names, count, ",");
     sheet_text(sheet, buf_text(&joined));
 }
 

@@ -229,9 +229,8 @@ enum err_code home_furnish(struct home *home, const Manifest *manifest,
     if (manifest->grant_key.len)
         TRY(pem_write_bytes(home_file(home, PATHS_GRANT_KEY), manifest->grant_key.data,
                             manifest->grant_key.len, err));
-    TRY(folder_stage(folder, PATHS_SITE, &(struct buf){(char *)site_file.data, site_file.len},
-                     err));
-    TRY(folder_commit(folder, PATHS_SITE, err));
+    TRY(folder_replace(folder, PATHS_SITE, &(struct buf){(char *)site_file.data, site_file.len},
+                       err));
     return home_as_controller(home, put_in_force, &(struct errand){home, (Manifest *)manifest},
                               err);
 }

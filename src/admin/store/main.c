@@ -7,6 +7,7 @@
 #include "admin/store/commands.h"
 #include "base/io.h"
 #include "base/say.h"
+#include "base/subcommand.h"
 #include "net/client.h"
 
 #define FIELD(name) offsetof(struct store_arguments, name)
@@ -16,7 +17,8 @@
     {"dir", 0, "DIR", option_set_text, FIELD(folder), "by default that of the usual cluster"}
 #define SITE_OPTION \
     {"site", 0, "FILE", option_set_text, FIELD(site), "a site file to go on with, in place of its own"}
-#define TABLE(options) {options, COUNT_OF(options)}
+#define OPTIONS(specs) &(const struct option_table){specs, COUNT_OF(specs)}
+#define PREFIX "store "
 /* clang-format on */
 
 static const struct option_spec bare_options[] = {HELP_OPTION};
@@ -45,56 +47,63 @@ static const struct option_spec restore_options[] = {
     HELP_OPTION,
 };
 
-static const struct subcommand {
-    const char *name;
+static const struct command {
+    struct subcommand form;
     store_command_fn *run;
-    struct option_table options;
-    const char *operand; /* in brackets if it is optional */
-    const char *purpose; /* NULL if it is not for people */
-} subcommands[] = {
-    {"backup", store_backup_run, TABLE(backup_options), "FILE",
-     "write the whole cluster to one file, while it runs"},
-    {"verify", store_verify_run, TABLE(bare_options), "FILE",
-     "check a backup, an archive or a folder of archives"},
-    {"restore", store_restore_run, TABLE(restore_options), "FILE",
-     "bring a cluster back from a backup, into an empty store"},
-    {"move", store_move_run, TABLE(move_options), "STORE",
-     "move a stopped cluster's store to a PostgreSQL URL, or to sqlite"},
-    {"audit", store_audit_run, TABLE(listing_options), "[ARCHIVES]",
-     "list the audit entries that were archived"},
-    {"notices", store_notices_run, TABLE(listing_options), "[ARCHIVES]",
-     "list the notices that were archived"},
-    {"recall", store_recall_run, TABLE(bare_options), "ARCHIVES"},
+    bool is_unlisted;
+} commands[] = {
+    {{PREFIX "backup", "FILE", "Writes the whole cluster to one file, while it runs.",
+      OPTIONS(backup_options), 1, 1},
+     store_backup_run},
+    {{PREFIX "verify", "FILE", "Checks a backup, an archive or a folder of archives.",
+      OPTIONS(bare_options), 1, 1},
+     store_verify_run},
+    {{PREFIX "restore", "FILE", "Brings a cluster back from a backup, into an empty store.",
+      OPTIONS(restore_options), 1, 1},
+     store_restore_run},
+    {{PREFIX "move", "STORE", "Moves a stopped cluster's store to a PostgreSQL URL, or to sqlite.",
+      OPTIONS(move_options), 1, 1},
+     store_move_run},
+    {{PREFIX "audit", "[ARCHIVES]", "Lists the audit entries that were archived.",
+      OPTIONS(listing_options), 0, 1},
+     store_audit_run},
+    {{PREFIX "notices", "[ARCHIVES]", "Lists the notices that were archived.",
+      OPTIONS(listing_options), 0, 1},
+     store_notices_run},
+    {{PREFIX "recall", "ARCHIVES", "Serves 'sacct --file'.", OPTIONS(bare_options), 1, 1},
+     store_recall_run,
+     .is_unlisted = true},
 };
 
-static void print_help(FILE *out)
+static const char *verb_of(const struct command *command)
+{
+    return command->form.name + strlen(PREFIX);
+}
+
+static void print_commands(FILE *out)
 {
     fputs("Usage: drover store COMMAND [OPTION]... [OPERAND]\n\n", out);
-    for (size_t i = 0; i < COUNT_OF(subcommands); i++)
-        if (subcommands[i].purpose)
-            fprintf(out, "  %-8s %-11s %s\n", subcommands[i].name, subcommands[i].operand,
-                    subcommands[i].purpose);
+    for (const struct command *each = commands; each < commands + COUNT_OF(commands); each++)
+        if (!each->is_unlisted)
+            fprintf(out, "  %-8s %-11s %s\n", verb_of(each), each->form.operands,
+                    each->form.purpose);
     fputs("\n'sacct --file ARCHIVES' lists the jobs that were archived.\n", out);
 }
 
-static enum err_code read_arguments(const struct subcommand *command, int argc, char **argv,
-                                    struct store_arguments *arguments, struct err *err)
+static enum err_code run(const struct command *command, int argc, char **argv, struct err *err)
 {
-    int next = 0;
-    TRY(options_parse(&command->options, argc, argv, arguments, &next, err));
-    arguments->operand = next < argc ? argv[next++] : NULL;
-    if (next < argc)
-        return err_set(err, ERR_INVALID, "unexpected argument '%.80s'", argv[next]);
-    if (arguments->operand ? !*arguments->operand : !arguments->help && *command->operand != '[')
-        return err_set(err, ERR_INVALID, "name the %s", command->operand);
-    if (arguments->folder && !*arguments->folder)
+    struct store_arguments arguments = {0};
+    int first = 0;
+    TRY(subcommand_read(&command->form, argc, argv, &arguments, &arguments.help, &first, err));
+    if (arguments.help) {
+        subcommand_print_help(&command->form);
+        return ERR_NONE;
+    }
+    arguments.operand = argv[first];
+    if (arguments.operand && !*arguments.operand)
+        return err_set(err, ERR_INVALID, "%s is empty", command->form.operands);
+    if (arguments.folder && !*arguments.folder)
         return err_set(err, ERR_INVALID, "--dir is empty");
-    return ERR_NONE;
-}
-
-static enum err_code run_in_folder(const struct subcommand *command,
-                                   struct store_arguments arguments, struct err *err)
-{
     AUTO_ARENA struct arena arena = {0};
     g_autofree char *folder = NULL;
     if (arguments.folder || command->run == store_restore_run)
@@ -106,39 +115,34 @@ static enum err_code run_in_folder(const struct subcommand *command,
     return fflush(stdout) || ferror(stdout) ? err_sys(err, "cannot write the output") : ERR_NONE;
 }
 
-static int run(const struct subcommand *command, int argc, char **argv)
+/* The words are those typed after `drover store`. */
+static enum err_code choose_and_run(int argc, char **argv, struct err *err)
 {
-    struct store_arguments arguments = {0};
-    struct err err;
-    if (read_arguments(command, argc, argv, &arguments, &err)) {
-        say_error("%s; see 'drover store %s --help'", err.message, command->name);
-        return EXIT_FAILURE;
+    if (argc < 1) {
+        print_commands(stderr);
+        return err_set(err, ERR_INVALID, "name a command");
     }
-    if (arguments.help) {
-        printf("Usage: drover store %s [OPTION]... %s\nTo %s.\n\n", command->name, command->operand,
-               command->purpose ? command->purpose : "serve 'sacct --file'");
-        options_print_help(&command->options, stdout);
-    } else if (run_in_folder(command, arguments, &err)) {
-        say_error("%s", err.message);
-        return EXIT_FAILURE;
+    if (g_str_equal(argv[0], "--help") || g_str_equal(argv[0], "-h")) {
+        print_commands(stdout);
+        return ERR_NONE;
     }
-    return EXIT_SUCCESS;
+    struct spelling spelling = {.typed = argv[0]};
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (g_str_equal(argv[0], verb_of(&commands[i])))
+            return run(&commands[i], argc, argv, err);
+        spelling_offer(&spelling, verb_of(&commands[i]));
+    }
+    return subcommand_refuse_unknown("command", &spelling, "store", err);
 }
 
-/* argv[1] is "store". */
 int main(int argc, char **argv)
 {
     io_fill_standard_descriptors();
     umask(022);
     signal(SIGXFSZ, SIG_IGN);
-    const char *name = argc > 2 ? argv[2] : "";
-    for (size_t i = 0; i < COUNT_OF(subcommands); i++)
-        if (g_str_equal(name, subcommands[i].name))
-            return run(&subcommands[i], argc - 2, argv + 2);
-    bool wants_help = g_str_equal(name, "--help") || g_str_equal(name, "-h");
-    if (*name && !wants_help)
-        say_error("unknown command 'store %.80s'; see 'drover store --help'", name);
-    else
-        print_help(wants_help ? stdout : stderr);
-    return wants_help ? EXIT_SUCCESS : EXIT_FAILURE;
+    struct err err;
+    if (!choose_and_run(argc - 2, argv + 2, &err))
+        return EXIT_SUCCESS;
+    say_error("%s", err.message);
+    return EXIT_FAILURE;
 }
