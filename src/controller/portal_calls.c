@@ -54,7 +54,8 @@ enum err_code portal_calls_certify(struct connection *connection, struct err *er
         strlist_add(&names, host->address);
     struct tls_issuer issuer = server->head->authority.issuer;
     g_autoptr(X509) certificate = NULL;
-    TRY(web_certify(issuer, &names, key, &certificate, err));
+    TRY(web_certify(issuer, &names, key, server->head->authority.certificate_life_s, &certificate,
+                    err));
     PortalCertificate given = PORTAL_CERTIFICATE__INIT;
     given.certificate = as_text(certificate, &connection->arena);
     given.authority = as_text(issuer.certificate, &connection->arena);

@@ -2,10 +2,12 @@
  *
  * The agent starts it with the portal's connection as its input. It takes the portal's word for
  * nothing: the kernel says who knocks, the controller says how people log in, and the credential is
- * checked here. Then it becomes the user, to open or end a session or to start their valet.
+ * checked here. Then it becomes the user, to open or end a session or to start their valet. It
+ * also asks for the portal's next certificate, which takes no credential but the portal's user.
  */
 #include <arpa/inet.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -133,10 +135,28 @@ static enum err_code start_valet(const Owner *user, struct arena *arena, struct 
     _exit(EXIT_FAILURE);
 }
 
+/* The names in it are the site's and this machine's, and never the portal's choice. */
+static enum err_code certify(const Knock *knock, struct arena *arena, struct err *err)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    CertifyPortal wish = CERTIFY_PORTAL__INIT;
+    wish.host = host;
+    wish.public_key = knock->public_key;
+    Reply *reply = NULL;
+    TRY(client_ask(CALL__BODY_CERTIFY_PORTAL, &wish, arena, &reply, err));
+    DoorAnswer answer = DOOR_ANSWER__INIT;
+    answer.certificate = reply->portal_certificate->certificate;
+    send_answer(PORTAL, &answer);
+    return ERR_NONE;
+}
+
 static enum err_code answer(const DoorSettings *settings, struct arena *arena, struct err *err)
 {
     Knock *knock = NULL;
     TRY(read_knock(arena, &knock, err));
+    if (knock->kind == KNOCK__KIND__CERTIFY)
+        return certify(knock, arena, err);
     Owner user = OWNER__INIT;
     const Pass *pass = NULL;
     if (knock->kind == KNOCK__KIND__PASSWORD)

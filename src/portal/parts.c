@@ -2,16 +2,14 @@
 
 #include <openssl/ssl.h>
 
-#include "base/clock.h"
 #include "base/io.h"
-#include "base/log.h"
-#include "base/time_units.h"
 #include "portal/apps/origin.h"
 #include "portal/door.h"
 #include "portal/events.h"
 #include "portal/gate.h"
 #include "portal/pantry.h"
 #include "portal/port.h"
+#include "portal/renewal.h"
 #include "portal/routes.h"
 #include "portal/secure.h"
 #include "portal/valets.h"
@@ -20,17 +18,7 @@
 enum {
     SITES_PORT = 7812,
     SITES_APPS_PORT = 7813,
-    WARNING_S = 30 * DAY_S,
 };
-
-/* Having given up root, the portal can neither read a new certificate nor ask for one. */
-static void check_expiry(UNUSED evutil_socket_t fd, UNUSED short what, void *portal)
-{
-    int64_t left_s = secure_expiry_s(portal) - clock_wall_ms() / 1000;
-    if (left_s < WARNING_S)
-        log_warning("the certificate has %d days left; the portal takes a new one as it starts",
-                    (int)GREATER(left_s / DAY_S, 0));
-}
 
 enum err_code parts_prepare(struct portal *portal, struct err *err)
 {
@@ -50,12 +38,8 @@ enum err_code parts_prepare(struct portal *portal, struct err *err)
 enum err_code parts_start(struct portal *portal, struct err *err)
 {
     TRY(routes_new(&portal->routes, err));
-    if (portal->tls) {
-        portal->expiry_check = event_new(portal->loop, -1, EV_PERSIST, check_expiry, portal);
-        event_add(portal->expiry_check, &(struct timeval){DAY_S, 0});
-        check_expiry(-1, 0, portal);
-    }
     portal->door = door_new(portal->loop, portal->port, portal->has_tls);
+    portal->renewal = portal->tls ? renewal_new(portal) : NULL;
     portal->valets = valets_new(portal);
     portal->events = events_new(portal);
     portal->pantry = pantry_new(portal);
@@ -73,10 +57,9 @@ void parts_stop(struct portal *portal)
         pantry_free(portal->pantry);
         events_free(portal->events);
         valets_free(portal->valets);
+        renewal_free(portal->renewal);
         door_free(portal->door);
     }
-    if (portal->expiry_check)
-        event_free(portal->expiry_check);
     routes_free(portal->routes);
     io_close(&portal->listener);
     io_close(&portal->apps_listener);

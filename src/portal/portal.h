@@ -25,7 +25,7 @@ struct portal {
     bool is_for_site; /* it is on a machine that `drover init` or `drover join` set up */
     int listener;     /* until the gate has it */
     struct ssl_ctx_st *tls;
-    struct event *expiry_check;
+    struct renewal *renewal;
     struct site_watch *site_watch;
     int apps_listener;
     struct app_origin *apps;

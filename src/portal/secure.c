@@ -2,7 +2,6 @@
 
 #include <openssl/ssl.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/io.h"
@@ -47,14 +46,20 @@ static enum err_code use_sites(SSL_CTX *tls, const struct site_portal *settings,
     return ERR_NONE;
 }
 
+ProtobufCBinaryData secure_public_key(EVP_PKEY *key, struct arena *arena)
+{
+    ProtobufCBinaryData der = {.len = (size_t)i2d_PUBKEY(key, NULL)};
+    uint8_t *end = der.data = arena_alloc(arena, der.len);
+    i2d_PUBKEY(key, &end);
+    return der;
+}
+
 static enum err_code ask_cluster(struct identity *identity, struct err *err)
 {
     AUTO_ARENA struct arena arena = {0};
     CertifyPortal wish = CERTIFY_PORTAL__INIT;
     wish.host = (char *)g_get_host_name();
-    wish.public_key.len = (size_t)i2d_PUBKEY(identity->key, NULL);
-    uint8_t *end = wish.public_key.data = arena_alloc(&arena, wish.public_key.len);
-    i2d_PUBKEY(identity->key, &end);
+    wish.public_key = secure_public_key(identity->key, &arena);
     Reply *reply = NULL;
     TRY(client_ask(CALL__BODY_CERTIFY_PORTAL, &wish, &arena, &reply, err));
     identity->certificate = pem_parse_certificate(reply->portal_certificate->certificate);
@@ -82,7 +87,8 @@ static enum err_code use_own_authority(const struct portal *portal, struct ident
     AUTO_STRLIST struct strlist names = {0};
     site_portal_add_names(portal->settings, g_get_host_name(), &names);
     identity->authority = X509_dup(authority.issuer.certificate);
-    return web_certify(authority.issuer, &names, identity->key, &identity->certificate, err);
+    return web_certify(authority.issuer, &names, identity->key, WEB_LONGEST_LIFE_S,
+                       &identity->certificate, err);
 }
 
 static enum err_code use_authority(const struct portal *portal, struct err *err)
@@ -115,7 +121,5 @@ enum err_code secure_set_up(struct portal *portal, struct err *err)
 
 int64_t secure_expiry_s(const struct portal *portal)
 {
-    struct tm expiry = {0};
-    ASN1_TIME_to_tm(X509_get0_notAfter(SSL_CTX_get0_certificate(portal->tls)), &expiry);
-    return timegm(&expiry);
+    return certificate_expiry_s(SSL_CTX_get0_certificate(portal->tls));
 }

@@ -6,10 +6,6 @@
 
 #include "base/time_units.h"
 
-enum {
-    LIFE_S = 800 * DAY_S /* under the longest that Apple's systems take from any authority */
-};
-
 static bool add_extension(X509 *certificate, int nid, const char *value)
 {
     X509_EXTENSION *extension = X509V3_EXT_conf_nid(NULL, NULL, nid, value);
@@ -29,7 +25,7 @@ static bool rename_holder(X509 *certificate)
 }
 
 enum err_code web_certify(struct tls_issuer issuer, const struct strlist *names, EVP_PKEY *key,
-                          X509 **made, struct err *err)
+                          int64_t life_s, X509 **made, struct err *err)
 {
     AUTO_BUF struct buf list = {0};
     for (size_t i = 0; i < names->count; i++) {
@@ -41,7 +37,8 @@ enum err_code web_certify(struct tls_issuer issuer, const struct strlist *names,
     }
     struct tls_holder nobody = tls_holder_named("portal", TLS_ROLE_NONE, 0);
     g_autoptr(X509) certificate = NULL;
-    TRY(certificate_issue(issuer, &nobody, key, time(NULL), LIFE_S, &certificate, err));
+    TRY(certificate_issue(issuer, &nobody, key, time(NULL), LESSER(life_s, WEB_LONGEST_LIFE_S),
+                          &certificate, err));
     if (!rename_holder(certificate) ||
         !add_extension(certificate, NID_subject_alt_name, buf_text(&list)) ||
         !add_extension(certificate, NID_ext_key_usage, "serverAuth") ||

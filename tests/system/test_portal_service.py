@@ -176,6 +176,35 @@ def test_a_login_node_serves_the_site_by_tls(bare_network, users):
     assert Remote(other, alone, 443, "c1", token.split()[0]).get("/me")["uid"] == 0
 
 
+def test_the_clusters_certificate_is_renewed_while_the_portal_runs(bare_network):
+    network, host = bare_network, bare_network["login1"]
+    network.init("--certificate-life", "12s")
+    network.join("login1")
+    host.wait_for_link()
+    host.run("drover", "portal", "start")
+    pid = host.pid("portal")
+
+    def certificate():
+        context = ssl.create_default_context(cafile=host.dir / "portal-authority.pem")
+        with context.wrap_socket(host.connect(host, 7812), server_hostname="hpc.example.org") as tls:
+            return tls.getpeercert()
+
+    first = certificate()
+    wait_until(lambda: certificate()["notAfter"] != first["notAfter"], "a new certificate")
+    assert certificate()["subjectAltName"] == first["subjectAltName"]
+    assert host.pid("portal") == pid
+
+
+def test_a_bad_option_stops_nothing(make_cluster):
+    cluster = make_cluster(start=False)
+    start_portal(cluster)
+    pids = [cluster.pid(name) for name in ("controller", "portal")]
+    assert "loud" in cluster.refused("drover", "portal", "start", "--log-level=loud")
+    assert "site with pools" in cluster.refused("drover", "up", "--dir", cluster.dir,
+                                                "--log-level=debug", "--listen=127.0.0.1")
+    assert all(map(is_alive, pids))
+
+
 def test_rates_are_limited_by_address_and_by_user(make_cluster, users):
     site = site_with("requests_per_second: 1, anonymous_requests_per_second: 1")
     portal = start_portal(make_cluster(site=site, start=False))

@@ -52,9 +52,14 @@ static void check_portals_certificate(const struct machine *machine, struct find
         "renew the one that 'portal: certificate' names, if any, and restart the portal";
     int64_t expiry_s = machine->vitals->portal_expiry_s;
     int64_t now_s = machine->vitals->clock_ms / 1000;
+    /* The cluster's own may not last much longer than the notice, and are renewed long before this.
+     */
+    int64_t life_s = machine->vitals->certificate_expiry_s - machine->vitals->certificate_issued_s;
+    int64_t notice_s = (int64_t)PORTAL_NOTICE_DAYS * DAY_S;
+    notice_s = life_s > 0 ? LESSER(notice_s, life_s / 3) : notice_s;
     if (expiry_s && expiry_s <= now_s)
         FAULT("the portal's certificate has run out", fix);
-    else if (expiry_s && expiry_s < now_s + (int64_t)PORTAL_NOTICE_DAYS * DAY_S)
+    else if (expiry_s && expiry_s < now_s + notice_s)
         WARN(TEXT("the portal's certificate runs out within %d days", PORTAL_NOTICE_DAYS), fix);
 }
 
