@@ -1,5 +1,6 @@
 #include "api/failure.h"
 
+#include "base/alloc.h"
 #include "sheet/unicode.h"
 
 static const struct {
@@ -63,16 +64,23 @@ struct failure_kind failure_kind_of(enum err_code code)
     return (struct failure_kind){422, "refused"};
 }
 
-void failure_add_json(struct buf *out, const char *code, const char *message)
-{
-    buf_printf(out, "{\"error\":{\"code\":\"%s\",\"message\":", code);
-    unicode_add_json(out, message);
-    buf_add_text(out, "}}");
-}
-
-void failure_vprintf_json(struct buf *out, const char *code, const char *format, va_list values)
+json_t *failure_json(const char *code, const char *format, ...)
 {
     AUTO_BUF struct buf message = {0};
+    va_list values;
+    va_start(values, format);
     buf_vprintf(&message, format, values);
-    failure_add_json(out, code, buf_text(&message));
+    va_end(values);
+    return json_pack("{s{ss so}}", "error", "code", code, "message",
+                     unicode_json(buf_text(&message)));
+}
+
+char *failure_or_text(json_t *value, unsigned *status)
+{
+    char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
+    json_decref(value);
+    if (text)
+        return text;
+    *status = failure_kind_of(ERR_SYSTEM).status;
+    return xstrdup("{\"error\":{\"code\":\"system\",\"message\":\"the answer is not JSON\"}}");
 }

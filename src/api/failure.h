@@ -2,6 +2,8 @@
 #ifndef API_FAILURE_H
 #define API_FAILURE_H
 
+#include <jansson.h>
+
 #include "base/buf.h"
 #include "base/err.h"
 
@@ -12,9 +14,11 @@ struct failure_kind {
 
 struct failure_kind failure_kind_of(enum err_code code);
 
-/* Appends the body. The message need not be UTF-8. */
-void failure_add_json(struct buf *out, const char *code, const char *message);
-void failure_vprintf_json(struct buf *out, const char *code, const char *format, va_list values)
-    PRINTF_LIKE(3, 0);
+/* The caller owns the body. The message need not be UTF-8. */
+json_t *failure_json(const char *code, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* The text of an answer, which the caller frees. It takes over `value`. One that could not be made
+ * becomes an error, and changes the status. */
+char *failure_or_text(json_t *value, unsigned *status);
 
 #endif

@@ -18,7 +18,6 @@
 #define OMISSIONS_NAME "NOT-INCLUDED.txt"
 
 enum {
-    PIECE_BYTES = 256 << 10,
     MOST_OMISSIONS_BYTES = 1 << 20,
 };
 
@@ -56,11 +55,10 @@ static void omit(struct packing *packing, const char *name, const char *why)
 static bool add_header(struct packing *packing, const char *name, const struct stat *facts,
                        const char *link)
 {
-    g_autofree char *valid = g_utf8_make_valid(name, -1);
     AUTO_ARENA struct arena arena = {0};
     struct archive_entry *entry = archive_entry_new();
     archive_entry_copy_stat(entry, facts);
-    archive_entry_copy_pathname(entry, packing->is_zip && !g_str_equal(valid, name)
+    archive_entry_copy_pathname(entry, packing->is_zip && !g_utf8_validate(name, -1, NULL)
                                            ? file_name_to_text(&arena, name)
                                            : name);
     if (link)
@@ -82,7 +80,7 @@ static bool add_file(struct packing *packing, const char *name, const char *path
     if (!add_header(packing, name, &facts, NULL))
         return false;
     for (off_t left = facts.st_size; left > 0;) {
-        ssize_t got = read(fd, packing->piece, (size_t)LESSER(left, (off_t)PIECE_BYTES));
+        ssize_t got = read(fd, packing->piece, (size_t)LESSER(left, (off_t)API_PIECE_BYTES));
         if (got <= 0) {
             omit(packing, name, "its end could not be read, or it shrank");
             return true;
@@ -138,7 +136,7 @@ static bool pack(struct packing *packing, char *top)
                                     : archive_write_set_format_gnutar(archive) == ARCHIVE_OK &&
                                           archive_write_add_filter_gzip(archive) == ARCHIVE_OK;
     if (!is_sound || archive_write_set_options(archive, "compression-level=1") < ARCHIVE_WARN ||
-        archive_write_set_bytes_per_block(archive, PIECE_BYTES) < ARCHIVE_WARN ||
+        archive_write_set_bytes_per_block(archive, API_PIECE_BYTES) < ARCHIVE_WARN ||
         archive_write_set_bytes_in_last_block(archive, 1) < ARCHIVE_WARN ||
         archive_write_open(archive, packing->request, NULL, pass_on, NULL) < ARCHIVE_WARN)
         return false;
@@ -166,7 +164,7 @@ static enum err_code download_archive(struct api_request *request, struct err *e
         .is_zip = g_str_equal(format, "zip"),
         .name = path[1] ? basename(path) : "root",
         .top_length = strlen(top),
-        .piece = arena_alloc(request->arena, PIECE_BYTES),
+        .piece = arena_alloc(request->arena, API_PIECE_BYTES),
     };
     file_add_download_headers(request, arena_printf(request->arena, "%s.%s", packing.name, format),
                               false);

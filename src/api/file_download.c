@@ -9,10 +9,7 @@
 #include "api/tables.h"
 #include "base/io.h"
 #include "base/number.h"
-
-enum {
-    PIECE_BYTES = 256 << 10
-};
+#include "sheet/unicode.h"
 
 struct range {
     uint64_t first;
@@ -21,8 +18,9 @@ struct range {
 
 void file_add_download_headers(struct api_request *request, const char *name, bool is_inline)
 {
-    g_autofree char *valid = g_utf8_make_valid(name, -1);
-    g_autofree char *escaped = g_uri_escape_string(valid, NULL, false);
+    AUTO_BUF struct buf valid = {0};
+    unicode_add_valid(&valid, name);
+    g_autofree char *escaped = g_uri_escape_string(buf_text(&valid), NULL, false);
     char *plain = g_strcanon(arena_strdup(request->arena, name),
                              G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS " ._+-", '_');
     api_add_header(request, "Content-Disposition",
@@ -75,9 +73,10 @@ static bool read_range(const char *text, uint64_t size, struct range *range)
 static enum err_code send_range(struct api_request *request, const char *path, int fd,
                                 struct range range, struct err *err)
 {
-    char *piece = arena_alloc(request->arena, PIECE_BYTES);
+    char *piece = arena_alloc(request->arena, API_PIECE_BYTES);
     for (uint64_t at = range.first; at < range.end;) {
-        ssize_t got = pread(fd, piece, LESSER(range.end - at, (uint64_t)PIECE_BYTES), (off_t)at);
+        ssize_t got =
+            pread(fd, piece, LESSER(range.end - at, (uint64_t)API_PIECE_BYTES), (off_t)at);
         if (got <= 0)
             return err_set(err, ERR_FILE_CHANGED, "cannot read all of %.800s", path);
         TRY(api_add_body(request, piece, (size_t)got, err));

@@ -5,8 +5,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "api/failure.h"
-#include "api/once.h"
+#include "api/idempotency.h"
 #include "api/response.h"
 #include "base/text.h"
 #include "model/wire.h"
@@ -92,7 +91,7 @@ enum err_code api_add_body(struct api_request *request, const void *bytes, size_
 enum err_code api_answer_bytes(struct api_request *request, unsigned status, const char *type,
                                const void *bytes, size_t length)
 {
-    once_note_answer(request, status, type, bytes, length);
+    idempotency_note_answer(request, status, type, bytes, length);
     if (length <= API_PIECE_BYTES) {
         request->response->head.body = (ProtobufCBinaryData){length, (uint8_t *)bytes};
         send_head(request->response, status, type, RESPONSE_SENT);
@@ -107,22 +106,8 @@ enum err_code api_answer_bytes(struct api_request *request, unsigned status, con
 
 enum err_code api_answer(struct api_request *request, unsigned status, json_t *value)
 {
-    AUTO_FREE char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
-    json_decref(value);
-    if (!text)
-        return api_refuse(request, 500, "system", "the answer cannot be written as JSON");
+    AUTO_FREE char *text = failure_or_text(value, &status);
     return api_answer_bytes(request, status, API_JSON, text, strlen(text));
-}
-
-enum err_code api_refuse(struct api_request *request, unsigned status, const char *code,
-                         const char *format, ...)
-{
-    AUTO_BUF struct buf body = {0};
-    va_list values;
-    va_start(values, format);
-    failure_vprintf_json(&body, code, format, values);
-    va_end(values);
-    return api_answer_bytes(request, status, API_JSON, body.data, body.len);
 }
 
 int api_hangup_fd(const struct api_request *request)

@@ -15,6 +15,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "api/failure.h"
 #include "base/arena.h"
 #include "base/err.h"
 #include "model/portal.pb-c.h"
@@ -45,8 +46,9 @@ struct api_handler {
     const char *operation;
     api_fn *serve;
     const void *detail; /* for a function that serves several rows; see api_detail */
-    bool is_one_call; /* its answer follows from one call alone, so needs no receipt; see once.h */
-    bool is_secret;   /* so its answer is never kept for a repeat */
+    bool is_one_call;   /* its answer follows from one call alone, so needs no receipt; see
+                           idempotency.h */
+    bool is_secret;     /* so its answer is never kept for a repeat */
 };
 
 const void *api_detail(const struct api_request *request);
@@ -65,8 +67,8 @@ enum err_code api_answer_bytes(struct api_request *request, unsigned status, con
                                const void *bytes, size_t length);
 
 /* An error that no err_code stands for, as in (request, 404, "no_such_file", "there is no %s"). */
-enum err_code api_refuse(struct api_request *request, unsigned status, const char *code,
-                         const char *format, ...) PRINTF_LIKE(4, 5);
+#define api_refuse(request, status, code, ...) \
+    api_answer(request, status, failure_json(code, __VA_ARGS__))
 
 /* A body in pieces, which ends when the handler returns. `length` is -1 if it is unknown. The
  * headers go out at once. api_add_body waits while the caller is slow, and fails once it is gone.

@@ -2,18 +2,10 @@
 #include <pwd.h>
 #include <unistd.h>
 
+#include "api/resources/document.h"
 #include "api/tables.h"
 #include "net/client.h"
 #include "net/people.h"
-#include "sheet/unicode.h"
-
-static json_t *list_of(char *const *words, size_t count)
-{
-    json_t *list = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(list, unicode_json(words[i]));
-    return list;
-}
 
 static enum err_code get_me(struct api_request *request, struct err *err)
 {
@@ -24,16 +16,17 @@ static enum err_code get_me(struct api_request *request, struct err *err)
     AUTO_STRLIST struct strlist groups = {0};
     people_groups_of(user, &groups);
     const struct passwd *entry = getpwuid(geteuid());
-    return api_answer(request, 200,
-                      json_pack("{so sI so so so so so so so}", "user", unicode_json(user), "uid",
-                                (json_int_t)geteuid(), "groups",
-                                list_of(groups.items, groups.count), "home",
-                                unicode_json(entry ? entry->pw_dir : "/"), "shell",
-                                unicode_json(entry ? entry->pw_shell : ""), "roles",
-                                list_of(station->roles, station->n_roles), "condos",
-                                list_of(station->condos, station->n_condos), "managed_condos",
-                                list_of(station->managed_condos, station->n_managed_condos),
-                                "cluster", unicode_json(station->cluster)));
+    json_t *me = json_object();
+    put_text(me, "user", user);
+    put_count(me, "uid", geteuid());
+    put_texts(me, "groups", groups.items, groups.count);
+    put_text(me, "home", entry ? entry->pw_dir : "/");
+    put_text(me, "shell", entry ? entry->pw_shell : "");
+    put_texts(me, "roles", station->roles, station->n_roles);
+    put_texts(me, "condos", station->condos, station->n_condos);
+    put_texts(me, "managed_condos", station->managed_condos, station->n_managed_condos);
+    put_text(me, "cluster", station->cluster);
+    return api_answer(request, STATUS_OK, me);
 }
 
 const struct api_handler api_me_handlers[] = {

@@ -6,9 +6,9 @@
 
 #include "api/failure.h"
 #include "api/output_piece.h"
+#include "api/resources/job_choice.h"
 #include "api/sse.h"
 #include "api/tables.h"
-#include "api/watched.h"
 #include "base/clock.h"
 #include "base/number.h"
 #include "cli/own/job_sheet.h"
@@ -39,7 +39,9 @@ struct following {
 static enum err_code find_own(const struct api_request *request, JobRef **ref, const Job **job,
                               struct err *err)
 {
-    TRY(watched_ref(request, ref, err));
+    JobFilter *filter = NULL;
+    TRY(job_choice_one(request, false, &filter, err));
+    *ref = filter->jobs[0];
     TRY(logs_find(*ref, request->arena, job, err));
     if ((*job)->owner->uid != geteuid())
         return err_set(err, ERR_DENIED,
@@ -187,9 +189,7 @@ static enum err_code follow_job_output(struct api_request *request, struct err *
     if (!code)
         return ERR_NONE;
     AUTO_BUF struct buf out = {0};
-    sse_begin(&out, "failure");
-    failure_add_json(&out, failure_kind_of(code).code, err->message);
-    sse_end(&out);
+    sse_add(&out, "failure", failure_json(failure_kind_of(code).code, "%s", err->message));
     return api_add_body(request, out.data, out.len, err);
 }
 

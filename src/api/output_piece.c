@@ -3,12 +3,12 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "api/handler.h"
 #include "base/io.h"
 #include "model/job.h"
 #include "sheet/unicode.h"
 
 enum {
-    PIECE_BYTES = 256 << 10,
     LAST_LINES_BYTES = 4 << 20,
 };
 
@@ -37,7 +37,7 @@ static enum err_code read_file(struct tail *tail, const char *path, struct buf *
     TRY(tail_open(tail, path, &fd, err));
     if (fd < 0 || tail->offset == tail->size)
         return ERR_NONE;
-    size_t wanted = (size_t)LESSER(tail->size - tail->offset, PIECE_BYTES);
+    size_t wanted = (size_t)LESSER(tail->size - tail->offset, API_PIECE_BYTES);
     ssize_t length = pread(fd, buf_extend(bytes, wanted), wanted, tail->offset);
     if (length < 0)
         return err_sys(err, "cannot read %s", path);

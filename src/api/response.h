@@ -1,5 +1,5 @@
 /* response.h - how far a worker has got with its answer. Private to handler.c, worker.c and
- * once.c. */
+ * idempotency.c. */
 #ifndef API_RESPONSE_H
 #define API_RESPONSE_H
 

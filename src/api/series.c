@@ -6,8 +6,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "api/resources/job_choice.h"
 #include "api/tables.h"
-#include "api/watched.h"
 #include "cli/calls.h"
 #include "cli/own/finding.h"
 #include "cli/survey.h"
@@ -84,10 +84,10 @@ static void add_steps(json_t *answer, const struct series *series)
 
 static enum err_code get_job_series(struct api_request *request, struct err *err)
 {
-    JobRef *ref = NULL;
+    JobFilter *filter = NULL;
     const Job *job = NULL;
-    TRY(watched_ref(request, &ref, err));
-    TRY(finding_one(ref, request->arena, &job, err));
+    TRY(job_choice_one(request, false, &filter, err));
+    TRY(finding_one(filter->jobs[0], request->arena, &job, err));
     TRY(recall(job->id, request->arena, &job, err));
     struct series sum = {0};
     size_t missing = 0;

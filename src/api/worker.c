@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "api/once.h"
+#include "api/idempotency.h"
 #include "api/response.h"
 #include "api/tables.h"
 #include "model/wire.h"
@@ -33,7 +33,7 @@ static enum err_code handle(struct api_request *request, const ApiRequest *asked
         request->body = json_loadb(request->bytes, request->length, JSON_DECODE_ANY, NULL);
     if (!request->parameters || (asked->body_is_json && !request->body))
         return err_set(err, ERR_SYSTEM, "the portal's request is malformed");
-    return once_serve(request, handler, err);
+    return idempotency_serve(request, handler, err);
 }
 
 /* False if there can be no further request. */

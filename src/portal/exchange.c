@@ -5,7 +5,6 @@
 #include <string.h>
 #include <sys/queue.h>
 
-#include "api/failure.h"
 #include "api/handler.h"
 #include "base/log.h"
 #include "portal/connection.h"
@@ -137,6 +136,10 @@ static void describe_body(struct exchange *exchange, unsigned status, const char
 {
     log_debug("%s %s %s: %u", exchange->address, exchange->user ? exchange->user->user_name : "-",
               exchange->operation, status);
+    if (status == 429 || status == HTTP_SERVUNAVAIL)
+        exchange_set_header(exchange, "Retry-After", "1");
+    if (status == 401)
+        exchange_set_header(exchange, "WWW-Authenticate", "Bearer");
     if (status == HTTP_NOCONTENT || status == HTTP_NOTMODIFIED)
         return;
     if (type && *type)
@@ -180,28 +183,8 @@ enum err_code exchange_answer_lasting(struct exchange *exchange, const char *typ
 
 enum err_code exchange_answer(struct exchange *exchange, unsigned status, json_t *value)
 {
-    if (!value)
-        return exchange_answer_bytes(exchange, status, NULL, NULL, 0);
-    AUTO_FREE char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
-    json_decref(value);
-    if (!text)
-        return exchange_refuse(exchange, 500, "system", "the answer cannot be written as JSON");
+    AUTO_FREE char *text = failure_or_text(value, &status);
     return exchange_answer_bytes(exchange, status, API_JSON, text, strlen(text));
-}
-
-enum err_code exchange_refuse(struct exchange *exchange, unsigned status, const char *code,
-                              const char *format, ...)
-{
-    AUTO_BUF struct buf body = {0};
-    va_list values;
-    va_start(values, format);
-    failure_vprintf_json(&body, code, format, values);
-    va_end(values);
-    if (exchange->http && (status == 429 || status == 503))
-        exchange_set_header(exchange, "Retry-After", "1");
-    if (exchange->http && status == 401)
-        exchange_set_header(exchange, "WWW-Authenticate", "Bearer");
-    return exchange_answer_bytes(exchange, status, API_JSON, body.data, body.len);
 }
 
 enum err_code exchange_fail(struct exchange *exchange, const struct err *err)

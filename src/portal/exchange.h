@@ -11,6 +11,7 @@
 #include <event2/http.h>
 #include <jansson.h>
 
+#include "api/failure.h"
 #include "model/portal.pb-c.h"
 #include "portal/portal.h"
 
@@ -46,13 +47,13 @@ void exchange_drop_input(struct exchange *exchange);
 void exchange_add_header(struct exchange *exchange, const char *name, const char *value);
 void exchange_set_header(struct exchange *exchange, const char *name, const char *value);
 
-/* Each answers, and yields ERR_NONE. exchange_answer takes over `value`; NULL is no body. */
+/* Each answers, and yields ERR_NONE. exchange_answer takes over `value`. */
 enum err_code exchange_answer(struct exchange *exchange, unsigned status, json_t *value);
 enum err_code exchange_answer_bytes(struct exchange *exchange, unsigned status, const char *type,
                                     const void *bytes, size_t length);
 enum err_code exchange_fail(struct exchange *exchange, const struct err *err);
-enum err_code exchange_refuse(struct exchange *exchange, unsigned status, const char *code,
-                              const char *format, ...) PRINTF_LIKE(4, 5);
+#define exchange_refuse(exchange, status, code, ...) \
+    exchange_answer(exchange, status, failure_json(code, __VA_ARGS__))
 
 /* 200, with bytes that last as long as the portal, and so are not copied. */
 enum err_code exchange_answer_lasting(struct exchange *exchange, const char *type,

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "portal/arguments.h"
 #include "portal/door.h"
-#include "portal/errand.h"
+#include "portal/forward.h"
 #include "portal/front.h"
 #include "portal/guard.h"
 #include "portal/pages.h"
@@ -65,7 +65,7 @@ static enum err_code send_to_valet(struct exchange *exchange, const struct route
     request.body = body;
     request.body_is_json = exchange->body != NULL;
     json_decref(g_steal_pointer(&exchange->body));
-    return errand_send(exchange, &request, route->is_websocket);
+    return forward_send(exchange, &request, route->is_websocket);
 }
 
 static enum err_code serve_route(const struct passage *passage, struct err *err)

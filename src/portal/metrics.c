@@ -1,8 +1,8 @@
 /* metrics.c - the cluster's figures in Prometheus's text format. No label is a user or a job. */
 #include "portal/events.h"
+#include "portal/figures.h"
 #include "portal/secure.h"
 #include "portal/tables.h"
-#include "portal/vitals.h"
 #include "sheet/unicode.h"
 
 /* The lines of one family must be together, so each is finished before the next begins. */
@@ -136,15 +136,15 @@ static void add_loads(struct page *page, const char *prefix, const struct scope 
                        (double)scopes[i].load.nodes[state]);
 }
 
-static void add_resources(struct page *page, const struct vitals *vitals)
+static void add_resources(struct page *page, const struct figures *figures)
 {
     AUTO_ARENA struct arena arena = {0};
-    const ClusterInfo *cluster = vitals->cluster;
-    add_loads(page, "", &(struct scope){.load = vitals_load(vitals, NULL)}, 1, &arena);
+    const ClusterInfo *cluster = figures->cluster;
+    add_loads(page, "", &(struct scope){.load = figures_load(figures, NULL)}, 1, &arena);
     struct scope *scopes = arena_alloc(&arena, cluster->n_partitions * sizeof *scopes);
     for (size_t i = 0; i < cluster->n_partitions; i++)
         scopes[i] = (struct scope){{"partition", cluster->partitions[i]->name},
-                                   vitals_load(vitals, cluster->partitions[i])};
+                                   figures_load(figures, cluster->partitions[i])};
     add_loads(page, "partition_", scopes, cluster->n_partitions, &arena);
 
     begin(page, "licences", "gauge", "Licences that there are.");
@@ -154,12 +154,12 @@ static void add_resources(struct page *page, const struct vitals *vitals)
     for (size_t i = 0; i < cluster->n_licences; i++)
         add_count(page, "licence", cluster->licences[i]->name, cluster->licences[i]->used);
     begin(page, "filesystem_troubled_nodes", "gauge", "Nodes on which it is missing or hung.");
-    FileSystem *const *filesystems = vitals->filesystems->filesystems;
-    for (size_t i = 0; i < vitals->filesystems->n_filesystems; i++)
-        add_count(page, "filesystem", filesystems[i]->name, vitals_troubled_nodes(filesystems[i]));
+    FileSystem *const *filesystems = figures->filesystems->filesystems;
+    for (size_t i = 0; i < figures->filesystems->n_filesystems; i++)
+        add_count(page, "filesystem", filesystems[i]->name, figures_troubled_nodes(filesystems[i]));
 }
 
-static enum err_code make_metrics(const struct ingredients *from, struct buf *body,
+static enum err_code make_metrics(const struct cache_source *from, struct buf *body,
                                   UNUSED struct err *err)
 {
     struct page page = {body};
@@ -171,27 +171,27 @@ static enum err_code make_metrics(const struct ingredients *from, struct buf *bo
     add_single(&page, "controller_up", "gauge", "Whether the controller answers.", !from->trouble);
     if (from->trouble)
         return ERR_NONE;
-    struct vitals vitals = vitals_of(from);
+    struct figures figures = figures_of(from);
     begin(&page, "controller_info", "gauge", "The controller that leads.");
     add_sample(
         &page, "",
-        (struct label[2]){{"host", vitals.health->host}, {"version", vitals.health->version}}, 1);
+        (struct label[2]){{"host", figures.health->host}, {"version", figures.health->version}}, 1);
     add_single(&page, "controller_alarm", "gauge", "Whether it refuses new work.",
-               *vitals.health->alarm != '\0');
+               *figures.health->alarm != '\0');
     add_single(&page, "site_file_refused", "gauge", "Whether an earlier site file is in force.",
-               *vitals.health->site_problem != '\0');
-    add_jobs(&page, vitals.statistics);
-    add_resources(&page, &vitals);
-    add_work(&page, vitals.statistics);
+               *figures.health->site_problem != '\0');
+    add_jobs(&page, figures.statistics);
+    add_resources(&page, &figures);
+    add_work(&page, figures.statistics);
     return ERR_NONE;
 }
 
 static enum err_code get_metrics(struct exchange *exchange, UNUSED struct err *err)
 {
     /* It gives up before Prometheus does, at ten seconds. */
-    static const struct recipe recipe = {"text/plain; version=0.0.4; charset=utf-8", 1000, 5000, 8,
-                                         make_metrics};
-    return vitals_serve(exchange, &recipe);
+    static const struct cache_rule rule = {"text/plain; version=0.0.4; charset=utf-8", 1000, 5000,
+                                           8, make_metrics};
+    return figures_serve(exchange, &rule);
 }
 
 const struct portal_handler portal_metrics_handlers[] = {{"get_metrics", get_metrics}, {NULL}};

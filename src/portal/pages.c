@@ -78,7 +78,7 @@ enum err_code pages_serve(struct exchange *exchange, const char *path)
     exchange_add_header(exchange, "ETag", arena_printf(&exchange->arena, "W/\"%s\"", file->digest));
     const char *held = exchange_header(exchange, "If-None-Match");
     if (held && strstr(held, file->digest))
-        return exchange_answer(exchange, HTTP_NOTMODIFIED, NULL);
+        return exchange_answer_bytes(exchange, HTTP_NOTMODIFIED, NULL, NULL, 0);
     size_t plain_size = (size_t)(file->end - file->start);
     size_t gzip_size = (size_t)(file->gzip_end - file->gzip_start);
     if (gzip_size >= plain_size || !takes_gzip(exchange))

@@ -4,10 +4,10 @@
 
 #include "base/io.h"
 #include "portal/apps/origin.h"
+#include "portal/cache.h"
 #include "portal/door.h"
 #include "portal/events.h"
 #include "portal/gate.h"
-#include "portal/pantry.h"
 #include "portal/port.h"
 #include "portal/renewal.h"
 #include "portal/routes.h"
@@ -42,7 +42,7 @@ enum err_code parts_start(struct portal *portal, struct err *err)
     portal->renewal = portal->tls ? renewal_new(portal) : NULL;
     portal->valets = valets_new(portal);
     portal->events = events_new(portal);
-    portal->pantry = pantry_new(portal);
+    portal->cache = cache_new(portal);
     portal->apps = app_origin_new(portal, io_take(&portal->apps_listener));
     portal->gate = gate_new(portal, io_take(&portal->listener));
     return ERR_NONE;
@@ -54,7 +54,7 @@ void parts_stop(struct portal *portal)
     if (portal->gate) {
         gate_free(portal->gate);
         app_origin_free(portal->apps);
-        pantry_free(portal->pantry);
+        cache_free(portal->cache);
         events_free(portal->events);
         valets_free(portal->valets);
         renewal_free(portal->renewal);

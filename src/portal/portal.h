@@ -32,7 +32,7 @@ struct portal {
     struct events *events;
     struct door *door;
     struct gate *gate;
-    struct pantry *pantry;
+    struct cache *cache;
     struct routes *routes;
     struct valets *valets;
 };

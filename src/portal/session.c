@@ -62,7 +62,7 @@ static void on_answer(void *context, const DoorAnswer *answer, const struct err 
         exchange_answer(exchange, 201, token_describe(answer->session));
     } else {
         set_cookie(exchange, "", 0);
-        exchange_answer(exchange, 204, NULL);
+        exchange_answer_bytes(exchange, HTTP_NOCONTENT, NULL, NULL, 0);
     }
 }
 

@@ -3,8 +3,8 @@
  * Nothing that a user wrote is here, nor a node's reason or an error's text, which may name one.
  */
 #include "api/handler.h"
+#include "portal/figures.h"
 #include "portal/tables.h"
-#include "portal/vitals.h"
 #include "sheet/forms.h"
 #include "sheet/unicode.h"
 
@@ -35,12 +35,12 @@ static json_t *load_json(struct load load)
                      (json_int_t)load.memory_bytes.used);
 }
 
-static void add_partitions(json_t *list, const struct vitals *vitals)
+static void add_partitions(json_t *list, const struct figures *figures)
 {
-    for (size_t i = 0; i < vitals->cluster->n_partitions; i++) {
-        const PartitionInfo *partition = vitals->cluster->partitions[i];
+    for (size_t i = 0; i < figures->cluster->n_partitions; i++) {
+        const PartitionInfo *partition = figures->cluster->partitions[i];
         json_array_append_new(list, json_pack("{so so}", "name", unicode_json(partition->name),
-                                              "load", load_json(vitals_load(vitals, partition))));
+                                              "load", load_json(figures_load(figures, partition))));
     }
 }
 
@@ -50,7 +50,7 @@ static const char *add_filesystems(json_t *list, const FileSystemList *filesyste
     const char *troubled = NULL;
     for (size_t i = 0; i < filesystems->n_filesystems; i++) {
         const char *name = filesystems->filesystems[i]->name;
-        size_t count = vitals_troubled_nodes(filesystems->filesystems[i]);
+        size_t count = figures_troubled_nodes(filesystems->filesystems[i]);
         troubled = count > 0 && !troubled ? name : troubled;
         json_array_append_new(list, json_pack("{so ss sI}", "name", unicode_json(name), "state",
                                               count ? "degraded" : "up", "troubled_nodes",
@@ -84,21 +84,22 @@ static void judge(json_t *status, const char *state, json_t *message)
     json_object_set_new(status, "message", message);
 }
 
-static void add_vitals(json_t *status, struct vitals vitals)
+static void add_figures(json_t *status, struct figures figures)
 {
-    struct load load = vitals_load(&vitals, NULL);
-    json_object_set_new(status, "cluster", unicode_json(vitals.cluster->name));
+    struct load load = figures_load(&figures, NULL);
+    json_object_set_new(status, "cluster", unicode_json(figures.cluster->name));
     json_object_set_new(status, "load", load_json(load));
     json_object_set_new(status, "jobs",
-                        json_pack("{sI sI}", "running", (json_int_t)vitals.statistics->jobs_running,
-                                  "waiting", (json_int_t)vitals.statistics->jobs_pending));
-    add_partitions(json_object_get(status, "partitions"), &vitals);
+                        json_pack("{sI sI}", "running",
+                                  (json_int_t)figures.statistics->jobs_running, "waiting",
+                                  (json_int_t)figures.statistics->jobs_pending));
+    add_partitions(json_object_get(status, "partitions"), &figures);
     const char *troubled =
-        add_filesystems(json_object_get(status, "filesystems"), vitals.filesystems);
-    bool in_maintenance = add_maintenance(json_object_get(status, "maintenance"), vitals.cluster);
+        add_filesystems(json_object_get(status, "filesystems"), figures.filesystems);
+    bool in_maintenance = add_maintenance(json_object_get(status, "maintenance"), figures.cluster);
     size_t out = load.nodes[NODE_DRAINED] + load.nodes[NODE_SILENT] + load.nodes[NODE_DOWN];
 
-    if (*vitals.health->alarm)
+    if (*figures.health->alarm)
         judge(status, "degraded", json_string("New jobs are not being taken or started."));
     else if (in_maintenance)
         judge(status, "maintenance",
@@ -114,7 +115,7 @@ static void add_vitals(json_t *status, struct vitals vitals)
         judge(status, "up", json_string("Everything is working."));
 }
 
-static enum err_code make_status(const struct ingredients *from, struct buf *body,
+static enum err_code make_status(const struct cache_source *from, struct buf *body,
                                  UNUSED struct err *err)
 {
     json_auto_t *status = json_pack("{so sn sn so sn sn s[] s[] s[]}", "cluster",
@@ -122,7 +123,7 @@ static enum err_code make_status(const struct ingredients *from, struct buf *bod
                                     "as_of", sheet_instant_json(from->as_of_ms), "jobs", "load",
                                     "partitions", "filesystems", "maintenance");
     if (from->replies)
-        add_vitals(status, vitals_of(from));
+        add_figures(status, figures_of(from));
     if (from->trouble)
         judge(status, "down",
               json_string("The controller does not answer. Running jobs go on, but none can be "
@@ -133,11 +134,11 @@ static enum err_code make_status(const struct ingredients *from, struct buf *bod
 
 static enum err_code get_status(struct exchange *exchange, UNUSED struct err *err)
 {
-    static const struct recipe recipe = {API_JSON, 1000, 15000, 10, make_status};
-    return vitals_serve(exchange, &recipe);
+    static const struct cache_rule rule = {API_JSON, 1000, 15000, 10, make_status};
+    return figures_serve(exchange, &rule);
 }
 
-static enum err_code make_health(const struct ingredients *from, struct buf *body, struct err *err)
+static enum err_code make_health(const struct cache_source *from, struct buf *body, struct err *err)
 {
     if (from->trouble)
         return err_set(err, ERR_UNREACHABLE, "the controller does not answer");
@@ -149,9 +150,9 @@ static enum err_code make_health(const struct ingredients *from, struct buf *bod
 
 static enum err_code get_health(struct exchange *exchange, UNUSED struct err *err)
 {
-    static const struct recipe recipe = {API_JSON, 1000, 1000, 5, make_health};
-    Call ping = pantry_plain_call(CALL__BODY_PING, &exchange->arena);
-    return pantry_serve(exchange, &recipe, &ping, 1);
+    static const struct cache_rule rule = {API_JSON, 1000, 1000, 5, make_health};
+    Call ping = cache_plain_call(CALL__BODY_PING, &exchange->arena);
+    return cache_serve(exchange, &rule, &ping, 1);
 }
 
 const struct portal_handler portal_status_handlers[] = {

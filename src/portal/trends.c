@@ -4,7 +4,7 @@
 #include "api/handler.h"
 #include "base/clock.h"
 #include "base/time_units.h"
-#include "portal/pantry.h"
+#include "portal/cache.h"
 #include "portal/tables.h"
 #include "sheet/unicode.h"
 
@@ -46,7 +46,7 @@ static void add_step(json_t *answer, const Trends *trends, const TrendStep *step
     append(answer, "longest_wait_s", step->starts ? real_json(step->longest_wait_s) : json_null());
 }
 
-static enum err_code make_trends(const struct ingredients *from, struct buf *body, struct err *err)
+static enum err_code make_trends(const struct cache_source *from, struct buf *body, struct err *err)
 {
     if (from->trouble) {
         *err = *from->trouble;
@@ -79,8 +79,8 @@ static char *name_in(const json_t *parameters, const char *key)
 /* The steps are aligned, so that those who ask at about the same time ask for the same. */
 static enum err_code get_trends(struct exchange *exchange, UNUSED struct err *err)
 {
-    static const struct recipe recipe = {API_JSON, 1000, INT64_C(1000) * HOUR_S, 10 * MINUTE_S,
-                                         make_trends};
+    static const struct cache_rule rule = {API_JSON, 1000, INT64_C(1000) * HOUR_S, 10 * MINUTE_S,
+                                           make_trends};
     const json_t *until = json_object_get(exchange->parameters, "until_s");
     int64_t period_s = json_integer_value(json_object_get(exchange->parameters, "period_s"));
     int64_t step_s = choose_step_s(period_s);
@@ -90,13 +90,13 @@ static enum err_code get_trends(struct exchange *exchange, UNUSED struct err *er
     int64_t end = (until_s + step_s - 1) / step_s;
     int64_t steps = LESSER((period_s + step_s - 1) / step_s, end);
 
-    Call call = pantry_plain_call(CALL__BODY_READ_TRENDS, &exchange->arena);
+    Call call = cache_plain_call(CALL__BODY_READ_TRENDS, &exchange->arena);
     call.read_trends->since_ms = (end - steps) * step_s * 1000;
     call.read_trends->step_ms = step_s * 1000;
     call.read_trends->steps = (uint32_t)steps;
     call.read_trends->partition = name_in(exchange->parameters, "partition");
     call.read_trends->condo = name_in(exchange->parameters, "condo");
-    return pantry_serve(exchange, &recipe, &call, 1);
+    return cache_serve(exchange, &rule, &call, 1);
 }
 
 const struct portal_handler portal_trend_handlers[] = {{"get_trends", get_trends}, {NULL}};

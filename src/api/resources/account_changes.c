@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "api/resources/arguments.h"
-#include "api/resources/bounds.h"
 #include "api/resources/document.h"
+#include "api/resources/limits.h"
 #include "api/tables.h"
 #include "model/preemption.h"
 #include "model/wire.h"
@@ -130,8 +130,8 @@ static enum err_code set_budget(const struct api_request *request, AccountChange
     if (cpu_s == 0)
         return ERR_NONE;
     AccountList *list = NULL;
-    TRY(bounds_fetch(request, &list, err));
-    const Account *old = bounds_find_account(list, change->account->name);
+    TRY(limits_fetch(request, &list, err));
+    const Account *old = limits_find_account(list, change->account->name);
     Budget *budget =
         old && old->budget ? old->budget : wire_new(request->arena, &budget__descriptor);
     budget->hard |= !old || !old->budget;
@@ -147,7 +147,7 @@ static enum err_code change_account(struct api_request *request, struct err *err
     AccountChange *change = begin(request, &changes, &account.base);
     change->account = &account;
     account.name = name_of(request, "account");
-    account.limits = bounds_read_limits(request, &account.n_limits);
+    account.limits = limits_read(request, &account.n_limits);
     if (argument(request, "budget_cpu_s"))
         TRY(set_budget(request, change, err));
     change_coordinators(request, &changes, "add_coordinators", ACCOUNT_FIELD__ADD_COORDINATORS);
@@ -164,7 +164,7 @@ static enum err_code change_member(struct api_request *request, struct err *err)
     member.account = argument_text(request, "account");
     member.is_group = *name == '@';
     member.name = name + member.is_group;
-    member.limits = bounds_read_limits(request, &member.n_limits);
+    member.limits = limits_read(request, &member.n_limits);
     return finish(request, &changes, err);
 }
 
@@ -174,7 +174,7 @@ static enum err_code change_user(struct api_request *request, struct err *err)
     User user = USER__INIT;
     begin(request, &changes, &user.base)->user = &user;
     user.name = name_of(request, "user");
-    user.limits = bounds_read_limits(request, &user.n_limits);
+    user.limits = limits_read(request, &user.n_limits);
     return finish(request, &changes, err);
 }
 
@@ -185,7 +185,7 @@ static enum err_code change_qos(struct api_request *request, struct err *err)
     AccountChange *change = begin(request, &changes, &qos.base);
     change->qos = &qos;
     qos.name = name_of(request, "qos");
-    qos.limits = bounds_read_limits(request, &qos.n_limits);
+    qos.limits = limits_read(request, &qos.n_limits);
     qos.has_usage_factor = argument(request, "usage_factor") != NULL;
     if (argument(request, "preempt")) {
         TRY(preempt_mode_parse(argument_text(request, "preempt"), &qos.preempt_mode, err));

@@ -2,8 +2,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "api/resources/bounds.h"
 #include "api/resources/document.h"
+#include "api/resources/limits.h"
 #include "api/tables.h"
 #include "cli/calls.h"
 #include "model/account.h"
@@ -17,7 +17,7 @@ static void describe_member(json_t *row, const Member *member, struct arena *are
     put_count(row, "share", GREATER(member->share, 1));
     put_texts(row, "qos", member->qos, member->n_qos);
     put_text_if_any(row, "default_qos", member->default_qos);
-    bounds_add_limits(row, member->limits, member->n_limits);
+    limits_add(row, member->limits, member->n_limits);
     put_flag(row, "in_site_file", member->declared);
 }
 
@@ -30,8 +30,8 @@ static void describe_account(json_t *row, const Account *account, struct arena *
     put_text_if_any(row, "organization", account->organization);
     put_count(row, "share", GREATER(account->share, 1));
     put_flag(row, "opportunistic", account->opportunistic);
-    put(row, "budget", bounds_budget_json(account->budget));
-    bounds_add_limits(row, account->limits, account->n_limits);
+    put(row, "budget", limits_budget_json(account->budget));
+    limits_add(row, account->limits, account->n_limits);
     put_texts(row, "qos", account->qos, account->n_qos);
     put_text_if_any(row, "default_qos", account->default_qos);
     put_texts(row, "coordinators", account->coordinators, account->n_coordinators);
@@ -45,7 +45,7 @@ static void describe_account(json_t *row, const Account *account, struct arena *
 static enum err_code list_accounts(struct api_request *request, struct err *err)
 {
     AccountList *list = NULL;
-    TRY(bounds_fetch(request, &list, err));
+    TRY(limits_fetch(request, &list, err));
     json_auto_t *all = json_array();
     for (size_t i = 0, next = 0; i < list->n_accounts; i++) {
         const Account *account = list->accounts[i];
@@ -61,14 +61,14 @@ static enum err_code list_accounts(struct api_request *request, struct err *err)
 static enum err_code list_users(struct api_request *request, struct err *err)
 {
     AccountList *list = NULL;
-    TRY(bounds_fetch(request, &list, err));
+    TRY(limits_fetch(request, &list, err));
     json_auto_t *all = json_array();
     for (size_t i = 0; i < list->n_users; i++) {
         const User *user = list->users[i];
         json_t *row = add_object(all);
         put_text(row, "name", user->name);
         put_text_if_any(row, "default_account", user->default_account);
-        bounds_add_limits(row, user->limits, user->n_limits);
+        limits_add(row, user->limits, user->n_limits);
         put_flag(row, "in_site_file", user->declared);
     }
     return answer_page(request, all, err);
@@ -77,7 +77,7 @@ static enum err_code list_users(struct api_request *request, struct err *err)
 static enum err_code list_qos(struct api_request *request, struct err *err)
 {
     AccountList *list = NULL;
-    TRY(bounds_fetch(request, &list, err));
+    TRY(limits_fetch(request, &list, err));
     json_auto_t *all = json_array();
     for (size_t i = 0; i < list->n_qos; i++) {
         const Qos *qos = list->qos[i];
@@ -90,7 +90,7 @@ static enum err_code list_qos(struct api_request *request, struct err *err)
         put_text(row, "preempt", preempt_mode_name(qos->preempt_mode));
         put_count(row, "min_run_s", qos->min_run_s);
         put_count(row, "grace_s", qos->grace_s);
-        bounds_add_limits(row, qos->limits, qos->n_limits);
+        limits_add(row, qos->limits, qos->n_limits);
         put_flag(row, "in_site_file", qos->declared);
     }
     return answer_page(request, all, err);

@@ -1,9 +1,9 @@
 /* entitlements.c - where the caller may submit, and the limits that bind them there. */
 #include <string.h>
 
-#include "api/resources/bounds.h"
 #include "api/resources/cluster.h"
 #include "api/resources/document.h"
+#include "api/resources/limits.h"
 #include "api/tables.h"
 #include "base/strlist.h"
 #include "cli/calls.h"
@@ -21,7 +21,7 @@ static void add_partitions(json_t *rows, const Entitlements *open, const Cluster
         put_array(row, "limits");
         for (size_t n = 0; n < list->n_partitions; n++)
             if (strcmp(list->partitions[n]->name, partition->name) == 0)
-                bounds_add_limits(row, list->partitions[n]->limits, list->partitions[n]->n_limits);
+                limits_add(row, list->partitions[n]->limits, list->partitions[n]->n_limits);
     }
 }
 
@@ -29,7 +29,7 @@ static const Account *parent_of(const AccountList *list, const Account *account)
 {
     if (strcmp(account->name, ROOT_ACCOUNT) == 0)
         return NULL;
-    return bounds_find_account(list, *account->parent ? account->parent : ROOT_ACCOUNT);
+    return limits_find_account(list, *account->parent ? account->parent : ROOT_ACCOUNT);
 }
 
 static void describe_account(json_t *row, const OpenAccount *open, const AccountList *list)
@@ -43,15 +43,15 @@ static void describe_account(json_t *row, const OpenAccount *open, const Account
         const Member *member = list->members[i];
         if (strcmp(member->account, open->name) == 0 && strcmp(member->name, open->member) == 0 &&
             member->is_group == open->member_is_group)
-            bounds_add_limits(row, member->limits, member->n_limits);
+            limits_add(row, member->limits, member->n_limits);
     }
     const Budget *budget = NULL;
-    for (const Account *account = bounds_find_account(list, open->name); account;
+    for (const Account *account = limits_find_account(list, open->name); account;
          account = parent_of(list, account)) {
-        bounds_add_limits(row, account->limits, account->n_limits);
+        limits_add(row, account->limits, account->n_limits);
         budget = budget ? budget : account->budget;
     }
-    put(row, "budget", bounds_budget_json(budget));
+    put(row, "budget", limits_budget_json(budget));
 }
 
 static bool may_use(const Entitlements *open, const Qos *qos)
@@ -72,7 +72,7 @@ static void add_qos(json_t *rows, const Entitlements *open, const AccountList *l
         put_text(row, "name", qos->name);
         put_text_if_any(row, "description", qos->description);
         put_count(row, "priority", qos->priority);
-        bounds_add_limits(row, qos->limits, qos->n_limits);
+        limits_add(row, qos->limits, qos->n_limits);
     }
 }
 
@@ -81,10 +81,10 @@ static void add_own_limits(json_t *answer, const Entitlements *open, const Accou
     put_array(answer, "limits");
     for (size_t i = 0; i < list->n_users; i++)
         if (strcmp(list->users[i]->name, open->user) == 0)
-            bounds_add_limits(answer, list->users[i]->limits, list->users[i]->n_limits);
-    const Account *root = open->has_accounts ? NULL : bounds_find_account(list, ROOT_ACCOUNT);
+            limits_add(answer, list->users[i]->limits, list->users[i]->n_limits);
+    const Account *root = open->has_accounts ? NULL : limits_find_account(list, ROOT_ACCOUNT);
     if (root)
-        bounds_add_limits(answer, root->limits, root->n_limits);
+        limits_add(answer, root->limits, root->n_limits);
 }
 
 static enum err_code get_entitlements(struct api_request *request, struct err *err)
@@ -94,7 +94,7 @@ static enum err_code get_entitlements(struct api_request *request, struct err *e
     AccountList *list = NULL;
     TRY(client_ask(CALL__BODY_LIST_ENTITLEMENTS, NULL, request->arena, &reply, err));
     TRY(call_list_cluster(request->arena, &cluster, err));
-    TRY(bounds_fetch(request, &list, err));
+    TRY(limits_fetch(request, &list, err));
     const Entitlements *open = reply->entitlements;
     const char *refusal = open->refusal;
     if (!*refusal && open->n_partitions == 0)

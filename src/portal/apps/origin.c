@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "net/acceptor.h"
-#include "portal/apps/customs.h"
+#include "portal/apps/crossing.h"
 #include "portal/apps/relay.h"
 #include "portal/apps/tickets.h"
 #include "portal/tables.h"
@@ -43,8 +43,8 @@ struct app_origin *app_origin_new(struct portal *portal, int fd)
     const char *url = portal->settings->apps_url;
     origin->is_secure = url ? g_str_has_prefix(url, "https:") : portal->has_tls;
     /* With that prefix, no other host of the domain can plant one. */
-    origin->cookie_name =
-        xasprintf("%s" CUSTOMS_COOKIE_STEM "_%u", origin->is_secure ? "__Host-" : "", origin->port);
+    origin->cookie_name = xasprintf("%s" CROSSING_COOKIE_STEM "_%u",
+                                    origin->is_secure ? "__Host-" : "", origin->port);
     tcp_tune(fd);
     origin->acceptor = acceptor_new(portal->loop, fd, on_caller, origin);
     return origin;

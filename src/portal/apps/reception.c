@@ -6,7 +6,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "model/app.h"
-#include "portal/apps/customs.h"
+#include "portal/apps/crossing.h"
 #include "portal/apps/tickets.h"
 
 #define OWN_HEADERS \
@@ -54,7 +54,7 @@ static bool read_job_id(const char *target, uint64_t *job_id)
 static const char *find_credential(const struct app_origin *origin, const struct head *request)
 {
     AUTO_STRLIST struct strlist badges = {0};
-    customs_find_cookies(request, origin->cookie_name, &badges);
+    crossing_find_cookies(request, origin->cookie_name, &badges);
     return badges.count == 1 ? tickets_find_credential(origin->tickets, badges.items[0]) : NULL;
 }
 
@@ -65,7 +65,7 @@ const char *reception_receive(struct app_origin *origin, const struct head *requ
     struct err err;
     if (strcmp(request->words[2], "HTTP/1.1") != 0 || head_count(request, "Host") != 1)
         reception_refuse(output, 400, "the request must be HTTP/1.1, with one Host header");
-    else if (customs_check_source(request, &err))
+    else if (crossing_check_source(request, &err))
         reception_refuse(output, 403, err.message);
     else if (strcmp(request->words[0], "GET") == 0 &&
              text_starts_with(request->words[1], APP_ORIGIN_ENTRANCE))

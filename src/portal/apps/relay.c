@@ -9,9 +9,9 @@
 #include "base/text.h"
 #include "model/app.h"
 #include "portal/apps/body.h"
-#include "portal/apps/customs.h"
+#include "portal/apps/crossing.h"
+#include "portal/apps/link.h"
 #include "portal/apps/reception.h"
-#include "portal/apps/way.h"
 
 enum {
     /* In each of the four buffers, give or take one read. It is more than a head may have. */
@@ -45,8 +45,8 @@ struct relay {
     struct side app;
     bool is_last; /* no request can follow this one */
     bool app_is_deaf;
-    struct way *way;
-    char *credential; /* these two are the way's */
+    struct app_link *app_link;
+    char *credential; /* these two are the link's */
     uint64_t job_id;
 };
 
@@ -72,7 +72,7 @@ static void leave_app(struct relay *relay)
     head_free(&relay->app.head);
     relay->app = (struct side){0};
     relay->app_is_deaf = false;
-    way_free(g_steal_pointer(&relay->way));
+    app_link_free(g_steal_pointer(&relay->app_link));
     free(g_steal_pointer(&relay->credential));
 }
 
@@ -118,12 +118,12 @@ static void refuse(struct relay *relay, unsigned status, const char *why)
 
 static void send_request(struct relay *relay)
 {
-    struct customs_client client = {relay->address, relay->origin->is_secure};
-    customs_write_request(&relay->browser.head, &client, output_of(&relay->app));
+    struct crossing_client client = {relay->address, relay->origin->is_secure};
+    crossing_write_request(&relay->browser.head, &client, output_of(&relay->app));
     set_stage(relay, AWAITING_RESPONSE);
 }
 
-static const struct way_handlers way_handlers;
+static const struct app_link_handlers app_link_handlers;
 
 static void await_request(struct relay *relay)
 {
@@ -146,14 +146,15 @@ static void await_request(struct relay *relay)
         finish(relay);
         return;
     }
-    if (relay->way && job_id == relay->job_id && strcmp(credential, relay->credential) == 0) {
+    if (relay->app_link && job_id == relay->job_id && strcmp(credential, relay->credential) == 0) {
         send_request(relay);
         return;
     }
     leave_app(relay);
     relay->job_id = job_id;
     relay->credential = xstrdup(credential);
-    relay->way = way_new(relay->origin->portal, credential, job_id, &way_handlers, relay);
+    relay->app_link =
+        app_link_new(relay->origin->portal, credential, job_id, &app_link_handlers, relay);
     set_stage(relay, REACHING_APP);
 }
 
@@ -170,7 +171,7 @@ static enum err_code frame_response(struct relay *relay, long status, struct err
     struct side *app = &relay->app;
     const struct head *request = &relay->browser.head;
     if (status == 101) {
-        if (!customs_asks_for_websocket(request) || relay->browser.body.state != BODY_DONE)
+        if (!crossing_asks_for_websocket(request) || relay->browser.body.state != BODY_DONE)
             return err_set(err, ERR_INVALID, "it changed protocols unasked");
         app->body.state = relay->browser.body.state = BODY_UNTIL_CLOSE;
     } else if (status < 200 || status == 204 || status == 304 ||
@@ -200,7 +201,7 @@ static enum err_code begin_response(struct relay *relay, struct err *err)
     if (status >= 200 && relay->is_last)
         connection = "close";
     AUTO_FREE char *base = xasprintf(APP_URL_PREFIX "%" PRIu64 "/", relay->job_id);
-    customs_write_response(head, base, connection, output_of(&relay->browser));
+    crossing_write_response(head, base, connection, output_of(&relay->browser));
     head_free(head);
     if (!is_interim)
         set_stage(relay, RESPONDING);
@@ -329,7 +330,7 @@ static void on_barred(void *context, unsigned status, const char *why)
     advance(NULL, relay);
 }
 
-static const struct way_handlers way_handlers = {on_opened, on_barred};
+static const struct app_link_handlers app_link_handlers = {on_opened, on_barred};
 
 static void on_deadline(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
 {

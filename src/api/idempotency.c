@@ -1,4 +1,4 @@
-#include "api/once.h"
+#include "api/idempotency.h"
 
 #include <glib.h>
 #include <string.h>
@@ -50,8 +50,8 @@ static enum err_code exchange_receipt(struct api_request *request, const char *n
     return client_ask(CALL__BODY_KEEP_RECEIPT, &receipt, request->arena, reply, err);
 }
 
-void once_note_answer(struct api_request *request, unsigned status, const char *type,
-                      const void *bytes, size_t length)
+void idempotency_note_answer(struct api_request *request, unsigned status, const char *type,
+                             const void *bytes, size_t length)
 {
     const char *name = g_steal_pointer(&request->response->receipt_name);
     if (!name || status / 100 != 2)
@@ -60,14 +60,15 @@ void once_note_answer(struct api_request *request, unsigned status, const char *
     answer.status = status;
     answer.type = (char *)type;
     answer.body = (ProtobufCBinaryData){length, (uint8_t *)bytes};
-    AUTO_BUF struct buf apology = {0};
+    AUTO_FREE char *apology = NULL;
     if (length > MOST_KEPT_BYTES || request->response->is_secret) {
-        failure_add_json(
-            &apology, "already_done",
-            "this request took effect, but its answer was secret or too long, and was not kept");
         answer.status = STATUS_CONFLICT;
         answer.type = API_JSON;
-        answer.body = (ProtobufCBinaryData){apology.len, (uint8_t *)apology.data};
+        apology = failure_or_text(
+            failure_json("already_done", "this request took effect, but its answer was secret or "
+                                         "too long, and was not kept"),
+            &answer.status);
+        answer.body = (ProtobufCBinaryData){strlen(apology), (uint8_t *)apology};
     }
     AUTO_BUF struct buf packed = {0};
     wire_pack(&packed, &answer);
@@ -105,12 +106,12 @@ static enum err_code serve_with_key(struct api_request *request, const struct ap
     call_key_choose(arena_printf(request->arena, "+%s", name));
     TRY(handler->serve(request, err));
     if (request->response->stage == RESPONSE_UNSENT)
-        once_note_answer(request, STATUS_NO_CONTENT, "", NULL, 0);
+        idempotency_note_answer(request, STATUS_NO_CONTENT, "", NULL, 0);
     return ERR_NONE;
 }
 
-enum err_code once_serve(struct api_request *request, const struct api_handler *handler,
-                         struct err *err)
+enum err_code idempotency_serve(struct api_request *request, const struct api_handler *handler,
+                                struct err *err)
 {
     const char *reason = json_string_value(argument(request, "reason"));
     if (reason)

@@ -1,5 +1,5 @@
 /* A worker is its user's to debug, so nothing that it says is trusted further than they are. */
-#include "portal/errand.h"
+#include "portal/forward.h"
 
 #include <string.h>
 
@@ -16,7 +16,7 @@ enum {
     LARGEST_JOINED = 16 << 20,
 };
 
-struct errand {
+struct forward {
     struct exchange *exchange;
     struct claim claim;
     struct buf request; /* until there is a worker */
@@ -28,38 +28,38 @@ struct errand {
     struct buf joined;
 };
 
-static void errand_free(void *context)
+static void forward_free(void *context)
 {
-    struct errand *errand = context;
-    valets_withdraw(&errand->claim);
-    if (errand->worker)
-        worker_dismiss(errand->worker);
-    event_free(errand->deadline);
-    buf_free(&errand->request);
-    buf_free(&errand->joined);
-    free(errand);
+    struct forward *forward = context;
+    valets_withdraw(&forward->claim);
+    if (forward->worker)
+        worker_dismiss(forward->worker);
+    event_free(forward->deadline);
+    buf_free(&forward->request);
+    buf_free(&forward->joined);
+    free(forward);
 }
 
 /* Leaves the exchange held, by nobody. */
-static struct exchange *conclude(struct errand *errand)
+static struct exchange *conclude(struct forward *forward)
 {
-    struct exchange *exchange = errand->exchange;
-    errand_free(errand);
+    struct exchange *exchange = forward->exchange;
+    forward_free(forward);
     exchange_hold(exchange, NULL, NULL);
     return exchange;
 }
 
-static void on_worker_lost(void *errand)
+static void on_worker_lost(void *forward)
 {
-    exchange_refuse(conclude(errand), 502, "outcome_unknown",
+    exchange_refuse(conclude(forward), 502, "outcome_unknown",
                     "the process that was serving the request ended without an answer");
 }
 
 static void on_deadline(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
 {
-    struct errand *errand = context;
-    bool has_begun = errand->worker != NULL;
-    struct exchange *exchange = conclude(errand);
+    struct forward *forward = context;
+    bool has_begun = forward->worker != NULL;
+    struct exchange *exchange = conclude(forward);
     unsigned patience_s = exchange->portal->settings->request_timeout_s;
     if (has_begun)
         exchange_refuse(exchange, 504, "timed_out",
@@ -100,18 +100,18 @@ static void deliver(struct exchange *exchange, exchange_valet_fn *then, const Ap
     }
 }
 
-static void finish_whole(struct errand *errand, const ApiAnswer *answer)
+static void finish_whole(struct forward *forward, const ApiAnswer *answer)
 {
-    exchange_valet_fn *then = errand->then;
-    AUTO_BUF UNUSED struct buf joined = errand->joined; /* which the answer may refer to */
-    errand->joined = (struct buf){0};
-    worker_give_back(g_steal_pointer(&errand->worker));
-    deliver(conclude(errand), then, answer, -1);
+    exchange_valet_fn *then = forward->then;
+    AUTO_BUF UNUSED struct buf joined = forward->joined; /* which the answer may refer to */
+    forward->joined = (struct buf){0};
+    worker_give_back(g_steal_pointer(&forward->worker));
+    deliver(conclude(forward), then, answer, -1);
 }
 
-static void refuse_stream(struct errand *errand)
+static void refuse_stream(struct forward *forward)
 {
-    struct exchange *exchange = conclude(errand);
+    struct exchange *exchange = conclude(forward);
     exchange_refuse(exchange, 429, "too_many_streams",
                     "you have %u terminals, downloads and other streams open; close one first",
                     exchange->portal->settings->streams_per_user);
@@ -122,135 +122,135 @@ static void dismiss(void *worker)
     worker_dismiss(worker);
 }
 
-static void switch_over(struct errand *errand, const ApiAnswer *head)
+static void switch_over(struct forward *forward, const ApiAnswer *head)
 {
-    exchange_valet_fn *then = errand->then;
-    if (!then && !worker_become_stream(errand->worker)) {
-        refuse_stream(errand);
+    exchange_valet_fn *then = forward->then;
+    if (!then && !worker_become_stream(forward->worker)) {
+        refuse_stream(forward);
         return;
     }
-    int stream = then || errand->is_websocket ? worker_take_socket(errand->worker) : -1;
+    int stream = then || forward->is_websocket ? worker_take_socket(forward->worker) : -1;
     if (stream < 0) {
-        on_worker_lost(errand);
+        on_worker_lost(forward);
     } else if (then) {
-        deliver(conclude(errand), then, head, stream);
+        deliver(conclude(forward), then, head, stream);
     } else {
-        exchange_at_end(errand->exchange, dismiss, g_steal_pointer(&errand->worker));
-        struct exchange *exchange = conclude(errand);
+        exchange_at_end(forward->exchange, dismiss, g_steal_pointer(&forward->worker));
+        struct exchange *exchange = conclude(forward);
         copy_headers(exchange, head);
         websocket_join(exchange, stream, head->switch_to);
     }
 }
 
-static void hear_piece(struct errand *errand, const ApiAnswer *piece)
+static void hear_piece(struct forward *forward, const ApiAnswer *piece)
 {
-    if (piece->broken || errand->joined.len > LARGEST_JOINED) {
-        on_worker_lost(errand);
-    } else if (errand->then) {
+    if (piece->broken || forward->joined.len > LARGEST_JOINED) {
+        on_worker_lost(forward);
+    } else if (forward->then) {
         if (piece->body.len > 0)
-            buf_add(&errand->joined, piece->body.data, piece->body.len);
-        errand->head->body =
-            (ProtobufCBinaryData){errand->joined.len, (uint8_t *)errand->joined.data};
+            buf_add(&forward->joined, piece->body.data, piece->body.len);
+        forward->head->body =
+            (ProtobufCBinaryData){forward->joined.len, (uint8_t *)forward->joined.data};
         if (!piece->more)
-            finish_whole(errand, errand->head);
+            finish_whole(forward, forward->head);
     } else {
-        exchange_add_body(errand->exchange, piece->body.data, piece->body.len);
+        exchange_add_body(forward->exchange, piece->body.data, piece->body.len);
         if (!piece->more) {
-            worker_give_back(g_steal_pointer(&errand->worker));
-            exchange_end_body(conclude(errand));
-        } else if (exchange_queued_bytes(errand->exchange) > MOST_QUEUED_BYTES) {
-            channel_pause(errand->worker->channel, true);
+            worker_give_back(g_steal_pointer(&forward->worker));
+            exchange_end_body(conclude(forward));
+        } else if (exchange_queued_bytes(forward->exchange) > MOST_QUEUED_BYTES) {
+            channel_pause(forward->worker->channel, true);
         }
     }
 }
 
 /* Past the limit on streams, a body that is sure to end goes on as one of the busy. */
-static void begin_pieces(struct errand *errand, ApiAnswer *head)
+static void begin_pieces(struct forward *forward, ApiAnswer *head)
 {
-    errand->head = head;
-    if (!errand->then) {
-        if (!worker_become_stream(errand->worker) && head->length < 0) {
-            refuse_stream(errand);
+    forward->head = head;
+    if (!forward->then) {
+        if (!worker_become_stream(forward->worker) && head->length < 0) {
+            refuse_stream(forward);
             return;
         }
-        event_del(errand->deadline);
-        copy_headers(errand->exchange, head);
-        exchange_begin_body(errand->exchange, head->status, head->type, head->length);
+        event_del(forward->deadline);
+        copy_headers(forward->exchange, head);
+        exchange_begin_body(forward->exchange, head->status, head->type, head->length);
     }
-    hear_piece(errand, head);
+    hear_piece(forward, head);
 }
 
 static void on_frame(void *context, const void *body, size_t length)
 {
-    struct errand *errand = context;
+    struct forward *forward = context;
     AUTO_ARENA struct arena arena = {0};
-    ApiAnswer *answer = wire_unpack(errand->head ? &arena : &errand->exchange->arena,
+    ApiAnswer *answer = wire_unpack(forward->head ? &arena : &forward->exchange->arena,
                                     &api_answer__descriptor, body, length);
-    if (answer && errand->head)
-        hear_piece(errand, answer);
+    if (answer && forward->head)
+        hear_piece(forward, answer);
     else if (answer && answer->switch_to != API_SWITCH__NO_SWITCH)
-        switch_over(errand, answer);
+        switch_over(forward, answer);
     else if (!answer || answer->status < HTTP_OK || answer->status > 599)
-        on_worker_lost(errand);
+        on_worker_lost(forward);
     else if (answer->more)
-        begin_pieces(errand, answer);
+        begin_pieces(forward, answer);
     else
-        finish_whole(errand, answer);
+        finish_whole(forward, answer);
 }
 
 static void on_partial(void *context)
 {
-    struct errand *errand = context;
-    if (channel_partial_bytes(errand->worker->channel) > LARGEST_FRAME)
-        on_worker_lost(errand);
+    struct forward *forward = context;
+    if (channel_partial_bytes(forward->worker->channel) > LARGEST_FRAME)
+        on_worker_lost(forward);
 }
 
 static void on_drained(void *context)
 {
-    const struct errand *errand = context;
-    if (errand->worker)
-        channel_pause(errand->worker->channel, false);
+    const struct forward *forward = context;
+    if (forward->worker)
+        channel_pause(forward->worker->channel, false);
 }
 
 static void on_met(void *context, struct worker *worker, const struct err *err)
 {
     static const struct channel_handlers handlers = {on_frame, on_worker_lost, NULL, on_partial};
-    struct errand *errand = context;
+    struct forward *forward = context;
     if (!worker) {
-        exchange_fail(conclude(errand), err);
+        exchange_fail(conclude(forward), err);
         return;
     }
-    errand->worker = worker;
-    channel_hand_over(worker->channel, &handlers, errand);
-    channel_send_frames(worker->channel, errand->request.data, errand->request.len);
-    buf_free(&errand->request);
+    forward->worker = worker;
+    channel_hand_over(worker->channel, &handlers, forward);
+    channel_send_frames(worker->channel, forward->request.data, forward->request.len);
+    buf_free(&forward->request);
 }
 
 static enum err_code begin(struct exchange *exchange, const ApiRequest *request, bool is_websocket,
                            exchange_valet_fn *then)
 {
-    static const struct exchange_watcher watcher = {errand_free, on_drained};
+    static const struct exchange_watcher watcher = {forward_free, on_drained};
     struct portal *portal = exchange->portal;
-    struct errand *errand = xmalloc(sizeof *errand);
-    *errand = (struct errand){
+    struct forward *forward = xmalloc(sizeof *forward);
+    *forward = (struct forward){
         .exchange = exchange,
-        .claim = {exchange->caller, request->body.len, on_met, errand},
-        .deadline = evtimer_new(portal->loop, on_deadline, errand),
+        .claim = {exchange->caller, request->body.len, on_met, forward},
+        .deadline = evtimer_new(portal->loop, on_deadline, forward),
         .is_websocket = is_websocket,
         .then = then,
     };
-    frame_pack(&errand->request, request);
+    frame_pack(&forward->request, request);
     if (!then)
         exchange_drop_input(exchange);
-    event_add(errand->deadline, &(struct timeval){portal->settings->request_timeout_s, 0});
-    exchange_hold(exchange, &watcher, errand);
+    event_add(forward->deadline, &(struct timeval){portal->settings->request_timeout_s, 0});
+    exchange_hold(exchange, &watcher, forward);
     struct err err;
-    if (valets_claim(portal->valets, &errand->claim, &err))
-        return exchange_refuse(conclude(errand), 429, "too_many_requests", "%s", err.message);
+    if (valets_claim(portal->valets, &forward->claim, &err))
+        return exchange_refuse(conclude(forward), 429, "too_many_requests", "%s", err.message);
     return ERR_NONE;
 }
 
-enum err_code errand_send(struct exchange *exchange, const ApiRequest *request, bool is_websocket)
+enum err_code forward_send(struct exchange *exchange, const ApiRequest *request, bool is_websocket)
 {
     return begin(exchange, request, is_websocket, NULL);
 }

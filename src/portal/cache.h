@@ -1,19 +1,19 @@
-/* pantry.h - answers that are the same for every caller, made once and kept for a while.
+/* cache.h - answers that are the same for every caller, made once and kept for a while.
  *
  * However many ask, each answer has at most one call to the controller under way. It is kept for
  * many times as long as it took to make, so a costly one is made seldom.
  */
-#ifndef PORTAL_PANTRY_H
-#define PORTAL_PANTRY_H
+#ifndef PORTAL_CACHE_H
+#define PORTAL_CACHE_H
 
 #include "base/buf.h"
 #include "portal/exchange.h"
 
 enum {
-    PANTRY_MOST_CALLS = 4
+    CACHE_MOST_CALLS = 4
 };
 
-struct ingredients {
+struct cache_source {
     const struct portal *portal;
     const Call *const *calls;
     const struct err *trouble; /* NULL if all the calls have just been answered */
@@ -22,24 +22,24 @@ struct ingredients {
     int64_t as_of_ms;
 };
 
-struct recipe {
+struct cache_rule {
     const char *type;
     int64_t shortest_ms; /* that it is kept */
     int64_t longest_ms;
     int patience_s;
     /* Appends the body. An error is the answer in its place, and is kept as well. */
-    enum err_code (*make)(const struct ingredients *from, struct buf *body, struct err *err);
+    enum err_code (*make)(const struct cache_source *from, struct buf *body, struct err *err);
 };
 
 /* The caller owns the result, and frees it once every exchange is gone. */
-struct pantry *pantry_new(struct portal *portal);
-void pantry_free(struct pantry *pantry);
+struct cache *cache_new(struct portal *portal);
+void cache_free(struct cache *cache);
 
-/* The whole of a handler. The recipe, which must last, and the first call tell answers apart. */
-enum err_code pantry_serve(struct exchange *exchange, const struct recipe *recipe,
-                           const Call *calls, size_t count);
+/* The whole of a handler. The rule, which must last, and the first call tell answers apart. */
+enum err_code cache_serve(struct exchange *exchange, const struct cache_rule *rule,
+                          const Call *calls, size_t count);
 
 /* A call with an empty body, which lives in the arena. */
-Call pantry_plain_call(Call__BodyCase kind, struct arena *arena);
+Call cache_plain_call(Call__BodyCase kind, struct arena *arena);
 
 #endif

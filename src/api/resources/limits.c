@@ -1,4 +1,4 @@
-#include "api/resources/bounds.h"
+#include "api/resources/limits.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -15,7 +15,7 @@ static const char *const scopes[ACCOUNT_SCOPES] = {"total", "each_user", "each_a
 static const char *const kinds[ACCOUNT_LIMIT_KINDS] = {
     "running_jobs", "queued_jobs", "cpus", "nodes", "memory_mib", "gpus", "cpu_minutes", "time_s"};
 
-enum err_code bounds_fetch(const struct api_request *request, AccountList **list, struct err *err)
+enum err_code limits_fetch(const struct api_request *request, AccountList **list, struct err *err)
 {
     ListAccounts asked = LIST_ACCOUNTS__INIT;
     asked.with_use = true;
@@ -35,7 +35,7 @@ static json_t *use_json(const Limit *limit)
     return json_integer(0);
 }
 
-void bounds_add_limits(json_t *row, Limit *const *limits, size_t count)
+void limits_add(json_t *row, Limit *const *limits, size_t count)
 {
     json_t *list = json_object_get(row, "limits");
     list = list ? list : put_array(row, "limits");
@@ -51,7 +51,7 @@ void bounds_add_limits(json_t *row, Limit *const *limits, size_t count)
     }
 }
 
-json_t *bounds_budget_json(const Budget *budget)
+json_t *limits_budget_json(const Budget *budget)
 {
     if (!budget)
         return NULL;
@@ -74,7 +74,7 @@ static size_t position_of(const json_t *word, const char *const *words, size_t c
     return i;
 }
 
-Limit **bounds_read_limits(const struct api_request *request, size_t *count)
+Limit **limits_read(const struct api_request *request, size_t *count)
 {
     const json_t *list = argument(request, "limits");
     Limit **limits = NULL;
@@ -90,7 +90,7 @@ Limit **bounds_read_limits(const struct api_request *request, size_t *count)
     return limits;
 }
 
-const Account *bounds_find_account(const AccountList *list, const char *name)
+const Account *limits_find_account(const AccountList *list, const char *name)
 {
     for (size_t i = 0; i < list->n_accounts; i++)
         if (strcasecmp(list->accounts[i]->name, name) == 0)

@@ -1,4 +1,4 @@
-/* door_papers.c - where in a request its pass is. */
+/* door_credential.c - where in a request its pass is. */
 #include <event2/http.h>
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "portal/apps/customs.h"
+#include "portal/apps/crossing.h"
 
 #include <fnmatch.h>
 #include <glib.h>
@@ -34,7 +34,7 @@ static bool says(const struct head *head, const char *name, const char *value)
     return found && strcasecmp(found, value) == 0;
 }
 
-enum err_code customs_check_source(const struct head *request, struct err *err)
+enum err_code crossing_check_source(const struct head *request, struct err *err)
 {
     const char *origin = head_get(request, "Origin");
     const char *authority = origin ? strstr(origin, "://") : NULL;
@@ -48,7 +48,7 @@ enum err_code customs_check_source(const struct head *request, struct err *err)
     return ERR_NONE;
 }
 
-bool customs_asks_for_websocket(const struct head *request)
+bool crossing_asks_for_websocket(const struct head *request)
 {
     return head_lists(request, "Connection", "upgrade") && says(request, "Upgrade", "websocket");
 }
@@ -62,7 +62,7 @@ static void split_cookies(const struct head *request, struct strlist *cookies)
         g_strstrip(cookies->items[i]);
 }
 
-void customs_find_cookies(const struct head *request, const char *name, struct strlist *values)
+void crossing_find_cookies(const struct head *request, const char *name, struct strlist *values)
 {
     AUTO_STRLIST struct strlist cookies = {0};
     split_cookies(request, &cookies);
@@ -74,7 +74,7 @@ void customs_find_cookies(const struct head *request, const char *name, struct s
 /* The value counts too: a cookie with no name comes back as its value alone. */
 static bool is_ours(const char *cookie)
 {
-    return strcasestr(cookie, DOOR_COOKIE_STEM) || strcasestr(cookie, CUSTOMS_COOKIE_STEM);
+    return strcasestr(cookie, DOOR_COOKIE_STEM) || strcasestr(cookie, CROSSING_COOKIE_STEM);
 }
 
 static void write_cookies(const struct head *request, struct evbuffer *output)
@@ -94,8 +94,8 @@ static void write_field(const struct head_field *field, struct evbuffer *output)
     evbuffer_add_printf(output, "%s: %s\r\n", field->name, field->value);
 }
 
-void customs_write_request(const struct head *request, const struct customs_client *client,
-                           struct evbuffer *output)
+void crossing_write_request(const struct head *request, const struct crossing_client *client,
+                            struct evbuffer *output)
 {
     evbuffer_add_printf(output, "%s %s %s\r\n", request->words[0], request->words[1],
                         request->words[2]);
@@ -105,7 +105,7 @@ void customs_write_request(const struct head *request, const struct customs_clie
             write_field(&request->fields[i], output);
     }
     write_cookies(request, output);
-    if (customs_asks_for_websocket(request))
+    if (crossing_asks_for_websocket(request))
         evbuffer_add_printf(output, "Connection: Upgrade\r\nUpgrade: websocket\r\n");
     evbuffer_add_printf(output, "X-Forwarded-For: %s\r\nX-Forwarded-Proto: %s\r\n\r\n",
                         client->address, client->is_secure ? "https" : "http");
@@ -131,8 +131,8 @@ static void write_set_cookie(const char *text, const char *base, struct evbuffer
     evbuffer_add_printf(output, "; Path=%s\r\n", path);
 }
 
-void customs_write_response(const struct head *response, const char *base, const char *connection,
-                            struct evbuffer *output)
+void crossing_write_response(const struct head *response, const char *base, const char *connection,
+                             struct evbuffer *output)
 {
     evbuffer_add_printf(output, "HTTP/1.1 %s %s\r\n", response->words[1], response->words[2]);
     for (size_t i = 0; i < response->field_count; i++) {

@@ -1,0 +1,24 @@
+/* limits.h - limits and budgets, to JSON and back. */
+#ifndef API_RESOURCES_LIMITS_H
+#define API_RESOURCES_LIMITS_H
+
+#include "api/handler.h"
+#include "model/account.pb-c.h"
+
+/* All the records, with what is taken of each limit. They live as long as the request. */
+MUST_USE enum err_code limits_fetch(const struct api_request *request, AccountList **list,
+                                    struct err *err);
+
+/* Appends to the row's `limits`, which is made if need be. */
+void limits_add(json_t *row, Limit *const *limits, size_t count);
+
+/* NULL for NULL. The caller owns the result. */
+json_t *limits_budget_json(const Budget *budget);
+
+/* The request's `limits`, for the repeated field of a record. */
+Limit **limits_read(const struct api_request *request, size_t *count);
+
+/* NULL if there is none of that name. */
+const Account *limits_find_account(const AccountList *list, const char *name);
+
+#endif
