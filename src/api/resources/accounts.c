@@ -4,6 +4,7 @@
 
 #include "api/resources/document.h"
 #include "api/resources/limits.h"
+#include "api/resources/listing.h"
 #include "api/tables.h"
 #include "cli/calls.h"
 #include "model/account.h"
@@ -42,46 +43,46 @@ static void describe_account(json_t *row, const Account *account, struct arena *
     put_flag(row, "in_site_file", account->declared);
 }
 
-static enum err_code list_accounts(struct api_request *request, struct err *err)
+static enum err_code list_accounts(const struct api_request *request, struct listing *listing,
+                                   struct err *err)
 {
     AccountList *list = NULL;
     TRY(limits_fetch(request, &list, err));
-    json_auto_t *all = json_array();
     for (size_t i = 0, next = 0; i < list->n_accounts; i++) {
         const Account *account = list->accounts[i];
-        json_t *row = add_object(all);
+        json_t *row = add_object(listing->rows);
         describe_account(row, account, request->arena);
         json_t *members = put_array(row, "members");
         while (next < list->n_members && strcmp(list->members[next]->account, account->name) == 0)
             describe_member(add_object(members), list->members[next++], request->arena);
     }
-    return answer_page(request, all, err);
+    return ERR_NONE;
 }
 
-static enum err_code list_users(struct api_request *request, struct err *err)
+static enum err_code list_users(const struct api_request *request, struct listing *listing,
+                                struct err *err)
 {
     AccountList *list = NULL;
     TRY(limits_fetch(request, &list, err));
-    json_auto_t *all = json_array();
     for (size_t i = 0; i < list->n_users; i++) {
         const User *user = list->users[i];
-        json_t *row = add_object(all);
+        json_t *row = add_object(listing->rows);
         put_text(row, "name", user->name);
         put_text_if_any(row, "default_account", user->default_account);
         limits_add(row, user->limits, user->n_limits);
         put_flag(row, "in_site_file", user->declared);
     }
-    return answer_page(request, all, err);
+    return ERR_NONE;
 }
 
-static enum err_code list_qos(struct api_request *request, struct err *err)
+static enum err_code list_qos(const struct api_request *request, struct listing *listing,
+                              struct err *err)
 {
     AccountList *list = NULL;
     TRY(limits_fetch(request, &list, err));
-    json_auto_t *all = json_array();
     for (size_t i = 0; i < list->n_qos; i++) {
         const Qos *qos = list->qos[i];
-        json_t *row = add_object(all);
+        json_t *row = add_object(listing->rows);
         put_text(row, "name", qos->name);
         put_text_if_any(row, "description", qos->description);
         put_count(row, "priority", qos->priority);
@@ -93,7 +94,7 @@ static enum err_code list_qos(struct api_request *request, struct err *err)
         limits_add(row, qos->limits, qos->n_limits);
         put_flag(row, "in_site_file", qos->declared);
     }
-    return answer_page(request, all, err);
+    return ERR_NONE;
 }
 
 static void describe_share(json_t *row, const FairShare *share)
@@ -112,7 +113,8 @@ static void describe_share(json_t *row, const FairShare *share)
     put_count(row, "queued_jobs", (int64_t)share->queued_jobs);
 }
 
-static enum err_code list_shares(struct api_request *request, struct err *err)
+static enum err_code list_shares(const struct api_request *request, struct listing *listing,
+                                 struct err *err)
 {
     const char *account = api_text(request, "account");
     const char *user = api_text(request, "user");
@@ -121,20 +123,19 @@ static enum err_code list_shares(struct api_request *request, struct err *err)
     AccountList *list = NULL;
     TRY(call_list_accounts(true, request->arena, &list, err));
     user = api_flag(request, "mine") ? people_user_name(getuid()) : user;
-    json_auto_t *all = json_array();
     for (size_t i = 0; i < list->n_shares; i++) {
         const FairShare *share = list->shares[i];
         if ((!user || strcmp(user, share->user) == 0) &&
             (!account || strcasecmp(account, share->account) == 0))
-            describe_share(add_object(all), share);
+            describe_share(add_object(listing->rows), share);
     }
-    return answer_page(request, all, err);
+    return ERR_NONE;
 }
 
 const struct api_handler api_account_handlers[] = {
-    {"list_accounts", list_accounts},
-    {"list_users", list_users},
-    {"list_qos", list_qos},
-    {"list_shares", list_shares},
+    {"list_accounts", LISTING(list_accounts)},
+    {"list_users", LISTING(list_users)},
+    {"list_qos", LISTING(list_qos)},
+    {"list_shares", LISTING(list_shares)},
     {0},
 };

@@ -1,6 +1,7 @@
 #include "api/resources/cluster.h"
 
 #include "api/resources/document.h"
+#include "api/resources/listing.h"
 #include "api/tables.h"
 #include "base/hostlist.h"
 #include "cli/calls.h"
@@ -76,29 +77,29 @@ void cluster_describe_partition(json_t *row, const ClusterInfo *cluster,
     put_texts(row, "groups", partition->allowed_groups, partition->n_allowed_groups);
 }
 
-static enum err_code list_partitions(struct api_request *request, struct err *err)
+static enum err_code list_partitions(const struct api_request *request, struct listing *listing,
+                                     struct err *err)
 {
     ClusterInfo *cluster = NULL;
     TRY(call_list_cluster(request->arena, &cluster, err));
-    json_auto_t *all = json_array();
     for (size_t i = 0; i < cluster->n_partitions; i++)
-        cluster_describe_partition(add_object(all), cluster, cluster->partitions[i],
+        cluster_describe_partition(add_object(listing->rows), cluster, cluster->partitions[i],
                                    request->arena);
-    return answer_page(request, all, err);
+    return ERR_NONE;
 }
 
-static enum err_code list_licences(struct api_request *request, struct err *err)
+static enum err_code list_licences(const struct api_request *request, struct listing *listing,
+                                   struct err *err)
 {
     ClusterInfo *cluster = NULL;
     TRY(call_list_cluster(request->arena, &cluster, err));
-    json_auto_t *all = json_array();
     for (size_t i = 0; i < cluster->n_licences; i++) {
-        json_t *row = add_object(all);
+        json_t *row = add_object(listing->rows);
         put_text(row, "name", cluster->licences[i]->name);
         put_count(row, "total", cluster->licences[i]->total);
         put_count(row, "used", cluster->licences[i]->used);
     }
-    return answer_page(request, all, err);
+    return ERR_NONE;
 }
 
 static void put_guests(json_t *row, const char *key, Guest *const *guests, size_t count,
@@ -134,14 +135,14 @@ static void describe_reservation(json_t *row, const Reservation *reservation, st
     put_guests(row, "accounts", reservation->accounts, reservation->n_accounts, arena);
 }
 
-static enum err_code list_reservations(struct api_request *request, struct err *err)
+static enum err_code list_reservations(const struct api_request *request, struct listing *listing,
+                                       struct err *err)
 {
     ClusterInfo *cluster = NULL;
     TRY(call_list_cluster(request->arena, &cluster, err));
-    json_auto_t *all = json_array();
     for (size_t i = 0; i < cluster->n_reservations; i++)
-        describe_reservation(add_object(all), cluster->reservations[i], request->arena);
-    return answer_page(request, all, err);
+        describe_reservation(add_object(listing->rows), cluster->reservations[i], request->arena);
+    return ERR_NONE;
 }
 
 static json_t *timing_json(const Timing *given)
@@ -207,7 +208,7 @@ static enum err_code get_statistics(struct api_request *request, struct err *err
 }
 
 const struct api_handler api_cluster_handlers[] = {
-    {"list_partitions", list_partitions},          {"list_licences", list_licences},
-    {"list_reservations", list_reservations},      {"get_statistics", get_statistics},
-    {"reset_statistics", get_statistics, "reset"}, {0},
+    {"list_partitions", LISTING(list_partitions)},     {"list_licences", LISTING(list_licences)},
+    {"list_reservations", LISTING(list_reservations)}, {"get_statistics", get_statistics},
+    {"reset_statistics", get_statistics, "reset"},     {0},
 };

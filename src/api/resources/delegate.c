@@ -8,6 +8,7 @@
 
 #include "api/resources/arguments.h"
 #include "api/resources/document.h"
+#include "api/resources/listing.h"
 #include "api/resources/remarks.h"
 #include "base/alloc.h"
 #include "base/io.h"
@@ -143,11 +144,18 @@ static enum err_code read_array(const struct api_request *request, json_t **arra
     return json_is_array(*array) ? ERR_NONE : err_set(err, ERR_SYSTEM, "the listing is malformed");
 }
 
-enum err_code delegate_list(struct api_request *request, struct err *err)
+static enum err_code list(const struct api_request *request, struct listing *listing,
+                          struct err *err)
 {
     json_auto_t *all = NULL;
     TRY(read_array(request, &all, err));
-    return answer_page(request, all, err);
+    json_array_extend(listing->rows, all);
+    return ERR_NONE;
+}
+
+enum err_code delegate_list(struct api_request *request, struct err *err)
+{
+    return listing_answer(request, list, err);
 }
 
 enum err_code delegate_archive(struct api_request *request, struct err *err)

@@ -92,13 +92,6 @@ enum err_code document_page(const struct api_request *request, const json_t *all
     return ERR_NONE;
 }
 
-enum err_code answer_page(struct api_request *request, const json_t *all, struct err *err)
-{
-    json_t *page = NULL;
-    TRY(document_page(request, all, &page, err));
-    return api_answer(request, STATUS_OK, page);
-}
-
 enum err_code answer_done(struct api_request *request, unsigned status, const char *message,
                           json_t *warnings)
 {

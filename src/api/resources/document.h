@@ -33,7 +33,6 @@ json_t *document_list(json_t *items, const char *next, int64_t total);
 /* The page of `all` that `limit` and `cursor` ask for. */
 MUST_USE enum err_code document_page(const struct api_request *request, const json_t *all,
                                      json_t **page, struct err *err);
-MUST_USE enum err_code answer_page(struct api_request *request, const json_t *all, struct err *err);
 
 enum err_code refuse_cursor(struct err *err);
 

@@ -4,6 +4,7 @@
 
 #include "api/resources/arguments.h"
 #include "api/resources/document.h"
+#include "api/resources/listing.h"
 #include "api/tables.h"
 #include "base/hostlist.h"
 #include "cli/calls.h"
@@ -79,7 +80,21 @@ static bool is_wanted(const struct api_request *request, const char *name, const
     return !api_text(request, name) || strcmp(api_text(request, name), value) == 0;
 }
 
-static enum err_code list_nodes(struct api_request *request, struct err *err)
+struct chosen_nodes {
+    ClusterInfo *cluster;
+    const struct whereabouts *all;
+    size_t *positions;
+};
+
+static json_t *describe_chosen(const void *source, size_t index)
+{
+    const struct chosen_nodes *chosen = source;
+    size_t n = chosen->positions[index];
+    return describe(chosen->cluster, chosen->cluster->nodes[n], &chosen->all[n]);
+}
+
+static enum err_code list_nodes(const struct api_request *request, struct listing *listing,
+                                struct err *err)
 {
     const char *list = api_text(request, "nodes");
     const char *partition = api_text(request, "partition");
@@ -88,11 +103,12 @@ static enum err_code list_nodes(struct api_request *request, struct err *err)
     g_autoptr(GHashTable) named = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < names.count; i++)
         g_hash_table_add(named, names.items[i]);
-    ClusterInfo *cluster = NULL;
-    TRY(call_list_cluster(request->arena, &cluster, err));
-    const struct whereabouts *all = locate(cluster, request->arena);
-
-    json_auto_t *positions = json_array();
+    struct chosen_nodes *chosen = arena_alloc(&listing->arena, sizeof *chosen);
+    TRY(call_list_cluster(&listing->arena, &chosen->cluster, err));
+    const ClusterInfo *cluster = chosen->cluster;
+    const struct whereabouts *all = chosen->all = locate(cluster, &listing->arena);
+    listing->source = chosen;
+    listing->spell = describe_chosen;
     for (size_t n = 0; n < cluster->n_nodes; n++) {
         const NodeInfo *node = cluster->nodes[n];
         if ((!list || g_hash_table_contains(named, node->status->name)) &&
@@ -100,17 +116,9 @@ static enum err_code list_nodes(struct api_request *request, struct err *err)
             is_wanted(request, "state", node_condition_word(node_condition(node))) &&
             is_wanted(request, "condo", node->condo) &&
             is_wanted(request, "switch", switch_of(cluster, &all[n])))
-            json_array_append_new(positions, json_integer((json_int_t)n));
+            ARENA_PUSH(&listing->arena, chosen->positions, listing->count, n);
     }
-    /* Only those of the page are spelt out. */
-    json_t *page = NULL;
-    TRY(document_page(request, positions, &page, err));
-    json_t *items = json_object_get(page, "items");
-    for (size_t i = 0; i < json_array_size(items); i++) {
-        json_int_t n = json_integer_value(json_array_get(items, i));
-        json_array_set_new(items, i, describe(cluster, cluster->nodes[n], &all[n]));
-    }
-    return api_answer(request, STATUS_OK, page);
+    return ERR_NONE;
 }
 
 static enum err_code get_node(struct api_request *request, struct err *err)
@@ -208,7 +216,7 @@ static enum err_code act_on_nodes(struct api_request *request, struct err *err)
 #define ACTION(name) (&(const NodeAction){NODE_ACTION__##name})
 
 const struct api_handler api_node_handlers[] = {
-    {"list_nodes", list_nodes},
+    {"list_nodes", LISTING(list_nodes)},
     {"get_node", get_node},
     {"get_node_map", get_node_map},
     {"drain_nodes", act_on_nodes, ACTION(DRAIN)},
