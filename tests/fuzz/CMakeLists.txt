@@ -22,6 +22,6 @@ drover_fuzzer(trace drover_sim)
 drover_fuzzer(pmi drover_mpi)
 # Not the portal's library, which would need its pages built.
 drover_fuzzer(app_proxy drover_model PkgConfig::event PkgConfig::glib)
-foreach(name body customs head)
+foreach(name body crossing head)
     target_sources(fuzz_app_proxy PRIVATE ${PROJECT_SOURCE_DIR}/src/portal/apps/${name}.c)
 endforeach()

@@ -3,7 +3,7 @@
 
 #include "fuzz.h"
 #include "portal/apps/body.h"
-#include "portal/apps/customs.h"
+#include "portal/apps/crossing.h"
 
 static void check_again(struct evbuffer *passed)
 {
@@ -25,10 +25,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
     struct body body;
     struct err err;
     if (ACCEPTED(head_read(&head, input, &err)) && head.is_whole) {
-        ACCEPTED(customs_check_source(&head, &err));
-        customs_write_request(&head, &(struct customs_client){"::1"}, output);
+        ACCEPTED(crossing_check_source(&head, &err));
+        crossing_write_request(&head, &(struct crossing_client){"::1"}, output);
         check_again(output);
-        customs_write_response(&head, "/app/1/", "close", output);
+        crossing_write_response(&head, "/app/1/", "close", output);
         check_again(output);
         if (ACCEPTED(body_begin(&body, &head, BODY_UNTIL_CLOSE, &err)))
             ACCEPTED(body_move(&body, input, output, &err));

@@ -30,6 +30,8 @@ LARGE_SITE = json.dumps({
     "switches": [{"name": f"rack{first // 32}"} for first in RACKS],
     "nodes": [{"names": f"n[{first + 1:05}-{min(first + 32, 10000):05}]", "cpus": 64,
                "memory": "256G", "switch": f"rack{first // 32}"} for first in RACKS],
+    "condos": [{"name": f"lab{n:03}", "nodes": f"n{n + 1:05}", "users": "root"}
+               for n in range(200)],
 })
 
 

@@ -227,5 +227,10 @@ export async function largeMap({ page, logIn, facts }: Visit<{ token: string }>)
   await chip(page, "Idle 1").waitFor();
   await map(page).click({ position: { x: 40, y: 50 } });
   await details(page, "n07654").getByText("rack239").waitFor();
+
+  // The last is beyond a list's first page.
+  await open(page, "Condos");
+  await page.getByRole("heading", { name: "lab199" }).getByRole("link").click();
+  await page.getByText("A condo of 1 node").waitFor();
   return elements;
 }

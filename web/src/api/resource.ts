@@ -121,3 +121,33 @@ export function useApi<P extends PathWith<"get">>(
     request("get", path, { ...(params as object), signal }) as Promise<Answer<P>>;
   return useLoad(key, load, triggers);
 }
+
+const LONGEST_PAGE = 10000;
+
+interface List<Item> {
+  items: Item[];
+  next: string | null;
+}
+
+type ListPath = {
+  [P in PathWith<"get">]: Answer<P> extends List<unknown> ? P : never;
+}[PathWith<"get">];
+
+/** As useApi, for a list that is shown or searched whole: `items` has those of all its pages. */
+export function useWholeList<P extends ListPath>(
+  path: P,
+  query?: Params<P, "get"> extends { query?: infer Query } ? Query : never,
+  triggers?: Triggers,
+): Resource<Answer<P>> {
+  async function load(signal: AbortSignal) {
+    let items: unknown[] = [];
+    for (let cursor; ;) {
+      const params = { query: { ...(query as object), limit: LONGEST_PAGE, cursor }, signal };
+      const page = (await request("get", path, params)) as List<unknown>;
+      items = items.concat(page.items);
+      if (!page.next) return { ...page, items } as Answer<P>;
+      cursor = page.next;
+    }
+  }
+  return useLoad(JSON.stringify([path, query]), load, triggers);
+}

@@ -1,6 +1,6 @@
 // The backups that have a path, and restoring from one.
 import { useState } from "preact/hooks";
-import { api, useApi, type Schemas } from "../api";
+import { api, type Schemas, useApi, useWholeList } from "../api";
 import { bytes, count, dateTime, timeOf } from "../lib/format";
 import { useSettled } from "../lib/hooks";
 import {
@@ -10,7 +10,7 @@ import {
   Dialog,
   Empty,
   Loaded,
-  Pager,
+  PagedTable,
   Table,
   TextField,
   usePaging,
@@ -26,39 +26,28 @@ function Contents(props: { path: string; from: string; onPick: (path: string) =>
   });
   return (
     <Card flush>
-      <Loaded resource={files}>
-        {(list) => (
-          <>
-            <Table
-              label="Files in the backup"
-              rows={list.items}
-              rowKey={({ path }) => path}
-              columns={[
-                { title: "In this backup", cell: ({ path }) => <span class="wrap">{path}</span> },
-                {
-                  title: "Size",
-                  right: true,
-                  wideOnly: true,
-                  cell: (file) => file.type === "file" && bytes(file.bytes),
-                },
-                {
-                  title: "",
-                  right: true,
-                  cell: ({ path }) => (
-                    <Button
-                      small
-                      kind="quiet"
-                      label="Only this"
-                      onClick={() => props.onPick(path)}
-                    />
-                  ),
-                },
-              ]}
-            />
-            <Pager paging={paging} list={list} />
-          </>
-        )}
-      </Loaded>
+      <PagedTable
+        label="Files in the backup"
+        resource={files}
+        paging={paging}
+        rowKey={({ path }) => path}
+        columns={[
+          { title: "In this backup", cell: ({ path }) => <span class="wrap">{path}</span> },
+          {
+            title: "Size",
+            right: true,
+            wideOnly: true,
+            cell: (file) => file.type === "file" && bytes(file.bytes),
+          },
+          {
+            title: "",
+            right: true,
+            cell: ({ path }) => (
+              <Button small kind="quiet" label="Only this" onClick={() => props.onPick(path)} />
+            ),
+          },
+        ]}
+      />
     </Card>
   );
 }
@@ -96,7 +85,7 @@ export function Backups({ first }: { first: string }) {
   const [typed, setTyped] = useState(first);
   const [path, setPath] = useState(first);
   const [chosen, setChosen] = useState<Version>();
-  const versions = useApi("/backups", { query: { path } });
+  const versions = useWholeList("/backups", { path });
   function search(event: Event) {
     event.preventDefault();
     setPath(typed);

@@ -8,12 +8,11 @@ import {
   Card,
   Dialog,
   Empty,
-  Loaded,
-  Pager,
+  PagedTable,
   SearchBox,
-  Table,
   TextField,
   toast,
+  toastWarnings,
   usePaging,
 } from "../ui";
 import { folderHref, parentOf } from "./paths";
@@ -27,43 +26,37 @@ export function Due() {
   const due = useApi("/purge/due", { query: paging.query }, { notices: true });
   return (
     <Card flush>
-      <Loaded resource={due}>
-        {(list) => (
-          <>
-            <Table
-              label="Files that are due"
-              rows={list.items}
-              rowKey={({ path }) => path}
-              columns={[
-                {
-                  title: "File",
-                  cell: ({ path }) => (
-                    <a class="wrap" href={folderHref(parentOf(path))}>
-                      {path}
-                    </a>
-                  ),
-                },
-                { title: "Size", right: true, wideOnly: true, cell: (file) => bytes(file.bytes) },
-                { title: "Last used", wideOnly: true, cell: (file) => dateCell(file.last_used) },
-                { title: "Purged from", cell: (file) => dateCell(file.until) },
-              ]}
-              empty={
-                <Empty icon="done" tone="good" title="None of your files is due">
-                  You get a notice before any is purged.
-                </Empty>
-              }
-            />
-            <Pager paging={paging} list={list} />
-          </>
-        )}
-      </Loaded>
+      <PagedTable
+        label="Files that are due"
+        resource={due}
+        paging={paging}
+        rowKey={({ path }) => path}
+        columns={[
+          {
+            title: "File",
+            cell: ({ path }) => (
+              <a class="wrap" href={folderHref(parentOf(path))}>
+                {path}
+              </a>
+            ),
+          },
+          { title: "Size", right: true, wideOnly: true, cell: (file) => bytes(file.bytes) },
+          { title: "Last used", wideOnly: true, cell: (file) => dateCell(file.last_used) },
+          { title: "Purged from", cell: (file) => dateCell(file.until) },
+        ]}
+        empty={
+          <Empty icon="done" tone="good" title="None of your files is due">
+            You get a notice before any is purged.
+          </Empty>
+        }
+      />
     </Card>
   );
 }
 
 export function report({ message, warnings }: { message: string; warnings: string[] }) {
   toast(sentence(message.trim() || "Restored"));
-  for (const warning of warnings) toast(sentence(warning), "warn");
+  toastWarnings(warnings);
 }
 
 function RestoreDialog(props: { paths: string[]; what: string; onClose: () => void }) {
@@ -115,30 +108,24 @@ export function Quarantine() {
           </>
         }
       >
-        <Loaded resource={held}>
-          {(list) => (
-            <>
-              <Table
-                label="Files in quarantine"
-                rows={list.items}
-                rowKey={(file) => file.path}
-                selection={{ keys, onChange: setKeys }}
-                columns={[
-                  { title: "File", cell: (file) => <span class="wrap">{file.path}</span> },
-                  { title: "Size", right: true, wideOnly: true, cell: (file) => bytes(file.bytes) },
-                  { title: "Purged", wideOnly: true, cell: (file) => dateCell(file.quarantined) },
-                  { title: "Kept until", cell: (file) => dateCell(file.until) },
-                ]}
-                empty={
-                  <Empty icon="done" tone="good" title="Nothing is in quarantine">
-                    A purged file waits here for a while before it is deleted.
-                  </Empty>
-                }
-              />
-              <Pager paging={paging} list={list} />
-            </>
-          )}
-        </Loaded>
+        <PagedTable
+          label="Files in quarantine"
+          resource={held}
+          paging={paging}
+          rowKey={(file) => file.path}
+          selection={{ keys, onChange: setKeys }}
+          columns={[
+            { title: "File", cell: (file) => <span class="wrap">{file.path}</span> },
+            { title: "Size", right: true, wideOnly: true, cell: (file) => bytes(file.bytes) },
+            { title: "Purged", wideOnly: true, cell: (file) => dateCell(file.quarantined) },
+            { title: "Kept until", cell: (file) => dateCell(file.until) },
+          ]}
+          empty={
+            <Empty icon="done" tone="good" title="Nothing is in quarantine">
+              A purged file waits here for a while before it is deleted.
+            </Empty>
+          }
+        />
       </Card>
       {keys.size > 0 && (
         <div class="selection-bar row" role="region" aria-label="Selected files">

@@ -2,7 +2,6 @@
 import type { ComponentChildren, ComponentProps } from "preact";
 import { useState } from "preact/hooks";
 import type { Schemas } from "../api";
-import { sentence } from "../lib/format";
 import {
   Button,
   Checkbox,
@@ -12,6 +11,7 @@ import {
   Select,
   TextField,
   toast,
+  toastWarnings,
 } from "../ui";
 
 export interface Field {
@@ -57,7 +57,7 @@ function Control(props: { field: Field; value: string; onChange: (value: string)
 
 export function report({ warnings }: Schemas["Done"], done: string) {
   toast(done);
-  for (const warning of warnings) toast(sentence(warning), "warn");
+  toastWarnings(warnings);
 }
 
 interface FormProps<Name extends string> {

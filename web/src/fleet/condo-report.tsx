@@ -1,5 +1,5 @@
 // What owners used, lent and borrowed: a row for each condo, or for each month of one.
-import { type Schemas, useApi } from "../api";
+import { type Schemas, useWholeList } from "../api";
 import { useQuery } from "../frame/router";
 import { count, duration, percent } from "../lib/format";
 import { Card, type Column, Empty, Loaded, Select, Table } from "../ui";
@@ -86,13 +86,11 @@ export function CondoReport({ condo }: { condo?: string }) {
   const periods = periodChoices(!!condo);
   const [period, setPeriod] = useQuery("period", periods[0]?.value);
   const [unit, setUnit] = useQuery("unit", "cpu");
-  const report = useApi("/condo-report", {
+  const report = useWholeList("/condo-report", {
     // The present one is left to the controller, whose zone may differ.
-    query: {
-      period: period === periods[0]?.value ? undefined : period,
-      condo,
-      by: condo ? "month" : undefined,
-    },
+    period: period === periods[0]?.value ? undefined : period,
+    condo,
+    by: condo ? "month" : undefined,
   });
   const controls = (
     <>

@@ -1,5 +1,5 @@
 // What the reader should know before anything else.
-import { useApi, type Schemas } from "../api";
+import { type Schemas, useWholeList } from "../api";
 import { bytes, date, dateTime, DAY, now, plural, relative, timeOf } from "../lib/format";
 import { Button, Notice } from "../ui";
 
@@ -40,8 +40,8 @@ function sum(items: readonly Schemas["PurgeSummary"][] = []) {
 }
 
 export function PurgeAlerts() {
-  const due = sum(useApi("/purge/due/summary", {}, { notices: true }).data?.items);
-  const held = sum(useApi("/purge/quarantine/summary", {}, { notices: true }).data?.items);
+  const due = sum(useWholeList("/purge/due/summary", {}, { notices: true }).data?.items);
+  const held = sum(useWholeList("/purge/quarantine/summary", {}, { notices: true }).data?.items);
   return (
     <>
       {due && (

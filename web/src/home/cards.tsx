@@ -1,5 +1,5 @@
 // The home page's cards about storage, share and the cluster.
-import { useApi, useMe, type Schemas } from "../api";
+import { type Schemas, useApi, useMe, useWholeList } from "../api";
 import { folderHref } from "../files/paths";
 import { bytes, count, dateTime, percent, sentence, timeOf, words } from "../lib/format";
 import { BudgetMeter } from "../submit/limits";
@@ -41,7 +41,7 @@ function QuotaRow({ quota }: { quota: Schemas["Quota"] }) {
 }
 
 export function QuotaCard() {
-  const quotas = useApi("/quota", {}, { notices: true });
+  const quotas = useWholeList("/quota", {}, { notices: true });
   return (
     <Card title="Storage" actions={<Button small kind="quiet" label="Files" href="/files" />}>
       <Loaded resource={quotas}>
@@ -84,7 +84,7 @@ function ShareRow({
 
 export function ShareCard() {
   const { user } = useMe();
-  const shares = useApi("/shares", { query: { mine: true } });
+  const shares = useWholeList("/shares", { mine: true });
   const accounts = useApi("/entitlements").data?.accounts;
   const mine = shares.data?.items.filter((share) => share.user === user);
   return (

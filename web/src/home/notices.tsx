@@ -1,22 +1,22 @@
 import { useApi } from "../api";
 import { relative, timeOf } from "../lib/format";
-import { Card, Empty, Loaded, Pager, usePaging } from "../ui";
+import { Card, Empty, Paged, usePaging } from "../ui";
 
 export function NoticesCard() {
   const paging = usePaging(5);
   const notices = useApi("/notices", { query: paging.query }, { notices: true });
   return (
     <Card flush title="Notices">
-      <Loaded resource={notices}>
-        {(list) => (
+      <Paged resource={notices} paging={paging}>
+        {(items) => (
           <>
-            {list.items.length === 0 && (
+            {items.length === 0 && (
               <Empty icon="done" title="No notices">
                 Word of purges, quotas and maintenance arrives here.
               </Empty>
             )}
             <div class="entries">
-              {list.items.map(({ number, time, subject, text }) => (
+              {items.map(({ number, time, subject, text }) => (
                 <details key={number} class="letter">
                   <summary>
                     {subject} <span class="muted small nowrap">{relative(timeOf(time))}</span>
@@ -25,10 +25,9 @@ export function NoticesCard() {
                 </details>
               ))}
             </div>
-            <Pager paging={paging} list={list} />
           </>
         )}
-      </Loaded>
+      </Paged>
     </Card>
   );
 }

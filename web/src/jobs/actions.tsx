@@ -2,7 +2,7 @@
 import { useState } from "preact/hooks";
 import { api, type Params } from "../api";
 import { plural, sentence } from "../lib/format";
-import { Button, Dialog, toast, type IconName } from "../ui";
+import { Button, Dialog, type IconName, toast, toastWarnings } from "../ui";
 
 type Order = NonNullable<Params<"/job-actions", "post">["body"]>;
 export type Choice = Omit<Order, "action">;
@@ -32,7 +32,7 @@ async function act(action: Action, choice: Choice) {
   const [first] = failures;
   if (count > 0) toast(`${actions[action].done} ${plural(count, "job")}`);
   else if (!first) toast("No job needed that change", "info");
-  for (const warning of warnings) toast(sentence(warning), "warn");
+  toastWarnings(warnings);
   if (first) {
     const others =
       failures.length > 1 ? ` ${plural(failures.length - 1, "other")} failed too.` : "";

@@ -1,12 +1,12 @@
 // Advice comes as commands for a shell. This makes the same changes through the API.
 import { api, type Schemas } from "../api";
 import { sentence } from "../lib/format";
-import { toast } from "../ui";
+import { toast, toastWarnings } from "../ui";
 
 /** Throws if the job was not changed, and shows any warnings. */
 export function checkChange({ failures: [failure], warnings }: Schemas["JobsChanged"]) {
   if (failure) throw new Error(sentence(failure.message));
-  for (const warning of warnings) toast(sentence(warning), "warn");
+  toastWarnings(warnings);
 }
 
 function callFor(command: string) {

@@ -11,7 +11,7 @@ import {
   Facts,
   Loaded,
   Meter,
-  Pager,
+  Paged,
   Table,
   usePaging,
 } from "../ui";
@@ -131,14 +131,9 @@ function TaskList(props: {
   const tasks = useApi(props.route, { query }, { jobs: concerns(name) });
   return (
     <Card flush title={props.title}>
-      <Loaded resource={tasks}>
-        {(list) => (
-          <>
-            <JobTable jobs={list.items} columns={["job", "state", "time", "where"]} />
-            <Pager paging={paging} list={list} />
-          </>
-        )}
-      </Loaded>
+      <Paged resource={tasks} paging={paging}>
+        {(items) => <JobTable jobs={items} columns={["job", "state", "time", "where"]} />}
+      </Paged>
     </Card>
   );
 }

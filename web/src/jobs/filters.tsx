@@ -1,5 +1,5 @@
 // The filters that the job list and the history share. They are kept in the address.
-import { useApi } from "../api";
+import { useWholeList } from "../api";
 import { useQuery } from "../frame/router";
 import { count } from "../lib/format";
 import { useSettled } from "../lib/hooks";
@@ -20,7 +20,7 @@ export function useJobFilters(views: readonly View[]) {
   const [partition, setPartition] = useQuery("partition");
   const [node, setNode] = useQuery("node");
   const [user, setUser] = useQuery("user");
-  const partitions = useApi("/partitions").data?.items ?? [];
+  const partitions = useWholeList("/partitions").data?.items ?? [];
   const query = {
     mine: (whose === "mine" && !user && !node) || undefined,
     state: views.find(({ id }) => id === view)?.states?.join(),

@@ -1,7 +1,6 @@
 // The map's nodes as a table.
-import { pageOf } from "../fleet/paged";
 import { count } from "../lib/format";
-import { type Column, Pager, Table, usePaging } from "../ui";
+import { type Column, pageOf, Pager, Table, usePaging } from "../ui";
 import { StateLabel } from "./legend";
 import type { MapNode } from "./nodes";
 

@@ -15,7 +15,7 @@ import {
   TextField,
   useSubmit,
 } from "../ui";
-import "./apps.css";
+import "../apps/apps.css";
 
 type App = Schemas["App"];
 type Partition = Schemas["SubmitPartition"];

@@ -9,7 +9,7 @@ import {
   TimeLeft,
   useOwnJobChanges,
   type Session,
-} from "./apps-parts";
+} from "../apps/session";
 
 type Client = typeof import("@novnc/novnc").default;
 

@@ -1,7 +1,7 @@
 // The gallery of interactive apps, and the caller's sessions.
 import { hasRole, useApi, useMe, type Schemas } from "../api";
 import { Badge, Card, Empty, Icon, Loaded, Notice, PageHeader } from "../ui";
-import { kindIcon, SessionRow, useOwnJobChanges } from "./apps-parts";
+import { kindIcon, SessionRow, useOwnJobChanges } from "../apps/session";
 
 function Tile({ app }: { app: Schemas["App"] }) {
   return (

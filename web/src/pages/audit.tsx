@@ -1,9 +1,18 @@
 import { type Schemas, useApi } from "../api";
-import { PagedTable } from "../fleet/paged";
 import { TwoLines, When } from "../fleet/parts";
 import { useQuery } from "../frame/router";
 import { useSettled } from "../lib/hooks";
-import { Button, Card, type Column, Empty, PageHeader, Select, TextField, usePaging } from "../ui";
+import {
+  Button,
+  Card,
+  type Column,
+  Empty,
+  PagedTable,
+  PageHeader,
+  Select,
+  TextField,
+  usePaging,
+} from "../ui";
 
 const ages = [
   { value: "", label: "Any time" },

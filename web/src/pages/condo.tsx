@@ -1,8 +1,7 @@
-import { api, type Schemas, useApi } from "../api";
+import { api, type Schemas, useApi, useWholeList } from "../api";
 import { Action, filled, REASON } from "../fleet/action";
 import { CondoReport } from "../fleet/condo-report";
 import { CondoUse, guestTerms } from "../fleet/condo-use";
-import { PagedTable } from "../fleet/paged";
 import { Hosts, When } from "../fleet/parts";
 import { useRights } from "../fleet/roles";
 import { TrendCharts } from "../fleet/trend-charts";
@@ -16,6 +15,7 @@ import {
   Empty,
   Facts,
   Loaded,
+  PagedTable,
   PageHeader,
   Tabs,
   usePaging,
@@ -150,7 +150,7 @@ function Details({ condo }: { condo: Schemas["Condo"] }) {
 }
 
 export default function Condo({ name }: { name: string }) {
-  const condos = useApi("/condos", {}, { nodes: true });
+  const condos = useWholeList("/condos", {}, { nodes: true });
   const condo = condos.data?.items.find((each) => each.name === name);
   return (
     <>

@@ -1,4 +1,4 @@
-import { type Schemas, useApi, useMe } from "../api";
+import { type Schemas, useMe, useWholeList } from "../api";
 import { CondoReport } from "../fleet/condo-report";
 import { CondoUse } from "../fleet/condo-use";
 import { CondoLink } from "../fleet/parts";
@@ -44,7 +44,7 @@ function Condos({ condos }: { condos: Schemas["Condo"][] }) {
 }
 
 export default function CondosPage() {
-  const condos = useApi("/condos", {}, { nodes: true });
+  const condos = useWholeList("/condos", {}, { nodes: true });
   return (
     <>
       <PageHeader

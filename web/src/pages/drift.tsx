@@ -1,5 +1,4 @@
-import { api, type Schemas, useLoad } from "../api";
-import { everything } from "../fleet/everything";
+import { type Schemas, useWholeList } from "../api";
 import { Hosts } from "../fleet/parts";
 import { useQuery } from "../frame/router";
 import { count } from "../lib/format";
@@ -44,13 +43,7 @@ const columns: Column<ReturnType<typeof versionsOf>[number]>[] = [
 
 export default function DriftPage() {
   const [view, setView] = useQuery("view", "differences");
-  const all = view === "all";
-  const drift = useLoad(
-    view,
-    (signal) =>
-      everything((page) => api.get("/drift", { query: { all, ...page }, signal })).then(versionsOf),
-    { notices: true },
-  );
+  const drift = useWholeList("/drift", { all: view === "all" }, { notices: true });
   const empty = (
     <Empty icon="done" tone="good" title="No node differs from the baseline">
       The site file's <code>baseline</code> names the kernel and system that nodes should run. The
@@ -66,11 +59,11 @@ export default function DriftPage() {
       <Tabs label="View" tabs={views} value={view} onChange={setView} />
       <Card flush>
         <Loaded resource={drift}>
-          {(rows) => (
+          {({ items }) => (
             <Table
               label="Drift"
               columns={columns}
-              rows={rows}
+              rows={versionsOf(items)}
               rowKey={(row) => row.key}
               empty={empty}
             />

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { useApi, useMe, type Schemas } from "../api";
+import { type Schemas, useApi, useMe, useWholeList } from "../api";
 import { FileDialog, type Entry, type Task } from "../files/dialogs";
 import "../files/files.css";
 import { Breadcrumbs, Listing } from "../files/listing";
@@ -23,9 +23,8 @@ import {
   Card,
   Checkbox,
   Empty,
-  Loaded,
+  Paged,
   PageHeader,
-  Pager,
   SearchBox,
   Select,
   Tabs,
@@ -162,7 +161,7 @@ export default function Files() {
   const { home } = useMe();
   const [asked] = useQuery("path", home);
   const { listing, paging, controls, isFiltered } = useFolder(asked);
-  const filesystems = useApi("/filesystems").data?.items ?? [];
+  const filesystems = useWholeList("/filesystems").data?.items ?? [];
   const [task, setTask] = useState<Task>();
   const [keys, setKeys] = useState(new Set<string>());
   useLayoutEffect(() => setKeys(new Set()), [asked]);
@@ -222,18 +221,11 @@ export default function Files() {
             </>
           }
         >
-          <Loaded resource={listing}>
-            {(list) => (
-              <>
-                <Listing
-                  entries={list.items}
-                  selection={{ keys, onChange: setKeys }}
-                  empty={empty}
-                />
-                <Pager paging={paging} list={list} />
-              </>
+          <Paged resource={listing} paging={paging}>
+            {(items) => (
+              <Listing entries={items} selection={{ keys, onChange: setKeys }} empty={empty} />
             )}
-          </Loaded>
+          </Paged>
         </Card>
       </DropZone>
       {chosen.length > 0 && <Chosen entries={chosen} begin={setTask} />}

@@ -1,8 +1,9 @@
 import { useApi, useMe } from "../api";
 import { useQuery } from "../frame/router";
 import { useJobFilters } from "../jobs/filters";
-import { FAILED_STATES, JobTable } from "../jobs/job";
-import { Card, Empty, Loaded, PageHeader, Pager, Select, usePaging } from "../ui";
+import { FAILED_STATES } from "../jobs/job";
+import { JobList } from "../jobs/list";
+import { Empty, PageHeader, Select, usePaging } from "../ui";
 
 const STOPPED_STATES = ["cancelled", "preempted", "requeued"];
 const VIEWS = [
@@ -21,7 +22,8 @@ const PERIODS = [
 
 export default function History() {
   const me = useMe();
-  const { query: filter, tabs, controls, isNarrowed } = useJobFilters(VIEWS);
+  const filters = useJobFilters(VIEWS);
+  const { query: filter, isNarrowed } = filters;
   const [since, setSince] = useQuery("since", "7d");
   const paging = usePaging(50, [filter, since]);
   const jobs = useApi(
@@ -32,41 +34,25 @@ export default function History() {
   return (
     <>
       <PageHeader title="History" lede="Jobs that have ended, newest first." />
-      {tabs(jobs.data?.counts)}
-      <Card
-        flush
-        actions={
-          <>
-            {controls}
-            <Select bare label="Period" value={since} onChange={setSince} choices={PERIODS} />
-          </>
+      <JobList
+        {...{ jobs, paging, filters }}
+        columns={[
+          "job",
+          "state",
+          filter.mine ? "partition" : "user",
+          "size",
+          "time",
+          "ended",
+          "where",
+        ]}
+        empty={
+          <Empty icon="history" title={isNarrowed ? "No job matches" : "No job has ended"}>
+            Try a longer period{isNarrowed && ", or fewer filters"}.
+          </Empty>
         }
       >
-        <Loaded resource={jobs}>
-          {(list) => (
-            <>
-              <JobTable
-                jobs={list.items}
-                columns={[
-                  "job",
-                  "state",
-                  filter.mine ? "partition" : "user",
-                  "size",
-                  "time",
-                  "ended",
-                  "where",
-                ]}
-                empty={
-                  <Empty icon="history" title={isNarrowed ? "No job matches" : "No job has ended"}>
-                    Try a longer period{isNarrowed && ", or fewer filters"}.
-                  </Empty>
-                }
-              />
-              <Pager paging={paging} list={list} />
-            </>
-          )}
-        </Loaded>
-      </Card>
+        <Select bare label="Period" value={since} onChange={setSince} choices={PERIODS} />
+      </JobList>
     </>
   );
 }

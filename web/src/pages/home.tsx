@@ -1,4 +1,4 @@
-import { useApi, useMe, type Events } from "../api";
+import { type Events, useApi, useMe, useWholeList } from "../api";
 import { MaintenanceAlerts, PurgeAlerts } from "../home/alerts";
 import { ClusterCard, QuotaCard, ShareCard } from "../home/cards";
 import "../home/home.css";
@@ -45,7 +45,7 @@ export default function Home() {
     { jobs: ({ items }) => items.some(({ user, ended }) => ended && user === me.user) },
   );
   const status = useApi("/status", {}, { nodes: true, maintenance: true }).data;
-  const filesystems = useApi("/filesystems").data?.items ?? [];
+  const filesystems = useWholeList("/filesystems").data?.items ?? [];
   const { running = 0, waiting = 0 } = active.data?.counts ?? {};
   // Those that have just ended fill whatever room the others leave.
   const room = SHOWN_JOBS - (active.data?.items.length ?? 0);

@@ -1,8 +1,6 @@
-import { api, type Schemas, useLoad } from "../api";
+import { api, type Schemas, useWholeList } from "../api";
 import { saveCsv } from "../fleet/download";
-import { everything } from "../fleet/everything";
 import { AddDetails, AssetControls, Import } from "../fleet/inventory-forms";
-import { pageOf } from "../fleet/paged";
 import { Cover, dayText, NodeLink, TwoLines } from "../fleet/parts";
 import { useRights } from "../fleet/roles";
 import { endsSoon, hasDates, WarrantyTimeline } from "../fleet/warranty-timeline";
@@ -16,10 +14,16 @@ import {
   Empty,
   Loaded,
   PageHeader,
+  pageOf,
   Pager,
   SearchBox,
+  Select,
+  Stat,
+  Table,
+  Tabs,
+  type Tone,
+  usePaging,
 } from "../ui";
-import { Select, Stat, Table, Tabs, type Tone, usePaging } from "../ui";
 
 type Asset = Schemas["Asset"];
 
@@ -167,9 +171,7 @@ const views = [
 export default function Inventory() {
   const { operates } = useRights();
   const [view, setView] = useQuery("view", "timeline");
-  const assets = useLoad("inventory", (signal) =>
-    everything((query) => api.get("/inventory", { query, signal })),
-  );
+  const assets = useWholeList("/inventory");
   const View = view === "list" ? Hardware : Warranties;
   const save = async () => saveCsv("inventory.csv", (await api.get("/inventory-sheet")).csv);
   return (
@@ -183,7 +185,9 @@ export default function Inventory() {
         {operates && <AddDetails onDone={assets.reload} />}
       </PageHeader>
       <Tabs label="View" tabs={views} value={view} onChange={setView} />
-      <Loaded resource={assets}>{(all) => <View assets={all} onDone={assets.reload} />}</Loaded>
+      <Loaded resource={assets}>
+        {({ items }) => <View assets={items} onDone={assets.reload} />}
+      </Loaded>
     </>
   );
 }

@@ -3,9 +3,10 @@ import { useApi, useMe } from "../api";
 import { useQuery } from "../frame/router";
 import { JobActions, type Choice } from "../jobs/actions";
 import { useJobFilters } from "../jobs/filters";
-import { ACTIVE_STATES, FAILED_STATES, JobTable } from "../jobs/job";
+import { ACTIVE_STATES, FAILED_STATES } from "../jobs/job";
+import { JobList } from "../jobs/list";
 import { count, plural } from "../lib/format";
-import { Button, Card, Empty, Loaded, PageHeader, Pager, Select, usePaging } from "../ui";
+import { Button, Empty, PageHeader, Select, usePaging } from "../ui";
 
 const VIEWS = [
   { id: "all", label: "All" },
@@ -69,7 +70,8 @@ function NoJobs({ isNarrowed }: { isNarrowed: boolean }) {
 
 export default function Jobs() {
   const me = useMe();
-  const { query: filter, tabs, controls, isNarrowed } = useJobFilters(VIEWS);
+  const filters = useJobFilters(VIEWS);
+  const { query: filter, isNarrowed } = filters;
   const [sortName, setSort] = useQuery("sort", "id");
   const { value: sort, order } = SORTS.find(({ value }) => value === sortName) ?? SORTS[0];
   const paging = usePaging(50, [filter, sort]);
@@ -94,38 +96,22 @@ export default function Jobs() {
       <PageHeader title="Jobs" lede="What waits and runs, as it changes.">
         <Button kind="primary" icon="plus" label="Submit a job" href="/submit" />
       </PageHeader>
-      {tabs(jobs.data?.counts)}
-      <Card
-        flush
-        actions={
-          <>
-            {controls}
-            <Select bare label="Order" value={sort} onChange={setSort} choices={SORTS} />
-          </>
-        }
+      <JobList
+        {...{ jobs, paging, filters }}
+        columns={[
+          "job",
+          "state",
+          ...(filter.mine ? [] : (["user"] as const)),
+          "partition",
+          "size",
+          "time",
+          "where",
+        ]}
+        selection={{ keys, onChange: setKeys }}
+        empty={<NoJobs isNarrowed={isNarrowed} />}
       >
-        <Loaded resource={jobs}>
-          {(list) => (
-            <>
-              <JobTable
-                jobs={list.items}
-                columns={[
-                  "job",
-                  "state",
-                  ...(filter.mine ? [] : (["user"] as const)),
-                  "partition",
-                  "size",
-                  "time",
-                  "where",
-                ]}
-                selection={{ keys, onChange: setKeys }}
-                empty={<NoJobs isNarrowed={isNarrowed} />}
-              />
-              <Pager paging={paging} list={list} />
-            </>
-          )}
-        </Loaded>
-      </Card>
+        <Select bare label="Order" value={sort} onChange={setSort} choices={SORTS} />
+      </JobList>
       {chosen.length > 0 && (
         <Chosen
           key={[...keys].join()}

@@ -1,6 +1,11 @@
-import { type Resource, type Schemas, useApi } from "../api";
-import { CancelReboots, ChangeMaintenance, EndMaintenance } from "../fleet/maintenance-forms";
-import { PlanMaintenance, StartReboots } from "../fleet/maintenance-forms";
+import { type Resource, type Schemas, useWholeList } from "../api";
+import {
+  CancelReboots,
+  ChangeMaintenance,
+  EndMaintenance,
+  PlanMaintenance,
+  StartReboots,
+} from "../fleet/maintenance-forms";
 import { Hosts, TwoLines, When } from "../fleet/parts";
 import { useRights } from "../fleet/roles";
 import { count, duration, relative, timeOf, words } from "../lib/format";
@@ -138,8 +143,8 @@ function Reboots({ reboots }: { reboots: Resource<Schemas["RebootList"]> }) {
 
 export default function Maintenance() {
   const { operates, administers } = useRights();
-  const windows = useApi("/maintenance", {}, { maintenance: true });
-  const reboots = useApi("/reboots", { query: { limit: 10000 } }, { nodes: true });
+  const windows = useWholeList("/maintenance", {}, { maintenance: true });
+  const reboots = useWholeList("/reboots", {}, { nodes: true });
   return (
     <>
       <PageHeader

@@ -1,10 +1,9 @@
 import { type Schemas, useApi } from "../api";
-import { PagedTable } from "../fleet/paged";
 import { Cover, dayText, NodeLink, TwoLines, When } from "../fleet/parts";
 import { CloseRepair, EditRepair, OpenRepair } from "../fleet/repair-forms";
 import { useRights } from "../fleet/roles";
 import { useQuery } from "../frame/router";
-import { Badge, Card, type Column, Empty, PageHeader, Tabs, usePaging } from "../ui";
+import { Badge, Card, type Column, Empty, PagedTable, PageHeader, Tabs, usePaging } from "../ui";
 
 type Repair = Schemas["Repair"];
 

@@ -1,4 +1,4 @@
-import { useApi, useMe, type Schemas } from "../api";
+import { type Schemas, useMe, useWholeList } from "../api";
 import { Backups } from "../files/backups";
 import { declaredFolder, folderHref, locate } from "../files/paths";
 import { Due, Quarantine } from "../files/purged";
@@ -43,7 +43,7 @@ function Ways({ filesystems, path }: { filesystems: Schemas["FileSystem"][]; pat
 export default function Restore() {
   const { home } = useMe();
   const [path] = useQuery("path");
-  const filesystems = useApi("/filesystems");
+  const filesystems = useWholeList("/filesystems");
   return (
     <>
       <PageHeader

@@ -3,8 +3,18 @@ import { ShareBar, ShareKey, TwoLines } from "../fleet/parts";
 import { count, dateTime, percent, plural, relative, timeOf, timeOfDay } from "../lib/format";
 import { sumOf } from "../lib/groups";
 import { useInterval } from "../lib/hooks";
-import { Badge, Card, type Column, Icon, type IconName, Loaded } from "../ui";
-import { PageHeader, Stat, Table, type Tone } from "../ui";
+import {
+  Badge,
+  Card,
+  type Column,
+  Icon,
+  type IconName,
+  Loaded,
+  PageHeader,
+  Stat,
+  Table,
+  type Tone,
+} from "../ui";
 
 type Status = Schemas["ClusterStatus"];
 type Load = Schemas["StatusLoad"];

@@ -8,7 +8,18 @@ import { firstDraft, keepDraft, submissionOf, type Draft } from "../submit/draft
 import { ResourceFields, ScriptFields } from "../submit/fields";
 import { chosenIn, Limits } from "../submit/limits";
 import "../submit/submit.css";
-import { Button, Card, Empty, Facts, Loaded, Notice, PageHeader, toast, useSubmit } from "../ui";
+import {
+  Button,
+  Card,
+  Empty,
+  Facts,
+  Loaded,
+  Notice,
+  PageHeader,
+  toast,
+  toastWarnings,
+  useSubmit,
+} from "../ui";
 
 function startOf({ wait_s }: Schemas["JobForecast"]): string {
   if (wait_s === null) return "Not foreseeable";
@@ -75,7 +86,7 @@ function Form({ rights, first }: { rights: Schemas["Entitlements"]; first: Draft
   const { busy, problem, onSubmit } = useSubmit(async () => {
     const { job, warnings } = await api.post("/jobs", { body });
     toast(`Submitted job ${job}`);
-    for (const warning of warnings) toast(sentence(warning), "warn");
+    toastWarnings(warnings);
     navigate(jobHref(job));
   });
   const fields = {

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { api, useApi, type Schemas } from "../api";
+import { api, type Schemas, useWholeList } from "../api";
 import { dateTime, DAY, relative } from "../lib/format";
 import {
   Button,
@@ -100,7 +100,7 @@ function TokenTable(props: { label: string; tokens: Token[]; onRevoke: (token: T
 }
 
 export default function Tokens() {
-  const tokens = useApi("/tokens", { query: { limit: 1000 } });
+  const tokens = useWholeList("/tokens");
   const [making, setMaking] = useState(false);
   const [secret, setSecret] = useState<string>();
   const [doomed, setDoomed] = useState<Token>();

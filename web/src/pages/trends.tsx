@@ -1,4 +1,4 @@
-import { useApi } from "../api";
+import { useWholeList } from "../api";
 import { TrendCharts } from "../fleet/trend-charts";
 import { useQuery } from "../frame/router";
 import { DAY, HOUR } from "../lib/format";
@@ -15,7 +15,7 @@ const periods = [
 export default function Trends() {
   const [period, setPeriod] = useQuery("period", "week");
   const [name, setName] = useQuery("of");
-  const partitions = useApi("/partitions").data?.items;
+  const partitions = useWholeList("/partitions").data?.items;
   const choices = [
     { value: "", label: "The whole cluster" },
     ...(partitions ?? []).map((each) => ({

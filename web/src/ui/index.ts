@@ -4,6 +4,7 @@ export * from "./form";
 export * from "./icon";
 export * from "./layout";
 export * from "./overlay";
+export * from "./paged";
 export * from "./states";
 export * from "./table";
 export * from "./tabs";

@@ -1,7 +1,5 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import { count } from "../lib/format";
-import { Button } from "./button";
 import { Icon } from "./icon";
 
 export interface Column<Row> {
@@ -127,39 +125,5 @@ export function Table<Row>(props: {
         </tbody>
       </table>
     </div>
-  );
-}
-
-/** The way through a list's pages. It starts again whenever `filter` changes. */
-export function usePaging(limit: number, filter: unknown = "") {
-  const key = JSON.stringify(filter);
-  const [state, setState] = useState({ key, trail: [] as string[] });
-  if (state.key !== key) setState({ key, trail: [] });
-  const trail = state.key === key ? state.trail : [];
-  return {
-    /** To be spread into the request's query. */
-    query: { limit, cursor: trail.at(-1) },
-    skipped: trail.length * limit,
-    forward: (cursor: string) => setState({ key, trail: [...trail, cursor] }),
-    back: () => setState({ key, trail: trail.slice(0, -1) }),
-  };
-}
-
-export function Pager(props: {
-  paging: ReturnType<typeof usePaging>;
-  list: { items: readonly unknown[]; next?: string | null; total?: number | null };
-}) {
-  const { skipped, back, forward } = props.paging;
-  const { items, next, total } = props.list;
-  if (skipped === 0 && !next) return null;
-  return (
-    <nav class="pager row" aria-label="Pages">
-      <span class="grow muted">
-        {items.length > 0 && `${count(skipped + 1)}–${count(skipped + items.length)}`}
-        {items.length > 0 && total != null && ` of ${count(total)}`}
-      </span>
-      <Button small label="Previous" disabled={skipped === 0} onClick={back} />
-      <Button small label="Next" disabled={!next} onClick={() => next && forward(next)} />
-    </nav>
   );
 }

@@ -1,4 +1,5 @@
 // Short messages about what has just happened.
+import { sentence } from "../lib/format";
 import { Store, useStore } from "../lib/store";
 import { Icon } from "./icon";
 import { Notice, type Tone } from "./layout";
@@ -20,6 +21,10 @@ export function toast(text: string, tone: Tone = "good") {
   toasts.set([...toasts.value, added].slice(-MOST_SHOWN));
   // A failure stays until it has been read.
   if (tone !== "bad") setTimeout(() => dismiss(added), 6000);
+}
+
+export function toastWarnings(warnings: readonly string[]) {
+  for (const warning of warnings) toast(sentence(warning), "warn");
 }
 
 export const toastError = (error: unknown) => toast(messageOf(error), "bad");
