@@ -157,7 +157,7 @@ def test_output_that_is_missing_or_no_file_or_anothers(portal, users):
     for what in ("output", "output/events", "series"):
         stranger.call("GET", f"/jobs/{job}/{what}", status=403)
         portal.call("GET", f"/jobs/999999/{what}", status=404)
-        portal.call("GET", f"/jobs/{job}.0/{what}", status=400)
+        portal.call("GET", f"/jobs/{job}.0/{what}", status=422)
     assert portal.get(f"/jobs/{job}/series")["missing_nodes"] == 0
 
 

@@ -51,9 +51,9 @@ void exchange_begin_body(struct exchange *exchange, unsigned status, UNUSED cons
     exchange->state->status = status;
 }
 
-enum err_code exchange_refuse(struct exchange *exchange, unsigned status, UNUSED const char *code,
-                              UNUSED const char *format, ...)
+enum err_code exchange_answer(struct exchange *exchange, unsigned status, json_t *value)
 {
+    json_decref(value);
     exchange->state->status = status;
     return ERR_NONE;
 }
