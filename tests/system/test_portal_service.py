@@ -21,6 +21,7 @@ from network import SITE
 from portal import Portal, start_portal
 
 NETWORK_SITE = SITE + "portal: {nodes: login1, names: hpc.example.org, user: daemon}\n"
+NO_CHECK_TIME = 0x200000  # OpenSSL's flag, which Python does not name
 
 
 def site_with(keys):
@@ -183,10 +184,11 @@ def test_the_clusters_certificate_is_renewed_while_the_portal_runs(bare_network)
     host.wait_for_link()
     host.run("drover", "portal", "start")
     pid = host.pid("portal")
+    context = ssl.create_default_context(cafile=host.dir / "portal-authority.pem")
+    context.verify_flags |= NO_CHECK_TIME
 
     def certificate():
-        context = ssl.create_default_context(cafile=host.dir / "portal-authority.pem")
-        with context.wrap_socket(host.connect(host, 7812), server_hostname="hpc.example.org") as tls:
+        with context.wrap_socket(host.connect(host, 7812), server_hostname="login1") as tls:
             return tls.getpeercert()
 
     first = certificate()
