@@ -10,7 +10,7 @@ declare -A packages=(
   [build]="gcc libc6-dev cmake ninja-build pkg-config protobuf-c-compiler libcsv-dev libevent-dev
     libarchive-dev libglib2.0-dev libhwloc-dev libjansson-dev libpam0g-dev libpmix-dev
     libprotobuf-c-dev libsqlite3-dev libssl-dev libutf8proc-dev libxau-dev libxxhash-dev
-    libpq-dev libwslay-dev libyaml-dev tzdata zlib1g-dev"
+    liblz4-dev libpq-dev libwslay-dev libyaml-dev tzdata zlib1g-dev"
   [lint]="libmpich-dev libpmi2-0-dev
     binutils clang-format clang-tidy flake8 libcmocka-dev mypy python3 shellcheck"
   [test]="e2fsprogs xfsprogs
@@ -48,7 +48,7 @@ declare -A packages=(
 declare -A dnf_packages=(
   [build]="gcc glibc-devel glibc-static cmake ninja-build pkgconf-pkg-config protobuf-c-compiler
     libcsv-devel libevent-devel libarchive-devel glib2-devel hwloc-devel jansson-devel pam-devel
-    protobuf-c-devel sqlite-devel openssl-devel utf8proc-devel libXau-devel xxhash-devel
+    protobuf-c-devel sqlite-devel openssl-devel utf8proc-devel libXau-devel xxhash-devel lz4-devel
     libyaml-devel tzdata zlib-devel"
   [node]="nodejs npm"
   [rpm]="rpm-build"

@@ -41,7 +41,7 @@ drover_folder(sheet drover_base PkgConfig::protobuf PkgConfig::jansson PkgConfig
 drover_folder(site drover_model PkgConfig::glib PkgConfig::yaml)
 drover_folder(dialect drover_model drover_sheet)
 drover_folder(sched drover_site m)
-drover_folder(core drover_sched)
+drover_folder(core drover_sched PkgConfig::lz4 PkgConfig::xxhash)
 drover_folder(store drover_model PkgConfig::glib PkgConfig::sqlite PkgConfig::xxhash
     PkgConfig::zlib)
 if(pq_FOUND)

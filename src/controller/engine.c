@@ -114,7 +114,7 @@ static enum err_code load_record(void *core, enum record_kind kind, struct bytes
     return core_load_record(core, kind, name, body, err);
 }
 
-static enum err_code load_job(void *core, const Job *job, struct err *err)
+static enum err_code load_job(void *core, struct bytes job, struct err *err)
 {
     return core_load_job(core, job, err);
 }

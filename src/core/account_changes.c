@@ -445,9 +445,7 @@ static enum err_code make_change(struct editor *editor, const AccountChange *cha
 static enum err_code check_nothing_in_use_is_gone(const struct editor *editor, struct err *err)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    GTreeNode *node = g_tree_node_first(editor->core->jobs);
-    for (; node; node = g_tree_node_next(node)) {
-        const struct job *job = g_tree_node_value(node);
+    JOBS_FOR_EACH (job, &editor->core->jobs) {
         if (job_state_is_final(job->record.state) || !g_hash_table_add(seen, job->contract))
             continue;
         const Qos *qos = job->contract->qos;

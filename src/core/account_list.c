@@ -57,9 +57,7 @@ static void count_job(const struct survey *survey, const struct job *job)
 
 static void count_jobs(const struct survey *survey)
 {
-    GTreeNode *node = g_tree_node_first(survey->core->jobs);
-    for (; node; node = g_tree_node_next(node)) {
-        const struct job *job = g_tree_node_value(node);
+    JOBS_FOR_EACH (job, &survey->core->jobs) {
         if (!job_state_is_final(job->record.state))
             count_job(survey, job);
     }

@@ -17,6 +17,7 @@
 #include "core/screening.h"
 #include "core/staging.h"
 #include "core/steps.h"
+#include "core/user_jobs.h"
 #include "model/job.h"
 #include "model/staging.h"
 #include "model/wire.h"
@@ -287,7 +288,8 @@ static enum err_code apply_to_named(struct sweep *sweep, const JobRef *ref, stru
     for (guint i = 0; i < jobs->len; i++) {
         struct job *job = jobs->pdata[i];
         struct err refusal;
-        if (filter_admits(sweep->filter, &job->record) && apply_to(&narrowed, job, &refusal) &&
+        if (filter_admits_as(sweep->filter, &job->record, job_name(job)) &&
+            apply_to(&narrowed, job, &refusal) &&
             (!err->code || (is_about_state(err->code) && refusal.code != ERR_JOB_ENDED)))
             *err = refusal;
     }
@@ -298,11 +300,10 @@ static enum err_code apply_to_named(struct sweep *sweep, const JobRef *ref, stru
 static void apply_to_matching(struct sweep *sweep)
 {
     enum operation operation = actions[sweep->deed.act->action].operation;
-    GTreeNode *node = g_tree_node_first(sweep->deed.core->jobs);
-    for (; node; node = g_tree_node_next(node)) {
-        struct job *job = g_tree_node_value(node);
+    JOBS_FOR_EACH (job, user_jobs_narrow(sweep->deed.core, sweep->deed.act->filter)) {
         struct err err;
-        if (job_state_is_final(job->record.state) || !filter_admits(sweep->filter, &job->record) ||
+        if (job_state_is_final(job->record.state) ||
+            !filter_admits_as(sweep->filter, &job->record, job_name(job)) ||
             permission_check(sweep->deed.caller, operation, &job->record, &err))
             continue;
         if (apply_to(sweep, job, &err) && !is_about_state(err.code) &&

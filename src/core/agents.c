@@ -100,6 +100,7 @@ static struct agent *add_agent(struct core *core, peer_id peer, const Hello *hel
     struct agent *agent = xmalloc(sizeof *agent);
     *agent = (struct agent){
         .peer = peer,
+        .nodes = bitmap_new(core->site->node_count),
         .node = hello->n_nodes == 1 ? xstrdup(hello->nodes[0]) : NULL,
         /* Only the controller's own user or root may stand for every node. */
         .user = hello->n_nodes == 0 ? wire_clone(hello->user) : NULL,
@@ -155,14 +156,6 @@ enum err_code core_agent_joined(struct core *core, peer_id agent, const Hello *h
     core_log(core, LOG_LEVEL_INFO, 0, "the agent of %s connected, with %zu attempts",
              hello->n_nodes == 1 ? hello->nodes[0] : "the rehearsed nodes", hello->n_attempts);
     return ERR_NONE;
-}
-
-static bool stands_for_a_node(const struct core *core, peer_id agent)
-{
-    for (size_t n = 0; n < core->site->node_count; n++)
-        if (core->nodes[n].agent == agent)
-            return true;
-    return false;
 }
 
 static void hear_of_step(struct core *core, peer_id agent, const StepReport *report)
@@ -228,7 +221,7 @@ static void hear_end(struct core *core, const struct agent *agent, const Ended *
         superseded_ended(core, agent, ended);
 
     /* What comes on a connection that was replaced is not stored, so it must not be forgotten. */
-    if (job || stands_for_a_node(core, agent->peer))
+    if (job || !bitmap_is_empty(agent->nodes))
         orders_forget(core, agent->peer, ended->id);
 }
 

@@ -80,6 +80,12 @@ static struct digest digest_like_latest(struct latest *latest, const ProtobufCBi
     return latest->digest;
 }
 
+static void set_hash(Payload *hashes, size_t part, const struct digest *digest, struct arena *arena)
+{
+    *payload_part(hashes, part) =
+        (ProtobufCBinaryData){sizeof *digest, arena_copy(arena, digest, sizeof *digest)};
+}
+
 Payload *blobs_put(struct blobs *blobs, Payload *payload, struct changes *changes,
                    struct arena *arena)
 {
@@ -89,9 +95,8 @@ Payload *blobs_put(struct blobs *blobs, Payload *payload, struct changes *change
         if (bytes->len == 0)
             continue;
         struct digest digest = digest_like_latest(&blobs->latest[part], bytes);
-        ProtobufCBinaryData *hash = payload_part(hashes, part);
-        *hash = (ProtobufCBinaryData){sizeof digest, arena_copy(arena, &digest, sizeof digest)};
-        if (find(blobs, hash))
+        set_hash(hashes, part, &digest, arena);
+        if (find(blobs, payload_part(hashes, part)))
             continue;
         add(blobs, &digest);
         changes_put_bytes(changes, RECORD_BLOB, (struct bytes){&digest, sizeof digest},
@@ -100,31 +105,42 @@ Payload *blobs_put(struct blobs *blobs, Payload *payload, struct changes *change
     return hashes;
 }
 
-bool blobs_have(const struct blobs *blobs, Payload *hashes)
+bool blobs_hold(struct blobs *blobs, Payload *hashes, struct held_payload *held)
 {
-    for (size_t part = 0; part < PAYLOAD_PARTS; part++)
-        if (payload_part(hashes, part)->len > 0 && !find(blobs, payload_part(hashes, part)))
+    for (size_t part = 0; part < PAYLOAD_PARTS; part++) {
+        held->parts[part] = find(blobs, payload_part(hashes, part));
+        if (payload_part(hashes, part)->len > 0 && !held->parts[part])
             return false;
+    }
+    blobs_hold_again(*held);
     return true;
 }
 
-void blobs_hold(struct blobs *blobs, Payload *hashes)
+struct held_payload blobs_hold_again(struct held_payload held)
 {
-    for (size_t part = 0; part < PAYLOAD_PARTS; part++) {
-        struct blob *blob = find(blobs, payload_part(hashes, part));
-        if (blob)
-            blob->holders++;
-    }
+    for (size_t part = 0; part < PAYLOAD_PARTS; part++)
+        if (held.parts[part])
+            held.parts[part]->holders++;
+    return held;
 }
 
-void blobs_release(struct blobs *blobs, Payload *hashes, struct changes *changes)
+void blobs_release(struct blobs *blobs, struct held_payload held, struct changes *changes)
 {
-    for (size_t part = 0; part < PAYLOAD_PARTS; part++) {
-        struct blob *blob = find(blobs, payload_part(hashes, part));
+    for (size_t part = 0; changes && part < PAYLOAD_PARTS; part++) {
+        struct blob *blob = held.parts[part];
         if (!blob || --blob->holders > 0)
             continue;
         changes_drop_record(changes, RECORD_BLOB,
                             (struct bytes){&blob->digest, sizeof blob->digest});
         g_hash_table_remove(blobs->by_digest, blob);
     }
+}
+
+Payload *blobs_hashes(struct held_payload held, struct arena *arena)
+{
+    Payload *hashes = wire_new(arena, &payload__descriptor);
+    for (size_t part = 0; part < PAYLOAD_PARTS; part++)
+        if (held.parts[part])
+            set_hash(hashes, part, &held.parts[part]->digest, arena);
+    return hashes;
 }

@@ -19,10 +19,19 @@ MUST_USE enum err_code blobs_load(struct blobs *blobs, struct bytes name, struct
 Payload *blobs_put(struct blobs *blobs, Payload *payload, struct changes *changes,
                    struct arena *arena);
 
-bool blobs_have(const struct blobs *blobs, Payload *hashes);
-void blobs_hold(struct blobs *blobs, Payload *hashes);
+/* A job's hold on each part that it has. */
+struct held_payload {
+    struct blob *parts[PAYLOAD_PARTS];
+};
 
-/* Drops from the store those that no job holds any more. */
-void blobs_release(struct blobs *blobs, Payload *hashes, struct changes *changes);
+/* False, with nothing held, if the store lacks a part. */
+bool blobs_hold(struct blobs *blobs, Payload *hashes, struct held_payload *held);
+struct held_payload blobs_hold_again(struct held_payload held);
+
+/* Drops from the store those that no job holds any more. With NULL for `changes`, they stay. */
+void blobs_release(struct blobs *blobs, struct held_payload held, struct changes *changes);
+
+/* In the arena. */
+Payload *blobs_hashes(struct held_payload held, struct arena *arena);
 
 #endif

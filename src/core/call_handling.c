@@ -115,7 +115,10 @@ static void lend_recalled(struct core *core, const JobList *recalled, GArray *le
         billing.settled = true;
         record.billing = &billing;
         struct err err;
-        if (!job_find(core, record.id) && !core_load_job(core, &record, &err))
+        AUTO_BUF struct buf packed = {0};
+        wire_pack(&packed, &record);
+        if (!job_find(core, record.id) &&
+            !core_load_job(core, (struct bytes){packed.data, packed.len}, &err))
             g_array_append_val(lent, record.id);
     }
 }

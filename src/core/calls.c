@@ -140,17 +140,18 @@ static enum err_code answer_read_script(const struct asking *asking, struct err 
     g_autoptr(GPtrArray) jobs = g_ptr_array_new();
     AUTO_INDEXSET struct indexset tasks = {0};
     TRY(lookup_jobs(asking->core, asking->call->read_script->job, jobs, &tasks, err));
-    const struct job *job = jobs->pdata[0];
+    struct job *job = jobs->pdata[0];
     TRY(permission_check(asking->caller, OPERATION_READ_SCRIPT, &job->record, err));
     if (job->record.request->interactive)
         return err_set(err, ERR_INVALID, "an interactive job has no script");
     if (job->record.request->errand)
         return err_set(err, ERR_INVALID, "Drover's own jobs have no script");
+    const Payload *hashes = job_record(job, asking->arena)->payload_hashes;
     asking->reply->script = wire_new(asking->arena, &payload__descriptor);
     if (asking->call->read_script->environment)
-        asking->reply->script->environment = job->record.payload_hashes->environment;
+        asking->reply->script->environment = hashes->environment;
     else
-        asking->reply->script->script = job->record.payload_hashes->script;
+        asking->reply->script->script = hashes->script;
     return ERR_NONE;
 }
 

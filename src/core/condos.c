@@ -123,8 +123,7 @@ void condos_catch_up(struct core *core, const struct roster *roster)
     core->condos->has_caught_up = true;
     AUTO_ARENA struct arena arena = {0};
     g_autoptr(GHashTable) by_owner = g_hash_table_new(NULL, NULL);
-    for (GTreeNode *node = g_tree_node_first(core->jobs); node; node = g_tree_node_next(node)) {
-        struct job *job = g_tree_node_value(node);
+    JOBS_FOR_EACH (job, &core->jobs) {
         JobRequest *found = g_hash_table_lookup(by_owner, job->record.owner);
         if (!found) {
             found = wire_new(&arena, &job_request__descriptor);
@@ -322,8 +321,7 @@ enum err_code condos_change_members(struct core *core, const struct caller *call
         change_member(core, condo, &member, change->remove);
         g_hash_table_add(users, change->users[i]);
     }
-    for (GTreeNode *node = g_tree_node_first(core->jobs); node; node = g_tree_node_next(node)) {
-        struct job *job = g_tree_node_value(node);
+    JOBS_FOR_EACH (job, &core->jobs) {
         if (!job_state_is_final(job->record.state) &&
             g_hash_table_contains(users, job->record.owner->user_name))
             reconsider(core, job, job->record.request);

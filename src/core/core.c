@@ -1,9 +1,6 @@
 #include "core/core.h"
 
-#include <inttypes.h>
-
 #include "core/accounting.h"
-#include "core/advisories.h"
 #include "core/answers.h"
 #include "core/archive.h"
 #include "core/assets.h"
@@ -14,17 +11,12 @@
 #include "core/dispatch.h"
 #include "core/duties.h"
 #include "core/errands.h"
-#include "core/holdings.h"
 #include "core/interner.h"
 #include "core/jobs.h"
-#include "core/lifecycle.h"
-#include "core/namesakes.h"
-#include "core/needs.h"
 #include "core/nodes.h"
 #include "core/outlook.h"
 #include "core/passes.h"
 #include "core/quotas.h"
-#include "core/repairs.h"
 #include "core/reservations.h"
 #include "core/review.h"
 #include "core/shelves.h"
@@ -35,20 +27,15 @@
 #include "core/trust.h"
 #include "core/upkeep.h"
 #include "core/usage.h"
+#include "core/user_jobs.h"
 #include "core/waiters.h"
 #include "core/watch.h"
-#include "model/job.h"
 #include "model/limits.h"
 
 enum {
     MOST_STARTS_A_SLICE = 256,
     MOST_CHORES_A_SLICE = 2000,
 };
-
-static int compare_ids(const void *a, const void *b)
-{
-    return COMPARE(GPOINTER_TO_SIZE(a), GPOINTER_TO_SIZE(b));
-}
 
 struct core *core_new(const struct site *site, struct core_sink sink)
 {
@@ -58,10 +45,11 @@ struct core *core_new(const struct site *site, struct core_sink sink)
         .sink = sink,
         .worked_ms = INT64_MAX, /* the clock may have gone back since the store was written */
         .next_job_id = 1,
-        .jobs = g_tree_new(compare_ids),
+        .users = user_jobs_new_index(),
         .arrays = g_hash_table_new(g_int64_hash, g_int64_equal),
-        .by_name = namesakes_new(),
         .timers = g_tree_new(review_compare_timers),
+        .ended = g_tree_new(review_compare_timers),
+        .changed_jobs = g_array_new(false, false, sizeof(uint64_t)),
         .interner = interner_new(),
         .blobs = blobs_new(),
         .pool = pool_new(site),
@@ -100,8 +88,7 @@ void core_free(struct core *core)
     waiters_remove_all(core);
     step_queue_free(core);
     ties_free(core->ties);
-    for (GTreeNode *last = NULL; (last = g_tree_node_last(core->jobs));)
-        job_remove(core, g_tree_node_value(last));
+    jobs_free(core);
     nodes_free(core);
     outlook_drop_stale(core, true);
     queue_free(core->queue);
@@ -109,9 +96,10 @@ void core_free(struct core *core)
     reservations_free(core);
     upkeep_free(core);
     berths_free(core);
-    g_tree_destroy(core->jobs);
+    g_hash_table_destroy(core->users);
+    g_array_unref(core->changed_jobs);
     g_hash_table_destroy(core->arrays);
-    g_tree_destroy(core->by_name);
+    g_tree_destroy(core->ended);
     g_tree_destroy(core->timers);
     interner_free(core->interner);
     blobs_free(core->blobs);
@@ -163,103 +151,6 @@ void core_log(const struct core *core, enum log_level level, uint64_t job_id, co
     core->sink.log(core->sink.context, level, job_id, buf_text(&text));
 }
 
-enum err_code core_load_record(struct core *core, enum record_kind kind, struct bytes name,
-                               struct bytes body, struct err *err)
-{
-    switch (kind) {
-    case RECORD_BLOB:
-        return blobs_load(core->blobs, name, err);
-    case RECORD_NODE:
-        return nodes_load(core, body, err);
-    case RECORD_ENROLMENT:
-        return trust_load(core->trust, body, err);
-    case RECORD_CONDO_MEMBER:
-        return condos_load(core->condos, body, err);
-    case RECORD_RESERVATION:
-        return reservations_load(core, body, err);
-    case RECORD_ARCHIVE_MARKS:
-        return archive_load(core, body, err);
-    case RECORD_FAULT:
-        return repairs_load(core, body, err);
-    case RECORD_ASSET:
-        return assets_load(core, body, err);
-    case RECORD_ADVISORY:
-        return advisories_load(core, body, err);
-    case RECORD_SPACE:
-        return quotas_load(core, body, err);
-    case RECORD_DUTY:
-        return duties_load(core, body, err);
-    case RECORD_ALLOCATION:
-        return berths_load(core, body, err);
-    case RECORD_PASS:
-        return passes_load(core->passes, body, err);
-    case RECORD_CRONTAB:
-        return crontabs_load(core, body, err);
-    case RECORD_ANSWER:
-        return answers_load(core->answers, name, body, err);
-    case RECORD_ACCOUNT:
-    case RECORD_MEMBER:
-    case RECORD_USER:
-    case RECORD_QOS:
-    case RECORD_USAGE:
-    case RECORD_SPENDING:
-        return accounting_load(core->accounting, kind, body, err);
-    default:
-        return err_set(err, ERR_DAMAGED, "the store has a record of the unknown kind %d", kind);
-    }
-}
-
-enum err_code core_load_job(struct core *core, const Job *record, struct err *err)
-{
-    bool placed = record->placement && record->placement->n_shares > 0;
-    AUTO_INDEXSET struct indexset tasks = {0};
-    if (!record->payload_hashes || job_find(core, record->id) ||
-        (job_state_is_active(record->state) && !placed) ||
-        (record->array && indexset_parse(&tasks, record->array->tasks, err)))
-        return err_set(err, ERR_DAMAGED, "the record of job %" PRIu64 " is malformed", record->id);
-    if (!blobs_have(core->blobs, record->payload_hashes))
-        return err_set(err, ERR_DAMAGED, "the script or environment of job %" PRIu64 " is missing",
-                       record->id);
-    AUTO_ARENA struct arena arena = {0};
-    struct job *job = job_add(core, needs_follow_site(core, record, &arena), &tasks);
-    if (review_is_unfit(record->reason))
-        job_explain(job, "");
-    job_index_unreviewed(core, job);
-    if (record->state != JOB_STATE__PENDING)
-        review(core, job);
-    ties_expect(core, job, TIE_WHOLE_JOB, TIE_RETURN);
-    return ERR_NONE;
-}
-
-static void give_up_vanished_nodes(struct core *core, struct job *job)
-{
-    const Job *record = &job->record;
-    for (uint32_t i = 0; job_state_is_active(record->state) && i < record->placement->n_shares; i++)
-        if (!record->placement->shares[i]->ended && !job_node(core, job, i))
-            lifecycle_give_up(core, job, i, END_CAUSE__LOST,
-                              "its node is no longer in the site file");
-}
-
-void core_finish_loading(struct core *core, uint64_t next_job_id)
-{
-    core->next_job_id = GREATER(next_job_id, 1);
-    reservations_finish_loading(core);
-    for (GTreeNode *node = g_tree_node_first(core->jobs); node; node = g_tree_node_next(node)) {
-        struct job *job = g_tree_node_value(node);
-        holdings_learn(core, &job->record);
-        give_up_vanished_nodes(core, job);
-        if (job->member || job->record.state == JOB_STATE__PENDING)
-            review(core, job); /* now that its whole array and its namesakes are known */
-    }
-    watches_settle(core->watches, core);
-}
-
-static struct job *first_timer(const struct core *core)
-{
-    GTreeNode *first = g_tree_node_first(core->timers);
-    return first ? g_tree_node_key(first) : NULL;
-}
-
 static int64_t answers_due_ms(const struct core *core)
 {
     return review_chore_time_ms(answers_next_expiry_ms(core->answers));
@@ -267,8 +158,9 @@ static int64_t answers_due_ms(const struct core *core)
 
 static bool do_one_chore(struct core *core)
 {
-    struct job *job = first_timer(core);
-    if (job && job->wake_ms <= core->now_ms) {
+    int64_t due_ms = 0;
+    struct job *job = review_first_timer(core, &due_ms);
+    if (job && due_ms <= core->now_ms) {
         review_wake(core, job);
         watches_settle(core->watches, core);
         return true;
@@ -288,8 +180,7 @@ static bool do_one_chore(struct core *core)
 static void follow_clock_back(struct core *core)
 {
     int64_t latest_ms = core->now_ms + REQUEUE_PAUSE_S * INT64_C(1000);
-    for (GTreeNode *node = g_tree_node_first(core->jobs); node; node = g_tree_node_next(node)) {
-        struct job *job = g_tree_node_value(node);
+    JOBS_FOR_EACH (job, &core->jobs) {
         if (job->record.state != JOB_STATE__PENDING)
             continue;
         if (job->record.not_before_ms > latest_ms) {
@@ -325,7 +216,8 @@ bool core_work(struct core *core)
 
 int64_t core_next_wake_ms(const struct core *core)
 {
-    const struct job *job = first_timer(core);
+    int64_t timer_ms = 0;
+    review_first_timer(core, &timer_ms);
     int64_t wake_ms = review_sooner_ms(answers_due_ms(core), ties_next_due_ms(core->ties));
     wake_ms = review_sooner_ms(wake_ms, accounting_next_due_ms(core->accounting));
     if (!core->alarm.code)
@@ -335,7 +227,7 @@ int64_t core_next_wake_ms(const struct core *core)
     wake_ms = review_sooner_ms(wake_ms, duties_next_wake_ms(core));
     wake_ms = review_sooner_ms(wake_ms, transfers_next_wake_ms(core));
     wake_ms = review_sooner_ms(wake_ms, core->assets->next_ms);
-    return review_sooner_ms(wake_ms, job ? job->wake_ms : 0);
+    return review_sooner_ms(wake_ms, timer_ms);
 }
 
 struct changes *core_next_changes(struct core *core)
@@ -345,15 +237,14 @@ struct changes *core_next_changes(struct core *core)
 
 void core_take_changes(struct core *core, struct changes *changes)
 {
-    while (!g_queue_is_empty(&core->changed_jobs))
-        job_store(core, g_queue_peek_head(&core->changed_jobs));
+    jobs_store(core);
     steps_store(core);
     usage_store(core);
     *changes = core->changes;
     core->changes = (struct changes){0};
     changes->totals = (struct totals){
         .next_job_id = core->next_job_id,
-        .live_jobs = (uint64_t)g_tree_nnodes(core->jobs),
+        .live_jobs = core->jobs.count,
         .open_steps = core->open_steps,
         .records = berths_record_count(core) + duties_record_count(core) +
                    archive_record_count(core) + assets_record_count(core) +

@@ -76,7 +76,7 @@ void core_set_time(struct core *core, int64_t now_ms);
 /* Loading: all the records, all the live jobs, all the open steps, and then the end. */
 MUST_USE enum err_code core_load_record(struct core *core, enum record_kind kind, struct bytes name,
                                         struct bytes body, struct err *err);
-MUST_USE enum err_code core_load_job(struct core *core, const Job *record, struct err *err);
+MUST_USE enum err_code core_load_job(struct core *core, struct bytes packed, struct err *err);
 MUST_USE enum err_code core_load_step(struct core *core, const Step *record, struct err *err);
 void core_finish_loading(struct core *core, uint64_t next_job_id);
 

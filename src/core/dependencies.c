@@ -215,7 +215,7 @@ void dependencies_unwatch(struct core *core, struct job *job)
     free(g_steal_pointer(&job->watches));
 }
 
-Verdict dependencies_verdict(struct job *job, int64_t *ready_ms)
+Verdict dependencies_verdict(const struct core *core, struct job *job, int64_t *ready_ms)
 {
     const Dependencies *dependencies = job->record.dependencies;
     if (!dependencies)
@@ -225,7 +225,8 @@ Verdict dependencies_verdict(struct job *job, int64_t *ready_ms)
     for (size_t i = 0; i < dependencies->n_terms; i++) {
         Dependency *term = dependencies->terms[i];
         if (term->kind == DEPENDENCY_KIND__SINGLETON)
-            term->verdict = namesakes_is_first(job) ? VERDICT__MET : VERDICT__UNDECIDED;
+            term->verdict =
+                namesakes_ahead(core, &job->record, job) ? VERDICT__UNDECIDED : VERDICT__MET;
         never += term->verdict == VERDICT__NEVER;
         if (term->verdict != VERDICT__MET)
             continue;

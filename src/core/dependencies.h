@@ -24,6 +24,6 @@ void dependencies_unwatch(struct core *core, struct job *job);
 void dependencies_reconsider(struct core *core, struct job *job);
 
 /* On all the terms of a waiting job. If they are met, a delay may run until *ready_ms. */
-Verdict dependencies_verdict(struct job *job, int64_t *ready_ms);
+Verdict dependencies_verdict(const struct core *core, struct job *job, int64_t *ready_ms);
 
 #endif

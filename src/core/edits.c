@@ -35,7 +35,7 @@ static enum err_code screen_draft(struct job_draft *draft, struct err *err)
         return ERR_NONE;
     AUTO_BUF struct buf old = {0};
     AUTO_BUF struct buf edited = {0};
-    wire_pack(&old, record->request);
+    wire_pack(&old, job_record(deed->job, draft->arena)->request);
     wire_pack(&edited, draft->request);
     if (old.len == edited.len && memcmp(old.data, edited.data, old.len) == 0)
         return ERR_NONE;
@@ -103,7 +103,7 @@ static void adopt_draft(const struct job_draft *draft)
     bool new_dependencies = draft->dependencies != draft->deed->job->record.dependencies;
     struct job *job = deed_target(draft->deed);
     job_unindex(core, job);
-    job_set_request(core, job, draft->request);
+    job_replace_request(core, job, draft->request);
     if (new_dependencies) {
         dependencies_unwatch(core, job);
         free(job->record.dependencies);
@@ -125,7 +125,7 @@ static enum err_code make_draft(const struct deed *deed, struct arena *arena,
     *draft = (struct job_draft){
         .deed = deed,
         .arena = arena,
-        .request = wire_copy(arena, record->request),
+        .request = wire_copy(arena, job_record(deed->job, arena)->request),
         .dependencies = record->dependencies,
         .hold = record->hold,
         .not_before_ms = record->not_before_ms,

@@ -42,9 +42,10 @@ static PreemptMode mode_for(const struct job *job, const struct move *move)
 }
 
 /* A job that is only to be suspended must not be sent what would end it. */
-static void choose_signal(const Job *record, const struct move *move, Preemption *preemption)
+static void choose_signal(const struct job *job, const struct move *move, Preemption *preemption)
 {
-    const WarningSignal *own = record->request->batch->warning;
+    AUTO_ARENA struct arena arena = {0};
+    const WarningSignal *own = job_batch(job, &arena)->warning;
     preemption->signal = move->rule->signal;
     if (move->pauses)
         return;
@@ -73,7 +74,7 @@ static void note(struct core *core, struct job *job, const struct move *move,
     preemption.due_ms = GREATER(move->due_ms, core->now_ms);
     preemption.carried_out = move->kind == MOVE_OUST;
     if (move->kind == MOVE_WARN) {
-        choose_signal(record, move, &preemption);
+        choose_signal(job, move, &preemption);
     } else if (record->preemption && !record->preemption->carried_out) {
         preemption.notice_ms = record->preemption->notice_ms;
         preemption.signal = record->preemption->signal;

@@ -39,7 +39,7 @@ static enum err_code open_inquiry(struct core *core, const struct caller *caller
     Explanation found = EXPLANATION__INIT;
     found.now_ms = core->now_ms;
     if (job) {
-        found.job = listing_view(job_record(job), "", true, &arena);
+        found.job = listing_view(job_brief_record(job, &arena), "", true, &arena);
         found.may_change = permission_allows(caller, OPERATION_CHANGE_JOB, &job->record);
         obstacles_find(core, job, &tasks, &arena, &found);
     }

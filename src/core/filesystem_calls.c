@@ -6,6 +6,7 @@
 #include "base/strlist.h"
 #include "core/duties.h"
 #include "core/job_paths.h"
+#include "core/jobs.h"
 #include "core/mounts.h"
 #include "core/permission.h"
 #include "core/staging.h"
@@ -92,7 +93,7 @@ static void add_path(const struct survey *survey, const Job *job, struct whereab
 static void add_paths_of(const struct survey *survey, const Job *job)
 {
     AUTO_ARENA struct arena arena = {0};
-    const Batch *batch = job->request->batch;
+    const Batch *batch = record_batch(survey->core, job, &arena);
     for (OwnPath__Use use = 0; use <= OWN_PATH__USE__ERROR; use++) {
         struct own_path own = job_paths_locate_own(survey->core, batch, use, &arena);
         add_path(survey, job, own.real, use == OWN_PATH__USE__WORK_FOLDER);
@@ -120,9 +121,9 @@ enum err_code filesystems_list_paths(const struct core *core, const ListPathsInU
     *list = wire_new(arena, &paths_in_use__descriptor);
     struct survey survey = {core, core->site->filesystems[position].record, *list, arena};
     size_t seen = 0;
-    for (GTreeNode *at = g_tree_lower_bound(core->jobs, GSIZE_TO_POINTER(asked->from_job_id)); at;
-         at = g_tree_node_next(at)) {
-        const Job *job = &((struct job *)g_tree_node_value(at))->record;
+    struct job_cursor cursor = {&core->jobs, GREATER(asked->from_job_id, 1) - 1};
+    for (const struct job *next = NULL; (next = job_cursor_next(&cursor));) {
+        const Job *job = &next->record;
         if (seen++ == JOBS_A_PIECE || arena->used > BYTES_A_PIECE) {
             (*list)->next_job_id = job->id;
             break;

@@ -140,27 +140,32 @@ static bool lists_node(const struct filter *filter, const Placement *placement)
     return false;
 }
 
-static bool is_sought(const struct filter *filter, const Job *record)
+static bool is_sought(const struct filter *filter, const Job *record, const char *name)
 {
     return record->id == filter->sought_id ||
            (record->array && record->array->id == filter->sought_id) ||
-           strcasestr(record->request->name, filter->asked->search);
+           strcasestr(name, filter->asked->search);
 }
 
 bool filter_admits(const struct filter *filter, const Job *record)
+{
+    return filter_admits_as(filter, record, record->request->name);
+}
+
+bool filter_admits_as(const struct filter *filter, const Job *record, const char *name)
 {
     const JobFilter *asked = filter->asked;
     const JobRequest *request = record->request;
     return !job_is_transfer(record) &&
            lists_number((const uint32_t *)asked->states, asked->n_states, record->state) &&
            lists_number(asked->uids, asked->n_uids, record->owner->uid) &&
-           lists_text(asked->names, asked->n_names, request->name) &&
+           lists_text(asked->names, asked->n_names, name) &&
            lists_in_any_case(asked->accounts, asked->n_accounts, request->account) &&
            lists_in_any_case(asked->qos, asked->n_qos, request->qos) &&
            lists_text(asked->wckeys, asked->n_wckeys, request->wckey) &&
            lists_text(asked->reservations, asked->n_reservations,
                       request->resources->reservation) &&
-           (!*asked->search || is_sought(filter, record)) &&
+           (!*asked->search || is_sought(filter, record, name)) &&
            (asked->n_partitions == 0 || lists_partition(asked, record)) &&
            (asked->n_licences == 0 || lists_licence(asked, request->resources)) &&
            (filter->node_names.count == 0 || lists_node(filter, record->placement));

@@ -18,8 +18,10 @@ static inline void filter_cleanup(struct filter **filter)
 
 #define AUTO_FILTER __attribute__((cleanup(filter_cleanup)))
 
-/* On everything but the jobs named. The record's task list need not be up to date. */
+/* On everything but the jobs named. The record's task list need not be up to date. The second is
+ * for a record whose name is kept apart. */
 bool filter_admits(const struct filter *filter, const Job *record);
+bool filter_admits_as(const struct filter *filter, const Job *record, const char *name);
 
 /* On the jobs named, if any are. If only some of the record's tasks are, their list is appended to
  * `narrowed`. */

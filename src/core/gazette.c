@@ -73,7 +73,7 @@ static void tell_of_job(struct job *job, gazette_label_fn *label, Bulletin *bull
 {
     if (!job)
         return;
-    const Job *record = job_record(job);
+    const Job *record = job_brief_record(job, arena);
     JobChange *change = wire_new(arena, &job_change__descriptor);
     change->id = record->id;
     change->array_id = record->array ? record->array->id : 0;

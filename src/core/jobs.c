@@ -14,13 +14,14 @@
 #include "core/shelves.h"
 #include "core/steps.h"
 #include "core/usage.h"
+#include "core/user_jobs.h"
 #include "model/job.h"
 #include "model/staging.h"
 #include "model/wire.h"
 
 struct job *job_find(const struct core *core, uint64_t id)
 {
-    return g_tree_lookup(core->jobs, GSIZE_TO_POINTER(id));
+    return job_table_find(&core->jobs, id);
 }
 
 int job_compare_ids(const void *a, const void *b)
@@ -55,14 +56,47 @@ uint64_t job_task_count(const struct job *job)
     return job->member ? indexset_count(&job->member->tasks) : 1;
 }
 
-const Job *job_record(struct job *job)
+const char *job_name(const struct job *job)
 {
-    if (job->member && !job->member->part.tasks) {
-        struct buf text = {0};
-        indexset_format(&text, &job->member->tasks);
-        job->member->part.tasks = buf_take(&text);
-    }
-    return &job->record;
+    return particulars_name(job->particulars);
+}
+
+Batch *job_batch(const struct job *job, struct arena *arena)
+{
+    return particulars_batch(job->particulars, arena);
+}
+
+const Batch *record_batch(const struct core *core, const Job *record, struct arena *arena)
+{
+    return record->request->batch ? record->request->batch
+                                  : job_batch(job_find(core, record->id), arena);
+}
+
+void job_spell_tasks(struct job *job)
+{
+    if (!job->member || job->member->part.tasks)
+        return;
+    struct buf text = {0};
+    indexset_format(&text, &job->member->tasks);
+    job->member->part.tasks = buf_take(&text);
+}
+
+Job *job_brief_record(struct job *job, struct arena *arena)
+{
+    job_spell_tasks(job);
+    Job *record = arena_copy(arena, &job->record, sizeof *record);
+    record->request = arena_copy(arena, record->request, sizeof *record->request);
+    record->request->name = (char *)job_name(job);
+    record->request->comment = (char *)particulars_comment(job->particulars);
+    return record;
+}
+
+Job *job_record(struct job *job, struct arena *arena)
+{
+    Job *record = job_brief_record(job, arena);
+    record->request->batch = job_batch(job, arena);
+    record->payload_hashes = blobs_hashes(particulars_payload(job->particulars), arena);
+    return record;
 }
 
 void job_set_begin(struct core *core, struct job *job, int64_t begin_ms)
@@ -79,16 +113,16 @@ void job_explain(struct job *job, const char *sentence)
     job->record.explanation = *sentence ? xstrdup(sentence) : (char *)protobuf_c_empty_string;
 }
 
-struct job *job_add(struct core *core, const Job *record, struct indexset *tasks)
+/* It takes over the particulars, and the record's references to its owner and request. */
+static struct job *add(struct core *core, const Job *record, struct particulars *particulars,
+                       struct indexset *tasks)
 {
-    struct job *job = xcalloc(1, sizeof *job);
-    job->record = *record;
+    struct job *job = xmalloc(sizeof *job);
+    *job = (struct job){*record, particulars};
     job->record.base = (ProtobufCMessage)PROTOBUF_C_MESSAGE_INIT(&job__descriptor);
     job->record.explanation = (char *)protobuf_c_empty_string;
     job_explain(job, record->explanation);
-    job->record.owner = intern(core->interner, record->owner);
-    job->record.request = intern(core->interner, record->request);
-    job->record.payload_hashes = intern(core->interner, record->payload_hashes);
+    job->record.payload_hashes = NULL;
     job->record.dependencies = wire_clone(record->dependencies);
     job->record.placement = wire_clone(record->placement);
     job->record.outcome = wire_clone(record->outcome);
@@ -97,11 +131,51 @@ struct job *job_add(struct core *core, const Job *record, struct indexset *tasks
     job->record.staging = wire_clone(record->staging);
     job->record.preemption = wire_clone(record->preemption);
     job->record.last_preemption = wire_clone(record->last_preemption);
-    blobs_hold(core->blobs, record->payload_hashes);
     if (record->array)
         array_join(core, job, record->array, tasks);
-    g_tree_insert(core->jobs, GSIZE_TO_POINTER(record->id), job);
+    job_table_add(&core->jobs, record->id, job);
+    job_table_add(&user_jobs_get(core, record->owner->uid)->jobs, record->id, job);
     return job;
+}
+
+/* Gives the particulars, and sets record->request to the rest. NULL if it is malformed. */
+static struct particulars *divide_request(struct core *core, struct bytes request,
+                                          struct held_payload payload, Job *record)
+{
+    AUTO_BUF struct buf shared = {0};
+    struct particulars *particulars = particulars_new(
+        request, payload, &user_jobs_get(core, record->owner->uid)->batches, &shared);
+    if (!particulars)
+        return NULL;
+    record->request = intern_packed(core->interner, &job_request__descriptor,
+                                    (struct bytes){buf_text(&shared), shared.len});
+    const Resources *resources = record->request ? record->request->resources : NULL;
+    if (resources && resources->n_chunks > 0)
+        return particulars;
+    particulars_release(particulars, core->blobs, NULL);
+    return NULL;
+}
+
+struct job *job_add_packed(struct core *core, const Job *rest, struct bytes owner,
+                           struct bytes request, struct indexset *tasks)
+{
+    Job record = *rest;
+    struct held_payload payload;
+    record.owner = intern_packed(core->interner, &owner__descriptor, owner);
+    if (!record.owner || !blobs_hold(core->blobs, record.payload_hashes, &payload))
+        return NULL;
+    struct particulars *particulars = divide_request(core, request, payload, &record);
+    return particulars ? add(core, &record, particulars, tasks) : NULL;
+}
+
+struct job *job_add(struct core *core, const Job *record, struct indexset *tasks)
+{
+    AUTO_BUF struct buf packed = {0};
+    wire_pack(&packed, record->owner);
+    size_t length = packed.len;
+    wire_pack(&packed, record->request);
+    return job_add_packed(core, record, (struct bytes){packed.data, length},
+                          (struct bytes){packed.data + length, packed.len - length}, tasks);
 }
 
 static void drop_shape(struct core *core, struct job *job)
@@ -110,21 +184,15 @@ static void drop_shape(struct core *core, struct job *job)
         queue_release_shape(core->queue, g_steal_pointer(&job->entry.shape));
 }
 
-void job_remove(struct core *core, struct job *job)
+/* For an unindexed job. It leaves the tables and the interner alone. */
+static void free_job(struct core *core, struct job *job, struct changes *changes)
 {
-    job_unindex(core, job);
     review_forget(core, job);
     steps_drop(core, job);
     drop_shape(core, job);
-    if (job->changed_link.data)
-        g_queue_unlink(&core->changed_jobs, &job->changed_link);
-    g_tree_remove(core->jobs, GSIZE_TO_POINTER(job->record.id));
     if (job->member)
         array_leave(core, job);
-    blobs_release(core->blobs, job->record.payload_hashes, &core->changes);
-    intern_release(core->interner, job->record.owner);
-    intern_release(core->interner, job->record.request);
-    intern_release(core->interner, job->record.payload_hashes);
+    particulars_release(job->particulars, core->blobs, changes);
     job_explain(job, "");
     free(job->record.dependencies);
     free(job->record.placement);
@@ -137,11 +205,47 @@ void job_remove(struct core *core, struct job *job)
     free(job);
 }
 
+void job_remove(struct core *core, struct job *job)
+{
+    const Owner *owner = job->record.owner;
+    const JobRequest *request = job->record.request;
+    job_unindex(core, job);
+    job_table_remove(&core->jobs, job->record.id);
+    user_jobs_remove(core, job);
+    free_job(core, job, &core->changes);
+    intern_release(core->interner, owner);
+    intern_release(core->interner, request);
+}
+
+void jobs_free(struct core *core)
+{
+    g_hash_table_remove_all(core->users);
+    struct job_cursor cursor = {&core->jobs, UINT64_MAX};
+    for (struct job *job = NULL; (job = job_cursor_previous(&cursor));) {
+        job_unindex(core, job);
+        job_table_remove(&core->jobs, job->record.id);
+        free_job(core, job, NULL);
+    }
+}
+
 void job_set_request(struct core *core, struct job *job, const JobRequest *request)
 {
     JobRequest *old = job->record.request;
     job->record.request = intern(core->interner, request);
     intern_release(core->interner, old);
+    drop_shape(core, job);
+}
+
+void job_replace_request(struct core *core, struct job *job, const JobRequest *whole)
+{
+    AUTO_BUF struct buf packed = {0};
+    wire_pack(&packed, whole);
+    JobRequest *old_request = job->record.request;
+    struct particulars *old = job->particulars;
+    job->particulars = divide_request(core, (struct bytes){packed.data, packed.len},
+                                      blobs_hold_again(particulars_payload(old)), &job->record);
+    particulars_release(old, core->blobs, &core->changes);
+    intern_release(core->interner, old_request);
     drop_shape(core, job);
 }
 
@@ -187,6 +291,7 @@ void job_unindex(struct core *core, struct job *job)
     book(core, job, false);
     namesakes_remove(core, job);
     shelves_remove(core, job);
+    job->is_indexed = false;
     if (job->member)
         array_uncount(job);
 }
@@ -196,6 +301,7 @@ void job_index_unreviewed(struct core *core, struct job *job)
     book(core, job, true);
     if (job->member)
         array_count(job);
+    job->is_indexed = true;
     namesakes_add(core, job);
     shelves_add(core, job);
     if (job->record.state != JOB_STATE__PENDING)
@@ -210,8 +316,7 @@ void job_index_as_stored(struct core *core, struct job *job)
 
 void jobs_set_aside(struct core *core)
 {
-    for (GTreeNode *node = g_tree_node_first(core->jobs); node; node = g_tree_node_next(node)) {
-        struct job *job = g_tree_node_value(node);
+    JOBS_FOR_EACH (job, &core->jobs) {
         review_withdraw(core, job);
         usage_book(core, job, false);
         if (job->holding)
@@ -224,17 +329,15 @@ void jobs_take_up(struct core *core)
 {
     quotas_follow_site(core);
     core->job_changes++;
-    for (GTreeNode *node = g_tree_node_first(core->jobs); node; node = g_tree_node_next(node)) {
-        struct job *job = g_tree_node_value(node);
+    JOBS_FOR_EACH (job, &core->jobs) {
         usage_book(core, job, true);
         if (job_state_is_active(job->record.state))
             holdings_take(core, job);
     }
-    for (GTreeNode *node = g_tree_node_first(core->jobs); node; node = g_tree_node_next(node)) {
-        struct job *job = g_tree_node_value(node);
+    g_autoptr(GHashTable) reviewed = review_new_round();
+    JOBS_FOR_EACH (job, &core->jobs)
         if (job->record.state == JOB_STATE__PENDING || job_is_staging_out(&job->record))
-            review(core, job);
-    }
+            review_in_round(core, job, reviewed);
     queue_judge_afresh(core->queue);
 }
 
@@ -242,10 +345,10 @@ void job_mark_changed(struct core *core, struct job *job)
 {
     core->job_changes++;
     gazette_note(core, GAZETTE_JOB, job->record.id);
-    if (job->changed_link.data || core->sink.stores_no_jobs)
+    if (job->is_unsaved || core->sink.stores_no_jobs)
         return;
-    job->changed_link.data = job;
-    g_queue_push_tail_link(&core->changed_jobs, &job->changed_link);
+    job->is_unsaved = true;
+    g_array_append_val(core->changed_jobs, job->record.id);
 }
 
 void job_index(struct core *core, struct job *job)
@@ -262,11 +365,21 @@ void job_touch(struct core *core, struct job *job)
 
 void job_store(struct core *core, struct job *job)
 {
-    if (!job->changed_link.data)
+    if (!job->is_unsaved)
         return;
-    g_queue_unlink(&core->changed_jobs, &job->changed_link);
-    job->changed_link.data = NULL;
-    changes_put_job(&core->changes, job_record(job));
+    job->is_unsaved = false;
+    AUTO_ARENA struct arena arena = {0};
+    changes_put_job(&core->changes, job_record(job, &arena));
+}
+
+void jobs_store(struct core *core)
+{
+    for (guint i = 0; i < core->changed_jobs->len; i++) {
+        struct job *job = job_find(core, g_array_index(core->changed_jobs, uint64_t, i));
+        if (job)
+            job_store(core, job);
+    }
+    g_array_set_size(core->changed_jobs, 0);
 }
 
 struct job *job_split(struct core *core, struct job *job, const struct indexset *wanted)
@@ -282,7 +395,9 @@ struct job *job_split(struct core *core, struct job *job, const struct indexset 
     free(g_steal_pointer(&job->member->part.tasks));
     Job record = job->record;
     record.id = core->next_job_id++;
-    struct job *part = job_add(core, &record, &taken);
+    record.owner = intern(core->interner, record.owner);
+    record.request = intern(core->interner, record.request);
+    struct job *part = add(core, &record, particulars_share(job->particulars), &taken);
     if (job->entry.shape)
         part->entry.shape = shape_share(job->entry.shape);
     job_index(core, part);

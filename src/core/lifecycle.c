@@ -208,7 +208,8 @@ static void replace_attempt(struct core *core, struct job *job, const Job *past)
 /* In one step, so that a job that will run again never looks finished. */
 static void begin_next_attempt(struct core *core, struct job *job, JobState past_state)
 {
-    Job past = *job_record(job);
+    AUTO_ARENA struct arena arena = {0};
+    Job past = *job_record(job, &arena);
     past.state = past_state;
     AUTO_FREE Job *told = job->record.request->mail_events ? wire_clone(&past) : NULL;
     replace_attempt(core, job, &past);
@@ -317,7 +318,8 @@ static void recur(struct core *core, struct job *job)
     if (!next_ms || job->record.attempt >= LIMIT_RESTARTS)
         return;
     job_unindex(core, job);
-    replace_attempt(core, job, job_record(job));
+    AUTO_ARENA struct arena arena = {0};
+    replace_attempt(core, job, job_record(job, &arena));
     staging_reset(job, true);
     job_set_begin(core, job, next_ms);
     job->record.mailed = 0;
@@ -353,8 +355,9 @@ static void conclude(struct core *core, struct job *job)
                record->reason);
         return;
     }
+    AUTO_ARENA struct arena arena = {0};
     if (core->sink.attempt_ended)
-        core->sink.attempt_ended(core->sink.context, record);
+        core->sink.attempt_ended(core->sink.context, job_brief_record(job, &arena));
     if (heed_exit_status(job))
         state = JOB_STATE__REQUEUED;
     if (state == JOB_STATE__REQUEUED ||

@@ -9,6 +9,7 @@
 #include "core/outlook.h"
 #include "core/pager.h"
 #include "core/steps.h"
+#include "core/user_jobs.h"
 #include "model/job.h"
 #include "model/limits.h"
 #include "model/wire.h"
@@ -21,9 +22,10 @@ enum {
 
 struct listing {
     struct filter *filter;
+    const JobFilter *asked;
     bool brief;
     GArray *ids;   /* ascending; NULL if no job was named */
-    uint64_t next; /* a position in `ids`, or else an id */
+    uint64_t next; /* a position in `ids`, or else the last id that was passed */
     bool with_steps;
     bool with_ranks;
     const struct outlook *outlook; /* NULL unless estimates are wanted */
@@ -66,9 +68,13 @@ enum err_code listing_new(const struct core *core, const ListJobs *asked, struct
     if (asked->page)
         TRY(pager_new(asked, &pager, err));
     *listing = xmalloc(sizeof **listing);
-    **listing = (struct listing){g_steal_pointer(&filter),        asked->brief,
-                                 g_steal_pointer(&ids),           .with_steps = asked->with_steps,
-                                 .with_ranks = asked->with_ranks, .pager = pager};
+    **listing = (struct listing){g_steal_pointer(&filter),
+                                 asked->filter,
+                                 asked->brief,
+                                 g_steal_pointer(&ids),
+                                 .with_steps = asked->with_steps,
+                                 .with_ranks = asked->with_ranks,
+                                 .pager = pager};
     return ERR_NONE;
 }
 
@@ -202,10 +208,14 @@ static void consider(struct slice *slice, struct job *job)
 {
     slice->looked_at++;
     AUTO_BUF struct buf tasks = {0};
-    if (!job || !filter_admits(slice->listing->filter, &job->record) ||
-        !filter_names(slice->listing->filter, job_record(job), &tasks))
+    if (!job || !filter_admits_as(slice->listing->filter, &job->record, job_name(job)))
         return;
-    Job *view = listing_view(&job->record, buf_text(&tasks), slice->listing->brief, slice->arena);
+    job_spell_tasks(job);
+    if (!filter_names(slice->listing->filter, &job->record, &tasks))
+        return;
+    bool brief = slice->listing->brief;
+    Job *view = listing_view((brief ? job_brief_record : job_record)(job, slice->arena),
+                             buf_text(&tasks), brief, slice->arena);
     if (view->state == JOB_STATE__PENDING)
         add_prospects(slice, job, view);
     slice->bytes += job__get_packed_size(view);
@@ -229,11 +239,16 @@ static bool list_named(struct slice *slice)
 
 static bool list_all(struct slice *slice)
 {
-    GTreeNode *node = g_tree_lower_bound(slice->core->jobs, GSIZE_TO_POINTER(slice->listing->next));
-    for (; node && has_room(slice); node = g_tree_node_next(node))
-        consider(slice, g_tree_node_value(node));
-    slice->listing->next = node ? GPOINTER_TO_SIZE(g_tree_node_key(node)) : UINT64_MAX;
-    return node != NULL;
+    struct listing *listing = slice->listing;
+    struct job_cursor cursor = {user_jobs_narrow(slice->core, listing->asked), listing->next};
+    for (struct job *job = NULL; (job = job_cursor_next(&cursor));) {
+        if (!has_room(slice))
+            return true;
+        listing->next = job->record.id;
+        consider(slice, job);
+    }
+    listing->next = UINT64_MAX;
+    return false;
 }
 
 static bool find_page(struct listing *listing, struct core *core)

@@ -36,7 +36,8 @@ static void send_once(struct core *core, struct job *job, const Job *shown, Mail
 {
     if (!is_owed(core, job, event))
         return;
-    emit(core, (struct mail){event, shown ? shown : job_record(job)});
+    AUTO_ARENA struct arena arena = {0};
+    emit(core, (struct mail){event, shown ? shown : job_record(job, &arena)});
     struct job *keeper = bookkeeper(core, job);
     keeper->record.mailed |= event;
     job_touch(core, keeper);
@@ -65,7 +66,8 @@ void mail_ended(struct core *core, struct job *job)
         return;
     if (job->record.state == JOB_STATE__TIMEOUT)
         send_once(core, job, NULL, MAIL_EVENT__MAIL_TIME_LIMIT);
-    struct mail mail = {.job = job_record(job), .sums_up_array = is_for_whole_array(job)};
+    AUTO_ARENA struct arena arena = {0};
+    struct mail mail = {.job = job_record(job, &arena), .sums_up_array = is_for_whole_array(job)};
     if (mail.sums_up_array && job->member->array->unfinished > 0)
         return;
     GList *link = mail.sums_up_array ? job->member->array->members.head : NULL;

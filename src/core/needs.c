@@ -2,6 +2,7 @@
 
 #include "core/bounds.h"
 #include "core/job_paths.h"
+#include "core/jobs.h"
 #include "core/mounts.h"
 #include "core/reserved_jobs.h"
 #include "core/staging_paths.h"
@@ -176,7 +177,7 @@ static struct misuse find_misuse(const struct core *core, const Job *record, str
     struct job_size size = job_requested_size(record->request->resources);
     if (size.nodes <= 1 && size.tasks <= 1)
         return worst;
-    const Batch *batch = record->request->batch;
+    const Batch *batch = record_batch(core, record, arena);
     const Footprint *footprint = batch->footprint;
     struct whereabouts start =
         job_paths_locate_own(core, batch, OWN_PATH__USE__WORK_FOLDER, arena).real;

@@ -21,6 +21,7 @@ static void free_agent(void *pointer)
     struct agent *agent = pointer;
     g_hash_table_destroy(agent->superseded);
     g_array_unref(agent->false_starts);
+    free(agent->nodes);
     free(agent->user);
     free(agent->node);
     free(agent->vitals);
@@ -102,16 +103,20 @@ void node_remove_job(struct core *core, struct node *node, struct job *job)
 
 void node_set_agent(struct core *core, struct node *node, peer_id agent)
 {
+    const peer_id peers[] = {node->agent, agent};
+    for (size_t i = 0; i < COUNT_OF(peers); i++) {
+        const struct agent *known = g_hash_table_lookup(core->agents, &peers[i]);
+        if (known)
+            bitmap_set(known->nodes, (size_t)(node - core->nodes), peers[i] == agent);
+    }
     node->agent = agent;
     node_update_usable(core, node);
 }
 
 struct bitmap *nodes_of_agent(const struct core *core, peer_id agent)
 {
-    struct bitmap *nodes = bitmap_new(core->site->node_count);
-    for (size_t n = 0; n < core->site->node_count; n++)
-        bitmap_set(nodes, n, core->nodes[n].agent == agent);
-    return nodes;
+    const struct agent *known = g_hash_table_lookup(core->agents, &agent);
+    return known ? bitmap_copy(known->nodes) : bitmap_new(core->site->node_count);
 }
 
 char *node_tame_text(const char *text, struct arena *arena)

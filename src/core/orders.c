@@ -70,14 +70,14 @@ void orders_dismiss(struct core *core, peer_id agent)
 
 void orders_launch(struct core *core, struct job *job, uint32_t position)
 {
-    Job record = *job_record(job);
+    AUTO_ARENA struct arena arena = {0};
+    Job record = *job_record(job, &arena);
     if (!job_has_script_at(&record, position))
         record.payload_hashes = NULL;
     Launch launch = LAUNCH__INIT;
     launch.job = &record;
     launch.cluster = (char *)core->site->cluster;
     launch.position = position;
-    AUTO_ARENA struct arena arena = {0};
     mounts_fill_launch(core, &launch, &arena);
     send_to(core, orders_agent_at(core, job, position),
             (ToAgent){.body_case = TO_AGENT__BODY_LAUNCH, .launch = &launch});

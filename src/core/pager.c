@@ -104,7 +104,7 @@ static struct mark mark_of(const struct core *core, const struct job *job, PageW
     const Job *record = &job->record;
     struct mark mark = {"", 0, record->id};
     if (key == PAGE_WISH__KEY__NAME)
-        mark.text = record->request->name;
+        mark.text = job_name(job);
     else if (key == PAGE_WISH__KEY__USER)
         mark.text = record->owner->user_name;
     else if (key == PAGE_WISH__KEY__PARTITION)
@@ -157,8 +157,9 @@ static void offer(struct pager *pager, struct mark mark)
 static void read_job(struct pager *pager, const struct core *core, struct job *job)
 {
     AUTO_BUF struct buf tasks = {0};
-    if (!filter_admits(pager->job_filter, &job->record) ||
-        !filter_names(pager->job_filter, job_record(job), &tasks))
+    job_spell_tasks(job);
+    if (!filter_admits_as(pager->job_filter, &job->record, job_name(job)) ||
+        !filter_names(pager->job_filter, &job->record, &tasks))
         return;
     pager->counts[job->record.state] +=
         tasks.len ? indexset_count_listed(tasks.data) : job_task_count(job);
@@ -186,7 +187,7 @@ static const struct shelf *next_shelf(const struct pager *pager, GTreeNode **she
     while (*shelves) {
         const struct shelf *shelf = g_tree_node_value(*shelves);
         *shelves = g_tree_node_next(*shelves);
-        *sample = g_tree_node_value(g_tree_node_first(shelf->jobs));
+        *sample = job_cursor_next(&(struct job_cursor){&shelf->jobs});
         if (filter_admits(pager->shelf_filter, &(*sample)->record))
             return shelf;
     }
@@ -222,7 +223,7 @@ static void take_from_shelves(struct pager *pager, const struct core *core)
         pager->counts[job->record.state] += shelf->task_count;
         if (!pager->states[job->record.state])
             continue;
-        pager->total += (uint64_t)g_tree_nnodes(shelf->jobs);
+        pager->total += shelf->jobs.count;
         parade_add(&parade, shelf, mark_of(core, job, wish->key));
     }
     while (pager->best->len <= wish->limit && (job = parade_next(&parade)))

@@ -4,7 +4,8 @@
 
 struct marcher {
     struct mark mark;
-    GTreeNode *node;
+    struct job_cursor cursor;
+    struct job *job;
 };
 
 int mark_compare(const struct mark *a, const struct mark *b, bool descending)
@@ -21,26 +22,22 @@ void parade_free(struct parade *parade)
         g_array_unref(parade->heap);
 }
 
-static GTreeNode *first_after(const struct parade *parade, GTree *jobs, struct mark mark)
+static bool advance(const struct parade *parade, struct marcher *marcher)
 {
-    const struct mark *after = parade->after;
-    mark.id = after ? after->id : 0;
-    int order = after ? mark_compare(&mark, after, parade->descending) : 1;
-    if (order < 0)
-        return NULL;
-    if (!parade->descending)
-        return order ? g_tree_node_first(jobs)
-                     : g_tree_upper_bound(jobs, GSIZE_TO_POINTER(mark.id));
-    GTreeNode *bound = order ? NULL : g_tree_lower_bound(jobs, GSIZE_TO_POINTER(mark.id));
-    return bound ? g_tree_node_previous(bound) : g_tree_node_last(jobs);
+    marcher->job = (parade->descending ? job_cursor_previous : job_cursor_next)(&marcher->cursor);
+    marcher->mark.id = marcher->cursor.passed_id;
+    return marcher->job;
 }
 
 void parade_add(struct parade *parade, const struct shelf *shelf, struct mark mark)
 {
-    struct marcher marcher = {mark, first_after(parade, shelf->jobs, mark)};
-    if (!marcher.node)
+    const struct mark *after = parade->after;
+    mark.id = after ? after->id : 0;
+    int order = after ? mark_compare(&mark, after, parade->descending) : 1;
+    uint64_t start = parade->descending ? UINT64_MAX : 0;
+    struct marcher marcher = {mark, {&shelf->jobs, order ? start : mark.id}};
+    if (order < 0 || !advance(parade, &marcher))
         return;
-    marcher.mark.id = GPOINTER_TO_SIZE(g_tree_node_key(marcher.node));
     if (!parade->heap)
         parade->heap = g_array_new(false, false, sizeof marcher);
     g_array_append_val(parade->heap, marcher);
@@ -70,11 +67,8 @@ struct job *parade_next(struct parade *parade)
     parade->has_begun = true;
 
     struct marcher *leader = &g_array_index(parade->heap, struct marcher, 0);
-    struct job *job = g_tree_node_value(leader->node);
-    leader->node = (parade->descending ? g_tree_node_previous : g_tree_node_next)(leader->node);
-    if (leader->node)
-        leader->mark.id = GPOINTER_TO_SIZE(g_tree_node_key(leader->node));
-    else
+    struct job *job = leader->job;
+    if (!advance(parade, leader))
         g_array_remove_index_fast(parade->heap, 0);
     sink(parade, 0);
     return job;

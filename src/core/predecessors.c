@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "core/jobs.h"
+#include "core/namesakes.h"
 #include "core/progress.h"
 #include "model/limits.h"
 #include "model/wire.h"
@@ -42,20 +43,14 @@ static void add_term(struct search *search, const Dependency *asked, uint64_t jo
 static void add_matches(struct search *search, const Dependency *asked)
 {
     const char *pattern = asked->name_pattern;
-    JobRequest request = JOB_REQUEST__INIT;
-    request.name = arena_strndup(search->arena, pattern, strcspn(pattern, "*?[\\"));
-    bool is_plain = strcmp(request.name, pattern) == 0;
-    struct job first = {.record = JOB__INIT};
-    first.record.owner = (Owner *)search->successor.owner;
-    first.record.request = &request;
-    first.record.state = JOB_STATE__RUNNING;
+    const char *start = arena_strndup(search->arena, pattern, strcspn(pattern, "*?[\\"));
+    bool is_plain = strcmp(start, pattern) == 0;
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    GTreeNode *node = g_tree_lower_bound(search->core->by_name, &first);
+    GTreeNode *node = namesakes_from(search->core, search->successor.owner->uid, start);
     for (; node && has_room(search); node = g_tree_node_next(node)) {
         const struct job *job = g_tree_node_key(node);
-        const char *name = job->record.request->name;
-        if (job->record.owner->uid != search->successor.owner->uid ||
-            !(is_plain ? strcmp(name, pattern) == 0 : text_starts_with(name, request.name)))
+        const char *name = job_name(job);
+        if (!(is_plain ? strcmp(name, pattern) == 0 : text_starts_with(name, start)))
             return;
         uint64_t id = job->member ? job->member->array->id : job->record.id;
         if (id != search->successor.id && fnmatch(pattern, name, 0) == 0 &&

@@ -146,8 +146,8 @@ struct snapshot *prospects_snapshot(struct core *core, size_t *count)
 {
     struct snapshot *snapshot = snapshot_new(core->queue);
     *count = 0;
-    for (GTreeNode *node = g_tree_node_first(core->jobs); node && *count < MOST_PROSPECTS;
-         node = g_tree_node_next(node))
-        *count += add_job(core, g_tree_node_value(node), snapshot);
+    struct job_cursor cursor = {&core->jobs};
+    for (struct job *job = NULL; *count < MOST_PROSPECTS && (job = job_cursor_next(&cursor));)
+        *count += add_job(core, job, snapshot);
     return snapshot;
 }

@@ -125,9 +125,10 @@ void quotas_follow_site(struct core *core)
     }
 }
 
-static bool works_in(const struct core *core, const Batch *batch, const char *folder)
+static bool works_in(const struct core *core, const Job *record, const char *folder)
 {
     AUTO_ARENA struct arena arena = {0};
+    const Batch *batch = record_batch(core, record, &arena);
     for (OwnPath__Use use = 0; use <= OWN_PATH__USE__ERROR; use++)
         if (pathname_below(job_paths_locate_own(core, batch, use, &arena).real.path, folder))
             return true;
@@ -142,8 +143,7 @@ static bool is_needed(const struct core *core, const Job *record, const Space *s
     const Resources *resources = record->request->resources;
     return strings_contain(resources->used_filesystems, resources->n_used_filesystems,
                            space->filesystem) &&
-           (space->subject != QUOTA_RULE__SUBJECT__PROJECT ||
-            works_in(core, record->request->batch, space->path));
+           (space->subject != QUOTA_RULE__SUBJECT__PROJECT || works_in(core, record, space->path));
 }
 
 static void gather(GHashTable *over, uint32_t id, GPtrArray *found)
@@ -305,8 +305,7 @@ static bool record_one(struct core *core, const Space *reported)
 
 static void review_jobs(struct core *core)
 {
-    for (GTreeNode *at = g_tree_node_first(core->jobs); at; at = g_tree_node_next(at)) {
-        struct job *job = g_tree_node_value(at);
+    JOBS_FOR_EACH (job, &core->jobs) {
         if (job->record.state != JOB_STATE__PENDING)
             continue;
         int64_t from_ms = 0;

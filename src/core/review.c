@@ -43,15 +43,43 @@ int review_compare_timers(const void *left, const void *right)
                                     : COMPARE(b->record.id, a->record.id);
 }
 
+/* Files that a failed stage-out left are kept for as long as was promised. */
+static bool may_go_early(const struct job *job)
+{
+    return job_state_is_final(job->record.state) && !job->record.request->staging;
+}
+
 static void set_timer(struct core *core, struct job *job, int64_t wake_ms)
 {
-    if (job->wake_ms == wake_ms)
+    if (job->wake_ms == wake_ms && job->may_go_early == may_go_early(job))
         return;
     if (job->wake_ms)
-        g_tree_remove(core->timers, job);
+        g_tree_remove(job->may_go_early ? core->ended : core->timers, job);
     job->wake_ms = wake_ms;
+    job->may_go_early = may_go_early(job);
     if (wake_ms)
-        g_tree_insert(core->timers, job, NULL);
+        g_tree_insert(job->may_go_early ? core->ended : core->timers, job, NULL);
+}
+
+/* How much sooner than usual ended jobs are forgotten at present. */
+static int64_t haste_ms(const struct core *core)
+{
+    if (g_tree_nnodes(core->ended) <= ENDED_JOBS_LISTED)
+        return 0;
+    return (ENDED_JOBS_LISTED_S - ENDED_JOBS_LISTED_AT_LEAST_S) * INT64_C(1000);
+}
+
+struct job *review_first_timer(const struct core *core, int64_t *due_ms)
+{
+    GTreeNode *node = g_tree_node_first(core->timers);
+    struct job *first = node ? g_tree_node_key(node) : NULL;
+    *due_ms = first ? first->wake_ms : 0;
+    node = g_tree_node_first(core->ended);
+    struct job *ended = node ? g_tree_node_key(node) : NULL;
+    if (!ended || (first && first->wake_ms <= ended->wake_ms - haste_ms(core)))
+        return first;
+    *due_ms = GREATER(ended->wake_ms - haste_ms(core), 1);
+    return ended;
 }
 
 int64_t review_sooner_ms(int64_t a_ms, int64_t b_ms)
@@ -168,7 +196,7 @@ static Reason find_obstacle(struct core *core, struct job *job, int64_t *until_m
 {
     Reason unfit = find_shape(core, job);
     int64_t ready_ms = 0;
-    Verdict verdict = dependencies_verdict(job, &ready_ms);
+    Verdict verdict = dependencies_verdict(core, job, &ready_ms);
     if (verdict == VERDICT__NEVER && job->record.request->cancel_if_dependency_fails)
         return REASON__DEPENDENCY_FAILED;
     if (job->record.hold != HOLD__NOT_HELD)
@@ -261,6 +289,35 @@ void review(struct core *core, struct job *job)
         open_throttle(core, job->member->array);
 }
 
+static guint hash_asking(const void *job)
+{
+    const Job *record = &((const struct job *)job)->record;
+    return g_direct_hash(record->owner) * 31 + g_direct_hash(record->request);
+}
+
+static gboolean ask_alike(const void *left, const void *right)
+{
+    const Job *a = &((const struct job *)left)->record;
+    const Job *b = &((const struct job *)right)->record;
+    return a->owner == b->owner && a->request == b->request;
+}
+
+GHashTable *review_new_round(void)
+{
+    return g_hash_table_new(hash_asking, ask_alike);
+}
+
+void review_in_round(struct core *core, struct job *job, GHashTable *round)
+{
+    bool wants_shape = job->record.state == JOB_STATE__PENDING && !job->entry.shape;
+    const struct job *alike = wants_shape ? g_hash_table_lookup(round, job) : NULL;
+    if (alike && alike->entry.shape && !job->is_unfit)
+        job->entry.shape = shape_share(alike->entry.shape);
+    review(core, job);
+    if (wants_shape && !alike)
+        g_hash_table_add(round, job);
+}
+
 void review_forget(struct core *core, struct job *job)
 {
     set_timer(core, job, 0);
@@ -279,7 +336,7 @@ static void retire(struct core *core, struct job *job)
 static void wake_ended(struct core *core, struct job *job)
 {
     int64_t due_ms = forgetting_time_ms(job);
-    if (!due_ms || due_ms > core->now_ms) {
+    if (!due_ms || due_ms - (job->may_go_early ? haste_ms(core) : 0) > core->now_ms) {
         set_timer(core, job, due_ms);
     } else if (array_keeps(&job->record)) {
         /* All at once, or what was left would pass for an array in which the rest succeeded. */

@@ -8,11 +8,19 @@
 
 void review(struct core *core, struct job *job);
 
+/* For reviewing many jobs with nothing else between: of those with one owner and request, only the
+ * first is checked against the site and its limits. The caller owns the round. */
+GHashTable *review_new_round(void);
+void review_in_round(struct core *core, struct job *job, GHashTable *round);
+
 /* Takes it out of the queue. */
 void review_withdraw(struct core *core, struct job *job);
 
 /* Stops its timer and its watches. */
 void review_forget(struct core *core, struct job *job);
+
+/* The job whose timer is next, and when; NULL, and 0, if there is none. */
+struct job *review_first_timer(const struct core *core, int64_t *due_ms);
 
 /* For a job whose timer is due. This may end it, or remove it from memory. */
 void review_wake(struct core *core, struct job *job);

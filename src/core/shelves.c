@@ -8,15 +8,15 @@
 #include "model/staging.h"
 
 struct shelves {
-    GTree *by_label;       /* not a hash table, since users choose what is in a label */
-    uint64_t filled_below; /* an id */
+    GTree *by_label; /* not a hash table, since users choose what is in a label */
+    struct job_cursor filled;
     struct buf label;
 };
 
 static void free_shelf(void *item)
 {
     struct shelf *shelf = item;
-    g_tree_destroy(shelf->jobs);
+    job_table_clear(&shelf->jobs);
     free(shelf->label);
     free(shelf);
 }
@@ -28,11 +28,6 @@ void shelves_free(struct core *core)
     g_tree_destroy(core->shelves->by_label);
     buf_free(&core->shelves->label);
     free(g_steal_pointer(&core->shelves));
-}
-
-static int compare_ids(const void *a, const void *b)
-{
-    return COMPARE(GPOINTER_TO_SIZE(a), GPOINTER_TO_SIZE(b));
 }
 
 static int compare_labels(const void *a, const void *b, UNUSED void *nothing)
@@ -71,17 +66,17 @@ static void shelve(struct shelves *shelves, struct job *job)
     struct shelf *shelf = g_tree_lookup(shelves->by_label, shelves->label.data);
     if (!shelf) {
         shelf = xmalloc(sizeof *shelf);
-        *shelf = (struct shelf){g_tree_new(compare_ids), xstrdup(shelves->label.data)};
+        *shelf = (struct shelf){.label = xstrdup(shelves->label.data)};
         g_tree_insert(shelves->by_label, shelf->label, shelf);
     }
-    g_tree_insert(shelf->jobs, GSIZE_TO_POINTER(job->record.id), job);
+    job_table_add(&shelf->jobs, job->record.id, job);
     shelf->task_count += job_task_count(job);
     job->shelf = shelf;
 }
 
 void shelves_add(struct core *core, struct job *job)
 {
-    if (!core->shelves || job->record.id >= core->shelves->filled_below)
+    if (!core->shelves || job->record.id > core->shelves->filled.passed_id)
         return;
     shelves_remove(core, job);
     shelve(core->shelves, job);
@@ -93,8 +88,8 @@ void shelves_remove(struct core *core, struct job *job)
     if (!shelf)
         return;
     shelf->task_count -= job_task_count(job);
-    g_tree_remove(shelf->jobs, GSIZE_TO_POINTER(job->record.id));
-    if (g_tree_nnodes(shelf->jobs) == 0)
+    job_table_remove(&shelf->jobs, job->record.id);
+    if (shelf->jobs.count == 0)
         g_tree_remove(core->shelves->by_label, shelf->label);
 }
 
@@ -103,13 +98,14 @@ bool shelves_fill(struct core *core, size_t most)
     if (!core->shelves) {
         core->shelves = xcalloc(1, sizeof *core->shelves);
         core->shelves->by_label = g_tree_new_full(compare_labels, NULL, NULL, free_shelf);
+        core->shelves->filled.table = &core->jobs;
     }
     struct shelves *shelves = core->shelves;
-    GTreeNode *node = g_tree_lower_bound(core->jobs, GSIZE_TO_POINTER(shelves->filled_below));
-    for (; node && most > 0; node = g_tree_node_next(node), most--)
-        shelve(shelves, g_tree_node_value(node));
-    shelves->filled_below = node ? GPOINTER_TO_SIZE(g_tree_node_key(node)) : UINT64_MAX;
-    return !node;
+    for (struct job *job = NULL; most > 0 && (job = job_cursor_next(&shelves->filled)); most--)
+        shelve(shelves, job);
+    if (most > 0)
+        shelves->filled.passed_id = UINT64_MAX;
+    return most > 0;
 }
 
 GTreeNode *shelves_first(const struct core *core)

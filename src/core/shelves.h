@@ -10,7 +10,7 @@
 #include "core/state.h"
 
 struct shelf {
-    GTree *jobs; /* by id; never empty */
+    struct job_table jobs; /* never empty */
     char *label;
     uint64_t task_count;
 };

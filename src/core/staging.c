@@ -79,9 +79,11 @@ void staging_send_errand(struct core *core, struct job *job, Errand__Kind kind,
     staging_paths_add_arguments(&arguments, job, kind);
     AUTO_FREE char *name =
         xasprintf("the %s of job %" PRIu64, errand_kind_name(kind), errand.job_id);
+    AUTO_ARENA struct arena arena = {0};
+    uint32_t umask = job_batch(job, &arena)->umask;
     const struct job *sent =
-        errands_start(core, &(struct errand_order){&errand, job->record.owner, name,
-                                                   request->batch->umask, needs, node, &arguments});
+        errands_start(core, &(struct errand_order){&errand, job->record.owner, name, umask, needs,
+                                                   node, &arguments});
 
     g_autoptr(GPtrArray) served = list_served(core, &errand);
     for (guint i = 0; i < served->len; i++) {

@@ -259,7 +259,7 @@ static void add_end(struct buf *out, const struct job *job, const char *remote, 
         else if (*at == 'a' && job->member)
             buf_printf(out, "%u", job->member->tasks.runs->first);
         else
-            buf_add_text(out, *at == 'x' ? job->record.request->name : "%");
+            buf_add_text(out, *at == 'x' ? job_name(job) : "%");
     }
     buf_add_char(out, '\0');
 }

@@ -6,6 +6,7 @@
 
 #include "base/indexset.h"
 #include "core/core.h"
+#include "core/job_table.h"
 #include "core/meter.h"
 #include "core/statistics.h"
 #include "sched/queue.h"
@@ -37,8 +38,10 @@ struct membership {
 };
 
 struct job {
-    /* The owner, request and payload hashes are interned; the other parts are its own clones. */
+    /* The owner and the request are interned, and the other parts are its own clones. The name,
+     * comment, batch and payload hashes are not here: see job_record. */
     Job record;
+    struct particulars *particulars;
     struct membership *member; /* NULL unless it is part of an array */
     struct queue_entry entry;  /* its shape is NULL unless the job waits and could fit */
     struct holding *holding;   /* the queue's; NULL unless the job is active */
@@ -46,24 +49,26 @@ struct job {
     bool is_unfit;             /* its explanation says why it has no shape */
     bool is_hurried; /* it is stopping, and a job that may preempt it cannot wait any longer */
     bool counts_as_running;
+    bool is_indexed;
+    bool is_unsaved;          /* the store is behind */
+    bool may_go_early;        /* its timer is among the core's `ended` */
     bool is_called_stuck;     /* the administrators have been told; see stuck.h */
+    uint32_t counted_tasks;   /* with counts_as_running, its part of the core's totals */
     int64_t overdue_ms;       /* when it was first seen to be there still; 0 if it has not been */
-    uint32_t counted_tasks;   /* these two are its part of the core's totals */
     int64_t stopping_ms;      /* since when it has been; 0 if it is not */
     struct stint stint;       /* as its meters have it */
     struct watch *watches;    /* while it waits: one for each dependency, and one for all */
     struct open_steps *steps; /* NULL while it has none; see steps.h */
-    GTreeNode *by_name;
     GSequenceIter *in_convoy; /* NULL unless it waits for a transfer; see transfers.h */
     struct shelf *shelf;      /* NULL unless it is on one; see shelves.h */
     int64_t wake_ms;          /* 0 unless it is among the timers */
-    GList changed_link;       /* its data is NULL unless the store is behind */
 };
 
 /* A connection that has said Hello. */
 struct agent {
     peer_id peer;
     unsigned silent_beats;
+    struct bitmap *nodes;   /* that it stands for */
     Owner *user;            /* a clone of Hello.user, or NULL */
     GHashTable *superseded; /* its attempts that no job answers to, and that have yet to end */
     char *node;             /* NULL unless it names one */
@@ -104,11 +109,12 @@ struct core {
     struct err alarm;
 
     uint64_t next_job_id;
-    uint64_t import_turn;    /* counts the imports of history that changed something */
-    GTree *jobs;             /* by id */
+    uint64_t import_turn; /* counts the imports of history that changed something */
+    struct job_table jobs;
+    GHashTable *users;       /* by uid; see user_jobs.h */
     GHashTable *arrays;      /* by id */
-    GTree *by_name;          /* unfinished jobs; see namesakes.h */
     GTree *timers;           /* jobs, by wake_ms */
+    GTree *ended;            /* likewise, those that only wait to be forgotten */
     struct shelves *shelves; /* NULL until a page is asked for */
     size_t active_jobs;
     struct interner *interner;
@@ -151,7 +157,7 @@ struct core {
     struct ties *ties;
     size_t open_steps;
 
-    GQueue changed_jobs;
+    GArray *changed_jobs; /* the ids of all that are unsaved, and maybe of others */
     GQueue changed_steps;
     struct changes changes;
 };

@@ -95,7 +95,7 @@ void step_queue_grant(struct core *core, peer_id peer, struct job *job, const St
             shown.shares[i]->address = (char *)berths_address(core, shown.shares[i]->node);
     }
     StepGranted granted = STEP_GRANTED__INIT;
-    granted.job = listing_view(job_record(job), "", false, &arena);
+    granted.job = listing_view(job_record(job, &arena), "", false, &arena);
     granted.step = &shown;
     Reply reply = REPLY__INIT;
     reply.body_case = REPLY__BODY_STEP_GRANTED;

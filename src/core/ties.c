@@ -117,7 +117,7 @@ static void tell(struct core *core, peer_id peer, struct job *job, const Step *s
 {
     AUTO_ARENA struct arena arena = {0};
     News news = NEWS__INIT;
-    news.job = listing_view(job_record(job), "", false, &arena);
+    news.job = listing_view(job_record(job, &arena), "", false, &arena);
     news.step = step ? listing_step_view(step, &arena) : NULL;
     Reply reply = REPLY__INIT;
     reply.more = more;

@@ -285,8 +285,7 @@ void usage_keep(struct core *core, const Job *record)
 
 void usage_settle(struct core *core, const char *account)
 {
-    for (GTreeNode *node = g_tree_node_first(core->jobs); node; node = g_tree_node_next(node)) {
-        struct job *job = g_tree_node_value(node);
+    JOBS_FOR_EACH (job, &core->jobs) {
         if (!job->stint.is_over || strcmp(job->contract->association->stored.account, account) != 0)
             continue;
         usage_book(core, job, false);

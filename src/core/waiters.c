@@ -23,7 +23,8 @@ static void consider(struct waiter *waiter, struct job *job)
         return;
     waiter->exit_status = status;
     free(waiter->worst);
-    waiter->worst = wire_clone(job_record(job));
+    AUTO_ARENA struct arena arena = {0};
+    waiter->worst = wire_clone(job_record(job, &arena));
     waiter->worst->payload_hashes = NULL;
 }
 

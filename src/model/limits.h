@@ -44,6 +44,8 @@ enum {
     LIMIT_USER_SEARCHES = 4, /* of history, at once; more wait their turn */
 
     ENDED_JOBS_LISTED_S = 300,
+    ENDED_JOBS_LISTED = 50000, /* beyond so many, the earliest go sooner */
+    ENDED_JOBS_LISTED_AT_LEAST_S = 10,
     REQUEUE_PAUSE_S = 5,
     KILL_GRACE_S = 30,         /* from SIGTERM to SIGKILL */
     SUSPEND_NOTICE_S = 3,      /* for a job that asks to be warned */

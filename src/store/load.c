@@ -76,10 +76,8 @@ static enum err_code load_job(void *context, const struct datum *row, struct err
 {
     struct loading *loading = context;
     loading->count++;
-    AUTO_ARENA struct arena arena = {0};
-    Job *job = NULL;
-    TRY(rows_read_job(loading->db, row, &arena, &job, err));
-    return loading->loader->job(loading->loader->context, job, err);
+    TRY(rows_check_job(loading->db, row, err));
+    return loading->loader->job(loading->loader->context, row[COLUMN_BODY].bytes, err);
 }
 
 static enum err_code load_step(void *context, const struct datum *row, struct err *err)

@@ -73,6 +73,11 @@ enum err_code rows_read_step(const struct database *db, const struct datum *row,
     return altered(db, row, "a step", err);
 }
 
+enum err_code rows_check_job(const struct database *db, const struct datum *row, struct err *err)
+{
+    return is_whole(row, (struct bytes){0}) ? ERR_NONE : altered(db, row, "the record", err);
+}
+
 bool rows_job_is_sound(const Job *job)
 {
     return job->owner && job->request && job->request->resources &&

@@ -31,6 +31,8 @@ enum {
 bool rows_job_is_sound(const Job *job);
 
 /* Each gives ERR_DAMAGED for a row that was altered. */
+MUST_USE enum err_code rows_check_job(const struct database *db, const struct datum *row,
+                                      struct err *err);
 MUST_USE enum err_code rows_check_record(const struct database *db, const struct datum *row,
                                          struct err *err);
 MUST_USE enum err_code rows_read_job(const struct database *db, const struct datum *row,

@@ -24,7 +24,7 @@ void store_close(struct store *store);
 struct store_loader {
     enum err_code (*record)(void *context, enum record_kind kind, struct bytes name,
                             struct bytes body, struct err *err);
-    enum err_code (*job)(void *context, const Job *job, struct err *err);
+    enum err_code (*job)(void *context, struct bytes packed, struct err *err);
     void *context;
     enum err_code (*step)(void *context, const Step *step, struct err *err);
 };

@@ -189,7 +189,7 @@ static void look(void)
     Empty *nothing = MAKE(Empty, empty, );
     const Call calls[] = {
         CALL(PING, ping, nothing),
-        CALL(LIST_CLUSTER, list_cluster, nothing),
+        CALL(LIST_CLUSTER, list_cluster, MAKE(ListCluster, list_cluster, .folded = one_in(2))),
         CALL(LIST_CONDOS, list_condos, nothing),
         CALL(LIST_DUTIES, list_duties, nothing),
         CALL(LIST_FILESYSTEMS, list_filesystems, nothing),
@@ -273,6 +273,6 @@ void mend_everything(bool first)
         if (status->drained || status->down)
             act_on_nodes(TEXT("%s", status->name), NODE_ACTION__RETURN_TO_SERVICE);
     }
-    FOR_EACH_JOB(core, job)
-    mend_job(core, job);
+    JOBS_FOR_EACH (job, &core->jobs)
+        mend_job(core, job);
 }

@@ -184,7 +184,7 @@ static void heard(struct end *end, struct bytes bytes)
 static void check_nothing_is_unstored(struct head *head)
 {
     const struct core *core = head_peek(head);
-    if (head->is_in_turn && (core->changed_jobs.length > 0 || core->changes.count > 0))
+    if (head->is_in_turn && (core->changed_jobs->len > 0 || core->changes.count > 0))
         broken("nothing leaves before its commit", "an agent is sent a letter");
 }
 

@@ -14,15 +14,14 @@ const Job *some_job(bool running)
     struct job *chosen = NULL;
     int seen = 0;
     bool even_ended = one_in(6);
-    FOR_EACH_JOB(head_peek(heads_leader()), job)
-    {
+    JOBS_FOR_EACH (job, &head_peek(heads_leader())->jobs) {
         JobState state = job->record.state;
         bool suits =
             running ? state == JOB_STATE__RUNNING : even_ended || !job_state_is_final(state);
         if (suits && !job->record.request->errand && one_in(++seen))
             chosen = job;
     }
-    return chosen ? job_record(chosen) : NULL;
+    return chosen ? job_record(chosen, &world.arena) : NULL;
 }
 
 static JobRef *some_ref(const Job *job)

@@ -228,8 +228,10 @@ void promises_audit_finally(struct head *leader)
 void promises_check(struct head *leader, const struct core *loaded)
 {
     clear_counts();
-    for (GTreeNode *node = g_tree_node_first(loaded->jobs); node; node = g_tree_node_next(node))
-        count(job_record(g_tree_node_value(node)));
+    JOBS_FOR_EACH (job, &loaded->jobs) {
+        AUTO_ARENA struct arena arena = {0};
+        count(job_record(job, &arena));
+    }
     bool is_same = true;
     for (size_t i = 0; i < promises.n_tickets; i++) {
         struct ticket *ticket = promises.tickets[i];

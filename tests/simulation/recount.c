@@ -43,8 +43,7 @@ static void recount_nodes(const struct core *core)
     struct amount used[SITE_NODES] = {0};
     int64_t shares[SITE_NODES] = {0};
     int64_t licences = 0;
-    FOR_EACH_JOB(core, job)
-    {
+    JOBS_FOR_EACH (job, &core->jobs) {
         const Job *record = &job->record;
         for (size_t i = 0; job_state_is_active(record->state) && i < record->placement->n_shares;
              i++) {
@@ -126,8 +125,7 @@ void recount(struct core *core)
     int64_t timers = 0;
     int64_t running = 0;
     int64_t waiting = 0;
-    FOR_EACH_JOB(core, job)
-    {
+    JOBS_FOR_EACH (job, &core->jobs) {
         active += job_state_is_active(job->record.state);
         resuming += job->record.resuming;
         running += job->record.state == JOB_STATE__RUNNING;
@@ -143,7 +141,7 @@ void recount(struct core *core)
     expect("waiting tasks", "the core", (int64_t)core->waiting_tasks, waiting);
     expect("resuming jobs", "the core", core->resuming->len, resuming);
     expect("open steps", "the core", (int64_t)core->open_steps, steps);
-    expect("timers", "the core", g_tree_nnodes(core->timers), timers);
+    expect("timers", "the core", g_tree_nnodes(core->timers) + g_tree_nnodes(core->ended), timers);
 }
 
 static int64_t use_of(const struct job *job, LimitKind kind)
@@ -163,10 +161,10 @@ static void recount_limit(const struct core *core, const char *account, const Li
                           const char *user)
 {
     int64_t sum = 0;
-    FOR_EACH_JOB(core, job)
-    if (strcmp(job->record.request->account, account) == 0 && !job->record.request->errand &&
-        (!*user || strcmp(job->record.owner->user_name, user) == 0))
-        sum += use_of(job, limit->kind);
+    JOBS_FOR_EACH (job, &core->jobs)
+        if (strcmp(job->record.request->account, account) == 0 && !job->record.request->errand &&
+            (!*user || strcmp(job->record.owner->user_name, user) == 0))
+            sum += use_of(job, limit->kind);
     int64_t listed = 0;
     for (size_t i = 0; i < limit->n_uses; i++)
         listed += strcmp(limit->uses[i]->who, user) == 0 ? limit->uses[i]->used : 0;

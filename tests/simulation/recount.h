@@ -4,10 +4,6 @@
 
 #include "core/state.h"
 
-#define FOR_EACH_JOB(core, name) \
-    for (GTreeNode *at_ = g_tree_node_first((core)->jobs); at_; at_ = g_tree_node_next(at_)) \
-        for (struct job * (name) = g_tree_node_value(at_); (name); (name) = NULL)
-
 void recount(struct core *core);
 
 /* The use of each limit, as `accounts` lists it. */

@@ -70,9 +70,9 @@ static void live_through_faults(void)
 static const Job *find_unfinished(const struct core *core)
 {
     const Job *found = NULL;
-    FOR_EACH_JOB(core, job)
-    if (!job_state_is_final(job->record.state) && (!found || !job->record.dependencies))
-        found = job_record(job);
+    JOBS_FOR_EACH (job, &core->jobs)
+        if (!job_state_is_final(job->record.state) && (!found || !job->record.dependencies))
+            found = job_record(job, &world.arena);
     return found;
 }
 

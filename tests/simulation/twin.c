@@ -31,9 +31,9 @@ static void expect_same(const char *what, const void *live, const void *loaded)
 }
 
 /* Which of an array's records are let past its throttle depends on the order that they came in. */
-static Job settled(struct job *job)
+static Job settled(struct job *job, struct arena *arena)
 {
-    Job record = *job_record(job);
+    Job record = *job_record(job, arena);
     if (record.reason == REASON__ARRAY_THROTTLE)
         record.reason = REASON__NO_REASON;
     if (record.reason == REASON__RESERVATION_UNFIT) /* it tells the time that is left */
@@ -43,9 +43,10 @@ static Job settled(struct job *job)
 
 static void compare_job(struct job *live, struct job *loaded)
 {
+    AUTO_ARENA struct arena arena = {0};
     if (!loaded)
-        broken(SAME, "the store lacks {%s}", spelt(job_record(live)));
-    Job records[] = {settled(live), settled(loaded)};
+        broken(SAME, "the store lacks {%s}", spelt(job_record(live, &arena)));
+    Job records[] = {settled(live, &arena), settled(loaded, &arena)};
     expect_same("a job", &records[0], &records[1]);
     for (const struct step *step = step_next(live, 0); step;
          step = step_next(live, step->record->id + 1)) {
@@ -98,7 +99,7 @@ static void compare_the_rest(struct core *live, struct core *loaded, struct aren
     expect_same("the list of advisories", advisories_list(live, arena),
                 advisories_list(loaded, arena));
     if (live->next_job_id != loaded->next_job_id || live->open_steps != loaded->open_steps ||
-        g_tree_nnodes(live->jobs) != g_tree_nnodes(loaded->jobs) ||
+        live->jobs.count != loaded->jobs.count ||
         answers_count(live->answers) != answers_count(loaded->answers))
         broken(SAME, "the next id, or the number of jobs, steps or answers, differs");
 }
@@ -118,8 +119,8 @@ void twin_compare(struct head *leader)
     if (engine_load_core(leader->store, loaded, &err))
         broken("the store loads", "%s", err.message);
     promises_check(leader, loaded);
-    FOR_EACH_JOB(live, job)
-    compare_job(job, job_find(loaded, job->record.id));
+    JOBS_FOR_EACH (job, &live->jobs)
+        compare_job(job, job_find(loaded, job->record.id));
     AUTO_ARENA struct arena arena = {0};
     compare_accounts(live, loaded, &arena);
     compare_the_rest(live, loaded, &arena);

@@ -152,8 +152,11 @@ void memory_store_load(const struct memory_store *store, struct core *core)
     TREE_FOR_EACH(node, store->rows)
     {
         const struct row *row = g_tree_node_value(node);
-        if (row->live)
-            assert_succeeds(core_load_job(core, row->job, &err));
+        if (!row->live)
+            continue;
+        AUTO_BUF struct buf packed = {0};
+        wire_pack(&packed, row->job);
+        assert_succeeds(core_load_job(core, (struct bytes){packed.data, packed.len}, &err));
     }
     TREE_FOR_EACH(node, store->steps)
     {

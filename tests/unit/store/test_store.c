@@ -91,9 +91,10 @@ static enum err_code check_record(UNUSED void *context, enum record_kind kind,
     return ERR_NONE;
 }
 
-static enum err_code check_job(void *count, const Job *job, UNUSED struct err *err)
+static enum err_code check_job(void *count, struct bytes packed, UNUSED struct err *err)
 {
     AUTO_ARENA struct arena arena = {0};
+    const Job *job = wire_unpack(&arena, &job__descriptor, packed.data, packed.length);
     /* A gap is found only at the end of the load, so here it just spoils the count. */
     if (job->id != ++*(uint64_t *)count)
         *(uint64_t *)count += 1000000;
