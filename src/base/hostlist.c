@@ -5,6 +5,7 @@
 
 #include "base/alloc.h"
 #include "base/number.h"
+#include "base/sorting.h"
 
 #define SEPARATORS ", \t\r\n"
 
@@ -186,6 +187,5 @@ static int compare_names(const void *a, const void *b)
 
 void hostlist_sort(char **names, size_t count)
 {
-    if (count > 1)
-        qsort(names, count, sizeof *names, compare_names);
+    sort_unless_sorted(names, count, sizeof *names, compare_names);
 }

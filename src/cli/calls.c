@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/sorting.h"
 #include "cli/archives.h"
 #include "cli/embedding.h"
 #include "cli/tracing.h"
@@ -19,8 +20,18 @@ enum err_code call_ping(struct arena *arena, Health **health, struct err *err)
 
 enum err_code call_list_cluster(struct arena *arena, ClusterInfo **cluster, struct err *err)
 {
+    return call_list_nodes(LIST_CLUSTER__EXTENT__BRIEF, NULL, arena, cluster, err);
+}
+
+enum err_code call_list_nodes(ListCluster__Extent extent, const char *nodes, struct arena *arena,
+                              ClusterInfo **cluster, struct err *err)
+{
+    ListCluster list = LIST_CLUSTER__INIT;
+    list.extent = extent;
+    list.nodes = nodes ? (char *)nodes : "";
+    list.folded = true;
     Reply *reply = NULL;
-    TRY(client_ask(CALL__BODY_LIST_CLUSTER, NULL, arena, &reply, err));
+    TRY(client_ask(CALL__BODY_LIST_CLUSTER, &list, arena, &reply, err));
     *cluster = reply->cluster;
     return ERR_NONE;
 }
@@ -75,8 +86,7 @@ enum err_code call_for_listing(ListJobs *list, struct arena *arena, JobList **jo
     Reply *reply = NULL;
     TRY(client_ask(CALL__BODY_LIST_JOBS, list, arena, &reply, err));
     *jobs = reply->job_list;
-    if ((*jobs)->n_jobs > 1)
-        qsort((*jobs)->jobs, (*jobs)->n_jobs, sizeof(Job *), compare_ids);
+    sort_unless_sorted((*jobs)->jobs, (*jobs)->n_jobs, sizeof(Job *), compare_ids);
     return ERR_NONE;
 }
 
@@ -105,6 +115,15 @@ enum err_code call_wait_for_jobs(JobRef **jobs, size_t count, const struct clien
     return ERR_NONE;
 }
 
+static void add_acted(Acted *all, const Acted *slice, struct arena *arena)
+{
+    all->job_count += slice->job_count;
+    for (size_t i = 0; i < slice->n_failures; i++)
+        ARENA_PUSH(arena, all->failures, all->n_failures, slice->failures[i]);
+    for (size_t i = 0; i < slice->n_notices; i++)
+        ARENA_PUSH(arena, all->notices, all->n_notices, slice->notices[i]);
+}
+
 enum err_code call_act_on_jobs(ActOnJobs *act, struct arena *arena, Acted **acted, struct err *err)
 {
     JobList *jobs = NULL;
@@ -112,9 +131,17 @@ enum err_code call_act_on_jobs(ActOnJobs *act, struct arena *arena, Acted **acte
     if (act->action == JOB_ACTION__UPDATE && footprint_apply_edits(&(Batch)BATCH__INIT, act) &&
         call_list_jobs(act->filter, false, arena, &jobs, err) == ERR_NONE)
         tracing_of_update(act, jobs, arena);
-    Reply *reply = NULL;
-    TRY(client_ask(CALL__BODY_ACT_ON_JOBS, act, arena, &reply, err));
-    *acted = reply->acted;
+    ActOnJobs slice = *act;
+    slice.progress = wire_new(arena, &action_progress__descriptor);
+    *acted = wire_new(arena, &acted__descriptor);
+    while (slice.progress) {
+        Reply *reply = NULL;
+        if (client_ask(CALL__BODY_ACT_ON_JOBS, &slice, arena, &reply, err))
+            return (*acted)->job_count ? err_prefix(err, "after %u jobs", (*acted)->job_count)
+                                       : err->code;
+        add_acted(*acted, reply->acted, arena);
+        slice.progress = reply->acted->progress;
+    }
     return ERR_NONE;
 }
 

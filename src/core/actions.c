@@ -25,6 +25,8 @@
 enum {
     MOST_FAILURES_LISTED = 100, /* of jobs that were not named */
     MOST_JOBS_NAMED = 200000,   /* so that a failure for each still fits in one reply */
+    MOST_IN_A_SLICE = 1000,
+    MOST_LOOKED_AT = 10000,
     MOST_EDITS = 256,
     MOST_NOTE_BYTES = 1024,
 };
@@ -215,12 +217,13 @@ static const struct action {
     enum err_code (*apply)(const struct deed *deed, struct err *err);
     enum operation operation;
     bool reaches_ended_jobs;
+    bool goes_in_slices; /* so it must do no harm to apply it twice */
 } actions[] = {
-    [JOB_ACTION__CANCEL] = {cancel, OPERATION_CONTROL_JOB},
+    [JOB_ACTION__CANCEL] = {cancel, OPERATION_CONTROL_JOB, .goes_in_slices = true},
     [JOB_ACTION__SIGNAL] = {send_signal, OPERATION_CHANGE_JOB},
-    [JOB_ACTION__HOLD] = {hold, OPERATION_CONTROL_JOB},
-    [JOB_ACTION__USER_HOLD] = {hold, OPERATION_CONTROL_JOB},
-    [JOB_ACTION__RELEASE] = {release, OPERATION_CONTROL_JOB},
+    [JOB_ACTION__HOLD] = {hold, OPERATION_CONTROL_JOB, .goes_in_slices = true},
+    [JOB_ACTION__USER_HOLD] = {hold, OPERATION_CONTROL_JOB, .goes_in_slices = true},
+    [JOB_ACTION__RELEASE] = {release, OPERATION_CONTROL_JOB, .goes_in_slices = true},
     [JOB_ACTION__REQUEUE] = {requeue, OPERATION_CONTROL_JOB, true},
     [JOB_ACTION__REQUEUE_HOLD] = {requeue, OPERATION_CONTROL_JOB, true},
     [JOB_ACTION__SUSPEND] = {suspend, OPERATION_SUSPEND_JOB},
@@ -297,22 +300,72 @@ static enum err_code apply_to_named(struct sweep *sweep, const JobRef *ref, stru
     return reached_some && is_about_state(err->code) ? ERR_NONE : err->code;
 }
 
+static bool matches(const struct sweep *sweep, const struct job *job)
+{
+    return !job_state_is_final(job->record.state) &&
+           filter_admits_as(sweep->filter, &job->record, job_name(job)) &&
+           permission_allows(sweep->deed.caller, actions[sweep->deed.act->action].operation,
+                             &job->record);
+}
+
+static void apply_if_it_matches(struct sweep *sweep, struct job *job)
+{
+    struct err err;
+    if (matches(sweep, job) && apply_to(sweep, job, &err) && !is_about_state(err.code) &&
+        sweep->acted->n_failures < MOST_FAILURES_LISTED) {
+        JobRef ref = JOB_REF__INIT;
+        ref.id = job->record.id;
+        add_failure(sweep, &ref, &err);
+    }
+}
+
+/* The id with which the slice that ends before `end_id` begins; 0 if it takes all that are left. */
+static uint64_t find_slice(const struct sweep *sweep, const struct job_table *jobs, uint64_t end_id)
+{
+    struct job_cursor cursor = {jobs, end_id};
+    for (size_t seen = 0, taken = 0; seen < MOST_LOOKED_AT && taken < MOST_IN_A_SLICE; seen++) {
+        const struct job *job = job_cursor_previous(&cursor);
+        if (!job)
+            return 0;
+        taken += matches(sweep, job);
+    }
+    return cursor.passed_id;
+}
+
+/* The latest go first, so that none starts in the room, or upon the end, of one that went before.
+ */
+static void apply_to_slice(struct sweep *sweep, const struct job_table *jobs, ActionProgress so_far)
+{
+    const struct core *core = sweep->deed.core;
+    uint64_t end_id = so_far.reached_id ? so_far.reached_id : core->next_job_id;
+    uint64_t first_id = find_slice(sweep, jobs, end_id);
+    struct job_cursor cursor = {jobs, GREATER(first_id, 1) - 1};
+    for (struct job *job = NULL; (job = job_cursor_next(&cursor)) && job->record.id < end_id;)
+        apply_if_it_matches(sweep, job);
+
+    /* Tasks that have left their arrays since the last slice have new ids. */
+    cursor.passed_id = GREATER(so_far.next_id, end_id) - 1;
+    for (struct job *job = NULL; (job = job_cursor_next(&cursor));)
+        if (job_serial(job) < end_id)
+            apply_if_it_matches(sweep, job);
+    if (!first_id)
+        return;
+    so_far = (ActionProgress)ACTION_PROGRESS__INIT;
+    so_far.reached_id = first_id;
+    so_far.next_id = core->next_job_id;
+    sweep->acted->progress = arena_copy(sweep->arena, &so_far, sizeof so_far);
+}
+
 static void apply_to_matching(struct sweep *sweep)
 {
-    enum operation operation = actions[sweep->deed.act->action].operation;
-    JOBS_FOR_EACH (job, user_jobs_narrow(sweep->deed.core, sweep->deed.act->filter)) {
-        struct err err;
-        if (job_state_is_final(job->record.state) ||
-            !filter_admits_as(sweep->filter, &job->record, job_name(job)) ||
-            permission_check(sweep->deed.caller, operation, &job->record, &err))
-            continue;
-        if (apply_to(sweep, job, &err) && !is_about_state(err.code) &&
-            sweep->acted->n_failures < MOST_FAILURES_LISTED) {
-            JobRef ref = JOB_REF__INIT;
-            ref.id = job->record.id;
-            add_failure(sweep, &ref, &err);
-        }
+    const ActOnJobs *act = sweep->deed.act;
+    const struct job_table *jobs = user_jobs_narrow(sweep->deed.core, act->filter);
+    if (act->progress && actions[act->action].goes_in_slices) {
+        apply_to_slice(sweep, jobs, *act->progress);
+        return;
     }
+    JOBS_FOR_EACH (job, jobs)
+        apply_if_it_matches(sweep, job);
 }
 
 static void apply_to_all(struct sweep *sweep)

@@ -68,8 +68,8 @@ static enum err_code answer_submit(const struct asking *asking, struct err *err)
 
 static enum err_code answer_list_cluster(const struct asking *asking, UNUSED struct err *err)
 {
-    asking->reply->cluster = nodes_describe(asking->core, asking->arena);
-    reservations_describe(asking->core, asking->reply->cluster, asking->arena);
+    asking->reply->cluster =
+        nodes_describe(asking->core, asking->call->list_cluster, asking->arena);
     return ERR_NONE;
 }
 

@@ -3,6 +3,7 @@
 #include "base/compare.h"
 #include "core/dispatch.h"
 #include "core/filter.h"
+#include "core/job_folding.h"
 #include "core/jobs.h"
 #include "core/lifecycle.h"
 #include "core/lookup.h"
@@ -16,7 +17,7 @@
 #include "sched/causes.h"
 
 enum {
-    MOST_LOOKED_AT = 8000,
+    MOST_LOOKED_AT = 4000,
     MOST_LISTED = 500,
 };
 
@@ -33,8 +34,9 @@ struct listing {
     uint64_t steps_of; /* the job whose steps are being listed; 0 for none */
     uint32_t attempt;
     uint32_t next_step;
-    struct pager *pager; /* NULL unless a page is wanted */
-    bool has_page;       /* `ids` is now the page, in its own order */
+    struct pager *pager;         /* NULL unless a page is wanted */
+    struct job_folding *folding; /* NULL unless the listing is folded */
+    bool has_page;               /* `ids` is now the page, in its own order */
 };
 
 static enum err_code find_named(const struct core *core, const JobFilter *asked, GArray *ids,
@@ -75,6 +77,8 @@ enum err_code listing_new(const struct core *core, const ListJobs *asked, struct
                                  .with_steps = asked->with_steps,
                                  .with_ranks = asked->with_ranks,
                                  .pager = pager};
+    if (asked->folded && asked->brief && !asked->with_estimates && !asked->with_ranks)
+        (*listing)->folding = job_folding_new();
     return ERR_NONE;
 }
 
@@ -95,6 +99,7 @@ void listing_free(struct listing *listing)
         return;
     filter_free(listing->filter);
     pager_free(listing->pager);
+    job_folding_free(listing->folding);
     if (listing->ids)
         g_array_unref(listing->ids);
     free(listing);
@@ -161,8 +166,9 @@ struct slice {
 
 static bool has_room(const struct slice *slice)
 {
+    const struct job_folding *folding = slice->listing->folding;
     return slice->looked_at < MOST_LOOKED_AT && slice->list->n_jobs < MOST_LISTED &&
-           slice->bytes < LIMIT_PIECE_BYTES;
+           slice->bytes + (folding ? job_folding_bytes(folding) : 0) < LIMIT_PIECE_BYTES;
 }
 
 /* It leaves the slice with no room, unless it gets to the end of them. */
@@ -182,20 +188,31 @@ static void list_steps(struct slice *slice)
     listing->steps_of = 0;
 }
 
+/* What a job is listed with, where its record does not say. */
+struct position {
+    uint32_t priority;
+    Reason reason;
+};
+
+static struct position position_of(const struct slice *slice, const struct job *job)
+{
+    struct core *core = slice->core;
+    if (!queue_has(&job->entry))
+        return (struct position){job->record.priority, job->record.reason};
+    if (!slice->listing->has_begun)
+        dispatch_refresh_order(core);
+    slice->listing->has_begun = true;
+    uint32_t priority = queue_listed_priority(core->queue, &job->entry);
+    return (struct position){priority, core->alarm.code ? REASON__STORE_FULL
+                                                        : queue_reason(core->queue, &job->entry)};
+}
+
 static void add_prospects(const struct slice *slice, const struct job *job, Job *view)
 {
     struct core *core = slice->core;
     struct listing *listing = slice->listing;
-    if (queue_has(&job->entry)) {
-        if (!listing->has_begun)
-            dispatch_refresh_order(core);
-        listing->has_begun = true;
-        view->priority = queue_listed_priority(core->queue, &job->entry);
-        if (listing->with_ranks)
-            view->rank = rank_of(core, job, slice->arena);
-        view->reason =
-            core->alarm.code ? REASON__STORE_FULL : queue_reason(core->queue, &job->entry);
-    }
+    if (listing->with_ranks && queue_has(&job->entry))
+        view->rank = rank_of(core, job, slice->arena);
     const struct estimate *estimate =
         listing->outlook && !view->hold ? outlook_estimate(listing->outlook, view->id) : NULL;
     if (estimate) {
@@ -213,9 +230,16 @@ static void consider(struct slice *slice, struct job *job)
     job_spell_tasks(job);
     if (!filter_names(slice->listing->filter, &job->record, &tasks))
         return;
+    struct position position = position_of(slice, job);
+    if (slice->listing->folding &&
+        job_folding_add(slice->listing->folding, slice->core, job, position.priority,
+                        position.reason, slice->arena))
+        return;
     bool brief = slice->listing->brief;
     Job *view = listing_view((brief ? job_brief_record : job_record)(job, slice->arena),
                              buf_text(&tasks), brief, slice->arena);
+    view->priority = position.priority;
+    view->reason = position.reason;
     if (view->state == JOB_STATE__PENDING)
         add_prospects(slice, job, view);
     slice->bytes += job__get_packed_size(view);
@@ -275,6 +299,8 @@ Reply *listing_next(struct listing *listing, struct core *core, struct arena *ar
     list_steps(&slice);
     bool more_jobs = listing->ids ? list_named(&slice) : list_all(&slice);
     reply->more = more_jobs || listing->steps_of;
+    if (listing->folding)
+        reply->job_list->folded = job_folding_end_piece(listing->folding, arena);
     if (listing->pager && !reply->more)
         reply->job_list->page = pager_facts(listing->pager, arena);
     return reply;

@@ -4,13 +4,11 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "core/berths.h"
 #include "core/fitness.h"
 #include "core/gazette.h"
 #include "core/jobs.h"
 #include "core/lifecycle.h"
 #include "core/mounts.h"
-#include "core/parts.h"
 #include "core/quarantine.h"
 #include "core/reboots.h"
 #include "model/limits.h"
@@ -212,132 +210,4 @@ enum err_code nodes_act(struct core *core, const struct caller *caller, const Ac
     core_log(core, LOG_LEVEL_INFO, 0, "nodes %s: %s by uid %u: %s", act->nodes, action->name,
              caller->identity->uid, act->reason);
     return ERR_NONE;
-}
-
-NodeInfo *node_describe(const struct core *core, size_t position, struct arena *arena)
-{
-    const struct site_node *declared = &core->site->nodes[position];
-    const struct node *node = &core->nodes[position];
-    NodeInfo *info = wire_new(arena, &node_info__descriptor);
-    info->status = arena_copy(arena, node->status, sizeof *node->status);
-    info->status->incarnation = "";
-    fitness_describe(core, node, info->status, arena);
-    mounts_describe_node(core, position, info, arena);
-    berths_describe(core, node, info, arena);
-    info->found = node->found;
-    info->responding = node->agent != 0;
-    info->cpus = declared->cpus;
-    info->sockets = declared->sockets;
-    info->cores_per_socket = declared->cores_per_socket;
-    info->threads_per_core = declared->threads_per_core;
-    info->memory_mib = declared->memory_mib;
-    info->features = declared->features;
-    info->n_features = declared->feature_count;
-    info->used_cpus = (uint32_t)(declared->cpus - core->pool->free[position].cpus);
-    info->used_memory_mib = declared->memory_mib - (uint64_t)core->pool->free[position].memory_mib;
-    info->tmp_mib = declared->hardware->tmp_mib;
-    for (size_t i = 0; i < declared->hardware->n_gpus; i++)
-        ARENA_PUSH(arena, info->gpu_types, info->n_gpu_types, declared->hardware->gpus[i]->type);
-    info->used_gpus = gpu_set_all(info->n_gpu_types) & ~core->pool->free[position].gpus;
-    info->job_count = node->jobs->len;
-    info->condo = declared->condo ? (char *)declared->condo->name : "";
-    for (guint i = 0; declared->condo && i < node->jobs->len; i++) {
-        const struct job *job = node->jobs->pdata[i];
-        const struct seat *seat =
-            job->record.request->errand ? NULL : holding_seat_on(job->holding, position);
-        info->guest_cpus += seat && seat->as_guest ? (uint32_t)seat->amount.cpus : 0;
-    }
-    return info;
-}
-
-static void note_guests_rule(const PreemptRule *rule, PartitionInfo *info, struct arena *arena)
-{
-    static const int harshness[] = {
-        [PREEMPT_MODE__PREEMPT_REQUEUE] = 1, [PREEMPT_MODE__PREEMPT_CANCEL] = 2};
-    if (!info->guests_rule)
-        info->guests_rule = wire_copy(arena, rule);
-    PreemptRule *worst = info->guests_rule;
-    if (harshness[rule->mode] > harshness[worst->mode])
-        worst->mode = rule->mode;
-    worst->grace_s = LESSER(worst->grace_s, rule->grace_s);
-    worst->min_run_s = LESSER(worst->min_run_s, rule->min_run_s);
-}
-
-static PartitionInfo *describe_partition(const struct site *site, size_t position,
-                                         struct arena *arena)
-{
-    const struct site_partition *partition = &site->partitions[position];
-    PartitionInfo *info = wire_new(arena, &partition_info__descriptor);
-    info->name = (char *)partition->name;
-    info->is_default = partition->is_default;
-    info->min_time_s = partition->min_time_s;
-    info->min_nodes = partition->min_nodes;
-    info->max_nodes = partition->max_nodes;
-    info->priority = partition->priority;
-    info->whole_nodes = partition->whole_nodes;
-    info->is_guest = partition->is_guest;
-    info->condo = partition->condo ? (char *)partition->condo->name : "";
-    const struct site_people *people =
-        partition->condo ? &partition->condo->owners : &partition->submitters;
-    info->allowed_users = people->users;
-    info->n_allowed_users = people->user_count;
-    info->allowed_groups = people->groups;
-    info->n_allowed_groups = people->group_count;
-    for (size_t i = 0; partition->is_guest && i < site->condo_count; i++)
-        if (bitmap_overlaps(site->condos[i].nodes, partition->nodes))
-            note_guests_rule(&site->condos[i].rule, info, arena);
-    info->default_time_s = partition->default_time_s;
-    info->max_time_s = partition->max_time_s;
-    info->default_memory_per_cpu_mib = partition->default_memory_per_cpu_mib;
-    BITMAP_FOR_EACH (node, partition->nodes)
-        ARENA_PUSH(arena, info->nodes, info->n_nodes, (uint32_t)node);
-    return info;
-}
-
-static LicenceInfo *describe_licence(const struct core *core, size_t position, struct arena *arena)
-{
-    LicenceInfo *info = wire_new(arena, &licence_info__descriptor);
-    info->name = (char *)core->site->licences[position].name;
-    info->total = core->site->licences[position].count;
-    info->used = (uint32_t)(info->total - core->pool->licences[position]);
-    return info;
-}
-
-static void describe_switches(const struct site *site, ClusterInfo *cluster, struct arena *arena)
-{
-    for (size_t i = 0; i < site->switch_count; i++) {
-        const struct site_switch *declared = &site->switches[i];
-        SwitchInfo *info = wire_new(arena, &switch_info__descriptor);
-        info->name = (char *)declared->name;
-        info->level = (uint32_t)declared->level;
-        if (declared->parent != SITE_NOT_FOUND)
-            info->parent = (char *)site->switches[declared->parent].name;
-        ARENA_PUSH(arena, cluster->switches, cluster->n_switches, info);
-    }
-    for (size_t n = 0; n < site->node_count; n++) {
-        for (size_t at = site->nodes[n].island; at != SITE_NOT_FOUND;
-             at = site->switches[at].parent) {
-            SwitchInfo *info = cluster->switches[at];
-            ARENA_PUSH(arena, info->nodes, info->n_nodes, (uint32_t)n);
-        }
-    }
-}
-
-ClusterInfo *nodes_describe(const struct core *core, struct arena *arena)
-{
-    ClusterInfo *cluster = wire_new(arena, &cluster_info__descriptor);
-    cluster->name = (char *)core->site->cluster;
-    for (size_t n = 0; n < core->site->node_count; n++)
-        ARENA_PUSH(arena, cluster->nodes, cluster->n_nodes, node_describe(core, n, arena));
-    for (size_t p = 0; p < core->site->partition_count; p++)
-        ARENA_PUSH(arena, cluster->partitions, cluster->n_partitions,
-                   describe_partition(core->site, p, arena));
-    for (size_t i = 0; i < core->site->licence_count; i++)
-        ARENA_PUSH(arena, cluster->licences, cluster->n_licences, describe_licence(core, i, arena));
-    for (size_t i = 0; i < core->site->resource_name_count; i++)
-        ARENA_PUSH(arena, cluster->resource_names, cluster->n_resource_names,
-                   wire_copy(arena, core->site->resource_names[i]));
-    parts_describe_environments(core->site, cluster, arena);
-    describe_switches(core->site, cluster, arena);
-    return cluster;
 }

@@ -31,7 +31,7 @@ MUST_USE enum err_code nodes_act(struct core *core, const struct caller *caller,
                                  const ActOnNodes *act, struct err *err);
 
 /* It lives in the arena, and points into the core until the next event. */
-ClusterInfo *nodes_describe(const struct core *core, struct arena *arena);
+ClusterInfo *nodes_describe(const struct core *core, const ListCluster *asked, struct arena *arena);
 NodeInfo *node_describe(const struct core *core, size_t position, struct arena *arena);
 
 #endif

@@ -92,7 +92,8 @@ static void find_dependencies(const struct finding *finding)
     const Dependencies *all = finding->job->record.dependencies;
     int64_t now_ms = finding->core->now_ms;
     int64_t ready_ms = 0;
-    if (dependencies_verdict(finding->core, finding->job, &ready_ms) == VERDICT__MET && ready_ms <= now_ms)
+    if (dependencies_verdict(finding->core, finding->job, &ready_ms) == VERDICT__MET &&
+        ready_ms <= now_ms)
         return;
     /* A failed one matters most, so those come first. */
     static const Verdict order[] = {VERDICT__NEVER, VERDICT__UNDECIDED, VERDICT__MET};

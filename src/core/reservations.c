@@ -249,8 +249,6 @@ void reservations_describe(const struct core *core, ClusterInfo *cluster, struct
             view->node_count++;
             view->cpu_count += cpus;
             view->core_count += cpus / node->threads_per_core;
-            if (view->active)
-                mark_reserved(window, cluster->nodes[position]);
         }
         ARENA_PUSH(arena, cluster->reservations, cluster->n_reservations, view);
     }

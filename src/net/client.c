@@ -12,6 +12,7 @@
 #include "base/paths.h"
 #include "model/limits.h"
 #include "model/release.h"
+#include "model/unfolding.h"
 #include "model/wire.h"
 #include "net/call_key.h"
 #include "net/frame.h"
@@ -181,12 +182,24 @@ static Reply *receive_piece(int fd, struct frame_reader *reader, struct exchange
     return wire_unpack(arena, &reply__descriptor, body, length);
 }
 
+static bool unfold(Reply *piece, struct job_models *models, struct arena *arena)
+{
+    if (piece->body_case == REPLY__BODY_CLUSTER)
+        return unfold_nodes(piece->cluster, arena);
+    return piece->body_case != REPLY__BODY_JOB_LIST || unfold_jobs(piece->job_list, models, arena);
+}
+
 static Reply *receive_reply(int fd, struct exchange *exchange)
 {
     __attribute__((cleanup(frame_reader_free))) struct frame_reader reader = {0};
     JobList joined = JOB_LIST__INIT;
+    struct job_models models = {0};
     for (;;) {
         Reply *piece = receive_piece(fd, &reader, exchange, exchange->arena);
+        if (piece && !unfold(piece, &models, exchange->arena)) {
+            errno = EPROTO;
+            return NULL;
+        }
         if (!piece || piece->body_case != REPLY__BODY_JOB_LIST)
             return piece;
         for (size_t i = 0; i < piece->job_list->n_jobs; i++)
@@ -335,6 +348,8 @@ static enum err_code make_call(Call *call, const struct client_ticker *ticker,
     if (call_kinds[call->body_case].changes_state)
         TRY(call_key_give(call, arena, err));
     add_circumstances(call);
+    if (call->body_case == CALL__BODY_LIST_JOBS)
+        call->list_jobs->folded = !taker;
     AUTO_BUF struct buf request = {0};
     frame_pack(&request, call);
     if (request.len > LIMIT_FRAME_BYTES)

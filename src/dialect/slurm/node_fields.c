@@ -280,7 +280,8 @@ static void print_user_long(struct buf *out, const void *row)
 enum {
     DIVIDES = SLURM_FIELD_DIVIDES,
     EXACT = SLURM_FIELD_DIVIDES_EXACT,
-    HOST = SLURM_FIELD_DIVIDES | SLURM_FIELD_HOSTS,
+    IN_USE = SLURM_FIELD_DIVIDES | SLURM_FIELD_OF_ONE_NODE,
+    HOST = SLURM_FIELD_DIVIDES | SLURM_FIELD_OF_ONE_NODE | SLURM_FIELD_HOSTS,
     PARTITION = SLURM_FIELD_DIVIDES | SLURM_FIELD_NAMES_PARTITION,
 };
 
@@ -328,10 +329,10 @@ static const struct slurm_field fields[] = {
     {"Sockets", 'X', "SOCKETS", print_sockets, least_sockets, .flags = EXACT},
     {"Cores", 'Y', "CORES", print_cores, least_cores, .flags = EXACT},
     {"Threads", 'Z', "THREADS", print_threads, least_threads, .flags = EXACT},
-    {"AllocMem", 0, "ALLOCMEM", .number = allocated_memory, .flags = DIVIDES},
+    {"AllocMem", 0, "ALLOCMEM", .number = allocated_memory, .flags = IN_USE},
     {"Comment", 0, "COMMENT", .constant = "(null)"},
     {"Extra", 0, "EXTRA", .constant = "(null)"},
-    {"GresUsed", 0, "GRES_USED", print_used_gres, .flags = DIVIDES},
+    {"GresUsed", 0, "GRES_USED", print_used_gres, .flags = IN_USE},
     {"Port", 0, "PORT", .constant = "N/A"},
     {"Priority", 0, "PRIO_TIER", print_priority, priority, .flags = DIVIDES},
     {"StateComplete", 0, "STATECOMPLETE", print_state_complete, state, .flags = DIVIDES},

@@ -3,22 +3,37 @@
 #include <string.h>
 
 #include "base/hostlist.h"
+#include "base/sorting.h"
 #include "dialect/slurm/node_state.h"
 
 #define NO_NODE SIZE_MAX
 
-/* A node in a partition. Members with equal keys share a line. */
+enum {
+    KINDS_REMEMBERED = 64
+};
+
+/* A node in a partition. */
 struct member {
-    size_t key; /* where it starts in grouper.keys */
     size_t partition;
     size_t node;
+};
+
+/* Members that are known to look alike. Kinds with equal keys share a line. */
+struct kind {
+    size_t key; /* where it starts in grouper.keys */
+    uint32_t model;
+    unsigned state;
+    struct member *members;
+    size_t count;
 };
 
 struct grouper {
     const ClusterInfo *cluster;
     const struct slurm_grouping *grouping;
     struct arena *arena;
-    struct member *members;
+    const uint32_t *models; /* NULL if each node must be judged by itself */
+    struct kind *recent[KINDS_REMEMBERED];
+    struct kind **kinds;
     size_t count;
     struct buf keys;
 };
@@ -69,10 +84,11 @@ static struct slurm_node_row row_of_one(const struct grouper *grouper, struct me
     return row;
 }
 
-static void add_member(struct grouper *grouper, size_t partition, size_t node)
+static struct kind *add_kind(struct grouper *grouper, struct member member)
 {
     const struct slurm_grouping *grouping = grouper->grouping;
-    struct member member = {grouper->keys.len, partition, node};
+    struct kind *kind = arena_alloc(grouper->arena, sizeof *kind);
+    kind->key = grouper->keys.len;
     struct slurm_node_row row = row_of_one(grouper, member);
     unsigned dividing = SLURM_FIELD_DIVIDES | (grouping->exact ? SLURM_FIELD_DIVIDES_EXACT : 0U);
     for (size_t i = 0; i < grouping->layout->count; i++) {
@@ -83,7 +99,31 @@ static void add_member(struct grouper *grouper, size_t partition, size_t node)
         }
     }
     buf_add_char(&grouper->keys, '\0');
-    ARENA_PUSH(grouper->arena, grouper->members, grouper->count, member);
+    ARENA_PUSH(grouper->arena, grouper->kinds, grouper->count, kind);
+    return kind;
+}
+
+static struct kind *find_kind(struct grouper *grouper, struct member member)
+{
+    if (!grouper->models || member.node == NO_NODE)
+        return add_kind(grouper, member);
+    uint32_t model = grouper->models[member.node];
+    unsigned state = slurm_node_state(grouper->cluster->nodes[member.node]);
+    struct kind **kind = &grouper->recent[(model * 17 + state) % KINDS_REMEMBERED];
+    if (!*kind || (*kind)->model != model || (*kind)->state != state ||
+        (*kind)->members->partition != member.partition) {
+        *kind = add_kind(grouper, member);
+        (*kind)->model = model;
+        (*kind)->state = state;
+    }
+    return *kind;
+}
+
+static void add_member(struct grouper *grouper, size_t partition, size_t node)
+{
+    struct member member = {partition, node};
+    struct kind *kind = find_kind(grouper, member);
+    ARENA_PUSH(grouper->arena, kind->members, kind->count, member);
 }
 
 static void add_partition(struct grouper *grouper, size_t position)
@@ -99,19 +139,16 @@ static void add_partition(struct grouper *grouper, size_t position)
         add_member(grouper, position, NO_NODE);
 }
 
-static int compare_keys(const struct grouper *grouper, const struct member *a,
-                        const struct member *b)
+static int compare_kinds(const void *left, const void *right, void *keys)
 {
-    return strcmp(grouper->keys.data + a->key, grouper->keys.data + b->key);
+    return strcmp((char *)keys + (*(struct kind *const *)left)->key,
+                  (char *)keys + (*(struct kind *const *)right)->key);
 }
 
-static int compare_members(const void *left, const void *right, void *grouper)
+static int compare_members(const void *left, const void *right)
 {
     const struct member *a = left;
     const struct member *b = right;
-    int by_key = compare_keys(grouper, a, b);
-    if (by_key != 0)
-        return by_key;
     return a->node != b->node ? COMPARE(a->node, b->node) : COMPARE(a->partition, b->partition);
 }
 
@@ -148,25 +185,42 @@ static int compare_rows(const void *left, const void *right)
     return COMPARE(a->node_position, b->node_position);
 }
 
+/* For kinds with one key. */
+static void add_rows(const struct grouper *grouper, struct kind *const *kinds, size_t kind_count,
+                     struct slurm_node_row **rows, size_t *row_count)
+{
+    AUTO_BUF struct buf joined = {0};
+    for (size_t i = 0; i < kind_count; i++)
+        buf_add(&joined, kinds[i]->members, kinds[i]->count * sizeof(struct member));
+    struct member *members = (struct member *)joined.data;
+    size_t count = joined.len / sizeof *members;
+    sort_unless_sorted(members, count, sizeof *members, compare_members);
+    size_t on_a_line = grouper->grouping->line_per_node ? 1 : count;
+    for (size_t first = 0; first < count; first += on_a_line)
+        ARENA_PUSH(grouper->arena, *rows, *row_count, fold(grouper, &members[first], on_a_line));
+}
+
 struct slurm_node_row *slurm_group_nodes(const ClusterInfo *cluster,
                                          const struct slurm_grouping *grouping, struct arena *arena,
                                          size_t *count)
 {
     struct grouper grouper = {.cluster = cluster, .grouping = grouping, .arena = arena};
+    if (cluster->folded && !slurm_layout_has_flag(grouping->layout, SLURM_FIELD_OF_ONE_NODE))
+        grouper.models = cluster->folded->models;
     BITMAP_FOR_EACH (position, grouping->partitions)
         add_partition(&grouper, position);
     *count = 0;
     if (grouper.count == 0)
         return NULL;
 
-    struct member *members = grouper.members;
-    qsort_r(members, grouper.count, sizeof *members, compare_members, &grouper);
+    struct kind **kinds = grouper.kinds;
+    qsort_r(kinds, grouper.count, sizeof(struct kind *), compare_kinds, grouper.keys.data);
     struct slurm_node_row *rows = NULL;
     for (size_t first = 0, end = 1; first < grouper.count; first = end++) {
-        while (!grouping->line_per_node && end < grouper.count &&
-               compare_keys(&grouper, &members[first], &members[end]) == 0)
+        while (end < grouper.count &&
+               compare_kinds(&kinds[first], &kinds[end], grouper.keys.data) == 0)
             end++;
-        ARENA_PUSH(arena, rows, *count, fold(&grouper, &members[first], end - first));
+        add_rows(&grouper, &kinds[first], end - first, &rows, count);
     }
     buf_free(&grouper.keys);
     if (*count > 1)

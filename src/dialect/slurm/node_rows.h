@@ -10,6 +10,8 @@ enum slurm_node_field_flag {
     SLURM_FIELD_DIVIDES = SLURM_FIELD_OWN_FLAG,              /* nodes that differ get two lines */
     SLURM_FIELD_DIVIDES_EXACT = SLURM_FIELD_OWN_FLAG << 1,   /* likewise, but only with --exact */
     SLURM_FIELD_NAMES_PARTITION = SLURM_FIELD_OWN_FLAG << 2, /* so even an empty one gets a line */
+    SLURM_FIELD_OF_ONE_NODE = SLURM_FIELD_OWN_FLAG
+                              << 3, /* divides by its name or what it has in use */
 };
 
 struct slurm_range {
