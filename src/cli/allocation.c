@@ -92,18 +92,11 @@ bool allocation_explain_end(struct buf *out, const Job *job)
 
 static void withdraw(const struct allocation *allocation)
 {
-    JobRef job = JOB_REF__INIT;
-    job.id = allocation->job_id;
-    JobFilter filter = JOB_FILTER__INIT;
-    filter.jobs = &(JobRef *){&job};
-    filter.n_jobs = 1;
-    ActOnJobs act = ACT_ON_JOBS__INIT;
-    act.filter = &filter;
-    act.action = JOB_ACTION__CANCEL;
-    Acted *acted = NULL;
+    struct arena *arena = &allocation->command->arena;
     struct err err;
-    if (call_act_on_jobs(&act, &allocation->command->arena, &acted, &err))
-        report_error("cannot cancel job %" PRIu64 ": %s", job.id, err.message);
+    if (call_cancel_jobs(job_filter_new(job_ref_new(allocation->job_id, arena), arena), arena,
+                         &err))
+        report_error("cannot cancel job %" PRIu64 ": %s", allocation->job_id, err.message);
 }
 
 static bool is_quiet(const struct wait *wait)

@@ -8,7 +8,22 @@
 #include "cli/embedding.h"
 #include "cli/tracing.h"
 #include "model/footprint.h"
+#include "model/job_number.h"
 #include "model/wire.h"
+
+JobRef *job_ref_new(uint64_t id, struct arena *arena)
+{
+    JobRef *job = wire_new(arena, &job_ref__descriptor);
+    job->id = id;
+    return job;
+}
+
+JobFilter *job_filter_new(JobRef *job, struct arena *arena)
+{
+    JobFilter *filter = wire_new(arena, &job_filter__descriptor);
+    ARENA_PUSH(arena, filter->jobs, filter->n_jobs, job);
+    return filter;
+}
 
 enum err_code call_ping(struct arena *arena, Health **health, struct err *err)
 {
@@ -67,11 +82,6 @@ enum err_code call_submit(Submit *submit, struct arena *arena, Submitted **submi
     return ERR_NONE;
 }
 
-static int compare_ids(const void *left, const void *right)
-{
-    return COMPARE((*(Job *const *)left)->id, (*(Job *const *)right)->id);
-}
-
 enum err_code call_list_jobs(JobFilter *filter, bool brief, struct arena *arena, JobList **jobs,
                              struct err *err)
 {
@@ -86,7 +96,7 @@ enum err_code call_for_listing(ListJobs *list, struct arena *arena, JobList **jo
     Reply *reply = NULL;
     TRY(client_ask(CALL__BODY_LIST_JOBS, list, arena, &reply, err));
     *jobs = reply->job_list;
-    sort_unless_sorted((*jobs)->jobs, (*jobs)->n_jobs, sizeof(Job *), compare_ids);
+    sort_unless_sorted((*jobs)->jobs, (*jobs)->n_jobs, sizeof(Job *), job_compare_ids);
     return ERR_NONE;
 }
 
@@ -143,6 +153,15 @@ enum err_code call_act_on_jobs(ActOnJobs *act, struct arena *arena, Acted **acte
         slice.progress = reply->acted->progress;
     }
     return ERR_NONE;
+}
+
+enum err_code call_cancel_jobs(JobFilter *filter, struct arena *arena, struct err *err)
+{
+    ActOnJobs act = ACT_ON_JOBS__INIT;
+    act.action = JOB_ACTION__CANCEL;
+    act.filter = filter;
+    Acted *acted = NULL;
+    return call_act_on_jobs(&act, arena, &acted, err);
 }
 
 enum err_code call_list_accounts(bool with_shares, struct arena *arena, AccountList **accounts,

@@ -7,6 +7,11 @@
 #include "model/tally.h"
 #include "net/client.h"
 
+JobRef *job_ref_new(uint64_t id, struct arena *arena);
+
+/* For that job alone, which it points to. */
+JobFilter *job_filter_new(JobRef *job, struct arena *arena);
+
 /* Unlike client_ping, this waits out a restart of the controller. */
 MUST_USE enum err_code call_ping(struct arena *arena, Health **health, struct err *err);
 
@@ -38,6 +43,9 @@ MUST_USE enum err_code call_wait_for_jobs(JobRef **jobs, size_t count,
 
 MUST_USE enum err_code call_act_on_jobs(ActOnJobs *act, struct arena *arena, Acted **acted,
                                         struct err *err);
+
+/* For a command that takes back its own jobs, and does not mind those that have ended. */
+MUST_USE enum err_code call_cancel_jobs(JobFilter *filter, struct arena *arena, struct err *err);
 
 MUST_USE enum err_code call_list_accounts(bool with_shares, struct arena *arena,
                                           AccountList **accounts, struct err *err);

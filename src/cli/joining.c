@@ -17,11 +17,9 @@ enum {
 static enum err_code find_array_task(const struct slurm_job_id *id, struct arena *arena,
                                      uint64_t *job_id, struct err *err)
 {
-    JobFilter filter = JOB_FILTER__INIT;
-    filter.jobs = (JobRef *[]){id->ref};
-    filter.n_jobs = 1;
+    JobFilter *filter = job_filter_new(id->ref, arena);
     JobList *found = NULL;
-    TRY(call_list_jobs(&filter, true, arena, &found, err));
+    TRY(call_list_jobs(filter, true, arena, &found, err));
     if (found->n_jobs != 1)
         return err_set(err, ERR_NO_SUCH_JOB, "'%.80s' does not name exactly one job", id->text);
     *job_id = found->jobs[0]->id;

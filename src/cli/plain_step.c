@@ -20,11 +20,9 @@ enum err_code plain_step_find_job(uint64_t id, struct arena *arena, const Job **
     JobRef ref = JOB_REF__INIT;
     ref.id = id;
     ref.record_only = true;
-    JobFilter filter = JOB_FILTER__INIT;
-    filter.jobs = &(JobRef *){&ref};
-    filter.n_jobs = 1;
+    JobFilter *filter = job_filter_new(&ref, arena);
     JobList *list = NULL;
-    TRY(call_list_jobs(&filter, false, arena, &list, err));
+    TRY(call_list_jobs(filter, false, arena, &list, err));
     if (list->n_jobs == 0 || !job_state_is_active(list->jobs[0]->state))
         return err_set(err, ERR_JOB_NOT_RUNNING, "job %" PRIu64 " is not running", ref.id);
     *job = list->jobs[0];

@@ -1,7 +1,10 @@
 #include "cli/own/finding.h"
 
+#include "base/alloc.h"
+#include "base/compare.h"
 #include "cli/calls.h"
 #include "model/job.h"
+#include "model/job_number.h"
 
 enum err_code finding_read_jobs(struct selection *selection, struct operands operands,
                                 struct err *err)
@@ -30,13 +33,11 @@ static enum err_code finding_recall(JobFilter *filter, int64_t since_ms, struct 
 
 enum err_code finding_one(JobRef *ref, struct arena *arena, const Job **job, struct err *err)
 {
-    JobFilter filter = JOB_FILTER__INIT;
-    filter.jobs = &ref;
-    filter.n_jobs = 1;
+    JobFilter *filter = job_filter_new(ref, arena);
     JobList *list = NULL;
-    enum err_code code = call_list_jobs(&filter, false, arena, &list, err);
+    enum err_code code = call_list_jobs(filter, false, arena, &list, err);
     if (code == ERR_NO_SUCH_JOB)
-        code = finding_recall(&filter, 0, arena, &list, err);
+        code = finding_recall(filter, 0, arena, &list, err);
     TRY(code);
     AUTO_BUF struct buf name = {0};
     slurm_format_job_ref(&name, ref);
@@ -45,27 +46,8 @@ enum err_code finding_one(JobRef *ref, struct arena *arena, const Job **job, str
     *job = list->jobs[0];
     if (list->n_jobs > 1 || slurm_is_folded(*job))
         return err_set(err, ERR_INVALID, "%.80s has many tasks; name one, as in %llu_%u", name.data,
-                       (unsigned long long)ref->id, slurm_first_task(*job));
+                       (unsigned long long)ref->id, job_first_task(*job));
     return ERR_NONE;
-}
-
-static uint64_t shown_id(const Job *job)
-{
-    return job->array ? job->array->id : job->id;
-}
-
-static int compare_shown(const void *left, const void *right)
-{
-    const Job *a = *(Job *const *)left;
-    const Job *b = *(Job *const *)right;
-    int order = COMPARE(shown_id(a), shown_id(b));
-    return order ? order : COMPARE(slurm_first_task(a), slurm_first_task(b));
-}
-
-void finding_sort(JobList *jobs)
-{
-    if (jobs->n_jobs > 1)
-        qsort(jobs->jobs, jobs->n_jobs, sizeof(Job *), compare_shown);
 }
 
 static int compare_to_id(const void *id, const void *job)
@@ -73,14 +55,22 @@ static int compare_to_id(const void *id, const void *job)
     return COMPARE(*(const uint64_t *)id, (*(Job *const *)job)->id);
 }
 
-static enum err_code check_found(const JobRef *ref, const JobList *jobs, struct err *err)
+/* A task is found by its own id too. */
+static enum err_code check_found(const JobFilter *filter, const JobList *jobs, struct err *err)
 {
-    for (size_t i = 0; i < jobs->n_jobs; i++)
-        if (jobs->jobs[i]->id == ref->id || shown_id(jobs->jobs[i]) == ref->id)
-            return ERR_NONE;
-    AUTO_BUF struct buf name = {0};
-    slurm_format_job_ref(&name, ref);
-    return err_set(err, ERR_NO_SUCH_JOB, "found no job %.80s", buf_text(&name));
+    size_t count = filter->n_jobs ? 2 * jobs->n_jobs : 0;
+    AUTO_FREE uint64_t *ids = xcalloc(count + 1, sizeof *ids);
+    for (size_t i = 0; i < count; i++)
+        ids[i] = i % 2 ? jobs->jobs[i / 2]->id : job_number(jobs->jobs[i / 2]);
+    qsort(ids, count, sizeof *ids, compare_uint64);
+    for (size_t i = 0; i < filter->n_jobs; i++) {
+        if (bsearch(&filter->jobs[i]->id, ids, count, sizeof *ids, compare_uint64))
+            continue;
+        AUTO_BUF struct buf name = {0};
+        slurm_format_job_ref(&name, filter->jobs[i]);
+        return err_set(err, ERR_NO_SUCH_JOB, "found no job %.80s", buf_text(&name));
+    }
+    return ERR_NONE;
 }
 
 enum err_code finding_gather(JobFilter *filter, int64_t since_ms, struct arena *arena,
@@ -101,8 +91,6 @@ enum err_code finding_gather(JobFilter *filter, int64_t since_ms, struct arena *
             job->explanation = (*live)->explanation;
         }
     }
-    finding_sort(jobs);
-    for (size_t i = 0; i < filter->n_jobs; i++)
-        TRY(check_found(filter->jobs[i], jobs, err));
-    return ERR_NONE;
+    jobs_sort_by_number(jobs->jobs, jobs->n_jobs);
+    return check_found(filter, jobs, err);
 }

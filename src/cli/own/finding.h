@@ -18,7 +18,4 @@ MUST_USE enum err_code finding_one(JobRef *ref, struct arena *arena, const Job *
 MUST_USE enum err_code finding_gather(JobFilter *filter, int64_t since_ms, struct arena *arena,
                                       JobList *jobs, struct err *err);
 
-/* By the id that users see, and then by task. */
-void finding_sort(JobList *jobs);
-
 #endif

@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/own/finding.h"
 #include "cli/own/job_sheet.h"
+#include "model/job_number.h"
 
 struct settings {
     bool help;
@@ -53,7 +54,7 @@ static enum err_code fetch(struct settings *settings, int64_t now_ms, JobList *j
     JobList *queue = NULL;
     TRY(call_list_jobs(&selection->filter, true, &selection->arena, &queue, err));
     *jobs = *queue;
-    finding_sort(jobs);
+    jobs_sort_by_number(jobs->jobs, jobs->n_jobs);
     return ERR_NONE;
 }
 

@@ -11,6 +11,7 @@
 #include "dialect/pbs/errors.h"
 #include "dialect/pbs/request.h"
 #include "dialect/pbs/values.h"
+#include "model/job_number.h"
 #include "model/wire.h"
 
 static void catalogue_names(const char *section, const struct pbs_names *names)
@@ -113,7 +114,7 @@ static enum err_code list(struct q_command *command, Call *call, JobList **jobs,
     Reply *reply = NULL;
     enum err_code code = client_call(call, &command->arena, &reply, err);
     *jobs = code ? wire_new(&command->arena, &job_list__descriptor) : reply->job_list;
-    pbs_sort_jobs((*jobs)->jobs, (*jobs)->n_jobs);
+    jobs_sort_by_number((*jobs)->jobs, (*jobs)->n_jobs);
     return code == ERR_NO_SUCH_JOB ? ERR_NONE : code;
 }
 
@@ -140,11 +141,9 @@ enum err_code pbs_list_history(struct q_command *command, JobFilter *filter, int
 
 enum err_code pbs_act(struct q_command *command, const ActOnJobs *act, JobRef *job, struct err *err)
 {
-    JobFilter filter = JOB_FILTER__INIT;
-    filter.jobs = &job;
-    filter.n_jobs = 1;
+    JobFilter *filter = job_filter_new(job, &command->arena);
     ActOnJobs asked = *act;
-    asked.filter = &filter;
+    asked.filter = filter;
     Acted *acted = NULL;
     TRY(call_act_on_jobs(&asked, &command->arena, &acted, err));
     report_notices(acted->notices, acted->n_notices);

@@ -49,7 +49,7 @@ MUST_USE enum err_code pbs_check_server(struct q_command *command, const char *s
 MUST_USE enum err_code pbs_read_id(struct q_command *command, const char *text, JobRef **job,
                                    struct err *err);
 
-/* Those that the controller has in memory, sorted by pbs_sort_jobs; none if it has none. */
+/* Those that the controller has in memory, sorted by jobs_sort_by_number; none if it has none. */
 MUST_USE enum err_code pbs_list_jobs(struct q_command *command, ListJobs *asked, JobList **jobs,
                                      struct err *err);
 

@@ -34,13 +34,11 @@ static enum err_code set_tasks(void *settings, UNUSED const struct option_spec *
 /* Pro tells a job that has ended, however long ago, from one that never was. */
 static void look_in_history(struct q_command *command, JobRef *job, struct err *err)
 {
-    JobFilter filter = JOB_FILTER__INIT;
-    filter.jobs = &job;
-    filter.n_jobs = 1;
+    JobFilter *filter = job_filter_new(job, &command->arena);
     JobList *jobs = NULL;
     struct err unreported;
     if (command->dialect == DIALECT__PBS_PRO &&
-        !pbs_list_history(command, &filter, 0, &jobs, &unreported) && jobs->n_jobs)
+        !pbs_list_history(command, filter, 0, &jobs, &unreported) && jobs->n_jobs)
         err_fill(err, ERR_JOB_ENDED, "it is in the history");
 }
 

@@ -2,6 +2,7 @@
  * many others have named them, and each of those becomes one of their dependencies. */
 #include <inttypes.h>
 
+#include "cli/calls.h"
 #include "cli/pbs/common.h"
 #include "dialect/pbs/depend.h"
 #include "dialect/pbs/options.h"
@@ -16,13 +17,10 @@ struct follower {
 static enum err_code find(struct q_command *command, const Dependency *term,
                           struct follower *follower, struct err *err)
 {
-    follower->ref = wire_new(&command->arena, &job_ref__descriptor);
-    follower->ref->id = term->job_id;
-    JobFilter filter = JOB_FILTER__INIT;
-    filter.jobs = &follower->ref;
-    filter.n_jobs = 1;
+    follower->ref = job_ref_new(term->job_id, &command->arena);
+    JobFilter *filter = job_filter_new(follower->ref, &command->arena);
     ListJobs asked = LIST_JOBS__INIT;
-    asked.filter = &filter;
+    asked.filter = filter;
     JobList *jobs = NULL;
     TRY(pbs_list_jobs(command, &asked, &jobs, err));
     if (jobs->n_jobs == 0 || jobs->jobs[0]->state != JOB_STATE__PENDING)

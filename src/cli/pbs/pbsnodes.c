@@ -10,6 +10,7 @@
 #include "cli/q_choice.h"
 #include "dialect/pbs/values.h"
 #include "model/gpus.h"
+#include "model/job_number.h"
 
 struct pbsnodes {
     struct pbs_common common;
@@ -102,7 +103,7 @@ static void add_tenant(const struct pbs_view *view, struct tenancy *tenancy, con
                        uint32_t cpus)
 {
     AUTO_BUF struct buf id = {0};
-    pbs_format_id(&id, pbs_number(job), job->array ? job->array->tasks : NULL, view->server);
+    pbs_format_id(&id, job_number(job), job->array ? job->array->tasks : NULL, view->server);
     struct buf *out = &tenancy->jobs;
     for (uint32_t i = 0; view->flavour == DIALECT__PBS_PRO && i < cpus; i++)
         buf_printf(out, "%s%s/%u", out->len ? ", " : "", id.data, tenancy->next_cpu + i);

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/strlist.h"
 #include "base/text.h"
+#include "cli/calls.h"
 #include "cli/pbs/common.h"
 #include "cli/report.h"
 #include "dialect/pbs/request.h"
@@ -154,11 +155,9 @@ static void add_parts(struct change *change)
 static enum err_code find_job(struct q_command *command, JobRef *ref, const Job **job,
                               struct err *err)
 {
-    JobFilter filter = JOB_FILTER__INIT;
-    filter.jobs = &ref;
-    filter.n_jobs = 1;
+    JobFilter *filter = job_filter_new(ref, &command->arena);
     ListJobs asked = LIST_JOBS__INIT;
-    asked.filter = &filter;
+    asked.filter = filter;
     JobList *jobs = NULL;
     TRY(pbs_list_jobs(command, &asked, &jobs, err));
     if (jobs->n_jobs == 0)

@@ -7,6 +7,7 @@
 #include "cli/pbs/qstat.h"
 #include "cli/survey.h"
 #include "model/job.h"
+#include "model/job_number.h"
 #include "model/wire.h"
 
 enum {
@@ -15,6 +16,12 @@ enum {
 };
 
 static const struct pbs_kind kind = {"Job Id: ", 4, "Job", "Job_Id", "Jobs"};
+
+/* The whole of every job that is named and in the controller's memory. */
+struct named_jobs {
+    JobList *list;
+    Job **by_id;
+};
 
 struct lister {
     struct qstat *qstat;
@@ -109,24 +116,10 @@ static enum err_code fetch(struct qstat *qstat, JobFilter *filter, JobList **job
     return pbs_list_jobs(qstat->command, &asked, jobs, err);
 }
 
-/* The position of the first of the sorted jobs with that number or a higher one. */
-static size_t position_of(const JobList *jobs, uint64_t number)
-{
-    size_t low = 0;
-    for (size_t high = jobs->n_jobs; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (pbs_number(jobs->jobs[middle]) < number)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 static bool has_record(const JobList *jobs, const Job *job)
 {
     Job *const *found =
-        jobs->n_jobs ? bsearch(&job, jobs->jobs, jobs->n_jobs, sizeof(Job *), pbs_compare_jobs)
+        jobs->n_jobs ? bsearch(&job, jobs->jobs, jobs->n_jobs, sizeof(Job *), job_compare_numbers)
                      : NULL;
     return found != NULL;
 }
@@ -145,7 +138,7 @@ static enum err_code add_history(struct qstat *qstat, JobFilter *filter, int64_t
     for (size_t i = 0; i < past->n_jobs; i++)
         if (job_state_is_final(past->jobs[i]->state) && !has_record(jobs, past->jobs[i]))
             all[count++] = past->jobs[i];
-    pbs_sort_jobs(all, count);
+    jobs_sort_by_number(all, count);
     jobs->jobs = all;
     jobs->n_jobs = count;
     return ERR_NONE;
@@ -184,39 +177,46 @@ static enum err_code list_destination(struct lister *lister, const char *destina
     return list_matching(lister, &filter, err);
 }
 
-/* The id may also be that of one task's own record, as squeue can show it. */
-static void show_named(struct lister *lister, const JobList *jobs, const JobRef *ref)
+/* The records of the job or array with this id, which may also be that of one task's own record, as
+ * squeue can show it.  */
+static JobList records_of(const struct named_jobs *live, uint64_t id)
 {
-    size_t at = position_of(jobs, ref->id);
-    const char *tasks = ref->tasks;
-    if (at == jobs->n_jobs || pbs_number(jobs->jobs[at]) != ref->id) {
-        for (at = 0; at < jobs->n_jobs && jobs->jobs[at]->id != ref->id;)
-            at++;
-        if (at == jobs->n_jobs)
-            return;
-        tasks = jobs->jobs[at]->array->tasks;
+    const JobList *list = live->list;
+    JobList own = JOB_LIST__INIT;
+    size_t first = 0;
+    own.n_jobs = jobs_find_number(list->jobs, list->n_jobs, id, &first);
+    own.jobs = own.n_jobs ? list->jobs + first : NULL;
+    Job **task = own.n_jobs ? NULL
+                            : bsearch(&(Job *){&(Job){.id = id}}, live->by_id, list->n_jobs,
+                                      sizeof(Job *), job_compare_ids);
+    if (task) {
+        own.jobs = task;
+        own.n_jobs = 1;
     }
-    struct pbs_row row = pbs_first_row(&lister->qstat->view, jobs->jobs + at, jobs->n_jobs - at);
-    show_with_tasks(lister, &row, tasks);
+    return own;
 }
 
-/* `live` has the whole of every job named. Pro knows a job for ever, and Torque for minutes. */
-static enum err_code list_named(struct lister *lister, JobList *live, JobRef *ref, struct err *err)
+/* Pro knows a job for ever, and Torque for minutes. */
+static enum err_code list_named(struct lister *lister, const struct named_jobs *live,
+                                const JobRef *ref, struct err *err)
 {
     struct qstat *qstat = lister->qstat;
     bool is_pro = qstat->view.flavour == DIALECT__PBS_PRO;
     lister->found = lister->hidden = 0;
-    JobList jobs = *live;
-    JobRef whole = JOB_REF__INIT;
-    whole.id = ref->id;
-    JobFilter filter = qstat->filter;
-    filter.jobs = &(JobRef *){&whole};
-    filter.n_jobs = 1;
-    size_t at = position_of(live, ref->id);
-    bool is_live = at < live->n_jobs && pbs_number(live->jobs[at]) == ref->id;
-    if (is_pro && (!is_live || (live->jobs[at]->array && (qstat->with_tasks || *ref->tasks))))
+    JobList jobs = records_of(live, ref->id);
+    bool lacks_tasks = jobs.n_jobs && jobs.jobs[0]->array && (qstat->with_tasks || *ref->tasks);
+    if (is_pro && (!jobs.n_jobs || lacks_tasks)) {
+        JobFilter filter = qstat->filter;
+        filter.jobs = &(JobRef *){job_ref_new(ref->id, &qstat->command->arena)};
+        filter.n_jobs = 1;
         TRY(add_history(qstat, &filter, 0, &jobs, err));
-    show_named(lister, &jobs, ref);
+    }
+    if (jobs.n_jobs) {
+        const Job *first = jobs.jobs[0];
+        const char *tasks = job_number(first) == ref->id ? ref->tasks : first->array->tasks;
+        struct pbs_row row = pbs_first_row(&qstat->view, jobs.jobs, jobs.n_jobs);
+        show_with_tasks(lister, &row, tasks);
+    }
     if (lister->found == 0 && !qstat->only_arrays && !qstat->users)
         return err_set(err, ERR_NO_SUCH_JOB, "there is no such job");
     if (is_pro && lister->found && lister->hidden == lister->found)
@@ -246,13 +246,17 @@ static enum err_code fetch_named(struct qstat *qstat, JobList **jobs, struct err
 static enum err_code list_operands(struct lister *lister, struct err *err)
 {
     struct qstat *qstat = lister->qstat;
-    JobList *live = NULL;
-    TRY(fetch_named(qstat, &live, err));
+    struct named_jobs live = {0};
+    TRY(fetch_named(qstat, &live.list, err));
+    live.by_id = arena_alloc(&qstat->command->arena, (live.list->n_jobs + 1) * sizeof(Job *));
+    for (size_t i = 0; i < live.list->n_jobs; i++)
+        live.by_id[i] = live.list->jobs[i];
+    qsort(live.by_id, live.list->n_jobs, sizeof(Job *), job_compare_ids);
     for (char **operand = qstat->operands; *operand; operand++) {
         JobRef *ref = NULL;
         lister->is_named = names_job(*operand);
         if (lister->is_named ? pbs_read_id(qstat->command, *operand, &ref, err) ||
-                                   list_named(lister, live, ref, err)
+                                   list_named(lister, &live, ref, err)
                              : list_destination(lister, *operand, err))
             qstat->status = pbs_fail(qstat->command, err, *operand);
     }

@@ -200,8 +200,7 @@ static enum err_code prepare(struct qsub *qsub, struct err *err)
 
 static int await_end(struct q_command *command, uint64_t job_id)
 {
-    JobRef *job = wire_new(&command->arena, &job_ref__descriptor);
-    job->id = job_id;
+    JobRef *job = job_ref_new(job_id, &command->arena);
     Waited *waited = NULL;
     struct err err;
     if (call_wait_for_jobs(&job, 1, NULL, &command->arena, &waited, &err))

@@ -7,6 +7,7 @@
 #include "dialect/sge/record.h"
 #include "dialect/sge/values.h"
 #include "dialect/slurm/names.h"
+#include "model/job_number.h"
 #include "model/wire.h"
 
 enum {
@@ -28,7 +29,7 @@ static void add_path(struct buf *out, const char *name, const char *path, struct
 
 static void add_owner(struct buf *out, const Job *job, struct arena *arena)
 {
-    add_field(out, "job_number", arena_printf(arena, "%" PRIu64, sge_job_number(job)));
+    add_field(out, "job_number", arena_printf(arena, "%" PRIu64, job_number(job)));
     add_field(out, "submission_time", sge_date(job->submit_ms, SGE_LONG_DATE).text);
     add_field(out, "owner", job->owner->user_name);
     add_field(out, "uid", arena_printf(arena, "%u", job->owner->uid));
@@ -85,7 +86,7 @@ static void add_wishes(struct buf *out, const Job *job, struct arena *arena)
 
 static void add_progress(struct buf *out, const Job *job)
 {
-    uint32_t task = job->array ? sge_first_task(job) : 1;
+    uint32_t task = job->array ? job_first_task(job) : 1;
     if (job->in_error)
         sge_add_line(out, "error reason %10u:      %s", task, job->explanation);
     if (job->placement)
@@ -120,7 +121,7 @@ void sge_add_details(struct buf *out, Job *const *records, size_t count)
                   waiting->in_error
                       ? "Job is in error state"
                       : arena_printf(&arena, "%s; `drover why %" PRIu64 "` tells more",
-                                     slurm_reason_name(waiting->reason), sge_job_number(job)));
+                                     slurm_reason_name(waiting->reason), job_number(job)));
 }
 
 void sge_show_request(const Submit *submit, struct arena *arena)

@@ -3,6 +3,7 @@
 #include "cli/sge/details.h"
 #include "cli/xml.h"
 #include "dialect/sge/record.h"
+#include "model/job_number.h"
 
 enum {
     USUAL_PRIORITY = 1024,
@@ -50,7 +51,7 @@ static void add_running_tasks(struct xml *xml, Job *const *records, size_t count
             xml_open(xml, "JB_ja_tasks", "");
         xml_open(xml, "ulong_sublist", "");
         xml_number(xml, "JAT_status", STATUS_RUNNING);
-        xml_number(xml, "JAT_task_number", job->array ? sge_first_task(job) : 1);
+        xml_number(xml, "JAT_task_number", job->array ? job_first_task(job) : 1);
         xml_number(xml, "JAT_start_time", job->start_ms / 1000);
         xml_close(xml);
     }
@@ -93,7 +94,7 @@ void sge_add_details_xml(struct buf *out, Job *const *records, size_t count)
     const Resources *resources = request->resources;
     struct xml xml = {out, .margin = 2};
     xml_open(&xml, "element", "");
-    xml_number(&xml, "JB_job_number", (int64_t)sge_job_number(job));
+    xml_number(&xml, "JB_job_number", (int64_t)job_number(job));
     xml_number(&xml, "JB_submission_time", job->submit_ms / 1000);
     xml_text(&xml, "JB_owner", job->owner->user_name);
     xml_number(&xml, "JB_uid", job->owner->uid);

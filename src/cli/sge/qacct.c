@@ -14,6 +14,7 @@
 #include "dialect/sge/record.h"
 #include "dialect/sge/values.h"
 #include "model/job.h"
+#include "model/job_number.h"
 #include "net/client.h"
 
 enum {
@@ -165,7 +166,7 @@ static bool is_chosen(const struct qacct *qacct, const Job *job)
         (qacct->until_ms && job->start_ms > qacct->until_ms))
         return false;
     if (names_number(qacct, &number))
-        return sge_job_number(job) == number;
+        return job_number(job) == number;
     return qacct->jobs.count == 0 || sge_list_matches(&qacct->jobs, job->request->name);
 }
 

@@ -5,6 +5,7 @@
 #include "cli/sge/qacct.h"
 #include "dialect/sge/record.h"
 #include "model/job.h"
+#include "model/job_number.h"
 
 enum {
     RULE_WIDTH = 62
@@ -74,7 +75,7 @@ void qacct_add_record(struct buf *out, const Job *job)
         {"project", *request->account ? request->account : "NONE", 20},
         {"department", "defaultdepartment", 20},
         {"jobname", request->name, 20},
-        {"jobnumber", arena_printf(&arena, "%" PRIu64, sge_job_number(job)), 20},
+        {"jobnumber", arena_printf(&arena, "%" PRIu64, job_number(job)), 20},
         {"taskid", job->array ? job->array->tasks : "undefined", job->array ? 20 : 0},
         {"account", *request->wckey ? request->wckey : "sge", 20},
         {"priority", arena_printf(&arena, "%d", -request->nice), 20},

@@ -10,6 +10,7 @@
 #include "cli/xml.h"
 #include "dialect/sge/record.h"
 #include "dialect/sge/resources.h"
+#include "model/job_number.h"
 
 struct qhost {
     struct sge_common common;
@@ -109,7 +110,7 @@ static void add_queue(struct qhost *qhost, const char *name, const NodeInfo *nod
 static void add_job(struct qhost *qhost, struct sge_seat seat, struct arena *arena)
 {
     const Job *job = seat.job;
-    const char *number = arena_printf(arena, "%" PRIu64, sge_job_number(job));
+    const char *number = arena_printf(arena, "%" PRIu64, job_number(job));
     const char *role = seat.position ? "SLAVE" : "MASTER";
     const char *task = job->array ? job->array->tasks : "";
     const char *queue = arena_printf(arena, "%s@%s", job->placement->partition,

@@ -5,6 +5,7 @@
 #include "cli/sge/qstat.h"
 #include "dialect/sge/record.h"
 #include "model/job.h"
+#include "model/job_number.h"
 
 struct listing {
     struct buf *out;
@@ -89,7 +90,7 @@ static int compare_waiting(const void *left, const void *right)
     const Job *b = *(const Job *const *)right;
     int order = COMPARE(job_state_is_final(a->state), job_state_is_final(b->state));
     order = order ? order : COMPARE(sge_priority(b), sge_priority(a));
-    order = order ? order : COMPARE(sge_job_number(a), sge_job_number(b));
+    order = order ? order : COMPARE(job_number(a), job_number(b));
     return order ? order : strcmp(sge_state(b).text, sge_state(a).text);
 }
 

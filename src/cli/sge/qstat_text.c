@@ -7,6 +7,7 @@
 #include "dialect/sge/record.h"
 #include "dialect/sge/resources.h"
 #include "model/job.h"
+#include "model/job_number.h"
 
 enum {
     QUEUE_RULE_WIDTH = 81,
@@ -140,7 +141,7 @@ static void add_requests(struct buf *out, const Job *job)
 
 static void add_job(struct buf *out, const struct qstat *qstat, const Job *job)
 {
-    add_at_right(out, sge_job_number(job), ID_WIDTH);
+    add_at_right(out, job_number(job), ID_WIDTH);
     add_priority(out, sge_priority(job));
     if (qstat->extended)
         add_priority(out, 0);

@@ -6,6 +6,7 @@
 #include "dialect/sge/record.h"
 #include "dialect/sge/resources.h"
 #include "model/job.h"
+#include "model/job_number.h"
 
 static void begin(struct buf *out, UNUSED const struct qstat *qstat)
 {
@@ -74,7 +75,7 @@ static void add_row(struct buf *out, const struct qstat *qstat, const struct qst
              is_active                          ? " state=\"running\""
              : job->state == JOB_STATE__PENDING ? " state=\"pending\""
                                                 : " state=\"zombie\"");
-    xml_number(&xml, "JB_job_number", (int64_t)sge_job_number(job));
+    xml_number(&xml, "JB_job_number", (int64_t)job_number(job));
     AUTO_FREE char *priority = xasprintf("%.5f", sge_priority(job));
     xml_text(&xml, "JAT_prio", priority);
     xml_text(&xml, "JB_name", job->request->name);

@@ -12,6 +12,7 @@
 #include "cli/signals.h"
 #include "dialect/sge/record.h"
 #include "model/job.h"
+#include "model/job_number.h"
 
 enum {
     LOOK_PERIOD_MS = 50,
@@ -36,12 +37,9 @@ static bool is_undisturbed(void *context, UNUSED int64_t waited_s)
 static int give_up(struct wait *wait, const char *why)
 {
     say_to(stderr, "%s", why);
-    ActOnJobs act = ACT_ON_JOBS__INIT;
-    act.filter = &wait->filter;
-    act.action = JOB_ACTION__CANCEL;
-    Acted *acted = NULL;
+
     struct err err;
-    return call_act_on_jobs(&act, wait->arena, &acted, &err) ? report_failure(&err) : EXIT_FAILURE;
+    return call_cancel_jobs(&wait->filter, wait->arena, &err) ? report_failure(&err) : EXIT_FAILURE;
 }
 
 static int await_start(struct wait *wait)
@@ -92,11 +90,6 @@ static int tell_end(const struct wait *wait, const Job *job)
     return status;
 }
 
-static int compare_tasks(const void *left, const void *right)
-{
-    return COMPARE(sge_first_task(*(Job *const *)left), sge_first_task(*(Job *const *)right));
-}
-
 /* The status is that of the first task to have failed. */
 static int tell_tasks(struct wait *wait)
 {
@@ -106,8 +99,7 @@ static int tell_tasks(struct wait *wait)
     struct err err;
     if (call_list_history(&history, wait->arena, &list, &err))
         return report_failure(&err);
-    if (list->n_jobs > 1)
-        qsort(list->jobs, list->n_jobs, sizeof(Job *), compare_tasks);
+    jobs_sort_by_number(list->jobs, list->n_jobs);
     int status = EXIT_SUCCESS;
     for (size_t i = 0; i < list->n_jobs; i++) {
         int own = tell_end(wait, list->jobs[i]);
@@ -130,11 +122,7 @@ int qsub_wait(const struct sge_options *options, uint64_t job_id, struct arena *
 {
     if (options->now != SGE_YES && options->sync != SGE_YES)
         return EXIT_SUCCESS;
-    JobRef job = JOB_REF__INIT;
-    job.id = job_id;
-    struct wait wait = {options, arena, JOB_FILTER__INIT, {-1}};
-    wait.filter.jobs = &(JobRef *){&job};
-    wait.filter.n_jobs = 1;
+    struct wait wait = {options, arena, *job_filter_new(job_ref_new(job_id, arena), arena), {-1}};
     struct err err;
     if (signals_catch(&wait.signals, (int[]){SIGINT, SIGTERM, 0}, &err))
         return report_failure(&err);

@@ -106,8 +106,7 @@ static int compare_seats(const void *left, const void *right)
     const struct sge_seat *a = left;
     const struct sge_seat *b = right;
     int order = strcmp(node_of(a), node_of(b));
-    order = order ? order : COMPARE(sge_job_number(a->job), sge_job_number(b->job));
-    return order ? order : COMPARE(sge_first_task(a->job), sge_first_task(b->job));
+    return order ? order : job_compare_numbers(&a->job, &b->job);
 }
 
 struct sge_seats sge_list_seats(Job *const *jobs, size_t count, struct arena *arena)

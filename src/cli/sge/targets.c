@@ -13,6 +13,7 @@
 #include "cli/report.h"
 #include "dialect/sge/record.h"
 #include "dialect/sge/values.h"
+#include "model/job_number.h"
 #include "model/wire.h"
 #include "net/people.h"
 
@@ -23,14 +24,6 @@ enum {
 const char *sge_own_name(void)
 {
     return people_user_name(getuid());
-}
-
-static int compare_jobs(const void *left, const void *right)
-{
-    const Job *a = *(Job *const *)left;
-    const Job *b = *(Job *const *)right;
-    int order = COMPARE(sge_job_number(a), sge_job_number(b));
-    return order ? order : COMPARE(sge_first_task(a), sge_first_task(b));
 }
 
 static enum err_code fetch(JobFilter filter, const struct sge_choice *choice, struct arena *arena,
@@ -45,8 +38,7 @@ static enum err_code fetch(JobFilter filter, const struct sge_choice *choice, st
         *jobs = wire_new(arena, &job_list__descriptor);
     else
         TRY(code);
-    if ((*jobs)->n_jobs > 1)
-        qsort((*jobs)->jobs, (*jobs)->n_jobs, sizeof(Job *), compare_jobs);
+    jobs_sort_by_number((*jobs)->jobs, (*jobs)->n_jobs);
     return ERR_NONE;
 }
 
@@ -97,16 +89,7 @@ static JobRef *read_number(const char *word, const char *tasks, struct arena *ar
 static struct sge_target target_in(const JobList *list, JobRef *ref)
 {
     size_t first = 0;
-    for (size_t end = list->n_jobs; first < end;) {
-        size_t middle = (first + end) / 2;
-        if (sge_job_number(list->jobs[middle]) < ref->id)
-            first = middle + 1;
-        else
-            end = middle;
-    }
-    size_t count = 0;
-    while (first + count < list->n_jobs && sge_job_number(list->jobs[first + count]) == ref->id)
-        count++;
+    size_t count = jobs_find_number(list->jobs, list->n_jobs, ref->id, &first);
     return (struct sge_target){ref, count ? list->jobs + first : NULL, count};
 }
 
@@ -148,7 +131,7 @@ static enum err_code add_named(const struct sge_choice *choice, const struct sge
     for (size_t next = 0; next < list->n_jobs;) {
         const Job *job = list->jobs[next];
         JobRef *ref = wire_new(arena, &job_ref__descriptor);
-        ref->id = sge_job_number(job);
+        ref->id = job_number(job);
         ref->tasks = choice->tasks && job->array ? (char *)choice->tasks : "";
         struct sge_target target = target_in(list, ref);
         next += target.count;

@@ -110,8 +110,7 @@ static void show_id(const struct sbatch *sbatch, uint64_t job_id)
 
 static int await_end(struct arena *arena, uint64_t job_id)
 {
-    JobRef *job = wire_new(arena, &job_ref__descriptor);
-    job->id = job_id;
+    JobRef *job = job_ref_new(job_id, arena);
     Waited *waited = NULL;
     struct err err;
     if (call_wait_for_jobs(&job, 1, NULL, arena, &waited, &err))

@@ -16,6 +16,7 @@
 #include "cli/slurm/common.h"
 #include "dialect/slurm/display.h"
 #include "dialect/slurm/values.h"
+#include "model/job_number.h"
 #include "model/limits.h"
 #include "model/wire.h"
 #include "net/client.h"
@@ -128,7 +129,7 @@ static enum err_code confirm(const ActOnJobs *act, struct arena *arena, struct e
             ask(act, job, step) != 'y')
             continue;
         JobRef *ref = wire_new(arena, &job_ref__descriptor);
-        ref->id = job->array ? job->array->id : job->id;
+        ref->id = job_number(job);
         ref->has_step = step != NULL;
         ref->step = step ? step->step : 0;
         if (job->array)

@@ -85,16 +85,12 @@ static enum err_code submit_all(const struct slurm_cron_jobs *jobs, const char *
 
 static void withdraw(const Crontab *table, struct arena *arena)
 {
-    ActOnJobs act = ACT_ON_JOBS__INIT;
-    act.filter = wire_new(arena, &job_filter__descriptor);
-    for (size_t i = 0; i < table->n_entries; i++) {
-        JobRef *ref = wire_new(arena, &job_ref__descriptor);
-        ref->id = table->entries[i]->job_id;
-        ARENA_PUSH(arena, act.filter->jobs, act.filter->n_jobs, ref);
-    }
-    Acted *acted = NULL;
+    JobFilter filter = JOB_FILTER__INIT;
+    for (size_t i = 0; i < table->n_entries; i++)
+        ARENA_PUSH(arena, filter.jobs, filter.n_jobs,
+                   job_ref_new(table->entries[i]->job_id, arena));
     struct err err;
-    if (table->n_entries > 0 && call_act_on_jobs(&act, arena, &acted, &err))
+    if (filter.n_jobs > 0 && call_cancel_jobs(&filter, arena, &err))
         report_warning("some held jobs are left for you to cancel: %s", err.message);
 }
 

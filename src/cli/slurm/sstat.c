@@ -165,11 +165,9 @@ static enum err_code show(struct sstat *sstat, const struct slurm_job_id *id, st
 {
     JobRef *ref = id->ref;
     ref->record_only = !*ref->tasks;
-    JobFilter filter = JOB_FILTER__INIT;
-    filter.jobs = &ref;
-    filter.n_jobs = 1;
+    JobFilter *filter = job_filter_new(ref, &sstat->arena);
     JobList *jobs = NULL;
-    enum err_code code = call_list_jobs(&filter, true, &sstat->arena, &jobs, err);
+    enum err_code code = call_list_jobs(filter, true, &sstat->arena, &jobs, err);
     if (code == ERR_NO_SUCH_JOB || (code == ERR_NONE && jobs->n_jobs == 0)) {
         report_error("couldn't get steps for job %s", id->text);
         return ERR_NONE;

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "dialect/pbs/options.h"
 #include "dialect/pbs/values.h"
+#include "model/job_number.h"
 
 /* The controller fills in paths too, so the matching is bounded. */
 enum {
@@ -152,7 +153,7 @@ void pbs_stream_path(struct buf *out, const Job *job, enum job_stream stream)
         stream = *join == 'o' ? JOB_STDOUT : JOB_STDERR;
     AUTO_BUF struct buf id = {0};
     pbs_format_job_id(&id, job);
-    AUTO_FREE char *number = xasprintf("%" PRIu64, job->array ? job->array->id : job->id);
+    AUTO_FREE char *number = xasprintf("%" PRIu64, job_number(job));
     struct pbs_path_facts facts = {batch->dialect,
                                    id.data,
                                    number,

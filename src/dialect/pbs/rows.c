@@ -9,29 +9,7 @@
 #include "dialect/slurm/names.h"
 #include "model/chunks.h"
 #include "model/job.h"
-
-uint64_t pbs_number(const Job *job)
-{
-    return job->array ? job->array->id : job->id;
-}
-
-int pbs_compare_jobs(const void *left, const void *right)
-{
-    const Job *a = *(Job *const *)left;
-    const Job *b = *(Job *const *)right;
-    if (pbs_number(a) != pbs_number(b) || !a->array || !b->array)
-        return COMPARE(pbs_number(a), pbs_number(b));
-    return COMPARE(strtoul(a->array->tasks, NULL, 10), strtoul(b->array->tasks, NULL, 10));
-}
-
-void pbs_sort_jobs(Job **jobs, size_t count)
-{
-    size_t sorted = 1;
-    while (sorted < count && pbs_compare_jobs(&jobs[sorted - 1], &jobs[sorted]) <= 0)
-        sorted++;
-    if (sorted < count)
-        qsort(jobs, count, sizeof(Job *), pbs_compare_jobs);
-}
+#include "model/job_number.h"
 
 static char state_of(const struct pbs_view *view, const Job *job)
 {
@@ -64,7 +42,7 @@ static uint64_t weight_of(const Job *job)
 struct pbs_row pbs_first_row(const struct pbs_view *view, Job *const *jobs, size_t count)
 {
     struct pbs_row row = {jobs[0]->array ? PBS_ARRAY : PBS_JOB, .job = jobs[0], jobs, 1};
-    for (; row.part_count < count && pbs_number(jobs[row.part_count]) == pbs_number(jobs[0]);
+    for (; row.part_count < count && job_number(jobs[row.part_count]) == job_number(jobs[0]);
          row.part_count++)
         if (weight_of(jobs[row.part_count]) > weight_of(row.job))
             row.job = jobs[row.part_count];
@@ -138,7 +116,7 @@ void pbs_add_row_id(struct buf *out, const struct pbs_view *view, const struct p
     AUTO_BUF struct buf task = {0};
     if (row->kind == PBS_TASK)
         number_format(&task, row->task, 0);
-    pbs_format_id(out, pbs_number(row->job), row->kind == PBS_JOB ? NULL : buf_text(&task),
+    pbs_format_id(out, job_number(row->job), row->kind == PBS_JOB ? NULL : buf_text(&task),
                   view->server);
 }
 
@@ -195,7 +173,7 @@ void pbs_add_comment(struct buf *out, const struct pbs_row *row)
         buf_add_text(out, job->request->comment);
     else if (job->state == JOB_STATE__PENDING && job->reason)
         buf_printf(out, "Not Running: %s; see drover why %" PRIu64, slurm_reason_name(job->reason),
-                   pbs_number(job));
+                   job_number(job));
 }
 
 struct pbs_state_counts pbs_count_states(const struct pbs_view *view, Job *const *jobs,

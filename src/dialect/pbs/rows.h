@@ -31,13 +31,6 @@ struct pbs_row {
     const Outcome *used; /* so far, if the nodes of a running job were asked */
 };
 
-/* An array's id, or else the job's own. */
-uint64_t pbs_number(const Job *job);
-
-/* By that, with each array's records in the order of their tasks. */
-void pbs_sort_jobs(Job **jobs, size_t count);
-int pbs_compare_jobs(const void *left, const void *right); /* of pointers to them */
-
 /* The row of the job or array that sorted `jobs` start with. It takes up `part_count` of them. */
 struct pbs_row pbs_first_row(const struct pbs_view *view, Job *const *jobs, size_t count);
 

@@ -6,6 +6,7 @@
 #include "dialect/sge/paths.h"
 #include "dialect/sge/record.h"
 #include "dialect/sge/resources.h"
+#include "model/job_number.h"
 
 #define HOST_FILE "pe_hostfile"
 
@@ -21,7 +22,7 @@ static void add_task_variables(const Job *job, struct variables *variables)
         const char *name;
         uint32_t number;
     } rows[] = {
-        {"SGE_TASK_ID", sge_first_task(job)},
+        {"SGE_TASK_ID", job_first_task(job)},
         {"SGE_TASK_FIRST", array ? array->first : 0},
         {"SGE_TASK_LAST", array ? sge_last_task(job) : 0},
         {"SGE_TASK_STEPSIZE", array ? array->step : 0},
@@ -76,7 +77,7 @@ static void add_variables(const struct dialect_facts *facts, struct variables *v
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         if (texts[i][1])
             variables_set(variables, texts[i][0], texts[i][1]);
-    set_number(variables, "JOB_ID", sge_job_number(job));
+    set_number(variables, "JOB_ID", job_number(job));
     set_number(variables, "NHOSTS", job->placement->n_shares);
     set_number(variables, "NQUEUES", job->placement->n_shares);
     set_number(variables, "NSLOTS", sge_slots(job));

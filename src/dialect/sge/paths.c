@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "dialect/sge/record.h"
+#include "model/job_number.h"
 
 /* Of "HOST:" at the start of an entry; 0 if there is none. */
 static size_t host_length(const char *entry)
@@ -111,7 +112,7 @@ void sge_stream_path(struct buf *out, const Job *job, enum job_stream stream)
         {"HOME", job->owner->home},
         {"USER", job->owner->user_name},
         {"HOSTNAME", host},
-        {"JOB_ID", arena_printf(&arena, "%" PRIu64, sge_job_number(job))},
+        {"JOB_ID", arena_printf(&arena, "%" PRIu64, job_number(job))},
         {"JOB_NAME", job->request->name},
         {"TASK_ID", strpbrk(task, "-,") ? NULL : task},
     };

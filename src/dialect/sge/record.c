@@ -21,25 +21,11 @@ const char *sge_attribute(const JobRequest *request, const char *name)
     return "";
 }
 
-uint64_t sge_job_number(const Job *job)
-{
-    return job->array ? job->array->id : job->id;
-}
-
-static uint32_t leading_number(const char *text, uint32_t otherwise)
-{
-    uint64_t number = 0;
-    return number_scan(&text, &number) ? (uint32_t)number : otherwise;
-}
-
-uint32_t sge_first_task(const Job *job)
-{
-    return job->array ? leading_number(job->array->tasks, 0) : 0;
-}
-
 uint32_t sge_last_task(const Job *job)
 {
-    return leading_number(sge_attribute(job->request, SGE_LAST_TASK), job->array->last);
+    const char *typed = sge_attribute(job->request, SGE_LAST_TASK);
+    uint64_t last = 0;
+    return number_scan(&typed, &last) ? (uint32_t)last : job->array->last;
 }
 
 int64_t sge_soft_time_s(const JobRequest *request)

@@ -25,12 +25,6 @@ enum {
 /* Empty if it has none such, is another dialect's, or was listed without its Batch. */
 const char *sge_attribute(const JobRequest *request, const char *name);
 
-/* All the tasks of an array have the array's. */
-uint64_t sge_job_number(const Job *job);
-
-/* Of a record's tasks; 0 outside an array. */
-uint32_t sge_first_task(const Job *job);
-
 /* As the array was typed. */
 uint32_t sge_last_task(const Job *job);
 

@@ -193,13 +193,6 @@ bool slurm_is_folded(const Job *job)
     return job->array && !is_number(job->array->tasks);
 }
 
-uint32_t slurm_first_task(const Job *job)
-{
-    const char *cursor = job->array ? job->array->tasks : "";
-    uint64_t task = 0;
-    return number_scan(&cursor, &task) ? (uint32_t)task : 0;
-}
-
 static size_t task_list_limit(void)
 {
     const char *cursor = getenv("SLURM_BITSTR_LEN");

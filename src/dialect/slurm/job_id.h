@@ -48,9 +48,6 @@ void slurm_split_components(JobList *list, const struct slurm_job_ids *ids, cons
 /* Whether the record stands for more than one task of an array. */
 bool slurm_is_folded(const Job *job);
 
-/* The lowest task of the record; 0 outside an array. */
-uint32_t slurm_first_task(const Job *job);
-
 /* "12", "12_3" or "12_[1-3,8%2]". */
 void slurm_format_job_id(struct buf *out, const Job *job);
 

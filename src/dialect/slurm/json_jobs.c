@@ -9,6 +9,7 @@
 #include "dialect/slurm/names.h"
 #include "dialect/slurm/queue_fields.h"
 #include "model/components.h"
+#include "model/job_number.h"
 #include "sheet/unicode.h"
 
 #define JOB job_of(row)
@@ -22,8 +23,7 @@ static bool is_one_task(const void *row)
 
 COUNT(array_id, JOB->array ? JOB->array->id : 0)
 COUNT(throttle, JOB->array ? JOB->array->throttle : 0)
-COUNT_IF(task_id, is_one_task(row),
-         as_row(row)->one_task ? as_row(row)->task : slurm_first_task(JOB))
+COUNT_IF(task_id, is_one_task(row), as_row(row)->one_task ? as_row(row)->task : job_first_task(JOB))
 COUNT_IF(memory_per_node, CHUNK->memory_basis == MEMORY_BASIS__PER_NODE, CHUNK->memory_mib)
 COUNT_IF(memory_per_cpu, CHUNK->memory_basis == MEMORY_BASIS__PER_CPU, CHUNK->memory_mib)
 COUNT(memory, job_size(JOB).memory_mib)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/number.h"
+#include "model/job_number.h"
 
 enum {
     WIDEST_PADDING = 10
@@ -47,7 +48,7 @@ static bool number_for(char letter, const Job *job, const struct pattern_task *t
         *number = job->id;
         return true;
     case 'A':
-        *number = job->array ? job->array->id : job->id;
+        *number = job_number(job);
         return true;
     case 'a':
         *number = task_number(job);

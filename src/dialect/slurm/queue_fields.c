@@ -9,6 +9,7 @@
 #include "dialect/slurm/job_id.h"
 #include "dialect/slurm/names.h"
 #include "model/chunks.h"
+#include "model/job_number.h"
 #include "model/step.h"
 
 /* Slurm has two words for an absent value, and tools expect the right one for each field. */
@@ -47,12 +48,12 @@ static int64_t job_id(const void *row)
 
 static int64_t array_id(const void *row)
 {
-    return job_of(row)->array ? (int64_t)job_of(row)->array->id : job_id(row);
+    return (int64_t)job_number(job_of(row));
 }
 
 static int64_t task_number(const void *row)
 {
-    return as_row(row)->one_task ? as_row(row)->task : slurm_first_task(job_of(row));
+    return as_row(row)->one_task ? as_row(row)->task : job_first_task(job_of(row));
 }
 
 static void print_tasks(struct buf *out, const void *row)

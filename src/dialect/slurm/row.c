@@ -6,6 +6,7 @@
 #include "dialect/slurm/display.h"
 #include "dialect/slurm/job_id.h"
 #include "model/components.h"
+#include "model/job_number.h"
 
 enum {
     FOLDED_TASKS_RANK = INDEXSET_LARGEST + 1 /* after the tasks that have started */
@@ -205,10 +206,10 @@ void slurm_print_cluster(struct buf *out, const void *row)
 int64_t slurm_id_rank(const void *row)
 {
     const Job *job = job_of(row);
-    uint64_t task = slurm_is_folded(job) ? FOLDED_TASKS_RANK : slurm_first_task(job);
+    uint64_t task = slurm_is_folded(job) ? FOLDED_TASKS_RANK : job_first_task(job);
     if (as_row(row)->one_task)
         task = as_row(row)->task;
-    uint64_t id = job->array ? job->array->id : job->id;
+    uint64_t id = job_number(job);
     return (int64_t)(id * (FOLDED_TASKS_RANK + 1) + task);
 }
 
