@@ -245,7 +245,7 @@ void allocation_fill_variables(const Job *job, const char *cluster, struct varia
         if (!dialect_describes_job(*entry) || text_starts_with(*entry, "HOSTNAME="))
             ARENA_PUSH(variables->arena, variables->items, variables->count, *entry);
     AUTO_FREE char *program_folder = paths_program_folder();
-    launchers_point_at(program_folder, &variables->items, &variables->count, variables->arena);
+    launchers_point_at(program_folder, variables);
     AUTO_BUF struct buf own = {0};
     environment_add_job_variables(
         &own, &(struct environment_facts){job, cluster, .audience = FOR_ALLOCATION});

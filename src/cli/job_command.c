@@ -8,6 +8,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "cli/batch.h"
 #include "cli/calls.h"
 #include "cli/embedding.h"
 #include "cli/report.h"
@@ -144,42 +145,17 @@ enum err_code job_command_open_request(struct job_command *command, struct slurm
 {
     request->options = &command->options;
     request->now_ms = clock_wall_ms();
-    AUTO_FREE char *folder = getcwd(NULL, 0);
-    if (!folder)
-        return err_sys(err, "cannot find the current directory");
-    request->folder = arena_strdup(&command->arena, folder);
+    char *folder = NULL;
+    TRY(batch_find_folder(&command->arena, &folder, err));
+    request->folder = folder;
     return ERR_NONE;
-}
-
-char *job_command_line(struct arena *arena, const char *first, char *const *rest, size_t count)
-{
-    AUTO_BUF struct buf line = {0};
-    buf_add_text(&line, first);
-    for (size_t i = 0; i < count && line.len < LIMIT_DISPLAYED_COMMAND_BYTES; i++) {
-        buf_add_char(&line, ' ');
-        buf_add_text(&line, rest[i]);
-    }
-    buf_truncate(&line, LIMIT_DISPLAYED_COMMAND_BYTES);
-    return arena_strdup(arena, buf_text(&line));
-}
-
-void job_command_describe_submitter(struct arena *arena, char *const *words, size_t count,
-                                    Batch *batch)
-{
-    batch->submit_line = job_command_line(arena, words[0], words + 1, count - 1);
-    char host[HOST_NAME_MAX + 1];
-    if (gethostname(host, sizeof host) == 0)
-        batch->submit_host = arena_strdup(arena, host);
-    batch->umask = umask(0);
-    umask(batch->umask);
 }
 
 void job_command_describe(struct job_command *command, JobRequest *job, const char *name)
 {
     if (!*job->name)
         job->name = arena_strndup(&command->arena, name, LIMIT_NAME_BYTES);
-    job_command_describe_submitter(&command->arena, command->words, command->word_count,
-                                   job->batch);
+    batch_describe_submitter(&command->arena, command->words, command->word_count, job->batch);
 }
 
 void job_command_leave_for_steps(const struct job_command *command)
@@ -250,20 +226,4 @@ enum err_code job_command_submit(struct job_command *command, Submit *submit, ui
         show_forecast(answer);
     *job_id = answer->job_id;
     return ERR_NONE;
-}
-
-static ProtobufCBinaryData keep(struct arena *arena, const struct buf *bytes)
-{
-    return (ProtobufCBinaryData){bytes->len, arena_copy(arena, buf_text(bytes), bytes->len)};
-}
-
-void job_command_add_payload(Submit *submit, const struct buf *environment, char *const *arguments,
-                             size_t count, struct arena *arena)
-{
-    AUTO_BUF struct buf packed = {0};
-    for (size_t i = 0; i < count; i++)
-        buf_add(&packed, arguments[i], strlen(arguments[i]) + 1);
-    submit->payload = wire_new(arena, &payload__descriptor);
-    submit->payload->environment = keep(arena, environment);
-    submit->payload->arguments = keep(arena, &packed);
 }

@@ -42,10 +42,6 @@ MUST_USE enum err_code job_command_open_request(struct job_command *command,
 /* Adds the facts about the submitter, and the name unless the job has one. */
 void job_command_describe(struct job_command *command, JobRequest *job, const char *name);
 
-/* The part of that which qsub needs too: the command line, the host and the umask. */
-void job_command_describe_submitter(struct arena *arena, char *const *words, size_t count,
-                                    Batch *batch);
-
 /* Puts the options that only steps act on into this process's environment, for srun to find. */
 void job_command_leave_for_steps(const struct job_command *command);
 
@@ -63,13 +59,5 @@ int job_command_reject(const struct slurm_request *request, const char *context,
 /* Submits, and shows the controller's notices, and the forecast of --test-only. */
 MUST_USE enum err_code job_command_submit(struct job_command *command, Submit *submit,
                                           uint64_t *job_id, struct err *err);
-
-/* Gives the submission a payload, which has copies of the environment and of the script's
- * arguments, and no script. */
-void job_command_add_payload(Submit *submit, const struct buf *environment, char *const *arguments,
-                             size_t count, struct arena *arena);
-
-/* The words with blanks between. For the record only, so a long line is cut. */
-char *job_command_line(struct arena *arena, const char *first, char *const *rest, size_t count);
 
 #endif

@@ -6,8 +6,8 @@
 
 #include "base/io.h"
 #include "base/script.h"
+#include "cli/batch.h"
 #include "cli/calls.h"
-#include "cli/job_command.h"
 #include "cli/report.h"
 #include "model/limits.h"
 
@@ -39,12 +39,9 @@ enum err_code q_load_script(struct q_command *command, const char *operand, stru
 
 enum err_code q_describe(struct q_command *command, Batch *batch, struct err *err)
 {
-    AUTO_FREE char *folder = getcwd(NULL, 0);
-    if (!folder)
-        return err_sys(err, "cannot find the current directory");
-    batch->submit_folder = arena_strdup(&command->arena, folder);
+    TRY(batch_find_folder(&command->arena, &batch->submit_folder, err));
     batch->dialect = command->dialect;
-    job_command_describe_submitter(&command->arena, command->argv, (size_t)command->argc, batch);
+    batch_describe_submitter(&command->arena, command->argv, (size_t)command->argc, batch);
     return ERR_NONE;
 }
 

@@ -40,8 +40,7 @@ void dialect_add_variables(const struct dialect_facts *facts, struct variables *
 {
     const struct dialect *dialect = pick(facts->job);
     if (dialect != &slurm_dialect)
-        variables_set(variables, DIALECT_JOB_VARIABLE,
-                      arena_printf(variables->arena, "%" PRIu64, facts->job->id));
+        dialect_set_number(variables, DIALECT_JOB_VARIABLE, facts->job->id);
     dialect_put_on_path(variables, facts->program_folder);
     dialect->add_variables(facts, variables);
     if (has_pbs_lines(facts->job))
@@ -93,6 +92,11 @@ enum err_code dialect_write_file(const struct variables *variables, const char *
     if (fd < 0 || !io_write_all(fd, text->data, text->len) || rename(draft, path) < 0)
         return err_sys(err, "cannot write %s", path);
     return ERR_NONE;
+}
+
+void dialect_set_number(struct variables *variables, const char *name, uint64_t number)
+{
+    variables_put(variables, arena_printf(variables->arena, "%s=%" PRIu64, name, number));
 }
 
 void dialect_put_on_path(struct variables *variables, const char *program_folder)

@@ -74,6 +74,8 @@ char *dialect_file_path(const struct variables *variables, const char *name);
 MUST_USE enum err_code dialect_write_file(const struct variables *variables, const char *name,
                                           const struct buf *text, struct err *err);
 
+void dialect_set_number(struct variables *variables, const char *name, uint64_t number);
+
 /* Puts the folder of Drover's commands on the PATH, in front, unless it is there. */
 void dialect_put_on_path(struct variables *variables, const char *program_folder);
 

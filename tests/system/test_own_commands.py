@@ -149,6 +149,7 @@ def test_submit_runs_a_command_with_its_words_as_they_are(cluster):
     assert job["time_limit_s"] in (90, 120)
     assert cluster.run("drover", "submit", "--wait", "true; exit 7", check=False).returncode == 7
     for argv, told in [(["job.shh"], "neither a script nor"), (["-t5", "true"], "--time"),
+                       (["/tmp"], "neither a script nor"),
                        (["-m5", "true"], "--memory"), (["-pnone", "true"], "partition"),
                        ([], "name")]:
         assert told in cluster.refused("drover", "submit", *argv)

@@ -14,6 +14,7 @@
 #include "cli/own/usage.h"
 #include "cli/own/wait.h"
 #include "cli/own/wishes.h"
+#include "cli/programs.h"
 #include "cli/submitter.h"
 
 struct settings {
@@ -87,20 +88,6 @@ static const struct usage usage = {
     {options, COUNT_OF(options), .stops_at_operand = true},
 };
 
-static bool is_program(const char *name)
-{
-    if (strchr(name, '/'))
-        return access(name, X_OK) == 0;
-    AUTO_STRLIST struct strlist folders = {0};
-    strlist_split(&folders, getenv("PATH") ? getenv("PATH") : "", ":");
-    for (size_t i = 0; i < folders.count; i++) {
-        AUTO_FREE char *path = xasprintf("%s/%s", folders.items[i], name);
-        if (access(path, X_OK) == 0)
-            return true;
-    }
-    return false;
-}
-
 /* What is submitted. */
 struct work {
     enum script_kind kind;
@@ -131,7 +118,7 @@ static enum err_code find_work(struct operands operands, struct arena *arena, st
     if (is_text)
         return ERR_NONE;
     buf_add_text(&work->input, "#!/bin/sh\n");
-    if (is_program(first)) {
+    if (program_find(first, strchr(first, '/') ? "." : NULL, arena)) {
         buf_add_text(&work->input, "exec");
         for (size_t i = 0; i < operands.count; i++)
             add_quoted(&work->input, operands.words[i]);

@@ -4,11 +4,11 @@
 #include <unistd.h>
 
 #include "base/indexset.h"
+#include "base/signal_name.h"
 #include "cli/calls.h"
 #include "cli/commands.h"
 #include "cli/pbs/common.h"
 #include "cli/q_choice.h"
-#include "dialect/slurm/values.h"
 
 struct control {
     struct pbs_common common;
@@ -142,8 +142,7 @@ static enum err_code set_signal(void *settings, UNUSED const struct option_spec 
     else if (strcmp(value, "resume") == 0 || strcmp(value, "admin-resume") == 0)
         act->action = JOB_ACTION__RESUME;
     else
-        return slurm_parse_signal(strcasecmp(value, "SIGNULL") == 0 ? "0" : value, &act->signal,
-                                  err);
+        return signal_parse(strcasecmp(value, "SIGNULL") == 0 ? "0" : value, &act->signal, err);
     return ERR_NONE;
 }
 

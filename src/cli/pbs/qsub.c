@@ -12,9 +12,9 @@
 #include "base/number.h"
 #include "base/script.h"
 #include "base/text.h"
+#include "cli/batch.h"
 #include "cli/calls.h"
 #include "cli/embedding.h"
-#include "cli/job_command.h"
 #include "cli/pbs/common.h"
 #include "cli/report.h"
 #include "dialect/pbs/errors.h"
@@ -98,7 +98,7 @@ static enum err_code add_payload(struct qsub *qsub, struct err *err)
         ARENA_PUSH(&command->arena, words, count, *word);
     for (size_t i = 0; i < request->argument_count; i++)
         ARENA_PUSH(&command->arena, words, count, request->arguments[i]);
-    job_command_add_payload(submit, &environment, words, count, &command->arena);
+    batch_add_payload(submit, &environment, words, count, &command->arena);
     return submit->request->interactive ? ERR_NONE : add_script(qsub, submit->payload, err);
 }
 
@@ -115,10 +115,8 @@ static void describe_script(struct qsub *qsub)
         path = arena_printf(arena, "%s/%s", job->batch->submit_folder, path);
     if (qsub->options.command)
         path = *qsub->options.command;
-    if (path) {
-        job->batch->command = job_command_line(arena, path, NULL, 0);
-        job->batch->path_length = (uint32_t)strlen(job->batch->command);
-    }
+    if (path)
+        batch_describe_command(job->batch, path, NULL, 0, arena);
 }
 
 /* By getent, since a program that is linked statically cannot look up names. */

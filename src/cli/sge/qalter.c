@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "cli/batch.h"
 #include "cli/report.h"
 #include "cli/sge/qhold.h"
 #include "cli/sge/submission.h"
@@ -118,9 +119,8 @@ static enum err_code merge_options(struct q_command *command, const struct chang
 static enum err_code plan_change(struct q_command *command, struct change *change, const Job *job,
                                  struct err *err)
 {
-    AUTO_FREE char *folder = getcwd(NULL, 0);
-    if (!folder)
-        return err_sys(err, "cannot find the current directory");
+    char *folder = NULL;
+    TRY(batch_find_folder(change->arena, &folder, err));
     JobRequest *request = change->request = wire_copy(change->arena, job->request);
     struct sge_options merged;
     TRY(merge_options(command, change, &merged, err));

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/say.h"
-#include "cli/job_command.h"
+#include "cli/batch.h"
 #include "cli/sge/common.h"
 #include "cli/sge/details.h"
 #include "cli/sge/qsub_wait.h"
@@ -96,8 +96,8 @@ static void add_payload(struct qsub *qsub, Submit *submit)
     AUTO_BUF struct buf environment = {0};
     sge_export(&qsub->options, environ, &environment);
     size_t count = qsub->operands.count - LESSER(first_argument, qsub->operands.count);
-    job_command_add_payload(submit, &environment,
-                            count ? qsub->operands.items + first_argument : NULL, count, arena);
+    batch_add_payload(submit, &environment, count ? qsub->operands.items + first_argument : NULL,
+                      count, arena);
     submit->payload->script = (ProtobufCBinaryData){script->len, (uint8_t *)script->data};
 }
 
@@ -111,9 +111,7 @@ static void describe_command(const struct qsub *qsub, Batch *batch)
         path = sge_own_path(path, batch->submit_folder, arena);
     else
         return;
-    batch->command =
-        job_command_line(arena, path, qsub->operands.items + 1, qsub->operands.count - 1);
-    batch->path_length = (uint32_t)strlen(path);
+    batch_describe_command(batch, path, qsub->operands.items + 1, qsub->operands.count - 1, arena);
 }
 
 static void show_id(const struct sge_options *options, uint64_t id, const char *name)

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/say.h"
 #include "base/strlist.h"
+#include "cli/batch.h"
 #include "cli/report.h"
 #include "cli/sge/common.h"
 #include "dialect/sge/paths.h"
@@ -94,9 +95,9 @@ void sge_mark_folders(JobRequest *request, struct arena *arena)
 enum err_code sge_prepare(struct q_command *command, struct sge_options *options, const char *name,
                           Submit **submit, struct err *err)
 {
-    AUTO_FREE char *folder = getcwd(NULL, 0);
-    enum err_code code = folder ? sge_build_submit(options, folder, name, submit, err)
-                                : err_sys(err, "cannot find the current directory");
+    char *folder = NULL;
+    TRY(batch_find_folder(&command->arena, &folder, err));
+    enum err_code code = sge_build_submit(options, folder, name, submit, err);
     report_notices(options->reading.notices.items, options->reading.notices.count);
     TRY(code);
     sge_mark_folders((*submit)->request, &command->arena);

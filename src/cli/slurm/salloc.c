@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/signal_name.h"
 #include "cli/allocation.h"
 #include "cli/commands.h"
 #include "cli/report.h"
@@ -12,7 +13,6 @@
 #include "cli/slurm/salloc_child.h"
 #include "dialect/slurm/components.h"
 #include "dialect/slurm/environment.h"
-#include "dialect/slurm/values.h"
 #include "model/job.h"
 
 #define SYNOPSIS "[OPTION]... [COMMAND [ARGUMENT]...]"
@@ -50,7 +50,7 @@ static enum err_code prepare(struct salloc *salloc, struct err *err)
     TRY(job_command_open_request(command, &salloc->request, err));
     TRY(slurm_build_components(&salloc->request, err));
     const char *signal = slurm_option_value(&command->options, SLURM_OPT_KILL_COMMAND);
-    if (signal && slurm_parse_signal(signal, &salloc->kill_signal, err))
+    if (signal && signal_parse(signal, &salloc->kill_signal, err))
         return err_prefix(err, "Invalid --kill-command specification");
     JobRequest *job = salloc->request.submit->request;
     job->untied = is_given(salloc, SLURM_OPT_NO_SHELL);

@@ -1,12 +1,12 @@
 /* sattach.c - shows a running step's output and sends it input, beside its srun. */
 #include <string.h>
 
-#include "base/hostlist.h"
 #include "base/number.h"
 #include "cli/commands.h"
 #include "cli/joining.h"
 #include "cli/report.h"
 #include "cli/slurm/common.h"
+#include "dialect/slurm/display.h"
 #include "model/limits.h"
 #include "model/wire.h"
 #include "tree/layout.h"
@@ -46,11 +46,9 @@ static const struct option_table options = {option_specs, COUNT_OF(option_specs)
 
 static void print_layout(const Step *step)
 {
-    AUTO_FREE char **names = xcalloc(step->n_shares, sizeof *names);
-    for (size_t node = 0; node < step->n_shares; node++)
-        names[node] = step->shares[node]->node;
+
     AUTO_BUF struct buf nodes = {0};
-    hostlist_format(&nodes, names, step->n_shares);
+    slurm_format_step_nodes(&nodes, step);
     printf("Job step layout:\n\t%u tasks, %zu nodes (%s)\n\n", layout_task_count(step),
            step->n_shares, buf_text(&nodes));
     for (size_t node = 0; node < step->n_shares; node++) {

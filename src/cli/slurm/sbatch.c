@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/batch.h"
 #include "cli/calls.h"
 #include "cli/commands.h"
 #include "cli/embedding.h"
@@ -53,9 +54,8 @@ static void describe_script(struct sbatch *sbatch, const struct slurm_request *r
     struct job_command *command = &sbatch->command;
     Batch *batch = request->submit->request->batch;
     const char *path = slurm_request_path(request, sbatch->script.path);
-    batch->command =
-        job_command_line(&command->arena, path, command->operands + 1, command->operand_count - 1);
-    batch->path_length = (uint32_t)strlen(path);
+    batch_describe_command(batch, path, command->operands + 1, command->operand_count - 1,
+                           &command->arena);
 }
 
 static enum err_code add_payload(struct sbatch *sbatch, Submit *submit, struct err *err)
@@ -73,8 +73,8 @@ static enum err_code add_payload(struct sbatch *sbatch, Submit *submit, struct e
 
     struct job_command *command = &sbatch->command;
     size_t first = LESSER(command->operand_count, 1);
-    job_command_add_payload(submit, &sbatch->environment, command->operands + first,
-                            command->operand_count - first, &command->arena);
+    batch_add_payload(submit, &sbatch->environment, command->operands + first,
+                      command->operand_count - first, &command->arena);
     if (submit->payload->arguments.len > LIMIT_ARGUMENT_BYTES)
         return err_set(err, ERR_TOO_BIG,
                        "the script's arguments are %zu bytes, and the limit is %d",

@@ -8,6 +8,7 @@
 #include "base/io.h"
 #include "base/number.h"
 #include "base/script.h"
+#include "base/signal_name.h"
 #include "base/text.h"
 #include "cli/calls.h"
 #include "cli/commands.h"
@@ -15,7 +16,6 @@
 #include "cli/selection.h"
 #include "cli/slurm/common.h"
 #include "dialect/slurm/display.h"
-#include "dialect/slurm/values.h"
 #include "model/job_number.h"
 #include "model/limits.h"
 #include "model/wire.h"
@@ -33,7 +33,7 @@ static enum err_code set_signal(void *target, UNUSED const struct option_spec *o
 {
     struct settings *settings = target;
     settings->has_signal = true;
-    if (slurm_parse_signal(value, &settings->signal, err))
+    if (signal_parse(value, &settings->signal, err))
         return err_set(err, ERR_INVALID, "Unknown job signal: %.80s", value);
     return ERR_NONE;
 }

@@ -9,6 +9,7 @@
 
 #include "base/io.h"
 #include "cli/allocation.h"
+#include "cli/batch.h"
 #include "cli/commands.h"
 #include "cli/report.h"
 #include "cli/slurm/srun_address.h"
@@ -110,14 +111,13 @@ static enum err_code build(struct srun *srun, struct err *err)
     TRY(slurm_build_step_parts(request, err));
     JobRequest *job = request->job.submit->request;
     job_command_describe(&srun->command, job, basename(srun->command.operands[0]));
-    job->batch->command =
-        job_command_line(&srun->command.arena, srun->command.operands[0], NULL, 0);
+    batch_describe_command(job->batch, srun->command.operands[0], NULL, 0, &srun->command.arena);
     job->batch->input = file_on_nodes(srun, SLURM_OPT_INPUT);
     job->batch->output = file_on_nodes(srun, SLURM_OPT_OUTPUT);
     job->batch->error = file_on_nodes(srun, SLURM_OPT_ERROR);
     list_paths(srun, job->batch);
     request->step->name = job->name;
-    job->batch->path_length = (uint32_t)strlen(job->batch->command);
+
     request->step->submit_line = job->batch->submit_line;
     request->plan->umask = job->batch->umask;
     request->plan->pty &= isatty(STDIN_FILENO);

@@ -2,38 +2,16 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/paths.h"
-#include "base/strlist.h"
-
-static bool is_program(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
-}
-
-/* Where a task would look: along the PATH, and then in its working directory. */
-static char *find_program(char *name, const char *folder, struct arena *arena)
-{
-    const char *search = getenv("PATH");
-    AUTO_STRLIST struct strlist folders = {0};
-    strlist_split(&folders, search && !strchr(name, '/') ? search : "", ":");
-    strlist_add(&folders, folder);
-    for (size_t i = 0; i < folders.count; i++) {
-        char *path = *name == '/' ? name : arena_printf(arena, "%s/%s", folders.items[i], name);
-        if (is_program(path))
-            return path;
-    }
-    return NULL;
-}
+#include "cli/programs.h"
 
 enum err_code srun_broadcast_command(const Step *step, const char *destination, const char *folder,
                                      char **program, struct arena *arena, char ***words,
                                      struct err *err)
 {
-    char *source = find_program(*program, folder, arena);
+    /* Where a task would look. */
+    char *source = program_find(*program, folder, arena);
     if (!source)
         return err_set(err, ERR_INVALID, "--bcast: there is no program '%.200s' here", *program);
     char *name = arena_printf(arena, "%" PRIu64 ".%u", step->job_id, step->id);

@@ -34,11 +34,6 @@ void pbs_list_node_file(const Job *job, pbs_lines_fn *take, void *context)
     }
 }
 
-static void set_number(struct variables *variables, const char *name, uint64_t number)
-{
-    variables_put(variables, arena_printf(variables->arena, "%s=%" PRIu64, name, number));
-}
-
 static void add_ids(const struct dialect_facts *facts, struct variables *variables)
 {
     const Job *job = facts->job;
@@ -69,14 +64,14 @@ static void add_sizes(const struct dialect_facts *facts, struct variables *varia
         piece = placement_piece(job->placement, i);
     uint32_t threads = chunk_of(job, &piece)->threads_per_rank;
     uint32_t cpus = piece.cpus / GREATER(piece.copies, 1);
-    set_number(variables, "NCPUS", threads ? threads : cpus);
+    dialect_set_number(variables, "NCPUS", threads ? threads : cpus);
     if (dialect_of(job) == DIALECT__PBS_PRO)
-        set_number(variables, "OMP_NUM_THREADS", threads ? threads : cpus);
-    set_number(variables, "PBS_NP", job_size(job).cpus);
-    set_number(variables, "PBS_NUM_NODES", job->placement->n_shares);
-    set_number(variables, "PBS_NUM_PPN", job->placement->shares[0]->cpus);
+        dialect_set_number(variables, "OMP_NUM_THREADS", threads ? threads : cpus);
+    dialect_set_number(variables, "PBS_NP", job_size(job).cpus);
+    dialect_set_number(variables, "PBS_NUM_NODES", job->placement->n_shares);
+    dialect_set_number(variables, "PBS_NUM_PPN", job->placement->shares[0]->cpus);
     if (job->request->time_limit_s > 0)
-        set_number(variables, "PBS_WALLTIME", (uint64_t)job->request->time_limit_s);
+        dialect_set_number(variables, "PBS_WALLTIME", (uint64_t)job->request->time_limit_s);
 }
 
 void pbs_add_plain_variables(const struct dialect_facts *facts, struct variables *variables)
@@ -97,11 +92,11 @@ void pbs_add_plain_variables(const struct dialect_facts *facts, struct variables
     variables_set(variables, "PBS_NODEFILE", dialect_file_path(variables, NODE_FILE));
     if (job_size(job).gpus)
         variables_set(variables, "PBS_GPUFILE", dialect_file_path(variables, GPU_FILE));
-    set_number(variables, "PBS_NODENUM", facts->position);
+    dialect_set_number(variables, "PBS_NODENUM", facts->position);
     const char *first = facts->step ? variables_get(variables, PBS_FIRST_TASK_VARIABLE) : NULL;
     uint64_t line = facts->rank + (first ? strtoull(first, NULL, 10) : 0);
-    set_number(variables, "PBS_VNODENUM", line);
-    set_number(variables, "PBS_TASKNUM", first ? line + 2 : 1);
+    dialect_set_number(variables, "PBS_VNODENUM", line);
+    dialect_set_number(variables, "PBS_TASKNUM", first ? line + 2 : 1);
     variables_unset(variables, PBS_FIRST_TASK_VARIABLE);
 }
 

@@ -10,11 +10,6 @@
 
 #define HOST_FILE "pe_hostfile"
 
-static void set_number(struct variables *variables, const char *name, uint64_t number)
-{
-    variables_set(variables, name, arena_printf(variables->arena, "%" PRIu64, number));
-}
-
 static void add_task_variables(const Job *job, struct variables *variables)
 {
     const ArrayPart *array = job->array;
@@ -29,7 +24,7 @@ static void add_task_variables(const Job *job, struct variables *variables)
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         if (array)
-            set_number(variables, rows[i].name, rows[i].number);
+            dialect_set_number(variables, rows[i].name, rows[i].number);
         else
             variables_set(variables, rows[i].name, "undefined");
     }
@@ -77,10 +72,10 @@ static void add_variables(const struct dialect_facts *facts, struct variables *v
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         if (texts[i][1])
             variables_set(variables, texts[i][0], texts[i][1]);
-    set_number(variables, "JOB_ID", job_number(job));
-    set_number(variables, "NHOSTS", job->placement->n_shares);
-    set_number(variables, "NQUEUES", job->placement->n_shares);
-    set_number(variables, "NSLOTS", sge_slots(job));
+    dialect_set_number(variables, "JOB_ID", job_number(job));
+    dialect_set_number(variables, "NHOSTS", job->placement->n_shares);
+    dialect_set_number(variables, "NQUEUES", job->placement->n_shares);
+    dialect_set_number(variables, "NSLOTS", sge_slots(job));
     add_task_variables(job, variables);
     add_stream_paths(job, variables);
     variables_unset(variables, "PE");

@@ -5,8 +5,10 @@
 #include <string.h>
 #include <time.h>
 
+#include "base/alloc.h"
 #include "base/clock.h"
 #include "base/duration.h"
+#include "base/hostlist.h"
 #include "base/number.h"
 #include "base/strlist.h"
 #include "base/time_units.h"
@@ -182,6 +184,14 @@ void slurm_format_tres(struct buf *out, struct job_size size, enum slurm_tres_st
                        char unit)
 {
     slurm_format_job_tres(out, size, NULL, NULL, style, unit);
+}
+
+void slurm_format_step_nodes(struct buf *out, const Step *step)
+{
+    AUTO_FREE char **names = xcalloc(step->n_shares, sizeof *names);
+    for (size_t i = 0; i < step->n_shares; i++)
+        names[i] = step->shares[i]->node;
+    hostlist_format(out, names, step->n_shares);
 }
 
 void slurm_format_partitions(struct buf *out, const Job *job)

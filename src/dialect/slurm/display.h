@@ -6,6 +6,7 @@
 
 #include "base/buf.h"
 #include "model/job.h"
+#include "model/step.pb-c.h"
 
 /* A unit is one of the letters KMGTP, or this: the largest in which the amount is a whole number
  * or a half, as in "100M", "1.50G" and "2G". */
@@ -46,6 +47,9 @@ void slurm_format_tres(struct buf *out, struct job_size size, enum slurm_tres_st
  * NULL those that it asks for. */
 void slurm_format_job_tres(struct buf *out, struct job_size size, const Resources *resources,
                            const Placement *placement, enum slurm_tres_style style, char unit);
+
+/* As a host list. */
+void slurm_format_step_nodes(struct buf *out, const Step *step);
 
 /* The partition that the job was placed in, or else all that it may use. */
 void slurm_format_partitions(struct buf *out, const Job *job);

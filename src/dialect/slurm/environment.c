@@ -3,10 +3,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/hostlist.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "dialect/slurm/dependency.h"
+#include "dialect/slurm/display.h"
 #include "dialect/slurm/gpu_variables.h"
 #include "dialect/slurm/gres.h"
 #include "model/components.h"
@@ -92,10 +92,7 @@ static bool counts_by_node(struct buf *out, const struct environment_facts *fact
 
 static bool step_node_list(struct buf *out, const Step *step)
 {
-    AUTO_FREE char **names = xcalloc(step->n_shares, sizeof *names);
-    for (size_t i = 0; i < step->n_shares; i++)
-        names[i] = step->shares[i]->node;
-    hostlist_format(out, names, step->n_shares);
+    slurm_format_step_nodes(out, step);
     return true;
 }
 

@@ -15,8 +15,7 @@ static void add_variables(const struct dialect_facts *facts, struct variables *v
     struct environment_facts own = {facts->job, facts->cluster, getpid(),
                                     facts->script_path ? FOR_SCRIPT : FOR_ALLOCATION};
     if (facts->script_path)
-        launchers_point_at(facts->program_folder, &variables->items, &variables->count,
-                           variables->arena);
+        launchers_point_at(facts->program_folder, variables);
     AUTO_BUF struct buf entries = {0};
     environment_add_job_variables(&entries, &own);
     variables_put_strings(variables, entries.data, entries.len);

@@ -4,11 +4,9 @@
 #ifndef DIALECT_SLURM_LAUNCHERS_H
 #define DIALECT_SLURM_LAUNCHERS_H
 
-#include "base/arena.h"
+#include "base/variables.h"
 
-/* Mends the first `*count` NAME=value strings of an array that grows by ARENA_PUSH. What the user
- * has set for a launcher stays. */
-void launchers_point_at(const char *program_folder, char ***variables, size_t *count,
-                        struct arena *arena);
+/* What the user has set for a launcher stays. */
+void launchers_point_at(const char *program_folder, struct variables *variables);
 
 #endif

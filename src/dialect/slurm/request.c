@@ -4,6 +4,7 @@
 
 #include "base/indexset.h"
 #include "base/number.h"
+#include "base/signal_name.h"
 #include "dialect/slurm/dependency.h"
 #include "dialect/slurm/instants.h"
 #include "dialect/slurm/mail.h"
@@ -169,7 +170,7 @@ SLURM_TRANSLATOR(slurm_set_warning)
     const char *at_sign = strchrnul(name, '@');
     AUTO_FREE char *signal = xstrndup(name, (size_t)(at_sign - name));
     int64_t seconds = DEFAULT_WARNING_S;
-    TRY(slurm_parse_signal(signal, &warning->signal, err));
+    TRY(signal_parse(signal, &warning->signal, err));
     if (warning->signal == 0)
         return err_set(err, ERR_INVALID, "signal 0 would warn nobody");
     if (*at_sign)

@@ -1,6 +1,5 @@
 #include "dialect/slurm/row.h"
 
-#include "base/hostlist.h"
 #include "base/indexset.h"
 #include "base/number.h"
 #include "dialect/slurm/display.h"
@@ -50,17 +49,17 @@ const struct slurm_step *slurm_batch_step(const Job *job, int64_t now_ms, struct
 static void add_shares(struct slurm_step *step, const Placement *placement, struct arena *arena)
 {
     const Step *record = step->record;
-    AUTO_FREE char **names = xcalloc(record->n_shares, sizeof *names);
+
     for (size_t i = 0; i < record->n_shares; i++) {
         const StepShare *share = record->shares[i];
-        names[i] = share->node;
+
         step->size.gpus += share->n_gpus;
         step->size.memory_mib += share->memory_mib;
         if (!share->memory_mib && placement && share->position < placement->n_shares)
             step->size.memory_mib += placement->shares[share->position]->memory_mib;
     }
     AUTO_BUF struct buf nodes = {0};
-    hostlist_format(&nodes, names, record->n_shares);
+    slurm_format_step_nodes(&nodes, record);
     step->nodes = arena_strdup(arena, buf_text(&nodes));
 }
 

@@ -22,7 +22,7 @@ static void add_slurm_variables(const struct task_facts *facts, const char *prog
                                 struct variables *variables)
 {
     const StepSetup *setup = facts->setup;
-    launchers_point_at(program_folder, &variables->items, &variables->count, variables->arena);
+    launchers_point_at(program_folder, variables);
 
     struct environment_facts own = {
         .audience = FOR_TASK,

@@ -7,7 +7,6 @@
 #include "base/alloc.h"
 #include "base/duration.h"
 #include "base/number.h"
-#include "base/signal_name.h"
 #include "base/size.h"
 #include "model/job.h"
 #include "model/limits.h"
@@ -82,9 +81,4 @@ enum err_code slurm_parse_switches(const char *text, uint32_t *count, int64_t *w
 enum err_code slurm_parse_memory(const char *text, uint64_t *mib, struct err *err)
 {
     return size_parse(text, 'M', mib, err);
-}
-
-enum err_code slurm_parse_signal(const char *text, uint32_t *signal, struct err *err)
-{
-    return signal_parse(text, signal, err);
 }

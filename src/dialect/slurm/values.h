@@ -24,7 +24,4 @@ MUST_USE enum err_code slurm_parse_switches(const char *text, uint32_t *count, i
 /* A bare number is MiB. */
 MUST_USE enum err_code slurm_parse_memory(const char *text, uint64_t *mib, struct err *err);
 
-/* "USR1", "sigusr1" or "10". The number 0 is accepted. */
-MUST_USE enum err_code slurm_parse_signal(const char *text, uint32_t *signal, struct err *err);
-
 #endif

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <time.h>
 
+#include "base/signal_name.h"
 #include "dialect/slurm/dependency.h"
 #include "dialect/slurm/instants.h"
 #include "dialect/slurm/values.h"
@@ -45,14 +46,14 @@ TEST(node_ranges)
 TEST(signals)
 {
     uint32_t number = 0;
-    assert_succeeds(slurm_parse_signal("sigUsr1", &number, &err));
+    assert_succeeds(signal_parse("sigUsr1", &number, &err));
     assert_int_equal(number, SIGUSR1);
-    assert_succeeds(slurm_parse_signal("TERM", &number, &err));
+    assert_succeeds(signal_parse("TERM", &number, &err));
     assert_int_equal(number, SIGTERM);
-    assert_succeeds(slurm_parse_signal("40", &number, &err));
+    assert_succeeds(signal_parse("40", &number, &err));
     assert_int_equal(number, 40);
-    assert_fails(slurm_parse_signal("SIG", &number, &err), ERR_INVALID, "not a signal");
-    assert_fails(slurm_parse_signal("999", &number, &err), ERR_INVALID, "not a signal");
+    assert_fails(signal_parse("SIG", &number, &err), ERR_INVALID, "not a signal");
+    assert_fails(signal_parse("999", &number, &err), ERR_INVALID, "not a signal");
 }
 
 /* 14:30 on 13 March 2027 in New York, the day before the clocks go forward. */
