@@ -1,11 +1,12 @@
 #include "emulator/workload.h"
+#include "cli/batch.h"
+#include "cli/job_paths.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 #include "base/io.h"
 #include "cli/job_command.h"
-#include "cli/tracing.h"
 #include "dialect/slurm/components.h"
 #include "model/release.h"
 #include "model/wire.h"
@@ -86,11 +87,11 @@ static enum err_code parse_shape(struct workload *workload, uint32_t shape,
     TRY(slurm_build_components(&request, err));
     Submit *submit = request.submit;
     job_command_describe(command, submit->request, name);
-    job_command_add_payload(submit, &(struct buf){0}, NULL, 0, &command->arena);
+    batch_add_payload(submit, &(struct buf){0}, NULL, 0, &command->arena);
     char *script = arena_printf(&command->arena,
                                 "#!/bin/bash\n# %s\nmodule load solver\nsolver \"$@\"\n", options);
     submit->payload->script = (ProtobufCBinaryData){strlen(script), (uint8_t *)script};
-    submit->footprint = tracing_of_submission(submit, &command->arena);
+    submit->footprint = job_paths_of_submission(submit, &command->arena);
     workload->submissions[shape] = wire_copy(&workload->arena, submit);
     return ERR_NONE;
 }

@@ -2,6 +2,7 @@
  * from its shepherds for the rest.
  */
 #include "model/series.h"
+#include "cli/own/job_lookup.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -9,7 +10,6 @@
 #include "api/resources/job_choice.h"
 #include "api/tables.h"
 #include "cli/calls.h"
-#include "cli/own/finding.h"
 #include "cli/survey.h"
 #include "model/job.h"
 #include "sheet/forms.h"
@@ -87,7 +87,7 @@ static enum err_code get_job_series(struct api_request *request, struct err *err
     JobFilter *filter = NULL;
     const Job *job = NULL;
     TRY(job_choice_one(request, false, &filter, err));
-    TRY(finding_one(filter->jobs[0], request->arena, &job, err));
+    TRY(job_lookup_one(filter->jobs[0], request->arena, &job, err));
     TRY(recall(job->id, request->arena, &job, err));
     struct series sum = {0};
     size_t missing = 0;

@@ -1,5 +1,9 @@
 #include "base/subcommand.h"
 
+#include <stdlib.h>
+
+#include "base/say.h"
+
 enum err_code subcommand_read(const struct subcommand *subcommand, int argc, char **argv,
                               void *settings, const bool *wants_help, int *first_operand,
                               struct err *err)
@@ -19,6 +23,23 @@ enum err_code subcommand_read(const struct subcommand *subcommand, int argc, cha
     }
     return err_set(err, ERR_INVALID, "%.900s; see 'drover %s --help'", cause.message,
                    subcommand->name);
+}
+
+bool subcommand_finishes(const struct subcommand *subcommand, int argc, char **argv, void *settings,
+                         const bool *wants_help, struct operands *operands, int *status)
+{
+    struct err err;
+    int first = 0;
+    *status = EXIT_SUCCESS;
+    if (subcommand_read(subcommand, argc, argv, settings, wants_help, &first, &err)) {
+        say_error("%s", err.message);
+        *status = EXIT_FAILURE;
+        return true;
+    }
+    *operands = (struct operands){argv + first, (size_t)(argc - first)};
+    if (*wants_help)
+        subcommand_print_help(subcommand);
+    return *wants_help;
 }
 
 void subcommand_print_help(const struct subcommand *subcommand)

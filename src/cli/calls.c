@@ -6,7 +6,7 @@
 #include "base/sorting.h"
 #include "cli/archives.h"
 #include "cli/embedding.h"
-#include "cli/tracing.h"
+#include "cli/job_paths.h"
 #include "model/footprint.h"
 #include "model/job_number.h"
 #include "model/wire.h"
@@ -69,7 +69,7 @@ static enum err_code send_submission(Submit *submit, struct arena *arena, Reply 
 enum err_code call_submit(Submit *submit, struct arena *arena, Submitted **submitted,
                           struct err *err)
 {
-    submit->footprint = tracing_of_submission(submit, arena);
+    submit->footprint = job_paths_of_submission(submit, arena);
     Reply *reply = NULL;
     TRY(send_submission(submit, arena, &reply, err));
     *submitted = reply->submitted;
@@ -140,7 +140,7 @@ enum err_code call_act_on_jobs(ActOnJobs *act, struct arena *arena, Acted **acte
     /* If they cannot be listed, the change itself will fail, and say why. */
     if (act->action == JOB_ACTION__UPDATE && footprint_apply_edits(&(Batch)BATCH__INIT, act) &&
         call_list_jobs(act->filter, false, arena, &jobs, err) == ERR_NONE)
-        tracing_of_update(act, jobs, arena);
+        job_paths_of_update(act, jobs, arena);
     ActOnJobs slice = *act;
     slice.progress = wire_new(arena, &action_progress__descriptor);
     *acted = wire_new(arena, &acted__descriptor);

@@ -21,8 +21,8 @@ MUST_USE enum err_code call_list_nodes(ListCluster__Extent extent, const char *n
 MUST_USE enum err_code call_list_cluster(struct arena *arena, ClusterInfo **cluster,
                                          struct err *err);
 
-/* This and call_act_on_jobs add what tracing.h finds. For an interactive job it puts the variables
- * of the site's file systems in this process's environment. */
+/* This and call_act_on_jobs add what job_paths.h finds. For an interactive job it puts the
+ * variables of the site's file systems in this process's environment. */
 MUST_USE enum err_code call_submit(Submit *submit, struct arena *arena, Submitted **submitted,
                                    struct err *err);
 

@@ -29,7 +29,7 @@ static int run_for_portal(int argc, char **argv)
     return run_in(is_service ? "drover-admin" : "drover-fleet", argc, argv);
 }
 
-static const struct subcommand {
+static const struct entry {
     const char *name;
     const char *program; /* NULL if it is built in */
     const char *help;
@@ -93,7 +93,7 @@ static int run_subcommand(int argc, char **argv)
 {
     struct spelling spelling = {.typed = argv[0]};
     for (size_t i = 0; i < COUNT_OF(subcommands); i++) {
-        const struct subcommand *row = &subcommands[i];
+        const struct entry *row = &subcommands[i];
         if (strcmp(argv[0], row->name) == 0)
             return row->program ? run_in(row->program, argc, argv) : row->run(argc, argv);
         spelling_offer(&spelling, row->name);

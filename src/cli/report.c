@@ -45,6 +45,11 @@ int report_failure(const struct err *err)
     return EXIT_FAILURE;
 }
 
+int report_status(enum err_code code, const struct err *err)
+{
+    return code ? report_failure(err) : EXIT_SUCCESS;
+}
+
 void report_notices(char *const *notices, size_t count)
 {
     for (size_t i = 0; i < count; i++)

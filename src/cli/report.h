@@ -14,6 +14,9 @@ void report_note(const char *format, ...) PRINTF_LIKE(1, 2);
 /* Reports it as an error, and returns EXIT_FAILURE. */
 int report_failure(const struct err *err);
 
+/* The same if `code` is a failure; else EXIT_SUCCESS. */
+int report_status(enum err_code code, const struct err *err);
+
 /* What the controller has to tell the user, as warnings. */
 void report_notices(char *const *notices, size_t count);
 

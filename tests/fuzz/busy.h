@@ -2,7 +2,7 @@
 #ifndef TESTS_FUZZ_BUSY_H
 #define TESTS_FUZZ_BUSY_H
 
-#include "cli/own/reading.h"
+#include "cli/own/script_dialects.h"
 #include "core/rig.h"
 
 struct rig *busy_new(void);

@@ -151,7 +151,7 @@ def test_submit_runs_a_command_with_its_words_as_they_are(cluster):
     for argv, told in [(["job.shh"], "neither a script nor"), (["-t5", "true"], "--time"),
                        (["/tmp"], "neither a script nor"),
                        (["-m5", "true"], "--memory"), (["-pnone", "true"], "partition"),
-                       ([], "name")]:
+                       ([], "expected SCRIPT")]:
         assert told in cluster.refused("drover", "submit", *argv)
 
 

@@ -8,7 +8,7 @@
 #include "base/buf.h"
 #include "base/strlist.h"
 #include "cli/embedding.h"
-#include "cli/own/reading.h"
+#include "cli/own/script_dialects.h"
 
 struct hosted {
     enum script_kind kind;

@@ -11,7 +11,7 @@
 #include "base/indexset.h"
 #include "cli/calls.h"
 #include "cli/own/job_sheet.h"
-#include "cli/own/reading.h"
+#include "cli/own/script_dialects.h"
 #include "dialect/dialect.h"
 #include "dialect/slurm/crontab.h"
 #include "dialect/slurm/dependency.h"

@@ -6,7 +6,7 @@
 #include "api/resources/arguments.h"
 #include "base/number.h"
 #include "base/strlist.h"
-#include "cli/own/finding.h"
+#include "cli/own/job_lookup.h"
 #include "cli/own/job_sheet.h"
 #include "dialect/slurm/names.h"
 #include "model/job.h"
@@ -57,7 +57,7 @@ enum err_code job_choice_read(const struct api_request *request, struct selectio
     char *jobs = argument_text(request, "job");
     char *search = argument_text(request, "search");
     const char *states = argument_text(request, "state");
-    if (jobs && finding_read_jobs(selection, (struct operands){&jobs, 1}, err))
+    if (jobs && job_lookup_read_ids(selection, (struct operands){&jobs, 1}, err))
         return err_prefix(err, "job");
     if (states)
         TRY(read_states(states, selection, err));

@@ -70,9 +70,9 @@ static enum script_kind kind_of(const struct api_request *request, const char *t
     AUTO_BUF struct buf script = {0};
     struct err unreported;
     buf_add_text(&script, text ? text : "");
-    if (path ? reading_load(path, &script, &unreported) : script_clean(&script, &unreported))
+    if (path ? script_load(path, &script, &unreported) : script_clean(&script, &unreported))
         return SCRIPT_SLURM;
-    return reading_kind_of(&script);
+    return script_kind_of(&script);
 }
 
 static enum err_code join_predecessors(const struct api_request *request, const char **joined,

@@ -1,9 +1,10 @@
 /* cancel.c - `drover cancel`. */
 #include <unistd.h>
 
+#include "base/subcommand.h"
 #include "cli/calls.h"
 #include "cli/commands.h"
-#include "cli/own/finding.h"
+#include "cli/own/job_lookup.h"
 #include "cli/report.h"
 
 struct settings {
@@ -19,20 +20,24 @@ static const struct option_spec options[] = {
      "your jobs of these names"},
     {"waiting", 0, NULL, option_set_flag, offsetof(struct settings, waiting),
      "only those that have not started"},
-    USAGE_HELP,
+    SUBCOMMAND_HELP(struct settings),
 };
 
-static const struct usage usage = {
-    "Usage: drover cancel [OPTION]... [JOB]...\n"
+static const struct option_table table = {options, COUNT_OF(options)};
+
+static const struct subcommand command = {
+    "cancel",
+    "[JOB]...",
     "Cancels jobs. A JOB is an id such as 12, or part of an array such as 12_3 or 12_[4-9].",
-    {options, COUNT_OF(options)},
+    &table,
+    .most_operands = SIZE_MAX,
 };
 
 static enum err_code cancel(struct settings *settings, struct operands operands, Acted **acted,
                             struct err *err)
 {
     struct selection *selection = &settings->selection;
-    TRY(finding_read_jobs(selection, operands, err));
+    TRY(job_lookup_read_ids(selection, operands, err));
     if (selection_matches_nothing(selection) || !(settings->mine || selection->given))
         return err_set(err, ERR_INVALID, "name the jobs to cancel, or give --mine for all yours");
     if (settings->mine || selection->ids.count == 0)
@@ -64,8 +69,8 @@ int drover_cancel_main(int argc, char **argv)
     struct err err;
     int status = 0;
     Acted *acted = NULL;
-    if (!usage_finishes(&usage, argc, argv, &settings, &operands, &status))
-        status = usage_status(cancel(&settings, operands, &acted, &err), &err);
+    if (!subcommand_finishes(&command, argc, argv, &settings, &settings.help, &operands, &status))
+        status = report_status(cancel(&settings, operands, &acted, &err), &err);
     if (acted)
         status = tell(acted);
     selection_free(&settings.selection);

@@ -3,10 +3,12 @@
 
 #include "base/clock.h"
 #include "base/duration.h"
+#include "base/subcommand.h"
 #include "cli/calls.h"
 #include "cli/commands.h"
-#include "cli/own/finding.h"
+#include "cli/own/job_lookup.h"
 #include "cli/own/job_sheet.h"
+#include "cli/report.h"
 #include "model/job_number.h"
 
 struct settings {
@@ -28,14 +30,18 @@ static const struct option_spec options[] = {
     {"since", 's', "TIME", option_set_text, offsetof(struct settings, since),
      "also those that ended within this time, such as 12h or 7d"},
     SHEET_OPTIONS(struct settings),
-    USAGE_HELP,
+    SUBCOMMAND_HELP(struct settings),
 };
 
-static const struct usage usage = {
-    "Usage: drover jobs [OPTION]... [JOB]...\n"
+static const struct option_table table = {options, COUNT_OF(options)};
+
+static const struct subcommand command = {
+    "jobs",
+    "[JOB]...",
     "Lists your jobs that wait, run, or ended in the last few minutes; or the jobs named,\n"
     "however old.",
-    {options, COUNT_OF(options)},
+    &table,
+    .most_operands = SIZE_MAX,
 };
 
 static enum err_code fetch(struct settings *settings, int64_t now_ms, JobList *jobs,
@@ -48,7 +54,7 @@ static enum err_code fetch(struct settings *settings, int64_t now_ms, JobList *j
     if (selection_matches_nothing(selection))
         return ERR_NONE;
     if (settings->since || selection->ids.count > 0)
-        return finding_gather(&selection->filter,
+        return job_lookup_all(&selection->filter,
                               settings->since ? GREATER(now_ms - since_s * 1000, 1) : 0,
                               &selection->arena, jobs, err);
     JobList *queue = NULL;
@@ -61,7 +67,7 @@ static enum err_code fetch(struct settings *settings, int64_t now_ms, JobList *j
 static enum err_code list(struct settings *settings, struct operands operands, struct err *err)
 {
     struct selection *selection = &settings->selection;
-    TRY(finding_read_jobs(selection, operands, err));
+    TRY(job_lookup_read_ids(selection, operands, err));
     if (!settings->everyone && !(selection->given & (SELECTION_JOBS | SELECTION_USERS)))
         selection_add_user(selection, getuid());
     JobList jobs = JOB_LIST__INIT;
@@ -79,8 +85,8 @@ int drover_jobs_main(int argc, char **argv)
     struct operands operands;
     struct err err;
     int status = 0;
-    if (!usage_finishes(&usage, argc, argv, &settings, &operands, &status))
-        status = usage_status(list(&settings, operands, &err), &err);
+    if (!subcommand_finishes(&command, argc, argv, &settings, &settings.help, &operands, &status))
+        status = report_status(list(&settings, operands, &err), &err);
     selection_free(&settings.selection);
     return status;
 }

@@ -3,10 +3,11 @@
 
 #include "base/number.h"
 #include "base/script.h"
+#include "base/subcommand.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/own/reading.h"
-#include "cli/own/usage.h"
+#include "cli/own/script_dialects.h"
+#include "cli/report.h"
 #include "dialect/pbs/request.h"
 #include "dialect/sge/resources.h"
 #include "model/job.h"
@@ -29,15 +30,20 @@ static const struct option_spec options[] = {
      "read it as slurm, pbs or sge, whatever lines it has"},
     {"json", 0, NULL, option_set_flag, offsetof(struct settings, json),
      "print an object on a line, for each script"},
-    USAGE_HELP,
+    SUBCOMMAND_HELP(struct settings),
 };
 
-static const struct usage usage = {
-    "Usage: drover lint [OPTION]... SCRIPT...\n"
+static const struct option_table table = {options, COUNT_OF(options)};
+
+static const struct subcommand command = {
+    "lint",
+    "SCRIPT...",
     "Reads Slurm, PBS and Grid Engine scripts, and tells what each asks for and what is wrong\n"
     "with it. It exits 0 if they are sound. It needs no cluster, and so cannot check the names of\n"
     "partitions, nodes, features or accounts.",
-    {options, COUNT_OF(options)},
+    &table,
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
 };
 
 struct verdict {
@@ -151,12 +157,12 @@ static void judge(struct verdict *verdict, const char *path)
 {
     AUTO_BUF struct buf script = {0};
     struct err err;
-    if (reading_load(path, &script, &err)) {
+    if (script_load(path, &script, &err)) {
         notices_add(&verdict->errors, "%s", err.message);
         return;
     }
     if (!verdict->dialect)
-        verdict->dialect = &script_dialects[reading_kind_of(&script)];
+        verdict->dialect = &script_dialects[script_kind_of(&script)];
     examine(verdict, &script);
     if (verdict->request && !*verdict->request->name)
         verdict->request->name = basename(verdict->label);
@@ -269,12 +275,10 @@ int drover_lint_main(int argc, char **argv)
     const struct script_dialect *dialect = NULL;
     struct err err;
     int status = 0;
-    if (usage_finishes(&usage, argc, argv, &settings, &operands, &status))
+    if (subcommand_finishes(&command, argc, argv, &settings, &settings.help, &operands, &status))
         return status;
-    if (operands.count == 0)
-        return usage_status(err_set(&err, ERR_INVALID, "name a script, or - for input"), &err);
     if (find_dialect(settings.dialect, &dialect, &err))
-        return usage_status(err.code, &err);
+        return report_failure(&err);
     for (size_t i = 0; i < operands.count; i++) {
         AUTO_ARENA struct arena arena = {0};
         const char *path = operands.words[i];

@@ -5,9 +5,10 @@
 
 #include "base/clock.h"
 #include "base/number.h"
+#include "base/subcommand.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/own/finding.h"
+#include "cli/own/job_lookup.h"
 #include "cli/own/tail.h"
 #include "cli/report.h"
 #include "dialect/dialect.h"
@@ -29,19 +30,24 @@ static const struct option_spec options[] = {
      "go on as it grows, until the job ends"},
     {"lines", 'n', "COUNT", option_set_text, offsetof(struct settings, lines),
      "begin with only the last lines"},
-    USAGE_HELP,
+    SUBCOMMAND_HELP(struct settings),
 };
 
-static const struct usage usage = {
-    "Usage: drover logs [OPTION]... JOB\n"
+static const struct option_table table = {options, COUNT_OF(options)};
+
+static const struct subcommand command = {
+    "logs",
+    "JOB",
     "Shows a job's output, and on standard error its errors, if they have a file of their own.\n"
     "A JOB is an id such as 12, or a task such as 12_3.",
-    {options, COUNT_OF(options)},
+    &table,
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
 };
 
 enum err_code logs_find(JobRef *ref, struct arena *arena, const Job **job, struct err *err)
 {
-    TRY(finding_one(ref, arena, job, err));
+    TRY(job_lookup_one(ref, arena, job, err));
     AUTO_BUF struct buf name = {0};
     slurm_format_job_ref(&name, ref);
     if ((*job)->request->interactive)
@@ -128,7 +134,7 @@ static enum err_code show(const struct settings *settings, struct operands opera
     int64_t lines = -1;
     if (settings->lines && number_parse(settings->lines, 0, INT64_MAX, &lines, err))
         return err_prefix(err, "--lines");
-    TRY(finding_read_jobs(selection, operands, err));
+    TRY(job_lookup_read_ids(selection, operands, err));
     if (selection->ids.count != 1)
         return err_set(err, ERR_INVALID, "name one job; see 'drover logs --help'");
     return logs_show(selection->filter.jobs[0], settings->follows, lines, err);
@@ -141,7 +147,7 @@ int drover_logs_main(int argc, char **argv)
     struct operands operands;
     struct err err;
     int status = 0;
-    if (usage_finishes(&usage, argc, argv, &settings, &operands, &status))
+    if (subcommand_finishes(&command, argc, argv, &settings, &settings.help, &operands, &status))
         return status;
-    return usage_status(show(&settings, operands, &selection, &err), &err);
+    return report_status(show(&settings, operands, &selection, &err), &err);
 }

@@ -2,10 +2,11 @@
 #include <string.h>
 
 #include "base/hostlist.h"
+#include "base/subcommand.h"
 #include "cli/calls.h"
 #include "cli/commands.h"
 #include "cli/own/load.h"
-#include "cli/own/usage.h"
+#include "cli/report.h"
 
 struct settings {
     bool help;
@@ -19,14 +20,18 @@ static const struct option_spec options[] = {
     {"partition", 'p', "NAME", option_set_text, offsetof(struct settings, partition),
      "only the nodes of this partition"},
     SHEET_OPTIONS(struct settings),
-    USAGE_HELP,
+    SUBCOMMAND_HELP(struct settings),
 };
 
-static const struct usage usage = {
-    "Usage: drover nodes [OPTION]... [NODES]...\n"
+static const struct option_table table = {options, COUNT_OF(options)};
+
+static const struct subcommand command = {
+    "nodes",
+    "[NODES]...",
     "Lists the nodes, with what each has and how much is in use. In the table, nodes that are\n"
     "alike share a row, and what is used is their sum.",
-    {options, COUNT_OF(options)},
+    &table,
+    .most_operands = SIZE_MAX,
 };
 
 static const struct sheet_column columns[] = {
@@ -203,7 +208,7 @@ int drover_nodes_main(int argc, char **argv)
     struct operands operands;
     struct err err;
     int status = 0;
-    if (usage_finishes(&usage, argc, argv, &settings, &operands, &status))
+    if (subcommand_finishes(&command, argc, argv, &settings, &settings.help, &operands, &status))
         return status;
-    return usage_status(list(&settings, operands, &err), &err);
+    return report_status(list(&settings, operands, &err), &err);
 }

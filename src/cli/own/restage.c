@@ -1,28 +1,32 @@
 /* restage.c - `drover restage`. */
+#include "base/subcommand.h"
 #include "cli/calls.h"
 #include "cli/commands.h"
-#include "cli/own/finding.h"
+#include "cli/own/job_lookup.h"
 #include "cli/report.h"
 
 struct settings {
     bool help;
 };
 
-static const struct option_spec options[] = {USAGE_HELP};
+static const struct option_spec options[] = {SUBCOMMAND_HELP(struct settings)};
 
-static const struct usage usage = {
-    "Usage: drover restage JOB...\n"
+static const struct option_table table = {options, COUNT_OF(options)};
+
+static const struct subcommand command = {
+    "restage",
+    "JOB...",
     "Tries again to stage out the files of jobs whose stage-out failed or was cancelled.\n"
     "'drover wait JOB' then tells when that is over.",
-    {options, COUNT_OF(options)},
+    &table,
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
 };
 
 static enum err_code restage(struct selection *selection, struct operands operands, Acted **acted,
                              struct err *err)
 {
-    TRY(finding_read_jobs(selection, operands, err));
-    if (selection->ids.count == 0)
-        return err_set(err, ERR_INVALID, "name a job; see 'drover restage --help'");
+    TRY(job_lookup_read_ids(selection, operands, err));
     ActOnJobs act = ACT_ON_JOBS__INIT;
     act.action = JOB_ACTION__RESTAGE;
     act.filter = &selection->filter;
@@ -37,8 +41,8 @@ int drover_restage_main(int argc, char **argv)
     struct err err;
     int status = 0;
     Acted *acted = NULL;
-    if (!usage_finishes(&usage, argc, argv, &settings, &operands, &status))
-        status = usage_status(restage(&selection, operands, &acted, &err), &err);
+    if (!subcommand_finishes(&command, argc, argv, &settings, &settings.help, &operands, &status))
+        status = report_status(restage(&selection, operands, &acted, &err), &err);
     if (!acted)
         return status;
     for (size_t i = 0; i < acted->n_failures; i++)

@@ -7,14 +7,15 @@
 #include "base/duration.h"
 #include "base/size.h"
 #include "base/strlist.h"
+#include "base/subcommand.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/own/logs.h"
-#include "cli/own/reading.h"
-#include "cli/own/usage.h"
+#include "cli/own/script_dialects.h"
 #include "cli/own/wait.h"
 #include "cli/own/wishes.h"
 #include "cli/programs.h"
+#include "cli/report.h"
 #include "cli/submitter.h"
 
 struct settings {
@@ -78,14 +79,19 @@ static const struct option_spec options[] = {
     {"wait", 'w', FLAG(waits), "return when it ends, with its status"},
     {"follow", 'f', FLAG(follows), "the same, and show its output meanwhile"},
     {"id", 0, FLAG(only_id), "print only the job's id"},
-    USAGE_HELP,
+    SUBCOMMAND_HELP(struct settings),
 };
 
-static const struct usage usage = {
-    "Usage: drover submit [OPTION]... SCRIPT|COMMAND [ARGUMENT]...\n"
+static const struct option_table table = {options, COUNT_OF(options), .stops_at_operand = true};
+
+static const struct subcommand command = {
+    "submit",
+    "SCRIPT|COMMAND [ARGUMENT]...",
     "Queues a Slurm, PBS or Grid Engine script, or any command. The options override the script's\n"
     "own. A command runs in this folder, with these variables.",
-    {options, COUNT_OF(options), .stops_at_operand = true},
+    &table,
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
 };
 
 /* What is submitted. */
@@ -106,13 +112,11 @@ static void add_quoted(struct buf *out, const char *word)
 static enum err_code find_work(struct operands operands, struct arena *arena, struct work *work,
                                struct err *err)
 {
-    if (operands.count == 0)
-        return err_set(err, ERR_INVALID, "name a script or a command; see 'drover submit --help'");
     const char *first = operands.words[0];
     AUTO_BUF struct buf script = {0};
-    bool is_text = !reading_load(first, &script, err) && strlen(buf_text(&script)) > 0 &&
+    bool is_text = !script_load(first, &script, err) && strlen(buf_text(&script)) > 0 &&
                    !text_starts_with(script.data, "\177ELF");
-    work->kind = is_text ? reading_kind_of(&script) : SCRIPT_SLURM;
+    work->kind = is_text ? script_kind_of(&script) : SCRIPT_SLURM;
     if (is_text && strcmp(first, "-") == 0)
         buf_add_text(&work->input, script.data);
     if (is_text)
@@ -187,7 +191,7 @@ static int attend(const struct settings *settings, uint64_t job_id)
     job.id = job_id;
     struct err err;
     if (settings->follows)
-        usage_status(logs_show(&job, true, -1, &err), &err);
+        report_status(logs_show(&job, true, -1, &err), &err);
     return settings->waits || settings->follows ? wait_for_jobs(&(JobRef *){&job}, 1)
                                                 : EXIT_SUCCESS;
 }
@@ -199,10 +203,10 @@ int drover_submit_main(int argc, char **argv)
     struct err err;
     uint64_t job_id = 0;
     int status = 0;
-    if (!usage_finishes(&usage, argc, argv, &settings, &operands, &status)) {
+    if (!subcommand_finishes(&command, argc, argv, &settings, &settings.help, &operands, &status)) {
         enum err_code code = submit(&settings, operands, &job_id, &err);
         if (code)
-            status = code == ERR_DENIED ? EXIT_FAILURE : usage_status(code, &err);
+            status = code == ERR_DENIED ? EXIT_FAILURE : report_failure(&err);
         else
             status = attend(&settings, job_id);
     }

@@ -4,12 +4,13 @@
 
 #include "base/clock.h"
 #include "base/duration.h"
+#include "base/subcommand.h"
 #include "cli/calls.h"
 #include "cli/commands.h"
 #include "cli/own/job_sheet.h"
 #include "cli/own/overview.h"
 #include "cli/own/screen.h"
-#include "cli/own/usage.h"
+#include "cli/report.h"
 #include "sheet/forms.h"
 
 enum {
@@ -29,14 +30,17 @@ static const struct option_spec options[] = {
     {"mine", 'm', NULL, option_set_flag, offsetof(struct settings, only_own), "only your jobs"},
     {"every", 0, "TIME", option_set_text, offsetof(struct settings, every),
      "how often to look; 2s unless given"},
-    USAGE_HELP,
+    SUBCOMMAND_HELP(struct settings),
 };
 
-static const struct usage usage = {
-    "Usage: drover top [OPTION]...\n"
+static const struct option_table table = {options, COUNT_OF(options)};
+
+static const struct subcommand command = {
+    "top",
+    "",
     "Shows the cluster and its queue, live. The arrow and page keys scroll, m switches between\n"
     "your jobs and everyone's, and q quits. Without a terminal it prints them once.",
-    {options, COUNT_OF(options)},
+    &table,
 };
 
 struct top {
@@ -135,13 +139,9 @@ static enum err_code watch(struct top *top, struct err *err)
     return ERR_NONE;
 }
 
-static enum err_code run(struct top *top, const struct settings *settings, struct operands operands,
-                         struct err *err)
+static enum err_code run(struct top *top, const struct settings *settings, struct err *err)
 {
     int64_t every_s = 2;
-    if (operands.count > 0)
-        return err_set(err, ERR_INVALID, "'%.80s' is not an option; see 'drover top --help'",
-                       operands.words[0]);
     if (settings->every && duration_parse(settings->every, &every_s, err))
         return err_prefix(err, "--every");
     if (every_s == 0)
@@ -167,8 +167,8 @@ int drover_top_main(int argc, char **argv)
     struct operands operands;
     struct err err;
     int status = 0;
-    if (!usage_finishes(&usage, argc, argv, &settings, &operands, &status))
-        status = usage_status(run(&top, &settings, operands, &err), &err);
+    if (!subcommand_finishes(&command, argc, argv, &settings, &settings.help, &operands, &status))
+        status = report_status(run(&top, &settings, &err), &err);
     arena_free(&top.arena);
     return status;
 }

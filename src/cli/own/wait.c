@@ -2,9 +2,10 @@
 
 #include <string.h>
 
+#include "base/subcommand.h"
 #include "cli/calls.h"
 #include "cli/commands.h"
-#include "cli/own/finding.h"
+#include "cli/own/job_lookup.h"
 #include "cli/report.h"
 #include "dialect/slurm/names.h"
 
@@ -12,13 +13,22 @@ enum {
     HIGHEST_STATUS = 255
 };
 
-static const struct option_spec options[] = {USAGE_HELP};
+struct settings {
+    bool help;
+};
 
-static const struct usage usage = {
-    "Usage: drover wait JOB...\n"
+static const struct option_spec options[] = {SUBCOMMAND_HELP(struct settings)};
+
+static const struct option_table table = {options, COUNT_OF(options)};
+
+static const struct subcommand command = {
+    "wait",
+    "JOB...",
     "Returns the moment the jobs have ended, with the highest of their exit statuses.\n"
     "A JOB is an id such as 12, or part of an array such as 12_3 or 12_[4-9].",
-    {options, COUNT_OF(options)},
+    &table,
+    .least_operands = 1,
+    .most_operands = SIZE_MAX,
 };
 
 static void report_end(const Job *job)
@@ -40,7 +50,7 @@ int wait_for_jobs(JobRef **jobs, size_t count)
     Waited *waited = NULL;
     struct err err;
     if (call_wait_for_jobs(jobs, count, NULL, &arena, &waited, &err))
-        return usage_status(err.code, &err);
+        return report_failure(&err);
     if (waited->worst)
         report_end(waited->worst);
     return (int)LESSER(waited->exit_status, HIGHEST_STATUS);
@@ -49,17 +59,13 @@ int wait_for_jobs(JobRef **jobs, size_t count)
 int drover_wait_main(int argc, char **argv)
 {
     __attribute__((cleanup(selection_free))) struct selection selection = SELECTION_INIT;
-    bool help = false;
+    struct settings settings = {0};
     struct operands operands;
     struct err err;
     int status = 0;
-    if (usage_finishes(&usage, argc, argv, &help, &operands, &status))
+    if (subcommand_finishes(&command, argc, argv, &settings, &settings.help, &operands, &status))
         return status;
-    if (finding_read_jobs(&selection, operands, &err))
-        return usage_status(err.code, &err);
-    if (selection.ids.count == 0)
-        return usage_status(
-            err_set(&err, ERR_INVALID, "name the jobs to wait for; see 'drover wait --help'"),
-            &err);
+    if (job_lookup_read_ids(&selection, operands, &err))
+        return report_failure(&err);
     return wait_for_jobs(selection.filter.jobs, selection.filter.n_jobs);
 }

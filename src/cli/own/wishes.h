@@ -3,7 +3,7 @@
 #define CLI_OWN_WISHES_H
 
 #include "base/strlist.h"
-#include "cli/own/reading.h"
+#include "cli/own/script_dialects.h"
 
 enum wish {
     WISH_NAME,

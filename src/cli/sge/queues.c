@@ -7,6 +7,7 @@
 #include "dialect/sge/record.h"
 #include "dialect/sge/resources.h"
 #include "model/gpus.h"
+#include "model/job_number.h"
 
 static bool has_place(struct sge_place place, const PartitionInfo *queue, const NodeInfo *node)
 {

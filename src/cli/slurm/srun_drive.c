@@ -7,7 +7,7 @@
 #include "cli/allocation.h"
 #include "cli/report.h"
 #include "cli/signals.h"
-#include "cli/slurm/srun_tally.h"
+#include "cli/slurm/srun_tasks.h"
 #include "model/job.h"
 #include "model/limits.h"
 #include "tree/session.h"
@@ -27,7 +27,7 @@ struct drive {
     const char *name; /* "StepId=12.0" */
     struct session *session;
     struct attendance *attendance;
-    struct tally *tally;
+    struct srun_tasks *tally;
     struct signals signals;
     int64_t interrupt_ms; /* when the last came */
     bool report_is_due;
@@ -71,7 +71,7 @@ static void report_ends(void *context)
 {
     struct drive *drive = context;
     drive->report_is_due = false;
-    tally_report(drive->tally);
+    srun_tasks_report(drive->tally);
 }
 
 static void stop_waiting(void *context)
@@ -79,7 +79,7 @@ static void stop_waiting(void *context)
     struct drive *drive = context;
     NOTE(drive, "First task exited %" PRId64 "s ago", drive->request->wait_s);
     if (!is_given(drive, SLURM_OPT_QUIET))
-        tally_show_states(drive->tally);
+        srun_tasks_show_states(drive->tally);
     NOTE(drive, "Terminating %s", drive->name);
     drive->is_ending = true;
     kill_tasks(drive);
@@ -89,7 +89,7 @@ static void on_node_started(void *context, uint32_t node)
 {
     struct drive *drive = context;
     const StepShare *share = drive->step->shares[node];
-    tally_node_started(drive->tally, node);
+    srun_tasks_node_started(drive->tally, node);
     if (is_given(drive, SLURM_OPT_VERBOSE))
         report_note("Node %s, %zu tasks started", share->node, share->n_ranks);
 }
@@ -97,8 +97,8 @@ static void on_node_started(void *context, uint32_t node)
 static void on_task_ended(void *context, const TaskExit *exit, bool expected)
 {
     struct drive *drive = context;
-    tally_task_ended(drive->tally, exit,
-                     expected || (drive->request->hides_statuses && !*exit->failure));
+    srun_tasks_one_ended(drive->tally, exit,
+                         expected || (drive->request->hides_statuses && !*exit->failure));
     if (!drive->report_is_due)
         session_after(drive->session, GATHERING_MS, report_ends, drive);
     if (!drive->has_seen_an_end && drive->request->wait_s)
@@ -109,7 +109,7 @@ static void on_task_ended(void *context, const TaskExit *exit, bool expected)
 static void on_killing(void *context, const Abort *abort)
 {
     struct drive *drive = context;
-    tally_report(drive->tally);
+    srun_tasks_report(drive->tally);
     if (abort)
         report_error("%s", abort->message);
     NOTE(drive, "Terminating %s", drive->name);
@@ -138,7 +138,7 @@ static void on_interrupt(struct drive *drive)
         session_signal(drive->session, SIGINT);
     } else {
         report_note("interrupt (one more within 1 sec to abort)");
-        tally_show_states(drive->tally);
+        srun_tasks_show_states(drive->tally);
     }
 }
 
@@ -277,7 +277,7 @@ static int run(struct drive *drive, bool job_too)
 {
     struct err err;
     enum err_code code = session_run(drive->session, &err);
-    tally_report(drive->tally);
+    srun_tasks_report(drive->tally);
     if (code)
         report_error("%s: %s", drive->name, err.message);
     Outcome outcome = session_outcome(drive->session);
@@ -299,7 +299,8 @@ int srun_drive(const struct slurm_step_request *request, const StepGranted *gran
     const Step *step = granted->step;
     AUTO_FREE char *name = xasprintf("StepId=%" PRIu64 ".%u", step->job_id, step->id);
     struct drive drive = {
-        request, step, name, .attendance = attendance, .tally = tally_new(step), .signals = {-1}};
+        request,        step, name, .attendance = attendance, .tally = srun_tasks_new(step),
+        .signals = {-1}};
     struct err err;
     int status = allocation_error_status(EXIT_FAILURE);
     if (open_session(&drive, granted, &err)) {
@@ -313,6 +314,6 @@ int srun_drive(const struct slurm_step_request *request, const StepGranted *gran
     drive.has_said_why = true;
     if (!job_too && !drive.was_cut_short)
         await_end(&drive, false);
-    tally_free(drive.tally);
+    srun_tasks_free(drive.tally);
     return status;
 }

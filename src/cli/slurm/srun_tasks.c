@@ -1,4 +1,4 @@
-#include "cli/slurm/srun_tally.h"
+#include "cli/slurm/srun_tasks.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -22,7 +22,7 @@ struct bad_end {
     char *failure;
 };
 
-struct tally {
+struct srun_tasks {
     const Step *step;
     uint32_t tasks;
     uint8_t *states;
@@ -63,15 +63,15 @@ static char *take_tasks(struct rank_list *list)
     return words;
 }
 
-struct tally *tally_new(const Step *step)
+struct srun_tasks *srun_tasks_new(const Step *step)
 {
-    struct tally *tally = xmalloc(sizeof *tally);
+    struct srun_tasks *tally = xmalloc(sizeof *tally);
     uint32_t tasks = layout_task_count(step);
-    *tally = (struct tally){step, tasks, xcalloc(tasks, 1)};
+    *tally = (struct srun_tasks){step, tasks, xcalloc(tasks, 1)};
     return tally;
 }
 
-static void forget_ends(struct tally *tally)
+static void forget_ends(struct srun_tasks *tally)
 {
     for (size_t i = 0; i < tally->end_count; i++) {
         free(tally->ends[i].how);
@@ -82,7 +82,7 @@ static void forget_ends(struct tally *tally)
     tally->end_count = 0;
 }
 
-void tally_free(struct tally *tally)
+void srun_tasks_free(struct srun_tasks *tally)
 {
     if (!tally)
         return;
@@ -91,14 +91,14 @@ void tally_free(struct tally *tally)
     free(tally);
 }
 
-void tally_node_started(struct tally *tally, uint32_t node)
+void srun_tasks_node_started(struct srun_tasks *tally, uint32_t node)
 {
     const StepShare *share = tally->step->shares[node];
     for (size_t i = 0; i < share->n_ranks; i++)
         tally->states[share->ranks[i]] = GREATER(tally->states[share->ranks[i]], RUNNING);
 }
 
-void tally_task_ended(struct tally *tally, const TaskExit *exit, bool expected)
+void srun_tasks_one_ended(struct srun_tasks *tally, const TaskExit *exit, bool expected)
 {
     bool bad = exit->exit_status || exit->signal;
     if (exit->rank < tally->tasks)
@@ -129,7 +129,7 @@ static int compare_ends(const void *left, const void *right)
     return order ? order : COMPARE(a->rank, b->rank);
 }
 
-void tally_report(struct tally *tally)
+void srun_tasks_report(struct srun_tasks *tally)
 {
     if (tally->end_count > 1)
         qsort(tally->ends, tally->end_count, sizeof *tally->ends, compare_ends);
@@ -147,7 +147,7 @@ void tally_report(struct tally *tally)
     forget_ends(tally);
 }
 
-void tally_show_states(const struct tally *tally)
+void srun_tasks_show_states(const struct srun_tasks *tally)
 {
     static const char *const names[] = {[STARTING] = "starting",
                                         [RUNNING] = "running",

@@ -1,4 +1,4 @@
-#include "cli/own/reading.h"
+#include "cli/own/script_dialects.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -85,7 +85,7 @@ const struct script_dialect script_dialects[SCRIPT_KINDS] = {
 };
 
 /* One whose lines are all misplaced is still of that dialect, and is told so in its terms. */
-enum script_kind reading_kind_of(const struct buf *script)
+enum script_kind script_kind_of(const struct buf *script)
 {
     for (int anywhere = false; anywhere <= true; anywhere++)
         for (enum script_kind kind = 0; kind < SCRIPT_KINDS; kind++)
@@ -94,7 +94,7 @@ enum script_kind reading_kind_of(const struct buf *script)
     return SCRIPT_SLURM;
 }
 
-enum err_code reading_load(const char *path, struct buf *script, struct err *err)
+enum err_code script_load(const char *path, struct buf *script, struct err *err)
 {
     if (strcmp(path, "-") == 0)
         TRY(io_read_all(STDIN_FILENO, "the script", LIMIT_SCRIPT_BYTES, script, err));

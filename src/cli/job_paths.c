@@ -1,4 +1,4 @@
-#include "cli/tracing.h"
+#include "cli/job_paths.h"
 
 #include <limits.h>
 #include <string.h>
@@ -221,7 +221,7 @@ static void finish_staged(const struct staged_paths *staged, struct arena *arena
             staged->transfers[i]->real_local = staged->links[i]->real_path;
 }
 
-Footprint *tracing_of_submission(const Submit *submit, struct arena *arena)
+Footprint *job_paths_of_submission(const Submit *submit, struct arena *arena)
 {
     const Job *job = imagine_job(submit, arena);
     struct mentions mentions = {job->request->batch, .arena = arena};
@@ -262,7 +262,7 @@ Footprint *tracing_of_submission(const Submit *submit, struct arena *arena)
     return footprint;
 }
 
-void tracing_of_update(ActOnJobs *act, const JobList *jobs, struct arena *arena)
+void job_paths_of_update(ActOnJobs *act, const JobList *jobs, struct arena *arena)
 {
     size_t count = LESSER(jobs->n_jobs, MOST_UPDATED_JOBS);
     struct own_paths *own = arena_alloc(arena, count * sizeof *own);

@@ -1,6 +1,6 @@
-/* reading.h - what a script asks for, as its own dialect reads it with no cluster. */
-#ifndef CLI_OWN_READING_H
-#define CLI_OWN_READING_H
+/* script_dialects.h - what a script asks for, as its own dialect reads it with no cluster. */
+#ifndef CLI_OWN_SCRIPT_DIALECTS_H
+#define CLI_OWN_SCRIPT_DIALECTS_H
 
 #include "dialect/directives.h"
 #include "model/call.pb-c.h"
@@ -24,9 +24,9 @@ enum script_kind {
 extern const struct script_dialect script_dialects[SCRIPT_KINDS];
 
 /* By its directives, in that order if it has several kinds; Slurm if it has none. */
-enum script_kind reading_kind_of(const struct buf *script);
+enum script_kind script_kind_of(const struct buf *script);
 
 /* Reads and cleans the file, or standard input for "-". */
-MUST_USE enum err_code reading_load(const char *path, struct buf *script, struct err *err);
+MUST_USE enum err_code script_load(const char *path, struct buf *script, struct err *err);
 
 #endif

@@ -1,4 +1,4 @@
-#include "cli/own/finding.h"
+#include "cli/own/job_lookup.h"
 
 #include "base/alloc.h"
 #include "base/compare.h"
@@ -6,8 +6,8 @@
 #include "model/job.h"
 #include "model/job_number.h"
 
-enum err_code finding_read_jobs(struct selection *selection, struct operands operands,
-                                struct err *err)
+enum err_code job_lookup_read_ids(struct selection *selection, struct operands operands,
+                                  struct err *err)
 {
     for (size_t i = 0; i < operands.count; i++)
         TRY(selection_add_jobs(selection,
@@ -22,8 +22,8 @@ enum err_code finding_read_jobs(struct selection *selection, struct operands ope
 }
 
 /* From history: the last attempt of each that had not ended before `since_ms`. */
-static enum err_code finding_recall(JobFilter *filter, int64_t since_ms, struct arena *arena,
-                                    JobList **jobs, struct err *err)
+static enum err_code recall(JobFilter *filter, int64_t since_ms, struct arena *arena,
+                            JobList **jobs, struct err *err)
 {
     ListHistory query = LIST_HISTORY__INIT;
     query.filter = filter;
@@ -31,13 +31,13 @@ static enum err_code finding_recall(JobFilter *filter, int64_t since_ms, struct 
     return call_list_history(&query, arena, jobs, err);
 }
 
-enum err_code finding_one(JobRef *ref, struct arena *arena, const Job **job, struct err *err)
+enum err_code job_lookup_one(JobRef *ref, struct arena *arena, const Job **job, struct err *err)
 {
     JobFilter *filter = job_filter_new(ref, arena);
     JobList *list = NULL;
     enum err_code code = call_list_jobs(filter, false, arena, &list, err);
     if (code == ERR_NO_SUCH_JOB)
-        code = finding_recall(filter, 0, arena, &list, err);
+        code = recall(filter, 0, arena, &list, err);
     TRY(code);
     AUTO_BUF struct buf name = {0};
     slurm_format_job_ref(&name, ref);
@@ -73,12 +73,12 @@ static enum err_code check_found(const JobFilter *filter, const JobList *jobs, s
     return ERR_NONE;
 }
 
-enum err_code finding_gather(JobFilter *filter, int64_t since_ms, struct arena *arena,
+enum err_code job_lookup_all(JobFilter *filter, int64_t since_ms, struct arena *arena,
                              JobList *jobs, struct err *err)
 {
     JobList *past = NULL;
     JobList *queue = &(JobList)JOB_LIST__INIT;
-    TRY(finding_recall(filter, since_ms, arena, &past, err));
+    TRY(recall(filter, since_ms, arena, &past, err));
     enum err_code code = call_list_jobs(filter, true, arena, &queue, err);
     if (code && code != ERR_NO_SUCH_JOB)
         return code;
