@@ -320,3 +320,22 @@ def test_pro_knows_jobs_that_only_history_has(cluster):
     assert {name: job["Exit_status"] for name, job in listed.items()} == {
         "1[].peer": 3, "1[1].peer": 1, "1[2].peer": 2, "1[3].peer": 3}
     assert len(cluster.out("qstat", "-x", env=PRO).splitlines()) == 3
+
+
+def test_qdel_does_not_take_some_tasks_of_all_jobs_for_all_of_them(cluster):
+    job = qsub(cluster, "-h", "-t", "1-4")
+    assert "-t takes an array" in cluster.refused("qdel", "-t", "2", "all")
+    assert cluster.squeue(job, "%K") == "1-4"
+
+
+def test_qalter_changes_max_walltime_and_qstat_finds_a_task_by_its_own_id(cluster):
+    job = qsub(cluster, "-h", "-l", "max_walltime=600")
+    cluster.run("qalter", "-l", "max_walltime=120", job, env=PRO)
+    assert cluster.squeue(job, "%l") == "2:00"
+    array = qsub(cluster, "-h", "-t", "1-3")
+    cluster.run("scontrol", "update", f"JobId={array}_2", "Name=apart")
+    own = cluster.squeue(f"{array}_2", "%A")
+    assert own != array
+    for env in PRO, {}:
+        rows = cluster.out("qstat", own, job, env=env).splitlines()[2:]
+        assert [row.split(".")[0] for row in rows] == [f"{array}[2]", job]

@@ -218,3 +218,15 @@ def test_a_login_has_a_terminal(make_cluster, users, terminal, command):
     terminal.type("test -t 0 && echo slots=$NSLOTS; exit 3\n")
     terminal.expect("slots=2")
     assert process.wait(60) == 3
+
+
+def test_options_that_narrow_or_have_no_effect_say_so_and_projects_stay_text(grid):
+    for command in "qhost", "qstat":
+        lines = grid.out(command, "-F", "gpu,mf").splitlines()
+        shown_names = {line.split("=")[0].strip() for line in lines if "hc:" in line}
+        assert shown_names == {"hc:gpu", "hc:mem_free"}
+        assert "hc:num_proc" in grid.out(command, "-F")
+    warnings = grid.run("qrsh", "-verify", "-o", "out", "-S", "/bin/sh", "true").stderr
+    assert "-o is ignored" in warnings and "-S is ignored" in warnings
+    qsub(grid, "-h", "-P", "a\033[2Jb")
+    assert " a?[2Jb " in grid.out("qstat", "-ext")

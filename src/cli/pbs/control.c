@@ -58,7 +58,8 @@ static enum err_code act_on(struct q_command *command, const struct control *con
                             const char *operand, struct err *err)
 {
     if (strcasecmp(operand, "all") == 0 && control->act.action == JOB_ACTION__CANCEL)
-        return act_on_own(command, control, err);
+        return control->tasks ? err_set(err, ERR_INVALID, "-t takes an array, and not all jobs")
+                              : act_on_own(command, control, err);
     JobRef *job = NULL;
     TRY(pbs_read_id(command, operand, &job, err));
     if (control->tasks && !*job->tasks)

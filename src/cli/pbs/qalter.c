@@ -57,6 +57,7 @@ static bool edit_field(struct change *change, const char *name)
          resources->n_partitions ? resources->partitions[0] : ""},
         {"Rerunable", JOB_FIELD__NO_REQUEUE, asked->no_requeue},
         {PBS_RESOURCE "walltime", JOB_FIELD__TIME_LIMIT_S, asked->time_limit_s},
+        {PBS_RESOURCE "max_walltime", JOB_FIELD__TIME_LIMIT_S, asked->time_limit_s},
     };
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
         if (strcmp(fields[i].name, name) != 0)

@@ -1,16 +1,24 @@
 /* qstat_queues.c - the listings of queues and of the server. */
+#include <stdlib.h>
 #include <string.h>
 
+#include "base/compare.h"
 #include "cli/calls.h"
 #include "cli/pbs/qstat.h"
 
 static const struct pbs_kind queue_kind = {"Queue: ", 4, "Queue", "name", "Queue"};
 static const struct pbs_kind server_kind = {"Server: ", 4, "Server", "name", "Server"};
 
+struct queue_counts {
+    const char *name; /* first, for compare_strings */
+    struct pbs_state_counts counts;
+};
+
 struct census {
     struct qstat *qstat;
     ClusterInfo *cluster;
-    JobList *jobs;
+    struct queue_counts *queues; /* in order of name */
+    struct pbs_state_counts all;
     struct buf out;
     size_t rows;
     size_t running;
@@ -33,12 +41,36 @@ enum err_code qstat_find_queue(struct qstat *qstat, const ClusterInfo *cluster,
     return ERR_NONE;
 }
 
+static struct queue_counts *find_counts(const struct census *census, const char *name)
+{
+    return bsearch(&name, census->queues, census->cluster->n_partitions, sizeof *census->queues,
+                   compare_strings);
+}
+
+static void count_jobs(struct census *census, const JobList *jobs)
+{
+    size_t count = census->cluster->n_partitions;
+    census->queues =
+        arena_alloc(&census->qstat->command->arena, (count + 1) * sizeof *census->queues);
+    for (size_t i = 0; i < count; i++)
+        census->queues[i].name = census->cluster->partitions[i]->name;
+    qsort(census->queues, count, sizeof *census->queues, compare_strings);
+    for (size_t at = 0; at < jobs->n_jobs;) {
+        struct pbs_row row =
+            pbs_first_row(&census->qstat->view, jobs->jobs + at, jobs->n_jobs - at);
+        struct queue_counts *queue = find_counts(census, pbs_queue_of(row.job));
+        if (queue)
+            pbs_count_row(&queue->counts, &row);
+        pbs_count_row(&census->all, &row);
+        at += row.part_count;
+    }
+}
+
 /* `queue` is NULL for the server. */
 static void show(struct census *census, const PartitionInfo *queue)
 {
     struct qstat *qstat = census->qstat;
-    struct pbs_state_counts counts = pbs_count_states(
-        &qstat->view, census->jobs->jobs, census->jobs->n_jobs, queue ? queue->name : NULL);
+    struct pbs_state_counts counts = queue ? find_counts(census, queue->name)->counts : census->all;
     bool is_first = census->rows++ == 0;
     AUTO_PBS_RECORD struct pbs_record record = {0};
     if (qstat->full) {
@@ -82,7 +114,9 @@ enum err_code qstat_list_queues(struct qstat *qstat, struct err *err)
     ListJobs asked = LIST_JOBS__INIT;
     asked.brief = true;
     TRY(call_list_cluster(&qstat->command->arena, &census.cluster, err));
-    TRY(pbs_list_jobs(qstat->command, &asked, &census.jobs, err));
+    JobList *jobs = NULL;
+    TRY(pbs_list_jobs(qstat->command, &asked, &jobs, err));
+    count_jobs(&census, jobs);
     qstat->printer.kind = qstat->lists_server ? &server_kind : &queue_kind;
     char *everything[] = {"", NULL};
     for (char **operand = *qstat->operands ? qstat->operands : everything; *operand; operand++)

@@ -16,8 +16,9 @@ struct qhost {
     struct sge_common common;
     struct sge_list hosts;
     struct sge_list wishes;
+    struct sge_list shown_resources;
     struct sge_choice choice;
-    bool with_resources;
+
     bool with_jobs;
     bool with_queues;
     bool without_cores;
@@ -34,7 +35,8 @@ struct qhost {
 #define AT(member) offsetof(struct qhost, member)
 
 static const struct option_spec rows[] = {
-    {"F", 0, "[NAMES]", option_set_flag, AT(with_resources), "add each host's resources"},
+    {"F", 0, "[NAMES]", sge_option_add, AT(shown_resources),
+     "add each host's resources, or just these"},
     {"h", 0, "HOSTS", sge_option_add, AT(hosts), "only these hosts"},
     SGE_HELP_OPTION,
     {"j", 0, NULL, option_set_flag, AT(with_jobs), "add each host's jobs"},
@@ -154,9 +156,9 @@ static void add_host(struct qhost *qhost, size_t position)
         node->responding ? sge_memory_text(node->used_memory_mib, &arena) : NULL,
     };
     add_cells(qhost, node->status->name, values);
-    if (qhost->with_resources)
+    if (qhost->shown_resources.count > 0)
         sge_add_node_resources(&qhost->out, qhost->as_xml ? &qhost->xml : NULL, "resourcevalue",
-                               node);
+                               node, &qhost->shown_resources);
     for (size_t i = 0; qhost->with_queues && i < qhost->queues[position].count; i++)
         add_queue(qhost, qhost->queues[position].items[i], node, &arena);
     struct sge_seats seats = sge_seats_on(qhost->seats, node->status->name);

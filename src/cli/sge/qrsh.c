@@ -43,12 +43,31 @@ static void set_srun_option(struct qrsh *qrsh, enum slurm_option option, const c
         (struct slurm_setting){.layer = SLURM_FROM_COMMAND_LINE, .value = value};
 }
 
+/* Only of what was typed: the defaults are written for qsub. */
+static void warn_of_batch_options(const struct sge_options *typed)
+{
+    const struct {
+        bool is_given;
+        char letter;
+    } streams[] = {{typed->input != NULL, 'i'},
+                   {typed->output != NULL, 'o'},
+                   {typed->error != NULL, 'e'},
+                   {typed->join == SGE_YES, 'j'}};
+    for (size_t i = 0; i < COUNT_OF(streams); i++)
+        if (streams[i].is_given)
+            report_warning("-%c is ignored: an interactive job has this command's streams",
+                           streams[i].letter);
+    if (typed->shell)
+        report_warning("-S is ignored: an interactive job has your login shell");
+}
+
 /* Defaults are for new jobs, so -inherit does without them. */
 static enum err_code read_options(struct qrsh *qrsh, enum sge_command which, struct err *err)
 {
     struct sge_options *options = &qrsh->options;
     sge_options_begin(options, which, clock_wall_ms(), &qrsh->command.arena);
     TRY(sge_read_arguments(&qrsh->command, options, &qrsh->words, err));
+    warn_of_batch_options(options);
     if (options->inherit || options->help)
         return ERR_NONE;
     TRY(sge_read_defaults(&qrsh->command, which, options, err));

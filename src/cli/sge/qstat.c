@@ -44,7 +44,8 @@ static enum err_code set_states(void *settings, UNUSED const struct option_spec 
 static const struct option_spec rows[] = {
     {"explain", 0, "a|c|A|E", option_set_flag, AT(explains), "as -f, with why a host is closed"},
     {"ext", 0, NULL, option_set_flag, AT(extended), "add the project, and columns for tickets"},
-    {"F", 0, "[NAMES]", option_set_flag, AT(with_resources), "as -f, with each host's resources"},
+    {"F", 0, "[NAMES]", sge_option_add, AT(shown_resources),
+     "as -f, with each host's resources, or just these"},
     {"f", 0, NULL, option_set_flag, AT(by_queue), "list by queue and host"},
     {"g", 0, "c|d|t", set_grouping, 0, "a line for each queue, each task, or each slot"},
     SGE_HELP_OPTION,
@@ -211,7 +212,7 @@ int sge_qstat(struct q_command *command)
     if (sge_line_finishes(&qstat.common, &(struct option_table){rows, COUNT_OF(rows)}, NULL,
                           command->argv, &status))
         return status;
-    qstat.by_queue |= qstat.explains || qstat.with_resources;
+    qstat.by_queue |= qstat.explains || qstat.shown_resources.count > 0;
     AUTO_BUF struct buf out = {0};
     struct err err;
     if (qstat.choice.jobs.count)

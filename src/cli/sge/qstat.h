@@ -10,6 +10,7 @@ struct qstat {
     struct sge_choice choice;
     struct sge_list places;
     struct sge_list wishes;
+    struct sge_list shown_resources;
     struct sge_list environments;
     const char *states;
     bool by_queue;
@@ -20,7 +21,7 @@ struct qstat {
     bool hides_empty;
     bool explains;
     bool with_requests;
-    bool with_resources;
+
     bool xml;
 
     struct sge_instances instances; /* only if they are needed */

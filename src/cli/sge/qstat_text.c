@@ -14,6 +14,7 @@ enum {
     BANNER_WIDTH = 76,
     NAME_WIDTH = 10,
     USER_WIDTH = 12,
+    PROJECT_WIDTH = 16,
     ID_WIDTH = 7,
     STATE_WIDTH = 5,
     QUEUE_WIDTH = 30,
@@ -56,8 +57,8 @@ static void begin_queue(struct buf *out, const struct qstat *qstat,
                  SGE_ARCHITECTURE, sge_node_states(node));
     if (qstat->explains && *node->status->reason)
         sge_add_line(out, "        %s", node->status->reason);
-    if (qstat->with_resources)
-        sge_add_node_resources(out, NULL, NULL, node);
+    if (qstat->shown_resources.count > 0)
+        sge_add_node_resources(out, NULL, NULL, node, &qstat->shown_resources);
 }
 
 /* Padded or cut to that many characters. A blank would shift the columns that tools count. */
@@ -148,10 +149,10 @@ static void add_job(struct buf *out, const struct qstat *qstat, const Job *job)
     add_word(out, job->request->name, NAME_WIDTH, true);
     add_word(out, job->owner->user_name, USER_WIDTH, false);
     if (qstat->extended) {
-        buf_printf(out,
-                   "%-16s defaultdep %-5s NA         NA      NA          0     0     0     0     0 "
-                   "0.00  ",
-                   *job->request->account ? job->request->account : "NA", sge_state(job).text);
+        add_word(out, *job->request->account ? job->request->account : "NA", PROJECT_WIDTH, false);
+        buf_printf(
+            out, "defaultdep %-5s NA         NA      NA          0     0     0     0     0 0.00  ",
+            sge_state(job).text);
         return;
     }
     int64_t since_ms = job_state_is_active(job->state) ? job->start_ms : job->submit_ms;

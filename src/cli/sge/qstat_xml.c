@@ -30,8 +30,8 @@ static void begin_queue(struct buf *out, const struct qstat *qstat,
         xml_text(&xml, "state", sge_node_states(node));
     if (qstat->explains && *node->status->reason)
         xml_text(&xml, "message", node->status->reason);
-    if (qstat->with_resources)
-        sge_add_node_resources(out, &xml, "resource", node);
+    if (qstat->shown_resources.count > 0)
+        sge_add_node_resources(out, &xml, "resource", node, &qstat->shown_resources);
 }
 
 static void end_queue(struct buf *out)

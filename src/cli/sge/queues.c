@@ -83,13 +83,16 @@ struct sge_list sge_node_resources(const NodeInfo *node, struct arena *arena)
 }
 
 void sge_add_node_resources(struct buf *out, struct xml *xml, const char *element,
-                            const NodeInfo *node)
+                            const NodeInfo *node, const struct sge_list *names)
 {
     AUTO_ARENA struct arena arena = {0};
     struct sge_list list = sge_node_resources(node, &arena);
     for (size_t i = 0; i < list.count; i++) {
         char *value = list.items[i];
         const char *name = strsep(&value, "=");
+        const struct sge_resource *known = sge_find_resource(name);
+        if (!sge_list_matches(names, name) && !(known && sge_list_matches(names, known->shortcut)))
+            continue;
         if (xml)
             xml_named(xml, element, name, value);
         else

@@ -31,9 +31,9 @@ char *sge_memory_text(uint64_t mib, struct arena *arena);
 /* What it has, and what of that no job holds, as NAME=VALUE. */
 struct sge_list sge_node_resources(const NodeInfo *node, struct arena *arena);
 
-/* Those as lines, or as elements if `xml` is not NULL. */
+/* Those that `names` match, as lines, or as elements if `xml` is not NULL. */
 void sge_add_node_resources(struct buf *out, struct xml *xml, const char *element,
-                            const NodeInfo *node);
+                            const NodeInfo *node, const struct sge_list *names);
 
 /* A job's slots on one of its nodes. */
 struct sge_seat {

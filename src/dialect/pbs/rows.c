@@ -176,19 +176,10 @@ void pbs_add_comment(struct buf *out, const struct pbs_row *row)
                    job_number(job));
 }
 
-struct pbs_state_counts pbs_count_states(const struct pbs_view *view, Job *const *jobs,
-                                         size_t count, const char *queue)
+void pbs_count_row(struct pbs_state_counts *counts, const struct pbs_row *row)
 {
-    struct pbs_state_counts counts = {0};
-    for (size_t at = 0; at < count;) {
-        struct pbs_row row = pbs_first_row(view, jobs + at, count - at);
-        at += row.part_count;
-        if (queue && strcmp(queue, pbs_queue_of(row.job)) != 0)
-            continue;
-        counts.of[(size_t)row.state]++;
-        counts.unfinished += !pbs_row_has_ended(&row);
-    }
-    return counts;
+    counts->of[(size_t)row->state]++;
+    counts->unfinished += !pbs_row_has_ended(row);
 }
 
 uint64_t pbs_count_parts(const struct pbs_view *view, const Resources *resources)

@@ -72,8 +72,6 @@ struct pbs_state_counts {
     size_t unfinished;
 };
 
-/* Of the sorted jobs in a queue, or in any if that is NULL. */
-struct pbs_state_counts pbs_count_states(const struct pbs_view *view, Job *const *jobs,
-                                         size_t count, const char *queue);
+void pbs_count_row(struct pbs_state_counts *counts, const struct pbs_row *row);
 
 #endif

@@ -128,7 +128,7 @@ const char *slurm_state_short_name(JobState state)
 
 const char *slurm_reason_name(Reason reason)
 {
-    return (size_t)reason < COUNT_OF(reasons) ? reasons[reason] : "Unknown";
+    return (size_t)reason < COUNT_OF(reasons) && reasons[reason] ? reasons[reason] : "Unknown";
 }
 
 static bool is_called(const struct state_names *state, const char *word)

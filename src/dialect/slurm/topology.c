@@ -1,8 +1,10 @@
 #include "dialect/slurm/topology.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/compare.h"
 #include "base/hostlist.h"
 #include "base/strlist.h"
 
@@ -24,18 +26,26 @@ static void add_switch(struct buf *out, const ClusterInfo *cluster, const Switch
     buf_add_char(out, '\n');
 }
 
+/* The names are sorted, and `distinct` of them differ. */
 static bool is_over_all(const ClusterInfo *cluster, const SwitchInfo *over,
-                        const struct strlist *names)
+                        const struct strlist *names, size_t distinct)
 {
-    for (size_t n = 0; n < names->count; n++) {
-        size_t i = 0;
-        while (i < over->n_nodes &&
-               strcmp(cluster->nodes[over->nodes[i]]->status->name, names->items[n]) != 0)
-            i++;
-        if (i == over->n_nodes)
-            return false;
-    }
-    return true;
+    size_t found = 0;
+    for (size_t i = 0; found < distinct && i < over->n_nodes; i++)
+        found += bsearch(&cluster->nodes[over->nodes[i]]->status->name, names->items, names->count,
+                         sizeof(char *), compare_strings) != NULL;
+    return found == distinct;
+}
+
+/* Gives how many of them differ. */
+static size_t sort_names(struct strlist *names)
+{
+    if (names->count > 1)
+        qsort(names->items, names->count, sizeof(char *), compare_strings);
+    size_t distinct = 0;
+    for (size_t i = 0; i < names->count; i++)
+        distinct += i == 0 || strcmp(names->items[i], names->items[i - 1]) != 0;
+    return distinct;
 }
 
 enum err_code slurm_add_topology(struct buf *out, const ClusterInfo *cluster, const char *name,
@@ -50,9 +60,10 @@ enum err_code slurm_add_topology(struct buf *out, const ClusterInfo *cluster, co
     }
     if (name)
         TRY(hostlist_expand(name, &nodes, err));
+    size_t distinct = sort_names(&nodes);
     size_t before = out->len;
     for (size_t i = 0; i < cluster->n_switches; i++)
-        if (is_over_all(cluster, cluster->switches[i], &nodes))
+        if (is_over_all(cluster, cluster->switches[i], &nodes, distinct))
             add_switch(out, cluster, cluster->switches[i]);
     if (name && out->len == before)
         return err_set(err, ERR_INVALID, "'%.100s' is neither a switch nor nodes under one", name);
