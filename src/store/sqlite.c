@@ -4,6 +4,7 @@
 #include <sqlite3.h>
 #include <string.h>
 
+#include "store/checkpointer.h"
 #include "store/reserve.h"
 #include "store/sqlite_format.h"
 
@@ -14,6 +15,7 @@ enum {
 struct sqlite {
     struct database base;
     sqlite3 *handle;
+    struct checkpointer *checkpointer; /* NULL for a reader */
     char *folder;
     GHashTable *prepared; /* by the address of the text */
 };
@@ -122,7 +124,7 @@ static void abandon(struct database *base, enum err_code cause)
         return;
     reserve_release(db->folder);
     /* The log can then be written again from its start, in the space that it already has. */
-    sqlite3_wal_checkpoint_v2(db->handle, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
+    checkpointer_catch_up(db->checkpointer);
 }
 
 /* Closing it may now fold the log into the database. */
@@ -169,8 +171,10 @@ static enum err_code open_file(const struct store_place *place, enum database_us
     TRY(run_script(db,
                    "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
                    "PRAGMA secure_delete = FAST; PRAGMA cell_size_check = ON;"
-                   "PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 16777216",
+                   "PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 33554432;"
+                   "PRAGMA cache_size = -16384",
                    err));
+    db->checkpointer = checkpointer_new(db->handle);
     AUTO_FREE char *migration = sqlite_format_migration(version);
     TRY(run_script(db, migration, err));
     return sync_log(db, err);
@@ -180,6 +184,7 @@ static void close_file(struct database *base)
 {
     struct sqlite *db = (struct sqlite *)base;
     g_hash_table_destroy(db->prepared);
+    checkpointer_free(db->checkpointer);
     sqlite3_close(db->handle);
     free(db->folder);
 }
