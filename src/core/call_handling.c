@@ -14,6 +14,7 @@
 #include "core/ties.h"
 #include "core/waiters.h"
 #include "core/watch.h"
+#include "model/call_traits.h"
 #include "model/limits.h"
 #include "model/past.h"
 #include "model/wire.h"
@@ -67,7 +68,7 @@ static bool is_likely_audited(const struct call_kind *kind, const struct caller 
         return true;
     if (kind->audit == audit_only_notes)
         return permission_allows(caller, OPERATION_READ_AUDIT, NULL);
-    return kind->durable || kind->audit;
+    return call_is_durable(call) || kind->audit;
 }
 
 bool core_call_is_administrative(const Call *call)
@@ -76,8 +77,8 @@ bool core_call_is_administrative(const Call *call)
     if (!kind->answer)
         return call->body_case == CALL__BODY_RELOAD || call->body_case == CALL__BODY_CERTIFY_PORTAL;
     if (kind->operation == OPERATION_LOOK)
-        return kind->audit != audit_only_notes && (kind->durable || kind->audit);
-    return kind->durable && kind->operation != OPERATION_SUBMIT &&
+        return kind->audit != audit_only_notes && (call_is_durable(call) || kind->audit);
+    return call_is_durable(call) && kind->operation != OPERATION_SUBMIT &&
            kind->operation != OPERATION_HOLD_PASSES;
 }
 
@@ -94,7 +95,7 @@ enum err_code core_vet_call(const struct core *core, const struct caller *caller
     if (strlen(call->reason) > LIMIT_REASON_BYTES || strlen(call->sudo_user) > LIMIT_NAME_BYTES)
         return err_set(err, ERR_TOO_BIG, "a reason may have at most %d bytes", LIMIT_REASON_BYTES);
     *needs = (struct call_needs){kind->needs_names, is_likely_audited(kind, caller, call),
-                                 kind->durable, JOB_FILTER__INIT};
+                                 call_is_durable(call), JOB_FILTER__INIT};
     need_history(core, call, arena, &needs->history);
     return ERR_NONE;
 }
@@ -148,21 +149,20 @@ static void audit(const struct call_kind *kind, const struct asking *asking)
 {
     if (kind->audit)
         kind->audit(asking->core, asking->caller, asking->call, asking->reply);
-    else if (kind->durable && !audit_has_notes(asking->core))
+    else if (call_is_durable(asking->call) && !audit_has_notes(asking->core))
         audit_note_call(asking->core, asking->call);
     audit_record(asking->core, asking->caller, asking->call);
 }
 
-static bool is_remembered(const struct call_kind *kind)
+static bool is_remembered(const Call *call)
 {
-    return kind->durable && !kind->sees_to_retries;
+    return call_is_durable(call) && !call_kind_of(call)->sees_to_retries;
 }
 
 bool core_has_answered(const struct core *core, const struct caller *caller, const Call *call)
 {
     AUTO_ARENA struct arena arena = {0};
-    return is_remembered(call_kind_of(call)) &&
-           answers_find(core->answers, caller->identity->uid, call, &arena);
+    return is_remembered(call) && answers_find(core->answers, caller->identity->uid, call, &arena);
 }
 
 static Reply *answer_once(struct core *core, const struct caller *caller, const Call *call,
@@ -170,7 +170,7 @@ static Reply *answer_once(struct core *core, const struct caller *caller, const 
 {
     const struct call_kind *kind = call_kind_of(call);
     uint32_t uid = caller->identity->uid;
-    bool remembered = is_remembered(kind);
+    bool remembered = is_remembered(call);
     Reply *reply = remembered ? answers_find(core->answers, uid, call, arena) : NULL;
     if (reply)
         return reply;
@@ -179,7 +179,7 @@ static Reply *answer_once(struct core *core, const struct caller *caller, const 
     if (call->body_case != CALL__BODY_IMPORT_HISTORY)
         lend_recalled(core, recalled, lent);
     reply = wire_new(arena, &reply__descriptor);
-    reply->body_case = kind->reply;
+    reply->body_case = call_reply_kind(call);
     struct err err;
     const struct asking asking = {core, caller, call, arena, reply, recalled};
     enum err_code code = kind->answer

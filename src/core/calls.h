@@ -1,5 +1,7 @@
 /* calls.h - the table of calls: who may make each, what it needs first, and what answers it.
  *
+ * Its reply, and whether it is durable, are in model/call_traits.h.
+ *
  * Private to src/core. call_handling.c takes every call through it.
  */
 #ifndef CORE_CALLS_H
@@ -22,8 +24,6 @@ struct call_kind {
     enum operation operation;
     /* NULL if it is not for core_answer. */
     enum err_code (*answer)(const struct asking *asking, struct err *err);
-    Reply__BodyCase reply;
-    bool durable;
     bool sees_to_retries; /* by itself, so no answer is stored */
     bool through_sink;
     bool needs_names; /* of the caller and their groups, which the driver looks up first */

@@ -10,6 +10,7 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/paths.h"
+#include "model/call_traits.h"
 #include "model/limits.h"
 #include "model/release.h"
 #include "model/unfolding.h"
@@ -25,69 +26,6 @@ enum {
     LONGEST_PAUSE_MS = 250,
     FOREVER = -1,
     TICK_MS = 1000,
-};
-
-static const struct {
-    Reply__BodyCase reply;
-    bool changes_state;
-} call_kinds[] = {
-    [CALL__BODY_PING] = {REPLY__BODY_HEALTH, false},
-    [CALL__BODY_SUBMIT] = {REPLY__BODY_SUBMITTED, true},
-    [CALL__BODY_LIST_JOBS] = {REPLY__BODY_JOB_LIST, false},
-    [CALL__BODY_LIST_HISTORY] = {REPLY__BODY_JOB_LIST, false},
-    [CALL__BODY_READ_TRENDS] = {REPLY__BODY_TRENDS, false},
-    [CALL__BODY_LIST_CLUSTER] = {REPLY__BODY_CLUSTER, false},
-    [CALL__BODY_ACT_ON_JOBS] = {REPLY__BODY_ACTED, true},
-    [CALL__BODY_ACT_ON_NODES] = {REPLY__BODY__NOT_SET, true},
-    [CALL__BODY_WAIT_FOR_JOBS] = {REPLY__BODY_WAITED, false},
-    [CALL__BODY_EXPLAIN_JOB] = {REPLY__BODY_EXPLANATION, false},
-    [CALL__BODY_READ_SCRIPT] = {REPLY__BODY_SCRIPT, false},
-    [CALL__BODY_CREATE_STEP] = {REPLY__BODY_STEP_GRANTED, true},
-    [CALL__BODY_JOIN_STEP] = {REPLY__BODY_STEP_GRANTED, false},
-    [CALL__BODY_ADD_TOKEN] = {REPLY__BODY_INVITATION, true},
-    [CALL__BODY_REVOKE_NODE] = {REPLY__BODY__NOT_SET, true},
-    [CALL__BODY_RELOAD] = {REPLY__BODY__NOT_SET, true},
-    [CALL__BODY_CHANGE_RESERVATION] = {REPLY__BODY_RESERVATION, true},
-    [CALL__BODY_READ_STATION] = {REPLY__BODY_STATION, false},
-    [CALL__BODY_READ_SITE] = {REPLY__BODY_SITE_TEXT, false},
-    [CALL__BODY_CERTIFY_PORTAL] = {REPLY__BODY_PORTAL_CERTIFICATE, false},
-    [CALL__BODY_LIST_POOLS] = {REPLY__BODY_POOL_LIST, false},
-    [CALL__BODY_DESCRIBE] = {REPLY__BODY_DESCRIPTION, false},
-    [CALL__BODY_CLOSE_POOLS] = {REPLY__BODY__NOT_SET, true},
-    [CALL__BODY_LIST_CONDOS] = {REPLY__BODY_CONDO_LIST, false},
-    [CALL__BODY_CHANGE_CONDO_MEMBERS] = {REPLY__BODY__NOT_SET, true},
-    [CALL__BODY_CHANGE_REBOOTS] = {REPLY__BODY_ACTED, true},
-    [CALL__BODY_CHANGE_ADVISORY] = {REPLY__BODY_ADVISORIES, true},
-    [CALL__BODY_LIST_ADVISORIES] = {REPLY__BODY_ADVISORIES, false},
-    [CALL__BODY_LIST_DRIFT] = {REPLY__BODY_DRIFT, false},
-    [CALL__BODY_EXAMINE] = {REPLY__BODY_EXAMINATION, false},
-    [CALL__BODY_READ_STATISTICS] = {REPLY__BODY_STATISTICS, false},
-    [CALL__BODY_IMPORT_HISTORY] = {REPLY__BODY_HISTORY_IMPORTED, true},
-    [CALL__BODY_SEND_NOTICES] = {REPLY__BODY__NOT_SET, true},
-    [CALL__BODY_ANNOUNCE_DEED] = {REPLY__BODY__NOT_SET, true},
-    [CALL__BODY_READ_NOTICES] = {REPLY__BODY_PAGE, false},
-    [CALL__BODY_READ_AUDIT] = {REPLY__BODY_PAGE, false},
-    [CALL__BODY_LIST_INVENTORY] = {REPLY__BODY_INVENTORY, false},
-    [CALL__BODY_CHANGE_INVENTORY] = {REPLY__BODY_INVENTORY_CHANGED, true},
-    [CALL__BODY_LIST_REPAIRS] = {REPLY__BODY_REPAIRS, false},
-    [CALL__BODY_CHANGE_REPAIR] = {REPLY__BODY_REPAIRS, true},
-    [CALL__BODY_LIST_FILESYSTEMS] = {REPLY__BODY_FILESYSTEM_LIST, false},
-    [CALL__BODY_LIST_DUTIES] = {REPLY__BODY_DUTIES, false},
-    [CALL__BODY_LIST_PATHS_IN_USE] = {REPLY__BODY_PATHS_IN_USE, false},
-    [CALL__BODY_RECORD_SPACE] = {REPLY__BODY__NOT_SET, true},
-    [CALL__BODY_LIST_SPACE] = {REPLY__BODY_SPACE_LIST, false},
-    [CALL__BODY_LIST_ACCOUNTS] = {REPLY__BODY_ACCOUNT_LIST, false},
-    [CALL__BODY_CHANGE_ACCOUNTS] = {REPLY__BODY_ACTED, true},
-    [CALL__BODY_SET_CRONTAB] = {REPLY__BODY__NOT_SET, true},
-    [CALL__BODY_READ_CRONTAB] = {REPLY__BODY_CRONTAB, false},
-    [CALL__BODY_ADD_PASS] = {REPLY__BODY_PASSES, true},
-    [CALL__BODY_LIST_PASSES] = {REPLY__BODY_PASSES, false},
-    [CALL__BODY_REVOKE_PASSES] = {REPLY__BODY_PASSES, true},
-    [CALL__BODY_CHECK_PASS] = {REPLY__BODY_PASSES, false},
-    [CALL__BODY_READ_DOOR] = {REPLY__BODY_PASSES, false},
-    [CALL__BODY_KEEP_RECEIPT] = {REPLY__BODY_RECEIPT, true},
-    [CALL__BODY_LIST_ENTITLEMENTS] = {REPLY__BODY_ENTITLEMENTS, false},
-    [CALL__BODY_FINISH] = {REPLY__BODY__NOT_SET, true},
 };
 
 #define REASON_VARIABLE "DROVER_REASON"
@@ -280,7 +218,7 @@ static enum err_code explain_silence(const Call *call, const struct exchange *ex
                                      struct err *err)
 {
     const char *cause = exchange->relay_trouble ? exchange->relay_trouble : strerror(errno);
-    if (exchange->sent && call_kinds[call->body_case].changes_state)
+    if (exchange->sent && call_changes_state(call))
         return err_set(err, ERR_OUTCOME_UNKNOWN,
                        "the controller at %s did not answer (%s), so it is unknown whether the "
                        "request took effect; look before you repeat it",
@@ -307,7 +245,7 @@ static enum err_code judge(const Call *call, const struct exchange *exchange, co
         enum err_code code = reply->failure->code ? reply->failure->code : ERR_SYSTEM;
         return err_set(err, code, "%s", reply->failure->message);
     }
-    if (reply->body_case != call_kinds[call->body_case].reply)
+    if (reply->body_case != call_reply_kind(call))
         return err_set(err, ERR_SYSTEM, "the controller's reply does not match the request");
     return ERR_NONE;
 }
@@ -345,7 +283,7 @@ static enum err_code make_call(Call *call, const struct client_ticker *ticker,
                                const struct client_taker *taker, struct arena *arena, Reply **reply,
                                struct err *err)
 {
-    if (call_kinds[call->body_case].changes_state)
+    if (call_changes_state(call))
         TRY(call_key_give(call, arena, err));
     add_circumstances(call);
     if (call->body_case == CALL__BODY_LIST_JOBS)
@@ -360,7 +298,7 @@ static enum err_code make_call(Call *call, const struct client_ticker *ticker,
         .request = request,
         .arena = arena,
         .patience_ms = may_wait_for_ever(call) ? FOREVER : CALL_PATIENCE_S * 1000,
-        .is_query = !call_kinds[call->body_case].changes_state && !may_wait_for_ever(call),
+        .is_query = !call_changes_state(call) && !may_wait_for_ever(call),
         .ticker = ticker,
         .taker = taker,
     };
