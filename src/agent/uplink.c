@@ -175,6 +175,16 @@ static void hear_greeting(struct uplink *uplink, const Greeting *greeting)
     renewal_check(uplink->renewal);
 }
 
+static void start_over(struct uplink *uplink)
+{
+    uplink->handlers->disconnected(uplink->context);
+    LinkUp message = LINK_UP__INIT;
+    message.body_case = LINK_UP__BODY_STARTED_OVER;
+    message.started_over = true;
+    send_up(uplink, &message);
+    uplink->handlers->connected(uplink->context);
+}
+
 static void on_link_frame(void *context, const void *body, size_t length)
 {
     struct uplink *uplink = context;
@@ -187,6 +197,8 @@ static void on_link_frame(void *context, const void *body, size_t length)
         uplink_hang_up(uplink, message->refusal);
     else if (message->body_case == LINK_DOWN__BODY_REIGN)
         hear_reign(uplink, message->reign);
+    else if (message->body_case == LINK_DOWN__BODY_START_OVER)
+        start_over(uplink);
     else if (message->body_case == LINK_DOWN__BODY_REVOCATION)
         revoke_peers(uplink, &message->revocation, 1);
     else if (message->body_case == LINK_DOWN__BODY_CERTIFICATE)

@@ -20,6 +20,7 @@ struct link {
     struct connection *agent;
     GHashTable *streams; /* by number */
     bool paused;
+    unsigned unanswered_starts; /* until the agent has started over, it is not heard */
 };
 
 struct stream {
@@ -105,6 +106,8 @@ static bool send_to_agent(struct connection *connection, const struct buf *frame
 static void close_link(struct connection *connection, const char *why)
 {
     struct link *link = connection->carrier;
+    if (link->agent != connection)
+        return;
     if (why && log_gate_admits(&link->head->gate, "refused nodes"))
         log_warning("refused node %s: %s", link->holder.name, why);
     if (why)
@@ -117,6 +120,29 @@ static void close_link(struct connection *connection, const char *why)
         connection_close(((struct stream *)each->data)->connection);
     g_hash_table_destroy(link->streams);
     free(link);
+}
+
+static void start_over(struct connection *connection);
+
+static void open_agent(struct link *link)
+{
+    static const struct carriage carriage = {send_to_agent, close_link, start_over};
+    link->agent = connection_new(link->head->server, &carriage, link);
+    link->agent->caller.route = ROUTE_AGENT;
+    link->agent->caller.node = arena_strdup(&link->agent->arena, link->holder.name);
+}
+
+/* The link stays, since a large cluster's handshakes would take longer than loading the core. */
+static void start_over(struct connection *connection)
+{
+    struct link *link = connection->carrier;
+    open_agent(link);
+    connection_close(connection);
+    link->unanswered_starts++;
+    LinkDown message = LINK_DOWN__INIT;
+    message.body_case = LINK_DOWN__BODY_START_OVER;
+    message.start_over = true;
+    send_down(link, &message);
 }
 
 static enum err_code admit(const struct link *link, struct err *err)
@@ -196,8 +222,10 @@ static enum err_code hear(struct link *link, const LinkUp *message, struct err *
     TRY(admit(link, err));
     if (message->body_case == LINK_UP__BODY_CALL)
         return open_stream(link, message->call, err);
-    if (message->body_case == LINK_UP__BODY_AGENT && !link->is_standby)
+    if (message->body_case == LINK_UP__BODY_AGENT && !link->is_standby && !link->unanswered_starts)
         conversation_heard(link->agent, message->agent.data, message->agent.len);
+    else if (message->body_case == LINK_UP__BODY_STARTED_OVER && link->unanswered_starts)
+        link->unanswered_starts--;
     else if (message->body_case == LINK_UP__BODY_HUNG_UP)
         hear_hang_up(g_hash_table_lookup(link->streams, &message->hung_up));
     else if (message->body_case == LINK_UP__BODY_RECEIPT)
@@ -267,7 +295,6 @@ static void greet(struct link *link)
 
 void links_add(struct head *head, struct tls_session *session)
 {
-    static const struct carriage carriage = {send_to_agent, close_link};
     static const struct channel_handlers handlers = {on_frame, on_closed, on_drained};
     tcp_limit_waiting(tls_fd(session));
     struct link *link = xmalloc(sizeof *link);
@@ -276,7 +303,6 @@ void links_add(struct head *head, struct tls_session *session)
         .holder = *tls_peer(session),
         .session = session,
         .channel = tls_channel(head->server->loop, session, &handlers, link),
-        .agent = connection_new(head->server, &carriage, link),
         .streams = g_hash_table_new_full(g_int64_hash, g_int64_equal, free, NULL),
     };
     if (link->holder.role == TLS_ROLE_COMPUTE)
@@ -284,9 +310,8 @@ void links_add(struct head *head, struct tls_session *session)
     link->is_standby = link->holder.role == TLS_ROLE_CONTROLLER;
     if (link->is_standby)
         g_snprintf(link->holder.name, sizeof link->holder.name, "(standby %" G_GUINT64_FORMAT ")",
-                   link->agent->peer);
-    link->agent->caller.route = ROUTE_AGENT;
-    link->agent->caller.node = arena_strdup(&link->agent->arena, link->holder.name);
+                   head->server->last_peer);
+    open_agent(link);
     struct err err;
     if (admit(link, &err)) {
         connection_drop(link->agent, err.message);

@@ -1,5 +1,6 @@
 /* links.h - the nodes' connections (see link.proto). Each gives the server a connection for the
- * node's agent, which lasts exactly as long as the link, and one for each call that it relays.
+ * node's agent, which lasts as long as both the link and the core, and one for each call that it
+ * relays.
  */
 #ifndef CONTROLLER_LINKS_H
 #define CONTROLLER_LINKS_H

@@ -95,9 +95,8 @@ static const Reply *prepare(void *server, peer_id peer, const Reply *reply, stru
     return connection ? privacy_veil(&connection->caller, reply, arena) : NULL;
 }
 
-static void cut_all(void *context)
+static void close_all(struct server *server, bool has_next_core)
 {
-    struct server *server = context;
     staff_outdate(server->staff);
     g_autoptr(GArray) peers = g_array_new(false, false, sizeof(peer_id));
     GHashTableIter each;
@@ -106,9 +105,16 @@ static void cut_all(void *context)
         g_array_append_vals(peers, peer, 1);
     for (guint i = 0; i < peers->len; i++) {
         struct connection *connection = server_find(server, g_array_index(peers, peer_id, i));
-        if (connection)
+        if (connection && has_next_core && connection->carriage->start_over)
+            connection->carriage->start_over(connection);
+        else if (connection)
             connection_close(connection);
     }
+}
+
+static void cut_all(void *server)
+{
+    close_all(server, true);
 }
 
 static enum err_code listen_locally(struct server *server, struct err *err)
@@ -150,7 +156,7 @@ static void stop_serving(struct server *server)
     broker_free(g_steal_pointer(&server->broker));
     pulse_stop(server);
     retention_stop(server);
-    cut_all(server);
+    close_all(server, false);
 }
 
 enum err_code server_step_down(struct server *server, struct err *err)

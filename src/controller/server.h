@@ -61,6 +61,8 @@ struct carriage {
     bool (*send)(struct connection *connection, const struct buf *frame);
     /* Frees the carrier. `why` may be NULL. */
     void (*close)(struct connection *connection, const char *why);
+    /* Optional: closes the connection, and begins another for the next core on the same carrier. */
+    void (*start_over)(struct connection *connection);
 };
 
 struct connection {

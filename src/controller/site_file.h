@@ -4,7 +4,8 @@
  * then reloads, so a file that is refused while it runs is refused when it starts as well.
  *
  * A new site gets a new core, loaded from the store, and every connection is cut, as at a restart.
- * The asker's is too: its call comes again, finds nothing left to change, and is answered.
+ * Nodes keep their links, and their agents greet the new core. The asker's connection is cut too:
+ * its call comes again, finds nothing left to change, and is answered.
  *
  * Under PostgreSQL the store's site is the one in force, and another head may have put it there.
  * So each head notes its own file as it last saw it, and takes that file again only once it has

@@ -73,6 +73,17 @@ def test_a_reload_may_come_from_a_login_node_but_not_from_a_compute_node(network
     assert network["login2"].out("sinfo", "-h", "-o", "%R") == "new"
 
 
+def test_a_reload_costs_a_node_no_handshake(network, reload):
+    def link():
+        return network["c1"].out("ss", "-Htn", "state", "established", "dport", "7810").split()[2:]
+
+    wait_for_node(network.head, "c1", r"idle\|none")
+    before = link()
+    reload(NETWORK_SITE + "partitions: [{name: new, nodes: c1}]\n")
+    assert network.head.wait_for_end(network.head.submit("-p", "new", wrap="true")) == "COMPLETED"
+    assert before and link() == before
+
+
 def test_a_node_is_cut_off_and_comes_back(network, reload):
     head, user = network.head, network.users[0]
     reload(f"{NETWORK_SITE}node_timeout: {NODE_TIMEOUT_S}s\n")
