@@ -61,11 +61,12 @@ static bool is_whole_world(const pmix_proc_t tasks[], size_t count)
     return count == server.world_size || (count == 1 && tasks[0].rank == PMIX_RANK_WILDCARD);
 }
 
-/* NOLINTNEXTLINE(readability-non-const-parameter): the library fixes the signature. */
+/* Alone of the arguments, `data` is ours to free. */
 static pmix_status_t on_fence(const pmix_proc_t tasks[], size_t task_count,
                               UNUSED const pmix_info_t info[], UNUSED size_t info_count, char *data,
                               size_t length, pmix_modex_cbfunc_t done, void *context)
 {
+    AUTO_FREE char *part = data;
     if (!is_whole_world(tasks, task_count) || length > LIMIT_FRAME_BYTES / 2)
         return PMIX_ERR_NOT_SUPPORTED;
     pthread_mutex_lock(&server.lock);
@@ -74,7 +75,7 @@ static pmix_status_t on_fence(const pmix_proc_t tasks[], size_t task_count,
     pthread_mutex_unlock(&server.lock);
     FromPmix message = FROM_PMIX__INIT;
     message.body_case = FROM_PMIX__BODY_FENCE;
-    message.fence = (ProtobufCBinaryData){length, (uint8_t *)data};
+    message.fence = (ProtobufCBinaryData){length, (uint8_t *)part};
     server.tell(&message);
     return PMIX_SUCCESS;
 }
