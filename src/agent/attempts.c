@@ -3,6 +3,7 @@
 #include <stdbool.h>
 
 #include "base/alloc.h"
+#include "model/placement_runs.h"
 #include "model/wire.h"
 
 enum {
@@ -116,6 +117,19 @@ static bool is_barred(const struct attempts *attempts, const AttemptId *id, int6
     return g_hash_table_contains(attempts->forgotten, &(struct launch_id){*id, at_ms});
 }
 
+static enum err_code start(struct attempts *attempts, const AttemptId *id, ToAgent message,
+                           struct err *err)
+{
+    AUTO_ARENA struct arena arena = {0};
+    Launch launch = *message.launch;
+    Job job = *launch.job;
+    message.launch = &launch;
+    launch.job = &job;
+    if (job.placement)
+        TRY(placement_unfold(job.placement, &arena, &job.placement, err));
+    return attempts->effects->start(attempts->context, id, &message, err);
+}
+
 static void launch(struct attempts *attempts, const ToAgent *message, int64_t now_ms)
 {
     if (!message->launch->job)
@@ -127,7 +141,7 @@ static void launch(struct attempts *attempts, const ToAgent *message, int64_t no
     attempts_found(attempts, &id);
     find(attempts, &id)->launched_ms = at_ms;
     struct err err;
-    if (attempts->effects->start(attempts->context, &id, message, &err) == ERR_NONE)
+    if (start(attempts, &id, *message, &err) == ERR_NONE)
         return;
     Ended ended = ENDED__INIT;
     ended.id = &id;

@@ -1,5 +1,6 @@
 #include "controller/outbox.h"
 
+#include "model/placement_runs.h"
 #include "model/wire.h"
 #include "net/frame.h"
 
@@ -11,6 +12,7 @@ void outbox_free(struct outbox *outbox)
         free(outbox->letters[i].script);
     }
     free(outbox->letters);
+    free(outbox->folded.placement);
     *outbox = (struct outbox){0};
 }
 
@@ -38,15 +40,41 @@ struct buf *outbox_add_frame(struct outbox *outbox, peer_id peer)
     return &add_letter(outbox, peer)->frame;
 }
 
-void outbox_add_order(struct outbox *outbox, peer_id peer, const ToAgent *order)
+static Placement *fold(struct folded_placement *last, const Job *job)
 {
+    if (last->job_id != job->id || last->attempt != job->attempt ||
+        last->start_ms != job->start_ms) {
+        AUTO_ARENA struct arena arena = {0};
+        free(last->placement);
+        *last = (struct folded_placement){job->id, job->attempt, job->start_ms,
+                                          wire_clone(placement_fold(job->placement, &arena))};
+    }
+    return last->placement;
+}
+
+static void add_launch(struct outbox *outbox, peer_id peer, ToAgent order)
+{
+    Launch launch = *order.launch;
+    Job job = *launch.job;
+    order.launch = &launch;
+    launch.job = &job;
+    if (job.placement->n_shares > 1)
+        job.placement = fold(&outbox->folded, &job);
     struct letter *letter = add_letter(outbox, peer);
-    if (order->body_case == TO_AGENT__BODY_LAUNCH && order->launch->job->payload_hashes) {
-        letter->launch = wire_clone(order);
+    if (job.payload_hashes) {
+        letter->launch = wire_clone(&order);
         outbox->lacks_payloads = true;
     } else {
-        frame_pack(&letter->frame, order);
+        frame_pack(&letter->frame, &order);
     }
+}
+
+void outbox_add_order(struct outbox *outbox, peer_id peer, const ToAgent *order)
+{
+    if (order->body_case == TO_AGENT__BODY_LAUNCH)
+        add_launch(outbox, peer, *order);
+    else
+        frame_pack(outbox_add_frame(outbox, peer), order);
 }
 
 /* The last launch's, since an array's tasks come together and share one. */

@@ -14,11 +14,20 @@ struct letter {
     Reply *script;
 };
 
+/* That of the last launch on several nodes, since a job's launches come together. */
+struct folded_placement {
+    uint64_t job_id;
+    uint32_t attempt;
+    int64_t start_ms;
+    Placement *placement; /* a clone */
+};
+
 /* A zeroed one is empty. */
 struct outbox {
     struct letter *letters;
     size_t count;
     bool lacks_payloads;
+    struct folded_placement folded;
 };
 
 void outbox_free(struct outbox *outbox);

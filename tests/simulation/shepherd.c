@@ -144,7 +144,8 @@ enum err_code shepherd_start(struct machine *machine, const Launch *launch, stru
     if (fails && one_in(2))
         return err_set(err, ERR_DISK_FULL, "the spool is full");
     struct shepherd *shepherd = arena_alloc(&world.arena, sizeof *shepherd);
-    *shepherd = (struct shepherd){attempt_id_of_launch(launch), machine, launch->job};
+    *shepherd = (struct shepherd){attempt_id_of_launch(launch), machine,
+                                  wire_copy(&world.arena, launch->job)};
     g_ptr_array_add(machine->spool, shepherd);
     if (fails) {
         timer_set(&shepherd->timer, roll(0, 5000), finish, shepherd);
