@@ -1,12 +1,10 @@
 #include "agent/checkup.h"
 
 #include <glib.h>
-#include <sys/eventfd.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
+#include "agent/hook_thread.h"
 #include "base/alloc.h"
-#include "base/io.h"
 #include "base/log.h"
 #include "base/paths.h"
 #include "machine/gpu_inquiry.h"
@@ -33,11 +31,8 @@ struct checkup {
     bool wanted_again;
     struct event *timer;
 
-    GThread *thread; /* NULL between rounds */
+    struct hook_thread *thread;
     struct round round;
-    int finished; /* the thread's signal to the loop */
-    int abandon;  /* and the loop's to the thread */
-    struct event *on_finished;
 };
 
 static Hardware *find_hardware(const Welcome *welcome, struct arena *arena)
@@ -65,7 +60,7 @@ static Versions *find_versions(struct arena *arena)
     return found;
 }
 
-static char *check_health(const struct checkup *checkup, const Welcome *welcome,
+static char *check_health(const struct checkup *checkup, const Welcome *welcome, int abandon,
                           struct arena *arena)
 {
     const NodeHooks *hooks = welcome->settings->hooks;
@@ -77,20 +72,18 @@ static char *check_health(const struct checkup *checkup, const Welcome *welcome,
                                programs};
     hook_add_place(&hook, &place, arena);
     struct err err;
-    return hook_run(&hook, checkup->abandon, &err) ? arena_strdup(arena, err.message) : "";
+    return hook_run(&hook, abandon, &err) ? arena_strdup(arena, err.message) : "";
 }
 
-static void *look_over(void *context)
+static void look_over(void *context, int abandon)
 {
     struct checkup *checkup = context;
     struct round *round = &checkup->round;
-    round->report.sickness = check_health(checkup, round->welcome, &round->arena);
+    round->report.sickness = check_health(checkup, round->welcome, abandon, &round->arena);
     round->report.check = round->welcome->check;
     round->report.versions = find_versions(&round->arena);
     if (checkup->is_real)
         round->report.hardware = find_hardware(round->welcome, &round->arena);
-    eventfd_write(checkup->finished, 1);
-    return NULL;
 }
 
 static bool has_work(const struct checkup *checkup)
@@ -102,13 +95,13 @@ static bool has_work(const struct checkup *checkup)
 
 static void start_round(struct checkup *checkup)
 {
-    checkup->wanted_again = checkup->thread != NULL;
-    if (checkup->thread || !has_work(checkup))
+    checkup->wanted_again = hook_thread_is_busy(checkup->thread);
+    if (checkup->wanted_again || !has_work(checkup))
         return;
     evtimer_del(checkup->timer);
     checkup->round = (struct round){.report = NODE_REPORT__INIT};
     checkup->round.welcome = wire_copy(&checkup->round.arena, checkup->welcome);
-    checkup->thread = g_thread_new("checkup", look_over, checkup);
+    hook_thread_start(checkup->thread);
 }
 
 static void on_timer(UNUSED evutil_socket_t fd, UNUSED short what, void *checkup)
@@ -116,12 +109,9 @@ static void on_timer(UNUSED evutil_socket_t fd, UNUSED short what, void *checkup
     start_round(checkup);
 }
 
-static void on_finished(evutil_socket_t fd, UNUSED short what, void *context)
+static void on_finished(void *context)
 {
     struct checkup *checkup = context;
-    eventfd_t count = 0;
-    eventfd_read(fd, &count);
-    g_thread_join(g_steal_pointer(&checkup->thread));
     free(checkup->latest);
     checkup->latest = wire_clone(&checkup->round.report);
     checkup->checked = true;
@@ -136,10 +126,6 @@ static void on_finished(evutil_socket_t fd, UNUSED short what, void *context)
 enum err_code checkup_new(const struct daemon *daemon, bool is_real, checkup_done_fn *done,
                           void *context, struct checkup **checkup, struct err *err)
 {
-    AUTO_CLOSE int finished = eventfd(0, EFD_CLOEXEC);
-    AUTO_CLOSE int abandon = eventfd(0, EFD_CLOEXEC);
-    if (finished < 0 || abandon < 0)
-        return err_sys(err, "cannot prepare to check the node");
     AUTO_ARENA struct arena arena = {0};
     NodeReport first = NODE_REPORT__INIT;
     first.versions = find_versions(&arena);
@@ -156,27 +142,18 @@ enum err_code checkup_new(const struct daemon *daemon, bool is_real, checkup_don
         .context = context,
         .latest = wire_clone(&first),
         .timer = evtimer_new(daemon->loop, on_timer, made),
-        .on_finished = event_new(daemon->loop, finished, EV_READ | EV_PERSIST, on_finished, made),
     };
-    made->finished = io_take(&finished);
-    made->abandon = io_take(&abandon);
-    event_add(made->on_finished, NULL);
-    return ERR_NONE;
+    return hook_thread_new(daemon->loop, (struct hook_thread_calls){look_over, on_finished, made},
+                           &made->thread, err);
 }
 
 void checkup_free(struct checkup *checkup)
 {
     if (!checkup)
         return;
-    if (checkup->thread) {
-        eventfd_write(checkup->abandon, 1);
-        g_thread_join(checkup->thread);
-        arena_free(&checkup->round.arena);
-    }
-    event_free(checkup->on_finished);
+    hook_thread_free(checkup->thread);
+    arena_free(&checkup->round.arena);
     event_free(checkup->timer);
-    close(checkup->finished);
-    close(checkup->abandon);
     free(checkup->welcome);
     free(checkup->latest);
     free(checkup);

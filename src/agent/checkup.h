@@ -14,7 +14,8 @@ struct checkup;
 /* Called from the loop. The report is borrowed. */
 typedef void checkup_done_fn(void *context, const NodeReport *report);
 
-/* Unless the node `is_real`, it is only rehearsed, and its hardware is not looked at. */
+/* Unless the node `is_real`, it is only rehearsed, and its hardware is not looked at. The
+ * caller frees the result, even after a failure. */
 MUST_USE enum err_code checkup_new(const struct daemon *daemon, bool is_real, checkup_done_fn *done,
                                    void *context, struct checkup **checkup, struct err *err);
 

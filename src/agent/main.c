@@ -127,37 +127,39 @@ static void on_disconnected(void *context)
     attempts_disconnected(agent->attempts);
 }
 
+/* The end of a step that is dropped is asked for again, through Orders.open_steps. */
+static void tell_if_connected(void *context, const FromAgent *report)
+{
+    struct agent *agent = context;
+    if (attempts_are_connected(agent->attempts))
+        uplink_send(agent->uplink, report);
+}
+
 /* One that is dropped goes with the next Hello. */
 static void on_checked(void *context, const NodeReport *findings)
 {
-    struct agent *agent = context;
     FromAgent message = FROM_AGENT__INIT;
     message.body_case = FROM_AGENT__BODY_REPORT;
     message.report = (NodeReport *)findings;
-    if (attempts_are_connected(agent->attempts))
-        uplink_send(agent->uplink, &message);
+    tell_if_connected(context, &message);
 }
 
 /* One that is dropped is asked for again, by a repeat of its order. */
 static void on_power_result(void *context, const PowerResult *result)
 {
-    struct agent *agent = context;
     FromAgent message = FROM_AGENT__INIT;
     message.body_case = FROM_AGENT__BODY_POWER;
     message.power = (PowerResult *)result;
-    if (attempts_are_connected(agent->attempts))
-        uplink_send(agent->uplink, &message);
+    tell_if_connected(context, &message);
 }
 
 /* One that is dropped is told again after the next Welcome. */
 static void on_mount_checked(void *context, const MountReport *findings)
 {
-    struct agent *agent = context;
     FromAgent message = FROM_AGENT__INIT;
     message.body_case = FROM_AGENT__BODY_MOUNT;
     message.mount = (MountReport *)findings;
-    if (attempts_are_connected(agent->attempts))
-        uplink_send(agent->uplink, &message);
+    tell_if_connected(context, &message);
 }
 
 static void on_welcome(struct agent *agent, const Welcome *welcome)
@@ -209,14 +211,6 @@ static void on_ended(void *context, const Ended *ended)
 {
     if (!lodger_hold(((struct agent *)context)->lodger, ended))
         pass_end_on(context, ended);
-}
-
-/* The end of a step that is dropped is asked for again, through Orders.open_steps. */
-static void tell_if_connected(void *context, const FromAgent *report)
-{
-    struct agent *agent = context;
-    if (attempts_are_connected(agent->attempts))
-        uplink_send(agent->uplink, report);
 }
 
 static ProtobufCBinaryData grant_key(void *context)
@@ -298,5 +292,7 @@ static enum err_code serve(struct daemon *daemon, struct err *err)
 
 int main(int argc, char **argv)
 {
+    /* hwloc's plugins are about I/O devices and XML, and bring megabytes of libraries with them. */
+    setenv("HWLOC_PLUGINS_PATH", "", true);
     return daemon_main("agent", argc, argv, serve);
 }

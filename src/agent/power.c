@@ -1,10 +1,8 @@
 #include "agent/power.h"
 
 #include <glib.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
 
-#include "base/io.h"
+#include "agent/hook_thread.h"
 #include "base/log.h"
 #include "base/paths.h"
 #include "model/wire.h"
@@ -24,10 +22,7 @@ struct power {
 
     struct task *latest; /* the thread's, while there is one */
     struct task *next;   /* one that came meanwhile */
-    GThread *thread;
-    int finished; /* the thread's signal to the loop */
-    int abandon;  /* and the loop's to the thread */
-    struct event *on_finished;
+    struct hook_thread *thread;
 };
 
 static void task_free(struct task *task)
@@ -58,7 +53,7 @@ static struct task *task_new(const struct power *power, const Welcome *welcome,
     return task;
 }
 
-static void *run_hook(void *context)
+static void run_hook(void *context, int abandon)
 {
     struct power *power = context;
     struct task *task = power->latest;
@@ -66,21 +61,19 @@ static void *run_hook(void *context)
     if (!*task->hook.path)
         task->result.failure =
             arena_printf(&task->arena, "the site file lacks %s", task->hook.name);
-    else if (hook_run(&task->hook, power->abandon, &err))
+    else if (hook_run(&task->hook, abandon, &err))
         task->result.failure = arena_strdup(&task->arena, err.message);
-    eventfd_write(power->finished, 1);
-    return NULL;
 }
 
 static void start_next(struct power *power)
 {
-    if (power->thread || !power->next)
+    if (hook_thread_is_busy(power->thread) || !power->next)
         return;
     task_free(power->latest);
     struct task *task = power->latest = g_steal_pointer(&power->next);
     if (power->is_real) {
         log_info("running %s", task->hook.name);
-        power->thread = g_thread_new("power", run_hook, power);
+        hook_thread_start(power->thread);
         return;
     }
     log_info("%s is not run for %s, which is only rehearsed", task->hook.name,
@@ -89,12 +82,9 @@ static void start_next(struct power *power)
     power->done(power->context, &task->result);
 }
 
-static void on_finished(evutil_socket_t fd, UNUSED short what, void *context)
+static void on_finished(void *context)
 {
     struct power *power = context;
-    eventfd_t count = 0;
-    eventfd_read(fd, &count);
-    g_thread_join(g_steal_pointer(&power->thread));
     power->done(power->context, &power->latest->result);
     start_next(power);
 }
@@ -102,33 +92,19 @@ static void on_finished(evutil_socket_t fd, UNUSED short what, void *context)
 enum err_code power_new(const struct daemon *daemon, bool is_real, power_done_fn *done,
                         void *context, struct power **power, struct err *err)
 {
-    AUTO_CLOSE int finished = eventfd(0, EFD_CLOEXEC);
-    AUTO_CLOSE int abandon = eventfd(0, EFD_CLOEXEC);
-    if (finished < 0 || abandon < 0)
-        return err_sys(err, "cannot prepare to run hooks");
     struct power *made = *power = xmalloc(sizeof *made);
-    *made = (struct power){
-        daemon, is_real, done, context,
-        .on_finished = event_new(daemon->loop, finished, EV_READ | EV_PERSIST, on_finished, made)};
-    made->finished = io_take(&finished);
-    made->abandon = io_take(&abandon);
-    event_add(made->on_finished, NULL);
-    return ERR_NONE;
+    *made = (struct power){daemon, is_real, done, context};
+    return hook_thread_new(daemon->loop, (struct hook_thread_calls){run_hook, on_finished, made},
+                           &made->thread, err);
 }
 
 void power_free(struct power *power)
 {
     if (!power)
         return;
-    if (power->thread) {
-        eventfd_write(power->abandon, 1);
-        g_thread_join(power->thread);
-    }
+    hook_thread_free(power->thread);
     task_free(power->latest);
     task_free(power->next);
-    event_free(power->on_finished);
-    close(power->finished);
-    close(power->abandon);
     free(power);
 }
 
@@ -141,7 +117,7 @@ void power_obey(struct power *power, const Welcome *welcome, const PowerOrder *o
         task_free(power->next);
         power->next = task_new(power, welcome, order);
         start_next(power);
-    } else if (!power->thread) {
+    } else if (!hook_thread_is_busy(power->thread)) {
         power->done(power->context, &power->latest->result);
     }
 }

@@ -16,6 +16,7 @@ struct power;
 /* Called from the loop. The result is borrowed. */
 typedef void power_done_fn(void *context, const PowerResult *result);
 
+/* The caller frees the result, even after a failure. */
 MUST_USE enum err_code power_new(const struct daemon *daemon, bool is_real, power_done_fn *done,
                                  void *context, struct power **power, struct err *err);
 

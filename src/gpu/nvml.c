@@ -9,6 +9,8 @@
 #include "model/gpu_types.h"
 #include "model/wire.h"
 
+#define LIBRARY "libnvidia-ml.so.1"
+
 enum {
     NVML_SUCCESS = 0,
     NVML_ERROR_NOT_SUPPORTED = 3,
@@ -63,10 +65,18 @@ static const struct {
     {"nvmlDeviceGetComputeRunningProcesses_v2", offsetof(struct nvml, processes)},
 };
 
+bool nvml_is_installed(void)
+{
+    void *library = dlopen(LIBRARY, RTLD_LAZY | RTLD_LOCAL);
+    if (library)
+        dlclose(library);
+    return library != NULL;
+}
+
 /* After a success, call shutdown. The library itself stays, as another thread may be using it. */
 static bool nvml_open(struct nvml *nvml)
 {
-    nvml->library = dlopen("libnvidia-ml.so.1", RTLD_NOW | RTLD_LOCAL);
+    nvml->library = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL);
     for (size_t i = 0; i < COUNT_OF(symbols); i++) {
         void *function = nvml->library ? dlsym(nvml->library, symbols[i].name) : NULL;
         if (!function)

@@ -4,12 +4,17 @@
 #ifndef GPU_NVML_H
 #define GPU_NVML_H
 
+#include <stdbool.h>
+
 #include "base/arena.h"
 #include "base/err.h"
 #include "model/node.pb-c.h"
 
 /* Where the driver lists the device file of each MIG slice. */
 #define NVML_MIG_MINORS "/proc/driver/nvidia-caps/mig-minors"
+
+/* Whether the library is there. It does not call the driver. */
+bool nvml_is_installed(void);
 
 /* Adds, in the arena, each GPU that answers; of one that is sliced, each slice instead. It adds
  * none where there is no driver. */

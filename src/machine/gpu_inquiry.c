@@ -3,9 +3,15 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 
+#include "base/io.h"
 #include "gpu/nvml.h"
+#include "model/limits.h"
 #include "model/wire.h"
 
 enum {
@@ -16,17 +22,46 @@ static struct {
     pthread_mutex_t lock;
     pthread_cond_t answered;
     bool is_asking;
-    Hardware *answer; /* a clone; NULL before the first */
+    Hardware *answer; /* a clone; NULL before the first, and without a driver */
 } inquiry = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
+
+static _Noreturn void answer_as_child(int answer)
+{
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || dup2(answer, STDIN_FILENO) < 0)
+        _exit(EXIT_FAILURE);
+    closefrom(STDERR_FILENO + 1);
+    struct arena arena = {0};
+    Hardware found = HARDWARE__INIT;
+    nvml_find_gpus(NVML_MIG_MINORS, &arena, &found);
+    struct buf packed = {0};
+    wire_pack(&packed, &found);
+    _exit(io_write_all(STDIN_FILENO, packed.data, packed.len) ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+/* NULL, or no GPUs, if the child fails. */
+static Hardware *ask_child(struct arena *arena)
+{
+    AUTO_CLOSE int answer = memfd_create("gpus", MFD_CLOEXEC);
+    pid_t pid = answer < 0 ? -1 : fork();
+    if (pid == 0)
+        answer_as_child(answer);
+    if (pid > 0)
+        waitpid(pid, NULL, 0);
+    AUTO_BUF struct buf packed = {0};
+    struct err err;
+    if (pid < 0 || lseek(answer, 0, SEEK_SET) < 0 ||
+        io_read_all(answer, "the list of GPUs", LIMIT_FRAME_BYTES, &packed, &err))
+        return NULL;
+    return wire_unpack(arena, &hardware__descriptor, buf_text(&packed), packed.len);
+}
 
 static void *ask(UNUSED void *context)
 {
     AUTO_ARENA struct arena arena = {0};
-    Hardware found = HARDWARE__INIT;
-    nvml_find_gpus(NVML_MIG_MINORS, &arena, &found);
+    const Hardware *found = nvml_is_installed() ? ask_child(&arena) : NULL;
     pthread_mutex_lock(&inquiry.lock);
     free(inquiry.answer);
-    inquiry.answer = wire_clone(&found);
+    inquiry.answer = wire_clone(found);
     inquiry.is_asking = false;
     pthread_cond_broadcast(&inquiry.answered);
     pthread_mutex_unlock(&inquiry.lock);

@@ -1,5 +1,6 @@
 /* gpu_inquiry.h - asks the GPU driver on a thread, since it can hang for good.
  *
+ * The thread asks through a child, so that the driver's memory and its crashes are not ours.
  * A process has one driver, and so at most one question outstanding. Any thread may call these.
  */
 #ifndef MACHINE_GPU_INQUIRY_H

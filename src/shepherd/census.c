@@ -79,6 +79,12 @@ bool census_read(int folder, const char *path, struct process *process)
     return true;
 }
 
+bool census_read_pid(pid_t pid, struct process *process)
+{
+    AUTO_FREE char *path = xasprintf("/proc/%d/stat", (int)pid);
+    return census_read(AT_FDCWD, path, process);
+}
+
 static int by_parent(const void *a, const void *b)
 {
     return COMPARE(((const struct process *)a)->parent, ((const struct process *)b)->parent);

@@ -38,6 +38,7 @@ void census_share(void);
 
 /* `path` is that of a process's stat file. */
 bool census_read(int folder, const char *path, struct process *process);
+bool census_read_pid(pid_t pid, struct process *process);
 
 /* Parents come before their children. The `spared` are left out, with their own descendants. */
 struct processes census_descendants(pid_t ancestor, const pid_t *spared, size_t spared_count);

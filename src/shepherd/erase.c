@@ -5,19 +5,18 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/openat2.h>
-#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
 #include "base/io.h"
 #include "base/log.h"
+#include "shepherd/family.h"
 
 enum {
     ENTRIES_WITHOUT_A_CHILD = 100
@@ -134,9 +133,5 @@ bool erase_tree(const char *path, int patience_ms)
         log_warning("cannot remove %s: %s", path, strerror(errno));
         _exit(EXIT_FAILURE);
     }
-    AUTO_CLOSE int child = pid < 0 ? -1 : (int)syscall(SYS_pidfd_open, pid, 0);
-    int status = 0;
-    return child >= 0 && patience_ms > 0 &&
-           poll(&(struct pollfd){child, POLLIN}, 1, patience_ms) > 0 &&
-           waitpid(pid, &status, 0) == pid && status == 0;
+    return pid > 0 && patience_ms > 0 && family_await(pid, patience_ms) == 0;
 }

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -55,6 +56,15 @@ bool family_has_children(void)
 {
     siginfo_t child;
     return waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
+}
+
+int family_await(pid_t child, int patience_ms)
+{
+    AUTO_CLOSE int ended = (int)syscall(SYS_pidfd_open, child, 0);
+    int status = -1;
+    if (ended >= 0 && poll(&(struct pollfd){ended, POLLIN}, 1, patience_ms) > 0)
+        waitpid(child, &status, 0);
+    return status;
 }
 
 struct processes family_list(struct family family)

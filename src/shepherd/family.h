@@ -26,6 +26,9 @@ void family_found(void);
 /* Whether the caller has any, zombies included. */
 bool family_has_children(void);
 
+/* Reaps the child if it ends in time, and gives its wait status; or else -1. */
+int family_await(pid_t child, int patience_ms);
+
 struct processes family_list(struct family family);
 
 void family_signal(struct family family, int number);

@@ -1,5 +1,4 @@
 /* The calls of containment.h that signal a part's processes, or look for them. */
-#include <fcntl.h>
 #include <signal.h>
 
 #include "shepherd/part.h"
@@ -45,12 +44,10 @@ struct processes containment_list(struct containment *containment, int64_t id)
                    : (struct processes){0};
     AUTO_PIDS struct pids members = cgroup_members(cgroup);
     struct processes list = {xcalloc(members.count + 1, sizeof *list.items)};
-    for (size_t i = 0; i < members.count; i++) {
-        AUTO_FREE char *path = xasprintf("/proc/%d/stat", (int)members.items[i]);
+    for (size_t i = 0; i < members.count; i++)
         if (!pids_contain(containment->step_leaders, containment->step_leader_count,
                           members.items[i]))
-            list.count += census_read(AT_FDCWD, path, &list.items[list.count]);
-    }
+            list.count += census_read_pid(members.items[i], &list.items[list.count]);
     return list;
 }
 

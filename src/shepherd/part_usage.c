@@ -1,5 +1,4 @@
 /* The calls of containment.h that tell what a part has used. */
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "base/size.h"
@@ -58,9 +57,8 @@ static void measure_living(const struct containment *containment, const struct p
     AUTO_PROCESSES struct processes members = family_list(family);
     for (size_t i = 0; i < members.count; i++)
         add_living(outcome, &members.items[i]);
-    AUTO_FREE char *path = xasprintf("/proc/%d/stat", (int)family.head);
     struct process head;
-    if (family.head && census_read(AT_FDCWD, path, &head))
+    if (family.head && census_read_pid(family.head, &head))
         add_living(outcome, &head);
 }
 
@@ -87,11 +85,15 @@ static struct processes list_everything(struct containment *containment)
     struct processes all = containment_list(containment, PART_WHOLE_JOB);
     all.items =
         xrealloc(all.items, all.count + containment->step_leader_count + 1, sizeof *all.items);
-    for (size_t i = 0; i < containment->step_leader_count; i++) {
-        AUTO_FREE char *path = xasprintf("/proc/%d/stat", (int)containment->step_leaders[i]);
-        all.count += census_read(AT_FDCWD, path, &all.items[all.count]);
-    }
+    for (size_t i = 0; i < containment->step_leader_count; i++)
+        all.count += census_read_pid(containment->step_leaders[i], &all.items[all.count]);
     return all;
+}
+
+static bool cgroup_counts_all(const struct containment *containment)
+{
+    return containment->cgroup && cgroup_counts_time(containment->cgroup) &&
+           containment->node->cgroups.homes[CGROUP_MEMORY];
 }
 
 struct consumption containment_consumption(struct containment *containment)
@@ -99,7 +101,8 @@ struct consumption containment_consumption(struct containment *containment)
     Outcome used = OUTCOME__INIT;
     used.user_cpu_us = containment->reaped_cpu_us;
     uint64_t pages = 0;
-    AUTO_PROCESSES struct processes all = list_everything(containment);
+    AUTO_PROCESSES struct processes all =
+        cgroup_counts_all(containment) ? (struct processes){0} : list_everything(containment);
     for (size_t i = 0; i < all.count; i++) {
         add_living(&used, &all.items[i]);
         pages += all.items[i].resident_pages;

@@ -14,7 +14,8 @@
 #include "base/alloc.h"
 #include "base/io.h"
 #include "net/privilege.h"
-#include "shepherd/graft.h"
+#include "net/unix.h"
+#include "shepherd/step_mounts.h"
 #include "shepherd/visible.h"
 
 struct space {
@@ -182,16 +183,9 @@ static enum err_code build_and_tell(struct space *space, struct err *err)
     AUTO_CLOSE int mounts = -1;
     enum err_code code = build(space, &mounts, err);
     struct notice notice = {space->is_tmp};
-    union descriptor_room room = {
-        .header = {.cmsg_len = CMSG_LEN(sizeof mounts), SOL_SOCKET, SCM_RIGHTS}};
-    memcpy(CMSG_DATA(&room.header), &mounts, sizeof mounts);
     if (code)
         memcpy(notice.failure, err->message, strlen(err->message));
-    struct msghdr message = {.msg_iov = &(struct iovec){&notice, sizeof notice},
-                             .msg_iovlen = 1,
-                             .msg_control = code ? NULL : &room,
-                             .msg_controllen = code ? 0 : sizeof room};
-    if (sendmsg(space->writer, &message, MSG_NOSIGNAL) < 0 && !code)
+    if (unix_send(space->writer, &notice, sizeof notice, code ? -1 : mounts) < 0 && !code)
         return err_sys(err, "cannot hand over the job's mount namespace");
     return code;
 }
@@ -224,7 +218,7 @@ enum err_code space_enter(struct space *space, const StepRequest *step, struct e
     AUTO_CLOSE int mounts = -1;
     TRY(read_notice(space, 0, &mounts, err));
     if (visible_step_has_paths(space->launch->job, step))
-        TRY(graft_for_step(space->launch->job, step, mounts, err));
+        TRY(step_mounts_add(space->launch->job, step, mounts, err));
     return setns(mounts, CLONE_NEWNS) < 0 ? err_sys(err, "cannot enter the job's mounts")
                                           : ERR_NONE;
 }

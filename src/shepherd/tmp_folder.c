@@ -4,14 +4,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/fs.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -20,6 +17,7 @@
 #include "base/log.h"
 #include "net/rescue.h"
 #include "shepherd/erase.h"
+#include "shepherd/family.h"
 
 #define RANDOM_PART ".XXXXXX"
 #define SPARE_MARK ".spare"
@@ -142,13 +140,8 @@ static void rescue_in_child(const char *path, const Job *job)
         rescue_files(path, job);
         _exit(EXIT_SUCCESS);
     }
-    AUTO_CLOSE int child = pid < 0 ? -1 : (int)syscall(SYS_pidfd_open, pid, 0);
-    if (child < 0)
+    if (pid < 0 || family_await(pid, RESCUE_PATIENCE_MS) >= 0)
         return;
-    if (poll(&(struct pollfd){child, POLLIN}, 1, RESCUE_PATIENCE_MS) > 0) {
-        waitpid(pid, NULL, 0);
-        return;
-    }
     log_job(LOG_LEVEL_WARNING, job->id, "gave up saving its steps' output in /tmp");
     kill(pid, SIGKILL);
 }

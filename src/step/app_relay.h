@@ -1,11 +1,12 @@
-/* usher.h - what drover-step does as APP_STEP: it joins each caller to the socket of the job's app.
+/* app_relay.h - what drover-step does as APP_STEP: it joins each caller to the socket of the job's
+ * app.
  *
  * It runs as the job's owner and in the job's mounts, so root never opens that socket.
  */
-#ifndef STEP_USHER_H
-#define STEP_USHER_H
+#ifndef STEP_APP_RELAY_H
+#define STEP_APP_RELAY_H
 
 /* Returns when the job ends. */
-void usher_run(void);
+void app_relay_run(void);
 
 #endif

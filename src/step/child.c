@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <stdio.h>
-
 #include <sys/ioctl.h>
 #include <unistd.h>
 

@@ -7,8 +7,8 @@
 
 #include "model/step.h"
 #include "net/tether.h"
+#include "step/app_relay.h"
 #include "step/node.h"
-#include "step/usher.h"
 
 int main(void)
 {
@@ -25,7 +25,7 @@ int main(void)
     /* Where there are no cgroups, this is what keeps a task's orphans part of the step. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     if (setup->step->id == APP_STEP)
-        usher_run();
+        app_relay_run();
     else
         node_run(setup);
     return EXIT_SUCCESS;

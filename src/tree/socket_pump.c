@@ -1,4 +1,4 @@
-#include "tree/ferry.h"
+#include "tree/socket_pump.h"
 
 #include <errno.h>
 #include <sys/socket.h>
@@ -21,17 +21,17 @@ struct flow {
     char bytes[PIECE_BYTES];
 };
 
-struct ferry {
+struct socket_pump {
     struct flow in;
     struct flow out;
 };
 
-struct ferry *ferry_new(int client, int server)
+struct socket_pump *socket_pump_new(int client, int server)
 {
-    struct ferry *ferry = xcalloc(1, sizeof *ferry);
-    ferry->in.from = ferry->out.to = client;
-    ferry->in.to = ferry->out.from = server;
-    return ferry;
+    struct socket_pump *pump = xcalloc(1, sizeof *pump);
+    pump->in.from = pump->out.to = client;
+    pump->in.to = pump->out.from = server;
+    return pump;
 }
 
 static void move(void *context)
@@ -62,14 +62,14 @@ static void watch(struct flow *flow, struct loop *loop)
         loop_watch(loop, flow->to, POLLOUT, move, flow);
 }
 
-void ferry_watch(struct ferry *ferry, struct loop *loop)
+void socket_pump_watch(struct socket_pump *pump, struct loop *loop)
 {
-    watch(&ferry->in, loop);
-    watch(&ferry->out, loop);
+    watch(&pump->in, loop);
+    watch(&pump->out, loop);
 }
 
 /* A server may answer and hang up without having read the whole request. */
-bool ferry_is_done(const struct ferry *ferry)
+bool socket_pump_is_done(const struct socket_pump *pump)
 {
-    return ferry->in.has_ended || ferry->out.has_ended || ferry->out.is_refused;
+    return pump->in.has_ended || pump->out.has_ended || pump->out.is_refused;
 }

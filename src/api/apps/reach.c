@@ -9,7 +9,7 @@
 #include "model/step.h"
 #include "net/client.h"
 #include "net/dial.h"
-#include "tree/ferry.h"
+#include "tree/socket_pump.h"
 
 enum {
     PATIENCE_MS = 60 * 1000 /* for an agent that is away */
@@ -70,11 +70,11 @@ static enum err_code reach(struct api_request *request, enum app_kind kind, stru
     TRY(joining_join(name, request->arena, &granted, err));
     AUTO_CLOSE int app = -1;
     TRY(dial_app(request, granted->grant, &app, err));
-    AUTO_FREE struct ferry *ferry =
-        ferry_new(api_switch(request, API_SWITCH__SWITCH_TO_BYTES), app);
+    AUTO_FREE struct socket_pump *pump =
+        socket_pump_new(api_switch(request, API_SWITCH__SWITCH_TO_BYTES), app);
     struct loop loop = {0};
-    while (!ferry_is_done(ferry)) {
-        ferry_watch(ferry, &loop);
+    while (!socket_pump_is_done(pump)) {
+        socket_pump_watch(pump, &loop);
         loop_wait(&loop);
     }
     loop_free(&loop);
