@@ -4,6 +4,7 @@
 
 #include "model/job.h"
 #include "model/limits.h"
+#include "model/wire.h"
 #include "promises.h"
 #include "sites.h"
 
