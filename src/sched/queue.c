@@ -71,6 +71,7 @@ struct queue *queue_new(struct pool *pool)
 
 void queue_free(struct queue *queue)
 {
+    shapes_keep_latest(queue, 0);
     assert(g_hash_table_size(queue->turfs) == 0 && g_tree_nnodes(queue->holdings) == 0);
     queue->pool->work = NULL;
     queue_set_windows(queue, NULL);

@@ -5,6 +5,13 @@
 #include "model/wire.h"
 #include "sched/state.h"
 
+/* Making a shape takes a look at every node, so the latest outlive their jobs, unless they are so
+ * unusual as to be large. */
+enum {
+    KEPT_SHAPES = 512,
+    LONGEST_KEPT_KEY = 1024,
+};
+
 static guint hash_tract(const void *key)
 {
     return (guint)bitmap_hash(((const struct mould *)key)->demand->reach);
@@ -92,6 +99,12 @@ struct shape *shape_new(struct queue *queue, struct mould *mould)
     return shape;
 }
 
+void shapes_keep_latest(struct queue *queue, size_t most)
+{
+    while (queue->new_shapes.length > most)
+        queue_release_shape(queue, g_queue_pop_head(&queue->new_shapes));
+}
+
 enum err_code queue_get_shape(struct queue *queue, const Resources *resources, int64_t time_limit_s,
                               struct shape **shape, struct err *err)
 {
@@ -116,6 +129,9 @@ enum err_code queue_get_shape(struct queue *queue, const Resources *resources, i
     *shape = shape_new(queue, mould);
     (*shape)->key = g_bytes_ref(key);
     g_hash_table_insert(queue->shapes, key, *shape);
+    if (packed.len <= LONGEST_KEPT_KEY)
+        g_queue_push_tail(&queue->new_shapes, shape_share(*shape));
+    shapes_keep_latest(queue, KEPT_SHAPES);
     return ERR_NONE;
 }
 

@@ -155,6 +155,7 @@ struct queue {
     GPtrArray *insiders; /* those that named a window */
 
     GHashTable *shapes; /* by key */
+    GQueue new_shapes;  /* references to the latest, oldest first */
     GHashTable *turfs;  /* by mould */
     GHashTable *tracts; /* likewise */
     GHashTable *lanes;  /* a set */
@@ -205,6 +206,7 @@ struct queue {
 
 /* With one reference. It takes over the caller's reference to the mould. */
 struct shape *shape_new(struct queue *queue, struct mould *mould);
+void shapes_keep_latest(struct queue *queue, size_t most);
 
 /* An empty one, whose work counts as the queue's. The caller frees it. */
 struct pool *queue_new_pool(struct queue *queue);

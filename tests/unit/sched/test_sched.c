@@ -3,6 +3,7 @@
 #include "model/job.h"
 #include "model/wire.h"
 #include "sched/causes.h"
+#include "sched/state.h"
 #include "unit.h"
 
 static const char site_text[] = "cluster: bench\n"
@@ -224,6 +225,20 @@ TEST(a_job_that_needs_a_broken_node_blocks_nobody)
     bench_free(bench);
 }
 
+TEST(the_latest_shapes_outlive_their_jobs)
+{
+    struct bench *bench = bench_new();
+    for (int64_t made = 1; made <= 2000; made++) {
+        ENQUEUE(.time_s = made);
+        struct queue_entry *entry = &bench->entries[--bench->entry_count];
+        queue_remove(bench->queue, entry);
+        queue_release_shape(bench->queue, entry->shape);
+        *entry = (struct queue_entry){0};
+        assert_in_range(g_hash_table_size(bench->queue->shapes), LESSER(made, 100), 1000);
+    }
+    bench_free(bench);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -231,6 +246,7 @@ int main(void)
         cmocka_unit_test(refusals_give_the_limit_and_the_numbers),
         cmocka_unit_test(a_blocked_job_keeps_back_only_the_nodes_that_it_could_use),
         cmocka_unit_test(a_job_that_needs_a_broken_node_blocks_nobody),
+        cmocka_unit_test(the_latest_shapes_outlive_their_jobs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
