@@ -19,13 +19,20 @@ struct sender {
     size_t partition_count;
 };
 
+struct known_account {
+    const char *name;
+    uint32_t *groups; /* that are its members */
+    size_t group_count;
+};
+
 struct submitter {
     struct core *core;
     const struct site *site;
     bool cpus_only;
     bool is_dealt;
     struct roster *roster;
-    GHashTable *senders; /* by origin */
+    GHashTable *senders;  /* by origin */
+    GHashTable *accounts; /* by name, in lower case */
     struct arena arena;
 };
 
@@ -41,6 +48,24 @@ static enum roster_finding look_up(const char *name, UNUSED bool is_group, uint3
     return ROSTER_FOUND;
 }
 
+static void index_accounts(struct submitter *submitter)
+{
+    const AccountList *declared = submitter->site->accounting;
+    for (size_t i = 0; i < declared->n_accounts; i++) {
+        struct known_account *account = arena_alloc(&submitter->arena, sizeof *account);
+        account->name = declared->accounts[i]->name;
+        g_hash_table_insert(submitter->accounts, g_ascii_strdown(account->name, -1), account);
+    }
+    for (size_t i = 0; i < declared->n_members; i++) {
+        const Member *member = declared->members[i];
+        g_autofree char *lower = g_ascii_strdown(member->account, -1);
+        struct known_account *account = g_hash_table_lookup(submitter->accounts, lower);
+        if (account && member->is_group)
+            ARENA_PUSH(&submitter->arena, account->groups, account->group_count,
+                       id_of(member->name));
+    }
+}
+
 struct submitter *submitter_new(struct core *core, const struct machine *machine)
 {
     struct submitter *submitter = xmalloc(sizeof *submitter);
@@ -49,7 +74,9 @@ struct submitter *submitter_new(struct core *core, const struct machine *machine
                                     machine->is_pool,
                                     machine->is_dealt,
                                     roster_new(core),
-                                    g_hash_table_new(NULL, NULL)};
+                                    g_hash_table_new(NULL, NULL),
+                                    g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    index_accounts(submitter);
     roster_resolve(submitter->roster, look_up);
     return submitter;
 }
@@ -58,6 +85,7 @@ void submitter_free(struct submitter *submitter)
 {
     roster_free(submitter->roster);
     g_hash_table_destroy(submitter->senders);
+    g_hash_table_destroy(submitter->accounts);
     arena_free(&submitter->arena);
     free(submitter);
 }
@@ -65,15 +93,13 @@ void submitter_free(struct submitter *submitter)
 /* A log gives only one group of a user's. Having charged the account shows that they had its. */
 static void choose_account(struct submitter *submitter, const char *name, struct sender *sender)
 {
-    const AccountList *declared = submitter->site->accounting;
-    sender->account = "";
-    for (size_t i = 0; i < declared->n_accounts; i++)
-        if (strcasecmp(declared->accounts[i]->name, name) == 0)
-            sender->account = declared->accounts[i]->name;
-    for (size_t i = 0; i < declared->n_members; i++)
-        if (declared->members[i]->is_group && strcasecmp(declared->members[i]->account, name) == 0)
-            ARENA_PUSH(&submitter->arena, sender->owner.groups, sender->owner.n_groups,
-                       id_of(declared->members[i]->name));
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    const struct known_account *account = g_hash_table_lookup(submitter->accounts, lower);
+    sender->account = account ? account->name : "";
+    if (account) {
+        sender->owner.groups = account->groups;
+        sender->owner.n_groups = account->group_count;
+    }
 }
 
 static const char *choose_qos(const AccountList *declared, const char *name)
