@@ -66,10 +66,9 @@ void books_close(struct books *books)
     g_hash_table_destroy(books->by_key);
     g_hash_table_destroy(books->uncounted);
     g_hash_table_destroy(books->native.cache);
-    if (books->held_by_group)
-        g_hash_table_destroy(books->held_by_group);
-    if (books->has_whole)
-        usage_free(&books->whole);
+    g_clear_pointer(&books->held_by_group, g_hash_table_destroy);
+    g_clear_pointer(&books->by_primary_group, g_hash_table_destroy);
+    usage_free(&books->whole);
     usage_free(&books->gates);
     arena_free(&books->arena);
 }
@@ -203,7 +202,40 @@ static void add_person(struct books *books, Space *space, const char *name)
                    arena_strdup(&books->arena, name));
 }
 
-/* A group does not list those whose primary group it is; they are found among its owners. */
+struct primary_members {
+    char **names;
+    size_t count;
+};
+
+static void add_to_primary_group(struct books *books, const struct passwd *user)
+{
+    void *gid = GUINT_TO_POINTER(user->pw_gid);
+    struct primary_members *members = g_hash_table_lookup(books->by_primary_group, gid);
+    if (!members) {
+        members = arena_alloc(&books->arena, sizeof *members);
+        g_hash_table_insert(books->by_primary_group, gid, members);
+    }
+    ARENA_PUSH(&books->arena, members->names, members->count,
+               arena_strdup(&books->arena, user->pw_name));
+}
+
+/* A group does not list those whose primary group it is; they are found among the users who were
+ * counted. NULL if there is none. */
+static const struct primary_members *find_primary_members(struct books *books, uint32_t gid)
+{
+    if (!books->by_primary_group) {
+        books->by_primary_group = g_hash_table_new(NULL, NULL);
+        for (size_t i = 0; i < books->report.n_spaces; i++) {
+            const Space *space = books->report.spaces[i];
+            const struct passwd *user =
+                space->subject == QUOTA_RULE__SUBJECT__USER ? getpwuid(space->id) : NULL;
+            if (user)
+                add_to_primary_group(books, user);
+        }
+    }
+    return g_hash_table_lookup(books->by_primary_group, GUINT_TO_POINTER(gid));
+}
+
 static void add_people(struct books *books, Space *space)
 {
     bool is_project = space->subject == QUOTA_RULE__SUBJECT__PROJECT;
@@ -215,13 +247,9 @@ static void add_people(struct books *books, Space *space)
     const struct group *group = getgrgid(gid);
     for (size_t i = 0; group && group->gr_mem[i]; i++)
         add_person(books, space, group->gr_mem[i]);
-    for (size_t i = 0; i < books->report.n_spaces; i++) {
-        const Space *other = books->report.spaces[i];
-        const struct passwd *user =
-            other->subject == QUOTA_RULE__SUBJECT__USER ? getpwuid(other->id) : NULL;
-        if (user && user->pw_gid == gid)
-            add_person(books, space, user->pw_name);
-    }
+    const struct primary_members *members = find_primary_members(books, gid);
+    for (size_t i = 0; members && i < members->count; i++)
+        add_person(books, space, members->names[i]);
 }
 
 enum err_code books_send(struct books *books, struct err *err)

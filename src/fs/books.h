@@ -21,6 +21,7 @@ struct books {
     struct usage gates; /* which that leaves out; it has no tables unless root is the keeper */
     bool has_whole;
     GHashTable *held_by_group; /* for allowance.c; NULL until it is wanted */
+    GHashTable *by_primary_group; /* users, once they have been looked up */
     struct arena arena;
 };
 
