@@ -11,6 +11,7 @@
 #include "cli/calls.h"
 #include "cli/report.h"
 #include "cli/signals.h"
+#include "cli/slurm/common.h"
 #include "dialect/dialect.h"
 #include "dialect/slurm/environment.h"
 #include "dialect/slurm/launchers.h"
@@ -26,7 +27,6 @@ enum {
 struct wait {
     struct allocation *allocation;
     const char *context;
-    int64_t patience_s;
     int64_t since_ms;
     const Job *job; /* as last heard of */
     bool announced;
@@ -48,16 +48,6 @@ int allocation_error_status(int usual)
 int allocation_busy_status(void)
 {
     return status_from("SLURM_EXIT_IMMEDIATE", EXIT_FAILURE);
-}
-
-enum err_code allocation_read_patience(const struct slurm_job_options *options, int64_t *seconds,
-                                       struct err *err)
-{
-    const char *value = slurm_option_value(options, SLURM_OPT_IMMEDIATE);
-    *seconds = slurm_option_given(options, SLURM_OPT_IMMEDIATE) ? 0 : -1;
-    if (value && *value && number_parse(value, 0, INT32_MAX, seconds, err))
-        return err_prefix(err, "Invalid --immediate specification");
-    return ERR_NONE;
 }
 
 bool allocation_explain_end(struct buf *out, const Job *job)
@@ -92,22 +82,17 @@ bool allocation_explain_end(struct buf *out, const Job *job)
 
 static void withdraw(const struct allocation *allocation)
 {
-    struct arena *arena = &allocation->command->arena;
+    struct arena *arena = allocation->arena;
     struct err err;
     if (call_cancel_jobs(job_filter_new(job_ref_new(allocation->job_id, arena), arena), arena,
                          &err))
         report_error("cannot cancel job %" PRIu64 ": %s", allocation->job_id, err.message);
 }
 
-static bool is_quiet(const struct wait *wait)
-{
-    return slurm_option_given(&wait->allocation->command->options, SLURM_OPT_QUIET);
-}
-
 static void announce(struct wait *wait)
 {
     uint64_t id = wait->allocation->job_id;
-    if (wait->announced || is_quiet(wait))
+    if (wait->announced || wait->allocation->is_quiet)
         return;
     wait->announced = true;
     if (wait->allocation->announces_pending)
@@ -140,11 +125,12 @@ static int look_at_clock(struct wait *wait)
     int64_t waited_ms = clock_steady_ms() - wait->since_ms;
     if (!wait->job && waited_ms < FIRST_NEWS_MS)
         return (int)(FIRST_NEWS_MS - waited_ms);
-    int64_t left_ms = wait->patience_s * 1000 - waited_ms;
-    if (wait->patience_s >= 0 && left_ms <= 0)
+    int64_t patience_s = wait->allocation->patience_s;
+    int64_t left_ms = patience_s * 1000 - waited_ms;
+    if (patience_s >= 0 && left_ms <= 0)
         return 0;
     announce(wait);
-    return wait->patience_s < 0 ? -1 : (int)LESSER(left_ms, INT32_MAX);
+    return patience_s < 0 ? -1 : (int)LESSER(left_ms, INT32_MAX);
 }
 
 enum verdict {
@@ -172,7 +158,7 @@ static enum verdict await_start(struct wait *wait, int signals)
         }
         News *news = NULL;
         struct err err;
-        if (attendance_read(allocation->attendance, &allocation->command->arena, &news, &err)) {
+        if (attendance_read(allocation->attendance, allocation->arena, &news, &err)) {
             slurm_report_failure(wait->context, &err);
             return ABANDONED;
         }
@@ -189,10 +175,12 @@ static enum verdict await_start(struct wait *wait, int signals)
 static enum err_code ask(struct wait *wait, Submit *submit, struct err *err)
 {
     struct allocation *allocation = wait->allocation;
-    TRY(allocation_read_patience(&allocation->command->options, &wait->patience_s, err));
     submit->request->interactive = true;
     submit->request->no_requeue = true;
-    TRY(job_command_submit(allocation->command, submit, &allocation->job_id, err));
+    Submitted *submitted = NULL;
+    TRY(call_submit(submit, allocation->arena, &submitted, err));
+    report_notices(submitted->notices, submitted->n_notices);
+    allocation->job_id = submitted->job_id;
     if (allocation->on_queued)
         allocation->on_queued(allocation);
     wait->since_ms = clock_steady_ms();

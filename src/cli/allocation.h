@@ -1,27 +1,28 @@
-/* allocation.h - an interactive job, for srun and salloc: asking, waiting, and giving it back. */
+/* allocation.h - an interactive job, in any dialect: asking, waiting, and giving it back. */
 #ifndef CLI_ALLOCATION_H
 #define CLI_ALLOCATION_H
 
 #include "base/buf.h"
 #include "base/variables.h"
-#include "cli/job_command.h"
+#include "model/call.pb-c.h"
 #include "net/attendance.h"
 
-/* Set the first three fields; the rest are zero. */
+#define ALLOCATION_WAITS_FOR_EVER INT64_C(-1)
+
+/* Set the first group of members; the rest are zero. */
 struct allocation {
-    struct job_command *command;
+    struct arena *arena;
+    int64_t patience_s; /* for the job to start */
+    bool is_quiet;
     bool announces_pending;                                 /* as salloc does */
     void (*on_queued)(const struct allocation *allocation); /* may be NULL */
+
     uint64_t job_id;
     const Job *job; /* as it was when it started */
     struct attendance *attendance;
     int64_t waited_ms;
     int exit_status; /* after a failure */
 };
-
-/* The seconds of --immediate: 0 if it has none, and -1 if it is not given. */
-MUST_USE enum err_code allocation_read_patience(const struct slurm_job_options *options,
-                                                int64_t *seconds, struct err *err);
 
 /* Returns true once the job runs. Otherwise it has said why, after `context`, and left no job. */
 bool allocation_obtain(struct allocation *allocation, Submit *submit, const char *context);

@@ -8,6 +8,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/number.h"
 #include "cli/batch.h"
 #include "cli/calls.h"
 #include "cli/embedding.h"
@@ -177,6 +178,20 @@ enum err_code job_command_read_x11(const struct job_command *command, X11Nodes *
     struct x_server server;
     TRY(slurm_read_x11(&command->options, nodes, err));
     return *nodes ? x_server_find(&server, err) : ERR_NONE;
+}
+
+enum err_code job_command_set_up_allocation(struct job_command *command,
+                                            struct allocation *allocation, struct err *err)
+{
+    const struct slurm_job_options *options = &command->options;
+    allocation->arena = &command->arena;
+    allocation->is_quiet = slurm_option_given(options, SLURM_OPT_QUIET);
+    allocation->patience_s =
+        slurm_option_given(options, SLURM_OPT_IMMEDIATE) ? 0 : ALLOCATION_WAITS_FOR_EVER;
+    const char *value = slurm_option_value(options, SLURM_OPT_IMMEDIATE);
+    if (value && *value && number_parse(value, 0, INT32_MAX, &allocation->patience_s, err))
+        return err_prefix(err, "Invalid --immediate specification");
+    return ERR_NONE;
 }
 
 void job_command_show_options(struct job_command *command)

@@ -3,6 +3,7 @@
 #ifndef CLI_JOB_COMMAND_H
 #define CLI_JOB_COMMAND_H
 
+#include "cli/allocation.h"
 #include "cli/slurm/common.h"
 #include "dialect/slurm/command_options.h"
 #include "dialect/slurm/request.h"
@@ -48,6 +49,11 @@ void job_command_leave_for_steps(const struct job_command *command);
 /* Reads --x11, and fails before anything is queued if there is no display to forward. */
 MUST_USE enum err_code job_command_read_x11(const struct job_command *command, X11Nodes *nodes,
                                             struct err *err);
+
+/* Gives an allocation its arena, and what --immediate and --quiet say. */
+MUST_USE enum err_code job_command_set_up_allocation(struct job_command *command,
+                                                     struct allocation *allocation,
+                                                     struct err *err);
 
 /* Shows the notices, and with --verbose the options in force. */
 void job_command_show_options(struct job_command *command);

@@ -7,7 +7,7 @@
 
 #include "cli/calls.h"
 #include "cli/report.h"
-#include "cli/slurm/srun_drive.h"
+#include "cli/step_drive.h"
 #include "dialect/slurm/multi_prog.h"
 #include "model/job.h"
 #include "model/wire.h"
@@ -97,14 +97,13 @@ int plain_step_run(const struct plain_step *step, struct arena *arena)
         report_error("cannot start tasks in job %" PRIu64 ": %s", step->job_id, err.message);
         return EXIT_FAILURE;
     }
-    struct slurm_job_options options = {arena};
-    options.settings[SLURM_OPT_QUIET].layer = SLURM_FROM_COMMAND_LINE;
-    options.settings[SLURM_OPT_QUIT_ON_INTERRUPT].layer = SLURM_FROM_COMMAND_LINE;
-    struct slurm_step_request request = {.job.options = &options,
-                                         .job_id = step->job_id,
-                                         .hides_statuses = step->hides_statuses,
-                                         .plan = make_plan(step, granted, arena)};
-    int status = srun_drive(&request, granted, attendance, step->ends_job);
+    struct step_manner manner = {
+        .plan = make_plan(step, granted, arena),
+        .is_quiet = true,
+        .hides_statuses = step->hides_statuses,
+        .quits_on_interrupt = true,
+    };
+    int status = step_drive(&manner, granted, attendance, step->ends_job);
     attendance_end(attendance);
     return status;
 }

@@ -14,12 +14,12 @@
 #include "tree/x_server.h"
 
 /* `allocation` is first, since it is what the callback is given. */
-struct sitting {
+struct interactive_job {
     struct allocation allocation;
     const char *server;
 };
 
-static void say(const struct sitting *session, const char *before, const char *after)
+static void say(const struct interactive_job *session, const char *before, const char *after)
 {
     AUTO_BUF struct buf id = {0};
     pbs_format_id(&id, session->allocation.job_id, NULL, session->server);
@@ -29,7 +29,7 @@ static void say(const struct sitting *session, const char *before, const char *a
 
 static void on_queued(const struct allocation *allocation)
 {
-    say((const struct sitting *)allocation, "qsub: waiting for ", "to start");
+    say((const struct interactive_job *)allocation, "qsub: waiting for ", "to start");
 }
 
 static char **command_of(const struct pbs_request *request, const Job *job, struct arena *arena)
@@ -85,10 +85,8 @@ static int run_shell(struct q_command *command, const struct pbs_request *reques
 
 int pbs_run_interactively(struct q_command *command, struct pbs_request *request)
 {
-    struct job_command quiet = {0};
-    quiet.options.arena = &quiet.arena;
-    quiet.options.settings[SLURM_OPT_QUIET].layer = SLURM_FROM_COMMAND_LINE;
-    struct sitting session = {{&quiet, .on_queued = on_queued}};
+    struct interactive_job session = {
+        {&command->arena, ALLOCATION_WAITS_FOR_EVER, .is_quiet = true, .on_queued = on_queued}};
     struct err err;
     if (q_settle_dialect(command, &err) || q_cluster_name(command, &session.server, &err))
         return pbs_fail(command, &err, NULL);
@@ -106,6 +104,6 @@ int pbs_run_interactively(struct q_command *command, struct pbs_request *request
         say(&session, "\nqsub: ", "completed");
     }
     allocation_leave(&session.allocation);
-    arena_free(&quiet.arena);
+
     return status;
 }

@@ -1,5 +1,5 @@
 /* qrsh.c - qrsh and qlogin: one command or shell, as a step of a job. With -inherit that is the job
- * around it, which is how MPI launchers start their daemons. The rest is srun's machinery. */
+ * around it, which is how MPI launchers start their daemons.  */
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
@@ -18,14 +18,16 @@
 #include "dialect/shell.h"
 #include "model/software.h"
 
-#define START_PATIENCE_S "5"
+enum {
+    START_PATIENCE_S = 5
+};
 
 struct qrsh {
     struct q_command command;
     struct sge_options options;
     struct sge_list words; /* of the command; none for a login */
     const char *host;      /* with -inherit */
-    struct job_command as_srun;
+
     struct allocation allocation;
     uint64_t job_id; /* with -inherit */
 };
@@ -33,14 +35,8 @@ struct qrsh {
 static void qrsh_free(struct qrsh *qrsh)
 {
     allocation_leave(&qrsh->allocation);
-    arena_free(&qrsh->as_srun.arena);
-    arena_free(&qrsh->command.arena);
-}
 
-static void set_srun_option(struct qrsh *qrsh, enum slurm_option option, const char *value)
-{
-    qrsh->as_srun.options.settings[option] =
-        (struct slurm_setting){.layer = SLURM_FROM_COMMAND_LINE, .value = value};
+    arena_free(&qrsh->command.arena);
 }
 
 /* Only of what was typed: the defaults are written for qsub. */
@@ -126,8 +122,8 @@ static bool obtain_job(struct qrsh *qrsh, int *status)
             puts("verification: found suitable queue(s)");
         return false;
     }
-    if (options->now != SGE_NO)
-        set_srun_option(qrsh, SLURM_OPT_IMMEDIATE, START_PATIENCE_S);
+    qrsh->allocation.patience_s =
+        options->now == SGE_NO ? ALLOCATION_WAITS_FOR_EVER : START_PATIENCE_S;
     const char *failure = arena_printf(arena, "Your \"%s\" request could not be scheduled",
                                        is_qlogin ? "qlogin" : "qrsh");
     *status = EXIT_FAILURE;
@@ -190,7 +186,7 @@ static int run(enum sge_command which, int argc, char **argv)
 {
     __attribute__((cleanup(qrsh_free))) struct qrsh qrsh = {
         .command = {.argc = argc, .argv = argv, .dialect = DIALECT__GRID_ENGINE},
-        .allocation.command = &qrsh.as_srun,
+        .allocation = {&qrsh.command.arena, .is_quiet = true},
     };
     struct err err;
     if (read_options(&qrsh, which, &err))
@@ -200,8 +196,6 @@ static int run(enum sge_command which, int argc, char **argv)
                       which == SGE_QRSH ? "[COMMAND [ARGUMENT]...]" : NULL);
         return EXIT_SUCCESS;
     }
-    set_srun_option(&qrsh, SLURM_OPT_QUIET, NULL);
-    set_srun_option(&qrsh, SLURM_OPT_QUIT_ON_INTERRUPT, NULL);
     int status = EXIT_SUCCESS;
     if (!qrsh.options.inherit && !obtain_job(&qrsh, &status))
         return status;

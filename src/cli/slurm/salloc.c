@@ -8,6 +8,7 @@
 #include "base/signal_name.h"
 #include "cli/allocation.h"
 #include "cli/commands.h"
+#include "cli/job_command.h"
 #include "cli/report.h"
 #include "cli/signals.h"
 #include "cli/slurm/salloc_child.h"
@@ -49,6 +50,7 @@ static enum err_code prepare(struct salloc *salloc, struct err *err)
     TRY(job_command_read_x11(&salloc->command, &(X11Nodes){0}, err));
     TRY(job_command_open_request(command, &salloc->request, err));
     TRY(slurm_build_components(&salloc->request, err));
+    TRY(job_command_set_up_allocation(command, &salloc->allocation, err));
     const char *signal = slurm_option_value(&command->options, SLURM_OPT_KILL_COMMAND);
     if (signal && signal_parse(signal, &salloc->kill_signal, err))
         return err_prefix(err, "Invalid --kill-command specification");
@@ -174,8 +176,8 @@ static int run_command(struct salloc *salloc)
 
 int salloc_main(int argc, char **argv)
 {
-    __attribute__((cleanup(salloc_free))) struct salloc salloc = {
-        .allocation = {&salloc.command, .announces_pending = true}};
+    __attribute__((cleanup(salloc_free))) struct salloc salloc = {.allocation.announces_pending =
+                                                                      true};
     struct job_command *command = &salloc.command;
     struct err err;
     int status = EXIT_SUCCESS;

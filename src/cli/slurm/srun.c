@@ -11,10 +11,11 @@
 #include "cli/allocation.h"
 #include "cli/batch.h"
 #include "cli/commands.h"
+#include "cli/job_command.h"
 #include "cli/report.h"
 #include "cli/slurm/srun_address.h"
 #include "cli/slurm/srun_broadcast.h"
-#include "cli/slurm/srun_drive.h"
+#include "cli/step_drive.h"
 #include "dialect/slurm/components.h"
 #include "dialect/slurm/multi_prog.h"
 #include "model/components.h"
@@ -39,7 +40,7 @@ struct srun {
     struct slurm_step_request request;
     struct multi_prog *programs; /* with --multi-prog */
     struct allocation allocation;
-    int64_t patience_s;
+
     bool has_announced_wait;
     StepGranted *granted;
     struct attendance *attendance; /* of the step */
@@ -131,7 +132,7 @@ static enum err_code prepare(struct srun *srun, struct err *err)
         return err_set(err, ERR_INVALID, "No command given to execute.");
     TRY(job_command_open_request(command, &srun->request.job, err));
     TRY(slurm_find_step_job(&srun->request, err));
-    TRY(allocation_read_patience(&command->options, &srun->patience_s, err));
+    TRY(job_command_set_up_allocation(command, &srun->allocation, err));
     if (is_given(srun, SLURM_OPT_BCAST) &&
         (is_given(srun, SLURM_OPT_MULTI_PROG) || command->command_count > 1))
         return err_set(err, ERR_UNSUPPORTED,
@@ -149,7 +150,7 @@ static enum err_code prepare(struct srun *srun, struct err *err)
 static bool keeps_waiting(void *context, int64_t waited_s)
 {
     struct srun *srun = context;
-    if (srun->patience_s >= 0 && waited_s >= srun->patience_s)
+    if (srun->allocation.patience_s >= 0 && waited_s >= srun->allocation.patience_s)
         return false;
     if (waited_s >= SILENT_WAIT_S && !srun->has_announced_wait &&
         !is_given(srun, SLURM_OPT_QUIET)) {
@@ -167,7 +168,7 @@ static enum err_code call_create_step(struct srun *srun, struct err *err)
     CreateStep create = CREATE_STEP__INIT;
     create.job_id = srun->request.job_id;
     create.request = srun->request.step;
-    create.immediate = srun->patience_s == 0;
+    create.immediate = srun->allocation.patience_s == 0;
     Call call = CALL__INIT;
     call.body_case = CALL__BODY_CREATE_STEP;
     call.create_step = &create;
@@ -202,7 +203,7 @@ static int refuse_step(struct srun *srun, const struct err *err)
     bool is_gone = err->code == ERR_NO_SUCH_JOB || err->code == ERR_JOB_ENDED;
     const char *context = arena_printf(&srun->command.arena, "Unable to %s for job %" PRIu64,
                                        is_gone ? "confirm allocation" : "create step", job_id);
-    if (err->code == ERR_TRY_LATER && srun->patience_s >= 0) {
+    if (err->code == ERR_TRY_LATER && srun->allocation.patience_s >= 0) {
         report_error("%s: Requested nodes are busy", context);
         return allocation_busy_status();
     }
@@ -332,14 +333,22 @@ static int run_step(struct srun *srun)
     if (broadcast(srun, &err) || complete_plan(srun, &err) ||
         run_hook(srun, SLURM_OPT_PROLOG, &err)) {
         report_error("%s", err.message);
-        srun_abandon(srun->granted, owns_job);
+        step_abandon(srun->granted, owns_job);
         return allocation_error_status(EXIT_FAILURE);
     }
     if (is_given(srun, SLURM_OPT_VERBOSE))
         report_note("launching StepId=%" PRIu64 ".%u: %u tasks on %zu nodes", srun->request.job_id,
                     srun->granted->step->id, layout_task_count(srun->granted->step),
                     srun->granted->step->n_shares);
-    int status = srun_drive(&srun->request, srun->granted, srun->attendance, owns_job);
+    struct step_manner manner = {
+        .plan = srun->request.plan,
+        .wait_s = srun->request.wait_s,
+        .is_quiet = is_given(srun, SLURM_OPT_QUIET),
+        .is_verbose = is_given(srun, SLURM_OPT_VERBOSE),
+        .quits_on_interrupt = is_given(srun, SLURM_OPT_QUIT_ON_INTERRUPT),
+        .passes_interrupt = is_given(srun, SLURM_OPT_DISABLE_STATUS),
+    };
+    int status = step_drive(&manner, srun->granted, srun->attendance, owns_job);
     if (run_hook(srun, SLURM_OPT_EPILOG, &err))
         report_error("%s", err.message);
     return status;
@@ -370,7 +379,7 @@ static int run(struct srun *srun)
 
 int srun_main(int argc, char **argv)
 {
-    __attribute__((cleanup(srun_free))) struct srun srun = {.allocation.command = &srun.command};
+    __attribute__((cleanup(srun_free))) struct srun srun = {0};
     struct job_command *command = &srun.command;
     struct err err;
     int status = EXIT_SUCCESS;

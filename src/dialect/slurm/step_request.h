@@ -13,8 +13,7 @@ struct slurm_step_request {
     StepRequest *step;
     /* Without what depends on the step that is granted: programs, streams and variables. */
     Plan *plan;
-    bool hides_statuses; /* the command's own exit status says enough */
-    int64_t wait_s;      /* after the first task ends; 0 for ever */
+    int64_t wait_s; /* after the first task ends; 0 for ever */
 };
 
 /* First: reads --jobid, and forgets those inherited settings that do not hold for this step. */

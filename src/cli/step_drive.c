@@ -1,4 +1,4 @@
-#include "cli/slurm/srun_drive.h"
+#include "cli/step_drive.h"
 
 #include <inttypes.h>
 #include <poll.h>
@@ -7,7 +7,7 @@
 #include "cli/allocation.h"
 #include "cli/report.h"
 #include "cli/signals.h"
-#include "cli/slurm/srun_tasks.h"
+#include "cli/task_states.h"
 #include "model/job.h"
 #include "model/limits.h"
 #include "tree/session.h"
@@ -22,12 +22,12 @@ enum {
 };
 
 struct drive {
-    const struct slurm_step_request *request;
+    const struct step_manner *manner;
     const Step *step;
     const char *name; /* "StepId=12.0" */
     struct session *session;
     struct attendance *attendance;
-    struct srun_tasks *tally;
+    struct task_states *tasks;
     struct signals signals;
     int64_t interrupt_ms; /* when the last came */
     bool report_is_due;
@@ -39,12 +39,7 @@ struct drive {
     bool ran_out_of_memory;
 };
 
-static bool is_given(const struct drive *drive, enum slurm_option option)
-{
-    return slurm_option_given(drive->request->job.options, option);
-}
-
-#define NOTE(drive, ...) (is_given(drive, SLURM_OPT_QUIET) ? (void)0 : report_note(__VA_ARGS__))
+#define NOTE(drive, ...) ((drive)->manner->is_quiet ? (void)0 : report_note(__VA_ARGS__))
 
 static void kill_tasks(void *context)
 {
@@ -71,15 +66,15 @@ static void report_ends(void *context)
 {
     struct drive *drive = context;
     drive->report_is_due = false;
-    srun_tasks_report(drive->tally);
+    task_states_report(drive->tasks);
 }
 
 static void stop_waiting(void *context)
 {
     struct drive *drive = context;
-    NOTE(drive, "First task exited %" PRId64 "s ago", drive->request->wait_s);
-    if (!is_given(drive, SLURM_OPT_QUIET))
-        srun_tasks_show_states(drive->tally);
+    NOTE(drive, "First task exited %" PRId64 "s ago", drive->manner->wait_s);
+    if (!drive->manner->is_quiet)
+        task_states_show(drive->tasks);
     NOTE(drive, "Terminating %s", drive->name);
     drive->is_ending = true;
     kill_tasks(drive);
@@ -89,27 +84,27 @@ static void on_node_started(void *context, uint32_t node)
 {
     struct drive *drive = context;
     const StepShare *share = drive->step->shares[node];
-    srun_tasks_node_started(drive->tally, node);
-    if (is_given(drive, SLURM_OPT_VERBOSE))
+    task_states_node_started(drive->tasks, node);
+    if (drive->manner->is_verbose)
         report_note("Node %s, %zu tasks started", share->node, share->n_ranks);
 }
 
 static void on_task_ended(void *context, const TaskExit *exit, bool expected)
 {
     struct drive *drive = context;
-    srun_tasks_one_ended(drive->tally, exit,
-                         expected || (drive->request->hides_statuses && !*exit->failure));
+    task_states_task_ended(drive->tasks, exit,
+                           expected || (drive->manner->hides_statuses && !*exit->failure));
     if (!drive->report_is_due)
         session_after(drive->session, GATHERING_MS, report_ends, drive);
-    if (!drive->has_seen_an_end && drive->request->wait_s)
-        session_after(drive->session, drive->request->wait_s * 1000, stop_waiting, drive);
+    if (!drive->has_seen_an_end && drive->manner->wait_s)
+        session_after(drive->session, drive->manner->wait_s * 1000, stop_waiting, drive);
     drive->report_is_due = drive->has_seen_an_end = true;
 }
 
 static void on_killing(void *context, const Abort *abort)
 {
     struct drive *drive = context;
-    srun_tasks_report(drive->tally);
+    task_states_report(drive->tasks);
     if (abort)
         report_error("%s", abort->message);
     NOTE(drive, "Terminating %s", drive->name);
@@ -130,15 +125,15 @@ static void on_interrupt(struct drive *drive)
         NOTE(drive, "forcing job termination");
         kill_tasks(drive);
         give_up(drive);
-    } else if (is_second || is_given(drive, SLURM_OPT_QUIT_ON_INTERRUPT)) {
+    } else if (is_second || drive->manner->quits_on_interrupt) {
         NOTE(drive, "sending Ctrl-C to %s", drive->name);
         end_tasks(drive, SIGINT, INTERRUPT_GRACE_MS);
-    } else if (is_given(drive, SLURM_OPT_DISABLE_STATUS)) {
+    } else if (drive->manner->passes_interrupt) {
         NOTE(drive, "sending Ctrl-C to %s", drive->name);
         session_signal(drive->session, SIGINT);
     } else {
         report_note("interrupt (one more within 1 sec to abort)");
-        srun_tasks_show_states(drive->tally);
+        task_states_show(drive->tasks);
     }
 }
 
@@ -246,7 +241,7 @@ static void finish(const Step *step, Outcome outcome, bool job_too)
     allocation_finish(&finish);
 }
 
-void srun_abandon(const StepGranted *granted, bool job_too)
+void step_abandon(const StepGranted *granted, bool job_too)
 {
     Outcome outcome = OUTCOME__INIT;
     outcome.exit_status = EXIT_FAILURE;
@@ -257,7 +252,7 @@ static enum err_code open_session(struct drive *drive, const StepGranted *grante
 {
     struct session_setup setup = {
         .granted = granted,
-        .plan = drive->request->plan,
+        .plan = drive->manner->plan,
         .events = {.node_started = on_node_started,
                    .task_ended = on_task_ended,
                    .killing = on_killing,
@@ -277,7 +272,7 @@ static int run(struct drive *drive, bool job_too)
 {
     struct err err;
     enum err_code code = session_run(drive->session, &err);
-    srun_tasks_report(drive->tally);
+    task_states_report(drive->tasks);
     if (code)
         report_error("%s: %s", drive->name, err.message);
     Outcome outcome = session_outcome(drive->session);
@@ -293,19 +288,19 @@ static int run(struct drive *drive, bool job_too)
     return (int)(outcome.signal ? SIGNAL_STATUS + outcome.signal : outcome.exit_status);
 }
 
-int srun_drive(const struct slurm_step_request *request, const StepGranted *granted,
+int step_drive(const struct step_manner *manner, const StepGranted *granted,
                struct attendance *attendance, bool job_too)
 {
     const Step *step = granted->step;
     AUTO_FREE char *name = xasprintf("StepId=%" PRIu64 ".%u", step->job_id, step->id);
     struct drive drive = {
-        request,        step, name, .attendance = attendance, .tally = srun_tasks_new(step),
+        manner,         step, name, .attendance = attendance, .tasks = task_states_new(step),
         .signals = {-1}};
     struct err err;
     int status = allocation_error_status(EXIT_FAILURE);
     if (open_session(&drive, granted, &err)) {
         report_error("%s", err.message);
-        srun_abandon(granted, job_too);
+        step_abandon(granted, job_too);
     } else {
         status = run(&drive, job_too);
     }
@@ -314,6 +309,6 @@ int srun_drive(const struct slurm_step_request *request, const StepGranted *gran
     drive.has_said_why = true;
     if (!job_too && !drive.was_cut_short)
         await_end(&drive, false);
-    srun_tasks_free(drive.tally);
+    task_states_free(drive.tasks);
     return status;
 }

@@ -1,4 +1,4 @@
-#include "cli/slurm/srun_tasks.h"
+#include "cli/task_states.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -22,9 +22,9 @@ struct bad_end {
     char *failure;
 };
 
-struct srun_tasks {
+struct task_states {
     const Step *step;
-    uint32_t tasks;
+    uint32_t count;
     uint8_t *states;
     struct bad_end *ends;
     size_t end_count;
@@ -63,53 +63,53 @@ static char *take_tasks(struct rank_list *list)
     return words;
 }
 
-struct srun_tasks *srun_tasks_new(const Step *step)
+struct task_states *task_states_new(const Step *step)
 {
-    struct srun_tasks *tally = xmalloc(sizeof *tally);
-    uint32_t tasks = layout_task_count(step);
-    *tally = (struct srun_tasks){step, tasks, xcalloc(tasks, 1)};
-    return tally;
+    struct task_states *tasks = xmalloc(sizeof *tasks);
+    uint32_t count = layout_task_count(step);
+    *tasks = (struct task_states){step, count, xcalloc(count, 1)};
+    return tasks;
 }
 
-static void forget_ends(struct srun_tasks *tally)
+static void forget_ends(struct task_states *tasks)
 {
-    for (size_t i = 0; i < tally->end_count; i++) {
-        free(tally->ends[i].how);
-        free(tally->ends[i].failure);
+    for (size_t i = 0; i < tasks->end_count; i++) {
+        free(tasks->ends[i].how);
+        free(tasks->ends[i].failure);
     }
-    free(tally->ends);
-    tally->ends = NULL;
-    tally->end_count = 0;
+    free(tasks->ends);
+    tasks->ends = NULL;
+    tasks->end_count = 0;
 }
 
-void srun_tasks_free(struct srun_tasks *tally)
+void task_states_free(struct task_states *tasks)
 {
-    if (!tally)
+    if (!tasks)
         return;
-    forget_ends(tally);
-    free(tally->states);
-    free(tally);
+    forget_ends(tasks);
+    free(tasks->states);
+    free(tasks);
 }
 
-void srun_tasks_node_started(struct srun_tasks *tally, uint32_t node)
+void task_states_node_started(struct task_states *tasks, uint32_t node)
 {
-    const StepShare *share = tally->step->shares[node];
+    const StepShare *share = tasks->step->shares[node];
     for (size_t i = 0; i < share->n_ranks; i++)
-        tally->states[share->ranks[i]] = GREATER(tally->states[share->ranks[i]], RUNNING);
+        tasks->states[share->ranks[i]] = GREATER(tasks->states[share->ranks[i]], RUNNING);
 }
 
-void srun_tasks_one_ended(struct srun_tasks *tally, const TaskExit *exit, bool expected)
+void task_states_task_ended(struct task_states *tasks, const TaskExit *exit, bool expected)
 {
     bool bad = exit->exit_status || exit->signal;
-    if (exit->rank < tally->tasks)
-        tally->states[exit->rank] = bad ? EXITED_BADLY : EXITED;
+    if (exit->rank < tasks->count)
+        tasks->states[exit->rank] = bad ? EXITED_BADLY : EXITED;
     if (!bad || expected)
         return;
     char *how = exit->signal ? xasprintf("%s%s", strsignal((int)exit->signal),
                                          exit->core_dumped ? " (core dumped)" : "")
                              : xasprintf("Exited with exit code %u", exit->exit_status);
-    tally->ends = xgrow(tally->ends, tally->end_count, sizeof *tally->ends);
-    tally->ends[tally->end_count++] =
+    tasks->ends = xgrow(tasks->ends, tasks->end_count, sizeof *tasks->ends);
+    tasks->ends[tasks->end_count++] =
         (struct bad_end){exit->node, exit->rank, how, xstrdup(exit->failure)};
 }
 
@@ -129,25 +129,25 @@ static int compare_ends(const void *left, const void *right)
     return order ? order : COMPARE(a->rank, b->rank);
 }
 
-void srun_tasks_report(struct srun_tasks *tally)
+void task_states_report(struct task_states *tasks)
 {
-    if (tally->end_count > 1)
-        qsort(tally->ends, tally->end_count, sizeof *tally->ends, compare_ends);
-    for (size_t next = 0; next < tally->end_count;) {
-        const struct bad_end *first = &tally->ends[next];
+    if (tasks->end_count > 1)
+        qsort(tasks->ends, tasks->end_count, sizeof *tasks->ends, compare_ends);
+    for (size_t next = 0; next < tasks->end_count;) {
+        const struct bad_end *first = &tasks->ends[next];
         struct rank_list ranks = {0};
-        for (; next < tally->end_count && compare_kinds(first, &tally->ends[next]) == 0; next++)
-            add_rank(&ranks, tally->ends[next].rank);
-        AUTO_FREE char *tasks = take_tasks(&ranks);
-        const char *node = tally->step->shares[first->node]->node;
+        for (; next < tasks->end_count && compare_kinds(first, &tasks->ends[next]) == 0; next++)
+            add_rank(&ranks, tasks->ends[next].rank);
+        AUTO_FREE char *which = take_tasks(&ranks);
+        const char *node = tasks->step->shares[first->node]->node;
         if (*first->failure)
             report_error("%s: %s", node, first->failure);
-        report_error("%s: %s: %s", node, tasks, first->how);
+        report_error("%s: %s: %s", node, which, first->how);
     }
-    forget_ends(tally);
+    forget_ends(tasks);
 }
 
-void srun_tasks_show_states(const struct srun_tasks *tally)
+void task_states_show(const struct task_states *tasks)
 {
     static const char *const names[] = {[STARTING] = "starting",
                                         [RUNNING] = "running",
@@ -155,13 +155,13 @@ void srun_tasks_show_states(const struct srun_tasks *tally)
                                         [EXITED] = "exited"};
     for (size_t state = 0; state < COUNT_OF(names); state++) {
         struct rank_list ranks = {0};
-        for (uint32_t rank = 0; rank < tally->tasks; rank++)
-            if (tally->states[rank] == state)
+        for (uint32_t rank = 0; rank < tasks->count; rank++)
+            if (tasks->states[rank] == state)
                 add_rank(&ranks, rank);
         if (ranks.count == 0)
             continue;
-        AUTO_FREE char *tasks = take_tasks(&ranks);
-        report_note("StepId=%" PRIu64 ".%u %s: %s", tally->step->job_id, tally->step->id, tasks,
+        AUTO_FREE char *which = take_tasks(&ranks);
+        report_note("StepId=%" PRIu64 ".%u %s: %s", tasks->step->job_id, tasks->step->id, which,
                     names[state]);
     }
 }
