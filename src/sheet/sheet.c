@@ -65,6 +65,12 @@ void sheet_instant(struct sheet *sheet, int64_t instant_ms)
         (struct sheet_cell){instant_ms ? SHEET_INSTANT : SHEET_NOTHING, .number = instant_ms});
 }
 
+void sheet_add_row(struct sheet *sheet, const void *row)
+{
+    for (size_t i = 0; i < sheet->column_count; i++)
+        sheet->columns[i].add(sheet, row);
+}
+
 void sheet_tone(struct sheet *sheet, enum sheet_tone tone)
 {
     sheet->cells[sheet->cell_count - 1].tone = tone;

@@ -14,9 +14,12 @@
 #include "base/buf.h"
 #include "base/options.h"
 
+struct sheet;
+
 struct sheet_column {
     const char *key;   /* for JSON and CSV, with its unit if it has one: "wait_s" */
     const char *title; /* for the table, which leaves out a column that has none */
+    void (*add)(struct sheet *sheet, const void *row); /* its cell, for sheet_add_row */
 };
 
 enum sheet_kind {
@@ -73,6 +76,17 @@ void sheet_real(struct sheet *sheet, double real);
 void sheet_bytes(struct sheet *sheet, uint64_t bytes);
 void sheet_seconds(struct sheet *sheet, int64_t seconds);
 void sheet_instant(struct sheet *sheet, int64_t instant_ms); /* 0 is nothing */
+
+/* A whole row, where every column has an `add`. */
+void sheet_add_row(struct sheet *sheet, const void *row);
+
+/* Defines an `add` that is one statement, in which `row` points to a `type`. */
+#define SHEET_CELL(name, type, statement) \
+    static void name(struct sheet *sheet, const void *untyped) \
+    { \
+        const type *row = untyped; \
+        statement; \
+    }
 
 /* Colours the cell that was added last. */
 void sheet_tone(struct sheet *sheet, enum sheet_tone tone);

@@ -7,26 +7,11 @@
 #include "dialect/slurm/names.h"
 #include "model/job.h"
 
-static const struct sheet_column columns[] = {
-    {"job", "JOB"},
-    {"name", "NAME"},
-    {"user", "USER"},
-    {"state", "STATE"},
-    {"partition", "PARTITION"},
-    {"account"},
-    {"node_count"},
-    {"cpus", "CPUS"},
-    {"memory_bytes", "MEMORY"},
-    {"gpus", "GPUS"},
-    {"run_s", "TIME"},
-    {"time_limit_s", "LIMIT"},
-    {"submitted"},
-    {"started"},
-    {"ended"},
-    {"exit_status"},
-    {"reason"},
-    {"nodes", "NODES"},
-    {"note", "NOTE"},
+struct row {
+    const Job *job;
+    struct job_size size;
+    int64_t now_ms;
+    struct buf *text; /* empty, for a cell to be written in */
 };
 
 static const struct {
@@ -75,7 +60,7 @@ const char *job_sheet_state(JobState state)
     return has_word(state) ? states[state].word : slurm_state_name(state);
 }
 
-static void add_note(struct buf *out, const Job *job)
+static void format_note(struct buf *out, const Job *job)
 {
     const Outcome *outcome = job->state == JOB_STATE__FAILED ? job->outcome : NULL;
     bool is_waiting = job->state == JOB_STATE__PENDING && job->reason;
@@ -91,64 +76,78 @@ static void add_note(struct buf *out, const Job *job)
         buf_printf(out, "exit status %u", outcome->exit_status);
 }
 
-static void take_text(struct sheet *sheet, struct buf *text)
+static void add_formatted(struct sheet *sheet, const struct row *row,
+                          void (*format)(struct buf *, const Job *))
 {
-    sheet_text(sheet, text->len ? text->data : NULL);
-    buf_truncate(text, 0);
+    format(row->text, row->job);
+    sheet_text(sheet, row->text->len ? row->text->data : NULL);
+    buf_truncate(row->text, 0);
 }
 
-static void add_size(struct sheet *sheet, struct job_size size)
+static void format_nodes(struct buf *out, const Job *job)
 {
-    sheet_count(sheet, (int64_t)size.nodes);
-    sheet_count(sheet, (int64_t)size.cpus);
-    if (size.memory_mib)
-        sheet_bytes(sheet, size.memory_mib << 20);
-    else
-        sheet_nothing(sheet);
-    sheet_count(sheet, (int64_t)size.gpus);
+    placement_format_nodes(out, job->placement);
 }
 
-static void add_times(struct sheet *sheet, const Job *job, int64_t now_ms)
+static void add_state_of(struct sheet *sheet, JobState state)
 {
-    sheet_seconds(sheet, job_run_ms(job, now_ms) / 1000);
-    if (job->request->time_limit_s == TIME_UNLIMITED)
-        sheet_nothing(sheet);
-    else
-        sheet_seconds(sheet, job->request->time_limit_s);
-    sheet_instant(sheet, job->submit_ms);
-    sheet_instant(sheet, job->placement ? job->start_ms : 0);
-    sheet_instant(sheet, job_state_is_final(job->state) ? job->end_ms : 0);
+    sheet_text(sheet, job_sheet_state(state));
+    sheet_tone(sheet, has_word(state) ? states[state].tone : SHEET_PLAIN);
 }
 
-static void add_row(struct sheet *sheet, const Job *job, int64_t now_ms, struct buf *text)
-{
-    slurm_format_job_id(text, job);
-    take_text(sheet, text);
-    sheet_text(sheet, job->request->name);
-    sheet_text(sheet, job->owner->user_name);
-    sheet_text(sheet, job_sheet_state(job->state));
-    sheet_tone(sheet, has_word(job->state) ? states[job->state].tone : SHEET_PLAIN);
-    slurm_format_partitions(text, job);
-    take_text(sheet, text);
-    sheet_text(sheet, job->request->account);
-    add_size(sheet, job_size(job));
-    add_times(sheet, job, now_ms);
-    if (job_state_is_final(job->state))
-        sheet_count(sheet, job_exit_status(job));
-    else
-        sheet_nothing(sheet);
-    sheet_text(sheet, job->reason ? slurm_reason_name(job->reason) : NULL);
-    placement_format_nodes(text, job->placement);
-    take_text(sheet, text);
-    add_note(text, job);
-    take_text(sheet, text);
-}
+#define CELL(name, statement) SHEET_CELL(name, struct row, statement)
+#define CELL_IF(name, is_known, statement) \
+    CELL(name, (is_known) ? (statement) : sheet_nothing(sheet))
+
+CELL(add_id, add_formatted(sheet, row, slurm_format_job_id))
+CELL(add_name, sheet_text(sheet, row->job->request->name))
+CELL(add_user, sheet_text(sheet, row->job->owner->user_name))
+CELL(add_state, add_state_of(sheet, row->job->state))
+CELL(add_partition, add_formatted(sheet, row, slurm_format_partitions))
+CELL(add_account, sheet_text(sheet, row->job->request->account))
+CELL(add_node_count, sheet_count(sheet, (int64_t)row->size.nodes))
+CELL(add_cpus, sheet_count(sheet, (int64_t)row->size.cpus))
+CELL_IF(add_memory, row->size.memory_mib, sheet_bytes(sheet, row->size.memory_mib << 20))
+CELL(add_gpus, sheet_count(sheet, (int64_t)row->size.gpus))
+CELL(add_run_time, sheet_seconds(sheet, job_run_ms(row->job, row->now_ms) / 1000))
+CELL_IF(add_limit, row->job->request->time_limit_s != TIME_UNLIMITED,
+        sheet_seconds(sheet, row->job->request->time_limit_s))
+CELL(add_submitted, sheet_instant(sheet, row->job->submit_ms))
+CELL_IF(add_started, row->job->placement, sheet_instant(sheet, row->job->start_ms))
+CELL_IF(add_ended, job_state_is_final(row->job->state), sheet_instant(sheet, row->job->end_ms))
+CELL_IF(add_status, job_state_is_final(row->job->state),
+        sheet_count(sheet, job_exit_status(row->job)))
+CELL_IF(add_reason, row->job->reason, sheet_text(sheet, slurm_reason_name(row->job->reason)))
+CELL(add_nodes, add_formatted(sheet, row, format_nodes))
+CELL(add_note, add_formatted(sheet, row, format_note))
+
+static const struct sheet_column columns[] = {
+    {"job", "JOB", add_id},
+    {"name", "NAME", add_name},
+    {"user", "USER", add_user},
+    {"state", "STATE", add_state},
+    {"partition", "PARTITION", add_partition},
+    {"account", NULL, add_account},
+    {"node_count", NULL, add_node_count},
+    {"cpus", "CPUS", add_cpus},
+    {"memory_bytes", "MEMORY", add_memory},
+    {"gpus", "GPUS", add_gpus},
+    {"run_s", "TIME", add_run_time},
+    {"time_limit_s", "LIMIT", add_limit},
+    {"submitted", NULL, add_submitted},
+    {"started", NULL, add_started},
+    {"ended", NULL, add_ended},
+    {"exit_status", NULL, add_status},
+    {"reason", NULL, add_reason},
+    {"nodes", "NODES", add_nodes},
+    {"note", "NOTE", add_note},
+};
 
 struct sheet job_sheet(Job *const *jobs, size_t count, int64_t now_ms)
 {
     struct sheet sheet = SHEET_OF(columns);
     AUTO_BUF struct buf text = {0};
     for (size_t i = 0; i < count; i++)
-        add_row(&sheet, jobs[i], now_ms, &text);
+        sheet_add_row(&sheet, &(struct row){jobs[i], job_size(jobs[i]), now_ms, &text});
     return sheet;
 }

@@ -34,22 +34,6 @@ static const struct subcommand command = {
     .most_operands = SIZE_MAX,
 };
 
-static const struct sheet_column columns[] = {
-    {"nodes", "NODES"},
-    {"count", "COUNT"},
-    {"state", "STATE"},
-    {"cpus", "CPUS EACH"},
-    {"used_cpus", "USED"},
-    {"memory_bytes", "MEMORY EACH"},
-    {"used_memory_bytes", "USED"},
-    {"gpus", "GPUS EACH"},
-    {"used_gpus", "USED"},
-    {"gpu_types", "TYPE"},
-    {"partitions", "PARTITIONS"},
-    {"features", "FEATURES"},
-    {"reason", "REASON"},
-};
-
 struct entry {
     const NodeInfo *node;
     bool chosen;
@@ -136,31 +120,65 @@ static enum err_code keep_named(struct entry *entries, size_t count, struct oper
     return ERR_NONE;
 }
 
+/* Of nodes that are alike. */
+struct row {
+    const struct entry *first;
+    const NodeInfo *node; /* the first's */
+    size_t count;
+    const char *names;
+    struct load load;
+};
+
+static void add_condition(struct sheet *sheet, enum node_condition condition)
+{
+    sheet_text(sheet, node_condition_word(condition));
+    sheet_tone(sheet, node_condition_tone(condition));
+}
+
+#define CELL(name, statement) SHEET_CELL(name, struct row, statement)
+
+CELL(add_names, sheet_text(sheet, row->names))
+CELL(add_count, sheet_count(sheet, (int64_t)row->count))
+CELL(add_state, add_condition(sheet, node_condition(row->node)))
+CELL(add_cpus, sheet_count(sheet, row->node->cpus))
+CELL(add_used_cpus, sheet_count(sheet, (int64_t)row->load.cpus.used))
+CELL(add_memory, sheet_bytes(sheet, row->node->memory_mib << 20))
+CELL(add_used_memory, sheet_bytes(sheet, row->load.memory_bytes.used))
+CELL(add_gpus, sheet_count(sheet, (int64_t)row->node->n_gpu_types))
+CELL(add_used_gpus, sheet_count(sheet, (int64_t)row->load.gpus.used))
+CELL(add_gpu_types, sheet_text(sheet, row->first->gpu_types))
+CELL(add_partition_names, sheet_text(sheet, row->first->partitions))
+CELL(add_features, sheet_text(sheet, row->first->features))
+CELL(add_reason, sheet_text(sheet, row->node->status->reason))
+
+static const struct sheet_column columns[] = {
+    {"nodes", "NODES", add_names},
+    {"count", "COUNT", add_count},
+    {"state", "STATE", add_state},
+    {"cpus", "CPUS EACH", add_cpus},
+    {"used_cpus", "USED", add_used_cpus},
+    {"memory_bytes", "MEMORY EACH", add_memory},
+    {"used_memory_bytes", "USED", add_used_memory},
+    {"gpus", "GPUS EACH", add_gpus},
+    {"used_gpus", "USED", add_used_gpus},
+    {"gpu_types", "TYPE", add_gpu_types},
+    {"partitions", "PARTITIONS", add_partition_names},
+    {"features", "FEATURES", add_features},
+    {"reason", "REASON", add_reason},
+};
+
 static void add_row(struct sheet *sheet, const struct entry *entries, size_t count)
 {
-    struct load load = {0};
+    struct row row = {entries, entries->node, count};
     AUTO_FREE char **names = xcalloc(count, sizeof *names);
     for (size_t i = 0; i < count; i++) {
-        load_add(&load, entries[i].node);
+        load_add(&row.load, entries[i].node);
         names[i] = entries[i].node->status->name;
     }
     AUTO_BUF struct buf list = {0};
     hostlist_format(&list, names, count);
-    const NodeInfo *node = entries->node;
-    sheet_text(sheet, buf_text(&list));
-    sheet_count(sheet, (int64_t)count);
-    sheet_text(sheet, node_condition_word(node_condition(node)));
-    sheet_tone(sheet, node_condition_tone(node_condition(node)));
-    sheet_count(sheet, node->cpus);
-    sheet_count(sheet, (int64_t)load.cpus.used);
-    sheet_bytes(sheet, node->memory_mib << 20);
-    sheet_bytes(sheet, load.memory_bytes.used);
-    sheet_count(sheet, (int64_t)node->n_gpu_types);
-    sheet_count(sheet, (int64_t)load.gpus.used);
-    sheet_text(sheet, entries->gpu_types);
-    sheet_text(sheet, entries->partitions);
-    sheet_text(sheet, entries->features);
-    sheet_text(sheet, node->status->reason);
+    row.names = buf_text(&list);
+    sheet_add_row(sheet, &row);
 }
 
 static void print(struct entry *entries, size_t count, const struct settings *settings)

@@ -26,7 +26,23 @@ struct qconf {
     struct buf out;
 };
 
-typedef enum err_code show_fn(struct qconf *qconf, const char *value, struct err *err);
+static enum err_code begin_showing(struct qconf *qconf, struct err *err)
+{
+    qconf->name_width = (int)strlen("suspend_thresholds   ");
+    return qconf->cluster ? ERR_NONE : call_list_cluster(qconf->arena, &qconf->cluster, err);
+}
+
+/* Opens the body of an option's function, which has `qconf`, with its cluster, and `value`. */
+#define SHOW(name) \
+    static enum err_code name##_body(struct qconf *qconf, const char *value, struct err *err); \
+    static enum err_code name(void *qconf, UNUSED const struct option_spec *option, \
+                              const char *value, struct err *err) \
+    { \
+        TRY(begin_showing(qconf, err)); \
+        return name##_body(qconf, value, err); \
+    } \
+    static enum err_code name##_body(struct qconf *qconf, UNUSED const char *value, \
+                                     UNUSED struct err *err)
 
 static void add_field(struct qconf *qconf, const char *name, const char *value)
 {
@@ -55,7 +71,7 @@ static enum err_code add_names(struct qconf *qconf, struct sge_list names, const
 
 #define ADD(list, item) ARENA_PUSH(qconf->arena, (list).items, (list).count, item)
 
-static enum err_code list_queues(struct qconf *qconf, UNUSED const char *value, struct err *err)
+SHOW(list_queues)
 {
     struct sge_list names = {0};
     for (size_t i = 0; i < qconf->cluster->n_partitions; i++)
@@ -63,8 +79,7 @@ static enum err_code list_queues(struct qconf *qconf, UNUSED const char *value, 
     return add_names(qconf, names, "cqueue list", err);
 }
 
-static enum err_code list_environments(struct qconf *qconf, UNUSED const char *value,
-                                       struct err *err)
+SHOW(list_environments)
 {
     struct sge_list names = {0};
     for (size_t i = 0; i < qconf->cluster->n_environments; i++)
@@ -72,7 +87,7 @@ static enum err_code list_environments(struct qconf *qconf, UNUSED const char *v
     return add_names(qconf, names, "parallel environment", err);
 }
 
-static enum err_code list_hosts(struct qconf *qconf, UNUSED const char *value, struct err *err)
+SHOW(list_hosts)
 {
     struct sge_list names = {0};
     for (size_t i = 0; i < qconf->cluster->n_nodes; i++)
@@ -80,7 +95,7 @@ static enum err_code list_hosts(struct qconf *qconf, UNUSED const char *value, s
     return add_names(qconf, names, "execution host", err);
 }
 
-static enum err_code list_groups(struct qconf *qconf, UNUSED const char *value, struct err *err)
+SHOW(list_groups)
 {
     struct sge_list names = {0};
     ADD(names, "@" SGE_ALL_HOSTS);
@@ -90,7 +105,7 @@ static enum err_code list_groups(struct qconf *qconf, UNUSED const char *value, 
     return add_names(qconf, names, "host group list", err);
 }
 
-static enum err_code list_projects(struct qconf *qconf, UNUSED const char *value, struct err *err)
+SHOW(list_projects)
 {
     AccountList *list = NULL;
     TRY(call_list_accounts(false, qconf->arena, &list, err));
@@ -101,7 +116,7 @@ static enum err_code list_projects(struct qconf *qconf, UNUSED const char *value
     return add_names(qconf, names, "project list", err);
 }
 
-static enum err_code show_head(struct qconf *qconf, UNUSED const char *value, struct err *err)
+SHOW(show_head)
 {
     Health *health = NULL;
     TRY(call_ping(qconf->arena, &health, err));
@@ -109,24 +124,24 @@ static enum err_code show_head(struct qconf *qconf, UNUSED const char *value, st
     return ERR_NONE;
 }
 
-static enum err_code show_group(struct qconf *qconf, const char *name, struct err *err)
+SHOW(show_group)
 {
     struct sge_list hosts = {0};
-    for (size_t i = 0; *name == '@' && i < qconf->cluster->n_nodes; i++) {
+    for (size_t i = 0; *value == '@' && i < qconf->cluster->n_nodes; i++) {
         const NodeInfo *node = qconf->cluster->nodes[i];
-        if (strcmp(name + 1, SGE_ALL_HOSTS) == 0 ||
-            strings_contain(node->features, node->n_features, name + 1))
+        if (strcmp(value + 1, SGE_ALL_HOSTS) == 0 ||
+            strings_contain(node->features, node->n_features, value + 1))
             ADD(hosts, node->status->name);
     }
     if (hosts.count == 0)
-        return err_set(err, ERR_INVALID, "Host group \"%.200s\" does not exist", name);
+        return err_set(err, ERR_INVALID, "Host group \"%.200s\" does not exist", value);
     qconf->name_width = 0;
-    add_field(qconf, "group_name", name);
+    add_field(qconf, "group_name", value);
     add_words(qconf, "hostlist", &hosts);
     return ERR_NONE;
 }
 
-static enum err_code show_environment(struct qconf *qconf, const char *name, struct err *err)
+SHOW(show_environment)
 {
     static const char *const rules[] = {[ALLOCATION_RULE__FILL_UP] = "$fill_up",
                                         [ALLOCATION_RULE__ONE_NODE] = "$pe_slots",
@@ -134,10 +149,10 @@ static enum err_code show_environment(struct qconf *qconf, const char *name, str
     qconf->name_width = (int)strlen("accounting_summary");
     for (size_t i = 0; i < qconf->cluster->n_environments; i++) {
         const EnvironmentInfo *environment = qconf->cluster->environments[i];
-        if (strcmp(environment->name, name) != 0)
+        if (strcmp(environment->name, value) != 0)
             continue;
         const char *const fields[][2] = {
-            {"pe_name", name},
+            {"pe_name", value},
             {"slots", arena_printf(qconf->arena, "%u", environment->slots)},
             {"user_lists", ""},
             {"xuser_lists", ""},
@@ -157,7 +172,7 @@ static enum err_code show_environment(struct qconf *qconf, const char *name, str
             add_field(qconf, fields[f][0], fields[f][1]);
         return ERR_NONE;
     }
-    return err_set(err, ERR_INVALID, "%.200s is not a parallel environment", name);
+    return err_set(err, ERR_INVALID, "%.200s is not a parallel environment", value);
 }
 
 static struct sge_list environments_of(struct qconf *qconf, const PartitionInfo *queue)
@@ -208,15 +223,15 @@ static void add_queue(struct qconf *qconf, const struct sge_instance *instances,
                                  (int)(limit_s / 60 % 60), (int)(limit_s % 60)));
 }
 
-static enum err_code show_queues(struct qconf *qconf, const char *names, struct err *err)
+SHOW(show_queues)
 {
     struct sge_list places = {0};
-    TRY(sge_list_add(&places, names ? names : "", ",", qconf->arena, err));
+    TRY(sge_list_add(&places, value ? value : "", ",", qconf->arena, err));
     struct sge_instances found = sge_find_instances(qconf->cluster, &places, qconf->arena);
     if (found.count == 0)
         return err_set(err, ERR_INVALID,
                        "No cluster queue or queue instance matches the phrase \"%.200s\"",
-                       names ? names : "*");
+                       value ? value : "*");
     for (size_t first = 0, next = 0; first < found.count; first = next) {
         while (next < found.count && found.items[next].queue == found.items[first].queue)
             next++;
@@ -225,19 +240,19 @@ static enum err_code show_queues(struct qconf *qconf, const char *names, struct 
     return ERR_NONE;
 }
 
-static enum err_code show_host(struct qconf *qconf, const char *name, struct err *err)
+SHOW(show_host)
 {
     for (size_t i = 0; i < qconf->cluster->n_nodes; i++) {
         const NodeInfo *node = qconf->cluster->nodes[i];
-        if (strcmp(node->status->name, name) != 0)
+        if (strcmp(node->status->name, value) != 0)
             continue;
         struct sge_list values = sge_node_resources(node, qconf->arena);
-        add_field(qconf, "hostname", name);
+        add_field(qconf, "hostname", value);
         add_field(qconf, "load_values", sge_list_text(&values, qconf->arena));
         add_field(qconf, "processors", arena_printf(qconf->arena, "%u", node->cpus));
         return ERR_NONE;
     }
-    return err_set(err, ERR_NO_SUCH_NODE, "can't resolve hostname \"%.200s\"", name);
+    return err_set(err, ERR_NO_SUCH_NODE, "can't resolve hostname \"%.200s\"", value);
 }
 
 static void add_complex(struct qconf *qconf, const char *name, const char *shortcut,
@@ -282,8 +297,7 @@ static void add_site_complexes(struct qconf *qconf)
     }
 }
 
-static enum err_code show_complexes(struct qconf *qconf, UNUSED const char *value,
-                                    UNUSED struct err *err)
+SHOW(show_complexes)
 {
     buf_add_text(&qconf->out, "#name               shortcut   type      relop requestable "
                               "consumable default  urgency \n#");
@@ -299,66 +313,29 @@ static enum err_code show_complexes(struct qconf *qconf, UNUSED const char *valu
     return ERR_NONE;
 }
 
-enum show {
-    COMPLEXES,
-    HOST,
-    HOSTS,
-    GROUP,
-    GROUPS,
-    ENVIRONMENT,
-    ENVIRONMENTS,
-    PROJECTS,
-    QUEUE,
-    QUEUES,
-    HEAD,
-};
-
-static enum err_code show(void *settings, const struct option_spec *option, const char *value,
-                          struct err *err)
-{
-    static show_fn *const shows[] = {
-        [COMPLEXES] = show_complexes,
-        [HOST] = show_host,
-        [HOSTS] = list_hosts,
-        [GROUP] = show_group,
-        [GROUPS] = list_groups,
-        [ENVIRONMENT] = show_environment,
-        [ENVIRONMENTS] = list_environments,
-        [PROJECTS] = list_projects,
-        [QUEUE] = show_queues,
-        [QUEUES] = list_queues,
-        [HEAD] = show_head,
-    };
-    struct qconf *qconf = settings;
-    if (!qconf->cluster)
-        TRY(call_list_cluster(qconf->arena, &qconf->cluster, err));
-    qconf->name_width = (int)strlen("suspend_thresholds   ");
-    return shows[option->field](qconf, value, err);
-}
-
 #define IN_SITE_FILE .help = "it is in the site file", .support = OPTION_REFUSED
 
 static const struct option_spec rows[] = {
     SGE_HELP_OPTION,
-    {"sc", 0, NULL, show, COMPLEXES, "the resources that -l takes"},
+    {"sc", 0, NULL, show_complexes, 0, "the resources that -l takes"},
     {"sconf", IN_SITE_FILE},
-    {"se", 0, "HOST", show, HOST, "a host"},
-    {"sel", 0, NULL, show, HOSTS, "the hosts' names"},
-    {"sh", 0, NULL, show, HEAD, "the controller's host"},
+    {"se", 0, "HOST", show_host, 0, "a host"},
+    {"sel", 0, NULL, list_hosts, 0, "the hosts' names"},
+    {"sh", 0, NULL, show_head, 0, "the controller's host"},
     {"sss"},
-    {"shgrp", 0, "@GROUP", show, GROUP, "the hosts that have a feature"},
+    {"shgrp", 0, "@GROUP", show_group, 0, "the hosts that have a feature"},
     {"shgrp_resolved"},
-    {"shgrpl", 0, NULL, show, GROUPS, "the features, as host groups"},
+    {"shgrpl", 0, NULL, list_groups, 0, "the features, as host groups"},
     {"sm", IN_SITE_FILE},
     {"so", IN_SITE_FILE},
-    {"sp", 0, "NAME", show, ENVIRONMENT, "a parallel environment"},
-    {"spl", 0, NULL, show, ENVIRONMENTS, "the parallel environments' names"},
-    {"sprjl", 0, NULL, show, PROJECTS, "the accounts' names"},
-    {"sq", 0, "[QUEUES]", show, QUEUE, "queues"},
-    {"sql", 0, NULL, show, QUEUES, "the queues' names"},
+    {"sp", 0, "NAME", show_environment, 0, "a parallel environment"},
+    {"spl", 0, NULL, list_environments, 0, "the parallel environments' names"},
+    {"sprjl", 0, NULL, list_projects, 0, "the accounts' names"},
+    {"sq", 0, "[QUEUES]", show_queues, 0, "queues"},
+    {"sql", 0, NULL, list_queues, 0, "the queues' names"},
     {"srqs", .help = "sacctmgr shows the limits", .support = OPTION_REFUSED},
     {"srqsl"},
-    {"ss", 0, NULL, show, HOSTS, "the compute hosts, all of which may submit"},
+    {"ss", 0, NULL, list_hosts, 0, "the compute hosts, all of which may submit"},
     {"ssconf", IN_SITE_FILE},
     {"sul", .help = "access goes by Unix groups", .support = OPTION_REFUSED},
     {"su"},
