@@ -20,6 +20,8 @@ enum err_code listing_fetch(struct listing *listing, const struct selection *sel
                             JobList *jobs, struct err *err)
 {
     job_list__init(jobs);
+    if (selection->names_steps)
+        listing->ids = slurm_index_job_ids(&selection->ids, &listing->arena);
     if (!selection_matches_nothing(selection)) {
         Reply *reply = NULL;
         if (listing->archives) {
@@ -44,21 +46,22 @@ void listing_add(struct listing *listing, struct slurm_row row)
 }
 
 /* The controller has matched the jobs already, so only ids with steps can narrow things. */
-static bool is_named(const struct selection *selection, const Job *job, const char *step)
+static bool is_named(const struct listing *listing, const struct selection *selection,
+                     const Job *job, const char *step)
 {
-    return !selection->names_steps || slurm_job_ids_name(&selection->ids, job, step);
+    return !selection->names_steps || slurm_job_ids_name(listing->ids, job, step);
 }
 
 void listing_add_job(struct listing *listing, const struct selection *selection, const Job *job)
 {
-    if (is_named(selection, job, NULL))
+    if (is_named(listing, selection, job, NULL))
         listing_add(listing, (struct slurm_row){.job = job});
 }
 
 static void add_step(struct listing *listing, const struct selection *selection, const Job *job,
                      const struct slurm_step *step)
 {
-    if (step && is_named(selection, job, step->id))
+    if (step && is_named(listing, selection, job, step->id))
         listing_add(listing, (struct slurm_row){.job = job, .step = step});
 }
 

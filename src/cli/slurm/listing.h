@@ -14,7 +14,8 @@ struct listing {
     size_t count;
     Step **steps; /* as fetched */
     size_t step_count;
-    const char *archives; /* if it is set, history is read from there */
+    struct slurm_id_index ids; /* the selection's, if it names steps */
+    const char *archives;      /* if it is set, history is read from there */
     struct arena arena;
 };
 

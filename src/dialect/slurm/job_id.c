@@ -7,9 +7,11 @@
 #include "base/number.h"
 #include "model/components.h"
 #include "model/job.h"
+#include "model/job_number.h"
 #include "model/limits.h"
 
 #define DIGITS "0123456789"
+#define NOT_ONE_TASK UINT64_MAX
 
 enum {
     DEFAULT_TASK_LIST_BYTES = 64
@@ -144,21 +146,86 @@ static bool names_job(const JobRef *ref, const Job *job)
            indexset_overlaps(&wanted, &present);
 }
 
-bool slurm_job_ids_name(const struct slurm_job_ids *ids, const Job *job, const char *step)
+struct slurm_indexed_id {
+    uint64_t number;
+    uint64_t task; /* NOT_ONE_TASK unless the id names exactly one */
+    const struct slurm_job_id *id;
+};
+
+static uint64_t lone_task(const char *tasks)
 {
+    uint64_t task = 0;
+    return number_scan(&tasks, &task) && !*tasks ? task : NOT_ONE_TASK;
+}
+
+static int compare_indexed(const void *left, const void *right)
+{
+    const struct slurm_indexed_id *a = left;
+    const struct slurm_indexed_id *b = right;
+    return a->number != b->number ? COMPARE(a->number, b->number) : COMPARE(a->task, b->task);
+}
+
+struct slurm_id_index slurm_index_job_ids(const struct slurm_job_ids *ids, struct arena *arena)
+{
+    struct slurm_id_index index = {arena_alloc(arena, (ids->count + 1) * sizeof *index.items),
+                                   ids->count};
     for (size_t i = 0; i < ids->count; i++) {
-        const struct slurm_job_id *id = &ids->items[i];
-        if ((!id->step || (step && strcmp(id->step, step) == 0)) && names_job(id->ref, job))
+        const JobRef *ref = ids->items[i].ref;
+        index.items[i] = (struct slurm_indexed_id){ref->id, lone_task(ref->tasks), &ids->items[i]};
+    }
+    qsort(index.items, index.count, sizeof *index.items, compare_indexed);
+    return index;
+}
+
+struct search {
+    struct slurm_id_index index;
+    const Job *job;
+    const char *step;
+    bool any_step; /* an id counts whichever step it names */
+};
+
+static bool is_named_among(const struct search *search, uint64_t number, uint64_t first_task,
+                           uint64_t last_task)
+{
+    const struct slurm_indexed_id *items = search->index.items;
+    size_t at = 0;
+    for (size_t end = search->index.count; at < end;) {
+        size_t middle = at + (end - at) / 2;
+        if (compare_indexed(&items[middle], &(struct slurm_indexed_id){number, first_task}) < 0)
+            at = middle + 1;
+        else
+            end = middle;
+    }
+    for (; at < search->index.count && items[at].number == number && items[at].task <= last_task;
+         at++) {
+        const char *step = items[at].id->step;
+        if ((search->any_step || !step || (search->step && strcmp(step, search->step) == 0)) &&
+            names_job(items[at].id->ref, search->job))
             return true;
     }
     return false;
 }
 
-static bool is_wanted(const Job *job, const struct slurm_job_ids *ids, const JobFilter *filter)
+static bool is_named(const struct search *search)
 {
-    bool named = ids->count == 0;
-    for (size_t i = 0; !named && i < ids->count; i++)
-        named = names_job(ids->items[i].ref, job);
+    const Job *job = search->job;
+    const uint64_t numbers[] = {job->id, job_number(job), component_record_id(job)};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        if (is_named_among(search, numbers[i], NOT_ONE_TASK, NOT_ONE_TASK))
+            return true;
+    uint64_t first = job_first_task(job);
+    return job->array && is_named_among(search, job->array->id, first,
+                                        slurm_is_folded(job) ? INDEXSET_LARGEST : first);
+}
+
+bool slurm_job_ids_name(struct slurm_id_index index, const Job *job, const char *step)
+{
+    return is_named(&(struct search){index, job, step});
+}
+
+static bool is_wanted(const Job *job, struct slurm_id_index ids, const JobFilter *filter)
+{
+    bool named = ids.count == 0 || is_named(&(struct search){ids, job, .any_step = true});
     bool is_in_partition = filter->n_partitions == 0;
     for (size_t i = 0; !is_in_partition && i < filter->n_partitions; i++)
         is_in_partition = job_is_in_partition(job, filter->partitions[i]);
@@ -175,6 +242,7 @@ void slurm_split_components(JobList *list, const struct slurm_job_ids *ids, cons
         splits = list->jobs[i]->request->resources->n_components > 0;
     if (!splits)
         return;
+    struct slurm_id_index index = slurm_index_job_ids(ids, arena);
     JobList whole = *list;
     list->jobs = NULL;
     list->n_jobs = 0;
@@ -182,7 +250,7 @@ void slurm_split_components(JobList *list, const struct slurm_job_ids *ids, cons
         size_t count = components_count(whole.jobs[i]->request->resources);
         for (size_t position = 0; position < GREATER(count, 1); position++) {
             Job *job = count ? component_view(whole.jobs[i], position, arena) : whole.jobs[i];
-            if (is_wanted(job, ids, filter))
+            if (is_wanted(job, index, filter))
                 ARENA_PUSH(arena, list->jobs, list->n_jobs, job);
         }
     }

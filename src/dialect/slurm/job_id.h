@@ -36,9 +36,17 @@ const char *slurm_respell_job_id(const char *text, struct arena *arena);
 MUST_USE enum err_code slurm_parse_job_ids(const char *text, struct arena *arena,
                                            struct slurm_job_ids *ids, struct err *err);
 
+/* Ids in an order in which those of one job are quickly found. It lives in the arena. */
+struct slurm_id_index {
+    struct slurm_indexed_id *items;
+    size_t count;
+};
+
+struct slurm_id_index slurm_index_job_ids(const struct slurm_job_ids *ids, struct arena *arena);
+
 /* Whether any of the ids names this step of the job; or, if `step` is NULL, the job itself. An id
  * without a step names the job and all its steps. */
-bool slurm_job_ids_name(const struct slurm_job_ids *ids, const Job *job, const char *step);
+bool slurm_job_ids_name(struct slurm_id_index index, const Job *job, const char *step);
 
 /* Puts in place of each heterogeneous job a view of each of its components that the ids and the
  * filter's partitions leave. */
