@@ -36,6 +36,8 @@ scontrol_fn scontrol_wait_job;
 scontrol_fn scontrol_list_pids;
 scontrol_fn scontrol_pid_info;
 scontrol_fn scontrol_update;
+scontrol_fn scontrol_update_jobs; /* the variant is whether jobs are named by id */
+scontrol_fn scontrol_update_nodes;
 scontrol_fn scontrol_reboot;
 scontrol_fn scontrol_cancel_reboot;
 scontrol_fn scontrol_change_reservation; /* the variant is a ChangeReservation__Verb */

@@ -17,6 +17,13 @@ const char *slurm_keyword_value(const char *word)
     return equals ? equals + 1 : NULL;
 }
 
+const char *slurm_keyword_value_for(const char *word, const char *key, size_t shortest)
+{
+    return slurm_keyword_matches((struct slurm_keyword){key, shortest}, word)
+               ? slurm_keyword_value(word)
+               : NULL;
+}
+
 const void *slurm_keyword_find(const void *rows, size_t count, size_t row_size, const char *word)
 {
     for (size_t i = 0; i < count; i++) {

@@ -16,6 +16,9 @@ bool slurm_keyword_matches(struct slurm_keyword keyword, const char *word);
 /* What follows the first '=' in `word`; NULL if it has none. */
 const char *slurm_keyword_value(const char *word);
 
+/* The same if the word is "Key=value" for this key; else NULL. */
+const char *slurm_keyword_value_for(const char *word, const char *key, size_t shortest);
+
 /* The first row that matches, or NULL. Each row starts with its slurm_keyword. */
 const void *slurm_keyword_find(const void *rows, size_t count, size_t row_size, const char *word);
 
