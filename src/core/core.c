@@ -34,7 +34,7 @@
 
 enum {
     MOST_STARTS_A_SLICE = 256,
-    MOST_CHORES_A_SLICE = 2000,
+    MOST_CHORES_A_SLICE = 300,
 };
 
 struct core *core_new(const struct site *site, struct core_sink sink)

@@ -11,11 +11,6 @@
 #include "core/watch.h"
 #include "sched/estates.h"
 
-static struct job *job_of_entry(struct queue_entry *entry)
-{
-    return (struct job *)((char *)entry - offsetof(struct job, entry));
-}
-
 /* A claim may count on more room than it takes, and would only suspend the job again. */
 static bool is_in_the_way(const struct core *core, const Job *record, size_t node)
 {

@@ -4,6 +4,11 @@
 
 #include "core/state.h"
 
+static inline struct job *job_of_entry(struct queue_entry *entry)
+{
+    return (struct job *)((char *)entry - offsetof(struct job, entry));
+}
+
 /* Resumes what can be resumed, and starts up to `most` jobs. True if it got that far. */
 bool dispatch(struct core *core, size_t most);
 

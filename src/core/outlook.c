@@ -7,7 +7,9 @@
  * for a while: a second for each so many jobs. */
 enum {
     JOBS_A_STALE_SECOND = 10000,
-    MOST_SEARCH_WORK = 24000000,
+    MOST_SEARCH_WORK = 150000000,
+    /* A search is not begun where its work would not go so far as to set this many up. */
+    FEWEST_WHAT_IFS = 8,
     /* Even if nothing changes, a job may have outstayed its limit. */
     LONGEST_KEPT_MS = 60000,
 };
@@ -24,7 +26,7 @@ struct prognosis {
 };
 
 struct what_if {
-    struct snapshot *snapshot;
+    struct snapshot *snapshot; /* NULL if the queue is too long for it */
     uint64_t id;
     int64_t until_ms; /* 0 unless it is part of a search */
     struct forecast *forecast;
@@ -59,7 +61,7 @@ static void release(struct prognosis *prognosis)
 static bool is_recent(const struct core *core, const struct prognosis *prognosis)
 {
     return (uint64_t)(core->now_ms - prognosis->made_ms) <
-           prognosis->job_count / JOBS_A_STALE_SECOND * 1000;
+           LESSER(prognosis->job_count / JOBS_A_STALE_SECOND * 1000, LONGEST_KEPT_MS);
 }
 
 static bool still_serves(const struct core *core, const struct prognosis *prognosis)
@@ -109,7 +111,8 @@ static struct what_if *what_if_at(const struct outlook *outlook, size_t number)
 static void clear(struct outlook *outlook)
 {
     for (size_t i = 0; i < count_what_ifs(outlook); i++) {
-        snapshot_release(what_if_at(outlook, i)->snapshot);
+        if (what_if_at(outlook, i)->snapshot)
+            snapshot_release(what_if_at(outlook, i)->snapshot);
         forecast_free(what_if_at(outlook, i)->forecast);
     }
     if (outlook->what_ifs)
@@ -153,7 +156,8 @@ static size_t add_what_if(struct outlook *outlook, const struct core *core, stru
 {
     if (!outlook->what_ifs)
         outlook->what_ifs = g_array_new(false, false, sizeof(struct what_if));
-    struct what_if what_if = {snapshot_suppose(base, prospect), prospect->entry.id, until_ms};
+    struct what_if what_if = {base ? snapshot_suppose(base, prospect) : NULL, prospect->entry.id,
+                              until_ms};
     outlook->site = core->site;
     outlook->has_run = false;
     return g_array_append_val(outlook->what_ifs, what_if)->len - 1;
@@ -168,23 +172,30 @@ void outlook_ask_what_if(struct outlook *outlook, struct core *core,
     add_what_if(outlook, core, current_prognosis(core)->snapshot, &from_now, 0);
 }
 
+static void open_search(struct outlook *outlook, struct core *core)
+{
+    struct queue_counts counts = queue_counts(core->queue);
+    outlook->searched_ms = core->now_ms;
+    if (forecast_least_work(counts.entries + counts.holdings) > MOST_SEARCH_WORK / FEWEST_WHAT_IFS)
+        return;
+    /* In an older one, the changed job could take a gap that has since closed. */
+    if (core->prognosis && !is_recent(core, core->prognosis))
+        outlook_drop_stale(core, true);
+    outlook->searched = snapshot_share(current_prognosis(core)->snapshot);
+    outlook->search_work = MOST_SEARCH_WORK;
+}
+
 size_t outlook_ask_bounded(struct outlook *outlook, struct core *core,
                            const struct prospect *prospect, int64_t until_ms)
 {
-    if (!outlook->searched) {
-        /* In an older one, the changed job could take a gap that has since closed. */
-        if (core->prognosis && !is_recent(core, core->prognosis))
-            outlook_drop_stale(core, true);
-        outlook->searched = snapshot_share(current_prognosis(core)->snapshot);
-        outlook->searched_ms = core->now_ms;
-        outlook->search_work = MOST_SEARCH_WORK;
-    }
+    if (!outlook->searched_ms)
+        open_search(outlook, core);
     return add_what_if(outlook, core, outlook->searched, prospect, GREATER(until_ms, 1));
 }
 
 bool outlook_has_work_left(const struct outlook *outlook)
 {
-    return !outlook->searched || outlook->search_work > 0;
+    return !outlook->searched_ms || outlook->search_work > 0;
 }
 
 static void run_what_if(struct outlook *outlook, struct what_if *what_if, int64_t work)

@@ -1,5 +1,6 @@
 #include "core/prospects.h"
 
+#include "core/dispatch.h"
 #include "core/jobs.h"
 #include "core/namesakes.h"
 #include "core/outlook.h"
@@ -8,9 +9,10 @@
 #include "core/terms.h"
 #include "model/job.h"
 
-/* A snapshot is taken on the event loop, so it has only the oldest of a longer queue. */
+/* A snapshot is taken on the event loop, so it has only a part of a longer queue. */
 enum {
-    MOST_PROSPECTS = 200000
+    MOST_PROSPECTS = 100000,
+    PROSPECTS_OF_A_LONG_QUEUE = 30000,
 };
 
 /* What will become of one term, if every job succeeds. */
@@ -142,12 +144,39 @@ static bool add_job(struct core *core, struct job *job, struct snapshot *snapsho
     return true;
 }
 
+struct front {
+    struct core *core;
+    struct snapshot *snapshot;
+    GHashTable *arrays; /* those whose running tasks it knows */
+};
+
+static void add_entry(struct queue_entry *entry, void *context)
+{
+    const struct front *front = context;
+    struct job *job = job_of_entry(entry);
+    add_job(front->core, job, front->snapshot);
+    if (!job->member || !g_hash_table_add(front->arrays, job->member->array))
+        return;
+    for (GList *link = job->member->array->members.head; link; link = link->next)
+        if (((struct job *)link->data)->holding)
+            add_job(front->core, link->data, front->snapshot);
+}
+
+/* Under the default policy the oldest jobs are not the first, so the queue says which are. */
 struct snapshot *prospects_snapshot(struct core *core, size_t *count)
 {
     struct snapshot *snapshot = snapshot_new(core->queue);
-    *count = 0;
-    struct job_cursor cursor = {&core->jobs};
-    for (struct job *job = NULL; *count < MOST_PROSPECTS && (job = job_cursor_next(&cursor));)
-        *count += add_job(core, job, snapshot);
+    size_t queued = queue_counts(core->queue).entries;
+    size_t most = queued > MOST_PROSPECTS ? PROSPECTS_OF_A_LONG_QUEUE : MOST_PROSPECTS;
+    size_t added = 0;
+    if (queued > MOST_PROSPECTS && core->site->policy == SITE_POLICY_DEFAULT) {
+        g_autoptr(GHashTable) arrays = g_hash_table_new(NULL, NULL);
+        queue_visit_first(core->queue, most, add_entry, &(struct front){core, snapshot, arrays});
+    } else {
+        struct job_cursor cursor = {&core->jobs};
+        for (struct job *job = NULL; added < most && (job = job_cursor_next(&cursor));)
+            added += add_job(core, job, snapshot);
+    }
+    *count = GREATER(added, queued);
     return snapshot;
 }

@@ -2,10 +2,11 @@
 
 #include "base/alloc.h"
 #include "sched/charges.h"
+#include "sched/gains.h"
 #include "sched/plan.h"
 #include "sched/work.h"
 
-struct release {
+struct vacating {
     int64_t at_ms;
     const struct seat *seat;
     bool only_cpus_are_promised;
@@ -13,7 +14,7 @@ struct release {
 
 static int compare_releases(const void *a, const void *b)
 {
-    return COMPARE(((const struct release *)a)->at_ms, ((const struct release *)b)->at_ms);
+    return COMPARE(((const struct vacating *)a)->at_ms, ((const struct vacating *)b)->at_ms);
 }
 
 static void add_release(const struct suit *suit, const struct holding *holding,
@@ -22,14 +23,14 @@ static void add_release(const struct suit *suit, const struct holding *holding,
     if (holding->promised == FATE_LEAVES)
         return;
     int64_t at_ms = suit_outranks(suit, holding, seat) ? 0 : holding->end_ms;
-    struct release release = {GREATER(at_ms, suit->queue->now_ms), seat,
-                              holding->promised == FATE_PAUSES};
+    struct vacating release = {GREATER(at_ms, suit->queue->now_ms), seat,
+                               holding->promised == FATE_PAUSES};
     g_array_append_val(releases, release);
 }
 
 static GArray *list_releases(const struct suit *suit, const GPtrArray *claims)
 {
-    GArray *releases = g_array_new(false, false, sizeof(struct release));
+    GArray *releases = g_array_new(false, false, sizeof(struct vacating));
     BITMAP_FOR_EACH (node, suit->nodes) {
         const GPtrArray *tenants = suit->queue->estates->tenants[node];
         for (guint i = 0; i < tenants->len; i++)
@@ -60,14 +61,15 @@ static void book_node(const struct suit *suit, const struct queue_entry *entry, 
     bitmap_set(estates->encumbered, node, true);
 }
 
-static bool try_at(const struct suit *suit, const struct queue_entry *entry, int64_t at_ms)
+static bool try_at(const struct suit *suit, const struct queue_entry *entry,
+                   const struct bitmap *useful, int64_t at_ms)
 {
     struct queue *queue = suit->queue;
     struct pool *trial = queue->estates->trial;
     const struct demand *demand = lane_demand(queue, suit->lane);
-    BITMAP_FOR_EACH (node, suit->nodes)
+    bitmap_assign(queue->allowed, demand->kind == DEMAND_PLAIN ? useful : suit->nodes);
+    BITMAP_FOR_EACH (node, queue->allowed)
         pool_set(trial, node, queue->future->free[node]);
-    bitmap_assign(queue->allowed, suit->nodes);
     if (queue->windows) {
         struct window_query query = plan_window_query(queue, demand, at_ms);
         windows_narrow(queue->windows, &query, queue->allowed, trial);
@@ -91,23 +93,24 @@ bool booking_make(const struct suit *suit, const struct queue_entry *entry, cons
 {
     struct queue *queue = suit->queue;
     g_autoptr(GArray) releases = list_releases(suit, claims);
-    const struct mould *mould = suit->lane->shape->mould;
-    struct yield yield = {0};
-    BITMAP_FOR_EACH (node, suit->nodes) {
+    BITMAP_FOR_EACH (node, suit->nodes)
         pool_set(queue->future, node, queue->estates->left->free[node]);
-        yield_add(&yield, yield_of_room(mould, &queue->future->free[node]), 1);
-    }
+    AUTO_GAINS struct gains gains = gains_new(queue, suit->lane, suit->nodes);
     for (guint i = 0; i < releases->len; i++) {
-        const struct release *release = &g_array_index(releases, struct release, i);
+        const struct vacating *release = &g_array_index(releases, struct vacating, i);
         struct amount amount = release->seat->amount;
         amount.cpus = release->only_cpus_are_promised ? 0 : amount.cpus;
-        const struct amount *room = &queue->future->free[release->seat->node];
-        yield_add(&yield, yield_of_room(mould, room), -1);
-        pool_give_back(queue->future, release->seat->node, amount);
-        yield_add(&yield, yield_of_room(mould, room), 1);
-        bool is_last_then = i + 1 == releases->len || release[1].at_ms > release->at_ms;
-        if (is_last_then && yield_is_enough(&yield, mould) && try_at(suit, entry, release->at_ms))
+        gains_give_back(&gains, release->seat->node, amount);
+        int64_t next_ms = i + 1 < releases->len ? release[1].at_ms : 0;
+        gains.has_grown |= queue->windows != NULL;
+        if (next_ms == release->at_ms ||
+            !gains_are_worth_a_try(&gains, release->at_ms, next_ms, suit->lane->booked_ms))
+            continue;
+        if (try_at(suit, entry, gains.useful, release->at_ms)) {
+            suit->lane->booked_ms = release->at_ms;
             return true;
+        }
+        gains_note_failure(&gains);
     }
     return false;
 }

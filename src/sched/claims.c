@@ -72,11 +72,11 @@ static void find_moves(struct queue *queue)
         if (!estate && !(estate = find_deferred(queue)))
             break;
         estate->is_stirred = estate->insists = false;
-        hearing_hold(queue, estate, insist);
+        bool is_over = hearing_hold(queue, estate, insist);
         plan_forget(queue, 0);
         round_count_work(queue);
         round_count_starts(queue, estates->moves->len);
-        if (queue->round.is_long)
+        if (queue->round.is_long && is_over)
             estate->heard_in = queue->round.number;
         if (estates->moves->len == 0)
             estate_part_if_free(queue, estate);

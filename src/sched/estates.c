@@ -79,8 +79,9 @@ static void open_estates(struct queue *queue)
         estates->tenants[node] = g_ptr_array_new();
         bitmap_set(estate_of_node(queue, node)->nodes, node, true);
     }
-    for (GTreeNode *at = g_tree_node_last(queue->holdings); at; at = g_tree_node_previous(at))
-        lodge(estates, g_tree_node_key(at), true);
+    struct timeline_walk walk = {0};
+    for (const struct release *at = NULL; (at = timeline_next(&queue->holdings, &walk));)
+        lodge(estates, at->holding, true);
 }
 
 /* Frees it, and puts the heir in its place. */

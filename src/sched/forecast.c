@@ -5,12 +5,17 @@
 #include "sched/charges.h"
 #include "sched/claims.h"
 #include "sched/steering.h"
+#include "sched/work.h"
 
-/* In lanes and nodes looked at, roughly. It comes to a few seconds. */
-#define MOST_WORK INT64_C(100000000)
+#define MOST_WORK INT64_C(2000000000)
 
 enum {
-    WORK_OF_A_STEP = 100,
+    WORK_OF_A_STEP = 500,
+    WORK_TO_CAST_JOB = 400,
+    /* After an instant that cost so much, the clock skips ahead, and ends are taken together. */
+    WORK_OF_A_DEAR_INSTANT = 5000000,
+    LEAST_SKIP_MS = 60000,
+    SKIP_DIVISOR = 16, /* of the time so far */
     /* Windows may repeat for ever, with a job that fits between none of them. */
     MOST_IDLE_WAKES = 2000,
 };
@@ -41,6 +46,7 @@ struct run {
     size_t unknown;             /* how many starts are yet to be found */
     size_t idle_wakes;
     int64_t work;
+    int64_t work_before_instant; /* the queue's */
     int64_t most_work;
     int64_t until_ms;
     bool outlived_unlimited;
@@ -91,8 +97,7 @@ static void set_stage(struct run *run, const struct frozen_prospect *supposed)
         run->queue->traffic[i] =
             (struct traffic){snapshot->traffic[i].started_cpus, snapshot->traffic[i].at_ms,
                              .record = snapshot->traffic[i].record};
-    BITMAP_FOR_EACH (node, snapshot->usable)
-        queue_set_usable(run->queue, node, true);
+    bitmap_assign(run->queue->usable, snapshot->usable);
     if (snapshot->mounts) {
         pool_assign_mounts(run->queue->pool, snapshot->mounts);
         pool_assign_mounts(run->queue->empty, snapshot->mounts);
@@ -136,6 +141,7 @@ static void start(struct run *run, struct actor *actor, const struct seating *se
     struct holding holding = queue_entry_holding(&actor->entry, seating, now_ms);
     hold(run, actor, &holding);
     run->idle_wakes = 0;
+    run->work += WORK_TO_MOVE_LANE;
 }
 
 static void end(struct run *run, struct actor *actor, struct holding *holding)
@@ -199,7 +205,7 @@ static void oust(struct run *run, const struct move *move)
     const struct holding *was = exile.holding;
     bool is_over = move->runs_out || was->tenure.notice == NOTICE_STOPPING;
     queue_let_go(run->queue, move->holding);
-    run->work += run->cast.cues->len / 16;
+    run->work += run->cast.cues->len;
     if (is_over || (!move->pauses &&
                     (was->tenure.runs_once || move->rule->mode == PREEMPT_MODE__PREEMPT_CANCEL))) {
         cast_ended(&run->cast, exile.actor);
@@ -240,7 +246,7 @@ static bool has_room_again(const struct run *run, const struct exile *exile)
 static void bring_back_exiles(struct run *run)
 {
     int64_t now_ms = run->cast.now_ms;
-    run->work += run->exiles->len;
+    run->work += (int64_t)run->exiles->len * WORK_TO_JUDGE_NODE;
     for (guint i = 0; i < run->exiles->len;) {
         struct exile exile = g_array_index(run->exiles, struct exile, i);
         if (!has_room_again(run, &exile)) {
@@ -270,14 +276,30 @@ static bool make_moves(struct run *run)
     return any;
 }
 
+static int64_t work_done(const struct run *run)
+{
+    return run->work + run->queue->counts.work;
+}
+
 static bool has_work_left(struct run *run)
 {
-    const struct queue *queue = run->queue;
-    run->work += WORK_OF_A_STEP + (int64_t)(queue->site->node_count + queue->lineup.count);
-    if (run->work + (int64_t)queue->counts.depth_sum > run->most_work ||
-        run->cast.now_ms > run->until_ms)
+    run->work += WORK_OF_A_STEP;
+    if (work_done(run) > run->most_work || run->cast.now_ms > run->until_ms)
         run->forecast->horizon_ms = run->cast.now_ms;
     return run->unknown > 0 && !run->forecast->horizon_ms;
+}
+
+/* 0 if nothing more will happen. */
+static int64_t next_instant_ms(struct run *run)
+{
+    int64_t now_ms = run->cast.now_ms;
+    int64_t next_ms = sooner_ms(cast_next_cue_ms(&run->cast), queue_next_wake_ms(run->queue));
+    bool was_dear = run->queue->counts.work - run->work_before_instant > WORK_OF_A_DEAR_INSTANT;
+    run->work_before_instant = run->queue->counts.work;
+    if (!next_ms || !was_dear || !run->snapshot->pace.long_work)
+        return next_ms;
+    int64_t skip_ms = GREATER((now_ms - run->snapshot->now_ms) / SKIP_DIVISOR, LEAST_SKIP_MS);
+    return GREATER(next_ms, now_ms + skip_ms);
 }
 
 static void play(struct run *run)
@@ -286,20 +308,22 @@ static void play(struct run *run)
     AUTO_FREE struct bitmap *no_nodes = bitmap_new(run->snapshot->site->node_count);
     AUTO_SEATING struct seating seating = {0};
     while (has_work_left(run)) {
+        queue_begin_slice(run->queue);
         while (cast_next_cue_ms(cast) && cast_next_cue_ms(cast) <= cast->now_ms)
             follow_cue(run, cast_take_cue(cast));
-        if (make_moves(run))
+        if (make_moves(run) || queue_is_interrupted(run->queue))
             continue;
-        bring_back_exiles(run);
+        if (!queue_presses_on(run->queue))
+            bring_back_exiles(run);
         struct queue_entry *entry = queue_next(run->queue, no_nodes, &seating);
         if (entry) {
             start(run, (struct actor *)entry, &seating);
             continue;
         }
-        if (make_moves(run) || !queue_is_settled(run->queue))
+        if (make_moves(run) || queue_is_interrupted(run->queue) || !queue_is_settled(run->queue))
             continue;
         run->idle_wakes += !cast_next_cue_ms(cast);
-        cast->now_ms = sooner_ms(cast_next_cue_ms(cast), queue_next_wake_ms(run->queue));
+        cast->now_ms = next_instant_ms(run);
         if (!cast->now_ms || run->idle_wakes > MOST_IDLE_WAKES)
             return;
         queue_set_time(run->queue, cast->now_ms);
@@ -317,12 +341,18 @@ static void clear_stage(struct run *run)
     for (guint i = 0; i < run->exiles->len; i++)
         free(g_array_index(run->exiles, struct exile, i).holding);
     g_array_unref(run->exiles);
-    for (GTreeNode *first = NULL; (first = g_tree_node_first(run->queue->holdings));)
-        queue_let_go(run->queue, g_tree_node_key(first));
+    while (run->queue->holdings.count > 0)
+        queue_let_go(run->queue,
+                     timeline_next(&run->queue->holdings, &(struct timeline_walk){0})->holding);
     g_hash_table_foreach(run->shapes, release_shape, run->queue);
     g_hash_table_destroy(run->shapes);
     queue_free(run->queue);
     mirror_free(&run->mirror);
+}
+
+int64_t forecast_least_work(size_t jobs)
+{
+    return (int64_t)jobs * WORK_TO_CAST_JOB;
 }
 
 struct forecast *forecast_run(const struct snapshot *snapshot)
@@ -340,14 +370,15 @@ struct forecast *forecast_run_within(const struct snapshot *snapshot, int64_t un
     run.exiles = g_array_new(false, false, sizeof(struct exile));
     run.most_work = *work;
     run.until_ms = until_ms;
-    run.work = WORK_OF_A_STEP * (int64_t)(base->prospects->len + base->holdings->len) / 4;
+    run.work = forecast_least_work(base->prospects->len + base->holdings->len);
+    queue_set_pace(run.queue, base->pace);
     mirror_init(&run.mirror, NULL);
     cast_init(&run.cast, run.queue, &forecast->arena, base->now_ms);
     forecast->actors = run.cast.actors;
     set_stage(&run, snapshot->base ? &g_array_index(snapshot->prospects, struct frozen_prospect, 0)
                                    : NULL);
     play(&run);
-    *work -= run.work + (int64_t)run.queue->counts.depth_sum;
+    *work -= work_done(&run);
     clear_stage(&run);
     pool_free(pool);
     return forecast;

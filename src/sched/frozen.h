@@ -17,6 +17,7 @@ struct snapshot {
     GArray *prospects;
 
     const struct site *site;
+    struct pace pace;
     int64_t now_ms;
     struct bitmap *usable;
     struct pool *mounts; /* only for those; NULL if all are there */

@@ -24,6 +24,8 @@ struct hearing {
     GHashTable *granted; /* by entry: for how many of its tasks */
     size_t new_claims;
     size_t refusals;
+    int64_t opening_work;
+    int64_t granting_work;
     struct bitmap *nodes;   /* of the suit */
     struct bitmap *settled; /* those on which some lane has had its chance to book */
     struct seating seating;
@@ -254,6 +256,7 @@ static bool might_fit(const struct hearing *hearing, const struct suit *suit)
 /* Idle room is for the ordinary pass to give out, unless it is an owner's. */
 static bool hear_task(struct hearing *hearing, const struct suit *suit, struct queue_entry *entry)
 {
+    int64_t work_before = hearing->queue->work;
     bool has_hope = might_fit(hearing, suit);
     if (has_hope && fits_idle(hearing, suit)) {
         bool is_blocked =
@@ -262,19 +265,27 @@ static bool hear_task(struct hearing *hearing, const struct suit *suit, struct q
         if (!suit->as_owner && !is_blocked)
             return false;
         start(hearing, entry);
-        return true;
-    }
-    if (!has_hope || !claim(hearing, suit, entry)) {
+    } else if (has_hope && claim(hearing, suit, entry)) {
+        hearing->new_claims++;
+    } else {
         refuse(hearing, suit, entry);
         return false;
     }
-    hearing->new_claims++;
+    hearing->granting_work += hearing->queue->work - work_before + WORK_TO_START_JOB;
     return true;
+}
+
+/* Where slices are bounded, the grants may take one, or as long as the hearing took to open. */
+static bool has_granted_enough(const struct hearing *hearing)
+{
+    int64_t slice_work = hearing->queue->pace.slice_work;
+    return hearing->new_claims >= MOST_NEW_CLAIMS ||
+           (slice_work && hearing->granting_work > GREATER(slice_work, hearing->opening_work));
 }
 
 static bool is_full(const struct hearing *hearing)
 {
-    return hearing->new_claims >= MOST_NEW_CLAIMS || hearing->refusals >= MOST_REFUSALS;
+    return has_granted_enough(hearing) || hearing->refusals >= MOST_REFUSALS;
 }
 
 static void hear_lane(struct hearing *hearing, struct lane *lane, bool as_owner)
@@ -353,8 +364,6 @@ static void close_hearing(struct hearing *hearing)
     struct queue *queue = hearing->queue;
     struct estates *estates = hearing->estates;
     struct estate *estate = hearing->estate;
-    if (hearing->new_claims >= MOST_NEW_CLAIMS)
-        keep_the_rest(hearing);
     for (guint i = 0; i < hearing->claims->len; i++)
         charges_book(hearing->claims->pdata[i], false);
     for (size_t i = 0; i < queue->site->licence_count; i++) {
@@ -371,7 +380,7 @@ static void close_hearing(struct hearing *hearing)
     estates->any_deferred |= estate->is_deferred;
 }
 
-void hearing_hold(struct queue *queue, struct estate *estate, bool insist)
+bool hearing_hold(struct queue *queue, struct estate *estate, bool insist)
 {
     g_autoptr(GPtrArray) claims = g_ptr_array_new_with_free_func(free);
     g_autoptr(GHashTable) granted = g_hash_table_new(NULL, NULL);
@@ -382,10 +391,19 @@ void hearing_hold(struct queue *queue, struct estate *estate, bool insist)
     guint pledges_before = estate->pledges->len;
     open_hearing(&hearing);
     honour_pledges(&hearing);
+    size_t honoured = claims->len;
+    hearing.opening_work = queue->work;
     hear_lanes(&hearing, true);
     hear_lanes(&hearing, false);
+    bool is_cut_short = has_granted_enough(&hearing);
+    if (is_cut_short)
+        keep_the_rest(&hearing);
     close_hearing(&hearing);
-    if (hearing.new_claims >= MOST_NEW_CLAIMS && estate->pledges->len > pledges_before)
-        estate_stir(queue, estate);
     seating_free(&hearing.seating);
+    bool has_started = claims->len > honoured + hearing.new_claims;
+    if (!is_cut_short || (!has_started && estate->pledges->len <= pledges_before))
+        return true;
+    estate_stir(queue, estate);
+    estate->insists = insist && queue->round.is_long;
+    return false;
 }

@@ -5,7 +5,8 @@
 #include "sched/estates.h"
 
 /* Works the estate's liens out afresh, and adds its moves. Unless it is told to `insist`, it evicts
- * nobody for a job that the ordinary pass might yet start on idle nodes. */
-void hearing_hold(struct queue *queue, struct estate *estate, bool insist);
+ * nobody for a job that the ordinary pass might yet start on idle nodes. False if it stopped
+ * early and got somewhere, so that another is due. */
+bool hearing_hold(struct queue *queue, struct estate *estate, bool insist);
 
 #endif

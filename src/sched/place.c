@@ -78,6 +78,7 @@ static bool find_lone_node(struct attempt *attempt, struct open_nodes open, bool
             (found && is_no_better(attempt, open.items[i], best)))
             continue;
         const struct candidate *candidate = candidate_judge(attempt, open.items[i]);
+        pool_note_work(attempt->pool, WORK_TO_JUDGE_NODE);
         if (candidate && tally_reaches(tally_of(candidate), least) &&
             (!found || candidate_compare(candidate, best) < 0)) {
             *best = *candidate;

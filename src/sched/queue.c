@@ -11,15 +11,6 @@
 #include "sched/round.h"
 #include "sched/steering.h"
 
-static int compare_holdings(const void *left, const void *right)
-{
-    const struct holding *a = left;
-    const struct holding *b = right;
-    if (a->end_ms != b->end_ms)
-        return COMPARE(a->end_ms, b->end_ms);
-    return a->id != b->id ? COMPARE(a->id, b->id) : COMPARE((uintptr_t)a, (uintptr_t)b);
-}
-
 struct pool *queue_new_pool(struct queue *queue)
 {
     struct pool *pool = pool_new(queue->site);
@@ -38,7 +29,6 @@ struct queue *queue_new(struct pool *pool)
         .pool = pool,
         .usable = bitmap_new(site->node_count),
         .usable_version = 1,
-        .holdings = g_tree_new(compare_holdings),
         .insiders = g_ptr_array_new(),
         .shapes = g_hash_table_new(g_bytes_hash, g_bytes_equal),
         .turfs = turfs_new(),
@@ -72,7 +62,7 @@ struct queue *queue_new(struct pool *pool)
 void queue_free(struct queue *queue)
 {
     shapes_keep_latest(queue, 0);
-    assert(g_hash_table_size(queue->turfs) == 0 && g_tree_nnodes(queue->holdings) == 0);
+    assert(g_hash_table_size(queue->turfs) == 0 && queue->holdings.count == 0);
     queue->pool->work = NULL;
     queue_set_windows(queue, NULL);
     plan_free(queue);
@@ -89,7 +79,6 @@ void queue_free(struct queue *queue)
     g_hash_table_destroy(queue->lanes);
     seating_free(&queue->trial);
     free(queue->usable);
-    g_tree_destroy(queue->holdings);
     free(queue->round.withheld);
     free(queue->pass.covered);
     free(queue->pass.closed);
@@ -164,7 +153,7 @@ struct holding *queue_hold(struct queue *queue, const struct holding *holding)
     struct holding *kept = holding_copy(holding);
     kept->promised = FATE_STAYS;
     kept->listed_in = 0; /* it may be a copy from another queue */
-    g_tree_insert(queue->holdings, kept, NULL);
+    timeline_insert(&queue->holdings, kept);
     if (kept->window)
         g_ptr_array_add(queue->insiders, kept);
     book(queue, kept, true);
@@ -184,7 +173,7 @@ struct holding *queue_hold(struct queue *queue, const struct holding *holding)
 
 void queue_let_go(struct queue *queue, struct holding *holding)
 {
-    g_tree_remove(queue->holdings, holding);
+    timeline_remove(&queue->holdings, holding);
     if (holding->window)
         g_ptr_array_remove_fast(queue->insiders, holding);
     book(queue, holding, false);
@@ -252,6 +241,7 @@ struct queue_counts queue_counts(const struct queue *queue)
 {
     struct queue_counts counts = queue->counts;
     counts.lanes = g_hash_table_size(queue->lanes);
+    counts.holdings = queue->holdings.count;
     counts.reservations = queue->pass.honoured;
     return counts;
 }

@@ -162,6 +162,7 @@ struct queue_counts {
     int64_t last_backfill_ms;
     size_t entries; /* now */
     size_t lanes;
+    size_t holdings;
     size_t reservations;
 };
 

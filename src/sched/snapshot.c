@@ -21,6 +21,8 @@ struct snapshot *snapshot_new(struct queue *queue)
 
     struct snapshot *snapshot = new_empty(NULL);
     snapshot->site = queue->site;
+    snapshot->pace = (struct pace){queue->pace.slice_work, queue->pace.long_work,
+                                   .many_lanes = queue->pace.many_lanes};
     snapshot->now_ms = queue->now_ms;
     snapshot->usable = bitmap_copy(queue->usable);
     if (queue->pool->troubled) {
@@ -34,8 +36,9 @@ struct snapshot *snapshot_new(struct queue *queue)
         g_memdup2(queue->traffic, queue->site->condo_count * sizeof(struct traffic));
     snapshot->holdings = g_ptr_array_new_with_free_func(free);
     snapshot->holding_groups = g_hash_table_new(NULL, NULL);
-    for (GTreeNode *at = g_tree_node_last(queue->holdings); at; at = g_tree_node_previous(at)) {
-        struct holding *copy = holding_copy(g_tree_node_key(at));
+    struct timeline_walk walk = {0};
+    for (const struct release *at = NULL; (at = timeline_next(&queue->holdings, &walk));) {
+        struct holding *copy = holding_copy(at->holding);
         copy->terms = mirror_terms(&snapshot->mirror, copy->terms);
         g_ptr_array_add(snapshot->holdings, copy);
     }
@@ -84,6 +87,18 @@ void snapshot_add(struct snapshot *snapshot, const struct prospect *prospect)
             arena_copy(&snapshot->mirror.arena, prospect->prerequisites,
                        prospect->prerequisite_count * sizeof *prospect->prerequisites);
     g_array_append_val(snapshot->prospects, frozen);
+}
+
+void queue_visit_first(struct queue *queue, size_t most,
+                       void (*visit)(struct queue_entry *entry, void *context), void *context)
+{
+    struct spot spot = {0};
+    for (struct lane *lane = NULL; most > 0 && (lane = lineup_next(&queue->lineup, &spot));) {
+        struct lane_walk walk = {lane};
+        for (struct queue_entry *entry = NULL; most > 0 && (entry = lane_walk_next(&walk)); most--)
+            visit(entry, context);
+        lane_walk_end(&walk);
+    }
 }
 
 void snapshot_group_holding(struct snapshot *snapshot, uint64_t id, uint64_t group)

@@ -42,6 +42,11 @@ void snapshot_release(struct snapshot *snapshot);
 void snapshot_add(struct snapshot *snapshot, const struct prospect *prospect);
 void snapshot_group_holding(struct snapshot *snapshot, uint64_t id, uint64_t group);
 
+/* For a queue that is too long to copy: the entries of the first lanes, up to `most`. The visitor
+ * must leave the queue alone. */
+void queue_visit_first(struct queue *queue, size_t most,
+                       void (*visit)(struct queue_entry *entry, void *context), void *context);
+
 /* A what-if: a snapshot like `base`, with this prospect in place of the one of its id, or added if
  * there is none. Its forecast stops when that job starts. On the queue's thread; it is cheap. */
 struct snapshot *snapshot_suppose(struct snapshot *base, const struct prospect *prospect);
@@ -51,9 +56,12 @@ struct forecast *forecast_run(const struct snapshot *snapshot);
 void forecast_free(struct forecast *forecast);
 
 /* The same, but it stops after `until_ms`, or when it has done `*work`, from which it takes what it
- * did. Work is in lanes and nodes looked at, roughly. */
+ * did. Work is as in struct pace. */
 struct forecast *forecast_run_within(const struct snapshot *snapshot, int64_t until_ms,
                                      int64_t *work);
+
+/* What any forecast of so many waiting and running jobs costs before its first start. */
+int64_t forecast_least_work(size_t jobs);
 
 struct estimate {
     int64_t start_ms; /* of an array, that of its next task */

@@ -4,6 +4,7 @@
 
 #include "sched/lineup.h"
 #include "sched/queue.h"
+#include "sched/timeline.h"
 
 /* The most that some nodes could give a job now. */
 struct offer {
@@ -72,6 +73,7 @@ struct lane {
     uint64_t last_serial; /* the highest that it has had */
     GList claimant_link;
     int64_t reserved_ms; /* the start of the last reservation that it had */
+    int64_t booked_ms;   /* likewise, on its own nodes; see booking.h */
     int64_t reorder_ms;  /* when time next changes its key; 0 for never */
     uint64_t claimed_in; /* a pass in which it kept something from those behind it */
 
@@ -151,7 +153,7 @@ struct queue {
     uint64_t usable_version;
     struct windows *windows;
 
-    GTree *holdings;     /* the first to end first */
+    struct timeline holdings;
     GPtrArray *insiders; /* those that named a window */
 
     GHashTable *shapes; /* by key */

@@ -35,6 +35,7 @@ void suit_shift(const struct suit *suit, const struct holding *holding, enum fat
 {
     if (from == to)
         return;
+    suit->queue->work += WORK_TO_JUDGE_NODE * (1 + (int64_t)holding->seating.count);
     for (size_t i = 0; i < holding->seating.count; i++) {
         const struct seat *seat = &holding->seating.seats[i];
         if ((suit->as_owner && !seat->as_guest) ||

@@ -276,13 +276,20 @@ static void rank_by_node(struct search *search)
     }
 }
 
+/* Where slices are bounded, a hearing that has used up half of one takes the best so far. */
+static bool is_hurried(const struct search *search)
+{
+    const struct queue *queue = search->suit->queue;
+    return queue->pace.slice_work && queue->work > queue->pace.slice_work / 2;
+}
+
 /* Branch and bound over the first `count`, who all leave so far. From the dearest down, each is
  * spared if it can be, and on the way back up is tried as a victim instead. */
 static void search_exactly(struct search *search, size_t count, int64_t try_cost)
 {
     size_t undecided = count;
     double loss[MOST_SEARCHED + 1] = {0}; /* of the decided ones, by how many are not */
-    for (; search->tries_left > 0; search->tries_left -= try_cost) {
+    for (; search->tries_left > 0 && !is_hurried(search); search->tries_left -= try_cost) {
         if (undecided > 0 && loss[undecided] < search->least_loss) {
             struct victim *victim = search->order[--undecided];
             bool is_spared = spare(search, victim, victim->mildest);
@@ -304,7 +311,7 @@ static void find_least_loss(struct search *search)
 {
     rank_by_loss(search, false);
     try_in_order(search);
-    if (search->count == 0 || search->least_loss <= search->order[0]->loss)
+    if (search->count == 0 || search->least_loss <= search->order[0]->loss || is_hurried(search))
         return;
     rank_by_loss(search, true);
     try_in_order(search);

@@ -36,6 +36,8 @@ static const char *expectation(const struct voice *voice, const Explanation *exp
     case PROGNOSIS__KIND__AFTER_UNLIMITED:
         return "It has no expected start: it must wait for a job that has no time limit.";
     case PROGNOSIS__KIND__BEYOND_HORIZON:
+        if (start->start_ms <= voice->now_ms)
+            return "The queue is too long to see when it will start.";
         return SAY(voice,
                    "It is not expected to start before %s; the queue is too long to see "
                    "further.",
