@@ -182,14 +182,25 @@ static void start_tally_over(void *tally)
 
 static void tally_piece(void *tally, const JobList *piece)
 {
-    for (size_t i = 0; i < piece->n_jobs; i++)
-        tally_add(tally, piece->jobs[i]);
+    for (size_t i = 0; i < piece->n_sums; i++)
+        tally_add_row(tally, piece->sums[i]);
     archives_warn(piece);
 }
 
 enum err_code call_tally_history(JobFilter *filter, struct tally *tally, struct err *err)
 {
+    TallyWish wish = TALLY_WISH__INIT;
+    wish.since_ms = tally->since_ms;
+    wish.until_ms = tally->until_ms;
+    wish.now_ms = tally->now_ms;
+    wish.by_size = tally->by_size;
+    wish.gids = tally->gids;
+    wish.n_gids = tally->gid_count;
+    SumsWish sums = SUMS_WISH__INIT;
+    sums.tally = &wish;
     ListHistory list = LIST_HISTORY__INIT;
+    list.sums = &sums;
+    list.skips_waiting = !tally->wants_waiting;
     list.filter = filter;
     list.since_ms = tally->since_ms;
     list.until_ms = tally->until_ms;

@@ -1,6 +1,8 @@
 #include "controller/recall.h"
 
 #include "base/clock.h"
+#include "controller/history_page.h"
+#include "controller/history_sums.h"
 #include "core/filter.h"
 #include "core/listing.h"
 #include "model/job.h"
@@ -11,7 +13,7 @@
 
 /* So that a search that finds little still lets other searches have the threads. */
 enum {
-    MOST_READ_A_PIECE = 20000
+    LONGEST_PIECE_MS = 200
 };
 
 struct recall {
@@ -21,6 +23,8 @@ struct recall {
     const struct page_query *page;  /* in place of jobs */
     const ReadTrends *asked_trends; /* likewise */
     Trends *trends;
+    struct history_sums *sums;
+    struct history_page paging; /* if the query asks for a page */
     struct filter *filter;
     struct history *history;
     bool among_steps; /* of the job that was last listed */
@@ -79,7 +83,7 @@ enum err_code recall_for_trends(const struct store_place *place, const struct si
     ListHistory query = LIST_HISTORY__INIT;
     query.since_ms = asked->since_ms;
     query.until_ms = asked->since_ms + asked->step_ms * asked->steps;
-    query.every_attempt = true;
+    query.every_attempt = query.skips_waiting = true;
     *recall = recall_for_listing(place, &query);
     (*recall)->asked_trends = asked;
     (*recall)->trends = trends;
@@ -92,6 +96,7 @@ void recall_free(struct recall *recall)
         return;
     filter_free(recall->filter);
     history_close(recall->history);
+    history_sums_free(recall->sums);
     arena_free(&recall->piece);
     free(recall);
 }
@@ -108,7 +113,27 @@ static bool core_wants(const JobFilter *forgotten, const Job *job)
     return false;
 }
 
-static const Job *choose(const struct recall *recall, const Job *job, struct arena *arena)
+/* Whether a job that the filter admits is listed. If it is only counted, that is done here. */
+static bool lists(struct recall *recall, const Job *job)
+{
+    if (recall->trends)
+        trends_add(recall->trends, recall->asked_trends, job);
+    else if (recall->sums)
+        history_sums_add(recall->sums, job);
+    else if (!recall->query.page || history_page_has_room_for(&recall->paging, job))
+        return true;
+    else
+        history_page_add(&recall->paging, job);
+    return false;
+}
+
+static bool sift(void *context, const Job *gist)
+{
+    struct recall *recall = context;
+    return filter_admits(recall->filter, gist) && lists(recall, gist);
+}
+
+static const Job *choose(struct recall *recall, const Job *job, struct arena *arena)
 {
     if (recall->for_core)
         return core_wants(recall->query.filter, job) ? job : NULL;
@@ -116,20 +141,21 @@ static const Job *choose(const struct recall *recall, const Job *job, struct are
     if (!filter_admits(recall->filter, job) || !filter_names(recall->filter, job, &tasks))
         return NULL;
     Job *view = listing_view(job, buf_text(&tasks), false, arena);
+    if (!lists(recall, view))
+        return NULL;
+    if (recall->query.page)
+        history_page_add(&recall->paging, view);
     if (recall->query.with_series)
         view->series = job->series ? job->series : wire_new(arena, &series__descriptor);
     return view;
 }
 
-static enum err_code read_job(struct recall *recall, JobList *list, bool *found, struct err *err)
+static enum err_code read_job(struct recall *recall, JobList *list, struct err *err)
 {
     AUTO_ARENA struct arena arena = {0};
     Job *job = NULL;
-    TRY(history_next(recall->history, &arena, &job, err));
-    *found = job != NULL;
-    if (job && recall->trends)
-        trends_add(recall->trends, recall->asked_trends, job);
-    const Job *chosen = job && !recall->trends ? choose(recall, job, &arena) : NULL;
+    TRY(history_try_next(recall->history, &arena, &job, err));
+    const Job *chosen = job ? choose(recall, job, &arena) : NULL;
     if (chosen)
         ARENA_PUSH(&recall->piece, list->jobs, list->n_jobs, wire_copy(&recall->piece, chosen));
     recall->among_steps = chosen && recall->query.with_steps && job->step_count > 0;
@@ -148,28 +174,60 @@ static enum err_code read_step(struct recall *recall, JobList *list, struct err 
 }
 
 /* Part of an array could pass for one in which the rest succeeded. */
-static enum err_code conclude(const struct recall *recall, JobList *list, struct err *err)
+static enum err_code conclude(struct recall *recall, JobList *list, struct err *err)
 {
     if (recall->for_core && !history_was_whole(recall->history))
         return err_set(err, ERR_TRY_LATER, "a job that it refers to is being archived");
+    if (recall->query.page)
+        list->page = history_page_facts(&recall->paging, &recall->piece);
     list->archived_until_ms = history_archived_until_ms(recall->history);
     return ERR_NONE;
 }
 
+static enum err_code begin(struct recall *recall, struct err *err)
+{
+    ListHistory *query = &recall->query;
+    struct history_wish wish = {query, sift, recall};
+    if (query->sums)
+        TRY(history_sums_new(query->sums, &recall->sums, err));
+    if (query->page) {
+        history_page_init(&recall->paging, query);
+        query->filter = &recall->paging.filter;
+        wish.descending = true;
+        wish.below_id = query->page->after ? query->page->after->id : 0;
+    }
+    TRY(filter_new(query->filter, &recall->filter, err));
+    return history_open(recall->place, wish, &recall->history, err);
+}
+
+static bool has_jobs_left(const struct recall *recall)
+{
+    return !history_is_over(recall->history) &&
+           !(recall->query.page && history_page_is_settled(&recall->paging));
+}
+
+static bool give_sum(struct recall *recall, JobList *list)
+{
+    SumsRow *row = recall->sums ? history_sums_next(recall->sums, &recall->piece) : NULL;
+    if (row)
+        ARENA_PUSH(&recall->piece, list->sums, list->n_sums, wire_copy(&recall->piece, row));
+    return row != NULL;
+}
+
 static enum err_code fill(struct recall *recall, Reply *reply, struct err *err)
 {
-    if (!recall->history) {
-        TRY(filter_new(recall->query.filter, &recall->filter, err));
-        TRY(history_open(recall->place, &recall->query, &recall->history, err));
-    }
-    for (size_t read = 0; !reply->more; read++) {
-        bool found = true;
-        TRY(recall->among_steps ? read_step(recall, reply->job_list, err)
-                                : read_job(recall, reply->job_list, &found, err));
-        if (!found)
+    int64_t deadline_ms = clock_steady_ms() + LONGEST_PIECE_MS;
+    if (!recall->history)
+        TRY(begin(recall, err));
+    while (!reply->more) {
+        if (recall->among_steps)
+            TRY(read_step(recall, reply->job_list, err));
+        else if (has_jobs_left(recall))
+            TRY(read_job(recall, reply->job_list, err));
+        else if (!give_sum(recall, reply->job_list))
             return conclude(recall, reply->job_list, err);
-        reply->more = !recall->for_core &&
-                      (read >= MOST_READ_A_PIECE || recall->piece.used > 4UL * LIMIT_PIECE_BYTES);
+        reply->more = !recall->for_core && (clock_steady_ms() > deadline_ms ||
+                                            recall->piece.used > 4UL * LIMIT_PIECE_BYTES);
     }
     return ERR_NONE;
 }

@@ -42,13 +42,21 @@ static void start_over(void *tally)
 
 static void take_piece(void *tally, const JobList *piece)
 {
-    for (size_t i = 0; i < piece->n_jobs; i++)
-        condo_tally_add(tally, piece->jobs[i]);
+    for (size_t i = 0; i < piece->n_sums; i++)
+        condo_tally_take_row(tally, piece->sums[i]);
 }
 
 static enum err_code read_history(struct condo_tally *tally, struct err *err)
 {
+    CondoTallyWish wish = CONDO_TALLY_WISH__INIT;
+    wish.bounds_ms = (int64_t *)tally->bounds_ms;
+    wish.n_bounds_ms = tally->period_count + 1;
+    wish.now_ms = tally->now_ms;
+    SumsWish sums = SUMS_WISH__INIT;
+    sums.condos = &wish;
     ListHistory list = LIST_HISTORY__INIT;
+    list.sums = &sums;
+    list.skips_waiting = true;
     list.since_ms = tally->bounds_ms[0];
     list.until_ms = tally->bounds_ms[tally->period_count];
     list.every_attempt = true;

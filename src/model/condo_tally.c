@@ -4,6 +4,7 @@
 
 #include "model/preemption.h"
 #include "model/tally.h"
+#include "model/wire.h"
 
 void condo_tally_clear(struct condo_tally *tally)
 {
@@ -128,14 +129,28 @@ static void add_to_period(struct condo_tally *tally, size_t period, const Job *j
         (double)(job->suspended_for_ms + present_ms) / 1000;
 }
 
+/* The first that ends after the instant. */
+static size_t first_period_after(const struct condo_tally *tally, int64_t instant_ms)
+{
+    size_t low = 0;
+    for (size_t high = tally->period_count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (instant_ms < tally->bounds_ms[middle + 1])
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
 void condo_tally_add(struct condo_tally *tally, const Job *job)
 {
     if (!job->placement || !job->start_ms)
         return;
     int64_t end_ms = job->end_ms ? job->end_ms : tally->now_ms;
-    for (size_t i = 0; i < tally->period_count && tally->bounds_ms[i] <= end_ms; i++)
-        if (job->start_ms < tally->bounds_ms[i + 1])
-            add_to_period(tally, i, job);
+    for (size_t i = first_period_after(tally, job->start_ms);
+         i < tally->period_count && tally->bounds_ms[i] <= end_ms; i++)
+        add_to_period(tally, i, job);
 }
 
 void condo_sum_add(struct condo_sum *sum, const struct condo_sum *more)
@@ -149,4 +164,57 @@ void condo_sum_add(struct condo_sum *sum, const struct condo_sum *more)
     sum->guests_evicted += more->guests_evicted;
     sum->own_evicted += more->own_evicted;
     sum->guests_suspended_s += more->guests_suspended_s;
+}
+
+enum {
+    ROW_COUNTS = 4, /* after the period */
+    ROW_AMOUNTS = 5 + 2 * CONDO_FLOWS,
+};
+
+struct members {
+    uint64_t *counts[ROW_COUNTS];
+    double *amounts[ROW_AMOUNTS];
+};
+
+static struct members members_of(struct condo_sum *sum)
+{
+    struct members members = {
+        {&sum->at_home.starts, &sum->away.starts, &sum->guests_evicted, &sum->own_evicted},
+        {&sum->at_home.sum_s, &sum->at_home.longest_s, &sum->away.sum_s, &sum->away.longest_s,
+         &sum->guests_suspended_s}};
+    double **next = &members.amounts[ROW_AMOUNTS - 2 * CONDO_FLOWS];
+    for (size_t i = 0; i < CONDO_FLOWS; i++) {
+        *next++ = &sum->flows[i].cpu_s;
+        *next++ = &sum->flows[i].gpu_s;
+    }
+    return members;
+}
+
+SumsRow *condo_tally_row(const struct condo_tally *tally, size_t position, struct arena *arena)
+{
+    if (position >= tally->count * tally->period_count)
+        return NULL;
+    const struct condo_row *condo = &tally->rows[position / tally->period_count];
+    size_t period = position % tally->period_count;
+    struct members members = members_of(&condo->periods[period]);
+    SumsRow *row = wire_new(arena, &sums_row__descriptor);
+    ARENA_PUSH(arena, row->names, row->n_names, (char *)condo->condo);
+    ARENA_PUSH(arena, row->counts, row->n_counts, period);
+    for (size_t i = 0; i < ROW_COUNTS; i++)
+        ARENA_PUSH(arena, row->counts, row->n_counts, *members.counts[i]);
+    for (size_t i = 0; i < ROW_AMOUNTS; i++)
+        ARENA_PUSH(arena, row->amounts, row->n_amounts, *members.amounts[i]);
+    return row;
+}
+
+void condo_tally_take_row(struct condo_tally *tally, const SumsRow *row)
+{
+    if (!row->n_names || row->n_counts <= ROW_COUNTS || row->n_amounts < ROW_AMOUNTS ||
+        row->counts[0] >= tally->period_count)
+        return;
+    struct members members = members_of(&sums_of(tally, row->names[0])[row->counts[0]]);
+    for (size_t i = 0; i < ROW_COUNTS; i++)
+        *members.counts[i] = row->counts[i + 1];
+    for (size_t i = 0; i < ROW_AMOUNTS; i++)
+        *members.amounts[i] = row->amounts[i];
 }

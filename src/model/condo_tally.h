@@ -8,9 +8,14 @@
 
 #include "base/arena.h"
 #include "model/job.h"
+#include "model/sums.pb-c.h"
 
 /* The row of the nodes that the site owns, and of the people who are in no condo. */
 #define CONDO_TALLY_NONE ""
+
+enum {
+    CONDO_TALLY_MOST_PERIODS = 1200
+};
 
 enum condo_flow {
     CONDO_USED,        /* by its people, on its nodes */
@@ -70,5 +75,12 @@ void condo_tally_add(struct condo_tally *tally, const Job *job);
 const struct condo_sum *condo_tally_find(const struct condo_tally *tally, const char *condo);
 
 void condo_sum_add(struct condo_sum *sum, const struct condo_sum *more);
+
+/* The sum of one condo and period as it is sent, or NULL past the last. It lives in the arena, and
+ * points into the tally. */
+SumsRow *condo_tally_row(const struct condo_tally *tally, size_t position, struct arena *arena);
+
+/* Puts it in its place. One that is malformed is left out. */
+void condo_tally_take_row(struct condo_tally *tally, const SumsRow *row);
 
 #endif

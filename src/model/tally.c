@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "model/wire.h"
+
 void tally_clear(struct tally *tally)
 {
     free(tally->cells);
@@ -91,4 +93,29 @@ void tally_add(struct tally *tally, const Job *job)
     for (size_t i = 0; i < TALLY_MEASURES; i++)
         cell->sum.seconds[i] += held[i] * seconds;
     cell->sum.attempts++;
+}
+
+SumsRow *tally_row(struct tally *tally, size_t position, struct arena *arena)
+{
+    if (position >= tally->count)
+        return NULL;
+    struct tally_cell *cell = &tally->cells[position];
+    SumsRow *row = wire_new(arena, &sums_row__descriptor);
+    ARENA_PUSH(arena, row->names, row->n_names, (char *)cell->account);
+    ARENA_PUSH(arena, row->names, row->n_names, (char *)cell->user);
+    ARENA_PUSH(arena, row->counts, row->n_counts, cell->cpus);
+    ARENA_PUSH(arena, row->counts, row->n_counts, cell->sum.attempts);
+    row->amounts = cell->sum.seconds;
+    row->n_amounts = TALLY_MEASURES;
+    return row;
+}
+
+void tally_add_row(struct tally *tally, const SumsRow *row)
+{
+    if (row->n_names < 2 || row->n_counts < 2 || row->n_amounts < TALLY_MEASURES)
+        return;
+    struct tally_sum sum = {.attempts = row->counts[1]};
+    memcpy(sum.seconds, row->amounts, sizeof sum.seconds);
+    struct tally_cell key = {row->names[0], row->names[1], row->counts[0]};
+    tally_sum_add(&find_or_add(tally, key)->sum, &sum);
 }

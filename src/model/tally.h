@@ -7,6 +7,7 @@
 
 #include "base/arena.h"
 #include "model/job.h"
+#include "model/sums.pb-c.h"
 
 enum tally_measure {
     TALLY_CPUS,
@@ -37,6 +38,7 @@ struct tally {
     bool by_size;
     uint32_t *gids; /* if there are any, only these groups' jobs count */
     size_t gid_count;
+    bool wants_waiting; /* the cells of jobs that wait must not be left out */
 
     struct tally_cell *cells; /* in the order of their first three members */
     size_t count;
@@ -55,5 +57,11 @@ void tally_add(struct tally *tally, const Job *job);
 double tally_seconds_between(const Job *job, int64_t since_ms, int64_t until_ms, int64_t now_ms);
 
 void tally_sum_add(struct tally_sum *sum, const struct tally_sum *more);
+
+/* A cell as it is sent, or NULL past the last. It lives in the arena, and points into the tally. */
+SumsRow *tally_row(struct tally *tally, size_t position, struct arena *arena);
+
+/* One that is malformed is left out. */
+void tally_add_row(struct tally *tally, const SumsRow *row);
 
 #endif

@@ -89,7 +89,7 @@ enum err_code own_history_read(struct trace *trace, const char *path, struct err
     query.every_attempt = true;
     struct history *history = NULL;
     struct store_place place = {folder};
-    TRY(history_open(&place, &query, &history, err));
+    TRY(history_open(&place, (struct history_wish){&query}, &history, err));
     enum err_code code = add_all(trace, history, err);
     history_close(history);
     return code;

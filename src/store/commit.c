@@ -14,7 +14,9 @@ enum err_code store_seal(struct store *store, enum err_code so_far, struct total
     ledger.live_jobs = totals.live_jobs;
     ledger.records = totals.records;
     ledger.open_steps = totals.open_steps;
-    if (so_far || rows_write_ledger(db, &ledger, err) || db->driver->commit(db, err)) {
+    if (so_far || summariser_catch_up(store->summariser, db, err) ||
+        rows_write_ledger(db, &ledger, err) || db->driver->commit(db, err)) {
+        summariser_start_over(store->summariser);
         db->driver->abandon(db, err->code);
         return err->code;
     }
@@ -23,12 +25,18 @@ enum err_code store_seal(struct store *store, enum err_code so_far, struct total
     return ERR_NONE;
 }
 
+enum err_code store_write(struct store *store, const struct change *change, struct err *err)
+{
+    summariser_note(store->summariser, change);
+    return rows_write(store->db, change, err);
+}
+
 static enum err_code write_all(struct store *store, const struct changes *changes, struct err *err)
 {
     TRY(store->db->driver->begin(store->db, err));
     for (size_t i = 0; i < changes->count; i++) {
         const struct change *change = &changes->items[i];
-        TRY(rows_write(store->db, change, err));
+        TRY(store_write(store, change, err));
         if (change->kind == CHANGE_PUT_RECORD && change->record_kind == RECORD_BLOB)
             store_remember_blob(store, change->name, change->body);
     }

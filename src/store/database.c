@@ -63,6 +63,30 @@ enum err_code database_numbers(struct database *db, struct statement query, GArr
     return database_select(db, query, append_number, numbers, err);
 }
 
+void row_list_free(struct row_list *list)
+{
+    arena_free(&list->arena);
+    *list = (struct row_list){list->columns};
+}
+
+static enum err_code append_row(void *context, const struct datum *row, UNUSED struct err *err)
+{
+    struct row_list *list = context;
+    struct datum *copy = arena_copy(&list->arena, row, list->columns * sizeof *row);
+    for (size_t i = 0; i < list->columns; i++)
+        if (copy[i].is_bytes)
+            copy[i].bytes.data = arena_copy(&list->arena, row[i].bytes.data, row[i].bytes.length);
+    ARENA_PUSH(&list->arena, list->rows, list->count, copy);
+    return ERR_NONE;
+}
+
+enum err_code database_fetch(struct database *db, struct statement query, struct row_list *list,
+                             struct err *err)
+{
+    row_list_free(list);
+    return database_select(db, query, append_row, list, err);
+}
+
 enum err_code database_check_version(const struct database *db, int64_t version, size_t known,
                                      struct err *err)
 {

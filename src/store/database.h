@@ -97,6 +97,22 @@ MUST_USE enum err_code database_number(struct database *db, struct statement que
 MUST_USE enum err_code database_numbers(struct database *db, struct statement query,
                                         GArray *numbers, struct err *err);
 
+/* Copies of rows, for work that should not keep a statement open. Set `columns`, and zero the rest.
+ */
+struct row_list {
+    size_t columns;
+    size_t count;
+    struct datum **rows;
+    struct arena arena;
+};
+
+void row_list_free(struct row_list *list);
+#define AUTO_ROW_LIST __attribute__((cleanup(row_list_free)))
+
+/* Replaces what the list holds. */
+MUST_USE enum err_code database_fetch(struct database *db, struct statement query,
+                                      struct row_list *list, struct err *err);
+
 /* Refuses a format that is newer than `known`. */
 MUST_USE enum err_code database_check_version(const struct database *db, int64_t version,
                                               size_t known, struct err *err);

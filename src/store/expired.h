@@ -12,10 +12,12 @@
 /* A zeroed one, with its time set, is ready. */
 struct expired {
     int64_t before_ms;
-    GArray *families; /* ids; doubled, and odd for an array */
-    guint next;
-    bool may_find_more; /* since the last search was cut short, and led somewhere */
-    GHashTable *needed; /* ids that unfinished jobs depend on */
+    GArray *blocks; /* that may hold any */
+    guint next_block;
+    GArray *families; /* of the last block: ids, doubled, and odd for an array */
+    guint next_family;
+    GHashTable *arrays; /* the ids of those that were judged */
+    GHashTable *needed; /* ids that unfinished jobs depend on; NULL until it is asked */
 };
 
 void expired_free(struct expired *expired);
@@ -24,7 +26,7 @@ void expired_free(struct expired *expired);
 MUST_USE enum err_code expired_next(struct expired *expired, struct database *db, GArray *keys,
                                     struct err *err);
 
-/* All that it has given so far has been deleted. */
+/* Time has passed, so it looks again at what unfinished jobs depend on. */
 void expired_catch_up(struct expired *expired);
 
 /* The keys of an array, whatever their age. */

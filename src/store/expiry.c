@@ -6,6 +6,7 @@
 #include "base/io.h"
 #include "base/log.h"
 #include "store/bundle.h"
+#include "store/deletion_lock.h"
 #include "store/expired.h"
 #include "store/rows.h"
 
@@ -36,6 +37,7 @@ struct expiry {
     size_t rows;
     GArray *deletions;
     guint next_deletion;
+    int lock; /* held while there are deletions */
 };
 
 struct expiry *expiry_new(const struct store_place *place, const char *folder,
@@ -48,7 +50,8 @@ struct expiry *expiry_new(const struct store_place *place, const char *folder,
                               given_up,
                               .expired = {terms.jobs_ms},
                               .horizon = HORIZON__INIT,
-                              .deletions = g_array_new(false, false, sizeof(struct deletion))};
+                              .deletions = g_array_new(false, false, sizeof(struct deletion)),
+                              .lock = -1};
     return expiry;
 }
 
@@ -59,6 +62,7 @@ void expiry_free(struct expiry *expiry)
     database_close(&expiry->db);
     bundle_writer_close(&expiry->writer);
     expired_free(&expiry->expired);
+    io_close(&expiry->lock);
     g_array_unref(expiry->deletions);
     free(expiry->folder);
     free(expiry);
@@ -153,8 +157,7 @@ static enum err_code begin_pass(struct expiry *expiry, struct err *err)
         TRY(expired_list_array(expiry->db, array_id, keys, err));
     for (guint i = 0; i < keys->len; i++) {
         int64_t key = g_array_index(keys, int64_t, i);
-        struct deletion deletion = {{(uint64_t)key >> ATTEMPT_BITS,
-                                     (uint32_t)(key % (1 << ATTEMPT_BITS)), .array_id = array_id},
+        struct deletion deletion = {{rows_key_id(key), rows_key_attempt(key), .array_id = array_id},
                                     .rows = GUESSED_ROWS};
         g_array_append_val(expiry->deletions, deletion);
     }
@@ -183,8 +186,11 @@ enum err_code expiry_archive(struct expiry *expiry, struct err *err)
 {
     expiry->rows = expiry->next_deletion = 0;
     g_array_set_size(expiry->deletions, 0);
+    io_close(&expiry->lock);
     enum err_code code = write_file(expiry, err);
     bundle_writer_close(&expiry->writer);
+    if (!code && expiry_has_deletions(expiry))
+        code = deletion_lock_to_delete(expiry->place, expiry->given_up, &expiry->lock, err);
     if (code)
         g_array_set_size(expiry->deletions, 0);
     return code;

@@ -26,8 +26,8 @@ struct expiry *expiry_new(const struct store_place *place, const char *folder,
                           struct expiry_terms terms, const atomic_bool *given_up);
 void expiry_free(struct expiry *expiry);
 
-/* Blocks while it writes the next file, if there is anything to put in one. Call it only when all
- * earlier deletions are committed. */
+/* Blocks while it writes the next file, if there is anything to put in one, and then while a dump
+ * is under way. Call it only when all earlier deletions are committed. */
 MUST_USE enum err_code expiry_archive(struct expiry *expiry, struct err *err);
 
 bool expiry_has_deletions(const struct expiry *expiry);

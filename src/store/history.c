@@ -2,11 +2,9 @@
 
 #include <glib.h>
 
-#include "base/compare.h"
-#include "model/wire.h"
 #include "store/rows.h"
+#include "store/search.h"
 
-#define IN_WINDOW " end_ms >= $1 AND submit_ms <= $2"
 #define TEN(tens) \
     "$" #tens "0, $" #tens "1, $" #tens "2, $" #tens "3, $" #tens "4, $" #tens "5, $" #tens \
     "6, $" #tens "7, $" #tens "8, $" #tens "9, "
@@ -17,23 +15,22 @@ enum {
 
 /* Rows that were fetched together, to spare round trips. */
 struct page {
-    struct arena arena;
-    struct datum rows[PAGE_ROWS][COLUMN_STEP + 1];
-    size_t columns;
-    size_t count;
+    struct row_list rows;
     size_t next;
 };
 
 struct history {
     const struct store_place *place;
-    struct database *db; /* NULL while it rests */
-    GArray *keys;        /* ascending */
+    struct history_wish wish;
+    struct database *db;   /* NULL while it rests */
+    struct search *search; /* NULL if jobs are named, or once it is over */
+    GArray *keys;          /* found, in the order wished */
     guint next_key;
     struct page jobs;
     Horizon horizon;
-    uint64_t least_unknown_id; /* of those asked for; 0 if all were found */
-    bool reaches_archives;
-    guint fetched;
+    bool may_be_archived; /* for all that its ids say */
+    bool met_leaving_array;
+    bool lost_rows;
 
     int64_t job; /* the key that was last given */
     struct page steps;
@@ -52,95 +49,44 @@ void history_rest(struct history *history)
         database_close(&history->db);
 }
 
-static int64_t until_ms(const ListHistory *query)
+static bool is_hidden(struct history *history, const Job *job)
 {
-    return query->until_ms ? query->until_ms : INT64_MAX;
+    uint64_t leaving = history->horizon.leaving_array;
+    bool hidden = leaving && job->array && job->array->id == leaving;
+    history->met_leaving_array |= hidden;
+    return hidden;
 }
 
-static enum err_code find_by_id(struct history *history, const ListHistory *query, struct err *err)
+static bool sift(void *context, const Job *gist)
 {
-    static const char sql[] =
-        "SELECT key FROM jobs WHERE array_id = $3 AND" IN_WINDOW " UNION ALL SELECT key FROM jobs"
-        " WHERE key >= $4 AND key < $5 AND" IN_WINDOW;
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
-    for (size_t i = 0; i < query->filter->n_jobs; i++) {
-        uint64_t *id = &query->filter->jobs[i]->id;
-        if (*id >= LARGEST_JOB_ID || !g_hash_table_add(seen, id))
-            continue;
-        guint found = history->keys->len;
-        TRY(database_numbers(history->db,
-                             STATEMENT(sql, NUMBER(query->since_ms), NUMBER(until_ms(query)),
-                                       NUMBER(*id), NUMBER(rows_job_key(*id, 0)),
-                                       NUMBER(rows_job_key(*id + 1, 0))),
-                             history->keys, err));
-        if (found == history->keys->len &&
-            (!history->least_unknown_id || *id < history->least_unknown_id))
-            history->least_unknown_id = *id;
-    }
-    return ERR_NONE;
+    struct history *history = context;
+    return !is_hidden(history, gist) && history->wish.sift(history->wish.context, gist);
 }
 
-/* Everyone's jobs are found user by user, which spares every commit an index on time alone. */
-static enum err_code find_by_user(struct history *history, const ListHistory *query,
-                                  struct err *err)
+static enum err_code find(struct history *history, struct err *err)
 {
-    static const char users_sql[] =
-        "WITH RECURSIVE users (uid) AS (SELECT min(uid) FROM jobs UNION"
-        " SELECT (SELECT min(uid) FROM jobs WHERE jobs.uid > users.uid) FROM users"
-        " WHERE uid IS NOT NULL) SELECT uid FROM users WHERE uid IS NOT NULL";
-    static const char sql[] = "SELECT key FROM jobs WHERE uid = $3 AND" IN_WINDOW;
-    g_autoptr(GArray) users = g_array_new(false, false, sizeof(int64_t));
-    TRY(database_numbers(history->db, BARE(users_sql), users, err));
-    g_autoptr(GHashTable) wanted = g_hash_table_new(NULL, NULL);
-    for (size_t i = 0; query->filter && i < query->filter->n_uids; i++)
-        g_hash_table_add(wanted, GUINT_TO_POINTER(query->filter->uids[i]));
-    for (guint i = 0; i < users->len; i++) {
-        int64_t uid = g_array_index(users, int64_t, i);
-        if (g_hash_table_size(wanted) > 0 && !g_hash_table_contains(wanted, GUINT_TO_POINTER(uid)))
-            continue;
-        TRY(database_numbers(
-            history->db,
-            STATEMENT(sql, NUMBER(query->since_ms), NUMBER(until_ms(query)), NUMBER(uid)),
-            history->keys, err));
-    }
-    return ERR_NONE;
-}
-
-static void drop_superseded(GArray *keys, bool every_attempt)
-{
-    int shift = every_attempt ? 0 : ATTEMPT_BITS;
-    int64_t *key = (int64_t *)keys->data;
-    guint kept = 0;
-    for (guint i = 0; i < keys->len; i++)
-        if (i + 1 == keys->len || key[i] >> shift != key[i + 1] >> shift)
-            key[kept++] = key[i];
-    g_array_set_size(keys, kept);
-}
-
-static enum err_code find(struct history *history, const ListHistory *query, struct err *err)
-{
+    struct history_wish wish = history->wish;
+    bool by_id = wish.query->filter && wish.query->filter->n_jobs > 0;
+    uint64_t least_unknown_id = 0;
+    wish.sift = wish.sift ? sift : NULL;
+    wish.context = history;
     TRY(wake(history, err));
-    bool by_id = query->filter && query->filter->n_jobs > 0;
-    TRY(by_id ? find_by_id(history, query, err) : find_by_user(history, query, err));
-    const Horizon *horizon = &history->horizon;
+    TRY(by_id ? search_by_id(history->db, &wish, history->keys, &least_unknown_id, err)
+              : search_new(history->db, &wish, &history->search, err));
     TRY(rows_get_horizon(history->db, &history->horizon, err));
-    history->reaches_archives =
-        query->since_ms <= horizon->end_ms &&
-        (!by_id || (history->least_unknown_id && history->least_unknown_id <= horizon->job_id));
-    g_array_sort(history->keys, compare_int64);
-    drop_superseded(history->keys, query->every_attempt);
+    history->may_be_archived =
+        !by_id || (least_unknown_id && least_unknown_id <= history->horizon.job_id);
     return ERR_NONE;
 }
 
-enum err_code history_open(const struct store_place *place, const ListHistory *query,
+enum err_code history_open(const struct store_place *place, struct history_wish wish,
                            struct history **history, struct err *err)
 {
-    struct history *opened = xcalloc(1, sizeof *opened);
-    opened->place = place;
-    opened->keys = g_array_new(false, false, sizeof(int64_t));
-    opened->jobs.columns = COLUMN_CHECKSUM + 1;
-    opened->steps.columns = COLUMN_STEP + 1;
-    enum err_code code = find(opened, query, err);
+    struct history *opened = xmalloc(sizeof *opened);
+    *opened = (struct history){place, wish, .keys = g_array_new(false, false, sizeof(int64_t))};
+    opened->jobs.rows.columns = COLUMN_CHECKSUM + 1;
+    opened->steps.rows.columns = COLUMN_STEP + 1;
+    enum err_code code = find(opened, err);
     if (code)
         history_close(opened);
     else
@@ -153,31 +99,16 @@ void history_close(struct history *history)
     if (!history)
         return;
     database_close(&history->db);
+    search_free(history->search);
     g_array_unref(history->keys);
-    arena_free(&history->jobs.arena);
-    arena_free(&history->steps.arena);
+    row_list_free(&history->jobs.rows);
+    row_list_free(&history->steps.rows);
     free(history);
 }
 
-static enum err_code keep_row(void *context, const struct datum *row, struct err *err)
+static bool is_used_up(const struct page *page)
 {
-    struct page *page = context;
-    if (page->count == PAGE_ROWS)
-        return err_set(err, ERR_DAMAGED, "the store is damaged: it holds a job twice");
-    struct datum *kept = page->rows[page->count++];
-    for (size_t i = 0; i < page->columns; i++)
-        kept[i] = row[i];
-    struct bytes *body = &kept[COLUMN_BODY].bytes;
-    body->data = arena_copy(&page->arena, body->data, body->length);
-    return ERR_NONE;
-}
-
-static enum err_code turn_page(struct history *history, struct page *page, struct statement query,
-                               struct err *err)
-{
-    arena_free(&page->arena);
-    page->count = page->next = 0;
-    return database_select(history->db, query, keep_row, page, err);
+    return page->next == page->rows.count;
 }
 
 static enum err_code fetch_jobs(struct history *history, struct err *err)
@@ -186,56 +117,81 @@ static enum err_code fetch_jobs(struct history *history, struct err *err)
         "SELECT " JOB_COLUMNS " FROM jobs WHERE key IN ($1, $2, $3, $4, $5, $6, $7, $8, $9, " TEN(1)
             TEN(2) TEN(3) TEN(4) "$50) ORDER BY key";
     struct datum keys[PAGE_ROWS];
+    size_t count = LESSER(history->keys->len - history->next_key, PAGE_ROWS);
     for (size_t i = 0; i < PAGE_ROWS; i++)
-        keys[i] = history->next_key < history->keys->len
-                      ? NUMBER(g_array_index(history->keys, int64_t, history->next_key++))
-                      : NUMBER(-1);
-    return turn_page(history, &history->jobs, (struct statement){sql, keys, PAGE_ROWS}, err);
+        keys[i] =
+            NUMBER(i < count ? g_array_index(history->keys, int64_t, history->next_key++) : -1);
+    history->jobs.next = 0;
+    TRY(database_fetch(history->db, (struct statement){sql, keys, PAGE_ROWS}, &history->jobs.rows,
+                       err));
+    history->lost_rows |= history->jobs.rows.count < count;
+    return ERR_NONE;
 }
 
-static enum err_code next_row(struct history *history, struct arena *arena, Job **job,
-                              struct err *err)
+static enum err_code search_on(struct history *history, struct err *err)
+{
+    g_array_set_size(history->keys, 0);
+    history->next_key = 0;
+    if (!search_is_over(history->search))
+        return search_next(history->search, history->db, history->keys, err);
+    g_clear_pointer(&history->search, search_free);
+    /* What was archived during the search is missing from it too. */
+    return rows_get_horizon(history->db, &history->horizon, err);
+}
+
+bool history_is_over(const struct history *history)
+{
+    return is_used_up(&history->jobs) && history->next_key == history->keys->len &&
+           !history->search;
+}
+
+enum err_code history_try_next(struct history *history, struct arena *arena, Job **job,
+                               struct err *err)
 {
     *job = NULL;
     struct page *page = &history->jobs;
+    if (history_is_over(history))
+        return ERR_NONE;
     TRY(wake(history, err));
-    while (page->next == page->count) {
-        if (history->next_key == history->keys->len)
-            return ERR_NONE;
+    if (is_used_up(page) && history->next_key == history->keys->len)
+        TRY(search_on(history, err));
+    if (is_used_up(page) && history->next_key < history->keys->len)
         TRY(fetch_jobs(history, err));
-    }
-    const struct datum *row = page->rows[page->next++];
-    history->fetched++;
+    if (is_used_up(page))
+        return ERR_NONE;
+    size_t turn = page->next++;
+    const struct datum *row =
+        page->rows.rows[history->wish.descending ? page->rows.count - 1 - turn : turn];
     history->job = row[COLUMN_KEY].number;
-    history->steps.count = history->steps.next = 0;
+    history->steps.next = history->steps.rows.count;
     history->next_step = 0;
     history->has_more_steps = true;
-    return rows_read_job(history->db, row, arena, job, err);
+    TRY(rows_read_job(history->db, row, arena, job, err));
+    if (is_hidden(history, *job))
+        *job = NULL;
+    return ERR_NONE;
 }
 
 enum err_code history_next(struct history *history, struct arena *arena, Job **job, struct err *err)
 {
-    for (;;) {
-        AUTO_ARENA struct arena passed = {0};
-        TRY(next_row(history, history->horizon.leaving_array ? &passed : arena, job, err));
-        if (!*job || !history->horizon.leaving_array)
-            return ERR_NONE;
-        if (!(*job)->array || (*job)->array->id != history->horizon.leaving_array) {
-            *job = wire_copy(arena, *job);
-            return ERR_NONE;
-        }
-        history->reaches_archives = true;
-    }
+    do {
+        TRY(history_try_next(history, arena, job, err));
+    } while (!*job && !history_is_over(history));
+    return ERR_NONE;
 }
 
 int64_t history_archived_until_ms(const struct history *history)
 {
-    return history->reaches_archives || !history_was_whole(history) ? history->horizon.end_ms : 0;
+    bool reaches_archives =
+        history->may_be_archived && history->wish.query->since_ms <= history->horizon.end_ms;
+    return reaches_archives || history->met_leaving_array || history->lost_rows
+               ? history->horizon.end_ms
+               : 0;
 }
 
 bool history_was_whole(const struct history *history)
 {
-    return history->fetched == history->keys->len;
+    return !history->lost_rows;
 }
 
 enum err_code history_next_step(struct history *history, struct arena *arena, Step **step,
@@ -246,16 +202,17 @@ enum err_code history_next_step(struct history *history, struct arena *arena, St
     *step = NULL;
     struct page *page = &history->steps;
     TRY(wake(history, err));
-    if (page->next == page->count && history->has_more_steps) {
-        TRY(turn_page(
-            history, page,
+    if (is_used_up(page) && history->has_more_steps) {
+        page->next = 0;
+        TRY(database_fetch(
+            history->db,
             STATEMENT(sql, NUMBER(history->job), NUMBER(history->next_step), NUMBER(PAGE_ROWS)),
-            err));
-        history->has_more_steps = page->count == PAGE_ROWS;
+            &page->rows, err));
+        history->has_more_steps = page->rows.count == PAGE_ROWS;
     }
-    if (page->next == page->count)
+    if (is_used_up(page))
         return ERR_NONE;
-    const struct datum *row = page->rows[page->next++];
+    const struct datum *row = page->rows.rows[page->next++];
     history->next_step = row[COLUMN_STEP].number + 1;
     return rows_read_step(history->db, row, arena, step, err);
 }

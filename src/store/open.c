@@ -80,6 +80,7 @@ static enum err_code open_checked(struct store *store, const struct store_place 
     if (afresh)
         return ERR_NONE;
     TRY(removal_check(store, err));
+    TRY(summariser_resume(store->summariser, store->db, err));
     return heed_witness(store, folder, err);
 }
 
@@ -87,7 +88,8 @@ static enum err_code open_store(const struct store_place *place, bool afresh, st
                                 struct err *err)
 {
     struct store *opened = xmalloc(sizeof *opened);
-    *opened = (struct store){xstrdup(place->folder), .witness_fd = -1, .ledger = LEDGER__INIT};
+    *opened = (struct store){xstrdup(place->folder), .witness_fd = -1, .ledger = LEDGER__INIT,
+                             .summariser = summariser_new()};
     if (!database_driver(place)->is_local)
         opened->blobs =
             g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
@@ -118,6 +120,7 @@ void store_close(struct store *store)
     database_close(&store->db);
     if (store->blobs)
         g_hash_table_destroy(store->blobs);
+    summariser_free(store->summariser);
     io_close(&store->witness_fd);
     free(store->folder);
     free(store);

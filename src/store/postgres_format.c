@@ -9,7 +9,8 @@
  * time-outs do not, since a leader whose session ends steps down; not every server has each. */
 static const char session[] =
     "SET statement_timeout = 0; SET search_path = drover;"
-    "SET enable_seqscan = off; SET enable_bitmapscan = off;"
+    "SET enable_seqscan = off; SET enable_bitmapscan = off; SET join_collapse_limit = 1;"
+    "SET enable_hashjoin = off; SET enable_mergejoin = off;"
     "SET jit = off; SET plan_cache_mode = force_generic_plan; SET client_min_messages = error;"
     "SET default_transaction_isolation = 'read committed';"
     "SELECT set_config(name, '0', false) FROM pg_settings WHERE name IN ("
@@ -36,12 +37,18 @@ static const char foundation[] =
 static const char *const steps[] = {
     "CREATE TABLE records (kind bigint NOT NULL, name bytea NOT NULL, checksum bigint NOT NULL,"
     "  body bytea NOT NULL, PRIMARY KEY (kind, name)) WITH (fillfactor = 70);"
-    "CREATE TABLE jobs (key bigint PRIMARY KEY, live bigint NOT NULL, uid bigint NOT NULL,"
-    "  array_id bigint, submit_ms bigint NOT NULL, end_ms bigint NOT NULL,"
-    "  checksum bigint NOT NULL, body bytea NOT NULL);"
-    "CREATE INDEX live_jobs ON jobs (key) WHERE live = 1;"
+    "CREATE TABLE jobs (key bigint PRIMARY KEY, uid bigint NOT NULL, array_id bigint,"
+    "  submit_ms bigint NOT NULL, end_ms bigint NOT NULL, state bigint NOT NULL,"
+    "  checksum bigint NOT NULL, body bytea NOT NULL, room bytea NOT NULL) WITH (fillfactor = 80);"
     "CREATE INDEX jobs_by_array ON jobs (array_id) WHERE array_id IS NOT NULL;"
-    "CREATE INDEX jobs_by_user ON jobs (uid, end_ms, submit_ms);"
+    "CREATE TABLE loose_jobs (block bigint NOT NULL, uid bigint NOT NULL, key bigint NOT NULL,"
+    "  stage bigint NOT NULL, submit_ms bigint NOT NULL, marks bigint NOT NULL,"
+    "  PRIMARY KEY (block, uid, key)) WITH (fillfactor = 80);"
+    "CREATE TABLE summaries (block bigint PRIMARY KEY, first_submit_ms bigint NOT NULL,"
+    "  last_end_ms bigint NOT NULL, checksum bigint NOT NULL, sieve bytea NOT NULL,"
+    "  gists bytea NOT NULL);"
+    "ALTER TABLE summaries ALTER sieve SET STORAGE EXTERNAL, ALTER gists SET STORAGE EXTERNAL;"
+    "CREATE INDEX summaries_by_time ON summaries (last_end_ms, first_submit_ms);"
     "CREATE TABLE steps (job bigint NOT NULL, id bigint NOT NULL, live bigint NOT NULL,"
     "  checksum bigint NOT NULL, body bytea NOT NULL, PRIMARY KEY (job, id));"
     "CREATE INDEX live_steps ON steps (job, id) WHERE live = 1;",

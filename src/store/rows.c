@@ -7,11 +7,36 @@
 #include "model/release.h"
 #include "model/wire.h"
 
+enum {
+    ROOM_TO_GROW = 96 /* bytes: about what a start and an end add to a record */
+};
+
 _Static_assert(LIMIT_RESTARTS < 1 << ATTEMPT_BITS, "a key holds an attempt");
 
 int64_t rows_job_key(uint64_t id, uint32_t attempt)
 {
     return (int64_t)(LESSER(id, LARGEST_JOB_ID) << ATTEMPT_BITS | attempt);
+}
+
+uint64_t rows_key_id(int64_t key)
+{
+    return (uint64_t)key >> ATTEMPT_BITS;
+}
+
+uint32_t rows_key_attempt(int64_t key)
+{
+    return (uint32_t)key % (1U << ATTEMPT_BITS);
+}
+
+int64_t rows_end_ms(int64_t end_ms)
+{
+    return end_ms ? end_ms : INT64_MAX;
+}
+
+int64_t rows_marks(const struct job_key *job)
+{
+    return (int64_t)(job->account_hash >> 17 << 16 | job->name_hash >> 17 << 1) |
+           job->has_dependencies;
 }
 
 int64_t rows_checksum(int64_t key, struct bytes name, struct bytes body)
@@ -60,8 +85,8 @@ static void *read_message(const struct datum *row, const ProtobufCMessageDescrip
 static enum err_code altered(const struct database *db, const struct datum *row, const char *what,
                              struct err *err)
 {
-    return err_set(err, ERR_DAMAGED, "%s is damaged: %s of job %" PRId64 " was altered", db->name,
-                   what, row[COLUMN_KEY].number >> ATTEMPT_BITS);
+    return err_set(err, ERR_DAMAGED, "%s is damaged: %s of job %" PRIu64 " was altered", db->name,
+                   what, rows_key_id(row[COLUMN_KEY].number));
 }
 
 enum err_code rows_read_step(const struct database *db, const struct datum *row,
@@ -160,20 +185,57 @@ enum err_code rows_check_count(const struct database *db, const char *what, uint
                    expected, what, found);
 }
 
+/* A waiting job's row is padded under SQLite, or its start would split a page and rewrite four.
+ * PostgreSQL leaves room by itself. */
 static enum err_code put_job(struct database *db, int64_t key, const struct change *change,
                              struct err *err)
 {
-    static const char sql[] = "INSERT INTO jobs VALUES ($1, 1, $2, nullif($3, 0), $4, $5, $6, $7)"
-                              " ON CONFLICT (key) DO UPDATE SET end_ms = $5, checksum = $6,"
-                              " body = $7";
+    static const char loose[] =
+        "INSERT INTO loose_jobs VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (block, uid, key)"
+        " DO UPDATE SET stage = $4, marks = $6 WHERE loose_jobs.stage < " STAGE_RETIRED
+        " AND (loose_jobs.stage <> $4 OR loose_jobs.marks <> $6)";
+    static const char whole[] =
+        "INSERT INTO jobs VALUES ($1, $2, nullif($3, 0), $4, $5, $6, $7, $8, $9) ON CONFLICT (key)"
+        " DO UPDATE SET end_ms = $5, state = $6, checksum = $7, body = $8, room = $9";
+    static const char zeroes[ROOM_TO_GROW];
     const struct job_key *job = &change->job;
+    bool has_begun = job->state != JOB_STATE__PENDING;
+    struct bytes room = {zeroes, has_begun || !db->driver->is_local ? 0 : sizeof zeroes};
     int64_t checksum = rows_checksum(key, (struct bytes){0}, change->body);
+    TRY(db->driver->send(db,
+                         STATEMENT(loose, NUMBER(key >> BLOCK_BITS), NUMBER(job->uid), NUMBER(key),
+                                   NUMBER(has_begun), NUMBER(job->submit_ms),
+                                   NUMBER(rows_marks(job))),
+                         err));
     return db->driver->send(db,
-                            STATEMENT(sql, NUMBER(key), NUMBER(job->uid), NUMBER(job->array_id),
-                                      NUMBER(job->submit_ms),
-                                      NUMBER(job->end_ms ? job->end_ms : INT64_MAX),
-                                      NUMBER(checksum), BYTES(change->body)),
+                            STATEMENT(whole, NUMBER(key), NUMBER(job->uid), NUMBER(job->array_id),
+                                      NUMBER(job->submit_ms), NUMBER(rows_end_ms(job->end_ms)),
+                                      NUMBER(job->state), NUMBER(checksum), BYTES(change->body),
+                                      BYTES(room)),
                             err);
+}
+
+static enum err_code retire_job(struct database *db, int64_t key, uint32_t uid, struct err *err)
+{
+    static const char sql[] = "UPDATE loose_jobs SET stage = " STAGE_RETIRED
+                              " WHERE block = $1 AND uid = $2 AND key = $3";
+    return db->driver->send(db, STATEMENT(sql, NUMBER(key >> BLOCK_BITS), NUMBER(uid), NUMBER(key)),
+                            err);
+}
+
+static enum err_code drop_job(struct database *db, int64_t key, struct err *err)
+{
+    static const char *const statements[] = {
+        "DELETE FROM steps WHERE job = $1 AND live = 0",
+        "DELETE FROM loose_jobs WHERE block = ($1 >> " G_STRINGIFY(
+            BLOCK_BITS) ") AND key = $1"
+                        " AND uid = (SELECT uid FROM jobs WHERE jobs.key = $1) AND stage "
+                        "= " STAGE_RETIRED,
+        "DELETE FROM jobs WHERE key = $1 AND " JOB_IS_LIVE " = 0",
+    };
+    for (size_t i = 0; i < COUNT_OF(statements); i++)
+        TRY(db->driver->send(db, STATEMENT(statements[i], NUMBER(key)), err));
+    return ERR_NONE;
 }
 
 static enum err_code put_step(struct database *db, int64_t key, const struct change *change,
@@ -202,16 +264,13 @@ static enum err_code put_record(struct database *db, const struct change *change
 
 enum err_code rows_write(struct database *db, const struct change *change, struct err *err)
 {
-    static const char retire[] = "UPDATE jobs SET live = 0 WHERE key = $1";
     static const char drop[] = "DELETE FROM records WHERE kind = $1 AND name = $2";
-    static const char drop_steps[] = "DELETE FROM steps WHERE job = $1 AND live = 0";
-    static const char drop_job[] = "DELETE FROM jobs WHERE key = $1 AND live = 0";
     int64_t key = rows_job_key(change->job.id, change->job.attempt);
     switch (change->kind) {
     case CHANGE_PUT_JOB:
         return put_job(db, key, change, err);
     case CHANGE_RETIRE_JOB:
-        return db->driver->send(db, STATEMENT(retire, NUMBER(key)), err);
+        return retire_job(db, key, change->job.uid, err);
     case CHANGE_PUT_RECORD:
         return put_record(db, change, err);
     case CHANGE_DROP_RECORD:
@@ -220,8 +279,7 @@ enum err_code rows_write(struct database *db, const struct change *change, struc
     case CHANGE_PUT_STEP:
         return put_step(db, key, change, err);
     case CHANGE_DROP_JOB:
-        TRY(db->driver->send(db, STATEMENT(drop_steps, NUMBER(key)), err));
-        return db->driver->send(db, STATEMENT(drop_job, NUMBER(key)), err);
+        return drop_job(db, key, err);
     }
     return err_set(err, ERR_INVALID, "there is no change of kind %d", change->kind);
 }

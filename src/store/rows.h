@@ -6,12 +6,19 @@
 #include "model/store.pb-c.h"
 #include "store/database.h"
 
-/* An attempt's key orders rows by job and then by attempt. */
-enum {
-    ATTEMPT_BITS = 20
-};
+/* An attempt's key orders rows by job and then by attempt. A block is the keys of 1,024 ids. */
+#define ATTEMPT_BITS 20
+#define BLOCK_BITS 30
 #define LARGEST_JOB_ID (UINT64_MAX >> (ATTEMPT_BITS + 1))
 int64_t rows_job_key(uint64_t id, uint32_t attempt);
+uint64_t rows_key_id(int64_t key);
+uint32_t rows_key_attempt(int64_t key);
+
+/* As it is stored, so that an attempt that has not ended is in every later period. */
+int64_t rows_end_ms(int64_t end_ms);
+
+/* Hashes of the account and the name, and whether it has dependencies, each in bits of its own. */
+int64_t rows_marks(const struct job_key *job);
 
 int64_t rows_checksum(int64_t key, struct bytes name, struct bytes body);
 
@@ -26,6 +33,25 @@ enum {
     COLUMN_NAME,
     COLUMN_STEP = COLUMN_NAME,
 };
+
+/* An attempt has a narrow row in `loose_jobs` from its submission until it is in a summary. */
+#define STAGE_WAITING "0"
+#define STAGE_BEGUN "1" /* or ended */
+#define STAGE_RETIRED "2"
+
+/* To follow SELECT; more conditions may follow it. Both engines join in the order given. */
+#define LOOSE_JOB_ROWS \
+    "jobs.key, body, checksum FROM loose_jobs loose CROSS JOIN jobs WHERE jobs.key = loose.key"
+
+#define LIVE_JOBS_QUERY \
+    "SELECT " LOOSE_JOB_ROWS " AND stage < " STAGE_RETIRED " ORDER BY block, loose.key"
+
+/* 1 or 0, of a row of `jobs`. */
+#define JOB_IS_LIVE \
+    "(SELECT count(*) FROM loose_jobs loose WHERE block = (jobs.key >> " G_STRINGIFY( \
+        BLOCK_BITS) ")" \
+                    " AND loose.uid = jobs.uid AND loose.key = jobs.key AND stage " \
+                    "< " STAGE_RETIRED ")"
 
 /* Whether it has the parts that model/job.h promises. */
 bool rows_job_is_sound(const Job *job);

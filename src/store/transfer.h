@@ -12,9 +12,10 @@
 /* The change is lent for the call. */
 typedef enum err_code transfer_fn(void *context, const struct change *change, struct err *err);
 
-/* Gives every record but the ledger, by kind and name; every job by id and attempt, with a
- * CHANGE_RETIRE_JOB straight after one that is history; and every step. A controller may be
- * writing meanwhile. All is checked and counted, as by store_load. */
+/* Gives every record but the ledger, by kind and name; the live jobs and their steps; and then
+ * history, with a CHANGE_RETIRE_JOB straight after each job. A controller may be writing meanwhile;
+ * of what it does, only old jobs that it imports may show. All is checked and counted, as by
+ * store_load. */
 MUST_USE enum err_code transfer_dump(const struct store_place *place, transfer_fn *visit,
                                      void *context, struct totals *totals, struct err *err);
 

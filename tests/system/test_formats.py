@@ -130,12 +130,12 @@ def test_sqlite_that_is_newer_damaged_or_moved_is_left_untouched(cluster, versio
 
 @pytest.mark.parametrize("harm, words", [
     ("UPDATE drover.fence SET version = 9999", "has format version 9999"),
-    ("UPDATE drover.jobs SET body = body || '\\x00'::bytea WHERE live = 1", "is damaged"),
+    ("UPDATE drover.jobs SET body = body || '\\x00'::bytea WHERE end_ms > 1e18", "is damaged"),
 ], ids=["newer", "damaged"])
 def test_postgresql_that_is_newer_or_damaged_is_left_untouched(cluster, database, harm, words):
     def rows():
         return [database.sql(f"SELECT t FROM drover.{table} t ORDER BY t")
-                for table in ("records", "jobs", "steps")]
+                for table in ("records", "jobs", "loose_jobs", "steps")]
 
     database.sql(harm)
     before = rows()

@@ -133,6 +133,7 @@ enum err_code pbs_list_history(struct q_command *command, JobFilter *filter, int
     ListHistory asked = LIST_HISTORY__INIT;
     asked.filter = filter;
     asked.since_ms = since_ms;
+    asked.skips_waiting = true;
     Call call = CALL__INIT;
     call.body_case = CALL__BODY_LIST_HISTORY;
     call.list_history = &asked;

@@ -53,7 +53,7 @@ MUST_USE enum err_code pbs_read_id(struct q_command *command, const char *text, 
 MUST_USE enum err_code pbs_list_jobs(struct q_command *command, ListJobs *asked, JobList **jobs,
                                      struct err *err);
 
-/* The same from history. */
+/* The same from history, which may leave out the jobs that wait. */
 MUST_USE enum err_code pbs_list_history(struct q_command *command, JobFilter *filter,
                                         int64_t since_ms, JobList **jobs, struct err *err);
 

@@ -13,8 +13,8 @@
 #include "cli/sge/targets.h"
 #include "dialect/sge/record.h"
 #include "dialect/sge/values.h"
-#include "model/job.h"
 #include "model/job_number.h"
+#include "model/time_tally.h"
 #include "net/client.h"
 
 enum {
@@ -22,27 +22,15 @@ enum {
     KEY_WIDTH = 14,
 };
 
-enum key {
-    HOST,
-    QUEUE,
-    GROUP,
-    OWNER,
-    PROJECT,
-    ENVIRONMENT,
-    SLOTS,
-    ACCOUNT,
-    KEY_COUNT,
-};
-
 /* The usage of all the attempts with the same keys. */
 struct sum {
     char *keys; /* as they are printed */
-    struct qacct_times times;
+    double times[TIME_AMOUNTS];
 };
 
 struct qacct {
     struct sge_common common;
-    struct sge_list keys[KEY_COUNT]; /* patterns; a key with any is a column too */
+    struct sge_list keys[TIME_KEYS]; /* patterns; a key with any is a column too */
     struct sge_list jobs;
     const char *tasks;
     int64_t since_ms;
@@ -71,45 +59,37 @@ static enum err_code set_days(void *settings, UNUSED const struct option_spec *o
 }
 
 static const struct option_spec rows[] = {
-    {"A", 0, "TEXT", sge_option_add, AT(keys[ACCOUNT]), "only jobs with this -A"},
+    {"A", 0, "TEXT", sge_option_add, AT(keys[TIME_KEY_WCKEY]), "only jobs with this -A"},
     {"b", 0, "TIME", set_instant, AT(since_ms), "only jobs that started after this"},
     {"D", 0, "[NAME]", .help = "there are no departments", .support = OPTION_IGNORED},
     {"d", 0, "DAYS", set_days, 0, "only jobs that started in the last days"},
     {"e", 0, "TIME", set_instant, AT(until_ms), "only jobs that started before this"},
     {"f", 0, "FILE", .help = "history is in the controller's store", .support = OPTION_REFUSED},
-    {"g", 0, "[GROUP]", sge_option_add, AT(keys[GROUP]), "by group, or only this one"},
-    {"h", 0, "[HOST]", sge_option_add, AT(keys[HOST]), "by first host, or only this one"},
+    {"g", 0, "[GROUP]", sge_option_add, AT(keys[TIME_KEY_GROUP]), "by group, or only this one"},
+    {"h", 0, "[HOST]", sge_option_add, AT(keys[TIME_KEY_HOST]), "by first host, or only this one"},
     SGE_HELP_OPTION,
     {"j", 0, "[JOB]", sge_option_add, AT(jobs), "each job with this id, name or pattern"},
     {"l", 0, "NAME=VALUE,...", .help = "choose queues with -q", .support = OPTION_REFUSED},
-    {"o", 0, "[OWNER]", sge_option_add, AT(keys[OWNER]), "by owner, or only this one"},
+    {"o", 0, "[OWNER]", sge_option_add, AT(keys[TIME_KEY_USER]), "by owner, or only this one"},
     {"u"},
-    {"P", 0, "[PROJECT]", sge_option_add, AT(keys[PROJECT]), "by project, or only this one"},
-    {"pe", 0, "[NAME]", sge_option_add, AT(keys[ENVIRONMENT]), "by environment, or only this one"},
-    {"q", 0, "[QUEUE]", sge_option_add, AT(keys[QUEUE]), "by queue, or only this one"},
-    {"slots", 0, "[COUNT]", sge_option_add, AT(keys[SLOTS]), "by slots, or only this many"},
+    {"P", 0, "[PROJECT]", sge_option_add, AT(keys[TIME_KEY_ACCOUNT]),
+     "by project, or only this one"},
+    {"pe", 0, "[NAME]", sge_option_add, AT(keys[TIME_KEY_ENVIRONMENT]),
+     "by environment, or only this one"},
+    {"q", 0, "[QUEUE]", sge_option_add, AT(keys[TIME_KEY_PARTITION]), "by queue, or only this one"},
+    {"slots", 0, "[COUNT]", sge_option_add, AT(keys[TIME_KEY_SLOTS]),
+     "by slots, or only this many"},
     {"t", 0, "FIRST-LAST:STEP", sge_option_tasks, AT(tasks), "with -j ID, only these tasks"},
 };
 
-static const char *const titles[KEY_COUNT] = {"HOST", "CLUSTER QUEUE", "GROUP",  "OWNER", "PROJECT",
+static const char *const titles[TIME_KEYS] = {"HOST", "CLUSTER QUEUE", "GROUP",  "OWNER", "PROJECT",
                                               "PE",   "SLOTS",         "ACCOUNT"};
 
-/* Appends the columns; false if the job is not wanted. */
-static bool add_keys(struct buf *out, const struct qacct *qacct, const Job *job)
+/* Appends the columns; false if jobs with these keys are not wanted. */
+static bool add_keys(struct buf *out, const struct qacct *qacct, const char *const *values)
 {
-    AUTO_FREE char *slots = xasprintf("%" PRIu64, sge_slots(job));
-    const char *const values[KEY_COUNT] = {
-        [HOST] = job->placement->shares[0]->node,
-        [QUEUE] = job->placement->partition,
-        [GROUP] = job->owner->group_name,
-        [OWNER] = job->owner->user_name,
-        [PROJECT] = job->request->account,
-        [ENVIRONMENT] = job->placement->environment,
-        [SLOTS] = slots,
-        [ACCOUNT] = *job->request->wckey ? job->request->wckey : "sge",
-    };
-    for (size_t key = 0; key < KEY_COUNT; key++) {
-        const char *value = *values[key] ? values[key] : "NONE";
+    for (size_t key = 0; key < TIME_KEYS; key++) {
+        const char *value = *values[key] ? values[key] : key == TIME_KEY_WCKEY ? "sge" : "NONE";
         if (qacct->keys[key].count == 0)
             continue;
         if (!sge_list_matches(&qacct->keys[key], value))
@@ -124,7 +104,7 @@ static int compare_sums(const void *left, const void *right)
     return strcmp(((const struct sum *)left)->keys, ((const struct sum *)right)->keys);
 }
 
-static void add_up(struct qacct *qacct, const char *keys, const Job *job)
+static void add_up(struct qacct *qacct, const char *keys, const double *times)
 {
     struct arena *arena = qacct->common.notices.arena;
     struct sum wanted = {(char *)keys};
@@ -135,10 +115,8 @@ static void add_up(struct qacct *qacct, const char *keys, const Job *job)
     }
     if (!found)
         abort();
-    struct qacct_times times = qacct_times_of(job);
-    (*found)->times.wall += times.wall;
-    (*found)->times.user += times.user;
-    (*found)->times.system += times.system;
+    for (size_t i = 0; i < TIME_AMOUNTS; i++)
+        (*found)->times[i] += times[i];
 }
 
 static void keep(UNUSED void *sum)
@@ -162,26 +140,46 @@ static bool names_number(const struct qacct *qacct, uint64_t *number)
 static bool is_chosen(const struct qacct *qacct, const Job *job)
 {
     uint64_t number = 0;
-    if (!job_state_is_final(job->state) || !job->placement || job->start_ms < qacct->since_ms ||
-        (qacct->until_ms && job->start_ms > qacct->until_ms))
+    if (!time_tally_counts(job, qacct->since_ms, qacct->until_ms))
         return false;
     if (names_number(qacct, &number))
         return job_number(job) == number;
-    return qacct->jobs.count == 0 || sge_list_matches(&qacct->jobs, job->request->name);
+    return sge_list_matches(&qacct->jobs, job->request->name);
 }
 
-static void take(void *context, const JobList *piece)
+static void take_job(struct qacct *qacct, const Job *job)
 {
-    struct qacct *qacct = context;
-    for (size_t i = 0; i < piece->n_jobs; i++) {
-        AUTO_BUF struct buf keys = {0};
-        if (!is_chosen(qacct, piece->jobs[i]) || !add_keys(&keys, qacct, piece->jobs[i]))
-            continue;
-        if (qacct->jobs.count)
-            qacct_add_record(&qacct->out, piece->jobs[i]);
-        else
-            add_up(qacct, buf_text(&keys), piece->jobs[i]);
+    if (!is_chosen(qacct, job))
+        return;
+    AUTO_FREE char *slots = xasprintf("%" PRIu64, sge_slots(job));
+    AUTO_BUF struct buf columns = {0};
+    const char *keys[TIME_KEYS];
+    time_tally_keys(job, slots, keys);
+    if (add_keys(&columns, qacct, keys))
+        qacct_add_record(&qacct->out, job);
+}
+
+static void take(void *qacct, const JobList *piece)
+{
+    for (size_t i = 0; i < piece->n_jobs; i++)
+        take_job(qacct, piece->jobs[i]);
+    for (size_t i = 0; i < piece->n_sums; i++) {
+        const SumsRow *row = piece->sums[i];
+        AUTO_BUF struct buf columns = {0};
+        if (row->n_names >= TIME_KEYS && row->n_amounts >= TIME_AMOUNTS &&
+            add_keys(&columns, qacct, (const char *const *)row->names))
+            add_up(qacct, buf_text(&columns), row->amounts);
     }
+}
+
+static TimeTallyWish wish_of(const struct qacct *qacct)
+{
+    TimeTallyWish wish = TIME_TALLY_WISH__INIT;
+    for (size_t key = 0; key < TIME_KEYS; key++)
+        wish.keys |= qacct->keys[key].count ? 1U << key : 0;
+    wish.started_since_ms = qacct->since_ms;
+    wish.started_until_ms = qacct->until_ms;
+    return wish;
 }
 
 static enum err_code read_history(struct qacct *qacct, struct err *err)
@@ -195,11 +193,15 @@ static enum err_code read_history(struct qacct *qacct, struct err *err)
         return err_set(err, ERR_INVALID, "-t needs -j with a job's id");
     filter.names = qacct->jobs.items;
     filter.n_names = !filter.n_jobs && qacct->jobs.count == 1 && !strpbrk(*filter.names, "*?[\\");
+    TimeTallyWish times = wish_of(qacct);
+    SumsWish sums = SUMS_WISH__INIT;
+    sums.times = &times;
     ListHistory history = LIST_HISTORY__INIT;
+    history.sums = qacct->jobs.count ? NULL : &sums;
     history.filter = &filter;
     history.since_ms = qacct->since_ms;
     history.until_ms = qacct->until_ms;
-    history.every_attempt = true;
+    history.every_attempt = history.skips_waiting = true;
     Call call = CALL__INIT;
     call.body_case = CALL__BODY_LIST_HISTORY;
     call.list_history = &history;
@@ -212,14 +214,15 @@ static void add_sum(const void *node, VISIT visit, void *out)
 {
     const struct sum *sum = *(const struct sum *const *)node;
     if (visit == postorder || visit == leaf)
-        sge_add_line(out, "%s%13.0f %13.3f %13.3f %13.3f", sum->keys, sum->times.wall,
-                     sum->times.user, sum->times.system, sum->times.user + sum->times.system);
+        sge_add_line(out, "%s%13.0f %13.3f %13.3f %13.3f", sum->keys, sum->times[TIME_RUN],
+                     sum->times[TIME_USER_CPU], sum->times[TIME_SYSTEM_CPU],
+                     sum->times[TIME_USER_CPU] + sum->times[TIME_SYSTEM_CPU]);
 }
 
 static void add_sums(struct qacct *qacct)
 {
     struct buf *out = &qacct->out;
-    for (size_t key = 0; key < KEY_COUNT; key++)
+    for (size_t key = 0; key < TIME_KEYS; key++)
         if (qacct->keys[key].count)
             buf_printf(out, "%-*s", KEY_WIDTH, titles[key]);
     if (out->len == 0)

@@ -5,15 +5,6 @@
 #include "base/buf.h"
 #include "model/job.pb-c.h"
 
-/* In seconds. */
-struct qacct_times {
-    double wall;
-    double user;
-    double system;
-};
-
-struct qacct_times qacct_times_of(const Job *job);
-
 void qacct_add_record(struct buf *out, const Job *job);
 
 #endif

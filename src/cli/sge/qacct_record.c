@@ -4,22 +4,12 @@
 #include "cli/sge/common.h"
 #include "cli/sge/qacct.h"
 #include "dialect/sge/record.h"
-#include "model/job.h"
 #include "model/job_number.h"
+#include "model/time_tally.h"
 
 enum {
     RULE_WIDTH = 62
 };
-
-struct qacct_times qacct_times_of(const Job *job)
-{
-    const Outcome *outcome = job->outcome;
-    return (struct qacct_times){
-        .wall = (double)job_run_ms(job, job->end_ms) / 1e3,
-        .user = (double)(job->steps_user_cpu_us + (outcome ? outcome->user_cpu_us : 0)) / 1e6,
-        .system = (double)(job->steps_system_cpu_us + (outcome ? outcome->system_cpu_us : 0)) / 1e6,
-    };
-}
 
 /* Grid Engine's number for the way that an attempt ended, and its words. */
 static const char *failure_of(const Job *job)
@@ -59,7 +49,8 @@ void qacct_add_record(struct buf *out, const Job *job)
     AUTO_ARENA struct arena arena = {0};
     const JobRequest *request = job->request;
     const Outcome *outcome = job->outcome;
-    struct qacct_times times = qacct_times_of(job);
+    double times[TIME_AMOUNTS] = {0};
+    time_tally_add(job, times);
     const char *peak = bytes_text(outcome ? outcome->peak_memory_kib : 0, &arena);
     const char *status = arena_printf(&arena, "%-20u", job_exit_status(job));
     struct sge_list hard = sge_hard_requests(job, &arena);
@@ -88,11 +79,11 @@ void qacct_add_record(struct buf *out, const Job *job)
         {"exit_status", outcome && outcome->signal ? arena_printf(&arena, "%s(%s)", status,
                                                                   strsignal((int)outcome->signal))
                                                    : status},
-        {"ru_wallclock", arena_printf(&arena, "%" PRId64 "s", (int64_t)times.wall)},
-        {"ru_utime", arena_printf(&arena, "%.3fs", times.user)},
-        {"ru_stime", arena_printf(&arena, "%.3fs", times.system)},
+        {"ru_wallclock", arena_printf(&arena, "%" PRId64 "s", (int64_t)times[TIME_RUN])},
+        {"ru_utime", arena_printf(&arena, "%.3fs", times[TIME_USER_CPU])},
+        {"ru_stime", arena_printf(&arena, "%.3fs", times[TIME_SYSTEM_CPU])},
         {"ru_maxrss", peak},
-        {"cpu", arena_printf(&arena, "%.3fs", times.user + times.system)},
+        {"cpu", arena_printf(&arena, "%.3fs", times[TIME_USER_CPU] + times[TIME_SYSTEM_CPU])},
         {"maxvmem", peak},
         {"arid", *request->resources->reservation ? request->resources->reservation : "undefined"},
         {"category",

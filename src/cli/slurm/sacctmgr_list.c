@@ -76,7 +76,8 @@ static enum err_code add_labels(struct slurm_statement *statement, struct accoun
         filter.uids = &user->pw_uid;
         filter.n_uids = 1;
         int64_t now_ms = clock_wall_ms();
-        AUTO_TALLY struct tally tally = {now_ms - LABEL_MEMORY_MS, now_ms, now_ms};
+        AUTO_TALLY struct tally tally = {now_ms - LABEL_MEMORY_MS, now_ms, now_ms,
+                                         .wants_waiting = true};
         TRY(call_tally_history(&filter, &tally, err));
         for (size_t c = 0; c < tally.count; c++) {
             row.label = arena_strdup(&statement->arena, tally.cells[c].account);

@@ -27,6 +27,9 @@ enum {
     ACCEPT_LOSS = 4
 };
 
+static const ListHistory all_jobs = LIST_HISTORY__INIT;
+static const struct history_wish everything = {&all_jobs};
+
 static char *folder;
 static struct store_place place;
 
@@ -149,7 +152,7 @@ TEST(a_retired_job_is_history_and_is_not_loaded)
     assert_int_equal(count_jobs(), COMMITS - 1);
 
     struct history *history = NULL;
-    assert_succeeds(history_open(&place, &(ListHistory)LIST_HISTORY__INIT, &history, &err));
+    assert_succeeds(history_open(&place, everything, &history, &err));
     for (uint64_t id = 1; id <= COMMITS + 1; id++) {
         Job *job = NULL;
         assert_succeeds(history_next(history, &changes.arena, &job, &err));
@@ -200,7 +203,7 @@ TEST(open_steps_are_loaded_and_all_are_history)
 
     AUTO_ARENA struct arena arena = {0};
     struct history *history = NULL;
-    assert_succeeds(history_open(&place, &(ListHistory)LIST_HISTORY__INIT, &history, &err));
+    assert_succeeds(history_open(&place, everything, &history, &err));
     for (uint64_t id = 1; id <= COMMITS; id++) {
         assert_succeeds(history_next(history, &arena, &(Job *){NULL}, &err));
         uint32_t count = 0;
@@ -514,7 +517,7 @@ TEST(a_large_commit_is_read_back_in_order)
     assert_int_equal(next, 0);
 
     struct history *history = NULL;
-    assert_succeeds(history_open(&place, &(ListHistory)LIST_HISTORY__INIT, &history, &err));
+    assert_succeeds(history_open(&place, everything, &history, &err));
     for (uint64_t id = 1; id <= MANY; id++) {
         Job *job = NULL;
         if (id % 499 == 0)
