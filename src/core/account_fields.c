@@ -138,6 +138,20 @@ static enum err_code given_names(const struct record_draft *draft, const struct 
     return ERR_NONE;
 }
 
+/* As the registry spells them, and each once. */
+static enum err_code given_qos(const struct record_draft *draft, const struct field *field,
+                               struct names *names, struct err *err)
+{
+    struct names given = {0};
+    TRY(given_names(draft, field, &given, err));
+    for (size_t i = 0; i < given.count; i++) {
+        const Qos *qos = NULL;
+        TRY(account_fields_find_qos(draft->registry, given.items[i], &qos, err));
+        add_name(draft->arena, names, qos->name);
+    }
+    return ERR_NONE;
+}
+
 /* Sets the field to `old`, with or without `changed`. Gives how many that makes. */
 static size_t put_names(struct record_draft *draft, const struct field *field, struct names old,
                         struct names changed, bool dropping)
@@ -156,15 +170,9 @@ static size_t put_names(struct record_draft *draft, const struct field *field, s
 static enum err_code take_qos_list(struct record_draft *draft, const struct field *field,
                                    struct err *err)
 {
-    struct names given = {0};
     struct names changed = {0};
     struct names old = {0};
-    TRY(given_names(draft, field, &given, err));
-    for (size_t i = 0; i < given.count; i++) {
-        const Qos *qos = NULL;
-        TRY(account_fields_find_qos(draft->registry, given.items[i], &qos, err));
-        add_name(draft->arena, &changed, qos->name);
-    }
+    TRY(given_qos(draft, field, &changed, err));
     if (field->name != ACCOUNT_FIELD__SET_QOS) {
         add_name(draft->arena, &old, draft->qos.usual);
         for (size_t i = 0; i < draft->qos.count; i++)
@@ -204,14 +212,8 @@ static enum err_code take_people(struct record_draft *draft, const struct field 
 static enum err_code take_preempts(struct record_draft *draft, const struct field *field,
                                    struct err *err)
 {
-    struct names given = {0};
     struct names changed = {0};
-    TRY(given_names(draft, field, &given, err));
-    for (size_t i = 0; i < given.count; i++) {
-        const Qos *qos = NULL;
-        TRY(account_fields_find_qos(draft->registry, given.items[i], &qos, err));
-        add_name(draft->arena, &changed, qos->name);
-    }
+    TRY(given_qos(draft, field, &changed, err));
     const Qos *record = draft->record;
     struct names old = {record->preempts,
                         field->name == ACCOUNT_FIELD__SET_PREEMPTS ? 0 : record->n_preempts};

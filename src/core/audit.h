@@ -30,4 +30,7 @@ void audit_discard(struct core *core);
 void audit_record_denial(struct core *core, const struct caller *caller, const Call *call,
                          const char *why);
 
+/* The name of a value of an enum, in lower case. The caller frees it with g_free. */
+char *audit_word_for(const ProtobufCEnumDescriptor *type, int number);
+
 #endif

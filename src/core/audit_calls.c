@@ -9,13 +9,6 @@
 #include "core/reservations.h"
 #include "model/wire.h"
 
-/* The caller frees it with g_free. */
-static char *word_for(const ProtobufCEnumDescriptor *type, int number)
-{
-    const ProtobufCEnumValue *value = protobuf_c_enum_descriptor_get_value(type, number);
-    return g_ascii_strdown(value ? value->name : "change", -1);
-}
-
 void audit_only_notes(UNUSED struct core *core, UNUSED const struct caller *caller,
                       UNUSED const Call *call, UNUSED const Reply *reply)
 {
@@ -56,10 +49,10 @@ void audit_reservation(struct core *core, UNUSED const struct caller *caller, co
     for (uint32_t bit = 1; window && bit; bit <<= 1) {
         if (!(window->record->flags & bit))
             continue;
-        g_autofree char *flag = word_for(&reservation_flag__descriptor, (int)bit);
+        g_autofree char *flag = audit_word_for(&reservation_flag__descriptor, (int)bit);
         buf_printf(&detail, " flag=%s", flag);
     }
-    g_autofree char *verb = word_for(&change_reservation__verb__descriptor, change->verb);
+    g_autofree char *verb = audit_word_for(&change_reservation__verb__descriptor, change->verb);
     AUTO_FREE char *action = xasprintf("reservation %s", verb);
     audit_note(core, action, name, buf_text(&detail));
 }
@@ -84,7 +77,7 @@ static void note_account_change(struct core *core, const AccountChange *change)
             continue;
         AUTO_BUF struct buf detail = {0};
         for (size_t f = 0; f < change->n_fields; f++) {
-            g_autofree char *field = word_for(&account_field__descriptor, change->fields[f]);
+            g_autofree char *field = audit_word_for(&account_field__descriptor, change->fields[f]);
             buf_printf(&detail, "%s%s", field, f + 1 < change->n_fields ? "," : ":");
         }
         audit_spell_out(&detail, kinds[i].record);
@@ -142,7 +135,7 @@ void audit_advisory(struct core *core, UNUSED const struct caller *caller, const
 {
     Advisory asked = *call->change_advisory->advisory;
     g_autofree char *verb =
-        word_for(&change_advisory__verb__descriptor, call->change_advisory->verb);
+        audit_word_for(&change_advisory__verb__descriptor, call->change_advisory->verb);
     AUTO_FREE char *action = xasprintf("advisory %s", verb);
     AUTO_BUF struct buf detail = {0};
     asked.name = "";
@@ -165,7 +158,7 @@ enum err_code audit_outside_deed(struct core *core, const OutsideDeed *deed, str
 {
     if (strlen(deed->target) > PATH_MAX)
         return err_set(err, ERR_TOO_BIG, "a target may have at most %d bytes", PATH_MAX);
-    g_autofree char *action = word_for(&outside_deed__kind__descriptor, deed->kind);
+    g_autofree char *action = audit_word_for(&outside_deed__kind__descriptor, deed->kind);
     audit_note(core, g_strdelimit(action, "_", ' '),
                deed->kind == OUTSIDE_DEED__KIND__CLUSTER_DOWN ? core->site->cluster : deed->target,
                deed->detail);
@@ -202,7 +195,7 @@ char *audit_deed_target(const struct deed *deed)
 
 static void add_edit(struct buf *out, const JobEdit *edit)
 {
-    g_autofree char *field = word_for(&job_field__descriptor, edit->field);
+    g_autofree char *field = audit_word_for(&job_field__descriptor, edit->field);
     if (edit->dependencies || edit->n_gres > 0 || edit->n_licences > 0)
         audit_spell_out(out, edit);
     else if (*edit->text)
@@ -224,7 +217,7 @@ void audit_deed(const struct deed *deed, const char *target)
         buf_printf(&detail, " signal=%" PRIu32, act->signal);
     for (size_t i = 0; i < act->n_edits; i++)
         add_edit(&detail, act->edits[i]);
-    g_autofree char *verb = word_for(&job_action__descriptor, act->action);
+    g_autofree char *verb = audit_word_for(&job_action__descriptor, act->action);
     AUTO_FREE char *action = xasprintf("job %s", verb);
     audit_note(deed->core, action, target, buf_text(&detail));
 }

@@ -16,12 +16,10 @@ static void add_number(struct buf *out, const ProtobufCFieldDescriptor *field, i
     }
 }
 
-static void add_enum(struct buf *out, const ProtobufCEnumDescriptor *type, int number)
+char *audit_word_for(const ProtobufCEnumDescriptor *type, int number)
 {
     const ProtobufCEnumValue *value = protobuf_c_enum_descriptor_get_value(type, number);
-    g_autofree char *word =
-        value ? g_ascii_strdown(value->name, -1) : g_strdup_printf("%d", number);
-    buf_add_text(out, word);
+    return value ? g_ascii_strdown(value->name, -1) : g_strdup_printf("%d", number);
 }
 
 /* NOLINTBEGIN(misc-no-recursion): wire_unpack bounds how deeply messages nest. */
@@ -35,7 +33,8 @@ static void add_value(struct buf *out, const ProtobufCFieldDescriptor *field, co
         const char *text = *(const char *const *)value;
         buf_printf(out, strpbrk(text, " ={}") ? "\"%s\"" : "%s", text);
     } else if (field->type == PROTOBUF_C_TYPE_ENUM) {
-        add_enum(out, field->descriptor, *(const int *)value);
+        g_autofree char *word = audit_word_for(field->descriptor, *(const int *)value);
+        buf_add_text(out, word);
     } else if (field->type == PROTOBUF_C_TYPE_BOOL) {
         buf_add_text(out, *(const protobuf_c_boolean *)value ? "yes" : "no");
     } else if (field->type == PROTOBUF_C_TYPE_DOUBLE) {
