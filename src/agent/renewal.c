@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/log.h"
+#include "net/timer.h"
 
 struct renewal {
     struct credentials *credentials;
@@ -17,7 +18,7 @@ void renewal_check(struct renewal *renewal)
 {
     const X509 *certificate = credentials_certificate(renewal->credentials);
     int64_t period_ms = certificate_check_period_ms(certificate);
-    event_add(renewal->timer, &(struct timeval){period_ms / 1000, period_ms % 1000 * 1000});
+    timer_add_ms(renewal->timer, period_ms);
     if (!renewal->unsaved && time(NULL) < certificate_renewal_s(certificate))
         return;
     LinkUp message = LINK_UP__INIT;

@@ -9,6 +9,7 @@
 #include "base/paths.h"
 #include "model/wire.h"
 #include "net/frame.h"
+#include "net/timer.h"
 #include "net/unix.h"
 #include "tls/relay.h"
 #include "tls/seeker.h"
@@ -50,7 +51,7 @@ struct uplink {
 static void retry_later(struct uplink *uplink)
 {
     int pause_ms = g_random_int_range(uplink->pause_ms / 2, uplink->pause_ms + 1);
-    event_add(uplink->retry, &(struct timeval){pause_ms / 1000, pause_ms % 1000 * 1000L});
+    timer_add_ms(uplink->retry, pause_ms);
     int longest_ms =
         clock_steady_ms() < uplink->hurries_until_ms ? TAKEOVER_PAUSE_MS : LONGEST_PAUSE_MS;
     if (uplink->credentials)
@@ -151,7 +152,7 @@ static void on_sign_of_life(void *context)
 {
     struct uplink *uplink = context;
     if (uplink->epoch)
-        event_add(uplink->silence, &(struct timeval){SILENCE_MS / 1000, SILENCE_MS % 1000 * 1000L});
+        timer_add_ms(uplink->silence, SILENCE_MS);
 }
 
 static void hear_reign(struct uplink *uplink, const Reign *reign)

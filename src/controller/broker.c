@@ -9,8 +9,9 @@
 #include "base/io.h"
 #include "base/paths.h"
 #include "controller/head.h"
-#include "controller/outer.h"
+#include "controller/pool_commands.h"
 #include "controller/site_file.h"
+#include "net/timer.h"
 #include "tls/token.h"
 
 enum {
@@ -23,7 +24,7 @@ struct broker {
     char *folder;
     char *tag; /* NULL if this cluster can have no pools */
     struct event *tick;
-    struct errands *errands;
+    struct hook_queue *queue;
     bool is_closing;
 
     /* The chore in hand. It keeps only names, since the core and the site may change meanwhile. */
@@ -32,19 +33,14 @@ struct broker {
     const char *allocation;
 };
 
-static void tick_in(struct broker *broker, int delay_ms)
-{
-    event_add(broker->tick, &(struct timeval){0, delay_ms * 1000L});
-}
-
 static void sweep_file(const struct core *core, int folder, const char *name)
 {
     AUTO_FREE char *allocation = xstrndup(name, strcspn(name, "."));
     struct stat status;
     if (!*allocation || allocations_have(core, allocation) || fstatat(folder, name, &status, 0) < 0)
         return;
-    if (g_str_has_suffix(name, OUTER_TOKENS_SUFFIX) ||
-        (g_str_has_suffix(name, OUTER_LOG_SUFFIX) && time(NULL) - status.st_mtime > LOGS_KEPT_S))
+    if (g_str_has_suffix(name, POOL_TOKENS_SUFFIX) ||
+        (g_str_has_suffix(name, POOL_LOG_SUFFIX) && time(NULL) - status.st_mtime > LOGS_KEPT_S))
         unlinkat(folder, name, 0);
 }
 
@@ -59,31 +55,32 @@ static void sweep(const struct broker *broker)
     closedir(files);
 }
 
-static void tell_core(struct broker *broker, struct errand *errand)
+static void tell_core(struct broker *broker, struct hook_task *task)
 {
     struct core *core = engine_core(broker->server->engine);
     if (broker->doing == CHORE_SUBMIT) {
-        allocations_submitted(core, broker->allocation, outer_read_id(errand),
-                              outer_failure(errand));
+        allocations_submitted(core, broker->allocation, pool_command_read_id(task),
+                              pool_command_failure(task));
     } else if (broker->doing == CHORE_POLL) {
         struct sighting *sightings = NULL;
-        size_t count = outer_read_sightings(errand, &sightings);
-        allocations_polled(core, broker->pool, sightings, count, outer_failure(errand));
+        size_t count = pool_command_read_sightings(task, &sightings);
+        allocations_polled(core, broker->pool, sightings, count, pool_command_failure(task));
         sweep(broker);
-    } else if (errand->err.code) {
-        log_warning("cannot cancel allocation %s: %s", broker->allocation, outer_failure(errand));
+    } else if (task->err.code) {
+        log_warning("cannot cancel allocation %s: %s", broker->allocation,
+                    pool_command_failure(task));
     }
 }
 
 /* What is not told is found out by a later poll. */
-static void on_done(struct errand *errand)
+static void on_done(struct hook_task *task)
 {
-    struct broker *broker = errand->context;
+    struct broker *broker = task->context;
     struct err stuck;
     if (!broker->is_closing && !engine_check_writable(broker->server->engine, &stuck))
-        tell_core(broker, errand);
+        tell_core(broker, task);
     broker->doing = CHORE_NONE;
-    tick_in(broker, 0);
+    timer_add_ms(broker->tick, 0);
 }
 
 /* A line for each node, in a file that only the owner can read. */
@@ -106,19 +103,19 @@ static enum err_code write_tokens(struct broker *broker, const struct pool_chore
     }
     TRY(io_make_folders(broker->folder, 0700, err));
     return pem_write_bytes(
-        arena_printf(arena, "%s/%s" OUTER_TOKENS_SUFFIX, broker->folder, allocation->name),
+        arena_printf(arena, "%s/%s" POOL_TOKENS_SUFFIX, broker->folder, allocation->name),
         lines.data, lines.len, err);
 }
 
 static enum err_code prepare(struct broker *broker, const struct pool_chore *chore,
-                             struct errand *errand, struct err *err)
+                             struct hook_task *task, struct err *err)
 {
     struct engine *engine = broker->server->engine;
-    TRY(outer_prepare(errand, chore, broker->folder, err));
+    TRY(pool_command_prepare(task, chore, broker->folder, err));
     if (chore->kind == CHORE_POLL)
         return ERR_NONE;
     if (chore->kind == CHORE_SUBMIT)
-        TRY(write_tokens(broker, chore, &errand->arena, err));
+        TRY(write_tokens(broker, chore, &task->arena, err));
     engine_flush(engine);
     if (!allocations_have(engine_core(engine), broker->allocation))
         return err_set(err, ERR_TRY_LATER, "the allocation could not be stored");
@@ -127,16 +124,16 @@ static enum err_code prepare(struct broker *broker, const struct pool_chore *cho
 
 static void begin(struct broker *broker, const struct pool_chore *chore)
 {
-    struct errand errand = {.done = on_done, .context = broker};
+    struct hook_task task = {.done = on_done, .context = broker};
     broker->doing = chore->kind;
-    broker->pool = arena_strdup(&errand.arena, chore->pool->name);
-    broker->allocation = arena_strdup(&errand.arena, chore->allocations[0]->name);
+    broker->pool = arena_strdup(&task.arena, chore->pool->name);
+    broker->allocation = arena_strdup(&task.arena, chore->allocations[0]->name);
     struct err err;
-    if (prepare(broker, chore, &errand, &errand.err)) {
-        on_done(&errand);
-        buf_free(&errand.input);
-        arena_free(&errand.arena);
-    } else if (errands_add(broker->errands, &errand, &err)) {
+    if (prepare(broker, chore, &task, &task.err)) {
+        on_done(&task);
+        buf_free(&task.input);
+        arena_free(&task.arena);
+    } else if (hook_queue_add(broker->queue, &task, &err)) {
         broker->doing = CHORE_NONE;
     }
 }
@@ -171,7 +168,7 @@ static void on_tick(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
     struct err err;
     if (server->site->pool_count == 0)
         return;
-    tick_in(broker, TICK_MS);
+    timer_add_ms(broker->tick, TICK_MS);
     if (!broker->tag)
         broker->tag = make_tag(server->head);
     if (engine_check_writable(server->engine, &err))
@@ -197,7 +194,7 @@ struct broker *broker_new(struct server *server)
         .server = server,
         .folder = xasprintf("%s/" PATHS_ALLOCATIONS, server->folder),
         .tick = evtimer_new(server->loop, on_tick, broker),
-        .errands = errands_new(server->loop, 1),
+        .queue = hook_queue_new(server->loop, 1),
     };
     broker_wake(broker);
     return broker;
@@ -208,7 +205,7 @@ void broker_free(struct broker *broker)
     if (!broker)
         return;
     broker->is_closing = true;
-    errands_free(broker->errands);
+    hook_queue_free(broker->queue);
     if (broker->tag)
         sweep(broker);
     event_free(broker->tick);
@@ -220,5 +217,5 @@ void broker_free(struct broker *broker)
 void broker_wake(struct broker *broker)
 {
     if (broker)
-        tick_in(broker, 0);
+        timer_add_ms(broker->tick, 0);
 }

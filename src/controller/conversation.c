@@ -1,5 +1,4 @@
 #include "controller/conversation.h"
-#include "tls/self_check.h"
 
 #include "base/clock.h"
 #include "controller/denials.h"
@@ -7,9 +6,9 @@
 #include "controller/feed.h"
 #include "controller/grants.h"
 #include "controller/head.h"
+#include "controller/mailer.h"
 #include "controller/pages.h"
 #include "controller/portal_calls.h"
-#include "controller/post.h"
 #include "controller/recall.h"
 #include "controller/searches.h"
 #include "controller/site_file.h"
@@ -20,6 +19,7 @@
 #include "core/outlook.h"
 #include "model/release.h"
 #include "model/wire.h"
+#include "tls/self_check.h"
 
 static void reply(struct connection *connection, const Reply *message)
 {
@@ -46,6 +46,56 @@ static void refuse(struct connection *connection, const struct err *err)
     reply(connection, core_refusal(&connection->arena, err));
 }
 
+/* Adds what the core cannot know. */
+static void complete(const struct connection *connection, Reply *message, struct arena *arena)
+{
+    struct server *server = connection->server;
+    const Call *call = connection->call;
+    switch (message->body_case) {
+    case REPLY__BODY_SUBMITTED:
+        if (call->body_case == CALL__BODY_SUBMIT && call->submit->request)
+            mailer_add_notice(server->site, call->submit->request, message->submitted, arena);
+        break;
+    case REPLY__BODY_EXAMINATION:
+        if (message->examination->is_whole)
+            message->examination->head = self_check_folder(server->folder, arena);
+        break;
+    case REPLY__BODY_INVITATION:
+        head_fill_invitation(server->head, message->invitation, arena);
+        break;
+    case REPLY__BODY_STATISTICS:
+        gauge_read(engine_gauge(server->engine), message->statistics, arena);
+        if (call->read_statistics->reset)
+            gauge_reset(engine_gauge(server->engine));
+        break;
+    case REPLY__BODY_FILESYSTEM_LIST:
+        for (size_t i = 0; i < message->filesystem_list->n_filesystems; i++)
+            message->filesystem_list->filesystems[i]->is_rehearsed = !server->is_head;
+        break;
+    case REPLY__BODY_HEALTH:
+        message->health->host = server->host;
+        message->health->is_standby = connection->is_from_standby;
+        message->health->site_problem = (char *)site_file_problem(server->site_file);
+        break;
+    default:
+        break;
+    }
+}
+
+static void send_answer(struct connection *connection, Reply *message, struct arena *arena)
+{
+    const Call *call = connection->call;
+    bool has_failed = message->body_case == REPLY__BODY_FAILURE;
+    complete(connection, message, arena);
+    if (has_failed && denials_want(connection, message->failure->code))
+        denials_record(connection, message->failure->message);
+    reply(connection, message);
+    if (!has_failed && call->body_case == CALL__BODY_CHANGE_ACCOUNTS)
+        staff_outdate(connection->server->staff);
+    if (!has_failed && call->body_case == CALL__BODY_REVOKE_NODE)
+        head_revoked(connection->server->head, arena_strdup(arena, call->revoke_node->node));
+}
+
 static void answer(struct connection *connection, const JobList *recalled)
 {
     struct server *server = connection->server;
@@ -55,48 +105,14 @@ static void answer(struct connection *connection, const JobList *recalled)
     Reply *message = engine_answer(server->engine, &connection->caller, connection->call,
                                    connection->needs.durable, recalled, &arena);
     engine_gate_log(server->engine, NULL);
-    if (connection->call->body_case == CALL__BODY_EXAMINE &&
-        message->body_case == REPLY__BODY_EXAMINATION && message->examination->is_whole)
-        message->examination->head = self_check_folder(server->folder, &arena);
-    if (connection->call->body_case == CALL__BODY_CHANGE_ACCOUNTS &&
-        message->body_case != REPLY__BODY_FAILURE)
-        staff_outdate(server->staff);
     if (screenings_are_awaited(&connection->screenings)) {
         if (submit_hook_begin(connection, &err))
             refuse(connection, &err);
-        return;
-    }
-    if (outlook_is_due(connection->caller.outlook)) {
+    } else if (outlook_is_due(connection->caller.outlook)) {
         reply(connection, NULL); /* which comes round to conversation_go_on */
-        return;
+    } else if (message) {
+        send_answer(connection, message, &arena);
     }
-    if (message && message->body_case == REPLY__BODY_SUBMITTED &&
-        connection->call->body_case == CALL__BODY_SUBMIT && connection->call->submit->request)
-        post_add_notice(server->site, connection->call->submit->request, message->submitted,
-                        &arena);
-    if (message && message->body_case == REPLY__BODY_INVITATION)
-        head_fill_invitation(server->head, message->invitation, &arena);
-    if (message && message->body_case == REPLY__BODY_STATISTICS) {
-        gauge_read(engine_gauge(server->engine), message->statistics, &arena);
-        if (connection->call->read_statistics->reset)
-            gauge_reset(engine_gauge(server->engine));
-    }
-    if (message && message->body_case == REPLY__BODY_FILESYSTEM_LIST)
-        for (size_t i = 0; i < message->filesystem_list->n_filesystems; i++)
-            message->filesystem_list->filesystems[i]->is_rehearsed = !server->is_head;
-    if (message && message->body_case == REPLY__BODY_HEALTH) {
-        message->health->host = server->host;
-        message->health->is_standby = connection->is_from_standby;
-        message->health->site_problem = (char *)site_file_problem(server->site_file);
-    }
-    if (message && message->body_case == REPLY__BODY_FAILURE &&
-        denials_want(connection, message->failure->code))
-        denials_record(connection, message->failure->message);
-    if (message)
-        reply(connection, message);
-    if (message && connection->call->body_case == CALL__BODY_REVOKE_NODE &&
-        message->body_case != REPLY__BODY_FAILURE)
-        head_revoked(server->head, arena_strdup(&arena, connection->call->revoke_node->node));
 }
 
 /* It starts when the empty reply comes round, so it sees all that was listed before it. */

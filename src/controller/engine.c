@@ -1,7 +1,7 @@
 #include "controller/engine.h"
 
+#include "controller/mailer.h"
 #include "controller/outbox.h"
-#include "controller/post.h"
 #include "core/statistics.h"
 
 enum {
@@ -92,13 +92,13 @@ static void to_waiter(void *context, peer_id waiter, const Reply *reply)
 static void to_mail(void *context, const struct mail *mail)
 {
     struct engine *engine = context;
-    post_wrap(outbox_add_frame(&engine->outbox, POST_PEER), engine->site, mail);
+    mailer_wrap(outbox_add_frame(&engine->outbox, MAILER_PEER), engine->site, mail);
 }
 
 static void to_notice(void *context, const Notice *notice)
 {
     struct engine *engine = context;
-    post_wrap_notice(outbox_add_frame(&engine->outbox, POST_PEER), engine->site, notice);
+    mailer_wrap_notice(outbox_add_frame(&engine->outbox, MAILER_PEER), engine->site, notice);
 }
 
 static void to_log(void *context, enum log_level level, uint64_t job_id, const char *text)

@@ -7,6 +7,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "controller/workers.h"
+#include "net/timer.h"
 
 struct loop_host {
     struct engine_host base;
@@ -76,8 +77,7 @@ static void on_timer(evutil_socket_t fd, UNUSED short what, void *context)
 
 static void probe_in(struct engine_host *base, int64_t delay_ms)
 {
-    event_add(((struct loop_host *)base)->probe_timer,
-              &(struct timeval){delay_ms / 1000, delay_ms % 1000 * 1000});
+    timer_add_ms(((struct loop_host *)base)->probe_timer, delay_ms);
 }
 
 static void on_probe_timer(UNUSED evutil_socket_t fd, UNUSED short what, void *host)

@@ -11,6 +11,7 @@
 #include "controller/site_file.h"
 #include "controller/standby.h"
 #include "controller/workers.h"
+#include "net/timer.h"
 
 enum {
     REVIEW_PERIOD_MS = 50,
@@ -249,7 +250,7 @@ enum err_code failover_new(struct server *server, struct failover **made, struct
     failover->lease = lease_new(&server->place, failover->holder, failover->address);
     server->place.term = lease_term(failover->lease);
     failover->standby = standby_new(server);
-    event_add(failover->review, &(struct timeval){0, REVIEW_PERIOD_MS * 1000L});
+    timer_add_ms(failover->review, REVIEW_PERIOD_MS);
     return try_to_lead(failover, err);
 }
 

@@ -6,6 +6,7 @@
 #include "dialect/slurm/job_id.h"
 #include "model/job.h"
 #include "model/limits.h"
+#include "net/timer.h"
 
 enum {
     GATHERING_MS = 200
@@ -75,7 +76,7 @@ enum err_code feed_begin(struct connection *connection, struct err *err)
 
 void feed_go_on(struct feed *feed)
 {
-    evtimer_add(feed->timer, (&(struct timeval){0, GATHERING_MS * 1000L}));
+    timer_add_ms(feed->timer, GATHERING_MS);
 }
 
 void feed_free(struct feed *feed)

@@ -14,6 +14,7 @@
 #include "model/wire.h"
 #include "net/privilege.h"
 #include "net/ration.h"
+#include "net/timer.h"
 #include "tls/token.h"
 
 enum {
@@ -258,7 +259,7 @@ enum err_code head_new(struct server *server, struct head **made, struct err *er
     TRY(pem_make_key(&head->key, err));
     TRY(certify_self(head, err));
     int64_t period_ms = certificate_check_period_ms(credentials_certificate(head->credentials));
-    event_add(head->renewal, &(struct timeval){period_ms / 1000, period_ms % 1000 * 1000});
+    timer_add_ms(head->renewal, period_ms);
     return ERR_NONE;
 }
 

@@ -1,6 +1,7 @@
 #include "controller/pulse.h"
 
 #include "base/log.h"
+#include "net/timer.h"
 
 static void on_beat(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
 {
@@ -28,7 +29,7 @@ void pulse_start(struct server *server)
     if (!server->pulse)
         server->pulse = evtimer_new(server->loop, on_beat, server);
     int64_t period_ms = core_beat_period_ms(engine_core(server->engine));
-    event_add(server->pulse, &(struct timeval){period_ms / 1000, period_ms % 1000 * 1000});
+    timer_add_ms(server->pulse, period_ms);
 }
 
 void pulse_stop(struct server *server)

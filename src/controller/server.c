@@ -13,7 +13,7 @@
 #include "controller/head.h"
 #include "controller/heirlooms.h"
 #include "controller/locals.h"
-#include "controller/post.h"
+#include "controller/mailer.h"
 #include "controller/pulse.h"
 #include "controller/retention.h"
 #include "controller/searches.h"
@@ -79,8 +79,8 @@ void connection_close(struct connection *connection)
 static void deliver(void *context, peer_id peer, const struct buf *frame)
 {
     struct server *server = context;
-    if (peer == POST_PEER)
-        post_send(server->mails, server->site, frame);
+    if (peer == MAILER_PEER)
+        mailer_send(server->mails, server->site, frame);
     struct connection *connection = server_find(server, peer);
     if (!connection)
         return;
@@ -198,8 +198,8 @@ enum err_code server_open(struct server *server, struct event_base *loop, const 
         .staff = staff_new(loop, conversation_names_found, server),
         .readers = workers_new(loop, READER_THREADS),
         .forecaster = workers_new(loop, 1),
-        .submit_hooks = errands_new(loop, SUBMIT_HOOKS_AT_ONCE),
-        .mails = errands_new(loop, MAILS_AT_ONCE),
+        .submit_hooks = hook_queue_new(loop, SUBMIT_HOOKS_AT_ONCE),
+        .mails = hook_queue_new(loop, MAILS_AT_ONCE),
         .denials = denials_new(),
         .searches = searches_new(),
         .desk = desk_new(loop, conversation_take_turn),
@@ -235,12 +235,12 @@ enum err_code server_close(struct server *server, struct err *err)
     stop_serving(server);
     workers_free(server->readers);
     workers_free(server->forecaster);
-    errands_free(server->submit_hooks);
+    hook_queue_free(server->submit_hooks);
     directory_free(server->directory);
     enum err_code code = server_step_down(server, err);
     if (failover_close(server->failover, err))
         code = err->code;
-    errands_free(server->mails);
+    hook_queue_free(server->mails);
     head_free(server->head);
     staff_free(server->staff);
     denials_free(server->denials);

@@ -33,8 +33,8 @@ struct server {
     struct denials *denials;
     struct workers *readers;
     struct workers *forecaster; /* its work uses the site */
-    struct errands *submit_hooks;
-    struct errands *mails;
+    struct hook_queue *submit_hooks;
+    struct hook_queue *mails;
     struct broker *broker;
     GHashTable *searches;
     struct desk *desk;

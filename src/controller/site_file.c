@@ -63,12 +63,9 @@ static Learnt *read_learnt(const char *path)
 
 static enum err_code keep_copy(const char *path, const struct buf *text, struct err *err)
 {
-    g_autoptr(GError) error = NULL;
-    if (g_file_set_contents_full(path, buf_text(text), (gssize)text->len,
-                                 G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, 0600,
-                                 &error))
-        return ERR_NONE;
-    return err_set(err, ERR_SYSTEM, "cannot keep a copy of the site: %s", error->message);
+    if (pem_write_bytes(path, buf_text(text), text->len, err))
+        return err_prefix(err, "cannot keep a copy of the site");
+    return ERR_NONE;
 }
 
 static struct buf *emptied(struct buf *text)

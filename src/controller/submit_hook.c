@@ -6,7 +6,7 @@
 #include "base/indexset.h"
 #include "base/paths.h"
 #include "controller/conversation.h"
-#include "controller/errands.h"
+#include "controller/hook_queue.h"
 #include "controller/job_json.h"
 #include "model/limits.h"
 #include "model/wire.h"
@@ -87,15 +87,15 @@ static enum err_code read_verdict(const struct buf *output, struct screening *sc
     return job_json_amend(screening->amended, changes, arena, err);
 }
 
-static void take_verdict(struct errand *errand)
+static void take_verdict(struct hook_task *task)
 {
-    struct connection *connection = server_find(errand->context, errand->tag);
+    struct connection *connection = server_find(task->context, task->tag);
     if (!connection)
         return;
     struct screenings *all = &connection->screenings;
     struct screening *screening = &all->items[all->judged++];
-    struct err *err = &errand->err;
-    if (!err->code && read_verdict(&errand->output, screening, &all->arena, err))
+    struct err *err = &task->err;
+    if (!err->code && read_verdict(&task->output, screening, &all->arena, err))
         err_prefix(err, HOOK " gave an answer that cannot be used");
     if (err->code) {
         struct log_gate *gate = load_log_gate(&connection->load);
@@ -120,7 +120,7 @@ enum err_code submit_hook_begin(struct connection *connection, struct err *err)
     if (!hook->program || patience_ms <= 0)
         return err_set(err, ERR_TRY_LATER, HOOK " could not judge all the jobs in time");
 
-    struct errand errand = {
+    struct hook_task task = {
         .uid = connection->identity.uid,
         .hook = {HOOK, .timeout_s = (uint32_t)hook->timeout_s},
         .patience_ms = patience_ms,
@@ -129,12 +129,12 @@ enum err_code submit_hook_begin(struct connection *connection, struct err *err)
         .context = server,
         .tag = connection->peer,
     };
-    errand.hook.path = arena_strdup(&errand.arena, hook->program);
+    task.hook.path = arena_strdup(&task.arena, hook->program);
     AUTO_FREE char *programs = paths_program_folder();
     g_autofree char *folder = g_path_get_dirname(server->socket_path);
-    hook_add_place(&errand.hook,
+    hook_add_place(&task.hook,
                    &(struct hook_place){server->site->cluster, server->host, folder, programs},
-                   &errand.arena);
-    write_question(&errand.input, connection, &all->items[all->judged].proposed);
-    return errands_add(server->submit_hooks, &errand, err);
+                   &task.arena);
+    write_question(&task.input, connection, &all->items[all->judged].proposed);
+    return hook_queue_add(server->submit_hooks, &task, err);
 }

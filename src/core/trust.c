@@ -12,6 +12,7 @@
 struct trust {
     GHashTable *by_node;  /* a clone of each Enrolment */
     GHashTable *by_token; /* a struct token for each that is unused */
+    GHashTable *revoked;  /* those of by_node that have had an earlier generation */
 };
 
 struct token {
@@ -23,12 +24,13 @@ struct trust *trust_new(void)
 {
     struct trust *trust = xmalloc(sizeof *trust);
     *trust = (struct trust){g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free),
-                            digest_table_new()};
+                            digest_table_new(), g_hash_table_new(g_str_hash, g_str_equal)};
     return trust;
 }
 
 void trust_free(struct trust *trust)
 {
+    g_hash_table_destroy(trust->revoked);
     g_hash_table_destroy(trust->by_token);
     g_hash_table_destroy(trust->by_node);
     free(trust);
@@ -53,6 +55,10 @@ static const Enrolment *keep(struct trust *trust, const Enrolment *enrolment)
     struct digest digest;
     if (has_token(g_hash_table_lookup(trust->by_node, kept->node), &digest))
         g_hash_table_remove(trust->by_token, &digest);
+    if (kept->generation > 0)
+        g_hash_table_replace(trust->revoked, kept->node, kept);
+    else
+        g_hash_table_remove(trust->revoked, kept->node);
     g_hash_table_replace(trust->by_node, kept->node, kept);
     if (has_token(kept, &digest)) {
         struct token *token = xmalloc(sizeof *token);
@@ -230,7 +236,7 @@ Revocations *trust_revocations(const struct core *core, const char *node, struct
         return list;
     }
     GHashTableIter each;
-    g_hash_table_iter_init(&each, core->trust->by_node);
+    g_hash_table_iter_init(&each, core->trust->revoked);
     for (void *enrolment = NULL; g_hash_table_iter_next(&each, NULL, &enrolment);)
         add_revocation(list, enrolment, arena);
     return list;

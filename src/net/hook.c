@@ -39,6 +39,11 @@ void hook_add_variable(struct hook *hook, char *variable, struct arena *arena)
     ARENA_PUSH(arena, hook->variables, hook->variable_count, variable);
 }
 
+void hook_add_argument(struct hook *hook, const char *word, struct arena *arena)
+{
+    ARENA_PUSH(arena, hook->arguments, hook->argument_count, arena_strdup(arena, word));
+}
+
 void hook_add_place(struct hook *hook, const struct hook_place *place, struct arena *arena)
 {
     char *variables[] = {

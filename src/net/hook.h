@@ -36,6 +36,9 @@ void hook_add_place(struct hook *hook, const struct hook_place *place, struct ar
 /* `variable` is NAME=value, and is not copied. */
 void hook_add_variable(struct hook *hook, char *variable, struct arena *arena);
 
+/* `word` is copied into the arena. */
+void hook_add_argument(struct hook *hook, const char *word, struct arena *arena);
+
 /* Blocks until it exits, its time runs out, or `abandon` can be read; -1 for no such descriptor.
  * Its process group is then killed. A hook that another user could change is not run. A failure's
  * message is short and printable, and holds the first line that the hook wrote. */

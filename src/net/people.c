@@ -3,13 +3,10 @@
 #include <grp.h>
 #include <inttypes.h>
 #include <pwd.h>
+#include <search.h>
 
 #include "base/alloc.h"
 #include "base/number.h"
-
-enum {
-    CACHED_NAMES = 64
-};
 
 static bool parse_number(const char *text, uint32_t *id)
 {
@@ -45,30 +42,38 @@ struct cached_name {
     char *name;
 };
 
-static const char *name_of(struct cached_name *cache, uint32_t id, bool is_group)
+static int by_id(const void *a, const void *b)
 {
-    struct cached_name *slot = &cache[id % CACHED_NAMES];
-    if (slot->name && slot->id == id)
-        return slot->name;
+    return COMPARE(((const struct cached_name *)a)->id, ((const struct cached_name *)b)->id);
+}
+
+/* `cache` is a search tree. */
+static const char *name_of(void **cache, uint32_t id, bool is_group)
+{
+    struct cached_name **found = tfind(&(struct cached_name){id}, cache, by_id);
+    if (found)
+        return (*found)->name;
     const struct passwd *user = is_group ? NULL : getpwuid(id);
     const struct group *group = is_group ? getgrgid(id) : NULL;
-    free(slot->name);
-    slot->id = id;
-    slot->name =
+    struct cached_name *made = xmalloc(sizeof *made);
+    made->id = id;
+    made->name =
         user || group ? xstrdup(user ? user->pw_name : group->gr_name) : xasprintf("%" PRIu32, id);
-    return slot->name;
+    if (!tsearch(made, cache, by_id))
+        abort();
+    return made->name;
 }
 
 const char *people_user_name(uint32_t uid)
 {
-    static struct cached_name cache[CACHED_NAMES];
-    return name_of(cache, uid, false);
+    static void *cache;
+    return name_of(&cache, uid, false);
 }
 
 const char *people_group_name(uint32_t gid)
 {
-    static struct cached_name cache[CACHED_NAMES];
-    return name_of(cache, gid, true);
+    static void *cache;
+    return name_of(&cache, gid, true);
 }
 
 void people_groups_of(const char *user, struct strlist *groups)

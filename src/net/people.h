@@ -11,8 +11,8 @@
 MUST_USE enum err_code people_parse_user(const char *text, uint32_t *uid, struct err *err);
 MUST_USE enum err_code people_parse_group(const char *text, uint32_t *gid, struct err *err);
 
-/* The name, or the number if there is none. Answers are cached, and one is valid until the next
- * call. A job's record has its owner's names, so listings of jobs need not ask. */
+/* The name, or the number if there is none. Answers are kept for as long as the process lasts.
+ * A job's record has its owner's names, so listings of jobs need not ask. */
 const char *people_user_name(uint32_t uid);
 const char *people_group_name(uint32_t gid);
 

@@ -1,20 +1,11 @@
 #include "net/reload.h"
 
 #include "base/clock.h"
-#include "model/wire.h"
 
 enum {
     AGENT_PATIENCE_MS = 5000,
     LONGEST_PAUSE_MS = 200,
 };
-
-static enum err_code ask(Call__BodyCase kind, struct arena *arena, Reply **reply, struct err *err)
-{
-    Call call = CALL__INIT;
-    call.body_case = kind;
-    *(kind == CALL__BODY_PING ? &call.ping : &call.reload) = wire_new(arena, &empty__descriptor);
-    return client_call(&call, arena, reply, err);
-}
 
 static uint32_t responding(const Health *health)
 {
@@ -24,11 +15,11 @@ static uint32_t responding(const Health *health)
 enum err_code reload_site(struct arena *arena, Health **health, struct err *err)
 {
     Reply *reply = NULL;
-    TRY(ask(CALL__BODY_PING, arena, &reply, err));
+    TRY(client_ask(CALL__BODY_PING, NULL, arena, &reply, err));
     const Health *before = *health = reply->health;
-    TRY(ask(CALL__BODY_RELOAD, arena, &reply, err));
+    TRY(client_ask(CALL__BODY_RELOAD, NULL, arena, &reply, err));
     int64_t deadline_ms = clock_steady_ms() + AGENT_PATIENCE_MS;
-    for (int pause_ms = 5; ask(CALL__BODY_PING, arena, &reply, err) == ERR_NONE;
+    for (int pause_ms = 5; client_ask(CALL__BODY_PING, NULL, arena, &reply, err) == ERR_NONE;
          pause_ms = LESSER(pause_ms * 2, LONGEST_PAUSE_MS)) {
         *health = reply->health;
         if (responding(*health) >= LESSER(responding(before), (*health)->nodes) ||

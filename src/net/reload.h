@@ -4,7 +4,7 @@
 
 #include "net/client.h"
 
-/* Then waits a little for the agents, which connect anew. *health lives in the arena. */
+/* Then waits a little for the agents, which greet it anew. *health lives in the arena. */
 MUST_USE enum err_code reload_site(struct arena *arena, Health **health, struct err *err);
 
 #endif

@@ -11,6 +11,7 @@
 #include "base/log.h"
 #include "net/acceptor.h"
 #include "net/ration.h"
+#include "net/timer.h"
 
 enum {
     PATIENCE_MS = 10000,
@@ -67,7 +68,7 @@ static void await(struct arrival *arrival, short what)
     int64_t left_ms = GREATER(arrival->deadline_ms - clock_steady_ms(), 0);
     event_assign(arrival->event, arrival->listener->loop, tls_fd(arrival->session), what, on_ready,
                  arrival);
-    event_add(arrival->event, &(struct timeval){left_ms / 1000, left_ms % 1000 * 1000});
+    timer_add_ms(arrival->event, left_ms);
 }
 
 static void hear_petition(struct arrival *arrival)

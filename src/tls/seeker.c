@@ -2,6 +2,7 @@
 
 #include "base/strlist.h"
 #include "model/wire.h"
+#include "net/timer.h"
 
 enum {
     AGAIN_MS = 300,
@@ -75,8 +76,7 @@ static void fail(struct probe *probe, const char *why, bool was_refused)
     probe->failure = xstrdup(why);
     probe->was_refused = was_refused;
     channel_free(g_steal_pointer(&probe->channel));
-    event_add(probe->timer,
-              &(struct timeval){0, g_random_int_range(AGAIN_MS / 2, AGAIN_MS) * 1000L});
+    timer_add_ms(probe->timer, g_random_int_range(AGAIN_MS / 2, AGAIN_MS));
     if (!is_hopeless(seeker))
         return;
     AUTO_BUF struct buf reasons = {0};

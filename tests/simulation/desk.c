@@ -1,6 +1,6 @@
 #include "desk.h"
 
-#include "controller/post.h"
+#include "controller/mailer.h"
 #include "controller/recall.h"
 #include "core/listing.h"
 #include "core/outlook.h"
@@ -22,7 +22,7 @@ struct conversation {
 
 static struct conversation *find(const struct head *head, peer_id peer)
 {
-    struct conversation *found = peer == POST_PEER ? NULL : head->conversations->pdata[peer - 1];
+    struct conversation *found = peer == MAILER_PEER ? NULL : head->conversations->pdata[peer - 1];
     return found && found->end->is_open ? found : NULL;
 }
 

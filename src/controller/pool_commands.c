@@ -1,4 +1,4 @@
-#include "controller/outer.h"
+#include "controller/pool_commands.h"
 
 #include <glib.h>
 #include <inttypes.h>
@@ -18,19 +18,18 @@ enum {
     LISTED_FIELDS = 5,
 };
 
-static void add(struct errand *errand, const char *word)
+static void add(struct hook_task *task, const char *word)
 {
-    ARENA_PUSH(&errand->arena, errand->hook.arguments, errand->hook.argument_count,
-               arena_strdup(&errand->arena, word));
+    hook_add_argument(&task->hook, word, &task->arena);
 }
 
-#define ADD_FORMAT(errand, ...) add(errand, arena_printf(&(errand)->arena, __VA_ARGS__))
+#define ADD_FORMAT(task, ...) add(task, arena_printf(&(task)->arena, __VA_ARGS__))
 
-static void set_environment(struct errand *errand, const struct site_pool *pool)
+static void set_environment(struct hook_task *task, const struct site_pool *pool)
 {
     static const char *const kept[] = {"HOME", "USER", "LOGNAME", "SLURM_CONF",
                                        "SLURM_CONF_SERVER"};
-    struct arena *arena = &errand->arena;
+    struct arena *arena = &task->arena;
     struct variables variables = {arena};
     variables_set(&variables, "PATH", HOOK_SYSTEM_PATH);
     for (size_t i = 0; i < COUNT_OF(kept); i++)
@@ -38,16 +37,16 @@ static void set_environment(struct errand *errand, const struct site_pool *pool)
             variables_set(&variables, kept[i], getenv(kept[i]));
     for (size_t i = 0; i < pool->variable_count; i++)
         variables_put(&variables, arena_strdup(arena, pool->variables[i]));
-    errand->hook.variables = variables.items;
-    errand->hook.variable_count = variables.count;
+    task->hook.variables = variables.items;
+    task->hook.variable_count = variables.count;
 }
 
 /* A shell joins its two streams, since a site's refusal may run to several lines. */
-static void begin(struct errand *errand, const char *commands, const char *name)
+static void begin(struct hook_task *task, const char *commands, const char *name)
 {
-    errand->hook.name = name;
-    add(errand, "exec \"$0\" \"$@\" 2>&1");
-    ADD_FORMAT(errand, "%s/%s", commands, name);
+    task->hook.name = name;
+    add(task, "exec \"$0\" \"$@\" 2>&1");
+    ADD_FORMAT(task, "%s/%s", commands, name);
 }
 
 static void add_quoted(struct buf *out, const char *folder, const char *name, const char *suffix)
@@ -94,103 +93,103 @@ static void write_script(struct buf *out, const struct pool_chore *chore, const 
         allocation->n_lodgers, allocation->n_lodgers);
     add_quoted(out, programs, "drover-admin", "");
     buf_printf(out, " lodge --patience=%us", chore->pool->abandon_after_s);
-    add_quoted(out, folder, allocation->name, OUTER_TOKENS_SUFFIX);
+    add_quoted(out, folder, allocation->name, POOL_TOKENS_SUFFIX);
     buf_add_char(out, '\n');
 }
 
 /* Drover's own options come last, so that they prevail. */
-static void prepare_sbatch(struct errand *errand, const struct pool_chore *chore,
+static void prepare_sbatch(struct hook_task *task, const struct pool_chore *chore,
                            const char *commands, const char *folder)
 {
     const struct site_pool *pool = chore->pool;
     const char *name = chore->allocations[0]->name;
-    begin(errand, commands, "sbatch");
+    begin(task, commands, "sbatch");
     for (size_t i = 0; i < pool->option_count; i++)
-        add(errand, pool->options[i]);
+        add(task, pool->options[i]);
     if (pool->takes_whole_nodes) {
-        add(errand, "--exclusive");
-        add(errand, "--mem=0");
+        add(task, "--exclusive");
+        add(task, "--mem=0");
     }
-    add(errand, "--parsable");
-    add(errand, "--no-requeue");
-    add(errand, "--export=ALL");
-    ADD_FORMAT(errand, "--nodes=%u", pool->nodes_each);
-    ADD_FORMAT(errand, "--job-name=%s", name);
-    ADD_FORMAT(errand, "--chdir=%s", folder);
-    ADD_FORMAT(errand, "--output=%s" OUTER_LOG_SUFFIX, name);
-    ADD_FORMAT(errand, "--deadline=now+%" PRId64, pool->max_wait_s + pool->time_s);
-    write_script(&errand->input, chore, commands, folder);
+    add(task, "--parsable");
+    add(task, "--no-requeue");
+    add(task, "--export=ALL");
+    ADD_FORMAT(task, "--nodes=%u", pool->nodes_each);
+    ADD_FORMAT(task, "--job-name=%s", name);
+    ADD_FORMAT(task, "--chdir=%s", folder);
+    ADD_FORMAT(task, "--output=%s" POOL_LOG_SUFFIX, name);
+    ADD_FORMAT(task, "--deadline=now+%" PRId64, pool->max_wait_s + pool->time_s);
+    write_script(&task->input, chore, commands, folder);
 }
 
-static void prepare_srun(struct errand *errand, const struct pool_chore *chore,
+static void prepare_srun(struct hook_task *task, const struct pool_chore *chore,
                          const char *commands, const char *folder)
 {
     AUTO_BUF struct buf script = {0};
     write_script(&script, chore, commands, folder);
-    errand->hook.name = "srun";
-    errand->hook.may_leave_children = true;
-    add(errand, "cd \"$0\" && { /bin/sh -c \"$1\" >\"$2\" 2>&1 & }");
-    add(errand, folder);
-    add(errand, script.data);
-    ADD_FORMAT(errand, "%s" OUTER_LOG_SUFFIX, chore->allocations[0]->name);
+    task->hook.name = "srun";
+    task->hook.may_leave_children = true;
+    add(task, "cd \"$0\" && { /bin/sh -c \"$1\" >\"$2\" 2>&1 & }");
+    add(task, folder);
+    add(task, script.data);
+    ADD_FORMAT(task, "%s" POOL_LOG_SUFFIX, chore->allocations[0]->name);
 }
 
-static void choose_jobs(struct errand *errand, const struct pool_chore *chore)
+static void choose_jobs(struct hook_task *task, const struct pool_chore *chore)
 {
     AUTO_BUF struct buf names = {0};
     for (size_t i = 0; i < chore->count; i++)
         buf_printf(&names, "%s%s", i ? "," : "", chore->allocations[i]->name);
-    ADD_FORMAT(errand, "--user=%u", geteuid());
+    ADD_FORMAT(task, "--user=%u", geteuid());
     uint64_t id = chore->allocations[0]->slurm_id;
     /* Given just one id, squeue fails if that job has been forgotten. */
     if (chore->pool->within)
-        ADD_FORMAT(errand, "--jobs=%" PRIu64 ",%" PRIu64, id, id);
+        ADD_FORMAT(task, "--jobs=%" PRIu64 ",%" PRIu64, id, id);
     else
-        ADD_FORMAT(errand, "--name=%s", names.data);
+        ADD_FORMAT(task, "--name=%s", names.data);
 }
 
-enum err_code outer_prepare(struct errand *errand, const struct pool_chore *chore,
-                            const char *folder, struct err *err)
+enum err_code pool_command_prepare(struct hook_task *task, const struct pool_chore *chore,
+                                   const char *folder, struct err *err)
 {
     AUTO_FREE char *commands = NULL;
     TRY(paths_find_slurm(chore->pool->commands, &commands, err));
-    errand->hook = (struct hook){.path = "/bin/sh", .timeout_s = COMMAND_PATIENCE_S};
-    errand->wants_output = true;
-    set_environment(errand, chore->pool);
-    add(errand, "-c");
+    task->hook = (struct hook){.path = "/bin/sh", .timeout_s = COMMAND_PATIENCE_S};
+    task->wants_output = true;
+    set_environment(task, chore->pool);
+    add(task, "-c");
     if (chore->kind == CHORE_SUBMIT) {
-        (chore->pool->within ? prepare_srun : prepare_sbatch)(errand, chore, commands, folder);
+        (chore->pool->within ? prepare_srun : prepare_sbatch)(task, chore, commands, folder);
         return ERR_NONE;
     }
-    begin(errand, commands, chore->kind == CHORE_POLL ? "squeue" : "scancel");
-    choose_jobs(errand, chore);
+    begin(task, commands, chore->kind == CHORE_POLL ? "squeue" : "scancel");
+    choose_jobs(task, chore);
     if (chore->kind == CHORE_POLL) {
-        add(errand, "--noheader");
-        add(errand, "--all");
-        add(errand, "--states=all");
-        add(errand, "--format=%A|%T|%L|%r|%j");
+        add(task, "--noheader");
+        add(task, "--all");
+        add(task, "--states=all");
+        add(task, "--format=%A|%T|%L|%r|%j");
     }
     return ERR_NONE;
 }
 
-const char *outer_failure(struct errand *errand)
+const char *pool_command_failure(struct hook_task *task)
 {
-    if (!errand->err.code)
+    if (!task->err.code)
         return NULL;
     AUTO_STRLIST struct strlist lines = {0};
-    strlist_split(&lines, buf_text(&errand->output), "\r\n");
-    if (lines.count == 0 || errand->err.code != ERR_SYSTEM)
-        return errand->err.message;
+    strlist_split(&lines, buf_text(&task->output), "\r\n");
+    if (lines.count == 0 || task->err.code != ERR_SYSTEM)
+        return task->err.message;
     AUTO_BUF struct buf said = {0};
     strings_join(&said, lines.items, lines.count, "; ");
-    return arena_strdup(&errand->arena, said.data);
+    return arena_strdup(&task->arena, said.data);
 }
 
 /* Warnings may come before or after it. */
-uint64_t outer_read_id(const struct errand *errand)
+uint64_t pool_command_read_id(const struct hook_task *task)
 {
     AUTO_STRLIST struct strlist lines = {0};
-    strlist_split(&lines, buf_text(&errand->output), "\n");
+    strlist_split(&lines, buf_text(&task->output), "\n");
     for (size_t i = lines.count; i > 0; i--) {
         const char *at = lines.items[i - 1];
         uint64_t id = 0;
@@ -219,17 +218,17 @@ static bool read_sighting(char *line, struct sighting *seen)
     return true;
 }
 
-size_t outer_read_sightings(struct errand *errand, struct sighting **sightings)
+size_t pool_command_read_sightings(struct hook_task *task, struct sighting **sightings)
 {
     size_t count = 0;
     AUTO_STRLIST struct strlist lines = {0};
-    strlist_split(&lines, buf_text(&errand->output), "\n");
-    for (size_t i = 0; !errand->err.code && i < lines.count; i++) {
+    strlist_split(&lines, buf_text(&task->output), "\n");
+    for (size_t i = 0; !task->err.code && i < lines.count; i++) {
         struct sighting seen;
-        if (read_sighting(arena_strdup(&errand->arena, lines.items[i]), &seen))
-            ARENA_PUSH(&errand->arena, *sightings, count, seen);
+        if (read_sighting(arena_strdup(&task->arena, lines.items[i]), &seen))
+            ARENA_PUSH(&task->arena, *sightings, count, seen);
         else if (strstr(lines.items[i], "drover-"))
-            err_fill(&errand->err, ERR_INVALID, "squeue gave a line that cannot be read: %.200s",
+            err_fill(&task->err, ERR_INVALID, "squeue gave a line that cannot be read: %.200s",
                      lines.items[i]);
     }
     return count;

@@ -1,4 +1,4 @@
-#include "controller/post.h"
+#include "controller/mailer.h"
 
 #include <glib.h>
 #include <grp.h>
@@ -17,7 +17,7 @@ enum {
 };
 
 /* A parcel is this, the recipients with commas, a NUL, and the message. A notice's recipients are
- * users and %groups, which are looked up on the errand's thread; until then it has no To. */
+ * users and %groups, which are looked up on the task's thread; until then it has no To. */
 struct label {
     uint64_t job_id; /* 0 for a notice */
     uint64_t uid;
@@ -50,7 +50,7 @@ static bool add_addresses(struct buf *out, const char *list, const char *domain)
     return true;
 }
 
-void post_wrap(struct buf *parcel, const struct site *site, const struct mail *mail)
+void mailer_wrap(struct buf *parcel, const struct site *site, const struct mail *mail)
 {
     const Job *job = mail->job;
     AUTO_BUF struct buf recipients = {0};
@@ -70,7 +70,7 @@ static void add_people(struct buf *out, const struct site_people *people)
         buf_printf(out, "%%%s,", people->groups[i]);
 }
 
-void post_wrap_notice(struct buf *parcel, const struct site *site, const Notice *notice)
+void mailer_wrap_notice(struct buf *parcel, const struct site *site, const Notice *notice)
 {
     buf_add(parcel, &(struct label){0}, sizeof(struct label));
     for (size_t i = 0; i < notice->n_users; i++)
@@ -90,19 +90,18 @@ void post_wrap_notice(struct buf *parcel, const struct site *site, const Notice 
     mail_text_write_notice(parcel, site, notice);
 }
 
-static void note_failure(struct errand *errand)
+static void note_failure(struct hook_task *task)
 {
-    if (errand->err.code)
-        log_job(LOG_LEVEL_WARNING, errand->tag, "a mail was not sent: %s", errand->err.message);
+    if (task->err.code)
+        log_job(LOG_LEVEL_WARNING, task->tag, "a mail was not sent: %s", task->err.message);
 }
 
-static void add_argument(struct errand *errand, const char *word)
+static void add_argument(struct hook_task *task, const char *word)
 {
-    ARENA_PUSH(&errand->arena, errand->hook.arguments, errand->hook.argument_count,
-               arena_strdup(&errand->arena, word));
+    hook_add_argument(&task->hook, word, &task->arena);
 }
 
-/* An errand's context, while it has a notice. */
+/* A task's context, while it has a notice. */
 struct addressing {
     const char *people;
     const char *domain;
@@ -134,9 +133,9 @@ static void add_members(struct strlist *users, const char *name)
         add_primary_members(users, group->gr_gid);
 }
 
-static bool address_notice(struct errand *errand)
+static bool address_notice(struct hook_task *task)
 {
-    const struct addressing *addressing = errand->context;
+    const struct addressing *addressing = task->context;
     AUTO_STRLIST struct strlist people = {0};
     strlist_split(&people, addressing->people, ",");
     for (size_t i = 0, named = people.count; i < named; i++)
@@ -149,26 +148,25 @@ static bool address_notice(struct errand *errand)
         if (!g_hash_table_add(seen, people.items[i]) ||
             !add_addresses(&address, people.items[i], addressing->domain))
             continue;
-        add_argument(errand, buf_text(&address));
+        add_argument(task, buf_text(&address));
         buf_printf(&message, "%s%s", message.len ? ",\n " : "To: ", buf_text(&address));
     }
     if (message.len == 0) {
-        err_fill(&errand->err, ERR_INVALID, "nobody in '%.200s' has an address",
-                 addressing->people);
+        err_fill(&task->err, ERR_INVALID, "nobody in '%.200s' has an address", addressing->people);
         return false;
     }
-    buf_printf(&message, "\n%s", buf_text(&errand->input));
-    buf_truncate(&errand->input, 0);
-    buf_add(&errand->input, message.data, message.len);
+    buf_printf(&message, "\n%s", buf_text(&task->input));
+    buf_truncate(&task->input, 0);
+    buf_add(&task->input, message.data, message.len);
     return true;
 }
 
-static void address_later(struct errand *errand, const char *people, const char *domain)
+static void address_later(struct hook_task *task, const char *people, const char *domain)
 {
-    struct addressing addressing = {arena_strdup(&errand->arena, people),
-                                    domain ? arena_strdup(&errand->arena, domain) : NULL};
-    errand->context = arena_copy(&errand->arena, &addressing, sizeof addressing);
-    errand->prepare = address_notice;
+    struct addressing addressing = {arena_strdup(&task->arena, people),
+                                    domain ? arena_strdup(&task->arena, domain) : NULL};
+    task->context = arena_copy(&task->arena, &addressing, sizeof addressing);
+    task->prepare = address_notice;
 }
 
 static bool has_sendmail(const struct site *site)
@@ -176,7 +174,7 @@ static bool has_sendmail(const struct site *site)
     return access(site->mail.program, X_OK) == 0;
 }
 
-void post_send(struct errands *mails, const struct site *site, const struct buf *parcel)
+void mailer_send(struct hook_queue *mails, const struct site *site, const struct buf *parcel)
 {
     struct label label;
     memcpy(&label, parcel->data, sizeof label);
@@ -185,30 +183,30 @@ void post_send(struct errands *mails, const struct site *site, const struct buf 
     strlist_split(&recipients, list, ",");
     if (recipients.count == 0 || !has_sendmail(site))
         return;
-    struct errand errand = {
+    struct hook_task task = {
         .uid = (uint32_t)label.uid,
         .hook = {"sendmail", .timeout_s = SENDMAIL_TIMEOUT_S, .may_leave_children = true},
         .done = note_failure,
         .tag = label.job_id,
     };
-    errand.hook.path = arena_strdup(&errand.arena, site->mail.program);
-    hook_add_variable(&errand.hook, "PATH=/usr/sbin:/usr/bin:/sbin:/bin", &errand.arena);
-    add_argument(&errand, "-i");
+    task.hook.path = arena_strdup(&task.arena, site->mail.program);
+    hook_add_variable(&task.hook, "PATH=/usr/sbin:/usr/bin:/sbin:/bin", &task.arena);
+    add_argument(&task, "-i");
     if (site->mail.from && is_plain_address(site->mail.from)) {
-        add_argument(&errand, "-f");
-        add_argument(&errand, site->mail.from);
+        add_argument(&task, "-f");
+        add_argument(&task, site->mail.from);
     }
     if (!label.job_id)
-        address_later(&errand, list, site->mail.domain);
+        address_later(&task, list, site->mail.domain);
     for (size_t i = 0; label.job_id && i < recipients.count; i++)
-        add_argument(&errand, recipients.items[i]);
-    buf_add_text(&errand.input, list + strlen(list) + 1);
-    if (errands_add(mails, &errand, &errand.err))
-        note_failure(&errand);
+        add_argument(&task, recipients.items[i]);
+    buf_add_text(&task.input, list + strlen(list) + 1);
+    if (hook_queue_add(mails, &task, &task.err))
+        note_failure(&task);
 }
 
-void post_add_notice(const struct site *site, const JobRequest *request, Submitted *submitted,
-                     struct arena *arena)
+void mailer_add_notice(const struct site *site, const JobRequest *request, Submitted *submitted,
+                       struct arena *arena)
 {
     /* PBS asks for that one unless it is told not to. */
     if (!(request->mail_events & ~(uint32_t)MAIL_EVENT__MAIL_ABORT))
