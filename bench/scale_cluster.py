@@ -23,6 +23,7 @@ from scale_site import User
 
 CLONE_NEWNS = 0x20000
 CLONE_NEWNET = 0x40000000
+HEAD_START = 10
 HISTORY_JOBS = 10_000_000
 LOGIN_NODES = 'nodes:\n  - {names: "login[1-2]", role: login}\n'
 PATIENCE_S = 900
@@ -162,11 +163,13 @@ class Cluster:
 
     def start(self) -> None:
         os.sched_setaffinity(0, {self.others_core})
+        # The emulator stands for other machines, so the commands that are timed go ahead of it.
+        with contextlib.suppress(PermissionError):
+            os.nice(-HEAD_START)
         self.start_controller()
         self.start_daemon("agent", self.login, self.others_core)
-        # It stands for other machines, so the commands that are timed go ahead of it.
         emulator = self.daemons["emulator"] = subprocess.Popen(
-            ["nice", "-n", "15", self.programs / "drover-bench-emulator", "run",
+            ["nice", "-n", str(HEAD_START), self.programs / "drover-bench-emulator", "run",
              str(self.facts["position"])], cwd=self.inputs, env=self.environment(self.head),
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1)
         self.orders, self.answers = emulator.stdin, emulator.stdout
