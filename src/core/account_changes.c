@@ -44,7 +44,10 @@ static enum err_code make_changes(struct account_editor *editor, const ChangeAcc
     g_autoptr(GPtrArray) accounts = registry_list(editor->registry, RECORD_ACCOUNT);
     for (guint i = 0; i < accounts->len; i++)
         TRY(account_editor_check_place(editor, accounts->pdata[i], err));
-    return check_nothing_in_use_is_gone(editor, err);
+    for (size_t i = 0; i < asked->n_changes; i++)
+        if (asked->changes[i]->verb == ACCOUNT_VERB__REMOVE_RECORD)
+            return check_nothing_in_use_is_gone(editor, err);
+    return ERR_NONE;
 }
 
 static void reset_usage(const struct account_editor *editor, const struct usage_sequel *reset)
@@ -64,6 +67,8 @@ static void reset_usage(const struct account_editor *editor, const struct usage_
 static void put_in_force(struct account_editor *editor)
 {
     struct core *core = editor->core;
+    if (editor->sequel_count == 0 && accounting_change_users(core))
+        return;
     for (size_t i = 0; i < editor->sequel_count; i++)
         if (editor->sequels[i].heir)
             usage_settle(core, editor->sequels[i].account);

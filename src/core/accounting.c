@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "core/jobs.h"
+#include "core/quotas.h"
 #include "core/review.h"
+#include "core/terms.h"
 #include "core/usage.h"
 #include "model/account.h"
 
@@ -238,14 +240,85 @@ struct tree *accounting_tree(struct core *core)
 
 void accounting_take_down(struct core *core)
 {
-    jobs_set_aside(core);
+    jobs_set_aside(core, &core->jobs);
     free_tree(g_steal_pointer(&core->accounting->tree));
 }
 
 void accounting_put_up(struct core *core)
 {
     build_tree(core);
-    jobs_take_up(core);
+    quotas_follow_site(core);
+    jobs_take_up(core, &core->jobs);
+}
+
+static void find_home(struct core *core, const char *user)
+{
+    struct tree *tree = core->accounting->tree;
+    for (guint i = 0; i < tree->branches->len; i++) {
+        struct branch *branch = tree->branches->pdata[i];
+        const Member *member =
+            registry_member(core->accounting->registry, branch->record->name, user, false);
+        if (!member)
+            continue;
+        accounting_associate(core, branch, user);
+        if (!g_hash_table_contains(tree->homes, user))
+            g_hash_table_insert(tree->homes, member->name, branch);
+    }
+}
+
+/* The caller owns the set. */
+static GHashTable *find_associations(const struct accounting *accounting, GHashTable *users)
+{
+    GHashTable *found = g_hash_table_new(NULL, NULL);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, accounting->associations);
+    for (void *item = NULL; g_hash_table_iter_next(&each, NULL, &item);)
+        if (g_hash_table_contains(users, ((struct association *)item)->stored.user))
+            g_hash_table_add(found, item);
+    return found;
+}
+
+static struct job_table find_jobs(const struct core *core, GHashTable *associations)
+{
+    struct job_table found = {0};
+    if (g_hash_table_size(associations) > 0)
+        JOBS_FOR_EACH (job, &core->jobs)
+            if (g_hash_table_contains(associations, job->contract->association))
+                job_table_add(&found, job->record.id, job);
+    return found;
+}
+
+bool accounting_change_users(struct core *core)
+{
+    struct accounting *accounting = core->accounting;
+    struct tree *tree = accounting->tree;
+    g_autoptr(GHashTable) users = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
+    g_autoptr(GPtrArray) limits = g_ptr_array_new();
+    /* With root alone, whether there are accounts at all turns on its members. */
+    if (tree->branches->len == 1 ||
+        !registry_changes_only_users(accounting->registry, users, limits))
+        return false;
+    g_autoptr(GHashTable) associations = find_associations(accounting, users);
+    struct job_table jobs = find_jobs(core, associations);
+    jobs_set_aside(core, &jobs);
+    for (guint i = 0; i < limits->len; i++)
+        g_hash_table_remove(tree->counts, limits->pdata[i]);
+    g_autoptr(GList) names = g_hash_table_get_keys(users);
+    for (GList *name = names; name; name = name->next)
+        g_hash_table_remove(tree->homes, name->data);
+
+    registry_commit(accounting->registry, &core->changes);
+    g_autoptr(GList) changed = g_hash_table_get_keys(associations);
+    for (GList *link = changed; link; link = link->next) {
+        ((struct association *)link->data)->contracts = NULL;
+        find_member(accounting, link->data);
+    }
+    for (GList *name = names; name; name = name->next)
+        find_home(core, name->data);
+    tree->ranked_count = 0;
+    jobs_take_up(core, &jobs);
+    job_table_clear(&jobs);
+    return true;
 }
 
 int64_t accounting_next_due_ms(const struct accounting *accounting)

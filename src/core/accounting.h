@@ -2,7 +2,7 @@
  *
  * Only the registry and the stored usage are facts of their own. The tree, its meters and its
  * counters are worked out from those and from the job table, and are thrown away and worked out
- * again whenever an account changes or a budget's period turns.
+ * again whenever an account or a QOS changes, or a budget's period turns.
  */
 #ifndef CORE_ACCOUNTING_H
 #define CORE_ACCOUNTING_H
@@ -110,6 +110,9 @@ bool association_is_opportunistic(const struct tree *tree, const struct associat
 /* Between these two there is no tree, and no job is booked or queued. */
 void accounting_take_down(struct core *core);
 void accounting_put_up(struct core *core);
+
+/* Commits the registry's changes, if they are only to some users, and touches no other's jobs. */
+bool accounting_change_users(struct core *core);
 
 /* When a budget's period next turns, or 0. accounting_work does that, if it is due, and
  * works all out afresh if the clock has gone back. */

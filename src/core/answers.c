@@ -1,20 +1,26 @@
 #include "core/answers.h"
 
+#include <glib.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "core/core.h"
-#include "core/digest.h"
 #include "model/limits.h"
 #include "model/store.pb-c.h"
 #include "model/wire.h"
+#include "model/wire_fields.h"
+
+enum {
+    REPLY_FIELD = 4 /* of an Answer */
+};
 
 struct answer {
-    struct digest asker; /* of the user and the key */
     struct answer *newer;
-    uint64_t serial; /* big-endian, so that the store appends */
     int64_t given_ms;
-    uint64_t fingerprint; /* the start of its digest; 0 if the call had none */
-    size_t length;
+    uint64_t fingerprint; /* a hash of the call's; 0 if it had none */
+    XXH128_hash_t key;    /* a weak hash will do, since it is never compared with another user's */
+    uint32_t uid;
+    uint32_t length;
     uint8_t reply[];
 };
 
@@ -22,13 +28,26 @@ struct answers {
     GHashTable *by_asker;
     struct answer *oldest;
     struct answer *newest;
+    uint64_t oldest_serial; /* they follow one another, and so the store appends */
     int64_t kept_until_ms;
 };
+
+static guint hash_asker(const void *answer)
+{
+    return (guint)((const struct answer *)answer)->key.low64;
+}
+
+static gboolean have_one_asker(const void *left, const void *right)
+{
+    const struct answer *a = left;
+    const struct answer *b = right;
+    return a->uid == b->uid && XXH128_isEqual(a->key, b->key);
+}
 
 struct answers *answers_new(void)
 {
     struct answers *answers = xcalloc(1, sizeof *answers);
-    answers->by_asker = digest_table_new();
+    answers->by_asker = g_hash_table_new_full(hash_asker, have_one_asker, free, NULL);
     return answers;
 }
 
@@ -43,55 +62,59 @@ size_t answers_count(const struct answers *answers)
     return g_hash_table_size(answers->by_asker);
 }
 
-static struct digest asker_of(uint32_t uid, ProtobufCBinaryData key)
+/* An address is a seed that users cannot know, so they cannot crowd the table. */
+static struct answer asked_by(const struct answers *answers, uint32_t uid, ProtobufCBinaryData key,
+                              ProtobufCBinaryData fingerprint)
 {
-    AUTO_BUF struct buf both = {0};
-    buf_add(&both, &uid, sizeof uid);
-    buf_add(&both, key.data, key.len);
-    return digest_of(both.data, both.len);
+    return (struct answer){
+        .fingerprint = fingerprint.len ? XXH3_64bits(fingerprint.data, fingerprint.len) : 0,
+        .key = XXH3_128bits_withSeed(key.data, key.len, (uintptr_t)answers + uid),
+        .uid = uid,
+    };
 }
 
-static uint64_t shorten(ProtobufCBinaryData fingerprint)
+static void add(struct answers *answers, const Answer *stored, struct bytes reply)
 {
-    uint64_t start = 0;
-    if (fingerprint.len > 0) {
-        struct digest digest = digest_of(fingerprint.data, fingerprint.len);
-        memcpy(&start, &digest, sizeof start);
-    }
-    return start;
-}
-
-static void add(struct answers *answers, uint64_t serial, const Answer *stored)
-{
-    size_t length = reply__get_packed_size(stored->reply);
-    struct answer *answer = xmalloc(sizeof *answer + length);
-    *answer = (struct answer){asker_of(stored->uid, stored->key), NULL,  serial, stored->given_ms,
-                              shorten(stored->fingerprint),       length};
-    reply__pack(stored->reply, answer->reply);
+    struct answer *answer = xmalloc(sizeof *answer + reply.length);
+    *answer = asked_by(answers, stored->uid, stored->key, stored->fingerprint);
+    answer->given_ms = stored->given_ms;
+    answer->length = (uint32_t)reply.length;
+    memcpy(answer->reply, reply.data, reply.length);
     g_hash_table_add(answers->by_asker, answer);
     *(answers->oldest ? &answers->newest->newer : &answers->oldest) = answer;
     answers->newest = answer;
 }
 
+static uint64_t next_serial(const struct answers *answers)
+{
+    return answers->oldest_serial + answers_count(answers);
+}
+
 enum err_code answers_load(struct answers *answers, struct bytes name, struct bytes body,
                            struct err *err)
 {
+    struct wire_field reply = {REPLY_FIELD};
+    AUTO_BUF struct buf rest = {0};
     AUTO_ARENA struct arena arena = {0};
-    const Answer *stored = wire_unpack(&arena, &answer__descriptor, body.data, body.length);
+    const Answer *stored = wire_take_fields(body, &reply, 1, &rest)
+                               ? wire_unpack(&arena, &answer__descriptor, rest.data, rest.len)
+                               : NULL;
     uint64_t serial = 0;
-    if (!stored || !stored->reply || name.length != sizeof serial)
+    memcpy(&serial, name.data, LESSER(name.length, sizeof serial));
+    if (!answers->oldest)
+        answers->oldest_serial = GUINT64_FROM_BE(serial);
+    if (!stored || !reply.value.data || GUINT64_FROM_BE(serial) != next_serial(answers))
         return err_set(err, ERR_DAMAGED, "a stored answer is malformed");
-    memcpy(&serial, name.data, sizeof serial);
-    add(answers, serial, stored);
+    add(answers, stored, reply.value);
     return ERR_NONE;
 }
 
 Reply *answers_find(const struct answers *answers, uint32_t uid, const Call *call,
                     struct arena *arena)
 {
-    struct digest asker = asker_of(uid, call->key);
+    struct answer asker = asked_by(answers, uid, call->key, call->fingerprint);
     const struct answer *answer = g_hash_table_lookup(answers->by_asker, &asker);
-    if (answer && answer->fingerprint != shorten(call->fingerprint)) {
+    if (answer && answer->fingerprint != asker.fingerprint) {
         struct err err;
         err_fill(&err, ERR_KEY_REUSED, "this key was used for a different request");
         return core_refusal(arena, &err);
@@ -110,9 +133,10 @@ void answers_keep(struct answers *answers, uint32_t uid, const Call *call, Reply
     stored.uid = uid;
     stored.given_ms = now_ms;
     stored.reply = reply;
-    uint64_t previous = answers->oldest ? GUINT64_FROM_BE(answers->newest->serial) : 0;
-    uint64_t serial = GUINT64_TO_BE(previous + 1);
-    add(answers, serial, &stored);
+    uint64_t serial = GUINT64_TO_BE(next_serial(answers));
+    AUTO_BUF struct buf packed = {0};
+    wire_pack(&packed, reply);
+    add(answers, &stored, (struct bytes){packed.data, packed.len});
     changes_put_message(changes, RECORD_ANSWER, (struct bytes){&serial, sizeof serial}, &stored);
 }
 
@@ -133,7 +157,8 @@ void answers_drop_oldest(struct answers *answers, struct changes *changes)
 {
     struct answer *answer = answers->oldest;
     answers->oldest = answer->newer;
-    changes_drop_record(changes, RECORD_ANSWER,
-                        (struct bytes){&answer->serial, sizeof answer->serial});
+    uint64_t serial = GUINT64_TO_BE(answers->oldest_serial);
+    answers->oldest_serial++;
+    changes_drop_record(changes, RECORD_ANSWER, (struct bytes){&serial, sizeof serial});
     g_hash_table_remove(answers->by_asker, answer);
 }

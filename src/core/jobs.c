@@ -9,7 +9,6 @@
 #include "core/holdings.h"
 #include "core/interner.h"
 #include "core/namesakes.h"
-#include "core/quotas.h"
 #include "core/review.h"
 #include "core/shelves.h"
 #include "core/steps.h"
@@ -314,9 +313,9 @@ void job_index_as_stored(struct core *core, struct job *job)
     review(core, job);
 }
 
-void jobs_set_aside(struct core *core)
+void jobs_set_aside(struct core *core, const struct job_table *jobs)
 {
-    JOBS_FOR_EACH (job, &core->jobs) {
+    JOBS_FOR_EACH (job, jobs) {
         review_withdraw(core, job);
         usage_book(core, job, false);
         if (job->holding)
@@ -325,17 +324,16 @@ void jobs_set_aside(struct core *core)
     }
 }
 
-void jobs_take_up(struct core *core)
+void jobs_take_up(struct core *core, const struct job_table *jobs)
 {
-    quotas_follow_site(core);
     core->job_changes++;
-    JOBS_FOR_EACH (job, &core->jobs) {
+    JOBS_FOR_EACH (job, jobs) {
         usage_book(core, job, true);
         if (job_state_is_active(job->record.state))
             holdings_take(core, job);
     }
     g_autoptr(GHashTable) reviewed = review_new_round();
-    JOBS_FOR_EACH (job, &core->jobs)
+    JOBS_FOR_EACH (job, jobs)
         if (job->record.state == JOB_STATE__PENDING || job_is_staging_out(&job->record))
             review_in_round(core, job, reviewed);
     queue_judge_afresh(core->queue);

@@ -55,10 +55,10 @@ void job_unindex(struct core *core, struct job *job);
 void job_index(struct core *core, struct job *job);
 void job_touch(struct core *core, struct job *job);
 
-/* The first takes every job off the scheduler and the account tree, and the second puts them back.
+/* The first takes the jobs off the scheduler and the account tree, and the second puts them back.
  */
-void jobs_set_aside(struct core *core);
-void jobs_take_up(struct core *core);
+void jobs_set_aside(struct core *core, const struct job_table *jobs);
+void jobs_take_up(struct core *core, const struct job_table *jobs);
 
 /* Has it stored, and leaves it where it is. */
 void job_mark_changed(struct core *core, struct job *job);

@@ -302,6 +302,24 @@ static void close_changes(struct registry *registry)
     g_ptr_array_set_size(registry->superseded, 0);
 }
 
+bool registry_changes_only_users(const struct registry *registry, GHashTable *names,
+                                 GPtrArray *limits)
+{
+    for (guint i = 0; i < registry->touched->len; i++) {
+        const struct slot *slot = registry->touched->pdata[i];
+        const void *record = slot->committed ? slot->committed : slot->stored;
+        const Member *member = slot->kind == RECORD_MEMBER ? record : NULL;
+        const User *user = slot->kind == RECORD_USER ? record : NULL;
+        if (!user && (!member || member->is_group))
+            return false;
+        g_hash_table_add(names, xstrdup(user ? user->name : member->name));
+        size_t count = user ? user->n_limits : member->n_limits;
+        for (size_t k = 0; slot->committed && k < count; k++)
+            g_ptr_array_add(limits, (user ? user->limits : member->limits)[k]);
+    }
+    return true;
+}
+
 void registry_commit(struct registry *registry, struct changes *changes)
 {
     for (guint i = 0; i < registry->touched->len; i++) {

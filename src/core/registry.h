@@ -64,4 +64,9 @@ void registry_drop(struct registry *registry, enum record_kind kind, const void 
 void registry_commit(struct registry *registry, struct changes *changes);
 void registry_roll_back(struct registry *registry);
 
+/* Whether the open changes are all to users and their own memberships. It adds copies of their
+ * names to the set, and lists the Limits that the commit will free. */
+bool registry_changes_only_users(const struct registry *registry, GHashTable *names,
+                                 GPtrArray *limits);
+
 #endif

@@ -4,6 +4,7 @@
 enum {
     MOST_BLOB_BYTES = 64 << 20,
     BLOB_OVERHEAD = 256,
+    MOST_BLOBS_CHECKED = 10000, /* at a load; every one is checked when it is read */
 };
 
 enum err_code store_read_record(struct store *store, enum record_kind kind, struct bytes name,
@@ -35,9 +36,11 @@ static enum err_code read_blob(struct store *store, struct bytes digest, struct 
         body->data = arena_copy(arena, data, body->length);
         return ERR_NONE;
     }
-    TRY(rows_get_record(store->db, RECORD_BLOB, digest, arena, body, err));
-    if (!body->data)
-        return err_set(err, ERR_DAMAGED, "the job's script or environment is not in the store");
+    enum err_code code = rows_get_record(store->db, RECORD_BLOB, digest, arena, body, err);
+    if (!code && !body->data)
+        code = err_set(err, ERR_DAMAGED, "the job's script or environment is not in the store");
+    store->doubts_blobs |= code == ERR_DAMAGED;
+    TRY(code);
     store_remember_blob(store, digest, *body);
     return ERR_NONE;
 }
@@ -72,6 +75,39 @@ static enum err_code load_record(void *context, const struct datum *row, struct 
                                    row[COLUMN_BODY].bytes, err);
 }
 
+static enum err_code check_blob(void *db, const struct datum *row, struct err *err)
+{
+    return rows_check_record(db, row, err);
+}
+
+static enum err_code load_blob(void *context, const struct datum *row, struct err *err)
+{
+    struct loading *loading = context;
+    loading->count++;
+    return loading->loader->record(loading->loader->context, RECORD_BLOB, row[0].bytes,
+                                   (struct bytes){0}, err);
+}
+
+/* A long queue's scripts and environments can come to gigabytes, and only their names are needed.
+ */
+static enum err_code load_records(struct store *store, const struct store_loader *loader,
+                                  struct err *err)
+{
+    _Static_assert(RECORD_BLOB == 1 && RECORD_FIRST_ARCHIVED == 1000, "the queries must agree");
+    static const char some_blobs[] =
+        "SELECT " RECORD_COLUMNS " FROM records WHERE kind = 1 LIMIT $1";
+    static const char blob_names[] = "SELECT name FROM records WHERE kind = 1";
+    static const char others[] =
+        "SELECT " RECORD_COLUMNS " FROM records WHERE kind BETWEEN 2 AND 999 ORDER BY kind, name";
+    struct database *db = store->db;
+    int64_t most = store->doubts_blobs ? INT64_MAX : MOST_BLOBS_CHECKED;
+    TRY(database_select(db, STATEMENT(some_blobs, NUMBER(most)), check_blob, db, err));
+    struct loading loading = {db, loader};
+    TRY(database_select(db, BARE(blob_names), load_blob, &loading, err));
+    TRY(database_select(db, BARE(others), load_record, &loading, err));
+    return rows_check_count(db, "records", store->ledger.records, loading.count, err);
+}
+
 static enum err_code load_job(void *context, const struct datum *row, struct err *err)
 {
     struct loading *loading = context;
@@ -93,16 +129,13 @@ static enum err_code load_step(void *context, const struct datum *row, struct er
 enum err_code store_load(struct store *store, const struct store_loader *loader,
                          struct totals *totals, struct err *err)
 {
-    _Static_assert(RECORD_FIRST_ARCHIVED == 1000, "the first query must stop short of it");
+    TRY(load_records(store, loader, err));
     const struct {
         const char *what;
         const char *query;
         row_fn *load;
         uint64_t expected;
     } tables[] = {
-        {"records",
-         "SELECT " RECORD_COLUMNS " FROM records WHERE kind BETWEEN 1 AND 999 ORDER BY kind, name",
-         load_record, store->ledger.records},
         {"current jobs", LIVE_JOBS_QUERY, load_job, store->ledger.live_jobs},
         {"running steps", "SELECT " STEP_COLUMNS " FROM steps WHERE live = 1 ORDER BY job, id",
          load_step, store->ledger.open_steps},

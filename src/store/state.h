@@ -18,6 +18,7 @@ struct store {
     /* Parts of payloads by digest, so that a launch costs no round trip. NULL under SQLite. */
     GHashTable *blobs;
     size_t blob_bytes;
+    bool doubts_blobs; /* one was found damaged, so a load checks them all */
 };
 
 /* As store_open, but what the folder remembers of earlier commits is not held against it. */

@@ -30,7 +30,7 @@ struct store_loader {
 };
 
 /* Gives every record, every live job, and then every open step. ERR_DAMAGED if any is altered or
- * missing. */
+ * missing. A blob is given without its body, and of very many only some are checked. */
 MUST_USE enum err_code store_load(struct store *store, const struct store_loader *loader,
                                   struct totals *totals, struct err *err);
 

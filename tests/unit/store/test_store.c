@@ -84,13 +84,11 @@ static enum err_code commit(struct store *store, uint64_t id, struct err *err)
     return code;
 }
 
-static enum err_code check_record(UNUSED void *context, enum record_kind kind,
-                                  UNUSED struct bytes name, struct bytes body,
-                                  UNUSED struct err *err)
+static enum err_code check_record(UNUSED void *context, enum record_kind kind, struct bytes name,
+                                  UNUSED struct bytes body, UNUSED struct err *err)
 {
     assert_int_equal(kind, RECORD_BLOB);
-    assert_int_equal(body.length, 4);
-    assert_memory_equal(body.data, "body", 4);
+    assert_int_equal(name.length, sizeof(uint64_t));
     return ERR_NONE;
 }
 
