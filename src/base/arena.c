@@ -7,7 +7,7 @@
 
 enum {
     ALIGNMENT = 8,
-    SMALLEST_BLOCK = 2000,
+    SMALLEST_BLOCK = 1000, /* which malloc still has a quick way for */
     LARGEST_BLOCK = 1 << 20,
 };
 

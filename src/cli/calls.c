@@ -35,20 +35,7 @@ enum err_code call_ping(struct arena *arena, Health **health, struct err *err)
 
 enum err_code call_list_cluster(struct arena *arena, ClusterInfo **cluster, struct err *err)
 {
-    return call_list_nodes(LIST_CLUSTER__EXTENT__BRIEF, NULL, arena, cluster, err);
-}
-
-enum err_code call_list_nodes(ListCluster__Extent extent, const char *nodes, struct arena *arena,
-                              ClusterInfo **cluster, struct err *err)
-{
-    ListCluster list = LIST_CLUSTER__INIT;
-    list.extent = extent;
-    list.nodes = nodes ? (char *)nodes : "";
-    list.folded = true;
-    Reply *reply = NULL;
-    TRY(client_ask(CALL__BODY_LIST_CLUSTER, &list, arena, &reply, err));
-    *cluster = reply->cluster;
-    return ERR_NONE;
+    return client_list_cluster(LIST_CLUSTER__EXTENT__BRIEF, NULL, arena, cluster, err);
 }
 
 static enum err_code send_submission(Submit *submit, struct arena *arena, Reply **reply,

@@ -15,9 +15,7 @@ JobFilter *job_filter_new(JobRef *job, struct arena *arena);
 /* Unlike client_ping, this waits out a restart of the controller. */
 MUST_USE enum err_code call_ping(struct arena *arena, Health **health, struct err *err);
 
-/* `nodes` is a host list, or NULL for all. The second asks for all, in brief. */
-MUST_USE enum err_code call_list_nodes(ListCluster__Extent extent, const char *nodes,
-                                       struct arena *arena, ClusterInfo **cluster, struct err *err);
+/* All its nodes, in brief. */
 MUST_USE enum err_code call_list_cluster(struct arena *arena, ClusterInfo **cluster,
                                          struct err *err);
 

@@ -50,7 +50,7 @@ static enum err_code answer_ping(const struct asking *asking, UNUSED struct err 
     health->dialect = core->site->dialect;
     health->version = DROVER_VERSION;
     health->nodes = (uint32_t)core->site->node_count;
-    health->active_jobs = (uint32_t)core->active_jobs;
+    health->active_jobs = (uint32_t)core->active.count;
     health->alarm = arena_strdup(asking->arena, core->alarm.message);
     for (size_t n = 0; n < core->site->node_count; n++)
         health->silent_nodes += !core->nodes[n].agent && berths_expect_agent(core, &core->nodes[n]);

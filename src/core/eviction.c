@@ -144,11 +144,11 @@ struct tenure eviction_tenure(const struct core *core, struct job *job)
         tenure.limit_ms = job_expected_end_ms(record, core->now_ms);
     bool is_warned = preemption && !preemption->carried_out;
     if (record->state == JOB_STATE__COMPLETING) {
-        if (!job->stopping_ms)
-            job->stopping_ms = is_warned ? preemption->notice_ms : core->now_ms;
+        if (!job->run->stopping_ms)
+            job->run->stopping_ms = is_warned ? preemption->notice_ms : core->now_ms;
         tenure.notice =
             job->is_hurried || preemption_loses_work(preemption) ? NOTICE_OUSTED : NOTICE_STOPPING;
-        tenure.due_ms = job->stopping_ms;
+        tenure.due_ms = job->run->stopping_ms;
     } else if (is_warned) {
         tenure.notice = preemption_is_impending(preemption) ? NOTICE_TO_LEAVE : NOTICE_TO_PAUSE;
         tenure.due_ms = preemption->due_ms;

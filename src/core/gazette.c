@@ -2,7 +2,6 @@
 
 #include "core/jobs.h"
 #include "core/nodes.h"
-#include "core/reservations.h"
 #include "model/job.h"
 #include "model/wire.h"
 
@@ -99,7 +98,6 @@ static void tell(struct core *core, uint64_t entry, gazette_label_fn *label, Bul
     if (topic != GAZETTE_NODE)
         return;
     NodeInfo *node = node_describe(core, which, arena);
-    reservations_describe_node(core, which, node);
     ARENA_PUSH(arena, bulletin->nodes, bulletin->n_nodes, node);
 }
 

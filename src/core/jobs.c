@@ -28,20 +28,11 @@ int job_compare_ids(const void *a, const void *b)
     return COMPARE(((const struct job *)a)->record.id, ((const struct job *)b)->record.id);
 }
 
-static int compare_listed(const void *a, const void *b)
-{
-    return job_compare_ids(*(void *const *)a, *(void *const *)b);
-}
-
 GPtrArray *jobs_list_active(const struct core *core)
 {
     GPtrArray *active = g_ptr_array_new();
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    for (size_t n = 0; n < core->site->node_count; n++)
-        for (guint i = 0; i < core->nodes[n].jobs->len; i++)
-            if (g_hash_table_add(seen, core->nodes[n].jobs->pdata[i]))
-                g_ptr_array_add(active, core->nodes[n].jobs->pdata[i]);
-    g_ptr_array_sort(active, compare_listed);
+    JOBS_FOR_EACH (job, &core->active)
+        g_ptr_array_add(active, job);
     return active;
 }
 
@@ -124,6 +115,7 @@ static struct job *add(struct core *core, const Job *record, struct particulars 
     job->record.payload_hashes = NULL;
     job->record.dependencies = wire_clone(record->dependencies);
     job->record.placement = wire_clone(record->placement);
+    job->run = record->placement ? xcalloc(1, sizeof *job->run) : NULL;
     job->record.outcome = wire_clone(record->outcome);
     job->record.series = wire_clone(record->series);
     job->record.billing = wire_clone(record->billing);
@@ -201,6 +193,7 @@ static void free_job(struct core *core, struct job *job, struct changes *changes
     free(job->record.staging);
     free(job->record.preemption);
     free(job->record.last_preemption);
+    free(job->run);
     free(job);
 }
 
@@ -274,7 +267,10 @@ static void book(struct core *core, struct job *job, bool holding)
     statistics_count(core, job, holding);
     if (!job_state_is_active(job->record.state))
         return;
-    core->active_jobs += holding ? 1 : -1;
+    if (holding)
+        job_table_add(&core->active, job->record.id, job);
+    else
+        job_table_remove(&core->active, job->record.id);
     if (job->record.request->errand)
         errands_book(core, job, holding);
     (holding ? holdings_take : holdings_give_back)(core, job);

@@ -87,6 +87,7 @@ void lifecycle_start(struct core *core, struct job *job, const struct seating *s
     parts_complete(job->record.request->resources, placement);
     condos_note_home(core, &job->record, placement);
     job->record.placement = wire_clone(placement);
+    job->run = xcalloc(1, sizeof *job->run);
     job->record.billing = usage_billing(core, &job->record);
     job->record.start_ms = core->now_ms;
     core->statistics.started++;
@@ -179,8 +180,7 @@ static void clear_attempt(struct job *job)
     free(g_steal_pointer(&record->billing));
     eviction_put_behind(record);
     job->is_hurried = false;
-    job->stopping_ms = 0;
-    job->overdue_ms = 0;
+    free(g_steal_pointer(&job->run));
     job->is_called_stuck = false;
     record->start_ms = 0;
     record->end_ms = 0;

@@ -17,18 +17,16 @@
 #include "sched/causes.h"
 
 enum {
-    MOST_LOOKED_AT = 4000,
+    MOST_LOOKED_AT = 12000,
     MOST_LISTED = 500,
+    MOST_ESTIMATED_QUICKLY = 5000, /* waiting tasks */
 };
 
 struct listing {
     struct filter *filter;
-    const JobFilter *asked;
-    bool brief;
-    GArray *ids;   /* ascending; NULL if no job was named */
-    uint64_t next; /* a position in `ids`, or else the last id that was passed */
-    bool with_steps;
-    bool with_ranks;
+    const ListJobs *asked;
+    GArray *ids;                   /* ascending; NULL if no job was named */
+    uint64_t next;                 /* a position in `ids`, or else the last id that was passed */
     const struct outlook *outlook; /* NULL unless estimates are wanted */
     bool has_begun;
     uint64_t steps_of; /* the job whose steps are being listed; 0 for none */
@@ -70,13 +68,8 @@ enum err_code listing_new(const struct core *core, const ListJobs *asked, struct
     if (asked->page)
         TRY(pager_new(asked, &pager, err));
     *listing = xmalloc(sizeof **listing);
-    **listing = (struct listing){g_steal_pointer(&filter),
-                                 asked->filter,
-                                 asked->brief,
-                                 g_steal_pointer(&ids),
-                                 .with_steps = asked->with_steps,
-                                 .with_ranks = asked->with_ranks,
-                                 .pager = pager};
+    **listing =
+        (struct listing){g_steal_pointer(&filter), asked, g_steal_pointer(&ids), .pager = pager};
     if (asked->folded && asked->brief && !asked->with_estimates && !asked->with_ranks)
         (*listing)->folding = job_folding_new();
     return ERR_NONE;
@@ -84,6 +77,8 @@ enum err_code listing_new(const struct core *core, const ListJobs *asked, struct
 
 void listing_estimate(struct listing *listing, struct core *core, struct outlook *outlook)
 {
+    if (listing->asked->only_quick_estimates && core->waiting_tasks > MOST_ESTIMATED_QUICKLY)
+        return;
     bool any_waits = !listing->ids;
     for (guint i = 0; !any_waits && i < listing->ids->len; i++)
         any_waits = job_find(core, g_array_index(listing->ids, uint64_t, i))->record.state ==
@@ -211,7 +206,7 @@ static void add_prospects(const struct slice *slice, const struct job *job, Job 
 {
     struct core *core = slice->core;
     struct listing *listing = slice->listing;
-    if (listing->with_ranks && queue_has(&job->entry))
+    if (listing->asked->with_ranks && queue_has(&job->entry))
         view->rank = rank_of(core, job, slice->arena);
     const struct estimate *estimate =
         listing->outlook && !view->hold ? outlook_estimate(listing->outlook, view->id) : NULL;
@@ -235,7 +230,7 @@ static void consider(struct slice *slice, struct job *job)
         job_folding_add(slice->listing->folding, slice->core, job, position.priority,
                         position.reason, slice->arena))
         return;
-    bool brief = slice->listing->brief;
+    bool brief = slice->listing->asked->brief;
     Job *view = listing_view((brief ? job_brief_record : job_record)(job, slice->arena),
                              buf_text(&tasks), brief, slice->arena);
     view->priority = position.priority;
@@ -244,7 +239,7 @@ static void consider(struct slice *slice, struct job *job)
         add_prospects(slice, job, view);
     slice->bytes += job__get_packed_size(view);
     ARENA_PUSH(slice->arena, slice->list->jobs, slice->list->n_jobs, view);
-    if (slice->listing->with_steps && job->steps) {
+    if (slice->listing->asked->with_steps && job->steps) {
         slice->listing->steps_of = view->id;
         slice->listing->attempt = view->attempt;
         slice->listing->next_step = 0;
@@ -264,7 +259,8 @@ static bool list_named(struct slice *slice)
 static bool list_all(struct slice *slice)
 {
     struct listing *listing = slice->listing;
-    struct job_cursor cursor = {user_jobs_narrow(slice->core, listing->asked), listing->next};
+    struct job_cursor cursor = {user_jobs_narrow(slice->core, listing->asked->filter),
+                                listing->next};
     for (struct job *job = NULL; (job = job_cursor_next(&cursor));) {
         if (!has_room(slice))
             return true;

@@ -25,6 +25,7 @@ NodeInfo *node_describe(const struct core *core, size_t position, struct arena *
     fitness_describe(core, node, info->status, arena);
     mounts_describe_node(core, position, info, arena);
     berths_describe(core, node, info, arena);
+    reservations_describe_node(core, position, info);
     info->found = node->found;
     info->responding = node->agent != 0;
     info->cpus = declared->cpus;
@@ -182,7 +183,6 @@ static void list_node(struct node_lister *lister, size_t position)
     AUTO_ARENA struct arena scratch = {0};
     NodeInfo *info =
         node_describe(lister->core, position, cluster->folded ? &scratch : lister->arena);
-    reservations_describe_node(lister->core, position, info);
     if (lister->asked->extent == LIST_CLUSTER__EXTENT__BRIEF)
         info->found = NULL;
     if (cluster->folded)

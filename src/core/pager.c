@@ -3,7 +3,7 @@
 #include "core/dispatch.h"
 #include "core/filter.h"
 #include "core/jobs.h"
-#include "core/parade.h"
+#include "core/shelf_merge.h"
 #include "model/job.h"
 #include "model/wire.h"
 
@@ -197,14 +197,15 @@ static const struct shelf *next_shelf(const struct pager *pager, GTreeNode **she
 static bool read_shelves(struct pager *pager, const struct core *core)
 {
     struct mark last = {"", 0, pager->last_read};
-    AUTO_PARADE struct parade parade = {pager->wish->descending, pager->has_read ? &last : NULL};
+    AUTO_SHELF_MERGE struct shelf_merge merge = {pager->wish->descending,
+                                                 pager->has_read ? &last : NULL};
     GTreeNode *shelves = shelves_first(core);
     const struct job *sample = NULL;
     for (const struct shelf *shelf = NULL; (shelf = next_shelf(pager, &shelves, &sample));)
-        parade_add(&parade, shelf, last);
+        shelf_merge_add(&merge, shelf, last);
     pager->has_read = true;
     for (size_t i = 0; i < MOST_IN_A_SLICE; i++) {
-        struct job *job = parade_next(&parade);
+        struct job *job = shelf_merge_next(&merge);
         if (!job)
             return true;
         pager->last_read = job->record.id;
@@ -216,7 +217,8 @@ static bool read_shelves(struct pager *pager, const struct core *core)
 static void take_from_shelves(struct pager *pager, const struct core *core)
 {
     const PageWish *wish = pager->wish;
-    AUTO_PARADE struct parade parade = {wish->descending, wish->after ? &pager->after : NULL};
+    AUTO_SHELF_MERGE struct shelf_merge merge = {wish->descending,
+                                                 wish->after ? &pager->after : NULL};
     GTreeNode *shelves = shelves_first(core);
     const struct job *job = NULL;
     for (const struct shelf *shelf = NULL; (shelf = next_shelf(pager, &shelves, &job));) {
@@ -224,9 +226,9 @@ static void take_from_shelves(struct pager *pager, const struct core *core)
         if (!pager->states[job->record.state])
             continue;
         pager->total += shelf->jobs.count;
-        parade_add(&parade, shelf, mark_of(core, job, wish->key));
+        shelf_merge_add(&merge, shelf, mark_of(core, job, wish->key));
     }
-    while (pager->best->len <= wish->limit && (job = parade_next(&parade)))
+    while (pager->best->len <= wish->limit && (job = shelf_merge_next(&merge)))
         offer(pager, mark_of(core, job, wish->key));
 }
 

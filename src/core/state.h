@@ -31,12 +31,20 @@ struct array {
 
 struct membership {
     struct array *array;
-    ArrayPart part; /* its `tasks` text is made when it is needed; see job_record */
+    ArrayPart part; /* its `tasks` text is made when it is needed; see job_spell_tasks */
     struct indexset tasks;
     GList member_link;
     GSequenceIter *throttled; /* NULL unless it is */
 };
 
+/* What a job needs only once its attempt has started. */
+struct run {
+    struct stint stint;  /* as its meters have it */
+    int64_t stopping_ms; /* since when it has been; 0 if it is not */
+    int64_t overdue_ms;  /* when it was first seen to be there still; 0 if it has not been */
+};
+
+/* There may be millions, so every member counts. */
 struct job {
     /* The owner and the request are interned, and the other parts are its own clones. The name,
      * comment, batch and payload hashes are not here: see job_record. */
@@ -46,17 +54,15 @@ struct job {
     struct queue_entry entry;  /* its shape is NULL unless the job waits and could fit */
     struct holding *holding;   /* the queue's; NULL unless the job is active */
     struct contract *contract; /* NULL unless it is indexed; see terms.h */
-    bool is_unfit;             /* its explanation says why it has no shape */
-    bool is_hurried; /* it is stopping, and a job that may preempt it cannot wait any longer */
-    bool counts_as_running;
-    bool is_indexed;
-    bool is_unsaved;          /* the store is behind */
-    bool may_go_early;        /* its timer is among the core's `ended` */
-    bool is_called_stuck;     /* the administrators have been told; see stuck.h */
-    uint32_t counted_tasks;   /* with counts_as_running, its part of the core's totals */
-    int64_t overdue_ms;       /* when it was first seen to be there still; 0 if it has not been */
-    int64_t stopping_ms;      /* since when it has been; 0 if it is not */
-    struct stint stint;       /* as its meters have it */
+    struct run *run;           /* NULL unless the record has a placement */
+    uint32_t counted_tasks;    /* with counts_as_running, its part of the core's totals */
+    bool counts_as_running : 1;
+    bool is_indexed : 1;
+    bool is_unsaved : 1;      /* the store is behind */
+    bool is_unfit : 1;        /* its explanation says why it has no shape */
+    bool is_hurried : 1;      /* it is stopping, and a job that may preempt it can wait no longer */
+    bool is_called_stuck : 1; /* the administrators have been told; see stuck.h */
+    bool may_go_early : 1;    /* its timer is among the core's `ended` */
     struct watch *watches;    /* while it waits: one for each dependency, and one for all */
     struct open_steps *steps; /* NULL while it has none; see steps.h */
     GSequenceIter *in_convoy; /* NULL unless it waits for a transfer; see transfers.h */
@@ -116,7 +122,7 @@ struct core {
     GTree *timers;           /* jobs, by wake_ms */
     GTree *ended;            /* likewise, those that only wait to be forgotten */
     struct shelves *shelves; /* NULL until a page is asked for */
-    size_t active_jobs;
+    struct job_table active; /* the jobs that have processes */
     struct interner *interner;
     struct blobs *blobs;
 

@@ -24,11 +24,11 @@ static bool is_overdue(const struct core *core, const Job *record)
 static bool has_just_stuck(const struct core *core, struct job *job)
 {
     if (!is_overdue(core, &job->record))
-        job->overdue_ms = 0;
-    else if (!job->overdue_ms || job->overdue_ms > core->now_ms)
-        job->overdue_ms = core->now_ms;
-    return job->overdue_ms && !job->is_called_stuck &&
-           core->now_ms - job->overdue_ms >= PATIENCE_MS;
+        job->run->overdue_ms = 0;
+    else if (!job->run->overdue_ms || job->run->overdue_ms > core->now_ms)
+        job->run->overdue_ms = core->now_ms;
+    return job->run->overdue_ms && !job->is_called_stuck &&
+           core->now_ms - job->run->overdue_ms >= PATIENCE_MS;
 }
 
 void stuck_look(struct core *core)

@@ -251,14 +251,15 @@ void usage_book(struct core *core, struct job *job, bool holding)
 {
     if (holding) {
         job->contract = terms_contract(core, &job->record);
-        job->stint = stint_of(&job->record, core->now_ms);
+        if (job->run)
+            job->run->stint = stint_of(&job->record, core->now_ms);
     } else if (!job->contract) {
         return;
     }
     if (!job->record.request->errand)
         bounds_count_queued(job, holding);
-    if (job->stint.cpus)
-        book_stint(core, job->contract->association, &job->stint, holding);
+    if (job->run && job->run->stint.cpus)
+        book_stint(core, job->contract->association, &job->run->stint, holding);
     if (!holding)
         job->contract = NULL;
 }
@@ -286,7 +287,8 @@ void usage_keep(struct core *core, const Job *record)
 void usage_settle(struct core *core, const char *account)
 {
     JOBS_FOR_EACH (job, &core->jobs) {
-        if (!job->stint.is_over || strcmp(job->contract->association->stored.account, account) != 0)
+        if (!job->run || !job->run->stint.is_over ||
+            strcmp(job->contract->association->stored.account, account) != 0)
             continue;
         usage_book(core, job, false);
         usage_keep(core, &job->record);

@@ -1,6 +1,7 @@
 #include "core/user_jobs.h"
 
 #include "base/alloc.h"
+#include "model/job.h"
 
 static void free_user(void *item)
 {
@@ -40,11 +41,24 @@ void user_jobs_remove(struct core *core, const struct job *job)
         g_hash_table_remove(core->users, GUINT_TO_POINTER(job->record.owner->uid));
 }
 
+static bool wants_only_active(const JobFilter *filter)
+{
+    for (size_t i = 0; i < filter->n_states; i++)
+        if (!job_state_is_active(filter->states[i]) &&
+            (filter->states[i] != JOB_STATE__PENDING || !*filter->nodes))
+            return false;
+    return filter->n_states > 0;
+}
+
 const struct job_table *user_jobs_narrow(const struct core *core, const JobFilter *filter)
 {
     static const struct job_table none = {0};
+    const struct job_table *jobs =
+        filter && wants_only_active(filter) ? &core->active : &core->jobs;
     if (!filter || filter->n_uids != 1)
-        return &core->jobs;
+        return jobs;
     const struct user_jobs *user = user_jobs_find(core, filter->uids[0]);
-    return user ? &user->jobs : &none;
+    if (!user)
+        return &none;
+    return user->jobs.count < jobs->count ? &user->jobs : jobs;
 }

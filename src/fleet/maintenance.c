@@ -63,11 +63,7 @@ static bool is_wanted(const Reservation *window, const char *name)
 
 static enum err_code fetch(struct arena *arena, ClusterInfo **cluster, struct err *err)
 {
-    Reply *reply = NULL;
-    TRY(client_ask(CALL__BODY_LIST_CLUSTER, wire_new(arena, &empty__descriptor), arena, &reply,
-                   err));
-    *cluster = reply->cluster;
-    return ERR_NONE;
+    return client_list_cluster(LIST_CLUSTER__EXTENT__BRIEF, NULL, arena, cluster, err);
 }
 
 /* `name` is NULL for all. */

@@ -40,13 +40,12 @@ static enum err_code list(const struct invocation *invocation, struct err *err)
         {"drain", "DRAIN"}, {"then", "THEN"},   {"reason", "REASON"},
     };
     struct arena *arena = invocation->arena;
-    Reply *reply = NULL;
-    TRY(client_ask(CALL__BODY_LIST_CLUSTER, wire_new(arena, &empty__descriptor), arena, &reply,
-                   err));
+    ClusterInfo *cluster = NULL;
+    TRY(client_list_cluster(LIST_CLUSTER__EXTENT__BRIEF, NULL, arena, &cluster, err));
     AUTO_SHEET struct sheet sheet = SHEET_OF(columns);
     sheet.if_empty = "No node is waiting for a reboot.";
-    for (size_t i = 0; i < reply->cluster->n_nodes; i++) {
-        const NodeInfo *node = reply->cluster->nodes[i];
+    for (size_t i = 0; i < cluster->n_nodes; i++) {
+        const NodeInfo *node = cluster->nodes[i];
         const Reboot *reboot = node->status->reboot;
         if (!reboot)
             continue;

@@ -325,6 +325,19 @@ enum err_code client_ask(Call__BodyCase body_case, void *body, struct arena *are
     return client_call(&call, arena, reply ? reply : &unwanted, err);
 }
 
+enum err_code client_list_cluster(ListCluster__Extent extent, const char *nodes,
+                                  struct arena *arena, ClusterInfo **cluster, struct err *err)
+{
+    ListCluster list = LIST_CLUSTER__INIT;
+    list.extent = extent;
+    list.nodes = nodes ? (char *)nodes : "";
+    list.folded = true;
+    Reply *reply = NULL;
+    TRY(client_ask(CALL__BODY_LIST_CLUSTER, &list, arena, &reply, err));
+    *cluster = reply->cluster;
+    return ERR_NONE;
+}
+
 enum err_code client_call_ticking(Call *call, const struct client_ticker *ticker,
                                   struct arena *arena, Reply **reply, struct err *err)
 {

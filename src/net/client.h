@@ -63,4 +63,9 @@ MUST_USE enum err_code client_ping(const char *socket_path, struct arena *arena,
 /* The local agent's socket of that cluster, for net/dial.h. */
 const char *client_node_socket(struct arena *arena);
 
+/* `nodes` is a host list, or NULL for all. The answer lives in the arena. */
+MUST_USE enum err_code client_list_cluster(ListCluster__Extent extent, const char *nodes,
+                                           struct arena *arena, ClusterInfo **cluster,
+                                           struct err *err);
+
 #endif

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "model/unfolding.h"
 #include "model/wire.h"
 
 enum {
@@ -99,6 +100,13 @@ static void on_reply(void *context, Reply *reply, const struct err *err)
 {
     struct entry *entry = context;
     entry->call = NULL;
+    AUTO_ARENA struct arena arena = {0};
+    struct err malformed;
+    if (reply && reply->body_case == REPLY__BODY_CLUSTER && !unfold_nodes(reply->cluster, &arena)) {
+        err_fill(&malformed, ERR_SYSTEM, "the controller's list of nodes is malformed");
+        finish(entry, &malformed);
+        return;
+    }
     if (reply)
         entry->fresh[entry->answered++] = wire_clone(reply);
     if (reply && entry->answered < entry->count)
@@ -207,6 +215,10 @@ Call cache_plain_call(Call__BodyCase kind, struct arena *arena)
         protobuf_c_message_descriptor_get_field(&call__descriptor, kind);
     void *body = wire_new(arena, field->descriptor);
     memcpy((char *)&call + field->offset, &body, sizeof body);
+    if (kind == CALL__BODY_LIST_CLUSTER) {
+        call.list_cluster->extent = LIST_CLUSTER__EXTENT__BRIEF;
+        call.list_cluster->folded = true;
+    }
     return call;
 }
 

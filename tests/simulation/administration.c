@@ -218,7 +218,7 @@ void administer(void)
 /* A limit is held against the least that a job could take, so one may pass that takes more. */
 static bool is_over_a_limit_alone(const struct core *core, const struct job *job)
 {
-    if (core->active_jobs > 0 || !queue_has(&job->entry) ||
+    if (core->active.count > 0 || !queue_has(&job->entry) ||
         bitmap_count(core->queue->usable) < core->site->node_count)
         return false;
     struct clearance clearance = charges_clear(core->queue, job->entry.lane, false);

@@ -136,7 +136,7 @@ void recount(struct core *core)
         if (job->member && job->member->array->members.head->data == job)
             recount_array(job->member->array);
     }
-    expect("active jobs", "the core", (int64_t)core->active_jobs, active);
+    expect("active jobs", "the core", (int64_t)core->active.count, active);
     expect("running jobs", "the core", (int64_t)core->running_jobs, running);
     expect("waiting tasks", "the core", (int64_t)core->waiting_tasks, waiting);
     expect("resuming jobs", "the core", core->resuming->len, resuming);

@@ -166,8 +166,8 @@ static enum err_code list_destination(struct lister *lister, const char *destina
     ClusterInfo *cluster = NULL;
     const PartitionInfo *queue = NULL;
     if (*destination != '@')
-        TRY(call_list_nodes(LIST_CLUSTER__EXTENT__NO_NODES, NULL, &qstat->command->arena, &cluster,
-                            err));
+        TRY(client_list_cluster(LIST_CLUSTER__EXTENT__NO_NODES, NULL, &qstat->command->arena,
+                                &cluster, err));
     TRY(qstat_find_queue(qstat, cluster, destination, &queue, err));
     JobFilter filter = qstat->filter;
     if (queue) {

@@ -66,7 +66,7 @@ static enum err_code show_jobs(struct scontrol_request *request, const char *nam
         ARENA_PUSH(request->arena, filter.jobs, filter.n_jobs, ids.items[i].ref);
     ListJobs asked = LIST_JOBS__INIT;
     asked.filter = &filter;
-    asked.with_estimates = true;
+    asked.with_estimates = asked.only_quick_estimates = true;
     JobList *list = NULL;
     TRY(call_for_listing(&asked, request->arena, &list, err));
     slurm_split_components(list, &ids, &filter, request->arena);
@@ -158,7 +158,7 @@ static enum err_code choose_nodes(struct scontrol_request *request, const char *
 static enum err_code show_nodes(struct scontrol_request *request, const char *name, struct err *err)
 {
     ClusterInfo *cluster = NULL;
-    TRY(call_list_nodes(LIST_CLUSTER__EXTENT__EVERYTHING, name, request->arena, &cluster, err));
+    TRY(client_list_cluster(LIST_CLUSTER__EXTENT__EVERYTHING, name, request->arena, &cluster, err));
     struct slurm_listed_node *nodes = node_listing_new(cluster, request->arena);
     size_t count = cluster->n_nodes;
     if (name)
@@ -215,7 +215,7 @@ static enum err_code show_reservations(struct scontrol_request *request, const c
                                        struct err *err)
 {
     ClusterInfo *cluster = NULL;
-    TRY(call_list_nodes(LIST_CLUSTER__EXTENT__NO_NODES, NULL, request->arena, &cluster, err));
+    TRY(client_list_cluster(LIST_CLUSTER__EXTENT__NO_NODES, NULL, request->arena, &cluster, err));
     AUTO_BUF struct buf out = {0};
     for (size_t i = 0; i < cluster->n_reservations; i++)
         if (!name || strcmp(name, cluster->reservations[i]->name) == 0)
@@ -233,7 +233,7 @@ static enum err_code show_licences(struct scontrol_request *request, const char 
                                    struct err *err)
 {
     ClusterInfo *cluster = NULL;
-    TRY(call_list_nodes(LIST_CLUSTER__EXTENT__NO_NODES, NULL, request->arena, &cluster, err));
+    TRY(client_list_cluster(LIST_CLUSTER__EXTENT__NO_NODES, NULL, request->arena, &cluster, err));
     AUTO_BUF struct buf out = {0};
     for (size_t i = 0; i < cluster->n_licences; i++) {
         const LicenceInfo *licence = cluster->licences[i];

@@ -87,17 +87,21 @@ RIG_TEST(a_folded_listing_is_the_plain_one_and_a_users_costs_only_their_jobs)
     ACT(ADMIN, HOLD, "20");
     ACT(BOB, REQUEUE, "1");
     rig_exit(rig, "1", 0);
-    load_copies(rig, 40, 5000);
+    load_copies(rig, 40, 13000);
     struct listed plain = list(rig, NULL, false);
     struct listed folded = list(rig, NULL, true);
     assert_int_equal(wire_compare(&plain.list, &folded.list), 0);
     assert_in_range(folded.whole, 1, 12);
-    assert_int_equal(folded.pieces, 2);
+    assert_in_range(folded.pieces, 2, plain.pieces / 5);
 
     JobFilter bobs = JOB_FILTER__INIT;
     ARENA_PUSH(&rig->arena, bobs.uids, bobs.n_uids, BOB);
     assert_int_equal(list(rig, &bobs, false).list.n_jobs, 30);
     assert_int_equal(list(rig, &bobs, false).pieces, 1);
+    JobFilter running = JOB_FILTER__INIT;
+    ARENA_PUSH(&rig->arena, running.states, running.n_states, JOB_STATE__RUNNING);
+    assert_int_equal(list(rig, &running, false).list.n_jobs, 2);
+    assert_int_equal(list(rig, &running, false).pieces, 1);
 }
 
 static const Acted *cancel_slice(struct rig *rig, ActionProgress *progress)

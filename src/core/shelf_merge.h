@@ -1,6 +1,6 @@
-/* parade.h - the jobs of some shelves, merged into one order. */
-#ifndef CORE_PARADE_H
-#define CORE_PARADE_H
+/* shelf_merge.h - the jobs of some shelves, merged into one order. */
+#ifndef CORE_SHELF_MERGE_H
+#define CORE_SHELF_MERGE_H
 
 #include "core/shelves.h"
 
@@ -15,20 +15,20 @@ struct mark {
 int mark_compare(const struct mark *a, const struct mark *b, bool descending);
 
 /* Set the first two members, add every shelf, and then take jobs. It holds until the next event. */
-struct parade {
+struct shelf_merge {
     bool descending;
     const struct mark *after; /* NULL to start at the beginning */
     GArray *heap;
     bool has_begun;
 };
 
-void parade_free(struct parade *parade);
-#define AUTO_PARADE __attribute__((cleanup(parade_free)))
+void shelf_merge_free(struct shelf_merge *merge);
+#define AUTO_SHELF_MERGE __attribute__((cleanup(shelf_merge_free)))
 
 /* All its jobs have the text and number of `mark`. */
-void parade_add(struct parade *parade, const struct shelf *shelf, struct mark mark);
+void shelf_merge_add(struct shelf_merge *merge, const struct shelf *shelf, struct mark mark);
 
 /* NULL after the last. */
-struct job *parade_next(struct parade *parade);
+struct job *shelf_merge_next(struct shelf_merge *merge);
 
 #endif
