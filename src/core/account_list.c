@@ -36,30 +36,45 @@ static struct workload *workload_of(const struct survey *survey, const struct st
     return workload;
 }
 
-static void count_job(const struct survey *survey, const struct job *job)
+static void add_workload(struct workload *sum, const struct workload *more)
 {
-    const Job *record = &job->record;
-    bool active = job_state_is_active(record->state);
-    struct job_size size = active ? job_size(record) : (struct job_size){0};
-    int64_t limit_s = counted_time_from(0, record->request->time_limit_s).limit_s;
-    double left_s = (double)GREATER(limit_s - job_run_ms(record, survey->core->now_ms) / 1000, 0);
-    const struct stake *stake = &job->contract->association->stake;
-    for (; stake; stake = stake->parent ? &stake->parent->stake : NULL) {
-        struct workload *workload = workload_of(survey, stake);
-        workload->running += active;
-        workload->queued += job_task_count(job);
-        workload->seconds_left[MEASURE_CPUS] += left_s * (double)size.cpus;
-        workload->seconds_left[MEASURE_NODES] += left_s * (double)size.nodes;
-        workload->seconds_left[MEASURE_MEMORY_MIB] += left_s * (double)size.memory_mib;
-        workload->seconds_left[MEASURE_GPUS] += left_s * (double)size.gpus;
-    }
+    sum->running += more->running;
+    sum->queued += more->queued;
+    for (size_t i = 0; i < MEASURE_COUNT; i++)
+        sum->seconds_left[i] += more->seconds_left[i];
 }
 
+static void count_active(const struct survey *survey, const struct job *job)
+{
+    const Job *record = &job->record;
+    struct job_size size = job_size(record);
+    int64_t limit_s = counted_time_from(0, record->request->time_limit_s).limit_s;
+    double left_s = (double)GREATER(limit_s - job_run_ms(record, survey->core->now_ms) / 1000, 0);
+    struct workload own = {1,
+                           0,
+                           {[MEASURE_CPUS] = left_s * (double)size.cpus,
+                            [MEASURE_NODES] = left_s * (double)size.nodes,
+                            [MEASURE_MEMORY_MIB] = left_s * (double)size.memory_mib,
+                            [MEASURE_GPUS] = left_s * (double)size.gpus}};
+    add_workload(workload_of(survey, &job->contract->association->stake), &own);
+}
+
+/* The jobs that wait are counted already, so their number costs nothing. */
 static void count_jobs(const struct survey *survey)
 {
-    JOBS_FOR_EACH (job, &survey->core->jobs) {
-        if (!job_state_is_final(job->record.state))
-            count_job(survey, job);
+    g_autoptr(GPtrArray) active = jobs_list_active(survey->core);
+    for (guint i = 0; i < active->len; i++) {
+        const struct job *job = active->pdata[i];
+        if (job->contract && job_state_is_active(job->record.state))
+            count_active(survey, job);
+    }
+    g_autoptr(GList) all = g_hash_table_get_values(survey->core->accounting->associations);
+    for (GList *link = all; link; link = link->next) {
+        const struct association *association = link->data;
+        struct workload *own = workload_of(survey, &association->stake);
+        own->queued = association->unfinished;
+        for (const struct branch *at = association->stake.parent; at; at = at->stake.parent)
+            add_workload(workload_of(survey, &at->stake), own);
     }
 }
 

@@ -42,6 +42,7 @@ struct association {
     Usage stored; /* its strings are its own */
     bool is_in_store;
     const Member *member; /* NULL if the user is not one */
+    uint64_t unfinished;  /* its booked jobs, with each task of an array */
     struct claimant claimant;
     struct contract *contracts; /* see terms.h */
     struct standing standing;   /* from the last fair_tree_rank that it took part in */

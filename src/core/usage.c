@@ -256,6 +256,9 @@ void usage_book(struct core *core, struct job *job, bool holding)
     } else if (!job->contract) {
         return;
     }
+    if (!job_state_is_final(job->record.state))
+        job->contract->association->unfinished +=
+            holding ? job_task_count(job) : -job_task_count(job);
     if (!job->record.request->errand)
         bounds_count_queued(job, holding);
     if (job->run && job->run->stint.cpus)
