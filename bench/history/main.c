@@ -22,6 +22,7 @@ struct settings {
     uint64_t jobs;
     uint64_t seed;
     uint64_t days;
+    uint64_t days_ago;
     const char *members;
     const char *nodes;
     const char *partitions;
@@ -45,7 +46,8 @@ static enum err_code set_number(void *settings, const struct option_spec *option
 static const struct option_spec options[] = {
     {"jobs", 0, "N", set_number, FIELD(jobs), "how many to add; 1000000 by default"},
     {"seed", 0, "N", set_number, FIELD(seed), "the same one gives the same jobs; 1 by default"},
-    {"days", 0, "N", set_number, FIELD(days), "they span so many, up to now; 730 by default"},
+    {"days", 0, "N", set_number, FIELD(days), "they span so many; 730 by default"},
+    {"days-ago", 0, "N", set_number, FIELD(days_ago), "when that span ends; 0 by default"},
     {"members", 0, "FILE", option_set_text, FIELD(members),
      "lines of USER UID GID ACCOUNT [WEIGHT]; line N weighs 1/N by default; with no file, "
      "user0 to user1999 (uids from 100000) in account0 to account299"},
@@ -136,14 +138,14 @@ static enum err_code generate(const struct settings *settings, const char *folde
         invent_members(members, &arena);
     TRY(hostlist_expand(settings->nodes, &nodes, err));
     strlist_split(&partitions, settings->partitions, ",");
-    int64_t now_ms = clock_wall_ms();
-    int64_t since_ms = now_ms - (int64_t)settings->days * DAY_MS;
+    int64_t until_ms = clock_wall_ms() - (int64_t)settings->days_ago * DAY_MS;
+    int64_t since_ms = until_ms - (int64_t)settings->days * DAY_MS;
     if (!members->len || !nodes.count || !partitions.count || since_ms <= 0)
         return err_set(err, ERR_INVALID,
                        "it needs a member, a node, a partition, and days since 1970");
 
     struct invention invention = {
-        random, members, nodes, partitions, since_ms, now_ms, .job_count = settings->jobs};
+        random, members, nodes, partitions, since_ms, until_ms, .job_count = settings->jobs};
     struct store_place place = store_place_at(folder, settings->database);
     struct store *store = NULL;
     TRY(store_open(&place, &store, err));

@@ -38,6 +38,8 @@ static enum err_code gather(struct listing *listing, const struct sacct_options 
     list.until_ms = history->until_ms;
     list.with_steps = !options->no_steps && !options->prints_scripts;
     list.every_attempt = options->every_attempt;
+    list.skips_waiting =
+        history->names_states && !(history->states & SLURM_STATE_BIT(JOB_STATE__PENDING));
     Call call = CALL__INIT;
     call.body_case = CALL__BODY_LIST_HISTORY;
     call.list_history = &list;
