@@ -115,21 +115,30 @@ static bool is_as_made(const struct tmp_folder *folder)
            now.attribute_bytes == folder->as_made.attribute_bytes && is_empty(folder->fd);
 }
 
+/* It must not wait for whatever its owner may have mounted there. */
 static bool is_at_its_path(const struct tmp_folder *folder)
 {
-    struct stat own;
-    struct stat named;
-    return fstat(folder->fd, &own) == 0 && lstat(folder->path, &named) == 0 &&
-           own.st_dev == named.st_dev && own.st_ino == named.st_ino;
+    struct statx own;
+    struct statx named;
+    int how = AT_SYMLINK_NOFOLLOW | AT_STATX_DONT_SYNC;
+    return statx(folder->fd, "", AT_EMPTY_PATH, STATX_INO, &own) == 0 &&
+           statx(AT_FDCWD, folder->path, how, STATX_INO, &named) == 0 &&
+           own.stx_dev_major == named.stx_dev_major && own.stx_dev_minor == named.stx_dev_minor &&
+           own.stx_ino == named.stx_ino;
 }
 
-/* The owner's other processes can change it, or its name, until it is taken back. The first look
- * leaves to the owner one that has output to rescue. */
-static bool make_spare(struct tmp_folder *folder)
+/* The owner's other processes can fill or move it until it is taken back, so it is looked at again
+ * after that, and returned if they have. */
+static bool make_spare(struct tmp_folder *folder, const Owner *owner)
 {
-    return is_empty(folder->fd) && fchown(folder->fd, geteuid(), getegid()) == 0 &&
-           fchmod(folder->fd, S_IRWXU) == 0 && is_as_made(folder) &&
-           rename_to(folder, xasprintf("%s" SPARE_MARK, folder->path)) && is_at_its_path(folder);
+    if (!is_empty(folder->fd) || !is_at_its_path(folder))
+        return false;
+    if (fchown(folder->fd, geteuid(), getegid()) == 0 && fchmod(folder->fd, S_IRWXU) == 0 &&
+        is_as_made(folder) && rename_to(folder, xasprintf("%s" SPARE_MARK, folder->path)) &&
+        is_at_its_path(folder))
+        return true;
+    UNUSED int returned = fchown(folder->fd, owner->uid, owner->gid);
+    return false;
 }
 
 static void rescue_in_child(const char *path, const Job *job)
@@ -148,7 +157,7 @@ static void rescue_in_child(const char *path, const Job *job)
 
 void tmp_folder_vacate(struct tmp_folder *folder, const Job *job)
 {
-    if (make_spare(folder))
+    if (make_spare(folder, job->owner))
         return;
     if (!remove_if_empty(folder)) {
         rescue_in_child(folder->path, job);

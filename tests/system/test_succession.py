@@ -34,6 +34,11 @@ def test_no_shepherd_serves_two_users_and_no_mark_reaches_the_next_job(make_clus
     wait_for_no_spaces(cluster)
 
 
+def test_a_folder_that_its_job_moved_away_stays_its_owners(cluster, users):
+    assert cluster.output(cluster.submit(wrap="mv $TMPDIR moved", user=users[0])) == ""
+    assert (cluster.work / "moved").stat().st_uid == users[0].uid
+
+
 def test_kills_of_the_agent_amid_an_array_repeat_and_lose_nothing(cluster):
     count = 150
     job = cluster.submit(f"--array=0-{count - 1}%4", "-o", os.devnull,
