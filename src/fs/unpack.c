@@ -7,9 +7,26 @@
 
 #include "base/io.h"
 #include "fs/commands.h"
+#include "fs/crew.h"
 #include "fs/facts.h"
 #include "fs/shift.h"
 #include "model/wire.h"
+
+/* Syncs that are made together share the disk's flushes. Each such file holds two descriptors. */
+enum {
+    MOST_WHOLE_FILES = 128
+};
+
+struct arrival {
+    struct task task;
+    BackedFile *file; /* a clone */
+    bool overwrites;
+    int folder;
+    int fd;
+    char *aside; /* its name until it is in place */
+    uint64_t written;
+    int error;
+};
 
 static const char *path_of(const struct unpack *unpack, const BackedFile *file)
 {
@@ -56,105 +73,119 @@ static bool set_attributes(int fd, const BackedFile *file)
     return fchmod(fd, mode) == 0 && futimens(fd, times) == 0;
 }
 
-static bool set_link_attributes(const struct unpack *unpack)
+static bool set_link_attributes(const struct arrival *arrival)
 {
-    const BackedFile *file = unpack->file;
+    const BackedFile *file = arrival->file;
     const struct timespec times[] = {{file->atime_s, file->atime_ns},
                                      {file->mtime_s, file->mtime_ns}};
-    return utimensat(unpack->folder, unpack->aside, times, AT_SYMLINK_NOFOLLOW) == 0;
+    return utimensat(arrival->folder, arrival->aside, times, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-static void drop_file(struct unpack *unpack)
+static void free_arrival(struct arrival *arrival)
 {
-    if (!unpack->file)
-        return;
-    if (unpack->aside)
-        unlinkat(unpack->folder, unpack->aside, 0);
-    io_close(&unpack->fd);
-    io_close(&unpack->folder);
-    free(g_steal_pointer(&unpack->aside));
-    free(g_steal_pointer(&unpack->file));
+    if (arrival->aside)
+        unlinkat(arrival->folder, arrival->aside, 0);
+    io_close(&arrival->fd);
+    io_close(&arrival->folder);
+    free(arrival->aside);
+    free(arrival->file);
+    free(arrival);
 }
 
-static void give_up_file(struct unpack *unpack)
+static void give_up_file(struct unpack *unpack, int error)
 {
-    report(unpack, unpack->file, errno);
-    drop_file(unpack);
+    report(unpack, unpack->arriving->file, error);
+    free_arrival(g_steal_pointer(&unpack->arriving));
 }
 
-static bool put_in_place(const struct unpack *unpack)
+static void put_in_place(struct task *task)
 {
-    const char *name = name_of(unpack->file);
-    if (S_ISLNK(unpack->file->mode)
-            ? !set_link_attributes(unpack)
-            : fsync(unpack->fd) < 0 || !set_attributes(unpack->fd, unpack->file))
-        return false;
-    return unpack->overwrites ? renameat(unpack->folder, unpack->aside, unpack->folder, name) == 0
-                              : shift_within(unpack->folder, unpack->aside, name);
+    struct arrival *arrival = (struct arrival *)task;
+    const char *name = name_of(arrival->file);
+    bool is_ready = S_ISLNK(arrival->file->mode)
+                        ? set_link_attributes(arrival)
+                        : fsync(arrival->fd) == 0 && set_attributes(arrival->fd, arrival->file);
+    if (is_ready &&
+        (arrival->overwrites ? renameat(arrival->folder, arrival->aside, arrival->folder, name) == 0
+                             : shift_within(arrival->folder, arrival->aside, name)))
+        free(g_steal_pointer(&arrival->aside));
+    else
+        arrival->error = errno;
+}
+
+static void count_whole_files(struct unpack *unpack)
+{
+    if (unpack->crew)
+        crew_finish(unpack->crew, NULL, NULL);
+    for (struct arrival *at; (at = g_queue_pop_head(&unpack->whole)); free_arrival(at)) {
+        if (at->aside) {
+            report(unpack, at->file, at->error);
+        } else {
+            unpack->files++;
+            unpack->bytes += at->written;
+        }
+    }
 }
 
 static void finish_if_whole(struct unpack *unpack)
 {
-    if (unpack->written != unpack->file->bytes)
+    if (unpack->arriving->written != unpack->arriving->file->bytes)
         return;
-    if (!put_in_place(unpack)) {
-        give_up_file(unpack);
-        return;
-    }
-    unpack->files++;
-    unpack->bytes += unpack->written;
-    free(g_steal_pointer(&unpack->aside));
-    drop_file(unpack);
+    if (!unpack->crew)
+        unpack->crew = crew_new(0);
+    g_queue_push_tail(&unpack->whole, unpack->arriving);
+    crew_add(unpack->crew, &g_steal_pointer(&unpack->arriving)->task);
+    if (unpack->whole.length == MOST_WHOLE_FILES)
+        count_whole_files(unpack);
 }
 
-static bool make_folder(struct unpack *unpack)
+static bool make_folder(struct unpack *unpack, const struct arrival *arrival)
 {
     struct facts facts;
-    if (mkdirat(unpack->folder, name_of(unpack->file), 0700) == 0) {
-        g_queue_push_head(&unpack->made_folders, wire_clone(unpack->file));
+    if (mkdirat(arrival->folder, name_of(arrival->file), 0700) == 0) {
+        g_queue_push_head(&unpack->made_folders, wire_clone(arrival->file));
         return true;
     }
-    if (errno != EEXIST || !facts_read(unpack->folder, name_of(unpack->file), &facts))
+    if (errno != EEXIST || !facts_read(arrival->folder, name_of(arrival->file), &facts))
         return false;
     errno = ENOTDIR;
     return S_ISDIR(facts.mode);
 }
 
-static bool make_aside(struct unpack *unpack)
+static bool make_aside(struct arrival *arrival)
 {
-    const BackedFile *file = unpack->file;
+    const BackedFile *file = arrival->file;
     struct facts facts;
-    if (!unpack->overwrites && facts_read(unpack->folder, name_of(file), &facts)) {
+    if (!arrival->overwrites && facts_read(arrival->folder, name_of(file), &facts)) {
         errno = EEXIST;
         return false;
     }
     AUTO_FREE char *aside = xasprintf(".drover-recover.%08x%08x", g_random_int(), g_random_int());
     if (S_ISLNK(file->mode)
-            ? symlinkat(file->link, unpack->folder, aside) < 0
-            : (unpack->fd = openat(unpack->folder, aside, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                                   0600)) < 0)
+            ? symlinkat(file->link, arrival->folder, aside) < 0
+            : (arrival->fd = openat(arrival->folder, aside, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                                    0600)) < 0)
         return false;
-    unpack->aside = g_steal_pointer(&aside);
+    arrival->aside = g_steal_pointer(&aside);
     return true;
 }
 
 static void drop_short_file(struct unpack *unpack)
 {
-    errno = ENODATA;
-    if (unpack->file)
-        give_up_file(unpack);
+    if (unpack->arriving)
+        give_up_file(unpack, ENODATA);
 }
 
 static void begin_file(struct unpack *unpack, const BackedFile *file)
 {
-    unpack->file = wire_clone(file);
-    unpack->fd = -1;
-    unpack->written = 0;
-    unpack->folder = open_parent(unpack, file);
-    if (unpack->folder < 0 || !(S_ISDIR(file->mode) ? make_folder(unpack) : make_aside(unpack)))
-        give_up_file(unpack);
+    struct arrival *arrival = unpack->arriving = xmalloc(sizeof *arrival);
+    *arrival = (struct arrival){{put_in_place}, wire_clone(file), unpack->overwrites, .fd = -1};
+    arrival->folder = open_parent(unpack, file);
+    if (arrival->folder < 0 ||
+        !(S_ISDIR(file->mode) ? make_folder(unpack, arrival) : make_aside(arrival)))
+        give_up_file(unpack, errno);
     else if (S_ISDIR(file->mode))
-        drop_file(unpack);
+        free_arrival(g_steal_pointer(&unpack->arriving));
     else
         finish_if_whole(unpack);
 }
@@ -167,12 +198,12 @@ enum err_code unpack_take(struct unpack *unpack, const FsAnswer *answer, struct 
             return err_set(err, ERR_INVALID, "the helper sent a file that was not asked for");
         if (*path_of(unpack, answer->file) == '/')
             begin_file(unpack, answer->file);
-    } else if (answer->body_case == FS_ANSWER__BODY_DATA && unpack->file) {
-        unpack->written += answer->data.len;
-        if (io_write_all(unpack->fd, answer->data.data, answer->data.len))
+    } else if (answer->body_case == FS_ANSWER__BODY_DATA && unpack->arriving) {
+        unpack->arriving->written += answer->data.len;
+        if (io_write_all(unpack->arriving->fd, answer->data.data, answer->data.len))
             finish_if_whole(unpack);
         else
-            give_up_file(unpack);
+            give_up_file(unpack, errno);
     }
     return ERR_NONE;
 }
@@ -180,6 +211,8 @@ enum err_code unpack_take(struct unpack *unpack, const FsAnswer *answer, struct 
 void unpack_finish(struct unpack *unpack)
 {
     drop_short_file(unpack);
+    count_whole_files(unpack);
+    crew_free(g_steal_pointer(&unpack->crew));
     for (BackedFile *folder; (folder = g_queue_pop_head(&unpack->made_folders)); free(folder)) {
         struct facts facts;
         AUTO_CLOSE int parent = open_parent(unpack, folder);

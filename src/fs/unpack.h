@@ -19,16 +19,14 @@ struct unpack {
     size_t dropped_length; /* how much of each path's start `top` stands for */
     bool overwrites;
 
-    uint64_t files; /* these three are counts of the outcomes */
+    uint64_t files; /* these four are complete after unpack_finish */
     uint64_t existing;
     uint64_t failed;
     uint64_t bytes;
 
-    BackedFile *file; /* a clone of the one that is being written */
-    int folder;
-    int fd;
-    char *aside;
-    uint64_t written;
+    struct arrival *arriving; /* the file that is being written */
+    GQueue whole;             /* those that the crew syncs and puts in place */
+    struct crew *crew;
     GQueue made_folders; /* clones, the deepest first */
 };
 
