@@ -1,9 +1,11 @@
 #include "cli/calls.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/sorting.h"
+#include "base/strlist.h"
 #include "cli/archives.h"
 #include "cli/embedding.h"
 #include "cli/job_paths.h"
@@ -36,6 +38,17 @@ enum err_code call_ping(struct arena *arena, Health **health, struct err *err)
 enum err_code call_list_cluster(struct arena *arena, ClusterInfo **cluster, struct err *err)
 {
     return client_list_cluster(LIST_CLUSTER__EXTENT__BRIEF, NULL, arena, cluster, err);
+}
+
+enum err_code call_list_likely_nodes(char *const *words, size_t count, struct arena *arena,
+                                     ClusterInfo **cluster, struct err *err)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!*words[i] || strlen(words[i]) > NAME_MAX || strpbrk(words[i], "*?[]\\:, \t\n"))
+            return call_list_cluster(arena, cluster, err);
+    AUTO_BUF struct buf names = {0};
+    strings_join(&names, words, count, ",");
+    return call_list_nodes(LIST_CLUSTER__EXTENT__BRIEF, names.data, arena, cluster, err);
 }
 
 static enum err_code send_submission(Submit *submit, struct arena *arena, Reply **reply,

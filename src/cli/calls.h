@@ -19,6 +19,11 @@ MUST_USE enum err_code call_ping(struct arena *arena, Health **health, struct er
 MUST_USE enum err_code call_list_cluster(struct arena *arena, ClusterInfo **cluster,
                                          struct err *err);
 
+/* In brief, with all the nodes that the words could mean: just those named if each is a plain name,
+ * and else every node. */
+MUST_USE enum err_code call_list_likely_nodes(char *const *words, size_t count, struct arena *arena,
+                                              ClusterInfo **cluster, struct err *err);
+
 /* This and call_act_on_jobs add what job_paths.h finds. For an interactive job it puts the
  * variables of the site's file systems in this process's environment. */
 MUST_USE enum err_code call_submit(Submit *submit, struct arena *arena, Submitted **submitted,

@@ -1,6 +1,7 @@
 """The subcommands of `drover` for jobs, and for the cluster as a whole."""
 
 from sweeping.case import Case, Many, Table, Work
+from sweeping.cases import slurm
 
 NOTHING = Work.NOTHING
 TOKEN = "drover portal token $fresh"
@@ -17,7 +18,7 @@ TABLE = Table("drover", "busy", [
     Case("drover why $waiting", Work.JOBS, "gate", most_ms=1000),
     Case("drover why $ended", NOTHING, "succeeded"),
     Case("drover wait $ended", NOTHING, r"\A\Z"),
-    Case("drover cancel $spare", NOTHING, "CANCELLED", check="scontrol show job $spare"),
+    Case("drover cancel $spare", NOTHING, "CANCELLED", check=slurm.SPARE),
     Case("drover nodes", Work.NODES, "idle"),
     Case("drover nodes --each", Work.NODES, Many("$nodes")),
     Case("drover nodes c7", NOTHING, "c7"),

@@ -1,6 +1,7 @@
 """The commands of PBS and of Grid Engine."""
 
 from sweeping.case import Case, Many, Table, Work
+from sweeping.cases import slurm
 
 NOTHING = Work.NOTHING
 FULL = "qstat -f $spare"
@@ -12,13 +13,14 @@ PBS = Table("pbs", "busy", environment=(("DROVER_DIALECT", "pbspro"),), cases=[
     Case("qstat -f", Work.JOBS, Many("$jobs", "Job Id")),
     Case("qstat -f -F json", Work.JOBS, Many("$jobs", "Job_Name")),
     Case("qstat -f $waiting", NOTHING, "Job_Name = last"),
-    Case("qstat -r", NOTHING, "gatekeep"),
+    Case("qstat -r", Work.JOBS, "gatekeep"),  # with the arrays that have begun, which may all wait
+    Case("env DROVER_DIALECT=torque qstat -r", NOTHING, "gatekeep"),
     Case("qstat -x", Work.HISTORY, Many("$jobs")),
     Case("qstat -x 7", NOTHING, r"\b7[.\[]"),
-    Case("qstat -Q", Work.CONDOS, Many("$condos")),
-    Case("qstat -Qf", Work.CONDOS, Many("$condos", "Queue")),
-    Case("qstat -q", Work.CONDOS, Many("$condos")),
-    Case("qstat -B", Work.CONDOS, "sweep"),
+    Case("qstat -Q", Work.JOBS, Many("$condos")),
+    Case("qstat -Qf", Work.JOBS, Many("$condos", "Queue")),
+    Case("qstat -q", Work.JOBS, Many("$condos")),
+    Case("qstat -B", Work.JOBS, "sweep"),
     Case("qselect -s Q", Work.JOBS, Many("$jobs")),
     Case("qselect -s R", NOTHING, "$running"),
     Case("pbsnodes -a", Work.NODES, Many("$nodes", "state = ")),
@@ -32,7 +34,7 @@ PBS = Table("pbs", "busy", environment=(("DROVER_DIALECT", "pbspro"),), cases=[
     Case("qrls $spare", NOTHING, "job_state = Q", check=FULL, before=("qhold $spare",)),
     Case("qdel $spare", NOTHING, "job_state = F", check="qstat -x -f $spare"),
     Case("qsig -s USR1 $spare_running", NOTHING, "job_state = R", check="qstat -f $spare_running"),
-    Case("qrerun $spare_running", NOTHING, "Restarts=1", check="scontrol show job $spare_running"),
+    Case("qrerun $spare_running", NOTHING, "^1", check=slurm.RESTARTS),
     Case("$in_job pbsdsh -n 0 echo ran", NOTHING, "ran"),
     Case("$in_job pbs_tmrsh $busy_node echo ran", NOTHING, "ran"),
 ])

@@ -4,8 +4,6 @@ from sweeping.case import Case, Many, Table, Work
 from sweeping.cases import fleet, slurm
 
 NOTHING = Work.NOTHING
-SPARE = "GET jobs/$spare"
-SPARE_RUNNING = "GET jobs/$spare_running"
 WHY = '{"reason": "sweep"}'
 CRONTAB = 'PUT crontab {"text": "@yearly true\\n"}'
 
@@ -26,19 +24,19 @@ JOBS_TABLE = Table("rest", "busy", [
     Case("GET jobs/$running/output?lines=100", NOTHING, r"\d0"),
     Case("GET jobs/$running/output/events?lines=100", NOTHING, "event:"),
     Case("GET jobs/$running/series", NOTHING, "cpu"),
-    Case('PATCH jobs/$spare {"name": "other"}', NOTHING, "other", check=SPARE),
-    Case("POST jobs/$spare/cancel {}", NOTHING, "cancelled", check=SPARE),
+    Case('PATCH jobs/$spare {"name": "other"}', NOTHING, "other", check=slurm.SPARE),
+    Case("POST jobs/$spare/cancel {}", NOTHING, "CANCELLED", check=slurm.SPARE),
     Case("POST jobs/$spare/hold {}", NOTHING, "JobHeld", check=slurm.SPARE),
     Case("POST jobs/$spare/release {}", NOTHING, "Priority=[1-9]", check=slurm.SPARE,
          before=("scontrol hold $spare",)),
-    Case("POST jobs/$spare_running/requeue {}", NOTHING, "Restarts=1", check=slurm.SPARE_RUNNING),
-    Case("POST jobs/$spare_running/suspend {}", NOTHING, "suspended", check=SPARE_RUNNING),
+    Case("POST jobs/$spare_running/requeue {}", NOTHING, "^1", check=slurm.RESTARTS),
+    Case("POST jobs/$spare_running/suspend {}", NOTHING, "SUSPENDED", check=slurm.SPARE_RUNNING),
     Case("POST jobs/$spare_running/resume {}", NOTHING, "RUNNING", check=slurm.SPARE_RUNNING,
          before=("scontrol suspend $spare_running",)),
     Case('POST jobs/$spare_running/signal {"signal": "USR1"}', NOTHING, '"count":1'),
     Case('POST jobs/$spare_running/notify {"message": "hello"}', NOTHING, '"count":1'),
-    Case('POST job-actions {"action": "cancel", "name": "spare"}', Work.JOBS, "cancelled",
-         check=SPARE, before=(SPARE,)),
+    Case('POST job-actions {"action": "cancel", "name": "spare"}', Work.JOBS, "CANCELLED",
+         check=slurm.SPARE, before=(slurm.SPARE,)),
     Case("GET priorities?limit=100", NOTHING, Many("100", '"priority"')),
     Case(CRONTAB, NOTHING, "@yearly", check="GET crontab", after=("DELETE crontab",)),
     Case("GET crontab", NOTHING, "@yearly", before=(CRONTAB,), after=("DELETE crontab",)),

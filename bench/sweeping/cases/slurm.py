@@ -3,8 +3,10 @@
 from sweeping.case import Case, Many, Table, Work
 
 NOTHING = Work.NOTHING
-SPARE = "scontrol show job $spare"
-SPARE_RUNNING = "scontrol show job $spare_running"
+# Not `scontrol show job`, which sets off a forecast.
+SPARE = "squeue -h -t all -j $spare -o '%T %r %j TimeLimit=%l Priority=%Q'"
+SPARE_RUNNING = "squeue -h -j $spare_running -o %T"
+RESTARTS = "squeue -h -j $spare_running -O RestartCnt"
 RESERVE = ("scontrol create reservation=$fresh StartTime=$next_year Duration=60 Users=root "
            "Nodes=c[1-4]")
 LIST_PIDS = "scontrol listpids $running $busy_node"
@@ -64,7 +66,7 @@ TABLE = Table("slurm", "busy", peer="slurm", cases=[
     Case("scontrol show topology", Work.NODES, "SwitchName=core", peer=False),
     Case("scontrol show licenses", NOTHING, "gate"),
     Case("scontrol show config", NOTHING, "ClusterName"),
-    Case("scontrol update JobId=$spare TimeLimit=30", NOTHING, "TimeLimit=00:30", check=SPARE),
+    Case("scontrol update JobId=$spare TimeLimit=30", NOTHING, "TimeLimit=30:00", check=SPARE),
     Case("scontrol update NodeName=c7 State=DRAIN Reason=sweep", NOTHING, "DRAIN",
          check="scontrol show node c7", after=("scontrol update NodeName=c7 State=UNDRAIN",)),
     Case("scontrol update NodeName=$all_nodes State=DRAIN Reason=sweep", Work.NODES, "DRAIN",
@@ -82,8 +84,8 @@ TABLE = Table("slurm", "busy", peer="slurm", cases=[
     Case("scontrol uhold $spare", NOTHING, "JobHeldUser", check=SPARE),
     Case("scontrol release $spare", NOTHING, "Priority=[1-9]", check=SPARE,
          before=("scontrol hold $spare",)),
-    Case("scontrol requeue $spare_running", NOTHING, "Restarts=1", check=SPARE_RUNNING),
-    Case("scontrol requeuehold $spare_running", NOTHING, "Restarts=1", check=SPARE_RUNNING),
+    Case("scontrol requeue $spare_running", NOTHING, "^1", check=RESTARTS),
+    Case("scontrol requeuehold $spare_running", NOTHING, "^1", check=RESTARTS),
     Case("scontrol suspend $spare_running", NOTHING, "SUSPENDED", check=SPARE_RUNNING),
     Case("scontrol resume $spare_running", NOTHING, "RUNNING", check=SPARE_RUNNING,
          before=("scontrol suspend $spare_running",)),

@@ -65,11 +65,17 @@ static const struct option_spec rows[] = {
     PBS_COMMON_OPTIONS(struct pbsnodes),
 };
 
-static enum err_code change(struct pbsnodes *pbsnodes, char **names, struct err *err)
+static size_t count_words(char *const *words)
 {
     size_t count = 0;
-    while (names[count])
+    while (words[count])
         count++;
+    return count;
+}
+
+static enum err_code change(struct pbsnodes *pbsnodes, char **names, struct err *err)
+{
+    size_t count = count_words(names);
     if (count == 0)
         return err_set(err, ERR_INVALID, "no node is named");
     AUTO_BUF struct buf list = {0};
@@ -118,13 +124,14 @@ static void add_tenant(const struct pbs_view *view, struct tenancy *tenancy, con
     tenancy->next_cpu += cpus;
 }
 
-static enum err_code gather(struct pbsnodes *pbsnodes, struct err *err)
+static enum err_code gather(struct pbsnodes *pbsnodes, char **operands, struct err *err)
 {
     struct q_command *command = pbsnodes->command;
     TRY(pbs_open_view(command, &pbsnodes->view, err));
-    TRY(call_list_cluster(&command->arena, &pbsnodes->cluster, err));
+    TRY(call_list_likely_nodes(operands, count_words(operands), &command->arena, &pbsnodes->cluster,
+                               err));
     size_t count = pbsnodes->cluster->n_nodes;
-    pbsnodes->tenancies = arena_alloc(&command->arena, count * sizeof(struct tenancy));
+    pbsnodes->tenancies = arena_alloc(&command->arena, (count + 1) * sizeof(struct tenancy));
     for (size_t i = 0; i < count; i++)
         pbsnodes->tenancies[i].node = pbsnodes->cluster->nodes[i];
     qsort(pbsnodes->tenancies, count, sizeof(struct tenancy), compare_tenancies);
@@ -232,11 +239,7 @@ static enum err_code show_operand(struct pbsnodes *pbsnodes, const char *operand
 
 static int list(struct pbsnodes *pbsnodes, char **operands)
 {
-    static char *const states[] = {"active", "all",     "busy",    "down",
-                                   "free",   "offline", "unknown", "up"};
     static const struct pbs_kind kind = {"", 5, "Node", "name", "nodes"};
-    if (pbsnodes->lists_states && *operands && strings_contain(states, COUNT_OF(states), *operands))
-        pbsnodes->state = *operands++;
     if (pbsnodes->json || pbsnodes->xml)
         pbsnodes->printer.format = pbsnodes->xml ? PBS_AS_XML : PBS_AS_JSON;
     pbsnodes->printer.view = &pbsnodes->view;
@@ -255,6 +258,8 @@ static int run(struct q_command *command)
 {
     static const struct option_table table = {rows, COUNT_OF(rows)};
     static const struct pbs_syntax syntax = {&table, "[OPTION]... [NODE | :FEATURE]..."};
+    static char *const states[] = {"active", "all",     "busy",    "down",
+                                   "free",   "offline", "unknown", "up"};
     struct pbsnodes pbsnodes = {.command = command};
     int status = EXIT_SUCCESS;
     struct err err;
@@ -265,7 +270,10 @@ static int run(struct q_command *command)
         return change(&pbsnodes, operands, &err) ? pbs_fail(command, &err, NULL) : EXIT_SUCCESS;
     if (pbsnodes.xml || pbsnodes.json || pbsnodes.printer.format)
         command->dialect = pbsnodes.xml ? DIALECT__TORQUE : DIALECT__PBS_PRO;
-    status = gather(&pbsnodes, &err) ? pbs_fail(command, &err, NULL) : list(&pbsnodes, operands);
+    if (pbsnodes.lists_states && *operands && strings_contain(states, COUNT_OF(states), *operands))
+        pbsnodes.state = *operands++;
+    status = gather(&pbsnodes, operands, &err) ? pbs_fail(command, &err, NULL)
+                                               : list(&pbsnodes, operands);
     for (size_t i = 0; pbsnodes.tenancies && i < pbsnodes.cluster->n_nodes; i++) {
         buf_free(&pbsnodes.tenancies[i].jobs);
         buf_free(&pbsnodes.tenancies[i].numbers);

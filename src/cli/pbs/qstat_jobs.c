@@ -144,11 +144,26 @@ static enum err_code add_history(struct qstat *qstat, JobFilter *filter, int64_t
     return ERR_NONE;
 }
 
+/* An array's attributes and progress come from all its records, and in Pro one that has begun may
+ * have no task running. */
+static bool needs_only_active(const struct qstat *qstat)
+{
+    const char *active = qstat->view.flavour == DIALECT__PBS_PRO ? "RSE" : "RSEB";
+    return qstat->states && !qstat->states[strspn(qstat->states, active)] && !qstat->full &&
+           !qstat->layout.with_progress && !qstat->with_history;
+}
+
 static enum err_code list_matching(struct lister *lister, JobFilter *filter, struct err *err)
 {
+    JobState active[] = {JOB_STATE__RUNNING, JOB_STATE__SUSPENDED, JOB_STATE__COMPLETING};
     struct qstat *qstat = lister->qstat;
+    JobFilter narrowed = *filter;
+    if (needs_only_active(qstat)) {
+        narrowed.states = active;
+        narrowed.n_states = COUNT_OF(active);
+    }
     JobList *jobs = NULL;
-    TRY(fetch(qstat, filter, &jobs, err));
+    TRY(fetch(qstat, &narrowed, &jobs, err));
     if (qstat->with_history)
         TRY(add_history(qstat, filter, qstat->view.now_ms - DAY_MS * HISTORY_DAYS, jobs, err));
     for (size_t at = 0; at < jobs->n_jobs;) {

@@ -18,6 +18,10 @@ enum {
     RULE_WIDTH = 86
 };
 
+enum {
+    USUAL_NAME_WIDTH = sizeof "suspend_thresholds   " - 1
+};
+
 struct qconf {
     struct sge_common common;
     struct arena *arena;
@@ -28,7 +32,7 @@ struct qconf {
 
 static enum err_code begin_showing(struct qconf *qconf, struct err *err)
 {
-    qconf->name_width = (int)strlen("suspend_thresholds   ");
+    qconf->name_width = USUAL_NAME_WIDTH;
     return qconf->cluster ? ERR_NONE : call_list_cluster(qconf->arena, &qconf->cluster, err);
 }
 
@@ -240,10 +244,15 @@ SHOW(show_queues)
     return ERR_NONE;
 }
 
-SHOW(show_host)
+static enum err_code show_host(void *settings, UNUSED const struct option_spec *option,
+                               const char *value, struct err *err)
 {
-    for (size_t i = 0; i < qconf->cluster->n_nodes; i++) {
-        const NodeInfo *node = qconf->cluster->nodes[i];
+    struct qconf *qconf = settings;
+    qconf->name_width = USUAL_NAME_WIDTH;
+    ClusterInfo *cluster = NULL;
+    TRY(call_list_likely_nodes(&(char *){(char *)value}, 1, qconf->arena, &cluster, err));
+    for (size_t i = 0; i < cluster->n_nodes; i++) {
+        const NodeInfo *node = cluster->nodes[i];
         if (strcmp(node->status->name, value) != 0)
             continue;
         struct sge_list values = sge_node_resources(node, qconf->arena);

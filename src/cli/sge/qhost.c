@@ -191,7 +191,9 @@ static enum err_code find_offers(struct qhost *qhost, struct arena *arena, struc
 
 static enum err_code gather(struct qhost *qhost, struct arena *arena, struct err *err)
 {
-    TRY(call_list_cluster(arena, &qhost->cluster, err));
+    /* Whether a resource is known is told from all the nodes. */
+    size_t named = qhost->wishes.count ? 0 : qhost->hosts.count;
+    TRY(call_list_likely_nodes(qhost->hosts.items, named, arena, &qhost->cluster, err));
     const ClusterInfo *cluster = qhost->cluster;
     for (size_t i = 0; i < qhost->hosts.count; i++) {
         struct sge_list one = {qhost->hosts.items + i, 1};
@@ -214,6 +216,7 @@ static enum err_code gather(struct qhost *qhost, struct arena *arena, struct err
     if (qhost->choice.users.count == 0)
         return ERR_NONE;
     JobList *list = NULL;
+    qhost->choice.only_active = true;
     TRY(sge_list_jobs(&qhost->choice, arena, &list, err));
     qhost->seats = sge_list_seats(list->jobs, list->n_jobs, arena);
     return ERR_NONE;

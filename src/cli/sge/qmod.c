@@ -7,6 +7,7 @@
 #include "cli/report.h"
 #include "cli/sge/queues.h"
 #include "cli/sge/targets.h"
+#include "dialect/sge/places.h"
 #include "model/wire.h"
 
 enum deed {
@@ -123,8 +124,12 @@ static enum err_code change_hosts(const struct qmod *qmod, struct arena *arena, 
     struct sge_list places = {0};
     for (size_t i = 0; i < qmod->common.operands.count; i++)
         TRY(sge_list_add(&places, qmod->common.operands.items[i], ", ", arena, err));
+    struct sge_list named = {0};
+    for (size_t i = 0; i < places.count; i++)
+        ARENA_PUSH(arena, named.items, named.count,
+                   (char *)sge_read_place(places.items[i], arena).host);
     ClusterInfo *cluster = NULL;
-    TRY(call_list_cluster(arena, &cluster, err));
+    TRY(call_list_likely_nodes(named.items, named.count, arena, &cluster, err));
     struct sge_instances instances = sge_find_instances(cluster, &places, arena);
     if (places.count == 0 || instances.count == 0)
         return err_set(err, ERR_INVALID, "invalid queue \"%.200s\"", sge_list_text(&places, arena));

@@ -152,6 +152,7 @@ static enum err_code gather(struct qstat *qstat, struct arena *arena, struct err
         return ERR_NONE;
     qstat->choice.in_full = qstat->with_requests;
     qstat->choice.with_ended = strchr(qstat->states, 'z');
+    qstat->choice.only_active = !strpbrk(qstat->states, "ahpz");
     TRY(sge_list_jobs(&qstat->choice, arena, &qstat->jobs, err));
     struct sge_list places = list_places(qstat, arena);
     size_t kept = 0;

@@ -29,10 +29,10 @@ const char *sge_own_name(void)
 static enum err_code fetch(JobFilter filter, const struct sge_choice *choice, struct arena *arena,
                            JobList **jobs, struct err *err)
 {
-    JobState unfinished[] = {JOB_STATE__PENDING, JOB_STATE__RUNNING, JOB_STATE__SUSPENDED,
-                             JOB_STATE__COMPLETING};
+    JobState unfinished[] = {JOB_STATE__RUNNING, JOB_STATE__SUSPENDED, JOB_STATE__COMPLETING,
+                             JOB_STATE__PENDING};
     filter.states = unfinished;
-    filter.n_states = choice->with_ended ? 0 : COUNT_OF(unfinished);
+    filter.n_states = choice->with_ended ? 0 : COUNT_OF(unfinished) - choice->only_active;
     enum err_code code = call_list_jobs(&filter, !choice->in_full, arena, jobs, err);
     if (code == ERR_NO_SUCH_JOB)
         *jobs = wire_new(arena, &job_list__descriptor);

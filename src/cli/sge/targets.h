@@ -11,7 +11,8 @@ struct sge_choice {
     struct sge_list users; /* patterns, for jobs that are not numbered; if empty, the caller */
     const char *tasks;     /* of each array that is named without any; may be NULL */
     bool in_full;          /* with each job's Batch */
-    bool with_ended;       /* only for sge_list_jobs */
+    bool with_ended;       /* this and the next are only for sge_list_jobs */
+    bool only_active;
 };
 
 /* A job or an array, or some of its tasks. */
