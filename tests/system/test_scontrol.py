@@ -109,6 +109,14 @@ def test_write_batch_script(cluster):
     assert (cluster.work / f"slurm-{job}.sh").read_text() == script.read_text()
 
 
+def test_a_script_cannot_steer_the_terminal_of_its_reader(cluster, terminal):
+    job = cluster.submit("-H", cluster.script("s", "\techo \x1b[2Jhi\necho end"))
+    for command in ("scontrol", "write", "batch_script", job, "-"), ("sacct", "-Bj", job):
+        assert "\techo \x1b[2Jhi\n" in cluster.out(*command)
+        assert terminal.start(cluster, *command).wait(60) == 0
+        assert terminal.expect("echo end").endswith("\techo ?[2Jhi\r\n")
+
+
 @pytest.mark.parametrize(
     "arguments, words",
     [

@@ -2,13 +2,36 @@
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/say.h"
 #include "base/strlist.h"
+#include "base/text.h"
 #include "cli/calls.h"
 #include "cli/report.h"
 #include "dialect/slurm/errors.h"
 #include "dialect/slurm/version.h"
+
+void slurm_print_script(const void *bytes, size_t length)
+{
+    if (!isatty(STDOUT_FILENO)) {
+        fwrite(bytes, 1, length, stdout);
+        return;
+    }
+    AUTO_BUF struct buf script = {0};
+    AUTO_BUF struct buf shown = {0};
+    buf_add(&script, bytes, length);
+    for (size_t at = 0; at < length; at++) {
+        char *piece = script.data + at;
+        at += strcspn(piece, "\n\t");
+        char separator = script.data[at];
+        script.data[at] = '\0';
+        text_add_printable(&shown, piece);
+        if (at < length)
+            buf_add_char(&shown, (char)(separator ? separator : '?'));
+    }
+    fputs(buf_text(&shown), stdout);
+}
 
 enum err_code slurm_cluster_name(struct arena *arena, const char **name, struct err *err)
 {

@@ -50,6 +50,10 @@ MUST_USE enum err_code slurm_check_clusters(const char *list, struct err *err);
 /* Asks the controller. The name lives in the arena. */
 MUST_USE enum err_code slurm_cluster_name(struct arena *arena, const char **name, struct err *err);
 
+/* Prints a job's script or variables. A terminal is sent no control characters but newlines and
+ * tabs; a file or a pipe gets every byte. */
+void slurm_print_script(const void *bytes, size_t length);
+
 /* Reports "sbatch: error: CONTEXT: SLURM'S PHRASE", and then the cause on a line of its own. Where
  * Slurm has no phrase, the cause takes its place. `context` may be NULL. Returns EXIT_FAILURE. */
 int slurm_report_failure(const char *context, const struct err *err);

@@ -100,7 +100,7 @@ static enum err_code print_script(const Job *job, bool variables, struct err *er
     buf_add(&out, reply->script->script.data, reply->script->script.len);
     add_variables(&out, reply->script->environment);
     buf_add_char(&out, '\n');
-    fwrite(out.data, 1, out.len, stdout);
+    slurm_print_script(out.data, out.len);
     return ERR_NONE;
 }
 

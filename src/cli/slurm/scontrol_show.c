@@ -444,7 +444,7 @@ enum err_code scontrol_write(struct scontrol_request *request, struct err *err)
                                           : arena_printf(request->arena, "slurm-%s.sh", id.text);
     ProtobufCBinaryData script = reply->script->script;
     if (strcmp(path, "-") == 0) {
-        fwrite(script.data, 1, script.len, stdout);
+        slurm_print_script(script.data, script.len);
         return ERR_NONE;
     }
     TRY(save(path, script, err));
