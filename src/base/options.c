@@ -13,17 +13,22 @@ enum {
     HELP_COLUMN = 34,
 };
 
+void *option_member(void *settings, const struct option_spec *option)
+{
+    return (char *)settings + option->field;
+}
+
 enum err_code option_set_flag(void *settings, const struct option_spec *option,
                               UNUSED const char *value, UNUSED struct err *err)
 {
-    *(bool *)((char *)settings + option->field) = true;
+    *(bool *)option_member(settings, option) = true;
     return ERR_NONE;
 }
 
 enum err_code option_set_text(void *settings, const struct option_spec *option, const char *value,
                               UNUSED struct err *err)
 {
-    *(const char **)((char *)settings + option->field) = value;
+    *(const char **)option_member(settings, option) = value;
     return ERR_NONE;
 }
 

@@ -29,8 +29,8 @@ struct option_spec {
     char letter;
     const char *value; /* its name in the help; NULL if it takes none; "[NAME]" if optional */
     option_fn *apply;
-    size_t field;     /* for `apply`; the setters below take it as an offset into the settings */
-    const char *help; /* what it does, or why it is ignored or refused */
+    size_t field;            /* for `apply`; most take it as an offset into the settings */
+    const char *help;        /* what it does, or why it is ignored or refused */
     const char *environment; /* a variable that sets it too */
     enum option_support support;
 };
@@ -42,6 +42,9 @@ struct option_table {
     /* If it is not NULL, it takes the notices about ignored options, in place of standard error. */
     void (*on_ignored)(void *settings, const char *notice);
 };
+
+/* The member of the settings that the option's `field` is the offset of. */
+void *option_member(void *settings, const struct option_spec *option);
 
 option_fn option_set_flag; /* a bool */
 option_fn option_set_text; /* a const char * */

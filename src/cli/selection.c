@@ -16,7 +16,7 @@ void selection_free(struct selection *selection)
 
 static struct selection *selection_in(void *settings, const struct option_spec *option)
 {
-    return (struct selection *)((char *)settings + option->field);
+    return option_member(settings, option);
 }
 
 enum err_code selection_add_jobs(struct selection *selection, const char *text, struct err *err)

@@ -17,6 +17,6 @@ enum err_code command_set_threads(void *settings, const struct option_spec *opti
     int64_t threads = 0;
     if (number_parse(value, 1, CREW_LIMIT, &threads, err))
         return err_prefix(err, "--%s", option->name);
-    *(unsigned *)((char *)settings + option->field) = (unsigned)threads;
+    *(unsigned *)option_member(settings, option) = (unsigned)threads;
     return ERR_NONE;
 }

@@ -79,7 +79,7 @@ void sheet_tone(struct sheet *sheet, enum sheet_tone tone)
 enum err_code sheet_choose_format(void *settings, const struct option_spec *option,
                                   UNUSED const char *value, struct err *err)
 {
-    enum sheet_format *format = (void *)((char *)settings + option->field);
+    enum sheet_format *format = option_member(settings, option);
     enum sheet_format chosen = strcmp(option->name, "json") == 0 ? SHEET_JSON : SHEET_CSV;
     if (*format != SHEET_TABLE && *format != chosen)
         return err_set(err, ERR_INVALID, "choose one of --json and --csv");

@@ -13,7 +13,7 @@ enum {
 enum err_code pbs_choose_format(void *settings, const struct option_spec *option, const char *value,
                                 struct err *err)
 {
-    struct pbs_printer *printer = (void *)((char *)settings + option->field);
+    struct pbs_printer *printer = option_member(settings, option);
     if (strcasecmp(value, "json") != 0 && strcasecmp(value, "dsv") != 0)
         return err_set(err, ERR_INVALID, "-F: '%.60s' is neither json nor dsv", value);
     printer->format = strcasecmp(value, "json") == 0 ? PBS_AS_JSON : PBS_AS_DSV;

@@ -15,7 +15,7 @@ static enum err_code set_alternative(void *settings, const struct option_spec *o
     struct qstat *qstat = settings;
     qstat->layout.alternative = true;
     if (option->field)
-        *(bool *)((char *)settings + option->field) = true;
+        *(bool *)option_member(settings, option) = true;
     if (option->letter == 'u')
         qstat->users = value;
     if (option->letter == 'i' || option->letter == 'r')

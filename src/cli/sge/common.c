@@ -9,8 +9,8 @@ enum err_code sge_option_add(void *settings, const struct option_spec *option, c
                              struct err *err)
 {
     struct sge_common *common = settings;
-    return sge_list_add((struct sge_list *)((char *)settings + option->field), value ? value : "*",
-                        ", ", common->notices.arena, err);
+    return sge_list_add(option_member(settings, option), value ? value : "*", ", ",
+                        common->notices.arena, err);
 }
 
 void sge_show_help(const struct option_table *table, const char *synopsis)

@@ -45,8 +45,7 @@ struct qacct {
 static enum err_code set_instant(void *settings, const struct option_spec *option,
                                  const char *value, struct err *err)
 {
-    return sge_parse_date(value, clock_wall_ms(), (int64_t *)((char *)settings + option->field),
-                          err);
+    return sge_parse_date(value, clock_wall_ms(), option_member(settings, option), err);
 }
 
 static enum err_code set_days(void *settings, UNUSED const struct option_spec *option,

@@ -25,11 +25,6 @@ static const char long_format[] =
     "TRESUsageInMin,TRESUsageInMinNode,TRESUsageInMinTask,TRESUsageInTot,TRESUsageOutMax,"
     "TRESUsageOutMaxNode,TRESUsageOutMaxTask,TRESUsageOutAve,TRESUsageOutTot,";
 
-static void *member_of(void *settings, const struct option_spec *option)
-{
-    return (char *)settings + option->field;
-}
-
 static enum err_code add_format(void *settings, UNUSED const struct option_spec *option,
                                 const char *value, UNUSED struct err *err)
 {
@@ -60,7 +55,8 @@ static enum err_code set_instant(void *settings, const struct option_spec *optio
                                  const char *value, struct err *err)
 {
     const struct sacct_options *options = settings;
-    if (slurm_parse_instant(value, options->now_ms, SLURM_PAST, member_of(settings, option), err))
+    if (slurm_parse_instant(value, options->now_ms, SLURM_PAST, option_member(settings, option),
+                            err))
         return err_prefix(err, "--%s", option->name);
     return ERR_NONE;
 }
@@ -72,14 +68,15 @@ static enum err_code set_range(void *settings, const struct option_spec *option,
     uint32_t most = 0;
     if (slurm_parse_node_range(value, &least, &most, err))
         return err_prefix(err, "--%s", option->name);
-    *(struct slurm_range *)member_of(settings, option) = (struct slurm_range){true, least, most};
+    *(struct slurm_range *)option_member(settings, option) =
+        (struct slurm_range){true, least, most};
     return ERR_NONE;
 }
 
 static enum err_code set_limit(void *settings, const struct option_spec *option, const char *value,
                                struct err *err)
 {
-    int64_t *limit_s = member_of(settings, option);
+    int64_t *limit_s = option_member(settings, option);
     if (slurm_parse_time_limit(value, limit_s, err))
         return err_prefix(err, "--%s", option->name);
     if (*limit_s == TIME_UNLIMITED)
@@ -90,14 +87,14 @@ static enum err_code set_limit(void *settings, const struct option_spec *option,
 static enum err_code add_words(void *settings, const struct option_spec *option, const char *value,
                                UNUSED struct err *err)
 {
-    strlist_split(member_of(settings, option), value, ",");
+    strlist_split(option_member(settings, option), value, ",");
     return ERR_NONE;
 }
 
 static enum err_code add_groups(void *settings, const struct option_spec *option, const char *value,
                                 struct err *err)
 {
-    struct slurm_history_filter *history = member_of(settings, option);
+    struct slurm_history_filter *history = option_member(settings, option);
     AUTO_STRLIST struct strlist groups = {0};
     strlist_split(&groups, value, ",");
     for (size_t i = 0; i < groups.count; i++) {

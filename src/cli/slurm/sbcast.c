@@ -33,7 +33,7 @@ struct settings {
 static enum err_code set_count(void *settings, const struct option_spec *option, const char *value,
                                struct err *err)
 {
-    return number_parse(value, 1, INT32_MAX, (int64_t *)((char *)settings + option->field), err);
+    return number_parse(value, 1, INT32_MAX, option_member(settings, option), err);
 }
 
 static enum err_code refuse_libraries(UNUSED void *settings,

@@ -49,7 +49,7 @@ static enum err_code set_interval(void *settings, UNUSED const struct option_spe
 static enum err_code set_run_time(void *settings, const struct option_spec *option,
                                   const char *value, struct err *err)
 {
-    if (duration_parse_clock(value, (int64_t *)((char *)settings + option->field), err))
+    if (duration_parse_clock(value, option_member(settings, option), err))
         return err_prefix(err, "--%s", option->name);
     return ERR_NONE;
 }

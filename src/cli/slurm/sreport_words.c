@@ -20,7 +20,7 @@ static enum err_code set_instant(void *settings, const struct option_spec *optio
 {
     struct usage_report *report = settings;
     return slurm_parse_instant(value, report->tally.now_ms, SLURM_PAST,
-                               (int64_t *)((char *)report + option->field), err);
+                               option_member(settings, option), err);
 }
 
 static enum err_code add_accounts(void *settings, UNUSED const struct option_spec *option,

@@ -15,11 +15,6 @@ enum {
     static enum err_code name(void *settings, UNUSED const struct option_spec *option, \
                               UNUSED const char *value, UNUSED struct err *err)
 
-static void *field_of(void *settings, const struct option_spec *option)
-{
-    return (char *)settings + option->field;
-}
-
 static struct arena *arena_of(const struct sge_options *options)
 {
     return options->reading.notices.arena;
@@ -34,18 +29,18 @@ SETTER(set_answer)
 {
     bool yes = false;
     TRY(sge_parse_answer(value, &yes, err));
-    *(enum sge_answer *)field_of(settings, option) = yes ? SGE_YES : SGE_NO;
+    *(enum sge_answer *)option_member(settings, option) = yes ? SGE_YES : SGE_NO;
     return ERR_NONE;
 }
 
 SETTER(add_to_list)
 {
-    return sge_list_add(field_of(settings, option), value, ", ", arena_of(settings), err);
+    return sge_list_add(option_member(settings, option), value, ", ", arena_of(settings), err);
 }
 
 SETTER(add_variables)
 {
-    return sge_list_add(field_of(settings, option), value, ",", arena_of(settings), err);
+    return sge_list_add(option_member(settings, option), value, ",", arena_of(settings), err);
 }
 
 SETTER(add_queues)
@@ -100,12 +95,12 @@ SETTER(set_throttle)
 
 SETTER(set_range)
 {
-    return sge_parse_range(value, arena_of(settings), field_of(settings, option), err);
+    return sge_parse_range(value, arena_of(settings), option_member(settings, option), err);
 }
 
 SETTER(set_parallel)
 {
-    return sge_parse_parallel(value, arena_of(settings), field_of(settings, option), err);
+    return sge_parse_parallel(value, arena_of(settings), option_member(settings, option), err);
 }
 
 SETTER(add_mail_events)

@@ -104,7 +104,7 @@ static void notice_job_options(struct slurm_job_options *options, uint64_t job_i
     }
 }
 
-SLURM_TRANSLATOR(slurm_set_job_id)
+static SLURM_TRANSLATOR(set_job_id)
 {
     int64_t id = 0;
     TRY(number_parse(setting->value, 1, INT64_MAX, &id, err));
@@ -115,8 +115,7 @@ SLURM_TRANSLATOR(slurm_set_job_id)
 enum err_code slurm_find_step_job(struct slurm_step_request *request, struct err *err)
 {
     struct slurm_job_options *options = request->job.options;
-    TRY(slurm_translate(&request->job, SLURM_OPT_JOB_ID, (struct slurm_meaning){slurm_set_job_id},
-                        err));
+    TRY(slurm_translate(&request->job, SLURM_OPT_JOB_ID, (struct slurm_meaning){set_job_id}, err));
     if (slurm_option_given(options, SLURM_OPT_TEST_ONLY))
         request->job_id = 0;
     const char *around = getenv("SLURM_JOB_ID");

@@ -112,9 +112,6 @@ slurm_translate_fn slurm_set_mpi;
 slurm_translate_fn slurm_set_task_hook;
 slurm_translate_fn slurm_set_pty;
 
-/* step_inherit.c */
-slurm_translate_fn slurm_set_job_id;
-
 /* Before the rows. Of the ways to ask for memory, or for a node's GPUs, only that of the highest
  * layer is kept. Without --propagate, the usual ulimits are passed on. */
 MUST_USE enum err_code slurm_choose_memory_option(struct slurm_request *request, struct err *err);
