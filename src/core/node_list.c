@@ -116,7 +116,8 @@ static LicenceInfo *describe_licence(const struct core *core, size_t position, s
     return info;
 }
 
-static void describe_switches(const struct site *site, ClusterInfo *cluster, struct arena *arena)
+static void describe_switches(const struct site *site, const struct bitmap *chosen,
+                              ClusterInfo *cluster, struct arena *arena)
 {
     for (size_t i = 0; i < site->switch_count; i++) {
         const struct site_switch *declared = &site->switches[i];
@@ -127,12 +128,15 @@ static void describe_switches(const struct site *site, ClusterInfo *cluster, str
             info->parent = (char *)site->switches[declared->parent].name;
         ARENA_PUSH(arena, cluster->switches, cluster->n_switches, info);
     }
-    for (size_t n = 0; n < site->node_count; n++) {
+    for (size_t n = 0, place = 0; n < site->node_count; n++) {
+        if (chosen && !bitmap_has(chosen, n))
+            continue;
         for (size_t at = site->nodes[n].island; at != SITE_NOT_FOUND;
              at = site->switches[at].parent) {
             SwitchInfo *info = cluster->switches[at];
-            ARENA_PUSH(arena, info->nodes, info->n_nodes, (uint32_t)n);
+            ARENA_PUSH(arena, info->nodes, info->n_nodes, (uint32_t)place);
         }
+        place++;
     }
 }
 
@@ -243,7 +247,7 @@ ClusterInfo *nodes_describe(const struct core *core, const ListCluster *asked, s
         ARENA_PUSH(arena, cluster->resource_names, cluster->n_resource_names,
                    wire_copy(arena, core->site->resource_names[i]));
     parts_describe_environments(core->site, cluster, arena);
-    if (!chosen)
-        describe_switches(core->site, cluster, arena);
+    if (asked->extent != LIST_CLUSTER__EXTENT__NO_NODES)
+        describe_switches(core->site, chosen, cluster, arena);
     return cluster;
 }

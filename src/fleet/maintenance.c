@@ -63,7 +63,7 @@ static bool is_wanted(const Reservation *window, const char *name)
 
 static enum err_code fetch(struct arena *arena, ClusterInfo **cluster, struct err *err)
 {
-    return client_list_cluster(LIST_CLUSTER__EXTENT__BRIEF, NULL, arena, cluster, err);
+    return client_list_cluster(LIST_CLUSTER__EXTENT__NO_NODES, NULL, arena, cluster, err);
 }
 
 /* `name` is NULL for all. */

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "model/unfolding.h"
 #include "model/wire.h"
 #include "net/channel.h"
 #include "net/unix.h"
@@ -59,7 +60,8 @@ static void on_frame(void *context, const void *body, size_t length)
 {
     struct portal_call *call = context;
     Reply *reply = wire_unpack(&call->arena, &reply__descriptor, body, length);
-    if (!reply) {
+    if (!reply ||
+        (reply->body_case == REPLY__BODY_CLUSTER && !unfold_nodes(reply->cluster, &call->arena))) {
         call->cause = EPROTO;
         on_closed(call);
         return;
