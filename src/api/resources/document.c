@@ -1,6 +1,5 @@
 #include "api/resources/document.h"
 
-#include "base/number.h"
 #include "sheet/forms.h"
 #include "sheet/unicode.h"
 
@@ -72,24 +71,6 @@ json_t *document_list(json_t *items, const char *next, int64_t total)
 enum err_code refuse_cursor(struct err *err)
 {
     return err_set(err, ERR_INVALID, "cursor: give the `next` of an earlier page of this list");
-}
-
-enum err_code document_page(const struct api_request *request, const json_t *all, json_t **page,
-                            struct err *err)
-{
-    const char *cursor = api_text(request, "cursor");
-    int64_t at = 0;
-    if (cursor && number_parse(cursor, 0, INT32_MAX, &at, err))
-        return refuse_cursor(err);
-    int64_t total = (int64_t)json_array_size(all);
-    int64_t limit = api_integer(request, "limit");
-    int64_t end = limit ? LESSER(at + limit, total) : total;
-    json_t *items = json_array();
-    for (; at < end; at++)
-        json_array_append(items, json_array_get(all, (size_t)at));
-    const char *next = end < total ? arena_printf(request->arena, "%lld", (long long)end) : NULL;
-    *page = document_list(items, next, total);
-    return ERR_NONE;
 }
 
 enum err_code answer_done(struct api_request *request, unsigned status, const char *message,

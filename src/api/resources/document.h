@@ -30,10 +30,6 @@ json_t *add_object(json_t *array);
 /* A list, which takes over `items`. `next` may be NULL, and a `total` below 0 is unknown. */
 json_t *document_list(json_t *items, const char *next, int64_t total);
 
-/* The page of `all` that `limit` and `cursor` ask for. */
-MUST_USE enum err_code document_page(const struct api_request *request, const json_t *all,
-                                     json_t **page, struct err *err);
-
 enum err_code refuse_cursor(struct err *err);
 
 /* The schema Done. It takes over `warnings`, which may be NULL. */

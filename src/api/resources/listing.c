@@ -25,6 +25,7 @@ static struct kept all_kept[MOST_KEPT];
 static void forget(struct kept *kept)
 {
     json_decref(kept->listing.rows);
+    json_decref(kept->listing.extras);
     arena_free(&kept->listing.arena);
     free(kept->question);
     free(kept->next);
@@ -67,7 +68,9 @@ static json_t *take_page(struct kept *kept, size_t first, size_t limit)
                                          : json_incref(json_array_get(listing->rows, i)));
     free(kept->next);
     kept->next = end < total ? xasprintf("%zu-%08" PRIx32, end, g_random_int()) : NULL;
-    return document_list(items, kept->next, (int64_t)total);
+    json_t *page = document_list(items, kept->next, (int64_t)total);
+    json_object_update(page, listing->extras);
+    return page;
 }
 
 enum err_code listing_page(const struct api_request *request, listing_fn *make, int64_t now_ms,

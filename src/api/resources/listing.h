@@ -18,6 +18,7 @@ struct listing {
     size_t count;
     const void *source; /* in the listing's arena, since it outlasts the request */
     json_t *(*spell)(const void *source, size_t index);
+    json_t *extras; /* optional: more keys for each page */
     struct arena arena;
 };
 

@@ -5,6 +5,7 @@
 #include "api/resources/arguments.h"
 #include "api/resources/document.h"
 #include "api/resources/job_choice.h"
+#include "api/resources/listing.h"
 #include "api/tables.h"
 #include "base/clock.h"
 #include "base/time_units.h"
@@ -66,7 +67,8 @@ static void describe(json_t *row, const struct tally_cell *cell)
     put(row, "billing_h", json_real(seconds[TALLY_BILLING] / HOUR_S));
 }
 
-static enum err_code get_usage(struct api_request *request, struct err *err)
+static enum err_code list_usage(const struct api_request *request, struct listing *listing,
+                                struct err *err)
 {
     AUTO_SELECTION struct selection selection = SELECTION_INIT;
     TRY(job_choice_read(request, &selection, err));
@@ -80,18 +82,16 @@ static enum err_code get_usage(struct api_request *request, struct err *err)
         return err_set(err, ERR_INVALID, "since must come before until");
     TRY(call_tally_history(&selection.filter, &tally, err));
     fold(&tally, by);
-    json_auto_t *all = json_array();
     for (size_t i = 0; i < tally.count; i++)
         if (tally.cells[i].sum.attempts > 0)
-            describe(add_object(all), &tally.cells[i]);
-    json_t *page = NULL;
-    TRY(document_page(request, all, &page, err));
-    put_instant(page, "since", tally.since_ms);
-    put_instant(page, "until", tally.until_ms);
-    return api_answer(request, STATUS_OK, page);
+            describe(add_object(listing->rows), &tally.cells[i]);
+    listing->extras = json_object();
+    put_instant(listing->extras, "since", tally.since_ms);
+    put_instant(listing->extras, "until", tally.until_ms);
+    return ERR_NONE;
 }
 
 const struct api_handler api_usage_handlers[] = {
-    {"get_usage", get_usage},
+    {"get_usage", LISTING(list_usage)},
     {0},
 };
