@@ -162,7 +162,8 @@ static json_t *get_licences(const void *field)
     const Resources *resources = field;
     json_t *map = json_object();
     for (size_t i = 0; i < resources->n_licences; i++) {
-        g_autofree char *name = g_utf8_make_valid(resources->licences[i]->name, -1);
+        json_auto_t *valid = unicode_json(resources->licences[i]->name);
+        const char *name = json_string_value(valid);
         json_int_t earlier = json_integer_value(json_object_get(map, name));
         json_object_set_new(map, name, json_integer(earlier + resources->licences[i]->count));
     }

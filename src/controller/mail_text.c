@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "dialect/slurm/names.h"
 #include "model/job.h"
+#include "sheet/unicode.h"
 
 /* A line of mail has at most 998 bytes, and an encoded word at most 75. */
 enum {
@@ -19,9 +20,10 @@ enum {
 /* Valid UTF-8 with no control character. The caller frees it with g_free. */
 static char *clean(const char *text, size_t most_bytes)
 {
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    AUTO_BUF struct buf valid = {0};
+    unicode_add_valid(&valid, text);
     AUTO_BUF struct buf printable = {0};
-    text_add_printable(&printable, valid);
+    text_add_printable(&printable, buf_text(&valid));
     const char *end = NULL;
     g_utf8_validate(buf_text(&printable), (gssize)LESSER(printable.len, most_bytes), &end);
     return g_strndup(buf_text(&printable), (size_t)(end - buf_text(&printable)));

@@ -58,8 +58,9 @@ static void write_question(struct buf *out, const struct connection *connection,
 static char *keep_message(struct arena *arena, const char *text)
 {
     g_autofree char *cut = g_strndup(text, LONGEST_MESSAGE);
-    g_autofree char *valid = g_utf8_make_valid(g_strstrip(cut), -1);
-    return arena_strdup(arena, valid);
+    AUTO_BUF struct buf valid = {0};
+    unicode_add_valid(&valid, g_strstrip(cut));
+    return arena_strdup(arena, buf_text(&valid));
 }
 
 static enum err_code read_verdict(const struct buf *output, struct screening *screening,

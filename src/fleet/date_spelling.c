@@ -5,6 +5,7 @@
 
 #include "base/strlist.h"
 #include "base/time_units.h"
+#include "sheet/unicode.h"
 
 enum {
     ORDER_COUNT = 3,
@@ -158,8 +159,9 @@ static void read_alike(struct readings *readings, int64_t day_s)
 static struct readings read_all_ways(const char *typed)
 {
     struct readings readings = {0};
-    g_autofree char *valid = g_utf8_make_valid(typed, -1);
-    g_autofree char *text = g_utf8_strdown(valid, -1);
+    AUTO_BUF struct buf valid = {0};
+    unicode_add_valid(&valid, typed);
+    g_autofree char *text = g_utf8_strdown(buf_text(&valid), -1);
     struct part parts[3];
     if (!take_time(text, &readings))
         return readings;
