@@ -66,6 +66,15 @@ static enum err_code read_other_paths(struct reader *reader, const struct value 
     return ERR_NONE;
 }
 
+enum err_code rules_place_path(struct reader *reader, const FileSystem *filesystem, char **path,
+                               struct err *err)
+{
+    *path = pathname_tidy(reader->arena, filesystem->path, *path);
+    if (!pathname_below(*path, filesystem->path))
+        return err_set(err, ERR_INVALID, "'%.100s' is not under %.100s", *path, filesystem->path);
+    return ERR_NONE;
+}
+
 static enum err_code read_folders(struct reader *reader, const struct value *value,
                                   FileSystem *record, char **folders, struct err *err)
 {

@@ -203,6 +203,16 @@ enum err_code value_read_within(struct reader *reader, const struct value *value
     return parse_within(value, reader->key->least, reader->key->most, field, err);
 }
 
+enum err_code value_read_big_number(UNUSED struct reader *reader, const struct value *value,
+                                    void *field, struct err *err)
+{
+    int64_t count = 0;
+    TRY(value_check_text(value, err));
+    TRY(number_parse(value->text, 1, INT64_MAX, &count, err));
+    *(uint64_t *)field = (uint64_t)count;
+    return ERR_NONE;
+}
+
 enum err_code value_parse_decimal(const struct value *value, int64_t most, long double *number,
                                   struct err *err)
 {

@@ -14,6 +14,7 @@ key_fn value_read_text;        /* char *, as long as a path */
 key_fn value_read_day;         /* char *, as in date.h */
 key_fn value_read_day_or_time; /* likewise */
 key_fn value_read_number;      /* uint32_t, above 0 */
+key_fn value_read_big_number;  /* uint64_t, above 0 */
 key_fn value_read_within;      /* uint32_t, from the row's `least` to its `most` */
 key_fn value_read_factor;      /* double, 0 or more */
 key_fn value_read_flag;        /* bool */

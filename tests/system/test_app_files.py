@@ -77,3 +77,7 @@ def test_a_sites_file_changes_hides_or_if_faulty_withdraws_its_namesake(site):
         "jupyter": 3600, "viewer": None}
     (site.apps / "jupyter.yaml").write_text("extends: jupyter\ngroups: {")
     assert set(listed(site)) == {"viewer"}
+
+
+def test_an_unknown_command_names_the_help(site):
+    assert "see 'drover app --help'" in site.refused("drover", "app", "xyzzy")
