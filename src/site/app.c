@@ -188,7 +188,6 @@ static enum err_code read_time(struct reader *reader, const struct value *value,
 }
 
 #define AT(member) offsetof(struct app, member)
-#define WORDS(member) LIST_FIELD(struct app, member.items, member.count)
 
 static const struct key app_keys[] = {
     {"extends", read_parent},
@@ -197,13 +196,16 @@ static const struct key app_keys[] = {
     {"kind", read_kind, AT(kind)},
     {"setup", read_shell_text, AT(setup)},
     {"command", read_shell_text, AT(command)},
-    {"needs", value_read_words, WORDS(needs), .check = value_check_printable, .separators = ","},
+    {"needs", value_read_words, LIST_FIELD(struct app, needs.items, needs.count),
+     .check = value_check_printable, .separators = ","},
     {"fields", app_read_fields},
     {"modules", read_modules},
-    {"groups", read_groups, WORDS(groups), .check = value_check_printable, .separators = ","},
-    {"partitions", value_read_words, WORDS(partitions), .check = site_check_name,
-     .separators = ", "},
-    {"options", value_read_words, WORDS(options), .check = check_option},
+    {"groups", read_groups, LIST_FIELD(struct app, groups.items, groups.count),
+     .check = value_check_printable, .separators = ","},
+    {"partitions", value_read_words, LIST_FIELD(struct app, partitions.items, partitions.count),
+     .check = site_check_name, .separators = ", "},
+    {"options", value_read_words, LIST_FIELD(struct app, options.items, options.count),
+     .check = check_option},
     {"cpus", read_cpus, AT(resources[APP_CPUS])},
     {"memory", read_memory, AT(resources[APP_MEMORY_MIB])},
     {"gpus", read_gpus, AT(resources[APP_GPUS])},

@@ -10,11 +10,6 @@ enum err_code reader_blame(struct reader *reader, size_t line, const struct err 
     return err->code;
 }
 
-size_t *reader_count_of(const struct reader *reader, void *field)
-{
-    return (size_t *)((char *)field + reader->key->count_at);
-}
-
 static const struct key *find_key(const struct key_table *table, const char *name)
 {
     for (size_t i = 0; i < table->count; i++)

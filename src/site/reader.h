@@ -68,7 +68,10 @@ struct key {
         .count_at = (ptrdiff_t)offsetof(type, count) - (ptrdiff_t)offsetof(type, items)
 
 /* The length that goes with such a field of the row that is being read. */
-size_t *reader_count_of(const struct reader *reader, void *field);
+static inline size_t *reader_count_of(const struct reader *reader, void *field)
+{
+    return (size_t *)((char *)field + reader->key->count_at);
+}
 
 struct key_table {
     const char *subject; /* for messages, as in "a partition" */
