@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "asks.h"
+#include "core/state.h"
 #include "model/job.h"
 
 enum {
@@ -291,6 +292,13 @@ static void end_some_job(struct rig *rig, GRand *dice, bool by_cancelling)
     }
 }
 
+/* With half of the seeds every round is long, as on a large site, and every slice is one step. */
+static void set_pace(struct rig *rig, uint32_t seed)
+{
+    if (seed % 2 == 0)
+        queue_set_pace(rig->core->queue, (struct pace){1, 1, 0, 1});
+}
+
 static void do_something(struct rig *rig, GRand *dice)
 {
     static const struct {
@@ -327,6 +335,7 @@ TEST(no_owner_waits_on_a_guest_beyond_min_run_and_grace)
         struct terms_of_stay terms = open_site(rig, dice);
         struct vigil vigils[2] = {0};
         for (int step = 0; step < 200; step++) {
+            set_pace(rig, seed);
             do_something(rig, dice);
             waits += watch(rig, terms, vigils);
         }
@@ -389,6 +398,18 @@ static size_t check_bookings(struct rig *rig, uint32_t *preemptions)
     return unfinished;
 }
 
+/* So that the next event comes in the middle of a round. */
+static void leave_work_half_done(struct rig *rig, GRand *dice)
+{
+    rig->manual = true;
+    submit_anything(rig, dice);
+    for (int slices = roll(dice, 0, 6); slices > 0; slices--)
+        core_work(rig->core);
+    rig_commit(rig);
+    rig_deliver(rig);
+    rig->manual = false;
+}
+
 TEST(with_every_feature_at_once_no_node_is_overbooked_and_every_job_ends)
 {
     uint32_t preemptions = 0;
@@ -399,6 +420,9 @@ TEST(with_every_feature_at_once_no_node_is_overbooked_and_every_job_ends)
         rig_connect(rig);
         for (int step = 0; step < 120; step++) {
             int choice = roll(dice, 0, 19);
+            set_pace(rig, seed);
+            if (seed % 2 == 0)
+                leave_work_half_done(rig, dice);
             if (choice < 8)
                 submit_anything(rig, dice);
             else if (choice < 14)

@@ -1,6 +1,7 @@
 #include "stage.h"
 
 #include "model/wire.h"
+#include "sched/claims.h"
 
 struct stage *stage_new(const char *site_text, enum site_policy policy)
 {
@@ -48,25 +49,47 @@ struct counter *stage_limit(struct stage *stage, uint32_t user, enum measure mea
     return &limited->counters[at];
 }
 
-static Resources *resources_of(struct wish wish, struct arena *arena)
+static char *or_empty(char *text)
+{
+    return text ? text : "";
+}
+
+static Chunk *chunk_of(struct wish wish, struct arena *arena)
 {
     Chunk *chunk = wire_new(arena, &chunk__descriptor);
     chunk->min_nodes = chunk->max_nodes = wish.nodes;
     chunk->tasks = wish.tasks;
+    chunk->tasks_per_node = wish.per_node;
     chunk->cpus_per_task = wish.cpus;
-    chunk->memory_mib = GREATER(wish.memory_mib, 1);
-    chunk->memory_basis = MEMORY_BASIS__PER_NODE;
+    chunk->cpus_per_gpu = wish.cpus_per_gpu;
+    chunk->tasks_per_gpu = wish.tasks_per_gpu;
+    chunk->memory_mib = wish.memory_mib + wish.per_cpu_mib + wish.per_gpu_mib;
+    if (wish.memory_mib)
+        chunk->memory_basis = MEMORY_BASIS__PER_NODE;
+    else if (chunk->memory_mib)
+        chunk->memory_basis = wish.per_cpu_mib ? MEMORY_BASIS__PER_CPU : MEMORY_BASIS__PER_GPU;
     chunk->tmp_mib = wish.tmp_mib;
+    chunk->one_thread_per_core = wish.whole_cores;
+    chunk->constraint = or_empty(wish.constraint);
     if (wish.gpus) {
         ARENA_PUSH(arena, chunk->gres, chunk->n_gres, wire_new(arena, &gres__descriptor));
-        chunk->gres[0]->name = "gpu";
+        chunk->gres[0]->name = GRES_GPU;
+        chunk->gres[0]->type = or_empty(wish.type);
         chunk->gres[0]->count = wish.gpus;
+        chunk->gres[0]->basis = wish.basis;
     }
-    assert_succeeds(gpus_settle(chunk, arena, &err));
+    return chunk;
+}
+
+static Resources *resources_of(struct wish wish, struct arena *arena)
+{
     Resources *resources = wire_new(arena, &resources__descriptor);
-    ARENA_PUSH(arena, resources->chunks, resources->n_chunks, chunk);
+    ARENA_PUSH(arena, resources->chunks, resources->n_chunks, chunk_of(wish, arena));
     ARENA_PUSH(arena, resources->partitions, resources->n_partitions,
                wish.partition ? wish.partition : "main");
+    resources->required_nodes = or_empty(wish.on);
+    resources->excluded_nodes = or_empty(wish.off);
+    resources->exclusive = wish.exclusive;
     if (wish.licences) {
         ARENA_PUSH(arena, resources->licences, resources->n_licences,
                    wire_new(arena, &licence__descriptor));
@@ -76,13 +99,16 @@ static Resources *resources_of(struct wish wish, struct arena *arena)
     return resources;
 }
 
-struct player *stage_submit(struct stage *stage, struct wish wish)
+enum err_code stage_try(struct stage *stage, struct wish wish, struct err *err)
 {
+    wish.limit_s = wish.limit_s ? wish.limit_s : 60;
+    if (!stage->has_default_memory && wish.per_cpu_mib + wish.per_gpu_mib == 0)
+        wish.memory_mib = GREATER(wish.memory_mib, 1);
     AUTO_ARENA struct arena arena = {0};
+    Resources *resources = resources_of(wish, &arena);
+    TRY(gpus_settle(resources->chunks[0], &arena, err));
     struct shape *shape = NULL;
-    struct err err;
-    if (queue_get_shape(stage->queue, resources_of(wish, &arena), wish.limit_s, &shape, &err))
-        return NULL;
+    TRY(queue_get_shape(stage->queue, resources, wish.limit_s, &shape, err));
     struct player *player = xmalloc(sizeof *player);
     uint64_t id = stage->players->len + 1;
     *player = (struct player){{shape, &stage->users[wish.user].terms, id, id, 0,
@@ -90,25 +116,49 @@ struct player *stage_submit(struct stage *stage, struct wish wish)
                               wish};
     g_ptr_array_add(stage->players, player);
     queue_add(stage->queue, &player->entry);
+    return ERR_NONE;
+}
+
+struct player *stage_submit(struct stage *stage, struct wish wish)
+{
+    struct err err;
+    return stage_try(stage, wish, &err) ? NULL : stage->players->pdata[stage->players->len - 1];
+}
+
+struct player *stage_start_next(struct stage *stage)
+{
+    AUTO_FREE struct bitmap *none = bitmap_new(stage->site->node_count);
+    AUTO_SEATING struct seating seating = {0};
+    queue_begin_slice(stage->queue);
+    struct player *player = (struct player *)queue_next(stage->queue, none, &seating);
+    if (!player)
+        return NULL;
+    struct holding holding = queue_entry_holding(&player->entry, &seating, stage->now_ms);
+    queue_remove(stage->queue, &player->entry);
+    player->holding = queue_hold(stage->queue, &holding);
+    player->start_ms = stage->now_ms;
+    player->end_ms =
+        stage->now_ms + (player->wish.run_s ? player->wish.run_s : player->wish.limit_s) * 1000;
+    g_ptr_array_add(stage->running, player);
+    if (stage->after_start)
+        stage->after_start(stage, player);
     return player;
 }
 
 void stage_start_all(struct stage *stage)
 {
-    AUTO_FREE struct bitmap *none = bitmap_new(stage->site->node_count);
-    AUTO_SEATING struct seating seating = {0};
-    for (struct queue_entry *entry = NULL; (entry = queue_next(stage->queue, none, &seating));) {
-        struct player *player = (struct player *)entry;
-        struct holding holding = queue_entry_holding(entry, &seating, stage->now_ms);
-        queue_remove(stage->queue, entry);
-        player->holding = queue_hold(stage->queue, &holding);
-        player->start_ms = stage->now_ms;
-        player->end_ms =
-            stage->now_ms + (player->wish.run_s ? player->wish.run_s : player->wish.limit_s) * 1000;
-        g_ptr_array_add(stage->running, player);
-        if (stage->after_start)
-            stage->after_start(stage, player);
-    }
+    while (stage_start_next(stage) ||
+           (!queue_is_resting(stage->queue) &&
+            (queue_is_interrupted(stage->queue) || !queue_is_settled(stage->queue))))
+        continue;
+}
+
+void stage_end(struct stage *stage, struct player *player)
+{
+    g_ptr_array_remove_fast(stage->running, player);
+    queue_learn(stage->queue, player->entry.terms->claimant, player->wish.limit_s,
+                (player->end_ms - player->start_ms) / 1000);
+    queue_let_go(stage->queue, g_steal_pointer(&player->holding));
 }
 
 /* Of those that end first, the oldest. */
@@ -127,12 +177,8 @@ static struct player *next_to_end(const struct stage *stage)
 static void end_due(struct stage *stage)
 {
     for (struct player *player = NULL;
-         (player = next_to_end(stage)) && player->end_ms <= stage->now_ms;) {
-        g_ptr_array_remove_fast(stage->running, player);
-        queue_learn(stage->queue, player->entry.terms->claimant, player->wish.limit_s,
-                    (player->end_ms - player->start_ms) / 1000);
-        queue_let_go(stage->queue, g_steal_pointer(&player->holding));
-    }
+         (player = next_to_end(stage)) && player->end_ms <= stage->now_ms;)
+        stage_end(stage, player);
 }
 
 void stage_pass_s(struct stage *stage, int64_t seconds)
@@ -149,6 +195,23 @@ void stage_pass_s(struct stage *stage, int64_t seconds)
         end_due(stage);
         stage_start_all(stage);
     }
+}
+
+void stage_assert_sums(const struct stage *stage)
+{
+    struct pool *left = pool_new(stage->site);
+    for (guint i = 0; i < stage->running->len; i++) {
+        const struct player *player = stage->running->pdata[i];
+        if (player->wish.licences)
+            assert_true((left->licences[0] -= player->wish.licences) >= 0);
+        for (size_t s = 0; s < player->holding->seating.count; s++) {
+            const struct seat *seat = &player->holding->seating.seats[s];
+            assert_true(amount_covers(left->free[seat->node], seat->amount));
+            left->free[seat->node] = amount_less(left->free[seat->node], seat->amount);
+        }
+    }
+    assert_memory_equal(left->free, stage->pool->free, stage->site->node_count * sizeof *left->free);
+    pool_free(left);
 }
 
 int64_t stage_started_s(const struct player *player)

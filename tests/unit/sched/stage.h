@@ -2,6 +2,7 @@
 #ifndef TESTS_SCHED_STAGE_H
 #define TESTS_SCHED_STAGE_H
 
+#include "base/buf.h"
 #include "sched/causes.h"
 #include "unit.h"
 
@@ -16,14 +17,26 @@ struct wish {
     uint32_t user;
     uint32_t nodes; /* exactly */
     uint32_t tasks;
+    uint32_t per_node;
     uint32_t cpus;
     uint32_t memory_mib;
+    uint32_t per_cpu_mib;
+    uint32_t per_gpu_mib;
     uint32_t gpus;
+    GresBasis basis;
+    char *type;
+    uint32_t cpus_per_gpu;
+    uint32_t tasks_per_gpu;
     uint32_t tmp_mib;
     uint32_t licences;
     int32_t nice;
+    bool whole_cores;
+    bool exclusive;
+    char *constraint;
+    char *on;
+    char *off;
     char *partition;
-    int64_t limit_s;
+    int64_t limit_s; /* a minute, if it is 0 */
     int64_t run_s; /* the limit, if it is 0 */
 };
 
@@ -47,6 +60,7 @@ struct stage {
     struct pool *pool;
     struct queue *queue;
     int64_t now_ms;
+    bool has_default_memory; /* else a job that asks for none takes 1 MiB */
     struct user users[STAGE_USERS];
     GPtrArray *players; /* by id, less 1 */
     GPtrArray *running;
@@ -60,12 +74,20 @@ void stage_free(struct stage *stage);
 struct counter *stage_limit(struct stage *stage, uint32_t user, enum measure measure,
                             enum counter_basis basis, int64_t cap);
 
-/* NULL if it could never run. Nothing starts until the next call below. */
+/* Nothing starts until one of the calls below. The second gives NULL if it could never run. */
+enum err_code stage_try(struct stage *stage, struct wish wish, struct err *err);
 struct player *stage_submit(struct stage *stage, struct wish wish);
 #define WISH(...) stage_submit(stage, (struct wish){__VA_ARGS__})
 
+/* One call of queue_next, in a slice of its own; NULL if that starts nothing. */
+struct player *stage_start_next(struct stage *stage);
+void stage_end(struct stage *stage, struct player *player);
+
 void stage_start_all(struct stage *stage);
 void stage_pass_s(struct stage *stage, int64_t seconds);
+
+/* From the jobs themselves: nothing is over-allocated, and the pool has just what they leave. */
+void stage_assert_sums(const struct stage *stage);
 
 /* Seconds from STAGE_START_MS; -1 if it has not started. */
 int64_t stage_started_s(const struct player *player);
@@ -74,5 +96,18 @@ int64_t stage_started_s(const struct player *player);
 bool stage_cause(struct stage *stage, const struct player *player, enum cause_kind kind,
                  struct cause *cause);
 int64_t stage_reserved_ms(struct stage *stage, const struct player *player);
+
+/* A pace at which every round is long, and every slice is one step. */
+#define PACE_HURRIED ((struct pace){1, 1, 0, 1})
+
+static inline uint32_t below(GRand *dice, int32_t limit)
+{
+    return (uint32_t)g_rand_int_range(dice, 0, limit);
+}
+
+static inline uint32_t sometimes(GRand *dice, int32_t most)
+{
+    return below(dice, 5) ? 0 : 1 + below(dice, most);
+}
 
 #endif

@@ -1,9 +1,7 @@
 #include <inttypes.h>
 
-#include "model/wire.h"
-#include "sched/causes.h"
 #include "sched/snapshot.h"
-#include "unit.h"
+#include "stage.h"
 
 static const char site_text[] =
     "nodes:\n"
@@ -17,149 +15,21 @@ enum {
     MOST_JOBS = 400
 };
 
-struct job {
-    struct queue_entry entry;
-    struct seating seating; /* empty unless it runs */
-    struct holding *holding;
-};
-
-struct bench {
-    struct site *site;
-    struct pool *pool;
-    struct queue *queue;
-    struct bitmap *kept_back;
-    struct claimant claimant;
-    struct terms terms;
-    struct job jobs[MOST_JOBS];
-    size_t count;
-    struct arena arena;
-};
-
-struct ask {
-    uint32_t nodes;
-    uint32_t tasks;
-    uint32_t cpus;
-    uint32_t gpus;
-    GresBasis basis;
-    char *type;
-    uint32_t cpus_per_gpu;
-    uint32_t tasks_per_gpu;
-    uint32_t per_gpu_mib;
-    uint32_t tmp_mib;
-    uint32_t licences;
-    bool whole_cores;
-    bool exclusive;
-};
-
 #define IN_ALL(count) .gpus = (count), .basis = GRES_BASIS__IN_ALL
 #define PER_TASK(count) .gpus = (count), .basis = GRES_BASIS__FOR_EACH_TASK
 
-static struct bench *bench_new(void)
+static struct stage *open_stage(void)
 {
-    struct bench *bench = xcalloc(1, sizeof *bench);
-    assert_succeeds(site_parse("site", site_text, strlen(site_text), &bench->site, &err));
-    bench->pool = pool_new(bench->site);
-    bench->queue = queue_new(bench->pool);
-    bench->kept_back = bitmap_new(bench->site->node_count);
-    for (size_t n = 0; n < bench->site->node_count; n++)
-        queue_set_usable(bench->queue, n, true);
-    return bench;
-}
-
-static void bench_free(struct bench *bench)
-{
-    for (struct job *job = bench->jobs; job < bench->jobs + bench->count; job++) {
-        if (queue_has(&job->entry))
-            queue_remove(bench->queue, &job->entry);
-        if (job->holding)
-            queue_let_go(bench->queue, job->holding);
-        queue_release_shape(bench->queue, job->entry.shape);
-        seating_free(&job->seating);
-    }
-    queue_free(bench->queue);
-    pool_free(bench->pool);
-    site_free(bench->site);
-    free(bench->kept_back);
-    arena_free(&bench->arena);
-    free(bench);
-}
-
-static Chunk *new_chunk(struct ask ask, struct arena *arena)
-{
-    Chunk *chunk = wire_new(arena, &chunk__descriptor);
-    chunk->min_nodes = chunk->max_nodes = ask.nodes;
-    chunk->tasks = ask.tasks;
-    chunk->cpus_per_task = ask.cpus;
-    chunk->cpus_per_gpu = ask.cpus_per_gpu;
-    chunk->tasks_per_gpu = ask.tasks_per_gpu;
-    chunk->memory_basis = ask.per_gpu_mib ? MEMORY_BASIS__PER_GPU : 0;
-    chunk->memory_mib = ask.per_gpu_mib;
-    chunk->tmp_mib = ask.tmp_mib;
-    chunk->one_thread_per_core = ask.whole_cores;
-    Gres *gres = wire_new(arena, &gres__descriptor);
-    gres->name = GRES_GPU;
-    gres->type = ask.type ? ask.type : "";
-    gres->count = ask.gpus;
-    gres->basis = ask.basis;
-    if (ask.gpus)
-        ARENA_PUSH(arena, chunk->gres, chunk->n_gres, gres);
-    return chunk;
-}
-
-static enum err_code enqueue(struct bench *bench, struct ask ask, struct err *err)
-{
-    struct arena *arena = &bench->arena;
-    Resources resources = RESOURCES__INIT;
-    Licence licence = LICENCE__INIT;
-    licence.name = "solver";
-    licence.count = ask.licences;
-    ARENA_PUSH(arena, resources.licences, resources.n_licences, &licence);
-    ARENA_PUSH(arena, resources.chunks, resources.n_chunks, new_chunk(ask, arena));
-    ARENA_PUSH(arena, resources.partitions, resources.n_partitions, "main");
-    resources.exclusive = ask.exclusive;
-    TRY(gpus_settle(resources.chunks[0], arena, err));
-    struct queue_entry *entry = &bench->jobs[bench->count].entry;
-    TRY(queue_get_shape(bench->queue, &resources, 60, &entry->shape, err));
-    entry->id = entry->serial = ++bench->count;
-    bench->terms.claimant = &bench->claimant;
-    entry->terms = &bench->terms;
-    queue_add(bench->queue, entry);
-    return ERR_NONE;
-}
-
-#define ENQUEUE(...) assert_succeeds(enqueue(bench, (struct ask){__VA_ARGS__}, &err))
-
-static int64_t licences_of(const struct job *job)
-{
-    const struct demand *demand = shape_demand(job->entry.shape);
-    return demand->licence_count ? demand->licences[0].count : 0;
-}
-
-static struct job *start_next(struct bench *bench)
-{
-    struct seating seating = {0};
-    struct job *job = (struct job *)queue_next(bench->queue, bench->kept_back, &seating);
-    if (!job)
-        return NULL;
-    queue_remove(bench->queue, &job->entry);
-    job->seating = seating;
-    struct holding holding = queue_entry_holding(&job->entry, &seating, 1);
-    job->holding = queue_hold(bench->queue, &holding);
-    return job;
-}
-
-static void end(struct bench *bench, struct job *job)
-{
-    if (job->holding)
-        queue_let_go(bench->queue, g_steal_pointer(&job->holding));
-    seating_free(&job->seating);
+    struct stage *stage = stage_new(site_text, SITE_POLICY_DEFAULT);
+    stage->has_default_memory = true;
+    return stage;
 }
 
 TEST(placements_on_an_empty_site)
 {
     /* Each share is node:tasks:cpus:memory:GPUs, the last in hexadecimal. */
     static const struct {
-        struct ask ask;
+        struct wish wish;
         const char *shares;
     } rows[] = {
         {{.cpus = 1}, "c:1:1:1024:0 "},
@@ -176,24 +46,24 @@ TEST(placements_on_an_empty_site)
         {{.cpus = 3, .whole_cores = true, .tmp_mib = 1}, "b1:1:6:6144:0 "},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        struct bench *bench = bench_new();
-        assert_succeeds(enqueue(bench, rows[i].ask, &err));
-        const struct seating *seating = &start_next(bench)->seating;
+        struct stage *stage = open_stage();
+        assert_succeeds(stage_try(stage, rows[i].wish, &err));
+        const struct seating *seating = &stage_start_next(stage)->holding->seating;
         AUTO_BUF struct buf text = {0};
         for (const struct seat *seat = seating->seats; seat < seating->seats + seating->count;
              seat++)
             buf_printf(&text, "%s:%" PRId64 ":%" PRId64 ":%" PRId64 ":%" PRIx64 " ",
-                       bench->site->nodes[seat->node].name, seat->tasks, seat->amount.cpus,
+                       stage->site->nodes[seat->node].name, seat->tasks, seat->amount.cpus,
                        seat->amount.memory_mib, seat->amount.gpus);
         assert_string_equal(text.data, rows[i].shares);
-        bench_free(bench);
+        stage_free(stage);
     }
 }
 
 TEST(refusals_give_the_numbers)
 {
     static const struct {
-        struct ask ask;
+        struct wish wish;
         enum err_code code;
         const char *words;
     } rows[] = {
@@ -208,141 +78,103 @@ TEST(refusals_give_the_numbers)
         {{.cpus = 9, .whole_cores = true, .tmp_mib = 1}, ERR_CANNOT_FIT, "whole cores"},
         {{.licences = 4}, ERR_NO_SUCH_LICENCE, "4 of the licence solver, and the site has 3"},
     };
-    struct bench *bench = bench_new();
+    struct stage *stage = open_stage();
     for (size_t i = 0; i < COUNT_OF(rows); i++)
-        assert_fails(enqueue(bench, rows[i].ask, &err), rows[i].code, rows[i].words);
-    bench_free(bench);
+        assert_fails(stage_try(stage, rows[i].wish, &err), rows[i].code, rows[i].words);
+    stage_free(stage);
 }
 
 TEST(a_job_that_waits_for_licences_keeps_them_but_no_node)
 {
-    struct bench *bench = bench_new();
-    ENQUEUE(.licences = 1);
-    assert_ptr_equal(start_next(bench), &bench->jobs[0]);
-    queue_set_time(bench->queue, 1000);
-    ENQUEUE(.licences = 3, .nodes = 4);
-    ENQUEUE(.licences = 2);
-    ENQUEUE(.nodes = 4);
-    assert_ptr_equal(start_next(bench), &bench->jobs[3]);
-    assert_null(start_next(bench));
-    assert_int_equal(queue_reason(bench->queue, &bench->jobs[2].entry), REASON__LICENCES);
+    struct stage *stage = open_stage();
+    struct player *first = WISH(.licences = 1);
+    stage_pass_s(stage, 1);
+    struct player *greedy = WISH(.licences = 3, .nodes = 4);
+    struct player *behind = WISH(.licences = 2);
+    struct player *unlicensed = WISH(.nodes = 4);
+    assert_ptr_equal(stage_start_next(stage), unlicensed);
+    assert_null(stage_start_next(stage));
+    assert_int_equal(queue_reason(stage->queue, &behind->entry), REASON__LICENCES);
 
-    struct snapshot *snapshot = snapshot_new(bench->queue);
-    snapshot_add(snapshot, &(struct prospect){bench->jobs[1].entry, 1});
-    snapshot_add(snapshot, &(struct prospect){bench->jobs[2].entry, 1});
+    struct snapshot *snapshot = snapshot_new(stage->queue);
+    snapshot_add(snapshot, &(struct prospect){greedy->entry, 1});
+    snapshot_add(snapshot, &(struct prospect){behind->entry, 1});
     struct forecast *forecast = forecast_run(snapshot);
-    assert_int_equal(forecast_find(forecast, bench->jobs[1].entry.id)->start_ms, 60001);
-    assert_int_equal(forecast_find(forecast, bench->jobs[2].entry.id)->start_ms, 120001);
+    assert_int_equal(forecast_find(forecast, greedy->entry.id)->start_ms, STAGE_START_MS + 60000);
+    assert_int_equal(forecast_find(forecast, behind->entry.id)->start_ms, STAGE_START_MS + 120000);
     snapshot_release(snapshot);
     forecast_free(forecast);
 
-    end(bench, &bench->jobs[0]);
-    assert_ptr_equal(start_next(bench), &bench->jobs[1]);
-    bench_free(bench);
+    stage_end(stage, first);
+    assert_ptr_equal(stage_start_next(stage), greedy);
+    stage_free(stage);
 }
 
-static uint32_t below(GRand *dice, int32_t limit)
-{
-    return (uint32_t)g_rand_int_range(dice, 0, limit);
-}
-
-static uint32_t sometimes(GRand *dice, int32_t most)
-{
-    return below(dice, 4) ? 0 : 1 + below(dice, most);
-}
-
-static struct ask random_ask(GRand *dice)
+static struct wish random_wish(GRand *dice)
 {
     static char *const types[] = {"", "", "v100", "t4"};
-    struct ask ask = {0};
-    ask.nodes = sometimes(dice, 3);
-    ask.tasks = sometimes(dice, 8);
-    ask.cpus = sometimes(dice, 3);
-    ask.gpus = below(dice, 5);
-    ask.basis = below(dice, 3);
-    ask.type = types[below(dice, COUNT_OF(types))];
-    ask.cpus_per_gpu = sometimes(dice, 4);
-    ask.tasks_per_gpu = sometimes(dice, 2);
-    ask.per_gpu_mib = sometimes(dice, 5000);
-    ask.tmp_mib = sometimes(dice, 8000);
-    ask.licences = sometimes(dice, 3);
-    ask.whole_cores = below(dice, 5) == 0;
-    ask.exclusive = below(dice, 12) == 0;
-    return ask;
+    struct wish wish = {0};
+    wish.nodes = sometimes(dice, 3);
+    wish.tasks = sometimes(dice, 8);
+    wish.cpus = sometimes(dice, 3);
+    wish.gpus = below(dice, 5);
+    wish.basis = below(dice, 3);
+    wish.type = types[below(dice, COUNT_OF(types))];
+    wish.cpus_per_gpu = sometimes(dice, 4);
+    wish.tasks_per_gpu = sometimes(dice, 2);
+    wish.per_gpu_mib = sometimes(dice, 5000);
+    wish.tmp_mib = sometimes(dice, 8000);
+    wish.licences = sometimes(dice, 3);
+    wish.whole_cores = below(dice, 5) == 0;
+    wish.exclusive = below(dice, 12) == 0;
+    return wish;
 }
 
-static void assert_got_what_it_asked(const struct site *site, const struct job *job, struct ask ask)
+static void assert_got_what_it_asked(const struct site *site, const struct seating *seating, struct wish wish)
 {
     int64_t all_gpus = 0;
     int64_t all_tasks = 0;
-    for (size_t i = 0; i < job->seating.count; i++) {
-        const struct seat *seat = &job->seating.seats[i];
-        gpu_set right = gpus_of_type(site->nodes[seat->node].hardware, ask.gpus ? ask.type : "");
+    for (size_t i = 0; i < seating->count; i++) {
+        const struct seat *seat = &seating->seats[i];
+        gpu_set right = gpus_of_type(site->nodes[seat->node].hardware, wish.gpus ? wish.type : "");
         int64_t gpus = (int64_t)gpu_set_count(seat->amount.gpus & right);
         all_gpus += gpus;
         all_tasks += seat->tasks;
-        assert_true(seat->tasks > 0 && seat->amount.cpus >= seat->tasks * GREATER(ask.cpus, 1));
-        assert_true(gpus > 0 || !ask.gpus);
-        if (ask.exclusive || !ask.gpus)
+        assert_true(seat->tasks > 0 && seat->amount.cpus >= seat->tasks * GREATER(wish.cpus, 1));
+        assert_true(gpus > 0 || !wish.gpus);
+        if (wish.exclusive || !wish.gpus)
             continue;
         assert_int_equal(seat->amount.gpus & ~right, 0);
-        assert_true(seat->amount.cpus >= gpus * ask.cpus_per_gpu);
-        assert_true(seat->amount.memory_mib >= gpus * ask.per_gpu_mib);
-        assert_true(!ask.tasks_per_gpu || seat->tasks == gpus * ask.tasks_per_gpu);
-        if (ask.basis != GRES_BASIS__IN_ALL)
-            assert_int_equal(gpus, ask.gpus * (ask.basis ? seat->tasks : 1));
+        assert_true(seat->amount.cpus >= gpus * wish.cpus_per_gpu);
+        assert_true(seat->amount.memory_mib >= gpus * wish.per_gpu_mib);
+        assert_true(!wish.tasks_per_gpu || seat->tasks == gpus * wish.tasks_per_gpu);
+        if (wish.basis != GRES_BASIS__IN_ALL)
+            assert_int_equal(gpus, wish.gpus * (wish.basis ? seat->tasks : 1));
     }
-    assert_true(!ask.tasks || all_tasks == ask.tasks);
-    assert_true(!ask.nodes || job->seating.count == ask.nodes);
-    if (ask.gpus && ask.basis == GRES_BASIS__IN_ALL && !ask.exclusive)
-        assert_int_equal(all_gpus, ask.gpus);
-}
-
-/* From the jobs themselves, and not from the pool's own sums. */
-static void assert_nothing_is_over_allocated(const struct bench *bench)
-{
-    struct amount left[4] = {0};
-    int64_t licences = bench->site->licences[0].count;
-    for (size_t n = 0; n < COUNT_OF(left); n++)
-        left[n] = amount_of_node(&bench->site->nodes[n]);
-    for (const struct job *job = bench->jobs; job < bench->jobs + bench->count; job++) {
-        licences -= job->seating.count ? licences_of(job) : 0;
-        for (size_t i = 0; i < job->seating.count; i++) {
-            struct amount held = job->seating.seats[i].amount;
-            struct amount *node = &left[job->seating.seats[i].node];
-            assert_int_equal(held.gpus & ~node->gpus, 0);
-            *node = (struct amount){node->cpus - held.cpus, node->memory_mib - held.memory_mib,
-                                    node->tmp_mib - held.tmp_mib, node->gpus & ~held.gpus};
-            assert_true(node->cpus >= 0 && node->memory_mib >= 0 && node->tmp_mib >= 0);
-        }
-    }
-    assert_true(licences >= 0);
-    assert_memory_equal(left, bench->pool->free, sizeof left);
+    assert_true(!wish.tasks || all_tasks == wish.tasks);
+    assert_true(!wish.nodes || seating->count == wish.nodes);
+    if (wish.gpus && wish.basis == GRES_BASIS__IN_ALL && !wish.exclusive)
+        assert_int_equal(all_gpus, wish.gpus);
 }
 
 TEST(nothing_is_over_allocated_and_each_device_has_one_owner)
 {
     for (guint32 seed = 1; seed <= 10; seed++) {
         g_autoptr(GRand) dice = g_rand_new_with_seed(seed);
-        struct bench *bench = bench_new();
-        struct ask asks[MOST_JOBS];
-        struct err refusal;
+        struct stage *stage = open_stage();
         size_t started = 0;
         for (size_t round = 0; started < MOST_JOBS; round++) {
             assert_true(round < 100000); /* every job that was admitted starts in the end */
-            if (bench->count < MOST_JOBS) {
-                asks[bench->count] = random_ask(dice);
-                if (enqueue(bench, asks[bench->count], &refusal))
-                    continue;
-            }
-            for (struct job *job = NULL; (job = start_next(bench)); started++)
-                assert_got_what_it_asked(bench->site, job, asks[job - bench->jobs]);
-            assert_nothing_is_over_allocated(bench);
-            for (size_t i = 0; i < bench->count; i++)
-                if (bench->jobs[i].seating.count && below(dice, 3) == 0)
-                    end(bench, &bench->jobs[i]);
+            if (stage->players->len < MOST_JOBS && !stage_submit(stage, random_wish(dice)))
+                continue;
+            for (struct player *player = NULL; (player = stage_start_next(stage)); started++)
+                assert_got_what_it_asked(stage->site, &player->holding->seating, player->wish);
+            stage_assert_sums(stage);
+            for (guint i = stage->running->len; i-- > 0;)
+                if (below(dice, 3) == 0)
+                    stage_end(stage, stage->running->pdata[i]);
         }
-        bench_free(bench);
+        stage_free(stage);
     }
 }
 

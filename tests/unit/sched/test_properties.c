@@ -20,16 +20,6 @@ static const char site_text[] = "nodes:\n"
                                 "  - {name: right, nodes: 'n[2-4]'}\n"
                                 "licences: {solver: 3}\n";
 
-static uint32_t below(GRand *dice, int32_t limit)
-{
-    return (uint32_t)g_rand_int_range(dice, 0, limit);
-}
-
-static uint32_t sometimes(GRand *dice, int32_t most)
-{
-    return below(dice, 5) ? 0 : 1 + below(dice, most);
-}
-
 static struct wish random_wish(GRand *dice)
 {
     static char *const partitions[] = {"main", "main", "left", "right"};
@@ -62,6 +52,8 @@ static void for_each_stage(void (*play)(struct stage *stage, GRand *dice))
     for (enum site_policy policy = 0; policy <= SITE_POLICY_FCFS; policy++) {
         for (guint32 seed = 1; seed <= SEEDS; seed++) {
             struct stage *stage = stage_new(site_text, policy);
+            if (seed % 3 == 0)
+                queue_set_pace(stage->queue, PACE_HURRIED);
             GRand *dice = g_rand_new_with_seed(seed);
             play(stage, dice);
             g_rand_free(dice);
@@ -70,24 +62,7 @@ static void for_each_stage(void (*play)(struct stage *stage, GRand *dice))
     }
 }
 
-/* These three go by the jobs themselves, and not by the queue's own sums. */
-static void assert_nothing_is_over_allocated(const struct stage *stage)
-{
-    struct amount left[NODES];
-    int64_t licences = stage->site->licences[0].count;
-    for (size_t n = 0; n < NODES; n++)
-        left[n] = amount_of_node(&stage->site->nodes[n]);
-    for (guint i = 0; i < stage->running->len; i++) {
-        const struct player *player = stage->running->pdata[i];
-        assert_true((licences -= player->wish.licences) >= 0);
-        for (size_t s = 0; s < player->holding->seating.count; s++) {
-            const struct seat *seat = &player->holding->seating.seats[s];
-            assert_true(amount_covers(left[seat->node], seat->amount));
-            left[seat->node] = amount_less(left[seat->node], seat->amount);
-        }
-    }
-}
-
+/* By the jobs themselves, and not by the queue's own sums. */
 static void assert_counter_holds(const struct stage *stage, uint32_t user,
                                  const struct counter *counter)
 {
@@ -104,7 +79,7 @@ static void assert_counter_holds(const struct stage *stage, uint32_t user,
 
 static void check_start(struct stage *stage, struct player *player)
 {
-    assert_nothing_is_over_allocated(stage);
+    stage_assert_sums(stage);
     const struct user *user = &stage->users[player->wish.user];
     for (size_t i = 0; i < user->terms.charge_count; i++)
         assert_counter_holds(stage, player->wish.user, &user->counters[i]);
@@ -129,7 +104,13 @@ static void play_within_bounds(struct stage *stage, GRand *dice)
         queue_set_standing(stage->queue, claimant, (struct standing){.over = below(dice, 2)});
         size_t node = below(dice, NODES);
         queue_set_usable(stage->queue, node, below(dice, 8));
-        stage_pass_s(stage, below(dice, 3000));
+        /* These events may come in the middle of a pass. */
+        for (uint32_t slices = below(dice, 8); slices > 0; slices--)
+            stage_start_next(stage);
+        if (stage->running->len > 0 && below(dice, 3) == 0)
+            stage_end(stage, stage->running->pdata[below(dice, (int32_t)stage->running->len)]);
+        if (below(dice, 2))
+            stage_pass_s(stage, below(dice, 6000));
     }
     for (size_t n = 0; n < NODES; n++)
         queue_set_usable(stage->queue, n, true);

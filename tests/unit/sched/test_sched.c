@@ -1,10 +1,8 @@
 #include <inttypes.h>
 
 #include "model/job.h"
-#include "model/wire.h"
-#include "sched/causes.h"
 #include "sched/state.h"
-#include "unit.h"
+#include "stage.h"
 
 static const char site_text[] = "cluster: bench\n"
                                 "nodes:\n"
@@ -14,125 +12,31 @@ static const char site_text[] = "cluster: bench\n"
                                 "  - {name: main, nodes: 'n[1-2],b1', default: true}\n"
                                 "  - {name: short, nodes: 'n[1-2]', max_time: 1h}\n";
 
-struct bench {
-    struct site *site;
-    struct pool *pool;
-    struct queue *queue;
-    struct queue_entry entries[4];
-    size_t entry_count;
-    struct bitmap *kept_back;
-    struct arena arena;
-    struct claimant claimant;
-    struct terms terms;
-};
-
-struct ask {
-    uint32_t nodes; /* exactly */
-    uint32_t tasks;
-    uint32_t per_node;
-    uint32_t cpus;
-    uint64_t memory_mib;
-    uint64_t per_cpu_mib;
-    bool exclusive;
-    char *constraint;
-    char *on;
-    char *off;
-    char *partition;
-    char *gres;
-    int64_t time_s;
-};
-
-static struct bench *bench_new(void)
+static struct stage *open_stage(void)
 {
-    struct bench *bench = xcalloc(1, sizeof *bench);
-    assert_succeeds(site_parse("site", site_text, strlen(site_text), &bench->site, &err));
-    bench->site->policy = SITE_POLICY_FCFS;
-    bench->pool = pool_new(bench->site);
-    bench->queue = queue_new(bench->pool);
-    bench->kept_back = bitmap_new(bench->site->node_count);
-    for (size_t n = 0; n < bench->site->node_count; n++)
-        queue_set_usable(bench->queue, n, true);
-    return bench;
+    struct stage *stage = stage_new(site_text, SITE_POLICY_FCFS);
+    stage->has_default_memory = true;
+    return stage;
 }
-
-static void bench_free(struct bench *bench)
-{
-    for (size_t i = 0; i < bench->entry_count; i++) {
-        if (queue_has(&bench->entries[i]))
-            queue_remove(bench->queue, &bench->entries[i]);
-        queue_release_shape(bench->queue, bench->entries[i].shape);
-    }
-    queue_free(bench->queue);
-    pool_free(bench->pool);
-    site_free(bench->site);
-    free(bench->kept_back);
-    arena_free(&bench->arena);
-    free(bench);
-}
-
-static Chunk *new_chunk(struct ask ask, struct arena *arena)
-{
-    Chunk *chunk = wire_new(arena, &chunk__descriptor);
-    chunk->min_nodes = chunk->max_nodes = ask.nodes;
-    chunk->tasks = ask.tasks;
-    chunk->tasks_per_node = ask.per_node;
-    chunk->cpus_per_task = ask.cpus;
-    chunk->memory_mib = ask.memory_mib + ask.per_cpu_mib;
-    if (chunk->memory_mib)
-        chunk->memory_basis = ask.memory_mib ? MEMORY_BASIS__PER_NODE : MEMORY_BASIS__PER_CPU;
-    chunk->constraint = ask.constraint ? ask.constraint : "";
-    if (ask.gres) {
-        ARENA_PUSH(arena, chunk->gres, chunk->n_gres, wire_new(arena, &gres__descriptor));
-        chunk->gres[0]->name = ask.gres;
-        chunk->gres[0]->count = 1;
-    }
-    return chunk;
-}
-
-static enum err_code enqueue(struct bench *bench, struct ask ask, struct err *err)
-{
-    Resources resources = RESOURCES__INIT;
-    ARENA_PUSH(&bench->arena, resources.chunks, resources.n_chunks, new_chunk(ask, &bench->arena));
-    ARENA_PUSH(&bench->arena, resources.partitions, resources.n_partitions,
-               ask.partition ? ask.partition : "main");
-    resources.required_nodes = ask.on ? ask.on : "";
-    resources.excluded_nodes = ask.off ? ask.off : "";
-    resources.exclusive = ask.exclusive;
-    struct queue_entry *entry = &bench->entries[bench->entry_count];
-    TRY(queue_get_shape(bench->queue, &resources, ask.time_s ? ask.time_s : 60, &entry->shape,
-                        err));
-    entry->serial = bench->entry_count++;
-    bench->terms.claimant = &bench->claimant;
-    entry->terms = &bench->terms;
-    queue_add(bench->queue, entry);
-    return ERR_NONE;
-}
-
-#define ENQUEUE(...) assert_succeeds(enqueue(bench, (struct ask){__VA_ARGS__}, &err))
 
 /* Each share as node:tasks:cpus:memory; empty if nothing may start. */
-static const char *start_next(struct bench *bench)
+static void assert_next_gets(struct stage *stage, const char *shares)
 {
-    AUTO_SEATING struct seating seating = {0};
-    struct queue_entry *entry = queue_next(bench->queue, bench->kept_back, &seating);
-    if (!entry)
-        return "";
-    queue_remove(bench->queue, entry);
+    const struct player *player = stage_start_next(stage);
     AUTO_BUF struct buf text = {0};
-    for (size_t i = 0; i < seating.count; i++) {
-        const struct seat *seat = &seating.seats[i];
-        pool_take(bench->pool, seat->node, seat->amount);
+    for (size_t i = 0; player && i < player->holding->seating.count; i++) {
+        const struct seat *seat = &player->holding->seating.seats[i];
         buf_printf(&text, "%s%s:%" PRId64 ":%" PRId64 ":%" PRId64, i ? " " : "",
-                   bench->site->nodes[seat->node].name, seat->tasks, seat->amount.cpus,
+                   stage->site->nodes[seat->node].name, seat->tasks, seat->amount.cpus,
                    seat->amount.memory_mib);
     }
-    return arena_strdup(&bench->arena, text.data);
+    assert_string_equal(buf_text(&text), shares);
 }
 
 TEST(placements_on_an_empty_site)
 {
     static const struct {
-        struct ask ask;
+        struct wish wish;
         const char *shares;
     } rows[] = {
         {{0}, "n1:1:1:1024"},
@@ -152,17 +56,17 @@ TEST(placements_on_an_empty_site)
         {{.constraint = "fast|(big&big)"}, "n1:1:1:1024"},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        struct bench *bench = bench_new();
-        assert_succeeds(enqueue(bench, rows[i].ask, &err));
-        assert_string_equal(start_next(bench), rows[i].shares);
-        bench_free(bench);
+        struct stage *stage = open_stage();
+        assert_succeeds(stage_try(stage, rows[i].wish, &err));
+        assert_next_gets(stage, rows[i].shares);
+        stage_free(stage);
     }
 }
 
 TEST(refusals_give_the_limit_and_the_numbers)
 {
     static const struct {
-        struct ask ask;
+        struct wish wish;
         enum err_code code;
         const char *words;
     } rows[] = {
@@ -182,61 +86,60 @@ TEST(refusals_give_the_limit_and_the_numbers)
         {{.on = "b1", .partition = "short"}, ERR_CANNOT_FIT, "b1 is not in partition short"},
         {{.on = "n9"}, ERR_NO_SUCH_NODE, "no node 'n9'"},
         {{.partition = "shrot"}, ERR_NO_SUCH_PARTITION, "the nearest name is 'short'"},
-        {{.partition = "short", .time_s = 3601}, ERR_TIME_LIMIT, "01:00:01, and partition short"},
-        {{.partition = "short", .time_s = TIME_UNLIMITED}, ERR_TIME_LIMIT, "at most 01:00:00"},
-        {{.gres = "gpu"}, ERR_NO_SUCH_GRES, "no node has the resource 'gpu'"},
+        {{.partition = "short", .limit_s = 3601}, ERR_TIME_LIMIT, "01:00:01, and partition short"},
+        {{.partition = "short", .limit_s = TIME_UNLIMITED}, ERR_TIME_LIMIT, "at most 01:00:00"},
+        {{.gpus = 1}, ERR_NO_SUCH_GRES, "no node has the resource 'gpu'"},
         {{.constraint = "fasst"}, ERR_NO_SUCH_FEATURE, "did you mean 'fast'"},
         {{.constraint = "fast&big"}, ERR_CANNOT_FIT, "no node satisfies"},
         {{.constraint = "(fast|"}, ERR_NO_SUCH_FEATURE, "is not features joined"},
         {{.constraint = "fast*3"}, ERR_CANNOT_FIT, "counts 3 nodes of one kind"},
         {{.constraint = "((((((((((((((((((fast"}, ERR_TOO_BIG, "16 parentheses deep"},
     };
-    struct bench *bench = bench_new();
+    struct stage *stage = open_stage();
     for (size_t i = 0; i < COUNT_OF(rows); i++)
-        assert_fails(enqueue(bench, rows[i].ask, &err), rows[i].code, rows[i].words);
-    bench_free(bench);
+        assert_fails(stage_try(stage, rows[i].wish, &err), rows[i].code, rows[i].words);
+    stage_free(stage);
 }
 
 TEST(a_blocked_job_keeps_back_only_the_nodes_that_it_could_use)
 {
-    struct bench *bench = bench_new();
-    pool_take(bench->pool, 0, (struct amount){1, 1});
-    ENQUEUE(.nodes = 2, .cpus = 4, .partition = "short");
-    ENQUEUE(.partition = "short");
-    ENQUEUE(.memory_mib = 1);
-    assert_string_equal(start_next(bench), "b1:1:1:1");
-    assert_string_equal(start_next(bench), "");
-    assert_int_equal(queue_reason(bench->queue, &bench->entries[0]), REASON__RESOURCES);
-    assert_int_equal(queue_reason(bench->queue, &bench->entries[1]), REASON__PRIORITY);
-    pool_give_back(bench->pool, 0, (struct amount){1, 1});
-    queue_judge_afresh(bench->queue);
-    assert_string_equal(start_next(bench), "n1:1:4:4096 n2:1:4:4096");
-    bench_free(bench);
+    struct stage *stage = open_stage();
+    pool_take(stage->pool, 0, (struct amount){1, 1});
+    struct player *wide = WISH(.nodes = 2, .cpus = 4, .partition = "short");
+    struct player *behind = WISH(.partition = "short");
+    WISH(.memory_mib = 1);
+    assert_next_gets(stage, "b1:1:1:1");
+    assert_next_gets(stage, "");
+    assert_int_equal(queue_reason(stage->queue, &wide->entry), REASON__RESOURCES);
+    assert_int_equal(queue_reason(stage->queue, &behind->entry), REASON__PRIORITY);
+    pool_give_back(stage->pool, 0, (struct amount){1, 1});
+    queue_judge_afresh(stage->queue);
+    assert_next_gets(stage, "n1:1:4:4096 n2:1:4:4096");
+    stage_free(stage);
 }
 
 TEST(a_job_that_needs_a_broken_node_blocks_nobody)
 {
-    struct bench *bench = bench_new();
-    queue_set_usable(bench->queue, 0, false);
-    ENQUEUE(.nodes = 3);
-    ENQUEUE(0);
-    assert_string_equal(start_next(bench), "n2:1:1:1024");
-    assert_int_equal(queue_reason(bench->queue, &bench->entries[0]), REASON__NODES_UNAVAILABLE);
-    bench_free(bench);
+    struct stage *stage = open_stage();
+    queue_set_usable(stage->queue, 0, false);
+    struct player *wide = WISH(.nodes = 3);
+    WISH(0);
+    assert_next_gets(stage, "n2:1:1:1024");
+    assert_int_equal(queue_reason(stage->queue, &wide->entry), REASON__NODES_UNAVAILABLE);
+    stage_free(stage);
 }
 
 TEST(the_latest_shapes_outlive_their_jobs)
 {
-    struct bench *bench = bench_new();
+    struct stage *stage = open_stage();
     for (int64_t made = 1; made <= 2000; made++) {
-        ENQUEUE(.time_s = made);
-        struct queue_entry *entry = &bench->entries[--bench->entry_count];
-        queue_remove(bench->queue, entry);
-        queue_release_shape(bench->queue, entry->shape);
-        *entry = (struct queue_entry){0};
-        assert_in_range(g_hash_table_size(bench->queue->shapes), LESSER(made, 100), 1000);
+        struct player *player = WISH(.limit_s = made);
+        queue_remove(stage->queue, &player->entry);
+        queue_release_shape(stage->queue, player->entry.shape);
+        g_ptr_array_remove(stage->players, player);
+        assert_in_range(g_hash_table_size(stage->queue->shapes), LESSER(made, 100), 1000);
     }
-    bench_free(bench);
+    stage_free(stage);
 }
 
 int main(void)
