@@ -48,7 +48,7 @@ enum err_code call_list_likely_nodes(char *const *words, size_t count, struct ar
             return call_list_cluster(arena, cluster, err);
     AUTO_BUF struct buf names = {0};
     strings_join(&names, words, count, ",");
-    return call_list_nodes(LIST_CLUSTER__EXTENT__BRIEF, names.data, arena, cluster, err);
+    return client_list_cluster(LIST_CLUSTER__EXTENT__BRIEF, names.data, arena, cluster, err);
 }
 
 static enum err_code send_submission(Submit *submit, struct arena *arena, Reply **reply,

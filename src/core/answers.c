@@ -63,10 +63,10 @@ size_t answers_count(const struct answers *answers)
 }
 
 /* An address is a seed that users cannot know, so they cannot crowd the table. */
-static struct answer asked_by(const struct answers *answers, uint32_t uid, ProtobufCBinaryData key,
-                              ProtobufCBinaryData fingerprint)
+static void set_asker(struct answer *answer, const struct answers *answers, uint32_t uid,
+                      ProtobufCBinaryData key, ProtobufCBinaryData fingerprint)
 {
-    return (struct answer){
+    *answer = (struct answer){
         .fingerprint = fingerprint.len ? XXH3_64bits(fingerprint.data, fingerprint.len) : 0,
         .key = XXH3_128bits_withSeed(key.data, key.len, (uintptr_t)answers + uid),
         .uid = uid,
@@ -76,7 +76,7 @@ static struct answer asked_by(const struct answers *answers, uint32_t uid, Proto
 static void add(struct answers *answers, const Answer *stored, struct bytes reply)
 {
     struct answer *answer = xmalloc(sizeof *answer + reply.length);
-    *answer = asked_by(answers, stored->uid, stored->key, stored->fingerprint);
+    set_asker(answer, answers, stored->uid, stored->key, stored->fingerprint);
     answer->given_ms = stored->given_ms;
     answer->length = (uint32_t)reply.length;
     memcpy(answer->reply, reply.data, reply.length);
@@ -112,7 +112,8 @@ enum err_code answers_load(struct answers *answers, struct bytes name, struct by
 Reply *answers_find(const struct answers *answers, uint32_t uid, const Call *call,
                     struct arena *arena)
 {
-    struct answer asker = asked_by(answers, uid, call->key, call->fingerprint);
+    struct answer asker;
+    set_asker(&asker, answers, uid, call->key, call->fingerprint);
     const struct answer *answer = g_hash_table_lookup(answers->by_asker, &asker);
     if (answer && answer->fingerprint != asker.fingerprint) {
         struct err err;

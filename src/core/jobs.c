@@ -23,7 +23,7 @@ struct job *job_find(const struct core *core, uint64_t id)
     return job_table_find(&core->jobs, id);
 }
 
-int job_compare_ids(const void *a, const void *b)
+int jobs_compare_ids(const void *a, const void *b)
 {
     return COMPARE(((const struct job *)a)->record.id, ((const struct job *)b)->record.id);
 }

@@ -12,7 +12,7 @@
 struct job *job_find(const struct core *core, uint64_t id);
 
 /* For a GTree of jobs. */
-int job_compare_ids(const void *a, const void *b);
+int jobs_compare_ids(const void *a, const void *b);
 
 /* Those that are on some node, in order of id. The caller owns the list. */
 GPtrArray *jobs_list_active(const struct core *core);

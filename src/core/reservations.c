@@ -40,7 +40,7 @@ void reservations_init(struct core *core)
 {
     core->reservations = xcalloc(1, sizeof *core->reservations);
     core->reservations->all = g_ptr_array_new_with_free_func(free_window);
-    core->reservations->entrants = g_tree_new(job_compare_ids);
+    core->reservations->entrants = g_tree_new(jobs_compare_ids);
     for (size_t i = 0; i < core->site->window_count; i++)
         add(core->reservations, &core->site->windows[i]);
 }

@@ -53,7 +53,7 @@ void transfers_free(struct transfers *transfers)
 
 static int compare_jobs(const void *a, const void *b, UNUSED void *context)
 {
-    return job_compare_ids(a, b);
+    return jobs_compare_ids(a, b);
 }
 
 void transfers_add(struct core *core, struct job *job, Errand__Kind kind)

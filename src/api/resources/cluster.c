@@ -92,7 +92,7 @@ static enum err_code list_licences(const struct api_request *request, struct lis
                                    struct err *err)
 {
     ClusterInfo *cluster = NULL;
-    TRY(call_list_nodes(LIST_CLUSTER__EXTENT__NO_NODES, NULL, request->arena, &cluster, err));
+    TRY(client_list_cluster(LIST_CLUSTER__EXTENT__NO_NODES, NULL, request->arena, &cluster, err));
     for (size_t i = 0; i < cluster->n_licences; i++) {
         json_t *row = add_object(listing->rows);
         put_text(row, "name", cluster->licences[i]->name);
@@ -139,7 +139,7 @@ static enum err_code list_reservations(const struct api_request *request, struct
                                        struct err *err)
 {
     ClusterInfo *cluster = NULL;
-    TRY(call_list_nodes(LIST_CLUSTER__EXTENT__NO_NODES, NULL, request->arena, &cluster, err));
+    TRY(client_list_cluster(LIST_CLUSTER__EXTENT__NO_NODES, NULL, request->arena, &cluster, err));
     for (size_t i = 0; i < cluster->n_reservations; i++)
         describe_reservation(add_object(listing->rows), cluster->reservations[i], request->arena);
     return ERR_NONE;

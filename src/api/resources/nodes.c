@@ -104,7 +104,7 @@ static enum err_code list_nodes(const struct api_request *request, struct listin
     for (size_t i = 0; i < names.count; i++)
         g_hash_table_add(named, names.items[i]);
     struct chosen_nodes *chosen = arena_alloc(&listing->arena, sizeof *chosen);
-    TRY(call_list_nodes(LIST_CLUSTER__EXTENT__BRIEF, list, &listing->arena, &chosen->cluster, err));
+    TRY(client_list_cluster(LIST_CLUSTER__EXTENT__BRIEF, list, &listing->arena, &chosen->cluster, err));
     const ClusterInfo *cluster = chosen->cluster;
     const struct whereabouts *all = chosen->all = locate(cluster, &listing->arena);
     listing->source = chosen;
@@ -125,7 +125,7 @@ static enum err_code get_node(struct api_request *request, struct err *err)
 {
     const char *name = api_text(request, "node");
     ClusterInfo *cluster = NULL;
-    TRY(call_list_nodes(LIST_CLUSTER__EXTENT__BRIEF, name, request->arena, &cluster, err));
+    TRY(client_list_cluster(LIST_CLUSTER__EXTENT__BRIEF, name, request->arena, &cluster, err));
     for (size_t n = 0; n < cluster->n_nodes; n++)
         if (strcmp(cluster->nodes[n]->status->name, name) == 0)
             return api_answer(

@@ -210,7 +210,8 @@ void stage_assert_sums(const struct stage *stage)
             left->free[seat->node] = amount_less(left->free[seat->node], seat->amount);
         }
     }
-    assert_memory_equal(left->free, stage->pool->free, stage->site->node_count * sizeof *left->free);
+    assert_memory_equal(left->free, stage->pool->free,
+                        stage->site->node_count * sizeof *left->free);
     pool_free(left);
 }
 

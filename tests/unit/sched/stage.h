@@ -37,7 +37,7 @@ struct wish {
     char *off;
     char *partition;
     int64_t limit_s; /* a minute, if it is 0 */
-    int64_t run_s; /* the limit, if it is 0 */
+    int64_t run_s;   /* the limit, if it is 0 */
 };
 
 struct player {

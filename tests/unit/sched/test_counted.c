@@ -130,7 +130,8 @@ static struct wish random_wish(GRand *dice)
     return wish;
 }
 
-static void assert_got_what_it_asked(const struct site *site, const struct seating *seating, struct wish wish)
+static void assert_got_what_it_asked(const struct site *site, const struct seating *seating,
+                                     struct wish wish)
 {
     int64_t all_gpus = 0;
     int64_t all_tasks = 0;

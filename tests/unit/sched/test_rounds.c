@@ -113,7 +113,8 @@ static struct stage *open_stranded_stage(int islands, uint32_t lanes)
     }
     stage_start_all(stage);
     for (uint32_t i = 0; i < lanes; i++)
-        WISH(.user = i % STAGE_USERS, .cpus = 2 + i % 4, .memory_mib = 300 + i, .limit_s = 60 + i % 97);
+        WISH(.user = i % STAGE_USERS, .cpus = 2 + i % 4, .memory_mib = 300 + i,
+             .limit_s = 60 + i % 97);
     queue_set_pace(stage->queue, PACE_LIVE);
     return stage;
 }
