@@ -10,8 +10,8 @@
 static enum err_code get_me(struct api_request *request, struct err *err)
 {
     Reply *reply = NULL;
-    TRY(client_ask(CALL__BODY_READ_STATION, NULL, request->arena, &reply, err));
-    const Station *station = reply->station;
+    TRY(client_ask(CALL__BODY_READ_CALLER_ROLES, NULL, request->arena, &reply, err));
+    const CallerRoles *caller_roles = reply->caller_roles;
     const char *user = arena_strdup(request->arena, people_user_name(geteuid()));
     AUTO_STRLIST struct strlist groups = {0};
     people_groups_of(user, &groups);
@@ -22,10 +22,10 @@ static enum err_code get_me(struct api_request *request, struct err *err)
     put_texts(me, "groups", groups.items, groups.count);
     put_text(me, "home", entry ? entry->pw_dir : "/");
     put_text(me, "shell", entry ? entry->pw_shell : "");
-    put_texts(me, "roles", station->roles, station->n_roles);
-    put_texts(me, "condos", station->condos, station->n_condos);
-    put_texts(me, "managed_condos", station->managed_condos, station->n_managed_condos);
-    put_text(me, "cluster", station->cluster);
+    put_texts(me, "roles", caller_roles->roles, caller_roles->n_roles);
+    put_texts(me, "condos", caller_roles->condos, caller_roles->n_condos);
+    put_texts(me, "managed_condos", caller_roles->managed_condos, caller_roles->n_managed_condos);
+    put_text(me, "cluster", caller_roles->cluster);
     return api_answer(request, STATUS_OK, me);
 }
 

@@ -1,5 +1,5 @@
-/* broker.h - does the chores of core/allocations.h with Slurm's commands, one at a time and off the
- * event loop, and has the site told the size of the nodes that come.
+/* broker.h - does the chores of core/nodes/allocations.h with Slurm's commands, one at a time and
+ * off the event loop, and has the site told the size of the nodes that come.
  */
 #ifndef CONTROLLER_BROKER_H
 #define CONTROLLER_BROKER_H

@@ -15,8 +15,8 @@
 #include "controller/staff.h"
 #include "controller/submit_hook.h"
 #include "controller/workers.h"
-#include "core/listing.h"
-#include "core/outlook.h"
+#include "core/listing/listing.h"
+#include "core/why/outlook.h"
 #include "model/release.h"
 #include "model/wire.h"
 #include "tls/self_check.h"
@@ -283,7 +283,7 @@ static enum err_code serve(struct connection *connection, struct err *err)
     struct core *core = engine_core(server->engine);
     staff_catch_up(server->staff, core);
     bool needs_roster =
-        !connection->caller.is_administrator || call->body_case == CALL__BODY_READ_STATION ||
+        !connection->caller.is_administrator || call->body_case == CALL__BODY_READ_CALLER_ROLES ||
         call->body_case == CALL__BODY_LIST_ENTITLEMENTS ||
         call->body_case == CALL__BODY_READ_NOTICES || call->body_case == CALL__BODY_SUBMIT;
     if (needs_roster && connection->caller.route != ROUTE_AGENT &&

@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "core/audit.h"
+#include "core/audit/audit.h"
 
 enum {
     PERIOD_MS = 3600 * 1000,

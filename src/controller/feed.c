@@ -1,7 +1,7 @@
 #include "controller/feed.h"
 
 #include "controller/site_file.h"
-#include "core/gazette.h"
+#include "core/listing/change_feed.h"
 #include "dialect/slurm/display.h"
 #include "dialect/slurm/job_id.h"
 #include "model/job.h"
@@ -14,7 +14,7 @@ enum {
 
 struct feed {
     const struct connection *connection;
-    struct gazette_reader *reader;
+    struct change_feed_reader *reader;
     struct event *timer;
     int quiet_ms;
     char *site_digest;
@@ -44,7 +44,7 @@ static void send_bulletin(struct feed *feed)
     Reply reply = REPLY__INIT;
     reply.more = true;
     reply.body_case = REPLY__BODY_BULLETIN;
-    reply.bulletin = gazette_read(feed->reader, label, &arena);
+    reply.bulletin = change_feed_read(feed->reader, label, &arena);
     if (reply.bulletin->missed)
         reply.bulletin->site_digest = feed->site_digest;
     feed->quiet_ms = 0;
@@ -55,7 +55,7 @@ static void on_timer(UNUSED evutil_socket_t fd, UNUSED short what, void *context
 {
     struct feed *feed = context;
     feed->quiet_ms += GATHERING_MS;
-    if (gazette_has_news(feed->reader) || feed->quiet_ms >= BULLETIN_QUIET_S * 1000)
+    if (change_feed_has_news(feed->reader) || feed->quiet_ms >= BULLETIN_QUIET_S * 1000)
         send_bulletin(feed);
     else
         feed_go_on(feed);
@@ -64,8 +64,8 @@ static void on_timer(UNUSED evutil_socket_t fd, UNUSED short what, void *context
 enum err_code feed_begin(struct connection *connection, struct err *err)
 {
     const struct server *server = connection->server;
-    struct gazette_reader *reader = NULL;
-    TRY(gazette_subscribe(engine_core(server->engine), connection->identity.uid, &reader, err));
+    struct change_feed_reader *reader = NULL;
+    TRY(change_feed_subscribe(engine_core(server->engine), connection->identity.uid, &reader, err));
     const struct buf *site = site_file_text(server->site_file);
     struct feed *feed = connection->feed = xmalloc(sizeof *feed);
     *feed = (struct feed){connection, reader, evtimer_new(server->loop, on_timer, feed),
@@ -84,7 +84,7 @@ void feed_free(struct feed *feed)
     if (!feed)
         return;
     event_free(feed->timer);
-    gazette_leave(feed->reader);
+    change_feed_leave(feed->reader);
     free(feed->site_digest);
     free(feed);
 }

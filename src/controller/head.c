@@ -9,7 +9,7 @@
 #include "base/io.h"
 #include "base/paths.h"
 #include "controller/links.h"
-#include "core/trust.h"
+#include "core/access/trust.h"
 #include "model/limits.h"
 #include "model/wire.h"
 #include "net/privilege.h"

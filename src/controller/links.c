@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "controller/conversation.h"
-#include "core/trust.h"
+#include "core/access/trust.h"
 #include "model/limits.h"
 #include "model/wire.h"
 #include "net/refusal.h"

@@ -4,8 +4,8 @@
 
 #include "base/hostlist.h"
 #include "base/text.h"
-#include "core/permission.h"
-#include "core/roster.h"
+#include "core/access/permission.h"
+#include "core/access/roster.h"
 #include "model/limits.h"
 #include "model/wire.h"
 #include "store/archive.h"

@@ -4,7 +4,7 @@
 #define CONTROLLER_POOL_COMMANDS_H
 
 #include "controller/hook_queue.h"
-#include "core/allocations.h"
+#include "core/nodes/allocations.h"
 
 #define POOL_TOKENS_SUFFIX ".tokens"
 #define POOL_LOG_SUFFIX ".log"

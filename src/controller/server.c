@@ -21,8 +21,8 @@
 #include "controller/staff.h"
 #include "controller/submit_hook.h"
 #include "controller/workers.h"
-#include "core/outlook.h"
-#include "core/privacy.h"
+#include "core/access/privacy.h"
+#include "core/why/outlook.h"
 #include "net/unix.h"
 #include "tls/grant.h"
 

@@ -9,7 +9,7 @@
 #include <stdatomic.h>
 
 #include "controller/engine.h"
-#include "core/screening.h"
+#include "core/jobs/screening.h"
 #include "net/loads.h"
 #include "net/turns.h"
 

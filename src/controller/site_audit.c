@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/strlist.h"
-#include "core/audit.h"
+#include "core/audit/audit.h"
 
 /* Appends the lines of `text` that `other` lacks, or has fewer times. */
 static void add_own_lines(struct buf *out, char sign, const char *text, const char *other)

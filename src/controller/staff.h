@@ -5,7 +5,7 @@
 #define CONTROLLER_STAFF_H
 
 #include "controller/directory.h"
-#include "core/roster.h"
+#include "core/access/roster.h"
 
 struct staff;
 

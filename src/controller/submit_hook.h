@@ -1,4 +1,4 @@
-/* submit_hook.h - gets the site's verdicts on what a call proposes; see core/screening.h. */
+/* submit_hook.h - gets the site's verdicts on what a call proposes; see core/jobs/screening.h. */
 #ifndef CONTROLLER_SUBMIT_HOOK_H
 #define CONTROLLER_SUBMIT_HOOK_H
 

@@ -1,19 +1,19 @@
 /* call_handling.c - what every call goes through: it is vetted, answered once, and audited. */
 #include <string.h>
 
+#include "core/access/passes.h"
 #include "core/answers.h"
-#include "core/arrays.h"
-#include "core/audit.h"
+#include "core/audit/audit.h"
 #include "core/calls.h"
-#include "core/duties.h"
-#include "core/jobs.h"
-#include "core/outlook.h"
-#include "core/passes.h"
-#include "core/screening.h"
-#include "core/step_queue.h"
-#include "core/ties.h"
-#include "core/waiters.h"
-#include "core/watch.h"
+#include "core/jobs/arrays.h"
+#include "core/jobs/jobs.h"
+#include "core/jobs/screening.h"
+#include "core/jobs/waiters.h"
+#include "core/jobs/watch.h"
+#include "core/steps/step_queue.h"
+#include "core/steps/ties.h"
+#include "core/storage/scheduled_runs.h"
+#include "core/why/outlook.h"
 #include "model/call_traits.h"
 #include "model/limits.h"
 #include "model/past.h"
@@ -86,7 +86,7 @@ enum err_code core_vet_call(const struct core *core, const struct caller *caller
                             struct arena *arena, struct call_needs *needs, struct err *err)
 {
     const struct call_kind *kind = call_kind_of(call);
-    if (!duties_allow_call(core, caller, call))
+    if (!scheduled_runs_allow_call(core, caller, call))
         TRY(permission_check(caller, kind->operation, NULL, err));
     if (call->body_case == CALL__BODY_HELLO)
         TRY(permission_check_hello(caller, call->hello, err));

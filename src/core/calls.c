@@ -1,41 +1,41 @@
 #include "core/calls.h"
 
-#include "core/account_changes.h"
-#include "core/account_list.h"
-#include "core/actions.h"
-#include "core/advisories.h"
-#include "core/asset_edits.h"
-#include "core/assets.h"
-#include "core/audit.h"
-#include "core/audit_calls.h"
-#include "core/berths.h"
-#include "core/condos.h"
-#include "core/crontabs.h"
-#include "core/drift.h"
-#include "core/duties.h"
-#include "core/entitlement.h"
-#include "core/examination.h"
-#include "core/explain.h"
-#include "core/filesystem_calls.h"
-#include "core/imports.h"
-#include "core/jobs.h"
-#include "core/lookup.h"
-#include "core/mounts.h"
-#include "core/nodes.h"
-#include "core/notices.h"
-#include "core/passes.h"
-#include "core/permission.h"
-#include "core/quotas.h"
-#include "core/reboots.h"
-#include "core/repairs.h"
-#include "core/reservation_edits.h"
-#include "core/reservations.h"
-#include "core/retirement.h"
-#include "core/station.h"
-#include "core/step_calls.h"
-#include "core/submit.h"
-#include "core/trust.h"
-#include "core/waiters.h"
+#include "core/access/caller_roles.h"
+#include "core/access/passes.h"
+#include "core/access/permission.h"
+#include "core/access/trust.h"
+#include "core/accounts/account_changes.h"
+#include "core/accounts/account_list.h"
+#include "core/accounts/condos.h"
+#include "core/accounts/entitlement.h"
+#include "core/audit/audit.h"
+#include "core/audit/audit_calls.h"
+#include "core/audit/notices.h"
+#include "core/fleet/advisories.h"
+#include "core/fleet/asset_edits.h"
+#include "core/fleet/assets.h"
+#include "core/fleet/drift.h"
+#include "core/fleet/reboots.h"
+#include "core/fleet/repairs.h"
+#include "core/fleet/retirement.h"
+#include "core/jobs/actions.h"
+#include "core/jobs/crontabs.h"
+#include "core/jobs/imports.h"
+#include "core/jobs/jobs.h"
+#include "core/jobs/lookup.h"
+#include "core/jobs/submit.h"
+#include "core/jobs/waiters.h"
+#include "core/nodes/berths.h"
+#include "core/nodes/examination.h"
+#include "core/nodes/nodes.h"
+#include "core/reservations/reservation_edits.h"
+#include "core/reservations/reservations.h"
+#include "core/steps/step_calls.h"
+#include "core/storage/filesystem_calls.h"
+#include "core/storage/mounts.h"
+#include "core/storage/quotas.h"
+#include "core/storage/scheduled_runs.h"
+#include "core/why/explain.h"
 #include "model/wire.h"
 
 enum {
@@ -254,9 +254,9 @@ static enum err_code answer_close_pools(const struct asking *asking, UNUSED stru
     return ERR_NONE;
 }
 
-static enum err_code answer_station(const struct asking *asking, UNUSED struct err *err)
+static enum err_code answer_caller_roles(const struct asking *asking, UNUSED struct err *err)
 {
-    asking->reply->station = station_of(asking->core, asking->caller, asking->arena);
+    asking->reply->caller_roles = caller_roles_of(asking->core, asking->caller, asking->arena);
     return ERR_NONE;
 }
 
@@ -285,9 +285,10 @@ static enum err_code answer_list_filesystems(const struct asking *asking, UNUSED
     return ERR_NONE;
 }
 
-static enum err_code answer_list_duties(const struct asking *asking, UNUSED struct err *err)
+static enum err_code answer_list_scheduled_runs(const struct asking *asking, UNUSED struct err *err)
 {
-    asking->reply->duties = duties_list(asking->core, asking->caller, asking->arena);
+    asking->reply->scheduled_runs =
+        scheduled_runs_list(asking->core, asking->caller, asking->arena);
     return ERR_NONE;
 }
 
@@ -394,13 +395,13 @@ static const struct call_kind kinds[] = {
     [CALL__BODY_LIST_POOLS] = {OPERATION_LOOK, answer_list_pools},
     [CALL__BODY_DESCRIBE] = {OPERATION_LOOK, answer_describe},
     [CALL__BODY_CLOSE_POOLS] = {OPERATION_RELOAD_SITE, answer_close_pools},
-    [CALL__BODY_READ_STATION] = {OPERATION_LOOK, answer_station, .needs_names = true},
+    [CALL__BODY_READ_CALLER_ROLES] = {OPERATION_LOOK, answer_caller_roles, .needs_names = true},
     [CALL__BODY_READ_SITE] = {OPERATION_LOOK},
     [CALL__BODY_CERTIFY_PORTAL] = {OPERATION_CHANGE_TRUST},
     [CALL__BODY_LIST_CONDOS] = {OPERATION_LOOK, answer_list_condos},
     [CALL__BODY_CHANGE_CONDO_MEMBERS] = {OPERATION_LOOK, answer_change_members,
                                          .needs_names = true},
-    [CALL__BODY_LIST_DUTIES] = {OPERATION_LOOK, answer_list_duties},
+    [CALL__BODY_LIST_SCHEDULED_RUNS] = {OPERATION_LOOK, answer_list_scheduled_runs},
     [CALL__BODY_LIST_ACCOUNTS] = {OPERATION_LOOK, answer_list_accounts},
     [CALL__BODY_SET_CRONTAB] = {OPERATION_SUBMIT, answer_set_crontab, .audit = audit_only_notes},
     [CALL__BODY_READ_CRONTAB] = {OPERATION_SUBMIT, answer_read_crontab},

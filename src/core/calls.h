@@ -7,9 +7,9 @@
 #ifndef CORE_CALLS_H
 #define CORE_CALLS_H
 
-#include "core/audit_calls.h"
+#include "core/access/permission.h"
+#include "core/audit/audit_calls.h"
 #include "core/core.h"
-#include "core/permission.h"
 
 struct asking {
     struct core *core;

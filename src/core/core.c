@@ -1,35 +1,35 @@
 #include "core/core.h"
 
-#include "core/accounting.h"
+#include "core/access/passes.h"
+#include "core/access/trust.h"
+#include "core/accounts/accounting.h"
+#include "core/accounts/condos.h"
+#include "core/accounts/usage.h"
 #include "core/answers.h"
-#include "core/archive.h"
-#include "core/assets.h"
-#include "core/berths.h"
-#include "core/blobs.h"
-#include "core/condos.h"
-#include "core/crontabs.h"
-#include "core/dispatch.h"
-#include "core/duties.h"
-#include "core/errands.h"
-#include "core/interner.h"
-#include "core/jobs.h"
-#include "core/nodes.h"
-#include "core/outlook.h"
-#include "core/passes.h"
-#include "core/quotas.h"
-#include "core/reservations.h"
-#include "core/review.h"
-#include "core/shelves.h"
-#include "core/step_queue.h"
-#include "core/steps.h"
-#include "core/ties.h"
-#include "core/transfers.h"
-#include "core/trust.h"
-#include "core/upkeep.h"
-#include "core/usage.h"
-#include "core/user_jobs.h"
-#include "core/waiters.h"
-#include "core/watch.h"
+#include "core/audit/archive.h"
+#include "core/fleet/assets.h"
+#include "core/fleet/upkeep.h"
+#include "core/jobs/blobs.h"
+#include "core/jobs/crontabs.h"
+#include "core/jobs/dispatch.h"
+#include "core/jobs/interner.h"
+#include "core/jobs/jobs.h"
+#include "core/jobs/review.h"
+#include "core/jobs/user_jobs.h"
+#include "core/jobs/waiters.h"
+#include "core/jobs/watch.h"
+#include "core/listing/shelves.h"
+#include "core/nodes/berths.h"
+#include "core/nodes/nodes.h"
+#include "core/reservations/reservations.h"
+#include "core/steps/step_queue.h"
+#include "core/steps/steps.h"
+#include "core/steps/ties.h"
+#include "core/storage/errands.h"
+#include "core/storage/quotas.h"
+#include "core/storage/scheduled_runs.h"
+#include "core/storage/transfers.h"
+#include "core/why/outlook.h"
 #include "model/limits.h"
 
 enum {
@@ -77,7 +77,7 @@ struct core *core_new(const struct site *site, struct core_sink sink)
     assets_init(core);
     upkeep_init(core);
     reservations_init(core);
-    duties_init(core);
+    scheduled_runs_init(core);
     return core;
 }
 
@@ -113,7 +113,7 @@ void core_free(struct core *core)
     crontabs_free(core->crontabs);
     passes_free(core->passes);
     quotas_free(core->quotas);
-    duties_free(core);
+    scheduled_runs_free(core);
     transfers_free(core->transfers);
     errand_posts_free(core->errands);
     condos_free(core->condos);
@@ -206,7 +206,7 @@ bool core_work(struct core *core)
     for (size_t done = 0; do_one_chore(core); done++)
         if (done >= MOST_CHORES_A_SLICE)
             return true;
-    duties_work(core);
+    scheduled_runs_work(core);
     transfers_work(core);
     bool more = dispatch(core, MOST_STARTS_A_SLICE);
     watches_settle(core->watches, core);
@@ -224,7 +224,7 @@ int64_t core_next_wake_ms(const struct core *core)
         wake_ms = review_sooner_ms(wake_ms, queue_next_wake_ms(core->queue));
     wake_ms = review_sooner_ms(wake_ms, core->reservations->next_ms);
     wake_ms = review_sooner_ms(wake_ms, upkeep_next_wake_ms(core));
-    wake_ms = review_sooner_ms(wake_ms, duties_next_wake_ms(core));
+    wake_ms = review_sooner_ms(wake_ms, scheduled_runs_next_wake_ms(core));
     wake_ms = review_sooner_ms(wake_ms, transfers_next_wake_ms(core));
     wake_ms = review_sooner_ms(wake_ms, core->assets->next_ms);
     return review_sooner_ms(wake_ms, timer_ms);
@@ -246,7 +246,7 @@ void core_take_changes(struct core *core, struct changes *changes)
         .next_job_id = core->next_job_id,
         .live_jobs = core->jobs.count,
         .open_steps = core->open_steps,
-        .records = berths_record_count(core) + duties_record_count(core) +
+        .records = berths_record_count(core) + scheduled_runs_record_count(core) +
                    archive_record_count(core) + assets_record_count(core) +
                    blobs_count(core->blobs) + core->node_records + answers_count(core->answers) +
                    trust_count(core->trust) + crontabs_count(core->crontabs) +

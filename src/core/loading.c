@@ -2,30 +2,30 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "core/accounting.h"
-#include "core/advisories.h"
+#include "core/access/passes.h"
+#include "core/access/trust.h"
+#include "core/accounts/accounting.h"
+#include "core/accounts/condos.h"
 #include "core/answers.h"
-#include "core/archive.h"
-#include "core/assets.h"
-#include "core/berths.h"
-#include "core/blobs.h"
-#include "core/condos.h"
-#include "core/crontabs.h"
-#include "core/duties.h"
-#include "core/holdings.h"
-#include "core/jobs.h"
-#include "core/lifecycle.h"
-#include "core/mounts.h"
-#include "core/needs.h"
-#include "core/nodes.h"
-#include "core/passes.h"
-#include "core/quotas.h"
-#include "core/repairs.h"
-#include "core/reservations.h"
-#include "core/review.h"
-#include "core/ties.h"
-#include "core/trust.h"
-#include "core/watch.h"
+#include "core/audit/archive.h"
+#include "core/fleet/advisories.h"
+#include "core/fleet/assets.h"
+#include "core/fleet/repairs.h"
+#include "core/jobs/blobs.h"
+#include "core/jobs/crontabs.h"
+#include "core/jobs/holdings.h"
+#include "core/jobs/jobs.h"
+#include "core/jobs/lifecycle.h"
+#include "core/jobs/review.h"
+#include "core/jobs/watch.h"
+#include "core/nodes/berths.h"
+#include "core/nodes/nodes.h"
+#include "core/reservations/reservations.h"
+#include "core/steps/ties.h"
+#include "core/storage/mounts.h"
+#include "core/storage/needs.h"
+#include "core/storage/quotas.h"
+#include "core/storage/scheduled_runs.h"
 #include "model/job.h"
 #include "model/wire.h"
 #include "model/wire_fields.h"
@@ -60,8 +60,8 @@ enum err_code core_load_record(struct core *core, enum record_kind kind, struct 
         return advisories_load(core, body, err);
     case RECORD_SPACE:
         return quotas_load(core, body, err);
-    case RECORD_DUTY:
-        return duties_load(core, body, err);
+    case RECORD_SCHEDULED_RUN:
+        return scheduled_runs_load(core, body, err);
     case RECORD_ALLOCATION:
         return berths_load(core, body, err);
     case RECORD_PASS:

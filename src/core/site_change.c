@@ -2,10 +2,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "core/berths.h"
-#include "core/jobs.h"
-#include "core/reserved_jobs.h"
-#include "core/retirement.h"
+#include "core/fleet/retirement.h"
+#include "core/jobs/jobs.h"
+#include "core/nodes/berths.h"
+#include "core/reservations/reserved_jobs.h"
 
 static const char *first_device(const Gpu *gpu)
 {

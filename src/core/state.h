@@ -5,9 +5,9 @@
 #include <glib.h>
 
 #include "base/indexset.h"
+#include "core/accounts/meter.h"
 #include "core/core.h"
-#include "core/job_table.h"
-#include "core/meter.h"
+#include "core/jobs/job_table.h"
 #include "core/statistics.h"
 #include "sched/queue.h"
 
@@ -142,7 +142,7 @@ struct core {
     struct statistics statistics;
     uint64_t waiting_tasks;
     uint64_t running_jobs;
-    struct gazette *gazette; /* NULL while nobody follows the cluster */
+    struct change_feed *change_feed; /* NULL while nobody follows the cluster */
     struct trust *trust;
     struct crontabs *crontabs;
     struct passes *passes;
@@ -150,7 +150,7 @@ struct core {
     struct quotas *quotas;
     struct errand_posts *errands;
     struct transfers *transfers;
-    struct duties *duties;
+    struct scheduled_runs *scheduled_runs;
     struct condos *condos;
     ArchiveMarks archive;
     struct audit_notes *audit_notes; /* NULL but while a call is answered */

@@ -1,6 +1,6 @@
 #include "core/statistics.h"
 
-#include "core/jobs.h"
+#include "core/jobs/jobs.h"
 #include "model/job.h"
 #include "model/wire.h"
 

@@ -12,34 +12,35 @@ struct settings {
     enum sheet_format format;
 };
 
-static void add_result(struct sheet *sheet, const Duty *duty)
+static void add_result(struct sheet *sheet, const ScheduledRun *scheduled_run)
 {
-    if (!duty->job_id) {
+    if (!scheduled_run->job_id) {
         sheet_nothing(sheet);
-    } else if (duty->state == JOB_STATE__RUNNING) {
+    } else if (scheduled_run->state == JOB_STATE__RUNNING) {
         sheet_text(sheet, "running");
     } else {
-        bool succeeded = duty->state == JOB_STATE__COMPLETED;
+        bool succeeded = scheduled_run->state == JOB_STATE__COMPLETED;
         sheet_text(sheet, succeeded ? "succeeded" : "failed");
         sheet_tone(sheet, succeeded ? SHEET_GOOD : SHEET_BAD);
     }
 }
 
-static void add_row(struct sheet *sheet, const Duty *duty)
+static void add_row(struct sheet *sheet, const ScheduledRun *scheduled_run)
 {
-    sheet_text(sheet, duty->filesystem);
-    sheet_text(sheet, errand_kind_name(duty->kind));
-    sheet_text(sheet, duty->schedule);
-    if (duty->job_id)
-        sheet_count(sheet, (int64_t)duty->job_id);
+    sheet_text(sheet, scheduled_run->filesystem);
+    sheet_text(sheet, errand_kind_name(scheduled_run->kind));
+    sheet_text(sheet, scheduled_run->schedule);
+    if (scheduled_run->job_id)
+        sheet_count(sheet, (int64_t)scheduled_run->job_id);
     else
         sheet_nothing(sheet);
-    sheet_text(sheet, *duty->node ? duty->node : NULL);
-    sheet_instant(sheet, duty->start_ms);
-    sheet_instant(sheet, duty->end_ms);
-    add_result(sheet, duty);
-    sheet_instant(sheet, duty->next_ms);
-    const char *note = *duty->hindrance ? duty->hindrance : duty->failure;
+    sheet_text(sheet, *scheduled_run->node ? scheduled_run->node : NULL);
+    sheet_instant(sheet, scheduled_run->start_ms);
+    sheet_instant(sheet, scheduled_run->end_ms);
+    add_result(sheet, scheduled_run);
+    sheet_instant(sheet, scheduled_run->next_ms);
+    const char *note =
+        *scheduled_run->hindrance ? scheduled_run->hindrance : scheduled_run->failure;
     sheet_text(sheet, *note ? note : NULL);
 }
 
@@ -61,12 +62,12 @@ static enum err_code run(const void *context, struct err *err)
     if (settings->line.operand_count > 0)
         TRY(ask_filesystem(settings->line.operands[0], &arena, &only, err));
     Reply *reply = NULL;
-    TRY(client_ask(CALL__BODY_LIST_DUTIES, NULL, &arena, &reply, err));
+    TRY(client_ask(CALL__BODY_LIST_SCHEDULED_RUNS, NULL, &arena, &reply, err));
     AUTO_SHEET struct sheet sheet = SHEET_OF(columns);
     sheet.if_empty = "The site file schedules nothing.";
-    for (size_t i = 0; i < reply->duties->n_duties; i++)
-        if (!only || strcmp(reply->duties->duties[i]->filesystem, only->name) == 0)
-            add_row(&sheet, reply->duties->duties[i]);
+    for (size_t i = 0; i < reply->scheduled_runs->n_scheduled_runs; i++)
+        if (!only || strcmp(reply->scheduled_runs->scheduled_runs[i]->filesystem, only->name) == 0)
+            add_row(&sheet, reply->scheduled_runs->scheduled_runs[i]);
     sheet_print(&sheet, settings->format, stdout);
     return ERR_NONE;
 }

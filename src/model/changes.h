@@ -28,12 +28,12 @@ enum record_kind {
     RECORD_CRONTAB = 30,   /* a Crontab, named by its uid in digits */
     RECORD_ADVISORY = 220, /* an Advisory, by its name */
     RECORD_ARCHIVE_MARKS = 240,
-    RECORD_ASSET = 241,      /* an AssetRecord, named by its node, a tab and its component */
-    RECORD_FAULT = 242,      /* a Fault, named by its id */
-    RECORD_SPACE = 380,      /* a Space, named by its quota_key */
-    RECORD_DUTY = 360,       /* a Duty, named by its kind, a dash and its file system */
-    RECORD_ALLOCATION = 500, /* an Allocation, by its name */
-    RECORD_PASS = 720,       /* a Pass, by its id */
+    RECORD_ASSET = 241,         /* an AssetRecord, named by its node, a tab and its component */
+    RECORD_FAULT = 242,         /* a Fault, named by its id */
+    RECORD_SPACE = 380,         /* a Space, named by its quota_key */
+    RECORD_SCHEDULED_RUN = 360, /* a ScheduledRun, named by its kind, a dash and its file system */
+    RECORD_ALLOCATION = 500,    /* an Allocation, by its name */
+    RECORD_PASS = 720,          /* a Pass, by its id */
 
     /* From here on they are neither loaded nor counted in the totals; see store/archive.h. */
     RECORD_FIRST_ARCHIVED = 1000,

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/roster.h"
+#include "core/access/roster.h"
 #include "model/wire.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* administration.c - commands on nodes, reservations, accounts and the rest of the site. */
 #include <string.h>
 
-#include "core/jobs.h"
+#include "core/jobs/jobs.h"
 #include "head.h"
 #include "model/job.h"
 #include "recount.h"
@@ -191,7 +191,7 @@ static void look(void)
         CALL(PING, ping, nothing),
         CALL(LIST_CLUSTER, list_cluster, MAKE(ListCluster, list_cluster, .folded = one_in(2))),
         CALL(LIST_CONDOS, list_condos, nothing),
-        CALL(LIST_DUTIES, list_duties, nothing),
+        CALL(LIST_SCHEDULED_RUNS, list_scheduled_runs, nothing),
         CALL(LIST_FILESYSTEMS, list_filesystems, nothing),
         CALL(LIST_ADVISORIES, list_advisories, nothing),
         CALL(READ_CRONTAB, read_crontab, nothing),

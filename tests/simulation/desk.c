@@ -2,10 +2,10 @@
 
 #include "controller/mailer.h"
 #include "controller/recall.h"
-#include "core/listing.h"
-#include "core/outlook.h"
-#include "core/privacy.h"
+#include "core/access/privacy.h"
+#include "core/listing/listing.h"
 #include "core/state.h"
+#include "core/why/outlook.h"
 #include "disk.h"
 #include "model/wire.h"
 #include "net/frame.h"

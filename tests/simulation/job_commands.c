@@ -1,7 +1,7 @@
 /* job_commands.c - changing jobs, waiting for them and asking about them. */
 #include <signal.h>
 
-#include "core/jobs.h"
+#include "core/jobs/jobs.h"
 #include "head.h"
 #include "model/job.h"
 #include "recount.h"

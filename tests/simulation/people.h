@@ -2,7 +2,7 @@
 #ifndef SIMULATION_PEOPLE_H
 #define SIMULATION_PEOPLE_H
 
-#include "core/roster.h"
+#include "core/access/roster.h"
 
 enum who {
     ADMIN,

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "core/jobs.h"
+#include "core/jobs/jobs.h"
 #include "model/components.h"
 #include "model/job.h"
 #include "model/wire.h"

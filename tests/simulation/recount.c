@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "core/steps.h"
+#include "core/steps/steps.h"
 #include "model/job.h"
 #include "model/staging.h"
 #include "people.h"

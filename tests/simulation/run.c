@@ -1,6 +1,6 @@
 #include "run.h"
 
-#include "core/jobs.h"
+#include "core/jobs/jobs.h"
 #include "faults.h"
 #include "machine.h"
 #include "model/job.h"

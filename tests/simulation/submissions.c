@@ -1,7 +1,7 @@
 /* submissions.c - jobs of every kind. */
 #include <string.h>
 
-#include "core/reservations.h"
+#include "core/reservations/reservations.h"
 #include "head.h"
 #include "model/staging.h"
 #include "promises.h"

@@ -4,13 +4,13 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/account_list.h"
-#include "core/advisories.h"
+#include "core/accounts/account_list.h"
+#include "core/accounts/condos.h"
 #include "core/answers.h"
-#include "core/condos.h"
-#include "core/jobs.h"
-#include "core/reservations.h"
-#include "core/steps.h"
+#include "core/fleet/advisories.h"
+#include "core/jobs/jobs.h"
+#include "core/reservations/reservations.h"
+#include "core/steps/steps.h"
 #include "model/wire.h"
 #include "promises.h"
 #include "recount.h"

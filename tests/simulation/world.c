@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "core/audit.h"
+#include "core/audit/audit.h"
 
 /* Five minutes before an hour, so that hourly schedules and reservations fall due. */
 #define FIRST_WALL_MS (INT64_C(1800000000000) - SECONDS(300))

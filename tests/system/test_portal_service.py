@@ -268,12 +268,12 @@ accounts: [{{name: physics, coordinators: {{users: [{coordinator.name}]}}}}]
 operators: {{users: [{coordinator.name}]}}
 """))
 
-    def station(user):
+    def roles_of(user):
         me = portal.as_user(user).get("/me")
         return me["roles"], me["condos"]
 
-    assert station(owner) == (["user", "owner"], ["lab"])
-    assert station(coordinator) == (["user", "coordinator", "operator"], [])
-    assert station(member) == (["user"], [])
+    assert roles_of(owner) == (["user", "owner"], ["lab"])
+    assert roles_of(coordinator) == (["user", "coordinator", "operator"], [])
+    assert roles_of(member) == (["user"], [])
     portal.cluster.run("drover", "condo", "members", "lab", "add", member.name, user=owner)
-    assert station(member) == (["user", "owner"], ["lab"])
+    assert roles_of(member) == (["user", "owner"], ["lab"])

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "core/account_list.h"
+#include "core/accounts/account_list.h"
 #include "model/wire.h"
 
 static const ListAccounts everything = {PROTOBUF_C_MESSAGE_INIT(&list_accounts__descriptor), true,

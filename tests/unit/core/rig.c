@@ -1,7 +1,7 @@
 #include "rig.h"
 
-#include "core/listing.h"
-#include "core/roster.h"
+#include "core/access/roster.h"
+#include "core/listing/listing.h"
 #include "model/job.h"
 #include "model/wire.h"
 

@@ -1,6 +1,6 @@
 /* What pools ask of Slurm, with the test as the driver and as Slurm. */
 #include "asks.h"
-#include "core/allocations.h"
+#include "core/nodes/allocations.h"
 #include "model/wire.h"
 
 #define SITE "pools: [{name: p, options: -t 60, max_allocations: 3, idle: 1m}]\n"

@@ -1,6 +1,6 @@
 /* The record of a call that has no words of its own. */
 #include "asks.h"
-#include "core/audit.h"
+#include "core/audit/audit.h"
 #include "model/wire.h"
 
 static const AuditEntry *record_whole(struct rig *rig, const Call *call)

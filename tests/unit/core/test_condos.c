@@ -1,5 +1,5 @@
 #include "asks.h"
-#include "core/account_list.h"
+#include "core/accounts/account_list.h"
 #include "core/state.h"
 #include "model/job.h"
 #include "model/wire.h"

@@ -1,5 +1,5 @@
 #include "asks.h"
-#include "core/cron_times.h"
+#include "core/jobs/cron_times.h"
 #include "dialect/slurm/crontab.h"
 
 static CronTimes times_of(const char *text)

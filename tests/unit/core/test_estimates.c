@@ -1,6 +1,6 @@
 #include "asks.h"
-#include "core/listing.h"
-#include "core/outlook.h"
+#include "core/listing/listing.h"
+#include "core/why/outlook.h"
 
 /* Seconds from the rig's start; -1 for none. */
 static int64_t estimate_s(struct rig *rig, const char *job)

@@ -1,7 +1,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#include "core/job_table.h"
+#include "core/jobs/job_table.h"
 #include "unit.h"
 
 enum {

@@ -1,8 +1,8 @@
 /* What keeps a long queue cheap, counted in work and not in time. */
 #include "asks.h"
-#include "core/interner.h"
-#include "core/jobs.h"
-#include "core/listing.h"
+#include "core/jobs/interner.h"
+#include "core/jobs/jobs.h"
+#include "core/listing/listing.h"
 #include "model/limits.h"
 #include "model/unfolding.h"
 #include "model/wire.h"

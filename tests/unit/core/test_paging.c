@@ -1,6 +1,6 @@
 #include "asks.h"
 #include "base/indexset.h"
-#include "core/listing.h"
+#include "core/listing/listing.h"
 #include "model/job.h"
 #include "model/wire.h"
 

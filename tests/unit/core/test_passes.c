@@ -1,4 +1,4 @@
-#include "core/passes.h"
+#include "core/access/passes.h"
 #include "model/wire.h"
 #include "rig.h"
 

@@ -1,7 +1,7 @@
 #include <glib.h>
 
-#include "core/permission.h"
-#include "core/roster.h"
+#include "core/access/permission.h"
+#include "core/access/roster.h"
 #include "model/wire.h"
 #include "unit.h"
 

@@ -1,5 +1,5 @@
 #include "asks.h"
-#include "core/screening.h"
+#include "core/jobs/screening.h"
 
 static void install_hook(struct rig *rig)
 {

@@ -2,7 +2,7 @@
 #include <glib/gstdio.h>
 #include <math.h>
 
-#include "core/filter.h"
+#include "core/listing/filter.h"
 #include "model/condo_tally.h"
 #include "model/past.h"
 #include "model/tally.h"

@@ -1,0 +1,297 @@
+#include "core/accounts/account_list.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "core/accounts/fair_tree.h"
+#include "core/jobs/jobs.h"
+#include "core/jobs/terms.h"
+#include "model/account.h"
+#include "model/job.h"
+#include "model/wire.h"
+
+/* What the unfinished jobs of an association or a subtree come to. */
+struct workload {
+    uint64_t running;
+    uint64_t queued;
+    double seconds_left[MEASURE_COUNT];
+};
+
+struct survey {
+    struct core *core;
+    struct tree *tree;
+    const ListAccounts *asked;
+    struct arena *arena;
+    AccountList *list;
+    GHashTable *workloads; /* by stake */
+};
+
+static struct workload *workload_of(const struct survey *survey, const struct stake *stake)
+{
+    struct workload *workload = g_hash_table_lookup(survey->workloads, stake);
+    if (!workload) {
+        workload = arena_alloc(survey->arena, sizeof *workload);
+        g_hash_table_insert(survey->workloads, (void *)stake, workload);
+    }
+    return workload;
+}
+
+static void add_workload(struct workload *sum, const struct workload *more)
+{
+    sum->running += more->running;
+    sum->queued += more->queued;
+    for (size_t i = 0; i < MEASURE_COUNT; i++)
+        sum->seconds_left[i] += more->seconds_left[i];
+}
+
+static void count_active(const struct survey *survey, const struct job *job)
+{
+    const Job *record = &job->record;
+    struct job_size size = job_size(record);
+    int64_t limit_s = counted_time_from(0, record->request->time_limit_s).limit_s;
+    double left_s = (double)GREATER(limit_s - job_run_ms(record, survey->core->now_ms) / 1000, 0);
+    struct workload own = {1,
+                           0,
+                           {[MEASURE_CPUS] = left_s * (double)size.cpus,
+                            [MEASURE_NODES] = left_s * (double)size.nodes,
+                            [MEASURE_MEMORY_MIB] = left_s * (double)size.memory_mib,
+                            [MEASURE_GPUS] = left_s * (double)size.gpus}};
+    add_workload(workload_of(survey, &job->contract->association->stake), &own);
+}
+
+/* The jobs that wait are counted already, so their number costs nothing. */
+static void count_jobs(const struct survey *survey)
+{
+    g_autoptr(GPtrArray) active = jobs_list_active(survey->core);
+    for (guint i = 0; i < active->len; i++) {
+        const struct job *job = active->pdata[i];
+        if (job->contract && job_state_is_active(job->record.state))
+            count_active(survey, job);
+    }
+    g_autoptr(GList) all = g_hash_table_get_values(survey->core->accounting->associations);
+    for (GList *link = all; link; link = link->next) {
+        const struct association *association = link->data;
+        struct workload *own = workload_of(survey, &association->stake);
+        own->queued = association->unfinished;
+        for (const struct branch *at = association->stake.parent; at; at = at->stake.parent)
+            add_workload(workload_of(survey, &at->stake), own);
+    }
+}
+
+static void add_uses(const struct survey *survey, Limit *const *limits, Limit **copies,
+                     size_t count)
+{
+    for (size_t i = 0; survey->asked->with_use && i < count; i++) {
+        GTree *counters = g_hash_table_lookup(survey->tree->counts, limits[i]);
+        GTreeNode *node = counters ? g_tree_node_first(counters) : NULL;
+        for (; node; node = g_tree_node_next(node)) {
+            const struct counter *counter = g_tree_node_value(node);
+            int64_t used = counter_use(counter, survey->core->now_ms);
+            if (used == 0)
+                continue;
+            LimitUse *use = wire_new(survey->arena, &limit_use__descriptor);
+            use->who = arena_strdup(survey->arena, g_tree_node_key(node));
+            use->used = counter->basis == COUNTER_HELD ? used : (used + 59) / 60;
+            ARENA_PUSH(survey->arena, copies[i]->uses, copies[i]->n_uses, use);
+        }
+    }
+}
+
+static void add_account(const struct survey *survey, const struct branch *branch)
+{
+    Account *account = wire_copy(survey->arena, branch->record);
+    add_uses(survey, branch->record->limits, account->limits, account->n_limits);
+    if (branch->balance) {
+        account->budget->period_start_ms = branch->balance->start_ms;
+        account->budget->period_end_ms = branch->balance->end_ms;
+        account->budget->spent_cpu_s = balance_spent_cpu_s(branch->balance, survey->core->now_ms);
+        account->budget->promised_cpu_s =
+            (int64_t)workload_of(survey, &branch->stake)->seconds_left[MEASURE_CPUS];
+    }
+    ARENA_PUSH(survey->arena, survey->list->accounts, survey->list->n_accounts, account);
+
+    g_autoptr(GPtrArray) members =
+        registry_members_of(survey->core->accounting->registry, account->name);
+    for (guint i = 0; i < members->len; i++) {
+        const Member *record = members->pdata[i];
+        Member *member = wire_copy(survey->arena, record);
+        add_uses(survey, record->limits, member->limits, member->n_limits);
+        ARENA_PUSH(survey->arena, survey->list->members, survey->list->n_members, member);
+    }
+}
+
+static int compare_users(const void *a, const void *b)
+{
+    return strcmp((*(User *const *)a)->name, (*(User *const *)b)->name);
+}
+
+static void add_users(const struct survey *survey)
+{
+    const struct registry *registry = survey->core->accounting->registry;
+    AccountList *list = survey->list;
+    g_autoptr(GPtrArray) records = registry_list(registry, RECORD_USER);
+    for (guint i = 0; i < records->len; i++) {
+        const User *record = records->pdata[i];
+        User *user = wire_copy(survey->arena, record);
+        add_uses(survey, record->limits, user->limits, user->n_limits);
+        ARENA_PUSH(survey->arena, list->users, list->n_users, user);
+    }
+    g_autoptr(GList) names = g_hash_table_get_keys(survey->tree->homes);
+    for (GList *name = names; name; name = name->next) {
+        if (registry_user(registry, name->data))
+            continue;
+        User *user = wire_new(survey->arena, &user__descriptor);
+        user->name = arena_strdup(survey->arena, name->data);
+        ARENA_PUSH(survey->arena, list->users, list->n_users, user);
+    }
+    for (size_t i = 0; i < list->n_users; i++) {
+        const struct branch *home = g_hash_table_lookup(survey->tree->homes, list->users[i]->name);
+        if (home && !tree_find(survey->tree, list->users[i]->default_account))
+            list->users[i]->default_account = arena_strdup(survey->arena, home->record->name);
+    }
+    if (list->n_users > 1)
+        qsort(list->users, list->n_users, sizeof(User *), compare_users);
+}
+
+static void add_qos(const struct survey *survey)
+{
+    g_autoptr(GPtrArray) records = registry_list(survey->core->accounting->registry, RECORD_QOS);
+    for (guint i = 0; survey->tree->has_qos && i < records->len; i++) {
+        const Qos *record = records->pdata[i];
+        Qos *qos = wire_copy(survey->arena, record);
+        add_uses(survey, record->limits, qos->limits, qos->n_limits);
+        ARENA_PUSH(survey->arena, survey->list->qos, survey->list->n_qos, qos);
+    }
+}
+
+static void add_partition(const struct survey *survey, const struct site_partition *partition)
+{
+    PartitionLimits record = PARTITION_LIMITS__INIT;
+    record.name = (char *)partition->name;
+    record.limits = partition->limits.items;
+    record.n_limits = partition->limits.count;
+    PartitionLimits *copy = wire_copy(survey->arena, &record);
+    add_uses(survey, record.limits, copy->limits, copy->n_limits);
+    ARENA_PUSH(survey->arena, survey->list->partitions, survey->list->n_partitions, copy);
+}
+
+static double usage_of(const struct survey *survey, const struct stake *stake)
+{
+    return meter_read(&stake->meter, survey->core->now_ms, survey->core->accounting->life_s);
+}
+
+static double part_of(double amount, double whole)
+{
+    return whole > 0 ? fmin(amount / whole, 1) : 0;
+}
+
+static FairShare *add_row(const struct survey *survey, const struct stake *stake,
+                          const struct branch *branch, double level_shares)
+{
+    const struct workload *workload = workload_of(survey, stake);
+    FairShare *row = wire_new(survey->arena, &fair_share__descriptor);
+    row->account = arena_strdup(survey->arena, branch->record->name);
+    row->depth = stake->parent ? stake->parent->depth + 1 : 0;
+    row->raw_shares = (uint32_t)stake->share;
+    row->norm_shares = part_of(stake->share, level_shares);
+    row->raw_usage = usage_of(survey, stake);
+    row->norm_usage = part_of(row->raw_usage, usage_of(survey, &tree_root(survey->tree)->stake));
+    row->effective_usage =
+        stake->parent ? part_of(row->raw_usage, usage_of(survey, &stake->parent->stake)) : 1;
+    row->level_fs = row->effective_usage > 0 ? row->norm_shares / row->effective_usage : INFINITY;
+    row->running_jobs = workload->running;
+    row->queued_jobs = workload->queued;
+    row->cpu_run_minutes = (int64_t)(workload->seconds_left[MEASURE_CPUS] / 60);
+    row->memory_mib_run_minutes = (int64_t)(workload->seconds_left[MEASURE_MEMORY_MIB] / 60);
+    row->node_run_minutes = (int64_t)(workload->seconds_left[MEASURE_NODES] / 60);
+    row->gpu_run_minutes = (int64_t)(workload->seconds_left[MEASURE_GPUS] / 60);
+    ARENA_PUSH(survey->arena, survey->list->shares, survey->list->n_shares, row);
+    return row;
+}
+
+static int compare_associations(const void *left, const void *right)
+{
+    const struct association *a = *(struct association *const *)left;
+    const struct association *b = *(struct association *const *)right;
+    if (a->stake.parent != b->stake.parent)
+        return COMPARE(a->stake.parent->position, b->stake.parent->position);
+    return strcmp(a->stored.user, b->stored.user);
+}
+
+/* In the order of their rows. */
+static GPtrArray *find_shareholders(const struct survey *survey)
+{
+    GPtrArray *found = g_ptr_array_new();
+    g_autoptr(GList) all = g_hash_table_get_values(survey->core->accounting->associations);
+    for (GList *link = all; link; link = link->next) {
+        const struct association *association = link->data;
+        if (association->stake.parent && ((association->member && !association->member->is_group) ||
+                                          usage_of(survey, &association->stake) >= METER_NOISE ||
+                                          workload_of(survey, &association->stake)->queued > 0))
+            g_ptr_array_add(found, link->data);
+    }
+    g_ptr_array_sort(found, compare_associations);
+    return found;
+}
+
+static void add_user_row(const struct survey *survey, const struct association *association,
+                         double level_shares, size_t user_count)
+{
+    FairShare *row = add_row(survey, &association->stake, association->stake.parent, level_shares);
+    row->user = arena_strdup(survey->arena, association->stored.user);
+    row->fair_share = 1 - association->standing.rank / (double)user_count;
+    row->opportunistic =
+        association_is_opportunistic(survey->tree, association, survey->core->now_ms);
+    row->over_share = association->claimant.waiting && association->claimant.standing.over;
+}
+
+static void add_shares(const struct survey *survey)
+{
+    const GPtrArray *branches = survey->tree->branches;
+    g_autoptr(GPtrArray) found = find_shareholders(survey);
+    struct association **users = (struct association **)found->pdata;
+    fair_tree_rank(survey->core, users, found->len, 0);
+
+    AUTO_FREE double *shares_below = xcalloc(branches->len, sizeof *shares_below);
+    for (guint i = 0; i < found->len; i++)
+        shares_below[users[i]->stake.parent->position] += users[i]->stake.share;
+    for (guint i = 1; i < branches->len; i++) {
+        const struct branch *branch = branches->pdata[i];
+        shares_below[branch->stake.parent->position] += branch->stake.share;
+    }
+    for (guint i = 0, next = 0; i < branches->len; i++) {
+        const struct branch *branch = branches->pdata[i];
+        const struct stake *stake = &branch->stake;
+        add_row(survey, stake, branch, i ? shares_below[stake->parent->position] : stake->share)
+            ->opportunistic = branch_is_opportunistic(branch, survey->core->now_ms);
+        for (; next < found->len && users[next]->stake.parent == branch; next++)
+            add_user_row(survey, users[next], shares_below[i], found->len);
+    }
+}
+
+AccountList *account_list(struct core *core, const ListAccounts *asked, struct arena *arena)
+{
+    const AccountList *settings = core->site->accounting;
+    AccountList *list = wire_new(arena, &account_list__descriptor);
+    g_autoptr(GHashTable) workloads = g_hash_table_new(NULL, NULL);
+    struct survey survey = {core, accounting_tree(core), asked, arena, list, workloads};
+    list->cluster = arena_strdup(arena, core->site->cluster);
+    list->configured = survey.tree->has_accounts;
+    list->half_life_s = settings->half_life_s;
+    list->cpu_weight = settings->cpu_weight;
+    list->memory_gib_weight = settings->memory_gib_weight;
+    list->gpu_weight = settings->gpu_weight;
+    list->charge_largest = settings->charge_largest;
+    if (asked->with_shares || asked->with_use)
+        count_jobs(&survey);
+    for (guint i = 0; i < survey.tree->branches->len; i++)
+        add_account(&survey, survey.tree->branches->pdata[i]);
+    add_users(&survey);
+    add_qos(&survey);
+    for (size_t i = 0; i < core->site->partition_count; i++)
+        if (core->site->partitions[i].limits.count)
+            add_partition(&survey, &core->site->partitions[i]);
+    if (asked->with_shares)
+        add_shares(&survey);
+    return list;
+}

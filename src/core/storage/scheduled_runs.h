@@ -1,0 +1,33 @@
+/* scheduled_runs.h - the scans, purges, backups and verifications that the site file schedules.
+ * Each run is an errand. However many have fallen due since the last, one is made. */
+#ifndef CORE_STORAGE_SCHEDULED_RUNS_H
+#define CORE_STORAGE_SCHEDULED_RUNS_H
+
+#include "core/state.h"
+
+/* They need the core's site and sink. */
+void scheduled_runs_init(struct core *core);
+void scheduled_runs_free(struct core *core);
+size_t scheduled_runs_record_count(const struct core *core);
+MUST_USE enum err_code scheduled_runs_load(struct core *core, struct bytes body, struct err *err);
+
+/* Starts what is due. */
+void scheduled_runs_work(struct core *core);
+int64_t scheduled_runs_next_wake_ms(const struct core *core);
+
+void scheduled_runs_errand_ended(struct core *core, const Job *record);
+
+/* In the arena. */
+ScheduledRunList *scheduled_runs_list(const struct core *core, const struct caller *caller,
+                                      struct arena *arena);
+
+/* Whether the caller is root on a compute node on which this run is going on. A NULL stands for any
+ * file system. */
+bool scheduled_runs_is_run_by(const struct core *core, const struct caller *caller,
+                              const char *filesystem, Errand__Kind kind);
+
+/* Whether a run on the caller's node needs the call, which is otherwise an administrator's. */
+bool scheduled_runs_allow_call(const struct core *core, const struct caller *caller,
+                               const Call *call);
+
+#endif

@@ -1,0 +1,20 @@
+/* prospects.h - the waiting jobs as a forecast sees them. outlook.h has the call for one job. */
+#ifndef CORE_WHY_PROSPECTS_H
+#define CORE_WHY_PROSPECTS_H
+
+#include "core/state.h"
+#include "sched/snapshot.h"
+
+/* The caller releases the result. `count` is how many waiting jobs are in it. */
+struct snapshot *prospects_snapshot(struct core *core, size_t *count);
+
+/* For a job that has been admitted, but is not to be added. False as for outlook_describe. */
+bool prospects_describe_new(struct core *core, const Job *record, struct shape *shape,
+                            struct arena *arena, struct prospect *prospect);
+
+/* For a waiting job that has been admitted with this record and shape in place of its own. */
+bool prospects_describe_changed(struct core *core, const struct job *job, const Job *record,
+                                struct shape *shape, struct arena *arena,
+                                struct prospect *prospect);
+
+#endif
