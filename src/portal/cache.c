@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "model/unfolding.h"
 #include "model/wire.h"
 
 enum {
@@ -100,13 +99,6 @@ static void on_reply(void *context, Reply *reply, const struct err *err)
 {
     struct entry *entry = context;
     entry->call = NULL;
-    AUTO_ARENA struct arena arena = {0};
-    struct err malformed;
-    if (reply && reply->body_case == REPLY__BODY_CLUSTER && !unfold_nodes(reply->cluster, &arena)) {
-        err_fill(&malformed, ERR_SYSTEM, "the controller's list of nodes is malformed");
-        finish(entry, &malformed);
-        return;
-    }
     if (reply)
         entry->fresh[entry->answered++] = wire_clone(reply);
     if (reply && entry->answered < entry->count)
