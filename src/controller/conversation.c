@@ -1,18 +1,18 @@
 #include "controller/conversation.h"
 
 #include "base/clock.h"
+#include "controller/archive_page.h"
+#include "controller/call_queue.h"
 #include "controller/denials.h"
-#include "controller/desk.h"
 #include "controller/feed.h"
 #include "controller/grants.h"
 #include "controller/head.h"
 #include "controller/mailer.h"
-#include "controller/pages.h"
 #include "controller/portal_calls.h"
 #include "controller/recall.h"
-#include "controller/searches.h"
+#include "controller/roster_lookup.h"
+#include "controller/search_turns.h"
 #include "controller/site_file.h"
-#include "controller/staff.h"
 #include "controller/submit_hook.h"
 #include "controller/workers.h"
 #include "core/listing/listing.h"
@@ -64,9 +64,9 @@ static void complete(const struct connection *connection, Reply *message, struct
         head_fill_invitation(server->head, message->invitation, arena);
         break;
     case REPLY__BODY_STATISTICS:
-        gauge_read(engine_gauge(server->engine), message->statistics, arena);
+        timings_read(engine_timings(server->engine), message->statistics, arena);
         if (call->read_statistics->reset)
-            gauge_reset(engine_gauge(server->engine));
+            timings_reset(engine_timings(server->engine));
         break;
     case REPLY__BODY_FILESYSTEM_LIST:
         for (size_t i = 0; i < message->filesystem_list->n_filesystems; i++)
@@ -91,7 +91,7 @@ static void send_answer(struct connection *connection, Reply *message, struct ar
         denials_record(connection, message->failure->message);
     reply(connection, message);
     if (!has_failed && call->body_case == CALL__BODY_CHANGE_ACCOUNTS)
-        staff_outdate(connection->server->staff);
+        roster_lookup_outdate(connection->server->roster_lookup);
     if (!has_failed && call->body_case == CALL__BODY_REVOKE_NODE)
         head_revoked(connection->server->head, arena_strdup(arena, call->revoke_node->node));
 }
@@ -148,7 +148,7 @@ static void use_piece(void *task)
 {
     struct connection *connection = task;
     connection->on_worker = false;
-    desk_note_worker(connection->server->desk, connection);
+    call_queue_note_worker(connection->server->call_queue, connection);
     if (!connection->carriage) {
         connection_close(connection);
         return;
@@ -160,7 +160,7 @@ static void use_piece(void *task)
     else
         reply(connection, piece);
     if (finished)
-        searches_end(connection);
+        search_turns_end(connection);
     recall_free(finished);
 }
 
@@ -175,12 +175,12 @@ static void use_forecasts(void *task)
 {
     struct connection *connection = task;
     connection->on_worker = false;
-    desk_note_worker(connection->server->desk, connection);
+    call_queue_note_worker(connection->server->call_queue, connection);
     if (!connection->carriage) {
         connection_close(connection);
         return;
     }
-    searches_end(connection);
+    search_turns_end(connection);
     if (connection->listing)
         conversation_go_on(connection);
     else
@@ -200,7 +200,7 @@ static void go_on(struct connection *connection)
     connection->on_worker_since_us = clock_steady_us();
     struct outlook *outlook = connection->caller.outlook;
     if (outlook_is_due(outlook) && outlook_follow_site(outlook, connection->server->site)) {
-        searches_end(connection);
+        search_turns_end(connection);
         if (!connection->listing) {
             conversation_names_found(connection->server, connection->peer, NULL);
             return;
@@ -208,7 +208,7 @@ static void go_on(struct connection *connection)
         listing_estimate(connection->listing, engine_core(connection->server->engine), outlook);
     }
     if (outlook_is_due(outlook)) {
-        connection->on_worker = searches_begin(connection);
+        connection->on_worker = search_turns_begin(connection);
         if (connection->on_worker)
             workers_run(connection->server->forecaster, run_forecasts, use_forecasts, connection);
     } else if (connection->listing) {
@@ -220,7 +220,7 @@ static void go_on(struct connection *connection)
             listing_free(g_steal_pointer(&connection->listing));
     } else if (connection->feed) {
         feed_go_on(connection->feed);
-    } else if (connection->recall && searches_begin(connection)) {
+    } else if (connection->recall && search_turns_begin(connection)) {
         connection->on_worker = true;
         workers_run(connection->server->readers, read_piece, use_piece, connection);
     }
@@ -235,7 +235,7 @@ bool conversation_has_more(const struct connection *connection)
 void conversation_go_on(struct connection *connection)
 {
     if (conversation_has_more(connection))
-        desk_add_sequel(connection->server->desk, connection);
+        call_queue_add_sequel(connection->server->call_queue, connection);
 }
 
 static enum err_code check_head(const struct connection *connection, struct err *err)
@@ -281,13 +281,13 @@ static enum err_code serve(struct connection *connection, struct err *err)
     struct server *server = connection->server;
     const Call *call = connection->call;
     struct core *core = engine_core(server->engine);
-    staff_catch_up(server->staff, core);
+    roster_lookup_catch_up(server->roster_lookup, core);
     bool needs_roster =
         !connection->caller.is_administrator || call->body_case == CALL__BODY_READ_CALLER_ROLES ||
         call->body_case == CALL__BODY_LIST_ENTITLEMENTS ||
         call->body_case == CALL__BODY_READ_NOTICES || call->body_case == CALL__BODY_SUBMIT;
     if (needs_roster && connection->caller.route != ROUTE_AGENT &&
-        !staff_is_ready(server->staff, connection->peer))
+        !roster_lookup_is_ready(server->roster_lookup, connection->peer))
         return ERR_NONE;
     TRY(check_head(connection, err));
     if (core_vet_call(core, &connection->caller, call, &connection->arena, &connection->needs, err))
@@ -296,7 +296,7 @@ static enum err_code serve(struct connection *connection, struct err *err)
         return ERR_NONE;
     /* A script's size is unknown until the store's thread has it in memory. */
     connection->awaits_search =
-        call->body_case == CALL__BODY_READ_SCRIPT && !searches_begin(connection);
+        call->body_case == CALL__BODY_READ_SCRIPT && !search_turns_begin(connection);
     if (connection->awaits_search)
         return ERR_NONE;
 
@@ -326,10 +326,10 @@ static enum err_code serve(struct connection *connection, struct err *err)
         recall_after_commit(connection, recall);
     } else if (call->body_case == CALL__BODY_READ_AUDIT ||
                call->body_case == CALL__BODY_READ_NOTICES) {
-        const struct page_query *query = NULL;
-        TRY(page_query_new(server->site, &connection->caller, call, &connection->arena, &query,
-                           err));
-        recall_after_commit(connection, recall_for_page(&server->place, query));
+        const struct archive_page_query *query = NULL;
+        TRY(archive_page_query_new(server->site, &connection->caller, call, &connection->arena,
+                                   &query, err));
+        recall_after_commit(connection, recall_for_archive(&server->place, query));
     } else if (connection->needs.history.n_jobs > 0) {
         recall_after_commit(connection,
                             recall_for_core(&server->place, &connection->needs.history));
@@ -368,12 +368,12 @@ static enum err_code hear_agent(struct connection *connection, const void *body,
 /* Serving a call may close its connection. */
 static enum err_code serve_and_count(struct connection *connection, struct err *err)
 {
-    struct gauge *gauge = engine_gauge(connection->server->engine);
+    struct timings *timings = engine_timings(connection->server->engine);
     uint32_t kind = connection->call->body_case;
     uint32_t uid = connection->identity.uid;
     int64_t began_us = clock_steady_us();
     enum err_code code = serve(connection, err);
-    gauge_note_call(gauge, kind, uid, clock_steady_us() - began_us);
+    timings_note_call(timings, kind, uid, clock_steady_us() - began_us);
     return code;
 }
 
@@ -418,7 +418,7 @@ static enum err_code take_call(struct connection *connection, bool is_agents, st
     connection->was_served = is_agents || connection->call->body_case == CALL__BODY_ATTEND;
     if (connection->was_served)
         return serve_and_count(connection, err);
-    desk_add_call(connection->server->desk, connection);
+    call_queue_add_call(connection->server->call_queue, connection);
     return ERR_NONE;
 }
 
@@ -451,7 +451,7 @@ void conversation_heard(struct connection *connection, const void *body, size_t 
 
 void conversation_hung_up(struct connection *connection)
 {
-    desk_remove(connection->server->desk, connection);
+    call_queue_remove(connection->server->call_queue, connection);
     if (connection->is_agent)
         core_agent_left(engine_core(connection->server->engine), connection->peer);
     else if (connection->call)
@@ -461,7 +461,7 @@ void conversation_hung_up(struct connection *connection)
 
 void conversation_free(struct connection *connection)
 {
-    searches_end(connection);
+    search_turns_end(connection);
     feed_free(connection->feed);
     listing_free(connection->listing);
     outlook_free(connection->caller.outlook);

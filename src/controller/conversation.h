@@ -13,7 +13,7 @@ void conversation_heard(struct connection *connection, const void *body, size_t 
 /* All that was sent has gone out, so a listing may make its next piece. */
 void conversation_go_on(struct connection *connection);
 
-/* For the desk. This may close the connection. */
+/* For the call queue. This may close the connection. */
 void conversation_take_turn(struct connection *connection);
 
 /* Whether a listing has pieces to come, which wait for conversation_go_on. */

@@ -34,7 +34,7 @@ struct engine {
     struct err downfall;           /* with a term: the failure that ended its leading */
     struct core *core;
     struct log_gate *gate;
-    struct gauge *gauge;
+    struct timings *timings;
     int64_t clock_gap_ms; /* from the steady clock to the wall clock; 0 for a new core */
 
     struct outbox outbox; /* for the next group */
@@ -136,7 +136,7 @@ enum err_code engine_load_core(struct store *store, struct core *core, struct er
 static enum err_code load(struct engine *engine, struct err *err)
 {
     core_free(engine->core);
-    gauge_reset(engine->gauge);
+    timings_reset(engine->timings);
     engine->clock_gap_ms = 0;
     engine->core = core_new(engine->site, (struct core_sink){to_agent, to_waiter, to_log, engine,
                                                              to_mail, .load_zone = zone_load,
@@ -230,7 +230,7 @@ void engine_written(struct engine *engine)
         follow_probe(engine, group);
     } else if (!group->failure.code) {
         if (group->changes.count > 0)
-            gauge_note_commit(engine->gauge, group->changes.count, group->took_us);
+            timings_note_commit(engine->timings, group->changes.count, group->took_us);
         deliver(engine, &group->outbox);
     } else if (engine->term) {
         engine->downfall = group->failure;
@@ -273,7 +273,7 @@ static bool work(struct engine *engine)
     int64_t began_us = steady_us(engine);
     bool more = core_work(engine->core);
     if (statistics_passes(engine->core) != passes)
-        gauge_note_cycle(engine->gauge, steady_us(engine) - began_us);
+        timings_note_cycle(engine->timings, steady_us(engine) - began_us);
     return more;
 }
 
@@ -314,7 +314,7 @@ enum err_code engine_new(struct engine_host *host, const struct site *site, stru
         .hooks = hooks,
         .store = store,
         .term = term,
-        .gauge = gauge_new(),
+        .timings = timings_new(),
     };
     host->engine = made;
     if (start(made, err)) {
@@ -332,7 +332,7 @@ enum err_code engine_close(struct engine *engine, struct err *err)
     outbox_free(&engine->outbox);
     core_free(engine->core);
     store_close(engine->store);
-    gauge_free(engine->gauge);
+    timings_free(engine->timings);
     engine->host->free(engine->host);
     *err = engine->fatal;
     free(engine);
@@ -380,9 +380,9 @@ Reply *engine_answer(struct engine *engine, const struct caller *caller, const C
     return core_answer(engine_core(engine), caller, call, recalled, arena);
 }
 
-struct gauge *engine_gauge(const struct engine *engine)
+struct timings *engine_timings(const struct engine *engine)
 {
-    return engine->gauge;
+    return engine->timings;
 }
 
 void engine_gate_log(struct engine *engine, struct log_gate *gate)

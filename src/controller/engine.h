@@ -11,7 +11,7 @@
 #define CONTROLLER_ENGINE_H
 
 #include "controller/engine_host.h"
-#include "controller/gauge.h"
+#include "controller/timings.h"
 #include "core/core.h"
 #include "store/store.h"
 #include "tls/grant.h"
@@ -64,7 +64,7 @@ Reply *engine_answer(struct engine *engine, const struct caller *caller, const C
 MUST_USE enum err_code engine_load_core(struct store *store, struct core *core, struct err *err);
 
 /* It starts afresh whenever the core does. */
-struct gauge *engine_gauge(const struct engine *engine);
+struct timings *engine_timings(const struct engine *engine);
 
 /* Until it is called with NULL, the core's lines are logged only as far as the gate admits. */
 void engine_gate_log(struct engine *engine, struct log_gate *gate);

@@ -20,8 +20,8 @@ struct recall {
     const struct store_place *place;
     ListHistory query;
     bool for_core;
-    const struct page_query *page;  /* in place of jobs */
-    const ReadTrends *asked_trends; /* likewise */
+    const struct archive_page_query *page; /* in place of jobs */
+    const ReadTrends *asked_trends;        /* likewise */
     Trends *trends;
     struct history_sums *sums;
     struct history_page paging; /* if the query asks for a page */
@@ -47,7 +47,8 @@ struct recall *recall_for_core(const struct store_place *place, const JobFilter 
     return recall;
 }
 
-struct recall *recall_for_page(const struct store_place *place, const struct page_query *query)
+struct recall *recall_for_archive(const struct store_place *place,
+                                  const struct archive_page_query *query)
 {
     struct recall *recall = xmalloc(sizeof *recall);
     *recall = (struct recall){place, .page = query};
@@ -236,7 +237,7 @@ Reply *recall_next(struct recall *recall)
 {
     arena_free(&recall->piece);
     if (recall->page)
-        return page_read(recall->place, recall->page, &recall->piece);
+        return archive_page_read(recall->place, recall->page, &recall->piece);
     Reply *reply = wire_new(&recall->piece, &reply__descriptor);
     reply->body_case = REPLY__BODY_JOB_LIST;
     reply->job_list = wire_new(&recall->piece, &job_list__descriptor);

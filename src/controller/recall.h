@@ -2,7 +2,7 @@
 #ifndef CONTROLLER_RECALL_H
 #define CONTROLLER_RECALL_H
 
-#include "controller/pages.h"
+#include "controller/archive_page.h"
 #include "core/core.h"
 
 struct recall;
@@ -10,7 +10,8 @@ struct recall;
 /* None touches the store. What they are given must outlive the result, which the caller owns. */
 struct recall *recall_for_listing(const struct store_place *place, const ListHistory *query);
 struct recall *recall_for_core(const struct store_place *place, const JobFilter *forgotten);
-struct recall *recall_for_page(const struct store_place *place, const struct page_query *query);
+struct recall *recall_for_archive(const struct store_place *place,
+                                  const struct archive_page_query *query);
 
 MUST_USE enum err_code recall_for_trends(const struct store_place *place, const struct site *site,
                                          const ReadTrends *asked, struct arena *arena,

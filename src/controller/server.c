@@ -6,19 +6,19 @@
 #include "base/io.h"
 #include "base/paths.h"
 #include "controller/broker.h"
+#include "controller/call_queue.h"
 #include "controller/conversation.h"
 #include "controller/denials.h"
-#include "controller/desk.h"
 #include "controller/failover.h"
 #include "controller/head.h"
+#include "controller/heartbeat.h"
 #include "controller/heirlooms.h"
-#include "controller/locals.h"
+#include "controller/local_socket.h"
 #include "controller/mailer.h"
-#include "controller/pulse.h"
 #include "controller/retention.h"
-#include "controller/searches.h"
+#include "controller/roster_lookup.h"
+#include "controller/search_turns.h"
 #include "controller/site_file.h"
-#include "controller/staff.h"
 #include "controller/submit_hook.h"
 #include "controller/workers.h"
 #include "core/access/privacy.h"
@@ -48,9 +48,10 @@ struct connection *connection_new(struct server *server, const struct carriage *
     *connection = (struct connection){++server->last_peer, server, carriage, carrier,
                                       .identity = OWNER__INIT};
     connection->identity.uid = connection->identity.gid = UINT32_MAX;
-    connection->caller = (struct caller){
-        connection->peer, .identity = &connection->identity, .roster = staff_roster(server->staff),
-        .screenings = &connection->screenings, .outlook = outlook_new()};
+    connection->caller =
+        (struct caller){connection->peer, .identity = &connection->identity,
+                        .roster = roster_lookup_result(server->roster_lookup),
+                        .screenings = &connection->screenings, .outlook = outlook_new()};
     g_hash_table_add(server->connections, connection);
     return connection;
 }
@@ -84,7 +85,7 @@ static void deliver(void *context, peer_id peer, const struct buf *frame)
     struct connection *connection = server_find(server, peer);
     if (!connection)
         return;
-    desk_note_delivery(server->desk, connection);
+    call_queue_note_delivery(server->call_queue, connection);
     if (connection->carriage->send(connection, frame))
         conversation_go_on(connection);
 }
@@ -97,7 +98,7 @@ static const Reply *prepare(void *server, peer_id peer, const Reply *reply, stru
 
 static void close_all(struct server *server, bool has_next_core)
 {
-    staff_outdate(server->staff);
+    roster_lookup_outdate(server->roster_lookup);
     g_autoptr(GArray) peers = g_array_new(false, false, sizeof(peer_id));
     GHashTableIter each;
     g_hash_table_iter_init(&each, server->connections);
@@ -141,12 +142,12 @@ enum err_code server_lead(struct server *server, struct store *store, struct err
                    (struct engine_hooks){deliver, prepare, cut_all, server, server->grant_key,
                                          conversation_answer_waiter},
                    &server->engine, err));
-    staff_appoint(server->staff, engine_core(server->engine));
-    pulse_start(server);
+    roster_lookup_restart(server->roster_lookup, engine_core(server->engine));
+    heartbeat_start(server);
     retention_start(server);
     server->broker = broker_new(server);
     server->acceptor =
-        acceptor_new(server->loop, server_share_socket(server), locals_accept, server);
+        acceptor_new(server->loop, server_share_socket(server), local_socket_accept, server);
     return server->head ? head_listen(server->head, err) : ERR_NONE;
 }
 
@@ -154,7 +155,7 @@ static void stop_serving(struct server *server)
 {
     acceptor_free(g_steal_pointer(&server->acceptor));
     broker_free(g_steal_pointer(&server->broker));
-    pulse_stop(server);
+    heartbeat_stop(server);
     retention_stop(server);
     close_all(server, false);
 }
@@ -195,14 +196,14 @@ enum err_code server_open(struct server *server, struct event_base *loop, const 
         .store_folder = xasprintf("%s/" PATHS_STORE, folder),
         .socket_path = xasprintf("%s/" PATHS_SOCKET, folder),
         .directory = directory_new(loop, conversation_names_found, server),
-        .staff = staff_new(loop, conversation_names_found, server),
+        .roster_lookup = roster_lookup_new(loop, conversation_names_found, server),
         .readers = workers_new(loop, READER_THREADS),
         .forecaster = workers_new(loop, 1),
         .submit_hooks = hook_queue_new(loop, SUBMIT_HOOKS_AT_ONCE),
         .mails = hook_queue_new(loop, MAILS_AT_ONCE),
         .denials = denials_new(),
-        .searches = searches_new(),
-        .desk = desk_new(loop, conversation_take_turn),
+        .search_turns = search_turns_new(),
+        .call_queue = call_queue_new(loop, conversation_take_turn),
         .local_loads = loads_new(io_raise_open_file_limit().rlim_max / DESCRIPTOR_SHARES),
         .serves_everyone = is_head || geteuid() == 0,
         .connections = g_hash_table_new(g_int64_hash, g_int64_equal),
@@ -242,12 +243,12 @@ enum err_code server_close(struct server *server, struct err *err)
         code = err->code;
     hook_queue_free(server->mails);
     head_free(server->head);
-    staff_free(server->staff);
+    roster_lookup_free(server->roster_lookup);
     denials_free(server->denials);
     site_file_free(server->site_file);
     g_hash_table_destroy(server->connections);
-    g_hash_table_destroy(server->searches);
-    desk_free(server->desk);
+    g_hash_table_destroy(server->search_turns);
+    call_queue_free(server->call_queue);
     loads_free(server->local_loads);
     grant_key_free(server->grant_key);
     free(server->store_folder);

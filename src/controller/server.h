@@ -1,5 +1,5 @@
 /* server.h - the controller's connections. Each carries one call, or an agent, and arrives on its
- * own socket (locals.h) or on a node's link (links.h).
+ * own socket (local_socket.h) or on a node's link (links.h).
  */
 #ifndef CONTROLLER_SERVER_H
 #define CONTROLLER_SERVER_H
@@ -29,19 +29,19 @@ struct server {
     const char *heads;
     struct grant_key *grant_key;
     struct directory *directory;
-    struct staff *staff;
+    struct roster_lookup *roster_lookup;
     struct denials *denials;
     struct workers *readers;
     struct workers *forecaster; /* its work uses the site */
     struct hook_queue *submit_hooks;
     struct hook_queue *mails;
     struct broker *broker;
-    GHashTable *searches;
-    struct desk *desk;
+    GHashTable *search_turns;
+    struct call_queue *call_queue;
     struct log_gate gate; /* for agents that are refused on the socket */
 
     struct retention *retention;
-    struct event *pulse;
+    struct event *heartbeat;
     int socket_fd;
     struct acceptor *acceptor;
     struct loads *local_loads;
@@ -79,7 +79,7 @@ struct connection {
     bool is_from_standby;
 
     Call *call;
-    struct turn turn; /* at the desk */
+    struct turn turn; /* in the call queue */
     bool was_served;
     bool awaits_delivery; /* a reply of its is in the engine */
     int64_t on_worker_since_us;
@@ -90,7 +90,7 @@ struct connection {
     struct listing *listing;
     struct recall *recall;
     struct feed *feed;
-    GList search_link; /* see searches.h */
+    GList search_link; /* see search_turns.h */
     bool may_search;
     bool awaits_search;    /* to be served again when it may */
     const Reply *piece;    /* the recall's latest */

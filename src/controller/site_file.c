@@ -5,11 +5,11 @@
 #include "base/io.h"
 #include "base/paths.h"
 #include "controller/broker.h"
+#include "controller/heartbeat.h"
 #include "controller/heirlooms.h"
-#include "controller/pulse.h"
 #include "controller/retention.h"
+#include "controller/roster_lookup.h"
 #include "controller/site_audit.h"
-#include "controller/staff.h"
 #include "controller/workers.h"
 #include "model/wire.h"
 #include "site/limits.h"
@@ -139,8 +139,8 @@ static void switch_to(struct site_file *file, struct site *site, const struct bu
     struct server *server = file->server;
     server->site = site;
     engine_change_site(server->engine, site);
-    staff_appoint(server->staff, engine_core(server->engine));
-    pulse_start(server);
+    roster_lookup_restart(server->roster_lookup, engine_core(server->engine));
+    heartbeat_start(server);
     retention_start(server);
     broker_wake(server->broker);
     replace_site(file, site, text);

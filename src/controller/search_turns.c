@@ -1,4 +1,4 @@
-#include "controller/searches.h"
+#include "controller/search_turns.h"
 
 #include "model/limits.h"
 
@@ -9,18 +9,18 @@ static void free_queue(void *queue)
     g_queue_free(queue);
 }
 
-GHashTable *searches_new(void)
+GHashTable *search_turns_new(void)
 {
     return g_hash_table_new_full(NULL, NULL, NULL, free_queue);
 }
 
-bool searches_begin(struct connection *connection)
+bool search_turns_begin(struct connection *connection)
 {
     void *uid = GUINT_TO_POINTER(connection->identity.uid);
-    GQueue *queue = g_hash_table_lookup(connection->server->searches, uid);
+    GQueue *queue = g_hash_table_lookup(connection->server->search_turns, uid);
     if (!queue) {
         queue = g_queue_new();
-        g_hash_table_insert(connection->server->searches, uid, queue);
+        g_hash_table_insert(connection->server->search_turns, uid, queue);
     }
     if (!connection->search_link.data) {
         connection->search_link.data = connection;
@@ -30,12 +30,12 @@ bool searches_begin(struct connection *connection)
     return connection->may_search;
 }
 
-void searches_end(struct connection *connection)
+void search_turns_end(struct connection *connection)
 {
     if (!connection->search_link.data)
         return;
     void *uid = GUINT_TO_POINTER(connection->identity.uid);
-    GQueue *queue = g_hash_table_lookup(connection->server->searches, uid);
+    GQueue *queue = g_hash_table_lookup(connection->server->search_turns, uid);
     g_queue_unlink(queue, &connection->search_link);
     connection->search_link.data = NULL;
     struct connection *next = g_queue_peek_nth(queue, LIMIT_USER_SEARCHES - 1);
@@ -44,5 +44,5 @@ void searches_end(struct connection *connection)
         engine_reply(next->server->engine, next->peer, NULL);
     }
     if (queue->length == 0)
-        g_hash_table_remove(connection->server->searches, uid);
+        g_hash_table_remove(connection->server->search_turns, uid);
 }

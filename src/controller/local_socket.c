@@ -1,4 +1,4 @@
-#include "controller/locals.h"
+#include "controller/local_socket.h"
 
 #include <unistd.h>
 
@@ -72,7 +72,7 @@ static enum err_code admit(struct connection *connection, int fd, struct err *er
     return load_begin(&connection->load, server->local_loads, uid, err);
 }
 
-void locals_accept(void *context, int fd)
+void local_socket_accept(void *context, int fd)
 {
     static const struct carriage carriage = {send_frame, close_channel};
     static const struct channel_handlers handlers = {on_frame, on_closed, on_drained, on_partial};

@@ -1,4 +1,4 @@
-#include "controller/pages.h"
+#include "controller/archive_page.h"
 
 #include <string.h>
 
@@ -15,7 +15,7 @@ enum {
     MOST_READ_A_PAGE = 20000
 };
 
-struct page_query {
+struct archive_page_query {
     enum record_kind kind;
     const ReadArchive *asked;
     const char *user; /* from here on it is the reader, for notices */
@@ -25,21 +25,22 @@ struct page_query {
 };
 
 struct reading {
-    const struct page_query *query;
+    const struct archive_page_query *query;
     struct arena *arena;
     ArchivePage *page;
     size_t read;
 };
 
-enum err_code page_query_new(const struct site *site, const struct caller *caller, const Call *call,
-                             struct arena *arena, const struct page_query **query, struct err *err)
+enum err_code archive_page_query_new(const struct site *site, const struct caller *caller,
+                                     const Call *call, struct arena *arena,
+                                     const struct archive_page_query **query, struct err *err)
 {
     bool is_audit = call->body_case == CALL__BODY_READ_AUDIT;
-    struct page_query *made = arena_alloc(arena, sizeof *made);
-    *made = (struct page_query){is_audit ? RECORD_AUDIT_ENTRY : RECORD_NOTICE,
-                                is_audit ? call->read_audit : call->read_notices,
-                                caller->identity->user_name,
-                                permission_allows(caller, OPERATION_READ_AUDIT, NULL)};
+    struct archive_page_query *made = arena_alloc(arena, sizeof *made);
+    *made = (struct archive_page_query){is_audit ? RECORD_AUDIT_ENTRY : RECORD_NOTICE,
+                                        is_audit ? call->read_audit : call->read_notices,
+                                        caller->identity->user_name,
+                                        permission_allows(caller, OPERATION_READ_AUDIT, NULL)};
     if (made->asked->everyones || *made->asked->user)
         TRY(permission_check(caller, OPERATION_READ_AUDIT, NULL, err));
     for (size_t i = 0; caller->roster && i < site->condo_count; i++)
@@ -85,7 +86,7 @@ static bool wants_entry(const ReadArchive *asked, const AuditEntry *entry)
            (!*asked->target || has_target(entry, asked->target));
 }
 
-static bool is_to_reader(const struct page_query *query, const Notice *notice)
+static bool is_to_reader(const struct archive_page_query *query, const Notice *notice)
 {
     for (size_t i = 0; i < notice->n_condos; i++)
         if (strings_contain(query->condos, query->condo_count, notice->condos[i]))
@@ -94,7 +95,7 @@ static bool is_to_reader(const struct page_query *query, const Notice *notice)
            strings_contain(notice->users, notice->n_users, query->user);
 }
 
-static bool wants_notice(const struct page_query *query, const Notice *notice)
+static bool wants_notice(const struct archive_page_query *query, const Notice *notice)
 {
     const ReadArchive *asked = query->asked;
     if (!is_in_range(asked, notice->at_ms, notice->number) ||
@@ -136,8 +137,8 @@ static bool visit(void *context, struct bytes name, struct bytes body)
     return false;
 }
 
-Reply *page_read(const struct store_place *place, const struct page_query *query,
-                 struct arena *arena)
+Reply *archive_page_read(const struct store_place *place, const struct archive_page_query *query,
+                         struct arena *arena)
 {
     const ProtobufCBinaryData *cursor = &query->asked->cursor;
     struct archive_name from = archive_name_of(query->asked->since_ms, 0);

@@ -1,4 +1,4 @@
-#include "controller/pulse.h"
+#include "controller/heartbeat.h"
 
 #include "base/log.h"
 #include "net/timer.h"
@@ -6,7 +6,7 @@
 static void on_beat(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
 {
     struct server *server = context;
-    pulse_start(server);
+    heartbeat_start(server);
 
     /* Agents are turned away while nothing can be stored, so their silence means nothing. */
     struct err err;
@@ -24,16 +24,16 @@ static void on_beat(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
         log_warning("hung up on %zu silent agents", count);
 }
 
-void pulse_start(struct server *server)
+void heartbeat_start(struct server *server)
 {
-    if (!server->pulse)
-        server->pulse = evtimer_new(server->loop, on_beat, server);
+    if (!server->heartbeat)
+        server->heartbeat = evtimer_new(server->loop, on_beat, server);
     int64_t period_ms = core_beat_period_ms(engine_core(server->engine));
-    timer_add_ms(server->pulse, period_ms);
+    timer_add_ms(server->heartbeat, period_ms);
 }
 
-void pulse_stop(struct server *server)
+void heartbeat_stop(struct server *server)
 {
-    if (server->pulse)
-        event_free(g_steal_pointer(&server->pulse));
+    if (server->heartbeat)
+        event_free(g_steal_pointer(&server->heartbeat));
 }
