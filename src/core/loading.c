@@ -29,7 +29,7 @@
 #include "model/job.h"
 #include "model/wire.h"
 #include "model/wire_fields.h"
-#include "sched/reach.h"
+#include "sched/demand/reach.h"
 
 enum {
     OWNER_FIELD = 6, /* of a Job */

@@ -9,7 +9,7 @@
 #include "core/core.h"
 #include "core/jobs/job_table.h"
 #include "core/statistics.h"
-#include "sched/queue.h"
+#include "sched/queue/queue.h"
 
 /* The records of one job array. Every count is of records, and follows from them. */
 struct array {

@@ -3,7 +3,7 @@
 #define CORE_STATISTICS_H
 
 #include "core/core.h"
-#include "sched/queue.h"
+#include "sched/queue/queue.h"
 
 struct job;
 

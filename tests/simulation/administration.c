@@ -5,7 +5,7 @@
 #include "head.h"
 #include "model/job.h"
 #include "recount.h"
-#include "sched/charges.h"
+#include "sched/queue/charges.h"
 #include "workload.h"
 
 static void as_root(enum tally tally, Call call)

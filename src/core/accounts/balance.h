@@ -7,7 +7,7 @@
 
 #include "core/accounts/meter.h"
 #include "model/account.pb-c.h"
-#include "sched/counter.h"
+#include "sched/queue/counter.h"
 
 struct balance {
     const Budget *budget;

@@ -8,7 +8,7 @@
 #include "core/jobs/terms.h"
 #include "model/account.h"
 #include "model/job.h"
-#include "sched/compound.h"
+#include "sched/place/compound.h"
 
 /* The least that a job could come to in one partition. */
 struct need {

@@ -9,15 +9,14 @@
 #include "core/reservations/reserved_jobs.h"
 #include "core/why/outlook.h"
 #include "core/why/prospects.h"
-#include "sched/estates.h"
+#include "sched/claims/zones.h"
 
 /* A claim may count on more room than it takes, and would only suspend the job again. */
 static bool is_in_the_way(const struct core *core, const Job *record, size_t node)
 {
     return queue_is_claimed(core->queue, node) &&
            (reserved_node_is_shared(core, node) ||
-            (record->preemption &&
-             estates_find_creditor(core->queue, record->preemption->for_job)));
+            (record->preemption && zones_find_creditor(core->queue, record->preemption->for_job)));
 }
 
 /* Whether its CPUs are free. If not, its nodes are kept back until they are. */

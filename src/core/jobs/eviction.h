@@ -7,7 +7,7 @@
 #define CORE_JOBS_EVICTION_H
 
 #include "core/state.h"
-#include "sched/claims.h"
+#include "sched/claims/claims.h"
 
 /* For any move but a start. `claimant` is NULL with a reprieve. */
 void eviction_make_move(struct core *core, const struct move *move, const struct job *claimant);

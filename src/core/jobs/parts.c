@@ -9,7 +9,7 @@
 #include "model/components.h"
 #include "model/job.h"
 #include "model/wire.h"
-#include "sched/hosts.h"
+#include "sched/demand/hosts.h"
 
 struct names {
     char **items;

@@ -4,7 +4,7 @@
 
 #include "base/arena.h"
 #include "model/call.pb-c.h"
-#include "sched/place.h"
+#include "sched/place/place.h"
 
 /* What can be told of their number without the site. */
 MUST_USE enum err_code parts_check(const Resources *resources, struct err *err);

@@ -14,7 +14,7 @@
 #include "model/job.h"
 #include "model/limits.h"
 #include "model/wire.h"
-#include "sched/causes.h"
+#include "sched/queue/causes.h"
 
 enum {
     MOST_LOOKED_AT = 12000,

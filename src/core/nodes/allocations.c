@@ -12,7 +12,7 @@
 #include "core/nodes/orders.h"
 #include "model/job.h"
 #include "model/wire.h"
-#include "sched/appetite.h"
+#include "sched/allocations/wanted_nodes.h"
 
 enum {
     JUDGING_PERIOD_MS = 1000,
@@ -135,7 +135,7 @@ static const struct site_pool *judge_all(struct core *core)
             if (is_vacant(core, n, pool))
                 bitmap_set(vacant, n, true);
     }
-    AUTO_FREE struct bitmap *wanted = appetite_find(core->queue, coming, vacant);
+    AUTO_FREE struct bitmap *wanted = wanted_nodes_find(core->queue, coming, vacant);
     for (guint i = 0; i < core->allocations->all->len; i++)
         judge(core, allocation_at(core, i), wanted);
     bitmap_keep(wanted, vacant);

@@ -4,7 +4,7 @@
 
 #include "core/nodes/allocations.h"
 #include "core/state.h"
-#include "sched/pacing.h"
+#include "sched/allocations/pacing.h"
 
 struct allocation {
     Allocation *record; /* a clone */

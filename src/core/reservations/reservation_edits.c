@@ -12,7 +12,7 @@
 #include "model/job.h"
 #include "model/limits.h"
 #include "model/wire.h"
-#include "sched/constraint.h"
+#include "sched/demand/constraint.h"
 
 #define KEY(name) RESERVATION_EDIT__KEY__##name
 

@@ -7,7 +7,7 @@
 #define CORE_RESERVATIONS_RESERVATIONS_H
 
 #include "core/state.h"
-#include "sched/windows.h"
+#include "sched/queue/windows.h"
 
 struct reservations {
     GPtrArray *all;          /* of struct window */

@@ -14,7 +14,7 @@
 #include "model/limits.h"
 #include "model/step.h"
 #include "model/wire.h"
-#include "sched/step_parts.h"
+#include "sched/steps/step_parts.h"
 
 struct line {
     uint64_t job_id;

@@ -8,7 +8,7 @@
 #define CORE_STEPS_STEPS_H
 
 #include "core/state.h"
-#include "sched/allotment.h"
+#include "sched/steps/allotment.h"
 
 struct step {
     Step *record; /* a clone, but for its outcome and explanation, which are the two below */

@@ -8,7 +8,7 @@
 #include "core/nodes/fitness.h"
 #include "core/nodes/nodes.h"
 #include "model/wire.h"
-#include "sched/reach.h"
+#include "sched/demand/reach.h"
 
 enum {
     MOST_TROUBLES = 16 /* listed of one file system; the rest go without their details */

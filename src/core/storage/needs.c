@@ -7,7 +7,7 @@
 #include "core/storage/mounts.h"
 #include "core/storage/staging_paths.h"
 #include "model/job.h"
-#include "sched/reach.h"
+#include "sched/demand/reach.h"
 
 static const char *const use_names[] = {
     [OWN_PATH__USE__WORK_FOLDER] = "working directory",

@@ -10,7 +10,7 @@
 #include "core/nodes/fitness.h"
 #include "core/reservations/reservations.h"
 #include "core/why/obstacles.h"
-#include "sched/causes.h"
+#include "sched/queue/causes.h"
 
 enum {
     MOST_OUTAGES_TOLD = 8

@@ -10,7 +10,7 @@
 #define CORE_WHY_OUTLOOK_H
 
 #include "base/arena.h"
-#include "sched/snapshot.h"
+#include "sched/forecast/snapshot.h"
 
 struct core;
 struct job;

@@ -3,7 +3,7 @@
 #define CORE_WHY_PROSPECTS_H
 
 #include "core/state.h"
-#include "sched/snapshot.h"
+#include "sched/forecast/snapshot.h"
 
 /* The caller releases the result. `count` is how many waiting jobs are in it. */
 struct snapshot *prospects_snapshot(struct core *core, size_t *count);

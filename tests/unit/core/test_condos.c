@@ -3,7 +3,7 @@
 #include "core/state.h"
 #include "model/job.h"
 #include "model/wire.h"
-#include "sched/estates.h"
+#include "sched/claims/zones.h"
 
 #define NODES "nodes: [{names: 'n[1-4]', cpus: 4, memory: 4G}]\nscheduling: {policy: easy}\n"
 #define PARTITIONS \
@@ -106,7 +106,7 @@ RIG_TEST(condos_that_a_qos_has_joined_part_again)
     OWNER(.cpus = 4);
     GUEST(.cpus = 4);
     GUEST(.cpus = 4, .qos = "urgent");
-    struct estate **of_condo = rig->core->queue->estates->of_condo;
+    struct zone **of_condo = rig->core->queue->zones->of_condo;
     assert_ptr_equal(of_condo[0], of_condo[1]);
     assert_ptr_not_equal(of_condo[0], of_condo[2]);
     STOPPED("3");

@@ -4,7 +4,7 @@
 
 #include "base/buf.h"
 #include "model/wire.h"
-#include "sched/place.h"
+#include "sched/place/place.h"
 #include "unit.h"
 
 struct part {

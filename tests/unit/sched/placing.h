@@ -5,7 +5,7 @@
 #include "base/alloc.h"
 #include "base/strlist.h"
 #include "model/wire.h"
-#include "sched/place.h"
+#include "sched/place/place.h"
 #include "unit.h"
 
 struct ask {

@@ -1,7 +1,7 @@
 #include "stage.h"
 
 #include "model/wire.h"
-#include "sched/claims.h"
+#include "sched/claims/claims.h"
 
 struct stage *stage_new(const char *site_text, enum site_policy policy)
 {

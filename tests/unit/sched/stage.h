@@ -3,7 +3,7 @@
 #define TESTS_SCHED_STAGE_H
 
 #include "base/buf.h"
-#include "sched/causes.h"
+#include "sched/queue/causes.h"
 #include "unit.h"
 
 #define STAGE_START_MS INT64_C(1800000000000)

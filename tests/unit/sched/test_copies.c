@@ -2,7 +2,7 @@
 
 #include "chunking.h"
 #include "model/job.h"
-#include "sched/counter.h"
+#include "sched/queue/counter.h"
 
 #define FREELY ARRANGEMENT__ARRANGE_FREELY
 #define SCATTERED ARRANGEMENT__ARRANGE_SCATTERED

@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "sched/snapshot.h"
+#include "sched/forecast/snapshot.h"
 #include "stage.h"
 
 static const char site_text[] =

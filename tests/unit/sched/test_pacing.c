@@ -1,5 +1,5 @@
 #include "base/macros.h"
-#include "sched/pacing.h"
+#include "sched/allocations/pacing.h"
 #include "unit.h"
 
 #define NOW_MS INT64_C(1800000000000)

@@ -1,6 +1,6 @@
 /* What must hold of any schedule, tried on seeded random workloads under each policy. */
 #include "model/job.h"
-#include "sched/snapshot.h"
+#include "sched/forecast/snapshot.h"
 #include "stage.h"
 
 #define YEAR_S (INT64_C(365) * 24 * 3600)

@@ -1,8 +1,8 @@
 /* The scheduler on a large site: what it promises while events come in the middle of a pass, and
  * how its work grows. */
 #include "base/alloc.h"
-#include "sched/claims.h"
-#include "sched/state.h"
+#include "sched/claims/claims.h"
+#include "sched/queue/state.h"
 #include "stage.h"
 
 enum {

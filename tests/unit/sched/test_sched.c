@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
 #include "model/job.h"
-#include "sched/state.h"
+#include "sched/queue/state.h"
 #include "stage.h"
 
 static const char site_text[] = "cluster: bench\n"

@@ -1,6 +1,6 @@
 #include "base/number.h"
 #include "model/wire.h"
-#include "sched/step_layout.h"
+#include "sched/steps/step_layout.h"
 #include "unit.h"
 
 static const char site_text[] =
