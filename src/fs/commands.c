@@ -1,8 +1,8 @@
 #include "fs/commands.h"
 
 #include "base/number.h"
-#include "fs/crew.h"
 #include "fs/show.h"
+#include "fs/workers.h"
 
 void command_warn_of_path(const char *what, const char *path, const char *why)
 {
@@ -15,7 +15,7 @@ enum err_code command_set_threads(void *settings, const struct option_spec *opti
                                   const char *value, struct err *err)
 {
     int64_t threads = 0;
-    if (number_parse(value, 1, CREW_LIMIT, &threads, err))
+    if (number_parse(value, 1, WORKERS_LIMIT, &threads, err))
         return err_prefix(err, "--%s", option->name);
     *(unsigned *)option_member(settings, option) = (unsigned)threads;
     return ERR_NONE;

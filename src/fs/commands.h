@@ -1,5 +1,4 @@
-/* commands.h - the subcommands of drover-fs. Each is defined in a file of its own, and has a row
- * in main.c. */
+/* commands.h - the subcommands of drover-fs. Each has a row in main.c. */
 #ifndef FS_COMMANDS_H
 #define FS_COMMANDS_H
 
@@ -43,8 +42,6 @@ struct command {
     enum err_code (*run)(const void *settings, struct err *err);
 };
 
-extern const struct command list_command;
-
 /* Safe from any thread, as say_warning is. */
 void command_warn_of_path(const char *what, const char *path, const char *why);
 
@@ -52,6 +49,7 @@ enum {
     COMMAND_MOST_WARNINGS = 20 /* about single files */
 };
 
+extern const struct command list_command;
 extern const struct command copy_command;
 extern const struct command schedule_command;
 extern const struct command scan_command;

@@ -5,7 +5,7 @@
 #include "base/hostlist.h"
 #include "base/size.h"
 #include "base/strlist.h"
-#include "fs/ask.h"
+#include "fs/cluster.h"
 #include "fs/commands.h"
 #include "model/filesystem.h"
 #include "sheet/sheet.h"
@@ -147,7 +147,7 @@ static enum err_code run(const void *given, struct err *err)
     const struct settings *settings = given;
     AUTO_ARENA struct arena arena = {0};
     FileSystemList *list = NULL;
-    TRY(ask_declared_filesystems(&arena, &list, err));
+    TRY(cluster_list_declared_filesystems(&arena, &list, err));
     const char *name = settings->line.operand_count ? settings->line.operands[0] : NULL;
     AUTO_SHEET struct sheet sheet = SHEET_OF(columns);
     sheet.if_empty = settings->node ? "That node reaches none of the site's file systems."

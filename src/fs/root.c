@@ -12,7 +12,7 @@
 #include "base/io.h"
 #include "base/pathname.h"
 #include "base/time_units.h"
-#include "fs/shift.h"
+#include "fs/renames.h"
 
 #define MARK "mark"
 #define NEW_MARK "mark.new"
@@ -147,14 +147,12 @@ enum err_code root_mark(const FileSystem *filesystem, const char *cluster, bool 
     TRY(open_own(&root, err));
     AUTO_BUF struct buf mark = {0};
     TRY(compare_mark(&root, filesystem, cluster, &mark, was_marked, err));
-    shift_leave_project(root.own);
+    renames_leave_project(root.own);
     if (mkdirat(root.own, ROOT_USERS_FOLDER, 0711) < 0 && errno != EEXIST)
         return err_sys(err, "cannot make a folder in %.800s/" ROOT_OWN_FOLDER, root.path);
     if (*was_marked)
         return ERR_NONE;
-    AUTO_CLOSE int fd = openat(root.own, NEW_MARK, O_WRONLY | O_CREAT | O_TRUNC | FILE_FLAGS, 0644);
-    if (fd < 0 || !io_write_all(fd, mark.data, mark.len) || fsync(fd) < 0 ||
-        renameat(root.own, NEW_MARK, root.own, MARK) < 0 || fsync(root.own) < 0)
+    if (!renames_replace(root.own, NEW_MARK, MARK, &mark, 0644, true))
         return err_sys(err, "cannot mark %.800s", root.path);
     return ERR_NONE;
 }

@@ -1,7 +1,7 @@
 /* schedule.c - `drover fs schedule`. */
 #include <string.h>
 
-#include "fs/ask.h"
+#include "fs/cluster.h"
 #include "fs/commands.h"
 #include "model/staging.h"
 #include "net/client.h"
@@ -60,7 +60,7 @@ static enum err_code run(const void *context, struct err *err)
     AUTO_ARENA struct arena arena = {0};
     FileSystem *only = NULL;
     if (settings->line.operand_count > 0)
-        TRY(ask_filesystem(settings->line.operands[0], &arena, &only, err));
+        TRY(cluster_get_filesystem(settings->line.operands[0], &arena, &only, err));
     Reply *reply = NULL;
     TRY(client_ask(CALL__BODY_LIST_SCHEDULED_RUNS, NULL, &arena, &reply, err));
     AUTO_SHEET struct sheet sheet = SHEET_OF(columns);

@@ -13,10 +13,10 @@
 
 #include "base/pathname.h"
 #include "base/text.h"
-#include "fs/ask.h"
-#include "fs/backed.h"
+#include "fs/backup/snapshot_files.h"
+#include "fs/cluster.h"
 #include "fs/commands.h"
-#include "fs/ledger.h"
+#include "fs/quota/counting.h"
 #include "fs/service.h"
 #include "net/dial.h"
 #include "net/unix.h"
@@ -24,29 +24,29 @@
 static const struct timeval request_patience = {.tv_sec = 30};
 static const struct timeval reading_patience = {.tv_sec = 600};
 
-struct telling {
+struct sending {
     BackupVersion version;
     bool only_counts;
     bool has_found;
 };
 
-static enum err_code send_version(struct telling *telling, struct err *err)
+static enum err_code send_version(struct sending *sending, struct err *err)
 {
     FsAnswer answer = FS_ANSWER__INIT;
     answer.body_case = FS_ANSWER__BODY_VERSION;
-    answer.version = &telling->version;
+    answer.version = &sending->version;
     return service_send(STDIN_FILENO, &answer, err);
 }
 
 static enum err_code pass_on(void *context, const FsAnswer *answer, struct err *err)
 {
-    struct telling *telling = context;
-    if (!telling->has_found && !telling->only_counts)
-        TRY(send_version(telling, err));
-    telling->has_found = true;
-    if (!telling->only_counts)
+    struct sending *sending = context;
+    if (!sending->has_found && !sending->only_counts)
+        TRY(send_version(sending, err));
+    sending->has_found = true;
+    if (!sending->only_counts)
         return service_send(STDIN_FILENO, answer, err);
-    BackupVersion *version = &telling->version;
+    BackupVersion *version = &sending->version;
     version->files += !S_ISDIR(answer->file->mode);
     version->bytes += answer->file->bytes;
     version->changed_ms = GREATER(version->changed_ms, answer->file->mtime_s * 1000);
@@ -60,7 +60,7 @@ static enum err_code read_backups(const FsRequest *request, const FileSystem *fi
     const char *cluster = NULL;
     struct snapshot *snapshots = NULL;
     size_t count = 0;
-    TRY(ask_cluster_name(&restic.arena, &cluster, err));
+    TRY(cluster_get_name(&restic.arena, &cluster, err));
     TRY(restic_open(filesystem, cluster, &restic, err));
     TRY(restic_list_snapshots(&restic, &snapshots, &count, err));
     bool only_counts = request->kind == FS_REQUEST__KIND__VERSIONS;
@@ -68,19 +68,19 @@ static enum err_code read_backups(const FsRequest *request, const FileSystem *fi
         if (!text_starts_with(at->id, request->id) ||
             (request->before_ms && at->at_ms >= request->before_ms))
             continue;
-        struct telling telling = {BACKUP_VERSION__INIT, only_counts};
-        telling.version.id = (char *)at->id;
-        telling.version.at_ms = at->at_ms;
-        struct backed_query query = {
+        struct sending sending = {BACKUP_VERSION__INIT, only_counts};
+        sending.version.id = (char *)at->id;
+        sending.version.at_ms = at->at_ms;
+        struct snapshot_query query = {
             &restic, at,       person, request->below, request->kind == FS_REQUEST__KIND__FETCH,
-            pass_on, &telling,
+            pass_on, &sending,
         };
-        TRY(backed_each(&query, err));
-        *has_found |= telling.has_found;
-        if (telling.has_found && !only_counts)
+        TRY(snapshot_each_file(&query, err));
+        *has_found |= sending.has_found;
+        if (sending.has_found && !only_counts)
             break;
-        if (telling.has_found)
-            TRY(send_version(&telling, err));
+        if (sending.has_found)
+            TRY(send_version(&sending, err));
     }
     return ERR_NONE;
 }
@@ -98,9 +98,9 @@ static enum err_code answer(const FsRequest *request, const Owner *person, struc
                             struct err *err)
 {
     FileSystem *filesystem = NULL;
-    TRY(ask_filesystem(request->filesystem, arena, &filesystem, err));
+    TRY(cluster_get_filesystem(request->filesystem, arena, &filesystem, err));
     if (request->kind == FS_REQUEST__KIND__RECOUNT) {
-        enum err_code code = ledger_recount(filesystem, person, err);
+        enum err_code code = count_again_for(filesystem, person, err);
         return code && code != ERR_TRY_LATER ? log_and_hide(person, "count files", err) : code;
     }
     const char *below = request->below;

@@ -66,8 +66,8 @@ static enum err_code reach_helper(int *fd, struct err *err)
     }
 }
 
-static enum err_code hear(int fd, struct frame_reader *reader, service_take_fn *take, void *context,
-                          struct err *err)
+static enum err_code read_answers(int fd, struct frame_reader *reader, service_take_fn *take,
+                                  void *context, struct err *err)
 {
     for (;;) {
         AUTO_ARENA struct arena arena = {0};
@@ -88,7 +88,7 @@ enum err_code service_ask(const FsRequest *request, service_take_fn *take, void 
     TRY(reach_helper(&fd, err));
     TRY(service_send(fd, request, err));
     struct frame_reader reader = {0};
-    enum err_code code = hear(fd, &reader, take, context, err);
+    enum err_code code = read_answers(fd, &reader, take, context, err);
     frame_reader_free(&reader);
     return code;
 }

@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "fs/restic.h"
+#include "fs/backup/restic.h"
 #include "unit.h"
 
 TEST(a_file_whose_inode_has_the_top_bit_is_listed)

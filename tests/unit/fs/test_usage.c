@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "base/io.h"
-#include "fs/purge_list.h"
-#include "fs/usage.h"
+#include "fs/purge/purge_list.h"
+#include "fs/scan/usage.h"
 #include "model/wire.h"
 #include "unit.h"
 
