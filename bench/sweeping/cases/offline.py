@@ -20,7 +20,7 @@ TABLE = Table("offline", "alone", [
     Case("drover export slurm $site --out $spare_folder", Work.NODES, "PartitionName=condo1",
          check="cat $spare_folder/slurm.conf"),
     Case("drover export slurm $itemised_site --out $spare_folder", Work.NODES,
-         Many("$nodes", "NodeName="), check="cat $spare_folder/slurm.conf"),
+         Many("$nodes", r"c\d+\.example"), check="cat $spare_folder/slurm.conf"),
     Case("drover sim --trace $swf --json", Work.LOG, REPLAYED),
     Case("drover sim --trace $swf --json --policy easy", Work.LOG, REPLAYED),
     Case("drover sim --trace $swf --json --policy fcfs", Work.LOG, REPLAYED),
