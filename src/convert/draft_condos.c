@@ -123,17 +123,17 @@ static enum err_code take_terms(struct draft *draft, const struct draft_partitio
 static enum err_code make_condo(const struct survey *survey, struct draft_partition *owner,
                                 struct err *err)
 {
-    const struct draft_partition *chief = NULL;
+    const struct draft_partition *main_guest = NULL;
     size_t most = 0;
     for (guint i = 0; i < survey->draft->partitions->len; i++) {
         const struct draft_partition *other = partition_at(survey, i);
         size_t shared = bitmap_count_common(other->nodes, owner->nodes, owner->nodes);
         if (!other->is_condo && yields(survey, i, owner) && shared > most) {
-            chief = other;
+            main_guest = other;
             most = shared;
         }
     }
-    return chief ? take_terms(survey->draft, chief, owner->entry, err) : ERR_NONE;
+    return main_guest ? take_terms(survey->draft, main_guest, owner->entry, err) : ERR_NONE;
 }
 
 static void judge_other(const struct survey *survey, guint position, const struct bitmap *owned)

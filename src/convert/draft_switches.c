@@ -75,7 +75,7 @@ static enum err_code declare(struct network *network, const struct conf_line *li
 }
 
 /* Of several, a node is left on the smallest, which says most about where it is. */
-static void hang_nodes(struct draft *draft, struct draft_switch *island)
+static void attach_nodes(struct draft *draft, struct draft_switch *island)
 {
     AUTO_STRLIST struct strlist unknown = {0};
     const struct draft_switch *rival = NULL;
@@ -140,7 +140,7 @@ static enum err_code adopt(struct network *network, struct draft_switch *parent,
 }
 
 /* What the links that were left out connected stays connected, under a switch that is made up. */
-static void crown(struct network *network, struct draft_switch *root)
+static void add_common_root(struct network *network, struct draft_switch *root)
 {
     struct draft_switch *fabric = fabric_of(root);
     struct draft_switch *first = fabric->top;
@@ -170,7 +170,7 @@ static void write_tree(struct network *network)
     for (guint i = 0, declared = network->switches->len; i < declared; i++) {
         struct draft_switch *each = network->switches->pdata[i];
         if (each->is_used && !each->parent)
-            crown(network, each);
+            add_common_root(network, each);
     }
     for (guint i = 0; i < network->switches->len; i++) {
         const struct draft_switch *each = network->switches->pdata[i];
@@ -206,7 +206,7 @@ enum err_code draft_read_switches(struct draft *draft, struct err *err)
     for (size_t i = 0; i < lines->count; i++)
         TRY(declare(&network, lines->items[i], err));
     for (guint i = 0; i < switches->len; i++) {
-        hang_nodes(draft, switches->pdata[i]);
+        attach_nodes(draft, switches->pdata[i]);
         TRY(adopt(&network, switches->pdata[i], err));
     }
     write_tree(&network);

@@ -47,11 +47,11 @@ static enum err_code write_files(const struct settings *settings, const struct o
                                  struct err *err)
 {
     TRY(io_make_folders(settings->out, 0755, err));
-    AUTO_FREE char *chief = xasprintf("%s/%s", settings->out, export_file_names[EXPORT_MAIN]);
+    AUTO_FREE char *main_file = xasprintf("%s/%s", settings->out, export_file_names[EXPORT_MAIN]);
     g_autofree char *former = NULL;
-    if (!settings->force && g_file_get_contents(chief, &former, NULL, NULL) &&
+    if (!settings->force && g_file_get_contents(main_file, &former, NULL, NULL) &&
         !g_str_has_prefix(former, EXPORT_HEADING))
-        return err_set(err, ERR_EXISTS, "%s is not from an export; --force replaces it", chief);
+        return err_set(err, ERR_EXISTS, "%s is not from an export; --force replaces it", main_file);
     for (size_t i = 0; i < EXPORT_FILES; i++) {
         AUTO_FREE char *path = xasprintf("%s/%s", settings->out, export_file_names[i]);
         g_autoptr(GError) fault = NULL;

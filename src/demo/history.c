@@ -13,9 +13,8 @@
 #include "net/past_jobs.h"
 
 #define PAST_MS (14.0 * DAY_MS)
-/* Not that of a real user, who would be shown these jobs as their own. */
 
-struct annals {
+struct history {
     const struct site *site;
     int64_t now_ms;
     uint64_t last_id;
@@ -23,13 +22,13 @@ struct annals {
     struct arena arena;
 };
 
-static enum err_code send_batch(struct annals *annals, struct err *err)
+static enum err_code send_batch(struct history *history, struct err *err)
 {
     const HistoryImported *done = NULL;
-    TRY(past_jobs_send(&annals->batch, &annals->arena, &done, err));
-    arena_free(&annals->arena);
-    annals->batch.jobs = NULL;
-    annals->batch.n_jobs = 0;
+    TRY(past_jobs_send(&history->batch, &history->arena, &done, err));
+    arena_free(&history->arena);
+    history->batch.jobs = NULL;
+    history->batch.n_jobs = 0;
     return ERR_NONE;
 }
 
@@ -45,26 +44,26 @@ static double demand_at(int64_t at_ms)
     return 0.5 + 0.2 * sin(2 * M_PI * days) + 0.3 * sin(2 * M_PI * days / 7);
 }
 
-/* A lane is some alike nodes, which run one job after another. */
-static PastJob *invent_job(struct annals *annals, size_t first, uint32_t count, int64_t free_ms)
+static PastJob *invent_job(struct history *history, size_t first, uint32_t count, int64_t free_ms)
 {
-    const struct site_node *node = &annals->site->nodes[first];
+    const struct site_node *node = &history->site->nodes[first];
     const struct trade *trade = trade_pick();
     double demand = demand_at(free_ms);
-    PastJob *job = wire_new(&annals->arena, &past_job__descriptor);
-    job->id = ++annals->last_id;
-    job->owner = wire_new(&annals->arena, &owner__descriptor);
+    PastJob *job = wire_new(&history->arena, &past_job__descriptor);
+    job->id = ++history->last_id;
+    job->owner = wire_new(&history->arena, &owner__descriptor);
+    /* Not that of a real user, who would be shown these jobs as their own. */
     job->owner->uid = job->owner->gid = NOBODY_ID;
     job->owner->group_name = job->account = (char *)trade->field;
     job->owner->user_name =
-        arena_printf(&annals->arena, "%s%d", trade->field, g_random_int_range(1, 4));
+        arena_printf(&history->arena, "%s%d", trade->field, g_random_int_range(1, 4));
     job->name = (char *)trade->task;
-    job->partition = (char *)trade_find_partition(annals->site, first)->name;
+    job->partition = (char *)trade_find_partition(history->site, first)->name;
     job->exit_status = g_random_int_range(0, 15) == 0;
     job->state = job->exit_status ? JOB_STATE__FAILED : JOB_STATE__COMPLETED;
     job->start_ms = free_ms + (int64_t)exponential(4.0 * HOUR_MS * (1 - demand) * (1 - demand));
     job->run_ms = 60000 + (int64_t)exponential(8.0 * HOUR_MS);
-    job->end_ms = LESSER(job->start_ms + job->run_ms, annals->now_ms);
+    job->end_ms = LESSER(job->start_ms + job->run_ms, history->now_ms);
     job->run_ms = job->end_ms - job->start_ms;
     job->submit_ms = job->eligible_ms = job->start_ms - (int64_t)exponential(HOUR_MS * demand);
     job->time_limit_s = (job->run_ms / HOUR_MS + 2) * HOUR_S;
@@ -74,26 +73,28 @@ static PastJob *invent_job(struct annals *annals, size_t first, uint32_t count, 
     return job;
 }
 
-static enum err_code fill_lane(struct annals *annals, size_t first, uint32_t count, struct err *err)
+/* With one job after another. */
+static enum err_code fill_nodes(struct history *history, size_t first, uint32_t count,
+                                struct err *err)
 {
     AUTO_STRLIST struct strlist names = {0};
     AUTO_BUF struct buf nodes = {0};
     for (size_t i = first; i < first + count; i++)
-        strlist_add(&names, annals->site->nodes[i].name);
+        strlist_add(&names, history->site->nodes[i].name);
     hostlist_format(&nodes, names.items, names.count);
-    for (int64_t free_ms = annals->now_ms - (int64_t)PAST_MS;;) {
-        PastJob *job = invent_job(annals, first, count, free_ms);
+    for (int64_t free_ms = history->now_ms - (int64_t)PAST_MS;;) {
+        PastJob *job = invent_job(history, first, count, free_ms);
         if (job->run_ms <= 0)
             return ERR_NONE;
-        job->nodes = arena_strdup(&annals->arena, buf_text(&nodes));
+        job->nodes = arena_strdup(&history->arena, buf_text(&nodes));
         free_ms = job->end_ms;
-        ARENA_PUSH(&annals->arena, annals->batch.jobs, annals->batch.n_jobs, job);
-        if (annals->batch.n_jobs == PAST_MOST_JOBS / 2)
-            TRY(send_batch(annals, err));
+        ARENA_PUSH(&history->arena, history->batch.jobs, history->batch.n_jobs, job);
+        if (history->batch.n_jobs == PAST_MOST_JOBS / 2)
+            TRY(send_batch(history, err));
     }
 }
 
-static uint32_t lane_width(const struct site *site, size_t first)
+static uint32_t pick_alike_count(const struct site *site, size_t first)
 {
     const struct site_node *node = &site->nodes[first];
     uint32_t most = LESSER(trade_pick_node_count(site, node), PAST_MOST_NODES / PAST_MOST_JOBS);
@@ -106,16 +107,16 @@ static uint32_t lane_width(const struct site *site, size_t first)
 
 enum err_code history_invent(const struct site *site, struct err *err)
 {
-    struct annals annals = {site, clock_wall_ms(), .batch = IMPORT_HISTORY__INIT};
+    struct history history = {site, clock_wall_ms(), .batch = IMPORT_HISTORY__INIT};
     enum err_code code = ERR_NONE;
     uint32_t count = 0;
     for (size_t first = 0; !code && first < site->node_count; first += count) {
-        count = lane_width(site, first);
+        count = pick_alike_count(site, first);
         if (trade_find_partition(site, first))
-            code = fill_lane(&annals, first, count, err);
+            code = fill_nodes(&history, first, count, err);
     }
     if (!code)
-        code = send_batch(&annals, err);
-    arena_free(&annals.arena);
+        code = send_batch(&history, err);
+    arena_free(&history.arena);
     return code;
 }

@@ -85,10 +85,6 @@ static enum err_code demonstrate(const struct site *site, char *site_path, char 
             err, ERR_EXISTS,
             "%s is not empty, and a demonstration would fill its cluster with made-up jobs",
             folder);
-    if (site->pool_count || site->database)
-        return err_set(err, ERR_INVALID,
-                       "a site with pools or a PostgreSQL store reaches beyond this machine, and "
-                       "would get made-up jobs");
     TRY(run((char *[]){drover, "up", "--dir", folder, "--site", site_path, NULL}, err));
 
     sigset_t stops;
@@ -110,6 +106,15 @@ static enum err_code demonstrate_in_new_folder(const struct site *site, char *si
         return err_sys(err, "cannot make %s", folder);
     TRY(demonstrate(site, site_path, folder, err));
     return run((char *[]){"rm", "-rf", "--one-file-system", folder, NULL}, err);
+}
+
+static enum err_code check_is_local(const struct site *site, struct err *err)
+{
+    if (site->pool_count || site->database)
+        return err_set(err, ERR_INVALID,
+                       "a site with pools or a PostgreSQL store reaches beyond this machine, and "
+                       "would get made-up jobs");
+    return ERR_NONE;
 }
 
 static enum err_code demo(int argc, char **argv, struct err *err)
@@ -136,8 +141,10 @@ static enum err_code demo(int argc, char **argv, struct err *err)
     TRY(site_load(path, &site, err));
     g_autofree char *folder =
         settings.folder ? g_canonicalize_filename(settings.folder, NULL) : NULL;
-    enum err_code code =
-        folder ? demonstrate(site, path, folder, err) : demonstrate_in_new_folder(site, path, err);
+    enum err_code code = check_is_local(site, err);
+    if (!code)
+        code = folder ? demonstrate(site, path, folder, err)
+                      : demonstrate_in_new_folder(site, path, err);
     site_free(site);
     return code;
 }

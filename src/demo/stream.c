@@ -98,13 +98,13 @@ static void add_sge(struct buf *out, const struct wish *wish)
         buf_printf(out, "#$ -q %s\n", wish->partition);
 }
 
-static const struct manner {
+static const struct submit_command {
     const char *program;
     void (*add_directives)(struct buf *out, const struct wish *wish);
 } slurm = {"sbatch", add_slurm}, pbs = {"qsub", add_pbs}, sge = {"qsub", add_sge};
 
 /* Every site takes every dialect, so Slurm's is the usual one and the site's own is mixed in. */
-static const struct manner *pick_manner(const struct site *site)
+static const struct submit_command *pick_command(const struct site *site)
 {
     if (g_random_int_range(0, 3) > 0)
         return &slurm;
@@ -116,16 +116,16 @@ static enum err_code submit(const struct site *site, const struct site_partition
                             struct err *err)
 {
     struct wish wish = make_wish(site, partition);
-    const struct manner *manner = pick_manner(site);
+    const struct submit_command *submit_command = pick_command(site);
     AUTO_BUF struct buf script = {0};
     int steps = g_random_int_range(6, 60);
     buf_add_text(&script, "#!/bin/sh\n");
-    manner->add_directives(&script, &wish);
+    submit_command->add_directives(&script, &wish);
     buf_printf(&script, "for n in $(seq %d); do echo \"%s $n of %d\"; sleep %d; done\nexit %d\n",
                steps, wish.trade->unit, steps, STEP_S, g_random_int_range(0, 15) == 0);
     AUTO_FREE char *name = xasprintf("%s-%d", wish.trade->task, g_random_int_range(1, 100));
     AUTO_FREE char *folder = paths_program_folder();
-    AUTO_FREE char *program = xasprintf("%s/%s", folder, manner->program);
+    AUTO_FREE char *program = xasprintf("%s/%s", folder, submit_command->program);
     g_autoptr(GError) fault = NULL;
     if (!g_file_set_contents_full(name, script.data, (gssize)script.len, 0, 0644, &fault) ||
         !g_spawn_sync(NULL, (char *[]){program, name, NULL}, NULL,

@@ -24,11 +24,6 @@ static const struct choice severities[] = {
     {NULL},
 };
 
-static void add_text(struct sheet *sheet, const char *text)
-{
-    sheet_text(sheet, *text ? text : NULL);
-}
-
 static void show(const struct invocation *invocation, const AdvisoryList *list, bool with_fixed)
 {
     static const struct sheet_column columns[] = {
@@ -54,14 +49,14 @@ static void show(const struct invocation *invocation, const AdvisoryList *list, 
         sheet_text(&sheet, choice_name(severities, advisory->severity));
         sheet_tone(&sheet, *advisory->quarantined ? SHEET_BAD : SHEET_PLAIN);
         sheet_instant(&sheet, advisory->recorded_ms);
-        add_text(&sheet, advisory->model);
-        add_text(&sheet, advisory->affected);
-        add_text(&sheet, advisory->exempt);
-        add_text(&sheet, advisory->quarantined);
-        add_text(&sheet, advisory->powered_off);
-        add_text(&sheet, advisory->summary);
+        sheet_text_if_any(&sheet, advisory->model);
+        sheet_text_if_any(&sheet, advisory->affected);
+        sheet_text_if_any(&sheet, advisory->exempt);
+        sheet_text_if_any(&sheet, advisory->quarantined);
+        sheet_text_if_any(&sheet, advisory->powered_off);
+        sheet_text_if_any(&sheet, advisory->summary);
         sheet_instant(&sheet, advisory->fixed_ms);
-        add_text(&sheet, advisory->fix);
+        sheet_text_if_any(&sheet, advisory->fix);
     }
     command_print(invocation, &sheet);
 }
@@ -77,7 +72,7 @@ static enum err_code list(const struct invocation *invocation, struct err *err)
 }
 
 /* An empty value would read as none, and an unset shell variable could then close every node. */
-static enum err_code take(char **field, const char *option, const char *value, struct err *err)
+static enum err_code set_field(char **field, const char *option, const char *value, struct err *err)
 {
     if (value && !*value)
         return err_set(err, ERR_INVALID, "%s is empty", option);
@@ -100,10 +95,10 @@ static enum err_code send_change(const struct invocation *invocation, ChangeAdvi
     if (settings->severity)
         TRY(choice_read(severities, "--severity", settings->severity, &severity, err));
     advisory.severity = (Advisory__Severity)severity;
-    TRY(take(&advisory.summary, "--summary", settings->summary, err));
-    TRY(take(&advisory.nodes, "--nodes", settings->nodes, err));
-    TRY(take(&advisory.model, "--model", settings->model, err));
-    TRY(take(&advisory.fix, "the fix", settings->fix, err));
+    TRY(set_field(&advisory.summary, "--summary", settings->summary, err));
+    TRY(set_field(&advisory.nodes, "--nodes", settings->nodes, err));
+    TRY(set_field(&advisory.model, "--model", settings->model, err));
+    TRY(set_field(&advisory.fix, "the fix", settings->fix, err));
     Reply *reply = NULL;
     TRY(client_ask(CALL__BODY_CHANGE_ADVISORY, &change, invocation->arena, &reply, err));
     show(invocation, reply->advisories, true);

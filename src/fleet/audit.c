@@ -1,8 +1,7 @@
 /* audit.c - `drover audit`. */
-#include <pwd.h>
-
 #include "fleet/commands.h"
 #include "fleet/pages.h"
+#include "net/people.h"
 
 static const struct sheet_column columns[] = {
     {"number", "NO"},
@@ -18,18 +17,10 @@ static const struct sheet_column columns[] = {
     {"detail", "DETAIL"},
 };
 
-/* The controller goes without a name rather than wait for a directory that is down. */
-static const char *user_of(const AuditEntry *entry, struct arena *arena)
+static void add_row(struct sheet *sheet, const AuditEntry *entry)
 {
-    if (*entry->user)
-        return entry->user;
-    const struct passwd *now = getpwuid(entry->uid);
-    return now ? arena_strdup(arena, now->pw_name) : arena_printf(arena, "%u", entry->uid);
-}
-
-static void add_row(struct sheet *sheet, const AuditEntry *entry, struct arena *arena)
-{
-    const char *user = user_of(entry, arena);
+    /* The controller goes without a name rather than wait for a directory that is down. */
+    const char *user = *entry->user ? entry->user : people_user_name(entry->uid);
     AUTO_BUF struct buf who = {0};
     buf_printf(&who, "%s%s%s", user, *entry->origin ? "@" : "", entry->origin);
     if (*entry->sudo_user)
@@ -42,7 +33,7 @@ static void add_row(struct sheet *sheet, const AuditEntry *entry, struct arena *
     const char *texts[] = {entry->sudo_user, entry->origin, entry->action,
                            entry->target,    entry->reason, entry->detail};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
-        sheet_text(sheet, *texts[i] ? texts[i] : NULL);
+        sheet_text_if_any(sheet, texts[i]);
 }
 
 static enum err_code list(const struct invocation *invocation, struct err *err)
@@ -52,7 +43,7 @@ static enum err_code list(const struct invocation *invocation, struct err *err)
     AUTO_SHEET struct sheet sheet = SHEET_OF(columns);
     sheet.if_empty = "The audit log has nothing that matches.";
     for (size_t i = page.n_entries; i > 0; i--)
-        add_row(&sheet, page.entries[i - 1], invocation->arena);
+        add_row(&sheet, page.entries[i - 1]);
     command_print(invocation, &sheet);
     return ERR_NONE;
 }

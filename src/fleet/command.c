@@ -60,8 +60,6 @@ enum err_code command_run(const struct command *command, int argc, char **argv, 
             subcommand_print_help(&form);
         return ERR_NONE;
     }
-    if (common->json && common->csv)
-        return err_set(err, ERR_INVALID, "choose one of --json and --csv");
     if (common->reason)
         TRY(client_set_reason(NULL, NULL, common->reason, err));
     struct invocation invocation = {common, common, argv + first, (size_t)(argc - first), &arena};
@@ -70,8 +68,7 @@ enum err_code command_run(const struct command *command, int argc, char **argv, 
 
 void command_print(const struct invocation *invocation, const struct sheet *sheet)
 {
-    enum sheet_format format = invocation->common->json ? SHEET_JSON : SHEET_TABLE;
-    sheet_print(sheet, invocation->common->csv ? SHEET_CSV : format, stdout);
+    sheet_print(sheet, invocation->common->format, stdout);
 }
 
 char *command_join_operands(const struct invocation *invocation, size_t first)

@@ -12,17 +12,14 @@
 /* The first member of every command's settings. */
 struct common_settings {
     bool help;
-    bool json;
-    bool csv;
+    enum sheet_format format;
     const char *reason;
 };
 
 /* clang-format off */
 #define COMMON_FIELD(name) offsetof(struct common_settings, name)
 #define HELP_OPTION {"help", 'h', NULL, option_set_flag, COMMON_FIELD(help), "show this help"}
-#define LISTING_OPTIONS \
-    {"json", 0, NULL, option_set_flag, COMMON_FIELD(json), "print JSON"}, \
-    {"csv", 0, NULL, option_set_flag, COMMON_FIELD(csv), "print CSV"}
+#define LISTING_OPTIONS SHEET_OPTIONS(struct common_settings)
 #define REASON_OPTION {"reason", 'r', "TEXT", option_set_text, COMMON_FIELD(reason), "why"}
 #define TABLE_OF(rows) {rows, COUNT_OF(rows)}
 /* clang-format on */

@@ -20,11 +20,8 @@ static enum err_code fetch(const struct invocation *invocation, const CondoList 
 static enum err_code find(const CondoList *list, const char *name, const CondoInfo **condo,
                           struct err *err)
 {
-    for (size_t i = 0; i < list->n_condos; i++) {
-        *condo = list->condos[i];
-        if (strcmp((*condo)->name, name) == 0)
-            return ERR_NONE;
-    }
+    if ((*condo = condo_find(list, name)))
+        return ERR_NONE;
     return err_set(err, ERR_INVALID, "there is no condo '%.100s'; 'drover condo list' shows them",
                    name);
 }

@@ -92,7 +92,7 @@ static void add_waits(struct sheet *sheet, const struct condo_waits *waits)
     sheet_seconds(sheet, llround(waits->longest_s));
 }
 
-static const CondoInfo *find_condo(const CondoList *condos, const char *name)
+const CondoInfo *condo_find(const CondoList *condos, const char *name)
 {
     for (size_t i = 0; i < condos->n_condos; i++)
         if (strcmp(condos->condos[i]->name, name) == 0)
@@ -102,7 +102,7 @@ static const CondoInfo *find_condo(const CondoList *condos, const char *name)
 
 static void add_rows(struct sheet *sheet, const struct report *report, const char *name)
 {
-    const CondoInfo *condo = find_condo(report->condos, name);
+    const CondoInfo *condo = condo_find(report->condos, name);
     const struct condo_sum *sums = condo_tally_find(&report->tally, name);
     for (size_t i = 0; i < report->periods.count; i++) {
         const int64_t *bounds_ms = &report->periods.bounds_ms[i];
@@ -129,7 +129,7 @@ static void add_all(struct sheet *sheet, const struct report *report)
         add_rows(sheet, report, report->condos->condos[i]->name);
     for (size_t i = 0; i < report->tally.count; i++) {
         const char *name = report->tally.rows[i].condo;
-        if (*name && !find_condo(report->condos, name))
+        if (*name && !condo_find(report->condos, name))
             add_rows(sheet, report, name);
     }
     if (sheet->cell_count > 0 && condo_tally_find(&report->tally, CONDO_TALLY_NONE))
@@ -139,7 +139,7 @@ static void add_all(struct sheet *sheet, const struct report *report)
 static enum err_code add_named(struct sheet *sheet, const struct report *report, const char *name,
                                struct err *err)
 {
-    if (!find_condo(report->condos, name) && !condo_tally_find(&report->tally, name))
+    if (!condo_find(report->condos, name) && !condo_tally_find(&report->tally, name))
         return err_set(err, ERR_INVALID,
                        "there is no condo '%.100s', now or in the jobs of that period", name);
     add_rows(sheet, report, name);
@@ -170,7 +170,7 @@ enum err_code condo_report(const struct invocation *invocation, const CondoList 
     for (size_t i = 0; i < invocation->n_operands; i++)
         TRY(add_named(&sheet, &report, invocation->operands[i], err));
     command_print(invocation, &sheet);
-    if (sheet.cell_count > 0 && !settings->common.json && !settings->common.csv)
+    if (sheet.cell_count > 0 && settings->common.format == SHEET_TABLE)
         printf("\nAmounts are %s-hours.\n", settings->gpus ? "GPU" : "CPU");
     return ERR_NONE;
 }

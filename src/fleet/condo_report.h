@@ -16,4 +16,7 @@ struct condo_settings {
 MUST_USE enum err_code condo_report(const struct invocation *invocation, const CondoList *condos,
                                     struct err *err);
 
+/* NULL if there is none of that name. */
+const CondoInfo *condo_find(const CondoList *condos, const char *name);
+
 #endif

@@ -9,10 +9,6 @@
 #include "site/calendar.h"
 #include "site/description.h"
 
-struct settings {
-    struct common_settings common;
-};
-
 static enum err_code describe_site(const struct site *site, struct arena *arena,
                                    Description **description, struct err *err)
 {
@@ -53,7 +49,7 @@ static enum err_code describe(const struct invocation *invocation, struct err *e
         TRY(describe_file(invocation->operands[0], arena, &description, err));
     else
         TRY(describe_cluster(arena, &description, err));
-    if (invocation->common->json) {
+    if (invocation->common->format == SHEET_JSON) {
         json_auto_t *json = message_to_json(description);
         AUTO_BUF struct buf text = {0};
         unicode_lay_out_json(&text, json, JSON_INDENT(2));
@@ -67,7 +63,7 @@ static enum err_code describe(const struct invocation *invocation, struct err *e
 }
 
 static const struct option_spec options[] = {
-    {"json", 0, NULL, option_set_flag, COMMON_FIELD(json), "print JSON"},
+    {"json", 0, NULL, sheet_choose_format, COMMON_FIELD(format), "print JSON"},
     HELP_OPTION,
 };
 
@@ -78,5 +74,5 @@ static const struct verb verbs[] = {
      "[SITE-FILE]", 0, 1},
 };
 
-const struct command describe_command = {"describe", sizeof(struct settings), verbs,
+const struct command describe_command = {"describe", sizeof(struct common_settings), verbs,
                                          COUNT_OF(verbs)};

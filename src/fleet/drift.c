@@ -15,7 +15,7 @@ static void add_row(struct sheet *sheet, const VersionCheck *check)
         buf_printf(&expected, "%s%s", i ? " or " : "", check->expected[i]);
     sheet_text(sheet, check->node);
     sheet_text(sheet, check->part);
-    sheet_text(sheet, *check->found ? check->found : NULL);
+    sheet_text_if_any(sheet, check->found);
     sheet_tone(sheet, check->differs ? SHEET_BAD : SHEET_PLAIN);
     sheet_text(sheet, expected.data);
     sheet_flag(sheet, check->differs);

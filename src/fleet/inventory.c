@@ -29,7 +29,7 @@ struct settings {
     struct import_settings import;
 };
 
-struct wishes {
+struct filter {
     const struct settings *settings;
     int cover;
     struct date_text last_day;
@@ -51,18 +51,18 @@ static bool matches(const char *wanted, const char *text)
     return !wanted || strcasecmp(wanted, text) == 0;
 }
 
-static bool is_wanted(const struct wishes *wishes, const AssetInfo *info)
+static bool is_wanted(const struct filter *filter, const AssetInfo *info)
 {
-    const struct settings *settings = wishes->settings;
+    const struct settings *settings = filter->settings;
     const Asset *asset = info->asset;
-    return (!settings->status || (int)info->cover == wishes->cover) &&
+    return (!settings->status || (int)info->cover == filter->cover) &&
            (!settings->flagged || info->short_warranty) &&
            (!settings->only_nodes || !*asset->component) &&
            matches(settings->values[ASSET_MODEL], asset->model) &&
            (matches(settings->values[ASSET_OWNER], asset->owner) ||
             matches(settings->values[ASSET_OWNER], info->condo)) &&
            (!settings->ending || (info->cover == COVER__COVER_WARRANTY &&
-                                  strcmp(info->covered_until, wishes->last_day.text) <= 0));
+                                  strcmp(info->covered_until, filter->last_day.text) <= 0));
 }
 
 static enum err_code list(const struct invocation *invocation, struct err *err)
@@ -73,31 +73,32 @@ static enum err_code list(const struct invocation *invocation, struct err *err)
                                            {"unknown", COVER__COVER_UNKNOWN},
                                            {0}};
     const struct settings *settings = invocation->settings;
-    struct wishes wishes = {settings};
+    struct filter filter = {settings};
     int64_t within_s = 0;
     if (settings->status)
-        TRY(choice_read(covers, "--status", settings->status, &wishes.cover, err));
+        TRY(choice_read(covers, "--status", settings->status, &filter.cover, err));
     if (settings->ending && duration_parse(settings->ending, &within_s, err))
         return err_prefix(err, "--ending");
     const Inventory *inventory = NULL;
     TRY(fetch(invocation, command_join_operands(invocation, 0), &inventory, err));
-    wishes.last_day = date_format(date_wall_s(inventory->now) + within_s);
+    filter.last_day = date_format(date_wall_s(inventory->now) + within_s);
     AUTO_SHEET struct sheet sheet = inventory_listing();
     for (size_t i = 0; i < inventory->n_assets; i++)
-        if (is_wanted(&wishes, inventory->assets[i]))
+        if (is_wanted(&filter, inventory->assets[i]))
             inventory_add_listed(&sheet, inventory->assets[i]);
     command_print(invocation, &sheet);
     return ERR_NONE;
 }
 
-static enum err_code export(const struct invocation *invocation, struct err *err) {
+static enum err_code export_assets(const struct invocation *invocation, struct err *err)
+{
     const Inventory *inventory = NULL;
-        TRY(fetch(invocation, command_join_operands(invocation, 0), &inventory, err));
-        AUTO_SHEET struct sheet sheet = inventory_export();
-        for (size_t i = 0; i < inventory->n_assets; i++)
-            inventory_add_exported(&sheet, inventory->assets[i]->asset);
-        sheet_print(&sheet, invocation->common->json ? SHEET_JSON : SHEET_CSV, stdout);
-        return ERR_NONE;
+    TRY(fetch(invocation, command_join_operands(invocation, 0), &inventory, err));
+    AUTO_SHEET struct sheet sheet = inventory_export();
+    for (size_t i = 0; i < inventory->n_assets; i++)
+        inventory_add_exported(&sheet, inventory->assets[i]->asset);
+    sheet_print(&sheet, invocation->common->format == SHEET_JSON ? SHEET_JSON : SHEET_CSV, stdout);
+    return ERR_NONE;
 }
 
 static enum err_code send_change(const struct invocation *invocation, ChangeInventory *change,
@@ -201,7 +202,7 @@ static enum err_code remove_component(const struct invocation *invocation, struc
     return edit_nodes(invocation, &edit, err);
 }
 
-static enum err_code import(const struct invocation *invocation, struct err *err)
+static enum err_code import_file(const struct invocation *invocation, struct err *err)
 {
     const struct settings *settings = invocation->settings;
     const Inventory *present = NULL;
@@ -300,10 +301,10 @@ static const struct verb verbs[] = {
      ANY_NUMBER},
     {"remove", remove_component, TABLE_OF(remove_options), "Takes a component out of nodes.",
      "NODES...", 1, ANY_NUMBER},
-    {"import", import, TABLE_OF(import_options),
+    {"import", import_file, TABLE_OF(import_options),
      "Reads a spreadsheet that was saved as CSV: all of it, or nothing.", "FILE", 1, 1},
-    {"export", export, TABLE_OF(export_options), "Writes CSV that import reads back.", "[NODES]...",
-     0, ANY_NUMBER},
+    {"export", export_assets, TABLE_OF(export_options), "Writes CSV that import reads back.",
+     "[NODES]...", 0, ANY_NUMBER},
 };
 
 const struct command inventory_command = {"inventory", sizeof(struct settings), verbs,

@@ -260,7 +260,7 @@ static enum err_code read_row(struct import *import, const struct spreadsheet_ro
     return add_edits(import, &names, &pattern, err);
 }
 
-static void tell_of_columns(const struct import *import)
+static void warn_of_ignored_columns(const struct import *import)
 {
     AUTO_BUF struct buf ignored = {0};
     for (size_t i = 0; i < import->header->count; i++) {
@@ -281,7 +281,7 @@ static enum err_code read_rows(struct import *import, const struct spreadsheet *
     unsigned asked = import->settings->date_order;
     import->header = &sheet->rows[import->layout.header_row];
     import->dates = (struct date_manner){asked ? asked : settle_orders(import, end), asked != 0};
-    tell_of_columns(import);
+    warn_of_ignored_columns(import);
     for (const struct spreadsheet_row *row = import->header + 1; row < end; row++)
         if (read_row(import, row, err))
             return err_prefix(err, "%s:%u", import->name, row->line);

@@ -2,11 +2,6 @@
 
 #include "model/asset.h"
 
-void inventory_add_text(struct sheet *sheet, const char *text)
-{
-    sheet_text(sheet, *text ? text : NULL);
-}
-
 void inventory_add_cover(struct sheet *sheet, Cover cover)
 {
     static const struct {
@@ -34,8 +29,8 @@ static void add_extensions(struct sheet *sheet, const Asset *asset)
         buf_printf(&references, "%s%s", i ? "|" : "", asset->extensions[i]->reference);
         has_references |= *asset->extensions[i]->reference != '\0';
     }
-    inventory_add_text(sheet, buf_text(&dates));
-    inventory_add_text(sheet, has_references ? buf_text(&references) : "");
+    sheet_text_if_any(sheet, buf_text(&dates));
+    sheet_text_if_any(sheet, has_references ? buf_text(&references) : "");
 }
 
 struct sheet inventory_listing(void)
@@ -75,7 +70,7 @@ static void add_flags(struct sheet *sheet, const AssetInfo *info)
         buf_printf(&flags, "%sin repair", flags.len ? ", " : "");
     if (!info->in_site)
         buf_printf(&flags, "%snot in the site file", flags.len ? ", " : "");
-    inventory_add_text(sheet, buf_text(&flags));
+    sheet_text_if_any(sheet, buf_text(&flags));
     sheet_tone(sheet, info->in_site ? SHEET_BAD : SHEET_FAINT);
 }
 
@@ -83,23 +78,23 @@ void inventory_add_listed(struct sheet *sheet, const AssetInfo *info)
 {
     const Asset *asset = info->asset;
     sheet_text(sheet, asset->node);
-    inventory_add_text(sheet, asset->component);
-    inventory_add_text(sheet, asset->model);
-    inventory_add_text(sheet, *asset->owner ? asset->owner : info->condo);
-    inventory_add_text(sheet, asset->purchased);
-    inventory_add_text(sheet, info->covered_until);
-    inventory_add_text(sheet, asset->retires);
+    sheet_text_if_any(sheet, asset->component);
+    sheet_text_if_any(sheet, asset->model);
+    sheet_text_if_any(sheet, *asset->owner ? asset->owner : info->condo);
+    sheet_text_if_any(sheet, asset->purchased);
+    sheet_text_if_any(sheet, info->covered_until);
+    sheet_text_if_any(sheet, asset->retires);
     inventory_add_cover(sheet, info->cover);
     add_flags(sheet, info);
     sheet_flag(sheet, info->short_warranty);
     sheet_count(sheet, info->open_faults);
     sheet_flag(sheet, info->in_site);
-    inventory_add_text(sheet, info->condo);
-    inventory_add_text(sheet, asset->serial);
-    inventory_add_text(sheet, asset->vendor);
-    inventory_add_text(sheet, asset->warranty_ends);
+    sheet_text_if_any(sheet, info->condo);
+    sheet_text_if_any(sheet, asset->serial);
+    sheet_text_if_any(sheet, asset->vendor);
+    sheet_text_if_any(sheet, asset->warranty_ends);
     add_extensions(sheet, asset);
-    inventory_add_text(sheet, asset->note);
+    sheet_text_if_any(sheet, asset->note);
 }
 
 struct sheet inventory_export(void)
@@ -115,8 +110,8 @@ struct sheet inventory_export(void)
 void inventory_add_exported(struct sheet *sheet, const Asset *asset)
 {
     sheet_text(sheet, asset->node);
-    inventory_add_text(sheet, asset->component);
+    sheet_text_if_any(sheet, asset->component);
     ASSET_FOR_EACH_FIELD (field)
-        inventory_add_text(sheet, asset_get(asset, field));
+        sheet_text_if_any(sheet, asset_get(asset, field));
     add_extensions(sheet, asset);
 }

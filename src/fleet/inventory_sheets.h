@@ -13,8 +13,7 @@ void inventory_add_listed(struct sheet *sheet, const AssetInfo *info);
 struct sheet inventory_export(void);
 void inventory_add_exported(struct sheet *sheet, const Asset *asset);
 
-/* One cell each. Empty text is nothing. */
+/* One cell. */
 void inventory_add_cover(struct sheet *sheet, Cover cover);
-void inventory_add_text(struct sheet *sheet, const char *text);
 
 #endif

@@ -1,5 +1,4 @@
 /* maintenance.c - `drover maintenance`: reservations with the flag MAINT, in plain words. */
-#include <pwd.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -13,6 +12,7 @@
 #include "model/job.h"
 #include "model/wire.h"
 #include "net/client.h"
+#include "net/people.h"
 
 #define KEY(name) RESERVATION_EDIT__KEY__##name
 #define VERB(name) CHANGE_RESERVATION__VERB__##name
@@ -46,10 +46,10 @@ enum running {
     REQUEUE,
 };
 
-static const struct choice fates[] = {
+static const struct choice running_choices[] = {
     {"refuse", REFUSE}, {"finish", FINISH}, {"requeue", REQUEUE}, {NULL}};
 
-static enum running fate_of(const Reservation *window)
+static enum running running_choice_of(const Reservation *window)
 {
     if (window->evicts)
         return REQUEUE;
@@ -89,7 +89,7 @@ static enum err_code show(const struct invocation *invocation, const char *name,
         sheet_instant(&sheet, window->end_ms);
         sheet_text(&sheet, window->nodes);
         sheet_text(&sheet, choice_name(repeats, (int)(window->flags & ALL_REPEATS)));
-        sheet_text(&sheet, choice_name(fates, fate_of(window)));
+        sheet_text(&sheet, choice_name(running_choices, running_choice_of(window)));
         sheet_text(&sheet, window->time_zone);
         sheet_flag(&sheet, window->declared);
         sheet_text(&sheet, window->purpose);
@@ -177,7 +177,7 @@ static enum err_code send_draft(const struct invocation *invocation, struct draf
         set_flags(draft, ALL_REPEATS, chosen);
     }
     if (settings->running) {
-        TRY(choice_read(fates, "--running", settings->running, &chosen, err));
+        TRY(choice_read(running_choices, "--running", settings->running, &chosen, err));
         set_flags(draft, FLAG(IGNORE_JOBS), chosen == FINISH ? FLAG(IGNORE_JOBS) : 0);
         add_edit(draft, KEY(EVICTS))->number = chosen == REQUEUE;
     }
@@ -191,11 +191,9 @@ static enum err_code send_draft(const struct invocation *invocation, struct draf
 /* Whoever declares it may try the nodes out, with `--reservation`. */
 static void admit_caller(struct draft *draft)
 {
-    const struct passwd *entry = getpwuid(getuid());
     Guest *guest = wire_new(draft->arena, &guest__descriptor);
     guest->id = getuid();
-    guest->name = entry ? arena_strdup(draft->arena, entry->pw_name)
-                        : arena_printf(draft->arena, "%u", guest->id);
+    guest->name = (char *)people_user_name(guest->id);
     ReservationEdit *edit = add_edit(draft, KEY(USERS));
     ARENA_PUSH(draft->arena, edit->guests, edit->n_guests, guest);
 }

@@ -48,7 +48,7 @@ void markdown_add_cell(struct markdown_table *table, const char *markdown)
     ARENA_PUSH(table->arena, table->cells, table->cell_count, (char *)markdown);
 }
 
-struct lane {
+struct column_shape {
     const char *title;
     size_t width; /* 0 if it is left out */
     bool to_the_right;
@@ -59,47 +59,48 @@ enum {
     MOST_PADDED_WIDTH = 40,
 };
 
-static struct lane measure(const struct markdown_table *table, size_t column)
+static struct column_shape measure(const struct markdown_table *table, size_t column)
 {
     const char *title = table->titles[column];
-    struct lane lane = {title + (*title == '>'), 0, *title == '>'};
+    struct column_shape shape = {title + (*title == '>'), 0, *title == '>'};
     for (size_t i = column; i < table->cell_count; i += table->column_count)
-        lane.width = GREATER(lane.width, LESSER(unicode_width(table->cells[i]), MOST_PADDED_WIDTH));
-    if (lane.width > 0)
-        lane.width = GREATER(GREATER(lane.width, LEAST_WIDTH), unicode_width(lane.title));
-    return lane;
+        shape.width =
+            GREATER(shape.width, LESSER(unicode_width(table->cells[i]), MOST_PADDED_WIDTH));
+    if (shape.width > 0)
+        shape.width = GREATER(GREATER(shape.width, LEAST_WIDTH), unicode_width(shape.title));
+    return shape;
 }
 
-static void add_padded(struct buf *out, const struct lane *lane, const char *text)
+static void add_padded(struct buf *out, const struct column_shape *shape, const char *text)
 {
-    if (lane->width == 0)
+    if (shape->width == 0)
         return;
-    int pad = (int)(lane->width - LESSER(unicode_width(text), lane->width));
-    buf_printf(out, "| %*s%s%*s ", lane->to_the_right ? pad : 0, "", text,
-               lane->to_the_right ? 0 : pad, "");
+    int pad = (int)(shape->width - LESSER(unicode_width(text), shape->width));
+    buf_printf(out, "| %*s%s%*s ", shape->to_the_right ? pad : 0, "", text,
+               shape->to_the_right ? 0 : pad, "");
 }
 
 void markdown_add_table(struct buf *out, const struct markdown_table *table)
 {
     size_t columns = table->column_count;
-    struct lane *lanes = arena_alloc(table->arena, columns * sizeof *lanes);
+    struct column_shape *shapes = arena_alloc(table->arena, columns * sizeof *shapes);
     buf_add_char(out, '\n');
     for (size_t c = 0; c < columns; c++) {
-        lanes[c] = measure(table, c);
-        add_padded(out, &lanes[c], lanes[c].title);
+        shapes[c] = measure(table, c);
+        add_padded(out, &shapes[c], shapes[c].title);
     }
     buf_add_text(out, "|\n");
     for (size_t c = 0; c < columns; c++) {
-        if (lanes[c].width == 0)
+        if (shapes[c].width == 0)
             continue;
         buf_add_char(out, '|');
-        buf_add_repeated(out, '-', lanes[c].width + 1);
-        buf_add_char(out, lanes[c].to_the_right ? ':' : '-');
+        buf_add_repeated(out, '-', shapes[c].width + 1);
+        buf_add_char(out, shapes[c].to_the_right ? ':' : '-');
     }
     for (size_t row = 0; row < table->cell_count; row += columns) {
         buf_add_text(out, "|\n");
         for (size_t c = 0; c < columns; c++)
-            add_padded(out, &lanes[c], table->cells[row + c]);
+            add_padded(out, &shapes[c], table->cells[row + c]);
     }
     buf_add_text(out, "|\n");
 }

@@ -59,7 +59,7 @@ static enum err_code list(const struct invocation *invocation, struct err *err)
 {
     ArchivePage page = ARCHIVE_PAGE__INIT;
     TRY(pages_read(invocation, CALL__BODY_READ_NOTICES, &page, err));
-    bool is_data = invocation->common->json || invocation->common->csv;
+    bool is_data = invocation->common->format != SHEET_TABLE;
     AUTO_SHEET struct sheet sheet = SHEET_OF(columns);
     for (size_t i = page.n_notices; i > 0; i--) {
         if (is_data)

@@ -6,10 +6,6 @@
 #include "model/wire.h"
 #include "net/client.h"
 
-struct settings {
-    struct common_settings common;
-};
-
 static void add_hosts(struct sheet *sheet, char *const *names, size_t count)
 {
     AUTO_BUF struct buf list = {0};
@@ -45,7 +41,7 @@ static void add_allocation(struct sheet *sheet, const Allocation *allocation, st
     sheet_count(sheet, cpus);
     sheet_count(sheet, allocation->job_count);
     sheet_instant(sheet, allocation->closes_ms);
-    sheet_text(sheet, *allocation->message ? allocation->message : NULL);
+    sheet_text_if_any(sheet, allocation->message);
 }
 
 static void add_pool(struct sheet *sheet, const PoolInfo *pool, struct arena *arena)
@@ -94,4 +90,5 @@ static const struct verb verbs[] = {
      "Lists the allocations that the cluster has from Slurm, or waits for.", "", 0, 0},
 };
 
-const struct command pools_command = {"pools", sizeof(struct settings), verbs, COUNT_OF(verbs)};
+const struct command pools_command = {"pools", sizeof(struct common_settings), verbs,
+                                      COUNT_OF(verbs)};

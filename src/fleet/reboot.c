@@ -13,14 +13,14 @@ struct settings {
     const char *then;
 };
 
-static const struct choice manners[] = {
+static const struct choice drain_choices[] = {
     {"in-turn", REBOOT__MANNER__ROLLING},
     {"never", REBOOT__MANNER__WHEN_IDLE},
     {"now", REBOOT__MANNER__ASAP},
     {NULL},
 };
 
-static const struct choice sequels[] = {
+static const struct choice then_choices[] = {
     {"as-before", REBOOT__AFTERWARDS__AS_BEFORE},
     {"resume", REBOOT__AFTERWARDS__RESUMED},
     {"down", REBOOT__AFTERWARDS__DOWN},
@@ -54,8 +54,8 @@ static enum err_code list(const struct invocation *invocation, struct err *err)
         sheet_tone(&sheet, reboot->stage == REBOOT__STAGE__FAILED ? SHEET_BAD : SHEET_PLAIN);
         sheet_instant(&sheet, reboot->since_ms);
         sheet_count(&sheet, node->job_count);
-        sheet_text(&sheet, choice_name(manners, reboot->manner));
-        sheet_text(&sheet, choice_name(sequels, reboot->afterwards));
+        sheet_text(&sheet, choice_name(drain_choices, reboot->manner));
+        sheet_text(&sheet, choice_name(then_choices, reboot->afterwards));
         sheet_text(&sheet, node->status->reason);
     }
     command_print(invocation, &sheet);
@@ -83,9 +83,9 @@ static enum err_code start(const struct invocation *invocation, struct err *err)
     int afterwards = REBOOT__AFTERWARDS__AS_BEFORE;
     int64_t at_once = 0;
     if (settings->drain)
-        TRY(choice_read(manners, "--drain", settings->drain, &manner, err));
+        TRY(choice_read(drain_choices, "--drain", settings->drain, &manner, err));
     if (settings->then)
-        TRY(choice_read(sequels, "--then", settings->then, &afterwards, err));
+        TRY(choice_read(then_choices, "--then", settings->then, &afterwards, err));
     if (settings->at_once && number_parse(settings->at_once, 1, INT32_MAX, &at_once, err))
         return err_prefix(err, "--at-once");
     Reboot reboot = REBOOT__INIT;

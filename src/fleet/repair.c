@@ -35,15 +35,15 @@ static void add_row(struct sheet *sheet, const Fault *fault)
 {
     sheet_count(sheet, (int64_t)fault->id);
     sheet_text(sheet, fault->node);
-    inventory_add_text(sheet, fault->component);
+    sheet_text_if_any(sheet, fault->component);
     inventory_add_cover(sheet, fault->cover);
-    inventory_add_text(sheet, fault->covered_until);
+    sheet_text_if_any(sheet, fault->covered_until);
     sheet_instant(sheet, fault->opened_ms);
-    inventory_add_text(sheet, fault->opened_by);
+    sheet_text_if_any(sheet, fault->opened_by);
     sheet_instant(sheet, fault->closed_ms);
-    inventory_add_text(sheet, fault->ticket);
+    sheet_text_if_any(sheet, fault->ticket);
     sheet_text(sheet, fault->problem);
-    inventory_add_text(sheet, fault->resolution);
+    sheet_text_if_any(sheet, fault->resolution);
 }
 
 static enum err_code list(const struct invocation *invocation, struct err *err)

@@ -29,11 +29,6 @@ static const struct sheet_column columns[] = {
     {"globus_name"},          {"globus_path"},
 };
 
-static void add_text(struct sheet *sheet, const char *text)
-{
-    sheet_text(sheet, *text ? text : NULL);
-}
-
 static void add_limit(struct buf *out, const QuotaRule *rule)
 {
     static const char *const subjects[] = {"user", "group", "project"};
@@ -54,12 +49,12 @@ static void add_rules(struct sheet *sheet, const FileSystem *filesystem)
     AUTO_BUF struct buf quota = {0};
     for (size_t i = 0; i < filesystem->n_quotas; i++)
         add_limit(&quota, filesystem->quotas[i]);
-    add_text(sheet, !quota.len && filesystem->n_quotas ? "allocated" : buf_text(&quota));
+    sheet_text_if_any(sheet, !quota.len && filesystem->n_quotas ? "allocated" : buf_text(&quota));
     if (filesystem->purge)
         sheet_seconds(sheet, filesystem->purge->after_s);
     else
         sheet_nothing(sheet);
-    add_text(sheet, filesystem->backup ? filesystem->backup->schedule->text : "");
+    sheet_text_if_any(sheet, filesystem->backup ? filesystem->backup->schedule->text : "");
 }
 
 static void add_state(struct sheet *sheet, const FileSystem *filesystem)
@@ -75,30 +70,30 @@ static void add_state(struct sheet *sheet, const FileSystem *filesystem)
 
 static void add_row(struct sheet *sheet, const FileSystem *filesystem, bool is_table)
 {
-    add_text(sheet, filesystem->name);
-    add_text(sheet, filesystem_shown_path(filesystem, &sheet->arena));
-    add_text(sheet, filesystem->variable);
-    add_text(sheet, filesystem_type_name(filesystem->type));
+    sheet_text_if_any(sheet, filesystem->name);
+    sheet_text_if_any(sheet, filesystem_shown_path(filesystem, &sheet->arena));
+    sheet_text_if_any(sheet, filesystem->variable);
+    sheet_text_if_any(sheet, filesystem_type_name(filesystem->type));
     if (filesystem->size_bytes)
         sheet_bytes(sheet, filesystem->size_bytes);
     else
         sheet_nothing(sheet);
-    add_text(sheet, is_table && filesystem->everywhere ? "all" : filesystem->nodes);
-    add_text(sheet, filesystem->login_nodes);
-    add_text(sheet, filesystem->transfer_nodes);
+    sheet_text_if_any(sheet, is_table && filesystem->everywhere ? "all" : filesystem->nodes);
+    sheet_text_if_any(sheet, filesystem->login_nodes);
+    sheet_text_if_any(sheet, filesystem->transfer_nodes);
     add_rules(sheet, filesystem);
     add_state(sheet, filesystem);
-    add_text(sheet, filesystem->description);
-    add_text(sheet, filesystem->path);
+    sheet_text_if_any(sheet, filesystem->description);
+    sheet_text_if_any(sheet, filesystem->path);
     AUTO_BUF struct buf others = {0};
     strings_join(&others, filesystem->other_paths, filesystem->n_other_paths, ":");
-    add_text(sheet, buf_text(&others));
-    add_text(sheet, filesystem_parallel_writes_name(filesystem->parallel_writes));
-    add_text(sheet, filesystem->write_instead);
+    sheet_text_if_any(sheet, buf_text(&others));
+    sheet_text_if_any(sheet, filesystem_parallel_writes_name(filesystem->parallel_writes));
+    sheet_text_if_any(sheet, filesystem->write_instead);
     const GlobusEndpoint *globus = filesystem->globus;
-    add_text(sheet, globus ? globus->id : "");
-    add_text(sheet, globus ? globus->name : "");
-    add_text(sheet, globus ? globus->path : "");
+    sheet_text_if_any(sheet, globus ? globus->id : "");
+    sheet_text_if_any(sheet, globus ? globus->name : "");
+    sheet_text_if_any(sheet, globus ? globus->path : "");
 }
 
 static void add_note(struct buf *notes, const char *label, const char *text)

@@ -34,14 +34,14 @@ static void add_row(struct sheet *sheet, const ScheduledRun *scheduled_run)
         sheet_count(sheet, (int64_t)scheduled_run->job_id);
     else
         sheet_nothing(sheet);
-    sheet_text(sheet, *scheduled_run->node ? scheduled_run->node : NULL);
+    sheet_text_if_any(sheet, scheduled_run->node);
     sheet_instant(sheet, scheduled_run->start_ms);
     sheet_instant(sheet, scheduled_run->end_ms);
     add_result(sheet, scheduled_run);
     sheet_instant(sheet, scheduled_run->next_ms);
     const char *note =
         *scheduled_run->hindrance ? scheduled_run->hindrance : scheduled_run->failure;
-    sheet_text(sheet, *note ? note : NULL);
+    sheet_text_if_any(sheet, note);
 }
 
 static enum err_code run(const void *context, struct err *err)

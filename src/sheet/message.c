@@ -2,16 +2,14 @@
 
 #include <ctype.h>
 #include <protobuf-c/protobuf-c.h>
+#include <stdbool.h>
 
-#include "base/text.h"
 #include "sheet/unicode.h"
 
 json_t *message_text_json(const char *text)
 {
-    AUTO_BUF struct buf valid = {0};
-    unicode_add_valid(&valid, text);
     AUTO_BUF struct buf printable = {0};
-    text_add_printable(&printable, buf_text(&valid));
+    unicode_add_printable(&printable, text);
     return json_string(buf_text(&printable));
 }
 

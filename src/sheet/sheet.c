@@ -33,6 +33,11 @@ void sheet_text(struct sheet *sheet, const char *text)
         sheet_nothing(sheet);
 }
 
+void sheet_text_if_any(struct sheet *sheet, const char *text)
+{
+    sheet_text(sheet, *text ? text : NULL);
+}
+
 void sheet_flag(struct sheet *sheet, bool flag)
 {
     add(sheet, (struct sheet_cell){SHEET_FLAG, .number = flag});

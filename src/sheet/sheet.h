@@ -69,7 +69,8 @@ void sheet_free(struct sheet *sheet);
 #define AUTO_SHEET __attribute__((cleanup(sheet_free)))
 
 void sheet_nothing(struct sheet *sheet);
-void sheet_text(struct sheet *sheet, const char *text); /* NULL is nothing */
+void sheet_text(struct sheet *sheet, const char *text);        /* NULL is nothing */
+void sheet_text_if_any(struct sheet *sheet, const char *text); /* "" is nothing */
 void sheet_flag(struct sheet *sheet, bool flag);
 void sheet_count(struct sheet *sheet, int64_t count);
 void sheet_real(struct sheet *sheet, double real);

@@ -5,7 +5,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/text.h"
 #include "base/time_units.h"
 #include "sheet/forms.h"
 #include "sheet/unicode.h"
@@ -23,7 +22,7 @@ static const char *const colours[] = {
     [SHEET_FAINT] = "\033[2m",
 };
 
-struct lane {
+struct column_shape {
     size_t width;
     bool to_the_right;
 };
@@ -75,12 +74,9 @@ static void add_value(struct buf *out, const struct sheet_cell *cell)
     case SHEET_NOTHING:
         buf_add_char(out, '-');
         break;
-    case SHEET_TEXT: {
-        AUTO_BUF struct buf valid = {0};
-        unicode_add_valid(&valid, *cell->text ? cell->text : "-");
-        text_add_printable(out, buf_text(&valid));
+    case SHEET_TEXT:
+        unicode_add_printable(out, *cell->text ? cell->text : "-");
         break;
-    }
     case SHEET_FLAG:
         buf_add_text(out, cell->number ? "yes" : "no");
         break;
@@ -103,19 +99,20 @@ static void add_value(struct buf *out, const struct sheet_cell *cell)
 }
 
 /* Blanks are owed until something follows them, so that no line ends in one. */
-static void add_field(struct buf *out, size_t *owed, struct lane lane, const char *text,
+static void add_field(struct buf *out, size_t *owed, struct column_shape shape, const char *text,
                       const char *colour)
 {
-    size_t padding = lane.width - unicode_width(text);
-    buf_add_repeated(out, ' ', *owed + (lane.to_the_right ? padding : 0));
-    *owed = GAP + (lane.to_the_right ? 0 : padding);
+    size_t padding = shape.width - unicode_width(text);
+    buf_add_repeated(out, ' ', *owed + (shape.to_the_right ? padding : 0));
+    *owed = GAP + (shape.to_the_right ? 0 : padding);
     buf_add_text(out, colour ? colour : "");
     buf_add_text(out, text);
     buf_add_text(out, colour ? RESET : "");
 }
 
-/* Fills in the lanes, and gives each cell's text. */
-static const char **measure(const struct sheet *sheet, struct lane *lanes, struct arena *arena)
+/* Fills in the shapes, and gives each cell's text. */
+static const char **measure(const struct sheet *sheet, struct column_shape *shapes,
+                            struct arena *arena)
 {
     const char **texts = arena_alloc(arena, sheet->cell_count * sizeof *texts);
     AUTO_BUF struct buf text = {0};
@@ -128,8 +125,8 @@ static const char **measure(const struct sheet *sheet, struct lane *lanes, struc
         add_value(&text, &sheet->cells[i]);
         texts[i] = arena_strdup(arena, buf_text(&text));
         size_t width = unicode_width(texts[i]);
-        lanes[column].width = GREATER(lanes[column].width, width);
-        lanes[column].to_the_right |= kind >= SHEET_COUNT && kind <= SHEET_SECONDS;
+        shapes[column].width = GREATER(shapes[column].width, width);
+        shapes[column].to_the_right |= kind >= SHEET_COUNT && kind <= SHEET_SECONDS;
     }
     return texts;
 }
@@ -142,15 +139,15 @@ void sheet_add_table(struct buf *out, const struct sheet *sheet, bool coloured)
         return;
     }
     AUTO_ARENA struct arena arena = {0};
-    struct lane *lanes = arena_alloc(&arena, sheet->column_count * sizeof *lanes);
-    const char **texts = measure(sheet, lanes, &arena);
+    struct column_shape *shapes = arena_alloc(&arena, sheet->column_count * sizeof *shapes);
+    const char **texts = measure(sheet, shapes, &arena);
     size_t owed = 0;
     for (size_t column = 0; column < sheet->column_count; column++) {
         const char *title = sheet->columns[column].title;
         if (!title)
             continue;
-        lanes[column].width = GREATER(lanes[column].width, unicode_width(title));
-        add_field(out, &owed, lanes[column], title, coloured ? BOLD : NULL);
+        shapes[column].width = GREATER(shapes[column].width, unicode_width(title));
+        add_field(out, &owed, shapes[column], title, coloured ? BOLD : NULL);
     }
     for (size_t i = 0; i < sheet->cell_count; i++) {
         size_t column = i % sheet->column_count;
@@ -159,7 +156,7 @@ void sheet_add_table(struct buf *out, const struct sheet *sheet, bool coloured)
             owed = 0;
         }
         if (texts[i])
-            add_field(out, &owed, lanes[column], texts[i],
+            add_field(out, &owed, shapes[column], texts[i],
                       coloured ? colours[sheet->cells[i].tone] : NULL);
     }
     buf_add_char(out, '\n');

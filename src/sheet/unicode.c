@@ -3,6 +3,8 @@
 #include <string.h>
 #include <utf8proc.h>
 
+#include "base/text.h"
+
 enum {
     DIGITS = 12
 };
@@ -30,6 +32,13 @@ void unicode_add_valid(struct buf *out, const char *text)
         run = ++text;
     }
     buf_add(out, run, (size_t)(text - run));
+}
+
+void unicode_add_printable(struct buf *out, const char *text)
+{
+    AUTO_BUF struct buf valid = {0};
+    unicode_add_valid(&valid, text);
+    text_add_printable(out, buf_text(&valid));
 }
 
 json_t *unicode_json(const char *text)

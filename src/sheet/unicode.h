@@ -9,7 +9,10 @@
 /* Appends `text`, with U+FFFD for each byte that is not part of a UTF-8 character. */
 void unicode_add_valid(struct buf *out, const char *text);
 
-/* The same, as a new JSON string. */
+/* The same, and with no control characters. */
+void unicode_add_printable(struct buf *out, const char *text);
+
+/* The valid text, as a new JSON string. */
 json_t *unicode_json(const char *text);
 
 /* Appends that string as JSON, in ASCII. */

@@ -74,7 +74,7 @@ static void deal(struct machine *machine, const struct trace *trace, bool of_gro
 }
 
 /* Only a condo's people can have run in its partition. */
-static void enrol_the_evident(struct machine *machine, const struct trace *trace)
+static void enrol_logged_users(struct machine *machine, const struct trace *trace)
 {
     GHashTableIter each;
     g_hash_table_iter_init(&each, trace->origins);
@@ -96,7 +96,7 @@ void owners_settle(struct machine *machine, const struct trace *trace, enum deal
     for (size_t i = 0; i < machine->site->condo_count; i++)
         start_lists(machine, i, dealing == DEAL_NOBODY);
     if (dealing == DEAL_NOBODY)
-        enrol_the_evident(machine, trace);
+        enrol_logged_users(machine, trace);
     else
         deal(machine, trace, dealing == DEAL_GROUPS);
     machine->is_dealt = dealing != DEAL_NOBODY;

@@ -18,7 +18,7 @@ struct run {
     struct pretend_agent *agent;
     struct submitter *submitter;
     int64_t now_ms;
-    int64_t stirred_ms; /* when a job last came or ended */
+    int64_t last_event_ms; /* when a job last came or ended */
     size_t arrived;
     size_t settled; /* refused, or ended at least once */
     GArray *by_id;  /* positions in the trace; the core's ids count from 1 */
@@ -52,7 +52,7 @@ static void to_agent(void *context, UNUSED peer_id peer, const ToAgent *message)
 static void attempt_ended(void *context, const Job *job)
 {
     struct run *run = context;
-    run->stirred_ms = run->now_ms;
+    run->last_event_ms = run->now_ms;
     if (run->replay->machine->site->condo_count > 0)
         condo_tally_add(&run->replay->tally, job);
     if (job->stopping_as == JOB_STATE__REQUEUED)
@@ -94,7 +94,7 @@ static void arrive(struct run *run)
         const struct trace_job *job = &run->replay->trace->jobs[position];
         uint64_t id = 0;
         struct err err;
-        run->stirred_ms = run->now_ms;
+        run->last_event_ms = run->now_ms;
         if (submitter_submit(run->submitter, job, &id, &err)) {
             skips_add(&run->replay->skips, describe_refusal(err.code), "job %s: %s", job->id,
                       err.message);
@@ -118,7 +118,7 @@ static int64_t next_instant_ms(const struct run *run)
     int64_t wake_ms = core_next_wake_ms(run->core);
     if (wake_ms)
         wake_ms = GREATER((wake_ms + 999) / 1000 * 1000, run->now_ms + 1000);
-    if (!event_ms && wake_ms > run->stirred_ms + LONGEST_STANDSTILL_S * INT64_C(1000))
+    if (!event_ms && wake_ms > run->last_event_ms + LONGEST_STANDSTILL_S * INT64_C(1000))
         return 0;
     return sooner_ms(event_ms, wake_ms);
 }

@@ -104,6 +104,5 @@ int pbs_run_interactively(struct q_command *command, struct pbs_request *request
         say(&session, "\nqsub: ", "completed");
     }
     allocation_leave(&session.allocation);
-
     return status;
 }

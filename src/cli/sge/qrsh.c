@@ -1,5 +1,5 @@
 /* qrsh.c - qrsh and qlogin: one command or shell, as a step of a job. With -inherit that is the job
- * around it, which is how MPI launchers start their daemons.  */
+ * around it, which is how MPI launchers start their daemons. */
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
@@ -35,7 +35,6 @@ struct qrsh {
 static void qrsh_free(struct qrsh *qrsh)
 {
     allocation_leave(&qrsh->allocation);
-
     arena_free(&qrsh->command.arena);
 }
 

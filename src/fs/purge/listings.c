@@ -200,7 +200,7 @@ static void add_exemptions(struct sheet *sheet, const FileSystem *filesystem)
         const char *texts[] = {filesystem->name, exemption->path, exemption->user,
                                exemption->group};
         for (size_t n = 0; n < COUNT_OF(texts); n++)
-            sheet_text(sheet, *texts[n] ? texts[n] : NULL);
+            sheet_text_if_any(sheet, texts[n]);
         sheet_instant(sheet, exemption->until_ms);
         sheet_flag(sheet, exemption->until_ms > clock_wall_ms());
         sheet_text(sheet, exemption->reason);
