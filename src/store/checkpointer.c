@@ -24,6 +24,16 @@ struct checkpointer {
     int folded_pages; /* of the log, after the latest round; -1 if that failed */
 };
 
+/* SQLite syncs the database only after a checkpoint that no commit has overtaken. That is the
+ * writer's, which would so wait for every page of the rounds before it. */
+static void sync_database(sqlite3 *db)
+{
+    sqlite3_file *file = NULL;
+    sqlite3_file_control(db, "main", SQLITE_FCNTL_FILE_POINTER, (void *)&file);
+    if (file && file->pMethods)
+        file->pMethods->xSync(file, SQLITE_SYNC_NORMAL);
+}
+
 /* A failure loses nothing, since the log stays. */
 static void *fold(void *context)
 {
@@ -40,6 +50,8 @@ static void *fold(void *context)
         sqlite3_wal_checkpoint_v2(checkpointer->own, "main", SQLITE_CHECKPOINT_PASSIVE, NULL,
                                   &checkpointer->folded_pages))
         checkpointer->folded_pages = -1;
+    else
+        sync_database(checkpointer->own);
     atomic_store(&checkpointer->is_done, true);
     return NULL;
 }

@@ -10,7 +10,8 @@
     "6, $" #tens "7, $" #tens "8, $" #tens "9, "
 
 enum {
-    PAGE_ROWS = 50
+    PAGE_ROWS = 50,
+    COLUMN_HAS_LATER = COLUMN_CHECKSUM + 1,
 };
 
 /* Rows that were fetched together, to spare round trips. */
@@ -84,7 +85,7 @@ enum err_code history_open(const struct store_place *place, struct history_wish 
 {
     struct history *opened = xmalloc(sizeof *opened);
     *opened = (struct history){place, wish, .keys = g_array_new(false, false, sizeof(int64_t))};
-    opened->jobs.rows.columns = COLUMN_CHECKSUM + 1;
+    opened->jobs.rows.columns = COLUMN_HAS_LATER + 1;
     opened->steps.rows.columns = COLUMN_STEP + 1;
     enum err_code code = find(opened, err);
     if (code)
@@ -114,7 +115,8 @@ static bool is_used_up(const struct page *page)
 static enum err_code fetch_jobs(struct history *history, struct err *err)
 {
     static const char sql[] =
-        "SELECT " JOB_COLUMNS " FROM jobs WHERE key IN ($1, $2, $3, $4, $5, $6, $7, $8, $9, " TEN(1)
+        "SELECT " JOB_COLUMNS ", (SELECT 1 FROM jobs later WHERE later.key = jobs.key + 1)"
+        " FROM jobs WHERE key IN ($1, $2, $3, $4, $5, $6, $7, $8, $9, " TEN(1)
             TEN(2) TEN(3) TEN(4) "$50) ORDER BY key";
     struct datum keys[PAGE_ROWS];
     size_t count = LESSER(history->keys->len - history->next_key, PAGE_ROWS);
@@ -126,6 +128,19 @@ static enum err_code fetch_jobs(struct history *history, struct err *err)
                        err));
     history->lost_rows |= history->jobs.rows.count < count;
     return ERR_NONE;
+}
+
+/* A job that was requeued after its key was found would otherwise seem to have ended. */
+static enum err_code fetch_latest_attempt(struct history *history, int64_t key,
+                                          struct row_list *latest, struct err *err)
+{
+    static const char sql[] = "SELECT " JOB_COLUMNS " FROM jobs WHERE key > $3 AND key < $4"
+                              " AND " JOB_IS_IN_PERIOD " ORDER BY key DESC LIMIT 1";
+    const ListHistory *query = history->wish.query;
+    return database_fetch(history->db,
+                          STATEMENT(sql, NUMBER(query->since_ms), NUMBER(rows_end_ms(query->until_ms)),
+                                    NUMBER(key), NUMBER(rows_job_key(rows_key_id(key) + 1, 0))),
+                          latest, err);
 }
 
 static enum err_code search_on(struct history *history, struct err *err)
@@ -162,6 +177,10 @@ enum err_code history_try_next(struct history *history, struct arena *arena, Job
     size_t turn = page->next++;
     const struct datum *row =
         page->rows.rows[history->wish.descending ? page->rows.count - 1 - turn : turn];
+    AUTO_ROW_LIST struct row_list latest = {COLUMN_CHECKSUM + 1};
+    if (row[COLUMN_HAS_LATER].number && !history->wish.query->every_attempt)
+        TRY(fetch_latest_attempt(history, row[COLUMN_KEY].number, &latest, err));
+    row = latest.count ? latest.rows[0] : row;
     history->job = row[COLUMN_KEY].number;
     history->steps.next = history->steps.rows.count;
     history->next_step = 0;

@@ -46,6 +46,9 @@ enum {
 #define LIVE_JOBS_QUERY \
     "SELECT " LOOSE_JOB_ROWS " AND stage < " STAGE_RETIRED " ORDER BY block, loose.key"
 
+/* Of a row of `jobs`, and the period from $1 to $2. */
+#define JOB_IS_IN_PERIOD "end_ms >= $1 AND submit_ms <= $2"
+
 /* 1 or 0, of a row of `jobs`. */
 #define JOB_IS_LIVE \
     "(SELECT count(*) FROM loose_jobs loose WHERE block = (jobs.key >> " G_STRINGIFY( \

@@ -30,6 +30,7 @@ TEST(a_writer_that_never_pauses_reuses_its_log_and_loses_nothing)
     g_autofree char *log = g_strconcat(path, "-wal", NULL);
     sqlite3 *db = NULL;
     assert_int_equal(sqlite3_open(path, &db), SQLITE_OK);
+    sqlite3_busy_timeout(db, 60000); /* a reader can hold the writer's lock for an instant */
     run(db, "PRAGMA page_size = 512; PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF;"
             "CREATE TABLE rows (id INTEGER PRIMARY KEY, body BLOB)");
     struct checkpointer *checkpointer = checkpointer_new(db);

@@ -344,6 +344,62 @@ TEST(gists_add_up_as_their_jobs_do)
     }
 }
 
+static guint find_last_unfinished(void)
+{
+    guint last = attempts->len - 1;
+    while (((Job *)attempts->pdata[last])->end_ms)
+        last--;
+    return last;
+}
+
+static const Job *requeue_last_unfinished(void)
+{
+    guint last = find_last_unfinished();
+    Job *running = attempts->pdata[last];
+    Job *next = wire_copy(&arena, running);
+    next->attempt++;
+    g_ptr_array_insert(attempts, (int)last + 1, next);
+    running->end_ms = running->submit_ms + 1;
+    struct changes changes = {0};
+    changes_put_job(&changes, running);
+    changes_retire_job(&changes, running);
+    changes_put_job(&changes, next);
+    commit(&changes);
+    return next;
+}
+
+static void check_requeue_amid(const ListHistory *query)
+{
+    struct history *history = NULL;
+    assert_succeeds(history_open(&place, (struct history_wish){query}, &history, &err));
+    requeue_last_unfinished();
+    const Job *latest = requeue_last_unfinished();
+    size_t times_given = 0;
+    while (!history_is_over(history)) {
+        AUTO_ARENA struct arena scratch = {0};
+        Job *job = NULL;
+        assert_succeeds(history_try_next(history, &scratch, &job, &err));
+        if (!job || job->id != latest->id)
+            continue;
+        assert_int_equal(job->attempt, latest->attempt);
+        times_given++;
+    }
+    history_close(history);
+    assert_int_equal(times_given, 1);
+}
+
+TEST(a_job_that_is_requeued_amid_a_search_does_not_look_finished)
+{
+    ListHistory query = LIST_HISTORY__INIT;
+    check_requeue_amid(&query);
+
+    JobRef ref = JOB_REF__INIT;
+    ref.id = ((const Job *)attempts->pdata[find_last_unfinished()])->id;
+    query.filter = wire_new(&arena, &job_filter__descriptor);
+    ARENA_PUSH(&arena, query.filter->jobs, query.filter->n_jobs, &ref);
+    check_requeue_amid(&query);
+}
+
 struct dumped {
     size_t puts;
     size_t retirements;
@@ -357,19 +413,9 @@ static enum err_code change_meanwhile(void *context, const struct change *change
     dumped->puts += change->kind == CHANGE_PUT_JOB;
     if (change->kind != CHANGE_RETIRE_JOB || dumped->retirements++)
         return ERR_NONE;
-    guint last = attempts->len - 1;
-    while (((Job *)attempts->pdata[last])->end_ms)
-        last--;
-    Job *running = attempts->pdata[last];
-    Job *next = wire_copy(&arena, running);
-    next->attempt++;
-    g_ptr_array_insert(attempts, (int)last + 1, next);
-    running->end_ms = running->submit_ms + 1;
+    requeue_last_unfinished();
     const Job *added = invent(totals.next_job_id++, 0, JOB_STATE__FAILED);
     struct changes changes = {0};
-    changes_put_job(&changes, running);
-    changes_retire_job(&changes, running);
-    changes_put_job(&changes, next);
     changes_put_job(&changes, added);
     changes_retire_job(&changes, added);
     commit(&changes);
@@ -447,6 +493,7 @@ int main(void)
         cmocka_unit_test(a_search_finds_what_a_walk_through_all_jobs_does),
         cmocka_unit_test(a_narrow_search_reads_few_gists_and_records),
         cmocka_unit_test(gists_add_up_as_their_jobs_do),
+        cmocka_unit_test(a_job_that_is_requeued_amid_a_search_does_not_look_finished),
         cmocka_unit_test(history_is_dumped_as_it_was_when_the_live_jobs_were),
         cmocka_unit_test(what_is_archived_leaves_the_summaries),
     };
