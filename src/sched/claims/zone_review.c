@@ -23,6 +23,7 @@ struct review {
     GPtrArray *claims;   /* as the holdings that they will be, and charged to their counters */
     GHashTable *granted; /* by entry: for how many of its tasks */
     size_t new_claims;
+    size_t early_claims; /* of those, the ones whose victims cannot be told yet */
     size_t refusals;
     int64_t opening_work;
     int64_t granting_work;
@@ -169,6 +170,7 @@ static bool claim(struct review *review, const struct claim_attempt *attempt,
     bool defers = disturbs && !review->insists && !lane_stays_home(entry->lane);
     bool acts = tell_ms == now_ms && !defers;
     review->zone->is_deferred |= defers && tell_ms == now_ms;
+    review->early_claims += tell_ms > now_ms;
     wake_at(review, tell_ms);
     for (guint i = 0; acts && i < victims->len; i++)
         serve(review, entry, &g_array_index(victims, struct victim, i));
@@ -255,10 +257,11 @@ static bool might_fit(const struct review *review, const struct claim_attempt *a
 }
 
 /* Idle room is for the ordinary pass to give out, unless it is an owner's. */
-static bool hear_task(struct review *review, const struct claim_attempt *attempt,
-                      struct queue_entry *entry)
+static bool judge_task(struct review *review, const struct claim_attempt *attempt,
+                       struct queue_entry *entry)
 {
     int64_t work_before = review->queue->work;
+    size_t early_before = review->early_claims;
     bool has_hope = might_fit(review, attempt);
     if (has_hope && fits_idle(review, attempt)) {
         bool is_blocked =
@@ -273,7 +276,9 @@ static bool hear_task(struct review *review, const struct claim_attempt *attempt
         refuse(review, attempt, entry);
         return false;
     }
-    review->granting_work += review->queue->work - work_before + WORK_TO_START_JOB;
+    /* Every review makes an early claim anew, so one that stopped for it would never get past. */
+    if (review->early_claims == early_before)
+        review->granting_work += review->queue->work - work_before + WORK_TO_START_JOB;
     return true;
 }
 
@@ -290,24 +295,24 @@ static bool is_full(const struct review *review)
     return has_granted_enough(review) || review->refusals >= MOST_REFUSALS;
 }
 
-static void hear_lane(struct review *review, struct lane *lane, bool as_owner)
+static void judge_lane(struct review *review, struct lane *lane, bool as_owner)
 {
     struct claim_attempt attempt = open_attempt(review, lane, as_owner);
     struct lane_walk walk = {lane};
     lane->is_outrun = false;
     for (struct queue_entry *entry = NULL; !lane->is_outrun && (entry = lane_walk_next(&walk));)
         while (!lane->is_outrun && wants_more(review, entry))
-            lane->is_outrun = is_full(review) || !hear_task(review, &attempt, entry);
+            lane->is_outrun = is_full(review) || !judge_task(review, &attempt, entry);
     lane_walk_end(&walk);
 }
 
-static void hear_lanes(struct review *review, bool as_owner)
+static void judge_lanes(struct review *review, bool as_owner)
 {
     GTreeNode *at = g_tree_node_first(review->zone->lanes);
     for (; at && !is_full(review); at = g_tree_node_next(at)) {
         struct lane *lane = g_tree_node_key(at);
         if (as_owner ? shape_demand(lane->shape)->home != NULL : lane->terms->outranked_count > 0)
-            hear_lane(review, lane, as_owner);
+            judge_lane(review, lane, as_owner);
     }
 }
 
@@ -395,8 +400,8 @@ bool zone_review(struct queue *queue, struct zone *zone, bool insist)
     honour_pledges(&review);
     size_t honoured = claims->len;
     review.opening_work = queue->work;
-    hear_lanes(&review, true);
-    hear_lanes(&review, false);
+    judge_lanes(&review, true);
+    judge_lanes(&review, false);
     bool is_cut_short = has_granted_enough(&review);
     if (is_cut_short)
         keep_the_rest(&review);

@@ -22,12 +22,12 @@ enum {
 
 struct forecast {
     struct arena arena;
-    GHashTable *by_id; /* by id */
+    GHashTable *by_id; /* its jobs */
     int64_t horizon_ms;
 };
 
 /* A job that was preempted, and is taken to go on, or begin again, where it was. */
-struct exile {
+struct preempted {
     struct forecast_job *job;
     struct holding *holding; /* a copy, as it was */
     struct holding *paused;  /* the queue's, while it is suspended; else NULL */
@@ -41,7 +41,7 @@ struct run {
     struct forecast_jobs jobs;
     struct terms_copier copier;
     GHashTable *shapes; /* by mould */
-    GArray *exiles;
+    GArray *preempted;
     const struct forecast_job *sought; /* in a what-if */
     size_t unknown;                    /* how many starts are yet to be found */
     size_t idle_wakes;
@@ -89,7 +89,7 @@ static struct forecast_job *add_prospect(struct run *run, const struct frozen_pr
 }
 
 /* `supposed` may be NULL. */
-static void set_stage(struct run *run, const struct frozen_prospect *supposed)
+static void fill_queue(struct run *run, const struct frozen_prospect *supposed)
 {
     const struct snapshot *snapshot = run->snapshot;
     queue_set_time(run->queue, snapshot->now_ms);
@@ -106,19 +106,19 @@ static void set_stage(struct run *run, const struct frozen_prospect *supposed)
     for (guint i = 0; i < snapshot->holdings->len; i++)
         add_holding(run, *(const struct holding *)snapshot->holdings->pdata[i]);
 
-    g_autoptr(GPtrArray) by_id = g_ptr_array_new();
+    g_autoptr(GPtrArray) waiting = g_ptr_array_new();
     for (guint i = 0; i < snapshot->prospects->len; i++) {
         const struct frozen_prospect *frozen =
             &g_array_index(snapshot->prospects, struct frozen_prospect, i);
         if (!supposed || frozen->prospect.entry.id != supposed->prospect.entry.id)
-            g_ptr_array_add(by_id, add_prospect(run, frozen));
+            g_ptr_array_add(waiting, add_prospect(run, frozen));
     }
     if (supposed) {
         run->sought = add_prospect(run, supposed);
-        g_ptr_array_add(by_id, (void *)run->sought);
+        g_ptr_array_add(waiting, (void *)run->sought);
     }
-    for (guint i = 0; i < by_id->len; i++)
-        forecast_jobs_prepare(&run->jobs, by_id->pdata[i]);
+    for (guint i = 0; i < waiting->len; i++)
+        forecast_jobs_prepare(&run->jobs, waiting->pdata[i]);
     for (guint i = 0; i < run->copier.budgets->len; i++) {
         struct counter *budget = run->copier.budgets->pdata[i];
         forecast_jobs_add_event(
@@ -189,37 +189,37 @@ static struct holding *hold_paused(struct run *run, const struct holding *holdin
     return queue_hold(run->queue, paused);
 }
 
-/* Takes a holding that is about to go off the exiles, or else off the events. */
-static struct exile recall(struct run *run, const struct holding *holding)
+/* Takes a holding that is about to go off the preempted, or else off the events. */
+static struct preempted recall(struct run *run, const struct holding *holding)
 {
-    for (guint i = 0; i < run->exiles->len; i++) {
-        struct exile exile = g_array_index(run->exiles, struct exile, i);
-        if (exile.paused == holding) {
-            g_array_remove_index(run->exiles, i);
-            return exile;
+    for (guint i = 0; i < run->preempted->len; i++) {
+        struct preempted victim = g_array_index(run->preempted, struct preempted, i);
+        if (victim.paused == holding) {
+            g_array_remove_index(run->preempted, i);
+            return victim;
         }
     }
-    return (struct exile){forecast_jobs_cancel_end(&run->jobs, holding), holding_copy(holding)};
+    return (struct preempted){forecast_jobs_cancel_end(&run->jobs, holding), holding_copy(holding)};
 }
 
 static void oust(struct run *run, const struct move *move)
 {
-    struct exile exile = recall(run, move->holding);
-    const struct holding *was = exile.holding;
+    struct preempted victim = recall(run, move->holding);
+    const struct holding *was = victim.holding;
     bool is_over = move->runs_out || was->tenure.notice == NOTICE_STOPPING;
     queue_let_go(run->queue, move->holding);
     run->work += run->jobs.events->len;
     if (is_over || (!move->pauses &&
                     (was->tenure.runs_once || move->rule->mode == PREEMPT_MODE__PREEMPT_CANCEL))) {
-        forecast_jobs_ended(&run->jobs, exile.job);
-        free(exile.holding);
+        forecast_jobs_ended(&run->jobs, victim.job);
+        free(victim.holding);
         return;
     }
-    exile.paused = move->pauses ? hold_paused(run, was) : NULL;
-    exile.left_ms = was->end_ms >= FOREVER_MS ? FOREVER_MS
-                    : move->pauses            ? was->end_ms - run->jobs.now_ms
-                                              : was->time.limit_s * 1000;
-    g_array_append_val(run->exiles, exile);
+    victim.paused = move->pauses ? hold_paused(run, was) : NULL;
+    victim.left_ms = was->end_ms >= FOREVER_MS ? FOREVER_MS
+                     : move->pauses            ? was->end_ms - run->jobs.now_ms
+                                               : was->time.limit_s * 1000;
+    g_array_append_val(run->preempted, victim);
 }
 
 static void make_move(struct run *run, const struct move *move)
@@ -235,36 +235,36 @@ static void make_move(struct run *run, const struct move *move)
         start(run, (struct forecast_job *)move->entry, &move->seating);
 }
 
-static bool has_room_again(const struct run *run, const struct exile *exile)
+static bool has_room_again(const struct run *run, const struct preempted *victim)
 {
-    for (size_t i = 0; i < exile->holding->seating.count; i++) {
-        const struct seat *seat = &exile->holding->seating.seats[i];
+    for (size_t i = 0; i < victim->holding->seating.count; i++) {
+        const struct seat *seat = &victim->holding->seating.seats[i];
         struct amount room = queue_unclaimed(run->queue, seat->node);
-        if (exile->paused ? room.cpus < seat->amount.cpus : !amount_covers(room, seat->amount))
+        if (victim->paused ? room.cpus < seat->amount.cpus : !amount_covers(room, seat->amount))
             return false;
     }
     return true;
 }
 
-static void bring_back_exiles(struct run *run)
+static void bring_back_preempted(struct run *run)
 {
     int64_t now_ms = run->jobs.now_ms;
-    run->work += (int64_t)run->exiles->len * WORK_TO_JUDGE_NODE;
-    for (guint i = 0; i < run->exiles->len;) {
-        struct exile exile = g_array_index(run->exiles, struct exile, i);
-        if (!has_room_again(run, &exile)) {
+    run->work += (int64_t)run->preempted->len * WORK_TO_JUDGE_NODE;
+    for (guint i = 0; i < run->preempted->len;) {
+        struct preempted victim = g_array_index(run->preempted, struct preempted, i);
+        if (!has_room_again(run, &victim)) {
             i++;
             continue;
         }
-        g_array_remove_index(run->exiles, i);
-        struct holding *holding = exile.holding;
-        struct tenure was = exile.paused ? exile.paused->tenure : (struct tenure){now_ms, 0};
-        if (exile.paused)
-            queue_let_go(run->queue, exile.paused);
-        holding->end_ms = now_ms + exile.left_ms;
+        g_array_remove_index(run->preempted, i);
+        struct holding *holding = victim.holding;
+        struct tenure was = victim.paused ? victim.paused->tenure : (struct tenure){now_ms, 0};
+        if (victim.paused)
+            queue_let_go(run->queue, victim.paused);
+        holding->end_ms = now_ms + victim.left_ms;
         holding->tenure = (struct tenure){was.start_ms, now_ms - (was.paused_ms - was.clock_ms),
                                           .limit_ms = holding->end_ms, .runs_once = was.runs_once};
-        hold(run, exile.job, holding);
+        hold(run, victim.job, holding);
         free(holding);
     }
 }
@@ -319,7 +319,7 @@ static void play(struct run *run)
         if (make_moves(run) || queue_is_interrupted(run->queue))
             continue;
         if (!queue_presses_on(run->queue))
-            bring_back_exiles(run);
+            bring_back_preempted(run);
         struct queue_entry *entry = queue_next(run->queue, no_nodes, &seating);
         if (entry) {
             start(run, (struct forecast_job *)entry, &seating);
@@ -340,12 +340,12 @@ static void release_shape(UNUSED void *mould, void *shape, void *queue)
     queue_release_shape(queue, shape);
 }
 
-static void clear_stage(struct run *run)
+static void empty_queue(struct run *run)
 {
     forecast_jobs_free(&run->jobs);
-    for (guint i = 0; i < run->exiles->len; i++)
-        free(g_array_index(run->exiles, struct exile, i).holding);
-    g_array_unref(run->exiles);
+    for (guint i = 0; i < run->preempted->len; i++)
+        free(g_array_index(run->preempted, struct preempted, i).holding);
+    g_array_unref(run->preempted);
     while (run->queue->holdings.count > 0)
         queue_let_go(run->queue,
                      timeline_next(&run->queue->holdings, &(struct timeline_walk){0})->holding);
@@ -372,7 +372,7 @@ struct forecast *forecast_run_within(const struct snapshot *snapshot, int64_t un
     struct forecast *forecast = xcalloc(1, sizeof *forecast);
     struct pool *pool = pool_new(base->site);
     struct run run = {forecast, base, queue_new(pool), .shapes = g_hash_table_new(NULL, NULL)};
-    run.exiles = g_array_new(false, false, sizeof(struct exile));
+    run.preempted = g_array_new(false, false, sizeof(struct preempted));
     run.most_work = *work;
     run.until_ms = until_ms;
     run.work = forecast_least_work(base->prospects->len + base->holdings->len);
@@ -380,11 +380,11 @@ struct forecast *forecast_run_within(const struct snapshot *snapshot, int64_t un
     terms_copier_init(&run.copier, NULL);
     forecast_jobs_init(&run.jobs, run.queue, &forecast->arena, base->now_ms);
     forecast->by_id = run.jobs.by_id;
-    set_stage(&run, snapshot->base ? &g_array_index(snapshot->prospects, struct frozen_prospect, 0)
-                                   : NULL);
+    fill_queue(&run, snapshot->base ? &g_array_index(snapshot->prospects, struct frozen_prospect, 0)
+                                    : NULL);
     play(&run);
     *work -= work_done(&run);
-    clear_stage(&run);
+    empty_queue(&run);
     pool_free(pool);
     return forecast;
 }

@@ -48,7 +48,7 @@ struct forecast_event {
 struct forecast_jobs {
     struct queue *queue;
     struct arena *arena;
-    GHashTable *by_id;  /* by id */
+    GHashTable *by_id;
     GHashTable *arrays; /* by group */
     GArray *events;     /* a binary heap */
     int64_t now_ms;
@@ -58,7 +58,7 @@ struct forecast_jobs {
 void forecast_jobs_init(struct forecast_jobs *jobs, struct queue *queue, struct arena *arena,
                         int64_t now_ms);
 
-/* Takes every job out of the queue. It leaves `jobs` to the caller. */
+/* Takes every job out of the queue. It leaves `by_id` to the caller. */
 void forecast_jobs_free(struct forecast_jobs *jobs);
 
 struct forecast_job *forecast_jobs_add(struct forecast_jobs *jobs, uint64_t id, uint64_t group,

@@ -320,7 +320,7 @@ struct causes causes_find(struct queue *queue, const struct queue_entry *entry)
     struct footing footing = causes_footing(queue, entry);
     inquiry.found.overdue_ms = footing.overdue_ms;
     inquiry.found.predicted_s = footing.predicted_s;
-    pass_abandon(queue);
+    pass_end_rehearsal(queue);
     return inquiry.found;
 }
 

@@ -18,12 +18,22 @@ enum {
     MOST_SHARED_RESERVATIONS = 16
 };
 
-void pass_abandon(struct queue *queue)
+static void reset(struct queue *queue)
 {
     queue->pass.begun = queue->pass.finished = false;
     queue->pass.honoured = 0;
     queue->pass.number++;
     queue->room_version++;
+}
+
+void pass_abandon(struct queue *queue)
+{
+    struct round *round = &queue->round;
+    if (queue_presses_on(queue) && !round->is_broken_off) {
+        round->is_broken_off = round->is_stale = true;
+        round->resume_at = queue->pass.cursor;
+    }
+    reset(queue);
 }
 
 void pass_restart(struct queue *queue)
@@ -340,6 +350,29 @@ static bool is_woken(const struct queue *queue)
     return queue->pass.begun && queue->pass.wake_ms && queue->pass.wake_ms <= queue->now_ms;
 }
 
+/* Begins a pass, and takes every lane before `key` to be blocked. */
+static void skip_to(struct queue *queue, const struct key *key)
+{
+    begin(queue);
+    struct spot end = lane_order_seek(&queue->lane_order, key);
+    const struct slot *last = lane_order_next_slot(&queue->lane_order, &end);
+    struct spot spot = {0};
+    for (const struct slot *ahead = NULL;
+         (ahead = lane_order_next_slot(&queue->lane_order, &spot)) != last;)
+        if (ahead->rival_group->settled_in != queue->pass.number)
+            pass_block(queue, ahead->lane);
+    plan_work_out(queue);
+    queue->pass.cursor = *key;
+}
+
+static void resume(struct queue *queue)
+{
+    queue->room_version++;
+    skip_to(queue, &queue->round.resume_at);
+    queue->round.is_broken_off = false;
+    round_count_overhead(queue);
+}
+
 struct queue_entry *queue_next(struct queue *queue, const struct bitmap *kept_back,
                                struct seating *seating)
 {
@@ -350,7 +383,9 @@ struct queue_entry *queue_next(struct queue *queue, const struct bitmap *kept_ba
         bitmap_assign(queue->kept_back, kept_back);
         pass_restart(queue);
     }
-    if (!queue->pass.begun)
+    if (queue->round.is_broken_off)
+        resume(queue);
+    else if (!queue->pass.begun)
         begin(queue);
     struct lane *lane = queue->pass.finished ? NULL : search(queue, seating);
     if (!lane) {
@@ -377,13 +412,12 @@ void pass_rehearse(struct queue *queue, const struct lane *lane)
 {
     policy_follow_time(queue);
     pass_abandon(queue);
-    begin(queue);
-    struct spot spot = {0};
-    for (const struct slot *ahead = NULL;
-         (ahead = lane_order_next_slot(&queue->lane_order, &spot))->lane != lane;)
-        if (ahead->rival_group->settled_in != queue->pass.number)
-            pass_block(queue, ahead->lane);
-    plan_work_out(queue);
+    skip_to(queue, &lane->key);
+}
+
+void pass_end_rehearsal(struct queue *queue)
+{
+    reset(queue);
 }
 
 bool queue_wants_standings(const struct queue *queue)

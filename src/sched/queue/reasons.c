@@ -130,15 +130,24 @@ static void prepare_listing(struct queue *queue)
     queue->listed_ms = queue->now_ms;
 }
 
+/* For a lane that the listing passed over, or that has come since. */
+static Reason find_reason_alone(struct queue *queue, const struct lane *lane)
+{
+    Reason own = find_own_reason(queue, lane);
+    if (own != REASON__NO_REASON)
+        return own;
+    if (!place_licences(lane_demand(queue, lane), queue->pool, NULL))
+        return REASON__LICENCES;
+    return lane->claim.start_ms ? REASON__RESOURCES : REASON__PRIORITY;
+}
+
 Reason queue_reason(struct queue *queue, const struct queue_entry *entry)
 {
     prepare_listing(queue);
     struct lane *lane = entry->lane;
     if (lane->reason_as_of != queue->listings) {
         lane->reason_as_of = queue->listings;
-        lane->reason = find_own_reason(queue, lane);
-        if (lane->reason == REASON__NO_REASON)
-            lane->reason = lane->claim.start_ms ? REASON__RESOURCES : REASON__PRIORITY;
+        lane->reason = find_reason_alone(queue, lane);
     }
     return lane->reason == REASON__RESOURCES && entry != lane->head ? REASON__PRIORITY
                                                                     : lane->reason;
@@ -151,11 +160,14 @@ uint32_t queue_listed_priority(struct queue *queue, const struct queue_entry *en
     struct lane *lane = entry->lane;
     if (lane->listed_priority)
         return lane->listed_priority;
-    struct spot spot = lane_order_seek(&queue->lane_order, &lane->key);
+    struct spot first = lane_order_seek(&queue->lane_order, &lane->key);
+    struct spot spot = first;
     const struct lane *next = lane;
     while (next && !next->listed_priority)
         next = lane_order_next(&queue->lane_order, &spot);
-    lane->listed_priority =
-        GREATER(LESSER(lane->priority, next ? next->listed_priority : queue->last_priority), 1);
+    uint32_t most = next ? next->listed_priority : queue->last_priority;
+    /* All of the run at once, or listing a burst of new lanes would take its square. */
+    for (struct lane *new = NULL; (new = lane_order_next(&queue->lane_order, &first)) != next;)
+        new->listed_priority = GREATER(LESSER(new->priority, most), 1);
     return lane->listed_priority;
 }

@@ -44,7 +44,8 @@ bool queue_is_resting(const struct queue *queue)
 
 bool queue_presses_on(const struct queue *queue)
 {
-    return queue->round.is_long && queue->pass.begun && !queue->pass.finished;
+    return queue->round.is_broken_off ||
+           (queue->round.is_long && queue->pass.begun && !queue->pass.finished);
 }
 
 bool queue_is_large(const struct queue *queue)
@@ -79,6 +80,13 @@ void round_count_starts(struct queue *queue, size_t starts)
     queue->round.wasted_work -= starts ? queue->work : 0;
     queue->slice_work += (int64_t)starts * WORK_TO_START_JOB;
     round_count_work(queue);
+}
+
+void round_count_overhead(struct queue *queue)
+{
+    int64_t slice_work = queue->slice_work;
+    round_count_work(queue);
+    queue->slice_work = slice_work;
 }
 
 bool round_go_on(struct queue *queue)

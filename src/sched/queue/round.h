@@ -22,6 +22,9 @@ bool round_count_work(struct queue *queue);
 /* The same, for work that has led to so many starts. */
 void round_count_starts(struct queue *queue, size_t starts);
 
+/* The same, for work that must leave the slice room to get somewhere. */
+void round_count_overhead(struct queue *queue);
+
 void round_withhold(struct queue *queue, size_t node);
 
 /* Once the pass has finished. */

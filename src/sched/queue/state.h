@@ -137,7 +137,9 @@ struct round {
     uint64_t number;
     bool is_open;
     bool is_long;
-    bool is_stale; /* something has happened that its pass has not heeded */
+    bool is_stale;        /* something has happened that its pass has not heeded */
+    bool is_broken_off;   /* its pass was abandoned while it pressed on */
+    struct key resume_at; /* where that had got to */
     int64_t work;
     int64_t wasted_work;
     size_t lanes_sorted;

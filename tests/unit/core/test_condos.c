@@ -201,6 +201,17 @@ RIG_TEST(room_is_held_through_min_run_and_grace_and_the_forecast_knows)
     assert_job("2", "RUNNING");
 }
 
+RIG_TEST(a_claim_that_waits_on_min_run_holds_up_no_other_owner_in_short_slices)
+{
+    restart(rig, SITE("min_run: 100s"));
+    queue_set_pace(rig->core->queue, (struct pace){1, 1, 0, 1});
+    GUEST(.cpus = 4, .on = "n1");
+    OWNER(.cpus = 4, .on = "n1");
+    OWNER(.cpus = 4);
+    assert_job("1", "RUNNING");
+    assert_job("3", "RUNNING");
+}
+
 RIG_TEST(a_grace_that_ends_in_an_outage_is_not_given_again)
 {
     restart(rig, SITE("grace: 30s"));
@@ -483,6 +494,7 @@ int main(void)
         cmocka_unit_test(lost_work_is_not_charged),
         cmocka_unit_test(idle_nodes_anywhere_come_before_a_guests_job),
         cmocka_unit_test(room_is_held_through_min_run_and_grace_and_the_forecast_knows),
+        cmocka_unit_test(a_claim_that_waits_on_min_run_holds_up_no_other_owner_in_short_slices),
         cmocka_unit_test(a_grace_that_ends_in_an_outage_is_not_given_again),
         cmocka_unit_test(a_warned_guest_is_spared_if_the_owner_gives_up),
         cmocka_unit_test(

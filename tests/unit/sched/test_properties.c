@@ -90,6 +90,14 @@ static void check_start(struct stage *stage, struct player *player)
     }
 }
 
+static void ask_why_the_latest_waits(struct stage *stage)
+{
+    const struct player *latest =
+        stage->players->len > 0 ? stage->players->pdata[stage->players->len - 1] : NULL;
+    if (latest && queue_has(&latest->entry))
+        stage_reserved_ms(stage, latest);
+}
+
 static void play_within_bounds(struct stage *stage, GRand *dice)
 {
     add_limits(stage);
@@ -105,8 +113,11 @@ static void play_within_bounds(struct stage *stage, GRand *dice)
         size_t node = below(dice, NODES);
         queue_set_usable(stage->queue, node, below(dice, 8));
         /* These events may come in the middle of a pass. */
-        for (uint32_t slices = below(dice, 8); slices > 0; slices--)
+        for (uint32_t slices = below(dice, 8); slices > 0; slices--) {
             stage_start_next(stage);
+            if (turn % 4 == 0)
+                ask_why_the_latest_waits(stage);
+        }
         if (stage->running->len > 0 && below(dice, 3) == 0)
             stage_end(stage, stage->running->pdata[below(dice, (int32_t)stage->running->len)]);
         if (below(dice, 2))

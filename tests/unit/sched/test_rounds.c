@@ -68,6 +68,47 @@ TEST(a_pass_gets_to_the_last_lane_however_many_jobs_end_meanwhile)
     stage_free(stage);
 }
 
+/* A wide job has a reservation, ten lanes are stopped by a limit, and behind them come a job that
+ * would delay the wide one and, last, one that would not. */
+static void assert_pass_outlasts(void (*disturb)(struct stage *stage, struct player *wide))
+{
+    struct stage *stage = stage_new(small_site, SITE_POLICY_EASY);
+    WISH(.limit_s = HOUR);
+    stage_start_all(stage);
+    struct player *wide = WISH(.nodes = 3, .cpus = 4);
+    for (int i = 0; i < 50; i++)
+        WISH(.nodes = 3, .cpus = 4);
+    stage_limit(stage, 1, MEASURE_JOBS, COUNTER_HELD, 0);
+    for (int i = 0; i < 10; i++)
+        WISH(.user = 1, .limit_s = HOUR + i);
+    WISH(.user = 2, .limit_s = INT64_C(2) * HOUR);
+    struct player *last = WISH(.user = 2);
+    queue_set_pace(stage->queue, PACE_HURRIED);
+    for (int slices = 0; !stage_start_next(stage); slices++) {
+        assert_true(slices < 50);
+        disturb(stage, wide);
+    }
+    assert_non_null(last->holding);
+    stage_free(stage);
+}
+
+static void ask_why(struct stage *stage, struct player *wide)
+{
+    assert_true(stage_cause(stage, wide, CAUSE_SHORTAGE, NULL));
+}
+
+static void cancel_the_reserved_job(struct stage *stage, UNUSED struct player *wide)
+{
+    if (stage->queue->pass.honoured > 0)
+        queue_remove(stage->queue, stage->queue->reservations[0].lane->head);
+}
+
+TEST(a_pass_gets_to_the_last_lane_however_often_it_loses_its_reservations)
+{
+    assert_pass_outlasts(ask_why);
+    assert_pass_outlasts(cancel_the_reserved_job);
+}
+
 /* Of islands of 32 nodes. */
 static struct stage *open_large_stage(int islands)
 {
@@ -180,6 +221,18 @@ TEST(a_large_queue_is_listed_once_for_many_changes)
     stage_free(stage);
 }
 
+TEST(a_job_that_comes_after_a_listing_is_said_to_lack_its_licence)
+{
+    struct stage *stage = stage_new(small_site, SITE_POLICY_EASY);
+    queue_set_pace(stage->queue, PACE_HURRIED);
+    WISH(.licences = 1);
+    struct player *wide = WISH(.nodes = 3, .cpus = 4);
+    stage_start_all(stage);
+    assert_int_equal(queue_reason(stage->queue, &wide->entry), REASON__RESOURCES);
+    assert_int_equal(queue_reason(stage->queue, &WISH(.licences = 1)->entry), REASON__LICENCES);
+    stage_free(stage);
+}
+
 TEST(jobs_that_differ_only_in_numbers_share_their_sets_of_nodes)
 {
     struct stage *stage = open_large_stage(2);
@@ -195,10 +248,12 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_is_freed_during_a_pass_goes_to_the_job_ahead),
         cmocka_unit_test(a_pass_gets_to_the_last_lane_however_many_jobs_end_meanwhile),
+        cmocka_unit_test(a_pass_gets_to_the_last_lane_however_often_it_loses_its_reservations),
         cmocka_unit_test(among_many_islands_a_job_takes_the_fullest_that_holds_it),
         cmocka_unit_test(a_lane_that_cannot_fit_costs_no_look_at_the_nodes),
         cmocka_unit_test(work_that_starts_nothing_keeps_to_its_part_of_the_time),
         cmocka_unit_test(a_large_queue_is_listed_once_for_many_changes),
+        cmocka_unit_test(a_job_that_comes_after_a_listing_is_said_to_lack_its_licence),
         cmocka_unit_test(jobs_that_differ_only_in_numbers_share_their_sets_of_nodes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
