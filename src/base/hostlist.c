@@ -175,6 +175,13 @@ void hostlist_format(struct buf *out, char *const *names, size_t count)
     }
 }
 
+char *hostlist_text(struct arena *arena, char *const *names, size_t count)
+{
+    AUTO_BUF struct buf text = {0};
+    hostlist_format(&text, names, count);
+    return arena_strdup(arena, buf_text(&text));
+}
+
 int hostlist_compare(const char *a, const char *b)
 {
     return strverscmp(a, b);

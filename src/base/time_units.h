@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+#include "base/macros.h"
+
 enum {
     MINUTE_S = 60,
     HOUR_S = 60 * MINUTE_S,
@@ -15,5 +17,11 @@ enum {
 #define HOUR_MS (INT64_C(1000) * HOUR_S)
 #define DAY_MS (INT64_C(1000) * DAY_S)
 #define YEAR_MS (INT64_C(1000) * YEAR_S)
+
+/* Of two times, either of which may be 0 for never. */
+static inline int64_t sooner_ms(int64_t a_ms, int64_t b_ms)
+{
+    return a_ms && b_ms ? LESSER(a_ms, b_ms) : a_ms + b_ms;
+}
 
 #endif

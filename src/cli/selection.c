@@ -182,10 +182,8 @@ enum err_code selection_option_nodes(void *settings, const struct option_spec *o
     if (!selection->last_option_wins && *selection->filter.nodes)
         TRY(hostlist_expand(selection->filter.nodes, &names, err));
     TRY(hostlist_expand(value, &names, err));
-    AUTO_BUF struct buf nodes = {0};
-    hostlist_format(&nodes, names.items, names.count);
     selection->given |= SELECTION_NODES;
-    selection->filter.nodes = arena_strdup(&selection->arena, buf_text(&nodes));
+    selection->filter.nodes = hostlist_text(&selection->arena, names.items, names.count);
     return ERR_NONE;
 }
 

@@ -1,5 +1,6 @@
 #include "core/core.h"
 
+#include "base/time_units.h"
 #include "core/access/passes.h"
 #include "core/access/trust.h"
 #include "core/accounts/accounting.h"
@@ -218,16 +219,16 @@ int64_t core_next_wake_ms(const struct core *core)
 {
     int64_t timer_ms = 0;
     review_first_timer(core, &timer_ms);
-    int64_t wake_ms = review_sooner_ms(answers_due_ms(core), ties_next_due_ms(core->ties));
-    wake_ms = review_sooner_ms(wake_ms, accounting_next_due_ms(core->accounting));
+    int64_t wake_ms = sooner_ms(answers_due_ms(core), ties_next_due_ms(core->ties));
+    wake_ms = sooner_ms(wake_ms, accounting_next_due_ms(core->accounting));
     if (!core->alarm.code)
-        wake_ms = review_sooner_ms(wake_ms, queue_next_wake_ms(core->queue));
-    wake_ms = review_sooner_ms(wake_ms, core->reservations->next_ms);
-    wake_ms = review_sooner_ms(wake_ms, upkeep_next_wake_ms(core));
-    wake_ms = review_sooner_ms(wake_ms, scheduled_runs_next_wake_ms(core));
-    wake_ms = review_sooner_ms(wake_ms, transfers_next_wake_ms(core));
-    wake_ms = review_sooner_ms(wake_ms, core->assets->next_ms);
-    return review_sooner_ms(wake_ms, timer_ms);
+        wake_ms = sooner_ms(wake_ms, queue_next_wake_ms(core->queue));
+    wake_ms = sooner_ms(wake_ms, core->reservations->next_ms);
+    wake_ms = sooner_ms(wake_ms, upkeep_next_wake_ms(core));
+    wake_ms = sooner_ms(wake_ms, scheduled_runs_next_wake_ms(core));
+    wake_ms = sooner_ms(wake_ms, transfers_next_wake_ms(core));
+    wake_ms = sooner_ms(wake_ms, core->assets->next_ms);
+    return sooner_ms(wake_ms, timer_ms);
 }
 
 struct changes *core_next_changes(struct core *core)

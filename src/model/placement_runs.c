@@ -18,9 +18,7 @@ static void fold_shares(const Placement *whole, Placement *folded, struct arena 
         size_t count = 0;
         for (; next < whole->n_shares && shares_are_alike(run, *whole->shares[next]); next++)
             names[count++] = whole->shares[next]->node;
-        AUTO_BUF struct buf list = {0};
-        hostlist_format(&list, names, count);
-        run->node = arena_strdup(arena, buf_text(&list));
+        run->node = hostlist_text(arena, names, count);
         ARENA_PUSH(arena, folded->shares, folded->n_shares, run);
     }
 }

@@ -1,5 +1,6 @@
 #include "sim/replay.h"
 
+#include "base/time_units.h"
 #include "model/job.h"
 #include "model/preemption.h"
 #include "sim/agent.h"
@@ -104,11 +105,6 @@ static void arrive(struct run *run)
             g_array_index(run->by_id, uint32_t, id - 1) = position;
         }
     }
-}
-
-static int64_t sooner_ms(int64_t a_ms, int64_t b_ms)
-{
-    return a_ms && b_ms ? LESSER(a_ms, b_ms) : a_ms + b_ms;
 }
 
 /* 0 if nothing more will happen. Like a log's, the clock moves in whole seconds. */

@@ -166,9 +166,7 @@ static enum err_code read_nodes(struct reader *reader, const struct value *value
 
 static char *host_list(struct arena *arena, char *const *names, size_t count)
 {
-    AUTO_BUF struct buf text = {0};
-    hostlist_format(&text, names, count);
-    return arena_strdup(arena, buf_text(&text));
+    return hostlist_text(arena, names, count);
 }
 
 /* They reach it, whether or not `nodes` lists them. */

@@ -27,7 +27,5 @@ void node_groups_add(struct node_groups *groups, const void *likeness, const cha
 
 char *node_group_hosts(const struct node_group *group, struct arena *arena)
 {
-    AUTO_BUF struct buf text = {0};
-    hostlist_format(&text, group->names, group->count);
-    return arena_strdup(arena, buf_text(&text));
+    return hostlist_text(arena, group->names, group->count);
 }

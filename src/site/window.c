@@ -51,9 +51,7 @@ enum err_code window_name_nodes(struct window *draft, const struct site *site, s
                            draft->record->cores_per_node, node->name, cores);
         strlist_add(&names, node->name);
     }
-    AUTO_BUF struct buf list = {0};
-    hostlist_format(&list, names.items, names.count);
-    draft->record->nodes = arena_strdup(arena, buf_text(&list));
+    draft->record->nodes = hostlist_text(arena, names.items, names.count);
     return ERR_NONE;
 }
 

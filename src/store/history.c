@@ -116,8 +116,8 @@ static enum err_code fetch_jobs(struct history *history, struct err *err)
 {
     static const char sql[] =
         "SELECT " JOB_COLUMNS ", (SELECT 1 FROM jobs later WHERE later.key = jobs.key + 1)"
-        " FROM jobs WHERE key IN ($1, $2, $3, $4, $5, $6, $7, $8, $9, " TEN(1)
-            TEN(2) TEN(3) TEN(4) "$50) ORDER BY key";
+        " FROM jobs WHERE key IN ($1, $2, $3, $4, $5, $6, $7, $8, $9, " TEN(1) TEN(2) TEN(3)
+            TEN(4) "$50) ORDER BY key";
     struct datum keys[PAGE_ROWS];
     size_t count = LESSER(history->keys->len - history->next_key, PAGE_ROWS);
     for (size_t i = 0; i < PAGE_ROWS; i++)
@@ -138,8 +138,9 @@ static enum err_code fetch_latest_attempt(struct history *history, int64_t key,
                               " AND " JOB_IS_IN_PERIOD " ORDER BY key DESC LIMIT 1";
     const ListHistory *query = history->wish.query;
     return database_fetch(history->db,
-                          STATEMENT(sql, NUMBER(query->since_ms), NUMBER(rows_end_ms(query->until_ms)),
-                                    NUMBER(key), NUMBER(rows_job_key(rows_key_id(key) + 1, 0))),
+                          STATEMENT(sql, NUMBER(query->since_ms),
+                                    NUMBER(rows_end_ms(query->until_ms)), NUMBER(key),
+                                    NUMBER(rows_job_key(rows_key_id(key) + 1, 0))),
                           latest, err);
 }
 

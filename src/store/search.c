@@ -270,9 +270,9 @@ static void put_in_order(const struct history_wish *wish, GArray *keys)
 enum err_code search_by_id(struct database *db, const struct history_wish *wish, GArray *keys,
                            uint64_t *least_unknown_id, struct err *err)
 {
-    static const char sql[] =
-        "SELECT key FROM jobs WHERE array_id = $3 AND " JOB_IS_IN_PERIOD " UNION ALL SELECT key FROM jobs"
-        " WHERE key >= $4 AND key < $5 AND " JOB_IS_IN_PERIOD;
+    static const char sql[] = "SELECT key FROM jobs WHERE array_id = $3 AND " JOB_IS_IN_PERIOD
+                              " UNION ALL SELECT key FROM jobs"
+                              " WHERE key >= $4 AND key < $5 AND " JOB_IS_IN_PERIOD;
     g_autoptr(GHashTable) seen = g_hash_table_new(g_int64_hash, g_int64_equal);
     const ListHistory *query = wish->query;
     *least_unknown_id = 0;

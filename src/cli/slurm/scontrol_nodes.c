@@ -65,9 +65,7 @@ static enum err_code name_every_node(struct arena *arena, ActOnNodes *act, struc
     char **names = arena_alloc(arena, cluster->n_nodes * sizeof *names);
     for (size_t i = 0; i < cluster->n_nodes; i++)
         names[i] = cluster->nodes[i]->status->name;
-    AUTO_BUF struct buf list = {0};
-    hostlist_format(&list, names, cluster->n_nodes);
-    act->nodes = arena_strdup(arena, buf_text(&list));
+    act->nodes = hostlist_text(arena, names, cluster->n_nodes);
     return ERR_NONE;
 }
 

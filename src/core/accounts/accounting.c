@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/time_units.h"
 #include "core/accounts/usage.h"
 #include "core/jobs/jobs.h"
 #include "core/jobs/review.h"
@@ -160,7 +161,7 @@ static void add_branch(struct core *core, const Account *record)
         branch->balance = arena_alloc(&tree->arena, sizeof *branch->balance);
         balance_open(branch->balance, record, usage_spending(accounting, record->name),
                      core->now_ms);
-        tree->turn_ms = review_sooner_ms(tree->turn_ms, branch->balance->turn_ms);
+        tree->turn_ms = sooner_ms(tree->turn_ms, branch->balance->turn_ms);
     }
     g_ptr_array_add(tree->branches, branch);
     g_hash_table_insert(tree->by_name, record->name, branch);

@@ -43,9 +43,7 @@ static CondoInfo *describe(const struct core *core, const struct site_condo *con
         g_ptr_array_add(names, (char *)core->site->nodes[node].name);
         count_node(core, node, info);
     }
-    AUTO_BUF struct buf nodes = {0};
-    hostlist_format(&nodes, (char **)names->pdata, names->len);
-    info->nodes = arena_strdup(arena, buf_text(&nodes));
+    info->nodes = hostlist_text(arena, (char **)names->pdata, names->len);
     return info;
 }
 

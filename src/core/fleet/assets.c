@@ -4,6 +4,7 @@
 
 #include "base/compare.h"
 #include "base/hostlist.h"
+#include "base/time_units.h"
 #include "core/fleet/retirement.h"
 #include "core/fleet/warranty.h"
 #include "core/jobs/review.h"
@@ -189,7 +190,7 @@ void assets_work(struct core *core)
     assets->changed = false;
     int64_t retirement_ms = retirement_follow(core);
     int64_t notice_ms = warranty_send_notices(core);
-    assets->next_ms = review_sooner_ms(retirement_ms, notice_ms);
+    assets->next_ms = sooner_ms(retirement_ms, notice_ms);
 }
 
 bool assets_node_has_model(const struct core *core, size_t position, const char *model)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/duration.h"
+#include "base/time_units.h"
 #include "core/fleet/upkeep.h"
 #include "core/jobs/review.h"
 #include "core/nodes/fitness.h"
@@ -58,7 +59,7 @@ static void find_windows(struct core *core)
             bitmap_add(upkeep->in_maintenance, window->nodes);
         BITMAP_FOR_EACH (node, window->nodes)
             upkeep->next_maintenance_ms[node] =
-                review_sooner_ms(upkeep->next_maintenance_ms[node], GREATER(span.from_ms, 1));
+                sooner_ms(upkeep->next_maintenance_ms[node], GREATER(span.from_ms, 1));
     }
 }
 

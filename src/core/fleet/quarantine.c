@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/time_units.h"
 #include "core/fleet/advisories.h"
 #include "core/fleet/maintenance.h"
 #include "core/fleet/upkeep.h"
@@ -114,7 +115,7 @@ void quarantine_work(struct core *core)
         Quarantine quarantine = *node->status->quarantine;
         int64_t due_ms = quarantine.since_ms + POWER_OFF_PATIENCE_S * INT64_C(1000);
         if (node->jobs->len > 0 && due_ms > core->now_ms) {
-            upkeep->power_off_due_ms = review_sooner_ms(upkeep->power_off_due_ms, due_ms);
+            upkeep->power_off_due_ms = sooner_ms(upkeep->power_off_due_ms, due_ms);
         } else if (node->agent && !is_rebooting(node)) {
             AUTO_ARENA struct arena arena = {0};
             quarantine.order = upkeep_order(core, node, POWER_ORDER__ACTION__POWER_OFF,

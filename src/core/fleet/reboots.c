@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/time_units.h"
 #include "core/fleet/maintenance.h"
 #include "core/fleet/upkeep.h"
 #include "core/jobs/review.h"
@@ -248,9 +249,9 @@ void reboots_work(struct core *core)
     drain_soonest(core, &tally);
     BITMAP_FOR_EACH (position, upkeep->rebooting)
         if (is_at(&core->nodes[position], STAGE(ISSUED)))
-            upkeep->reboots_due_ms = review_sooner_ms(
-                upkeep->reboots_due_ms, core->nodes[position].status->reboot->since_ms +
-                                            core->site->reboots.timeout_s * 1000);
+            upkeep->reboots_due_ms =
+                sooner_ms(upkeep->reboots_due_ms, core->nodes[position].status->reboot->since_ms +
+                                                      core->site->reboots.timeout_s * 1000);
 }
 
 static enum err_code check_request(const struct core *core, const Reboot *wanted, struct err *err)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/duration.h"
+#include "base/time_units.h"
 #include "core/jobs/jobs.h"
 #include "core/jobs/lifecycle.h"
 #include "core/jobs/review.h"
@@ -157,7 +158,7 @@ int64_t retirement_follow(struct core *core)
         if (retirement_has_come(core, &core->nodes[n]))
             clear_node(core, n);
         else
-            next_ms = review_sooner_ms(next_ms, retires_ms[n]);
+            next_ms = sooner_ms(next_ms, retires_ms[n]);
     }
     watches_settle(core->watches, core);
     return next_ms;

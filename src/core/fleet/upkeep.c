@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/hostlist.h"
+#include "base/time_units.h"
 #include "core/audit/notices.h"
 #include "core/fleet/drift.h"
 #include "core/fleet/maintenance.h"
@@ -62,9 +63,8 @@ void upkeep_work(struct core *core)
 
 int64_t upkeep_next_wake_ms(const struct core *core)
 {
-    int64_t wake_ms =
-        review_sooner_ms(core->upkeep->reboots_due_ms, core->upkeep->power_off_due_ms);
-    return review_sooner_ms(wake_ms, drift_due_ms(core));
+    int64_t wake_ms = sooner_ms(core->upkeep->reboots_due_ms, core->upkeep->power_off_due_ms);
+    return sooner_ms(wake_ms, drift_due_ms(core));
 }
 
 bool upkeep_allows_work(const struct core *core, const struct node *node)
@@ -120,9 +120,7 @@ char *upkeep_name_nodes(const struct core *core, const struct bitmap *nodes, str
     size_t count = 0;
     BITMAP_FOR_EACH (node, nodes)
         ARENA_PUSH(arena, names, count, (char *)core->site->nodes[node].name);
-    AUTO_BUF struct buf list = {0};
-    hostlist_format(&list, names, count);
-    return arena_strdup(arena, buf_text(&list));
+    return hostlist_text(arena, names, count);
 }
 
 PowerOrder *upkeep_order(struct core *core, const struct node *node, PowerOrder__Action action,

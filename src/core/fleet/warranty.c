@@ -74,7 +74,7 @@ static int64_t lead_reached_s(struct round *round, int64_t end_ms)
     for (size_t i = 0; i <= rules->notice_count; i++) {
         int64_t lead_s = i < rules->notice_count ? rules->notice_s[i] : 0;
         if (end_ms - lead_s * 1000 > round->core->now_ms)
-            round->next_ms = review_sooner_ms(round->next_ms, end_ms - lead_s * 1000);
+            round->next_ms = sooner_ms(round->next_ms, end_ms - lead_s * 1000);
         else if (reached_s < 0 || lead_s < reached_s)
             reached_s = lead_s;
     }

@@ -1,5 +1,6 @@
 #include "core/jobs/review.h"
 
+#include "base/time_units.h"
 #include "core/accounts/bounds.h"
 #include "core/accounts/entitlement.h"
 #include "core/accounts/usage.h"
@@ -80,11 +81,6 @@ struct job *review_first_timer(const struct core *core, int64_t *due_ms)
         return first;
     *due_ms = GREATER(ended->wake_ms - haste_ms(core), 1);
     return ended;
-}
-
-int64_t review_sooner_ms(int64_t a_ms, int64_t b_ms)
-{
-    return a_ms && b_ms ? LESSER(a_ms, b_ms) : a_ms + b_ms;
 }
 
 static bool throttle_allows(const struct membership *member)
@@ -241,7 +237,7 @@ static int64_t review_waiting(struct core *core, struct job *job)
         }
         enqueue(core, job);
     }
-    return review_sooner_ms(until_ms, review_latest_start_ms(job->record.request));
+    return sooner_ms(until_ms, review_latest_start_ms(job->record.request));
 }
 
 /* When an ended job may be forgotten; 0 while its array needs it. */
@@ -283,8 +279,8 @@ void review(struct core *core, struct job *job)
     if (job_state_is_final(job->record.state))
         wake_ms = forgetting_time_ms(job);
     if (job->record.request->staging)
-        wake_ms = review_sooner_ms(wake_ms, staging_review(core, job));
-    set_timer(core, job, review_sooner_ms(wake_ms, mail_due_ms(core, job)));
+        wake_ms = sooner_ms(wake_ms, staging_review(core, job));
+    set_timer(core, job, sooner_ms(wake_ms, mail_due_ms(core, job)));
     if (job->member)
         open_throttle(core, job->member->array);
 }

@@ -28,9 +28,6 @@ void review_wake(struct core *core, struct job *job);
 /* Rounds up the time of a chore that need not be prompt, so that many are done in one commit. */
 int64_t review_chore_time_ms(int64_t due_ms);
 
-/* Of two times, either of which may be 0 for never. */
-int64_t review_sooner_ms(int64_t a_ms, int64_t b_ms);
-
 /* Whether it is the reason of a job that the site, or its account, would refuse now. */
 bool review_is_unfit(Reason reason);
 

@@ -191,10 +191,8 @@ size_t mounts_list_troubles(const struct core *core, size_t filesystem, const st
     }
     *troubles = arena_alloc(arena, count * sizeof(MountTrouble *));
     for (size_t i = 0; i < count; i++) {
-        AUTO_BUF struct buf names = {0};
-        hostlist_format(&names, groups[i].nodes, groups[i].count);
         MountTrouble *trouble = (*troubles)[i] = wire_new(arena, &mount_trouble__descriptor);
-        trouble->nodes = arena_strdup(arena, buf_text(&names));
+        trouble->nodes = hostlist_text(arena, groups[i].nodes, groups[i].count);
         trouble->state = groups[i].state;
         trouble->detail = groups[i].detail;
     }

@@ -5,6 +5,7 @@
 #include "base/duration.h"
 #include "base/pathname.h"
 #include "base/strlist.h"
+#include "base/time_units.h"
 #include "core/access/permission.h"
 #include "core/audit/notices.h"
 #include "core/jobs/jobs.h"
@@ -201,10 +202,10 @@ bool quotas_hold(const struct core *core, const Job *record, int64_t *from_ms)
     for (guint i = 0; found && i < found->len; i++) {
         const struct entry *entry = found->pdata[i];
         if (is_needed(core, record, entry->space))
-            soonest_ms = review_sooner_ms(soonest_ms, holds_from_ms(entry));
+            soonest_ms = sooner_ms(soonest_ms, holds_from_ms(entry));
     }
     if (soonest_ms > core->now_ms)
-        *from_ms = review_sooner_ms(*from_ms, soonest_ms);
+        *from_ms = sooner_ms(*from_ms, soonest_ms);
     return soonest_ms && soonest_ms <= core->now_ms;
 }
 

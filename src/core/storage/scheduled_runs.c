@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/time_units.h"
 #include "core/access/permission.h"
 #include "core/audit/notices.h"
 #include "core/jobs/cron_times.h"
@@ -321,7 +322,7 @@ void scheduled_runs_work(struct core *core)
         scheduled_run->hindrance = NULL;
         if (scheduled_run->next_ms <= core->now_ms)
             try_to_start(core, scheduled_run);
-        scheduled_runs->wake_ms = review_sooner_ms(
+        scheduled_runs->wake_ms = sooner_ms(
             scheduled_runs->wake_ms,
             scheduled_run->hindrance ? core->now_ms + ERRANDS_PATIENCE_MS : scheduled_run->next_ms);
     }

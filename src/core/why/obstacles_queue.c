@@ -197,10 +197,8 @@ static void tell_outages(const struct finding *finding)
                    (char *)core->site->nodes[node].name);
     }
     for (size_t i = 0; i < MOST_OUTAGES_TOLD && outages[i].detail; i++) {
-        AUTO_BUF struct buf names = {0};
-        hostlist_format(&names, outages[i].nodes, outages[i].count);
         Obstacle *obstacle = finding_add(finding, OBSTACLE__KIND__NODES_OUT);
-        obstacle->name = arena_strdup(finding->arena, buf_text(&names));
+        obstacle->name = hostlist_text(finding->arena, outages[i].nodes, outages[i].count);
         obstacle->of_pool = site_find_host(core->site, outages[i].nodes[0])->pool != NULL;
         obstacle->detail = outages[i].detail;
         obstacle->total = (int64_t)outages[i].count;

@@ -169,10 +169,8 @@ static struct slurm_node_row fold(const struct grouper *grouper, const struct me
         names[name_count++] = node->status->name;
         count_node(&row, node);
     }
-    AUTO_BUF struct buf list = {0};
     hostlist_sort(names, name_count);
-    hostlist_format(&list, names, name_count);
-    row.node_list = arena_strdup(grouper->arena, buf_text(&list));
+    row.node_list = hostlist_text(grouper->arena, names, name_count);
     return row;
 }
 

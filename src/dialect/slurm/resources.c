@@ -78,9 +78,7 @@ static enum err_code read_nodes(const struct slurm_setting *setting, struct strl
 
 static char *fold_nodes(struct slurm_request *request, char *const *names, size_t count)
 {
-    AUTO_BUF struct buf list = {0};
-    hostlist_format(&list, names, count);
-    return arena_strdup(request->options->arena, buf_text(&list));
+    return hostlist_text(request->options->arena, names, count);
 }
 
 SLURM_TRANSLATOR(slurm_set_required_nodes)

@@ -1,5 +1,6 @@
 #include "sched/claims/claims.h"
 
+#include "base/time_units.h"
 #include "sched/claims/eviction_risk.h"
 #include "sched/claims/zone_review.h"
 #include "sched/queue/plan.h"

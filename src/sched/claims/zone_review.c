@@ -1,6 +1,7 @@
 #include "sched/claims/zone_review.h"
 
 #include "base/alloc.h"
+#include "base/time_units.h"
 #include "sched/claims/booking.h"
 #include "sched/claims/steering.h"
 #include "sched/queue/charges.h"

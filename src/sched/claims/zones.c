@@ -1,6 +1,7 @@
 #include "sched/claims/zones.h"
 
 #include "base/alloc.h"
+#include "base/time_units.h"
 #include "sched/queue/plan.h"
 
 /* A counter's stops_zone is this, or one more than a position in zones.of_condo. */

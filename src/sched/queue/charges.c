@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/macros.h"
+#include "base/time_units.h"
 #include "sched/claims/zones.h"
 
 enum {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/macros.h"
+#include "base/time_units.h"
 #include "sched/claims/steering.h"
 #include "sched/claims/zones.h"
 #include "sched/queue/charges.h"

@@ -243,10 +243,4 @@ void lane_walk_end(struct lane_walk *walk);
  * `*visits`, and if they run out gives an estimate. */
 size_t lane_count_before(const struct lane *lane, const struct queue_entry *entry, size_t *visits);
 
-/* Of two times, either of which may be 0 for never. */
-static inline int64_t sooner_ms(int64_t a_ms, int64_t b_ms)
-{
-    return a_ms && b_ms ? MIN(a_ms, b_ms) : a_ms + b_ms;
-}
-
 #endif

@@ -1,6 +1,7 @@
 #include "sched/queue/sweep.h"
 
 #include "base/alloc.h"
+#include "base/time_units.h"
 #include "sched/queue/charges.h"
 #include "sched/queue/gains.h"
 #include "sched/queue/plan.h"
