@@ -200,7 +200,8 @@ static void audit(struct head *leader, bool must_have_ended)
     struct history *history = NULL;
     AUTO_ARENA struct arena arena = {0};
     struct err err;
-    enum err_code code = history_open(&leader->place, &query, &history, &err);
+    enum err_code code =
+        history_open(&leader->place, (struct history_wish){&query}, &history, &err);
     for (Job *job = NULL; !code && !(code = history_next(history, &arena, &job, &err)) && job;)
         audit_job(job, must_have_ended);
     if (code)
