@@ -37,7 +37,8 @@ static void *read_cursor(const char *cursor, char kind, const ProtobufCMessageDe
     g_strdelimit(g_strdelimit(g_strdelimit(text, "-", '+'), "_", '/'), ".", '=');
     gsize length = 0;
     g_autofree guchar *bytes = g_base64_decode(text, &length);
-    return length > 1 && *bytes == kind ? wire_unpack(arena, type, bytes + 1, length - 1) : NULL;
+    return length > 1 && *bytes == (guchar)kind ? wire_unpack(arena, type, bytes + 1, length - 1)
+                                                : NULL;
 }
 
 static void add_ranks(json_t *rows, const JobList *jobs)

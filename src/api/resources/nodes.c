@@ -104,7 +104,8 @@ static enum err_code list_nodes(const struct api_request *request, struct listin
     for (size_t i = 0; i < names.count; i++)
         g_hash_table_add(named, names.items[i]);
     struct chosen_nodes *chosen = arena_alloc(&listing->arena, sizeof *chosen);
-    TRY(client_list_cluster(LIST_CLUSTER__EXTENT__BRIEF, list, &listing->arena, &chosen->cluster, err));
+    TRY(client_list_cluster(LIST_CLUSTER__EXTENT__BRIEF, list, &listing->arena, &chosen->cluster,
+                            err));
     const ClusterInfo *cluster = chosen->cluster;
     const struct whereabouts *all = chosen->all = locate(cluster, &listing->arena);
     listing->source = chosen;

@@ -14,9 +14,12 @@ static const char small_site[] = "nodes: [{names: 'n[1-3]', cpus: 4, memory: 8G}
 
 static void judge_up_to(struct stage *stage, const struct player *player)
 {
-    while (!queue_presses_on(stage->queue) ||
-           key_compare(&stage->queue->pass.cursor, &player->entry.lane->key) < 0)
+    for (int slices = 0; !queue_presses_on(stage->queue) ||
+                         key_compare(&stage->queue->pass.cursor, &player->entry.lane->key) < 0;
+         slices++) {
+        assert_true(slices < 50);
         assert_null(stage_start_next(stage));
+    }
 }
 
 /* The job behind is short enough to backfill, and its turn comes just after the end. */
@@ -27,9 +30,12 @@ static void assert_first_gets_what_is_freed(struct stage *stage, struct wish wis
     stage_start_all(stage);
     queue_set_pace(stage->queue, PACE_HURRIED);
     struct player *first = stage_submit(stage, wish);
+    /* A pass pauses only before a lane that it has to judge. */
+    stage_limit(stage, 1, MEASURE_JOBS, COUNTER_HELD, 0);
+    struct player *between = WISH(.user = 1, .limit_s = 60);
     wish.limit_s = 60;
     struct player *behind = stage_submit(stage, wish);
-    judge_up_to(stage, behind);
+    judge_up_to(stage, between);
     stage_end(stage, running);
     stage_start_all(stage);
     assert_true(first->holding && !behind->holding);

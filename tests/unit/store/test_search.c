@@ -229,7 +229,7 @@ TEST(a_search_finds_what_a_walk_through_all_jobs_does)
         query.filter = invent_filter();
         query.since_ms = roll(2) ? roll(LAST_ID * 100) : 0;
         query.until_ms = roll(2) ? query.since_ms + roll(LAST_ID * 50) : 0;
-        query.every_attempt = roll(2);
+        query.every_attempt = roll(2) == 1;
         found += check_search((struct history_wish){&query, .descending = roll(2),
                                                     .below_id = roll(3) ? 0 : roll(LAST_ID)});
     }
