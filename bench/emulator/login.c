@@ -28,7 +28,6 @@ struct login {
     GHashTable *unanswered; /* by position */
     uint64_t first_position;
     GArray *job_ids; /* from that position on; 0 for a job that has none */
-    uint64_t wanted;
     struct log_gate gate;
 };
 
@@ -82,8 +81,8 @@ static void begin_next(struct login *login)
 
 void login_submit(struct login *login, uint64_t count)
 {
-    login->wanted += count;
-    while (login->job_ids->len < login->wanted &&
+    login->tally->wanted += count;
+    while (login->job_ids->len < login->tally->wanted &&
            g_hash_table_size(login->unanswered) < MOST_UNANSWERED)
         begin_next(login);
 }

@@ -4,7 +4,8 @@
  * that ends. It answers each with its tally:
  *
  *   submit N   submits the next N jobs of the plan
- *   churn N    ends N scripts a second, and submits a job for each that finishes
+ *   drain N    ends N scripts a second
+ *   churn N    the same, and submits a job for each that finishes
  *   verify     compares the tally with the controller's records
  *   status     does nothing else
  */
@@ -33,6 +34,7 @@ struct emulator {
     struct event *tick;
     int64_t ends_a_second;
     int64_t ended_until_us;
+    bool refills;
     uint64_t replaced; /* of the tally's finished jobs */
     struct err failure;
 };
@@ -45,12 +47,15 @@ static void on_tick(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
     int64_t due = (now_us - from_us) * emulator->ends_a_second / G_USEC_PER_SEC;
     emulator->ended_until_us = from_us + due * G_USEC_PER_SEC / emulator->ends_a_second;
     nodes_end_scripts(emulator->nodes, (size_t)due);
-    login_submit(emulator->login, emulator->tally.finished - emulator->replaced);
+    if (emulator->refills)
+        login_submit(emulator->login, emulator->tally.finished - emulator->replaced);
     emulator->replaced = emulator->tally.finished;
 }
 
-static void set_churn(struct emulator *emulator, int64_t ends_a_second)
+static void set_churn(struct emulator *emulator, int64_t ends_a_second, bool refills)
 {
+    emulator->refills = refills;
+    emulator->replaced = emulator->tally.finished;
     emulator->ends_a_second = ends_a_second;
     emulator->ended_until_us = clock_steady_us();
     if (ends_a_second > 0)
@@ -64,8 +69,10 @@ static enum err_code obey(struct emulator *emulator, const char *line, struct er
     int64_t number = strtoll(line + strcspn(line, " "), NULL, 10);
     if (g_str_has_prefix(line, "submit "))
         login_submit(emulator->login, (uint64_t)number);
+    else if (g_str_has_prefix(line, "drain "))
+        set_churn(emulator, number, false);
     else if (g_str_has_prefix(line, "churn "))
-        set_churn(emulator, number);
+        set_churn(emulator, number, true);
     else if (g_str_equal(line, "verify\n"))
         TRY(tally_verify(&emulator->tally, err));
     else if (!g_str_equal(line, "status\n"))

@@ -142,6 +142,7 @@ void tally_print(const struct tally *tally)
     } counts[] = {
         {"connected", tally->connected},
         {"hang_ups", tally->hang_ups},
+        {"wanted", tally->wanted},
         {"submitted", tally->submitted},
         {"refused", tally->refused},
         {"started", tally->started},

@@ -11,6 +11,7 @@
 struct tally {
     uint64_t connected; /* agents that have been welcomed on their present connection */
     uint64_t hang_ups;
+    uint64_t wanted;    /* submissions, sent or not */
     uint64_t submitted; /* and acknowledged */
     uint64_t refused;
     uint64_t started;  /* scripts */

@@ -96,8 +96,9 @@ struct node {
     GPtrArray *jobs; /* those with a share of it that has not ended */
     unsigned silent_beats;
     uint32_t transfers; /* of its jobs */
-    bool unchecked;     /* its agent's first report is awaited */
-    Hardware *found;    /* a clone, or NULL */
+    int64_t guest_cpus;
+    bool unchecked;  /* its agent's first report is awaited */
+    Hardware *found; /* a clone, or NULL */
     struct trouble shortfall;
     struct trouble sickness;
     struct allocation *allocation; /* NULL unless it is a pool's, and not vacant; see berths.h */

@@ -16,7 +16,8 @@ def test_no_job_is_lost_or_started_twice_across_a_crash(programs):
         pytest.skip("the emulator is built only with DROVER_TESTS")
     done = subprocess.run(
         [REPOSITORY / "bench/scale", "--bin", programs, "--scale", "0.0002", "--seconds", "0.2",
-         "--rate", "200", "--no-targets", "memory", "why", "sacct", "rate", "restart", "verify"],
+         "--rate", "200", "--no-targets", "memory", "why", "sacct", "rate", "turnover", "restart",
+         "verify"],
         capture_output=True, text=True, timeout=600)
     assert done.returncode == 0, done.stdout + done.stderr
     assert re.search(r"jobs lost +0 ", done.stdout)

@@ -11,6 +11,17 @@
 #include "model/job.h"
 #include "model/staging.h"
 
+static int64_t guest_cpus_of(const struct seat *seat)
+{
+    return seat->as_guest ? seat->amount.cpus : 0;
+}
+
+static void leave_seat(struct core *core, struct job *job, const struct seat *seat)
+{
+    core->nodes[seat->node].guest_cpus -= guest_cpus_of(seat);
+    node_remove_job(core, &core->nodes[seat->node], job);
+}
+
 static void add_seats(struct core *core, struct job *job, struct seating *seating)
 {
     const Placement *placement = job->record.placement;
@@ -25,8 +36,9 @@ static void add_seats(struct core *core, struct job *job, struct seating *seatin
             continue;
         const struct site_condo *condo = core->site->nodes[node].condo;
         bool as_guest = condo && !condo_has(core, condo, job->record.owner, job->record.request);
-        seating->seats[seating->count++] =
-            (struct seat){node, share->tasks, job_held(job, share), as_guest};
+        struct seat *seat = &seating->seats[seating->count++];
+        *seat = (struct seat){node, share->tasks, job_held(job, share), as_guest};
+        core->nodes[node].guest_cpus += guest_cpus_of(seat);
         g_ptr_array_add(core->nodes[node].jobs, job);
         change_feed_note(core, CHANGE_FEED_NODE, node);
     }
@@ -108,7 +120,7 @@ void holdings_give_back(struct core *core, struct job *job)
         return;
     const struct seating *seating = &job->holding->seating;
     for (size_t i = 0; i < seating->count; i++)
-        node_remove_job(core, &core->nodes[seating->seats[i].node], job);
+        leave_seat(core, job, &seating->seats[i]);
     queue_let_go(core->queue, g_steal_pointer(&job->holding));
 }
 
@@ -118,7 +130,7 @@ bool holdings_give_back_share(struct core *core, struct job *job, uint32_t posit
     if (job->record.state != JOB_STATE__COMPLETING || !node || job->holding->seating.count < 2 ||
         job->holding->end_ms > core->now_ms)
         return false;
-    node_remove_job(core, node, job);
+    leave_seat(core, job, holding_seat_on(job->holding, (size_t)(node - core->nodes)));
     queue_let_go_of_node(core->queue, job->holding, (size_t)(node - core->nodes));
     return true;
 }

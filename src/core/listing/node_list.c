@@ -12,7 +12,8 @@
 
 /* Alike nodes mostly lie together, with a few in some other state among them. */
 enum {
-    MODELS_TRIED = 4
+    MODELS_TRIED = 4,
+    LOOK_AHEAD = 8,
 };
 
 NodeInfo *node_describe(const struct core *core, size_t position, struct arena *arena)
@@ -43,12 +44,7 @@ NodeInfo *node_describe(const struct core *core, size_t position, struct arena *
     info->used_gpus = gpu_set_all(info->n_gpu_types) & ~core->pool->free[position].gpus;
     info->job_count = node->jobs->len;
     info->condo = declared->condo ? (char *)declared->condo->name : "";
-    for (guint i = 0; declared->condo && i < node->jobs->len; i++) {
-        const struct job *job = node->jobs->pdata[i];
-        const struct seat *seat =
-            job->record.request->errand ? NULL : holding_seat_on(job->holding, position);
-        info->guest_cpus += seat && seat->as_guest ? (uint32_t)seat->amount.cpus : 0;
-    }
+    info->guest_cpus = (uint32_t)node->guest_cpus;
     return info;
 }
 
@@ -164,21 +160,31 @@ static uint32_t find_model(struct node_lister *lister, const NodeInfo *info)
     return lister->recent[0] = model;
 }
 
+static FoldedNodes *new_columns(size_t count, struct arena *arena)
+{
+    FoldedNodes *folded = wire_new(arena, &folded_nodes__descriptor);
+    folded->models = arena_alloc(arena, count * sizeof *folded->models);
+    folded->used_cpus = arena_alloc(arena, count * sizeof *folded->used_cpus);
+    folded->used_memory_mib = arena_alloc(arena, count * sizeof *folded->used_memory_mib);
+    folded->used_gpus = arena_alloc(arena, count * sizeof *folded->used_gpus);
+    folded->job_counts = arena_alloc(arena, count * sizeof *folded->job_counts);
+    folded->guest_cpus = arena_alloc(arena, count * sizeof *folded->guest_cpus);
+    return folded;
+}
+
 static void fold(struct node_lister *lister, NodeInfo *info)
 {
-    struct arena *arena = lister->arena;
     FoldedNodes *folded = lister->cluster->folded;
     buf_add(&lister->names, info->status->name, strlen(info->status->name) + 1);
-    ARENA_PUSH(arena, folded->used_cpus, folded->n_used_cpus, info->used_cpus);
-    ARENA_PUSH(arena, folded->used_memory_mib, folded->n_used_memory_mib, info->used_memory_mib);
-    ARENA_PUSH(arena, folded->used_gpus, folded->n_used_gpus, info->used_gpus);
-    ARENA_PUSH(arena, folded->job_counts, folded->n_job_counts, info->job_count);
-    ARENA_PUSH(arena, folded->guest_cpus, folded->n_guest_cpus, info->guest_cpus);
+    folded->used_cpus[folded->n_used_cpus++] = info->used_cpus;
+    folded->used_memory_mib[folded->n_used_memory_mib++] = info->used_memory_mib;
+    folded->used_gpus[folded->n_used_gpus++] = info->used_gpus;
+    folded->job_counts[folded->n_job_counts++] = info->job_count;
+    folded->guest_cpus[folded->n_guest_cpus++] = info->guest_cpus;
     info->status->name = (char *)protobuf_c_empty_string;
     info->used_cpus = info->job_count = info->guest_cpus = 0;
     info->used_memory_mib = info->used_gpus = 0;
-    uint32_t model = find_model(lister, info);
-    ARENA_PUSH(arena, folded->models, folded->n_models, model);
+    folded->models[folded->n_models++] = find_model(lister, info);
 }
 
 static void list_node(struct node_lister *lister, size_t position)
@@ -195,14 +201,27 @@ static void list_node(struct node_lister *lister, size_t position)
         ARENA_PUSH(lister->arena, cluster->nodes, cluster->n_nodes, info);
 }
 
+/* These lie all over the heap, and waiting for them was most of a large listing's time. */
+static void prefetch(const struct node *node)
+{
+    __builtin_prefetch(node->jobs);
+    __builtin_prefetch(node->status);
+    __builtin_prefetch(&node->status->reboot);
+    __builtin_prefetch(node->status + 1); /* its name */
+}
+
 static void list_nodes(struct node_lister *lister, const struct bitmap *chosen)
 {
     ClusterInfo *cluster = lister->cluster;
+    size_t count = lister->core->site->node_count;
     if (lister->asked->folded)
-        cluster->folded = wire_new(lister->arena, &folded_nodes__descriptor);
-    for (size_t n = 0; n < lister->core->site->node_count; n++)
-        if (!chosen || bitmap_has(chosen, n))
-            list_node(lister, n);
+        cluster->folded = new_columns(chosen ? bitmap_count(chosen) : count, lister->arena);
+    for (size_t n = 0; n < count; n++) {
+        if (chosen && !bitmap_has(chosen, n))
+            continue;
+        prefetch(&lister->core->nodes[LESSER(n + LOOK_AHEAD, count - 1)]);
+        list_node(lister, n);
+    }
     struct buf *names = &lister->names;
     if (cluster->folded)
         cluster->folded->names =

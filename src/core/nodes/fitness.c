@@ -62,7 +62,8 @@ void fitness_describe(const struct core *core, const struct node *node, NodeStat
     fitness_add_reason(status, node->sickness.reason, node->sickness.since_ms, arena);
     if (node->agent && node->unchecked)
         fitness_add_reason(status, "its first check has not finished", core->now_ms, arena);
-    if (count_superseded(core, node) > 0)
+    bool is_usable = bitmap_has(queue_usable_nodes(core->queue), (size_t)(node - core->nodes));
+    if (!is_usable && count_superseded(core, node) > 0)
         fitness_add_reason(status, "killing what is left of jobs that were given up", core->now_ms,
                            arena);
     retirement_describe(core, node, status, arena);
