@@ -7,6 +7,8 @@
 enum {
     PROBE_PERIOD_MS = 500,
     LARGE_STEP_MS = 60000, /* of the wall clock */
+    ENOUGH_LETTERS = 32,
+    SLOW_COMMIT_US_A_LETTER = 100,
 };
 
 enum health {
@@ -40,6 +42,7 @@ struct engine {
     struct outbox outbox; /* for the next group */
     struct group group;
     bool committing;
+    int64_t last_commit_us;
 
     enum health health;
     struct err alarm;
@@ -75,12 +78,23 @@ static void tell_time(struct engine *engine)
     core_prolong_answers(engine->core);
 }
 
+/* Every caller waits for the commit in hand and the next, so those are kept small. On a slow disk
+ * they may be larger, or few jobs could pass. */
+static void note_backlog(const struct engine *engine)
+{
+    size_t enough = ENOUGH_LETTERS + (size_t)(engine->last_commit_us / SLOW_COMMIT_US_A_LETTER);
+    if (engine->hooks.note_backlog)
+        engine->hooks.note_backlog(engine->hooks.context,
+                                   engine->committing && engine->outbox.count >= enough);
+}
+
 static void to_agent(void *context, peer_id agent, const ToAgent *message)
 {
     struct engine *engine = context;
     if (message->body_case == TO_AGENT__BODY_WELCOME)
         message->welcome->grant_key = grant_key_public(engine->hooks.grant_key);
     outbox_add_order(&engine->outbox, agent, message);
+    note_backlog(engine);
 }
 
 static void to_waiter(void *context, peer_id waiter, const Reply *reply)
@@ -241,6 +255,7 @@ void engine_written(struct engine *engine)
     changes_free(&group->changes);
     outbox_free(&group->outbox);
     engine->committing = false;
+    engine->last_commit_us = group->took_us;
     ask_for_turn(engine);
 }
 
@@ -287,6 +302,7 @@ void engine_take_turn(struct engine *engine)
     }
     if (!engine->committing)
         send_group(engine);
+    note_backlog(engine);
 }
 
 void engine_probe(struct engine *engine)

@@ -29,6 +29,8 @@ struct engine_hooks {
     const struct grant_key *grant_key;
     /* Completes a reply that the core gave by itself, and passes it to engine_reply. */
     void (*answer_waiter)(void *context, peer_id peer, const Reply *reply);
+    /* Whether the next commit has enough, so that what can wait should. It may be NULL. */
+    void (*note_backlog)(void *context, bool is_enough);
 };
 
 /* Takes over the host and the store, even on failure, and loads the store. `term` may be NULL. The

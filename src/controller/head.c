@@ -18,7 +18,8 @@
 #include "tls/token.h"
 
 enum {
-    COMPUTE_NODES_EACH_TURN_US = 1000
+    COMPUTE_NODES_EACH_TURN_US = 1000,
+    LONGEST_HOLD_MS = 50, /* or a disk that hangs would make every node seem silent */
 };
 
 /* A node that has used its token, and waits for that to be durable. */
@@ -238,6 +239,14 @@ static void on_accepted(void *head, struct tls_session *session)
 {
     if (!turns_away(head, session))
         links_add(head, session);
+}
+
+void head_hold_nodes(struct head *head, bool holds)
+{
+    if (holds)
+        ration_hold(head->ration, LONGEST_HOLD_MS);
+    else
+        ration_release(head->ration);
 }
 
 enum err_code head_new(struct server *server, struct head **made, struct err *err)

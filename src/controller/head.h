@@ -52,4 +52,7 @@ void head_revoked(struct head *head, const char *node);
 void head_send_certificate(struct head *head, struct channel *channel,
                            const struct tls_holder *holder, EVP_PKEY *key);
 
+/* While it holds them, compute nodes are not heard. */
+void head_hold_nodes(struct head *head, bool holds);
+
 #endif

@@ -131,6 +131,13 @@ int server_share_socket(const struct server *server)
     return fcntl(server->socket_fd, F_DUPFD_CLOEXEC, 0);
 }
 
+static void note_backlog(void *context, bool is_enough)
+{
+    const struct server *server = context;
+    if (server->head)
+        head_hold_nodes(server->head, is_enough);
+}
+
 enum err_code server_lead(struct server *server, struct store *store, struct err *err)
 {
     struct engine_host *host = NULL;
@@ -140,7 +147,7 @@ enum err_code server_lead(struct server *server, struct store *store, struct err
     }
     TRY(engine_new(host, server->site, store, server->place.term,
                    (struct engine_hooks){deliver, prepare, cut_all, server, server->grant_key,
-                                         conversation_answer_waiter},
+                                         conversation_answer_waiter, note_backlog},
                    &server->engine, err));
     roster_lookup_restart(server->roster_lookup, engine_core(server->engine));
     heartbeat_start(server);

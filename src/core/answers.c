@@ -16,9 +16,9 @@ enum {
 
 struct answer {
     struct answer *newer;
-    int64_t given_ms;
-    uint64_t fingerprint; /* a hash of the call's; 0 if it had none */
     XXH128_hash_t key;    /* a weak hash will do, since it is never compared with another user's */
+    uint32_t fingerprint; /* a hash of the call's; 0 if it had none */
+    uint32_t given_s;     /* rounded up */
     uint32_t uid;
     uint32_t length;
     uint8_t reply[];
@@ -67,7 +67,7 @@ static void set_asker(struct answer *answer, const struct answers *answers, uint
                       ProtobufCBinaryData key, ProtobufCBinaryData fingerprint)
 {
     *answer = (struct answer){
-        .fingerprint = fingerprint.len ? XXH3_64bits(fingerprint.data, fingerprint.len) : 0,
+        .fingerprint = fingerprint.len ? XXH32(fingerprint.data, fingerprint.len, 0) : 0,
         .key = XXH3_128bits_withSeed(key.data, key.len, (uintptr_t)answers + uid),
         .uid = uid,
     };
@@ -77,7 +77,7 @@ static void add(struct answers *answers, const Answer *stored, struct bytes repl
 {
     struct answer *answer = xmalloc(sizeof *answer + reply.length);
     set_asker(answer, answers, stored->uid, stored->key, stored->fingerprint);
-    answer->given_ms = stored->given_ms;
+    answer->given_s = (uint32_t)((stored->given_ms + 999) / 1000);
     answer->length = (uint32_t)reply.length;
     memcpy(answer->reply, reply.data, reply.length);
     g_hash_table_add(answers->by_asker, answer);
@@ -150,7 +150,7 @@ int64_t answers_next_expiry_ms(const struct answers *answers)
 {
     if (!answers->oldest)
         return 0;
-    return GREATER(answers->oldest->given_ms + ANSWERS_KEPT_S * INT64_C(1000),
+    return GREATER(((int64_t)answers->oldest->given_s + ANSWERS_KEPT_S) * 1000,
                    answers->kept_until_ms);
 }
 

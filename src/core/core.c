@@ -152,26 +152,16 @@ void core_log(const struct core *core, enum log_level level, uint64_t job_id, co
     core->sink.log(core->sink.context, level, job_id, buf_text(&text));
 }
 
-static int64_t answers_due_ms(const struct core *core)
-{
-    return review_chore_time_ms(answers_next_expiry_ms(core->answers));
-}
-
 static bool do_one_chore(struct core *core)
 {
-    int64_t due_ms = 0;
-    struct job *job = review_first_timer(core, &due_ms);
-    if (job && due_ms <= core->now_ms) {
+    struct job *job = review_first_timer(core);
+    if (job && job->wake_ms <= core->now_ms) {
         review_wake(core, job);
         watches_settle(core->watches, core);
         return true;
     }
     if (ties_work(core) || step_queue_work(core)) {
         watches_settle(core->watches, core);
-        return true;
-    }
-    if (answers_due_ms(core) && answers_due_ms(core) <= core->now_ms) {
-        answers_drop_oldest(core->answers, &core->changes);
         return true;
     }
     return false;
@@ -207,9 +197,10 @@ bool core_work(struct core *core)
     for (size_t done = 0; do_one_chore(core); done++)
         if (done >= MOST_CHORES_A_SLICE)
             return true;
+    bool more = tidying_work(core);
     scheduled_runs_work(core);
     transfers_work(core);
-    bool more = dispatch(core, MOST_STARTS_A_SLICE);
+    more |= dispatch(core, MOST_STARTS_A_SLICE);
     watches_settle(core->watches, core);
     outlook_drop_stale(core, false);
     return step_queue_work(core) || more;
@@ -217,9 +208,8 @@ bool core_work(struct core *core)
 
 int64_t core_next_wake_ms(const struct core *core)
 {
-    int64_t timer_ms = 0;
-    review_first_timer(core, &timer_ms);
-    int64_t wake_ms = sooner_ms(answers_due_ms(core), ties_next_due_ms(core->ties));
+    const struct job *first = review_first_timer(core);
+    int64_t wake_ms = sooner_ms(tidying_next_due_ms(core), ties_next_due_ms(core->ties));
     wake_ms = sooner_ms(wake_ms, accounting_next_due_ms(core->accounting));
     if (!core->alarm.code)
         wake_ms = sooner_ms(wake_ms, queue_next_wake_ms(core->queue));
@@ -228,7 +218,7 @@ int64_t core_next_wake_ms(const struct core *core)
     wake_ms = sooner_ms(wake_ms, scheduled_runs_next_wake_ms(core));
     wake_ms = sooner_ms(wake_ms, transfers_next_wake_ms(core));
     wake_ms = sooner_ms(wake_ms, core->assets->next_ms);
-    return sooner_ms(wake_ms, timer_ms);
+    return sooner_ms(wake_ms, first ? first->wake_ms : 0);
 }
 
 struct changes *core_next_changes(struct core *core)
@@ -241,6 +231,7 @@ void core_take_changes(struct core *core, struct changes *changes)
     jobs_store(core);
     steps_store(core);
     usage_store(core);
+    tidying_note_commit(&core->tidying, core->changes.count);
     *changes = core->changes;
     core->changes = (struct changes){0};
     changes->totals = (struct totals){

@@ -9,6 +9,7 @@
 #include "core/core.h"
 #include "core/jobs/job_table.h"
 #include "core/statistics.h"
+#include "core/tidying.h"
 #include "sched/queue/queue.h"
 
 /* The records of one job array. Every count is of records, and follows from them. */
@@ -140,6 +141,7 @@ struct core {
     struct watches *watches;
     GHashTable *waiters; /* by peer */
     struct answers *answers;
+    struct tidying tidying;
     struct statistics statistics;
     uint64_t waiting_tasks;
     uint64_t running_jobs;

@@ -2,12 +2,15 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "net/timer.h"
 
 struct ration {
     int64_t each_turn_us;
     int64_t until_us; /* 0 if none has been admitted in this turn */
     struct event *turn_ends;
     struct event *next_turn;
+    bool is_held;
+    struct event *hold_lapses; /* pending while the hold has effect */
     TAILQ_HEAD(, rationed) waiting;
 };
 
@@ -16,9 +19,16 @@ static void on_turn_ends(UNUSED evutil_socket_t fd, UNUSED short what, void *con
     ((struct ration *)context)->until_us = 0;
 }
 
+static bool is_stopped(const struct ration *ration)
+{
+    return ration->is_held && evtimer_pending(ration->hold_lapses, NULL);
+}
+
 /* An event that is made active runs after all that this turn found ready. */
 static bool has_time(struct ration *ration)
 {
+    if (is_stopped(ration))
+        return false;
     if (ration->until_us)
         return clock_steady_us() < ration->until_us;
     ration->until_us = clock_steady_us() + ration->each_turn_us;
@@ -34,7 +44,7 @@ static void on_next_turn(UNUSED evutil_socket_t fd, UNUSED short what, void *con
         ration_leave(first);
         first->resume(first->context);
     }
-    if (!TAILQ_EMPTY(&ration->waiting))
+    if (!TAILQ_EMPTY(&ration->waiting) && !is_stopped(ration))
         event_add(ration->next_turn, &(struct timeval){0});
 }
 
@@ -42,7 +52,8 @@ struct ration *ration_new(struct event_base *loop, int64_t each_turn_us)
 {
     struct ration *ration = xmalloc(sizeof *ration);
     *ration = (struct ration){each_turn_us, 0, event_new(loop, -1, 0, on_turn_ends, ration),
-                              evtimer_new(loop, on_next_turn, ration)};
+                              evtimer_new(loop, on_next_turn, ration),
+                              .hold_lapses = evtimer_new(loop, on_next_turn, ration)};
     TAILQ_INIT(&ration->waiting);
     return ration;
 }
@@ -51,7 +62,24 @@ void ration_free(struct ration *ration)
 {
     event_free(ration->turn_ends);
     event_free(ration->next_turn);
+    event_free(ration->hold_lapses);
     free(ration);
+}
+
+void ration_hold(struct ration *ration, int64_t longest_ms)
+{
+    if (!ration->is_held)
+        timer_add_ms(ration->hold_lapses, longest_ms);
+    ration->is_held = true;
+}
+
+void ration_release(struct ration *ration)
+{
+    if (!ration->is_held)
+        return;
+    ration->is_held = false;
+    event_del(ration->hold_lapses);
+    event_add(ration->next_turn, &(struct timeval){0});
 }
 
 bool ration_admits(struct rationed *one)

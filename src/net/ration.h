@@ -26,6 +26,10 @@ struct rationed {
 struct ration *ration_new(struct event_base *loop, int64_t each_turn_us);
 void ration_free(struct ration *ration);
 
+/* Admits nobody until it is released, or for so long. To hold it again does not prolong that. */
+void ration_hold(struct ration *ration, int64_t longest_ms);
+void ration_release(struct ration *ration);
+
 /* Whether it may work now. If not, `resume` is called from the loop when it may. */
 bool ration_admits(struct rationed *one);
 

@@ -70,16 +70,21 @@ static int64_t haste_ms(const struct core *core)
     return (ENDED_JOBS_LISTED_S - ENDED_JOBS_LISTED_AT_LEAST_S) * INT64_C(1000);
 }
 
-struct job *review_first_timer(const struct core *core, int64_t *due_ms)
+static struct job *first_in(GTree *timers)
 {
-    GTreeNode *node = g_tree_node_first(core->timers);
-    struct job *first = node ? g_tree_node_key(node) : NULL;
-    *due_ms = first ? first->wake_ms : 0;
-    node = g_tree_node_first(core->ended);
-    struct job *ended = node ? g_tree_node_key(node) : NULL;
-    if (!ended || (first && first->wake_ms <= ended->wake_ms - haste_ms(core)))
-        return first;
-    *due_ms = GREATER(ended->wake_ms - haste_ms(core), 1);
+    GTreeNode *node = g_tree_node_first(timers);
+    return node ? g_tree_node_key(node) : NULL;
+}
+
+struct job *review_first_timer(const struct core *core)
+{
+    return first_in(core->timers);
+}
+
+struct job *review_first_ended(const struct core *core, int64_t *due_ms)
+{
+    struct job *ended = first_in(core->ended);
+    *due_ms = ended ? GREATER(ended->wake_ms - haste_ms(core), 1) : 0;
     return ended;
 }
 

@@ -19,8 +19,11 @@ void review_withdraw(struct core *core, struct job *job);
 /* Stops its timer and its watches. */
 void review_forget(struct core *core, struct job *job);
 
-/* The job whose timer is next, and when; NULL, and 0, if there is none. */
-struct job *review_first_timer(const struct core *core, int64_t *due_ms);
+/* The job whose timer is next, or NULL; it leaves out those that only wait to be forgotten. */
+struct job *review_first_timer(const struct core *core);
+
+/* The next of those, and when it is due; NULL, and 0, if there is none. */
+struct job *review_first_ended(const struct core *core, int64_t *due_ms);
 
 /* For a job whose timer is due. This may end it, or remove it from memory. */
 void review_wake(struct core *core, struct job *job);
