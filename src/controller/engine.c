@@ -9,6 +9,9 @@ enum {
     LARGE_STEP_MS = 60000, /* of the wall clock */
     ENOUGH_LETTERS = 32,
     SLOW_COMMIT_US_A_LETTER = 100,
+    BUSY_LETTERS = 12,
+    FEW_REPLIES = 2,
+    LONGEST_GIVING_WAY_US = 12000,
 };
 
 enum health {
@@ -43,6 +46,8 @@ struct engine {
     struct group group;
     bool committing;
     int64_t last_commit_us;
+    size_t last_commit_letters;
+    int64_t worked_us;
 
     enum health health;
     struct err alarm;
@@ -78,14 +83,22 @@ static void tell_time(struct engine *engine)
     core_prolong_answers(engine->core);
 }
 
+/* While many jobs come and go, a lone caller's reply goes ahead of the next of them. */
+static bool gives_way(const struct engine *engine)
+{
+    size_t replies = engine->outbox.replies + engine->group.outbox.replies;
+    return engine->last_commit_letters >= BUSY_LETTERS && replies > 0 && replies <= FEW_REPLIES &&
+           steady_us(engine) - engine->worked_us < LONGEST_GIVING_WAY_US;
+}
+
 /* Every caller waits for the commit in hand and the next, so those are kept small. On a slow disk
  * they may be larger, or few jobs could pass. */
 static void note_backlog(const struct engine *engine)
 {
     size_t enough = ENOUGH_LETTERS + (size_t)(engine->last_commit_us / SLOW_COMMIT_US_A_LETTER);
+    bool is_enough = engine->committing && (engine->outbox.count >= enough || gives_way(engine));
     if (engine->hooks.note_backlog)
-        engine->hooks.note_backlog(engine->hooks.context,
-                                   engine->committing && engine->outbox.count >= enough);
+        engine->hooks.note_backlog(engine->hooks.context, is_enough);
 }
 
 static void to_agent(void *context, peer_id agent, const ToAgent *message)
@@ -240,6 +253,7 @@ static void follow_probe(struct engine *engine, const struct group *group)
 void engine_written(struct engine *engine)
 {
     struct group *group = &engine->group;
+    engine->last_commit_letters = group->outbox.count;
     if (group->probing) {
         follow_probe(engine, group);
     } else if (!group->failure.code) {
@@ -287,6 +301,7 @@ static bool work(struct engine *engine)
     uint64_t passes = statistics_passes(engine->core);
     int64_t began_us = steady_us(engine);
     bool more = core_work(engine->core);
+    engine->worked_us = began_us;
     if (statistics_passes(engine->core) != passes)
         timings_note_cycle(engine->timings, steady_us(engine) - began_us);
     return more;
@@ -294,7 +309,8 @@ static bool work(struct engine *engine)
 
 void engine_take_turn(struct engine *engine)
 {
-    if (engine->health != STUCK && leads(engine)) {
+    bool is_put_off = gives_way(engine);
+    if (engine->health != STUCK && leads(engine) && !is_put_off) {
         tell_time(engine);
         if (work(engine))
             ask_for_turn(engine);
@@ -302,6 +318,8 @@ void engine_take_turn(struct engine *engine)
     }
     if (!engine->committing)
         send_group(engine);
+    if (is_put_off && !engine->committing)
+        ask_for_turn(engine);
     note_backlog(engine);
 }
 

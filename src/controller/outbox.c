@@ -27,6 +27,7 @@ static struct letter *add_letter(struct outbox *outbox, peer_id peer)
 void outbox_add_reply(struct outbox *outbox, peer_id peer, const Reply *reply)
 {
     struct letter *letter = add_letter(outbox, peer);
+    outbox->replies += reply && !reply->more;
     if (reply && reply->body_case == REPLY__BODY_SCRIPT) {
         letter->script = wire_clone(reply);
         outbox->lacks_payloads = true;

@@ -26,6 +26,7 @@ struct folded_placement {
 struct outbox {
     struct letter *letters;
     size_t count;
+    size_t replies; /* of the letters, those that end a call */
     bool lacks_payloads;
     struct folded_placement folded;
 };

@@ -3,6 +3,7 @@
 #include <glib.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 
@@ -12,6 +13,7 @@ enum {
     /* Past either, the writer is gaining, and must be held up. */
     MOST_ROUNDS = 6,
     MOST_LOG_PAGES = 32000,
+    NICENESS = 5,
 };
 
 struct checkpointer {
@@ -38,6 +40,7 @@ static void sync_database(sqlite3 *db)
 static void *fold(void *context)
 {
     struct checkpointer *checkpointer = context;
+    UNUSED int niceness = nice(NICENESS); /* on Linux, of this thread alone */
     if (!checkpointer->own) {
         sqlite3_open_v2(checkpointer->path, &checkpointer->own,
                         SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);

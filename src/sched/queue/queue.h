@@ -67,7 +67,7 @@ struct pace {
     size_t many_lanes;  /* from here on, the order and the listing lag a little behind events */
 };
 
-#define PACE_LIVE ((struct pace){1000000, 200000, 6, 2000})
+#define PACE_LIVE ((struct pace){500000, 200000, 6, 2000})
 
 void queue_set_pace(struct queue *queue, struct pace pace);
 
