@@ -38,6 +38,17 @@ static void add_share(struct amount *used, const Job *record, const Share *share
     }
 }
 
+static int64_t count_guest_cpus(const struct core *core, size_t node)
+{
+    int64_t cpus = 0;
+    for (guint i = 0; i < core->nodes[node].jobs->len; i++) {
+        const struct job *job = core->nodes[node].jobs->pdata[i];
+        const struct seat *seat = job->holding ? holding_seat_on(job->holding, node) : NULL;
+        cpus += seat && seat->as_guest ? seat->amount.cpus : 0;
+    }
+    return cpus;
+}
+
 static void recount_nodes(const struct core *core)
 {
     struct amount used[SITE_NODES] = {0};
@@ -65,6 +76,7 @@ static void recount_nodes(const struct core *core)
                    used[n].memory_mib, node->name);
         expect("jobs", node->name, core->nodes[n].jobs->len, shares[n]);
         expect("CPUs", node->name, node->cpus - free.cpus, used[n].cpus);
+        expect("guests' CPUs", node->name, core->nodes[n].guest_cpus, count_guest_cpus(core, n));
         expect("memory", node->name, (int64_t)node->memory_mib - free.memory_mib,
                used[n].memory_mib);
         expect("space", node->name, (int64_t)node->hardware->tmp_mib - free.tmp_mib,

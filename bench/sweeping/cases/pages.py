@@ -7,7 +7,7 @@ NOTHING = Work.NOTHING
 
 TABLE = Table("pages", "busy", [
     Case("PAGE /", NOTHING, r"sweep\d|last"),
-    Case("PAGE /jobs?whose=all", NOTHING, r"sweep\d"),
+    Case("PAGE /jobs?whose=all", NOTHING, r"root\s+(live|main)"),
     Case("PAGE /jobs/$waiting", Work.JOBS, "gate"),
     Case("PAGE /submit", Work.CONDOS, "Partition"),
     Case("PAGE /history", NOTHING, "Completed", before=("echo $ended",)),

@@ -119,6 +119,7 @@ enum err_code apps_list_sessions(struct api_request *request, struct err *err)
 {
     ListJobs list = LIST_JOBS__INIT;
     list.filter = own_jobs(request->arena);
+    list.filter->has_extra = true;
     list.brief = true;
     Call call = CALL__INIT;
     call.body_case = CALL__BODY_LIST_JOBS;

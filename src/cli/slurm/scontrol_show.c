@@ -16,6 +16,7 @@
 #include "dialect/slurm/display.h"
 #include "dialect/slurm/job_id.h"
 #include "dialect/slurm/keywords.h"
+#include "dialect/slurm/names.h"
 #include "dialect/slurm/reservations.h"
 #include "dialect/slurm/topology.h"
 #include "dialect/slurm/version.h"
@@ -91,6 +92,8 @@ static enum err_code gather_steps(struct listing *listing, struct selection *sel
 {
     if (name && selection_add_jobs(selection, name, err))
         return err->code = ERR_NO_SUCH_JOB;
+    if (!name)
+        selection_set_states(selection, SLURM_ACTIVE_STATES);
     ListJobs list = LIST_JOBS__INIT;
     list.filter = &selection->filter;
     list.brief = list.with_steps = true;

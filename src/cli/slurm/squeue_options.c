@@ -132,8 +132,7 @@ static void take_format_from_environment(struct squeue_options *options)
 static void choose_states(struct squeue_options *options)
 {
     uint32_t waiting = SLURM_STATE_BIT(JOB_STATE__PENDING);
-    uint32_t active = SLURM_STATE_BIT(JOB_STATE__RUNNING) | SLURM_STATE_BIT(JOB_STATE__SUSPENDED) |
-                      SLURM_STATE_BIT(JOB_STATE__COMPLETING);
+    uint32_t active = SLURM_ACTIVE_STATES;
     struct selection *selection = &options->selection;
     bool given = selection->given & SELECTION_STATES;
     if (options->steps)

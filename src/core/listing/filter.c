@@ -165,6 +165,7 @@ bool filter_admits_as(const struct filter *filter, const Job *record, const char
            lists_text(asked->wckeys, asked->n_wckeys, request->wckey) &&
            lists_text(asked->reservations, asked->n_reservations,
                       request->resources->reservation) &&
+           (!asked->has_extra || *request->extra) &&
            (!*asked->search || is_sought(filter, record, name)) &&
            (asked->n_partitions == 0 || lists_partition(asked, record)) &&
            (asked->n_licences == 0 || lists_licence(asked, request->resources)) &&

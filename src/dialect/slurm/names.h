@@ -9,6 +9,9 @@
 
 /* A set of states is a mask of these bits. */
 #define SLURM_STATE_BIT(state) (UINT32_C(1) << (state))
+#define SLURM_ACTIVE_STATES \
+    (SLURM_STATE_BIT(JOB_STATE__RUNNING) | SLURM_STATE_BIT(JOB_STATE__SUSPENDED) | \
+     SLURM_STATE_BIT(JOB_STATE__COMPLETING))
 
 const char *slurm_state_name(JobState state);       /* "PENDING" */
 const char *slurm_state_short_name(JobState state); /* "PD" */

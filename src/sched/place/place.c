@@ -229,6 +229,10 @@ static bool place_on_several(struct attempt *attempt, struct open_nodes open,
                              struct seating *seating)
 {
     if (open.count > MANY_NODES) {
+        /* Whether it fits at all is mostly plain from the first few. */
+        if (!seating && !attempt->demand->relaxed && !shortlist_has_other_rules(attempt) &&
+            search_among(attempt, (struct open_nodes){open.items, FEW_NODES}, false, NULL))
+            return true;
         AUTO_FREE uint32_t *nodes = xrealloc(NULL, open.count, sizeof *nodes);
         struct goal goal = goal_of(attempt);
         struct open_nodes listed = {nodes, shortlist_islands(attempt, &goal, open, nodes)};

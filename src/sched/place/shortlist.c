@@ -82,7 +82,7 @@ static bool list_next_best(struct island *islands, size_t count, int grade, cons
     return best != NULL;
 }
 
-static bool has_other_rules(const struct attempt *attempt)
+bool shortlist_has_other_rules(const struct attempt *attempt)
 {
     const struct demand_way *way = attempt->way;
     return way->contiguous || way->constraint->set_count || way->constraint->quota_count ||
@@ -93,7 +93,7 @@ size_t shortlist_islands(struct attempt *attempt, const struct goal *goal, struc
                          uint32_t *nodes)
 {
     const struct site *site = attempt->pool->site;
-    if (!attempt->way->within_fabric || has_other_rules(attempt))
+    if (!attempt->way->within_fabric || shortlist_has_other_rules(attempt))
         return 0;
     AUTO_FREE struct island *islands = xcalloc(site->switch_count, sizeof *islands);
     int grade = survey(attempt, open, islands);

@@ -11,6 +11,9 @@ struct open_nodes {
     size_t count;
 };
 
+/* Whether more than the fabric decides which of the job's nodes go together. */
+bool shortlist_has_other_rules(const struct attempt *attempt);
+
 /* Lists the nodes of the plainest grade in the few islands that seem best able to hold the whole
  * job, and gives their number: 0 if no island does, or if the job has other rules about which nodes
  * go together. `nodes` needs room for all that are open. */

@@ -148,6 +148,31 @@ RIG_TEST(beyond_their_limit_the_earliest_ended_jobs_are_forgotten_sooner)
     assert_int_equal(rig->core->jobs.count, ENDED_JOBS_LISTED);
 }
 
+RIG_TEST(a_live_core_forgets_a_crowd_of_ended_jobs_over_many_commits)
+{
+    enum {
+        CROWD = 3000
+    };
+    SUBMIT(ALICE, .hold = true);
+    ACT(ALICE, CANCEL, "1");
+    rig->manual = true;
+    load_copies(rig, 1, CROWD);
+    rig_commit(rig);
+    rig_commit(rig); /* an empty one, as on an idle controller */
+    rig->core->sink.is_live = true;
+    rig->now_ms += 2 * INT64_C(1000) * ENDED_JOBS_LISTED_S;
+    core_set_time(rig->core, rig->now_ms);
+    size_t commits = 0;
+    for (size_t left = 0; (left = rig->core->jobs.count) > 0; commits++) {
+        rig_work(rig); /* which also checks that it would not spin until the commit */
+        assert_in_range(left - rig->core->jobs.count, 1, CROWD / 10);
+        struct changes changes;
+        core_take_changes(rig->core, &changes);
+        changes_free(&changes);
+    }
+    assert_in_range(commits, 10, 20);
+}
+
 static ClusterInfo *list_cluster(struct rig *rig, bool folded, const char *nodes)
 {
     ListCluster asked = LIST_CLUSTER__INIT;
@@ -183,6 +208,7 @@ int main(void)
         cmocka_unit_test(a_folded_listing_is_the_plain_one_and_a_users_costs_only_their_jobs),
         cmocka_unit_test(a_cancel_in_slices_reaches_tasks_that_start_meanwhile_but_no_later_job),
         cmocka_unit_test(beyond_their_limit_the_earliest_ended_jobs_are_forgotten_sooner),
+        cmocka_unit_test(a_live_core_forgets_a_crowd_of_ended_jobs_over_many_commits),
         cmocka_unit_test(folded_nodes_are_the_plain_ones),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -70,6 +70,33 @@ TEST(a_crowd_is_spread_over_turns_and_holds_up_nobody_else)
     event_base_free(loop);
 }
 
+TEST(a_hold_ends_when_it_is_released_or_else_lapses)
+{
+    struct event_base *loop = event_base_new();
+    struct ration *ration = ration_new(loop, 1000);
+    struct member member;
+    join(&member, loop, SOCK_STREAM);
+    channel_ration(member.channel, ration);
+    ration_hold(ration, 3600000);
+    assert_int_equal(write(member.other_end, "\0\0\0\0", 4), 4);
+    for (int turn = 0; turn < 3; turn++)
+        take_one_turn(loop);
+    assert_int_equal(member.frames, 0);
+    ration_release(ration);
+    take_one_turn(loop);
+    assert_int_equal(member.frames, 1);
+
+    ration_hold(ration, 10);
+    assert_int_equal(write(member.other_end, "\0\0\0\0", 4), 4);
+    while (member.frames < 2) {
+        ration_hold(ration, 3600000);
+        assert_int_equal(event_base_loop(loop, EVLOOP_ONCE), 0);
+    }
+    part(&member);
+    ration_free(ration);
+    event_base_free(loop);
+}
+
 TEST(gathered_frames_share_one_write_even_if_the_channel_is_freed)
 {
     struct event_base *loop = event_base_new();
@@ -92,6 +119,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_crowd_is_spread_over_turns_and_holds_up_nobody_else),
+        cmocka_unit_test(a_hold_ends_when_it_is_released_or_else_lapses),
         cmocka_unit_test(gathered_frames_share_one_write_even_if_the_channel_is_freed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
