@@ -10,6 +10,7 @@ struct ration {
     struct event *turn_ends;
     struct event *next_turn;
     bool is_held;
+    bool owes_turn; /* since a release, or holds that follow closely could shut all out */
     struct event *hold_lapses; /* pending while the hold has effect */
     TAILQ_HEAD(, rationed) waiting;
 };
@@ -21,7 +22,7 @@ static void on_turn_ends(UNUSED evutil_socket_t fd, UNUSED short what, void *con
 
 static bool is_stopped(const struct ration *ration)
 {
-    return ration->is_held && evtimer_pending(ration->hold_lapses, NULL);
+    return ration->is_held && !ration->owes_turn && evtimer_pending(ration->hold_lapses, NULL);
 }
 
 /* An event that is made active runs after all that this turn found ready. */
@@ -44,6 +45,7 @@ static void on_next_turn(UNUSED evutil_socket_t fd, UNUSED short what, void *con
         ration_leave(first);
         first->resume(first->context);
     }
+    ration->owes_turn = false;
     if (!TAILQ_EMPTY(&ration->waiting) && !is_stopped(ration))
         event_add(ration->next_turn, &(struct timeval){0});
 }
@@ -78,6 +80,7 @@ void ration_release(struct ration *ration)
     if (!ration->is_held)
         return;
     ration->is_held = false;
+    ration->owes_turn = !TAILQ_EMPTY(&ration->waiting);
     event_del(ration->hold_lapses);
     event_add(ration->next_turn, &(struct timeval){0});
 }

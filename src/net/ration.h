@@ -26,7 +26,8 @@ struct rationed {
 struct ration *ration_new(struct event_base *loop, int64_t each_turn_us);
 void ration_free(struct ration *ration);
 
-/* Admits nobody until it is released, or for so long. To hold it again does not prolong that. */
+/* Admits nobody until it is released, or for so long. To hold it again does not prolong that.
+ * Those who wait get a turn after each release. */
 void ration_hold(struct ration *ration, int64_t longest_ms);
 void ration_release(struct ration *ration);
 

@@ -34,6 +34,17 @@ def completions(prefix, *words):
     return run("bash", "-c", code, "-", *words, env={"PATH": path}).split()
 
 
+def test_systemd_finds_nothing_wrong_with_the_units(build):
+    if not shutil.which("systemd-analyze"):
+        pytest.skip("systemd is not installed")
+    with public_folder() as prefix:
+        run("cmake", "--install", build, "--prefix", prefix)
+        units = sorted((prefix / "lib/systemd/system").glob("*.service"))
+        done = subprocess.run(["systemd-analyze", "verify", "--man=no", *units],
+                              capture_output=True, text=True)
+    assert len(units) == 3 and done.returncode == 0 and "drover" not in done.stderr, done.stderr
+
+
 def test_a_prefix_has_working_commands_manuals_completions_and_units(build):
     with public_folder() as prefix, public_folder() as root:
         run("cmake", "--install", build, "--prefix", prefix)
@@ -51,7 +62,7 @@ def test_a_prefix_has_working_commands_manuals_completions_and_units(build):
         assert completions(prefix, "drover", "up", "--si") == ["--site"]
         assert completions(prefix, "sbatch", "--depen") == ["--dependency"]
         unit = (prefix / "lib/systemd/system/drover-agent.service").read_text()
-        assert f'ExecStart="{prefix}/lib/drover/drover-agent"' in unit
+        assert f'"{prefix}/lib/drover/drover-agent" --dir' in unit
 
         if not shutil.which("man"):
             pytest.skip("man is not installed")

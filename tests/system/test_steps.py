@@ -56,6 +56,7 @@ def test_running_steps_are_listed_signalled_and_cancelled(cluster):
         f"{job}.1 b UNLIMITED n1",
         f"{job}.batch batch UNLIMITED n1",
     ]
+    assert cluster.out("scontrol", "show", "step").count(f"StepId={job}.") == 3
     shown = cluster.out("scontrol", "show", "step", f"{job}.1")
     assert shown.count("StepId=") == 1 and "Nodes=1 CPUs=1 Tasks=1 Name=b" in shown
     assert "not found" in cluster.run("scontrol", "show", "step", f"{job}.7", check=False).stdout

@@ -16,6 +16,9 @@ static struct {
     bool commits_fail;
     int letters;
     int cuts;
+    int slices;
+    bool wants_turn;
+    bool holds_nodes;
     char *folder;
     struct driver driver;
     struct site *site;
@@ -43,6 +46,21 @@ static void nothing(UNUSED struct engine_host *host)
 
 static void no_timer(UNUSED struct engine_host *host, UNUSED int64_t time_ms)
 {
+}
+
+static void count_slice(UNUSED struct engine_host *host, UNUSED int64_t wake_ms)
+{
+    bench.slices++;
+}
+
+static void ask_for_turn(UNUSED struct engine_host *host)
+{
+    bench.wants_turn = true;
+}
+
+static void note_backlog(UNUSED void *context, bool is_enough)
+{
+    bench.holds_nodes = is_enough;
 }
 
 static void start_writing(UNUSED struct engine_host *host)
@@ -91,8 +109,8 @@ static enum err_code commit(struct database *db, struct err *err)
 static int set_up(UNUSED void **state)
 {
     static const char site[] = "nodes: [{names: n1, cpus: 1, memory: 1G}]";
-    bench = (__typeof__(bench)){{NULL, wall_ms, steady_us, no_log, nothing, no_timer, no_timer,
-                                 start_writing, finish_writing, nothing, nothing},
+    bench = (__typeof__(bench)){{NULL, wall_ms, steady_us, no_log, ask_for_turn, count_slice,
+                                 no_timer, start_writing, finish_writing, nothing, nothing},
                                 INT64_C(1800000000000),
                                 .folder = g_dir_make_tmp("drover-engine-XXXXXX", NULL),
                                 .driver = sqlite_driver};
@@ -100,8 +118,10 @@ static int set_up(UNUSED void **state)
     bench.driver.open = open_database;
     bench.driver.commit = commit;
     struct store *store = NULL;
-    struct engine_hooks hooks = {
-        .deliver = count_letter, .prepare = as_it_is, .cut_all = count_cut};
+    struct engine_hooks hooks = {.deliver = count_letter,
+                                 .prepare = as_it_is,
+                                 .cut_all = count_cut,
+                                 .note_backlog = note_backlog};
     assert_succeeds(site_parse("site", site, strlen(site), &bench.site, &err));
     assert_succeeds(
         store_open(&(struct store_place){bench.folder, .driver = &bench.driver}, &store, &err));
@@ -196,12 +216,56 @@ TEST(a_step_of_the_clock_does_not_make_a_retry_act_again)
 
 #define ENGINE_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
+static void make_busy(void)
+{
+    for (int i = 0; i < 20; i++)
+        drain("", "n1");
+    turn();
+    bench.slices = bench.letters = 0;
+}
+
+static void take_wanted_turns(void)
+{
+    while (bench.wants_turn) {
+        bench.wants_turn = false;
+        turn();
+    }
+}
+
+TEST(a_busy_engine_answers_a_lone_caller_first_and_then_goes_on)
+{
+    for (int changes = 0; changes < 2; changes++) {
+        make_busy();
+        drain("", changes ? "n1" : "none");
+        bench.wants_turn = false;
+        turn();
+        assert_int_equal(bench.letters, 1);
+        assert_int_equal(bench.slices, 0);
+        take_wanted_turns();
+        assert_true(bench.slices > 0);
+        assert_false(bench.holds_nodes);
+    }
+}
+
+TEST(a_slow_commit_does_not_keep_a_busy_engine_from_its_work)
+{
+    make_busy();
+    drain("", "n1");
+    engine_take_turn(bench.host.engine);
+    assert_true(bench.is_writing && bench.holds_nodes);
+    bench.steady_ms += 100;
+    engine_take_turn(bench.host.engine);
+    assert_int_equal(bench.slices, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         ENGINE_TEST(a_change_beside_a_probe_that_fails_is_never_acknowledged),
         ENGINE_TEST(a_retry_gets_its_answer_even_while_nothing_can_be_stored),
         ENGINE_TEST(a_step_of_the_clock_does_not_make_a_retry_act_again),
+        ENGINE_TEST(a_busy_engine_answers_a_lone_caller_first_and_then_goes_on),
+        ENGINE_TEST(a_slow_commit_does_not_keep_a_busy_engine_from_its_work),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

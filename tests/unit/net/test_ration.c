@@ -83,9 +83,11 @@ TEST(a_hold_ends_when_it_is_released_or_else_lapses)
         take_one_turn(loop);
     assert_int_equal(member.frames, 0);
     ration_release(ration);
+    ration_hold(ration, 3600000);
     take_one_turn(loop);
     assert_int_equal(member.frames, 1);
 
+    ration_release(ration);
     ration_hold(ration, 10);
     assert_int_equal(write(member.other_end, "\0\0\0\0", 4), 4);
     while (member.frames < 2) {
