@@ -284,8 +284,8 @@ enum err_code switchboard_new(struct event_base *loop, struct credentials *crede
     if (port < 0 && credentials && credentials_holder(credentials)->role == TLS_ROLE_COMPUTE)
         TRY(tcp_listen(NULL, AGENT_PORT, &port, err));
     /* Once a host has had an agent the name is always there, which tells callers to try again. */
-    AUTO_CLOSE int fd = unix_listen(PATHS_NODE_SOCKET ".new", geteuid() == 0 ? 0666 : 0600);
-    if (fd < 0 || rename(PATHS_NODE_SOCKET ".new", PATHS_NODE_SOCKET) < 0)
+    AUTO_CLOSE int fd = unix_listen_without_gap(PATHS_NODE_SOCKET, geteuid() == 0 ? 0666 : 0600);
+    if (fd < 0)
         return err_sys(err, "cannot listen at " PATHS_NODE_SOCKET);
     struct rlimit open_files = {0};
     getrlimit(RLIMIT_NOFILE, &open_files);

@@ -274,7 +274,7 @@ enum err_code uplink_serve_commands(struct uplink *uplink, struct err *err)
 {
     if (!uplink->credentials || access(PATHS_AUTHORITY, F_OK) == 0)
         return ERR_NONE;
-    int fd = unix_listen(PATHS_SOCKET, geteuid() == 0 ? 0666 : 0600);
+    int fd = unix_listen_without_gap(PATHS_SOCKET, geteuid() == 0 ? 0666 : 0600);
     if (fd < 0)
         return err_sys(err, "cannot listen at " PATHS_SOCKET);
     uplink->relay = relay_new(uplink->loop, fd, send_up, uplink);

@@ -120,7 +120,8 @@ static void cut_all(void *server)
 
 static enum err_code listen_locally(struct server *server, struct err *err)
 {
-    server->socket_fd = unix_listen(server->socket_path, server->serves_everyone ? 0666 : 0600);
+    server->socket_fd =
+        unix_listen_without_gap(server->socket_path, server->serves_everyone ? 0666 : 0600);
     if (server->socket_fd < 0)
         return err_sys(err, "cannot listen at %s", server->socket_path);
     return ERR_NONE;

@@ -67,7 +67,8 @@ static void set_asker(struct answer *answer, const struct answers *answers, uint
                       ProtobufCBinaryData key, ProtobufCBinaryData fingerprint)
 {
     *answer = (struct answer){
-        .fingerprint = fingerprint.len ? XXH32(fingerprint.data, fingerprint.len, 0) : 0,
+        .fingerprint =
+            fingerprint.len ? (uint32_t)XXH3_64bits(fingerprint.data, fingerprint.len) : 0,
         .key = XXH3_128bits_withSeed(key.data, key.len, (uintptr_t)answers + uid),
         .uid = uid,
     };

@@ -58,6 +58,13 @@ int unix_listen(const char *path, mode_t mode)
     return io_take(&fd);
 }
 
+int unix_listen_without_gap(const char *path, mode_t mode)
+{
+    AUTO_FREE char *staged = xasprintf("%s.new", path);
+    AUTO_CLOSE int fd = unix_listen(staged, mode);
+    return fd < 0 || rename(staged, path) < 0 ? -1 : io_take(&fd);
+}
+
 enum err_code unix_identify(int fd, Owner *identity, struct arena *arena, struct err *err)
 {
     struct ucred peer;

@@ -9,10 +9,14 @@
 #include "base/err.h"
 #include "model/job.pb-c.h"
 
-/* Both return a non-blocking descriptor, or -1 with errno set. */
+/* These three return a non-blocking descriptor, or -1 with errno set. */
 
 /* Replaces whatever is at `path`, so the caller must hold the lock on its folder. */
 int unix_listen(const char *path, mode_t mode);
+
+/* The same, but the name is never missing or shut to callers. They wait for a daemon that has left
+ * its socket behind, and would take a gap to mean that there is none. */
+int unix_listen_without_gap(const char *path, mode_t mode);
 
 /* Fails with EAGAIN if the listener's backlog is full. */
 int unix_connect(const char *path);
