@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "controller/conversation.h"
+#include "controller/serving.h"
 #include "core/access/trust.h"
 #include "model/limits.h"
 #include "model/wire.h"
@@ -79,7 +80,7 @@ static bool send_to_stream(struct connection *connection, const struct buf *fram
         return false;
     }
     if (frame->len > 0) {
-        stream->awaits_receipt = conversation_has_more(connection);
+        stream->awaits_receipt = serving_has_more(connection);
         send_reply(stream->link, stream->number, frame, stream->awaits_receipt);
     }
     return !stream->awaits_receipt;
@@ -211,7 +212,7 @@ static void hear_receipt(struct stream *stream)
     if (!stream || !stream->awaits_receipt)
         return;
     stream->awaits_receipt = false;
-    conversation_go_on(stream->connection);
+    serving_go_on(stream->connection);
 }
 
 /* The link may be gone afterwards, unless this fails. */

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "controller/conversation.h"
+#include "controller/serving.h"
 #include "net/channel.h"
 #include "net/refusal.h"
 #include "net/unix.h"
@@ -50,7 +51,7 @@ static void on_closed(void *context)
 static void on_drained(void *connection)
 {
     if (account(connection))
-        conversation_go_on(connection);
+        serving_go_on(connection);
 }
 
 static void on_partial(void *connection)

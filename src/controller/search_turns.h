@@ -8,7 +8,7 @@
 
 GHashTable *search_turns_new(void);
 
-/* Whether the connection has a turn. If not, conversation_go_on is called when it has. */
+/* Whether the connection has a turn. If not, serving_go_on is called when it has. */
 bool search_turns_begin(struct connection *connection);
 
 /* Gives up its turn, or its place in the queue, if it has one. */

@@ -15,9 +15,11 @@
 #include "controller/heirlooms.h"
 #include "controller/local_socket.h"
 #include "controller/mailer.h"
+#include "controller/replies.h"
 #include "controller/retention.h"
 #include "controller/roster_lookup.h"
 #include "controller/search_turns.h"
+#include "controller/serving.h"
 #include "controller/site_file.h"
 #include "controller/submit_hook.h"
 #include "controller/workers.h"
@@ -87,7 +89,7 @@ static void deliver(void *context, peer_id peer, const struct buf *frame)
         return;
     call_queue_note_delivery(server->call_queue, connection);
     if (connection->carriage->send(connection, frame))
-        conversation_go_on(connection);
+        serving_go_on(connection);
 }
 
 static const Reply *prepare(void *server, peer_id peer, const Reply *reply, struct arena *arena)
@@ -148,7 +150,7 @@ enum err_code server_lead(struct server *server, struct store *store, struct err
     }
     TRY(engine_new(host, server->site, store, server->place.term,
                    (struct engine_hooks){deliver, prepare, cut_all, server, server->grant_key,
-                                         conversation_answer_waiter, note_backlog},
+                                         replies_answer_waiter, note_backlog},
                    &server->engine, err));
     roster_lookup_restart(server->roster_lookup, engine_core(server->engine));
     heartbeat_start(server);
@@ -203,15 +205,15 @@ enum err_code server_open(struct server *server, struct event_base *loop, const 
         .socket_fd = -1,
         .store_folder = xasprintf("%s/" PATHS_STORE, folder),
         .socket_path = xasprintf("%s/" PATHS_SOCKET, folder),
-        .directory = directory_new(loop, conversation_names_found, server),
-        .roster_lookup = roster_lookup_new(loop, conversation_names_found, server),
+        .directory = directory_new(loop, serving_resume, server),
+        .roster_lookup = roster_lookup_new(loop, serving_resume, server),
         .readers = workers_new(loop, READER_THREADS),
         .forecaster = workers_new(loop, 1),
         .submit_hooks = hook_queue_new(loop, SUBMIT_HOOKS_AT_ONCE),
         .mails = hook_queue_new(loop, MAILS_AT_ONCE),
         .denials = denials_new(),
         .search_turns = search_turns_new(),
-        .call_queue = call_queue_new(loop, conversation_take_turn),
+        .call_queue = call_queue_new(loop, serving_take_turn),
         .local_loads = loads_new(io_raise_open_file_limit().rlim_max / DESCRIPTOR_SHARES),
         .serves_everyone = is_head || geteuid() == 0,
         .connections = g_hash_table_new(g_int64_hash, g_int64_equal),

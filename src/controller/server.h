@@ -57,7 +57,7 @@ struct connection;
 /* How a connection's frames travel. */
 struct carriage {
     /* `frame` may be empty. True if there is room for more, in which case the connection is still
-     * open. If not, conversation_go_on is called when there is. */
+     * open. If not, serving_go_on is called when there is. */
     bool (*send)(struct connection *connection, const struct buf *frame);
     /* Frees the carrier. `why` may be NULL. */
     void (*close)(struct connection *connection, const char *why);

@@ -5,9 +5,9 @@
 #include "base/clock.h"
 #include "base/indexset.h"
 #include "base/paths.h"
-#include "controller/conversation.h"
 #include "controller/hook_queue.h"
 #include "controller/job_json.h"
+#include "controller/serving.h"
 #include "model/limits.h"
 #include "model/wire.h"
 #include "sheet/unicode.h"
@@ -107,7 +107,7 @@ static void take_verdict(struct hook_task *task)
     }
     bool failed = screenings_are_awaited(all) && submit_hook_begin(connection, err);
     if (failed || !screenings_are_awaited(all))
-        conversation_names_found(connection->server, connection->peer, failed ? err : NULL);
+        serving_resume(connection->server, connection->peer, failed ? err : NULL);
 }
 
 enum err_code submit_hook_begin(struct connection *connection, struct err *err)
