@@ -31,7 +31,7 @@ static size_t aligned(size_t size)
     return (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
 }
 
-void arena_reserve(struct arena *arena, size_t size)
+static void add_block(struct arena *arena, size_t size)
 {
     struct arena_block *block = xmalloc(sizeof *block + aligned(size));
     block->older = arena->newest;
@@ -44,7 +44,7 @@ void *arena_alloc(struct arena *arena, size_t size)
     size = aligned(size);
     if (!arena->newest || size > arena->room) {
         size_t usual = LESSER(GREATER(arena->used, SMALLEST_BLOCK), LARGEST_BLOCK);
-        arena_reserve(arena, GREATER(size, usual));
+        add_block(arena, GREATER(size, usual));
     }
     arena->room -= size;
     arena->used += size;

@@ -15,9 +15,6 @@ struct arena {
 void arena_free(struct arena *arena);
 #define AUTO_ARENA __attribute__((cleanup(arena_free)))
 
-/* Makes the next `size` bytes come from one block with none to spare, for long-lived data. */
-void arena_reserve(struct arena *arena, size_t size);
-
 /* Zeroed, and aligned for pointers and 64-bit numbers. */
 NEVER_NULL void *arena_alloc(struct arena *arena, size_t size);
 NEVER_NULL void *arena_copy(struct arena *arena, const void *bytes, size_t size);

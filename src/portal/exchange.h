@@ -22,8 +22,7 @@ struct exchange {
     const char *address; /* the peer's, as a number */
     const char *operation;
     const Owner *user;                /* NULL on a public route */
-    const char *credential;           /* what proved that; see door.h */
-    const struct door_caller *caller; /* likewise; a valet is started with it */
+    const struct door_caller *caller; /* what proved that; a valet is started with it */
     json_t *parameters;               /* as in api/handler.h */
     json_t *body;
     struct exchange_state *state;

@@ -125,7 +125,6 @@ static void on_admitted(void *context, const struct door_caller *caller)
     passage->user.user_name = arena_strdup(&exchange->arena, caller->pass->user);
     exchange->user = &passage->user;
     exchange->caller = caller;
-    exchange->credential = caller->secret;
     unsigned most_open = GREATER(settings->connections / USERS_SHARE, 1);
     struct err err;
     if (count_open(passage, 1) > most_open)

@@ -231,7 +231,6 @@ static void on_loss(struct session *session, const NodeLost *lost)
         err_fill(&session->failure, ERR_UNREACHABLE, "lost the step on %s: %s",
                  step->shares[node]->node, lost->cause);
     kill_tasks(session);
-    TELL(session, node_lost, node, lost->cause);
 }
 
 static void take(struct session *session, const Up *up)

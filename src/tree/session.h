@@ -24,8 +24,6 @@ struct session_events {
     /* `expected`: it died of SIGPIPE after the reader of the output had gone, which a shell would
      * not mention. A task that could not be executed comes here too, with exit->failure. */
     void (*task_ended)(void *context, const TaskExit *exit, bool expected);
-    /* Its remaining tasks will not be heard of. The session kills those of the other nodes. */
-    void (*node_lost)(void *context, uint32_t node, const char *cause);
     /* The session is killing the tasks, for plan->kill_on_bad_exit (`abort` is NULL) or at a
      * task's wish. Called at most once. */
     void (*killing)(void *context, const Abort *abort);
