@@ -5,6 +5,7 @@
 
 #include "api/handler.h"
 #include "base/io.h"
+#include "base/text.h"
 #include "model/job.h"
 #include "sheet/unicode.h"
 
@@ -22,7 +23,7 @@ static size_t whole_characters(const struct buf *bytes)
 {
     for (size_t back = 1; back <= 3 && back <= bytes->len; back++) {
         unsigned char byte = (unsigned char)bytes->data[bytes->len - back];
-        if ((byte & 0xc0) == 0x80)
+        if (text_continues_character((char)byte))
             continue;
         size_t needed = 1 + (size_t)(byte >= 0xc0) + (byte >= 0xe0) + (byte >= 0xf0);
         return needed > back ? bytes->len - back : bytes->len;

@@ -55,6 +55,11 @@ void buf_add_text(struct buf *buf, const char *text)
     buf_add(buf, text, strlen(text));
 }
 
+void buf_add_with_nul(struct buf *buf, const char *text)
+{
+    buf_add(buf, text, strlen(text) + 1);
+}
+
 void buf_add_char(struct buf *buf, char c)
 {
     *buf_extend(buf, 1) = c;

@@ -23,6 +23,7 @@ void buf_drop_front(struct buf *buf, size_t length);
 
 void buf_add(struct buf *buf, const void *bytes, size_t length);
 void buf_add_text(struct buf *buf, const char *text);
+void buf_add_with_nul(struct buf *buf, const char *text); /* for lists such as an environment */
 void buf_add_char(struct buf *buf, char c);
 void buf_add_repeated(struct buf *buf, char c, size_t count);
 void buf_printf(struct buf *buf, const char *format, ...) PRINTF_LIKE(2, 3);

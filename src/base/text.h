@@ -9,6 +9,12 @@
 
 bool text_starts_with(const char *text, const char *prefix);
 
+/* Whether this is a later byte of a UTF-8 character. */
+static inline bool text_continues_character(char byte)
+{
+    return ((unsigned char)byte & 0xc0) == 0x80;
+}
+
 /* Appends `text` with each control character, ASCII or UTF-8, replaced by '?', so that it can
  * neither steer a terminal nor forge a line. */
 void text_add_printable(struct buf *out, const char *text);

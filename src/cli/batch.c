@@ -57,7 +57,7 @@ void batch_add_payload(Submit *submit, const struct buf *environment, char *cons
 {
     AUTO_BUF struct buf packed = {0};
     for (size_t i = 0; i < count; i++)
-        buf_add(&packed, arguments[i], strlen(arguments[i]) + 1);
+        buf_add_with_nul(&packed, arguments[i]);
     submit->payload = wire_new(arena, &payload__descriptor);
     submit->payload->environment = keep(arena, environment);
     submit->payload->arguments = keep(arena, &packed);

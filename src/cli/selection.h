@@ -41,6 +41,7 @@ enum selection_list {
 };
 
 void selection_free(struct selection *selection);
+#define AUTO_SELECTION __attribute__((cleanup(selection_free)))
 
 /* Each takes a list with commas. The option's `field` is the offset of the selection. */
 option_fn selection_option_jobs;

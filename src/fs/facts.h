@@ -12,8 +12,7 @@
 
 #include "base/macros.h"
 #include "base/strlist.h"
-
-#define NS_PER_S INT64_C(1000000000)
+#include "base/time_units.h"
 
 struct facts {
     uint64_t device;

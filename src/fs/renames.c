@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/io.h"
+#include "base/time_units.h"
 
 struct end {
     int folder;
@@ -81,12 +82,6 @@ bool renames_into_slot(int folder, const PurgeFile *file, int slots)
                          (struct end){slots, slot.text}, file->inode);
 }
 
-static struct timespec timespec_of(int64_t time_ns)
-{
-    int64_t fraction = (time_ns % NS_PER_S + NS_PER_S) % NS_PER_S;
-    return (struct timespec){(time_ns - fraction) / NS_PER_S, fraction};
-}
-
 /* POSIX lets a rename leave the ctime alone, but not the setting of a time to what it is. */
 static void renew_ctime(int folder, const char *name, const struct facts *before)
 {
@@ -94,7 +89,7 @@ static void renew_ctime(int folder, const char *name, const struct facts *before
     if (!facts_read_afresh(folder, name, &after) || after.inode != before->inode ||
         after.ctime_ns != before->ctime_ns)
         return;
-    const struct timespec times[] = {timespec_of(after.atime_ns), {.tv_nsec = UTIME_OMIT}};
+    const struct timespec times[] = {timespec_of_ns(after.atime_ns), {.tv_nsec = UTIME_OMIT}};
     utimensat(folder, name, times, AT_SYMLINK_NOFOLLOW);
 }
 

@@ -27,6 +27,14 @@ bool job_has_script_at(const Job *job, uint32_t position)
     return position == 0 && !job->request->interactive;
 }
 
+bool job_is_on_node(const Job *job, const char *node)
+{
+    for (size_t i = 0; job->placement && i < job->placement->n_shares; i++)
+        if (strcmp(job->placement->shares[i]->node, node) == 0)
+            return true;
+    return false;
+}
+
 bool job_is_in_partition(const Job *job, const char *name)
 {
     const Resources *resources = job->request->resources;

@@ -25,6 +25,9 @@ bool job_state_is_active(JobState state);
 /* Whether the script runs on the node with this position among the job's shares. */
 bool job_has_script_at(const Job *job, uint32_t position);
 
+/* Whether it has, or had, a share of the node. */
+bool job_is_on_node(const Job *job, const char *node);
+
 /* Whether it, or a component, is in the partition; or, until it is placed, could be. */
 bool job_is_in_partition(const Job *job, const char *name);
 

@@ -174,8 +174,8 @@ static void put(const struct request *request)
     if (fits)
         keys_put(keys_of(request, &pmi->world_keys), key, value);
     if (fits && pmi->joined) {
-        buf_add(&pmi->fresh, key, strlen(key) + 1);
-        buf_add(&pmi->fresh, value, strlen(value) + 1);
+        buf_add_with_nul(&pmi->fresh, key);
+        buf_add_with_nul(&pmi->fresh, value);
     }
     if (request->client->version == 2)
         RESPOND(request, "rc", fits ? "0" : "-1");

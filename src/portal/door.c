@@ -11,6 +11,7 @@
 #include "model/wire.h"
 #include "net/client.h"
 #include "net/dial.h"
+#include "net/timer.h"
 #include "net/unix.h"
 #include "portal/door_parts.h"
 #include "portal/strikes.h"
@@ -59,11 +60,6 @@ struct channel *door_dial(struct door *door, const char *path, const void *messa
     return channel;
 }
 
-void door_wait_ms(struct event *timer, int64_t duration_ms)
-{
-    event_add(timer, &(struct timeval){duration_ms / 1000, duration_ms % 1000 * 1000});
-}
-
 static void detach(struct door_visit *visit)
 {
     if (visit->holder)
@@ -110,7 +106,7 @@ static int64_t time_left_ms(const struct holder *holder)
 static void review_within(struct holder *holder, int64_t duration_ms)
 {
     int64_t left_ms = time_left_ms(holder);
-    door_wait_ms(holder->review, GREATER(LESSER(duration_ms, left_ms), 0));
+    timer_add_ms(holder->review, GREATER(LESSER(duration_ms, left_ms), 0));
 }
 
 static void on_check_closed(void *context)
@@ -215,7 +211,7 @@ static void lose_watch(struct door *door)
         door->is_watching = false;
         g_hash_table_foreach(door->holders, check_afresh, NULL);
     }
-    door_wait_ms(door->retry, dial_pause_ms(door->failures++));
+    timer_add_ms(door->retry, dial_pause_ms(door->failures++));
 }
 
 static void on_watch_closed(void *door)
@@ -305,7 +301,7 @@ static void on_wake(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
         visit->caller.pass = wire_copy(&visit->arena, visit->holder->pass);
         visit->handlers->admitted(visit->context, &visit->caller);
     } else if (clock_steady_ms() < visit->deadline_ms) {
-        door_wait_ms(visit->wake, GREATER(visit->deadline_ms - clock_steady_ms(), 0));
+        timer_add_ms(visit->wake, GREATER(visit->deadline_ms - clock_steady_ms(), 0));
     } else {
         refuse(visit, &visit->holder->door->trouble);
     }

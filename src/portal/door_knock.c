@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "model/wire.h"
 #include "net/dial.h"
+#include "net/timer.h"
 #include "portal/door_parts.h"
 #include "portal/strikes.h"
 
@@ -66,7 +67,7 @@ static void try_again(struct door_knock *knock, const char *cause)
     bool is_late = clock_steady_ms() - knock->began_ms > AGENT_PATIENCE_MS;
     if (is_late)
         err_fill(&knock->trouble, ERR_UNREACHABLE, "this node's agent cannot help: %s", cause);
-    door_wait_ms(knock->timer, is_late ? 0 : dial_pause_ms(++knock->failures));
+    timer_add_ms(knock->timer, is_late ? 0 : dial_pause_ms(++knock->failures));
 }
 
 static void fail(struct door_knock *knock, uint32_t code, const char *message)
@@ -129,7 +130,7 @@ static void on_timer(UNUSED evutil_socket_t fd, UNUSED short what, void *context
     knock->channel =
         door_dial(knock->door, knock->door->node_socket, &call, &handlers, knock, &knock->fd);
     if (knock->channel)
-        door_wait_ms(knock->timer, ANSWER_PATIENCE_MS);
+        timer_add_ms(knock->timer, ANSWER_PATIENCE_MS);
     else
         try_again(knock, strerror(errno));
 }

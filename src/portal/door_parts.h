@@ -37,7 +37,6 @@ struct door {
 /* Connects and sends. NULL, with errno set, if nothing listens there. `fd` may be NULL. */
 struct channel *door_dial(struct door *door, const char *path, const void *message,
                           const struct channel_handlers *handlers, void *context, int *fd);
-void door_wait_ms(struct event *timer, int64_t duration_ms);
 
 /* Called once, with an answer or else an error. The knock is then gone. */
 typedef void door_answer_fn(void *context, const DoorAnswer *answer, const struct err *why);

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/time_units.h"
+#include "net/timer.h"
 #include "portal/door_parts.h"
 #include "portal/secure.h"
 #include "tls/certificate.h"
@@ -65,7 +66,7 @@ static void renew_if_due(UNUSED evutil_socket_t fd, UNUSED short what, void *con
     struct err err;
     if (is_due && !renewal->knock && ask(renewal, &err))
         log_warning("cannot renew the certificate: %s", err.message);
-    door_wait_ms(renewal->timer, certificate_check_period_ms(in_use(renewal)));
+    timer_add_ms(renewal->timer, certificate_check_period_ms(in_use(renewal)));
 }
 
 static void warn_if_late(UNUSED evutil_socket_t fd, UNUSED short what, void *context)

@@ -5,6 +5,7 @@
 #include "model/limits.h"
 #include "model/wire.h"
 #include "net/channel.h"
+#include "net/timer.h"
 #include "net/unix.h"
 
 enum {
@@ -25,19 +26,14 @@ struct subscription {
     struct event *doubt;
 };
 
-static void ring_after(struct event *timer, int ms)
-{
-    event_add(timer, &(struct timeval){ms / 1000, ms % 1000 * 1000L});
-}
-
 static void give_up(void *context)
 {
     struct subscription *subscription = context;
     channel_free(g_steal_pointer(&subscription->channel));
     if (subscription->was_answered)
-        ring_after(subscription->doubt, DOUBT_MS);
+        timer_add_ms(subscription->doubt, DOUBT_MS);
     subscription->was_answered = false;
-    ring_after(subscription->patience, subscription->pause_ms);
+    timer_add_ms(subscription->patience, subscription->pause_ms);
     subscription->pause_ms = LESSER(2 * subscription->pause_ms, LONGEST_PAUSE_MS);
 }
 
@@ -54,7 +50,7 @@ static void on_frame(void *context, const void *body, size_t length)
     subscription->was_answered = true;
     subscription->pause_ms = FIRST_PAUSE_MS;
     event_del(subscription->doubt);
-    ring_after(subscription->patience, SILENCE_MS);
+    timer_add_ms(subscription->patience, SILENCE_MS);
     subscription->handlers->heard(subscription->context, reply->bulletin, is_first);
 }
 
@@ -73,7 +69,7 @@ static void on_patience(UNUSED evutil_socket_t unused, UNUSED short what, void *
     call.follow = &nothing;
     subscription->channel = channel_new(subscription->portal->loop, fd, &handlers, subscription);
     channel_send(subscription->channel, &call);
-    ring_after(subscription->patience, SILENCE_MS);
+    timer_add_ms(subscription->patience, SILENCE_MS);
 }
 
 static void on_doubt(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
@@ -92,8 +88,8 @@ struct subscription *subscription_new(const struct portal *portal,
                                   .pause_ms = FIRST_PAUSE_MS,
                                   .patience = evtimer_new(portal->loop, on_patience, made),
                                   .doubt = evtimer_new(portal->loop, on_doubt, made)};
-    ring_after(made->patience, 0);
-    ring_after(made->doubt, DOUBT_MS);
+    timer_add_ms(made->patience, 0);
+    timer_add_ms(made->doubt, DOUBT_MS);
     return made;
 }
 

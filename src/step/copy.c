@@ -11,17 +11,11 @@
 
 #include "base/alloc.h"
 #include "base/io.h"
+#include "base/time_units.h"
 
 enum {
     PIECE_BYTES = 64 << 10,
-    NS_PER_S = 1000000000,
 };
-
-static struct timespec instant_of(int64_t ns)
-{
-    int64_t rest = (ns % NS_PER_S + NS_PER_S) % NS_PER_S;
-    return (struct timespec){(ns - rest) / NS_PER_S, rest};
-}
 
 static enum err_code fill(const FileCopy *copy, int input, int file, struct err *err)
 {
@@ -37,7 +31,7 @@ static enum err_code fill(const FileCopy *copy, int input, int file, struct err 
     mode_t mask = umask(0);
     umask(mask);
     mode_t mode = copy->preserve ? copy->mode & ALLPERMS : copy->mode & ACCESSPERMS & ~mask;
-    struct timespec times[] = {instant_of(copy->access_ns), instant_of(copy->modify_ns)};
+    struct timespec times[] = {timespec_of_ns(copy->access_ns), timespec_of_ns(copy->modify_ns)};
     if (fchmod(file, mode) < 0 || (copy->preserve && futimens(file, times) < 0) || fsync(file) < 0)
         return err_sys(err, "cannot write %s", copy->path);
     return ERR_NONE;

@@ -5,8 +5,6 @@
 #include "api/handler.h"
 #include "cli/selection.h"
 
-#define AUTO_SELECTION __attribute__((cleanup(selection_free)))
-
 /* By the arguments of the job list. A list that is given but empty is an error, so a filter never
  * reaches more than was meant. */
 MUST_USE enum err_code job_choice_read(const struct api_request *request,

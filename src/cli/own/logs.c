@@ -143,7 +143,7 @@ static enum err_code show(const struct settings *settings, struct operands opera
 int drover_logs_main(int argc, char **argv)
 {
     struct settings settings = {0};
-    __attribute__((cleanup(selection_free))) struct selection selection = SELECTION_INIT;
+    AUTO_SELECTION struct selection selection = SELECTION_INIT;
     struct operands operands;
     struct err err;
     int status = 0;

@@ -36,7 +36,7 @@ static enum err_code restage(struct selection *selection, struct operands operan
 int drover_restage_main(int argc, char **argv)
 {
     struct settings settings = {0};
-    __attribute__((cleanup(selection_free))) struct selection selection = SELECTION_INIT;
+    AUTO_SELECTION struct selection selection = SELECTION_INIT;
     struct operands operands;
     struct err err;
     int status = 0;

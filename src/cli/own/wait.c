@@ -58,7 +58,7 @@ int wait_for_jobs(JobRef **jobs, size_t count)
 
 int drover_wait_main(int argc, char **argv)
 {
-    __attribute__((cleanup(selection_free))) struct selection selection = SELECTION_INIT;
+    AUTO_SELECTION struct selection selection = SELECTION_INIT;
     struct settings settings = {0};
     struct operands operands;
     struct err err;

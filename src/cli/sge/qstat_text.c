@@ -68,7 +68,7 @@ static void add_word(struct buf *out, const char *text, size_t width, bool may_c
     text_add_printable(out, *text ? text : "-");
     size_t shown = 0;
     for (size_t at = start; at < out->len; at++) {
-        bool starts_character = (out->data[at] & 0xc0) != 0x80;
+        bool starts_character = !text_continues_character(out->data[at]);
         if (starts_character && shown == width && may_cut)
             buf_truncate(out, at);
         else if (out->data[at] == ' ')

@@ -6,6 +6,7 @@
 
 #include "base/io.h"
 #include "base/number.h"
+#include "base/time_units.h"
 #include "cli/commands.h"
 #include "cli/joining.h"
 #include "cli/report.h"
@@ -15,7 +16,6 @@
 #include "net/client.h"
 
 enum {
-    NS_PER_S = 1000000000,
     SIGNAL_STATUS_BASE = 128,
 };
 

@@ -51,14 +51,6 @@ static const char *this_node(struct arena *arena)
     return arena_strndup(arena, host, strcspn(host, "."));
 }
 
-static bool is_on(const Job *job, const char *node)
-{
-    for (size_t i = 0; job->placement && i < job->placement->n_shares; i++)
-        if (strcmp(job->placement->shares[i]->node, node) == 0)
-            return true;
-    return false;
-}
-
 struct process {
     const Job *job;
     const char *step;
@@ -104,7 +96,7 @@ static enum err_code take_census(struct census *census, JobRef *ref, struct err 
     JobList *jobs = NULL;
     TRY(find_jobs(ref, census->arena, &jobs, err));
     for (size_t i = 0; i < jobs->n_jobs; i++)
-        if (is_on(jobs->jobs[i], census->node) && add_job(census, jobs->jobs[i], err) &&
+        if (job_is_on_node(jobs->jobs[i], census->node) && add_job(census, jobs->jobs[i], err) &&
             (ref || err->code == ERR_UNREACHABLE))
             return err->code;
     return ERR_NONE;

@@ -112,7 +112,7 @@ static enum err_code gather_steps(struct listing *listing, struct selection *sel
 
 static enum err_code show_steps(struct scontrol_request *request, const char *name, struct err *err)
 {
-    __attribute__((cleanup(selection_free))) struct selection selection = SELECTION_INIT;
+    AUTO_SELECTION struct selection selection = SELECTION_INIT;
     AUTO_LISTING struct listing listing = {0};
     TRY(gather_steps(&listing, &selection, name, err));
     if (listing.count == 0 && name)

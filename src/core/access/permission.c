@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/access/roster.h"
+#include "model/job.h"
 
 enum {
     STAFF = ROLE_OPERATOR | ROLE_ADMINISTRATOR
@@ -60,14 +61,6 @@ unsigned permission_roles_for(enum operation operation)
     return rules[operation].roles;
 }
 
-static bool runs_on(const Job *job, const char *node)
-{
-    for (size_t i = 0; job->placement && i < job->placement->n_shares; i++)
-        if (strcmp(job->placement->shares[i]->node, node) == 0)
-            return true;
-    return false;
-}
-
 static unsigned staff_roles(const struct caller *caller)
 {
     unsigned roles = 0;
@@ -110,7 +103,7 @@ static unsigned roles_of(const struct caller *caller, const Job *job, const char
         return ROLE_AGENT;
     bool owns = job && job->owner->uid == caller->identity->uid;
     if (caller->route == ROUTE_COMPUTE_NODE && caller->identity->uid == 0)
-        return ROLE_NODE_ROOT | (owns && runs_on(job, caller->node) ? ROLE_JOB_OWNER : 0);
+        return ROLE_NODE_ROOT | (owns && job_is_on_node(job, caller->node) ? ROLE_JOB_OWNER : 0);
     unsigned roles = ROLE_USER | (owns ? ROLE_JOB_OWNER : 0);
     if (wanted & ROLE_COORDINATOR && account && caller->roster &&
         roster_is_coordinator(caller->roster, caller->identity, account))

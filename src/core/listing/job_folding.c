@@ -85,11 +85,6 @@ static const struct model *find_model(struct job_folding *folding, const struct 
     return found;
 }
 
-static void add_text(struct buf *texts, const char *text)
-{
-    buf_add(texts, text, strlen(text) + 1);
-}
-
 bool job_folding_add(struct job_folding *folding, const struct core *core, const struct job *job,
                      uint32_t priority, Reason reason, struct arena *arena)
 {
@@ -107,8 +102,8 @@ bool job_folding_add(struct job_folding *folding, const struct core *core, const
                record->eligible_ms - model->eligible_ms);
     ARENA_PUSH(arena, piece->priorities, piece->n_priorities, priority);
     ARENA_PUSH(arena, piece->reasons, piece->n_reasons, reason);
-    add_text(&folding->texts, particulars_name(job->particulars));
-    add_text(&folding->texts, particulars_comment(job->particulars));
+    buf_add_with_nul(&folding->texts, particulars_name(job->particulars));
+    buf_add_with_nul(&folding->texts, particulars_comment(job->particulars));
     return true;
 }
 

@@ -175,7 +175,7 @@ static FoldedNodes *new_columns(size_t count, struct arena *arena)
 static void fold(struct node_lister *lister, NodeInfo *info)
 {
     FoldedNodes *folded = lister->cluster->folded;
-    buf_add(&lister->names, info->status->name, strlen(info->status->name) + 1);
+    buf_add_with_nul(&lister->names, info->status->name);
     folded->used_cpus[folded->n_used_cpus++] = info->used_cpus;
     folded->used_memory_mib[folded->n_used_memory_mib++] = info->used_memory_mib;
     folded->used_gpus[folded->n_used_gpus++] = info->used_gpus;

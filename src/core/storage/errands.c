@@ -97,11 +97,6 @@ size_t errands_pick_node(const struct core *core, filesystem_set needs, bool is_
     return best;
 }
 
-void errands_add_argument(struct buf *arguments, const char *argument)
-{
-    buf_add(arguments, argument, strlen(argument) + 1);
-}
-
 static JobRequest *make_request(const struct core *core, const struct errand_order *order,
                                 struct arena *arena)
 {

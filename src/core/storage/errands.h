@@ -36,7 +36,6 @@ struct errand_order {
     const struct buf *arguments; /* of drover-fs, each ended by a NUL */
 };
 
-void errands_add_argument(struct buf *arguments, const char *argument);
 struct job *errands_start(struct core *core, const struct errand_order *order);
 
 /* Called as an active errand is indexed and unindexed. */

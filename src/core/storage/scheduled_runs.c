@@ -210,12 +210,12 @@ static const Owner *steward_of(const struct core *core, size_t node, struct aren
 
 static void add_command(struct buf *arguments, const FileSystem *filesystem, Errand__Kind kind)
 {
-    errands_add_argument(arguments, "fs");
-    errands_add_argument(arguments, kind == ERRAND__KIND__SCAN ? "count" : kinds[kind].command);
+    buf_add_with_nul(arguments, "fs");
+    buf_add_with_nul(arguments, kind == ERRAND__KIND__SCAN ? "count" : kinds[kind].command);
     if (kind == ERRAND__KIND__VERIFY)
-        errands_add_argument(arguments, "--verify");
-    errands_add_argument(arguments, "--");
-    errands_add_argument(arguments, filesystem->name);
+        buf_add_with_nul(arguments, "--verify");
+    buf_add_with_nul(arguments, "--");
+    buf_add_with_nul(arguments, filesystem->name);
 }
 
 static void start(struct core *core, struct scheduled_run *scheduled_run, size_t node)

@@ -74,8 +74,8 @@ void staging_send_errand(struct core *core, struct job *job, Errand__Kind kind,
         job->member && kind == ERRAND__KIND__STAGE_IN && !staging_paths_vary(request->staging);
     errand.job_id = errand.whole_array ? job_serial(job) : job->record.id;
     AUTO_BUF struct buf arguments = {0};
-    errands_add_argument(&arguments, "copy");
-    errands_add_argument(&arguments, "--");
+    buf_add_with_nul(&arguments, "copy");
+    buf_add_with_nul(&arguments, "--");
     staging_paths_add_arguments(&arguments, job, kind);
     AUTO_FREE char *name =
         xasprintf("the %s of job %" PRIu64, errand_kind_name(kind), errand.job_id);

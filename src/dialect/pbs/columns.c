@@ -177,11 +177,6 @@ void pbs_add_header(struct buf *out, const struct pbs_view *view, const struct p
     }
 }
 
-static bool continues_character(char byte)
-{
-    return ((unsigned char)byte & 0xc0) == 0x80;
-}
-
 /* Makes one word of what has been added from `start` on, of at most `most` characters. Gives their
  * number. */
 static size_t tidy(struct buf *out, size_t start, size_t most, bool is_id)
@@ -191,7 +186,7 @@ static size_t tidy(struct buf *out, size_t start, size_t most, bool is_id)
     for (size_t at = start; at < out->len; at++) {
         if (out->data[at] == ' ')
             out->data[at] = '_';
-        if (continues_character(out->data[at]))
+        if (text_continues_character(out->data[at]))
             continue;
         if (characters >= most && !(is_id && !memchr(out->data + start, '.', at - start))) {
             buf_truncate(out, is_id ? at : last);

@@ -114,7 +114,7 @@ static enum err_code gather(struct pbs_request *request, const struct variables 
 static enum err_code pack(const struct variables *sent, struct buf *out, struct err *err)
 {
     for (size_t i = 0; i < sent->count; i++)
-        buf_add(out, sent->items[i], strlen(sent->items[i]) + 1);
+        buf_add_with_nul(out, sent->items[i]);
     if (out->len > LIMIT_ENVIRONMENT_BYTES)
         return err_set(
             err, ERR_TOO_BIG,

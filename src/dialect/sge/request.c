@@ -212,5 +212,5 @@ void sge_export(const struct sge_options *options, char **own, struct buf *out)
             variables_set(&sent, entry, value ? value : "");
     }
     for (size_t i = 0; i < sent.count; i++)
-        buf_add(out, sent.items[i], strlen(sent.items[i]) + 1);
+        buf_add_with_nul(out, sent.items[i]);
 }

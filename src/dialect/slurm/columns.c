@@ -64,18 +64,13 @@ void slurm_field_print(struct buf *out, const struct slurm_field *field, const v
     }
 }
 
-static bool continues_character(char byte)
-{
-    return ((unsigned char)byte & 0xc0) == 0x80;
-}
-
 /* These two work on the cell that runs from `start` to the end of `out`. */
 static void cut(struct buf *out, size_t start, size_t width, bool marked)
 {
     if (width == 0 || out->len - start <= width)
         return;
     size_t end = start + width - marked;
-    while (end > start && continues_character(out->data[end]))
+    while (end > start && text_continues_character(out->data[end]))
         end--;
     buf_truncate(out, end);
     if (marked)

@@ -89,11 +89,11 @@ static void add_selected(const struct selection *selection, char *const *variabl
 {
     for (; *variables; variables++)
         if (is_inherited(selection, *variables))
-            buf_add(out, *variables, strlen(*variables) + 1);
+            buf_add_with_nul(out, *variables);
     for (size_t i = 0; i < selection->entries.count; i++) {
         const char *entry = selection->entries.items[i];
         if (strchr(entry, '='))
-            buf_add(out, entry, strlen(entry) + 1);
+            buf_add_with_nul(out, entry);
     }
 }
 

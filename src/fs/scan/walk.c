@@ -111,7 +111,7 @@ static void add_slices(struct walk *walk, struct node *node, const char *listing
         at += ((const struct dirent64 *)(listing + at))->d_reclen;
         if (strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
             continue;
-        buf_add(&names, name, strlen(name) + 1);
+        buf_add_with_nul(&names, name);
         if (++count % SLICE_NAMES == 0)
             add_slice(walk, node, &names, SLICE_NAMES);
     }
