@@ -7,6 +7,7 @@
 #include "model/components.h"
 #include "model/gpus.h"
 #include "model/job.h"
+#include "model/request_member.h"
 #include "model/wire.h"
 #include "sheet/unicode.h"
 
@@ -225,13 +226,6 @@ static const struct kind fixed_flag = {get_flag};
 static const struct kind least_size = {get_least};
 static const struct kind part_list = {get_parts};
 
-enum part {
-    IN_REQUEST,
-    IN_RESOURCES,
-    IN_CHUNK,
-    IN_BATCH,
-};
-
 /* clang-format off */
 #define REQUEST(member, kind) {#member, &(kind), IN_REQUEST, offsetof(JobRequest, member)}
 #define RESOURCES(member, kind) {#member, &(kind), IN_RESOURCES, offsetof(Resources, member)}
@@ -242,7 +236,7 @@ enum part {
 static const struct key {
     const char *name;
     const struct kind *kind;
-    enum part part;
+    enum request_part part;
     size_t offset;
 } keys[] = {
     REQUEST(name, text),
@@ -284,13 +278,7 @@ static const struct key {
 
 static void *field_of(const JobRequest *request, const struct key *key)
 {
-    const void *parts[] = {
-        [IN_REQUEST] = request,
-        [IN_RESOURCES] = request->resources,
-        [IN_CHUNK] = request->resources->chunks[0],
-        [IN_BATCH] = request->batch,
-    };
-    return (char *)parts[key->part] + key->offset;
+    return request_member(request, key->part, key->offset);
 }
 
 json_t *job_json_describe(const JobRequest *request)

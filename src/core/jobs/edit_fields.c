@@ -11,14 +11,8 @@
 #include "core/jobs/resource_names.h"
 #include "model/job.h"
 #include "model/limits.h"
+#include "model/request_member.h"
 #include "model/wire.h"
-
-enum part {
-    IN_REQUEST,
-    IN_RESOURCES,
-    IN_CHUNK,
-    IN_BATCH,
-};
 
 struct field;
 typedef enum err_code edit_fn(struct job_draft *draft, const struct field *field,
@@ -26,20 +20,14 @@ typedef enum err_code edit_fn(struct job_draft *draft, const struct field *field
 
 struct field {
     edit_fn *apply;
-    enum part part;
+    enum request_part part;
     size_t offset;
     bool while_running;
 };
 
 static void *slot_of(const struct job_draft *draft, const struct field *field)
 {
-    void *parts[] = {
-        [IN_REQUEST] = draft->request,
-        [IN_RESOURCES] = draft->request->resources,
-        [IN_CHUNK] = draft->request->resources->chunks[0],
-        [IN_BATCH] = draft->request->batch,
-    };
-    return (char *)parts[field->part] + field->offset;
+    return request_member(draft->request, field->part, field->offset);
 }
 
 static enum err_code check_range(const JobEdit *edit, int64_t least, int64_t most, struct err *err)
