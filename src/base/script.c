@@ -6,8 +6,6 @@
 #include "base/text.h"
 #include "base/words.h"
 
-#define UTF8_MARK "\xef\xbb\xbf"
-
 static const char *wide_encoding(const struct buf *text)
 {
     static const struct {
@@ -99,8 +97,8 @@ enum err_code script_clean(struct buf *text, struct err *err)
     if (encoding)
         TRY(convert_to_utf8(text, encoding, err));
     size_t marks = 0;
-    while (text_starts_with(buf_text(text) + marks, UTF8_MARK))
-        marks += strlen(UTF8_MARK);
+    while (text_starts_with(buf_text(text) + marks, TEXT_BYTE_ORDER_MARK))
+        marks += strlen(TEXT_BYTE_ORDER_MARK);
     if (marks)
         buf_drop_front(text, marks);
     if (uses_bare_cr(text))

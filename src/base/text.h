@@ -7,6 +7,8 @@
 
 #include "base/buf.h"
 
+#define TEXT_BYTE_ORDER_MARK "\xEF\xBB\xBF" /* in UTF-8 */
+
 bool text_starts_with(const char *text, const char *prefix);
 
 /* Whether this is a later byte of a UTF-8 character. */

@@ -115,9 +115,8 @@ static enum err_code check_proxy(const char *path, const char *offered, struct e
                        geteuid());
     AUTO_BUF struct buf text = {0};
     TRY(io_read_all(fd, path, LONGEST_PROXY_SECRET, &text, err));
-    static const char mark[] = "\xEF\xBB\xBF";
     const char *secret = buf_text(&text);
-    secret += text_starts_with(secret, mark) ? strlen(mark) : 0;
+    secret += text_starts_with(secret, TEXT_BYTE_ORDER_MARK) ? strlen(TEXT_BYTE_ORDER_MARK) : 0;
     AUTO_STRLIST struct strlist words = {0};
     strlist_split(&words, secret, " \t\r\n");
     size_t length = words.count == 1 ? strlen(words.items[0]) : 0;

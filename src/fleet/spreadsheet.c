@@ -8,8 +8,6 @@
 #include "base/io.h"
 #include "base/text.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 struct splitting {
     struct arena *arena;
     struct spreadsheet *sheet;
@@ -43,7 +41,8 @@ enum err_code spreadsheet_read(const char *path, const char *encoding, struct ar
             err, ERR_INVALID,
             "%s is not text in %.40s; save a workbook as CSV, or name another --encoding", path,
             encoding);
-    size_t mark = text_starts_with(decoded, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    size_t mark =
+        text_starts_with(decoded, TEXT_BYTE_ORDER_MARK) ? strlen(TEXT_BYTE_ORDER_MARK) : 0;
     *text = arena_strdup(arena, decoded + mark);
     return ERR_NONE;
 }

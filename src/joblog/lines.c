@@ -13,8 +13,6 @@ enum {
     LONGEST_LINE = 1 << 20,
 };
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-
 struct lines {
     gzFile file;
     struct buf text;
@@ -93,8 +91,8 @@ enum err_code lines_next(struct lines *lines, char **line, struct err *err)
         size_t ending = start[length] == '\r' && start[length + 1] == '\n' ? 2 : start[length] != 0;
         lines->used += length + ending;
         start[length] = '\0';
-        if (text_starts_with(start, BYTE_ORDER_MARK))
-            start += strlen(BYTE_ORDER_MARK);
+        if (text_starts_with(start, TEXT_BYTE_ORDER_MARK))
+            start += strlen(TEXT_BYTE_ORDER_MARK);
         *line = start;
     } while (!(*line)[strspn(*line, " \t")]);
     return ERR_NONE;

@@ -6,8 +6,6 @@
 #include "api/handler.h"
 #include "base/text.h"
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-
 enum {
     MOST_PUBLIC_BYTES = 16 << 10,
     MOST_JSON_MARKS = 100000, /* of commas and brackets, each of which costs far more than a byte */
@@ -141,8 +139,8 @@ static bool has_too_many_values(ProtobufCBinaryData bytes)
 static enum err_code read_json(struct exchange *exchange, const json_t *media,
                                ProtobufCBinaryData *bytes, struct err *err)
 {
-    size_t mark = strlen(BYTE_ORDER_MARK);
-    if (bytes->len >= mark && memcmp(bytes->data, BYTE_ORDER_MARK, mark) == 0)
+    size_t mark = strlen(TEXT_BYTE_ORDER_MARK);
+    if (bytes->len >= mark && memcmp(bytes->data, TEXT_BYTE_ORDER_MARK, mark) == 0)
         *bytes = (ProtobufCBinaryData){bytes->len - mark, bytes->data + mark};
     if (has_too_many_values(*bytes))
         return err_set(err, ERR_TOO_BIG, "the body has more than %d values", MOST_JSON_MARKS);

@@ -84,12 +84,9 @@ static enum err_code print_script(const Job *job, bool variables, struct err *er
     ReadScript request = READ_SCRIPT__INIT;
     request.job = &ref;
     request.environment = variables;
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_READ_SCRIPT;
-    call.read_script = &request;
     AUTO_ARENA struct arena arena = {0};
     Reply *reply = NULL;
-    TRY(client_call(&call, &arena, &reply, err));
+    TRY(client_ask(CALL__BODY_READ_SCRIPT, &request, &arena, &reply, err));
 
     AUTO_BUF struct buf out = {0};
     buf_add_text(&out, variables ? "Environment used for " : "Batch Script for ");

@@ -227,12 +227,9 @@ int sdiag_main(int argc, char **argv)
 
     ReadStatistics read = READ_STATISTICS__INIT;
     read.reset = sdiag.reset;
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_READ_STATISTICS;
-    call.read_statistics = &read;
     AUTO_ARENA struct arena arena = {0};
     Reply *reply = NULL;
-    if (client_call(&call, &arena, &reply, &err))
+    if (client_ask(CALL__BODY_READ_STATISTICS, &read, &arena, &reply, &err))
         return slurm_report_failure(NULL, &err);
     if (sdiag.reset)
         puts("Reset scheduling statistics");

@@ -15,11 +15,6 @@
 #include "model/limits.h"
 #include "model/wire.h"
 
-enum {
-    DEFAULT_NICE = 100,
-    LARGEST_NICE = 2147483645,
-};
-
 struct assignment {
     const char *value;
     char sign; /* of "+=" or "-="; else 0 */
@@ -57,10 +52,7 @@ static enum err_code read_unsigned(const struct assignment *given, struct err *e
 
 static enum err_code read_nice(const struct assignment *given, struct err *err)
 {
-    given->edit->number = DEFAULT_NICE;
-    if (!given->value)
-        return ERR_NONE;
-    return number_parse(given->value, -LARGEST_NICE, LARGEST_NICE, &given->edit->number, err);
+    return slurm_parse_nice(given->value, &given->edit->number, err);
 }
 
 static enum err_code read_flag(const struct assignment *given, struct err *err)

@@ -17,8 +17,6 @@
 #include "model/wire.h"
 
 enum {
-    DEFAULT_NICE = 100,
-    LARGEST_NICE = INT32_MAX - 2,
     DEFAULT_WARNING_S = 60,
     LONGEST_WARNING_S = UINT16_MAX,
 };
@@ -109,15 +107,13 @@ SLURM_TRANSLATOR(slurm_set_login)
 
 SLURM_TRANSLATOR(slurm_set_instant)
 {
-
     return slurm_parse_instant(setting->value, request->now_ms, SLURM_NEXT, field, err);
 }
 
 SLURM_TRANSLATOR(slurm_set_nice)
 {
-    int64_t nice = DEFAULT_NICE;
-    if (setting->value)
-        TRY(number_parse(setting->value, -LARGEST_NICE, LARGEST_NICE, &nice, err));
+    int64_t nice = 0;
+    TRY(slurm_parse_nice(setting->value, &nice, err));
     request->submit->request->nice = (int32_t)nice;
     return ERR_NONE;
 }

@@ -11,6 +11,11 @@
 #include "model/job.h"
 #include "model/limits.h"
 
+enum {
+    DEFAULT_NICE = 100,
+    LARGEST_NICE = INT32_MAX - 2,
+};
+
 enum err_code slurm_parse_time_limit(const char *text, int64_t *seconds, struct err *err)
 {
     int64_t exact = 0;
@@ -75,6 +80,14 @@ enum err_code slurm_parse_switches(const char *text, uint32_t *count, int64_t *w
     if (time)
         TRY(slurm_parse_island_wait(time + 1, wait_s, err));
     *count = (uint32_t)number;
+    return ERR_NONE;
+}
+
+enum err_code slurm_parse_nice(const char *text, int64_t *nice, struct err *err)
+{
+    if (text)
+        return number_parse(text, -LARGEST_NICE, LARGEST_NICE, nice, err);
+    *nice = DEFAULT_NICE;
     return ERR_NONE;
 }
 

@@ -21,6 +21,9 @@ MUST_USE enum err_code slurm_parse_island_wait(const char *text, int64_t *wait_s
 MUST_USE enum err_code slurm_parse_switches(const char *text, uint32_t *count, int64_t *wait_s,
                                             struct err *err);
 
+/* `text` is NULL if the option came with no value. */
+MUST_USE enum err_code slurm_parse_nice(const char *text, int64_t *nice, struct err *err);
+
 /* A bare number is MiB. */
 MUST_USE enum err_code slurm_parse_memory(const char *text, uint64_t *mib, struct err *err);
 
