@@ -13,16 +13,19 @@ enum request_part {
     IN_BATCH,
 };
 
-/* It is as constant as the request is. */
+/* It is as constant as the request is. The request must have the part. */
 static inline void *request_member(const JobRequest *request, enum request_part part, size_t offset)
 {
-    const void *parts[] = {
-        [IN_REQUEST] = request,
-        [IN_RESOURCES] = request->resources,
-        [IN_CHUNK] = request->resources->chunks[0],
-        [IN_BATCH] = request->batch,
-    };
-    return (char *)parts[part] + offset;
+    switch (part) {
+    case IN_RESOURCES:
+        return (char *)request->resources + offset;
+    case IN_CHUNK:
+        return (char *)request->resources->chunks[0] + offset;
+    case IN_BATCH:
+        return (char *)request->batch + offset;
+    default:
+        return (char *)request + offset;
+    }
 }
 
 #endif

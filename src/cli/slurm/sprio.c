@@ -70,16 +70,6 @@ static int64_t waited_s(const void *row)
     return since_ms ? GREATER(as_row(row)->view->now_ms - since_ms, 0) / 1000 : 0;
 }
 
-static void print_account(struct buf *out, const void *row)
-{
-    buf_add_text(out, job_of(row)->request->account);
-}
-
-static void print_qos(struct buf *out, const void *row)
-{
-    buf_add_text(out, job_of(row)->request->qos);
-}
-
 static void print_normalized_priority(struct buf *out, const void *row)
 {
     buf_printf(out, "%.8f", (double)job_of(row)->priority / UINT32_MAX);
@@ -119,9 +109,9 @@ static const struct slurm_field items[] = {
     {"JobID", 'i', "JOBID", .number = job_id, .flags = SLURM_FIELD_NEVER_CUT},
     {"Partition", 'r', "PARTITION", slurm_print_partition},
     {"User", 'u', "USER", slurm_print_user},
-    {"Account", 'o', "ACCOUNT", print_account},
+    {"Account", 'o', "ACCOUNT", SLURM_TEXT(JobRequest, account, "")},
     {"Cluster", 'c', "CLUSTER", slurm_print_cluster},
-    {"QOSName", 'n', "QOSNAME", print_qos},
+    {"QOSName", 'n', "QOSNAME", SLURM_TEXT(JobRequest, qos, "")},
     {"Priority", 'Y', "PRIORITY", .number = slurm_priority},
     {NULL, 'y', "PRIORITY", print_normalized_priority, slurm_priority},
     {"Nice", 'N', "NICE", .number = niceness},

@@ -20,48 +20,6 @@ static const Outcome *outcome_of(const void *row)
     return outcome ? outcome : &none;
 }
 
-static void print_qos(struct buf *out, const void *row)
-{
-    buf_add_text(out, job_of(row)->request->qos);
-}
-
-static void print_account(struct buf *out, const void *row)
-{
-    buf_add_text(out, job_of(row)->request->account);
-}
-
-static void print_comment(struct buf *out, const void *row)
-{
-    buf_add_text(out, job_of(row)->request->comment);
-}
-
-static void print_reservation(struct buf *out, const void *row)
-{
-    buf_add_text(out, job_of(row)->request->resources->reservation);
-}
-
-static void print_wckey(struct buf *out, const void *row)
-{
-    buf_add_text(out, job_of(row)->request->wckey);
-}
-
-static void print_work_folder(struct buf *out, const void *row)
-{
-    if (job_of(row)->request->batch)
-        buf_add_text(out, job_of(row)->request->batch->work_folder);
-}
-
-static void print_container(struct buf *out, const void *row)
-{
-    if (job_of(row)->request->batch)
-        buf_add_text(out, job_of(row)->request->batch->container_image);
-}
-
-static void print_extra(struct buf *out, const void *row)
-{
-    buf_add_text(out, job_of(row)->request->extra);
-}
-
 static void print_licences(struct buf *out, const void *row)
 {
     slurm_format_licences(out, job_of(row)->request->resources);
@@ -88,11 +46,6 @@ static void print_submit_line(struct buf *out, const void *row)
         buf_add_text(out, step->record->request->submit_line);
     else if (!step && job_of(row)->request->batch)
         buf_add_text(out, job_of(row)->request->batch->submit_line);
-}
-
-static void print_constraint(struct buf *out, const void *row)
-{
-    buf_add_text(out, job_of(row)->request->resources->chunks[0]->constraint);
 }
 
 static void print_nodes(struct buf *out, const void *row)
@@ -436,7 +389,7 @@ static bool is_blank(const struct slurm_field *field, const void *row)
 /* In Slurm's order, on which the meaning of a shortened name depends. A field with only a width is
  * one that Drover does not measure or has no use for. */
 static const struct slurm_field fields[] = {
-    {"Account", .width = 10, .print = print_account},
+    {"Account", .width = 10, SLURM_TEXT(JobRequest, account, "")},
     {"AdminComment", .width = 15},
     {"AllocCPUS", .width = 10, .number = slurm_cpu_count, .flags = WHOLE},
     {"AllocNodes", .width = 10, .number = allocated_nodes},
@@ -451,11 +404,11 @@ static const struct slurm_field fields[] = {
     {"AveVMSize", .width = 10},
     {"BlockID", .width = 16},
     {"Cluster", .width = 10, .print = slurm_print_cluster, .flags = SLURM_NEEDS_CLUSTER},
-    {"Comment", .width = 14, .print = print_comment, .flags = JOBS},
-    {"Constraints", .width = 19, .print = print_constraint, .flags = JOBS},
+    {"Comment", .width = 14, SLURM_TEXT(JobRequest, comment, ""), .flags = JOBS},
+    {"Constraints", .width = 19, SLURM_TEXT(Chunk, constraint, ""), .flags = JOBS},
     {"ConsumedEnergy", .width = 14},
     {"ConsumedEnergyRaw", .width = 17},
-    {"Container", .width = 19, .print = print_container, .flags = JOBS},
+    {"Container", .width = 19, SLURM_TEXT(Batch, container_image, ""), .flags = JOBS},
     {"CPUTime", .width = 10, .print = print_cpu_time, .flags = WHOLE},
     {"CPUTimeRAW", .width = 10, .number = cpu_time_s, .flags = WHOLE},
     {"DBIndex", .width = -10},
@@ -497,7 +450,7 @@ static const struct slurm_field fields[] = {
     {"NTasks", .width = 8, .number = slurm_task_count, .flags = STEPS | WHOLE},
     {"Partition", .width = 10, .print = slurm_print_partition, .flags = JOBS},
     {"Priority", .width = 10, .number = slurm_priority, .flags = JOBS | WHOLE},
-    {"QOS", .width = 10, .print = print_qos, .flags = JOBS},
+    {"QOS", .width = 10, SLURM_TEXT(JobRequest, qos, ""), .flags = JOBS},
     {"QOSRAW", .width = 6},
     {"Reason", .width = 22, .print = print_reason},
     {"ReqCPUFreq", .width = 10},
@@ -508,7 +461,7 @@ static const struct slurm_field fields[] = {
     {"ReqMem", .width = 10, .print = print_requested_memory, .flags = JOBS},
     {"ReqNodes", .width = 8, .number = requested_nodes},
     {"ReqTRES", .width = 10, .print = print_requested_tres, .flags = JOBS},
-    {"Reservation", .width = 20, .print = print_reservation, .flags = JOBS},
+    {"Reservation", .width = 20, SLURM_TEXT(Resources, reservation, ""), .flags = JOBS},
     {"ReservationId", .width = 8},
     {"Reserved", .width = 10, .print = print_waited, .flags = JOBS | WHOLE},
     {"ResvCPU", .width = 10, .print = print_waited_cpu, .flags = JOBS | WHOLE},
@@ -542,20 +495,20 @@ static const struct slurm_field fields[] = {
     {"UID", .width = 6, .number = slurm_uid, .flags = JOBS | WHOLE},
     {"User", .width = 9, .print = slurm_print_user, .flags = JOBS},
     {"UserCPU", .width = 10, .print = print_user_cpu, .number = user_cpu_us},
-    {"WCKey", .width = 10, .print = print_wckey, .flags = JOBS},
+    {"WCKey", .width = 10, SLURM_TEXT(JobRequest, wckey, ""), .flags = JOBS},
     {"WCKeyID", .width = 10},
-    {"WorkDir", .width = 20, .print = print_work_folder, .flags = JOBS},
+    {"WorkDir", .width = 20, SLURM_TEXT(Batch, work_folder, ""), .flags = JOBS},
 
     /* Those of later versions, which come last so that no shortened name changes its meaning. */
-    {"Extra", .width = 14, .print = print_extra, .flags = JOBS},
+    {"Extra", .width = 14, SLURM_TEXT(JobRequest, extra, ""), .flags = JOBS},
     {"FailedNode", .width = 10},
     {"Licenses", .width = 10, .print = print_licences, .flags = JOBS},
     {"OriginalSLUID", .width = 14},
     {"Planned", .width = 10, .print = print_waited, .flags = JOBS | WHOLE},
     {"PlannedCPU", .width = 10, .print = print_waited_cpu, .flags = JOBS | WHOLE},
     {"PlannedCPURAW", .width = 13, .number = waited_cpu_s, .flags = JOBS | WHOLE},
-    {"QOSREQ", .width = 10, .print = print_qos, .flags = JOBS},
-    {"ReqReservation", .width = 20, .print = print_reservation, .flags = JOBS},
+    {"QOSREQ", .width = 10, SLURM_TEXT(JobRequest, qos, ""), .flags = JOBS},
+    {"ReqReservation", .width = 20, SLURM_TEXT(Resources, reservation, ""), .flags = JOBS},
     {"Restarts", .width = 8, .number = restarts, .flags = JOBS},
     {"SegmentSize", .width = 11},
     {"SLUID", .width = 14},

@@ -24,18 +24,6 @@ static const Chunk *chunk_of(const void *row)
     return job_of(row)->request->resources->chunks[0];
 }
 
-static const Batch *batch_of(const void *row)
-{
-    static const Batch none = BATCH__INIT;
-    const Batch *batch = job_of(row)->request->batch;
-    return batch ? batch : &none;
-}
-
-static void add_or_nil(struct buf *out, const char *text)
-{
-    buf_add_text(out, *text ? text : NIL);
-}
-
 static void add_instant(struct buf *out, int64_t instant_ms)
 {
     slurm_format_instant(out, instant_ms == LAST ? 0 : instant_ms, NOT_APPLICABLE);
@@ -64,31 +52,6 @@ static void print_tasks(struct buf *out, const void *row)
         slurm_format_tasks(out, job_of(row));
     else
         buf_add_text(out, NOT_APPLICABLE);
-}
-
-static void print_qos(struct buf *out, const void *row)
-{
-    add_or_nil(out, job_of(row)->request->qos);
-}
-
-static void print_account(struct buf *out, const void *row)
-{
-    add_or_nil(out, job_of(row)->request->account);
-}
-
-static void print_comment(struct buf *out, const void *row)
-{
-    add_or_nil(out, job_of(row)->request->comment);
-}
-
-static void print_reservation(struct buf *out, const void *row)
-{
-    add_or_nil(out, job_of(row)->request->resources->reservation);
-}
-
-static void print_wckey(struct buf *out, const void *row)
-{
-    add_or_nil(out, job_of(row)->request->wckey);
 }
 
 static void print_state(struct buf *out, const void *row)
@@ -388,11 +351,6 @@ static void print_least_time(struct buf *out, const void *row)
     duration_format_short(out, job_of(row)->request->least_time_s);
 }
 
-static void print_container(struct buf *out, const void *row)
-{
-    add_or_nil(out, batch_of(row)->container_image);
-}
-
 static int64_t tmp_mib(const void *row)
 {
     return (int64_t)chunk_of(row)->tmp_mib;
@@ -401,16 +359,6 @@ static int64_t tmp_mib(const void *row)
 static void print_tmp(struct buf *out, const void *row)
 {
     slurm_format_memory(out, chunk_of(row)->tmp_mib * 1024, slurm_row_unit(row));
-}
-
-static void print_features(struct buf *out, const void *row)
-{
-    add_or_nil(out, chunk_of(row)->constraint);
-}
-
-static void print_prefer(struct buf *out, const void *row)
-{
-    add_or_nil(out, chunk_of(row)->prefer);
 }
 
 static void print_contiguous(struct buf *out, const void *row)
@@ -433,35 +381,10 @@ static void print_sharing(struct buf *out, const void *row)
     buf_add_text(out, job_of(row)->request->resources->exclusive ? "NO" : "OK");
 }
 
-static void print_required_nodes(struct buf *out, const void *row)
-{
-    buf_add_text(out, job_of(row)->request->resources->required_nodes);
-}
-
-static void print_excluded_nodes(struct buf *out, const void *row)
-{
-    buf_add_text(out, job_of(row)->request->resources->excluded_nodes);
-}
-
 static void print_batch_host(struct buf *out, const void *row)
 {
     const Placement *placement = job_of(row)->placement;
     buf_add_text(out, placement && placement->n_shares ? placement->shares[0]->node : "n/a");
-}
-
-static void print_command(struct buf *out, const void *row)
-{
-    add_or_nil(out, batch_of(row)->command);
-}
-
-static void print_work_folder(struct buf *out, const void *row)
-{
-    add_or_nil(out, batch_of(row)->work_folder);
-}
-
-static void print_submit_host(struct buf *out, const void *row)
-{
-    add_or_nil(out, batch_of(row)->submit_host);
 }
 
 static void add_stream(struct buf *out, const struct slurm_row *row, enum job_stream stream)
@@ -496,30 +419,30 @@ static void print_stderr(struct buf *out, const void *row)
 
 /* Fields with a letter come first, in the order of "%all". */
 static const struct slurm_field job_fields[] = {
-    {"Account", 'a', "ACCOUNT", print_account},
+    {"Account", 'a', "ACCOUNT", SLURM_TEXT(JobRequest, account, NIL)},
     {"tres-per-node", 'b', "TRES_PER_NODE", print_gres},
     {"MinCpus", 'c', "MIN_CPUS", .number = least_cpus_per_node},
     {"MinTmpDisk", 'd', "MIN_TMP_DISK", print_tmp, tmp_mib},
     {"EndTime", 'e', "END_TIME", print_end, end_ms, .flags = SLURM_NEEDS_ESTIMATES},
-    {"Feature", 'f', "FEATURES", print_features},
+    {"Feature", 'f', "FEATURES", SLURM_TEXT(Chunk, constraint, NIL)},
     {"GroupName", 'g', "GROUP", slurm_print_group},
     {"OverSubscribe", 'h', "OVER_SUBSCRIBE", print_sharing},
     {"JobArrayID", 'i', "JOBID", slurm_print_id, slurm_id_rank},
     {"Name", 'j', "NAME", slurm_print_name},
-    {"Comment", 'k', "COMMENT", print_comment},
+    {"Comment", 'k', "COMMENT", SLURM_TEXT(JobRequest, comment, NIL)},
     {"TimeLimit", 'l', "TIME_LIMIT", print_limit, limit_s, .flags = SLURM_FIELD_NEVER_CUT},
     {"MinMemory", 'm', "MIN_MEMORY", print_memory, memory_mib},
-    {"ReqNodes", 'n', "REQ_NODES", print_required_nodes},
-    {"Command", 'o', "COMMAND", print_command, .flags = SLURM_NEEDS_BATCH},
+    {"ReqNodes", 'n', "REQ_NODES", SLURM_TEXT(Resources, required_nodes, "")},
+    {"Command", 'o', "COMMAND", SLURM_TEXT(Batch, command, NIL), .flags = SLURM_NEEDS_BATCH},
     {"Priority", 'p', "PRIORITY", print_priority_fraction, slurm_priority},
-    {"QOS", 'q', "QOS", print_qos},
+    {"QOS", 'q', "QOS", SLURM_TEXT(JobRequest, qos, NIL)},
     {"Reason", 'r', "REASON", print_reason},
     {"SelectJobInfo", 's', ""},
     {"StateCompact", 't', "ST", print_short_state},
     {"UserName", 'u', "USER", slurm_print_user},
-    {"Reservation", 'v', "RESERVATION", print_reservation},
-    {"WCKey", 'w', "WCKEY", print_wckey},
-    {"ExcNodes", 'x', "EXC_NODES", print_excluded_nodes},
+    {"Reservation", 'v', "RESERVATION", SLURM_TEXT(Resources, reservation, NIL)},
+    {"WCKey", 'w', "WCKEY", SLURM_TEXT(JobRequest, wckey, NIL)},
+    {"ExcNodes", 'x', "EXC_NODES", SLURM_TEXT(Resources, excluded_nodes, "")},
     {"Nice", 'y', "NICE", .number = niceness},
     {"SCT", 'z', "S:C:T", print_layout},
     {"JobID", 'A', "JOBID", .number = job_id},
@@ -550,10 +473,11 @@ static const struct slurm_field job_fields[] = {
     {"CoreSpec", 'X', "CORE_SPEC", .constant = NOT_APPLICABLE},
     {"SchedNodes", 'Y', "SCHEDNODES", print_expected_nodes,
      .flags = SLURM_FIELD_WHOLE_NODES | SLURM_NEEDS_ESTIMATES},
-    {"WorkDir", 'Z', "WORK_DIR", print_work_folder, .flags = SLURM_NEEDS_BATCH},
+    {"WorkDir", 'Z', "WORK_DIR", SLURM_TEXT(Batch, work_folder, NIL), .flags = SLURM_NEEDS_BATCH},
 
     {"AccrueTime", 0, "ACCRUE_TIME", print_eligible, eligible_ms},
-    {"AllocNodes", 0, "ALLOC_NODES", print_submit_host, .flags = SLURM_NEEDS_BATCH},
+    {"AllocNodes", 0, "ALLOC_NODES", SLURM_TEXT(Batch, submit_host, NIL),
+     .flags = SLURM_NEEDS_BATCH},
     {"BatchFlag", 0, "BATCH_FLAG", .number = has_script},
     {"Cluster", 0, "CLUSTER", slurm_print_cluster, .flags = SLURM_NEEDS_CLUSTER},
     {"cpus-per-task", 0, "CPUS_PER_TASK", .number = cpus_per_task},
@@ -583,7 +507,8 @@ static const struct slurm_field job_fields[] = {
     {"BurstBuffer", 0, "BURST_BUFFER", .constant = NIL},
     {"BurstBufferState", 0, "BURST_BUFFER_STATE", .constant = NIL},
     {"ClusterFeature", 0, "CLUSTER_FEATURES", .constant = NIL},
-    {"Container", 0, "CONTAINER", print_container, .flags = SLURM_NEEDS_BATCH},
+    {"Container", 0, "CONTAINER", SLURM_TEXT(Batch, container_image, NIL),
+     .flags = SLURM_NEEDS_BATCH},
     {"cpus-per-tres", 0, "CPUS_PER_TRES", print_gpu_cpus},
     {"ContainerID", 0, "CONTAINER_ID", .constant = NIL},
     {"CronJob", 0, "CRON_JOB", .constant = NOT_APPLICABLE},
@@ -604,7 +529,7 @@ static const struct slurm_field job_fields[] = {
     {"Origin", 0, "ORIGIN", .constant = "NA"},
     {"OriginRaw", 0, "ORIGIN_RAW", .constant = "NA"},
     {"PreemptTime", 0, "PREEMPT_TIME", .print = print_preempt_time},
-    {"Prefer", 0, "PREFER", print_prefer},
+    {"Prefer", 0, "PREFER", SLURM_TEXT(Chunk, prefer, NIL)},
     {"Profile", 0, "PROFILE", .constant = "NotSet"},
     {"Reboot", 0, "REBOOT", .constant = "0"},
     {"ReqSwitch", 0, "REQ_SWITCH", print_most_islands},

@@ -197,6 +197,16 @@ void slurm_print_nodes(struct buf *out, const void *row)
         placement_format_nodes(out, placement);
 }
 
+void slurm_print_text(struct buf *out, const void *row, const void *text)
+{
+    const struct slurm_text *which = text;
+    const JobRequest *request = job_of(row)->request;
+    const char *value = "";
+    if (which->part != IN_BATCH || request->batch)
+        value = *(char **)request_member(request, which->part, which->offset);
+    buf_add_text(out, *value ? value : which->absent);
+}
+
 void slurm_print_cluster(struct buf *out, const void *row)
 {
     buf_add_text(out, as_row(row)->view->cluster);

@@ -7,6 +7,7 @@
 
 #include "dialect/slurm/columns.h"
 #include "model/job.h"
+#include "model/request_member.h"
 #include "model/step.pb-c.h"
 
 enum {
@@ -87,6 +88,25 @@ int64_t slurm_priority(const void *row);
 int64_t slurm_cpu_count(const void *row);
 int64_t slurm_node_count(const void *row);
 int64_t slurm_task_count(const void *row);
+
+/* For a field that is just a text of the request, as in SLURM_TEXT(JobRequest, wckey, ""). `absent`
+ * stands for an empty one. It does not compile for a member of another type. */
+/* clang-format off */
+#define SLURM_TEXT(type, member, absent) \
+    .print_detail = _Generic(((type *)NULL)->member, char *: slurm_print_text), \
+    .detail = &(const struct slurm_text){ \
+        _Generic((type *)NULL, JobRequest *: IN_REQUEST, Resources *: IN_RESOURCES, \
+                 Chunk *: IN_CHUNK, Batch *: IN_BATCH), \
+        offsetof(type, member), absent}
+/* clang-format on */
+
+struct slurm_text {
+    enum request_part part;
+    size_t offset;
+    const char *absent;
+};
+
+void slurm_print_text(struct buf *out, const void *row, const void *text);
 
 static inline const struct slurm_row *as_row(const void *row)
 {
