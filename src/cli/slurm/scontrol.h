@@ -42,6 +42,17 @@ scontrol_fn scontrol_reboot;
 scontrol_fn scontrol_cancel_reboot;
 scontrol_fn scontrol_change_reservation; /* the variant is a ChangeReservation__Verb */
 
+/* `name` is NULL if none was given. */
+typedef enum err_code scontrol_show_fn(struct scontrol_request *request, const char *name,
+                                       struct err *err);
+
+scontrol_show_fn scontrol_show_hostnames;
+scontrol_show_fn scontrol_show_hostlist;
+scontrol_show_fn scontrol_show_sorted_hostlist;
+
+/* Prints a line that is no record, unless scontrol is to be quiet. */
+void scontrol_say(const struct scontrol_request *request, const char *line);
+
 /* What can be shown, and what can be updated; see base/catalogue.h. */
 void scontrol_catalogue_entities(void);
 void scontrol_catalogue_targets(void);

@@ -1,5 +1,4 @@
-/* scontrol_show.c - the commands of scontrol that change nothing in the cluster. */
-#include <fcntl.h>
+/* scontrol_show.c - the commands of scontrol that show the cluster. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -7,8 +6,6 @@
 #include "base/clock.h"
 #include "base/hostlist.h"
 #include "base/indexset.h"
-#include "base/io.h"
-#include "base/script.h"
 #include "cli/calls.h"
 #include "cli/slurm/listing.h"
 #include "cli/slurm/node_listing.h"
@@ -23,8 +20,11 @@
 #include "model/limits.h"
 #include "net/people.h"
 
-/* `name` is NULL if none was given. */
-typedef enum err_code show_fn(struct scontrol_request *request, const char *name, struct err *err);
+void scontrol_say(const struct scontrol_request *request, const char *line)
+{
+    if (!request->scontrol->quiet)
+        fprintf(request->scontrol->json ? stderr : stdout, "%s\n", line);
+}
 
 static void print_and_clear(struct buf *out)
 {
@@ -32,16 +32,10 @@ static void print_and_clear(struct buf *out)
     buf_truncate(out, 0);
 }
 
-static void say(const struct scontrol_request *request, const char *line)
-{
-    if (!request->scontrol->quiet)
-        fprintf(request->scontrol->json ? stderr : stdout, "%s\n", line);
-}
-
 /* On standard output, as in Slurm. */
 static void say_not_found(struct scontrol_request *request, const char *kind, const char *name)
 {
-    say(request, arena_printf(request->arena, "%s %s not found", kind, name));
+    scontrol_say(request, arena_printf(request->arena, "%s %s not found", kind, name));
     request->failed = true;
 }
 
@@ -74,7 +68,7 @@ static enum err_code show_jobs(struct scontrol_request *request, const char *nam
     if (list->n_jobs == 0 && name)
         say_not_found(request, "Job", name);
     else if (list->n_jobs == 0)
-        say(request, "No jobs in the system");
+        scontrol_say(request, "No jobs in the system");
 
     if (request->scontrol->json)
         return print_jobs_as_json(list, err);
@@ -118,7 +112,7 @@ static enum err_code show_steps(struct scontrol_request *request, const char *na
     if (listing.count == 0 && name)
         say_not_found(request, "Job step", name);
     else if (listing.count == 0)
-        say(request, "No job steps in the system");
+        scontrol_say(request, "No job steps in the system");
     AUTO_BUF struct buf out = {0};
     for (size_t i = 0; i < listing.count; i++) {
         slurm_add_step_record(&out, &listing.rows[i], request->scontrol->style);
@@ -224,7 +218,7 @@ static enum err_code show_reservations(struct scontrol_request *request, const c
         if (!name || strcmp(name, cluster->reservations[i]->name) == 0)
             slurm_add_reservation_record(&out, cluster->reservations[i], request->scontrol->style);
     if (cluster->n_reservations == 0)
-        say(request, "No reservations in the system");
+        scontrol_say(request, "No reservations in the system");
     else if (out.len == 0)
         say_not_found(request, "Reservation", name);
     request->failed = name && out.len == 0;
@@ -248,7 +242,7 @@ static enum err_code show_licences(struct scontrol_request *request, const char 
                    licence->total - LESSER(licence->used, licence->total));
     }
     if (cluster->n_licences == 0)
-        say(request, "No licenses configured in Slurm.");
+        scontrol_say(request, "No licenses configured in Slurm.");
     else if (out.len == 0)
         say_not_found(request, "License", name);
     print_records(request, "licenses", &out);
@@ -295,58 +289,10 @@ static enum err_code show_config(struct scontrol_request *request, const char *n
     return ERR_NONE;
 }
 
-static enum err_code show_hostnames(UNUSED struct scontrol_request *request, const char *list,
-                                    struct err *err)
-{
-    if (!list)
-        list = getenv("SLURM_JOB_NODELIST");
-    if (!list)
-        list = getenv("SLURM_NODELIST");
-    if (!list)
-        return err_set(err, ERR_INVALID, "host list is empty: give one, or run this in a job");
-    AUTO_STRLIST struct strlist names = {0};
-    TRY(hostlist_expand(list, &names, err));
-    for (size_t i = 0; i < names.count; i++)
-        puts(names.items[i]);
-    return ERR_NONE;
-}
-
-static enum err_code print_hostlist(const char *list, bool sorted, struct err *err)
-{
-    if (!list)
-        return err_set(err, ERR_INVALID, "too few arguments: give host names, or a file's path");
-    AUTO_BUF struct buf file = {0};
-    if (*list == '/') {
-        TRY(io_read_file(list, LIMIT_ARGUMENT_BYTES, &file, err));
-        TRY(script_clean(&file, err));
-        list = buf_text(&file);
-    }
-    AUTO_STRLIST struct strlist names = {0};
-    TRY(hostlist_expand(list, &names, err));
-    if (sorted)
-        hostlist_sort(names.items, names.count);
-    AUTO_BUF struct buf out = {0};
-    hostlist_format(&out, names.items, names.count);
-    puts(buf_text(&out));
-    return ERR_NONE;
-}
-
-static enum err_code show_hostlist(UNUSED struct scontrol_request *request, const char *list,
-                                   struct err *err)
-{
-    return print_hostlist(list, false, err);
-}
-
-static enum err_code show_sorted_hostlist(UNUSED struct scontrol_request *request, const char *list,
-                                          struct err *err)
-{
-    return print_hostlist(list, true, err);
-}
-
 /* A row has either `show` or `refusal`. */
 static const struct entity {
     struct slurm_keyword keyword;
-    show_fn *show;
+    scontrol_show_fn *show;
     const char *refusal;
     bool has_json;
 } entities[] = {
@@ -357,9 +303,9 @@ static const struct entity {
     {{"partitions", 1}, show_partitions, .has_json = true},
     {{"partitionname", 1}, show_partitions, .has_json = true},
     {{"configuration", 1}, show_config},
-    {{"hostnames", 4}, show_hostnames},
-    {{"hostlist", 5}, show_hostlist},
-    {{"hostlistsorted", 9}, show_sorted_hostlist},
+    {{"hostnames", 4}, scontrol_show_hostnames},
+    {{"hostlist", 5}, scontrol_show_hostlist},
+    {{"hostlistsorted", 9}, scontrol_show_sorted_hostlist},
     {{"licenses", 1}, show_licences, .has_json = true},
     {{"reservations", 1}, show_reservations, .has_json = true},
     {{"reservationname", 1}, show_reservations, .has_json = true},
@@ -416,42 +362,5 @@ enum err_code scontrol_completing(struct scontrol_request *request, struct err *
         placement_format_nodes(&nodes, list->jobs[i]->placement);
         printf("JobId=%" PRIu64 " Nodes(COMPLETING)=%s\n", list->jobs[i]->id, buf_text(&nodes));
     }
-    return ERR_NONE;
-}
-
-static enum err_code save(const char *path, ProtobufCBinaryData script, struct err *err)
-{
-    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    if (fd < 0 || !io_write_all(fd, script.data, script.len))
-        return err_sys(err, "cannot write %s", path);
-    return ERR_NONE;
-}
-
-enum err_code scontrol_write(struct scontrol_request *request, struct err *err)
-{
-    if (!slurm_keyword_matches((struct slurm_keyword){"batch_script", 1}, request->words[0]))
-        return err_set(err, ERR_INVALID,
-                       "write %.80s is not supported: only batch_script can be written, and the "
-                       "configuration is the site file",
-                       request->words[0]);
-    if (request->count < 2)
-        return err_set(err, ERR_INVALID, "too few arguments for keyword:write batch_script");
-    struct slurm_job_id id;
-    TRY(slurm_parse_job_id(request->words[1], request->arena, &id, err));
-    ReadScript read = READ_SCRIPT__INIT;
-    read.job = id.ref;
-    Reply *reply = NULL;
-    TRY(client_ask(CALL__BODY_READ_SCRIPT, &read, request->arena, &reply, err));
-
-    const char *path = request->count > 2 ? request->words[2]
-                                          : arena_printf(request->arena, "slurm-%s.sh", id.text);
-    ProtobufCBinaryData script = reply->script->script;
-    if (strcmp(path, "-") == 0) {
-        slurm_print_script(script.data, script.len);
-        return ERR_NONE;
-    }
-    TRY(save(path, script, err));
-    say(request,
-        arena_printf(request->arena, "batch script for job %s written to %s", id.text, path));
     return ERR_NONE;
 }
