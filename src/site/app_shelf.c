@@ -1,3 +1,4 @@
+/* app_shelf.c - finds and loads all of a cluster's apps; see app.h. */
 #include <dirent.h>
 #include <errno.h>
 #include <glib.h>

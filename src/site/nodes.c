@@ -1,3 +1,4 @@
+/* nodes.c - the site file's `nodes`. */
 #include <arpa/inet.h>
 #include <string.h>
 

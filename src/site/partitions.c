@@ -1,3 +1,4 @@
+/* partitions.c - the site file's `partitions`, and those that it implies. */
 #include "model/job.h"
 #include "model/limits.h"
 #include "site/limits.h"

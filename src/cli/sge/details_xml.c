@@ -1,3 +1,4 @@
+/* details_xml.c - one job in full, as `qstat -j -xml` shows it. */
 #include <string.h>
 
 #include "cli/sge/details.h"

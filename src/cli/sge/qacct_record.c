@@ -1,3 +1,4 @@
+/* qacct_record.c - one attempt, as `qacct -j` shows it. */
 #include <inttypes.h>
 #include <string.h>
 

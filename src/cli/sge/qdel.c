@@ -1,3 +1,4 @@
+/* qdel.c - Grid Engine's qdel. */
 #include <inttypes.h>
 #include <string.h>
 

@@ -1,3 +1,4 @@
+/* qmod.c - Grid Engine's qmod, which changes the state of jobs and queues. */
 #include <inttypes.h>
 #include <string.h>
 

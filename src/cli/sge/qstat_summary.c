@@ -1,3 +1,4 @@
+/* qstat_summary.c - a line for each queue, as `qstat -g c` shows it. */
 #include <inttypes.h>
 #include <string.h>
 

@@ -1,3 +1,4 @@
+/* qstat_text.c - qstat's listing, as text. */
 #include <inttypes.h>
 #include <string.h>
 

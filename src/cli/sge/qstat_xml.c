@@ -1,3 +1,4 @@
+/* qstat_xml.c - qstat's listing, as XML. */
 #include <inttypes.h>
 #include <string.h>
 
