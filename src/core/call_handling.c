@@ -12,7 +12,7 @@
 #include "core/jobs/watch.h"
 #include "core/steps/step_queue.h"
 #include "core/steps/ties.h"
-#include "core/storage/scheduled_runs.h"
+#include "core/storage/run_rights.h"
 #include "core/why/outlook.h"
 #include "model/call_traits.h"
 #include "model/limits.h"
@@ -86,7 +86,7 @@ enum err_code core_vet_call(const struct core *core, const struct caller *caller
                             struct arena *arena, struct call_needs *needs, struct err *err)
 {
     const struct call_kind *kind = call_kind_of(call);
-    if (!scheduled_runs_allow_call(core, caller, call))
+    if (!run_rights_allow_call(core, caller, call))
         TRY(permission_check(caller, kind->operation, NULL, err));
     if (call->body_case == CALL__BODY_HELLO)
         TRY(permission_check_hello(caller, call->hello, err));

@@ -8,7 +8,7 @@
 #include "core/jobs/jobs.h"
 #include "core/storage/job_paths.h"
 #include "core/storage/mounts.h"
-#include "core/storage/scheduled_runs.h"
+#include "core/storage/run_rights.h"
 #include "core/storage/staging.h"
 #include "core/storage/staging_paths.h"
 #include "model/job.h"
@@ -22,12 +22,12 @@ enum {
 static void hide_secrets(const struct core *core, const struct caller *caller, FileSystem *view,
                          struct arena *arena)
 {
-    if (view->purge && !scheduled_runs_is_run_by(core, caller, view->name, ERRAND__KIND__PURGE)) {
+    if (view->purge && !run_rights_held(core, caller, view->name, ERRAND__KIND__PURGE)) {
         view->purge = arena_copy(arena, view->purge, sizeof *view->purge);
         view->purge->n_exemptions = 0;
     }
-    if (view->backup && !scheduled_runs_is_run_by(core, caller, view->name, ERRAND__KIND__BACKUP) &&
-        !scheduled_runs_is_run_by(core, caller, view->name, ERRAND__KIND__VERIFY)) {
+    if (view->backup && !run_rights_held(core, caller, view->name, ERRAND__KIND__BACKUP) &&
+        !run_rights_held(core, caller, view->name, ERRAND__KIND__VERIFY)) {
         view->backup = arena_copy(arena, view->backup, sizeof *view->backup);
         view->backup->repository = view->backup->password_file = "";
     }

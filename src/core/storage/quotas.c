@@ -11,7 +11,7 @@
 #include "core/jobs/jobs.h"
 #include "core/jobs/review.h"
 #include "core/storage/job_paths.h"
-#include "core/storage/scheduled_runs.h"
+#include "core/storage/run_rights.h"
 #include "model/quota.h"
 #include "model/wire.h"
 
@@ -344,8 +344,7 @@ enum err_code quotas_list(const struct core *core, const struct caller *caller,
                           const ListSpace *asked, struct arena *arena, SpaceList **list,
                           struct err *err)
 {
-    if (asked->everyone &&
-        !scheduled_runs_is_run_by(core, caller, asked->filesystem, ERRAND__KIND__SCAN))
+    if (asked->everyone && !run_rights_held(core, caller, asked->filesystem, ERRAND__KIND__SCAN))
         TRY(permission_check(caller, OPERATION_MANAGE_STORAGE, NULL, err));
     *list = wire_new(arena, &space_list__descriptor);
     GHashTableIter at;

@@ -60,11 +60,9 @@ static const Schedule *schedule_of(const FileSystem *filesystem, Errand__Kind ki
 void scheduled_runs_init(struct core *core)
 {
     const struct site *site = core->site;
-    struct scheduled_runs *scheduled_runs = core->scheduled_runs =
-        xcalloc(1, sizeof *scheduled_runs);
-    scheduled_runs->items =
-        xcalloc(site->filesystem_count * COUNT_OF(kinds), sizeof *scheduled_runs->items);
-    scheduled_runs->dropped = g_ptr_array_new_with_free_func(free);
+    struct scheduled_runs *runs = core->scheduled_runs = xcalloc(1, sizeof *runs);
+    runs->items = xcalloc(site->filesystem_count * COUNT_OF(kinds), sizeof *runs->items);
+    runs->dropped = g_ptr_array_new_with_free_func(free);
     for (size_t i = 0; i < site->filesystem_count; i++) {
         for (Errand__Kind kind = ERRAND__KIND__SCAN; kind < COUNT_OF(kinds); kind++) {
             const Schedule *schedule = schedule_of(site->filesystems[i].record, kind);
@@ -72,23 +70,23 @@ void scheduled_runs_init(struct core *core)
             record.filesystem = site->filesystems[i].record->name;
             record.kind = kind;
             if (schedule)
-                scheduled_runs->items[scheduled_runs->count++] =
+                runs->items[runs->count++] =
                     (struct scheduled_run){i, schedule, wire_clone(&record)};
         }
     }
-    scheduled_runs->zone = reservations_site_zone(core, NULL);
-    scheduled_runs->wake_ms = scheduled_runs->count > 0;
+    runs->zone = reservations_site_zone(core, NULL);
+    runs->wake_ms = runs->count > 0;
 }
 
 void scheduled_runs_free(struct core *core)
 {
-    struct scheduled_runs *scheduled_runs = core->scheduled_runs;
-    for (size_t i = 0; i < scheduled_runs->count; i++)
-        free(scheduled_runs->items[i].record);
-    free(scheduled_runs->items);
-    g_ptr_array_free(scheduled_runs->dropped, true);
-    g_time_zone_unref(scheduled_runs->zone);
-    free(scheduled_runs);
+    struct scheduled_runs *runs = core->scheduled_runs;
+    for (size_t i = 0; i < runs->count; i++)
+        free(runs->items[i].record);
+    free(runs->items);
+    g_ptr_array_free(runs->dropped, true);
+    g_time_zone_unref(runs->zone);
+    free(runs);
 }
 
 size_t scheduled_runs_record_count(const struct core *core)
@@ -103,10 +101,9 @@ static struct scheduled_run *find(const struct core *core, const char *filesyste
                                   Errand__Kind kind)
 {
     for (size_t i = 0; i < core->scheduled_runs->count; i++) {
-        struct scheduled_run *scheduled_run = &core->scheduled_runs->items[i];
-        if (scheduled_run->record->kind == kind &&
-            strcmp(scheduled_run->record->filesystem, filesystem) == 0)
-            return scheduled_run;
+        struct scheduled_run *run = &core->scheduled_runs->items[i];
+        if (run->record->kind == kind && strcmp(run->record->filesystem, filesystem) == 0)
+            return run;
     }
     return NULL;
 }
@@ -130,22 +127,20 @@ static int64_t next_after(const struct core *core, const Schedule *schedule, int
     return cron_next_ms(&times, core->scheduled_runs->zone, after_ms);
 }
 
-static void keep(const struct core *core, struct scheduled_run *scheduled_run,
-                 const ScheduledRun *record)
+static void keep(const struct core *core, struct scheduled_run *run, const ScheduledRun *record)
 {
-    UNUSED AUTO_FREE ScheduledRun *old = scheduled_run->record;
-    scheduled_run->record = wire_clone(record);
-    scheduled_run->is_stored = true;
-    scheduled_run->next_ms = next_after(core, scheduled_run->schedule, record->settled_ms);
+    UNUSED AUTO_FREE ScheduledRun *old = run->record;
+    run->record = wire_clone(record);
+    run->is_stored = true;
+    run->next_ms = next_after(core, run->schedule, record->settled_ms);
 }
 
-static void store(struct core *core, struct scheduled_run *scheduled_run,
-                  const ScheduledRun *record)
+static void store(struct core *core, struct scheduled_run *run, const ScheduledRun *record)
 {
     AUTO_FREE char *name = name_of(record);
     changes_put_message(&core->changes, RECORD_SCHEDULED_RUN, (struct bytes){name, strlen(name)},
                         record);
-    keep(core, scheduled_run, record);
+    keep(core, run, record);
 }
 
 enum err_code scheduled_runs_load(struct core *core, struct bytes body, struct err *err)
@@ -155,9 +150,9 @@ enum err_code scheduled_runs_load(struct core *core, struct bytes body, struct e
         wire_unpack(&arena, &scheduled_run__descriptor, body.data, body.length);
     if (!record)
         return err_set(err, ERR_DAMAGED, "a stored schedule is malformed");
-    struct scheduled_run *scheduled_run = find(core, record->filesystem, record->kind);
-    if (scheduled_run)
-        keep(core, scheduled_run, record);
+    struct scheduled_run *run = find(core, record->filesystem, record->kind);
+    if (run)
+        keep(core, run, record);
     else
         g_ptr_array_add(core->scheduled_runs->dropped, name_of(record));
     core->scheduled_runs->wake_ms = 1;
@@ -165,12 +160,12 @@ enum err_code scheduled_runs_load(struct core *core, struct bytes body, struct e
 }
 
 /* An interval keeps its beat, however late a run is. */
-static int64_t settled_by(const struct scheduled_run *scheduled_run, int64_t at_ms)
+static int64_t settled_by(const struct scheduled_run *run, int64_t at_ms)
 {
-    int64_t since_ms = scheduled_run->record->settled_ms;
-    if (scheduled_run->schedule->kind != SCHEDULE__KIND__EVERY || at_ms <= since_ms)
+    int64_t since_ms = run->record->settled_ms;
+    if (run->schedule->kind != SCHEDULE__KIND__EVERY || at_ms <= since_ms)
         return GREATER(at_ms, since_ms);
-    return at_ms - (at_ms - since_ms) % (scheduled_run->next_ms - since_ms);
+    return at_ms - (at_ms - since_ms) % (run->next_ms - since_ms);
 }
 
 static const struct job *find_running(const struct core *core, const char *filesystem,
@@ -186,10 +181,15 @@ static const struct job *find_running(const struct core *core, const char *files
     return NULL;
 }
 
+const char *scheduled_runs_topic(Errand__Kind kind)
+{
+    return kinds[kind].command;
+}
+
 static void tell(struct core *core, Errand__Kind kind, char *subject, char *text)
 {
     Notice notice = NOTICE__INIT;
-    notice.topic = (char *)kinds[kind].command;
+    notice.topic = (char *)scheduled_runs_topic(kind);
     notice.subject = subject;
     notice.text = text;
     notice.to_administrators = true;
@@ -218,10 +218,10 @@ static void add_command(struct buf *arguments, const FileSystem *filesystem, Err
     buf_add_with_nul(arguments, filesystem->name);
 }
 
-static void start(struct core *core, struct scheduled_run *scheduled_run, size_t node)
+static void start(struct core *core, struct scheduled_run *run, size_t node)
 {
-    const FileSystem *filesystem = core->site->filesystems[scheduled_run->filesystem].record;
-    ScheduledRun record = *scheduled_run->record;
+    const FileSystem *filesystem = core->site->filesystems[run->filesystem].record;
+    ScheduledRun record = *run->record;
     AUTO_BUF struct buf arguments = {0};
     add_command(&arguments, filesystem, record.kind);
     Errand errand = ERRAND__INIT;
@@ -231,33 +231,32 @@ static void start(struct core *core, struct scheduled_run *scheduled_run, size_t
     AUTO_FREE char *name = name_of(&record);
     const struct job *job = errands_start(
         core, &(struct errand_order){&errand, steward_of(core, node, &arena), name, 022,
-                                     FILESYSTEM_BIT(scheduled_run->filesystem), node, &arguments});
-    record.settled_ms = settled_by(scheduled_run, core->now_ms);
+                                     FILESYSTEM_BIT(run->filesystem), node, &arguments});
+    record.settled_ms = settled_by(run, core->now_ms);
     record.job_id = job->record.id;
     record.state = JOB_STATE__RUNNING;
     record.node = (char *)core->site->nodes[node].name;
     record.start_ms = core->now_ms;
     record.end_ms = 0;
     record.failure = "";
-    store(core, scheduled_run, &record);
+    store(core, run, &record);
 }
 
 /* Not at once, since after a restart the agents need a moment to come back. */
-static void miss_node(struct core *core, struct scheduled_run *scheduled_run)
+static void miss_node(struct core *core, struct scheduled_run *run)
 {
-    scheduled_run->hindrance = no_node;
-    if (!scheduled_run->alert_ms)
-        scheduled_run->alert_ms = core->now_ms + core->site->node_timeout_s * 1000;
-    if (scheduled_run->alert_ms > core->now_ms)
+    run->hindrance = no_node;
+    if (!run->alert_ms)
+        run->alert_ms = core->now_ms + core->site->node_timeout_s * 1000;
+    if (run->alert_ms > core->now_ms)
         return;
-    scheduled_run->alert_ms = INT64_MAX;
-    AUTO_FREE char *subject =
-        xasprintf("The %s of %s cannot start", kinds[scheduled_run->record->kind].noun,
-                  scheduled_run->record->filesystem);
+    run->alert_ms = INT64_MAX;
+    AUTO_FREE char *subject = xasprintf("The %s of %s cannot start", kinds[run->record->kind].noun,
+                                        run->record->filesystem);
     AUTO_FREE char *text =
         xasprintf("It was due at %s, but %s. It starts as soon as one is.",
-                  zone_show(core->scheduled_runs->zone, scheduled_run->next_ms).text, no_node);
-    tell(core, scheduled_run->record->kind, subject, text);
+                  zone_show(core->scheduled_runs->zone, run->next_ms).text, no_node);
+    tell(core, run->record->kind, subject, text);
 }
 
 /* A backup and a verification each lock the repository against the other. */
@@ -274,57 +273,56 @@ static const char *find_rival(const struct core *core, const ScheduledRun *recor
     return NULL;
 }
 
-static void try_to_start(struct core *core, struct scheduled_run *scheduled_run)
+static void try_to_start(struct core *core, struct scheduled_run *run)
 {
-    scheduled_run->hindrance = core->alarm.code ? "the controller's store is in trouble"
-                                                : find_rival(core, scheduled_run->record);
-    if (!scheduled_run->hindrance && mounts_is_stand_in(core, scheduled_run->filesystem))
-        scheduled_run->hindrance = "the file system is only rehearsed here";
-    if (scheduled_run->hindrance)
+    run->hindrance =
+        core->alarm.code ? "the controller's store is in trouble" : find_rival(core, run->record);
+    if (!run->hindrance && mounts_is_stand_in(core, run->filesystem))
+        run->hindrance = "the file system is only rehearsed here";
+    if (run->hindrance)
         return;
-    size_t node = errands_pick_node(core, FILESYSTEM_BIT(scheduled_run->filesystem), false);
+    size_t node = errands_pick_node(core, FILESYSTEM_BIT(run->filesystem), false);
     if (node == SITE_NOT_FOUND) {
-        miss_node(core, scheduled_run);
+        miss_node(core, run);
         return;
     }
-    scheduled_run->alert_ms = 0;
-    start(core, scheduled_run, node);
+    run->alert_ms = 0;
+    start(core, run, node);
 }
 
 /* A schedule that is new or changed counts from now, so that declaring one runs nothing. */
-static void follow_schedule(struct core *core, struct scheduled_run *scheduled_run)
+static void follow_schedule(struct core *core, struct scheduled_run *run)
 {
-    ScheduledRun record = *scheduled_run->record;
+    ScheduledRun record = *run->record;
     bool clock_went_back =
-        scheduled_run->schedule->kind == SCHEDULE__KIND__EVERY && record.settled_ms > core->now_ms;
-    if (strcmp(record.schedule, scheduled_run->schedule->text) == 0 && !clock_went_back)
+        run->schedule->kind == SCHEDULE__KIND__EVERY && record.settled_ms > core->now_ms;
+    if (strcmp(record.schedule, run->schedule->text) == 0 && !clock_went_back)
         return;
-    record.schedule = scheduled_run->schedule->text;
+    record.schedule = run->schedule->text;
     record.settled_ms = core->now_ms;
-    store(core, scheduled_run, &record);
+    store(core, run, &record);
 }
 
 void scheduled_runs_work(struct core *core)
 {
-    struct scheduled_runs *scheduled_runs = core->scheduled_runs;
-    if (!scheduled_runs->wake_ms || scheduled_runs->wake_ms > core->now_ms)
+    struct scheduled_runs *runs = core->scheduled_runs;
+    if (!runs->wake_ms || runs->wake_ms > core->now_ms)
         return;
-    for (guint i = 0; i < scheduled_runs->dropped->len; i++) {
-        const char *name = scheduled_runs->dropped->pdata[i];
+    for (guint i = 0; i < runs->dropped->len; i++) {
+        const char *name = runs->dropped->pdata[i];
         changes_drop_record(&core->changes, RECORD_SCHEDULED_RUN,
                             (struct bytes){name, strlen(name)});
     }
-    g_ptr_array_set_size(scheduled_runs->dropped, 0);
-    scheduled_runs->wake_ms = 0;
-    for (size_t i = 0; i < scheduled_runs->count; i++) {
-        struct scheduled_run *scheduled_run = &scheduled_runs->items[i];
-        follow_schedule(core, scheduled_run);
-        scheduled_run->hindrance = NULL;
-        if (scheduled_run->next_ms <= core->now_ms)
-            try_to_start(core, scheduled_run);
-        scheduled_runs->wake_ms = sooner_ms(
-            scheduled_runs->wake_ms,
-            scheduled_run->hindrance ? core->now_ms + ERRANDS_PATIENCE_MS : scheduled_run->next_ms);
+    g_ptr_array_set_size(runs->dropped, 0);
+    runs->wake_ms = 0;
+    for (size_t i = 0; i < runs->count; i++) {
+        struct scheduled_run *run = &runs->items[i];
+        follow_schedule(core, run);
+        run->hindrance = NULL;
+        if (run->next_ms <= core->now_ms)
+            try_to_start(core, run);
+        runs->wake_ms = sooner_ms(runs->wake_ms, run->hindrance ? core->now_ms + ERRANDS_PATIENCE_MS
+                                                                : run->next_ms);
     }
 }
 
@@ -344,16 +342,16 @@ void scheduled_runs_errand_ended(struct core *core, const Job *record)
                           errand->filesystem),
              arena_printf(&arena, "Job %" PRIu64 ", on %s: %s\nSee: drover logs %" PRIu64,
                           record->id, record->placement->shares[0]->node, failure, record->id));
-    struct scheduled_run *scheduled_run = find(core, errand->filesystem, errand->kind);
-    if (!scheduled_run || !scheduled_run->is_stored)
+    struct scheduled_run *run = find(core, errand->filesystem, errand->kind);
+    if (!run || !run->is_stored)
         return;
-    ScheduledRun ended = *scheduled_run->record;
+    ScheduledRun ended = *run->record;
     /* A run stands for those that fell due while it went on. */
-    ended.settled_ms = settled_by(scheduled_run, LESSER(record->end_ms, core->now_ms));
+    ended.settled_ms = settled_by(run, LESSER(record->end_ms, core->now_ms));
     ended.state = record->state;
     ended.end_ms = record->end_ms;
     ended.failure = failure;
-    store(core, scheduled_run, &ended);
+    store(core, run, &ended);
     core->scheduled_runs->wake_ms = core->now_ms;
 }
 
@@ -362,84 +360,14 @@ ScheduledRunList *scheduled_runs_list(const struct core *core, const struct call
 {
     ScheduledRunList *list = wire_new(arena, &scheduled_run_list__descriptor);
     for (size_t i = 0; i < core->scheduled_runs->count; i++) {
-        const struct scheduled_run *scheduled_run = &core->scheduled_runs->items[i];
-        ScheduledRun *view = wire_copy(arena, scheduled_run->record);
-        view->schedule = scheduled_run->schedule->text;
-        view->next_ms = scheduled_run->next_ms;
-        view->hindrance = scheduled_run->hindrance ? (char *)scheduled_run->hindrance : "";
+        const struct scheduled_run *run = &core->scheduled_runs->items[i];
+        ScheduledRun *view = wire_copy(arena, run->record);
+        view->schedule = run->schedule->text;
+        view->next_ms = run->next_ms;
+        view->hindrance = run->hindrance ? (char *)run->hindrance : "";
         if (!permission_allows(caller, OPERATION_MANAGE_STORAGE, NULL))
             view->failure = ""; /* it may name a repository, or others' files */
         ARENA_PUSH(arena, list->scheduled_runs, list->n_scheduled_runs, view);
     }
     return list;
-}
-
-bool scheduled_runs_is_run_by(const struct core *core, const struct caller *caller,
-                              const char *filesystem, Errand__Kind kind)
-{
-    if (caller->route != ROUTE_COMPUTE_NODE || caller->identity->uid != 0)
-        return false;
-    size_t node = site_find_node(core->site, caller->node);
-    const GPtrArray *jobs = node == SITE_NOT_FOUND ? NULL : core->nodes[node].jobs;
-    for (guint i = 0; jobs && i < jobs->len; i++) {
-        const Errand *errand = ((const struct job *)jobs->pdata[i])->record.request->errand;
-        if (errand && errand->kind == kind &&
-            (!filesystem || strcmp(errand->filesystem, filesystem) == 0))
-            return true;
-    }
-    return false;
-}
-
-static bool may_send(const struct core *core, const struct caller *caller, const Notice *notice)
-{
-    for (Errand__Kind kind = ERRAND__KIND__SCAN; kind < COUNT_OF(kinds); kind++)
-        if (strcmp(notice->topic, kinds[kind].command) == 0 &&
-            scheduled_runs_is_run_by(core, caller, NULL, kind))
-            return true;
-    return false;
-}
-
-static bool may_send_all(const struct core *core, const struct caller *caller,
-                         const SendNotices *send)
-{
-    for (size_t i = 0; i < send->n_notices; i++)
-        if (!may_send(core, caller, send->notices[i]))
-            return false;
-    return send->n_notices > 0;
-}
-
-static bool may_record(const struct core *core, const struct caller *caller, const SpaceList *list)
-{
-    for (size_t i = 0; i < list->n_spaces; i++)
-        if (!scheduled_runs_is_run_by(core, caller, list->spaces[i]->filesystem,
-                                      ERRAND__KIND__SCAN))
-            return false;
-    return scheduled_runs_is_run_by(core, caller, NULL, ERRAND__KIND__SCAN);
-}
-
-static bool may_announce(const struct core *core, const struct caller *caller,
-                         const OutsideDeed *deed)
-{
-    bool is_purge = deed->kind == OUTSIDE_DEED__KIND__FS_PURGE;
-    return (is_purge || deed->kind == OUTSIDE_DEED__KIND__FS_BACKUP) &&
-           scheduled_runs_is_run_by(core, caller, deed->target,
-                                    is_purge ? ERRAND__KIND__PURGE : ERRAND__KIND__BACKUP);
-}
-
-bool scheduled_runs_allow_call(const struct core *core, const struct caller *caller,
-                               const Call *call)
-{
-    switch (call->body_case) {
-    case CALL__BODY_LIST_PATHS_IN_USE:
-        return scheduled_runs_is_run_by(core, caller, call->list_paths_in_use->filesystem,
-                                        ERRAND__KIND__PURGE);
-    case CALL__BODY_SEND_NOTICES:
-        return may_send_all(core, caller, call->send_notices);
-    case CALL__BODY_ANNOUNCE_DEED:
-        return may_announce(core, caller, call->announce_deed);
-    case CALL__BODY_RECORD_SPACE:
-        return may_record(core, caller, call->record_space);
-    default:
-        return false;
-    }
 }

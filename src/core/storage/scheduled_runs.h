@@ -21,13 +21,7 @@ void scheduled_runs_errand_ended(struct core *core, const Job *record);
 ScheduledRunList *scheduled_runs_list(const struct core *core, const struct caller *caller,
                                       struct arena *arena);
 
-/* Whether the caller is root on a compute node on which this run is going on. A NULL stands for any
- * file system. */
-bool scheduled_runs_is_run_by(const struct core *core, const struct caller *caller,
-                              const char *filesystem, Errand__Kind kind);
-
-/* Whether a run on the caller's node needs the call, which is otherwise an administrator's. */
-bool scheduled_runs_allow_call(const struct core *core, const struct caller *caller,
-                               const Call *call);
+/* Of the notices that a run of this kind sends. */
+const char *scheduled_runs_topic(Errand__Kind kind);
 
 #endif
