@@ -16,7 +16,7 @@
 #include "cli/own/wishes.h"
 #include "cli/programs.h"
 #include "cli/report.h"
-#include "cli/submitter.h"
+#include "cli/submit_child.h"
 
 struct settings {
     bool help;
@@ -165,11 +165,12 @@ static enum err_code submit(struct settings *settings, struct operands operands,
         return err_set(err, ERR_INVALID, "--follow shows one job; for an array give --wait");
     struct work work = {0};
     AUTO_STRLIST struct strlist argv = {0};
-    bool failed = find_work(operands, &settings->arena, &work, err) ||
-                  list_words(settings, &work, operands, &argv, err) ||
-                  submitter_run(&(struct submitter){work.kind == SCRIPT_SLURM ? "sbatch" : "qsub",
-                                                    argv.items, environ, work.input.data},
-                                job_id, err);
+    bool failed =
+        find_work(operands, &settings->arena, &work, err) ||
+        list_words(settings, &work, operands, &argv, err) ||
+        submit_child_run(&(struct submit_child){work.kind == SCRIPT_SLURM ? "sbatch" : "qsub",
+                                                argv.items, environ, work.input.data},
+                         job_id, err);
     buf_free(&work.input);
     return failed ? err->code : ERR_NONE;
 }

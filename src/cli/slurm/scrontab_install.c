@@ -9,7 +9,7 @@
 #include "cli/calls.h"
 #include "cli/job_command.h"
 #include "cli/report.h"
-#include "cli/submitter.h"
+#include "cli/submit_child.h"
 #include "dialect/slurm/crontab.h"
 #include "model/wire.h"
 
@@ -56,8 +56,9 @@ static enum err_code submit_held(const struct slurm_cron_job *job, const char *h
     AUTO_STRLIST struct strlist argv = {0};
     list_words(&argv, job);
     char *variables[] = {arena_printf(arena, "DROVER_SOCKET=%s", client_socket_path(arena)), NULL};
-    return submitter_run(&(struct submitter){"sbatch", argv.items, variables, job->script, home},
-                         &job->entry->job_id, err);
+    return submit_child_run(
+        &(struct submit_child){"sbatch", argv.items, variables, job->script, home},
+        &job->entry->job_id, err);
 }
 
 static char *zone_name(struct arena *arena)

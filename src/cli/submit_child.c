@@ -1,4 +1,4 @@
-#include "cli/submitter.h"
+#include "cli/submit_child.h"
 
 #include <spawn.h>
 #include <string.h>
@@ -10,28 +10,28 @@
 #include "base/number.h"
 #include "base/paths.h"
 
-enum err_code submitter_run(const struct submitter *submitter, uint64_t *job_id, struct err *err)
+enum err_code submit_child_run(const struct submit_child *child, uint64_t *job_id, struct err *err)
 {
     AUTO_CLOSE int input = -1;
     AUTO_CLOSE int answer = -1;
-    TRY(io_open_text(submitter->input ? submitter->input : "", &input, err));
+    TRY(io_open_text(child->input ? child->input : "", &input, err));
     TRY(io_open_text("", &answer, err));
     AUTO_FREE char *folder = paths_program_folder();
-    AUTO_FREE char *path = xasprintf("%s/%s", folder, submitter->program);
+    AUTO_FREE char *path = xasprintf("%s/%s", folder, child->program);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, answer, STDOUT_FILENO);
-    if (submitter->folder)
-        posix_spawn_file_actions_addchdir_np(&actions, submitter->folder);
-    pid_t child = 0;
-    int failure = posix_spawn(&child, path, &actions, NULL, submitter->argv, submitter->variables);
+    if (child->folder)
+        posix_spawn_file_actions_addchdir_np(&actions, child->folder);
+    pid_t pid = 0;
+    int failure = posix_spawn(&pid, path, &actions, NULL, child->argv, child->variables);
     posix_spawn_file_actions_destroy(&actions);
     if (failure)
         return err_set(err, ERR_SYSTEM, "cannot run %s in %s: %s", path,
-                       submitter->folder ? submitter->folder : "this folder", strerror(failure));
+                       child->folder ? child->folder : "this folder", strerror(failure));
     int status = 0;
-    waitpid(child, &status, 0);
+    waitpid(pid, &status, 0);
     char digits[32] = "";
     const char *cursor = digits;
     if (pread(answer, digits, sizeof digits - 1, 0) > 0 && number_scan(&cursor, job_id))

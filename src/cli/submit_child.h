@@ -1,13 +1,13 @@
-/* submitter.h - has sbatch or qsub itself submit a job, so that it is read, and refused, in just
+/* submit_child.h - has sbatch or qsub itself submit a job, so that it is read, and refused, in just
  * the same way. */
-#ifndef CLI_SUBMITTER_H
-#define CLI_SUBMITTER_H
+#ifndef CLI_SUBMIT_CHILD_H
+#define CLI_SUBMIT_CHILD_H
 
 #include <stdint.h>
 
 #include "base/err.h"
 
-struct submitter {
+struct submit_child {
     const char *program; /* one of ours */
     char *const *argv;   /* whose first word heads its messages */
     char *const *variables;
@@ -16,7 +16,7 @@ struct submitter {
 };
 
 /* Its output must begin with the id. If it has said why it failed, the error is ERR_DENIED. */
-MUST_USE enum err_code submitter_run(const struct submitter *submitter, uint64_t *job_id,
-                                     struct err *err);
+MUST_USE enum err_code submit_child_run(const struct submit_child *child, uint64_t *job_id,
+                                        struct err *err);
 
 #endif
