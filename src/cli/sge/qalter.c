@@ -40,14 +40,14 @@ static void edit_plain_fields(struct change *change)
         int64_t number;
     } rows[] = {
         {given->has_priority, JOB_FIELD__NICE, "priority", "", request->nice},
-        {given->account != NULL, JOB_FIELD__WCKEY, "account", request->wckey},
-        {given->project != NULL, JOB_FIELD__ACCOUNT, "project", request->account},
+        {given->job.wckey != NULL, JOB_FIELD__WCKEY, "account", request->wckey},
+        {given->job.account != NULL, JOB_FIELD__ACCOUNT, "project", request->account},
         {given->begin_ms != 0, JOB_FIELD__BEGIN_MS, "start time", "", request->begin_ms},
         {given->hard_time_s || given->soft_time_s, JOB_FIELD__TIME_LIMIT_S,
          given->hard.resources.count ? NULL : "hard resource list", "", request->time_limit_s},
         {given->has_mail, JOB_FIELD__MAIL_EVENTS, "mail options", "", request->mail_events},
         {given->mail_to.count > 0, JOB_FIELD__MAIL_TO, "mail list", request->mail_to},
-        {given->name != NULL, JOB_FIELD__NAME, "job name", request->name},
+        {given->job.name != NULL, JOB_FIELD__NAME, "job name", request->name},
         {given->rerun != SGE_UNSAID, JOB_FIELD__NO_REQUEUE, "restart behaviour", "",
          request->no_requeue},
         {given->has_throttle, JOB_FIELD__THROTTLE, "task concurrency", "", given->throttle},
@@ -74,10 +74,10 @@ static bool list_other_changes(struct change *change)
         char *what;
     } rows[] = {
         {given->work_folder != NULL, false, "working directory"},
-        {given->error != NULL, false, "stderr path list"},
+        {given->batch.error != NULL, false, "stderr path list"},
         {given->join != SGE_UNSAID, false, "output merge behaviour"},
-        {given->output != NULL, false, "stdout path list"},
-        {given->input != NULL, false, "stdin path list"},
+        {given->batch.output != NULL, false, "stdout path list"},
+        {given->batch.input != NULL, false, "stdin path list"},
         {given->shell != NULL, false, "shell list"},
         {given->notify, false, "notify behaviour"},
         {given->has_context, false, "context"},

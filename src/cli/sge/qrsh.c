@@ -44,9 +44,9 @@ static void warn_of_batch_options(const struct sge_options *typed)
     const struct {
         bool is_given;
         char letter;
-    } streams[] = {{typed->input != NULL, 'i'},
-                   {typed->output != NULL, 'o'},
-                   {typed->error != NULL, 'e'},
+    } streams[] = {{typed->batch.input != NULL, 'i'},
+                   {typed->batch.output != NULL, 'o'},
+                   {typed->batch.error != NULL, 'e'},
                    {typed->join == SGE_YES, 'j'}};
     for (size_t i = 0; i < COUNT_OF(streams); i++)
         if (streams[i].is_given)

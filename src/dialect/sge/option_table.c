@@ -61,7 +61,7 @@ SETTER(set_hardness)
 
 SETTER(set_name)
 {
-    ((struct sge_options *)settings)->name = value;
+    ((struct sge_options *)settings)->job.name = (char *)value;
     return sge_check_name(value, err);
 }
 
@@ -162,7 +162,7 @@ SETTER(read_file)
 
 static const struct option_spec shared[] = {
     {"@", 0, "FILE", read_file, 0, "read options from a file"},
-    {"A", 0, "TEXT", option_set_text, AT(account), "a label for accounting: the job's wckey"},
+    {"A", 0, "TEXT", option_set_text, AT(job.wckey), "a label for accounting: the job's wckey"},
     {"a", 0, "TIME", set_begin, 0, "start no sooner than [[CC]YY]MMDDhhmm[.SS]"},
     {"ac", 0, "NAME=VALUE,...", change_context, 0, "add to the job's context"},
     {"ar", 0, "NAME", option_set_text, AT(reservation), "run in this reservation"},
@@ -173,12 +173,12 @@ static const struct option_spec shared[] = {
     {"cwd", 0, NULL, set_current_folder, 0, "start in the current directory, not at home"},
     {"dc", 0, "NAME,...", change_context, 0, "delete from the job's context"},
     IGNORED("dl", "TIME", "priority does not rise towards a deadline"),
-    {"e", 0, "PATH", option_set_text, AT(error), "the file or directory for standard error"},
+    {"e", 0, "PATH", option_set_text, AT(batch.error), "the file or directory for standard error"},
     {"hard", 0, NULL, set_hardness, 0, "the -l and -q that follow must be met"},
     {"help", 0, NULL, option_set_flag, AT(help), "show this help"},
     {"hold_jid", 0, "JOBS", add_to_list, AT(predecessors),
      "wait for these ids, names or patterns to end"},
-    {"i", 0, "PATH", option_set_text, AT(input), "the file for standard input"},
+    {"i", 0, "PATH", option_set_text, AT(batch.input), "the file for standard input"},
     {"j", 0, "y|n", set_answer, AT(join), "send errors to the output file"},
     REFUSED("jc", "CLASS", "there are no job classes; give the class's own options"),
     IGNORED("js", "SHARE", "a user's jobs are ordered by -p"),
@@ -191,9 +191,10 @@ static const struct option_spec shared[] = {
     {"N", 0, "NAME", set_name, 0, "the job's name"},
     {"notify", 0, NULL, option_set_flag, AT(notify),
      "send SIGUSR2 before a kill, and SIGUSR1 before a suspension"},
-    {"o", 0, "PATH", option_set_text, AT(output), "the file or directory for standard output"},
+    {"o", 0, "PATH", option_set_text, AT(batch.output),
+     "the file or directory for standard output"},
     IGNORED("ot", "TICKETS", "there are no tickets"),
-    {"P", 0, "PROJECT", option_set_text, AT(project), "the account to charge"},
+    {"P", 0, "PROJECT", option_set_text, AT(job.account), "the account to charge"},
     {"p", 0, "PRIORITY", set_priority, 0, "from -1023 to 1024; only the staff may go above 0"},
     {"pe", 0, "NAME SLOTS", set_parallel, AT(parallel),
      "n, n-m, -m or n- slots in one matching parallel environment"},

@@ -42,14 +42,12 @@ struct sge_options {
         unsigned depth;    /* of files within files */
     } reading;
 
-    const char *name;
-    const char *project;
-    const char *account;
+    /* Only their texts are used. Each that is given goes into the request as it stands. */
+    JobRequest job;
+    Batch batch;
+
     const char *reservation;
     const char *work_folder;
-    const char *input;
-    const char *output;
-    const char *error;
     const char *shell;
     const char *prefix;
     const char *display;

@@ -81,18 +81,23 @@ static void set_times(const struct sge_options *options, JobRequest *request, st
     warning->to_every_process = true;
 }
 
-static void set_text(char **field, const char *value)
+/* `given` is a message of the same type, in which a text is NULL unless it is to be set. */
+static void set_texts(ProtobufCMessage *message, const void *given)
 {
-    if (value)
-        *field = (char *)value;
+    for (size_t i = 0; i < message->descriptor->n_fields; i++) {
+        const ProtobufCFieldDescriptor *field = &message->descriptor->fields[i];
+        if (field->type != PROTOBUF_C_TYPE_STRING || field->label == PROTOBUF_C_LABEL_REPEATED)
+            continue;
+        char *text = *(char *const *)((const char *)given + field->offset);
+        if (text)
+            *(char **)((char *)message + field->offset) = text;
+    }
 }
 
 static void amend_batch(struct sge_options *options, const char *folder, Batch *batch)
 {
     struct arena *arena = options->reading.notices.arena;
-    set_text(&batch->input, options->input);
-    set_text(&batch->output, options->output);
-    set_text(&batch->error, options->error);
+    set_texts(&batch->base, &options->batch);
     if (options->work_folder)
         batch->work_folder = sge_own_path(options->work_folder, folder, arena);
     if (options->shell)
@@ -111,9 +116,7 @@ static void amend_batch(struct sge_options *options, const char *folder, Batch *
 void sge_amend_request(struct sge_options *options, const char *folder, JobRequest *request)
 {
     struct arena *arena = options->reading.notices.arena;
-    set_text(&request->name, options->name);
-    set_text(&request->account, options->project);
-    set_text(&request->wckey, options->account);
+    set_texts(&request->base, &options->job);
     if (options->begin_ms)
         request->begin_ms = options->begin_ms;
     if (options->has_priority)
