@@ -40,9 +40,10 @@ struct membership {
 
 /* What a job needs only once its attempt has started. */
 struct run {
-    struct stint stint;  /* as its meters have it */
-    int64_t stopping_ms; /* since when it has been; 0 if it is not */
-    int64_t overdue_ms;  /* when it was first seen to be there still; 0 if it has not been */
+    struct holding *holding; /* the queue's; NULL unless the job is active */
+    struct stint stint;      /* as its meters have it */
+    int64_t stopping_ms;     /* since when it has been; 0 if it is not */
+    int64_t overdue_ms;      /* when it was first seen to be there still; 0 if it has not been */
 };
 
 /* There may be millions, so every member counts. */
@@ -53,7 +54,6 @@ struct job {
     struct particulars *particulars;
     struct membership *member; /* NULL unless it is part of an array */
     struct queue_entry entry;  /* its shape is NULL unless the job waits and could fit */
-    struct holding *holding;   /* the queue's; NULL unless the job is active */
     struct contract *contract; /* NULL unless it is indexed; see terms.h */
     struct run *run;           /* NULL unless the record has a placement */
     uint32_t counted_tasks;    /* with counts_as_running, its part of the core's totals */
@@ -66,7 +66,6 @@ struct job {
     bool may_go_early : 1;    /* its timer is among the core's `ended` */
     struct watch *watches;    /* while it waits: one for each dependency, and one for all */
     struct open_steps *steps; /* NULL while it has none; see steps.h */
-    GSequenceIter *in_convoy; /* NULL unless it waits for a transfer; see transfers.h */
     struct shelf *shelf;      /* NULL unless it is on one; see shelves.h */
     int64_t wake_ms;          /* 0 unless it is among the timers */
 };

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "core/jobs/jobs.h"
 #include "core/steps/steps.h"
 #include "model/job.h"
 #include "model/staging.h"
@@ -43,7 +44,7 @@ static int64_t count_guest_cpus(const struct core *core, size_t node)
     int64_t cpus = 0;
     for (guint i = 0; i < core->nodes[node].jobs->len; i++) {
         const struct job *job = core->nodes[node].jobs->pdata[i];
-        const struct seat *seat = job->holding ? holding_seat_on(job->holding, node) : NULL;
+        const struct seat *seat = job_holding(job) ? holding_seat_on(job_holding(job), node) : NULL;
         cpus += seat && seat->as_guest ? seat->amount.cpus : 0;
     }
     return cpus;

@@ -1,6 +1,7 @@
 /* condo_list.c - the condos, and who is using them now. */
 #include "base/hostlist.h"
 #include "core/accounts/condos.h"
+#include "core/jobs/jobs.h"
 #include "model/wire.h"
 
 static void count_node(const struct core *core, size_t node, CondoInfo *info)
@@ -12,7 +13,7 @@ static void count_node(const struct core *core, size_t node, CondoInfo *info)
         const struct job *job = jobs->pdata[i];
         if (job->record.request->errand)
             continue;
-        const struct seat *seat = holding_seat_on(job->holding, node);
+        const struct seat *seat = holding_seat_on(job_holding(job), node);
         *(seat->as_guest ? &info->guests_cpus : &info->owners_cpus) += (uint64_t)seat->amount.cpus;
         *(seat->as_guest ? &info->guests_gpus : &info->owners_gpus) +=
             gpu_set_count(seat->amount.gpus);

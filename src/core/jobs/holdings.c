@@ -110,28 +110,28 @@ void holdings_take(struct core *core, struct job *job)
         .tenure = eviction_tenure(core, job),
     };
     add_seats(core, job, &holding.seating);
-    job->holding = queue_hold(core->queue, &holding);
+    job->run->holding = queue_hold(core->queue, &holding);
     seating_free(&holding.seating);
 }
 
 void holdings_give_back(struct core *core, struct job *job)
 {
-    if (!job->holding)
+    if (!job_holding(job))
         return;
-    const struct seating *seating = &job->holding->seating;
+    const struct seating *seating = &job->run->holding->seating;
     for (size_t i = 0; i < seating->count; i++)
         leave_seat(core, job, &seating->seats[i]);
-    queue_let_go(core->queue, g_steal_pointer(&job->holding));
+    queue_let_go(core->queue, g_steal_pointer(&job->run->holding));
 }
 
 bool holdings_give_back_share(struct core *core, struct job *job, uint32_t position)
 {
     struct node *node = job_node(core, job, position);
-    if (job->record.state != JOB_STATE__COMPLETING || !node || job->holding->seating.count < 2 ||
-        job->holding->end_ms > core->now_ms)
+    if (job->record.state != JOB_STATE__COMPLETING || !node ||
+        job->run->holding->seating.count < 2 || job->run->holding->end_ms > core->now_ms)
         return false;
-    leave_seat(core, job, holding_seat_on(job->holding, (size_t)(node - core->nodes)));
-    queue_let_go_of_node(core->queue, job->holding, (size_t)(node - core->nodes));
+    leave_seat(core, job, holding_seat_on(job->run->holding, (size_t)(node - core->nodes)));
+    queue_let_go_of_node(core->queue, job->run->holding, (size_t)(node - core->nodes));
     return true;
 }
 

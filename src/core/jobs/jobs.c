@@ -241,6 +241,11 @@ void job_replace_request(struct core *core, struct job *job, const JobRequest *w
     drop_shape(core, job);
 }
 
+const struct holding *job_holding(const struct job *job)
+{
+    return job->run ? job->run->holding : NULL;
+}
+
 struct amount job_held(const struct job *job, const Share *share)
 {
     return (struct amount){job->record.suspend_ms ? 0 : share->cpus, (int64_t)share->memory_mib,
@@ -314,8 +319,7 @@ void jobs_set_aside(struct core *core, const struct job_table *jobs)
     JOBS_FOR_EACH (job, jobs) {
         review_withdraw(core, job);
         usage_book(core, job, false);
-        if (job->holding)
-            holdings_give_back(core, job);
+        holdings_give_back(core, job);
         drop_shape(core, job);
     }
 }

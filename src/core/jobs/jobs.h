@@ -85,6 +85,9 @@ void job_set_begin(struct core *core, struct job *job, int64_t begin_ms);
 
 void job_explain(struct job *job, const char *sentence);
 
+/* NULL unless it is active. */
+const struct holding *job_holding(const struct job *job);
+
 /* What it holds of one share at present. */
 struct amount job_held(const struct job *job, const Share *share);
 

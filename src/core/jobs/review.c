@@ -134,7 +134,7 @@ static void enqueue(struct core *core, struct job *job)
 
 void review_withdraw(struct core *core, struct job *job)
 {
-    transfers_withdraw(job);
+    transfers_withdraw(core, job);
     struct membership *member = job->member;
     if (queue_has(&job->entry)) {
         queue_remove(core->queue, &job->entry);

@@ -25,6 +25,7 @@ struct convoy {
 
 struct transfers {
     GHashTable *by_key;
+    GHashTable *places; /* by job: where it is in its convoy */
     GQueue turns;
     int64_t wake_ms; /* 0 for never */
 };
@@ -41,6 +42,7 @@ struct transfers *transfers_new(void)
 {
     struct transfers *transfers = xcalloc(1, sizeof *transfers);
     transfers->by_key = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_convoy);
+    transfers->places = g_hash_table_new(NULL, NULL);
     return transfers;
 }
 
@@ -48,6 +50,7 @@ void transfers_free(struct transfers *transfers)
 {
     g_queue_clear(&transfers->turns);
     g_hash_table_destroy(transfers->by_key);
+    g_hash_table_destroy(transfers->places);
     free(transfers);
 }
 
@@ -72,14 +75,16 @@ void transfers_add(struct core *core, struct job *job, Errand__Kind kind)
         g_hash_table_insert(core->transfers->by_key, convoy->key, convoy);
         g_queue_push_tail(&core->transfers->turns, convoy);
     }
-    job->in_convoy = g_sequence_insert_sorted(convoy->jobs, job, compare_jobs, NULL);
+    g_hash_table_insert(core->transfers->places, job,
+                        g_sequence_insert_sorted(convoy->jobs, job, compare_jobs, NULL));
     transfers_look_again(core);
 }
 
-void transfers_withdraw(struct job *job)
+void transfers_withdraw(struct core *core, const struct job *job)
 {
-    if (job->in_convoy)
-        g_sequence_remove(g_steal_pointer(&job->in_convoy));
+    void *place = NULL;
+    if (g_hash_table_steal_extended(core->transfers->places, job, NULL, &place))
+        g_sequence_remove(place);
 }
 
 void transfers_look_again(struct core *core)

@@ -9,7 +9,7 @@ struct transfers *transfers_new(void);
 void transfers_free(struct transfers *transfers);
 
 void transfers_add(struct core *core, struct job *job, Errand__Kind kind);
-void transfers_withdraw(struct job *job);
+void transfers_withdraw(struct core *core, const struct job *job);
 
 /* Call it when one that could not start may now be able to. */
 void transfers_look_again(struct core *core);

@@ -131,7 +131,7 @@ bool outlook_describe(struct core *core, struct job *job, struct arena *arena,
 /* A task that cannot start still keeps its array from ending. */
 static bool add_job(struct core *core, struct job *job, struct snapshot *snapshot)
 {
-    if (job->member && job->holding)
+    if (job->member && job_holding(job))
         snapshot_group_holding(snapshot, job->record.id, job->member->array->id);
     AUTO_ARENA struct arena arena = {0};
     struct prospect prospect;
@@ -158,7 +158,7 @@ static void add_entry(struct queue_entry *entry, void *context)
     if (!job->member || !g_hash_table_add(front->arrays, job->member->array))
         return;
     for (GList *link = job->member->array->members.head; link; link = link->next)
-        if (((struct job *)link->data)->holding)
+        if (job_holding(link->data))
             add_job(front->core, link->data, front->snapshot);
 }
 
