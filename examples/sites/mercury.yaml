@@ -29,6 +29,7 @@ filesystems:
     path: /gpfs_scratch1/$USER
     type: gpfs
     size: 40T
+    description: About 500 MB/s
     variable: TG_CLUSTER_GPFS
     transfer_nodes: "dtn[1-2]"
     purge: {after: 7d, schedule: daily}
@@ -36,6 +37,7 @@ filesystems:
     path: /gpfs_sanscratch/$USER
     type: gpfs
     size: 90T
+    description: On the SAN, over 1 GB/s
     nodes: "io[001-256]"
     transfer_nodes: "dtn[1-2]"
     purge: {after: 7d, schedule: daily}
