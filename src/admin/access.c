@@ -3,6 +3,7 @@
 #include <glib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "admin/on_slurm.h"
 #include "base/paths.h"
@@ -72,6 +73,16 @@ void access_warn_if_private(const struct cluster *cluster)
     if (custody_check(cluster->folder.path, &err))
         say_warning("another user could replace the cluster's folder, and so become root: %s",
                     err.message);
+}
+
+void access_warn_if_not_for_all(struct cluster *cluster)
+{
+    if (geteuid() == 0)
+        access_warn_if_private(cluster);
+    else
+        say_warning("without root, this serves only you; to serve every user, run 'drover down "
+                    "--dir %s' and start again as root",
+                    shell_word(cluster, cluster->folder.path));
 }
 
 void access_say_next_steps(struct cluster *cluster)

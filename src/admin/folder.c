@@ -37,8 +37,8 @@ static enum err_code check_trust(const char *path, struct err *err)
         return err_set(err, ERR_INVALID, "%s is not a folder", path);
     if (status.st_uid != geteuid())
         return err_set(err, ERR_DENIED,
-                       "%s belongs to another user (uid %u); a cluster is started and stopped by "
-                       "the owner of its folder",
+                       "%s belongs to another user (uid %u); only a folder's owner starts and "
+                       "stops its cluster, and installs its site file",
                        path, status.st_uid);
     if (status.st_mode & (S_IWGRP | S_IWOTH))
         return err_set(err, ERR_DENIED,

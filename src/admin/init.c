@@ -4,6 +4,7 @@
 
 #include "admin/access.h"
 #include "admin/commands.h"
+#include "admin/strangers.h"
 #include "base/duration.h"
 #include "base/io.h"
 #include "base/paths.h"
@@ -112,8 +113,20 @@ static enum err_code make_authority(const char *path, struct buf *text, struct a
     TRY(io_read_file(path, SITE_MOST_BYTES, text, err));
     TRY(site_parse(path, text->data, text->len, &site, err));
     enum err_code code = authority_create(authority, site->cluster, err);
+    strangers_warn(site, NULL);
     site_free(site);
     return code;
+}
+
+static void say_standby(const Health *health)
+{
+    say("This head is a standby of cluster %s, which %s leads. Nodes find it by themselves.",
+        health->cluster, health->host);
+    if (health->silent_nodes > 0)
+        say_warning("%u node%s not connected, and only %s can tell nodes of this standby; keep it "
+                    "leading until 'drover doctor' finds every link",
+                    health->silent_nodes, health->silent_nodes == 1 ? " is" : "s are",
+                    health->host);
 }
 
 enum err_code init_run(const struct arguments *arguments, struct err *err)
@@ -136,14 +149,12 @@ enum err_code init_run(const struct arguments *arguments, struct err *err)
     TRY(install(&cluster.folder, &site, &authority, account, err));
     cluster.is_head = true;
     TRY(access_write_env(&cluster, err));
-    if (geteuid() == 0)
-        access_warn_if_private(&cluster);
+    access_warn_if_not_for_all(&cluster);
     Health *health = NULL;
     TRY(cluster_start(&cluster, NULL, &health, err));
 
     if (health->is_standby) {
-        say("This head is a standby of cluster %s, which %s leads. Nodes find it by themselves.",
-            health->cluster, health->host);
+        say_standby(health);
         return ERR_NONE;
     }
     say("The controller of cluster %s is up at %s, port %d, as uid %u.", health->cluster,

@@ -55,11 +55,10 @@ enum err_code join_run(const struct arguments *arguments, struct err *err)
     struct tls_holder holder;
     TRY(enrol_cluster(&cluster, &token, &holder, err));
     TRY(access_write_env(&cluster, err));
+    access_warn_if_not_for_all(&cluster);
     Health *health = NULL;
     TRY(cluster_start(&cluster, NULL, &health, err));
     say("This machine has joined cluster %s as the %s node %s.", health->cluster,
         tls_role_name(holder.role), holder.name);
-    if (geteuid() == 0)
-        access_warn_if_private(&cluster);
     return ERR_NONE;
 }

@@ -8,6 +8,7 @@
 #include "admin/cluster.h"
 #include "admin/commands.h"
 #include "admin/detect.h"
+#include "admin/strangers.h"
 #include "base/io.h"
 #include "base/paths.h"
 #include "base/say.h"
@@ -25,19 +26,10 @@ static const SiteText *text_in_force(struct arena *arena)
                : reply->site_text;
 }
 
-static void warn_of_portal_keys(const SiteText *before, const SiteText *after)
+static void warn_of_portal_keys(const struct site *earlier, const struct site *later)
 {
-    if (!before || !after || strcmp(before->digest, after->digest) == 0)
-        return;
-    struct site *earlier = NULL;
-    struct site *later = NULL;
-    struct err unreported;
     AUTO_STRLIST struct strlist changed = {0};
-    if (!site_parse("", (const char *)before->text.data, before->text.len, &earlier, &unreported) &&
-        !site_parse("", (const char *)after->text.data, after->text.len, &later, &unreported))
-        site_portal_add_changed_keys(earlier->portal, later->portal, &changed);
-    site_free(earlier);
-    site_free(later);
+    site_portal_add_changed_keys(earlier->portal, later->portal, &changed);
     AUTO_BUF struct buf keys = {0};
     strings_join(&keys, changed.items, changed.count, ", ");
     if (changed.count > 0)
@@ -46,13 +38,36 @@ static void warn_of_portal_keys(const SiteText *before, const SiteText *after)
                     buf_text(&keys));
 }
 
-static enum err_code reload(struct arena *arena, const SiteText *before, struct err *err)
+static void review_change(const SiteText *before, const SiteText *after)
+{
+    struct site *earlier = NULL;
+    struct site *later = NULL;
+    struct err unreported;
+    if (!site_parse("", (const char *)before->text.data, before->text.len, &earlier, &unreported) &&
+        !site_parse("", (const char *)after->text.data, after->text.len, &later, &unreported)) {
+        warn_of_portal_keys(earlier, later);
+        strangers_warn(later, earlier);
+    }
+    site_free(earlier);
+    site_free(later);
+}
+
+static enum err_code reload(struct arena *arena, const SiteText *before, bool is_given,
+                            struct err *err)
 {
     Health *health = NULL;
     TRY(reload_site(arena, &health, err));
-    warn_of_portal_keys(before, text_in_force(arena));
+    const SiteText *after = text_in_force(arena);
+    bool is_same = before && after && strcmp(before->digest, after->digest) == 0;
+    if (before && after && !is_same)
+        review_change(before, after);
     say("The site file is in force: cluster %s has %u compute node%s.", health->cluster,
         health->nodes, PLURAL(health->nodes));
+    if (is_same)
+        say("It has not changed%s.",
+            is_given
+                ? ""
+                : "; to install a copy that you have edited, run 'drover reload FILE' on the head");
     if (health->silent_nodes > 0)
         say("%u of them %s not responding; 'sinfo -d' tells which.", health->silent_nodes,
             health->silent_nodes == 1 ? "is" : "are");
@@ -79,7 +94,7 @@ static enum err_code install_and_reload(struct cluster *cluster, const struct bu
         !io_read_file(folder_file(folder, PATHS_SITE), SITE_MOST_BYTES, &earlier, &other);
     const SiteText *before = text_in_force(&folder->arena);
     TRY(folder_replace(folder, PATHS_SITE, text, err));
-    enum err_code code = reload(&folder->arena, before, err);
+    enum err_code code = reload(&folder->arena, before, true, err);
     if (!code || code == ERR_OUTCOME_UNKNOWN || !had_one)
         return code;
 
@@ -96,7 +111,7 @@ enum err_code reload_run(const struct arguments *arguments, struct err *err)
     AUTO_ARENA struct arena arena = {0};
     TRY(cluster_aim_calls(arguments->folder, err));
     if (!*arguments->operands)
-        return reload(&arena, text_in_force(&arena), err);
+        return reload(&arena, text_in_force(&arena), false, err);
 
     AUTO_BUF struct buf text = {0};
     TRY(read_sound_site(*arguments->operands, &text, err));
@@ -106,5 +121,9 @@ enum err_code reload_run(const struct arguments *arguments, struct err *err)
     TRY(cluster_open(&cluster, dirname(arena_strdup(&arena, client_socket_path(&arena))), err));
     if (!cluster_has_controller(&cluster))
         return err_set(err, ERR_INVALID, "a site file is installed on the head, where it lives");
+    if (health->is_standby)
+        return err_set(err, ERR_INVALID,
+                       "this head is a standby; change the site file on %s, which leads",
+                       health->host);
     return install_and_reload(&cluster, &text, err);
 }

@@ -192,7 +192,19 @@ def test_commands_on_a_standby_reach_the_leader_as_their_own_user(pair):
     assert standby.out("srun", "id", "-un", user=user).strip() == user.name
     assert "only an administrator" in standby.refused("drover", "token", "c1", user=user)
     assert "this head is a standby" in standby.refused("drover", "reload")
+    refusal = standby.refused("drover", "reload", pair.site)
+    assert refusal.count("this head is a standby; change the site file on head") == 1
     wire.follow_a_submission(standby, user)
+
+
+def test_a_new_standby_warns_of_nodes_that_cannot_hear_of_it(programs, three_users):
+    with open_network(programs, three_users, SITE, Failover) as network:
+        network.postgres = Postgres(network.root / "postgres", network["db"])
+        network.init()
+        standby = network["head2"]
+        added = standby.run("drover", "init", "--dir", standby.dir, "--site", network.site,
+                            "--user", SERVICE_USER)
+        assert "2 nodes are not connected, and only head can tell nodes" in added.stderr
 
 
 def test_the_site_revocations_and_authority_pass_to_the_next_leader(pair):

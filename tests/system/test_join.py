@@ -184,6 +184,23 @@ def test_init_says_what_is_wrong_and_the_head_can_be_a_login_node(bare_network):
     assert head.out("srun", "-w", "c1", "hostname", user=user) == "c1"
 
 
+def test_init_and_join_warn_of_a_forgotten_sudo_and_an_unknown_group(bare_network):
+    network, user = bare_network, bare_network.users[0]
+    network.site.write_text(network.site.read_text() + "administrators: {groups: [nosuchgroup]}\n")
+    head, node = network.head, network["login1"]
+    own = ["--dir", "/var/tmp/own"]
+    try:
+        warned = head.run("drover", "init", *own, "--site", network.site, user=user).stderr
+        assert "serves only you" in warned and "the group 'nosuchgroup'" in warned
+        assert "drover join" in node.refused("drover", "doctor", *own, user=user)
+        assert "drover join" in head.run("drover", "doctor", *own, user=user, check=False).stdout
+        token = head.out("drover", "token", *own, "login1", user=user)
+        assert "serves only you" in node.run("drover", "join", *own, input=token, user=user).stderr
+    finally:
+        for machine in (node, head):
+            machine.run("drover", "down", *own, user=user)
+
+
 def test_certificates_are_renewed_before_they_run_out(bare_network):
     network, node, life_s = bare_network, bare_network["c1"], 10
     network.init("--certificate-life", f"{life_s}s")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from doctor import examine
 from harness import is_alive
 
 NODE_TIMEOUT_S = 4
@@ -57,6 +58,8 @@ def test_a_node_with_less_than_is_declared_waits_until_that_is_mended(network, r
                                 "c3, cpus: 4096, memory: 900T, features: [avx, sve, fastio]"))
     wait_for_node(head, "c3", r"drained\|CPUs: found \d+, declared 4096; "
                               r"memory: found \d+M, declared 943718400M; feature (avx|sve): .*")
+    fixes = [row["fix"] for row in examine(head) if row["check"] == "nodes"]
+    assert any("declare what it has" in fix for fix in fixes)
     job = head.submit("-w", "c3", "--mem=100", wrap="true")
     head.run("scontrol", "update", "nodename=c3", "state=resume")
     assert head.squeue(job) == "PENDING"

@@ -1,5 +1,7 @@
 """Putting a changed site file in force."""
 
+import re
+
 SITE = 'nodes: [{names: "n[1-2]", cpus: 2, memory: 1G}]\n'
 
 
@@ -48,6 +50,29 @@ def test_a_bad_file_is_refused_and_stays_refused_after_a_restart(make_cluster):
     cluster.run("scontrol", "reconfigure")
     assert nodes(cluster) == "n[1-4]"
     assert "earlier" not in cluster.out("scontrol", "ping")
+
+
+def test_a_reload_says_when_nothing_has_changed(make_cluster):
+    cluster = make_cluster(SITE)
+    cluster.site.write_text(SITE.replace("1-2", "1-3"))
+    assert "has not changed; to install a copy" in cluster.out("drover", "reload")
+    assert "has not changed" not in cluster.out("drover", "reload", cluster.site)
+
+
+def test_a_reload_warns_once_of_each_unknown_user_and_group(make_cluster):
+    cluster = make_cluster(SITE)
+
+    def warnings(text):
+        cluster.site.write_text(SITE + text)
+        return re.findall(r"names the (\w+ '.*')",
+                          cluster.run("drover", "reload", cluster.site).stderr)
+
+    accounts = ("accounts: [{name: a, users: [root], groups: [root, physcs],"
+                " coordinators: {users: [adda]}}]\n")
+    assert warnings(accounts) == ["user 'adda'", "group 'physcs'"]
+    condos = "condos: [{name: c, nodes: n2, groups: [physcs, chemstry]}]\n"
+    assert warnings(accounts + condos) == ["group 'chemstry'"]
+    assert len(warnings(f"operators: {{users: {[f'absent{n}' for n in range(30)]}}}\n")) == 10
 
 
 def test_a_node_with_a_running_job_cannot_be_removed(make_cluster):

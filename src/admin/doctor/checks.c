@@ -42,7 +42,8 @@ static void check_answers(const Chart *chart, struct findings *findings)
 static void check_links(const Chart *chart, struct findings *findings)
 {
     static const char absent[] = "its agent is not connected";
-    static const char fix[] = "run 'drover doctor' there";
+    static const char fix[] =
+        "run 'drover doctor' there; or if it is new, 'drover token NODE | ssh NODE drover join'";
     if (chart->is_turned_away)
         findings_add(findings, VERDICT_WARNING, chart->host, chart->unreachable,
                      "for the checks that need the controller, run this as root or in a job");
@@ -64,6 +65,15 @@ static void check_links(const Chart *chart, struct findings *findings)
     }
 }
 
+/* Resuming does nothing for a node that has less than is declared, and it needs none afterwards. */
+static const char *fix_for_node(const NodeInfo *node)
+{
+    return node->found && strstr(node->status->reason, "declared")
+               ? "declare what it has in the site file and run 'drover reload FILE', or mend its "
+                 "hardware"
+               : "mend the cause, and run 'scontrol update NodeName=NODE State=RESUME'";
+}
+
 static void check_nodes(const Chart *chart, struct findings *findings)
 {
     for (size_t i = 0; i < chart->cluster->n_nodes; i++) {
@@ -72,7 +82,7 @@ static void check_nodes(const Chart *chart, struct findings *findings)
             is_covered(chart, status->name))
             findings_add(findings, VERDICT_WARNING, status->name,
                          TEXT("it takes no work: %s", status->reason),
-                         "mend the cause, and run 'scontrol update NodeName=NODE State=RESUME'");
+                         fix_for_node(chart->cluster->nodes[i]));
     }
 }
 

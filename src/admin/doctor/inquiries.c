@@ -347,8 +347,8 @@ enum err_code inquiries_make(const char *folder, int patience_ms, struct arena *
             note_failure(&inquest, &inquiries[i], err->message);
         if (inquest.chart->is_bare)
             return err_set(err, ERR_INVALID,
-                           "there is no cluster in %s; 'drover up' starts one, and --dir names "
-                           "another folder",
+                           "there is no cluster in %s; 'drover join' makes this machine a node of "
+                           "one, 'drover up' starts one of its own, and --dir names another folder",
                            inquest.chart->folder);
     }
     *chart = inquest.chart;
