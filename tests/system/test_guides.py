@@ -11,21 +11,13 @@ import pytest
 
 from failover import PROGRAMS, Failover, Postgres
 from guide import Guide
-from harness import wait_until
+from harness import REPOSITORY, wait_until
 from network import COMPUTES
 from portal import start_portal
 from test_mpi import GENTLE, build
 
 NETWORK_KIND = Failover
-HILL = """\
-cluster: hill
-containment: process
-nodes:
-  - {{names: "c[1-2]", cpus: 8, memory: 16G}}
-  - {{names: g1, cpus: 8, memory: 16G, gpus: {{v100: 2}}}}
-filesystems:
-  - {{name: scratch, path: {scratch}/$USER, variable: SCRATCH, purge: {{after: 60d}}}}
-"""
+HILL = REPOSITORY / "examples/sites/hill.yaml"
 OLD_CLUSTER = {
     "slurm/slurm.conf": "ClusterName=elm\nNodeName=e[1-2] CPUs=4 RealMemory=4000\n"
                         "PartitionName=batch Nodes=ALL Default=YES\n",
@@ -40,22 +32,20 @@ DIRECT = {"no_proxy": "*"}
 
 
 def test_a_researcher_can_follow_their_guide(make_cluster, users):
-    cluster = make_cluster(site="", start=False)
-    scratch, folder = cluster.root / "scratch", cluster.root / "project"
-    for made in (scratch, folder):
-        made.mkdir()
-        made.chmod(0o755)
+    cluster = make_cluster(HILL.read_text() + "containment: process\n", start=False)
+    folder = cluster.root / "project"
+    folder.mkdir()
+    folder.chmod(0o755)
     os.chown(folder, users[0].uid, users[0].gid)
-    cluster.site.write_text(HILL.format(scratch=scratch))
     portal = start_portal(cluster)
-    cluster.run("drover", "fs", "init", "scratch")
     allreduce = build("mpicc.openmpi", "allreduce.c", cluster.root / "allreduce")
     cluster.script("solver", f"exec {allreduce} 4").rename(folder / "solver")
 
     guide = Guide("docs/researchers.md", cluster, user=users[0], cwd=folder,
-                  env=GENTLE | DIRECT | {"PORTAL": portal.url, "TERM": "dumb"})
-    assert "size=4 sum=10" in guide.follow()
-    assert (scratch / users[0].name / "hello.sh").exists()
+                  env=GENTLE | DIRECT | {"DROVER_PORTAL_URL": portal.url, "TERM": "dumb"})
+    printed = guide.follow()
+    assert "size=4 sum=10" in printed and "drover: warning" not in printed
+    assert (cluster.dir / "filesystems/scratch" / users[0].name / "hello.sh").exists()
 
 
 def furnish(network):

@@ -1,8 +1,10 @@
 /* listings.c - `drover fs due`, `drover fs quarantine` and `drover fs exemptions`. */
+#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/io.h"
 #include "fs/cluster.h"
 #include "fs/commands.h"
 #include "fs/purge/holdings.h"
@@ -111,6 +113,15 @@ static enum err_code add_filesystem(struct listing *listing, const FileSystem *f
     return add_root(listing, &root, filesystem->path, "", err);
 }
 
+/* A rehearsal's stand-in is not, until someone marks it, and that is no fault. */
+static bool is_purged(const FileSystem *filesystem)
+{
+    if (!filesystem->purge || strcmp(filesystem->path, filesystem->stand_in) != 0)
+        return filesystem->purge != NULL;
+    AUTO_CLOSE int top = open(filesystem->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return top >= 0 && root_is_marked(top);
+}
+
 static enum err_code add_all(struct listing *listing, struct err *err)
 {
     const struct command_line *line = &listing->settings->line;
@@ -131,7 +142,7 @@ static enum err_code add_all(struct listing *listing, struct err *err)
     }
     /* This host need not reach them all. */
     for (size_t i = 0; i < all->n_filesystems; i++)
-        if (all->filesystems[i]->purge && add_filesystem(listing, all->filesystems[i], err))
+        if (is_purged(all->filesystems[i]) && add_filesystem(listing, all->filesystems[i], err))
             say_warning("%s", err->message);
     return ERR_NONE;
 }
