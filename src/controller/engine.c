@@ -2,6 +2,7 @@
 
 #include "controller/mailer.h"
 #include "controller/outbox.h"
+#include "controller/reliance.h"
 #include "core/statistics.h"
 
 enum {
@@ -43,6 +44,7 @@ struct engine {
     int64_t clock_gap_ms; /* from the steady clock to the wall clock; 0 for a new core */
 
     struct outbox outbox; /* for the next group */
+    struct outbox early;  /* replies that wait for no commit, but only for the next turn */
     struct group group;
     bool committing;
     int64_t last_commit_us;
@@ -233,6 +235,7 @@ static void start_over(struct engine *engine)
 {
     engine->hooks.cut_all(engine->hooks.context);
     outbox_free(&engine->outbox);
+    outbox_free(&engine->early);
     if (load(engine, engine->term ? &engine->downfall : &engine->fatal) && !engine->term)
         engine->host->give_up(engine->host);
 }
@@ -309,6 +312,7 @@ static bool work(struct engine *engine)
 
 void engine_take_turn(struct engine *engine)
 {
+    deliver(engine, &engine->early);
     bool is_put_off = gives_way(engine);
     if (engine->health != STUCK && leads(engine) && !is_put_off) {
         tell_time(engine);
@@ -364,6 +368,7 @@ enum err_code engine_close(struct engine *engine, struct err *err)
     engine->closing = true;
     engine->host->finish_writing(engine->host);
     outbox_free(&engine->outbox);
+    outbox_free(&engine->early);
     core_free(engine->core);
     store_close(engine->store);
     timings_free(engine->timings);
@@ -424,13 +429,26 @@ void engine_gate_log(struct engine *engine, struct log_gate *gate)
     engine->gate = gate;
 }
 
-void engine_reply(struct engine *engine, peer_id peer, const Reply *reply)
+static void post(struct engine *engine, struct outbox *outbox, peer_id peer, const Reply *reply)
 {
     AUTO_ARENA struct arena arena = {0};
     if (reply)
         reply = engine->hooks.prepare(engine->hooks.context, peer, reply, &arena);
-    outbox_add_reply(&engine->outbox, peer, reply);
+    outbox_add_reply(outbox, peer, reply);
     ask_for_turn(engine);
+}
+
+void engine_reply(struct engine *engine, peer_id peer, const Reply *reply)
+{
+    post(engine, &engine->outbox, peer, reply);
+}
+
+void engine_reply_to_call(struct engine *engine, peer_id peer, const Call *call, const Reply *reply)
+{
+    bool is_early = reply && reliance_is_narrow(call, reply) &&
+                    !reliance_covers(call, &engine->group.changes) &&
+                    !reliance_covers(call, core_changes_so_far(engine->core));
+    post(engine, is_early ? &engine->early : &engine->outbox, peer, reply);
 }
 
 enum err_code engine_commit_aside(struct engine *engine, struct changes *changes, struct err *err)

@@ -74,6 +74,11 @@ void engine_gate_log(struct engine *engine, struct log_gate *gate);
 /* Sent once all that has happened so far is durable. */
 void engine_reply(struct engine *engine, peer_id peer, const Reply *reply);
 
+/* The same, but it waits only for what the call relies on; see reliance.h. The peer must have no
+ * earlier reply still to come. */
+void engine_reply_to_call(struct engine *engine, peer_id peer, const Call *call,
+                          const Reply *reply);
+
 /* Straight after a flush, and only with a term: commits records that the core knows nothing of. */
 MUST_USE enum err_code engine_commit_aside(struct engine *engine, struct changes *changes,
                                            struct err *err);

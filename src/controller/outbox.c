@@ -118,10 +118,14 @@ static enum err_code complete(struct letter *letter, struct fetched *last, struc
 
 enum err_code outbox_fetch_payloads(struct outbox *outbox, struct store *store, struct err *err)
 {
+    if (!outbox->lacks_payloads)
+        return ERR_NONE;
     struct fetched last = {0};
     enum err_code code = ERR_NONE;
-    for (size_t i = 0; !code && outbox->lacks_payloads && i < outbox->count; i++)
+    store_begin_reading(store);
+    for (size_t i = 0; !code && i < outbox->count; i++)
         code = complete(&outbox->letters[i], &last, store, err);
+    store_end_reading(store);
     arena_free(&last.arena);
     return code;
 }

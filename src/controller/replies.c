@@ -11,7 +11,7 @@
 void replies_send(struct connection *connection, const Reply *message)
 {
     connection->awaits_delivery = true;
-    engine_reply(connection->server->engine, connection->peer, message);
+    engine_reply_to_call(connection->server->engine, connection->peer, connection->call, message);
 }
 
 void replies_answer_waiter(void *context, peer_id peer, const Reply *message)

@@ -226,10 +226,16 @@ struct changes *core_next_changes(struct core *core)
     return &core->changes;
 }
 
-void core_take_changes(struct core *core, struct changes *changes)
+const struct changes *core_changes_so_far(struct core *core)
 {
     jobs_store(core);
     steps_store(core);
+    return &core->changes;
+}
+
+void core_take_changes(struct core *core, struct changes *changes)
+{
+    core_changes_so_far(core);
     usage_store(core);
     tidying_note_commit(&core->tidying, core->changes.count);
     *changes = core->changes;

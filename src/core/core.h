@@ -145,6 +145,9 @@ int64_t core_next_wake_ms(const struct core *core);
 /* Those that will be taken next, for the driver to add changes to what the core never loads. */
 struct changes *core_next_changes(struct core *core);
 
+/* All that has changed since they were last taken, but for usage. */
+const struct changes *core_changes_so_far(struct core *core);
+
 /* Moves out all that has changed since the last time. */
 void core_take_changes(struct core *core, struct changes *changes);
 

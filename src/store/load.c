@@ -13,6 +13,24 @@ enum err_code store_read_record(struct store *store, enum record_kind kind, stru
     return rows_get_record(store->db, kind, name, arena, body, err);
 }
 
+/* A failure only costs time. Under PostgreSQL they would cost round trips, and save nothing. */
+static void group_reads(struct store *store, const char *sql)
+{
+    struct err ignored;
+    if (store->db->driver->is_local && database_select(store->db, BARE(sql), NULL, NULL, &ignored))
+        store->db->driver->abandon(store->db, ERR_SYSTEM);
+}
+
+void store_begin_reading(struct store *store)
+{
+    group_reads(store, store->db->driver->begin_snapshot);
+}
+
+void store_end_reading(struct store *store)
+{
+    group_reads(store, "ROLLBACK");
+}
+
 void store_remember_blob(struct store *store, struct bytes digest, struct bytes body)
 {
     if (!store->blobs)

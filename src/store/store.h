@@ -54,6 +54,10 @@ MUST_USE enum err_code store_probe(struct store *store, struct err *err);
 /* Puts space aside, if that is not done and there is room to spare. */
 MUST_USE enum err_code store_keep_space(struct store *store, struct err *err);
 
+/* Reads between these two take the store's locks once. Nothing may be written meanwhile. */
+void store_begin_reading(struct store *store);
+void store_end_reading(struct store *store);
+
 /* Fills in the parts that the hashes name. They live in the arena. */
 MUST_USE enum err_code store_read_payload(struct store *store, Payload *hashes, Payload *payload,
                                           struct arena *arena, struct err *err);
