@@ -2,8 +2,14 @@
 
 #include <errno.h>
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+
+enum {
+    HUGE_PAGE_BYTES = 2 << 20
+};
 
 static void *checked(void *memory)
 {
@@ -16,6 +22,16 @@ static void *checked(void *memory)
 void *xmalloc(size_t size)
 {
     return checked(malloc(GREATER(size, 1)));
+}
+
+void *xmalloc_to_fill(size_t *size)
+{
+    if (*size < HUGE_PAGE_BYTES || *size > SIZE_MAX / 2)
+        return xmalloc(*size);
+    *size = (*size + HUGE_PAGE_BYTES - 1) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
+    void *memory = checked(aligned_alloc(HUGE_PAGE_BYTES, *size));
+    madvise(memory, *size, MADV_HUGEPAGE);
+    return memory;
 }
 
 void *xcalloc(size_t count, size_t size)

@@ -33,10 +33,11 @@ static size_t aligned(size_t size)
 
 static void add_block(struct arena *arena, size_t size)
 {
-    struct arena_block *block = xmalloc(sizeof *block + aligned(size));
+    size_t whole = sizeof(struct arena_block) + aligned(size);
+    struct arena_block *block = xmalloc_to_fill(&whole);
     block->older = arena->newest;
     arena->newest = block;
-    arena->room = aligned(size);
+    arena->room = whole - sizeof *block;
 }
 
 void *arena_alloc(struct arena *arena, size_t size)

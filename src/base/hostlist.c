@@ -122,12 +122,13 @@ struct numbered {
 static struct numbered take_apart(const char *text)
 {
     struct numbered name = {.text = text, .stem = strlen(text)};
-    while (name.stem > 0 && name.digits < MOST_DIGITS &&
-           isdigit((unsigned char)text[name.stem - 1])) {
+    for (uint64_t place = 1;
+         name.stem > 0 && name.digits < MOST_DIGITS && isdigit((unsigned char)text[name.stem - 1]);
+         place *= 10) {
         name.stem--;
         name.digits++;
+        name.number += place * (uint64_t)(text[name.stem] - '0');
     }
-    name.number = strtoull(text + name.stem, NULL, 10);
     return name;
 }
 
@@ -150,9 +151,13 @@ static void format_ranges(struct buf *out, char *const *names, size_t count)
         struct numbered first = take_apart(names[start]);
         for (end = start + 1; end < count && continues(first, end - start, take_apart(names[end]));)
             end++;
-        buf_printf(out, "%s%s", start ? "," : "", names[start] + first.stem);
-        if (end - start > 1)
-            buf_printf(out, "-%s", names[end - 1] + first.stem);
+        if (start > 0)
+            buf_add_char(out, ',');
+        buf_add_text(out, names[start] + first.stem);
+        if (end - start > 1) {
+            buf_add_char(out, '-');
+            buf_add_text(out, names[end - 1] + first.stem);
+        }
     }
 }
 

@@ -13,6 +13,7 @@ struct call_queue {
     call_queue_serve_fn *serve;
     struct event *sitting;
     bool sits_soon;
+    bool has_new_call;
     int64_t asked_us; /* for that sitting */
 };
 
@@ -59,7 +60,7 @@ static void give_turn(struct call_queue *queue, struct connection *connection, i
 static void on_sitting(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
 {
     struct call_queue *queue = context;
-    queue->sits_soon = false;
+    queue->sits_soon = queue->has_new_call = false;
     int64_t now_us = clock_steady_us();
     /* As long as it was kept waiting, so that callers have half of a loop that is busy. */
     int64_t until_us =
@@ -98,8 +99,13 @@ void call_queue_add_call(struct call_queue *queue, struct connection *connection
     turn_join(&connection->turn, queue->turns, connection->identity.uid, connection);
     if (!queue->sits_soon)
         queue->asked_us = clock_steady_us();
-    queue->sits_soon = true;
+    queue->sits_soon = queue->has_new_call = true;
     event_active(queue->sitting, 0, 0);
+}
+
+bool call_queue_has_new_call(const struct call_queue *queue)
+{
+    return queue->has_new_call;
 }
 
 void call_queue_add_sequel(struct call_queue *queue, struct connection *connection)

@@ -17,6 +17,9 @@ void call_queue_free(struct call_queue *queue);
 /* For a call that has just been read. */
 void call_queue_add_call(struct call_queue *queue, struct connection *connection);
 
+/* Whether one was added since it last served any. */
+bool call_queue_has_new_call(const struct call_queue *queue);
+
 /* For a call that has been served before. */
 void call_queue_add_sequel(struct call_queue *queue, struct connection *connection);
 

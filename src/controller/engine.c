@@ -47,7 +47,7 @@ struct engine {
     struct outbox early;  /* replies that wait for no commit, but only for the next turn */
     struct group group;
     bool committing;
-    int64_t last_commit_us;
+    int64_t commit_us[2]; /* the last, and the one before */
     size_t last_commit_letters;
     int64_t worked_us;
 
@@ -85,22 +85,38 @@ static void tell_time(struct engine *engine)
     core_prolong_answers(engine->core);
 }
 
+static bool has_new_caller(const struct engine *engine)
+{
+    return engine->hooks.has_new_caller && engine->hooks.has_new_caller(engine->hooks.context);
+}
+
+static bool may_put_off_work(const struct engine *engine)
+{
+    return engine->last_commit_letters >= BUSY_LETTERS &&
+           steady_us(engine) - engine->worked_us < LONGEST_GIVING_WAY_US;
+}
+
 /* While many jobs come and go, a lone caller's reply goes ahead of the next of them. */
 static bool gives_way(const struct engine *engine)
 {
-    size_t replies = engine->outbox.replies + engine->group.outbox.replies;
-    return engine->last_commit_letters >= BUSY_LETTERS && replies > 0 && replies <= FEW_REPLIES &&
-           steady_us(engine) - engine->worked_us < LONGEST_GIVING_WAY_US;
+    size_t callers = engine->outbox.replies + engine->group.outbox.replies + has_new_caller(engine);
+    return callers > 0 && callers <= FEW_REPLIES && may_put_off_work(engine);
 }
 
 /* Every caller waits for the commit in hand and the next, so those are kept small. On a slow disk
  * they may be larger, or few jobs could pass. */
+static bool has_enough(const struct engine *engine)
+{
+    int64_t usual_us = LESSER(engine->commit_us[0], engine->commit_us[1]);
+    return engine->committing &&
+           engine->outbox.count >= ENOUGH_LETTERS + (size_t)(usual_us / SLOW_COMMIT_US_A_LETTER);
+}
+
 static void note_backlog(const struct engine *engine)
 {
-    size_t enough = ENOUGH_LETTERS + (size_t)(engine->last_commit_us / SLOW_COMMIT_US_A_LETTER);
-    bool is_enough = engine->committing && (engine->outbox.count >= enough || gives_way(engine));
     if (engine->hooks.note_backlog)
-        engine->hooks.note_backlog(engine->hooks.context, is_enough);
+        engine->hooks.note_backlog(engine->hooks.context,
+                                   has_enough(engine) || (engine->committing && gives_way(engine)));
 }
 
 static void to_agent(void *context, peer_id agent, const ToAgent *message)
@@ -272,7 +288,8 @@ void engine_written(struct engine *engine)
     changes_free(&group->changes);
     outbox_free(&group->outbox);
     engine->committing = false;
-    engine->last_commit_us = group->took_us;
+    engine->commit_us[1] = engine->commit_us[0];
+    engine->commit_us[0] = group->took_us;
     ask_for_turn(engine);
 }
 
@@ -313,14 +330,15 @@ static bool work(struct engine *engine)
 void engine_take_turn(struct engine *engine)
 {
     deliver(engine, &engine->early);
-    bool is_put_off = gives_way(engine);
+    bool is_put_off = gives_way(engine) || (has_enough(engine) && may_put_off_work(engine));
     if (engine->health != STUCK && leads(engine) && !is_put_off) {
         tell_time(engine);
         if (work(engine))
             ask_for_turn(engine);
         engine->host->wake_at(engine->host, core_next_wake_ms(engine->core));
     }
-    if (!engine->committing)
+    /* A commit that left just ahead of a call would only be one more for it to wait for. */
+    if (!engine->committing && !(is_put_off && has_new_caller(engine)))
         send_group(engine);
     if (is_put_off && !engine->committing)
         ask_for_turn(engine);

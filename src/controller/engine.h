@@ -31,6 +31,8 @@ struct engine_hooks {
     void (*answer_waiter)(void *context, peer_id peer, const Reply *reply);
     /* Whether the next commit has enough, so that what can wait should. It may be NULL. */
     void (*note_backlog)(void *context, bool is_enough);
+    /* Whether a call has been read, and is about to be served. It may be NULL. */
+    bool (*has_new_caller)(void *context);
 };
 
 /* Takes over the host and the store, even on failure, and loads the store. `term` may be NULL. The

@@ -141,6 +141,11 @@ static void note_backlog(void *context, bool is_enough)
         head_hold_nodes(server->head, is_enough);
 }
 
+static bool has_new_caller(void *server)
+{
+    return call_queue_has_new_call(((struct server *)server)->call_queue);
+}
+
 enum err_code server_lead(struct server *server, struct store *store, struct err *err)
 {
     struct engine_host *host = NULL;
@@ -150,7 +155,7 @@ enum err_code server_lead(struct server *server, struct store *store, struct err
     }
     TRY(engine_new(host, server->site, store, server->place.term,
                    (struct engine_hooks){deliver, prepare, cut_all, server, server->grant_key,
-                                         replies_answer_waiter, note_backlog},
+                                         replies_answer_waiter, note_backlog, has_new_caller},
                    &server->engine, err));
     roster_lookup_restart(server->roster_lookup, engine_core(server->engine));
     heartbeat_start(server);

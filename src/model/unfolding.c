@@ -77,15 +77,20 @@ bool unfold_nodes(ClusterInfo *cluster, struct arena *arena)
     if (!are_equal(lengths, COUNT_OF(lengths)))
         return false;
     NodeInfo **nodes = arena_alloc(arena, folded->n_models * sizeof(NodeInfo *));
+    struct whole_node {
+        NodeInfo info;
+        NodeStatus status;
+    } *whole = arena_alloc(arena, folded->n_models * sizeof *whole);
     ProtobufCBinaryData names = folded->names;
     for (size_t i = 0; i < folded->n_models; i++) {
         char *name = take_text(&names);
         if (!name || folded->models[i] >= cluster->n_nodes ||
             !cluster->nodes[folded->models[i]]->status)
             return false;
-        NodeInfo *node = nodes[i] =
-            arena_copy(arena, cluster->nodes[folded->models[i]], sizeof *node);
-        node->status = arena_copy(arena, node->status, sizeof *node->status);
+        const NodeInfo *model = cluster->nodes[folded->models[i]];
+        whole[i] = (struct whole_node){*model, *model->status};
+        NodeInfo *node = nodes[i] = &whole[i].info;
+        node->status = &whole[i].status;
         node->status->name = name;
         node->used_cpus = folded->used_cpus[i];
         node->used_memory_mib = folded->used_memory_mib[i];

@@ -60,6 +60,8 @@ int wire_compare(const void *left, const void *right)
     const ProtobufCMessageDescriptor *other = ((const ProtobufCMessage *)right)->descriptor;
     if (type != other)
         return strcmp(type->name, other->name);
+    if (memcmp(left, right, type->sizeof_message) == 0)
+        return 0;
     for (unsigned f = 0; f < type->n_fields; f++) {
         const ProtobufCFieldDescriptor *field = &type->fields[f];
         if (is_same_slot(field, left, right))

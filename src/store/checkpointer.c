@@ -8,7 +8,9 @@
 #include "base/alloc.h"
 
 enum {
-    LONG_LOG_PAGES = 2000,
+    /* A commit's sync waits behind all that a round has sent to the disk, so rounds are small. */
+    ROUND_PAGES = 300,
+    LONG_LOG_PAGES = 4000,
     FEW_PAGES = 200,
     /* Past either, the writer is gaining, and must be held up. */
     MOST_ROUNDS = 6,
@@ -22,7 +24,8 @@ struct checkpointer {
     sqlite3 *own; /* NULL until the first round */
     GThread *thread;
     atomic_bool is_done;
-    int rounds;       /* since the writer's last checkpoint */
+    int rounds;       /* since the log became long */
+    int log_pages;    /* at the last commit */
     int folded_pages; /* of the log, after the latest round; -1 if that failed */
 };
 
@@ -81,14 +84,16 @@ static int on_commit(void *context, UNUSED sqlite3 *writer, UNUSED const char *n
     if (checkpointer->thread && !atomic_load(&checkpointer->is_done) && log_pages < MOST_LOG_PAGES)
         return SQLITE_OK;
     await_round(checkpointer);
-    if (log_pages < LONG_LOG_PAGES) {
-        checkpointer->rounds = 0;
+    if (log_pages <= checkpointer->log_pages)
+        checkpointer->folded_pages = checkpointer->rounds = 0;
+    checkpointer->log_pages = log_pages;
+    int unfolded = log_pages - checkpointer->folded_pages;
+    bool is_long = log_pages >= LONG_LOG_PAGES;
+    if (!is_long && unfolded < ROUND_PAGES)
         return SQLITE_OK;
-    }
-    bool is_nearly_done =
-        checkpointer->rounds > 0 && log_pages - checkpointer->folded_pages <= FEW_PAGES;
-    if (!is_nearly_done && checkpointer->rounds < MOST_ROUNDS && log_pages < MOST_LOG_PAGES) {
-        checkpointer->rounds++;
+    if (!is_long || (unfolded > FEW_PAGES && checkpointer->rounds < MOST_ROUNDS &&
+                     log_pages < MOST_LOG_PAGES)) {
+        checkpointer->rounds += is_long;
         atomic_store(&checkpointer->is_done, false);
         checkpointer->thread = g_thread_try_new("checkpoint", fold, checkpointer, NULL);
     }

@@ -37,7 +37,8 @@ static enum err_code write_all(struct store *store, const struct changes *change
     for (size_t i = 0; i < changes->count; i++) {
         const struct change *change = &changes->items[i];
         TRY(store_write(store, change, err));
-        if (change->kind == CHANGE_PUT_RECORD && change->record_kind == RECORD_BLOB)
+        if (change->kind == CHANGE_PUT_RECORD && change->record_kind == RECORD_BLOB &&
+            !store->db->driver->is_local)
             store_remember_blob(store, change->name, change->body);
     }
     return ERR_NONE;

@@ -89,11 +89,6 @@ static void put_number(struct buf *out, uint64_t number)
     buf_add(out, bytes, length);
 }
 
-static void put_text(struct buf *out, const char *text)
-{
-    buf_add(out, text, strlen(text) + 1);
-}
-
 static struct bytes take_bytes(struct bytes *in, size_t length)
 {
     struct bytes taken = {in->data, LESSER(length, in->length)};
@@ -195,9 +190,9 @@ static void pack_rest(struct buf *out, const Job *job)
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         put_number(out, get_number(&parts, numbers[i]));
     for (size_t i = 0; i < COUNT_OF(texts); i++)
-        put_text(out, *text_at(&parts, texts[i]));
+        buf_add_with_nul(out, *text_at(&parts, texts[i]));
     for (size_t i = 0; i < parts.placement.n_shares; i++)
-        put_text(out, parts.placement.shares[i]->node);
+        buf_add_with_nul(out, parts.placement.shares[i]->node);
 }
 
 void gist_pack(struct buf *run, const Job *job)

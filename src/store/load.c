@@ -3,6 +3,7 @@
 
 enum {
     MOST_BLOB_BYTES = 64 << 20,
+    MOST_LOCAL_BLOB_BYTES = 4 << 20, /* since a miss costs no round trip */
     BLOB_OVERHEAD = 256,
     MOST_BLOBS_CHECKED = 10000, /* at a load; every one is checked when it is read */
 };
@@ -33,9 +34,8 @@ void store_end_reading(struct store *store)
 
 void store_remember_blob(struct store *store, struct bytes digest, struct bytes body)
 {
-    if (!store->blobs)
-        return;
-    if (store->blob_bytes > MOST_BLOB_BYTES) {
+    if (store->blob_bytes >
+        (store->db->driver->is_local ? MOST_LOCAL_BLOB_BYTES : MOST_BLOB_BYTES)) {
         g_hash_table_remove_all(store->blobs);
         store->blob_bytes = 0;
     }
@@ -48,7 +48,7 @@ static enum err_code read_blob(struct store *store, struct bytes digest, struct 
                                struct bytes *body, struct err *err)
 {
     g_autoptr(GBytes) key = g_bytes_new_static(digest.data, digest.length);
-    GBytes *known = store->blobs ? g_hash_table_lookup(store->blobs, key) : NULL;
+    GBytes *known = g_hash_table_lookup(store->blobs, key);
     if (known) {
         const void *data = g_bytes_get_data(known, &body->length);
         body->data = arena_copy(arena, data, body->length);

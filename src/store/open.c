@@ -90,10 +90,8 @@ static enum err_code open_store(const struct store_place *place, bool afresh, st
     struct store *opened = xmalloc(sizeof *opened);
     *opened = (struct store){xstrdup(place->folder), .witness_fd = -1, .ledger = LEDGER__INIT,
                              .summariser = summariser_new()};
-    if (!database_driver(place)->is_local)
-        opened->blobs =
-            g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
-                                  (GDestroyNotify)g_bytes_unref);
+    opened->blobs = g_hash_table_new_full(
+        g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, (GDestroyNotify)g_bytes_unref);
     enum err_code code = open_checked(opened, place, afresh, err);
     if (code)
         store_close(opened);
@@ -118,8 +116,7 @@ void store_close(struct store *store)
     if (!store)
         return;
     database_close(&store->db);
-    if (store->blobs)
-        g_hash_table_destroy(store->blobs);
+    g_hash_table_destroy(store->blobs);
     summariser_free(store->summariser);
     io_close(&store->witness_fd);
     free(store->folder);

@@ -45,7 +45,7 @@ int64_t rows_checksum(int64_t key, struct bytes name, struct bytes body)
     return (int64_t)XXH3_64bits_withSeed(body.data, body.length, seed);
 }
 
-static bool is_whole(const struct datum *row, struct bytes name)
+bool rows_is_whole(const struct datum *row, struct bytes name)
 {
     return rows_checksum(row[COLUMN_KEY].number, name, row[COLUMN_BODY].bytes) ==
            row[COLUMN_CHECKSUM].number;
@@ -67,7 +67,7 @@ static const char *describe_record(int64_t kind)
 
 enum err_code rows_check_record(const struct database *db, const struct datum *row, struct err *err)
 {
-    if (is_whole(row, row[COLUMN_NAME].bytes))
+    if (rows_is_whole(row, row[COLUMN_NAME].bytes))
         return ERR_NONE;
     return err_set(err, ERR_DAMAGED, "%s is damaged: %s was altered", db->name,
                    describe_record(row[COLUMN_KEY].number));
@@ -78,8 +78,8 @@ static void *read_message(const struct datum *row, const ProtobufCMessageDescrip
                           struct arena *arena)
 {
     struct bytes body = row[COLUMN_BODY].bytes;
-    return is_whole(row, (struct bytes){0}) ? wire_unpack(arena, type, body.data, body.length)
-                                            : NULL;
+    return rows_is_whole(row, (struct bytes){0}) ? wire_unpack(arena, type, body.data, body.length)
+                                                 : NULL;
 }
 
 static enum err_code altered(const struct database *db, const struct datum *row, const char *what,
@@ -100,7 +100,7 @@ enum err_code rows_read_step(const struct database *db, const struct datum *row,
 
 enum err_code rows_check_job(const struct database *db, const struct datum *row, struct err *err)
 {
-    return is_whole(row, (struct bytes){0}) ? ERR_NONE : altered(db, row, "the record", err);
+    return rows_is_whole(row, (struct bytes){0}) ? ERR_NONE : altered(db, row, "the record", err);
 }
 
 bool rows_job_is_sound(const Job *job)

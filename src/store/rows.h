@@ -34,9 +34,11 @@ enum {
     COLUMN_STEP = COLUMN_NAME,
 };
 
+/* Whether such a row has the checksum of its key, `name` and body. */
+bool rows_is_whole(const struct datum *row, struct bytes name);
+
 /* An attempt has a narrow row in `loose_jobs` from its submission until it is in a summary. */
-#define STAGE_WAITING "0"
-#define STAGE_BEGUN "1" /* or ended */
+#define STAGE_WAITING "0" /* and 1 once it has begun */
 #define STAGE_RETIRED "2"
 
 /* To follow SELECT; more conditions may follow it. Both engines join in the order given. */

@@ -1,12 +1,15 @@
 #include "store/search.h"
 
 #include "base/compare.h"
+#include "base/sorting.h"
 #include "store/gist.h"
 #include "store/rows.h"
+#include "store/sieve.h"
 #include "store/summary.h"
 
 enum {
-    MOST_USERS_SOUGHT_APART = 8
+    MOST_USERS_SOUGHT_APART = 8,
+    IDS_IN_A_BLOCK = 1 << (BLOCK_BITS - ATTEMPT_BITS),
 };
 
 /* A later attempt is found whatever it is like, since it hides the earlier ones. */
@@ -27,7 +30,8 @@ struct search {
     GHashTable *uids;   /* NULL for everyone's */
     struct line loose;  /* keys */
     struct line blocks; /* whose summaries may match */
-    struct summary summary;
+    uint32_t shelves;   /* of each summary, those that have the users' gists */
+    struct buf run;     /* the gists of the block in hand */
     struct gist_reader *reader;
 };
 
@@ -109,11 +113,13 @@ struct sifting {
     const struct sieve_test *test;
 };
 
+/* A sieve that was altered rules nothing out. */
 static enum err_code take_block(void *context, const struct datum *row, UNUSED struct err *err)
 {
     const struct sifting *sifting = context;
     if (is_below_bound(&sifting->search->wish, row[0].number << BLOCK_BITS) &&
-        (!sifting->test || sieve_may_match(row[1].bytes, sifting->test)))
+        (!sifting->test || sieve_may_match(row[COLUMN_BODY].bytes, sifting->test) ||
+         !rows_is_whole(row, (struct bytes){0})))
         g_array_append_vals(sifting->search->blocks.numbers, &row[0].number, 1);
     return ERR_NONE;
 }
@@ -123,7 +129,7 @@ static enum err_code find_blocks(struct search *search, struct database *db,
 {
 #define IN_PERIOD " FROM summaries WHERE last_end_ms >= $1 AND first_submit_ms <= $2"
     static const char bare[] = "SELECT block" IN_PERIOD;
-    static const char with_sieves[] = "SELECT block, sieve" IN_PERIOD;
+    static const char with_sieves[] = "SELECT block, sieve, checksum" IN_PERIOD;
     const ListHistory *query = search->wish.query;
     AUTO_SIEVE_TEST struct sieve_test test = {0};
     TRY(sieve_test_init(&test, filter, err));
@@ -148,9 +154,12 @@ enum err_code search_new(struct database *db, const struct history_wish *wish,
                             filter->n_uids ? g_hash_table_new(NULL, NULL) : NULL,
                             {g_array_new(false, false, sizeof(int64_t))},
                             {g_array_new(false, false, sizeof(int64_t))},
+                            filter->n_uids ? 0 : SUMMARY_ALL_SHELVES,
                             .reader = gist_reader_new()};
-    for (size_t i = 0; i < filter->n_uids; i++)
+    for (size_t i = 0; i < filter->n_uids; i++) {
         g_hash_table_add(made->uids, GUINT_TO_POINTER(filter->uids[i]));
+        made->shelves |= summary_shelf_of(filter->uids[i]);
+    }
     /* In this order, an attempt that goes into a summary meanwhile is found twice, not missed. */
     if (find_loose(made, db, filter, err) || find_blocks(made, db, filter, err)) {
         search_free(made);
@@ -170,7 +179,7 @@ void search_free(struct search *search)
     g_clear_pointer(&search->uids, g_hash_table_destroy);
     g_array_unref(search->loose.numbers);
     g_array_unref(search->blocks.numbers);
-    summary_free(&search->summary);
+    buf_free(&search->run);
     gist_reader_free(search->reader);
     free(search);
 }
@@ -203,10 +212,9 @@ static enum err_code add_summarised(struct search *search, struct database *db, 
                                     GArray *gists, struct err *err)
 {
     const ListHistory *query = search->wish.query;
-    TRY(summary_read(db, block, &search->summary, err));
-    if (search->summary.is_damaged)
-        return summary_refuse_damaged(db, block, err);
-    struct bytes run = {search->summary.gists.data, search->summary.gists.len};
+    buf_truncate(&search->run, 0);
+    TRY(summary_read(db, block, search->shelves, &search->run, err));
+    struct bytes run = {search->run.data, search->run.len};
     for (struct gist gist; gist_next(&run, &gist);)
         if (rows_end_ms(gist.end_ms) >= query->since_ms && gist.submit_ms <= until_ms(query) &&
             wants_user(search, gist.uid) && is_below_bound(&search->wish, gist.key))
@@ -217,6 +225,23 @@ static enum err_code add_summarised(struct search *search, struct database *db, 
 static int compare_gists(const void *left, const void *right)
 {
     return COMPARE(((const struct gist *)left)->key, ((const struct gist *)right)->key);
+}
+
+/* Counting them by id leaves a sort nothing to do, but for a job's attempts that lay apart. */
+static void order_gists(GArray *gists)
+{
+    struct gist *all = (struct gist *)gists->data;
+    if (gists->len > IDS_IN_A_BLOCK / 8) {
+        guint places[IDS_IN_A_BLOCK + 1] = {0};
+        g_autofree struct gist *copies = g_memdup2(all, gists->len * sizeof *all);
+        for (guint i = 0; i < gists->len; i++)
+            places[rows_key_id(all[i].key) % IDS_IN_A_BLOCK + 1]++;
+        for (size_t id = 1; id < IDS_IN_A_BLOCK; id++)
+            places[id] += places[id - 1];
+        for (guint i = 0; i < gists->len; i++)
+            all[places[rows_key_id(copies[i].key) % IDS_IN_A_BLOCK]++] = copies[i];
+    }
+    sort_unless_sorted(all, gists->len, sizeof *all, compare_gists);
 }
 
 static bool hides(const ListHistory *query, int64_t later, int64_t key)
@@ -238,11 +263,9 @@ enum err_code search_next(struct search *search, struct database *db, GArray *ke
         search->blocks.next++;
         TRY(add_summarised(search, db, block, gists, err));
     }
-    guint summarised = gists->len;
     for (; next_loose_block(search) == block; search->loose.next++)
         g_array_append_vals(gists, &(struct gist){first_of(&search->loose)}, 1);
-    if (gists->len > summarised)
-        g_array_sort(gists, compare_gists);
+    order_gists(gists);
     const struct gist *all = (const struct gist *)gists->data;
     for (guint turn = 0; turn < gists->len; turn++) {
         guint i = search->wish.descending ? gists->len - 1 - turn : turn;

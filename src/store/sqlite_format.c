@@ -11,7 +11,7 @@ static const char *const steps[] = {
     "CREATE TABLE records ("
     "  kind INTEGER NOT NULL, name BLOB NOT NULL, checksum INTEGER NOT NULL, body BLOB NOT NULL,"
     "  PRIMARY KEY (kind, name));"
-    /* All but `body` and `room`, here and in the next two tables, repeats parts of the bodies. */
+    /* All but `body` and `room`, here and in the next three tables, repeats parts of the bodies. */
     "CREATE TABLE jobs ("
     "  key INTEGER PRIMARY KEY, uid INTEGER NOT NULL, array_id INTEGER,"
     "  submit_ms INTEGER NOT NULL, end_ms INTEGER NOT NULL, state INTEGER NOT NULL,"
@@ -24,7 +24,8 @@ static const char *const steps[] = {
     "  PRIMARY KEY (block, uid, key)) WITHOUT ROWID;"
     "CREATE TABLE summaries ("
     "  block INTEGER PRIMARY KEY, first_submit_ms INTEGER NOT NULL, last_end_ms INTEGER NOT NULL,"
-    "  checksum INTEGER NOT NULL, sieve BLOB NOT NULL, gists BLOB NOT NULL);"
+    "  checksum INTEGER NOT NULL, sieve BLOB NOT NULL);"
+    "CREATE TABLE gists (key INTEGER PRIMARY KEY, checksum INTEGER NOT NULL, body BLOB NOT NULL);"
     "CREATE INDEX summaries_by_time ON summaries (last_end_ms, first_submit_ms);"
     "CREATE TABLE steps ("
     "  job INTEGER NOT NULL, id INTEGER NOT NULL, live INTEGER NOT NULL,"

@@ -15,7 +15,7 @@ struct store {
     Ledger ledger; /* as last committed */
     struct summariser *summariser;
 
-    /* Parts of payloads by digest, so that a launch costs no round trip. NULL under SQLite. */
+    /* Parts of payloads by digest, so that most launches need no query. */
     GHashTable *blobs;
     size_t blob_bytes;
     bool doubts_blobs; /* one was found damaged, so a load checks them all */

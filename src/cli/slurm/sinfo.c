@@ -239,7 +239,7 @@ static enum err_code list(const struct settings *settings, struct view *view, st
     AUTO_ARENA struct arena arena = {0};
     ClusterInfo *cluster = NULL;
     TRY(client_list_cluster(settings->reservations ? LIST_CLUSTER__EXTENT__NO_NODES
-                                                   : LIST_CLUSTER__EXTENT__BRIEF,
+                                                   : LIST_CLUSTER__EXTENT__BRIEFEST,
                             settings->nodes, &arena, &cluster, err));
     if (settings->json && settings->reservations)
         return err_set(err, ERR_UNSUPPORTED, "use 'scontrol --json show reservations'");

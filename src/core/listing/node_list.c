@@ -145,17 +145,60 @@ struct node_lister {
     uint32_t recent[MODELS_TRIED]; /* models, the last used first */
 };
 
+static bool are_same_names(char *const *a, char *const *b, size_t count)
+{
+    return count == 0 || memcmp(a, b, count * sizeof *a) == 0;
+}
+
+/* Most nodes have the very bits of their model, which is far sooner shown than that every field is
+ * equal. */
+static bool is_like(const NodeInfo *model, const NodeInfo *info)
+{
+    union {
+        NodeInfo info;
+        char bits[sizeof(NodeInfo)];
+    } same;
+    memcpy(same.bits, info, sizeof same.bits);
+    same.info.status = model->status;
+    same.info.filesystems = model->filesystems;
+    same.info.gpu_types = model->gpu_types;
+    if (memcmp(same.bits, (const char *)model, sizeof same.bits) == 0 &&
+        are_same_names(model->filesystems, info->filesystems, info->n_filesystems) &&
+        are_same_names(model->gpu_types, info->gpu_types, info->n_gpu_types))
+        return wire_compare(model->status, info->status) == 0;
+    return wire_compare(model, info) == 0;
+}
+
+static NodeInfo *describe_as_asked(const struct node_lister *lister, size_t position,
+                                   struct arena *arena)
+{
+    NodeInfo *info = node_describe(lister->core, position, arena);
+    if (lister->asked->extent != LIST_CLUSTER__EXTENT__EVERYTHING)
+        info->found = NULL;
+    return info;
+}
+
+/* Takes out what the columns hold. */
+static NodeInfo *strip(NodeInfo *info)
+{
+    info->status->name = (char *)protobuf_c_empty_string;
+    info->used_cpus = info->job_count = info->guest_cpus = 0;
+    info->used_memory_mib = info->used_gpus = 0;
+    return info;
+}
+
 /* It is added if there is none. */
-static uint32_t find_model(struct node_lister *lister, const NodeInfo *info)
+static uint32_t find_model(struct node_lister *lister, size_t position, const NodeInfo *info)
 {
     ClusterInfo *cluster = lister->cluster;
     size_t known = LESSER(cluster->n_nodes, MODELS_TRIED);
     size_t at = 0;
-    while (at < known && wire_compare(cluster->nodes[lister->recent[at]], info) != 0)
+    while (at < known && !is_like(cluster->nodes[lister->recent[at]], info))
         at++;
     uint32_t model = at < known ? lister->recent[at] : (uint32_t)cluster->n_nodes;
     if (at == known)
-        ARENA_PUSH(lister->arena, cluster->nodes, cluster->n_nodes, wire_copy(lister->arena, info));
+        ARENA_PUSH(lister->arena, cluster->nodes, cluster->n_nodes,
+                   strip(describe_as_asked(lister, position, lister->arena)));
     memmove(lister->recent + 1, lister->recent, LESSER(at, MODELS_TRIED - 1) * sizeof model);
     return lister->recent[0] = model;
 }
@@ -172,8 +215,10 @@ static FoldedNodes *new_columns(size_t count, struct arena *arena)
     return folded;
 }
 
-static void fold(struct node_lister *lister, NodeInfo *info)
+static void fold(struct node_lister *lister, size_t position)
 {
+    AUTO_ARENA struct arena scratch = {0};
+    NodeInfo *info = describe_as_asked(lister, position, &scratch);
     FoldedNodes *folded = lister->cluster->folded;
     buf_add_with_nul(&lister->names, info->status->name);
     folded->used_cpus[folded->n_used_cpus++] = info->used_cpus;
@@ -181,24 +226,7 @@ static void fold(struct node_lister *lister, NodeInfo *info)
     folded->used_gpus[folded->n_used_gpus++] = info->used_gpus;
     folded->job_counts[folded->n_job_counts++] = info->job_count;
     folded->guest_cpus[folded->n_guest_cpus++] = info->guest_cpus;
-    info->status->name = (char *)protobuf_c_empty_string;
-    info->used_cpus = info->job_count = info->guest_cpus = 0;
-    info->used_memory_mib = info->used_gpus = 0;
-    folded->models[folded->n_models++] = find_model(lister, info);
-}
-
-static void list_node(struct node_lister *lister, size_t position)
-{
-    ClusterInfo *cluster = lister->cluster;
-    AUTO_ARENA struct arena scratch = {0};
-    NodeInfo *info =
-        node_describe(lister->core, position, cluster->folded ? &scratch : lister->arena);
-    if (lister->asked->extent == LIST_CLUSTER__EXTENT__BRIEF)
-        info->found = NULL;
-    if (cluster->folded)
-        fold(lister, info);
-    else
-        ARENA_PUSH(lister->arena, cluster->nodes, cluster->n_nodes, info);
+    folded->models[folded->n_models++] = find_model(lister, position, strip(info));
 }
 
 /* These lie all over the heap, and waiting for them was most of a large listing's time. */
@@ -220,7 +248,11 @@ static void list_nodes(struct node_lister *lister, const struct bitmap *chosen)
         if (chosen && !bitmap_has(chosen, n))
             continue;
         prefetch(&lister->core->nodes[LESSER(n + LOOK_AHEAD, count - 1)]);
-        list_node(lister, n);
+        if (cluster->folded)
+            fold(lister, n);
+        else
+            ARENA_PUSH(lister->arena, cluster->nodes, cluster->n_nodes,
+                       describe_as_asked(lister, n, lister->arena));
     }
     struct buf *names = &lister->names;
     if (cluster->folded)
@@ -265,6 +297,8 @@ ClusterInfo *nodes_describe(const struct core *core, const ListCluster *asked, s
     for (size_t i = 0; i < core->site->resource_name_count; i++)
         ARENA_PUSH(arena, cluster->resource_names, cluster->n_resource_names,
                    wire_copy(arena, core->site->resource_names[i]));
+    if (asked->extent == LIST_CLUSTER__EXTENT__BRIEFEST)
+        return cluster;
     parts_describe_environments(core->site, cluster, arena);
     if (asked->extent != LIST_CLUSTER__EXTENT__NO_NODES)
         describe_switches(core->site, chosen, cluster, arena);

@@ -6,7 +6,7 @@
 #include "base/sorting.h"
 #include "dialect/slurm/node_state.h"
 
-#define NO_NODE SIZE_MAX
+#define NO_NODE UINT32_MAX
 
 enum {
     KINDS_REMEMBERED = 64
@@ -14,8 +14,8 @@ enum {
 
 /* A node in a partition. */
 struct member {
-    size_t partition;
-    size_t node;
+    uint32_t partition;
+    uint32_t node;
 };
 
 /* Members that are known to look alike. Kinds with equal keys share a line. */
@@ -121,7 +121,7 @@ static struct kind *find_kind(struct grouper *grouper, struct member member)
 
 static void add_member(struct grouper *grouper, size_t partition, size_t node)
 {
-    struct member member = {partition, node};
+    struct member member = {(uint32_t)partition, (uint32_t)node};
     struct kind *kind = find_kind(grouper, member);
     ARENA_PUSH(grouper->arena, kind->members, kind->count, member);
 }
