@@ -62,7 +62,7 @@ drover_folder(tree PkgConfig::xau drover_net drover_dialect)
 drover_folder(controller drover_core drover_store drover_tls drover_dialect
     PkgConfig::jansson Threads::Threads)
 drover_folder(agent drover_tls drover_machine PkgConfig::glib)
-drover_folder(shepherd drover_net drover_gpu drover_dialect)
+drover_folder(shepherd drover_net drover_dialect)
 drover_folder(step drover_tree drover_mpi)
 drover_folder(cli drover_sheet drover_tree)
 drover_folder(doorman drover_net drover_dialect PkgConfig::openssl)
@@ -95,6 +95,8 @@ foreach(folder admin agent app controller convert demo doorman fleet fs shepherd
     drover_program(drover-${folder} ${folder})
 endforeach()
 drover_program(drover-valet api)
+add_executable(drover-gpu-check shepherd/gpu_check_main.c)
+target_link_libraries(drover-gpu-check PRIVATE drover_gpu)
 include(portal/portal.cmake)
 # Apart, so that the other commands load no database library.
 add_executable(drover-store admin/store/main.c)
@@ -122,14 +124,28 @@ drover_program(drover cli)
 target_link_options(drover PRIVATE -no-pie)
 
 find_file(STATIC_LIBC libc.a PATHS ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES} NO_DEFAULT_PATH)
+function(drover_link_statically program how)
+    if(STATIC_LIBC AND protobuf_FILE MATCHES "\\.a$" AND NOT DROVER_SANITIZE)
+        # The linker's warnings are of calls that would still need shared libraries.
+        target_link_options(${program} PRIVATE ${how} LINKER:--fatal-warnings)
+    endif()
+endfunction()
+
+# A fork then costs a third fewer page faults. Its addresses stay random, since it runs as root.
+include(CheckCSourceCompiles)
+set(CMAKE_REQUIRED_LINK_OPTIONS -static-pie)
+check_c_source_compiles("const char *text = \"\"; int main(void) { return *text; }" HAS_STATIC_PIE)
+unset(CMAKE_REQUIRED_LINK_OPTIONS)
+check_c_source_compiles("#ifndef __PIE__\n#error\n#endif\nint main(void) {}" COMPILES_AS_PIE)
+if(HAS_STATIC_PIE AND COMPILES_AS_PIE)
+    drover_link_statically(drover-shepherd -static-pie)
+endif()
+
 foreach(command sbatch qsub)
     add_executable(${command} cli/${command}_main.c)
     target_link_libraries(${command} PRIVATE drover_cli)
     target_link_options(${command} PRIVATE -no-pie)
-    if(STATIC_LIBC AND protobuf_FILE MATCHES "\\.a$" AND NOT DROVER_SANITIZE)
-        # The linker's warnings are of calls that would still need shared libraries.
-        target_link_options(${command} PRIVATE -static LINKER:--fatal-warnings)
-    endif()
+    drover_link_statically(${command} -static)
 endforeach()
 
 set(links sacct sacctmgr salloc sattach sbcast scancel scontrol scrontab sdiag seff sinfo

@@ -1,17 +1,8 @@
 #include "shepherd/idle_gpus.h"
 
-#include <signal.h>
-#include <stdlib.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "gpu/nvml.h"
-
-enum {
-    PATIENCE_MS = 3000, /* the driver takes a moment to clear up after the last job */
-    PAUSE_MS = 200,
-    DRIVER_PATIENCE_S = 120,
-};
+#include "base/arena.h"
 
 /* That of the share's nth GPU; empty if the driver does not know it. */
 static const char *uuid_of(const Launch *launch, size_t nth)
@@ -34,29 +25,16 @@ bool idle_gpus_are_checked(const Launch *launch)
     return false;
 }
 
-static void give_up(UNUSED int number)
+enum err_code idle_gpus_become_check(const Launch *launch, const char *program_folder,
+                                     struct err *err)
 {
-    static const char words[] = "the GPU driver does not answer";
-    UNUSED ssize_t written = write(STDOUT_FILENO, words, sizeof words - 1);
-    _exit(EXIT_FAILURE);
-}
-
-enum err_code idle_gpus_await(const Launch *launch, struct err *err)
-{
-    if (!idle_gpus_are_checked(launch))
-        return ERR_NONE;
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    signal(SIGALRM, give_up);
-    alarm(DRIVER_PATIENCE_S);
-    int64_t deadline_ms = clock_steady_ms() + PATIENCE_MS;
-    for (size_t i = 0; i < count_gpus(launch); i++) {
-        while (*uuid_of(launch, i) && nvml_check_idle(uuid_of(launch, i), err)) {
-            if (err->code != ERR_TRY_LATER || clock_steady_ms() >= deadline_ms)
-                return err->code;
-            clock_sleep_ms(PAUSE_MS);
-        }
-    }
-    return ERR_NONE;
+    AUTO_ARENA struct arena arena = {0};
+    char **words = arena_alloc(&arena, (count_gpus(launch) + 2) * sizeof *words);
+    size_t count = 0;
+    words[count++] = arena_printf(&arena, "%s/drover-gpu-check", program_folder);
+    for (size_t i = 0; i < count_gpus(launch); i++)
+        if (*uuid_of(launch, i))
+            words[count++] = (char *)uuid_of(launch, i);
+    execv(words[0], words);
+    return err_sys(err, "cannot run %s", words[0]);
 }

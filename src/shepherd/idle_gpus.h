@@ -11,8 +11,9 @@
  */
 bool idle_gpus_are_checked(const Launch *launch);
 
-/* For a child of the shepherd, since it loads the driver's library and blocks. If the driver hangs,
- * it says so on standard output and exits with a failure. */
-MUST_USE enum err_code idle_gpus_await(const Launch *launch, struct err *err);
+/* For a child of the shepherd, and returns only if it fails. The check says on standard output what
+ * it has found, and exits with a failure. */
+enum err_code idle_gpus_become_check(const Launch *launch, const char *program_folder,
+                                     struct err *err);
 
 #endif

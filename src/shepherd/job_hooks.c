@@ -83,7 +83,8 @@ static enum err_code prepare(const Launch *launch, const struct node *node, stru
         hook_add_variable(&hook, "SLURM_SCRIPT_CONTEXT=prolog_slurmd", &arena);
         TRY(hook_run(&hook, -1, err));
     }
-    return idle_gpus_await(launch, err);
+    return idle_gpus_are_checked(launch) ? idle_gpus_become_check(launch, node->program_folder, err)
+                                         : ERR_NONE;
 }
 
 static _Noreturn void run_prolog(const Launch *launch, const struct node *node, int complaints)
