@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/accounts/account_editor.h"
+#include "core/accounts/regraft.h"
 #include "core/accounts/usage.h"
 #include "core/jobs/terms.h"
 #include "model/account.h"
@@ -13,21 +14,52 @@ enum {
     MOST_CHANGES = 10000
 };
 
+static bool lacks_qos(const struct registry *registry, const struct contract *contract)
+{
+    return contract->qos && !registry_qos(registry, contract->qos->name);
+}
+
+/* The caller owns the set. */
+static GHashTable *find_broken_contracts(const struct account_editor *editor)
+{
+    GHashTable *broken = g_hash_table_new(NULL, NULL);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, editor->core->accounting->associations);
+    for (void *item = NULL; g_hash_table_iter_next(&each, NULL, &item);) {
+        const struct association *association = item;
+        struct contract *contract = association->unfinished > 0 ? association->contracts : NULL;
+        for (; contract; contract = contract->next)
+            if (lacks_qos(editor->registry, contract) ||
+                !registry_account(editor->registry, association->stored.account))
+                g_hash_table_add(broken, contract);
+    }
+    return broken;
+}
+
 static enum err_code check_nothing_in_use_is_gone(const struct account_editor *editor,
                                                   struct err *err)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) broken = find_broken_contracts(editor);
+    if (g_hash_table_size(broken) == 0)
+        return ERR_NONE;
     JOBS_FOR_EACH (job, &editor->core->jobs) {
-        if (job_state_is_final(job->record.state) || !g_hash_table_add(seen, job->contract))
+        const struct contract *contract = job->contract;
+        if (job_state_is_final(job->record.state) || !g_hash_table_contains(broken, contract))
             continue;
-        const Qos *qos = job->contract->qos;
-        const char *account = job->contract->association->stored.account;
-        bool lacks_qos = qos && !registry_qos(editor->registry, qos->name);
-        if (lacks_qos || !registry_account(editor->registry, account))
-            return err_set(
-                err, ERR_INVALID, "job %" PRIu64 " has the %s %s; cancel it or let it end first",
-                job->record.id, lacks_qos ? "QOS" : "account", lacks_qos ? qos->name : account);
+        bool is_qos = lacks_qos(editor->registry, contract);
+        return err_set(err, ERR_INVALID,
+                       "job %" PRIu64 " has the %s %s; cancel it or let it end first",
+                       job->record.id, is_qos ? "QOS" : "account",
+                       is_qos ? contract->qos->name : contract->association->stored.account);
     }
+    return ERR_NONE;
+}
+
+static enum err_code check_places(const struct account_editor *editor, struct err *err)
+{
+    g_autoptr(GPtrArray) accounts = registry_list(editor->registry, RECORD_ACCOUNT);
+    for (guint i = 0; i < accounts->len; i++)
+        TRY(account_editor_check_place(editor, accounts->pdata[i], err));
     return ERR_NONE;
 }
 
@@ -41,13 +73,15 @@ static enum err_code make_changes(struct account_editor *editor, const ChangeAcc
     if (registry_stored_count(editor->registry) > ACCOUNT_MOST_RECORDS)
         return err_set(err, ERR_TOO_BIG, "the limit is %d accounts, members, users and QOS in all",
                        ACCOUNT_MOST_RECORDS);
-    g_autoptr(GPtrArray) accounts = registry_list(editor->registry, RECORD_ACCOUNT);
-    for (guint i = 0; i < accounts->len; i++)
-        TRY(account_editor_check_place(editor, accounts->pdata[i], err));
-    for (size_t i = 0; i < asked->n_changes; i++)
-        if (asked->changes[i]->verb == ACCOUNT_VERB__REMOVE_RECORD)
-            return check_nothing_in_use_is_gone(editor, err);
-    return ERR_NONE;
+    bool may_move = false;
+    bool removes = false;
+    for (size_t i = 0; i < asked->n_changes; i++) {
+        may_move = may_move || asked->changes[i]->account;
+        removes = removes || asked->changes[i]->verb == ACCOUNT_VERB__REMOVE_RECORD;
+    }
+    if (may_move)
+        TRY(check_places(editor, err));
+    return removes ? check_nothing_in_use_is_gone(editor, err) : ERR_NONE;
 }
 
 static void reset_usage(const struct account_editor *editor, const struct usage_sequel *reset)
@@ -67,12 +101,13 @@ static void reset_usage(const struct account_editor *editor, const struct usage_
 static void put_in_force(struct account_editor *editor)
 {
     struct core *core = editor->core;
-    if (editor->sequel_count == 0 && accounting_change_users(core))
-        return;
-    for (size_t i = 0; i < editor->sequel_count; i++)
+    g_autoptr(GPtrArray) named = g_ptr_array_new();
+    for (size_t i = 0; i < editor->sequel_count; i++) {
+        g_ptr_array_add(named, (char *)editor->sequels[i].account);
         if (editor->sequels[i].heir)
             usage_settle(core, editor->sequels[i].account);
-    accounting_take_down(core);
+    }
+    struct regraft *regraft = regraft_begin(core, named);
     registry_commit(editor->registry, &core->changes);
     for (size_t i = 0; i < editor->sequel_count; i++) {
         const struct usage_sequel *sequel = &editor->sequels[i];
@@ -81,7 +116,7 @@ static void put_in_force(struct account_editor *editor)
         else
             reset_usage(editor, sequel);
     }
-    accounting_put_up(core);
+    regraft_end(core, regraft);
 }
 
 static void log_change(const struct account_editor *editor, const AccountChange *change)

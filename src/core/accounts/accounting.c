@@ -24,8 +24,7 @@ static void free_branch(void *item)
 {
     struct branch *branch = item;
     g_ptr_array_unref(branch->groups);
-    if (branch->rivals)
-        g_array_unref(branch->rivals);
+    g_clear_pointer(&branch->rivals, g_array_unref);
 }
 
 static void free_tree(struct tree *tree)
@@ -97,7 +96,8 @@ static void attach(struct core *core, struct association *association)
     association->stake = (struct stake){tree_find(accounting->tree, association->stored.account)};
     association->contracts = NULL;
     find_member(accounting, association);
-    usage_restore(core, association);
+    association->excess = (struct excess){0};
+    usage_book_stored(core, association, true);
 }
 
 struct association *accounting_associate(struct core *core, struct branch *branch, const char *user)
@@ -145,27 +145,36 @@ static void add_members(struct accounting *accounting, struct branch *branch)
     }
 }
 
-static void add_branch(struct core *core, const Account *record)
+static struct branch *new_branch(struct core *core, const Account *record)
 {
     struct accounting *accounting = core->accounting;
     struct tree *tree = accounting->tree;
     const Account *above = registry_parent(accounting->registry, record);
     struct branch *parent = above ? tree_find(tree, above->name) : NULL;
     struct branch *branch = arena_alloc(&tree->arena, sizeof *branch);
-    *branch = (struct branch){{parent, GREATER(record->share, 1)},
-                              record,
-                              parent ? parent->depth + 1 : 0,
-                              tree->branches->len,
-                              .groups = g_ptr_array_new()};
+    *branch = (struct branch){
+        {parent, GREATER(record->share, 1)}, record, parent ? parent->depth + 1 : 0};
     if (record->budget) {
         branch->balance = arena_alloc(&tree->arena, sizeof *branch->balance);
         balance_open(branch->balance, record, usage_spending(accounting, record->name),
                      core->now_ms);
-        tree->turn_ms = sooner_ms(tree->turn_ms, branch->balance->turn_ms);
     }
+    return branch;
+}
+
+static void add_branch(struct core *core, const Account *record, GHashTable *kept)
+{
+    struct tree *tree = core->accounting->tree;
+    struct branch *branch = kept ? g_hash_table_lookup(kept, record->name) : NULL;
+    if (!branch)
+        branch = new_branch(core, record);
+    branch->position = tree->branches->len;
+    branch->groups = g_ptr_array_new();
+    if (branch->balance)
+        tree->turn_ms = sooner_ms(tree->turn_ms, branch->balance->turn_ms);
     g_ptr_array_add(tree->branches, branch);
     g_hash_table_insert(tree->by_name, record->name, branch);
-    add_members(accounting, branch);
+    add_members(core->accounting, branch);
 }
 
 static void free_list(void *list)
@@ -173,7 +182,7 @@ static void free_list(void *list)
     g_slist_free(list);
 }
 
-static void add_branches(struct core *core)
+static void add_branches(struct core *core, GHashTable *kept)
 {
     const struct registry *registry = core->accounting->registry;
     g_autoptr(GPtrArray) accounts = registry_list(registry, RECORD_ACCOUNT);
@@ -188,7 +197,7 @@ static void add_branches(struct core *core)
     g_ptr_array_add(stack, (void *)registry_account(registry, ROOT_ACCOUNT));
     while (stack->len > 0) {
         const Account *account = g_ptr_array_steal_index(stack, stack->len - 1);
-        add_branch(core, account);
+        add_branch(core, account, kept);
         for (GSList *child = g_hash_table_lookup(children, account); child; child = child->next)
             g_ptr_array_add(stack, child->data);
     }
@@ -209,6 +218,15 @@ static void free_counters(void *counters)
     g_tree_destroy(counters);
 }
 
+static void attach_associations(struct core *core, bool is_new_tree)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, core->accounting->associations);
+    for (void *item = NULL; g_hash_table_iter_next(&each, NULL, &item);)
+        if (is_new_tree || !((struct association *)item)->stake.parent)
+            attach(core, item);
+}
+
 static void build_tree(struct core *core)
 {
     struct accounting *accounting = core->accounting;
@@ -220,17 +238,12 @@ static void build_tree(struct core *core)
         .counts = g_hash_table_new_full(NULL, NULL, NULL, free_counters),
     };
     mend_registry(core);
-    add_branches(core);
+    add_branches(core, NULL);
     g_autoptr(GPtrArray) qos = registry_list(accounting->registry, RECORD_QOS);
     tree->has_accounts =
         tree->has_accounts || tree->branches->len > 1 || core->site->require_account;
     tree->has_qos = tree->has_accounts || qos->len > 1 || !registry_is_built_in(qos->pdata[0]);
-
-    GHashTableIter each;
-    void *association = NULL;
-    g_hash_table_iter_init(&each, accounting->associations);
-    while (g_hash_table_iter_next(&each, NULL, &association))
-        attach(core, association);
+    attach_associations(core, true);
 }
 
 struct tree *accounting_tree(struct core *core)
@@ -251,76 +264,19 @@ void accounting_put_up(struct core *core)
     build_tree(core);
     quotas_follow_site(core);
     jobs_take_up(core, &core->jobs);
+    core->accounting->tree->first_bytes = core->accounting->tree->arena.used;
 }
 
-static void find_home(struct core *core, const char *user)
+void accounting_regrow(struct core *core, GHashTable *kept)
 {
     struct tree *tree = core->accounting->tree;
-    for (guint i = 0; i < tree->branches->len; i++) {
-        struct branch *branch = tree->branches->pdata[i];
-        const Member *member =
-            registry_member(core->accounting->registry, branch->record->name, user, false);
-        if (!member)
-            continue;
-        accounting_associate(core, branch, user);
-        if (!g_hash_table_contains(tree->homes, user))
-            g_hash_table_insert(tree->homes, member->name, branch);
-    }
-}
-
-/* The caller owns the set. */
-static GHashTable *find_associations(const struct accounting *accounting, GHashTable *users)
-{
-    GHashTable *found = g_hash_table_new(NULL, NULL);
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, accounting->associations);
-    for (void *item = NULL; g_hash_table_iter_next(&each, NULL, &item);)
-        if (g_hash_table_contains(users, ((struct association *)item)->stored.user))
-            g_hash_table_add(found, item);
-    return found;
-}
-
-static struct job_table find_jobs(const struct core *core, GHashTable *associations)
-{
-    struct job_table found = {0};
-    if (g_hash_table_size(associations) > 0)
-        JOBS_FOR_EACH (job, &core->jobs)
-            if (g_hash_table_contains(associations, job->contract->association))
-                job_table_add(&found, job->record.id, job);
-    return found;
-}
-
-bool accounting_change_users(struct core *core)
-{
-    struct accounting *accounting = core->accounting;
-    struct tree *tree = accounting->tree;
-    g_autoptr(GHashTable) users = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
-    g_autoptr(GPtrArray) limits = g_ptr_array_new();
-    /* With root alone, whether there are accounts at all turns on its members. */
-    if (tree->branches->len == 1 ||
-        !registry_changes_only_users(accounting->registry, users, limits))
-        return false;
-    g_autoptr(GHashTable) associations = find_associations(accounting, users);
-    struct job_table jobs = find_jobs(core, associations);
-    jobs_set_aside(core, &jobs);
-    for (guint i = 0; i < limits->len; i++)
-        g_hash_table_remove(tree->counts, limits->pdata[i]);
-    g_autoptr(GList) names = g_hash_table_get_keys(users);
-    for (GList *name = names; name; name = name->next)
-        g_hash_table_remove(tree->homes, name->data);
-
-    registry_commit(accounting->registry, &core->changes);
-    g_autoptr(GList) changed = g_hash_table_get_keys(associations);
-    for (GList *link = changed; link; link = link->next) {
-        ((struct association *)link->data)->contracts = NULL;
-        find_member(accounting, link->data);
-    }
-    for (GList *name = names; name; name = name->next)
-        find_home(core, name->data);
+    g_ptr_array_set_size(tree->branches, 0);
+    g_hash_table_remove_all(tree->by_name);
+    g_hash_table_remove_all(tree->homes);
+    tree->turn_ms = 0;
     tree->ranked_count = 0;
-    jobs_take_up(core, &jobs);
-    job_table_clear(&jobs);
-    return true;
+    add_branches(core, kept);
+    attach_associations(core, false);
 }
 
 int64_t accounting_next_due_ms(const struct accounting *accounting)

@@ -1,8 +1,8 @@
 /* accounting.h - the account tree, with the usage and limits that hang on it.
  *
  * Only the registry and the stored usage are facts of their own. The tree, its meters and its
- * counters are worked out from those and from the job table, and are thrown away and worked out
- * again whenever an account or a QOS changes, or a budget's period turns.
+ * counters are worked out from those and from the job table. They are worked out again in part when
+ * a record changes (regraft.h), and in whole when a budget's period turns.
  */
 #ifndef CORE_ACCOUNTS_ACCOUNTING_H
 #define CORE_ACCOUNTS_ACCOUNTING_H
@@ -52,6 +52,7 @@ struct association {
 
 struct tree {
     struct arena arena;
+    size_t first_bytes;  /* of the arena, once the jobs were last all taken up */
     bool has_accounts;   /* else every job is root's, whatever its label */
     bool has_qos;        /* true if there are accounts */
     GPtrArray *branches; /* root first, each before its subtree, siblings by name */
@@ -112,8 +113,9 @@ bool association_is_opportunistic(const struct tree *tree, const struct associat
 void accounting_take_down(struct core *core);
 void accounting_put_up(struct core *core);
 
-/* Commits the registry's changes, if they are only to some users, and touches no other's jobs. */
-bool accounting_change_users(struct core *core);
+/* Lays the branches out anew. Those in `kept`, by name, stay as they are, and the others go. Then
+ * it attaches every association that has no branch. */
+void accounting_regrow(struct core *core, GHashTable *kept);
 
 /* When a budget's period next turns, or 0. accounting_work does that, if it is due, and
  * works all out afresh if the clock has gone back. */

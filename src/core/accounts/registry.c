@@ -18,6 +18,7 @@ struct slot {
     void *stored;    /* a clone */
     void *committed; /* what `stored` was, while it is `touched` */
     bool touched;
+    bool was_dropped; /* while it has been touched */
     enum record_kind kind;
 };
 
@@ -193,7 +194,8 @@ const Account *registry_parent(const struct registry *registry, const Account *a
     return parent ? parent : registry_account(registry, ROOT_ACCOUNT);
 }
 
-size_t registry_depth(const struct registry *registry, const Account *account)
+/* More than ACCOUNT_MOST_DEPTH if it has no way to root within that. */
+static size_t depth_of(const struct registry *registry, const Account *account)
 {
     size_t depth = 0;
     while (depth <= ACCOUNT_MOST_DEPTH && (account = registry_parent(registry, account)))
@@ -209,7 +211,7 @@ void registry_mend(struct registry *registry, GPtrArray *moved)
         Account *account = slot->declared ? NULL : slot->stored;
         if (!account || !*account->parent ||
             (registry_account(registry, account->parent) &&
-             registry_depth(registry, account) <= ACCOUNT_MOST_DEPTH))
+             depth_of(registry, account) <= ACCOUNT_MOST_DEPTH))
             continue;
         account->parent = "";
         g_ptr_array_add(moved, account);
@@ -278,6 +280,7 @@ static void replace(struct registry *registry, struct slot *slot, void *clone)
     }
     registry->stored_count += (size_t)(clone != NULL) - (size_t)(slot->stored != NULL);
     slot->stored = clone;
+    slot->was_dropped = slot->was_dropped || !clone;
 }
 
 void registry_put(struct registry *registry, enum record_kind kind, const void *record)
@@ -294,7 +297,7 @@ static void close_changes(struct registry *registry)
 {
     for (guint i = 0; i < registry->touched->len; i++) {
         struct slot *slot = registry->touched->pdata[i];
-        slot->touched = false;
+        slot->touched = slot->was_dropped = false;
         if (!in_force(slot))
             g_tree_remove(shelf(registry, slot->kind), slot->key);
     }
@@ -302,22 +305,63 @@ static void close_changes(struct registry *registry)
     g_ptr_array_set_size(registry->superseded, 0);
 }
 
-bool registry_changes_only_users(const struct registry *registry, GHashTable *names,
-                                 GPtrArray *limits)
+static GHashTable *new_name_set(void)
 {
+    return g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
+}
+
+static void reach_record(struct registry_reach *reach, GHashTable *names, const char *name,
+                         Limit *const *limits, size_t limit_count)
+{
+    g_hash_table_add(names, xstrdup(name));
+    for (size_t i = 0; i < limit_count; i++)
+        g_ptr_array_add(reach->limits, limits[i]);
+}
+
+static void reach_slot(struct registry_reach *reach, const struct slot *slot)
+{
+    const void *record = slot->committed ? slot->committed : slot->stored;
+    const Account *account = record;
+    const Member *member = record;
+    const User *user = record;
+    const Qos *qos = record;
+    if (!record)
+        return;
+    if (slot->kind == RECORD_ACCOUNT) {
+        reach_record(reach, reach->accounts, account->name, account->limits, account->n_limits);
+        reach->adds_account = reach->adds_account || !slot->committed;
+    } else if (slot->kind == RECORD_MEMBER) {
+        reach_record(reach, member->is_group ? reach->accounts : reach->users,
+                     member->is_group ? member->account : member->name, member->limits,
+                     member->n_limits);
+    } else if (slot->kind == RECORD_USER) {
+        reach_record(reach, reach->users, user->name, user->limits, user->n_limits);
+    } else {
+        reach_record(reach, reach->qos, qos->name, qos->limits, qos->n_limits);
+    }
+}
+
+struct registry_reach registry_reach_of_changes(const struct registry *registry)
+{
+    struct registry_reach reach = {new_name_set(), new_name_set(), false,
+                                   new_name_set(), new_name_set(), g_ptr_array_new()};
     for (guint i = 0; i < registry->touched->len; i++) {
         const struct slot *slot = registry->touched->pdata[i];
-        const void *record = slot->committed ? slot->committed : slot->stored;
-        const Member *member = slot->kind == RECORD_MEMBER ? record : NULL;
-        const User *user = slot->kind == RECORD_USER ? record : NULL;
-        if (!user && (!member || member->is_group))
-            return false;
-        g_hash_table_add(names, xstrdup(user ? user->name : member->name));
-        size_t count = user ? user->n_limits : member->n_limits;
-        for (size_t k = 0; slot->committed && k < count; k++)
-            g_ptr_array_add(limits, (user ? user->limits : member->limits)[k]);
+        reach_slot(&reach, slot);
+        /* One that was removed and added again has bequeathed its usage all the same. */
+        if (slot->kind == RECORD_ACCOUNT && slot->was_dropped)
+            g_hash_table_add(reach.gone_accounts, xstrdup(slot->key));
     }
-    return true;
+    return reach;
+}
+
+void registry_reach_free(struct registry_reach *reach)
+{
+    g_hash_table_destroy(reach->accounts);
+    g_hash_table_destroy(reach->gone_accounts);
+    g_hash_table_destroy(reach->users);
+    g_hash_table_destroy(reach->qos);
+    g_ptr_array_unref(reach->limits);
 }
 
 void registry_commit(struct registry *registry, struct changes *changes)

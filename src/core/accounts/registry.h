@@ -39,9 +39,6 @@ bool registry_is_built_in(const void *record);
 /* NULL for root. */
 const Account *registry_parent(const struct registry *registry, const Account *account);
 
-/* Its distance from root; more than ACCOUNT_MOST_DEPTH if it has no way there within that. */
-size_t registry_depth(const struct registry *registry, const Account *account);
-
 /* Both are in order of name. The caller owns the array. */
 GPtrArray *registry_list(const struct registry *registry, enum record_kind kind);
 GPtrArray *registry_members_of(const struct registry *registry, const char *account);
@@ -64,9 +61,17 @@ void registry_drop(struct registry *registry, enum record_kind kind, const void 
 void registry_commit(struct registry *registry, struct changes *changes);
 void registry_roll_back(struct registry *registry);
 
-/* Whether the open changes are all to users and their own memberships. It adds copies of their
- * names to the set, and lists the Limits that the commit will free. */
-bool registry_changes_only_users(const struct registry *registry, GHashTable *names,
-                                 GPtrArray *limits);
+/* What the open changes bear on. The sets own their names. */
+struct registry_reach {
+    GHashTable *accounts; /* with those whose groups change */
+    GHashTable *gone_accounts;
+    bool adds_account;
+    GHashTable *users; /* with those whose own memberships change */
+    GHashTable *qos;
+    GPtrArray *limits; /* that the commit will free */
+};
+
+struct registry_reach registry_reach_of_changes(const struct registry *registry);
+void registry_reach_free(struct registry_reach *reach);
 
 #endif

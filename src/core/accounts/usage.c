@@ -193,11 +193,11 @@ static void book_meters(const struct core *core, struct association *association
         meter_book(&stake->meter, stint, usage, adding, core->now_ms, core->accounting->life_s);
 }
 
-void usage_restore(struct core *core, struct association *association)
+void usage_book_stored(struct core *core, struct association *association, bool adding)
 {
     if (association->stored.usage > 0)
         book_meters(core, association, &(struct stint){.end_ms = 1},
-                    stored_usage(core, association), true);
+                    stored_usage(core, association), adding);
 }
 
 Billing *usage_billing(struct core *core, const Job *record)

@@ -23,8 +23,8 @@ struct association *usage_association(struct accounting *accounting, const char 
 /* NULL if nothing is stored. */
 const Spending *usage_spending(const struct accounting *accounting, const char *account);
 
-/* Adds what is stored to the meters of a new tree. */
-void usage_restore(struct core *core, struct association *association);
+/* Adds what is stored to the meters above it, or takes it away. */
+void usage_book_stored(struct core *core, struct association *association, bool adding);
 
 /* For a job that has just been placed. The caller frees it; NULL stands for the usual. */
 Billing *usage_billing(struct core *core, const Job *record);
@@ -38,9 +38,9 @@ void usage_keep(struct core *core, const Job *record);
 /* Keeps the charges of the account's ended jobs now, so that the account can go. */
 void usage_settle(struct core *core, const char *account);
 
-/* Only while the tree is down. The first adds the account's usage to its heir's, and forgets the
- * account. The second forgets the usage of one user in a set of accounts, or, if `user` is NULL,
- * of all, and their spending too. */
+/* Only for associations that are out of the tree. The first adds the account's usage to its heir's,
+ * and forgets the account. The second forgets the usage of one user in a set of accounts, or, if
+ * `user` is NULL, of all, and their spending too. */
 void usage_bequeath(struct core *core, const char *account, const char *heir);
 void usage_reset(struct core *core, GHashTable *accounts, const char *user);
 

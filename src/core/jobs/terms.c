@@ -81,6 +81,9 @@ static struct counter *counter_for(struct tree *tree, const struct association *
     struct counter *counter = g_tree_lookup(counters, who);
     if (counter)
         return counter;
+    /* It may outlast the association. */
+    name.user = name.user ? arena_strdup(&tree->arena, name.user) : NULL;
+    name.account = name.account ? arena_strdup(&tree->arena, name.account) : NULL;
     bool is_minutes = limit->kind == LIMIT_KIND__LIMIT_CPU_MINUTES;
     counter = arena_alloc(&tree->arena, sizeof *counter);
     *counter = (struct counter){
@@ -90,7 +93,7 @@ static struct counter *counter_for(struct tree *tree, const struct association *
         .cap = limit->value * (is_minutes ? 60 : 1),
         .each_job = limit->scope == LIMIT_SCOPE__FOR_EACH_JOB,
     };
-    g_tree_insert(counters, (char *)who, counter);
+    g_tree_insert(counters, arena_strdup(&tree->arena, who), counter);
     return counter;
 }
 

@@ -13,8 +13,8 @@ struct bound {
     const char *holder; /* for messages, as in "the account physics" */
 };
 
-/* What the jobs of one association, membership and QOS have in common. It lasts as long as the
- * tree. */
+/* What the jobs of one association, membership and QOS have in common. It lasts until a
+ * change to the registry reaches the association. */
 struct contract {
     struct terms terms;
     struct association *association;

@@ -62,6 +62,7 @@ void fitness_describe(const struct core *core, const struct node *node, NodeStat
     fitness_add_reason(status, node->sickness.reason, node->sickness.since_ms, arena);
     if (node->agent && node->unchecked)
         fitness_add_reason(status, "its first check has not finished", core->now_ms, arena);
+    /* Such leftovers make a node unusable, and that is the cheaper thing to ask of each. */
     bool is_usable = bitmap_has(queue_usable_nodes(core->queue), (size_t)(node - core->nodes));
     if (!is_usable && count_superseded(core, node) > 0)
         fitness_add_reason(status, "killing what is left of jobs that were given up", core->now_ms,

@@ -4,6 +4,7 @@
 #include "account_asks.h"
 #include "base/indexset.h"
 #include "model/job.h"
+#include "model/wire.h"
 
 #define LIMITED_SITE \
     "nodes: [{names: 'n[1-2]', cpus: 16, memory: 16G}]\n" \
@@ -215,6 +216,76 @@ TEST(no_limit_is_passed_and_every_counter_equals_a_recount)
         assert_true(run_limited(seed) > EVENTS);
 }
 
+#define TOTAL_CPUS LIMIT(IN_TOTAL, CPUS, 4 + BELOW(9))
+
+/* Many are refused, as when an account has jobs or is not there. */
+static AccountChange *any_change(struct rig *rig, GRand *random)
+{
+    char *account = (char *)ANY("a", "b", "c", "d");
+    char *parent = (char *)ANY("root", "a", "b", "c");
+    char *user = (char *)rig_name(ALICE + BELOW(FRANK - ALICE + 1));
+    Budget budget = {PROTOBUF_C_MESSAGE_INIT(&budget__descriptor), .cpu_s = 9000, .hard = BELOW(2)};
+    const AccountChange *changes[] = {
+        CHANGE(ADD, ACCOUNT(account, .parent = parent, LIMIT(FOR_EACH_ACCOUNT, CPUS, 9))),
+        CHANGE(ADD, ACCOUNT(account, .parent = parent, .budget = &budget)),
+        CHANGE(MODIFY, ACCOUNT(account, .parent = parent), FIELD(SET_PARENT)),
+        CHANGE(MODIFY, ACCOUNT(account, .share = 1 + BELOW(5)), FIELD(SET_SHARE)),
+        CHANGE(MODIFY, ACCOUNT(account, TOTAL_CPUS)),
+        CHANGE(MODIFY, ACCOUNT(parent, LIMIT(FOR_EACH_USER, QUEUED_JOBS, 5 + BELOW(9)))),
+        CHANGE(MODIFY, ACCOUNT(account), FIELD(RESET_USAGE)),
+        CHANGE(REMOVE, ACCOUNT(account)),
+        CHANGE(REMOVE, ACCOUNT(account)),
+        CHANGE(ADD, MEMBER(account, user, TOTAL_CPUS)),
+        CHANGE(ADD, MEMBER(account, user)),
+        CHANGE(ADD, MEMBER(account, (char *)ANY("odd", "even"), .is_group = true)),
+        CHANGE(REMOVE, MEMBER(account, user)),
+        CHANGE(REMOVE, MEMBER(account, (char *)ANY("odd", "even"), .is_group = true)),
+        CHANGE(MODIFY, USER(user, TOTAL_CPUS)),
+        CHANGE(ADD, QOS("high", LIMIT(FOR_EACH_ACCOUNT, CPUS, 6))),
+        CHANGE(MODIFY,
+               QOS((char *)ANY("high", "normal"), LIMIT(FOR_EACH_USER, CPUS, 4 + BELOW(9)))),
+        CHANGE(MODIFY, ACCOUNT(account, .n_qos = 2, .qos = (char *[]){"normal", "high"}),
+               FIELD(SET_QOS)),
+        CHANGE(MODIFY, ACCOUNT(account, .n_qos = 1, .qos = (char *[]){"normal"}), FIELD(SET_QOS)),
+        CHANGE(REMOVE, QOS("high")),
+    };
+    return wire_copy(&rig->arena, changes[BELOW(COUNT_OF(changes))]);
+}
+
+static void run_changing(guint32 seed)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+    struct rig *rig = rig_new();
+    rig_use_site(rig, "nodes: [{names: 'n[1-2]', cpus: 16, memory: 16G}]\n"
+                      "fair_share: {half_life: 1h}\n"
+                      "partitions:\n"
+                      "- {name: p, nodes: all, default: true}\n"
+                      "- {name: q, nodes: n2, limits: {per_account: {cpus: 5}}}\n");
+    for (int event = 0; event < EVENTS; event++) {
+        AUTO_ARENA struct arena arena = {0};
+        int choice = BELOW(10);
+        if (choice < 3) {
+            submit_any(rig, random);
+        } else if (choice < 6) {
+            rig_pass_ms(rig, INT64_C(1000) * (1 + BELOW(119)));
+            end_jobs(rig, rig_list(rig->core, NULL, &arena), 400);
+        } else {
+            bool has_second = BELOW(3) == 0;
+            while (TRY_MANAGE(ADMIN, any_change(rig, random),
+                              has_second ? any_change(rig, random) : NULL))
+                continue;
+            assert_accounts_match_twin(rig);
+        }
+    }
+    rig_free(rig);
+}
+
+TEST(after_any_change_the_accounts_are_as_a_new_controller_would_have_them)
+{
+    for (guint32 seed = 1; seed <= 2 * SEEDS; seed++)
+        run_changing(seed);
+}
+
 struct appetite {
     enum who who;
     const char *account;
@@ -338,6 +409,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(no_limit_is_passed_and_every_counter_equals_a_recount),
+        cmocka_unit_test(after_any_change_the_accounts_are_as_a_new_controller_would_have_them),
         cmocka_unit_test(with_no_accounts_users_get_equal_shares_whatever_they_submit),
         cmocka_unit_test(usage_converges_on_the_shares_at_every_level),
     };
