@@ -62,7 +62,14 @@ bool cluster_has_agent(const struct cluster *cluster)
 
 static enum err_code check_ready(struct cluster *cluster, Health **health, struct err *err)
 {
-    if (client_ping(cluster->socket_path, &cluster->folder.arena, health, err))
+    enum err_code code = client_ping(cluster->socket_path, &cluster->folder.arena, health, err);
+    /* A compute node serves no user who has no job on it, but the refusal shows that it is linked.
+     */
+    if (code == ERR_DENIED && !cluster_has_controller(cluster) && geteuid() != 0) {
+        *health = NULL;
+        return ERR_NONE;
+    }
+    if (code)
         return err_prefix(err, "the controller does not answer (see %s)",
                           cluster_has_controller(cluster) ? cluster->controller.log_path
                                                           : cluster->agent.log_path);

@@ -38,7 +38,8 @@ bool cluster_has_agent(const struct cluster *cluster);
 
 /* Starts whatever belongs here and is not running. It waits until the controller answers, and
  * where the cluster is this machine alone, every node too. *health lasts as long as the
- * cluster. `log_level` may be NULL. */
+ * cluster, and is NULL on a compute node that does not serve the caller. `log_level` may be NULL.
+ */
 MUST_USE enum err_code cluster_start(struct cluster *cluster, const char *log_level,
                                      Health **health, struct err *err);
 

@@ -58,7 +58,7 @@ enum err_code join_run(const struct arguments *arguments, struct err *err)
     access_warn_if_not_for_all(&cluster);
     Health *health = NULL;
     TRY(cluster_start(&cluster, NULL, &health, err));
-    say("This machine has joined cluster %s as the %s node %s.", health->cluster,
-        tls_role_name(holder.role), holder.name);
+    say("This machine has joined %s%s as the %s node %s.", health ? "cluster " : "the cluster",
+        health ? health->cluster : "", tls_role_name(holder.role), holder.name);
     return ERR_NONE;
 }

@@ -196,8 +196,11 @@ def test_init_and_join_warn_of_a_forgotten_sudo_and_an_unknown_group(bare_networ
         assert "drover join" in head.run("drover", "doctor", *own, user=user, check=False).stdout
         token = head.out("drover", "token", *own, "login1", user=user)
         assert "serves only you" in node.run("drover", "join", *own, input=token, user=user).stderr
+        token = head.out("drover", "token", *own, "c1", user=user)
+        assert "compute node c1" in network["c1"].out("drover", "join", *own, input=token,
+                                                      user=user)
     finally:
-        for machine in (node, head):
+        for machine in (network["c1"], node, head):
             machine.run("drover", "down", *own, user=user)
 
 
