@@ -8,9 +8,10 @@
 #include "base/alloc.h"
 #include "base/log.h"
 #include "net/ration.h"
+#include "net/timer.h"
 
 enum {
-    PAUSE_US = 100000,
+    PAUSE_MS = 100,
     MOST_IN_A_TURN = 64, /* so that a flood of connections leaves time for those that are open */
 };
 
@@ -23,13 +24,18 @@ struct acceptor {
     struct rationed rationed;
 };
 
+void acceptor_pause(struct acceptor *acceptor, int64_t pause_ms)
+{
+    event_del(acceptor->readable);
+    timer_add_ms(acceptor->pause, pause_ms);
+}
+
 /* Out of descriptors, most likely. Callers wait in the backlog meanwhile. */
 static void take_a_pause(struct acceptor *acceptor)
 {
     if (log_gate_admits(&acceptor->gate, "connections that cannot be accepted"))
         log_warning("cannot accept a connection: %s", strerror(errno));
-    event_del(acceptor->readable);
-    event_add(acceptor->pause, &(struct timeval){0, PAUSE_US});
+    acceptor_pause(acceptor, PAUSE_MS);
 }
 
 static void accept_some(void *context)
@@ -37,7 +43,8 @@ static void accept_some(void *context)
     struct acceptor *acceptor = context;
     int listener = event_get_fd(acceptor->readable);
     event_add(acceptor->readable, NULL);
-    for (int count = 0; count < MOST_IN_A_TURN; count++) {
+    for (int count = 0; count < MOST_IN_A_TURN && !evtimer_pending(acceptor->pause, NULL);
+         count++) {
         int fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
         if (fd < 0) {
             if (errno != EAGAIN && errno != EINTR && errno != ECONNABORTED)

@@ -16,6 +16,9 @@ struct acceptor *acceptor_new(struct event_base *loop, int fd, acceptor_fn *acce
                               void *context);
 void acceptor_free(struct acceptor *acceptor);
 
+/* Callers stay in the kernel's backlog for so long. */
+void acceptor_pause(struct acceptor *acceptor, int64_t pause_ms);
+
 /* Callers then stay in the kernel's backlog while others wait for the ration. */
 void acceptor_ration(struct acceptor *acceptor, struct ration *ration);
 

@@ -18,6 +18,8 @@ enum {
     EACH_TURN_US = 3000,
     MOST_ARRIVALS = 512,
     FAIR_SHARE = 8, /* of those, for one address, when there is no room */
+    STAMPEDE_MS = 5000,
+    STAMPEDE_PAUSE_MS = 20,
 };
 
 struct tls_listener {
@@ -29,6 +31,7 @@ struct tls_listener {
     GQueue arrivals; /* oldest first */
     struct log_gate gate;
     struct ration *ration;
+    int64_t stampede_until_ms; /* until then, a crowd is taken to be the cluster's own */
 };
 
 /* A connection whose peer has proved nothing. */
@@ -92,10 +95,16 @@ static bool has_given_up(const struct arrival *arrival)
     return poll(&(struct pollfd){tls_fd(arrival->session), POLLRDHUP}, 1, 0) > 0;
 }
 
+static void admit(struct arrival *arrival)
+{
+    struct tls_listener *listener = arrival->listener;
+    listener->stampede_until_ms = clock_steady_ms() + STAMPEDE_MS;
+    listener->handlers->accepted(listener->context, release(arrival));
+}
+
 static void go_on(void *context)
 {
     struct arrival *arrival = context;
-    struct tls_listener *listener = arrival->listener;
     struct err err;
     short awaits = 0;
     bool is_first_step = !arrival->has_begun;
@@ -105,7 +114,7 @@ static void go_on(void *context)
     else if (tls_shake(arrival->session, &awaits, &err))
         turn_away(arrival, err.message);
     else if (!awaits && tls_peer(arrival->session)->role != TLS_ROLE_NONE)
-        listener->handlers->accepted(listener->context, release(arrival));
+        admit(arrival);
     else if (clock_steady_ms() >= arrival->deadline_ms)
         turn_away(arrival, "it took too long to say who it is");
     else if (awaits)
@@ -155,6 +164,11 @@ static void on_accept(void *context, int fd)
         turn_away(greedy ? arrival : g_queue_peek_head(&listener->arrivals),
                   "too many handshakes are in progress");
     }
+    /* Nodes that come back together do better to wait in the backlog than to begin again. A crowd
+     * in which nobody has a certificate is still cleared as fast as it comes. */
+    if (listener->arrivals.length == MOST_ARRIVALS &&
+        clock_steady_ms() < listener->stampede_until_ms)
+        acceptor_pause(listener->acceptor, STAMPEDE_PAUSE_MS);
 }
 
 struct tls_listener *tls_listener_new(struct event_base *loop, int fd,
