@@ -66,6 +66,7 @@ def fill(cluster, folder):
     """Job 1 is archived, 2 is history, and the rest wait or run."""
     site = cluster.dir / "site.yaml"
     cluster.up(env={"LD_PRELOAD": preloadable(cluster.bin, "meddle"),
+                    "ASAN_OPTIONS": cluster.env["ASAN_OPTIONS"] + ":verify_asan_link_order=0",
                     "MEDDLE_JUMPS": f"0:{-3 * 86400}"})
     for words in ["add qos quick MaxJobs=5", "add account lab Description=optics",
                   "modify account lab set GrpTRESMins=cpu=99999", "add user daemon Account=lab",

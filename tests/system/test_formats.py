@@ -114,6 +114,18 @@ def test_the_present_format_has_a_sample(make_cluster, version):
     assert version <= present == VERSIONS[-1], "run scripts/make-samples"
 
 
+def test_the_steps_that_made_a_sample_have_not_been_edited(make_cluster, cluster, version):
+    def tables_of(made):
+        made.down()
+        with contextlib.closing(sqlite3.connect(made.dir / "store/drover.db")) as opened:
+            return sorted(opened.execute("SELECT name, sql FROM sqlite_schema"))
+
+    (cluster.dir / "site.yaml").write_text(SITE)
+    (cluster.dir / "store/drover.db").write_bytes(sample(version, "sqlite.db.gz"))
+    cluster.up()
+    assert tables_of(cluster) == tables_of(make_cluster())
+
+
 def test_sqlite_that_is_newer_damaged_or_moved_is_left_untouched(cluster, version):
     whole, path = sample(version, "sqlite.db.gz"), cluster.dir / "store/drover.db"
     for content, words in [
