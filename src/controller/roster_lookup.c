@@ -5,7 +5,9 @@
 #include <grp.h>
 #include <pwd.h>
 
+#include "base/clock.h"
 #include "controller/workers.h"
+#include "net/timer.h"
 
 enum {
     THREADS = 2,
@@ -22,6 +24,7 @@ struct roster_lookup {
     struct event *timer;
     GArray *askers; /* NULL once it is ready */
     bool is_outdated;
+    int64_t all_due_ms; /* when every name is next looked up */
     directory_fn *answered;
     void *context;
 };
@@ -29,6 +32,7 @@ struct roster_lookup {
 struct inquiry {
     struct roster_lookup *lookup;
     struct roster *roster;
+    bool is_of_all; /* else only of the names that are unknown */
 };
 
 static enum roster_finding look_up(const char *name, bool is_group, uint32_t *id)
@@ -56,14 +60,15 @@ static enum roster_finding look_up(const char *name, bool is_group, uint32_t *id
 static void become_ready(struct roster_lookup *lookup)
 {
     g_autoptr(GArray) askers = g_steal_pointer(&lookup->askers);
-    event_add(lookup->timer, &(struct timeval){PERIOD_S});
+    timer_add_ms(lookup->timer, GREATER(lookup->all_due_ms - clock_steady_ms(), PATIENCE_S * 1000));
     for (guint i = 0; askers && i < askers->len; i++)
         lookup->answered(lookup->context, g_array_index(askers, peer_id, i), NULL);
 }
 
 static void inquire(void *task)
 {
-    roster_resolve(((struct inquiry *)task)->roster, look_up);
+    const struct inquiry *inquiry = task;
+    (inquiry->is_of_all ? roster_resolve : roster_resolve_unknown)(inquiry->roster, look_up);
 }
 
 static void inquired(void *task)
@@ -79,10 +84,12 @@ static void inquired(void *task)
     free(inquiry);
 }
 
-static void start_inquiry(struct roster_lookup *lookup)
+static void start_inquiry(struct roster_lookup *lookup, bool is_of_all)
 {
+    if (is_of_all)
+        lookup->all_due_ms = clock_steady_ms() + PERIOD_S * INT64_C(1000);
     lookup->inquiry = xmalloc(sizeof *lookup->inquiry);
-    *lookup->inquiry = (struct inquiry){lookup, roster_copy(lookup->roster)};
+    *lookup->inquiry = (struct inquiry){lookup, roster_copy(lookup->roster), is_of_all};
     workers_run(lookup->workers, inquire, inquired, lookup->inquiry);
 }
 
@@ -92,7 +99,7 @@ static void on_timer(UNUSED evutil_socket_t fd, UNUSED short what, void *context
     if (lookup->inquiry)
         become_ready(lookup);
     else
-        start_inquiry(lookup);
+        start_inquiry(lookup, true);
 }
 
 struct roster_lookup *roster_lookup_new(struct event_base *loop, directory_fn *answered,
@@ -134,7 +141,9 @@ static void renew(struct roster_lookup *lookup, struct core *core, bool inheriti
     if (!lookup->askers)
         lookup->askers = g_array_new(false, false, sizeof(peer_id));
     event_add(lookup->timer, &(struct timeval){PATIENCE_S});
-    start_inquiry(lookup);
+    /* Callers wait for this, so a change to one account does not ask after every group. */
+    start_inquiry(lookup,
+                  !inheriting || lookup->inquiry || clock_steady_ms() >= lookup->all_due_ms);
 }
 
 void roster_lookup_restart(struct roster_lookup *lookup, struct core *core)

@@ -190,14 +190,26 @@ bool roster_is_empty(const struct roster *roster)
     return roster->names->len == 0;
 }
 
-void roster_resolve(struct roster *roster, roster_lookup_fn *look_up)
+static void resolve(struct roster *roster, roster_lookup_fn *look_up, bool only_unknown)
 {
     for (guint i = 0; i < roster->names->len; i++) {
         struct name *name = name_at(roster, i);
+        if (only_unknown && name->known)
+            continue;
         enum roster_finding finding = look_up(name->text, name->is_group, &name->id);
         if (finding != ROSTER_NO_ANSWER)
             name->known = finding == ROSTER_FOUND;
     }
+}
+
+void roster_resolve(struct roster *roster, roster_lookup_fn *look_up)
+{
+    resolve(roster, look_up, false);
+}
+
+void roster_resolve_unknown(struct roster *roster, roster_lookup_fn *look_up)
+{
+    resolve(roster, look_up, true);
 }
 
 static bool covers(const struct name *name, const Owner *person)

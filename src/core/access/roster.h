@@ -34,6 +34,7 @@ bool roster_inherit(struct roster *roster, const struct roster *earlier);
 
 /* Looks up each name once. One that gets no answer keeps the number that it had. */
 void roster_resolve(struct roster *roster, roster_lookup_fn *look_up);
+void roster_resolve_unknown(struct roster *roster, roster_lookup_fn *look_up);
 
 bool roster_is_administrator(const struct roster *roster, const Owner *person);
 bool roster_is_operator(const struct roster *roster, const Owner *person);
