@@ -342,7 +342,6 @@ static void finish(struct queue *queue)
     counts->depth_sum += queue->pass.depth;
     counts->last_depth = queue->pass.depth;
     counts->most_depth = GREATER(counts->most_depth, queue->pass.depth);
-    counts->last_pass_ms = queue->now_ms;
     queue->pass.depth = 0;
 }
 

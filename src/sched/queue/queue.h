@@ -158,7 +158,6 @@ struct queue_counts {
     uint64_t most_depth;
     uint64_t plans; /* reservations worked out */
     int64_t work;   /* as in struct pace */
-    int64_t last_pass_ms;
     int64_t last_backfill_ms;
     size_t entries; /* now */
     size_t lanes;

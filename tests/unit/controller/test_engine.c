@@ -258,6 +258,72 @@ TEST(a_slow_commit_does_not_keep_a_busy_engine_from_its_work)
     assert_int_equal(bench.slices, 1);
 }
 
+static void poll_with(Call call, Reply__BodyCase kind)
+{
+    Reply reply = REPLY__INIT;
+    reply.body_case = kind;
+    reply.job_list =
+        wire_new(&bench.arena,
+                 protobuf_c_message_descriptor_get_field(&reply__descriptor, kind)->descriptor);
+    engine_reply_to_call(bench.host.engine, 2, &call, &reply);
+    engine_take_turn(bench.host.engine);
+}
+
+static void poll_nodes(void)
+{
+    Call call = CALL__INIT;
+    call.body_case = CALL__BODY_LIST_CLUSTER;
+    poll_with(call, REPLY__BODY_CLUSTER);
+}
+
+/* With 0, it lists them all. */
+static void poll_job(uint64_t id)
+{
+    JobRef job = JOB_REF__INIT;
+    job.id = id;
+    JobFilter filter = JOB_FILTER__INIT;
+    filter.jobs = (JobRef *[]){&job};
+    filter.n_jobs = id > 0;
+    ListJobs list = LIST_JOBS__INIT;
+    list.filter = &filter;
+    Call call = CALL__INIT;
+    call.body_case = CALL__BODY_LIST_JOBS;
+    call.list_jobs = &list;
+    poll_with(call, REPLY__BODY_JOB_LIST);
+}
+
+static void change_job(uint64_t id, uint64_t array_id)
+{
+    Job *job = wire_new(&bench.arena, &job__descriptor);
+    job->id = id;
+    job->owner = wire_new(&bench.arena, &owner__descriptor);
+    job->request = wire_new(&bench.arena, &job_request__descriptor);
+    job->array = array_id ? wire_new(&bench.arena, &array_part__descriptor) : NULL;
+    if (job->array)
+        job->array->id = array_id;
+    changes_put_job(core_next_changes(engine_core(bench.host.engine)), job);
+}
+
+TEST(a_poll_waits_only_for_the_commits_that_bear_on_it)
+{
+    change_job(5, 0);
+    engine_take_turn(bench.host.engine);
+    change_job(8, 7);
+    poll_job(6);
+    poll_nodes();
+    assert_int_equal(bench.letters, 2);
+
+    static const uint64_t changed[] = {5, 7, 8, 0};
+    for (size_t i = 0; i < COUNT_OF(changed); i++)
+        poll_job(changed[i]);
+    drain("", "n1");
+    poll_nodes();
+    assert_int_equal(bench.letters, 2);
+    finish_writing(&bench.host);
+    turn();
+    assert_int_equal(bench.letters, 8);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -265,6 +331,7 @@ int main(void)
         ENGINE_TEST(a_retry_gets_its_answer_even_while_nothing_can_be_stored),
         ENGINE_TEST(a_step_of_the_clock_does_not_make_a_retry_act_again),
         ENGINE_TEST(a_busy_engine_answers_a_lone_caller_first_and_then_goes_on),
+        ENGINE_TEST(a_poll_waits_only_for_the_commits_that_bear_on_it),
         ENGINE_TEST(a_slow_commit_does_not_keep_a_busy_engine_from_its_work),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -241,6 +241,17 @@ TEST(small_jobs_leave_whole_big_and_gpu_nodes_free)
     check_rows(tiers_site, on_tiers, COUNT_OF(on_tiers));
 }
 
+TEST(on_a_large_site_the_first_nodes_do_not_decide_what_could_ever_run)
+{
+    static const struct row rows[] = {
+        {{.nodes = 2, .tasks = 16}, "z[1-2]"},
+        {{.nodes = 2, .tasks = 17}, " "},
+    };
+    check_rows("nodes: [{names: 's[1-300]', cpus: 4, memory: 4G},"
+               "        {names: 'z[1-2]', cpus: 8, memory: 8G}]",
+               rows, COUNT_OF(rows));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -249,6 +260,7 @@ int main(void)
         cmocka_unit_test(constraints_and_preferences),
         cmocka_unit_test(ranges_runs_and_spreading),
         cmocka_unit_test(a_copy_of_a_demand_can_be_narrowed),
+        cmocka_unit_test(on_a_large_site_the_first_nodes_do_not_decide_what_could_ever_run),
         cmocka_unit_test(partitions_and_whole_nodes),
         cmocka_unit_test(small_jobs_leave_whole_big_and_gpu_nodes_free),
     };

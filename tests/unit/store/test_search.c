@@ -12,6 +12,7 @@
 #include "store/expiry.h"
 #include "store/history.h"
 #include "store/rows.h"
+#include "store/state.h"
 #include "store/store.h"
 #include "store/transfer.h"
 #include "unit.h"
@@ -461,6 +462,40 @@ TEST(what_is_archived_leaves_the_summaries)
     assert_int_equal(check_search((struct history_wish){&query}), attempts->len);
 }
 
+static void alter(struct statement statement)
+{
+    struct database *db = store->db;
+    assert_succeeds(db->driver->begin(db, &err));
+    assert_succeeds(db->driver->send(db, statement, &err));
+    assert_succeeds(db->driver->commit(db, &err));
+}
+
+TEST(an_altered_summary_hides_no_job_in_silence)
+{
+    static const char no_bits[4096];
+    uint32_t uid = 1;
+    JobFilter filter = JOB_FILTER__INIT;
+    filter.uids = &uid;
+    filter.n_uids = 1;
+    ListHistory query = LIST_HISTORY__INIT;
+    query.filter = &filter;
+    alter(STATEMENT("UPDATE summaries SET sieve = $1",
+                    BYTES(((struct bytes){no_bits, sizeof no_bits}))));
+    assert_true(check_search((struct history_wish){&query}) > 0);
+
+    alter(BARE("UPDATE gists SET checksum = 0 WHERE key % 16 = 2"));
+    assert_true(check_search((struct history_wish){&query}) > 0);
+    uid = 2;
+    struct history *history = NULL;
+    assert_succeeds(history_open(&place, (struct history_wish){&query}, &history, &err));
+    struct err err = {0};
+    for (Job *job = NULL; !history_next(history, &arena, &job, &err) && job;)
+        continue;
+    history_close(history);
+    assert_int_equal(err.code, ERR_DAMAGED);
+    assert_contains(err.message, "a backup and a restore make it anew");
+}
+
 static int set_up(UNUSED void **state)
 {
     place = store_place_at(g_dir_make_tmp("drover-search-XXXXXX", NULL), place.database);
@@ -496,6 +531,7 @@ int main(void)
         cmocka_unit_test(a_job_that_is_requeued_amid_a_search_does_not_look_finished),
         cmocka_unit_test(history_is_dumped_as_it_was_when_the_live_jobs_were),
         cmocka_unit_test(what_is_archived_leaves_the_summaries),
+        cmocka_unit_test(an_altered_summary_hides_no_job_in_silence),
     };
     int failures = cmocka_run_group_tests(tests, set_up, tear_down);
     place.database = postgres_server_start();
