@@ -120,6 +120,18 @@ def test_only_staff_make_one_and_only_its_guests_use_it(make_cluster, three_user
     assert admits("r", stranger)
 
 
+def test_a_job_from_before_there_were_accounts_follows_its_labels_place(make_cluster):
+    cluster = make_cluster(SITE)
+    cluster.run("scontrol", "create", "ReservationName=r", "Start=2090-01-01", "Duration=60",
+                "Nodes=n2", "Accounts=-faculty")
+    job = cluster.submit("-Alab", "--reservation=r", "-t1", wrap="true")
+    for words in ("faculty", "other", "lab parent=other"):
+        cluster.run("sacctmgr", "-i", "add", "account", *words.split())
+    for parent, reason in [("faculty", "ReservationInvalid"), ("other", "Reservation")]:
+        cluster.run("sacctmgr", "-i", "modify", "account", "lab", "set", f"parent={parent}")
+        assert cluster.out("squeue", "-hj", job, "-o%r") == reason
+
+
 def test_a_listed_account_stands_for_its_subtree_in_any_case(make_cluster):
     cluster = make_cluster(SITE + f"""\
 accounts:

@@ -329,7 +329,9 @@ static void reach_slot(struct registry_reach *reach, const struct slot *slot)
         return;
     if (slot->kind == RECORD_ACCOUNT) {
         reach_record(reach, reach->accounts, account->name, account->limits, account->n_limits);
-        reach->adds_account = reach->adds_account || !slot->committed;
+        const Account *now = slot->stored;
+        reach->reshapes_tree = reach->reshapes_tree || !slot->committed || !now ||
+                               strcmp(account->parent, now->parent) != 0;
     } else if (slot->kind == RECORD_MEMBER) {
         reach_record(reach, member->is_group ? reach->accounts : reach->users,
                      member->is_group ? member->account : member->name, member->limits,

@@ -65,8 +65,8 @@ void registry_roll_back(struct registry *registry);
 struct registry_reach {
     GHashTable *accounts; /* with those whose groups change */
     GHashTable *gone_accounts;
-    bool adds_account;
-    GHashTable *users; /* with those whose own memberships change */
+    bool reshapes_tree; /* an account comes, goes or moves */
+    GHashTable *users;  /* with those whose own memberships change */
     GHashTable *qos;
     GPtrArray *limits; /* that the commit will free */
 };

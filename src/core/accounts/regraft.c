@@ -57,13 +57,14 @@ static bool has_reached_qos(const struct association *association, GHashTable *n
     return false;
 }
 
-/* Root has the jobs of accounts that are gone, which a new account takes back. */
+/* Root has the jobs whose account is gone or is only a label, and its place still matters to them.
+ */
 static bool is_reached(const struct association *association, const struct registry_reach *reach,
                        GHashTable *kept)
 {
     const struct branch *branch = association->stake.parent;
     return !branch || !g_hash_table_contains(kept, branch->record->name) ||
-           (!branch->stake.parent && reach->adds_account) ||
+           (!branch->stake.parent && reach->reshapes_tree) ||
            g_hash_table_contains(reach->users, association->stored.user) ||
            (g_hash_table_size(reach->qos) > 0 && has_reached_qos(association, reach->qos));
 }
