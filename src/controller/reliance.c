@@ -4,6 +4,18 @@ enum {
     MOST_JOBS_NAMED = 8
 };
 
+/* That reason follows from another job's end, and tools cancel on it. */
+static bool tells_of_failed_dependency(const JobList *list)
+{
+    for (size_t i = 0; i < list->n_jobs; i++)
+        if (list->jobs[i]->reason == REASON__DEPENDENCY_FAILED)
+            return true;
+    for (size_t i = 0; list->folded && i < list->folded->n_reasons; i++)
+        if (list->folded->reasons[i] == REASON__DEPENDENCY_FAILED)
+            return true;
+    return false;
+}
+
 bool reliance_is_narrow(const Call *call, const Reply *reply)
 {
     if (call->body_case == CALL__BODY_LIST_CLUSTER)
@@ -12,7 +24,8 @@ bool reliance_is_narrow(const Call *call, const Reply *reply)
         return false;
     const ListJobs *list = call->list_jobs;
     size_t named = list->filter ? list->filter->n_jobs : 0;
-    return named > 0 && named <= MOST_JOBS_NAMED && !list->with_steps;
+    return named > 0 && named <= MOST_JOBS_NAMED && !list->with_steps &&
+           !tells_of_failed_dependency(reply->job_list);
 }
 
 static bool names_job(const JobFilter *filter, const struct job_key *job)

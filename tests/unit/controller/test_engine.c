@@ -19,6 +19,7 @@ static struct {
     int slices;
     bool wants_turn;
     bool holds_nodes;
+    Job *listed; /* in the replies to polls of jobs; NULL for none */
     char *folder;
     struct driver driver;
     struct site *site;
@@ -265,6 +266,8 @@ static void poll_with(Call call, Reply__BodyCase kind)
     reply.job_list =
         wire_new(&bench.arena,
                  protobuf_c_message_descriptor_get_field(&reply__descriptor, kind)->descriptor);
+    if (kind == REPLY__BODY_JOB_LIST && bench.listed)
+        ARENA_PUSH(&bench.arena, reply.job_list->jobs, reply.job_list->n_jobs, bench.listed);
     engine_reply_to_call(bench.host.engine, 2, &call, &reply);
     engine_take_turn(bench.host.engine);
 }
@@ -316,12 +319,15 @@ TEST(a_poll_waits_only_for_the_commits_that_bear_on_it)
     static const uint64_t changed[] = {5, 7, 8, 0};
     for (size_t i = 0; i < COUNT_OF(changed); i++)
         poll_job(changed[i]);
+    bench.listed = wire_new(&bench.arena, &job__descriptor);
+    bench.listed->reason = REASON__DEPENDENCY_FAILED;
+    poll_job(6);
     drain("", "n1");
     poll_nodes();
     assert_int_equal(bench.letters, 2);
     finish_writing(&bench.host);
     turn();
-    assert_int_equal(bench.letters, 8);
+    assert_int_equal(bench.letters, 9);
 }
 
 int main(void)
