@@ -138,6 +138,18 @@ static size_t count_from(const struct tls_listener *listener, const char *addres
     return count;
 }
 
+/* Nodes that come back together do better to wait in the backlog than to begin again. A crowd that
+ * stalls, or in which nobody has a certificate, is still cleared as fast as it comes. */
+static bool is_in_stampede(const struct tls_listener *listener)
+{
+    if (listener->arrivals.length < MOST_ARRIVALS)
+        return false;
+    const struct arrival *oldest = listener->arrivals.head->data;
+    int64_t now_ms = clock_steady_ms();
+    return now_ms < listener->stampede_until_ms &&
+           now_ms < oldest->deadline_ms - PATIENCE_MS + STAMPEDE_MS;
+}
+
 static void on_accept(void *context, int fd)
 {
     struct tls_listener *listener = context;
@@ -164,10 +176,7 @@ static void on_accept(void *context, int fd)
         turn_away(greedy ? arrival : g_queue_peek_head(&listener->arrivals),
                   "too many handshakes are in progress");
     }
-    /* Nodes that come back together do better to wait in the backlog than to begin again. A crowd
-     * in which nobody has a certificate is still cleared as fast as it comes. */
-    if (listener->arrivals.length == MOST_ARRIVALS &&
-        clock_steady_ms() < listener->stampede_until_ms)
+    if (is_in_stampede(listener))
         acceptor_pause(listener->acceptor, STAMPEDE_PAUSE_MS);
 }
 
