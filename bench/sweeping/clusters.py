@@ -69,6 +69,13 @@ class Busy(Cluster, Queue):
         return json.dumps(self.inputs.slurm_script.read_text())
 
     @cached_property
+    def past_job(self) -> str:
+        """One that ran, since qacct knows no other."""
+        ids = ",".join(map(str, range(1, 100)))
+        done = self.run(f"sacct -nXP -o JobID -s COMPLETED -S 2000-01-01 -E now -j {ids}")
+        return next(job for job in done.split() if job.isdigit())
+
+    @cached_property
     def backup(self) -> Path:
         self.run(f"drover store backup {self.folder}/backup")
         return self.folder / "backup"
