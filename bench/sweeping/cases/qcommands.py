@@ -65,6 +65,6 @@ SGE = Table("sge", "busy", peer="sge", environment=(("DROVER_DIALECT", "sge"),),
     Case("qdel $spare", NOTHING, "deleted job $spare"),
     Case("qmod -d main@c7", NOTHING, "disabled", after=("qmod -e main@c7",), peer=False),
     Case("qrsh -q live echo ran", NOTHING, "ran", peer=False),
-    Case("qacct -j $past_job", NOTHING, "jobnumber +[1-9]", peer=False),
+    Case("qacct -j $past_job", NOTHING, r"jobnumber +$past_job\b", peer=False),
     Case("qacct -o", Work.HISTORY, r"u\d", peer=False),
 ])
