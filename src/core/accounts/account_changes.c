@@ -101,13 +101,10 @@ static void reset_usage(const struct account_editor *editor, const struct usage_
 static void put_in_force(struct account_editor *editor)
 {
     struct core *core = editor->core;
-    g_autoptr(GPtrArray) named = g_ptr_array_new();
-    for (size_t i = 0; i < editor->sequel_count; i++) {
-        g_ptr_array_add(named, (char *)editor->sequels[i].account);
+    for (size_t i = 0; i < editor->sequel_count; i++)
         if (editor->sequels[i].heir)
             usage_settle(core, editor->sequels[i].account);
-    }
-    struct regraft *regraft = regraft_begin(core, named);
+    struct regraft *regraft = regraft_begin(core, editor->sequels, editor->sequel_count);
     registry_commit(editor->registry, &core->changes);
     for (size_t i = 0; i < editor->sequel_count; i++) {
         const struct usage_sequel *sequel = &editor->sequels[i];

@@ -18,7 +18,6 @@ struct slot {
     void *stored;    /* a clone */
     void *committed; /* what `stored` was, while it is `touched` */
     bool touched;
-    bool was_dropped; /* while it has been touched */
     enum record_kind kind;
 };
 
@@ -280,7 +279,6 @@ static void replace(struct registry *registry, struct slot *slot, void *clone)
     }
     registry->stored_count += (size_t)(clone != NULL) - (size_t)(slot->stored != NULL);
     slot->stored = clone;
-    slot->was_dropped = slot->was_dropped || !clone;
 }
 
 void registry_put(struct registry *registry, enum record_kind kind, const void *record)
@@ -297,7 +295,7 @@ static void close_changes(struct registry *registry)
 {
     for (guint i = 0; i < registry->touched->len; i++) {
         struct slot *slot = registry->touched->pdata[i];
-        slot->touched = slot->was_dropped = false;
+        slot->touched = false;
         if (!in_force(slot))
             g_tree_remove(shelf(registry, slot->kind), slot->key);
     }
@@ -345,22 +343,16 @@ static void reach_slot(struct registry_reach *reach, const struct slot *slot)
 
 struct registry_reach registry_reach_of_changes(const struct registry *registry)
 {
-    struct registry_reach reach = {new_name_set(), new_name_set(), false,
-                                   new_name_set(), new_name_set(), g_ptr_array_new()};
-    for (guint i = 0; i < registry->touched->len; i++) {
-        const struct slot *slot = registry->touched->pdata[i];
-        reach_slot(&reach, slot);
-        /* One that was removed and added again has bequeathed its usage all the same. */
-        if (slot->kind == RECORD_ACCOUNT && slot->was_dropped)
-            g_hash_table_add(reach.gone_accounts, xstrdup(slot->key));
-    }
+    struct registry_reach reach = {new_name_set(), false, new_name_set(), new_name_set(),
+                                   g_ptr_array_new()};
+    for (guint i = 0; i < registry->touched->len; i++)
+        reach_slot(&reach, registry->touched->pdata[i]);
     return reach;
 }
 
 void registry_reach_free(struct registry_reach *reach)
 {
     g_hash_table_destroy(reach->accounts);
-    g_hash_table_destroy(reach->gone_accounts);
     g_hash_table_destroy(reach->users);
     g_hash_table_destroy(reach->qos);
     g_ptr_array_unref(reach->limits);

@@ -64,9 +64,8 @@ void registry_roll_back(struct registry *registry);
 /* What the open changes bear on. The sets own their names. */
 struct registry_reach {
     GHashTable *accounts; /* with those whose groups change */
-    GHashTable *gone_accounts;
-    bool reshapes_tree; /* an account comes, goes or moves */
-    GHashTable *users;  /* with those whose own memberships change */
+    bool reshapes_tree;   /* an account comes, goes or moves */
+    GHashTable *users;    /* with those whose own memberships change */
     GHashTable *qos;
     GPtrArray *limits; /* that the commit will free */
 };

@@ -14,11 +14,12 @@ struct regraft {
 };
 
 /* With root alone, before or after, whether there are accounts at all may change. */
-static bool needs_new_tree(const struct accounting *accounting, const struct registry_reach *reach)
+static bool needs_new_tree(const struct accounting *accounting, const struct registry_reach *reach,
+                           GHashTable *gone)
 {
     const struct tree *tree = accounting->tree;
     return g_hash_table_contains(reach->accounts, tree_root(tree)->record->name) ||
-           tree->branches->len <= g_hash_table_size(reach->gone_accounts) + 1 ||
+           tree->branches->len <= g_hash_table_size(gone) + 1 ||
            tree->arena.used > 2 * tree->first_bytes + MOST_LITTER_BYTES;
 }
 
@@ -36,13 +37,14 @@ static GHashTable *find_kept(const struct tree *tree, const struct registry_reac
 }
 
 /* What they have used goes to their associations in other accounts. */
-static void reach_bequeathers(const struct accounting *accounting, struct registry_reach *reach)
+static void reach_bequeathers(const struct accounting *accounting, GHashTable *gone,
+                              struct registry_reach *reach)
 {
     GHashTableIter each;
     struct association *association = NULL;
     g_hash_table_iter_init(&each, accounting->associations);
     while (g_hash_table_iter_next(&each, NULL, (void **)&association))
-        if (g_hash_table_contains(reach->gone_accounts, association->stored.account))
+        if (g_hash_table_contains(gone, association->stored.account))
             g_hash_table_add(reach->users, xstrdup(association->stored.user));
 }
 
@@ -96,18 +98,23 @@ static void take_out(struct core *core, const struct registry_reach *reach, stru
         g_hash_table_remove(core->accounting->tree->counts, reach->limits->pdata[i]);
 }
 
-struct regraft *regraft_begin(struct core *core, const GPtrArray *more_accounts)
+struct regraft *regraft_begin(struct core *core, const struct usage_sequel *sequels,
+                              size_t sequel_count)
 {
     struct accounting *accounting = core->accounting;
     struct regraft *regraft = xcalloc(1, sizeof *regraft);
     struct registry_reach reach = registry_reach_of_changes(accounting->registry);
-    for (guint i = 0; i < more_accounts->len; i++)
-        g_hash_table_add(reach.accounts, xstrdup(more_accounts->pdata[i]));
-    if (needs_new_tree(accounting, &reach)) {
+    g_autoptr(GHashTable) gone = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < sequel_count; i++) {
+        g_hash_table_add(reach.accounts, xstrdup(sequels[i].account));
+        if (sequels[i].heir)
+            g_hash_table_add(gone, (char *)sequels[i].account);
+    }
+    if (needs_new_tree(accounting, &reach, gone)) {
         accounting_take_down(core);
     } else {
         regraft->kept = find_kept(accounting->tree, &reach);
-        reach_bequeathers(accounting, &reach);
+        reach_bequeathers(accounting, gone, &reach);
         take_out(core, &reach, regraft);
     }
     registry_reach_free(&reach);

@@ -4,14 +4,15 @@
 #ifndef CORE_ACCOUNTS_REGRAFT_H
 #define CORE_ACCOUNTS_REGRAFT_H
 
-#include "core/accounts/accounting.h"
+#include "core/accounts/account_editor.h"
 
 struct regraft;
 
 /* Before the registry's commit. It takes out the associations that the changes reach, and those
- * under `more_accounts`, with their jobs. Until regraft_end, which frees the result, only those may
+ * that the sequels name, with their jobs. Until regraft_end, which frees the result, only those may
  * be changed or removed. */
-struct regraft *regraft_begin(struct core *core, const GPtrArray *more_accounts);
+struct regraft *regraft_begin(struct core *core, const struct usage_sequel *sequels,
+                              size_t sequel_count);
 void regraft_end(struct core *core, struct regraft *regraft);
 
 #endif
