@@ -13,10 +13,10 @@ char *local_zone_name(struct arena *arena)
     const char *name = getenv("TZ");
     if (name)
         name += *name == ':';
-    else if (readlink("/etc/localtime", path, sizeof path - 1) < 0)
-        return access("/etc/localtime", F_OK) == 0 ? "" : "UTC";
-    if (!name)
+    else if (readlink("/etc/localtime", path, sizeof path - 1) >= 0)
         name = path;
+    else
+        return access("/etc/localtime", F_OK) == 0 ? "" : "UTC";
     const char *folder = strstr(name, "zoneinfo/");
     return arena_strdup(arena, folder ? folder + strlen("zoneinfo/") : name);
 }

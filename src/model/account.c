@@ -5,13 +5,14 @@
 
 #include "base/duration.h"
 #include "base/size.h"
+#include "base/time_units.h"
 
 /* The start of the year 9000, which leaves room for any period. */
 #define LATEST_BUDGET_MS INT64_C(221845392000000)
 
 enum {
     MOST_MONTHS = 1200,
-    LEAST_PERIOD_S = 60,
+    LEAST_PERIOD_S = MINUTE_S,
 };
 
 enum {
@@ -56,7 +57,7 @@ enum err_code limit_check(const Limit *limit, struct err *err)
 
 enum err_code budget_check(const Budget *budget, struct err *err)
 {
-    if (budget->cpu_s < 0 || budget->cpu_s / 3600 > ACCOUNT_MOST_AMOUNT)
+    if (budget->cpu_s < 0 || budget->cpu_s / HOUR_S > ACCOUNT_MOST_AMOUNT)
         return err_set(err, ERR_INVALID, "a budget must lie between 0 and %" PRId64 " core-hours",
                        ACCOUNT_MOST_AMOUNT);
     if (budget->from_ms < 0 || budget->from_ms > LATEST_BUDGET_MS || budget->until_ms < 0 ||

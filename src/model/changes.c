@@ -95,10 +95,10 @@ void changes_put_step(struct changes *changes, const Step *step)
 {
     struct change *change = add(changes, CHANGE_PUT_STEP);
     change->job = (struct job_key){
-        step->job_id,
-        step->attempt,
+        .id = step->job_id,
+        .attempt = step->attempt,
+        .end_ms = job_state_is_final(step->state) ? step->end_ms : 0,
     };
-    change->job.end_ms = job_state_is_final(step->state) ? step->end_ms : 0;
     change->step = step->id;
     change->body = pack(changes, step);
 }

@@ -25,13 +25,14 @@ enum record_kind {
     RECORD_QOS = 23,
     RECORD_USAGE = 24,
     RECORD_SPENDING = 25,
-    RECORD_CRONTAB = 30,   /* a Crontab, named by its uid in digits */
-    RECORD_ADVISORY = 220, /* an Advisory, by its name */
+    RECORD_CRONTAB = 30,       /* a Crontab, named by its uid in digits */
+    RECORD_CONDO_MEMBER = 200, /* a CondoMember, named by its condo, a tab and its user */
+    RECORD_ADVISORY = 220,     /* an Advisory, by its name */
     RECORD_ARCHIVE_MARKS = 240,
     RECORD_ASSET = 241,         /* an AssetRecord, named by its node, a tab and its component */
     RECORD_FAULT = 242,         /* a Fault, named by its id */
-    RECORD_SPACE = 380,         /* a Space, named by its quota_key */
     RECORD_SCHEDULED_RUN = 360, /* a ScheduledRun, named by its kind, a dash and its file system */
+    RECORD_SPACE = 380,         /* a Space, named by its quota_key */
     RECORD_ALLOCATION = 500,    /* an Allocation, by its name */
     RECORD_PASS = 720,          /* a Pass, by its id */
 
@@ -44,7 +45,6 @@ enum record_kind {
     RECORD_DEPARTURE = 1580, /* a Removal */
     RECORD_ARRIVAL = 1581,   /* likewise */
     RECORD_HORIZON = 1582,
-    RECORD_CONDO_MEMBER = 200,
 };
 
 struct bytes {

@@ -58,10 +58,16 @@ static void add_waits(struct condo_waits *waits, struct condo_waits more)
     waits->longest_s = GREATER(waits->longest_s, more.longest_s);
 }
 
+/* For those who are in no condo, the site's own nodes are home. */
+static bool is_at_home(const Share *share, const char *home)
+{
+    return *share->condo ? !share->as_guest : !*home;
+}
+
 static void add_share(struct condo_tally *tally, size_t period, const char *home,
                       const Share *share, double seconds)
 {
-    bool is_owners = *share->condo ? !share->as_guest : !*home;
+    bool is_owners = is_at_home(share, home);
     struct condo_time *hosts = sums_of(tally, share->condo)[period].flows;
     add_time(&hosts[is_owners ? CONDO_USED : CONDO_LENT], share->cpus, share->n_gpus, seconds);
     if (is_owners)
@@ -74,13 +80,12 @@ static void add_share(struct condo_tally *tally, size_t period, const char *home
 static void add_start(struct condo_tally *tally, size_t period, const Job *job)
 {
     const Placement *placement = job->placement;
-    bool is_at_home = true;
+    bool is_all_at_home = true;
     for (size_t i = 0; i < placement->n_shares; i++)
-        is_at_home &= *placement->shares[i]->condo ? !placement->shares[i]->as_guest
-                                                   : !*placement->home_condo;
+        is_all_at_home &= is_at_home(placement->shares[i], placement->home_condo);
     double wait_s = (double)job_waited_ms(job) / 1000;
     struct condo_sum *sum = &sums_of(tally, placement->home_condo)[period];
-    add_waits(is_at_home ? &sum->at_home : &sum->away, (struct condo_waits){1, wait_s, wait_s});
+    add_waits(is_all_at_home ? &sum->at_home : &sum->away, (struct condo_waits){1, wait_s, wait_s});
 }
 
 static void add_loss(struct condo_tally *tally, size_t period, const Job *job)

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "model/wire_values.h"
+
 /* Raise it only when a release can no longer do without something that older ones lack. */
 #define OLDEST_PEER "0.1"
 
@@ -37,26 +39,18 @@ struct novelty {
 /* NOLINTBEGIN(misc-no-recursion): no message holds its own type, so the schema bounds the depth. */
 static bool find_novelty(const ProtobufCMessage *message, struct novelty *found);
 
-static bool find_in_field(const ProtobufCFieldDescriptor *field, const char *message,
+static bool find_in_field(const ProtobufCFieldDescriptor *field, const void *message,
                           struct novelty *found)
 {
-    const void *values = message + field->offset;
-    const void *quantifier = message + field->quantifier_offset;
-    size_t count = 1;
-    if (field->label == PROTOBUF_C_LABEL_REPEATED) {
-        count = *(const size_t *)quantifier;
-        values = *(const void *const *)values;
-    } else if (field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF) {
-        count = *(const uint32_t *)quantifier == field->id;
-    }
-    for (size_t i = 0; i < count; i++) {
+    struct wire_values values = wire_values_of(message, field);
+    for (size_t i = 0; i < values.count; i++) {
         if (field->type == PROTOBUF_C_TYPE_MESSAGE) {
-            if (find_novelty(((const ProtobufCMessage *const *)values)[i], found))
+            if (find_novelty(((const ProtobufCMessage *const *)values.first)[i], found))
                 return true;
             continue;
         }
         const ProtobufCEnumDescriptor *type = field->descriptor;
-        int value = ((const int *)values)[i];
+        int value = ((const int *)values.first)[i];
         if (!protobuf_c_enum_descriptor_get_value(type, value)) {
             *found = (struct novelty){"value", value, type->name};
             return true;
@@ -77,7 +71,7 @@ static bool find_novelty(const ProtobufCMessage *message, struct novelty *found)
     for (unsigned i = 0; i < type->n_fields; i++) {
         const ProtobufCFieldDescriptor *field = &type->fields[i];
         if ((field->type == PROTOBUF_C_TYPE_MESSAGE || field->type == PROTOBUF_C_TYPE_ENUM) &&
-            find_in_field(field, (const char *)message, found))
+            find_in_field(field, message, found))
             return true;
     }
     return false;

@@ -3,22 +3,7 @@
 #include <string.h>
 
 #include "model/wire.h"
-
-/* A field's values: one, unless it is repeated or is a case that its oneof does not hold. */
-struct values {
-    const char *first;
-    size_t count;
-};
-
-static struct values values_of(const void *message, const ProtobufCFieldDescriptor *field)
-{
-    const char *slot = (const char *)message + field->offset;
-    const void *quantifier = (const char *)message + field->quantifier_offset;
-    if (field->label == PROTOBUF_C_LABEL_REPEATED)
-        return (struct values){*(const char *const *)slot, *(const size_t *)quantifier};
-    bool is_case = field->flags & PROTOBUF_C_FIELD_FLAG_ONEOF;
-    return (struct values){slot, !is_case || *(const uint32_t *)quantifier == field->id};
-}
+#include "model/wire_values.h"
 
 /* Of any value but a message. */
 static ProtobufCBinaryData bytes_of(ProtobufCType type, const void *slot)
@@ -66,8 +51,8 @@ int wire_compare(const void *left, const void *right)
         const ProtobufCFieldDescriptor *field = &type->fields[f];
         if (is_same_slot(field, left, right))
             continue;
-        struct values a = values_of(left, field);
-        struct values b = values_of(right, field);
+        struct wire_values a = wire_values_of(left, field);
+        struct wire_values b = wire_values_of(right, field);
         size_t size = wire_element_size(field->type);
         int order = COMPARE(a.count, b.count);
         for (size_t i = 0; order == 0 && i < a.count; i++)
@@ -106,7 +91,7 @@ uint64_t wire_hash(const void *message)
     uint64_t hash = type->n_fields;
     for (unsigned f = 0; f < type->n_fields; f++) {
         const ProtobufCFieldDescriptor *field = &type->fields[f];
-        struct values values = values_of(message, field);
+        struct wire_values values = wire_values_of(message, field);
         if (values.count == 0)
             continue;
         size_t size = wire_element_size(field->type);
