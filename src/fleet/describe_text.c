@@ -6,41 +6,39 @@
 #include "base/strlist.h"
 #include "fleet/markdown.h"
 
-#define TABLE(arena, titles) ((struct markdown_table){arena, titles, COUNT_OF(titles)})
-
-static void add_text(struct markdown_table *table, const char *text)
+static void add_text(struct markdown_table *table, const char *title, const char *text)
 {
-    markdown_add_cell(table, markdown_escape(table->arena, text));
+    markdown_add_cell(table, title, markdown_escape(table->arena, text));
 }
 
-static void add_code(struct markdown_table *table, const char *text)
+static void add_code(struct markdown_table *table, const char *title, const char *text)
 {
-    markdown_add_cell(table, markdown_code(table->arena, text));
+    markdown_add_cell(table, title, markdown_code(table->arena, text));
 }
 
-static void add_number(struct markdown_table *table, uint64_t number)
+static void add_number(struct markdown_table *table, const char *title, uint64_t number)
 {
-    markdown_add_cell(table, number ? prose_number(table->arena, number) : "");
+    markdown_add_cell(table, title, number ? prose_number(table->arena, number) : "");
 }
 
-static void add_size(struct markdown_table *table, uint64_t mib)
+static void add_size(struct markdown_table *table, const char *title, uint64_t mib)
 {
-    markdown_add_cell(table, mib ? prose_size(table->arena, mib) : "");
+    markdown_add_cell(table, title, mib ? prose_size(table->arena, mib) : "");
 }
 
-static void add_joined(struct markdown_table *table, char *const *items, size_t count,
-                       const char *separator)
+static void add_joined(struct markdown_table *table, const char *title, char *const *items,
+                       size_t count, const char *separator)
 {
     AUTO_BUF struct buf text = {0};
     strings_join(&text, items, count, separator);
-    add_text(table, buf_text(&text));
+    add_text(table, title, buf_text(&text));
 }
 
 static void add_totals(struct markdown_table *table, const DescribedTotals *totals)
 {
-    markdown_add_cell(table, prose_number(table->arena, totals->nodes));
-    markdown_add_cell(table, prose_number(table->arena, totals->cores));
-    add_number(table, totals->gpus);
+    markdown_add_cell(table, ">Nodes", prose_number(table->arena, totals->nodes));
+    markdown_add_cell(table, ">Cores", prose_number(table->arena, totals->cores));
+    add_number(table, ">GPUs", totals->gpus);
 }
 
 static void add_fact(struct buf *facts, const char *label, const char *markdown)
@@ -56,13 +54,12 @@ static void add_opening(struct buf *out, const Description *description, struct 
         buf_printf(out, "\n%s\n", markdown_escape(arena, description->description));
     buf_printf(out, "\n%s\n", markdown_escape(arena, description->summary));
 
-    static const char *const titles[] = {"Totals", ">Nodes", ">Cores", ">GPUs", ">Memory"};
-    struct markdown_table table = TABLE(arena, titles);
+    struct markdown_table table = {arena};
     const DescribedTotals *rows[] = {description->in_all, description->in_service};
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        add_text(&table, i ? "In service" : "In all");
+        add_text(&table, "Totals", i ? "In service" : "In all");
         add_totals(&table, rows[i]);
-        add_size(&table, rows[i]->memory_mib);
+        add_size(&table, ">Memory", rows[i]->memory_mib);
     }
     if (description->in_all->nodes > 0)
         markdown_add_table(out, &table);
@@ -79,15 +76,14 @@ static void add_opening(struct buf *out, const Description *description, struct 
 
 static void add_access(struct buf *out, const Description *description, struct arena *arena)
 {
-    static const char *const titles[] = {"Nodes", "Alias", "Used for", "CPU", "Notes"};
-    struct markdown_table table = TABLE(arena, titles);
+    struct markdown_table table = {arena};
     for (size_t i = 0; i < description->n_access; i++) {
         const DescribedAccess *access = description->access[i];
-        add_code(&table, access->nodes);
-        add_code(&table, access->alias);
-        add_joined(&table, access->serves, access->n_serves, ", ");
-        add_text(&table, access->cpu_model);
-        add_text(&table, access->description);
+        add_code(&table, "Nodes", access->nodes);
+        add_code(&table, "Alias", access->alias);
+        add_joined(&table, "Used for", access->serves, access->n_serves, ", ");
+        add_text(&table, "CPU", access->cpu_model);
+        add_text(&table, "Notes", access->description);
     }
     buf_add_text(out, "\n## Getting in\n");
     markdown_add_table(out, &table);
@@ -102,24 +98,21 @@ static const char *word_service(const DescribedHardware *hardware, struct arena 
 
 static void add_hardware(struct buf *out, const Description *description, struct arena *arena)
 {
-    static const char *const titles[] = {"Kind",    ">Count",   "Nodes",       "CPU",
-                                         ">Cores",  ">Memory",  ">Local disk", "GPUs",
-                                         "Network", "Features", "Owner",       "Service"};
-    struct markdown_table table = TABLE(arena, titles);
+    struct markdown_table table = {arena};
     for (size_t i = 0; i < description->n_hardware; i++) {
         const DescribedHardware *hardware = description->hardware[i];
-        add_text(&table, hardware->description);
-        add_number(&table, hardware->count);
-        add_code(&table, hardware->nodes);
-        add_text(&table, hardware->cpu_model);
-        add_number(&table, hardware->cores);
-        add_size(&table, hardware->memory_mib);
-        add_size(&table, hardware->tmp_mib);
-        add_text(&table, hardware->gpu_model);
-        add_text(&table, hardware->network);
-        add_joined(&table, hardware->features, hardware->n_features, ", ");
-        add_text(&table, hardware->owner);
-        add_text(&table, word_service(hardware, arena));
+        add_text(&table, "Kind", hardware->description);
+        add_number(&table, ">Count", hardware->count);
+        add_code(&table, "Nodes", hardware->nodes);
+        add_text(&table, "CPU", hardware->cpu_model);
+        add_number(&table, ">Cores", hardware->cores);
+        add_size(&table, ">Memory", hardware->memory_mib);
+        add_size(&table, ">Local disk", hardware->tmp_mib);
+        add_text(&table, "GPUs", hardware->gpu_model);
+        add_text(&table, "Network", hardware->network);
+        add_joined(&table, "Features", hardware->features, hardware->n_features, ", ");
+        add_text(&table, "Owner", hardware->owner);
+        add_text(&table, "Service", word_service(hardware, arena));
     }
     buf_add_text(out, "\n## Compute nodes\n\nAmounts are those of each node.\n");
     markdown_add_table(out, &table);
@@ -127,20 +120,19 @@ static void add_hardware(struct buf *out, const Description *description, struct
 
 static void add_storage(struct buf *out, const Description *description, struct arena *arena)
 {
-    static const char *const titles[] = {"Name",  "Path",  "Variable", "Type", ">Size",
-                                         "Quota", "Purge", "Backup",   "Notes"};
-    struct markdown_table table = TABLE(arena, titles);
+    struct markdown_table table = {arena};
     for (size_t i = 0; i < description->n_storage; i++) {
         const DescribedStorage *storage = description->storage[i];
-        add_text(&table, storage->name);
-        add_code(&table, storage->path);
-        add_code(&table, *storage->variable ? arena_printf(arena, "$%s", storage->variable) : "");
-        add_text(&table, storage->type);
-        add_size(&table, storage->size_bytes >> 20);
-        add_text(&table, storage->quota);
-        add_text(&table, storage->purge);
-        add_text(&table, storage->backup);
-        add_text(&table, storage->description);
+        add_text(&table, "Name", storage->name);
+        add_code(&table, "Path", storage->path);
+        add_code(&table, "Variable",
+                 *storage->variable ? arena_printf(arena, "$%s", storage->variable) : "");
+        add_text(&table, "Type", storage->type);
+        add_size(&table, ">Size", storage->size_bytes >> 20);
+        add_text(&table, "Quota", storage->quota);
+        add_text(&table, "Purge", storage->purge);
+        add_text(&table, "Backup", storage->backup);
+        add_text(&table, "Notes", storage->description);
     }
     buf_add_text(out, "\n## Storage\n");
     markdown_add_table(out, &table);
@@ -167,14 +159,13 @@ static void add_diagram(struct buf *out, const Description *description, struct 
 
 static void add_reach(struct buf *out, const Description *description, struct arena *arena)
 {
-    static const char *const titles[] = {"From", ">Count", "Nodes", "File systems"};
-    struct markdown_table table = TABLE(arena, titles);
+    struct markdown_table table = {arena};
     for (size_t i = 0; i < description->n_reach; i++) {
         const DescribedReach *reach = description->reach[i];
-        add_text(&table, reach->label);
-        add_number(&table, reach->count);
-        add_code(&table, reach->nodes);
-        add_joined(&table, reach->filesystems, reach->n_filesystems, ", ");
+        add_text(&table, "From", reach->label);
+        add_number(&table, ">Count", reach->count);
+        add_code(&table, "Nodes", reach->nodes);
+        add_joined(&table, "File systems", reach->filesystems, reach->n_filesystems, ", ");
     }
     buf_add_text(out, "\n### Which nodes reach which file systems\n");
     markdown_add_table(out, &table);
@@ -183,14 +174,14 @@ static void add_reach(struct buf *out, const Description *description, struct ar
 
 static void add_partitions(struct buf *out, const Description *description, struct arena *arena)
 {
-    static const char *const titles[] = {"Partition", ">Nodes", ">Cores", ">GPUs", "Terms"};
-    struct markdown_table table = TABLE(arena, titles);
+    struct markdown_table table = {arena};
     for (size_t i = 0; i < description->n_partitions; i++) {
         const DescribedPartition *partition = description->partitions[i];
-        markdown_add_cell(&table, arena_printf(arena, "%s%s", markdown_code(arena, partition->name),
-                                               partition->is_default ? " (default)" : ""));
+        markdown_add_cell(&table, "Partition",
+                          arena_printf(arena, "%s%s", markdown_code(arena, partition->name),
+                                       partition->is_default ? " (default)" : ""));
         add_totals(&table, partition->totals);
-        add_joined(&table, partition->sentences, partition->n_sentences, " ");
+        add_joined(&table, "Terms", partition->sentences, partition->n_sentences, " ");
     }
     buf_add_text(out, "\n## Partitions\n");
     markdown_add_table(out, &table);

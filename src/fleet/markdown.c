@@ -43,8 +43,12 @@ char *markdown_code(struct arena *arena, const char *text)
     return arena_printf(arena, "`%s`", printable.data);
 }
 
-void markdown_add_cell(struct markdown_table *table, const char *markdown)
+void markdown_add_cell(struct markdown_table *table, const char *title, const char *markdown)
 {
+    bool is_in_first_row = table->cell_count == table->column_count &&
+                           (table->cell_count == 0 || strcmp(title, table->titles[0]) != 0);
+    if (is_in_first_row)
+        ARENA_PUSH(table->arena, table->titles, table->column_count, title);
     ARENA_PUSH(table->arena, table->cells, table->cell_count, (char *)markdown);
 }
 
