@@ -1,7 +1,7 @@
 /* advisory.c - `drover advisory`. */
+#include "fleet/cells.h"
 #include "fleet/choice.h"
 #include "fleet/commands.h"
-#include "model/wire.h"
 #include "net/client.h"
 
 #define VERB(name) CHANGE_ADVISORY__VERB__##name
@@ -24,49 +24,49 @@ static const struct choice severities[] = {
     {NULL},
 };
 
+#define CELL(name, statement) SHEET_CELL(name, Advisory, statement)
+
+CELL(add_name, sheet_text(sheet, row->name))
+CELL(add_severity, cell_toned(sheet, choice_name(severities, row->severity),
+                              *row->quarantined ? SHEET_BAD : SHEET_PLAIN))
+CELL(add_recorded, sheet_instant(sheet, row->recorded_ms))
+CELL(add_model, sheet_text_if_any(sheet, row->model))
+CELL(add_nodes, sheet_text_if_any(sheet, row->affected))
+CELL(add_exempt, sheet_text_if_any(sheet, row->exempt))
+CELL(add_shut_down, sheet_text_if_any(sheet, row->quarantined))
+CELL(add_powered_off, sheet_text_if_any(sheet, row->powered_off))
+CELL(add_summary, sheet_text_if_any(sheet, row->summary))
+CELL(add_fixed, sheet_instant(sheet, row->fixed_ms))
+CELL(add_fix, sheet_text_if_any(sheet, row->fix))
+
+static const struct sheet_column columns[] = {
+    {"name", "NAME", add_name},
+    {"severity", "SEVERITY", add_severity},
+    {"recorded", "RECORDED", add_recorded},
+    {"model", "MODEL", add_model},
+    {"nodes", "NODES", add_nodes},
+    {"exempt", "EXEMPT", add_exempt},
+    {"shut_down", "SHUT DOWN", add_shut_down},
+    {"powered_off", "POWERED OFF", add_powered_off},
+    {"summary", "SUMMARY", add_summary},
+    {"fixed", NULL, add_fixed},
+    {"fix", "FIX", add_fix},
+};
+
 static void show(const struct invocation *invocation, const AdvisoryList *list, bool with_fixed)
 {
-    static const struct sheet_column columns[] = {
-        {"name", "NAME"},
-        {"severity", "SEVERITY"},
-        {"recorded", "RECORDED"},
-        {"model", "MODEL"},
-        {"nodes", "NODES"},
-        {"exempt", "EXEMPT"},
-        {"shut_down", "SHUT DOWN"},
-        {"powered_off", "POWERED OFF"},
-        {"summary", "SUMMARY"},
-        {"fixed"},
-        {"fix", "FIX"},
-    };
     AUTO_SHEET struct sheet sheet = SHEET_OF(columns);
     sheet.if_empty = with_fixed ? "There is no advisory." : "No advisory lacks a fix.";
-    for (size_t i = 0; i < list->n_advisories; i++) {
-        const Advisory *advisory = list->advisories[i];
-        if (*advisory->fix && !with_fixed)
-            continue;
-        sheet_text(&sheet, advisory->name);
-        sheet_text(&sheet, choice_name(severities, advisory->severity));
-        sheet_tone(&sheet, *advisory->quarantined ? SHEET_BAD : SHEET_PLAIN);
-        sheet_instant(&sheet, advisory->recorded_ms);
-        sheet_text_if_any(&sheet, advisory->model);
-        sheet_text_if_any(&sheet, advisory->affected);
-        sheet_text_if_any(&sheet, advisory->exempt);
-        sheet_text_if_any(&sheet, advisory->quarantined);
-        sheet_text_if_any(&sheet, advisory->powered_off);
-        sheet_text_if_any(&sheet, advisory->summary);
-        sheet_instant(&sheet, advisory->fixed_ms);
-        sheet_text_if_any(&sheet, advisory->fix);
-    }
+    for (size_t i = 0; i < list->n_advisories; i++)
+        if (with_fixed || !*list->advisories[i]->fix)
+            sheet_add_row(&sheet, list->advisories[i]);
     command_print(invocation, &sheet);
 }
 
 static enum err_code list(const struct invocation *invocation, struct err *err)
 {
-    struct arena *arena = invocation->arena;
     Reply *reply = NULL;
-    TRY(client_ask(CALL__BODY_LIST_ADVISORIES, wire_new(arena, &empty__descriptor), arena, &reply,
-                   err));
+    TRY(client_ask(CALL__BODY_LIST_ADVISORIES, NULL, invocation->arena, &reply, err));
     show(invocation, reply->advisories, ((const struct settings *)invocation->settings)->all);
     return ERR_NONE;
 }
@@ -90,7 +90,7 @@ static enum err_code send_change(const struct invocation *invocation, ChangeAdvi
     change.advisory = &advisory;
     advisory.name = invocation->operands[0];
     if (verb == VERB(EXEMPT))
-        advisory.exempt = command_join_operands(invocation, 1);
+        advisory.exempt = command_join_operands(invocation, 1, ",");
     int severity = 0;
     if (settings->severity)
         TRY(choice_read(severities, "--severity", settings->severity, &severity, err));

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/strlist.h"
 #include "base/subcommand.h"
 #include "net/client.h"
 
@@ -71,10 +72,10 @@ void command_print(const struct invocation *invocation, const struct sheet *shee
     sheet_print(sheet, invocation->common->format, stdout);
 }
 
-char *command_join_operands(const struct invocation *invocation, size_t first)
+char *command_join_operands(const struct invocation *invocation, size_t first,
+                            const char *separator)
 {
     AUTO_BUF struct buf joined = {0};
-    for (size_t i = first; i < invocation->n_operands; i++)
-        buf_printf(&joined, "%s%s", i > first ? "," : "", invocation->operands[i]);
+    strings_join(&joined, invocation->operands + first, invocation->n_operands - first, separator);
     return arena_strdup(invocation->arena, buf_text(&joined));
 }

@@ -61,7 +61,8 @@ MUST_USE enum err_code command_run(const struct command *command, int argc, char
 /* On standard output, in the format that LISTING_OPTIONS chose. */
 void command_print(const struct invocation *invocation, const struct sheet *sheet);
 
-/* The operands from `first` on, with commas between, in the invocation's arena. */
-char *command_join_operands(const struct invocation *invocation, size_t first);
+/* The operands from `first` on, in the invocation's arena. */
+char *command_join_operands(const struct invocation *invocation, size_t first,
+                            const char *separator);
 
 #endif

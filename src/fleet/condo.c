@@ -12,7 +12,7 @@ static enum err_code fetch(const struct invocation *invocation, const CondoList 
                            struct err *err)
 {
     Reply *reply = NULL;
-    TRY(client_ask(CALL__BODY_LIST_CONDOS, &(Empty)EMPTY__INIT, invocation->arena, &reply, err));
+    TRY(client_ask(CALL__BODY_LIST_CONDOS, NULL, invocation->arena, &reply, err));
     *list = reply->condo_list;
     return ERR_NONE;
 }
@@ -26,84 +26,110 @@ static enum err_code find(const CondoList *list, const char *name, const CondoIn
                    name);
 }
 
-static void add_condo(struct sheet *sheet, const CondoInfo *condo)
+static void list_owners(struct sheet *sheet, const CondoInfo *condo)
 {
     AUTO_BUF struct buf owners = {0};
     strings_join(&owners, condo->users, condo->n_users, ",");
     for (size_t i = 0; i < condo->n_groups; i++)
         buf_printf(&owners, "%s@%s", owners.len ? "," : "", condo->groups[i]);
-    sheet_text(sheet, condo->name);
-    sheet_text(sheet, condo->nodes);
-    sheet_count(sheet, condo->node_count);
     sheet_text(sheet, buf_text(&owners));
-    sheet_count(sheet, (int64_t)condo->n_members);
-    sheet_text(sheet, preempt_mode_name(condo->rule->mode));
-    sheet_seconds(sheet, condo->rule->min_run_s);
-    sheet_seconds(sheet, condo->rule->grace_s);
-    const uint64_t counts[] = {condo->cpus, condo->owners_cpus, condo->guests_cpus,
-                               condo->gpus, condo->owners_gpus, condo->guests_gpus};
-    for (size_t i = 0; i < COUNT_OF(counts); i++)
-        sheet_count(sheet, (int64_t)counts[i]);
 }
+
+#define CONDO_CELL(name, statement) SHEET_CELL(name, CondoInfo, statement)
+
+CONDO_CELL(add_name, sheet_text(sheet, row->name))
+CONDO_CELL(add_nodes, sheet_text(sheet, row->nodes))
+CONDO_CELL(add_node_count, sheet_count(sheet, row->node_count))
+CONDO_CELL(add_owners, list_owners(sheet, row))
+CONDO_CELL(add_members, sheet_count(sheet, (int64_t)row->n_members))
+CONDO_CELL(add_preempt, sheet_text(sheet, preempt_mode_name(row->rule->mode)))
+CONDO_CELL(add_min_run_s, sheet_seconds(sheet, row->rule->min_run_s))
+CONDO_CELL(add_grace_s, sheet_seconds(sheet, row->rule->grace_s))
+CONDO_CELL(add_cpus, sheet_count(sheet, (int64_t)row->cpus))
+CONDO_CELL(add_owners_cpus, sheet_count(sheet, (int64_t)row->owners_cpus))
+CONDO_CELL(add_guests_cpus, sheet_count(sheet, (int64_t)row->guests_cpus))
+CONDO_CELL(add_gpus, sheet_count(sheet, (int64_t)row->gpus))
+CONDO_CELL(add_owners_gpus, sheet_count(sheet, (int64_t)row->owners_gpus))
+CONDO_CELL(add_guests_gpus, sheet_count(sheet, (int64_t)row->guests_gpus))
+
+static const struct sheet_column condo_columns[] = {
+    {"name", "CONDO", add_name},
+    {"nodes", "NODES", add_nodes},
+    {"node_count", NULL, add_node_count},
+    {"owners", "OWNERS", add_owners},
+    {"members", "MEMBERS", add_members},
+    {"preempt", "PREEMPT", add_preempt},
+    {"min_run_s", "MIN RUN", add_min_run_s},
+    {"grace_s", "GRACE", add_grace_s},
+    {"cpus", "CPUS", add_cpus},
+    {"owners_cpus", "OWN USE", add_owners_cpus},
+    {"guests_cpus", "LENT", add_guests_cpus},
+    {"gpus", "GPUS", add_gpus},
+    {"owners_gpus", NULL, add_owners_gpus},
+    {"guests_gpus", NULL, add_guests_gpus},
+};
 
 static enum err_code list(const struct invocation *invocation, struct err *err)
 {
-    static const struct sheet_column columns[] = {
-        {"name", "CONDO"},        {"nodes", "NODES"},
-        {"node_count"},           {"owners", "OWNERS"},
-        {"members", "MEMBERS"},   {"preempt", "PREEMPT"},
-        {"min_run_s", "MIN RUN"}, {"grace_s", "GRACE"},
-        {"cpus", "CPUS"},         {"owners_cpus", "OWN USE"},
-        {"guests_cpus", "LENT"},  {"gpus", "GPUS"},
-        {"owners_gpus"},          {"guests_gpus"},
-    };
     const CondoList *all = NULL;
     TRY(fetch(invocation, &all, err));
-    AUTO_SHEET struct sheet sheet = SHEET_OF(columns);
+    AUTO_SHEET struct sheet sheet = SHEET_OF(condo_columns);
     sheet.if_empty = "This cluster has no condos.";
-    for (size_t i = 0; i < (invocation->n_operands ? invocation->n_operands : all->n_condos); i++) {
-        const CondoInfo *condo = invocation->n_operands ? NULL : all->condos[i];
-        if (!condo)
-            TRY(find(all, invocation->operands[i], &condo, err));
-        add_condo(&sheet, condo);
+    for (size_t i = 0; invocation->n_operands == 0 && i < all->n_condos; i++)
+        sheet_add_row(&sheet, all->condos[i]);
+    for (size_t i = 0; i < invocation->n_operands; i++) {
+        const CondoInfo *condo = NULL;
+        TRY(find(all, invocation->operands[i], &condo, err));
+        sheet_add_row(&sheet, condo);
     }
     command_print(invocation, &sheet);
     return ERR_NONE;
 }
 
+struct person {
+    const char *name;
+    const char *kind;
+    const char *role;
+    const char *added_by; /* NULL for those that the site file names */
+    int64_t added_ms;
+};
+
+#define PERSON_CELL(name, statement) SHEET_CELL(name, struct person, statement)
+
+PERSON_CELL(add_person_name, sheet_text(sheet, row->name))
+PERSON_CELL(add_person_kind, sheet_text(sheet, row->kind))
+PERSON_CELL(add_person_role, sheet_text(sheet, row->role))
+PERSON_CELL(add_person_added_by, sheet_text(sheet, row->added_by))
+PERSON_CELL(add_person_added, sheet_instant(sheet, row->added_ms))
+
+static const struct sheet_column person_columns[] = {
+    {"name", "NAME", add_person_name},    {"kind", "KIND", add_person_kind},
+    {"role", "ROLE", add_person_role},    {"added_by", "ADDED BY", add_person_added_by},
+    {"added", "ADDED", add_person_added},
+};
+
 static void add_declared(struct sheet *sheet, char *const *names, size_t count, const char *kind,
                          const char *role)
 {
-    for (size_t i = 0; i < count; i++) {
-        sheet_text(sheet, names[i]);
-        sheet_text(sheet, kind);
-        sheet_text(sheet, role);
-        sheet_nothing(sheet);
-        sheet_nothing(sheet);
-    }
+    for (size_t i = 0; i < count; i++)
+        sheet_add_row(sheet, &(struct person){names[i], kind, role});
 }
 
 static enum err_code list_members(const struct invocation *invocation, struct err *err)
 {
-    static const struct sheet_column columns[] = {
-        {"name", "NAME"},         {"kind", "KIND"},   {"role", "ROLE"},
-        {"added_by", "ADDED BY"}, {"added", "ADDED"},
-    };
     const CondoList *all = NULL;
     const CondoInfo *condo = NULL;
     TRY(fetch(invocation, &all, err));
     TRY(find(all, invocation->operands[0], &condo, err));
-    AUTO_SHEET struct sheet sheet = SHEET_OF(columns);
+    AUTO_SHEET struct sheet sheet = SHEET_OF(person_columns);
     add_declared(&sheet, condo->users, condo->n_users, "user", "owner");
     add_declared(&sheet, condo->groups, condo->n_groups, "group", "owner");
     add_declared(&sheet, condo->manager_users, condo->n_manager_users, "user", "manager");
     add_declared(&sheet, condo->manager_groups, condo->n_manager_groups, "group", "manager");
     for (size_t i = 0; i < condo->n_members; i++) {
-        sheet_text(&sheet, condo->members[i]->user);
-        sheet_text(&sheet, "user");
-        sheet_text(&sheet, "member");
-        sheet_text(&sheet, condo->members[i]->added_by);
-        sheet_instant(&sheet, condo->members[i]->added_ms);
+        const CondoMember *member = condo->members[i];
+        sheet_add_row(&sheet, &(struct person){member->user, "user", "member", member->added_by,
+                                               member->added_ms});
     }
     command_print(invocation, &sheet);
     return ERR_NONE;
@@ -124,11 +150,9 @@ static enum err_code members(const struct invocation *invocation, struct err *er
     AUTO_STRLIST struct strlist users = {0};
     for (size_t i = 2; i < invocation->n_operands; i++)
         strlist_split(&users, invocation->operands[i], ",");
-    for (size_t i = 0; !change.remove && i < users.count; i++) {
-        const struct passwd *known = getpwnam(users.items[i]);
-        if (!known)
+    for (size_t i = 0; !change.remove && i < users.count; i++)
+        if (!getpwnam(users.items[i]))
             return err_set(err, ERR_INVALID, "there is no user '%.100s'", users.items[i]);
-    }
     change.users = users.items;
     change.n_users = users.count;
     TRY(client_ask(CALL__BODY_CHANGE_CONDO_MEMBERS, &change, invocation->arena, NULL, err));

@@ -8,26 +8,115 @@
 #include "model/condo_tally.h"
 #include "net/client.h"
 
-/* The table shows the hours of either CPUs or GPUs. */
-/* clang-format off */
-#define HOURS_OF(unit, TITLE) \
-    {"capacity_" unit "_h", TITLE("CAPACITY")}, {"used_" unit "_h", TITLE("USED")}, \
-    {"lent_" unit "_h", TITLE("LENT")}, {"borrowed_" unit "_h", TITLE("BORROWED")}, \
-    {"common_" unit "_h"}, {"guests_lost_" unit "_h", TITLE("GUESTS LOST")}, \
-    {"own_lost_" unit "_h", TITLE("OWN LOST")}, {"used_" unit "_percent", TITLE("USED %")}, \
-    {"lent_" unit "_percent", TITLE("LENT %")}
-#define COLUMNS(CPU_TITLE, GPU_TITLE) \
-    {"condo", "CONDO"}, {"period", "PERIOD"}, {"since"}, {"until"}, \
-    HOURS_OF("cpu", CPU_TITLE), HOURS_OF("gpu", GPU_TITLE), \
-    {"starts", "STARTS"}, {"mean_wait_s", "MEAN WAIT"}, {"max_wait_s", "LONGEST"}, \
-    {"away_starts"}, {"away_mean_wait_s", "WAIT AWAY"}, {"away_max_wait_s"}, \
-    {"guests_evicted", "EVICTED"}, {"own_evicted"}, {"guests_suspended_s"}
-/* clang-format on */
-#define SHOWN(title) title
-#define HIDDEN(title) NULL
+/* One condo in one period. */
+struct row {
+    const char *condo;
+    const char *period;
+    int64_t since_ms;
+    int64_t until_ms;
+    struct condo_time capacity; /* NAN if it is not known, which a sheet shows as nothing */
+    struct condo_sum sum;
+};
 
-static const struct sheet_column cpu_columns[] = {COLUMNS(SHOWN, HIDDEN)};
-static const struct sheet_column gpu_columns[] = {COLUMNS(HIDDEN, SHOWN)};
+static void add_percent(struct sheet *sheet, double part, double whole)
+{
+    sheet_real(sheet, whole > 0 ? 100 * part / whole : NAN);
+}
+
+static void add_mean(struct sheet *sheet, const struct condo_waits *waits)
+{
+    if (waits->starts)
+        sheet_seconds(sheet, llround(waits->sum_s / (double)waits->starts));
+    else
+        sheet_nothing(sheet);
+}
+
+static void add_longest(struct sheet *sheet, const struct condo_waits *waits)
+{
+    if (waits->starts)
+        sheet_seconds(sheet, llround(waits->longest_s));
+    else
+        sheet_nothing(sheet);
+}
+
+#define FLOW(name) row->sum.flows[CONDO_##name]
+#define CELL(name, statement) SHEET_CELL(name, struct row, statement)
+
+CELL(add_condo, sheet_text(sheet, row->condo))
+CELL(add_period, sheet_text(sheet, row->period))
+CELL(add_since, sheet_instant(sheet, row->since_ms))
+CELL(add_until, sheet_instant(sheet, row->until_ms))
+CELL(add_capacity_cpu_h, sheet_real(sheet, row->capacity.cpu_s / HOUR_S))
+CELL(add_used_cpu_h, sheet_real(sheet, FLOW(USED).cpu_s / HOUR_S))
+CELL(add_lent_cpu_h, sheet_real(sheet, FLOW(LENT).cpu_s / HOUR_S))
+CELL(add_borrowed_cpu_h, sheet_real(sheet, FLOW(BORROWED).cpu_s / HOUR_S))
+CELL(add_common_cpu_h, sheet_real(sheet, FLOW(COMMON).cpu_s / HOUR_S))
+CELL(add_guests_lost_cpu_h, sheet_real(sheet, FLOW(GUESTS_LOST).cpu_s / HOUR_S))
+CELL(add_own_lost_cpu_h, sheet_real(sheet, FLOW(OWN_LOST).cpu_s / HOUR_S))
+CELL(add_used_cpu_percent, add_percent(sheet, FLOW(USED).cpu_s, row->capacity.cpu_s))
+CELL(add_lent_cpu_percent, add_percent(sheet, FLOW(LENT).cpu_s, row->capacity.cpu_s))
+CELL(add_capacity_gpu_h, sheet_real(sheet, row->capacity.gpu_s / HOUR_S))
+CELL(add_used_gpu_h, sheet_real(sheet, FLOW(USED).gpu_s / HOUR_S))
+CELL(add_lent_gpu_h, sheet_real(sheet, FLOW(LENT).gpu_s / HOUR_S))
+CELL(add_borrowed_gpu_h, sheet_real(sheet, FLOW(BORROWED).gpu_s / HOUR_S))
+CELL(add_common_gpu_h, sheet_real(sheet, FLOW(COMMON).gpu_s / HOUR_S))
+CELL(add_guests_lost_gpu_h, sheet_real(sheet, FLOW(GUESTS_LOST).gpu_s / HOUR_S))
+CELL(add_own_lost_gpu_h, sheet_real(sheet, FLOW(OWN_LOST).gpu_s / HOUR_S))
+CELL(add_used_gpu_percent, add_percent(sheet, FLOW(USED).gpu_s, row->capacity.gpu_s))
+CELL(add_lent_gpu_percent, add_percent(sheet, FLOW(LENT).gpu_s, row->capacity.gpu_s))
+CELL(add_starts, sheet_count(sheet, (int64_t)row->sum.at_home.starts))
+CELL(add_mean_wait_s, add_mean(sheet, &row->sum.at_home))
+CELL(add_max_wait_s, add_longest(sheet, &row->sum.at_home))
+CELL(add_away_starts, sheet_count(sheet, (int64_t)row->sum.away.starts))
+CELL(add_away_mean_wait_s, add_mean(sheet, &row->sum.away))
+CELL(add_away_max_wait_s, add_longest(sheet, &row->sum.away))
+CELL(add_guests_evicted, sheet_count(sheet, (int64_t)row->sum.guests_evicted))
+CELL(add_own_evicted, sheet_count(sheet, (int64_t)row->sum.own_evicted))
+CELL(add_guests_suspended_s, sheet_seconds(sheet, llround(row->sum.guests_suspended_s)))
+
+static const struct sheet_column columns[] = {
+    {"condo", "CONDO", add_condo},
+    {"period", "PERIOD", add_period},
+    {"since", NULL, add_since},
+    {"until", NULL, add_until},
+    {"capacity_cpu_h", "CAPACITY", add_capacity_cpu_h},
+    {"used_cpu_h", "USED", add_used_cpu_h},
+    {"lent_cpu_h", "LENT", add_lent_cpu_h},
+    {"borrowed_cpu_h", "BORROWED", add_borrowed_cpu_h},
+    {"common_cpu_h", NULL, add_common_cpu_h},
+    {"guests_lost_cpu_h", "GUESTS LOST", add_guests_lost_cpu_h},
+    {"own_lost_cpu_h", "OWN LOST", add_own_lost_cpu_h},
+    {"used_cpu_percent", "USED %", add_used_cpu_percent},
+    {"lent_cpu_percent", "LENT %", add_lent_cpu_percent},
+    {"capacity_gpu_h", "CAPACITY", add_capacity_gpu_h},
+    {"used_gpu_h", "USED", add_used_gpu_h},
+    {"lent_gpu_h", "LENT", add_lent_gpu_h},
+    {"borrowed_gpu_h", "BORROWED", add_borrowed_gpu_h},
+    {"common_gpu_h", NULL, add_common_gpu_h},
+    {"guests_lost_gpu_h", "GUESTS LOST", add_guests_lost_gpu_h},
+    {"own_lost_gpu_h", "OWN LOST", add_own_lost_gpu_h},
+    {"used_gpu_percent", "USED %", add_used_gpu_percent},
+    {"lent_gpu_percent", "LENT %", add_lent_gpu_percent},
+    {"starts", "STARTS", add_starts},
+    {"mean_wait_s", "MEAN WAIT", add_mean_wait_s},
+    {"max_wait_s", "LONGEST", add_max_wait_s},
+    {"away_starts", NULL, add_away_starts},
+    {"away_mean_wait_s", "WAIT AWAY", add_away_mean_wait_s},
+    {"away_max_wait_s", NULL, add_away_max_wait_s},
+    {"guests_evicted", "EVICTED", add_guests_evicted},
+    {"own_evicted", NULL, add_own_evicted},
+    {"guests_suspended_s", NULL, add_guests_suspended_s},
+};
+
+/* The table has room for the hours of either CPUs or GPUs. */
+static const struct sheet_column *choose_columns(bool of_gpus, struct arena *arena)
+{
+    struct sheet_column *chosen = arena_copy(arena, columns, sizeof columns);
+    for (size_t i = 0; i < COUNT_OF(columns); i++)
+        if (strstr(chosen[i].key, of_gpus ? "_cpu_" : "_gpu_"))
+            chosen[i].title = NULL;
+    return chosen;
+}
 
 struct report {
     const CondoList *condos;
@@ -66,32 +155,6 @@ static enum err_code read_history(struct condo_tally *tally, struct err *err)
     return client_call_in_pieces(&call, &(struct client_taker){start_over, take_piece, tally}, err);
 }
 
-/* A capacity that is not known is NAN, which a sheet shows as nothing. */
-static void add_hours(struct sheet *sheet, const struct condo_sum *sum, double capacity_s,
-                      bool of_gpus)
-{
-    double seconds[CONDO_FLOWS];
-    sheet_real(sheet, capacity_s / HOUR_S);
-    for (size_t i = 0; i < CONDO_FLOWS; i++) {
-        seconds[i] = of_gpus ? sum->flows[i].gpu_s : sum->flows[i].cpu_s;
-        sheet_real(sheet, seconds[i] / HOUR_S);
-    }
-    sheet_real(sheet, capacity_s > 0 ? 100 * seconds[CONDO_USED] / capacity_s : NAN);
-    sheet_real(sheet, capacity_s > 0 ? 100 * seconds[CONDO_LENT] / capacity_s : NAN);
-}
-
-static void add_waits(struct sheet *sheet, const struct condo_waits *waits)
-{
-    sheet_count(sheet, (int64_t)waits->starts);
-    if (waits->starts == 0) {
-        sheet_nothing(sheet);
-        sheet_nothing(sheet);
-        return;
-    }
-    sheet_seconds(sheet, llround(waits->sum_s / (double)waits->starts));
-    sheet_seconds(sheet, llround(waits->longest_s));
-}
-
 const CondoInfo *condo_find(const CondoList *condos, const char *name)
 {
     for (size_t i = 0; i < condos->n_condos; i++)
@@ -107,18 +170,17 @@ static void add_rows(struct sheet *sheet, const struct report *report, const cha
     for (size_t i = 0; i < report->periods.count; i++) {
         const int64_t *bounds_ms = &report->periods.bounds_ms[i];
         double length_s = (double)(bounds_ms[1] - bounds_ms[0]) / 1000;
-        struct condo_sum sum = sums ? sums[i] : (struct condo_sum){0};
-        sheet_text(sheet, *name ? name : "(site)");
-        sheet_text(sheet, report->periods.names[i]);
-        sheet_instant(sheet, bounds_ms[0]);
-        sheet_instant(sheet, bounds_ms[1]);
-        add_hours(sheet, &sum, condo ? (double)condo->cpus * length_s : NAN, false);
-        add_hours(sheet, &sum, condo ? (double)condo->gpus * length_s : NAN, true);
-        add_waits(sheet, &sum.at_home);
-        add_waits(sheet, &sum.away);
-        sheet_count(sheet, (int64_t)sum.guests_evicted);
-        sheet_count(sheet, (int64_t)sum.own_evicted);
-        sheet_seconds(sheet, llround(sum.guests_suspended_s));
+        struct row row = {*name ? name : "(site)",
+                          report->periods.names[i],
+                          bounds_ms[0],
+                          bounds_ms[1],
+                          {NAN, NAN}};
+        if (condo)
+            row.capacity =
+                (struct condo_time){(double)condo->cpus * length_s, (double)condo->gpus * length_s};
+        if (sums)
+            row.sum = sums[i];
+        sheet_add_row(sheet, &row);
     }
 }
 
@@ -161,9 +223,8 @@ enum err_code condo_report(const struct invocation *invocation, const CondoList 
     report.tally = (struct condo_tally){report.periods.bounds_ms, report.periods.count, now_ms};
     TRY(read_history(&report.tally, err));
 
-    AUTO_SHEET struct sheet sheet = SHEET_OF(cpu_columns);
-    if (settings->gpus)
-        sheet.columns = gpu_columns;
+    AUTO_SHEET struct sheet sheet = {choose_columns(settings->gpus, invocation->arena),
+                                     COUNT_OF(columns)};
     sheet.if_empty = "This cluster has no condos.";
     if (invocation->n_operands == 0)
         add_all(&sheet, &report);

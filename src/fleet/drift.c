@@ -1,4 +1,6 @@
 /* drift.c - `drover drift`. */
+#include "base/strlist.h"
+#include "fleet/cells.h"
 #include "fleet/commands.h"
 #include "net/client.h"
 
@@ -8,28 +10,33 @@ struct settings {
     bool check;
 };
 
-static void add_row(struct sheet *sheet, const VersionCheck *check)
+static void list_expected(struct sheet *sheet, const VersionCheck *check)
 {
     AUTO_BUF struct buf expected = {0};
-    for (size_t i = 0; i < check->n_expected; i++)
-        buf_printf(&expected, "%s%s", i ? " or " : "", check->expected[i]);
-    sheet_text(sheet, check->node);
-    sheet_text(sheet, check->part);
-    sheet_text_if_any(sheet, check->found);
-    sheet_tone(sheet, check->differs ? SHEET_BAD : SHEET_PLAIN);
+    strings_join(&expected, check->expected, check->n_expected, " or ");
     sheet_text(sheet, expected.data);
-    sheet_flag(sheet, check->differs);
 }
+
+#define CELL(name, statement) SHEET_CELL(name, VersionCheck, statement)
+
+CELL(add_node, sheet_text(sheet, row->node))
+CELL(add_part, sheet_text(sheet, row->part))
+CELL(add_found,
+     cell_toned(sheet, *row->found ? row->found : NULL, row->differs ? SHEET_BAD : SHEET_PLAIN))
+CELL(add_baseline, list_expected(sheet, row))
+CELL(add_differs, sheet_flag(sheet, row->differs))
+
+static const struct sheet_column columns[] = {
+    {"node", "NODE", add_node},          {"part", "PART", add_part},
+    {"found", "FOUND", add_found},       {"baseline", "BASELINE", add_baseline},
+    {"differs", "DIFFERS", add_differs},
+};
 
 static enum err_code list(const struct invocation *invocation, struct err *err)
 {
-    static const struct sheet_column columns[] = {
-        {"node", "NODE"},         {"part", "PART"},       {"found", "FOUND"},
-        {"baseline", "BASELINE"}, {"differs", "DIFFERS"},
-    };
     const struct settings *settings = invocation->settings;
     ListDrift query = LIST_DRIFT__INIT;
-    query.nodes = invocation->n_operands > 0 ? command_join_operands(invocation, 0) : "ALL";
+    query.nodes = invocation->n_operands > 0 ? command_join_operands(invocation, 0, ",") : "ALL";
     query.with_matching = settings->all;
     Reply *reply = NULL;
     TRY(client_ask(CALL__BODY_LIST_DRIFT, &query, invocation->arena, &reply, err));
@@ -37,7 +44,7 @@ static enum err_code list(const struct invocation *invocation, struct err *err)
     sheet.if_empty = "No node is known to differ from the baseline.";
     bool differs = false;
     for (size_t i = 0; i < reply->drift->n_checks; i++) {
-        add_row(&sheet, reply->drift->checks[i]);
+        sheet_add_row(&sheet, reply->drift->checks[i]);
         differs |= reply->drift->checks[i]->differs;
     }
     command_print(invocation, &sheet);

@@ -80,12 +80,12 @@ static enum err_code list(const struct invocation *invocation, struct err *err)
     if (settings->ending && duration_parse(settings->ending, &within_s, err))
         return err_prefix(err, "--ending");
     const Inventory *inventory = NULL;
-    TRY(fetch(invocation, command_join_operands(invocation, 0), &inventory, err));
+    TRY(fetch(invocation, command_join_operands(invocation, 0, ","), &inventory, err));
     filter.last_day = date_format(date_wall_s(inventory->now) + within_s);
     AUTO_SHEET struct sheet sheet = inventory_listing();
     for (size_t i = 0; i < inventory->n_assets; i++)
         if (is_wanted(&filter, inventory->assets[i]))
-            inventory_add_listed(&sheet, inventory->assets[i]);
+            sheet_add_row(&sheet, inventory->assets[i]);
     command_print(invocation, &sheet);
     return ERR_NONE;
 }
@@ -93,10 +93,10 @@ static enum err_code list(const struct invocation *invocation, struct err *err)
 static enum err_code export_assets(const struct invocation *invocation, struct err *err)
 {
     const Inventory *inventory = NULL;
-    TRY(fetch(invocation, command_join_operands(invocation, 0), &inventory, err));
+    TRY(fetch(invocation, command_join_operands(invocation, 0, ","), &inventory, err));
     AUTO_SHEET struct sheet sheet = inventory_export();
     for (size_t i = 0; i < inventory->n_assets; i++)
-        inventory_add_exported(&sheet, inventory->assets[i]->asset);
+        sheet_add_row(&sheet, inventory->assets[i]);
     sheet_print(&sheet, invocation->common->format == SHEET_JSON ? SHEET_JSON : SHEET_CSV, stdout);
     return ERR_NONE;
 }
@@ -127,7 +127,7 @@ static enum err_code edit_nodes(const struct invocation *invocation, AssetEdit *
 {
     const struct settings *settings = invocation->settings;
     AUTO_STRLIST struct strlist names = {0};
-    TRY(hostlist_expand(command_join_operands(invocation, 0), &names, err));
+    TRY(hostlist_expand(command_join_operands(invocation, 0, ","), &names, err));
     if (names.count == 0)
         return err_set(err, ERR_INVALID, "no node was named");
     pattern->component = settings->component ? (char *)settings->component : "";

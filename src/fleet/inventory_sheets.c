@@ -1,67 +1,28 @@
 #include "fleet/inventory_sheets.h"
 
-#include "model/asset.h"
+#include "fleet/cells.h"
 
-void inventory_add_cover(struct sheet *sheet, Cover cover)
-{
-    static const struct {
-        const char *words;
-        enum sheet_tone tone;
-    } covers[] = {
-        [COVER__COVER_UNKNOWN] = {"unknown", SHEET_FAINT},
-        [COVER__COVER_WARRANTY] = {"warranty", SHEET_GOOD},
-        [COVER__COVER_BEST_EFFORT] = {"best effort", SHEET_WARNING},
-        [COVER__COVER_RETIRED] = {"retired", SHEET_FAINT},
-    };
-    size_t row = (size_t)cover < COUNT_OF(covers) ? cover : COVER__COVER_UNKNOWN;
-    sheet_text(sheet, covers[row].words);
-    sheet_tone(sheet, covers[row].tone);
-}
-
-/* Two cells: the dates, and their references. */
-static void add_extensions(struct sheet *sheet, const Asset *asset)
+static void list_extensions(struct sheet *sheet, const Asset *asset)
 {
     AUTO_BUF struct buf dates = {0};
-    AUTO_BUF struct buf references = {0};
-    bool has_references = false;
-    for (size_t i = 0; i < asset->n_extensions; i++) {
+    for (size_t i = 0; i < asset->n_extensions; i++)
         buf_printf(&dates, "%s%s", i ? "|" : "", asset->extensions[i]->until);
-        buf_printf(&references, "%s%s", i ? "|" : "", asset->extensions[i]->reference);
-        has_references |= *asset->extensions[i]->reference != '\0';
-    }
     sheet_text_if_any(sheet, buf_text(&dates));
-    sheet_text_if_any(sheet, has_references ? buf_text(&references) : "");
 }
 
-struct sheet inventory_listing(void)
+/* Each in the place of its extension, unless none has one. */
+static void list_references(struct sheet *sheet, const Asset *asset)
 {
-    static const struct sheet_column columns[] = {
-        {"node", "NODE"},
-        {"component", "COMPONENT"},
-        {"model", "MODEL"},
-        {"owner", "OWNER"},
-        {"purchased", "PURCHASED"},
-        {"covered_until", "COVERED UNTIL"},
-        {"retires", "RETIRES"},
-        {"status", "STATUS"},
-        {"flags", "FLAGS"},
-        {"short_warranty"},
-        {"open_faults"},
-        {"in_site"},
-        {"condo"},
-        {"serial"},
-        {"vendor"},
-        {"warranty_ends"},
-        {"extended_until"},
-        {"extension_reference"},
-        {"note"},
-    };
-    struct sheet sheet = SHEET_OF(columns);
-    sheet.if_empty = "Nothing in the inventory matches.";
-    return sheet;
+    AUTO_BUF struct buf references = {0};
+    bool has_any = false;
+    for (size_t i = 0; i < asset->n_extensions; i++) {
+        buf_printf(&references, "%s%s", i ? "|" : "", asset->extensions[i]->reference);
+        has_any |= *asset->extensions[i]->reference != '\0';
+    }
+    sheet_text(sheet, has_any ? buf_text(&references) : NULL);
 }
 
-static void add_flags(struct sheet *sheet, const AssetInfo *info)
+static void list_flags(struct sheet *sheet, const AssetInfo *info)
 {
     AUTO_BUF struct buf flags = {0};
     if (info->short_warranty)
@@ -70,48 +31,76 @@ static void add_flags(struct sheet *sheet, const AssetInfo *info)
         buf_printf(&flags, "%sin repair", flags.len ? ", " : "");
     if (!info->in_site)
         buf_printf(&flags, "%snot in the site file", flags.len ? ", " : "");
-    sheet_text_if_any(sheet, buf_text(&flags));
-    sheet_tone(sheet, info->in_site ? SHEET_BAD : SHEET_FAINT);
+    cell_toned(sheet, flags.data, info->in_site ? SHEET_BAD : SHEET_FAINT);
 }
 
-void inventory_add_listed(struct sheet *sheet, const AssetInfo *info)
+#define CELL(name, statement) SHEET_CELL(name, AssetInfo, statement)
+
+CELL(add_node, sheet_text(sheet, row->asset->node))
+CELL(add_component, sheet_text_if_any(sheet, row->asset->component))
+CELL(add_model, sheet_text_if_any(sheet, row->asset->model))
+CELL(add_owner, sheet_text_if_any(sheet, row->asset->owner))
+CELL(add_owner_or_condo,
+     sheet_text_if_any(sheet, *row->asset->owner ? row->asset->owner : row->condo))
+CELL(add_purchased, sheet_text_if_any(sheet, row->asset->purchased))
+CELL(add_covered_until, sheet_text_if_any(sheet, row->covered_until))
+CELL(add_retires, sheet_text_if_any(sheet, row->asset->retires))
+CELL(add_status, cell_cover(sheet, row->cover))
+CELL(add_flags, list_flags(sheet, row))
+CELL(add_short_warranty, sheet_flag(sheet, row->short_warranty))
+CELL(add_open_faults, sheet_count(sheet, row->open_faults))
+CELL(add_in_site, sheet_flag(sheet, row->in_site))
+CELL(add_condo, sheet_text_if_any(sheet, row->condo))
+CELL(add_serial, sheet_text_if_any(sheet, row->asset->serial))
+CELL(add_vendor, sheet_text_if_any(sheet, row->asset->vendor))
+CELL(add_warranty_ends, sheet_text_if_any(sheet, row->asset->warranty_ends))
+CELL(add_extended_until, list_extensions(sheet, row->asset))
+CELL(add_extension_reference, list_references(sheet, row->asset))
+CELL(add_note, sheet_text_if_any(sheet, row->asset->note))
+
+static const struct sheet_column listed[] = {
+    {"node", "NODE", add_node},
+    {"component", "COMPONENT", add_component},
+    {"model", "MODEL", add_model},
+    {"owner", "OWNER", add_owner_or_condo},
+    {"purchased", "PURCHASED", add_purchased},
+    {"covered_until", "COVERED UNTIL", add_covered_until},
+    {"retires", "RETIRES", add_retires},
+    {"status", "STATUS", add_status},
+    {"flags", "FLAGS", add_flags},
+    {"short_warranty", NULL, add_short_warranty},
+    {"open_faults", NULL, add_open_faults},
+    {"in_site", NULL, add_in_site},
+    {"condo", NULL, add_condo},
+    {"serial", NULL, add_serial},
+    {"vendor", NULL, add_vendor},
+    {"warranty_ends", NULL, add_warranty_ends},
+    {"extended_until", NULL, add_extended_until},
+    {"extension_reference", NULL, add_extension_reference},
+    {"note", NULL, add_note},
+};
+
+static const struct sheet_column exported[] = {
+    {"node", NULL, add_node},
+    {"component", NULL, add_component},
+    {"model", NULL, add_model},
+    {"serial", NULL, add_serial},
+    {"vendor", NULL, add_vendor},
+    {"owner", NULL, add_owner},
+    {"purchased", NULL, add_purchased},
+    {"warranty_ends", NULL, add_warranty_ends},
+    {"retires", NULL, add_retires},
+    {"note", NULL, add_note},
+    {"extended_until", NULL, add_extended_until},
+    {"extension_reference", NULL, add_extension_reference},
+};
+
+struct sheet inventory_listing(void)
 {
-    const Asset *asset = info->asset;
-    sheet_text(sheet, asset->node);
-    sheet_text_if_any(sheet, asset->component);
-    sheet_text_if_any(sheet, asset->model);
-    sheet_text_if_any(sheet, *asset->owner ? asset->owner : info->condo);
-    sheet_text_if_any(sheet, asset->purchased);
-    sheet_text_if_any(sheet, info->covered_until);
-    sheet_text_if_any(sheet, asset->retires);
-    inventory_add_cover(sheet, info->cover);
-    add_flags(sheet, info);
-    sheet_flag(sheet, info->short_warranty);
-    sheet_count(sheet, info->open_faults);
-    sheet_flag(sheet, info->in_site);
-    sheet_text_if_any(sheet, info->condo);
-    sheet_text_if_any(sheet, asset->serial);
-    sheet_text_if_any(sheet, asset->vendor);
-    sheet_text_if_any(sheet, asset->warranty_ends);
-    add_extensions(sheet, asset);
-    sheet_text_if_any(sheet, asset->note);
+    return (struct sheet){listed, COUNT_OF(listed), "Nothing in the inventory matches."};
 }
 
 struct sheet inventory_export(void)
 {
-    static const struct sheet_column columns[] = {
-        {"node"},    {"component"}, {"model"},          {"serial"},
-        {"vendor"},  {"owner"},     {"purchased"},      {"warranty_ends"},
-        {"retires"}, {"note"},      {"extended_until"}, {"extension_reference"},
-    };
-    return (struct sheet)SHEET_OF(columns);
-}
-
-void inventory_add_exported(struct sheet *sheet, const Asset *asset)
-{
-    sheet_text(sheet, asset->node);
-    sheet_text_if_any(sheet, asset->component);
-    ASSET_FOR_EACH_FIELD (field)
-        sheet_text_if_any(sheet, asset_get(asset, field));
-    add_extensions(sheet, asset);
+    return (struct sheet)SHEET_OF(exported);
 }

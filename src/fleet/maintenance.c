@@ -7,6 +7,7 @@
 #include "base/duration.h"
 #include "base/local_zone.h"
 #include "dialect/slurm/instants.h"
+#include "fleet/cells.h"
 #include "fleet/choice.h"
 #include "fleet/commands.h"
 #include "model/job.h"
@@ -66,34 +67,43 @@ static enum err_code fetch(struct arena *arena, ClusterInfo **cluster, struct er
     return client_list_cluster(LIST_CLUSTER__EXTENT__NO_NODES, NULL, arena, cluster, err);
 }
 
+#define CELL(name, statement) SHEET_CELL(name, Reservation, statement)
+
+CELL(add_name, sheet_text(sheet, row->name))
+CELL(add_state,
+     cell_toned(sheet, row->active ? "open" : "planned", row->active ? SHEET_WARNING : SHEET_PLAIN))
+CELL(add_start, sheet_instant(sheet, row->start_ms))
+CELL(add_end, sheet_instant(sheet, row->end_ms))
+CELL(add_nodes, sheet_text(sheet, row->nodes))
+CELL(add_repeat, sheet_text(sheet, choice_name(repeats, (int)(row->flags &ALL_REPEATS))))
+CELL(add_running_jobs, sheet_text(sheet, choice_name(running_choices, running_choice_of(row))))
+CELL(add_time_zone, sheet_text(sheet, row->time_zone))
+CELL(add_in_site_file, sheet_flag(sheet, row->declared))
+CELL(add_reason, sheet_text(sheet, row->purpose))
+
+static const struct sheet_column columns[] = {
+    {"name", "NAME", add_name},
+    {"state", "STATE", add_state},
+    {"start", "START", add_start},
+    {"end", "END", add_end},
+    {"nodes", "NODES", add_nodes},
+    {"repeat", "REPEAT", add_repeat},
+    {"running_jobs", NULL, add_running_jobs},
+    {"time_zone", NULL, add_time_zone},
+    {"in_site_file", NULL, add_in_site_file},
+    {"reason", "REASON", add_reason},
+};
+
 /* `name` is NULL for all. */
 static enum err_code show(const struct invocation *invocation, const char *name, struct err *err)
 {
-    static const struct sheet_column columns[] = {
-        {"name", "NAME"},   {"state", "STATE"},   {"start", "START"}, {"end", "END"},
-        {"nodes", "NODES"}, {"repeat", "REPEAT"}, {"running_jobs"},   {"time_zone"},
-        {"in_site_file"},   {"reason", "REASON"},
-    };
     ClusterInfo *cluster = NULL;
     TRY(fetch(invocation->arena, &cluster, err));
     AUTO_SHEET struct sheet sheet = SHEET_OF(columns);
     sheet.if_empty = "No maintenance is planned.";
-    for (size_t i = 0; i < cluster->n_reservations; i++) {
-        const Reservation *window = cluster->reservations[i];
-        if (!is_wanted(window, name))
-            continue;
-        sheet_text(&sheet, window->name);
-        sheet_text(&sheet, window->active ? "open" : "planned");
-        sheet_tone(&sheet, window->active ? SHEET_WARNING : SHEET_PLAIN);
-        sheet_instant(&sheet, window->start_ms);
-        sheet_instant(&sheet, window->end_ms);
-        sheet_text(&sheet, window->nodes);
-        sheet_text(&sheet, choice_name(repeats, (int)(window->flags & ALL_REPEATS)));
-        sheet_text(&sheet, choice_name(running_choices, running_choice_of(window)));
-        sheet_text(&sheet, window->time_zone);
-        sheet_flag(&sheet, window->declared);
-        sheet_text(&sheet, window->purpose);
-    }
+    for (size_t i = 0; i < cluster->n_reservations; i++)
+        if (is_wanted(cluster->reservations[i], name))
+            sheet_add_row(&sheet, cluster->reservations[i]);
     command_print(invocation, &sheet);
     return ERR_NONE;
 }
@@ -108,7 +118,7 @@ struct draft {
     struct arena *arena;
 };
 
-static ReservationEdit *add_edit(struct draft *draft, ReservationEdit__Key key)
+static ReservationEdit *draft_edit(struct draft *draft, ReservationEdit__Key key)
 {
     ReservationEdit *edit = wire_new(draft->arena, &reservation_edit__descriptor);
     edit->key = key;
@@ -116,45 +126,45 @@ static ReservationEdit *add_edit(struct draft *draft, ReservationEdit__Key key)
     return edit;
 }
 
-static void add_text(struct draft *draft, ReservationEdit__Key key, const char *text)
+static void draft_text(struct draft *draft, ReservationEdit__Key key, const char *text)
 {
     if (text)
-        add_edit(draft, key)->text = (char *)text;
+        draft_edit(draft, key)->text = (char *)text;
 }
 
-static void set_flags(struct draft *draft, int among, int flags)
+static void draft_flags(struct draft *draft, int among, int flags)
 {
-    ReservationEdit *dropped = add_edit(draft, KEY(FLAGS));
+    ReservationEdit *dropped = draft_edit(draft, KEY(FLAGS));
     dropped->sign = -1;
     dropped->number = among;
-    add_edit(draft, KEY(FLAGS))->number = flags;
+    draft_edit(draft, KEY(FLAGS))->number = flags;
 }
 
-static enum err_code add_instant(struct draft *draft, ReservationEdit__Key key, const char *text,
-                                 struct err *err)
+static enum err_code draft_instant(struct draft *draft, ReservationEdit__Key key, const char *text,
+                                   struct err *err)
 {
     if (!text)
         return ERR_NONE;
-    ReservationEdit *edit = add_edit(draft, key);
+    ReservationEdit *edit = draft_edit(draft, key);
     return slurm_parse_wall_time(text, clock_wall_ms(), &edit->number, &edit->wall_s, err);
 }
 
-static enum err_code add_times(struct draft *draft, const struct settings *settings,
-                               struct err *err)
+static enum err_code draft_times(struct draft *draft, const struct settings *settings,
+                                 struct err *err)
 {
     if (settings->end && settings->duration)
         return err_set(err, ERR_INVALID, "give --end or --duration, but not both");
     draft->change.callers_zone = local_zone_name(draft->arena);
-    add_text(draft, KEY(TIME_ZONE), settings->time_zone);
+    draft_text(draft, KEY(TIME_ZONE), settings->time_zone);
     if (settings->time_zone)
         local_zone_set(settings->time_zone);
-    if (add_instant(draft, KEY(START), settings->start, err))
+    if (draft_instant(draft, KEY(START), settings->start, err))
         return err_prefix(err, "--start");
-    if (add_instant(draft, KEY(END), settings->end, err))
+    if (draft_instant(draft, KEY(END), settings->end, err))
         return err_prefix(err, "--end");
     if (!settings->duration)
         return ERR_NONE;
-    ReservationEdit *edit = add_edit(draft, KEY(DURATION));
+    ReservationEdit *edit = draft_edit(draft, KEY(DURATION));
     edit->number = TIME_UNLIMITED;
     if (strcasecmp(settings->duration, "unlimited") != 0 &&
         duration_parse(settings->duration, &edit->number, err))
@@ -168,18 +178,18 @@ static enum err_code send_draft(const struct invocation *invocation, struct draf
     const struct settings *settings = invocation->settings;
     if (settings->nodes && !*settings->nodes)
         return err_set(err, ERR_INVALID, "--nodes is empty");
-    TRY(add_times(draft, settings, err));
-    add_text(draft, KEY(NODES), settings->nodes);
-    add_text(draft, KEY(PURPOSE), settings->common.reason);
+    TRY(draft_times(draft, settings, err));
+    draft_text(draft, KEY(NODES), settings->nodes);
+    draft_text(draft, KEY(PURPOSE), settings->common.reason);
     int chosen = 0;
     if (settings->repeat) {
         TRY(choice_read(repeats, "--repeat", settings->repeat, &chosen, err));
-        set_flags(draft, ALL_REPEATS, chosen);
+        draft_flags(draft, ALL_REPEATS, chosen);
     }
     if (settings->running) {
         TRY(choice_read(running_choices, "--running", settings->running, &chosen, err));
-        set_flags(draft, FLAG(IGNORE_JOBS), chosen == FINISH ? FLAG(IGNORE_JOBS) : 0);
-        add_edit(draft, KEY(EVICTS))->number = chosen == REQUEUE;
+        draft_flags(draft, FLAG(IGNORE_JOBS), chosen == FINISH ? FLAG(IGNORE_JOBS) : 0);
+        draft_edit(draft, KEY(EVICTS))->number = chosen == REQUEUE;
     }
     if (draft->change.n_edits == 0)
         return err_set(err, ERR_INVALID, "no change was given");
@@ -194,7 +204,7 @@ static void admit_caller(struct draft *draft)
     Guest *guest = wire_new(draft->arena, &guest__descriptor);
     guest->id = getuid();
     guest->name = (char *)people_user_name(guest->id);
-    ReservationEdit *edit = add_edit(draft, KEY(USERS));
+    ReservationEdit *edit = draft_edit(draft, KEY(USERS));
     ARENA_PUSH(draft->arena, edit->guests, edit->n_guests, guest);
 }
 
@@ -209,7 +219,7 @@ static enum err_code add(const struct invocation *invocation, struct err *err)
     struct draft draft = {CHANGE_RESERVATION__INIT, invocation->arena};
     if (invocation->n_operands > 0)
         draft.change.name = invocation->operands[0];
-    add_edit(&draft, KEY(FLAGS))->number = FLAG(MAINT);
+    draft_edit(&draft, KEY(FLAGS))->number = FLAG(MAINT);
     admit_caller(&draft);
     return send_draft(invocation, &draft, err);
 }

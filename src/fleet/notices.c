@@ -16,11 +16,7 @@ struct settings {
     bool administrators;
 };
 
-static const struct sheet_column columns[] = {
-    {"number"}, {"time"}, {"topic"}, {"subject"}, {"text"}, {"to"},
-};
-
-static void add_recipients(struct buf *out, const Notice *notice)
+static void format_recipients(struct buf *out, const Notice *notice)
 {
     strings_join(out, notice->users, notice->n_users, ", ");
     for (size_t i = 0; i < notice->n_condos; i++)
@@ -29,17 +25,26 @@ static void add_recipients(struct buf *out, const Notice *notice)
         buf_printf(out, "%sadministrators", out->len ? ", " : "");
 }
 
-static void add_row(struct sheet *sheet, const Notice *notice)
+static void list_recipients(struct sheet *sheet, const Notice *notice)
 {
     AUTO_BUF struct buf to = {0};
-    add_recipients(&to, notice);
-    sheet_count(sheet, (int64_t)notice->number);
-    sheet_instant(sheet, notice->at_ms);
-    sheet_text(sheet, notice->topic);
-    sheet_text(sheet, notice->subject);
-    sheet_text(sheet, notice->text);
+    format_recipients(&to, notice);
     sheet_text(sheet, buf_text(&to));
 }
+
+#define CELL(name, statement) SHEET_CELL(name, Notice, statement)
+
+CELL(add_number, sheet_count(sheet, (int64_t)row->number))
+CELL(add_time, sheet_instant(sheet, row->at_ms))
+CELL(add_topic, sheet_text(sheet, row->topic))
+CELL(add_subject, sheet_text(sheet, row->subject))
+CELL(add_text, sheet_text(sheet, row->text))
+CELL(add_to, list_recipients(sheet, row))
+
+static const struct sheet_column columns[] = {
+    {"number", NULL, add_number},   {"time", NULL, add_time}, {"topic", NULL, add_topic},
+    {"subject", NULL, add_subject}, {"text", NULL, add_text}, {"to", NULL, add_to},
+};
 
 /* A notice is prose of several lines, which no table would hold. */
 static void print_letter(const Notice *notice)
@@ -47,7 +52,7 @@ static void print_letter(const Notice *notice)
     g_autoptr(GDateTime) at = g_date_time_new_from_unix_local(notice->at_ms / 1000);
     g_autofree char *time = at ? g_date_time_format(at, "%F %R") : g_strdup("");
     AUTO_BUF struct buf to = {0};
-    add_recipients(&to, notice);
+    format_recipients(&to, notice);
     say("%s  %s  (%s, to %s)", time, notice->subject, notice->topic, buf_text(&to));
     AUTO_STRLIST struct strlist lines = {0};
     strlist_split(&lines, notice->text, "\r\n");
@@ -63,7 +68,7 @@ static enum err_code list(const struct invocation *invocation, struct err *err)
     AUTO_SHEET struct sheet sheet = SHEET_OF(columns);
     for (size_t i = page.n_notices; i > 0; i--) {
         if (is_data)
-            add_row(&sheet, page.notices[i - 1]);
+            sheet_add_row(&sheet, page.notices[i - 1]);
         else
             print_letter(page.notices[i - 1]);
     }

@@ -23,27 +23,34 @@ static enum err_code choose(const struct settings *settings, ChoosePasses *choic
     return settings->user ? people_parse_user(settings->user, &choice->uid, err) : ERR_NONE;
 }
 
+#define CELL(name, statement) SHEET_CELL(name, Pass, statement)
+
+CELL(add_id, sheet_text(sheet, row->id))
+CELL(add_kind, sheet_text(sheet, pass_kind_name(row)))
+CELL(add_user, sheet_text(sheet, row->user))
+CELL(add_created, sheet_instant(sheet, row->created_ms))
+CELL(add_expires, sheet_instant(sheet, row->expires_ms))
+CELL(add_name, sheet_text(sheet, row->name))
+
+static const struct sheet_column columns[] = {
+    {"id", "ID", add_id},
+    {"kind", "KIND", add_kind},
+    {"user", "USER", add_user},
+    {"created", "CREATED", add_created},
+    {"expires", "EXPIRES", add_expires},
+    {"name", "NAME", add_name},
+};
+
 static enum err_code list(const struct invocation *invocation, struct err *err)
 {
-    static const struct sheet_column columns[] = {
-        {"id", "ID"},           {"kind", "KIND"},       {"user", "USER"},
-        {"created", "CREATED"}, {"expires", "EXPIRES"}, {"name", "NAME"},
-    };
     ChoosePasses choice = CHOOSE_PASSES__INIT;
     TRY(choose(invocation->settings, &choice, err));
     Reply *reply = NULL;
     TRY(client_ask(CALL__BODY_LIST_PASSES, &choice, invocation->arena, &reply, err));
     AUTO_SHEET struct sheet sheet = SHEET_OF(columns);
     sheet.if_empty = "There are no tokens or sessions; see 'drover portal token'.";
-    for (size_t i = 0; i < reply->passes->n_passes; i++) {
-        const Pass *pass = reply->passes->passes[i];
-        sheet_text(&sheet, pass->id);
-        sheet_text(&sheet, pass_kind_name(pass));
-        sheet_text(&sheet, pass->user);
-        sheet_instant(&sheet, pass->created_ms);
-        sheet_instant(&sheet, pass->expires_ms);
-        sheet_text(&sheet, pass->name);
-    }
+    for (size_t i = 0; i < reply->passes->n_passes; i++)
+        sheet_add_row(&sheet, reply->passes->passes[i]);
     command_print(invocation, &sheet);
     return ERR_NONE;
 }

@@ -1,9 +1,9 @@
 /* reboot.c - `drover reboot`. */
 #include "base/number.h"
 #include "base/say.h"
+#include "fleet/cells.h"
 #include "fleet/choice.h"
 #include "fleet/commands.h"
-#include "model/wire.h"
 #include "net/client.h"
 
 struct settings {
@@ -33,31 +33,38 @@ static const struct choice stages[] = {
     {"failed", REBOOT__STAGE__FAILED},    {NULL},
 };
 
+static void show_stage(struct sheet *sheet, Reboot__Stage stage)
+{
+    cell_toned(sheet, choice_name(stages, stage),
+               stage == REBOOT__STAGE__FAILED ? SHEET_BAD : SHEET_PLAIN);
+}
+
+#define CELL(name, statement) SHEET_CELL(name, NodeInfo, statement)
+
+CELL(add_node, sheet_text(sheet, row->status->name))
+CELL(add_stage, show_stage(sheet, row->status->reboot->stage))
+CELL(add_since, sheet_instant(sheet, row->status->reboot->since_ms))
+CELL(add_jobs, sheet_count(sheet, row->job_count))
+CELL(add_drain, sheet_text(sheet, choice_name(drain_choices, row->status->reboot->manner)))
+CELL(add_then, sheet_text(sheet, choice_name(then_choices, row->status->reboot->afterwards)))
+CELL(add_reason, sheet_text(sheet, row->status->reason))
+
+static const struct sheet_column columns[] = {
+    {"node", "NODE", add_node},       {"stage", "STAGE", add_stage}, {"since", "SINCE", add_since},
+    {"jobs", "JOBS", add_jobs},       {"drain", "DRAIN", add_drain}, {"then", "THEN", add_then},
+    {"reason", "REASON", add_reason},
+};
+
 static enum err_code list(const struct invocation *invocation, struct err *err)
 {
-    static const struct sheet_column columns[] = {
-        {"node", "NODE"},   {"stage", "STAGE"}, {"since", "SINCE"},   {"jobs", "JOBS"},
-        {"drain", "DRAIN"}, {"then", "THEN"},   {"reason", "REASON"},
-    };
     struct arena *arena = invocation->arena;
     ClusterInfo *cluster = NULL;
     TRY(client_list_cluster(LIST_CLUSTER__EXTENT__BRIEF, NULL, arena, &cluster, err));
     AUTO_SHEET struct sheet sheet = SHEET_OF(columns);
     sheet.if_empty = "No node is waiting for a reboot.";
-    for (size_t i = 0; i < cluster->n_nodes; i++) {
-        const NodeInfo *node = cluster->nodes[i];
-        const Reboot *reboot = node->status->reboot;
-        if (!reboot)
-            continue;
-        sheet_text(&sheet, node->status->name);
-        sheet_text(&sheet, choice_name(stages, reboot->stage));
-        sheet_tone(&sheet, reboot->stage == REBOOT__STAGE__FAILED ? SHEET_BAD : SHEET_PLAIN);
-        sheet_instant(&sheet, reboot->since_ms);
-        sheet_count(&sheet, node->job_count);
-        sheet_text(&sheet, choice_name(drain_choices, reboot->manner));
-        sheet_text(&sheet, choice_name(then_choices, reboot->afterwards));
-        sheet_text(&sheet, node->status->reason);
-    }
+    for (size_t i = 0; i < cluster->n_nodes; i++)
+        if (cluster->nodes[i]->status->reboot)
+            sheet_add_row(&sheet, cluster->nodes[i]);
     command_print(invocation, &sheet);
     return ERR_NONE;
 }
@@ -68,7 +75,7 @@ static enum err_code send_change(const struct invocation *invocation, Reboot *re
 {
     ChangeReboots change = CHANGE_REBOOTS__INIT;
     change.reboot = reboot;
-    change.nodes = command_join_operands(invocation, 0);
+    change.nodes = command_join_operands(invocation, 0, ",");
     Reply *reply = NULL;
     TRY(client_ask(CALL__BODY_CHANGE_REBOOTS, &change, invocation->arena, &reply, err));
     for (size_t i = 0; i < reply->acted->n_notices; i++)

@@ -3,8 +3,8 @@
 
 #include "base/number.h"
 #include "base/say.h"
+#include "fleet/cells.h"
 #include "fleet/commands.h"
-#include "fleet/inventory_sheets.h"
 #include "net/client.h"
 
 struct settings {
@@ -17,47 +17,46 @@ struct settings {
     bool resume;
 };
 
-static const struct sheet_column columns[] = {
-    {"id", "ID"},
-    {"node", "NODE"},
-    {"component", "COMPONENT"},
-    {"status", "STATUS"},
-    {"covered_until", "COVERED UNTIL"},
-    {"opened", "OPENED"},
-    {"opened_by"},
-    {"closed", "CLOSED"},
-    {"ticket", "TICKET"},
-    {"problem", "PROBLEM"},
-    {"resolution", "RESOLUTION"},
-};
+#define CELL(name, statement) SHEET_CELL(name, Fault, statement)
 
-static void add_row(struct sheet *sheet, const Fault *fault)
-{
-    sheet_count(sheet, (int64_t)fault->id);
-    sheet_text(sheet, fault->node);
-    sheet_text_if_any(sheet, fault->component);
-    inventory_add_cover(sheet, fault->cover);
-    sheet_text_if_any(sheet, fault->covered_until);
-    sheet_instant(sheet, fault->opened_ms);
-    sheet_text_if_any(sheet, fault->opened_by);
-    sheet_instant(sheet, fault->closed_ms);
-    sheet_text_if_any(sheet, fault->ticket);
-    sheet_text(sheet, fault->problem);
-    sheet_text_if_any(sheet, fault->resolution);
-}
+CELL(add_id, sheet_count(sheet, (int64_t)row->id))
+CELL(add_node, sheet_text(sheet, row->node))
+CELL(add_component, sheet_text_if_any(sheet, row->component))
+CELL(add_status, cell_cover(sheet, row->cover))
+CELL(add_covered_until, sheet_text_if_any(sheet, row->covered_until))
+CELL(add_opened, sheet_instant(sheet, row->opened_ms))
+CELL(add_opened_by, sheet_text_if_any(sheet, row->opened_by))
+CELL(add_closed, sheet_instant(sheet, row->closed_ms))
+CELL(add_ticket, sheet_text_if_any(sheet, row->ticket))
+CELL(add_problem, sheet_text(sheet, row->problem))
+CELL(add_resolution, sheet_text_if_any(sheet, row->resolution))
+
+static const struct sheet_column columns[] = {
+    {"id", "ID", add_id},
+    {"node", "NODE", add_node},
+    {"component", "COMPONENT", add_component},
+    {"status", "STATUS", add_status},
+    {"covered_until", "COVERED UNTIL", add_covered_until},
+    {"opened", "OPENED", add_opened},
+    {"opened_by", NULL, add_opened_by},
+    {"closed", "CLOSED", add_closed},
+    {"ticket", "TICKET", add_ticket},
+    {"problem", "PROBLEM", add_problem},
+    {"resolution", "RESOLUTION", add_resolution},
+};
 
 static enum err_code list(const struct invocation *invocation, struct err *err)
 {
     const struct settings *settings = invocation->settings;
     ListRepairs query = LIST_REPAIRS__INIT;
-    query.nodes = command_join_operands(invocation, 0);
+    query.nodes = command_join_operands(invocation, 0, ",");
     query.with_closed = settings->all;
     Reply *reply = NULL;
     TRY(client_ask(CALL__BODY_LIST_REPAIRS, &query, invocation->arena, &reply, err));
     AUTO_SHEET struct sheet sheet = SHEET_OF(columns);
     sheet.if_empty = "Nothing waits for repair.";
     for (size_t i = 0; i < reply->repairs->n_faults; i++)
-        add_row(&sheet, reply->repairs->faults[i]);
+        sheet_add_row(&sheet, reply->repairs->faults[i]);
     command_print(invocation, &sheet);
     return ERR_NONE;
 }
@@ -65,14 +64,6 @@ static enum err_code list(const struct invocation *invocation, struct err *err)
 static char *or_empty(const char *text)
 {
     return text ? (char *)text : "";
-}
-
-static char *words_after_first(const struct invocation *invocation)
-{
-    AUTO_BUF struct buf words = {0};
-    for (size_t i = 1; i < invocation->n_operands; i++)
-        buf_printf(&words, "%s%s", i > 1 ? " " : "", invocation->operands[i]);
-    return arena_strdup(invocation->arena, buf_text(&words));
 }
 
 /* *fault becomes what is now on the list. */
@@ -103,7 +94,7 @@ static enum err_code open_repair(const struct invocation *invocation, struct err
     Fault fault = FAULT__INIT;
     fault.node = invocation->operands[0];
     fault.component = or_empty(settings->component);
-    fault.problem = words_after_first(invocation);
+    fault.problem = command_join_operands(invocation, 1, " ");
     TRY(change(invocation, REPAIR_ACTION__REPAIR_OPEN, &fault, err));
     if (fault.cover == COVER__COVER_WARRANTY)
         say("Repair %" PRIu64 " is open, under warranty until %s.", fault.id, fault.covered_until);
@@ -127,7 +118,7 @@ static enum err_code close_repair(const struct invocation *invocation, struct er
 {
     const struct settings *settings = invocation->settings;
     Fault fault = FAULT__INIT;
-    fault.resolution = words_after_first(invocation);
+    fault.resolution = command_join_operands(invocation, 1, " ");
     TRY(change(invocation, REPAIR_ACTION__REPAIR_CLOSE, &fault, err));
     say("Repair %" PRIu64 " is closed.", fault.id);
     if (fault.drained && !settings->resume)

@@ -13,21 +13,31 @@ enum {
 
 static const char *const verdicts[] = {"ok", "skipped", "warning", "problem"};
 
+static void list_nodes(struct sheet *sheet, const struct finding *finding)
+{
+    AUTO_BUF struct buf nodes = {0};
+    finding_add_nodes(finding, &nodes);
+    sheet_text(sheet, nodes.data);
+}
+
+#define CELL(name, statement) SHEET_CELL(name, struct finding, statement)
+
+CELL(add_check, sheet_text(sheet, row->check))
+CELL(add_result, sheet_text(sheet, verdicts[row->verdict]))
+CELL(add_nodes, list_nodes(sheet, row))
+CELL(add_finding, sheet_text(sheet, row->text))
+CELL(add_fix, sheet_text(sheet, row->fix))
+
+static const struct sheet_column columns[] = {
+    {"check", NULL, add_check},     {"result", NULL, add_result}, {"nodes", NULL, add_nodes},
+    {"finding", NULL, add_finding}, {"fix", NULL, add_fix},
+};
+
 static void print_json(const struct findings *findings)
 {
-    static const struct sheet_column columns[] = {
-        {"check"}, {"result"}, {"nodes"}, {"finding"}, {"fix"}};
     AUTO_SHEET struct sheet sheet = SHEET_OF(columns);
-    for (size_t i = 0; i < findings->count; i++) {
-        struct finding *finding = findings->items[i];
-        AUTO_BUF struct buf nodes = {0};
-        finding_add_nodes(finding, &nodes);
-        sheet_text(&sheet, finding->check);
-        sheet_text(&sheet, verdicts[finding->verdict]);
-        sheet_text(&sheet, nodes.data);
-        sheet_text(&sheet, finding->text);
-        sheet_text(&sheet, finding->fix);
-    }
+    for (size_t i = 0; i < findings->count; i++)
+        sheet_add_row(&sheet, findings->items[i]);
     sheet_print(&sheet, SHEET_JSON, stdout);
 }
 
@@ -40,7 +50,7 @@ static void print_text(const Chart *chart, const struct findings *findings)
             chart->examination ? " An administrator on the head or a login node gets every node."
                                : "");
     for (size_t i = 0; i < findings->count; i++) {
-        struct finding *finding = findings->items[i];
+        const struct finding *finding = findings->items[i];
         AUTO_BUF struct buf nodes = {0};
         finding_add_nodes(finding, &nodes);
         if (!finding->text) {

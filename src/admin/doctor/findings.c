@@ -30,9 +30,9 @@ void findings_add(struct findings *findings, enum verdict verdict, const char *n
         strlist_add(&finding->nodes, node);
 }
 
-void finding_add_nodes(struct finding *finding, struct buf *out)
+void finding_add_nodes(const struct finding *finding, struct buf *out)
 {
-    struct strlist *nodes = &finding->nodes;
+    const struct strlist *nodes = &finding->nodes;
     if (nodes->count == 0)
         return;
     hostlist_sort(nodes->items, nodes->count);

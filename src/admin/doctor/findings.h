@@ -40,6 +40,6 @@ void findings_add(struct findings *findings, enum verdict verdict, const char *n
 #define FINDINGS_TEXT(findings, ...) arena_printf(&(findings)->arena, __VA_ARGS__)
 
 /* Appends them as a host list. */
-void finding_add_nodes(struct finding *finding, struct buf *out);
+void finding_add_nodes(const struct finding *finding, struct buf *out);
 
 #endif
