@@ -74,6 +74,13 @@ def test_cancel_takes_only_what_is_named(cluster):
     assert cluster.squeue(running) == "RUNNING"
 
 
+def test_cancel_and_restage_fail_when_no_cluster_answers(cluster):
+    cluster.down()
+    for command in ("cancel", "restage"):
+        done = cluster.run("drover", command, "1", check=False)
+        assert (done.returncode, done.stdout) == (1, "") and "no cluster" in done.stderr
+
+
 def test_nodes_folds_those_that_are_alike(make_cluster):
     cluster = make_cluster(SITE)
     cluster.run("scontrol", "update", "nodename=n2", "state=drain", "reason=fan")

@@ -70,9 +70,7 @@ int drover_cancel_main(int argc, char **argv)
     int status = 0;
     Acted *acted = NULL;
     if (!subcommand_finishes(&command, argc, argv, &settings, &settings.help, &operands, &status))
-        status = report_status(cancel(&settings, operands, &acted, &err), &err);
-    if (acted)
-        status = tell(acted);
+        status = cancel(&settings, operands, &acted, &err) ? report_failure(&err) : tell(acted);
     selection_free(&settings.selection);
     return status;
 }

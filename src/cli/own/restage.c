@@ -41,10 +41,10 @@ int drover_restage_main(int argc, char **argv)
     struct err err;
     int status = 0;
     Acted *acted = NULL;
-    if (!subcommand_finishes(&command, argc, argv, &settings, &settings.help, &operands, &status))
-        status = report_status(restage(&selection, operands, &acted, &err), &err);
-    if (!acted)
+    if (subcommand_finishes(&command, argc, argv, &settings, &settings.help, &operands, &status))
         return status;
+    if (restage(&selection, operands, &acted, &err))
+        return report_failure(&err);
     for (size_t i = 0; i < acted->n_failures; i++)
         report_error("%s", acted->failures[i]->message);
     if (acted->job_count > 0)
