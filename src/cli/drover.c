@@ -84,9 +84,11 @@ static void print_help(FILE *out)
     fputs("Usage: drover COMMAND [ARGUMENT]...\n\n", out);
     for (size_t i = 0; i < COUNT_OF(subcommands); i++)
         fprintf(out, "  %-12s %s\n", subcommands[i].name, subcommands[i].help);
-    fputs("\n'drover COMMAND --help' tells more, and 'drover --version' gives the version.\n"
-          "Jobs are run and watched with sbatch, squeue, sinfo, scancel, scontrol and sacct.\n",
-          out);
+    fputs(
+        "\n'drover COMMAND --help' tells more, and 'drover --version' gives the version.\n"
+        "Jobs can also be run and watched with Slurm's sbatch, srun, squeue, sacct and the rest,\n"
+        "or with the qsub, qstat and qdel of PBS and Grid Engine.\n",
+        out);
 }
 
 static int run_subcommand(int argc, char **argv)
