@@ -1,14 +1,10 @@
 #include "cli/archives.h"
 
-#include <errno.h>
-#include <signal.h>
-#include <spawn.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/io.h"
-#include "base/paths.h"
+#include "cli/programs.h"
 #include "cli/report.h"
 #include "dialect/slurm/display.h"
 #include "model/wire.h"
@@ -27,21 +23,11 @@ void archives_warn(const JobList *list)
 
 static enum err_code run_reader(const char *path, int input, int output, struct err *err)
 {
-    AUTO_FREE char *folder = paths_program_folder();
-    AUTO_FREE char *program = xasprintf("%s/drover-store", folder);
-    char *argv[] = {program, "store", "recall", "--", (char *)path, NULL};
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    signal(SIGCHLD, SIG_DFL);
-    pid_t pid = 0;
-    errno = posix_spawn(&pid, program, &actions, NULL, argv, environ);
-    int status = 0;
-    bool has_run = !errno && TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) == pid;
-    enum err_code code = has_run ? ERR_NONE : err_sys(err, "cannot run %s", program);
-    posix_spawn_file_actions_destroy(&actions);
-    return status ? err_set(err, ERR_SYSTEM, "cannot read the archives in %s", path) : code;
+    char *argv[] = {"drover-store", "store", "recall", "--", (char *)path, NULL};
+    bool succeeded = false;
+    TRY(program_run_own(&(struct own_program){argv[0], argv, environ, input, output}, &succeeded,
+                        err));
+    return succeeded ? ERR_NONE : err_set(err, ERR_SYSTEM, "cannot read the archives in %s", path);
 }
 
 enum err_code archives_list(const char *path, const ListHistory *query, struct arena *arena,

@@ -124,15 +124,9 @@ enum err_code job_command_read_variables(struct job_command *command, struct err
     return ERR_NONE;
 }
 
-static void show_notices(struct slurm_job_options *options)
-{
-    for (size_t i = 0; i < options->notice_count; i++)
-        report_warning("%s", options->notices[i]);
-}
-
 int job_command_refuse(struct job_command *command, const struct err *err)
 {
-    show_notices(&command->options);
+    report_notices(command->options.notices, command->options.notice_count);
     if (err->code == ERR_UNSUPPORTED) {
         report_error("%s", err->message);
         return EXIT_FAILURE;
@@ -196,7 +190,7 @@ enum err_code job_command_set_up_allocation(struct job_command *command,
 
 void job_command_show_options(struct job_command *command)
 {
-    show_notices(&command->options);
+    report_notices(command->options.notices, command->options.notice_count);
     if (!slurm_option_given(&command->options, SLURM_OPT_VERBOSE))
         return;
     for (size_t i = 0; i < SLURM_OPT_COUNT; i++) {

@@ -3,11 +3,11 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/signalfd.h>
-#include <unistd.h>
 
 #include "base/io.h"
 #include "base/number.h"
 #include "cli/calls.h"
+#include "cli/signals.h"
 #include "dialect/slurm/job_id.h"
 
 enum {
@@ -61,10 +61,10 @@ struct vigil {
 static void on_signal(void *context)
 {
     struct vigil *vigil = context;
-    struct signalfd_siginfo signal;
-    if (read(vigil->signals, &signal, sizeof signal) != sizeof signal)
+    int signal = signals_next(vigil->signals);
+    if (!signal)
         return;
-    vigil->signal = (int)signal.ssi_signo;
+    vigil->signal = signal;
     session_give_up(vigil->session);
 }
 

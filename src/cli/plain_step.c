@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "cli/calls.h"
@@ -33,7 +32,7 @@ static ProtobufCBinaryData pack(char *const *entry, struct arena *arena)
 {
     AUTO_BUF struct buf entries = {0};
     for (; *entry; entry++)
-        buf_add(&entries, *entry, strlen(*entry) + 1);
+        buf_add_with_nul(&entries, *entry);
     return (ProtobufCBinaryData){entries.len, arena_copy(arena, buf_text(&entries), entries.len)};
 }
 

@@ -1,4 +1,4 @@
-/* The commands that PBS and Grid Engine both have, but for qsub, which is a program of its own. */
+/* q_mains.c - the commands that PBS and Grid Engine both have. qsub is a program of its own. */
 #include "cli/commands.h"
 #include "cli/q_choice.h"
 

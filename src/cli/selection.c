@@ -14,11 +14,6 @@ void selection_free(struct selection *selection)
     arena_free(&selection->arena);
 }
 
-static struct selection *selection_in(void *settings, const struct option_spec *option)
-{
-    return option_member(settings, option);
-}
-
 enum err_code selection_add_jobs(struct selection *selection, const char *text, struct err *err)
 {
     JobFilter *filter = &selection->filter;
@@ -34,7 +29,7 @@ enum err_code selection_add_jobs(struct selection *selection, const char *text, 
 enum err_code selection_option_jobs(void *settings, const struct option_spec *option,
                                     const char *value, struct err *err)
 {
-    struct selection *selection = selection_in(settings, option);
+    struct selection *selection = option_member(settings, option);
     if (selection->last_option_wins)
         selection->ids.count = selection->filter.n_jobs = 0;
     return selection_add_jobs(selection, value, err);
@@ -48,7 +43,7 @@ void selection_add_user(struct selection *selection, uint32_t uid)
 
 static struct selection *begin_users(void *settings, const struct option_spec *option)
 {
-    struct selection *selection = selection_in(settings, option);
+    struct selection *selection = option_member(settings, option);
     selection->given |= SELECTION_USERS;
     if (selection->last_option_wins)
         selection->filter.n_uids = 0;
@@ -97,7 +92,7 @@ static enum err_code add_words(struct selection *selection, enum selection_list 
 enum err_code selection_option_names(void *settings, const struct option_spec *option,
                                      const char *value, UNUSED struct err *err)
 {
-    struct selection *selection = selection_in(settings, option);
+    struct selection *selection = option_member(settings, option);
     JobFilter *filter = &selection->filter;
     return add_words(selection, SELECTION_NAMES, &filter->names, &filter->n_names, value);
 }
@@ -105,7 +100,7 @@ enum err_code selection_option_names(void *settings, const struct option_spec *o
 enum err_code selection_option_partitions(void *settings, const struct option_spec *option,
                                           const char *value, UNUSED struct err *err)
 {
-    struct selection *selection = selection_in(settings, option);
+    struct selection *selection = option_member(settings, option);
     JobFilter *filter = &selection->filter;
     return add_words(selection, SELECTION_PARTITIONS, &filter->partitions, &filter->n_partitions,
                      value);
@@ -114,7 +109,7 @@ enum err_code selection_option_partitions(void *settings, const struct option_sp
 enum err_code selection_option_accounts(void *settings, const struct option_spec *option,
                                         const char *value, UNUSED struct err *err)
 {
-    struct selection *selection = selection_in(settings, option);
+    struct selection *selection = option_member(settings, option);
     JobFilter *filter = &selection->filter;
     return add_words(selection, SELECTION_ACCOUNTS, &filter->accounts, &filter->n_accounts, value);
 }
@@ -122,7 +117,7 @@ enum err_code selection_option_accounts(void *settings, const struct option_spec
 enum err_code selection_option_wckeys(void *settings, const struct option_spec *option,
                                       const char *value, UNUSED struct err *err)
 {
-    struct selection *selection = selection_in(settings, option);
+    struct selection *selection = option_member(settings, option);
     JobFilter *filter = &selection->filter;
     return add_words(selection, SELECTION_WCKEYS, &filter->wckeys, &filter->n_wckeys, value);
 }
@@ -130,7 +125,7 @@ enum err_code selection_option_wckeys(void *settings, const struct option_spec *
 enum err_code selection_option_reservations(void *settings, const struct option_spec *option,
                                             const char *value, UNUSED struct err *err)
 {
-    struct selection *selection = selection_in(settings, option);
+    struct selection *selection = option_member(settings, option);
     JobFilter *filter = &selection->filter;
     return add_words(selection, SELECTION_RESERVATIONS, &filter->reservations,
                      &filter->n_reservations, value);
@@ -139,7 +134,7 @@ enum err_code selection_option_reservations(void *settings, const struct option_
 enum err_code selection_option_licences(void *settings, const struct option_spec *option,
                                         const char *value, UNUSED struct err *err)
 {
-    struct selection *selection = selection_in(settings, option);
+    struct selection *selection = option_member(settings, option);
     JobFilter *filter = &selection->filter;
     return add_words(selection, SELECTION_LICENCES, &filter->licences, &filter->n_licences, value);
 }
@@ -147,7 +142,7 @@ enum err_code selection_option_licences(void *settings, const struct option_spec
 enum err_code selection_option_qos(void *settings, const struct option_spec *option,
                                    const char *value, UNUSED struct err *err)
 {
-    struct selection *selection = selection_in(settings, option);
+    struct selection *selection = option_member(settings, option);
     JobFilter *filter = &selection->filter;
     return add_words(selection, SELECTION_QOS, &filter->qos, &filter->n_qos, value);
 }
@@ -166,7 +161,7 @@ void selection_set_states(struct selection *selection, uint32_t states)
 enum err_code selection_option_states(void *settings, const struct option_spec *option,
                                       const char *value, struct err *err)
 {
-    struct selection *selection = selection_in(settings, option);
+    struct selection *selection = option_member(settings, option);
     uint32_t states = 0;
     TRY(slurm_parse_states(value, &states, err));
     selection_set_states(selection,
@@ -177,7 +172,7 @@ enum err_code selection_option_states(void *settings, const struct option_spec *
 enum err_code selection_option_nodes(void *settings, const struct option_spec *option,
                                      const char *value, struct err *err)
 {
-    struct selection *selection = selection_in(settings, option);
+    struct selection *selection = option_member(settings, option);
     AUTO_STRLIST struct strlist names = {0};
     if (!selection->last_option_wins && *selection->filter.nodes)
         TRY(hostlist_expand(selection->filter.nodes, &names, err));

@@ -1,4 +1,4 @@
-/* selection.h - the options that choose jobs, shared by squeue, sacct and scancel. */
+/* selection.h - the options that choose jobs, as squeue, sacct, scancel and others have them. */
 #ifndef CLI_SELECTION_H
 #define CLI_SELECTION_H
 
@@ -37,7 +37,7 @@ enum selection_list {
     SELECTION_WCKEYS = 1 << 7,
     SELECTION_QOS = 1 << 8,
     SELECTION_LICENCES = 1 << 9,
-    SELECTION_RESERVATIONS = 1 << 12,
+    SELECTION_RESERVATIONS = 1 << 10,
 };
 
 void selection_free(struct selection *selection);
