@@ -38,7 +38,6 @@ declare -A packages=(
   [unit]="libcmocka-dev"
   [coverage]="gcovr"
   [load]="chromium wrk"
-  [sge]="gridengine-client gridengine-exec gridengine-master iproute2"
   [slurm]="mariadb-server munge slurm-wlm slurmdbd"
 )
 
