@@ -32,10 +32,9 @@ enum err_code access_write_env(struct cluster *cluster, struct err *err)
         say_warning("%s has a colon in it, and so cannot be put on PATH", programs);
     else
         buf_printf(&text, "export PATH=%s\"${PATH:+:$PATH}\"\n", shell_word(cluster, programs));
-    g_autofree char *portal = NULL;
-    if (g_file_get_contents(folder_file(&cluster->folder, PATHS_PORTAL_ADDRESS), &portal, NULL,
-                            NULL))
-        buf_printf(&text, "export DROVER_PORTAL_URL=%s\n", shell_word(cluster, g_strchomp(portal)));
+    const char *portal = folder_read_line(&cluster->folder, PATHS_PORTAL_ADDRESS);
+    if (portal)
+        buf_printf(&text, "export DROVER_PORTAL_URL=%s\n", shell_word(cluster, portal));
     /* Drover's commands would take the allocation's variables for their own. */
     if (cluster->within)
         buf_printf(&text,

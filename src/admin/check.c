@@ -1,3 +1,4 @@
+/* check.c - `drover check`: what a site file declares, in a few lines. */
 #include "admin/commands.h"
 #include "admin/summary.h"
 #include "base/duration.h"

@@ -5,11 +5,12 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/io.h"
 #include "base/strlist.h"
 #include "base/text.h"
 #include "machine/survey.h"
 #include "model/gpus.h"
-#include "site/site.h"
+#include "site/limits.h"
 
 /* The caller frees it. */
 static char *mark_for(const char *body)
@@ -32,6 +33,15 @@ size_t detect_mark_length(const struct buf *text)
         return 0;
     AUTO_FREE char *mark = mark_for(line_end + 1);
     return text_starts_with(text->data, mark) ? strlen(mark) : 0;
+}
+
+enum err_code detect_read_given(const char *path, struct buf *text, struct site **site,
+                                struct err *err)
+{
+    TRY(io_read_file(path, SITE_MOST_BYTES, text, err));
+    TRY(site_parse(path, buf_text(text), text->len, site, err));
+    buf_drop_front(text, detect_mark_length(text));
+    return ERR_NONE;
 }
 
 /* The short host name, as far as it can name a node. */

@@ -7,7 +7,7 @@
 #define ADMIN_DETECT_H
 
 #include "base/buf.h"
-#include "base/err.h"
+#include "site/site.h"
 
 /* One node, with the CPUs that this process may use. */
 MUST_USE enum err_code detect_site(struct buf *text, struct err *err);
@@ -17,5 +17,10 @@ size_t detect_mark_length(const struct buf *text);
 
 /* Appends a site with the mark of a detected one. */
 void detect_add_marked(struct buf *text, const char *body);
+
+/* Reads and parses a site file that somebody has named. The text loses any mark, since such a site
+ * is theirs even if it is a copy of a detected one. The caller frees *site. */
+MUST_USE enum err_code detect_read_given(const char *path, struct buf *text, struct site **site,
+                                         struct err *err);
 
 #endif

@@ -1,3 +1,4 @@
+/* down.c - `drover down`: stopping a cluster, and first, if asked, its jobs. */
 #include <unistd.h>
 
 #include "admin/cluster.h"

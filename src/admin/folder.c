@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <string.h>
@@ -25,6 +26,15 @@ enum err_code folder_choose(const char *given, char **path, struct err *err)
     if (!*path)
         return err_set(err, ERR_INVALID, "$HOME is not set, so name a folder with --dir");
     return ERR_NONE;
+}
+
+enum err_code folder_choose_usual(const char *given, char **path, struct err *err)
+{
+    const char *socket_path = getenv(PATHS_SOCKET_VARIABLE);
+    if (given || !socket_path || !*socket_path)
+        return folder_choose(given, path, err);
+    AUTO_FREE char *copy = xstrdup(socket_path);
+    return folder_choose(dirname(copy), path, err);
 }
 
 /* Whoever can change the folder can run jobs as its owner. */
@@ -68,6 +78,19 @@ enum err_code folder_open(struct folder *folder, const char *path, struct err *e
 const char *folder_file(struct folder *folder, const char *name)
 {
     return arena_printf(&folder->arena, "%s/%s", folder->path, name);
+}
+
+bool folder_has(struct folder *folder, const char *name)
+{
+    return access(folder_file(folder, name), F_OK) == 0;
+}
+
+char *folder_read_line(struct folder *folder, const char *name)
+{
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents(folder_file(folder, name), &text, NULL, NULL))
+        return NULL;
+    return arena_strdup(&folder->arena, g_strchomp(text));
 }
 
 bool folder_file_holds(struct folder *folder, const char *name, const struct buf *text)
@@ -152,13 +175,4 @@ enum err_code folder_remove_private(struct folder *folder, const char *name, str
         return err_sys(err, "cannot remove %s", path);
     folder_discard_private(folder, name);
     return ERR_NONE;
-}
-
-enum err_code folder_choose_usual(const char *given, char **path, struct err *err)
-{
-    const char *socket_path = getenv(PATHS_SOCKET_VARIABLE);
-    if (given || !socket_path || !*socket_path)
-        return folder_choose(given, path, err);
-    AUTO_FREE char *copy = xstrdup(socket_path);
-    return folder_choose(dirname(copy), path, err);
 }

@@ -1,4 +1,4 @@
-/* folder.h - a cluster's folder, held by one `up` or `down` at a time. */
+/* folder.h - a cluster's folder, held by one command at a time. */
 #ifndef ADMIN_FOLDER_H
 #define ADMIN_FOLDER_H
 
@@ -27,6 +27,11 @@ MUST_USE enum err_code folder_open(struct folder *folder, const char *path, stru
 
 /* The path of a file in it, which lasts until the folder is closed. */
 const char *folder_file(struct folder *folder, const char *name);
+
+bool folder_has(struct folder *folder, const char *name);
+
+/* Of a file that holds one line. It lasts until the folder is closed; NULL if there is no file. */
+char *folder_read_line(struct folder *folder, const char *name);
 
 /* Whether the file exists and holds exactly `text`. */
 bool folder_file_holds(struct folder *folder, const char *name, const struct buf *text);

@@ -1,16 +1,16 @@
+/* init.c - `drover init`: making this machine a head, with the authority that nodes join under. */
 #include <pwd.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "admin/access.h"
 #include "admin/commands.h"
+#include "admin/detect.h"
 #include "admin/strangers.h"
 #include "base/duration.h"
 #include "base/io.h"
 #include "base/paths.h"
 #include "base/say.h"
-#include "site/limits.h"
-#include "site/site.h"
 #include "tls/authority.h"
 #include "tls/tcp.h"
 #include "tls/token.h"
@@ -75,7 +75,7 @@ static enum err_code check_unused(struct cluster *cluster, struct err *err)
         return err_set(err, ERR_INVALID,
                        "%s is set up already; 'drover up' starts it, and takes a new --site",
                        cluster->folder.path);
-    if (cluster->is_joined || access(folder_file(&cluster->folder, PATHS_SPOOL), F_OK) == 0)
+    if (cluster->is_joined || folder_has(&cluster->folder, PATHS_SPOOL))
         return err_set(err, ERR_INVALID, "%s holds another cluster; choose a new folder with --dir",
                        cluster->folder.path);
     return ERR_NONE;
@@ -110,8 +110,7 @@ static enum err_code make_authority(const char *path, struct buf *text, struct a
                                     struct err *err)
 {
     struct site *site = NULL;
-    TRY(io_read_file(path, SITE_MOST_BYTES, text, err));
-    TRY(site_parse(path, text->data, text->len, &site, err));
+    TRY(detect_read_given(path, text, &site, err));
     enum err_code code = authority_create(authority, site->cluster, err);
     strangers_warn(site, NULL);
     site_free(site);

@@ -1,3 +1,4 @@
+/* join.c - `drover join`: making this machine the node that a token is for. */
 #include <string.h>
 #include <unistd.h>
 
@@ -48,7 +49,7 @@ enum err_code join_run(const struct arguments *arguments, struct err *err)
     AUTO_CLUSTER struct cluster cluster = CLUSTER_INIT;
     TRY(folder_choose(arguments->folder, &path, err));
     TRY(cluster_open(&cluster, path, err));
-    if (!cluster.is_head && access(folder_file(&cluster.folder, PATHS_STORE), F_OK) == 0)
+    if (!cluster.is_head && folder_has(&cluster.folder, PATHS_STORE))
         return err_set(err, ERR_INVALID, "%s holds another cluster; choose a new folder with --dir",
                        cluster.folder.path);
 
@@ -56,9 +57,8 @@ enum err_code join_run(const struct arguments *arguments, struct err *err)
     TRY(enrol_cluster(&cluster, &token, &holder, err));
     TRY(access_write_env(&cluster, err));
     access_warn_if_not_for_all(&cluster);
-    Health *health = NULL;
-    TRY(cluster_start(&cluster, NULL, &health, err));
-    say("This machine has joined %s%s as the %s node %s.", health ? "cluster " : "the cluster",
-        health ? health->cluster : "", tls_role_name(holder.role), holder.name);
+    TRY(cluster_start_joined(&cluster, err));
+    say("This machine has joined the cluster as the %s node %s.", tls_role_name(holder.role),
+        holder.name);
     return ERR_NONE;
 }

@@ -1,9 +1,7 @@
 /* lodge.c - what runs on each node of an allocation. It joins in a folder of its own, runs an agent
  * there, and when that ends leaves nothing behind, so that the allocation ends too. */
-#include <errno.h>
 #include <ftw.h>
 #include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -17,6 +15,7 @@
 #include "base/io.h"
 #include "base/number.h"
 #include "base/paths.h"
+#include "base/signal_reset.h"
 #include "base/strlist.h"
 #include "base/text.h"
 #include "machine/allotted.h"
@@ -78,6 +77,11 @@ static bool is_slurms(const char *entry)
     return text_starts_with(entry, "SLURM") || text_starts_with(entry, "SRUN_");
 }
 
+static void reset_signals(UNUSED void *context)
+{
+    signal_reset_all();
+}
+
 static enum err_code run_agent(struct folder *folder, struct variables *variables,
                                const sigset_t *signals, struct err *err)
 {
@@ -85,17 +89,11 @@ static enum err_code run_agent(struct folder *folder, struct variables *variable
     char *argv[] = {arena_printf(&folder->arena, "%s/drover-agent", programs),
                     arena_printf(&folder->arena, "--dir=%s", folder->path), NULL};
     variables_drop(variables, is_slurms);
-    sigset_t none;
-    sigemptyset(&none);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
     pid_t agent = 0;
-    errno = posix_spawn(&agent, argv[0], NULL, &attributes, argv, variables_vector(variables));
-    posix_spawnattr_destroy(&attributes);
-    if (errno)
-        return err_sys(err, "cannot run %s", argv[0]);
+    g_autoptr(GError) fault = NULL;
+    if (!g_spawn_async(NULL, argv, variables_vector(variables), G_SPAWN_DO_NOT_REAP_CHILD,
+                       reset_signals, NULL, &agent, &fault))
+        return err_set(err, ERR_SYSTEM, "%s", fault->message);
     for (;;) {
         if (TEMP_FAILURE_RETRY(sigwaitinfo(signals, NULL)) != SIGCHLD)
             return ERR_NONE;

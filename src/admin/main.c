@@ -12,11 +12,16 @@
 
 #define FIELD(name) offsetof(struct arguments, name)
 /* clang-format off */
-#define HELP_OPTION {"help", 'h', NULL, option_set_flag, FIELD(help), "show this help"}
+#define HELP_OPTION SUBCOMMAND_HELP(struct arguments)
+#define FOLDER_OPTION(help) {"dir", 0, "DIR", option_set_text, FIELD(folder), help}
+#define OWN_FOLDER_OPTION FOLDER_OPTION("the cluster's folder; by default your own")
+#define SOCKETS_FOLDER_OPTION FOLDER_OPTION("by default that of $DROVER_SOCKET, else your own")
+#define USUAL_FOLDER_OPTION FOLDER_OPTION("by default that of the usual cluster")
+#define OPTIONS(specs) &(const struct option_table){specs, COUNT_OF(specs)}
 /* clang-format on */
 
 static const struct option_spec up_options[] = {
-    {"dir", 0, "DIR", option_set_text, FIELD(folder), "the cluster's folder; by default your own"},
+    OWN_FOLDER_OPTION,
     {"site", 0, "FILE", option_set_text, FIELD(site),
      "the site file; by default the last one, or this machine"},
     {"log-level", 0, "LEVEL", option_set_text, FIELD(log_level),
@@ -35,16 +40,14 @@ static const struct option_spec up_options[] = {
 };
 
 static const struct option_spec portal_options[] = {
-    {"dir", 0, "DIR", option_set_text, FIELD(folder),
-     "by default that of $DROVER_SOCKET, else your own"},
+    SOCKETS_FOLDER_OPTION,
     {"log-level", 0, "LEVEL", option_set_text, FIELD(log_level),
      "error, warning, info (the default) or debug, which logs every request"},
     HELP_OPTION,
 };
 
 static const struct option_spec down_options[] = {
-    {"dir", 0, "DIR", option_set_text, FIELD(folder),
-     "by default that of $DROVER_SOCKET, else your own"},
+    SOCKETS_FOLDER_OPTION,
     {"cancel-jobs", 0, NULL, option_set_flag, FIELD(cancel_jobs),
      "first cancel all jobs, and wait for them to end"},
     CLIENT_REASON_OPTION,
@@ -54,7 +57,7 @@ static const struct option_spec down_options[] = {
 static const struct option_spec check_options[] = {HELP_OPTION};
 
 static const struct option_spec doctor_options[] = {
-    {"dir", 0, "DIR", option_set_text, FIELD(folder), "by default that of the usual cluster"},
+    USUAL_FOLDER_OPTION,
     {"json", 0, NULL, option_set_flag, FIELD(json), "print JSON"},
     {"timeout", 0, "TIME", option_set_text, FIELD(timeout),
      "how long each inquiry may take; by default 15s"},
@@ -63,7 +66,7 @@ static const struct option_spec doctor_options[] = {
 
 static const struct option_spec init_options[] = {
     {"site", 0, "FILE", option_set_text, FIELD(site), "the site file"},
-    {"dir", 0, "DIR", option_set_text, FIELD(folder), "the cluster's folder; by default your own"},
+    OWN_FOLDER_OPTION,
     {"listen", 0, "ADDRESS", option_set_text, FIELD(listen),
      "where nodes reach it; by default its host name, on every address"},
     {"user", 0, "NAME", option_set_text, FIELD(user), "who runs the controller; by default drover"},
@@ -74,13 +77,13 @@ static const struct option_spec init_options[] = {
 
 static const struct option_spec token_options[] = {
     {"valid", 0, "TIME", option_set_text, FIELD(valid), "how long it lasts; by default 15m"},
-    {"dir", 0, "DIR", option_set_text, FIELD(folder), "by default that of the usual cluster"},
+    USUAL_FOLDER_OPTION,
     CLIENT_REASON_OPTION,
     HELP_OPTION,
 };
 
 static const struct option_spec join_options[] = {
-    {"dir", 0, "DIR", option_set_text, FIELD(folder), "the node's folder; by default your own"},
+    FOLDER_OPTION("the node's folder; by default your own"),
     {"token-file", 0, "FILE", option_set_text, FIELD(token_file), "in place of standard input"},
     HELP_OPTION,
 };
@@ -92,16 +95,10 @@ static const struct option_spec lodge_options[] = {
 };
 
 static const struct option_spec folder_options[] = {
-    {"dir", 0, "DIR", option_set_text, FIELD(folder), "by default that of the usual cluster"},
+    USUAL_FOLDER_OPTION,
     CLIENT_REASON_OPTION,
     HELP_OPTION,
 };
-
-#define OPTIONS(specs) \
-    &(const struct option_table) \
-    { \
-        specs, COUNT_OF(specs) \
-    }
 
 static const struct command {
     struct subcommand form;

@@ -115,7 +115,7 @@ static enum err_code convert(struct cluster *cluster, const struct site *site,
                              struct authority *authority, const char *log_level, struct err *err)
 {
     Health *health = NULL;
-    if (access(folder_file(&cluster->folder, PATHS_STORE), F_OK) == 0) {
+    if (folder_has(&cluster->folder, PATHS_STORE)) {
         TRY(service_ensure(&cluster->controller, log_level, err));
         TRY(client_ping(cluster->socket_path, &cluster->folder.arena, &health, err));
     }

@@ -16,33 +16,21 @@
 
 static bool is_a_sites(struct cluster *cluster)
 {
-    return (cluster->is_head || cluster->is_joined) && !personal_is(cluster);
-}
-
-/* NULL if there is no such file. */
-static char *read_line(struct cluster *cluster, const char *name)
-{
-    g_autofree char *text = NULL;
-    if (!g_file_get_contents(folder_file(&cluster->folder, name), &text, NULL, NULL))
-        return NULL;
-    return arena_strdup(&cluster->folder.arena, g_strchomp(text));
+    return !cluster_is_alone(cluster) && !personal_is(cluster);
 }
 
 static enum err_code start(struct cluster *cluster, const char *log_level, struct err *err)
 {
-    TRY(service_stop_for_level(&cluster->portal, log_level, err));
-    TRY(service_ensure(&cluster->portal, log_level, err));
-    TRY(service_ensure(&cluster->portal, log_level, err)); /* it may have died since */
-    cluster->portal_address = read_line(cluster, PATHS_PORTAL_ADDRESS);
+    TRY(service_run_at_level(&cluster->portal, log_level, err));
+    cluster->portal_address = folder_read_line(&cluster->folder, PATHS_PORTAL_ADDRESS);
     return ERR_NONE;
 }
 
 void portal_settle(struct cluster *cluster, const struct site *site,
                    const struct arguments *arguments)
 {
-    bool is_wanted = is_a_sites(cluster)
-                         ? access(folder_file(&cluster->folder, PATHS_PORTAL_WANTED), F_OK) == 0
-                         : g_strcmp0(getenv(SWITCH_VARIABLE), "off") != 0;
+    bool is_wanted = is_a_sites(cluster) ? folder_has(&cluster->folder, PATHS_PORTAL_WANTED)
+                                         : g_strcmp0(getenv(SWITCH_VARIABLE), "off") != 0;
     /* On a site's node, a service manager may be running one. */
     if (!is_wanted && is_a_sites(cluster) && !arguments->no_portal)
         return;
@@ -73,7 +61,7 @@ static enum err_code find_token(struct cluster *cluster, char **token, struct er
 {
     struct arena *arena = &cluster->folder.arena;
     TRY(cluster_aim_calls(cluster->folder.path, err));
-    *token = read_line(cluster, PATHS_PORTAL_TOKEN);
+    *token = folder_read_line(&cluster->folder, PATHS_PORTAL_TOKEN);
     if (*token && still_serves(*token, arena))
         return ERR_NONE;
     AddPass wish = ADD_PASS__INIT;

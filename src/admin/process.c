@@ -80,6 +80,18 @@ bool process_await_end(int pidfd, int patience_ms)
     return TEMP_FAILURE_RETRY(poll(&watched, 1, patience_ms)) > 0;
 }
 
+/* Of a listing of /proc; 0 at its end. */
+static pid_t next_process(DIR *listing)
+{
+    for (const struct dirent *entry = NULL; (entry = readdir(listing));) {
+        const char *name = entry->d_name;
+        uint64_t pid = 0;
+        if (number_scan(&name, &pid))
+            return (pid_t)pid;
+    }
+    return 0;
+}
+
 size_t process_await_all(const char *program, const char *folder, int patience_ms)
 {
     DIR *listing = opendir("/proc");
@@ -87,12 +99,10 @@ size_t process_await_all(const char *program, const char *folder, int patience_m
         return 0;
     int64_t deadline_ms = clock_steady_ms() + patience_ms;
     size_t left = 0;
-    for (const struct dirent *entry = NULL; (entry = readdir(listing));) {
-        const char *name = entry->d_name;
-        uint64_t pid = 0;
-        if (!number_scan(&name, &pid) || !process_serves((pid_t)pid, program, folder))
+    for (pid_t pid = 0; (pid = next_process(listing));) {
+        if (!process_serves(pid, program, folder))
             continue;
-        AUTO_CLOSE int pidfd = process_open((pid_t)pid);
+        AUTO_CLOSE int pidfd = process_open(pid);
         int64_t remaining_ms = deadline_ms - clock_steady_ms();
         left += pidfd >= 0 && !process_await_end(pidfd, (int)GREATER(remaining_ms, 0));
     }
@@ -105,13 +115,10 @@ static void kill_children(void)
     DIR *listing = opendir("/proc");
     if (!listing)
         return;
-    for (const struct dirent *entry = NULL; (entry = readdir(listing));) {
-        const char *name = entry->d_name;
-        uint64_t pid = 0;
+    for (pid_t pid = 0; (pid = next_process(listing));) {
         siginfo_t unused;
-        if (number_scan(&name, &pid) &&
-            waitid(P_PID, (id_t)pid, &unused, WEXITED | WNOHANG | WNOWAIT) == 0)
-            kill((pid_t)pid, SIGKILL);
+        if (waitid(P_PID, (id_t)pid, &unused, WEXITED | WNOHANG | WNOWAIT) == 0)
+            kill(pid, SIGKILL);
     }
     closedir(listing);
 }

@@ -74,16 +74,6 @@ static enum err_code reload(struct arena *arena, const SiteText *before, bool is
     return ERR_NONE;
 }
 
-static enum err_code read_sound_site(const char *path, struct buf *text, struct err *err)
-{
-    struct site *site = NULL;
-    TRY(io_read_file(path, SITE_MOST_BYTES, text, err));
-    TRY(site_parse(path, buf_text(text), text->len, &site, err));
-    site_free(site);
-    buf_drop_front(text, detect_mark_length(text));
-    return ERR_NONE;
-}
-
 static enum err_code install_and_reload(struct cluster *cluster, const struct buf *text,
                                         struct err *err)
 {
@@ -114,7 +104,9 @@ enum err_code reload_run(const struct arguments *arguments, struct err *err)
         return reload(&arena, text_in_force(&arena), false, err);
 
     AUTO_BUF struct buf text = {0};
-    TRY(read_sound_site(*arguments->operands, &text, err));
+    struct site *site = NULL;
+    TRY(detect_read_given(*arguments->operands, &text, &site, err));
+    site_free(site);
     Health *health = NULL;
     TRY(client_ping(NULL, &arena, &health, err));
     AUTO_CLUSTER struct cluster cluster = CLUSTER_INIT;

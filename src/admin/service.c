@@ -197,6 +197,13 @@ enum err_code service_stop_for_level(struct service *service, const char *log_le
     return service_stop(service, err);
 }
 
+enum err_code service_run_at_level(struct service *service, const char *log_level, struct err *err)
+{
+    TRY(service_stop_for_level(service, log_level, err));
+    TRY(service_ensure(service, log_level, err));
+    return service_ensure(service, log_level, err);
+}
+
 void service_say(const struct service *service)
 {
     say("  %-10s  %s, process %d", service->name, service->started ? "started" : "was running",

@@ -31,6 +31,10 @@ MUST_USE enum err_code service_ensure(struct service *service, const char *log_l
 MUST_USE enum err_code service_stop_for_level(struct service *service, const char *log_level,
                                               struct err *err);
 
+/* Both, and then a last look that it has not died. For one whose answer nobody waits for. */
+MUST_USE enum err_code service_run_at_level(struct service *service, const char *log_level,
+                                            struct err *err);
+
 /* Its line in the summary of `drover up`. */
 void service_say(const struct service *service);
 

@@ -1,4 +1,4 @@
-/* `drover token` and `drover revoke`, which are calls like any command's. */
+/* tokens.c - `drover token` and `drover revoke`, which are calls like any command's. */
 #include <string.h>
 
 #include "admin/commands.h"

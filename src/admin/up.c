@@ -1,3 +1,4 @@
+/* up.c - `drover up`: choosing the site file, and starting whatever of the cluster is down. */
 #include <errno.h>
 #include <glib.h>
 #include <unistd.h>
@@ -31,16 +32,6 @@ static enum err_code parse_choice(const char *name, struct choice *choice, struc
     return site_parse(name, choice->text.data, choice->text.len, &choice->site, err);
 }
 
-static enum err_code choose_given(const char *path, struct choice *choice, struct err *err)
-{
-    TRY(io_read_file(path, SITE_MOST_BYTES, &choice->text, err));
-    TRY(parse_choice(path, choice, err));
-
-    /* A site that is given is kept, even if it is a copy of a detected one. */
-    buf_drop_front(&choice->text, detect_mark_length(&choice->text));
-    return ERR_NONE;
-}
-
 static enum err_code choose_on_slurm(const struct arguments *arguments, struct choice *choice,
                                      struct err *err)
 {
@@ -54,7 +45,7 @@ static enum err_code parse_stored(struct cluster *cluster, const char *path, str
                                   struct err *err)
 {
     enum err_code code = parse_choice(path, choice, err);
-    return access(folder_file(&cluster->folder, PATHS_SITE_IN_FORCE), F_OK) == 0 ? ERR_NONE : code;
+    return folder_has(&cluster->folder, PATHS_SITE_IN_FORCE) ? ERR_NONE : code;
 }
 
 static enum err_code choose_stored(struct cluster *cluster, struct choice *choice, struct err *err)
@@ -117,9 +108,7 @@ static enum err_code start_node(struct cluster *cluster, const struct arguments 
                        "%s is a node's folder, and the site file lives on the head",
                        cluster->folder.path);
     TRY(access_write_env(cluster, err));
-    TRY(service_stop_for_level(&cluster->agent, arguments->log_level, err));
-    TRY(service_ensure(&cluster->agent, arguments->log_level, err));
-    TRY(service_ensure(&cluster->agent, arguments->log_level, err)); /* it may have died since */
+    TRY(service_run_at_level(&cluster->agent, arguments->log_level, err));
     portal_settle(cluster, NULL, arguments);
     TRY(access_write_env(cluster, err));
     say("This node is up; 'scontrol ping' tells whether it reaches the controller.");
@@ -149,7 +138,7 @@ enum err_code up_run(const struct arguments *arguments, struct err *err)
     if (arguments->on)
         TRY(choose_on_slurm(arguments, &choice, err));
     else if (arguments->site)
-        TRY(choose_given(arguments->site, &choice, err));
+        TRY(detect_read_given(arguments->site, &choice.text, &choice.site, err));
 
     AUTO_FREE char *path = NULL;
     AUTO_CLUSTER struct cluster cluster = CLUSTER_INIT;

@@ -23,7 +23,7 @@ struct settings {
 static const struct option_spec options[] = {
     {"dir", 0, "DIR", option_set_text, offsetof(struct settings, folder),
      "the cluster's folder; by default a new one, which is removed afterwards"},
-    {"help", 'h', NULL, option_set_flag, offsetof(struct settings, help), "show this help"},
+    SUBCOMMAND_HELP(struct settings),
 };
 
 static enum err_code find_site(const char *given, char **path, struct err *err)

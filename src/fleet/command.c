@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/strlist.h"
-#include "base/subcommand.h"
 #include "net/client.h"
 
 /* As it is typed after `drover`. */

@@ -6,7 +6,7 @@
 #include <limits.h>
 
 #include "base/arena.h"
-#include "base/options.h"
+#include "base/subcommand.h"
 #include "sheet/sheet.h"
 
 /* The first member of every command's settings. */
@@ -18,7 +18,7 @@ struct common_settings {
 
 /* clang-format off */
 #define COMMON_FIELD(name) offsetof(struct common_settings, name)
-#define HELP_OPTION {"help", 'h', NULL, option_set_flag, COMMON_FIELD(help), "show this help"}
+#define HELP_OPTION SUBCOMMAND_HELP(struct common_settings)
 #define LISTING_OPTIONS SHEET_OPTIONS(struct common_settings)
 #define REASON_OPTION {"reason", 'r', "TEXT", option_set_text, COMMON_FIELD(reason), "why"}
 #define TABLE_OF(rows) {rows, COUNT_OF(rows)}

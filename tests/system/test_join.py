@@ -184,6 +184,17 @@ def test_init_says_what_is_wrong_and_the_head_can_be_a_login_node(bare_network):
     assert head.out("srun", "-w", "c1", "hostname", user=user) == "c1"
 
 
+def test_a_head_keeps_a_copy_of_a_detected_site(bare_network):
+    network, head, elsewhere = bare_network, bare_network.head, bare_network["c1"]
+    elsewhere.up()
+    elsewhere.down()
+    shutil.copy(elsewhere.dir / "site.yaml", network.site)
+    network.init()
+    head.down()
+    head.up()
+    assert head.out("sinfo", "-ho", "%N") == "c1"
+
+
 def test_init_and_join_warn_of_a_forgotten_sudo_and_an_unknown_group(bare_network):
     network, user = bare_network, bare_network.users[0]
     network.site.write_text(network.site.read_text() + "administrators: {groups: [nosuchgroup]}\n")

@@ -12,7 +12,7 @@
 
 #define FIELD(name) offsetof(struct store_arguments, name)
 /* clang-format off */
-#define HELP_OPTION {"help", 'h', NULL, option_set_flag, FIELD(help), "show this help"}
+#define HELP_OPTION SUBCOMMAND_HELP(struct store_arguments)
 #define FOLDER_OPTION \
     {"dir", 0, "DIR", option_set_text, FIELD(folder), "by default that of the usual cluster"}
 #define SITE_OPTION \
