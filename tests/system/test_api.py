@@ -205,6 +205,14 @@ def test_jobs_are_chosen_sorted_and_paged(world, name):
         own[::-1]
 
 
+def test_jobs_with_the_longest_names_are_paged_by_name(world, name):
+    jobs = [submit(world.user, command="true", name=(name + letter).ljust(1024, "x"), hold=True)
+            for letter in "ba"]
+    rows = pages(world.user, "list_jobs", search=name, sort="name", order="asc", limit=1)
+    assert [row["job"] for row in rows] == jobs[::-1]
+    world.user.call("act_on_jobs", action="cancel", search=name)
+
+
 def test_history_counts_the_tasks_that_were_cancelled_together(world):
     array = submit(world.user, command="true", array="1-9", hold=True)
     world.user.call("cancel_job", job=array)

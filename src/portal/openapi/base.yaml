@@ -59,7 +59,8 @@ components:
       name: cursor
       in: query
       description: The `next` of the page before
-      schema: {type: string, maxLength: 256}
+      # That of jobs in the order of their names holds a whole name.
+      schema: {type: string, maxLength: 2048}
     expected_user:
       name: expected_user
       in: query
