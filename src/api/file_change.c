@@ -86,6 +86,16 @@ static enum err_code check_removable(const char *path, struct err *err)
     return ERR_NONE;
 }
 
+/* It may hold folders that are read-only. A link is not for chmod, which would follow it. */
+static void discard_copy(const char *path)
+{
+    struct stat facts;
+    struct err unreported;
+    if (lstat(path, &facts) == 0 && S_ISDIR(facts.st_mode))
+        run_tool((const char *[]){"chmod", "-R", "u+rwX", "--", path, NULL}, &unreported);
+    remove_tree(&(struct change){path}, &unreported);
+}
+
 /* The copy has its name only when it is whole. */
 static enum err_code copy_keeping(const char *kept, const struct change *change, struct err *err)
 {
@@ -94,9 +104,8 @@ static enum err_code copy_keeping(const char *kept, const struct change *change,
         run_tool((const char *[]){"cp", "-RPT", kept, "--", change->from, aside, NULL}, err);
     if (!code)
         code = file_put_in_place(aside, change->to, change->overwrite, err);
-    struct err lesser;
-    if (code && !run_tool((const char *[]){"chmod", "-R", "u+rwX", "--", aside, NULL}, &lesser))
-        remove_tree(&(struct change){aside}, &lesser);
+    if (code)
+        discard_copy(aside);
     return code;
 }
 

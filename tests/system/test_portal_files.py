@@ -190,6 +190,16 @@ def test_making_copying_moving_and_deleting(files):
     files.call("DELETE", "", files.user.home, recursive=True, status=403)
 
 
+def test_a_failed_copy_of_a_link_leaves_nothing_and_spares_its_target(files):
+    (files.top / "sticky").mkdir()
+    (files.top / "sticky").chmod(0o1777)
+    (files.top / "sticky/roots").touch()
+    files.shell("mkdir kept; touch kept/f; chmod 400 kept/f; ln -s $PWD/kept link; ln -s no loose")
+    for link in ("link", "loose"):
+        files.send("POST", "/copy", 403, from_=link, to="sticky/roots", overwrite=True)
+    assert files.shell("stat -c %a kept/f; ls -A sticky") == "400\nroots"
+
+
 def test_another_file_system_that_fills_up_loses_nothing(files):
     files.shell("mkdir tree; echo 1 >tree/f; head -c 200K /dev/urandom >big")
     with tmpfs(files.top / "small", "64k"):
