@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "api/resources/document.h"
 #include "api/tables.h"
 #include "base/number.h"
 #include "net/client.h"
@@ -55,9 +56,7 @@ static enum err_code list_tokens(struct api_request *request, struct err *err)
     const Pass *last = end < list->n_passes ? list->passes[end - 1] : NULL;
     const char *next =
         last ? arena_printf(request->arena, "%" PRId64 "-%s", last->created_ms, last->id) : NULL;
-    return api_answer(request, 200,
-                      json_pack("{so ss? sI}", "items", items, "next", next, "total",
-                                (json_int_t)list->n_passes));
+    return api_answer(request, 200, document_list(items, next, (int64_t)list->n_passes));
 }
 
 static enum err_code add_token(struct api_request *request, struct err *err)

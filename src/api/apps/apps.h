@@ -20,7 +20,6 @@ bool apps_admit_caller(const struct app *app);
 MUST_USE enum err_code apps_find_session(const struct api_request *request, const Job **job,
                                          struct app_mark *mark, struct err *err);
 
-api_fn apps_list;
 api_fn apps_launch;
 api_fn apps_list_sessions;
 api_fn apps_get_session;

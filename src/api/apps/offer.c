@@ -74,7 +74,7 @@ static void describe(json_t *row, const struct app *app)
     }
 }
 
-enum err_code apps_list(struct api_request *request, UNUSED struct err *err)
+static enum err_code list_apps(struct api_request *request, UNUSED struct err *err)
 {
     struct app_shelf shelf = apps_shelf(request);
     json_t *items = json_array();
@@ -88,7 +88,7 @@ enum err_code apps_list(struct api_request *request, UNUSED struct err *err)
 
 /* The last two have no route: src/portal/apps asks for them. */
 const struct api_handler api_app_handlers[] = {
-    {"list_apps", apps_list},
+    {"list_apps", list_apps},
     {"launch_app", apps_launch, .is_one_call = true},
     {"list_app_sessions", apps_list_sessions},
     {"get_app_session", apps_get_session},

@@ -86,11 +86,9 @@ static enum err_code finish(struct api_request *request, ChangeAccounts *changes
 {
     Reply *reply = NULL;
     TRY(client_ask(CALL__BODY_CHANGE_ACCOUNTS, changes, request->arena, &reply, err));
-    json_auto_t *told = json_object();
-    put_texts(told, "warnings", reply->acted->notices, reply->acted->n_notices);
     bool is_new = changes->changes[0]->verb == ACCOUNT_VERB__ADD_RECORD;
     return answer_done(request, is_new ? STATUS_CREATED : STATUS_OK, "",
-                       json_incref(json_object_get(told, "warnings")));
+                       document_texts(reply->acted->notices, reply->acted->n_notices));
 }
 
 /* A new record's is in the body, and another's in the path. */
@@ -130,7 +128,7 @@ static enum err_code set_budget(const struct api_request *request, AccountChange
     if (cpu_s == 0)
         return ERR_NONE;
     AccountList *list = NULL;
-    TRY(limits_fetch(request, &list, err));
+    TRY(limits_fetch(request->arena, &list, err));
     const Account *old = limits_find_account(list, change->account->name);
     Budget *budget =
         old && old->budget ? old->budget : wire_new(request->arena, &budget__descriptor);

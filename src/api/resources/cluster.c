@@ -3,6 +3,7 @@
 #include "api/resources/document.h"
 #include "api/resources/listing.h"
 #include "api/tables.h"
+#include "base/alloc.h"
 #include "base/hostlist.h"
 #include "cli/calls.h"
 #include "cli/own/load.h"
@@ -23,14 +24,13 @@ static void add_keys(json_t *set, char *const *names, size_t count)
         put(set, names[i], NULL);
 }
 
-static void add_nodes(json_t *row, const ClusterInfo *cluster, const PartitionInfo *partition,
-                      struct arena *arena)
+static void add_nodes(json_t *row, const ClusterInfo *cluster, const PartitionInfo *partition)
 {
     struct load load = {0};
     NodeInfo most = NODE_INFO__INIT;
     json_auto_t *gpu_types = json_object();
     json_auto_t *features = json_object();
-    char **names = arena_alloc(arena, (partition->n_nodes + 1) * sizeof *names);
+    AUTO_FREE char **names = xcalloc(partition->n_nodes + 1, sizeof *names);
     for (size_t i = 0; i < partition->n_nodes; i++) {
         const NodeInfo *node = cluster->nodes[partition->nodes[i]];
         names[i] = node->status->name;
@@ -56,14 +56,14 @@ static void add_nodes(json_t *row, const ClusterInfo *cluster, const PartitionIn
     put_keys(row, "features", features);
 }
 
-void cluster_describe_partition(json_t *row, const ClusterInfo *cluster,
-                                const PartitionInfo *partition, struct arena *arena)
+json_t *cluster_describe_partition(const ClusterInfo *cluster, const PartitionInfo *partition)
 {
+    json_t *row = json_object();
     put_text(row, "name", partition->name);
     put_flag(row, "default", partition->is_default);
     put_flag(row, "guest", partition->is_guest);
     put_text_if_any(row, "condo", partition->condo);
-    add_nodes(row, cluster, partition, arena);
+    add_nodes(row, cluster, partition);
     put_count_if_any(row, "default_time_s", partition->default_time_s);
     put_count_if_any(row, "max_time_s", partition->max_time_s);
     put_count_if_any(row, "min_time_s", partition->min_time_s);
@@ -75,45 +75,55 @@ void cluster_describe_partition(json_t *row, const ClusterInfo *cluster,
     put_flag(row, "whole_nodes", partition->whole_nodes);
     put_texts(row, "users", partition->allowed_users, partition->n_allowed_users);
     put_texts(row, "groups", partition->allowed_groups, partition->n_allowed_groups);
+    return row;
 }
 
-static enum err_code list_partitions(const struct api_request *request, struct listing *listing,
-                                     struct err *err)
+static json_t *describe_partition(const void *source, size_t index)
+{
+    const ClusterInfo *cluster = source;
+    return cluster_describe_partition(cluster, cluster->partitions[index]);
+}
+
+static enum err_code list_partitions(UNUSED const struct api_request *request,
+                                     struct listing *listing, struct err *err)
 {
     ClusterInfo *cluster = NULL;
-    TRY(call_list_cluster(request->arena, &cluster, err));
-    for (size_t i = 0; i < cluster->n_partitions; i++)
-        cluster_describe_partition(add_object(listing->rows), cluster, cluster->partitions[i],
-                                   request->arena);
+    TRY(call_list_cluster(&listing->arena, &cluster, err));
+    listing->rows = (struct listing_rows){cluster, cluster->n_partitions, describe_partition};
     return ERR_NONE;
 }
 
-static enum err_code list_licences(const struct api_request *request, struct listing *listing,
-                                   struct err *err)
+static json_t *describe_licence(const void *source, size_t index)
+{
+    const ClusterInfo *cluster = source;
+    json_t *row = json_object();
+    put_text(row, "name", cluster->licences[index]->name);
+    put_count(row, "total", cluster->licences[index]->total);
+    put_count(row, "used", cluster->licences[index]->used);
+    return row;
+}
+
+static enum err_code list_licences(UNUSED const struct api_request *request,
+                                   struct listing *listing, struct err *err)
 {
     ClusterInfo *cluster = NULL;
-    TRY(client_list_cluster(LIST_CLUSTER__EXTENT__NO_NODES, NULL, request->arena, &cluster, err));
-    for (size_t i = 0; i < cluster->n_licences; i++) {
-        json_t *row = add_object(listing->rows);
-        put_text(row, "name", cluster->licences[i]->name);
-        put_count(row, "total", cluster->licences[i]->total);
-        put_count(row, "used", cluster->licences[i]->used);
-    }
+    TRY(client_list_cluster(LIST_CLUSTER__EXTENT__NO_NODES, NULL, &listing->arena, &cluster, err));
+    listing->rows = (struct listing_rows){cluster, cluster->n_licences, describe_licence};
     return ERR_NONE;
 }
 
-static void put_guests(json_t *row, const char *key, Guest *const *guests, size_t count,
-                       struct arena *arena)
+static void put_guests(json_t *row, const char *key, Guest *const *guests, size_t count)
 {
     json_t *list = put_array(row, key);
     for (size_t i = 0; i < count; i++)
         json_array_append_new(list,
-                              unicode_json(arena_printf(arena, "%s%s", guests[i]->denied ? "-" : "",
-                                                        guests[i]->name)));
+                              document_marked_name(guests[i]->denied ? "-" : "", guests[i]->name));
 }
 
-static void describe_reservation(json_t *row, const Reservation *reservation, struct arena *arena)
+static json_t *describe_reservation(const void *source, size_t index)
 {
+    const Reservation *reservation = ((const ClusterInfo *)source)->reservations[index];
+    json_t *row = json_object();
     put_text(row, "name", reservation->name);
     put_flag(row, "active", reservation->active);
     put_flag(row, "in_site_file", reservation->declared);
@@ -130,18 +140,18 @@ static void describe_reservation(json_t *row, const Reservation *reservation, st
     for (size_t i = 0; i < known->n_values; i++)
         if (reservation->flags & (uint32_t)known->values[i].value)
             json_array_append_new(flags, json_string(known->values[i].name));
-    put_guests(row, "users", reservation->users, reservation->n_users, arena);
-    put_guests(row, "groups", reservation->groups, reservation->n_groups, arena);
-    put_guests(row, "accounts", reservation->accounts, reservation->n_accounts, arena);
+    put_guests(row, "users", reservation->users, reservation->n_users);
+    put_guests(row, "groups", reservation->groups, reservation->n_groups);
+    put_guests(row, "accounts", reservation->accounts, reservation->n_accounts);
+    return row;
 }
 
-static enum err_code list_reservations(const struct api_request *request, struct listing *listing,
-                                       struct err *err)
+static enum err_code list_reservations(UNUSED const struct api_request *request,
+                                       struct listing *listing, struct err *err)
 {
     ClusterInfo *cluster = NULL;
-    TRY(client_list_cluster(LIST_CLUSTER__EXTENT__NO_NODES, NULL, request->arena, &cluster, err));
-    for (size_t i = 0; i < cluster->n_reservations; i++)
-        describe_reservation(add_object(listing->rows), cluster->reservations[i], request->arena);
+    TRY(client_list_cluster(LIST_CLUSTER__EXTENT__NO_NODES, NULL, &listing->arena, &cluster, err));
+    listing->rows = (struct listing_rows){cluster, cluster->n_reservations, describe_reservation};
     return ERR_NONE;
 }
 

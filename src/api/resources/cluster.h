@@ -4,11 +4,9 @@
 
 #include <jansson.h>
 
-#include "base/arena.h"
 #include "model/cluster.pb-c.h"
 
-/* Fills an empty object as the schema Partition. */
-void cluster_describe_partition(json_t *row, const ClusterInfo *cluster,
-                                const PartitionInfo *partition, struct arena *arena);
+/* A Partition of the description, which the caller owns. */
+json_t *cluster_describe_partition(const ClusterInfo *cluster, const PartitionInfo *partition);
 
 #endif

@@ -136,21 +136,12 @@ static enum err_code run_well(const struct api_request *request, struct run *run
     return run->succeeded ? ERR_NONE : failure_of(run, err);
 }
 
-static enum err_code read_array(const struct api_request *request, json_t **array, struct err *err)
-{
-    AUTO_RUN struct run run = {0};
-    TRY(run_well(request, &run, err));
-    *array = json_loads(buf_text(&run.output), 0, NULL);
-    return json_is_array(*array) ? ERR_NONE : err_set(err, ERR_SYSTEM, "the listing is malformed");
-}
-
 static enum err_code list(const struct api_request *request, struct listing *listing,
                           struct err *err)
 {
-    json_auto_t *all = NULL;
-    TRY(read_array(request, &all, err));
-    json_array_extend(listing->rows, all);
-    return ERR_NONE;
+    AUTO_RUN struct run run = {0};
+    TRY(run_well(request, &run, err));
+    return listing_take_json(listing, buf_text(&run.output), err);
 }
 
 enum err_code delegate_list(struct api_request *request, struct err *err)
@@ -163,8 +154,11 @@ enum err_code delegate_archive(struct api_request *request, struct err *err)
     /* One more than the page tells whether there is another. */
     size_t limit = (size_t)api_integer(request, "limit");
     put_count(request->parameters, "limit", (int64_t)limit + 1);
-    json_auto_t *all = NULL;
-    TRY(read_array(request, &all, err));
+    AUTO_RUN struct run run = {0};
+    TRY(run_well(request, &run, err));
+    json_auto_t *all = json_loads(buf_text(&run.output), 0, NULL);
+    if (!json_is_array(all))
+        return err_set(err, ERR_SYSTEM, "the listing is malformed");
     size_t count = json_array_size(all);
     json_t *items = json_array();
     for (size_t i = 1; i <= LESSER(count, limit); i++)

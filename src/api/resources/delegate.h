@@ -17,7 +17,7 @@ struct delegate {
 
 #define DELEGATE(...) (&(const struct delegate){__VA_ARGS__})
 
-/* The command prints a JSON array, of which the answer is a page. */
+/* The command prints a JSON array of objects, of which the answer is a page. */
 api_fn delegate_list;
 
 /* Likewise, but it takes --last and --below, and prints the oldest first. */

@@ -1,5 +1,6 @@
 #include "api/resources/document.h"
 
+#include "base/alloc.h"
 #include "sheet/forms.h"
 #include "sheet/unicode.h"
 
@@ -25,9 +26,7 @@ void put_count(json_t *object, const char *key, int64_t count)
 
 void put_texts(json_t *object, const char *key, char *const *texts, size_t count)
 {
-    json_t *list = put_array(object, key);
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(list, unicode_json(texts[i]));
+    put(object, key, document_texts(texts, count));
 }
 
 void put_text_if_any(json_t *object, const char *key, const char *text)
@@ -57,6 +56,20 @@ json_t *add_object(json_t *array)
     json_t *object = json_object();
     json_array_append_new(array, object);
     return object;
+}
+
+json_t *document_texts(char *const *texts, size_t count)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, unicode_json(texts[i]));
+    return list;
+}
+
+json_t *document_marked_name(const char *mark, const char *name)
+{
+    AUTO_FREE char *text = xasprintf("%s%s", mark, name);
+    return unicode_json(text);
 }
 
 json_t *document_list(json_t *items, const char *next, int64_t total)

@@ -27,6 +27,10 @@ void put_instant(json_t *object, const char *key, int64_t instant_ms);
 json_t *put_array(json_t *object, const char *key);
 json_t *add_object(json_t *array);
 
+/* These two give what the caller owns: an array of the texts, and a name such as "@physics". */
+json_t *document_texts(char *const *texts, size_t count);
+json_t *document_marked_name(const char *mark, const char *name);
+
 /* A list, which takes over `items`. `next` may be NULL, and a `total` below 0 is unknown. */
 json_t *document_list(json_t *items, const char *next, int64_t total);
 

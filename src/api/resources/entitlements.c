@@ -10,14 +10,14 @@
 #include "model/account.h"
 
 static void add_partitions(json_t *rows, const Entitlements *open, const ClusterInfo *cluster,
-                           const AccountList *list, struct arena *arena)
+                           const AccountList *list)
 {
     for (size_t i = 0; i < cluster->n_partitions; i++) {
         const PartitionInfo *partition = cluster->partitions[i];
         if (!strings_contain(open->partitions, open->n_partitions, partition->name))
             continue;
-        json_t *row = add_object(rows);
-        cluster_describe_partition(row, cluster, partition, arena);
+        json_t *row = cluster_describe_partition(cluster, partition);
+        json_array_append_new(rows, row);
         put_array(row, "limits");
         for (size_t n = 0; n < list->n_partitions; n++)
             if (strcmp(list->partitions[n]->name, partition->name) == 0)
@@ -94,7 +94,7 @@ static enum err_code get_entitlements(struct api_request *request, struct err *e
     AccountList *list = NULL;
     TRY(client_ask(CALL__BODY_LIST_ENTITLEMENTS, NULL, request->arena, &reply, err));
     TRY(call_list_cluster(request->arena, &cluster, err));
-    TRY(limits_fetch(request, &list, err));
+    TRY(limits_fetch(request->arena, &list, err));
     const Entitlements *open = reply->entitlements;
     const char *refusal = open->refusal;
     if (!*refusal && open->n_partitions == 0)
@@ -103,7 +103,7 @@ static enum err_code get_entitlements(struct api_request *request, struct err *e
     json_t *answer = json_object();
     put_flag(answer, "may_submit", !*refusal);
     put_text_if_any(answer, "refusal", refusal);
-    add_partitions(put_array(answer, "partitions"), open, cluster, list, request->arena);
+    add_partitions(put_array(answer, "partitions"), open, cluster, list);
     json_t *accounts = put_array(answer, "accounts");
     for (size_t i = 0; open->has_accounts && i < open->n_accounts; i++)
         describe_account(add_object(accounts), open->accounts[i], list);

@@ -8,13 +8,14 @@
 #include "api/resources/job_rows.h"
 #include "api/tables.h"
 #include "base/clock.h"
+#include "base/time_units.h"
 #include "cli/calls.h"
 #include "dialect/slurm/names.h"
 #include "model/job.h"
 #include "model/wire.h"
 #include "net/client.h"
 
-#define USUAL_HISTORY_MS (INT64_C(7) * 24 * 3600 * 1000)
+#define USUAL_HISTORY_MS (7 * DAY_MS)
 
 #define HISTORY_CURSOR 'h'
 

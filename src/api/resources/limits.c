@@ -15,12 +15,12 @@ static const char *const scopes[ACCOUNT_SCOPES] = {"total", "each_user", "each_a
 static const char *const kinds[ACCOUNT_LIMIT_KINDS] = {
     "running_jobs", "queued_jobs", "cpus", "nodes", "memory_mib", "gpus", "cpu_minutes", "time_s"};
 
-enum err_code limits_fetch(const struct api_request *request, AccountList **list, struct err *err)
+enum err_code limits_fetch(struct arena *arena, AccountList **list, struct err *err)
 {
     ListAccounts asked = LIST_ACCOUNTS__INIT;
     asked.with_use = true;
     Reply *reply = NULL;
-    TRY(client_ask(CALL__BODY_LIST_ACCOUNTS, &asked, request->arena, &reply, err));
+    TRY(client_ask(CALL__BODY_LIST_ACCOUNTS, &asked, arena, &reply, err));
     *list = reply->account_list;
     return ERR_NONE;
 }

@@ -5,9 +5,8 @@
 #include "api/handler.h"
 #include "model/account.pb-c.h"
 
-/* All the records, with what is taken of each limit. They live as long as the request. */
-MUST_USE enum err_code limits_fetch(const struct api_request *request, AccountList **list,
-                                    struct err *err);
+/* All the records, with what is taken of each limit. They live in the arena. */
+MUST_USE enum err_code limits_fetch(struct arena *arena, AccountList **list, struct err *err);
 
 /* Appends to the row's `limits`, which is made if need be. */
 void limits_add(json_t *row, Limit *const *limits, size_t count);

@@ -2,6 +2,7 @@
 
 #include <glib.h>
 #include <inttypes.h>
+#include <string.h>
 
 #include "api/resources/document.h"
 #include "base/clock.h"
@@ -24,7 +25,6 @@ static struct kept all_kept[MOST_KEPT];
 
 static void forget(struct kept *kept)
 {
-    json_decref(kept->listing.rows);
     json_decref(kept->listing.extras);
     arena_free(&kept->listing.arena);
     free(kept->question);
@@ -56,21 +56,64 @@ static struct kept *find(const char *question, const char *cursor, int64_t now_m
     return oldest;
 }
 
-static json_t *take_page(struct kept *kept, size_t first, size_t limit)
+static enum err_code refuse_listing(struct err *err)
 {
-    const struct listing *listing = &kept->listing;
-    size_t total = listing->spell ? listing->count : json_array_size(listing->rows);
-    size_t end = limit ? LESSER(first + limit, total) : total;
-    json_t *items = json_array();
+    return err_set(err, ERR_SYSTEM, "the listing is malformed");
+}
+
+static enum err_code take_page(struct kept *kept, size_t first, size_t limit, json_t **page,
+                               struct err *err)
+{
+    const struct listing_rows *rows = &kept->listing.rows;
+    size_t end = limit ? LESSER(first + limit, rows->count) : rows->count;
+    free(g_steal_pointer(&kept->next));
+    json_auto_t *items = json_array();
     for (size_t i = first; i < end; i++)
-        json_array_append_new(items, listing->spell
-                                         ? listing->spell(listing->source, i)
-                                         : json_incref(json_array_get(listing->rows, i)));
-    free(kept->next);
-    kept->next = end < total ? xasprintf("%zu-%08" PRIx32, end, g_random_int()) : NULL;
-    json_t *page = document_list(items, kept->next, (int64_t)total);
-    json_object_update(page, listing->extras);
-    return page;
+        if (json_array_append_new(items, rows->describe(rows->source, i)) != 0)
+            return refuse_listing(err);
+    kept->next = end < rows->count ? xasprintf("%zu-%08" PRIx32, end, g_random_int()) : NULL;
+    *page = document_list(json_incref(items), kept->next, (int64_t)rows->count);
+    json_object_update(*page, kept->listing.extras);
+    return ERR_NONE;
+}
+
+static json_t *parse_row(const void *starts, size_t index)
+{
+    return json_loads(((const char *const *)starts)[index], JSON_DISABLE_EOF_CHECK, NULL);
+}
+
+/* Just past the object that begins at `at`, or NULL if it never ends. */
+static const char *skip_object(const char *at)
+{
+    bool is_quoted = false;
+    for (size_t depth = 0; *at; at++) {
+        if (*at == '\\' && at[1])
+            at++;
+        else if (*at == '"')
+            is_quoted = !is_quoted;
+        else if (*at == '{' && !is_quoted)
+            depth++;
+        else if (*at == '}' && !is_quoted && --depth == 0)
+            return at + 1;
+    }
+    return NULL;
+}
+
+enum err_code listing_take_json(struct listing *listing, const char *text, struct err *err)
+{
+    if (*text != '[')
+        return refuse_listing(err);
+    const char **starts = NULL;
+    size_t count = 0;
+    const char *at = arena_strdup(&listing->arena, text + 1);
+    while (at && *(at += strspn(at, ", \n")) == '{') {
+        ARENA_PUSH(&listing->arena, starts, count, at);
+        at = skip_object(at);
+    }
+    if (!at || *at != ']')
+        return refuse_listing(err);
+    listing->rows = (struct listing_rows){starts, count, parse_row};
+    return ERR_NONE;
 }
 
 enum err_code listing_page(const struct api_request *request, listing_fn *make, int64_t now_ms,
@@ -86,12 +129,11 @@ enum err_code listing_page(const struct api_request *request, listing_fn *make, 
     enum err_code code = ERR_NONE;
     if (!kept->question) {
         kept->question = g_steal_pointer(&question);
-        kept->listing.rows = json_array();
         code = make(request, &kept->listing, err);
     }
     kept->used_ms = now_ms;
     if (!code)
-        *page = take_page(kept, first, (size_t)api_integer(request, "limit"));
+        code = take_page(kept, first, (size_t)api_integer(request, "limit"), page, err);
     if (!kept->next)
         forget(kept);
     return code;

@@ -1,7 +1,7 @@
-/* listing.h - a list that is made whole, and answered a page at a time.
+/* listing.h - a list that is fetched whole, and made into JSON a page at a time.
  *
- * The worker keeps it for the page that follows, so walking a list costs one making. Any other
- * cursor, or one that comes late or to another worker, has it made afresh.
+ * The worker keeps it for the page that follows, so walking a list costs one fetch. Any other
+ * cursor, or one that comes late or to another worker, has it fetched afresh.
  */
 #ifndef API_RESOURCES_LISTING_H
 #define API_RESOURCES_LISTING_H
@@ -12,16 +12,27 @@ enum {
     LISTING_KEPT_MS = 5000 /* from one page to the next */
 };
 
-/* Its maker either fills `rows`, or sets the three after that, so that only a page is spelt out. */
-struct listing {
-    json_t *rows; /* an array */
-    size_t count;
+/* The caller owns the row. NULL if it is malformed. */
+typedef json_t *listing_row_fn(const void *source, size_t index);
+
+struct listing_rows {
     const void *source; /* in the listing's arena, since it outlasts the request */
-    json_t *(*spell)(const void *source, size_t index);
+    size_t count;
+    listing_row_fn *describe;
+};
+
+struct listing {
+    struct listing_rows rows;
     json_t *extras; /* optional: more keys for each page */
     struct arena arena;
 };
 
+/* Sets the rows from the text of a JSON array of objects, which is copied. Only those on a page are
+ * ever parsed. */
+MUST_USE enum err_code listing_take_json(struct listing *listing, const char *text,
+                                         struct err *err);
+
+/* Fills in an empty listing. */
 typedef enum err_code listing_fn(const struct api_request *request, struct listing *listing,
                                  struct err *err);
 

@@ -108,8 +108,7 @@ static enum err_code list_nodes(const struct api_request *request, struct listin
                             err));
     const ClusterInfo *cluster = chosen->cluster;
     const struct whereabouts *all = chosen->all = locate(cluster, &listing->arena);
-    listing->source = chosen;
-    listing->spell = describe_chosen;
+    size_t count = 0;
     for (size_t n = 0; n < cluster->n_nodes; n++) {
         const NodeInfo *node = cluster->nodes[n];
         if ((!list || g_hash_table_contains(named, node->status->name)) &&
@@ -117,8 +116,9 @@ static enum err_code list_nodes(const struct api_request *request, struct listin
             is_wanted(request, "state", node_condition_word(node_condition(node))) &&
             is_wanted(request, "condo", node->condo) &&
             is_wanted(request, "switch", switch_of(cluster, &all[n])))
-            ARENA_PUSH(&listing->arena, chosen->positions, listing->count, n);
+            ARENA_PUSH(&listing->arena, chosen->positions, count, n);
     }
+    listing->rows = (struct listing_rows){chosen, count, describe_chosen};
     return ERR_NONE;
 }
 

@@ -53,8 +53,10 @@ static void fold(struct tally *tally, const char *by)
     qsort(tally->cells, tally->count, sizeof *tally->cells, compare_use);
 }
 
-static void describe(json_t *row, const struct tally_cell *cell)
+static json_t *describe(const void *cells, size_t index)
 {
+    const struct tally_cell *cell = (const struct tally_cell *)cells + index;
+    json_t *row = json_object();
     const double *seconds = cell->sum.seconds;
     put_text_if_any(row, "account", cell->account);
     put_text_if_any(row, "user", cell->user);
@@ -65,6 +67,22 @@ static void describe(json_t *row, const struct tally_cell *cell)
     put(row, "node_h", json_real(seconds[TALLY_NODES] / HOUR_S));
     put(row, "memory_gib_h", json_real(seconds[TALLY_MEMORY_MIB] / 1024 / HOUR_S));
     put(row, "billing_h", json_real(seconds[TALLY_BILLING] / HOUR_S));
+    return row;
+}
+
+static struct listing_rows copy_used(const struct tally *tally, struct arena *arena)
+{
+    struct tally_cell *cells = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < tally->count; i++) {
+        struct tally_cell cell = tally->cells[i];
+        if (cell.sum.attempts == 0)
+            continue;
+        cell.account = arena_strdup(arena, cell.account);
+        cell.user = arena_strdup(arena, cell.user);
+        ARENA_PUSH(arena, cells, count, cell);
+    }
+    return (struct listing_rows){cells, count, describe};
 }
 
 static enum err_code list_usage(const struct api_request *request, struct listing *listing,
@@ -82,9 +100,7 @@ static enum err_code list_usage(const struct api_request *request, struct listin
         return err_set(err, ERR_INVALID, "since must come before until");
     TRY(call_tally_history(&selection.filter, &tally, err));
     fold(&tally, by);
-    for (size_t i = 0; i < tally.count; i++)
-        if (tally.cells[i].sum.attempts > 0)
-            describe(add_object(listing->rows), &tally.cells[i]);
+    listing->rows = copy_used(&tally, &listing->arena);
     listing->extras = json_object();
     put_instant(listing->extras, "since", tally.since_ms);
     put_instant(listing->extras, "until", tally.until_ms);

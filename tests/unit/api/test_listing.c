@@ -8,13 +8,19 @@ enum {
 };
 
 static int makings;
+static int descriptions;
+
+static json_t *describe(UNUSED const void *source, size_t index)
+{
+    descriptions++;
+    return json_integer((json_int_t)index);
+}
 
 static enum err_code make(UNUSED const struct api_request *request, struct listing *listing,
                           UNUSED struct err *err)
 {
     makings++;
-    for (int i = 0; i < ROWS; i++)
-        json_array_append_new(listing->rows, json_integer(i));
+    listing->rows = (struct listing_rows){NULL, ROWS, describe};
     return ERR_NONE;
 }
 
@@ -65,11 +71,53 @@ TEST(a_repeated_late_or_foreign_cursor_gets_a_fresh_list)
     assert_int_equal(first_of(late), 2 * PAGE);
 }
 
+TEST(only_the_rows_of_a_page_are_described)
+{
+    descriptions = 0;
+    json_auto_t *first = ask("a", NULL, NOW_MS);
+    assert_int_equal(descriptions, PAGE);
+    assert_int_equal(json_integer_value(json_object_get(first, "total")), ROWS);
+}
+
+static enum err_code take_text(const struct api_request *request, struct listing *listing,
+                               struct err *err)
+{
+    return listing_take_json(listing, api_text(request, "text"), err);
+}
+
+/* NULL if the text is refused. */
+static json_t *page_of_text(const char *text)
+{
+    json_auto_t *parameters = json_pack("{ss si}", "text", text, "limit", PAGE);
+    struct api_request request = {"list", .parameters = parameters};
+    json_t *page = NULL;
+    struct err err;
+    return listing_page(&request, take_text, NOW_MS, &page, &err) ? NULL : page;
+}
+
+TEST(json_is_split_into_its_rows_whatever_their_texts_hold)
+{
+    static const char *const sound[] = {
+        "[]\n",
+        "[\n  {\"a\":\"}\\\"{,]\"},\n  {\"b\":\"\\\\\",\"c\":[{},{\"d\":{}}]},\n  {}\n]\n",
+    };
+    for (size_t i = 0; i < COUNT_OF(sound); i++) {
+        json_auto_t *page = page_of_text(sound[i]);
+        json_auto_t *whole = json_loads(sound[i], 0, NULL);
+        assert_true(json_equal(json_object_get(page, "items"), whole));
+    }
+    static const char *const malformed[] = {"", "{}", "[", "[{}", "[{\"a\\", "[1]", "[{a}]"};
+    for (size_t i = 0; i < COUNT_OF(malformed); i++)
+        assert_null(page_of_text(malformed[i]));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(walking_lists_makes_each_once),
         cmocka_unit_test(a_repeated_late_or_foreign_cursor_gets_a_fresh_list),
+        cmocka_unit_test(only_the_rows_of_a_page_are_described),
+        cmocka_unit_test(json_is_split_into_its_rows_whatever_their_texts_hold),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
