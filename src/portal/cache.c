@@ -207,10 +207,6 @@ Call cache_plain_call(Call__BodyCase kind, struct arena *arena)
         protobuf_c_message_descriptor_get_field(&call__descriptor, kind);
     void *body = wire_new(arena, field->descriptor);
     memcpy((char *)&call + field->offset, &body, sizeof body);
-    if (kind == CALL__BODY_LIST_CLUSTER) {
-        call.list_cluster->extent = LIST_CLUSTER__EXTENT__BRIEF;
-        call.list_cluster->folded = true;
-    }
     return call;
 }
 

@@ -14,8 +14,6 @@ struct portal_call {
     int cause;
     portal_call_fn *done;
     void *context;
-    struct arena arena;
-    JobList joined;
 };
 
 void portal_call_withdraw(struct portal_call *call)
@@ -25,7 +23,6 @@ void portal_call_withdraw(struct portal_call *call)
     channel_free(call->channel);
     if (call->failing)
         event_free(call->failing);
-    arena_free(&call->arena);
     free(call);
 }
 
@@ -43,33 +40,16 @@ static void on_unconnected(UNUSED evutil_socket_t fd, UNUSED short what, void *c
     on_closed(call);
 }
 
-static void join(struct portal_call *call, JobList *piece)
-{
-    JobList *joined = &call->joined;
-    for (size_t i = 0; i < piece->n_jobs; i++)
-        ARENA_PUSH(&call->arena, joined->jobs, joined->n_jobs, piece->jobs[i]);
-    for (size_t i = 0; i < piece->n_steps; i++)
-        ARENA_PUSH(&call->arena, joined->steps, joined->n_steps, piece->steps[i]);
-    piece->jobs = joined->jobs;
-    piece->n_jobs = joined->n_jobs;
-    piece->steps = joined->steps;
-    piece->n_steps = joined->n_steps;
-}
-
 static void on_frame(void *context, const void *body, size_t length)
 {
     struct portal_call *call = context;
-    Reply *reply = wire_unpack(&call->arena, &reply__descriptor, body, length);
+    AUTO_ARENA struct arena arena = {0};
+    Reply *reply = wire_unpack(&arena, &reply__descriptor, body, length);
     if (!reply ||
-        (reply->body_case == REPLY__BODY_CLUSTER && !unfold_nodes(reply->cluster, &call->arena))) {
+        (reply->body_case == REPLY__BODY_CLUSTER && !unfold_nodes(reply->cluster, &arena))) {
         call->cause = EPROTO;
         on_closed(call);
         return;
-    }
-    if (reply->body_case == REPLY__BODY_JOB_LIST) {
-        join(call, reply->job_list);
-        if (reply->more)
-            return;
     }
     if (reply->body_case == REPLY__BODY_FAILURE) {
         struct err err;

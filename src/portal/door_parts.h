@@ -1,4 +1,4 @@
-/* door_parts.h - what the door's own files share. */
+/* door_parts.h - what the door's own files share, and session.c and renewal.c, which knock too. */
 #ifndef PORTAL_DOOR_PARTS_H
 #define PORTAL_DOOR_PARTS_H
 

@@ -4,10 +4,13 @@
 
 enum err_code figures_serve(struct exchange *exchange, const struct cache_rule *rule)
 {
+    Call list_cluster = cache_plain_call(CALL__BODY_LIST_CLUSTER, &exchange->arena);
+    list_cluster.list_cluster->extent = LIST_CLUSTER__EXTENT__BRIEF;
+    list_cluster.list_cluster->folded = true;
     const Call calls[] = {
         cache_plain_call(CALL__BODY_PING, &exchange->arena),
         cache_plain_call(CALL__BODY_READ_STATISTICS, &exchange->arena),
-        cache_plain_call(CALL__BODY_LIST_CLUSTER, &exchange->arena),
+        list_cluster,
         cache_plain_call(CALL__BODY_LIST_FILESYSTEMS, &exchange->arena),
     };
     return cache_serve(exchange, rule, calls, COUNT_OF(calls));

@@ -51,15 +51,13 @@ enum err_code parts_start(struct portal *portal, struct err *err)
 /* The fronts go first, and with them every exchange. */
 void parts_stop(struct portal *portal)
 {
-    if (portal->gate) {
-        gate_free(portal->gate);
-        app_origin_free(portal->apps);
-        cache_free(portal->cache);
-        events_free(portal->events);
-        valets_free(portal->valets);
-        renewal_free(portal->renewal);
-        door_free(portal->door);
-    }
+    gate_free(portal->gate);
+    app_origin_free(portal->apps);
+    cache_free(portal->cache);
+    events_free(portal->events);
+    valets_free(portal->valets);
+    renewal_free(portal->renewal);
+    door_free(portal->door);
     routes_free(portal->routes);
     io_close(&portal->listener);
     io_close(&portal->apps_listener);

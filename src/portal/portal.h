@@ -39,8 +39,8 @@ struct portal {
 
 /* A call to the controller, as the portal's own user, that does not block. `done` is called once,
  * from the loop, unless the call is withdrawn first. It has either a reply, which it may use until
- * it returns, or else an error; a Failure comes as the error, and the pieces of a list of jobs come
- * joined. Nothing is tried again. */
+ * it returns, or else an error; a Failure comes as the error. The reply must be of one
+ * piece. Nothing is tried again. */
 struct portal_call;
 typedef void portal_call_fn(void *context, Reply *reply, const struct err *err);
 
