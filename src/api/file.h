@@ -39,7 +39,7 @@ MUST_USE enum err_code file_put_in_place(const char *from, const char *to, bool 
 /* Of what a link leads to, or else of the link. It mounts nothing, and takes cached facts. */
 bool file_look(int folder, const char *name, struct statx *facts);
 
-/* So that a browser saves what follows under `name`, and runs nothing of it. */
+/* So that a browser saves what follows under `name`, or else shows it. */
 void file_add_download_headers(struct api_request *request, const char *name, bool is_inline);
 
 /* A FileEntry of the description. */

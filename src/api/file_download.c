@@ -26,9 +26,6 @@ void file_add_download_headers(struct api_request *request, const char *name, bo
     api_add_header(request, "Content-Disposition",
                    arena_printf(request->arena, "%s; filename=\"%s\"; filename*=UTF-8''%s",
                                 is_inline ? "inline" : "attachment", plain, escaped));
-    api_add_header(request, "Content-Security-Policy",
-                   "sandbox; default-src 'none'; frame-ancestors 'none'");
-    api_add_header(request, "X-Content-Type-Options", "nosniff");
 }
 
 /* No kind that can hold a script, as SVG and PDF can. NULL for all others. */

@@ -58,7 +58,8 @@ const char *api_text(const struct api_request *request, const char *name);
 int64_t api_integer(const struct api_request *request, const char *name);
 bool api_flag(const struct api_request *request, const char *name);
 
-/* Before the answer. Both are copied. A control character in the value becomes '?'. */
+/* Before the answer. Both are copied. A control character in the value becomes '?'. The
+ * portal passes on only those that portal/guard.c lists. */
 void api_add_header(struct api_request *request, const char *name, const char *value);
 
 /* Each of these three yields what the handler should return. api_answer takes over `value`. */

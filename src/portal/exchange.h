@@ -91,13 +91,4 @@ void exchange_interrupt(struct exchange *exchange);
  * borrower gives it callbacks, and ends with exchange_abort unless told that it is gone. */
 struct bufferevent *exchange_upgrade(struct exchange *exchange);
 
-/* Holds the exchange for one operation of the user's valet, which needs no route. `parameters` is
- * taken over, and may be NULL. An error of the valet's is passed on to the caller. `then` gets a
- * whole answer, and `stream` is -1 unless that switched; then it is the socket, non-blocking, to be
- * closed by `then` or whoever it passes it to. */
-typedef enum err_code exchange_valet_fn(struct exchange *exchange, const ApiAnswer *answer,
-                                        int stream, struct err *err);
-enum err_code exchange_ask_valet(struct exchange *exchange, const char *operation,
-                                 json_t *parameters, exchange_valet_fn *then);
-
 #endif

@@ -1,19 +1,17 @@
 /* A worker is its user's to debug, so nothing that it says is trusted further than they are. */
 #include "portal/forward.h"
 
-#include <string.h>
-
 #include "api/handler.h"
-#include "base/io.h"
 #include "model/wire.h"
 #include "net/frame.h"
+#include "portal/guard.h"
 #include "portal/valets.h"
 #include "portal/websocket.h"
 
 enum {
     MOST_QUEUED_BYTES = 512 << 10,
     LARGEST_FRAME = 2 * API_PIECE_BYTES,
-    LARGEST_JOINED = 16 << 20,
+    LAST_STATUS = 599,
 };
 
 struct forward {
@@ -23,9 +21,8 @@ struct forward {
     struct worker *worker;
     struct event *deadline;
     bool is_websocket;
-    exchange_valet_fn *then; /* NULL if the answer goes straight to the caller */
-    ApiAnswer *head;         /* once it has come; in the exchange's arena */
-    struct buf joined;
+    bool is_in_pieces;
+    portal_fn *then; /* NULL if the answer goes straight to the caller */
 };
 
 static void forward_free(void *context)
@@ -36,7 +33,6 @@ static void forward_free(void *context)
         worker_dismiss(forward->worker);
     event_free(forward->deadline);
     buf_free(&forward->request);
-    buf_free(&forward->joined);
     free(forward);
 }
 
@@ -74,39 +70,24 @@ static void on_deadline(UNUSED evutil_socket_t fd, UNUSED short what, void *cont
 
 static void copy_headers(struct exchange *exchange, const ApiAnswer *head)
 {
-    static const char *const own[] = {"Connection", "Content-Length", "Set-Cookie",
-                                      "Transfer-Encoding"};
-    for (size_t i = 0; i < head->n_headers; i++) {
-        const char *name = head->headers[i]->name;
-        bool is_fit = *name && !name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-")];
-        for (size_t k = 0; k < COUNT_OF(own); k++)
-            is_fit = is_fit && strcasecmp(name, own[k]) != 0;
-        if (is_fit)
-            exchange_set_header(exchange, name, head->headers[i]->value);
-    }
-}
-
-static void deliver(struct exchange *exchange, exchange_valet_fn *then, const ApiAnswer *answer,
-                    int stream)
-{
-    struct err err;
-    if (!then || answer->status >= HTTP_BADREQUEST) {
-        io_close(&stream);
-        copy_headers(exchange, answer);
-        exchange_answer_bytes(exchange, answer->status, answer->type, answer->body.data,
-                              answer->body.len);
-    } else if (then(exchange, answer, stream, &err)) {
-        exchange_fail(exchange, &err);
-    }
+    for (size_t i = 0; i < head->n_headers; i++)
+        if (guard_passes_header(head->headers[i]->name))
+            exchange_set_header(exchange, head->headers[i]->name, head->headers[i]->value);
 }
 
 static void finish_whole(struct forward *forward, const ApiAnswer *answer)
 {
-    exchange_valet_fn *then = forward->then;
-    AUTO_BUF UNUSED struct buf joined = forward->joined; /* which the answer may refer to */
-    forward->joined = (struct buf){0};
+    portal_fn *then = forward->then;
     worker_give_back(g_steal_pointer(&forward->worker));
-    deliver(conclude(forward), then, answer, -1);
+    struct exchange *exchange = conclude(forward);
+    struct err err;
+    if (!then || answer->status >= HTTP_BADREQUEST) {
+        copy_headers(exchange, answer);
+        exchange_answer_bytes(exchange, answer->status, answer->type, answer->body.data,
+                              answer->body.len);
+    } else if (then(exchange, &err)) {
+        exchange_fail(exchange, &err);
+    }
 }
 
 static void refuse_stream(struct forward *forward)
@@ -124,74 +105,66 @@ static void dismiss(void *worker)
 
 static void switch_over(struct forward *forward, const ApiAnswer *head)
 {
-    exchange_valet_fn *then = forward->then;
-    if (!then && !worker_become_stream(forward->worker)) {
+    if (!worker_become_stream(forward->worker)) {
         refuse_stream(forward);
         return;
     }
-    int stream = then || forward->is_websocket ? worker_take_socket(forward->worker) : -1;
+    int stream = worker_take_socket(forward->worker);
     if (stream < 0) {
         on_worker_lost(forward);
-    } else if (then) {
-        deliver(conclude(forward), then, head, stream);
-    } else {
-        exchange_at_end(forward->exchange, dismiss, g_steal_pointer(&forward->worker));
-        struct exchange *exchange = conclude(forward);
-        copy_headers(exchange, head);
-        websocket_join(exchange, stream, head->switch_to);
+        return;
     }
+    exchange_at_end(forward->exchange, dismiss, g_steal_pointer(&forward->worker));
+    websocket_join(conclude(forward), stream, head->switch_to);
 }
 
 static void hear_piece(struct forward *forward, const ApiAnswer *piece)
 {
-    if (piece->broken || forward->joined.len > LARGEST_JOINED) {
+    if (piece->broken) {
         on_worker_lost(forward);
-    } else if (forward->then) {
-        if (piece->body.len > 0)
-            buf_add(&forward->joined, piece->body.data, piece->body.len);
-        forward->head->body =
-            (ProtobufCBinaryData){forward->joined.len, (uint8_t *)forward->joined.data};
-        if (!piece->more)
-            finish_whole(forward, forward->head);
-    } else {
-        exchange_add_body(forward->exchange, piece->body.data, piece->body.len);
-        if (!piece->more) {
-            worker_give_back(g_steal_pointer(&forward->worker));
-            exchange_end_body(conclude(forward));
-        } else if (exchange_queued_bytes(forward->exchange) > MOST_QUEUED_BYTES) {
-            channel_pause(forward->worker->channel, true);
-        }
+        return;
+    }
+    exchange_add_body(forward->exchange, piece->body.data, piece->body.len);
+    if (!piece->more) {
+        worker_give_back(g_steal_pointer(&forward->worker));
+        exchange_end_body(conclude(forward));
+    } else if (exchange_queued_bytes(forward->exchange) > MOST_QUEUED_BYTES) {
+        channel_pause(forward->worker->channel, true);
     }
 }
 
 /* Past the limit on streams, a body that is sure to end goes on as one of the busy. */
-static void begin_pieces(struct forward *forward, ApiAnswer *head)
+static void begin_pieces(struct forward *forward, const ApiAnswer *head)
 {
-    forward->head = head;
-    if (!forward->then) {
-        if (!worker_become_stream(forward->worker) && head->length < 0) {
-            refuse_stream(forward);
-            return;
-        }
-        event_del(forward->deadline);
-        copy_headers(forward->exchange, head);
-        exchange_begin_body(forward->exchange, head->status, head->type, head->length);
+    if (!worker_become_stream(forward->worker) && head->length < 0) {
+        refuse_stream(forward);
+        return;
     }
+    forward->is_in_pieces = true;
+    event_del(forward->deadline);
+    copy_headers(forward->exchange, head);
+    exchange_begin_body(forward->exchange, head->status, head->type, head->length);
     hear_piece(forward, head);
+}
+
+static bool is_fit_to_begin(const struct forward *forward, const ApiAnswer *head)
+{
+    if (head->switch_to != API_SWITCH__NO_SWITCH)
+        return forward->is_websocket;
+    return head->status >= HTTP_OK && head->status <= LAST_STATUS && !(head->more && forward->then);
 }
 
 static void on_frame(void *context, const void *body, size_t length)
 {
     struct forward *forward = context;
     AUTO_ARENA struct arena arena = {0};
-    ApiAnswer *answer = wire_unpack(forward->head ? &arena : &forward->exchange->arena,
-                                    &api_answer__descriptor, body, length);
-    if (answer && forward->head)
+    const ApiAnswer *answer = wire_unpack(&arena, &api_answer__descriptor, body, length);
+    if (answer && forward->is_in_pieces)
         hear_piece(forward, answer);
-    else if (answer && answer->switch_to != API_SWITCH__NO_SWITCH)
-        switch_over(forward, answer);
-    else if (!answer || answer->status < HTTP_OK || answer->status > 599)
+    else if (!answer || !is_fit_to_begin(forward, answer))
         on_worker_lost(forward);
+    else if (answer->switch_to != API_SWITCH__NO_SWITCH)
+        switch_over(forward, answer);
     else if (answer->more)
         begin_pieces(forward, answer);
     else
@@ -226,22 +199,25 @@ static void on_met(void *context, struct worker *worker, const struct err *err)
     buf_free(&forward->request);
 }
 
-static enum err_code begin(struct exchange *exchange, const ApiRequest *request, bool is_websocket,
-                           exchange_valet_fn *then)
+static enum err_code begin(struct exchange *exchange, ApiRequest request, bool is_websocket,
+                           portal_fn *then)
 {
     static const struct exchange_watcher watcher = {forward_free, on_drained};
     struct portal *portal = exchange->portal;
     struct forward *forward = xmalloc(sizeof *forward);
     *forward = (struct forward){
         .exchange = exchange,
-        .claim = {exchange->caller, request->body.len, on_met, forward},
+        .claim = {exchange->caller, request.body.len, on_met, forward},
         .deadline = evtimer_new(portal->loop, on_deadline, forward),
         .is_websocket = is_websocket,
         .then = then,
     };
-    frame_pack(&forward->request, request);
-    if (!then)
-        exchange_drop_input(exchange);
+    AUTO_FREE char *parameters = json_object_size(exchange->parameters)
+                                     ? json_dumps(exchange->parameters, JSON_COMPACT)
+                                     : NULL;
+    request.parameters = parameters ? parameters : "";
+    frame_pack(&forward->request, &request);
+    exchange_drop_input(exchange);
     event_add(forward->deadline, &(struct timeval){portal->settings->request_timeout_s, 0});
     exchange_hold(exchange, &watcher, forward);
     struct err err;
@@ -250,18 +226,23 @@ static enum err_code begin(struct exchange *exchange, const ApiRequest *request,
     return ERR_NONE;
 }
 
-enum err_code forward_send(struct exchange *exchange, const ApiRequest *request, bool is_websocket)
+enum err_code forward_send(struct exchange *exchange, const struct route *route,
+                           ProtobufCBinaryData body)
 {
-    return begin(exchange, request, is_websocket, NULL);
+    const char *key = json_string_value(json_object_get(exchange->parameters, ROUTES_KEY_HEADER));
+    ApiRequest request = API_REQUEST__INIT;
+    request.operation = (char *)route->operation;
+    request.idempotency_key = key ? arena_strdup(&exchange->arena, key) : "";
+    json_object_del(exchange->parameters, ROUTES_KEY_HEADER);
+    request.body = body;
+    request.body_is_json = exchange->body != NULL;
+    json_decref(g_steal_pointer(&exchange->body));
+    return begin(exchange, request, route->is_websocket, NULL);
 }
 
-enum err_code exchange_ask_valet(struct exchange *exchange, const char *operation,
-                                 json_t *parameters, exchange_valet_fn *then)
+enum err_code forward_check(struct exchange *exchange, const char *operation, portal_fn *then)
 {
-    AUTO_FREE char *text = parameters ? json_dumps(parameters, JSON_COMPACT) : NULL;
-    json_decref(parameters);
     ApiRequest request = API_REQUEST__INIT;
     request.operation = (char *)operation;
-    request.parameters = text ? text : "";
-    return begin(exchange, &request, false, then);
+    return begin(exchange, request, false, then);
 }

@@ -50,24 +50,6 @@ static enum err_code refuse_address(struct exchange *exchange)
                            exchange->portal->settings->anonymous_requests_per_second);
 }
 
-static enum err_code send_to_valet(struct exchange *exchange, const struct route *route,
-                                   ProtobufCBinaryData body)
-{
-    const char *key = json_string_value(json_object_get(exchange->parameters, ROUTES_KEY_HEADER));
-    ApiRequest request = API_REQUEST__INIT;
-    request.operation = (char *)route->operation;
-    request.idempotency_key = key ? arena_strdup(&exchange->arena, key) : "";
-    json_object_del(exchange->parameters, ROUTES_KEY_HEADER);
-    AUTO_FREE char *parameters = json_object_size(exchange->parameters)
-                                     ? json_dumps(exchange->parameters, JSON_COMPACT)
-                                     : NULL;
-    request.parameters = parameters ? parameters : "";
-    request.body = body;
-    request.body_is_json = exchange->body != NULL;
-    json_decref(g_steal_pointer(&exchange->body));
-    return forward_send(exchange, &request, route->is_websocket);
-}
-
 static enum err_code serve_route(const struct passage *passage, struct err *err)
 {
     struct exchange *exchange = passage->exchange;
@@ -89,7 +71,7 @@ static enum err_code serve_route(const struct passage *passage, struct err *err)
         return route->serve(exchange, err);
     if (route->is_public)
         return err_set(err, ERR_SYSTEM, "the portal has no handler for %s", route->operation);
-    return send_to_valet(exchange, route, body);
+    return forward_send(exchange, route, body);
 }
 
 static unsigned count_open(const struct passage *passage, int change)

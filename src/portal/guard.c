@@ -87,6 +87,13 @@ void guard_add_headers(struct exchange *exchange)
         exchange_add_header(exchange, "Strict-Transport-Security", "max-age=31536000");
 }
 
+bool guard_passes_header(const char *name)
+{
+    static char *const passed[] = {"Accept-Ranges", "Content-Disposition", "Content-Range", "ETag",
+                                   "Location",      "X-Accel-Buffering"};
+    return strings_contain_any_case(passed, COUNT_OF(passed), name);
+}
+
 void guard_add_page_policy(struct exchange *exchange)
 {
     exchange_set_header(exchange, "Content-Security-Policy",

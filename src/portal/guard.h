@@ -16,6 +16,11 @@ MUST_USE enum err_code guard_check_origin(const struct exchange *exchange, bool 
 /* Those of every response. They let nothing in it run, or be framed, sniffed or cached. */
 void guard_add_headers(struct exchange *exchange);
 
+/* Whether a worker's answer may carry a header. A worker does whatever its user likes, and a
+ * browser can be given another's session, so none may loosen the above or reach beyond its own
+ * answer. */
+bool guard_passes_header(const char *name);
+
 /* Afterwards, for the portal's own pages. */
 void guard_add_page_policy(struct exchange *exchange);
 

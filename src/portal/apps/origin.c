@@ -9,6 +9,7 @@
 #include "portal/apps/crossing.h"
 #include "portal/apps/relay.h"
 #include "portal/apps/tickets.h"
+#include "portal/forward.h"
 #include "portal/tables.h"
 #include "tls/tcp.h"
 
@@ -72,8 +73,7 @@ static char *host_name(struct exchange *exchange)
 /* The caller chooses the Host header, and the guard passes any port and any IP address, which may
  * be those of a server of their own. So the ticket is good only on that same host, unless the host
  * is one of the portal's names, and only from the portal's own port or the usual one. */
-static enum err_code give_ticket(struct exchange *exchange, UNUSED const ApiAnswer *answer,
-                                 UNUSED int stream, struct err *err)
+static enum err_code give_ticket(struct exchange *exchange, struct err *err)
 {
     const struct portal *portal = exchange->portal;
     struct arena *arena = &exchange->arena;
@@ -99,8 +99,7 @@ static enum err_code give_ticket(struct exchange *exchange, UNUSED const ApiAnsw
 
 static enum err_code issue_ticket(struct exchange *exchange, UNUSED struct err *err)
 {
-    return exchange_ask_valet(exchange, "check_web_app", json_incref(exchange->parameters),
-                              give_ticket);
+    return forward_check(exchange, "check_web_app", give_ticket);
 }
 
 const struct portal_handler portal_app_handlers[] = {
