@@ -12,6 +12,9 @@ export interface Events {
   maintenance: Schemas["BareEvent"];
 }
 
+/** Whether it leaves some changes out, and so may concern any job or node. */
+export const isCut = ({ items, total }: Events["jobs" | "nodes"]) => total > items.length;
+
 const NAMES = ["resync", "jobs", "nodes", "notices", "maintenance"] as const;
 const REOPEN_MS = 5000;
 const bus = new EventTarget();

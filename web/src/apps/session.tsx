@@ -1,6 +1,6 @@
 // What the pages of interactive apps share.
 import { useState } from "preact/hooks";
-import { api, useApi, useMe, type Schemas, type Triggers } from "../api";
+import { api, isCut, useApi, useMe, type Schemas, type Triggers } from "../api";
 import { duration, mebibytes, plural, sentence, words } from "../lib/format";
 import { useNow } from "../lib/hooks";
 import { Badge, Button, Dialog, Icon, type IconName, type Tone } from "../ui";
@@ -14,7 +14,7 @@ export const kindIcon: Record<Schemas["AppKind"], IconName> = { web: "book", des
 export function useOwnJobChanges(): Triggers {
   const { user } = useMe();
   return {
-    jobs: ({ items, total }) => total > items.length || items.some((job) => job.user === user),
+    jobs: (event) => isCut(event) || event.items.some((job) => job.user === user),
   };
 }
 
@@ -53,7 +53,7 @@ function WhyItWaits({ job }: { job: Schemas["Job"] }) {
 }
 
 /** In words, what the session is doing or what became of it. */
-export function Progress({ session: { phase, problem, job, title } }: { session: Session }) {
+function Progress({ session: { phase, problem, job, title } }: { session: Session }) {
   if (problem) return <>{sentence(problem)}</>;
   if (phase === "waiting") return <WhyItWaits job={job} />;
   if (phase === "starting") return <>{`${title} is starting on ${job.nodes}.`}</>;

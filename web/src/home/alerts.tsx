@@ -1,6 +1,7 @@
 // What the reader should know before anything else.
 import { type Schemas, useWholeList } from "../api";
 import { bytes, date, dateTime, DAY, now, plural, relative, timeOf } from "../lib/format";
+import { sumOf } from "../lib/groups";
 import { Button, Notice } from "../ui";
 
 const WARN_AHEAD_S = 30 * DAY;
@@ -26,8 +27,8 @@ export function MaintenanceAlerts({ status }: { status: Schemas["ClusterStatus"]
 }
 
 function sum(items: readonly Schemas["PurgeSummary"][] = []) {
-  const files = items.reduce((total, item) => total + item.files, 0);
-  const size = bytes(items.reduce((total, item) => total + item.bytes, 0));
+  const files = sumOf(items, (item) => item.files);
+  const size = bytes(sumOf(items, (item) => item.bytes));
   const [soonest] = items
     .flatMap(({ until }) => (until ? [timeOf(until)] : []))
     .sort((a, b) => a - b);

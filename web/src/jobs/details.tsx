@@ -1,5 +1,5 @@
 // The parts of a job's page that need no more than a listing.
-import { useApi, type Events, type Schemas } from "../api";
+import { isCut, useApi, type Events, type Schemas } from "../api";
 import { folderHref } from "../files/paths";
 import { bytes, count, duration } from "../lib/format";
 import {
@@ -28,9 +28,9 @@ import {
 
 export type JobDetail = Schemas["JobDetail"];
 
-/** Whether an event may concern the job of this name. One that leaves some out may concern any. */
+/** Whether an event may concern the job of this name. */
 export const concerns = (name: string) => (event: Events["jobs"]) =>
-  event.total > event.items.length ||
+  isCut(event) ||
   event.items.some((each) => [each.job, `${each.id}`, `${each.array_id}`].includes(name));
 
 export function Details({ job, isMine }: { job: JobDetail; isMine: boolean }) {

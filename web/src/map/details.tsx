@@ -1,6 +1,6 @@
 // What stands beside the map: the chosen node, or else those that are out of service.
 import { useEffect, useRef } from "preact/hooks";
-import { type Schemas, useApi } from "../api";
+import { isCut, type Schemas, useApi } from "../api";
 import { CondoLink, TwoLines } from "../fleet/parts";
 import { OpenRepair } from "../fleet/repair-forms";
 import { useRights } from "../fleet/roles";
@@ -15,6 +15,9 @@ import { isOutOfService, looks } from "./states";
 
 const MOST_JOBS = 12;
 const MOST_TROUBLES = 8;
+
+const concerns = (name: string) => (event: Schemas["NodesEvent"]) =>
+  isCut(event) || event.items.some((item) => item.name === name);
 
 function Load({ node }: { node: Schemas["Node"] }) {
   const meter = (label: string, value: number, max: number, format = count) =>
@@ -69,11 +72,6 @@ function Jobs({ node }: { node: string }) {
     </Loaded>
   );
 }
-
-const concerns =
-  (name: string) =>
-  ({ items, total }: Schemas["NodesEvent"]) =>
-    total > items.length || items.some((item) => item.name === name);
 
 const factsOf = (node: Schemas["Node"]) => ({
   Switch: node.switch,

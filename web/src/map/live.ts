@@ -1,10 +1,8 @@
 import { useMemo, useRef, useState } from "preact/hooks";
-import { api, type Resource, type Schemas, useEvent, useLoad } from "../api";
+import { api, isCut, type Resource, type Schemas, useEvent, useLoad } from "../api";
 import { type MapNode, nodesOf, withUpdates } from "./nodes";
 
 type Updates = Map<string, Schemas["NodeUpdate"]>;
-
-const isCut = (event: Schemas["NodesEvent"]) => event.total > event.items.length;
 
 /**
  * Every node, as it is now. A fetch may answer with what was true before an event that came while

@@ -12,7 +12,7 @@ type Pen = CanvasRenderingContext2D;
 const LEVELS = 8;
 const NAME_INSET = 30;
 
-export const fills: Record<Tone, string> = {
+const fills: Record<Tone, string> = {
   good: "--series-1",
   warn: "--series-2",
   info: "--series-3",

@@ -70,18 +70,14 @@ export function Meter(props: {
   max: number;
   detail?: string;
   tone?: Tone;
-  /** The bar alone, as in a table. */
-  bare?: boolean;
 }) {
   const part = props.max > 0 ? Math.min(props.value / props.max, 1) : 0;
   return (
     <div class={`tone-${props.tone ?? fullnessTone(part)}`}>
-      {!props.bare && (
-        <div class="meter-text">
-          <span class="clip">{props.label}</span>
-          <span class="muted">{props.detail}</span>
-        </div>
-      )}
+      <div class="meter-text">
+        <span class="clip">{props.label}</span>
+        <span class="muted">{props.detail}</span>
+      </div>
       <div
         class="meter-track"
         role="meter"
