@@ -7,7 +7,8 @@ NOTHING = Work.NOTHING
 
 TABLE = Table("pages", "busy", [
     Case("PAGE /", NOTHING, r"sweep\d|last"),
-    Case("PAGE /jobs?whose=all", NOTHING, r"root\s+(live|main)"),
+    # The newest job, with the column of users that only everyone's jobs have.
+    Case("PAGE /jobs?whose=all", NOTHING, r"\bspare\s+$spare\s+Waiting\s+root\b"),
     Case("PAGE /jobs/$waiting", Work.JOBS, "gate"),
     Case("PAGE /submit", Work.CONDOS, "Partition"),
     Case("PAGE /history", NOTHING, "Completed", before=("echo $ended",)),
