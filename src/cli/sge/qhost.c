@@ -47,15 +47,60 @@ static const struct option_spec rows[] = {
     {"xml", 0, NULL, option_set_flag, AT(as_xml), "print XML"},
 };
 
+/* Each gives NULL where the value is not known. */
+#define CELL(name) static const char *name(UNUSED const NodeInfo *node, UNUSED struct arena *arena)
+
+CELL(show_architecture)
+{
+    return SGE_ARCHITECTURE;
+}
+
+CELL(show_cpus)
+{
+    return arena_printf(arena, "%u", node->cpus);
+}
+
+CELL(show_sockets)
+{
+    return arena_printf(arena, "%u", node->sockets);
+}
+
+CELL(show_cores)
+{
+    return arena_printf(arena, "%u", node->sockets * node->cores_per_socket);
+}
+
+CELL(show_load)
+{
+    return node->responding ? arena_printf(arena, "%u.00", node->used_cpus) : NULL;
+}
+
+CELL(show_memory)
+{
+    return sge_memory_text(node->memory_mib, arena);
+}
+
+CELL(show_used_memory)
+{
+    return node->responding ? sge_memory_text(node->used_memory_mib, arena) : NULL;
+}
+
 static const struct {
     const char *title;
     const char *element;
     int width;
+    const char *(*show)(const NodeInfo *node, struct arena *arena); /* NULL for a dash */
     bool is_of_cores;
 } columns[] = {
-    {"ARCH", "arch_string", -12}, {"NCPU", "num_proc", 4},       {"NSOC", "m_socket", 4, true},
-    {"NCOR", "m_core", 4, true},  {"NTHR", "m_thread", 4, true}, {"LOAD", "load_avg", 5},
-    {"MEMTOT", "mem_total", 7},   {"MEMUSE", "mem_used", 7},     {"SWAPTO", "swap_total", 7},
+    {"ARCH", "arch_string", -12, show_architecture},
+    {"NCPU", "num_proc", 4, show_cpus},
+    {"NSOC", "m_socket", 4, show_sockets, true},
+    {"NCOR", "m_core", 4, show_cores, true},
+    {"NTHR", "m_thread", 4, show_cpus, true},
+    {"LOAD", "load_avg", 5, show_load},
+    {"MEMTOT", "mem_total", 7, show_memory},
+    {"MEMUSE", "mem_used", 7, show_used_memory},
+    {"SWAPTO", "swap_total", 7},
     {"SWAPUS", "swap_used", 7},
 };
 
@@ -145,16 +190,9 @@ static void add_host(struct qhost *qhost, size_t position)
 {
     AUTO_ARENA struct arena arena = {0};
     const NodeInfo *node = qhost->cluster->nodes[position];
-    const char *values[COUNT_OF(columns)] = {
-        (SGE_ARCHITECTURE),
-        arena_printf(&arena, "%u", node->cpus),
-        arena_printf(&arena, "%u", node->sockets),
-        arena_printf(&arena, "%u", node->sockets * node->cores_per_socket),
-        arena_printf(&arena, "%u", node->cpus),
-        node->responding ? arena_printf(&arena, "%u.00", node->used_cpus) : NULL,
-        sge_memory_text(node->memory_mib, &arena),
-        node->responding ? sge_memory_text(node->used_memory_mib, &arena) : NULL,
-    };
+    const char *values[COUNT_OF(columns)];
+    for (size_t i = 0; i < COUNT_OF(columns); i++)
+        values[i] = columns[i].show ? columns[i].show(node, &arena) : NULL;
     add_cells(qhost, node->status->name, values);
     if (qhost->shown_resources.count > 0)
         sge_add_node_resources(&qhost->out, qhost->as_xml ? &qhost->xml : NULL, "resourcevalue",
