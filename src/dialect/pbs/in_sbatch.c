@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "dialect/pbs/paths.h"
+#include "model/wire.h"
 
 bool pbs_is_only_dialect(const struct buf *script)
 {
@@ -14,6 +15,22 @@ static void fill(char **field, char *value)
 {
     if (!**field)
         *field = value;
+}
+
+/* Each single field that sbatch's options left unset takes its value in `from`, which is of the
+ * same type. So an option of PBS's needs no mention here. */
+static void fill_unset(ProtobufCMessage *message, const void *from)
+{
+    static const char zeros[sizeof(ProtobufCBinaryData)];
+    for (size_t i = 0; i < message->descriptor->n_fields; i++) {
+        const ProtobufCFieldDescriptor *field = &message->descriptor->fields[i];
+        void *own = (char *)message + field->offset;
+        size_t size = wire_element_size(field->type);
+        if (field->label != PROTOBUF_C_LABEL_REPEATED &&
+            (field->type == PROTOBUF_C_TYPE_STRING ? !**(char **)own
+                                                   : memcmp(own, zeros, size) == 0))
+            memcpy(own, (const char *)from + field->offset, size);
+    }
 }
 
 static char *escape_symbols(const char *text, struct arena *arena)
@@ -62,10 +79,10 @@ static void merge_batch(const struct pbs_request *pbs, struct slurm_request *slu
     const Batch *from = pbs->submit->request->batch;
     Batch *batch = slurm->submit->request->batch;
     batch->written_in = pbs_flavour(pbs->options, DIALECT__TORQUE);
-    batch->interpreter = from->interpreter;
-    batch->starts_in_tmp = from->starts_in_tmp;
-    batch->success_removes_output = from->success_removes_output;
-    batch->success_removes_error = from->success_removes_error;
+    Batch plain = *from;
+    plain.fresh_environment = plain.login = false; /* as PBS starts every job, and Slurm does not */
+    plain.output = plain.error = "";               /* their patterns differ */
+    fill_unset(&batch->base, &plain);
     if (*from->work_folder && !slurm_option_given(slurm->options, SLURM_OPT_CHDIR))
         batch->work_folder = from->work_folder;
     if (pbs->has_umask)
@@ -134,9 +151,9 @@ static void merge_resources(const JobRequest *from, JobRequest *job, struct aren
     }
     if (!keeps_shape)
         take_chunks(from->resources, resources);
-    resources->exclusive |= from->resources->exclusive;
-    resources->group_by = from->resources->group_by;
-    fill(&resources->reservation, from->resources->reservation);
+    Resources plain = *from->resources;
+    plain.arrangement = resources->arrangement; /* it goes with the chunks */
+    fill_unset(&resources->base, &plain);
     if (resources->n_partitions == 0) {
         resources->partitions = from->resources->partitions;
         resources->n_partitions = from->resources->n_partitions;
@@ -155,9 +172,6 @@ enum err_code pbs_merge_into_slurm(const struct pbs_request *pbs, struct slurm_r
                        "#PBS lines with -I, -F, block, group_list, before or on need qsub");
     if (*from->name && !slurm_option_given(slurm->options, SLURM_OPT_JOB_NAME))
         job->name = from->name;
-    fill(&job->account, from->account);
-    fill(&job->comment, from->comment);
-    fill(&job->mail_to, from->mail_to);
     if (!*submit->array_tasks) {
         submit->array_tasks = pbs->submit->array_tasks;
         submit->array_throttle = pbs->submit->array_throttle;
@@ -171,10 +185,10 @@ enum err_code pbs_merge_into_slurm(const struct pbs_request *pbs, struct slurm_r
         job->mail_events = from->mail_events;
     if (!slurm_option_given(slurm->options, SLURM_OPT_REQUEUE))
         job->no_requeue = from->no_requeue;
-    job->time_limit_s = job->time_limit_s ? job->time_limit_s : from->time_limit_s;
-    job->begin_ms = job->begin_ms ? job->begin_ms : from->begin_ms;
-    job->nice = job->nice ? job->nice : from->nice;
-    job->staging = job->staging ? job->staging : from->staging;
+    JobRequest plain = *from;
+    plain.mail_events = job->mail_events; /* for these two, 0 may have been asked for */
+    plain.no_requeue = job->no_requeue;
+    fill_unset(&job->base, &plain);
     merge_resources(from, job, slurm->options->arena);
     merge_batch(pbs, slurm);
     return ERR_NONE;
