@@ -328,6 +328,17 @@ def test_qdel_does_not_take_some_tasks_of_all_jobs_for_all_of_them(cluster):
     assert cluster.squeue(job, "%K") == "1-4"
 
 
+def test_qalter_changes_or_refuses_what_it_is_given(cluster):
+    first = qsub(cluster, "-h")
+    for line in "-l wd", "-W sandbox=O_WORKDIR", "-d .":
+        job = qsub(cluster, "-h", "-d", "/", "-W", f"depend=afterok:{first}")
+        cluster.run("qalter", *line.split(), job)
+        assert cluster.squeue(job, "%Z") == str(cluster.work)
+    for line in "-V", "-F a", f"-W depend=before:{first}":
+        assert "cannot be changed once" in cluster.refused("qalter", *line.split(), job)
+    assert cluster.squeue(job, "%E").startswith("afterok:")
+
+
 def test_qalter_changes_max_walltime_and_qstat_finds_a_task_by_its_own_id(cluster):
     job = qsub(cluster, "-h", "-l", "max_walltime=600")
     cluster.run("qalter", "-l", "max_walltime=120", job, env=PRO)

@@ -157,6 +157,40 @@ def test_qalter_adds_to_the_resources_and_can_lower_them(grid):
     assert " h_rt=900,s_rt=500,h_stack=8M,h_vmem=1G\n" in details and " b=2\n" in details
 
 
+def test_qalter_changes_or_refuses_each_option_of_qsub(grid):
+    job, other = qsub(grid, "-h", "-t", "1-2"), qsub(grid, "-h")
+    changes = {
+        "-A": "label", "-a": "203001010000", "-ac": "a=1", "-sc": "b=2,c=3", "-dc": "c",
+        "-wd": "/", "-cwd": "", "-e": "err", "-o": "out", "-i": "in", "-j": "y", "-l": "h_rt=60",
+        "-hold_jid": other, "-M": "a@b", "-m": "be", "-masterq": "gpu.q", "-N": "new",
+        "-notify": "", "-P": "physics", "-p": "-5", "-pe": "smp 2", "-q": "gpu.q@g1", "-r": "y",
+        "-S": "/bin/sh", "-tc": "1",
+    }
+
+    def state():
+        return grid.out("qstat", "-j", job) + grid.out("scontrol", "show", "job", job)
+
+    for option, value in changes.items():
+        before = state()
+        assert grid.out("qalter", option, *value.split(), job).startswith("modified ")
+        assert state() != before, option
+    for line in "-b y", "-now y", "-sync y", "-terse", "-verify":
+        refusal = f"{line.split()[0]} is not supported: it cannot be changed once the job"
+        assert refusal in grid.refused("qalter", "-N", "lost", *line.split(), job)
+    assert "no change" in grid.refused("qalter", "-hold_jid", "", job)
+    assert shown(grid, job, "JobName") == ["new"]
+
+
+def test_qalter_keeps_what_it_is_not_asked_to_change(grid):
+    job = qsub(grid, "-h", "-l", "excl,h_stack=8M", "-q", "gpu.q", "-M", "a@b", "-ac", "a=1")
+    grid.run("scontrol", "update", f"JobId={job}", "ExcNodeList=n2")
+    grid.run("qalter", "-N", "lost", "-clear", "-M", "c@d", "-M", "e@f", "-l", "excl=false", job)
+    assert shown(grid, job, "JobName", "Partition", "ExcNodeList") == ["true", "gpu.q", "n2"]
+    assert shown(grid, job, "OverSubscribe") == shown(grid, qsub(grid, "-h"), "OverSubscribe")
+    details = grid.out("qstat", "-j", job)
+    assert all(f" {text}\n" in details for text in ("h_stack=8M,exclusive=false", "c@d,e@f", "a=1"))
+
+
 def test_a_job_in_error_can_be_mended_after_a_restart(grid):
     job = qsub(grid, "-wd", grid.work / "missing", command="pwd")
     grid.wait_until(lambda: " Eqw " in grid.out("qstat"), "the error state")

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/strlist.h"
 #include "base/text.h"
 #include "cli/calls.h"
 #include "cli/pbs/common.h"
@@ -22,55 +21,6 @@ struct change {
     bool changes_resources;
 };
 
-static JobEdit *add_edit(struct change *change, JobField field, int64_t number, char *text)
-{
-    JobEdit *edit = wire_new(change->arena, &job_edit__descriptor);
-    edit->field = field;
-    edit->number = number;
-    edit->text = text;
-    ARENA_PUSH(change->arena, change->act.edits, change->act.n_edits, edit);
-    return edit;
-}
-
-static bool edit_field(struct change *change, const char *name)
-{
-    const Submit *submit = change->request.submit;
-    const JobRequest *asked = submit->request;
-    const Resources *resources = asked->resources;
-    const struct {
-        const char *name;
-        JobField field;
-        int64_t number;
-        char *text;
-    } fields[] = {
-        {"Account_Name", JOB_FIELD__ACCOUNT, 0, asked->account},
-        {"project", JOB_FIELD__ACCOUNT, 0, asked->account},
-        {"comment", JOB_FIELD__COMMENT, 0, asked->comment},
-        {"depend", JOB_FIELD__DEPENDENCIES},
-        {"Execution_Time", JOB_FIELD__BEGIN_MS, asked->begin_ms},
-        {"Job_Name", JOB_FIELD__NAME, 0, asked->name},
-        {"Mail_Points", JOB_FIELD__MAIL_EVENTS, asked->mail_events},
-        {"Mail_Users", JOB_FIELD__MAIL_TO, 0, asked->mail_to},
-        {"max_run_subjobs", JOB_FIELD__THROTTLE, submit->array_throttle},
-        {"Priority", JOB_FIELD__NICE, asked->nice},
-        {"queue", JOB_FIELD__PARTITIONS, 0,
-         resources->n_partitions ? resources->partitions[0] : ""},
-        {"Rerunable", JOB_FIELD__NO_REQUEUE, asked->no_requeue},
-        {PBS_RESOURCE "walltime", JOB_FIELD__TIME_LIMIT_S, asked->time_limit_s},
-        {PBS_RESOURCE "max_walltime", JOB_FIELD__TIME_LIMIT_S, asked->time_limit_s},
-    };
-    for (size_t i = 0; i < COUNT_OF(fields); i++) {
-        if (strcmp(fields[i].name, name) != 0)
-            continue;
-        JobEdit *edit = add_edit(change, fields[i].field, fields[i].number,
-                                 fields[i].text ? fields[i].text : "");
-        if (edit->field == JOB_FIELD__DEPENDENCIES)
-            edit->dependencies = submit->dependencies;
-        return true;
-    }
-    return false;
-}
-
 static char *from_here(const struct change *change, char *path)
 {
     return strchr("/~$", *path)
@@ -84,55 +34,65 @@ static bool is_pbs(const Job *job)
     return dialect == DIALECT__TORQUE || dialect == DIALECT__PBS_PRO;
 }
 
-static bool edit_batch(struct change *change, const char *name)
+static struct alteration alteration_of(const struct pbs_setting *setting)
 {
-    static char *const kept[] = {"Join_Path", "Keep_Files", "Remove_Files", "sandbox"};
-    const Batch *asked = change->request.submit->request->batch;
-    Batch *batch = change->batch;
-    if (strcmp(name, "Output_Path") == 0) {
-        batch->output = from_here(change, asked->output);
-    } else if (strcmp(name, "Error_Path") == 0) {
-        batch->error = from_here(change, asked->error);
-    } else if (strcmp(name, "Shell_Path_List") == 0) {
-        batch->interpreter = asked->interpreter;
-    } else if (strcmp(name, "init_work_dir") == 0) {
-        batch->work_folder = asked->work_folder;
-    } else if (strcmp(name, "umask") == 0) {
-        batch->umask = asked->umask;
-    } else if (is_pbs(change->job) && strings_contain(kept, COUNT_OF(kept), name)) {
-        batch->starts_in_tmp = asked->starts_in_tmp;
-        batch->success_removes_output = asked->success_removes_output;
-        batch->success_removes_error = asked->success_removes_error;
-    } else {
-        return false;
-    }
+    const struct pbs_name *row = pbs_row_of(setting->name);
+    struct alteration stated = row ? row->alteration : (struct alteration){0};
+    if (!stated.kind && text_starts_with(setting->name, PBS_RESOURCE))
+        return (struct alteration){ALTERATION_OF_FIELD, JOB_FIELD__ALL_RESOURCES};
+    return stated;
+}
+
+/* The setting is translated again, into the job's own Batch. */
+static enum err_code edit_batch(struct change *change, const struct pbs_setting *setting,
+                                struct err *err)
+{
+    JobRequest *asked = change->request.submit->request;
+    Batch *built = asked->batch;
+    Batch *batch = asked->batch = change->batch;
+    enum err_code code = pbs_apply_name(&change->request, pbs_row_of(setting->name), setting, err);
+    asked->batch = built;
+    if (strcmp(setting->name, "Output_Path") == 0)
+        batch->output = from_here(change, batch->output);
+    if (strcmp(setting->name, "Error_Path") == 0)
+        batch->error = from_here(change, batch->error);
     change->changes_batch = true;
-    return true;
+    return code;
 }
 
 static enum err_code edit(struct change *change, const struct pbs_setting *setting, struct err *err)
 {
-    static char *const of_resources[] = {"Resource_Request_2", "node_exclusive", "x"};
-    if (edit_field(change, setting->name) || edit_batch(change, setting->name) ||
-        strcmp(setting->name, "Hold_Types") == 0 || strcmp(setting->name, "Checkpoint") == 0)
-        return ERR_NONE;
+    struct alteration alteration = alteration_of(setting);
+    const struct pbs_depend *depend = &change->request.depend;
     const char *label = pbs_setting_label(change->request.options, setting);
-    if (!text_starts_with(setting->name, PBS_RESOURCE) &&
-        !strings_contain(of_resources, COUNT_OF(of_resources), setting->name))
-        return err_set(err, ERR_UNSUPPORTED, "%s cannot be changed once the job is submitted",
-                       label);
-    if (!is_pbs(change->job))
+    if (alteration.kind == ALTERATION_APART)
+        return ERR_NONE;
+    if (alteration.kind == ALTERATION_UNSTATED)
+        return err_set(err, ERR_UNSUPPORTED, "%s " ALTERATION_REFUSAL, label);
+    if (alteration.field == JOB_FIELD__DEPENDENCIES && (depend->before || depend->on))
+        return err_set(err, ERR_UNSUPPORTED, "%s: before and on " ALTERATION_REFUSAL, label);
+    if (alteration.field == JOB_FIELD__MANNER_OF_RUNNING) {
+        if (!is_pbs(change->job) && pbs_traits_of(setting->name) & PBS_KEPT)
+            return err_set(err, ERR_UNSUPPORTED, "%s cannot be changed: the job is not PBS's",
+                           label);
+        return edit_batch(change, setting, err);
+    }
+    if (alteration.field != JOB_FIELD__ALL_RESOURCES)
+        alteration_add_edit(&change->act, alteration.field, change->request.submit, change->arena);
+    else if (is_pbs(change->job))
+        change->changes_resources = change->changes_batch = true;
+    else
         return err_set(err, ERR_UNSUPPORTED,
                        "%s: the job is not PBS's, so its own dialect must change its resources",
                        label);
-    change->changes_resources = change->changes_batch = true;
     return ERR_NONE;
 }
 
 static void add_parts(struct change *change)
 {
     const Resources *had = change->job->request->resources;
-    JobRequest *asked = change->request.submit->request;
+    const Submit *wanted = change->request.submit;
+    JobRequest *asked = wanted->request;
     if (is_pbs(change->job)) {
         change->batch->attributes = asked->batch->attributes;
         change->batch->n_attributes = asked->batch->n_attributes;
@@ -147,9 +107,9 @@ static void add_parts(struct change *change)
     }
     asked->batch = change->batch;
     if (change->changes_resources)
-        add_edit(change, JOB_FIELD__ALL_RESOURCES, 0, "")->request = asked;
+        alteration_add_edit(&change->act, JOB_FIELD__ALL_RESOURCES, wanted, change->arena);
     if (change->changes_batch)
-        add_edit(change, JOB_FIELD__MANNER_OF_RUNNING, 0, "")->request = asked;
+        alteration_add_edit(&change->act, JOB_FIELD__MANNER_OF_RUNNING, wanted, change->arena);
 }
 
 /* Of an array, one that still waits, if any does. */

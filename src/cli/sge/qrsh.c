@@ -15,6 +15,7 @@
 #include "cli/sge/details.h"
 #include "cli/sge/submission.h"
 #include "dialect/dialect.h"
+#include "dialect/sge/record.h"
 #include "dialect/shell.h"
 #include "model/software.h"
 
@@ -44,15 +45,15 @@ static void warn_of_batch_options(const struct sge_options *typed)
     const struct {
         bool is_given;
         char letter;
-    } streams[] = {{typed->batch.input != NULL, 'i'},
-                   {typed->batch.output != NULL, 'o'},
-                   {typed->batch.error != NULL, 'e'},
-                   {typed->join == SGE_YES, 'j'}};
+    } streams[] = {{*typed->batch.input, 'i'},
+                   {*typed->batch.output, 'o'},
+                   {*typed->batch.error, 'e'},
+                   {*sge_attribute(&typed->request, SGE_JOINED), 'j'}};
     for (size_t i = 0; i < COUNT_OF(streams); i++)
         if (streams[i].is_given)
             report_warning("-%c is ignored: an interactive job has this command's streams",
                            streams[i].letter);
-    if (typed->shell)
+    if (*typed->batch.interpreter)
         report_warning("-S is ignored: an interactive job has your login shell");
 }
 
@@ -68,7 +69,7 @@ static enum err_code read_options(struct qrsh *qrsh, enum sge_command which, str
     TRY(sge_read_defaults(&qrsh->command, which, options, err));
     options->binary = SGE_UNSAID;
     options->range = (struct sge_range){0};
-    options->throttle = 0;
+    options->submit.array_throttle = 0;
     TRY(sge_read_arguments(&qrsh->command, options, &qrsh->words, err));
     if (which == SGE_QLOGIN && qrsh->words.count > 0)
         return err_set(err, ERR_UNSUPPORTED, "qlogin takes no command; qrsh does");

@@ -29,13 +29,17 @@ const struct pbs_name *pbs_find_letter(char letter)
     return NULL;
 }
 
+const struct pbs_name *pbs_row_of(const char *name)
+{
+    return text_starts_with(name, PBS_RESOURCE)
+               ? pbs_find_name(&pbs_resource_names, name + strlen(PBS_RESOURCE))
+               : pbs_find_name(&pbs_attribute_names, name);
+}
+
 unsigned pbs_traits_of(const char *name)
 {
-    bool is_resource = text_starts_with(name, PBS_RESOURCE);
-    const struct pbs_name *row =
-        is_resource ? pbs_find_name(&pbs_resource_names, name + strlen(PBS_RESOURCE))
-                    : pbs_find_name(&pbs_attribute_names, name);
-    return (row ? row->traits : 0U) | (is_resource ? PBS_KEPT : 0U);
+    const struct pbs_name *row = pbs_row_of(name);
+    return (row ? row->traits : 0U) | (text_starts_with(name, PBS_RESOURCE) ? PBS_KEPT : 0U);
 }
 
 enum err_code pbs_translate(struct pbs_request *request, const struct pbs_setting *setting,

@@ -2,6 +2,7 @@
 #ifndef DIALECT_PBS_REQUEST_H
 #define DIALECT_PBS_REQUEST_H
 
+#include "dialect/alteration.h"
 #include "dialect/pbs/depend.h"
 #include "dialect/pbs/options.h"
 #include "model/call.pb-c.h"
@@ -79,6 +80,7 @@ struct pbs_name {
     char letter;       /* of its option, if it has one */
     const char *value; /* of that option, as in base/options.h */
     unsigned traits;
+    struct alteration alteration; /* of a resource, ALL_RESOURCES unless it is stated */
 };
 
 struct pbs_names {
@@ -93,7 +95,8 @@ extern const struct pbs_names pbs_resource_names;  /* of -l */
 const struct pbs_name *pbs_find_name(const struct pbs_names *names, const char *name);
 const struct pbs_name *pbs_find_letter(char letter);
 
-/* By the name of a setting. */
+/* Both go by the name of a setting. The row is NULL if there is none. */
+const struct pbs_name *pbs_row_of(const char *name);
 unsigned pbs_traits_of(const char *name);
 
 MUST_USE enum err_code pbs_apply_name(struct pbs_request *request, const struct pbs_name *row,

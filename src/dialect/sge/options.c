@@ -1,19 +1,73 @@
 #include "dialect/sge/options.h"
 
+#include <signal.h>
 #include <string.h>
 
 #include "base/io.h"
 #include "base/script.h"
+#include "dialect/sge/record.h"
 #include "model/limits.h"
 
 enum {
     DEEPEST_FILE = 3
 };
 
+static void start_as_new_job(struct sge_options *options, struct sge_reading reading)
+{
+    *options = (struct sge_options){reading,
+                                    .submit = SUBMIT__INIT,
+                                    .request = JOB_REQUEST__INIT,
+                                    .batch = BATCH__INIT,
+                                    .resources = RESOURCES__INIT,
+                                    .dependencies = DEPENDENCIES__INIT};
+    options->submit.request = &options->request;
+    options->submit.dependencies = &options->dependencies;
+    options->request.batch = &options->batch;
+    options->request.resources = &options->resources;
+    options->request.no_requeue = options->request.requeue_if_preempted = true;
+    options->request.requeue_status = SGE_STATUS_REQUEUE;
+    options->request.error_status = SGE_STATUS_ERROR;
+    options->batch.dialect = DIALECT__GRID_ENGINE;
+    options->batch.open_mode = OPEN_MODE__APPEND;
+    options->batch.fresh_environment = true;
+    options->batch.stop_signal = SIGKILL;
+}
+
+static enum err_code take_from_job(struct sge_options *options, const JobRequest *job,
+                                   struct err *err)
+{
+    struct arena *arena = options->reading.notices.arena;
+    options->batch = *job->batch;
+    options->resources = *job->resources;
+    options->request.name = job->name;
+    options->request.time_limit_s = job->time_limit_s;
+    TRY(sge_list_add(&options->hard.resources, sge_attribute(job, SGE_HARD_RESOURCES), ",", arena,
+                     err));
+    TRY(sge_list_add(&options->soft.resources, sge_attribute(job, SGE_SOFT_RESOURCES), ",", arena,
+                     err));
+    return sge_list_add(&options->context, sge_attribute(job, SGE_CONTEXT), ",", arena, err);
+}
+
 void sge_options_begin(struct sge_options *options, enum sge_command command, int64_t now_ms,
                        struct arena *arena)
 {
-    *options = (struct sge_options){{command, now_ms, {arena}, sge_option_table(command, arena)}};
+    start_as_new_job(
+        options, (struct sge_reading){command, now_ms, {arena}, sge_option_table(command, arena)});
+}
+
+enum err_code sge_options_begin_over(struct sge_options *options, const JobRequest *job,
+                                     int64_t now_ms, struct arena *arena, struct err *err)
+{
+    sge_options_begin(options, SGE_QALTER, now_ms, arena);
+    options->reading.altered = job;
+    return take_from_job(options, job, err);
+}
+
+enum err_code sge_options_clear(struct sge_options *options, struct err *err)
+{
+    const JobRequest *job = options->reading.altered;
+    start_as_new_job(options, options->reading);
+    return job ? take_from_job(options, job, err) : ERR_NONE;
 }
 
 void sge_notice(struct sge_options *options, const char *format, ...)

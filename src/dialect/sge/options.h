@@ -7,6 +7,7 @@
 #ifndef DIALECT_SGE_OPTIONS_H
 #define DIALECT_SGE_OPTIONS_H
 
+#include "dialect/alteration.h"
 #include "dialect/sge/syntax.h"
 #include "dialect/sge/values.h"
 
@@ -31,65 +32,61 @@ struct sge_wishes {
     struct sge_list queues;
 };
 
-/* NULL or zero means that it was not given. */
+/* A row of the table. */
+struct sge_option {
+    struct option_spec spec;
+    struct alteration alteration;
+    const char *modifies[2]; /* what qalter says that it has modified */
+};
+
+/* It points into itself, so it cannot be copied. */
 struct sge_options {
     struct sge_reading {
         enum sge_command command;
         int64_t now_ms;
         struct notices notices;
         struct option_table table;
-        const char *where; /* NULL on the command line */
-        unsigned depth;    /* of files within files */
+        const char *where;         /* NULL on the command line */
+        unsigned depth;            /* of files within files */
+        const JobRequest *altered; /* NULL for a new job */
     } reading;
+    const struct sge_option **given; /* each once */
+    size_t given_count;
 
-    /* Only their texts are used. Each that is given goes into the request as it stands. */
-    JobRequest job;
+    /* The job, in which most options put their values. */
+    Submit submit;
+    JobRequest request;
     Batch batch;
+    Resources resources;
+    Dependencies dependencies;
 
-    const char *reservation;
+    /* What request.h adds to that once all are read. Zero means that it was not given. */
     const char *work_folder;
-    const char *shell;
+    struct sge_wishes hard;
+    struct sge_wishes soft;
+    struct sge_list master_queues;
+    struct sge_list context;
+    struct sge_range range;
+    int64_t hard_time_s;
+    int64_t soft_time_s;
+
+    /* What steers the command. */
     const char *prefix;
     const char *display;
     const char *holds; /* qalter's letters */
     const char *users;
-    struct sge_wishes hard;
-    struct sge_wishes soft;
-    struct sge_list master_queues;
-    struct sge_list predecessors;
-    struct sge_list array_predecessors;
     struct sge_list variables;
-    struct sge_list context;
-    struct sge_list mail_to;
-    Parallel *parallel;
-    struct sge_range range;
-    int64_t hard_time_s;
-    int64_t soft_time_s;
-    int64_t begin_ms;
-    int64_t priority;
-    int64_t throttle;
-    uint32_t mail_events;
     enum sge_answer binary;
     enum sge_answer through_shell;
-    enum sge_answer join;
     enum sge_answer now;
     enum sge_answer pty;
-    enum sge_answer rerun;
-    enum sge_answer reserve;
     enum sge_answer sync;
-    bool has_priority;
-    bool has_throttle;
-    bool has_mail;
-    bool has_context;
     bool reads_soft;
     bool all_variables;
     bool help;
-    bool hold;
     bool inherit;
     bool no_shell;
     bool no_stdin;
-    bool notify;
-    bool only_tests; /* -w v, -w p */
     bool only_shows; /* -verify */
     bool terse;
     bool verbose;
@@ -103,6 +100,14 @@ bool sge_has_option(const char *name);
 
 void sge_options_begin(struct sge_options *options, enum sge_command command, int64_t now_ms,
                        struct arena *arena);
+
+/* For qalter. The Batch, the Resources and the lists that add up start as the job's, which they
+ * point into. */
+MUST_USE enum err_code sge_options_begin_over(struct sge_options *options, const JobRequest *job,
+                                              int64_t now_ms, struct arena *arena, struct err *err);
+
+/* Back to how they began. */
+MUST_USE enum err_code sge_options_clear(struct sge_options *options, struct err *err);
 
 /* `words` has no program's name. The operands point into it. */
 MUST_USE enum err_code sge_read_command_line(struct sge_options *options, char *const *words,

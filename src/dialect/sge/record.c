@@ -6,6 +6,7 @@
 
 #include "base/number.h"
 #include "model/job.h"
+#include "model/wire.h"
 
 enum {
     PRIORITY_SPAN = 2048
@@ -19,6 +20,22 @@ const char *sge_attribute(const JobRequest *request, const char *name)
         if (strcmp(batch->attributes[i]->name, name) == 0)
             return batch->attributes[i]->value;
     return "";
+}
+
+void sge_set_attribute(Batch *batch, const char *name, const char *value, struct arena *arena)
+{
+    Attribute **old = batch->attributes;
+    size_t count = batch->n_attributes;
+    batch->n_attributes = 0;
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(old[i]->name, name) != 0)
+            ARENA_PUSH(arena, batch->attributes, batch->n_attributes, old[i]);
+    if (!*value)
+        return;
+    Attribute *attribute = wire_new(arena, &attribute__descriptor);
+    attribute->name = (char *)name;
+    attribute->value = (char *)value;
+    ARENA_PUSH(arena, batch->attributes, batch->n_attributes, attribute);
 }
 
 uint32_t sge_last_task(const Job *job)

@@ -25,6 +25,9 @@ enum {
 /* Empty if it has none such, is another dialect's, or was listed without its Batch. */
 const char *sge_attribute(const JobRequest *request, const char *name);
 
+/* An empty value removes it. Neither text is copied. */
+void sge_set_attribute(Batch *batch, const char *name, const char *value, struct arena *arena);
+
 /* As the array was typed. */
 uint32_t sge_last_task(const Job *job);
 

@@ -3,7 +3,6 @@
 #include <signal.h>
 #include <string.h>
 
-#include "base/number.h"
 #include "base/variables.h"
 #include "dialect/sge/paths.h"
 #include "dialect/sge/record.h"
@@ -16,53 +15,9 @@ enum {
     SOFT_LIMIT_GRACE_S = 60 /* from s_rt to the kill, where there is no h_rt */
 };
 
-/* The lists that a job keeps among its attributes. */
-static const struct {
-    const char *name;
-    size_t offset;
-} kept_lists[] = {
-    {SGE_HARD_RESOURCES, offsetof(struct sge_options, hard.resources)},
-    {SGE_SOFT_RESOURCES, offsetof(struct sge_options, soft.resources)},
-    {SGE_HARD_QUEUES, offsetof(struct sge_options, hard.queues)},
-    {SGE_SOFT_QUEUES, offsetof(struct sge_options, soft.queues)},
-    {SGE_MASTER_QUEUES, offsetof(struct sge_options, master_queues)},
-    {SGE_CONTEXT, offsetof(struct sge_options, context)},
-};
-
-static struct sge_list *kept_list(struct sge_options *options, size_t row)
+static void set_times(struct sge_options *options, struct arena *arena)
 {
-    return (struct sge_list *)((char *)options + kept_lists[row].offset);
-}
-
-/* An empty value removes it. */
-static void set_attribute(Batch *batch, const char *name, const char *value, struct arena *arena)
-{
-    Attribute **old = batch->attributes;
-    size_t count = batch->n_attributes;
-    batch->n_attributes = 0;
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(old[i]->name, name) != 0)
-            ARENA_PUSH(arena, batch->attributes, batch->n_attributes, old[i]);
-    if (!*value)
-        return;
-    Attribute *attribute = wire_new(arena, &attribute__descriptor);
-    attribute->name = (char *)name;
-    attribute->value = (char *)value;
-    ARENA_PUSH(arena, batch->attributes, batch->n_attributes, attribute);
-}
-
-enum err_code sge_recall_options(struct sge_options *options, const JobRequest *request,
-                                 struct err *err)
-{
-    for (size_t i = 0; i < COUNT_OF(kept_lists); i++)
-        TRY(sge_list_add(kept_list(options, i), sge_attribute(request, kept_lists[i].name), ",",
-                         options->reading.notices.arena, err));
-    options->parallel = request->resources->parallel;
-    return ERR_NONE;
-}
-
-static void set_times(const struct sge_options *options, JobRequest *request, struct arena *arena)
-{
+    JobRequest *request = &options->request;
     int64_t soft_s = options->soft_time_s ? options->soft_time_s : sge_soft_time_s(request);
     if (options->hard_time_s)
         request->time_limit_s = options->hard_time_s;
@@ -81,81 +36,37 @@ static void set_times(const struct sge_options *options, JobRequest *request, st
     warning->to_every_process = true;
 }
 
-/* `given` is a message of the same type, in which a text is NULL unless it is to be set. */
-static void set_texts(ProtobufCMessage *message, const void *given)
+/* A job keeps its lists among its attributes. Queues that are given take the place of its own. */
+static enum err_code keep_lists(struct sge_options *options, struct arena *arena, struct err *err)
 {
-    for (size_t i = 0; i < message->descriptor->n_fields; i++) {
-        const ProtobufCFieldDescriptor *field = &message->descriptor->fields[i];
-        if (field->type != PROTOBUF_C_TYPE_STRING || field->label == PROTOBUF_C_LABEL_REPEATED)
-            continue;
-        char *text = *(char *const *)((const char *)given + field->offset);
-        if (text)
-            *(char **)((char *)message + field->offset) = text;
+    const struct {
+        const char *name;
+        struct sge_list *list;
+        bool is_of_queues;
+    } kept[] = {
+        {SGE_HARD_RESOURCES, &options->hard.resources},
+        {SGE_SOFT_RESOURCES, &options->soft.resources},
+        {SGE_HARD_QUEUES, &options->hard.queues, true},
+        {SGE_SOFT_QUEUES, &options->soft.queues, true},
+        {SGE_MASTER_QUEUES, &options->master_queues, true},
+        {SGE_CONTEXT, &options->context},
+    };
+    for (size_t i = 0; i < COUNT_OF(kept); i++) {
+        if (kept[i].is_of_queues && kept[i].list->count == 0)
+            TRY(sge_list_add(kept[i].list, sge_attribute(&options->request, kept[i].name), ",",
+                             arena, err));
+        sge_set_attribute(&options->batch, kept[i].name, sge_list_text(kept[i].list, arena), arena);
     }
+    return ERR_NONE;
 }
 
-static void amend_batch(struct sge_options *options, const char *folder, Batch *batch)
+enum err_code sge_settle_request(struct sge_options *options, const char *folder, struct err *err)
 {
     struct arena *arena = options->reading.notices.arena;
-    set_texts(&batch->base, &options->batch);
+    set_times(options, arena);
     if (options->work_folder)
-        batch->work_folder = sge_own_path(options->work_folder, folder, arena);
-    if (options->shell)
-        batch->interpreter = sge_own_path(sge_pick_path(options->shell, NULL, arena), NULL, arena);
-    if (options->notify) {
-        batch->stop_signal = SIGUSR2;
-        batch->suspend_signal = SIGUSR1;
-    }
-    if (options->join)
-        set_attribute(batch, SGE_JOINED, options->join == SGE_YES ? "y" : "", arena);
-    for (size_t i = 0; i < COUNT_OF(kept_lists); i++)
-        set_attribute(batch, kept_lists[i].name, sge_list_text(kept_list(options, i), arena),
-                      arena);
-}
-
-void sge_amend_request(struct sge_options *options, const char *folder, JobRequest *request)
-{
-    struct arena *arena = options->reading.notices.arena;
-    set_texts(&request->base, &options->job);
-    if (options->begin_ms)
-        request->begin_ms = options->begin_ms;
-    if (options->has_priority)
-        request->nice = (int32_t)-options->priority;
-    if (options->rerun) {
-        request->no_requeue = options->rerun == SGE_NO;
-        request->requeue_if_preempted = false;
-    }
-    if (options->has_mail)
-        request->mail_events =
-            options->mail_events ? options->mail_events | MAIL_EVENT__MAIL_EACH_TASK : 0;
-    if (options->mail_to.count)
-        request->mail_to = sge_list_text(&options->mail_to, arena);
-    set_times(options, request, arena);
-    amend_batch(options, folder, request->batch);
-}
-
-static void add_terms(Dependencies *dependencies, const struct sge_list *jobs, DependencyKind kind,
-                      struct arena *arena)
-{
-    for (size_t i = 0; i < jobs->count; i++) {
-        Dependency *term = wire_new(arena, &dependency__descriptor);
-        term->kind = kind;
-        term->loose = true;
-        /* Scripts pass on what -terse printed, which for an array has its range too. */
-        const char *at = jobs->items[i];
-        if (!number_scan(&at, &term->job_id) || (*at && at[strspn(at, ".0123456789-:")]))
-            term->name_pattern = jobs->items[i];
-        ARENA_PUSH(arena, dependencies->terms, dependencies->n_terms, term);
-    }
-}
-
-Dependencies *sge_build_dependencies(const struct sge_options *options)
-{
-    struct arena *arena = options->reading.notices.arena;
-    Dependencies *dependencies = wire_new(arena, &dependencies__descriptor);
-    add_terms(dependencies, &options->predecessors, DEPENDENCY_KIND__AFTER_END, arena);
-    add_terms(dependencies, &options->array_predecessors, DEPENDENCY_KIND__AFTER_SAME_TASK, arena);
-    return dependencies;
+        options->batch.work_folder = sge_own_path(options->work_folder, folder, arena);
+    return keep_lists(options, arena, err);
 }
 
 enum err_code sge_build_submit(struct sge_options *options, const char *folder, const char *name,
@@ -163,31 +74,18 @@ enum err_code sge_build_submit(struct sge_options *options, const char *folder, 
 {
     struct arena *arena = options->reading.notices.arena;
     const struct sge_range *range = &options->range;
-    if (options->throttle && !range->tasks)
+    if (options->submit.array_throttle && !range->tasks)
         return err_set(err, ERR_BAD_ARRAY, "invalid \"task concurrency\": -tc needs -t");
-    JobRequest *request = wire_new(arena, &job_request__descriptor);
-    request->name = arena_strndup(arena, name, LIMIT_NAME_BYTES);
-    request->no_requeue = request->requeue_if_preempted = true;
-    request->requeue_status = SGE_STATUS_REQUEUE;
-    request->error_status = SGE_STATUS_ERROR;
-    request->batch = wire_new(arena, &batch__descriptor);
-    request->batch->dialect = DIALECT__GRID_ENGINE;
-    request->batch->open_mode = OPEN_MODE__APPEND;
-    request->batch->fresh_environment = true;
-    request->batch->stop_signal = SIGKILL;
-    sge_amend_request(options, folder, request);
-    TRY(sge_build_resources(options, request, err));
-
-    Submit *made = *submit = wire_new(arena, &submit__descriptor);
-    made->request = request;
-    made->dependencies = sge_build_dependencies(options);
-    made->hold = options->hold;
-    made->test_only = options->only_tests;
+    if (!*options->request.name)
+        options->request.name = arena_strndup(arena, name, LIMIT_NAME_BYTES);
+    TRY(sge_settle_request(options, folder, err));
+    TRY(sge_build_resources(options, err));
     if (range->tasks) {
-        made->array_tasks = range->tasks;
-        made->array_throttle = (uint32_t)options->throttle;
-        set_attribute(request->batch, SGE_LAST_TASK, arena_printf(arena, "%u", range->last), arena);
+        options->submit.array_tasks = range->tasks;
+        sge_set_attribute(&options->batch, SGE_LAST_TASK, arena_printf(arena, "%u", range->last),
+                          arena);
     }
+    *submit = wire_copy(arena, &options->submit);
     return ERR_NONE;
 }
 

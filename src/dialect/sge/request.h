@@ -11,14 +11,9 @@
 MUST_USE enum err_code sge_build_submit(struct sge_options *options, const char *folder,
                                         const char *name, Submit **submit, struct err *err);
 
-/* Puts into a request what was given, but for its resources, and leaves the rest. */
-void sge_amend_request(struct sge_options *options, const char *folder, JobRequest *request);
-
-/* For new options: takes back the lists that a job was submitted with, so that more add to them. */
-MUST_USE enum err_code sge_recall_options(struct sge_options *options, const JobRequest *request,
+/* Puts in the options' request what had to wait until all were read, but for its resources. */
+MUST_USE enum err_code sge_settle_request(struct sge_options *options, const char *folder,
                                           struct err *err);
-
-Dependencies *sge_build_dependencies(const struct sge_options *options);
 
 /* Appends NAME=value strings, each ended by a NUL: what -V and -v take from `own`, which is the
  * command's environment, and the SGE_O_ variables that describe it. */

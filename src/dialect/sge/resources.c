@@ -228,23 +228,19 @@ static enum err_code apply_item(const char *text, bool is_soft, JobRequest *requ
     }
 }
 
-enum err_code sge_build_resources(struct sge_options *options, JobRequest *request, struct err *err)
+enum err_code sge_build_resources(struct sge_options *options, struct err *err)
 {
     struct arena *arena = options->reading.notices.arena;
-    Resources *resources = wire_new(arena, &resources__descriptor);
+    JobRequest *request = &options->request;
+    Resources *resources = &options->resources;
+    /* Of a job that is being altered: what came of the lists as they were. */
+    resources->n_chunks = resources->n_licences = request->batch->n_limits = 0;
+    resources->total_memory_mib = 0;
+    resources->exclusive = false;
+
     Chunk *chunk = wire_new(arena, &chunk__descriptor);
-    chunk->tasks = options->parallel ? 0 : 1;
+    chunk->tasks = resources->parallel ? 0 : 1;
     ARENA_PUSH(arena, resources->chunks, resources->n_chunks, chunk);
-    resources->parallel = options->parallel;
-    if (request->resources) {
-        resources->reservation = request->resources->reservation;
-        resources->filesystems = request->resources->filesystems;
-        resources->n_filesystems = request->resources->n_filesystems;
-    }
-    if (options->reservation)
-        resources->reservation = arena_strdup(arena, options->reservation);
-    request->resources = resources;
-    request->n_named_resources = request->batch->n_limits = 0;
     TRY(sge_choose_queues(options, resources, err));
     for (size_t i = 0; i < options->hard.resources.count; i++)
         TRY(apply_item(options->hard.resources.items[i], false, request, arena, err));

@@ -49,8 +49,7 @@ MUST_USE enum err_code sge_add_resources(struct sge_options *options, struct sge
 /* Takes out of a list of NAME[=VALUE] the item with the name of `entry`. */
 void sge_drop_named(struct sge_list *list, const char *entry);
 
-/* Replaces the request's resources, named resources and process limits. */
-MUST_USE enum err_code sge_build_resources(struct sge_options *options, JobRequest *request,
-                                           struct err *err);
+/* Replaces all that -l and -q decide in the options' request. */
+MUST_USE enum err_code sge_build_resources(struct sge_options *options, struct err *err);
 
 #endif

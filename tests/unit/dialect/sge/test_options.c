@@ -1,4 +1,5 @@
 #include <signal.h>
+#include <string.h>
 
 #include "dialect/sge/paths.h"
 #include "dialect/sge/request.h"
@@ -176,6 +177,37 @@ TEST(hosts_are_chosen_or_avoided)
     assert_fails(read_script(&reading, "#$ -l h=a*&*b", &err), ERR_UNSUPPORTED, "hostname=");
 }
 
+/* Nothing that qsub takes is passed over by qalter, whatever rows are added. */
+TEST(qalter_changes_an_option_only_if_its_row_says_how)
+{
+    READING reading = {0};
+    struct sge_options *options = &reading.options;
+    struct option_table table = sge_option_table(SGE_QSUB, &reading.arena);
+    size_t unchangeable = 0;
+    for (size_t i = 0; i < table.count; i++) {
+        char *words[] = {arena_printf(&reading.arena, "-%s", table.options[i].name), "y", "1"};
+        struct sge_list operands;
+        struct err outcome = {0};
+        if (table.options[i].support)
+            continue;
+        sge_options_begin(options, SGE_QALTER, NOW_MS, &reading.arena);
+        bool is_taken =
+            !sge_read_command_line(options, words, COUNT_OF(words), &operands, &outcome);
+        if (options->given_count == 0 && !is_taken) {
+            assert_contains(outcome.message, arena_printf(&reading.arena, "%s is not", words[0]));
+            unchangeable += strstr(outcome.message, ALTERATION_REFUSAL) != NULL;
+        }
+        for (size_t g = 0; g < options->given_count; g++) {
+            struct alteration alteration = options->given[g]->alteration;
+            ActOnJobs act = ACT_ON_JOBS__INIT;
+            assert_int_not_equal(alteration.kind, ALTERATION_UNSTATED);
+            if (alteration.kind == ALTERATION_OF_FIELD)
+                alteration_add_edit(&act, alteration.field, &options->submit, &reading.arena);
+        }
+    }
+    assert_true(unchangeable > 0);
+}
+
 TEST(quotes_keep_commas_in_variables)
 {
     READING reading = {0};
@@ -221,6 +253,7 @@ int main(void)
         cmocka_unit_test(resources_add_up_and_the_last_of_a_name_wins),
         cmocka_unit_test(a_soft_time_limit_is_a_warning),
         cmocka_unit_test(hosts_are_chosen_or_avoided),
+        cmocka_unit_test(qalter_changes_an_option_only_if_its_row_says_how),
         cmocka_unit_test(quotes_keep_commas_in_variables),
         cmocka_unit_test(paths_take_what_is_known_of_the_job),
     };
