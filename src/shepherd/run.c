@@ -146,9 +146,7 @@ static int64_t keep_time_working(struct run *run, int64_t now_ms)
     if (now_ms >= timetable_warning_due_ms(&run->timetable)) {
         const WarningSignal *warning = run->launch->job->request->batch->warning;
         run->timetable.warned = true;
-        SignalTarget target = warning->to_script ? SIGNAL_TARGET__SCRIPT : SIGNAL_TARGET__STEPS;
-        run_signal(run, warning->signal,
-                   warning->to_every_process ? SIGNAL_TARGET__EVERY_PROCESS : target, 0);
+        run_signal(run, warning->signal, warning_target(warning), 0);
     }
     if (now_ms >= run->freeze_at_ms)
         run_freeze(run);

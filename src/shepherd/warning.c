@@ -6,6 +6,13 @@
 #include "model/preemption.h"
 #include "shepherd/script.h"
 
+SignalTarget warning_target(const WarningSignal *warning)
+{
+    if (warning->to_every_process)
+        return SIGNAL_TARGET__EVERY_PROCESS;
+    return warning->to_script ? SIGNAL_TARGET__SCRIPT : SIGNAL_TARGET__STEPS;
+}
+
 bool warnings_take(struct warnings *warnings, const Job *job, const Orders *orders,
                    SignalTarget *target)
 {
@@ -14,10 +21,8 @@ bool warnings_take(struct warnings *warnings, const Job *job, const Orders *orde
         return false;
     warnings->warned_of_ms = preemption->notice_ms;
     const WarningSignal *own = preemption->is_own_signal ? job->request->batch->warning : NULL;
-    *target = SIGNAL_TARGET__EVERY_PROCESS;
-    if (own)
-        *target = own->to_script ? SIGNAL_TARGET__SCRIPT : SIGNAL_TARGET__STEPS;
-    else if (preemption_is_impending(preemption))
+    *target = own ? warning_target(own) : SIGNAL_TARGET__EVERY_PROCESS;
+    if (*target == SIGNAL_TARGET__EVERY_PROCESS && preemption_is_impending(preemption))
         warnings->grace_end_ms = clock_steady_ms() + preemption->due_ms - preemption->notice_ms;
     return true;
 }

@@ -17,6 +17,9 @@ struct warnings {
     bool was_heard;       /* some process can have noticed a warning's signal */
 };
 
+/* Whom a job's own warning is for, whether of its time limit or of a preemption. */
+SignalTarget warning_target(const WarningSignal *warning);
+
 /* Whether the orders bring a warning that is new. If so, it gives the target of its signal. */
 bool warnings_take(struct warnings *warnings, const Job *job, const Orders *orders,
                    SignalTarget *target);

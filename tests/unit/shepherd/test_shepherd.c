@@ -18,6 +18,7 @@
 #include "net/spool.h"
 #include "net/unix.h"
 #include "sample_launch.h"
+#include "shepherd/warning.h"
 #include "unit.h"
 
 struct world {
@@ -159,6 +160,22 @@ TEST(the_time_limit_needs_no_agent)
     assert_output_has(" DUE TO TIME LIMIT ***\n");
 }
 
+/* As Grid Engine's soft time limit makes it. */
+TEST(a_warning_for_every_process_goes_to_them_all_at_a_preemption)
+{
+    AUTO_ARENA struct arena arena = {0};
+    Job *job = sample_launch(&arena)->launch->job;
+    job->request->batch->warning = wire_new(&arena, &warning_signal__descriptor);
+    job->request->batch->warning->to_every_process = true;
+    Orders orders = ORDERS__INIT;
+    orders.preemption = wire_new(&arena, &preemption__descriptor);
+    orders.preemption->notice_ms = 1;
+    orders.preemption->is_own_signal = true;
+    SignalTarget target = SIGNAL_TARGET__STEPS;
+    assert_true(warnings_take(&(struct warnings){0}, job, &orders, &target));
+    assert_int_equal(target, SIGNAL_TARGET__EVERY_PROCESS);
+}
+
 TEST(a_damaged_record_gives_the_true_end_or_none)
 {
     struct world *world = *state;
@@ -276,6 +293,7 @@ int main(void)
         IN_WORLD(a_job_launched_suspended_starts_when_resumed),
         IN_WORLD(a_job_launched_suspended_and_then_stopped_never_runs),
         IN_WORLD(the_time_limit_needs_no_agent),
+        cmocka_unit_test(a_warning_for_every_process_goes_to_them_all_at_a_preemption),
         IN_WORLD(a_damaged_record_gives_the_true_end_or_none),
         IN_WORLD(the_next_job_has_files_of_its_own_and_no_order_of_the_last),
         IN_WORLD(what_a_job_does_to_its_script_or_folder_does_not_last),
