@@ -297,7 +297,7 @@ void uplink_free(struct uplink *uplink)
 void uplink_send(struct uplink *uplink, const void *message)
 {
     if (!uplink->credentials) {
-        channel_send(uplink->channel, message);
+        channel_gather(uplink->channel, message);
         return;
     }
     AUTO_BUF struct buf packed = {0};

@@ -294,7 +294,7 @@ enum err_code cgroup_fork(struct cgroup *part, pid_t *pid, struct err *err)
     /* Containers often forbid clone3. */
     part->child_is_inside = is_v2(part) && (*pid >= 0 || errno != ENOSYS);
     if (!part->child_is_inside)
-        *pid = fork();
+        *pid = _Fork();
     return *pid < 0 ? err_sys(err, "cannot fork") : ERR_NONE;
 }
 

@@ -47,8 +47,8 @@ bool cgroup_remove(struct cgroup *cgroup);
  * for a later job, until the spawner next sweeps. */
 bool cgroup_recycle(struct cgroup *job, struct cgroup *part);
 
-/* Like fork; the child then calls cgroup_join. Between them they avoid the kernel's lock on all
- * thread groups, which can take 15 ms. */
+/* Like fork, for a process with one thread; the child then calls cgroup_join. Between them they
+ * avoid the kernel's lock on all thread groups, which can take 15 ms. */
 MUST_USE enum err_code cgroup_fork(struct cgroup *part, pid_t *pid, struct err *err);
 MUST_USE enum err_code cgroup_join(const struct cgroup *part, struct err *err);
 

@@ -225,13 +225,15 @@ void containment_close_step(struct containment *containment, uint32_t step)
         remove_part(containment, link);
 }
 
+/* A shepherd has one thread, so _Fork will do. Plain fork resets libc's locks in the child, which
+ * copies pages for every job. */
 enum err_code containment_fork(struct containment *containment, int64_t id, pid_t *pid,
                                struct err *err)
 {
     struct part *part = part_find(containment, id);
     if (part->cgroup)
         TRY(cgroup_fork(part->cgroup, pid, err));
-    else if ((*pid = id >= 0 ? keeper_fork() : fork()) < 0)
+    else if ((*pid = id >= 0 ? keeper_fork() : _Fork()) < 0)
         return err_sys(err, "cannot fork");
     if (*pid == 0)
         return ERR_NONE;

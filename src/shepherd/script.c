@@ -31,13 +31,15 @@ enum {
 };
 
 /* Its owner may have shared it, linked it elsewhere, or taken a lease on it. */
-static int open_used_file(const char *path)
+static int open_used_file(const char *path, struct stat *found)
 {
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     struct stat status;
     if (fd >= 0 && fstat(fd, &status) == 0 && status.st_mode == (S_IFREG | FILE_MODE) &&
-        status.st_nlink == 1)
+        status.st_nlink == 1) {
+        *found = status;
         return io_take(&fd);
+    }
     unlink(path);
     return -1;
 }
@@ -48,25 +50,27 @@ enum err_code script_save(const Launch *launch, const AttemptId *id, const Attem
     struct spool_path path = spool_path(id, SPOOL_SCRIPT);
     const Owner *owner = launch->job->owner;
     ProtobufCBinaryData script = launch->payload->script;
-    AUTO_CLOSE int fd =
-        previous && spool_pass_on(previous, id, SPOOL_SCRIPT) ? open_used_file(path.text) : -1;
+    struct stat used = {0}; /* a new file is empty, and root's if root makes it */
+    AUTO_CLOSE int fd = -1;
+    if (previous && spool_pass_on(previous, id, SPOOL_SCRIPT))
+        fd = open_used_file(path.text, &used);
     if (fd < 0)
         fd = open(path.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE);
     if (fd < 0 || !io_write_all(fd, script.data, script.len) ||
-        (lseek(fd, 0, SEEK_END) != (off_t)script.len && ftruncate(fd, (off_t)script.len) < 0))
+        (used.st_size > (off_t)script.len && ftruncate(fd, (off_t)script.len) < 0))
         return err_sys(err, "cannot write %s", path.text);
-    if (geteuid() == 0 && owner->uid != 0 && fchown(fd, owner->uid, owner->gid) < 0)
+    if (used.st_uid != owner->uid && geteuid() == 0 && fchown(fd, owner->uid, owner->gid) < 0)
         return err_sys(err, "cannot give %s to uid %u", path.text, owner->uid);
     return ERR_NONE;
 }
 
-/* Comes before any path of the owner's is opened, since /dev/stderr and /proc/self/fd lead to
- * open files. Standard input and output are /dev/null already. */
-static void shed_descriptors(int first_to_close)
+/* The agent's log goes, like every other descriptor, before any path of the owner's is opened,
+ * since /dev/stderr and /proc/self/fd lead to open files. Standard input and output are /dev/null
+ * already. */
+static void let_go_of_log(void)
 {
     if (dup2(STDOUT_FILENO, STDERR_FILENO) < 0)
         _exit(EXIT_FAILURE);
-    closefrom(first_to_close);
 }
 
 static void restore_signals(void)
@@ -262,7 +266,7 @@ enum err_code script_start(struct script *script, const Launch *launch, const At
             _exit(EXIT_FAILURE);
         closefrom(COMPLAINTS_FD + 1);
         prepare_storage(launch);
-        shed_descriptors(COMPLAINTS_FD + 1);
+        let_go_of_log();
         become_script(launch, id, node, containment, shepherd, err);
         complain(launch->job, err);
     }
@@ -286,7 +290,8 @@ static pid_t fork_as_owner(const Job *job)
     pid_t pid = fork();
     if (pid != 0)
         return pid;
-    shed_descriptors(STDERR_FILENO + 1);
+    let_go_of_log();
+    closefrom(STDERR_FILENO + 1);
     struct err err;
     if (privilege_drop(job->owner, &err) != ERR_NONE)
         _exit(EXIT_FAILURE);

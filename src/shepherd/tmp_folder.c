@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -30,7 +31,9 @@ enum {
 static struct folder_traits traits_of(int fd)
 {
     struct stat status;
-    struct folder_traits traits = {fstat(fd, &status) == 0 ? status.st_size : -1,
+    if (fstat(fd, &status) < 0)
+        return (struct folder_traits){0};
+    struct folder_traits traits = {status.st_dev, status.st_ino, status.st_mode, status.st_size,
                                    flistxattr(fd, NULL, 0)};
     ioctl(fd, FS_IOC_GETFLAGS, &traits.flags);
     return traits;
@@ -111,31 +114,29 @@ enum err_code tmp_folder_provide(struct tmp_folder *folder, const char *parent, 
 static bool is_as_made(const struct tmp_folder *folder)
 {
     struct folder_traits now = traits_of(folder->fd);
-    return now.size == folder->as_made.size && now.flags == folder->as_made.flags &&
+    return now.mode == folder->as_made.mode && now.size == folder->as_made.size &&
+           now.flags == folder->as_made.flags &&
            now.attribute_bytes == folder->as_made.attribute_bytes && is_empty(folder->fd);
 }
 
 /* It must not wait for whatever its owner may have mounted there. */
 static bool is_at_its_path(const struct tmp_folder *folder)
 {
-    struct statx own;
     struct statx named;
     int how = AT_SYMLINK_NOFOLLOW | AT_STATX_DONT_SYNC;
-    return statx(folder->fd, "", AT_EMPTY_PATH, STATX_INO, &own) == 0 &&
-           statx(AT_FDCWD, folder->path, how, STATX_INO, &named) == 0 &&
-           own.stx_dev_major == named.stx_dev_major && own.stx_dev_minor == named.stx_dev_minor &&
-           own.stx_ino == named.stx_ino;
+    return statx(AT_FDCWD, folder->path, how, STATX_INO, &named) == 0 &&
+           makedev(named.stx_dev_major, named.stx_dev_minor) == folder->as_made.device &&
+           named.stx_ino == folder->as_made.inode;
 }
 
-/* The owner's other processes can fill or move it until it is taken back, so it is looked at again
- * after that, and returned if they have. */
+/* The owner's other processes can fill or move it until it is taken back, so it is judged after
+ * that, and returned if it will not do. */
 static bool make_spare(struct tmp_folder *folder, const Owner *owner)
 {
-    if (!is_empty(folder->fd) || !is_at_its_path(folder))
+    if (!is_at_its_path(folder))
         return false;
-    if (fchown(folder->fd, geteuid(), getegid()) == 0 && fchmod(folder->fd, S_IRWXU) == 0 &&
-        is_as_made(folder) && rename_to(folder, xasprintf("%s" SPARE_MARK, folder->path)) &&
-        is_at_its_path(folder))
+    if (fchown(folder->fd, geteuid(), getegid()) == 0 && is_as_made(folder) &&
+        rename_to(folder, xasprintf("%s" SPARE_MARK, folder->path)) && is_at_its_path(folder))
         return true;
     UNUSED int returned = fchown(folder->fd, owner->uid, owner->gid);
     return false;

@@ -10,8 +10,11 @@
 #include "model/job.pb-c.h"
 #include "shepherd/claim.h"
 
-/* What its owner can change about a folder, beside its entries and its mode. */
+/* Which folder it is, and what its owner can change about it beside its entries. */
 struct folder_traits {
+    dev_t device;
+    ino_t inode;
+    mode_t mode;
     off_t size;
     ssize_t attribute_bytes;
     int flags;
