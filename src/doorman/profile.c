@@ -43,7 +43,7 @@ enum err_code profile_report(struct err *err)
 {
     AUTO_BUF struct buf variables = {0};
     for (char **entry = environ; *entry; entry++)
-        buf_add(&variables, *entry, strlen(*entry) + 1);
+        buf_add_with_nul(&variables, *entry);
     struct report report = {MARK, umask(0), .length = variables.len};
     for (int i = 0; i < RLIMIT_NLIMITS; i++)
         getrlimit(i, &report.limits[i]);

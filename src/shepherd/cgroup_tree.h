@@ -36,7 +36,10 @@ void cgroup_tree_close(struct cgroup_tree *tree);
 /* As in "cgroup v1, without pids". Returns whether nothing is lacking. */
 bool cgroup_tree_describe(const struct cgroup_tree *tree, struct buf *out);
 
-/* Both leave errno set on failure. Reading appends. */
+/* Appends what it lacks, with commas between, to an empty text. */
+void cgroup_tree_add_lacks(const struct cgroup_tree *tree, struct buf *out);
+
+/* For those of /proc too. Both leave errno set on failure. Reading appends. */
 bool cgroup_file_write(const char *folder, const char *file, const char *text);
 bool cgroup_file_read(const char *folder, const char *file, struct buf *out);
 
@@ -50,8 +53,5 @@ void pids_free(struct pids *pids);
 
 /* Appends the processes that are directly in a cgroup. */
 void cgroup_file_add_pids(const char *folder, struct pids *pids);
-
-/* Appends what it lacks, with commas between, to an empty text. */
-void cgroup_tree_add_lacks(const struct cgroup_tree *tree, struct buf *out);
 
 #endif

@@ -70,13 +70,13 @@ int family_await(pid_t child, int patience_ms)
 struct processes family_list(struct family family)
 {
     pid_t head = family.head ? family.head : getpid();
-    if (!family.keeps_their_descendants)
+    if (!family.includes_their_descendants)
         return census_descendants(head, family.spared, family.spared_count);
     struct processes members = census_descendants(head, NULL, 0);
     size_t kept = 0;
     for (size_t i = 0; i < members.count; i++)
         if (!pids_contain(family.spared, family.spared_count, members.items[i].pid) &&
-            !(family.but_not_their_children &&
+            !(family.spares_their_children &&
               pids_contain(family.spared, family.spared_count, members.items[i].parent)))
             members.items[kept++] = members.items[i];
     members.count = kept;

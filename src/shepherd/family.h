@@ -14,10 +14,10 @@
 /* The head is not a member. A zeroed one is all the caller's descendants. */
 struct family {
     pid_t head;
-    const pid_t *spared; /* left out, and usually their descendants too */
+    const pid_t *spared; /* left out, and by default so are their descendants */
     size_t spared_count;
-    bool keeps_their_descendants;
-    bool but_not_their_children;
+    bool includes_their_descendants;
+    bool spares_their_children; /* even so */
 };
 
 /* Makes the caller a subreaper. */

@@ -43,7 +43,6 @@ struct spawner {
     pid_t *pids;
     int *listeners;
     size_t count;
-    size_t capacity;
     bool has_strays;
     int64_t sweep_at_ms; /* INT64_MAX if there is no need */
 };
@@ -58,11 +57,8 @@ static void remove_shepherd(struct spawner *spawner, size_t index)
 
 static void add_shepherd(struct spawner *spawner, pid_t pid, int listener)
 {
-    if (spawner->count == spawner->capacity) {
-        spawner->capacity = spawner->capacity * 2 + 64;
-        spawner->pids = xrealloc(spawner->pids, spawner->capacity, sizeof(pid_t));
-        spawner->listeners = xrealloc(spawner->listeners, spawner->capacity, sizeof(int));
-    }
+    spawner->pids = xgrow(spawner->pids, spawner->count, sizeof *spawner->pids);
+    spawner->listeners = xgrow(spawner->listeners, spawner->count, sizeof *spawner->listeners);
     spawner->pids[spawner->count] = pid;
     spawner->listeners[spawner->count++] = listener;
 }

@@ -17,7 +17,7 @@ bool part_family(const struct containment *containment, int64_t id, struct famil
     const struct part *part = part_find(containment, id);
     if (id == PART_SCRIPT || id == PART_WHOLE_JOB) {
         *family = (struct family){0, containment->step_leaders, containment->step_leader_count,
-                                  .keeps_their_descendants = id == PART_WHOLE_JOB};
+                                  .includes_their_descendants = id == PART_WHOLE_JOB};
         return true;
     }
     *family = (struct family){part ? part->leader : 0};
@@ -31,7 +31,7 @@ static struct family without_leaders(const struct containment *containment, int6
     if (id == PART_SCRIPT)
         return family;
     return (struct family){family.head, containment->step_leaders, containment->step_leader_count,
-                           .keeps_their_descendants = true, .but_not_their_children = true};
+                           .includes_their_descendants = true, .spares_their_children = true};
 }
 
 struct processes containment_list(struct containment *containment, int64_t id)

@@ -23,6 +23,7 @@ bool run_has_script(const struct run *run)
 
 void run_start(struct run *run)
 {
+    timetable_set_running(&run->timetable, true, clock_steady_ms());
     if (containment_create(run->launch, run->node, run->tmp_folder, &run->containment,
                            &run->failure) ||
         (run_has_script(run) && script_start(&run->script, run->launch, run->ended.id, run->node,
@@ -49,7 +50,7 @@ static void blame_prolog(struct run *run)
 static void start_prolog(struct run *run)
 {
     run->phase = PREPARING;
-    run->began_ms = clock_steady_ms();
+    run->prolog_began_ms = clock_steady_ms();
     if (prolog_start(&run->prolog, run->launch, run->node, &run->failure))
         blame_prolog(run);
 }
@@ -64,7 +65,7 @@ void run_reap_prolog(struct run *run)
         return;
     }
     /* Its time counts, so that the limit falls at the same moment on all the job's nodes. */
-    run->timetable.before_ms = clock_steady_ms() - run->began_ms;
+    run->timetable.before_ms = clock_steady_ms() - run->prolog_began_ms;
     run->phase = UNSTARTED;
     run_obey(run, &run->first_orders);
 }
@@ -101,7 +102,7 @@ struct run *run_begin(const Launch *launch, AttemptId *id, const struct node *no
     orders.suspended = job->state == JOB_STATE__SUSPENDED;
     if (job->state == JOB_STATE__COMPLETING)
         orders.stop = STOP_CAUSE__FOR_CANCEL;
-    run_obey(run, &orders);
+    run_obey(run, &orders); /* which starts it, or is put off until the prolog is over */
     return run;
 }
 
@@ -152,7 +153,7 @@ static int64_t keep_time_working(struct run *run, int64_t now_ms)
         run_freeze(run);
     if (now_ms >= timetable_limit_due_ms(&run->timetable)) {
         run->steps_end_for = STEP_END_CAUSE__STEP_TIMED_OUT;
-        run_stop(run, END_CAUSE__TIMED_OUT, " DUE TO TIME LIMIT", NULL);
+        run_stop(run, END_CAUSE__TIMED_OUT, STOP_CAUSE__FOR_TIME_LIMIT, NULL);
     }
     int64_t next_ms = LESSER(timetable_warning_due_ms(&run->timetable), run->freeze_at_ms);
     return LESSER(next_ms, timetable_limit_due_ms(&run->timetable));

@@ -50,10 +50,22 @@ static int64_t stop_grace_ms(const struct run *run)
     return run->stop_signal == SIGKILL ? 0 : (int64_t)KILL_GRACE_S * 1000;
 }
 
-void run_stop(struct run *run, EndCause cause, const char *why, const Preemption *preemption)
+static const char *words_for(StopCause reason)
 {
+    if (reason == STOP_CAUSE__FOR_REQUEUE)
+        return " DUE TO JOB REQUEUE";
+    if (reason == STOP_CAUSE__FOR_PREEMPTION)
+        return PREEMPTION_WORDS;
+    if (reason == STOP_CAUSE__FOR_TIME_LIMIT)
+        return " DUE TO TIME LIMIT";
+    return reason == STOP_CAUSE__FOR_NODE_FAILURE ? " DUE TO NODE FAILURE" : "";
+}
+
+void run_stop(struct run *run, EndCause cause, StopCause reason, const Preemption *preemption)
+{
+    const char *why = words_for(reason);
     AUTO_BUF struct buf farewell = {0};
-    if (preemption)
+    if (preemption && reason == STOP_CAUSE__FOR_PREEMPTION)
         warnings_add_farewell(&farewell, preemption);
     run->ended.cause = cause;
     if (run->phase == UNSTARTED) {

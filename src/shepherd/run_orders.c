@@ -25,9 +25,7 @@ static void set_suspended(struct run *run, bool suspended)
     timetable_set_running(&run->timetable, !suspended, clock_steady_ms());
     uint32_t notice = run->launch->job->request->batch->suspend_signal;
     run->freeze_at_ms = TIMETABLE_NEVER;
-    if (run->phase == UNSTARTED) {
-        run_start(run);
-    } else if (suspended && notice) {
+    if (suspended && notice) {
         run_signal(run, notice, SIGNAL_TARGET__EVERY_PROCESS, 0);
         run->freeze_at_ms = clock_steady_ms() + SUSPEND_NOTICE_S * INT64_C(1000);
     } else if (suspended) {
@@ -35,17 +33,6 @@ static void set_suspended(struct run *run, bool suspended)
     } else {
         containment_freeze(run->containment, PART_WHOLE_JOB, false);
     }
-}
-
-static const char *words_for(StopCause cause)
-{
-    if (cause == STOP_CAUSE__FOR_REQUEUE)
-        return " DUE TO JOB REQUEUE";
-    if (cause == STOP_CAUSE__FOR_PREEMPTION)
-        return PREEMPTION_WORDS;
-    if (cause == STOP_CAUSE__FOR_TIME_LIMIT)
-        return " DUE TO TIME LIMIT";
-    return cause == STOP_CAUSE__FOR_NODE_FAILURE ? " DUE TO NODE FAILURE" : "";
 }
 
 /* Before its start a job is given its CPUs as if they had come with its launch. */
@@ -101,6 +88,31 @@ static void tell_of_preemption(struct run *run, const Orders *orders)
         warnings_note_suspension(&run->warnings, job, orders);
 }
 
+static void stop(struct run *run, const Orders *orders)
+{
+    run_stop(run, END_CAUSE__STOPPED, orders->stop, orders->preemption);
+    if (orders->at_once)
+        run_hurry(run);
+    if (orders->stop == STOP_CAUSE__FOR_END && run->phase == ENDING)
+        run_wind_down(run, 0, LEFTOVER_GRACE_MS);
+}
+
+static void carry_on(struct run *run, const Orders *orders)
+{
+    int64_t limit_s = orders->time_limit_s;
+    if (limit_s >= 0 && run->launch->position > 0)
+        limit_s = LESSER(limit_s, DURATION_LONGEST_S) + FOLLOWER_SLACK_S;
+    timetable_set_limit(&run->timetable, limit_s, clock_steady_ms());
+    if (orders->confinement)
+        move(run, orders->confinement);
+    if (run->phase == UNSTARTED && !orders->suspended)
+        run_start(run);
+    else
+        set_suspended(run, orders->suspended);
+    if (run->phase == WORKING)
+        tell_of_preemption(run, orders);
+}
+
 void run_obey(struct run *run, const Orders *orders)
 {
     steps_obey(&run->steps, orders);
@@ -116,22 +128,8 @@ void run_obey(struct run *run, const Orders *orders)
         run_hurry(run);
     if (run->phase != UNSTARTED && run->phase != WORKING)
         return;
-    if (orders->stop != STOP_CAUSE__KEEP_RUNNING) {
-        run_stop(run, END_CAUSE__STOPPED, words_for(orders->stop),
-                 orders->stop == STOP_CAUSE__FOR_PREEMPTION ? orders->preemption : NULL);
-        if (orders->at_once)
-            run_hurry(run);
-        if (orders->stop == STOP_CAUSE__FOR_END && run->phase == ENDING)
-            run_wind_down(run, 0, LEFTOVER_GRACE_MS);
-        return;
-    }
-    int64_t limit_s = orders->time_limit_s;
-    if (limit_s >= 0 && run->launch->position > 0)
-        limit_s = LESSER(limit_s, DURATION_LONGEST_S) + FOLLOWER_SLACK_S;
-    timetable_set_limit(&run->timetable, limit_s, clock_steady_ms());
-    if (orders->confinement)
-        move(run, orders->confinement);
-    set_suspended(run, orders->suspended);
-    if (run->phase == WORKING)
-        tell_of_preemption(run, orders);
+    if (orders->stop != STOP_CAUSE__KEEP_RUNNING)
+        stop(run, orders);
+    else
+        carry_on(run, orders);
 }

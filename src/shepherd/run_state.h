@@ -18,7 +18,7 @@ enum {
 };
 
 enum phase {
-    UNSTARTED, /* launched while suspended */
+    UNSTARTED, /* until its first orders; longer if it was launched while suspended */
     WORKING,
     ENDING, /* told to stop, or its script has exited */
     OVER,
@@ -27,7 +27,7 @@ enum phase {
 
 struct run {
     const Launch *launch;
-    Launch moved;
+    Launch moved; /* what `launch` points to, if its CPUs changed before its start */
     const struct node *node;
     struct tmp_folder *tmp_folder;
     struct arena arena;
@@ -37,7 +37,7 @@ struct run {
     pid_t note_writer;
     struct prolog prolog;
     Orders first_orders; /* to be obeyed when the prolog is over */
-    int64_t began_ms;
+    int64_t prolog_began_ms;
     struct timetable timetable;
     struct warnings warnings;
     struct sampler sampler;
@@ -70,7 +70,7 @@ void run_freeze(struct run *run);
 void run_finish(struct run *run);
 void run_blame_failure(struct run *run, EndCause cause);
 void run_wind_down(struct run *run, int64_t patience_ms, int64_t grace_ms);
-void run_stop(struct run *run, EndCause cause, const char *why, const Preemption *preemption);
+void run_stop(struct run *run, EndCause cause, StopCause reason, const Preemption *preemption);
 void run_kill_superseded(struct run *run);
 void run_hurry(struct run *run);
 bool run_may_have_steps(const struct run *run);

@@ -229,16 +229,26 @@ static _Noreturn void complain(const Job *job, const struct err *err)
     _exit(EXIT_FAILURE);
 }
 
-/* Returns only if it succeeds. */
-static void prepare_storage(const Launch *launch)
+/* What the child does before it becomes the owner. Returns only if it succeeds. */
+static void prepare_with_privilege(const Launch *launch, struct containment *containment,
+                                   int complaints, int errand_log)
 {
     struct err err;
-    if (storage_prepare(launch, &err) == ERR_NONE)
-        return;
-    tell_shepherd(COMPLAINTS_FD,
-                  err.code == ERR_DENIED ? END_CAUSE__UNLAUNCHABLE : END_CAUSE__NEVER_STARTED,
-                  &err);
-    _exit(EXIT_FAILURE);
+    if (containment_enter(containment, PART_SCRIPT, NULL, &err) != ERR_NONE) {
+        tell_shepherd(complaints, END_CAUSE__NEVER_STARTED, &err);
+        _exit(EXIT_FAILURE);
+    }
+    if ((errand_log >= 0 && dup2(errand_log, STDOUT_FILENO) < 0) ||
+        dup3(complaints, COMPLAINTS_FD, O_CLOEXEC) < 0)
+        _exit(EXIT_FAILURE);
+    closefrom(COMPLAINTS_FD + 1);
+    if (storage_prepare(launch, &err) != ERR_NONE) {
+        tell_shepherd(COMPLAINTS_FD,
+                      err.code == ERR_DENIED ? END_CAUSE__UNLAUNCHABLE : END_CAUSE__NEVER_STARTED,
+                      &err);
+        _exit(EXIT_FAILURE);
+    }
+    let_go_of_log();
 }
 
 enum err_code script_start(struct script *script, const Launch *launch, const AttemptId *id,
@@ -257,16 +267,7 @@ enum err_code script_start(struct script *script, const Launch *launch, const At
     pid_t pid = 0;
     TRY(containment_fork(containment, PART_SCRIPT, &pid, err));
     if (pid == 0) {
-        if (containment_enter(containment, PART_SCRIPT, NULL, err) != ERR_NONE) {
-            tell_shepherd(writer, END_CAUSE__NEVER_STARTED, err);
-            _exit(EXIT_FAILURE);
-        }
-        if ((log >= 0 && dup2(log, STDOUT_FILENO) < 0) ||
-            dup3(writer, COMPLAINTS_FD, O_CLOEXEC) < 0)
-            _exit(EXIT_FAILURE);
-        closefrom(COMPLAINTS_FD + 1);
-        prepare_storage(launch);
-        let_go_of_log();
+        prepare_with_privilege(launch, containment, writer, log);
         become_script(launch, id, node, containment, shepherd, err);
         complain(launch->job, err);
     }

@@ -21,8 +21,8 @@ static StepSetup *describe(const struct step_start *order, struct arena *arena)
     setup->job = launch->job;
     setup->share = order->share;
     setup->cluster = launch->cluster;
-    setup->software = launch->settings ? launch->settings->software : NULL;
     if (launch->settings) {
+        setup->software = launch->settings->software;
         setup->site_limits = launch->settings->limits;
         setup->n_site_limits = launch->settings->n_limits;
         setup->in_allocation = launch->settings->in_allocation;

@@ -32,7 +32,7 @@ void storage_add_variables(struct buf *out, const Launch *launch)
 {
     for (size_t i = 0; i < launch->n_storage; i++)
         if (*launch->storage[i]->variable)
-            buf_add(out, launch->storage[i]->variable, strlen(launch->storage[i]->variable) + 1);
+            buf_add_with_nul(out, launch->storage[i]->variable);
 }
 
 /* Whether nobody but us could put something else in the place of an entry of ours. */
