@@ -31,6 +31,7 @@ struct agent {
     struct confiner *confiner;
     struct shepherds *shepherds;
     struct uplink *uplink;
+    struct switchboard *switchboard;
     struct heart *heart;
     struct checkup *checkup;
     struct examiner *examiner;
@@ -190,7 +191,7 @@ static void on_message(void *context, const ToAgent *message)
         attempts_told(agent->attempts, message, clock_wall_ms());
 }
 
-static void pass_end_on(void *context, const Ended *ended)
+static void log_end(const Ended *ended)
 {
     uint64_t job_id = ended->id->job_id;
     if (ended->cause == END_CAUSE__NEVER_STARTED)
@@ -201,10 +202,16 @@ static void pass_end_on(void *context, const Ended *ended)
         log_job(LOG_LEVEL_INFO, job_id, "cannot be launched: %s", ended->explanation);
     else
         log_job(LOG_LEVEL_DEBUG, job_id, "attempt %" PRIu32 " ended", ended->id->attempt);
+}
+
+static void pass_end_on(void *context, const Ended *ended)
+{
+    struct agent *agent = context;
+    log_end(ended);
     if (ended->cause == END_CAUSE__NEVER_STARTED)
-        mounts_check_now(((struct agent *)context)->mounts);
-    confiner_release(((struct agent *)context)->confiner, ended->id);
-    attempts_ended(((struct agent *)context)->attempts, ended);
+        mounts_check_now(agent->mounts);
+    confiner_release(agent->confiner, ended->id);
+    attempts_ended(agent->attempts, ended);
 }
 
 static void on_ended(void *context, const Ended *ended)
@@ -234,59 +241,69 @@ static void list_attempts(void *context, uint32_t uid, struct arena *arena, Node
     shepherds_list(((struct agent *)context)->shepherds, uid, arena, reply);
 }
 
-static enum err_code serve(struct daemon *daemon, struct err *err)
+/* Picks up the attempts of an earlier agent. */
+static void assemble(struct agent *agent, struct daemon *daemon, const struct inventory *inventory)
 {
     static const struct attempt_effects effects = {start, tell_shepherd, erase, greet, report};
     static const struct uplink_handlers handlers = {on_connected, on_disconnected, on_message};
+    agent->incarnation = inventory->incarnation;
+    agent->welcome = welcome_load();
+    agent->attempts = attempts_new(&effects, agent);
+    agent->confiner = confiner_new(inventory);
+    agent->shepherds = shepherds_new(daemon, on_ended, tell_if_connected, agent);
+    agent->examiner = examiner_new(daemon, tell_if_connected, agent);
+    agent->uplink = uplink_new(daemon->loop, agent->credentials, &handlers, agent);
+    agent->heart = heart_new(daemon->loop, agent->uplink);
+    agent->mounts = mounts_new(daemon, agent->credentials != NULL, on_mount_checked, agent);
+    for (size_t i = 0; i < inventory->id_count; i++) {
+        attempts_found(agent->attempts, &inventory->ids[i]);
+        shepherds_adopt(agent->shepherds, &inventory->ids[i]);
+    }
+}
+
+/* Adds the parts that can fail. */
+static enum err_code open_up(struct agent *agent, struct daemon *daemon, struct err *err)
+{
+    TRY(lodger_new(daemon, pass_end_on, agent, &agent->lodger, err));
+    TRY(shepherds_prepare(agent->shepherds, err));
+    struct switchboard_hooks hooks = {grant_key, hand_over, list_attempts, agent};
+    TRY(switchboard_new(daemon->loop, agent->credentials, lodger_take_port(agent->lodger), hooks,
+                        &agent->switchboard, err));
+    TRY(uplink_serve_commands(agent->uplink, err));
+    bool owns_host = agent->credentials && !agent->lodger;
+    TRY(checkup_new(daemon, owns_host, on_checked, agent, &agent->checkup, err));
+    return power_new(daemon, owns_host, on_power_result, agent, &agent->power, err);
+}
+
+static void dismantle(struct agent *agent)
+{
+    switchboard_free(agent->switchboard);
+    lodger_free(agent->lodger);
+    power_free(agent->power);
+    checkup_free(agent->checkup);
+    examiner_free(agent->examiner);
+    mounts_free(agent->mounts);
+    heart_free(agent->heart);
+    uplink_free(agent->uplink);
+    shepherds_free(agent->shepherds);
+    confiner_free(agent->confiner);
+    attempts_free(agent->attempts);
+    credentials_free(agent->credentials);
+    free(agent->welcome);
+}
+
+static enum err_code serve(struct daemon *daemon, struct err *err)
+{
     AUTO_ARENA struct arena arena = {0};
     struct inventory inventory;
     TRY(inventory_take(&inventory, &arena, err));
-
-    struct agent agent = {.incarnation = inventory.incarnation};
+    struct agent agent = {0};
     TRY(credentials_load(daemon->folder, &agent.credentials, err));
-    agent.welcome = welcome_load();
-    agent.attempts = attempts_new(&effects, &agent);
-    agent.confiner = confiner_new(&inventory);
-    agent.shepherds = shepherds_new(daemon, on_ended, tell_if_connected, &agent);
-    agent.examiner = examiner_new(daemon, tell_if_connected, &agent);
-    agent.uplink = uplink_new(daemon->loop, agent.credentials, &handlers, &agent);
-    agent.heart = heart_new(daemon->loop, agent.uplink);
-    agent.mounts = mounts_new(daemon, agent.credentials != NULL, on_mount_checked, &agent);
-    for (size_t i = 0; i < inventory.id_count; i++) {
-        attempts_found(agent.attempts, &inventory.ids[i]);
-        shepherds_adopt(agent.shepherds, &inventory.ids[i]);
-    }
-    enum err_code code = lodger_new(daemon, pass_end_on, &agent, &agent.lodger, err);
-    bool owns_host = agent.credentials && !agent.lodger;
-    if (code == ERR_NONE)
-        code = shepherds_prepare(agent.shepherds, err);
-    struct switchboard *switchboard = NULL;
-    if (code == ERR_NONE)
-        code =
-            switchboard_new(daemon->loop, agent.credentials, lodger_take_port(agent.lodger),
-                            (struct switchboard_hooks){grant_key, hand_over, list_attempts, &agent},
-                            &switchboard, err);
-    if (code == ERR_NONE)
-        code = uplink_serve_commands(agent.uplink, err);
-    if (code == ERR_NONE)
-        code = checkup_new(daemon, owns_host, on_checked, &agent, &agent.checkup, err);
-    if (code == ERR_NONE)
-        code = power_new(daemon, owns_host, on_power_result, &agent, &agent.power, err);
+    assemble(&agent, daemon, &inventory);
+    enum err_code code = open_up(&agent, daemon, err);
     if (code == ERR_NONE)
         daemon_run(daemon);
-    switchboard_free(switchboard);
-    lodger_free(agent.lodger);
-    power_free(agent.power);
-    checkup_free(agent.checkup);
-    examiner_free(agent.examiner);
-    mounts_free(agent.mounts);
-    heart_free(agent.heart);
-    uplink_free(agent.uplink);
-    shepherds_free(agent.shepherds);
-    confiner_free(agent.confiner);
-    attempts_free(agent.attempts);
-    credentials_free(agent.credentials);
-    free(agent.welcome);
+    dismantle(&agent);
     return code;
 }
 

@@ -1,14 +1,15 @@
 #include "agent/shepherds.h"
 
 #include <errno.h>
+#include <glib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "agent/attempts.h"
 #include "agent/spawner.h"
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/log.h"
+#include "model/attempt.h"
 #include "model/shepherd.pb-c.h"
 #include "model/wire.h"
 #include "net/channel.h"

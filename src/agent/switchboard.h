@@ -24,8 +24,8 @@ struct switchboard_hooks {
     void *context;
 };
 
-/* In the working directory. Without credentials it opens no port. The caller owns the result. */
-/* It takes over `own_port`, a listening socket to use in place of the fixed port; -1 for none. */
+/* In the working directory. Without credentials it opens no port. The caller owns the result.
+ * It takes over `own_port`, a listening socket to use in place of the fixed port; -1 for none. */
 MUST_USE enum err_code switchboard_new(struct event_base *loop, struct credentials *credentials,
                                        int own_port, struct switchboard_hooks hooks,
                                        struct switchboard **made, struct err *err);
