@@ -18,6 +18,10 @@
 #include "base/paths.h"
 #include "net/unix.h"
 
+/* After a fork, each page of the heap that either side writes costs a fault. Without malloc's
+ * caches of small blocks a shepherd uses fewer pages. No job or hook inherits this. */
+#define COMPACT_HEAP "glibc.malloc.tcache_count=0:glibc.malloc.mxfast=0"
+
 enum {
     EXIT_PATIENCE_MS = 5000,
     EXIT_CHECK_MS = 2,
@@ -141,8 +145,10 @@ static int spawn(struct spawner *spawner, int socket)
 
     AUTO_FREE char *log_level = xstrdup(spawner->daemon->log_level);
     char *arguments[] = {spawner->program, spawner->daemon->folder, log_level, NULL};
+    g_auto(GStrv) variables =
+        g_environ_setenv(g_get_environ(), "GLIBC_TUNABLES", COMPACT_HEAP, false);
     setrlimit(RLIMIT_NOFILE, &spawner->usual_open_files);
-    int error = posix_spawn(&spawner->pid, arguments[0], &files, &attributes, arguments, environ);
+    int error = posix_spawn(&spawner->pid, arguments[0], &files, &attributes, arguments, variables);
     io_raise_open_file_limit();
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
