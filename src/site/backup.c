@@ -46,15 +46,13 @@ enum err_code rules_read_backup(struct reader *reader, const struct value *value
     static const struct key keys[] = {
         {"repository", read_repository, offsetof(BackupRule, repository), .required = true},
         {"password_file", value_read_path, offsetof(BackupRule, password_file)},
-        {"schedule", read_recurring, offsetof(BackupRule, schedule)},
+        {"schedule", read_recurring, offsetof(BackupRule, schedule), .usual = "daily"},
         {"retention", read_retention, offsetof(BackupRule, keep)},
-        {"verify", read_recurring, offsetof(BackupRule, verify)},
+        {"verify", read_recurring, offsetof(BackupRule, verify), .usual = "weekly sun 04:00"},
         {"exclude", value_read_words, LIST_FIELD(BackupRule, exclude, n_exclude),
          .check = value_check_printable},
     };
     static const struct key_table table = {"'backup'", keys, COUNT_OF(keys)};
-    static const struct value daily = {.kind = VALUE_TEXT, .text = "daily"};
-    static const struct value weekly = {.kind = VALUE_TEXT, .text = "weekly sun 04:00"};
     if (value_is_none(value))
         return ERR_NONE;
     BackupRule *rule = wire_new(reader->arena, &backup_rule__descriptor);
@@ -62,8 +60,6 @@ enum err_code rules_read_backup(struct reader *reader, const struct value *value
     rule->keep->daily = 7;
     rule->keep->weekly = 4;
     rule->keep->monthly = 6;
-    TRY(rules_read_schedule(reader, &daily, &rule->schedule, err));
-    TRY(rules_read_schedule(reader, &weekly, &rule->verify, err));
     ((FileSystem *)field)->backup = rule;
     return reader_read_map(reader, &table, value, rule, err);
 }

@@ -10,9 +10,7 @@
 #include "site/values.h"
 
 enum {
-    MOST_OTHER_PATHS = 8,
-    USUAL_CHECK_PERIOD_S = 30,
-    USUAL_CHECK_TIMEOUT_S = 10,
+    MOST_OTHER_PATHS = 8
 };
 
 struct entry {
@@ -155,18 +153,13 @@ static enum err_code read_nodes(struct reader *reader, const struct value *value
     struct entry *entry = field;
     AUTO_STRLIST struct strlist names = {0};
     TRY(value_read_hosts(reader, value, &names, err));
-    bitmap_remove(entry->nodes, entry->nodes);
+    bitmap_clear(entry->nodes);
     g_autofree struct bitmap *every_login = entry->logins;
     entry->logins = bitmap_new(reader->site->login_count);
     TRY(add_hosts(reader, &names, entry, err));
     if (bitmap_is_empty(entry->logins))
         bitmap_assign(entry->logins, every_login);
     return ERR_NONE;
-}
-
-static char *host_list(struct arena *arena, char *const *names, size_t count)
-{
-    return hostlist_text(arena, names, count);
 }
 
 /* They reach it, whether or not `nodes` lists them. */
@@ -186,7 +179,7 @@ static enum err_code read_transfer_nodes(struct reader *reader, const struct val
                            "leave it out of every partition",
                            host->name);
     }
-    entry->record.transfer_nodes = host_list(reader->arena, names.items, names.count);
+    entry->record.transfer_nodes = hostlist_text(reader->arena, names.items, names.count);
     return add_hosts(reader, &names, entry, err);
 }
 
@@ -228,8 +221,8 @@ static const struct key keys[] = {
     {"type", read_type, FIELD(record.type)},
     {"other_paths", read_other_paths, FIELD(record)},
     {"mount_point", value_read_path, FIELD(record.mount_point)},
-    {"check_period", value_read_period, FIELD(record.check_period_s)},
-    {"check_timeout", value_read_period, FIELD(record.check_timeout_s)},
+    {"check_period", value_read_period, FIELD(record.check_period_s), .usual = "30s"},
+    {"check_timeout", value_read_period, FIELD(record.check_timeout_s), .usual = "10s"},
     {"size", value_read_bytes, FIELD(record.size_bytes)},
     {"description", value_read_line, FIELD(record.description)},
     {"nodes", read_nodes},
@@ -252,7 +245,7 @@ static char *name_hosts(struct arena *arena, const struct site_node *hosts,
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     BITMAP_FOR_EACH (n, set)
         g_ptr_array_add(names, (char *)hosts[n].name);
-    return host_list(arena, (char **)names->pdata, names->len);
+    return hostlist_text(arena, (char **)names->pdata, names->len);
 }
 
 static enum err_code check_distinct(struct reader *reader, const FileSystem *record, size_t line,
@@ -278,8 +271,6 @@ static enum err_code read_entry(struct reader *reader, const struct value *map, 
     __attribute__((cleanup(free_entry))) struct entry entry = {
         FILE_SYSTEM__INIT, value_all_of(site->node_count), value_all_of(site->login_count)};
     FileSystem *record = &entry.record;
-    record->check_period_s = USUAL_CHECK_PERIOD_S;
-    record->check_timeout_s = USUAL_CHECK_TIMEOUT_S;
     TRY(reader_read_map(reader, &table, map, &entry, err));
     TRY(reader_declare(reader, names, "file system", record->name, map->line, err));
     TRY(check_distinct(reader, record, map->line, err));

@@ -156,7 +156,7 @@ static enum err_code read_weights(struct reader *reader, const struct value *val
                                   struct err *err)
 {
     static const struct key keys[] = {
-        {"cpu", value_read_factor, offsetof(AccountList, cpu_weight)},
+        {"cpu", value_read_factor, offsetof(AccountList, cpu_weight), .usual = "1"},
         {"memory_gib", value_read_factor, offsetof(AccountList, memory_gib_weight)},
         {"gpu", value_read_factor, offsetof(AccountList, gpu_weight)},
     };
@@ -169,8 +169,8 @@ enum err_code section_read_fair_share(struct reader *reader, const struct value 
 {
     static const char *const charges[] = {"sum", "largest", NULL};
     static const struct key keys[] = {
-        {"half_life", value_read_time, offsetof(AccountList, half_life_s)},
-        {"weights", read_weights},
+        {"half_life", value_read_time, offsetof(AccountList, half_life_s), .usual = "7d"},
+        {"weights", read_weights, USUALLY_EMPTY},
         {"charge", value_read_choice, offsetof(AccountList, charge_largest), .choices = charges},
     };
     static const struct key_table table = {"'fair_share'", keys, COUNT_OF(keys)};

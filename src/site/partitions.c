@@ -10,6 +10,11 @@ struct partition_entry {
     struct site_condo condo; /* if it is a condo's */
 };
 
+/* A row's tag. A condo has every other key of a partition. */
+enum {
+    NOT_OF_CONDOS = 1
+};
+
 #define FIELD(name) offsetof(struct partition_entry, name)
 
 static const struct key partition_keys[] = {
@@ -24,10 +29,10 @@ static const struct key partition_keys[] = {
     {"max_nodes", value_read_number, FIELD(partition.max_nodes)},
     {"priority", value_read_within, FIELD(partition.priority), .most = UINT16_MAX},
     {"whole_nodes", value_read_flag, FIELD(partition.whole_nodes)},
-    {"submitters", section_read_submitters, FIELD(partition.submitters)},
+    {"submitters", section_read_submitters, FIELD(partition.submitters), .tag = NOT_OF_CONDOS},
     {"limits", section_read_job_limits,
      LIST_FIELD(struct partition_entry, partition.limits.items, partition.limits.count)},
-    {"guest", value_read_flag, FIELD(partition.is_guest)},
+    {"guest", value_read_flag, FIELD(partition.is_guest), .tag = NOT_OF_CONDOS},
 };
 
 static enum err_code check_bounds(struct reader *reader, const struct site_partition *partition,
@@ -111,11 +116,6 @@ enum err_code section_read_partitions(struct reader *reader, const struct value 
     return reader_read_list(reader, value, read_entry, &lone, err);
 }
 
-static bool suits_condo(const struct key *key)
-{
-    return !g_str_equal(key->name, "guest") && !g_str_equal(key->name, "submitters");
-}
-
 enum err_code section_read_condo_partition(struct reader *reader, const struct value *map,
                                            const struct key_table *own, struct site_condo *condo,
                                            struct err *err)
@@ -123,7 +123,7 @@ enum err_code section_read_condo_partition(struct reader *reader, const struct v
     AUTO_FREE struct key *keys = xcalloc(COUNT_OF(partition_keys) + own->count, sizeof *keys);
     struct key_table table = {own->subject, keys};
     for (size_t i = 0; i < COUNT_OF(partition_keys); i++)
-        if (suits_condo(&partition_keys[i]))
+        if (partition_keys[i].tag != NOT_OF_CONDOS)
             keys[table.count++] = partition_keys[i];
     for (size_t i = 0; i < own->count; i++) {
         keys[table.count] = own->keys[i];

@@ -39,7 +39,8 @@ enum err_code section_read_mail(struct reader *reader, const struct value *value
                                 struct err *err)
 {
     static const struct key keys[] = {
-        {"program", value_read_path, offsetof(struct site_mail, program)},
+        {"program", value_read_path, offsetof(struct site_mail, program),
+         .usual = "/usr/sbin/sendmail"},
         {"from", read_sender, offsetof(struct site_mail, from)},
         {"domain", value_read_name, offsetof(struct site_mail, domain)},
     };

@@ -58,10 +58,10 @@ static enum err_code check_variable(const char *word, struct err *err)
 static const struct key pool_keys[] = {
     {"name", value_read_name, FIELD(pool.name), .required = true},
     {"options", read_options, FIELD(pool)},
-    {"max_allocations", value_read_number, FIELD(pool.max_allocations)},
-    {"idle", value_read_time, FIELD(pool.idle_s)},
-    {"max_wait", value_read_time, FIELD(pool.max_wait_s)},
-    {"abandon_after", value_read_period, FIELD(pool.abandon_after_s)},
+    {"max_allocations", value_read_number, FIELD(pool.max_allocations), .usual = "4"},
+    {"idle", value_read_time, FIELD(pool.idle_s), .usual = "2m"},
+    {"max_wait", value_read_time, FIELD(pool.max_wait_s), .usual = "1d"},
+    {"abandon_after", value_read_period, FIELD(pool.abandon_after_s), .usual = "10m"},
     {"commands", value_read_path, FIELD(pool.commands)},
     {"environment", value_read_words,
      LIST_FIELD(struct pool_entry, pool.variables, pool.variable_count), .check = check_variable},
@@ -145,10 +145,7 @@ static enum err_code read_entry(struct reader *reader, const struct value *map, 
 {
     static const struct key_table table = {"a pool", pool_keys, COUNT_OF(pool_keys)};
     struct site *site = reader->site;
-    struct pool_entry entry = {
-        .pool = {.max_allocations = 4, .idle_s = 120, .max_wait_s = 86400, .abandon_after_s = 600},
-        .guess = HARDWARE__INIT,
-    };
+    struct pool_entry entry = {.guess = HARDWARE__INIT};
     TRY(reader_read_map(reader, &table, map, &entry, err));
     for (size_t i = 0; i < site->pool_count; i++)
         if (strcmp(site->pools[i].name, entry.pool.name) == 0)

@@ -33,10 +33,10 @@ static enum err_code check_host_name(const char *name, struct err *err)
     return value_check_name(name, ".-", err);
 }
 
-static enum err_code read_apps_url(struct reader *reader, const struct value *value, void *field,
-                                   struct err *err)
+static enum err_code read_apps_url(struct reader *reader, const struct value *value,
+                                   UNUSED void *field, struct err *err)
 {
-    struct site_portal *portal = field;
+    struct site_portal *portal = reader->site->portal;
     TRY(value_check_text(value, err));
     g_autofree char *text = g_ascii_strdown(value->text, -1);
     g_autoptr(GUri) uri = g_uri_parse(text, G_URI_FLAGS_NONE, NULL);
@@ -55,50 +55,48 @@ static enum err_code read_apps_url(struct reader *reader, const struct value *va
     return ERR_NONE;
 }
 
+/* A row's tag: what a portal that is running does about a change, and so how two are compared. */
+enum {
+    FOLLOWS_RELOAD, /* the controller enforces it */
+    TEXT_AT_START,
+    NUMBER_AT_START, /* a uint32_t */
+    NAMES_AT_START,
+};
+
 #define FIELD(name) offsetof(struct site_portal, name)
 
 static const struct key keys[] = {
-    {"enabled", value_read_flag, FIELD(enabled)},
-    {"listen", read_address, FIELD(listen)},
-    {"port", read_port, FIELD(port)},
+    {"enabled", value_read_flag, FIELD(enabled), .usual = "true"},
+    {"listen", read_address, FIELD(listen), .tag = TEXT_AT_START},
+    {"port", read_port, FIELD(port), .tag = NUMBER_AT_START},
     {"names", value_read_words, LIST_FIELD(struct site_portal, names, name_count),
-     .check = check_host_name, .separators = ", "},
-    {"apps_port", read_port, FIELD(apps_port)},
-    {"apps_url", read_apps_url},
-    {"certificate", value_read_path, FIELD(certificate)},
-    {"key", value_read_path, FIELD(key)},
+     .check = check_host_name, .separators = ", ", .tag = NAMES_AT_START},
+    {"apps_port", read_port, FIELD(apps_port), .tag = NUMBER_AT_START},
+    {"apps_url", read_apps_url, FIELD(apps_url), .tag = TEXT_AT_START},
+    {"certificate", value_read_path, FIELD(certificate), .tag = TEXT_AT_START},
+    {"key", value_read_path, FIELD(key), .tag = TEXT_AT_START},
     {"nodes", section_read_portal_nodes},
-    {"login", section_read_portal_login},
-    {"user", value_read_name, FIELD(user)},
-    {"requests_per_second", value_read_number, FIELD(requests_per_second)},
-    {"anonymous_requests_per_second", value_read_number, FIELD(anonymous_requests_per_second)},
-    {"workers_per_user", value_read_number, FIELD(workers_per_user)},
-    {"streams_per_user", value_read_number, FIELD(streams_per_user)},
-    {"connections", value_read_number, FIELD(connections)},
-    {"request_timeout", value_read_period, FIELD(request_timeout_s)},
+    {"login", section_read_portal_login, USUALLY_EMPTY},
+    {"user", value_read_name, FIELD(user), .tag = TEXT_AT_START},
+    {"requests_per_second", value_read_number, FIELD(requests_per_second), .usual = "10000",
+     .tag = NUMBER_AT_START},
+    {"anonymous_requests_per_second", value_read_number, FIELD(anonymous_requests_per_second),
+     .usual = "200", .tag = NUMBER_AT_START},
+    {"workers_per_user", value_read_number, FIELD(workers_per_user), .usual = "32",
+     .tag = NUMBER_AT_START},
+    {"streams_per_user", value_read_number, FIELD(streams_per_user), .usual = "64",
+     .tag = NUMBER_AT_START},
+    {"connections", value_read_number, FIELD(connections), .usual = "8192", .tag = NUMBER_AT_START},
+    {"request_timeout", value_read_period, FIELD(request_timeout_s), .usual = "2m",
+     .tag = NUMBER_AT_START},
 };
-
-void section_default_portal(struct site *site)
-{
-    site->portal = arena_alloc(&site->storage->arena, sizeof *site->portal);
-    *site->portal = (struct site_portal){
-        .enabled = true,
-        .user = "",
-        .door = section_default_door(&site->storage->arena),
-        .requests_per_second = 10000,
-        .anonymous_requests_per_second = 200,
-        .workers_per_user = 32,
-        .streams_per_user = 64,
-        .connections = 8192,
-        .request_timeout_s = 120,
-    };
-}
 
 enum err_code section_read_portal(struct reader *reader, const struct value *value,
                                   UNUSED void *field, struct err *err)
 {
     static const struct key_table table = {"'portal'", keys, COUNT_OF(keys)};
-    struct site_portal *portal = reader->site->portal;
+    struct site_portal *portal = reader->site->portal = arena_alloc(reader->arena, sizeof *portal);
+    portal->user = "";
     TRY(reader_read_map(reader, &table, value, portal, err));
     if (portal->port && portal->port == portal->apps_port)
         return err_set(err, ERR_INVALID, "'apps_port' must differ from 'port'");
@@ -129,21 +127,21 @@ static bool has_same_names(const struct site_portal *a, const struct site_portal
     return is_same;
 }
 
-/* What is not compared here is enforced by the controller, and so follows a reload. */
 static bool needs_restart(const struct key *key, const struct site_portal *a,
                           const struct site_portal *b)
 {
     const void *first = (const char *)a + key->field;
     const void *second = (const char *)b + key->field;
-    if (key->field == FIELD(names))
-        return !has_same_names(a, b);
-    if (key->read == read_apps_url)
-        return g_strcmp0(a->apps_url, b->apps_url) != 0;
-    if (key->read == read_address || key->read == value_read_path || key->read == value_read_name)
+    switch (key->tag) {
+    case TEXT_AT_START:
         return g_strcmp0(*(const char *const *)first, *(const char *const *)second) != 0;
-    if (key->read == read_port || key->read == value_read_number || key->read == value_read_period)
+    case NUMBER_AT_START:
         return *(const uint32_t *)first != *(const uint32_t *)second;
-    return false;
+    case NAMES_AT_START:
+        return !has_same_names(a, b);
+    default:
+        return false;
+    }
 }
 
 void site_portal_add_changed_keys(const struct site_portal *before, const struct site_portal *after,

@@ -15,32 +15,22 @@ static enum err_code read_header(struct reader *reader, const struct value *valu
 #define FIELD(name) offsetof(DoorSettings, name)
 
 static const struct key keys[] = {
-    {"passwords", value_read_wire_flag, FIELD(takes_passwords)},
-    {"pam_service", value_read_name, FIELD(pam_service)},
+    {"passwords", value_read_wire_flag, FIELD(takes_passwords), .usual = "true"},
+    {"pam_service", value_read_name, FIELD(pam_service), .usual = "login"},
     {"pam_folder", value_read_path, FIELD(pam_folder)},
     {"proxy_header", read_header, FIELD(proxy_header)},
     {"proxy_secret_file", value_read_path, FIELD(proxy_secret_file)},
-    {"lowest_uid", value_read_number, FIELD(lowest_uid)},
-    {"session", value_read_time, FIELD(session_s)},
-    {"longest_token", value_read_time, FIELD(longest_token_s)},
+    {"lowest_uid", value_read_number, FIELD(lowest_uid), .usual = "1000"},
+    {"session", value_read_time, FIELD(session_s), .usual = "12h"},
+    {"longest_token", value_read_time, FIELD(longest_token_s), .usual = "365d"},
 };
-
-DoorSettings *section_default_door(struct arena *arena)
-{
-    DoorSettings *door = wire_new(arena, &door_settings__descriptor);
-    door->takes_passwords = true;
-    door->pam_service = "login";
-    door->lowest_uid = 1000;
-    door->session_s = INT64_C(12) * 3600;
-    door->longest_token_s = INT64_C(365) * 86400;
-    return door;
-}
 
 enum err_code section_read_portal_login(struct reader *reader, const struct value *value,
                                         UNUSED void *field, struct err *err)
 {
     static const struct key_table table = {"'login'", keys, COUNT_OF(keys)};
-    DoorSettings *door = reader->site->portal->door;
+    DoorSettings *door = wire_new(reader->arena, &door_settings__descriptor);
+    reader->site->portal->door = door;
     TRY(reader_read_map(reader, &table, value, door, err));
     if (!*door->proxy_header != !*door->proxy_secret_file)
         return err_set(err, ERR_INVALID,

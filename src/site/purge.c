@@ -87,8 +87,8 @@ enum err_code rules_read_purge(struct reader *reader, const struct value *value,
 #define FIELD(name) offsetof(struct purge_entry, name)
     static const struct key keys[] = {
         {"after", value_read_time, FIELD(rule.after_s), .required = true},
-        {"notice", value_read_pause, FIELD(rule.notice_s)},
-        {"quarantine", value_read_pause, FIELD(rule.quarantine_s)},
+        {"notice", value_read_pause, FIELD(rule.notice_s), .usual = "7d"},
+        {"quarantine", value_read_pause, FIELD(rule.quarantine_s), .usual = "7d"},
         {"cap", read_cap, FIELD(rule)},
         {"without_atime", value_read_wire_flag, FIELD(rule.without_atime)},
         {"exemptions", read_exemptions, FIELD(filesystem)},
@@ -100,8 +100,6 @@ enum err_code rules_read_purge(struct reader *reader, const struct value *value,
         return ERR_NONE;
     struct purge_entry *entry = arena_alloc(reader->arena, sizeof *entry);
     *entry = (struct purge_entry){PURGE_RULE__INIT, field};
-    entry->rule.notice_s = WEEK_S;
-    entry->rule.quarantine_s = WEEK_S;
     entry->rule.cap_files = DEFAULT_CAP_FILES;
     entry->rule.cap_bytes = DEFAULT_CAP_BYTES;
     entry->filesystem->purge = &entry->rule;

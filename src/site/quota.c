@@ -1,5 +1,4 @@
 /* The key `quota` of a file system. */
-#include "base/time_units.h"
 #include "model/wire.h"
 #include "site/storage_rules.h"
 #include "site/values.h"
@@ -86,7 +85,7 @@ enum err_code rules_read_quota(struct reader *reader, const struct value *value,
     };
 #define FIELD(name) offsetof(struct quota_entry, name)
     static const struct key keys[] = {
-        {"grace", value_read_time, FIELD(grace_s)},
+        {"grace", value_read_time, FIELD(grace_s), .usual = "7d"},
         {"user", read_general_quota, FIELD(user)},
         {"group", read_general_quota, FIELD(group)},
         {"project", read_general_quota, FIELD(project)},
@@ -97,10 +96,9 @@ enum err_code rules_read_quota(struct reader *reader, const struct value *value,
 #undef FIELD
     static const struct key_table table = {"'quota'", keys, COUNT_OF(keys)};
     struct quota_entry entry = {
-        WEEK_S,
-        {field, QUOTA_RULE__SUBJECT__USER, &entry.grace_s},
-        {field, QUOTA_RULE__SUBJECT__GROUP, &entry.grace_s},
-        {field, QUOTA_RULE__SUBJECT__PROJECT, &entry.grace_s},
+        .user = {field, QUOTA_RULE__SUBJECT__USER, &entry.grace_s},
+        .group = {field, QUOTA_RULE__SUBJECT__GROUP, &entry.grace_s},
+        .project = {field, QUOTA_RULE__SUBJECT__PROJECT, &entry.grace_s},
     };
     if (value_is_none(value))
         return ERR_NONE;

@@ -64,6 +64,13 @@ static enum err_code read_member(struct reader *reader, const struct key *key,
     return err_prefix(err, "%s", key->name);
 }
 
+static enum err_code read_usual(struct reader *reader, const struct key *key, size_t line,
+                                void *target, struct err *err)
+{
+    struct value value = {*key->usual ? VALUE_TEXT : VALUE_NOTHING, line, key->usual};
+    return read_member(reader, key, &(struct member){&value, &value}, target, err);
+}
+
 enum err_code reader_read_map(struct reader *reader, const struct key_table *table,
                               const struct value *map, void *target, struct err *err)
 {
@@ -77,6 +84,8 @@ enum err_code reader_read_map(struct reader *reader, const struct key_table *tab
         const struct member *member = value_find(map, key->name);
         if (member)
             TRY(read_member(reader, key, member, target, err));
+        else if (key->usual)
+            TRY(read_usual(reader, key, map->line, target, err));
         else if (key->required)
             return reader_fail(reader, map->line, err, ERR_INVALID, "%s needs '%s'", table->subject,
                                key->name);

@@ -52,6 +52,7 @@ struct key {
     key_fn *read;
     size_t field; /* an offset into the target */
     bool required;
+    const char *usual; /* read in its place if it is left out, as if it had been typed */
     /* The rest are for the readers that say so in values.h. */
     uint32_t least;
     uint32_t most;
@@ -59,8 +60,11 @@ struct key {
     ptrdiff_t count_at;         /* set by LIST_FIELD */
     word_check_fn *check;
     const char *separators;
-    unsigned tag; /* tells apart the rows that share a reader and a field */
+    unsigned tag; /* for its own table's use, as to tell apart the rows that share a reader */
 };
+
+/* In the row of a section whose own keys have usual values, so that they are read without it. */
+#define USUALLY_EMPTY .usual = ""
 
 /* In a row, in place of the offset, for an array whose length is in another member. */
 #define LIST_FIELD(type, items, count) \

@@ -38,7 +38,6 @@ key_fn section_read_services; /* into the bits of a struct site_labels */
 
 key_fn section_read_portal_login;
 key_fn section_read_portal_nodes;
-struct DoorSettings *section_default_door(struct arena *arena);
 
 key_fn section_read_condos;
 key_fn section_read_preempt_mode;   /* into a PreemptMode */
@@ -68,7 +67,6 @@ key_fn section_read_inventory; /* into a struct site_inventory */
 void section_default_inventory(struct site *site);
 
 key_fn section_read_portal;
-void section_default_portal(struct site *site);
 
 MUST_USE enum err_code section_add_node(struct reader *reader, const struct site_node *node,
                                         size_t line, struct err *err);

@@ -25,14 +25,10 @@ static enum err_code read_limit(struct reader *reader, const struct value *value
     }
 
     JobSettings *settings = reader->site->settings;
-    size_t at = 0;
-    while (at < settings->n_limits && settings->limits[at]->resource != resource)
-        at++;
-    if (at == settings->n_limits)
-        ARENA_PUSH(reader->arena, settings->limits, settings->n_limits,
-                   wire_new(reader->arena, &resource_limit__descriptor));
-    settings->limits[at]->resource = resource;
-    settings->limits[at]->soft = amount;
+    ResourceLimit *limit = wire_new(reader->arena, &resource_limit__descriptor);
+    limit->resource = resource;
+    limit->soft = amount;
+    ARENA_PUSH(reader->arena, settings->limits, settings->n_limits, limit);
     return ERR_NONE;
 }
 
@@ -52,7 +48,8 @@ enum err_code section_read_limits(struct reader *reader, const struct value *val
                                   UNUSED void *field, struct err *err)
 {
     static const struct key keys[] = {
-        {"memlock", read_size_limit, .tag = RLIMIT_MEMLOCK},
+        /* RDMA pins its buffers, and a login shell's small limit would break it. */
+        {"memlock", read_size_limit, .tag = RLIMIT_MEMLOCK, .usual = "unlimited"},
         {"nofile", read_count_limit, .tag = RLIMIT_NOFILE},
         {"stack", read_size_limit, .tag = RLIMIT_STACK},
         {"core", read_size_limit, .tag = RLIMIT_CORE},
@@ -78,12 +75,13 @@ enum err_code section_read_hooks(struct reader *reader, const struct value *valu
         {"prolog", value_read_path, FIELD(node.prolog)},
         {"epilog", value_read_path, FIELD(node.epilog)},
         {"health_check", value_read_path, FIELD(node.health_check)},
-        {"health_check_period", value_read_period, FIELD(node.health_check_period_s)},
+        {"health_check_period", value_read_period, FIELD(node.health_check_period_s),
+         .usual = "5m"},
         {"reboot", value_read_path, FIELD(node.reboot)},
         {"power_off", value_read_path, FIELD(node.power_off)},
-        {"timeout", value_read_period, FIELD(node.timeout_s)},
+        {"timeout", value_read_period, FIELD(node.timeout_s), .usual = "5m"},
         {"submit", value_read_path, FIELD(submit.program)},
-        {"submit_timeout", value_read_time, FIELD(submit.timeout_s)},
+        {"submit_timeout", value_read_time, FIELD(submit.timeout_s), .usual = "10s"},
     };
     static const struct key_table table = {"'hooks'", keys, COUNT_OF(keys)};
     struct site *site = reader->site;

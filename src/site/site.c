@@ -29,14 +29,14 @@ static const char *const containments[] = {"auto", [CONTAINMENT__PROCESS] = "pro
 
 /* A section comes after those that it refers to. */
 static const struct key site_keys[] = {
-    {"cluster", value_read_name, offsetof(struct site, cluster)},
+    {"cluster", value_read_name, offsetof(struct site, cluster), .usual = "drover"},
     {"about", section_read_about, offsetof(struct site, about)},
     {"store", section_read_store, offsetof(struct site, database)},
     {"retention", section_read_retention, offsetof(struct site, retention)},
     {"containment", value_read_choice, offsetof(struct top, settings.containment),
      .choices = containments},
     {"switches", section_read_switches},
-    {"island_wait", value_read_pause, offsetof(struct site, island_wait_s)},
+    {"island_wait", value_read_pause, offsetof(struct site, island_wait_s), .usual = "10m"},
     {"pools", section_read_pools},
     {"nodes", section_read_nodes},
     {"partitions", section_read_partitions},
@@ -45,56 +45,38 @@ static const struct key site_keys[] = {
     {"operators", section_read_people, offsetof(struct site, operators)},
     {"submitters", section_read_submitters, offsetof(struct site, submitters)},
     {"require_account", value_read_flag, offsetof(struct site, require_account)},
-    {"fair_share", section_read_fair_share},
+    {"fair_share", section_read_fair_share, USUALLY_EMPTY},
     {"qos", section_read_qos},
     {"accounts", section_read_accounts},
     {"users", section_read_users},
     {"licences", section_read_licences},
-    {"dialect", section_read_dialect, offsetof(struct site, dialect)},
+    {"dialect", section_read_dialect, offsetof(struct site, dialect), .usual = "torque"},
     {"resource_names", section_read_resource_names},
-    {"node_timeout", read_node_timeout, offsetof(struct site, node_timeout_s)},
+    {"node_timeout", read_node_timeout, offsetof(struct site, node_timeout_s), .usual = "5m"},
     {"scheduling", section_read_scheduling},
-    {"tmp_folder", value_read_path, offsetof(struct top, settings.tmp_folder)},
-    {"max_processes", value_read_number, offsetof(struct top, settings.max_processes)},
-    {"limits", section_read_limits},
-    {"hooks", section_read_hooks},
-    {"reboots", section_read_reboots, offsetof(struct site, reboots)},
+    {"tmp_folder", value_read_path, offsetof(struct top, settings.tmp_folder),
+     .usual = SITE_DEFAULT_TMP_FOLDER},
+    {"max_processes", value_read_number, offsetof(struct top, settings.max_processes),
+     .usual = "16384"},
+    {"limits", section_read_limits, USUALLY_EMPTY},
+    {"hooks", section_read_hooks, USUALLY_EMPTY},
+    {"reboots", section_read_reboots, offsetof(struct site, reboots), USUALLY_EMPTY},
     {"baseline", section_read_baseline},
-    {"mail", section_read_mail, offsetof(struct site, mail)},
+    {"mail", section_read_mail, offsetof(struct site, mail), USUALLY_EMPTY},
     {"inventory", section_read_inventory, offsetof(struct site, inventory)},
     {"software", section_read_software},
     {"time_zone", section_read_time_zone, offsetof(struct site, time_zone)},
     {"reservations", section_read_reservations},
     {"filesystems", section_read_filesystems},
     {"parallel_environments", section_read_environments},
-    {"portal", section_read_portal},
+    {"portal", section_read_portal, USUALLY_EMPTY},
 };
-
-static void default_settings(JobSettings *settings, struct arena *arena)
-{
-    job_settings__init(settings);
-    settings->tmp_folder = SITE_DEFAULT_TMP_FOLDER;
-    settings->max_processes = 16384;
-    settings->hooks = wire_new(arena, &node_hooks__descriptor);
-    settings->hooks->health_check_period_s = 5 * 60;
-    settings->hooks->timeout_s = 5 * 60;
-    settings->software = wire_new(arena, &software__descriptor);
-
-    /* RDMA pins its buffers, and a login shell's small limit would break it. */
-    ResourceLimit *memlock = wire_new(arena, &resource_limit__descriptor);
-    memlock->resource = RLIMIT_MEMLOCK;
-    memlock->soft = RLIM_INFINITY;
-    ARENA_PUSH(arena, settings->limits, settings->n_limits, memlock);
-}
 
 static struct site *site_new(void)
 {
     struct top *top = xcalloc(1, sizeof *top);
     struct site *site = &top->site;
-    site->cluster = "drover";
-    site->dialect = DIALECT__TORQUE;
     site->default_partition = SITE_NOT_FOUND;
-    site->island_wait_s = INT64_C(10) * 60;
     site->storage = xcalloc(1, sizeof *site->storage);
     site->storage->nodes = g_hash_table_new(g_str_hash, g_str_equal);
     site->storage->partitions = g_hash_table_new(g_str_hash, g_str_equal);
@@ -104,16 +86,11 @@ static struct site *site_new(void)
     site->storage->accounts = g_hash_table_new(g_str_hash, g_str_equal);
     site->storage->qos = g_hash_table_new(g_str_hash, g_str_equal);
     site->accounting = wire_new(&site->storage->arena, &account_list__descriptor);
-    site->accounting->half_life_s = INT64_C(7) * 24 * 3600;
-    site->accounting->cpu_weight = 1;
-    site->node_timeout_s = INT64_C(5) * 60;
     site->settings = &top->settings;
-    default_settings(site->settings, &site->storage->arena);
-    site->submit_hook.timeout_s = 10;
-    site->reboots.timeout_s = INT64_C(30) * 60;
-    site->mail.program = "/usr/sbin/sendmail";
+    job_settings__init(site->settings);
+    site->settings->hooks = wire_new(&site->storage->arena, &node_hooks__descriptor);
+    site->settings->software = wire_new(&site->storage->arena, &software__descriptor);
     section_default_inventory(site);
-    section_default_portal(site);
     return site;
 }
 

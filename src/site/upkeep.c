@@ -72,7 +72,7 @@ enum err_code section_read_reboots(struct reader *reader, const struct value *va
 {
     static const struct key keys[] = {
         {"at_once", value_read_number, offsetof(struct site_reboots, at_once)},
-        {"timeout", value_read_time, offsetof(struct site_reboots, timeout_s)},
+        {"timeout", value_read_time, offsetof(struct site_reboots, timeout_s), .usual = "30m"},
     };
     static const struct key_table table = {"'reboots'", keys, COUNT_OF(keys)};
     return reader_read_map(reader, &table, value, field, err);

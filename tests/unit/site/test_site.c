@@ -3,7 +3,10 @@
 #include <sys/resource.h>
 
 #include "base/buf.h"
+#include "base/time_units.h"
 #include "model/job.h"
+#include "model/pass.pb-c.h"
+#include "site/portal.h"
 #include "site/site.h"
 
 #define NODES "nodes: [{names: 'n[1-2]', cpus: 4, memory: 1G}]\n"
@@ -35,6 +38,33 @@ TEST(nodes_alone_get_a_main_partition)
     assert_int_equal(bitmap_count(site->partitions[0].nodes), 10000);
     assert_int_equal(site->partitions[0].max_time_s, TIME_UNLIMITED);
     site_free(site);
+}
+
+TEST(keys_that_are_left_out_have_their_usual_values)
+{
+    static const char *const texts[] = {
+        NODES, NODES "hooks: {prolog: /p}\nfair_share: {weights: {gpu: 2}}\nportal: {login: }\n"};
+    for (size_t i = 0; i < COUNT_OF(texts); i++) {
+        struct site *site = parse(texts[i]);
+        assert_string_equal(site->cluster, "drover");
+        assert_int_equal(site->dialect, DIALECT__TORQUE);
+        assert_int_equal(site->island_wait_s, 600);
+        assert_int_equal(site->node_timeout_s, 300);
+        assert_int_equal(site->settings->max_processes, 16384);
+        assert_int_equal(site->settings->hooks->timeout_s, 300);
+        assert_int_equal(site->settings->hooks->health_check_period_s, 300);
+        assert_int_equal(site->submit_hook.timeout_s, 10);
+        assert_int_equal(site->reboots.timeout_s, 1800);
+        assert_string_equal(site->mail.program, "/usr/sbin/sendmail");
+        assert_int_equal(site->accounting->half_life_s, WEEK_S);
+        assert_true(site->accounting->cpu_weight == 1);
+        assert_int_equal(site->portal->request_timeout_s, 120);
+        assert_true(site->portal->door->takes_passwords);
+        assert_int_equal(site->portal->door->lowest_uid, 1000);
+        assert_int_equal(site->portal->door->session_s, 12 * HOUR_S);
+        assert_int_equal(site->portal->door->longest_token_s, YEAR_S);
+        site_free(site);
+    }
 }
 
 TEST(a_later_baseline_replaces_only_the_keys_that_it_gives)
@@ -239,6 +269,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nodes_alone_get_a_main_partition),
         cmocka_unit_test(a_later_baseline_replaces_only_the_keys_that_it_gives),
+        cmocka_unit_test(keys_that_are_left_out_have_their_usual_values),
         cmocka_unit_test(own_keys_win_over_merged_ones),
         cmocka_unit_test(settings_have_safe_defaults),
         cmocka_unit_test(login_nodes_are_found_but_not_scheduled),
