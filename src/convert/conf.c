@@ -34,8 +34,8 @@ static enum err_code push(struct conf *conf, struct conf_line *line, struct conf
                           struct err *err)
 {
     if (line->count == CONF_MOST_PAIRS)
-        return err_set(err, ERR_TOO_BIG, "%s:%zu: the line passes the limit of %d keys", line->file,
-                       line->number, CONF_MOST_PAIRS);
+        return conf_fail(line, err, ERR_TOO_BIG, "the line passes the limit of %d keys",
+                         CONF_MOST_PAIRS);
     ARENA_PUSH(&conf->arena, line->pairs, line->count, pair);
     return ERR_NONE;
 }
@@ -81,6 +81,14 @@ const char *conf_take(const struct conf_line *line, const char *key)
         return NULL;
     pair->taken = true;
     return *pair->value ? pair->value : NULL;
+}
+
+void conf_take_words(const struct conf_line *line, const char *key, const char *separators,
+                     struct strlist *words)
+{
+    const char *text = conf_take(line, key);
+    if (text)
+        strlist_split(words, text, separators);
 }
 
 enum err_code conf_take_number(const struct conf_line *line, const char *key, int64_t most,

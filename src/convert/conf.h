@@ -11,6 +11,7 @@
 #include "base/arena.h"
 #include "base/buf.h"
 #include "base/err.h"
+#include "base/strlist.h"
 
 /* Of all the files of one import together. */
 enum {
@@ -71,6 +72,10 @@ struct conf_pair *conf_find(const struct conf_line *line, const char *key);
 /* Marks the pair as taken. NULL too if the value is empty. */
 const char *conf_take(const struct conf_line *line, const char *key);
 
+/* Adds the pieces of its value that lie between any of the separators. */
+void conf_take_words(const struct conf_line *line, const char *key, const char *separators,
+                     struct strlist *words);
+
 /* Leaves *number alone if there is none, or it is unlimited. */
 MUST_USE enum err_code conf_take_number(const struct conf_line *line, const char *key, int64_t most,
                                         int64_t *number, struct err *err);
@@ -87,6 +92,10 @@ bool conf_list_has(const char *list, const char *words);
 
 /* Puts the file, the line and the key, if that is not NULL, before the error's message. */
 enum err_code conf_blame(const struct conf_line *line, const char *key, struct err *err);
+
+/* err_set, for a fault on that line. */
+#define conf_fail(line, err, code, ...) \
+    (err_fill(err, code, __VA_ARGS__), conf_blame(line, NULL, err), err_yield(code))
 
 void conf_note(struct conf *conf, const struct conf_line *line, const char *format, ...)
     PRINTF_LIKE(3, 4);

@@ -18,9 +18,19 @@ const struct conf_line *draft_setting(const struct draft *draft, const char *key
     return line ? line : &none;
 }
 
+struct conf_pair *draft_find_setting(const struct draft *draft, const char *key)
+{
+    return conf_find(draft_setting(draft, key), key);
+}
+
 const char *draft_take_setting(const struct draft *draft, const char *key)
 {
     return conf_take(draft_setting(draft, key), key);
+}
+
+bool draft_take_setting_if(const struct draft *draft, const char *key, const char *words)
+{
+    return conf_take_if(draft_setting(draft, key), key, words);
 }
 
 char *draft_name(struct draft *draft, const struct conf_line *line, const char *name,

@@ -72,9 +72,8 @@ static void drop_name(json_t *names, const json_t *name)
 /* "a,b" replaces the parent's, and "+a,-b" amends them. */
 static void read_qos(struct draft *draft, const struct conf_line *line, struct association *of)
 {
-    const char *text = conf_take(line, "QOS");
     AUTO_STRLIST struct strlist words = {0};
-    strlist_split(&words, text ? text : "", ", ");
+    conf_take_words(line, "QOS", ", ", &words);
     json_auto_t *inherited = of->qos ? json_incref(of->qos) : json_pack("[s]", NORMAL_QOS);
     json_auto_t *names =
         !words.count || strchr("+-", *words.items[0]) ? json_copy(inherited) : json_array();
@@ -152,8 +151,7 @@ static void read_budget(struct draft *draft, const struct conf_line *line, json_
     json_t *budget = yaml_map(entry, "budget");
     json_object_set_new(budget, "core_hours", json_real((double)minutes / 60));
     for (size_t i = 0; i < COUNT_OF(periods); i++)
-        if (conf_take_if(draft_setting(draft, "PriorityUsageResetPeriod"),
-                         "PriorityUsageResetPeriod", periods[i][0]))
+        if (draft_take_setting_if(draft, "PriorityUsageResetPeriod", periods[i][0]))
             yaml_set_text(budget, "every", periods[i][1]);
     yaml_set_text(budget, "beyond", "refused");
 }
@@ -177,8 +175,8 @@ static enum err_code read_account(struct reading *reading, const struct conf_lin
     if (find(draft, line->pairs[0]->value))
         return ERR_NONE;
     if (reading->parent->depth == ACCOUNT_MOST_DEPTH)
-        return err_set(err, ERR_TOO_BIG, "%s:%zu: the accounts pass the limit of %d levels",
-                       line->file, line->number, ACCOUNT_MOST_DEPTH);
+        return conf_fail(line, err, ERR_TOO_BIG, "the accounts pass the limit of %d levels",
+                         ACCOUNT_MOST_DEPTH);
     line->pairs[0]->taken = true;
     char *lower = g_ascii_strdown(line->pairs[0]->value, -1);
     struct association *account = add(reading, draft_name(draft, line, lower, "", NULL), false);
@@ -230,8 +228,8 @@ static enum err_code read_line(struct reading *reading, const struct conf_line *
                                struct err *err)
 {
     if (json_array_size(reading->entries) > ACCOUNT_MOST_RECORDS)
-        return err_set(err, ERR_TOO_BIG, "%s:%zu: this passes the limit of %d accounts and members",
-                       line->file, line->number, ACCOUNT_MOST_RECORDS);
+        return conf_fail(line, err, ERR_TOO_BIG, "this passes the limit of %d accounts and members",
+                         ACCOUNT_MOST_RECORDS);
     if (conf_is(line, "Account"))
         return read_account(reading, line, err);
     if (conf_is(line, "User"))
@@ -242,8 +240,8 @@ static enum err_code read_line(struct reading *reading, const struct conf_line *
         return read_terms(reading->draft, line, reading->root, err);
     }
     if (conf_is(line, "Parent") && !(reading->parent = find(reading->draft, line->pairs[0]->value)))
-        return err_set(err, ERR_INVALID, "%s:%zu: no line above declares the account '%.80s'",
-                       line->file, line->number, line->pairs[0]->value);
+        return conf_fail(line, err, ERR_INVALID, "no line above declares the account '%.80s'",
+                         line->pairs[0]->value);
     conf_take(line, "Parent");
     return ERR_NONE;
 }
@@ -323,8 +321,8 @@ enum err_code draft_read_accounts(struct draft *draft, struct err *err)
     }
     for (size_t i = 0; i < lines->count; i++)
         read_coordinator(draft, lines->items[i]);
-    if (conf_take_if(draft_setting(draft, "AccountingStorageEnforce"), "AccountingStorageEnforce",
-                     "associations,limits,qos,safe,wckeys,all,1,2"))
+    if (draft_take_setting_if(draft, "AccountingStorageEnforce",
+                              "associations,limits,qos,safe,wckeys,all,1,2"))
         json_object_set_new(draft->site, "require_account", json_true());
     write_subtree(draft, reading.root);
     write_defaults(&reading);

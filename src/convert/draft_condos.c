@@ -5,13 +5,17 @@
 #include "base/duration.h"
 #include "convert/stages.h"
 
-bool draft_set_preempt(json_t *entry, const char *mode)
+bool draft_mode_preempts(const char *mode)
+{
+    return conf_list_has(mode, "CANCEL,SUSPEND,REQUEUE,CHECKPOINT");
+}
+
+void draft_set_preempt(json_t *entry, const char *mode)
 {
     if (conf_list_has(mode, "CANCEL"))
         yaml_set_text(entry, "preempt", "cancel");
     else if (conf_list_has(mode, "SUSPEND"))
         yaml_set_text(entry, "preempt", "suspend");
-    return conf_list_has(mode, "CANCEL,SUSPEND,REQUEUE,CHECKPOINT");
 }
 
 static const char *value_of(const struct conf_line *line, const char *key)
@@ -222,7 +226,7 @@ enum err_code draft_find_condos(struct draft *draft, struct err *err)
     for (guint i = 0; i < count; i++) {
         const struct draft_partition *partition = partition_at(&survey, i);
         preemptible[i] =
-            (survey.by_tier || survey.by_qos) && draft_set_preempt(NULL, mode_of(draft, partition));
+            (survey.by_tier || survey.by_qos) && draft_mode_preempts(mode_of(draft, partition));
         is_for_guests[i] = is_named_for_guests(partition->name) ||
                            (conf_find(partition->line, "PreemptMode") && !people_of(partition));
     }

@@ -36,9 +36,8 @@ static const char *type_name(struct draft *draft, const struct conf_line *line, 
 static enum err_code read_gres(struct draft *draft, const struct conf_line *line, json_t *counts,
                                struct err *err)
 {
-    const char *text = conf_take(line, "Gres");
     AUTO_STRLIST struct strlist items = {0};
-    strlist_split(&items, text ? text : "", ", ");
+    conf_take_words(line, "Gres", ", ", &items);
     for (size_t i = 0; i < items.count; i++) {
         *strchrnul(items.items[i], '(') = '\0';
         AUTO_STRLIST struct strlist parts = {0};
@@ -147,8 +146,8 @@ static enum err_code add_line(struct draft *draft, struct conf_lines *lines, str
                               struct err *err)
 {
     if (lines->count == LIMIT_NODE_GPUS)
-        return err_set(err, ERR_TOO_BIG, "%s:%zu: this passes the limit of %d GPUs in a node",
-                       line->file, line->number, LIMIT_NODE_GPUS);
+        return conf_fail(line, err, ERR_TOO_BIG, "this passes the limit of %d GPUs in a node",
+                         LIMIT_NODE_GPUS);
     ARENA_PUSH(draft->arena, lines->items, lines->count, line);
     return ERR_NONE;
 }

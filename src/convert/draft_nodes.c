@@ -80,12 +80,11 @@ static enum err_code read_memory(struct draft *draft, const struct conf_line *li
 static enum err_code read_features(struct draft *draft, const struct conf_line *line, json_t *entry,
                                    struct err *err)
 {
-    const char *text = conf_take(line, "Features");
     AUTO_STRLIST struct strlist words = {0};
-    strlist_split(&words, text ? text : "", ", ");
+    conf_take_words(line, "Features", ", ", &words);
     if (words.count > SITE_MOST_FEATURES)
-        return err_set(err, ERR_TOO_BIG, "%s:%zu: a node has more than the limit of %d features",
-                       line->file, line->number, SITE_MOST_FEATURES);
+        return conf_fail(line, err, ERR_TOO_BIG, "a node has more than the limit of %d features",
+                         SITE_MOST_FEATURES);
     for (size_t i = 0; i < words.count; i++)
         if (!strings_contain(words.items, i, words.items[i]))
             json_array_append_new(
@@ -132,8 +131,8 @@ static enum err_code read_line(struct draft *draft, const struct conf_line *line
     json_auto_t *entry = json_object();
     TRY(draft_expand(draft, line, "NodeName", &names, err));
     if (draft->nodes->len + names.count > SITE_MOST_NODES)
-        return err_set(err, ERR_TOO_BIG, "%s:%zu: this passes the limit of %d nodes", line->file,
-                       line->number, SITE_MOST_NODES);
+        return conf_fail(line, err, ERR_TOO_BIG, "this passes the limit of %d nodes",
+                         SITE_MOST_NODES);
     TRY(read_addresses(draft, line, names.count, &addresses, err));
     TRY(read_hardware(draft, line, entry, err));
     AUTO_STRLIST struct strlist repeated = {0};

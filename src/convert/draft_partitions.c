@@ -46,8 +46,8 @@ static enum err_code read_set(struct reading *reading, const struct conf_line *l
 {
     const GPtrArray *all = reading->draft->nodes;
     if (g_hash_table_size(reading->sets) == SITE_MOST_PARTITIONS)
-        return err_set(err, ERR_TOO_BIG, "%s:%zu: this passes the limit of %d node sets",
-                       line->file, line->number, SITE_MOST_PARTITIONS);
+        return conf_fail(line, err, ERR_TOO_BIG, "this passes the limit of %d node sets",
+                         SITE_MOST_PARTITIONS);
     AUTO_FREE struct bitmap *nodes = bitmap_new(all->len);
     TRY(read_nodes(reading, line, nodes, err));
     const char *feature = conf_take(line, "Feature");
@@ -108,7 +108,7 @@ static enum err_code read_sharing(struct draft *draft, struct draft_partition *p
                             json_integer(LESSER(partition->tier, UINT16_MAX)));
     if (conf_take_if(line, "OverSubscribe", "EXCLUSIVE") ||
         conf_take_if(line, "Shared", "EXCLUSIVE") ||
-        conf_take_if(draft_setting(draft, "SelectType"), "SelectType", "select/linear"))
+        draft_take_setting_if(draft, "SelectType", "select/linear"))
         json_object_set_new(partition->entry, "whole_nodes", json_true());
     return ERR_NONE;
 }
@@ -186,8 +186,8 @@ static enum err_code read_partition(struct reading *reading, const struct conf_l
     if (!g_hash_table_add(reading->declared, (char *)line->pairs[0]->value))
         return ERR_NONE;
     if (g_hash_table_size(reading->declared) > SITE_MOST_PARTITIONS)
-        return err_set(err, ERR_TOO_BIG, "%s:%zu: this passes the limit of %d partitions",
-                       line->file, line->number, SITE_MOST_PARTITIONS);
+        return conf_fail(line, err, ERR_TOO_BIG, "this passes the limit of %d partitions",
+                         SITE_MOST_PARTITIONS);
     AUTO_FREE struct bitmap *nodes = bitmap_new(draft->nodes->len);
     TRY(read_nodes(reading, line, nodes, err));
     if (bitmap_is_empty(nodes)) {

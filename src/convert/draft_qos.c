@@ -46,17 +46,15 @@ static enum err_code read_pause(const struct conf_line *line, const char *key, j
 static enum err_code read_preemption(struct draft *draft, const struct conf_line *line,
                                      json_t *entry, struct err *err)
 {
-    const struct conf_line *type = draft_setting(draft, "PreemptType");
     conf_take_if(line, "GraceTime", "00:00:00,0");
     conf_take_if(line, "PreemptMode", "cluster");
-    if (!conf_take_if(type, "PreemptType", "preempt/qos,qos"))
+    if (!draft_take_setting_if(draft, "PreemptType", "preempt/qos,qos"))
         return ERR_NONE;
     const char *usual = draft_take_setting(draft, "PreemptMode");
-    if (!draft_set_preempt(entry, conf_take(line, "PreemptMode")))
-        draft_set_preempt(entry, usual);
-    const char *text = conf_take(line, "Preempt");
+    const char *own = conf_take(line, "PreemptMode");
+    draft_set_preempt(entry, draft_mode_preempts(own) ? own : usual);
     AUTO_STRLIST struct strlist names = {0};
-    strlist_split(&names, text ? text : "", ",+");
+    conf_take_words(line, "Preempt", ",+", &names);
     for (size_t i = 0; i < names.count; i++) {
         json_t *victim = draft_qos(draft, line, names.items[i]);
         if (victim == entry)
@@ -81,8 +79,8 @@ static enum err_code read_one(struct draft *draft, const struct conf_line *line,
     const char *text = conf_take(line, "UsageFactor");
     long double factor = 1;
     if (text && (!number_scan_decimal(&text, &factor) || *text || factor > ACCOUNT_MOST_FACTOR))
-        return err_set(err, ERR_INVALID, "%s:%zu: UsageFactor is not a number from 0 to %d",
-                       line->file, line->number, ACCOUNT_MOST_FACTOR);
+        return conf_fail(line, err, ERR_INVALID, "UsageFactor is not a number from 0 to %d",
+                         ACCOUNT_MOST_FACTOR);
     if (factor != 1)
         json_object_set_new(entry, "usage_factor", json_real((double)factor));
     TRY(read_preemption(draft, line, entry, err));

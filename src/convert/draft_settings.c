@@ -9,6 +9,7 @@
 #define SWITCH_WAIT "max_switch_wait="
 
 enum {
+    USUAL_ISLAND_WAIT_S = 600,
     USUAL_NODE_TIMEOUT_S = 300,
     USUAL_HALF_LIFE_S = 7 * 24 * 3600,
 };
@@ -17,9 +18,8 @@ enum {
 static enum err_code read_licences(struct draft *draft, struct err *err)
 {
     const struct conf_line *line = draft_setting(draft, "Licenses");
-    const char *text = conf_take(line, "Licenses");
     AUTO_STRLIST struct strlist items = {0};
-    strlist_split(&items, text ? text : "", ",; ");
+    conf_take_words(line, "Licenses", ",; ", &items);
     for (size_t i = 0; i < items.count; i++) {
         char *digits = items.items[i];
         const char *name = draft_name(draft, line, strsep(&digits, ":*="), "@+", NULL);
@@ -78,22 +78,20 @@ static void read_weights(struct draft *draft)
     if (!json_object_size(all))
         return;
     json_object_set(yaml_map(draft->site, "fair_share"), "weights", all);
-    const struct conf_pair *flags =
-        conf_find(draft_setting(draft, "PriorityFlags"), "PriorityFlags");
+    const struct conf_pair *flags = draft_find_setting(draft, "PriorityFlags");
     if (flags && conf_list_has(flags->value, "MAX_TRES"))
         yaml_set_text(yaml_map(draft->site, "fair_share"), "charge", "largest");
 }
 
 static void read_island_wait(struct draft *draft)
 {
-    struct conf_pair *pair =
-        conf_find(draft_setting(draft, "SchedulerParameters"), "SchedulerParameters");
+    struct conf_pair *pair = draft_find_setting(draft, "SchedulerParameters");
     const char *digits = pair ? strcasestr(pair->value, SWITCH_WAIT) : NULL;
     uint64_t seconds = 0;
     if (!digits || !number_scan(&(const char *){digits + strlen(SWITCH_WAIT)}, &seconds))
         return;
     /* In Slurm it bounds only the jobs that ask to wait, and here every job does. */
-    if (seconds >= 600)
+    if (seconds >= USUAL_ISLAND_WAIT_S)
         return;
     json_object_set_new(draft->site, "island_wait", json_integer(0));
     yaml_set_time(draft->site, "island_wait", (int64_t)seconds);
@@ -131,12 +129,12 @@ enum err_code draft_read_settings(struct draft *draft, struct err *err)
         {"GresTypes", "gpu"},
     };
     for (size_t i = 0; i < COUNT_OF(usual); i++)
-        conf_take_if(draft_setting(draft, usual[i][0]), usual[i][0], usual[i][1]);
+        draft_take_setting_if(draft, usual[i][0], usual[i][1]);
     const char *name = draft_take_setting(draft, "ClusterName");
     if (name)
         yaml_set_text(draft->site, "cluster",
                       draft_name(draft, draft_setting(draft, "ClusterName"), name, "", NULL));
-    if (conf_take_if(draft_setting(draft, "SchedulerType"), "SchedulerType", "sched/builtin"))
+    if (draft_take_setting_if(draft, "SchedulerType", "sched/builtin"))
         yaml_set_text(yaml_map(draft->site, "scheduling"), "policy", "fcfs");
     const char *domain = draft_take_setting(draft, "MailDomain");
     if (domain)

@@ -57,8 +57,8 @@ static enum err_code declare(struct network *network, const struct conf_line *li
     if (!conf_is(line, key) || g_hash_table_contains(network->by_name, line->pairs[0]->value))
         return ERR_NONE;
     if (network->switches->len >= SITE_MOST_SWITCHES)
-        return err_set(err, ERR_TOO_BIG, "%s:%zu: this passes the limit of %d switches", line->file,
-                       line->number, SITE_MOST_SWITCHES);
+        return conf_fail(line, err, ERR_TOO_BIG, "this passes the limit of %d switches",
+                         SITE_MOST_SWITCHES);
     conf_take(line, key);
     struct draft_switch *added = add(network, line, line->pairs[0]->value);
     g_hash_table_insert(network->by_name, (char *)line->pairs[0]->value, added);
@@ -104,11 +104,10 @@ static enum err_code check_above(const struct draft_switch *parent,
     size_t levels = 0;
     for (const struct draft_switch *at = parent; at; at = at->parent) {
         if (at == child || ++levels == SITE_MOST_SWITCH_LEVELS)
-            return err_set(err, ERR_INVALID,
-                           "%s:%zu: the switches above %s go round in a circle, "
-                           "or past the limit of %d levels",
-                           parent->line->file, parent->line->number, child->name,
-                           SITE_MOST_SWITCH_LEVELS);
+            return conf_fail(parent->line, err, ERR_INVALID,
+                             "the switches above %s go round in a circle, "
+                             "or past the limit of %d levels",
+                             child->name, SITE_MOST_SWITCH_LEVELS);
     }
     return ERR_NONE;
 }

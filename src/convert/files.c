@@ -63,11 +63,10 @@ static enum err_code read_match(struct reading *reading, const struct conf_line 
     if (stat(path, &file) || !S_ISREG(file.st_mode) || (is_guess && is_open(reading, &file)))
         return ERR_NONE;
     if (is_open(reading, &file))
-        return err_set(err, ERR_INVALID, "%s:%zu: %s includes itself", line->file, line->number,
-                       path);
+        return conf_fail(line, err, ERR_INVALID, "%s includes itself", path);
     if (reading->depth == CONF_MOST_DEPTH)
-        return err_set(err, ERR_TOO_BIG, "%s:%zu: the includes pass the limit of %d levels",
-                       line->file, line->number, CONF_MOST_DEPTH);
+        return conf_fail(line, err, ERR_TOO_BIG, "the includes pass the limit of %d levels",
+                         CONF_MOST_DEPTH);
     *found = true;
     return read_conf(reading, arena_strdup(&reading->conf->arena, path), err);
 }
@@ -131,10 +130,9 @@ static enum err_code include(void *context, const struct conf_line *line, const 
     struct reading *reading = context;
     const char *cluster = cluster_so_far(reading);
     if (strlen(pattern) >= PATH_MAX || (cluster && strlen(cluster) >= NAME_MAX))
-        return err_set(err, ERR_TOO_BIG, "%s:%zu: the name is too long", line->file, line->number);
+        return conf_fail(line, err, ERR_TOO_BIG, "the name is too long");
     if (strstr(pattern, "%c") && !cluster)
-        return err_set(err, ERR_INVALID, "%s:%zu: %%c needs a ClusterName above it", line->file,
-                       line->number);
+        return conf_fail(line, err, ERR_INVALID, "%%c needs a ClusterName above it");
     g_auto(GStrv) pieces = g_strsplit(pattern, "%c", 0);
     g_autofree char *lower = g_ascii_strdown(cluster ? cluster : "", -1);
     g_autofree char *folded = g_strjoinv(lower, pieces);

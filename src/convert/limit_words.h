@@ -22,7 +22,7 @@ MUST_USE enum err_code limit_words_read(struct conf *conf, const struct conf_lin
 size_t limit_words_format(struct buf *out, enum limit_holder holder, struct slurm_limits limits,
                           char separator);
 
-/* Adds to the entry's `limits`. Of two of a kind the tighter stays. */
+/* Adds to the entry's `limits`. Of two counts of a kind, the tighter stays. */
 void limit_words_put(json_t *entry, LimitScope scope, LimitKind kind, int64_t value);
 
 #endif

@@ -4,6 +4,7 @@
 #include "base/io.h"
 #include "base/number.h"
 #include "base/say.h"
+#include "base/subcommand.h"
 #include "convert/export.h"
 #include "convert/files.h"
 #include "convert/history.h"
@@ -80,9 +81,6 @@ static enum err_code export_slurm(struct settings *settings, const char *path, s
 }
 
 #define FIELD(name) offsetof(struct settings, name)
-/* clang-format off */
-#define HELP_OPTION {"help", 'h', NULL, option_set_flag, FIELD(help), "show this help"}
-/* clang-format on */
 
 static const struct option_spec slurm_options[] = {
     {"accounts", 0, "FILE", option_set_text, FIELD(paths.accounts), "from: sacctmgr dump CLUSTER"},
@@ -90,13 +88,13 @@ static const struct option_spec slurm_options[] = {
     {"topology", 0, "FILE", option_set_text, FIELD(paths.topology),
      "topology.conf, if it is not beside slurm.conf"},
     {"gres", 0, "FILE", option_set_text, FIELD(paths.gres), "gres.conf, likewise"},
-    HELP_OPTION,
+    SUBCOMMAND_HELP(struct settings),
 };
 
 static const struct option_spec sacct_options[] = {
     {"next-id", 0, "ID", option_set_text, FIELD(next_id), "give out no job id below this"},
     CLIENT_REASON_OPTION,
-    HELP_OPTION,
+    SUBCOMMAND_HELP(struct settings),
 };
 
 static const struct option_spec export_options[] = {
@@ -104,7 +102,7 @@ static const struct option_spec export_options[] = {
     {"controller", 0, "HOST", option_set_text, FIELD(controller),
      "where slurmctld is to run; by default, here"},
     {"force", 0, NULL, option_set_flag, FIELD(force), "replace a slurm.conf that is not ours"},
-    HELP_OPTION,
+    SUBCOMMAND_HELP(struct settings),
 };
 
 static const struct form {

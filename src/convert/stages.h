@@ -44,7 +44,11 @@ struct draft {
 
 /* The line of a setting of the whole cluster, or an empty one. */
 const struct conf_line *draft_setting(const struct draft *draft, const char *key);
+
+/* As conf_find, conf_take and conf_take_if, on that line. */
+struct conf_pair *draft_find_setting(const struct draft *draft, const char *key);
 const char *draft_take_setting(const struct draft *draft, const char *key);
+bool draft_take_setting_if(const struct draft *draft, const char *key, const char *words);
 
 /* The name, or else, with a note, the nearest that the site file accepts. `taken` may be NULL; if
  * not, the result is unlike all in it, and is added. `punctuation` is allowed besides "._-". */
@@ -88,7 +92,8 @@ bool draft_add_users_of(const struct draft *draft, const char *account, json_t *
 /* The QOS's entry, which is made, with a note, if only its name is known. */
 json_t *draft_qos(struct draft *draft, const struct conf_line *line, const char *name);
 
-/* Sets `preempt` by Slurm's PreemptMode, which may be NULL. False if that preempts nothing. */
-bool draft_set_preempt(json_t *entry, const char *mode);
+/* Both take Slurm's PreemptMode, which may be NULL. The second sets the entry's `preempt`. */
+bool draft_mode_preempts(const char *mode);
+void draft_set_preempt(json_t *entry, const char *mode);
 
 #endif

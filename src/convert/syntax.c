@@ -175,9 +175,8 @@ static enum err_code parse_record(struct conf *conf, struct conf_line *line, cha
     size_t length = strspn(text, LETTERS);
     char *rest = skip_blanks(text + length);
     if (!length || *rest++ != '-')
-        return err_set(err, ERR_INVALID,
-                       "%s:%zu: this is from neither 'sacctmgr dump' nor 'sacctmgr -P show qos'",
-                       line->file, line->number);
+        return conf_fail(line, err, ERR_INVALID,
+                         "this is from neither 'sacctmgr dump' nor 'sacctmgr -P show qos'");
     text[length] = '\0';
     TRY(conf_add_pair(conf, line, text, cut_option(&rest), err));
     while (*rest) {
@@ -194,8 +193,8 @@ static enum err_code parse_row(struct conf *conf, struct conf_line *line, char *
 {
     g_auto(GStrv) cells = g_strsplit(text, "|", 0);
     if (g_strv_length(cells) != g_strv_length(header))
-        return err_set(err, ERR_INVALID, "%s:%zu: it has %u columns, and the header has %u",
-                       line->file, line->number, g_strv_length(cells), g_strv_length(header));
+        return conf_fail(line, err, ERR_INVALID, "it has %u columns, and the header has %u",
+                         g_strv_length(cells), g_strv_length(header));
     for (size_t i = 0; cells[i]; i++)
         if (*g_strstrip(cells[i]))
             TRY(conf_add_pair(conf, line, i ? header[i] : "QOS", cells[i], err));
