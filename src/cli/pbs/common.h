@@ -61,41 +61,4 @@ MUST_USE enum err_code pbs_list_history(struct q_command *command, JobFilter *fi
 MUST_USE enum err_code pbs_act(struct q_command *command, const ActOnJobs *act, JobRef *job,
                                struct err *err);
 
-/* Records on their way to standard output, in one of the layouts. */
-struct pbs_printer {
-    enum {
-        PBS_AS_TEXT,
-        PBS_AS_XML,
-        PBS_AS_JSON,
-        PBS_AS_DSV,
-    } format;
-    const struct pbs_view *view;
-    const struct pbs_kind {
-        const char *title; /* "Job Id: " */
-        size_t indent;
-        const char *element; /* of XML, and that of the name */
-        const char *name_element;
-        const char *key; /* of JSON */
-    } * kind;
-    const char *delimiter; /* NULL for the usual */
-    size_t count;
-};
-
-/* For -F. The option's `field` is the offset of the printer. */
-option_fn pbs_choose_format;
-
-void pbs_print_record(struct pbs_printer *printer, const struct pbs_record *record);
-void pbs_print_end(const struct pbs_printer *printer);
-
-/* qsub -I, of a built and described request. */
-struct pbs_request;
-int pbs_run_interactively(struct q_command *command, struct pbs_request *request);
-
-/* Before a submission: checks the jobs that are to wait for the new one. Afterwards: makes them. */
-struct pbs_depend;
-MUST_USE enum err_code pbs_check_followers(struct q_command *command,
-                                           const struct pbs_depend *depend, struct err *err);
-MUST_USE enum err_code pbs_add_followers(struct q_command *command, const struct pbs_depend *depend,
-                                         uint64_t job_id, struct err *err);
-
 #endif

@@ -1,10 +1,9 @@
-/* followers.c - depend=before: jobs that were submitted with depend=on:COUNT are held until that
- * many others have named them, and each of those becomes one of their dependencies. */
+#include "cli/pbs/followers.h"
+
 #include <inttypes.h>
 
 #include "cli/calls.h"
 #include "cli/pbs/common.h"
-#include "dialect/pbs/depend.h"
 #include "dialect/pbs/options.h"
 #include "model/wire.h"
 

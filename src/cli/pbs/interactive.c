@@ -1,4 +1,5 @@
-/* interactive.c - qsub -I: a job with no script, and a shell on its first node as its one step. */
+#include "cli/pbs/interactive.h"
+
 #include <string.h>
 #include <unistd.h>
 
@@ -7,7 +8,6 @@
 #include "cli/allocation.h"
 #include "cli/pbs/common.h"
 #include "cli/plain_step.h"
-#include "dialect/pbs/request.h"
 #include "dialect/pbs/values.h"
 #include "dialect/shell.h"
 #include "model/software.h"

@@ -7,6 +7,7 @@
 #include "cli/calls.h"
 #include "cli/commands.h"
 #include "cli/pbs/common.h"
+#include "cli/pbs/printer.h"
 #include "cli/q_choice.h"
 #include "dialect/pbs/values.h"
 #include "model/gpus.h"

@@ -1,8 +1,8 @@
-/* printer.c - records as text, XML, JSON or delimited values. */
+#include "cli/pbs/printer.h"
+
 #include <inttypes.h>
 #include <string.h>
 
-#include "cli/pbs/common.h"
 #include "cli/xml.h"
 #include "sheet/unicode.h"
 

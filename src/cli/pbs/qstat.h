@@ -3,6 +3,7 @@
 #define CLI_PBS_QSTAT_H
 
 #include "cli/pbs/common.h"
+#include "cli/pbs/printer.h"
 #include "dialect/pbs/columns.h"
 
 struct qstat {

@@ -5,6 +5,7 @@
 #include "base/compare.h"
 #include "cli/calls.h"
 #include "cli/pbs/qstat.h"
+#include "dialect/pbs/queue_columns.h"
 
 static const struct pbs_kind queue_kind = {"Queue: ", 4, "Queue", "name", "Queue"};
 static const struct pbs_kind server_kind = {"Server: ", 4, "Server", "name", "Server"};

@@ -16,6 +16,8 @@
 #include "cli/calls.h"
 #include "cli/embedding.h"
 #include "cli/pbs/common.h"
+#include "cli/pbs/followers.h"
+#include "cli/pbs/interactive.h"
 #include "cli/report.h"
 #include "dialect/pbs/errors.h"
 #include "dialect/pbs/export.h"

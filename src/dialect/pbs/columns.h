@@ -1,4 +1,4 @@
-/* columns.h - qstat's listings of one line for each job or queue.
+/* columns.h - qstat's listings of one line for each job.
  *
  * A value is one word, so that tools can count columns. One that is too long is cut, and ends in a
  * star; but an id, which is given to qdel, only loses the end of its server's name.
@@ -7,7 +7,6 @@
 #define DIALECT_PBS_COLUMNS_H
 
 #include "dialect/pbs/rows.h"
-#include "model/cluster.pb-c.h"
 
 struct pbs_layout {
     bool alternative; /* -a and its kin */
@@ -23,19 +22,5 @@ struct pbs_layout {
 void pbs_add_header(struct buf *out, const struct pbs_view *view, const struct pbs_layout *layout);
 void pbs_add_row(struct buf *out, const struct pbs_view *view, const struct pbs_layout *layout,
                  const struct pbs_row *row);
-
-/* Of -Q and -B. `queue` is NULL for the server. */
-void pbs_add_counts_header(struct buf *out, bool of_server);
-void pbs_add_counts(struct buf *out, const struct pbs_view *view, const PartitionInfo *queue,
-                    const struct pbs_state_counts *counts);
-
-/* Of -q. */
-void pbs_add_limits_header(struct buf *out, const struct pbs_view *view);
-void pbs_add_limits(struct buf *out, const PartitionInfo *queue,
-                    const struct pbs_state_counts *counts);
-void pbs_add_limits_total(struct buf *out, size_t running, size_t waiting);
-
-size_t pbs_count_running(const struct pbs_state_counts *counts);
-size_t pbs_count_waiting(const struct pbs_state_counts *counts);
 
 #endif
