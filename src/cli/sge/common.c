@@ -48,6 +48,12 @@ void sge_add_line(struct buf *out, const char *format, ...)
     buf_add_char(out, '\n');
 }
 
+void sge_add_rule(struct buf *out, char character, size_t width)
+{
+    buf_add_repeated(out, character, width);
+    buf_add_char(out, '\n');
+}
+
 void sge_write(const struct buf *text)
 {
     fwrite(buf_text(text), 1, text->len, stdout);

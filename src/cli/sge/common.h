@@ -38,6 +38,9 @@ void sge_show_help(const struct option_table *table, const char *synopsis);
 /* A line with its control characters made harmless, and without the command's name. */
 void sge_add_line(struct buf *out, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* A line of one character, as below a heading. */
+void sge_add_rule(struct buf *out, char character, size_t width);
+
 void sge_write(const struct buf *text);
 
 #endif

@@ -49,7 +49,7 @@ static void add_wishes(struct buf *out, const Job *job, struct arena *arena)
     add_field(out, "sge_o_host", batch->submit_host);
     if (request->begin_ms)
         add_field(out, "execution_time", sge_date(request->begin_ms, SGE_LONG_DATE).text);
-    add_field(out, "account", *request->wckey ? request->wckey : "sge");
+    add_field(out, "account", sge_account(request));
     add_field(out, "cwd", batch->work_folder);
     add_path(out, "stderr_path_list", batch->error, arena);
     add_field(out, "merge", sge_attribute(request, SGE_JOINED));
@@ -98,8 +98,7 @@ void sge_add_details(struct buf *out, Job *const *records, size_t count)
 {
     AUTO_ARENA struct arena arena = {0};
     const Job *job = records[0];
-    buf_add_repeated(out, '=', RULE_WIDTH);
-    buf_add_char(out, '\n');
+    sge_add_rule(out, '=', RULE_WIDTH);
     add_owner(out, job, &arena);
     add_wishes(out, job, &arena);
     struct sge_list predecessors = sge_predecessors(job, &arena);

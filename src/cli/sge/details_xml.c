@@ -101,7 +101,7 @@ void sge_add_details_xml(struct buf *out, Job *const *records, size_t count)
     xml_number(&xml, "JB_uid", job->owner->uid);
     xml_text(&xml, "JB_group", job->owner->group_name);
     xml_number(&xml, "JB_gid", job->owner->gid);
-    xml_text(&xml, "JB_account", *request->wckey ? request->wckey : "sge");
+    xml_text(&xml, "JB_account", sge_account(request));
     if (*request->account)
         xml_text(&xml, "JB_project", request->account);
     xml_text(&xml, "JB_merge_stderr", *sge_attribute(request, SGE_JOINED) ? "true" : "false");

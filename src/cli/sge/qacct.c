@@ -88,7 +88,9 @@ static const char *const titles[TIME_KEYS] = {"HOST", "CLUSTER QUEUE", "GROUP", 
 static bool add_keys(struct buf *out, const struct qacct *qacct, const char *const *values)
 {
     for (size_t key = 0; key < TIME_KEYS; key++) {
-        const char *value = *values[key] ? values[key] : key == TIME_KEY_WCKEY ? "sge" : "NONE";
+        const char *value = *values[key]            ? values[key]
+                            : key == TIME_KEY_WCKEY ? SGE_USUAL_ACCOUNT
+                                                    : "NONE";
         if (qacct->keys[key].count == 0)
             continue;
         if (!sge_list_matches(&qacct->keys[key], value))
@@ -227,8 +229,7 @@ static void add_sums(struct qacct *qacct)
     if (out->len == 0)
         puts("Total System Usage");
     buf_add_text(out, "    WALLCLOCK         UTIME         STIME           CPU\n");
-    buf_add_repeated(out, '=', out->len - 1);
-    buf_add_char(out, '\n');
+    sge_add_rule(out, '=', out->len - 1);
     twalk_r(qacct->sums, add_sum, out);
 }
 

@@ -69,7 +69,7 @@ void qacct_add_record(struct buf *out, const Job *job)
         {"jobname", request->name, 20},
         {"jobnumber", arena_printf(&arena, "%" PRIu64, job_number(job)), 20},
         {"taskid", job->array ? job->array->tasks : "undefined", job->array ? 20 : 0},
-        {"account", *request->wckey ? request->wckey : "sge", 20},
+        {"account", sge_account(request), 20},
         {"priority", arena_printf(&arena, "%d", -request->nice), 20},
         {"qsub_time", date_text(job->submit_ms, &arena)},
         {"start_time", date_text(job->start_ms, &arena)},
@@ -91,8 +91,7 @@ void qacct_add_record(struct buf *out, const Job *job)
          hard.count ? arena_printf(&arena, "-l %s", sge_list_text(&hard, &arena)) : "NONE"},
         {"explanation", job->explanation},
     };
-    buf_add_repeated(out, '=', RULE_WIDTH);
-    buf_add_char(out, '\n');
+    sge_add_rule(out, '=', RULE_WIDTH);
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         if (*fields[i].value)
             sge_add_line(out, "%-13s%-*s", fields[i].name, fields[i].width, fields[i].value);

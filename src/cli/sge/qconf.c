@@ -15,11 +15,8 @@
 #include "model/job.h"
 
 enum {
-    RULE_WIDTH = 86
-};
-
-enum {
-    USUAL_NAME_WIDTH = sizeof "suspend_thresholds   " - 1
+    RULE_WIDTH = 86,
+    USUAL_NAME_WIDTH = sizeof "suspend_thresholds   " - 1,
 };
 
 struct qconf {
@@ -55,9 +52,7 @@ static void add_field(struct qconf *qconf, const char *name, const char *value)
 
 static void add_words(struct qconf *qconf, const char *name, const struct sge_list *words)
 {
-    AUTO_BUF struct buf text = {0};
-    strings_join(&text, words->items, words->count, " ");
-    add_field(qconf, name, buf_text(&text));
+    add_field(qconf, name, sge_list_join(words, " ", qconf->arena));
 }
 
 /* Sorted, and each once. */
@@ -310,8 +305,7 @@ SHOW(show_complexes)
 {
     buf_add_text(&qconf->out, "#name               shortcut   type      relop requestable "
                               "consumable default  urgency \n#");
-    buf_add_repeated(&qconf->out, '-', RULE_WIDTH);
-    buf_add_char(&qconf->out, '\n');
+    sge_add_rule(&qconf->out, '-', RULE_WIDTH);
     for (size_t i = 0; i < sge_resource_count; i++)
         add_complex(qconf, sge_resources[i].name, sge_resources[i].shortcut, sge_resources[i].type,
                     sge_resources[i].kind == SGE_FOR_THE_SITE);

@@ -160,8 +160,7 @@ static void add_job(struct qhost *qhost, struct sge_seat seat, struct arena *are
     const char *number = arena_printf(arena, "%" PRIu64, job_number(job));
     const char *role = seat.position ? "SLAVE" : "MASTER";
     const char *task = job->array ? job->array->tasks : "";
-    const char *queue = arena_printf(arena, "%s@%s", job->placement->partition,
-                                     job->placement->shares[seat.position]->node);
+    const char *queue = sge_queue_instance(job, seat.position, arena);
     struct sge_state state = sge_state(job);
     if (!qhost->as_xml) {
         sge_add_line(&qhost->out, "%10s %.5f %-10s %-12s %-5s %s %-10s %-6s %s", number,
@@ -267,8 +266,7 @@ static void add_head(struct qhost *qhost)
         xml_open(&qhost->xml, "qhost", "");
     } else {
         add_cells(qhost, "HOSTNAME", NULL);
-        buf_add_repeated(&qhost->out, '-', qhost->out.len - 1);
-        buf_add_char(&qhost->out, '\n');
+        sge_add_rule(&qhost->out, '-', qhost->out.len - 1);
     }
     add_cells(qhost, "global", (const char * [COUNT_OF(columns)]){0});
     if (qhost->as_xml)

@@ -148,7 +148,7 @@ static char **command_of(struct qrsh *qrsh, const Job *job)
         return software_prepend(arena, (char *[]){shell, "-l"}, 2, nothing);
     if (qrsh->options.no_shell)
         return software_prepend(arena, qrsh->words.items, qrsh->words.count, nothing);
-    return software_prepend(arena, (char *[]){shell, "-c", sge_command_text(&qrsh->words, arena)},
+    return software_prepend(arena, (char *[]){shell, "-c", sge_list_join(&qrsh->words, " ", arena)},
                             3, nothing);
 }
 

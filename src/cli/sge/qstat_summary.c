@@ -62,8 +62,7 @@ void qstat_summarise(struct buf *out, const struct qstat *qstat)
     } else {
         buf_add_text(out, "CLUSTER QUEUE                   CQLOAD   USED    RES  AVAIL  TOTAL "
                           "aoACDS  cdsuE  \n");
-        buf_add_repeated(out, '-', RULE_WIDTH);
-        buf_add_char(out, '\n');
+        sge_add_rule(out, '-', RULE_WIDTH);
     }
     struct sums sums = {0};
     for (size_t i = 0; i < qstat->instances.count; i++) {

@@ -22,12 +22,6 @@ enum {
     SLOTS_WIDTH = 5,
 };
 
-static void add_rule(struct buf *out, char character, size_t width)
-{
-    buf_add_repeated(out, character, width);
-    buf_add_char(out, '\n');
-}
-
 static void begin(struct buf *out, const struct qstat *qstat)
 {
     if (qstat->by_queue) {
@@ -43,7 +37,7 @@ static void begin(struct buf *out, const struct qstat *qstat)
                             "stckt share "
                           : "job-ID  prior   name       user         state submit/start at     ");
     buf_printf(out, "%-30s %s ja-task-ID \n", "queue", qstat->each_slot ? "master" : "slots");
-    add_rule(out, '-', out->len - strlen(" \n"));
+    sge_add_rule(out, '-', out->len - strlen(" \n"));
 }
 
 static void begin_queue(struct buf *out, const struct qstat *qstat,
@@ -51,7 +45,7 @@ static void begin_queue(struct buf *out, const struct qstat *qstat,
 {
     const NodeInfo *node = instance->node;
     AUTO_ARENA struct arena arena = {0};
-    add_rule(out, '-', QUEUE_RULE_WIDTH);
+    sge_add_rule(out, '-', QUEUE_RULE_WIDTH);
     sge_add_line(out, "%-30s BIP   %-14s %-8s %-13s %s", instance->name,
                  arena_printf(&arena, "0/%u/%u", node->used_cpus, node->cpus),
                  node->responding ? arena_printf(&arena, "%u.00", node->used_cpus) : "-NA-",
@@ -116,9 +110,7 @@ static void add_requests(struct buf *out, const Job *job)
     const Parallel *parallel = job->request->resources->parallel;
     add_request(out, "Full jobname:", job->request->name);
     if (job->placement)
-        add_request(out, "Master Queue:",
-                    arena_printf(&arena, "%s@%s", job->placement->partition,
-                                 job->placement->shares[0]->node));
+        add_request(out, "Master Queue:", sge_queue_instance(job, 0, &arena));
     if (parallel) {
         AUTO_BUF struct buf wish = {0};
         buf_printf(&wish, "%s ", parallel->environment);
@@ -185,10 +177,10 @@ static void begin_waiting(struct buf *out, const struct qstat *qstat, bool any)
     if (!any || !qstat->by_queue)
         return;
     buf_add_char(out, '\n');
-    add_rule(out, '#', BANNER_WIDTH);
+    sge_add_rule(out, '#', BANNER_WIDTH);
     buf_add_text(out,
                  " - PENDING JOBS - PENDING JOBS - PENDING JOBS - PENDING JOBS - PENDING JOBS\n");
-    add_rule(out, '#', BANNER_WIDTH);
+    sge_add_rule(out, '#', BANNER_WIDTH);
 }
 
 const struct qstat_printer qstat_text = {

@@ -91,7 +91,7 @@ static void add_payload(struct qsub *qsub, Submit *submit)
         batch->interpreter = "";
         first_argument = 0;
     } else {
-        buf_printf(&qsub->text, "%s\n", sge_command_text(&qsub->operands, arena));
+        buf_printf(&qsub->text, "%s\n", sge_list_join(&qsub->operands, " ", arena));
     }
     AUTO_BUF struct buf environment = {0};
     sge_export(&qsub->options, environ, &environment);

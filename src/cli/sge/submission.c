@@ -6,7 +6,6 @@
 
 #include "base/clock.h"
 #include "base/say.h"
-#include "base/strlist.h"
 #include "cli/batch.h"
 #include "cli/report.h"
 #include "cli/sge/common.h"
@@ -102,13 +101,6 @@ enum err_code sge_prepare(struct q_command *command, struct sge_options *options
     TRY(code);
     sge_mark_folders((*submit)->request, &command->arena);
     return q_describe(command, (*submit)->request->batch, err);
-}
-
-char *sge_command_text(const struct sge_list *words, struct arena *arena)
-{
-    AUTO_BUF struct buf text = {0};
-    strings_join(&text, words->items, words->count, " ");
-    return arena_strdup(arena, buf_text(&text));
 }
 
 char *sge_command_name(const char *text, struct arena *arena)

@@ -26,10 +26,7 @@ MUST_USE enum err_code sge_prepare(struct q_command *command, struct sge_options
 /* Ends each of -o and -e with a slash if it names a directory, as seen from here. */
 void sge_mark_folders(JobRequest *request, struct arena *arena);
 
-/* The words with blanks between, as a shell is to read them. */
-char *sge_command_text(const struct sge_list *words, struct arena *arena);
-
-/* What a job that runs that is called. */
+/* What a job that runs this command line is called. */
 char *sge_command_name(const char *text, struct arena *arena);
 
 #endif

@@ -57,7 +57,7 @@ static void add_variables(const struct dialect_facts *facts, struct variables *v
         {"REQNAME", request->name},
         {"REQUEST", request->name},
         {"RESTARTED", job->attempt ? "1" : "0"},
-        {"SGE_ACCOUNT", *request->wckey ? request->wckey : "sge"},
+        {"SGE_ACCOUNT", sge_account(request)},
         {"SGE_ARCH", SGE_ARCHITECTURE},
         {"SGE_BINARY_PATH", arena_printf(variables->arena, "%s/bin/" SGE_ARCHITECTURE, root)},
         {"SGE_CELL", "default"},

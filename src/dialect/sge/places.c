@@ -58,13 +58,6 @@ static struct places gather(struct sge_options *options, const struct sge_list *
     return places;
 }
 
-static char *any_feature(const struct sge_list *groups, struct arena *arena)
-{
-    AUTO_BUF struct buf text = {0};
-    strings_join(&text, groups->items, groups->count, "|");
-    return arena_strdup(arena, buf_text(&text));
-}
-
 enum err_code sge_choose_queues(struct sge_options *options, Resources *resources, struct err *err)
 {
     struct arena *arena = options->reading.notices.arena;
@@ -85,11 +78,10 @@ enum err_code sge_choose_queues(struct sge_options *options, Resources *resource
     chunk->n_hosts = hard.hosts.count;
     chunk->preferred_hosts = soft.hosts.items;
     chunk->n_preferred_hosts = soft.hosts.count;
-    chunk->constraint = any_feature(&hard.groups, arena);
-    if (soft.groups.count)
-        chunk->prefer = hard.groups.count ? arena_printf(arena, "(%s)&(%s)", chunk->constraint,
-                                                         any_feature(&soft.groups, arena))
-                                          : any_feature(&soft.groups, arena);
+    chunk->constraint = sge_list_join(&hard.groups, "|", arena);
+    chunk->prefer = sge_list_join(&soft.groups, "|", arena);
+    if (hard.groups.count && soft.groups.count)
+        chunk->prefer = arena_printf(arena, "(%s)&(%s)", chunk->constraint, chunk->prefer);
     /* A host may be in any queue, and not only in the default one. */
     if (!hard.queues.count && options->hard.queues.count)
         ARENA_PUSH(arena, resources->partitions, resources->n_partitions, "*");

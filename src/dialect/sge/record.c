@@ -38,6 +38,17 @@ void sge_set_attribute(Batch *batch, const char *name, const char *value, struct
     ARENA_PUSH(arena, batch->attributes, batch->n_attributes, attribute);
 }
 
+const char *sge_account(const JobRequest *request)
+{
+    return *request->wckey ? request->wckey : SGE_USUAL_ACCOUNT;
+}
+
+char *sge_queue_instance(const Job *job, size_t position, struct arena *arena)
+{
+    return arena_printf(arena, "%s@%s", job->placement->partition,
+                        job->placement->shares[position]->node);
+}
+
 uint32_t sge_last_task(const Job *job)
 {
     const char *typed = sge_attribute(job->request, SGE_LAST_TASK);

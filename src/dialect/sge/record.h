@@ -17,6 +17,8 @@
 #define SGE_JOINED "j"
 #define SGE_LAST_TASK "last task"
 
+#define SGE_USUAL_ACCOUNT "sge"
+
 enum {
     SGE_STATUS_REQUEUE = 99,
     SGE_STATUS_ERROR = 100,
@@ -27,6 +29,12 @@ const char *sge_attribute(const JobRequest *request, const char *name);
 
 /* An empty value removes it. Neither text is copied. */
 void sge_set_attribute(Batch *batch, const char *name, const char *value, struct arena *arena);
+
+/* The label of -A, or else the usual one. */
+const char *sge_account(const JobRequest *request);
+
+/* QUEUE@HOST, of one of a placed job's nodes. */
+char *sge_queue_instance(const Job *job, size_t position, struct arena *arena);
 
 /* As the array was typed. */
 uint32_t sge_last_task(const Job *job);

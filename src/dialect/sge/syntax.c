@@ -154,11 +154,16 @@ enum err_code sge_list_add(struct sge_list *list, const char *text, const char *
     }
 }
 
-char *sge_list_text(const struct sge_list *list, struct arena *arena)
+char *sge_list_join(const struct sge_list *list, const char *separator, struct arena *arena)
 {
     AUTO_BUF struct buf text = {0};
-    strings_join(&text, list->items, list->count, ",");
+    strings_join(&text, list->items, list->count, separator);
     return arena_strdup(arena, buf_text(&text));
+}
+
+char *sge_list_text(const struct sge_list *list, struct arena *arena)
+{
+    return sge_list_join(list, ",", arena);
 }
 
 bool sge_list_matches(const struct sge_list *list, const char *text)

@@ -37,6 +37,8 @@ struct sge_list {
 MUST_USE enum err_code sge_list_add(struct sge_list *list, const char *text, const char *separators,
                                     struct arena *arena, struct err *err);
 
+char *sge_list_join(const struct sge_list *list, const char *separator, struct arena *arena);
+
 /* With commas between. */
 char *sge_list_text(const struct sge_list *list, struct arena *arena);
 
