@@ -1,10 +1,6 @@
 #include "core/access/roster.h"
 
-#include <glib.h>
-
-#include "core/accounts/account_list.h"
-#include "core/state.h"
-#include "model/account.h"
+#include "core/accounts/accounting.h"
 #include "model/job.h"
 #include "site/window.h"
 
@@ -20,6 +16,7 @@ struct name {
     bool is_group;
     bool known;
     uint32_t id;
+    const struct name *alias; /* of a known group: another with the same number, or NULL */
 };
 
 /* Who holds a role. Whoever holds the one above holds this too. */
@@ -28,11 +25,12 @@ struct post {
     const struct post *above;
 };
 
-/* The tables are shared by copies, and never changed. */
+/* `positions` and `posts` are shared by copies, and never changed. */
 struct roster {
     GArray *names;            /* each user and group once */
     GHashTable *positions[2]; /* in `names`: of users, and of groups */
     GHashTable *posts;        /* by account */
+    GHashTable *by_gid;       /* the known groups among `names` */
 };
 
 static struct name *name_at(const struct roster *roster, guint position)
@@ -83,19 +81,19 @@ static void add_groups(struct roster *roster, const struct site_people *people)
         add_name(roster, people->groups[i], true);
 }
 
-static void add_accounts(struct roster *roster, const AccountList *list)
+static void add_accounts(struct roster *roster, const struct tree *tree)
 {
-    for (size_t i = 0; i < list->n_accounts; i++) {
-        const Account *account = list->accounts[i];
+    for (guint i = 0; i < tree->branches->len; i++) {
+        const struct branch *branch = tree->branches->pdata[i];
+        const Account *account = branch->record;
         struct site_people coordinators = {account->coordinators, account->n_coordinators,
                                            account->coordinator_groups,
                                            account->n_coordinator_groups};
         add_post(roster, account->name, &coordinators,
-                 *account->parent ? account->parent : ROOT_ACCOUNT);
+                 branch->stake.parent ? branch->stake.parent->record->name : "");
+        for (guint g = 0; g < branch->groups->len; g++)
+            add_name(roster, ((const Member *)branch->groups->pdata[g])->name, true);
     }
-    for (size_t i = 0; i < list->n_members; i++)
-        if (list->members[i]->is_group)
-            add_name(roster, list->members[i]->name, true);
 }
 
 static void add_reservation(struct roster *roster, const Reservation *record, struct arena *arena)
@@ -120,7 +118,8 @@ struct roster *roster_new(struct core *core)
     *roster = (struct roster){g_array_new(false, false, sizeof(struct name)),
                               {g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL),
                                g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL)},
-                              g_hash_table_new_full(g_str_hash, g_str_equal, free, free_post)};
+                              g_hash_table_new_full(g_str_hash, g_str_equal, free, free_post),
+                              g_hash_table_new(NULL, NULL)};
     if (!core)
         return roster;
     const struct site *site = core->site;
@@ -134,8 +133,21 @@ struct roster *roster_new(struct core *core)
         add_condo(roster, &site->condos[i], &arena);
     for (size_t i = 0; i < site->window_count; i++)
         add_reservation(roster, site->windows[i].record, &arena);
-    add_accounts(roster, account_list(core, &(ListAccounts)LIST_ACCOUNTS__INIT, &arena));
+    add_accounts(roster, accounting_tree(core));
     return roster;
+}
+
+/* Call it whenever numbers have changed. */
+static void index_groups(struct roster *roster)
+{
+    g_hash_table_remove_all(roster->by_gid);
+    for (guint i = 0; i < roster->names->len; i++) {
+        struct name *name = name_at(roster, i);
+        if (!name->is_group || !name->known)
+            continue;
+        name->alias = g_hash_table_lookup(roster->by_gid, GUINT_TO_POINTER(name->id));
+        g_hash_table_insert(roster->by_gid, GUINT_TO_POINTER(name->id), name);
+    }
 }
 
 bool roster_inherit(struct roster *roster, const struct roster *earlier)
@@ -150,6 +162,7 @@ bool roster_inherit(struct roster *roster, const struct roster *earlier)
         }
         knows_all = knows_all && name->known;
     }
+    index_groups(roster);
     return knows_all;
 }
 
@@ -159,9 +172,11 @@ struct roster *roster_copy(const struct roster *roster)
     *copy = (struct roster){
         g_array_copy(roster->names),
         {g_hash_table_ref(roster->positions[0]), g_hash_table_ref(roster->positions[1])},
-        g_hash_table_ref(roster->posts)};
+        g_hash_table_ref(roster->posts),
+        g_hash_table_new(NULL, NULL)};
     for (guint i = 0; i < copy->names->len; i++)
         name_at(copy, i)->text = xstrdup(name_at(roster, i)->text);
+    index_groups(copy);
     return copy;
 }
 
@@ -175,6 +190,7 @@ void roster_free(struct roster *roster)
     g_hash_table_unref(roster->positions[0]);
     g_hash_table_unref(roster->positions[1]);
     g_hash_table_unref(roster->posts);
+    g_hash_table_unref(roster->by_gid);
     free(roster);
 }
 
@@ -200,6 +216,7 @@ static void resolve(struct roster *roster, roster_lookup_fn *look_up, bool only_
         if (finding != ROSTER_NO_ANSWER)
             name->known = finding == ROSTER_FOUND;
     }
+    index_groups(roster);
 }
 
 void roster_resolve(struct roster *roster, roster_lookup_fn *look_up)
@@ -233,6 +250,18 @@ bool roster_is_in_group(const struct roster *roster, const Owner *person, const 
 {
     guint position = 0;
     return find_name(roster, group, true, &position) && covers(name_at(roster, position), person);
+}
+
+GPtrArray *roster_groups_of(const struct roster *roster, const Owner *person)
+{
+    GPtrArray *groups = g_ptr_array_new();
+    for (size_t i = 0; i <= person->n_groups; i++) {
+        uint32_t gid = i < person->n_groups ? person->groups[i] : person->gid;
+        const struct name *name = g_hash_table_lookup(roster->by_gid, GUINT_TO_POINTER(gid));
+        for (; name; name = name->alias)
+            g_ptr_array_add(groups, name->text);
+    }
+    return groups;
 }
 
 bool roster_is_administrator(const struct roster *roster, const Owner *person)

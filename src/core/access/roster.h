@@ -6,6 +6,8 @@
 #ifndef CORE_ACCESS_ROSTER_H
 #define CORE_ACCESS_ROSTER_H
 
+#include <glib.h>
+
 #include "core/core.h"
 
 struct roster;
@@ -50,5 +52,8 @@ bool roster_is_in_reservation(const struct roster *roster, const Owner *person, 
 
 /* For a group that the site or an account names. */
 bool roster_is_in_group(const struct roster *roster, const Owner *person, const char *group);
+
+/* The names of all such groups that they are in. The caller frees the array, and not the names. */
+GPtrArray *roster_groups_of(const struct roster *roster, const Owner *person);
 
 #endif

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/accounts/account_editor.h"
+#include "core/accounts/associations.h"
 #include "core/accounts/regraft.h"
 #include "core/accounts/usage.h"
 #include "core/jobs/terms.h"
@@ -24,7 +25,7 @@ static GHashTable *find_broken_contracts(const struct account_editor *editor)
 {
     GHashTable *broken = g_hash_table_new(NULL, NULL);
     GHashTableIter each;
-    g_hash_table_iter_init(&each, editor->core->accounting->associations);
+    g_hash_table_iter_init(&each, editor->core->accounting->associations->all);
     for (void *item = NULL; g_hash_table_iter_next(&each, NULL, &item);) {
         const struct association *association = item;
         struct contract *contract = association->unfinished > 0 ? association->contracts : NULL;
@@ -73,29 +74,26 @@ static enum err_code make_changes(struct account_editor *editor, const ChangeAcc
     if (registry_stored_count(editor->registry) > ACCOUNT_MOST_RECORDS)
         return err_set(err, ERR_TOO_BIG, "the limit is %d accounts, members, users and QOS in all",
                        ACCOUNT_MOST_RECORDS);
-    bool may_move = false;
     bool removes = false;
-    for (size_t i = 0; i < asked->n_changes; i++) {
-        may_move = may_move || asked->changes[i]->account;
+    for (size_t i = 0; i < asked->n_changes; i++)
         removes = removes || asked->changes[i]->verb == ACCOUNT_VERB__REMOVE_RECORD;
-    }
-    if (may_move)
+    if (editor->has_moved_account)
         TRY(check_places(editor, err));
     return removes ? check_nothing_in_use_is_gone(editor, err) : ERR_NONE;
 }
 
+/* One user's in the account itself, or everyone's in its subtree. */
 static void reset_usage(const struct account_editor *editor, const struct usage_sequel *reset)
 {
-    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) accounts = registry_list(editor->registry, RECORD_ACCOUNT);
     for (guint i = 0; i < accounts->len; i++) {
-        const Account *above = accounts->pdata[i];
+        const Account *account = accounts->pdata[i];
+        const Account *above = account;
         while (above && strcmp(above->name, reset->account) != 0)
             above = reset->user ? NULL : registry_parent(editor->registry, above);
         if (above)
-            g_hash_table_add(names, ((const Account *)accounts->pdata[i])->name);
+            usage_reset(editor->core, account->name, reset->user);
     }
-    usage_reset(editor->core, names, reset->user);
 }
 
 static void put_in_force(struct account_editor *editor)

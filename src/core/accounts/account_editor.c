@@ -209,6 +209,7 @@ static enum err_code put_account(struct account_editor *editor, const Account *o
     }
     if (!old)
         drop_members(editor, account->name); /* of one that the site file once had */
+    editor->has_moved_account |= old && strcmp(old->parent, account->parent) != 0;
     registry_put(editor->registry, RECORD_ACCOUNT, account);
     return ERR_NONE;
 }

@@ -23,6 +23,7 @@ struct account_editor {
     const AccountChange *change; /* the one in hand */
     struct usage_sequel *sequels;
     size_t sequel_count;
+    bool has_moved_account; /* and so those below it, which may now lie too deep */
 };
 
 MUST_USE enum err_code account_editor_apply(struct account_editor *editor,

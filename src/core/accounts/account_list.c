@@ -3,10 +3,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/accounts/associations.h"
 #include "core/accounts/fair_tree.h"
-#include "core/jobs/jobs.h"
 #include "core/jobs/terms.h"
-#include "model/account.h"
 #include "model/job.h"
 #include "model/wire.h"
 
@@ -26,7 +25,14 @@ struct survey {
     GHashTable *workloads; /* by stake */
 };
 
-static struct workload *workload_of(const struct survey *survey, const struct stake *stake)
+static const struct workload *workload_of(const struct survey *survey, const struct stake *stake)
+{
+    static const struct workload none = {0};
+    const struct workload *workload = g_hash_table_lookup(survey->workloads, stake);
+    return workload ? workload : &none;
+}
+
+static struct workload *open_workload(const struct survey *survey, const struct stake *stake)
 {
     struct workload *workload = g_hash_table_lookup(survey->workloads, stake);
     if (!workload) {
@@ -56,52 +62,62 @@ static void count_active(const struct survey *survey, const struct job *job)
                             [MEASURE_NODES] = left_s * (double)size.nodes,
                             [MEASURE_MEMORY_MIB] = left_s * (double)size.memory_mib,
                             [MEASURE_GPUS] = left_s * (double)size.gpus}};
-    add_workload(workload_of(survey, &job->contract->association->stake), &own);
+    add_workload(open_workload(survey, &job->contract->association->stake), &own);
 }
 
 /* The jobs that wait are counted already, so their number costs nothing. */
 static void count_jobs(const struct survey *survey)
 {
-    g_autoptr(GPtrArray) active = jobs_list_active(survey->core);
-    for (guint i = 0; i < active->len; i++) {
-        const struct job *job = active->pdata[i];
-        if (job->contract && job_state_is_active(job->record.state))
-            count_active(survey, job);
-    }
-    g_autoptr(GList) all = g_hash_table_get_values(survey->core->accounting->associations);
-    for (GList *link = all; link; link = link->next) {
-        const struct association *association = link->data;
-        struct workload *own = workload_of(survey, &association->stake);
+    JOBS_FOR_EACH (job, &survey->core->active)
+        count_active(survey, job);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, survey->core->accounting->associations->all);
+    for (void *item = NULL; g_hash_table_iter_next(&each, NULL, &item);) {
+        const struct association *association = item;
+        if (association->unfinished == 0)
+            continue;
+        struct workload *own = open_workload(survey, &association->stake);
         own->queued = association->unfinished;
         for (const struct branch *at = association->stake.parent; at; at = at->stake.parent)
-            add_workload(workload_of(survey, &at->stake), own);
+            add_workload(open_workload(survey, &at->stake), own);
     }
 }
 
-static void add_uses(const struct survey *survey, Limit *const *limits, Limit **copies,
-                     size_t count)
+static void add_uses(const struct survey *survey, const Limit *limit, Limit *view)
 {
-    for (size_t i = 0; survey->asked->with_use && i < count; i++) {
-        GTree *counters = g_hash_table_lookup(survey->tree->counts, limits[i]);
-        GTreeNode *node = counters ? g_tree_node_first(counters) : NULL;
-        for (; node; node = g_tree_node_next(node)) {
-            const struct counter *counter = g_tree_node_value(node);
-            int64_t used = counter_use(counter, survey->core->now_ms);
-            if (used == 0)
-                continue;
-            LimitUse *use = wire_new(survey->arena, &limit_use__descriptor);
-            use->who = arena_strdup(survey->arena, g_tree_node_key(node));
-            use->used = counter->basis == COUNTER_HELD ? used : (used + 59) / 60;
-            ARENA_PUSH(survey->arena, copies[i]->uses, copies[i]->n_uses, use);
-        }
+    GTree *counters = g_hash_table_lookup(survey->tree->counts, limit);
+    GTreeNode *node = counters ? g_tree_node_first(counters) : NULL;
+    for (; node; node = g_tree_node_next(node)) {
+        const struct counter *counter = g_tree_node_value(node);
+        int64_t used = counter_use(counter, survey->core->now_ms);
+        if (used == 0)
+            continue;
+        LimitUse *use = wire_new(survey->arena, &limit_use__descriptor);
+        use->who = g_tree_node_key(node);
+        use->used = counter->basis == COUNTER_HELD ? used : (used + 59) / 60;
+        ARENA_PUSH(survey->arena, view->uses, view->n_uses, use);
     }
+}
+
+/* With their use, if that was asked for. */
+static Limit **view_limits(const struct survey *survey, Limit **limits, size_t count)
+{
+    if (!survey->asked->with_use || count == 0)
+        return limits;
+    Limit **views = arena_alloc(survey->arena, count * sizeof(Limit *));
+    for (size_t i = 0; i < count; i++) {
+        views[i] = arena_copy(survey->arena, limits[i], sizeof(Limit));
+        add_uses(survey, limits[i], views[i]);
+    }
+    return views;
 }
 
 static void add_account(const struct survey *survey, const struct branch *branch)
 {
-    Account *account = wire_copy(survey->arena, branch->record);
-    add_uses(survey, branch->record->limits, account->limits, account->n_limits);
+    Account *account = arena_copy(survey->arena, branch->record, sizeof *account);
+    account->limits = view_limits(survey, account->limits, account->n_limits);
     if (branch->balance) {
+        account->budget = arena_copy(survey->arena, account->budget, sizeof *account->budget);
         account->budget->period_start_ms = branch->balance->start_ms;
         account->budget->period_end_ms = branch->balance->end_ms;
         account->budget->spent_cpu_s = balance_spent_cpu_s(branch->balance, survey->core->now_ms);
@@ -113,9 +129,8 @@ static void add_account(const struct survey *survey, const struct branch *branch
     g_autoptr(GPtrArray) members =
         registry_members_of(survey->core->accounting->registry, account->name);
     for (guint i = 0; i < members->len; i++) {
-        const Member *record = members->pdata[i];
-        Member *member = wire_copy(survey->arena, record);
-        add_uses(survey, record->limits, member->limits, member->n_limits);
+        Member *member = arena_copy(survey->arena, members->pdata[i], sizeof *member);
+        member->limits = view_limits(survey, member->limits, member->n_limits);
         ARENA_PUSH(survey->arena, survey->list->members, survey->list->n_members, member);
     }
 }
@@ -131,9 +146,8 @@ static void add_users(const struct survey *survey)
     AccountList *list = survey->list;
     g_autoptr(GPtrArray) records = registry_list(registry, RECORD_USER);
     for (guint i = 0; i < records->len; i++) {
-        const User *record = records->pdata[i];
-        User *user = wire_copy(survey->arena, record);
-        add_uses(survey, record->limits, user->limits, user->n_limits);
+        User *user = arena_copy(survey->arena, records->pdata[i], sizeof *user);
+        user->limits = view_limits(survey, user->limits, user->n_limits);
         ARENA_PUSH(survey->arena, list->users, list->n_users, user);
     }
     g_autoptr(GList) names = g_hash_table_get_keys(survey->tree->homes);
@@ -141,13 +155,13 @@ static void add_users(const struct survey *survey)
         if (registry_user(registry, name->data))
             continue;
         User *user = wire_new(survey->arena, &user__descriptor);
-        user->name = arena_strdup(survey->arena, name->data);
+        user->name = name->data;
         ARENA_PUSH(survey->arena, list->users, list->n_users, user);
     }
     for (size_t i = 0; i < list->n_users; i++) {
         const struct branch *home = g_hash_table_lookup(survey->tree->homes, list->users[i]->name);
         if (home && !tree_find(survey->tree, list->users[i]->default_account))
-            list->users[i]->default_account = arena_strdup(survey->arena, home->record->name);
+            list->users[i]->default_account = home->record->name;
     }
     if (list->n_users > 1)
         qsort(list->users, list->n_users, sizeof(User *), compare_users);
@@ -157,22 +171,19 @@ static void add_qos(const struct survey *survey)
 {
     g_autoptr(GPtrArray) records = registry_list(survey->core->accounting->registry, RECORD_QOS);
     for (guint i = 0; survey->tree->has_qos && i < records->len; i++) {
-        const Qos *record = records->pdata[i];
-        Qos *qos = wire_copy(survey->arena, record);
-        add_uses(survey, record->limits, qos->limits, qos->n_limits);
+        Qos *qos = arena_copy(survey->arena, records->pdata[i], sizeof *qos);
+        qos->limits = view_limits(survey, qos->limits, qos->n_limits);
         ARENA_PUSH(survey->arena, survey->list->qos, survey->list->n_qos, qos);
     }
 }
 
 static void add_partition(const struct survey *survey, const struct site_partition *partition)
 {
-    PartitionLimits record = PARTITION_LIMITS__INIT;
-    record.name = (char *)partition->name;
-    record.limits = partition->limits.items;
-    record.n_limits = partition->limits.count;
-    PartitionLimits *copy = wire_copy(survey->arena, &record);
-    add_uses(survey, record.limits, copy->limits, copy->n_limits);
-    ARENA_PUSH(survey->arena, survey->list->partitions, survey->list->n_partitions, copy);
+    PartitionLimits *view = wire_new(survey->arena, &partition_limits__descriptor);
+    view->name = (char *)partition->name;
+    view->limits = view_limits(survey, partition->limits.items, partition->limits.count);
+    view->n_limits = partition->limits.count;
+    ARENA_PUSH(survey->arena, survey->list->partitions, survey->list->n_partitions, view);
 }
 
 static double usage_of(const struct survey *survey, const struct stake *stake)
@@ -190,7 +201,7 @@ static FairShare *add_row(const struct survey *survey, const struct stake *stake
 {
     const struct workload *workload = workload_of(survey, stake);
     FairShare *row = wire_new(survey->arena, &fair_share__descriptor);
-    row->account = arena_strdup(survey->arena, branch->record->name);
+    row->account = branch->record->name;
     row->depth = stake->parent ? stake->parent->depth + 1 : 0;
     row->raw_shares = (uint32_t)stake->share;
     row->norm_shares = part_of(stake->share, level_shares);
@@ -209,28 +220,35 @@ static FairShare *add_row(const struct survey *survey, const struct stake *stake
     return row;
 }
 
-static int compare_associations(const void *left, const void *right)
+static int compare_by_user(const void *left, const void *right)
 {
     const struct association *a = *(struct association *const *)left;
     const struct association *b = *(struct association *const *)right;
-    if (a->stake.parent != b->stake.parent)
-        return COMPARE(a->stake.parent->position, b->stake.parent->position);
     return strcmp(a->stored.user, b->stored.user);
+}
+
+static bool holds_share(const struct survey *survey, const struct association *association)
+{
+    return association->stake.parent &&
+           ((association->member && !association->member->is_group) ||
+            association->unfinished > 0 || usage_of(survey, &association->stake) >= METER_NOISE);
 }
 
 /* In the order of their rows. */
 static GPtrArray *find_shareholders(const struct survey *survey)
 {
     GPtrArray *found = g_ptr_array_new();
-    g_autoptr(GList) all = g_hash_table_get_values(survey->core->accounting->associations);
-    for (GList *link = all; link; link = link->next) {
-        const struct association *association = link->data;
-        if (association->stake.parent && ((association->member && !association->member->is_group) ||
-                                          usage_of(survey, &association->stake) >= METER_NOISE ||
-                                          workload_of(survey, &association->stake)->queued > 0))
-            g_ptr_array_add(found, link->data);
+    for (guint b = 0; b < survey->tree->branches->len; b++) {
+        const struct branch *branch = survey->tree->branches->pdata[b];
+        const GPtrArray *own =
+            associations_in_account(survey->core->accounting->associations, branch->record->name);
+        guint first = found->len;
+        for (guint i = 0; i < own->len; i++)
+            if (holds_share(survey, own->pdata[i]))
+                g_ptr_array_add(found, own->pdata[i]);
+        if (found->len > first)
+            qsort(found->pdata + first, found->len - first, sizeof(void *), compare_by_user);
     }
-    g_ptr_array_sort(found, compare_associations);
     return found;
 }
 
@@ -238,7 +256,7 @@ static void add_user_row(const struct survey *survey, const struct association *
                          double level_shares, size_t user_count)
 {
     FairShare *row = add_row(survey, &association->stake, association->stake.parent, level_shares);
-    row->user = arena_strdup(survey->arena, association->stored.user);
+    row->user = association->stored.user;
     row->fair_share = 1 - association->standing.rank / (double)user_count;
     row->opportunistic =
         association_is_opportunistic(survey->tree, association, survey->core->now_ms);

@@ -4,7 +4,7 @@
 
 #include "core/core.h"
 
-/* The result lives in the arena. */
+/* The result lives in the arena, and points into the core until the next event. */
 AccountList *account_list(struct core *core, const ListAccounts *asked, struct arena *arena);
 
 #endif

@@ -4,11 +4,9 @@
 #include <string.h>
 
 #include "base/time_units.h"
+#include "core/accounts/associations.h"
 #include "core/accounts/usage.h"
 #include "core/jobs/jobs.h"
-#include "core/jobs/review.h"
-#include "core/jobs/terms.h"
-#include "core/storage/quotas.h"
 #include "model/account.h"
 
 struct accounting *accounting_new(const struct site *site)
@@ -16,14 +14,16 @@ struct accounting *accounting_new(const struct site *site)
     struct accounting *accounting = xcalloc(1, sizeof *accounting);
     accounting->registry = registry_new(site);
     accounting->life_s = (double)site->accounting->half_life_s / M_LN2;
+    accounting->associations = associations_new();
     usage_init(accounting);
     return accounting;
 }
 
-static void free_branch(void *item)
+/* The branch itself is in the tree's arena. */
+static void clear_branch(struct branch *branch)
 {
-    struct branch *branch = item;
-    g_ptr_array_unref(branch->groups);
+    g_clear_pointer(&branch->groups, g_ptr_array_unref);
+    g_clear_pointer(&branch->children, g_tree_destroy);
     g_clear_pointer(&branch->rivals, g_array_unref);
 }
 
@@ -31,9 +31,12 @@ static void free_tree(struct tree *tree)
 {
     if (!tree)
         return;
+    for (guint i = 0; i < tree->branches->len; i++)
+        clear_branch(tree->branches->pdata[i]);
     g_ptr_array_unref(tree->branches);
     g_hash_table_destroy(tree->by_name);
     g_hash_table_destroy(tree->homes);
+    g_hash_table_destroy(tree->group_homes);
     g_hash_table_destroy(tree->counts);
     arena_free(&tree->arena);
     free(tree);
@@ -43,6 +46,7 @@ void accounting_free(struct accounting *accounting)
 {
     free_tree(accounting->tree);
     usage_free(accounting);
+    associations_free(accounting->associations);
     registry_free(accounting->registry);
     free(accounting);
 }
@@ -103,7 +107,7 @@ static void attach(struct core *core, struct association *association)
 struct association *accounting_associate(struct core *core, struct branch *branch, const char *user)
 {
     struct association *association =
-        usage_association(core->accounting, branch->record->name, user);
+        associations_get(core->accounting->associations, branch->record->name, user);
     if (!association->stake.parent)
         attach(core, association);
     return association;
@@ -135,71 +139,79 @@ static void add_members(struct accounting *accounting, struct branch *branch)
     tree->has_accounts = tree->has_accounts || members->len > 0;
     for (guint i = 0; i < members->len; i++) {
         Member *member = members->pdata[i];
-        if (member->is_group) {
+        if (member->is_group)
             g_ptr_array_add(branch->groups, member);
-            continue;
-        }
-        usage_association(accounting, member->account, member->name);
-        if (!g_hash_table_contains(tree->homes, member->name))
-            g_hash_table_insert(tree->homes, member->name, branch);
+        else
+            associations_get(accounting->associations, member->account, member->name);
     }
 }
 
-static struct branch *new_branch(struct core *core, const Account *record)
+static int compare_names(const void *a, const void *b)
+{
+    return g_ascii_strcasecmp(a, b);
+}
+
+static struct branch *add_branch(struct core *core, const Account *record, struct branch *parent)
 {
     struct accounting *accounting = core->accounting;
     struct tree *tree = accounting->tree;
-    const Account *above = registry_parent(accounting->registry, record);
-    struct branch *parent = above ? tree_find(tree, above->name) : NULL;
     struct branch *branch = arena_alloc(&tree->arena, sizeof *branch);
-    *branch = (struct branch){
-        {parent, GREATER(record->share, 1)}, record, parent ? parent->depth + 1 : 0};
+    *branch = (struct branch){{parent, GREATER(record->share, 1)},
+                              record,
+                              parent ? parent->depth + 1 : 0,
+                              .groups = g_ptr_array_new(),
+                              .children = g_tree_new(compare_names)};
     if (record->budget) {
         branch->balance = arena_alloc(&tree->arena, sizeof *branch->balance);
         balance_open(branch->balance, record, usage_spending(accounting, record->name),
                      core->now_ms);
     }
+    if (parent)
+        g_tree_insert(parent->children, record->name, branch);
+    g_hash_table_insert(tree->by_name, record->name, branch);
+    add_members(accounting, branch);
     return branch;
 }
 
-static void add_branch(struct core *core, const Account *record, GHashTable *kept)
+/* Gives a branch to the account, and to each above it, that has none. */
+static void grow(struct core *core, const Account *account)
 {
-    struct tree *tree = core->accounting->tree;
-    struct branch *branch = kept ? g_hash_table_lookup(kept, record->name) : NULL;
-    if (!branch)
-        branch = new_branch(core, record);
+    g_autoptr(GPtrArray) lacking = g_ptr_array_new();
+    struct branch *branch = NULL;
+    for (; account && !(branch = tree_find(core->accounting->tree, account->name));
+         account = registry_parent(core->accounting->registry, account))
+        g_ptr_array_add(lacking, (void *)account);
+    for (guint i = lacking->len; i > 0; i--)
+        branch = add_branch(core, lacking->pdata[i - 1], branch);
+}
+
+static void list_branch(struct tree *tree, struct branch *branch)
+{
     branch->position = tree->branches->len;
-    branch->groups = g_ptr_array_new();
+    g_ptr_array_add(tree->branches, branch);
     if (branch->balance)
         tree->turn_ms = sooner_ms(tree->turn_ms, branch->balance->turn_ms);
-    g_ptr_array_add(tree->branches, branch);
-    g_hash_table_insert(tree->by_name, record->name, branch);
-    add_members(core->accounting, branch);
-}
-
-static void free_list(void *list)
-{
-    g_slist_free(list);
-}
-
-static void add_branches(struct core *core, GHashTable *kept)
-{
-    const struct registry *registry = core->accounting->registry;
-    g_autoptr(GPtrArray) accounts = registry_list(registry, RECORD_ACCOUNT);
-    g_autoptr(GHashTable) children = g_hash_table_new_full(NULL, NULL, NULL, free_list);
-    for (guint i = 0; i < accounts->len; i++) {
-        void *parent = (void *)registry_parent(registry, accounts->pdata[i]);
-        GSList *last_first = g_hash_table_lookup(children, parent);
-        g_hash_table_steal(children, parent);
-        g_hash_table_insert(children, parent, g_slist_prepend(last_first, accounts->pdata[i]));
+    for (guint i = 0; i < branch->groups->len; i++) {
+        const Member *group = branch->groups->pdata[i];
+        if (!g_hash_table_contains(tree->group_homes, group->name))
+            g_hash_table_insert(tree->group_homes, group->name, branch);
     }
+}
+
+/* Puts the branches in order, and works out what follows from that. */
+static void lay_out(struct tree *tree)
+{
+    g_ptr_array_set_size(tree->branches, 0);
+    g_hash_table_remove_all(tree->group_homes);
+    tree->turn_ms = 0;
     g_autoptr(GPtrArray) stack = g_ptr_array_new();
-    g_ptr_array_add(stack, (void *)registry_account(registry, ROOT_ACCOUNT));
+    g_ptr_array_add(stack, tree_find(tree, ROOT_ACCOUNT));
     while (stack->len > 0) {
-        const Account *account = g_ptr_array_steal_index(stack, stack->len - 1);
-        add_branch(core, account, kept);
-        for (GSList *child = g_hash_table_lookup(children, account); child; child = child->next)
-            g_ptr_array_add(stack, child->data);
+        struct branch *branch = g_ptr_array_steal_index(stack, stack->len - 1);
+        list_branch(tree, branch);
+        for (GTreeNode *child = g_tree_node_last(branch->children); child;
+             child = g_tree_node_previous(child))
+            g_ptr_array_add(stack, g_tree_node_value(child));
     }
 }
 
@@ -218,13 +230,24 @@ static void free_counters(void *counters)
     g_tree_destroy(counters);
 }
 
-static void attach_associations(struct core *core, bool is_new_tree)
+/* Attaches those of the user's associations that are not in the tree, and finds their home. */
+static void attach_user(struct core *core, const char *user, bool is_new_tree)
 {
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, core->accounting->associations);
-    for (void *item = NULL; g_hash_table_iter_next(&each, NULL, &item);)
-        if (is_new_tree || !((struct association *)item)->stake.parent)
-            attach(core, item);
+    const GPtrArray *own = associations_of_user(core->accounting->associations, user);
+    struct branch *home = NULL;
+    for (guint i = 0; i < own->len; i++) {
+        struct association *association = own->pdata[i];
+        if (is_new_tree || !association->stake.parent)
+            attach(core, association);
+        struct branch *branch = association->stake.parent;
+        if (branch && association->member && !association->member->is_group &&
+            (!home || branch->position < home->position))
+            home = branch;
+    }
+    if (home)
+        g_hash_table_insert(core->accounting->tree->homes, xstrdup(user), home);
+    else
+        g_hash_table_remove(core->accounting->tree->homes, user);
 }
 
 static void build_tree(struct core *core)
@@ -232,18 +255,25 @@ static void build_tree(struct core *core)
     struct accounting *accounting = core->accounting;
     struct tree *tree = accounting->tree = xmalloc(sizeof *tree);
     *tree = (struct tree){
-        .branches = g_ptr_array_new_with_free_func(free_branch),
+        .branches = g_ptr_array_new(),
         .by_name = g_hash_table_new(g_str_hash, g_str_equal),
-        .homes = g_hash_table_new(g_str_hash, g_str_equal),
+        .homes = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL),
+        .group_homes = g_hash_table_new(g_str_hash, g_str_equal),
         .counts = g_hash_table_new_full(NULL, NULL, NULL, free_counters),
     };
     mend_registry(core);
-    add_branches(core, NULL);
+    g_autoptr(GPtrArray) accounts = registry_list(accounting->registry, RECORD_ACCOUNT);
+    for (guint i = 0; i < accounts->len; i++)
+        grow(core, accounts->pdata[i]);
+    lay_out(tree);
     g_autoptr(GPtrArray) qos = registry_list(accounting->registry, RECORD_QOS);
     tree->has_accounts =
         tree->has_accounts || tree->branches->len > 1 || core->site->require_account;
     tree->has_qos = tree->has_accounts || qos->len > 1 || !registry_is_built_in(qos->pdata[0]);
-    attach_associations(core, true);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, accounting->associations->by_user);
+    for (void *user = NULL; g_hash_table_iter_next(&each, &user, NULL);)
+        attach_user(core, user, true);
 }
 
 struct tree *accounting_tree(struct core *core)
@@ -262,21 +292,39 @@ void accounting_take_down(struct core *core)
 void accounting_put_up(struct core *core)
 {
     build_tree(core);
-    quotas_follow_site(core);
     jobs_take_up(core, &core->jobs);
     core->accounting->tree->first_bytes = core->accounting->tree->arena.used;
 }
 
-void accounting_regrow(struct core *core, GHashTable *kept)
+void accounting_uproot(struct core *core, const char *account, GHashTable *uprooted)
 {
     struct tree *tree = core->accounting->tree;
-    g_ptr_array_set_size(tree->branches, 0);
-    g_hash_table_remove_all(tree->by_name);
-    g_hash_table_remove_all(tree->homes);
-    tree->turn_ms = 0;
-    tree->ranked_count = 0;
-    add_branches(core, kept);
-    attach_associations(core, false);
+    const struct branch *top = tree_find(tree, account);
+    if (!top)
+        return;
+    g_tree_remove(top->stake.parent->children, account);
+    for (size_t i = top->position; i < tree->branches->len; i++) {
+        struct branch *branch = tree->branches->pdata[i];
+        if (branch != top && branch->depth <= top->depth)
+            return;
+        g_hash_table_add(uprooted, xstrdup(branch->record->name));
+        g_hash_table_remove(tree->by_name, branch->record->name);
+        clear_branch(branch);
+    }
+}
+
+void accounting_regrow(struct core *core, GHashTable *accounts, GHashTable *users)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, accounts);
+    for (void *name = NULL; g_hash_table_iter_next(&each, &name, NULL);)
+        grow(core, registry_account(core->accounting->registry, name));
+    if (g_hash_table_size(accounts) > 0)
+        lay_out(core->accounting->tree);
+    core->accounting->tree->ranked_count = 0;
+    g_hash_table_iter_init(&each, users);
+    for (void *name = NULL; g_hash_table_iter_next(&each, &name, NULL);)
+        attach_user(core, name, false);
 }
 
 int64_t accounting_next_due_ms(const struct accounting *accounting)

@@ -25,6 +25,7 @@ struct branch {
     size_t position;         /* among the branches */
     struct balance *balance; /* NULL if it has no budget */
     GPtrArray *groups;       /* its Members that are groups */
+    GTree *children;         /* by name */
     GArray *rivals;          /* fair_tree.c's own, and empty between its calls */
 };
 
@@ -43,6 +44,7 @@ struct association {
     bool is_in_store;
     const Member *member; /* NULL if the user is not one */
     uint64_t unfinished;  /* its booked jobs, with each task of an array */
+    GSList *uids;         /* that its jobs have had: one, unless a name has changed hands */
     struct claimant claimant;
     struct contract *contracts; /* see terms.h */
     struct standing standing;   /* from the last fair_tree_rank that it took part in */
@@ -58,6 +60,7 @@ struct tree {
     GPtrArray *branches; /* root first, each before its subtree, siblings by name */
     GHashTable *by_name;
     GHashTable *homes;         /* by user: the first branch that they are a member of by name */
+    GHashTable *group_homes;   /* likewise, by group */
     GHashTable *counts;        /* by Limit: a GTree of its counters, by whom they count */
     int64_t turn_ms;           /* when a budget's period next turns; 0 for never */
     struct extremes *extremes; /* bounds.c's own */
@@ -72,7 +75,7 @@ struct tree {
 struct accounting {
     struct registry *registry;
     double life_s;
-    GHashTable *associations;
+    struct associations *associations;
     GHashTable *spendings; /* by account */
     GHashTable *unsaved;   /* associations */
     GHashTable *unsaved_spendings;
@@ -113,9 +116,12 @@ bool association_is_opportunistic(const struct tree *tree, const struct associat
 void accounting_take_down(struct core *core);
 void accounting_put_up(struct core *core);
 
-/* Lays the branches out anew. Those in `kept`, by name, stay as they are, and the others go. Then
- * it attaches every association that has no branch. */
-void accounting_regrow(struct core *core, GHashTable *kept);
+/* The first takes an account's branch out of the tree, with all below it, and adds their names to a
+ * set that owns them. Their associations must be taken out too. The second grows the branches of
+ * those among a set of accounts that the registry has now, and then attaches every association of a
+ * set of users that has no branch. Between the two, the tree is not to be read. */
+void accounting_uproot(struct core *core, const char *account, GHashTable *uprooted);
+void accounting_regrow(struct core *core, GHashTable *accounts, GHashTable *users);
 
 /* When a budget's period next turns, or 0. accounting_work does that, if it is due, and
  * works all out afresh if the clock has gone back. */

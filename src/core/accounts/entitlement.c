@@ -101,6 +101,22 @@ static bool belongs(const struct core *core, const struct branch *branch,
            find_group(branch, applicant) || (!branch->stake.parent && is_root(applicant->owner));
 }
 
+/* The first that one of the applicant's groups is a member of; NULL if there is none. */
+static const struct branch *find_home_by_group(const struct tree *tree,
+                                               const struct applicant *applicant)
+{
+    if (!applicant->roster || g_hash_table_size(tree->group_homes) == 0)
+        return NULL;
+    const struct branch *first = NULL;
+    g_autoptr(GPtrArray) groups = roster_groups_of(applicant->roster, applicant->owner);
+    for (guint i = 0; i < groups->len; i++) {
+        const struct branch *home = g_hash_table_lookup(tree->group_homes, groups->pdata[i]);
+        if (home && (!first || home->position < first->position))
+            first = home;
+    }
+    return first;
+}
+
 /* NULL for someone who is a member of none. */
 static const struct branch *find_default(struct core *core, const struct applicant *applicant)
 {
@@ -110,9 +126,8 @@ static const struct branch *find_default(struct core *core, const struct applica
     if (branch && belongs(core, branch, applicant))
         return branch;
     branch = g_hash_table_lookup(tree->homes, applicant->owner->user_name);
-    for (guint i = 0; !branch && i < tree->branches->len; i++)
-        if (find_group(tree->branches->pdata[i], applicant))
-            branch = tree->branches->pdata[i];
+    if (!branch)
+        branch = find_home_by_group(tree, applicant);
     return !branch && is_root(applicant->owner) ? tree_root(tree) : branch;
 }
 

@@ -334,6 +334,8 @@ static void reach_slot(struct registry_reach *reach, const struct slot *slot)
         reach_record(reach, member->is_group ? reach->accounts : reach->users,
                      member->is_group ? member->account : member->name, member->limits,
                      member->n_limits);
+        if (slot->stored && !member->is_group)
+            g_ptr_array_add(reach->members, slot->stored);
     } else if (slot->kind == RECORD_USER) {
         reach_record(reach, reach->users, user->name, user->limits, user->n_limits);
     } else {
@@ -343,8 +345,9 @@ static void reach_slot(struct registry_reach *reach, const struct slot *slot)
 
 struct registry_reach registry_reach_of_changes(const struct registry *registry)
 {
-    struct registry_reach reach = {new_name_set(), false, new_name_set(), new_name_set(),
-                                   g_ptr_array_new()};
+    struct registry_reach reach = {new_name_set(),    false,
+                                   new_name_set(),    new_name_set(),
+                                   g_ptr_array_new(), g_ptr_array_new()};
     for (guint i = 0; i < registry->touched->len; i++)
         reach_slot(&reach, registry->touched->pdata[i]);
     return reach;
@@ -356,6 +359,7 @@ void registry_reach_free(struct registry_reach *reach)
     g_hash_table_destroy(reach->users);
     g_hash_table_destroy(reach->qos);
     g_ptr_array_unref(reach->limits);
+    g_ptr_array_unref(reach->members);
 }
 
 void registry_commit(struct registry *registry, struct changes *changes)

@@ -67,7 +67,8 @@ struct registry_reach {
     bool reshapes_tree;   /* an account comes, goes or moves */
     GHashTable *users;    /* with those whose own memberships change */
     GHashTable *qos;
-    GPtrArray *limits; /* that the commit will free */
+    GPtrArray *limits;  /* that the commit will free */
+    GPtrArray *members; /* that it will store, and that are not groups */
 };
 
 struct registry_reach registry_reach_of_changes(const struct registry *registry);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/accounts/associations.h"
 #include "core/accounts/bounds.h"
 #include "core/jobs/jobs.h"
 #include "core/jobs/terms.h"
@@ -15,28 +16,6 @@ struct spending {
     bool is_in_store;
 };
 
-static guint hash_names(const void *key)
-{
-    const Usage *usage = key;
-    return g_str_hash(usage->account) * 31 + g_str_hash(usage->user);
-}
-
-static gboolean have_same_names(const void *left, const void *right)
-{
-    const Usage *a = left;
-    const Usage *b = right;
-    return strcmp(a->user, b->user) == 0 && strcmp(a->account, b->account) == 0;
-}
-
-static void free_association(void *item)
-{
-    struct association *association = item;
-    free(association->stored.account);
-    free(association->stored.user);
-    free(association->stored.group);
-    free(association);
-}
-
 static void free_spending(void *item)
 {
     free(((struct spending *)item)->record.account);
@@ -45,8 +24,6 @@ static void free_spending(void *item)
 
 void usage_init(struct accounting *accounting)
 {
-    accounting->associations =
-        g_hash_table_new_full(hash_names, have_same_names, NULL, free_association);
     accounting->spendings = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_spending);
     accounting->unsaved = g_hash_table_new(NULL, NULL);
     accounting->unsaved_spendings = g_hash_table_new(NULL, NULL);
@@ -54,27 +31,9 @@ void usage_init(struct accounting *accounting)
 
 void usage_free(struct accounting *accounting)
 {
-    g_hash_table_destroy(accounting->associations);
     g_hash_table_destroy(accounting->spendings);
     g_hash_table_destroy(accounting->unsaved);
     g_hash_table_destroy(accounting->unsaved_spendings);
-}
-
-struct association *usage_association(struct accounting *accounting, const char *account,
-                                      const char *user)
-{
-    Usage names = {.account = (char *)account, .user = (char *)user};
-    struct association *association = g_hash_table_lookup(accounting->associations, &names);
-    if (association)
-        return association;
-    association = xcalloc(1, sizeof *association);
-    usage__init(&association->stored);
-    association->stored.account = xstrdup(account);
-    association->stored.user = xstrdup(user);
-    association->stored.group = xstrdup("");
-    association->claimant.owner = association;
-    g_hash_table_insert(accounting->associations, &association->stored, association);
-    return association;
 }
 
 const Spending *usage_spending(const struct accounting *accounting, const char *account)
@@ -103,7 +62,8 @@ static void mark_stored(struct accounting *accounting, bool *is_in_store)
 
 static void load_usage(struct accounting *accounting, const Usage *record)
 {
-    struct association *association = usage_association(accounting, record->account, record->user);
+    struct association *association =
+        associations_get(accounting->associations, record->account, record->user);
     association->stored.usage = record->usage;
     association->stored.at_ms = record->at_ms;
     association->stored.reset_ms = record->reset_ms;
@@ -251,6 +211,7 @@ void usage_book(struct core *core, struct job *job, bool holding)
 {
     if (holding) {
         job->contract = terms_contract(core, &job->record);
+        association_note_owner(job->contract->association, job->record.owner->uid);
         if (job->run)
             job->run->stint = stint_of(&job->record, core->now_ms);
     } else if (!job->contract) {
@@ -289,9 +250,14 @@ void usage_keep(struct core *core, const Job *record)
 
 void usage_settle(struct core *core, const char *account)
 {
-    JOBS_FOR_EACH (job, &core->jobs) {
-        if (!job->run || !job->run->stint.is_over ||
-            strcmp(job->contract->association->stored.account, account) != 0)
+    const GPtrArray *own = associations_in_account(core->accounting->associations, account);
+    g_autoptr(GHashTable) set = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < own->len; i++)
+        g_hash_table_add(set, own->pdata[i]);
+    struct job_table jobs = {0};
+    associations_find_jobs(core, set, &jobs);
+    JOBS_FOR_EACH (job, &jobs) {
+        if (!job->run || !job->run->stint.is_over)
             continue;
         usage_book(core, job, false);
         usage_keep(core, &job->record);
@@ -305,6 +271,7 @@ void usage_settle(struct core *core, const char *account)
         usage_book(core, job, true);
         job_mark_changed(core, job);
     }
+    job_table_clear(&jobs);
 }
 
 static void forget(struct core *core, enum record_kind kind, struct bytes name, bool is_in_store)
@@ -318,45 +285,39 @@ static void forget(struct core *core, enum record_kind kind, struct bytes name, 
 void usage_bequeath(struct core *core, const char *account, const char *heir)
 {
     struct accounting *accounting = core->accounting;
-    g_autoptr(GList) all = g_hash_table_get_values(accounting->associations);
-    for (GList *link = all; link; link = link->next) {
-        struct association *association = link->data;
+    const GPtrArray *own = associations_in_account(accounting->associations, account);
+    for (guint i = 0; i < own->len; i++) {
+        struct association *association = own->pdata[i];
         const char *user = association->stored.user;
-        if (strcmp(association->stored.account, account) != 0)
-            continue;
         if (association->stored.usage > 0)
-            add_to_stored(core, usage_association(accounting, heir, user),
+            add_to_stored(core, associations_get(accounting->associations, heir, user),
                           stored_usage(core, association));
         forget(core, RECORD_USAGE, name_of(core, account, user), association->is_in_store);
         g_hash_table_remove(accounting->unsaved, association);
-        g_hash_table_remove(accounting->associations, &association->stored);
     }
+    associations_drop_account(accounting->associations, account);
     struct spending *spending = spending_of(accounting, account);
     forget(core, RECORD_SPENDING, name_of(core, account, ""), spending->is_in_store);
     g_hash_table_remove(accounting->unsaved_spendings, spending);
     g_hash_table_remove(accounting->spendings, account);
 }
 
-void usage_reset(struct core *core, GHashTable *accounts, const char *user)
+void usage_reset(struct core *core, const char *account, const char *user)
 {
     struct accounting *accounting = core->accounting;
-    GHashTableIter each;
-    void *item = NULL;
-    g_hash_table_iter_init(&each, accounting->associations);
-    while (g_hash_table_iter_next(&each, NULL, &item)) {
-        Usage *stored = &((struct association *)item)->stored;
-        if (!g_hash_table_contains(accounts, stored->account) ||
-            (user && strcmp(stored->user, user) != 0))
+    const GPtrArray *own = associations_in_account(accounting->associations, account);
+    for (guint i = 0; i < own->len; i++) {
+        struct association *association = own->pdata[i];
+        if (user && strcmp(association->stored.user, user) != 0)
             continue;
-        stored->usage = 0;
-        stored->reset_ms = core->now_ms;
-        g_hash_table_add(accounting->unsaved, item);
+        association->stored.usage = 0;
+        association->stored.reset_ms = core->now_ms;
+        g_hash_table_add(accounting->unsaved, association);
     }
-    g_hash_table_iter_init(&each, accounts);
-    while (!user && g_hash_table_iter_next(&each, &item, NULL)) {
-        struct spending *spending = spending_of(accounting, item);
-        spending->record.cpu_ms = 0;
-        spending->record.reset_ms = core->now_ms;
-        g_hash_table_add(accounting->unsaved_spendings, spending);
-    }
+    if (user)
+        return;
+    struct spending *spending = spending_of(accounting, account);
+    spending->record.cpu_ms = 0;
+    spending->record.reset_ms = core->now_ms;
+    g_hash_table_add(accounting->unsaved_spendings, spending);
 }

@@ -16,10 +16,6 @@ MUST_USE enum err_code usage_load(struct accounting *accounting, enum record_kin
 /* Writes what has changed to the core's changes. */
 void usage_store(struct core *core);
 
-/* One that has to be made is in no tree. */
-struct association *usage_association(struct accounting *accounting, const char *account,
-                                      const char *user);
-
 /* NULL if nothing is stored. */
 const Spending *usage_spending(const struct accounting *accounting, const char *account);
 
@@ -39,9 +35,9 @@ void usage_keep(struct core *core, const Job *record);
 void usage_settle(struct core *core, const char *account);
 
 /* Only for associations that are out of the tree. The first adds the account's usage to its heir's,
- * and forgets the account. The second forgets the usage of one user in a set of accounts, or, if
- * `user` is NULL, of all, and their spending too. */
+ * and forgets the account. The second forgets the usage of one user in the account, or, if
+ * `user` is NULL, of all, and its spending too. */
 void usage_bequeath(struct core *core, const char *account, const char *heir);
-void usage_reset(struct core *core, GHashTable *accounts, const char *user);
+void usage_reset(struct core *core, const char *account, const char *user);
 
 #endif

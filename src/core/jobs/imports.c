@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "core/accounts/associations.h"
 #include "core/accounts/usage.h"
 #include "core/audit/audit.h"
 #include "core/jobs/jobs.h"
@@ -37,8 +38,8 @@ static bool charge(struct core *core, Job *job, struct arena *arena)
         if (!*request->qos)
             request->qos = NORMAL_QOS;
         /* The log does not tell through which group a user is a member, so that stays as it is. */
-        const struct association *association =
-            usage_association(core->accounting, branch->record->name, job->owner->user_name);
+        const struct association *association = associations_get(
+            core->accounting->associations, branch->record->name, job->owner->user_name);
         request->member_group = arena_strdup(arena, association->stored.group);
     }
     if (job->placement) {

@@ -9,7 +9,7 @@
 #include "core/access/permission.h"
 #include "core/audit/notices.h"
 #include "core/jobs/jobs.h"
-#include "core/jobs/review.h"
+#include "core/jobs/user_jobs.h"
 #include "core/storage/job_paths.h"
 #include "core/storage/run_rights.h"
 #include "model/quota.h"
@@ -114,16 +114,6 @@ enum err_code quotas_load(struct core *core, struct bytes body, struct err *err)
         return err_set(err, ERR_DAMAGED, "a record of used space is malformed");
     add_entry(core, space);
     return ERR_NONE;
-}
-
-void quotas_follow_site(struct core *core)
-{
-    GHashTableIter at;
-    g_hash_table_iter_init(&at, core->quotas->entries);
-    for (void *entry = NULL; g_hash_table_iter_next(&at, NULL, &entry);) {
-        unindex(core->quotas, entry);
-        index_if_over(core, entry);
-    }
 }
 
 static bool works_in(const struct core *core, const Job *record, const char *folder)
@@ -304,9 +294,9 @@ static bool record_one(struct core *core, const Space *reported)
     return holds_from_ms(entry) != held_from_ms;
 }
 
-static void review_jobs(struct core *core)
+static void review_jobs(struct core *core, const struct job_table *jobs)
 {
-    JOBS_FOR_EACH (job, &core->jobs) {
+    JOBS_FOR_EACH (job, jobs) {
         if (job->record.state != JOB_STATE__PENDING)
             continue;
         int64_t from_ms = 0;
@@ -332,11 +322,18 @@ enum err_code quotas_record(struct core *core, const SpaceList *report, struct e
 {
     for (size_t i = 0; i < report->n_spaces; i++)
         TRY(check(core->site, report->spaces[i], err));
-    bool changes_holds = false;
-    for (size_t i = 0; i < report->n_spaces; i++)
-        changes_holds |= record_one(core, report->spaces[i]);
-    if (changes_holds)
-        review_jobs(core);
+    bool reaches_anyone = false; /* a group's or a project's may hold any user's job */
+    for (size_t i = 0; i < report->n_spaces; i++) {
+        const Space *space = report->spaces[i];
+        if (!record_one(core, space))
+            continue;
+        if (space->subject != QUOTA_RULE__SUBJECT__USER)
+            reaches_anyone = true;
+        else if (user_jobs_find(core, space->id))
+            review_jobs(core, &user_jobs_find(core, space->id)->jobs);
+    }
+    if (reaches_anyone)
+        review_jobs(core, &core->jobs);
     return ERR_NONE;
 }
 

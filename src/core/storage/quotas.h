@@ -16,9 +16,6 @@ size_t quotas_record_count(const struct quotas *quotas);
 
 MUST_USE enum err_code quotas_load(struct core *core, struct bytes body, struct err *err);
 
-/* For a new site, before its jobs are reviewed. */
-void quotas_follow_site(struct core *core);
-
 /* Checks them all, and then stores them. */
 MUST_USE enum err_code quotas_record(struct core *core, const SpaceList *report, struct err *err);
 

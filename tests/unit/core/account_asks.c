@@ -54,7 +54,6 @@ void assert_accounts_match_twin(struct rig *rig)
     struct core *twin = rig_twin(rig);
     AccountList *live = account_list(rig->core, &everything, &arena);
     AccountList *loaded = account_list(twin, &everything, &arena);
-    core_free(twin);
     assert_int_equal(live->n_shares, loaded->n_shares);
     for (size_t i = 0; i < live->n_shares; i++) {
         const FairShare *a = live->shares[i];
@@ -73,4 +72,5 @@ void assert_accounts_match_twin(struct rig *rig)
     wire_pack(&loaded_bytes, loaded);
     assert_int_equal(live_bytes.len, loaded_bytes.len);
     assert_memory_equal(live_bytes.data, loaded_bytes.data, live_bytes.len);
+    core_free(twin);
 }
