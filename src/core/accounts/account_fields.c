@@ -4,6 +4,7 @@
 
 #include "base/duration.h"
 #include "base/strlist.h"
+#include "core/jobs/name_list.h"
 #include "model/account.h"
 #include "model/wire.h"
 
@@ -21,11 +22,6 @@ struct field {
     take_fn *take;
     size_t offset;
     size_t count_offset; /* of a list */
-};
-
-struct names {
-    char **items;
-    size_t count;
 };
 
 #define SLOT(type, draft, offset) (*(type *)((char *)(draft)->record + (offset)))
@@ -122,64 +118,65 @@ static enum err_code take_factor(struct record_draft *draft, UNUSED const struct
     return ERR_NONE;
 }
 
-static void add_name(struct arena *arena, struct names *names, const char *name)
+static enum err_code check_count(size_t count, struct err *err)
 {
-    if (!strings_contain(names->items, names->count, name))
-        ARENA_PUSH(arena, names->items, names->count, (char *)name);
-}
-
-static enum err_code given_names(const struct record_draft *draft, const struct field *field,
-                                 struct names *names, struct err *err)
-{
-    *names = (struct names){GIVEN(char **, draft, field->offset),
-                            GIVEN(size_t, draft, field->count_offset)};
-    if (names->count + SLOT(size_t, draft, field->count_offset) > MOST_NAMES)
+    if (count > MOST_NAMES)
         return err_set(err, ERR_TOO_BIG, "a list may have at most %d names", MOST_NAMES);
     return ERR_NONE;
 }
 
+static enum err_code given_names(const struct record_draft *draft, const struct field *field,
+                                 struct name_list *names, struct err *err)
+{
+    *names = (struct name_list){GIVEN(char **, draft, field->offset),
+                                GIVEN(size_t, draft, field->count_offset)};
+    return check_count(names->count, err);
+}
+
 /* As the registry spells them, and each once. */
 static enum err_code given_qos(const struct record_draft *draft, const struct field *field,
-                               struct names *names, struct err *err)
+                               struct name_list *names, struct err *err)
 {
-    struct names given = {0};
+    struct name_list given = {0};
     TRY(given_names(draft, field, &given, err));
     for (size_t i = 0; i < given.count; i++) {
         const Qos *qos = NULL;
         TRY(account_fields_find_qos(draft->registry, given.items[i], &qos, err));
-        add_name(draft->arena, names, qos->name);
+        name_list_add(names, qos->name, draft->arena);
     }
     return ERR_NONE;
 }
 
-/* Sets the field to `old`, with or without `changed`. Gives how many that makes. */
-static size_t put_names(struct record_draft *draft, const struct field *field, struct names old,
-                        struct names changed, bool dropping)
+/* Sets the field to `old`, with or without `changed`. */
+static enum err_code put_names(struct record_draft *draft, const struct field *field,
+                               struct name_list old, struct name_list changed, bool dropping,
+                               struct err *err)
 {
-    struct names names = {0};
+    struct name_list names = {0};
     for (size_t i = 0; i < old.count; i++)
         if (!dropping || !strings_contain(changed.items, changed.count, old.items[i]))
-            add_name(draft->arena, &names, old.items[i]);
+            name_list_add(&names, old.items[i], draft->arena);
     for (size_t i = 0; !dropping && i < changed.count; i++)
-        add_name(draft->arena, &names, changed.items[i]);
+        name_list_add(&names, changed.items[i], draft->arena);
     SLOT(char **, draft, field->offset) = names.items;
     SLOT(size_t, draft, field->count_offset) = names.count;
-    return names.count;
+    return check_count(names.count, err);
 }
 
 static enum err_code take_qos_list(struct record_draft *draft, const struct field *field,
                                    struct err *err)
 {
-    struct names changed = {0};
-    struct names old = {0};
+    struct name_list changed = {0};
+    struct name_list old = {0};
     TRY(given_qos(draft, field, &changed, err));
     if (field->name != ACCOUNT_FIELD__SET_QOS) {
-        add_name(draft->arena, &old, draft->qos.usual);
+        name_list_add(&old, draft->qos.usual, draft->arena);
         for (size_t i = 0; i < draft->qos.count; i++)
-            add_name(draft->arena, &old, draft->qos.names[i]);
+            name_list_add(&old, draft->qos.names[i], draft->arena);
     }
     bool dropping = field->name == ACCOUNT_FIELD__DROP_QOS;
-    size_t count = put_names(draft, field, old, changed, dropping);
+    TRY(put_names(draft, field, old, changed, dropping, err));
+    size_t count = SLOT(size_t, draft, field->count_offset);
     if (dropping && count == 0)
         return err_set(err, ERR_BAD_QOS, "that would leave no QOS to use; add another first");
     char **names = SLOT(char **, draft, field->offset);
@@ -199,26 +196,25 @@ static enum err_code take_qos_list(struct record_draft *draft, const struct fiel
 static enum err_code take_people(struct record_draft *draft, const struct field *field,
                                  struct err *err)
 {
-    struct names given = {0};
+    struct name_list given = {0};
     TRY(given_names(draft, field, &given, err));
     for (size_t i = 0; i < given.count; i++)
         TRY(site_check_text(given.items[i], err));
-    struct names old = {SLOT(char **, draft, field->offset),
-                        SLOT(size_t, draft, field->count_offset)};
-    put_names(draft, field, old, given, field->name == ACCOUNT_FIELD__DROP_COORDINATORS);
-    return ERR_NONE;
+    struct name_list old = {SLOT(char **, draft, field->offset),
+                            SLOT(size_t, draft, field->count_offset)};
+    return put_names(draft, field, old, given, field->name == ACCOUNT_FIELD__DROP_COORDINATORS,
+                     err);
 }
 
 static enum err_code take_preempts(struct record_draft *draft, const struct field *field,
                                    struct err *err)
 {
-    struct names changed = {0};
+    struct name_list changed = {0};
     TRY(given_qos(draft, field, &changed, err));
     const Qos *record = draft->record;
-    struct names old = {record->preempts,
-                        field->name == ACCOUNT_FIELD__SET_PREEMPTS ? 0 : record->n_preempts};
-    put_names(draft, field, old, changed, field->name == ACCOUNT_FIELD__DROP_PREEMPTS);
-    return ERR_NONE;
+    struct name_list old = {record->preempts,
+                            field->name == ACCOUNT_FIELD__SET_PREEMPTS ? 0 : record->n_preempts};
+    return put_names(draft, field, old, changed, field->name == ACCOUNT_FIELD__DROP_PREEMPTS, err);
 }
 
 static enum err_code take_mode(struct record_draft *draft, const struct field *field,

@@ -4,17 +4,12 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/strlist.h"
+#include "core/jobs/name_list.h"
 #include "model/chunks.h"
 #include "model/components.h"
 #include "model/job.h"
 #include "model/wire.h"
 #include "sched/demand/hosts.h"
-
-struct names {
-    char **items;
-    size_t count;
-};
 
 enum err_code parts_check(const Resources *resources, struct err *err)
 {
@@ -37,25 +32,19 @@ int64_t parts_longest_s(const struct site *site, const Resources *resources, int
     for (size_t i = 0; i < resources->n_components; i++) {
         size_t position = site_find_partition(site, resources->components[i]->partitions[0]);
         int64_t most_s = site->partitions[position].max_time_s;
-        if (most_s != TIME_UNLIMITED && (longest_s == TIME_UNLIMITED || most_s < longest_s))
+        if (time_rank(most_s) < time_rank(longest_s))
             longest_s = most_s;
     }
     return longest_s;
 }
 
-static void add_once(struct names *names, const char *name, struct arena *arena)
-{
-    if (!strings_contain(names->items, names->count, name))
-        ARENA_PUSH(arena, names->items, names->count, (char *)name);
-}
-
-static bool add_matches(const struct site *site, const char *pattern, struct names *names,
+static bool add_matches(const struct site *site, const char *pattern, struct name_list *names,
                         struct arena *arena)
 {
     bool found = false;
     for (size_t p = 0; p < site->partition_count; p++) {
         if (fnmatch(pattern, site->partitions[p].name, 0) == 0) {
-            add_once(names, site->partitions[p].name, arena);
+            name_list_add(names, site->partitions[p].name, arena);
             found = true;
         }
     }
@@ -73,21 +62,21 @@ static enum err_code expand_partitions(const struct site *site, Resources *resou
     if (resources->n_partitions + resources->n_preferred_partitions > LIMIT_PARTITIONS_LISTED)
         return err_set(err, ERR_TOO_BIG, "a job may list at most %d partitions",
                        LIMIT_PARTITIONS_LISTED);
-    struct names listed = {0};
+    struct name_list listed = {0};
     for (size_t i = 0; i < resources->n_partitions; i++) {
         const char *name = resources->partitions[i];
         if (!name_is_pattern(name))
-            add_once(&listed, name, arena);
+            name_list_add(&listed, name, arena);
         else if (!add_matches(site, name, &listed, arena))
             return err_set(err, ERR_NO_SUCH_PARTITION, "no partition matches '%.100s'", name);
     }
-    struct names ordered = {0};
+    struct name_list ordered = {0};
     for (size_t p = 0; p < resources->n_preferred_partitions; p++)
         for (size_t i = 0; i < listed.count; i++)
             if (fnmatch(resources->preferred_partitions[p], listed.items[i], 0) == 0)
-                add_once(&ordered, listed.items[i], arena);
+                name_list_add(&ordered, listed.items[i], arena);
     for (size_t i = 0; i < listed.count; i++)
-        add_once(&ordered, listed.items[i], arena);
+        name_list_add(&ordered, listed.items[i], arena);
     resources->partitions = ordered.items;
     resources->n_partitions = ordered.count;
     return ERR_NONE;
@@ -95,7 +84,7 @@ static enum err_code expand_partitions(const struct site *site, Resources *resou
 
 void parts_list_preferred(const struct site *site, Resources *resources, struct arena *arena)
 {
-    struct names names = {0};
+    struct name_list names = {0};
     for (size_t i = 0; i < LESSER(resources->n_preferred_partitions, LIMIT_PARTITIONS_LISTED); i++)
         add_matches(site, resources->preferred_partitions[i], &names, arena);
     resources->partitions = names.items;

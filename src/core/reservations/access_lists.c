@@ -23,12 +23,18 @@ static void apply(struct list *list, Guest *guest)
         memmove(&list->items[at], &list->items[at + 1], (--list->count - at) * sizeof(Guest *));
 }
 
+static enum err_code check_count(size_t count, struct err *err)
+{
+    if (count > LIMIT_GUESTS)
+        return err_set(err, ERR_TOO_BIG, "a list may have at most %d names", LIMIT_GUESTS);
+    return ERR_NONE;
+}
+
 static enum err_code edit_list(Guest ***items, size_t *count, const ReservationEdit *edit,
                                struct arena *arena, struct err *err)
 {
     size_t kept = edit->sign ? *count : 0;
-    if (kept + edit->n_guests > LIMIT_GUESTS)
-        return err_set(err, ERR_TOO_BIG, "a list may have at most %d names", LIMIT_GUESTS);
+    TRY(check_count(edit->n_guests, err));
     struct list list = {arena_alloc(arena, (kept + edit->n_guests) * sizeof(Guest *))};
     for (; list.count < kept; list.count++)
         list.items[list.count] = (*items)[list.count];
@@ -43,6 +49,7 @@ static enum err_code edit_list(Guest ***items, size_t *count, const ReservationE
         guest->denied = guest->denied || edit->sign < 0;
         apply(&list, guest);
     }
+    TRY(check_count(list.count, err));
     for (size_t i = 1; i < list.count; i++)
         if (list.items[i]->denied != list.items[0]->denied)
             return err_set(err, ERR_INVALID,

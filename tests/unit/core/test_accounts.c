@@ -1,4 +1,5 @@
 #include "account_asks.h"
+#include "model/account.h"
 
 #define TREE \
     RIG_SITE "qos: [{name: high, priority: 10}, {name: free, usage_factor: 0}]\n" \
@@ -51,6 +52,57 @@ RIG_TEST(jobs_get_their_default_account_and_qos)
            CHANGE(MODIFY, USER("alice", .default_account = "arts"), FIELD(SET_DEFAULT_ACCOUNT)));
     SUBMIT(.hold = true);
     assert_charged(rig, "7", "arts", "free");
+}
+
+RIG_TEST(the_default_account_follows_memberships_and_the_order_of_the_tree)
+{
+    MANAGE(ADMIN, CHANGE(ADD, ACCOUNT("a")), CHANGE(ADD, ACCOUNT("b")), CHANGE(ADD, ACCOUNT("c")));
+    MANAGE(ADMIN, CHANGE(ADD, MEMBER("b", "alice")), CHANGE(ADD, MEMBER("c", "alice")),
+           CHANGE(ADD, MEMBER("b", "odd", .is_group = true)),
+           CHANGE(ADD, MEMBER("c", "odd", .is_group = true)));
+    SUBMIT(ALICE, .hold = true);
+    SUBMIT(BOB, .hold = true);
+    MANAGE(ADMIN, CHANGE(MODIFY, ACCOUNT("c", .parent = "a"), FIELD(SET_PARENT)));
+    SUBMIT(ALICE, .hold = true);
+    SUBMIT(BOB, .hold = true);
+    MANAGE(ADMIN, CHANGE(REMOVE, MEMBER("c", "alice")));
+    MANAGE(ADMIN, CHANGE(REMOVE, MEMBER("c", "odd", .is_group = true)));
+    SUBMIT(ALICE, .hold = true);
+    SUBMIT(BOB, .hold = true);
+    static const char *const charged[][2] = {{"1", "b"}, {"2", "b"}, {"3", "c"},
+                                             {"4", "c"}, {"5", "b"}, {"6", "b"}};
+    for (size_t i = 0; i < COUNT_OF(charged); i++)
+        assert_charged(rig, charged[i][0], charged[i][1], "normal");
+}
+
+RIG_TEST(a_move_may_not_put_an_account_below_it_too_deep)
+{
+    char *deepest = "root";
+    for (int depth = 1; depth < ACCOUNT_MOST_DEPTH; depth++) {
+        char *name = arena_printf(&rig->arena, "level%d", depth);
+        MANAGE(ADMIN, CHANGE(ADD, ACCOUNT(name, .parent = deepest)));
+        deepest = name;
+    }
+    MANAGE(ADMIN, CHANGE(ADD, ACCOUNT("a")), CHANGE(ADD, ACCOUNT("b", .parent = "a")));
+    assert_int_equal(
+        TRY_MANAGE(ADMIN, CHANGE(MODIFY, ACCOUNT("a", .parent = deepest), FIELD(SET_PARENT))),
+        ERR_TOO_BIG);
+    MANAGE(ADMIN, CHANGE(MODIFY, ACCOUNT("b", .parent = deepest), FIELD(SET_PARENT)));
+}
+
+RIG_TEST(a_full_list_of_coordinators_can_be_shortened)
+{
+    char *names[1001];
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        names[i] = arena_printf(&rig->arena, "user%zu", i);
+    MANAGE(ADMIN, CHANGE(ADD, ACCOUNT("a", .coordinators = names, .n_coordinators = 1000)));
+    AccountChange *add =
+        CHANGE(MODIFY, ACCOUNT("a", .coordinators = names + 1000, .n_coordinators = 1),
+               FIELD(ADD_COORDINATORS));
+    assert_int_equal(TRY_MANAGE(ADMIN, add), ERR_TOO_BIG);
+    MANAGE(ADMIN, CHANGE(MODIFY, ACCOUNT("a", .coordinators = names, .n_coordinators = 1),
+                         FIELD(DROP_COORDINATORS)));
+    MANAGE(ADMIN, add);
 }
 
 RIG_TEST(accounts_and_qos_are_checked_at_submission_and_update)
@@ -327,6 +379,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(with_no_accounts_an_account_is_a_label_and_a_qos_is_ignored),
         cmocka_unit_test(jobs_get_their_default_account_and_qos),
+        cmocka_unit_test(the_default_account_follows_memberships_and_the_order_of_the_tree),
+        cmocka_unit_test(a_move_may_not_put_an_account_below_it_too_deep),
+        cmocka_unit_test(a_full_list_of_coordinators_can_be_shortened),
         cmocka_unit_test(accounts_and_qos_are_checked_at_submission_and_update),
         cmocka_unit_test(only_submitters_submit),
         cmocka_unit_test(commands_make_records_that_last_and_cannot_touch_declared_ones),

@@ -1,6 +1,8 @@
 /* Advance reservations: who may make and use them, and what they keep out. */
 #include "asks.h"
+#include "core/reservations/access_lists.h"
 #include "model/job.h"
+#include "model/limits.h"
 #include "model/wire.h"
 
 #define MINUTE_MS INT64_C(60000)
@@ -279,6 +281,30 @@ RIG_TEST(steps_of_the_clock_lose_no_reservation)
     assert_job("1", "RUNNING");
 }
 
+TEST(a_full_list_of_users_can_be_shortened)
+{
+    AUTO_ARENA struct arena arena = {0};
+    Reservation record = RESERVATION__INIT;
+    for (int i = 0; i <= LIMIT_GUESTS; i++) {
+        Guest *guest = wire_new(&arena, &guest__descriptor);
+        guest->name = arena_printf(&arena, "user%d", i);
+        ARENA_PUSH(&arena, record.users, record.n_users, guest);
+    }
+    ReservationEdit join = RESERVATION_EDIT__INIT;
+    join.key = KEY(USERS);
+    join.sign = 1;
+    join.guests = &record.users[--record.n_users];
+    join.n_guests = 1;
+    ReservationEdit leave = join;
+    leave.sign = -1;
+    leave.guests = record.users;
+    struct err refusal;
+    assert_int_equal(access_lists_edit(&record, &join, &arena, &refusal), ERR_TOO_BIG);
+    assert_succeeds(access_lists_edit(&record, &leave, &arena, &err));
+    assert_succeeds(access_lists_edit(&record, &join, &arena, &err));
+    assert_int_equal(record.n_users, LIMIT_GUESTS);
+}
+
 RIG_TEST(the_site_file_has_the_last_word)
 {
     RESERVE(.minutes = 60, .nodes = "n1");
@@ -388,6 +414,7 @@ int main(void)
         cmocka_unit_test(flexible_jobs_go_anywhere_and_maintenance_stops_all),
         cmocka_unit_test(a_job_that_never_fits_between_repeats_is_refused),
         cmocka_unit_test(steps_of_the_clock_lose_no_reservation),
+        cmocka_unit_test(a_full_list_of_users_can_be_shortened),
         cmocka_unit_test(the_site_file_has_the_last_word),
         cmocka_unit_test(no_job_ever_runs_on_the_wrong_side_of_a_window),
     };
