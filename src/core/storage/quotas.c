@@ -306,6 +306,22 @@ static void review_jobs(struct core *core, const struct job_table *jobs)
     }
 }
 
+/* A group's quota, or a project's, may hold any user's job. */
+static void review_jobs_under(struct core *core, const GPtrArray *spaces)
+{
+    for (guint i = 0; i < spaces->len; i++) {
+        if (((const Space *)spaces->pdata[i])->subject != QUOTA_RULE__SUBJECT__USER) {
+            review_jobs(core, &core->jobs);
+            return;
+        }
+    }
+    for (guint i = 0; i < spaces->len; i++) {
+        const struct user_jobs *user = user_jobs_find(core, ((const Space *)spaces->pdata[i])->id);
+        if (user)
+            review_jobs(core, &user->jobs);
+    }
+}
+
 static enum err_code check(const struct site *site, const Space *space, struct err *err)
 {
     if (site_find_filesystem(site, space->filesystem) == SITE_NOT_FOUND)
@@ -322,18 +338,11 @@ enum err_code quotas_record(struct core *core, const SpaceList *report, struct e
 {
     for (size_t i = 0; i < report->n_spaces; i++)
         TRY(check(core->site, report->spaces[i], err));
-    bool reaches_anyone = false; /* a group's or a project's may hold any user's job */
-    for (size_t i = 0; i < report->n_spaces; i++) {
-        const Space *space = report->spaces[i];
-        if (!record_one(core, space))
-            continue;
-        if (space->subject != QUOTA_RULE__SUBJECT__USER)
-            reaches_anyone = true;
-        else if (user_jobs_find(core, space->id))
-            review_jobs(core, &user_jobs_find(core, space->id)->jobs);
-    }
-    if (reaches_anyone)
-        review_jobs(core, &core->jobs);
+    g_autoptr(GPtrArray) changed = g_ptr_array_new();
+    for (size_t i = 0; i < report->n_spaces; i++)
+        if (record_one(core, report->spaces[i]))
+            g_ptr_array_add(changed, report->spaces[i]);
+    review_jobs_under(core, changed);
     return ERR_NONE;
 }
 
