@@ -5,7 +5,6 @@
 #include <pwd.h>
 #include <time.h>
 
-#include "base/text.h"
 #include "dialect/slurm/job_id.h"
 #include "model/job.h"
 

@@ -116,8 +116,7 @@ static const char *waiting(const struct voice *voice, const Job *job)
 {
     const Resources *resources = job->request->resources;
     AUTO_BUF struct buf partitions = {0};
-    for (size_t i = 0; i < resources->n_partitions; i++)
-        buf_printf(&partitions, "%s%s", i ? " or " : "", resources->partitions[i]);
+    strings_join(&partitions, resources->partitions, resources->n_partitions, " or ");
     int64_t limit_s = job->request->time_limit_s;
     return SAY(voice, "is waiting, and was submitted %s ago. It asks for %s in partition %s, %s",
                phrase_span(voice, voice->now_ms - job->submit_ms), phrase_job_size(voice, job),

@@ -1,7 +1,5 @@
 #include "core/access/caller_roles.h"
 
-#include <string.h>
-
 #include "core/access/permission.h"
 #include "core/access/roster.h"
 #include "core/accounts/condos.h"
@@ -10,12 +8,8 @@
 static bool belongs(const struct core *core, const struct caller *caller,
                     const struct site_condo *condo)
 {
-    g_autoptr(GPtrArray) members = condo_members(core, condo);
-    for (guint i = 0; i < members->len; i++)
-        if (strcmp(((const CondoMember *)members->pdata[i])->user, caller->identity->user_name) ==
-            0)
-            return true;
-    return permission_manages_condo(caller, condo->name) ||
+    return condo_has_added(core, condo, caller->identity->user_name) ||
+           permission_manages_condo(caller, condo->name) ||
            (caller->roster && roster_is_condo_owner(caller->roster, caller->identity, condo->name));
 }
 

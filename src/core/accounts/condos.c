@@ -240,7 +240,7 @@ GPtrArray *condo_members(const struct core *core, const struct site_condo *condo
     return members;
 }
 
-static bool is_added(const struct core *core, const struct site_condo *condo, const char *user)
+bool condo_has_added(const struct core *core, const struct site_condo *condo, const char *user)
 {
     AUTO_FREE char *name = record_name(condo->name, user);
     return g_hash_table_contains(core->condos->members, name);
@@ -258,7 +258,7 @@ static enum err_code check_change(const struct core *core, const struct site_con
     for (size_t i = 0; i < change->n_users; i++) {
         const char *user = change->users[i];
         TRY(site_check_text(user, err));
-        if (!change->remove || is_added(core, condo, user))
+        if (!change->remove || condo_has_added(core, condo, user))
             continue;
         if (strings_contain(condo->owners.users, condo->owners.user_count, user))
             return err_set(err, ERR_INVALID,
@@ -275,7 +275,7 @@ static void change_member(struct core *core, const struct site_condo *condo,
 {
     AUTO_FREE char *name = record_name(condo->name, member->user);
     struct bytes key = {name, strlen(name)};
-    if (is_added(core, condo, member->user) != remove)
+    if (condo_has_added(core, condo, member->user) != remove)
         return;
     if (remove) {
         g_hash_table_remove(core->condos->members, name);

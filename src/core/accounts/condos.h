@@ -30,7 +30,10 @@ MUST_USE enum err_code condo_check_member(const struct core *core, const struct 
 MUST_USE enum err_code condos_resolve(const struct core *core, const Job *record,
                                       struct arena *arena, Resources *resources, struct err *err);
 
-/* By name. The caller frees the array, and not the members. */
+/* Whether the user is one of the members who were added. */
+bool condo_has_added(const struct core *core, const struct site_condo *condo, const char *user);
+
+/* Those members, by name. The caller frees the array, and not the members. */
 GPtrArray *condo_members(const struct core *core, const struct site_condo *condo);
 
 MUST_USE enum err_code condos_change_members(struct core *core, const struct caller *caller,

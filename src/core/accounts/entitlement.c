@@ -44,13 +44,6 @@ static enum err_code refuse_outsider(const struct site_people *people, const Own
                    buf_text(&groups));
 }
 
-static void tell(const struct applicant *applicant, struct arena *arena, char *notice)
-{
-    Submitted *told = applicant->submitted;
-    if (told)
-        ARENA_PUSH(arena, told->notices, told->n_notices, notice);
-}
-
 static enum err_code check_partition(const struct core *core, const struct applicant *applicant,
                                      const struct site_partition *partition,
                                      const JobRequest *request, struct arena *arena,
@@ -78,7 +71,8 @@ static enum err_code keep_open_partitions(const struct core *core,
         if (!check_partition(core, applicant, partition, request, arena, err))
             resources->partitions[kept++] = resources->partitions[i];
         else
-            tell(applicant, arena, arena_printf(arena, "%s; it is left out", err->message));
+            applicant_tell(applicant, arena,
+                           arena_printf(arena, "%s; it is left out", err->message));
     }
     resources->n_partitions = kept;
     return kept ? ERR_NONE : ERR_PARTITION_CLOSED;
@@ -222,7 +216,8 @@ enum err_code entitlement_settle(struct core *core, const struct applicant *appl
     request->member_group = "";
     if (!tree->has_qos) {
         if (*request->qos)
-            tell(applicant, arena, "--qos is ignored: this cluster has no qualities of service");
+            applicant_tell(applicant, arena,
+                           "--qos is ignored: this cluster has no qualities of service");
         request->qos = "";
         return ERR_NONE;
     }

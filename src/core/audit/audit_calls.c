@@ -7,7 +7,6 @@
 #include "core/access/permission.h"
 #include "core/audit/audit.h"
 #include "core/reservations/reservations.h"
-#include "model/wire.h"
 
 void audit_only_notes(UNUSED struct core *core, UNUSED const struct caller *caller,
                       UNUSED const Call *call, UNUSED const Reply *reply)
@@ -181,15 +180,11 @@ char *audit_deed_target(const struct deed *deed)
     const struct membership *member = deed->job->member;
     if (!member)
         return xasprintf("%" PRIu64, deed->job->record.id);
-    AUTO_INDEXSET struct indexset all = {0};
-    AUTO_INDEXSET struct indexset named = {0};
-    indexset_copy(&all, &member->tasks);
-    if (deed->tasks->run_count > 0)
-        indexset_take(&all, deed->tasks, &named);
-    const struct indexset *reached = named.run_count > 0 ? &named : &all;
+    AUTO_INDEXSET struct indexset reached = {0};
+    deed_find_tasks(deed, &reached);
     AUTO_BUF struct buf tasks = {0};
-    indexset_format(&tasks, reached);
-    return xasprintf(indexset_count(reached) == 1 ? "%" PRIu64 "_%s" : "%" PRIu64 "_[%s]",
+    indexset_format(&tasks, &reached);
+    return xasprintf(indexset_count(&reached) == 1 ? "%" PRIu64 "_%s" : "%" PRIu64 "_[%s]",
                      member->part.id, buf_text(&tasks));
 }
 

@@ -2,13 +2,14 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/time_units.h"
 #include "core/audit/audit.h"
 #include "model/wire.h"
 
 static void add_number(struct buf *out, const ProtobufCFieldDescriptor *field, int64_t number)
 {
     /* A number of milliseconds that is over a year is an instant. */
-    if (g_str_has_suffix(field->name, "_ms") && number > INT64_C(366) * 86400 * 1000) {
+    if (g_str_has_suffix(field->name, "_ms") && number > 366 * DAY_MS) {
         g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
         buf_printf(out, "\"%s\"", zone_show(utc, number).text);
     } else {

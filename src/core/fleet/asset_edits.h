@@ -9,7 +9,7 @@ MUST_USE enum err_code asset_edits_apply(struct core *core, const ChangeInventor
                                          struct arena *arena, InventoryChanged *changed,
                                          struct err *err);
 
-/* The rules for a component's name, and for any other text of the inventory. */
+/* The rules for any text of the inventory or the repair list. */
 MUST_USE enum err_code asset_check_text(const char *what, const char *text, struct err *err);
 
 #endif

@@ -7,7 +7,6 @@
 #include "base/time_units.h"
 #include "core/fleet/retirement.h"
 #include "core/fleet/warranty.h"
-#include "core/jobs/review.h"
 #include "core/reservations/reservations.h"
 #include "model/wire.h"
 #include "site/date.h"

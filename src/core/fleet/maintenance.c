@@ -5,12 +5,9 @@
 #include "base/duration.h"
 #include "base/time_units.h"
 #include "core/fleet/upkeep.h"
-#include "core/jobs/review.h"
 #include "core/nodes/fitness.h"
 #include "core/nodes/nodes.h"
 #include "core/reservations/reservations.h"
-#include "core/reservations/reserved_jobs.h"
-#include "model/job.h"
 
 static bool is_maintenance(const struct window *window)
 {
@@ -49,7 +46,7 @@ static void find_windows(struct core *core)
 {
     struct upkeep *upkeep = core->upkeep;
     memset(upkeep->next_maintenance_ms, 0, core->site->node_count * sizeof(int64_t));
-    bitmap_remove(upkeep->in_maintenance, upkeep->in_maintenance);
+    bitmap_clear(upkeep->in_maintenance);
     struct span span;
     for (guint i = 0; i < core->reservations->all->len; i++) {
         const struct window *window = core->reservations->all->pdata[i];

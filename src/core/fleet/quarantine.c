@@ -6,7 +6,6 @@
 #include "core/fleet/advisories.h"
 #include "core/fleet/maintenance.h"
 #include "core/fleet/upkeep.h"
-#include "core/jobs/review.h"
 #include "core/jobs/watch.h"
 #include "core/nodes/fitness.h"
 #include "core/nodes/nodes.h"

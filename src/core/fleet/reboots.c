@@ -6,7 +6,6 @@
 #include "base/time_units.h"
 #include "core/fleet/maintenance.h"
 #include "core/fleet/upkeep.h"
-#include "core/jobs/review.h"
 #include "core/nodes/fitness.h"
 #include "core/nodes/nodes.h"
 #include "core/nodes/orders.h"

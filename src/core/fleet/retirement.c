@@ -7,7 +7,6 @@
 #include "base/time_units.h"
 #include "core/jobs/jobs.h"
 #include "core/jobs/lifecycle.h"
-#include "core/jobs/review.h"
 #include "core/jobs/watch.h"
 #include "core/nodes/berths.h"
 #include "core/nodes/nodes.h"
@@ -16,7 +15,6 @@
 #include "model/job.h"
 #include "model/limits.h"
 #include "model/wire.h"
-#include "site/date.h"
 
 static const char *date_of(const struct core *core, size_t position)
 {

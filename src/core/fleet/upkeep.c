@@ -9,7 +9,6 @@
 #include "core/fleet/maintenance.h"
 #include "core/fleet/quarantine.h"
 #include "core/fleet/reboots.h"
-#include "core/jobs/review.h"
 #include "core/nodes/orders.h"
 #include "model/wire.h"
 

@@ -5,7 +5,6 @@
 #include "base/hostlist.h"
 #include "base/time_units.h"
 #include "core/audit/notices.h"
-#include "core/jobs/review.h"
 #include "model/wire.h"
 #include "site/date.h"
 

@@ -36,17 +36,24 @@ struct job *deed_target(const struct deed *deed)
     return deed->tasks->run_count ? job_split(deed->core, deed->job, deed->tasks) : deed->job;
 }
 
+void deed_find_tasks(const struct deed *deed, struct indexset *tasks)
+{
+    if (!deed->tasks->run_count) {
+        indexset_copy(tasks, &deed->job->member->tasks);
+        return;
+    }
+    AUTO_INDEXSET struct indexset all = {0};
+    indexset_copy(&all, &deed->job->member->tasks);
+    indexset_take(&all, deed->tasks, tasks);
+}
+
 size_t deed_task_count(const struct deed *deed)
 {
     if (!deed->job->member)
         return 1;
-    if (!deed->tasks->run_count)
-        return indexset_count(&deed->job->member->tasks);
-    AUTO_INDEXSET struct indexset all = {0};
-    AUTO_INDEXSET struct indexset named = {0};
-    indexset_copy(&all, &deed->job->member->tasks);
-    indexset_take(&all, deed->tasks, &named);
-    return indexset_count(&named);
+    AUTO_INDEXSET struct indexset tasks = {0};
+    deed_find_tasks(deed, &tasks);
+    return indexset_count(&tasks);
 }
 
 enum err_code deed_wrong_state(const struct deed *deed, enum err_code code, struct err *err)
@@ -54,8 +61,7 @@ enum err_code deed_wrong_state(const struct deed *deed, enum err_code code, stru
     JobState state = deed->job->record.state;
     bool ended = job_state_is_final(state);
     return err_set(err, ended ? ERR_JOB_ENDED : code, "job %" PRIu64 " %s %s", deed->job->record.id,
-                   ended ? "has already ended as" : "is",
-                   protobuf_c_enum_descriptor_get_value(&job_state__descriptor, state)->name);
+                   ended ? "has already ended as" : "is", lifecycle_state_name(state));
 }
 
 Hold deed_hold(const struct deed *deed)
@@ -235,8 +241,6 @@ static const struct action {
 struct sweep {
     struct deed deed;
     const struct filter *filter;
-    struct arena *arena;
-    Acted *acted;
 };
 
 static bool is_about_state(enum err_code code)
@@ -261,17 +265,18 @@ static enum err_code apply_to(struct sweep *sweep, struct job *job, struct err *
     TRY(action->apply(&sweep->deed, err));
     if (audited)
         audit_deed(&sweep->deed, audited);
-    sweep->acted->job_count++;
+    sweep->deed.acted->job_count++;
     return ERR_NONE;
 }
 
 static void add_failure(struct sweep *sweep, const JobRef *ref, const struct err *err)
 {
-    Failure *failure = wire_new(sweep->arena, &failure__descriptor);
+    Failure *failure = wire_new(sweep->deed.arena, &failure__descriptor);
     failure->code = err->code;
-    failure->message = arena_strdup(sweep->arena, err->message);
-    failure->job = wire_copy(sweep->arena, ref);
-    ARENA_PUSH(sweep->arena, sweep->acted->failures, sweep->acted->n_failures, failure);
+    failure->message = arena_strdup(sweep->deed.arena, err->message);
+    failure->job = wire_copy(sweep->deed.arena, ref);
+    ARENA_PUSH(sweep->deed.arena, sweep->deed.acted->failures, sweep->deed.acted->n_failures,
+               failure);
 }
 
 /* Tasks in the wrong state are passed over, so long as the action reached some of the array. */
@@ -286,7 +291,7 @@ static enum err_code apply_to_named(struct sweep *sweep, const JobRef *ref, stru
     struct sweep narrowed = *sweep;
     narrowed.deed.tasks = &tasks;
     narrowed.deed.ref = ref;
-    uint32_t count_before = sweep->acted->job_count;
+    uint32_t count_before = sweep->deed.acted->job_count;
     err->code = ERR_NONE;
     for (guint i = 0; i < jobs->len; i++) {
         struct job *job = jobs->pdata[i];
@@ -296,7 +301,7 @@ static enum err_code apply_to_named(struct sweep *sweep, const JobRef *ref, stru
             (!err->code || (is_about_state(err->code) && refusal.code != ERR_JOB_ENDED)))
             *err = refusal;
     }
-    bool reached_some = sweep->acted->job_count > count_before;
+    bool reached_some = sweep->deed.acted->job_count > count_before;
     return reached_some && is_about_state(err->code) ? ERR_NONE : err->code;
 }
 
@@ -312,7 +317,7 @@ static void apply_if_it_matches(struct sweep *sweep, struct job *job)
 {
     struct err err;
     if (matches(sweep, job) && apply_to(sweep, job, &err) && !is_about_state(err.code) &&
-        sweep->acted->n_failures < MOST_FAILURES_LISTED) {
+        sweep->deed.acted->n_failures < MOST_FAILURES_LISTED) {
         JobRef ref = JOB_REF__INIT;
         ref.id = job->record.id;
         add_failure(sweep, &ref, &err);
@@ -353,7 +358,7 @@ static void apply_to_slice(struct sweep *sweep, const struct job_table *jobs, Ac
     so_far = (ActionProgress)ACTION_PROGRESS__INIT;
     so_far.reached_id = first_id;
     so_far.next_id = core->next_job_id;
-    sweep->acted->progress = arena_copy(sweep->arena, &so_far, sizeof so_far);
+    sweep->deed.acted->progress = arena_copy(sweep->deed.arena, &so_far, sizeof so_far);
 }
 
 static void apply_to_matching(struct sweep *sweep)
@@ -391,12 +396,11 @@ enum err_code actions_apply(struct core *core, const struct caller *caller, cons
     TRY(filter_new(act->filter, &filter, err));
     static const struct indexset all_tasks = {0};
     struct sweep sweep = {{core, caller, act, NULL, &all_tasks, .acted = acted, .arena = arena},
-                          filter,
-                          arena,
-                          acted};
+                          filter};
     if (act->action == JOB_ACTION__UPDATE && core->site->submit_hook.program) {
         Acted unused = ACTED__INIT;
-        struct sweep trial = {sweep.deed, filter, arena, &unused};
+        struct sweep trial = sweep;
+        trial.deed.acted = &unused;
         trial.deed.only_screens = true;
         apply_to_all(&trial);
         if (screenings_are_awaited(caller->screenings))

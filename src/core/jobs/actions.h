@@ -25,6 +25,9 @@ struct deed {
 /* The record to change, split off if only some tasks are meant. */
 struct job *deed_target(const struct deed *deed);
 
+/* For a part of an array: fills an empty set with those of its tasks that the deed reaches. */
+void deed_find_tasks(const struct deed *deed, struct indexset *tasks);
+
 /* How many of the job's tasks it reaches. */
 size_t deed_task_count(const struct deed *deed);
 

@@ -16,6 +16,13 @@
 /* The end of the year 9999. */
 #define LATEST_INSTANT_MS INT64_C(253402300799000)
 
+void applicant_tell(const struct applicant *applicant, struct arena *arena, char *notice)
+{
+    Submitted *told = applicant->submitted;
+    if (told && notice)
+        ARENA_PUSH(arena, told->notices, told->n_notices, notice);
+}
+
 static enum err_code check_texts(const JobRequest *request, struct err *err)
 {
     const struct {
@@ -102,9 +109,7 @@ static enum err_code fill_time_limit(struct core *core, const Job *record, struc
     int64_t usual_s = first->default_time_s ? first->default_time_s : first->max_time_s;
     int64_t longest_s =
         parts_longest_s(core->site, request->resources, bounds_longest_s(core, record));
-    bool is_over =
-        longest_s != TIME_UNLIMITED && (usual_s == TIME_UNLIMITED || usual_s > longest_s);
-    request->time_limit_s = is_over ? longest_s : usual_s;
+    request->time_limit_s = time_rank(usual_s) > time_rank(longest_s) ? longest_s : usual_s;
     if (request->time_limit_s != TIME_UNLIMITED)
         request->time_limit_s = GREATER(request->time_limit_s, request->least_time_s);
     return ERR_NONE;

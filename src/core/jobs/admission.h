@@ -14,6 +14,9 @@ struct applicant {
     bool runs_the_cluster;       /* the owner is the controller's own user, or root */
 };
 
+/* Adds a notice, which may be NULL, if the applicant hears them. */
+void applicant_tell(const struct applicant *applicant, struct arena *arena, char *notice);
+
 /* What any job's request must satisfy, running or not. */
 MUST_USE enum err_code admission_check(const JobRequest *request, struct err *err);
 

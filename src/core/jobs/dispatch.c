@@ -1,10 +1,10 @@
 #include "core/jobs/dispatch.h"
 
+#include "core/accounts/standings.h"
 #include "core/jobs/eviction.h"
 #include "core/jobs/jobs.h"
 #include "core/jobs/lifecycle.h"
 #include "core/jobs/review.h"
-#include "core/jobs/terms.h"
 #include "core/jobs/watch.h"
 #include "core/reservations/reserved_jobs.h"
 #include "core/why/outlook.h"
@@ -19,34 +19,34 @@ static bool is_in_the_way(const struct core *core, const Job *record, size_t nod
             (record->preemption && zones_find_creditor(core->queue, record->preemption->for_job)));
 }
 
-/* Whether its CPUs are free. If not, its nodes are kept back until they are. */
-static bool claim_cpus(const struct core *core, const Job *record, struct bitmap *kept_back)
+static bool has_its_cpus_free(const struct core *core, const Job *record)
 {
     const Placement *placement = record->placement;
-    bool all_free = true;
-    AUTO_FREE struct bitmap *nodes = bitmap_new(core->site->node_count);
     for (size_t i = 0; i < placement->n_shares; i++) {
         size_t node = site_find_node(core->site, placement->shares[i]->node);
         if (node == SITE_NOT_FOUND)
             continue;
-        bitmap_set(nodes, node, true);
         int64_t wanted = LESSER(placement->shares[i]->cpus, core->site->nodes[node].cpus);
-        all_free = all_free && !is_in_the_way(core, record, node) &&
-                   queue_unclaimed(core->queue, node).cpus >= wanted;
+        if (queue_unclaimed(core->queue, node).cpus < wanted || is_in_the_way(core, record, node))
+            return false;
     }
-    if (!all_free)
-        bitmap_add(kept_back, nodes);
-    return all_free;
+    return true;
+}
+
+/* Whether its CPUs are free. If not, its nodes are kept back until they are. */
+static bool claim_cpus(const struct core *core, const struct job *job, struct bitmap *kept_back)
+{
+    if (has_its_cpus_free(core, &job->record))
+        return true;
+    const struct seating *seating = &job_holding(job)->seating;
+    for (size_t i = 0; i < seating->count; i++)
+        bitmap_set(kept_back, seating->seats[i].node, true);
+    return false;
 }
 
 static void start_first_task(struct core *core, struct job *job, const struct seating *seating)
 {
-    if (job->member) {
-        uint32_t task = job->member->tasks.runs->first;
-        struct index_run run = {task, task, 1};
-        job = job_split(core, job, &(struct indexset){&run, 1});
-    }
-    lifecycle_start(core, job, seating);
+    lifecycle_start(core, job_split_first_task(core, job), seating);
     watches_settle(core->watches, core);
 }
 
@@ -72,7 +72,7 @@ static bool resume_jobs(struct core *core, struct bitmap *kept_back)
     bitmap_clear(kept_back);
     for (guint i = 0; i < core->resuming->len;) {
         struct job *job = core->resuming->pdata[i];
-        if (!review_rest_ms(core, &job->record) && claim_cpus(core, &job->record, kept_back))
+        if (!review_rest_ms(core, &job->record) && claim_cpus(core, job, kept_back))
             lifecycle_resume(core, job);
         else
             i++;
@@ -89,7 +89,7 @@ bool dispatch(struct core *core, size_t most)
         return false;
     }
     if (queue_wants_standings(core->queue))
-        terms_refresh_standings(core);
+        standings_refresh(core);
     queue_begin_slice(core->queue);
     AUTO_SEATING struct seating seating = {0};
     bool may_resume = true;
@@ -123,7 +123,7 @@ void dispatch_refresh_order(struct core *core)
     size_t contenders = 0;
     queue_contenders(core->queue, &contenders);
     if (core->site->policy == SITE_POLICY_DEFAULT && contenders > 0)
-        terms_refresh_standings(core);
+        standings_refresh(core);
 }
 
 static enum err_code read_forecast(struct core *core, const struct outlook *outlook,

@@ -6,6 +6,7 @@
 #include "base/strlist.h"
 #include "core/access/permission.h"
 #include "core/jobs/dependencies.h"
+#include "core/jobs/jobs.h"
 #include "core/jobs/parts.h"
 #include "core/jobs/predecessors.h"
 #include "core/jobs/resource_names.h"
@@ -140,7 +141,7 @@ static enum err_code set_dependencies(struct job_draft *draft, UNUSED const stru
 {
     const struct deed *deed = draft->deed;
     const Job *record = &deed->job->record;
-    struct successor successor = {record->owner, record->array ? record->array->id : record->id,
+    struct successor successor = {record->owner, job_serial(deed->job),
                                   record->array ? record->array->step : 0};
     const Dependencies *asked =
         predecessors_find(deed->core, edit->dependencies, successor, draft->arena);

@@ -21,11 +21,6 @@ enum {
     MOST_NOTICES = 20
 };
 
-static bool is_longer(int64_t limit_s, int64_t other_s)
-{
-    return other_s != TIME_UNLIMITED && (limit_s == TIME_UNLIMITED || limit_s > other_s);
-}
-
 /* What a job that has started may change gives it nothing more to use. */
 static enum err_code screen_draft(struct job_draft *draft, struct err *err)
 {
@@ -65,7 +60,7 @@ static enum err_code check_draft(const struct job_draft *draft, struct err *err)
 
     if (deed->job->record.state != JOB_STATE__PENDING) {
         TRY(admission_check(draft->request, err));
-        if (is_longer(draft->request->time_limit_s, old->time_limit_s)) {
+        if (time_rank(draft->request->time_limit_s) > time_rank(old->time_limit_s)) {
             TRY(permission_check(deed->caller, OPERATION_EXTEND_RUNNING_JOB, NULL, err));
             TRY(bounds_check_extension(deed->core, deed->job, draft->request->time_limit_s, err));
         }

@@ -28,14 +28,6 @@ int jobs_compare_ids(const void *a, const void *b)
     return COMPARE(((const struct job *)a)->record.id, ((const struct job *)b)->record.id);
 }
 
-GPtrArray *jobs_list_active(const struct core *core)
-{
-    GPtrArray *active = g_ptr_array_new();
-    JOBS_FOR_EACH (job, &core->active)
-        g_ptr_array_add(active, job);
-    return active;
-}
-
 uint64_t job_serial(const struct job *job)
 {
     return job->member ? job->member->part.id : job->record.id;
@@ -401,4 +393,12 @@ struct job *job_split(struct core *core, struct job *job, const struct indexset 
     job_index(core, part);
     job_index(core, job);
     return part;
+}
+
+struct job *job_split_first_task(struct core *core, struct job *job)
+{
+    if (!job->member)
+        return job;
+    uint32_t task = job->member->tasks.runs->first;
+    return job_split(core, job, &(struct indexset){&(struct index_run){task, task, 1}, 1});
 }

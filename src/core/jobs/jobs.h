@@ -14,9 +14,6 @@ struct job *job_find(const struct core *core, uint64_t id);
 /* For a GTree of jobs. */
 int jobs_compare_ids(const void *a, const void *b);
 
-/* Those that are on some node, in order of id. The caller owns the list. */
-GPtrArray *jobs_list_active(const struct core *core);
-
 /* The id that orders it among other jobs: its array's, if it has one. */
 uint64_t job_serial(const struct job *job);
 
@@ -76,6 +73,9 @@ void jobs_store(struct core *core);
 /* Gives those of the job's tasks that are in `wanted` a record of their own, which it returns: the
  * job itself if that is all of them, and NULL if none. */
 struct job *job_split(struct core *core, struct job *job, const struct indexset *wanted);
+
+/* The same for its first task alone. A job that is no part of an array is returned as it is. */
+struct job *job_split_first_task(struct core *core, struct job *job);
 
 /* Only for an unindexed job. The first takes a changed copy of record.request, and the second a
  * whole request, with its name, comment and batch. */

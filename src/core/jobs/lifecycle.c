@@ -27,7 +27,7 @@ enum {
     RELAUNCH_PAUSE_MS = 1000
 };
 
-static const char *state_name(JobState state)
+const char *lifecycle_state_name(JobState state)
 {
     return protobuf_c_enum_descriptor_get_value(&job_state__descriptor, state)->name;
 }
@@ -116,7 +116,7 @@ static void finish(struct core *core, struct job *job, JobState state, Reason re
     if (!job->record.request->errand)
         statistics_note_end(core, job);
     mail_ended(core, job);
-    core_log(core, LOG_LEVEL_INFO, job->record.id, "ended as %s%s%s", state_name(state),
+    core_log(core, LOG_LEVEL_INFO, job->record.id, "ended as %s%s%s", lifecycle_state_name(state),
              *job->record.explanation ? ": " : "", job->record.explanation);
     if (job_is_transfer(&job->record))
         staging_errand_ended(core, &job->record);

@@ -10,6 +10,9 @@
 
 #include "core/state.h"
 
+/* For messages. */
+const char *lifecycle_state_name(JobState state);
+
 /* For a waiting record with one task at most. */
 void lifecycle_start(struct core *core, struct job *job, const struct seating *seating);
 

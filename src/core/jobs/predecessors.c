@@ -52,7 +52,7 @@ static void add_matches(struct search *search, const Dependency *asked)
         const char *name = job_name(job);
         if (!(is_plain ? strcmp(name, pattern) == 0 : text_starts_with(name, start)))
             return;
-        uint64_t id = job->member ? job->member->array->id : job->record.id;
+        uint64_t id = job_serial(job);
         if (id != search->successor.id && fnmatch(pattern, name, 0) == 0 &&
             (!job->member || g_hash_table_add(seen, job->member->array)))
             add_term(search, asked, id);

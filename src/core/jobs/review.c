@@ -134,7 +134,8 @@ static void enqueue(struct core *core, struct job *job)
 
 void review_withdraw(struct core *core, struct job *job)
 {
-    transfers_withdraw(core, job);
+    if (job->record.request->staging)
+        transfers_withdraw(core, job);
     struct membership *member = job->member;
     if (queue_has(&job->entry)) {
         queue_remove(core->queue, &job->entry);
@@ -262,13 +263,12 @@ static int64_t forgetting_time_ms(const struct job *job)
 
 int64_t review_rest_ms(const struct core *core, const Job *record)
 {
-    if (!record->resuming || !record->preemption || record->suspend_ms > core->now_ms)
+    int64_t until_ms = record->suspend_ms + VICTIMS_REST_MS;
+    if (!record->resuming || !record->preemption || record->suspend_ms > core->now_ms ||
+        until_ms <= core->now_ms)
         return 0;
     const struct job *claimant = job_find(core, record->preemption->for_job);
-    int64_t until_ms = record->suspend_ms + VICTIMS_REST_MS;
-    return claimant && claimant->record.state == JOB_STATE__PENDING && until_ms > core->now_ms
-               ? until_ms
-               : 0;
+    return claimant && claimant->record.state == JOB_STATE__PENDING ? until_ms : 0;
 }
 
 void review(struct core *core, struct job *job)

@@ -68,21 +68,14 @@ static ArrayPart *describe_array(uint64_t id, const struct indexset *tasks, uint
     return part;
 }
 
-/* It releases the shape if it fails. */
 static enum err_code pass_reservations(struct core *core, const struct caller *caller,
-                                       const JobRequest *request, struct shape *shape,
-                                       struct arena *arena, Submitted *submitted, struct err *err)
+                                       const struct applicant *applicant, const JobRequest *request,
+                                       const struct demand *demand, struct arena *arena,
+                                       struct err *err)
 {
-    if (reserved_job_admit(core, caller, caller->identity, request, shape_demand(shape), err)) {
-        queue_release_shape(core->queue, shape);
-        return err->code;
-    }
-    char *notice = reserved_job_notice(core, request, shape_demand(shape), arena);
-    if (notice)
-        ARENA_PUSH(arena, submitted->notices, submitted->n_notices, notice);
-    notice = maintenance_notice(core, request, shape_demand(shape), arena);
-    if (notice)
-        ARENA_PUSH(arena, submitted->notices, submitted->n_notices, notice);
+    TRY(reserved_job_admit(core, caller, caller->identity, request, demand, err));
+    applicant_tell(applicant, arena, reserved_job_notice(core, request, demand, arena));
+    applicant_tell(applicant, arena, maintenance_notice(core, request, demand, arena));
     return ERR_NONE;
 }
 
@@ -93,14 +86,16 @@ static enum err_code complete_request(const struct core *core, const struct call
 {
     *request = wire_copy(arena, submit->request);
     Batch *batch = *request ? (*request)->batch : NULL;
-    if (batch && batch->dialect != DIALECT__SLURM && !*batch->work_folder)
+    if (!batch)
+        return err_set(err, ERR_INVALID, "the request is incomplete");
+    if (batch->dialect != DIALECT__SLURM && !*batch->work_folder)
         batch->work_folder = *caller->identity->home ? caller->identity->home : "/";
     TRY(admission_check(*request, err));
-    if (*request && (*request)->errand)
+    if ((*request)->errand)
         return err_set(err, ERR_DENIED, "only Drover itself starts an errand");
-    if (batch && submit->either_pbs && core->site->dialect != DIALECT__GRID_ENGINE)
+    if (submit->either_pbs && core->site->dialect != DIALECT__GRID_ENGINE)
         batch->dialect = core->site->dialect;
-    if (batch && (batch->dialect != DIALECT__SLURM || batch->written_in != DIALECT__SLURM))
+    if (batch->dialect != DIALECT__SLURM || batch->written_in != DIALECT__SLURM)
         batch->cluster = submitted->cluster;
     return resource_names_apply(core->site, *request, arena, &submitted->notices,
                                 &submitted->n_notices, err);
@@ -221,7 +216,11 @@ enum err_code submit_job(struct core *core, const struct caller *caller, const S
         caller->identity, caller->roster,          GREATER(indexset_count(&tasks), 1), NULL,
         submitted,        caller->is_administrator};
     TRY(admission_admit(core, &applicant, record.request, arena, &shape, err));
-    TRY(pass_reservations(core, caller, record.request, shape, arena, submitted, err));
+    if (pass_reservations(core, caller, &applicant, record.request, shape_demand(shape), arena,
+                          err)) {
+        queue_release_shape(core->queue, shape);
+        return err->code;
+    }
     submitted->job_id = record.id = core->next_job_id;
     record.owner = owner;
     quotas_warn(core, &record, arena, submitted);

@@ -31,7 +31,4 @@ struct contract {
 struct contract *terms_contract(struct core *core, const Job *record);
 struct terms *terms_of_job(struct core *core, const Job *record);
 
-/* Gives each of queue_contenders its standing. Called when queue_wants_standings says so. */
-void terms_refresh_standings(struct core *core);
-
 #endif

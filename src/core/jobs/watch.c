@@ -115,6 +115,9 @@ void watch_cancel(struct watches *watches, struct watch *watch)
 void watches_announce(struct watches *watches, uint64_t job_id, uint64_t array_id,
                       const struct indexset *tasks, bool whole_moved)
 {
+    /* A watch that is set from now on has looked at the job as it is. */
+    if (g_hash_table_size(watches->lists) == 0)
+        return;
     struct news *news = xcalloc(1, sizeof *news);
     news->job_id = job_id;
     news->array_id = array_id;

@@ -3,12 +3,13 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/time_units.h"
 #include "core/jobs/jobs.h"
 #include "core/reservations/reservations.h"
 #include "core/reservations/reserved_jobs.h"
 
 /* Two repeats that have not met in this time, with both changeovers in it, never will. */
-#define HORIZON_MS (INT64_C(380) * 24 * 60 * 60 * 1000)
+#define HORIZON_MS (380 * DAY_MS)
 
 enum {
     MOST_JOBS_NAMED = 8,

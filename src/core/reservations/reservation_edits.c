@@ -1,11 +1,9 @@
 #include "core/reservations/reservation_edits.h"
-#include "core/accounts/accounting.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/duration.h"
-#include "core/jobs/jobs.h"
+#include "core/accounts/accounting.h"
 #include "core/reservations/access_lists.h"
 #include "core/reservations/clashes.h"
 #include "core/reservations/reservations.h"
@@ -337,9 +335,8 @@ static enum err_code create(struct core *core, const ChangeReservation *change, 
 
 static enum err_code drop(struct core *core, const struct window *window, struct err *err)
 {
-    g_autoptr(GPtrArray) active = jobs_list_active(core);
-    for (guint i = 0; i < active->len; i++) {
-        const Job *record = &((const struct job *)active->pdata[i])->record;
+    JOBS_FOR_EACH (job, &core->active) {
+        const Job *record = &job->record;
         if (record->state != JOB_STATE__COMPLETING &&
             strcmp(record->request->resources->reservation, window->record->name) == 0)
             return err_set(err, ERR_RESERVATION_IN_USE,

@@ -4,13 +4,14 @@
 
 #include "base/hostlist.h"
 #include "base/text.h"
+#include "base/time_units.h"
 #include "core/fleet/maintenance.h"
 #include "core/jobs/jobs.h"
 #include "core/listing/change_feed.h"
 #include "core/reservations/reserved_jobs.h"
 #include "model/wire.h"
 
-#define KEPT_WHEN_OVER_MS (INT64_C(7) * 24 * 60 * 60 * 1000)
+#define KEPT_WHEN_OVER_MS (7 * DAY_MS)
 
 static void free_window(void *window)
 {

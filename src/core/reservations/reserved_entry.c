@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/duration.h"
+#include "base/time_units.h"
 #include "core/access/roster.h"
 #include "core/accounts/accounting.h"
 #include "core/fleet/retirement.h"
@@ -13,10 +14,10 @@
 #include "model/job.h"
 
 /* Long enough for every repeat to come round, from whichever day it is counted. */
-#define ALL_REPEATS_MS (INT64_C(15) * 24 * 60 * 60 * 1000)
+#define ALL_REPEATS_MS (15 * DAY_MS)
 
 /* Nearly every node retires some day, which is no news for a job that starts today. */
-#define RETIREMENT_NEWS_MS (INT64_C(90) * 24 * 60 * 60 * 1000)
+#define RETIREMENT_NEWS_MS (90 * DAY_MS)
 
 /* By `id`, unless that is NULL. An empty list lets nobody in. */
 static bool lets_in(Guest *const *guests, size_t count, const char *name, const uint32_t *id)

@@ -222,7 +222,10 @@ void reserved_jobs_follow(struct core *core)
             !window_has_flag(window, RESERVATION_FLAG__RETIREMENT))
             g_ptr_array_add(open, window);
     }
-    g_autoptr(GPtrArray) jobs = jobs_list_active(core);
+    /* Listed first, since following a job changes both tables. */
+    g_autoptr(GPtrArray) jobs = g_ptr_array_new();
+    JOBS_FOR_EACH (job, &core->active)
+        g_ptr_array_add(jobs, job);
     g_tree_foreach(core->reservations->entrants, add_to_list, jobs);
     for (guint i = 0; i < jobs->len; i++) {
         struct job *job = jobs->pdata[i];
@@ -238,15 +241,13 @@ enum err_code reserved_jobs_check_site(const struct core *core, const struct sit
                                        struct err *err)
 {
     struct span span;
-    g_autoptr(GPtrArray) active = jobs_list_active(core);
     for (const struct window *window = site->windows; window < site->windows + site->window_count;
          window++) {
         const struct window *known = reservations_find(core, window->record->name);
         if ((known && known->record->declared) || window->record->cores_per_node ||
             !window_span_at(window, core->now_ms, &span))
             continue;
-        for (guint i = 0; i < active->len; i++) {
-            const struct job *job = active->pdata[i];
+        JOBS_FOR_EACH (job, &core->active) {
             const JobRequest *request = job->record.request;
             if (is_going(&job->record) && request->time_limit_s == TIME_UNLIMITED &&
                 !lifecycle_may_run_again(job) && runs_in(site, &job->record, window) &&

@@ -33,22 +33,34 @@ static void add_share(Step *step, const Job *job, uint32_t position, struct aren
     ARENA_PUSH(arena, step->shares, step->n_shares, share);
 }
 
+static enum err_code refuse_not_running(const Job *record, struct err *err)
+{
+    return err_set(err, job_state_is_final(record->state) ? ERR_JOB_ENDED : ERR_JOB_NOT_RUNNING,
+                   "job %" PRIu64 " is not running", record->id);
+}
+
+/* One that exists only to be granted, with no shares yet. */
+static Step step_for_grant(const Job *record, uint32_t id, uint32_t uid)
+{
+    Step step = STEP__INIT;
+    step.job_id = record->id;
+    step.attempt = record->attempt;
+    step.id = id;
+    step.uid = uid;
+    return step;
+}
+
 static enum err_code grant_measuring(struct core *core, const struct caller *caller,
                                      struct job *job, const JoinStep *asked, struct err *err)
 {
     const Job *record = &job->record;
     if (!job_state_is_active(record->state))
-        return err_set(err, job_state_is_final(record->state) ? ERR_JOB_ENDED : ERR_JOB_NOT_RUNNING,
-                       "job %" PRIu64 " is not running", record->id);
+        return refuse_not_running(record, err);
     struct step *one = NULL;
     if (!asked->whole_job && asked->step != BATCH_STEP)
         TRY(step_look_up(job, asked->step, &one, err));
     AUTO_ARENA struct arena arena = {0};
-    Step step = STEP__INIT;
-    step.job_id = record->id;
-    step.attempt = record->attempt;
-    step.id = BATCH_STEP;
-    step.uid = caller->identity->uid;
+    Step step = step_for_grant(record, BATCH_STEP, caller->identity->uid);
     size_t count = asked->whole_job ? record->placement->n_shares : 1;
     for (uint32_t i = 0; i < (one ? one->record->n_shares : count); i++)
         add_share(&step, record, one ? one->record->shares[i]->position : i, &arena);
@@ -60,14 +72,9 @@ static enum err_code grant_app(struct core *core, peer_id peer, struct job *job,
 {
     const Job *record = &job->record;
     if (record->state != JOB_STATE__RUNNING)
-        return err_set(err, job_state_is_final(record->state) ? ERR_JOB_ENDED : ERR_JOB_NOT_RUNNING,
-                       "job %" PRIu64 " is not running", record->id);
+        return refuse_not_running(record, err);
     AUTO_ARENA struct arena arena = {0};
-    Step step = STEP__INIT;
-    step.job_id = record->id;
-    step.attempt = record->attempt;
-    step.id = APP_STEP;
-    step.uid = record->owner->uid;
+    Step step = step_for_grant(record, APP_STEP, record->owner->uid);
     add_share(&step, record, 0, &arena);
     step_queue_grant(core, peer, job, &step);
     return ERR_NONE;

@@ -137,7 +137,8 @@ static enum err_code check_job(const struct job *job, const CreateStep *create, 
     return ERR_NONE;
 }
 
-static enum err_code make_errand(StepRequest *request, struct arena *arena, struct err *err)
+/* An unlisted step has one task on each of its nodes, and holds nothing. */
+static enum err_code make_unlisted(StepRequest *request, struct arena *arena, struct err *err)
 {
     AUTO_STRLIST struct strlist names = {0};
     TRY(hostlist_expand(request->required_nodes, &names, err));
@@ -160,7 +161,7 @@ static enum err_code lay_out(const struct core *core, const struct job *job,
     request.submit_line = arena_strndup(
         arena, request.submit_line, strnlen(request.submit_line, LIMIT_DISPLAYED_COMMAND_BYTES));
     if (create->unlisted)
-        TRY(make_errand(&request, arena, err));
+        TRY(make_unlisted(&request, arena, err));
     struct allotment *empty = job->steps ? NULL : allotment_new(job->record.placement);
     enum err_code code =
         step_parts_lay_out(core->site, &job->record, job->steps ? job->steps->taken : empty,

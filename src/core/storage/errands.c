@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/duration.h"
 #include "core/jobs/blobs.h"
 #include "core/jobs/jobs.h"
 #include "core/nodes/nodes.h"

@@ -26,13 +26,6 @@ struct inquiry {
     const char *causes[FILESYSTEMS_MOST]; /* as in "its output /x is on" */
 };
 
-static void add_notice(const struct inquiry *inquiry, char *notice)
-{
-    Submitted *submitted = inquiry->applicant->submitted;
-    if (submitted)
-        ARENA_PUSH(inquiry->arena, submitted->notices, submitted->n_notices, notice);
-}
-
 static void note_own(struct inquiry *inquiry, struct whereabouts found, const char *use)
 {
     if (found.filesystem == SITE_NOT_FOUND || inquiry->causes[found.filesystem])
@@ -147,8 +140,9 @@ static enum err_code find_bearable(const struct inquiry *inquiry, filesystem_set
         if (try_with(inquiry, *used | FILESYSTEM_BIT(i), &misfit) == ERR_NONE)
             *used |= FILESYSTEM_BIT(i);
         else
-            add_notice(inquiry, arena_printf(inquiry->arena, "the job may not find its files: %s",
-                                             describe_conflict(inquiry, i, &misfit)));
+            applicant_tell(inquiry->applicant, inquiry->arena,
+                           arena_printf(inquiry->arena, "the job may not find its files: %s",
+                                        describe_conflict(inquiry, i, &misfit)));
     }
     return ERR_NONE;
 }
@@ -235,7 +229,7 @@ static enum err_code check_writing(const struct inquiry *inquiry, struct err *er
         advise(inquiry, misuse.filesystem));
     if (misuse.filesystem->parallel_writes == FILE_SYSTEM__PARALLEL_WRITES__REFUSE)
         return err_set(err, ERR_DENIED, "%s", sentence);
-    add_notice(inquiry, sentence);
+    applicant_tell(inquiry->applicant, inquiry->arena, sentence);
     return ERR_NONE;
 }
 

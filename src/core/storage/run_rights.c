@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "core/jobs/jobs.h"
 #include "core/storage/scheduled_runs.h"
 
 bool run_rights_held(const struct core *core, const struct caller *caller, const char *filesystem,

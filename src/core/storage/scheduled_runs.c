@@ -7,12 +7,9 @@
 #include "core/access/permission.h"
 #include "core/audit/notices.h"
 #include "core/jobs/cron_times.h"
-#include "core/jobs/jobs.h"
-#include "core/jobs/review.h"
 #include "core/reservations/reservations.h"
 #include "core/storage/errands.h"
 #include "core/storage/mounts.h"
-#include "model/job.h"
 #include "model/staging.h"
 #include "model/wire.h"
 

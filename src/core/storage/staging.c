@@ -10,7 +10,6 @@
 #include "core/storage/errands.h"
 #include "core/storage/staging_paths.h"
 #include "core/storage/transfers.h"
-#include "model/job.h"
 #include "model/limits.h"
 #include "model/staging.h"
 #include "model/wire.h"

@@ -6,7 +6,6 @@
 #include "core/storage/errands.h"
 #include "core/storage/staging.h"
 #include "core/storage/staging_paths.h"
-#include "model/staging.h"
 
 enum {
     MOST_STARTS_A_SLICE = 64,
@@ -120,10 +119,8 @@ static bool start_first(struct core *core, const struct convoy *convoy, GHashTab
         g_hash_table_add(nodeless, g_memdup2(&convoy->needs, sizeof convoy->needs));
         return false;
     }
-    if (convoy->is_task_by_task) {
-        uint32_t task = job->member->tasks.runs->first;
-        job = job_split(core, job, &(struct indexset){&(struct index_run){task, task, 1}, 1});
-    }
+    if (convoy->is_task_by_task)
+        job = job_split_first_task(core, job);
     staging_send_errand(core, job, convoy->kind, convoy->needs, node);
     return true;
 }

@@ -228,18 +228,16 @@ static void tell_closed_condos(const struct finding *finding)
         }
         if (count == 0)
             continue;
-        AUTO_BUF struct buf nodes = {0};
-        hostlist_format(&nodes, names, count);
         Obstacle *obstacle = finding_add(finding, OBSTACLE__KIND__OTHERS_CONDOS);
         obstacle->partition = (char *)partition->name;
         obstacle->name = (char *)example;
-        obstacle->nodes = arena_strdup(finding->arena, buf_text(&nodes));
+        obstacle->nodes = hostlist_text(finding->arena, names, count);
         obstacle->total = (int64_t)count;
     }
 }
 
 /* Of a job that is out of the queue: what it would meet there now. */
-static struct causes find_causes_in_store(const struct finding *finding)
+static struct causes foresee_causes(const struct finding *finding)
 {
     struct core *core = finding->core;
     struct job *job = finding->job;
@@ -264,7 +262,7 @@ void finding_ask_scheduler(const struct finding *finding)
     bool in_line = queue_has(&finding->job->entry);
     dispatch_refresh_order(core);
     struct causes causes =
-        in_line ? causes_find(core->queue, &finding->job->entry) : find_causes_in_store(finding);
+        in_line ? causes_find(core->queue, &finding->job->entry) : foresee_causes(finding);
     bool lacks_room = false;
     for (const struct cause *cause = causes.items; cause < causes.items + causes.count; cause++) {
         if (in_line || !tellings[cause->kind].only_in_line)

@@ -13,18 +13,12 @@
 #include "sched/forecast/snapshot.h"
 
 struct core;
-struct job;
 struct outlook;
 
 /* The caller owns the result. It may outlive the core, but not the site. outlook_free accepts
  * NULL. */
 struct outlook *outlook_new(void);
 void outlook_free(struct outlook *outlook);
-
-/* A waiting job as a forecast sees it, in the arena; false if its start cannot be foreseen, as when
- * it is held. For a what-if, put another shape, or other terms or times, in it. */
-bool outlook_describe(struct core *core, struct job *job, struct arena *arena,
-                      struct prospect *prospect);
 
 /* The questions. What-ifs are numbered from 0, in the order asked; the shape may be released
  * straight afterwards. */

@@ -6,8 +6,6 @@
 #include "core/jobs/progress.h"
 #include "core/jobs/review.h"
 #include "core/jobs/terms.h"
-#include "core/why/outlook.h"
-#include "model/job.h"
 
 /* A snapshot is taken on the event loop, so it has only a part of a longer queue. */
 enum {
@@ -121,8 +119,8 @@ bool prospects_describe_changed(struct core *core, const struct job *job, const 
     return describe(core, record, job, arena, prospect);
 }
 
-bool outlook_describe(struct core *core, struct job *job, struct arena *arena,
-                      struct prospect *prospect)
+bool prospects_describe(struct core *core, struct job *job, struct arena *arena,
+                        struct prospect *prospect)
 {
     return prospects_describe_changed(core, job, &job->record, job->entry.shape, arena, prospect) &&
            time_will_free(job);
@@ -135,7 +133,7 @@ static bool add_job(struct core *core, struct job *job, struct snapshot *snapsho
         snapshot_group_holding(snapshot, job->record.id, job->member->array->id);
     AUTO_ARENA struct arena arena = {0};
     struct prospect prospect;
-    if (!outlook_describe(core, job, &arena, &prospect)) {
+    if (!prospects_describe(core, job, &arena, &prospect)) {
         if (!prospect.group)
             return false;
         prospect.not_before_ms = FOREVER_MS;

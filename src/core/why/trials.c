@@ -139,7 +139,7 @@ struct trials *trials_begin(struct core *core, const struct caller *caller, stru
     if (core->alarm.code || obstacles_look_up(explanation, OBSTACLE__KIND__RESUMING))
         return trials;
     struct prospect prospect;
-    if (outlook_describe(core, job, arena, &prospect))
+    if (prospects_describe(core, job, arena, &prospect))
         ask(trials, NULL, &prospect, &trials->own);
 
     struct remedy *remedies = NULL;
