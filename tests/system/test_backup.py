@@ -223,6 +223,17 @@ def test_good_backups_outlast_a_missing_source_an_emptied_one_and_damage(site, u
     assert [(row["files"], row["bytes"]) for row in versions] == [(1, 1000)] * 2
 
 
+def test_a_second_init_changes_nothing_and_leaves_no_useless_password(site):
+    password = site.top / "password"
+    secret = password.read_text()
+    assert "'home' has a repository already" in site.refused("backup", "home", "--init")
+    assert password.read_text() == secret
+    password.unlink()
+    done = site.cluster.run("drover", "fs", "backup", "home", "--init", check=False)
+    assert done.returncode == 1 and f"copy its password file to {password}" in done.stderr
+    assert not done.stdout and not password.exists()
+
+
 def test_a_repository_with_a_password_is_named_in_a_private_file(site):
     named, secret = site.top / "named", secrets.token_hex()
     text = site.cluster.site.read_text()

@@ -2,7 +2,6 @@
  * older ones. */
 #include <errno.h>
 #include <fcntl.h>
-#include <glib.h>
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,8 +9,8 @@
 #include "base/io.h"
 #include "base/number.h"
 #include "base/pathname.h"
-#include "base/random.h"
 #include "fs/backup/readonly_view.h"
+#include "fs/backup/repository.h"
 #include "fs/backup/restic.h"
 #include "fs/cluster.h"
 #include "fs/commands.h"
@@ -28,8 +27,6 @@
 enum {
     INCOMPLETE_STATUS = 3,
     SUSPECT_SHRINKAGE = 10,
-    PASSWORD_BYTES = 32,
-    FILE_FLAGS = O_NOFOLLOW | O_CLOEXEC,
 };
 
 struct settings {
@@ -45,34 +42,6 @@ struct backup {
     const struct root *root;
     uint64_t files;
 };
-
-static enum err_code make_password(const char *path, struct err *err)
-{
-    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | FILE_FLAGS, 0600);
-    if (fd < 0 && errno == EEXIST)
-        return ERR_NONE;
-    uint8_t secret[PASSWORD_BYTES];
-    random_fill(secret, sizeof secret);
-    g_autofree char *text = g_base64_encode(secret, sizeof secret);
-    if (fd < 0 || !io_write_all(fd, text, strlen(text)) || fsync(fd) < 0)
-        return err_sys(err, "cannot make the password file %.800s", path);
-    printf("Made the password file %s.\nKeep a copy away from the cluster: without it, no backup "
-           "can be read.\n",
-           path);
-    return ERR_NONE;
-}
-
-static enum err_code init(const FileSystem *filesystem, const char *cluster, struct err *err)
-{
-    if (*filesystem->backup->password_file)
-        TRY(make_password(filesystem->backup->password_file, err));
-    AUTO_RESTIC struct restic restic = {0};
-    TRY(restic_open(filesystem, cluster, &restic, err));
-    TRY(restic_run(&restic, TOOL_WORDS("init"), err));
-    cluster_audit(OUTSIDE_DEED__KIND__FS_BACKUP, filesystem->name, "--init");
-    printf("Made the repository of '%s'.\n", filesystem->name);
-    return ERR_NONE;
-}
 
 static enum err_code write_note(const struct root *root, const char *name, const char *text,
                                 struct err *err)
@@ -167,7 +136,7 @@ static enum err_code take_snapshot(struct backup *backup, const char *cluster, s
 
 static enum err_code check_shrinkage(const struct backup *backup, struct err *err)
 {
-    AUTO_CLOSE int fd = openat(backup->root->own, LAST_COUNT, O_RDONLY | FILE_FLAGS);
+    AUTO_CLOSE int fd = openat(backup->root->own, LAST_COUNT, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
     if (fd < 0)
         return errno == ENOENT ? ERR_NONE : err_sys(err, "cannot open " LAST_COUNT);
     AUTO_BUF struct buf text = {0};
@@ -240,7 +209,7 @@ static enum err_code run(const void *context, struct err *err)
                        "'%s' is only rehearsed here, and its repository may be the real cluster's",
                        filesystem->name);
     if (settings->init)
-        return init(filesystem, cluster, err);
+        return repository_make(filesystem, cluster, err);
 
     AUTO_RESTIC struct restic restic = {0};
     TRY(restic_open(filesystem, cluster, &restic, err));
