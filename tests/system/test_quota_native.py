@@ -222,6 +222,24 @@ def test_weka_limits_bytes_and_a_scan_the_files(count_with, top, users):
     assert rows["genome"]["bytes"] == 12345 and rows[ada.name]["holds_jobs"]
 
 
+def test_a_scan_that_fails_lifts_nobodys_quota(count_with, top, users):
+    data, leave = top / "data", top / "leave"
+    (data / users[1].name).mkdir()
+    for user in users:
+        for name in "12":
+            (data / user.name / name).touch()
+            os.chown(data / user.name / name, user.uid, user.gid)
+    cluster, done, _ = count_with("weka", {"weka": f"""
+*list*) if [ -e {leave} -a -e {data} ]; then mv {data} {top}/away; fi; echo '[]';;"""},
+                                  "{user: {files: 1}}")
+    assert done.returncode == 0, done.stderr
+    leave.touch()
+    assert "cannot scan" in cluster.refused("drover", "fs", "count", "data",
+                                            env={"PATH": top / "tools"})
+    (top / "away").rename(data)
+    assert [spaces(cluster, user)[user.name]["files"] for user in users] == [2, 2]
+
+
 @pytest.mark.parametrize("kind", ["lustre", "xfs"])
 def test_a_scan_stands_in_where_the_file_system_enforces_nothing(count_with, users, kind):
     if shutil.which("lfs"):

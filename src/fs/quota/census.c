@@ -195,6 +195,12 @@ const char *census_folder_of(struct census *census, const Space *space, bool *is
     return arena_printf(&census->arena, "%s%s", census->root.path, below);
 }
 
+bool census_is_over(const struct census *census, const Space *space)
+{
+    return quota_standing(space, quota_find_rule(census->filesystem, space), census->began_ms) !=
+           STANDING__WITHIN_QUOTA;
+}
+
 static void add_person(struct census *census, Space *space, const char *name)
 {
     if (space->n_people < MOST_PEOPLE_TOLD && strcmp(name, "root") != 0 &&
@@ -262,7 +268,7 @@ enum err_code census_send(struct census *census, struct err *err)
             Space *space = census->report.spaces[next];
             if (g_hash_table_contains(census->uncounted, space))
                 continue;
-            if (quota_standing(space, quota_find_rule(census->filesystem, space), census->began_ms))
+            if (census_is_over(census, space))
                 add_people(census, space);
             ARENA_PUSH(&arena, piece.spaces, piece.n_spaces, space);
         }

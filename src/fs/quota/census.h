@@ -1,5 +1,4 @@
-/* census.h - for counting.c: one count of a file system, and the users, groups and projects in it.
- */
+/* census.h - one count of a file system, and the users, groups and projects in it. */
 #ifndef FS_QUOTA_CENSUS_H
 #define FS_QUOTA_CENSUS_H
 
@@ -19,8 +18,9 @@ struct census {
     size_t failures;
     struct usage_request request; /* but for its path */
     struct usage whole;
-    struct usage gates; /* which that leaves out; it has no tables unless root is the keeper */
-    bool has_whole;
+    struct usage gates;      /* which that leaves out; it has no tables unless root is the keeper */
+    bool is_scanned;         /* those two have been tried */
+    struct err scan_failure; /* if so, and they are of no use */
     GHashTable *held_by_group;    /* for allowance.c; NULL until it is wanted */
     GHashTable *by_primary_group; /* users, once they have been looked up */
     struct arena arena;
@@ -45,6 +45,9 @@ void census_add_known(struct census *census, QuotaRule__Subject subject);
 /* Its own folder, in full; NULL if it has none, or a link leads there. `*is_steady` is whether only
  * the keeper could put another in its place. */
 const char *census_folder_of(struct census *census, const Space *space, bool *is_steady);
+
+/* Whether it is over any of its limits, soft or hard. */
+bool census_is_over(const struct census *census, const Space *space);
 
 /* Tells the controller of all that were counted. */
 MUST_USE enum err_code census_send(struct census *census, struct err *err);
