@@ -46,6 +46,22 @@ void show_path_cell(struct sheet *sheet, const char *path)
     sheet_text(sheet, buf_text(&shown));
 }
 
+void show_bytes_if_any(struct sheet *sheet, uint64_t bytes)
+{
+    if (bytes)
+        sheet_bytes(sheet, bytes);
+    else
+        sheet_nothing(sheet);
+}
+
+void show_count_if_any(struct sheet *sheet, uint64_t count)
+{
+    if (count)
+        sheet_count(sheet, (int64_t)count);
+    else
+        sheet_nothing(sheet);
+}
+
 void show_files(struct buf *out, uint64_t files, uint64_t bytes)
 {
     buf_printf(out, "%" PRIu64 " file%s (", files, files == 1 ? "" : "s");

@@ -13,6 +13,10 @@
 void show_path(struct buf *out, const char *path);
 void show_path_cell(struct sheet *sheet, const char *path);
 
+/* Cells in which 0 is nothing, as it is of a limit. */
+void show_bytes_if_any(struct sheet *sheet, uint64_t bytes);
+void show_count_if_any(struct sheet *sheet, uint64_t count);
+
 /* "1 file (4K)", "12 files (1.5G)". */
 void show_files(struct buf *out, uint64_t files, uint64_t bytes);
 

@@ -159,6 +159,10 @@ def test_the_calendar_is_the_sites(scheduled, top):
     assert due["purge"].strftime("%d %H:%M") == f"15 {hour}:59"
     assert due["backup"].strftime("%H:%M") == f"{hour}:30"
     assert now < due["backup"] < now + datetime.timedelta(days=1)
+    tables = [cluster.out("drover", "fs", "schedule", env={"TZ": name})
+              for name in ("Asia/Tokyo", "Europe/Oslo")]
+    assert "Times are in Asia/Tokyo." in tables[0]
+    assert "time zone, Asia/Tokyo. LAST and NEXT are in yours, Europe/Oslo." in tables[1]
     cluster.site.write_text(SITE.format(top=top, rules="scan: every 9d"))
     cluster.run("drover", "reload", cluster.site)
     cluster.crash_and_restart("controller")

@@ -323,5 +323,6 @@ def test_the_list(mercury, top, users):
     assert (rows["gpfs"]["size_bytes"], rows["gpfs"]["purge_after_s"]) == (40 << 40, 7 * 86400)
     table = mercury.out("drover", "fs", "list", "--node", "cpu1")
     assert "Globus: Mercury 07baf15f-d7fd-4b6a-bf8a-5b5ef2e229d3, at /gpfs" in table
+    assert "  7 days  " in table
     assert f"{top}/home/$USER" in table and f"{top}/san" not in table
     assert "no file system 'x'" in mercury.refused("drover", "fs", "list", "x")

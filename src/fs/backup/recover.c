@@ -70,66 +70,89 @@ static enum err_code locate(const struct settings *settings, struct arena *arena
     return err_set(err, ERR_INVALID, "'%.800s' is not on a file system that is backed up", path);
 }
 
-struct listing {
-    struct sheet sheet;
+/* A backup, or one file in it. */
+struct row {
     const char *top;
-    bool of_versions;
     char id[SHORT_ID + 1];
-    int64_t at_ms;
+    int64_t made_ms;
+    const BackupVersion *version; /* these two are lent, and only one is set */
+    const BackedFile *file;
+};
+
+static const char *type_name(mode_t mode)
+{
+    return S_ISDIR(mode) ? "folder" : S_ISLNK(mode) ? "link" : "file";
+}
+
+static void put_path(struct sheet *sheet, const struct row *row)
+{
+    AUTO_FREE char *path = xasprintf("%s%s", row->top, row->file->below);
+    show_path_cell(sheet, path);
+}
+
+#define CELL(name, statement) SHEET_CELL(name, struct row, statement)
+
+CELL(add_backup, sheet_text(sheet, row->id))
+CELL(add_made, sheet_instant(sheet, row->made_ms))
+CELL(add_files, sheet_count(sheet, (int64_t)row->version->files))
+CELL(add_all_bytes, sheet_bytes(sheet, row->version->bytes))
+CELL(add_last_change, sheet_instant(sheet, row->version->changed_ms))
+CELL(add_type, sheet_text(sheet, type_name(row->file->mode)))
+CELL(add_bytes, sheet_bytes(sheet, row->file->bytes))
+CELL(add_changed, sheet_instant(sheet, row->file->mtime_s * 1000))
+CELL(add_path, put_path(sheet, row))
+
+static const struct sheet_column version_columns[] = {
+    {"backup", "BACKUP", add_backup},
+    {"made", "MADE", add_made},
+    {"files", "FILES", add_files},
+    {"bytes", "SIZE", add_all_bytes},
+    {"changed", "LAST CHANGE", add_last_change},
+};
+
+static const struct sheet_column file_columns[] = {
+    {"backup", "BACKUP", add_backup},    {"made", "MADE", add_made},
+    {"type", "TYPE", add_type},          {"bytes", "SIZE", add_bytes},
+    {"changed", "CHANGED", add_changed}, {"path", "PATH", add_path},
+};
+
+struct listing {
+    struct sheet *sheet;
+    bool of_versions;
+    struct row backup; /* the last that was named, in which the files that follow are */
 };
 
 static enum err_code add_row(void *context, const FsAnswer *answer, UNUSED struct err *err)
 {
     struct listing *listing = context;
-    struct sheet *sheet = &listing->sheet;
+    struct row row = listing->backup;
     if (answer->body_case == FS_ANSWER__BODY_VERSION) {
-        snprintf(listing->id, sizeof listing->id, "%s", answer->version->id);
-        listing->at_ms = answer->version->at_ms;
+        snprintf(row.id, sizeof row.id, "%s", answer->version->id);
+        row.made_ms = answer->version->at_ms;
+        listing->backup = row;
+        row.version = answer->version;
+    } else if (answer->body_case == FS_ANSWER__BODY_FILE) {
+        row.file = answer->file;
     }
-    if (answer->body_case !=
-        (listing->of_versions ? FS_ANSWER__BODY_VERSION : FS_ANSWER__BODY_FILE))
-        return ERR_NONE;
-    sheet_text(sheet, listing->id);
-    sheet_instant(sheet, listing->at_ms);
-    if (listing->of_versions) {
-        sheet_count(sheet, (int64_t)answer->version->files);
-        sheet_bytes(sheet, answer->version->bytes);
-        sheet_instant(sheet, answer->version->changed_ms);
-        return ERR_NONE;
-    }
-    const BackedFile *file = answer->file;
-    AUTO_FREE char *path = xasprintf("%s%s", listing->top, file->below);
-    sheet_text(sheet, S_ISDIR(file->mode) ? "folder" : S_ISLNK(file->mode) ? "link" : "file");
-    sheet_bytes(sheet, file->bytes);
-    sheet_instant(sheet, file->mtime_s * 1000);
-    show_path_cell(sheet, path);
+    if (listing->of_versions ? row.version != NULL : row.file != NULL)
+        sheet_add_row(listing->sheet, &row);
     return ERR_NONE;
 }
 
 static enum err_code list(const void *context, struct err *err)
 {
-    static const struct sheet_column of_versions[] = {
-        {"backup", "BACKUP"}, {"made", "MADE"},           {"files", "FILES"},
-        {"bytes", "SIZE"},    {"changed", "LAST CHANGE"},
-    };
-    static const struct sheet_column of_files[] = {
-        {"backup", "BACKUP"}, {"made", "MADE"},       {"type", "TYPE"},
-        {"bytes", "SIZE"},    {"changed", "CHANGED"}, {"path", "PATH"},
-    };
     const struct settings *settings = context;
     AUTO_ARENA struct arena arena = {0};
     AUTO_ROOT struct root root = {0};
     FsRequest request = FS_REQUEST__INIT;
     request.kind = settings->versions ? FS_REQUEST__KIND__VERSIONS : FS_REQUEST__KIND__LIST;
     TRY(locate(settings, &arena, &root, &request, err));
-    struct listing listing = {SHEET_OF(of_files), root.path, settings->versions};
-    if (settings->versions)
-        listing.sheet = (struct sheet)SHEET_OF(of_versions);
-    enum err_code code = service_ask(&request, add_row, &listing, err);
-    if (!code)
-        sheet_print(&listing.sheet, settings->format, stdout);
-    sheet_free(&listing.sheet);
-    return code;
+    AUTO_SHEET struct sheet sheet = settings->versions ? (struct sheet)SHEET_OF(version_columns)
+                                                       : (struct sheet)SHEET_OF(file_columns);
+    struct listing listing = {&sheet, settings->versions, {root.path}};
+    TRY(service_ask(&request, add_row, &listing, err));
+    sheet_print(&sheet, settings->format, stdout);
+    return ERR_NONE;
 }
 
 struct recovery {

@@ -1,11 +1,11 @@
-/* quota.c - `drover quota`, and `drover fs count NAME`, which gives it its figures. */
+/* quota.c - `drover quota`. */
 #include <string.h>
 #include <unistd.h>
 
 #include "fs/cluster.h"
 #include "fs/commands.h"
-#include "fs/quota/counting.h"
 #include "fs/service.h"
+#include "fs/show.h"
 #include "model/quota.h"
 #include "net/people.h"
 
@@ -15,25 +15,12 @@ struct settings {
     const char *user;
     bool everyone;
     bool recounts;
-    unsigned threads;
-    bool progress;
 };
 
-static const struct sheet_column columns[] = {
-    {"filesystem", "FILE SYSTEM"},
-    {"path"},
-    {"kind", "FOR"},
-    {"name", "NAME"},
-    {"bytes", "USED"},
-    {"soft_bytes", "SOFT"},
-    {"hard_bytes", "LIMIT"},
-    {"files", "FILES"},
-    {"soft_files", "SOFT"},
-    {"hard_files", "LIMIT"},
-    {"state", "STATE"},
-    {"grace_end", "GRACE ENDS"},
-    {"holds_jobs"},
-    {"counted", "COUNTED"},
+struct row {
+    const FileSystem *filesystem;
+    const Space *space;
+    const QuotaRule *rule; /* never NULL */
 };
 
 static const struct {
@@ -51,37 +38,68 @@ static bool holds_jobs(const Space *space)
     return !space->is_native && space->standing > STANDING__IN_GRACE;
 }
 
-static void add_figure(struct sheet *sheet, bool is_known, bool is_bytes, uint64_t value)
+static void put_bytes(struct sheet *sheet, const Space *space)
 {
-    if (!is_known)
-        sheet_nothing(sheet);
-    else if (is_bytes)
-        sheet_bytes(sheet, value);
+    if (space->at_ms)
+        sheet_bytes(sheet, space->bytes);
     else
-        sheet_count(sheet, (int64_t)value);
+        sheet_nothing(sheet);
 }
+
+static void put_files(struct sheet *sheet, const Space *space)
+{
+    if (space->at_ms)
+        sheet_count(sheet, (int64_t)space->files);
+    else
+        sheet_nothing(sheet);
+}
+
+static void put_state(struct sheet *sheet, const Space *space)
+{
+    size_t standing = LESSER((size_t)space->standing, COUNT_OF(standings) - 1);
+    sheet_text(sheet, space->at_ms ? standings[standing].words : "none counted");
+    sheet_tone(sheet, space->at_ms ? standings[standing].tone : SHEET_FAINT);
+}
+
+#define CELL(name, statement) SHEET_CELL(name, struct row, statement)
+
+CELL(add_filesystem, sheet_text(sheet, row->filesystem->name))
+CELL(add_path, sheet_text(sheet, *row->space->path ? row->space->path : row->filesystem->path))
+CELL(add_kind, sheet_text(sheet, quota_subject_name(row->space->subject)))
+CELL(add_name, sheet_text(sheet, row->space->name))
+CELL(add_bytes, put_bytes(sheet, row->space))
+CELL(add_soft_bytes, show_bytes_if_any(sheet, row->rule->soft_bytes))
+CELL(add_hard_bytes, show_bytes_if_any(sheet, row->rule->bytes))
+CELL(add_files, put_files(sheet, row->space))
+CELL(add_soft_files, show_count_if_any(sheet, row->rule->soft_files))
+CELL(add_hard_files, show_count_if_any(sheet, row->rule->files))
+CELL(add_state, put_state(sheet, row->space))
+CELL(add_grace_end, sheet_instant(sheet, row->space->standing ? row->space->grace_end_ms : 0))
+CELL(add_holds_jobs, sheet_flag(sheet, holds_jobs(row->space)))
+CELL(add_counted, sheet_instant(sheet, row->space->at_ms))
+
+static const struct sheet_column columns[] = {
+    {"filesystem", "FILE SYSTEM", add_filesystem},
+    {"path", NULL, add_path},
+    {"kind", "FOR", add_kind},
+    {"name", "NAME", add_name},
+    {"bytes", "USED", add_bytes},
+    {"soft_bytes", "SOFT", add_soft_bytes},
+    {"hard_bytes", "LIMIT", add_hard_bytes},
+    {"files", "FILES", add_files},
+    {"soft_files", "SOFT", add_soft_files},
+    {"hard_files", "LIMIT", add_hard_files},
+    {"state", "STATE", add_state},
+    {"grace_end", "GRACE ENDS", add_grace_end},
+    {"holds_jobs", NULL, add_holds_jobs},
+    {"counted", "COUNTED", add_counted},
+};
 
 static void add_row(struct sheet *sheet, const FileSystem *filesystem, const Space *space)
 {
     static const QuotaRule no_limits = QUOTA_RULE__INIT;
     const QuotaRule *rule = quota_find_rule(filesystem, space);
-    rule = rule ? rule : &no_limits;
-    sheet_text(sheet, filesystem->name);
-    sheet_text(sheet, *space->path ? space->path : filesystem->path);
-    sheet_text(sheet, quota_subject_name(space->subject));
-    sheet_text(sheet, space->name);
-    add_figure(sheet, space->at_ms, true, space->bytes);
-    add_figure(sheet, rule->soft_bytes, true, rule->soft_bytes);
-    add_figure(sheet, rule->bytes, true, rule->bytes);
-    add_figure(sheet, space->at_ms, false, space->files);
-    add_figure(sheet, rule->soft_files, false, rule->soft_files);
-    add_figure(sheet, rule->files, false, rule->files);
-    size_t standing = LESSER((size_t)space->standing, COUNT_OF(standings) - 1);
-    sheet_text(sheet, space->at_ms ? standings[standing].words : "none counted");
-    sheet_tone(sheet, space->at_ms ? standings[standing].tone : SHEET_FAINT);
-    sheet_instant(sheet, space->standing ? space->grace_end_ms : 0);
-    sheet_flag(sheet, holds_jobs(space));
-    sheet_instant(sheet, space->at_ms);
+    sheet_add_row(sheet, &(struct row){filesystem, space, rule ? rule : &no_limits});
 }
 
 static int by_kind_and_name(const void *a, const void *b)
@@ -92,24 +110,28 @@ static int by_kind_and_name(const void *a, const void *b)
     return order ? order : strcmp(left->name, right->name);
 }
 
+static bool was_counted(const Owner *person, const FileSystem *filesystem, const SpaceList *list)
+{
+    for (size_t i = 0; i < list->n_spaces; i++) {
+        const Space *space = list->spaces[i];
+        if (space->subject == QUOTA_RULE__SUBJECT__USER && space->id == person->uid &&
+            strcmp(space->filesystem, filesystem->name) == 0)
+            return true;
+    }
+    return false;
+}
+
 /* A person has a row for each file system, counted or not. True if any of the rows holds jobs. */
 static bool add_rows(struct sheet *sheet, const FileSystem *filesystem, const SpaceList *list,
                      const Owner *person)
 {
-    Space uncounted = SPACE__INIT;
-    const Space *own = &uncounted;
-    bool holds = false;
-    for (size_t i = 0; person && i < list->n_spaces; i++) {
-        const Space *space = list->spaces[i];
-        if (space->subject == QUOTA_RULE__SUBJECT__USER && space->id == person->uid &&
-            strcmp(space->filesystem, filesystem->name) == 0)
-            own = NULL;
-    }
-    if (person && own) {
+    if (person && !was_counted(person, filesystem, list)) {
+        Space uncounted = SPACE__INIT;
         uncounted.id = person->uid;
         uncounted.name = person->user_name;
-        add_row(sheet, filesystem, own);
+        add_row(sheet, filesystem, &uncounted);
     }
+    bool holds = false;
     for (size_t i = 0; i < list->n_spaces; i++) {
         if (strcmp(list->spaces[i]->filesystem, filesystem->name) != 0)
             continue;
@@ -199,7 +221,7 @@ static enum err_code show(const void *context, struct err *err)
     return failures ? err_set(err, ERR_TRY_LATER, "not all was counted again") : ERR_NONE;
 }
 
-static const struct option_spec show_options[] = {
+static const struct option_spec options[] = {
     {"recount", 0, NULL, option_set_flag, offsetof(struct settings, recounts),
      "first count again what is over a limit, so that waiting jobs can start"},
     {"user", 'u', "USER", option_set_text, offsetof(struct settings, user),
@@ -216,36 +238,8 @@ const struct command quota_command = {
     .purpose =
         "Shows what you, your groups and your projects hold on each file system, or on one,\n"
         "and the limits.",
-    .options = {show_options, COUNT_OF(show_options)},
+    .options = {options, COUNT_OF(options)},
     .settings_size = sizeof(struct settings),
     .most_operands = 1,
     .run = show,
-};
-
-static enum err_code count(const void *context, struct err *err)
-{
-    const struct settings *settings = context;
-    AUTO_ARENA struct arena arena = {0};
-    FileSystem *filesystem = NULL;
-    TRY(cluster_get_filesystem(settings->line.operands[0], &arena, &filesystem, err));
-    struct progress progress = progress_start(settings->progress);
-    return count_filesystem(filesystem, settings->threads, &progress, err);
-}
-
-static const struct option_spec count_options[] = {
-    COMMAND_WALK_OPTIONS(struct settings),
-    COMMAND_HELP_OPTION,
-};
-
-const struct command count_command = {
-    .name = "fs count",
-    .operands = "NAME",
-    .summary = "record everyone's usage of a file system, and apply its quotas",
-    .purpose = "Sets and reads the file system's own quotas, or scans it where it has none, and\n"
-               "records the figures that 'drover quota' shows and that hold jobs.",
-    .options = {count_options, COUNT_OF(count_options)},
-    .settings_size = sizeof(struct settings),
-    .least_operands = 1,
-    .most_operands = 1,
-    .run = count,
 };

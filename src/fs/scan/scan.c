@@ -33,16 +33,56 @@ static const struct option_spec options[] = {
     COMMAND_HELP_OPTION,
 };
 
+/* Each view sets the amount, and what its own columns show. */
+struct row {
+    const struct amount *amount;
+    uint32_t uid;
+    size_t band;
+    const char *path;
+};
+
+static void put_band(struct sheet *sheet, size_t band)
+{
+    const int *days = &usage_age_days[band];
+    AUTO_FREE char *words = band + 1 < USAGE_AGES ? xasprintf("%d-%d days", days[0], days[1])
+                                                  : xasprintf("%d days or more", days[0]);
+    sheet_text(sheet, words);
+}
+
+#define CELL(name, statement) SHEET_CELL(name, struct row, statement)
+
+CELL(add_user, sheet_text(sheet, people_user_name(row->uid)))
+CELL(add_uid, sheet_count(sheet, row->uid))
+CELL(add_age, put_band(sheet, row->band))
+CELL(add_from_days, sheet_count(sheet, usage_age_days[row->band]))
+CELL(add_path, show_path_cell(sheet, row->path))
+CELL(add_files, sheet_count(sheet, (int64_t)row->amount->files))
+CELL(add_bytes, sheet_bytes(sheet, row->amount->bytes))
+CELL(add_disk_bytes, sheet_bytes(sheet, row->amount->disk_bytes))
+
 /* clang-format off */
-#define AMOUNT_COLUMNS {"files", "FILES"}, {"bytes", "SIZE"}, {"disk_bytes", "ON DISK"}
+#define AMOUNT_COLUMNS \
+    {"files", "FILES", add_files}, \
+    {"bytes", "SIZE", add_bytes}, \
+    {"disk_bytes", "ON DISK", add_disk_bytes}
 /* clang-format on */
 
-static void add_amount(struct sheet *sheet, const struct amount *amount)
-{
-    sheet_count(sheet, (int64_t)amount->files);
-    sheet_bytes(sheet, amount->bytes);
-    sheet_bytes(sheet, amount->disk_bytes);
-}
+static const struct sheet_column user_columns[] = {
+    {"user", "USER", add_user},
+    {"uid", NULL, add_uid},
+    AMOUNT_COLUMNS,
+};
+
+static const struct sheet_column age_columns[] = {
+    {"age", "UNUSED FOR", add_age},
+    {"from_days", NULL, add_from_days},
+    AMOUNT_COLUMNS,
+};
+
+static const struct sheet_column folder_columns[] = {
+    {"path", "FOLDER", add_path},
+    AMOUNT_COLUMNS,
+};
 
 static int largest_user_first(const void *a, const void *b)
 {
@@ -54,42 +94,26 @@ static int largest_user_first(const void *a, const void *b)
 
 static void fill_users(struct sheet *sheet, const struct usage *usage, UNUSED const char *top)
 {
-    static const struct sheet_column columns[] = {{"user", "USER"}, {"uid"}, AMOUNT_COLUMNS};
-    *sheet = (struct sheet)SHEET_OF(columns);
+    *sheet = (struct sheet)SHEET_OF(user_columns);
     GList *users = g_list_sort(g_hash_table_get_values(usage->by_user), largest_user_first);
     for (GList *at = users; at; at = at->next) {
         const struct owner_usage *user = at->data;
-        sheet_text(sheet, people_user_name(user->id));
-        sheet_count(sheet, user->id);
-        add_amount(sheet, &user->amount);
+        sheet_add_row(sheet, &(struct row){&user->amount, .uid = user->id});
     }
     g_list_free(users);
 }
 
 static void fill_ages(struct sheet *sheet, const struct usage *usage, UNUSED const char *top)
 {
-    static const struct sheet_column columns[] = {
-        {"age", "UNUSED FOR"}, {"from_days"}, AMOUNT_COLUMNS};
-    *sheet = (struct sheet)SHEET_OF(columns);
-    for (size_t i = 0; i < USAGE_AGES; i++) {
-        AUTO_FREE char *band =
-            i + 1 < USAGE_AGES ? xasprintf("%d-%d days", usage_age_days[i], usage_age_days[i + 1])
-                               : xasprintf("%d days or more", usage_age_days[i]);
-        sheet_text(sheet, band);
-        sheet_count(sheet, usage_age_days[i]);
-        add_amount(sheet, &usage->by_age[i]);
-    }
+    *sheet = (struct sheet)SHEET_OF(age_columns);
+    for (size_t band = 0; band < USAGE_AGES; band++)
+        sheet_add_row(sheet, &(struct row){&usage->by_age[band], .band = band});
 }
-
-struct folder_row {
-    const char *path;
-    const struct amount *amount;
-};
 
 static int largest_folder_first(const void *a, const void *b)
 {
-    const struct folder_row *left = a;
-    const struct folder_row *right = b;
+    const struct row *left = a;
+    const struct row *right = b;
     int order = COMPARE(right->amount->bytes, left->amount->bytes);
     return order ? order : strcmp(left->path, right->path);
 }
@@ -109,20 +133,17 @@ static const char *path_of(struct arena *arena, const struct folder_usage *folde
 
 static void fill_folders(struct sheet *sheet, const struct usage *usage, const char *top)
 {
-    static const struct sheet_column columns[] = {{"path", "FOLDER"}, AMOUNT_COLUMNS};
-    *sheet = (struct sheet)SHEET_OF(columns);
+    *sheet = (struct sheet)SHEET_OF(folder_columns);
     AUTO_ARENA struct arena arena = {0};
     size_t count = usage->by_folder->len - 1;
-    AUTO_FREE struct folder_row *rows = xcalloc(count + 1, sizeof *rows);
+    AUTO_FREE struct row *rows = xcalloc(count + 1, sizeof *rows);
     for (size_t i = 0; i < count; i++) {
         const struct folder_usage *folder = usage->by_folder->pdata[i + 1];
-        rows[i] = (struct folder_row){path_of(&arena, folder, top), &folder->amount};
+        rows[i] = (struct row){&folder->amount, .path = path_of(&arena, folder, top)};
     }
     qsort(rows, count, sizeof *rows, largest_folder_first);
-    for (size_t i = 0; i < count; i++) {
-        show_path_cell(sheet, rows[i].path);
-        add_amount(sheet, rows[i].amount);
-    }
+    for (size_t i = 0; i < count; i++)
+        sheet_add_row(sheet, &rows[i]);
 }
 
 static const struct view {
