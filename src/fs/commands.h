@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "base/options.h"
 #include "base/say.h"
+#include "base/subcommand.h"
 
 /* The first member of each subcommand's settings. */
 struct command_line {
@@ -15,10 +15,7 @@ struct command_line {
     size_t operand_count;
 };
 
-/* clang-format off */
-#define COMMAND_HELP_OPTION \
-    {"help", 'h', NULL, option_set_flag, offsetof(struct command_line, help), "show this help"}
-/* clang-format on */
+#define COMMAND_HELP_OPTION SUBCOMMAND_HELP(struct command_line)
 
 /* For settings with `unsigned threads` and `bool progress`. */
 /* clang-format off */

@@ -9,6 +9,7 @@
 
 #include "base/io.h"
 #include "base/time_units.h"
+#include "fs/facts.h"
 
 struct end {
     int folder;
@@ -75,11 +76,10 @@ static bool rename_anyhow(rename_fn *move, struct end from, struct end to, uint6
     return move(from, to) || (errno == EXDEV && rename_into_project(move, from, to, inode));
 }
 
-bool renames_into_slot(int folder, const PurgeFile *file, int slots)
+bool renames_into_slot(int folder, const char *name, uint64_t inode, int slots, const char *slot)
 {
-    struct slot slot = purge_file_slot(file);
-    return rename_anyhow(rename_plainly, (struct end){folder, file->name},
-                         (struct end){slots, slot.text}, file->inode);
+    return rename_anyhow(rename_plainly, (struct end){folder, name}, (struct end){slots, slot},
+                         inode);
 }
 
 /* POSIX lets a rename leave the ctime alone, but not the setting of a time to what it is. */
@@ -93,15 +93,14 @@ static void renew_ctime(int folder, const char *name, const struct facts *before
     utimensat(folder, name, times, AT_SYMLINK_NOFOLLOW);
 }
 
-bool renames_out_of_slot(int slots, const PurgeFile *file, int folder)
+bool renames_out_of_slot(int slots, const char *slot, int folder, const char *name)
 {
-    struct slot slot = purge_file_slot(file);
     struct facts before;
-    if (!facts_read_afresh(slots, slot.text, &before) ||
-        !rename_anyhow(rename_sparing, (struct end){slots, slot.text},
-                       (struct end){folder, file->name}, before.inode))
+    if (!facts_read_afresh(slots, slot, &before) ||
+        !rename_anyhow(rename_sparing, (struct end){slots, slot}, (struct end){folder, name},
+                       before.inode))
         return false;
-    renew_ctime(folder, file->name, &before);
+    renew_ctime(folder, name, &before);
     return true;
 }
 

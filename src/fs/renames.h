@@ -6,16 +6,20 @@
 #define FS_RENAMES_H
 
 #include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
 
-#include "fs/purge/purge_list.h"
+#include "base/buf.h"
 
 /* Puts what will be made in an open folder in no project, if the file system has such things. */
 void renames_leave_project(int folder);
 
-MUST_USE bool renames_into_slot(int folder, const PurgeFile *file, int slots);
+/* The project is changed only if the file has that inode. */
+MUST_USE bool renames_into_slot(int folder, const char *name, uint64_t inode, int slots,
+                                const char *slot);
 
 /* Never replaces anything: EEXIST. The file's ctime is then new, so it is not due. */
-MUST_USE bool renames_out_of_slot(int slots, const PurgeFile *file, int folder);
+MUST_USE bool renames_out_of_slot(int slots, const char *slot, int folder, const char *name);
 
 /* Any file, to another name in its folder. It too never replaces anything. */
 MUST_USE bool renames_within(int folder, const char *from, const char *to);

@@ -44,6 +44,7 @@ def test_a_file_is_listed_then_quarantined_then_deleted(make_scratch, users):
     notices = scratch.cluster.out("drover", "notices", "--json", user=ann)
     assert len(json.loads(notices)) == 2
     assert "will be purged" in notices and "went to quarantine" in notices
+    assert "changed for 30 days" in notices and "deleted 7 days later" in notices
     assert f"{scratch.top}/ann/old" in notices and "secret" not in notices
 
 

@@ -66,10 +66,8 @@ static struct result delete_file(const struct expiry *expiry, const PurgeFile *f
 
 static bool is_protected(const struct expiry *expiry, const PurgeFile *file)
 {
-    const struct run *run = expiry->run;
-    unsigned flags = protections_of_file(run->protections, expiry->by_folder[file->folder],
-                                         file->name, expiry->batch->uid, file->gid);
-    return run_spares(run, STAGE_DELETE, flags, file->newest_ns);
+    return run_spares_file(expiry->run, STAGE_DELETE, expiry->by_folder[file->folder],
+                           expiry->batch->uid, file);
 }
 
 static struct result expire_file(const struct expiry *expiry, const PurgeFile *file)
@@ -116,10 +114,8 @@ static struct result return_file(const struct expiry *expiry, struct way_back *w
     if (is_own_file && has_outlived_every_stage(run, &facts) && !is_open(expiry, file) &&
         !is_protected(expiry, file))
         return delete_file(expiry, file, facts.bytes);
-    AUTO_BUF struct buf path = {0};
-    buf_add_text(&path, run->filesystem->path);
-    purge_list_add_path(&path, expiry->list, file->folder, file->name);
-    command_warn_of_path("used in quarantine, and kept there:", buf_text(&path), err->message);
+    AUTO_FREE char *path = purge_file_path(run->filesystem->path, expiry->list, file);
+    command_warn_of_path("used in quarantine, and kept there:", path, err->message);
     return (struct result){VERDICT_KEPT};
 }
 

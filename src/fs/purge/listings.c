@@ -1,9 +1,7 @@
-/* listings.c - `drover fs due`, `drover fs quarantine` and `drover fs exemptions`. */
+/* listings.c - `drover fs due` and `drover fs quarantine`. */
 #include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "base/clock.h"
 #include "base/io.h"
 #include "fs/cluster.h"
 #include "fs/commands.h"
@@ -18,12 +16,46 @@ struct settings {
     bool sums;
 };
 
-/* Of one user's files, which come together. */
-struct sum {
+/* One file, or the sum of one user's. */
+struct row {
     uint32_t uid;
     uint64_t files;
     uint64_t bytes;
-    int64_t soonest_ms;
+    int64_t last_used_ms; /* these two only of one file */
+    int64_t told_ms;
+    int64_t until_ms; /* the soonest */
+    const char *path; /* of a sum, the file system's */
+};
+
+#define CELL(name, statement) SHEET_CELL(name, struct row, statement)
+
+CELL(add_user, sheet_text(sheet, people_user_name(row->uid)))
+CELL(add_files, sheet_count(sheet, (int64_t)row->files))
+CELL(add_bytes, sheet_bytes(sheet, row->bytes))
+CELL(add_last_used, sheet_instant(sheet, row->last_used_ms))
+CELL(add_told, sheet_instant(sheet, row->told_ms))
+CELL(add_until, sheet_instant(sheet, row->until_ms))
+CELL(add_path, show_path_cell(sheet, row->path))
+
+static const struct sheet_column due_columns[] = {
+    {"user", "USER", add_user},
+    {"bytes", "SIZE", add_bytes},
+    {"last_used", "LAST USED", add_last_used},
+    {"until", "SAFE UNTIL", add_until},
+    {"path", "PATH", add_path},
+};
+
+static const struct sheet_column held_columns[] = {
+    {"user", "USER", add_user},
+    {"bytes", "SIZE", add_bytes},
+    {"quarantined", "QUARANTINED", add_told},
+    {"until", "KEPT UNTIL", add_until},
+    {"path", "PATH", add_path},
+};
+
+static const struct sheet_column sum_columns[] = {
+    {"user", "USER", add_user},      {"files", "FILES", add_files}, {"bytes", "SIZE", add_bytes},
+    {"until", "SOONEST", add_until}, {"path", "ON", add_path},
 };
 
 struct listing {
@@ -32,65 +64,43 @@ struct listing {
     uint32_t uid;
     struct sheet sheet;
     const char *top;
-    struct sum sum;
+    struct row sum; /* so far, since each user's files come together */
 };
-
-static const struct sheet_column file_columns[][5] = {
-    [BATCH_DUE] = {{"user", "USER"},
-                   {"bytes", "SIZE"},
-                   {"last_used", "LAST USED"},
-                   {"until", "SAFE UNTIL"},
-                   {"path", "PATH"}},
-    [BATCH_HELD] = {{"user", "USER"},
-                    {"bytes", "SIZE"},
-                    {"quarantined", "QUARANTINED"},
-                    {"until", "KEPT UNTIL"},
-                    {"path", "PATH"}},
-};
-
-static const struct sheet_column sum_columns[] = {
-    {"user", "USER"}, {"files", "FILES"}, {"bytes", "SIZE"}, {"until", "SOONEST"}, {"path", "ON"}};
 
 static void end_sum(struct listing *listing)
 {
-    const struct sum *sum = &listing->sum;
-    if (sum->files == 0)
-        return;
-    sheet_text(&listing->sheet, people_user_name(sum->uid));
-    sheet_count(&listing->sheet, (int64_t)sum->files);
-    sheet_bytes(&listing->sheet, sum->bytes);
-    sheet_instant(&listing->sheet, sum->soonest_ms);
-    show_path_cell(&listing->sheet, listing->top);
-    listing->sum = (struct sum){0};
+    if (listing->sum.files > 0)
+        sheet_add_row(&listing->sheet, &listing->sum);
+    listing->sum = (struct row){0};
 }
 
 static void add_to_sum(void *context, const struct holding *holding)
 {
     struct listing *listing = context;
-    struct sum *sum = &listing->sum;
+    struct row *sum = &listing->sum;
     if (sum->uid != holding->batch->uid)
         end_sum(listing);
     sum->uid = holding->batch->uid;
     sum->files++;
     sum->bytes += holding->file->bytes;
-    int64_t until_ms = holding->batch->until_ms;
-    if (until_ms && (!sum->soonest_ms || until_ms < sum->soonest_ms))
-        sum->soonest_ms = until_ms;
+    sum->until_ms = sooner_ms(sum->until_ms, holding->batch->until_ms);
+    sum->path = listing->top;
 }
 
 static void add_file(void *context, const struct holding *holding)
 {
     struct listing *listing = context;
-    const PurgeFile *file = holding->file;
-    AUTO_BUF struct buf path = {0};
-    buf_add_text(&path, listing->top);
-    purge_list_add_path(&path, holding->list, file->folder, file->name);
-    sheet_text(&listing->sheet, people_user_name(holding->batch->uid));
-    sheet_bytes(&listing->sheet, file->bytes);
-    sheet_instant(&listing->sheet, listing->kind == BATCH_DUE ? file->newest_ns / (NS_PER_S / 1000)
-                                                              : holding->batch->told_ms);
-    sheet_instant(&listing->sheet, holding->batch->until_ms);
-    show_path_cell(&listing->sheet, buf_text(&path));
+    AUTO_FREE char *path = purge_file_path(listing->top, holding->list, holding->file);
+    struct row row = {
+        .uid = holding->batch->uid,
+        .files = 1,
+        .bytes = holding->file->bytes,
+        .last_used_ms = holding->file->newest_ns / (NS_PER_S / 1000),
+        .told_ms = holding->batch->told_ms,
+        .until_ms = holding->batch->until_ms,
+        .path = path,
+    };
+    sheet_add_row(&listing->sheet, &row);
 }
 
 static enum err_code add_root(struct listing *listing, const struct root *root, const char *top,
@@ -151,8 +161,12 @@ static enum err_code list(const struct settings *settings, enum batch_kind kind,
 {
     struct listing listing = {settings, kind};
     TRY(holdings_choose_user(settings->user, &listing.uid, err));
-    listing.sheet = settings->sums ? (struct sheet)SHEET_OF(sum_columns)
-                                   : (struct sheet)SHEET_OF(file_columns[kind]);
+    if (settings->sums)
+        listing.sheet = (struct sheet)SHEET_OF(sum_columns);
+    else if (kind == BATCH_DUE)
+        listing.sheet = (struct sheet)SHEET_OF(due_columns);
+    else
+        listing.sheet = (struct sheet)SHEET_OF(held_columns);
     listing.sheet.if_empty = kind == BATCH_DUE ? "Nothing is due." : "Nothing is in quarantine.";
     enum err_code code = add_all(&listing, err);
     if (!code || listing.sheet.cell_count > 0)
@@ -171,7 +185,7 @@ static enum err_code list_held(const void *settings, struct err *err)
     return list(settings, BATCH_HELD, err);
 }
 
-static const struct option_spec file_options[] = {
+static const struct option_spec options[] = {
     {"user", 'u', "USER", option_set_text, offsetof(struct settings, user),
      "for root: only this user's files; by default everyone's"},
     {"summary", 's', NULL, option_set_flag, offsetof(struct settings, sums),
@@ -186,7 +200,7 @@ const struct command due_command = {
     .summary = "list your files that are about to be purged",
     .purpose = "Lists the files of which you have had notice, and that you have not used since.\n"
                "A PATH, which has a '/' in it or is '.', needs no cluster.",
-    .options = {file_options, COUNT_OF(file_options)},
+    .options = {options, COUNT_OF(options)},
     .settings_size = sizeof(struct settings),
     .most_operands = 1,
     .run = list_due,
@@ -198,58 +212,8 @@ const struct command quarantine_command = {
     .summary = "list your purged files that can still be restored",
     .purpose = "Lists your files that are in quarantine, by the paths that they had.\n"
                "A PATH, which has a '/' in it or is '.', needs no cluster.",
-    .options = {file_options, COUNT_OF(file_options)},
+    .options = {options, COUNT_OF(options)},
     .settings_size = sizeof(struct settings),
     .most_operands = 1,
     .run = list_held,
-};
-
-static void add_exemptions(struct sheet *sheet, const FileSystem *filesystem)
-{
-    for (size_t i = 0; filesystem->purge && i < filesystem->purge->n_exemptions; i++) {
-        const PurgeExemption *exemption = filesystem->purge->exemptions[i];
-        const char *texts[] = {filesystem->name, exemption->path, exemption->user,
-                               exemption->group};
-        for (size_t n = 0; n < COUNT_OF(texts); n++)
-            sheet_text_if_any(sheet, texts[n]);
-        sheet_instant(sheet, exemption->until_ms);
-        sheet_flag(sheet, exemption->until_ms > clock_wall_ms());
-        sheet_text(sheet, exemption->reason);
-    }
-}
-
-static enum err_code list_exemptions(const void *context, struct err *err)
-{
-    static const struct sheet_column columns[] = {
-        {"filesystem", "ON"}, {"path", "PATH"},         {"user", "USER"},    {"group", "GROUP"},
-        {"until", "UNTIL"},   {"in_force", "IN FORCE"}, {"reason", "REASON"}};
-    const struct settings *settings = context;
-    AUTO_ARENA struct arena arena = {0};
-    FileSystemList *all = NULL;
-    FileSystem *chosen = NULL;
-    TRY(cluster_list_filesystems(&arena, &all, err));
-    if (settings->line.operand_count)
-        TRY(cluster_pick_filesystem(all, settings->line.operands[0], &chosen, err));
-    AUTO_SHEET struct sheet sheet = SHEET_OF(columns);
-    sheet.if_empty = geteuid() == 0 ? "There are no exemptions."
-                                    : "There are no exemptions, or you are not an administrator.";
-    for (size_t i = 0; i < all->n_filesystems; i++)
-        if (!chosen || all->filesystems[i] == chosen)
-            add_exemptions(&sheet, all->filesystems[i]);
-    sheet_print(&sheet, settings->format, stdout);
-    return ERR_NONE;
-}
-
-static const struct option_spec exemption_options[] = {SHEET_OPTIONS(struct settings),
-                                                       COMMAND_HELP_OPTION};
-
-const struct command exemptions_command = {
-    .name = "fs exemptions",
-    .operands = "[NAME]",
-    .summary = "list what is exempt from purges, and until when",
-    .purpose = "Lists the site file's exemptions from purges, for administrators.",
-    .options = {exemption_options, COUNT_OF(exemption_options)},
-    .settings_size = sizeof(struct settings),
-    .most_operands = 1,
-    .run = list_exemptions,
 };

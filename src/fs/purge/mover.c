@@ -61,7 +61,9 @@ static struct outcome move_file(const struct move *move, int folder, const Purge
     if (move->run->is_dry)
         return (struct outcome){FATE_HELD};
     /* A network file system may report the failure of a rename that it has made. */
-    int error = renames_into_slot(folder, file, move->slots) ? 0 : errno;
+    struct slot slot = purge_file_slot(file);
+    int error =
+        renames_into_slot(folder, file->name, file->inode, move->slots, slot.text) ? 0 : errno;
     struct outcome outcome = inspect_slot(move, file);
     if (outcome.fate != FATE_LEFT || !error || facts_is_gone(error))
         return outcome;
@@ -97,9 +99,13 @@ static void undo_mistakes(const struct move *move, int folder, size_t first, siz
                       is_at_its_path(move, move->list->files[first]->folder, facts.inode);
     for (size_t i = first; i < end; i++) {
         enum fate *fate = &move->outcomes[i].fate;
-        if (*fate == FATE_UNWANTED || (*fate == FATE_HELD && !has_stayed))
-            *fate = renames_out_of_slot(move->slots, move->list->files[i], folder) ? FATE_RETURNED
-                                                                                   : FATE_UNWANTED;
+        bool is_mistake = *fate == FATE_UNWANTED || (*fate == FATE_HELD && !has_stayed);
+        if (!is_mistake)
+            continue;
+        const PurgeFile *file = move->list->files[i];
+        bool is_back =
+            renames_out_of_slot(move->slots, purge_file_slot(file).text, folder, file->name);
+        *fate = is_back ? FATE_RETURNED : FATE_UNWANTED;
     }
 }
 
@@ -116,9 +122,7 @@ static void move_stretch(void *context, size_t first, size_t end)
     bool has_moved = false;
     for (size_t i = first; i < end && !run->moves.is_spent; i++) {
         const PurgeFile *file = move->list->files[i];
-        unsigned flags = protections_of_file(run->protections, moving->by_folder[place], file->name,
-                                             move->uid, file->gid);
-        if (run_spares(run, STAGE_QUARANTINE, flags, file->newest_ns))
+        if (run_spares_file(run, STAGE_QUARANTINE, moving->by_folder[place], move->uid, file))
             continue;
         if (folder < 0)
             move->outcomes[i] = failure(error == EXDEV ? ENOENT : error);

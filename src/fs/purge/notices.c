@@ -1,5 +1,8 @@
 /* notices.c - the notices that owners get. */
+#include <string.h>
+
 #include "base/clock.h"
+#include "base/prose.h"
 #include "fs/purge/stages.h"
 #include "model/wire.h"
 #include "net/client.h"
@@ -24,46 +27,41 @@ static void add_list(struct contents *contents, const char *top, const PurgeList
         contents->tally.bytes += file->bytes;
         if (++contents->tally.files > PATHS_SHOWN)
             continue;
-        AUTO_BUF struct buf path = {0};
-        buf_add_text(&path, top);
-        purge_list_add_path(&path, list, file->folder, file->name);
-        if (path.len > LONGEST_PATH_SHOWN)
+        AUTO_FREE char *path = purge_file_path(top, list, file);
+        if (strlen(path) > LONGEST_PATH_SHOWN)
             continue;
         contents->shown++;
         buf_add_text(&contents->paths, "  ");
-        show_path(&contents->paths, buf_text(&path));
+        show_path(&contents->paths, path);
         buf_add_char(&contents->paths, '\n');
     }
 }
 
 static void write_due(struct buf *subject, struct buf *text, const struct run *run, const char *day)
 {
+    AUTO_ARENA struct arena arena = {0};
     buf_printf(subject, " on %s will be purged from %s", run->filesystem->name, day);
-    buf_add_text(text, "These files of yours have not been read, written or changed for ");
-    sheet_add_seconds(text, run->rule->after_s);
     buf_printf(text,
-               ".\nFrom %s, those that are still unused will be moved to quarantine,\n"
-               "and deleted ",
-               day);
-    sheet_add_seconds(text, run->rule->quarantine_s);
-    buf_printf(text,
-               " later. Copy elsewhere whatever you want to keep.\n\n"
+               "These files of yours have not been read, written or changed for %s.\n"
+               "From %s, those that are still unused will be moved to quarantine,\n"
+               "and deleted %s later. Copy elsewhere whatever you want to keep.\n\n"
                "To list them all: drover fs due %s\n",
-               run->filesystem->name);
+               prose_time(&arena, run->rule->after_s), day,
+               prose_time(&arena, run->rule->quarantine_s), run->filesystem->name);
 }
 
 static void write_held(struct buf *subject, struct buf *text, const struct run *run,
                        const char *day)
 {
+    AUTO_ARENA struct arena arena = {0};
     buf_printf(subject, " on %s went to quarantine, to be deleted from %s", run->filesystem->name,
                day);
-    buf_add_text(text, "These files of yours had not been read, written or changed for ");
-    sheet_add_seconds(text, run->rule->after_s);
     buf_printf(text,
-               ",\nso they have been moved to quarantine. From %s they will be deleted.\n\n"
+               "These files of yours had not been read, written or changed for %s,\n"
+               "so they have been moved to quarantine. From %s they will be deleted.\n\n"
                "To list them all: drover fs quarantine %s\n"
                "To bring back a file, or all that were under a folder: drover fs restore PATH\n",
-               day, run->filesystem->name);
+               prose_time(&arena, run->rule->after_s), day, run->filesystem->name);
 }
 
 static enum err_code send_notice(const struct run *run, const struct batch *batch,

@@ -1,22 +1,16 @@
-/* purge.c - `drover fs init NAME` and `drover fs purge NAME`. */
+/* purge.c - `drover fs purge NAME`: one run through the stages. */
 #include <fcntl.h>
 #include <inttypes.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/io.h"
-#include "base/time_units.h"
 #include "fs/cluster.h"
 #include "fs/commands.h"
 #include "fs/purge/stages.h"
 #include "net/client.h"
 
 #define LOG_NAME "purge.log"
-
-enum {
-    RELATIME_LAG_S = DAY_S
-};
 
 struct settings {
     struct command_line line;
@@ -25,24 +19,6 @@ struct settings {
     unsigned threads;
     bool progress;
 };
-
-static enum err_code read_clock_and_check_atime(struct run *run, struct err *err)
-{
-    run->now_ns = clock_wall_ms() * (NS_PER_S / 1000);
-    struct statvfs mount;
-    bool keeps_atime = fstatvfs(run->root->own, &mount) < 0 || !(mount.f_flag & ST_NOATIME);
-    int64_t its_now_ns = run->now_ns;
-    if (!run->is_dry)
-        TRY(root_probe(run->root, &keeps_atime, &its_now_ns, err));
-    run->now_ns = LESSER(run->now_ns, its_now_ns);
-    if (!keeps_atime && !run->rule->without_atime)
-        return err_set(err, ERR_UNSUPPORTED,
-                       "reading a file on %.600s does not move its access time, so files in daily "
-                       "use would look old; mount it with relatime, or if only writes should "
-                       "count, set 'without_atime: true' under its 'purge'",
-                       run->filesystem->path);
-    return ERR_NONE;
-}
 
 /* Deletion comes first: it needs no room, and no file is deleted by the run that moved it. */
 static enum err_code run_stages(struct run *run, struct err *err)
@@ -61,20 +37,34 @@ static enum err_code run_stages(struct run *run, struct err *err)
     return ERR_NONE;
 }
 
+struct row {
+    const struct action_words *words;
+    struct tally tally;
+    bool is_dry;
+};
+
+#define CELL(name, statement) SHEET_CELL(name, struct row, statement)
+
+CELL(add_action, sheet_text(sheet, row->words->done))
+CELL(add_words, sheet_text(sheet, row->is_dry ? row->words->foreseen : row->words->done))
+CELL(add_files, sheet_count(sheet, (int64_t)row->tally.files))
+CELL(add_bytes, sheet_bytes(sheet, row->tally.bytes))
+
+static const struct sheet_column columns[] = {
+    {"action", NULL, add_action},
+    {"words", "ACTION", add_words},
+    {"files", "FILES", add_files},
+    {"bytes", "SIZE", add_bytes},
+};
+
 static void print_tallies(const struct run *run, enum sheet_format format)
 {
-    static const struct sheet_column columns[] = {
-        {"action"}, {"words", "ACTION"}, {"files", "FILES"}, {"bytes", "SIZE"}};
     AUTO_SHEET struct sheet sheet = SHEET_OF(columns);
     sheet.if_empty = "Nothing is due.";
-    for (enum action action = ACTION_LISTED; action < ACTION_COUNT; action++) {
-        if (format == SHEET_TABLE && run->tallies[action].files == 0)
-            continue;
-        const struct action_words *words = &action_words[action];
-        sheet_text(&sheet, words->done);
-        sheet_text(&sheet, run->is_dry ? words->foreseen : words->done);
-        sheet_count(&sheet, (int64_t)run->tallies[action].files);
-        sheet_bytes(&sheet, run->tallies[action].bytes);
+    for (enum action action = 0; action < ACTION_COUNT; action++) {
+        struct row row = {&action_words[action], run->tallies[action], run->is_dry};
+        if (format != SHEET_TABLE || row.tally.files > 0)
+            sheet_add_row(&sheet, &row);
     }
     sheet_print(&sheet, format, stdout);
 }
@@ -114,21 +104,14 @@ static enum err_code run_and_report(struct run *run, const struct settings *sett
     return ERR_NONE;
 }
 
-static enum err_code get_filesystem_and_cluster(const struct command_line *line,
-                                                struct arena *arena, FileSystem **filesystem,
-                                                const char **cluster, struct err *err)
-{
-    TRY(cluster_get_filesystem(line->operands[0], arena, filesystem, err));
-    return cluster_get_name(arena, cluster, err);
-}
-
 static enum err_code purge(const void *context, struct err *err)
 {
     const struct settings *settings = context;
     AUTO_ARENA struct arena arena = {0};
     FileSystem *filesystem = NULL;
     const char *cluster = NULL;
-    if (get_filesystem_and_cluster(&settings->line, &arena, &filesystem, &cluster, err))
+    if (cluster_get_filesystem(settings->line.operands[0], &arena, &filesystem, err) ||
+        cluster_get_name(&arena, &cluster, err))
         return err_prefix(err, "nothing was purged");
     if (!filesystem->purge)
         return err_set(err, ERR_INVALID, "'%s' has no 'purge' in the site file", filesystem->name);
@@ -152,13 +135,13 @@ static enum err_code purge(const void *context, struct err *err)
         .prints_actions = settings->is_dry && settings->format == SHEET_TABLE,
         .log = log,
     };
-    TRY(read_clock_and_check_atime(&run, err));
+    TRY(run_probe_times(&run, err));
     if (!settings->is_dry)
         cluster_audit(OUTSIDE_DEED__KIND__FS_PURGE, filesystem->name, filesystem->path);
     return run_and_report(&run, settings, err);
 }
 
-static const struct option_spec purge_options[] = {
+static const struct option_spec options[] = {
     {"dry-run", 'n', NULL, option_set_flag, offsetof(struct settings, is_dry),
      "list what would be done, and change nothing"},
     SHEET_OPTIONS(struct settings),
@@ -174,59 +157,9 @@ const struct command purge_command = {
     .purpose =
         "Deletes the files whose quarantine is over, moves to quarantine those whose notice\n"
         "is over, and tells owners of those that have become due.",
-    .options = {purge_options, COUNT_OF(purge_options)},
+    .options = {options, COUNT_OF(options)},
     .settings_size = sizeof(struct settings),
     .least_operands = 1,
     .most_operands = 1,
     .run = purge,
-};
-
-/* relatime is the default, and moves an access time at most once a day. */
-static void warn_if_too_short(const struct root *root, const PurgeRule *rule)
-{
-    struct statvfs mount;
-    if (rule->after_s <= RELATIME_LAG_S && !rule->without_atime &&
-        fstatvfs(root->own, &mount) == 0 && (mount.f_flag & ST_RELATIME))
-        say_warning("under relatime a read may go unseen for a day, which is no less than 'after'");
-}
-
-static enum err_code init(const void *line, struct err *err)
-{
-    AUTO_ARENA struct arena arena = {0};
-    FileSystem *filesystem = NULL;
-    const char *cluster = NULL;
-    TRY(get_filesystem_and_cluster(line, &arena, &filesystem, &cluster, err));
-    bool was_marked = false;
-    TRY(root_mark(filesystem, cluster, &was_marked, err));
-    if (!was_marked)
-        cluster_audit(OUTSIDE_DEED__KIND__FS_INIT, filesystem->name, filesystem->path);
-    printf("%s is %s marked as '%s' of the cluster %s.\n", filesystem->path,
-           was_marked ? "already" : "now", filesystem->name, cluster);
-    if (!filesystem->purge)
-        return ERR_NONE;
-    AUTO_ROOT struct root root = {0};
-    TRY(root_open_checked(filesystem, cluster, &root, err));
-    warn_if_too_short(&root, filesystem->purge);
-    struct run run = {.filesystem = filesystem, .rule = filesystem->purge, .root = &root};
-    if (read_clock_and_check_atime(&run, err))
-        say_warning("no purge will run: %s", err->message);
-    else
-        printf("To see what a purge would do: drover fs purge %s --dry-run\n", filesystem->name);
-    return ERR_NONE;
-}
-
-static const struct option_spec init_options[] = {CLIENT_REASON_OPTION, COMMAND_HELP_OPTION};
-
-const struct command init_command = {
-    .name = "fs init",
-    .operands = "NAME",
-    .summary = "mark a file system as managed, so that it can be purged",
-    .purpose =
-        "Marks the top of one of the site's file systems as managed. See that it is mounted\n"
-        "first: a purge runs only where it finds the mark.",
-    .options = {init_options, COUNT_OF(init_options)},
-    .settings_size = sizeof(struct command_line),
-    .least_operands = 1,
-    .most_operands = 1,
-    .run = init,
 };

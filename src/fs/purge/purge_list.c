@@ -21,7 +21,8 @@ bool purge_list_is_sound(const PurgeList *list)
     return list->n_folders > 0;
 }
 
-void purge_list_add_path(struct buf *out, const PurgeList *list, uint32_t folder, const char *name)
+/* Appends "/a/b", from the top. */
+static void add_folder_path(struct buf *out, const PurgeList *list, uint32_t folder)
 {
     size_t length = 0;
     for (uint32_t at = folder; at; at = list->folders[at]->parent)
@@ -32,16 +33,22 @@ void purge_list_add_path(struct buf *out, const PurgeList *list, uint32_t folder
         end = memcpy(end - size, list->folders[at]->name, size);
         *--end = '/';
     }
-    if (*name) {
-        buf_add_char(out, '/');
-        buf_add_text(out, name);
-    }
+}
+
+char *purge_file_path(const char *top, const PurgeList *list, const PurgeFile *file)
+{
+    struct buf path = {0};
+    buf_add_text(&path, top);
+    add_folder_path(&path, list, file->folder);
+    buf_add_char(&path, '/');
+    buf_add_text(&path, file->name);
+    return buf_take(&path);
 }
 
 int purge_list_open_folder(int top, const PurgeList *list, uint32_t folder)
 {
     AUTO_BUF struct buf path = {0};
-    purge_list_add_path(&path, list, folder, "");
+    add_folder_path(&path, list, folder);
     return facts_open_beneath(top, buf_text(&path) + (folder != 0));
 }
 

@@ -13,8 +13,8 @@ enum {
 /* Whether its indexes are in range, and its names can lead nowhere but down. */
 bool purge_list_is_sound(const PurgeList *list);
 
-/* Appends "/a/b/name", from the top. `name` may be empty. */
-void purge_list_add_path(struct buf *out, const PurgeList *list, uint32_t folder, const char *name);
+/* In full, where `top` is the file system's. The caller frees it. */
+char *purge_file_path(const char *top, const PurgeList *list, const PurgeFile *file);
 
 /* As facts_open_beneath. */
 int purge_list_open_folder(int top, const PurgeList *list, uint32_t folder);

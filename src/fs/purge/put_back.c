@@ -149,10 +149,11 @@ enum err_code put_back(struct way_back *way, const PurgeFile *file, uint64_t *ob
                        struct err *err)
 {
     TRY(reach_folder(way, file->folder, err));
-    bool is_back = renames_out_of_slot(way->slots, file, way->folder_fd);
+    struct slot slot = purge_file_slot(file);
+    bool is_back = renames_out_of_slot(way->slots, slot.text, way->folder_fd, file->name);
     mode_t mode = is_back ? 0 : unlock(way->folder_fd);
     if (mode)
-        is_back = renames_out_of_slot(way->slots, file, way->folder_fd);
+        is_back = renames_out_of_slot(way->slots, slot.text, way->folder_fd, file->name);
     relock(way->folder_fd, mode);
     if (is_back)
         return ERR_NONE;

@@ -51,9 +51,8 @@ static void settle_files(const struct move *move)
     for (size_t i = 0; i < list->n_files; i++) {
         PurgeFile *file = list->files[i];
         struct outcome outcome = move->outcomes[i];
-        unsigned flags = protections_of_file(run->protections, by_folder[file->folder], file->name,
-                                             move->uid, file->gid);
-        if (outcome.fate == FATE_HELD && run_spares(run, STAGE_QUARANTINE, flags, file->newest_ns))
+        if (outcome.fate == FATE_HELD &&
+            run_spares_file(run, STAGE_QUARANTINE, by_folder[file->folder], move->uid, file))
             outcome.fate = FATE_UNWANTED;
         if (settle_file(move, &way, file, outcome))
             list->files[kept++] = file;

@@ -70,10 +70,8 @@ static void found(void *context, const struct holding *holding)
     } else if (code == ERR_EXISTS && was_restored && *was_restored) {
         restoring->older++;
     } else if (restoring->failures++ < COMMAND_MOST_WARNINGS) {
-        AUTO_BUF struct buf path = {0};
-        buf_add_text(&path, restoring->root->path);
-        purge_list_add_path(&path, holding->list, holding->file->folder, holding->file->name);
-        command_warn_of_path("cannot restore", buf_text(&path), err.message);
+        AUTO_FREE char *path = purge_file_path(restoring->root->path, holding->list, holding->file);
+        command_warn_of_path("cannot restore", path, err.message);
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/statvfs.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -41,6 +42,13 @@ bool run_spares(const struct run *run, enum stage stage, unsigned protection_fla
            newest_ns > run->now_ns - least_s * NS_PER_S;
 }
 
+bool run_spares_file(const struct run *run, enum stage stage, struct protection folder,
+                     uint32_t uid, const PurgeFile *file)
+{
+    unsigned flags = protections_of_file(run->protections, folder, file->name, uid, file->gid);
+    return run_spares(run, stage, flags, file->newest_ns);
+}
+
 int run_claim(const struct run *run, struct cap_use *cap_use, uint64_t bytes)
 {
     if (bytes > run->rule->cap_bytes)
@@ -63,6 +71,24 @@ const char *run_why_failed(int error)
     if (error == EFBIG)
         return "it alone is over the cap";
     return error == EXDEV ? "it cannot be renamed into the quarantine" : g_strerror(error);
+}
+
+enum err_code run_probe_times(struct run *run, struct err *err)
+{
+    run->now_ns = clock_wall_ms() * (NS_PER_S / 1000);
+    struct statvfs mount;
+    bool keeps_atime = fstatvfs(run->root->own, &mount) < 0 || !(mount.f_flag & ST_NOATIME);
+    int64_t its_now_ns = run->now_ns;
+    if (!run->is_dry)
+        TRY(root_probe(run->root, &keeps_atime, &its_now_ns, err));
+    run->now_ns = LESSER(run->now_ns, its_now_ns);
+    if (!keeps_atime && !run->rule->without_atime)
+        return err_set(err, ERR_UNSUPPORTED,
+                       "reading a file on %.600s does not move its access time, so files in daily "
+                       "use would look old; mount it with relatime, or if only writes should "
+                       "count, set 'without_atime: true' under its 'purge'",
+                       run->filesystem->path);
+    return ERR_NONE;
 }
 
 enum err_code run_refresh_protections(struct run *run, struct err *err)
@@ -108,14 +134,12 @@ void run_record(struct run *run, enum action action, uint32_t uid, const PurgeLi
     struct tally *tally = &run->tallies[action];
     tally->files++;
     tally->bytes = LESSER(tally->bytes + file->bytes, (uint64_t)INT64_MAX);
-    AUTO_BUF struct buf path = {0};
-    buf_add_text(&path, run->filesystem->path);
-    purge_list_add_path(&path, list, file->folder, file->name);
+    AUTO_FREE char *path = purge_file_path(run->filesystem->path, list, file);
     if (action == ACTION_FAILED && tally->files <= COMMAND_MOST_WARNINGS)
-        command_warn_of_path("left", buf_text(&path), why);
+        command_warn_of_path("left", path, why);
     if (run->prints_actions && action != ACTION_GONE && action != ACTION_FAILED) {
         AUTO_BUF struct buf shown = {0};
-        show_path(&shown, buf_text(&path));
+        show_path(&shown, path);
         printf("%s %s\n", action_words[action].foreseen, buf_text(&shown));
     }
     if (run->is_dry)
@@ -125,7 +149,7 @@ void run_record(struct run *run, enum action action, uint32_t uid, const PurgeLi
     buf_add_char(&run->lines, '\t');
     number_format(&run->lines, file->bytes, 0);
     buf_add_char(&run->lines, '\t');
-    show_path(&run->lines, buf_text(&path));
+    show_path(&run->lines, path);
     if (why) {
         buf_add_char(&run->lines, '\t');
         show_path(&run->lines, why);

@@ -10,7 +10,6 @@
 #include "fs/workers.h"
 
 enum action {
-    ACTION_NONE,
     ACTION_LISTED,
     ACTION_QUARANTINED,
     ACTION_DELETED,
@@ -65,11 +64,15 @@ struct run {
     char stamp[sizeof "2031-06-30T09:00:00Z"];
 };
 
-/* But for the first three, these are for one thread at a time. */
+/* But for the first four, these are for one thread at a time. */
 
 /* Whether a file is left alone at a stage, for being too young or for the protections over it. */
 bool run_spares(const struct run *run, enum stage stage, unsigned protection_flags,
                 int64_t newest_ns);
+
+/* The same for a file of a list, given the protection of its folder. */
+bool run_spares_file(const struct run *run, enum stage stage, struct protection folder,
+                     uint32_t uid, const PurgeFile *file);
 
 /* Claims a file's share of the cap. Gives 0, EDQUOT if the cap is reached, or EFBIG if the file
  * alone is over it. */
@@ -77,6 +80,9 @@ int run_claim(const struct run *run, struct cap_use *cap_use, uint64_t bytes);
 
 /* Words for that, or for any other errno. */
 const char *run_why_failed(int error);
+
+/* Sets now_ns. Fails if reads move no access time, unless the rule does without. */
+MUST_USE enum err_code run_probe_times(struct run *run, struct err *err);
 
 /* Asks the controller again, unless so long a queue makes that much of the run's time. */
 MUST_USE enum err_code run_refresh_protections(struct run *run, struct err *err);
