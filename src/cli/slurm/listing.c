@@ -7,7 +7,7 @@
 #include "net/client.h"
 
 enum {
-    WRITE_BYTES = 1 << 20
+    WRITE_BYTES = 64 << 10 /* what a pipe holds, and few enough to stay in the cache */
 };
 
 void listing_free(struct listing *listing)

@@ -79,11 +79,11 @@ static enum err_code add_row(struct listing *listing, const struct squeue_option
 
 static bool is_wanted(const struct squeue_options *options, const Job *job, int64_t now_ms)
 {
-    int64_t run_s = job_run_ms(job, now_ms) / 1000;
     if (options->not_me && job->owner->uid == getuid())
         return false;
     if (!options->run_over_s && !options->run_under_s)
         return true;
+    int64_t run_s = job_run_ms(job, now_ms) / 1000;
     return job->state == JOB_STATE__RUNNING && run_s >= options->run_over_s &&
            (!options->run_under_s || run_s < options->run_under_s);
 }

@@ -64,7 +64,20 @@ void slurm_field_print(struct buf *out, const struct slurm_field *field, const v
     }
 }
 
-/* These two work on the cell that runs from `start` to the end of `out`. */
+/* These three work on the cell that runs from `start` to the end of `out`. */
+static void make_printable(struct buf *out, size_t start, struct buf *scratch)
+{
+    size_t plain = start;
+    while (plain < out->len && out->data[plain] >= ' ' && out->data[plain] <= '~')
+        plain++;
+    if (plain == out->len)
+        return;
+    buf_truncate(scratch, 0);
+    buf_add(scratch, out->data + plain, out->len - plain);
+    buf_truncate(out, plain);
+    text_add_printable(out, buf_text(scratch));
+}
+
 static void cut(struct buf *out, size_t start, size_t width, bool marked)
 {
     if (width == 0 || out->len - start <= width)
@@ -80,15 +93,15 @@ static void cut(struct buf *out, size_t start, size_t width, bool marked)
 static void pad_and_end(struct buf *out, size_t start, const struct slurm_column *column)
 {
     size_t length = out->len - start;
-    if (length < column->width) {
-        size_t padding = column->width - length;
-        buf_add_repeated(out, ' ', padding);
-        if (column->to_right) {
-            memmove(out->data + start + padding, out->data + start, length);
-            memset(out->data + start, ' ', padding);
-        }
-    }
-    buf_add_text(out, column->suffix);
+    size_t padding = column->width - LESSER(length, column->width);
+    size_t suffix_length = strlen(column->suffix);
+    char *added = buf_extend(out, padding + suffix_length);
+    memcpy(added + padding, column->suffix, suffix_length + 1);
+    if (padding == 0)
+        return;
+    if (column->to_right)
+        memmove(out->data + start + padding, out->data + start, length);
+    memset(column->to_right ? out->data + start : added, ' ', padding);
 }
 
 static bool overflows(const struct slurm_field *field, const char *cell)
@@ -127,10 +140,9 @@ void slurm_layout_add_row(struct buf *out, struct slurm_layout *layout, const vo
         const struct slurm_field *field = column->field;
         size_t start = out->len;
         if (field && !(layout->is_blank && layout->is_blank(field, row))) {
-            buf_truncate(&layout->cell, 0);
-            slurm_field_print(&layout->cell, field, row);
-            text_add_printable(out, buf_text(&layout->cell));
-            if (!overflows(field, buf_text(&layout->cell)))
+            slurm_field_print(out, field, row);
+            make_printable(out, start, &layout->cell);
+            if (out->len - start > column->width && !overflows(field, out->data + start))
                 cut(out, start, column->width,
                     layout->marks_cuts && !(field->flags & SLURM_FIELD_CUT_UNMARKED));
         }

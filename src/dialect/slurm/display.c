@@ -25,9 +25,11 @@ static void format_standard(struct buf *out, const struct tm *when)
     const int parts[] = {when->tm_mon + 1, when->tm_mday, when->tm_hour, when->tm_min,
                          when->tm_sec};
     number_format(out, (uint64_t)when->tm_year + 1900, 4);
+    char *at = buf_extend(out, 3 * COUNT_OF(parts));
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        buf_add_char(out, "--T::"[i]);
-        number_format(out, (uint64_t)parts[i], 2);
+        *at++ = "--T::"[i];
+        *at++ = (char)('0' + parts[i] / 10);
+        *at++ = (char)('0' + parts[i] % 10);
     }
 }
 
@@ -188,6 +190,10 @@ void slurm_format_tres(struct buf *out, struct job_size size, enum slurm_tres_st
 
 void slurm_format_step_nodes(struct buf *out, const Step *step)
 {
+    if (step->n_shares == 1) { /* by far the commonest, and needs no folding */
+        buf_add_text(out, step->shares[0]->node);
+        return;
+    }
     AUTO_FREE char **names = xcalloc(step->n_shares, sizeof *names);
     for (size_t i = 0; i < step->n_shares; i++)
         names[i] = step->shares[i]->node;
@@ -203,9 +209,16 @@ void slurm_format_partitions(struct buf *out, const Job *job)
         strings_join(out, resources->partitions, resources->n_partitions, ",");
 }
 
+void slurm_format_status(struct buf *out, uint32_t exit_status, uint32_t signal)
+{
+    number_format(out, exit_status, 0);
+    add_count(out, ":", signal);
+}
+
 void slurm_format_exit_code(struct buf *out, const Job *job)
 {
-    number_format(out, job->outcome ? job->outcome->exit_status : job->state == JOB_STATE__FAILED,
-                  0);
-    add_count(out, ":", job->outcome ? job->outcome->signal : 0);
+    if (job->outcome)
+        slurm_format_status(out, job->outcome->exit_status, job->outcome->signal);
+    else
+        slurm_format_status(out, job->state == JOB_STATE__FAILED, 0);
 }

@@ -54,8 +54,10 @@ void slurm_format_step_nodes(struct buf *out, const Step *step);
 /* The partition that the job was placed in, or else all that it may use. */
 void slurm_format_partitions(struct buf *out, const Job *job);
 
-/* "3:0" or "0:9": the script's status and the signal that ended it. A job that failed before its
- * script could run shows "1:0". */
+/* "3:0" or "0:9". */
+void slurm_format_status(struct buf *out, uint32_t exit_status, uint32_t signal);
+
+/* That of the script. A job that failed before its script could run shows "1:0". */
 void slurm_format_exit_code(struct buf *out, const Job *job);
 
 #endif

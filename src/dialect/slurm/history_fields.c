@@ -72,7 +72,7 @@ static void print_state(struct buf *out, const void *row)
 
 static void print_derived_exit_code(struct buf *out, const void *row)
 {
-    buf_printf(out, "%u:%u", job_of(row)->worst_step_status, job_of(row)->worst_step_signal);
+    slurm_format_status(out, job_of(row)->worst_step_status, job_of(row)->worst_step_signal);
 }
 
 static void print_layout(struct buf *out, const void *row)
@@ -83,15 +83,12 @@ static void print_layout(struct buf *out, const void *row)
 /* The signal that stopped a job shows only on its steps. */
 static void print_exit_code(struct buf *out, const void *row)
 {
-    if (as_row(row)->step) {
-        number_format(out, outcome_of(row)->exit_status, 0);
-        buf_add_char(out, ':');
-        number_format(out, outcome_of(row)->signal, 0);
-    } else if (job_of(row)->state == JOB_STATE__FAILED) {
+    if (as_row(row)->step)
+        slurm_format_status(out, outcome_of(row)->exit_status, outcome_of(row)->signal);
+    else if (job_of(row)->state == JOB_STATE__FAILED)
         slurm_format_exit_code(out, job_of(row));
-    } else {
+    else
         buf_add_text(out, "0:0");
-    }
 }
 
 Reason slurm_history_reason(const Job *job)

@@ -100,7 +100,9 @@ static bool fits_features(const struct slurm_history_filter *filter, const Job *
 
 bool slurm_history_shows(const struct slurm_history_filter *filter, const Job *job, int64_t now_ms)
 {
-    struct job_size size = job_size(job);
+    struct job_size size = {0};
+    if (filter->nodes.given || filter->cpus.given)
+        size = job_size(job);
     int64_t limit_s = job->request->time_limit_s;
     return fits_window(filter, job, now_ms) && in_range(filter->nodes, (int64_t)size.nodes) &&
            in_range(filter->cpus, (int64_t)size.cpus) &&

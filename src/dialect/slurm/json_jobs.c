@@ -137,7 +137,7 @@ static void add_step_nodes(struct buf *out, const void *row)
     buf_add_char(out, '[');
     for (size_t i = 0; i < STEP->size.nodes; i++)
         buf_printf(out, "%s\"%s\"", i ? ", " : "",
-                   STEP->record ? STEP->record->shares[i]->node : STEP->nodes);
+                   STEP->record ? STEP->record->shares[i]->node : JOB->placement->shares[0]->node);
     buf_add_char(out, ']');
 }
 

@@ -60,14 +60,19 @@ struct sorting {
     struct buf cells;
 };
 
-static int64_t key_value(struct buf *cells, const struct slurm_field *field, const void *row)
+/* A cell that repeats the one `above` shares its place, so most ties need no text compared. */
+static int64_t key_value(struct buf *cells, const struct slurm_field *field, const void *row,
+                         const int64_t *above)
 {
     if (field->number)
         return field->number(row);
     size_t start = cells->len;
     slurm_field_print(cells, field, row);
     buf_add_char(cells, '\0');
-    return (int64_t)start;
+    if (!above || strcmp(cells->data + *above, cells->data + start) != 0)
+        return (int64_t)start;
+    buf_truncate(cells, start);
+    return *above;
 }
 
 static int compare_values(const struct slurm_field *field, const char *cells, int64_t a, int64_t b)
@@ -84,33 +89,50 @@ static int compare_positions(const void *left, const void *right, void *context)
     const struct slurm_order *order = sorting->order;
     size_t a = *(const size_t *)left;
     size_t b = *(const size_t *)right;
+    const int64_t *of_a = sorting->values + a * order->count;
+    const int64_t *of_b = sorting->values + b * order->count;
     for (size_t i = 0; i < order->count; i++) {
-        int result = compare_values(order->keys[i].field, sorting->cells.data,
-                                    sorting->values[a * order->count + i],
-                                    sorting->values[b * order->count + i]);
+        if (of_a[i] == of_b[i])
+            continue;
+        int result = compare_values(order->keys[i].field, sorting->cells.data, of_a[i], of_b[i]);
         if (result != 0)
             return (result < 0) == order->keys[i].descending ? 1 : -1;
     }
     return COMPARE(a, b);
 }
 
+static bool is_in_order(struct sorting *sorting, size_t count)
+{
+    for (size_t row = 1; row < count; row++)
+        if (compare_positions(&(size_t){row - 1}, &row, sorting) > 0)
+            return false;
+    return true;
+}
+
+static void rearrange(struct sorting *sorting, char *rows, size_t count, size_t row_size)
+{
+    AUTO_FREE size_t *positions = xcalloc(count, sizeof *positions);
+    for (size_t row = 0; row < count; row++)
+        positions[row] = row;
+    qsort_r(positions, count, sizeof *positions, compare_positions, sorting);
+    AUTO_FREE char *unsorted = xmalloc(count * row_size);
+    memcpy(unsorted, rows, count * row_size);
+    for (size_t row = 0; row < count; row++)
+        memcpy(rows + row * row_size, unsorted + positions[row] * row_size, row_size);
+}
+
 void slurm_order_sort(const struct slurm_order *order, void *rows, size_t count, size_t row_size)
 {
     if (count < 2 || order->count == 0)
         return;
-    AUTO_FREE char *unsorted = xcalloc(count, row_size);
-    AUTO_FREE size_t *positions = xcalloc(count, sizeof *positions);
     AUTO_FREE int64_t *values = xcalloc(count, order->count * sizeof *values);
     struct sorting sorting = {.order = order, .values = values};
-    memcpy(unsorted, rows, count * row_size);
-    for (size_t row = 0; row < count; row++) {
-        positions[row] = row;
-        for (size_t i = 0; i < order->count; i++)
-            values[row * order->count + i] =
-                key_value(&sorting.cells, order->keys[i].field, unsorted + row * row_size);
-    }
-    qsort_r(positions, count, sizeof *positions, compare_positions, &sorting);
+    int64_t *value = values;
     for (size_t row = 0; row < count; row++)
-        memcpy((char *)rows + row * row_size, unsorted + positions[row] * row_size, row_size);
+        for (size_t i = 0; i < order->count; i++, value++)
+            *value = key_value(&sorting.cells, order->keys[i].field, (char *)rows + row * row_size,
+                               row > 0 ? value - order->count : NULL);
+    if (!is_in_order(&sorting, count))
+        rearrange(&sorting, rows, count, row_size);
     buf_free(&sorting.cells);
 }

@@ -18,8 +18,10 @@ void slurm_add_step_record(struct buf *out, const struct slurm_row *row,
     buf_add_text(&draft, " TimeLimit=");
     slurm_format_limit_full(&draft, slurm_step_limit_s(step));
     buf_add_char(&draft, '\0');
-    slurm_draft_line(&draft, "State=%s Partition=%s NodeList=%s", slurm_state_name(step->state),
-                     row->job->placement->partition, step->nodes);
+    buf_printf(&draft, "State=%s Partition=%s NodeList=", slurm_state_name(step->state),
+               row->job->placement->partition);
+    slurm_print_nodes(&draft, row);
+    buf_add_char(&draft, '\0');
     slurm_draft_line(&draft,
                      "Nodes=%" PRIu64 " CPUs=%" PRIu64 " Tasks=%" PRIu64 " Name=%s Network=(null)",
                      step->size.nodes, step->size.cpus, step->size.tasks, step->name);

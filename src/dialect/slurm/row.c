@@ -32,7 +32,6 @@ const struct slurm_step *slurm_batch_step(const Job *job, int64_t now_ms, struct
         .id = SLURM_BATCH_STEP,
         .name = SLURM_BATCH_STEP,
         .state = batch_state(job),
-        .nodes = share->node,
         .size = {.nodes = 1,
                  .tasks = 1,
                  .cpus = share->cpus,
@@ -46,21 +45,15 @@ const struct slurm_step *slurm_batch_step(const Job *job, int64_t now_ms, struct
     return arena_copy(arena, &step, sizeof step);
 }
 
-static void add_shares(struct slurm_step *step, const Placement *placement, struct arena *arena)
+static void add_amounts(struct job_size *size, const Step *record, const Placement *placement)
 {
-    const Step *record = step->record;
-
     for (size_t i = 0; i < record->n_shares; i++) {
         const StepShare *share = record->shares[i];
-
-        step->size.gpus += share->n_gpus;
-        step->size.memory_mib += share->memory_mib;
+        size->gpus += share->n_gpus;
+        size->memory_mib += share->memory_mib;
         if (!share->memory_mib && placement && share->position < placement->n_shares)
-            step->size.memory_mib += placement->shares[share->position]->memory_mib;
+            size->memory_mib += placement->shares[share->position]->memory_mib;
     }
-    AUTO_BUF struct buf nodes = {0};
-    slurm_format_step_nodes(&nodes, record);
-    step->nodes = arena_strdup(arena, buf_text(&nodes));
 }
 
 const struct slurm_step *slurm_numbered_step(const Job *job, const Step *record, int64_t now_ms,
@@ -83,7 +76,7 @@ const struct slurm_step *slurm_numbered_step(const Job *job, const Step *record,
         step.state = job->state == JOB_STATE__SUSPENDED ? job->state : JOB_STATE__RUNNING;
     if (step.outcome && step.outcome->run_ms)
         step.run_ms = step.outcome->run_ms;
-    add_shares(&step, job->placement, arena);
+    add_amounts(&step.size, record, job->placement);
     return arena_copy(arena, &step, sizeof step);
 }
 
@@ -189,9 +182,10 @@ void slurm_print_partition(struct buf *out, const void *row)
 void slurm_print_nodes(struct buf *out, const void *row)
 {
     const Placement *placement = job_of(row)->placement;
-    if (as_row(row)->step)
-        buf_add_text(out, as_row(row)->step->nodes);
-    else if (placement && placement->n_shares == 1) /* by far the commonest, and needs no folding */
+    const struct slurm_step *step = as_row(row)->step;
+    if (step && step->record)
+        slurm_format_step_nodes(out, step->record);
+    else if (placement && (step || placement->n_shares == 1)) /* the script is on the first */
         buf_add_text(out, placement->shares[0]->node);
     else
         placement_format_nodes(out, placement);

@@ -31,7 +31,6 @@ struct slurm_step {
     const char *id; /* "batch", or a number */
     const char *name;
     JobState state;
-    const char *nodes;
     struct job_size size;
     int64_t start_ms;
     int64_t end_ms;

@@ -87,6 +87,18 @@ static void check_order(const char *keys, const char *expected)
     assert_string_equal(buf_text(&names), expected);
 }
 
+TEST(repeated_cells_tie_wherever_they_stand)
+{
+    struct fruit rows[] = {{"b", 3}, {"b", 2}, {"", 5}, {"", 4}, {"b", 1}, {"a", 6}};
+    struct slurm_order order = {0};
+    assert_succeeds(slurm_order_parse(&order, &fields, "j,n", &err));
+    for (int pass = 0; pass < 2; pass++) { /* in the second they are in order already */
+        slurm_order_sort(&order, rows, COUNT_OF(rows), sizeof *rows);
+        for (size_t i = 0; i < COUNT_OF(rows); i++)
+            assert_int_equal(rows[i].count, "456123"[i] - '0');
+    }
+}
+
 TEST(rows_sort_by_keys_and_ties_stay_put)
 {
     check_order("n", "n10n3n1n2");
@@ -105,6 +117,7 @@ int main(void)
         cmocka_unit_test(accounting_marks_cuts_but_keeps_numbers),
         cmocka_unit_test(cuts_spare_characters_and_controls_are_harmless),
         cmocka_unit_test(bad_formats_are_refused),
+        cmocka_unit_test(repeated_cells_tie_wherever_they_stand),
         cmocka_unit_test(rows_sort_by_keys_and_ties_stay_put),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
