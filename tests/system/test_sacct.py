@@ -41,6 +41,12 @@ def test_usage_and_script(cluster):
     assert "echo measured" in cluster.out("sacct", "-B", "-j", job)
 
 
+def test_each_waiting_task_has_its_own_file(cluster):
+    job = cluster.submit("-H", "-a", "3-4", "-o", "/tmp/task-%a", wrap="true")
+    listed = cluster.out("sacct", "-nP", "--array", "-j", job, "-o", "StdOut")
+    assert listed.split() == ["/tmp/task-3", "/tmp/task-4"]
+
+
 def test_a_failed_launch_names_the_path(cluster):
     job = cluster.submit("-o", "/dev/null/out", wrap="true")
     assert cluster.wait_for_end(job) == "FAILED"

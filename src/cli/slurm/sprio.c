@@ -39,16 +39,6 @@ static const struct row *row_of(const void *row)
     return row;
 }
 
-static int64_t job_id(const void *row)
-{
-    return (int64_t)job_of(row)->id;
-}
-
-static int64_t niceness(const void *row)
-{
-    return job_of(row)->request->nice;
-}
-
 static int64_t qos_priority(const void *row)
 {
     return row_of(row)->qos ? row_of(row)->qos->priority : 0;
@@ -99,14 +89,9 @@ static void print_predicted(struct buf *out, const void *row)
         duration_format_short(out, predicted_s(row));
 }
 
-static void print_waited(struct buf *out, const void *row)
-{
-    duration_format_short(out, waited_s(row));
-}
-
 /* The order is not a weighted sum, so Slurm's terms of one are blank. */
 static const struct slurm_field items[] = {
-    {"JobID", 'i', "JOBID", .number = job_id, .flags = SLURM_FIELD_NEVER_CUT},
+    {"JobID", 'i', "JOBID", .number = slurm_raw_id, .flags = SLURM_FIELD_NEVER_CUT},
     {"Partition", 'r', "PARTITION", slurm_print_partition},
     {"User", 'u', "USER", slurm_print_user},
     {"Account", 'o', "ACCOUNT", SLURM_TEXT(JobRequest, account, "")},
@@ -114,14 +99,14 @@ static const struct slurm_field items[] = {
     {"QOSName", 'n', "QOSNAME", SLURM_TEXT(JobRequest, qos, "")},
     {"Priority", 'Y', "PRIORITY", .number = slurm_priority},
     {NULL, 'y', "PRIORITY", print_normalized_priority, slurm_priority},
-    {"Nice", 'N', "NICE", .number = niceness},
+    {"Nice", 'N', "NICE", .number = slurm_nice},
     {"FairShare", 'f', "FAIRSHARE", print_fair_share},
     {"QOS", 'Q', "QOS", .number = qos_priority},
     {"Tier", 'k', "TIER", .number = tier},
     {"Overdue", 'd', "OVERDUE", print_overdue},
     {"Standing", 's', "STANDING", print_standing},
     {"Predicted", 'e', "PREDICTED", print_predicted, predicted_s},
-    {"Waited", 'w', "WAITED", print_waited, waited_s},
+    {"Waited", 'w', "WAITED", .number = waited_s, duration_format_short},
     {NULL, 'a', "AGE"},
     {NULL, 'A', "AGE"},
     {NULL, 'b', "ASSOC"},

@@ -54,6 +54,8 @@ void slurm_field_print(struct buf *out, const struct slurm_field *field, const v
         field->print(out, row);
     } else if (field->print_detail) {
         field->print_detail(out, row, field->detail);
+    } else if (field->format) {
+        field->format(out, field->number(row));
     } else if (field->number) {
         int64_t number = field->number(row);
         if (number < 0)

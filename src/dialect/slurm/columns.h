@@ -26,14 +26,16 @@ enum slurm_field_flag {
     SLURM_FIELD_OWN_FLAG = 1 << 8,     /* this bit and those above are for the table's owner */
 };
 
-/* A cell is what `print` appends; failing that, `number`; failing that, `constant`, or nothing.
- * Rows sort by `number` if there is one, and otherwise by their cells. */
+/* A cell is what `print` appends; failing that, `number`, as `format` shows it or else in digits;
+ * failing that, `constant`, or nothing. Rows sort by `number` if there is one, and otherwise by
+ * their cells. */
 struct slurm_field {
     const char *name;   /* NULL if it has only a letter */
     char letter;        /* 0 if it has only a name */
     const char *header; /* NULL if it is the name */
     void (*print)(struct buf *out, const void *row);
     int64_t (*number)(const void *row);
+    void (*format)(struct buf *out, int64_t number);
     const char *constant;
     int width; /* sacct's default; negative for a field set to the left */
     unsigned flags;

@@ -120,6 +120,14 @@ void slurm_format_limit_full(struct buf *out, int64_t limit_s)
         duration_format_full(out, limit_s);
 }
 
+void slurm_format_count(struct buf *out, uint64_t count, const char *unset)
+{
+    if (count)
+        number_format(out, count, 0);
+    else
+        buf_add_text(out, unset);
+}
+
 void slurm_format_memory(struct buf *out, uint64_t kib, char unit)
 {
     if (kib == 0) {

@@ -31,6 +31,9 @@ void slurm_add_date_line(struct buf *out);
 void slurm_format_limit_short(struct buf *out, int64_t limit_s);
 void slurm_format_limit_full(struct buf *out, int64_t limit_s);
 
+/* A count of 0 is shown as `unset`. */
+void slurm_format_count(struct buf *out, uint64_t count, const char *unset);
+
 void slurm_format_memory(struct buf *out, uint64_t kib, char unit);
 
 enum slurm_tres_style {

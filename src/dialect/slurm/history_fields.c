@@ -3,7 +3,6 @@
 #include "base/duration.h"
 #include "base/number.h"
 #include "base/time_units.h"
-#include "dialect/dialect.h"
 #include "dialect/slurm/display.h"
 #include "dialect/slurm/gres.h"
 #include "dialect/slurm/names.h"
@@ -25,19 +24,11 @@ static void print_licences(struct buf *out, const void *row)
     slurm_format_licences(out, job_of(row)->request->resources);
 }
 
-static int64_t restarts(const void *row)
+static void print_stream(struct buf *out, const void *row, const void *stream)
 {
-    return job_of(row)->attempt;
+    if (!job_of(row)->request->interactive)
+        slurm_print_stream(out, row, stream);
 }
-
-/* The detail is a job_stream. */
-static void print_stream(struct buf *out, const void *row, const void *detail)
-{
-    if (job_of(row)->request->batch && !job_of(row)->request->interactive)
-        dialect_stream_path(out, job_of(row), *(const enum job_stream *)detail);
-}
-
-static const enum job_stream streams[] = {JOB_STDIN, JOB_STDOUT, JOB_STDERR};
 
 static void print_submit_line(struct buf *out, const void *row)
 {
@@ -203,50 +194,20 @@ static int64_t submit_ms(const void *row)
     return step ? step->start_ms : job_of(row)->submit_ms;
 }
 
-static void print_submit(struct buf *out, const void *row)
-{
-    slurm_format_instant(out, submit_ms(row), "Unknown");
-}
-
 static int64_t eligible_ms(const void *row)
 {
     const struct slurm_step *step = as_row(row)->step;
     return step ? step->start_ms : slurm_eligible_ms(job_of(row));
 }
 
-static void print_eligible(struct buf *out, const void *row)
+static void format_instant(struct buf *out, int64_t instant_ms)
 {
-    slurm_format_instant(out, eligible_ms(row), "Unknown");
+    slurm_format_instant(out, instant_ms, "Unknown");
 }
 
 static void print_start(struct buf *out, const void *row)
 {
     slurm_format_instant(out, start_ms(row), job_of(row)->end_ms ? "None" : "Unknown");
-}
-
-static void print_end(struct buf *out, const void *row)
-{
-    slurm_format_instant(out, end_ms(row), "Unknown");
-}
-
-static void print_elapsed(struct buf *out, const void *row)
-{
-    duration_format_full(out, elapsed_s(row));
-}
-
-static void print_cpu_time(struct buf *out, const void *row)
-{
-    duration_format_full(out, cpu_time_s(row));
-}
-
-static void print_waited(struct buf *out, const void *row)
-{
-    duration_format_full(out, waited_s(row));
-}
-
-static void print_waited_cpu(struct buf *out, const void *row)
-{
-    duration_format_full(out, waited_cpu_s(row));
 }
 
 static void print_suspended(struct buf *out, const void *row)
@@ -295,7 +256,7 @@ static void print_allocated_tres(struct buf *out, const void *row)
 }
 
 /* Under an hour, milliseconds take the place of the hours: "01:02.345". */
-static void add_measured_time(struct buf *out, int64_t time_us)
+static void format_measured(struct buf *out, int64_t time_us)
 {
     uint64_t seconds = (uint64_t)time_us / MICROSECONDS;
     if (seconds >= HOUR_S || time_us % MICROSECONDS == 0) {
@@ -323,21 +284,6 @@ static int64_t system_cpu_us(const void *row)
 static int64_t total_cpu_us(const void *row)
 {
     return user_cpu_us(row) + system_cpu_us(row);
-}
-
-static void print_total_cpu(struct buf *out, const void *row)
-{
-    add_measured_time(out, total_cpu_us(row));
-}
-
-static void print_user_cpu(struct buf *out, const void *row)
-{
-    add_measured_time(out, user_cpu_us(row));
-}
-
-static void print_system_cpu(struct buf *out, const void *row)
-{
-    add_measured_time(out, system_cpu_us(row));
 }
 
 static void print_task_cpu(struct buf *out, const void *row)
@@ -406,14 +352,14 @@ static const struct slurm_field fields[] = {
     {"ConsumedEnergy", .width = 14},
     {"ConsumedEnergyRaw", .width = 17},
     {"Container", .width = 19, SLURM_TEXT(Batch, container_image, ""), .flags = JOBS},
-    {"CPUTime", .width = 10, .print = print_cpu_time, .flags = WHOLE},
+    {"CPUTime", .width = 10, .number = cpu_time_s, duration_format_full, .flags = WHOLE},
     {"CPUTimeRAW", .width = 10, .number = cpu_time_s, .flags = WHOLE},
     {"DBIndex", .width = -10},
     {"DerivedExitCode", .width = 15, .print = print_derived_exit_code, .flags = JOBS},
-    {"Elapsed", .width = 10, .print = print_elapsed, .flags = WHOLE},
+    {"Elapsed", .width = 10, .number = elapsed_s, duration_format_full, .flags = WHOLE},
     {"ElapsedRaw", .width = 10, .number = elapsed_s, .flags = WHOLE},
-    {"Eligible", .width = 19, .print = print_eligible, .number = eligible_ms, .flags = INSTANT},
-    {"End", .width = 19, .print = print_end, .number = end_ms, .flags = INSTANT},
+    {"Eligible", .width = 19, .number = eligible_ms, format_instant, .flags = INSTANT},
+    {"End", .width = 19, .number = end_ms, format_instant, .flags = INSTANT},
     {"ExitCode", .width = 8, .print = print_exit_code},
     {"Flags", .width = 19},
     {"GID", .width = 6, .number = slurm_gid, .flags = JOBS | WHOLE},
@@ -460,19 +406,19 @@ static const struct slurm_field fields[] = {
     {"ReqTRES", .width = 10, .print = print_requested_tres, .flags = JOBS},
     {"Reservation", .width = 20, SLURM_TEXT(Resources, reservation, ""), .flags = JOBS},
     {"ReservationId", .width = 8},
-    {"Reserved", .width = 10, .print = print_waited, .flags = JOBS | WHOLE},
-    {"ResvCPU", .width = 10, .print = print_waited_cpu, .flags = JOBS | WHOLE},
+    {"Reserved", .width = 10, .number = waited_s, duration_format_full, .flags = JOBS | WHOLE},
+    {"ResvCPU", .width = 10, .number = waited_cpu_s, duration_format_full, .flags = JOBS | WHOLE},
     {"ResvCPURAW", .width = 10, .number = waited_cpu_s, .flags = JOBS | WHOLE},
     {"Start", .width = 19, .print = print_start, .number = start_ms, .flags = INSTANT},
     {"State", .width = 10, .print = print_state},
-    {"Submit", .width = 19, .print = print_submit, .number = submit_ms, .flags = INSTANT},
+    {"Submit", .width = 19, .number = submit_ms, format_instant, .flags = INSTANT},
     {"SubmitLine", .width = 20, .print = print_submit_line},
     {"Suspended", .width = 10, .print = print_suspended, .flags = WHOLE},
     {"SystemComment", .width = 15},
-    {"SystemCPU", .width = 10, .print = print_system_cpu, .number = system_cpu_us},
+    {"SystemCPU", .width = 10, .number = system_cpu_us, format_measured},
     {"Timelimit", .width = 10, .print = print_limit, .flags = JOBS},
     {"TimelimitRaw", .width = 10, .print = print_limit_minutes, .flags = JOBS},
-    {"TotalCPU", .width = 10, .print = print_total_cpu, .number = total_cpu_us},
+    {"TotalCPU", .width = 10, .number = total_cpu_us, format_measured},
     {"TRESUsageInAve", .width = 14, .print = print_task_usage, .flags = MEASURED | ONE_TASK},
     {"TRESUsageInMax", .width = 14, .print = print_task_usage, .flags = MEASURED | ONE_TASK},
     {"TRESUsageInMaxNode", .width = 18},
@@ -491,7 +437,7 @@ static const struct slurm_field fields[] = {
     {"TRESUsageOutTot", .width = 15},
     {"UID", .width = 6, .number = slurm_uid, .flags = JOBS | WHOLE},
     {"User", .width = 9, .print = slurm_print_user, .flags = JOBS},
-    {"UserCPU", .width = 10, .print = print_user_cpu, .number = user_cpu_us},
+    {"UserCPU", .width = 10, .number = user_cpu_us, format_measured},
     {"WCKey", .width = 10, SLURM_TEXT(JobRequest, wckey, ""), .flags = JOBS},
     {"WCKeyID", .width = 10},
     {"WorkDir", .width = 20, SLURM_TEXT(Batch, work_folder, ""), .flags = JOBS},
@@ -501,17 +447,18 @@ static const struct slurm_field fields[] = {
     {"FailedNode", .width = 10},
     {"Licenses", .width = 10, .print = print_licences, .flags = JOBS},
     {"OriginalSLUID", .width = 14},
-    {"Planned", .width = 10, .print = print_waited, .flags = JOBS | WHOLE},
-    {"PlannedCPU", .width = 10, .print = print_waited_cpu, .flags = JOBS | WHOLE},
+    {"Planned", .width = 10, .number = waited_s, duration_format_full, .flags = JOBS | WHOLE},
+    {"PlannedCPU", .width = 10, .number = waited_cpu_s, duration_format_full,
+     .flags = JOBS | WHOLE},
     {"PlannedCPURAW", .width = 13, .number = waited_cpu_s, .flags = JOBS | WHOLE},
     {"QOSREQ", .width = 10, SLURM_TEXT(JobRequest, qos, ""), .flags = JOBS},
     {"ReqReservation", .width = 20, SLURM_TEXT(Resources, reservation, ""), .flags = JOBS},
-    {"Restarts", .width = 8, .number = restarts, .flags = JOBS},
+    {"Restarts", .width = 8, .number = slurm_restarts, .flags = JOBS},
     {"SegmentSize", .width = 11},
     {"SLUID", .width = 14},
-    {"StdErr", .width = 20, .print_detail = print_stream, .detail = &streams[2], .flags = JOBS},
-    {"StdIn", .width = 20, .print_detail = print_stream, .detail = &streams[0], .flags = JOBS},
-    {"StdOut", .width = 20, .print_detail = print_stream, .detail = &streams[1], .flags = JOBS},
+    {"StdErr", .width = 20, SLURM_STREAM(print_stream, JOB_STDERR), .flags = JOBS},
+    {"StdIn", .width = 20, SLURM_STREAM(print_stream, JOB_STDIN), .flags = JOBS},
+    {"StdOut", .width = 20, SLURM_STREAM(print_stream, JOB_STDOUT), .flags = JOBS},
 };
 
 const struct slurm_fields slurm_history_fields = {fields, COUNT_OF(fields), is_blank};

@@ -2,7 +2,6 @@
 
 #include "base/duration.h"
 #include "base/number.h"
-#include "dialect/dialect.h"
 #include "dialect/slurm/dependency.h"
 #include "dialect/slurm/display.h"
 #include "dialect/slurm/gres.h"
@@ -24,14 +23,14 @@ static const Chunk *chunk_of(const void *row)
     return job_of(row)->request->resources->chunks[0];
 }
 
-static void add_instant(struct buf *out, int64_t instant_ms)
+static void format_instant(struct buf *out, int64_t instant_ms)
 {
     slurm_format_instant(out, instant_ms == LAST ? 0 : instant_ms, NOT_APPLICABLE);
 }
 
-static int64_t job_id(const void *row)
+static void format_limit(struct buf *out, int64_t seconds)
 {
-    return (int64_t)job_of(row)->id;
+    slurm_format_limit_short(out, seconds == LAST ? TIME_UNLIMITED : seconds);
 }
 
 static int64_t array_id(const void *row)
@@ -67,7 +66,7 @@ static void print_short_state(struct buf *out, const void *row)
 
 static void print_preempt_time(struct buf *out, const void *row)
 {
-    add_instant(out, job_of(row)->preemption ? job_of(row)->preemption->notice_ms : 0);
+    format_instant(out, job_of(row)->preemption ? job_of(row)->preemption->notice_ms : 0);
 }
 
 static void print_reason(struct buf *out, const void *row)
@@ -101,11 +100,6 @@ static void print_priority_fraction(struct buf *out, const void *row)
     buf_printf(out, "%.14f", job_of(row)->priority / (double)UINT32_MAX);
 }
 
-static int64_t niceness(const void *row)
-{
-    return job_of(row)->request->nice;
-}
-
 static int64_t may_requeue(const void *row)
 {
     return !job_of(row)->request->no_requeue && !job_of(row)->request->interactive;
@@ -127,11 +121,6 @@ static void print_step_limit(struct buf *out, const void *row)
     slurm_format_limit_short(out, slurm_step_limit_s(as_row(row)->step));
 }
 
-static int64_t restarts(const void *row)
-{
-    return job_of(row)->attempt;
-}
-
 /* In the form that wait(2) gives. */
 static int64_t wait_status(const void *row)
 {
@@ -146,29 +135,14 @@ static int64_t submit_ms(const void *row)
     return job_of(row)->submit_ms;
 }
 
-static void print_submit(struct buf *out, const void *row)
-{
-    add_instant(out, submit_ms(row));
-}
-
 static int64_t eligible_ms(const void *row)
 {
     return slurm_eligible_ms(job_of(row));
 }
 
-static void print_eligible(struct buf *out, const void *row)
-{
-    add_instant(out, eligible_ms(row));
-}
-
 static int64_t deadline_ms(const void *row)
 {
     return job_of(row)->request->deadline_ms;
-}
-
-static void print_deadline(struct buf *out, const void *row)
-{
-    add_instant(out, deadline_ms(row));
 }
 
 static int64_t start_ms(const void *row)
@@ -182,11 +156,6 @@ static int64_t start_ms(const void *row)
         return job->expected_start_ms;
     int64_t begin_ms = GREATER(job->request->begin_ms, job->not_before_ms);
     return begin_ms > as_row(row)->view->now_ms ? begin_ms : LAST;
-}
-
-static void print_start(struct buf *out, const void *row)
-{
-    add_instant(out, start_ms(row));
 }
 
 static void print_expected_nodes(struct buf *out, const void *row)
@@ -203,11 +172,6 @@ static int64_t limit_s(const void *row)
     return limit == TIME_UNLIMITED ? LAST : limit;
 }
 
-static void print_limit(struct buf *out, const void *row)
-{
-    slurm_format_limit_short(out, job_of(row)->request->time_limit_s);
-}
-
 static int64_t end_ms(const void *row)
 {
     int64_t expected_ms = job_expected_end_ms(job_of(row), as_row(row)->view->now_ms);
@@ -222,7 +186,7 @@ static void print_end(struct buf *out, const void *row)
     if (end_ms(row) == LAST && start_ms(row) != LAST)
         buf_add_text(out, "NONE");
     else
-        add_instant(out, end_ms(row));
+        format_instant(out, end_ms(row));
 }
 
 static int64_t used_s(const void *row)
@@ -230,19 +194,9 @@ static int64_t used_s(const void *row)
     return slurm_row_run_s(row);
 }
 
-static void print_used(struct buf *out, const void *row)
-{
-    duration_format_short(out, used_s(row));
-}
-
 static int64_t left_s(const void *row)
 {
     return limit_s(row) == LAST ? LAST : GREATER(limit_s(row) - used_s(row), 0);
-}
-
-static void print_left(struct buf *out, const void *row)
-{
-    slurm_format_limit_short(out, left_s(row) == LAST ? TIME_UNLIMITED : left_s(row));
 }
 
 static int64_t waited_s(const void *row)
@@ -317,33 +271,13 @@ PRINT_OR(print_gpu_memory, slurm_format_per_gpu(out, gpus_memory_mib(chunk_of(ro
          NOT_APPLICABLE)
 PRINT_OR(print_licences, slurm_format_licences(out, job_of(row)->request->resources), NIL)
 
-static void add_count_or(struct buf *out, uint32_t count, const char *otherwise)
-{
-    if (count)
-        number_format(out, count, 0);
-    else
-        buf_add_text(out, otherwise);
-}
-
-#define COUNT_OR(name, member, otherwise) \
-    static void name(struct buf *out, const void *row) \
-    { \
-        add_count_or(out, (uint32_t)chunk_of(row)->member, otherwise); \
-    }
-
-COUNT_OR(print_sockets, sockets_per_node, "*")
-COUNT_OR(print_cores, cores_per_socket, "*")
-COUNT_OR(print_threads, one_thread_per_core, "*")
-COUNT_OR(print_socket_tasks, tasks_per_socket, NOT_APPLICABLE)
-COUNT_OR(print_core_tasks, tasks_per_core, NOT_APPLICABLE)
-
 static void print_layout(struct buf *out, const void *row)
 {
-    print_sockets(out, row);
+    slurm_format_count(out, chunk_of(row)->sockets_per_node, "*");
     buf_add_char(out, ':');
-    print_cores(out, row);
+    slurm_format_count(out, chunk_of(row)->cores_per_socket, "*");
     buf_add_char(out, ':');
-    print_threads(out, row);
+    slurm_format_count(out, (uint32_t)chunk_of(row)->one_thread_per_core, "*");
 }
 
 static void print_least_time(struct buf *out, const void *row)
@@ -359,16 +293,6 @@ static int64_t tmp_mib(const void *row)
 static void print_tmp(struct buf *out, const void *row)
 {
     slurm_format_memory(out, chunk_of(row)->tmp_mib * 1024, slurm_row_unit(row));
-}
-
-static void print_contiguous(struct buf *out, const void *row)
-{
-    buf_add_char(out, job_of(row)->request->resources->contiguous ? '1' : '0');
-}
-
-static void print_most_islands(struct buf *out, const void *row)
-{
-    buf_printf(out, "%u", job_of(row)->request->resources->most_islands);
 }
 
 static void print_island_wait(struct buf *out, const void *row)
@@ -387,36 +311,6 @@ static void print_batch_host(struct buf *out, const void *row)
     buf_add_text(out, placement && placement->n_shares ? placement->shares[0]->node : "n/a");
 }
 
-static void add_stream(struct buf *out, const struct slurm_row *row, enum job_stream stream)
-{
-    if (!row->one_task) {
-        dialect_stream_path(out, row->job, stream);
-        return;
-    }
-    AUTO_BUF struct buf task = {0};
-    number_format(&task, row->task, 0);
-    ArrayPart array = *row->job->array;
-    array.tasks = task.data;
-    Job job = *row->job;
-    job.array = &array;
-    dialect_stream_path(out, &job, stream);
-}
-
-static void print_stdin(struct buf *out, const void *row)
-{
-    add_stream(out, row, JOB_STDIN);
-}
-
-static void print_stdout(struct buf *out, const void *row)
-{
-    add_stream(out, row, JOB_STDOUT);
-}
-
-static void print_stderr(struct buf *out, const void *row)
-{
-    add_stream(out, row, JOB_STDERR);
-}
-
 /* Fields with a letter come first, in the order of "%all". */
 static const struct slurm_field job_fields[] = {
     {"Account", 'a', "ACCOUNT", SLURM_TEXT(JobRequest, account, NIL)},
@@ -430,7 +324,8 @@ static const struct slurm_field job_fields[] = {
     {"JobArrayID", 'i', "JOBID", slurm_print_id, slurm_id_rank},
     {"Name", 'j', "NAME", slurm_print_name},
     {"Comment", 'k', "COMMENT", SLURM_TEXT(JobRequest, comment, NIL)},
-    {"TimeLimit", 'l', "TIME_LIMIT", print_limit, limit_s, .flags = SLURM_FIELD_NEVER_CUT},
+    {"TimeLimit", 'l', "TIME_LIMIT", .number = limit_s, format_limit,
+     .flags = SLURM_FIELD_NEVER_CUT},
     {"MinMemory", 'm', "MIN_MEMORY", print_memory, memory_mib},
     {"ReqNodes", 'n', "REQ_NODES", SLURM_TEXT(Resources, required_nodes, "")},
     {"Command", 'o', "COMMAND", SLURM_TEXT(Batch, command, NIL), .flags = SLURM_NEEDS_BATCH},
@@ -443,47 +338,49 @@ static const struct slurm_field job_fields[] = {
     {"Reservation", 'v', "RESERVATION", SLURM_TEXT(Resources, reservation, NIL)},
     {"WCKey", 'w', "WCKEY", SLURM_TEXT(JobRequest, wckey, NIL)},
     {"ExcNodes", 'x', "EXC_NODES", SLURM_TEXT(Resources, excluded_nodes, "")},
-    {"Nice", 'y', "NICE", .number = niceness},
+    {"Nice", 'y', "NICE", .number = slurm_nice},
     {"SCT", 'z', "S:C:T", print_layout},
-    {"JobID", 'A', "JOBID", .number = job_id},
+    {"JobID", 'A', "JOBID", .number = slurm_raw_id},
     {"BatchHost", 'B', "EXEC_HOST", print_batch_host, .flags = SLURM_FIELD_HOSTS},
     {"NumCPUs", 'C', "CPUS", .number = slurm_cpu_count},
     {"NumNodes", 'D', "NODES", .number = slurm_node_count},
     {"Dependency", 'E', "DEPENDENCY", print_dependencies},
     {"ArrayJobID", 'F', "ARRAY_JOB_ID", .number = array_id},
     {"GroupID", 'G', "GROUP", .number = slurm_gid},
-    {"Sockets", 'H', "SOCKETS_PER_NODE", print_sockets},
-    {"Cores", 'I', "CORES_PER_SOCKET", print_cores},
-    {"Threads", 'J', "THREADS_PER_CORE", print_threads},
+    {"Sockets", 'H', "SOCKETS_PER_NODE", SLURM_COUNT(Chunk, sockets_per_node, "*")},
+    {"Cores", 'I', "CORES_PER_SOCKET", SLURM_COUNT(Chunk, cores_per_socket, "*")},
+    {"Threads", 'J', "THREADS_PER_CORE", SLURM_COUNT(Chunk, one_thread_per_core, "*")},
     {"ArrayTaskID", 'K', "ARRAY_TASK_ID", print_tasks, task_number},
-    {"TimeLeft", 'L', "TIME_LEFT", print_left, left_s, .flags = SLURM_FIELD_NEVER_CUT},
-    {"TimeUsed", 'M', "TIME", print_used, used_s, .flags = SLURM_FIELD_NEVER_CUT},
+    {"TimeLeft", 'L', "TIME_LEFT", .number = left_s, format_limit, .flags = SLURM_FIELD_NEVER_CUT},
+    {"TimeUsed", 'M', "TIME", .number = used_s, duration_format_short,
+     .flags = SLURM_FIELD_NEVER_CUT},
     {"NodeList", 'N', "NODELIST", slurm_print_nodes,
      .flags = SLURM_FIELD_HOSTS | SLURM_FIELD_WHOLE_NODES},
-    {"Contiguous", 'O', "CONTIGUOUS", print_contiguous},
+    {"Contiguous", 'O', "CONTIGUOUS", SLURM_COUNT(Resources, contiguous, "0")},
     {"Partition", 'P', "PARTITION", slurm_print_partition},
     {"PriorityLong", 'Q', "PRIORITY", .number = slurm_priority},
     {"ReasonList", 'R', "NODELIST(REASON)", print_nodes_or_reason,
      .flags = SLURM_FIELD_WHOLE_NODES},
-    {"StartTime", 'S', "START_TIME", print_start, start_ms, .flags = SLURM_NEEDS_ESTIMATES},
+    {"StartTime", 'S', "START_TIME", .number = start_ms, format_instant,
+     .flags = SLURM_NEEDS_ESTIMATES},
     {"State", 'T', "STATE", print_state},
     {"UserID", 'U', "UID", .number = slurm_uid},
-    {"SubmitTime", 'V', "SUBMIT_TIME", print_submit, submit_ms},
+    {"SubmitTime", 'V', "SUBMIT_TIME", .number = submit_ms, format_instant},
     {"Licenses", 'W', "LICENSES", print_licences},
     {"CoreSpec", 'X', "CORE_SPEC", .constant = NOT_APPLICABLE},
     {"SchedNodes", 'Y', "SCHEDNODES", print_expected_nodes,
      .flags = SLURM_FIELD_WHOLE_NODES | SLURM_NEEDS_ESTIMATES},
     {"WorkDir", 'Z', "WORK_DIR", SLURM_TEXT(Batch, work_folder, NIL), .flags = SLURM_NEEDS_BATCH},
 
-    {"AccrueTime", 0, "ACCRUE_TIME", print_eligible, eligible_ms},
+    {"AccrueTime", 0, "ACCRUE_TIME", .number = eligible_ms, format_instant},
     {"AllocNodes", 0, "ALLOC_NODES", SLURM_TEXT(Batch, submit_host, NIL),
      .flags = SLURM_NEEDS_BATCH},
     {"BatchFlag", 0, "BATCH_FLAG", .number = has_script},
     {"Cluster", 0, "CLUSTER", slurm_print_cluster, .flags = SLURM_NEEDS_CLUSTER},
     {"cpus-per-task", 0, "CPUS_PER_TASK", .number = cpus_per_task},
-    {"Deadline", 0, "DEADLINE", print_deadline, deadline_ms},
+    {"Deadline", 0, "DEADLINE", .number = deadline_ms, format_instant},
     {"DerivedEC", 0, "DERIVED_EC", .number = worst_step_status},
-    {"EligibleTime", 0, "ELIGIBLE_TIME", print_eligible, eligible_ms},
+    {"EligibleTime", 0, "ELIGIBLE_TIME", .number = eligible_ms, format_instant},
     {"exit_code", 0, "EXIT_CODE", .number = wait_status},
     {"Gres", 0, "TRES_PER_NODE", print_gres},
     {"MaxCPUs", 0, "MAX_CPUS", .number = slurm_cpu_count},
@@ -492,10 +389,12 @@ static const struct slurm_field job_fields[] = {
     {"NumTasks", 0, "TASKS", .number = slurm_task_count},
     {"PendingTime", 0, "PENDING_TIME", .number = waited_s},
     {"Requeue", 0, "REQUEUE", .number = may_requeue},
-    {"RestartCnt", 0, "RESTART_COUNT", .number = restarts},
-    {"StdErr", 0, "STDERR", print_stderr, .flags = SLURM_NEEDS_BATCH},
-    {"StdIn", 0, "STDIN", print_stdin, .flags = SLURM_NEEDS_BATCH},
-    {"StdOut", 0, "STDOUT", print_stdout, .flags = SLURM_NEEDS_BATCH},
+    {"RestartCnt", 0, "RESTART_COUNT", .number = slurm_restarts},
+    {"StdErr", 0, "STDERR", SLURM_STREAM(slurm_print_stream, JOB_STDERR),
+     .flags = SLURM_NEEDS_BATCH},
+    {"StdIn", 0, "STDIN", SLURM_STREAM(slurm_print_stream, JOB_STDIN), .flags = SLURM_NEEDS_BATCH},
+    {"StdOut", 0, "STDOUT", SLURM_STREAM(slurm_print_stream, JOB_STDOUT),
+     .flags = SLURM_NEEDS_BATCH},
     {"tres", 0, "TRES_ALLOC", print_tres},
     {"tres-alloc", 0, "TRES_ALLOC", print_tres},
 
@@ -524,15 +423,15 @@ static const struct slurm_field job_fields[] = {
     {"MinTime", 0, "TIME_MIN", print_least_time},
     {"Network", 0, "NETWORK", .constant = NIL},
     {"NTPerBoard", 0, "NTASKS_PER_BOARD", .constant = "0"},
-    {"NTPerCore", 0, "NTASKS_PER_CORE", print_core_tasks},
-    {"NTPerSocket", 0, "NTASKS_PER_SOCKET", print_socket_tasks},
+    {"NTPerCore", 0, "NTASKS_PER_CORE", SLURM_COUNT(Chunk, tasks_per_core, NOT_APPLICABLE)},
+    {"NTPerSocket", 0, "NTASKS_PER_SOCKET", SLURM_COUNT(Chunk, tasks_per_socket, NOT_APPLICABLE)},
     {"Origin", 0, "ORIGIN", .constant = "NA"},
     {"OriginRaw", 0, "ORIGIN_RAW", .constant = "NA"},
     {"PreemptTime", 0, "PREEMPT_TIME", .print = print_preempt_time},
     {"Prefer", 0, "PREFER", SLURM_TEXT(Chunk, prefer, NIL)},
     {"Profile", 0, "PROFILE", .constant = "NotSet"},
     {"Reboot", 0, "REBOOT", .constant = "0"},
-    {"ReqSwitch", 0, "REQ_SWITCH", print_most_islands},
+    {"ReqSwitch", 0, "REQ_SWITCH", SLURM_COUNT(Resources, most_islands, "0")},
     {"ResizeTime", 0, "RESIZE_TIME", .constant = NOT_APPLICABLE},
     {"SiblingsActive", 0, "ACTIVE_SIBLINGS", .constant = "NA"},
     {"SiblingsActiveRaw", 0, "ACTIVE_SIBLINGS_RAW", .constant = "NA"},
@@ -555,16 +454,17 @@ static const struct slurm_field step_fields[] = {
     {"TimeLimit", 'l', "TIME_LIMIT", print_step_limit, .flags = SLURM_FIELD_NEVER_CUT},
     {"UserName", 'u', "USER", slurm_print_user},
     {"NumTasks", 'A', "TASKS", .number = slurm_task_count},
-    {"TimeUsed", 'M', "TIME", print_used, used_s, .flags = SLURM_FIELD_NEVER_CUT},
+    {"TimeUsed", 'M', "TIME", .number = used_s, duration_format_short,
+     .flags = SLURM_FIELD_NEVER_CUT},
     {"Nodes", 'N', "NODELIST", slurm_print_nodes,
      .flags = SLURM_FIELD_HOSTS | SLURM_FIELD_WHOLE_NODES},
     {"Partition", 'P', "PARTITION", slurm_print_partition},
-    {"StartTime", 'S', "START_TIME", print_start, start_ms},
+    {"StartTime", 'S', "START_TIME", .number = start_ms, format_instant},
     {"UserID", 'U', "UID", .number = slurm_uid},
     {"ArrayJobID", 0, "ARRAY_JOB_ID", .number = array_id},
     {"ArrayTaskID", 0, "ARRAY_TASK_ID", print_tasks, task_number},
     {"Cluster", 0, "CLUSTER", slurm_print_cluster, .flags = SLURM_NEEDS_CLUSTER},
-    {"JobID", 0, "JOB_ID", .number = job_id},
+    {"JobID", 0, "JOB_ID", .number = slurm_raw_id},
     {"Name", 0, "NAME", slurm_print_name},
     {"NumCPUs", 0, "NUM_CPUS", .number = slurm_cpu_count},
     {"StepState", 0, "STATE", print_state},

@@ -132,10 +132,8 @@ static void add_place(struct buf *draft, const Job *job)
 
 static void add_count(struct buf *draft, const char *before, uint32_t count)
 {
-    if (count)
-        buf_printf(draft, "%s%" PRIu32, before, count);
-    else
-        buf_printf(draft, "%s*", before);
+    buf_add_text(draft, before);
+    slurm_format_count(draft, count, "*");
 }
 
 static void add_size(struct buf *draft, const Job *job, const Chunk *chunk)

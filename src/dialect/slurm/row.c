@@ -191,14 +191,39 @@ void slurm_print_nodes(struct buf *out, const void *row)
         placement_format_nodes(out, placement);
 }
 
-void slurm_print_text(struct buf *out, const void *row, const void *text)
+/* NULL if the job was listed without that part of its request. */
+static const void *find_member(const void *row, const struct slurm_source *source)
 {
-    const struct slurm_text *which = text;
     const JobRequest *request = job_of(row)->request;
-    const char *value = "";
-    if (which->part != IN_BATCH || request->batch)
-        value = *(char **)request_member(request, which->part, which->offset);
-    buf_add_text(out, *value ? value : which->absent);
+    if (source->part == IN_BATCH && !request->batch)
+        return NULL;
+    return request_member(request, source->part, source->offset);
+}
+
+void slurm_print_text(struct buf *out, const void *row, const void *source)
+{
+    char *const *text = find_member(row, source);
+    buf_add_text(out, text && **text ? *text : ((const struct slurm_source *)source)->absent);
+}
+
+void slurm_print_count(struct buf *out, const void *row, const void *source)
+{
+    const uint32_t *count = find_member(row, source);
+    slurm_format_count(out, count ? *count : 0, ((const struct slurm_source *)source)->absent);
+}
+
+void slurm_print_stream(struct buf *out, const void *row, const void *stream)
+{
+    Job job = *job_of(row);
+    ArrayPart array;
+    AUTO_BUF struct buf task = {0};
+    if (as_row(row)->one_task) {
+        number_format(&task, as_row(row)->task, 0);
+        array = *job.array;
+        array.tasks = task.data;
+        job.array = &array;
+    }
+    dialect_stream_path(out, &job, *(const enum job_stream *)stream);
 }
 
 void slurm_print_cluster(struct buf *out, const void *row)
@@ -214,6 +239,21 @@ int64_t slurm_id_rank(const void *row)
         task = as_row(row)->task;
     uint64_t id = job_number(job);
     return (int64_t)(id * (FOLDED_TASKS_RANK + 1) + task);
+}
+
+int64_t slurm_raw_id(const void *row)
+{
+    return (int64_t)job_of(row)->id;
+}
+
+int64_t slurm_nice(const void *row)
+{
+    return job_of(row)->request->nice;
+}
+
+int64_t slurm_restarts(const void *row)
+{
+    return job_of(row)->attempt;
 }
 
 int64_t slurm_uid(const void *row)

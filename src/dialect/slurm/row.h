@@ -5,6 +5,7 @@
 #ifndef DIALECT_SLURM_ROW_H
 #define DIALECT_SLURM_ROW_H
 
+#include "dialect/dialect.h"
 #include "dialect/slurm/columns.h"
 #include "model/job.h"
 #include "model/request_member.h"
@@ -81,6 +82,9 @@ void slurm_print_partition(struct buf *out, const void *row);
 void slurm_print_nodes(struct buf *out, const void *row);
 void slurm_print_cluster(struct buf *out, const void *row);
 int64_t slurm_id_rank(const void *row); /* keeps an array's tasks together and in order */
+int64_t slurm_raw_id(const void *row);
+int64_t slurm_nice(const void *row);
+int64_t slurm_restarts(const void *row);
 int64_t slurm_uid(const void *row);
 int64_t slurm_gid(const void *row);
 int64_t slurm_priority(const void *row);
@@ -88,24 +92,36 @@ int64_t slurm_cpu_count(const void *row);
 int64_t slurm_node_count(const void *row);
 int64_t slurm_task_count(const void *row);
 
-/* For a field that is just a text of the request, as in SLURM_TEXT(JobRequest, wckey, ""). `absent`
- * stands for an empty one. It does not compile for a member of another type. */
+/* For a field that is just a text of the request, or a count or switch of it, as in
+ * SLURM_TEXT(JobRequest, wckey, ""). `absent` stands for an empty text, or for 0. Neither compiles
+ * for a member of another type. */
 /* clang-format off */
 #define SLURM_TEXT(type, member, absent) \
     .print_detail = _Generic(((type *)NULL)->member, char *: slurm_print_text), \
-    .detail = &(const struct slurm_text){ \
+    .detail = SLURM_SOURCE(type, member, absent)
+#define SLURM_COUNT(type, member, absent) \
+    .print_detail = _Generic(((type *)NULL)->member, uint32_t: slurm_print_count, \
+                             protobuf_c_boolean: slurm_print_count), \
+    .detail = SLURM_SOURCE(type, member, absent)
+#define SLURM_SOURCE(type, member, absent) \
+    &(const struct slurm_source){ \
         _Generic((type *)NULL, JobRequest *: IN_REQUEST, Resources *: IN_RESOURCES, \
                  Chunk *: IN_CHUNK, Batch *: IN_BATCH), \
         offsetof(type, member), absent}
+
+/* For the path of one of the job's files, as in SLURM_STREAM(slurm_print_stream, JOB_STDOUT). */
+#define SLURM_STREAM(print, stream) .print_detail = (print), .detail = &(const enum job_stream){stream}
 /* clang-format on */
 
-struct slurm_text {
+struct slurm_source {
     enum request_part part;
     size_t offset;
     const char *absent;
 };
 
-void slurm_print_text(struct buf *out, const void *row, const void *text);
+void slurm_print_text(struct buf *out, const void *row, const void *source);
+void slurm_print_count(struct buf *out, const void *row, const void *source);
+void slurm_print_stream(struct buf *out, const void *row, const void *stream);
 
 static inline const struct slurm_row *as_row(const void *row)
 {

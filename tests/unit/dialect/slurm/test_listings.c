@@ -119,6 +119,17 @@ TEST(durations_and_nodes_overflow_but_words_are_cut)
     check_queue(ended_job(&arena, JOB_STATE__COMPLETED), "%1N %1R", "n1 n1\n");
 }
 
+TEST(counts_of_the_request_have_a_word_for_none)
+{
+    AUTO_ARENA struct arena arena = {0};
+    Job *job = waiting_job(&arena);
+    check_queue(job, "%H %J %z %O", "* * *:*:* 0\n");
+    Resources *resources = job->request->resources;
+    resources->chunks[0]->sockets_per_node = 2;
+    resources->chunks[0]->one_thread_per_core = resources->contiguous = true;
+    check_queue(job, "%H %J %z %O", "2 1 2:*:1 1\n");
+}
+
 TEST(a_failed_launch_is_explained)
 {
     AUTO_ARENA struct arena arena = {0};
@@ -195,6 +206,7 @@ int main(void)
         cmocka_unit_test(a_held_array_is_one_line),
         cmocka_unit_test(the_signal_of_a_cancel_shows_on_the_step),
         cmocka_unit_test(durations_and_nodes_overflow_but_words_are_cut),
+        cmocka_unit_test(counts_of_the_request_have_a_word_for_none),
         cmocka_unit_test(a_failed_launch_is_explained),
         cmocka_unit_test(states_count_only_within_the_window),
         cmocka_unit_test(job_ids_are_read),
