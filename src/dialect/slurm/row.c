@@ -15,7 +15,10 @@ static JobState batch_state(const Job *job)
 {
     if (job->state == JOB_STATE__COMPLETING)
         return JOB_STATE__RUNNING;
-    if (job->state == JOB_STATE__FAILED)
+    /* If it was one of its steps that ran out, the script only failed. */
+    if (job->state == JOB_STATE__OUT_OF_MEMORY && job->outcome && job->outcome->out_of_memory)
+        return job->state;
+    if (job->state == JOB_STATE__FAILED || job->state == JOB_STATE__OUT_OF_MEMORY)
         return job->outcome && job->outcome->signal ? JOB_STATE__CANCELLED : JOB_STATE__FAILED;
     if (job->state == JOB_STATE__COMPLETED || !job_state_is_final(job->state))
         return job->state;

@@ -107,6 +107,16 @@ TEST(the_signal_of_a_cancel_shows_on_the_step)
                   "7.batch||CANCELLED|0:15|1|01:02.345|1236K||\n");
 }
 
+TEST(a_script_that_ran_out_of_memory_was_not_cancelled)
+{
+    AUTO_ARENA struct arena arena = {0};
+    Job *job = ended_job(&arena, JOB_STATE__OUT_OF_MEMORY);
+    job->outcome->exit_status = 1;
+    check_history(job, "JobID,State", "7|OUT_OF_MEMORY\n7.batch|FAILED\n");
+    job->outcome->out_of_memory = true;
+    check_history(job, "JobID,State", "7|OUT_OF_MEMORY\n7.batch|OUT_OF_MEMORY\n");
+}
+
 TEST(durations_and_nodes_overflow_but_words_are_cut)
 {
     AUTO_ARENA struct arena arena = {0};
@@ -205,6 +215,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_held_array_is_one_line),
         cmocka_unit_test(the_signal_of_a_cancel_shows_on_the_step),
+        cmocka_unit_test(a_script_that_ran_out_of_memory_was_not_cancelled),
         cmocka_unit_test(durations_and_nodes_overflow_but_words_are_cut),
         cmocka_unit_test(counts_of_the_request_have_a_word_for_none),
         cmocka_unit_test(a_failed_launch_is_explained),
