@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/number.h"
 #include "base/say.h"
 #include "base/strlist.h"
 #include "base/text.h"
@@ -11,6 +12,28 @@
 #include "cli/report.h"
 #include "dialect/slurm/errors.h"
 #include "dialect/slurm/version.h"
+
+enum err_code slurm_option_words(void *settings, const struct option_spec *option,
+                                 const char *value, UNUSED struct err *err)
+{
+    strlist_split(option_member(settings, option), value, ",");
+    return ERR_NONE;
+}
+
+enum err_code slurm_option_fields(void *settings, const struct option_spec *option,
+                                  const char *value, UNUSED struct err *err)
+{
+    buf_printf(option_member(settings, option), "%s,", value);
+    return ERR_NONE;
+}
+
+enum err_code slurm_option_count(void *settings, const struct option_spec *option,
+                                 const char *value, struct err *err)
+{
+    if (number_parse(value, 1, INT32_MAX, option_member(settings, option), err))
+        return err_prefix(err, "--%s", option->name);
+    return ERR_NONE;
+}
 
 void slurm_print_script(const void *bytes, size_t length)
 {

@@ -36,6 +36,11 @@ struct slurm_common {
     {"cluster"}
 /* clang-format on */
 
+/* For rows whose `field` is an offset into the settings. */
+option_fn slurm_option_words;  /* adds what commas separate to a strlist */
+option_fn slurm_option_fields; /* adds to a buf, with a comma after it */
+option_fn slurm_option_count;  /* sets an int64_t, of at least 1 */
+
 /* Acts on those options. True if that ends the command, with *status: help or the version was
  * shown, or another cluster was named. `synopsis` follows the command's name in the help. */
 bool slurm_common_finishes(const struct slurm_common *common, const struct option_table *table,

@@ -16,25 +16,44 @@ void listing_free(struct listing *listing)
     arena_free(&listing->arena);
 }
 
-enum err_code listing_fetch(struct listing *listing, const struct selection *selection, Call *call,
-                            JobList *jobs, struct err *err)
+static enum err_code ask(Call__BodyCase kind, void *query, struct arena *arena, JobList *jobs,
+                         struct err *err)
 {
-    job_list__init(jobs);
+    Reply *reply = NULL;
+    TRY(client_ask(kind, query, arena, &reply, err));
+    *jobs = *reply->job_list;
+    return ERR_NONE;
+}
+
+static void take_in(struct listing *listing, const struct selection *selection, JobList *jobs)
+{
     if (selection->names_steps)
         listing->ids = slurm_index_job_ids(&selection->ids, &listing->arena);
-    if (!selection_matches_nothing(selection)) {
-        Reply *reply = NULL;
-        if (listing->archives) {
-            TRY(archives_list(listing->archives, call->list_history, &listing->arena, jobs, err));
-        } else {
-            TRY(client_call(call, &listing->arena, &reply, err));
-            *jobs = *reply->job_list;
-        }
-        slurm_split_components(jobs, &selection->ids, &selection->filter, &listing->arena);
-        listing->steps = jobs->steps;
-        listing->step_count = jobs->n_steps;
-    }
+    slurm_split_components(jobs, &selection->ids, &selection->filter, &listing->arena);
+    listing->steps = jobs->steps;
+    listing->step_count = jobs->n_steps;
     listing->view.now_ms = clock_wall_ms();
+}
+
+enum err_code listing_fetch_queue(struct listing *listing, const struct selection *selection,
+                                  ListJobs *query, JobList *jobs, struct err *err)
+{
+    job_list__init(jobs);
+    if (!selection_matches_nothing(selection))
+        TRY(ask(CALL__BODY_LIST_JOBS, query, &listing->arena, jobs, err));
+    take_in(listing, selection, jobs);
+    return ERR_NONE;
+}
+
+enum err_code listing_fetch_history(struct listing *listing, const struct selection *selection,
+                                    ListHistory *query, const char *archives, JobList *jobs,
+                                    struct err *err)
+{
+    job_list__init(jobs);
+    if (!selection_matches_nothing(selection))
+        TRY(archives ? archives_list(archives, query, &listing->arena, jobs, err)
+                     : ask(CALL__BODY_LIST_HISTORY, query, &listing->arena, jobs, err));
+    take_in(listing, selection, jobs);
     return ERR_NONE;
 }
 
@@ -43,6 +62,25 @@ void listing_add(struct listing *listing, struct slurm_row row)
     row.view = &listing->view;
     listing->rows = xgrow(listing->rows, listing->count, sizeof row);
     listing->rows[listing->count++] = row;
+}
+
+enum err_code listing_add_tasks(struct listing *listing, struct slurm_row row, struct err *err)
+{
+    row.one_task = slurm_is_folded(row.job);
+    if (!row.one_task) {
+        listing_add(listing, row);
+        return ERR_NONE;
+    }
+    AUTO_INDEXSET struct indexset tasks = {0};
+    TRY(indexset_parse(&tasks, row.job->array->tasks, err));
+    for (size_t i = 0; i < tasks.run_count; i++) {
+        struct index_run run = tasks.runs[i];
+        for (uint64_t task = run.first; task <= run.last; task += GREATER(run.step, 1)) {
+            row.task = (uint32_t)task;
+            listing_add(listing, row);
+        }
+    }
+    return ERR_NONE;
 }
 
 /* The controller has matched the jobs already, so only ids with steps can narrow things. */
@@ -175,23 +213,4 @@ bool listing_help_finishes(struct listing_help help, const struct slurm_fields *
     if (help.states)
         print_states();
     return help.letters || help.names || help.states;
-}
-
-enum err_code listing_add_tasks(struct listing *listing, struct slurm_row row, struct err *err)
-{
-    row.one_task = slurm_is_folded(row.job);
-    if (!row.one_task) {
-        listing_add(listing, row);
-        return ERR_NONE;
-    }
-    AUTO_INDEXSET struct indexset tasks = {0};
-    TRY(indexset_parse(&tasks, row.job->array->tasks, err));
-    for (size_t i = 0; i < tasks.run_count; i++) {
-        struct index_run run = tasks.runs[i];
-        for (uint64_t task = run.first; task <= run.last; task += GREATER(run.step, 1)) {
-            row.task = (uint32_t)task;
-            listing_add(listing, row);
-        }
-    }
-    return ERR_NONE;
 }

@@ -15,19 +15,26 @@ struct listing {
     Step **steps; /* as fetched */
     size_t step_count;
     struct slurm_id_index ids; /* the selection's, if it names steps */
-    const char *archives;      /* if it is set, history is read from there */
     struct arena arena;
 };
 
 void listing_free(struct listing *listing);
 #define AUTO_LISTING __attribute__((cleanup(listing_free)))
 
-/* Makes a call that lists jobs, and sets the view's time. The call is not made, and there are no
- * jobs, if the selection can match none. */
-MUST_USE enum err_code listing_fetch(struct listing *listing, const struct selection *selection,
-                                     Call *call, JobList *jobs, struct err *err);
+/* Both get the jobs and set the view's time. Nothing is asked, and there are no jobs, if the
+ * selection can match none. History is read from `archives`, unless that is NULL. */
+MUST_USE enum err_code listing_fetch_queue(struct listing *listing,
+                                           const struct selection *selection, ListJobs *query,
+                                           JobList *jobs, struct err *err);
+MUST_USE enum err_code listing_fetch_history(struct listing *listing,
+                                             const struct selection *selection, ListHistory *query,
+                                             const char *archives, JobList *jobs, struct err *err);
 
 void listing_add(struct listing *listing, struct slurm_row row);
+
+/* A row for each task of a record that stands for several; else for the job. */
+MUST_USE enum err_code listing_add_tasks(struct listing *listing, struct slurm_row row,
+                                         struct err *err);
 
 /* These three leave out what the selection's ids, such as "12.batch", do not name. */
 void listing_add_job(struct listing *listing, const struct selection *selection, const Job *job);
@@ -60,10 +67,6 @@ struct listing_help {
 /* True if there was anything to list. */
 bool listing_help_finishes(struct listing_help help, const struct slurm_fields *fields,
                            void (*print_states)(void));
-
-/* A row for each task of a record that stands for several; else for the job. */
-MUST_USE enum err_code listing_add_tasks(struct listing *listing, struct slurm_row row,
-                                         struct err *err);
 
 /* For --helpformat. */
 void listing_print_field_names(const struct slurm_fields *fields);

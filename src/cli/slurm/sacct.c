@@ -40,12 +40,8 @@ static enum err_code gather(struct listing *listing, const struct sacct_options 
     list.every_attempt = options->every_attempt;
     list.skips_waiting =
         history->names_states && !(history->states & SLURM_STATE_BIT(JOB_STATE__PENDING));
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_LIST_HISTORY;
-    call.list_history = &list;
     JobList jobs;
-    listing->archives = options->archives;
-    TRY(listing_fetch(listing, &options->selection, &call, &jobs, err));
+    TRY(listing_fetch_history(listing, &options->selection, &list, options->archives, &jobs, err));
     archives_warn(&jobs);
 
     for (size_t i = 0; i < jobs.n_jobs; i++) {

@@ -25,14 +25,6 @@ static const char long_format[] =
     "TRESUsageInMin,TRESUsageInMinNode,TRESUsageInMinTask,TRESUsageInTot,TRESUsageOutMax,"
     "TRESUsageOutMaxNode,TRESUsageOutMaxTask,TRESUsageOutAve,TRESUsageOutTot,";
 
-static enum err_code add_format(void *settings, UNUSED const struct option_spec *option,
-                                const char *value, UNUSED struct err *err)
-{
-    struct sacct_options *options = settings;
-    buf_printf(&options->format, "%s,", value);
-    return ERR_NONE;
-}
-
 static enum err_code set_style(void *settings, const struct option_spec *option,
                                UNUSED const char *value, UNUSED struct err *err)
 {
@@ -84,13 +76,6 @@ static enum err_code set_limit(void *settings, const struct option_spec *option,
     return ERR_NONE;
 }
 
-static enum err_code add_words(void *settings, const struct option_spec *option, const char *value,
-                               UNUSED struct err *err)
-{
-    strlist_split(option_member(settings, option), value, ",");
-    return ERR_NONE;
-}
-
 static enum err_code add_groups(void *settings, const struct option_spec *option, const char *value,
                                 struct err *err)
 {
@@ -127,9 +112,10 @@ static const struct option_spec rows[] = {
     {"reservation", 0, "NAMES", selection_option_reservations, AT(selection),
      "only jobs of these reservations"},
     {"wckeys", 'W', "KEYS", selection_option_wckeys, AT(selection), "only jobs with these keys"},
-    {"constraints", 'C', "FEATURES", add_words, AT(history.features),
+    {"constraints", 'C', "FEATURES", slurm_option_words, AT(history.features),
      "only jobs that asked for all of these"},
-    {"reason", 'R', "REASONS", add_words, AT(history.reasons), "only jobs with these reasons"},
+    {"reason", 'R', "REASONS", slurm_option_words, AT(history.reasons),
+     "only jobs with these reasons"},
     {"nnodes", 'i', "MIN[-MAX]", set_range, AT(history.nodes), "only jobs of so many nodes"},
     {"ncpus", 'I', "MIN[-MAX]", set_range, AT(history.cpus), "only jobs of so many CPUs"},
     {"timelimit-min", 'k', "TIME", set_limit, AT(history.limit_s.least),
@@ -141,7 +127,7 @@ static const struct option_spec rows[] = {
     {"allocations", 'X', NULL, option_set_flag, AT(no_steps), "leave out the steps"},
     {"duplicates", 'D', NULL, option_set_flag, AT(every_attempt),
      "every attempt of a requeued job"},
-    {"format", 'o', "FIELDS", add_format, 0, "the columns: 'JobID,JobName%-30'"},
+    {"format", 'o', "FIELDS", slurm_option_fields, AT(format), "the columns: 'JobID,JobName%-30'"},
     {"fields"},
     {"brief", 'b', NULL, option_set_flag, AT(brief), "id, state and exit code"},
     {"long", 'l', NULL, option_set_flag, AT(long_form), "many more columns"},

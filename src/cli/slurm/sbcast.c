@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "base/io.h"
-#include "base/number.h"
 #include "base/time_units.h"
 #include "cli/commands.h"
 #include "cli/joining.h"
@@ -30,12 +29,6 @@ struct settings {
     const Step *step;
 };
 
-static enum err_code set_count(void *settings, const struct option_spec *option, const char *value,
-                               struct err *err)
-{
-    return number_parse(value, 1, INT32_MAX, option_member(settings, option), err);
-}
-
 static enum err_code refuse_libraries(UNUSED void *settings,
                                       UNUSED const struct option_spec *option, const char *value,
                                       struct err *err)
@@ -54,10 +47,10 @@ static const struct option_spec option_specs[] = {
     {"preserve", 'p', NULL, option_set_flag, AT(preserve), "keep the file's times and exact mode",
      "SBCAST_PRESERVE"},
     {"jobid", 'j', "JOB[.STEP]", option_set_text, AT(job), "copy to the nodes of this job or step"},
-    {"fanout", 'F', "COUNT", set_count, AT(fan_out),
+    {"fanout", 'F', "COUNT", slurm_option_count, AT(fan_out),
      "the most nodes that each node passes it on to", "SBCAST_FANOUT"},
     {"treewidth"},
-    {"timeout", 't', "SECONDS", set_count, AT(timeout_s),
+    {"timeout", 't', "SECONDS", slurm_option_count, AT(timeout_s),
      "give up when the first node has been out of reach for so long", "SBCAST_TIMEOUT"},
     {"verbose", 'v', NULL, option_set_flag, AT(verbose), "tell of each node that has the file"},
     {"send-libs", 0, "[no]", refuse_libraries, 0, "only no is accepted", "SBCAST_SEND_LIBS"},

@@ -77,7 +77,7 @@ static enum err_code read_job_word(const char *word, struct scontrol_request *re
     bool requeues = is_requeue(request);
     if (name && !requeues) {
         ARENA_PUSH(arena, by_name->names, by_name->n_names, arena_strdup(arena, name));
-    } else if (requeues && slurm_keyword_matches((struct slurm_keyword){"Incomplete", 1}, word)) {
+    } else if (requeues && slurm_word_is(word, "Incomplete", 1)) {
         ARENA_PUSH(arena, by_id->states, by_id->n_states, JOB_STATE__RUNNING);
         ARENA_PUSH(arena, by_id->states, by_id->n_states, JOB_STATE__SUSPENDED);
     } else if (requeues && slurm_keyword_value_for(word, "State", 5)) {

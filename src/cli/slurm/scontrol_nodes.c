@@ -83,9 +83,9 @@ static enum err_code change_reboots(struct scontrol_request *request, char *node
 
 static enum err_code read_next_state(const char *value, Reboot *reboot, struct err *err)
 {
-    if (slurm_keyword_matches((struct slurm_keyword){"RESUME", 1}, value))
+    if (slurm_word_is(value, "RESUME", 1))
         reboot->afterwards = REBOOT__AFTERWARDS__RESUMED;
-    else if (slurm_keyword_matches((struct slurm_keyword){"DOWN", 1}, value))
+    else if (slurm_word_is(value, "DOWN", 1))
         reboot->afterwards = REBOOT__AFTERWARDS__DOWN;
     else
         return err_set(err, ERR_INVALID, "Invalid state: %.80s; nextstate is RESUME or DOWN",
@@ -133,7 +133,7 @@ enum err_code scontrol_update_nodes(struct scontrol_request *request, struct err
     bool cancels_reboot = false;
     for (size_t i = 0; i < request->count; i++) {
         const char *state = slurm_keyword_value_for(request->words[i], "State", 1);
-        if (state && slurm_keyword_matches((struct slurm_keyword){"CANCEL_REBOOT", 3}, state))
+        if (state && slurm_word_is(state, "CANCEL_REBOOT", 3))
             cancels_reboot = true;
         else
             TRY(read_node_update(request->words[i], request->arena, &act, err));

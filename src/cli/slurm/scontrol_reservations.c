@@ -16,7 +16,7 @@ static enum err_code read_words(struct scontrol_request *request, ChangeReservat
     const char *own_zone = getenv("TZ");
     own_zone = own_zone ? arena_strdup(request->arena, own_zone) : NULL;
     for (size_t i = 0; i < request->count; i++)
-        if (slurm_keyword_matches((struct slurm_keyword){"TimeZone", 5}, request->words[i]))
+        if (slurm_word_is(request->words[i], "TimeZone", 5))
             local_zone_set(slurm_keyword_value(request->words[i]));
     enum err_code code = ERR_NONE;
     int64_t now_ms = clock_wall_ms();
@@ -62,7 +62,7 @@ static enum err_code ask(struct scontrol_request *request, ChangeReservation *ch
 
 static bool names_reservation(const char *word)
 {
-    return slurm_keyword_matches((struct slurm_keyword){"ReservationName", 3}, word);
+    return slurm_word_is(word, "ReservationName", 3);
 }
 
 enum err_code scontrol_change_reservation(struct scontrol_request *request, struct err *err)

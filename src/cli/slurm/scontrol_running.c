@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -11,6 +10,7 @@
 #include "cli/report.h"
 #include "cli/slurm/scontrol.h"
 #include "cli/survey.h"
+#include "dialect/slurm/display.h"
 #include "dialect/slurm/job_id.h"
 #include "model/job.h"
 #include "model/step.h"
@@ -67,8 +67,8 @@ struct census {
 
 static void add_step(struct census *census, const Job *job, const StepUsage *usage)
 {
-    const char *step =
-        usage->step == BATCH_STEP ? "batch" : arena_printf(census->arena, "%u", usage->step);
+    const char *step = usage->step == BATCH_STEP ? SLURM_BATCH_STEP
+                                                 : arena_printf(census->arena, "%u", usage->step);
     for (size_t i = 0; i < usage->n_pids && (!census->step || strcmp(census->step, step) == 0); i++)
         ARENA_PUSH(census->arena, census->processes, census->count,
                    ((struct process){job, step, usage->pids[i]}));
@@ -131,12 +131,10 @@ static void print_end(const Job *job)
         printf("Slurm JobId=%" PRIu64 " has no time limit\n", job->id);
         return;
     }
-    char when[64] = "";
-    struct tm parts = {0};
-    localtime_r(&(time_t){end_ms / 1000}, &parts);
-    strftime(when, sizeof when, "%a %b %d %T %Y", &parts);
+    AUTO_BUF struct buf date = {0};
+    slurm_format_date(&date, end_ms);
     printf("Slurm JobId=%" PRIu64 " ends at %s\nJob remaining time is %" PRId64 " seconds\n",
-           job->id, when, GREATER(end_ms - now_ms, 0) / 1000);
+           job->id, buf_text(&date), GREATER(end_ms - now_ms, 0) / 1000);
 }
 
 enum err_code scontrol_pid_info(struct scontrol_request *request, struct err *err)

@@ -91,11 +91,8 @@ static enum err_code gather_steps(struct listing *listing, struct selection *sel
     ListJobs list = LIST_JOBS__INIT;
     list.filter = &selection->filter;
     list.brief = list.with_steps = true;
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_LIST_JOBS;
-    call.list_jobs = &list;
     JobList jobs;
-    TRY(listing_fetch(listing, selection, &call, &jobs, err));
+    TRY(listing_fetch_queue(listing, selection, &list, &jobs, err));
     for (size_t i = 0; i < jobs.n_jobs; i++) {
         if (job_state_is_active(jobs.jobs[i]->state))
             listing_add_script(listing, selection, jobs.jobs[i]);

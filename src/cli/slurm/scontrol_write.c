@@ -18,7 +18,7 @@ static enum err_code save(const char *path, ProtobufCBinaryData script, struct e
 
 enum err_code scontrol_write(struct scontrol_request *request, struct err *err)
 {
-    if (!slurm_keyword_matches((struct slurm_keyword){"batch_script", 1}, request->words[0]))
+    if (!slurm_word_is(request->words[0], "batch_script", 1))
         return err_set(err, ERR_INVALID,
                        "write %.80s is not supported: only batch_script can be written, and the "
                        "configuration is the site file",

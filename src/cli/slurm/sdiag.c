@@ -1,12 +1,12 @@
 /* sdiag.c - shows what the controller has counted of its own work. */
 #include <ctype.h>
 #include <inttypes.h>
-#include <time.h>
 
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/slurm/common.h"
+#include "dialect/slurm/display.h"
 #include "net/client.h"
 #include "net/people.h"
 
@@ -59,11 +59,9 @@ static uint64_t mean_us(const Timing *timing)
 
 static void print_instant(const char *label, int64_t instant_ms)
 {
-    time_t instant = instant_ms / 1000;
-    struct tm when = {0};
-    char text[64] = "";
-    strftime(text, sizeof text, "%a %b %d %T %Y", localtime_r(&instant, &when));
-    printf("%s%s (%" PRId64 ")\n", label, text, instant_ms / 1000);
+    AUTO_BUF struct buf date = {0};
+    slurm_format_date(&date, instant_ms);
+    printf("%s%s (%" PRId64 ")\n", label, buf_text(&date), instant_ms / 1000);
 }
 
 static void print_count(const char *label, uint64_t count)

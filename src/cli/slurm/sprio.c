@@ -207,11 +207,8 @@ static enum err_code gather(struct sprio *sprio, struct listing *listing, struct
     list.filter = &sprio->selection.filter;
     list.brief = true;
     list.with_ranks = true;
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_LIST_JOBS;
-    call.list_jobs = &list;
     JobList jobs;
-    enum err_code code = listing_fetch(listing, &sprio->selection, &call, &jobs, err);
+    enum err_code code = listing_fetch_queue(listing, &sprio->selection, &list, &jobs, err);
     if (code && code != ERR_NO_SUCH_JOB)
         return code;
     AccountList *accounts = NULL;

@@ -113,11 +113,8 @@ static enum err_code gather(struct listing *listing, struct squeue_options *opti
     list.with_steps = options->steps;
     list.with_estimates = needs(look, SLURM_NEEDS_ESTIMATES);
     list.brief = !needs(look, SLURM_NEEDS_BATCH);
-    Call call = CALL__INIT;
-    call.body_case = CALL__BODY_LIST_JOBS;
-    call.list_jobs = &list;
     JobList jobs;
-    enum err_code code = listing_fetch(listing, &options->selection, &call, &jobs, err);
+    enum err_code code = listing_fetch_queue(listing, &options->selection, &list, &jobs, err);
     /* Pollers that name several jobs expect an empty listing once all of them are gone. */
     if (code != ERR_NONE && (code != ERR_NO_SUCH_JOB || list.filter->n_jobs == 1))
         return code;

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "base/duration.h"
-#include "base/number.h"
 #include "dialect/slurm/names.h"
 
 #define AT(member) offsetof(struct squeue_options, member)
@@ -35,15 +34,6 @@ static enum err_code set_nodes(void *settings, const struct option_spec *option,
         value = host;
     }
     return selection_option_nodes(settings, option, value, err);
-}
-
-static enum err_code set_interval(void *settings, UNUSED const struct option_spec *option,
-                                  const char *value, struct err *err)
-{
-    struct squeue_options *options = settings;
-    if (number_parse(value, 1, INT32_MAX, &options->interval_s, err))
-        return err_prefix(err, "--iterate");
-    return ERR_NONE;
 }
 
 static enum err_code set_run_time(void *settings, const struct option_spec *option,
@@ -100,7 +90,8 @@ static const struct option_spec rows[] = {
     {"noconvert", 0, NULL, option_set_flag, AT(unconverted), "show memory in MiB"},
     {"sort", 'S', "KEYS", option_set_text, AT(sort), "the order, by letter: 'P,t,-p'",
      "SQUEUE_SORT"},
-    {"iterate", 'i', "SECONDS", set_interval, 0, "list again and again, with this pause"},
+    {"iterate", 'i', "SECONDS", slurm_option_count, AT(interval_s),
+     "list again and again, with this pause"},
 
     {"all", 'a', NULL, NULL, 0, "the default: no partition is hidden", "SQUEUE_ALL"},
     {"hide", 0, NULL, NULL, 0, "the default: there is no partition to hide"},

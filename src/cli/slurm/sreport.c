@@ -255,11 +255,6 @@ static enum err_code run_report(const struct sreport *sreport, const struct repo
     return ERR_NONE;
 }
 
-static bool is(const char *word, const char *name, size_t shortest)
-{
-    return slurm_keyword_matches((struct slurm_keyword){name, shortest}, word);
-}
-
 static enum err_code dispatch(struct sreport *sreport, char **words, size_t count, struct err *err)
 {
     const char *word = words[0];
@@ -267,24 +262,26 @@ static enum err_code dispatch(struct sreport *sreport, char **words, size_t coun
         if (slurm_keyword_matches(types[i].subject, word) &&
             slurm_keyword_matches(types[i].name, words[1]))
             return run_report(sreport, &types[i], words + 2, count - 2, err);
-    if (count == 2 && is(word, "time", 1))
+    if (count == 2 && slurm_word_is(word, "time", 1))
         return set_unit(sreport, NULL, words[1], err);
     if (count > 1)
         return err_set(err, ERR_INVALID, "Not valid report %.80s %.80s; there are " REPORTS, word,
                        words[1]);
 
-    if (is(word, "exit", 1) || is(word, "quit", 4))
+    if (slurm_word_is(word, "exit", 1) || slurm_word_is(word, "quit", 4))
         sreport->finished = true;
-    else if (is(word, "help", 1))
+    else if (slurm_word_is(word, "help", 1))
         fputs(help, stdout);
-    else if (is(word, "version", 4))
+    else if (slurm_word_is(word, "version", 4))
         puts(SLURM_VERSION_LINE);
-    else if (is(word, "parsable2", 1) || is(word, "nonparsable", 4))
+    else if (slurm_word_is(word, "parsable2", 1) || slurm_word_is(word, "nonparsable", 4))
         sreport->style = (struct table_style){sreport->style.json, sreport->style.no_header,
-                                              is(word, "parsable2", 9), is(word, "parsable", 1)};
-    else if (is(word, "verbose", 4))
+                                              slurm_word_is(word, "parsable2", 9),
+                                              slurm_word_is(word, "parsable", 1)};
+    else if (slurm_word_is(word, "verbose", 4))
         report_warning("'verbose' is ignored: there is no more to tell");
-    else if (!is(word, "quiet", 4) && !is(word, "local", 3) && !is(word, "federation", 3))
+    else if (!slurm_word_is(word, "quiet", 4) && !slurm_word_is(word, "local", 3) &&
+             !slurm_word_is(word, "federation", 3))
         return err_set(err, ERR_INVALID, "invalid keyword: %.80s; the reports are " REPORTS, word);
     return ERR_NONE;
 }

@@ -193,7 +193,7 @@ static enum err_code choose_sizes(struct usage_report *report, struct uses uses,
     struct arena *arena = arena_of(report);
     const char *grouping = report->grouping ? report->grouping : "50,250,500,1000";
     AUTO_STRLIST struct strlist words = {0};
-    sizes->individual = slurm_keyword_matches((struct slurm_keyword){"individual", 3}, grouping);
+    sizes->individual = slurm_word_is(grouping, "individual", 3);
     if (!sizes->individual) {
         strlist_split(&words, grouping, ",");
         ARENA_PUSH(arena, sizes->least, sizes->count, 0);

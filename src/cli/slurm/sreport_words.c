@@ -23,13 +23,6 @@ static enum err_code set_instant(void *settings, const struct option_spec *optio
                                option_member(settings, option), err);
 }
 
-static enum err_code add_accounts(void *settings, UNUSED const struct option_spec *option,
-                                  const char *value, UNUSED struct err *err)
-{
-    strlist_split(&((struct usage_report *)settings)->accounts, value, ",");
-    return ERR_NONE;
-}
-
 static enum err_code add_groups(void *settings, UNUSED const struct option_spec *option,
                                 const char *value, struct err *err)
 {
@@ -64,8 +57,8 @@ static const struct word {
     size_t field;
 } known[] = {
     {{"AcctAsParent", 5}, REPORT_SIZES, false, option_set_flag, AT(accounts_as_parents)},
-    {{"Accounts", 1}, BY_ACCOUNT, true, add_accounts},
-    {{"Acct", 4}, BY_ACCOUNT, true, add_accounts},
+    {{"Accounts", 1}, BY_ACCOUNT, true, slurm_option_words, AT(accounts)},
+    {{"Acct", 4}, BY_ACCOUNT, true, slurm_option_words, AT(accounts)},
     {{"All_Clusters", 2}, ANY_REPORT},
     {{"Clusters", 1}, ANY_REPORT, true, check_clusters},
     {{"End", 1}, ANY_REPORT, true, set_instant, AT(tally.until_ms)},

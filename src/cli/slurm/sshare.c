@@ -145,13 +145,6 @@ static const struct slurm_field items[] = {
 
 static const struct slurm_fields fields = {items, COUNT_OF(items)};
 
-static enum err_code add_accounts(void *settings, UNUSED const struct option_spec *option,
-                                  const char *value, UNUSED struct err *err)
-{
-    strlist_split(&((struct sshare *)settings)->accounts, value, ",");
-    return ERR_NONE;
-}
-
 static enum err_code add_users(void *settings, UNUSED const struct option_spec *option,
                                const char *value, UNUSED struct err *err)
 {
@@ -172,7 +165,7 @@ static enum err_code add_users(void *settings, UNUSED const struct option_spec *
 #define AT(member) offsetof(struct sshare, member)
 
 static const struct option_spec options[] = {
-    {"accounts", 'A', "NAMES", add_accounts, 0, "only these accounts"},
+    {"accounts", 'A', "NAMES", slurm_option_words, AT(accounts), "only these accounts"},
     {"all", 'a', NULL, option_set_flag, AT(all_users), "every user, and not just you"},
     {"users", 'u', "USERS", add_users, 0, "these users, in place of you"},
     {"Users", 'U', NULL, option_set_flag, AT(only_users), "leave out the accounts' own rows"},

@@ -49,19 +49,13 @@ static enum err_code add_jobs(void *settings, UNUSED const struct option_spec *o
     return ERR_NONE;
 }
 
-static enum err_code add_format(void *settings, UNUSED const struct option_spec *option,
-                                const char *value, UNUSED struct err *err)
-{
-    buf_printf(&((struct sstat *)settings)->format, "%s,", value);
-    return ERR_NONE;
-}
-
 #define AT(member) offsetof(struct sstat, member)
 
 static const struct option_spec rows[] = {
     {"jobs", 'j', "IDS", add_jobs, 0, "the jobs or steps; a job means its lowest running step"},
     {"allsteps", 'a', NULL, option_set_flag, AT(all_steps), "every running step of a job"},
-    {"format", 'o', "FIELDS", add_format, 0, "the columns: 'JobID,MaxRSS,AveCPU'"},
+    {"format", 'o', "FIELDS", slurm_option_fields, AT(format),
+     "the columns: 'JobID,MaxRSS,AveCPU'"},
     {"fields"},
     {"pidformat", 'i', NULL, option_set_flag, AT(by_node), "a line for each node, with its pids"},
     {"helpformat", 'e', NULL, option_set_flag, AT(lists_fields), "list the names of the fields"},

@@ -385,8 +385,7 @@ const struct slurm_fields slurm_account_fields = {fields, COUNT_OF(fields)};
 const struct slurm_field *slurm_limit_field(const char *word)
 {
     for (size_t i = 0; i < COUNT_OF(fields); i++)
-        if (slurm_keyword_matches((struct slurm_keyword){fields[i].name, SHORTEST_LIMIT_WORD},
-                                  word))
+        if (slurm_word_is(word, fields[i].name, SHORTEST_LIMIT_WORD))
             return fields[i].print_detail ? &fields[i] : NULL;
     return NULL;
 }

@@ -356,8 +356,7 @@ static struct strlist *own_names(struct slurm_statement *statement)
 /* NULL if the word is not a condition. */
 static struct strlist *list_for(struct slurm_statement *statement, const char *word)
 {
-    if (!slurm_keyword_value(word) ||
-        slurm_keyword_matches((struct slurm_keyword){"Names", 1}, word))
+    if (!slurm_keyword_value(word) || slurm_word_is(word, "Names", 1))
         return own_names(statement);
     const struct condition *condition = SLURM_KEYWORD_FIND(conditions, word);
     if (!condition || !(condition->entities & statement->entity))

@@ -96,12 +96,17 @@ const char *slurm_preempt_mode(const PreemptRule *rule)
     return rule->mode == PREEMPT_MODE__PREEMPT_CANCEL ? "CANCEL" : "REQUEUE";
 }
 
+void slurm_format_date(struct buf *out, int64_t instant_ms)
+{
+    struct tm when = {0};
+    localtime_r(&(time_t){instant_ms / 1000}, &when);
+    format_custom(out, "%a %b %d %T %Y", &when);
+}
+
 void slurm_add_date_line(struct buf *out)
 {
-    time_t now = clock_wall_ms() / 1000;
-    struct tm when = {0};
-    localtime_r(&now, &when);
-    format_custom(out, "%a %b %d %T %Y\n", &when);
+    slurm_format_date(out, clock_wall_ms());
+    buf_add_char(out, '\n');
 }
 
 void slurm_format_limit_short(struct buf *out, int64_t limit_s)

@@ -24,7 +24,10 @@ void slurm_format_end_note(struct buf *out, const char *subject, const char *nod
 /* "REQUEUE" and the like, or "OFF" for NULL. */
 const char *slurm_preempt_mode(const PreemptRule *rule);
 
-/* The present time, as it heads a long or repeated listing. */
+/* "Sat Jan 02 09:30:00 2027", whatever $SLURM_TIME_FORMAT says. */
+void slurm_format_date(struct buf *out, int64_t instant_ms);
+
+/* The present one, as it heads a long or repeated listing. */
 void slurm_add_date_line(struct buf *out);
 
 /* "10:00" as in squeue, and "00:10:00" as in scontrol and sacct; or "UNLIMITED". */

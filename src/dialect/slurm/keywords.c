@@ -11,6 +11,11 @@ bool slurm_keyword_matches(struct slurm_keyword keyword, const char *word)
     return length >= keyword.shortest && strncasecmp(word, keyword.name, length) == 0;
 }
 
+bool slurm_word_is(const char *word, const char *name, size_t shortest)
+{
+    return slurm_keyword_matches((struct slurm_keyword){name, shortest}, word);
+}
+
 const char *slurm_keyword_value(const char *word)
 {
     const char *equals = strchr(word, '=');
@@ -19,9 +24,7 @@ const char *slurm_keyword_value(const char *word)
 
 const char *slurm_keyword_value_for(const char *word, const char *key, size_t shortest)
 {
-    return slurm_keyword_matches((struct slurm_keyword){key, shortest}, word)
-               ? slurm_keyword_value(word)
-               : NULL;
+    return slurm_word_is(word, key, shortest) ? slurm_keyword_value(word) : NULL;
 }
 
 const void *slurm_keyword_find(const void *rows, size_t count, size_t row_size, const char *word)

@@ -13,6 +13,9 @@ struct slurm_keyword {
 /* Whether `word` is the keyword, alone or as the key of "Key=value" or "Key+=value". */
 bool slurm_keyword_matches(struct slurm_keyword keyword, const char *word);
 
+/* The same, for a keyword that is in no table. */
+bool slurm_word_is(const char *word, const char *name, size_t shortest);
+
 /* What follows the first '=' in `word`; NULL if it has none. */
 const char *slurm_keyword_value(const char *word);
 

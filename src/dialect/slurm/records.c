@@ -12,13 +12,23 @@
 #include "dialect/slurm/gres.h"
 #include "dialect/slurm/node_state.h"
 
+const char *slurm_or_null(const char *text)
+{
+    return *text ? text : "(null)";
+}
+
+void slurm_draft_end_line(struct buf *draft)
+{
+    buf_add_char(draft, '\0');
+}
+
 void slurm_draft_line(struct buf *draft, const char *format, ...)
 {
     va_list values;
     va_start(values, format);
     buf_vprintf(draft, format, values);
     va_end(values);
-    buf_add_char(draft, '\0');
+    slurm_draft_end_line(draft);
 }
 
 void slurm_add_record(struct buf *out, const struct buf *draft, struct slurm_record_style style)
@@ -31,11 +41,11 @@ void slurm_add_record(struct buf *out, const struct buf *draft, struct slurm_rec
     buf_add_text(out, style.one_line ? "\n" : "\n\n");
 }
 
-static void add_features(struct buf *draft, const char *key, const NodeInfo *node)
+static void add_features(struct buf *draft, const char *key, char *const *features, size_t count)
 {
     buf_add_text(draft, key);
-    strings_join(draft, node->features, node->n_features, ",");
-    slurm_draft_line(draft, "%s", node->n_features ? "" : "(null)");
+    strings_join(draft, features, count, ",");
+    slurm_draft_line(draft, "%s", count ? "" : "(null)");
 }
 
 static void add_state(struct buf *draft, const NodeInfo *node)
@@ -73,10 +83,10 @@ static void add_node_tres(struct buf *draft, const NodeInfo *node)
 {
     buf_add_text(draft, "CfgTRES=");
     slurm_format_node_tres(draft, node);
-    buf_add_char(draft, '\0');
+    slurm_draft_end_line(draft);
     buf_add_text(draft, "AllocTRES=");
     slurm_format_used_node_tres(draft, node);
-    buf_add_char(draft, '\0');
+    slurm_draft_end_line(draft);
 }
 
 static void add_gres(struct buf *draft, const NodeInfo *node, bool details)
@@ -88,7 +98,7 @@ static void add_gres(struct buf *draft, const NodeInfo *node, bool details)
     slurm_draft_line(draft, "GresDrain=N/A");
     buf_add_text(draft, "GresUsed=");
     slurm_format_used_gres(draft, node);
-    buf_add_char(draft, '\0');
+    slurm_draft_end_line(draft);
 }
 
 static void add_found(struct buf *draft, const Hardware *found)
@@ -98,9 +108,7 @@ static void add_found(struct buf *draft, const Hardware *found)
                      " FoundMemory=%" PRIu64 " FoundTmp=%" PRIu64 " FoundGPUs=%zu",
                      found->cpus, found->sockets, found->cores_per_socket, found->threads_per_core,
                      found->memory_mib, found->tmp_mib, found->n_gpus);
-    buf_add_text(draft, "FoundFeatures=");
-    strings_join(draft, found->features, found->n_features, ",");
-    slurm_draft_line(draft, "%s", found->n_features ? "" : "(null)");
+    add_features(draft, "FoundFeatures=", found->features, found->n_features);
 }
 
 void slurm_add_node_record(struct buf *out, const struct slurm_listed_node *listed,
@@ -114,8 +122,8 @@ void slurm_add_node_record(struct buf *out, const struct slurm_listed_node *list
     slurm_draft_line(&draft,
                      "CPUAlloc=%" PRIu32 " CPUEfctv=%" PRIu32 " CPUTot=%" PRIu32 " CPULoad=N/A",
                      node->used_cpus, node->cpus, node->cpus);
-    add_features(&draft, "AvailableFeatures=", node);
-    add_features(&draft, "ActiveFeatures=", node);
+    add_features(&draft, "AvailableFeatures=", node->features, node->n_features);
+    add_features(&draft, "ActiveFeatures=", node->features, node->n_features);
     add_gres(&draft, node, style.details);
     slurm_draft_line(&draft, "NodeAddr=%s NodeHostName=%s ", status->name, status->name);
     slurm_draft_line(&draft,
@@ -134,7 +142,7 @@ void slurm_add_node_record(struct buf *out, const struct slurm_listed_node *list
     if (node->n_filesystems > 0) {
         buf_add_text(&draft, "Filesystems=");
         strings_join(&draft, node->filesystems, node->n_filesystems, ",");
-        buf_add_char(&draft, '\0');
+        slurm_draft_end_line(&draft);
     }
     if (node->found)
         add_found(&draft, node->found);
@@ -164,7 +172,7 @@ static struct job_size add_nodes(struct buf *draft, const ClusterInfo *cluster,
     hostlist_sort(names, partition->n_nodes);
     buf_add_text(draft, "Nodes=");
     hostlist_format(draft, names, partition->n_nodes);
-    buf_add_char(draft, '\0');
+    slurm_draft_end_line(draft);
     return size;
 }
 
@@ -204,7 +212,7 @@ void slurm_add_partition_record(struct buf *out, const ClusterInfo *cluster,
     if (partition->min_time_s) {
         buf_add_text(&draft, "MinTime=");
         slurm_format_limit_full(&draft, partition->min_time_s);
-        buf_add_char(&draft, '\0');
+        slurm_draft_end_line(&draft);
     }
     struct job_size size = add_nodes(&draft, cluster, partition);
     slurm_draft_line(&draft,

@@ -42,7 +42,11 @@ void slurm_add_partition_record(struct buf *out, const ClusterInfo *cluster,
 /* Turns a draft, in which a NUL ends each line, into a record. */
 void slurm_add_record(struct buf *out, const struct buf *draft, struct slurm_record_style style);
 
-/* Adds to a draft, and ends the line. */
+/* Both end the draft's line, the first after adding to it. */
 void slurm_draft_line(struct buf *draft, const char *format, ...) PRINTF_LIKE(2, 3);
+void slurm_draft_end_line(struct buf *draft);
+
+/* The text, or "(null)" if it is empty. */
+const char *slurm_or_null(const char *text);
 
 #endif

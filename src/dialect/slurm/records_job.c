@@ -14,11 +14,6 @@
 #include "model/chunks.h"
 #include "model/components.h"
 
-static const char *or_null(const char *text)
-{
-    return *text ? text : "(null)";
-}
-
 static void add_instant(struct buf *draft, const char *key, int64_t instant_ms, const char *unset)
 {
     buf_add_text(draft, key);
@@ -42,12 +37,13 @@ static void add_identity(struct buf *draft, const Job *job)
     if (job->component) {
         buf_add_text(draft, "HetJobIdSet=");
         slurm_format_component_ids(draft, job);
-        slurm_draft_line(draft, "%s", "");
+        slurm_draft_end_line(draft);
     }
     slurm_draft_line(draft, "UserId=%s(%" PRIu32 ") GroupId=%s(%" PRIu32 ") MCS_label=N/A",
                      owner->user_name, owner->uid, owner->group_name, owner->gid);
     buf_printf(draft, "Priority=%" PRIu32 " Nice=%" PRId32 " Account=%s QOS=%s", job->priority,
-               job->request->nice, or_null(job->request->account), or_null(job->request->qos));
+               job->request->nice, slurm_or_null(job->request->account),
+               slurm_or_null(job->request->qos));
     slurm_draft_line(draft, "%s%s", *job->request->wckey ? " WCKey=" : "", job->request->wckey);
 }
 
@@ -56,14 +52,14 @@ static void add_state(struct buf *draft, const Job *job, bool details)
     AUTO_BUF struct buf unmet = {0};
     slurm_format_unmet_dependencies(&unmet, job->dependencies);
     slurm_draft_line(draft, "JobState=%s Reason=%s Dependency=%s", slurm_state_name(job->state),
-                     slurm_reason_name(job->reason), or_null(buf_text(&unmet)));
+                     slurm_reason_name(job->reason), slurm_or_null(buf_text(&unmet)));
     if (*job->explanation)
         slurm_draft_line(draft, "Explanation=%s", job->explanation);
     buf_printf(draft, "Requeue=%d Restarts=%" PRIu32 " BatchFlag=%d Reboot=0 ExitCode=",
                !job->request->no_requeue && !job->request->interactive, job->attempt,
                !job->request->interactive);
     slurm_format_exit_code(draft, job);
-    buf_add_char(draft, '\0');
+    slurm_draft_end_line(draft);
     if (details)
         slurm_draft_line(draft, "DerivedExitCode=%u:%u", job->worst_step_status,
                          job->worst_step_signal);
@@ -79,7 +75,7 @@ static void add_times(struct buf *draft, const Job *job, int64_t now_ms)
     buf_add_text(draft, job->request->least_time_s ? " TimeMin=" : " TimeMin=N/A");
     if (job->request->least_time_s)
         duration_format_full(draft, job->request->least_time_s);
-    buf_add_char(draft, '\0');
+    slurm_draft_end_line(draft);
 
     bool waits = job->state == JOB_STATE__PENDING;
     int64_t begin_ms = GREATER(job->request->begin_ms, job->not_before_ms);
@@ -87,9 +83,9 @@ static void add_times(struct buf *draft, const Job *job, int64_t now_ms)
     int64_t eligible_ms = deferred_ms ? deferred_ms : job->eligible_ms;
     add_instant(draft, "SubmitTime=", job->submit_ms, "Unknown");
     add_instant(draft, " EligibleTime=", eligible_ms, "Unknown");
-    buf_add_char(draft, '\0');
+    slurm_draft_end_line(draft);
     add_instant(draft, "AccrueTime=", eligible_ms, "Unknown");
-    buf_add_char(draft, '\0');
+    slurm_draft_end_line(draft);
     int64_t expected_ms = job->expected_start_ms;
     add_instant(draft, "StartTime=", waits ? GREATER(expected_ms, deferred_ms) : job->start_ms,
                 "Unknown");
@@ -98,7 +94,7 @@ static void add_times(struct buf *draft, const Job *job, int64_t now_ms)
                                                               : job_expected_end_ms(job, now_ms);
     add_instant(draft, " EndTime=", end_ms, "Unknown");
     add_instant(draft, " Deadline=", job->request->deadline_ms, "N/A");
-    buf_add_char(draft, '\0');
+    slurm_draft_end_line(draft);
     add_instant(draft, "SuspendTime=", job->suspend_ms, "None");
     slurm_draft_line(draft, " SecsPreSuspend=%" PRId64 " LastSchedEval=Unknown Scheduler=Main",
                      job->state == JOB_STATE__SUSPENDED ? run_s : 0);
@@ -116,16 +112,18 @@ static void add_place(struct buf *draft, const Job *job)
     const Batch *batch = job->request->batch;
     buf_add_text(draft, "Partition=");
     slurm_format_partitions(draft, job);
-    slurm_draft_line(draft, " AllocNode:Sid=%s:N/A", or_null(batch ? batch->submit_host : ""));
-    slurm_draft_line(draft, "ReqNodeList=%s ExcNodeList=%s", or_null(resources->required_nodes),
-                     or_null(resources->excluded_nodes));
+    slurm_draft_line(draft, " AllocNode:Sid=%s:N/A",
+                     slurm_or_null(batch ? batch->submit_host : ""));
+    slurm_draft_line(draft, "ReqNodeList=%s ExcNodeList=%s",
+                     slurm_or_null(resources->required_nodes),
+                     slurm_or_null(resources->excluded_nodes));
     buf_add_text(draft, "NodeList=");
     placement_format_nodes(draft, job->placement);
     if (job->expected_placement) {
         buf_add_text(draft, " SchedNodeList=");
         placement_format_nodes(draft, job->expected_placement);
     }
-    buf_add_char(draft, '\0');
+    slurm_draft_end_line(draft);
     if (job->placement && job->placement->n_shares > 0)
         slurm_draft_line(draft, "BatchHost=%s", job->placement->shares[0]->node);
 }
@@ -146,11 +144,11 @@ static void add_size(struct buf *draft, const Job *job, const Chunk *chunk)
                job_crowd(job) ? job_crowd(job) : size.tasks, GREATER(chunk->cpus_per_task, 1));
     add_count(draft, " ReqB:S:C:T=0:0:", chunk->cores_per_socket);
     add_count(draft, ":", chunk->one_thread_per_core);
-    buf_add_char(draft, '\0');
+    slurm_draft_end_line(draft);
     buf_add_text(draft, "TRES=");
     slurm_format_job_tres(draft, size, job->request->resources, job->placement, SLURM_TRES_QUEUE,
                           SLURM_BEST_UNIT);
-    buf_add_char(draft, '\0');
+    slurm_draft_end_line(draft);
     add_count(draft, "Socks/Node=", chunk->sockets_per_node);
     buf_printf(draft, " NtasksPerN:B:S:C=%" PRIu32, chunk->tasks_per_node);
     add_count(draft, ":0:", chunk->tasks_per_socket);
@@ -171,7 +169,7 @@ static void add_shares(struct buf *draft, const Job *job)
         buf_printf(draft, "  Nodes=%s CPU_IDs=N/A Mem=%" PRIu64 " GRES=", share->node,
                    share->memory_mib);
         slurm_format_share_gres(draft, share);
-        buf_add_char(draft, '\0');
+        slurm_draft_end_line(draft);
     }
 }
 
@@ -193,15 +191,15 @@ static void add_needs(struct buf *draft, const Job *job, const Chunk *chunk)
     add_memory(draft, job, chunk);
     buf_add_text(draft, " MinTmpDiskNode=");
     slurm_format_memory(draft, chunk->tmp_mib << 10, SLURM_BEST_UNIT);
-    buf_add_char(draft, '\0');
-    slurm_draft_line(draft, "Features=%s DelayBoot=00:00:00", or_null(chunk->constraint));
+    slurm_draft_end_line(draft);
+    slurm_draft_line(draft, "Features=%s DelayBoot=00:00:00", slurm_or_null(chunk->constraint));
     if (*chunk->prefer)
         slurm_draft_line(draft, "Prefer=%s", chunk->prefer);
     const Resources *resources = job->request->resources;
     if (resources->n_used_filesystems > 0) {
         buf_add_text(draft, "Filesystems=");
         strings_join(draft, resources->used_filesystems, resources->n_used_filesystems, ",");
-        buf_add_char(draft, '\0');
+        slurm_draft_end_line(draft);
     }
     if (*resources->reservation)
         slurm_draft_line(draft, "Reservation=%s", resources->reservation);
@@ -218,7 +216,7 @@ static void add_switches(struct buf *draft, const Resources *resources)
         return;
     buf_printf(draft, "Switches=%u@", resources->most_islands);
     duration_format_full(draft, GREATER(resources->island_wait_s, 0));
-    buf_add_char(draft, '\0');
+    slurm_draft_end_line(draft);
 }
 
 static void add_gpus(struct buf *draft, const Chunk *chunk)
@@ -248,21 +246,21 @@ static void add_mail(struct buf *draft, const Job *job)
     buf_printf(draft, "MailUser=%s MailType=",
                *request->mail_to ? request->mail_to : job->owner->user_name);
     slurm_format_mail_events(draft, request->mail_events);
-    buf_add_char(draft, '\0');
+    slurm_draft_end_line(draft);
 }
 
 static void add_path(struct buf *draft, const char *key, const Job *job, enum job_stream stream)
 {
     buf_add_text(draft, key);
     dialect_stream_path(draft, job, stream);
-    buf_add_char(draft, '\0');
+    slurm_draft_end_line(draft);
 }
 
 static void add_script(struct buf *draft, const Job *job)
 {
     const Batch *batch = job->request->batch;
-    slurm_draft_line(draft, "Command=%s", or_null(batch ? batch->command : ""));
-    slurm_draft_line(draft, "WorkDir=%s", or_null(batch ? batch->work_folder : ""));
+    slurm_draft_line(draft, "Command=%s", slurm_or_null(batch ? batch->command : ""));
+    slurm_draft_line(draft, "WorkDir=%s", slurm_or_null(batch ? batch->work_folder : ""));
     if (*job->request->comment)
         slurm_draft_line(draft, "Comment=%s ", job->request->comment);
     if (*job->request->extra)
@@ -295,6 +293,6 @@ void slurm_add_job_record(struct buf *out, const Job *job, int64_t now_ms,
     slurm_draft_line(&draft, "Power=");
     add_gpus(&draft, chunk);
     add_mail(&draft, job);
-    buf_add_char(&draft, '\0'); /* Slurm's record ends with an empty line */
+    slurm_draft_end_line(&draft); /* Slurm's record ends with an empty line */
     slurm_add_record(out, &draft, style);
 }

@@ -17,17 +17,17 @@ void slurm_add_step_record(struct buf *out, const struct slurm_row *row,
     slurm_format_instant(&draft, step->start_ms, "Unknown");
     buf_add_text(&draft, " TimeLimit=");
     slurm_format_limit_full(&draft, slurm_step_limit_s(step));
-    buf_add_char(&draft, '\0');
+    slurm_draft_end_line(&draft);
     buf_printf(&draft, "State=%s Partition=%s NodeList=", slurm_state_name(step->state),
                row->job->placement->partition);
     slurm_print_nodes(&draft, row);
-    buf_add_char(&draft, '\0');
+    slurm_draft_end_line(&draft);
     slurm_draft_line(&draft,
                      "Nodes=%" PRIu64 " CPUs=%" PRIu64 " Tasks=%" PRIu64 " Name=%s Network=(null)",
                      step->size.nodes, step->size.cpus, step->size.tasks, step->name);
     buf_add_text(&draft, "TRES=");
     slurm_format_tres(&draft, step->size, SLURM_TRES_STEP, SLURM_BEST_UNIT);
-    buf_add_char(&draft, '\0');
+    slurm_draft_end_line(&draft);
     slurm_draft_line(&draft, "ResvPorts=(null)");
     slurm_draft_line(&draft, "CPUFreqReq=Default%s%s", step->record ? " Dist=" : "",
                      step->record ? slurm_step_distribution(step) : "");

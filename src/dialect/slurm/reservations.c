@@ -181,7 +181,7 @@ enum err_code slurm_parse_reservation_edit(const char *word, int64_t now_ms, str
                                            ChangeReservation *change, struct err *err)
 {
     struct assignment given = {slurm_keyword_value(word), now_ms, arena, change};
-    if (slurm_keyword_matches((struct slurm_keyword){"ReservationName", 1}, word)) {
+    if (slurm_word_is(word, "ReservationName", 1)) {
         if (given.value)
             change->name = arena_strdup(arena, given.value);
         return ERR_NONE;
@@ -196,11 +196,6 @@ enum err_code slurm_parse_reservation_edit(const char *word, int64_t now_ms, str
     given.edit = add_edit(&given, key->key, sign);
     return key->read(&given, err) ? err_prefix(err, "Invalid %s value", key->keyword.name)
                                   : ERR_NONE;
-}
-
-static const char *or_null(const char *text)
-{
-    return *text ? text : "(null)";
 }
 
 static const char *state_of(const Reservation *reservation)
@@ -256,9 +251,9 @@ void slurm_add_reservation_record(struct buf *out, const Reservation *reservatio
                      buf_text(&times.duration));
     buf_printf(&draft, "Nodes=%s NodeCnt=%u CoreCnt=%u Features=%s PartitionName=%s Flags=",
                reservation->nodes, reservation->node_count, reservation->core_count,
-               or_null(reservation->features), or_null(reservation->partition));
+               slurm_or_null(reservation->features), slurm_or_null(reservation->partition));
     add_flags(&draft, reservation->flags);
-    buf_add_char(&draft, '\0');
+    slurm_draft_end_line(&draft);
     slurm_draft_line(&draft, "TRES=cpu=%u", reservation->cpu_count);
     add_guests(&draft, "Users", reservation->users, reservation->n_users);
     add_guests(&draft, "Groups", reservation->groups, reservation->n_groups);
