@@ -1,4 +1,5 @@
-/* listing.h - the rows that squeue or sacct has gathered, and their way to standard output. */
+/* listing.h - the rows of jobs and steps that a command has gathered, and their way to standard
+ * output. */
 #ifndef CLI_SLURM_LISTING_H
 #define CLI_SLURM_LISTING_H
 

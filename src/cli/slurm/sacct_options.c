@@ -60,8 +60,8 @@ static enum err_code set_range(void *settings, const struct option_spec *option,
     uint32_t most = 0;
     if (slurm_parse_node_range(value, &least, &most, err))
         return err_prefix(err, "--%s", option->name);
-    *(struct slurm_range *)option_member(settings, option) =
-        (struct slurm_range){true, least, most};
+    *(struct slurm_bounds *)option_member(settings, option) =
+        (struct slurm_bounds){true, least, most};
     return ERR_NONE;
 }
 
@@ -192,7 +192,7 @@ static void choose_users(struct sacct_options *options)
     }
 }
 
-static void choose_limits(struct slurm_range *limit_s)
+static void choose_limits(struct slurm_bounds *limit_s)
 {
     limit_s->given = limit_s->least != 0;
     if (!limit_s->most)

@@ -35,7 +35,7 @@ struct sacct_options {
     bool lists_fields;
     bool lists_states;
     bool lists_reasons;
-    bool prints_scripts; /* or else variables */
+    bool prints_scripts; /* set with the next too, which prints variables in their place */
     bool prints_variables;
     bool each_task;
 };

@@ -46,7 +46,6 @@ static const struct option_table options = {option_specs, COUNT_OF(option_specs)
 
 static void print_layout(const Step *step)
 {
-
     AUTO_BUF struct buf nodes = {0};
     slurm_format_step_nodes(&nodes, step);
     printf("Job step layout:\n\t%u tasks, %zu nodes (%s)\n\n", layout_task_count(step),

@@ -1,5 +1,4 @@
 /* squeue.c - lists the jobs that wait, run or ended lately. */
-
 #include <unistd.h>
 
 #include "base/clock.h"

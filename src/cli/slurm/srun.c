@@ -118,7 +118,6 @@ static enum err_code build(struct srun *srun, struct err *err)
     job->batch->error = file_on_nodes(srun, SLURM_OPT_ERROR);
     list_paths(srun, job->batch);
     request->step->name = job->name;
-
     request->step->submit_line = job->batch->submit_line;
     request->plan->umask = job->batch->umask;
     request->plan->pty &= isatty(STDIN_FILENO);

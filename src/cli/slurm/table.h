@@ -1,4 +1,4 @@
-/* table.h - the ruled or parsable tables of sacctmgr, sshare and sreport. */
+/* table.h - the ruled or parsable tables of sacctmgr, sshare, sreport and sstat. */
 #ifndef CLI_SLURM_TABLE_H
 #define CLI_SLURM_TABLE_H
 

@@ -125,7 +125,7 @@ struct setting {
     AccountField field;
     unsigned entities;
     setter *set;
-    size_t member;
+    size_t member; /* its offset in the settings; for set_budget, a slurm_limit_form */
 };
 
 static void *member_of(struct slurm_statement *statement, const struct setting *setting)

@@ -9,6 +9,7 @@
 #include "model/wire.h"
 
 #define OPTIONS_PREFIX "#SCRON"
+#define DISABLED_PREFIX "#DISABLED: "
 
 struct variable {
     const char *name;
@@ -154,7 +155,7 @@ void slurm_format_crontab(struct buf *out, const Crontab *table)
         bool is_entry = entry && entry->line == line.number;
         bool is_options = text_starts_with(line.start + line.indent, OPTIONS_PREFIX);
         if (entry && entry->stopped && (is_entry || is_options))
-            buf_add_text(out, SLURM_CRON_DISABLED);
+            buf_add_text(out, DISABLED_PREFIX);
         buf_add(out, line.start, line.length);
         buf_add_char(out, '\n');
         next += is_entry;

@@ -6,8 +6,6 @@
 #include "base/words.h"
 #include "model/crontab.pb-c.h"
 
-#define SLURM_CRON_DISABLED "#DISABLED: "
-
 struct slurm_cron_job {
     CronEntry *entry; /* without its job */
     struct words options;

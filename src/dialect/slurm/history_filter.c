@@ -63,9 +63,9 @@ static bool fits_window(const struct slurm_history_filter *filter, const Job *jo
     return job->attempt > 0 || overlaps(filter, eligible_by(job, now_ms), 0);
 }
 
-static bool in_range(struct slurm_range range, int64_t value)
+static bool is_within(struct slurm_bounds bounds, int64_t value)
 {
-    return !range.given || (value >= range.least && value <= range.most);
+    return !bounds.given || (value >= bounds.least && value <= bounds.most);
 }
 
 static bool fits_group(const struct slurm_history_filter *filter, const Job *job)
@@ -104,8 +104,8 @@ bool slurm_history_shows(const struct slurm_history_filter *filter, const Job *j
     if (filter->nodes.given || filter->cpus.given)
         size = job_size(job);
     int64_t limit_s = job->request->time_limit_s;
-    return fits_window(filter, job, now_ms) && in_range(filter->nodes, (int64_t)size.nodes) &&
-           in_range(filter->cpus, (int64_t)size.cpus) &&
-           in_range(filter->limit_s, limit_s == TIME_UNLIMITED ? INT64_MAX : limit_s) &&
+    return fits_window(filter, job, now_ms) && is_within(filter->nodes, (int64_t)size.nodes) &&
+           is_within(filter->cpus, (int64_t)size.cpus) &&
+           is_within(filter->limit_s, limit_s == TIME_UNLIMITED ? INT64_MAX : limit_s) &&
            fits_group(filter, job) && fits_reason(filter, job) && fits_features(filter, job);
 }

@@ -6,7 +6,7 @@
 #include "model/job.h"
 
 /* Both ends are included. A zeroed one allows anything. */
-struct slurm_range {
+struct slurm_bounds {
     bool given;
     int64_t least;
     int64_t most;
@@ -19,9 +19,9 @@ struct slurm_history_filter {
     bool names_jobs;
     bool names_states;
     uint32_t states; /* SLURM_STATE_BITs */
-    struct slurm_range nodes;
-    struct slurm_range cpus;
-    struct slurm_range limit_s; /* INT64_MAX stands for no limit */
+    struct slurm_bounds nodes;
+    struct slurm_bounds cpus;
+    struct slurm_bounds limit_s; /* INT64_MAX stands for no limit */
     uint32_t *gids;
     size_t gid_count;
     struct strlist features; /* all of them */

@@ -1,5 +1,4 @@
-/* Slurm's side of dialect/dialect.h. */
-#include <inttypes.h>
+/* job.c - Slurm's side of dialect/dialect.h. */
 #include <unistd.h>
 
 #include "dialect/dialect.h"

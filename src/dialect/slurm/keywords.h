@@ -1,4 +1,5 @@
-/* keywords.h - scontrol's words, which may be typed in any case and cut short. */
+/* keywords.h - the words of scontrol, sacctmgr and sreport, which may be typed in any case and cut
+ * short. */
 #ifndef DIALECT_SLURM_KEYWORDS_H
 #define DIALECT_SLURM_KEYWORDS_H
 

@@ -14,6 +14,7 @@
 #include "model/gpus.h"
 #include "model/limits.h"
 #include "model/staging.h"
+#include "model/ulimits.h"
 #include "model/wire.h"
 
 enum {
@@ -219,6 +220,25 @@ SLURM_TRANSLATOR(slurm_set_mail_events)
     return ERR_NONE;
 }
 
+static enum err_code gather_limits(struct slurm_request *request, const char *choice,
+                                   struct err *err)
+{
+    Batch *batch = request->submit->request->batch;
+    return ulimits_gather(choice, request->options->arena, &batch->limits, &batch->n_limits, err);
+}
+
+SLURM_TRANSLATOR(slurm_set_limits)
+{
+    return gather_limits(request, setting->value ? setting->value : "ALL", err);
+}
+
+/* Without --propagate, the usual ulimits are passed on. */
+static enum err_code set_usual_limits(struct slurm_request *request, struct err *err)
+{
+    const struct slurm_setting *choice = &request->options->settings[SLURM_OPT_PROPAGATE];
+    return slurm_setting_counts(choice) ? ERR_NONE : gather_limits(request, NULL, err);
+}
+
 char *slurm_request_path(const struct slurm_request *request, const char *path)
 {
     struct arena *arena = request->options->arena;
@@ -248,7 +268,7 @@ enum err_code slurm_build_request(struct slurm_request *request, struct err *err
     request->submit = new_submission(request->folder, request->options->arena);
     TRY(slurm_choose_memory_option(request, err));
     slurm_choose_gpu_option(request->options);
-    TRY(slurm_set_usual_limits(request, err));
+    TRY(set_usual_limits(request, err));
     for (enum slurm_option option = 0; option < SLURM_OPT_COUNT; option++)
         TRY(slurm_translate(request, option, slurm_option_rows[option].job, err));
     TRY(slurm_settle_sockets(request, err));

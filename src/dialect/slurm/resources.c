@@ -76,11 +76,6 @@ static enum err_code read_nodes(const struct slurm_setting *setting, struct strl
     return ERR_NONE;
 }
 
-static char *fold_nodes(struct slurm_request *request, char *const *names, size_t count)
-{
-    return hostlist_text(request->options->arena, names, count);
-}
-
 SLURM_TRANSLATOR(slurm_set_required_nodes)
 {
     AUTO_STRLIST struct strlist names = {0};
@@ -91,7 +86,8 @@ SLURM_TRANSLATOR(slurm_set_required_nodes)
         notice_too_few_tasks(request, count);
         count = chunk->tasks;
     }
-    resources_of(request)->required_nodes = fold_nodes(request, names.items, count);
+    resources_of(request)->required_nodes =
+        hostlist_text(request->options->arena, names.items, count);
     return ERR_NONE;
 }
 
@@ -99,7 +95,8 @@ SLURM_TRANSLATOR(slurm_set_excluded_nodes)
 {
     AUTO_STRLIST struct strlist names = {0};
     TRY(read_nodes(setting, &names, err));
-    resources_of(request)->excluded_nodes = fold_nodes(request, names.items, names.count);
+    resources_of(request)->excluded_nodes =
+        hostlist_text(request->options->arena, names.items, names.count);
     return ERR_NONE;
 }
 

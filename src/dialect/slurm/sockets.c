@@ -1,4 +1,4 @@
-/* sockets.c - the options that put tasks on sockets and cores, or many on one CPU. */
+/* sockets.c - the options that put tasks on sockets, cores and threads, or many on one CPU. */
 #include <string.h>
 
 #include "base/number.h"
@@ -7,6 +7,48 @@
 #include "model/job.h"
 #include "model/limits.h"
 #include "model/wire.h"
+
+static const struct {
+    const char *name;
+    bool one_thread_per_core;
+} hints[] = {
+    {"compute_bound", true},
+    {"memory_bound", true},
+    {"multithread", false},
+    {"nomultithread", true},
+};
+
+static enum err_code apply_hint(Chunk *chunk, const char *word, struct err *err)
+{
+    for (size_t i = 0; i < COUNT_OF(hints); i++) {
+        if (strcasecmp(word, hints[i].name) == 0) {
+            chunk->one_thread_per_core = hints[i].one_thread_per_core;
+            return ERR_NONE;
+        }
+    }
+    return err_set(err, ERR_INVALID,
+                   "'%.60s' is not compute_bound, memory_bound, multithread or nomultithread",
+                   word);
+}
+
+SLURM_TRANSLATOR(slurm_set_hints)
+{
+    AUTO_STRLIST struct strlist words = {0};
+    strlist_split(&words, setting->value, ",;");
+    for (size_t i = 0; i < words.count; i++)
+        TRY(apply_hint(slurm_request_chunk(request), words.items[i], err));
+    return ERR_NONE;
+}
+
+/* Of this and --hint the later layer counts, and this within a layer. */
+SLURM_TRANSLATOR(slurm_set_threads)
+{
+    uint32_t threads = 0;
+    TRY(slurm_set_count(request, setting, &threads, err));
+    if (setting->layer >= request->options->settings[SLURM_OPT_HINT].layer)
+        slurm_request_chunk(request)->one_thread_per_core = threads == 1;
+    return ERR_NONE;
+}
 
 static bool says_how_to_use_threads(const struct slurm_job_options *options)
 {

@@ -69,6 +69,7 @@ slurm_translate_fn slurm_set_warning;
 slurm_translate_fn slurm_add_staging;
 slurm_translate_fn slurm_set_array;
 slurm_translate_fn slurm_set_mail_events;
+slurm_translate_fn slurm_set_limits;
 
 /* resources.c */
 slurm_translate_fn slurm_set_nodes;
@@ -94,11 +95,8 @@ slurm_translate_fn slurm_set_filesystems;
 
 /* sockets.c */
 slurm_translate_fn slurm_set_node_layout;
-
-/* confinement.c */
 slurm_translate_fn slurm_set_hints;
 slurm_translate_fn slurm_set_threads;
-slurm_translate_fn slurm_set_limits;
 
 /* step_request.c */
 slurm_translate_fn slurm_set_distribution;
@@ -113,10 +111,9 @@ slurm_translate_fn slurm_set_task_hook;
 slurm_translate_fn slurm_set_pty;
 
 /* Before the rows. Of the ways to ask for memory, or for a node's GPUs, only that of the highest
- * layer is kept. Without --propagate, the usual ulimits are passed on. */
+ * layer is kept. */
 MUST_USE enum err_code slurm_choose_memory_option(struct slurm_request *request, struct err *err);
 void slurm_choose_gpu_option(struct slurm_job_options *options);
-MUST_USE enum err_code slurm_set_usual_limits(struct slurm_request *request, struct err *err);
 
 /* After the rows: the threads and tasks that sockets and cores imply. */
 MUST_USE enum err_code slurm_settle_sockets(struct slurm_request *request, struct err *err);
