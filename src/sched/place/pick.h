@@ -23,11 +23,11 @@ struct goal {
     bool contiguous;
 };
 
-/* `sign` is -1 to take away. */
-static inline struct tally tally_add(struct tally tally, struct tally other, int64_t sign)
+/* `times` is -1 to take away. */
+static inline struct tally tally_add(struct tally tally, struct tally other, int64_t times)
 {
-    return (struct tally){tally.nodes + sign * other.nodes, tally.tasks + sign * other.tasks,
-                          tally.lots + sign * other.lots, tally.required + sign * other.required};
+    return (struct tally){tally.nodes + times * other.nodes, tally.tasks + times * other.tasks,
+                          tally.lots + times * other.lots, tally.required + times * other.required};
 }
 
 static inline struct tally tally_of(const struct candidate *candidate)

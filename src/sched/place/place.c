@@ -9,7 +9,7 @@
 
 enum {
     FEW_NODES = 128,  /* are worked on without allocating */
-    MANY_NODES = 256, /* are first cut down to a shortlist */
+    MANY_NODES = 256, /* are folded, and first cut down to a shortlist */
 };
 
 void seating_free(struct seating *seating)
@@ -50,8 +50,8 @@ static bool has_cpus(const struct attempt *attempt, struct open_nodes open)
     for (size_t i = 0; i < open.count && (nodes > 0 || cpus > 0); i++) {
         int64_t free_cpus = attempt->pool->free[open.items[i]].cpus;
         if (free_cpus >= each) {
-            nodes--;
-            cpus -= free_cpus;
+            nodes -= open_nodes_length(open, i);
+            cpus -= free_cpus * open_nodes_length(open, i);
         }
     }
     return nodes <= 0 && cpus <= 0;
@@ -190,7 +190,7 @@ static bool choose(struct search *search, struct candidate_list all)
     return search_by_grade(search, all);
 }
 
-/* With `one_island`, no other placement will do. */
+/* Among nodes that are not folded. With `one_island`, no other placement will do. */
 static bool search_among(struct attempt *attempt, struct open_nodes open, bool one_island,
                          struct seating *seating)
 {
@@ -225,20 +225,31 @@ static bool search_among(struct attempt *attempt, struct open_nodes open, bool o
     return true;
 }
 
+/* Where any nodes can go together, those of a run are taken in order. One more than the job could
+ * take stands for the rest. */
+static size_t most_needed_of_a_run(const struct attempt *attempt)
+{
+    bool takes_in_order = !attempt->way->within_fabric && !shortlist_has_other_rules(attempt) &&
+                          !attempt->demand->gpus.lots;
+    return takes_in_order ? (size_t)attempt->way->max_nodes + 1 : SIZE_MAX;
+}
+
 static bool place_on_several(struct attempt *attempt, struct open_nodes open,
                              struct seating *seating)
 {
-    if (open.count > MANY_NODES) {
-        /* Whether it fits at all is mostly plain from the first few. */
-        if (!seating && !attempt->demand->relaxed && !shortlist_has_other_rules(attempt) &&
-            search_among(attempt, (struct open_nodes){open.items, FEW_NODES}, false, NULL))
-            return true;
-        AUTO_FREE uint32_t *nodes = xrealloc(NULL, open.count, sizeof *nodes);
-        struct goal goal = goal_of(attempt);
-        struct open_nodes listed = {nodes, shortlist_islands(attempt, &goal, open, nodes)};
-        if (listed.count > 0 && search_among(attempt, listed, true, seating))
-            return true;
-    }
+    if (open.node_count <= MANY_NODES)
+        return search_among(attempt, open, false, seating);
+    AUTO_FREE uint32_t *storage = xrealloc(NULL, open.node_count, sizeof *storage);
+    /* Whether it fits at all is mostly plain from the first few. */
+    if (!seating && !attempt->demand->relaxed && !shortlist_has_other_rules(attempt) &&
+        search_among(attempt, open_nodes_unfold(open, FEW_NODES, SIZE_MAX, storage), false, NULL))
+        return true;
+    struct goal goal = goal_of(attempt);
+    struct open_nodes listed = shortlist_islands(attempt, &goal, open, storage);
+    if (listed.count > 0 && search_among(attempt, listed, true, seating))
+        return true;
+    if (open.lengths)
+        open = open_nodes_unfold(open, SIZE_MAX, most_needed_of_a_run(attempt), storage);
     return search_among(attempt, open, false, seating);
 }
 
@@ -252,7 +263,7 @@ static bool place_on(struct attempt *attempt, struct open_nodes open, struct sea
     struct candidate lone = {0};
     if (!find_lone_node(attempt, open, !seating, &lone))
         return way->max_nodes > 1 && place_on_several(attempt, open, seating);
-    if (!seating || (open.count > 1 && !is_surely_best(attempt, &lone) &&
+    if (!seating || (open.node_count > 1 && !is_surely_best(attempt, &lone) &&
                      place_on_several(attempt, open, seating)))
         return true;
     const struct candidate *chosen = &lone;
@@ -267,15 +278,20 @@ bool place_by_way(const struct demand *demand, const struct site_partition *part
     uint32_t few[FEW_NODES];
     AUTO_FREE uint32_t *many = NULL;
     pool_note_work(pool, WORK_TO_TRY_PLACING);
+    size_t count = 0; /* matters only on a large site */
     if (pool->site->node_count > FEW_NODES) {
-        size_t count = bitmap_count_common(way->nodes, allowed, pool->roomy);
+        count = bitmap_count_common(way->nodes, allowed, pool->roomy);
         if ((int64_t)count < way->min_nodes)
             return false;
-        many = count > FEW_NODES ? xrealloc(NULL, count, sizeof *many) : NULL;
+        many = count > FEW_NODES ? xrealloc(NULL, 2 * count, sizeof *many) : NULL;
     }
     uint32_t *nodes = many ? many : few;
-    struct open_nodes open = {nodes, bitmap_list_common(way->nodes, allowed, pool->roomy, nodes)};
-    if ((int64_t)open.count < way->min_nodes || demand->max_nodes < way->min_nodes)
+    /* A node that the job names is unlike its neighbours. */
+    struct open_nodes open =
+        count > MANY_NODES && !demand->required_count
+            ? open_nodes_fold(pool, way->nodes, allowed, count, nodes)
+            : open_nodes_of(nodes, bitmap_list_common(way->nodes, allowed, pool->roomy, nodes));
+    if ((int64_t)open.node_count < way->min_nodes || demand->max_nodes < way->min_nodes)
         return false;
     pool_note_work(pool, open.count * WORK_TO_GLANCE_AT_NODE);
     struct demand_way narrowed = *way;

@@ -36,14 +36,33 @@ bool amount_covers(struct amount amount, struct amount wanted)
            !(wanted.gpus & ~amount.gpus);
 }
 
+static bool is_same_amount(struct amount a, struct amount b)
+{
+    return a.cpus == b.cpus && a.memory_mib == b.memory_mib && a.tmp_mib == b.tmp_mib &&
+           a.gpus == b.gpus;
+}
+
+static bool follows_in_row(const struct site *site, size_t node)
+{
+    return node > 0 && site->nodes[node - 1].alike_until > node &&
+           site->nodes[node - 1].island == site->nodes[node].island;
+}
+
 struct pool *pool_new(const struct site *site)
 {
     struct pool *pool = xmalloc(sizeof *pool);
-    *pool = (struct pool){site, xcalloc(site->node_count, sizeof *pool->free),
+    *pool = (struct pool){site,
+                          xcalloc(site->node_count, sizeof *pool->free),
                           bitmap_new(site->node_count),
-                          xcalloc(site->licence_count, sizeof *pool->licences)};
-    for (size_t n = 0; n < site->node_count; n++)
-        pool_give_back(pool, n, amount_of_node(&site->nodes[n]));
+                          xcalloc(site->licence_count, sizeof *pool->licences),
+                          .row_leaders = bitmap_new(site->node_count),
+                          .row_followers = bitmap_new(site->node_count)};
+    for (size_t n = 0; n < site->node_count; n++) {
+        pool->free[n] = amount_of_node(&site->nodes[n]);
+        bitmap_set(pool->roomy, n, pool->free[n].cpus > 0);
+        bitmap_set(follows_in_row(site, n) ? pool->row_followers : pool->row_leaders, n, true);
+    }
+    pool->idle = bitmap_copy(pool->roomy);
     for (size_t i = 0; i < site->licence_count; i++)
         pool->licences[i] = site->licences[i].count;
     return pool;
@@ -52,6 +71,7 @@ struct pool *pool_new(const struct site *site)
 static void assign_all_but_amounts(struct pool *pool, const struct pool *other)
 {
     bitmap_assign(pool->roomy, other->roomy);
+    bitmap_assign(pool->idle, other->idle);
     pool_assign_mounts(pool, other);
     memcpy(pool->licences, other->licences, pool->site->licence_count * sizeof *pool->licences);
 }
@@ -67,6 +87,7 @@ void pool_assign_some(struct pool *pool, const struct pool *other, const struct 
 {
     assign_all_but_amounts(pool, other);
     bitmap_keep(pool->roomy, nodes);
+    bitmap_keep(pool->idle, nodes);
     size_t count = 0;
     BITMAP_FOR_EACH (node, pool->roomy) {
         pool->free[node] = other->free[node];
@@ -79,11 +100,23 @@ void pool_free(struct pool *pool)
 {
     free(pool->free);
     free(pool->roomy);
+    free(pool->idle);
+    free(pool->row_leaders);
+    free(pool->row_followers);
     free(pool->licences);
     for (size_t i = 0; pool->unmounted && i < pool->site->filesystem_count; i++)
         free(pool->unmounted[i]);
     free(pool->unmounted);
     free(pool);
+}
+
+static void note_change(struct pool *pool, size_t node)
+{
+    bool is_roomy = pool->free[node].cpus > 0;
+    if (bitmap_has(pool->roomy, node) != is_roomy)
+        bitmap_set(pool->roomy, node, is_roomy);
+    if (bitmap_has(pool->idle, node))
+        bitmap_set(pool->idle, node, false);
 }
 
 void pool_take(struct pool *pool, size_t node, struct amount amount)
@@ -99,13 +132,21 @@ void pool_give_back(struct pool *pool, size_t node, struct amount amount)
     pool->free[node].tmp_mib += amount.tmp_mib;
     if (amount.gpus)
         pool->free[node].gpus |= amount.gpus & amount_of_node(&pool->site->nodes[node]).gpus;
-    bitmap_set(pool->roomy, node, pool->free[node].cpus > 0);
+    note_change(pool, node);
 }
 
 void pool_set(struct pool *pool, size_t node, struct amount free)
 {
+    if (bitmap_has(pool->idle, node) && is_same_amount(pool->free[node], free))
+        return;
     pool->free[node] = free;
-    bitmap_set(pool->roomy, node, free.cpus > 0);
+    note_change(pool, node);
+}
+
+void pool_note_if_idle(struct pool *pool, size_t node)
+{
+    if (is_same_amount(pool->free[node], amount_of_node(&pool->site->nodes[node])))
+        bitmap_set(pool->idle, node, pool->free[node].cpus > 0);
 }
 
 void pool_add_licences(struct pool *pool, size_t licence, int64_t count)
@@ -141,7 +182,7 @@ void pool_assign_mounts(struct pool *pool, const struct pool *other)
         if (other->troubled & FILESYSTEM_BIT(i))
             bitmap_assign(unmounted_of(pool, i), other->unmounted[i]);
         else if (either & FILESYSTEM_BIT(i))
-            bitmap_remove(pool->unmounted[i], pool->unmounted[i]);
+            bitmap_clear(pool->unmounted[i]);
     }
     pool->troubled = other->troubled;
 }

@@ -23,6 +23,11 @@ struct pool {
     filesystem_set troubled;   /* those that some node should have, and lacks */
     struct bitmap **unmounted; /* those nodes, by file system; NULL if there never were any */
     int64_t *work;             /* where placement adds up its own (see struct pace); may be NULL */
+
+    /* For open_nodes.h. A row is alike neighbours in one island. */
+    struct bitmap *idle; /* nodes that are known to be wholly free; others may be too */
+    struct bitmap *row_leaders;
+    struct bitmap *row_followers;
 };
 
 static inline void pool_note_work(const struct pool *pool, size_t work)
@@ -44,6 +49,9 @@ void pool_take(struct pool *pool, size_t node, struct amount amount);
 void pool_give_back(struct pool *pool, size_t node, struct amount amount);
 
 void pool_set(struct pool *pool, size_t node, struct amount free);
+
+/* A node that changes leaves `idle`. This puts it back, if it is wholly free. */
+void pool_note_if_idle(struct pool *pool, size_t node);
 
 /* `count` is negative to take some. */
 void pool_add_licences(struct pool *pool, size_t licence, int64_t count);

@@ -128,10 +128,12 @@ static void book_seat(struct queue *queue, const struct seat *seat, bool holds)
 {
     (holds ? pool_take : pool_give_back)(queue->pool, seat->node, seat->amount);
     steering_note_seat(queue, seat, holds);
-    if (holds)
+    if (holds) {
         note_less_room(queue, seat);
-    else
+    } else {
+        pool_note_if_idle(queue->pool, seat->node);
         note_more_room(queue, seat->node);
+    }
 }
 
 static void book(struct queue *queue, struct holding *holding, bool holds)

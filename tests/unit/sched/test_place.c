@@ -1,3 +1,5 @@
+#include <glib.h>
+
 #include "base/hostlist.h"
 #include "placing.h"
 
@@ -241,6 +243,93 @@ TEST(small_jobs_leave_whole_big_and_gpu_nodes_free)
     check_rows(tiers_site, on_tiers, COUNT_OF(on_tiers));
 }
 
+static struct ask random_ask(GRand *dice)
+{
+    struct ask ask = {.cpus = (uint32_t)g_rand_int_range(dice, 1, 5), .wait_s = -1};
+    if (g_rand_boolean(dice))
+        ask.nodes = (uint32_t)g_rand_int_range(dice, 1, 25);
+    else
+        ask.tasks = (uint32_t)g_rand_int_range(dice, 1, 40);
+    int rarity = g_rand_int_range(dice, 0, 10);
+    ask.up_to = rarity == 0 && ask.nodes ? ask.nodes + 3 : 0;
+    ask.gpus = rarity == 1 ? GREATER(ask.nodes, ask.tasks) : 0;
+    ask.on = rarity == 2 ? "n77" : NULL;
+    ask.exclusive = rarity == 3;
+    ask.contiguous = rarity == 4;
+    return ask;
+}
+
+/* Racks of 20, of which each two are alike. */
+static struct site *racked_site(bool has_switches)
+{
+    static const char *const kinds[] = {"cpus: 8", "cpus: 16", "cpus: 8", "cpus: 8, gpus: 2"};
+    AUTO_BUF struct buf text = {0};
+    AUTO_BUF struct buf switches = {0};
+    buf_add_text(&text, "nodes:\n");
+    for (int rack = 0; rack < 40; rack++) {
+        buf_printf(&text, "- {names: 'n[%d-%d]', memory: 64G, %s", 20 * rack + 1, 20 * rack + 20,
+                   kinds[rack / 2 % 4]);
+        if (has_switches)
+            buf_printf(&text, ", switch: r%d", rack);
+        buf_add_text(&text, "}\n");
+        buf_printf(&switches, "- {name: r%d, parent: top}\n", rack);
+    }
+    if (has_switches)
+        buf_printf(&text, "switches:\n- {name: top}\n%s", switches.data);
+    struct site *site = NULL;
+    assert_succeeds(site_parse("site", text.data, text.len, &site, &err));
+    return site;
+}
+
+/* Gives the work that folding saved. */
+static int64_t place_both_ways(struct pool *pool, const struct demand *demand,
+                               const struct bitmap *allowed)
+{
+    int64_t folded_work = 0;
+    int64_t unfolded_work = 0;
+    struct pool *unfolded = pool_new(pool->site);
+    pool_assign(unfolded, pool);
+    bitmap_clear(unfolded->idle);
+    pool->work = &folded_work;
+    unfolded->work = &unfolded_work;
+    AUTO_SEATING struct seating got = {0};
+    AUTO_SEATING struct seating expected = {0};
+    bool fits = place(demand, unfolded, allowed, &expected);
+    assert_int_equal(place(demand, pool, allowed, &got), fits);
+    assert_int_equal(place(demand, pool, allowed, NULL), place(demand, unfolded, allowed, NULL));
+    assert_int_equal(got.count, expected.count);
+    for (size_t i = 0; i < got.count; i++) {
+        assert_int_equal(got.seats[i].node, expected.seats[i].node);
+        assert_int_equal(got.seats[i].tasks, expected.seats[i].tasks);
+        pool_take(pool, got.seats[i].node, got.seats[i].amount);
+    }
+    pool->work = NULL;
+    pool_free(unfolded);
+    return unfolded_work - folded_work;
+}
+
+TEST(folding_idle_neighbours_saves_work_and_changes_no_placement)
+{
+    g_autoptr(GRand) dice = g_rand_new_with_seed(1);
+    for (int round = 0; round < 12; round++) {
+        struct site *site = racked_site(round % 2);
+        struct pool *pool = pool_new(site);
+        int64_t saved = 0;
+        for (int job = 0; job < 40; job++) {
+            AUTO_FREE struct bitmap *allowed = bitmap_new(site->node_count);
+            for (size_t n = 0; n < site->node_count; n++)
+                bitmap_set(allowed, n, g_rand_int_range(dice, 0, 30) > 0);
+            struct demand *demand = NULL;
+            assert_succeeds(ask_demand(site, random_ask(dice), &demand, &err));
+            saved += place_both_ways(pool, demand, allowed);
+            demand_free(demand);
+        }
+        assert_true(saved > 0);
+        pool_free(pool);
+        site_free(site);
+    }
+}
+
 TEST(on_a_large_site_the_first_nodes_do_not_decide_what_could_ever_run)
 {
     static const struct row rows[] = {
@@ -260,6 +349,7 @@ int main(void)
         cmocka_unit_test(constraints_and_preferences),
         cmocka_unit_test(ranges_runs_and_spreading),
         cmocka_unit_test(a_copy_of_a_demand_can_be_narrowed),
+        cmocka_unit_test(folding_idle_neighbours_saves_work_and_changes_no_placement),
         cmocka_unit_test(on_a_large_site_the_first_nodes_do_not_decide_what_could_ever_run),
         cmocka_unit_test(partitions_and_whole_nodes),
         cmocka_unit_test(small_jobs_leave_whole_big_and_gpu_nodes_free),
