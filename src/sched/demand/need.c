@@ -18,35 +18,21 @@ void need_lower(struct need *need, const struct need *other)
         need->of[i] = LESSER(need->of[i], other->of[i]);
 }
 
-static int64_t count_gpus(gpu_set gpus)
+struct need supply_as_offer(struct supply supply, int32_t seconds)
 {
-    return gpus ? (int64_t)gpu_set_count(gpus) : 0;
-}
-
-static void offer_part(struct need *offer, enum need_part in_all, enum need_part on_node,
-                       int64_t amount)
-{
-    int32_t clamped = need_clamp(amount);
-    offer->of[in_all] = need_clamp((int64_t)offer->of[in_all] + clamped);
-    offer->of[on_node] = GREATER(offer->of[on_node], clamped);
-}
-
-struct need need_offer_nothing(void)
-{
-    struct need offer = {{0}};
+    struct need offer = {{
+        [NEED_CPUS] = need_clamp(supply.cpus),
+        [NEED_MEMORY_MIB] = need_clamp(supply.memory_mib),
+        [NEED_GPUS] = need_clamp(supply.gpus),
+        [NEED_NODES] = need_clamp(supply.nodes),
+        [NEED_NODE_CPUS] = need_clamp(supply.most_cpus),
+        [NEED_NODE_MEMORY_MIB] = need_clamp(supply.most_memory_mib),
+        [NEED_NODE_GPUS] = need_clamp(supply.most_gpus),
+        [NEED_SECONDS] = seconds,
+    }};
     for (int i = NEED_EACH_CPUS; i < NEED_PARTS; i++)
         offer.of[i] = INT32_MAX;
     return offer;
-}
-
-void need_offer_node(struct need *offer, const struct amount *room)
-{
-    if (room->cpus <= 0)
-        return;
-    offer->of[NEED_NODES]++;
-    offer_part(offer, NEED_CPUS, NEED_NODE_CPUS, room->cpus);
-    offer_part(offer, NEED_MEMORY_MIB, NEED_NODE_MEMORY_MIB, room->memory_mib);
-    offer_part(offer, NEED_GPUS, NEED_NODE_GPUS, count_gpus(room->gpus));
 }
 
 static struct amount least_on_any_node(const struct site *site, const struct demand *demand)

@@ -4,6 +4,7 @@
 #ifndef SCHED_NEED_H
 #define SCHED_NEED_H
 
+#include "base/macros.h"
 #include "sched/queue/counter.h"
 
 enum need_part {
@@ -44,9 +45,33 @@ int32_t need_clamp(int64_t number);
 /* Makes each part of `need` no more than that of `other`. */
 void need_lower(struct need *need, const struct need *other);
 
-/* An offer says nothing of the parts from NEED_EACH_CPUS on, so even this one meets them. */
-struct need need_offer_nothing(void);
-void need_offer_node(struct need *offer, const struct amount *room);
+/* What some nodes have free, in all and at most on one. A zeroed one has no nodes. */
+struct supply {
+    int64_t nodes;
+    int64_t cpus;
+    int64_t memory_mib;
+    int64_t gpus;
+    int64_t most_cpus;
+    int64_t most_memory_mib;
+    int64_t most_gpus;
+};
+
+static inline void supply_add_node(struct supply *supply, const struct amount *room)
+{
+    if (room->cpus <= 0)
+        return;
+    int64_t gpus = room->gpus ? (int64_t)gpu_set_count(room->gpus) : 0;
+    supply->nodes++;
+    supply->cpus += room->cpus;
+    supply->memory_mib += GREATER(room->memory_mib, 0);
+    supply->gpus += gpus;
+    supply->most_cpus = GREATER(supply->most_cpus, room->cpus);
+    supply->most_memory_mib = GREATER(supply->most_memory_mib, room->memory_mib);
+    supply->most_gpus = GREATER(supply->most_gpus, gpus);
+}
+
+/* To a job that lasts no longer. An offer meets all the parts from NEED_EACH_CPUS on. */
+struct need supply_as_offer(struct supply supply, int32_t seconds);
 
 /* A demand, with what is known of it before it is placed. It never changes, and its references
  * are counted atomically. */

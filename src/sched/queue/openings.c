@@ -83,19 +83,19 @@ static void list_openings(struct queue *queue)
 
 static struct offer sum_up(struct queue *queue, const struct bitmap *nodes)
 {
-    struct offer offer = {need_offer_nothing(), need_offer_nothing(), queue->room_version};
+    struct supply brief = {0};
+    struct supply lasting = {0};
     int64_t latest_ms = queue->now_ms;
     size_t count = list_among(queue, nodes);
     for (size_t i = 0; i < count; i++) {
         const struct opening *opening = opening_at(queue, queue->positions[i]);
-        need_offer_node(&offer.brief, &opening->now);
-        need_offer_node(&offer.lasting, &opening->spare);
+        supply_add_node(&brief, &opening->now);
+        supply_add_node(&lasting, &opening->spare);
         latest_ms = GREATER(latest_ms, opening->reserved_ms);
     }
     queue->work += (int64_t)count * WORK_TO_JUDGE_NODE;
-    offer.brief.of[NEED_SECONDS] = need_clamp((latest_ms - queue->now_ms) / 1000);
-    offer.lasting.of[NEED_SECONDS] = INT32_MAX;
-    return offer;
+    return (struct offer){supply_as_offer(brief, need_clamp((latest_ms - queue->now_ms) / 1000)),
+                          supply_as_offer(lasting, INT32_MAX), queue->room_version};
 }
 
 void openings_survey(struct queue *queue, struct reach_group *reach_group)

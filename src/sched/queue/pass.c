@@ -58,7 +58,7 @@ static void begin(struct queue *queue)
     pass->begun = true;
     pass->cursor = (struct key){{INT64_MIN}};
     pass->has_claim = pass->kept_headroom = false;
-    pass->settled_rival_groups = 0;
+    pass->settled_rival_groups = pass->starved_rival_groups = 0;
     pass->wake_ms = queue->windows ? windows_next_change_ms(queue->windows, queue->now_ms) : 0;
     bitmap_clear(pass->covered);
     bitmap_clear(pass->closed);
@@ -164,12 +164,22 @@ static void wait_for_window(struct queue *queue, struct lane *lane)
     plan_honour(queue, lane, false);
 }
 
+static bool needs_spent_licence(const struct queue *queue, const struct demand *demand)
+{
+    for (size_t i = 0; i < demand->licence_count; i++)
+        if (queue->pool->licences[demand->licences[i].position] <= 0)
+            return true;
+    return false;
+}
+
 static void settle_rival_group(struct queue *queue, struct lane *lane, size_t choice)
 {
     const struct demand *demand = lane_demand(queue, lane);
     bool licensed = has_licences(queue, demand);
     lane->shape->rival_group->settled_in = queue->pass.number;
     queue->pass.settled_rival_groups++;
+    lane->shape->rival_group->is_starved = needs_spent_licence(queue, demand);
+    queue->pass.starved_rival_groups += lane->shape->rival_group->is_starved;
     if (licensed && lane_stays_home(lane))
         return; /* its zone books room for it, as if there were no guests */
     note_claim(queue, lane);
@@ -279,7 +289,8 @@ static bool is_hopeless(struct queue *queue, struct block *block)
 static bool is_passed_over(struct queue *queue, const struct slot *slot)
 {
     if (slot->rival_group->settled_in == queue->pass.number &&
-        !openings_might_meet(queue, slot->rival_group->reach_group, &slot->need))
+        (slot->rival_group->is_starved ||
+         !openings_might_meet(queue, slot->rival_group->reach_group, &slot->need)))
         return true;
     /* One that has its claim already comes up again after an arrival just behind it. */
     return slot->lane->claimed_in == queue->pass.number;
@@ -314,13 +325,18 @@ static bool has_opening(struct queue *queue)
     return !bitmap_is_empty(queue->allowed);
 }
 
+static bool all_are_starved(const struct queue *queue)
+{
+    return queue->pass.starved_rival_groups >= queue->waiting_rival_groups;
+}
+
 /* As search_block. */
 static struct lane *search(struct queue *queue, struct seating *seating)
 {
     struct spot spot = lane_order_seek(&queue->lane_order, &queue->pass.cursor);
     for (uint64_t open_as_of = 0; spot.block < queue->lane_order.count;
          spot.block++, spot.slot = 0) {
-        if (open_as_of != queue->room_version && !has_opening(queue))
+        if (all_are_starved(queue) || (open_as_of != queue->room_version && !has_opening(queue)))
             return NULL;
         open_as_of = queue->room_version;
         struct block *block = queue->lane_order.blocks[spot.block];

@@ -31,6 +31,7 @@ struct reach_group {
  * window. The first of its lanes that is blocked gets a reservation. */
 struct rival_group {
     uint64_t settled_in; /* the pass in which that happened */
+    bool is_starved;     /* one of its licences had then run out, so no lane of it can start */
     struct reach_group *reach_group;
     uint64_t passed_window_in; /* likewise, for a lane that must first wait out a window */
     struct mould *mould;       /* of any of them */
@@ -125,8 +126,9 @@ struct pass {
     bool kept_headroom; /* from some lane that did not start */
     size_t honoured;    /* reservations that the lanes from the cursor on must not delay */
     size_t settled_rival_groups;
-    struct bitmap *covered; /* the nodes of those rival groups */
-    struct bitmap *closed;  /* under fcfs, the nodes that blocked lanes could use */
+    size_t starved_rival_groups; /* of those */
+    struct bitmap *covered;      /* the nodes of the settled ones */
+    struct bitmap *closed;       /* under fcfs, the nodes that blocked lanes could use */
     int64_t *closed_licences;
     int64_t wake_ms;
     uint64_t depth;

@@ -6,6 +6,7 @@
 
 struct windows {
     gatomicrefcount references;
+    bool take_cpus;
     size_t count;
     struct window items[];
 };
@@ -15,8 +16,11 @@ struct windows *windows_new(const struct window *const *items, size_t count)
     struct windows *windows = xmalloc(sizeof *windows + count * sizeof *windows->items);
     g_atomic_ref_count_init(&windows->references);
     windows->count = count;
-    for (size_t i = 0; i < count; i++)
+    windows->take_cpus = false;
+    for (size_t i = 0; i < count; i++) {
         windows->items[i] = window_copy(items[i]);
+        windows->take_cpus |= items[i]->record->cores_per_node > 0;
+    }
     return windows;
 }
 
@@ -135,7 +139,7 @@ void windows_narrow(const struct windows *windows, const struct window_query *qu
 {
     const struct window *own = find_own(windows, query);
     if ((query->window && !own) || (confines(own) && !is_inside(own, query))) {
-        bitmap_remove(allowed, allowed);
+        bitmap_clear(allowed);
         return;
     }
     if (confines(own))
@@ -148,10 +152,7 @@ void windows_narrow(const struct windows *windows, const struct window_query *qu
 
 bool windows_take_cpus(const struct windows *windows)
 {
-    for (size_t i = 0; i < count_of(windows); i++)
-        if (windows->items[i].record->cores_per_node)
-            return true;
-    return false;
+    return windows && windows->take_cpus;
 }
 
 int64_t windows_next_change_ms(const struct windows *windows, int64_t after_ms)

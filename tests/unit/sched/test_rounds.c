@@ -183,6 +183,27 @@ TEST(a_lane_that_cannot_fit_costs_no_look_at_the_nodes)
     assert_in_range(added / 1000, 1, 100);
 }
 
+static int64_t work_without_a_licence(uint32_t lanes)
+{
+    struct stage *stage = stage_new(small_site, SITE_POLICY_EASY);
+    WISH(.licences = 1);
+    stage_start_all(stage);
+    for (uint32_t i = 0; i < lanes; i++)
+        WISH(.licences = 1, .limit_s = 60 + i);
+    int64_t before = queue_counts(stage->queue).work;
+    assert_null(stage_start_next(stage));
+    int64_t work = queue_counts(stage->queue).work - before;
+    struct player *unlicensed = WISH(.limit_s = HOUR);
+    assert_ptr_equal(stage_start_next(stage), unlicensed);
+    stage_free(stage);
+    return work;
+}
+
+TEST(a_pass_ends_once_all_that_waits_needs_a_licence_that_has_run_out)
+{
+    assert_int_equal(work_without_a_licence(1000), work_without_a_licence(100));
+}
+
 TEST(work_that_starts_nothing_keeps_to_its_part_of_the_time)
 {
     enum {
@@ -257,6 +278,7 @@ int main(void)
         cmocka_unit_test(a_pass_gets_to_the_last_lane_however_often_it_loses_its_reservations),
         cmocka_unit_test(among_many_islands_a_job_takes_the_fullest_that_holds_it),
         cmocka_unit_test(a_lane_that_cannot_fit_costs_no_look_at_the_nodes),
+        cmocka_unit_test(a_pass_ends_once_all_that_waits_needs_a_licence_that_has_run_out),
         cmocka_unit_test(work_that_starts_nothing_keeps_to_its_part_of_the_time),
         cmocka_unit_test(a_large_queue_is_listed_once_for_many_changes),
         cmocka_unit_test(a_job_that_comes_after_a_listing_is_said_to_lack_its_licence),
