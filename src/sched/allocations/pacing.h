@@ -2,8 +2,8 @@
  *
  * A zeroed one may do both at once. A clock that steps back lengthens no pause.
  */
-#ifndef SCHED_PACING_H
-#define SCHED_PACING_H
+#ifndef SCHED_ALLOCATIONS_PACING_H
+#define SCHED_ALLOCATIONS_PACING_H
 
 #include <stdbool.h>
 #include <stdint.h>

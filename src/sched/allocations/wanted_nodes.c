@@ -66,8 +66,7 @@ static bool seat_one(struct meal *meal, const struct demand *demand, const struc
 
 static void seat_lane(struct meal *meal, struct lane *lane)
 {
-    const struct demand *demand = shape_demand(lane->shape);
-    demand = demand->relaxed ? demand->relaxed : demand;
+    const struct demand *demand = demand_relaxed(shape_demand(lane->shape));
     AUTO_FREE struct bitmap *lasting = find_lasting(meal, demand);
     struct lane_walk walk = {lane};
     bool fits = true;
@@ -91,9 +90,11 @@ struct bitmap *wanted_nodes_find(struct queue *queue, const struct bitmap *comin
     pool_assign(meal.left, queue->pool);
     if (queue->lane_order.count > 0) /* the first reason may reorder the lanes */
         queue_reason(queue, lane_order_next(&queue->lane_order, &(struct spot){0})->head);
-    LANE_ORDER_FOR_EACH(lane, &queue->lane_order)
-    if (meal.trials <= MOST_TRIALS && waits_for_nodes(queue, lane))
-        seat_lane(&meal, lane);
+    struct spot spot = {0};
+    for (struct lane *lane = NULL;
+         meal.trials <= MOST_TRIALS && (lane = lane_order_next(&queue->lane_order, &spot));)
+        if (waits_for_nodes(queue, lane))
+            seat_lane(&meal, lane);
     if (meal.trials > MOST_TRIALS)
         bitmap_add(meal.wanted, open);
     pool_free(meal.left);

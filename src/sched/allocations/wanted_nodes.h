@@ -1,8 +1,8 @@
 /* wanted_nodes.h - which nodes the waiting jobs would use, if they could have some that are not
  * there.
  */
-#ifndef SCHED_WANTED_NODES_H
-#define SCHED_WANTED_NODES_H
+#ifndef SCHED_ALLOCATIONS_WANTED_NODES_H
+#define SCHED_ALLOCATIONS_WANTED_NODES_H
 
 #include "sched/queue/queue.h"
 

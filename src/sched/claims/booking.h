@@ -1,8 +1,8 @@
 /* booking.h - a reservation among those who have rights on the same nodes, worked out as if the
  * jobs that they can displace were not there. Private to src/sched.
  */
-#ifndef SCHED_BOOKING_H
-#define SCHED_BOOKING_H
+#ifndef SCHED_CLAIMS_BOOKING_H
+#define SCHED_CLAIMS_BOOKING_H
 
 #include "sched/claims/victims.h"
 

@@ -5,8 +5,8 @@
  * which the caller carries out. Until then, and until those in the way have gone, the room is kept
  * from everyone else.
  */
-#ifndef SCHED_CLAIMS_H
-#define SCHED_CLAIMS_H
+#ifndef SCHED_CLAIMS_CLAIMS_H
+#define SCHED_CLAIMS_CLAIMS_H
 
 #include "sched/queue/queue.h"
 

@@ -5,8 +5,8 @@
  * is safe. A job that could not run there has nothing better to wait for, and is never kept off;
  * nor is one that would otherwise evict a guest there.
  */
-#ifndef SCHED_EVICTION_RISK_H
-#define SCHED_EVICTION_RISK_H
+#ifndef SCHED_CLAIMS_EVICTION_RISK_H
+#define SCHED_CLAIMS_EVICTION_RISK_H
 
 #include "sched/queue/state.h"
 

@@ -1,6 +1,6 @@
 /* steering.h - placing guests where owners are least likely to come back. Private to src/sched. */
-#ifndef SCHED_STEERING_H
-#define SCHED_STEERING_H
+#ifndef SCHED_CLAIMS_STEERING_H
+#define SCHED_CLAIMS_STEERING_H
 
 #include "sched/claims/eviction_risk.h"
 

@@ -2,8 +2,8 @@
  *
  * It supposes that the zones' `left` pool is up to date on the nodes that it is given.
  */
-#ifndef SCHED_VICTIMS_H
-#define SCHED_VICTIMS_H
+#ifndef SCHED_CLAIMS_VICTIMS_H
+#define SCHED_CLAIMS_VICTIMS_H
 
 #include "sched/claims/zones.h"
 

@@ -1,6 +1,6 @@
 /* zone_review.h - one judgement of a zone's claims. Private to src/sched. */
-#ifndef SCHED_ZONE_REVIEW_H
-#define SCHED_ZONE_REVIEW_H
+#ifndef SCHED_CLAIMS_ZONE_REVIEW_H
+#define SCHED_CLAIMS_ZONE_REVIEW_H
 
 #include "sched/claims/zones.h"
 

@@ -5,8 +5,8 @@
  * waits. A zone is judged again only when something on it has changed. A queue has no zones
  * until some lane has rights.
  */
-#ifndef SCHED_ZONES_H
-#define SCHED_ZONES_H
+#ifndef SCHED_CLAIMS_ZONES_H
+#define SCHED_CLAIMS_ZONES_H
 
 #include "sched/claims/claims.h"
 #include "sched/queue/state.h"

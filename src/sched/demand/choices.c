@@ -144,15 +144,11 @@ static void allow_seating(const struct site *site, const struct seating *seating
 {
     if (seating->count == 1)
         return;
-    size_t first = site->nodes[seating->seats[0].node].island;
     AUTO_FREE struct bitmap *islands = bitmap_new(site->switch_count);
-    for (size_t i = 0; i < seating->count; i++) {
-        size_t island = site->nodes[seating->seats[i].node].island;
-        bitmap_set(islands, island, true);
-        while (site_switch_at(site, island, way->highest_level) !=
-               site_switch_at(site, first, way->highest_level))
-            way->highest_level++;
-    }
+    for (size_t i = 0; i < seating->count; i++)
+        bitmap_set(islands, site->nodes[seating->seats[i].node].island, true);
+    size_t level = seating_switch_level(site, seating);
+    way->highest_level = GREATER(way->highest_level, level);
     way->most_islands = GREATER(way->most_islands, bitmap_count(islands));
 }
 

@@ -1,6 +1,6 @@
 /* choices.h - which of a job's partitions could run it, on which nodes, and at best how. */
-#ifndef SCHED_CHOICES_H
-#define SCHED_CHOICES_H
+#ifndef SCHED_DEMAND_CHOICES_H
+#define SCHED_DEMAND_CHOICES_H
 
 #include "sched/demand/demand.h"
 #include "sched/place/pool.h"

@@ -1,6 +1,6 @@
 /* constraint.h - which nodes have the features that a job asks for. */
-#ifndef SCHED_CONSTRAINT_H
-#define SCHED_CONSTRAINT_H
+#ifndef SCHED_DEMAND_CONSTRAINT_H
+#define SCHED_DEMAND_CONSTRAINT_H
 
 #include "site/site.h"
 

@@ -104,7 +104,7 @@ static enum err_code read_node_lists(struct demand *demand, const struct site *s
     int64_t listed = (int64_t)bitmap_count(demand->required);
     if (listed > demand->max_nodes) {
         bitmap_keep(allowed, demand->required);
-        bitmap_remove(demand->required, demand->required);
+        bitmap_clear(demand->required);
         return ERR_NONE;
     }
     demand->required_count = (size_t)listed;
@@ -143,7 +143,7 @@ static enum err_code read_chunk(struct demand *demand, const struct site *site, 
 {
     TRY(check_chunk(chunk, err));
     read_numbers(demand, chunk);
-    TRY(counted_read_gpus(demand, site, chunk, err));
+    TRY(demand_read_gpus(demand, site, chunk, err));
     TRY(constraint_new(site, chunk->constraint, &demand->constraint, err));
     if (*chunk->prefer || chunk->n_preferred_hosts)
         TRY(constraint_new(site, *chunk->prefer ? chunk->prefer : chunk->constraint,
@@ -165,7 +165,7 @@ static enum err_code resolve(struct demand *demand, const struct pool *empty,
     TRY(compound_classify(resources, &demand->kind, &chunk, err));
     TRY(read_chunk(demand, empty->site, &chunk, err));
     TRY(hosts_group(demand, empty->site, resources->group_by, err));
-    TRY(counted_read_licences(demand, empty->site, resources, err));
+    TRY(demand_read_licences(demand, empty->site, resources, err));
     AUTO_FREE struct bitmap *allowed = bitmap_copy(empty->roomy);
     if (within)
         bitmap_keep(allowed, within);
@@ -178,9 +178,8 @@ static enum err_code resolve(struct demand *demand, const struct pool *empty,
     return choices_find(demand, empty, resources, allowed, err);
 }
 
-enum err_code demand_new_whole(const struct pool *empty, const Resources *resources,
-                               int64_t time_limit_s, const struct bitmap *within,
-                               struct demand **demand, struct err *err)
+enum err_code demand_new(const struct pool *empty, const Resources *resources, int64_t time_limit_s,
+                         const struct bitmap *within, struct demand **demand, struct err *err)
 {
     const struct site *site = empty->site;
     struct demand *made = xmalloc(sizeof *made);
@@ -199,15 +198,6 @@ enum err_code demand_new_whole(const struct pool *empty, const Resources *resour
     hold_out(made, site, resources);
     *demand = made;
     return ERR_NONE;
-}
-
-enum err_code demand_new(const struct site *site, const Resources *resources, int64_t time_limit_s,
-                         struct demand **demand, struct err *err)
-{
-    struct pool *empty = pool_new(site);
-    enum err_code code = demand_new_whole(empty, resources, time_limit_s, NULL, demand, err);
-    pool_free(empty);
-    return code;
 }
 
 enum err_code demand_new_bare(const struct site *site, const Chunk *chunk, struct demand **demand,

@@ -1,14 +1,15 @@
 /* demand.h - a job's resources, resolved against the site: numbers with their defaults filled in,
  * and the nodes that it could use in each of its partitions.
  */
-#ifndef SCHED_DEMAND_H
-#define SCHED_DEMAND_H
+#ifndef SCHED_DEMAND_DEMAND_H
+#define SCHED_DEMAND_DEMAND_H
 
 #include "model/filesystem.h"
 #include "model/gpus.h"
 #include "site/site.h"
 
 struct constraint;
+struct pool;
 
 /* One way to run in a partition: by the job's preference, or by its constraint. */
 struct demand_way {
@@ -98,20 +99,23 @@ struct demand {
     struct bitmap *home;  /* those of them that are in its user's own condos; NULL if none is */
 };
 
-/* Refuses, with the limit and the numbers, what the site could never run. Partitions that could
- * never run it are left out, if another could. The caller owns the result. */
-MUST_USE enum err_code demand_new(const struct site *site, const Resources *resources,
-                                  int64_t time_limit_s, struct demand **demand, struct err *err);
-void demand_free(struct demand *demand);
+/* Refuses, with the limit and the numbers, what could never run on the `within` nodes of an empty
+ * pool, or on any if that is NULL. Partitions that could never run it are left out, if another
+ * could. The caller owns the result. */
+MUST_USE enum err_code demand_new(const struct pool *empty, const Resources *resources,
+                                  int64_t time_limit_s, const struct bitmap *within,
+                                  struct demand **demand, struct err *err);
 
-/* For the parts of a demand. A whole one is as above, but on the `within` nodes if that is not
- * NULL. A bare one has the numbers and constraints of a chunk, and no choices. */
-struct pool;
-MUST_USE enum err_code demand_new_whole(const struct pool *empty, const Resources *resources,
-                                        int64_t time_limit_s, const struct bitmap *within,
-                                        struct demand **demand, struct err *err);
+/* For one copy of a chunk: it has the chunk's numbers and constraints, and no choices. */
 MUST_USE enum err_code demand_new_bare(const struct site *site, const Chunk *chunk,
                                        struct demand **demand, struct err *err);
+void demand_free(struct demand *demand);
+
+/* As it is placed when it holds out for nothing. */
+static inline const struct demand *demand_relaxed(const struct demand *demand)
+{
+    return demand->relaxed ? demand->relaxed : demand;
+}
 
 /* Both name what is unknown, and what was probably meant. */
 MUST_USE enum err_code demand_find_partition(const struct site *site, const char *name,

@@ -65,8 +65,8 @@ static enum err_code fit_total(struct demand *demand, const Chunk *chunk, struct
     return ERR_NONE;
 }
 
-enum err_code counted_read_gpus(struct demand *demand, const struct site *site, const Chunk *chunk,
-                                struct err *err)
+enum err_code demand_read_gpus(struct demand *demand, const struct site *site, const Chunk *chunk,
+                               struct err *err)
 {
     demand->gpus = gpus_need(chunk);
     demand->cpus_per_gpu = chunk->cpus_per_gpu;
@@ -96,8 +96,8 @@ static enum err_code find_licence(const struct site *site, const char *name, siz
                    spelling.nearest);
 }
 
-enum err_code counted_read_licences(struct demand *demand, const struct site *site,
-                                    const Resources *resources, struct err *err)
+enum err_code demand_read_licences(struct demand *demand, const struct site *site,
+                                   const Resources *resources, struct err *err)
 {
     if (resources->n_licences > LIMIT_LICENCES)
         return err_set(err, ERR_TOO_BIG, "a job may list at most %d licences", LIMIT_LICENCES);

@@ -1,6 +1,6 @@
 /* hosts.h - the nodes that a chunk names, and the groups that a job keeps to, as constraints. */
-#ifndef SCHED_HOSTS_H
-#define SCHED_HOSTS_H
+#ifndef SCHED_DEMAND_HOSTS_H
+#define SCHED_DEMAND_HOSTS_H
 
 #include "sched/demand/demand.h"
 

@@ -27,6 +27,11 @@ struct load load_complete(const struct demand *demand, struct load part)
     return part;
 }
 
+struct load load_least(const struct demand *demand)
+{
+    return load_complete(demand, (struct load){1, demand->gpus.lots > 0});
+}
+
 int64_t load_gpus(const struct demand *demand, struct load load)
 {
     return LESSER(load.lots * demand->gpus.lot_size, LIMIT_COUNT);
@@ -124,7 +129,7 @@ struct load load_most(const struct demand *demand, const struct site_partition *
                       const struct site_node *node, struct amount room)
 {
     static const struct load none = {0};
-    struct load least = load_complete(demand, (struct load){1, demand->gpus.lots > 0});
+    struct load least = load_least(demand);
     int64_t cpus = usable_cpus(demand, partition, node, room);
     int64_t lots = least.lots ? usable_lots(demand, node, room, cpus) : 0;
     int64_t most_tasks = load_most_tasks(demand, node);

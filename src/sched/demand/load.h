@@ -1,6 +1,6 @@
 /* load.h - a job's part on one node: how large it could be, and what it would take. */
-#ifndef SCHED_LOAD_H
-#define SCHED_LOAD_H
+#ifndef SCHED_DEMAND_LOAD_H
+#define SCHED_DEMAND_LOAD_H
 
 #include "sched/demand/demand.h"
 #include "sched/place/pool.h"
@@ -17,6 +17,9 @@ struct load load_most(const struct demand *demand, const struct site_partition *
 
 /* Given the node's part of the job's totals, fills in whatever has no total. */
 struct load load_complete(const struct demand *demand, struct load part);
+
+/* The smallest complete load that a node could have. */
+struct load load_least(const struct demand *demand);
 
 /* What a complete load uses, without the threads and GPUs that it only keeps from others. */
 int64_t load_cpus(const struct demand *demand, struct load load);

@@ -1,6 +1,6 @@
 /* misfit.h - why a job could never run in a partition, in a sentence with the numbers. */
-#ifndef SCHED_MISFIT_H
-#define SCHED_MISFIT_H
+#ifndef SCHED_DEMAND_MISFIT_H
+#define SCHED_DEMAND_MISFIT_H
 
 #include "sched/demand/demand.h"
 #include "sched/place/pool.h"

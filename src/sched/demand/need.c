@@ -37,7 +37,7 @@ struct need supply_as_offer(struct supply supply, int32_t seconds)
 
 static struct amount least_on_any_node(const struct site *site, const struct demand *demand)
 {
-    struct load load = load_complete(demand, (struct load){1, demand->gpus.lots > 0});
+    struct load load = load_least(demand);
     struct amount least = {INT64_MAX, INT64_MAX, demand->tmp_mib, (gpu_set)load_gpus(demand, load)};
     load.lots = LESSER(load.lots, 1);
     if (compound_is_sum(demand))

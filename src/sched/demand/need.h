@@ -1,8 +1,8 @@
 /* need.h - a few numbers that a job cannot do without, so that most jobs that do not fit can be
  * turned away without trying to place them. Passing proves nothing.
  */
-#ifndef SCHED_NEED_H
-#define SCHED_NEED_H
+#ifndef SCHED_DEMAND_NEED_H
+#define SCHED_DEMAND_NEED_H
 
 #include "base/macros.h"
 #include "sched/queue/counter.h"

@@ -1,6 +1,6 @@
 /* reach.h - the file systems that a job needs, as a set: a bit for each position in the site. */
-#ifndef SCHED_REACH_H
-#define SCHED_REACH_H
+#ifndef SCHED_DEMAND_REACH_H
+#define SCHED_DEMAND_REACH_H
 
 #include "model/filesystem.h"
 #include "site/site.h"

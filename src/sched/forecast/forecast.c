@@ -1,3 +1,5 @@
+/* Runs a queue of its own forward from a snapshot, and notes when each job starts. See snapshot.h.
+ */
 #include "base/alloc.h"
 #include "base/time_units.h"
 #include "model/job.h"

@@ -1,8 +1,8 @@
 /* forecast_jobs.h - the jobs of a forecast, and what keeps each out of the queue: a time, other
  * jobs, or its array's throttle. Private to src/sched.
  */
-#ifndef SCHED_FORECAST_JOBS_H
-#define SCHED_FORECAST_JOBS_H
+#ifndef SCHED_FORECAST_FORECAST_JOBS_H
+#define SCHED_FORECAST_FORECAST_JOBS_H
 
 #include "sched/forecast/snapshot_state.h"
 
@@ -41,8 +41,7 @@ struct forecast_event {
     } kind;
     struct forecast_job *job;
     struct holding *holding; /* with FORECAST_END; NULL if that was cancelled */
-    int64_t start_ms;
-    struct counter *budget; /* with FORECAST_RENEWAL */
+    struct counter *budget;  /* with FORECAST_RENEWAL */
 };
 
 struct forecast_jobs {

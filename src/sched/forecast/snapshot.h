@@ -4,8 +4,8 @@
  * if it has none), no new jobs, and standings as they are. Once it is filled, a snapshot never
  * changes and shares nothing that changes, so any threads may use it. The site must outlive it.
  */
-#ifndef SCHED_SNAPSHOT_H
-#define SCHED_SNAPSHOT_H
+#ifndef SCHED_FORECAST_SNAPSHOT_H
+#define SCHED_FORECAST_SNAPSHOT_H
 
 #include "sched/queue/queue.h"
 

@@ -1,6 +1,6 @@
 /* snapshot_state.h - what a snapshot holds. Private to src/sched. */
-#ifndef SCHED_SNAPSHOT_STATE_H
-#define SCHED_SNAPSHOT_STATE_H
+#ifndef SCHED_FORECAST_SNAPSHOT_STATE_H
+#define SCHED_FORECAST_SNAPSHOT_STATE_H
 
 #include "sched/demand/need.h"
 #include "sched/forecast/snapshot.h"

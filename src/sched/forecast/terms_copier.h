@@ -1,8 +1,8 @@
 /* terms_copier.h - copies of terms, with their claimants and counters, each made once. The copies
  * have no lanes and no use. Private to src/sched.
  */
-#ifndef SCHED_TERMS_COPIER_H
-#define SCHED_TERMS_COPIER_H
+#ifndef SCHED_FORECAST_TERMS_COPIER_H
+#define SCHED_FORECAST_TERMS_COPIER_H
 
 #include "base/arena.h"
 #include "sched/queue/terms.h"

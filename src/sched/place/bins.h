@@ -1,7 +1,7 @@
 /* bins.h - a node, while the copies of a job's chunks are being packed on it. Private to packing.
  */
-#ifndef SCHED_BINS_H
-#define SCHED_BINS_H
+#ifndef SCHED_PLACE_BINS_H
+#define SCHED_PLACE_BINS_H
 
 #include "sched/place/packing.h"
 

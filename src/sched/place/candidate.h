@@ -2,8 +2,8 @@
  *
  * Private to placement.
  */
-#ifndef SCHED_CANDIDATE_H
-#define SCHED_CANDIDATE_H
+#ifndef SCHED_PLACE_CANDIDATE_H
+#define SCHED_PLACE_CANDIDATE_H
 
 #include "sched/demand/load.h"
 

@@ -20,7 +20,7 @@ enum err_code components_read(struct demand *demand, const struct pool *empty,
         Resources own = component_resources(resources, i);
         own.island_wait_s = -1;
         struct demand *made = NULL;
-        if (demand_new_whole(empty, &own, demand->time_limit_s, NULL, &made, err))
+        if (demand_new(empty, &own, demand->time_limit_s, NULL, &made, err))
             return err_prefix(err, "component %zu", i);
         demand->parts[demand->part_count++] = (struct demand_part){made, 1};
         if (made->kind != DEMAND_PLAIN)

@@ -106,11 +106,6 @@ static int compare_pieces(const void *left, const void *right)
     return a->part != b->part ? COMPARE(a->part, b->part) : COMPARE(a->node, b->node);
 }
 
-static int compare_seats(const void *a, const void *b)
-{
-    return COMPARE(((const struct seat *)a)->node, ((const struct seat *)b)->node);
-}
-
 void compound_sum_pieces(struct seating *seating)
 {
     qsort(seating->pieces, seating->piece_count, sizeof *seating->pieces, compare_pieces);
@@ -119,7 +114,7 @@ void compound_sum_pieces(struct seating *seating)
         const struct piece *piece = &seating->pieces[i];
         seats[i] = (struct seat){piece->node, piece->tasks, piece->amount};
     }
-    qsort(seats, seating->piece_count, sizeof *seats, compare_seats);
+    qsort(seats, seating->piece_count, sizeof *seats, seat_compare);
     size_t count = 1;
     for (size_t i = 1; i < seating->piece_count; i++) {
         struct seat *last = &seats[count - 1];
@@ -128,10 +123,7 @@ void compound_sum_pieces(struct seating *seating)
             continue;
         }
         last->tasks += seats[i].tasks;
-        last->amount.cpus += seats[i].amount.cpus;
-        last->amount.memory_mib += seats[i].amount.memory_mib;
-        last->amount.tmp_mib += seats[i].amount.tmp_mib;
-        last->amount.gpus |= seats[i].amount.gpus;
+        last->amount = amount_plus(last->amount, seats[i].amount);
     }
     seating->seats = seats;
     seating->count = count;

@@ -5,8 +5,8 @@
  * Of components (components.c): each part is a whole demand, and it needs all.
  * The compound's own numbers, and the nodes of its choices, are bounds that any placement keeps.
  */
-#ifndef SCHED_COMPOUND_H
-#define SCHED_COMPOUND_H
+#ifndef SCHED_PLACE_COMPOUND_H
+#define SCHED_PLACE_COMPOUND_H
 
 #include "sched/place/place.h"
 

@@ -216,18 +216,6 @@ static bool is_of_use(const struct packing_task *task, size_t node)
     return false;
 }
 
-/* The lowest switch that it gets on an empty site is what it holds out for. */
-static void note_level(const struct site *site, const struct seating *seating,
-                       struct demand_choice *choice)
-{
-    size_t first = site->nodes[seating->seats[0].node].island;
-    for (size_t i = 1; i < seating->count; i++)
-        while (site_switch_at(site, site->nodes[seating->seats[i].node].island,
-                              choice->highest_level) !=
-               site_switch_at(site, first, choice->highest_level))
-            choice->highest_level++;
-}
-
 enum err_code copies_fill_choice(const struct demand *demand, const struct pool *empty,
                                  const struct bitmap *allowed, struct demand_choice *choice,
                                  struct err *err)
@@ -248,6 +236,7 @@ enum err_code copies_fill_choice(const struct demand *demand, const struct pool 
         return err_set(err, ERR_CANNOT_FIT,
                        "partition %s is for jobs of at least %u nodes, and its chunks fit on %zu",
                        partition->name, partition->min_nodes, seating.count);
-    note_level(empty->site, &seating, choice);
+    /* The lowest switch that it gets on an empty site is what it holds out for. */
+    choice->highest_level = seating_switch_level(empty->site, &seating);
     return ERR_NONE;
 }

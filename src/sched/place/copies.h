@@ -1,6 +1,6 @@
 /* copies.h - why a job of chunks could never run. Private to placement; see compound.h. */
-#ifndef SCHED_COPIES_H
-#define SCHED_COPIES_H
+#ifndef SCHED_PLACE_COPIES_H
+#define SCHED_PLACE_COPIES_H
 
 #include "sched/place/packing.h"
 

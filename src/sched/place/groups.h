@@ -1,8 +1,8 @@
 /* groups.h - "all nodes from one of these sets", which serves the alternatives of a constraint and
  * the switches of each level alike. Private to placement.
  */
-#ifndef SCHED_GROUPS_H
-#define SCHED_GROUPS_H
+#ifndef SCHED_PLACE_GROUPS_H
+#define SCHED_PLACE_GROUPS_H
 
 #include "sched/place/pick.h"
 
@@ -21,10 +21,10 @@ struct search {
     bool holds_out;
     bool any; /* the first choice that is allowed will do */
 
-    struct candidate_list
-        best; /* the caller's, with room for all candidates; empty until one is found */
+    /* Both lists are the caller's, with room for all candidates. */
+    struct candidate_list best; /* empty until one is found */
     struct score score;
-    struct candidate_list trial; /* likewise */
+    struct candidate_list trial;
 };
 
 /* Looks among `from` for a choice better than the best so far. Says whether there is now a best. */

@@ -2,8 +2,8 @@
  *
  * Private to placement.
  */
-#ifndef SCHED_ISLANDS_H
-#define SCHED_ISLANDS_H
+#ifndef SCHED_PLACE_ISLANDS_H
+#define SCHED_PLACE_ISLANDS_H
 
 #include "sched/place/pick.h"
 

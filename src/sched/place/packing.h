@@ -5,8 +5,8 @@
  * If that runs out, a last try spreads each part thinly.
  * Private to placement.
  */
-#ifndef SCHED_PACKING_H
-#define SCHED_PACKING_H
+#ifndef SCHED_PLACE_PACKING_H
+#define SCHED_PLACE_PACKING_H
 
 #include "sched/place/candidate.h"
 #include "sched/place/compound.h"

@@ -2,8 +2,8 @@
  *
  * Private to placement.
  */
-#ifndef SCHED_PICK_H
-#define SCHED_PICK_H
+#ifndef SCHED_PLACE_PICK_H
+#define SCHED_PLACE_PICK_H
 
 #include "sched/demand/constraint.h"
 #include "sched/place/candidate.h"

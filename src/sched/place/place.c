@@ -12,11 +12,28 @@ enum {
     MANY_NODES = 256, /* are folded, and first cut down to a shortlist */
 };
 
+int seat_compare(const void *a, const void *b)
+{
+    return COMPARE(((const struct seat *)a)->node, ((const struct seat *)b)->node);
+}
+
 void seating_free(struct seating *seating)
 {
     free(seating->seats);
     free(seating->pieces);
     *seating = (struct seating){0};
+}
+
+size_t seating_switch_level(const struct site *site, const struct seating *seating)
+{
+    size_t level = 0;
+    size_t first = site->nodes[seating->seats[0].node].island;
+    for (size_t i = 1; i < seating->count; i++) {
+        size_t island = site->nodes[seating->seats[i].node].island;
+        while (site_switch_at(site, island, level) != site_switch_at(site, first, level))
+            level++;
+    }
+    return level;
 }
 
 int64_t place_capacity(const struct demand *demand, const struct site_partition *partition,
@@ -43,8 +60,7 @@ static struct goal goal_of(const struct attempt *attempt)
 static bool has_cpus(const struct attempt *attempt, struct open_nodes open)
 {
     const struct demand *demand = attempt->demand;
-    int64_t each =
-        load_cpus(demand, load_complete(demand, (struct load){1, demand->gpus.lots > 0}));
+    int64_t each = load_cpus(demand, load_least(demand));
     int64_t nodes = attempt->way->min_nodes;
     int64_t cpus = demand->tasks * demand->cpus_per_task;
     for (size_t i = 0; i < open.count && (nodes > 0 || cpus > 0); i++) {

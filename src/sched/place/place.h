@@ -1,6 +1,6 @@
 /* place.h - choosing a job's nodes, and what it takes on each. Nothing here changes the pool. */
-#ifndef SCHED_PLACE_H
-#define SCHED_PLACE_H
+#ifndef SCHED_PLACE_PLACE_H
+#define SCHED_PLACE_PLACE_H
 
 #include "sched/demand/demand.h"
 #include "sched/place/pool.h"
@@ -11,6 +11,9 @@ struct seat {
     struct amount amount;
     bool as_guest; /* of the node's condo; set when the job starts */
 };
+
+/* By node, for qsort and bsearch. */
+int seat_compare(const void *a, const void *b);
 
 /* What one part of a job has on one node. */
 struct piece {
@@ -34,6 +37,9 @@ struct seating {
 
 void seating_free(struct seating *seating);
 #define AUTO_SEATING __attribute__((cleanup(seating_free)))
+
+/* Of the lowest switch that joins its nodes, which must be in one fabric. */
+size_t seating_switch_level(const struct site *site, const struct seating *seating);
 
 /* How many of the job's tasks the node could take now; 0 if it could have no part in the job. */
 int64_t place_capacity(const struct demand *demand, const struct site_partition *partition,

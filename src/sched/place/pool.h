@@ -1,6 +1,6 @@
 /* pool.h - what is free on each node, and of each licence, at one moment. */
-#ifndef SCHED_POOL_H
-#define SCHED_POOL_H
+#ifndef SCHED_PLACE_POOL_H
+#define SCHED_PLACE_POOL_H
 
 #include "model/filesystem.h"
 #include "model/gpus.h"

@@ -1,6 +1,6 @@
 /* share_out.h - sharing a job out among the nodes that were chosen for it. Private to placement. */
-#ifndef SCHED_SHARE_OUT_H
-#define SCHED_SHARE_OUT_H
+#ifndef SCHED_PLACE_SHARE_OUT_H
+#define SCHED_PLACE_SHARE_OUT_H
 
 #include "sched/place/candidate.h"
 #include "sched/place/place.h"

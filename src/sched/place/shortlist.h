@@ -1,7 +1,7 @@
 /* shortlist.h - among very many nodes, the few islands that are worth a close look. Private to
  * placement. */
-#ifndef SCHED_SHORTLIST_H
-#define SCHED_SHORTLIST_H
+#ifndef SCHED_PLACE_SHORTLIST_H
+#define SCHED_PLACE_SHORTLIST_H
 
 #include "sched/place/open_nodes.h"
 #include "sched/place/pick.h"

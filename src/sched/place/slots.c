@@ -82,7 +82,7 @@ static enum err_code add_part(struct demand *demand, const struct pool *empty,
     plain.parallel = NULL;
     plain.spread = environment->rule == ALLOCATION_RULE__ROUND_ROBIN;
     struct demand *made = NULL;
-    TRY(demand_new_whole(empty, &plain, demand->time_limit_s, environment->nodes, &made, err));
+    TRY(demand_new(empty, &plain, demand->time_limit_s, environment->nodes, &made, err));
     demand->parts[demand->part_count++] = (struct demand_part){made, 1, .environment = environment};
     return ERR_NONE;
 }

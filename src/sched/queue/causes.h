@@ -1,6 +1,6 @@
 /* causes.h - why an entry waits: every cause that holds, as data. */
-#ifndef SCHED_CAUSES_H
-#define SCHED_CAUSES_H
+#ifndef SCHED_QUEUE_CAUSES_H
+#define SCHED_QUEUE_CAUSES_H
 
 #include "sched/queue/queue.h"
 #include "sched/queue/windows.h"

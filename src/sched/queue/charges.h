@@ -1,6 +1,6 @@
 /* charges.h - seating a lane's head within its counters. Private to src/sched. */
-#ifndef SCHED_CHARGES_H
-#define SCHED_CHARGES_H
+#ifndef SCHED_QUEUE_CHARGES_H
+#define SCHED_QUEUE_CHARGES_H
 
 #include "sched/queue/state.h"
 

@@ -1,8 +1,8 @@
 /* closeness.h - a quick test of whether the islands that a job holds out for could have the CPUs
  * that it needs. Passing proves nothing. Private to src/sched.
  */
-#ifndef SCHED_CLOSENESS_H
-#define SCHED_CLOSENESS_H
+#ifndef SCHED_QUEUE_CLOSENESS_H
+#define SCHED_QUEUE_CLOSENESS_H
 
 #include "base/macros.h"
 #include "sched/demand/need.h"

@@ -34,7 +34,7 @@ struct extent extent_of_seating(const struct seating *seating)
 
 static struct extent extent_of_plain(const struct demand *demand)
 {
-    struct load least = load_complete(demand, (struct load){1, demand->gpus.lots > 0});
+    struct load least = load_least(demand);
     struct load total = {GREATER(demand->tasks, least.tasks * demand->min_nodes),
                          GREATER(demand->gpus.lots, least.lots * demand->min_nodes)};
     if (demand->gpus.lot_size && demand->gpus.basis == GRES_BASIS__FOR_EACH_TASK)

@@ -2,8 +2,8 @@
  *
  * Whoever makes a counter owns it, and keeps it while any terms name it. The queue keeps its use.
  */
-#ifndef SCHED_COUNTER_H
-#define SCHED_COUNTER_H
+#ifndef SCHED_QUEUE_COUNTER_H
+#define SCHED_QUEUE_COUNTER_H
 
 #include "sched/place/place.h"
 

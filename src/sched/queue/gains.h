@@ -1,8 +1,8 @@
 /* gains.h - what a walk into the future has freed for one job, and when it is worth trying to place
  * it there. Private to src/sched. The future is queue->future.
  */
-#ifndef SCHED_GAINS_H
-#define SCHED_GAINS_H
+#ifndef SCHED_QUEUE_GAINS_H
+#define SCHED_QUEUE_GAINS_H
 
 #include "sched/queue/closeness.h"
 #include "sched/queue/state.h"

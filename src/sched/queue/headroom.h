@@ -5,8 +5,8 @@
  * are further over their share than the owner must leave the emptiest nodes to clear for the
  * owner's other waiting jobs.
  */
-#ifndef SCHED_HEADROOM_H
-#define SCHED_HEADROOM_H
+#ifndef SCHED_QUEUE_HEADROOM_H
+#define SCHED_QUEUE_HEADROOM_H
 
 #include "sched/queue/state.h"
 

@@ -1,6 +1,6 @@
 /* holding.h - what a job that has started keeps from others, and until when. */
-#ifndef SCHED_HOLDING_H
-#define SCHED_HOLDING_H
+#ifndef SCHED_QUEUE_HOLDING_H
+#define SCHED_QUEUE_HOLDING_H
 
 #include "sched/queue/terms.h"
 

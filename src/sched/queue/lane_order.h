@@ -3,8 +3,8 @@
  * They lie in short arrays, each beside what it needs, so that a pass runs through memory and can
  * skip a whole block, while moving one lane shifts only its own block.
  */
-#ifndef SCHED_LANE_ORDER_H
-#define SCHED_LANE_ORDER_H
+#ifndef SCHED_QUEUE_LANE_ORDER_H
+#define SCHED_QUEUE_LANE_ORDER_H
 
 #include "sched/demand/need.h"
 
@@ -71,10 +71,6 @@ struct spot lane_order_seek(const struct lane_order *lane_order, const struct ke
 /* The lane at the spot, which moves on; NULL at the end. */
 struct lane *lane_order_next(const struct lane_order *lane_order, struct spot *spot);
 const struct slot *lane_order_next_slot(const struct lane_order *lane_order, struct spot *spot);
-
-#define LANE_ORDER_FOR_EACH(lane_, lane_order) \
-    for (struct spot spot_ = {0}; spot_.block != SIZE_MAX; spot_.block = SIZE_MAX) \
-        for (struct lane * (lane_); ((lane_) = lane_order_next(lane_order, &spot_));)
 
 /* No lane of the block needs less, in any part. */
 const struct need *block_least(struct block *block);

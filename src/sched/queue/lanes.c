@@ -1,3 +1,5 @@
+/* Lanes: the entries of one shape, terms and priority, each in a pairing heap with the oldest at
+ * its head. Entries come into the queue and leave it here. */
 #include "base/alloc.h"
 #include "sched/claims/zones.h"
 #include "sched/queue/pass.h"

@@ -1,8 +1,8 @@
 /* openings.h - what the nodes with a free CPU could give a job now, summed up so that a pass can
  * turn most lanes away at a glance. Private to src/sched.
  */
-#ifndef SCHED_OPENINGS_H
-#define SCHED_OPENINGS_H
+#ifndef SCHED_QUEUE_OPENINGS_H
+#define SCHED_QUEUE_OPENINGS_H
 
 #include "sched/queue/state.h"
 

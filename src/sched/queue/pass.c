@@ -210,8 +210,7 @@ void pass_block(struct queue *queue, struct lane *lane)
         wait_for_counter(queue, lane, clearance);
     else if (plan_is_shut_out(queue, lane))
         wait_for_window(queue, lane);
-    else if (!eviction_risk_narrow(queue, lane,
-                                   NULL)) /* or it might reserve what it would not take */
+    else if (!eviction_risk_narrow(queue, lane, NULL)) /* it might reserve what it won't take */
         settle_rival_group(queue, lane, clearance.choice);
 }
 

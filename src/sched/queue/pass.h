@@ -1,6 +1,6 @@
 /* pass.h - the walk down the lane order that finds the next job to start. Private to src/sched. */
-#ifndef SCHED_PASS_H
-#define SCHED_PASS_H
+#ifndef SCHED_QUEUE_PASS_H
+#define SCHED_QUEUE_PASS_H
 
 #include "sched/queue/state.h"
 

@@ -135,11 +135,6 @@ bool plan_work_out(struct queue *queue)
     return true;
 }
 
-static int compare_seats(const void *a, const void *b)
-{
-    return COMPARE(((const struct seat *)a)->node, ((const struct seat *)b)->node);
-}
-
 /* False if there was not enough. */
 static bool take_from_spare(struct reservation *reservation, const struct holding *holding)
 {
@@ -147,7 +142,7 @@ static bool take_from_spare(struct reservation *reservation, const struct holdin
     for (size_t i = 0; i < holding->seating.count && reserved->count > 0; i++) {
         const struct seat *taken = &holding->seating.seats[i];
         const struct seat *seat =
-            bsearch(taken, reserved->seats, reserved->count, sizeof *seat, compare_seats);
+            bsearch(taken, reserved->seats, reserved->count, sizeof *seat, seat_compare);
         if (!seat)
             continue;
         struct amount *spare = &reservation->spare[seat - reserved->seats];

@@ -4,8 +4,8 @@
  * A reservation is worked out only when some job behind it might fit, and is kept from pass to
  * pass for as long as nothing could bring it forward.
  */
-#ifndef SCHED_PLAN_H
-#define SCHED_PLAN_H
+#ifndef SCHED_QUEUE_PLAN_H
+#define SCHED_QUEUE_PLAN_H
 
 #include "sched/queue/state.h"
 #include "sched/queue/windows.h"

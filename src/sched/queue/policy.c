@@ -88,7 +88,6 @@ static int64_t standing_key(const struct standing *standing)
     return standing->over ? 1 + (int64_t)standing->rank : 0;
 }
 
-/* The weight is halfway, by ratio, between what it is likely to take and what it may. */
 static void order_by_size(const struct lane *lane, struct key *key)
 {
     const struct standing *standing = &lane->terms->claimant->standing;

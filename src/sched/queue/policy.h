@@ -1,6 +1,6 @@
 /* policy.h - the order of the lanes. Private to src/sched; docs/scheduling.md gives the reasons. */
-#ifndef SCHED_POLICY_H
-#define SCHED_POLICY_H
+#ifndef SCHED_QUEUE_POLICY_H
+#define SCHED_QUEUE_POLICY_H
 
 #include "sched/queue/state.h"
 

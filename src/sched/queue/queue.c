@@ -251,5 +251,5 @@ struct queue_counts queue_counts(const struct queue *queue)
 bool queue_could_fit(const struct queue *queue, const struct demand *demand,
                      const struct bitmap *nodes)
 {
-    return place(demand->relaxed ? demand->relaxed : demand, queue->empty, nodes, NULL);
+    return place(demand_relaxed(demand), queue->empty, nodes, NULL);
 }

@@ -7,8 +7,8 @@
  * Jobs of one shape, terms and priority form a lane, and only its head is judged. A judgement
  * stands until something changes that could undo it. docs/scheduling.md has the rules.
  */
-#ifndef SCHED_QUEUE_H
-#define SCHED_QUEUE_H
+#ifndef SCHED_QUEUE_QUEUE_H
+#define SCHED_QUEUE_QUEUE_H
 
 #include <glib.h>
 
@@ -60,9 +60,8 @@ void queue_set_time(struct queue *queue, int64_t now_ms);
 /* How much of its thread the scheduler takes; see round.h. Work is in nanoseconds, as it reckons
  * them from what it has looked at. A part that is 0 is off, and at first all are. */
 struct pace {
-    int64_t
-        slice_work;    /* after this much, queue_next gives NULL and queue_is_interrupted is true */
-    int64_t long_work; /* a round that has cost this much is no longer begun again for each event */
+    int64_t slice_work; /* after this much, queue_next gives NULL; see queue_is_interrupted */
+    int64_t long_work;  /* a round that has cost this much is not begun again for each event */
     int64_t rest_ratio; /* each unit of work that starts nothing is paid for by so many of time */
     size_t many_lanes;  /* from here on, the order and the listing lag a little behind events */
 };

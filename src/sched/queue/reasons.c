@@ -1,3 +1,5 @@
+/* The reason and the priority that listings show for an entry. One walk down the lane order serves
+ * a whole listing; causes.c has the full account of one entry. */
 #include "base/alloc.h"
 #include "sched/queue/causes.h"
 #include "sched/queue/charges.h"

@@ -8,8 +8,8 @@
  * the work that starts nothing to a fixed part of the time, so the busier the site, the more events
  * share a round.
  */
-#ifndef SCHED_ROUND_H
-#define SCHED_ROUND_H
+#ifndef SCHED_QUEUE_ROUND_H
+#define SCHED_QUEUE_ROUND_H
 
 #include "sched/queue/state.h"
 

@@ -1,6 +1,6 @@
 /* run_history.h - how long someone's last few jobs ran, and so how long the next is likely to. */
-#ifndef SCHED_RUN_HISTORY_H
-#define SCHED_RUN_HISTORY_H
+#ifndef SCHED_QUEUE_RUN_HISTORY_H
+#define SCHED_QUEUE_RUN_HISTORY_H
 
 #include <stdbool.h>
 #include <stddef.h>

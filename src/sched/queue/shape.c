@@ -1,3 +1,5 @@
+/* Shapes: one resolved demand for all the jobs that ask for the same, and the groups of shapes that
+ * want the same nodes. */
 #include <assert.h>
 #include <string.h>
 
@@ -122,7 +124,7 @@ enum err_code queue_get_shape(struct queue *queue, const Resources *resources, i
     struct pool sound = *queue->empty;
     sound.troubled = 0;
     sound.work = NULL;
-    TRY(demand_new_whole(&sound, resources, time_limit_s, NULL, &demand, err));
+    TRY(demand_new(&sound, resources, time_limit_s, NULL, &demand, err));
     struct mould *mould = mould_new(queue->site, demand);
     const struct rival_group *rival_group = g_hash_table_lookup(queue->rival_groups, mould);
     if (rival_group)
@@ -182,5 +184,5 @@ struct holding queue_entry_holding(const struct queue_entry *entry, const struct
 bool queue_sketch(const struct queue *queue, const struct shape *shape, struct seating *seating)
 {
     const struct demand *demand = shape_demand(shape);
-    return place(demand->relaxed ? demand->relaxed : demand, queue->empty, queue->usable, seating);
+    return place(demand_relaxed(demand), queue->empty, queue->usable, seating);
 }

@@ -1,6 +1,6 @@
 /* state.h - the scheduler's data, shared by its own files and by nothing else. */
-#ifndef SCHED_STATE_H
-#define SCHED_STATE_H
+#ifndef SCHED_QUEUE_STATE_H
+#define SCHED_QUEUE_STATE_H
 
 #include "sched/queue/lane_order.h"
 #include "sched/queue/queue.h"

@@ -1,6 +1,6 @@
 /* sweep.h - the walk forward in time that finds one reservation. Private to src/sched. */
-#ifndef SCHED_SWEEP_H
-#define SCHED_SWEEP_H
+#ifndef SCHED_QUEUE_SWEEP_H
+#define SCHED_QUEUE_SWEEP_H
 
 #include "sched/queue/state.h"
 

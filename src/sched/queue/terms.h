@@ -3,8 +3,8 @@
  * Whoever makes claimants and terms owns them, and keeps them while any entry or holding names
  * them. Jobs of one association and QOS must share one `struct terms`, or each is judged alone.
  */
-#ifndef SCHED_TERMS_H
-#define SCHED_TERMS_H
+#ifndef SCHED_QUEUE_TERMS_H
+#define SCHED_QUEUE_TERMS_H
 
 #include <glib.h>
 

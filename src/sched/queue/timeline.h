@@ -3,8 +3,8 @@
  * They lie in short arrays, each beside what it frees, so that a walk into the future runs through
  * memory and seldom needs the holdings themselves.
  */
-#ifndef SCHED_TIMELINE_H
-#define SCHED_TIMELINE_H
+#ifndef SCHED_QUEUE_TIMELINE_H
+#define SCHED_QUEUE_TIMELINE_H
 
 #include "sched/queue/holding.h"
 

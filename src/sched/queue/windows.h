@@ -4,8 +4,8 @@
  * A set of windows never changes once it is made, and its references are counted atomically, so a
  * forecast may use it on another thread. Spans are half-open.
  */
-#ifndef SCHED_WINDOWS_H
-#define SCHED_WINDOWS_H
+#ifndef SCHED_QUEUE_WINDOWS_H
+#define SCHED_QUEUE_WINDOWS_H
 
 #include "sched/queue/holding.h"
 #include "site/window.h"

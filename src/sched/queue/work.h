@@ -3,8 +3,8 @@
  * The scheduler reads no clock, so it slices and paces itself by adding these up. They need only be
  * right to within a factor of two or three.
  */
-#ifndef SCHED_WORK_H
-#define SCHED_WORK_H
+#ifndef SCHED_QUEUE_WORK_H
+#define SCHED_QUEUE_WORK_H
 
 enum {
     WORK_TO_GLANCE_AT_NODE = 4,

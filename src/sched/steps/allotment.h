@@ -1,6 +1,6 @@
 /* allotment.h - what a running job's steps have taken of its shares. */
-#ifndef SCHED_ALLOTMENT_H
-#define SCHED_ALLOTMENT_H
+#ifndef SCHED_STEPS_ALLOTMENT_H
+#define SCHED_STEPS_ALLOTMENT_H
 
 #include "base/bitmap.h"
 #include "model/gpus.h"

@@ -1,6 +1,6 @@
 /* step_fit.h - which of a job's nodes take a step, and how many of its tasks each takes. */
-#ifndef SCHED_STEP_FIT_H
-#define SCHED_STEP_FIT_H
+#ifndef SCHED_STEPS_STEP_FIT_H
+#define SCHED_STEPS_STEP_FIT_H
 
 #include "sched/steps/allotment.h"
 #include "sched/steps/step_wish.h"

@@ -1,6 +1,6 @@
 /* step_layout.h - the nodes, ranks, CPUs, memory and GPUs of a step, within what its job holds. */
-#ifndef SCHED_STEP_LAYOUT_H
-#define SCHED_STEP_LAYOUT_H
+#ifndef SCHED_STEPS_STEP_LAYOUT_H
+#define SCHED_STEPS_STEP_LAYOUT_H
 
 #include "base/arena.h"
 #include "sched/steps/allotment.h"

@@ -1,8 +1,8 @@
 /* step_parts.h - a step of several parts, or in a heterogeneous job. Each part is laid out as a
  * step of its component, and they are joined into one step, with one run of ranks.
  */
-#ifndef SCHED_STEP_PARTS_H
-#define SCHED_STEP_PARTS_H
+#ifndef SCHED_STEPS_STEP_PARTS_H
+#define SCHED_STEPS_STEP_PARTS_H
 
 #include "sched/steps/step_layout.h"
 

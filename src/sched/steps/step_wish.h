@@ -1,6 +1,6 @@
 /* step_wish.h - a step's request, resolved against its job: what it leaves out is filled in. */
-#ifndef SCHED_STEP_WISH_H
-#define SCHED_STEP_WISH_H
+#ifndef SCHED_STEPS_STEP_WISH_H
+#define SCHED_STEPS_STEP_WISH_H
 
 #include "base/arena.h"
 #include "base/err.h"

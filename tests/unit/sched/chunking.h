@@ -83,7 +83,10 @@ static inline enum err_code bench_resolve(struct bench *bench, struct err *err)
     if (bench->demand)
         demand_free(bench->demand);
     bench->demand = NULL;
-    return demand_new(bench->site, bench->resources, 60, &bench->demand, err);
+    struct pool *empty = pool_new(bench->site);
+    enum err_code code = demand_new(empty, bench->resources, 60, NULL, &bench->demand, err);
+    pool_free(empty);
+    return code;
 }
 
 static inline void bench_occupy(struct bench *bench, const char *node, int64_t cpus)

@@ -66,7 +66,11 @@ static inline enum err_code ask_demand(const struct site *site, struct ask ask,
     resources.most_islands = ask.islands;
     resources.island_wait_s = ask.wait_s;
     TRY(gpus_settle(resources.chunks[0], &arena, err));
-    return demand_new(site, &resources, ask.time_s ? ask.time_s : 60, demand, err);
+    struct pool *empty = pool_new(site);
+    enum err_code code =
+        demand_new(empty, &resources, ask.time_s ? ask.time_s : 60, NULL, demand, err);
+    pool_free(empty);
+    return code;
 }
 
 #endif
