@@ -68,10 +68,17 @@ bool window_binds(const struct window *window, const struct window *own)
             !window_has_flag(own, RESERVATION_FLAG__MAINT));
 }
 
+/* Most windows lie far ahead, and this spares working out their spans. */
+static bool begins_from(const struct window *window, int64_t at_ms)
+{
+    return window->record->start_ms >= at_ms;
+}
+
 static bool is_in_way(const struct window *window, const struct window *own,
                       const struct window_query *query, struct span *span)
 {
-    if (!window_binds(window, own) || !window_span_at(window, query->from_ms, span))
+    if (begins_from(window, GREATER(query->until_ms, query->from_ms + 1)) ||
+        !window_binds(window, own) || !window_span_at(window, query->from_ms, span))
         return false;
     /* A job with no limit is requeued when whole nodes are wanted, so it may start until then. */
     bool yields = query->until_ms >= FOREVER_MS && !window->record->cores_per_node;
@@ -160,7 +167,8 @@ int64_t windows_next_change_ms(const struct windows *windows, int64_t after_ms)
     int64_t next_ms = FOREVER_MS;
     struct span span;
     for (size_t i = 0; i < count_of(windows); i++)
-        if (window_span_at(&windows->items[i], after_ms, &span))
+        if (!begins_from(&windows->items[i], next_ms) &&
+            window_span_at(&windows->items[i], after_ms, &span))
             next_ms = LESSER(next_ms, span.from_ms > after_ms ? span.from_ms : span.until_ms);
     return next_ms < FOREVER_MS ? next_ms : 0;
 }
