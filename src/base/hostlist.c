@@ -1,16 +1,17 @@
 #include "base/hostlist.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/alloc.h"
 #include "base/number.h"
-#include "base/sorting.h"
 
 #define SEPARATORS ", \t\r\n"
 
 enum {
-    MOST_DIGITS = 18
+    MOST_DIGITS = 18,
+    MOST_RUNS_MERGED = 8,
 };
 
 struct number_range {
@@ -145,38 +146,59 @@ static bool continues(struct numbered first, size_t offset, struct numbered name
     return name.number == first.number + offset && padded_alike;
 }
 
-static void format_ranges(struct buf *out, char *const *names, size_t count)
+/* Each name is taken apart once. */
+struct name_cursor {
+    char *const *next;
+    char *const *end;
+    struct numbered name; /* past the end it has no text, and no digits */
+};
+
+static struct numbered take_name(struct name_cursor *cursor)
 {
-    for (size_t start = 0, end = 0; start < count; start = end) {
-        struct numbered first = take_apart(names[start]);
-        for (end = start + 1; end < count && continues(first, end - start, take_apart(names[end]));)
-            end++;
-        if (start > 0)
-            buf_add_char(out, ',');
-        buf_add_text(out, names[start] + first.stem);
-        if (end - start > 1) {
-            buf_add_char(out, '-');
-            buf_add_text(out, names[end - 1] + first.stem);
-        }
+    struct numbered taken = cursor->name;
+    cursor->name = cursor->next < cursor->end ? take_apart(*cursor->next++) : (struct numbered){0};
+    return taken;
+}
+
+static void format_range(struct buf *out, struct numbered first, struct name_cursor *cursor)
+{
+    buf_add(out, first.text + first.stem, first.digits);
+    struct numbered last = first;
+    for (size_t offset = 1;
+         same_stem(first, cursor->name) && continues(first, offset, cursor->name); offset++)
+        last = take_name(cursor);
+    if (last.number != first.number) {
+        buf_add_char(out, '-');
+        buf_add(out, last.text + last.stem, last.digits);
     }
+}
+
+static void format_entry(struct buf *out, struct name_cursor *cursor)
+{
+    struct numbered first = take_name(cursor);
+    if (!same_stem(first, cursor->name)) {
+        buf_add_text(out, first.text);
+        return;
+    }
+    buf_add(out, first.text, first.stem);
+    buf_add_char(out, '[');
+    format_range(out, first, cursor);
+    while (same_stem(first, cursor->name)) {
+        buf_add_char(out, ',');
+        format_range(out, take_name(cursor), cursor);
+    }
+    buf_add_char(out, ']');
 }
 
 void hostlist_format(struct buf *out, char *const *names, size_t count)
 {
-    for (size_t start = 0, end = 0; start < count; start = end) {
-        struct numbered first = take_apart(names[start]);
-        for (end = start + 1; end < count && same_stem(first, take_apart(names[end]));)
-            end++;
-        if (start > 0)
-            buf_add_char(out, ',');
-        if (end - start == 1) {
-            buf_add_text(out, first.text);
-            continue;
-        }
-        buf_add(out, first.text, first.stem);
-        buf_add_char(out, '[');
-        format_ranges(out, names + start, end - start);
-        buf_add_char(out, ']');
+    if (count == 0)
+        return;
+    struct name_cursor cursor = {names + 1, names + count, take_apart(names[0])};
+    format_entry(out, &cursor);
+    while (cursor.name.text) {
+        buf_add_char(out, ',');
+        format_entry(out, &cursor);
     }
 }
 
@@ -197,7 +219,35 @@ static int compare_names(const void *a, const void *b)
     return hostlist_compare(*(char *const *)a, *(char *const *)b);
 }
 
+/* Of the names from `start` on, the first that is out of order; or else `count`. */
+static size_t end_of_run(char *const *names, size_t start, size_t count)
+{
+    size_t end = start + 1;
+    while (end < count && hostlist_compare(names[end - 1], names[end]) <= 0)
+        end++;
+    return end;
+}
+
+static void merge_runs(char **names, size_t middle, size_t end)
+{
+    size_t left = end - middle;
+    AUTO_FREE char **later = xcalloc(left, sizeof *later);
+    memcpy(later, names + middle, left * sizeof *later);
+    while (left > 0) {
+        bool takes_earlier = middle > 0 && hostlist_compare(names[middle - 1], later[left - 1]) > 0;
+        names[--end] = takes_earlier ? names[--middle] : later[--left];
+    }
+}
+
+/* A site's nodes come as a few runs that are in order, which a sort would not gain by. */
 void hostlist_sort(char **names, size_t count)
 {
-    sort_unless_sorted(names, count, sizeof *names, compare_names);
+    size_t sorted = end_of_run(names, 0, count);
+    for (size_t runs = 1; sorted < count && runs < MOST_RUNS_MERGED; runs++) {
+        size_t end = end_of_run(names, sorted, count);
+        merge_runs(names, sorted, end);
+        sorted = end;
+    }
+    if (sorted < count)
+        qsort(names, count, sizeof *names, compare_names);
 }

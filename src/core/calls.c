@@ -25,6 +25,7 @@
 #include "core/jobs/lookup.h"
 #include "core/jobs/submit.h"
 #include "core/jobs/waiters.h"
+#include "core/listing/cluster_list.h"
 #include "core/nodes/berths.h"
 #include "core/nodes/examination.h"
 #include "core/nodes/nodes.h"
@@ -69,7 +70,7 @@ static enum err_code answer_submit(const struct asking *asking, struct err *err)
 static enum err_code answer_list_cluster(const struct asking *asking, UNUSED struct err *err)
 {
     asking->reply->cluster =
-        nodes_describe(asking->core, asking->call->list_cluster, asking->arena);
+        cluster_list_make(asking->core, asking->call->list_cluster, asking->arena);
     return ERR_NONE;
 }
 

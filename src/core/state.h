@@ -90,7 +90,8 @@ struct trouble {
 };
 
 struct node {
-    NodeStatus *status; /* a clone */
+    NodeStatus *status;            /* a clone */
+    const NodeStatus *status_kind; /* interned, without what is the node's alone */
     bool stored;
     peer_id agent;   /* 0 while none is connected */
     GPtrArray *jobs; /* those with a share of it that has not ended */
@@ -128,6 +129,7 @@ struct core {
     struct blobs *blobs;
 
     struct node *nodes; /* as in the site */
+    struct interner *status_kinds;
     size_t node_records;
     GHashTable *agents; /* by peer */
     struct pool *pool;

@@ -67,38 +67,61 @@ bool unfold_jobs(JobList *piece, struct job_models *models, struct arena *arena)
     return true;
 }
 
-bool unfold_nodes(ClusterInfo *cluster, struct arena *arena)
+bool node_reader_init(struct node_reader *reader, const ClusterInfo *cluster, struct arena *arena)
 {
     const FoldedNodes *folded = cluster->folded;
+    *reader = (struct node_reader){cluster, folded ? folded->n_models : cluster->n_nodes};
     if (!folded)
         return true;
     const size_t lengths[] = {folded->n_models,    folded->n_used_cpus,  folded->n_used_memory_mib,
                               folded->n_used_gpus, folded->n_job_counts, folded->n_guest_cpus};
     if (!are_equal(lengths, COUNT_OF(lengths)))
         return false;
-    NodeInfo **nodes = arena_alloc(arena, folded->n_models * sizeof(NodeInfo *));
-    struct whole_node {
-        NodeInfo info;
-        NodeStatus status;
-    } *whole = arena_alloc(arena, folded->n_models * sizeof *whole);
+    reader->names = arena_alloc(arena, reader->count * sizeof *reader->names);
     ProtobufCBinaryData names = folded->names;
-    for (size_t i = 0; i < folded->n_models; i++) {
-        char *name = take_text(&names);
-        if (!name || folded->models[i] >= cluster->n_nodes ||
+    for (size_t i = 0; i < reader->count; i++) {
+        reader->names[i] = take_text(&names);
+        if (!reader->names[i] || folded->models[i] >= cluster->n_nodes ||
             !cluster->nodes[folded->models[i]]->status)
             return false;
-        const NodeInfo *model = cluster->nodes[folded->models[i]];
-        whole[i] = (struct whole_node){*model, *model->status};
-        NodeInfo *node = nodes[i] = &whole[i].info;
-        node->status = &whole[i].status;
-        node->status->name = name;
-        node->used_cpus = folded->used_cpus[i];
-        node->used_memory_mib = folded->used_memory_mib[i];
-        node->used_gpus = folded->used_gpus[i];
-        node->job_count = folded->job_counts[i];
-        node->guest_cpus = folded->guest_cpus[i];
     }
+    return true;
+}
+
+const NodeInfo *node_reader_lend(const struct node_reader *reader, size_t position)
+{
+    const FoldedNodes *folded = reader->cluster->folded;
+    if (!folded)
+        return reader->cluster->nodes[position];
+    NodeInfo *node = reader->cluster->nodes[folded->models[position]];
+    node->status->name = reader->names[position];
+    node->used_cpus = folded->used_cpus[position];
+    node->used_memory_mib = folded->used_memory_mib[position];
+    node->used_gpus = folded->used_gpus[position];
+    node->job_count = folded->job_counts[position];
+    node->guest_cpus = folded->guest_cpus[position];
+    return node;
+}
+
+NodeInfo *node_reader_copy(const struct node_reader *reader, size_t position, struct arena *arena)
+{
+    NodeInfo *node = arena_copy(arena, node_reader_lend(reader, position), sizeof *node);
+    node->status = arena_copy(arena, node->status, sizeof *node->status);
+    return node;
+}
+
+bool unfold_nodes(ClusterInfo *cluster, struct arena *arena)
+{
+    struct node_reader reader;
+    if (!cluster->folded)
+        return true;
+    if (!node_reader_init(&reader, cluster, arena))
+        return false;
+    NodeInfo **nodes = arena_alloc(arena, reader.count * sizeof(NodeInfo *));
+    for (size_t i = 0; i < reader.count; i++)
+        nodes[i] = node_reader_copy(&reader, i, arena);
     cluster->nodes = nodes;
-    cluster->n_nodes = folded->n_models;
+    cluster->n_nodes = reader.count;
+    cluster->folded = NULL;
     return true;
 }

@@ -120,13 +120,6 @@ static Reply *receive_piece(int fd, struct frame_reader *reader, struct exchange
     return wire_unpack(arena, &reply__descriptor, body, length);
 }
 
-static bool unfold(Reply *piece, struct job_models *models, struct arena *arena)
-{
-    if (piece->body_case == REPLY__BODY_CLUSTER)
-        return unfold_nodes(piece->cluster, arena);
-    return piece->body_case != REPLY__BODY_JOB_LIST || unfold_jobs(piece->job_list, models, arena);
-}
-
 static Reply *receive_reply(int fd, struct exchange *exchange)
 {
     __attribute__((cleanup(frame_reader_free))) struct frame_reader reader = {0};
@@ -134,12 +127,12 @@ static Reply *receive_reply(int fd, struct exchange *exchange)
     struct job_models models = {0};
     for (;;) {
         Reply *piece = receive_piece(fd, &reader, exchange, exchange->arena);
-        if (piece && !unfold(piece, &models, exchange->arena)) {
+        if (!piece || piece->body_case != REPLY__BODY_JOB_LIST)
+            return piece;
+        if (!unfold_jobs(piece->job_list, &models, exchange->arena)) {
             errno = EPROTO;
             return NULL;
         }
-        if (!piece || piece->body_case != REPLY__BODY_JOB_LIST)
-            return piece;
         for (size_t i = 0; i < piece->job_list->n_jobs; i++)
             ARENA_PUSH(exchange->arena, joined.jobs, joined.n_jobs, piece->job_list->jobs[i]);
         for (size_t i = 0; i < piece->job_list->n_steps; i++)
@@ -325,8 +318,8 @@ enum err_code client_ask(Call__BodyCase body_case, void *body, struct arena *are
     return client_call(&call, arena, reply ? reply : &unwanted, err);
 }
 
-enum err_code client_list_cluster(ListCluster__Extent extent, const char *nodes,
-                                  struct arena *arena, ClusterInfo **cluster, struct err *err)
+static enum err_code list_folded(ListCluster__Extent extent, const char *nodes, struct arena *arena,
+                                 ClusterInfo **cluster, struct err *err)
 {
     ListCluster list = LIST_CLUSTER__INIT;
     list.extent = extent;
@@ -336,6 +329,27 @@ enum err_code client_list_cluster(ListCluster__Extent extent, const char *nodes,
     TRY(client_ask(CALL__BODY_LIST_CLUSTER, &list, arena, &reply, err));
     *cluster = reply->cluster;
     return ERR_NONE;
+}
+
+static enum err_code check_nodes(bool are_sound, struct err *err)
+{
+    return are_sound ? ERR_NONE
+                     : err_set(err, ERR_SYSTEM, "the controller's list of nodes is malformed");
+}
+
+enum err_code client_list_cluster(ListCluster__Extent extent, const char *nodes,
+                                  struct arena *arena, ClusterInfo **cluster, struct err *err)
+{
+    TRY(list_folded(extent, nodes, arena, cluster, err));
+    return check_nodes(unfold_nodes(*cluster, arena), err);
+}
+
+enum err_code client_read_nodes(const char *nodes, struct arena *arena, struct node_reader *reader,
+                                struct err *err)
+{
+    ClusterInfo *cluster = NULL;
+    TRY(list_folded(LIST_CLUSTER__EXTENT__BRIEFEST, nodes, arena, &cluster, err));
+    return check_nodes(node_reader_init(reader, cluster, arena), err);
 }
 
 enum err_code client_call_ticking(Call *call, const struct client_ticker *ticker,

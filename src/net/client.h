@@ -68,4 +68,9 @@ MUST_USE enum err_code client_list_cluster(ListCluster__Extent extent, const cha
                                            struct arena *arena, ClusterInfo **cluster,
                                            struct err *err);
 
+/* The same at its briefest, with the nodes left folded; see model/unfolding.h. */
+struct node_reader;
+MUST_USE enum err_code client_read_nodes(const char *nodes, struct arena *arena,
+                                         struct node_reader *reader, struct err *err);
+
 #endif

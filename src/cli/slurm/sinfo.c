@@ -170,13 +170,14 @@ static bool wants_node(const struct settings *settings, const struct view *view,
 }
 
 static struct slurm_node_row *make_rows(const struct settings *settings, const struct view *view,
-                                        const ClusterInfo *cluster, struct arena *arena,
+                                        const struct node_reader *reader, struct arena *arena,
                                         size_t *count)
 {
-    AUTO_FREE struct bitmap *nodes = bitmap_new(cluster->n_nodes);
+    const ClusterInfo *cluster = reader->cluster;
+    AUTO_FREE struct bitmap *nodes = bitmap_new(reader->count);
     AUTO_FREE struct bitmap *partitions = bitmap_new(cluster->n_partitions);
-    for (size_t i = 0; i < cluster->n_nodes; i++)
-        bitmap_set(nodes, i, wants_node(settings, view, cluster->nodes[i]));
+    for (size_t i = 0; i < reader->count; i++)
+        bitmap_set(nodes, i, wants_node(settings, view, node_reader_lend(reader, i)));
     for (size_t i = 0; i < cluster->n_partitions; i++)
         bitmap_set(partitions, i,
                    !settings->partitions ||
@@ -190,7 +191,7 @@ static struct slurm_node_row *make_rows(const struct settings *settings, const s
         .line_per_node = settings->by_node,
         .user_name = people_user_name,
     };
-    struct slurm_node_row *rows = slurm_group_nodes(cluster, &grouping, arena, count);
+    struct slurm_node_row *rows = slurm_group_nodes(reader, &grouping, arena, count);
     slurm_order_sort(&view->order, rows, *count, sizeof *rows);
     return rows;
 }
@@ -222,45 +223,54 @@ static bool wants_any(const struct view *view, const char *partitions)
     return false;
 }
 
-static void print_json(const struct settings *settings, const struct view *view,
-                       const ClusterInfo *cluster, struct arena *arena)
+static enum err_code list_as_json(const struct settings *settings, const struct view *view,
+                                  struct err *err)
 {
-    struct slurm_listed_node *nodes = node_listing_new(cluster, arena);
+    if (settings->reservations)
+        return err_set(err, ERR_UNSUPPORTED, "use 'scontrol --json show reservations'");
+    AUTO_ARENA struct arena arena = {0};
+    ClusterInfo *cluster = NULL;
+    TRY(client_list_cluster(LIST_CLUSTER__EXTENT__BRIEFEST, settings->nodes, &arena, &cluster,
+                            err));
+    struct slurm_listed_node *nodes = node_listing_new(cluster, &arena);
     size_t count = 0;
     for (size_t i = 0; i < cluster->n_nodes; i++)
         if (wants_node(settings, view, nodes[i].info) &&
             (!settings->partitions || wants_any(view, nodes[i].partitions)))
             nodes[count++] = nodes[i];
     node_listing_print_json(nodes, count);
+    return ERR_NONE;
+}
+
+static enum err_code list_reservations(const struct settings *settings, struct err *err)
+{
+    AUTO_ARENA struct arena arena = {0};
+    ClusterInfo *cluster = NULL;
+    TRY(client_list_cluster(LIST_CLUSTER__EXTENT__NO_NODES, NULL, &arena, &cluster, err));
+    AUTO_BUF struct buf out = {0};
+    slurm_add_reservation_table(&out, cluster, !settings->no_header);
+    fputs(buf_text(&out), stdout);
+    return ERR_NONE;
 }
 
 static enum err_code list(const struct settings *settings, struct view *view, struct err *err)
 {
+    if (settings->json)
+        return list_as_json(settings, view, err);
+    if (settings->reservations)
+        return list_reservations(settings, err);
     AUTO_ARENA struct arena arena = {0};
-    ClusterInfo *cluster = NULL;
-    TRY(client_list_cluster(settings->reservations ? LIST_CLUSTER__EXTENT__NO_NODES
-                                                   : LIST_CLUSTER__EXTENT__BRIEFEST,
-                            settings->nodes, &arena, &cluster, err));
-    if (settings->json && settings->reservations)
-        return err_set(err, ERR_UNSUPPORTED, "use 'scontrol --json show reservations'");
-    if (settings->json) {
-        print_json(settings, view, cluster, &arena);
-        return ERR_NONE;
-    }
+    struct node_reader nodes;
+    TRY(client_read_nodes(settings->nodes, &arena, &nodes, err));
     AUTO_BUF struct buf out = {0};
-    if (settings->reservations) {
-        slurm_add_reservation_table(&out, cluster, !settings->no_header);
-        fputs(buf_text(&out), stdout);
-        return ERR_NONE;
-    }
     size_t count = 0;
-    const struct slurm_node_row *rows = make_rows(settings, view, cluster, &arena, &count);
+    const struct slurm_node_row *rows = make_rows(settings, view, &nodes, &arena, &count);
     if (!settings->format)
         fit_names(&view->layout, rows, count);
     if (!settings->no_header && (settings->in_full || settings->iterate_s))
         slurm_add_date_line(&out);
     if (!settings->no_header && settings->common.clusters)
-        buf_printf(&out, "CLUSTER: %s\n", cluster->name);
+        buf_printf(&out, "CLUSTER: %s\n", nodes.cluster->name);
     if (!settings->no_header)
         slurm_layout_add_header(&out, &view->layout);
     for (size_t i = 0; i < count; i++)

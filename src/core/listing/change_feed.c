@@ -1,6 +1,7 @@
 #include "core/listing/change_feed.h"
 
 #include "core/jobs/jobs.h"
+#include "core/listing/node_list.h"
 #include "core/nodes/nodes.h"
 #include "model/job.h"
 #include "model/wire.h"

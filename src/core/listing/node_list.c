@@ -1,11 +1,9 @@
-/* node_list.c - nodes and partitions, as they are listed. */
+#include "core/listing/node_list.h"
+
 #include <string.h>
 
-#include "base/hostlist.h"
-#include "core/jobs/parts.h"
 #include "core/nodes/berths.h"
 #include "core/nodes/fitness.h"
-#include "core/nodes/nodes.h"
 #include "core/reservations/reservations.h"
 #include "core/storage/mounts.h"
 #include "model/wire.h"
@@ -16,13 +14,20 @@ enum {
     LOOK_AHEAD = 8,
 };
 
-NodeInfo *node_describe(const struct core *core, size_t position, struct arena *arena)
+struct whole_node {
+    NodeInfo info;
+    NodeStatus status;
+};
+
+static NodeInfo *describe_in(struct whole_node *room, const struct core *core, size_t position,
+                             struct arena *arena)
 {
+    static const NodeInfo blank = NODE_INFO__INIT;
     const struct site_node *declared = &core->site->nodes[position];
     const struct node *node = &core->nodes[position];
-    NodeInfo *info = wire_new(arena, &node_info__descriptor);
-    info->status = arena_copy(arena, node->status, sizeof *node->status);
-    info->status->incarnation = "";
+    NodeInfo *info = memcpy(&room->info, &blank, sizeof blank);
+    info->status = memcpy(&room->status, node->status_kind, sizeof room->status);
+    info->status->name = (char *)declared->name;
     fitness_describe(core, node, info->status, arena);
     mounts_describe_node(core, position, info, arena);
     berths_describe(core, node, info, arena);
@@ -48,92 +53,9 @@ NodeInfo *node_describe(const struct core *core, size_t position, struct arena *
     return info;
 }
 
-static void note_guests_rule(const PreemptRule *rule, PartitionInfo *info, struct arena *arena)
+NodeInfo *node_describe(const struct core *core, size_t position, struct arena *arena)
 {
-    static const int harshness[] = {
-        [PREEMPT_MODE__PREEMPT_REQUEUE] = 1, [PREEMPT_MODE__PREEMPT_CANCEL] = 2};
-    if (!info->guests_rule)
-        info->guests_rule = wire_copy(arena, rule);
-    PreemptRule *worst = info->guests_rule;
-    if (harshness[rule->mode] > harshness[worst->mode])
-        worst->mode = rule->mode;
-    worst->grace_s = LESSER(worst->grace_s, rule->grace_s);
-    worst->min_run_s = LESSER(worst->min_run_s, rule->min_run_s);
-}
-
-/* `chosen` is NULL for all nodes. */
-static void list_members(const struct bitmap *members, const struct bitmap *chosen,
-                         PartitionInfo *info, struct arena *arena)
-{
-    uint32_t rank = 0;
-    BITMAP_FOR_EACH (node, chosen ? chosen : members) {
-        if (!chosen || bitmap_has(members, node))
-            ARENA_PUSH(arena, info->nodes, info->n_nodes, chosen ? rank : (uint32_t)node);
-        rank++;
-    }
-}
-
-static PartitionInfo *describe_partition(const struct site *site, size_t position,
-                                         const struct bitmap *chosen, struct arena *arena)
-{
-    const struct site_partition *partition = &site->partitions[position];
-    PartitionInfo *info = wire_new(arena, &partition_info__descriptor);
-    info->name = (char *)partition->name;
-    info->is_default = partition->is_default;
-    info->min_time_s = partition->min_time_s;
-    info->min_nodes = partition->min_nodes;
-    info->max_nodes = partition->max_nodes;
-    info->priority = partition->priority;
-    info->whole_nodes = partition->whole_nodes;
-    info->is_guest = partition->is_guest;
-    info->condo = partition->condo ? (char *)partition->condo->name : "";
-    const struct site_people *people =
-        partition->condo ? &partition->condo->owners : &partition->submitters;
-    info->allowed_users = people->users;
-    info->n_allowed_users = people->user_count;
-    info->allowed_groups = people->groups;
-    info->n_allowed_groups = people->group_count;
-    for (size_t i = 0; partition->is_guest && i < site->condo_count; i++)
-        if (bitmap_overlaps(site->condos[i].nodes, partition->nodes))
-            note_guests_rule(&site->condos[i].rule, info, arena);
-    info->default_time_s = partition->default_time_s;
-    info->max_time_s = partition->max_time_s;
-    info->default_memory_per_cpu_mib = partition->default_memory_per_cpu_mib;
-    list_members(partition->nodes, chosen, info, arena);
-    return info;
-}
-
-static LicenceInfo *describe_licence(const struct core *core, size_t position, struct arena *arena)
-{
-    LicenceInfo *info = wire_new(arena, &licence_info__descriptor);
-    info->name = (char *)core->site->licences[position].name;
-    info->total = core->site->licences[position].count;
-    info->used = (uint32_t)(info->total - core->pool->licences[position]);
-    return info;
-}
-
-static void describe_switches(const struct site *site, const struct bitmap *chosen,
-                              ClusterInfo *cluster, struct arena *arena)
-{
-    for (size_t i = 0; i < site->switch_count; i++) {
-        const struct site_switch *declared = &site->switches[i];
-        SwitchInfo *info = wire_new(arena, &switch_info__descriptor);
-        info->name = (char *)declared->name;
-        info->level = (uint32_t)declared->level;
-        if (declared->parent != SITE_NOT_FOUND)
-            info->parent = (char *)site->switches[declared->parent].name;
-        ARENA_PUSH(arena, cluster->switches, cluster->n_switches, info);
-    }
-    for (size_t n = 0, place = 0; n < site->node_count; n++) {
-        if (chosen && !bitmap_has(chosen, n))
-            continue;
-        for (size_t at = site->nodes[n].island; at != SITE_NOT_FOUND;
-             at = site->switches[at].parent) {
-            SwitchInfo *info = cluster->switches[at];
-            ARENA_PUSH(arena, info->nodes, info->n_nodes, (uint32_t)place);
-        }
-        place++;
-    }
+    return describe_in(arena_alloc(arena, sizeof(struct whole_node)), core, position, arena);
 }
 
 struct node_lister {
@@ -145,37 +67,39 @@ struct node_lister {
     uint32_t recent[MODELS_TRIED]; /* models, the last used first */
 };
 
-static bool are_same_names(char *const *a, char *const *b, size_t count)
+static bool have_same_bits(const void *a, const void *b, size_t size)
 {
-    return count == 0 || memcmp(a, b, count * sizeof *a) == 0;
+    return size == 0 || memcmp(a, b, size) == 0;
 }
 
 /* Most nodes have the very bits of their model, which is far sooner shown than that every field is
  * equal. */
 static bool is_like(const NodeInfo *model, const NodeInfo *info)
 {
-    union {
-        NodeInfo info;
-        char bits[sizeof(NodeInfo)];
-    } same;
-    memcpy(same.bits, info, sizeof same.bits);
-    same.info.status = model->status;
-    same.info.filesystems = model->filesystems;
-    same.info.gpu_types = model->gpu_types;
-    if (memcmp(same.bits, (const char *)model, sizeof same.bits) == 0 &&
-        are_same_names(model->filesystems, info->filesystems, info->n_filesystems) &&
-        are_same_names(model->gpu_types, info->gpu_types, info->n_gpu_types))
-        return wire_compare(model->status, info->status) == 0;
-    return wire_compare(model, info) == 0;
+    NodeInfo same;
+    memcpy(&same, info, sizeof same);
+    same.status = model->status;
+    same.filesystems = model->filesystems;
+    same.gpu_types = model->gpu_types;
+    return (have_same_bits(model, &same, sizeof same) &&
+            have_same_bits(model->status, info->status, sizeof *info->status) &&
+            have_same_bits(model->filesystems, info->filesystems,
+                           info->n_filesystems * sizeof(char *)) &&
+            have_same_bits(model->gpu_types, info->gpu_types,
+                           info->n_gpu_types * sizeof(char *))) ||
+           wire_compare(model, info) == 0;
 }
 
-static NodeInfo *describe_as_asked(const struct node_lister *lister, size_t position,
-                                   struct arena *arena)
+static NodeInfo *cut_to_extent(const struct node_lister *lister, NodeInfo *info)
 {
-    NodeInfo *info = node_describe(lister->core, position, arena);
     if (lister->asked->extent != LIST_CLUSTER__EXTENT__EVERYTHING)
         info->found = NULL;
     return info;
+}
+
+static NodeInfo *describe_as_asked(const struct node_lister *lister, size_t position)
+{
+    return cut_to_extent(lister, node_describe(lister->core, position, lister->arena));
 }
 
 /* Takes out what the columns hold. */
@@ -198,7 +122,7 @@ static uint32_t find_model(struct node_lister *lister, size_t position, const No
     uint32_t model = at < known ? lister->recent[at] : (uint32_t)cluster->n_nodes;
     if (at == known)
         ARENA_PUSH(lister->arena, cluster->nodes, cluster->n_nodes,
-                   strip(describe_as_asked(lister, position, lister->arena)));
+                   strip(describe_as_asked(lister, position)));
     memmove(lister->recent + 1, lister->recent, LESSER(at, MODELS_TRIED - 1) * sizeof model);
     return lister->recent[0] = model;
 }
@@ -218,7 +142,8 @@ static FoldedNodes *new_columns(size_t count, struct arena *arena)
 static void fold(struct node_lister *lister, size_t position)
 {
     AUTO_ARENA struct arena scratch = {0};
-    NodeInfo *info = describe_as_asked(lister, position, &scratch);
+    struct whole_node room;
+    NodeInfo *info = cut_to_extent(lister, describe_in(&room, lister->core, position, &scratch));
     FoldedNodes *folded = lister->cluster->folded;
     buf_add_with_nul(&lister->names, info->status->name);
     folded->used_cpus[folded->n_used_cpus++] = info->used_cpus;
@@ -233,74 +158,29 @@ static void fold(struct node_lister *lister, size_t position)
 static void prefetch(const struct node *node)
 {
     __builtin_prefetch(node->jobs);
-    __builtin_prefetch(node->status);
     __builtin_prefetch(&node->status->reboot);
-    __builtin_prefetch(node->status + 1); /* its name */
+    __builtin_prefetch(&node->status->quarantine);
 }
 
-static void list_nodes(struct node_lister *lister, const struct bitmap *chosen)
+void node_list_fill(const struct core *core, const ListCluster *asked, const struct bitmap *chosen,
+                    ClusterInfo *cluster, struct arena *arena)
 {
-    ClusterInfo *cluster = lister->cluster;
-    size_t count = lister->core->site->node_count;
-    if (lister->asked->folded)
-        cluster->folded = new_columns(chosen ? bitmap_count(chosen) : count, lister->arena);
+    struct node_lister lister = {core, asked, cluster, arena};
+    size_t count = core->site->node_count;
+    if (asked->folded)
+        cluster->folded = new_columns(chosen ? bitmap_count(chosen) : count, arena);
     for (size_t n = 0; n < count; n++) {
         if (chosen && !bitmap_has(chosen, n))
             continue;
-        prefetch(&lister->core->nodes[LESSER(n + LOOK_AHEAD, count - 1)]);
+        prefetch(&core->nodes[LESSER(n + LOOK_AHEAD, count - 1)]);
         if (cluster->folded)
-            fold(lister, n);
+            fold(&lister, n);
         else
-            ARENA_PUSH(lister->arena, cluster->nodes, cluster->n_nodes,
-                       describe_as_asked(lister, n, lister->arena));
+            ARENA_PUSH(arena, cluster->nodes, cluster->n_nodes, describe_as_asked(&lister, n));
     }
-    struct buf *names = &lister->names;
+    struct buf *names = &lister.names;
     if (cluster->folded)
         cluster->folded->names =
-            (ProtobufCBinaryData){names->len, arena_copy(lister->arena, names->data, names->len)};
+            (ProtobufCBinaryData){names->len, arena_copy(arena, names->data, names->len)};
     buf_free(names);
-}
-
-/* NULL for all. A name that is no node's is passed over, for the command to report. */
-static struct bitmap *choose_nodes(const struct site *site, const ListCluster *asked)
-{
-    if (asked->extent != LIST_CLUSTER__EXTENT__NO_NODES && !*asked->nodes)
-        return NULL;
-    struct bitmap *chosen = bitmap_new(site->node_count);
-    AUTO_STRLIST struct strlist names = {0};
-    struct err err;
-    if (asked->extent == LIST_CLUSTER__EXTENT__NO_NODES ||
-        hostlist_expand(asked->nodes, &names, &err))
-        return chosen;
-    for (size_t i = 0; i < names.count; i++) {
-        size_t node = site_find_node(site, names.items[i]);
-        if (node != SITE_NOT_FOUND)
-            bitmap_set(chosen, node, true);
-    }
-    return chosen;
-}
-
-ClusterInfo *nodes_describe(const struct core *core, const ListCluster *asked, struct arena *arena)
-{
-    static const ListCluster everything = LIST_CLUSTER__INIT;
-    asked = asked ? asked : &everything;
-    ClusterInfo *cluster = wire_new(arena, &cluster_info__descriptor);
-    cluster->name = (char *)core->site->cluster;
-    AUTO_FREE struct bitmap *chosen = choose_nodes(core->site, asked);
-    list_nodes(&(struct node_lister){core, asked, cluster, arena}, chosen);
-    reservations_describe(core, cluster, arena);
-    for (size_t p = 0; p < core->site->partition_count; p++)
-        ARENA_PUSH(arena, cluster->partitions, cluster->n_partitions,
-                   describe_partition(core->site, p, chosen, arena));
-    for (size_t i = 0; i < core->site->licence_count; i++)
-        ARENA_PUSH(arena, cluster->licences, cluster->n_licences, describe_licence(core, i, arena));
-    for (size_t i = 0; i < core->site->resource_name_count; i++)
-        ARENA_PUSH(arena, cluster->resource_names, cluster->n_resource_names,
-                   wire_copy(arena, core->site->resource_names[i]));
-    if (asked->extent == LIST_CLUSTER__EXTENT__BRIEFEST)
-        return cluster;
-    parts_describe_environments(core->site, cluster, arena);
-    if (asked->extent != LIST_CLUSTER__EXTENT__NO_NODES)
-        describe_switches(core->site, chosen, cluster, arena);
-    return cluster;
 }

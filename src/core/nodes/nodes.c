@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "core/fleet/quarantine.h"
 #include "core/fleet/reboots.h"
+#include "core/jobs/interner.h"
 #include "core/jobs/jobs.h"
 #include "core/jobs/lifecycle.h"
 #include "core/listing/change_feed.h"
@@ -26,15 +27,29 @@ static void free_agent(void *pointer)
     free(agent);
 }
 
+static void replace_status(struct core *core, struct node *node, const NodeStatus *status)
+{
+    UNUSED AUTO_FREE NodeStatus *old = node->status;
+    node->status = wire_clone(status);
+    NodeStatus nameless = *node->status;
+    nameless.name = nameless.incarnation = "";
+    const NodeStatus *old_kind = node->status_kind;
+    node->status_kind = intern(core->status_kinds, &nameless);
+    if (old_kind)
+        intern_release(core->status_kinds, old_kind);
+}
+
 void nodes_init(struct core *core)
 {
     core->nodes = xcalloc(core->site->node_count, sizeof *core->nodes);
+    core->status_kinds = interner_new();
     core->mounts = mounts_new(core->site);
     core->agents = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_agent);
     for (size_t n = 0; n < core->site->node_count; n++) {
         NodeStatus status = NODE_STATUS__INIT;
         status.name = (char *)core->site->nodes[n].name;
-        core->nodes[n] = (struct node){.status = wire_clone(&status), .jobs = g_ptr_array_new()};
+        core->nodes[n].jobs = g_ptr_array_new();
+        replace_status(core, &core->nodes[n], &status);
     }
 }
 
@@ -46,6 +61,7 @@ void nodes_free(struct core *core)
         g_ptr_array_free(core->nodes[n].jobs, true);
     }
     free(core->nodes);
+    interner_free(core->status_kinds);
     mounts_free(core->mounts);
     g_hash_table_destroy(core->agents);
 }
@@ -59,13 +75,6 @@ void node_update_usable(struct core *core, const struct node *node)
                          fitness_allows_work(core, node));
 }
 
-static void replace_status(struct node *node, const NodeStatus *status)
-{
-    UNUSED AUTO_FREE NodeStatus *old = node->status;
-    node->status = wire_clone(status);
-    node->stored = true;
-}
-
 enum err_code nodes_load(struct core *core, struct bytes body, struct err *err)
 {
     AUTO_ARENA struct arena arena = {0};
@@ -77,8 +86,10 @@ enum err_code nodes_load(struct core *core, struct bytes body, struct err *err)
     /* The record of a node that the site no longer has stays, in case the node comes back. */
     core->node_records++;
     size_t position = site_find_node(core->site, status->name);
-    if (position != SITE_NOT_FOUND)
-        replace_status(&core->nodes[position], status);
+    if (position != SITE_NOT_FOUND) {
+        replace_status(core, &core->nodes[position], status);
+        core->nodes[position].stored = true;
+    }
     return ERR_NONE;
 }
 
@@ -87,7 +98,8 @@ void node_set_status(struct core *core, struct node *node, const NodeStatus *sta
     changes_put_message(&core->changes, RECORD_NODE,
                         (struct bytes){status->name, strlen(status->name)}, status);
     core->node_records += !node->stored;
-    replace_status(node, status);
+    node->stored = true;
+    replace_status(core, node, status);
     node_update_usable(core, node);
 }
 

@@ -30,8 +30,4 @@ char *node_tame_text(const char *text, struct arena *arena);
 MUST_USE enum err_code nodes_act(struct core *core, const struct caller *caller,
                                  const ActOnNodes *act, struct err *err);
 
-/* It lives in the arena, and points into the core until the next event. */
-ClusterInfo *nodes_describe(const struct core *core, const ListCluster *asked, struct arena *arena);
-NodeInfo *node_describe(const struct core *core, size_t position, struct arena *arena);
-
 #endif

@@ -28,7 +28,7 @@ struct kind {
 };
 
 struct grouper {
-    const ClusterInfo *cluster;
+    const struct node_reader *nodes;
     const struct slurm_grouping *grouping;
     struct arena *arena;
     const uint32_t *models; /* NULL if each node must be judged by itself */
@@ -67,15 +67,15 @@ static void count_node(struct slurm_node_row *row, const NodeInfo *node)
 static struct slurm_node_row row_of_one(const struct grouper *grouper, struct member member)
 {
     struct slurm_node_row row = {
-        .partition = grouper->cluster->partitions[member.partition],
+        .partition = grouper->nodes->cluster->partitions[member.partition],
         .partition_position = member.partition,
         .node_position = member.node,
-        .cluster = grouper->cluster->name,
+        .cluster = grouper->nodes->cluster->name,
         .node_list = "",
     };
     if (member.node == NO_NODE)
         return row;
-    row.node = grouper->cluster->nodes[member.node];
+    row.node = node_reader_copy(grouper->nodes, member.node, grouper->arena);
     row.node_list = row.node->status->name;
     if (*row.node->status->reason)
         row.reason_user = arena_strdup(grouper->arena,
@@ -108,7 +108,7 @@ static struct kind *find_kind(struct grouper *grouper, struct member member)
     if (!grouper->models || member.node == NO_NODE)
         return add_kind(grouper, member);
     uint32_t model = grouper->models[member.node];
-    unsigned state = slurm_node_state(grouper->cluster->nodes[member.node]);
+    unsigned state = slurm_node_state(node_reader_lend(grouper->nodes, member.node));
     struct kind **kind = &grouper->recent[(model * 17 + state) % KINDS_REMEMBERED];
     if (!*kind || (*kind)->model != model || (*kind)->state != state ||
         (*kind)->members->partition != member.partition) {
@@ -129,7 +129,7 @@ static void add_member(struct grouper *grouper, size_t partition, size_t node)
 static void add_partition(struct grouper *grouper, size_t position)
 {
     const struct slurm_grouping *grouping = grouper->grouping;
-    const PartitionInfo *partition = grouper->cluster->partitions[position];
+    const PartitionInfo *partition = grouper->nodes->cluster->partitions[position];
     size_t count_before = grouper->count;
     for (size_t i = 0; i < partition->n_nodes; i++)
         if (bitmap_has(grouping->nodes, partition->nodes[i]))
@@ -165,7 +165,7 @@ static struct slurm_node_row fold(const struct grouper *grouper, const struct me
     for (size_t i = 1; i < count; i++) {
         if (members[i].node == members[i - 1].node)
             continue;
-        const NodeInfo *node = grouper->cluster->nodes[members[i].node];
+        const NodeInfo *node = node_reader_lend(grouper->nodes, members[i].node);
         names[name_count++] = node->status->name;
         count_node(&row, node);
     }
@@ -198,11 +198,12 @@ static void add_rows(const struct grouper *grouper, struct kind *const *kinds, s
         ARENA_PUSH(grouper->arena, *rows, *row_count, fold(grouper, &members[first], on_a_line));
 }
 
-struct slurm_node_row *slurm_group_nodes(const ClusterInfo *cluster,
+struct slurm_node_row *slurm_group_nodes(const struct node_reader *nodes,
                                          const struct slurm_grouping *grouping, struct arena *arena,
                                          size_t *count)
 {
-    struct grouper grouper = {.cluster = cluster, .grouping = grouping, .arena = arena};
+    struct grouper grouper = {.nodes = nodes, .grouping = grouping, .arena = arena};
+    const ClusterInfo *cluster = nodes->cluster;
     if (cluster->folded && !slurm_layout_has_flag(grouping->layout, SLURM_FIELD_OF_ONE_NODE))
         grouper.models = cluster->folded->models;
     BITMAP_FOR_EACH (position, grouping->partitions)

@@ -4,7 +4,7 @@
 
 #include "base/bitmap.h"
 #include "dialect/slurm/columns.h"
-#include "model/cluster.pb-c.h"
+#include "model/unfolding.h"
 
 enum slurm_node_field_flag {
     SLURM_FIELD_DIVIDES = SLURM_FIELD_OWN_FLAG,              /* nodes that differ get two lines */
@@ -50,7 +50,7 @@ struct slurm_grouping {
 };
 
 /* The rows live in the arena and point into the cluster. They are in the site file's order. */
-struct slurm_node_row *slurm_group_nodes(const ClusterInfo *cluster,
+struct slurm_node_row *slurm_group_nodes(const struct node_reader *nodes,
                                          const struct slurm_grouping *grouping, struct arena *arena,
                                          size_t *count);
 

@@ -22,6 +22,25 @@ TEST(lists_survive_a_round_trip)
     }
 }
 
+TEST(names_are_sorted_however_many_runs_they_come_in)
+{
+    static const char *const lists[] = {
+        "a[1-12],b[9-11]",
+        "b[9-11],a[1-12]",
+        "a[2,4,6,8,10,12],b[10-11],a[1,3,5,7,9,11],b9",
+        "b[11,10,9],a[12,11,10,9,8,7,6,5,4,3,2,1]",
+    };
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        AUTO_STRLIST struct strlist names = {0};
+        AUTO_BUF struct buf text = {0};
+        assert_succeeds(hostlist_expand(lists[i], &names, &err));
+        hostlist_sort(names.items, names.count);
+        hostlist_format(&text, names.items, names.count);
+        assert_string_equal(text.data, "a[1-12],b[9-11]");
+    }
+    hostlist_sort(NULL, 0);
+}
+
 TEST(bad_lists_are_refused)
 {
     AUTO_STRLIST struct strlist names = {0};
@@ -36,6 +55,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(lists_survive_a_round_trip),
+        cmocka_unit_test(names_are_sorted_however_many_runs_they_come_in),
         cmocka_unit_test(bad_lists_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

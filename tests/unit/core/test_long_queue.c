@@ -193,7 +193,6 @@ RIG_TEST(folded_nodes_are_the_plain_ones)
     ClusterInfo *folded = list_cluster(rig, true, "");
     assert_int_equal(folded->n_nodes, 3);
     assert_true(unfold_nodes(folded, &rig->arena));
-    folded->folded = NULL;
     assert_int_equal(wire_compare(folded, list_cluster(rig, false, "")), 0);
 
     const ClusterInfo *few = list_cluster(rig, false, "b7,nobody,a2");

@@ -51,7 +51,9 @@ static void expect(const ClusterInfo *cluster, const char *states, const char *f
     bitmap_set(partitions, 1, true);
     struct slurm_grouping grouping = {&layout, partitions, nodes, exact, false, user_name};
     size_t count = 0;
-    struct slurm_node_row *rows = slurm_group_nodes(cluster, &grouping, &arena, &count);
+    struct node_reader reader;
+    assert_true(node_reader_init(&reader, cluster, &arena));
+    struct slurm_node_row *rows = slurm_group_nodes(&reader, &grouping, &arena, &count);
     slurm_order_sort(&order, rows, count, sizeof *rows);
     AUTO_BUF struct buf out = {0};
     for (size_t i = 0; i < count; i++)
