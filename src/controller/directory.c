@@ -1,12 +1,10 @@
 #include "controller/directory.h"
 
-#include <errno.h>
 #include <glib.h>
-#include <grp.h>
-#include <pwd.h>
 #include <string.h>
 
 #include "base/clock.h"
+#include "controller/name_service.h"
 #include "controller/workers.h"
 #include "model/wire.h"
 
@@ -14,8 +12,6 @@ enum {
     THREADS = 4,
     PATIENCE_S = 10,
     FRESH_MS = 60000,
-    FIRST_BUFFER = 4096,
-    LARGEST_BUFFER = 64 << 20,
 };
 
 struct entry {
@@ -40,47 +36,25 @@ struct directory {
     void *context;
 };
 
-/* Some services say "no such entry" with an error number. */
-static int failure_in(int result)
-{
-    return result == ENOENT || result == ESRCH ? 0 : result;
-}
-
-static int find_user(Owner *names, struct arena *arena, size_t size)
-{
-    struct passwd storage;
-    struct passwd *user = NULL;
-    int result = getpwuid_r(names->uid, &storage, arena_alloc(arena, size), size, &user);
-    names->user_name = user ? user->pw_name : arena_printf(arena, "%u", names->uid);
-    names->home = user ? user->pw_dir : "/";
-    names->shell = user && *user->pw_shell ? user->pw_shell : "/bin/sh";
-    return failure_in(result);
-}
-
-static int find_group(Owner *names, struct arena *arena, size_t size)
-{
-    struct group storage;
-    struct group *group = NULL;
-    int result = getgrgid_r(names->gid, &storage, arena_alloc(arena, size), size, &group);
-    names->group_name = group ? group->gr_name : arena_printf(arena, "%u", names->gid);
-    return failure_in(result);
-}
-
 static void look_up(void *task)
 {
     struct entry *entry = task;
-    entry->cause = ERANGE;
-    for (size_t size = FIRST_BUFFER; entry->cause == ERANGE && size <= LARGEST_BUFFER; size *= 4) {
-        AUTO_ARENA struct arena arena = {0};
-        Owner names = OWNER__INIT;
-        names.uid = entry->ids[0];
-        names.gid = entry->ids[1];
-        entry->cause = find_user(&names, &arena, size);
-        if (!entry->cause)
-            entry->cause = find_group(&names, &arena, size);
-        if (!entry->cause)
-            entry->found = wire_clone(&names);
-    }
+    AUTO_ARENA struct arena arena = {0};
+    Owner names = OWNER__INIT;
+    names.uid = entry->ids[0];
+    names.gid = entry->ids[1];
+    struct passwd *user = NULL;
+    struct group *group = NULL;
+    entry->cause = name_service_find_user(NULL, names.uid, &arena, &user);
+    if (!entry->cause)
+        entry->cause = name_service_find_group(NULL, names.gid, &arena, &group);
+    if (entry->cause)
+        return;
+    names.user_name = user ? user->pw_name : arena_printf(&arena, "%u", names.uid);
+    names.home = user ? user->pw_dir : "/";
+    names.shell = user && *user->pw_shell ? user->pw_shell : "/bin/sh";
+    names.group_name = group ? group->gr_name : arena_printf(&arena, "%u", names.gid);
+    entry->found = wire_clone(&names);
 }
 
 static void tell_askers(struct entry *entry, const char *trouble)

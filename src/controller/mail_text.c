@@ -29,12 +29,17 @@ static char *clean(const char *text, size_t most_bytes)
     return g_strndup(buf_text(&printable), (size_t)(end - buf_text(&printable)));
 }
 
-/* A reader would decode "=?" in a plain header, so a name that has it is encoded too. */
+/* A reader would decode "=?" in a plain header, so a text that has it is encoded too. */
+static bool needs_encoding(const char *text)
+{
+    return !g_str_is_ascii(text) || strstr(text, "=?");
+}
+
 static void add_name(struct buf *out, const char *name)
 {
     g_autofree char *whole = g_strconcat("Name=", name, NULL);
     g_autofree char *plain = clean(whole, LONGEST_SUBJECT_NAME);
-    if (g_str_is_ascii(plain) && !strstr(plain, "=?")) {
+    if (!needs_encoding(plain)) {
         buf_printf(out, " %s ", plain);
         return;
     }
@@ -153,7 +158,7 @@ void mail_text_write(struct buf *out, const struct site *site, const char *recip
 static void add_notice_subject(struct buf *out, const char *subject)
 {
     g_autofree char *plain = clean(subject, LONGEST_VALUE);
-    if (g_str_is_ascii(plain) && !strstr(plain, "=?")) {
+    if (!needs_encoding(plain)) {
         buf_printf(out, "Subject: %s\n", plain);
         return;
     }

@@ -1,19 +1,17 @@
 #include "controller/mailer.h"
 
 #include <glib.h>
-#include <grp.h>
-#include <pwd.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/strlist.h"
 #include "controller/mail_text.h"
+#include "controller/name_service.h"
 
 enum {
     MOST_RECIPIENTS = 10,
     LONGEST_ADDRESS = 254,
     SENDMAIL_TIMEOUT_S = 60,
-    GROUP_BUFFER_BYTES = 1 << 20,
 };
 
 /* A parcel is this, the recipients with commas, a NUL, and the message. A notice's recipients are
@@ -107,32 +105,6 @@ struct addressing {
     const char *domain;
 };
 
-/* A group's entry leaves out those whose primary group it is. A process has one walk of the users
- * at a time. */
-static void add_primary_members(struct strlist *users, gid_t gid)
-{
-    static GMutex walking;
-    g_mutex_lock(&walking);
-    setpwent();
-    for (const struct passwd *user = NULL; (user = getpwent());)
-        if (user->pw_gid == gid)
-            strlist_add(users, user->pw_name);
-    endpwent();
-    g_mutex_unlock(&walking);
-}
-
-static void add_members(struct strlist *users, const char *name)
-{
-    AUTO_FREE char *room = xmalloc(GROUP_BUFFER_BYTES);
-    struct group storage;
-    struct group *group = NULL;
-    getgrnam_r(name, &storage, room, GROUP_BUFFER_BYTES, &group);
-    for (size_t i = 0; group && group->gr_mem[i]; i++)
-        strlist_add(users, group->gr_mem[i]);
-    if (group)
-        add_primary_members(users, group->gr_gid);
-}
-
 static bool address_notice(struct hook_task *task)
 {
     const struct addressing *addressing = task->context;
@@ -140,7 +112,7 @@ static bool address_notice(struct hook_task *task)
     strlist_split(&people, addressing->people, ",");
     for (size_t i = 0, named = people.count; i < named; i++)
         if (people.items[i][0] == '%')
-            add_members(&people, people.items[i] + 1);
+            name_service_add_members(&people, people.items[i] + 1);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     AUTO_BUF struct buf message = {0};
     for (size_t i = 0; i < people.count; i++) {

@@ -1,11 +1,9 @@
 #include "controller/roster_lookup.h"
 
-#include <errno.h>
 #include <glib.h>
-#include <grp.h>
-#include <pwd.h>
 
 #include "base/clock.h"
+#include "controller/name_service.h"
 #include "controller/workers.h"
 #include "net/timer.h"
 
@@ -13,8 +11,6 @@ enum {
     THREADS = 2,
     PATIENCE_S = 10,
     PERIOD_S = 60,
-    FIRST_BUFFER = 4096,
-    LARGEST_BUFFER = 64 << 20,
 };
 
 struct roster_lookup {
@@ -37,21 +33,15 @@ struct inquiry {
 
 static enum roster_finding look_up(const char *name, bool is_group, uint32_t *id)
 {
-    struct passwd user_storage;
-    struct group group_storage;
+    AUTO_ARENA struct arena arena = {0};
     struct passwd *user = NULL;
     struct group *group = NULL;
-    int result = ERANGE;
-    for (size_t size = FIRST_BUFFER; result == ERANGE && size <= LARGEST_BUFFER; size *= 4) {
-        AUTO_FREE char *room = xmalloc(size);
-        result = is_group ? getgrnam_r(name, &group_storage, room, size, &group)
-                          : getpwnam_r(name, &user_storage, room, size, &user);
-    }
+    bool absent = !(is_group ? name_service_find_group(name, 0, &arena, &group)
+                             : name_service_find_user(name, 0, &arena, &user));
     if (user || group) {
         *id = user ? user->pw_uid : group->gr_gid;
         return ROSTER_FOUND;
     }
-    bool absent = result == 0 || result == ENOENT || result == ESRCH;
     log_warning("a role or an account is given to the %s %s, %s", is_group ? "group" : "user", name,
                 absent ? "which does not exist" : "about which the directory gives no answer");
     return absent ? ROSTER_NO_SUCH_NAME : ROSTER_NO_ANSWER;
