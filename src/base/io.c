@@ -3,12 +3,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 
 void io_close(int *fd)
 {
@@ -59,6 +61,22 @@ enum err_code io_read_file(const char *path, size_t limit, struct buf *out, stru
     if (fd < 0)
         return err_sys(err, "cannot open %s", path);
     return io_read_all(fd, path, limit, out, err);
+}
+
+bool io_read_in_time(int fd, int patience_ms, struct buf *out)
+{
+    int64_t deadline_ms = clock_steady_ms() + patience_ms;
+    for (;;) {
+        struct pollfd watched = {fd, POLLIN};
+        int ready = poll(&watched, 1, (int)GREATER(deadline_ms - clock_steady_ms(), 0));
+        if (ready < 0 && errno == EINTR)
+            continue;
+        char piece[8192];
+        ssize_t got = ready > 0 ? read(fd, piece, sizeof piece) : -1;
+        if (got <= 0)
+            return got == 0;
+        buf_add(out, piece, (size_t)got);
+    }
 }
 
 enum err_code io_open_text(const char *text, int *fd, struct err *err)

@@ -26,6 +26,10 @@ MUST_USE enum err_code io_read_all(int fd, const char *name, size_t limit, struc
 MUST_USE enum err_code io_read_file(const char *path, size_t limit, struct buf *out,
                                     struct err *err);
 
+/* Appends all that a child of ours writes. False if its end did not come in time, or on an error.
+ */
+MUST_USE bool io_read_in_time(int fd, int patience_ms, struct buf *out);
+
 /* A file in memory that holds the text, to be read from its start. It is close-on-exec. */
 MUST_USE enum err_code io_open_text(const char *text, int *fd, struct err *err);
 

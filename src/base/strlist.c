@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/compare.h"
 
 void strlist_free(struct strlist *list)
 {
@@ -31,6 +32,28 @@ void strlist_split(struct strlist *list, const char *text, const char *separator
         strlist_adopt(list, xstrndup(text, length));
         text += length;
     }
+}
+
+void strlist_drop_repeats(struct strlist *list)
+{
+    if (list->count < 2)
+        return;
+    size_t kept = 1;
+    for (size_t i = 1; i < list->count; i++) {
+        if (strcmp(list->items[i], list->items[kept - 1]) == 0)
+            free(list->items[i]);
+        else
+            list->items[kept++] = list->items[i];
+    }
+    list->count = kept;
+    list->items[kept] = NULL;
+}
+
+void strlist_sort_unique(struct strlist *list)
+{
+    if (list->count > 1)
+        qsort(list->items, list->count, sizeof *list->items, compare_strings);
+    strlist_drop_repeats(list);
 }
 
 bool strings_contain(char *const *items, size_t count, const char *text)

@@ -26,6 +26,12 @@ void strlist_adopt(struct strlist *list, char *text);
 /* Adds each non-empty piece of `text` between any of the separators. */
 void strlist_split(struct strlist *list, const char *text, const char *separators);
 
+/* Drops each string that equals the one before it. */
+void strlist_drop_repeats(struct strlist *list);
+
+/* Sorts it as by strcmp, and drops the repeats. */
+void strlist_sort_unique(struct strlist *list);
+
 /* These take a bare array, so that they serve the repeated fields of messages too. */
 bool strings_contain(char *const *items, size_t count, const char *text);
 bool strings_contain_any_case(char *const *items, size_t count, const char *text);

@@ -4,14 +4,13 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/openat2.h>
-#include <poll.h>
 #include <signal.h>
+#include <stdint.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/io.h"
 #include "base/pathname.h"
 
@@ -84,23 +83,6 @@ static _Noreturn void answer(struct path_link *const *links, size_t count, int a
     _exit(EXIT_SUCCESS);
 }
 
-/* False if time ran out. */
-static bool read_answers(int answers, struct buf *out)
-{
-    int64_t deadline_ms = clock_steady_ms() + PATIENCE_MS;
-    for (;;) {
-        struct pollfd watched = {answers, POLLIN};
-        int ready = poll(&watched, 1, (int)GREATER(deadline_ms - clock_steady_ms(), 0));
-        if (ready < 0 && errno == EINTR)
-            continue;
-        char piece[PATH_MAX];
-        ssize_t got = ready > 0 ? read(answers, piece, sizeof piece) : -1;
-        if (got <= 0)
-            return got == 0;
-        buf_add(out, piece, (size_t)got);
-    }
-}
-
 static char *ask_child(struct path_link *const *links, size_t count, struct arena *arena)
 {
     int ends[2];
@@ -114,7 +96,7 @@ static char *ask_child(struct path_link *const *links, size_t count, struct aren
     if (child < 0)
         return links[0]->path;
     AUTO_BUF struct buf answers = {0};
-    bool finished = read_answers(reader, &answers);
+    bool finished = io_read_in_time(reader, PATIENCE_MS, &answers);
     if (!finished)
         kill(child, SIGKILL);
     waitpid(child, NULL, finished ? 0 : WNOHANG);

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <glib.h>
 #include <grp.h>
-#include <poll.h>
 #include <pwd.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -289,21 +288,6 @@ static _Noreturn void run_child(const struct inquest *inquest, const struct inqu
     _exit(io_write_all(STDIN_FILENO, packed.data, packed.len) ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
-static bool read_in_time(int fd, int patience_ms, struct buf *out)
-{
-    int64_t deadline_ms = clock_steady_ms() + patience_ms;
-    for (;;) {
-        int left_ms = (int)GREATER(deadline_ms - clock_steady_ms(), 0);
-        if (TEMP_FAILURE_RETRY(poll(&(struct pollfd){fd, POLLIN}, 1, left_ms)) <= 0)
-            return false;
-        char piece[BUFSIZ];
-        ssize_t got = read(fd, piece, sizeof piece);
-        if (got <= 0)
-            return got == 0;
-        buf_add(out, piece, (size_t)got);
-    }
-}
-
 /* The child is not waited for, since one that is stuck in the kernel outlasts SIGKILL. */
 static enum err_code make_apart(struct inquest *inquest, const struct inquiry *inquiry,
                                 struct err *err)
@@ -319,7 +303,7 @@ static enum err_code make_apart(struct inquest *inquest, const struct inquiry *i
     if (pid < 0)
         return err_sys(err, "cannot fork");
     AUTO_BUF struct buf packed = {0};
-    if (!read_in_time(reader, inquest->patience_ms, &packed)) {
+    if (!io_read_in_time(reader, inquest->patience_ms, &packed)) {
         kill(pid, SIGKILL);
         return err_set(err, ERR_TRY_LATER, "it did not finish within %d s",
                        inquest->patience_ms / 1000);

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/compare.h"
 #include "base/duration.h"
 #include "base/number.h"
 #include "base/strlist.h"
@@ -100,11 +99,8 @@ static void print_share(struct buf *out, const void *row)
 
 static void add_once_each(struct buf *out, struct strlist *names)
 {
-    if (names->count > 1)
-        qsort(names->items, names->count, sizeof *names->items, compare_strings);
-    for (size_t i = 0; i < names->count; i++)
-        if (i == 0 || strcmp(names->items[i], names->items[i - 1]) != 0)
-            buf_printf(out, "%s%s", i ? "," : "", names->items[i]);
+    strlist_sort_unique(names);
+    strings_join(out, names->items, names->count, ",");
 }
 
 static bool coordinates(const char *user, const struct slurm_branch *branch)

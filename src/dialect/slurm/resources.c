@@ -66,13 +66,10 @@ enum err_code slurm_read_node_names(const struct slurm_setting *setting, struct 
 static enum err_code read_nodes(const struct slurm_setting *setting, struct strlist *names,
                                 struct err *err)
 {
-    AUTO_STRLIST struct strlist listed = {0};
-    TRY(slurm_read_node_names(setting, &listed, err));
-    if (listed.count > 1)
-        hostlist_sort(listed.items, listed.count);
-    for (size_t i = 0; i < listed.count; i++)
-        if (i == 0 || strcmp(listed.items[i], listed.items[i - 1]) != 0)
-            strlist_add(names, listed.items[i]);
+    TRY(slurm_read_node_names(setting, names, err));
+    if (names->count > 1)
+        hostlist_sort(names->items, names->count);
+    strlist_drop_repeats(names);
     return ERR_NONE;
 }
 

@@ -26,26 +26,15 @@ static void add_switch(struct buf *out, const ClusterInfo *cluster, const Switch
     buf_add_char(out, '\n');
 }
 
-/* The names are sorted, and `distinct` of them differ. */
+/* The names are sorted, and none is repeated. */
 static bool is_over_all(const ClusterInfo *cluster, const SwitchInfo *over,
-                        const struct strlist *names, size_t distinct)
+                        const struct strlist *names)
 {
     size_t found = 0;
-    for (size_t i = 0; found < distinct && i < over->n_nodes; i++)
+    for (size_t i = 0; found < names->count && i < over->n_nodes; i++)
         found += bsearch(&cluster->nodes[over->nodes[i]]->status->name, names->items, names->count,
                          sizeof(char *), compare_strings) != NULL;
-    return found == distinct;
-}
-
-/* Gives how many of them differ. */
-static size_t sort_names(struct strlist *names)
-{
-    if (names->count > 1)
-        qsort(names->items, names->count, sizeof(char *), compare_strings);
-    size_t distinct = 0;
-    for (size_t i = 0; i < names->count; i++)
-        distinct += i == 0 || strcmp(names->items[i], names->items[i - 1]) != 0;
-    return distinct;
+    return found == names->count;
 }
 
 enum err_code slurm_add_topology(struct buf *out, const ClusterInfo *cluster, const char *name,
@@ -60,10 +49,10 @@ enum err_code slurm_add_topology(struct buf *out, const ClusterInfo *cluster, co
     }
     if (name)
         TRY(hostlist_expand(name, &nodes, err));
-    size_t distinct = sort_names(&nodes);
+    strlist_sort_unique(&nodes);
     size_t before = out->len;
     for (size_t i = 0; i < cluster->n_switches; i++)
-        if (is_over_all(cluster, cluster->switches[i], &nodes, distinct))
+        if (is_over_all(cluster, cluster->switches[i], &nodes))
             add_switch(out, cluster, cluster->switches[i]);
     if (name && out->len == before)
         return err_set(err, ERR_INVALID, "'%.100s' is neither a switch nor nodes under one", name);

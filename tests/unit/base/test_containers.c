@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "base/bitmap.h"
+#include "base/strlist.h"
 
 TEST(an_arena_array_keeps_its_items)
 {
@@ -14,6 +15,18 @@ TEST(an_arena_array_keeps_its_items)
     }
     for (size_t i = 0; i < 5000; i++)
         assert_int_equal(items[i], i);
+}
+
+TEST(a_sorted_list_has_each_string_once_and_still_ends_in_null)
+{
+    AUTO_STRLIST struct strlist list = {0};
+    strlist_sort_unique(&list);
+    strlist_split(&list, "c a c b a c", " ");
+    strlist_sort_unique(&list);
+    AUTO_BUF struct buf joined = {0};
+    strings_join(&joined, list.items, list.count, " ");
+    assert_string_equal(joined.data, "a b c");
+    assert_null(list.items[list.count]);
 }
 
 TEST(bitmaps_cross_word_boundaries)
@@ -77,6 +90,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_arena_array_keeps_its_items),
+        cmocka_unit_test(a_sorted_list_has_each_string_once_and_still_ends_in_null),
         cmocka_unit_test(bitmaps_cross_word_boundaries),
         cmocka_unit_test(bitmaps_agree_with_arrays_whatever_their_spans),
     };
