@@ -1,6 +1,7 @@
 """scrontab. What happens as time passes is in the core's own tests."""
 
 import datetime
+import shutil
 
 import pytest
 
@@ -29,6 +30,24 @@ def test_a_table_is_queued_listed_and_removed(cluster, saved):
     assert cluster.run("scrontab", "-l").stdout == TABLE
     cluster.run("scrontab", "-r")
     assert queued(cluster) == [] and "no crontab" in cluster.refused("scrontab", "-l")
+
+
+def test_a_machine_whose_zone_has_no_name_is_warned_of(cluster):
+    def install():
+        return cluster.run("unshare", "-m", "sh", "-ec", "mount --bind etc /etc; scrontab table")
+
+    if cluster.run("unshare", "-m", "true", check=False).returncode:
+        pytest.skip("there are no mount namespaces here")
+    (cluster.work / "table").write_text(TABLE)
+    etc = cluster.work / "etc"
+    etc.mkdir()
+    for name in ("passwd", "group", "ld.so.cache"):
+        shutil.copy(f"/etc/{name}", etc)
+    (etc / "localtime").symlink_to("/usr/share/zoneinfo/Asia/Tokyo")
+    assert not install().stderr
+    (etc / "localtime").unlink()
+    shutil.copy("/usr/share/zoneinfo/Asia/Tokyo", etc / "localtime")
+    assert "the times are in UTC" in install().stderr and len(queued(cluster)) == 2
 
 
 def test_an_entry_runs_as_its_user_and_waits_again(make_cluster, users):

@@ -1,9 +1,8 @@
 #include "cli/slurm/scrontab_install.h"
 
-#include <limits.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "base/local_zone.h"
 #include "base/script.h"
 #include "base/strlist.h"
 #include "cli/calls.h"
@@ -61,15 +60,6 @@ static enum err_code submit_held(const struct slurm_cron_job *job, const char *h
         &job->entry->job_id, err);
 }
 
-static char *zone_name(struct arena *arena)
-{
-    static const char folder[] = "zoneinfo/";
-    char link[PATH_MAX] = "";
-    const char *name =
-        readlink("/etc/localtime", link, sizeof link - 1) > 0 ? strstr(link, folder) : NULL;
-    return arena_strdup(arena, name ? name + strlen(folder) : "UTC");
-}
-
 static enum err_code submit_all(const struct slurm_cron_jobs *jobs, const char *home,
                                 struct arena *arena, Crontab *table, struct err *err)
 {
@@ -103,9 +93,13 @@ enum err_code scrontab_install(struct buf *text, const char *home, struct err *e
     TRY(slurm_read_crontab(text, &arena, &jobs, err));
     Crontab table = CRONTAB__INIT;
     table.text = (ProtobufCBinaryData){text->len, (uint8_t *)text->data};
-    table.time_zone = zone_name(&arena);
+    char *zone = local_zone_machine_name(&arena);
+    table.time_zone = *zone ? zone : "UTC";
     enum err_code code = submit_all(&jobs, home, &arena, &table, err);
     if (code)
         withdraw(&table, &arena);
+    else if (!*zone && jobs.count > 0)
+        report_warning("the times are in UTC, unless the site file has 'time_zone': this machine's "
+                       "zone has no name, since /etc/localtime is not a link into zoneinfo");
     return code;
 }
