@@ -88,21 +88,42 @@ static enum err_code copy_into(const char *from, const char *folder, struct err 
     return copy_to(from, to, err);
 }
 
-static enum err_code copy(const char *from, const char *to, struct err *err)
+/* A failure stops none of the other copies, so that as much as can be is saved. */
+struct failures {
+    size_t count;
+    struct err first;
+};
+
+static void add_failure(struct failures *failures, const struct err *err)
 {
-    __attribute__((cleanup(globfree))) glob_t matches = {0};
-    if (*from == '/' && !g_file_test(from, G_FILE_TEST_EXISTS)) {
-        if (glob(from, 0, NULL, &matches) != 0)
-            return err_set(err, ERR_SYSTEM, "cannot copy %.400s: it does not exist", from);
-        for (size_t i = 0; i < matches.gl_pathc; i++)
-            TRY(copy_into(matches.gl_pathv[i], to, err));
-        return ERR_NONE;
-    }
-    return g_str_has_suffix(to, "/") && !g_str_has_suffix(from, "/") ? copy_into(from, to, err)
-                                                                     : copy_to(from, to, err);
+    if (failures->count++ == 0)
+        failures->first = *err;
 }
 
-/* A failure stops none of the others, so that as much as can be is saved. */
+static void copy_matches(const char *pattern, const char *to, struct failures *failures)
+{
+    __attribute__((cleanup(globfree))) glob_t matches = {0};
+    struct err err;
+    if (glob(pattern, 0, NULL, &matches) != 0) {
+        err_fill(&err, ERR_SYSTEM, "cannot copy %.400s: it does not exist", pattern);
+        add_failure(failures, &err);
+        return;
+    }
+    for (size_t i = 0; i < matches.gl_pathc; i++)
+        if (copy_into(matches.gl_pathv[i], to, &err))
+            add_failure(failures, &err);
+}
+
+static void copy(const char *from, const char *to, struct failures *failures)
+{
+    bool keeps_name = g_str_has_suffix(to, "/") && !g_str_has_suffix(from, "/");
+    struct err err;
+    if (*from == '/' && !g_file_test(from, G_FILE_TEST_EXISTS))
+        copy_matches(from, to, failures);
+    else if (keeps_name ? copy_into(from, to, &err) : copy_to(from, to, &err))
+        add_failure(failures, &err);
+}
+
 static enum err_code run(const void *context, struct err *err)
 {
     const struct command_line *line = context;
@@ -110,14 +131,15 @@ static enum err_code run(const void *context, struct err *err)
         if (line->operand_count % 2 ||
             !(*line->operands[i] == '/' || strchr(line->operands[i], ':')))
             return err_set(err, ERR_INVALID, "it takes pairs of full paths or REMOTE:PATH");
-    size_t failures = 0;
-    for (size_t i = 0; i < line->operand_count; i += 2) {
-        struct err later;
-        failures += copy(line->operands[i], line->operands[i + 1], failures ? &later : err) != 0;
-    }
-    if (failures > 1)
-        return err_prefix(err, "%zu transfers failed; the first", failures);
-    return failures ? err->code : ERR_NONE;
+    struct failures failures = {0};
+    for (size_t i = 0; i < line->operand_count; i += 2)
+        copy(line->operands[i], line->operands[i + 1], &failures);
+    if (failures.count == 0)
+        return ERR_NONE;
+    *err = failures.first;
+    if (failures.count > 1)
+        return err_prefix(err, "%zu transfers failed; the first", failures.count);
+    return err->code;
 }
 
 static const struct option_spec options[] = {COMMAND_HELP_OPTION};

@@ -266,6 +266,15 @@ def test_a_transfer_waits_for_its_node_and_outlives_its_loss(mercury):
     assert cluster.output(job) == "input\n"
 
 
+def test_a_match_that_fails_stops_none_of_the_others(make_cluster):
+    cluster = make_cluster(start=False)
+    (cluster.work / "a.log").symlink_to("nowhere")
+    (cluster.work / "b.log").write_text("saved\n")
+    assert "a.log" in cluster.refused("drover-fs", "copy", f"{cluster.work}/*.log",
+                                      cluster.work / "out")
+    assert (cluster.work / "out/b.log").read_text() == "saved\n"
+
+
 def test_a_killed_rclone_is_a_failure(mercury):
     mercury.stall()
     job = mercury.submit("--stage-in=store:in.dat")
