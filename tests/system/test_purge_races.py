@@ -54,6 +54,19 @@ def test_a_change_between_the_check_and_the_move_is_undone(make_scratch, change)
     assert [line[1] for line in scratch.log()] == ["returned"]
 
 
+def test_a_move_that_holds_nothing_leaves_no_batch_whatever_is_put_in_its_slots(make_scratch):
+    scratch = make_scratch(NO_NOTICE)
+    path = scratch.write("victim")
+    scratch.wait_days(31)
+    with scratch.purge_stopped_at("renameat:victim"):
+        path.write_text("new")
+        [slots] = [each for each in scratch.top.glob(".drover/users/*/*/held.*/*") if each.is_dir()]
+        (slots / "stowaway").write_text("kept")
+    assert not slots.parent.exists()
+    [left] = scratch.top.glob(".drover/users/*/left.*/stowaway")
+    assert (left.read_text(), path.read_text()) == ("kept", "new")
+
+
 def test_one_purge_runs_at_a_time_and_stops_if_the_controller_goes(make_scratch):
     scratch = make_scratch(NO_NOTICE)
     scratch.write("victim")

@@ -73,7 +73,7 @@ static enum err_code settle(const struct move *move, struct batch *held, uint32_
     settle_files(move);
     if (fsync(move->slots) < 0)
         return err_sys(err, "cannot sync the quarantine");
-    if (move->list->n_files == 0 && !batch_remove_list(held, number, err))
+    if (move->list->n_files == 0 && !batch_clear_list(held, number, err))
         return ERR_NONE;
     return batch_write_list(held, number, move->list, err);
 }
@@ -185,8 +185,14 @@ static enum err_code resume_list(struct run *run, struct batch *held, uint32_t n
     AUTO_ARENA struct arena arena = {0};
     PurgeList *list = NULL;
     /* One that cannot be read is reported when its owner is told of the others. */
-    if (batch_read_list(held, number, &arena, &list, err) || !list || list->is_settled)
+    if (batch_read_list(held, number, &arena, &list, err) || !list)
         return ERR_NONE;
+    if (list->is_settled) {
+        /* An empty one gets no terms, so it would never expire. */
+        if (list->n_files == 0 && batch_clear_list(held, number, err))
+            run_record_failure(run, err->message);
+        return ERR_NONE;
+    }
     AUTO_CLOSE int slots = batch_make_slots(held, number);
     if (slots < 0)
         return err_sys(err, "cannot open the quarantine of uid %u", held->uid);
