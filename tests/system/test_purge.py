@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -558,3 +559,12 @@ def test_a_file_in_quarantine_leaves_its_project(make_scratch, users):
         assert project_of(scratch.slots()[0]) == 0
         scratch.fs("restore", path, user=ann)
         assert (project_of(path), identity(path)) == (42, before)
+
+
+def test_a_notice_names_the_zone_of_its_date(make_scratch):
+    scratch = make_scratch()
+    scratch.write("old")
+    scratch.wait_days(31)
+    scratch.cluster.run("drover-fs", "fs", "purge", "scratch",
+                        env={**scratch.environment(), "TZ": "JST-9"})
+    assert re.search(r"purged from [-\d]+ [:\d]+ JST", scratch.cluster.out("drover", "notices"))

@@ -1,5 +1,6 @@
 /* notices.c - the notices that owners get. */
 #include <string.h>
+#include <time.h>
 
 #include "base/clock.h"
 #include "base/prose.h"
@@ -37,6 +38,15 @@ static void add_list(struct contents *contents, const char *top, const PurgeList
     }
 }
 
+/* A notice is mailed, and may be read anywhere. */
+static void add_instant_and_zone(struct buf *out, int64_t instant_ms)
+{
+    sheet_add_instant(out, instant_ms);
+    struct tm parts;
+    if (localtime_r(&(time_t){instant_ms / 1000}, &parts))
+        buf_printf(out, " %s", parts.tm_zone);
+}
+
 static void write_due(struct buf *subject, struct buf *text, const struct run *run, const char *day)
 {
     AUTO_ARENA struct arena arena = {0};
@@ -70,7 +80,7 @@ static enum err_code send_notice(const struct run *run, const struct batch *batc
     AUTO_BUF struct buf day = {0};
     AUTO_BUF struct buf subject = {0};
     AUTO_BUF struct buf text = {0};
-    sheet_add_instant(&day, until_ms);
+    add_instant_and_zone(&day, until_ms);
     show_files(&subject, contents->tally.files, contents->tally.bytes);
     (batch->kind == BATCH_DUE ? write_due : write_held)(&subject, &text, run, buf_text(&day));
     buf_printf(&text, "\n%s", buf_text(&contents->paths));
