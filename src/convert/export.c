@@ -138,6 +138,11 @@ static void note_the_rest(struct outbound *outbound)
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         if (rows[i].applies)
             export_note(outbound, "left out: %s", rows[i].what);
+    for (size_t i = 0; i < site->pool_count; i++)
+        export_note(outbound,
+                    "pool %s: its nodes are written as if they were machines, at guessed sizes; "
+                    "replace them with real ones",
+                    site->pools[i].name);
 }
 
 void export_site(struct outbound *outbound)

@@ -299,6 +299,12 @@ def test_an_export_is_imported_as_it_was(make_cluster):
     assert cluster.run("drover", "import", "slurm", out / "slurm.conf").stdout == SITE
 
 
+def test_an_export_says_that_a_pools_nodes_are_guesses(make_cluster):
+    cluster = make_cluster("cluster: lent\npools: [{name: cpu, options: -p main -t 1:00:00}]\n",
+                           start=False)
+    assert "pool cpu: its nodes are written as if" in export(cluster)[1]
+
+
 def test_an_export_spares_a_real_configuration(folder):
     write(folder, {"out/slurm.conf": ONE_NODE})
     done = folder.run("drover", "export", "slurm", folder.site, "--out", "out", check=False)
