@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <protobuf-c/protobuf-c.h>
 #include <stdbool.h>
+#include <stdlib.h>
 
 #include "sheet/unicode.h"
 
@@ -22,21 +23,40 @@ static json_t *enum_json(const ProtobufCEnumDescriptor *type, int number)
     return json_string(buf_text(&name));
 }
 
+static json_t *bytes_json(ProtobufCBinaryData bytes)
+{
+    AUTO_BUF struct buf digits = {0};
+    for (size_t i = 0; i < bytes.len; i++)
+        buf_printf(&digits, "%02x", bytes.data[i]);
+    return json_string(buf_text(&digits));
+}
+
 /* NOLINTBEGIN(misc-no-recursion): as deep as the schema, which has no cycle. */
 static json_t *object_json(const void *message, bool brief);
 
-/* Moves `*slot` past the value. NULL if it is left out. */
+/* Moves `*slot` past the value. NULL if it is left out. The switch has no default, so that the
+ * compiler sees to it that no type of field is lost. */
 static json_t *take_value(const ProtobufCFieldDescriptor *field, const char **slot, bool brief)
 {
 #define TAKE(type) (*slot += sizeof(type), ((type const *)(const void *)*slot)[-1])
     switch (field->type) {
     case PROTOBUF_C_TYPE_BOOL:
         return json_boolean(TAKE(protobuf_c_boolean));
+    case PROTOBUF_C_TYPE_INT32:
+    case PROTOBUF_C_TYPE_SINT32:
+    case PROTOBUF_C_TYPE_SFIXED32:
+        return json_integer(TAKE(int32_t));
     case PROTOBUF_C_TYPE_UINT32:
+    case PROTOBUF_C_TYPE_FIXED32:
         return json_integer(TAKE(uint32_t));
     case PROTOBUF_C_TYPE_INT64:
+    case PROTOBUF_C_TYPE_SINT64:
+    case PROTOBUF_C_TYPE_SFIXED64:
     case PROTOBUF_C_TYPE_UINT64:
+    case PROTOBUF_C_TYPE_FIXED64:
         return json_integer(TAKE(int64_t));
+    case PROTOBUF_C_TYPE_FLOAT:
+        return json_real((double)TAKE(float));
     case PROTOBUF_C_TYPE_DOUBLE:
         return json_real(TAKE(double));
     case PROTOBUF_C_TYPE_ENUM:
@@ -45,13 +65,16 @@ static json_t *take_value(const ProtobufCFieldDescriptor *field, const char **sl
         const char *text = TAKE(char *);
         return *text || !brief ? message_text_json(text) : NULL;
     }
+    case PROTOBUF_C_TYPE_BYTES: {
+        ProtobufCBinaryData bytes = TAKE(ProtobufCBinaryData);
+        return bytes.len || !brief ? bytes_json(bytes) : NULL;
+    }
     case PROTOBUF_C_TYPE_MESSAGE: {
         const void *message = TAKE(void *);
         return message ? object_json(message, brief) : NULL;
     }
-    default:
-        return NULL;
     }
+    abort();
 }
 
 static json_t *field_json(const char *message, const ProtobufCFieldDescriptor *field, bool brief)

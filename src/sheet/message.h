@@ -1,6 +1,6 @@
 /* message.h - a protobuf message as JSON, with its fields under their own names.
  *
- * Text is made safe for a terminal. The caller owns the results.
+ * Text is made safe for a terminal, and bytes are in hexadecimal. The caller owns the results.
  */
 #ifndef SHEET_MESSAGE_H
 #define SHEET_MESSAGE_H
