@@ -23,8 +23,21 @@ static int run_in(const char *name, int argc, char **argv)
     return EXIT_FAILURE;
 }
 
+static bool is_form_of(const char *word, const char *name, const char *letter)
+{
+    return strcmp(word + (text_starts_with(word, "--") ? 2 : 0), name) == 0 ||
+           strcmp(word, letter) == 0;
+}
+
+/* Two programs share its verbs, and the one that gives the help knows only its own. */
 static int run_for_portal(int argc, char **argv)
 {
+    if (argc == 2 && *argv[1] == '-' && is_form_of(argv[1], "help", "-h")) {
+        puts("Usage: drover portal start|stop [OPTION]...\n\n"
+             "  start     Starts the portal on this machine.\n"
+             "  stop      Stops it.\n");
+        fflush(stdout);
+    }
     bool is_service = argc > 1 && (strcmp(argv[1], "start") == 0 || strcmp(argv[1], "stop") == 0);
     return run_in(is_service ? "drover-admin" : "drover-fleet", argc, argv);
 }
@@ -105,12 +118,6 @@ static int run_subcommand(int argc, char **argv)
     else
         report_error("unknown command '%.80s'; see 'drover --help'", argv[0]);
     return EXIT_FAILURE;
-}
-
-static bool is_form_of(const char *word, const char *name, const char *letter)
-{
-    return strcmp(word + (text_starts_with(word, "--") ? 2 : 0), name) == 0 ||
-           strcmp(word, letter) == 0;
 }
 
 int drover_main(int argc, char **argv)

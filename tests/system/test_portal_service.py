@@ -197,6 +197,11 @@ def test_the_clusters_certificate_is_renewed_while_the_portal_runs(bare_network)
     assert host.pid("portal") == pid
 
 
+def test_the_help_lists_the_verbs_of_both_programs(make_cluster):
+    shown = make_cluster(start=False).out("drover", "portal", "--help")
+    assert re.findall(r"^  ([a-z]+)  ", shown, re.M) == ["start", "stop", "list", "token", "revoke"]
+
+
 def test_a_bad_option_stops_nothing(make_cluster):
     cluster = make_cluster(start=False)
     start_portal(cluster)
