@@ -82,6 +82,10 @@ def test_logging_in_by_password_and_by_a_token_that_is_then_revoked(visit, porta
     portal.with_token(token).call("GET", "/me", status=401)
 
 
+def test_declining_anothers_link_keeps_the_session(visit, portal, users):
+    visit("declinesALink", planted=portal.as_user(users[1]).token)
+
+
 def test_a_job_is_submitted_and_its_output_watched(visit, cluster, users, folder):
     script = "\n".join([
         "#!/bin/bash",

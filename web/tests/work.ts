@@ -65,6 +65,21 @@ export async function logsInAndOut({
   return secret;
 }
 
+export async function declinesALink({
+  page,
+  logIn,
+  facts,
+}: Visit<Credential & { user: string; planted: string }>) {
+  await logIn(facts);
+  const asked = page.waitForEvent("dialog").then((dialog) => dialog.dismiss());
+  await page.goto(`/#token=${facts.planted}`);
+  await asked;
+  await open(page, "Tokens");
+  await button(page, "New token").waitFor();
+  await page.goto("/");
+  await shows(page, `Hello, ${facts.user}`);
+}
+
 export async function submitsAndWatches({
   page,
   logIn,

@@ -1,6 +1,6 @@
 // Who is logged in.
 import { useStore } from "../lib/store";
-import { api, ApiError, caller, rememberedUser, rememberUser } from "./client";
+import { api, ApiError, apiUrl, caller, rememberedUser, rememberUser } from "./client";
 import type { Params, Schemas } from "./client";
 
 export type Me = Schemas["Me"];
@@ -31,9 +31,20 @@ function mayFollowLink(user: string) {
   return isExpected || confirm(`This link logs you in as ${user}. Is that you?`);
 }
 
+/** Undefined if it cannot be told, as behind a proxy that has its own use for the header. */
+async function ownerOf(token: string) {
+  const headers = { Authorization: `Bearer ${token}` };
+  const response = await fetch(apiUrl("/me"), { headers, credentials: "omit" }).catch(() => null);
+  return response?.ok ? ((await response.json()) as Me).user : undefined;
+}
+
 export async function logIn(body: Params<"/session", "post">["body"], byLink = false) {
+  // Logging in replaces the browser's session, so a visitor who may have one is asked first.
+  const token = byLink && rememberedUser() !== null ? body?.token : undefined;
+  const owner = token ? await ownerOf(token) : undefined;
+  if (owner && !mayFollowLink(owner)) return;
   const { user } = await api.post("/session", { body });
-  if (byLink && !mayFollowLink(user)) {
+  if (byLink && user !== owner && !mayFollowLink(user)) {
     await api.delete("/session");
     return;
   }
