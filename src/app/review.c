@@ -84,29 +84,43 @@ enum err_code app_check_main(int argc, char **argv, int *status, struct err *err
     return ERR_NONE;
 }
 
-static void add_row(struct sheet *sheet, const struct app *app)
+static void list_groups(struct sheet *sheet, const struct app *app)
 {
     AUTO_BUF struct buf groups = {0};
     strings_join(&groups, app->groups.items, app->groups.count, ",");
-    sheet_text(sheet, app->name);
-    sheet_text(sheet, app->title);
-    sheet_text(sheet, app_kind_name(app->kind));
     sheet_text(sheet, groups.data);
-    if (app->resources[APP_TIME_S].most == APP_UNBOUNDED)
+}
+
+static void add_bound(struct sheet *sheet, int64_t seconds)
+{
+    if (seconds == APP_UNBOUNDED)
         sheet_nothing(sheet);
     else
-        sheet_seconds(sheet, app->resources[APP_TIME_S].most);
-    sheet_text(sheet, app->path);
+        sheet_seconds(sheet, seconds);
 }
+
+#define CELL(name, statement) SHEET_CELL(name, struct app, statement)
+
+CELL(add_name, sheet_text(sheet, row->name))
+CELL(add_title, sheet_text(sheet, row->title))
+CELL(add_kind, sheet_text(sheet, app_kind_name(row->kind)))
+CELL(add_groups, list_groups(sheet, row))
+CELL(add_max_time, add_bound(sheet, row->resources[APP_TIME_S].most))
+CELL(add_file, sheet_text(sheet, row->path))
+
+static const struct sheet_column columns[] = {
+    {"name", "APP", add_name},
+    {"title", "TITLE", add_title},
+    {"kind", "KIND", add_kind},
+    {"groups", "GROUPS", add_groups},
+    {"max_time_s", "MAX TIME", add_max_time},
+    {"file", "FILE", add_file},
+};
 
 enum err_code app_list_main(int argc, char **argv, UNUSED int *status, struct err *err)
 {
     static const struct subcommand list = {
         "app list", NULL, "Lists the interactive apps that the portal offers.", &list_options};
-    static const struct sheet_column columns[] = {
-        {"name", "APP"},      {"title", "TITLE"},         {"kind", "KIND"},
-        {"groups", "GROUPS"}, {"max_time_s", "MAX TIME"}, {"file", "FILE"},
-    };
     struct settings settings = {0};
     int first = 0;
     TRY(subcommand_read(&list, argc, argv, &settings, &settings.help, &first, err));
@@ -121,7 +135,7 @@ enum err_code app_list_main(int argc, char **argv, UNUSED int *status, struct er
     sheet.if_empty = "There are no apps.";
     for (size_t i = 0; i < shelf.app_count; i++)
         if (!shelf.apps[i]->hidden)
-            add_row(&sheet, shelf.apps[i]);
+            sheet_add_row(&sheet, shelf.apps[i]);
     sheet_print(&sheet, settings.format, stdout);
     for (size_t i = 0; i < shelf.problem_count; i++)
         say_warning("%s", shelf.problems[i]);

@@ -1,6 +1,6 @@
 /* sheet.h - the listings of Drover's own commands, as a table, JSON or CSV.
  *
- * Set `columns` and `column_count`, add cells row by row, and print. The sheet copies its text.
+ * Set `columns` and `column_count`, add rows, and print. The sheet copies its text.
  * A table shows values as people read them ("1.5G", "2h05m", local times), and cuts nothing off.
  * JSON, an array of objects, and CSV have the plain numbers, and instants in UTC.
  */
@@ -19,7 +19,7 @@ struct sheet;
 struct sheet_column {
     const char *key;   /* for JSON and CSV, with its unit if it has one: "wait_s" */
     const char *title; /* for the table, which leaves out a column that has none */
-    void (*add)(struct sheet *sheet, const void *row); /* its cell, for sheet_add_row */
+    void (*add)(struct sheet *sheet, const void *row); /* adds exactly one cell */
 };
 
 enum sheet_kind {
@@ -68,6 +68,9 @@ struct sheet {
 void sheet_free(struct sheet *sheet);
 #define AUTO_SHEET __attribute__((cleanup(sheet_free)))
 
+void sheet_add_row(struct sheet *sheet, const void *row);
+
+/* The cells, for a column's `add`. */
 void sheet_nothing(struct sheet *sheet);
 void sheet_text(struct sheet *sheet, const char *text);        /* NULL is nothing */
 void sheet_text_if_any(struct sheet *sheet, const char *text); /* "" is nothing */
@@ -77,9 +80,6 @@ void sheet_real(struct sheet *sheet, double real);
 void sheet_bytes(struct sheet *sheet, uint64_t bytes);
 void sheet_seconds(struct sheet *sheet, int64_t seconds);
 void sheet_instant(struct sheet *sheet, int64_t instant_ms); /* 0 is nothing */
-
-/* A whole row, where every column has an `add`. */
-void sheet_add_row(struct sheet *sheet, const void *row);
 
 /* Defines an `add` that is one statement, in which `row` points to a `type`. */
 #define SHEET_CELL(name, type, statement) \
