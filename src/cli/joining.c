@@ -77,7 +77,8 @@ static void each_second(void *context)
     session_after(vigil->session, SECOND_MS, each_second, vigil);
 }
 
-enum err_code joining_run(struct session *session, int64_t patience_s, int *signal, struct err *err)
+static enum err_code run_watched(struct session *session, int64_t patience_s, int *signal,
+                                 struct err *err)
 {
     static const int endings[] = {SIGHUP, SIGINT, SIGTERM};
     sigset_t set;
@@ -96,5 +97,16 @@ enum err_code joining_run(struct session *session, int64_t patience_s, int *sign
     session_after(session, SECOND_MS, each_second, &vigil);
     enum err_code code = session_run(session, err);
     *signal = vigil.signal;
+    return code;
+}
+
+enum err_code joining_run(const struct session_setup *setup, int64_t patience_s,
+                          struct joining_end *end, struct err *err)
+{
+    struct session *session = NULL;
+    TRY(session_new(setup, &session, err));
+    enum err_code code = run_watched(session, patience_s, &end->signal, err);
+    end->outcome = session_outcome(session);
+    session_free(session);
     return code;
 }

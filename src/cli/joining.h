@@ -1,5 +1,5 @@
-/* joining.h - what sattach and sbcast share: finding a running job or step by its name. What the
- * calls return lives in the arena. */
+/* joining.h - what sattach and sbcast share: finding a running job or step by its name, and
+ * running a session with it. What the calls return lives in the arena. */
 #ifndef CLI_JOINING_H
 #define CLI_JOINING_H
 
@@ -18,9 +18,14 @@ MUST_USE enum err_code joining_read_name(const char *text, struct arena *arena,
 MUST_USE enum err_code joining_join(struct step_name name, struct arena *arena,
                                     StepGranted **granted, struct err *err);
 
-/* Runs the session until it ends, a signal such as SIGINT comes, or its link has been broken for
- * `patience_s`. Gives that signal, or 0. */
-MUST_USE enum err_code joining_run(struct session *session, int64_t patience_s, int *signal,
-                                   struct err *err);
+struct joining_end {
+    Outcome outcome;
+    int signal; /* that was sent to this command, or 0 */
+};
+
+/* Runs a session until it ends, a signal such as SIGINT comes, or its link has been broken for
+ * `patience_s`. */
+MUST_USE enum err_code joining_run(const struct session_setup *setup, int64_t patience_s,
+                                   struct joining_end *end, struct err *err);
 
 #endif

@@ -75,8 +75,8 @@ enum err_code selection_option_me(void *settings, const struct option_spec *opti
     return ERR_NONE;
 }
 
-static enum err_code add_words(struct selection *selection, enum selection_list list, char ***items,
-                               size_t *count, const char *text)
+static void add_words(struct selection *selection, enum selection_list list, char ***items,
+                      size_t *count, const char *text)
 {
     selection->given |= list;
     if (selection->last_option_wins)
@@ -86,66 +86,26 @@ static enum err_code add_words(struct selection *selection, enum selection_list 
     for (size_t i = 0; i < words.count; i++)
         ARENA_PUSH(&selection->arena, *items, *count,
                    arena_strdup(&selection->arena, words.items[i]));
-    return ERR_NONE;
 }
 
-enum err_code selection_option_names(void *settings, const struct option_spec *option,
-                                     const char *value, UNUSED struct err *err)
-{
-    struct selection *selection = option_member(settings, option);
-    JobFilter *filter = &selection->filter;
-    return add_words(selection, SELECTION_NAMES, &filter->names, &filter->n_names, value);
-}
+/* Defines an option whose words go, as they are, into a member of the filter. */
+#define WORDS_OPTION(name, list, member) \
+    enum err_code name(void *settings, const struct option_spec *option, const char *value, \
+                       UNUSED struct err *err) \
+    { \
+        struct selection *selection = option_member(settings, option); \
+        JobFilter *filter = &selection->filter; \
+        add_words(selection, list, &filter->member, &filter->n_##member, value); \
+        return ERR_NONE; \
+    }
 
-enum err_code selection_option_partitions(void *settings, const struct option_spec *option,
-                                          const char *value, UNUSED struct err *err)
-{
-    struct selection *selection = option_member(settings, option);
-    JobFilter *filter = &selection->filter;
-    return add_words(selection, SELECTION_PARTITIONS, &filter->partitions, &filter->n_partitions,
-                     value);
-}
-
-enum err_code selection_option_accounts(void *settings, const struct option_spec *option,
-                                        const char *value, UNUSED struct err *err)
-{
-    struct selection *selection = option_member(settings, option);
-    JobFilter *filter = &selection->filter;
-    return add_words(selection, SELECTION_ACCOUNTS, &filter->accounts, &filter->n_accounts, value);
-}
-
-enum err_code selection_option_wckeys(void *settings, const struct option_spec *option,
-                                      const char *value, UNUSED struct err *err)
-{
-    struct selection *selection = option_member(settings, option);
-    JobFilter *filter = &selection->filter;
-    return add_words(selection, SELECTION_WCKEYS, &filter->wckeys, &filter->n_wckeys, value);
-}
-
-enum err_code selection_option_reservations(void *settings, const struct option_spec *option,
-                                            const char *value, UNUSED struct err *err)
-{
-    struct selection *selection = option_member(settings, option);
-    JobFilter *filter = &selection->filter;
-    return add_words(selection, SELECTION_RESERVATIONS, &filter->reservations,
-                     &filter->n_reservations, value);
-}
-
-enum err_code selection_option_licences(void *settings, const struct option_spec *option,
-                                        const char *value, UNUSED struct err *err)
-{
-    struct selection *selection = option_member(settings, option);
-    JobFilter *filter = &selection->filter;
-    return add_words(selection, SELECTION_LICENCES, &filter->licences, &filter->n_licences, value);
-}
-
-enum err_code selection_option_qos(void *settings, const struct option_spec *option,
-                                   const char *value, UNUSED struct err *err)
-{
-    struct selection *selection = option_member(settings, option);
-    JobFilter *filter = &selection->filter;
-    return add_words(selection, SELECTION_QOS, &filter->qos, &filter->n_qos, value);
-}
+WORDS_OPTION(selection_option_names, SELECTION_NAMES, names)
+WORDS_OPTION(selection_option_partitions, SELECTION_PARTITIONS, partitions)
+WORDS_OPTION(selection_option_accounts, SELECTION_ACCOUNTS, accounts)
+WORDS_OPTION(selection_option_wckeys, SELECTION_WCKEYS, wckeys)
+WORDS_OPTION(selection_option_reservations, SELECTION_RESERVATIONS, reservations)
+WORDS_OPTION(selection_option_licences, SELECTION_LICENCES, licences)
+WORDS_OPTION(selection_option_qos, SELECTION_QOS, qos)
 
 void selection_set_states(struct selection *selection, uint32_t states)
 {

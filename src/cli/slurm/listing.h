@@ -4,6 +4,7 @@
 #define CLI_SLURM_LISTING_H
 
 #include "cli/selection.h"
+#include "cli/slurm/listing_help.h"
 #include "dialect/slurm/json.h"
 #include "dialect/slurm/order.h"
 #include "dialect/slurm/row.h"
@@ -50,26 +51,5 @@ void listing_print(struct listing *listing, const struct slurm_order *order,
  * follow it. */
 void listing_print_json(const struct listing *listing, const struct slurm_json_shape *job_shape,
                         const struct slurm_json_shape *step_shape);
-
-/* The options that list what squeue's and sinfo's other options take. */
-struct listing_help {
-    bool letters;
-    bool names;
-    bool states;
-};
-
-/* clang-format off */
-#define LISTING_HELP_OPTIONS(type) \
-    {"helpformat", 0, NULL, option_set_flag, offsetof(type, lists.letters), "list the letters of -o"}, \
-    {"helpFormat", 0, NULL, option_set_flag, offsetof(type, lists.names), "list the names of -O"}, \
-    {"helpstate", 0, NULL, option_set_flag, offsetof(type, lists.states), "list the states"}
-/* clang-format on */
-
-/* True if there was anything to list. */
-bool listing_help_finishes(struct listing_help help, const struct slurm_fields *fields,
-                           void (*print_states)(void));
-
-/* For --helpformat. */
-void listing_print_field_names(const struct slurm_fields *fields);
 
 #endif

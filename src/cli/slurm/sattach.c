@@ -103,22 +103,17 @@ static int attach(struct settings *settings, const StepGranted *granted, struct 
     Plan plan = PLAN__INIT;
     struct session_setup setup = {
         granted, &plan, true, {.task_ended = tell_of_end, .warning = tell_warning}, settings};
-    struct session *session = NULL;
     struct err err;
-    if (make_plan(settings, granted->step, arena, &plan, &err) ||
-        session_new(&setup, &session, &err))
+    if (make_plan(settings, granted->step, arena, &plan, &err))
         return slurm_report_failure(NULL, &err);
     if (settings->verbose)
         report_note("attaching to %u tasks through %s", layout_task_count(granted->step),
                     granted->step->shares[0]->node);
-    int signal = 0;
-    enum err_code code = joining_run(session, CALL_PATIENCE_S, &signal, &err);
-    Outcome outcome = session_outcome(session);
-    session_free(session);
-    if (code != ERR_NONE)
+    struct joining_end end = {0};
+    if (joining_run(&setup, CALL_PATIENCE_S, &end, &err))
         return slurm_report_failure(NULL, &err);
-    signal = signal ? signal : (int)outcome.signal;
-    return signal ? SIGNAL_STATUS_BASE + signal : (int)outcome.exit_status;
+    int signal = end.signal ? end.signal : (int)end.outcome.signal;
+    return signal ? SIGNAL_STATUS_BASE + signal : (int)end.outcome.exit_status;
 }
 
 static enum err_code read_name(char **words, int count, struct arena *arena, struct step_name *name,

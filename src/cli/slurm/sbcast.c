@@ -168,18 +168,12 @@ static int broadcast(struct settings *settings, const char *source, const char *
     settings->step = granted->step;
     struct session_setup setup = {
         granted, &plan, false, {.task_ended = tell_of_node, .warning = tell_warning}, settings};
-    struct session *session = NULL;
-    if (session_new(&setup, &session, &err))
+    struct joining_end end = {0};
+    if (joining_run(&setup, settings->timeout_s, &end, &err))
         return slurm_report_failure(NULL, &err);
-    int signal = 0;
-    enum err_code code = joining_run(session, settings->timeout_s, &signal, &err);
-    Outcome outcome = session_outcome(session);
-    session_free(session);
-    if (code != ERR_NONE)
-        return slurm_report_failure(NULL, &err);
-    if (signal)
-        return SIGNAL_STATUS_BASE + signal;
-    return outcome.exit_status || outcome.signal ? EXIT_FAILURE : EXIT_SUCCESS;
+    if (end.signal)
+        return SIGNAL_STATUS_BASE + end.signal;
+    return end.outcome.exit_status || end.outcome.signal ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 int sbcast_main(int argc, char **argv)

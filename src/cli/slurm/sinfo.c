@@ -4,12 +4,11 @@
 
 #include "base/clock.h"
 #include "base/hostlist.h"
-#include "base/number.h"
 #include "cli/calls.h"
 #include "cli/commands.h"
 #include "cli/report.h"
 #include "cli/slurm/common.h"
-#include "cli/slurm/listing.h"
+#include "cli/slurm/listing_help.h"
 #include "cli/slurm/node_listing.h"
 #include "dialect/slurm/display.h"
 #include "dialect/slurm/node_rows.h"
@@ -55,14 +54,6 @@ static enum err_code set_format(void *target, const struct option_spec *option, 
     return ERR_NONE;
 }
 
-static enum err_code set_iterate(void *settings, UNUSED const struct option_spec *option,
-                                 const char *value, struct err *err)
-{
-    if (number_parse(value, 1, INT32_MAX, &((struct settings *)settings)->iterate_s, err))
-        return err_prefix(err, "--iterate");
-    return ERR_NONE;
-}
-
 #define FLAG(member) NULL, option_set_flag, offsetof(struct settings, member)
 #define TEXT(value, member) value, option_set_text, offsetof(struct settings, member)
 
@@ -76,7 +67,8 @@ static const struct option_spec options[] = {
     {"future", 'F', .help = "show future nodes, of which there are none", "SINFO_FUTURE"},
     LISTING_HELP_OPTIONS(struct settings),
     {"hide", .help = "leave out hidden partitions, of which there are none"},
-    {"iterate", 'i', "SECONDS", set_iterate, 0, "list again and again"},
+    {"iterate", 'i', "SECONDS", slurm_option_count, offsetof(struct settings, iterate_s),
+     "list again and again"},
     {"list-reasons", 'R', FLAG(reasons), "show why nodes are out of service"},
     {"local", .help = "show only this cluster", "SINFO_LOCAL"},
     {"long", 'l', FLAG(in_full), "show more columns"},

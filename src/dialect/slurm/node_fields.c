@@ -260,9 +260,9 @@ static int64_t reason_time(const void *row)
     return as_row(row)->reason_user ? as_row(row)->node->status->reason_ms : 0;
 }
 
-static void print_reason_time(struct buf *out, const void *row)
+static void format_instant(struct buf *out, int64_t instant_ms)
 {
-    slurm_format_instant(out, reason_time(row), "Unknown");
+    slurm_format_instant(out, instant_ms, "Unknown");
 }
 
 static void print_user(struct buf *out, const void *row)
@@ -314,7 +314,7 @@ static const struct slurm_field fields[] = {
     {"Reason", 'E', "REASON", print_reason, .flags = DIVIDES},
     {"NodeAIOT", 'F', "NODES(A/I/O/T)", print_node_use, allocated_nodes},
     {"Gres", 'G', "GRES", print_gres, .flags = DIVIDES},
-    {"TimeStamp", 'H', "TIMESTAMP", print_reason_time, reason_time, .flags = DIVIDES},
+    {"TimeStamp", 'H', "TIMESTAMP", .number = reason_time, format_instant, .flags = DIVIDES},
     {"PriorityJobFactor", 'I', "PRIO_JOB_FACTOR", .constant = "1"},
     {"DefaultTime", 'L', "DEFAULTTIME", print_default_time, default_time, .flags = DIVIDES},
     {"PreemptMode", 'M', "PREEMPT_MODE", print_preempt_mode, .flags = DIVIDES},
