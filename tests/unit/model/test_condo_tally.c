@@ -28,7 +28,7 @@ static Job *attempt(const char *home, int64_t start_s, int64_t end_s, struct are
 
 static void time_is_split_between_periods_and_between_nodes(UNUSED void **state)
 {
-    AUTO_CONDO_TALLY struct condo_tally tally = {bounds_ms, 2, 230000};
+    struct condo_tally tally = {bounds_ms, 2, 230000};
     AUTO_ARENA struct arena arena = {0};
     Job *running = attempt("a", 90, 0, &arena);
     add_share(running, "a", false, 2, 0, &arena);
@@ -44,11 +44,12 @@ static void time_is_split_between_periods_and_between_nodes(UNUSED void **state)
     assert_int_equal(condo_tally_find(&tally, "b")[1].flows[CONDO_LENT].gpu_s, 30);
     assert_int_equal(condo_tally_find(&tally, CONDO_TALLY_NONE)[0].flows[CONDO_LENT].cpu_s, 500);
     assert_null(condo_tally_find(&tally, "c"));
+    condo_tally_clear(&tally);
 }
 
 static void a_loss_counts_once_and_the_next_wait_starts_with_it(UNUSED void **state)
 {
-    AUTO_CONDO_TALLY struct condo_tally tally = {bounds_ms, 2, 300000};
+    struct condo_tally tally = {bounds_ms, 2, 300000};
     AUTO_ARENA struct arena arena = {0};
     Job *first = attempt("a", 150, 210, &arena);
     add_share(first, "b", true, 4, 2, &arena);
@@ -70,6 +71,7 @@ static void a_loss_counts_once_and_the_next_wait_starts_with_it(UNUSED void **st
     assert_int_equal(own[1].flows[CONDO_OWN_LOST].gpu_s, 120);
     assert_int_equal(own[0].away.sum_s, 100);
     assert_int_equal(own[1].at_home.longest_s, 7);
+    condo_tally_clear(&tally);
 }
 
 int main(void)
