@@ -2,7 +2,6 @@
 
 #include "base/hostlist.h"
 #include "model/wire.h"
-#include "site/values.h"
 
 struct window window_copy(const struct window *window)
 {
@@ -53,9 +52,4 @@ enum err_code window_name_nodes(struct window *draft, const struct site *site, s
     }
     draft->record->nodes = hostlist_text(arena, names.items, names.count);
     return ERR_NONE;
-}
-
-enum err_code window_check_name(const char *name, struct err *err)
-{
-    return value_check_name(name, NAME_PUNCTUATION, err);
 }

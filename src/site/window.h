@@ -29,6 +29,4 @@ int64_t window_cpus(const struct window *window, const struct site_node *node);
 MUST_USE enum err_code window_name_nodes(struct window *draft, const struct site *site,
                                          struct arena *arena, struct err *err);
 
-MUST_USE enum err_code window_check_name(const char *name, struct err *err);
-
 #endif

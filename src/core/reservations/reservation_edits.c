@@ -307,7 +307,7 @@ static char *make_up_name(const struct core *core, const ChangeReservation *chan
         const ReservationEdit *edit = change->edits[i];
         if (edit->key == KEY(PURPOSE))
             stem = "maintenance";
-        else if (!stem && edit->n_guests > 0 && !window_check_name(edit->guests[0]->name, &err))
+        else if (!stem && edit->n_guests > 0 && !site_check_name(edit->guests[0]->name, &err))
             stem = edit->guests[0]->name;
     }
     for (unsigned number = 1;; number++) {
@@ -322,7 +322,7 @@ static enum err_code create(struct core *core, const ChangeReservation *change, 
 {
     struct span span;
     const struct window *namesake = reservations_find(core, name);
-    TRY(window_check_name(name, err));
+    TRY(site_check_name(name, err));
     if (namesake && (namesake->record->declared || window_span_at(namesake, core->now_ms, &span)))
         return err_set(err, ERR_EXISTS, "Duplicate reservation name: there is one called %s", name);
     if (core->reservations->stored >= LIMIT_RESERVATIONS && !namesake)
