@@ -242,6 +242,16 @@ static int64_t miss_of(int64_t limit_s, const struct site_partition *partition)
                    partition->min_time_s - time_rank(limit_s));
 }
 
+bool choices_suit_time(const struct site *site, const Resources *resources, int64_t time_limit_s)
+{
+    for (size_t i = 0; i < resources->n_partitions; i++) {
+        size_t position = site_find_partition(site, resources->partitions[i]);
+        if (position == SITE_NOT_FOUND || miss_of(time_limit_s, &site->partitions[position]) > 0)
+            return false;
+    }
+    return true;
+}
+
 /* NULL if the site has no condos. */
 static struct bitmap *own_nodes(const struct site *site, const Resources *resources)
 {

@@ -12,4 +12,7 @@ MUST_USE enum err_code choices_find(struct demand *demand, const struct pool *em
                                     struct err *err);
 void choice_free(struct demand_choice *choice);
 
+/* Whether all its partitions take the time limit. Its choices are the same for any such limit. */
+bool choices_suit_time(const struct site *site, const Resources *resources, int64_t time_limit_s);
+
 #endif

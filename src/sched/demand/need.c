@@ -2,6 +2,7 @@
 
 #include <glib.h>
 
+#include "base/alloc.h"
 #include "base/macros.h"
 #include "model/job.h"
 #include "sched/demand/load.h"
@@ -63,6 +64,13 @@ static void need_part(struct need *need, enum need_part in_all, enum need_part o
         need_clamp(GREATER(on_each, (total + demand->max_nodes - 1) / demand->max_nodes));
 }
 
+static void need_time(struct need *need, const struct demand *demand)
+{
+    need->of[NEED_SECONDS] =
+        demand->time_limit_s == TIME_UNLIMITED ? INT32_MAX : need_clamp(demand->time_limit_s);
+    need->of[NEED_CLEAR_OF_WINDOWS] = !demand->window && demand->time_limit_s != TIME_UNLIMITED;
+}
+
 struct mould *mould_new(const struct site *site, struct demand *demand)
 {
     struct mould *mould = g_atomic_rc_box_new0(struct mould);
@@ -80,14 +88,32 @@ struct mould *mould_new(const struct site *site, struct demand *demand)
               each->memory_mib, demand);
     need_part(need, NEED_GPUS, NEED_NODE_GPUS, total[MEASURE_GPUS], (int64_t)each->gpus, demand);
     need->of[NEED_NODES] = need_clamp(demand->min_nodes);
-    need->of[NEED_SECONDS] =
-        demand->time_limit_s == TIME_UNLIMITED ? INT32_MAX : need_clamp(demand->time_limit_s);
     need->of[NEED_EACH_CPUS] = need_clamp(each->cpus);
     need->of[NEED_EACH_MEMORY_MIB] = need_clamp(each->memory_mib);
     need->of[NEED_EACH_GPUS] = need_clamp((int64_t)each->gpus);
     need->of[NEED_EACH_TMP_MIB] = need_clamp(each->tmp_mib);
     need->of[NEED_MIB_PER_CPU] = need_clamp(mould->mib_per_cpu);
-    need->of[NEED_CLEAR_OF_WINDOWS] = !demand->window && demand->time_limit_s != TIME_UNLIMITED;
+    need_time(need, demand);
+    return mould;
+}
+
+static struct demand *copy_with_time(const struct demand *demand, int64_t time_limit_s)
+{
+    struct demand *copy = xmalloc(sizeof *copy);
+    *copy = *demand;
+    copy->time_limit_s = time_limit_s;
+    return copy;
+}
+
+struct mould *mould_retime(struct mould *original, int64_t time_limit_s)
+{
+    struct mould *mould = g_atomic_rc_box_dup(sizeof *original, original);
+    mould->lender = NULL;
+    mould->original = mould_share(original);
+    mould->demand = copy_with_time(original->demand, time_limit_s);
+    if (mould->demand->relaxed)
+        mould->demand->relaxed = copy_with_time(original->demand->relaxed, time_limit_s);
+    need_time(&mould->need, mould->demand);
     return mould;
 }
 
@@ -139,6 +165,12 @@ struct mould *mould_share(struct mould *mould)
 static void clear_mould(void *data)
 {
     struct mould *mould = data;
+    if (mould->original) {
+        free(mould->demand->relaxed);
+        free(mould->demand);
+        g_atomic_rc_box_release_full(mould->original, clear_mould);
+        return;
+    }
     if (mould->lender) {
         swap_each_set(mould->demand, mould->lender->demand, give_back);
         g_atomic_rc_box_release_full(mould->lender, clear_mould);

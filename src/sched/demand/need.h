@@ -82,10 +82,15 @@ struct mould {
     struct amount on_each_node; /* with a count for `gpus` */
     int64_t mib_per_cpu;        /* 0 unless memory goes by the CPU */
     struct mould *lender;       /* see mould_borrow_nodes; NULL for none */
+    struct mould *original;     /* see mould_retime; NULL for none */
 };
 
 /* It takes the demand over. */
 struct mould *mould_new(const struct site *site, struct demand *demand);
+
+/* A new one with another time limit, which shares all else with the original. That must be of a
+ * plain demand, and choices_suit_time must hold for both limits. */
+struct mould *mould_retime(struct mould *original, int64_t time_limit_s);
 
 /* Before it is shared: gives up those of its sets of nodes that the lender has too. On a large site
  * they are most of its size. */

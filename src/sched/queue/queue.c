@@ -31,6 +31,7 @@ struct queue *queue_new(struct pool *pool)
         .usable_version = 1,
         .insiders = g_ptr_array_new(),
         .shapes = g_hash_table_new(g_bytes_hash, g_bytes_equal),
+        .patterns = g_hash_table_new(g_bytes_hash, g_bytes_equal),
         .rival_groups = rival_groups_new(),
         .reach_groups = reach_groups_new(),
         .lanes = lanes_new(),
@@ -61,7 +62,7 @@ struct queue *queue_new(struct pool *pool)
 
 void queue_free(struct queue *queue)
 {
-    shapes_keep_latest(queue, 0);
+    shapes_forget(queue);
     assert(g_hash_table_size(queue->rival_groups) == 0 && queue->holdings.count == 0);
     queue->pool->work = NULL;
     queue_set_windows(queue, NULL);
@@ -74,6 +75,7 @@ void queue_free(struct queue *queue)
     g_ptr_array_unref(queue->insiders);
     g_ptr_array_unref(queue->contenders);
     g_hash_table_destroy(queue->shapes);
+    g_hash_table_destroy(queue->patterns);
     g_hash_table_destroy(queue->rival_groups);
     g_hash_table_destroy(queue->reach_groups);
     g_hash_table_destroy(queue->lanes);

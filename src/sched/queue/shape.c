@@ -5,12 +5,14 @@
 
 #include "base/alloc.h"
 #include "model/wire.h"
+#include "sched/demand/choices.h"
 #include "sched/queue/state.h"
 
 /* Making a shape takes a look at every node, so the latest outlive their jobs, unless they are so
- * unusual as to be large. */
+ * unusual as to be large. Most differ only in their time limits, and are copied from a pattern. */
 enum {
     KEPT_SHAPES = 512,
+    KEPT_PATTERNS = 2048,
     LONGEST_KEPT_KEY = 1024,
 };
 
@@ -92,9 +94,8 @@ static void drop_rival_group(struct queue *queue, struct rival_group *rival_grou
     free(reach_group);
 }
 
-struct shape *shape_new(struct queue *queue, struct mould *mould)
+static struct shape *shape_in_group(struct rival_group *rival_group, struct mould *mould)
 {
-    struct rival_group *rival_group = find_rival_group(queue, mould);
     rival_group->shape_count++;
     struct shape *shape =
         xmalloc(sizeof *shape + mould->demand->choice_count * sizeof *shape->sketches);
@@ -102,10 +103,54 @@ struct shape *shape_new(struct queue *queue, struct mould *mould)
     return shape;
 }
 
-void shapes_keep_latest(struct queue *queue, size_t most)
+struct shape *shape_new(struct queue *queue, struct mould *mould)
+{
+    return shape_in_group(find_rival_group(queue, mould), mould);
+}
+
+static void keep_latest_shapes(struct queue *queue, size_t most)
 {
     while (queue->new_shapes.length > most)
         queue_release_shape(queue, g_queue_pop_head(&queue->new_shapes));
+}
+
+static void keep_latest_patterns(struct queue *queue, size_t most)
+{
+    while (queue->pattern_keys.length > most) {
+        g_autoptr(GBytes) key = g_queue_pop_head(&queue->pattern_keys);
+        queue_release_shape(queue, g_hash_table_lookup(queue->patterns, key));
+        g_hash_table_remove(queue->patterns, key);
+    }
+}
+
+void shapes_forget(struct queue *queue)
+{
+    keep_latest_shapes(queue, 0);
+    keep_latest_patterns(queue, 0);
+}
+
+static void keep_pattern(struct queue *queue, GBytes *key, const struct shape *shape)
+{
+    g_hash_table_insert(queue->patterns, key,
+                        shape_in_group(shape->rival_group, mould_share(shape->mould)));
+    g_queue_push_tail(&queue->pattern_keys, g_bytes_ref(key));
+    keep_latest_patterns(queue, KEPT_PATTERNS);
+}
+
+static enum err_code resolve_shape(struct queue *queue, const Resources *resources,
+                                   int64_t time_limit_s, struct shape **shape, struct err *err)
+{
+    struct demand *demand = NULL;
+    struct pool sound = *queue->empty;
+    sound.troubled = 0;
+    sound.work = NULL;
+    TRY(demand_new(&sound, resources, time_limit_s, NULL, &demand, err));
+    struct mould *mould = mould_new(queue->site, demand);
+    const struct rival_group *rival_group = g_hash_table_lookup(queue->rival_groups, mould);
+    if (rival_group)
+        mould_borrow_nodes(mould, rival_group->mould);
+    *shape = shape_new(queue, mould);
+    return ERR_NONE;
 }
 
 enum err_code queue_get_shape(struct queue *queue, const Resources *resources, int64_t time_limit_s,
@@ -120,21 +165,23 @@ enum err_code queue_get_shape(struct queue *queue, const Resources *resources, i
         *shape = shape_share(found);
         return ERR_NONE;
     }
-    struct demand *demand = NULL;
-    struct pool sound = *queue->empty;
-    sound.troubled = 0;
-    sound.work = NULL;
-    TRY(demand_new(&sound, resources, time_limit_s, NULL, &demand, err));
-    struct mould *mould = mould_new(queue->site, demand);
-    const struct rival_group *rival_group = g_hash_table_lookup(queue->rival_groups, mould);
-    if (rival_group)
-        mould_borrow_nodes(mould, rival_group->mould);
-    *shape = shape_new(queue, mould);
+    g_autoptr(GBytes) untimed = NULL;
+    if (packed.len <= LONGEST_KEPT_KEY && choices_suit_time(queue->site, resources, time_limit_s))
+        untimed =
+            g_bytes_new_from_bytes(key, sizeof time_limit_s, packed.len - sizeof time_limit_s);
+    const struct shape *pattern = untimed ? g_hash_table_lookup(queue->patterns, untimed) : NULL;
+    if (pattern) {
+        *shape = shape_in_group(pattern->rival_group, mould_retime(pattern->mould, time_limit_s));
+    } else {
+        TRY(resolve_shape(queue, resources, time_limit_s, shape, err));
+        if (untimed && shape_demand(*shape)->kind == DEMAND_PLAIN)
+            keep_pattern(queue, untimed, *shape);
+    }
     (*shape)->key = g_bytes_ref(key);
     g_hash_table_insert(queue->shapes, key, *shape);
     if (packed.len <= LONGEST_KEPT_KEY)
         g_queue_push_tail(&queue->new_shapes, shape_share(*shape));
-    shapes_keep_latest(queue, KEPT_SHAPES);
+    keep_latest_shapes(queue, KEPT_SHAPES);
     return ERR_NONE;
 }
 

@@ -49,7 +49,7 @@ struct shape {
     struct mould *mould;
     struct rival_group *rival_group;
     uint64_t failed_as_of; /* a queue.room_version at which it could not be placed */
-    GBytes *key;           /* NULL in a forecast */
+    GBytes *key;           /* NULL in a forecast, and for a pattern */
     size_t references;
 
     const struct demand *sketched; /* its own, or the relaxed one */
@@ -163,6 +163,8 @@ struct queue {
 
     GHashTable *shapes;       /* by key */
     GQueue new_shapes;        /* references to the latest, oldest first */
+    GHashTable *patterns;     /* shapes that serve for any time limit, by packed resources */
+    GQueue pattern_keys;      /* oldest first */
     GHashTable *rival_groups; /* by mould */
     GHashTable *reach_groups; /* likewise */
     GHashTable *lanes;        /* a set */
@@ -213,7 +215,9 @@ struct queue {
 
 /* With one reference. It takes over the caller's reference to the mould. */
 struct shape *shape_new(struct queue *queue, struct mould *mould);
-void shapes_keep_latest(struct queue *queue, size_t most);
+
+/* Lets go of those that are kept in case they are asked for again. */
+void shapes_forget(struct queue *queue);
 
 /* An empty one, whose work counts as the queue's. The caller frees it. */
 struct pool *queue_new_pool(struct queue *queue);

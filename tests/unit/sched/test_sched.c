@@ -142,6 +142,39 @@ TEST(the_latest_shapes_outlive_their_jobs)
     stage_free(stage);
 }
 
+TEST(shapes_that_differ_only_in_time_keep_their_own_limits_and_partitions)
+{
+    struct stage *stage = open_stage();
+    const struct demand *brief = shape_demand(WISH(.partition = "short")->entry.shape);
+    const struct demand *longer =
+        shape_demand(WISH(.partition = "short", .limit_s = 3600)->entry.shape);
+    assert_ptr_equal(brief->choices, longer->choices);
+    assert_int_equal(brief->time_limit_s, 60);
+    assert_int_equal(longer->time_limit_s, 3600);
+    struct err err;
+    assert_int_equal(stage_try(stage, (struct wish){.partition = "short", .limit_s = 3601}, &err),
+                     ERR_TIME_LIMIT);
+    stage_free(stage);
+}
+
+TEST(a_shape_outlives_the_pattern_that_it_came_from)
+{
+    struct stage *stage = open_stage();
+    struct player *first = WISH(.cpus = 5);
+    struct player *copy = WISH(.cpus = 5, .limit_s = 120);
+    for (uint32_t made = 0; made <= 3000; made++) {
+        struct player *player = made ? WISH(.memory_mib = made) : first;
+        queue_remove(stage->queue, &player->entry);
+        queue_release_shape(stage->queue, player->entry.shape);
+        g_ptr_array_remove(stage->players, player);
+    }
+    assert_in_range(g_hash_table_size(stage->queue->patterns), 100, 2500);
+    AUTO_SEATING struct seating seating = {0};
+    assert_true(queue_sketch(stage->queue, copy->entry.shape, &seating));
+    assert_string_equal(stage->site->nodes[seating.seats[0].node].name, "b1");
+    stage_free(stage);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -150,6 +183,8 @@ int main(void)
         cmocka_unit_test(a_blocked_job_keeps_back_only_the_nodes_that_it_could_use),
         cmocka_unit_test(a_job_that_needs_a_broken_node_blocks_nobody),
         cmocka_unit_test(the_latest_shapes_outlive_their_jobs),
+        cmocka_unit_test(shapes_that_differ_only_in_time_keep_their_own_limits_and_partitions),
+        cmocka_unit_test(a_shape_outlives_the_pattern_that_it_came_from),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
