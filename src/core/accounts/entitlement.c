@@ -90,8 +90,10 @@ static const Member *find_group(const struct branch *branch, const struct applic
 static bool belongs(const struct core *core, const struct branch *branch,
                     const struct applicant *applicant)
 {
-    return registry_member(core->accounting->registry, branch->record->name,
-                           applicant->owner->user_name, false) ||
+    const char *user = applicant->owner->user_name;
+    /* Most charge their first account, which is quicker to find than a member's record. */
+    return g_hash_table_lookup(core->accounting->tree->homes, user) == branch ||
+           registry_member(core->accounting->registry, branch->record->name, user, false) ||
            find_group(branch, applicant) || (!branch->stake.parent && is_root(applicant->owner));
 }
 

@@ -65,6 +65,9 @@ void maintenance_follow(struct core *core)
 {
     struct upkeep *upkeep = core->upkeep;
     bool is_checked = fitness_has_health_check(core);
+    /* With no check, there is only what an earlier controller stored to clear away. */
+    if (!is_checked && upkeep->has_worked)
+        return;
     if (is_checked)
         find_windows(core);
     AUTO_FREE struct bitmap *returning = bitmap_new(core->site->node_count);
@@ -142,6 +145,8 @@ static char *describe_delay(const struct window *window, struct span span, int64
 char *maintenance_notice(const struct core *core, const JobRequest *request,
                          const struct demand *demand, struct arena *arena)
 {
+    if (!windows_have_flag(core->reservations->windows, RESERVATION_FLAG__MAINT))
+        return NULL;
     int64_t from_ms = GREATER(core->now_ms, request->begin_ms);
     /* One with no limit starts ahead of any window that is not open. */
     int64_t until_ms = from_ms + GREATER(request->time_limit_s * 1000, 1);

@@ -83,7 +83,7 @@ static enum err_code check_size(const struct core *core, const struct window *ow
     struct pool *pool = pool_new(core->site);
     AUTO_FREE struct bitmap *allowed = bitmap_copy(demand->reach);
     window_keep_in(own, &(struct window_query){0}, allowed, pool);
-    bool fits = place(demand->relaxed ? demand->relaxed : demand, pool, allowed, NULL);
+    bool fits = place(demand_relaxed(demand), pool, allowed, NULL);
     pool_free(pool);
     if (fits)
         return ERR_NONE;
@@ -159,7 +159,7 @@ static bool fits_at(const struct core *core, const struct windows *windows,
     AUTO_FREE struct bitmap *allowed = bitmap_copy(demand->reach);
     struct window_query query = {NULL, from_ms, holding_end_ms(from_ms, demand->time_limit_s)};
     windows_narrow(windows, &query, allowed, pool);
-    bool fits = place(demand->relaxed ? demand->relaxed : demand, pool, allowed, NULL);
+    bool fits = place(demand_relaxed(demand), pool, allowed, NULL);
     pool_free(pool);
     return fits;
 }
@@ -167,6 +167,8 @@ static bool fits_at(const struct core *core, const struct windows *windows,
 static enum err_code check_gaps(const struct core *core, const JobRequest *request,
                                 const struct demand *demand, struct err *err)
 {
+    if (!windows_repeat(core->reservations->windows))
+        return ERR_NONE;
     g_autoptr(GPtrArray) repeating = g_ptr_array_new();
     AUTO_BUF struct buf names = {0};
     for (guint i = 0; i < core->reservations->all->len; i++) {

@@ -7,19 +7,40 @@
 struct windows {
     gatomicrefcount references;
     bool take_cpus;
+    bool repeat;
+    uint64_t flags; /* of them all */
     size_t count;
+    /* By item: from its first opening to its last closing. Most windows are far ahead or over, and
+     * this spares looking at them. */
+    struct span *lives;
     struct window items[];
 };
+
+static struct span life_of(const struct window *window)
+{
+    struct span life = {window->record->start_ms, INT64_MAX};
+    if (!calendar_period_s(window->record))
+        window_span_at(window, 0, &life);
+    return life;
+}
+
+static bool lives_within(const struct windows *windows, size_t item, int64_t from_ms,
+                         int64_t until_ms)
+{
+    return windows->lives[item].from_ms < until_ms && windows->lives[item].until_ms > from_ms;
+}
 
 struct windows *windows_new(const struct window *const *items, size_t count)
 {
     struct windows *windows = xmalloc(sizeof *windows + count * sizeof *windows->items);
+    *windows = (struct windows){.count = count, .lives = xcalloc(count, sizeof *windows->lives)};
     g_atomic_ref_count_init(&windows->references);
-    windows->count = count;
-    windows->take_cpus = false;
     for (size_t i = 0; i < count; i++) {
         windows->items[i] = window_copy(items[i]);
         windows->take_cpus |= items[i]->record->cores_per_node > 0;
+        windows->repeat |= calendar_period_s(items[i]->record) > 0;
+        windows->flags |= items[i]->record->flags;
+        windows->lives[i] = life_of(items[i]);
     }
     return windows;
 }
@@ -37,6 +58,7 @@ void windows_release(struct windows *windows)
         return;
     for (size_t i = 0; i < windows->count; i++)
         window_clear(&windows->items[i]);
+    free(windows->lives);
     free(windows);
 }
 
@@ -68,17 +90,16 @@ bool window_binds(const struct window *window, const struct window *own)
             !window_has_flag(own, RESERVATION_FLAG__MAINT));
 }
 
-/* Most windows lie far ahead, and this spares working out their spans. */
-static bool begins_from(const struct window *window, int64_t at_ms)
+static bool may_meet(const struct windows *windows, size_t item, const struct window_query *query)
 {
-    return window->record->start_ms >= at_ms;
+    return lives_within(windows, item, query->from_ms,
+                        GREATER(query->until_ms, query->from_ms + 1));
 }
 
 static bool is_in_way(const struct window *window, const struct window *own,
                       const struct window_query *query, struct span *span)
 {
-    if (begins_from(window, GREATER(query->until_ms, query->from_ms + 1)) ||
-        !window_binds(window, own) || !window_span_at(window, query->from_ms, span))
+    if (!window_binds(window, own) || !window_span_at(window, query->from_ms, span))
         return false;
     /* A job with no limit is requeued when whole nodes are wanted, so it may start until then. */
     bool yields = query->until_ms >= FOREVER_MS && !window->record->cores_per_node;
@@ -153,7 +174,7 @@ void windows_narrow(const struct windows *windows, const struct window_query *qu
         window_keep_in(own, query, allowed, pool);
     struct span span;
     for (size_t i = 0; i < count_of(windows); i++)
-        if (is_in_way(&windows->items[i], own, query, &span))
+        if (may_meet(windows, i, query) && is_in_way(&windows->items[i], own, query, &span))
             keep_out(&windows->items[i], query, allowed, pool);
 }
 
@@ -162,12 +183,22 @@ bool windows_take_cpus(const struct windows *windows)
     return windows && windows->take_cpus;
 }
 
+bool windows_have_flag(const struct windows *windows, ReservationFlag flag)
+{
+    return windows && windows->flags & flag;
+}
+
+bool windows_repeat(const struct windows *windows)
+{
+    return windows && windows->repeat;
+}
+
 int64_t windows_next_change_ms(const struct windows *windows, int64_t after_ms)
 {
     int64_t next_ms = FOREVER_MS;
     struct span span;
     for (size_t i = 0; i < count_of(windows); i++)
-        if (!begins_from(&windows->items[i], next_ms) &&
+        if (lives_within(windows, i, after_ms, next_ms) &&
             window_span_at(&windows->items[i], after_ms, &span))
             next_ms = LESSER(next_ms, span.from_ms > after_ms ? span.from_ms : span.until_ms);
     return next_ms < FOREVER_MS ? next_ms : 0;
@@ -197,6 +228,8 @@ bool windows_find_obstacle(const struct windows *windows, const struct window_qu
     bool found = false;
     for (size_t i = 0; i < count_of(windows); i++) {
         const struct window *window = &windows->items[i];
+        if (!may_meet(windows, i, query))
+            continue;
         /* Nodes that have retired are out of service, which is another obstacle. */
         bool is_past = window_has_flag(window, RESERVATION_FLAG__RETIREMENT) &&
                        window->record->start_ms <= query->from_ms;

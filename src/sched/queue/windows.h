@@ -35,6 +35,10 @@ void windows_narrow(const struct windows *windows, const struct window_query *qu
 /* Whether any has only some CPUs of its nodes. If not, windows_narrow leaves the pool alone. */
 bool windows_take_cpus(const struct windows *windows);
 
+/* Whether any has the flag, and whether any repeats. */
+bool windows_have_flag(const struct windows *windows, ReservationFlag flag);
+bool windows_repeat(const struct windows *windows);
+
 /* The first instant later than `after_ms` at which any window opens or closes; 0 for none. */
 int64_t windows_next_change_ms(const struct windows *windows, int64_t after_ms);
 
