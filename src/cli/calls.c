@@ -164,15 +164,21 @@ enum err_code call_cancel_jobs(JobFilter *filter, struct arena *arena, struct er
     return call_act_on_jobs(&act, arena, &acted, err);
 }
 
+enum err_code call_list_accounts_as(ListAccounts *asked, struct arena *arena,
+                                    AccountList **accounts, struct err *err)
+{
+    Reply *reply = NULL;
+    TRY(client_ask(CALL__BODY_LIST_ACCOUNTS, asked, arena, &reply, err));
+    *accounts = reply->account_list;
+    return ERR_NONE;
+}
+
 enum err_code call_list_accounts(bool with_shares, struct arena *arena, AccountList **accounts,
                                  struct err *err)
 {
     ListAccounts list = LIST_ACCOUNTS__INIT;
     list.with_shares = with_shares;
-    Reply *reply = NULL;
-    TRY(client_ask(CALL__BODY_LIST_ACCOUNTS, &list, arena, &reply, err));
-    *accounts = reply->account_list;
-    return ERR_NONE;
+    return call_list_accounts_as(&list, arena, accounts, err);
 }
 
 static void start_tally_over(void *tally)

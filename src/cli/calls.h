@@ -50,6 +50,8 @@ MUST_USE enum err_code call_act_on_jobs(ActOnJobs *act, struct arena *arena, Act
 /* For a command that takes back its own jobs, and does not mind those that have ended. */
 MUST_USE enum err_code call_cancel_jobs(JobFilter *filter, struct arena *arena, struct err *err);
 
+MUST_USE enum err_code call_list_accounts_as(ListAccounts *asked, struct arena *arena,
+                                             AccountList **accounts, struct err *err);
 MUST_USE enum err_code call_list_accounts(bool with_shares, struct arena *arena,
                                           AccountList **accounts, struct err *err);
 

@@ -264,6 +264,25 @@ def test_entitlements_name_what_is_open_and_what_binds(world, name):
     staff.call("delete_account", account=name)
 
 
+def test_each_list_of_accounting_has_its_own_rows(world, name):
+    staff, user = world.administrator, world.other.name
+    staff.call("create_account", name=name, parent="physics")
+    staff.call("add_account_member", account=name, name=user)
+    account = next(each for each in staff.call("list_accounts")["items"] if each["name"] == name)
+    assert [each["name"] for each in account["members"]] == [user]
+    assert {each["name"]: each["default_account"]
+            for each in staff.call("list_users")["items"]}[user] == name
+
+    def shares(**asked):
+        return [(each["account"], each["user"])
+                for each in staff.call("list_shares", **asked)["items"]]
+
+    assert shares(account=name.upper()) == [(name, None), (name, user)]
+    assert (name, user) in shares(user=user)
+    assert shares(user=user) == [row for row in shares() if row[1] == user]
+    staff.call("delete_account", account=name)
+
+
 def test_the_map_shows_switches_condos_guests_and_reasons(world, name):
     job = submit(world.other, command="exec sleep 600", partition="guests", cpus=2)
     world.cluster.wait_for_state(job, "RUNNING")

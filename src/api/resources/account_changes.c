@@ -128,7 +128,7 @@ static enum err_code set_budget(const struct api_request *request, AccountChange
     if (cpu_s == 0)
         return ERR_NONE;
     AccountList *list = NULL;
-    TRY(limits_fetch(request->arena, &list, err));
+    TRY(limits_fetch(LIMITS_OF_ACCOUNTS, request->arena, &list, err));
     const Account *old = limits_find_account(list, change->account->name);
     Budget *budget =
         old && old->budget ? old->budget : wire_new(request->arena, &budget__descriptor);

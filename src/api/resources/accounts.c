@@ -58,7 +58,7 @@ static enum err_code list_accounts(UNUSED const struct api_request *request,
                                    struct listing *listing, struct err *err)
 {
     AccountList *list = NULL;
-    TRY(limits_fetch(&listing->arena, &list, err));
+    TRY(limits_fetch(LIMITS_OF_ACCOUNTS | LIMITS_OF_MEMBERS, &listing->arena, &list, err));
     struct account_row *rows = arena_alloc(&listing->arena, list->n_accounts * sizeof *rows);
     /* The members come in the order of their accounts. */
     for (size_t i = 0, next = 0; i < list->n_accounts; i++) {
@@ -88,7 +88,7 @@ static enum err_code list_users(UNUSED const struct api_request *request, struct
                                 struct err *err)
 {
     AccountList *list = NULL;
-    TRY(limits_fetch(&listing->arena, &list, err));
+    TRY(limits_fetch(LIMITS_OF_USERS, &listing->arena, &list, err));
     listing->rows = (struct listing_rows){list, list->n_users, describe_user};
     return ERR_NONE;
 }
@@ -114,7 +114,7 @@ static enum err_code list_qos(UNUSED const struct api_request *request, struct l
                               struct err *err)
 {
     AccountList *list = NULL;
-    TRY(limits_fetch(&listing->arena, &list, err));
+    TRY(limits_fetch(0, &listing->arena, &list, err));
     listing->rows = (struct listing_rows){list, list->n_qos, describe_qos};
     return ERR_NONE;
 }
@@ -145,9 +145,13 @@ static enum err_code list_shares(const struct api_request *request, struct listi
     const char *user = api_text(request, "user");
     if (user && api_flag(request, "mine"))
         return err_set(err, ERR_INVALID, "give one of mine and user");
-    AccountList *list = NULL;
-    TRY(call_list_accounts(true, &listing->arena, &list, err));
     user = api_flag(request, "mine") ? people_user_name(getuid()) : user;
+    ListAccounts asked = LIST_ACCOUNTS__INIT;
+    asked.with_shares = asked.without_accounts = asked.without_users = true;
+    asked.shares_of_user = arena_strdup(&listing->arena, user ? user : "");
+    asked.shares_of_account = arena_strdup(&listing->arena, account ? account : "");
+    AccountList *list = NULL;
+    TRY(call_list_accounts_as(&asked, &listing->arena, &list, err));
     size_t kept = 0;
     for (size_t i = 0; i < list->n_shares; i++) {
         FairShare *share = list->shares[i];

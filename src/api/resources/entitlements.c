@@ -94,7 +94,8 @@ static enum err_code get_entitlements(struct api_request *request, struct err *e
     AccountList *list = NULL;
     TRY(client_ask(CALL__BODY_LIST_ENTITLEMENTS, NULL, request->arena, &reply, err));
     TRY(call_list_cluster(request->arena, &cluster, err));
-    TRY(limits_fetch(request->arena, &list, err));
+    TRY(limits_fetch(LIMITS_OF_ACCOUNTS | LIMITS_OF_MEMBERS | LIMITS_OF_USERS, request->arena,
+                     &list, err));
     const Entitlements *open = reply->entitlements;
     const char *refusal = open->refusal;
     if (!*refusal && open->n_partitions == 0)

@@ -5,9 +5,9 @@
 
 #include "api/resources/arguments.h"
 #include "api/resources/document.h"
+#include "cli/calls.h"
 #include "model/account.h"
 #include "model/wire.h"
-#include "net/client.h"
 #include "net/people.h"
 
 static const char *const scopes[ACCOUNT_SCOPES] = {"total", "each_user", "each_account", "each_job",
@@ -15,14 +15,15 @@ static const char *const scopes[ACCOUNT_SCOPES] = {"total", "each_user", "each_a
 static const char *const kinds[ACCOUNT_LIMIT_KINDS] = {
     "running_jobs", "queued_jobs", "cpus", "nodes", "memory_mib", "gpus", "cpu_minutes", "time_s"};
 
-enum err_code limits_fetch(struct arena *arena, AccountList **list, struct err *err)
+enum err_code limits_fetch(unsigned tables, struct arena *arena, AccountList **list,
+                           struct err *err)
 {
     ListAccounts asked = LIST_ACCOUNTS__INIT;
     asked.with_use = true;
-    Reply *reply = NULL;
-    TRY(client_ask(CALL__BODY_LIST_ACCOUNTS, &asked, arena, &reply, err));
-    *list = reply->account_list;
-    return ERR_NONE;
+    asked.without_accounts = !(tables & LIMITS_OF_ACCOUNTS);
+    asked.without_named_members = !(tables & LIMITS_OF_MEMBERS);
+    asked.without_users = !(tables & LIMITS_OF_USERS);
+    return call_list_accounts_as(&asked, arena, list, err);
 }
 
 static json_t *use_json(const Limit *limit)

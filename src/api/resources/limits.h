@@ -5,8 +5,16 @@
 #include "api/handler.h"
 #include "model/account.pb-c.h"
 
-/* All the records, with what is taken of each limit. They live in the arena. */
-MUST_USE enum err_code limits_fetch(struct arena *arena, AccountList **list, struct err *err);
+/* The large tables. Those of QOS and partitions always come. */
+enum {
+    LIMITS_OF_ACCOUNTS = 1,
+    LIMITS_OF_MEMBERS = 2, /* only with their accounts */
+    LIMITS_OF_USERS = 4,
+};
+
+/* The records, with what is taken of each limit. They live in the arena. */
+MUST_USE enum err_code limits_fetch(unsigned tables, struct arena *arena, AccountList **list,
+                                    struct err *err);
 
 /* Appends to the row's `limits`, which is made if need be. */
 void limits_add(json_t *row, Limit *const *limits, size_t count);

@@ -198,6 +198,16 @@ static const FairShare *find_share(const AccountList *list, const Job *job)
     return found ? *found : NULL;
 }
 
+/* Empty unless the jobs are all one user's. */
+static char *sole_owner(const JobList *jobs)
+{
+    char *name = jobs->n_jobs ? jobs->jobs[0]->owner->user_name : "";
+    for (size_t i = 1; i < jobs->n_jobs; i++)
+        if (strcmp(name, jobs->jobs[i]->owner->user_name) != 0)
+            return "";
+    return name;
+}
+
 static enum err_code gather(struct sprio *sprio, struct listing *listing, struct row **rows,
                             size_t *count, struct err *err)
 {
@@ -211,8 +221,12 @@ static enum err_code gather(struct sprio *sprio, struct listing *listing, struct
     enum err_code code = listing_fetch_queue(listing, &sprio->selection, &list, &jobs, err);
     if (code && code != ERR_NO_SUCH_JOB)
         return code;
+    ListAccounts asked = LIST_ACCOUNTS__INIT;
+    asked.with_shares = jobs.n_jobs > 0;
+    asked.without_accounts = asked.without_users = true;
+    asked.shares_of_user = sole_owner(&jobs);
     AccountList *accounts = NULL;
-    TRY(call_list_accounts(true, &listing->arena, &accounts, err));
+    TRY(call_list_accounts_as(&asked, &listing->arena, &accounts, err));
     listing->view.cluster = accounts->cluster;
     struct slurm_tree tree = slurm_tree_new(accounts, &listing->arena);
     if (accounts->n_shares > 1)

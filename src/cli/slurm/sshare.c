@@ -249,6 +249,18 @@ static void choose(const struct sshare *sshare, const struct slurm_tree *tree, s
         strlist_free(&groups[u]);
 }
 
+static enum err_code fetch(const struct sshare *sshare, struct arena *arena, AccountList **list,
+                           struct err *err)
+{
+    ListAccounts asked = LIST_ACCOUNTS__INIT;
+    asked.with_shares = asked.without_named_members = asked.without_users = true;
+    if (!sshare->all_users && sshare->users.count == 1)
+        asked.shares_of_user = sshare->users.items[0];
+    if (sshare->accounts.count == 1)
+        asked.shares_of_account = sshare->accounts.items[0];
+    return call_list_accounts_as(&asked, arena, list, err);
+}
+
 static enum err_code show(struct sshare *sshare, struct err *err)
 {
     AUTO_FREE char *usual = xasprintf(
@@ -263,7 +275,7 @@ static enum err_code show(struct sshare *sshare, struct err *err)
         strlist_add(&sshare->users, people_user_name(getuid()));
     AUTO_ARENA struct arena arena = {0};
     AccountList *list = NULL;
-    TRY(call_list_accounts(true, &arena, &list, err));
+    TRY(fetch(sshare, &arena, &list, err));
     struct slurm_tree tree = slurm_tree_new(list, &arena);
     struct rows rows = {0};
     choose(sshare, &tree, &rows);

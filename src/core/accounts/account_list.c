@@ -129,7 +129,10 @@ static void add_account(const struct survey *survey, const struct branch *branch
     g_autoptr(GPtrArray) members =
         registry_members_of(survey->core->accounting->registry, account->name);
     for (guint i = 0; i < members->len; i++) {
-        Member *member = arena_copy(survey->arena, members->pdata[i], sizeof *member);
+        const Member *record = members->pdata[i];
+        if (survey->asked->without_named_members && !record->is_group)
+            continue;
+        Member *member = arena_copy(survey->arena, record, sizeof *member);
         member->limits = view_limits(survey, member->limits, member->n_limits);
         ARENA_PUSH(survey->arena, survey->list->members, survey->list->n_members, member);
     }
@@ -255,6 +258,9 @@ static GPtrArray *find_shareholders(const struct survey *survey)
 static void add_user_row(const struct survey *survey, const struct association *association,
                          double level_shares, size_t user_count)
 {
+    const char *wanted = survey->asked->shares_of_user;
+    if (*wanted && strcmp(wanted, association->stored.user) != 0)
+        return;
     FairShare *row = add_row(survey, &association->stake, association->stake.parent, level_shares);
     row->user = association->stored.user;
     row->fair_share = 1 - association->standing.rank / (double)user_count;
@@ -277,13 +283,19 @@ static void add_shares(const struct survey *survey)
         const struct branch *branch = branches->pdata[i];
         shares_below[branch->stake.parent->position] += branch->stake.share;
     }
+    const char *wanted = survey->asked->shares_of_account;
     for (guint i = 0, next = 0; i < branches->len; i++) {
         const struct branch *branch = branches->pdata[i];
         const struct stake *stake = &branch->stake;
+        guint first = next;
+        while (next < found->len && users[next]->stake.parent == branch)
+            next++;
+        if (*wanted && strcasecmp(wanted, branch->record->name) != 0)
+            continue;
         add_row(survey, stake, branch, i ? shares_below[stake->parent->position] : stake->share)
             ->opportunistic = branch_is_opportunistic(branch, survey->core->now_ms);
-        for (; next < found->len && users[next]->stake.parent == branch; next++)
-            add_user_row(survey, users[next], shares_below[i], found->len);
+        for (guint u = first; u < next; u++)
+            add_user_row(survey, users[u], shares_below[i], found->len);
     }
 }
 
@@ -302,9 +314,10 @@ AccountList *account_list(struct core *core, const ListAccounts *asked, struct a
     list->charge_largest = settings->charge_largest;
     if (asked->with_shares || asked->with_use)
         count_jobs(&survey);
-    for (guint i = 0; i < survey.tree->branches->len; i++)
+    for (guint i = 0; !asked->without_accounts && i < survey.tree->branches->len; i++)
         add_account(&survey, survey.tree->branches->pdata[i]);
-    add_users(&survey);
+    if (!asked->without_users)
+        add_users(&survey);
     add_qos(&survey);
     for (size_t i = 0; i < core->site->partition_count; i++)
         if (core->site->partitions[i].limits.count)

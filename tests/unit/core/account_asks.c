@@ -6,7 +6,7 @@
 #include "model/wire.h"
 
 static const ListAccounts everything = {PROTOBUF_C_MESSAGE_INIT(&list_accounts__descriptor), true,
-                                        true};
+                                        true, .shares_of_user = "", .shares_of_account = ""};
 
 void rig_use_site(struct rig *rig, const char *site_text)
 {

@@ -70,6 +70,32 @@ RIG_TEST(fair_tree_ranks_by_account_before_user)
     assert_float_equal(ask_share(rig, "b", "carol")->fair_share, 0.25, 1e-9);
 }
 
+RIG_TEST(a_list_that_leaves_things_out_has_the_same_shares)
+{
+    rig_use_site(rig, RIG_SITE "accounts: [{name: a, share: 3, users: [alice, bob]},\n"
+                               "           {name: b, users: [carol, dave]}]\n");
+    SUBMIT(ALICE, .cpus = 4);
+    SUBMIT(CAROL, .cpus = 2);
+    rig_pass_ms(rig, 60000);
+    ListAccounts asked = LIST_ACCOUNTS__INIT;
+    asked.with_shares = asked.without_named_members = asked.without_users = true;
+    asked.shares_of_user = "dave";
+    Call call = {.body_case = CALL__BODY_LIST_ACCOUNTS, .list_accounts = &asked};
+    const AccountList *list = rig_call(rig, ALICE, call)->account_list;
+    assert_int_equal(list->n_accounts, 3);
+    assert_int_equal(list->n_members + list->n_users, 0);
+    assert_int_equal(list->n_shares, 4);
+
+    asked.without_accounts = true;
+    asked.shares_of_account = "B";
+    list = rig_call(rig, ALICE, call)->account_list;
+    assert_int_equal(list->n_accounts, 0);
+    assert_int_equal(list->n_shares, 2);
+    assert_string_equal(list->shares[1]->user, "dave");
+    assert_float_equal(list->shares[1]->fair_share, 0.5, 1e-9);
+    assert_float_equal(list->shares[1]->norm_shares, 0.5, 1e-9);
+}
+
 RIG_TEST(allocated_work_goes_first_and_then_the_higher_qos)
 {
     rig_use_site(rig, RIG_SITE "qos: [{name: high, priority: 5}]\n"
@@ -136,6 +162,7 @@ int main(void)
         cmocka_unit_test(every_attempt_is_charged_and_suspended_time_is_not),
         cmocka_unit_test(removing_an_account_leaves_its_usage_to_its_parent),
         cmocka_unit_test(fair_tree_ranks_by_account_before_user),
+        cmocka_unit_test(a_list_that_leaves_things_out_has_the_same_shares),
         cmocka_unit_test(allocated_work_goes_first_and_then_the_higher_qos),
         cmocka_unit_test(a_hard_budget_holds_jobs_until_it_renews),
     };
