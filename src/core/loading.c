@@ -31,11 +31,6 @@
 #include "model/wire_fields.h"
 #include "sched/demand/reach.h"
 
-enum {
-    OWNER_FIELD = 6, /* of a Job */
-    REQUEST_FIELD = 7,
-};
-
 enum err_code core_load_record(struct core *core, enum record_kind kind, struct bytes name,
                                struct bytes body, struct err *err)
 {
@@ -132,7 +127,7 @@ static bool is_sound(const struct core *core, const Job *record, struct indexset
 /* The owner and the request are most of a record, and have mostly been seen before. */
 enum err_code core_load_job(struct core *core, struct bytes packed, struct err *err)
 {
-    struct wire_field parts[] = {{OWNER_FIELD}, {REQUEST_FIELD}};
+    struct wire_field parts[] = {{JOB_OWNER_FIELD}, {JOB_REQUEST_FIELD}};
     AUTO_BUF struct buf rest = {0};
     AUTO_ARENA struct arena arena = {0};
     const Job *record = wire_take_fields(packed, parts, COUNT_OF(parts), &rest)

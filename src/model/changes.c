@@ -81,6 +81,13 @@ void changes_put_job(struct changes *changes, const Job *job)
     add_job(changes, CHANGE_PUT_JOB, job)->body = pack(changes, job);
 }
 
+void changes_put_packed_job(struct changes *changes, struct job_key key, struct bytes packed)
+{
+    struct change *change = add(changes, CHANGE_PUT_JOB);
+    change->job = key;
+    change->body = keep(changes, packed);
+}
+
 void changes_retire_job(struct changes *changes, const Job *job)
 {
     add_job(changes, CHANGE_RETIRE_JOB, job);

@@ -119,6 +119,7 @@ struct changes {
 void changes_free(struct changes *changes);
 
 void changes_put_job(struct changes *changes, const Job *job);
+void changes_put_packed_job(struct changes *changes, struct job_key key, struct bytes packed);
 void changes_retire_job(struct changes *changes, const Job *job);
 void changes_drop_job(struct changes *changes, struct job_key key);
 void changes_put_step(struct changes *changes, const Step *step);

@@ -61,3 +61,22 @@ bool wire_take_fields(struct bytes packed, struct wire_field *fields, size_t cou
     buf_add(rest, kept, (size_t)(scan.end - kept));
     return true;
 }
+
+void wire_put_varint(struct buf *packed, uint64_t value)
+{
+    uint8_t bytes[(sizeof value * 8 + 6) / 7];
+    size_t length = 0;
+    for (; value >= 0x80; value >>= 7)
+        bytes[length++] = (uint8_t)(value | 0x80);
+    bytes[length++] = (uint8_t)value;
+    buf_add(packed, bytes, length);
+}
+
+void wire_put_field(struct buf *packed, struct wire_field field)
+{
+    if (!field.value.data)
+        return;
+    wire_put_varint(packed, (uint64_t)field.number << 3 | PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED);
+    wire_put_varint(packed, field.value.length);
+    buf_add(packed, field.value.data, field.value.length);
+}

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "model/job.h"
+#include "model/wire_fields.h"
 #include "store/rows.h"
 
 enum {
@@ -77,17 +78,6 @@ static const struct field texts[] = {
     FIELD(resources.reservation), FIELD(array.tasks),          FIELD(placement.partition),
     FIELD(placement.environment), FIELD(placement.home_condo), FIELD(condo),
 };
-
-/* Seven bits to a byte, as protobuf has them. */
-static void put_number(struct buf *out, uint64_t number)
-{
-    uint8_t bytes[LONGEST_NUMBER];
-    size_t length = 0;
-    for (; number >= 0x80; number >>= 7)
-        bytes[length++] = (uint8_t)(number | 0x80);
-    bytes[length++] = (uint8_t)number;
-    buf_add(out, bytes, length);
-}
 
 static struct bytes take_bytes(struct bytes *in, size_t length)
 {
@@ -188,7 +178,7 @@ static void pack_rest(struct buf *out, const Job *job)
 {
     struct parts parts = parts_of(job);
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        put_number(out, get_number(&parts, numbers[i]));
+        wire_put_varint(out, get_number(&parts, numbers[i]));
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         buf_add_with_nul(out, *text_at(&parts, texts[i]));
     for (size_t i = 0; i < parts.placement.n_shares; i++)
@@ -200,12 +190,12 @@ void gist_pack(struct buf *run, const Job *job)
     AUTO_BUF struct buf rest = {0};
     if (is_plain(job))
         pack_rest(&rest, job);
-    put_number(run, job->id);
-    put_number(run, job->attempt);
-    put_number(run, job->owner->uid);
-    put_number(run, (uint64_t)job->submit_ms);
-    put_number(run, (uint64_t)job->end_ms);
-    put_number(run, rest.len);
+    wire_put_varint(run, job->id);
+    wire_put_varint(run, job->attempt);
+    wire_put_varint(run, job->owner->uid);
+    wire_put_varint(run, (uint64_t)job->submit_ms);
+    wire_put_varint(run, (uint64_t)job->end_ms);
+    wire_put_varint(run, rest.len);
     buf_add(run, buf_text(&rest), rest.len);
 }
 

@@ -102,6 +102,11 @@ void intern_release(struct interner *interner, const void *copy)
     g_hash_table_remove(interner->by_copy, copy);
 }
 
+struct bytes intern_bytes(const struct interner *interner, const void *copy)
+{
+    return ((const struct interned *)g_hash_table_lookup(interner->by_copy, copy))->packed;
+}
+
 uint64_t intern_serial(const struct interner *interner, const void *copy)
 {
     return ((const struct interned *)g_hash_table_lookup(interner->by_copy, copy))->serial;

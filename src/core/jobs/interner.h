@@ -19,6 +19,9 @@ void intern_release(struct interner *interner, const void *copy);
 void *intern_packed(struct interner *interner, const ProtobufCMessageDescriptor *type,
                     struct bytes packed);
 
+/* They last as long as the copy. */
+struct bytes intern_bytes(const struct interner *interner, const void *copy);
+
 /* A number that no other copy has had or will have, unlike its address. */
 uint64_t intern_serial(const struct interner *interner, const void *copy);
 

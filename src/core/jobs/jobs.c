@@ -17,6 +17,7 @@
 #include "model/job.h"
 #include "model/staging.h"
 #include "model/wire.h"
+#include "model/wire_fields.h"
 
 struct job *job_find(const struct core *core, uint64_t id)
 {
@@ -353,13 +354,34 @@ void job_touch(struct core *core, struct job *job)
     review(core, job);
 }
 
+/* They are most of a record, and are packed already. */
+static void pack_owner_and_request(const struct core *core, const struct job *job,
+                                   struct buf *packed, struct arena *arena)
+{
+    struct bytes shared = intern_bytes(core->interner, job->record.request);
+    AUTO_BUF struct buf request = {0};
+    buf_add(&request, shared.data, shared.length);
+    particulars_pack(job->particulars, &request, arena);
+    wire_put_field(packed, (struct wire_field){JOB_OWNER_FIELD,
+                                               intern_bytes(core->interner, job->record.owner)});
+    wire_put_field(packed, (struct wire_field){JOB_REQUEST_FIELD, {request.data, request.len}});
+}
+
 void job_store(struct core *core, struct job *job)
 {
     if (!job->is_unsaved)
         return;
     job->is_unsaved = false;
     AUTO_ARENA struct arena arena = {0};
-    changes_put_job(&core->changes, job_record(job, &arena));
+    Job *record = job_brief_record(job, &arena);
+    struct job_key key = changes_job_key(record);
+    record->owner = NULL;
+    record->request = NULL;
+    record->payload_hashes = blobs_hashes(particulars_payload(job->particulars), &arena);
+    AUTO_BUF struct buf packed = {0};
+    wire_pack(&packed, record);
+    pack_owner_and_request(core, job, &packed, &arena);
+    changes_put_packed_job(&core->changes, key, (struct bytes){packed.data, packed.len});
 }
 
 void jobs_store(struct core *core)

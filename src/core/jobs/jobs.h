@@ -66,6 +66,12 @@ void job_index_as_stored(struct core *core, struct job *job);
 /* The same, less its review, which a waiting job can have only once all the others are there. */
 void job_index_unreviewed(struct core *core, struct job *job);
 
+/* The parts of a Job that are stored and loaded without being unpacked. */
+enum {
+    JOB_OWNER_FIELD = 6,
+    JOB_REQUEST_FIELD = 7,
+};
+
 /* Writes the job to the changes now, if the store is behind. */
 void job_store(struct core *core, struct job *job);
 void jobs_store(struct core *core);

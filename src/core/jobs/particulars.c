@@ -140,16 +140,36 @@ struct held_payload particulars_payload(const struct particulars *particulars)
     return particulars->payload;
 }
 
-Batch *particulars_batch(const struct particulars *particulars, struct arena *arena)
+/* Its data is NULL if there is none. */
+static struct bytes packed_batch(const struct particulars *particulars, struct arena *arena)
 {
     const struct sample *sample = particulars->sample;
     if (!sample)
-        return NULL;
+        return (struct bytes){0};
     if (particulars->compressed_length == 0)
-        return wire_unpack(arena, &batch__descriptor, sample->bytes, (size_t)sample->length);
+        return (struct bytes){sample->bytes, (size_t)sample->length};
     char *packed = arena_alloc(arena, (size_t)particulars->batch_length);
     LZ4_decompress_safe_usingDict(strchr(particulars_comment(particulars), '\0') + 1, packed,
                                   particulars->compressed_length, particulars->batch_length,
                                   sample->bytes, sample->length);
-    return wire_unpack(arena, &batch__descriptor, packed, (size_t)particulars->batch_length);
+    return (struct bytes){packed, (size_t)particulars->batch_length};
+}
+
+Batch *particulars_batch(const struct particulars *particulars, struct arena *arena)
+{
+    struct bytes packed = packed_batch(particulars, arena);
+    return packed.data ? wire_unpack(arena, &batch__descriptor, packed.data, packed.length) : NULL;
+}
+
+static struct wire_field text_field(uint32_t number, const char *text)
+{
+    return (struct wire_field){number, {*text ? text : NULL, strlen(text)}};
+}
+
+void particulars_pack(const struct particulars *particulars, struct buf *request,
+                      struct arena *arena)
+{
+    wire_put_field(request, text_field(NAME_FIELD, particulars_name(particulars)));
+    wire_put_field(request, text_field(COMMENT_FIELD, particulars_comment(particulars)));
+    wire_put_field(request, (struct wire_field){BATCH_FIELD, packed_batch(particulars, arena)});
 }

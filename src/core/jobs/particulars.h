@@ -35,4 +35,8 @@ struct held_payload particulars_payload(const struct particulars *particulars);
 /* In the arena. NULL if the request had none, as in some of history. */
 Batch *particulars_batch(const struct particulars *particulars, struct arena *arena);
 
+/* Makes the rest of a packed request whole again. */
+void particulars_pack(const struct particulars *particulars, struct buf *request,
+                      struct arena *arena);
+
 #endif
