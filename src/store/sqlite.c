@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "store/checkpointer.h"
+#include "store/log_writer.h"
 #include "store/reserve.h"
 #include "store/sqlite_format.h"
 
@@ -15,7 +16,8 @@ enum {
 struct sqlite {
     struct database base;
     sqlite3 *handle;
-    struct checkpointer *checkpointer; /* NULL for a reader */
+    struct checkpointer *checkpointer; /* NULL for a reader, and so is the next */
+    struct log_writer *log_writer;
     char *folder;
     GHashTable *prepared; /* by the address of the text */
 };
@@ -112,7 +114,11 @@ static enum err_code begin(struct database *db, struct err *err)
 
 static enum err_code commit(struct database *db, struct err *err)
 {
-    return send_statement(db, BARE("COMMIT"), err);
+    struct log_writer *log_writer = ((struct sqlite *)db)->log_writer;
+    log_writer_begin(log_writer);
+    enum err_code code = send_statement(db, BARE("COMMIT"), err);
+    log_writer_end(log_writer);
+    return code;
 }
 
 static void abandon(struct database *base, enum err_code cause)
@@ -159,7 +165,9 @@ static enum err_code open_file(const struct store_place *place, enum database_us
     *opened = &db->base;
     int flags =
         use == DATABASE_READ ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
-    if (sqlite3_open_v2(db->base.name, &db->handle, flags | SQLITE_OPEN_NOMUTEX, NULL))
+    db->log_writer = use == DATABASE_READ ? NULL : log_writer_new();
+    if (sqlite3_open_v2(db->base.name, &db->handle, flags | SQLITE_OPEN_NOMUTEX,
+                        db->log_writer ? log_writer_name(db->log_writer) : NULL))
         return err_set(err, ERR_SYSTEM, "cannot open %s: %s", db->base.name,
                        sqlite3_errmsg(db->handle));
     sqlite3_busy_timeout(db->handle, BUSY_PATIENCE_MS);
@@ -186,6 +194,7 @@ static void close_file(struct database *base)
     g_hash_table_destroy(db->prepared);
     checkpointer_free(db->checkpointer);
     sqlite3_close(db->handle);
+    log_writer_free(db->log_writer);
     free(db->folder);
 }
 

@@ -381,6 +381,33 @@ TEST(what_a_dead_writer_left_in_the_log_is_synced_before_it_counts)
     sqlite3_vfs_unregister(&faulty.vfs);
 }
 
+TEST(a_commit_is_one_write_and_a_sync_unless_it_is_large)
+{
+    use_faulty_files();
+    struct store *store = new_store(1);
+    faulty.countdown = 0;
+    assert_succeeds(commit(store, 2, &err));
+    assert_int_equal(faulty.countdown, -2);
+
+    /* It is too much for SQLite's cache, so pages are written early, and then once more. */
+    struct changes changes = {.totals = {3, 2, 2}};
+    struct bytes large = {arena_alloc(&changes.arena, 24 << 20), 24 << 20};
+    changes_put_bytes(&changes, RECORD_NOTICE, (struct bytes){"n", 1}, large);
+    large.data = memset(arena_alloc(&changes.arena, large.length), 'x', large.length);
+    changes_put_bytes(&changes, RECORD_NOTICE, (struct bytes){"n", 1}, large);
+    assert_succeeds(store_commit(store, &changes, &err));
+    store_close(store);
+    assert_succeeds(store_open(&place, &store, &err));
+    struct bytes found = {0};
+    assert_succeeds(store_read_record(store, RECORD_NOTICE, (struct bytes){"n", 1}, &changes.arena,
+                                      &found, &err));
+    assert_int_equal(found.length, large.length);
+    assert_memory_equal(found.data, large.data, large.length);
+    changes_free(&changes);
+    store_close(store);
+    sqlite3_vfs_unregister(&faulty.vfs);
+}
+
 TEST(each_failed_write_or_sync_refuses_the_commit_and_spoils_nothing)
 {
     use_faulty_files();
@@ -643,6 +670,7 @@ int main(void)
         cmocka_unit_test(damaged_files_load_whole_or_not_at_all),
         cmocka_unit_test(an_accepted_loss_reuses_no_id),
         cmocka_unit_test(what_a_dead_writer_left_in_the_log_is_synced_before_it_counts),
+        cmocka_unit_test(a_commit_is_one_write_and_a_sync_unless_it_is_large),
         cmocka_unit_test(each_failed_write_or_sync_refuses_the_commit_and_spoils_nothing),
     };
     const struct CMUnitTest postgres[] = {
