@@ -19,6 +19,11 @@ enum {
 static const char *const level_names[] = {"error", "warning", "info", "debug"};
 static enum log_level most_detailed = LOG_LEVEL_INFO;
 
+static _Thread_local struct {
+    struct buf lines;
+    bool is_gathering;
+} kept;
+
 enum err_code log_set_level(const char *name, struct err *err)
 {
     for (size_t level = 0; level < COUNT_OF(level_names); level++) {
@@ -52,23 +57,36 @@ bool log_gate_admits(struct log_gate *gate, const char *subject)
     return gate->lines++ < GATE_LINES;
 }
 
+/* A full disk loses log lines; it must not stop the daemon. */
+void log_flush(void)
+{
+    int saved = errno;
+    UNUSED bool written = io_write_all(STDERR_FILENO, kept.lines.data, kept.lines.len);
+    buf_free(&kept.lines);
+    kept.is_gathering = false;
+    errno = saved;
+}
+
+void log_gather(void)
+{
+    kept.is_gathering = true;
+}
+
 void log_job(enum log_level level, uint64_t job_id, const char *format, ...)
 {
     if (level > most_detailed)
         return;
     int saved = errno;
-    AUTO_BUF struct buf line = {0};
-    add_timestamp(&line);
-    buf_printf(&line, " %s ", level_names[level]);
+    add_timestamp(&kept.lines);
+    buf_printf(&kept.lines, " %s ", level_names[level]);
     if (job_id)
-        buf_printf(&line, "job=%" PRIu64 " ", job_id);
+        buf_printf(&kept.lines, "job=%" PRIu64 " ", job_id);
     va_list values;
     va_start(values, format);
-    text_vprintf_printable(&line, format, values);
+    text_vprintf_printable(&kept.lines, format, values);
     va_end(values);
-    buf_add_char(&line, '\n');
-
-    /* A full disk loses log lines; it must not stop the daemon. */
-    UNUSED bool written = io_write_all(STDERR_FILENO, line.data, line.len);
+    buf_add_char(&kept.lines, '\n');
     errno = saved;
+    if (!kept.is_gathering || level < LOG_LEVEL_INFO)
+        log_flush();
 }

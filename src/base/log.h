@@ -23,6 +23,11 @@ MUST_USE enum err_code log_set_level(const char *name, struct err *err);
 /* A job_id of 0 means that the line is about no one job. */
 void log_job(enum log_level level, uint64_t job_id, const char *format, ...) PRINTF_LIKE(3, 4);
 
+/* Between these two, the calling thread's lines are kept, and then share one write. A warning or
+ * an error ends that at once. */
+void log_gather(void);
+void log_flush(void);
+
 /* Bounds the lines that one source of events can cause. A zeroed one is open. It has one thread. */
 struct log_gate {
     int64_t since_ms;

@@ -19,6 +19,7 @@ struct loop_host {
     struct event *timer;
     int64_t timer_ms;
     struct event *probe_timer;
+    struct event *log_due;
 };
 
 static int64_t wall_ms(UNUSED struct engine_host *base)
@@ -31,12 +32,6 @@ static int64_t steady_us(UNUSED struct engine_host *base)
     return clock_steady_us();
 }
 
-static void log_line(UNUSED struct engine_host *base, enum log_level level, uint64_t job_id,
-                     const char *text)
-{
-    log_job(level, job_id, "%s", text);
-}
-
 /* A turn that asks for another gets it only after the connections have had theirs. */
 static void ask_for_turn(struct engine_host *base)
 {
@@ -45,6 +40,22 @@ static void ask_for_turn(struct engine_host *base)
         event_add(host->turn, &(struct timeval){0});
     else
         event_active(host->turn, 0, 0);
+}
+
+/* Every job has a few lines, so those of a turn go together. */
+static void log_line(struct engine_host *base, enum log_level level, uint64_t job_id,
+                     const char *text)
+{
+    if (job_id) {
+        log_gather();
+        event_active(((struct loop_host *)base)->log_due, 0, 0);
+    }
+    log_job(level, job_id, "%s", text);
+}
+
+static void on_log_due(UNUSED evutil_socket_t fd, UNUSED short what, UNUSED void *context)
+{
+    log_flush();
 }
 
 static void on_turn(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
@@ -117,6 +128,8 @@ static void free_host(struct engine_host *base)
     event_free(host->turn);
     event_free(host->timer);
     event_free(host->probe_timer);
+    event_free(host->log_due);
+    log_flush();
     close(host->timer_fd);
     free(host);
 }
@@ -137,6 +150,7 @@ enum err_code engine_host_on_loop(struct event_base *loop, struct engine_host **
         .timer_fd = timer_fd,
         .timer = event_new(loop, timer_fd, EV_READ | EV_PERSIST, on_timer, made),
         .probe_timer = evtimer_new(loop, on_probe_timer, made),
+        .log_due = event_new(loop, -1, 0, on_log_due, NULL),
     };
     event_add(made->timer, NULL);
     *host = &made->base;
