@@ -297,7 +297,7 @@ void uplink_free(struct uplink *uplink)
 void uplink_send(struct uplink *uplink, const void *message)
 {
     if (!uplink->credentials) {
-        channel_gather(uplink->channel, message);
+        channel_gather(uplink->channel, message, 0);
         return;
     }
     AUTO_BUF struct buf packed = {0};

@@ -1,7 +1,6 @@
 #include "controller/engine.h"
 
 #include "controller/mailer.h"
-#include "controller/outbox.h"
 #include "controller/reliance.h"
 #include "core/statistics.h"
 
@@ -224,8 +223,7 @@ static void deliver(struct engine *engine, struct outbox *outbox)
     struct outbox sending = *outbox;
     *outbox = (struct outbox){0};
     for (size_t i = 0; i < sending.count && leads(engine); i++)
-        engine->hooks.deliver(engine->hooks.context, sending.letters[i].peer,
-                              &sending.letters[i].frame);
+        engine->hooks.deliver(engine->hooks.context, &sending.letters[i]);
     outbox_free(&sending);
 }
 

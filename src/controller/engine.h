@@ -11,6 +11,7 @@
 #define CONTROLLER_ENGINE_H
 
 #include "controller/engine_host.h"
+#include "controller/outbox.h"
 #include "controller/timings.h"
 #include "core/core.h"
 #include "store/store.h"
@@ -19,8 +20,8 @@
 struct engine;
 
 struct engine_hooks {
-    /* `frame` is empty for a reply that was NULL. */
-    void (*deliver)(void *context, peer_id peer, const struct buf *frame);
+    /* Its frame is empty for a reply that was NULL. */
+    void (*deliver)(void *context, const struct letter *letter);
     /* What the peer is to get in place of a reply, in the arena; NULL if it has gone. */
     const Reply *(*prepare)(void *context, peer_id peer, const Reply *reply, struct arena *arena);
     /* The old core is about to go. */

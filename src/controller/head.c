@@ -85,7 +85,7 @@ static void on_petition(void *head, struct tls_session *session, const void *byt
         joining_begin(head, session, bytes, length);
 }
 
-static bool announce(struct connection *connection, UNUSED const struct buf *frame)
+static bool announce(struct connection *connection, UNUSED const struct letter *letter)
 {
     LinkDown message = LINK_DOWN__INIT;
     message.body_case = LINK_DOWN__BODY_REVOCATION;

@@ -11,7 +11,7 @@ struct joiner {
     EVP_PKEY *key;
 };
 
-static bool answer_joiner(struct connection *connection, UNUSED const struct buf *frame)
+static bool answer_joiner(struct connection *connection, UNUSED const struct letter *letter)
 {
     struct joiner *joiner = connection->carrier;
     head_send_certificate(connection->server->head, joiner->channel, &joiner->holder, joiner->key);

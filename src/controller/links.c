@@ -9,7 +9,8 @@
 #include "net/refusal.h"
 
 enum {
-    MOST_QUEUED_BYTES = 64 << 20 /* beyond it, the node is not heard until it has read */
+    MOST_QUEUED_BYTES = 64 << 20, /* beyond it, the node is not heard until it has read */
+    UNHURRIED_MS = 200, /* well within the time after which a shepherd syncs its end itself */
 };
 
 struct link {
@@ -31,15 +32,20 @@ struct stream {
     bool awaits_receipt;
 };
 
-static void send_down(struct link *link, const LinkDown *message)
+static void send_within(struct link *link, const LinkDown *message, int delay_ms)
 {
     if (!link->channel)
         return;
-    channel_gather(link->channel, message);
+    channel_gather(link->channel, message, delay_ms);
     if (!link->paused && channel_queued_bytes(link->channel) > MOST_QUEUED_BYTES) {
         link->paused = true;
         channel_pause(link->channel, true);
     }
+}
+
+static void send_down(struct link *link, const LinkDown *message)
+{
+    send_within(link, message, 0);
 }
 
 static void send_reply(struct link *link, uint64_t number, const struct buf *frames,
@@ -71,8 +77,9 @@ static void refuse_stream(struct stream *stream, const struct err *err)
     connection_close(stream->connection);
 }
 
-static bool send_to_stream(struct connection *connection, const struct buf *frame)
+static bool send_to_stream(struct connection *connection, const struct letter *letter)
 {
+    const struct buf *frame = &letter->frame;
     struct stream *stream = connection->carrier;
     struct err err;
     if (load_hold(&connection->load, connection->arena.used + frame->len, &err)) {
@@ -94,13 +101,14 @@ static void close_stream(struct connection *connection, UNUSED const char *why)
     g_hash_table_remove(stream->link->streams, stream);
 }
 
-static bool send_to_agent(struct connection *connection, const struct buf *frame)
+static bool send_to_agent(struct connection *connection, const struct letter *letter)
 {
+    struct link *link = connection->carrier;
     LinkDown message = LINK_DOWN__INIT;
     message.body_case = LINK_DOWN__BODY_AGENT;
-    message.agent = (ProtobufCBinaryData){frame->len, (uint8_t *)frame->data};
-    if (frame->len > 0)
-        send_down(connection->carrier, &message);
+    message.agent = (ProtobufCBinaryData){letter->frame.len, (uint8_t *)letter->frame.data};
+    if (letter->frame.len > 0)
+        send_within(link, &message, letter->is_unhurried ? UNHURRIED_MS : 0);
     return false;
 }
 

@@ -24,10 +24,10 @@ static bool account(struct connection *connection)
     return false;
 }
 
-static bool send_frame(struct connection *connection, const struct buf *frame)
+static bool send_frame(struct connection *connection, const struct letter *letter)
 {
-    if (frame->len > 0)
-        channel_send_frames(connection->carrier, frame->data, frame->len);
+    if (letter->frame.len > 0)
+        channel_send_frames(connection->carrier, letter->frame.data, letter->frame.len);
     return account(connection) && channel_queued_bytes(connection->carrier) == 0;
 }
 

@@ -72,10 +72,14 @@ static void add_launch(struct outbox *outbox, peer_id peer, ToAgent order)
 
 void outbox_add_order(struct outbox *outbox, peer_id peer, const ToAgent *order)
 {
-    if (order->body_case == TO_AGENT__BODY_LAUNCH)
+    if (order->body_case == TO_AGENT__BODY_LAUNCH) {
         add_launch(outbox, peer, *order);
-    else
-        frame_pack(outbox_add_frame(outbox, peer), order);
+        return;
+    }
+    struct letter *letter = add_letter(outbox, peer);
+    frame_pack(&letter->frame, order);
+    /* A busy node's next launch follows soon, and a write costs more than what it carries. */
+    letter->is_unhurried = order->body_case == TO_AGENT__BODY_FORGET;
 }
 
 /* The last launch's, since an array's tasks come together and share one. */

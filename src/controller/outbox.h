@@ -9,6 +9,7 @@ struct letter {
     peer_id peer;
     struct buf frame; /* may be empty, to tell the peer's owner that its turn has come */
 
+    bool is_unhurried; /* it may wait a little for company */
     /* A clone of a message that still lacks its payload. */
     ToAgent *launch;
     Reply *script;

@@ -45,7 +45,7 @@ static void end_pass(struct retention *retention, bool failed)
 
 static void go_on(struct retention *retention);
 
-static bool on_committed(struct connection *waiter, UNUSED const struct buf *frame)
+static bool on_committed(struct connection *waiter, UNUSED const struct letter *letter)
 {
     struct retention *retention = waiter->carrier;
     retention->waiter = NULL;

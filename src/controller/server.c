@@ -79,16 +79,16 @@ void connection_close(struct connection *connection)
     connection_drop(connection, NULL);
 }
 
-static void deliver(void *context, peer_id peer, const struct buf *frame)
+static void deliver(void *context, const struct letter *letter)
 {
     struct server *server = context;
-    if (peer == MAILER_PEER)
-        mailer_send(server->mails, server->site, frame);
-    struct connection *connection = server_find(server, peer);
+    if (letter->peer == MAILER_PEER)
+        mailer_send(server->mails, server->site, &letter->frame);
+    struct connection *connection = server_find(server, letter->peer);
     if (!connection)
         return;
     call_queue_note_delivery(server->call_queue, connection);
-    if (connection->carriage->send(connection, frame))
+    if (connection->carriage->send(connection, letter))
         serving_go_on(connection);
 }
 

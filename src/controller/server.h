@@ -56,9 +56,9 @@ struct connection;
 
 /* How a connection's frames travel. */
 struct carriage {
-    /* `frame` may be empty. True if there is room for more, in which case the connection is still
+    /* Its frame may be empty. True if there is room for more, in which case the connection is still
      * open. If not, serving_go_on is called when there is. */
-    bool (*send)(struct connection *connection, const struct buf *frame);
+    bool (*send)(struct connection *connection, const struct letter *letter);
     /* Frees the carrier. `why` may be NULL. */
     void (*close)(struct connection *connection, const char *why);
     /* Optional: closes the connection, and begins another for the next core on the same carrier. */

@@ -9,6 +9,7 @@
 #include "net/frame.h"
 #include "net/haste.h"
 #include "net/ration.h"
+#include "net/timer.h"
 #include "net/unix.h"
 
 struct channel {
@@ -20,6 +21,7 @@ struct channel {
     struct rationed rationed;
     struct event *readable;
     struct event *writable;
+    struct event *delay; /* of what is gathered; NULL until one is wanted */
     struct frame_reader input;
     struct buf output;
     size_t output_sent;
@@ -46,6 +48,8 @@ static void on_writable(UNUSED evutil_socket_t fd, UNUSED short what, void *cont
 {
     struct channel *channel = context;
     channel->is_gathering = false;
+    if (channel->delay)
+        event_del(channel->delay);
     channel->output_sent += send_some(channel, channel->output.data + channel->output_sent,
                                       channel_queued_bytes(channel));
     if (channel->output_sent > channel_queued_bytes(channel)) {
@@ -190,6 +194,8 @@ void channel_free(struct channel *channel)
     ration_leave(&channel->rationed);
     event_free(channel->readable);
     event_free(channel->writable);
+    if (channel->delay)
+        event_free(channel->delay);
     if (channel->transport)
         channel->transport->close(channel->stream);
     else if (channel->hasty)
@@ -217,13 +223,18 @@ void channel_send_frames(struct channel *channel, const void *frames, size_t len
     event_add(channel->writable, NULL);
 }
 
-void channel_gather(struct channel *channel, const void *message)
+void channel_gather(struct channel *channel, const void *message, int delay_ms)
 {
-    if (channel->output.len == 0) {
-        channel->is_gathering = true;
-        event_active(channel->writable, EV_WRITE, 0);
-    }
+    bool is_first = channel->output.len == 0;
+    channel->is_gathering |= is_first;
     frame_pack(&channel->output, message);
+    if (channel->is_gathering && !delay_ms) {
+        event_active(channel->writable, EV_WRITE, 0);
+    } else if (is_first) {
+        if (!channel->delay)
+            channel->delay = evtimer_new(event_get_base(channel->writable), on_writable, channel);
+        timer_add_ms(channel->delay, delay_ms);
+    }
 }
 
 bool channel_send_passing(struct channel *channel, const void *message, int fd)

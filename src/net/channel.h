@@ -65,8 +65,9 @@ void channel_free(struct channel *channel);
 void channel_send(struct channel *channel, const void *message);
 void channel_send_frames(struct channel *channel, const void *frames, size_t length);
 
-/* Queues it until the end of this turn of the loop, so that those of one turn share a write. */
-void channel_gather(struct channel *channel, const void *message);
+/* Queues it until the end of this turn of the loop, so that those of one turn share a write. With
+ * a delay it waits so much longer, unless another is sent first. */
+void channel_gather(struct channel *channel, const void *message, int delay_ms);
 
 /* On a Unix socket, with a copy of `fd`. False, with nothing sent, if it would have to wait. */
 bool channel_send_passing(struct channel *channel, const void *message, int fd);

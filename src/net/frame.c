@@ -87,7 +87,7 @@ ssize_t frame_reader_fill_one(struct frame_reader *reader, int fd, int *passed)
     size_t body = held < FRAME_HEADER_BYTES ? 0 : length_at(reader->bytes.data + reader->taken);
     struct bounded_read bound = {fd, FRAME_HEADER_BYTES + body - held};
     bound.passed = passed;
-    return frame_reader_fill_from(reader, read_bounded, &bound);
+    return fill(reader, read_bounded, &bound, LESSER(bound.most, SMALLEST_STREAM_READ));
 }
 
 enum frame_status frame_reader_next(struct frame_reader *reader, const void **body, size_t *length)

@@ -104,14 +104,21 @@ static Ended *read_part(const struct part *part, const AttemptId *id, struct are
     return ended && ended->id && attempt_id_equal(ended->id, id) ? ended : NULL;
 }
 
+/* A write is cut short only by a full disk. */
+static bool write_at(int record, const void *bytes, size_t length, off_t offset)
+{
+    errno = ENOSPC;
+    return pwrite(record, bytes, length, offset) == (ssize_t)length;
+}
+
 static bool write_beginning(int record, const AttemptId *id, int64_t start_ms)
 {
     Ended beginning = ENDED__INIT;
     beginning.id = (AttemptId *)id;
     beginning.start_ms = start_ms;
     struct record contents = {0};
-    return fill_part(&contents.beginning, &beginning) && lseek(record, 0, SEEK_SET) == 0 &&
-           io_write_all(record, &contents, sizeof contents);
+    return fill_part(&contents.beginning, &beginning) &&
+           write_at(record, &contents, sizeof contents, 0);
 }
 
 enum err_code spool_begin_record(const AttemptId *id, int64_t start_ms, int *record,
@@ -144,7 +151,7 @@ enum err_code spool_end_record(int record, const Ended *ended, struct err *err)
     while (shortened.n_steps > 0 && ended__get_packed_size(&shortened) > sizeof end.bytes)
         shortened.n_steps -= shortened.n_steps / 8 + 1;
     if (!fill_part(&end, &shortened) ||
-        pwrite(record, &end, sizeof end, offsetof(struct record, end)) != (ssize_t)sizeof end)
+        !write_at(record, &end, sizeof end, offsetof(struct record, end)))
         return err_sys(err, "cannot record the job's end");
     return ERR_NONE;
 }

@@ -89,7 +89,8 @@ static void hear_petition(struct arrival *arrival)
     }
 }
 
-/* In a crowd, many do so in the backlog, and each would still cost half a handshake. */
+/* In a crowd, many do so in the backlog, and each would still cost half a handshake. The
+ * doctor's probe does too, so it is not logged. */
 static bool has_given_up(const struct arrival *arrival)
 {
     return poll(&(struct pollfd){tls_fd(arrival->session), POLLRDHUP}, 1, 0) > 0;
@@ -110,7 +111,7 @@ static void go_on(void *context)
     bool is_first_step = !arrival->has_begun;
     arrival->has_begun = true;
     if (is_first_step && has_given_up(arrival))
-        turn_away(arrival, "it hung up");
+        tls_free(release(arrival));
     else if (tls_shake(arrival->session, &awaits, &err))
         turn_away(arrival, err.message);
     else if (!awaits && tls_peer(arrival->session)->role != TLS_ROLE_NONE)

@@ -188,9 +188,10 @@ static void check_nothing_is_unstored(struct head *head)
         broken("nothing leaves before its commit", "an agent is sent a letter");
 }
 
-static void deliver(void *head, peer_id peer, const struct buf *frame)
+static void deliver(void *head, const struct letter *letter)
 {
-    struct conversation *conversation = find(head, peer);
+    const struct buf *frame = &letter->frame;
+    struct conversation *conversation = find(head, letter->peer);
     if (!conversation || disk_writer_is_dead())
         return;
     if (conversation->is_agent)

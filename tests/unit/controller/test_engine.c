@@ -78,7 +78,7 @@ static void finish_writing(struct engine_host *host)
     engine_written(host->engine);
 }
 
-static void count_letter(UNUSED void *context, UNUSED peer_id peer, UNUSED const struct buf *frame)
+static void count_letter(UNUSED void *context, UNUSED const struct letter *letter)
 {
     bench.letters++;
 }

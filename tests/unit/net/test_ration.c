@@ -107,7 +107,7 @@ TEST(gathered_frames_share_one_write_even_if_the_channel_is_freed)
     char bytes[64];
     for (int is_freed = 0; is_freed < 2; is_freed++) {
         for (size_t i = 0; i < CROWD; i++)
-            channel_gather(member.channel, &(Empty)EMPTY__INIT);
+            channel_gather(member.channel, &(Empty)EMPTY__INIT, 0);
         if (is_freed)
             channel_free(member.channel);
         take_one_turn(loop);
@@ -117,12 +117,33 @@ TEST(gathered_frames_share_one_write_even_if_the_channel_is_freed)
     event_base_free(loop);
 }
 
+TEST(a_delayed_frame_leaves_with_the_next_or_else_by_itself)
+{
+    struct event_base *loop = event_base_new();
+    struct member member;
+    join(&member, loop, SOCK_SEQPACKET);
+    char bytes[64];
+    channel_gather(member.channel, &(Empty)EMPTY__INIT, 3600000);
+    take_one_turn(loop);
+    assert_int_equal(read(member.other_end, bytes, sizeof bytes), -1);
+    channel_gather(member.channel, &(Empty)EMPTY__INIT, 0);
+    take_one_turn(loop);
+    assert_int_equal(read(member.other_end, bytes, sizeof bytes), 8);
+
+    channel_gather(member.channel, &(Empty)EMPTY__INIT, 1);
+    assert_int_equal(event_base_loop(loop, EVLOOP_ONCE), 0);
+    assert_int_equal(read(member.other_end, bytes, sizeof bytes), 4);
+    part(&member);
+    event_base_free(loop);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_crowd_is_spread_over_turns_and_holds_up_nobody_else),
         cmocka_unit_test(a_hold_ends_when_it_is_released_or_else_lapses),
         cmocka_unit_test(gathered_frames_share_one_write_even_if_the_channel_is_freed),
+        cmocka_unit_test(a_delayed_frame_leaves_with_the_next_or_else_by_itself),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
