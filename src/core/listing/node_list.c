@@ -69,25 +69,33 @@ struct node_lister {
 
 static bool have_same_bits(const void *a, const void *b, size_t size)
 {
-    return size == 0 || memcmp(a, b, size) == 0;
+    return memcmp(a, b, size) == 0;
+}
+
+static bool are_same_names(char *const *a, char *const *b, size_t count)
+{
+    return count == 0 || have_same_bits(a, b, count * sizeof *a);
 }
 
 /* Most nodes have the very bits of their model, which is far sooner shown than that every field is
  * equal. */
-static bool is_like(const NodeInfo *model, const NodeInfo *info)
+static bool is_like(NodeInfo *model, const NodeInfo *info)
 {
     NodeInfo same;
     memcpy(&same, info, sizeof same);
     same.status = model->status;
     same.filesystems = model->filesystems;
     same.gpu_types = model->gpu_types;
-    return (have_same_bits(model, &same, sizeof same) &&
-            have_same_bits(model->status, info->status, sizeof *info->status) &&
-            have_same_bits(model->filesystems, info->filesystems,
-                           info->n_filesystems * sizeof(char *)) &&
-            have_same_bits(model->gpu_types, info->gpu_types,
-                           info->n_gpu_types * sizeof(char *))) ||
-           wire_compare(model, info) == 0;
+    if (have_same_bits(model, &same, sizeof same) &&
+        have_same_bits(model->status, info->status, sizeof *info->status) &&
+        are_same_names(model->filesystems, info->filesystems, info->n_filesystems) &&
+        are_same_names(model->gpu_types, info->gpu_types, info->n_gpu_types))
+        return true;
+    if (wire_compare(model, info) != 0)
+        return false;
+    /* Each line of the site file has its own copy, and the next nodes are of this one's. */
+    model->features = info->features;
+    return true;
 }
 
 static NodeInfo *cut_to_extent(const struct node_lister *lister, NodeInfo *info)

@@ -185,13 +185,16 @@ static ClusterInfo *list_cluster(struct rig *rig, bool folded, const char *nodes
 
 RIG_TEST(folded_nodes_are_the_plain_ones)
 {
-    rig_crash(rig, "cluster: rig\nnodes: [{names: 'a[1-50]', cpus: 4, memory: 4G},\n"
+    rig_crash(rig, "cluster: rig\nnodes: [{names: 'a[1-40]', cpus: 4, memory: 4G, features: [x]},\n"
+                   "  {names: 'a[41-45]', cpus: 4, memory: 4G, features: [y]},\n"
+                   "  {names: 'a[46-50]', cpus: 4, memory: 4G, features: [x]},\n"
+                   "  {names: 'b0', cpus: 8, memory: 4G, gpus: {v100: 2}},\n"
                    "  {names: 'b[1-50]', cpus: 8, memory: 4G, gpus: {a100: 2}}]\n");
     rig_connect(rig);
     SUBMIT(ALICE, .nodes = 60, .cpus = 3);
     assert_int_equal(ask_act_on_nodes(rig, ADMIN, NODE_ACTION__DRAIN, "a[3,9,27]"), ERR_NONE);
     ClusterInfo *folded = list_cluster(rig, true, "");
-    assert_int_equal(folded->n_nodes, 3);
+    assert_int_equal(folded->n_nodes, 5);
     assert_true(unfold_nodes(folded, &rig->arena));
     assert_int_equal(wire_compare(folded, list_cluster(rig, false, "")), 0);
 
