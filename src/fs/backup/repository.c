@@ -55,6 +55,16 @@ static enum err_code run_init(const FileSystem *filesystem, const char *cluster,
     return says_it_exists(err->message) ? ERR_EXISTS : err->code;
 }
 
+/* Another --init may have just made the repository with this very password. */
+static bool is_wrong_password(const FileSystem *filesystem, const char *cluster)
+{
+    AUTO_RESTIC struct restic restic = {0};
+    struct err err;
+    return !restic_open(filesystem, cluster, &restic, &err) &&
+           restic_run(&restic, TOOL_WORDS("cat", "config"), &err) &&
+           strstr(err.message, "wrong password");
+}
+
 enum err_code repository_make(const FileSystem *filesystem, const char *cluster, struct err *err)
 {
     const char *password = filesystem->backup->password_file;
@@ -62,7 +72,7 @@ enum err_code repository_make(const FileSystem *filesystem, const char *cluster,
     if (*password)
         TRY(make_password_if_absent(password, &is_new_password, err));
     enum err_code code = run_init(filesystem, cluster, err);
-    if (code == ERR_EXISTS && is_new_password) {
+    if (code == ERR_EXISTS && is_new_password && is_wrong_password(filesystem, cluster)) {
         /* It opens nothing, and could be copied over the one that does. */
         unlink(password);
         return err_set(err, ERR_EXISTS,
