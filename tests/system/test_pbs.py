@@ -334,6 +334,10 @@ def test_qalter_changes_or_refuses_what_it_is_given(cluster):
         job = qsub(cluster, "-h", "-d", "/", "-W", f"depend=afterok:{first}")
         cluster.run("qalter", *line.split(), job)
         assert cluster.squeue(job, "%Z") == str(cluster.work)
+    for line in "-l wd=false", "-W sandbox=HOME":
+        cluster.run("qalter", "-l", "wd", job)
+        cluster.run("qalter", *line.split(), job)
+        assert cluster.squeue(job, "%Z") == cluster.squeue(first, "%Z") != str(cluster.work)
     for line in "-V", "-F a", f"-W depend=before:{first}":
         assert "cannot be changed once" in cluster.refused("qalter", *line.split(), job)
     assert cluster.squeue(job, "%E").startswith("afterok:")

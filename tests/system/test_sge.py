@@ -177,7 +177,8 @@ def test_qalter_changes_or_refuses_each_option_of_qsub(grid):
     for line in "-b y", "-now y", "-sync y", "-terse", "-verify":
         refusal = f"{line.split()[0]} is not supported: it cannot be changed once the job"
         assert refusal in grid.refused("qalter", "-N", "lost", *line.split(), job)
-    assert "no change" in grid.refused("qalter", "-hold_jid", "", job)
+    for option in "-hold_jid", "-M":
+        assert "no change" in grid.refused("qalter", option, "", job)
     assert shown(grid, job, "JobName") == ["new"]
 
 

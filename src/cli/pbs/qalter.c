@@ -9,6 +9,7 @@
 #include "cli/pbs/common.h"
 #include "cli/report.h"
 #include "dialect/pbs/request.h"
+#include "dialect/pbs/values.h"
 #include "model/wire.h"
 
 struct change {
@@ -43,6 +44,16 @@ static struct alteration alteration_of(const struct pbs_setting *setting)
     return stated;
 }
 
+/* A new job starts there by default, so translating these sets nothing. */
+static bool asks_for_home(const struct pbs_setting *setting)
+{
+    bool starts_here = true;
+    struct err unreadable;
+    if (strcmp(setting->name, PBS_RESOURCE "wd") == 0)
+        return !pbs_parse_flag(setting->value, &starts_here, &unreadable) && !starts_here;
+    return strcmp(setting->name, "sandbox") == 0 && strcasecmp(setting->value, "home") == 0;
+}
+
 /* The setting is translated again, into the job's own Batch. */
 static enum err_code edit_batch(struct change *change, const struct pbs_setting *setting,
                                 struct err *err)
@@ -56,6 +67,8 @@ static enum err_code edit_batch(struct change *change, const struct pbs_setting 
         batch->output = from_here(change, batch->output);
     if (strcmp(setting->name, "Error_Path") == 0)
         batch->error = from_here(change, batch->error);
+    if (asks_for_home(setting))
+        batch->work_folder = change->job->owner->home;
     change->changes_batch = true;
     return code;
 }

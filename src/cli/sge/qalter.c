@@ -35,8 +35,10 @@ static void modify(struct change *change, JobField field, const char *what)
 static void modify_by_row(struct change *change, const struct sge_option *row)
 {
     JobField field = row->alteration.field;
-    /* An empty list, as from a variable that is not set, must not let the job start. */
-    if (field == JOB_FIELD__DEPENDENCIES && change->wanted.dependencies.n_terms == 0)
+    /* An empty list, as from a variable that is not set, must not start the job or lose its mail.
+     */
+    if ((field == JOB_FIELD__DEPENDENCIES && change->wanted.dependencies.n_terms == 0) ||
+        (field == JOB_FIELD__MAIL_TO && !*change->wanted.request.mail_to))
         return;
     for (size_t i = 0; i < COUNT_OF(row->modifies); i++)
         modify(change, field, row->modifies[i]);
