@@ -126,6 +126,27 @@ enum err_code scontrol_cancel_reboot(struct scontrol_request *request, struct er
     return change_reboots(request, request->words[0], NULL, err);
 }
 
+/* What a node's own checks have found is not lifted by a command. */
+static void warn_of_unfit(const char *nodes, struct arena *arena)
+{
+    ClusterInfo *cluster = NULL;
+    struct err err;
+    if (client_list_cluster(LIST_CLUSTER__EXTENT__BRIEFEST, nodes, arena, &cluster, &err))
+        return;
+    const NodeStatus *first = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < cluster->n_nodes; i++) {
+        const NodeStatus *status = cluster->nodes[i]->status;
+        if ((status->drained || status->down) && count++ == 0)
+            first = status;
+    }
+    if (first)
+        report_warning("%s%s out of service until this is mended: %s", first->name,
+                       count > 1 ? arena_printf(arena, " is one of %zu that stay", count)
+                                 : " stays",
+                       first->reason);
+}
+
 enum err_code scontrol_update_nodes(struct scontrol_request *request, struct err *err)
 {
     ActOnNodes act = ACT_ON_NODES__INIT;
@@ -149,5 +170,8 @@ enum err_code scontrol_update_nodes(struct scontrol_request *request, struct err
                        "You must specify a reason when DOWNING or DRAINING a node: add Reason=WHY");
     if (strcmp(act.nodes, "ALL") == 0)
         TRY(name_every_node(request->arena, &act, err));
-    return client_ask(CALL__BODY_ACT_ON_NODES, &act, request->arena, NULL, err);
+    TRY(client_ask(CALL__BODY_ACT_ON_NODES, &act, request->arena, NULL, err));
+    if (act.action == NODE_ACTION__RETURN_TO_SERVICE)
+        warn_of_unfit(act.nodes, request->arena);
+    return ERR_NONE;
 }
