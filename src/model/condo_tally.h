@@ -67,7 +67,6 @@ struct condo_tally {
 
 /* Frees all that was added. The tally may be used again. */
 void condo_tally_clear(struct condo_tally *tally);
-#define AUTO_CONDO_TALLY __attribute__((cleanup(condo_tally_clear)))
 
 void condo_tally_add(struct condo_tally *tally, const Job *job);
 
