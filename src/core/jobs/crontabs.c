@@ -106,7 +106,11 @@ static enum err_code check(const struct core *core, const Crontab *record, struc
                        LIMIT_CRONTAB_BYTES, LIMIT_CRONTAB_ENTRIES);
     if (record->text.len == 0 && record->n_entries > 0)
         return err_set(err, ERR_INVALID, "the table has entries, but no text");
-    g_autoptr(GTimeZone) zone = reservations_site_zone(core, record->time_zone);
+    g_autoptr(GTimeZone) zone = NULL;
+    if (record->n_entries > 0 && *record->time_zone && !core->site->time_zone)
+        TRY(reservations_zone(core, record->time_zone, &zone, err));
+    else
+        zone = reservations_site_zone(core, NULL);
     for (size_t i = 0; i < record->n_entries; i++)
         if (check_entry(core, record->uid, record->entries[i], zone, err))
             return err_prefix(err, "line %u", record->entries[i]->line);

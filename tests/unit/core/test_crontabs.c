@@ -38,7 +38,7 @@ TEST(the_next_time_follows_crons_rules_and_the_zone)
     }
 }
 
-static enum err_code set_hourly(struct rig *rig, enum who who, uint64_t job_id)
+static enum err_code set_hourly_in(char *zone, struct rig *rig, enum who who, uint64_t job_id)
 {
     CronTimes times = times_of("@hourly");
     CronEntry entry = CRON_ENTRY__INIT;
@@ -48,10 +48,16 @@ static enum err_code set_hourly(struct rig *rig, enum who who, uint64_t job_id)
     table.text = (ProtobufCBinaryData){1, (uint8_t *)"x"};
     table.entries = (CronEntry *[]){&entry};
     table.n_entries = 1;
+    table.time_zone = zone;
     Call call = CALL__INIT;
     call.body_case = CALL__BODY_SET_CRONTAB;
     call.set_crontab = &table;
     return reply_code(rig_call(rig, who, call));
+}
+
+static enum err_code set_hourly(struct rig *rig, enum who who, uint64_t job_id)
+{
+    return set_hourly_in("", rig, who, job_id);
 }
 
 enum {
@@ -62,6 +68,7 @@ RIG_TEST(an_entry_outlasts_failures_and_restarts_and_never_overlaps_itself)
 {
     SUBMIT(ALICE, .hold = true, .no_requeue = true);
     assert_int_equal(set_hourly(rig, BOB, 1), ERR_INVALID);
+    assert_int_not_equal(set_hourly_in("Nowhere/Land", rig, ALICE, 1), ERR_NONE);
     assert_int_equal(set_hourly(rig, ALICE, 1), ERR_NONE);
     assert_job("1", "BEGIN_TIME");
     rig_pass_ms(rig, HOUR_MS);
