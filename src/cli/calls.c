@@ -173,11 +173,9 @@ enum err_code call_list_accounts_as(ListAccounts *asked, struct arena *arena,
     return ERR_NONE;
 }
 
-enum err_code call_list_accounts(bool with_shares, struct arena *arena, AccountList **accounts,
-                                 struct err *err)
+enum err_code call_list_accounts(struct arena *arena, AccountList **accounts, struct err *err)
 {
     ListAccounts list = LIST_ACCOUNTS__INIT;
-    list.with_shares = with_shares;
     return call_list_accounts_as(&list, arena, accounts, err);
 }
 

@@ -52,8 +52,8 @@ MUST_USE enum err_code call_cancel_jobs(JobFilter *filter, struct arena *arena, 
 
 MUST_USE enum err_code call_list_accounts_as(ListAccounts *asked, struct arena *arena,
                                              AccountList **accounts, struct err *err);
-MUST_USE enum err_code call_list_accounts(bool with_shares, struct arena *arena,
-                                          AccountList **accounts, struct err *err);
+MUST_USE enum err_code call_list_accounts(struct arena *arena, AccountList **accounts,
+                                          struct err *err);
 
 /* Adds up, piece by piece, every attempt in the tally's period that matches the filter. */
 MUST_USE enum err_code call_tally_history(JobFilter *filter, struct tally *tally, struct err *err);

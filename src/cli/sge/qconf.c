@@ -107,7 +107,7 @@ SHOW(list_groups)
 SHOW(list_projects)
 {
     AccountList *list = NULL;
-    TRY(call_list_accounts(false, qconf->arena, &list, err));
+    TRY(call_list_accounts(qconf->arena, &list, err));
     struct sge_list names = {0};
     for (size_t i = 0; i < list->n_accounts; i++)
         if (*list->accounts[i]->parent)

@@ -4,7 +4,6 @@
 #define CLI_SLURM_LISTING_H
 
 #include "cli/selection.h"
-#include "cli/slurm/listing_help.h"
 #include "dialect/slurm/json.h"
 #include "dialect/slurm/order.h"
 #include "dialect/slurm/row.h"

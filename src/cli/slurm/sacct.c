@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/report.h"
 #include "cli/slurm/listing.h"
+#include "cli/slurm/listing_help.h"
 #include "cli/slurm/sacct_options.h"
 #include "dialect/slurm/display.h"
 #include "dialect/slurm/history_fields.h"

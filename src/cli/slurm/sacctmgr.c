@@ -154,7 +154,7 @@ static enum err_code run_statement(const struct sacctmgr *sacctmgr, enum slurm_v
     report_notices(statement.ignored.items, statement.ignored.count);
     statement.where.with_associations |= sacctmgr->with_associations;
     AccountList *list = NULL;
-    TRY(call_list_accounts(false, &statement.arena, &list, err));
+    TRY(call_list_accounts(&statement.arena, &list, err));
     struct slurm_tree tree = slurm_tree_new(list, &statement.arena);
     *done = verb == SLURM_LIST;
     if (verb == SLURM_LIST)

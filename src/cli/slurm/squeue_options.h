@@ -5,6 +5,7 @@
 #include "cli/selection.h"
 #include "cli/slurm/common.h"
 #include "cli/slurm/listing.h"
+#include "cli/slurm/listing_help.h"
 
 /* Free the selection afterwards. The strings belong to the arguments or the environment. */
 struct squeue_options {

@@ -243,7 +243,7 @@ static enum err_code run_report(const struct sreport *sreport, const struct repo
     struct arena *arena = &report.selection.arena;
     AccountList *accounts = NULL;
     ClusterInfo *cluster = NULL;
-    TRY(call_list_accounts(false, arena, &accounts, err));
+    TRY(call_list_accounts(arena, &accounts, err));
     TRY(call_list_cluster(arena, &cluster, err));
     report.tree = slurm_tree_new(accounts, arena);
     if (!selection_matches_nothing(&report.selection))

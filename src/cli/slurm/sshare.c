@@ -6,7 +6,7 @@
 #include "cli/calls.h"
 #include "cli/commands.h"
 #include "cli/slurm/common.h"
-#include "cli/slurm/listing.h"
+#include "cli/slurm/listing_help.h"
 #include "cli/slurm/table.h"
 #include "dialect/slurm/account_fields.h"
 #include "model/wire.h"

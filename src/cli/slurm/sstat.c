@@ -9,6 +9,7 @@
 #include "cli/report.h"
 #include "cli/slurm/common.h"
 #include "cli/slurm/listing.h"
+#include "cli/slurm/listing_help.h"
 #include "cli/slurm/table.h"
 #include "cli/survey.h"
 #include "dialect/slurm/job_id.h"
