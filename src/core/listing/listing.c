@@ -17,8 +17,10 @@
 #include "sched/queue/causes.h"
 
 enum {
-    MOST_LOOKED_AT = 12000,
-    MOST_LISTED = 500,
+    /* In looks at a job. A piece then takes about a millisecond, which other callers may wait. */
+    MOST_WORK = 10000,
+    WORK_TO_FOLD = 4,
+    WORK_TO_LIST = 50,
     MOST_ESTIMATED_QUICKLY = 5000, /* waiting tasks */
 };
 
@@ -155,14 +157,14 @@ struct slice {
     struct core *core;
     struct arena *arena;
     JobList *list;
-    size_t looked_at;
+    size_t work;
     size_t bytes;
 };
 
 static bool has_room(const struct slice *slice)
 {
     const struct job_folding *folding = slice->listing->folding;
-    return slice->looked_at < MOST_LOOKED_AT && slice->list->n_jobs < MOST_LISTED &&
+    return slice->work < MOST_WORK &&
            slice->bytes + (folding ? job_folding_bytes(folding) : 0) < LIMIT_PIECE_BYTES;
 }
 
@@ -218,7 +220,7 @@ static void add_prospects(const struct slice *slice, const struct job *job, Job 
 
 static void consider(struct slice *slice, struct job *job)
 {
-    slice->looked_at++;
+    slice->work++;
     AUTO_BUF struct buf tasks = {0};
     if (!job || !filter_admits_as(slice->listing->filter, &job->record, job_name(job)))
         return;
@@ -228,8 +230,11 @@ static void consider(struct slice *slice, struct job *job)
     struct position position = position_of(slice, job);
     if (slice->listing->folding &&
         job_folding_add(slice->listing->folding, slice->core, job, position.priority,
-                        position.reason, slice->arena))
+                        position.reason, slice->arena)) {
+        slice->work += WORK_TO_FOLD;
         return;
+    }
+    slice->work += WORK_TO_LIST;
     bool brief = slice->listing->asked->brief;
     Job *view = listing_view((brief ? job_brief_record : job_record)(job, slice->arena),
                              buf_text(&tasks), brief, slice->arena);
