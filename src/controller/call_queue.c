@@ -60,12 +60,15 @@ static void give_turn(struct call_queue *queue, struct connection *connection, i
 static void on_sitting(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
 {
     struct call_queue *queue = context;
+    /* A new call is not left for the next sitting because a listing's piece was ahead of it. */
+    int fewest = 1 + queue->has_new_call;
     queue->sits_soon = queue->has_new_call = false;
     int64_t now_us = clock_steady_us();
     /* As long as it was kept waiting, so that callers have half of a loop that is busy. */
     int64_t until_us =
         now_us + CLAMP(now_us - queue->asked_us, SHORTEST_SITTING_US, LONGEST_SITTING_US);
-    for (int count = 0; count < MOST_IN_A_SITTING && now_us < until_us; count++) {
+    for (int count = 0; count < fewest || (count < MOST_IN_A_SITTING && now_us < until_us);
+         count++) {
         int64_t again_us = 0;
         struct connection *connection = turns_take(queue->turns, now_us, &again_us);
         if (!connection) {

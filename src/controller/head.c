@@ -172,9 +172,9 @@ static void on_accepted(void *head, struct tls_session *session)
 void head_hold_nodes(struct head *head, bool holds)
 {
     if (holds)
-        ration_hold(head->ration, LONGEST_HOLD_MS);
+        ration_hold(head->reads, LONGEST_HOLD_MS);
     else
-        ration_release(head->ration);
+        ration_release(head->reads);
 }
 
 enum err_code head_new(struct server *server, struct head **made, struct err *err)
@@ -185,7 +185,8 @@ enum err_code head_new(struct server *server, struct head **made, struct err *er
         .renewal = event_new(server->loop, -1, EV_PERSIST, on_renewal_check, head),
         .links = g_hash_table_new(g_str_hash, g_str_equal),
         .loads = loads_new(LIMIT_USER_RELAYED_CALLS),
-        .ration = ration_new(server->loop, COMPUTE_NODES_EACH_TURN_US),
+        .reads = ration_new(server->loop, COMPUTE_NODES_EACH_TURN_US),
+        .writes = ration_new(server->loop, COMPUTE_NODES_EACH_TURN_US),
     };
     AUTO_FREE char *path = xasprintf("%s/" PATHS_AUTHORITY, server->folder);
     TRY(authority_load(&head->authority, path, err));
@@ -231,7 +232,8 @@ void head_free(struct head *head)
     event_free(head->renewal);
     g_hash_table_destroy(head->links);
     loads_free(head->loads);
-    ration_free(head->ration);
+    ration_free(head->reads);
+    ration_free(head->writes);
     free(head->absence);
     free(head);
 }

@@ -18,7 +18,8 @@ struct head {
     char *absence;     /* what nodes are told while it listens and does not lead */
     GHashTable *links; /* by node */
     struct loads *loads;
-    struct ration *ration; /* for compute nodes' links */
+    struct ration *reads; /* of compute nodes' links, and so are the writes */
+    struct ration *writes;
     struct log_gate gate;
 };
 

@@ -315,7 +315,7 @@ void links_add(struct head *head, struct tls_session *session)
         .streams = g_hash_table_new_full(g_int64_hash, g_int64_equal, free, NULL),
     };
     if (link->holder.role == TLS_ROLE_COMPUTE)
-        channel_ration(link->channel, head->ration);
+        channel_ration(link->channel, head->reads, head->writes);
     link->is_standby = link->holder.role == TLS_ROLE_CONTROLLER;
     if (link->is_standby)
         g_snprintf(link->holder.name, sizeof link->holder.name, "(standby %" G_GUINT64_FORMAT ")",

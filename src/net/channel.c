@@ -18,7 +18,8 @@ struct channel {
     void *stream;
     bool hasty;
     bool is_gathering; /* the socket has not been offered what is queued */
-    struct rationed rationed;
+    struct rationed reading;
+    struct rationed writing;
     struct event *readable;
     struct event *writable;
     struct event *delay; /* of what is gathered; NULL until one is wanted */
@@ -44,9 +45,10 @@ static size_t send_some(const struct channel *channel, const char *bytes, size_t
     return length;
 }
 
-static void on_writable(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
+static void give_output(void *context)
 {
     struct channel *channel = context;
+    ration_leave(&channel->writing);
     channel->is_gathering = false;
     if (channel->delay)
         event_del(channel->delay);
@@ -64,6 +66,14 @@ static void on_writable(UNUSED evutil_socket_t fd, UNUSED short what, void *cont
     event_del(channel->writable);
     if (channel->handlers->drained)
         channel->handlers->drained(channel->context);
+}
+
+/* What is only gathered may wait for the ration, since the socket is not being watched for it. */
+static void on_writable(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
+{
+    struct channel *channel = context;
+    if (!channel->is_gathering || ration_admits(&channel->writing))
+        give_output(channel);
 }
 
 static ssize_t read_some(struct channel *channel)
@@ -122,7 +132,7 @@ static void resume_input(void *channel)
 static void on_readable(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
 {
     struct channel *channel = context;
-    if (ration_admits(&channel->rationed))
+    if (ration_admits(&channel->reading))
         take_input(channel);
     else
         event_del(channel->readable);
@@ -171,16 +181,17 @@ void channel_hand_over(struct channel *channel, const struct channel_handlers *h
 void channel_pause(struct channel *channel, bool paused)
 {
     if (paused) {
-        ration_leave(&channel->rationed);
+        ration_leave(&channel->reading);
         event_del(channel->readable);
-    } else if (!channel->rationed.is_waiting) {
+    } else if (!channel->reading.is_waiting) {
         await_input(channel);
     }
 }
 
-void channel_ration(struct channel *channel, struct ration *ration)
+void channel_ration(struct channel *channel, struct ration *reads, struct ration *writes)
 {
-    channel->rationed = (struct rationed){ration, resume_input, channel};
+    channel->reading = (struct rationed){reads, resume_input, channel};
+    channel->writing = (struct rationed){writes, give_output, channel};
 }
 
 void channel_free(struct channel *channel)
@@ -191,7 +202,8 @@ void channel_free(struct channel *channel)
         *channel->freed = true;
     if (channel->is_gathering)
         send_some(channel, channel->output.data, channel->output.len);
-    ration_leave(&channel->rationed);
+    ration_leave(&channel->reading);
+    ration_leave(&channel->writing);
     event_free(channel->readable);
     event_free(channel->writable);
     if (channel->delay)
@@ -220,7 +232,10 @@ void channel_send_frames(struct channel *channel, const void *frames, size_t len
     if (sent == length)
         return;
     buf_add(&channel->output, (const char *)frames + sent, length - sent);
-    event_add(channel->writable, NULL);
+    if (channel->is_gathering)
+        event_active(channel->writable, EV_WRITE, 0);
+    else
+        event_add(channel->writable, NULL);
 }
 
 void channel_gather(struct channel *channel, const void *message, int delay_ms)

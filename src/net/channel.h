@@ -54,8 +54,9 @@ void channel_hand_over(struct channel *channel, const struct channel_handlers *h
 /* While it is paused nothing more is read, though frames already in hand are still delivered. */
 void channel_pause(struct channel *channel, bool paused);
 
-/* Its reads, with their handlers, count against the ration, which must outlive it. */
-void channel_ration(struct channel *channel, struct ration *ration);
+/* Its reads, with their handlers, count against one ration, and the writes of what is gathered
+ * against the other. Each may be NULL, and must outlive it. */
+void channel_ration(struct channel *channel, struct ration *reads, struct ration *writes);
 
 /* Closes it, dropping what the socket would not take. Accepts NULL. */
 void channel_free(struct channel *channel);

@@ -48,7 +48,7 @@ TEST(a_crowd_is_spread_over_turns_and_holds_up_nobody_else)
     for (size_t i = 0; i <= CROWD; i++) {
         join(&members[i], loop, SOCK_STREAM);
         if (i < CROWD)
-            channel_ration(members[i].channel, ration);
+            channel_ration(members[i].channel, ration, NULL);
         assert_int_equal(write(members[i].other_end, "\0\0\0\0", 4), 4);
     }
     for (size_t turns = 1; turns <= CROWD; turns++) {
@@ -76,7 +76,7 @@ TEST(a_hold_ends_when_it_is_released_or_else_lapses)
     struct ration *ration = ration_new(loop, 1000);
     struct member member;
     join(&member, loop, SOCK_STREAM);
-    channel_ration(member.channel, ration);
+    channel_ration(member.channel, ration, NULL);
     ration_hold(ration, 3600000);
     assert_int_equal(write(member.other_end, "\0\0\0\0", 4), 4);
     for (int turn = 0; turn < 3; turn++)
@@ -137,6 +137,29 @@ TEST(a_delayed_frame_leaves_with_the_next_or_else_by_itself)
     event_base_free(loop);
 }
 
+TEST(gathered_writes_to_a_crowd_are_spread_over_turns)
+{
+    struct event_base *loop = event_base_new();
+    struct ration *ration = ration_new(loop, 0);
+    struct member members[CROWD];
+    char bytes[64];
+    for (size_t i = 0; i < CROWD; i++) {
+        join(&members[i], loop, SOCK_SEQPACKET);
+        channel_ration(members[i].channel, NULL, ration);
+        channel_gather(members[i].channel, &(Empty)EMPTY__INIT, 0);
+    }
+    for (size_t i = 0; i < CROWD - 1; i++) {
+        take_one_turn(loop);
+        assert_int_equal(read(members[i].other_end, bytes, sizeof bytes), 4);
+        assert_int_equal(read(members[i + 1].other_end, bytes, sizeof bytes), -1);
+    }
+    for (size_t i = 0; i < CROWD; i++)
+        part(&members[i]);
+    take_one_turn(loop);
+    ration_free(ration);
+    event_base_free(loop);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -144,6 +167,7 @@ int main(void)
         cmocka_unit_test(a_hold_ends_when_it_is_released_or_else_lapses),
         cmocka_unit_test(gathered_frames_share_one_write_even_if_the_channel_is_freed),
         cmocka_unit_test(a_delayed_frame_leaves_with_the_next_or_else_by_itself),
+        cmocka_unit_test(gathered_writes_to_a_crowd_are_spread_over_turns),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
