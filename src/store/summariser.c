@@ -87,7 +87,8 @@ static enum err_code remove_dropped(GArray *dropped, struct database *db, struct
         int64_t block = keys[first] >> BLOCK_BITS;
         while (end < dropped->len && keys[end] >> BLOCK_BITS == block)
             end++;
-        TRY(summary_update(db, block, &keys[first], end - first, err));
+        TRY(summary_update(db, block, (struct summary_change){INT64_MAX, &keys[first], end - first},
+                           err));
     }
     return ERR_NONE;
 }
@@ -103,11 +104,17 @@ enum err_code summariser_catch_up(struct summariser *summariser, struct database
 {
     TRY(remove_dropped(summariser->dropped, db, err));
     for (int64_t allowance = 2 * summariser->retired; allowance > 0 && has_enough(summariser);) {
-        struct backlog oldest = *(struct backlog *)g_queue_pop_head(&summariser->oldest_first);
-        g_hash_table_remove(summariser->by_block, &oldest.block);
-        summariser->total -= oldest.count;
-        allowance -= GREATER(oldest.count, WORTH_A_REWRITE);
-        TRY(summary_update(db, oldest.block, NULL, 0, err));
+        /* A whole block would hold up the commit's callers for ten milliseconds. */
+        int64_t most = GREATER(allowance, WORTH_A_REWRITE);
+        struct backlog *oldest = g_queue_peek_head(&summariser->oldest_first);
+        int64_t block = oldest->block;
+        int64_t taken = LESSER(oldest->count, most);
+        oldest->count -= taken;
+        if (oldest->count == 0)
+            g_hash_table_remove(summariser->by_block, g_queue_pop_head(&summariser->oldest_first));
+        summariser->total -= taken;
+        allowance -= GREATER(taken, WORTH_A_REWRITE);
+        TRY(summary_update(db, block, (struct summary_change){most}, err));
     }
     summariser_start_over(summariser);
     return ERR_NONE;

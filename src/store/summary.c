@@ -124,15 +124,21 @@ static enum err_code gather(void *context, const struct datum *row, UNUSED struc
     return ERR_NONE;
 }
 
-static enum err_code take_in_loose(struct database *db, struct summary *summary, struct err *err)
+/* User by user, so that a part of them is on few shelves. */
+#define TAKEN \
+    "(SELECT uid, key FROM loose_jobs WHERE block = $1 AND stage = " STAGE_RETIRED \
+    " ORDER BY uid, key LIMIT $2)"
+
+static enum err_code take_in_loose(struct database *db, struct summary *summary, int64_t most,
+                                   struct err *err)
 {
-    static const char retired[] =
-        "SELECT " LOOSE_JOB_ROWS " AND block = $1 AND stage = " STAGE_RETIRED " ORDER BY loose.key";
-    static const char forget[] =
-        "DELETE FROM loose_jobs WHERE block = $1 AND stage = " STAGE_RETIRED;
-    TRY(database_select(db, STATEMENT(retired, NUMBER(summary->block)), gather, summary, err));
+    static const char retired[] = "SELECT jobs.key, body, checksum FROM " TAKEN " loose"
+                                  " CROSS JOIN jobs WHERE jobs.key = loose.key ORDER BY loose.key";
+    static const char forget[] = "DELETE FROM loose_jobs WHERE block = $1 AND (uid, key) IN " TAKEN;
+    TRY(database_select(db, STATEMENT(retired, NUMBER(summary->block), NUMBER(most)), gather,
+                        summary, err));
     if (!summary->damage.code)
-        return db->driver->send(db, STATEMENT(forget, NUMBER(summary->block)), err);
+        return db->driver->send(db, STATEMENT(forget, NUMBER(summary->block), NUMBER(most)), err);
     log_error("%s", summary->damage.message);
     for (size_t i = 0; i < SHELVES; i++)
         buf_truncate(&summary->added[i], 0);
@@ -189,8 +195,8 @@ static enum err_code write_outline(struct database *db, const struct summary *su
                             err);
 }
 
-enum err_code summary_update(struct database *db, int64_t block, const int64_t *dropped,
-                             size_t dropped_count, struct err *err)
+enum err_code summary_update(struct database *db, int64_t block, struct summary_change change,
+                             struct err *err)
 {
     __attribute__((cleanup(free_summary))) struct summary summary = {db, block,
                                                                      .first_submit_ms = INT64_MAX};
@@ -199,11 +205,11 @@ enum err_code summary_update(struct database *db, int64_t block, const int64_t *
         log_error("%s", summary.damage.message);
         return ERR_NONE;
     }
-    TRY(take_in_loose(db, &summary, err));
+    TRY(take_in_loose(db, &summary, change.most_taken, err));
     bool is_empty = true;
     for (size_t i = 0; i < SHELVES; i++) {
         AUTO_BUF struct buf merged =
-            merge(&summary.kept[i], &summary.added[i], dropped, dropped_count);
+            merge(&summary.kept[i], &summary.added[i], change.dropped, change.dropped_count);
         is_empty = is_empty && merged.len == 0;
         if (summary.added[i].len > 0 || merged.len != summary.kept[i].len)
             TRY(write_shelf(db, block * SHELVES + (int64_t)i, &merged, err));

@@ -19,9 +19,14 @@ uint32_t summary_shelf_of(uint32_t uid);
 MUST_USE enum err_code summary_read(struct database *db, int64_t block, uint32_t shelves,
                                     struct buf *gists, struct err *err);
 
-/* Within a transaction, takes in the block's retired attempts that are loose, and leaves out the
- * `dropped` keys, which ascend. Damage that it meets is logged, and is left for readers to meet. */
-MUST_USE enum err_code summary_update(struct database *db, int64_t block, const int64_t *dropped,
-                                      size_t dropped_count, struct err *err);
+struct summary_change {
+    int64_t most_taken;     /* of the block's retired attempts that are loose */
+    const int64_t *dropped; /* keys to leave out, which ascend */
+    size_t dropped_count;
+};
+
+/* Within a transaction. Damage that it meets is logged, and is left for readers to meet. */
+MUST_USE enum err_code summary_update(struct database *db, int64_t block,
+                                      struct summary_change change, struct err *err);
 
 #endif
