@@ -13,7 +13,8 @@ enum {
 static bool must_await_commit(const struct core *core)
 {
     const struct tidying *tidying = &core->tidying;
-    size_t most = tidying->other_changes ? FEWEST_A_COMMIT + tidying->other_changes : MOST_A_SLICE;
+    size_t most =
+        tidying->other_changes ? FEWEST_A_COMMIT + tidying->other_changes / 2 : MOST_A_SLICE;
     return core->sink.is_live && tidying->changes > 0 && tidying->done >= most;
 }
 
