@@ -15,7 +15,7 @@
 
 enum {
     PATIENCE_MS = 10000,
-    EACH_TURN_US = 3000,
+    EACH_TURN_US = 6000, /* several times the links' own, so that a whole cluster is soon back */
     MOST_ARRIVALS = 512,
     FAIR_SHARE = 8, /* of those, for one address, when there is no room */
     STAMPEDE_MS = 5000,
