@@ -1,7 +1,7 @@
 /* summariser.h - chooses when the writer brings a block's summary up to date. Private to src/store.
  *
- * That rewrites the whole summary, so retired attempts stay loose until there are enough to share
- * the cost. Its counts only steer: readers find an attempt wherever it is.
+ * That rewrites its sieve and shelves, so retired attempts stay loose until there are enough to
+ * share the cost. Its counts only steer: readers find an attempt wherever it is.
  */
 #ifndef STORE_SUMMARISER_H
 #define STORE_SUMMARISER_H

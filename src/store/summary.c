@@ -22,6 +22,8 @@ struct summary {
     int64_t last_end_ms;
     struct buf kept[SHELVES];
     struct buf added[SHELVES];
+    int64_t last_uid; /* of those added, in order of user and then of key */
+    int64_t last_key;
     struct err damage;
 };
 
@@ -121,24 +123,32 @@ static enum err_code gather(void *context, const struct datum *row, UNUSED struc
     sieve_add(&summary->sieve, job);
     summary->first_submit_ms = LESSER(summary->first_submit_ms, job->submit_ms);
     summary->last_end_ms = GREATER(summary->last_end_ms, rows_end_ms(job->end_ms));
+    int64_t uid = row[COLUMN_CHECKSUM + 1].number;
+    if (uid >= summary->last_uid) {
+        summary->last_uid = uid;
+        summary->last_key = row[COLUMN_KEY].number;
+    }
     return ERR_NONE;
 }
 
 /* User by user, so that a part of them is on few shelves. */
-#define TAKEN \
-    "(SELECT uid, key FROM loose_jobs WHERE block = $1 AND stage = " STAGE_RETIRED \
-    " ORDER BY uid, key LIMIT $2)"
-
 static enum err_code take_in_loose(struct database *db, struct summary *summary, int64_t most,
                                    struct err *err)
 {
-    static const char retired[] = "SELECT jobs.key, body, checksum FROM " TAKEN " loose"
-                                  " CROSS JOIN jobs WHERE jobs.key = loose.key ORDER BY loose.key";
-    static const char forget[] = "DELETE FROM loose_jobs WHERE block = $1 AND (uid, key) IN " TAKEN;
+    static const char retired[] =
+        "SELECT jobs.key, body, checksum, loose.uid FROM (SELECT uid, key FROM loose_jobs"
+        " WHERE block = $1 AND stage = " STAGE_RETIRED " ORDER BY uid, key LIMIT $2) loose"
+        " CROSS JOIN jobs WHERE jobs.key = loose.key ORDER BY loose.key";
+    static const char forget[] =
+        "DELETE FROM loose_jobs WHERE block = $1 AND stage = " STAGE_RETIRED
+        " AND (uid, key) <= ($2, $3)";
     TRY(database_select(db, STATEMENT(retired, NUMBER(summary->block), NUMBER(most)), gather,
                         summary, err));
     if (!summary->damage.code)
-        return db->driver->send(db, STATEMENT(forget, NUMBER(summary->block), NUMBER(most)), err);
+        return db->driver->send(db,
+                                STATEMENT(forget, NUMBER(summary->block), NUMBER(summary->last_uid),
+                                          NUMBER(summary->last_key)),
+                                err);
     log_error("%s", summary->damage.message);
     for (size_t i = 0; i < SHELVES; i++)
         buf_truncate(&summary->added[i], 0);

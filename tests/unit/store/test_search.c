@@ -14,6 +14,7 @@
 #include "store/rows.h"
 #include "store/state.h"
 #include "store/store.h"
+#include "store/summary.h"
 #include "store/transfer.h"
 #include "unit.h"
 
@@ -262,6 +263,44 @@ TEST(a_narrow_search_reads_few_gists_and_records)
     assert_true(by_time.gists > 0);
     assert_int_equal(by_time.records, by_time.keys->len);
     finding_free(&by_time);
+}
+
+static enum err_code take_count(void *count, const struct datum *row, UNUSED struct err *unused)
+{
+    *(int64_t *)count = row[0].number;
+    return ERR_NONE;
+}
+
+static int64_t count_loose_retired(int64_t block)
+{
+    int64_t count = 0;
+    assert_succeeds(database_select(
+        store->db,
+        STATEMENT("SELECT count(*) FROM loose_jobs WHERE block = $1 AND stage = " STAGE_RETIRED,
+                  NUMBER(block)),
+        take_count, &count, &err));
+    return count;
+}
+
+TEST(a_block_that_is_summarised_in_parts_gives_each_job_once)
+{
+    enum {
+        PART = 7
+    };
+    struct database *db = store->db;
+    int64_t block = rows_job_key(LAST_ID, 0) >> BLOCK_BITS;
+    int64_t loose = count_loose_retired(block);
+    assert_true(loose > 3 * (int64_t)PART);
+    ListHistory query = LIST_HISTORY__INIT;
+    query.every_attempt = true;
+    for (int part = 0; part < 3; part++) {
+        assert_succeeds(db->driver->begin(db, &err));
+        assert_succeeds(summary_update(db, block, (struct summary_change){PART}, &err));
+        assert_succeeds(db->driver->commit(db, &err));
+        loose -= PART;
+        assert_int_equal(count_loose_retired(block), loose);
+        assert_int_equal(check_search((struct history_wish){&query}), attempts->len);
+    }
 }
 
 struct sums {
@@ -527,6 +566,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_search_finds_what_a_walk_through_all_jobs_does),
         cmocka_unit_test(a_narrow_search_reads_few_gists_and_records),
+        cmocka_unit_test(a_block_that_is_summarised_in_parts_gives_each_job_once),
         cmocka_unit_test(gists_add_up_as_their_jobs_do),
         cmocka_unit_test(a_job_that_is_requeued_amid_a_search_does_not_look_finished),
         cmocka_unit_test(history_is_dumped_as_it_was_when_the_live_jobs_were),
