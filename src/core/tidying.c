@@ -14,7 +14,7 @@ static bool must_await_commit(const struct core *core)
 {
     const struct tidying *tidying = &core->tidying;
     size_t most =
-        tidying->other_changes ? FEWEST_A_COMMIT + tidying->other_changes / 2 : MOST_A_SLICE;
+        tidying->other_changes ? FEWEST_A_COMMIT + tidying->other_changes * 3 / 4 : MOST_A_SLICE;
     return core->sink.is_live && tidying->changes > 0 && tidying->done >= most;
 }
 

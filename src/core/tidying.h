@@ -1,9 +1,8 @@
 /* tidying.h - forgetting ended jobs and old answers.
  *
  * They fall due in thousands at a time, so that an idle controller seldom wakes. Nobody waits for
- * them, so a live core adds to each commit only about half as many as the last one had other
- * changes. That keeps up, since it takes at least two changes to start and end a job, or to submit
- * one.
+ * them, so a live core adds to each commit only three for every four other changes of the last one.
+ * That keeps up, since a job takes at least two changes, and an answer comes with another.
  */
 #ifndef CORE_TIDYING_H
 #define CORE_TIDYING_H
