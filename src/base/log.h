@@ -24,7 +24,7 @@ MUST_USE enum err_code log_set_level(const char *name, struct err *err);
 void log_job(enum log_level level, uint64_t job_id, const char *format, ...) PRINTF_LIKE(3, 4);
 
 /* Between these two, the calling thread's lines are kept, and then share one write. A warning or
- * an error ends that at once. */
+ * an error ends that at once. A crash loses the lines that are kept. */
 void log_gather(void);
 void log_flush(void);
 

@@ -1,6 +1,6 @@
 #include "store/log_writer.h"
 
-#include <stdbool.h>
+#include <assert.h>
 #include <stdlib.h>
 
 #include "base/alloc.h"
@@ -114,8 +114,9 @@ void log_writer_begin(struct log_writer *writer)
     writer->is_holding = true;
 }
 
-void log_writer_end(struct log_writer *writer)
+void log_writer_end(struct log_writer *writer, bool is_committed)
 {
+    assert(!is_committed || writer->held.len == 0);
     writer->is_holding = false;
     buf_truncate(&writer->held, 0);
 }

@@ -7,6 +7,7 @@
 #define STORE_LOG_WRITER_H
 
 #include <sqlite3.h>
+#include <stdbool.h>
 
 struct log_writer;
 
@@ -18,9 +19,10 @@ void log_writer_free(struct log_writer *writer);
 /* For sqlite3_open_v2. */
 const char *log_writer_name(const struct log_writer *writer);
 
-/* Around a COMMIT. Writes are held back only until the log is synced, which is before any reader is
- * told of them. What a failed commit leaves is dropped. */
+/* Around a COMMIT. Writes are held back only until the log is synced. With `synchronous = FULL`,
+ * and only then, that is before any reader is told of them. What a failed commit leaves is dropped.
+ */
 void log_writer_begin(struct log_writer *writer);
-void log_writer_end(struct log_writer *writer);
+void log_writer_end(struct log_writer *writer, bool is_committed);
 
 #endif

@@ -117,7 +117,7 @@ static enum err_code commit(struct database *db, struct err *err)
     struct log_writer *log_writer = ((struct sqlite *)db)->log_writer;
     log_writer_begin(log_writer);
     enum err_code code = send_statement(db, BARE("COMMIT"), err);
-    log_writer_end(log_writer);
+    log_writer_end(log_writer, code == ERR_NONE);
     return code;
 }
 
