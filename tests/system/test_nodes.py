@@ -62,7 +62,7 @@ def test_a_node_with_less_than_is_declared_waits_until_that_is_mended(network, r
     assert any("declare what it has" in fix for fix in fixes)
     job = head.submit("-w", "c3", "--mem=100", wrap="true")
     warning = head.run("scontrol", "update", "nodename=c3", "state=resume").stderr
-    assert "c3 stays out of service until this is mended: CPUs: found" in warning
+    assert "c3 stays out of service while this holds: CPUs: found" in warning
     assert head.squeue(job) == "PENDING"
     reload(NETWORK_SITE)
     assert head.wait_for_end(job) == "COMPLETED"

@@ -141,7 +141,7 @@ static void warn_of_unfit(const char *nodes, struct arena *arena)
             first = status;
     }
     if (first)
-        report_warning("%s%s out of service until this is mended: %s", first->name,
+        report_warning("%s%s out of service while this holds: %s", first->name,
                        count > 1 ? arena_printf(arena, " is one of %zu that stay", count)
                                  : " stays",
                        first->reason);
