@@ -13,21 +13,26 @@ struct item {
     void *task;
 };
 
+/* Not a GThreadPool, whose threads cannot be joined: one that ends during exit() races OpenSSL's
+ * clean-up. */
 struct workers {
-    GThreadPool *pool;
+    GPtrArray *threads;
+    GAsyncQueue *waiting; /* items; the workers themselves tell a thread to end */
     GAsyncQueue *finished;
     int bell;
     struct event *rung;
     size_t unfinished;
 };
 
-static void work_on(void *data, void *context)
+static void *keep_working(void *context)
 {
-    struct item *item = data;
     struct workers *workers = context;
-    item->work(item->task);
-    g_async_queue_push(workers->finished, item);
-    eventfd_write(workers->bell, 1);
+    for (struct item *item = NULL; (item = g_async_queue_pop(workers->waiting)) != context;) {
+        item->work(item->task);
+        g_async_queue_push(workers->finished, item);
+        eventfd_write(workers->bell, 1);
+    }
+    return NULL;
 }
 
 static void hand_back(struct workers *workers)
@@ -49,11 +54,14 @@ static void on_bell(evutil_socket_t fd, UNUSED short what, void *workers)
 struct workers *workers_new(struct event_base *loop, int most_threads)
 {
     struct workers *workers = xcalloc(1, sizeof *workers);
-    workers->pool = g_thread_pool_new(work_on, workers, most_threads, true, NULL);
+    workers->threads = g_ptr_array_new();
+    workers->waiting = g_async_queue_new();
     workers->finished = g_async_queue_new();
     workers->bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     workers->rung = event_new(loop, workers->bell, EV_READ | EV_PERSIST, on_bell, workers);
     event_add(workers->rung, NULL);
+    for (int i = 0; i < most_threads; i++)
+        g_ptr_array_add(workers->threads, g_thread_new("worker", keep_working, workers));
     return workers;
 }
 
@@ -61,11 +69,16 @@ void workers_free(struct workers *workers)
 {
     if (!workers)
         return;
-    g_thread_pool_free(workers->pool, false, true);
+    for (guint i = 0; i < workers->threads->len; i++)
+        g_async_queue_push(workers->waiting, workers);
+    for (guint i = 0; i < workers->threads->len; i++)
+        g_thread_join(workers->threads->pdata[i]);
     hand_back(workers);
     event_free(workers->rung);
     close(workers->bell);
     g_async_queue_unref(workers->finished);
+    g_async_queue_unref(workers->waiting);
+    g_ptr_array_unref(workers->threads);
     free(workers);
 }
 
@@ -74,7 +87,7 @@ void workers_run(struct workers *workers, worker_fn *work, worker_fn *done, void
     struct item *item = xmalloc(sizeof *item);
     *item = (struct item){work, done, task};
     workers->unfinished++;
-    g_thread_pool_push(workers->pool, item, NULL);
+    g_async_queue_push(workers->waiting, item);
 }
 
 void workers_finish(struct workers *workers)
