@@ -7,12 +7,14 @@ TABLES = [offline.TABLE, slurm.TABLE, slurm.ACCOUNTING, qcommands.PBS, qcommands
           storage.TABLE, storage.REST_TABLE, pages.STORAGE_TABLE]
 
 JOINING = "it needs machines that join over TLS, which bench/scale has"
+SERVICE = "drover up and drover down, which have cases, start and stop the portal too"
 APP = "its time is that of the app, which is not Drover's"
 ARCHIVED = "entries take a day or more to be archived"
 TERMINAL = "it lasts as long as someone types"
 LEFT_OUT = {
     "drover init": JOINING, "drover token": JOINING, "drover join": JOINING,
     "drover revoke": JOINING,
+    "drover portal start": SERVICE, "drover portal stop": SERVICE,
     "drover demo": "it runs until it is stopped",
     "drover store move": "it needs PostgreSQL; it copies the records that a restore does",
     "drover store audit": ARCHIVED, "drover store notices": ARCHIVED,
