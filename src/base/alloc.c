@@ -7,6 +7,10 @@
 #include <string.h>
 #include <sys/mman.h>
 
+enum {
+    HUGE_PAGE_BYTES = 2 << 20
+};
+
 static void *checked(void *memory)
 {
     if (memory)

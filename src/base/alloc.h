@@ -16,10 +16,6 @@ NEVER_NULL char *xstrdup(const char *text);
 NEVER_NULL char *xstrndup(const char *text, size_t length);
 NEVER_NULL char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2);
 
-enum {
-    HUGE_PAGE_BYTES = 2 << 20
-};
-
 /* For memory that will all be written soon. Much of it comes in huge pages, which spares hundreds
  * of faults, and *size is then raised to fill them. */
 NEVER_NULL void *xmalloc_to_fill(size_t *size);

@@ -8,8 +8,7 @@
 enum {
     ALIGNMENT = 8,
     SMALLEST_BLOCK = 1000, /* which malloc still has a quick way for */
-    LARGEST_PLAIN_BLOCK = 1 << 20,
-    HUGE_BLOCKS_FROM = 2 * HUGE_PAGE_BYTES, /* since one is resident even while it is empty */
+    LARGEST_BLOCK = 1 << 20,
 };
 
 struct arena_block {
@@ -41,18 +40,13 @@ static void add_block(struct arena *arena, size_t size)
     arena->room = whole - sizeof *block;
 }
 
-static size_t usual_block_size(const struct arena *arena)
-{
-    if (arena->used >= HUGE_BLOCKS_FROM)
-        return HUGE_PAGE_BYTES - sizeof(struct arena_block);
-    return LESSER(GREATER(arena->used, SMALLEST_BLOCK), LARGEST_PLAIN_BLOCK);
-}
-
 void *arena_alloc(struct arena *arena, size_t size)
 {
     size = aligned(size);
-    if (!arena->newest || size > arena->room)
-        add_block(arena, GREATER(size, usual_block_size(arena)));
+    if (!arena->newest || size > arena->room) {
+        size_t usual = LESSER(GREATER(arena->used, SMALLEST_BLOCK), LARGEST_BLOCK);
+        add_block(arena, GREATER(size, usual));
+    }
     arena->room -= size;
     arena->used += size;
     return memset(arena->newest->bytes + arena->room, 0, size);
